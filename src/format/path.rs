@@ -1,0 +1,145 @@
+//! Paths of files and of the tables in them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Problem;
+use crate::Symbol;
+
+/// A file's path from the asset root, with `/` between folders. It may start with an asset source, as in `mods://`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[serde(transparent)]
+pub struct FilePath(Symbol);
+
+impl FilePath {
+    /// Tidies `path`, so that two spellings of one file are equal.
+    pub fn new(path: &str) -> Self {
+        let (source, path) = split_source(path);
+        let mut folders: Vec<&str> = Vec::new();
+        for part in path.split(['/', '\\']) {
+            match part {
+                "" | "." => {}
+                ".." if folders.last().is_some_and(|last| *last != "..") => drop(folders.pop()),
+                _ => folders.push(part),
+            }
+        }
+        Self(format!("{source}{}", folders.join("/")).into())
+    }
+
+    /// The path as text.
+    pub fn as_str(self) -> &'static str {
+        self.0.as_str()
+    }
+
+    /// The table that `reference` means when it is written in this file.
+    pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
+        let (file, name) = split_name(reference.trim());
+        if name == Some("") || (file.is_empty() && name.is_none()) {
+            return Err(Problem::new(format!("`{reference}` names no table"))
+                .help("write \"file.loot.ron\", \"file.loot.ron#name\" or \"#name\""));
+        }
+        let name = name.map(Symbol::new);
+        if file.is_empty() {
+            return Ok(TablePath { file: self, name });
+        }
+        if file.contains(':') {
+            return Err(Problem::new(format!("`{reference}` is not a path inside the asset folder"))
+                .help("write it from this file's folder, or start with `/` for the asset root"));
+        }
+        let (source, own) = split_source(self.as_str());
+        let folder = match own.rsplit_once('/') {
+            Some((folder, _)) if !file.starts_with(['/', '\\']) => folder,
+            _ => "",
+        };
+        let file = Self::new(&format!("{source}{folder}/{file}"));
+        let inside = split_source(file.as_str()).1;
+        if inside.is_empty() || inside.split('/').next() == Some("..") {
+            return Err(Problem::new(format!("`{reference}` leaves the asset folder"))
+                .help("move the file under the asset root; a leading `/` starts there"));
+        }
+        Ok(TablePath { file, name })
+    }
+}
+
+fn split_source(path: &str) -> (&str, &str) {
+    path.split_at(path.find("://").map_or(0, |at| at + 3))
+}
+
+fn split_name(path: &str) -> (&str, Option<&str>) {
+    path.rsplit_once('#').map_or((path, None), |(file, name)| (file, Some(name)))
+}
+
+/// A file's own table, or one of its named `tables`: `boss.loot.ron` or `boss.loot.ron#bag`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[serde(from = "String", into = "String")]
+pub struct TablePath {
+    /// The file.
+    pub file: FilePath,
+    /// The name after `#`, or `None` for the file's `drops`.
+    pub name: Option<Symbol>,
+}
+
+impl TablePath {
+    /// Reads `file` or `file#name`.
+    pub fn new(path: &str) -> Self {
+        let (file, name) = split_name(path);
+        Self { file: FilePath::new(file), name: name.map(Symbol::new) }
+    }
+}
+
+impl From<&str> for FilePath {
+    fn from(path: &str) -> Self {
+        Self::new(path)
+    }
+}
+
+impl From<&str> for TablePath {
+    fn from(path: &str) -> Self {
+        Self::new(path)
+    }
+}
+
+impl From<String> for TablePath {
+    fn from(path: String) -> Self {
+        Self::new(&path)
+    }
+}
+
+impl From<FilePath> for TablePath {
+    fn from(file: FilePath) -> Self {
+        Self { file, name: None }
+    }
+}
+
+impl From<TablePath> for String {
+    fn from(path: TablePath) -> Self {
+        path.name.map_or_else(|| path.file.to_string(), |name| format!("{}#{name}", path.file))
+    }
+}
+
+impl fmt::Display for FilePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for FilePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
+impl fmt::Display for TablePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&String::from(*self))
+    }
+}
+
+impl fmt::Debug for TablePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&String::from(*self), f)
+    }
+}

@@ -1,0 +1,304 @@
+//! Holds a [`Tree`] against the serde model, and finds every key that does not fit.
+
+use std::fmt;
+
+use serde::{
+    de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected, Visitor},
+    forward_to_deserialize_any,
+};
+
+use super::{Diagnostics, Problem, Site, did_you_mean, site::Step, tree::Tree};
+use crate::collections::HashSet;
+
+/// Serde stops at its first error, so each one costs another pass, with that value left out.
+const MOST_ERRORS: usize = 20;
+
+pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
+    let mut left_out = Vec::new();
+    let mut misfits: Vec<Misfit> = Vec::new();
+    while left_out.len() < MOST_ERRORS {
+        let misfit = match T::deserialize(Reader { tree, left_out: &left_out }) {
+            Ok(value) if misfits.is_empty() => return Ok(value),
+            Ok(_) => break,
+            Err(misfit) => misfit,
+        };
+        let culprit = misfit.culprit;
+        // Leaving a value out makes holes in what holds it, which are not the designer's.
+        if !misfits.iter().any(|earlier| earlier.path.ends_with(&misfit.path) && misfit.is_hole) {
+            misfits.push(misfit);
+        }
+        let Some(culprit) = culprit else { break };
+        left_out.push(culprit);
+    }
+    let locate = |misfit: Misfit| {
+        let site = misfit.path.into_iter().rev().fold(root.clone(), |site, step| site.step(step));
+        if misfit.about_key { site.key_error(*misfit.problem) } else { site.error(*misfit.problem) }
+    };
+    Err(misfits.into_iter().map(locate).collect())
+}
+
+#[derive(Debug)]
+struct Misfit {
+    problem: Box<Problem>,
+    /// Innermost first.
+    path: Vec<Step>,
+    culprit: Option<*const Tree>,
+    about_key: bool,
+    is_hole: bool,
+}
+
+impl Misfit {
+    fn new(problem: Problem) -> Self {
+        Self { problem: Box::new(problem), path: Vec::new(), culprit: None, about_key: false, is_hole: false }
+    }
+
+    fn under(mut self, step: Step, value: &Tree) -> Self {
+        self.culprit.get_or_insert(value);
+        self.path.push(step);
+        self
+    }
+
+    fn under_key(self, key: &str, value: &Tree) -> Self {
+        self.under(Step::Key(key.to_owned().into()), value)
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.problem.message)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+fn one_of(names: &[&str]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+impl de::Error for Misfit {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(Problem::new(message.to_string()))
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
+        let problem = |found: &str| Problem::new(format!("expected {expected}, found {found}"));
+        Self::new(match found {
+            Unexpected::Str(text) => problem(&format!("the text \"{text}\"")),
+            Unexpected::Unsigned(number) => problem(&number.to_string()),
+            Unexpected::Signed(number) => problem(&number.to_string()),
+            Unexpected::Float(number) => problem(&number.to_string()),
+            Unexpected::Bool(value) => problem(&format!("`{value}`")),
+            Unexpected::Seq => problem("a list"),
+            Unexpected::Map => problem("keys and values"),
+            Unexpected::Unit => problem("no value").help("put text in double quotes, or leave the key out"),
+            other => problem(&other.to_string()),
+        })
+    }
+
+    fn invalid_length(_: usize, expected: &dyn de::Expected) -> Self {
+        Self { is_hole: true, ..Self::custom(format!("expected {expected}")) }
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self { is_hole: true, ..Self::custom(format!("`{key}` is missing")) }
+    }
+
+    fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
+        let problem = Problem::new(format!("unknown key `{key}`")).help(format!("the keys here are {}", one_of(known)));
+        Self::new(problem.suggest(did_you_mean(key, known)))
+    }
+
+    fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {
+        Self::new(
+            Problem::new(format!("`{value}` is not one of {}", one_of(known))).suggest(did_you_mean(value, known)),
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    tree: &'a Tree,
+    left_out: &'a [*const Tree],
+}
+
+impl<'a> Reader<'a> {
+    fn keeps(self, tree: &Tree) -> bool {
+        *tree != Tree::Absent && !self.left_out.contains(&std::ptr::from_ref(tree))
+    }
+
+    fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> Fields<'a> {
+        Fields { reader: self, rest: fields.iter(), current: None, seen: HashSet::default(), skip_note }
+    }
+
+    fn mismatch(self, expected: &dyn de::Expected) -> Misfit {
+        let found = match self.tree {
+            Tree::Absent | Tree::Blank => Unexpected::Unit,
+            Tree::Bool(value) => Unexpected::Bool(*value),
+            Tree::Integer(value) => Unexpected::Float(*value as f64),
+            Tree::Float(value) => Unexpected::Float(*value),
+            Tree::Text(text) => Unexpected::Str(text),
+            Tree::List(_) => Unexpected::Seq,
+            Tree::Map(_) => Unexpected::Map,
+        };
+        de::Error::invalid_type(found, expected)
+    }
+}
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Misfit;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Absent | Tree::Blank => visitor.visit_unit(),
+            Tree::Bool(value) => visitor.visit_bool(*value),
+            Tree::Integer(value) => match u64::try_from(*value) {
+                Ok(value) => visitor.visit_u64(value),
+                Err(_) => visitor.visit_i64(*value as i64),
+            },
+            Tree::Float(value) => visitor.visit_f64(*value),
+            Tree::Text(text) => visitor.visit_str(text),
+            Tree::List(_) => self.deserialize_seq(visitor),
+            Tree::Map(fields) => visitor.visit_map(self.fields(fields, false)),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Bool(value) => visitor.visit_bool(*value),
+            _ => Err(self.mismatch(&"`true` or `false`, without quotes")),
+        }
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match *self.tree {
+            Tree::Integer(value @ 0..) => visitor.visit_u64(value as u64),
+            Tree::Float(value) if value.fract() == 0.0 && (0.0..9e15).contains(&value) => {
+                visitor.visit_u64(value as u64)
+            }
+            _ => Err(self.mismatch(&"a whole number from 0 up")),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match *self.tree {
+            Tree::Integer(value) => visitor.visit_f64(value as f64),
+            Tree::Float(value) if value.is_finite() => visitor.visit_f64(value),
+            _ => Err(self.mismatch(&"a number")),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Text(text) => visitor.visit_str(text),
+            // Many games number their items.
+            Tree::Integer(id) => visitor.visit_string(id.to_string()),
+            _ => Err(self.mismatch(&"text in quotes")),
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::List(entries) => visitor.visit_seq(Entries { reader: self, rest: entries.iter().enumerate() }),
+            _ => Err(self.mismatch(&"a list between `[` and `]`")),
+        }
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::List(entries) if entries.len() == length => self.deserialize_seq(visitor),
+            _ => Err(de::Error::custom("expected a value and its weight, such as [\"foil\", 50]")),
+        }
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Map(fields) => visitor.visit_map(self.fields(fields, true)),
+            _ => Err(self.mismatch(&"names and their values between `{` and `}`")),
+        }
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Map(fields) => visitor.visit_map(self.fields(fields, false)),
+            Tree::Blank => visitor.visit_map(self.fields(&[], false)),
+            _ => Err(self.mismatch(&visitor)),
+        }
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        match self.tree {
+            Tree::Text(text) => visitor.visit_enum(text.as_str().into_deserializer()),
+            _ => Err(self.mismatch(&format!("one of {}, in quotes", one_of(variants)).as_str())),
+        }
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 u8 u16 u32 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple_struct
+        identifier ignored_any
+    }
+}
+
+struct Entries<'a> {
+    reader: Reader<'a>,
+    rest: std::iter::Enumerate<std::slice::Iter<'a, Tree>>,
+}
+
+impl<'de> de::SeqAccess<'de> for Entries<'_> {
+    type Error = Misfit;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        let Some((index, tree)) = self.rest.find(|(_, tree)| self.reader.keeps(tree)) else { return Ok(None) };
+        seed.deserialize(Reader { tree, ..self.reader })
+            .map(Some)
+            .map_err(|misfit| misfit.under(Step::Index(index), tree))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.rest.len())
+    }
+}
+
+struct Fields<'a> {
+    reader: Reader<'a>,
+    rest: std::slice::Iter<'a, (String, Tree)>,
+    current: Option<&'a (String, Tree)>,
+    seen: HashSet<&'a str>,
+    /// In a map of the designer's own names, a `note` is a comment and not an entry.
+    skip_note: bool,
+}
+
+impl<'de> de::MapAccess<'de> for Fields<'_> {
+    type Error = Misfit;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        self.current = self.rest.find(|(key, value)| {
+            self.reader.keeps(value) && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
+        });
+        let Some((key, value)) = self.current else { return Ok(None) };
+        let read = if self.seen.insert(key) {
+            seed.deserialize(key.as_str().into_deserializer())
+        } else {
+            Err(Misfit::new(Problem::new(format!("`{key}` is given twice")).help("keep one of them")))
+        };
+        read.map(Some).map_err(|misfit| Misfit { about_key: true, ..misfit }.under_key(key, value))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+        let (key, tree) = self.current.ok_or_else(|| <Misfit as de::Error>::custom("a value without a key"))?;
+        seed.deserialize(Reader { tree, ..self.reader }).map_err(|misfit| misfit.under_key(key, tree))
+    }
+}

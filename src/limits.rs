@@ -1,0 +1,69 @@
+//! The limits that bound the work of loading and of a kill.
+
+use std::fmt;
+
+/// A bound on tables. Past one, loading is refused; where only a formula passes it, the roll is cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[non_exhaustive]
+pub enum Limit {
+    /// Bytes in a file.
+    FileSize,
+    /// References followed, one after another, from a root table.
+    ReferenceChain,
+    /// Rules inside rules, in one file.
+    RuleNesting,
+    /// Brackets and calls inside one another, in a formula.
+    FormulaNesting,
+    /// Entries in one list.
+    ListLength,
+    /// A rule's `rolls`.
+    Rolls,
+    /// Stacks dropped by one kill.
+    Stacks,
+    /// Rules visited in one kill.
+    Visits,
+    /// The amount of one stack.
+    Amount,
+    /// A pity counter's `hard`.
+    HardPity,
+    /// A stock pool's `slices`.
+    Slices,
+}
+
+impl Limit {
+    /// The largest value allowed.
+    pub const fn max(self) -> u64 {
+        match self {
+            Self::FileSize => 64 << 20,
+            Self::ReferenceChain => 256,
+            Self::RuleNesting => 32,
+            Self::FormulaNesting => 64,
+            Self::Rolls | Self::Stacks => 65_535,
+            Self::ListLength | Self::Visits | Self::HardPity | Self::Slices => 1_000_000,
+            Self::Amount => (1 << 53) - 1,
+        }
+    }
+
+    const fn name(self) -> &'static str {
+        match self {
+            Self::FileSize => "bytes in a file",
+            Self::ReferenceChain => "a chain of references",
+            Self::RuleNesting => "nesting in a file",
+            Self::FormulaNesting => "nesting in a formula",
+            Self::ListLength => "entries in a list",
+            Self::Rolls => "`rolls`",
+            Self::Stacks => "stacks in a kill",
+            Self::Visits => "rules visited in a kill",
+            Self::Amount => "an amount",
+            Self::HardPity => "`hard`",
+            Self::Slices => "`slices`",
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the limit on {} ({})", self.name(), self.max())
+    }
+}

@@ -1,0 +1,68 @@
+//! What a uniform amount comes to once it is scaled and rounded down.
+
+use std::ops::RangeInclusive;
+
+use super::{Exactly, Intractable};
+use crate::{Limit, format::spelling::Span, fraction::Fraction};
+
+/// The amounts that are not 0.
+pub(super) struct Stacks {
+    /// Their share of all amounts.
+    pub(super) chance: f64,
+    pub(super) mean: f64,
+    pub(super) range: RangeInclusive<u64>,
+}
+
+/// `None` if every amount comes to 0.
+pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
+    const MOST_ENUMERATED: u64 = 1_000_000;
+    let largest = scale.scale(span.max);
+    if largest == 0 {
+        return Ok(None);
+    }
+    if largest.max(span.max) > Limit::Amount.max() {
+        return Err(Intractable);
+    }
+    let (mut first, mut high) = (span.min, span.max);
+    while first < high {
+        let middle = u64::midpoint(first, high);
+        if scale.scale(middle) == 0 { first = middle + 1 } else { high = middle }
+    }
+    let count = span.max - first + 1;
+    let total = match scale {
+        Fraction::Exact(ratio) => {
+            let (step, divisor) = (u128::from(*ratio.numer()), u128::from(*ratio.denom()));
+            floor_sum(count.into(), divisor, step, step * u128::from(first))
+        }
+        Fraction::Float(_) if count <= MOST_ENUMERATED => {
+            (first..=span.max).map(|amount| u128::from(scale.scale(amount))).sum()
+        }
+        Fraction::Float(_) => return Err(Intractable),
+    };
+    let chance = count as f64 / span.width() as f64;
+    Ok(Some(Stacks { chance, mean: total as f64 / count as f64, range: scale.scale(first)..=largest }))
+}
+
+/// The sum of ⌊(step·i + offset) / divisor⌋ for i below `count`, by Euclid's algorithm.
+fn floor_sum(count: u128, divisor: u128, step: u128, offset: u128) -> u128 {
+    let whole = count * count.saturating_sub(1) / 2 * (step / divisor) + count * (offset / divisor);
+    let step = step % divisor;
+    let end = step * count + offset % divisor;
+    // What is left counts the lattice points under a line, which can be counted along the other axis.
+    if end < divisor { whole } else { whole + floor_sum(end / divisor, step, divisor, end % divisor) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::floor_sum;
+
+    #[test]
+    fn floor_sums_agree_with_adding_up() {
+        for (count, divisor, step, offset) in
+            [(101, 5, 8, 800), (1, 20, 23, 2300), (1000, 97, 13, 5), (50, 3, 0, 7), (7, 1, 4, 0)]
+        {
+            let plain: u128 = (0..count).map(|index| (step * index + offset) / divisor).sum();
+            assert_eq!(floor_sum(count, divisor, step, offset), plain);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The items that a table lists, and when each can drop, in words.
+
+use std::sync::Arc;
+
+use super::OddsOptions;
+use crate::{
+    Encounter, ItemId, Table,
+    collections::{HashMap, HashSet, IndexSet},
+    recursion::with_room,
+    table::node::{Body, Node, Rules},
+};
+
+/// The items named by the rules that count, in file order.
+pub(super) fn listed_items(table: &Table, encounter: &Encounter, options: OddsOptions) -> IndexSet<ItemId> {
+    let lists = options.lists(table, encounter).filter(|(_, counts)| *counts);
+    let nodes = crate::table::node::descendants_where(lists.flat_map(|(rules, _)| &rules.nodes), |node| {
+        options.hidden || !node.extras().hidden
+    });
+    nodes.into_iter().filter_map(Node::item).map(|drop| drop.item).collect()
+}
+
+/// Only the items that cannot always drop.
+pub(super) fn in_words(table: &Table, encounter: &Encounter, options: OddsOptions) -> HashMap<ItemId, String> {
+    let has_words = |node: &&Node| node.extras().when.is_some() || node.extras().label.is_some();
+    if !table.nodes().iter().any(has_words) {
+        return HashMap::default();
+    }
+    let (mut walk, mut all) = (Walk { options, tables: HashMap::default() }, ByItem::default());
+    for (rules, _) in options.lists(table, encounter).filter(|(_, counts)| *counts) {
+        walk.list(&rules.nodes, &Route::new(), &mut all);
+    }
+    let sentence = |routes: &[Route]| {
+        let routes = routes.iter().map(|route| {
+            let is_ambiguous = |words: &str| route.len() > 1 && words.contains(" or ");
+            let terms: Vec<_> = route
+                .iter()
+                .map(|words| if is_ambiguous(words) { format!("({words})") } else { words.to_string() })
+                .collect();
+            terms.join(" and ")
+        });
+        routes.collect::<Vec<_>>().join("; or ")
+    };
+    all.into_iter().map(|(item, routes)| (item, sentence(&routes))).filter(|(_, words)| !words.is_empty()).collect()
+}
+
+/// The conditions on one way to an item, outermost first.
+type Route = Vec<Arc<str>>;
+type ByItem = HashMap<ItemId, Vec<Route>>;
+
+struct Walk {
+    options: OddsOptions,
+    tables: HashMap<*const Rules, Arc<ByItem>>,
+}
+
+impl Walk {
+    fn list(&mut self, nodes: &[Node], route: &Route, found: &mut ByItem) {
+        for node in nodes {
+            let extras = node.extras();
+            if extras.hidden && !self.options.hidden {
+                continue;
+            }
+            let when = |wanted| extras.when.as_ref().map(|when| Arc::from(when.formula.in_words(wanted)));
+            let inside = joined(route, extras.label.as_deref().map(Arc::from).or_else(|| when(true)).as_slice());
+            match &node.body {
+                Body::Item(drop) => add(found.entry(drop.item).or_default(), inside.clone()),
+                Body::Table(rules) => {
+                    for (item, routes) in self.table(rules).iter() {
+                        routes.iter().for_each(|rest| add(found.entry(*item).or_default(), joined(&inside, rest)));
+                    }
+                }
+                body => self.list(body.children(), &inside, found),
+            }
+            self.list(&extras.on_success, &inside, found);
+            self.list(&extras.on_failed_roll, &inside, found);
+            if !extras.on_failed_condition.is_empty() {
+                let otherwise = when(false).unwrap_or_else(|| "nothing else is left".into());
+                self.list(&extras.on_failed_condition, &joined(route, &[otherwise]), found);
+            }
+        }
+    }
+
+    fn table(&mut self, rules: &Arc<Rules>) -> Arc<ByItem> {
+        if let Some(known) = self.tables.get(&Arc::as_ptr(rules)) {
+            return known.clone();
+        }
+        let mut found = ByItem::default();
+        with_room(|| self.list(&rules.nodes, &Route::new(), &mut found));
+        self.tables.entry(Arc::as_ptr(rules)).or_insert(Arc::new(found)).clone()
+    }
+}
+
+fn joined(outer: &Route, inner: &[Arc<str>]) -> Route {
+    outer.iter().chain(inner.iter().filter(|words| !outer.contains(words))).cloned().collect()
+}
+
+/// Keeps only the routes that ask for least. Past a handful, they give way to what they all ask.
+fn add(routes: &mut Vec<Route>, route: Route) {
+    const MOST_ROUTES: usize = 6;
+    let asks_no_more = |easier: &Route, harder: &Route| easier.iter().all(|words| harder.contains(words));
+    if routes.iter().any(|known| asks_no_more(known, &route)) {
+        return;
+    }
+    routes.retain(|known| !asks_no_more(&route, known));
+    routes.push(route);
+    if routes.len() > MOST_ROUTES {
+        let shared: HashSet<_> =
+            routes[0].iter().filter(|words| routes.iter().all(|route| route.contains(words))).cloned().collect();
+        routes.truncate(1);
+        routes[0].retain(|words| shared.contains(words));
+        routes[0].push("one of several conditions".into());
+    }
+}

@@ -1,0 +1,68 @@
+//! Which kill, and which rules, the odds are for.
+
+use std::sync::Arc;
+
+use crate::{Encounter, Table, state::Occasion, table::node::Rules};
+
+/// Choices for [`Table::odds_with`]. The default is the long run of every rule, for a player's first kill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OddsOptions {
+    pub(super) next_kill: bool,
+    pub(super) hidden: bool,
+    pub(super) globals: bool,
+    pub(super) by_outcome: bool,
+    pub(super) kills: u64,
+}
+
+impl Default for OddsOptions {
+    fn default() -> Self {
+        Self { next_kill: false, hidden: true, globals: true, by_outcome: false, kills: 0 }
+    }
+}
+
+impl OddsOptions {
+    /// The in-game list: without `hidden` rules and the overlays' global rules.
+    pub fn bestiary() -> Self {
+        Self { hidden: false, globals: false, ..Self::default() }
+    }
+
+    /// The very next kill, from the encounter's present counters, in place of the long run.
+    #[must_use]
+    pub fn next_kill(self) -> Self {
+        Self { next_kill: true, ..self }
+    }
+
+    /// Whether what `hidden` rules drop counts.
+    #[must_use]
+    pub fn with_hidden(self, hidden: bool) -> Self {
+        Self { hidden, ..self }
+    }
+
+    /// Whether what the overlays' global rules drop counts.
+    #[must_use]
+    pub fn with_globals(self, globals: bool) -> Self {
+        Self { globals, ..self }
+    }
+
+    /// Also fills [`Odds::outcomes`](super::Odds::outcomes).
+    #[must_use]
+    pub fn by_outcome(self) -> Self {
+        Self { by_outcome: true, ..self }
+    }
+
+    /// The player's earlier kills of this table, which `kills` and `first_kill` read.
+    #[must_use]
+    pub fn after_kills(self, kills: u64) -> Self {
+        Self { kills, ..self }
+    }
+
+    /// The lists that a roll runs, each with whether its drops count.
+    pub(super) fn lists<'t>(
+        self,
+        table: &'t Table,
+        encounter: &Encounter,
+    ) -> impl Iterator<Item = (&'t Arc<Rules>, bool)> + use<'t> {
+        let globals = if encounter.occasion == Occasion::Death { &table.0.globals[..] } else { &[] };
+        globals.iter().map(move |rules| (rules, self.globals)).chain([(&table.0.rules, true)])
+    }
+}

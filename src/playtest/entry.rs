@@ -1,0 +1,41 @@
+//! The lines of a log.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Encounter, LootState,
+    format::{Document, FilePath, TablePath},
+    roll::Stack,
+};
+
+/// The version of the logs that this build writes. It reads this and every earlier one.
+pub const LOG_VERSION: u32 = 1;
+
+/// Generic, so that writing can borrow what reading owns.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, Stacks = Vec<Stack>> {
+    /// The first line.
+    Start { version: u32, state: State },
+    /// The run was restarted, or a save was loaded.
+    State(State),
+    /// One version of a file, given once.
+    File { path: FilePath, version: String, document: Written },
+    /// The table that later rolls of this path use, with the version of each file in it.
+    Table { path: TablePath, overlays: Vec<FilePath>, files: BTreeMap<FilePath, String> },
+    /// A good save went live.
+    Reload { path: TablePath },
+    Roll {
+        id: u64,
+        table: TablePath,
+        clock: f64,
+        /// As it was before the roll.
+        encounter: Kill,
+        /// What the game's own generator gave, if it has one.
+        outputs: Option<Vec<u64>>,
+        /// Before any hook changed them.
+        stacks: Stacks,
+    },
+}

@@ -1,0 +1,154 @@
+//! Writing a log.
+
+use std::convert::Infallible;
+
+use rand_core::{Rng, TryRng, utils::fill_bytes_via_next_word};
+
+use super::entry::{Entry, LOG_VERSION};
+use crate::{
+    Encounter, LootState, Roller, Table,
+    collections::{HashMap, HashSet},
+    format::{Document, FilePath, TablePath},
+    hash::hash_text,
+    roll::{Rolled, Stack},
+};
+
+/// Records rolls, with the tables and state behind them. It keeps text in memory, for the game to store.
+///
+/// ```
+/// # use bevy_loot::{Encounter, Roller, Table, playtest::PlaytestLog};
+/// # let table = Table::parse("rat.loot.ron", r#"(drops: [(item: "tail")])"#)?;
+/// let mut roller = Roller::new(7);
+/// let mut log = PlaytestLog::new(roller.state());
+/// log.roll(&mut roller, &table, &mut Encounter::solo());
+/// assert!(log.text().contains("tail"));
+/// # Ok::<(), bevy_loot::Diagnostics>(())
+/// ```
+#[derive(Debug)]
+pub struct PlaytestLog {
+    text: String,
+    tables: HashMap<TablePath, Table>,
+    files: HashSet<(FilePath, String)>,
+}
+
+type Line<'a> = Entry<&'a LootState, &'a Document, &'a Encounter, &'a [Stack]>;
+
+impl PlaytestLog {
+    /// Starts a log from the present state of a run.
+    pub fn new(state: &LootState) -> Self {
+        let mut log = Self { text: String::new(), tables: HashMap::default(), files: HashSet::default() };
+        log.write(&Entry::Start { version: LOG_VERSION, state });
+        log
+    }
+
+    /// The lines that have not been taken.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Takes the lines so far, to append to a file. The log goes on from them.
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+
+    /// Rolls as [`Roller::roll`] does, and records it.
+    pub fn roll<'r>(&mut self, roller: &'r mut Roller, table: &Table, encounter: &mut Encounter) -> &'r Rolled {
+        let (before, clock) = (encounter.clone(), roller.state().clock());
+        let rolled = roller.roll(table, encounter);
+        self.write_roll(table, &before, clock, None, rolled);
+        rolled
+    }
+
+    /// Rolls as [`Roller::roll_with`] does, and records it with the generator's outputs.
+    pub fn roll_with<'r>(
+        &mut self,
+        roller: &'r mut Roller,
+        table: &Table,
+        encounter: &mut Encounter,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> &'r Rolled {
+        let (before, clock) = (encounter.clone(), roller.state().clock());
+        let mut outputs = Vec::new();
+        let recorder = || {
+            let output = rng.next_u64();
+            outputs.push(output);
+            output
+        };
+        let rolled = roller.roll_with(table, encounter, &mut FromFn(recorder));
+        self.write_roll(table, &before, clock, Some(outputs), rolled);
+        rolled
+    }
+
+    /// Records that the state changed other than by a roll or the clock, as on loading a save.
+    pub fn note_state(&mut self, state: &LootState) {
+        self.write(&Entry::State(state));
+    }
+
+    /// Records that a table was reloaded. Its new rules are recorded when it is next rolled.
+    pub fn note_reload(&mut self, table: TablePath) {
+        self.write(&Entry::Reload { path: table });
+    }
+
+    fn write_roll(
+        &mut self,
+        table: &Table,
+        encounter: &Encounter,
+        clock: f64,
+        outputs: Option<Vec<u64>>,
+        rolled: &Rolled,
+    ) {
+        if !self.tables.get(&table.path()).is_some_and(|logged| logged.is_same(table)) {
+            self.write_table(table);
+        }
+        self.write(&Entry::Roll {
+            id: rolled.id,
+            table: table.path(),
+            clock,
+            encounter,
+            outputs,
+            stacks: &rolled.stacks,
+        });
+    }
+
+    fn write_table(&mut self, table: &Table) {
+        let mut files = std::collections::BTreeMap::new();
+        for file in table.sources() {
+            let (path, document) = (file.path(), file.document());
+            let version = format!("{:016x}", hash_text(&json(document)));
+            if self.files.insert((path, version.clone())) {
+                self.write(&Entry::File { path, version: version.clone(), document });
+            }
+            files.insert(path, version);
+        }
+        self.write(&Entry::Table { path: table.path(), overlays: table.0.overlays.to_vec(), files });
+        self.tables.insert(table.path(), table.clone());
+    }
+
+    fn write(&mut self, line: &Line<'_>) {
+        self.text += &json(line);
+        self.text.push('\n');
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("a log has only text keys")
+}
+
+/// A generator whose outputs a function gives.
+pub(super) struct FromFn<F>(pub(super) F);
+
+impl<F: FnMut() -> u64> TryRng for FromFn<F> {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.0() >> 32) as u32)
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.0())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}

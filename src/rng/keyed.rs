@@ -1,0 +1,68 @@
+//! The default generator.
+
+use std::convert::Infallible;
+
+use rand_core::{TryRng, utils::fill_bytes_via_next_word};
+
+use super::Seed;
+use crate::hash::{hash_text, mix};
+
+const GOLDEN_GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// SplitMix64, started afresh for each roll from the seed, the stream and the count of that stream's rolls.
+///
+/// No roll depends on how many numbers an earlier one took. It is not cryptographic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Keyed {
+    state: u64,
+}
+
+/// A stream's name and its holders' ids, as one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StreamKey(u64);
+
+impl StreamKey {
+    /// Takes the hashes of the three texts.
+    #[inline]
+    pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {
+        let with = |key: u64, id: Option<u64>, role: u64| id.map_or(key, |id| mix(mix(key.wrapping_add(role)) ^ id));
+        Self(with(with(name, recipient, 1), source, 2))
+    }
+}
+
+impl Keyed {
+    /// The generator behind the choices of a stream's roll number `roll`, from 0, when nobody has a `LootId`.
+    pub fn new(seed: impl Into<Seed>, stream: &str, roll: u64) -> Self {
+        Self::for_roll(seed.into().key(), StreamKey::new(hash_text(stream), None, None), roll)
+    }
+
+    #[inline]
+    pub(crate) fn for_roll(seed: u64, stream: StreamKey, roll: u64) -> Self {
+        let start = mix(seed.rotate_left(32) ^ stream.0);
+        Self { state: mix(start.wrapping_add(roll.wrapping_mul(GOLDEN_GAMMA))) }
+    }
+
+    /// The stream for amounts and props that goes with a roll's choices.
+    #[inline]
+    pub(crate) fn details(&self) -> Self {
+        Self { state: self.state ^ 0x6A09_E667_F3BC_C908 }
+    }
+}
+
+impl TryRng for Keyed {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.try_next_u64()? >> 32) as u32)
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.state = self.state.wrapping_add(GOLDEN_GAMMA);
+        Ok(mix(self.state))
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}

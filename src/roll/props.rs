@@ -1,0 +1,152 @@
+//! Properties that are rolled for each stack, such as affixes.
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::run::{Run, Scope};
+use crate::{
+    FactValue, ItemId, Limit, Symbol,
+    recursion::with_room,
+    table::{
+        choice::weight_value,
+        node::{PropRule, PropSource},
+    },
+};
+
+/// The value of one prop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum PropValue {
+    /// A boolean, a number or text.
+    Single(FactValue),
+    /// The ids that a prop's `table` dropped.
+    List(Vec<ItemId>),
+}
+
+/// A stack's props, by name. Cloning is cheap.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<Symbol, PropValue>", into = "BTreeMap<Symbol, PropValue>")]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect), reflect(opaque, Clone, Debug, PartialEq))]
+pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
+
+impl Props {
+    /// A prop, if the stack has it.
+    pub fn get(&self, name: impl Into<Symbol>) -> Option<&PropValue> {
+        self.0.as_ref()?.get(&name.into())
+    }
+
+    fn single(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
+        if let PropValue::Single(value) = self.get(name)? { Some(value) } else { None }
+    }
+
+    /// A prop that is a number.
+    pub fn number(&self, name: impl Into<Symbol>) -> Option<f64> {
+        self.single(name)?.as_number()
+    }
+
+    /// A prop that is text.
+    pub fn text(&self, name: impl Into<Symbol>) -> Option<&str> {
+        self.single(name)?.as_text()
+    }
+
+    /// Whether a prop is there and `true`.
+    pub fn is(&self, name: impl Into<Symbol>) -> bool {
+        self.single(name).and_then(FactValue::as_bool).unwrap_or_default()
+    }
+
+    /// The ids of a prop that is a list, or none.
+    pub fn list(&self, name: impl Into<Symbol>) -> &[ItemId] {
+        if let Some(PropValue::List(ids)) = self.get(name) { ids } else { &[] }
+    }
+
+    /// Sets a prop.
+    pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<PropValue>) {
+        Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), value.into());
+    }
+
+    /// Every prop, by name.
+    pub fn iter(&self) -> impl Iterator<Item = (Symbol, &PropValue)> {
+        self.0.iter().flat_map(|props| props.iter()).map(|(name, value)| (*name, value))
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl<T: Into<FactValue>> From<T> for PropValue {
+    fn from(value: T) -> Self {
+        Self::Single(value.into().finite())
+    }
+}
+
+impl From<BTreeMap<Symbol, PropValue>> for Props {
+    fn from(props: BTreeMap<Symbol, PropValue>) -> Self {
+        Self((!props.is_empty()).then(|| Arc::new(props)))
+    }
+}
+
+impl From<Props> for BTreeMap<Symbol, PropValue> {
+    fn from(props: Props) -> Self {
+        props.0.map(Arc::unwrap_or_clone).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for PropValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Single(value) => value.fmt(f),
+            Self::List(ids) => write!(f, "[{}]", ids.iter().map(|id| id.as_str()).collect::<Vec<_>>().join(", ")),
+        }
+    }
+}
+
+/// One rule's props, with the facts that it saw.
+pub(super) struct PropLayer<'s> {
+    pub(super) rules: &'s [PropRule],
+    pub(super) bound: &'s [(Symbol, FactValue)],
+    pub(super) outer: Option<&'s PropLayer<'s>>,
+}
+
+impl Run<'_> {
+    /// Rolls one stack's props. The innermost rule for a name decides, also when its `chance` fails.
+    pub(super) fn props(&mut self, scope: &Scope<'_>) -> Props {
+        let mut decided = BTreeMap::new();
+        for layer in std::iter::successors(scope.props, |layer| layer.outer) {
+            let naming =
+                Scope { bound: layer.bound, player: scope.player, naming: true, ..Scope::new(scope.stream.details()) };
+            for rule in layer.rules {
+                decided.entry(rule.name).or_insert_with(|| self.prop(rule, &naming));
+            }
+        }
+        decided.into_iter().filter_map(|(name, value)| Some((name, value?))).collect::<BTreeMap<_, _>>().into()
+    }
+
+    fn prop(&mut self, rule: &PropRule, scope: &Scope<'_>) -> Option<PropValue> {
+        let chance = rule.chance.as_ref().map(|chance| chance.value(&self.facts(scope)));
+        if chance.is_some_and(|chance| !self.dice.chance(scope.stream, chance)) {
+            return None;
+        }
+        Some(match &rule.source {
+            PropSource::Formula(formula) => formula.value(&self.facts(scope)).into(),
+            PropSource::Range(range) => {
+                let span = range.span(&self.facts(scope));
+                let number = self.dice.within(scope.stream, span);
+                self.at_most(Limit::Amount, number).into()
+            }
+            PropSource::Choose(options) => {
+                let weights: Vec<f64> =
+                    options.iter().map(|(_, weight)| weight_value(weight, &self.facts(scope))).collect();
+                options[self.dice.choose(scope.stream, weights.iter().copied())?].0.clone().into()
+            }
+            PropSource::Table(rules) => {
+                let first = self.rolled.stacks.len();
+                with_room(|| self.list(&rules.nodes, scope));
+                PropValue::List(self.rolled.stacks.drain(first..).map(|stack| stack.item).collect())
+            }
+        })
+    }
+}

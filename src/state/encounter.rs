@@ -1,0 +1,118 @@
+//! Who is at a kill.
+
+use std::cell::Cell;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Pity};
+use crate::{FactValue, ItemId, LootFacts, Symbol, table::situation::Facts};
+
+/// Why a table is rolled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Occasion {
+    /// Something died. The overlays' global rules run first.
+    #[default]
+    Death,
+    /// A bag or a chest was opened, or offers were drawn. Global rules do not run.
+    Opening,
+}
+
+/// All that a roll or the odds need to know of a kill. A roll moves the counters in it.
+///
+/// The default is nobody's kill, so without pity.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Encounter {
+    /// A death or an opening.
+    pub occasion: Occasion,
+    /// The world's facts.
+    pub world: LootFacts,
+    /// What died or was opened.
+    pub source: Actor,
+    /// The participants. The first is the killer, who gets all that is not `each_player`.
+    pub players: Vec<Actor>,
+}
+
+impl Encounter {
+    /// A kill by one player with fresh pity.
+    pub fn solo() -> Self {
+        Self::by(Actor::player())
+    }
+
+    /// A kill by `killer`.
+    pub fn by(killer: Actor) -> Self {
+        Self { players: vec![killer], ..Self::default() }
+    }
+
+    /// Adds a participant.
+    #[must_use]
+    pub fn with_player(mut self, player: Actor) -> Self {
+        self.players.push(player);
+        self
+    }
+
+    /// Sets [`source`](Self::source).
+    #[must_use]
+    pub fn with_source(self, source: Actor) -> Self {
+        Self { source, ..self }
+    }
+
+    /// Sets one of the world's facts.
+    #[must_use]
+    pub fn with_fact(self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
+        Self { world: self.world.with(name, value), ..self }
+    }
+
+    /// Makes it an [`Occasion::Opening`].
+    #[must_use]
+    pub fn opening(self) -> Self {
+        Self { occasion: Occasion::Opening, ..self }
+    }
+
+    /// Sets a fact on the world, the source and every player, so that a formula reads it however it asks.
+    pub fn set_everywhere(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
+        let (name, value) = (name.into(), value.into());
+        let actors = self.players.iter_mut().chain([&mut self.source]);
+        actors.map(|actor| &mut actor.facts).chain([&mut self.world]).for_each(|facts| facts.set(name, value.clone()));
+    }
+
+    /// The counters that a player's draws move: their own, else the source's.
+    #[inline]
+    pub fn pity(&self, player: usize) -> Option<&Pity> {
+        self.players.get(player).and_then(|player| player.pity.as_ref()).or(self.source.pity.as_ref())
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn pity_mut(&mut self, player: usize) -> Option<&mut Pity> {
+        self.players.get_mut(player).and_then(|player| player.pity.as_mut()).or(self.source.pity.as_mut())
+    }
+
+    pub(crate) fn owns(&self, player: usize, item: ItemId) -> bool {
+        self.players.get(player).and_then(|player| player.owned.as_ref()).is_some_and(|owned| owned.contains(item))
+    }
+
+    /// Nobody's kill counts as one player's.
+    #[inline]
+    pub(crate) fn party_size(&self) -> usize {
+        self.players.len().max(1)
+    }
+
+    #[inline]
+    pub(crate) fn facts<'a>(
+        &'a self,
+        player: usize,
+        kills: u64,
+        bound: &'a [(Symbol, FactValue)],
+        mistyped: &'a Cell<Option<Symbol>>,
+    ) -> Facts<'a> {
+        static NOBODY: LootFacts = LootFacts::NONE;
+        let recipient = self.players.get(player).map_or(&NOBODY, |player| &player.facts);
+        let players = self.party_size() as u64;
+        Facts { bound, recipient, source: &self.source.facts, world: &self.world, players, kills, mistyped }
+    }
+}

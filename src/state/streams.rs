@@ -1,0 +1,56 @@
+//! How far each random stream has gone.
+
+use serde::{Deserialize, Serialize};
+
+use super::LootId;
+use crate::{
+    collections::IndexMap,
+    hash::hash_text,
+    rng::{Balatro, Generator, Mulberry32, Seed, StreamKey},
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Streams {
+    pub(crate) seed: Seed,
+    pub(crate) generator: Generator,
+    pub(crate) keyed: IndexMap<StreamKey, KeyedStream>,
+    pub(crate) mulberry32: Mulberry32,
+    /// By name alone, as in that game.
+    pub(crate) balatro: IndexMap<Box<str>, Balatro>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct KeyedStream {
+    pub(crate) position: StreamPosition,
+    /// Where the roll that last used it kept it.
+    pub(crate) last_opened_at: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StreamPosition {
+    pub(crate) name: Box<str>,
+    pub(crate) recipient: Option<LootId>,
+    pub(crate) source: Option<LootId>,
+    pub(crate) rolls: u64,
+}
+
+impl StreamPosition {
+    pub(crate) fn key(&self) -> StreamKey {
+        let [recipient, source] = [&self.recipient, &self.source].map(|id| id.as_ref().map(LootId::stable_hash));
+        StreamKey::new(hash_text(&self.name), recipient, source)
+    }
+}
+
+impl Streams {
+    pub(crate) fn new(seed: Seed, generator: Generator) -> Self {
+        let mulberry32 = Mulberry32::new(seed.to_u32());
+        Self { seed, generator, keyed: IndexMap::default(), mulberry32, balatro: IndexMap::default() }
+    }
+
+    /// The index of a stream in [`balatro`](Self::balatro).
+    pub(crate) fn open_balatro(&mut self, name: &str) -> usize {
+        let known = self.balatro.get_index_of(name);
+        known.unwrap_or_else(|| self.balatro.insert_full(name.into(), Balatro::new(self.seed.clone(), name)).0)
+    }
+}

@@ -1,0 +1,182 @@
+//! Compiled tables, and the [`Library`] that links files into them.
+//!
+//! A [`Table`] is immutable and shared. Rolls and odds both read it, so they cannot drift apart.
+
+pub(crate) mod choice;
+mod compile;
+mod custom;
+pub(crate) mod definitions;
+pub(crate) mod footprint;
+pub(crate) mod goal;
+mod library;
+mod link;
+mod lint;
+pub(crate) mod node;
+mod reach;
+pub(crate) mod situation;
+
+use std::{fmt, sync::Arc};
+
+pub(crate) use self::custom::{CustomHost, CustomStep};
+pub use self::{
+    custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
+    definitions::ItemInfo,
+    library::{Library, LinkReport, TableStatus},
+};
+use self::{
+    definitions::{Definitions, Meaning, Pool},
+    footprint::Footprint,
+    goal::GoalSpec,
+    node::{Body, Node, Rules},
+};
+use crate::{
+    FactValue, ItemId, Rarity, Symbol, TableId,
+    collections::{HashSet, IndexMap, IndexSet},
+    format::{Diagnostics, Document, FilePath, TableFile, TablePath, formula::BuiltIn},
+};
+
+/// A table that is ready to roll, with all that it refers to. Cloning is cheap, and a reload never changes a clone.
+#[derive(Clone)]
+pub struct Table(pub(crate) Arc<Root>);
+
+/// A table as a kill starts it.
+pub(crate) struct Root {
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) globals: Arc<[Arc<Rules>]>,
+    pub(crate) overlays: Arc<[FilePath]>,
+    /// Of the global rules and the table's own together.
+    pub(crate) footprint: Footprint,
+    pub(crate) definitions: Definitions,
+    pub(crate) goals: Vec<GoalSpec>,
+    pub(crate) file: TableFile,
+    pub(crate) rarities: Vec<Rarity>,
+}
+
+impl Table {
+    /// Compiles one file that refers to no other. The path's ending names the format.
+    pub fn parse(path: &str, text: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
+        let path = TablePath::new(path);
+        Self::alone(TableFile::parse(path.file, text)?, path)
+    }
+
+    /// Compiles a document that was built in code and refers to no file.
+    pub fn from_document(path: &str, document: Document) -> Result<Self, Diagnostics> {
+        let path = TablePath::new(path);
+        Self::alone(TableFile::from_document(path.file, document), path)
+    }
+
+    fn alone(file: TableFile, path: TablePath) -> Result<Self, Diagnostics> {
+        let mut library = Library::default();
+        library.insert(file);
+        library.load(path, |_| Err(std::io::Error::other("use a `Library` for tables that span files")))
+    }
+
+    /// What streams and saves call it.
+    pub fn id(&self) -> TableId {
+        self.0.rules.id
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> TablePath {
+        self.0.rules.path
+    }
+
+    /// Its name for people: the file's `name`, its name in `tables`, or else its id.
+    pub fn name(&self) -> &str {
+        let named = self.path().name.map(Symbol::as_str);
+        named.or(self.0.file.document().name.as_deref()).unwrap_or(self.id().as_str())
+    }
+
+    /// The file that holds it.
+    pub fn file(&self) -> &TableFile {
+        &self.0.file
+    }
+
+    /// The `rarities` that its file has or includes, commonest first.
+    pub fn rarities(&self) -> &[Rarity] {
+        &self.0.rarities
+    }
+
+    /// Every fact that it may read, with its default. The built-in ones are among them.
+    pub fn facts(&self) -> Vec<(Symbol, FactValue)> {
+        let mut facts: IndexMap<_, _> =
+            BuiltIn::ALL.iter().map(|built_in| (Symbol::new(built_in.name()), built_in.default_value())).collect();
+        facts.extend(self.0.definitions.iter().filter_map(|declared| match &declared.meaning {
+            Meaning::Fact(default) => Some((declared.name, default.clone())),
+            _ => None,
+        }));
+        facts.into_iter().collect()
+    }
+
+    /// Every item that its rules name, in file order, whatever their conditions.
+    pub fn items(&self) -> Vec<ItemId> {
+        self.gather(|node| node.item().map(|drop| drop.item))
+    }
+
+    /// What the `items` list says of an item that this table names.
+    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
+        let item = item.into();
+        self.nodes()
+            .into_iter()
+            .filter_map(Node::item)
+            .filter(|drop| drop.item == item)
+            .find_map(|drop| drop.info.as_deref())
+    }
+
+    /// The pity counters that its rules draw.
+    pub fn counters(&self) -> Vec<Symbol> {
+        self.gather(|node| node.tiers().iter().map(|tier| tier.counter.rules.name))
+    }
+
+    /// The stock pools that its rules take from.
+    pub fn pools(&self) -> Vec<Symbol> {
+        self.gather(|node| node.item().and_then(|drop| drop.stock.as_ref()).map(|pool| pool.name))
+    }
+
+    /// The tables that it runs, at any depth.
+    pub fn nested_tables(&self) -> Vec<TablePath> {
+        self.gather(|node| if let Body::Table(rules) = &node.body { Some(rules.path) } else { None })
+    }
+
+    /// Whether both are the same load of one table.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn pool(&self, name: Symbol) -> Option<&Pool> {
+        self.0.definitions.pool(name)
+    }
+
+    /// The global rules, then the table's own.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &Arc<Rules>> {
+        self.0.globals.iter().chain([&self.0.rules])
+    }
+
+    /// Every rule, with those of a shared table once.
+    pub(crate) fn nodes(&self) -> Vec<&Node> {
+        node::descendants(self.lists().flat_map(|rules| &rules.nodes))
+    }
+
+    fn gather<'a, T: std::hash::Hash + Eq, I: IntoIterator<Item = T>>(&'a self, of: impl Fn(&'a Node) -> I) -> Vec<T> {
+        self.nodes().into_iter().flat_map(of).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// Every file that it was compiled from, by path.
+    pub(crate) fn sources(&self) -> Vec<TableFile> {
+        let mut waiting: Vec<&Arc<Rules>> = self.lists().collect();
+        let (mut seen, mut files) = (HashSet::default(), std::collections::BTreeMap::new());
+        while let Some(rules) = waiting.pop() {
+            if seen.insert(Arc::as_ptr(rules)) {
+                files.extend(rules.files.iter().map(|file| (file.path(), file.clone())));
+                waiting.extend(&rules.refers_to);
+            }
+        }
+        files.into_values().collect()
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Table").field(&self.path()).finish()
+    }
+}

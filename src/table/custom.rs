@@ -1,0 +1,167 @@
+//! Rules that a game writes in Rust.
+
+use std::ops::RangeInclusive;
+
+use super::{node::Custom, situation::Facts};
+use crate::{
+    FactValue, ItemId, Symbol,
+    format::{
+        formula::{BuiltIn, FactRef, FactSource, Holder},
+        spelling::Span,
+    },
+};
+
+/// The code behind `custom: "name"`. A table gives it `args`, and nested `rules` to run.
+///
+/// ```
+/// # use bevy_loot::table::{CustomOutcome, CustomQuery, CustomRoll, CustomRule};
+/// /// Runs its first nested rule twice on a coin toss, and otherwise once.
+/// struct DoubleOrSingle;
+///
+/// impl CustomRule for DoubleOrSingle {
+///     fn roll(&self, roll: &mut CustomRoll<'_>) {
+///         roll.run(0);
+///         if roll.chance(0.5) {
+///             roll.run(0);
+///         }
+///     }
+///
+///     fn odds(&self, _: &CustomQuery<'_>) -> Option<Vec<CustomOutcome>> {
+///         Some(vec![CustomOutcome::new(0.5).run(0), CustomOutcome::new(0.5).run(0).run(0)])
+///     }
+/// }
+/// ```
+pub trait CustomRule: Send + Sync + 'static {
+    /// Runs the rule once. Take all randomness from `roll`, or seeds and saves will not repeat.
+    fn roll(&self, roll: &mut CustomRoll<'_>);
+
+    /// The ways that [`roll`](Self::roll) can go. If their chances add up to less than 1, the rest drops nothing.
+    ///
+    /// With `None`, the odds are simulated, and say so.
+    fn odds(&self, _query: &CustomQuery<'_>) -> Option<Vec<CustomOutcome>> {
+        None
+    }
+
+    /// Checks `args` and the count of nested rules on load. The message is shown at the rule's line.
+    fn check(&self, _args: &serde_json::Value, _nested_rules: usize) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// What a [`CustomRule`] sees when it is asked for its odds.
+pub struct CustomQuery<'a> {
+    pub(crate) custom: &'a Custom,
+    pub(crate) facts: Facts<'a>,
+}
+
+impl CustomQuery<'_> {
+    /// The rule's `args`, or null.
+    pub fn args(&self) -> &serde_json::Value {
+        &self.custom.args
+    }
+
+    /// How many nested `rules` it has.
+    pub fn nested_rules(&self) -> usize {
+        self.custom.rules.len()
+    }
+
+    /// A declared or built-in fact, as a formula would read it.
+    pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
+        let name = name.into();
+        let built_in = BuiltIn::named(&name);
+        let default = self.custom.definitions.fact(name).cloned().or_else(|| built_in.map(BuiltIn::default_value))?;
+        Some(self.facts.fact(&FactRef { name, holder: Holder::Nearest, default, built_in }))
+    }
+}
+
+/// The roll that a custom rule runs in.
+pub(crate) trait CustomHost {
+    fn facts(&self) -> Facts<'_>;
+    fn below(&mut self, bound: u64) -> u64;
+    fn chance(&mut self, chance: f64) -> bool;
+    fn step(&mut self, step: CustomStep) -> bool;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum CustomStep {
+    Drop(ItemId, Span),
+    Run(usize),
+}
+
+impl CustomStep {
+    fn drop(item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> Self {
+        let [min, max] = [*amount.start(), *amount.end()].map(|end| end.min(u64::MAX - 1));
+        Self::Drop(item.into(), Span { min, max: max.max(min) })
+    }
+}
+
+/// What a [`CustomRule`] can see and do while it rolls.
+pub struct CustomRoll<'a> {
+    pub(crate) custom: &'a Custom,
+    pub(crate) host: &'a mut dyn CustomHost,
+}
+
+impl<'a> CustomRoll<'a> {
+    /// The rule's `args`, or null.
+    pub fn args(&self) -> &'a serde_json::Value {
+        &self.custom.args
+    }
+
+    /// How many nested `rules` it has.
+    pub fn nested_rules(&self) -> usize {
+        self.custom.rules.len()
+    }
+
+    /// A declared or built-in fact, as a formula would read it.
+    pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
+        CustomQuery { custom: self.custom, facts: self.host.facts() }.fact(name)
+    }
+
+    /// A uniform whole number below `bound`, from the rule's stream. 0 if `bound` is 0.
+    pub fn below(&mut self, bound: u64) -> u64 {
+        self.host.below(bound)
+    }
+
+    /// True with this chance, from the rule's stream.
+    pub fn chance(&mut self, chance: f64) -> bool {
+        self.host.chance(chance)
+    }
+
+    /// Drops one stack, of a uniform amount, and says whether it dropped. The rules around this one apply to it.
+    pub fn drop(&mut self, item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> bool {
+        self.host.step(CustomStep::drop(item, amount))
+    }
+
+    /// Runs the nested rule at `index`, if there is one, and says whether anything dropped.
+    pub fn run(&mut self, index: usize) -> bool {
+        self.host.step(CustomStep::Run(index))
+    }
+}
+
+/// One way that a [`CustomRule`] can go: a chance, and the calls that it then makes, in order.
+#[derive(Clone, Debug)]
+pub struct CustomOutcome {
+    pub(crate) chance: f64,
+    pub(crate) steps: Vec<CustomStep>,
+}
+
+impl CustomOutcome {
+    /// An outcome with this chance, from 0 to 1, that does nothing yet.
+    pub fn new(chance: f64) -> Self {
+        Self { chance, steps: Vec::new() }
+    }
+
+    /// Adds a call of [`CustomRoll::drop`].
+    #[must_use]
+    pub fn drop(mut self, item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> Self {
+        self.steps.push(CustomStep::drop(item, amount));
+        self
+    }
+
+    /// Adds a call of [`CustomRoll::run`].
+    #[must_use]
+    pub fn run(mut self, index: usize) -> Self {
+        self.steps.push(CustomStep::Run(index));
+        self
+    }
+}

@@ -1,0 +1,124 @@
+//! An overlay's changes to other files' tables.
+
+use glob::{MatchOptions, Pattern};
+
+use super::draft::{Draft, List, field};
+use crate::format::{Diagnostic, FilePath, Patch, Problem, Rule, Site, TablePath};
+
+/// A patch, by its overlay and its place in `patches`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PatchId {
+    pub(crate) overlay: FilePath,
+    pub(crate) index: usize,
+}
+
+pub(super) struct ReadyPatch<'a> {
+    pub(super) id: PatchId,
+    target: TablePath,
+    files: Pattern,
+    names: Option<Pattern>,
+    selector: Option<Selector<'a>>,
+    action: Action<'a>,
+    site: Site,
+}
+
+#[derive(Clone, Copy)]
+enum Selector<'a> {
+    Rule(&'a str),
+    Item(&'a str),
+}
+
+#[derive(Clone, Copy)]
+enum Action<'a> {
+    Add(&'a [Rule]),
+    Remove,
+    Set(&'a Rule),
+}
+
+impl<'a> ReadyPatch<'a> {
+    pub(super) fn new(patch: &'a Patch, overlay: &Site, index: usize) -> Result<Self, Diagnostic> {
+        let site = overlay.key("patches").index(index);
+        let refuse = |message: &str| site.error(Problem::new(message));
+        let target = site.file().resolve(&patch.table).map_err(|problem| site.key("table").error(problem))?;
+        let glob = |text: &str| {
+            Pattern::new(text)
+                .map_err(|error| site.key("table").error(Problem::new(format!("bad glob: {}", error.msg))))
+        };
+        let selector = match (&patch.rule, &patch.item) {
+            (Some(_), Some(_)) => return Err(refuse("a patch selects by `rule` or by `item`, not both")),
+            (rule, item) => rule.as_deref().map(Selector::Rule).or(item.as_deref().map(Selector::Item)),
+        };
+        let action = match (&patch.add, patch.remove == Some(true), &patch.set) {
+            (Some(rules), false, None) => Action::Add(rules),
+            (None, true, None) => Action::Remove,
+            (None, false, Some(keys)) => Action::Set(keys),
+            _ => return Err(refuse("a patch needs exactly one of `add`, `remove: true` and `set`")),
+        };
+        if selector.is_none() && !matches!(action, Action::Add(_)) {
+            return Err(refuse("say which rules to change, with `rule` or `item`"));
+        }
+        if let Some((list, _)) = patch.set.iter().flat_map(|keys| List::all_in(keys)).next() {
+            let problem = Problem::new("`set` does not replace lists of rules").help("use `remove` and `add`");
+            return Err(site.key("set").key(list.key()).key_error(problem));
+        }
+        let (files, names) = (glob(target.file.as_str())?, target.name.as_deref().map(glob).transpose()?);
+        Ok(Self { id: PatchId { overlay: site.file(), index }, target, files, names, selector, action, site })
+    }
+
+    /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to its own.
+    pub(super) fn reaches(&self, table: TablePath) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let in_file = table.file == self.target.file || self.files.matches_with(table.file.as_str(), options);
+        let is_named = match (&self.names, table.name) {
+            (Some(names), Some(name)) => names.matches(&name),
+            (Some(_), None) => false,
+            (None, name) => name.is_none() || self.selector.is_some(),
+        };
+        in_file && is_named && table.file != self.id.overlay
+    }
+
+    /// Says whether it changed anything.
+    pub(super) fn apply(&self, rules: &mut Vec<Draft<'a>>) -> Result<bool, Diagnostic> {
+        match self.selector {
+            Some(selector) => self.apply_below(selector, rules, 0),
+            None => self.add_to(rules, 0).map(|()| true),
+        }
+    }
+
+    fn add_to(&self, list: &mut Vec<Draft<'a>>, depth: u64) -> Result<(), Diagnostic> {
+        if let Action::Add(rules) = self.action {
+            list.extend(Draft::list_of(rules, &self.site.key("add"), depth)?);
+        }
+        Ok(())
+    }
+
+    fn apply_below(&self, selector: Selector<'_>, rules: &mut Vec<Draft<'a>>, depth: u64) -> Result<bool, Diagnostic> {
+        let selects = |draft: &Draft<'_>| match selector {
+            Selector::Rule(id) => field!(draft, id).is_some_and(|field| field.value == id),
+            Selector::Item(item) => field!(draft, item).is_some_and(|field| field.value == item),
+        };
+        let mut changed = rules.iter().any(selects);
+        if matches!(self.action, Action::Remove) {
+            rules.retain(|draft| !selects(draft));
+        }
+        let mut add_beside = false;
+        for draft in rules.iter_mut() {
+            for (_, nested) in &mut draft.lists {
+                changed |= self.apply_below(selector, nested, depth + 1)?;
+            }
+            if !selects(draft) {
+                continue;
+            }
+            let own_list = draft.lists.iter_mut().find(|(list, _)| List::BODIES.contains(list) || *list == List::Rules);
+            match (self.action, own_list) {
+                (Action::Set(keys), _) => draft.layers.push((keys, self.site.key("set"))),
+                (_, Some((_, list))) => self.add_to(list, depth + 1)?,
+                (_, None) => add_beside = true,
+            }
+        }
+        if add_beside {
+            self.add_to(rules, depth)?;
+        }
+        Ok(changed)
+    }
+}

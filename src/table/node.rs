@@ -1,0 +1,314 @@
+//! A compiled rule.
+
+use std::{
+    fmt::Write,
+    sync::{Arc, LazyLock},
+};
+
+use super::{
+    CustomRule,
+    choice::{Choice, TierRule},
+    definitions::{Definitions, ItemInfo, Pool},
+    footprint::Footprint,
+};
+use crate::{
+    FactValue, ItemId, Rarity, Symbol, TableId,
+    chance::{LuckCurve, capped},
+    collections::HashSet,
+    format::{
+        EachPlayer, Site, TableFile, TablePath,
+        formula::{FactRef, FactSource, Formula},
+        spelling::Span,
+    },
+    fraction::Fraction,
+    recursion::with_room,
+};
+
+/// One table's list of rules. Every table that refers to it shares it.
+pub(crate) struct Rules {
+    pub(crate) id: TableId,
+    pub(crate) path: TablePath,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) footprint: Footprint,
+    pub(crate) definitions: Definitions,
+    pub(crate) files: Vec<TableFile>,
+    pub(crate) refers_to: Vec<Arc<Rules>>,
+}
+
+impl Drop for Rules {
+    fn drop(&mut self) {
+        with_room(|| drop((std::mem::take(&mut self.nodes), std::mem::take(&mut self.refers_to))));
+    }
+}
+
+pub(crate) struct Node {
+    pub(crate) body: Body,
+    pub(crate) chance: Option<Chance>,
+    pub(crate) rolls: Quantity,
+    pub(crate) rarity: Option<Rarity>,
+    /// `None` on most rules, which then take a short path.
+    pub(crate) extras: Option<Box<Extras>>,
+    pub(crate) footprint: Footprint,
+    pub(crate) site: Site,
+}
+
+pub(crate) enum Body {
+    Nothing,
+    Item(ItemDrop),
+    Table(Arc<Rules>),
+    All(Vec<Node>),
+    First(Vec<Node>),
+    Choice(Box<Choice>),
+    Custom(Box<Custom>),
+}
+
+pub(crate) struct ItemDrop {
+    pub(crate) item: ItemId,
+    pub(crate) amount: Quantity,
+    pub(crate) info: Option<Arc<ItemInfo>>,
+    pub(crate) stock: Option<Arc<Pool>>,
+}
+
+impl ItemDrop {
+    /// What a custom rule drops.
+    pub(crate) fn plain(item: ItemId, amount: Span) -> Self {
+        Self { item, amount: Quantity::Constant(amount), info: None, stock: None }
+    }
+
+    #[inline]
+    pub(crate) fn listed_rarity(&self) -> Option<Rarity> {
+        self.info.as_ref()?.rarity
+    }
+}
+
+pub(crate) struct Custom {
+    pub(crate) name: Symbol,
+    /// `None` in a tool that lacks the game's code. The rule then drops nothing.
+    pub(crate) code: Option<Arc<dyn CustomRule>>,
+    pub(crate) args: serde_json::Value,
+    pub(crate) rules: Vec<Node>,
+    /// For the defaults of the facts that it reads.
+    pub(crate) definitions: Definitions,
+}
+
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub(crate) id: Option<Symbol>,
+    pub(crate) each_player: Option<EachPlayer>,
+    pub(crate) with: Vec<(Symbol, Formula)>,
+    pub(crate) when: Option<Condition>,
+    pub(crate) label: Option<String>,
+    /// The counter on the rule's `chance`. Those of a `pick` are in its [`Choice`].
+    pub(crate) pity: Option<TierRule>,
+    pub(crate) scale: Option<Number>,
+    pub(crate) props: Vec<PropRule>,
+    pub(crate) limit: Option<u64>,
+    pub(crate) stream: Option<StreamName>,
+    pub(crate) hidden: bool,
+    pub(crate) unique_items: bool,
+    pub(crate) skip_owned: bool,
+    pub(crate) on_success: Vec<Node>,
+    pub(crate) on_failed_roll: Vec<Node>,
+    pub(crate) on_failed_condition: Vec<Node>,
+}
+
+/// How a rule ended, which decides its chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    /// The body dropped something.
+    Success,
+    /// The condition held, and the body dropped nothing.
+    FailedRoll,
+    /// `when` was false, the stock was sold out, or a `pick` had no entry to choose.
+    FailedCondition,
+}
+
+impl Extras {
+    pub(crate) fn chain(&self, outcome: Outcome) -> &[Node] {
+        match outcome {
+            Outcome::Success => &self.on_success,
+            Outcome::FailedRoll => &self.on_failed_roll,
+            Outcome::FailedCondition => &self.on_failed_condition,
+        }
+    }
+
+    pub(crate) fn failure_chains(&self) -> impl Iterator<Item = &Node> {
+        self.on_failed_roll.iter().chain(&self.on_failed_condition)
+    }
+
+    pub(crate) fn chains(&self) -> impl Iterator<Item = &Node> {
+        self.on_success.iter().chain(self.failure_chains())
+    }
+
+    pub(crate) fn has_chains(&self) -> bool {
+        self.chains().next().is_some()
+    }
+}
+
+pub(crate) struct Condition {
+    pub(crate) formula: Formula,
+    pub(crate) written: Arc<str>,
+}
+
+pub(crate) enum Number {
+    Constant(Fraction),
+    Formula(Box<Formula>),
+}
+
+impl Number {
+    pub(crate) fn value(&self, facts: &impl FactSource) -> Fraction {
+        match self {
+            Self::Constant(value) => *value,
+            Self::Formula(formula) => Fraction::Float(formula.magnitude(facts)),
+        }
+    }
+
+    pub(crate) fn constant(&self) -> Option<Fraction> {
+        if let Self::Constant(value) = self { Some(*value) } else { None }
+    }
+}
+
+pub(crate) struct Chance {
+    pub(crate) plain: Number,
+    pub(crate) luck: Option<Box<Lucky>>,
+}
+
+pub(crate) struct Lucky {
+    pub(crate) curve: LuckCurve,
+    pub(crate) fact: FactRef,
+}
+
+impl Chance {
+    pub(crate) fn value(&self, facts: &impl FactSource) -> Fraction {
+        let plain = match self.plain.value(facts) {
+            Fraction::Float(chance) => Fraction::Float(capped(chance)),
+            exact => exact,
+        };
+        self.luck
+            .as_ref()
+            .map_or(plain, |luck| luck.curve.bend(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0)))
+    }
+
+    pub(crate) fn constant(&self) -> Option<Fraction> {
+        self.plain.constant().filter(|_| self.luck.is_none())
+    }
+}
+
+/// An `amount` or `rolls`.
+pub(crate) enum Quantity {
+    Constant(Span),
+    Formulas(Box<[Formula; 2]>),
+}
+
+impl Quantity {
+    pub(crate) const ONE: Self = Self::Constant(Span::exactly(1));
+
+    #[inline]
+    pub(crate) fn span(&self, facts: &impl FactSource) -> Span {
+        match self {
+            Self::Constant(span) => *span,
+            Self::Formulas(ends) => {
+                // One short of the largest, so that the span's width cannot wrap.
+                let [min, max] = ends.each_ref().map(|end| (end.magnitude(facts) as u64).min(u64::MAX - 1));
+                Span { min, max: max.max(min) }
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn constant(&self) -> Option<Span> {
+        if let Self::Constant(span) = self { Some(*span) } else { None }
+    }
+}
+
+pub(crate) struct PropRule {
+    pub(crate) name: Symbol,
+    pub(crate) chance: Option<Chance>,
+    pub(crate) source: PropSource,
+}
+
+pub(crate) enum PropSource {
+    Formula(Formula),
+    Range(Quantity),
+    Choose(Vec<(FactValue, Number)>),
+    Table(Arc<Rules>),
+}
+
+pub(crate) struct StreamName(pub(crate) Vec<StreamPiece>);
+
+pub(crate) enum StreamPiece {
+    Text(String),
+    Fact(FactRef),
+}
+
+impl StreamName {
+    pub(crate) fn write(&self, facts: &impl FactSource, name: &mut String) {
+        name.clear();
+        for piece in &self.0 {
+            match piece {
+                StreamPiece::Text(text) => name.push_str(text),
+                StreamPiece::Fact(fact) => write!(name, "{}", facts.fact(fact)).unwrap_or_default(),
+            }
+        }
+    }
+}
+
+impl Node {
+    #[inline]
+    pub(crate) fn extras(&self) -> &Extras {
+        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    pub(crate) fn item(&self) -> Option<&ItemDrop> {
+        if let Body::Item(drop) = &self.body { Some(drop) } else { None }
+    }
+
+    /// The counters that this rule itself draws.
+    pub(crate) fn tiers(&self) -> &[TierRule] {
+        match &self.body {
+            Body::Choice(choice) if !choice.tiers.is_empty() => &choice.tiers,
+            _ => self.extras().pity.as_slice(),
+        }
+    }
+}
+
+impl Body {
+    pub(crate) fn children(&self) -> &[Node] {
+        match self {
+            Self::Nothing | Self::Item(_) => &[],
+            Self::Table(rules) => &rules.nodes,
+            Self::All(nodes) | Self::First(nodes) => nodes,
+            Self::Choice(choice) => &choice.entries,
+            Self::Custom(custom) => &custom.rules,
+        }
+    }
+}
+
+/// `nodes` and every rule that they may run, in file order, with those of a shared table once.
+pub(crate) fn descendants<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> Vec<&'a Node> {
+    descendants_where(nodes, |_| true)
+}
+
+/// The same, without the rules that `keeps` refuses and all below them.
+pub(crate) fn descendants_where<'a>(
+    nodes: impl IntoIterator<Item = &'a Node>,
+    keeps: impl Fn(&Node) -> bool,
+) -> Vec<&'a Node> {
+    let mut waiting: Vec<&Node> = nodes.into_iter().collect();
+    waiting.reverse();
+    let (mut tables, mut found) = (HashSet::default(), Vec::new());
+    while let Some(node) = waiting.pop() {
+        if !keeps(node) {
+            continue;
+        }
+        found.push(node);
+        let first_new = waiting.len();
+        if !matches!(&node.body, Body::Table(rules) if !tables.insert(Arc::as_ptr(rules))) {
+            waiting.extend(node.body.children());
+        }
+        waiting.extend(node.extras().chains());
+        waiting[first_new..].reverse();
+    }
+    found
+}

@@ -1,0 +1,113 @@
+//! What the engine's tests share.
+
+use std::{collections::BTreeMap, io};
+
+use bevy_loot::{Diagnostics, Encounter, ItemId, Library, Odds, Roller, Stack, Table};
+
+/// Compiles RON that must be good.
+#[track_caller]
+pub fn table(ron: &str) -> Table {
+    Table::parse("test.loot.ron", ron).unwrap()
+}
+
+/// The errors of RON that must be bad.
+#[track_caller]
+pub fn errors(ron: &str) -> Diagnostics {
+    Table::parse("test.loot.ron", ron).expect_err(ron)
+}
+
+/// Links these files. One whose path starts with `mod` is an overlay.
+pub fn library(files: &[(&str, &str)]) -> Library {
+    let mut library = Library::default();
+    for (path, text) in files {
+        library.insert_bytes(*path, text);
+        if path.starts_with("mod") {
+            library.add_overlay(*path);
+        }
+    }
+    library.fetch(|_| Err(io::ErrorKind::NotFound.into()));
+    library.link();
+    library
+}
+
+/// A table under `assets/loot/`.
+#[track_caller]
+pub fn shipped(path: &str) -> Table {
+    let read = |path: &str| std::fs::read(format!("{}/assets/{path}", env!("CARGO_MANIFEST_DIR")));
+    Library::default().load(format!("loot/{path}"), read).unwrap()
+}
+
+pub fn names(stacks: &[Stack]) -> Vec<&'static str> {
+    stacks.iter().map(|stack| stack.item.as_str()).collect()
+}
+
+/// The items of each of the next kills.
+pub fn kills(roller: &mut Roller, table: &Table, encounter: &mut Encounter, count: usize) -> Vec<Vec<&'static str>> {
+    (0..count).map(|_| names(&roller.roll(table, encounter).stacks)).collect()
+}
+
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+/// What the killer got of one item over many kills.
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    pub kills: f64,
+    pub amount: f64,
+    pub amount_squared: f64,
+}
+
+pub struct Sample {
+    pub kills: f64,
+    pub items: BTreeMap<ItemId, Seen>,
+    /// The smallest and largest stack of each item.
+    pub ranges: BTreeMap<ItemId, [u64; 2]>,
+}
+
+/// Rolls under the assumptions of the odds: full stock, and facts that do not change.
+pub fn sample(table: &Table, encounter: &Encounter, kills: u32, seed: u64) -> Sample {
+    let (mut roller, mut encounter) = (Roller::new(seed), encounter.clone());
+    roller.set_full_stock(true);
+    let mut sample = Sample { kills: kills.into(), items: BTreeMap::new(), ranges: BTreeMap::new() };
+    for _ in 0..kills {
+        roller.state_mut().set_kills(table.id(), None, 0);
+        let mut totals: BTreeMap<ItemId, f64> = BTreeMap::new();
+        for stack in roller.roll(table, &mut encounter).stacks.iter().filter(|stack| stack.player == 0) {
+            *totals.entry(stack.item).or_default() += stack.amount as f64;
+            let [least, most] = sample.ranges.entry(stack.item).or_insert([u64::MAX, 0]);
+            (*least, *most) = (stack.amount.min(*least), stack.amount.max(*most));
+        }
+        for (item, total) in totals {
+            let seen = sample.items.entry(item).or_default();
+            *seen = Seen {
+                kills: seen.kills + 1.0,
+                amount: seen.amount + total,
+                amount_squared: seen.amount_squared + total * total,
+            };
+        }
+    }
+    sample
+}
+
+impl Sample {
+    /// Five standard errors, and a few kills' worth for rare items and for pity's fresh start.
+    pub fn disagreement(&self, odds: &Odds) -> Option<String> {
+        for (item, [least, most]) in &self.ranges {
+            if !odds.item(*item).is_some_and(|odds| odds.amount.contains(least) && odds.amount.contains(most)) {
+                return Some(format!("{item} dropped in stacks of {least} to {most}, against {:?}", odds.item(*item)));
+            }
+        }
+        odds.items.iter().find_map(|expected| {
+            let seen = self.items.get(&expected.item).copied().unwrap_or_default();
+            let (chance, mean) = (seen.kills / self.kills, seen.amount / self.kills);
+            let slack = 6.0 / self.kills;
+            let chance_error = 5.0 * (expected.chance * (1.0 - expected.chance) / self.kills).sqrt() + slack;
+            let variance = (seen.amount_squared / self.kills - mean * mean).max(0.0);
+            let mean_error = 5.0 * (variance / self.kills).sqrt() + 2.0 * slack * expected.mean / expected.chance;
+            let agrees = (chance - expected.chance).abs() <= chance_error && (mean - expected.mean).abs() <= mean_error;
+            (!agrees).then(|| format!("rolled a chance of {chance} and a mean of {mean}, against {expected:?}"))
+        })
+    }
+}
