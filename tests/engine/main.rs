@@ -2,3 +2,4 @@
 
 mod reference;
 mod support;
+mod worked_tables;

@@ -30,11 +30,14 @@ pub fn library(files: &[(&str, &str)]) -> Library {
     library
 }
 
+pub fn read_asset(path: &str) -> io::Result<Vec<u8>> {
+    std::fs::read(format!("{}/assets/{path}", env!("CARGO_MANIFEST_DIR")))
+}
+
 /// A table under `assets/loot/`.
 #[track_caller]
 pub fn shipped(path: &str) -> Table {
-    let read = |path: &str| std::fs::read(format!("{}/assets/{path}", env!("CARGO_MANIFEST_DIR")));
-    Library::default().load(format!("loot/{path}"), read).unwrap()
+    Library::default().load(format!("loot/{path}"), read_asset).unwrap()
 }
 
 pub fn names(stacks: &[Stack]) -> Vec<&'static str> {
