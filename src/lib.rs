@@ -10,6 +10,8 @@ mod limits;
 mod names;
 pub mod odds;
 pub mod playtest;
+#[cfg(feature = "bevy")]
+pub mod plugin;
 mod recursion;
 pub mod rng;
 pub mod roll;
@@ -29,3 +31,17 @@ pub use self::{
     state::{Actor, Encounter, LootId, LootSave, LootState, Pity},
     table::{Library, Table, TableStatus},
 };
+
+/// What most games need.
+pub mod prelude {
+    #[cfg(feature = "bevy")]
+    pub use crate::plugin::{
+        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt, LootLog, LootOwner,
+        LootPlugin, LootRolled, LootSettings, LootSystems, LootTable, LootWorldExt, Opening, Slain, TableDiagnostic,
+        TableLoaded, TableReport, WorldFacts, loot_is_settled, table_is_ready,
+    };
+    pub use crate::{
+        Generator, ItemId, LootFacts, LootId, LootSave, Pity, Rarity, Seed, TableStatus,
+        state::{ForcedDrop, ForcedDrops, OwnedItems},
+    };
+}

@@ -1,0 +1,33 @@
+//! The clock that timed stock follows.
+
+use bevy::prelude::*;
+
+use super::run::Run;
+
+/// What moves the loot clock. The time itself is part of the run, and is saved with it.
+#[derive(Resource, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(opaque, Resource, Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum LootClock {
+    /// It advances with the `Time` of the plugin's schedule, and so pauses with the game.
+    #[default]
+    GameTime,
+    /// It is what this function says, in seconds. For wall time on a server:
+    ///
+    /// ```
+    /// # use bevy_loot::prelude::*;
+    /// let clock = LootClock::Read(|| std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
+    /// ```
+    Read(fn() -> f64),
+    /// Only [`set_loot_clock`](super::LootCommandsExt::set_loot_clock) moves it.
+    Manual,
+}
+
+pub(super) fn tick(clock: Res<LootClock>, time: Option<Res<Time>>, mut run: ResMut<Run>) {
+    let state = run.roller.state_mut();
+    state.set_clock(match *clock {
+        LootClock::GameTime => state.clock() + time.map_or(0.0, |time| time.delta_secs_f64()),
+        LootClock::Read(read) => read(),
+        LootClock::Manual => return,
+    });
+}

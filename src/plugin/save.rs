@@ -1,0 +1,89 @@
+//! Takes a snapshot of the world's loot state, and puts one back.
+
+use bevy::prelude::*;
+
+use super::{
+    LootLog,
+    holders::{self, Holders},
+    queue::{Queue, Waiting, Wanted},
+    roster,
+    run::Run,
+};
+use crate::{
+    LootId, LootSave, LootState, Pity, Seed,
+    state::{ForcedDrops, OwnedItems, WaitingRoll},
+};
+
+/// The entities that a save has a place for.
+fn savable(world: &mut World) -> Vec<Entity> {
+    let mut unnamed = holders::unnamed_players(world);
+    if unnamed.len() > 1 {
+        warn_once!(
+            "{} players have loot state and no `LootId`, so a save cannot tell them apart and leaves them out",
+            unnamed.len()
+        );
+        unnamed.clear();
+    }
+    world.resource::<Holders>().by_id.values().copied().chain(unnamed).collect()
+}
+
+pub(super) fn snapshot(world: &mut World) -> LootSave {
+    // A table built in code gets its path when it is first linked.
+    let wanted: Vec<Wanted> = world.resource::<Queue>().waiting.iter().map(|waiting| waiting.table.clone()).collect();
+    if wanted.iter().filter(|table| table.path(world).is_none()).count() > 0 {
+        super::link::update(world);
+    }
+
+    let mut actors = world.resource::<Holders>().parked.clone();
+    for mut actor in savable(world).into_iter().filter_map(|entity| holders::state_of(world.get_entity(entity).ok()?)) {
+        actor.pity = actor.pity.or_else(|| actors.get(&actor.id)?.pity.clone());
+        actors.insert(actor.id.clone(), actor);
+    }
+    let mut save = LootSave::new(world.resource::<Run>().roller.state().clone(), actors.into_values());
+    let waiting_roll = |waiting: &Waiting| {
+        let position = waiting.position.to_array().map(|axis| if axis.is_finite() { axis } else { 0.0 });
+        Some(WaitingRoll {
+            table: waiting.table.path(world)?,
+            encounter: waiting.encounter.clone(),
+            clock: waiting.clock,
+            position,
+        })
+    };
+    save.waiting = world.resource::<Queue>().waiting.iter().filter_map(waiting_roll).collect();
+    save
+}
+
+pub(super) fn restore(world: &mut World, save: LootSave) {
+    let LootSave { state, actors, waiting, .. } = save;
+    if let Some(log) = world.get_resource_mut::<LootLog>().and_then(|log| log.into_inner().0.as_mut()) {
+        log.note_state(&state);
+    }
+    *world.resource_mut::<Run>().roller.state_mut() = state;
+
+    let resume = |WaitingRoll { table, encounter, clock, position }| Waiting {
+        table: Wanted::Table(table.into()),
+        players: encounter.players.iter().map(|_| None).collect(),
+        source: None,
+        position: position.into(),
+        encounter,
+        clock,
+    };
+    world.resource_mut::<Queue>().waiting = waiting.into_iter().map(resume).collect();
+
+    let mut holders = world.resource_mut::<Holders>();
+    holders.parked.clear();
+    actors.into_iter().for_each(|actor| holders.park(actor));
+    for entity in savable(world) {
+        holders::reset(world, entity);
+        holders::claim(world, entity);
+    }
+    roster::refresh(world);
+}
+
+pub(super) fn restart(world: &mut World, seed: Seed) {
+    type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>, With<LootId>)>;
+    let everyone: Vec<_> = world.query_filtered::<Entity, HasState>().iter(world).collect();
+    everyone.into_iter().for_each(|entity| holders::reset(world, entity));
+    let generator = world.resource::<Run>().roller.state().generator();
+    restore(world, LootSave::new(LootState::new(seed, generator), []));
+}
