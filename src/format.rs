@@ -3,6 +3,7 @@
 //! [`TableFile::parse`] reads one file alone. [`Library`](crate::Library) links files into tables.
 
 mod build;
+mod characters;
 mod diagnostic;
 mod document;
 mod encoding;
@@ -13,6 +14,7 @@ pub(crate) mod formula;
 mod path;
 mod reader;
 mod rule;
+mod sheet;
 mod site;
 mod spans;
 pub(crate) mod spelling;
@@ -28,6 +30,7 @@ pub use self::{
     flat::SimDefaults,
     path::{FilePath, TablePath},
     rule::{EachPlayer, Luck, Rule},
+    sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     site::Location,
     syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, Value},

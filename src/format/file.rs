@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Problem, Severity, SimDefaults, Site, Source, Syntax,
-    encoding, flat, reader, tree::Tree,
+    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Problem, Severity, SheetColumns, SimDefaults, Site,
+    Source, Syntax, encoding, flat, reader, sheet, tree::Tree,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.
@@ -16,6 +16,7 @@ struct Parsed {
     document: Document,
     root: Site,
     sim_defaults: Option<SimDefaults>,
+    warnings: Diagnostics,
 }
 
 impl TableFile {
@@ -24,19 +25,47 @@ impl TableFile {
         let path = path.into();
         let syntax = Syntax::of(path).ok_or_else(|| unknown_format(path))?;
         let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
-        let tree = syntax.parse(&source)?;
-        Self::from_tree(source, &tree)
+        match syntax.parse(&source) {
+            Some(tree) => Self::from_tree(source, &tree?),
+            None => Self::from_sheet(source),
+        }
+    }
+
+    /// Reads a spreadsheet whose headers need mapping, whatever its name ends in.
+    ///
+    /// ```
+    /// # use bevy_loot::format::{SheetColumn, SheetColumns, TableFile};
+    /// let columns = SheetColumns::default().map("Prize", SheetColumn::Item).map("Tickets", SheetColumn::Weight);
+    /// let file = TableFile::parse_sheet("raffle.csv", "Prize;Tickets\nteddy;3\nbike;1\n", &columns)?;
+    /// assert!(file.document().drops.as_ref().is_some_and(|drops| drops[0].pick.is_some()));
+    /// # Ok::<(), bevy_loot::Diagnostics>(())
+    /// ```
+    pub fn parse_sheet(
+        path: impl Into<FilePath>,
+        bytes: impl AsRef<[u8]>,
+        columns: &SheetColumns,
+    ) -> Result<Self, Diagnostics> {
+        let path = path.into();
+        let syntax = Syntax::of(path).filter(|syntax| *syntax == Syntax::Tsv).unwrap_or(Syntax::Csv);
+        let mut source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
+        source.columns = columns.clone();
+        Self::from_sheet(source)
+    }
+
+    fn from_sheet(source: Source) -> Result<Self, Diagnostics> {
+        let (document, warnings) = sheet::read(&source)?;
+        Ok(Self(Arc::new(Parsed { document, root: Site::root(Arc::new(source)), sim_defaults: None, warnings })))
     }
 
     /// Takes a document that was built in code. Its references start from `path`, which need not exist.
     pub fn from_document(path: impl Into<FilePath>, document: Document) -> Self {
         let root = Site::root(Arc::new(Source::new(path.into(), String::new(), None)));
-        Self(Arc::new(Parsed { document, root, sim_defaults: None }))
+        Self(Arc::new(Parsed { document, root, sim_defaults: None, warnings: Diagnostics::default() }))
     }
 
     /// The step before a format's parser.
     pub(crate) fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic> {
-        Ok(Source::new(path, encoding::decode(path, bytes)?, syntax))
+        Ok(Source::new(path, encoding::decode(path, bytes, syntax)?, syntax))
     }
 
     /// The step after a format's parser.
@@ -54,7 +83,7 @@ impl TableFile {
         } else {
             (reader::read(tree, &root)?, None)
         };
-        Ok(Self(Arc::new(Parsed { document, root, sim_defaults })))
+        Ok(Self(Arc::new(Parsed { document, root, sim_defaults, warnings: Diagnostics::default() })))
     }
 
     /// Where the file is.
@@ -70,6 +99,11 @@ impl TableFile {
     /// What a file in the flat shape asks of a simulation.
     pub fn sim_defaults(&self) -> Option<&SimDefaults> {
         self.0.sim_defaults.as_ref()
+    }
+
+    /// What reading the file warned of, such as a sheet's unknown column. A [`Library`](crate::Library) reports these too.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.0.warnings
     }
 
     pub(crate) fn root(&self) -> &Site {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    Diagnostic, FilePath, Problem, Severity, Syntax,
+    Diagnostic, FilePath, Problem, Severity, SheetColumns, Syntax,
     diagnostic::Excerpt,
     flat,
     spans::{self, Spans},
@@ -22,17 +22,22 @@ pub(crate) struct Source {
     /// `None` where keys cannot be found in the text: a table built in code, or a format that the game added.
     pub(super) syntax: Option<Syntax>,
     pub(super) is_flat: bool,
+    /// The headers that a sheet was read with.
+    pub(super) columns: SheetColumns,
     spans: OnceLock<Option<Spans>>,
     line_starts: OnceLock<Vec<usize>>,
+    /// The characters before each block of bytes, since a minified file has all its errors on one line.
+    block_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(crate) fn new(path: FilePath, text: String, syntax: Option<Syntax>) -> Self {
-        Self { path, text, syntax, is_flat: false, spans: OnceLock::new(), line_starts: OnceLock::new() }
+        let (columns, spans, line_starts, block_starts) = Default::default();
+        Self { path, text, syntax, is_flat: false, columns, spans, line_starts, block_starts }
     }
 
     fn spans(&self) -> Option<&Spans> {
-        self.spans.get_or_init(|| spans::index(&self.text, self.syntax?)).as_ref()
+        self.spans.get_or_init(|| spans::index(self)).as_ref()
     }
 
     /// The byte at which each line starts.
@@ -45,6 +50,19 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= byte) - 1
     }
 
+    fn characters_before(&self, byte: usize) -> usize {
+        const BLOCK: usize = 1024;
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xC0 != 0x80).count();
+        let starts = self.block_starts.get_or_init(|| {
+            let running = self.text.as_bytes().chunks(BLOCK).scan(0, |sum, block| {
+                *sum += count(block);
+                Some(*sum)
+            });
+            std::iter::once(0).chain(running).collect()
+        });
+        starts[byte / BLOCK] + count(&self.text.as_bytes()[byte - byte % BLOCK..byte])
+    }
+
     /// A diagnostic about these bytes of the text.
     pub(crate) fn diagnostic(&self, severity: Severity, bytes: Range<usize>, problem: Problem) -> Diagnostic {
         let start = self.text.floor_char_boundary(bytes.start);
@@ -55,7 +73,7 @@ impl Source {
         let marked = start - line_start..line.floor_char_boundary(bytes.end.max(start) - line_start);
         Diagnostic {
             line: index as u32 + 1,
-            column: line[..marked.start].chars().count() as u32 + 1,
+            column: (self.characters_before(start) - self.characters_before(line_start)) as u32 + 1,
             excerpt: Some(Excerpt::new(line, marked)),
             ..problem.in_file(severity, self.path)
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use toml::de::{DeTable, DeValue};
 
-use super::{Syntax, site::Step};
+use super::{Source, Syntax, sheet, site::Step};
 use crate::collections::HashMap;
 
 /// The bytes of a value, and of all that is in it.
@@ -18,6 +18,10 @@ pub(super) struct Spans {
 }
 
 impl Spans {
+    pub(super) fn of(value: Range<usize>) -> Self {
+        Self { value, ..Self::default() }
+    }
+
     /// The value at `path`, or the nearest one around it.
     pub(super) fn find(&self, path: &[Step]) -> &Self {
         let Some((step, rest)) = path.split_first() else { return self };
@@ -29,8 +33,10 @@ impl Spans {
     }
 }
 
-pub(super) fn index(text: &str, syntax: Syntax) -> Option<Spans> {
-    match syntax {
+pub(super) fn index(source: &Source) -> Option<Spans> {
+    let text = source.text.as_str();
+    match source.syntax? {
+        Syntax::Csv | Syntax::Tsv => sheet::spans(source),
         Syntax::Ron | Syntax::Json => Some(Scanner { text, at: 0 }.value()),
         Syntax::Toml => {
             let table = DeTable::parse(text).ok()?;
@@ -40,7 +46,7 @@ pub(super) fn index(text: &str, syntax: Syntax) -> Option<Spans> {
 }
 
 fn toml_spans(value: Range<usize>, content: &DeValue<'_>) -> Spans {
-    let mut spans = Spans { value, ..Spans::default() };
+    let mut spans = Spans::of(value);
     match content {
         DeValue::Table(table) => {
             for (key, value) in table {
@@ -115,13 +121,13 @@ impl<'a> Scanner<'a> {
                 self.at += self.rest().find(ends_word).unwrap_or(self.rest().len()).max(first.len_utf8());
                 let word = start..self.at;
                 if self.peek() != Some('(') {
-                    return Spans { value: word, ..Spans::default() };
+                    return Spans::of(word);
                 }
                 let mut group = self.group();
                 return if &self.text[word] == "Some" { group.entries.pop().unwrap_or(group) } else { group };
             }
         }
-        Spans { value: start..self.at, ..Spans::default() }
+        Spans::of(start..self.at)
     }
 
     fn skip_quoted(&mut self, quote: char) {
@@ -135,7 +141,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn group(&mut self) -> Spans {
-        let mut spans = Spans { value: self.at..self.text.len(), ..Spans::default() };
+        let mut spans = Spans::of(self.at..self.text.len());
         self.at += 1;
         while let Some(next) = self.peek() {
             match next {

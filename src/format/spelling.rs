@@ -1,6 +1,8 @@
 //! What the spellings of chances, weights and counts mean.
 
-use super::{Problem, Value};
+pub(super) mod numeral;
+
+use super::{Problem, Value, characters};
 use crate::{Limit, fraction::Fraction};
 
 /// A written value: a constant, or text for the formula parser.
@@ -50,42 +52,57 @@ enum Form {
     Quotient(Option<WholeOdds>),
 }
 
-fn number(text: &str) -> Option<Fraction> {
-    Fraction::from_decimal(text.trim())
-}
-
-/// A number whose commas, if any, group thousands.
-fn grouped_number(text: &str) -> Option<Fraction> {
-    let mut groups = text.trim().split('.').next()?.split(',');
-    let leading = groups.next()?;
-    let grouped = (1..=3).contains(&leading.len()) && !leading.starts_with('0') && groups.all(|group| group.len() == 3);
-    let decimals_are_plain = text.split_once('.').is_none_or(|(_, decimals)| !decimals.contains(','));
-    if grouped && decimals_are_plain { number(&text.replace(',', "")) } else { number(text) }
-}
-
 fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Form)>, Problem> {
-    let text = match value {
+    let written = match value {
         Value::Number(bare) => {
             let problem = || Problem::new(format!("`{bare}` is not a number from 0 up"));
             return Ok(Spelled::Constant((Fraction::from_written(*bare).ok_or_else(problem)?, Form::Bare)));
         }
         Value::Text(text) => text,
     };
-    let share = |sign: char, whole: u64| number(text.trim_end().strip_suffix(sign)?)?.over(Fraction::whole(whole));
-    if let Some(bare) = number(text) {
-        return Ok(Spelled::Constant((bare, Form::Bare)));
+    let plain = characters::plain(written).to_ascii_lowercase();
+    // Wikis mark a rounded rate with `~`.
+    let text = plain.trim_start_matches(['~', ' ']);
+    let (digits, whole, form) = match (text.strip_suffix('%'), text.strip_suffix('‰')) {
+        (Some(digits), _) => (digits, 100, Form::Percent),
+        (_, Some(digits)) => (digits, 1000, Form::Percent),
+        _ => (text, 1, Form::Bare),
+    };
+    if numeral::has_doubtful_comma(digits) {
+        return Err(ambiguous(written, &text.replace(',', ""), &text.replace(',', ".")));
     }
-    if let Some(share) = share('%', 100).or_else(|| share('‰', 1000)) {
-        return Ok(Spelled::Constant((share, Form::Percent)));
+    if let Some(share) = numeral::read(digits).and_then(|number| number.over(Fraction::whole(whole))) {
+        return Ok(Spelled::Constant((share, form)));
     }
-    if let Some((above, below)) = text.split_once('/').or_else(|| text.split_once(" in "))
-        && let (Some(above), Some(below)) = (number(above), grouped_number(below))
+    if let Some((above, below)) = ["/", "in", "out of"].iter().find_map(|sign| text.split_once(sign))
+        && let (Some(above), Some(below)) = (numeral::read(above), numeral::read(below))
     {
-        let quotient = above.over(below).ok_or_else(|| Problem::new(format!("`{text}` divides by zero")))?;
+        let quotient = above.over(below).ok_or_else(|| Problem::new(format!("`{written}` divides by zero")))?;
         let odds = above.as_whole().zip(below.as_whole()).map(|(hits, out_of)| WholeOdds { hits, out_of });
         return Ok(Spelled::Constant((quotient, Form::Quotient(odds))));
     }
-    Ok(Spelled::Formula(text))
+    refuse_near_miss(written, text)?;
+    Ok(Spelled::Formula(written))
+}
+
+/// Spellings that a formula would misread, or refuse without a useful word.
+fn refuse_near_miss(written: &str, text: &str) -> Result<(), Problem> {
+    if let Some((above, below)) = text.split_once(':')
+        && let (Some(hits), Some(misses)) = (numeral::read(above), numeral::read(below))
+    {
+        let (hits, misses) = (hits.to_f64(), misses.to_f64());
+        return Err(ambiguous(written, &format!("{hits}/{misses}"), &format!("{hits}/{}", hits + misses)));
+    }
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    if text.split('-').map(str::len).eq([4, 2, 2]) && text.split('-').all(is_digits) {
+        return Err(Problem::new(format!("`{written}` is a date, where a number is needed")));
+    }
+    Ok(())
+}
+
+pub(super) fn ambiguous(written: &str, one: &str, other: &str) -> Problem {
+    Problem::new(format!("`{written}` is ambiguous: it could mean {one} or {other}"))
+        .help(format!("write \"{one}\" or \"{other}\""))
 }
 
 pub(crate) fn chance(value: &Value) -> Result<Spelled<'_, WrittenChance>, Problem> {
@@ -125,15 +142,24 @@ pub(crate) fn factor(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
 
 /// An `amount` or `rolls`, of at most `limit`.
 pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Problem> {
-    let written = match value {
-        Value::Text(text) if text.trim_start().starts_with('=') => return Ok(Spelled::Formula(text)),
-        _ => value.to_string(),
-    };
-    let ends = ["..=", "-", "~"].iter().find_map(|dash| written.split_once(dash));
-    let (min, max) = ends.unwrap_or((&written, &written));
-    let (Some(min), Some(max)) = (number(min), number(max)) else {
-        return Err(Problem::new(format!("`{written}` is not a whole number from 0 up, or a range"))
-            .help("write 3 or \"2-5\"; a formula starts with `=`, as in \"=level * 2\""));
+    let written = value.to_string();
+    let text = characters::plain(&written).to_ascii_lowercase();
+    if let (Value::Text(formula), true) = (value, text.starts_with('=')) {
+        return Ok(Spelled::Formula(formula));
+    }
+    if let Some((low, high)) = doubtful_pair(&text) {
+        return Err(ambiguous(&written, &format!("{low}{high}"), &format!("{low}-{high}")));
+    }
+    let ends = ["..=", "-", "~", "to"].iter().find_map(|dash| text.split_once(dash));
+    let (min, max) = ends.unwrap_or((&text, &text));
+    let (Some(min), Some(max)) = (numeral::read(min), numeral::read(max)) else {
+        let help = match text.split_once("..").or_else(|| text.split_once(',')) {
+            Some((min, max)) if numeral::read(min).and(numeral::read(max)).is_some() => {
+                format!("for a range with both ends included, write \"{}-{}\"", min.trim(), max.trim())
+            }
+            _ => "write 3 or \"2-5\"; a formula starts with `=`, as in \"=level * 2\"".to_owned(),
+        };
+        return Err(Problem::new(format!("`{written}` is not a whole number from 0 up, or a range")).help(help));
     };
     if max.to_f64() > limit.max() as f64 {
         return Err(Problem::past(limit));
@@ -147,4 +173,10 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
         None => Err(Problem::new(format!("`{written}` is not a whole number"))
             .help("for a drop that comes only sometimes, use `chance`")),
     }
+}
+
+/// The halves of a count such as `100,200`, which may be one number or the ends of a range.
+pub(super) fn doubtful_pair(text: &str) -> Option<(&str, &str)> {
+    let mark = [',', ' '].into_iter().find(|mark| numeral::ungrouped(text, *mark).is_some())?;
+    text.split_once(mark).filter(|(_, high)| high.len() == 3 && !high.starts_with('0'))
 }

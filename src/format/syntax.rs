@@ -12,11 +12,15 @@ pub enum Syntax {
     Json,
     /// `*.loot.toml`
     Toml,
+    /// `*.loot.csv`: a spreadsheet.
+    Csv,
+    /// `*.loot.tsv`: a spreadsheet, most often with tabs.
+    Tsv,
 }
 
 impl Syntax {
     /// Every format.
-    pub const ALL: &[Self] = &[Self::Ron, Self::Json, Self::Toml];
+    pub const ALL: &[Self] = &[Self::Ron, Self::Json, Self::Toml, Self::Csv, Self::Tsv];
 
     /// How the name of a table file ends, without the first dot: `loot.ron`.
     pub const fn extension(self) -> &'static str {
@@ -24,6 +28,8 @@ impl Syntax {
             Self::Ron => "loot.ron",
             Self::Json => "loot.json",
             Self::Toml => "loot.toml",
+            Self::Csv => "loot.csv",
+            Self::Tsv => "loot.tsv",
         }
     }
 
@@ -33,12 +39,14 @@ impl Syntax {
         Self::ALL.iter().copied().find(|syntax| syntax.extension()["loot.".len()..].eq_ignore_ascii_case(ending))
     }
 
-    pub(super) fn parse(self, source: &Source) -> Result<Tree, Diagnostic> {
-        match self {
+    /// `None` for a sheet, which has rows in place of a tree.
+    pub(super) fn parse(self, source: &Source) -> Option<Result<Tree, Diagnostic>> {
+        Some(match self {
             Self::Ron => ron_options().from_str(&source.text).map_err(|error| ron_error(source, &error)),
             Self::Json => serde_json::from_str(&source.text).map_err(|error| json_error(source, &error)),
             Self::Toml => toml::from_str(&source.text).map_err(|error| toml_error(source, &error)),
-        }
+            Self::Csv | Self::Tsv => return None,
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     FactKind, FactValue, Limit,
-    format::{Problem, did_you_mean},
+    format::{Problem, characters::is_blank, did_you_mean},
 };
 
 /// The facts that a file declares or includes.
@@ -22,7 +22,7 @@ pub(crate) fn is_fact_name(name: &str) -> bool {
 
 /// Parses `text`, which may start with `=`. With `wanted`, its result must be of that type.
 pub(crate) fn parse(text: &str, wanted: Option<FactKind>, declared: &dyn Declared) -> Result<Formula, Problem> {
-    let start = text.len() - text.trim_start().strip_prefix('=').unwrap_or(text).len();
+    let start = text.len() - text.trim_start_matches(is_blank).strip_prefix(['=', '＝']).unwrap_or(text).len();
     let mut parser = Parser { text, next: lexer::next(text, start)?, depth: 0, declared };
     let formula = parser.any()?;
     if parser.next.token != Token::End {

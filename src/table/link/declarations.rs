@@ -25,7 +25,7 @@ pub(crate) struct Declarations {
 impl Declarations {
     pub(crate) fn new(file: TableFile) -> Self {
         let (document, root) = (file.document(), file.root());
-        let mut check = Checker(file.check_version().err().into_iter().collect());
+        let mut check = Checker(file.check_version().err().into_iter().chain(file.warnings().clone()).collect());
         let mut declared = Vec::new();
         let mut declare =
             |name: &str, site: Site, meaning| declared.push(Declared { name: name.into(), meaning, site });

@@ -1,0 +1,130 @@
+//! Splits a sheet into rows and cells.
+//!
+//! The `csv` crate gives no position for a cell, and lets an unclosed quote swallow the rest of a file.
+
+use std::{borrow::Cow, ops::Range};
+
+use crate::format::characters::{is_blank, trim};
+
+#[derive(Clone, Debug)]
+pub(super) struct Cell<'a> {
+    /// Without its quotes, and trimmed. Never empty.
+    pub(super) text: Cow<'a, str>,
+    pub(super) bytes: Range<usize>,
+    /// Its column, from 0.
+    pub(super) index: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Row<'a> {
+    /// Those that hold something. Excel pads rows with thousands that do not.
+    pub(super) cells: Vec<Cell<'a>>,
+    /// How many cells it has, empty or not.
+    pub(super) width: usize,
+    pub(super) bytes: Range<usize>,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn at(&self, index: usize) -> Option<&Cell<'a>> {
+        self.cells.binary_search_by_key(&index, |cell| cell.index).ok().map(|found| &self.cells[found])
+    }
+
+    /// The text after the `#` or `//` that starts it.
+    pub(super) fn comment(&self) -> Option<&str> {
+        let first = self.at(0)?;
+        first.text.strip_prefix(['#', '＃']).or_else(|| first.text.strip_prefix("//"))
+    }
+}
+
+/// The byte of a quote that opens a cell and is never closed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UnclosedQuote(pub(super) usize);
+
+/// The rows that hold something. It ends after an error.
+pub(super) struct Rows<'a> {
+    pub(super) text: &'a str,
+    pub(super) at: usize,
+    pub(super) separator: char,
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = Result<Row<'a>, UnclosedQuote>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.at < self.text.len() {
+            match self.row() {
+                Ok(row) if row.cells.is_empty() => {}
+                Ok(row) => return Some(Ok(row)),
+                Err(error) => {
+                    self.at = self.text.len();
+                    return Some(Err(error));
+                }
+            }
+        }
+        None
+    }
+}
+
+impl<'a> Rows<'a> {
+    fn row(&mut self) -> Result<Row<'a>, UnclosedQuote> {
+        let mut row = Row { cells: Vec::new(), width: 0, bytes: self.at..self.at };
+        loop {
+            let (text, bytes) = self.cell()?;
+            if !text.is_empty() {
+                row.cells.push(Cell { text, bytes, index: row.width });
+            }
+            row.width += 1;
+            row.bytes.end = self.at;
+            let end = self.text[self.at..].chars().next();
+            self.at += end.map_or(0, char::len_utf8);
+            if end != Some(self.separator) {
+                row.cells.shrink_to_fit();
+                return Ok(row);
+            }
+        }
+    }
+
+    fn ends_cell(&self, c: char) -> bool {
+        c == self.separator || c == '\n'
+    }
+
+    fn after_padding(&self, from: usize) -> usize {
+        self.text.len() - self.text[from..].trim_start_matches(|c| is_blank(c) && !self.ends_cell(c)).len()
+    }
+
+    /// Reads up to the next separator or line end.
+    fn cell(&mut self) -> Result<(Cow<'a, str>, Range<usize>), UnclosedQuote> {
+        let start = self.after_padding(self.at);
+        let rest = &self.text[start..];
+        if let Some(quoted) = rest.strip_prefix('"') {
+            let inside = &quoted[..closing_quote(quoted).ok_or(UnclosedQuote(start))?];
+            let end = start + inside.len() + 2;
+            self.at = self.after_padding(end);
+            if self.text[self.at..].chars().next().is_none_or(|next| self.ends_cell(next)) {
+                let text = trim(inside);
+                let text = if text.contains('"') { text.replace("\"\"", "\"").into() } else { text.into() };
+                return Ok((text, start..end));
+            }
+            // As in `"Lucky" coin`, the quotes are part of the text, unless they pair with another cell's.
+            if inside.contains(|c| self.ends_cell(c)) {
+                return Err(UnclosedQuote(start));
+            }
+        }
+        let written = &rest[..rest.find(|c| self.ends_cell(c)).unwrap_or(rest.len())];
+        self.at = start + written.len();
+        let text = trim(written);
+        Ok((text.into(), start..start + text.len()))
+    }
+}
+
+/// The first quote that is not doubled.
+fn closing_quote(text: &str) -> Option<usize> {
+    let mut from = 0;
+    loop {
+        let quote = from + text[from..].find('"')?;
+        if !text[quote + 1..].starts_with('"') {
+            return Some(quote);
+        }
+        from = quote + 2;
+    }
+}

@@ -1,0 +1,153 @@
+//! One row as a rule.
+
+use super::{
+    Report,
+    SheetColumn::{self, Amount, Chance, Item, Max, Min, Note, Rarity, Rolls, Table, Weight, When},
+    cells::Row,
+    columns::Unit,
+    damage,
+    header::Header,
+    layout::Layout,
+    numbers::{Locale, unguarded},
+};
+use crate::format::{Count, Problem, Rule, Value, characters::tidy_name, spans::Spans};
+
+pub(super) struct RowReader<'l> {
+    header: &'l Header<'l>,
+    locale: Locale,
+}
+
+impl<'l> RowReader<'l> {
+    pub(super) fn new(layout: &'l Layout<'l>) -> Self {
+        let header = &layout.header;
+        let rows = layout.tables.values().flatten().flat_map(|block| block.rows());
+        let cells = rows.flat_map(|row| [Weight, Chance].map(|column| header.cell(row, column))).flatten();
+        Self { header, locale: Locale::of(header.separator, cells.map(|cell| cell.text.as_ref())) }
+    }
+
+    /// A cell with an error is reported and left out.
+    pub(super) fn rule(&self, row: &Row<'_>, report: &mut Report<'_>) -> Rule {
+        for (heading, index) in self.header.columns() {
+            let Some(cell) = row.at(index) else { continue };
+            if let Err(problem) = damage::check_text(&cell.text, heading.column) {
+                report.error(&cell.bytes, problem);
+                return Rule::nothing();
+            }
+        }
+        let text = |column| self.header.cell(row, column).map(|cell| cell.text.as_ref());
+        let name = |column| text(column).map(|text| tidy_name(text).into_owned());
+        let mut rule = Rule {
+            item: name(Item),
+            table: text(Table).map(|path| if path.starts_with('#') { tidy_name(path).into() } else { path.into() }),
+            rarity: name(Rarity),
+            note: text(Note).map(str::to_owned),
+            when: text(When).map(condition),
+            weight: self.number(row, Weight, report),
+            chance: self.number(row, Chance, report),
+            rolls: self.number(row, Rolls, report).map(Count::Single),
+            amount: self.amount(row, report),
+            ..Rule::default()
+        };
+        self.check_body(row, report);
+        if rule.item.take_if(|item| item.eq_ignore_ascii_case("nothing")).is_some() {
+            (rule.nothing, rule.amount) = (Some(true), None);
+        }
+        // A column of amounts is often filled with 1 all the way down.
+        if rule.table.is_some() {
+            rule.amount.take_if(|amount| *amount == Count::from(1));
+        }
+        rule
+    }
+
+    fn check_body(&self, row: &Row<'_>, report: &mut Report<'_>) {
+        let has_odds = [Weight, Chance].iter().any(|column| self.header.heading(*column).is_some());
+        match (self.header.cell(row, Item), self.header.cell(row, Table)) {
+            (None, None) => {
+                let problem = Problem::new("this row has no `item` or `table`");
+                report.error(&row.bytes, problem.help("for no drop, write `nothing`; a comment starts with `#`"));
+            }
+            (Some(item), Some(table)) => {
+                let problem = Problem::new(format!("this row has both the item `{}` and a `table`", item.text));
+                report.error(
+                    &table.bytes,
+                    problem.help("to say which table a row belongs to, head the column `in_table`"),
+                );
+            }
+            (Some(item), None)
+                if row.cells.len() == 1 && has_odds && item.text.contains([' ', ':', ',', ';', '\t']) =>
+            {
+                let problem = Problem::new(format!("`{}` is read as an item that always drops", item.text));
+                report.warn(
+                    &item.bytes,
+                    problem.help("if it is a heading, start it with `#`; if not, give it an amount"),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn number(&self, row: &Row<'_>, column: SheetColumn, report: &mut Report<'_>) -> Option<Value> {
+        let ((heading, _), cell) = (self.header.heading(column)?, self.header.cell(row, column)?);
+        let value = self.locale.value(&cell.text, column, heading.unit).and_then(|value| match (column, &value) {
+            (Weight, Value::Text(share))
+                if share.strip_suffix('%').is_some_and(|share| share.trim().parse::<f64>().is_ok()) =>
+            {
+                Err(Problem::new(format!("weights are relative, so `{share}` would not be that share")).help(
+                    "for a `round_table` of absolute shares, head the column `chance` and give the rows a `group`",
+                ))
+            }
+            (Chance, &Value::Number(bare)) if bare > 1.0 && heading.unit == Unit::Plain => {
+                Err(Problem::new(format!("a chance of `{bare}` is more than 100%"))
+                    .help(format!("write \"{bare}%\" or \"1/{bare}\", or put the unit in the header: `chance (%)`")))
+            }
+            _ => Ok(value),
+        });
+        value.map_err(|problem| report.error(&cell.bytes, problem)).ok()
+    }
+
+    fn amount(&self, row: &Row<'_>, report: &mut Report<'_>) -> Option<Count> {
+        let problem = match [Amount, Min, Max].map(|column| self.header.cell(row, column)) {
+            [_, None, None] => return self.number(row, Amount, report).map(Count::Single),
+            [None, Some(_), None] => return self.number(row, Min, report).map(Count::Single),
+            [None, Some(_), Some(_)] => {
+                let (min, max) = (self.number(row, Min, report), self.number(row, Max, report));
+                return Some(between(min?, max?));
+            }
+            [None, None, Some(_)] => Problem::new("this row has a `max` and no `min`").help("give it both"),
+            [Some(_), ..] => {
+                Problem::new("this row has an `amount` as well as `min` or `max`").help("keep one of them")
+            }
+        };
+        report.error(&row.bytes, problem);
+        None
+    }
+
+    pub(super) fn spans(&self, row: &Row<'_>) -> Spans {
+        let cell = |column: SheetColumn| {
+            self.header.cell(row, column).map(|cell| (column.name().to_owned(), Spans::of(cell.bytes.clone())))
+        };
+        let mut spans = Spans::of(row.bytes.clone());
+        spans.fields.extend([Item, Table, Weight, Chance, Amount, Rolls, Rarity, When].into_iter().filter_map(cell));
+        if let Some((_, mut amount)) = cell(Min) {
+            amount.fields.extend([Min, Max].into_iter().filter_map(cell));
+            spans.fields.insert(Amount.name().to_owned(), amount);
+        }
+        spans
+    }
+}
+
+/// Spreadsheets write `true` and `false` in capitals.
+fn condition(text: &str) -> Value {
+    let text = unguarded(text);
+    ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(text)).unwrap_or(text).into()
+}
+
+fn between(min: Value, max: Value) -> Count {
+    match (&min, &max) {
+        (Value::Number(low), Value::Number(high)) if low == high => Count::Single(min),
+        (Value::Number(low), Value::Number(high)) if low < high && low.fract() == 0.0 && high.fract() == 0.0 => {
+            format!("{low}-{high}").into()
+        }
+        _ => Count::Between { min, max },
+    }
+}
