@@ -16,6 +16,7 @@ mod reader;
 mod rule;
 mod sheet;
 mod site;
+mod slips;
 mod spans;
 pub(crate) mod spelling;
 pub(crate) mod syntax;

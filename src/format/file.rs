@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Problem, Severity, SheetColumns, SimDefaults, Site,
-    Source, Syntax, encoding, flat, reader, sheet, tree::Tree,
+    Source, Syntax, encoding, flat, reader, sheet, syntax, tree::Tree,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.
@@ -65,12 +65,16 @@ impl TableFile {
 
     /// The step before a format's parser.
     pub(crate) fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic> {
-        Ok(Source::new(path, encoding::decode(path, bytes, syntax)?, syntax))
+        let source = Source::new(path, encoding::decode(path, bytes, syntax)?, syntax);
+        syntax::check_before_parsing(&source)?;
+        Ok(source)
     }
 
     /// The step after a format's parser.
     pub(crate) fn from_tree(mut source: Source, tree: &Tree) -> Result<Self, Diagnostics> {
-        let is_flat = tree.get("dropTable").is_some();
+        syntax::check_after_parsing(&source, tree)?;
+        // A near miss is read as the flat shape too, so that the error offers the right spelling.
+        let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"].iter().any(|key| tree.get(key).is_some());
         source.is_flat = is_flat;
         let root = Site::root(Arc::new(source));
         // A later version may have keys that this one does not know.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Problem;
+use super::{Problem, characters};
 use crate::Symbol;
 
 /// A file's path from the asset root, with `/` between folders. It may start with an asset source, as in `mods://`.
@@ -35,7 +35,11 @@ impl FilePath {
 
     /// The table that `reference` means when it is written in this file.
     pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
-        let (file, name) = split_name(reference.trim());
+        let (file, name) = split_name(characters::trim(reference));
+        if file.contains(char::is_control) {
+            return Err(Problem::new("a backslash in this path was read as an escape, as `\\t` is a tab")
+                .help(format!("write \"{}\"", with_slashes(reference))));
+        }
         if name == Some("") || (file.is_empty() && name.is_none()) {
             return Err(Problem::new(format!("`{reference}` names no table"))
                 .help("write \"file.loot.ron\", \"file.loot.ron#name\" or \"#name\""));
@@ -61,6 +65,21 @@ impl FilePath {
         }
         Ok(TablePath { file, name })
     }
+}
+
+/// A path whose backslashes were read as escapes, as it was meant.
+fn with_slashes(path: &str) -> String {
+    let escapes = [
+        ('\\', "/"),
+        ('\t', "/t"),
+        ('\n', "/n"),
+        ('\r', "/r"),
+        ('\0', "/0"),
+        ('\u{8}', "/b"),
+        ('\u{C}', "/f"),
+        ('\u{1B}', "/e"),
+    ];
+    escapes.into_iter().fold(path.to_owned(), |path, (escape, meant)| path.replace(escape, meant))
 }
 
 fn split_source(path: &str) -> (&str, &str) {

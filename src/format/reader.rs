@@ -1,23 +1,28 @@
 //! Holds a [`Tree`] against the serde model, and finds every key that does not fit.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::{
     de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected, Visitor},
     forward_to_deserialize_any,
 };
 
-use super::{Diagnostics, Problem, Site, did_you_mean, site::Step, tree::Tree};
+use super::{Diagnostics, Problem, Site, characters::tidy_name, did_you_mean, site::Step, tree::Tree};
 use crate::collections::HashSet;
 
 /// Serde stops at its first error, so each one costs another pass, with that value left out.
 const MOST_ERRORS: usize = 20;
 
+/// The keys that hold ids and names, where a stray space would silently make another one.
+const NAME_KEYS: [&str; 10] =
+    ["item", "items", "rarity", "rarities", "targetRarity", "id", "rule", "pity", "reset_by", "stock"];
+
 pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
     let mut left_out = Vec::new();
     let mut misfits: Vec<Misfit> = Vec::new();
     while left_out.len() < MOST_ERRORS {
-        let misfit = match T::deserialize(Reader { tree, left_out: &left_out }) {
+        let misfit = match T::deserialize(Reader { tree, left_out: &left_out, holds_names: false, is_free_form: false })
+        {
             Ok(value) if misfits.is_empty() => return Ok(value),
             Ok(_) => break,
             Err(misfit) => misfit,
@@ -119,11 +124,18 @@ impl de::Error for Misfit {
 struct Reader<'a> {
     tree: &'a Tree,
     left_out: &'a [*const Tree],
+    holds_names: bool,
+    /// Under `args` or `data`, which reach the game as they were written.
+    is_free_form: bool,
 }
 
 impl<'a> Reader<'a> {
     fn keeps(self, tree: &Tree) -> bool {
         *tree != Tree::Absent && !self.left_out.contains(&std::ptr::from_ref(tree))
+    }
+
+    fn text(self, text: &'a str) -> Cow<'a, str> {
+        if self.holds_names { tidy_name(text) } else { text.into() }
     }
 
     fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> Fields<'a> {
@@ -155,8 +167,8 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 Ok(value) => visitor.visit_u64(value),
                 Err(_) => visitor.visit_i64(*value as i64),
             },
-            Tree::Float(value) => visitor.visit_f64(*value),
-            Tree::Text(text) => visitor.visit_str(text),
+            Tree::Float(_) => self.deserialize_f64(visitor),
+            Tree::Text(text) => visitor.visit_str(&self.text(text)),
             Tree::List(_) => self.deserialize_seq(visitor),
             Tree::Map(fields) => visitor.visit_map(self.fields(fields, false)),
         }
@@ -193,7 +205,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self.tree {
-            Tree::Text(text) => visitor.visit_str(text),
+            Tree::Text(text) => visitor.visit_str(&self.text(text)),
             // Many games number their items.
             Tree::Integer(id) => visitor.visit_string(id.to_string()),
             _ => Err(self.mismatch(&"text in quotes")),
@@ -217,6 +229,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self.tree {
             Tree::Map(fields) => visitor.visit_map(self.fields(fields, true)),
+            Tree::Blank => visitor.visit_map(self.fields(&[], true)),
             _ => Err(self.mismatch(&"names and their values between `{` and `}`")),
         }
     }
@@ -276,7 +289,7 @@ struct Fields<'a> {
     reader: Reader<'a>,
     rest: std::slice::Iter<'a, (String, Tree)>,
     current: Option<&'a (String, Tree)>,
-    seen: HashSet<&'a str>,
+    seen: HashSet<Cow<'a, str>>,
     /// In a map of the designer's own names, a `note` is a comment and not an entry.
     skip_note: bool,
 }
@@ -289,8 +302,9 @@ impl<'de> de::MapAccess<'de> for Fields<'_> {
             self.reader.keeps(value) && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
         });
         let Some((key, value)) = self.current else { return Ok(None) };
-        let read = if self.seen.insert(key) {
-            seed.deserialize(key.as_str().into_deserializer())
+        let name = self.reader.text(key);
+        let read = if self.seen.insert(name.clone()) {
+            seed.deserialize(name.into_deserializer())
         } else {
             Err(Misfit::new(Problem::new(format!("`{key}` is given twice")).help("keep one of them")))
         };
@@ -299,6 +313,9 @@ impl<'de> de::MapAccess<'de> for Fields<'_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
         let (key, tree) = self.current.ok_or_else(|| <Misfit as de::Error>::custom("a value without a key"))?;
-        seed.deserialize(Reader { tree, ..self.reader }).map_err(|misfit| misfit.under_key(key, tree))
+        let holds_names = !self.reader.is_free_form && NAME_KEYS.contains(&key.as_str());
+        let is_free_form = self.reader.is_free_form || matches!(key.as_str(), "args" | "data");
+        seed.deserialize(Reader { tree, holds_names, is_free_form, ..self.reader })
+            .map_err(|misfit| misfit.under_key(key, tree))
     }
 }

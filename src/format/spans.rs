@@ -37,12 +37,19 @@ pub(super) fn index(source: &Source) -> Option<Spans> {
     let text = source.text.as_str();
     match source.syntax? {
         Syntax::Csv | Syntax::Tsv => sheet::spans(source),
-        Syntax::Ron | Syntax::Json => Some(Scanner { text, at: 0 }.value()),
+        Syntax::Ron | Syntax::Json => Some(Scanner::new(text).value()),
         Syntax::Toml => {
             let table = DeTable::parse(text).ok()?;
             Some(toml_spans(table.span(), &DeValue::Table(table.into_inner())))
         }
     }
+}
+
+/// The values in RON that are words without quotes.
+pub(super) fn unquoted_words(text: &str) -> Vec<Range<usize>> {
+    let mut scanner = Scanner::new(text);
+    scanner.value();
+    scanner.words
 }
 
 fn toml_spans(value: Range<usize>, content: &DeValue<'_>) -> Spans {
@@ -66,9 +73,14 @@ fn toml_spans(value: Range<usize>, content: &DeValue<'_>) -> Spans {
 struct Scanner<'a> {
     text: &'a str,
     at: usize,
+    words: Vec<Range<usize>>,
 }
 
 impl<'a> Scanner<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, at: 0, words: Vec::new() }
+    }
+
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -121,6 +133,10 @@ impl<'a> Scanner<'a> {
                 self.at += self.rest().find(ends_word).unwrap_or(self.rest().len()).max(first.len_utf8());
                 let word = start..self.at;
                 if self.peek() != Some('(') {
+                    let is_value = matches!(&self.text[word.clone()], "true" | "false" | "None" | "inf" | "NaN");
+                    if (first.is_alphabetic() || first == '_') && !is_value && self.peek() != Some(':') {
+                        self.words.push(word.clone());
+                    }
                     return Spans::of(word);
                 }
                 let mut group = self.group();

@@ -27,6 +27,14 @@ impl Tree {
     /// Each level of rules is a list and a map. The rest is room for what stands above and in a rule.
     pub(super) const MAX_DEPTH: usize = 2 * Limit::RuleNesting.max() as usize + 12;
 
+    pub(super) fn has_blank(&self) -> bool {
+        match self {
+            Self::List(entries) => entries.iter().any(Self::has_blank),
+            Self::Map(fields) => fields.iter().any(|(_, value)| value.has_blank()),
+            other => *other == Self::Blank,
+        }
+    }
+
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
         let Self::Map(fields) = self else { return None };
         fields.iter().find(|(name, _)| name == key).map(|(_, value)| value)
@@ -129,6 +137,13 @@ impl<'de> Visitor<'de> for Depth {
             };
             push_within_limit(&mut fields, (key, access.next_value_seed(inner)?))?;
         }
+        // TOML hands over a date as a map with this one key.
+        if let [(key, date)] = fields.as_slice()
+            && key == "$__toml_private_datetime"
+        {
+            return Ok(date.clone());
+        }
+        fields.shrink_to_fit();
         Ok(Tree::Map(fields))
     }
 }

@@ -89,6 +89,11 @@ impl<'c, 'l> Compiler<'c, 'l> {
     }
 
     fn rule(&mut self, draft: &Draft<'_>, place: Place) -> Node {
+        if self.linker.findings(self.owner).has_enough_errors() {
+            self.faults += 1;
+            let (body, site, footprint) = (Body::Nothing, draft.site().clone(), Footprint::default());
+            return Node { body, chance: None, rolls: Quantity::ONE, rarity: None, extras: None, footprint, site };
+        }
         let faults_before = self.faults;
         let outer_horizon = std::mem::take(&mut self.kills_horizon);
         self.check_place(draft, place);

@@ -33,11 +33,21 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) diagnostics: Vec<Diagnostic>,
+    errors: usize,
     /// False if something that it needs is broken, even where the error is another file's.
     pub(super) incomplete: bool,
     pub(super) tables: IndexMap<Option<Symbol>, Table>,
     pub(super) used: HashSet<(Namespace, Symbol)>,
     pub(super) patched_by: HashSet<PatchId>,
+}
+
+impl Findings {
+    /// Each error costs a search for the nearest name, and a fault in a column repeats on every row.
+    const MOST_ERRORS: usize = 100;
+
+    pub(super) fn has_enough_errors(&self) -> bool {
+        self.errors >= Self::MOST_ERRORS
+    }
 }
 
 /// A step on the way from the file being linked to the one being looked at, for showing a cycle.
@@ -90,7 +100,15 @@ impl<'l> Linker<'l> {
     }
 
     pub(super) fn report(&mut self, owner: FilePath, diagnostic: Diagnostic) {
-        self.findings(owner).diagnostics.push(diagnostic);
+        let findings = self.findings(owner);
+        let is_error = diagnostic.is_error();
+        findings.errors += usize::from(is_error);
+        findings.diagnostics.push(diagnostic);
+        if is_error && findings.errors == Findings::MOST_ERRORS {
+            let message =
+                format!("this file's rules are checked only as far as their first {} errors", findings.errors);
+            findings.diagnostics.push(Diagnostic::new(Severity::Error, owner, message));
+        }
     }
 
     /// A file that `site` names. If it cannot be read, that is the error of `site`.
@@ -101,8 +119,18 @@ impl<'l> Linker<'l> {
             Some(Content::Rejected(_)) => return None,
             Some(Content::Awaited) | None => "it is not loaded",
         };
+        let lower = file.as_str().to_lowercase();
+        let is_other_case = |other: &FilePath| {
+            other.as_str().len() == file.as_str().len()
+                && other.as_str().to_lowercase() == lower
+                && self.library.file(*other).is_some()
+        };
+        let other_case = self.library.files().find(is_other_case);
         let problem = Problem::new(format!("cannot read `{file}`: {reason}"))
-            .help("a path starts from this file's folder, or from the asset root after a leading `/`");
+            .help(
+                "a path starts from this file's folder, or from the asset root after a leading `/`; letter case counts",
+            )
+            .suggest(other_case.map(|other| format!("letter case counts: the file is `{other}`")));
         self.report(site.file(), site.error(problem));
         None
     }

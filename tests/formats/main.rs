@@ -1,6 +1,9 @@
 //! Files as designers save them: each gives the clean file's result, or a message that names the cause.
 
 mod encodings;
+mod limits;
 mod numbers;
+mod properties;
 mod sheets;
+mod slips;
 mod support;

@@ -1,0 +1,163 @@
+use bevy_loot::{Library, format::TableFile};
+
+use crate::support::*;
+
+fn ron(keys: &str) -> String {
+    format!("(drops: [\n  ({keys}),\n])\n")
+}
+
+fn json(keys: &str) -> String {
+    format!("{{\"drops\": [\n  {{{keys}}}\n]}}\n")
+}
+
+fn toml(keys: &str) -> String {
+    format!("[[drops]]\n{keys}\n")
+}
+
+#[test]
+fn a_value_without_quotes_is_shown_with_them() {
+    for value in [
+        "1/50",
+        "10-20",
+        "25%",
+        "2.5 %",
+        "1 in 50",
+        "1/32,768",
+        "2~5",
+        "level > 3",
+        "!expert",
+        "gold",
+        "gold coin",
+        "金币",
+        "１／５０",
+    ] {
+        let hint = format!("write \"{value}\"");
+        assert_refusals("ron", &[(&ron(&format!("when: {value}, item: \"a\"")), &[":2:10:", &hint])]);
+        assert_refusals("json", &[(&json(&format!("\"when\": {value}, \"item\": \"a\"")), &[":2:12:", &hint])]);
+        assert_refusals("toml", &[(&toml(&format!("when = {value} # why")), &[":2:8:", &hint])]);
+    }
+}
+
+#[test]
+fn slips_in_ron_are_named() {
+    assert_refusals(
+        "ron",
+        &[
+            (&ron("item: “gold”"), &[":2:10:", "curly quote"]),
+            (&ron("item: \"gold”, chance: \"1/2\""), &[":2:15:", "curly quote"]),
+            (&ron("item: \"gold, chance: \"1/2\""), &[":2:10:", "no closing quote"]),
+            (&ron("item: \"gold),\n  (item: \"gem\""), &[":2:10:", "no closing quote"]),
+            (&ron("item: 'gold'"), &["write \"gold\""]),
+            (&ron("item：\"gold\""), &[":2:8:", "write `:`"]),
+            (&ron("item: \"a\"，amount: 2"), &["write `,`"]),
+            (&ron("amount: 2，item: \"a\""), &["write `,`"]),
+            (&ron("item:\u{3000}\"a\""), &["special space", "U+3000"]),
+            (&ron("item = \"a\""), &["write `:`"]),
+            (&ron("\"item\": \"a\""), &["write item:"]),
+            (&ron("item: \"a\" amount: 2"), &["comma is missing"]),
+            (&ron("amount: 2 item: \"a\""), &["comma is missing"]),
+            (&ron("item: \"a\", scale: 1,5"), &["write 1.5"]),
+            (&ron("nothing: True"), &["write true"]),
+            (&ron("item: \"a\", chance: \"1/2\", luck: linear"), &["write \"linear\""]),
+            (&ron("item: \"a\", chance: \"1/2\", luck: \"Linear\""), &["did you mean `linear`?"]),
+            (&ron("custom: \"c\", args: {\"mode\": [hard]}"), &["write \"hard\""]),
+            (&ron("custom: \"c\", args: {\"most\": inf}"), &["expected a number"]),
+            (&ron("Item: \"a\""), &[":2:4:", "did you mean `item`?"]),
+            (&ron("item: \"a\", item: \"b\""), &[":2:15:", "given twice"]),
+            (&ron("table: \"loot\\gems.loot.ron\""), &["\"loot/gems.loot.ron\""]),
+            (&ron("table: \"loot\\rare.loot.ron\""), &["\"loot/rare.loot.ron\""]),
+            (&ron("all: [(item: \"a\")"), &["does not match the `[` of line 2"]),
+            ("(items: {\"gold\": rare})", &["write \"rare\""]),
+            ("# gems\n(drops: [])", &[":1:1:", "write `//`"]),
+            ("(drops: [\n<<<<<<< HEAD\n])", &[":2:1:", "merge conflict"]),
+            ("(drops: [\n  (item: \"a\"),\n", &[":2:14:", "the `[` of line 1", "cut off"]),
+            ("(drops: []))", &["closes nothing"]),
+        ],
+    );
+}
+
+#[test]
+fn slips_in_json_and_toml_are_named() {
+    assert_refusals(
+        "json",
+        &[
+            (&json("“item”: “a”"), &[":2:4:", "curly quote"]),
+            (&json("item: \"a\""), &["needs double quotes"]),
+            (&json("\"item\": \"a\","), &["no comma after the last"]),
+            (&json("\"item\": \"a\" // gold\n"), &["no comments", "note"]),
+            (&json("\"item\": \"a\", \"item\": \"b\""), &[":2:17:", "given twice"]),
+            (&json("\"table\": \"loot\\unique.loot.ron\""), &["\"loot/unique.loot.ron\""]),
+            (&json("\"table\": \"loot\\boss.loot.ron\""), &["\"loot/boss.loot.ron\""]),
+            ("{\"droptable\": {\"id\": \"a\", \"entries\": []}}", &["did you mean `dropTable`?"]),
+            ("{\"rarities\": [common, rare]}", &["write \"common\""]),
+            ("{\"drops\": [{\"nothing\": tr", &["cut off"]),
+        ],
+    );
+    assert_refusals(
+        "toml",
+        &[
+            (&toml("item = “a”"), &[":2:8:", "curly quote"]),
+            (&toml("item: \"a\""), &["write `=`"]),
+            (&toml("item = \"a\"\nitem = \"b\""), &[":3:1:", "`item` is given twice"]),
+            (&toml("ITEM = \"a\""), &["did you mean `item`?"]),
+            (&toml("table = \"loot\\gems.loot.ron\""), &["\"loot/gems.loot.ron\""]),
+            (&toml("item = \"a\"\nscale = 2025-05-02"), &[":3:9:", "is a date"]),
+            (&toml("// gold"), &["write `#`"]),
+            (&toml("item = \"go"), &["no closing quote", "cut off"]),
+        ],
+    );
+}
+
+#[test]
+fn harmless_slips_work() {
+    let gold = [("gold", 1.0, 1.0)];
+    assert_figures(
+        &figures("ron", "(facts: (), items: {\"gold \": ()}, drops: [(item: \" gold\u{200B}\")])"),
+        &gold,
+        "",
+    );
+    assert_figures(&figures("toml", "note = 2025-05-02\n[[drops]]\nitem = 'gold'"), &gold, "");
+    assert_figures(&figures("json", json("\"item\": \"e\u{301}pe\u{301}e\"")), &[("épée", 1.0, 1.0)], "");
+    let files: [(&str, &[u8]); 2] =
+        [("a.loot.ron", br#"(drops: [(table: "sub\\b.loot.csv")])"#), ("sub/b.loot.csv", b"item\ngold")];
+    assert_figures(&figures_of(&load_all(&files).0.unwrap()), &gold, "");
+
+    let file = TableFile::parse("a.loot.json", json(r#""custom": "c", "args": {"item": " a "}"#)).unwrap();
+    assert_eq!(file.document().drops.as_ref().unwrap()[0].args.as_ref().unwrap()["item"], " a ");
+}
+
+#[test]
+fn the_wrong_letter_case_in_a_path_gets_a_hint() {
+    let refers = ron("table: \"Gems.loot.ron\"");
+    assert_says(&error("ron", &refers), &[":2:11:", "letter case"]);
+    let mut library = Library::default();
+    library.insert_bytes("gems.loot.ron", "(drops: [])");
+    library.insert_bytes("a.loot.ron", refers);
+    let errors = library.load("a.loot.ron", |_| Err(std::io::ErrorKind::NotFound.into())).unwrap_err();
+    assert_says(&errors[0], &["letter case", "`gems.loot.ron`"]);
+}
+
+#[test]
+fn an_empty_or_cut_off_file_never_replaces_a_good_table() {
+    let files = [
+        ("ron", ron("item: \"剑\", chance: \"1/4\""), "// later\n"),
+        ("json", json("\"item\": \"剑\", \"chance\": \"1/4\""), "null"),
+        ("toml", "drops = [\n  {item = \"剑\", chance = \"1/4\"},\n]\n".to_owned(), "# later\n"),
+        ("csv", "item,chance,note\n剑,1/4,\"rare\"".to_owned(), "# later\nitem,chance\n,\n"),
+    ];
+    for (format, text, void) in files {
+        let path = format!("a.loot.{format}");
+        let mut library = Library::default();
+        let good = library.load(path.as_str(), |_| Ok(text.clone().into())).unwrap();
+        let whole = text.trim_end().as_bytes();
+        // A sheet cut just after a separator is a whole sheet.
+        let cuts = (0..whole.len()).map(|length| &whole[..length]).filter(|cut| !cut.ends_with(b"1/4,"));
+        for bytes in cuts.chain([void.as_bytes(), b" \r\n", b"\xEF\xBB\xBF", b"\xFF\xFE", &[0; 64]]) {
+            library.insert_bytes(path.as_str(), bytes);
+            library.link();
+            let cut = String::from_utf8_lossy(bytes);
+            assert!(library.table(path.as_str()).unwrap().is_same(&good), "{cut:?} went live");
+            assert!(!library.errors(path.as_str()).is_empty(), "{cut:?}");
+        }
+    }
+}
