@@ -1,0 +1,144 @@
+//! From files and code to tables.
+
+use bevy::prelude::*;
+use bevy_common_assets::json::{JsonAssetLoader, JsonAssetPlugin};
+use bevy_loot::{
+    Table,
+    format::{Document, Rule},
+    plugin::{LootLibrary, RawTable},
+    prelude::*,
+};
+
+use crate::support::{COIN, Files, Game, seeded};
+
+#[test]
+fn the_plugin_reads_every_file_as_the_command_does() {
+    let utf16: Vec<u8> = "\u{FEFF}(drops: [(item: \"金币\")])".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let nested = format!("(drops: [{}(item: \"deep\"){}])", "(all: [".repeat(31), "])".repeat(31));
+    let brackets = "[".repeat(100_000);
+    let samples: &[(&str, &[u8])] = &[
+        ("a.loot.ron", br#"(drops: [(item: "a", chance: 0.1, amount: (min: 1, max: 3))])"#),
+        ("b.loot.json", "\u{FEFF}{\"drops\": [{\"item\": \"a\"}]}\r\n".as_bytes()),
+        ("c.loot.toml", b"[[drops]]\nitem = \"a\"\nchance = \"1/3\"\n"),
+        ("d.loot.json", include_bytes!("../../assets/loot/elite_camp.loot.json")),
+        ("e.LOOT.RON", &utf16),
+        ("f.loot.ron", nested.as_bytes()),
+        ("g.loot.csv", b"item;weight\nwood;5\niron;2,5\n"),
+        ("bad1.loot.ron", b"(drops: [\n(item: \"a\", chance: 1/50)])"),
+        ("bad2.loot.json", "{\"name\": \"金币\", \"drops\": [,]}".as_bytes()),
+        ("bad3.loot.toml", b"[[drops]]\nitem = a\n"),
+        ("bad4.loot.json", br#"{"drops": [{"item": "a", "item": "b", "Chance": 1}]}"#),
+        ("bad5.loot.ron", b""),
+        ("bad6.loot.ron", brackets.as_bytes()),
+        ("bad7.loot.ron", b"(drops: [(item: \"\xFF\xFE\x81\")"),
+        ("bad8.loot.ron", b"(drops: [(item: \"a\", when: expert)])"),
+    ];
+    let files = Files::default();
+    samples.iter().for_each(|(path, bytes)| files.write(path, bytes));
+    let mut game = Game::with_files(&files, seeded());
+    for (path, bytes) in samples {
+        let (handle, alone) = (game.load(path), Table::parse(path, bytes));
+        assert_eq!(alone.is_err(), path.starts_with("bad"), "{path}: {alone:?}");
+        match (game.settled(&handle), alone) {
+            (TableStatus::Ready, Ok(alone)) => {
+                assert_eq!(
+                    game.loot(|loot| loot.table(&handle).unwrap().file().document().clone()),
+                    *alone.file().document()
+                );
+            }
+            (status, alone) => assert_eq!(status, TableStatus::Failed(alone.unwrap_err())),
+        }
+    }
+}
+
+#[test]
+fn a_named_table_loads_by_its_label() {
+    let mut game = Game::with_files(&Files::new(&[("t.loot.ron", r#"(tables: {"rich": [(item: "gem")]})"#)]), seeded());
+    let table = game.load("t.loot.ron#rich");
+    game.kill(&table, Slain::default());
+    assert_eq!(game.drops()[0].table_id, "t.loot.ron#rich");
+}
+
+#[test]
+fn a_table_built_in_code_drops_in_its_first_frame_and_may_use_files() {
+    let mut game = Game::with_files(&Files::new(&[("loot/coin.loot.ron", COIN)]), seeded());
+    let mut assets = game.resource_mut::<Assets<DropTable>>();
+    let alone = LootTable(assets.add(DropTable::from_document("rat", Document::new([Rule::item("tail")]))));
+    let linked =
+        LootTable(assets.add(DropTable::from_document("loot/bandit", Document::new([Rule::table("coin.loot.ron")]))));
+    game.kill(&alone, Slain::default());
+    game.update();
+    assert_eq!(game.take::<DropEvent>().len(), 1);
+    game.kill(&linked, Slain::default());
+    assert_eq!(game.items(), ["coin"]);
+
+    let later = LootTable(game.resource::<AssetServer>().add(DropTable::from_text("later.loot.ron", COIN)));
+    game.kill(&later, Slain::default());
+    assert_eq!(game.items(), ["coin"]);
+}
+
+#[test]
+fn a_string_replaces_a_table_and_a_bad_one_does_not() {
+    let (mut game, table) = Game::with_table(COIN, seeded());
+    let hero = game.spawn_empty().id();
+    (0..5).for_each(|_| game.update());
+    for (text, expected) in [(r#"(drops: [(item: "gem")])"#, "gem"), ("(drops: [", "gem"), (COIN, "coin")] {
+        game.resource_mut::<LootLibrary>().insert_bytes("t.loot.ron", text);
+        assert_eq!(game.farm(&table, hero, 1), [expected]);
+    }
+}
+
+#[test]
+fn one_call_adds_a_format() {
+    let files = Files::new(&[
+        ("good.drops", r#"{"drops": [{"item": "coin"}]}"#),
+        ("bad.drops", r#"{"drops": [{"item": "a", "chance": 4}]}"#),
+    ]);
+    let plugin = seeded().with_format::<JsonAssetLoader<RawTable>>("drops", JsonAssetPlugin::<RawTable>::new(&[]));
+    let mut game = Game::with_files(&files, plugin);
+    let (good, bad) = (game.ready("good.drops"), game.load("bad.drops"));
+    game.kill(&good, Slain::default());
+    assert_eq!(game.items(), ["coin"]);
+    let TableStatus::Failed(errors) = game.settled(&bad) else { panic!("it loaded") };
+    assert!(errors[0].message.starts_with("at `drops[0].chance`"), "{errors}");
+}
+
+#[test]
+fn the_plugin_may_come_before_the_asset_plugin_or_without_it() {
+    for has_assets in [true, false] {
+        let mut app = App::new();
+        app.add_plugins((seeded().with_table("loot/elite_camp.loot.json"), MinimalPlugins));
+        if has_assets {
+            app.add_plugins(AssetPlugin { watch_for_changes_override: Some(false), ..default() });
+        }
+        app.finish();
+        let mut game = Game(app);
+        game.until("the table", |game| game.loot(|loot| loot.is_settled()));
+        match game.loot(|loot| loot.status("loot/elite_camp.loot.json")) {
+            TableStatus::Failed(errors) => {
+                assert!(!has_assets && errors.to_string().contains("AssetPlugin"), "{errors}")
+            }
+            status => assert!(has_assets && status == TableStatus::Ready),
+        }
+    }
+}
+
+#[test]
+fn run_conditions_serve_a_loading_screen() {
+    #[derive(Resource, Default)]
+    struct Ran(Vec<&'static str>);
+    let files = Files::new(&[("t.loot.ron", COIN), ("other.loot.ron", COIN)]);
+    files.hold_back("t.loot.ron");
+    let mut game = Game::with_files(&files, seeded().with_table("t.loot.ron").with_table("missing.loot.ron"));
+    game.0.init_resource::<Ran>().add_systems(
+        Update,
+        (
+            (|mut ran: ResMut<Ran>| ran.0.push("settled")).run_if(loot_is_settled),
+            (|mut ran: ResMut<Ran>| ran.0.push("other")).run_if(table_is_ready("other.loot.ron")),
+        ),
+    );
+    game.until("the other table", |game| game.resource::<Ran>().0.contains(&"other"));
+    assert!(!game.resource::<Ran>().0.contains(&"settled"));
+    files.release("t.loot.ron");
+    game.until("every table", |game| game.resource::<Ran>().0.contains(&"settled"));
+}
