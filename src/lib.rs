@@ -1,4 +1,107 @@
-//! Drop tables that also give their exact odds.
+//! Drop tables for Bevy that also give their exact odds, pity included.
+//!
+//! - A **table** is a RON, JSON, TOML or CSV file of rules, loaded as an asset and reloaded when it is saved.
+//! - A monster carries a [`LootTable`](plugin::LootTable). Inserting [`Slain`](plugin::Slain) is its death.
+//! - Each stack comes as a [`DropEvent`](plugin::DropEvent). What an item *is* stays your game's business.
+//! - A player carries [`Pity`]: counters that make a long dry streak less likely, or end it.
+//! - [`Loot`](plugin::Loot) gives the [`Odds`] of any table for any player, from the same compiled table that rolls.
+//!
+//! # A whole game
+//!
+//! `assets/loot/bandit.loot.ron`:
+//!
+//! ```ron
+//! (
+//!     pity: {"shard": (hard: 50)},
+//!     drops: [
+//!         (item: "gold", amount: "10-20"),
+//!         (item: "hero_shard", chance: "2%", pity: "shard"),
+//!     ],
+//! )
+//! ```
+//!
+//! ```no_run
+//! # #[cfg(feature = "bevy")] mod game {
+//! use bevy::prelude::*;
+//! use bevy_loot::prelude::*;
+//!
+//! fn main() {
+//!     App::new()
+//!         .add_plugins((DefaultPlugins, LootPlugin::default()))
+//!         .add_systems(Startup, fight)
+//!         .add_systems(Update, collect)
+//!         .run();
+//! }
+//!
+//! fn fight(mut commands: Commands, assets: Res<AssetServer>) {
+//!     let hero = commands.spawn(Pity::default()).id();
+//!     let bandit = commands.spawn(LootTable(assets.load("loot/bandit.loot.ron"))).id();
+//!     // The table need not have loaded, and the bandit may be despawned at once.
+//!     commands.entity(bandit).try_insert(Slain::by(hero));
+//! }
+//!
+//! fn collect(mut drops: MessageReader<DropEvent>) {
+//!     for drop in drops.read() {
+//!         info!("{} x{} for {:?} at {}", drop.item, drop.amount, drop.recipient, drop.position);
+//!     }
+//! }
+//! # }
+//! ```
+//!
+//! With the feature `hot_reload`, saving the file changes the next kill. A bad save is reported as `path:line:column`, and
+//! the last good table goes on serving.
+//!
+//! # Reacting
+//!
+//! | To | Use |
+//! |---|---|
+//! | handle many drops in one system | `MessageReader<DropEvent>`, after [`LootSystems::Roll`](plugin::LootSystems::Roll) for the same frame |
+//! | react at once, or to one source | an observer of [`DropEvent`](plugin::DropEvent) |
+//! | know that a kill is done, even if it dropped nothing | [`LootRolled`](plugin::LootRolled) |
+//! | change the drops first | an observer of [`BeforeDrops`](plugin::BeforeDrops) |
+//! | show what a save changed, or broke | [`TableReport`](plugin::TableReport), [`TableDiagnostic`](plugin::TableDiagnostic) |
+//!
+//! # Fitting it to a game
+//!
+//! | To | Use |
+//! |---|---|
+//! | treat your own `Health` or marker as a death | [`add_loot_death`](plugin::LootAppExt::add_loot_death) |
+//! | let tables read a level, a biome or a mode | [`LootFacts`], [`WorldFacts`](plugin::WorldFacts), [`add_loot_fact`](plugin::LootAppExt::add_loot_fact) |
+//! | share a kill, or credit an arrow to its archer | [`Slain::with_party`](plugin::Slain::with_party), [`LootOwner`](plugin::LootOwner) |
+//! | open a bag or a chest; stock a shop | [`Opening`](plugin::Opening), [`roll_offers`](plugin::LootWorldExt::roll_offers) |
+//! | promise a drop; prevent duplicates | [`ForcedDrops`](state::ForcedDrops), [`OwnedItems`](state::OwnedItems) |
+//! | give a player or a chest luck of its own | [`LootId`] |
+//! | save, load, or start a new run | [`LootWorldExt`](plugin::LootWorldExt) |
+//! | take mods | [`with_overlay`](plugin::LootPlugin::with_overlay) |
+//! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
+//! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
+//!
+//! # Without Bevy
+//!
+//! With default features off, a server or a tool uses the same engine: a [`Library`] links files into [`Table`]s, a
+//! [`Roller`] rolls them for an [`Encounter`], and [`Table::odds`] works them out.
+//!
+//! # Troubleshooting
+//!
+//! **Nothing drops.** A despawn is no death: insert `Slain` first. If you do, look at
+//! [`LootRolled::error`](plugin::LootRolled::error) and the log, since a table that has never been good drops nothing.
+//! [`LootSettings::receipts`](plugin::LootSettings::receipts) shows which condition or chance said no.
+//!
+//! **Drops come late.** Deaths are rolled in order, so all wait while the first one's table loads. Name tables early with
+//! [`with_table`](plugin::LootPlugin::with_table), and wait for [`loot_is_settled`](plugin::loot_is_settled).
+//!
+//! **A respawned monster never drops again.** Remove `Slain` to revive it.
+//!
+//! **Pity does nothing.** The counters are the killer's `Pity`, else the source's. `Slain::default()` has no killer.
+//!
+//! **Saving a file does nothing.** Turn on the feature `hot_reload`. The file's name must match in letter case. Bevy also
+//! misses an older file that is moved over the table: save it again.
+//!
+//! **A seed does not repeat.** Entities without a [`LootId`] share each table's stream, so the order of their kills matters.
+//!
+//! **A loaded save has lost pity.** With more than one player, each needs a `LootId`.
+//!
+//! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
 mod chance;
 mod collections;
@@ -45,3 +148,7 @@ pub mod prelude {
         state::{ForcedDrop, ForcedDrops, OwnedItems},
     };
 }
+
+#[cfg(all(doctest, feature = "bevy"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -192,7 +192,12 @@ impl Plugin for LootPlugin {
             let mut setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner);
             (std::mem::take(&mut setup.library), setup.own_rng.take())
         };
-        let state = LootState::new(self.seed.clone().unwrap_or_else(Seed::random), self.generator);
+        let seed = self.seed.clone().unwrap_or_else(|| {
+            let seed = Seed::random();
+            info!("the loot seed is {seed}");
+            seed
+        });
+        let state = LootState::new(seed, self.generator);
         app.insert_resource(LootLibrary(library))
             .insert_resource(run::Run::new(state, own_rng))
             .insert_resource(self.clock)

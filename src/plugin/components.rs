@@ -7,7 +7,7 @@ use bevy::{
 };
 
 use super::{DropTable, capture, link::Sources, queue::Queue};
-use crate::LootFacts;
+use crate::{FactValue, LootFacts, Symbol};
 
 /// The table that an entity drops from when it is [`Slain`].
 #[derive(Component, FromTemplate, Reflect, Clone, Debug, Default, PartialEq, Eq)]
@@ -77,6 +77,14 @@ pub struct LootOwner(#[entities] pub Entity);
 #[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq, Deref, DerefMut)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 pub struct WorldFacts(pub LootFacts);
+
+impl WorldFacts {
+    /// Sets a fact.
+    // Through `Deref` alone, `Reflect::set` would be found first.
+    pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
+        self.0.set(name, value);
+    }
+}
 
 fn table_inserted(mut world: DeferredWorld, context: HookContext) {
     let handle = world.get::<LootTable>(context.entity).map(|table| table.0.clone());

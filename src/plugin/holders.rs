@@ -11,6 +11,8 @@ use crate::{
     state::{ForcedDrops, OwnedItems},
 };
 
+pub(super) type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>)>;
+
 #[derive(Resource, Default)]
 pub(super) struct Holders {
     /// Of several entities with one id, the latest.
@@ -48,7 +50,6 @@ impl Holders {
 
 /// The players that have loot state and no id. A save has room for one.
 pub(super) fn unnamed_players(world: &mut World) -> Vec<Entity> {
-    type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>)>;
     world.query_filtered::<Entity, (HasState, Without<LootId>, Without<LootTable>)>().iter(world).collect()
 }
 

@@ -4,15 +4,12 @@ use bevy::prelude::*;
 
 use super::{
     LootLog,
-    holders::{self, Holders},
+    holders::{self, HasState, Holders},
     queue::{Queue, Waiting, Wanted},
     roster,
     run::Run,
 };
-use crate::{
-    LootId, LootSave, LootState, Pity, Seed,
-    state::{ForcedDrops, OwnedItems, WaitingRoll},
-};
+use crate::{LootId, LootSave, LootState, Seed, state::WaitingRoll};
 
 /// The entities that a save has a place for.
 fn savable(world: &mut World) -> Vec<Entity> {
@@ -24,13 +21,16 @@ fn savable(world: &mut World) -> Vec<Entity> {
         );
         unnamed.clear();
     }
-    world.resource::<Holders>().by_id.values().copied().chain(unnamed).collect()
+    let mut named: Vec<_> = world.query_filtered::<Entity, (HasState, With<LootId>)>().iter(world).collect();
+    // Of several entities with one id, the latest comes last, and so is the one saved.
+    named.extend(world.resource::<Holders>().by_id.values());
+    named.into_iter().chain(unnamed).collect()
 }
 
 pub(super) fn snapshot(world: &mut World) -> LootSave {
-    // A table built in code gets its path when it is first linked.
-    let wanted: Vec<Wanted> = world.resource::<Queue>().waiting.iter().map(|waiting| waiting.table.clone()).collect();
-    if wanted.iter().filter(|table| table.path(world).is_none()).count() > 0 {
+    // A table built in code gets its path at the first link after it is asked for, so each one is asked for.
+    let unknown = world.resource::<Queue>().waiting.iter().filter(|waiting| waiting.table.path(world).is_none());
+    if unknown.count() > 0 {
         super::link::update(world);
     }
 
@@ -73,15 +73,13 @@ pub(super) fn restore(world: &mut World, save: LootSave) {
     let mut holders = world.resource_mut::<Holders>();
     holders.parked.clear();
     actors.into_iter().for_each(|actor| holders.park(actor));
-    for entity in savable(world) {
-        holders::reset(world, entity);
-        holders::claim(world, entity);
-    }
+    let entities = savable(world);
+    entities.iter().for_each(|entity| holders::reset(world, *entity));
+    entities.iter().rev().for_each(|entity| holders::claim(world, *entity));
     roster::refresh(world);
 }
 
 pub(super) fn restart(world: &mut World, seed: Seed) {
-    type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>, With<LootId>)>;
     let everyone: Vec<_> = world.query_filtered::<Entity, HasState>().iter(world).collect();
     everyone.into_iter().for_each(|entity| holders::reset(world, entity));
     let generator = world.resource::<Run>().roller.state().generator();

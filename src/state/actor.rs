@@ -17,6 +17,7 @@ use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text};
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
+    component(immutable),
     reflect(opaque, Component, Clone, Debug, PartialEq, Hash, Serialize, Deserialize)
 )]
 pub struct LootId {
