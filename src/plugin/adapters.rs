@@ -64,8 +64,7 @@ impl LootAppExt for App {
         let (inserted, removed) = (adapter.clone(), adapter.clone());
         lifecycle::on_insert::<C>(self, move |world, entity| inserted.on_insert(world, entity));
         lifecycle::on_remove::<C>(self, move |world, entity| removed.on_remove(world, entity));
-        let poll = move |changed: Query<(Entity, &C, Has<Slain>, Has<SlainThrough<C>>), Changed<C>>,
-                         mut commands: Commands| {
+        let poll = move |changed: Query<Polled<C>, Changed<C>>, mut commands: Commands| {
             for (entity, component, is_slain, is_ours) in &changed {
                 follow::<C>(&mut commands, entity, adapter.0(component), Standing { is_slain, is_ours });
             }
@@ -105,6 +104,8 @@ impl LootAppExt for App {
         self
     }
 }
+
+type Polled<C> = (Entity, &'static C, Has<Slain>, Has<SlainThrough<C>>);
 
 type AddSystem = Box<dyn FnOnce(&mut App, InternedScheduleLabel) + Send + Sync>;
 

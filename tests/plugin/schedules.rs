@@ -35,7 +35,9 @@ fn in_fixed_update_a_later_system_reads_the_drops_of_the_same_tick() {
     #[derive(Resource, Default)]
     struct Ticks(Vec<usize>);
     let (mut game, table) = Game::with_table(COIN, LootPlugin::new(FixedUpdate));
-    let kill = move |mut commands: Commands| drop(commands.spawn((table.clone(), Slain::default())));
+    let kill = move |mut commands: Commands| {
+        commands.spawn((table.clone(), Slain::default()));
+    };
     let read = |mut drops: MessageReader<DropEvent>, mut ticks: ResMut<Ticks>| ticks.0.push(drops.read().count());
     game.0.init_resource::<Ticks>().insert_resource(TimeUpdateStrategy::FixedTimesteps(3));
     game.0.add_systems(FixedUpdate, (kill.before(LootSystems::Detect), read.after(LootSystems::Roll)));
