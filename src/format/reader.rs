@@ -241,7 +241,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         match self.tree {
-            Tree::Map(fields) => visitor.visit_map(self.fields(fields, false)),
+            Tree::Map(fields) => crate::recursion::with_room(|| visitor.visit_map(self.fields(fields, false))),
             Tree::Blank => visitor.visit_map(self.fields(&[], false)),
             _ => Err(self.mismatch(&visitor)),
         }
