@@ -147,6 +147,28 @@ impl Table {
         self.0.definitions.pool(name)
     }
 
+    /// The rarity with which the first rule that gives `item` one would drop it.
+    pub(crate) fn rarity_of(&self, item: ItemId) -> Option<Rarity> {
+        let mut waiting: Vec<_> = self.lists().flat_map(|rules| &rules.nodes).map(|node| (node, None)).collect();
+        waiting.reverse();
+        let mut seen = HashSet::default();
+        while let Some((node, outer)) = waiting.pop() {
+            if !seen.insert((std::ptr::from_ref(node), outer)) {
+                continue;
+            }
+            let rarity = node.rarity.or(outer);
+            let own = node.item().filter(|drop| drop.item == item).and_then(|drop| rarity.or(drop.listed_rarity()));
+            if own.is_some() {
+                return own;
+            }
+            let first_new = waiting.len();
+            waiting.extend(node.body.children().iter().map(|child| (child, rarity)));
+            waiting.extend(node.extras().chains().map(|chained| (chained, outer)));
+            waiting[first_new..].reverse();
+        }
+        None
+    }
+
     /// The global rules, then the table's own.
     pub(crate) fn lists(&self) -> impl Iterator<Item = &Arc<Rules>> {
         self.0.globals.iter().chain([&self.0.rules])

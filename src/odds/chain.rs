@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use num_integer::Integer;
+
 use super::{
     Exactly, Intractable,
     tally::{KeyId, Mixer, Tally},
@@ -26,10 +28,17 @@ pub(super) struct Chain {
     pub(super) starts_kill: Vec<bool>,
 }
 
+/// One kill, long after the start.
+pub(super) struct LongRun {
+    pub(super) tally: Tally,
+    /// The kills in each round, where the states come round like clockwork, as with "every tenth kill". Otherwise 1.
+    pub(super) period: usize,
+}
+
 impl Chain {
-    /// The tally of one kill, long after the start.
-    pub(super) fn long_run(&self) -> Exactly<Tally> {
+    pub(super) fn long_run(&self) -> Exactly<LongRun> {
         let steady = self.steady_state()?;
+        let period = self.period(steady[0].0);
         let starts = steady.into_iter().filter(|(node, _)| self.starts_kill[*node]);
         let mut at: Vec<(usize, Tally)> = starts.map(|(node, mass)| (node, Tally::empty(mass))).collect();
         let mut work = 0;
@@ -46,7 +55,23 @@ impl Chain {
             work += mixer.work;
             at = mixer.finish().collect();
         }
-        at.pop().map(|(_, tally)| tally).ok_or(Intractable)
+        at.pop().map(|(_, tally)| LongRun { tally, period }).ok_or(Intractable)
+    }
+
+    /// The greatest count of kills that divides every round trip from `start`, a node that is never left for good.
+    fn period(&self, start: usize) -> usize {
+        let mut depths = vec![None; self.edges.len()];
+        depths[start] = Some(0);
+        let (mut waiting, mut steps) = (vec![(start, 0usize)], 0usize);
+        while let Some((node, depth)) = waiting.pop() {
+            for edge in &self.edges[node] {
+                match depths[edge.to] {
+                    Some(known) => steps = steps.gcd(&(depth + 1).abs_diff(known)),
+                    None => waiting.push((edge.to, *depths[edge.to].insert(depth + 1))),
+                }
+            }
+        }
+        steps / self.steps_per_kill
     }
 
     /// Gauss-Seidel sweeps. A counter's misses lead forward through the nodes, so one sweep covers a whole cycle.
@@ -143,7 +168,10 @@ impl Chain {
             at.iter_mut().for_each(|(_, mass)| *mass /= left);
             // Once those who still lack it are spread the same from kill to kill, the rest is geometric.
             if distance(&before, &at, &mut scratch) < SETTLED {
-                survival.tail_hazard = hazard.min(1.0);
+                // Those who have lost their chance for good outlast all others.
+                let hopeful = leading_to(&misses, |node| hits[node] > 0.0);
+                let hopeless: f64 = at.iter().filter(|(node, _)| !hopeful[*node]).map(|(_, mass)| mass).sum();
+                survival.tail_hazard = if hopeless > 0.5 { 0.0 } else { hazard.min(1.0) };
                 return Ok(survival);
             }
         }
@@ -161,6 +189,19 @@ fn flood<I: Iterator<Item = usize>>(start: usize, seen: &mut [bool], next: impl 
         }
     }
     count
+}
+
+/// Whether each node is wanted, or has a path to one that is.
+fn leading_to(edges: &[Vec<(usize, f64)>], is_wanted: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut sources = vec![Vec::new(); edges.len()];
+    for (from, edges) in edges.iter().enumerate() {
+        edges.iter().for_each(|(to, _)| sources[*to].push(from));
+    }
+    let mut leads = vec![false; edges.len()];
+    for node in (0..edges.len()).filter(|node| is_wanted(*node)) {
+        flood(node, &mut leads, |node| sources[node].iter().copied());
+    }
+    leads
 }
 
 /// `scratch` is all 0 before and after.

@@ -7,13 +7,17 @@ use crate::{
     Encounter, ItemId, Table,
     collections::{HashMap, HashSet, IndexSet},
     recursion::with_room,
-    table::node::{Body, Node, Rules},
+    table::{
+        choice::ChoiceKind,
+        footprint::Certainty,
+        node::{self, Body, Node, Rules},
+    },
 };
 
 /// The items named by the rules that count, in file order.
 pub(super) fn listed_items(table: &Table, encounter: &Encounter, options: OddsOptions) -> IndexSet<ItemId> {
     let lists = options.lists(table, encounter).filter(|(_, counts)| *counts);
-    let nodes = crate::table::node::descendants_where(lists.flat_map(|(rules, _)| &rules.nodes), |node| {
+    let nodes = node::descendants_where(lists.flat_map(|(rules, _)| &rules.nodes), |node| {
         options.hidden || !node.extras().hidden
     });
     nodes.into_iter().filter_map(Node::item).map(|drop| drop.item).collect()
@@ -21,7 +25,10 @@ pub(super) fn listed_items(table: &Table, encounter: &Encounter, options: OddsOp
 
 /// Only the items that cannot always drop.
 pub(super) fn in_words(table: &Table, encounter: &Encounter, options: OddsOptions) -> HashMap<ItemId, String> {
-    let has_words = |node: &&Node| node.extras().when.is_some() || node.extras().label.is_some();
+    let has_words = |node: &&Node| {
+        let extras = node.extras();
+        extras.when.is_some() || extras.label.is_some() || !extras.on_failed_condition.is_empty()
+    };
     if !table.nodes().iter().any(has_words) {
         return HashMap::default();
     }
@@ -63,18 +70,36 @@ impl Walk {
             let inside = joined(route, extras.label.as_deref().map(Arc::from).or_else(|| when(true)).as_slice());
             match &node.body {
                 Body::Item(drop) => add(found.entry(drop.item).or_default(), inside.clone()),
-                Body::Table(rules) => {
-                    for (item, routes) in self.table(rules).iter() {
-                        routes.iter().for_each(|rest| add(found.entry(*item).or_default(), joined(&inside, rest)));
-                    }
-                }
+                Body::Table(rules) => add_all(found, &inside, &self.table(rules)),
+                Body::First(entries) => self.first(entries, inside.clone(), found),
                 body => self.list(body.children(), &inside, found),
             }
             self.list(&extras.on_success, &inside, found);
             self.list(&extras.on_failed_roll, &inside, found);
-            if !extras.on_failed_condition.is_empty() {
-                let otherwise = when(false).unwrap_or_else(|| "nothing else is left".into());
-                self.list(&extras.on_failed_condition, &joined(route, &[otherwise]), found);
+            if extras.on_failed_condition.is_empty() {
+                continue;
+            }
+            let ran_out = (extras.when.is_none() || may_run_out(node)).then(|| "nothing else is left".into());
+            let otherwise: Vec<_> = when(false).into_iter().chain(ran_out).collect();
+            // Walked once, since a walk for each reason would double at every level of a long chain.
+            let mut below = ByItem::default();
+            self.list(&extras.on_failed_condition, &Route::new(), &mut below);
+            otherwise.into_iter().for_each(|reason| add_all(found, &joined(route, &[reason]), &below));
+        }
+    }
+
+    /// An entry that is sure to drop when its condition holds leaves the later ones only its opposite.
+    fn first(&mut self, entries: &[Node], mut route: Route, found: &mut ByItem) {
+        const MOST_TERMS: usize = 16;
+        for entry in entries {
+            self.list(std::slice::from_ref(entry), &route, found);
+            let extras = entry.extras();
+            let is_told = (self.options.hidden || !extras.hidden) && route.len() < MOST_TERMS;
+            if let Some(when) = &extras.when
+                && is_told
+                && entry.certainty_once_chosen() == Certainty::Sure
+            {
+                route = joined(&route, &[when.formula.in_words(false).into()]);
             }
         }
     }
@@ -86,6 +111,24 @@ impl Walk {
         let mut found = ByItem::default();
         with_room(|| self.list(&rules.nodes, &Route::new(), &mut found));
         self.tables.entry(Arc::as_ptr(rules)).or_insert(Arc::new(found)).clone()
+    }
+}
+
+/// Whether a rule's condition can fail although its `when` holds.
+fn may_run_out(node: &Node) -> bool {
+    match &node.body {
+        Body::Item(drop) => drop.stock.is_some(),
+        Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
+            node.extras().skip_owned
+                || choice.entries.iter().all(|entry| entry.footprint.certainty == Certainty::Conditional)
+        }
+        _ => false,
+    }
+}
+
+fn add_all(found: &mut ByItem, route: &Route, below: &ByItem) {
+    for (item, routes) in below {
+        routes.iter().for_each(|rest| add(found.entry(*item).or_default(), joined(route, rest)));
     }
 }
 

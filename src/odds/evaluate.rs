@@ -121,7 +121,9 @@ impl<'t> Evaluator<'t> {
     pub(super) fn start_afresh(&mut self) {
         self.states.clear();
         self.states.insert(State::blank(self.options.kills));
-        self.known.retain(|(.., state), _| *state == StateId::BLANK);
+        // Below `unique_items`, even the blank state leads to others, whose ids have just lapsed.
+        let stays_blank = |spread: &Spread| spread.iter().all(|(ending, _)| ending.state == StateId::BLANK);
+        self.known.retain(|(.., state), spread| *state == StateId::BLANK && stays_blank(spread));
         self.work = 0;
     }
 

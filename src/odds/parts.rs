@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use num_integer::Integer;
+
 use super::{
     Exactly, Intractable, STATE_BUDGET, Wait,
     catalog::{Catalog, Figures, Key},
-    chain::{Chain, Edge},
+    chain::{Chain, Edge, LongRun},
     evaluate::{Context, ContextId, Evaluator, Order, Spread, State, StateId, Timeline},
     tally::{Mixer, Tally},
     wait::Survival,
@@ -31,6 +33,14 @@ struct Part<'t> {
     /// Each with its place in the kill.
     steps: Vec<(usize, Step<'t>)>,
     counters: HashSet<Symbol>,
+}
+
+impl Part<'_> {
+    fn join(mut self, mut other: Self) -> Self {
+        self.steps.append(&mut other.steps);
+        self.counters.extend(other.counters);
+        self
+    }
 }
 
 /// What the parts that could not be worked out may drop.
@@ -69,19 +79,31 @@ impl Unsolved {
 
 /// The exact figures of one kill, and what they leave out.
 pub(super) fn one_kill(evaluator: &mut Evaluator<'_>) -> (IndexMap<Key, Figures>, Unsolved) {
-    let (mut tallies, unsolved) = each_part(evaluator, |evaluator, part| {
-        if evaluator.options.next_kill || part.counters.is_empty() {
-            next_kill(evaluator, part)
-        } else {
-            explore(evaluator, part)?.long_run()
-        }
-    });
+    let (parts, mut unsolved) = (split(evaluator), Unsolved::default());
+    let solved = each_part(evaluator, parts, &mut unsolved, solve_kill);
+
+    // Parts whose rounds have a factor in common keep step for ever, so they are not independent after all.
+    let periods: Vec<usize> = solved.iter().map(|(_, kill)| kill.period).filter(|period| *period > 1).collect();
+    let keeps_step = |period: usize| periods.iter().filter(|other| period.gcd(other) > 1).count() > 1;
+    let (in_step, mut solved): (Vec<_>, Vec<_>) = solved.into_iter().partition(|(_, kill)| keeps_step(kill.period));
+    let joined = in_step.into_iter().map(|(part, _)| part).reduce(Part::join);
+    solved.extend(each_part(evaluator, joined, &mut unsolved, solve_kill));
+
+    let mut tallies: Vec<Tally> = solved.into_iter().map(|(_, kill)| kill.tally).collect();
     while tallies.len() > 1 {
         tallies = tallies.chunks(2).map(|pair| pair[0].then(pair.get(1).unwrap_or(&Tally::empty(1.0)))).collect();
     }
     let mut figures = evaluator.catalog.figures(&tallies.pop().unwrap_or(Tally::empty(1.0)), true);
     figures.retain(|key, _| !unsolved.covers(*key));
     (figures, unsolved)
+}
+
+fn solve_kill<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<LongRun> {
+    if evaluator.options.next_kill || part.counters.is_empty() {
+        Ok(LongRun { tally: next_kill(evaluator, part)?, period: 1 })
+    } else {
+        explore(evaluator, part)?.long_run()
+    }
 }
 
 /// A table's chains, for waits.
@@ -93,7 +115,9 @@ pub(super) struct Solved {
 
 impl Solved {
     pub(super) fn new(mut evaluator: Evaluator<'_>) -> Self {
-        let (chains, unsolved) = each_part(&mut evaluator, explore);
+        let (parts, mut unsolved) = (split(&mut evaluator), Unsolved::default());
+        let chains =
+            each_part(&mut evaluator, parts, &mut unsolved, explore).into_iter().map(|(_, chain)| chain).collect();
         Self { catalog: evaluator.catalog, chains, unsolved }
     }
 
@@ -108,17 +132,20 @@ impl Solved {
 
 fn each_part<'t, T>(
     evaluator: &mut Evaluator<'t>,
+    parts: impl IntoIterator<Item = Part<'t>>,
+    unsolved: &mut Unsolved,
     solve: impl Fn(&mut Evaluator<'t>, &Part<'t>) -> Exactly<T>,
-) -> (Vec<T>, Unsolved) {
-    let (mut solved, mut unsolved) = (Vec::new(), Unsolved::default());
-    for part in split(evaluator) {
+) -> Vec<(Part<'t>, T)> {
+    let mut solved = Vec::new();
+    for mut part in parts {
+        part.steps.sort_by_key(|(place, _)| *place);
         evaluator.start_afresh();
         match if unsolved.parts < Unsolved::MOST_TRIES { solve(evaluator, &part) } else { Err(Intractable) } {
-            Ok(result) => solved.push(result),
+            Ok(result) => solved.push((part, result)),
             Err(Intractable) => unsolved.add(&part),
         }
     }
-    (solved, unsolved)
+    solved
 }
 
 fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
@@ -137,15 +164,12 @@ fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
         if evaluator.is_entangled() || !part.counters.is_empty() {
             let is_linked =
                 |other: &mut Part<'_>| evaluator.is_entangled() || !other.counters.is_disjoint(&part.counters);
-            for mut linked in parts.extract_if(.., is_linked).collect::<Vec<_>>() {
-                linked.steps.append(&mut part.steps);
-                linked.counters.extend(part.counters);
-                part = linked;
+            for linked in parts.extract_if(.., is_linked).collect::<Vec<_>>() {
+                part = linked.join(part);
             }
         }
         parts.push(part);
     }
-    parts.iter_mut().for_each(|part| part.steps.sort_by_key(|(place, _)| *place));
     parts
 }
 

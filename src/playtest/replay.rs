@@ -52,7 +52,7 @@ pub struct ReplayedRoll {
     pub kills: u64,
     /// The loot clock.
     pub clock: f64,
-    /// Whether each pool of the table was open and full, as the odds assume.
+    /// Whether each pool of the table was full, as the odds assume, or had more than this roll could take.
     pub had_full_stock: bool,
     /// What the log says dropped.
     pub logged: Vec<Stack>,
@@ -140,8 +140,11 @@ impl<'a> Replay<'a> {
                 roller.state_mut().set_clock(clock);
                 let state = roller.state();
                 let kills = state.kills(table.id(), encounter.players.first().and_then(|killer| killer.id.as_ref()));
-                let is_full =
-                    |name| table.pool(name).is_none_or(|pool| state.stock.left(pool, clock) == pool.schedule.full());
+                let most_taken = table.0.footprint.stock_taken * encounter.party_size() as f64;
+                let is_full = |name| {
+                    let levels = table.pool(name).map(|pool| (state.stock.left(pool, clock), pool.schedule.full()));
+                    levels.is_none_or(|(left, full)| left == full || left.min(full) as f64 > most_taken)
+                };
                 let had_full_stock = !table.0.footprint.uses.stock || table.pools().into_iter().all(is_full);
                 let replayed = match outputs.map(Vec::into_iter) {
                     Some(mut outputs) => {

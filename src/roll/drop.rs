@@ -86,12 +86,7 @@ impl Run<'_> {
         let due: Vec<(usize, ForcedDrop)> =
             holders.filter_map(|(player, actor)| Some((player, actor.forced.take_for(table.id())?))).collect();
         for (player, forced) in due.iter().filter(|(_, forced)| forced.amount > 0) {
-            let rarity = forced.rarity.or_else(|| {
-                let mut rules = table.nodes().into_iter().filter_map(|node| Some((node.rarity, node.item()?)));
-                rules
-                    .find(|(_, drop)| drop.item == forced.item)
-                    .and_then(|(rarity, drop)| rarity.or(drop.listed_rarity()))
-            });
+            let rarity = forced.rarity.or_else(|| table.rarity_of(forced.item));
             self.note(|| StepKind::Forced(forced.item));
             self.give(Stack { rarity, player: *player, ..Stack::new(forced.item, forced.amount) }, None, false);
         }

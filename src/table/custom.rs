@@ -1,6 +1,6 @@
 //! Rules that a game writes in Rust.
 
-use std::ops::RangeInclusive;
+use std::{cell::Cell, ops::RangeInclusive};
 
 use super::{node::Custom, situation::Facts};
 use crate::{
@@ -50,11 +50,17 @@ pub trait CustomRule: Send + Sync + 'static {
 
 /// What a [`CustomRule`] sees when it is asked for its odds.
 pub struct CustomQuery<'a> {
-    pub(crate) custom: &'a Custom,
-    pub(crate) facts: Facts<'a>,
+    custom: &'a Custom,
+    facts: Facts<'a>,
+    /// Whether the rule has asked for a fact that changes with each kill.
+    pub(crate) read_kills: Cell<bool>,
 }
 
-impl CustomQuery<'_> {
+impl<'a> CustomQuery<'a> {
+    pub(crate) fn new(custom: &'a Custom, facts: Facts<'a>) -> Self {
+        Self { custom, facts, read_kills: Cell::new(false) }
+    }
+
     /// The rule's `args`, or null.
     pub fn args(&self) -> &serde_json::Value {
         &self.custom.args
@@ -69,6 +75,9 @@ impl CustomQuery<'_> {
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
         let name = name.into();
         let built_in = BuiltIn::named(&name);
+        if matches!(built_in, Some(BuiltIn::Kills | BuiltIn::FirstKill)) {
+            self.read_kills.set(true);
+        }
         let default = self.custom.definitions.fact(name).cloned().or_else(|| built_in.map(BuiltIn::default_value))?;
         Some(self.facts.fact(&FactRef { name, holder: Holder::Nearest, default, built_in }))
     }
@@ -114,7 +123,7 @@ impl<'a> CustomRoll<'a> {
 
     /// A declared or built-in fact, as a formula would read it.
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
-        CustomQuery { custom: self.custom, facts: self.host.facts() }.fact(name)
+        CustomQuery::new(self.custom, self.host.facts()).fact(name)
     }
 
     /// A uniform whole number below `bound`, from the rule's stream. 0 if `bound` is 0.

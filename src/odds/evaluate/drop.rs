@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{ContextId, Evaluator, Order, Spread, StateId};
+use super::{ContextId, Evaluator, Order, Spread, StateId, Timeline};
 use crate::{
     chance::ROUNDING,
     odds::{
@@ -84,7 +84,12 @@ impl<'t> Evaluator<'t> {
 
     pub(super) fn custom(&mut self, custom: &'t Custom, context: ContextId, state: StateId) -> Exactly<Spread> {
         let Some(code) = &custom.code else { return Ok(Spread::nothing(state)) };
-        let outcomes = code.odds(&CustomQuery { custom, facts: self.facts(context, state) }).ok_or(Intractable)?;
+        let outcomes = {
+            let query = CustomQuery::new(custom, self.facts(context, state));
+            // There is no telling from which kill on such code behaves the same.
+            let can_follow = |_: &_| self.timeline == Timeline::Frozen || !query.read_kills.get();
+            code.odds(&query).filter(can_follow).ok_or(Intractable)?
+        };
         let total: f64 = outcomes.iter().map(|outcome| outcome.chance).sum();
         if !(outcomes.iter().all(|outcome| outcome.chance >= 0.0) && total <= 1.0 + 1e-9) {
             return Err(Intractable);
