@@ -1,5 +1,22 @@
 //! The engine without Bevy: a file for each behaviour, linked as one binary.
 
+mod agreement;
+mod custom_rules;
+mod forced_drops;
+mod large_tables;
+mod odds;
+mod overlays;
+mod parties;
+mod pity;
+mod playtest_logs;
+mod props;
+mod receipts;
 mod reference;
+mod refusals;
+mod reloading;
+mod rules;
+mod saves;
+mod stock;
+mod streams;
 mod support;
 mod worked_tables;

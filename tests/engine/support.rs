@@ -1,19 +1,16 @@
 //! What the engine's tests share.
 
-use std::{collections::BTreeMap, io};
+use std::{collections::BTreeMap, convert::Infallible, io};
 
-use bevy_loot::{Diagnostics, Encounter, ItemId, Library, Odds, Roller, Stack, Table};
+use bevy_loot::{
+    Encounter, ItemId, Library, Odds, Roller, Stack, Table,
+    rand_core::{TryRng, utils::fill_bytes_via_next_word},
+};
 
 /// Compiles RON that must be good.
 #[track_caller]
 pub fn table(ron: &str) -> Table {
     Table::parse("test.loot.ron", ron).unwrap()
-}
-
-/// The errors of RON that must be bad.
-#[track_caller]
-pub fn errors(ron: &str) -> Diagnostics {
-    Table::parse("test.loot.ron", ron).expect_err(ron)
 }
 
 /// Links these files. One whose path starts with `mod` is an overlay.
@@ -52,6 +49,54 @@ pub fn kills(roller: &mut Roller, table: &Table, encounter: &mut Encounter, coun
 #[track_caller]
 pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+/// `expected` is every item that can drop, with its chance and its mean amount.
+#[track_caller]
+pub fn assert_odds(table: &Table, encounter: &Encounter, expected: &[(&str, f64, f64)]) {
+    let odds = table.odds(encounter);
+    assert!(odds.is_exact());
+    assert_eq!(odds.items.len(), expected.len(), "{:#?}", odds.items);
+    for &(item, chance, mean) in expected {
+        assert_near(odds.chance(item), chance, 1e-9);
+        assert_near(odds.item(item).unwrap().mean, mean, 1e-9);
+    }
+    assert_eq!(sample(table, encounter, 2000, 1).disagreement(&odds), None);
+}
+
+/// Compiles a list of rules, after the file's other keys.
+#[track_caller]
+pub fn rules(keys: &str, rules: &str) -> Table {
+    table(&format!("({keys} drops: [{rules}])"))
+}
+
+/// What the first kill of a run drops.
+pub fn stacks(table: &Table, encounter: &Encounter) -> Vec<Stack> {
+    Roller::new(1).roll(table, &mut encounter.clone()).stacks.clone()
+}
+
+/// A generator that gives whatever a function does.
+pub struct Scripted<F>(pub F);
+
+impl<F: FnMut() -> u64> TryRng for Scripted<F> {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.0() >> 32) as u32)
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.0())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}
+
+/// One kill on a generator that is stuck at `output`. At 0 every chance passes, and at the largest every chance fails.
+pub fn stuck_at(output: u64, table: &Table, encounter: &mut Encounter) -> Vec<&'static str> {
+    names(&Roller::new(0).roll_with(table, encounter, &mut Scripted(|| output)).stacks)
 }
 
 /// What the killer got of one item over many kills.

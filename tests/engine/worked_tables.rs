@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_loot::{Actor, Encounter, Generator, Library, LootState, Roller, Table, odds::OddsOptions};
 use serde_json::Value;
 
-use crate::support::{assert_near, kills, read_asset, sample, shipped};
+use crate::support::{assert_near, assert_odds, kills, read_asset, sample, shipped};
 
 const FILES: [&str; 7] = [
     "balatro_shop.loot.ron",
@@ -24,19 +24,6 @@ fn folder(overlay: Option<&str>) -> Library {
     library.fetch(read_asset);
     library.link();
     library
-}
-
-/// `expected` is every item that can drop, with its chance and its mean amount.
-#[track_caller]
-fn assert_odds(table: &Table, encounter: &Encounter, expected: &[(&str, f64, f64)]) {
-    let odds = table.odds(encounter);
-    assert!(odds.is_exact());
-    assert_eq!(odds.items.len(), expected.len(), "{:#?}", odds.items);
-    for &(item, chance, mean) in expected {
-        assert_near(odds.chance(item), chance, 1e-9);
-        assert_near(odds.item(item).unwrap().mean, mean, 1e-9);
-    }
-    assert_eq!(sample(table, encounter, 4000, 1).disagreement(&odds), None);
 }
 
 #[test]
