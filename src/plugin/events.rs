@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use crate::{
-    Diagnostic, Diagnostics, ItemId, Limit, Rarity, Stack, Table, TableId,
+    Diagnostic, Diagnostics, ItemId, Limit, LootFacts, Rarity, Stack, Table, TableId,
     format::TablePath,
     odds::{Change, GoalResult},
     roll::{PityDraw, Props, Receipt},
@@ -73,6 +73,8 @@ pub struct LootRolled {
     pub occasion: Occasion,
     /// Where the source was.
     pub position: Vec3,
+    /// The facts that the source had.
+    pub source_facts: LootFacts,
     /// How many stacks dropped.
     pub stacks: usize,
     /// Why nothing was rolled, if the table has never been good.

@@ -237,6 +237,7 @@ impl Waiting {
             roll: None,
             occasion: self.encounter.occasion,
             position: self.position,
+            source_facts: self.encounter.source.facts.clone(),
             stacks: 0,
             error: None,
             cut_short: None,
