@@ -109,6 +109,8 @@ mod facts;
 pub mod format;
 mod fraction;
 mod hash;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 mod limits;
 mod names;
 pub mod odds;
@@ -137,6 +139,8 @@ pub use self::{
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "inspector")]
+    pub use crate::inspector::LootInspectorPlugin;
     #[cfg(feature = "bevy")]
     pub use crate::plugin::{
         BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt, LootLog, LootOwner,
