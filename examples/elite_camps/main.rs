@@ -1,2 +1,91 @@
-//! x
-fn main() {}
+//! Elite camps: a small game that shows each part of `bevy_loot` at work.
+//!
+//! | the loot call | is in |
+//! |---|---|
+//! | `LootPlugin`, `LootInspectorPlugin` | `game.rs` |
+//! | `LootTable`, `Slain` | `monsters.rs` |
+//! | `Pity`, `LootId` | `party.rs` |
+//! | `DropEvent`, `Opening::bag` | `drops.rs`, `drops/inventory.rs` |
+//! | `Opening::entity`, `roll_offers` | `village/chest.rs`, `village/shop.rs` |
+//! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
+//! | `Loot`: odds, pity and stock | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
+//!
+//! All but `view` runs without a window.
+
+// Systems take what they need as parameters.
+#![allow(clippy::too_many_arguments, clippy::type_complexity)]
+
+mod combat;
+mod controls;
+mod drops;
+mod game;
+mod headless;
+mod monsters;
+mod party;
+mod playtest;
+#[cfg(test)]
+mod tests;
+mod view;
+mod village;
+
+use std::path::PathBuf;
+
+use bevy::{log::LogPlugin, prelude::*};
+use clap::Parser;
+
+/// Walk, fight and loot, and see the exact odds beside what drops.
+#[derive(Parser, Resource, Clone)]
+#[command(name = "elite_camps")]
+struct Options {
+    /// Repeat a run: a number, or the code on screen
+    #[arg(long)]
+    seed: Option<String>,
+    /// Let a bot play with no window, and print its drops beside the exact odds
+    #[arg(long)]
+    headless: bool,
+    /// The camps that the bot clears with no window
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
+    kills: u64,
+    /// The folder of assets to play and watch
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets"), value_parser = folder)]
+    assets: PathBuf,
+    /// The folder for the saved game and the playtest log
+    #[arg(long, value_name = "DIR", default_value = "playtest")]
+    out: PathBuf,
+}
+
+/// Bevy's watcher needs the real path.
+fn folder(path: &str) -> std::io::Result<PathBuf> {
+    std::fs::read_dir(path)?;
+    std::fs::canonicalize(path)
+}
+
+impl Options {
+    fn asset_plugin(&self) -> AssetPlugin {
+        AssetPlugin { file_path: self.assets.to_string_lossy().into(), ..default() }
+    }
+}
+
+fn main() -> AppExit {
+    let options = Options::parse();
+    if options.headless {
+        return headless::run(&options);
+    }
+    // The demo is built for X11, which Wayland desktops serve too.
+    if cfg!(all(unix, not(target_os = "macos"))) && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty()) {
+        eprintln!("There is no display, so a bot plays, as with --headless.");
+        return headless::run(&options);
+    }
+    let window = Window { title: "Elite camps".into(), resolution: (1280, 720).into(), ..default() };
+    App::new()
+        .add_plugins(
+            DefaultPlugins
+                .set(options.asset_plugin())
+                .set(WindowPlugin { primary_window: Some(window), ..default() })
+                // Chinese text draws well, but Bevy 0.19 logs that it cannot split it into words.
+                .set(LogPlugin { filter: format!("{},icu_provider=off", bevy::log::DEFAULT_FILTER), ..default() }),
+        )
+        .insert_resource(options)
+        .add_plugins((game::plugin, view::plugin))
+        .run()
+}

@@ -1,0 +1,89 @@
+//! The playtester's switches, and restarting.
+
+mod bulk;
+mod files;
+
+use bevy::prelude::*;
+use bevy_loot::prelude::*;
+use leafwing_input_manager::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use self::bulk::BulkCamp;
+use crate::{
+    controls::Action,
+    drops::Inventory,
+    game::{Step, Toast, start_run},
+    party::{self, Companion},
+};
+
+pub fn plugin(app: &mut App) {
+    app.add_plugins((bulk::plugin, files::plugin))
+        .init_resource::<Switches>()
+        .add_world_fact("expert", |switches: &Switches| switches.expert)
+        .add_world_fact("luck", |switches: &Switches| switches.luck)
+        .add_systems(Update, (flip, apply.run_if(resource_changed::<Switches>), restart).chain().in_set(Step::Switch));
+}
+
+#[derive(Resource, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub struct Switches {
+    pub autoplay: bool,
+    pub pity: bool,
+    pub luck: f64,
+    pub expert: bool,
+    pub companion: bool,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        Self { autoplay: false, pity: true, luck: 0.0, expert: false, companion: false }
+    }
+}
+
+fn flip(input: Single<&ActionState<Action>>, mut switches: ResMut<Switches>, mut toasts: MessageWriter<Toast>) {
+    const LUCKS: [f64; 4] = [0.0, 0.5, 2.0, -0.5];
+    let flipped = |switch: &mut bool, on: &str, off: &str| {
+        *switch ^= true;
+        if *switch { on } else { off }.to_owned()
+    };
+    for action in input.get_just_pressed() {
+        toasts.write(Toast(match action {
+            Action::Autoplay => flipped(&mut switches.autoplay, "Autoplay is on", "Autoplay is off"),
+            Action::Pity => {
+                flipped(&mut switches.pity, "Pity is on, with fresh counters", "Pity is off: plain weights apply")
+            }
+            Action::Expert => flipped(&mut switches.expert, "Expert mode: tougher monsters, more loot", "Normal mode"),
+            Action::Companion => flipped(&mut switches.companion, "A companion joins", "The companion leaves"),
+            Action::Luck => {
+                switches.luck = LUCKS.into_iter().skip_while(|luck| *luck != switches.luck).nth(1).unwrap_or(0.0);
+                format!("Luck is {:+}. It bends guards and the chest", switches.luck)
+            }
+            _ => continue,
+        }));
+    }
+}
+
+fn apply(switches: Res<Switches>, party: Query<(Entity, Has<Companion>), With<Inventory>>, mut commands: Commands) {
+    let mut members: Vec<_> = party.iter().collect();
+    if switches.companion && members.iter().all(|(_, is_companion)| !is_companion) {
+        members.push((commands.spawn((Companion, party::member("companion"))).id(), true));
+    }
+    for (member, is_companion) in members {
+        let mut member = commands.entity(member);
+        if is_companion && !switches.companion {
+            // The plugin keeps the counters of a `LootId` until it comes back.
+            member.despawn();
+        } else if switches.pity {
+            member.insert_if_new(Pity::default());
+        } else {
+            member.remove::<Pity>();
+        }
+    }
+}
+
+fn restart(input: Single<&ActionState<Action>>, loot: Loot, mut commands: Commands) {
+    let same = input.just_pressed(&Action::Restart).then(|| loot.state().seed().clone());
+    if let Some(seed) = same.or_else(|| input.just_pressed(&Action::NewSeed).then(Seed::random)) {
+        commands.write_message(Toast(format!("A new run, with seed {seed}")));
+        commands.queue(move |world: &mut World| start_run(world, seed));
+    }
+}
