@@ -15,6 +15,8 @@ mod path;
 mod reader;
 mod rule;
 mod sheet;
+#[cfg(feature = "cli")]
+mod schema;
 mod site;
 mod slips;
 mod spans;
@@ -23,8 +25,14 @@ pub(crate) mod syntax;
 pub(crate) mod tree;
 mod value;
 
+#[cfg(feature = "cli")]
+pub use self::schema::json_schema;
+pub(crate) use self::{
+    diagnostic::Problem,
+    site::{Site, Source},
+};
 pub use self::{
-    diagnostic::{Diagnostic, Diagnostics, Severity, printable},
+    diagnostic::{Diagnostic, Diagnostics, Severity, did_you_mean, printable},
     document::{Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition},
     figures::percent,
     file::TableFile,
@@ -35,8 +43,4 @@ pub use self::{
     site::Location,
     syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, Value},
-};
-pub(crate) use self::{
-    diagnostic::{Problem, did_you_mean},
-    site::{Site, Source},
 };

@@ -6,6 +6,7 @@
 mod amount;
 mod catalog;
 mod chain;
+mod collect;
 mod conditions;
 mod diff;
 mod estimate;
@@ -36,11 +37,7 @@ pub use self::{
     wait::Wait,
 };
 pub use crate::table::goal::{GoalBound, GoalSubject};
-use crate::{
-    Encounter, ItemId, Rarity, Symbol, Table,
-    collections::HashMap,
-    table::{ItemInfo, node::Body},
-};
+use crate::{Encounter, ItemId, Rarity, Symbol, Table, collections::HashMap, table::ItemInfo};
 
 /// The most states that one independent part of a table may take before its figures are simulated.
 pub const STATE_BUDGET: usize = 200_000;
@@ -198,10 +195,6 @@ impl Table {
             .sort_by_key(|odds| self.rarities().iter().position(|listed| *listed == odds.rarity).unwrap_or(usize::MAX));
 
         let positions: HashMap<_, _> = items.iter().enumerate().map(|(index, odds)| (odds.item, index)).collect();
-        let is_skipped = |body: &Body| {
-            if let Body::Custom(custom) = body { custom.code.is_none().then_some(custom.name) } else { None }
-        };
-        let skipped: crate::collections::IndexSet<_> = nodes.iter().filter_map(|node| is_skipped(&node.body)).collect();
         let (play, sampled_waits, conditions) = Default::default();
         Odds {
             unavailable: listed.into_iter().filter(|item| !positions.contains_key(item)).collect(),
@@ -209,7 +202,7 @@ impl Table {
                 .iter()
                 .filter_map(|odds| Some(odds.mean * odds.info.as_ref()?.value?))
                 .fold(0.0, |sum, value| sum + value),
-            skipped_rules: skipped.into_iter().collect(),
+            skipped_rules: self.missing_rules(),
             question: Arc::new(Question {
                 table: self.clone(),
                 encounter: encounter.clone(),

@@ -12,6 +12,7 @@ mod library;
 mod link;
 mod lint;
 pub(crate) mod node;
+mod overview;
 mod reach;
 pub(crate) mod situation;
 
@@ -22,6 +23,7 @@ pub use self::{
     custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
     definitions::ItemInfo,
     library::{Library, LinkReport, TableStatus},
+    overview::Carried,
 };
 use self::{
     definitions::{Definitions, Meaning, Pool},

@@ -85,12 +85,17 @@ impl Diagnostic {
 
     /// The message over its line of source, as a compiler would print it.
     pub fn render(&self, colour: bool) -> String {
+        self.render_at(self.file.as_str(), colour)
+    }
+
+    /// The same, with `path` in place of the path from the asset root.
+    pub fn render_at(&self, path: &str, colour: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let path = printable(self.file.as_str());
+        let path = printable(path);
         let origin = Origin::path(path.as_ref()).line(self.line as usize).char_column(self.column as usize);
         let mut group = Group::with_title(level.primary_title(&self.message)).element(origin);
         if let Some(excerpt) = &self.excerpt {
@@ -204,7 +209,7 @@ impl Problem {
 }
 
 /// Offers the known name nearest to a misspelt one.
-pub(crate) fn did_you_mean<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+pub fn did_you_mean<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
     const LONGEST: usize = 200;
     const MOST_NAMES: usize = 20_000;
     if written.len() > LONGEST {
