@@ -120,6 +120,7 @@ pub mod plugin;
 mod recursion;
 pub mod rng;
 pub mod roll;
+pub mod sim;
 pub mod state;
 pub mod table;
 
