@@ -14,9 +14,9 @@ pub(crate) mod formula;
 mod path;
 mod reader;
 mod rule;
-mod sheet;
 #[cfg(feature = "cli")]
 mod schema;
+mod sheet;
 mod site;
 mod slips;
 mod spans;

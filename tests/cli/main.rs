@@ -1,7 +1,15 @@
 //! The `loot` command, run as people run it.
 
+mod audit;
 mod check;
+mod diff;
+mod import;
 mod odds;
+mod report;
 mod roll;
+mod safety;
+mod schema;
 mod sim;
+mod solve;
+mod sources;
 mod support;

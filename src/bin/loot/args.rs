@@ -1,9 +1,11 @@
 //! The flags that commands share.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use bevy_loot::{
     Actor, Encounter, FactKind, FactValue, Generator, ItemId, LootFacts, Seed, Symbol, Table,
+    format::TablePath,
+    odds::GoalResult,
     sim::{Play, Simulation},
 };
 use clap::{
@@ -11,7 +13,7 @@ use clap::{
     builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
 };
 
-use crate::failure::Failure;
+use crate::{failure::Failure, project::Project};
 
 #[derive(Args)]
 pub struct Loading {
@@ -62,10 +64,15 @@ impl Setting {
         if self.set.is_empty() {
             return Ok(());
         }
-        let known: std::collections::BTreeSet<_> =
-            tables.into_iter().flat_map(Table::facts).map(|(name, _)| name).collect();
+        let known: BTreeSet<_> = tables.into_iter().flat_map(Table::facts).map(|(name, _)| name).collect();
         let unknown = self.set.iter().find(|given| !known.contains(&Symbol::new(&given.name)));
         unknown.map_or(Ok(()), |given| Err(Failure::unknown("fact", &given.name, known)))
+    }
+
+    /// Like [`encounter_among`](Self::encounter_among), for a table that may be one of the `bags`.
+    pub fn occasion(&self, table: &Table, bags: &BTreeSet<TablePath>) -> Result<Encounter, Failure> {
+        let encounter = self.encounter_among(table)?;
+        Ok(if bags.contains(&table.path()) { encounter.opening() } else { encounter })
     }
 
     /// One player's kill, with those of the given facts that `table` has.
@@ -79,10 +86,15 @@ impl Setting {
         Ok(encounter)
     }
 
-    /// The same, where `table` is the only one.
-    pub fn encounter(&self, table: &Table) -> Result<Encounter, Failure> {
+    /// Goals are measured with pity, so beside plain odds they would mislead.
+    pub fn goals(&self, table: &Table) -> Vec<GoalResult> {
+        if self.no_pity { Vec::new() } else { table.goals() }
+    }
+
+    /// For the one table of a command.
+    pub fn encounter(&self, project: &Project, table: &Table) -> Result<Encounter, Failure> {
         self.check([table])?;
-        self.encounter_among(table)
+        self.occasion(table, &project.bags())
     }
 }
 

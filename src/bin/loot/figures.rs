@@ -65,3 +65,10 @@ pub fn clock(seconds: f64) -> String {
     let whole = seconds.abs() as u64;
     format!("{}{}:{:02}:{:02}", if seconds < 0.0 { "-" } else { "" }, whole / 3600, whole / 60 % 60, whole % 60)
 }
+
+/// Seconds, in the largest unit that divides them.
+pub fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute"), (1.0, "second")];
+    let whole = units.into_iter().find(|(length, _)| seconds % length == 0.0);
+    whole.map_or_else(|| format!("{seconds} seconds"), |(length, unit)| counted(seconds / length, unit))
+}

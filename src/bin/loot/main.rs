@@ -1,16 +1,22 @@
 //! The `loot` command: what a table does, before anyone plays it.
 
 mod args;
+mod audit;
 mod check;
+mod diff;
 mod failure;
 mod figures;
+mod import;
 mod odds;
 mod output;
 mod page;
 mod plot;
 mod project;
+mod report;
 mod roll;
 mod sim;
+mod solve;
+mod sources;
 mod work;
 
 use std::process::ExitCode;
@@ -32,6 +38,8 @@ Examples:
   loot check assets
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
+  loot where heroShard assets
+  loot report assets --output odds.html
 
 Exit status: 0 fine, 1 the tables have errors or miss a goal, 2 wrong usage.";
 
@@ -41,6 +49,14 @@ enum Command {
     Odds(odds::ShowOdds),
     Roll(roll::Roll),
     Sim(sim::Sim),
+    Diff(diff::Diff),
+    Where(sources::Where),
+    Solve(solve::Solve),
+    Audit(audit::Audit),
+    Report(report::Report),
+    /// Converts other formats to table files
+    #[command(subcommand)]
+    Import(import::Import),
     /// Prints the JSON Schema of table files, for editors
     #[command(after_help = "Example:\n  loot schema > loot.schema.json")]
     Schema,
@@ -59,6 +75,12 @@ impl Command {
             Self::Odds(command) => command.run(),
             Self::Roll(command) => command.run(),
             Self::Sim(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Where(command) => command.run(),
+            Self::Solve(command) => command.run(),
+            Self::Audit(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Import(command) => command.run(),
             Self::Schema => output::json(&bevy_loot::format::json_schema()).map(|()| Status::Fine),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -6,7 +6,7 @@ mod watch;
 
 use std::path::PathBuf;
 
-use bevy_loot::{Encounter, Odds, Table, odds::GoalResult};
+use bevy_loot::{Encounter, Odds, Table};
 
 use self::collecting::{Collection, Haul};
 use crate::{
@@ -60,12 +60,12 @@ impl ShowOdds {
             return watch::run(&self);
         }
         let (project, table) = Project::open_table(&self.table, &self.loading)?;
-        let (odds, encounter) = self.odds(&table)?;
+        let (odds, encounter) = self.odds(&project, &table)?;
         self.show(&project, &odds, &encounter).map(|()| Status::Fine)
     }
 
-    fn odds(&self, table: &Table) -> Result<(Odds, Encounter), Failure> {
-        let encounter = self.setting.encounter(table)?;
+    fn odds(&self, project: &Project, table: &Table) -> Result<(Odds, Encounter), Failure> {
+        let encounter = self.setting.encounter(project, table)?;
         let mut odds = table.odds(&encounter);
         warn_of_custom_rules(odds.skipped_rules.iter().copied());
         let wanted = self.item.iter().map(|item| args::item_of(table, item)).collect::<Result<Vec<_>, _>>()?;
@@ -81,14 +81,9 @@ impl ShowOdds {
         Ok((odds, encounter))
     }
 
-    /// Goals are measured with pity, so beside plain odds they would mislead.
-    fn goals(&self, table: &Table) -> Vec<GoalResult> {
-        if self.setting.no_pity { Vec::new() } else { table.goals() }
-    }
-
     fn show(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
         let table = odds.table();
-        let goals = self.goals(table);
+        let goals = self.setting.goals(table);
         let haul = self.kills.map(|kills| Haul::new(odds, encounter, kills));
         let collection = (self.collect || haul.is_some()).then(|| Collection::new(odds, encounter)).flatten();
         if self.json {

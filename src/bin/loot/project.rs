@@ -35,6 +35,12 @@ impl Project {
         Self { root, shows_absolute, named: BTreeSet::new(), library }
     }
 
+    /// The same root, overlays and named files, with nothing read yet.
+    pub fn blank(&self) -> Self {
+        let overlays: Vec<_> = self.library.overlays().iter().map(|file| self.root.join(file.as_str())).collect();
+        Self { named: self.named.clone(), ..Self::new(self.root.clone(), self.shows_absolute, &overlays) }
+    }
+
     /// Loads files and folders, as one project for each asset root. The projects may have errors.
     pub fn open_all(paths: &[PathBuf], loading: &Loading) -> Result<Vec<Self>, Failure> {
         let overlays = loading.overlay.iter().map(|overlay| located(overlay)).collect::<Result<Vec<_>, _>>()?;
@@ -92,10 +98,8 @@ impl Project {
     }
 
     pub fn table(&self, path: TablePath) -> Result<Table, Failure> {
-        let errors = self.rendered_errors();
-        let Some(file) = self.library.file(path.file).filter(|_| errors.is_empty()) else {
-            return Err(Failure::Tables(errors));
-        };
+        self.refuse_errors()?;
+        let file = self.library.file(path.file).expect("a file without errors has parsed");
         let (names, has_drops) = (file.document().tables.keys(), file.document().drops.is_some());
         let table = self.library.table(path).filter(|_| path.name.is_some() || has_drops || names.len() == 0);
         table.cloned().ok_or_else(|| match (path.name, names.clone().next()) {
@@ -137,6 +141,13 @@ impl Project {
         self.library.tables().filter(|table| self.named.contains(&table.path().file))
     }
 
+    /// The tables that an item opens into. Global rules do not run for them.
+    pub fn bags(&self) -> BTreeSet<TablePath> {
+        let library = &self.library;
+        let listed = library.files().filter_map(|file| library.file(file)?.document().items.as_ref()).flatten();
+        listed.filter(|(_, item)| item.opens.is_some()).filter_map(|(id, _)| library.item(id)?.opens).collect()
+    }
+
     /// Every file that was read or looked for.
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.library.files().map(|file| self.root.join(file.as_str())).collect()
@@ -153,6 +164,11 @@ impl Project {
 
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
         diagnostic.render_at(&self.shown(diagnostic.file), true) + "\n\n"
+    }
+
+    pub fn refuse_errors(&self) -> Result<(), Failure> {
+        let errors = self.rendered_errors();
+        if errors.is_empty() { Ok(()) } else { Err(Failure::Tables(errors)) }
     }
 
     pub fn rendered_errors(&self) -> String {

@@ -62,7 +62,8 @@ impl Roll {
 
     fn roll(&self, table: &Path) -> Outcome {
         let (project, table) = Project::open_table(table, &self.loading)?;
-        let simulation = self.rolling.simulation(&table, &self.setting.encounter(&table)?, self.rolling.live());
+        let simulation =
+            self.rolling.simulation(&table, &self.setting.encounter(&project, &table)?, self.rolling.live());
         warn_of_custom_rules(table.missing_rules());
         let mut player = if self.explain { simulation.player(0).with_receipts() } else { simulation.player(0) };
         let mut printer = Printer::new(self.json, Some(&project));

@@ -69,7 +69,7 @@ pub struct Sim {
 impl Sim {
     pub fn run(self) -> Outcome {
         let (project, table) = Project::open_table(&self.table, &self.loading)?;
-        let encounter = self.setting.encounter(&table)?;
+        let encounter = self.setting.encounter(&project, &table)?;
         let items = self.item.iter().map(|item| args::item_of(&table, item)).collect::<Result<Vec<_>, _>>()?;
         let [csv, plot, plot_wait] = self.destinations(&project)?;
         let odds = table.odds(&encounter);
@@ -82,7 +82,7 @@ impl Sim {
         let carried = table.carried();
         let drifts = carried.stock || carried.kills || carried.owned;
         let drops = Drops::new(&sample, &odds, !(is_live && drifts));
-        let goals = if self.setting.no_pity { Vec::new() } else { table.goals() };
+        let goals = self.setting.goals(&table);
         let studies = Study::all(&self, &odds, &encounter, &items, &goals);
 
         csv.map(|file| file.write(&drops.csv())).transpose()?;

@@ -55,12 +55,12 @@ fn refresh(command: &ShowOdds, seen: &mut Snapshot, before: Option<&Odds>) -> Re
     seen.append(&mut earlier);
 
     let table = project.table(path)?;
-    let (odds, encounter) = command.odds(&table)?;
+    let (odds, encounter) = command.odds(&project, &table)?;
     let Some(before) = before else { return command.show(&project, &odds, &encounter).map(|()| odds) };
     let changes = odds.changes_from(before);
     let mut page = Page::default();
     page.title(if changes.is_empty() { "Saved: no odds moved." } else { "Saved:" });
     changes.iter().for_each(|change| page.text(format!("  {change}")));
-    view::add_goals(&mut page, &command.goals(&table));
+    view::add_goals(&mut page, &command.setting.goals(&table));
     page.print().map(|()| odds)
 }

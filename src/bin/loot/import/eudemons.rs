@@ -1,0 +1,227 @@
+//! That MMO's monster and drop rule exports.
+
+use std::{
+    collections::BTreeMap,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+};
+
+use bevy_loot::{
+    Limit,
+    format::{Document, Rule, did_you_mean},
+};
+
+use super::Target;
+use crate::{
+    failure::{Failure, Outcome},
+    output,
+};
+
+/// Converts the monster and drop rule exports of the MMO Eudemons
+///
+/// The result has a table `monster_ID` for each monster, and `group_ID` for each group of drop rules.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  loot import eudemons monsters.csv rules.csv --per 10000 --output monsters.loot.ron
+  loot odds monsters.loot.ron#monster_1")]
+pub struct Eudemons {
+    /// CSV with id, name, drop_money_min, drop_money_max, drop_money_chance, drop_item_chance, explode_item_chance1
+    /// to 3, and drop_item_rule
+    monsters: PathBuf,
+    /// CSV with id (the group), RuleId, Chance (1 in so many) and Item0 to Item14
+    rules: PathBuf,
+    /// What the monsters' chances are out of
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Limit::Amount.max()))]
+    per: u64,
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Each burst's column and its count of items, in the order of the one roll that decides among them.
+const BURSTS: [(&str, RangeInclusive<u64>); 3] =
+    [("explode_item_chance3", 10..=15), ("explode_item_chance2", 6..=9), ("explode_item_chance1", 2..=5)];
+const BURST_MONEY: f64 = 1.6;
+const MONSTER_NUMBERS: [&str; 6] =
+    ["id", "drop_money_min", "drop_money_max", "drop_money_chance", "drop_item_chance", "drop_item_rule"];
+
+/// By group, and then by the N of "1 in N": the items.
+type Groups = BTreeMap<u64, BTreeMap<u64, Vec<u64>>>;
+
+impl Eudemons {
+    pub fn run(self) -> Outcome {
+        let mut errors = Vec::new();
+        let groups = self.groups(&mut errors)?;
+        let mut document = Document::default();
+        let columns: Vec<_> =
+            MONSTER_NUMBERS.into_iter().chain(BURSTS.map(|(column, _)| column)).chain(["name"]).collect();
+        for row in read_rows(&self.monsters, &columns, &[])? {
+            let added = self.monster(&row, &groups).and_then(|(id, rule)| {
+                let earlier = document.tables.insert(format!("monster_{id}"), vec![rule]);
+                earlier.map_or(Ok(()), |_| Err(row.fault(format!("an earlier monster has the id {id} too"))))
+            });
+            errors.extend(added.err());
+        }
+        if let Some(last) = errors.pop() {
+            errors.iter().for_each(|error| output::error(error));
+            return Err(Failure::Input(last));
+        }
+        document.tables.extend(groups.iter().map(|(id, tiers)| (format!("group_{id}"), vec![group(tiers)])));
+        self.target.write(&document, &[self.monsters.clone(), self.rules.clone()])
+    }
+
+    fn groups(&self, errors: &mut Vec<String>) -> Result<Groups, Failure> {
+        let slots: Vec<_> = (0..15).map(|slot| format!("Item{slot}")).collect();
+        let slots: Vec<_> = slots.iter().map(String::as_str).collect();
+        let mut groups = Groups::new();
+        for row in read_rows(&self.rules, &["id", "Chance", "Item0"], &slots)? {
+            let mut add = || {
+                let (id, chance) = (row.number("id")?, row.number("Chance")?);
+                let filled = slots.iter().filter(|slot| !row.text(slot).is_empty());
+                let mut items = filled.map(|slot| row.number(slot)).collect::<Result<Vec<_>, _>>()?;
+                items.retain(|item| *item != 0);
+                if id == 0 || items.is_empty() {
+                    output::warn(&row.fault("this rule is in group 0 or has no item, and is left out"));
+                } else if chance == 0 {
+                    return Err(row.fault("`Chance` is 0, and there is no such chance as 1 in 0"));
+                } else {
+                    groups.entry(id).or_default().entry(chance).or_default().extend(items);
+                }
+                Ok(())
+            };
+            errors.extend(add().err());
+        }
+        Ok(groups)
+    }
+
+    fn monster(&self, row: &Row, groups: &Groups) -> Result<(u64, Rule), String> {
+        let [id, least, most, money_chance, item_chance, group] = MONSTER_NUMBERS.map(|column| row.number(column));
+        let (id, least, most, money_chance, group) = (id?, least?, most?, money_chance?, group?);
+        if least > most {
+            return Err(row.fault(format!("`drop_money_min` is {least}, above the `drop_money_max` of {most}")));
+        }
+        if most as f64 * BURST_MONEY > Limit::Amount.max() as f64 {
+            return Err(row.fault(format!("`drop_money_max` passes {}", Limit::Amount)));
+        }
+        if group != 0 && !groups.contains_key(&group) {
+            output::warn(&row.fault(format!("no rule is in group {group}, so this monster drops no item")));
+        }
+        if money_chance > self.per {
+            output::warn(&row.fault("`drop_money_chance` is above --per, so money always drops"));
+        }
+        let out_of = |count: u64| format!("{count}/{}", self.per);
+        let money = (money_chance > 0 && most > 0)
+            .then(|| Rule::item("money").with_chance(out_of(money_chance.min(self.per))).with_amount(least..=most));
+        let items = groups.contains_key(&group).then(|| Rule::table(format!("#group_{group}")));
+
+        let mut tiers = Vec::new();
+        for (column, count) in BURSTS {
+            let money = money.clone().map(|money| money.with_scale(BURST_MONEY));
+            tiers.push((row.number(column)?, items.clone().map(|items| items.with_rolls(count)), money));
+        }
+        tiers.push((item_chance?, items, money.clone()));
+        if tiers.iter().map(|tier| tier.0).sum::<u64>() > self.per {
+            output::warn(&row.fault("the item chances add up to more than --per, and are cut off there"));
+        }
+        tiers.push((self.per, None, money));
+
+        let (mut left, mut entries, last) = (self.per, Vec::new(), tiers.len() - 1);
+        for (index, (share, items, money)) in tiers.into_iter().enumerate() {
+            let (share, body) = (share.min(left), items.into_iter().chain(money).collect::<Vec<_>>());
+            left -= share;
+            if share > 0 && !body.is_empty() {
+                entries.push(if index == last { Rule::all(body) } else { Rule::all(body).with_chance(out_of(share)) });
+            }
+        }
+        let mut rule = if entries.is_empty() { Rule::nothing() } else { Rule::round_table(entries) };
+        rule.note = Some(row.text("name").to_owned());
+        Ok((id, rule))
+    }
+}
+
+/// The rarest rule is tried first, and the tries repeat until one hits.
+fn group(tiers: &BTreeMap<u64, Vec<u64>>) -> Rule {
+    let tier = |(one_in, items): (&u64, &Vec<u64>)| {
+        Rule::pick(items.iter().map(|item| Rule::item(item.to_string()))).with_chance(format!("1/{one_in}"))
+    };
+    Rule::first(tiers.iter().rev().map(tier)).rarest_first().until_hit()
+}
+
+struct Row {
+    place: String,
+    cells: BTreeMap<String, String>,
+}
+
+impl Row {
+    fn fault(&self, message: impl std::fmt::Display) -> String {
+        format!("{}: {message}", self.place)
+    }
+
+    fn text(&self, column: &str) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    fn number(&self, column: &str) -> Result<u64, String> {
+        let text = self.text(column);
+        let number = text.parse().ok().filter(|number| *number <= Limit::Amount.max());
+        number.ok_or_else(|| self.fault(format!("`{column}` is `{text}`, and must be a whole number from 0 up")))
+    }
+}
+
+/// Headers match in any letter case, and other columns are ignored.
+fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Row>, Failure> {
+    let text = decoded(&output::read(path)?).replace("\r\n", "\n");
+    let fault = |line: u64, message: String| Failure::Input(format!("{}:{line}: {message}", path.display()));
+    let first_line = text.lines().next().unwrap_or_default();
+    let delimiter = [b';', b'\t', b','].into_iter().max_by_key(|mark| first_line.matches(char::from(*mark)).count());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter.unwrap_or(b','))
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
+    let headers = reader.headers().map_err(|error| fault(1, error.to_string()))?.clone();
+
+    let mut columns = Vec::new();
+    for name in required.iter().chain(optional) {
+        let mut places = headers.iter().enumerate().filter(|(_, header)| header.eq_ignore_ascii_case(name));
+        match (places.next(), places.next()) {
+            (Some((index, _)), None) => columns.push((*name, index)),
+            (Some(_), Some(_)) => return Err(fault(1, format!("two columns are named `{name}`"))),
+            (None, _) if required.contains(name) => {
+                let strangers =
+                    headers.iter().filter(|header| !required.iter().chain(optional).any(|known| known == header));
+                let near = strangers.into_iter().find(|header| did_you_mean(header, [name]).is_some());
+                let advice = near.map(|header| format!("; is `{header}` meant to be it?")).unwrap_or_default();
+                return Err(fault(1, format!("there is no column `{name}`{advice}")));
+            }
+            (None, _) => {}
+        }
+    }
+    let mut rows = Vec::new();
+    for record in reader.records() {
+        let record =
+            record.map_err(|error| fault(error.position().map_or(1, csv::Position::line), error.to_string()))?;
+        // The reader's position is before any blank lines that it skipped.
+        let line = record.position().map_or(1, |at| {
+            at.line() + text.as_bytes()[at.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count() as u64
+        });
+        if record.iter().all(str::is_empty) {
+            continue;
+        }
+        if record.len() != headers.len() {
+            return Err(fault(
+                line,
+                format!("this row has {} cells, and the header has {}", record.len(), headers.len()),
+            ));
+        }
+        let cells = columns.iter().map(|(name, index)| ((*name).to_owned(), record[*index].to_owned())).collect();
+        rows.push(Row { place: format!("{}:{line}", path.display()), cells });
+    }
+    Ok(rows)
+}
+
+/// Old databases export in their own encoding, often GBK.
+fn decoded(bytes: &[u8]) -> String {
+    let mut detector = chardetng::EncodingDetector::new();
+    detector.feed(bytes, true);
+    detector.guess(None, true).decode(bytes).0.into_owned()
+}

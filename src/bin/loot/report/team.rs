@@ -1,0 +1,58 @@
+//! One table, for the team.
+
+use bevy_loot::{
+    Odds,
+    odds::{GoalResult, PityOdds},
+};
+
+use super::{Section, Subject, name_of};
+use crate::{
+    figures::{marked, number, tries},
+    odds::view,
+    page::{Grid, Page, figure, words},
+    plot::{Chart, Line, MOST_LINES, curve},
+};
+
+pub fn section(subject: &Subject<'_>, goals: &[GoalResult]) -> Section {
+    let (odds, name) = (&subject.odds, name_of(subject.odds.table()));
+    let mut page = Page::default();
+    page.title(&name);
+    page.aside(subject.project.shown(odds.table().path()));
+    view::add_odds(&mut page, odds, &subject.encounter);
+    odds.pity.iter().for_each(|counter| page.plot(pity_curve(counter).svg()));
+    add_waits(&mut page, odds);
+    view::add_goals(&mut page, goals);
+    Section { name, page }
+}
+
+fn pity_curve(counter: &PityOdds) -> Chart {
+    let last = counter.fresh.worst.or(counter.fresh.quantile(0.999)).unwrap_or(100);
+    let line = |name: &str, points| Line { name: name.to_owned(), points, expected: Vec::new() };
+    let lines = vec![
+        line("chance on this draw", curve(1, last, |draw| counter.chance_on(draw))),
+        line("players who hit by then", curve(0, last, |draw| counter.fresh.chance_by(draw))),
+    ];
+    Chart { title: format!("Pity curve: {}", counter.name), across: "draws since the last hit", up: "chance", lines }
+}
+
+fn add_waits(page: &mut Page, odds: &Odds) {
+    let chancy = odds.items.iter().filter(|item| item.chance < 1.0);
+    let mut waits: Vec<_> = chancy.map(|item| (item.item, odds.wait(item.item))).collect();
+    waits.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
+    let rows = waits.iter().map(|(item, wait)| {
+        let [p50, p90, p99, worst] = [wait.p50, wait.p90, wait.p99, wait.worst].map(tries);
+        [item.to_string(), marked(number(wait.mean), wait.exact), p50, p90, p99, worst]
+    });
+    let [mean, p50, p90, p99, worst] = ["mean", "p50", "p90", "p99", "worst"].map(figure);
+    page.section("Kills to a first drop", Grid::new([words("item"), mean, p50, p90, p99, worst], rows));
+
+    let rarest = &waits[..waits.len().min(MOST_LINES)];
+    let Some(last) = rarest.iter().filter_map(|(_, wait)| wait.p99.or(wait.p50)).max() else { return };
+    let lines = rarest.iter().map(|(item, wait)| Line {
+        name: item.to_string(),
+        points: curve(0, last, |kills| wait.chance_by(kills)),
+        expected: Vec::new(),
+    });
+    let title = if rarest.len() < waits.len() { "Chance by kill: the rarest items" } else { "Chance by kill" };
+    page.plot(Chart { title: title.into(), across: "kills", up: "players who have it", lines: lines.collect() }.svg());
+}

@@ -1,0 +1,96 @@
+use std::process::Command;
+
+use crate::support::{Folder, has, run};
+
+const BANNER: &str = r##"(
+    name: "Banner",
+    items: {"star": (name: "Star", rarity: "top"), "moon": (rarity: "top"), "dust": (), "egg": (), "ghost": ()},
+    pity: {"top": (rarity: "top", soft_start: 4, step: "20%", hard: 6, featured: "50%")},
+    stock: {"eggs": (total: 100, slices: 10, slice_seconds: 360)},
+    drops: [
+        (pity: "top", pick: [(item: "star", featured: true), (item: "moon"), (item: "dust", weight: 98, amount: "2-5")]),
+        (table: "#part"),
+    ],
+    tables: {"part": [(item: "egg", chance: "1/8", stock: "eggs"), (item: "ghost", chance: "1/32768", hidden: true)]},
+)"##;
+
+#[test]
+fn the_page_has_odds_curves_and_goals_and_needs_nothing_else() {
+    let folder = Folder::camp();
+    folder.text("report . --output odds.html");
+    let page = folder.read("odds.html");
+    for part in ["<h2>Elite camp</h2>", "4.079%", "Pity curve", "Chance by kill", "by draw 44, and the goal is 55"] {
+        has(&page, part);
+    }
+    assert!(!page.contains("src=") && !page.contains("<link") && !page.contains("href=\"http"));
+}
+
+#[test]
+fn a_disclosure_tells_every_outcome_step_guarantee_and_limit() {
+    let folder = Folder::of(BANNER);
+    let text = folder.text("report t.loot.ron --disclosure --format markdown");
+    for part in [
+        "| Star | top | 1 |",
+        "| dust | | 2 to 5 |",
+        "| egg | | 1 | 12.50% | 1 in 8 |",
+        "| ghost | | 1 | 0.003052% |",
+        "| 1 to 3 | 2.000% |\n| 4 | 22.00% |\n| 5 | 42.00% |\n| 6 | 100% |",
+        "A hit is guaranteed within 6 draws.",
+        "one is guaranteed within 12 draws.",
+        "The count restarts after a hit.",
+        "Stock limit on egg: 100 in all, shared by every player, spread over 10 periods of 6 minutes.",
+        "rounded to at least four significant figures",
+    ] {
+        has(&text, part);
+    }
+    assert!(!text.contains("part") && !text.contains("loot.ron"), "{text}");
+    folder.text("report t.loot.ron --disclosure -o rates.csv");
+    has(&folder.read("rates.csv"), "Banner,pity_step,top,,,4,22.00%,,");
+    has(&folder.text("report t.loot.ron --disclosure"), ">0.003052%</td>");
+    assert_eq!(folder.json("report t.loot.ron --disclosure")["tables"][0]["counters"][0]["steps"][3]["chance"], 1.0);
+}
+
+/// Runs in the page, and writes what it finds into the title.
+const PROBE: &str = r#"<script>
+const shown = selector => [...document.querySelectorAll(selector)].filter(node => node.checkVisibility());
+const find = text => {
+  search.value = text;
+  search.dispatchEvent(new Event("input"));
+  return shown("h2").map(node => node.textContent) + ":" + [...new Set(shown(".items td:first-child").map(node => node.textContent))];
+};
+document.documentElement.style.width = "WIDTHpx";
+const fits = document.body.scrollWidth <= WIDTH;
+document.title = [fits, window.ran ?? "inert", find("HEROSH"), find("star"), find("zzz"), find("") && shown("section").length].join("|");
+</script>"#;
+
+#[test]
+#[ignore = "needs Chromium: on PATH, or named by CHROMIUM"]
+fn in_a_browser_the_page_fits_and_its_search_works() {
+    let folder = Folder::camp();
+    folder.write("banner.loot.ron", BANNER);
+    folder.write("x.loot.ron", r#"(drops: [(item: "</text></svg><script>window.ran = 1</script>", chance: "1/2")])"#);
+    let page = folder.text("report .");
+    for width in ["1280", "360"] {
+        folder.write("probe.html", page.replace("</body>", &PROBE.replace("WIDTH", width)));
+        let mut browser = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
+        browser.args([
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-sync",
+            "--dump-dom",
+        ]);
+        browser.args(["--disable-background-networking", "--disable-component-update"]);
+        browser
+            .arg(format!("--window-size={width},900"))
+            .arg(format!("--user-data-dir={}", folder.path("profile").display()));
+        // Chromium refuses to start its sandbox as root.
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::uid(&folder.path("probe.html").metadata().unwrap()) == 0 {
+            browser.arg("--no-sandbox");
+        }
+        let dom = run(browser.arg(folder.path("probe.html"))).ends(0).out;
+        has(&dom, "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>");
+    }
+}
