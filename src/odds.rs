@@ -42,7 +42,7 @@ use crate::{Encounter, ItemId, Rarity, Symbol, Table, collections::HashMap, tabl
 /// The most states that one independent part of a table may take before its figures are simulated.
 pub const STATE_BUDGET: usize = 200_000;
 
-/// The kills that a simulated figure rests on. A table whose kills are very long gets fewer.
+/// The kills that a simulated figure rests on by default. A table whose kills are very long gets fewer.
 pub const SIMULATED_KILLS: u64 = 200_000;
 
 /// The budget ran out, or a rule cannot say what its odds are.

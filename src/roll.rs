@@ -8,6 +8,8 @@ mod props;
 mod receipt;
 mod rolled;
 mod run;
+mod scope;
+mod walk;
 
 use rand_core::Rng;
 

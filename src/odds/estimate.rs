@@ -1,7 +1,7 @@
 //! Figures by rolling, for what is past the budget. The seed is fixed, so they are the same each time.
 
 use super::{
-    OddsOptions, SIMULATED_KILLS, Wait,
+    OddsOptions, Wait,
     catalog::{Catalog, Figures, Key},
     conditions,
     parts::Unsolved,
@@ -16,8 +16,8 @@ use crate::{
     table::footprint::VISIT,
 };
 
-/// The rule visits that one simulation may take.
-const WORK_BUDGET: u64 = 20_000_000 * VISIT;
+/// The rule visits that a simulation may take, for each kill that it is meant to rest on.
+const VISITS_PER_KILL: u64 = 100;
 
 /// Rolls under the assumptions of the odds.
 struct Bench<'t> {
@@ -36,6 +36,10 @@ impl<'t> Bench<'t> {
         let mut roller = Roller::new("odds");
         roller.set_full_stock(true);
         Self { table, options, encounter: start.clone(), start, roller, work: 0 }
+    }
+
+    fn may_go_on(&self) -> bool {
+        self.work < self.options.simulated_kills.saturating_mul(VISITS_PER_KILL * VISIT)
     }
 
     fn rewind_kills(&mut self) {
@@ -92,7 +96,7 @@ impl Sample {
         let mut kills = 0;
         // The gaps need one unbroken run, which a sample of the next kill is not.
         let mut long_run = options.next_kill.then(|| Bench::new(table, encounter, options));
-        while kills < SIMULATED_KILLS && bench.work < WORK_BUDGET {
+        while kills < options.simulated_kills && bench.may_go_on() {
             kills += 1;
             bench.rewind_kills();
             if options.next_kill {
@@ -161,19 +165,19 @@ impl Sample {
 
 /// The first kill that gives each key, over many players.
 pub(super) fn waits(table: &Table, encounter: &Encounter, options: OddsOptions) -> HashMap<Key, Wait> {
-    const PLAYERS: usize = 1000;
-    const PATIENCE: u64 = 500;
+    const KILLS_PER_PLAYER: u64 = 200;
     let mut bench = Bench::new(table, encounter, options);
+    let mut patience = 500;
     if let Some(killer) = bench.start.players.first_mut().filter(|_| table.0.footprint.uses.skip_owned) {
         killer.owned.get_or_insert_with(OwnedItems::default);
     }
     let (mut firsts, mut players) = (HashMap::<Key, Vec<u64>>::default(), 0);
-    while players < PLAYERS && bench.work < WORK_BUDGET {
+    while (players as u64) < options.simulated_kills.div_ceil(KILLS_PER_PLAYER) && bench.may_go_on() {
         players += 1;
         bench.rewind_kills();
         bench.encounter.clone_from(&bench.start);
         let mut had = HashSet::default();
-        for kill in 1..=PATIENCE {
+        for kill in 1..=patience {
             let rolled = bench.roller.roll(table, &mut bench.encounter);
             bench.work += rolled.work + VISIT;
             bench.encounter.collect(&rolled.stacks);
@@ -182,8 +186,12 @@ pub(super) fn waits(table: &Table, encounter: &Encounter, options: OddsOptions) 
             let keys =
                 counted(rolled, options).flat_map(|stack| Key::of_stack(stack.item, stack.rarity, false)).chain(hits);
             keys.filter(|key| had.insert(*key)).for_each(|key| firsts.entry(key).or_default().push(kill));
+            if players == 1 && !bench.may_go_on() {
+                patience = kill;
+                break;
+            }
         }
     }
-    let wait = |waits: &[u64]| Wait::from(Survival::of_sample(waits, players - waits.len(), PATIENCE)).simulated();
+    let wait = |waits: &[u64]| Wait::from(Survival::of_sample(waits, players - waits.len(), patience)).simulated();
     firsts.into_iter().map(|(key, waits)| (key, wait(&waits))).collect()
 }

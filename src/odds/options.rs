@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::SIMULATED_KILLS;
 use crate::{Encounter, Table, state::Occasion, table::node::Rules};
 
 /// Choices for [`Table::odds_with`]. The default is the long run of every rule, for a player's first kill.
@@ -12,11 +13,19 @@ pub struct OddsOptions {
     pub(super) globals: bool,
     pub(super) by_outcome: bool,
     pub(super) kills: u64,
+    pub(super) simulated_kills: u64,
 }
 
 impl Default for OddsOptions {
     fn default() -> Self {
-        Self { next_kill: false, hidden: true, globals: true, by_outcome: false, kills: 0 }
+        Self {
+            next_kill: false,
+            hidden: true,
+            globals: true,
+            by_outcome: false,
+            kills: 0,
+            simulated_kills: SIMULATED_KILLS,
+        }
     }
 }
 
@@ -54,6 +63,12 @@ impl OddsOptions {
     #[must_use]
     pub fn after_kills(self, kills: u64) -> Self {
         Self { kills, ..self }
+    }
+
+    /// The kills that a simulated figure rests on, in place of [`SIMULATED_KILLS`]. Fewer are quicker and rougher.
+    #[must_use]
+    pub fn with_simulated_kills(self, kills: u64) -> Self {
+        Self { simulated_kills: kills.max(1), ..self }
     }
 
     /// The lists that a roll runs, each with whether its drops count.

@@ -1,9 +1,6 @@
 //! The dice of a roll: chances, choices and pity draws.
 
-use super::{
-    PityDraw, StepKind,
-    run::{Run, Scope},
-};
+use super::{PityDraw, StepKind, run::Run, scope::Scope};
 use crate::{
     chance::{Draw, Hit, RunningWeights},
     fraction::Fraction,

@@ -1,6 +1,6 @@
 //! Lends a roll to a game's own rule.
 
-use super::run::{Run, Scope};
+use super::{run::Run, scope::Scope};
 use crate::{
     fraction::Fraction,
     table::{

@@ -1,9 +1,6 @@
 //! Making stacks: amounts, stock, copies and forced drops.
 
-use super::{
-    Props, Stack, StepKind,
-    run::{Run, Scope},
-};
+use super::{Props, Stack, StepKind, run::Run, scope::Scope};
 use crate::{
     Limit, Table,
     state::ForcedDrop,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::run::{Run, Scope};
+use super::{run::Run, scope::Scope};
 use crate::{
     FactValue, ItemId, Limit, Symbol,
     recursion::with_room,

@@ -247,12 +247,13 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
     let table = library.load("t.loot.json", |_| unreachable!()).map_err(|errors| errors.to_string())?;
     let (is_bestiary, earlier_kills) = (seed % 3 == 0, seed % 4 / 3);
     let options = if is_bestiary { OddsOptions::bestiary() } else { OddsOptions::default() }.after_kills(earlier_kills);
+    let options = options.with_simulated_kills(100);
     Ok(Trial { table, encounter: case.encounter.clone(), options, is_bestiary, earlier_kills })
 }
 
 #[test]
 fn random_tables_roll_as_their_odds_say() {
-    let range = std::env::var("LOOT_CASES").unwrap_or("0..40".to_owned());
+    let range = std::env::var("LOOT_CASES").unwrap_or("0..80".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut exact, mut covered, mut failures) = (0, BTreeSet::new(), Vec::new());

@@ -47,8 +47,8 @@ fn past_the_budget_only_the_hard_part_is_simulated() {
     assert_near(odds.item("a").unwrap().mean, 375_000.0, 2000.0);
 
     let party = Encounter::solo().with_player(Actor::player());
-    let odds =
-        rules("", r#"(item: "b", chance: "1/3"), (limit: 1, all: [(item: "c", each_player: "roll")])"#).odds(&party);
+    let odds = rules("", r#"(item: "b", chance: "1/3"), (limit: 1, all: [(item: "c", each_player: "roll")])"#)
+        .odds_with(&party, OddsOptions::default().with_simulated_kills(100));
     assert_eq!(
         odds.items.iter().map(|odds| (odds.chance, odds.exact)).collect::<Vec<_>>(),
         [(1.0 / 3.0, true), (1.0, false)]
