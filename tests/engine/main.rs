@@ -2,6 +2,7 @@
 
 mod agreement;
 mod custom_rules;
+mod docs;
 mod forced_drops;
 mod large_tables;
 mod odds;
