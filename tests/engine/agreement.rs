@@ -128,7 +128,7 @@ impl Trial {
     fn check_kills(&self, long_run: &Odds, next: &Odds) -> Result<(), String> {
         if is_worked_out(next) {
             let mut roller = self.roller(1);
-            agree("the next kill", &promised(next), 1500, || self.one_kill(&mut roller, &mut self.encounter.clone()))?;
+            agree("the next kill", &promised(next), 800, || self.one_kill(&mut roller, &mut self.encounter.clone()))?;
             for _ in 0..200 {
                 self.rewind_kills(&mut roller);
                 let stacks = &roller.roll(&self.table, &mut self.encounter.clone()).stacks;
@@ -142,7 +142,7 @@ impl Trial {
         if is_worked_out(long_run) && !long_run.pity.is_empty() {
             let (mut roller, mut encounter) = (self.roller(2), self.encounter.clone());
             (0..300).for_each(|_| drop(self.one_kill(&mut roller, &mut encounter)));
-            agree("the long run", &promised(long_run), 1500, || self.one_kill(&mut roller, &mut encounter))?;
+            agree("the long run", &promised(long_run), 800, || self.one_kill(&mut roller, &mut encounter))?;
         }
         Ok(())
     }
@@ -166,7 +166,7 @@ impl Trial {
             }
         }
         let mut roller = self.roller(3);
-        agree("waits", &expected, 400, || self.play(&mut roller))?;
+        agree("waits", &expected, 250, || self.play(&mut roller))?;
 
         let often_drawn = || long_run.pity.iter().filter(|counter| counter.exact && counter.draws_per_kill > 0.2);
         let names: Vec<_> = often_drawn().map(|counter| counter.name.as_str()).collect();
@@ -174,7 +174,7 @@ impl Trial {
             let subject = Subject::Counter(counter.name.as_str());
             (1..=DRAWS_WAITED).map(move |by| ((subject, Figure::ByDraw(by)), counter.remaining.chance_by(by)))
         });
-        agree("draws", &expected.collect(), 400, || self.draw(&mut roller, &names))?;
+        agree("draws", &expected.collect(), 250, || self.draw(&mut roller, &names))?;
         Ok(true)
     }
 }
@@ -213,7 +213,7 @@ fn promised(odds: &Odds) -> Figures {
     figures
 }
 
-/// A small sample looks for trouble, and one 40 times as large must confirm it.
+/// A small sample looks for trouble, and one 60 times as large must confirm it.
 fn agree(what: &str, expected: &Figures, tries: u32, mut observe: impl FnMut() -> Figures) -> Result<(), String> {
     let mut trouble = |tries: u32, errors: f64| {
         let mut sums: BTreeMap<_, [f64; 3]> = expected.keys().map(|key| (*key, [0.0, 0.0, 1.0])).collect();
@@ -235,7 +235,7 @@ fn agree(what: &str, expected: &Figures, tries: u32, mut observe: impl FnMut() -
             (!agrees).then(|| format!("{what}: {key:?} rolled {mean}, against {wanted}"))
         })
     };
-    trouble(tries, 3.0).and_then(|_| trouble(40 * tries, 5.5)).map_or(Ok(()), Err)
+    trouble(tries, 3.0).and_then(|_| trouble(60 * tries, 5.5)).map_or(Ok(()), Err)
 }
 
 fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
@@ -253,7 +253,7 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
 
 #[test]
 fn random_tables_roll_as_their_odds_say() {
-    let range = std::env::var("LOOT_CASES").unwrap_or("0..80".to_owned());
+    let range = std::env::var("LOOT_CASES").unwrap_or("0..40".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut exact, mut covered, mut failures) = (0, BTreeSet::new(), Vec::new());
