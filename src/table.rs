@@ -51,7 +51,7 @@ pub(crate) struct Root {
     pub(crate) definitions: Definitions,
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
-    pub(crate) rarities: Vec<Rarity>,
+    pub(crate) rarities: Arc<[Rarity]>,
 }
 
 impl Table {

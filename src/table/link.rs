@@ -7,7 +7,10 @@ pub(super) mod patch;
 pub(super) mod references;
 pub(super) mod scope;
 
-use std::{fmt::Display, sync::Arc};
+use std::{
+    fmt::Display,
+    sync::{Arc, OnceLock},
+};
 
 use self::{
     declarations::Declarations,
@@ -23,7 +26,7 @@ use super::{
     node::Rules,
 };
 use crate::{
-    Symbol, TableId,
+    Limit, Symbol, TableId,
     collections::{HashMap, HashSet, IndexMap},
     format::{Diagnostic, FilePath, Problem, Rule, Severity, Site, TableFile, TablePath, did_you_mean},
     recursion::with_room,
@@ -65,6 +68,8 @@ pub(super) struct Linker<'l> {
     globals: Option<Option<Arc<[Arc<Rules>]>>>,
     scopes: HashMap<FilePath, Option<Arc<Scope>>>,
     tables: HashMap<TablePath, Option<Arc<Rules>>>,
+    /// The indices of each table's goals, for the files that have been looked at.
+    goals: HashMap<FilePath, HashMap<TablePath, Vec<usize>>>,
     including: IndexMap<FilePath, Site>,
     compiling: IndexMap<TablePath, Site>,
     pub(super) findings: HashMap<FilePath, Findings>,
@@ -80,6 +85,7 @@ impl<'l> Linker<'l> {
             globals: None,
             scopes: HashMap::default(),
             tables: HashMap::default(),
+            goals: HashMap::default(),
             including: IndexMap::default(),
             compiling: IndexMap::default(),
             findings: HashMap::default(),
@@ -105,8 +111,7 @@ impl<'l> Linker<'l> {
         findings.errors += usize::from(is_error);
         findings.diagnostics.push(diagnostic);
         if is_error && findings.errors == Findings::MOST_ERRORS {
-            let message =
-                format!("this file's rules are checked only as far as their first {} errors", findings.errors);
+            let message = format!("this file is checked only as far as its first {} errors", findings.errors);
             findings.diagnostics.push(Diagnostic::new(Severity::Error, owner, message));
         }
     }
@@ -125,7 +130,8 @@ impl<'l> Linker<'l> {
                 && other.as_str().to_lowercase() == lower
                 && self.library.file(*other).is_some()
         };
-        let other_case = self.library.files().find(is_other_case);
+        let is_worth_a_search = !self.findings.get(&site.file()).is_some_and(Findings::has_enough_errors);
+        let other_case = is_worth_a_search.then(|| self.library.files().find(is_other_case)).flatten();
         let problem = Problem::new(format!("cannot read `{file}`: {reason}"))
             .help(
                 "a path starts from this file's folder, or from the asset root after a leading `/`; letter case counts",
@@ -142,7 +148,12 @@ impl<'l> Linker<'l> {
         }
         let Some(Content::Parsed(own)) = self.library.content(file) else { return None };
         self.including.entry(file).or_insert_with(|| own.file.root().clone());
-        let mut scope = Scope { files: vec![own.clone()], definitions: own.definitions.clone() };
+        let mut scope = Scope {
+            files: vec![own.clone()],
+            definitions: own.definitions.clone(),
+            chain: 0,
+            rarities: OnceLock::new(),
+        };
         let mut listed: HashSet<FilePath> = HashSet::default();
         let mut complete = true;
         for (index, reference) in own.file.document().include.iter().enumerate() {
@@ -150,10 +161,15 @@ impl<'l> Linker<'l> {
                 complete = false;
                 continue;
             };
+            scope.chain = scope.chain.max(included.chain + 1);
             scope.files.extend(included.files.iter().filter(|other| listed.insert(other.file.path())).cloned());
             complete &= self.absorb(file, &mut scope.definitions, &included.definitions);
         }
         self.including.pop();
+        if scope.chain > Limit::ReferenceChain.max() {
+            self.report(file, own.file.root().key("include").error(Problem::past(Limit::ReferenceChain)));
+            complete = false;
+        }
         let scope = complete.then(|| Arc::new(scope));
         self.scopes.insert(file, scope.clone());
         scope
@@ -200,6 +216,11 @@ impl<'l> Linker<'l> {
         }
         if let Some(error) = cycle(&self.compiling, Hop { to: path, written_at: site.clone() }, "references") {
             self.report(error.file, error);
+            return None;
+        }
+        // A chain is measured on the way back. One far past the limit is not followed to its end, for the stack's sake.
+        if self.compiling.len() as u64 > 4 * Limit::ReferenceChain.max() {
+            self.report(site.file(), site.error(Problem::past(Limit::ReferenceChain)));
             return None;
         }
         self.compiling.insert(path, site.clone());

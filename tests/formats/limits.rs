@@ -36,6 +36,19 @@ fn a_chain_of_references() {
 }
 
 #[test]
+fn a_chain_of_includes() {
+    let load = |length: usize| {
+        let read = |path: &str| {
+            let next = path.trim_end_matches(".loot.ron").parse::<usize>().unwrap() + 1;
+            Ok(if next > length { "()".into() } else { format!("(include: [\"{next}.loot.ron\"])").into() })
+        };
+        bevy_loot::Library::default().load("0.loot.ron", read)
+    };
+    load(256).unwrap();
+    assert_says(&load(257).unwrap_err()[0], &["0.loot.ron:1:11:", "a chain of references"]);
+}
+
+#[test]
 fn nesting_in_a_file() {
     let nest =
         |open: &str, leaf: &str, close: &str, depth: usize| open.repeat(depth - 1) + leaf + &close.repeat(depth - 1);
@@ -136,4 +149,7 @@ fn a_fault_on_every_row_is_not_listed_without_end() {
     let errors = load("csv", format!("item,when\n{rows}")).0.unwrap_err();
     assert_eq!(errors.len(), 101);
     assert!(errors.iter().any(|error| error.message.contains("first 100 errors")));
+
+    let items: String = (0..2000).map(|index| format!("\"{index}\": (rarity: \"rare\"),")).collect();
+    assert_eq!(load("ron", format!("(rarities: [], items: {{{items}}})")).0.unwrap_err().len(), 101);
 }

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     ItemId, LootFacts, Symbol,
-    format::{Diagnostic, FilePath, Goal, Problem, Site, TablePath, did_you_mean, formula},
+    collections::HashMap,
+    format::{Diagnostic, FilePath, Goal, Problem, Site, TableFile, TablePath, did_you_mean, formula},
     table::{
         Root, Table,
         definitions::Namespace,
@@ -78,13 +79,11 @@ impl Linker<'_> {
         let overlays = self.overlays.clone();
         let mut root =
             Root { rules, globals, overlays, footprint, definitions, goals: Vec::new(), file: file.clone(), rarities };
-        for (index, goal) in file.document().goals.iter().enumerate() {
-            let site = file.root().key("goals").index(index);
-            if goal_table(goal, &site) == Ok(path) {
-                match compile_goal(goal, &site, &root) {
-                    Ok(goal) => root.goals.push(goal),
-                    Err(error) => self.report(path.file, error),
-                }
+        let goals = self.goals.entry(path.file).or_insert_with(|| goals_by_table(file)).get(&path).cloned();
+        for index in goals.into_iter().flatten() {
+            match compile_goal(&file.document().goals[index], &file.root().key("goals").index(index), &root) {
+                Ok(goal) => root.goals.push(goal),
+                Err(error) => self.report(path.file, error),
             }
         }
         Some(Table(Arc::new(root)))
@@ -121,6 +120,9 @@ impl Linker<'_> {
 
     fn check_items(&mut self, own: &Declarations, scope: &Scope) {
         for info in own.items.iter().flat_map(|items| items.values()) {
+            if self.findings(own.file.path()).has_enough_errors() {
+                return;
+            }
             let site = || own.file.root().key("items").name(&info.id);
             if let Some(Err(problem)) = info.rarity.map(|rarity| scope.rarity(&rarity)) {
                 self.report(own.file.path(), site().key("rarity").error(problem));
@@ -144,10 +146,23 @@ impl Linker<'_> {
                 (site.key("reset_by").index(index), scope.definitions.find(Namespace::Counter, other).err())
             });
             for (site, problem) in rarity.chain(items).chain(resets) {
+                if self.findings(site.file()).has_enough_errors() {
+                    return;
+                }
                 problem.into_iter().for_each(|problem| self.report(site.file(), site.error(problem)));
             }
         }
     }
+}
+
+fn goals_by_table(file: &TableFile) -> HashMap<TablePath, Vec<usize>> {
+    let mut goals: HashMap<_, Vec<_>> = HashMap::default();
+    for (index, goal) in file.document().goals.iter().enumerate() {
+        if let Ok(table) = goal_table(goal, &file.root().key("goals").index(index)) {
+            goals.entry(table).or_default().push(index);
+        }
+    }
+    goals
 }
 
 fn goal_table(goal: &Goal, site: &Site) -> Result<TablePath, Diagnostic> {

@@ -1,6 +1,6 @@
 //! The names that a file's rules may use: its own, and those that it includes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::declarations::Declarations;
 use crate::{
@@ -14,6 +14,9 @@ pub(crate) struct Scope {
     /// The file itself first. Of an item listed twice, the first listing holds.
     pub(crate) files: Vec<Arc<Declarations>>,
     pub(crate) definitions: Definitions,
+    /// The most includes that follow one another from this file.
+    pub(super) chain: u64,
+    pub(super) rarities: OnceLock<Arc<[Rarity]>>,
 }
 
 impl Scope {
@@ -41,10 +44,10 @@ impl Scope {
     }
 
     /// Commonest first, with those that a file adds after those that it includes.
-    pub(crate) fn rarities(&self) -> Vec<Rarity> {
+    pub(crate) fn rarities(&self) -> Arc<[Rarity]> {
         let included_first = self.files[1..].iter().chain(&self.files[..1]);
-        let all: IndexSet<_> = included_first.filter_map(|file| file.rarities.as_ref()).flatten().copied().collect();
-        all.into_iter().collect()
+        let all = included_first.filter_map(|file| file.rarities.as_ref()).flatten().copied();
+        self.rarities.get_or_init(|| all.collect::<IndexSet<_>>().into_iter().collect()).clone()
     }
 }
 
