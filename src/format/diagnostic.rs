@@ -96,17 +96,27 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let path = printable(path);
-        let origin = Origin::path(path.as_ref()).line(self.line as usize).char_column(self.column as usize);
-        let mut group = Group::with_title(level.primary_title(&self.message)).element(origin);
-        if let Some(excerpt) = &self.excerpt {
-            let snippet = Snippet::source(&excerpt.line).line_start(self.line as usize);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.start..excerpt.end)));
-        }
+        let (line, column) = (self.line as usize, self.column as usize);
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        group = match &self.excerpt {
+            Some(excerpt) => {
+                let snippet = Snippet::source(&excerpt.line).path(path.as_ref()).line_start(line);
+                group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.start..excerpt.end)))
+            }
+            None => group.element(Origin::path(path.as_ref()).line(line).char_column(column)),
+        };
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        // The renderer counts the column in the excerpt, which may be cut from a longer line.
+        let mut lines: Vec<_> = renderer.render(&[group]).lines().map(str::to_owned).collect();
+        if let Some(place) = lines.iter_mut().skip(1).find(|text| text.contains("--> "))
+            && let Some((file_and_line, _)) = place.rsplit_once(':')
+        {
+            *place = format!("{file_and_line}:{column}");
+        }
+        lines.join("\n")
     }
 }
 

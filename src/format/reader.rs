@@ -88,6 +88,9 @@ impl de::Error for Misfit {
     fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
         let problem = |found: &str| Problem::new(format!("expected {expected}, found {found}"));
         Self::new(match found {
+            Unexpected::Str(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => {
+                problem(&format!("the text \"{text}\"")).help("if it is not text, write it without quotes")
+            }
             Unexpected::Str(text) => problem(&format!("the text \"{text}\"")),
             Unexpected::Unsigned(number) => problem(&number.to_string()),
             Unexpected::Signed(number) => problem(&number.to_string()),
@@ -95,7 +98,7 @@ impl de::Error for Misfit {
             Unexpected::Bool(value) => problem(&format!("`{value}`")),
             Unexpected::Seq => problem("a list"),
             Unexpected::Map => problem("keys and values"),
-            Unexpected::Unit => problem("no value").help("put text in double quotes, or leave the key out"),
+            Unexpected::Unit => problem("no value").help("give it one, or leave the key out"),
             other => problem(&other.to_string()),
         })
     }
@@ -229,7 +232,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self.tree {
             Tree::Map(fields) => visitor.visit_map(self.fields(fields, true)),
-            Tree::Blank => visitor.visit_map(self.fields(&[], true)),
+            tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], true)),
             _ => Err(self.mismatch(&"names and their values between `{` and `}`")),
         }
     }
@@ -242,7 +245,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     ) -> Result<V::Value, Misfit> {
         match self.tree {
             Tree::Map(fields) => crate::recursion::with_room(|| visitor.visit_map(self.fields(fields, false))),
-            Tree::Blank => visitor.visit_map(self.fields(&[], false)),
+            tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], false)),
             _ => Err(self.mismatch(&visitor)),
         }
     }

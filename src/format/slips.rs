@@ -41,6 +41,7 @@ pub(super) fn unquoted(value: &str) -> Problem {
     let lower = value.to_ascii_lowercase();
     let help = match lower.as_str() {
         "true" | "false" => return Problem::new(format!("`{value}` has capitals")).help(format!("write {lower}")),
+        "nan" | "inf" | "infinity" | "-infinity" => return Problem::new(format!("`{value}` is not a finite number")),
         "yes" | "no" => format!("write {}, or \"{value}\" for text", lower == "yes"),
         "null" | "none" | "nil" => format!("leave the key out, or write \"{value}\" for text"),
         _ if value.replacen(',', ".", 1).parse::<f64>().is_ok() => {
@@ -96,6 +97,11 @@ impl<'a> Walker<'a> {
         if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| rest.starts_with(marker)) {
             self.at += 7;
             return self.slip(start, Problem::new("a merge conflict is still in the file").help("keep one side of it"));
+        }
+        if rest.starts_with("```") {
+            self.at += 3;
+            return self
+                .slip(start, Problem::new("a Markdown fence was pasted with the table").help("delete this line"));
         }
         if first == '#' || rest.starts_with("//") || rest.starts_with("/*") {
             return self.comment();
@@ -204,7 +210,10 @@ impl<'a> Walker<'a> {
         let is_date = value.len() >= 10 && value.split('-').take(2).map(str::len).eq([4, 2]);
         let is_cut_short = self.rest().is_empty() && !self.open.is_empty();
         is_cut_short
-            || value.replace('_', "").parse::<f64>().is_ok()
+            || value
+                .replace('_', "")
+                .parse::<f64>()
+                .is_ok_and(|number| number.is_finite() || self.syntax != Syntax::Json)
             || matches!(value, "true" | "false")
             || match self.syntax {
                 Syntax::Json => value == "null",

@@ -139,7 +139,7 @@ pub(super) fn check_after_parsing(source: &Source, tree: &Tree) -> Result<(), Di
     const MOST_WORDS: usize = 100;
     let is_void = match (source.syntax, tree) {
         (Some(Syntax::Toml), Tree::Map(fields)) => fields.is_empty(),
-        (Some(Syntax::Json), Tree::Blank) => true,
+        (Some(Syntax::Json), _) => tree.is_hollow(),
         _ => false,
     };
     if is_void {

@@ -27,6 +27,11 @@ impl Tree {
     /// Each level of rules is a list and a map. The rest is room for what stands above and in a rule.
     pub(super) const MAX_DEPTH: usize = 2 * Limit::RuleNesting.max() as usize + 12;
 
+    /// Whether it may stand for no keys. RON's parser takes `( )`, with a space or a comment in it, for a list.
+    pub(super) fn is_hollow(&self) -> bool {
+        *self == Self::Blank || *self == Self::List(Vec::new())
+    }
+
     pub(super) fn has_blank(&self) -> bool {
         match self {
             Self::List(entries) => entries.iter().any(Self::has_blank),

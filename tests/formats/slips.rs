@@ -89,6 +89,9 @@ fn slips_in_json_and_toml_are_named() {
             (&json("\"table\": \"loot\\unique.loot.ron\""), &["\"loot/unique.loot.ron\""]),
             (&json("\"table\": \"loot\\boss.loot.ron\""), &["\"loot/boss.loot.ron\""]),
             ("{\"droptable\": {\"id\": \"a\", \"entries\": []}}", &["did you mean `dropTable`?"]),
+            ("{\"version\": \"1\"}", &["without quotes"]),
+            ("{\"version\": NaN}", &["not a finite number"]),
+            ("```json\n{}\n```", &[":1:1:", "Markdown fence"]),
             ("{\"rarities\": [common, rare]}", &["write \"common\""]),
             ("{\"drops\": [{\"nothing\": tr", &["cut off"]),
         ],
@@ -109,10 +112,29 @@ fn slips_in_json_and_toml_are_named() {
 }
 
 #[test]
+fn a_snippet_is_cut_from_a_long_line_and_keeps_its_column() {
+    let short = error("ron", ron("item: \"a\", chance: 1/50")).render(false);
+    let expected = [
+        "error: `1/50` needs quotes",
+        " --> test.loot.ron:2:23",
+        "  |",
+        "2 |   (item: \"a\", chance: 1/50),",
+        "  |                       ^^^^",
+        "  |",
+        "  = help: write \"1/50\"",
+    ];
+    assert_eq!(short, expected.join("\n"));
+    let long = error("ron", format!("({}dorps: [])", " ".repeat(1000)));
+    for rendered in [long.render(false), long.render(true)] {
+        assert!(rendered.contains("test.loot.ron:1:1002\n") && rendered.len() < 600, "{rendered}");
+    }
+}
+
+#[test]
 fn harmless_slips_work() {
     let gold = [("gold", 1.0, 1.0)];
     assert_figures(
-        &figures("ron", "(facts: (), items: {\"gold \": ()}, drops: [(item: \" gold\u{200B}\")])"),
+        &figures("ron", "(facts: (), items: {\"gold \": ( )}, drops: [(item: \" gold\u{200B}\")])"),
         &gold,
         "",
     );

@@ -117,7 +117,7 @@ impl<'a> Layout<'a> {
         self.includes.extend((!path.is_empty()).then_some(first).into_iter().chain(more));
     }
 
-    /// False for a note alone, the headers again, and a row of totals.
+    /// False for a note alone, the headers again, a ruled line, and a row of totals.
     fn is_rule(&self, row: &Row<'_>, report: &mut Report<'_>) -> bool {
         let header = &self.header;
         let is_unread = |cell: &Cell<'_>| {
@@ -128,6 +128,9 @@ impl<'a> Layout<'a> {
         if row.cells.iter().all(is_unread)
             || (row.cells.len() == header.row.cells.len() && row.cells.iter().all(repeats))
         {
+            return false;
+        }
+        if row.cells.iter().all(|cell| cell.text.chars().all(|c| "`-–—=_*".contains(c))) {
             return false;
         }
         let label = header.cell(row, SheetColumn::Item).unwrap_or(&row.cells[0]);

@@ -54,6 +54,14 @@ fn numerals(text: &str) -> Vec<Range<usize>> {
     runs.filter(|run| is_constant && run.contains(['.', ','])).map(range).collect()
 }
 
+/// Whether a cell is `n/a` or `about 20`, which would be taken for a formula of undeclared facts.
+fn is_remark(text: &str) -> bool {
+    const PLACEHOLDERS: [&str; 10] = ["n/a", "na", "nan", "inf", "infinity", "null", "none", "tbd", "todo", "?"];
+    let is_phrase =
+        text.starts_with(char::is_alphabetic) && text.contains(' ') && !text.contains(['+', '-', '*', '/', '(']);
+    is_phrase || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
 /// A cell without the guards that keep a spreadsheet from changing it: `'2-5` and `="2-5"`.
 pub(super) fn unguarded(text: &str) -> &str {
     let quoted = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|text| !text.contains('"'));
@@ -95,6 +103,10 @@ impl Locale {
         }
         if column == SheetColumn::Chance && text.eq_ignore_ascii_case("always") {
             return Ok("100%".into());
+        }
+        if is_remark(&text) {
+            let help = "write a number, or leave the cell empty; remarks go under `note`";
+            return Err(Problem::new(format!("`{written}` is not a number")).help(help));
         }
         if !text.starts_with(|c: char| c.is_ascii_digit() || ".,~+".contains(c)) {
             return Ok(written.into());
@@ -144,6 +156,8 @@ impl Locale {
             _ if column == SheetColumn::Chance && !is_divisor => Some(true),
             // `1/32,768` is the format's own spelling.
             _ if is_divisor && mark == ',' => (!self.has_decimal_comma).then_some(false),
+            // A German sheet may be saved with commas too, and there `1.000` is a thousand.
+            Some('.') if is_whole && mark == '.' && !self.has_decimal_point => None,
             Some(known) => Some(known == mark),
             None => (is_whole && !numeral.ends_with("000")).then_some(false),
         };
