@@ -15,13 +15,15 @@ mod range;
 mod rows;
 mod seen;
 
-use bevy::{prelude::*, text::load_font_assets_into_font_collection, ui::UiSystems};
+use bevy::{
+    camera::visibility::VisibilitySystems, prelude::*, text::load_font_assets_into_font_collection, ui::UiSystems,
+};
 
 pub use self::{keys::InspectorKeys, lettering::AnyScript, range::normal_range, rows::rarity_colour};
 use crate::{
     Table,
     format::TablePath,
-    plugin::{Loot, LootPlugin, LootSettings, LootSystems},
+    plugin::{Loot, LootLibrary, LootPlugin, LootSettings, LootSystems},
 };
 
 /// Adds the inspector to a game that has the [`LootPlugin`] and a camera. F1 opens it.
@@ -87,20 +89,25 @@ impl Plugin for LootInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<LootInspector>().init_resource::<InspectorKeys>().init_resource::<seen::Seen>();
         app.world_mut().get_resource_or_init::<LootSettings>().receipts = true;
-    }
-
-    fn finish(&self, app: &mut App) {
-        if !app.is_plugin_added::<LootPlugin>() {
-            return error!("`LootInspectorPlugin` shows nothing, since the app has no `LootPlugin`");
-        }
         app.add_systems(Startup, panel::spawn).add_systems(
             PostUpdate,
             (seen::count, keys::read, panel::refresh, notices::refresh, rows::draw, lettering::letter)
                 .chain()
+                .run_if(resource_exists::<LootLibrary>)
+                .run_if(resource_exists::<Time<Real>>)
                 .after(LootSystems::Roll)
+                // A row that is spawned after any of these is blank for a frame.
                 .before(UiSystems::Prepare)
+                .before(UiSystems::Stack)
+                .before(VisibilitySystems::VisibilityPropagate)
                 .before(load_font_assets_into_font_collection)
                 .ambiguous_with_all(),
         );
+    }
+
+    fn finish(&self, app: &mut App) {
+        if !app.is_plugin_added::<LootPlugin>() {
+            error!("`LootInspectorPlugin` shows nothing, since the app has no `LootPlugin`");
+        }
     }
 }

@@ -91,7 +91,7 @@ pub fn start_run(world: &mut World, seed: Seed) {
 
 pub fn reset_field(world: &mut World, seed: &Seed) {
     let old: Vec<_> = world.query_filtered::<Entity, With<OnField>>().iter(world).collect();
-    old.into_iter().for_each(|entity| world.entity_mut(entity).despawn());
+    old.into_iter().for_each(|entity| _ = world.try_despawn(entity));
     world.resource_mut::<Messages<DropEvent>>().clear();
     world.insert_resource(combat::Dice::new(seed));
     world.trigger(FieldReset);

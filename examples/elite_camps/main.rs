@@ -30,7 +30,7 @@ mod village;
 
 use std::path::PathBuf;
 
-use bevy::{log::LogPlugin, prelude::*};
+use bevy::prelude::*;
 use clap::Parser;
 
 /// Walk, fight and loot, and see the exact odds beside what drops.
@@ -79,11 +79,7 @@ fn main() -> AppExit {
     let window = Window { title: "Elite camps".into(), resolution: (1280, 720).into(), ..default() };
     App::new()
         .add_plugins(
-            DefaultPlugins
-                .set(options.asset_plugin())
-                .set(WindowPlugin { primary_window: Some(window), ..default() })
-                // Chinese text draws well, but Bevy 0.19 logs that it cannot split it into words.
-                .set(LogPlugin { filter: format!("{},icu_provider=off", bevy::log::DEFAULT_FILTER), ..default() }),
+            DefaultPlugins.set(options.asset_plugin()).set(WindowPlugin { primary_window: Some(window), ..default() }),
         )
         .insert_resource(options)
         .add_plugins((game::plugin, view::plugin))

@@ -88,7 +88,7 @@ fn fall(
 ) {
     for (monster, fighter) in monsters.iter().filter(|(_, fighter)| fighter.health <= 0.0) {
         let slain = fighter.last_struck_by.map_or_else(Slain::default, Slain::by);
-        commands.entity(monster).insert(slain.with_party(&party)).despawn();
+        commands.entity(monster).insert(slain.with_party(party)).despawn();
     }
 }
 
@@ -101,7 +101,7 @@ fn clear(
 ) {
     for (entity, mut lair) in lairs.iter_mut().filter(|(_, lair)| lair.seconds_to_refill.is_none()) {
         (lair.is_awake, lair.seconds_to_refill) = (false, Some(lair.plan.seconds_to_refill));
-        commands.entity(entity).insert(Slain::by(*hero).with_party(&party));
+        commands.entity(entity).insert(Slain::by(*hero).with_party(party));
     }
 }
 

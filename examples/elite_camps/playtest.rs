@@ -55,7 +55,7 @@ fn flip(input: Single<&ActionState<Action>>, mut switches: ResMut<Switches>, mut
             Action::Companion => flipped(&mut switches.companion, "A companion joins", "The companion leaves"),
             Action::Luck => {
                 switches.luck = LUCKS.into_iter().skip_while(|luck| *luck != switches.luck).nth(1).unwrap_or(0.0);
-                format!("Luck is {:+}. It bends guards and the chest", switches.luck)
+                format!("Luck is {:+}. It bends the drops of guards and the chest", switches.luck)
             }
             _ => continue,
         }));

@@ -36,7 +36,7 @@ const INK: Color = Color::srgb(0.93, 0.93, 0.9);
 const FADED: Color = Color::srgb(0.66, 0.7, 0.74);
 const GOLD: Color = Color::srgb(1.0, 0.72, 0.2);
 const RED: Color = Color::srgb(1.0, 0.42, 0.36);
-const CARD: Color = Color::srgba(0.05, 0.06, 0.09, 0.985);
+const CARD: Color = Color::srgb(0.06, 0.07, 0.1);
 
 /// Depths. Things that stand take one between `GROUND` and `AIR`, by `depth_at`.
 const GROUND: f32 = 1.0;

@@ -46,7 +46,7 @@ pub(super) fn refresh(
     let mut rows = Vec::new();
     let errors = loot.errors();
     if !errors.is_empty() {
-        rows.push(Row::Line("A table has errors. Its last good version, if any, still rolls.".into(), PLAIN));
+        rows.push(Row::Line("A table has errors. Its last good version stays in use.".into(), PLAIN));
         rows.extend(at_most(4, errors.iter().map(ToString::to_string), BAD));
     }
     rows.extend(at_most(3, notices.missed_goals.values().flatten().cloned(), WARNING));

@@ -16,7 +16,7 @@ use crate::{
     odds::{OddsOptions, PityOdds, Wait},
     plugin::Loot,
     roll::{Receipt, StepKind},
-    state::StockLevel,
+    state::{Occasion, StockLevel},
 };
 
 /// All that the odds page needs, apart from the world.
@@ -28,6 +28,13 @@ pub(super) struct Subject {
     names: HashMap<ItemId, String>,
     stock: Vec<(Symbol, StockLevel)>,
     clock: f64,
+}
+
+/// What one roll of the table is called.
+struct Unit {
+    one: &'static str,
+    name: &'static str,
+    plural: &'static str,
 }
 
 impl Subject {
@@ -47,29 +54,42 @@ impl Subject {
 
     pub(super) fn rows(&self) -> Vec<Row> {
         let odds = self.table.odds_with(&self.encounter, self.options);
-        let kills =
-            AnyScript::new(format!("{} {}", self.tally.kills, if self.tally.kills == 1 { "kill" } else { "kills" }));
-        let mut rows = vec![Row::Columns((kills, DIM), ["a kill", "seen", "normal"].map(|title| (title.into(), DIM)))];
-        let items = odds.items.iter().map(|item| item.item).chain(odds.unavailable.iter().copied());
-        rows.extend(items.flat_map(|item| self.item(&odds, item)));
-        rows.push(Row::Nested(0, " ".into(), DIM));
+        let Unit { one, name, plural } = self.unit();
+        let count = format!("{} {}", self.tally.kills, if self.tally.kills == 1 { name } else { plural });
+        let titles = [one, "seen", "normal"].map(|title| (title.into(), DIM));
+        let mut rows = vec![Row::Columns((AnyScript::new(count), DIM), titles)];
+        let mut items = odds.items.iter().map(|item| item.item).chain(odds.unavailable.iter().copied());
+        rows.extend(items.clone().flat_map(|item| self.item(&odds, item)));
+        rows.push(Row::Gap);
         rows.push(match self.tally.caveat {
             Some(caveat) => Row::Line(format!("No normal range: {caveat}."), WARNING),
-            None => Row::Line(
-                "Seen counts the kills that dropped it. 99 players in 100 land in the normal range.".into(),
-                DIM,
-            ),
+            None => Row::Line(format!("Seen: the {plural} that gave it. Normal: what 99% see."), DIM),
         });
+        if self.tally.caveat.is_none() && items.any(|item| self.has_moved(&odds, item)) {
+            rows.push(Row::Line(format!("Some of these {plural} had other odds. The range allows for it."), DIM));
+        }
         if !odds.is_exact() {
             rows.push(Row::Line("~ marks a simulated figure.".into(), DIM));
         }
-        rows.extend(odds.pity.iter().flat_map(|counter| pity(&odds, counter)));
+        rows.extend(odds.pity.iter().flat_map(|counter| pity(&odds, counter, plural)));
         if odds.pity.is_empty() && self.encounter.pity(0).is_none() && !self.table.counters().is_empty() {
             rows.push(Row::Heading("Pity is off".into()));
             rows.push(Row::Line("This player has no Pity, so the plain odds apply.".into(), WARNING));
         }
         rows.extend(self.stock.iter().flat_map(|(pool, level)| stock(*pool, level, self.clock)));
         rows
+    }
+
+    fn unit(&self) -> Unit {
+        match self.encounter.occasion {
+            Occasion::Death => Unit { one: "a kill", name: "kill", plural: "kills" },
+            Occasion::Opening => Unit { one: "each", name: "opening", plural: "openings" },
+        }
+    }
+
+    /// Whether an item's chance so far differs from its chance now.
+    fn has_moved(&self, odds: &Odds, item: ItemId) -> bool {
+        self.tally.kills > 0 && (self.tally.mean_chance(item) - odds.chance(item)).abs() > 1e-9
     }
 
     fn item(&self, odds: &Odds, item: ItemId) -> Vec<Row> {
@@ -126,10 +146,10 @@ fn to_go(unit: &str, wait: &Wait) -> Row {
     } else {
         "may never come".into()
     };
-    Row::Line(format!("{unit} to go: {mean}, {worst}"), PLAIN)
+    Row::Line(format!("To go, in {unit}: {mean}, {worst}"), PLAIN)
 }
 
-fn pity(odds: &Odds, counter: &PityOdds) -> Vec<Row> {
+fn pity(odds: &Odds, counter: &PityOdds, rolls: &str) -> Vec<Row> {
     let length = counter.fresh.worst.or(counter.fresh.p99).unwrap_or(1).max(1) as f32;
     let tick = counter.soft_start.map(|start| start.saturating_sub(1) as f32 / length);
     let rise = counter.soft_start.map(|start| format!("; it rises from draw {start}")).unwrap_or_default();
@@ -137,8 +157,8 @@ fn pity(odds: &Odds, counter: &PityOdds) -> Vec<Row> {
         Row::Heading(format!("Pity: {}", printable(&counter.name))),
         Row::Meter { filled: counter.misses as f32 / length, tick, colour: WARNING },
         Row::Line(format!("Draw {} hits at {}{rise}", counter.misses + 1, percent(counter.next_chance())), PLAIN),
-        to_go("Draws", &counter.remaining),
-        to_go("Kills", &odds.wait_for_hit(counter.name)),
+        to_go("draws", &counter.remaining),
+        to_go(rolls, &odds.wait_for_hit(counter.name)),
     ];
     if counter.misses > 0 {
         let share = rough_percent(counter.fresh.chance_to_lack(counter.misses));
@@ -178,7 +198,10 @@ pub(super) fn receipt(last: Option<(u64, Arc<Receipt>)>) -> Vec<Row> {
             StepKind::Rule { .. } => DIM,
             _ => PLAIN,
         };
-        Row::Nested(step.depth, step.kind.to_string(), colour)
+        // A pity step ends with its counter's move, which the next draw's number shows, and which would wrap.
+        let text = step.kind.to_string();
+        let short = text.rsplit_once(" (counter ").filter(|_| matches!(step.kind, StepKind::Pity { .. }));
+        Row::Nested(step.depth, short.map_or(&*text, |(start, _)| start).into(), colour)
     });
     [Row::Heading(format!("Receipt of roll {roll}"))].into_iter().chain(steps).collect()
 }

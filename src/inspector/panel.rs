@@ -73,9 +73,9 @@ struct Page {
 pub(super) struct Press {
     task: Option<Task<Page>>,
     next: Duration,
+    asked: LootInspector,
 }
 
-#[expect(clippy::too_many_arguments, reason = "a system's parameters")]
 pub(super) fn refresh(
     mut inspector: ResMut<LootInspector>,
     (keys, seen, time): (Res<InspectorKeys>, Res<Seen>, Res<Time<Real>>),
@@ -84,7 +84,6 @@ pub(super) fn refresh(
     mut panel: Single<&mut Node, With<Panel>>,
     mut parts: Query<(&Part, &mut Rows)>,
     mut press: Local<Press>,
-    mut asked: Local<LootInspector>,
 ) {
     const EVERY: Duration = Duration::from_millis(400);
     const MOST_ROWS: usize = 80;
@@ -104,9 +103,12 @@ pub(super) fn refresh(
             }));
         }
     }
-    if press.task.is_none() && (time.elapsed() >= press.next || *asked != *inspector) {
-        *asked = inspector.clone();
-        *press = Press { task: Some(start(&inspector, &loot, &seen, &names)), next: time.elapsed() + EVERY };
+    if press.task.is_none() && (time.elapsed() >= press.next || press.asked != *inspector) {
+        *press = Press {
+            task: Some(start(&inspector, &loot, &seen, &names)),
+            next: time.elapsed() + EVERY,
+            asked: inspector.clone(),
+        };
     }
 }
 

@@ -27,6 +27,7 @@ pub fn rarity_colour(rarity: Option<Rarity>) -> Color {
 pub(super) enum Row {
     Title(AnyScript),
     Heading(String),
+    Gap,
     Line(String, Color),
     /// A line of a tree, at its depth.
     Nested(usize, String, Color),
@@ -52,6 +53,7 @@ impl Row {
         match self.clone() {
             Self::Title(title) => commands.spawn((node, text(title, 20.0, PLAIN))).id(),
             Self::Heading(heading) => commands.spawn((below(12.0), text(AnyScript::new(heading), 14.0, PLAIN))).id(),
+            Self::Gap => commands.spawn(below(8.0)).id(),
             Self::Line(line, colour) => commands.spawn((node, text(AnyScript::new(line), 12.0, colour))).id(),
             Self::Nested(depth, line, colour) => {
                 let node = Node { margin: UiRect::left(px(10.0 * depth.min(16) as f32)), ..node };

@@ -39,7 +39,7 @@ fn kill(
     mut settings: ResMut<LootSettings>,
     mut commands: Commands,
 ) {
-    const BATCH: u64 = 100;
+    const BATCH: u64 = 250;
     let (entity, mut camp) = camp.into_inner();
     let batch = camp.kills_to_go.min(BATCH);
     camp.kills_to_go -= batch;

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_loot::{inspector::LootInspector, prelude::*};
 
 use super::Game;
-use crate::game::{CAMP_TABLE, GUARD_TABLE, PINATA_TABLE};
+use crate::game::{CAMP_TABLE, GUARD_TABLE, OGRE_TABLE, PINATA_TABLE};
 
 fn open(table: &str) -> Game {
     let mut game = Game::new();
@@ -16,7 +16,7 @@ fn open(table: &str) -> Game {
 #[test]
 fn the_odds_stand_beside_what_was_seen() {
     let mut game = open(CAMP_TABLE);
-    game.wait_for_text("Draws to go: 24.5 on average, 56 at worst");
+    game.wait_for_text("To go, in draws: 24.5 on average, 56 at worst");
     game.tap(KeyCode::KeyP);
     game.tap(KeyCode::Digit1);
     let kills: HashSet<_> = game.drops().iter().filter(|drop| drop.item == "wood").map(|drop| drop.roll).collect();
@@ -38,6 +38,7 @@ fn the_range_allows_for_an_edit_on_the_way() {
     let blueprints = game.hundred_camps().iter().filter(|(item, _)| *item == "blueprint").count();
     assert!(blueprints > 200, "the save changes the next kill");
     game.wait_for_text("|200 kills|");
+    game.wait_for_text("had other odds");
     assert!(!game.screen().contains("than normal"), "{}", game.screen());
 }
 
@@ -65,6 +66,33 @@ fn keys_turn_the_table_the_page_and_the_player() {
     game.wait_for_text("pity elite-camp.legendary, draw ");
     game.tap(KeyCode::F2);
     game.wait_for_text("Ogre's bag|loot/demo/bag.loot.ron");
+}
+
+#[test]
+fn a_first_kill_is_held_against_the_odds_that_it_had() {
+    let mut game = open(OGRE_TABLE);
+    game.fight(crate::monsters::OGRE_DEN, OGRE_TABLE);
+    game.wait_for_text("War banner|not now|1|1|when: your first victory|");
+}
+
+#[test]
+fn the_odds_use_the_facts_of_a_source_that_is_gone() {
+    const TROLL: &str = "loot/mmo_monster.loot.ron";
+    let mut game = open(TROLL);
+    let table = LootTable(game.app.world().resource::<AssetServer>().load(TROLL));
+    let troll = game.app.world_mut().spawn((table, LootFacts::default().with("level", 10), Slain::by(game.hero))).id();
+    game.app.world_mut().despawn(troll);
+    // From level * 10 up to level * 20 * 1.6.
+    game.wait_for_text("|x100-320|");
+}
+
+#[test]
+fn without_the_loot_plugin_it_shows_nothing() {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, LootInspectorPlugin::default())).finish();
+    app.world_mut().resource_mut::<LootInspector>().is_open = true;
+    (0..3).for_each(|_| app.update());
+    assert_eq!(app.world_mut().query::<&Text>().iter(app.world()).count(), 0);
 }
 
 #[test]

@@ -21,8 +21,8 @@ fn bulk_kills_are_spread_over_frames() {
     let mut game = Game::new();
     assert_eq!(game.hundred_camps().len(), 300);
     game.tap(KeyCode::Digit2);
-    assert_eq!(game.camps(), 300);
-    game.wait(110);
+    assert_eq!(game.camps(), 600);
+    game.wait(50);
     assert_eq!(game.camps(), 10_100);
     // 30,300 draws at 4.079% are 1,236 hits, with a standard deviation of 22.
     assert!((1150..=1320).contains(&game.inventory().count("heroShard")));

@@ -144,10 +144,7 @@ fn show_inventory(
         let mut piles: Vec<_> = inventory.0.iter().collect();
         piles.sort_by_key(|(item, pile)| (**item != "gold", Reverse(tier(pile.rarity))));
         let listed = if piles.len() > room { room - 1 } else { piles.len() };
-        shown.push((
-            AnyScript::new(format!("The {id} carries{}", if piles.is_empty() { " nothing" } else { "" })),
-            FADED,
-        ));
+        shown.push((AnyScript::new(format!("The {id} has{}", if piles.is_empty() { " nothing" } else { "" })), FADED));
         for &(&item, pile) in &piles[..listed] {
             let hint = if inventory.bag(&loot) == Some(item) { " [B]" } else { "" };
             shown.push((

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// In the picture's pixels.
-const SIZE: IVec2 = IVec2::new(760, 420);
+const SIZE: IVec2 = IVec2::new(820, 470);
 const GRASS: [Rgba; 3] = [[56, 96, 62, 255], [52, 90, 60, 255], [68, 112, 68, 255]];
 const DIRT: [Rgba; 2] = [[112, 92, 68, 255], [100, 81, 61, 255]];
 const PAVING: [Rgba; 2] = [[92, 92, 102, 255], [78, 78, 90, 255]];
@@ -64,7 +64,7 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
         [pictures::TREE, pictures::TENT, pictures::ROCK, pictures::STONE, pictures::BUNTING].map(Canvas::of);
     let busy: Vec<_> =
         places().flat_map(road).step_by(4).map(|spot| (spot, 70.0)).chain(places().map(|spot| (spot, 170.0))).collect();
-    for (column, row) in (-16..=16).rev().flat_map(|row| (-24..=24).map(move |column| (column, row))) {
+    for (column, row) in (-19..=17).rev().flat_map(|row| (-26..=26).map(move |column| (column, row))) {
         let luck = noise(column, row);
         let spot = Vec2::new((column * 48 + (luck % 30) as i32) as f32, (row * 40 + (luck / 30 % 20) as i32) as f32);
         let is_outside = spot.x.abs() > FIELD.x + 40.0 || spot.y > FIELD.y + 10.0 || spot.y < -FIELD.y - 60.0;
