@@ -1,6 +1,10 @@
 //! What tools ask of a table, besides its odds.
 
-use super::{Table, node::Body};
+use super::{
+    Table,
+    choice::Group,
+    node::{self, Body},
+};
 use crate::{
     ItemId, Symbol,
     format::{StockDefinition, TableFile},
@@ -48,6 +52,19 @@ impl Table {
         let name = name.into();
         self.gather(|node| {
             node.item().filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name)).map(|drop| drop.item)
+        })
+    }
+
+    /// The items that a featured hit of a counter can drop.
+    pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
+        let counter = counter.into();
+        self.gather(|node| {
+            let Body::Choice(choice) = &node.body else { return Vec::new() };
+            let rank = choice.tiers.iter().position(|tier| tier.counter.rules.name == counter);
+            let featured = rank.map(|rank| Group::target(rank, true));
+            let entries = choice.entries.iter().zip(&choice.groups).filter(|(_, group)| Some(**group) == featured);
+            let below = node::descendants(entries.map(|(entry, _)| entry));
+            below.into_iter().filter_map(|node| Some(node.item()?.item)).collect()
         })
     }
 

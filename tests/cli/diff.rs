@@ -71,3 +71,16 @@ fn an_edit_behind_a_fact_is_found() {
     has(&text, "b.loot.ron, with expert = true");
     has(&text, "2% (1 in 50) 4% (1 in 25)");
 }
+
+#[test]
+fn an_edit_of_an_overlay_is_not_passed_over() {
+    let folder = project();
+    for (side, chance) in [("old", "20%"), ("new", "30%")] {
+        let patch = format!(r#"(patches: [(table: "rat.loot.ron", item: "tail", set: (chance: "{chance}"))])"#);
+        folder.write(&format!("{side}/assets/mod.loot.ron"), patch);
+    }
+    for sides in ["old/assets/mod.loot.ron new/assets/mod.loot.ron", "old new --overlay new/assets/mod.loot.ron"] {
+        has(&folder.text(&format!("diff {sides}")), "tail chance a kill 20% (1 in 5) 30% (1 in 3.333)");
+    }
+    folder.run("diff old new").complains(0, "name it with --overlay");
+}

@@ -30,10 +30,11 @@ fn a_disclosure_tells_every_outcome_step_guarantee_and_limit() {
     let folder = Folder::of(BANNER);
     let text = folder.text("report t.loot.ron --disclosure --format markdown");
     for part in [
-        "| Star | top | 1 |",
-        "| dust | | 2 to 5 |",
-        "| egg | | 1 | 12.50% | 1 in 8 |",
-        "| ghost | | 1 | 0.003052% |",
+        "% | top | 1 |",
+        "Featured: Star.",
+        "% | | 2 to 5 |",
+        "| egg | 12.50% | | 1 | 1 in 8 |",
+        "| ghost | 0.003052% |",
         "| 1 to 3 | 2.000% |\n| 4 | 22.00% |\n| 5 | 42.00% |\n| 6 | 100% |",
         "A hit is guaranteed within 6 draws.",
         "one is guaranteed within 12 draws.",

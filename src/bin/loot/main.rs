@@ -27,7 +27,7 @@ use crate::failure::{Outcome, Status};
 
 /// Checks drop tables, and gives their exact odds.
 #[derive(Parser)]
-#[command(name = "loot", version, after_help = EXAMPLES)]
+#[command(name = "loot", bin_name = "loot", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -16,7 +16,7 @@ impl Svg {
     }
 }
 
-/// Shares from 0 up, over a count.
+/// Shares, over a count.
 pub struct Chart {
     pub title: String,
     pub across: &'static str,
@@ -65,6 +65,7 @@ impl Chart {
     fn draw(&self, markup: &mut String) -> Result<(), Box<dyn std::error::Error>> {
         let points = || self.lines.iter().flat_map(|line| line.points.iter().chain(&line.expected));
         let right = points().map(|point| point.0).fold(2, u64::max) as f64;
+        let bottom = points().map(|point| point.1).reduce(f64::min).unwrap_or(0.0) * 0.98;
         let top = points().map(|point| point.1).fold(1e-12, f64::max) * 1.02;
         let place = |points: &[(u64, f64)]| points.iter().map(|(x, y)| (*x as f64, *y)).collect::<Vec<_>>();
 
@@ -78,7 +79,7 @@ impl Chart {
             .margin_right(32)
             .x_label_area_size(44)
             .y_label_area_size(72)
-            .build_cartesian_2d(0.0..right, 0.0..top)?;
+            .build_cartesian_2d(0.0..right, bottom..top)?;
         chart
             .configure_mesh()
             .max_light_lines(0)

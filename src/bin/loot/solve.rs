@@ -172,7 +172,8 @@ impl Solve {
             Answer::Any => page.good(format!("Any `{}` on {place} meets the goal.", knob.key.name())),
             Answer::Impossible(nearest) => {
                 page.bad(format!("No `{}` on {place} can meet the goal.", knob.key.name()));
-                if let Some((value, measure)) = nearest {
+                if let Some((value, measure)) = nearest.filter(|(_, measure)| (measure.share - now.share).abs() > 1e-12)
+                {
                     page.text(format!("With {}, {}.", knob.key.assignment(value), goal.result(measure)));
                 }
                 if knob.key.is_on_rule() && table.carried().pity && !self.setting.no_pity {

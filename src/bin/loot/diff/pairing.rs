@@ -40,16 +40,22 @@ impl Diff {
     }
 
     pub(super) fn folders(&self) -> Result<Vec<Pair>, Failure> {
-        let mut pairs = BTreeMap::new();
+        let (mut pairs, mut unapplied) = (BTreeMap::new(), [Vec::new(), Vec::new()]);
         for (side, other, is_new) in [(&self.old, &self.new, false), (&self.new, &self.old, true)] {
             let folder = located(side)?;
             for project in Project::open_good(std::slice::from_ref(side), &self.loading_for(side, other)?)? {
+                let idle = project.named.iter().filter(|file| !project.library.overlays().contains(file));
+                let overlays = idle.filter_map(|file| project.library.file(*file)).filter(|file| is_overlay(file));
+                unapplied[usize::from(is_new)].extend(overlays.map(|file| file.document().clone()));
                 for table in project.tables() {
                     let file = project.root.join(table.path().file.as_str());
                     let key = (file.strip_prefix(&folder).unwrap_or(&file).to_owned(), table.path().name);
                     add(&mut pairs, key, project.shown(table.path()), table, is_new);
                 }
             }
+        }
+        if unapplied[0] != unapplied[1] {
+            output::warn("an overlay was edited too; name it with --overlay to see what that does");
         }
         Ok(pairs.into_values().collect())
     }
@@ -59,6 +65,13 @@ impl Diff {
         after.refuse_errors()?;
         let (alone, old_path) = Project::open_at(&self.old, &Loading { overlay: Vec::new(), root: None })?;
         let old_file = alone.library.file(old_path.file).ok_or_else(|| Failure::Tables(alone.rendered_errors()))?;
+
+        // An overlay does nothing until it is applied.
+        if [Some(old_file), after.library.file(path.file)].into_iter().flatten().any(is_overlay) {
+            after.library.add_overlay(path.file);
+            after.load([]);
+            after.refuse_errors()?;
+        }
 
         // With the old text in the new file's place, the edit reaches every table that uses the file.
         let mut before = after.blank();
@@ -109,6 +122,10 @@ impl Diff {
         }
         Ok(pairs)
     }
+}
+
+fn is_overlay(file: &TableFile) -> bool {
+    !file.document().patches.is_empty() || !file.document().global.is_empty()
 }
 
 fn add<K: Ord>(pairs: &mut BTreeMap<K, Pair>, key: K, shown: String, table: &Table, is_new: bool) {

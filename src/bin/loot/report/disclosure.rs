@@ -140,9 +140,9 @@ impl Disclosure {
             let [item, rarity, amount, chance, first, when] = reward.cells();
             [
                 item,
+                chance,
                 rarity,
                 amount,
-                chance,
                 if reward.exact { one_in(reward.chance) } else { String::new() },
                 first,
                 when,
@@ -151,9 +151,9 @@ impl Disclosure {
         let chance = figure(if self.counters.is_empty() { "chance" } else { "chance, with guarantees" });
         let columns = [
             words("item"),
+            chance,
             words("rarity"),
             figure("amount"),
-            chance,
             figure("odds"),
             figure("first try"),
             words("condition"),
@@ -229,6 +229,11 @@ impl Counter {
             terms.push("A hit of a higher counter on the same draw comes first.".to_owned());
         }
         if let Some(chance) = counter.featured_chance {
+            let featured = subject.odds.table().featured_items(counter.name);
+            terms.push(format!(
+                "Featured: {}.",
+                listed(featured.into_iter().map(|item| item_name(&subject.odds, item)))
+            ));
             let worst = counter.fresh_featured.as_ref().and_then(|wait| wait.worst);
             let within =
                 or_blank(worst.map(|worst| format!(" So one is guaranteed within {}.", counted(worst, "draw"))));

@@ -46,13 +46,16 @@ fn add_waits(page: &mut Page, odds: &Odds) {
     let [mean, p50, p90, p99, worst] = ["mean", "p50", "p90", "p99", "worst"].map(figure);
     page.section("Kills to a first drop", Grid::new([words("item"), mean, p50, p90, p99, worst], rows));
 
-    let rarest = &waits[..waits.len().min(MOST_LINES)];
-    let Some(last) = rarest.iter().filter_map(|(_, wait)| wait.p99.or(wait.p50)).max() else { return };
-    let lines = rarest.iter().map(|(item, wait)| Line {
-        name: item.to_string(),
-        points: curve(0, last, |kills| wait.chance_by(kills)),
-        expected: Vec::new(),
+    // Items with the same wait share a line.
+    let kinds: Vec<_> =
+        waits.chunk_by(|a, b| (a.1.mean - b.1.mean).abs() <= 1e-9 * a.1.mean && a.1.p90 == b.1.p90).collect();
+    let rarest = &kinds[..kinds.len().min(MOST_LINES)];
+    let Some(last) = rarest.iter().filter_map(|alike| alike[0].1.p99.or(alike[0].1.p50)).max() else { return };
+    let lines = rarest.iter().map(|alike| {
+        let (item, wait) = &alike[0];
+        let name = if alike.len() == 1 { item.to_string() } else { format!("{item} and {} more", alike.len() - 1) };
+        Line { name, points: curve(0, last, |kills| wait.chance_by(kills)), expected: Vec::new() }
     });
-    let title = if rarest.len() < waits.len() { "Chance by kill: the rarest items" } else { "Chance by kill" };
+    let title = if rarest.len() < kinds.len() { "Chance by kill: the rarest items" } else { "Chance by kill" };
     page.plot(Chart { title: title.into(), across: "kills", up: "players who have it", lines: lines.collect() }.svg());
 }
