@@ -61,7 +61,9 @@ pub struct Odds {
     pub rarities: Vec<RarityOdds>,
     /// The counters that can be drawn. Empty if the encounter has no [`Pity`](crate::Pity).
     pub pity: Vec<PityOdds>,
-    /// Each item at each of its rarities, if [`OddsOptions::by_outcome`] asked for that.
+    /// Each item at each of its rarities and ranges of amount, if [`OddsOptions::by_outcome`] asked for that.
+    ///
+    /// Ranges are merged where the figures are simulated, or where one kill can empty a pool.
     pub outcomes: Vec<ItemOdds>,
     /// The items that the table names, but that cannot drop with these facts.
     pub unavailable: Vec<ItemId>,
@@ -180,7 +182,7 @@ impl Table {
             let Figures { chance, mean, stacks, exact, .. } = *found;
             match *key {
                 Key::Item(item) => items.push(item_odds(item, found)),
-                Key::Outcome(item, _) => outcomes.push(item_odds(item, found)),
+                Key::Outcome(item, ..) => outcomes.push(item_odds(item, found)),
                 Key::Rarity(rarity) => {
                     rarities.push(RarityOdds { rarity, chance, mean, stacks, amount: found.amount.clone(), exact })
                 }

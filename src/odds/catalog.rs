@@ -9,15 +9,21 @@ use crate::{ItemId, Rarity, Symbol, collections::IndexMap};
 pub(super) enum Key {
     Item(ItemId),
     Rarity(Rarity),
-    Outcome(ItemId, Option<Rarity>),
+    /// With the least and greatest stack of its rule, where that is known.
+    Outcome(ItemId, Option<Rarity>, Option<[u64; 2]>),
     /// Its amount counts draws, and its stacks count hits.
     Counter(Symbol),
 }
 
 impl Key {
     /// The keys that one stack counts for.
-    pub(super) fn of_stack(item: ItemId, rarity: Option<Rarity>, by_outcome: bool) -> impl Iterator<Item = Self> {
-        [Some(Self::Item(item)), rarity.map(Self::Rarity), by_outcome.then_some(Self::Outcome(item, rarity))]
+    pub(super) fn of_stack(
+        item: ItemId,
+        rarity: Option<Rarity>,
+        amounts: Option<[u64; 2]>,
+        by_outcome: bool,
+    ) -> impl Iterator<Item = Self> {
+        [Some(Self::Item(item)), rarity.map(Self::Rarity), by_outcome.then_some(Self::Outcome(item, rarity, amounts))]
             .into_iter()
             .flatten()
     }

@@ -117,7 +117,7 @@ impl Sample {
                 }
             };
             for stack in counted(rolled, options) {
-                Key::of_stack(stack.item, stack.rarity, options.by_outcome)
+                Key::of_stack(stack.item, stack.rarity, None, options.by_outcome)
                     .for_each(|key| count(key, stack.amount, stack.rarity, true));
             }
             rolled
@@ -183,8 +183,9 @@ pub(super) fn waits(table: &Table, encounter: &Encounter, options: OddsOptions) 
             bench.encounter.collect(&rolled.stacks);
             let hits =
                 rolled.draws.iter().filter(|draw| draw.player == 0 && draw.hit).map(|draw| Key::Counter(draw.counter));
-            let keys =
-                counted(rolled, options).flat_map(|stack| Key::of_stack(stack.item, stack.rarity, false)).chain(hits);
+            let keys = counted(rolled, options)
+                .flat_map(|stack| Key::of_stack(stack.item, stack.rarity, None, false))
+                .chain(hits);
             keys.filter(|key| had.insert(*key)).for_each(|key| firsts.entry(key).or_default().push(kill));
             if players == 1 && !bench.may_go_on() {
                 patience = kill;

@@ -40,7 +40,7 @@ impl Unsolved {
 
     pub(super) fn covers(&self, key: Key) -> bool {
         match key {
-            Key::Item(item) | Key::Outcome(item, _) => self.has_custom_code || self.items.contains(&item),
+            Key::Item(item) | Key::Outcome(item, ..) => self.has_custom_code || self.items.contains(&item),
             Key::Rarity(_) => !self.is_empty(),
             Key::Counter(counter) => self.counters.contains(&counter),
         }

@@ -95,3 +95,13 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
         has(&dom, "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>");
     }
 }
+
+#[test]
+fn a_disclosure_keeps_a_jackpot_apart_from_small_change() {
+    let folder =
+        Folder::of(r#"(drops: [(pick: [(item: "gem", weight: 999, amount: "1-5"), (item: "gem", amount: 5000)])])"#);
+    has(
+        &folder.text("report . --disclosure --format md"),
+        "| gem | 99.90% | 1 to 5 | 1 in 1.001 |\n| gem | 0.1000% | 5,000 |",
+    );
+}

@@ -71,7 +71,9 @@ impl<'t> Evaluator<'t> {
             after.room = after.room.map(|room| room - 1);
             state = self.intern(after);
         }
-        let keys = Key::of_stack(drop.item, rarity, self.options.by_outcome).filter(|_| !is_muted);
+        // A pool that can run out is worked out amount by amount.
+        let amounts = (drop.stock.is_none() || !self.tracks_stock).then_some([*range.start(), *range.end()]);
+        let keys = Key::of_stack(drop.item, rarity, amounts, self.options.by_outcome).filter(|_| !is_muted);
         let row = |key| Row {
             key: self.catalog.note(key, range.clone(), rarity),
             sure: true,

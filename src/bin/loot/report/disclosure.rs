@@ -81,7 +81,9 @@ impl Disclosure {
         let fresh = (!odds.pity.is_empty()).then(|| table.odds_with(&subject.encounter, first_kill));
         let when = |item| odds.conditions(item).map(str::to_owned);
         let possible = odds.outcomes.iter().map(|outcome| {
-            let is_same = |other: &&ItemOdds| (other.item, other.rarity) == (outcome.item, outcome.rarity);
+            let is_alike = |other: &&ItemOdds| (other.item, other.rarity) == (outcome.item, outcome.rarity);
+            let is_alone = fresh.is_none() || odds.outcomes.iter().filter(is_alike).count() == 1;
+            let is_same = |other: &&ItemOdds| is_alike(other) && (is_alone || other.amount == outcome.amount);
             let first = fresh.as_ref().map(|fresh| fresh.outcomes.iter().find(is_same));
             Reward {
                 item: outcome.name().to_owned(),
