@@ -1,13 +1,16 @@
 //! Holds a [`Tree`] against the serde model, and finds every key that does not fit.
 
-use std::{borrow::Cow, fmt};
+mod misfit;
+
+use std::borrow::Cow;
 
 use serde::{
     de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected, Visitor},
     forward_to_deserialize_any,
 };
 
-use super::{Diagnostics, Problem, Site, characters::tidy_name, did_you_mean, site::Step, tree::Tree};
+use self::misfit::{Misfit, one_of};
+use super::{Diagnostics, Problem, Site, characters::tidy_name, site::Step, tree::Tree};
 use crate::collections::HashSet;
 
 /// Serde stops at its first error, so each one costs another pass, with that value left out.
@@ -40,87 +43,6 @@ pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, D
         if misfit.about_key { site.key_error(*misfit.problem) } else { site.error(*misfit.problem) }
     };
     Err(misfits.into_iter().map(locate).collect())
-}
-
-#[derive(Debug)]
-struct Misfit {
-    problem: Box<Problem>,
-    /// Innermost first.
-    path: Vec<Step>,
-    culprit: Option<*const Tree>,
-    about_key: bool,
-    is_hole: bool,
-}
-
-impl Misfit {
-    fn new(problem: Problem) -> Self {
-        Self { problem: Box::new(problem), path: Vec::new(), culprit: None, about_key: false, is_hole: false }
-    }
-
-    fn under(mut self, step: Step, value: &Tree) -> Self {
-        self.culprit.get_or_insert(value);
-        self.path.push(step);
-        self
-    }
-
-    fn under_key(self, key: &str, value: &Tree) -> Self {
-        self.under(Step::Key(key.to_owned().into()), value)
-    }
-}
-
-impl fmt::Display for Misfit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.problem.message)
-    }
-}
-
-impl std::error::Error for Misfit {}
-
-fn one_of(names: &[&str]) -> String {
-    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
-}
-
-impl de::Error for Misfit {
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(Problem::new(message.to_string()))
-    }
-
-    fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
-        let problem = |found: &str| Problem::new(format!("expected {expected}, found {found}"));
-        Self::new(match found {
-            Unexpected::Str(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => {
-                problem(&format!("the text \"{text}\"")).help("if it is not text, write it without quotes")
-            }
-            Unexpected::Str(text) => problem(&format!("the text \"{text}\"")),
-            Unexpected::Unsigned(number) => problem(&number.to_string()),
-            Unexpected::Signed(number) => problem(&number.to_string()),
-            Unexpected::Float(number) => problem(&number.to_string()),
-            Unexpected::Bool(value) => problem(&format!("`{value}`")),
-            Unexpected::Seq => problem("a list"),
-            Unexpected::Map => problem("keys and values"),
-            Unexpected::Unit => problem("no value").help("give it one, or leave the key out"),
-            other => problem(&other.to_string()),
-        })
-    }
-
-    fn invalid_length(_: usize, expected: &dyn de::Expected) -> Self {
-        Self { is_hole: true, ..Self::custom(format!("expected {expected}")) }
-    }
-
-    fn missing_field(key: &'static str) -> Self {
-        Self { is_hole: true, ..Self::custom(format!("`{key}` is missing")) }
-    }
-
-    fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        let problem = Problem::new(format!("unknown key `{key}`")).help(format!("the keys here are {}", one_of(known)));
-        Self::new(problem.suggest(did_you_mean(key, known)))
-    }
-
-    fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {
-        Self::new(
-            Problem::new(format!("`{value}` is not one of {}", one_of(known))).suggest(did_you_mean(value, known)),
-        )
-    }
 }
 
 #[derive(Clone, Copy)]
