@@ -117,16 +117,21 @@ impl Trial {
         figures
     }
 
+    /// Whether the figures in kills are exact. In a bestiary, a hidden part may be simulated and leave no item to show it.
+    fn is_worked_out(&self, odds: &Odds) -> bool {
+        odds.is_exact() || (!self.is_bestiary && odds.items.iter().all(|item| item.exact))
+    }
+
     /// Says whether every figure in kills was exact. Simulated ones are rolls themselves, so nothing is held against them.
     fn check(&self) -> Result<bool, String> {
         let long_run = self.table.odds_with(&self.encounter, self.options);
         let next = self.table.odds_with(&self.encounter, self.options.next_kill());
         self.check_kills(&long_run, &next)?;
-        Ok(is_worked_out(&long_run) && is_worked_out(&next) && self.check_waits(&long_run, &next)?)
+        Ok(self.is_worked_out(&long_run) && self.is_worked_out(&next) && self.check_waits(&long_run, &next)?)
     }
 
     fn check_kills(&self, long_run: &Odds, next: &Odds) -> Result<(), String> {
-        if is_worked_out(next) {
+        if self.is_worked_out(next) {
             let mut roller = self.roller(1);
             agree("the next kill", &promised(next), 800, || self.one_kill(&mut roller, &mut self.encounter.clone()))?;
             for _ in 0..200 {
@@ -139,7 +144,7 @@ impl Trial {
                 }
             }
         }
-        if is_worked_out(long_run) && !long_run.pity.is_empty() {
+        if self.is_worked_out(long_run) && !long_run.pity.is_empty() {
             let (mut roller, mut encounter) = (self.roller(2), self.encounter.clone());
             (0..300).for_each(|_| drop(self.one_kill(&mut roller, &mut encounter)));
             agree("the long run", &promised(long_run), 800, || self.one_kill(&mut roller, &mut encounter))?;
@@ -177,10 +182,6 @@ impl Trial {
         agree("draws", &expected.collect(), 250, || self.draw(&mut roller, &names))?;
         Ok(true)
     }
-}
-
-fn is_worked_out(odds: &Odds) -> bool {
-    odds.items.iter().all(|item| item.exact)
 }
 
 /// Whether a wait's mean and quantiles follow from its own curve.
@@ -245,7 +246,7 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
     library.insert_bytes("mod.loot.json", case.overlay.to_string());
     library.add_overlay("mod.loot.json");
     let table = library.load("t.loot.json", |_| unreachable!()).map_err(|errors| errors.to_string())?;
-    let (is_bestiary, earlier_kills) = (seed % 3 == 0, seed % 4 / 3);
+    let (is_bestiary, earlier_kills) = (seed.is_multiple_of(3), seed % 4 / 3);
     let options = if is_bestiary { OddsOptions::bestiary() } else { OddsOptions::default() }.after_kills(earlier_kills);
     let options = options.with_simulated_kills(100);
     Ok(Trial { table, encounter: case.encounter.clone(), options, is_bestiary, earlier_kills })
