@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub const WIDTH: f32 = 250.0;
-const INVENTORY_LINES: usize = 18;
+const INVENTORY_LINES: usize = 26;
 
 pub fn plugin(app: &mut App) {
     let often = on_real_timer(Duration::from_millis(200));
