@@ -26,9 +26,9 @@ impl DropTable {
         Self::of_file(file.path(), Ok(file))
     }
 
-    /// A table from text, in the format that `path` names. Adding it replaces any table of that path.
+    /// A table from text, in the format that `path` names. Its errors are reported as a file's are.
     ///
-    /// Its errors are reported as a file's are.
+    /// It replaces any table of that path, if its handle is held until the next frame.
     pub fn from_text(path: impl Into<FilePath>, text: impl AsRef<[u8]>) -> Self {
         let path = path.into();
         Self::of_file(path, TableFile::parse(path, text))

@@ -7,9 +7,8 @@ use bevy::{
 use smallvec::SmallVec;
 
 use super::{
-    LootOwner, LootTable, Slain, TableRef, WorldFacts,
+    LootOwner, LootTable, Slain, TableRef, WorldFacts, clock,
     queue::{Queue, Waiting, Wanted},
-    run::Run,
 };
 use crate::{
     Actor, Encounter, FactValue, LootFacts, LootId, Pity, Symbol,
@@ -104,7 +103,7 @@ pub(super) fn waiting(
     Waiting {
         table,
         encounter,
-        clock: world.get_resource::<Run>().map_or(0.0, |run| run.roller.state().clock()),
+        clock: clock::now(world),
         position: source.or(players.first().copied().flatten()).map_or(Vec3::ZERO, |entity| position(world, entity)),
         source,
         players,

@@ -31,3 +31,12 @@ pub(super) fn tick(clock: Res<LootClock>, time: Option<Res<Time>>, mut run: ResM
         LootClock::Manual => return,
     });
 }
+
+/// The time of a death. A function is asked directly, since the run's own clock is stale before the first tick and after a load.
+pub(super) fn now(world: &World) -> f64 {
+    let read = match world.get_resource() {
+        Some(LootClock::Read(read)) => Some(read()).filter(|seconds| seconds.is_finite()),
+        _ => None,
+    };
+    read.or_else(|| Some(world.get_resource::<Run>()?.roller.state().clock())).unwrap_or(0.0)
+}

@@ -13,9 +13,9 @@ use super::{
     run::LootLog,
 };
 use crate::{
-    Library,
+    Diagnostics, Library,
     collections::{HashMap, HashSet},
-    format::{FilePath, Severity, TablePath},
+    format::{FilePath, Severity, TableFile, TablePath},
 };
 
 /// The plugin's [`Library`]. Through it a running game can add or remove an overlay, or replace a file from a string.
@@ -29,6 +29,8 @@ pub(super) struct Sources {
     /// If only monsters held these, the last one's death would unload its table.
     held: HashMap<FilePath, Handle<DropTable>>,
     paths: HashMap<AssetId<DropTable>, TablePath>,
+    /// What each asset held when it was last read. A late event must not undo a change made to the library since.
+    last_read: HashMap<AssetId<DropTable>, Result<TableFile, Diagnostics>>,
     /// Tables that the game has named since the last link. [`Loot`](super::Loot) adds to it while only reading.
     noticed: Mutex<Noticed>,
     asset_events: MessageCursor<AssetEvent<DropTable>>,
@@ -109,7 +111,10 @@ fn take_in(
             AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::LoadedWithDependencies { id } => {
                 linking.read(id)
             }
-            AssetEvent::Unused { id } => drop(linking.sources.paths.remove(&id)),
+            AssetEvent::Unused { id } => {
+                linking.sources.paths.remove(&id);
+                linking.sources.last_read.remove(&id);
+            }
             AssetEvent::Removed { .. } => {}
         }
     }
@@ -141,7 +146,13 @@ impl Linking<'_> {
         let loaded =
             self.server.as_ref().and_then(|server| server.get_id_handle(id)).filter(|handle| handle.path().is_some());
         self.sources.held.extend(loaded.map(|handle| (path.file, handle)));
+        let is_repeat = match (self.sources.last_read.insert(id, content.clone()), &content) {
+            (Some(Ok(before)), Ok(now)) => before.is_same_as(now),
+            (Some(Err(before)), Err(now)) => before == *now,
+            _ => false,
+        };
         match content {
+            _ if is_repeat => {}
             Ok(file) => self.library.insert(file),
             Err(errors) => self.library.reject(path.file, errors),
         }

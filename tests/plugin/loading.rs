@@ -81,7 +81,6 @@ fn a_table_built_in_code_drops_in_its_first_frame_and_may_use_files() {
 fn a_string_replaces_a_table_and_a_bad_one_does_not() {
     let (mut game, table) = Game::with_table(COIN, seeded());
     let hero = game.spawn_empty().id();
-    (0..5).for_each(|_| game.update());
     for (text, expected) in [(r#"(drops: [(item: "gem")])"#, "gem"), ("(drops: [", "gem"), (COIN, "coin")] {
         game.resource_mut::<LootLibrary>().insert_bytes("t.loot.ron", text);
         assert_eq!(game.farm(&table, hero, 1), [expected]);

@@ -62,3 +62,12 @@ fn the_clock_follows_game_time_and_pauses_with_it_or_reads_wall_time() {
     game.insert_resource(LootClock::Read(|| 1_800_000_000.0));
     assert_eq!(after_four_frames(&mut game), 1_800_000_000.0);
 }
+
+#[test]
+fn a_death_right_after_a_restart_is_on_wall_time() {
+    let ron = r#"(stock: {"s": (total: 5, start: 1000)}, drops: [(item: "lantern", stock: "s")])"#;
+    let (mut game, table) = Game::with_table(ron, seeded().with_clock(LootClock::Read(|| 2000.0)));
+    game.restart_loot(2);
+    game.kill(&table, Slain::default());
+    assert_eq!(game.items(), ["lantern"]);
+}
