@@ -4,14 +4,17 @@ mod balatro;
 mod keyed;
 mod mulberry32;
 mod seed;
+mod uniform;
 
 use std::{fmt, str::FromStr};
 
-use rand_core::Rng;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::keyed::StreamKey;
 pub use self::{balatro::Balatro, keyed::Keyed, mulberry32::Mulberry32, seed::Seed};
+pub(crate) use self::{
+    keyed::StreamKey,
+    uniform::{below, unit},
+};
 
 /// Which generator makes a roll's choices. Amounts and props always come from [`Keyed`] streams of their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,28 +63,4 @@ impl FromStr for Generator {
         let known = Self::ALL.iter().find(|generator| generator.name().eq_ignore_ascii_case(name));
         known.copied().ok_or_else(|| UnknownGenerator(name.to_owned()))
     }
-}
-
-/// A uniform integer below `bound`, by Lemire's multiply-and-reject method.
-#[inline]
-pub(crate) fn below<R: Rng + ?Sized>(rng: &mut R, bound: u64) -> u64 {
-    // A sound generator needs this many retries less than once in 2⁶⁴ draws. A stuck one must not hang the game.
-    const MOST_RETRIES: u32 = 64;
-    let mut product = u128::from(rng.next_u64()) * u128::from(bound);
-    if (product as u64) < bound {
-        let rejected_below = bound.wrapping_neg() % bound;
-        for _ in 0..MOST_RETRIES {
-            if product as u64 >= rejected_below {
-                break;
-            }
-            product = u128::from(rng.next_u64()) * u128::from(bound);
-        }
-    }
-    (product >> 64) as u64
-}
-
-/// A uniform number from 0 up to, but not including, 1.
-#[inline]
-pub(crate) fn unit<R: Rng + ?Sized>(rng: &mut R) -> f64 {
-    (rng.next_u64() >> 11) as f64 / (1u64 << 53) as f64
 }

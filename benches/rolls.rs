@@ -1,0 +1,157 @@
+//! Choices, kills and loading, each beside its peers on the same generator.
+
+// The weighted choice is not public API, so its source is compiled in here.
+#[path = "../src/fraction.rs"]
+#[allow(dead_code)]
+mod fraction;
+#[path = "../src/chance/running.rs"]
+#[allow(dead_code, unused_imports)]
+mod running;
+mod support;
+#[path = "../src/rng/uniform.rs"]
+#[allow(dead_code)]
+mod uniform;
+
+fn main() {
+    divan::main();
+}
+
+#[divan::bench_group(sample_size = 20_000, sample_count = 300)]
+mod choice {
+    use divan::Bencher;
+    use rand::{RngExt, distr::weighted::WeightedIndex};
+    use rand_distr::{Distribution, weighted::WeightedAliasIndex};
+
+    use crate::{running::RunningWeights, support::generator, uniform};
+
+    const ENTRIES: [usize; 4] = [5, 64, 4096, 100_000];
+
+    fn weights(entries: usize) -> Vec<u32> {
+        let mut rng = generator();
+        (0..entries).map(|_| rng.random_range(1..=1000)).collect()
+    }
+
+    #[divan::bench(args = ENTRIES)]
+    fn bevy_loot(bencher: Bencher, entries: usize) {
+        let (running, mut rng) = (RunningWeights::new(weights(entries).into_iter().map(u64::from)), generator());
+        bencher.bench_local(|| running.choose(|total| uniform::below(&mut rng, total)));
+    }
+
+    #[divan::bench(args = ENTRIES)]
+    fn weighted_alias_index(bencher: Bencher, entries: usize) {
+        let (index, mut rng) = (WeightedAliasIndex::new(weights(entries)).unwrap(), generator());
+        bencher.bench_local(|| index.sample(&mut rng));
+    }
+
+    #[divan::bench(args = ENTRIES)]
+    fn weighted_index(bencher: Bencher, entries: usize) {
+        let (index, mut rng) = (WeightedIndex::new(weights(entries)).unwrap(), generator());
+        bencher.bench_local(|| index.sample(&mut rng));
+    }
+}
+
+#[divan::bench_group(sample_size = 5000, sample_count = 400)]
+mod kill {
+    use bevy_loot::{Actor, Encounter, Roller, Table, rand_core::Rng, rng::Keyed};
+    use divan::{Bencher, black_box};
+    use lootr::{Lootr, drops::DropBuilder, item::Item};
+
+    use crate::support::{ByHand, ELITE_CAMP, ENTRIES, generator};
+
+    fn roll(bencher: Bencher, killer: Actor) {
+        let table = Table::parse("camp.loot.json", ELITE_CAMP).unwrap();
+        let (mut roller, mut encounter) = (Roller::new(1), Encounter::by(killer));
+        bencher.bench_local(|| black_box(&roller.roll(&table, &mut encounter).stacks).len());
+    }
+
+    #[divan::bench]
+    fn bevy_loot(bencher: Bencher) {
+        roll(bencher, Actor::default());
+    }
+
+    #[divan::bench]
+    fn bevy_loot_with_pity(bencher: Bencher) {
+        roll(bencher, Actor::player());
+    }
+
+    #[divan::bench]
+    fn by_hand(bencher: Bencher) {
+        let (mut camp, mut stacks) = (ByHand::default(), Vec::new());
+        bencher.bench_local(|| {
+            stacks.clear();
+            camp.kill(|item, amount| stacks.push((item, amount)));
+            black_box(&stacks).len()
+        });
+    }
+
+    struct ForLootr(Keyed);
+
+    impl rand_core_06::RngCore for ForLootr {
+        fn next_u32(&mut self) -> u32 {
+            self.0.next_u32()
+        }
+
+        fn next_u64(&mut self) -> u64 {
+            self.0.next_u64()
+        }
+
+        fn fill_bytes(&mut self, bytes: &mut [u8]) {
+            self.0.fill_bytes(bytes);
+        }
+
+        fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), rand_core_06::Error> {
+            self.0.fill_bytes(bytes);
+            Ok(())
+        }
+    }
+
+    /// Three drops of one item each. It has no weights, and an amount there would be that many clones.
+    #[divan::bench]
+    fn lootr(bencher: Bencher) {
+        let bag = Lootr::from(ENTRIES.iter().map(|entry| Item::a(entry.item)).collect());
+        let (drops, mut rng) = ([(); 3].map(|()| DropBuilder::new().build()), ForLootr(generator()));
+        bencher.bench_local(|| black_box(bag.loot_seeded(&drops, &mut rng)).len());
+    }
+}
+
+#[divan::bench_group(sample_size = 1, sample_count = 10)]
+mod loading {
+    use bevy_loot::Library;
+    use divan::Bencher;
+
+    fn monster(index: usize) -> String {
+        format!(
+            r#"(include: ["common.loot.ron"], drops: [
+                (item: "gold", amount: "{index}-10000"), (item: "trophy{index}", chance: "1/50", when: "expert"),
+                (rolls: 2, pick: [(weight: 9, item: "scrap"), (table: "common.loot.ron#gems")]),
+            ])"#
+        )
+    }
+
+    fn load(texts: &[String]) -> Library {
+        let mut library = Library::default();
+        library.insert_bytes("common.loot.ron", r#"(facts: {"expert": false}, tables: {"gems": [(item: "ruby")]})"#);
+        texts
+            .iter()
+            .enumerate()
+            .for_each(|(index, text)| library.insert_bytes(format!("{index}.loot.ron").as_str(), text));
+        assert_eq!(library.link().published.len(), texts.len() + 1);
+        library
+    }
+
+    #[divan::bench(args = [500, 5000])]
+    fn tables(bencher: Bencher, count: usize) {
+        let texts: Vec<_> = (0..count).map(monster).collect();
+        bencher.bench_local(|| load(&texts));
+    }
+
+    #[divan::bench(args = [500, 5000], sample_count = 100)]
+    fn one_save_among(bencher: Bencher, count: usize) {
+        let (mut library, mut saves) = (load(&(0..count).map(monster).collect::<Vec<_>>()), 0);
+        bencher.bench_local(|| {
+            saves += 1;
+            library.insert_bytes("0.loot.ron", monster(saves));
+            assert_eq!(library.link().published.len(), 1);
+        });
+    }
+}

@@ -1,0 +1,51 @@
+//! The elite camp, as a table and as a game would write it by hand.
+
+use bevy_loot::rng::Keyed;
+use rand::RngExt;
+use rand_distr::{Distribution, weighted::WeightedAliasIndex};
+
+pub const ELITE_CAMP: &str = include_str!("../../assets/loot/elite_camp.loot.json");
+
+/// Every peer rolls on this crate's default generator.
+pub fn generator() -> Keyed {
+    Keyed::new(1, "bench", 0)
+}
+
+pub struct Entry {
+    pub item: &'static str,
+    pub weight: u32,
+    pub least: u32,
+    pub most: u32,
+}
+
+pub const ENTRIES: [Entry; 5] = [
+    Entry { item: "wood", weight: 500, least: 200, most: 400 },
+    Entry { item: "iron", weight: 300, least: 80, most: 160 },
+    Entry { item: "speedup", weight: 150, least: 1, most: 3 },
+    Entry { item: "blueprint", weight: 45, least: 1, most: 1 },
+    Entry { item: "heroShard", weight: 5, least: 1, most: 1 },
+];
+
+pub struct ByHand {
+    index: WeightedAliasIndex<u32>,
+    rng: Keyed,
+}
+
+impl Default for ByHand {
+    fn default() -> Self {
+        Self {
+            index: WeightedAliasIndex::new(ENTRIES.iter().map(|entry| entry.weight).collect()).unwrap(),
+            rng: generator(),
+        }
+    }
+}
+
+impl ByHand {
+    #[inline]
+    pub fn kill(&mut self, mut drop: impl FnMut(&'static str, u32)) {
+        for _ in 0..3 {
+            let entry = &ENTRIES[self.index.sample(&mut self.rng)];
+            drop(entry.item, self.rng.random_range(entry.least..=entry.most));
+        }
+    }
+}
