@@ -9,6 +9,7 @@ mod receipt;
 mod rolled;
 mod run;
 mod scope;
+mod short;
 mod walk;
 
 use rand_core::Rng;
@@ -80,7 +81,9 @@ impl Roller {
     /// Rolls one kill. It moves the encounter's counters, and cannot fail.
     #[inline]
     pub fn roll(&mut self, table: &Table, encounter: &mut Encounter) -> &Rolled {
-        Run::roll(self, table, encounter, None);
+        if !short::try_roll(self, table, encounter) {
+            Run::roll(self, table, encounter, None);
+        }
         &self.rolled
     }
 
@@ -95,6 +98,12 @@ impl Roller {
     ) -> &Rolled {
         Run::roll(self, table, encounter, Some(&mut rng));
         &self.rolled
+    }
+
+    /// Hands over the latest result, and takes the buffers of `spare` for the next.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn swap_result(&mut self, spare: &mut Rolled) {
+        std::mem::swap(&mut self.rolled, spare);
     }
 
     /// What the next kills of `table` will drop, if nothing else draws from its streams first. Nothing changes.

@@ -14,6 +14,7 @@ mod lint;
 pub(crate) mod node;
 mod overview;
 mod reach;
+pub(crate) mod simple;
 pub(crate) mod situation;
 
 use std::{fmt, sync::Arc};
@@ -52,6 +53,8 @@ pub(crate) struct Root {
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
     pub(crate) rarities: Arc<[Rarity]>,
+    /// Set if no global rule runs, and each of its own is simple.
+    pub(crate) simple: Option<Box<[simple::SimpleRule]>>,
 }
 
 impl Table {

@@ -68,6 +68,8 @@ impl RunningWeights {
         }
         let ticket = ticket_below(self.total);
         let mut at = self.guide[(ticket >> self.shift) as usize] as usize;
+        // One step is common and cannot be predicted, so it is taken without a branch. More are rare.
+        at += usize::from(self.slots[at].end <= ticket);
         while self.slots[at].end <= ticket {
             at += 1;
         }

@@ -88,12 +88,13 @@ impl Run {
             roller.state_mut().set_clock(clock);
             roller.set_receipts(receipts);
             let log = log.as_mut().map(|log| log.0.get_or_insert_with(|| PlaytestLog::new(roller.state())));
-            result.clone_from(match (log, rng) {
+            match (log, rng) {
                 (None, None) => roller.roll(table, encounter),
                 (None, Some(rng)) => roller.roll_with(table, encounter, rng),
                 (Some(log), None) => log.roll(roller, table, encounter),
                 (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
-            });
+            };
+            roller.swap_result(result);
             roller.state_mut().set_clock(now);
             run.tell_of(table.path(), result);
         };

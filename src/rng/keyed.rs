@@ -42,6 +42,16 @@ impl Keyed {
         Self { state: mix(start.wrapping_add(roll.wrapping_mul(GOLDEN_GAMMA))) }
     }
 
+    /// A uniform number below `bound`, which takes no output if `bound` is 1. It does not branch on that, since a
+    /// table's amounts come in an order that no processor can predict.
+    #[inline]
+    pub(crate) fn below_unless_sure(&mut self, bound: u64) -> u64 {
+        let before = self.state;
+        let ticket = super::below(self, bound);
+        self.state = std::hint::select_unpredictable(bound > 1, self.state, before);
+        ticket
+    }
+
     /// The stream for amounts and props that goes with a roll's choices.
     #[inline]
     pub(crate) fn details(&self) -> Self {

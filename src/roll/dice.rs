@@ -1,6 +1,5 @@
 //! One roll's randomness: the streams that it has opened, on whichever generator the run uses.
 
-use indexmap::map::Entry;
 use rand_core::Rng;
 
 use crate::{
@@ -8,8 +7,8 @@ use crate::{
     format::spelling::Span,
     fraction::Fraction,
     hash::hash_text,
-    rng::{self, Generator, Keyed, StreamKey},
-    state::streams::{KeyedStream, StreamPosition, Streams},
+    rng::{self, Generator, Keyed},
+    state::streams::Streams,
 };
 
 /// A stream that this roll has opened.
@@ -66,24 +65,11 @@ impl<'a> Dice<'a> {
     /// A stream moves on by one for each roll that opens it, however much that roll draws.
     #[inline]
     pub(super) fn open(&mut self, name: &str, name_hash: u64, Holders { recipient, source }: Holders<'_>) -> Stream {
-        let key = StreamKey::new(name_hash, recipient.map(LootId::stable_hash), source.map(LootId::stable_hash));
-        let (slot, stream) = match self.streams.keyed.entry(key) {
-            Entry::Occupied(entry) => (entry.index(), entry.into_mut()),
-            Entry::Vacant(entry) => {
-                let position = StreamPosition {
-                    name: name.into(),
-                    recipient: recipient.cloned(),
-                    source: source.cloned(),
-                    rolls: 0,
-                };
-                (entry.index(), entry.insert(KeyedStream { position, last_opened_at: 0 }))
-            }
-        };
+        let (slot, key, stream) = self.streams.find(name, name_hash, recipient, source);
         if self.open.get(stream.last_opened_at).is_some_and(|open| open.slot == slot) {
             return Stream { index: stream.last_opened_at, is_details: false };
         }
-        let (index, choices) = (self.open.len(), Keyed::for_roll(self.seed, key, stream.position.rolls));
-        stream.position.rolls = stream.position.rolls.wrapping_add(1);
+        let (index, choices) = (self.open.len(), stream.next_roll(self.seed, key));
         stream.last_opened_at = index;
         let balatro = if self.streams.generator == Generator::Balatro { self.streams.open_balatro(name) } else { 0 };
         self.open.push(OpenStream { slot, balatro, details: choices.details(), choices });

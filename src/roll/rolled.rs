@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Props, Receipt};
-use crate::{Encounter, ItemId, Limit, Rarity, Symbol};
+use crate::{Encounter, ItemId, Limit, LootState, Rarity, Symbol};
 
 /// The result of one kill.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,18 @@ pub struct Rolled {
     /// The explanation, if receipts are on.
     pub receipt: Option<Receipt>,
     pub(crate) work: u64,
+}
+
+impl Rolled {
+    /// Empties it for the run's next roll, and keeps its buffers.
+    #[inline]
+    pub(super) fn begin(&mut self, state: &mut LootState, with_receipt: bool) {
+        (self.id, self.cut_short, self.lacked_pity) = (state.rolls, None, false);
+        self.receipt = with_receipt.then(Receipt::default);
+        self.stacks.clear();
+        self.draws.clear();
+        state.rolls = state.rolls.wrapping_add(1);
+    }
 }
 
 /// One stack of one item.
@@ -50,6 +62,7 @@ pub struct Stack {
 
 impl Stack {
     /// A plain stack for the killer.
+    #[inline]
     pub fn new(item: impl Into<ItemId>, amount: u64) -> Self {
         let props = Props::default();
         Self { item: item.into(), amount, rarity: None, player: 0, props, pity: None, hidden: false, global: false }

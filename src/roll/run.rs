@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rand_core::Rng;
 
 use super::{
-    Receipt, Rolled, Roller, Step, StepKind,
+    Rolled, Roller, Step, StepKind,
     dice::{Dice, OpenStream},
     scope::Scope,
 };
@@ -60,11 +60,7 @@ pub(super) struct Run<'r> {
 impl Run<'_> {
     pub(super) fn roll(roller: &mut Roller, table: &Table, encounter: &mut Encounter, own: Option<&mut dyn Rng>) {
         let Roller { state, settings, scratch: Scratch { open_streams, notes }, rolled } = roller;
-        (rolled.id, rolled.cut_short, rolled.lacked_pity) = (state.rolls, None, false);
-        rolled.receipt = settings.receipts.then(Receipt::default);
-        rolled.stacks.clear();
-        rolled.draws.clear();
-        state.rolls = state.rolls.wrapping_add(1);
+        rolled.begin(state, settings.receipts);
         notes.latest.clear();
         notes.taken.clear();
         notes.kills.clear();

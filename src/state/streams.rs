@@ -6,7 +6,7 @@ use super::LootId;
 use crate::{
     collections::IndexMap,
     hash::hash_text,
-    rng::{Balatro, Generator, Mulberry32, Seed, StreamKey},
+    rng::{Balatro, Generator, Keyed, Mulberry32, Seed, StreamKey},
 };
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub(crate) struct Streams {
     pub(crate) seed: Seed,
     pub(crate) generator: Generator,
     pub(crate) keyed: IndexMap<StreamKey, KeyedStream>,
+    latest: usize,
     pub(crate) mulberry32: Mulberry32,
     /// By name alone, as in that game.
     pub(crate) balatro: IndexMap<Box<str>, Balatro>,
@@ -35,6 +36,15 @@ pub(crate) struct StreamPosition {
     pub(crate) rolls: u64,
 }
 
+impl KeyedStream {
+    #[inline]
+    pub(crate) fn next_roll(&mut self, seed: u64, key: StreamKey) -> Keyed {
+        let roll = self.position.rolls;
+        self.position.rolls = roll.wrapping_add(1);
+        Keyed::for_roll(seed, key, roll)
+    }
+}
+
 impl StreamPosition {
     pub(crate) fn key(&self) -> StreamKey {
         let [recipient, source] = [&self.recipient, &self.source].map(|id| id.as_ref().map(LootId::stable_hash));
@@ -45,7 +55,34 @@ impl StreamPosition {
 impl Streams {
     pub(crate) fn new(seed: Seed, generator: Generator) -> Self {
         let mulberry32 = Mulberry32::new(seed.to_u32());
-        Self { seed, generator, keyed: IndexMap::default(), mulberry32, balatro: IndexMap::default() }
+        Self { seed, generator, keyed: IndexMap::default(), latest: 0, mulberry32, balatro: IndexMap::default() }
+    }
+
+    /// A stream with its index and key. It is added if it is new.
+    #[inline]
+    pub(crate) fn find(
+        &mut self,
+        name: &str,
+        name_hash: u64,
+        recipient: Option<&LootId>,
+        source: Option<&LootId>,
+    ) -> (usize, StreamKey, &mut KeyedStream) {
+        let key = StreamKey::new(name_hash, recipient.map(LootId::stable_hash), source.map(LootId::stable_hash));
+        // Kills of one table come in runs, so the stream used last is tried before hashing.
+        if self.keyed.get_index(self.latest).is_none_or(|(latest, _)| *latest != key) {
+            let entry = self.keyed.entry(key);
+            self.latest = entry.index();
+            entry.or_insert_with(|| {
+                let position = StreamPosition {
+                    name: name.into(),
+                    recipient: recipient.cloned(),
+                    source: source.cloned(),
+                    rolls: 0,
+                };
+                KeyedStream { position, last_opened_at: 0 }
+            });
+        }
+        (self.latest, key, &mut self.keyed[self.latest])
     }
 
     /// The index of a stream in [`balatro`](Self::balatro).

@@ -18,6 +18,7 @@ use crate::{
         goal::{GoalBound, GoalSpec, GoalSubject},
         library::Content,
         node::{self, Node, Rules},
+        simple::SimpleRule,
     },
 };
 
@@ -77,8 +78,18 @@ impl Linker<'_> {
         }
         let rarities = self.scope(path.file)?.rarities();
         let overlays = self.overlays.clone();
-        let mut root =
-            Root { rules, globals, overlays, footprint, definitions, goals: Vec::new(), file: file.clone(), rarities };
+        let simple = SimpleRule::all_of(&rules.nodes).filter(|_| globals.iter().all(|global| global.nodes.is_empty()));
+        let mut root = Root {
+            simple,
+            rules,
+            globals,
+            overlays,
+            footprint,
+            definitions,
+            goals: Vec::new(),
+            file: file.clone(),
+            rarities,
+        };
         let goals = self.goals.entry(path.file).or_insert_with(|| goals_by_table(file)).get(&path).cloned();
         for index in goals.into_iter().flatten() {
             match compile_goal(&file.document().goals[index], &file.root().key("goals").index(index), &root) {

@@ -1,0 +1,102 @@
+//! Allocations, counted on this thread. It is a binary of its own, since it replaces the allocator.
+
+use allocation_counter::measure;
+use bevy_loot::{Actor, Encounter, Generator, Library, LootState, Roller, Table};
+
+fn shipped(library: &mut Library, path: &str) -> Table {
+    let read = |path: &str| std::fs::read(format!("{}/assets/{path}", env!("CARGO_MANIFEST_DIR")));
+    library.load(format!("loot/{path}"), read).unwrap()
+}
+
+#[test]
+fn steady_rolls_allocate_nothing() {
+    let tables = [
+        "elite_camp.loot.json",
+        "boss.loot.ron",
+        "mmo_monster.loot.ron",
+        "banner.loot.ron",
+        "festival.loot.ron",
+        "balatro_shop.loot.ron",
+    ];
+    for (path, &generator) in
+        tables.iter().flat_map(|path| Generator::ALL.iter().map(move |generator| (path, generator)))
+    {
+        let table = shipped(&mut Library::default(), path);
+        let mut roller = Roller::from(LootState::new(1, generator));
+        let mut encounter = Encounter::by(Actor::player().with_id("ann").with_fact("expert", true));
+        let mut play = |kills| (0..kills).map(|_| roller.roll(&table, &mut encounter).stacks.len()).sum::<usize>();
+        assert!(play(5000) > 0);
+        assert_eq!(
+            measure(|| {
+                play(1000);
+            })
+            .count_total,
+            0,
+            "{path} on {generator}"
+        );
+    }
+}
+
+#[test]
+fn a_thousand_reloads_leave_memory_flat() {
+    let mut library = Library::default();
+    library.insert_bytes("camp.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#);
+    let mut reload = |saves: std::ops::Range<u32>| {
+        for save in saves {
+            let chance = if save % 10 == 5 { "broken".to_owned() } else { format!("1/{}", 1000 + save) };
+            library.insert_bytes("gems.loot.ron", format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#));
+            assert_eq!(library.link().published.len(), if save % 10 == 5 { 0 } else { 2 });
+        }
+    };
+    reload(0..20);
+    assert_eq!(measure(|| reload(20..1020)).bytes_current, 0);
+}
+
+#[test]
+fn loading_takes_memory_in_step_with_the_tables() {
+    let [small, large] = [500, 5000].map(|tables| {
+        let load = || {
+            let mut library = Library::default();
+            for index in 0..tables {
+                let text = r#"(drops: [(item: "gold", amount: "1-9"), (pick: [(item: "a"), (item: "b", weight: 3)])])"#;
+                library.insert_bytes(format!("{tables}/{index}.loot.ron").as_str(), text);
+            }
+            assert_eq!(library.link().published.len(), tables);
+        };
+        measure(load).bytes_max
+    });
+    assert!(large <= 12 * small, "{small} and {large} bytes");
+}
+
+#[cfg(feature = "bevy")]
+#[test]
+fn a_million_deaths_leave_memory_flat() {
+    use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+    use bevy_loot::{plugin::LootLibrary, prelude::*};
+
+    let mut app = App::new();
+    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin { watch_for_changes_override: Some(false), ..default() }));
+    app.add_plugins(LootPlugin::default().with_seed(1));
+    // Other threads are not counted.
+    app.world_mut().resource_mut::<Schedules>().iter_mut().for_each(|(_, schedule)| {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    });
+    let text = r#"(pity: {"p": (hard: 50)}, drops: [(item: "key", chance: "1%", pity: "p")])"#;
+    let table =
+        LootTable(app.world_mut().resource_mut::<Assets<DropTable>>().add(DropTable::from_text("t.loot.ron", text)));
+    let hero = app.world_mut().spawn(Pity::default()).id();
+    let mut play = |frames| {
+        for _ in 0..frames {
+            for _ in 0..1000 {
+                app.world_mut().spawn((table.clone(), Slain::by(hero))).despawn();
+            }
+            app.update();
+        }
+    };
+    play(20);
+    let grown = measure(|| play(1000)).bytes_current;
+    // A message buffer may double once more, for a frame with many drops.
+    assert!(grown < 16 * 1024, "{grown} bytes");
+    assert!(app.world().resource::<LootLibrary>().table("t.loot.ron").is_some());
+    assert_eq!(app.world_mut().save_loot().state.rolls(), 1_020_000);
+}
