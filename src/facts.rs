@@ -16,6 +16,7 @@ use crate::Symbol;
 /// The value of a fact.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(untagged))]
+#[non_exhaustive]
 pub enum FactValue {
     /// True or false.
     Bool(bool),
@@ -27,6 +28,7 @@ pub enum FactValue {
 
 /// The type of a fact or a formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FactKind {
     /// True or false.
     Bool,

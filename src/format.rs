@@ -32,15 +32,19 @@ pub(crate) use self::{
     site::{Site, Source},
 };
 pub use self::{
-    diagnostic::{Diagnostic, Diagnostics, Severity, did_you_mean, printable},
+    diagnostic::{Diagnostic, Diagnostics, Severity},
     document::{Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition},
     figures::percent,
     file::TableFile,
-    flat::SimDefaults,
     path::{FilePath, TablePath},
     rule::{EachPlayer, Luck, Rule},
-    sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     site::Location,
-    syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, Value},
+};
+#[doc(hidden)]
+pub use self::{
+    diagnostic::{did_you_mean, printable},
+    flat::SimDefaults,
+    sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
+    syntax::Syntax,
 };

@@ -34,7 +34,8 @@ use crate::{
 pub struct LootInspectorPlugin {}
 
 /// What the inspector shows. Its keys change this, and so may the game.
-#[derive(Resource, Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LootInspector {
     /// Whether the panel is on screen. Notices and errors show either way.
@@ -50,7 +51,7 @@ pub struct LootInspector {
 }
 
 /// A page of the inspector.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InspectorPage {
     /// Each item's odds beside what was seen, then pity and stock.
@@ -88,6 +89,7 @@ fn place_of<T: PartialEq>(wanted: Option<T>, mut list: impl Iterator<Item = T>) 
 impl Plugin for LootInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<LootInspector>().init_resource::<InspectorKeys>().init_resource::<seen::Seen>();
+        app.register_type::<LootInspector>().register_type::<InspectorKeys>().register_type::<AnyScript>();
         app.world_mut().get_resource_or_init::<LootSettings>().receipts = true;
         app.add_systems(Startup, panel::spawn).add_systems(
             PostUpdate,

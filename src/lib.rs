@@ -125,6 +125,7 @@ pub mod state;
 pub mod table;
 
 pub use rand_core;
+pub use serde_json;
 
 pub use self::{
     facts::{FactKind, FactValue, LootFacts},
@@ -144,9 +145,9 @@ pub mod prelude {
     pub use crate::inspector::LootInspectorPlugin;
     #[cfg(feature = "bevy")]
     pub use crate::plugin::{
-        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt, LootLog, LootOwner,
-        LootPlugin, LootRolled, LootSettings, LootSystems, LootTable, LootWorldExt, Opening, Slain, TableDiagnostic,
-        TableLoaded, TableReport, WorldFacts, loot_is_settled, table_is_ready,
+        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt, LootLibrary, LootLog,
+        LootOwner, LootPlugin, LootRolled, LootSettings, LootSystems, LootTable, LootWorldExt, Opening, Slain,
+        TableDiagnostic, TableLoaded, TableReport, WorldFacts, loot_is_settled, table_is_ready,
     };
     pub use crate::{
         Generator, ItemId, LootFacts, LootId, LootSave, Pity, Rarity, Seed, TableStatus,
@@ -157,3 +158,7 @@ pub mod prelude {
 #[cfg(all(doctest, feature = "bevy"))]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "inspector"))]
+#[doc = include_str!("../docs/inspector.md")]
+struct InspectorPage;

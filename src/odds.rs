@@ -23,6 +23,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+#[doc(hidden)]
+pub use self::goals::Measured;
 use self::{
     catalog::{Figures, Key},
     estimate::Sample,

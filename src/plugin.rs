@@ -8,6 +8,7 @@ mod commands;
 mod components;
 mod events;
 mod holders;
+mod library;
 mod lifecycle;
 mod link;
 mod loader;
@@ -30,6 +31,7 @@ use bevy::{
     prelude::*,
 };
 use rand_core::Rng;
+use serde::de::DeserializeOwned;
 
 pub use self::{
     adapters::LootAppExt,
@@ -38,15 +40,15 @@ pub use self::{
     commands::{LootCommandsExt, LootWorldExt, NotRolled, Opening},
     components::{LootOwner, LootTable, Slain, WorldFacts},
     events::{BeforeDrops, DropEvent, LootRolled, TableDiagnostic, TableLoaded, TableReport},
-    link::LootLibrary,
+    library::LootLibrary,
     loader::RawTable,
     loot::{Loot, loot_is_settled, table_is_ready},
     run::{LootLog, LootSettings},
 };
 use self::{loader::Format, run::OwnRng};
 use crate::{
-    Generator, Library, LootFacts, LootId, LootState, Pity, Seed,
-    format::{FilePath, TableFile},
+    Generator, ItemId, Library, LootFacts, LootId, LootState, Pity, Seed,
+    format::{Document, FilePath, TableFile},
     state::{ForcedDrops, OwnedItems},
     table::CustomRule,
 };
@@ -143,7 +145,7 @@ impl LootPlugin {
 
     /// Applies an overlay that was built in code. Its paths start from the folder of `path`, which need not exist.
     #[must_use]
-    pub fn with_overlay_document(self, path: impl Into<FilePath>, overlay: crate::format::Document) -> Self {
+    pub fn with_overlay_document(self, path: impl Into<FilePath>, overlay: Document) -> Self {
         let file = TableFile::from_document(path, overlay);
         self.set_up(|setup| {
             setup.library.add_overlay(file.path());
@@ -161,6 +163,12 @@ impl LootPlugin {
     #[must_use]
     pub fn with_item_check(self, check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static) -> Self {
         self.set_up(|setup| setup.library.check_items(check))
+    }
+
+    /// The same check, with the game's own enum as the registry, so that [`ItemId::to_enum`] works on all that a table names.
+    #[must_use]
+    pub fn with_item_enum<T: DeserializeOwned>(self) -> Self {
+        self.with_item_check(|id| ItemId::new(id).to_enum::<T>().map(drop).map_err(|error| error.to_string()))
     }
 
     /// Reads files that end in `extension` through another of `bevy_common_assets`' formats.
@@ -226,6 +234,9 @@ impl Plugin for LootPlugin {
             .register_type::<WorldFacts>()
             .register_type::<LootSettings>()
             .register_type::<LootClock>()
+            .register_type::<LootLog>()
+            .register_type::<LootLibrary>()
+            .register_type::<DropEvent>()
             .configure_sets(PreUpdate, LootSystems::Link.after(AssetTrackingSystems))
             .configure_sets(
                 self.schedule,

@@ -1,14 +1,10 @@
 //! Many rolls, and what they add up to.
 //!
-//! Work comes in numbered pieces, each a pure function of the seed and its number. Run them on any threads, and
-//! collect them in order: the result is the same.
-//!
 //! ```
-//! # use bevy_loot::{Encounter, Table, sim::{Sample, Simulation}};
+//! # use bevy_loot::{Encounter, Table, sim::Simulation};
 //! let table = Table::parse("rat.loot.ron", r#"(drops: [(item: "tail", chance: "1/4")])"#)?;
-//! let simulation = Simulation::new(table, Encounter::solo(), 7);
-//! let sample: Sample = (0..simulation.runs(1000)).map(|run| simulation.count(1000, run, |_| {})).collect();
-//! assert!(sample.total().item("tail").kills.abs_diff(250) < 60);
+//! let tally = Simulation::new(table, Encounter::solo(), 7).tally(1000);
+//! assert!(tally.item("tail").kills.abs_diff(250) < 60);
 //! # Ok::<(), bevy_loot::Diagnostics>(())
 //! ```
 
@@ -17,10 +13,13 @@ mod sample;
 mod verdict;
 mod waits;
 
+#[doc(hidden)]
+pub use self::sample::{Sample, SliceCount};
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub use self::verdict::{ItemFit, Verdict};
 pub use self::{
-    sample::{ItemCount, Sample, SliceCount, Tally},
+    sample::{ItemCount, Tally},
     waits::{Target, Waits},
 };
 use crate::{
@@ -73,6 +72,7 @@ impl Simulation {
     }
 
     /// One player's kills. Player 0 rolls on the seed itself, as a game would, and each other on a seed made from it.
+    #[doc(hidden)]
     pub fn player(&self, number: u64) -> Player<'_> {
         let seed = if number == 0 { self.seed.clone() } else { format!("{}/{number}", self.seed).into() };
         let mut roller = Roller::from(LootState::new(seed, self.generator));
@@ -87,6 +87,7 @@ impl Simulation {
     }
 
     /// About how many kills fit in a budget of rule visits, going by the first few.
+    #[doc(hidden)]
     pub fn kills_within(&self, visits: u64) -> u64 {
         const TRIED: u64 = 16;
         let mut player = self.player(0);
@@ -96,6 +97,7 @@ impl Simulation {
 }
 
 /// One simulated player.
+#[doc(hidden)]
 pub struct Player<'s> {
     simulation: &'s Simulation,
     roller: Roller,

@@ -8,6 +8,7 @@ mod custom;
 pub(crate) mod definitions;
 pub(crate) mod footprint;
 pub(crate) mod goal;
+mod item_enum;
 mod library;
 mod link;
 mod lint;
@@ -20,11 +21,13 @@ pub(crate) mod situation;
 use std::{fmt, sync::Arc};
 
 pub(crate) use self::custom::{CustomHost, CustomStep};
+#[doc(hidden)]
+pub use self::overview::Carried;
 pub use self::{
     custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
     definitions::ItemInfo,
-    library::{Library, LinkReport, TableStatus},
-    overview::Carried,
+    item_enum::UnknownItem,
+    library::{Library, LinkReport, Published, TableStatus},
 };
 use self::{
     definitions::{Definitions, Meaning, Pool},

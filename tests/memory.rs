@@ -72,7 +72,7 @@ fn loading_takes_memory_in_step_with_the_tables() {
 #[test]
 fn a_million_deaths_leave_memory_flat() {
     use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
-    use bevy_loot::{plugin::LootLibrary, prelude::*};
+    use bevy_loot::prelude::*;
 
     let mut app = App::new();
     app.add_plugins((TaskPoolPlugin::default(), AssetPlugin { watch_for_changes_override: Some(false), ..default() }));

@@ -89,6 +89,7 @@ impl Diagnostic {
     }
 
     /// The same, with `path` in place of the path from the asset root.
+    #[doc(hidden)]
     pub fn render_at(&self, path: &str, colour: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,

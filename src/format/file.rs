@@ -40,6 +40,7 @@ impl TableFile {
     /// assert!(file.document().drops.as_ref().is_some_and(|drops| drops[0].pick.is_some()));
     /// # Ok::<(), bevy_loot::Diagnostics>(())
     /// ```
+    #[doc(hidden)]
     pub fn parse_sheet(
         path: impl Into<FilePath>,
         bytes: impl AsRef<[u8]>,
@@ -101,6 +102,7 @@ impl TableFile {
     }
 
     /// What a file in the flat shape asks of a simulation.
+    #[doc(hidden)]
     pub fn sim_defaults(&self) -> Option<&SimDefaults> {
         self.0.sim_defaults.as_ref()
     }

@@ -15,6 +15,7 @@ use crate::{FactValue, facts::serialize_number};
 /// A chance, weight, scale, condition or formula as written: a number, or text such as `"1/50"`.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(untagged))]
+#[non_exhaustive]
 pub enum Value {
     /// A bare number.
     Number(f64),
@@ -43,6 +44,7 @@ pub enum Count {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum CounterNames {
     /// One counter.
     One(String),

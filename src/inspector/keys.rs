@@ -6,7 +6,8 @@ use super::{InspectorPage, LootInspector, place_of, players, tables};
 use crate::plugin::Loot;
 
 /// The inspector's keys. Set one to `None` to leave that key to the game.
-#[derive(Resource, Clone, Debug, PartialEq, Eq)]
+#[derive(Resource, Reflect, Clone, Debug, PartialEq, Eq)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct InspectorKeys {
     /// Opens and closes the panel. F1.

@@ -8,7 +8,8 @@ use crate::collections::HashMap;
 /// Text that may be in any script. Put it beside an empty `Text` or `Text2d`, whose children it then owns.
 ///
 /// What is not ASCII draws with a system font. Where no font has it, the fallback shows, and failing that its code points.
-#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
 pub struct AnyScript {
     text: String,
     fallback: Option<String>,

@@ -5,6 +5,7 @@ use crate::{ItemId, table::node::Body};
 
 impl Odds {
     /// Whether every kill has these same odds whatever came before, while stock lasts.
+    #[doc(hidden)]
     pub fn are_kills_alike(&self) -> bool {
         let carried = self.table().carried();
         self.pity.is_empty() && !carried.kills && !carried.owned
@@ -12,6 +13,7 @@ impl Odds {
 
     /// The mean kills until a player has each of `items`, where that has a closed form: kills are alike, and each
     /// drops one stack at most. Elsewhere, [`Simulation::wait`](crate::sim::Simulation::wait) estimates it.
+    #[doc(hidden)]
     pub fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
         let table = self.table();
         // The footprint takes a formula's count, and a custom rule's drops, on trust.

@@ -41,7 +41,7 @@ impl Table {
                 self.odds(&encounter)
             });
             results.extend(goal.bounds.iter().map(|(bound, site)| {
-                let (measured, exact) = odds.measure(goal.subject, *bound);
+                let Measured { value: measured, exact } = odds.measure(goal.subject, *bound);
                 let (subject, facts) = (goal.subject, goal.facts.clone());
                 GoalResult {
                     subject,
@@ -58,26 +58,39 @@ impl Table {
     }
 }
 
+/// The figure that a bound is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measured {
+    /// The chance, or the kills or draws. `None` for a wait that never ends.
+    pub value: Option<f64>,
+    /// True if worked out, and false if simulated.
+    pub exact: bool,
+}
+
 impl Odds {
-    /// The figure that a bound is about, and whether it is exact.
-    pub fn measure(&self, subject: GoalSubject, bound: GoalBound) -> (Option<f64>, bool) {
+    /// Works out the figure that a bound is about.
+    #[doc(hidden)]
+    pub fn measure(&self, subject: GoalSubject, bound: GoalBound) -> Measured {
         let GoalBound::WaitAtMost { share, .. } = bound else {
             let found = match subject {
                 GoalSubject::Item(item) => self.item(item).map(|odds| (odds.chance, odds.exact)),
                 GoalSubject::Counter(name) => self.counter(name).map(|odds| (odds.rate, odds.exact)),
             };
-            return found.map_or((Some(0.0), true), |(chance, exact)| (Some(chance), exact));
+            let (chance, exact) = found.unwrap_or((0.0, true));
+            return Measured { value: Some(chance), exact };
         };
         let wait = match subject {
             GoalSubject::Item(item) => Some(self.wait(item)),
             GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.fresh.clone()),
         };
-        wait.map_or((None, true), |wait| (wait.quantile(share).map(|count| count as f64), wait.exact))
+        let value = wait.as_ref().and_then(|wait| wait.quantile(share)).map(|count| count as f64);
+        Measured { value, exact: wait.is_none_or(|wait| wait.exact) }
     }
 }
 
 impl GoalBound {
     /// Whether a figure from [`Odds::measure`] meets the bound.
+    #[doc(hidden)]
     pub fn allows(self, measured: Option<f64>) -> bool {
         measured.is_some_and(|measured| match self {
             Self::ChanceAtLeast(least) => measured >= least - ROUNDING,

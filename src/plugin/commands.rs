@@ -85,6 +85,7 @@ impl Opening {
 
 /// Why a table was not rolled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum NotRolled {
     /// It has not arrived. Try again in a later frame.
     #[error("the table is still loading")]

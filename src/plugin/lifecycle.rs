@@ -5,12 +5,22 @@ use bevy::{ecs::world::DeferredWorld, prelude::*};
 use super::holders::{self, Holders};
 use crate::{LootId, Pity};
 
+#[cfg(not(feature = "bevy_0_20"))]
+macro_rules! On {
+    ($event:ident, $component:ty) => { On<$event, $component> };
+}
+
+#[cfg(feature = "bevy_0_20")]
+macro_rules! On {
+    ($event:ident, $component:ty) => { On<$event<$component>> };
+}
+
 /// Runs `react` when `C` is inserted.
 pub(super) fn on_insert<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |insert: On<Insert, C>, mut world: DeferredWorld| react(&mut world, insert.entity));
+    app.add_observer(move |insert: On![Insert, C], mut world: DeferredWorld| react(&mut world, insert.entity));
 }
 
 /// Runs `react` just before `C` is removed or its entity despawned.
@@ -18,7 +28,7 @@ pub(super) fn on_remove<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |remove: On<Remove, C>, mut world: DeferredWorld| react(&mut world, remove.entity));
+    app.add_observer(move |remove: On![Remove, C], mut world: DeferredWorld| react(&mut world, remove.entity));
 }
 
 /// Keeps the state of a [`LootId`] while no entity has that id.
@@ -31,7 +41,7 @@ pub(super) fn observe_holders(app: &mut App) {
         }
         offer_parked_state(world, entity);
     });
-    app.add_observer(|discard: On<Discard, LootId>, mut world: DeferredWorld| {
+    app.add_observer(|discard: On![Discard, LootId], mut world: DeferredWorld| {
         let Ok(entity) = world.get_entity(discard.entity) else { return };
         let (id, state) = (entity.get::<LootId>().cloned(), holders::state_of(entity));
         if let Some((mut holders, id)) = world.get_resource_mut::<Holders>().zip(id)

@@ -9,20 +9,15 @@ use bevy::{
 };
 
 use super::{
-    DropTable, TableDiagnostic, TableLoaded, TableRef, asset::table_path, loot::OddsCache, report::Reports,
-    run::LootLog,
+    DropTable, LootLibrary, TableDiagnostic, TableLoaded, TableRef, asset::table_path, loot::OddsCache,
+    report::Reports, run::LootLog,
 };
 use crate::{
     Diagnostics, Library,
     collections::{HashMap, HashSet},
     format::{FilePath, Severity, TableFile, TablePath},
+    table::{LinkReport, Published},
 };
-
-/// The plugin's [`Library`]. Through it a running game can add or remove an overlay, or replace a file from a string.
-///
-/// Changes are linked in [`LootSystems::Link`](super::LootSystems::Link). To read tables, use [`Loot`](super::Loot).
-#[derive(Resource, Deref, DerefMut)]
-pub struct LootLibrary(pub(super) Library);
 
 #[derive(Resource, Default)]
 pub(super) struct Sources {
@@ -93,9 +88,9 @@ fn take_in(
     mut linking: Linking,
     events: Option<Res<Messages<AssetEvent<DropTable>>>>,
     failures: Option<Res<Messages<AssetLoadFailedEvent<DropTable>>>>,
-) -> crate::table::LinkReport {
+) -> LinkReport {
     let noticed = std::mem::take(linking.sources.noticed.get_mut().unwrap_or_else(PoisonError::into_inner));
-    noticed.files.into_iter().for_each(|file| linking.library.expect(file));
+    noticed.files.into_iter().for_each(|file| linking.library.0.expect(file));
     for handle in noticed.handles {
         match handle.path().map(table_path) {
             Some(path) => linking.name(handle.id(), path),
@@ -127,13 +122,13 @@ fn take_in(
         return default();
     }
     while linking.request_awaited() {}
-    linking.library.link()
+    linking.library.0.link()
 }
 
 impl Linking<'_> {
     fn name(&mut self, id: AssetId<DropTable>, path: TablePath) {
         self.sources.paths.insert(id, path);
-        self.library.expect(path.file);
+        self.library.0.expect(path.file);
     }
 
     /// Gives the library an asset's content. One save may come here several times.
@@ -153,28 +148,28 @@ impl Linking<'_> {
         };
         match content {
             _ if is_repeat => {}
-            Ok(file) => self.library.insert(file),
-            Err(errors) => self.library.reject(path.file, errors),
+            Ok(file) => self.library.0.insert(file),
+            Err(errors) => self.library.0.reject(path.file, errors),
         }
     }
 
     /// A file that fails after it has loaded, as when an editor has it deleted for a moment, keeps its content.
     fn fail(&mut self, failure: &AssetLoadFailedEvent<DropTable>) {
         let path = table_path(&failure.path);
-        self.library.expect(path.file);
+        self.library.0.expect(path.file);
         if !self.library.awaited().contains(&path.file) {
             return;
         }
         self.hold(path.file);
         match &failure.error {
             AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
-                self.library.mark_unreadable(path.file, "there is no such file")
+                self.library.0.mark_unreadable(path.file, "there is no such file")
             }
             // Bevy gives up on the whole file when a label is missing, and leaves it loading for ever.
             AssetLoadError::MissingLabel { .. } => {
                 self.server.iter().for_each(|server| server.reload(failure.path.without_label().into_owned()))
             }
-            error => self.library.mark_unreadable(path.file, error.to_string().lines().next().unwrap_or_default()),
+            error => self.library.0.mark_unreadable(path.file, error.to_string().lines().next().unwrap_or_default()),
         }
     }
 
@@ -190,7 +185,7 @@ impl Linking<'_> {
         match server.and_then(|server| Ok(server.load(path?))) {
             Ok(handle) => Some(self.sources.held.entry(file).or_insert(handle).id()),
             Err(reason) => {
-                self.library.mark_unreadable(file, reason);
+                self.library.0.mark_unreadable(file, reason);
                 None
             }
         }
@@ -205,7 +200,7 @@ impl Linking<'_> {
 }
 
 fn publish(
-    In(report): In<crate::table::LinkReport>,
+    In(report): In<LinkReport>,
     mut loaded: MessageWriter<TableLoaded>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
     mut reports: ResMut<Reports>,
@@ -224,7 +219,7 @@ fn publish(
         return;
     }
     let published: Vec<_> =
-        report.published.into_iter().map(|(table, replaced)| TableLoaded { table, replaced }).collect();
+        report.published.into_iter().map(|Published { table, replaced }| TableLoaded { table, replaced }).collect();
     if let Some(log) = log.as_mut().and_then(|log| log.0.as_mut()) {
         published
             .iter()

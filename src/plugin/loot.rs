@@ -4,7 +4,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{LootLibrary, TableRef, link::Sources, queue::Queue, roster::Roster, run::Run};
+use super::{
+    LootLibrary, TableRef,
+    link::Sources,
+    queue::{NO_ASSET, Queue, no_table},
+    roster::Roster,
+    run::Run,
+};
 use crate::{
     Diagnostic, Diagnostics, Encounter, ItemId, LootState, Odds, Symbol, Table, TableStatus,
     collections::HashMap,
@@ -60,7 +66,12 @@ impl Loot<'_> {
 
     /// Whether a table is loading, ready or failed.
     pub fn status(&self, table: impl Into<TableRef>) -> TableStatus {
-        self.path(table).map_or(TableStatus::Loading, |path| self.library.status(path))
+        let table = table.into();
+        match (self.sources.resolve(&table, &self.library), table) {
+            (Some(path), _) => self.library.status(path),
+            (None, TableRef::Handle(handle)) if handle == Handle::default() => TableStatus::Failed(no_table(NO_ASSET)),
+            (None, _) => TableStatus::Loading,
+        }
     }
 
     /// A table's last good version.

@@ -44,6 +44,12 @@ pub(super) enum Wanted {
     Missing,
 }
 
+pub(super) const NO_ASSET: &str = "the handle belongs to no `DropTable`";
+
+pub(super) fn no_table(reason: &str) -> Diagnostics {
+    Diagnostic::new(Severity::Error, "(no table)", reason).into()
+}
+
 impl Wanted {
     pub(super) fn path(&self, world: &World) -> Option<TablePath> {
         let library = world.resource::<LootLibrary>();
@@ -64,20 +70,19 @@ impl Wanted {
             return Ok(table);
         }
         let library = world.resource::<LootLibrary>();
-        let fail =
-            |message: String| Err(NotRolled::Failed(Diagnostic::new(Severity::Error, "(no table)", message).into()));
+        let fail = |message: &str| Err(NotRolled::Failed(no_table(message)));
         match (self.path(world).map(|path| library.status(path)), self) {
             (Some(TableStatus::Failed(errors)), _) => Err(NotRolled::Failed(errors)),
             (Some(_), _) => Err(NotRolled::Loading),
             (None, Self::Bag(_)) if !library.is_settled() => Err(NotRolled::Loading),
-            (None, Self::Bag(item)) => fail(format!("no loaded `items` list says what `{item}` opens")),
+            (None, Self::Bag(item)) => fail(&format!("no loaded `items` list says what `{item}` opens")),
             (None, Self::Table(TableRef::Handle(handle)))
                 if world.get_resource::<AssetServer>().is_some_and(|server| server.load_state(handle).is_loading()) =>
             {
                 Err(NotRolled::Loading)
             }
-            (None, Self::Table(_)) => fail("the handle belongs to no `DropTable`".to_owned()),
-            (None, Self::Missing) => fail("the entity that was opened has no `LootTable`".to_owned()),
+            (None, Self::Table(_)) => fail(NO_ASSET),
+            (None, Self::Missing) => fail("the entity that was opened has no `LootTable`"),
         }
     }
 }

@@ -26,8 +26,9 @@ pub struct LootSettings {
 /// While this resource exists, every roll is recorded for `loot audit` and `loot roll --replay`.
 ///
 /// The text is JSON Lines, and grows until it is taken. The plugin writes no file.
-#[derive(Resource, Debug, Default)]
-pub struct LootLog(pub(super) Option<PlaytestLog>);
+#[derive(Resource, Reflect, Debug, Default)]
+#[reflect(Resource, Debug, Default)]
+pub struct LootLog(#[reflect(ignore)] pub(super) Option<PlaytestLog>);
 
 impl LootLog {
     /// The lines that have not been taken. Empty until the first roll.

@@ -125,14 +125,21 @@ fn boundary(total: u64, parts: u64, index: u64) -> u64 {
 }
 
 impl Simulation {
+    /// What this many kills drop for the killer, as `loot sim` counts them.
+    pub fn tally(&self, kills: u64) -> Tally {
+        (0..self.runs(kills)).map(|run| self.count(kills, run, |_| {})).collect::<Sample>().total()
+    }
+
     /// How many independent runs share this many kills. There is one up to 100,000 kills, and always one where the
     /// order matters: in play that remembers, and on a generator that has to match another program.
+    #[doc(hidden)]
     pub fn runs(&self, kills: u64) -> u64 {
         let can_split = self.generator == Generator::Keyed && self.play == Play::LikeOdds;
         if can_split { kills.div_ceil(100_000).clamp(1, MOST_BATCHES) } else { 1 }
     }
 
-    /// Rolls one of the [`runs`](Self::runs) of `kills`. Now and then, `progress` is given the kills since its last call.
+    /// Rolls one of the [`runs`](Self::runs) of `kills`, on any thread. Now and then, `progress` is given the kills since its last call.
+    #[doc(hidden)]
     pub fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
         const STRIDE: u64 = 4096;
         let (batches, runs) = (kills.min(MOST_BATCHES), self.runs(kills));

@@ -85,6 +85,7 @@ impl Waits {
 
     /// At most this share of honest samples lie as far from `exact`, by the Dvoretzky-Kiefer-Wolfowitz bound.
     /// It looks no further than `until`, which must be a count that nobody gave up before.
+    #[doc(hidden)]
     pub fn p_value(&self, exact: &Wait, until: u64) -> f64 {
         let steps = self.ended.iter().flat_map(|wait| [wait - 1, *wait]).chain(self.quantile(1.0).or(Some(until)));
         let gaps = steps.filter(|count| *count <= until).map(|count| self.share_by(count) - exact.chance_by(count));

@@ -30,10 +30,20 @@ pub enum TableStatus {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LinkReport {
-    /// The tables that went live, each with the version that it replaced.
-    pub published: Vec<(Table, Option<Table>)>,
+    /// The tables that went live.
+    pub published: Vec<Published>,
     /// The errors, warnings and notes that did not stand before.
     pub diagnostics: Diagnostics,
+}
+
+/// A table that went live.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Published {
+    /// The version that rolls from now on.
+    pub table: Table,
+    /// The version before it.
+    pub replaced: Option<Table>,
 }
 
 pub(super) enum Content {

@@ -26,12 +26,14 @@ pub struct Carried {
 
 impl Table {
     /// The ways in which earlier kills can change a later one.
+    #[doc(hidden)]
     pub fn carried(&self) -> Carried {
         let (uses, horizon) = (self.0.footprint.uses, self.0.footprint.kills_horizon);
         Carried { pity: uses.pity, stock: uses.stock, kills: horizon > 0, owned: uses.skip_owned }
     }
 
     /// A pool that the table defines or includes, with its defaults filled in.
+    #[doc(hidden)]
     pub fn pool_definition(&self, name: impl Into<Symbol>) -> Option<StockDefinition> {
         let pool = self.pool(name.into())?;
         let schedule = pool.schedule;
@@ -48,6 +50,7 @@ impl Table {
     }
 
     /// The items that its rules take from a pool.
+    #[doc(hidden)]
     pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
         let name = name.into();
         self.gather(|node| {
@@ -77,6 +80,7 @@ impl Table {
     }
 
     /// Whether both were compiled from files that say the same, wherever those files are.
+    #[doc(hidden)]
     pub fn is_written_like(&self, other: &Self) -> bool {
         self.sources().iter().map(TableFile::document).eq(other.sources().iter().map(TableFile::document))
     }

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod diff;
+mod guide;
 mod import;
 mod odds;
 mod report;

@@ -140,3 +140,12 @@ fn watching_prints_each_change_and_outlasts_a_broken_save() {
     std::fs::rename(folder.path("draft"), folder.path("n.loot.ron")).unwrap();
     watcher.expect("gem 25% -> 50% a kill");
 }
+
+#[test]
+fn it_gives_the_kills_to_a_first_drop_of_all_that_is_not_sure() {
+    let folder = Folder::of(r#"(drops: [(item: "gold"), (item: "fang", chance: "1/50")])"#);
+    // The least n with 0.98^n at most 0.5, 0.1 and 0.01.
+    has(&folder.text("odds t.loot.ron"), "worst\nfang 50 35 114 228");
+    let waits = &folder.json("odds t.loot.ron")["waits"];
+    assert_eq!((waits.as_array().unwrap().len(), &row(waits, "item", "fang")["p90"]), (1, &114.into()));
+}

@@ -1,37 +1,37 @@
-//! The tables that the manual shows.
+//! The tables that the manual shows. The command's tests follow the designer's guide.
 
 use std::{fs, path::Path};
 
-use bevy_loot::Library;
+use bevy_loot::{Library, format::Syntax};
 
-/// A whole file opens with a bracket on a line of its own, or with one of a file's keys. Other blocks are single rules.
-fn is_whole_file(block: &str) -> bool {
-    let first = block.lines().find(|line| !line.starts_with("//")).unwrap_or_default();
-    first == "(" || ["(drops:", "(name:", "(facts:", "(global:", "(patches:"].iter().any(|key| first.starts_with(key))
+fn assert_loads(page: &Path, path: &str, block: &str) {
+    let mut library = Library::default();
+    library.insert_bytes(path, block);
+    library.insert_bytes("loot/common.loot.ron", r#"(facts: {"level": 1})"#);
+    // A page may name a file that it does not show.
+    library.fetch(|path| crate::support::read_asset(path).or(Ok(b"()".to_vec())));
+    let report = library.link();
+    assert_eq!(report.diagnostics.iter().find(|found| found.file.as_str() == path), None, "{page:?}");
+    for goal in report.published.iter().flat_map(|live| live.table.goals()) {
+        assert!(goal.is_met, "{page:?}: {goal}");
+    }
 }
 
 #[test]
-fn every_whole_ron_file_in_the_docs_loads_cleanly() {
+fn every_table_in_the_docs_loads_cleanly() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().unwrap() == "md" && !page.ends_with("designers-guide.md"));
     let mut loaded = 0;
-    for page in pages.chain([root.join("README.md")]).filter(|page| page.extension().is_some_and(|kind| kind == "md")) {
-        let text = fs::read_to_string(&page).unwrap().replace('\r', "");
-        let blocks = text.split("```ron\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-        for block in blocks.filter(|block| is_whole_file(block)) {
-            let mut library = Library::default();
-            library.skip_unknown_rules();
-            library.insert_bytes("loot/page.loot.ron", block);
-            // A page may name a file that it does not show.
-            library.fetch(|path| crate::support::read_asset(path).or(Ok(b"()".to_vec())));
-            let report = library.link();
-            let mut complaints = report.diagnostics.iter().filter(|found| found.file.as_str() == "loot/page.loot.ron");
-            assert_eq!(complaints.find(|found| !found.message.contains("game's own code")), None, "{page:?}");
-            for goal in report.published.iter().flat_map(|(table, _)| table.goals()) {
-                assert!(goal.is_met, "{page:?}: {goal}");
+    for page in pages.chain([root.join("README.md"), root.join("src/lib.rs")]) {
+        let text = fs::read_to_string(&page).unwrap().replace('\r', "").replace("//! ", "");
+        for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+            let path = format!("loot/page.loot.{language}");
+            if Syntax::of(path.as_str().into()).is_some() && !block.starts_with("[dependencies]") {
+                assert_loads(&page, &path, block);
+                loaded += 1;
             }
-            loaded += 1;
         }
     }
-    assert!(loaded >= 5);
+    assert!(loaded >= 8);
 }

@@ -40,7 +40,7 @@ fn session() -> String {
         roller.state_mut().set_clock(second.into());
         if second == 3 {
             library.insert_bytes("gems.loot.ron", gems("opal"));
-            library.link().published.iter().for_each(|(table, _)| log.note_reload(table.path()));
+            library.link().published.iter().for_each(|live| log.note_reload(live.table.path()));
         } else if second == 6 {
             *roller.state_mut() = LootState::new(2, Generator::Mulberry32);
             log.note_state(roller.state());

@@ -25,7 +25,7 @@ fn drops(library: &Library, table: &str) -> Option<String> {
 }
 
 fn published(report: &LinkReport) -> Vec<String> {
-    report.published.iter().map(|(table, _)| table.path().to_string()).collect()
+    report.published.iter().map(|live| live.table.path().to_string()).collect()
 }
 
 #[test]

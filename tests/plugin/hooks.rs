@@ -4,7 +4,6 @@ use bevy::prelude::*;
 use bevy_loot::{
     Stack,
     format::{Document, Patch, Rule},
-    plugin::LootLibrary,
     prelude::*,
     table::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
 };
@@ -94,4 +93,20 @@ fn overlays_apply_in_order_from_files_and_code_and_can_be_taken_off() {
     assert_eq!(kill(&mut game), [("soul", 1, true), ("coin", 20, false)]);
     game.resource_mut::<LootLibrary>().remove_overlay("mods/rich.loot.ron");
     assert_eq!(kill(&mut game), [("coin", 10, false)]);
+}
+
+#[test]
+fn an_id_that_is_no_variant_of_the_games_enum_is_an_error_at_its_line() {
+    #[derive(serde::Deserialize, Debug, PartialEq)]
+    #[serde(rename_all = "snake_case")]
+    enum Item {
+        Coin,
+    }
+    let files = Files::new(&[("good.loot.ron", COIN), ("bad.loot.ron", r#"(drops: [(item: "cion")])"#)]);
+    let mut game = Game::with_files(&files, seeded().with_item_enum::<Item>());
+    let (good, bad) = (game.ready("good.loot.ron"), game.load("bad.loot.ron"));
+    game.kill(&good, Slain::default());
+    assert_eq!(game.drops()[0].item.to_enum(), Ok(Item::Coin));
+    let TableStatus::Failed(errors) = game.settled(&bad) else { panic!("it loaded") };
+    assert!(errors.to_string().starts_with("bad.loot.ron:1:17: ") && errors.to_string().ends_with("mean `coin`?"));
 }

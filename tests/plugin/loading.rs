@@ -5,7 +5,7 @@ use bevy_common_assets::json::{JsonAssetLoader, JsonAssetPlugin};
 use bevy_loot::{
     Table,
     format::{Document, Rule},
-    plugin::{LootLibrary, RawTable},
+    plugin::RawTable,
     prelude::*,
 };
 
@@ -82,7 +82,7 @@ fn a_string_replaces_a_table_and_a_bad_one_does_not() {
     let (mut game, table) = Game::with_table(COIN, seeded());
     let hero = game.spawn_empty().id();
     for (text, expected) in [(r#"(drops: [(item: "gem")])"#, "gem"), ("(drops: [", "gem"), (COIN, "coin")] {
-        game.resource_mut::<LootLibrary>().insert_bytes("t.loot.ron", text);
+        game.resource_mut::<LootLibrary>().replace_text("t.loot.ron", text);
         assert_eq!(game.farm(&table, hero, 1), [expected]);
     }
 }

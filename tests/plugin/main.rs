@@ -11,6 +11,7 @@ mod openings;
 mod parties;
 mod queue;
 mod reading;
+mod reflection;
 mod saves;
 mod schedules;
 mod streams;

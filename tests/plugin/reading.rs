@@ -80,3 +80,9 @@ fn receipts_come_on_request() {
         [None, Some("item coin (t.loot.ron:2)\n  when players == 1: true\n  dropped coin x1\n".to_owned())]
     );
 }
+
+#[test]
+fn a_default_handle_has_failed_so_that_no_loading_screen_waits_for_it() {
+    let mut game = Game::shipped(seeded());
+    assert!(matches!(game.loot(|loot| loot.status(&LootTable::default())), TableStatus::Failed(_)));
+}

@@ -4,7 +4,7 @@ use bevy::{
     ecs::schedule::{MultiThreadedExecutor, SingleThreadedExecutor},
     prelude::*,
 };
-use bevy_loot::{plugin::LootLibrary, prelude::*, rand_core::Rng, rng::Keyed};
+use bevy_loot::{prelude::*, rand_core::Rng, rng::Keyed};
 
 use crate::support::{COIN, Files, Game, seeded};
 
@@ -158,7 +158,7 @@ impl Session {
     }
 
     fn insert(&mut self, text: &str) {
-        self.game.resource_mut::<LootLibrary>().insert_bytes(PATHS[0], text);
+        self.game.resource_mut::<LootLibrary>().replace_text(PATHS[0], text);
     }
 
     fn play(&mut self, step: Move) {

@@ -3,7 +3,6 @@
 use bevy::prelude::*;
 use bevy_loot::{
     playtest::{Replay, ReplayEvent},
-    plugin::LootLibrary,
     prelude::*,
 };
 use bevy_rand::prelude::{EntropyPlugin, GlobalRng, WyRand};
@@ -93,7 +92,7 @@ fn a_playtest_log_replays_through_reloads_loads_and_restarts() {
         let mut dropped = game.farm(&table, hero, 5);
         let (save, mut text) = (game.save_loot(), game.resource_mut::<LootLog>().take_text());
         let edited = r#"(pity: {"p": (hard: 3)}, drops: [(item: "key", chance: "1/4", pity: "p")])"#;
-        game.resource_mut::<LootLibrary>().insert_bytes("t.loot.ron", edited);
+        game.resource_mut::<LootLibrary>().replace_text("t.loot.ron", edited);
         dropped.extend(game.farm(&table, hero, 5));
         game.load_loot(save);
         dropped.extend(game.farm(&table, hero, 5));

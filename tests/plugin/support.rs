@@ -122,7 +122,9 @@ impl Game {
 
     /// Plays the repository's own `assets` folder.
     pub fn shipped(plugin: LootPlugin) -> Self {
-        let file_path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets").to_owned();
+        // The manifest for Bevy 0.20 is one folder down.
+        let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("assets"));
+        let file_path = folders.find(|folder| folder.is_dir()).unwrap().display().to_string();
         Self::of(App::new(), AssetPlugin { file_path, ..Self::unwatched() }, plugin)
     }
 

@@ -52,7 +52,7 @@ impl Assignment {
         let read = match kind {
             FactKind::Bool => value.trim().parse::<bool>().ok().map(FactValue::from),
             FactKind::Number => fraction(value).map(FactValue::from),
-            FactKind::Text => Some(value.as_str().into()),
+            _ => Some(value.as_str().into()),
         };
         read.ok_or_else(|| Failure::usage(format!("the fact `{name}` is {kind}, and `{value}` is not")))
     }

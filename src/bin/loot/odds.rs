@@ -1,6 +1,7 @@
 //! `loot odds`.
 
 mod collecting;
+mod first_drops;
 pub mod view;
 mod watch;
 
@@ -8,7 +9,10 @@ use std::path::PathBuf;
 
 use bevy_loot::{Encounter, Odds, Table};
 
-use self::collecting::{Collection, Haul};
+use self::{
+    collecting::{Collection, Haul},
+    first_drops::FirstDrops,
+};
 use crate::{
     args::{self, Loading, Setting},
     failure::{Failure, Outcome, Status},
@@ -19,7 +23,7 @@ use crate::{
 
 /// What are the exact odds?
 ///
-/// Gives each item's chance in a kill, the draws that each pity counter takes, and the goals.
+/// Gives each item's chance in a kill and the kills until it first drops, the draws that each pity counter takes, and the goals.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot odds assets/loot/elite_camp.loot.json
@@ -86,16 +90,18 @@ impl ShowOdds {
         let goals = self.setting.goals(table);
         let haul = self.kills.map(|kills| Haul::new(odds, encounter, kills));
         let collection = (self.collect || haul.is_some()).then(|| Collection::new(odds, encounter)).flatten();
+        let waits = FirstDrops::new(odds);
         if self.json {
             let mut document = view::json(odds, &goals);
             document["table"] = project.shown(table.path()).into();
+            document["waits"] = waits.json();
             document["after"] = serde_json::json!(haul);
             document["collect"] = serde_json::json!(collection);
             return output::json(&document);
         }
         let mut page = Page::default();
         page.title(view::title(project, table));
-        view::add_odds(&mut page, odds, encounter);
+        view::add_odds(&mut page, odds, encounter, &waits);
         view::add_goals(&mut page, &goals);
         haul.inspect(|haul| haul.add_to(&mut page));
         collection.inspect(|collection| collection.add_to(&mut page));

@@ -90,7 +90,7 @@ struct Measure {
 impl Goal {
     fn measure(&self, table: &Table) -> Measure {
         let odds = table.odds(&self.encounter);
-        let (measured, exact) = odds.measure(self.subject, self.bound);
+        let bevy_loot::odds::Measured { value: measured, exact } = odds.measure(self.subject, self.bound);
         let share = match (self.bound, self.subject) {
             (GoalBound::WaitAtMost { most, .. }, GoalSubject::Item(item)) => Some(odds.wait(item).chance_by(most)),
             (GoalBound::WaitAtMost { most, .. }, GoalSubject::Counter(name)) => {

@@ -1,6 +1,6 @@
 //! Deciding which files go live after a change.
 
-use super::{Content, Entry, Library, LinkReport, unreadable};
+use super::{Content, Entry, Library, LinkReport, Published, unreadable};
 use crate::{
     collections::{HashSet, IndexMap, IndexSet},
     format::{Diagnostic, Diagnostics, FilePath, Location, Problem, TablePath},
@@ -105,14 +105,18 @@ impl Library {
         Some(file.root().key("id").error(problem))
     }
 
-    fn publish(&mut self, file: FilePath, is_good: bool) -> Vec<(Table, Option<Table>)> {
+    fn publish(&mut self, file: FilePath, is_good: bool) -> Vec<Published> {
         let entry = self.entry(file);
         let tables = std::mem::take(&mut entry.findings.tables);
         entry.is_good = is_good;
         let (true, Content::Parsed(declarations)) = (is_good, &entry.content) else { return Vec::new() };
         let declarations = declarations.clone();
         let replaced = std::mem::replace(&mut entry.live, tables);
-        let published = entry.live.iter().map(|(name, table)| (table.clone(), replaced.get(name).cloned())).collect();
+        let published = entry
+            .live
+            .iter()
+            .map(|(name, table)| Published { table: table.clone(), replaced: replaced.get(name).cloned() })
+            .collect();
         let before = entry.live_declarations.replace(declarations.clone());
         for item in before.iter().filter_map(|before| before.items.as_ref()).flat_map(IndexMap::keys) {
             self.items.entry(*item).or_default().remove(&file);

@@ -1,0 +1,33 @@
+//! What editors and scenes can see.
+
+use std::any::TypeId;
+
+use bevy::prelude::*;
+use bevy_loot::prelude::*;
+
+use crate::support::{Game, seeded};
+
+#[test]
+fn every_public_component_and_resource_is_registered() {
+    let game = Game::shipped(seeded());
+    let registry = game.resource::<AppTypeRegistry>().read();
+    let components = [
+        TypeId::of::<LootTable>(),
+        TypeId::of::<Slain>(),
+        TypeId::of::<Pity>(),
+        TypeId::of::<LootId>(),
+        TypeId::of::<LootOwner>(),
+        TypeId::of::<LootFacts>(),
+        TypeId::of::<OwnedItems>(),
+        TypeId::of::<ForcedDrops>(),
+    ];
+    let resources = [
+        TypeId::of::<WorldFacts>(),
+        TypeId::of::<LootSettings>(),
+        TypeId::of::<LootClock>(),
+        TypeId::of::<LootLog>(),
+        TypeId::of::<LootLibrary>(),
+    ];
+    assert_eq!(components.iter().position(|id| registry.get_type_data::<ReflectComponent>(*id).is_none()), None);
+    assert_eq!(resources.iter().position(|id| registry.get_type_data::<ReflectResource>(*id).is_none()), None);
+}
