@@ -13,8 +13,11 @@ mod lifecycle;
 mod link;
 mod loader;
 mod loot;
+mod outbox;
+mod parts;
 mod queue;
 mod report;
+mod rolling;
 mod roster;
 mod run;
 mod save;
@@ -211,7 +214,7 @@ impl Plugin for LootPlugin {
             .insert_resource(self.clock)
             .init_resource::<LootSettings>()
             .init_resource::<WorldFacts>()
-            .init_resource::<capture::FactProviders>()
+            .init_resource::<capture::Capture>()
             .init_resource::<holders::Holders>()
             .init_resource::<link::Sources>()
             .init_resource::<loot::OddsCache>()
@@ -254,7 +257,7 @@ impl Plugin for LootPlugin {
                 self.schedule,
                 (
                     clock::tick.in_set(LootSystems::Detect),
-                    queue::roll_waiting.run_if(queue::is_waiting).in_set(LootSystems::Roll).ambiguous_with_all(),
+                    rolling::roll_waiting.run_if(queue::is_waiting).in_set(LootSystems::Roll).ambiguous_with_all(),
                 ),
             );
         lifecycle::observe_holders(app);

@@ -23,7 +23,7 @@ pub use self::{
 use self::{stored::StoredState, streams::Streams};
 use crate::{
     Symbol, Table, TableId,
-    collections::HashMap,
+    collections::RecentMap,
     rng::{Generator, Seed, StreamKey},
 };
 
@@ -35,7 +35,7 @@ use crate::{
 pub struct LootState {
     pub(crate) streams: Streams,
     pub(crate) stock: Ledger,
-    kills: HashMap<StreamKey, KillCount>,
+    kills: RecentMap<StreamKey, KillCount>,
     pub(crate) rolls: u64,
     clock: f64,
 }
@@ -57,7 +57,7 @@ impl LootState {
     /// The start of a run.
     pub fn new(seed: impl Into<Seed>, generator: Generator) -> Self {
         let streams = Streams::new(seed.into(), generator);
-        Self { streams, stock: Ledger::default(), kills: HashMap::default(), rolls: 0, clock: 0.0 }
+        Self { streams, stock: Ledger::default(), kills: RecentMap::default(), rolls: 0, clock: 0.0 }
     }
 
     /// The run's seed.
@@ -89,7 +89,7 @@ impl LootState {
 
     /// How often a recipient has rolled a root table. Those without an id share one count.
     pub fn kills(&self, table: impl Into<TableId>, recipient: Option<&LootId>) -> u64 {
-        self.kills.get(&kills_key(table.into(), recipient)).map_or(0, |count| count.kills)
+        self.kills.map.get(&kills_key(table.into(), recipient)).map_or(0, |count| count.kills)
     }
 
     /// Sets that count, as when a game brings its own records.
@@ -100,7 +100,7 @@ impl LootState {
     #[inline]
     pub(crate) fn kills_mut(&mut self, table: TableId, recipient: Option<&LootId>) -> &mut u64 {
         let fresh = || KillCount { table, recipient: recipient.cloned(), kills: 0 };
-        &mut self.kills.entry(kills_key(table, recipient)).or_insert_with(fresh).kills
+        &mut self.kills.find(kills_key(table, recipient), fresh).1.kills
     }
 
     /// What is left of a pool that `table` defines or includes.

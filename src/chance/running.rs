@@ -9,10 +9,21 @@ use crate::fraction::Fraction;
 pub(crate) struct RunningWeights {
     slots: Box<[Slot]>,
     total: u64,
-    /// For each run of `1 << shift` tickets, the first slot that holds one of them.
-    guide: Box<[u32]>,
+    /// One for each run of `1 << shift` tickets.
+    guide: Box<[Cell]>,
     shift: u32,
 }
+
+/// Who holds a run of tickets: one entry up to `split`, and another from there.
+#[derive(Debug)]
+struct Cell {
+    /// The low half of a ticket.
+    split: u32,
+    entries: [u32; 2],
+}
+
+/// In place of an entry, where several share that part of a run.
+const SEARCH: u32 = u32::MAX;
 
 #[derive(Debug)]
 struct Slot {
@@ -42,10 +53,23 @@ impl RunningWeights {
             Slot { end: total, entry: entry as u32 }
         };
         let slots: Box<[Slot]> = weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0).map(slot).collect();
-        let runs = (4 * slots.len() as u64).next_power_of_two();
+        let runs = (4 * slots.len() as u64).next_power_of_two().max(64);
         let shift = (u64::BITS - total.leading_zeros()).saturating_sub(runs.ilog2());
-        let first_slot = |run: u64| slots.partition_point(|slot| slot.end <= run << shift) as u32;
-        let guide = (0..=total >> shift).map(first_slot).collect();
+        let mut at = 0;
+        let cell = |run: u64| {
+            let (start, end) = (run << shift, (run << shift).saturating_add(1 << shift).min(total));
+            at += slots[at..].iter().take_while(|slot| slot.end <= start).count();
+            match &slots[at..] {
+                // Low halves can be compared only within a short run.
+                [first, rest @ ..] if shift < 31 => {
+                    let second = rest.first().filter(|second| second.end >= end).map_or(SEARCH, |second| second.entry);
+                    Cell { split: first.end.min(end) as u32, entries: [first.entry, second] }
+                }
+                [only, ..] if only.end >= end => Cell { split: 0, entries: [only.entry; 2] },
+                _ => Cell { split: 0, entries: [SEARCH; 2] },
+            }
+        };
+        let guide = if slots.len() < 2 { Box::default() } else { (0..=(total - 1) >> shift).map(cell).collect() };
         Self { slots, total, guide, shift }
     }
 
@@ -63,17 +87,19 @@ impl RunningWeights {
     /// Chooses an entry. `ticket_below` is not called for a sure thing, nor if there is nothing to choose.
     #[inline]
     pub(crate) fn choose(&self, ticket_below: impl FnOnce(u64) -> u64) -> Option<usize> {
-        if self.slots.len() < 2 {
+        if self.guide.is_empty() {
             return self.slots.first().map(|slot| slot.entry as usize);
         }
         let ticket = ticket_below(self.total);
-        let mut at = self.guide[(ticket >> self.shift) as usize] as usize;
-        // One step is common and cannot be predicted, so it is taken without a branch. More are rare.
-        at += usize::from(self.slots[at].end <= ticket);
-        while self.slots[at].end <= ticket {
-            at += 1;
-        }
-        Some(self.slots[at].entry as usize)
+        let cell = &self.guide[(ticket >> self.shift) as usize];
+        // An index in place of a branch, which no processor could predict.
+        let entry = cell.entries[usize::from((ticket as u32).wrapping_sub(cell.split).cast_signed() >= 0)];
+        Some(if entry == SEARCH { self.search(ticket) } else { entry } as usize)
+    }
+
+    #[cold]
+    fn search(&self, ticket: u64) -> u32 {
+        self.slots[self.slots.partition_point(|slot| slot.end <= ticket)].entry
     }
 }
 
@@ -90,5 +116,19 @@ mod tests {
             held[running.choose(|_| ticket).unwrap()] += 1;
         }
         assert_eq!(held, weights);
+    }
+
+    #[test]
+    fn tickets_at_every_edge_go_to_their_entry_however_large_the_weights() {
+        for scale in [1, 1 << 20, (1 << 27) + 1, 1 << 29, (1 << 45) - 1, u64::MAX / 5000] {
+            let weights = [3 * scale, 1, 0, 700 * scale, 2, scale, 4000 * scale, 1];
+            let (running, mut start) = (RunningWeights::new(weights), 0);
+            for (entry, weight) in weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0) {
+                for ticket in (0..=100).map(|step| start + (u128::from(weight - 1) * step / 100) as u64) {
+                    assert_eq!(running.choose(|_| ticket), Some(entry), "{ticket} at {scale}");
+                }
+                start += weight;
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use bevy::{
 
 use super::{
     LootSystems, Slain,
-    capture::{self, FactProviders},
+    capture::{self, Capture},
     lifecycle,
 };
 use crate::{FactValue, Symbol};
@@ -88,9 +88,9 @@ impl LootAppExt for App {
         read: impl Fn(&C) -> V + Send + Sync + 'static,
     ) -> &mut Self {
         let component = self.world_mut().register_component::<C>();
-        let mut providers = self.world_mut().get_resource_or_init::<FactProviders>();
-        providers.components.push(component);
-        providers.of_entities.push((name.into(), Box::new(move |entity| Some(read(entity.get()?).into()))));
+        let mut capture = self.world_mut().get_resource_or_init::<Capture>();
+        capture.watched.push(component);
+        capture.entity_facts.push((name.into(), Box::new(move |entity| Some(read(entity.get()?).into()))));
         self
     }
 
@@ -99,8 +99,8 @@ impl LootAppExt for App {
         name: impl Into<Symbol>,
         read: impl Fn(&R) -> V + Send + Sync + 'static,
     ) -> &mut Self {
-        let mut providers = self.world_mut().get_resource_or_init::<FactProviders>();
-        providers.of_world.push((name.into(), Box::new(move |world| Some(read(world.get_resource()?).into()))));
+        let mut capture = self.world_mut().get_resource_or_init::<Capture>();
+        capture.world_facts.push((name.into(), Box::new(move |world| Some(read(world.get_resource()?).into()))));
         self
     }
 }
@@ -182,7 +182,11 @@ impl<C: Component> DeathAdapter<C> {
     /// Polling would miss a death in the frame of the despawn, and there is no time left to insert `Slain`.
     fn on_remove(&self, world: &mut DeferredWorld, entity: Entity) {
         match self.read(world, entity) {
-            Some((Some(slain), Standing { is_slain: false, .. })) => capture::death(world, entity, &slain),
+            Some((Some(slain), Standing { is_slain: false, .. })) => {
+                if let Some(table) = capture::table_of(world, entity) {
+                    capture::death(world, entity, table, &slain);
+                }
+            }
             Some((_, standing)) => follow::<C>(&mut world.commands(), entity, None, standing),
             None => {}
         }

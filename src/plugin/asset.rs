@@ -45,7 +45,7 @@ impl DropTable {
 }
 
 /// A table, by its handle or its path. A path starts loading when it is first used.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TableRef {
     /// By handle.

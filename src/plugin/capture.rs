@@ -7,26 +7,117 @@ use bevy::{
 use smallvec::SmallVec;
 
 use super::{
-    LootOwner, LootTable, Slain, TableRef, WorldFacts, clock,
-    queue::{Queue, Waiting, Wanted},
+    LootTable, Slain, TableRef, WorldFacts, clock,
+    parts::Parts,
+    queue::{Participant, Queue, Waiting, Wanted},
 };
 use crate::{
-    Actor, Encounter, FactValue, LootFacts, LootId, Pity, Symbol,
-    state::{ForcedDrops, Occasion, OwnedItems},
+    Actor, FactValue, LootFacts, Symbol,
+    state::{Occasion, OwnedItems},
 };
 
 type EntityFact = Box<dyn Fn(EntityRef<'_>) -> Option<FactValue> + Send + Sync>;
 type WorldFact = Box<dyn Fn(&World) -> Option<FactValue> + Send + Sync>;
 
-/// The facts that a game reads from its own components and resources.
-#[derive(Resource, Default)]
-pub(super) struct FactProviders {
-    pub(super) of_entities: Vec<(Symbol, EntityFact)>,
-    pub(super) of_world: Vec<(Symbol, WorldFact)>,
-    pub(super) components: Vec<ComponentId>,
+/// Reads players, sources and the world, with the facts that a game supplies from its own types.
+#[derive(Resource)]
+pub(super) struct Capture {
+    pub(super) parts: Parts,
+    pub(super) entity_facts: Vec<(Symbol, EntityFact)>,
+    pub(super) world_facts: Vec<(Symbol, WorldFact)>,
+    /// Every component that can make an actor differ from the default.
+    pub(super) watched: Vec<ComponentId>,
+}
+
+impl FromWorld for Capture {
+    fn from_world(world: &mut World) -> Self {
+        let parts = Parts::new(world);
+        Self { parts, entity_facts: Vec::new(), world_facts: Vec::new(), watched: parts.of_actors().into() }
+    }
+}
+
+/// Guards against a game's own cycles of owners or parents.
+const LONGEST_CHAIN: usize = 256;
+
+impl Capture {
+    pub(super) fn facts_of(&self, world: &World) -> LootFacts {
+        let set = world.get_resource::<WorldFacts>().map(|facts| &facts.0);
+        with_provided(set, self.world_facts.iter().map(|(name, read)| (name, read(world))))
+    }
+
+    /// An entity's id, facts, pity and forced drops. What it owns is large, and is read only when it is needed.
+    pub(super) fn actor(&self, entity: EntityRef<'_>) -> Actor {
+        let Parts { id, facts, pity, owned, forced, .. } = self.parts;
+        Actor {
+            id: id.of(entity).cloned(),
+            facts: with_provided(facts.of(entity), self.entity_facts.iter().map(|(name, read)| (name, read(entity)))),
+            pity: pity.of(entity).cloned(),
+            owned: owned.is_on(entity).then(OwnedItems::default),
+            forced: forced.of(entity).cloned().unwrap_or_default(),
+        }
+    }
+
+    #[inline]
+    fn participant(&self, id: Entity, entity: Option<EntityRef<'_>>) -> Participant {
+        let telling = entity.filter(|entity| self.watched.iter().any(|component| entity.contains_id(*component)));
+        Participant { entity: Some(id), actor: telling.map(|entity| Box::new(self.actor(entity))) }
+    }
+
+    #[inline]
+    fn player_behind(&self, world: &World, mut id: Entity) -> Participant {
+        for _ in 0..LONGEST_CHAIN {
+            let entity = world.get_entity(id).ok();
+            match entity.and_then(|entity| self.parts.owner.of(entity)) {
+                Some(owner) => id = owner.0,
+                None => return self.participant(id, entity),
+            }
+        }
+        self.participant(id, world.get_entity(id).ok())
+    }
+
+    /// `GlobalTransform` lags a frame, and is zero on the frame of a spawn.
+    #[inline]
+    fn position(&self, world: &World, entity: EntityRef<'_>) -> Vec3 {
+        let Some(own) = entity.get::<Transform>() else {
+            return entity.get::<GlobalTransform>().map_or(Vec3::ZERO, GlobalTransform::translation);
+        };
+        let parent = |entity: &EntityRef<'_>| world.get_entity(self.parts.parent.of(*entity)?.parent()).ok();
+        let ancestors = std::iter::successors(parent(&entity), parent).take(LONGEST_CHAIN);
+        ancestors
+            .map_while(|ancestor| ancestor.get::<Transform>())
+            .fold(own.translation, |point, parent| parent.transform_point(point))
+    }
+
+    #[inline]
+    pub(super) fn waiting(
+        &self,
+        world: &World,
+        table: Wanted,
+        occasion: Occasion,
+        source: Option<Entity>,
+        participants: impl Iterator<Item = Entity>,
+    ) -> Waiting {
+        let mut players: SmallVec<[Participant; 1]> = SmallVec::new();
+        for player in participants.map(|entity| self.player_behind(world, entity)) {
+            if players.iter().all(|earlier| earlier.entity != player.entity) {
+                players.push(player);
+            }
+        }
+        let place = source.or_else(|| players.first()?.entity).and_then(|entity| world.get_entity(entity).ok());
+        Waiting {
+            table,
+            occasion,
+            world: self.facts_of(world),
+            clock: clock::now(world),
+            position: place.map_or(Vec3::ZERO, |entity| self.position(world, entity)),
+            source: source.map(|source| self.participant(source, place)).unwrap_or_default(),
+            players,
+        }
+    }
 }
 
 /// A fact that is set outright wins over one that is provided.
+#[inline]
 fn with_provided<'a>(
     set: Option<&LootFacts>,
     provided: impl Iterator<Item = (&'a Symbol, Option<FactValue>)>,
@@ -40,80 +131,16 @@ fn with_provided<'a>(
     facts
 }
 
-pub(super) fn world_facts(world: &World) -> LootFacts {
-    let providers = world.get_resource::<FactProviders>().into_iter().flat_map(|providers| &providers.of_world);
-    with_provided(
-        world.get_resource::<WorldFacts>().map(|facts| &facts.0),
-        providers.map(|(name, read)| (name, read(world))),
-    )
-}
-
-/// An entity's id, facts, pity and forced drops. What it owns is large, and is read only when it is needed.
-pub(super) fn actor(world: &World, entity: Entity) -> Actor {
-    let Ok(entity) = world.get_entity(entity) else { return Actor::default() };
-    let providers = world.get_resource::<FactProviders>().into_iter().flat_map(|providers| &providers.of_entities);
-    Actor {
-        id: entity.get::<LootId>().cloned(),
-        facts: with_provided(entity.get(), providers.map(|(name, read)| (name, read(entity)))),
-        pity: entity.get::<Pity>().cloned(),
-        owned: entity.contains::<OwnedItems>().then(OwnedItems::default),
-        forced: entity.get::<ForcedDrops>().cloned().unwrap_or_default(),
-    }
-}
-
-/// Guards against a game's own cycles of owners or parents.
-const LONGEST_CHAIN: usize = 256;
-
-fn player_behind(world: &World, entity: Entity) -> Entity {
-    let owners = std::iter::successors(Some(entity), |entity| world.get::<LootOwner>(*entity).map(|owner| owner.0));
-    owners.take(LONGEST_CHAIN).last().unwrap_or(entity)
-}
-
-/// `GlobalTransform` lags a frame, and is zero on the frame of a spawn.
-fn position(world: &World, entity: Entity) -> Vec3 {
-    let Some(own) = world.get::<Transform>(entity) else {
-        return world.get::<GlobalTransform>(entity).map_or(Vec3::ZERO, GlobalTransform::translation);
-    };
-    let parent = |entity: &Entity| world.get::<ChildOf>(*entity).map(ChildOf::parent);
-    let ancestors = std::iter::successors(parent(&entity), parent).take(LONGEST_CHAIN);
-    ancestors
-        .map_while(|ancestor| world.get::<Transform>(ancestor))
-        .fold(own.translation, |point, parent| parent.transform_point(point))
-}
-
-pub(super) fn waiting(
-    world: &World,
-    table: Wanted,
-    occasion: Occasion,
-    source: Option<Entity>,
-    participants: impl Iterator<Item = Entity>,
-) -> Waiting {
-    let mut players: SmallVec<[Option<Entity>; 1]> = SmallVec::new();
-    for player in participants.map(|entity| Some(player_behind(world, entity))) {
-        if !players.contains(&player) {
-            players.push(player);
-        }
-    }
-    let encounter = Encounter {
-        occasion,
-        world: world_facts(world),
-        source: source.map(|source| actor(world, source)).unwrap_or_default(),
-        players: players.iter().flatten().map(|player| actor(world, *player)).collect(),
-    };
-    Waiting {
-        table,
-        encounter,
-        clock: clock::now(world),
-        position: source.or(players.first().copied().flatten()).map_or(Vec3::ZERO, |entity| position(world, entity)),
-        source,
-        players,
-    }
-}
-
-pub(super) fn death(world: &mut DeferredWorld, entity: Entity, slain: &Slain) {
-    let Some(table) = world.get::<LootTable>(entity).map(TableRef::from) else { return };
-    let death = waiting(world, Wanted::Table(table), Occasion::Death, Some(entity), slain.participants());
+#[inline]
+pub(super) fn death(world: &mut DeferredWorld, entity: Entity, table: TableRef, slain: &Slain) {
+    let Some(capture) = world.get_resource::<Capture>() else { return };
+    let death = capture.waiting(world, Wanted::Table(table), Occasion::Death, Some(entity), slain.participants());
     if let Some(mut queue) = world.get_resource_mut::<Queue>() {
         queue.waiting.push_back(death);
     }
+}
+
+#[inline]
+pub(super) fn table_of(world: &World, entity: Entity) -> Option<TableRef> {
+    world.get::<LootTable>(entity).map(TableRef::from)
 }

@@ -3,13 +3,15 @@
 use bevy::prelude::*;
 
 use super::{
-    LootTable, TableRef, capture,
+    TableRef,
+    capture::{self, Capture},
     queue::{Queue, Waiting, Wanted},
+    rolling::Bench,
     roster,
-    run::Run,
+    run::{Records, Run},
     save,
 };
-use crate::{Diagnostics, FactValue, ItemId, LootFacts, LootSave, Seed, Stack, Symbol, roll::Rolled, state::Occasion};
+use crate::{Diagnostics, FactValue, ItemId, LootFacts, LootSave, Seed, Stack, Symbol, state::Occasion};
 
 /// A roll with no death: a bag, a chest, a shop. The overlays' global rules do not run.
 ///
@@ -47,7 +49,7 @@ impl Opening {
         Self::new(Some(Wanted::Bag(item.into())))
     }
 
-    /// Opens an entity's [`LootTable`], with that entity as the source. It can be opened again.
+    /// Opens an entity's [`LootTable`](super::LootTable), with that entity as the source. It can be opened again.
     pub fn entity(source: Entity) -> Self {
         Self::new(None).with_source(source)
     }
@@ -75,10 +77,13 @@ impl Opening {
     }
 
     fn capture(self, world: &World) -> Waiting {
-        let own_table = || Some(Wanted::Table(world.get::<LootTable>(self.source?)?.into()));
+        let own_table = || capture::table_of(world, self.source?).map(Wanted::Table);
         let table = self.table.or_else(own_table).unwrap_or(Wanted::Missing);
-        let mut waiting = capture::waiting(world, table, Occasion::Opening, self.source, self.players.into_iter());
-        self.facts.iter().for_each(|(name, value)| waiting.encounter.source.facts.set(name, value.clone()));
+        let mut waiting =
+            world.resource::<Capture>().waiting(world, table, Occasion::Opening, self.source, self.players.into_iter());
+        self.facts
+            .iter()
+            .for_each(|(name, value)| waiting.source.actor.get_or_insert_default().facts.set(name, value.clone()));
         waiting
     }
 }
@@ -172,11 +177,12 @@ impl LootWorldExt for World {
         if !has_plugin(self) {
             return Err(NotRolled::Failed(default()));
         }
-        let (mut waiting, mut rolled) = (opening.capture(self), Rolled::default());
+        let (mut waiting, mut bench) = (opening.capture(self), Bench::default());
         let table = waiting.table.find(self)?;
-        waiting.roll(self, &table, &mut rolled);
+        let parts = self.resource::<Capture>().parts;
+        bench.roll(self, &parts, Records::of(self), &mut waiting, &table);
         roster::refresh(self);
-        Ok(rolled.stacks)
+        Ok(bench.rolled.stacks)
     }
 
     fn restart_loot(&mut self, seed: impl Into<Seed>) {

@@ -96,15 +96,17 @@ fn table_inserted(mut world: DeferredWorld, context: HookContext) {
 
 fn slain_inserted(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(mut queue) = world.get_resource_mut::<Queue>() else { return };
-    let earlier = queue.discarded.remove(&entity);
-    let has_table = world.get::<LootTable>(entity).is_some();
+    let earlier = if queue.discarded.is_empty() { None } else { queue.discarded.remove(&entity) };
+    let table = capture::table_of(&world, entity);
     let Some(mut slain) = world.get_mut::<Slain>(entity) else { return };
     if let Some(earlier) = earlier {
         *slain = earlier;
     }
-    if has_table && !std::mem::replace(&mut slain.is_looted, true) {
+    if let Some(table) = table
+        && !std::mem::replace(&mut slain.is_looted, true)
+    {
         let slain = slain.clone();
-        capture::death(&mut world, entity, &slain);
+        capture::death(&mut world, entity, table, &slain);
     }
 }
 

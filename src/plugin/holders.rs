@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::component::Mutable, prelude::*};
 
-use super::LootTable;
+use super::{LootTable, parts::Parts};
 use crate::{
-    Actor, LootId, Pity,
+    Actor, ItemId, LootId, Pity,
     collections::HashMap,
     state::{ForcedDrops, OwnedItems},
 };
@@ -94,40 +94,56 @@ pub(super) fn reset(world: &mut World, entity: Entity) {
 }
 
 /// Brings a captured actor's state up to date, since earlier rolls may have moved it. Gives the entity that holds it now.
+#[inline]
 pub(super) fn check_out(
-    world: &mut World,
+    world: &World,
+    parts: &Parts,
     captured: Option<Entity>,
     actor: &mut Actor,
     needs_owned: bool,
 ) -> Option<Entity> {
-    let successor = || world.resource::<Holders>().by_id.get(actor.id.as_ref()?).copied();
-    let holder = captured.filter(|entity| world.get_entity(*entity).is_ok()).or_else(successor);
-    if let Some(entity) = holder.and_then(|holder| world.get_entity(holder).ok()) {
-        actor.pity = entity.get::<Pity>().cloned();
-        actor.forced = entity.get::<ForcedDrops>().cloned().unwrap_or_default();
-        actor.owned = entity.get::<OwnedItems>().filter(|_| needs_owned).cloned();
+    let successor = || actor.id.as_ref().and_then(|id| world.resource::<Holders>().by_id.get(id).copied());
+    let alive = |entity| world.get_entity(entity).ok();
+    let holder = captured.and_then(alive).or_else(|| successor().and_then(alive));
+    if let Some(entity) = holder {
+        follow(&mut actor.pity, parts.pity.of(entity));
+        follow(&mut actor.owned, needs_owned.then(|| parts.owned.of(entity)).flatten());
+        match parts.forced.of(entity) {
+            None if actor.forced.is_empty() => {}
+            forced => actor.forced = forced.cloned().unwrap_or_default(),
+        }
     } else if actor.id.is_some() {
         let kept = world.resource::<Holders>().parked.get(&actor.id).cloned().unwrap_or_default();
         actor.pity = actor.pity.take().map(|_| kept.pity.unwrap_or_default());
         (actor.owned, actor.forced) = (kept.owned.or(needs_owned.then(OwnedItems::default)), kept.forced);
     }
-    holder
+    holder.map(|entity| entity.id())
+}
+
+#[inline]
+fn follow<C: Clone>(copy: &mut Option<C>, original: Option<&C>) {
+    if copy.is_some() || original.is_some() {
+        *copy = original.cloned();
+    }
 }
 
 /// Writes back the counters and forced drops that a roll moved.
-pub(super) fn check_in(world: &mut World, holder: Option<Entity>, actor: &Actor) {
-    fn update<C: Component<Mutability = Mutable> + Clone + PartialEq>(
-        entity: &mut EntityWorldMut<'_>,
-        value: Option<&C>,
-    ) {
-        if let Some((mut own, value)) = entity.get_mut::<C>().zip(value).filter(|(own, value)| **own != **value) {
+#[inline]
+pub(super) fn check_in(world: &mut World, parts: &Parts, holder: Option<Entity>, actor: &Actor) {
+    fn update<C: Component<Mutability = Mutable> + Clone + PartialEq>(world: &mut World, entity: Entity, value: &C) {
+        if let Some(mut own) = world.get_mut::<C>(entity).filter(|own| **own != *value) {
             own.clone_from(value);
         }
     }
-    match holder.and_then(|holder| world.get_entity_mut(holder).ok()) {
-        Some(mut entity) => {
-            update(&mut entity, actor.pity.as_ref());
-            update(&mut entity, Some(&actor.forced));
+    match holder.and_then(|holder| world.get_entity(holder).ok()) {
+        Some(entity) => {
+            let (entity, has_forced) = (entity.id(), parts.forced.is_on(entity));
+            if let Some(pity) = &actor.pity {
+                update(world, entity, pity);
+            }
+            if has_forced {
+                update(world, entity, &actor.forced);
+            }
         }
         None if actor.id.is_some() => {
             let mut holders = world.resource_mut::<Holders>();
@@ -135,5 +151,41 @@ pub(super) fn check_in(world: &mut World, holder: Option<Entity>, actor: &Actor)
             holders.park(Actor { pity: actor.pity.clone().or(waiting_pity), ..actor.clone() });
         }
         None => {}
+    }
+}
+
+/// Adds drops to what a player owns. With `starts_record`, a player who has no such record gets one.
+#[inline]
+pub(super) fn note_owned(
+    world: &mut World,
+    parts: &Parts,
+    holder: Option<Entity>,
+    actor: &Actor,
+    items: impl Iterator<Item = ItemId>,
+    starts_record: bool,
+) {
+    match holder.and_then(|holder| world.get_entity(holder).ok()) {
+        Some(entity) if parts.owned.is_on(entity) => {
+            let Some(mut owned) = world.get_mut::<OwnedItems>(entity.id()) else { return };
+            for item in items {
+                // Only a new item marks the component as changed.
+                if !owned.contains(item) {
+                    owned.insert(item);
+                }
+            }
+        }
+        Some(entity) if starts_record => {
+            let (entity, owned) = (entity.id(), OwnedItems::from_iter(items));
+            if owned != OwnedItems::default() {
+                world.entity_mut(entity).insert(owned);
+            }
+        }
+        None if actor.id.is_some() && actor.owned.is_some() => {
+            let mut holders = world.resource_mut::<Holders>();
+            let mut kept = holders.parked.get(&actor.id).unwrap_or(actor).clone();
+            kept.owned.get_or_insert_default().extend(items);
+            holders.park(kept);
+        }
+        _ => {}
     }
 }

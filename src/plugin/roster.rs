@@ -7,10 +7,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
-    LootTable,
-    capture::{self, FactProviders},
-};
+use super::{LootTable, capture::Capture};
 use crate::{
     Actor, LootFacts, LootId, Pity,
     state::{ForcedDrops, OwnedItems},
@@ -58,32 +55,26 @@ impl Roster {
 
 pub(super) fn refresh(world: &mut World) {
     let mut roster = std::mem::take(&mut *world.resource_mut::<Roster>());
-    let mut watched = world.resource::<FactProviders>().components.clone();
-    watched.extend([
-        world.register_component::<Pity>(),
-        world.register_component::<LootFacts>(),
-        world.register_component::<LootId>(),
-        world.register_component::<OwnedItems>(),
-        world.register_component::<ForcedDrops>(),
-    ]);
     let asked_about = std::mem::take(roster.asked_about.get_mut().unwrap_or_else(PoisonError::into_inner));
     for entity in roster.players.get_or_insert_with(|| world.query_filtered()).iter(world).chain(asked_about) {
         roster.members.entry(entity).or_default();
     }
 
     let (since, now) = (roster.refreshed, world.increment_change_tick());
+    let capture = world.resource::<Capture>();
     roster.members.retain(|&id, member| {
         let Ok(entity) = world.get_entity(id) else { return false };
         let archetype = entity.archetype().id();
         let is_changed =
             |component| entity.get_change_ticks_by_id(component).is_some_and(|ticks| ticks.is_changed(since, now));
-        if member.as_ref().is_none_or(|member| member.archetype != archetype) || watched.iter().copied().any(is_changed)
+        if member.as_ref().is_none_or(|member| member.archetype != archetype)
+            || capture.watched.iter().copied().any(is_changed)
         {
             *member =
-                Some(Member { actor: Actor { owned: entity.get().cloned(), ..capture::actor(world, id) }, archetype });
+                Some(Member { actor: Actor { owned: entity.get().cloned(), ..capture.actor(entity) }, archetype });
         }
         true
     });
-    (roster.world, roster.refreshed) = (capture::world_facts(world), now);
+    (roster.world, roster.refreshed) = (capture.facts_of(world), now);
     *world.resource_mut::<Roster>() = roster;
 }

@@ -67,6 +67,20 @@ pub(super) enum Notice {
     Failed(Option<TablePath>),
 }
 
+/// What the game keeps of each roll, besides its drops.
+#[derive(Clone, Copy)]
+pub(super) struct Records {
+    receipts: bool,
+    log: bool,
+}
+
+impl Records {
+    pub(super) fn of(world: &World) -> Self {
+        let receipts = world.get_resource::<LootSettings>().is_some_and(|settings| settings.receipts);
+        Self { receipts, log: world.contains_resource::<LootLog>() }
+    }
+}
+
 #[derive(Resource)]
 pub(super) struct Run {
     pub(super) roller: Roller,
@@ -80,14 +94,22 @@ impl Run {
     }
 
     /// Rolls at the time `clock`, which a death that waited for its table has kept. `result` keeps its buffers.
-    pub(super) fn roll(world: &mut World, table: &Table, encounter: &mut Encounter, clock: f64, result: &mut Rolled) {
-        let receipts = world.get_resource::<LootSettings>().is_some_and(|settings| settings.receipts);
-        let mut log = world.get_resource_mut::<LootLog>().map(|mut log| std::mem::take(&mut *log));
+    #[inline]
+    pub(super) fn roll(
+        world: &mut World,
+        records: Records,
+        table: &Table,
+        encounter: &mut Encounter,
+        clock: f64,
+        result: &mut Rolled,
+    ) {
+        let log = if records.log { world.get_resource_mut::<LootLog>() } else { None };
+        let mut log = log.map(|mut log| std::mem::take(&mut *log));
         let mut roll = |run: &mut Self, rng: Option<&mut dyn Rng>| {
             let roller = &mut run.roller;
             let now = roller.state().clock();
             roller.state_mut().set_clock(clock);
-            roller.set_receipts(receipts);
+            roller.set_receipts(records.receipts);
             let log = log.as_mut().map(|log| log.0.get_or_insert_with(|| PlaytestLog::new(roller.state())));
             match (log, rng) {
                 (None, None) => roller.roll(table, encounter),
@@ -99,8 +121,9 @@ impl Run {
             roller.state_mut().set_clock(now);
             run.tell_of(table.path(), result);
         };
-        match world.resource_mut::<Self>().own_rng.take() {
-            None => roll(&mut world.resource_mut::<Self>(), None),
+        let mut run = world.resource_mut::<Self>();
+        match run.own_rng.take() {
+            None => roll(&mut run, None),
             Some(mut own) => world.resource_scope(|world, mut run: Mut<Self>| {
                 own.0(world, &mut |rng| {
                     if rng.is_none() && run.told.insert(Notice::NoGenerator) {

@@ -5,11 +5,11 @@ use bevy::prelude::*;
 use super::{
     LootLog,
     holders::{self, HasState, Holders},
-    queue::{Queue, Waiting, Wanted},
+    queue::{Participant, Queue, Waiting, Wanted},
     roster,
     run::Run,
 };
-use crate::{LootId, LootSave, LootState, Seed, state::WaitingRoll};
+use crate::{Encounter, LootId, LootSave, LootState, Seed, state::WaitingRoll};
 
 /// The entities that a save has a place for.
 fn savable(world: &mut World) -> Vec<Entity> {
@@ -42,9 +42,15 @@ pub(super) fn snapshot(world: &mut World) -> LootSave {
     let mut save = LootSave::new(world.resource::<Run>().roller.state().clone(), actors.into_values());
     let waiting_roll = |waiting: &Waiting| {
         let position = waiting.position.to_array().map(|axis| if axis.is_finite() { axis } else { 0.0 });
+        let actor = |participant: &Participant| participant.actor.as_deref().cloned().unwrap_or_default();
         Some(WaitingRoll {
             table: waiting.table.path(world)?,
-            encounter: waiting.encounter.clone(),
+            encounter: Encounter {
+                occasion: waiting.occasion,
+                world: waiting.world.clone(),
+                source: actor(&waiting.source),
+                players: waiting.players.iter().map(actor).collect(),
+            },
             clock: waiting.clock,
             position,
         })
@@ -60,12 +66,14 @@ pub(super) fn restore(world: &mut World, save: LootSave) {
     }
     *world.resource_mut::<Run>().roller.state_mut() = state;
 
+    let absent = |actor| Participant { entity: None, actor: Some(Box::new(actor)) };
     let resume = |WaitingRoll { table, encounter, clock, position }| Waiting {
         table: Wanted::Table(table.into()),
-        players: encounter.players.iter().map(|_| None).collect(),
-        source: None,
+        occasion: encounter.occasion,
+        world: encounter.world,
+        source: absent(encounter.source),
+        players: encounter.players.into_iter().map(absent).collect(),
         position: position.into(),
-        encounter,
         clock,
     };
     world.resource_mut::<Queue>().waiting = waiting.into_iter().map(resume).collect();

@@ -5,17 +5,25 @@ use rand_core::Rng;
 /// A uniform integer below `bound`, by Lemire's multiply-and-reject method.
 #[inline]
 pub(crate) fn below<R: Rng + ?Sized>(rng: &mut R, bound: u64) -> u64 {
+    let product = u128::from(rng.next_u64()) * u128::from(bound);
+    if (product as u64) < bound {
+        std::hint::cold_path();
+        return retry(rng, bound, product);
+    }
+    (product >> 64) as u64
+}
+
+/// Inlined, so that a generator can stay in a register.
+#[inline(always)]
+fn retry<R: Rng + ?Sized>(rng: &mut R, bound: u64, mut product: u128) -> u64 {
     // A sound generator needs this many retries less than once in 2⁶⁴ draws. A stuck one must not hang the game.
     const MOST_RETRIES: u32 = 64;
-    let mut product = u128::from(rng.next_u64()) * u128::from(bound);
-    if (product as u64) < bound {
-        let rejected_below = bound.wrapping_neg() % bound;
-        for _ in 0..MOST_RETRIES {
-            if product as u64 >= rejected_below {
-                break;
-            }
-            product = u128::from(rng.next_u64()) * u128::from(bound);
+    let rejected_below = bound.wrapping_neg() % bound;
+    for _ in 0..MOST_RETRIES {
+        if product as u64 >= rejected_below {
+            break;
         }
+        product = u128::from(rng.next_u64()) * u128::from(bound);
     }
     (product >> 64) as u64
 }

@@ -79,7 +79,7 @@ impl<'a> Dice<'a> {
     /// The stream of the same name for other holders. `name` is a buffer to work in.
     pub(super) fn reopen(&mut self, stream: Stream, holders: Holders<'_>, name: &mut String) -> Stream {
         name.clear();
-        name.push_str(&self.streams.keyed[self.open[stream.index].slot].position.name);
+        name.push_str(&self.streams.keyed.map[self.open[stream.index].slot].position.name);
         self.open(name, hash_text(name), holders)
     }
 

@@ -3,10 +3,10 @@
 use super::{PityDraw, Rolled, Roller, Stack};
 use crate::{
     Encounter, Generator, Pity, Table,
-    chance::{Hit, RunningWeights},
+    chance::{Hit, RunningWeights, Tier, capped},
     rng::{self, Keyed, Mulberry32},
     table::{
-        choice::{FixedPity, Group},
+        choice::{Fixed, FixedPity, Group},
         node::{Body, Node},
         simple::{Leaf, SimpleRule},
     },
@@ -66,51 +66,74 @@ pub(super) fn try_roll(roller: &mut Roller, table: &Table, encounter: &mut Encou
     let seed = state.streams.seed.key();
     let (_, key, stream) = state.streams.find(id.as_str(), id.stable_hash(), recipient, encounter.source.id.as_ref());
     let mut keyed = stream.next_roll(seed, key);
-    let mut kill = Kill { details: keyed.details(), pity: encounter.pity_mut(0), rolled };
-    let rules = rules.iter().zip(&table.0.rules.nodes);
+    let (kill, pity) = (Kill { details: keyed.details(), rolled }, encounter.pity_mut(0));
     match state.streams.generator {
-        Generator::Mulberry32 => rules.for_each(|(rule, node)| kill.rule(rule, node, &mut state.streams.mulberry32)),
-        _ => rules.for_each(|(rule, node)| kill.rule(rule, node, &mut keyed)),
+        Generator::Mulberry32 => kill.rules(rules, &table.0.rules.nodes, pity, &mut state.streams.mulberry32),
+        _ => kill.rules(rules, &table.0.rules.nodes, pity, &mut keyed),
     }
     true
 }
 
 struct Kill<'a> {
     details: Keyed,
-    pity: Option<&'a mut Pity>,
     rolled: &'a mut Rolled,
 }
 
 impl Kill<'_> {
     #[inline(always)]
-    fn rule(&mut self, rule: &SimpleRule, node: &Node, choices: &mut impl Choices) {
+    fn rules(mut self, rules: &[SimpleRule], nodes: &[Node], mut pity: Option<&mut Pity>, choices: &mut impl Choices) {
+        for (rule, node) in rules.iter().zip(nodes) {
+            self.rule(rule, node, pity.as_deref_mut(), choices);
+        }
+    }
+
+    #[inline(always)]
+    fn rule(&mut self, rule: &SimpleRule, node: &Node, pity: Option<&mut Pity>, choices: &mut impl Choices) {
         if choices.ticket(rule.chance_of) >= rule.chance {
             return;
         }
         let rolls = rule.rolls.min + choices.ticket(rule.rolls.width());
         let fixed = if let Body::Choice(choice) = &node.body { choice.fixed.as_ref() } else { None };
-        let Some(fixed) = fixed else { return (0..rolls).for_each(|_| self.drop(rule.leaves[0], None)) };
-        match &fixed.pity {
-            Some(pity) if self.pity.is_some() => (0..rolls).for_each(|_| self.draw(rule, pity, choices)),
-            pity => {
-                self.rolled.lacked_pity |= pity.is_some() && rolls > 0;
-                (0..rolls).for_each(|_| self.pick(rule, &fixed.plain, None, choices));
+        match (fixed, pity) {
+            (Some(Fixed { pity: Some(fixed), .. }), Some(pity)) => self.draws(rule, fixed, rolls, pity, choices),
+            (Some(fixed), _) => {
+                self.rolled.lacked_pity |= fixed.pity.is_some() && rolls > 0;
+                for _ in 0..rolls {
+                    self.pick(rule, &fixed.plain, None, choices);
+                }
+            }
+            (None, _) => {
+                for _ in 0..rolls {
+                    self.drop(rule.leaves[0], None);
+                }
             }
         }
     }
 
+    /// Misses are counted here, and written once at the end.
     #[inline(always)]
-    fn draw(&mut self, rule: &SimpleRule, fixed: &FixedPity, choices: &mut impl Choices) {
-        let Some(pity) = self.pity.as_deref_mut() else { return };
-        let tier = &fixed.draw.tiers[0];
-        let draw = pity.misses(tier.counter.name).saturating_add(1);
-        let chance = crate::chance::capped(tier.curve.chance(draw));
-        let is_hit = chance == 1.0 || (chance > 0.0 && choices.unit() < chance);
-        let hit = is_hit.then_some(Hit { tier: 0, featured: false });
-        pity.record(&fixed.draw, hit);
-        let drawn = PityDraw { counter: tier.counter.name, draw, player: 0, hit: is_hit, featured: false };
-        self.rolled.draws.push(drawn);
-        self.pick(rule, &fixed.by_group[Group::after(&fixed.draw, hit).0], is_hit.then_some(drawn), choices);
+    fn draws(&mut self, rule: &SimpleRule, fixed: &FixedPity, rolls: u64, pity: &mut Pity, choices: &mut impl Choices) {
+        let Tier { counter, curve, .. } = &fixed.draw.tiers[0];
+        let (mut draw, mut unwritten) = (pity.misses(counter.name), 0);
+        for _ in 0..rolls {
+            draw = draw.saturating_add(1);
+            let chance = capped(curve.chance(draw));
+            let is_hit = chance == 1.0 || (chance > 0.0 && choices.unit() < chance);
+            let drawn = PityDraw { counter: counter.name, draw, player: 0, hit: is_hit, featured: false };
+            self.rolled.draws.push(drawn);
+            if is_hit {
+                let hit = Some(Hit { tier: 0, featured: false });
+                pity.record(&fixed.draw, hit);
+                (draw, unwritten) = (0, 0);
+                self.pick(rule, &fixed.by_group[Group::after(&fixed.draw, hit).0], Some(drawn), choices);
+            } else {
+                unwritten += 1;
+                self.pick(rule, &fixed.by_group[Group::MISS.0], None, choices);
+            }
+        }
+        if unwritten > 0 {
+            pity.add_misses(counter, unwritten);
+        }
     }
 
     #[inline(always)]

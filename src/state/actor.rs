@@ -106,6 +106,12 @@ impl OwnedItems {
     }
 }
 
+impl<I: Into<ItemId>> Extend<I> for OwnedItems {
+    fn extend<T: IntoIterator<Item = I>>(&mut self, items: T) {
+        self.0.extend(items.into_iter().map(Into::into));
+    }
+}
+
 impl<I: Into<ItemId>> FromIterator<I> for OwnedItems {
     fn from_iter<T: IntoIterator<Item = I>>(items: T) -> Self {
         Self(items.into_iter().map(Into::into).collect())

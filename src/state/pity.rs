@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Symbol,
-    chance::{Draw, FeaturedSplit, Hit},
+    chance::{CounterRules, Draw, FeaturedSplit, Hit},
 };
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps its own.
@@ -84,16 +84,20 @@ impl Pity {
         self.counters.retain(|(_, progress)| progress.misses > 0 || progress.owes_featured);
     }
 
+    /// Moves a counter on by at least one draw.
+    #[inline]
+    pub(crate) fn add_misses(&mut self, counter: &CounterRules, misses: u64) {
+        let progress = self.progress_mut(counter.name);
+        progress.misses = progress.misses.saturating_add(misses);
+        if progress.reset_by != counter.reset_by {
+            progress.reset_by.clone_from(&counter.reset_by);
+        }
+    }
+
     /// Moves every tier of a draw on, and restarts those that its hit resets.
     #[inline]
     pub(crate) fn record(&mut self, draw: &Draw, hit: Option<Hit>) {
-        for tier in &draw.tiers {
-            let progress = self.progress_mut(tier.counter.name);
-            progress.misses = progress.misses.saturating_add(1);
-            if progress.reset_by != tier.counter.reset_by {
-                progress.reset_by.clone_from(&tier.counter.reset_by);
-            }
-        }
+        draw.tiers.iter().for_each(|tier| self.add_misses(&tier.counter, 1));
         let Some(hit) = hit else { return };
         let tier = &draw.tiers[hit.tier];
         for (name, progress) in &mut self.counters {

@@ -36,11 +36,11 @@ impl From<LootState> for StoredState {
             generator: streams.generator,
             rolls,
             clock,
-            streams: sorted(streams.keyed.into_values().map(|stream| stream.position)),
+            streams: sorted(streams.keyed.map.into_values().map(|stream| stream.position)),
             mulberry32: streams.mulberry32,
             balatro: streams.balatro.into_iter().map(|(name, stream)| (name, stream.position())).collect(),
             stock,
-            kills: sorted(kills.into_values()),
+            kills: sorted(kills.map.into_values()),
         }
     }
 }
@@ -61,7 +61,7 @@ impl TryFrom<StoredState> for LootState {
         let streams = &mut state.streams;
         streams.mulberry32 = stored.mulberry32;
         for position in stored.streams {
-            if let Some(first) = streams.keyed.insert(position.key(), KeyedStream { position, last_opened_at: 0 }) {
+            if let Some(first) = streams.keyed.map.insert(position.key(), KeyedStream { position, last_opened_at: 0 }) {
                 return Err(format!("the stream {:?} is in it twice", first.position.name));
             }
         }
@@ -73,7 +73,7 @@ impl TryFrom<StoredState> for LootState {
             streams.balatro.insert(name, stream);
         }
         for count in stored.kills {
-            if let Some(first) = state.kills.insert(kills_key(count.table, count.recipient.as_ref()), count) {
+            if let Some(first) = state.kills.map.insert(kills_key(count.table, count.recipient.as_ref()), count) {
                 return Err(format!("the kills of {:?} are in it twice", first.table));
             }
         }

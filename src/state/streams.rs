@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LootId;
 use crate::{
-    collections::IndexMap,
+    collections::{IndexMap, RecentMap},
     hash::hash_text,
     rng::{Balatro, Generator, Keyed, Mulberry32, Seed, StreamKey},
 };
@@ -13,8 +13,7 @@ use crate::{
 pub(crate) struct Streams {
     pub(crate) seed: Seed,
     pub(crate) generator: Generator,
-    pub(crate) keyed: IndexMap<StreamKey, KeyedStream>,
-    latest: usize,
+    pub(crate) keyed: RecentMap<StreamKey, KeyedStream>,
     pub(crate) mulberry32: Mulberry32,
     /// By name alone, as in that game.
     pub(crate) balatro: IndexMap<Box<str>, Balatro>,
@@ -55,7 +54,7 @@ impl StreamPosition {
 impl Streams {
     pub(crate) fn new(seed: Seed, generator: Generator) -> Self {
         let mulberry32 = Mulberry32::new(seed.to_u32());
-        Self { seed, generator, keyed: IndexMap::default(), latest: 0, mulberry32, balatro: IndexMap::default() }
+        Self { seed, generator, keyed: RecentMap::default(), mulberry32, balatro: IndexMap::default() }
     }
 
     /// A stream with its index and key. It is added if it is new.
@@ -68,21 +67,12 @@ impl Streams {
         source: Option<&LootId>,
     ) -> (usize, StreamKey, &mut KeyedStream) {
         let key = StreamKey::new(name_hash, recipient.map(LootId::stable_hash), source.map(LootId::stable_hash));
-        // Kills of one table come in runs, so the stream used last is tried before hashing.
-        if self.keyed.get_index(self.latest).is_none_or(|(latest, _)| *latest != key) {
-            let entry = self.keyed.entry(key);
-            self.latest = entry.index();
-            entry.or_insert_with(|| {
-                let position = StreamPosition {
-                    name: name.into(),
-                    recipient: recipient.cloned(),
-                    source: source.cloned(),
-                    rolls: 0,
-                };
-                KeyedStream { position, last_opened_at: 0 }
-            });
-        }
-        (self.latest, key, &mut self.keyed[self.latest])
+        let (index, stream) = self.keyed.find(key, || {
+            let position =
+                StreamPosition { name: name.into(), recipient: recipient.cloned(), source: source.cloned(), rolls: 0 };
+            KeyedStream { position, last_opened_at: 0 }
+        });
+        (index, key, stream)
     }
 
     /// The index of a stream in [`balatro`](Self::balatro).

@@ -61,6 +61,8 @@ pub(super) struct Entry {
     pub(super) is_good: bool,
     live: IndexMap<Option<Symbol>, Table>,
     live_declarations: Option<Arc<Declarations>>,
+    /// Its keys in `id_holders`.
+    held_ids: Vec<TableId>,
 }
 
 type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
@@ -234,6 +236,7 @@ impl Library {
             is_good: false,
             live: IndexMap::default(),
             live_declarations: None,
+            held_ids: Vec::new(),
         });
         entry.content = content;
         for needed in std::mem::replace(&mut entry.needs, needs.clone()) {

@@ -1,7 +1,7 @@
 //! `loot odds`.
 
 mod collecting;
-mod first_drops;
+pub mod first_drops;
 pub mod view;
 mod watch;
 
@@ -20,6 +20,9 @@ use crate::{
     page::Page,
     project::{Project, warn_of_custom_rules},
 };
+
+/// A wait under pity takes far longer to work out than a chance does.
+const MOST_WAITS: usize = 100;
 
 /// What are the exact odds?
 ///
@@ -90,7 +93,7 @@ impl ShowOdds {
         let goals = self.setting.goals(table);
         let haul = self.kills.map(|kills| Haul::new(odds, encounter, kills));
         let collection = (self.collect || haul.is_some()).then(|| Collection::new(odds, encounter)).flatten();
-        let waits = FirstDrops::new(odds);
+        let waits = FirstDrops::new(odds, MOST_WAITS);
         if self.json {
             let mut document = view::json(odds, &goals);
             document["table"] = project.shown(table.path()).into();
@@ -101,7 +104,8 @@ impl ShowOdds {
         }
         let mut page = Page::default();
         page.title(view::title(project, table));
-        view::add_odds(&mut page, odds, encounter, &waits);
+        view::add_odds(&mut page, odds, encounter);
+        waits.add_to(&mut page);
         view::add_goals(&mut page, &goals);
         haul.inspect(|haul| haul.add_to(&mut page));
         collection.inspect(|collection| collection.add_to(&mut page));

@@ -27,7 +27,7 @@ impl Library {
         order.iter().for_each(|file| linker.link_file(*file));
         let mut findings = linker.findings;
         let stood_before: HashSet<Diagnostic> = order.iter().flat_map(|file| self.own_diagnostics(*file)).collect();
-        self.id_holders.retain(|_, holder| !stale.contains(holder) || self.entries[holder].claims_its_live_id());
+        order.iter().for_each(|file| self.release_ids(*file));
         for &file in &order {
             let mut found = findings.remove(&file).unwrap_or_default();
             found.diagnostics.extend(self.file_errors(file).into_iter().chain(self.claim_id(file)));
@@ -89,12 +89,25 @@ impl Library {
         }
     }
 
+    fn release_ids(&mut self, file: FilePath) {
+        let entry = self.entry(file);
+        if !entry.claims_its_live_id() {
+            for id in std::mem::take(&mut entry.held_ids) {
+                self.id_holders.remove(&id);
+            }
+        }
+    }
+
     fn claim_id(&mut self, path: FilePath) -> Option<Diagnostic> {
         self.id_claimants.remove(&path);
         let file = self.file(path)?.clone();
         let id = table_id(&file, None);
         let holder = *self.id_holders.entry(id).or_insert(path);
         if holder == path {
+            let held = &mut self.entry(path).held_ids;
+            if !held.contains(&id) {
+                held.push(id);
+            }
             return None;
         }
         self.id_claimants.insert(path);

@@ -7,26 +7,22 @@ use super::view::wait_json;
 use crate::{
     figures::{counted, marked, number, tries},
     page::{Grid, Page, figure, words},
-    work,
 };
 
-/// A wait under pity takes far longer to work out than a chance does.
-const MOST_ITEMS: usize = 100;
-
 pub struct FirstDrops {
-    waits: Vec<(ItemId, Wait)>,
+    /// The longest first.
+    pub waits: Vec<(ItemId, Wait)>,
     left_out: usize,
 }
 
 impl FirstDrops {
-    /// The rarest of the items that are not sure, in the table's order.
-    pub fn new(odds: &Odds) -> Self {
-        let mut unsure: Vec<_> = odds.items.iter().enumerate().filter(|(_, row)| row.chance < 1.0).collect();
-        let left_out = unsure.len().saturating_sub(MOST_ITEMS);
-        unsure.sort_by(|(_, a), (_, b)| a.chance.total_cmp(&b.chance));
-        unsure.truncate(MOST_ITEMS);
-        unsure.sort_by_key(|(place, _)| *place);
-        Self { waits: work::each(&unsure, "items", |(_, row)| (row.item, odds.wait(row.item))), left_out }
+    /// Up to `most` of the rarest items that are not sure.
+    pub fn new(odds: &Odds, most: usize) -> Self {
+        let mut unsure: Vec<_> = odds.items.iter().filter(|row| row.chance < 1.0).collect();
+        unsure.sort_by(|a, b| a.chance.total_cmp(&b.chance));
+        let mut waits: Vec<_> = unsure.iter().take(most).map(|row| (row.item, odds.wait(row.item))).collect();
+        waits.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
+        Self { left_out: unsure.len() - waits.len(), waits }
     }
 
     pub fn add_to(&self, page: &mut Page) {

@@ -6,7 +6,6 @@ use bevy_loot::{
 };
 use serde_json::{Value, json};
 
-use super::first_drops::FirstDrops;
 use crate::{
     args::facts_in_words,
     figures::{marked, number, one_in, percent, range, tries},
@@ -40,7 +39,7 @@ pub fn assumptions(odds: &Odds, encounter: &Encounter) -> Option<String> {
     (!assumed.is_empty()).then(|| format!("Assumes {}.", assumed.join("; ")))
 }
 
-pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter, waits: &FirstDrops) {
+pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
     assumptions(odds, encounter).inspect(|assumed| page.aside(assumed));
     if odds.items.is_empty() {
         page.text("Nothing drops.");
@@ -80,8 +79,6 @@ pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter, waits: &Fir
     });
     let columns = [words("rarity"), figure("chance"), figure("odds"), figure("stacks a kill")];
     page.section("By rarity", Grid::new(columns, rarities));
-
-    waits.add_to(page);
 
     let columns = [
         words("counter"),

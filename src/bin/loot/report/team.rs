@@ -7,9 +7,8 @@ use bevy_loot::{
 
 use super::{Section, Subject, name_of};
 use crate::{
-    figures::{marked, number, tries},
-    odds::view,
-    page::{Grid, Page, figure, words},
+    odds::{first_drops::FirstDrops, view},
+    page::Page,
     plot::{Chart, Line, MOST_LINES, curve},
 };
 
@@ -36,19 +35,14 @@ fn pity_curve(counter: &PityOdds) -> Chart {
 }
 
 fn add_waits(page: &mut Page, odds: &Odds) {
-    let chancy = odds.items.iter().filter(|item| item.chance < 1.0);
-    let mut waits: Vec<_> = chancy.map(|item| (item.item, odds.wait(item.item))).collect();
-    waits.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
-    let rows = waits.iter().map(|(item, wait)| {
-        let [p50, p90, p99, worst] = [wait.p50, wait.p90, wait.p99, wait.worst].map(tries);
-        [item.to_string(), marked(number(wait.mean), wait.exact), p50, p90, p99, worst]
-    });
-    let [mean, p50, p90, p99, worst] = ["mean", "p50", "p90", "p99", "worst"].map(figure);
-    page.section("Kills to a first drop", Grid::new([words("item"), mean, p50, p90, p99, worst], rows));
+    let first_drops = FirstDrops::new(odds, usize::MAX);
+    first_drops.add_to(page);
 
     // Items with the same wait share a line.
-    let kinds: Vec<_> =
-        waits.chunk_by(|a, b| (a.1.mean - b.1.mean).abs() <= 1e-9 * a.1.mean && a.1.p90 == b.1.p90).collect();
+    let kinds: Vec<_> = first_drops
+        .waits
+        .chunk_by(|a, b| (a.1.mean - b.1.mean).abs() <= 1e-9 * a.1.mean && a.1.p90 == b.1.p90)
+        .collect();
     let rarest = &kinds[..kinds.len().min(MOST_LINES)];
     let Some(last) = rarest.iter().filter_map(|alike| alike[0].1.p99.or(alike[0].1.p50)).max() else { return };
     let lines = rarest.iter().map(|alike| {
