@@ -35,10 +35,11 @@ fn massacre<Death: Component>(
     bencher: Bencher,
     app: App,
     monsters: Vec<Entity>,
+    hero: impl Bundle,
     death: impl Fn(Entity) -> Death + Copy + Send + 'static,
 ) {
     let app = std::cell::RefCell::new(app);
-    let hero = app.borrow_mut().world_mut().spawn_empty().id();
+    let hero = app.borrow_mut().world_mut().spawn(hero).id();
     let revive = || {
         let mut app = app.borrow_mut();
         for &monster in &monsters {
@@ -68,7 +69,15 @@ mod deaths_in_one_frame {
     #[divan::bench]
     fn bevy_loot(bencher: Bencher) {
         let (app, monsters) = with_monsters(DEATHS);
-        massacre(bencher, app, monsters, Slain::by);
+        massacre(bencher, app, monsters, (), Slain::by);
+    }
+
+    /// It has no peer: the system below has neither.
+    #[divan::bench]
+    fn bevy_loot_with_pity_and_an_observer(bencher: Bencher) {
+        let (mut app, monsters) = with_monsters(DEATHS);
+        app.add_observer(|drop: On<DropEvent>| _ = divan::black_box(drop.amount));
+        massacre(bencher, app, monsters, Pity::default(), Slain::by);
     }
 
     #[derive(Component)]
@@ -107,7 +116,7 @@ mod deaths_in_one_frame {
         let mut app = headless();
         app.add_message::<Dropped>().add_message::<Looted>().add_systems(PostUpdate, roll);
         let monsters = app.world_mut().spawn_batch(vec![Transform::IDENTITY; DEATHS]).collect();
-        massacre(bencher, app, monsters, Dead);
+        massacre(bencher, app, monsters, (), Dead);
     }
 }
 
@@ -115,4 +124,31 @@ mod deaths_in_one_frame {
 fn idle_frame(bencher: Bencher, monsters: usize) {
     let (mut app, _) = with_monsters(monsters);
     bencher.bench_local(|| app.update());
+}
+
+/// Times the two frames from a changed asset to its live table.
+#[divan::bench(args = [500, 5000], sample_size = 1, sample_count = 200)]
+fn one_save_among(bencher: Bencher, tables: usize) {
+    let table = |index: usize, gold: usize| {
+        DropTable::from_text(
+            format!("{index}.loot.ron").as_str(),
+            format!(r#"(drops: [(item: "gold", amount: {gold})])"#),
+        )
+    };
+    let mut app = headless();
+    app.add_plugins(LootPlugin::default());
+    let mut assets = app.world_mut().resource_mut::<Assets<DropTable>>();
+    let (handles, mut gold): (Vec<_>, _) = ((0..tables).map(|index| assets.add(table(index, 1))).collect(), 1);
+    let mut loaded = app.world().resource::<Messages<TableLoaded>>().get_cursor();
+    let mut two_frames = move |app: &mut App| {
+        app.update();
+        app.update();
+        loaded.read(app.world().resource()).count()
+    };
+    assert_eq!(two_frames(&mut app), tables);
+    bencher.bench_local(|| {
+        gold += 1;
+        app.world_mut().resource_mut::<Assets<DropTable>>().insert(&handles[0], table(0, gold)).unwrap();
+        assert_eq!(two_frames(&mut app), 1);
+    });
 }

@@ -66,6 +66,7 @@
 //! | To | Use |
 //! |---|---|
 //! | treat your own `Health` or marker as a death | [`add_loot_death`](plugin::LootAppExt::add_loot_death) |
+//! | use your own item enum, and have misspelt ids refused | [`ItemId::to_enum`], [`with_item_enum`](plugin::LootPlugin::with_item_enum) |
 //! | let tables read a level, a biome or a mode | [`LootFacts`], [`WorldFacts`](plugin::WorldFacts), [`add_loot_fact`](plugin::LootAppExt::add_loot_fact) |
 //! | share a kill, or credit an arrow to its archer | [`Slain::with_party`](plugin::Slain::with_party), [`LootOwner`](plugin::LootOwner) |
 //! | open a bag or a chest; stock a shop | [`Opening`](plugin::Opening), [`roll_offers`](plugin::LootWorldExt::roll_offers) |
@@ -73,8 +74,12 @@
 //! | give a player or a chest luck of its own | [`LootId`] |
 //! | save, load, or start a new run | [`LootWorldExt`](plugin::LootWorldExt) |
 //! | take mods | [`with_overlay`](plugin::LootPlugin::with_overlay) |
+//! | replace a table from a string, as on the web | [`LootLibrary`](plugin::LootLibrary) |
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
+//!
+//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`, `gacha`, `save_and_load`,
+//! `mod_overlay`, `custom_rule` and `server`. Its `docs` folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
 //!
@@ -98,6 +103,9 @@
 //! misses an older file that is moved over the table: save it again.
 //!
 //! **A seed does not repeat.** Entities without a [`LootId`] share each table's stream, so the order of their kills matters.
+//!
+//! **Every run on the web drops the same.** The crate has no source of randomness there: pass a seed to
+//! [`with_seed`](plugin::LootPlugin::with_seed).
 //!
 //! **A loaded save has lost pity.** With more than one player, each needs a `LootId`.
 //!

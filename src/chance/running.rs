@@ -7,28 +7,23 @@ use crate::fraction::Fraction;
 /// Running totals in file order: a ticket below the total belongs to the first entry whose total exceeds it.
 #[derive(Debug)]
 pub(crate) struct RunningWeights {
-    slots: Box<[Slot]>,
+    ends: Box<[u64]>,
     total: u64,
-    /// One for each run of `1 << shift` tickets.
+    /// One for each run of `1 << shift` tickets. Empty unless at least two entries can be chosen.
     guide: Box<[Cell]>,
     shift: u32,
+    /// The low bits that a ticket loses to be compared with a split. It is 0 unless the total is vast.
+    coarseness: u32,
+    only: Option<usize>,
 }
 
-/// Who holds a run of tickets: one entry up to `split`, and another from there.
-#[derive(Debug)]
+/// Who holds a run of tickets: one entry up to `split`, and the next from there.
+#[derive(Clone, Copy, Debug)]
 struct Cell {
-    /// The low half of a ticket.
+    /// The low half of a coarse ticket.
     split: u32,
-    entries: [u32; 2],
-}
-
-/// In place of an entry, where several share that part of a run.
-const SEARCH: u32 = u32::MAX;
-
-#[derive(Debug)]
-struct Slot {
-    end: u64,
-    entry: u32,
+    /// Twice the first entry, plus 1 if the tickets from `split` on need a search.
+    holder: u32,
 }
 
 impl RunningWeights {
@@ -48,29 +43,29 @@ impl RunningWeights {
     /// The weights must have a sum that fits 64 bits.
     pub(crate) fn new(weights: impl IntoIterator<Item = u64>) -> Self {
         let mut total = 0;
-        let slot = |(entry, weight): (usize, u64)| {
+        let end = |weight| {
             total += weight;
-            Slot { end: total, entry: entry as u32 }
+            total
         };
-        let slots: Box<[Slot]> = weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0).map(slot).collect();
-        let runs = (4 * slots.len() as u64).next_power_of_two().max(64);
+        let ends: Box<[u64]> = weights.into_iter().map(end).collect();
+        let only = ends.iter().position(|end| *end > 0).filter(|first| ends[*first] == total);
+        // More runs mean fewer searches, until the guide outgrows the processor's cache.
+        let runs = (ends.len() as u64 * if ends.len() > 1 << 14 { 2 } else { 4 }).next_power_of_two().max(64);
         let shift = (u64::BITS - total.leading_zeros()).saturating_sub(runs.ilog2());
-        let mut at = 0;
+        let coarseness = shift.saturating_sub(30);
+        let mut first = 0;
         let cell = |run: u64| {
             let (start, end) = (run << shift, (run << shift).saturating_add(1 << shift).min(total));
-            at += slots[at..].iter().take_while(|slot| slot.end <= start).count();
-            match &slots[at..] {
-                // Low halves can be compared only within a short run.
-                [first, rest @ ..] if shift < 31 => {
-                    let second = rest.first().filter(|second| second.end >= end).map_or(SEARCH, |second| second.entry);
-                    Cell { split: first.end.min(end) as u32, entries: [first.entry, second] }
-                }
-                [only, ..] if only.end >= end => Cell { split: 0, entries: [only.entry; 2] },
-                _ => Cell { split: 0, entries: [SEARCH; 2] },
+            first += ends[first..].iter().take_while(|end| **end <= start).count();
+            if ends[first] >= end {
+                return Cell { split: ((run + 1) << (shift - coarseness)) as u32, holder: 2 * first as u32 };
             }
+            let needs_search = coarseness > 0 || ends[first + 1] < end;
+            Cell { split: (ends[first] >> coarseness) as u32, holder: 2 * first as u32 + u32::from(needs_search) }
         };
-        let guide = if slots.len() < 2 { Box::default() } else { (0..=(total - 1) >> shift).map(cell).collect() };
-        Self { slots, total, guide, shift }
+        let has_choice = total > 0 && only.is_none();
+        let guide = if has_choice { (0..=(total - 1) >> shift).map(cell).collect() } else { Box::default() };
+        Self { ends, total, guide, shift, coarseness, only }
     }
 
     pub(crate) fn total(&self) -> u64 {
@@ -79,27 +74,27 @@ impl RunningWeights {
 
     /// The chance of an entry that can be chosen.
     pub(crate) fn share(&self, entry: usize) -> f64 {
-        let at = self.slots.partition_point(|slot| (slot.entry as usize) < entry);
-        let start = at.checked_sub(1).map_or(0, |before| self.slots[before].end);
-        (self.slots[at].end - start) as f64 / self.total as f64
+        let start = entry.checked_sub(1).map_or(0, |before| self.ends[before]);
+        (self.ends[entry] - start) as f64 / self.total as f64
     }
 
     /// Chooses an entry. `ticket_below` is not called for a sure thing, nor if there is nothing to choose.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn choose(&self, ticket_below: impl FnOnce(u64) -> u64) -> Option<usize> {
         if self.guide.is_empty() {
-            return self.slots.first().map(|slot| slot.entry as usize);
+            return self.only;
         }
         let ticket = ticket_below(self.total);
-        let cell = &self.guide[(ticket >> self.shift) as usize];
-        // An index in place of a branch, which no processor could predict.
-        let entry = cell.entries[usize::from((ticket as u32).wrapping_sub(cell.split).cast_signed() >= 0)];
-        Some(if entry == SEARCH { self.search(ticket) } else { entry } as usize)
+        let Cell { split, holder } = self.guide[(ticket >> self.shift) as usize];
+        // A sum in place of a branch, which no processor could predict.
+        let is_past = u32::from(((ticket >> self.coarseness) as u32).wrapping_sub(split).cast_signed() >= 0);
+        Some(if holder & is_past == 0 { (holder / 2 + is_past) as usize } else { self.search(holder / 2, ticket) })
     }
 
+    /// A crowded run is as seldom drawn as it is long to search.
     #[cold]
-    fn search(&self, ticket: u64) -> u32 {
-        self.slots[self.slots.partition_point(|slot| slot.end <= ticket)].entry
+    fn search(&self, first: u32, ticket: u64) -> usize {
+        first as usize + self.ends[first as usize..].iter().take_while(|end| **end <= ticket).count()
     }
 }
 

@@ -44,7 +44,7 @@ impl Keyed {
 
     /// A uniform number below `bound`, which takes no output if `bound` is 1. It does not branch on that, since a
     /// table's amounts come in an order that no processor can predict.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn below_unless_sure(&mut self, bound: u64) -> u64 {
         let before = self.state;
         let ticket = super::below(self, bound);

@@ -3,7 +3,7 @@
 use rand_core::Rng;
 
 /// A uniform integer below `bound`, by Lemire's multiply-and-reject method.
-#[inline]
+#[inline(always)]
 pub(crate) fn below<R: Rng + ?Sized>(rng: &mut R, bound: u64) -> u64 {
     let product = u128::from(rng.next_u64()) * u128::from(bound);
     if (product as u64) < bound {

@@ -138,7 +138,11 @@ impl Kill<'_> {
 
     #[inline(always)]
     fn pick(&mut self, rule: &SimpleRule, weights: &RunningWeights, hit: Option<PityDraw>, choices: &mut impl Choices) {
-        if let Some(index) = weights.choose(|total| choices.below(total)) {
+        let chosen = weights.choose(
+            #[inline(always)]
+            |total| choices.below(total),
+        );
+        if let Some(index) = chosen {
             self.drop(rule.leaves[index], hit);
         }
     }

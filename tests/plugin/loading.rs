@@ -9,7 +9,7 @@ use bevy_loot::{
     prelude::*,
 };
 
-use crate::support::{COIN, Files, Game, seeded};
+use crate::support::{COIN, Files, Game, Heard, seeded};
 
 #[test]
 fn the_plugin_reads_every_file_as_the_command_does() {
@@ -140,4 +140,32 @@ fn run_conditions_serve_a_loading_screen() {
     assert!(!game.resource::<Ran>().0.contains(&"settled"));
     files.release("t.loot.ron");
     game.until("every table", |game| game.resource::<Ran>().0.contains(&"settled"));
+}
+
+#[test]
+fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
+    let files = Files::new(&[("gems.loot.ron", COIN), ("boss.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#)]);
+    let others: Vec<_> = (0..500).map(|index| format!("{index}.loot.ron")).collect();
+    others.iter().for_each(|path| files.write(path, COIN));
+    let mut game = Game::with_files(&files, seeded());
+    let tables: Vec<_> =
+        others.iter().map(String::as_str).chain(["boss.loot.ron"]).map(|path| game.load(path)).collect();
+    game.until("every table", |game| game.resource::<Heard<TableLoaded>>().len() == tables.len() + 1);
+    game.take::<TableLoaded>();
+
+    let gems = game.load("gems.loot.ron");
+    let asset = |game: &Game| format!("{:?}", game.resource::<Assets<DropTable>>().get(&gems.0));
+    let before = asset(&game);
+    files.write("gems.loot.ron", r#"(drops: [(item: "ruby")])"#);
+    game.resource::<AssetServer>().reload("gems.loot.ron");
+    // The first of the two frames is the one in which Bevy swaps the asset.
+    game.until("Bevy's reload", |game| asset(game) != before);
+    game.update();
+
+    let mut relinked: Vec<_> =
+        game.take::<TableLoaded>().iter().map(|loaded| loaded.table.path().to_string()).collect();
+    relinked.sort();
+    assert_eq!(relinked, ["boss.loot.ron", "gems.loot.ron"]);
+    game.kill(&tables[500], Slain::default());
+    assert_eq!(game.items(), ["ruby"]);
 }
