@@ -28,6 +28,7 @@ mod value;
 #[cfg(feature = "cli")]
 pub use self::schema::json_schema;
 pub(crate) use self::{
+    characters::loose_name,
     diagnostic::Problem,
     site::{Site, Source},
 };

@@ -178,6 +178,13 @@ interned_name! {
     Symbol
 }
 
+impl ItemId {
+    #[inline]
+    pub(crate) fn stable_hash(self) -> u64 {
+        self.0.0.hash
+    }
+}
+
 impl TableId {
     /// The same on every platform and in every release.
     pub(crate) fn stable_hash(self) -> u64 {

@@ -113,6 +113,7 @@ impl Player<'_> {
     }
 
     /// Rolls the next kill.
+    #[inline]
     pub fn kill(&mut self) -> &Rolled {
         self.prepare();
         let rolled = self.roller.roll(&self.simulation.table, &mut self.encounter);
@@ -123,6 +124,7 @@ impl Player<'_> {
     }
 
     /// Sets the state to what the next kill finds.
+    #[inline(always)]
     fn prepare(&mut self) {
         let (table, state) = (&self.simulation.table, self.roller.state_mut());
         match self.simulation.play {

@@ -48,3 +48,11 @@ pub(super) fn tidy_name(name: &str) -> Cow<'_, str> {
     let name = trim(name);
     if name.is_ascii() || is_nfc(name) { name.into() } else { name.nfc().collect() }
 }
+
+/// A name without what people overlook: letter case, wide letters, and a stop at its end.
+pub(crate) fn loose_name(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_') {
+        return name.into();
+    }
+    plain(name).trim_end_matches(['.', ',', ';']).to_lowercase().into()
+}

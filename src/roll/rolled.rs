@@ -28,10 +28,12 @@ pub struct Rolled {
 
 impl Rolled {
     /// Empties it for the run's next roll, and keeps its buffers.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin(&mut self, state: &mut LootState, with_receipt: bool) {
         (self.id, self.cut_short, self.lacked_pity) = (state.rolls, None, false);
-        self.receipt = with_receipt.then(Receipt::default);
+        if with_receipt || self.receipt.is_some() {
+            self.receipt = with_receipt.then(Receipt::default);
+        }
         self.stacks.clear();
         self.draws.clear();
         state.rolls = state.rolls.wrapping_add(1);

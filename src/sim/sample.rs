@@ -1,5 +1,7 @@
 //! Counting drops.
 
+use std::fmt;
+
 use super::{Play, Player, Simulation};
 use crate::{Generator, ItemId, Limit, Symbol, collections::IndexMap, roll::Rolled, state::StockLevel};
 
@@ -26,6 +28,29 @@ pub struct Tally {
     /// A limit that cut one of them short.
     pub cut_short: Option<Limit>,
     items: IndexMap<ItemId, ItemCount>,
+    hints: Hints,
+}
+
+/// Where an item was last found, by the low bits of its hash. It is quicker than the map, and no part of the count.
+#[derive(Clone, Eq)]
+struct Hints([u8; 256]);
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self([0; 256])
+    }
+}
+
+impl fmt::Debug for Hints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl PartialEq for Hints {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Tally {
@@ -40,11 +65,21 @@ impl Tally {
     }
 
     /// Counts one more kill.
+    #[inline]
     pub fn record(&mut self, rolled: &Rolled) {
         self.kills += 1;
         self.cut_short = self.cut_short.or(rolled.cut_short);
         for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
-            let count = self.items.entry(stack.item).or_default();
+            let hint = &mut self.hints.0[usize::from(stack.item.stable_hash() as u8)];
+            let count = match self.items.get_index_mut(usize::from(*hint)) {
+                Some((item, count)) if *item == stack.item => count,
+                _ => {
+                    std::hint::cold_path();
+                    let entry = self.items.entry(stack.item);
+                    *hint = entry.index() as u8;
+                    entry.or_default()
+                }
+            };
             count.kills += u64::from(std::mem::replace(&mut count.last_kill, self.kills) != self.kills);
             count.stacks += 1;
             count.amount += u128::from(stack.amount);

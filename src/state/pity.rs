@@ -85,7 +85,7 @@ impl Pity {
     }
 
     /// Moves a counter on by at least one draw.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_misses(&mut self, counter: &CounterRules, misses: u64) {
         let progress = self.progress_mut(counter.name);
         progress.misses = progress.misses.saturating_add(misses);

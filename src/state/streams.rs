@@ -58,7 +58,7 @@ impl Streams {
     }
 
     /// A stream with its index and key. It is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(
         &mut self,
         name: &str,

@@ -6,10 +6,12 @@ mod body;
 mod choice;
 mod extras;
 mod pity;
+mod spellings;
 mod values;
 
 use std::sync::Arc;
 
+use self::spellings::Spellings;
 use super::{
     definitions::{Declared, Definitions, Namespace},
     footprint::Footprint,
@@ -34,6 +36,7 @@ pub(super) struct Compiler<'c, 'l> {
     refers_to: IndexMap<TablePath, Arc<Rules>>,
     /// Of this table's files, and of the tables that it has referred to so far.
     definitions: Definitions,
+    spellings: Spellings,
     faults: usize,
     /// Of the formulas of the rule being compiled.
     kills_horizon: u64,
@@ -60,8 +63,8 @@ impl Place {
 
 impl<'c, 'l> Compiler<'c, 'l> {
     pub(super) fn new(linker: &'c mut Linker<'l>, owner: FilePath, is_patched: bool) -> Self {
-        let (scopes, refers_to, definitions) = Default::default();
-        Self { linker, owner, is_patched, scopes, refers_to, definitions, faults: 0, kills_horizon: 0 }
+        let (scopes, refers_to, definitions, spellings) = Default::default();
+        Self { linker, owner, is_patched, scopes, refers_to, definitions, spellings, faults: 0, kills_horizon: 0 }
     }
 
     pub(super) fn table(mut self, id: TableId, path: TablePath, drafts: &[Draft<'_>], site: &Site) -> Option<Rules> {
@@ -98,10 +101,7 @@ impl<'c, 'l> Compiler<'c, 'l> {
         let outer_horizon = std::mem::take(&mut self.kills_horizon);
         self.check_place(draft, place);
 
-        let rarity = field!(draft, rarity).and_then(|field| {
-            let listed = self.scope(field.file())?.rarity(field.value);
-            self.accept(listed, || field.site())
-        });
+        let rarity = field!(draft, rarity).and_then(|field| self.rarity(field));
         let excluding = place.excluding || switch!(draft, unique_items).or(switch!(draft, skip_owned)).is_some();
         let inside = Place { rarity: rarity.or(place.rarity), excluding, ..place };
         let mut node = Node {
@@ -124,6 +124,17 @@ impl<'c, 'l> Compiler<'c, 'l> {
             self.warn_of_rule(draft, &node);
         }
         node
+    }
+
+    fn rarity(&mut self, written: Field<'_, String>) -> Option<Rarity> {
+        let scope = self.scope(written.file())?;
+        let rarity = self.accept(scope.rarity(written.value), || written.site())?;
+        if scope.rarities().is_empty()
+            && let Some(problem) = self.spellings.rarity(rarity.as_str())
+        {
+            self.warn(written.site().warning(problem));
+        }
+        Some(rarity)
     }
 
     /// Refuses the keys that mean nothing in the list that the rule stands in.

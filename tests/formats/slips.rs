@@ -183,3 +183,17 @@ fn an_empty_or_cut_off_file_never_replaces_a_good_table() {
         }
     }
 }
+
+#[test]
+fn two_spellings_of_a_name_warn_unless_both_are_listed() {
+    for slip in ["Rare", "rare.", "ｒａｒｅ"] {
+        let (table, warnings) =
+            load("csv", format!("item,weight,rarity\ngem,1,rare\nore,1,{slip}\n{slip},1,\nrare,1,\n"));
+        assert_eq!((figures_of(&table.unwrap()).len(), warnings.len()), (4, 2), "{warnings}");
+        assert_says(&warnings[0], &[":3:7", &format!("`{slip}` and `rare` count as two rarities")]);
+        assert_says(&warnings[1], &[":5:1", &format!("`rare` and `{slip}` count as two items")]);
+    }
+    let listed = r#"(items: {"q": (), "Q": ()}, rarities: ["s", "S"], drops: [(item: "q", rarity: "s"), (item: "Q", rarity: "S")])"#;
+    assert_eq!(figures("ron", listed).len(), 2);
+    assert_eq!(figures("ron", r#"(drops: [(item: "axe+1"), (item: "axe-1"), (item: "axe+1")])"#).len(), 2);
+}

@@ -113,7 +113,13 @@ impl Compiler<'_, '_> {
             Ok(None) => self.linker.library.check_item(item).map(|()| None),
             listed => listed,
         };
-        Some(ItemDrop { item, amount, info: self.accept(listed, || written.site())?, stock })
+        let info = self.accept(listed, || written.site())?;
+        if info.is_none()
+            && let Some(problem) = self.spellings.item(item.as_str())
+        {
+            self.warn(written.site().warning(problem));
+        }
+        Some(ItemDrop { item, amount, info, stock })
     }
 
     fn custom(&mut self, draft: &Draft<'_>, name: Field<'_, String>, inside: Place) -> Custom {

@@ -1,0 +1,33 @@
+//! Names that are nearly the same. Without a list to hold them against, a slip would make a new item or rarity in silence.
+
+use std::borrow::Cow;
+
+use crate::{
+    collections::HashMap,
+    format::{Problem, loose_name},
+};
+
+/// The first spelling of each name in one table.
+#[derive(Default)]
+pub(super) struct Spellings {
+    items: HashMap<Cow<'static, str>, &'static str>,
+    rarities: HashMap<Cow<'static, str>, &'static str>,
+}
+
+impl Spellings {
+    pub(super) fn item(&mut self, name: &'static str) -> Option<Problem> {
+        look_alike(&mut self.items, name, "items")
+    }
+
+    pub(super) fn rarity(&mut self, name: &'static str) -> Option<Problem> {
+        look_alike(&mut self.rarities, name, "rarities")
+    }
+}
+
+fn look_alike(seen: &mut HashMap<Cow<'static, str>, &'static str>, name: &'static str, list: &str) -> Option<Problem> {
+    let first = *seen.entry(loose_name(name)).or_insert(name);
+    (first != name).then(|| {
+        Problem::new(format!("`{name}` and `{first}` count as two {list}"))
+            .help(format!("spell them alike, or list both in `{list}`"))
+    })
+}
