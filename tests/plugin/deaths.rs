@@ -73,8 +73,12 @@ fn a_corpse_that_is_rebuilt_by_reflection_does_not_drop_again() {
     assert_eq!(game.items(), ["coin"]);
     // As a scene does it: one dynamic component at a time, in any order.
     let stored = game.get::<Slain>(corpse).unwrap().clone();
-    game.commands().spawn(table.clone()).insert_reflect(stored.to_dynamic());
-    game.commands().spawn_empty().insert_reflect(stored.to_dynamic()).insert(table);
+    #[cfg(not(feature = "bevy_0_20"))]
+    let from_scene = || stored.to_dynamic();
+    #[cfg(feature = "bevy_0_20")]
+    let from_scene = || stored.to_dynamic().unwrap();
+    game.commands().spawn(table.clone()).insert_reflect(from_scene());
+    game.commands().spawn_empty().insert_reflect(from_scene()).insert(table);
     game.flush();
     assert_eq!(game.query::<(&Slain, &LootTable)>().iter(&game).count(), 3);
     assert!(game.items().is_empty());

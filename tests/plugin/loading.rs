@@ -108,7 +108,7 @@ fn the_plugin_may_come_before_the_asset_plugin_or_without_it() {
         let mut app = App::new();
         app.add_plugins((seeded().with_table("loot/elite_camp.loot.json"), MinimalPlugins));
         if has_assets {
-            app.add_plugins(AssetPlugin { watch_for_changes_override: Some(false), ..default() });
+            app.add_plugins(Game::shipped_assets());
         }
         app.finish();
         let mut game = Game(app);

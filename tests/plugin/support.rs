@@ -122,10 +122,14 @@ impl Game {
 
     /// Plays the repository's own `assets` folder.
     pub fn shipped(plugin: LootPlugin) -> Self {
+        Self::of(App::new(), Self::shipped_assets(), plugin)
+    }
+
+    pub fn shipped_assets() -> AssetPlugin {
         // The manifest for Bevy 0.20 is one folder down.
         let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("assets"));
         let file_path = folders.find(|folder| folder.is_dir()).unwrap().display().to_string();
-        Self::of(App::new(), AssetPlugin { file_path, ..Self::unwatched() }, plugin)
+        AssetPlugin { file_path, ..Self::unwatched() }
     }
 
     pub fn with_files(files: &Files, plugin: LootPlugin) -> Self {
