@@ -53,6 +53,9 @@ impl Audit {
         let mut page = Page::default();
         page.title(format!("{}: {}", self.log.display(), counted(ledger.rolls, "roll")));
         findings.chunk_by(|a, b| a.table == b.table).for_each(|own| add_table(&mut page, own));
+        if findings.iter().any(|found| found.longest_dry > 0) {
+            page.aside("A streak's odds are from one given kill. Long play has many starts, so it meets rare streaks.");
+        }
         page.heading("Verdict");
         if ledger.left_out > 0 {
             let rolls = counted(ledger.left_out, "roll");
