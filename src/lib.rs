@@ -132,6 +132,7 @@ pub mod sim;
 pub mod state;
 pub mod table;
 
+pub use indexmap;
 pub use rand_core;
 pub use serde_json;
 

@@ -6,8 +6,10 @@ mod capture;
 mod clock;
 mod commands;
 mod components;
+mod deaths;
 mod events;
 mod holders;
+mod lending;
 mod library;
 mod lifecycle;
 mod link;
@@ -211,7 +213,7 @@ impl Plugin for LootPlugin {
         let state = LootState::new(seed, self.generator);
         app.insert_resource(LootLibrary(library))
             .insert_resource(run::Run::new(state, own_rng))
-            .insert_resource(self.clock)
+            .insert_resource(self.clock.clone())
             .init_resource::<LootSettings>()
             .init_resource::<WorldFacts>()
             .init_resource::<capture::Capture>()
@@ -260,7 +262,7 @@ impl Plugin for LootPlugin {
                     rolling::roll_waiting.run_if(queue::is_waiting).in_set(LootSystems::Roll).ambiguous_with_all(),
                 ),
             );
-        lifecycle::observe_holders(app);
+        holders::observe(app);
         adapters::use_schedule(app, self.schedule);
         self.add_assets(app);
     }
@@ -268,4 +270,15 @@ impl Plugin for LootPlugin {
     fn finish(&self, app: &mut App) {
         self.add_assets(app);
     }
+}
+
+/// Keeps the extension traits free to grow.
+mod sealed {
+    use bevy::prelude::{App, Commands, World};
+
+    pub trait Sealed {}
+
+    impl Sealed for App {}
+    impl Sealed for Commands<'_, '_> {}
+    impl Sealed for World {}
 }

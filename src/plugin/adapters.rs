@@ -1,22 +1,21 @@
 //! One-line bridges from a game's own components and resources.
 
-use std::{marker::PhantomData, sync::Arc};
-
-use bevy::{
-    ecs::{schedule::InternedScheduleLabel, world::DeferredWorld},
-    prelude::*,
-};
+use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 use super::{
     LootSystems, Slain,
-    capture::{self, Capture},
-    lifecycle,
+    capture::Capture,
+    deaths::{self, Deaths},
+    sealed::Sealed,
 };
 use crate::{FactValue, Symbol};
 
 /// Lets the plugin read a game's own types. These may come before or after [`LootPlugin`](super::LootPlugin).
-pub trait LootAppExt {
+pub trait LootAppExt: Sealed {
     /// Treats an entity as [`Slain`] while `is_dead` says so of its `C`, even if it is despawned in that frame.
+    ///
+    /// Components are read in [`LootSystems::Detect`], and as they are removed. Several that say dead are one death, and
+    /// one that names a killer wins. The entity lives again once none says dead.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -60,15 +59,7 @@ impl LootAppExt for App {
         &mut self,
         is_dead: impl Fn(&C) -> Option<Slain> + Send + Sync + 'static,
     ) -> &mut Self {
-        let adapter = DeathAdapter(Arc::new(is_dead));
-        let (inserted, removed) = (adapter.clone(), adapter.clone());
-        lifecycle::on_insert::<C>(self, move |world, entity| inserted.on_insert(world, entity));
-        lifecycle::on_remove::<C>(self, move |world, entity| removed.on_remove(world, entity));
-        let poll = move |changed: Query<Polled<C>, Changed<C>>, mut commands: Commands| {
-            for (entity, component, is_slain, is_ours) in &changed {
-                follow::<C>(&mut commands, entity, adapter.0(component), Standing { is_slain, is_ours });
-            }
-        };
+        let poll = deaths::watch(self, is_dead);
         let add = move |app: &mut App, schedule| {
             app.add_systems(schedule, poll.in_set(LootSystems::Detect));
         };
@@ -105,8 +96,6 @@ impl LootAppExt for App {
     }
 }
 
-type Polled<C> = (Entity, &'static C, Has<Slain>, Has<SlainThrough<C>>);
-
 type AddSystem = Box<dyn FnOnce(&mut App, InternedScheduleLabel) + Send + Sync>;
 
 #[derive(Resource, Default)]
@@ -117,78 +106,8 @@ struct Adapters {
 }
 
 pub(super) fn use_schedule(app: &mut App, schedule: InternedScheduleLabel) {
+    app.init_resource::<Deaths>().add_systems(schedule, deaths::settle_stripped.in_set(LootSystems::Detect));
     let mut adapters = app.world_mut().get_resource_or_init::<Adapters>();
     adapters.schedule = Some(schedule);
     std::mem::take(&mut adapters.early).into_iter().for_each(|add| add(app, schedule));
-}
-
-/// Marks a [`Slain`] that came from `C`, and so ends when `C` says that the entity lives.
-#[derive(Component)]
-#[component(clone_behavior = clone::<Self>())]
-struct SlainThrough<C: Component>(PhantomData<C>);
-
-impl<C: Component> Clone for SlainThrough<C> {
-    fn clone(&self) -> Self {
-        Self(PhantomData)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Standing {
-    is_slain: bool,
-    is_ours: bool,
-}
-
-impl Standing {
-    fn of<C: Component>(entity: EntityRef<'_>) -> Self {
-        Self { is_slain: entity.contains::<Slain>(), is_ours: entity.contains::<SlainThrough<C>>() }
-    }
-}
-
-fn follow<C: Component>(commands: &mut Commands, entity: Entity, death: Option<Slain>, standing: Standing) {
-    match death {
-        Some(slain) if !standing.is_slain => {
-            commands.entity(entity).try_insert((slain, SlainThrough::<C>(PhantomData)));
-        }
-        None if standing.is_ours => {
-            commands.entity(entity).try_remove::<(Slain, SlainThrough<C>)>();
-        }
-        _ => {}
-    }
-}
-
-type IsDead<C> = dyn Fn(&C) -> Option<Slain> + Send + Sync;
-
-struct DeathAdapter<C>(Arc<IsDead<C>>);
-
-impl<C> Clone for DeathAdapter<C> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<C: Component> DeathAdapter<C> {
-    fn read(&self, world: &World, entity: Entity) -> Option<(Option<Slain>, Standing)> {
-        let entity = world.get_entity(entity).ok()?;
-        Some((self.0(entity.get()?), Standing::of::<C>(entity)))
-    }
-
-    fn on_insert(&self, world: &mut DeferredWorld, entity: Entity) {
-        if let Some((death, standing)) = self.read(world, entity) {
-            follow::<C>(&mut world.commands(), entity, death, standing);
-        }
-    }
-
-    /// Polling would miss a death in the frame of the despawn, and there is no time left to insert `Slain`.
-    fn on_remove(&self, world: &mut DeferredWorld, entity: Entity) {
-        match self.read(world, entity) {
-            Some((Some(slain), Standing { is_slain: false, .. })) => {
-                if let Some(table) = capture::table_of(world, entity) {
-                    capture::death(world, entity, table, &slain);
-                }
-            }
-            Some((_, standing)) => follow::<C>(&mut world.commands(), entity, None, standing),
-            None => {}
-        }
-    }
 }

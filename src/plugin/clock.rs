@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use super::run::Run;
 
 /// What moves the loot clock. The time itself is part of the run, and is saved with it.
-#[derive(Resource, Reflect, Clone, Copy, Debug, Default)]
-#[reflect(opaque, Resource, Clone, Debug, Default)]
+#[derive(Resource, Reflect, Clone, Debug, Default)]
+#[reflect(Resource, Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum LootClock {
     /// It advances with the `Time` of the plugin's schedule, and so pauses with the game.
@@ -18,9 +18,16 @@ pub enum LootClock {
     /// # use bevy_loot::prelude::*;
     /// let clock = LootClock::Read(|| std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
     /// ```
-    Read(fn() -> f64),
+    ///
+    /// A scene stores the variant, but not the function.
+    Read(#[reflect(ignore, default = "no_reading")] fn() -> f64),
     /// Only [`set_loot_clock`](super::LootCommandsExt::set_loot_clock) moves it.
     Manual,
+}
+
+/// A time that is not finite is ignored.
+fn no_reading() -> fn() -> f64 {
+    || f64::NAN
 }
 
 pub(super) fn tick(clock: Res<LootClock>, time: Option<Res<Time>>, mut run: ResMut<Run>) {

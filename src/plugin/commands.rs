@@ -10,6 +10,7 @@ use super::{
     roster,
     run::{Records, Run},
     save,
+    sealed::Sealed,
 };
 use crate::{Diagnostics, FactValue, ItemId, LootFacts, LootSave, Seed, Stack, Symbol, state::Occasion};
 
@@ -101,7 +102,7 @@ pub enum NotRolled {
 }
 
 /// Loot actions on [`Commands`]. Each does what [`LootWorldExt`]'s method of that name does.
-pub trait LootCommandsExt {
+pub trait LootCommandsExt: Sealed {
     /// Queues an opening.
     fn open_loot(&mut self, opening: Opening);
     /// Starts a new run.
@@ -132,13 +133,14 @@ impl LootCommandsExt for Commands<'_, '_> {
 }
 
 /// Loot actions on a [`World`] that has the [`LootPlugin`](super::LootPlugin). Without it, they log an error and do nothing.
-pub trait LootWorldExt {
+pub trait LootWorldExt: Sealed {
     /// Queues an opening behind the waiting deaths. Its drops come as events, as a death's do.
     fn open_loot(&mut self, opening: Opening);
 
     /// Rolls now, with no events, for a shop or a choice of one in three. It does not wait for the queue.
     ///
-    /// Streams, pity and stock move as in any roll, but nothing becomes owned.
+    /// Streams, pity and stock move as in any roll, but nothing becomes owned. A forced drop waits, unless it is
+    /// [`only_from`](crate::state::ForcedDrop::only_from) this table.
     fn roll_offers(&mut self, opening: Opening) -> Result<Vec<Stack>, NotRolled>;
 
     /// Starts a new run on the same generator: streams, stock, kill counts, the clock, waiting deaths, and every
@@ -177,7 +179,7 @@ impl LootWorldExt for World {
         if !has_plugin(self) {
             return Err(NotRolled::Failed(default()));
         }
-        let (mut waiting, mut bench) = (opening.capture(self), Bench::default());
+        let (mut waiting, mut bench) = (opening.capture(self), Bench::for_offers());
         let table = waiting.table.find(self)?;
         let parts = self.resource::<Capture>().parts;
         bench.roll(self, &parts, Records::of(self), &mut waiting, &table);

@@ -38,6 +38,8 @@ pub struct Slain {
     party: Vec<Entity>,
     /// In the component itself, so that every copy of a corpse carries it.
     is_looted: bool,
+    /// Whether it came from `add_loot_death`, and so ends when the game's own components say that the entity lives.
+    is_adapted: bool,
 }
 
 impl Slain {
@@ -61,6 +63,14 @@ impl Slain {
     /// The party, as given.
     pub fn party(&self) -> &[Entity] {
         &self.party
+    }
+
+    pub(super) fn adapted(self) -> Self {
+        Self { is_adapted: true, ..self }
+    }
+
+    pub(super) fn is_adapted(&self) -> bool {
+        self.is_adapted
     }
 
     pub(super) fn participants(&self) -> impl Iterator<Item = Entity> {
@@ -100,7 +110,7 @@ fn slain_inserted(mut world: DeferredWorld, HookContext { entity, .. }: HookCont
     let table = capture::table_of(&world, entity);
     let Some(mut slain) = world.get_mut::<Slain>(entity) else { return };
     if let Some(earlier) = earlier {
-        *slain = earlier;
+        *slain = Slain { is_adapted: earlier.is_adapted && slain.is_adapted, ..earlier };
     }
     if let Some(table) = table
         && !std::mem::replace(&mut slain.is_looted, true)

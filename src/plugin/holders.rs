@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{ecs::component::Mutable, prelude::*};
+use bevy::{
+    ecs::{component::Mutable, entity::EntityHashMap, world::DeferredWorld},
+    prelude::*,
+};
 
-use super::{LootTable, parts::Parts};
+use super::{LootTable, lifecycle, queue::Queue};
 use crate::{
-    Actor, ItemId, LootId, Pity,
+    Actor, LootId, Pity,
     collections::HashMap,
     state::{ForcedDrops, OwnedItems},
 };
@@ -15,22 +18,29 @@ pub(super) type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>)>
 
 #[derive(Resource, Default)]
 pub(super) struct Holders {
-    /// Of several entities with one id, the latest.
-    pub(super) by_id: HashMap<LootId, Entity>,
+    /// The entities with each id, by their turn of arrival. The latest holds the state.
+    by_id: HashMap<LootId, BTreeMap<u64, Entity>>,
+    turns: EntityHashMap<u64>,
+    arrivals: u64,
+    /// The state of entities without an id that were despawned while deaths waited. It ends with the queue.
+    pub(super) departed: EntityHashMap<Actor>,
     /// State whose entity is gone, or has not come yet. The key `None` is the one player without an id.
     pub(super) parked: BTreeMap<Option<LootId>, Actor>,
 }
 
-/// An actor's lasting state, if it has any.
-pub(super) fn state_of(entity: EntityRef<'_>) -> Option<Actor> {
-    let actor = Actor {
+fn holdings(entity: EntityRef<'_>) -> Actor {
+    Actor {
         id: entity.get::<LootId>().cloned(),
         pity: entity.get::<Pity>().cloned(),
         owned: entity.get::<OwnedItems>().cloned(),
         forced: entity.get::<ForcedDrops>().cloned().unwrap_or_default(),
         ..default()
-    };
-    (!is_fresh(&actor)).then_some(actor)
+    }
+}
+
+/// An actor's lasting state, if it has any.
+pub(super) fn state_of(entity: EntityRef<'_>) -> Option<Actor> {
+    Some(holdings(entity)).filter(|actor| !is_fresh(actor))
 }
 
 fn is_fresh(actor: &Actor) -> bool {
@@ -39,12 +49,79 @@ fn is_fresh(actor: &Actor) -> bool {
 }
 
 impl Holders {
+    pub(super) fn of(&self, id: &LootId) -> Option<Entity> {
+        self.by_id.get(id)?.values().next_back().copied()
+    }
+
+    /// The holder of each id.
+    pub(super) fn named(&self) -> impl Iterator<Item = Entity> {
+        self.by_id.keys().filter_map(|id| self.of(id))
+    }
+
+    /// Parks an actor. Counters that wait for it stay if it has no `Pity`.
+    pub(super) fn keep(&mut self, mut actor: Actor) {
+        actor.pity = actor.pity.or_else(|| self.parked.get(&actor.id)?.pity.clone());
+        self.park(actor);
+    }
+
     pub(super) fn park(&mut self, actor: Actor) {
         if is_fresh(&actor) {
             self.parked.remove(&actor.id);
         } else {
             self.parked.insert(actor.id.clone(), Actor { facts: default(), ..actor });
         }
+    }
+}
+
+pub(super) fn observe(app: &mut App) {
+    fn observe_state<C: Component>(app: &mut App) {
+        lifecycle::on_insert::<C>(app, offer_parked_state);
+        lifecycle::on_despawn::<C>(app, depart);
+    }
+    observe_state::<Pity>(app);
+    observe_state::<OwnedItems>(app);
+    observe_state::<ForcedDrops>(app);
+    lifecycle::on_insert::<LootId>(app, take_id);
+    lifecycle::on_discard::<LootId>(app, give_up_id);
+}
+
+/// The state follows the id, so a respawn may come before the old entity goes.
+fn take_id(world: &mut DeferredWorld, entity: Entity) {
+    let (Some(id), Some(holders)) = (world.get::<LootId>(entity).cloned(), world.get_resource::<Holders>()) else {
+        return;
+    };
+    let inherited = holders.of(&id).and_then(|earlier| world.get_entity(earlier).ok()).map(holdings);
+    let holders = world.resource_mut::<Holders>().into_inner();
+    inherited.into_iter().for_each(|state| holders.keep(state));
+    holders.arrivals += 1;
+    holders.turns.insert(entity, holders.arrivals);
+    holders.by_id.entry(id).or_default().insert(holders.arrivals, entity);
+    offer_parked_state(world, entity);
+}
+
+fn give_up_id(world: &mut DeferredWorld, entity: Entity) {
+    let Ok(state) = world.get_entity(entity).map(holdings) else { return };
+    let Some(holders) = world.get_resource_mut::<Holders>().map(Mut::into_inner) else { return };
+    let (Some(id), Some(turn)) = (&state.id, holders.turns.remove(&entity)) else { return };
+    let Some(sharing) = holders.by_id.get_mut(id) else { return };
+    sharing.remove(&turn);
+    if sharing.is_empty() {
+        holders.by_id.remove(id);
+        holders.keep(state);
+    }
+}
+
+fn depart(world: &mut DeferredWorld, id: Entity) {
+    if world.get_resource::<Queue>().is_some_and(|queue| !queue.waiting.is_empty())
+        && let Some(state) = world.get_entity(id).ok().map(holdings).filter(|state| state.id.is_none())
+    {
+        world.resource_mut::<Holders>().departed.insert(id, state);
+    }
+}
+
+fn offer_parked_state(world: &mut DeferredWorld, entity: Entity) {
+    if world.get_resource::<Holders>().is_some_and(|holders| !holders.parked.is_empty()) {
+        world.commands().queue(move |world: &mut World| claim(world, entity));
     }
 }
 
@@ -91,101 +168,4 @@ pub(super) fn reset(world: &mut World, entity: Entity) {
     clear::<Pity>(world, entity);
     clear::<OwnedItems>(world, entity);
     clear::<ForcedDrops>(world, entity);
-}
-
-/// Brings a captured actor's state up to date, since earlier rolls may have moved it. Gives the entity that holds it now.
-#[inline]
-pub(super) fn check_out(
-    world: &World,
-    parts: &Parts,
-    captured: Option<Entity>,
-    actor: &mut Actor,
-    needs_owned: bool,
-) -> Option<Entity> {
-    let successor = || actor.id.as_ref().and_then(|id| world.resource::<Holders>().by_id.get(id).copied());
-    let alive = |entity| world.get_entity(entity).ok();
-    let holder = captured.and_then(alive).or_else(|| successor().and_then(alive));
-    if let Some(entity) = holder {
-        follow(&mut actor.pity, parts.pity.of(entity));
-        follow(&mut actor.owned, needs_owned.then(|| parts.owned.of(entity)).flatten());
-        match parts.forced.of(entity) {
-            None if actor.forced.is_empty() => {}
-            forced => actor.forced = forced.cloned().unwrap_or_default(),
-        }
-    } else if actor.id.is_some() {
-        let kept = world.resource::<Holders>().parked.get(&actor.id).cloned().unwrap_or_default();
-        actor.pity = actor.pity.take().map(|_| kept.pity.unwrap_or_default());
-        (actor.owned, actor.forced) = (kept.owned.or(needs_owned.then(OwnedItems::default)), kept.forced);
-    }
-    holder.map(|entity| entity.id())
-}
-
-#[inline]
-fn follow<C: Clone>(copy: &mut Option<C>, original: Option<&C>) {
-    if copy.is_some() || original.is_some() {
-        *copy = original.cloned();
-    }
-}
-
-/// Writes back the counters and forced drops that a roll moved.
-#[inline]
-pub(super) fn check_in(world: &mut World, parts: &Parts, holder: Option<Entity>, actor: &Actor) {
-    fn update<C: Component<Mutability = Mutable> + Clone + PartialEq>(world: &mut World, entity: Entity, value: &C) {
-        if let Some(mut own) = world.get_mut::<C>(entity).filter(|own| **own != *value) {
-            own.clone_from(value);
-        }
-    }
-    match holder.and_then(|holder| world.get_entity(holder).ok()) {
-        Some(entity) => {
-            let (entity, has_forced) = (entity.id(), parts.forced.is_on(entity));
-            if let Some(pity) = &actor.pity {
-                update(world, entity, pity);
-            }
-            if has_forced {
-                update(world, entity, &actor.forced);
-            }
-        }
-        None if actor.id.is_some() => {
-            let mut holders = world.resource_mut::<Holders>();
-            let waiting_pity = holders.parked.get(&actor.id).and_then(|kept| kept.pity.clone());
-            holders.park(Actor { pity: actor.pity.clone().or(waiting_pity), ..actor.clone() });
-        }
-        None => {}
-    }
-}
-
-/// Adds drops to what a player owns. With `starts_record`, a player who has no such record gets one.
-#[inline]
-pub(super) fn note_owned(
-    world: &mut World,
-    parts: &Parts,
-    holder: Option<Entity>,
-    actor: &Actor,
-    items: impl Iterator<Item = ItemId>,
-    starts_record: bool,
-) {
-    match holder.and_then(|holder| world.get_entity(holder).ok()) {
-        Some(entity) if parts.owned.is_on(entity) => {
-            let Some(mut owned) = world.get_mut::<OwnedItems>(entity.id()) else { return };
-            for item in items {
-                // Only a new item marks the component as changed.
-                if !owned.contains(item) {
-                    owned.insert(item);
-                }
-            }
-        }
-        Some(entity) if starts_record => {
-            let (entity, owned) = (entity.id(), OwnedItems::from_iter(items));
-            if owned != OwnedItems::default() {
-                world.entity_mut(entity).insert(owned);
-            }
-        }
-        None if actor.id.is_some() && actor.owned.is_some() => {
-            let mut holders = world.resource_mut::<Holders>();
-            let mut kept = holders.parked.get(&actor.id).unwrap_or(actor).clone();
-            kept.owned.get_or_insert_default().extend(items);
-            holders.park(kept);
-        }
-        _ => {}
-    }
 }

@@ -2,9 +2,6 @@
 
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
-use super::holders::{self, Holders};
-use crate::{LootId, Pity};
-
 #[cfg(not(feature = "bevy_0_20"))]
 macro_rules! On {
     ($event:ident, $component:ty) => { On<$event, $component> };
@@ -31,33 +28,18 @@ pub(super) fn on_remove<C: Component>(
     app.add_observer(move |remove: On![Remove, C], mut world: DeferredWorld| react(&mut world, remove.entity));
 }
 
-/// Keeps the state of a [`LootId`] while no entity has that id.
-pub(super) fn observe_holders(app: &mut App) {
-    on_insert::<Pity>(app, offer_parked_state);
-    on_insert::<LootId>(app, |world, entity| {
-        let id = world.get::<LootId>(entity).cloned();
-        if let Some((mut holders, id)) = world.get_resource_mut::<Holders>().zip(id) {
-            holders.by_id.insert(id, entity);
-        }
-        offer_parked_state(world, entity);
-    });
-    app.add_observer(|discard: On![Discard, LootId], mut world: DeferredWorld| {
-        let Ok(entity) = world.get_entity(discard.entity) else { return };
-        let (id, state) = (entity.get::<LootId>().cloned(), holders::state_of(entity));
-        if let Some((mut holders, id)) = world.get_resource_mut::<Holders>().zip(id)
-            && holders.by_id.get(&id) == Some(&discard.entity)
-        {
-            holders.by_id.remove(&id);
-            if let Some(mut state) = state {
-                state.pity = state.pity.or_else(|| holders.parked.get(&state.id)?.pity.clone());
-                holders.park(state);
-            }
-        }
-    });
+/// Runs `react` just before an entity with `C` is despawned.
+pub(super) fn on_despawn<C: Component>(
+    app: &mut App,
+    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
+) {
+    app.add_observer(move |despawn: On![Despawn, C], mut world: DeferredWorld| react(&mut world, despawn.entity));
 }
 
-fn offer_parked_state(world: &mut DeferredWorld, entity: Entity) {
-    if world.get_resource::<Holders>().is_some_and(|holders| !holders.parked.is_empty()) {
-        world.commands().queue(move |world: &mut World| holders::claim(world, entity));
-    }
+/// Runs `react` just before `C` is replaced or removed, or its entity despawned.
+pub(super) fn on_discard<C: Component>(
+    app: &mut App,
+    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
+) {
+    app.add_observer(move |discard: On![Discard, C], mut world: DeferredWorld| react(&mut world, discard.entity));
 }

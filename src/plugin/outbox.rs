@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::{BeforeDrops, DropEvent, LootRolled, holders, parts::Parts, queue::Waiting, rolling::Bench};
+use super::{BeforeDrops, DropEvent, LootRolled, parts::Parts, queue::Waiting, rolling::Bench};
 use crate::{LootFacts, Stack, Table, format::TablePath};
 
 /// The events of one death, or of many if nothing observes them.
@@ -37,7 +37,7 @@ impl Outbox {
         table: &Table,
         bench: &mut Bench,
     ) {
-        let Bench { encounter, rolled, .. } = bench;
+        let Bench { encounter, rolled, holders, .. } = bench;
         let (source, killer, occasion, position) = (death.target(), death.killer(), death.occasion, death.position);
         let (path, table_id, roll) = (table.path(), table.id(), rolled.id);
         if self.may_change_drops {
@@ -47,9 +47,9 @@ impl Outbox {
             rolled.stacks = before.stacks;
             rolled.stacks.retain(|stack| stack.amount > 0);
         }
-        for (index, (player, actor)) in death.players.iter().zip(&encounter.players).enumerate() {
+        for (index, (holder, actor)) in holders.iter().zip(&encounter.players).enumerate() {
             let items = rolled.stacks.iter().filter(|stack| stack.player == index).map(|stack| stack.item);
-            holders::note_owned(world, parts, player.entity, actor, items, table.0.footprint.uses.skip_owned);
+            holder.note_owned(world, parts, actor, items);
         }
 
         let stacks = rolled.stacks.len();

@@ -5,22 +5,24 @@ use bevy::prelude::*;
 use super::{
     LootLibrary, LootRolled, NotRolled,
     capture::Capture,
-    holders,
+    holders::Holders,
+    lending::Holder,
     outbox::Outbox,
     parts::Parts,
     queue::{Queue, Waiting, Wanted},
     roster,
     run::{Notice, Records, Run},
 };
-use crate::{Diagnostics, Encounter, Table, roll::Rolled};
+use crate::{Actor, Diagnostics, Encounter, Table, roll::Rolled, state::ForcedDrops};
 
 /// Buffers that outlive a roll only so that the next need not allocate them.
 #[derive(Default)]
 pub(super) struct Bench {
     pub(super) encounter: Encounter,
     pub(super) rolled: Rolled,
-    /// The entity that holds each player's state now.
-    holders: Vec<Option<Entity>>,
+    /// One for each player.
+    pub(super) holders: Vec<Holder>,
+    is_for_offers: bool,
 }
 
 /// What observers add meanwhile waits for the next run, so that a bag which holds itself cannot freeze a frame.
@@ -54,10 +56,17 @@ pub(super) fn roll_waiting(world: &mut World, mut bench: Local<Bench>, mut outbo
         }
         outbox.send(world);
     }
+    if world.resource::<Queue>().waiting.is_empty() {
+        world.resource_mut::<Holders>().departed.clear();
+    }
     roster::refresh(world);
 }
 
 impl Bench {
+    pub(super) fn for_offers() -> Self {
+        Self { is_for_offers: true, ..default() }
+    }
+
     /// Rolls with the counters as they are now, and writes them back. It takes the facts and actors out of `waiting`.
     #[inline]
     pub(super) fn roll(
@@ -68,39 +77,57 @@ impl Bench {
         waiting: &mut Waiting,
         table: &Table,
     ) {
-        let Self { encounter, rolled, holders } = self;
+        let Self { encounter, rolled, holders, is_for_offers } = self;
         let needs_owned = table.0.footprint.uses.skip_owned;
         (encounter.occasion, encounter.world) = (waiting.occasion, std::mem::take(&mut waiting.world));
-        encounter.source = waiting.source.take_actor();
-        let source_holder = holders::check_out(world, parts, waiting.source.entity, &mut encounter.source, false);
-        waiting.source.entity = waiting.source.entity.or(source_holder);
-
         encounter.players.clear();
         holders.clear();
         for player in &mut waiting.players {
             let actor = encounter.players.push_mut(player.take_actor());
-            if player.entity.is_none() && actor.id.is_none() && (actor.pity.is_some() || actor.owned.is_some()) {
-                player.entity = <[Entity; 1]>::try_from(holders::unnamed_players(world)).ok().map(|[only]| only);
+            let holder = Holder::of_player(world, player.entity, actor);
+            if needs_owned {
+                holder.start_owning(world, parts);
             }
-            let holder = holders::check_out(world, parts, player.entity, actor, needs_owned);
-            player.entity = holder.or(player.entity);
+            holder.check_out(world, parts, actor, needs_owned);
+            player.entity = holder.entity().or(player.entity);
             holders.push(holder);
         }
+        encounter.source = waiting.source.take_actor();
+        let mut source_holder = Holder::find(world, waiting.source.entity, &encounter.source);
+        source_holder.check_out(world, parts, &mut encounter.source, false);
+        waiting.source.entity = waiting.source.entity.or(source_holder.entity());
         // What killed itself must not be forced twice, nor have its counters written over by a stale copy.
-        let source_is_player = source_holder.is_some() && holders.contains(&source_holder);
-        if source_is_player {
-            encounter.source.forced = default();
+        let is_same = |(holder, player): (&Holder, &Actor)| {
+            *holder == source_holder && (*holder != Holder::Parked || player.id == encounter.source.id)
+        };
+        if source_holder != Holder::Nobody && holders.iter().zip(&encounter.players).any(is_same) {
+            (encounter.source.forced, source_holder) = (default(), Holder::Nobody);
         }
 
+        let withheld = is_for_offers.then(|| withhold_forced(encounter, table));
         Run::roll(world, records, table, encounter, waiting.clock, rolled);
-
-        if !source_is_player {
-            holders::check_in(world, parts, source_holder, &encounter.source);
+        if let Some(withheld) = withheld {
+            actors(encounter).zip(withheld).for_each(|(actor, forced)| actor.forced = forced);
         }
+
+        source_holder.check_in(world, parts, &encounter.source);
         for (holder, actor) in holders.iter().zip(&encounter.players) {
-            holders::check_in(world, parts, *holder, actor);
+            holder.check_in(world, parts, actor);
         }
     }
+}
+
+fn actors(encounter: &mut Encounter) -> impl Iterator<Item = &mut Actor> {
+    encounter.players.iter_mut().chain([&mut encounter.source])
+}
+
+/// An offer may be turned down, so it cannot keep a promise that was made of any drop.
+fn withhold_forced(encounter: &mut Encounter, table: &Table) -> Vec<ForcedDrops> {
+    let withhold = |actor: &mut Actor| {
+        let named = actor.forced.take_naming(table.id());
+        std::mem::replace(&mut actor.forced, named.into_iter().collect())
+    };
+    actors(encounter).map(withhold).collect()
 }
 
 impl Waiting {

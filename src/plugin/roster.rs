@@ -22,7 +22,8 @@ pub(super) struct Roster {
     pub(super) world: LootFacts,
     members: EntityHashMap<Option<Member>>,
     asked_about: Mutex<Vec<Entity>>,
-    players: Option<QueryState<Entity, IsPlayer>>,
+    players: Vec<Entity>,
+    query: Option<QueryState<Entity, IsPlayer>>,
     refreshed: Tick,
 }
 
@@ -34,7 +35,14 @@ struct Member {
 
 impl Default for Roster {
     fn default() -> Self {
-        Self { world: default(), members: default(), asked_about: default(), players: None, refreshed: Tick::new(0) }
+        Self {
+            world: default(),
+            members: default(),
+            asked_about: default(),
+            players: Vec::new(),
+            query: None,
+            refreshed: Tick::new(0),
+        }
     }
 }
 
@@ -49,14 +57,16 @@ impl Roster {
     }
 
     pub(super) fn players(&self) -> impl Iterator<Item = Entity> {
-        self.members.keys().copied()
+        self.players.iter().copied()
     }
 }
 
 pub(super) fn refresh(world: &mut World) {
     let mut roster = std::mem::take(&mut *world.resource_mut::<Roster>());
     let asked_about = std::mem::take(roster.asked_about.get_mut().unwrap_or_else(PoisonError::into_inner));
-    for entity in roster.players.get_or_insert_with(|| world.query_filtered()).iter(world).chain(asked_about) {
+    roster.players.clear();
+    roster.players.extend(roster.query.get_or_insert_with(|| world.query_filtered()).iter(world));
+    for entity in roster.players.iter().copied().chain(asked_about) {
         roster.members.entry(entity).or_default();
     }
 

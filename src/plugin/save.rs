@@ -23,7 +23,7 @@ fn savable(world: &mut World) -> Vec<Entity> {
     }
     let mut named: Vec<_> = world.query_filtered::<Entity, (HasState, With<LootId>)>().iter(world).collect();
     // Of several entities with one id, the latest comes last, and so is the one saved.
-    named.extend(world.resource::<Holders>().by_id.values());
+    named.extend(world.resource::<Holders>().named());
     named.into_iter().chain(unnamed).collect()
 }
 
@@ -80,6 +80,7 @@ pub(super) fn restore(world: &mut World, save: LootSave) {
 
     let mut holders = world.resource_mut::<Holders>();
     holders.parked.clear();
+    holders.departed.clear();
     actors.into_iter().for_each(|actor| holders.park(actor));
     let entities = savable(world);
     entities.iter().for_each(|entity| holders::reset(world, *entity));

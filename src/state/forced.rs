@@ -82,6 +82,11 @@ impl ForcedDrops {
         self.0.is_empty()
     }
 
+    #[cfg(feature = "bevy")]
+    pub(crate) fn take_naming(&mut self, table: TableId) -> Option<ForcedDrop> {
+        self.0.remove(self.0.iter().position(|drop| drop.table == Some(table))?)
+    }
+
     pub(crate) fn take_for(&mut self, table: TableId) -> Option<ForcedDrop> {
         let index = self.0.iter().position(|drop| drop.table.is_none_or(|wanted| wanted == table))?;
         self.0.remove(index)

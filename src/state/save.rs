@@ -50,12 +50,14 @@ pub struct WaitingRoll {
 pub enum SaveError {
     /// A later release wrote it.
     #[error("this loot save is version {version}, and this build reads up to version {SAVE_VERSION}: update the game")]
+    #[non_exhaustive]
     Newer {
         /// The save's version.
         version: u64,
     },
     /// It is cut off, altered, or not a loot save.
     #[error("this loot save is damaged: {reason}")]
+    #[non_exhaustive]
     Damaged {
         /// What is wrong, with the line and column.
         reason: String,

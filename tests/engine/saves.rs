@@ -89,7 +89,7 @@ fn a_save_keeps_what_the_tables_no_longer_mention() {
 #[test]
 fn a_newer_save_is_refused_as_such() {
     let newer = LootSave::from_json(r#"{"anything": [], "version": 2}"#);
-    assert_eq!(newer, Err(SaveError::Newer { version: 2 }));
+    assert!(matches!(newer, Err(SaveError::Newer { version: 2, .. })), "{newer:?}");
 }
 
 #[test]

@@ -97,3 +97,41 @@ fn a_fact_of_the_wrong_type_falls_back_to_its_default() {
     game.kill(&table, Slain::default());
     assert_eq!(game.drops()[0].amount, 7);
 }
+
+#[test]
+fn several_signs_of_one_death_drop_once() {
+    let (mut game, table) = with_health();
+    game.0.add_loot_death(|marker: &KilledBy| Some(Slain::by(marker.0)));
+    let hero = game.spawn_empty().id();
+    type Death = fn(&mut EntityWorldMut, Entity);
+    let deaths: [(Death, _); 4] = [
+        (|monster, hero| _ = monster.insert(KilledBy(hero)), Some(hero)),
+        (|monster, hero| _ = monster.insert(KilledBy(hero)).remove::<Health>(), Some(hero)),
+        (|monster, hero| _ = monster.remove::<Health>().insert(KilledBy(hero)), None),
+        (|monster, hero| _ = monster.remove::<Health>().insert(Slain::by(hero)), None),
+    ];
+    for ((die, killer), frames) in deaths.into_iter().flat_map(|death| [(death, 0), (death, 2)]) {
+        let mut monster = game.spawn((table.clone(), Health(1)));
+        monster.get_mut::<Health>().unwrap().0 = 0;
+        die(&mut monster, hero);
+        let monster = monster.id();
+        (0..frames).for_each(|_| game.update());
+        assert!(frames == 0 || game.entity_mut(monster).remove::<Health>().contains::<Slain>());
+        game.despawn(monster);
+        assert_eq!(game.drops().iter().map(|drop| drop.killer).collect::<Vec<_>>(), [killer]);
+    }
+}
+
+#[test]
+fn a_corpse_from_a_scene_drops_only_after_it_has_lived_again() {
+    let (mut game, table) = with_health();
+    let corpse = game.spawn((table.clone(), Health(0))).id();
+    assert_eq!(game.items(), ["coin"]);
+    let stored = game.get::<Slain>(corpse).unwrap().reflect_clone().unwrap();
+    let loaded = game.spawn(Health(0)).insert(table).insert_reflect(stored).id();
+    let drops_at = [0, 5, 0].map(|health| {
+        game.get_mut::<Health>(loaded).unwrap().0 = health;
+        game.items().len()
+    });
+    assert_eq!(drops_at, [0, 0, 1]);
+}

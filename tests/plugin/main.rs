@@ -3,6 +3,7 @@
 mod adapters;
 mod deaths;
 mod elite_camp;
+mod holders;
 mod hooks;
 #[cfg(feature = "hot_reload")]
 mod hot_reload;
