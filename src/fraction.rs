@@ -84,7 +84,7 @@ impl Fraction {
                 let scaled = u128::from(amount) * u128::from(*ratio.numer()) / u128::from(*ratio.denom());
                 u64::try_from(scaled).unwrap_or(u64::MAX)
             }
-            Self::Float(scale) => (amount as f64 * scale) as u64,
+            Self::Float(scale) => round_down(amount as f64 * scale) as u64,
         }
     }
 
@@ -95,6 +95,13 @@ impl Fraction {
             Self::Float(value) => [value.to_bits(), 0],
         }
     }
+}
+
+/// The floor of a formula's result. Floats make 100 × 1.15 a hair under 115, and that hair is forgiven.
+#[inline]
+pub(crate) fn round_down(value: f64) -> f64 {
+    let above = libm::ceil(value);
+    if above - value <= (value.abs() * 1e-14).min(1e-6) { above } else { libm::floor(value) }
 }
 
 impl PartialEq for Fraction {

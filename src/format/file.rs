@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Problem, Severity, SheetColumns, SimDefaults, Site,
-    Source, Syntax, encoding, flat, reader, sheet, syntax, tree::Tree,
+    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Location, Problem, Severity, SheetColumns,
+    SimDefaults, Site, Source, Syntax, encoding, flat, reader, sheet, syntax, tree::Tree,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.
@@ -110,6 +110,12 @@ impl TableFile {
     /// What reading the file warned of, such as a sheet's unknown column. A [`Library`](crate::Library) reports these too.
     pub fn warnings(&self) -> &Diagnostics {
         &self.0.warnings
+    }
+
+    /// The place of the whole document.
+    #[doc(hidden)]
+    pub fn location(&self) -> Location {
+        Location(self.root().clone())
     }
 
     pub(crate) fn root(&self) -> &Site {

@@ -149,7 +149,7 @@ impl Formula {
                 match function {
                     Function::Min => numbers.fold(f64::INFINITY, f64::min).into(),
                     Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max).into(),
-                    Function::Floor => libm::floor(arguments[0].number(facts)).into(),
+                    Function::Floor => crate::fraction::round_down(arguments[0].number(facts)).into(),
                     Function::Pow => libm::pow(arguments[0].number(facts), arguments[1].number(facts)).into(),
                     Function::If => arguments[if arguments[0].holds(facts) { 1 } else { 2 }].value(facts),
                 }

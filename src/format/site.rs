@@ -206,6 +206,18 @@ impl Location {
         Some(self.0.source.line_index(self.0.spans()?.value.start) as u32 + 1)
     }
 
+    /// The place under a key of the [`Document`](super::Document).
+    #[doc(hidden)]
+    pub fn key(&self, key: &str) -> Self {
+        Self(self.0.name(key))
+    }
+
+    /// The place of an entry of a list.
+    #[doc(hidden)]
+    pub fn index(&self, index: usize) -> Self {
+        Self(self.0.index(index))
+    }
+
     /// The path of keys, such as `drops[2].pick[0]`.
     pub fn keys(&self) -> String {
         self.0.keys()

@@ -93,6 +93,16 @@ fn refuse_near_miss(written: &str, text: &str) -> Result<(), Problem> {
         let (hits, misses) = (hits.to_f64(), misses.to_f64());
         return Err(ambiguous(written, &format!("{hits}/{misses}"), &format!("{hits}/{}", hits + misses)));
     }
+    let end = |part: &str| numeral::read(part.trim().trim_end_matches(['%', '‰'])).is_some();
+    let is_end = |part: &str| part.split('/').all(end);
+    if ["-", "~", "..=", "..", "to"]
+        .iter()
+        .filter_map(|dash| text.split_once(dash))
+        .any(|(a, b)| is_end(a) && is_end(b))
+    {
+        return Err(Problem::new(format!("`{written}` is a range, where one number is needed"))
+            .help("only `amount` and `rolls` take a range; to subtract, start with `=`"));
+    }
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     if text.split('-').map(str::len).eq([4, 2, 2]) && text.split('-').all(is_digits) {
         return Err(Problem::new(format!("`{written}` is a date, where a number is needed")));

@@ -26,6 +26,8 @@ pub struct GoalResult {
     pub is_met: bool,
     /// True if worked out, and false if simulated.
     pub exact: bool,
+    /// Whether later kills could have another chance than the one measured.
+    is_of_first_kill: bool,
     site: Site,
 }
 
@@ -40,6 +42,8 @@ impl Table {
                 goal.facts.iter().for_each(|(name, value)| encounter.set_everywhere(name, value.clone()));
                 self.odds(&encounter)
             });
+            let sets_kills = ["kills", "first_kill"].into_iter().any(|name| goal.facts.get(name).is_some());
+            let is_of_first_kill = self.carried().kills && !sets_kills;
             results.extend(goal.bounds.iter().map(|(bound, site)| {
                 let Measured { value: measured, exact } = odds.measure(goal.subject, *bound);
                 let (subject, facts) = (goal.subject, goal.facts.clone());
@@ -50,6 +54,7 @@ impl Table {
                     measured,
                     is_met: bound.allows(measured),
                     exact,
+                    is_of_first_kill,
                     site: site.clone(),
                 }
             }));
@@ -130,6 +135,9 @@ impl fmt::Display for GoalResult {
             }
         };
         let facts: Vec<_> = self.facts.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        if self.is_of_first_kill && !matches!(self.bound, GoalBound::WaitAtMost { .. }) {
+            text += ", on a first kill (for later ones, set `kills` in the goal's `with`)";
+        }
         if !facts.is_empty() {
             text += &format!(", with {}", facts.join(", "));
         }

@@ -31,7 +31,8 @@ use crate::{
 pub(super) struct Compiler<'c, 'l> {
     linker: &'c mut Linker<'l>,
     owner: FilePath,
-    is_patched: bool,
+    /// The last overlay that patched this table.
+    patched_by: Option<FilePath>,
     scopes: IndexMap<FilePath, Arc<Scope>>,
     refers_to: IndexMap<TablePath, Arc<Rules>>,
     /// Of this table's files, and of the tables that it has referred to so far.
@@ -62,9 +63,9 @@ impl Place {
 }
 
 impl<'c, 'l> Compiler<'c, 'l> {
-    pub(super) fn new(linker: &'c mut Linker<'l>, owner: FilePath, is_patched: bool) -> Self {
+    pub(super) fn new(linker: &'c mut Linker<'l>, owner: FilePath, patched_by: Option<FilePath>) -> Self {
         let (scopes, refers_to, definitions, spellings) = Default::default();
-        Self { linker, owner, is_patched, scopes, refers_to, definitions, spellings, faults: 0, kills_horizon: 0 }
+        Self { linker, owner, patched_by, scopes, refers_to, definitions, spellings, faults: 0, kills_horizon: 0 }
     }
 
     pub(super) fn table(mut self, id: TableId, path: TablePath, drafts: &[Draft<'_>], site: &Site) -> Option<Rules> {
@@ -158,7 +159,10 @@ impl<'c, 'l> Compiler<'c, 'l> {
         }
     }
 
-    fn refuse(&mut self, error: Diagnostic) {
+    fn refuse(&mut self, mut error: Diagnostic) {
+        if let Some(overlay) = self.patched_by.filter(|_| error.file == self.owner) {
+            error.message += &format!(" (`{overlay}` patches this table)");
+        }
         self.faults += 1;
         self.linker.report(self.owner, error);
     }

@@ -248,10 +248,10 @@ impl<'l> Linker<'l> {
             }
             Ok(drafts)
         });
-        let is_patched = !applied.is_empty();
+        let patched_by = applied.last().map(|patch| patch.overlay);
         self.findings(path.file).patched_by.extend(applied);
         let drafts = drafts.map_err(|error| self.report(path.file, error)).ok()?;
-        Compiler::new(self, path.file, is_patched).table(id, path, &drafts, site).map(Arc::new)
+        Compiler::new(self, path.file, patched_by).table(id, path, &drafts, site).map(Arc::new)
     }
 }
 

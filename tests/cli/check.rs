@@ -85,3 +85,20 @@ fn wrong_usage_ends_with_2() {
 fn the_shipped_tables_have_no_errors() {
     run(Folder::with(&[]).command("check").arg(ASSETS)).ends(0);
 }
+
+#[test]
+fn other_commands_mention_a_warning_too() {
+    let folder = Folder::with(&[("t.loot.csv", "item,chanse\na,5%\n")]);
+    for command in ["odds", "roll", "sim", "where a", "report --disclosure"] {
+        folder.run(&format!("{command} t.loot.csv")).complains(0, "warning: t.loot.csv:1:6:");
+    }
+}
+
+#[test]
+fn a_goal_says_when_it_is_of_a_first_kill() {
+    let file = |with| {
+        format!(r#"(drops: [(item: "gem", when: "!first_kill")], goals: [(item: "gem", chance_min: "1%", {with})])"#)
+    };
+    Folder::of(&file("")).run("check t.loot.ron").complains(1, "on a first kill");
+    Folder::of(&file(r#"with: {"kills": 1}"#)).run("check t.loot.ron").ends(0);
+}

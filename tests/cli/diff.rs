@@ -84,3 +84,13 @@ fn an_edit_of_an_overlay_is_not_passed_over() {
     }
     folder.run("diff old new").complains(0, "name it with --overlay");
 }
+
+#[test]
+fn an_edit_that_these_facts_hide_is_still_named() {
+    let table =
+        |chance| format!(r#"(facts: {{"level": 1}}, drops: [(item: "g", when: "level >= 5", chance: "{chance}")])"#);
+    let folder = Folder::with(&[("old/t.loot.ron", &table("50%")), ("new/t.loot.ron", &table("5%"))]);
+    has(&folder.text("diff old new"), "new/t.loot.ron\n");
+    assert_eq!(folder.json("diff old new")["edited"], json!(["new/t.loot.ron"]));
+    assert_eq!(folder.json("diff old old")["edited"], json!([]));
+}

@@ -40,8 +40,8 @@ fn kills_in_a_row_drain_stock_and_count_up() {
 
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let folder = Folder::camp();
-    let mut command = folder.command("roll camp.loot.json --kills 1000000000");
+    let folder = Folder::of(r#"(drops: [(item: "gold", amount: "1-9")])"#);
+    let mut command = folder.command("roll t.loot.ron --kills 1000000000");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();

@@ -46,3 +46,13 @@ fn an_item_in_two_places_needs_a_choice() {
     assert_eq!(folder.json("solve t.loot.ron --item a --chance-min 60% --rule t.loot.ron:drops[1]")["value"], 0.2);
     folder.run("solve t.loot.ron --item a --chance-min 60% --rule drops[1] --vary weight").complains(2, "no weight");
 }
+
+#[test]
+fn the_answer_is_spelt_as_the_file_is() {
+    let folder = Folder::camp();
+    folder.write("t.loot.csv", "item,weight\na,1\nb,90\n");
+    has(&folder.text("solve t.loot.csv --item a --chance-min 10%"), "Set weight: 10 on line 2 of t.loot.csv.");
+    // 1 − 0.1^(1/20) is 10.875%.
+    let flat = folder.text("solve camp.loot.json --pity elite-camp.legendary --by 20 --vary base");
+    has(&flat, "Set basePct: 10.88 on pity in camp.loot.json.");
+}

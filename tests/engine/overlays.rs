@@ -6,7 +6,7 @@ use bevy_loot::{
     odds::OddsOptions,
 };
 
-use crate::support::{kills, library, names, stacks};
+use crate::support::{assert_odds, kills, library, names, stacks};
 
 const BAT: &str = r##"(drops: [(item: "wing"), (id: "group", all: [(item: "rod"), (table: "#inner")])],
     tables: {"inner": [(item: "rod"), (item: "fang")]})"##;
@@ -138,4 +138,21 @@ fn an_overlay_can_be_built_in_code() {
     library.add_overlay("code");
     library.link();
     assert_eq!(drops(&library, "rat.loot.ron"), "soul rod new");
+}
+
+#[test]
+fn an_entry_added_to_a_round_table_goes_before_the_rest_and_a_fault_names_the_overlay() {
+    let patched = |patch: &str| {
+        let bat = r#"(drops: [(round_table: [(item: "x", chance: "10%"), (item: "y")])])"#;
+        let overlay = format!(r#"(patches: [(table: "bat.loot.ron", item: "x", {patch})])"#);
+        let mut library = library(&[("bat.loot.ron", bat), ("mod.loot.ron", &overlay)]);
+        library.add_overlay("mod.loot.ron");
+        library.link();
+        library
+    };
+    let library = patched(r#"add: [(item: "z", chance: "5%")]"#);
+    let expected = [("x", 0.1, 0.1), ("z", 0.05, 0.05), ("y", 0.85, 0.85)];
+    assert_odds(library.table("bat.loot.ron").unwrap(), &Encounter::solo(), &expected);
+    let errors = patched("set: (nothing: true)").diagnostics().to_string();
+    assert!(errors.contains("mod.loot.ron"), "{errors}");
 }

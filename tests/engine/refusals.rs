@@ -246,6 +246,9 @@ fn what_can_never_happen_is_a_warning() {
         (until_hit: true, first: [(item: "a"), «(item: "b")»]) => `b` is never reached
         (round_table: [(item: "a", chance: "60%"), (item: "b", chance: "35%"), «(item: "c", chance: "20%")»]) => `c` is cut from 20% to 5%: the chances of this `round_table` add up to 115%
         (round_table: [(item: "a", chance: "100%"), «(item: "b")»]) => `b` is never reached
+        («pick: [»(item: "a", chance: "30%"), (item: "b", chance: "20%")]) => these chances are not shares
+        («pick: [»(item: "a", weight: 3, chance: "75%"), (item: "b", weight: 1, chance: "25%")]) => these chances are not shares
+        (chance: "1%", «pity: "p"», all: [(item: "a", chance: "50%")]) => a hit of `p` may drop nothing
         («rolls: 5», unique: true, pick: [(item: "a"), (item: "b"), (item: "c", weight: 0)]) => 5 unique rolls have only 2 entries
     "##,
     );

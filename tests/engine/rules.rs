@@ -2,7 +2,7 @@
 
 use bevy_loot::{Actor, Encounter, Limit, Roller};
 
-use crate::support::{assert_near, assert_odds, kills, names, rules, stacks, stuck_at};
+use crate::support::{assert_near, assert_odds, kills, names, rules, stacks, stuck_at, table};
 
 #[track_caller]
 fn dropped(keys: &str, list: &str) -> Vec<(&'static str, u64)> {
@@ -216,4 +216,16 @@ fn kills_are_counted_for_each_player_and_table() {
         let drops = kills(&mut roller, &table, &mut Encounter::by(Actor::player().with_id(id)), 4);
         assert_eq!(drops, [&["first"][..], &[], &["third"], &[]]);
     }
+}
+
+#[test]
+fn float_error_does_not_cost_a_formula_one_unit() {
+    let table = table(
+        r#"(facts: {"level": 100}, drops: [
+            (item: "a", amount: "=100 * 1.15"), (item: "b", amount: "=level * 29%"), (item: "c", amount: "=floor(level * 1.15)"),
+            (item: "d", amount: 100, scale: "=1 + level * 0.0015"), (item: "e", amount: "=level - 0.000001"),
+        ])"#,
+    );
+    let amounts: Vec<_> = stacks(&table, &Encounter::solo()).iter().map(|stack| stack.amount).collect();
+    assert_eq!(amounts, [115, 29, 115, 115, 99]);
 }

@@ -181,3 +181,11 @@ fn other_headers_are_mapped() {
     assert_says(&errors[0], &["no header `Luck`", "`Lukc`?"]);
     assert!("colour".parse::<SheetColumn>().unwrap_err().to_string().contains("in_table"));
 }
+
+#[test]
+fn a_slip_in_a_group_or_a_weight_does_not_make_a_sure_drop_in_silence() {
+    let found = figures("csv", "item,group,weight\na,Charm,1\nb,charm,3\n");
+    assert_figures(&found, &[("a", 0.25, 0.25), ("b", 0.75, 0.75)], "letter case");
+    assert_says(&load("csv", "item,weight\na,5\nb,\nc,3\n").1[0], &[":3:1", "`b` has no weight"]);
+    assert_says(&load("csv", "item,group,weight\na,g,50\nb,,30\nc,,20\n").1[0], &[":2:3", "merged cell"]);
+}

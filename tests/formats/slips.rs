@@ -197,3 +197,25 @@ fn two_spellings_of_a_name_warn_unless_both_are_listed() {
     assert_eq!(figures("ron", listed).len(), 2);
     assert_eq!(figures("ron", r#"(drops: [(item: "axe+1"), (item: "axe-1"), (item: "axe+1")])"#).len(), 2);
 }
+
+#[test]
+fn a_range_is_not_read_as_a_subtraction() {
+    for range in ["1-5%", "0.5 – 1%", "1%-5%", "1/10-1/20", "1~5%", "1 to 5%"] {
+        assert_says(&error("ron", ron(&format!(r#"item: "a", chance: "{range}""#))), &[":2:", "is a range"]);
+    }
+    assert_says(&error("csv", "item,chance\na,1-5%\n"), &[":2:3", "is a range"]);
+    assert_says(&error("ron", ron(r#"pick: [(item: "a", weight: "10-5")]"#)), &["is a range"]);
+    assert_figures(&figures("ron", ron(r#"item: "a", chance: "=1-5%""#)), &[("a", 0.95, 0.95)], "a formula");
+}
+
+#[test]
+fn a_key_of_the_file_inside_a_rule_is_sent_to_the_top() {
+    assert_says(&error("toml", "[[drops]]\nitem = \"a\"\n\ngoals = []\n"), &[":4:1", "above the first"]);
+}
+
+#[test]
+fn a_near_miss_of_a_counters_rarity_is_offered() {
+    let file = r#"(pity: {"p": (rarity: "legendry", hard: 5)},
+        drops: [(pity: "p", pick: [(item: "a", rarity: "legendary"), (item: "b")])])"#;
+    assert_says(&error("ron", file), &["did you mean `legendary`"]);
+}

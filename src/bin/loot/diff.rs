@@ -74,11 +74,14 @@ impl Diff {
         warn_of_custom_rules(tables().flat_map(Table::missing_rules));
         let compared =
             work::each(&pairs, "tables", |pair| self.compare(pair)).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let moved: Vec<_> = pairs.iter().zip(compared).filter(|(_, variants)| !variants.is_empty()).collect();
+        let (moved, still): (Vec<_>, Vec<_>) =
+            pairs.iter().zip(compared).partition(|(_, variants)| !variants.is_empty());
+        let edited: Vec<_> = still.iter().filter(|(pair, _)| pair.is_edited()).map(|(pair, _)| &*pair.shown).collect();
 
         if self.json {
             let entries = moved.iter().flat_map(|(pair, variants)| variants.iter().map(|variant| variant.json(pair)));
-            return output::json(&json!({"tables": entries.collect::<Value>()})).map(|()| Status::Fine);
+            return output::json(&json!({"tables": entries.collect::<Value>(), "edited": edited}))
+                .map(|()| Status::Fine);
         }
         let mut page = Page::default();
         page.text(match moved.len() {
@@ -96,11 +99,20 @@ impl Diff {
         {
             page.aside("~ marks a simulated figure, where a small change may be noise.");
         }
+        if !edited.is_empty() {
+            page.heading("Reached by the edit, with the same chances and means on a first kill");
+            const MOST_LISTED: usize = 10;
+            edited.iter().take(MOST_LISTED).for_each(|table| page.text(table));
+            if edited.len() > MOST_LISTED {
+                page.text(format!("and {} more", edited.len() - MOST_LISTED));
+            }
+            page.aside("The edit may still move ranges, props, stock, or the odds under other facts: try --set.");
+        }
         if self.markdown { output::text(&page.markdown()) } else { page.print() }.map(|()| Status::Fine)
     }
 
     fn compare(&self, pair: &Pair) -> Result<Vec<Variant>, Failure> {
-        if pair.old.as_ref().zip(pair.new.as_ref()).is_some_and(|(old, new)| old.is_written_like(new)) {
+        if !pair.is_edited() {
             return Ok(Vec::new());
         }
         let nothing = Table::from_document("nothing.loot.ron", Default::default()).expect("an empty document is valid");
@@ -141,6 +153,10 @@ impl Diff {
 }
 
 impl Pair {
+    fn is_edited(&self) -> bool {
+        self.old.as_ref().zip(self.new.as_ref()).is_none_or(|(old, new)| !old.is_written_like(new))
+    }
+
     fn status(&self) -> &'static str {
         match (&self.old, &self.new) {
             (None, _) => "added",

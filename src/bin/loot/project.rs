@@ -9,7 +9,7 @@ use std::{
 
 use bevy_loot::{
     Diagnostic, Library, Limit, Symbol, Table,
-    format::{FilePath, Syntax, TableFile, TablePath},
+    format::{FilePath, Severity, Syntax, TableFile, TablePath},
 };
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -75,7 +75,11 @@ impl Project {
     pub fn open_good(paths: &[PathBuf], loading: &Loading) -> Result<Vec<Self>, Failure> {
         let projects = Self::open_all(paths, loading)?;
         let errors: String = projects.iter().map(Self::rendered_errors).collect();
-        if errors.is_empty() { Ok(projects) } else { Err(Failure::Tables(errors)) }
+        if !errors.is_empty() {
+            return Err(Failure::Tables(errors));
+        }
+        projects.iter().for_each(Self::mention_warnings);
+        Ok(projects)
     }
 
     /// Loads the file of `file` or `file#name`. It may have errors.
@@ -94,6 +98,7 @@ impl Project {
     pub fn open_table(table: &Path, loading: &Loading) -> Result<(Self, Table), Failure> {
         let (project, path) = Self::open_at(table, loading)?;
         let table = project.table(path)?;
+        project.mention_warnings();
         Ok((project, table))
     }
 
@@ -164,6 +169,19 @@ impl Project {
 
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
         diagnostic.render_at(&self.shown(diagnostic.file), true) + "\n\n"
+    }
+
+    /// A line for each of the first warnings, since figures from a misread file look like any others.
+    pub fn mention_warnings(&self) {
+        const MOST_SHOWN: usize = 3;
+        let found = self.library.diagnostics();
+        let mut warnings = found.iter().filter(|found| found.severity == Severity::Warning);
+        for Diagnostic { file, line, column, message, .. } in warnings.by_ref().take(MOST_SHOWN) {
+            output::warn(&format!("{}:{line}:{column}: {message}", self.shown(*file)));
+        }
+        if let more @ 1.. = warnings.count() {
+            output::warn(&format!("and {more} more, which `loot check` shows"));
+        }
     }
 
     pub fn refuse_errors(&self) -> Result<(), Failure> {

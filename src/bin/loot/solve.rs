@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use bevy_loot::{
     Encounter, Symbol, Table,
+    format::Syntax,
     odds::{GoalBound, GoalSubject},
 };
 use clap::ArgGroup;
@@ -147,11 +148,16 @@ impl Solve {
         let answer = search(&knob, &goal, |value| Some(goal.measure(&knob.turn(&mut project, table.path(), value)?)));
         let status = Status::fine_if(!matches!(answer, Answer::Impossible(_)));
 
-        let place = format!("{} in {}", knob.place, project.shown(knob.file));
+        let (file, key) = (project.shown(knob.file), knob.written_key());
+        let is_sheet = matches!(Syntax::of(knob.file), Some(Syntax::Csv | Syntax::Tsv));
+        let place = match knob.location.line().filter(|_| is_sheet) {
+            Some(line) => format!("line {line} of {file}"),
+            None => format!("{} in {file}", knob.location.keys()),
+        };
         if self.json {
             let found = if let Answer::Value(value, measure) = answer { Some((value, measure)) } else { None };
             let document = json!({
-                "solvable": status == Status::Fine, "key": knob.key.name(), "file": project.shown(knob.file),
+                "solvable": status == Status::Fine, "key": knob.key.name(), "file": file,
                 "place": knob.place, "value": found.map(|(value, _)| value), "reached": found.map(|(_, measure)| measure.share),
                 "exact": found.map_or(now.exact, |(_, measure)| measure.exact), "now": now.share, "met_now": now.is_met,
             });
@@ -159,22 +165,19 @@ impl Solve {
         }
         let mut page = Page::default();
         page.text(format!("Goal: {}.", goal.in_words(&wanted)));
-        let written = knob
-            .written
-            .as_ref()
-            .map_or_else(|| format!("no `{}`", knob.key.name()), |value| format!("{}: {value}", knob.key.name()));
+        let written = knob.written.as_ref().map_or_else(|| format!("no `{key}`"), |value| knob.assignment(value));
         page.text(format!("Now, with {written}, {}.", goal.result(now)));
         match answer {
             Answer::Value(value, measure) => {
-                page.good(format!("Set {} on {place}.", knob.key.assignment(value)));
+                page.good(format!("Set {} on {place}.", knob.assignment(&knob.key.value(value))));
                 page.text(format!("Then {}.", goal.result(measure)));
             }
-            Answer::Any => page.good(format!("Any `{}` on {place} meets the goal.", knob.key.name())),
+            Answer::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
             Answer::Impossible(nearest) => {
-                page.bad(format!("No `{}` on {place} can meet the goal.", knob.key.name()));
+                page.bad(format!("No `{key}` on {place} can meet the goal."));
                 if let Some((value, measure)) = nearest.filter(|(_, measure)| (measure.share - now.share).abs() > 1e-12)
                 {
-                    page.text(format!("With {}, {}.", knob.key.assignment(value), goal.result(measure)));
+                    page.text(format!("With {}, {}.", knob.assignment(&knob.key.value(value)), goal.result(measure)));
                 }
                 if knob.key.is_on_rule() && table.carried().pity && !self.setting.no_pity {
                     page.aside("A pity counter may decide this instead: try --vary base, step, soft_start or hard.");

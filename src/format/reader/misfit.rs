@@ -77,7 +77,12 @@ impl de::Error for Misfit {
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
         let problem = Problem::new(format!("unknown key `{key}`")).help(format!("the keys here are {}", one_of(known)));
-        Self::new(problem.suggest(did_you_mean(key, known)))
+        const OF_A_FILE: [&str; 5] = ["facts", "goals", "include", "patches", "rarities"];
+        let is_at_top = known.contains(&"$schema");
+        Self::new(match OF_A_FILE.contains(&key) && !is_at_top {
+            true => problem.help("it belongs to the file itself; in TOML, put it above the first `[section]`"),
+            false => problem.suggest(did_you_mean(key, known)),
+        })
     }
 
     fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {

@@ -11,7 +11,7 @@ use crate::{
     collections::{HashMap, IndexMap},
     format::{
         Problem, Source,
-        characters::{tidy_name, trim},
+        characters::{loose_name, tidy_name, trim},
     },
 };
 
@@ -82,7 +82,27 @@ impl<'a> Layout<'a> {
                 problem.help("for a table that drops nothing, add the item `nothing`"),
             );
         }
+        layout.warn_of_merged_groups(report);
         Some(layout)
+    }
+
+    /// A merged cell is saved on its first row alone, which leaves that row a sure drop.
+    fn warn_of_merged_groups(&self, report: &mut Report<'_>) {
+        let group = |row| self.header.cell(row, SheetColumn::Group);
+        for blocks in self.tables.values() {
+            let picks = || blocks.iter().filter(|block| matches!(block, Block::Pick(_))).map(Block::rows);
+            if picks().all(|rows| group(&rows[0]).is_some()) {
+                continue;
+            }
+            for cell in picks().filter(|rows| rows.len() == 1).filter_map(|rows| group(&rows[0])) {
+                let problem =
+                    Problem::new(format!("this row is alone in the group `{}`, so it is always chosen", cell.text));
+                report.warn(
+                    &cell.bytes,
+                    problem.help("write the group on each of its rows; a merged cell is not enough"),
+                );
+            }
+        }
     }
 
     fn read_title(&mut self, row: &Row<'a>, report: &mut Report<'_>) {
@@ -146,7 +166,7 @@ impl<'a> Layout<'a> {
     fn place(&mut self, row: Row<'a>, report: &mut Report<'_>) -> Option<()> {
         let name = |column| self.header.cell(&row, column).map(|cell| tidy_name(&cell.text).into_owned());
         let table = name(SheetColumn::InTable).map(|name| name.trim_start_matches('#').to_owned());
-        let (group, bytes) = (name(SheetColumn::Group), row.bytes.clone());
+        let (group, bytes) = (name(SheetColumn::Group).map(|name| loose_name(&name).into_owned()), row.bytes.clone());
         let is_weighted = self.header.cell(&row, SheetColumn::Weight).is_some();
         let entry = self.tables.entry(table);
         let key = ChoiceKey { table: entry.index(), group, is_weighted };

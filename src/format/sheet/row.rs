@@ -61,6 +61,8 @@ impl<'l> RowReader<'l> {
 
     fn check_body(&self, row: &Row<'_>, report: &mut Report<'_>) {
         let has_odds = [Weight, Chance].iter().any(|column| self.header.heading(*column).is_some());
+        let telling = [Weight, Chance, Amount, Min, Rolls, When, SheetColumn::Group];
+        let says_nothing_of_odds = || telling.iter().all(|column| self.header.cell(row, *column).is_none());
         match (self.header.cell(row, Item), self.header.cell(row, Table)) {
             (None, None) => {
                 let problem = Problem::new("this row has no `item` or `table`");
@@ -80,6 +82,13 @@ impl<'l> RowReader<'l> {
                 report.warn(
                     &item.bytes,
                     problem.help("if it is a heading, start it with `#`; if not, give it an amount"),
+                );
+            }
+            (Some(item), None) if self.header.heading(Weight).is_some() && says_nothing_of_odds() => {
+                let problem = Problem::new(format!("`{}` has no weight, so it always drops", item.text));
+                report.warn(
+                    &item.bytes,
+                    problem.help("give it a weight, or 0 for never; if it is sure, give it an amount"),
                 );
             }
             _ => {}

@@ -3,7 +3,7 @@
 use super::{Compiler, Place, body::entry_name};
 use crate::{
     chance::{ROUNDING, RunningWeights},
-    format::{Problem, percent},
+    format::{Problem, Severity, percent},
     fraction::Fraction,
     table::{
         choice::{Choice, ChoiceKind, Fixed, FixedPity, Group, Share, Weighed},
@@ -41,7 +41,10 @@ impl Compiler<'_, '_> {
             return choice;
         }
         match kind {
-            ChoiceKind::Pick => self.check_pick(draft, &choice),
+            ChoiceKind::Pick => {
+                self.check_pick(draft, &choice);
+                self.warn_of_chances_as_shares(draft, drafts, &choice);
+            }
             ChoiceKind::RoundTable => self.warn_of_overflow(&choice),
             ChoiceKind::RoundTableUntilHit | ChoiceKind::FirstUntilHit => self.check_until_hit(drafts, &choice, inside),
         }
@@ -75,11 +78,22 @@ impl Compiler<'_, '_> {
                 Problem::new("this `pick` has no entry of weight above 0").help("for no drop, write `nothing: true`");
             let site = draft.site().key("pick");
             // A mod may take the last entry away. That is a failed condition, and should not take the table with it.
-            if self.is_patched {
-                self.warn(site.key_diagnostic(crate::format::Severity::Warning, problem))
+            if self.patched_by.is_some() {
+                self.warn(site.key_diagnostic(Severity::Warning, problem))
             } else {
                 self.refuse(site.key_error(problem))
             }
+        }
+    }
+
+    fn warn_of_chances_as_shares(&mut self, draft: &Draft<'_>, drafts: &[&Draft<'_>], choice: &Choice) {
+        let chances = choice.entries.iter().map(|entry| Some(entry.chance.as_ref()?.constant()?.to_f64()));
+        let Some(total) = chances.sum::<Option<f64>>().filter(|_| drafts.len() > 1) else { return };
+        if (total - 1.0).abs() < 0.005 || drafts.iter().all(|entry| field!(entry, weight).is_none()) {
+            let problem =
+                Problem::new("these chances are not shares: a `pick` chooses by weight, and then rolls the chance")
+                    .help("keep only the weights, or use a `round_table` with only the chances");
+            self.warn(draft.site().key("pick").key_diagnostic(Severity::Warning, problem));
         }
     }
 

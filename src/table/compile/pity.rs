@@ -7,12 +7,12 @@ use crate::{
     Rarity,
     chance::{Curve, ROUNDING},
     collections::{HashMap, HashSet},
-    format::{CounterNames, Problem, Severity, Site, percent},
+    format::{CounterNames, Problem, Severity, Site, did_you_mean, percent},
     recursion::with_room,
     table::{
         choice::{Choice, Group, TierRule},
         definitions::{Counter, Meaning, Namespace, Targets},
-        footprint::Certainty,
+        footprint::{Certainty, Footprint},
         link::draft::{Draft, Field, field, switch},
         node::{Body, Node, Rules},
     },
@@ -55,6 +55,14 @@ impl Compiler<'_, '_> {
         if chance.luck.is_some() && (named.counter.base.is_some() || named.counter.keep_rate) {
             let message = format!("luck would change nothing, since `{name}` has its own `base` or `keep_rate`");
             self.refuse_key(field!(draft, luck), Problem::new(message));
+        }
+        if Footprint::of_body(&node.body).certainty == Certainty::Chancy
+            && !matches!(node.body, Body::Custom(_) | Body::Nothing)
+        {
+            let problem = Problem::new(format!("a hit of `{name}` may drop nothing, and still restarts the counter"));
+            self.warn(
+                site.warning(problem.help("make the body sure to drop, or move `pity` to the rule that decides")),
+            );
         }
         Some(self.tier(named, chance.constant().map(|chance| chance.to_f64()), &site))
     }
@@ -138,7 +146,12 @@ impl Compiler<'_, '_> {
         let missing = match () {
             () if self.faults > faults_before => return,
             () if !found => Problem::new(format!("no entry of this `pick` is a hit of `{name}`")).help(match targets {
-                Targets::Rarity(rarity) => format!("give one the rarity `{rarity}`"),
+                Targets::Rarity(rarity) => {
+                    match did_you_mean(rarity, choice.entries.iter().filter_map(|entry| entry.rarity)) {
+                        Some(near) => format!("the counter's rarity is `{rarity}`; {near}"),
+                        None => format!("give one the rarity `{rarity}`"),
+                    }
+                }
                 Targets::Items(_) => "give it an entry for one of the counter's `items`".to_owned(),
             }),
             () if counter.featured.is_some() && !found_featured => {
@@ -146,7 +159,7 @@ impl Compiler<'_, '_> {
             }
             () => return,
         };
-        if self.is_patched { self.warn(site.warning(missing)) } else { self.refuse(site.error(missing)) }
+        if self.patched_by.is_some() { self.warn(site.warning(missing)) } else { self.refuse(site.error(missing)) }
     }
 
     /// `plain` is the chance without pity, if that is constant.

@@ -9,7 +9,7 @@ use crate::{
         formula::{self, BuiltIn, Defaults, FactRef, Formula},
         spelling::{self, Span, Spelled},
     },
-    fraction::Fraction,
+    fraction::{Fraction, round_down},
     table::{
         choice::HEAVIEST,
         definitions::Namespace,
@@ -46,9 +46,8 @@ impl Compiler<'_, '_> {
             }
         };
         if value.to_f64() > most {
-            self.refuse(
-                site().error(Problem::new(format!("this comes to {:?}, and can be at most {most:?}", value.to_f64()))),
-            );
+            let message = format!("this comes to {:?}, and can be at most {:?}", value.to_f64(), libm::floor(most));
+            self.refuse(site().error(Problem::new(message)));
         }
         Some(Number::Constant(value))
     }
@@ -122,7 +121,7 @@ impl Compiler<'_, '_> {
             () if !(min >= 0.0 && max.is_finite()) => Err(Problem::new("this does not come to a number from 0 up")),
             () if min > max => Err(Problem::new(format!("`min` is {min}, which is above `max`, {max}"))),
             () if max > limit.max() as f64 => Err(Problem::past(limit)),
-            () => Ok(Span { min: min as u64, max: max as u64 }),
+            () => Ok(Span { min: round_down(min) as u64, max: round_down(max) as u64 }),
         };
         self.accept(span, || field.site()).map(Quantity::Constant)
     }

@@ -80,19 +80,27 @@ impl<'a> ReadyPatch<'a> {
     /// Says whether it changed anything.
     pub(super) fn apply(&self, rules: &mut Vec<Draft<'a>>) -> Result<bool, Diagnostic> {
         match self.selector {
-            Some(selector) => self.apply_below(selector, rules, 0),
-            None => self.add_to(rules, 0).map(|()| true),
+            Some(selector) => self.apply_below(selector, None, rules, 0),
+            None => self.add_to(None, rules, 0).map(|()| true),
         }
     }
 
-    fn add_to(&self, list: &mut Vec<Draft<'a>>, depth: u64) -> Result<(), Diagnostic> {
+    fn add_to(&self, kind: Option<List>, list: &mut Vec<Draft<'a>>, depth: u64) -> Result<(), Diagnostic> {
         if let Action::Add(rules) = self.action {
-            list.extend(Draft::list_of(rules, &self.site.key("add"), depth)?);
+            // The entry that takes the rest of a round table must stay last.
+            let rest = list.pop_if(|last| kind == Some(List::RoundTable) && field!(last, chance).is_none());
+            list.extend(Draft::list_of(rules, &self.site.key("add"), depth)?.into_iter().chain(rest));
         }
         Ok(())
     }
 
-    fn apply_below(&self, selector: Selector<'_>, rules: &mut Vec<Draft<'a>>, depth: u64) -> Result<bool, Diagnostic> {
+    fn apply_below(
+        &self,
+        selector: Selector<'_>,
+        kind: Option<List>,
+        rules: &mut Vec<Draft<'a>>,
+        depth: u64,
+    ) -> Result<bool, Diagnostic> {
         let selects = |draft: &Draft<'_>| match selector {
             Selector::Rule(id) => field!(draft, id).is_some_and(|field| field.value == id),
             Selector::Item(item) => field!(draft, item).is_some_and(|field| field.value == item),
@@ -103,8 +111,8 @@ impl<'a> ReadyPatch<'a> {
         }
         let mut add_beside = false;
         for draft in rules.iter_mut() {
-            for (_, nested) in &mut draft.lists {
-                changed |= self.apply_below(selector, nested, depth + 1)?;
+            for (list, nested) in &mut draft.lists {
+                changed |= self.apply_below(selector, Some(*list), nested, depth + 1)?;
             }
             if !selects(draft) {
                 continue;
@@ -112,12 +120,12 @@ impl<'a> ReadyPatch<'a> {
             let own_list = draft.lists.iter_mut().find(|(list, _)| List::BODIES.contains(list) || *list == List::Rules);
             match (self.action, own_list) {
                 (Action::Set(keys), _) => draft.layers.push((keys, self.site.key("set"))),
-                (_, Some((_, list))) => self.add_to(list, depth + 1)?,
+                (_, Some((own, list))) => self.add_to(Some(*own), list, depth + 1)?,
                 (_, None) => add_beside = true,
             }
         }
         if add_beside {
-            self.add_to(rules, depth)?;
+            self.add_to(kind, rules, depth)?;
         }
         Ok(changed)
     }

@@ -8,7 +8,7 @@ use crate::{
         formula::{FactRef, FactSource, Formula},
         spelling::Span,
     },
-    fraction::Fraction,
+    fraction::{Fraction, round_down},
 };
 
 pub(crate) struct Condition {
@@ -75,7 +75,7 @@ impl Quantity {
             Self::Constant(span) => *span,
             Self::Formulas(ends) => {
                 // One short of the largest, so that the span's width cannot wrap.
-                let [min, max] = ends.each_ref().map(|end| (end.magnitude(facts) as u64).min(u64::MAX - 1));
+                let [min, max] = ends.each_ref().map(|end| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1));
                 Span { min, max: max.max(min) }
             }
         }

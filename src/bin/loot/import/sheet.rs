@@ -32,6 +32,9 @@ pub struct Sheet {
     target: Target,
 }
 
+const FLAGS: &str =
+    "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
+
 fn mapping(text: &str) -> Result<(String, SheetColumn), String> {
     let (header, column) = text.rsplit_once('=').ok_or("write a header and a column, as in Prize=item")?;
     column.parse().map(|column| (header.to_owned(), column)).map_err(|error| format!("{error}"))
@@ -44,7 +47,7 @@ impl Sheet {
         let render = |found: &Diagnostic| found.render_at(&self.sheet.to_string_lossy(), true) + "\n\n";
         let name = self.sheet.file_name().unwrap_or_default().to_string_lossy();
         let file = TableFile::parse_sheet(&*name, output::read(&self.sheet)?, &columns)
-            .map_err(|errors| Failure::Tables(errors.iter().map(render).collect()))?;
+            .map_err(|errors| Failure::Tables(errors.iter().map(render).collect::<String>() + FLAGS))?;
 
         // The files that a sheet refers to depend on where the result will go, so only one that stands alone is compiled.
         let mut library = Library::default();

@@ -55,6 +55,7 @@ fn refresh(command: &ShowOdds, seen: &mut Snapshot, before: Option<&Odds>) -> Re
     seen.append(&mut earlier);
 
     let table = project.table(path)?;
+    project.mention_warnings();
     let (odds, encounter) = command.odds(&project, &table)?;
     let Some(before) = before else { return command.show(&project, &odds, &encounter).map(|()| odds) };
     let changes = odds.changes_from(before);

@@ -2,7 +2,7 @@
 
 use bevy_loot::{
     Symbol, Table,
-    format::{Document, FilePath, Rule, TableFile, TablePath, Value},
+    format::{Document, FilePath, Location, Rule, TableFile, TablePath, Value},
 };
 
 use crate::{failure::Failure, project::Project};
@@ -46,7 +46,7 @@ impl Key {
         }
     }
 
-    fn value(self, number: f64) -> Value {
+    pub fn value(self, number: f64) -> Value {
         match self {
             Self::Weight | Self::SoftStart | Self::Hard => Value::Number(number),
             Self::Chance | Self::Base | Self::Step => Value::Text(format!(
@@ -54,11 +54,6 @@ impl Key {
                 format!("{:.12}", number * 100.0).trim_end_matches('0').trim_end_matches('.')
             )),
         }
-    }
-
-    /// As it would stand in a file.
-    pub fn assignment(self, number: f64) -> String {
-        format!("{}: {}", self.name(), spelled(&self.value(number)))
     }
 }
 
@@ -72,7 +67,8 @@ pub struct Knob {
     /// The path of keys to the rule or counter.
     pub place: String,
     /// What the file has now.
-    pub written: Option<String>,
+    pub written: Option<Value>,
+    pub location: Location,
     counter: Option<Symbol>,
     /// Each file to change, as it is. A counter may be defined alike in several.
     originals: Vec<TableFile>,
@@ -82,15 +78,16 @@ pub struct Knob {
 struct Found<'a> {
     table: Option<&'a str>,
     place: &'a str,
+    location: &'a Location,
     is_in_pick: bool,
     rule: &'a mut Rule,
 }
 
-fn visit(document: &mut Document, see: &mut impl FnMut(Found<'_>)) {
-    fn list(rules: &mut [Rule], table: Option<&str>, path: &str, see: &mut impl FnMut(Found<'_>)) {
+fn visit(document: &mut Document, root: &Location, see: &mut impl FnMut(Found<'_>)) {
+    fn list(rules: &mut [Rule], table: Option<&str>, path: &str, at: &Location, see: &mut impl FnMut(Found<'_>)) {
         for (index, rule) in rules.iter_mut().enumerate() {
-            let place = format!("{path}[{index}]");
-            see(Found { table, place: &place, is_in_pick: path.ends_with("].pick"), rule });
+            let (place, location) = (format!("{path}[{index}]"), at.index(index));
+            see(Found { table, place: &place, location: &location, is_in_pick: path.ends_with("].pick"), rule });
             for (key, nested) in [
                 ("all", &mut rule.all),
                 ("pick", &mut rule.pick),
@@ -100,13 +97,17 @@ fn visit(document: &mut Document, see: &mut impl FnMut(Found<'_>)) {
                 ("on_failed_roll", &mut rule.on_failed_roll),
                 ("on_failed_condition", &mut rule.on_failed_condition),
             ] {
-                nested.iter_mut().for_each(|nested| list(nested, table, &format!("{place}.{key}"), see));
+                nested
+                    .iter_mut()
+                    .for_each(|nested| list(nested, table, &format!("{place}.{key}"), &location.key(key), see));
             }
         }
     }
-    document.drops.iter_mut().for_each(|rules| list(rules, None, "drops", see));
-    document.tables.iter_mut().for_each(|(name, rules)| list(rules, Some(name), &format!("tables.{name}"), see));
-    list(&mut document.global, None, "global", see);
+    document.drops.iter_mut().for_each(|rules| list(rules, None, "drops", &root.key("drops"), see));
+    document.tables.iter_mut().for_each(|(name, rules)| {
+        list(rules, Some(name), &format!("tables.{name}"), &root.key("tables").key(name), see)
+    });
+    list(&mut document.global, None, "global", &root.key("global"), see);
 }
 
 impl Knob {
@@ -116,20 +117,26 @@ impl Knob {
         let reached: Vec<_> = table.nested_tables().into_iter().chain([table.path()]).chain(globals).collect();
         let (mut matches, mut names) = (Vec::new(), std::collections::BTreeSet::new());
         for file in project.library.files().filter_map(|file| project.library.file(file)) {
-            visit(&mut file.document().clone(), &mut |Found { table, place, is_in_pick, rule }| {
-                if !reached.contains(&TablePath { file: file.path(), name: table.map(Symbol::new) }) {
-                    return;
-                }
-                let own = [rule.id.as_deref(), rule.item.as_deref()];
-                names.extend(own.into_iter().flatten().map(str::to_owned));
-                if own.contains(&Some(wanted)) || place == wanted || wanted == format!("{}:{place}", file.path()) {
-                    let key = key.unwrap_or(if is_in_pick { Key::Weight } else { Key::Chance });
-                    let written = if key == Key::Weight { &rule.weight } else { &rule.chance }.as_ref().map(spelled);
-                    let (place, originals) = (place.to_owned(), vec![file.clone()]);
-                    matches
-                        .push((Self { key, file: file.path(), place, written, counter: None, originals }, is_in_pick));
-                }
-            });
+            visit(
+                &mut file.document().clone(),
+                &file.location(),
+                &mut |Found { table, place, location, is_in_pick, rule }| {
+                    if !reached.contains(&TablePath { file: file.path(), name: table.map(Symbol::new) }) {
+                        return;
+                    }
+                    let own = [rule.id.as_deref(), rule.item.as_deref()];
+                    names.extend(own.into_iter().flatten().map(str::to_owned));
+                    if own.contains(&Some(wanted)) || place == wanted || wanted == format!("{}:{place}", file.path()) {
+                        let key = key.unwrap_or(if is_in_pick { Key::Weight } else { Key::Chance });
+                        let written = if key == Key::Weight { &rule.weight } else { &rule.chance }.clone();
+                        let (place, location, originals) = (place.to_owned(), location.clone(), vec![file.clone()]);
+                        matches.push((
+                            Self { key, file: file.path(), place, written, location, counter: None, originals },
+                            is_in_pick,
+                        ));
+                    }
+                },
+            );
         }
         if matches.len() > 1 {
             let places: Vec<_> =
@@ -160,8 +167,21 @@ impl Knob {
             Key::SoftStart => definition.soft_start.map(Value::from),
             _ => definition.hard.map(Value::from),
         };
-        let (file, place, written) = (originals[0].path(), format!("pity.{counter}"), written.as_ref().map(spelled));
-        Self { key, file, place, written, counter: Some(counter), originals }
+        let (file, place) = (originals[0].path(), format!("pity.{counter}"));
+        let location = originals[0].location().key("pity").key(&counter);
+        Self { key, file, place, written, location, counter: Some(counter), originals }
+    }
+
+    /// The key as its file spells it. The flat shape has names of its own.
+    pub fn written_key(&self) -> String {
+        self.location.key(&self.key.name()).keys().rsplit('.').next().unwrap_or_default().to_owned()
+    }
+
+    /// As it would stand in the file.
+    pub fn assignment(&self, value: &Value) -> String {
+        let key = self.written_key();
+        let value = if key.ends_with("Pct") { value.to_string().replace('%', "") } else { spelled(value) };
+        format!("{key}: {value}")
     }
 
     /// The table as it would be with this value, if it would compile.
@@ -174,7 +194,7 @@ impl Knob {
                 (Some(counter), Key::Step) => counter.step = Some(value.clone()),
                 (Some(counter), Key::SoftStart) => counter.soft_start = Some(number as u64),
                 (Some(counter), _) => counter.hard = Some(number as u64),
-                (None, key) => visit(&mut document, &mut |Found { place, rule, .. }| {
+                (None, key) => visit(&mut document, &original.location(), &mut |Found { place, rule, .. }| {
                     if place == self.place {
                         *(if key == Key::Weight { &mut rule.weight } else { &mut rule.chance }) = Some(value.clone());
                     }
