@@ -84,7 +84,7 @@ mod deaths_in_one_frame {
     struct Dead(Entity);
 
     #[derive(EntityEvent, Message, Clone)]
-    #[expect(dead_code, reason = "it carries what a `DropEvent` does")]
+    #[expect(dead_code, reason = "it carries the main fields of a `DropEvent`")]
     struct Dropped {
         entity: Entity,
         killer: Entity,

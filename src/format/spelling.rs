@@ -44,6 +44,9 @@ impl Span {
     }
 }
 
+/// What may stand between the ends of a range.
+const RANGE_SIGNS: [&str; 4] = ["..=", "-", "~", "to"];
+
 /// How a constant was written.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -95,11 +98,8 @@ fn refuse_near_miss(written: &str, text: &str) -> Result<(), Problem> {
     }
     let end = |part: &str| numeral::read(part.trim().trim_end_matches(['%', '‰'])).is_some();
     let is_end = |part: &str| part.split('/').all(end);
-    if ["-", "~", "..=", "..", "to"]
-        .iter()
-        .filter_map(|dash| text.split_once(dash))
-        .any(|(a, b)| is_end(a) && is_end(b))
-    {
+    let mut halves = RANGE_SIGNS.iter().chain(&[".."]).filter_map(|sign| text.split_once(sign));
+    if halves.any(|(low, high)| is_end(low) && is_end(high)) {
         return Err(Problem::new(format!("`{written}` is a range, where one number is needed"))
             .help("only `amount` and `rolls` take a range; to subtract, start with `=`"));
     }
@@ -160,7 +160,7 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
     if let Some((low, high)) = doubtful_pair(&text) {
         return Err(ambiguous(&written, &format!("{low}{high}"), &format!("{low}-{high}")));
     }
-    let ends = ["..=", "-", "~", "to"].iter().find_map(|dash| text.split_once(dash));
+    let ends = RANGE_SIGNS.iter().find_map(|sign| text.split_once(sign));
     let (min, max) = ends.unwrap_or((&text, &text));
     let (Some(min), Some(max)) = (numeral::read(min), numeral::read(max)) else {
         let help = match text.split_once("..").or_else(|| text.split_once(',')) {

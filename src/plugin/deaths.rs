@@ -87,10 +87,13 @@ fn inserted(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
 /// Polling would miss a death whose component is gone by then.
 fn removed(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
     let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else { return };
-    match (entity.get::<Slain>().map(Slain::is_adapted), deaths.verdict(entity)) {
-        (None, Some((_, slain))) => _ = world.commands().entity(id).try_insert_if_new(slain.adapted()),
-        (Some(true), _) => {}
-        _ => return,
+    match entity.get::<Slain>() {
+        Some(slain) if slain.is_adapted() => {}
+        Some(_) => return,
+        None => {
+            let Some((_, slain)) = deaths.verdict(entity) else { return };
+            world.commands().entity(id).try_insert_if_new(slain.adapted());
+        }
     }
     world.resource_mut::<Deaths>().stripped.insert(id, adapter);
 }

@@ -30,7 +30,7 @@ pub(super) fn roll_waiting(world: &mut World, mut bench: Local<Bench>, mut outbo
     let parts = world.resource::<Capture>().parts;
     let mut left = world.resource::<Queue>().waiting.len();
     while left > 0 {
-        // None of the game's code runs between unobserved deaths, so what is read here holds for many.
+        // No observer of loot events runs between unobserved deaths, so what is read here serves many.
         let (records, batch) = (Records::of(world), outbox.open(world).min(left));
         let mut latest: Option<(Wanted, Table)> = None;
         left -= batch;

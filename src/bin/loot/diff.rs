@@ -72,11 +72,12 @@ impl Diff {
         let tables = || pairs.iter().flat_map(|pair| pair.old.iter().chain(&pair.new));
         self.setting.check(tables())?;
         warn_of_custom_rules(tables().flat_map(Table::missing_rules));
+        let reached: Vec<_> = pairs.iter().filter(|pair| pair.is_edited()).collect();
         let compared =
-            work::each(&pairs, "tables", |pair| self.compare(pair)).into_iter().collect::<Result<Vec<_>, _>>()?;
+            work::each(&reached, "tables", |pair| self.compare(pair)).into_iter().collect::<Result<Vec<_>, _>>()?;
         let (moved, still): (Vec<_>, Vec<_>) =
-            pairs.iter().zip(compared).partition(|(_, variants)| !variants.is_empty());
-        let edited: Vec<_> = still.iter().filter(|(pair, _)| pair.is_edited()).map(|(pair, _)| &*pair.shown).collect();
+            reached.into_iter().zip(compared).partition(|(_, variants)| !variants.is_empty());
+        let edited: Vec<_> = still.iter().map(|(pair, _)| &*pair.shown).collect();
 
         if self.json {
             let entries = moved.iter().flat_map(|(pair, variants)| variants.iter().map(|variant| variant.json(pair)));
@@ -112,9 +113,6 @@ impl Diff {
     }
 
     fn compare(&self, pair: &Pair) -> Result<Vec<Variant>, Failure> {
-        if !pair.is_edited() {
-            return Ok(Vec::new());
-        }
         let nothing = Table::from_document("nothing.loot.ron", Default::default()).expect("an empty document is valid");
         let sides = [&pair.old, &pair.new].map(|table| table.as_ref().unwrap_or(&nothing));
         let encounters = [self.setting.encounter_among(sides[0])?, self.setting.encounter_among(sides[1])?];

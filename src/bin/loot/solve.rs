@@ -148,8 +148,8 @@ impl Solve {
         let answer = search(&knob, &goal, |value| Some(goal.measure(&knob.turn(&mut project, table.path(), value)?)));
         let status = Status::fine_if(!matches!(answer, Answer::Impossible(_)));
 
-        let (file, key) = (project.shown(knob.file), knob.written_key());
-        let is_sheet = matches!(Syntax::of(knob.file), Some(Syntax::Csv | Syntax::Tsv));
+        let (file, key) = (project.shown(knob.location.file()), knob.written_key());
+        let is_sheet = matches!(Syntax::of(knob.location.file()), Some(Syntax::Csv | Syntax::Tsv));
         let place = match knob.location.line().filter(|_| is_sheet) {
             Some(line) => format!("line {line} of {file}"),
             None => format!("{} in {file}", knob.location.keys()),

@@ -3,7 +3,7 @@
 use super::Compiler;
 use crate::{
     FactKind, Limit,
-    chance::LuckCurve,
+    chance::{LuckCurve, ROUNDING},
     format::{
         Count, Luck, Problem, Site, Value,
         formula::{self, BuiltIn, Defaults, FactRef, Formula},
@@ -45,8 +45,8 @@ impl Compiler<'_, '_> {
                 self.accept(Fraction::from_written(result).ok_or_else(problem), &site)?
             }
         };
-        if value.to_f64() > most {
-            let message = format!("this comes to {:?}, and can be at most {:?}", value.to_f64(), libm::floor(most));
+        if value.to_f64() > most + ROUNDING {
+            let message = format!("this comes to {:?}, and can be at most {most:?}", value.to_f64());
             self.refuse(site().error(Problem::new(message)));
         }
         Some(Number::Constant(value))
@@ -77,7 +77,7 @@ impl Compiler<'_, '_> {
             Spelled::Constant(chance) => (Spelled::Constant(chance.value), chance.as_odds),
             Spelled::Formula(text) => (Spelled::Formula(text), None),
         };
-        let plain = self.number(spelled, 1.0 + crate::chance::ROUNDING, || field.site())?;
+        let plain = self.number(spelled, 1.0, || field.site())?;
         let Some(luck) = luck else { return Some(Chance { plain, luck: None }) };
         let curve = match luck.value {
             Luck::Linear => LuckCurve::Linear,

@@ -78,7 +78,8 @@ impl Linker<'_> {
         }
         let rarities = self.scope(path.file)?.rarities();
         let overlays = self.overlays.clone();
-        let simple = SimpleRule::all_of(&rules.nodes).filter(|_| globals.iter().all(|global| global.nodes.is_empty()));
+        let has_globals = globals.iter().any(|global| !global.nodes.is_empty());
+        let simple = if has_globals { None } else { SimpleRule::all_of(&rules.nodes) };
         let mut root = Root {
             simple,
             rules,

@@ -2,7 +2,7 @@
 
 use bevy_loot::{
     Symbol, Table,
-    format::{Document, FilePath, Location, Rule, TableFile, TablePath, Value},
+    format::{Document, Location, Rule, TableFile, TablePath, Value},
 };
 
 use crate::{failure::Failure, project::Project};
@@ -63,7 +63,6 @@ fn spelled(value: &Value) -> String {
 
 pub struct Knob {
     pub key: Key,
-    pub file: FilePath,
     /// The path of keys to the rule or counter.
     pub place: String,
     /// What the file has now.
@@ -130,17 +129,14 @@ impl Knob {
                         let key = key.unwrap_or(if is_in_pick { Key::Weight } else { Key::Chance });
                         let written = if key == Key::Weight { &rule.weight } else { &rule.chance }.clone();
                         let (place, location, originals) = (place.to_owned(), location.clone(), vec![file.clone()]);
-                        matches.push((
-                            Self { key, file: file.path(), place, written, location, counter: None, originals },
-                            is_in_pick,
-                        ));
+                        matches.push((Self { key, place, written, location, counter: None, originals }, is_in_pick));
                     }
                 },
             );
         }
         if matches.len() > 1 {
             let places: Vec<_> =
-                matches.iter().take(10).map(|(knob, _)| format!("{}:{}", knob.file, knob.place)).collect();
+                matches.iter().take(10).map(|(knob, _)| format!("{}:{}", knob.location.file(), knob.place)).collect();
             let count = matches.len();
             return Err(Failure::usage(format!(
                 "`{wanted}` matches {count} rules; give --rule one, such as {}",
@@ -167,9 +163,9 @@ impl Knob {
             Key::SoftStart => definition.soft_start.map(Value::from),
             _ => definition.hard.map(Value::from),
         };
-        let (file, place) = (originals[0].path(), format!("pity.{counter}"));
+        let place = format!("pity.{counter}");
         let location = originals[0].location().key("pity").key(&counter);
-        Self { key, file, place, written, location, counter: Some(counter), originals }
+        Self { key, place, written, location, counter: Some(counter), originals }
     }
 
     /// The key as its file spells it. The flat shape has names of its own.
