@@ -1,0 +1,28 @@
+//! What the release (commit 3aabeba) gave: seeded drops, exact odds, saves, and the command's
+//! flags and JSON fields.
+//!
+//! The released code wrote every file in `fixtures`. Never record them again from later code: a
+//! difference means that the code broke a promise. To correct a result that was wrong, edit only
+//! its lines, and give the reason in the commit.
+
+mod cases;
+mod drops;
+mod keys;
+mod odds;
+mod sections;
+
+/// Fails with the first few differences, and their count.
+#[track_caller]
+fn assert_none(differences: &[String]) {
+    assert!(differences.is_empty(), "{}", sections::summary(differences));
+}
+
+#[test]
+fn seeded_drops_are_the_released_ones() {
+    assert_none(&drops::differences(false));
+}
+
+#[test]
+fn seeded_drops_are_the_same_with_receipts() {
+    assert_none(&drops::differences(true));
+}
