@@ -16,16 +16,27 @@ fn main() {
 
 fn headless() -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, AssetPlugin { watch_for_changes_override: Some(false), ..default() }));
+    app.add_plugins((
+        MinimalPlugins,
+        AssetPlugin {
+            watch_for_changes_override: Some(false),
+            ..default()
+        },
+    ));
     app
 }
 
 fn with_monsters(count: usize) -> (App, Vec<Entity>) {
     let mut app = headless();
     app.add_plugins(LootPlugin::default().with_seed(1));
-    let table =
-        app.world_mut().resource_mut::<Assets<DropTable>>().add(DropTable::from_text("camp.loot.json", ELITE_CAMP));
-    let monsters = app.world_mut().spawn_batch(vec![(LootTable(table), Transform::IDENTITY); count]).collect();
+    let table = app
+        .world_mut()
+        .resource_mut::<Assets<DropTable>>()
+        .add(DropTable::from_text("camp.loot.json", ELITE_CAMP));
+    let monsters = app
+        .world_mut()
+        .spawn_batch(vec![(LootTable(table), Transform::IDENTITY); count])
+        .collect();
     app.update();
     (app, monsters)
 }
@@ -105,7 +116,13 @@ mod deaths_in_one_frame {
                     mut commands: Commands| {
             for (entity, &Dead(killer), transform) in &dead {
                 camp.kill(|item, amount| {
-                    let drop = Dropped { entity, killer, item, amount, position: transform.translation };
+                    let drop = Dropped {
+                        entity,
+                        killer,
+                        item,
+                        amount,
+                        position: transform.translation,
+                    };
                     drops.write(drop.clone());
                     commands.trigger(drop);
                 });
@@ -114,8 +131,13 @@ mod deaths_in_one_frame {
             }
         };
         let mut app = headless();
-        app.add_message::<Dropped>().add_message::<Looted>().add_systems(PostUpdate, roll);
-        let monsters = app.world_mut().spawn_batch(vec![Transform::IDENTITY; DEATHS]).collect();
+        app.add_message::<Dropped>()
+            .add_message::<Looted>()
+            .add_systems(PostUpdate, roll);
+        let monsters = app
+            .world_mut()
+            .spawn_batch(vec![Transform::IDENTITY; DEATHS])
+            .collect();
         massacre(bencher, app, monsters, (), Dead);
     }
 }
@@ -138,7 +160,12 @@ fn one_save_among(bencher: Bencher, tables: usize) {
     let mut app = headless();
     app.add_plugins(LootPlugin::default());
     let mut assets = app.world_mut().resource_mut::<Assets<DropTable>>();
-    let (handles, mut gold): (Vec<_>, _) = ((0..tables).map(|index| assets.add(table(index, 1))).collect(), 1);
+    let (handles, mut gold): (Vec<_>, _) = (
+        (0..tables)
+            .map(|index| assets.add(table(index, 1)))
+            .collect(),
+        1,
+    );
     let mut loaded = app.world().resource::<Messages<TableLoaded>>().get_cursor();
     let mut two_frames = move |app: &mut App| {
         app.update();
@@ -148,7 +175,10 @@ fn one_save_among(bencher: Bencher, tables: usize) {
     assert_eq!(two_frames(&mut app), tables);
     bencher.bench_local(|| {
         gold += 1;
-        app.world_mut().resource_mut::<Assets<DropTable>>().insert(&handles[0], table(0, gold)).unwrap();
+        app.world_mut()
+            .resource_mut::<Assets<DropTable>>()
+            .insert(&handles[0], table(0, gold))
+            .unwrap();
         assert_eq!(two_frames(&mut app), 1);
     });
 }

@@ -33,13 +33,19 @@ mod choice {
 
     #[divan::bench(args = ENTRIES)]
     fn bevy_loot(bencher: Bencher, entries: usize) {
-        let (running, mut rng) = (RunningWeights::new(weights(entries).into_iter().map(u64::from)), generator());
+        let (running, mut rng) = (
+            RunningWeights::new(weights(entries).into_iter().map(u64::from)),
+            generator(),
+        );
         bencher.bench_local(|| running.choose(|total| uniform::below(&mut rng, total)));
     }
 
     #[divan::bench(args = ENTRIES)]
     fn weighted_alias_index(bencher: Bencher, entries: usize) {
-        let (index, mut rng) = (WeightedAliasIndex::new(weights(entries)).unwrap(), generator());
+        let (index, mut rng) = (
+            WeightedAliasIndex::new(weights(entries)).unwrap(),
+            generator(),
+        );
         bencher.bench_local(|| index.sample(&mut rng));
     }
 
@@ -109,7 +115,10 @@ mod kill {
     #[divan::bench]
     fn lootr(bencher: Bencher) {
         let bag = Lootr::from(ENTRIES.iter().map(|entry| Item::a(entry.item)).collect());
-        let (drops, mut rng) = ([(); 3].map(|()| DropBuilder::new().build()), ForLootr(generator()));
+        let (drops, mut rng) = (
+            [(); 3].map(|()| DropBuilder::new().build()),
+            ForLootr(generator()),
+        );
         bencher.bench_local(|| black_box(bag.loot_seeded(&drops, &mut rng)).len());
     }
 }
@@ -130,11 +139,13 @@ mod loading {
 
     fn load(texts: &[String]) -> Library {
         let mut library = Library::default();
-        library.insert_bytes("common.loot.ron", r#"(facts: {"expert": false}, tables: {"gems": [(item: "ruby")]})"#);
-        texts
-            .iter()
-            .enumerate()
-            .for_each(|(index, text)| library.insert_bytes(format!("{index}.loot.ron").as_str(), text));
+        library.insert_bytes(
+            "common.loot.ron",
+            r#"(facts: {"expert": false}, tables: {"gems": [(item: "ruby")]})"#,
+        );
+        texts.iter().enumerate().for_each(|(index, text)| {
+            library.insert_bytes(format!("{index}.loot.ron").as_str(), text)
+        });
         assert_eq!(library.link().published.len(), texts.len() + 1);
         library
     }

@@ -12,7 +12,8 @@ use bevy_loot::{
     table::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
 };
 
-const SLIME: &str = r#"(drops: [(custom: "streak", args: {"again": 0.75}, rules: [(item: "gel", amount: 2)])])"#;
+const SLIME: &str =
+    r#"(drops: [(custom: "streak", args: {"again": 0.75}, rules: [(item: "gel", amount: 2)])])"#;
 
 /// Runs its nested rule, and then again for as long as a chance holds, up to five times in all.
 struct Streak;
@@ -20,7 +21,9 @@ struct Streak;
 const LONGEST: i32 = 5;
 
 fn again(args: &Value) -> Option<f64> {
-    args["again"].as_f64().filter(|chance| (0.0..=1.0).contains(chance))
+    args["again"]
+        .as_f64()
+        .filter(|chance| (0.0..=1.0).contains(chance))
 }
 
 impl CustomRule for Streak {
@@ -44,14 +47,19 @@ impl CustomRule for Streak {
         let again = again(query.args())?;
         let streak = |length| {
             let ends_here = if length == LONGEST { 1.0 } else { 1.0 - again };
-            (0..length).fold(CustomOutcome::new(again.powi(length - 1) * ends_here), |outcome, _| outcome.run(0))
+            (0..length).fold(
+                CustomOutcome::new(again.powi(length - 1) * ends_here),
+                |outcome, _| outcome.run(0),
+            )
         };
         Some((1..=LONGEST).map(streak).collect())
     }
 }
 
 fn main() -> AppExit {
-    let loot = LootPlugin::default().with_seed(7).with_rule("streak", Streak);
+    let loot = LootPlugin::default()
+        .with_seed(7)
+        .with_rule("streak", Streak);
     App::new()
         .add_plugins((MinimalPlugins, AssetPlugin::default(), loot))
         .add_systems(Startup, fight)
@@ -67,8 +75,15 @@ fn fight(mut commands: Commands, mut tables: ResMut<Assets<DropTable>>) {
 }
 
 fn compare(mut drops: MessageReader<DropEvent>, loot: Loot, mut exit: MessageWriter<AppExit>) {
-    println!("seen:  {:.3} gel a kill", drops.read().map(|drop| drop.amount).sum::<u64>() as f64 / KILLS as f64);
-    if let Some(gel) = loot.odds("slime.loot.ron", None).as_ref().and_then(|odds| odds.item("gel")) {
+    println!(
+        "seen:  {:.3} gel a kill",
+        drops.read().map(|drop| drop.amount).sum::<u64>() as f64 / KILLS as f64
+    );
+    if let Some(gel) = loot
+        .odds("slime.loot.ron", None)
+        .as_ref()
+        .and_then(|odds| odds.item("gel"))
+    {
         println!("exact: {:.3} gel a kill", gel.mean);
     }
     exit.write(AppExit::Success);

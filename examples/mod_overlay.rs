@@ -16,10 +16,15 @@ use bevy_loot::{
 const BOSS: &str = "loot/boss.loot.ron";
 
 fn main() -> AppExit {
-    let more_trophies = Patch::new("boss.loot.ron").on_rule("trophy").set(Rule::default().with_chance("1/2"));
+    let more_trophies = Patch::new("boss.loot.ron")
+        .on_rule("trophy")
+        .set(Rule::default().with_chance("1/2"));
     let loot = LootPlugin::default()
         .with_overlay("loot/mods/harvest.loot.ron")
-        .with_overlay_document("loot/trophies", Document::default().with_patch(more_trophies));
+        .with_overlay_document(
+            "loot/trophies",
+            Document::default().with_patch(more_trophies),
+        );
     App::new()
         .add_plugins((MinimalPlugins, AssetPlugin::default(), loot))
         .add_systems(Update, bestiary.run_if(table_is_ready(BOSS)))
@@ -28,7 +33,9 @@ fn main() -> AppExit {
 
 /// Unmodded, the trophy is 1 in 10, the mask is 1 in 7, and there is no scythe.
 fn bestiary(loot: Loot, mut exit: MessageWriter<AppExit>) {
-    let Some(odds) = loot.odds(BOSS, None) else { return };
+    let Some(odds) = loot.odds(BOSS, None) else {
+        return;
+    };
     for item in ["twin_trophy", "twin_mask", "scythe"] {
         println!("{item}: {:.1}%", odds.chance(item) * 100.0);
     }

@@ -34,7 +34,12 @@ fn main() -> AppExit {
     let loot = LootPlugin::default().with_seed(7).with_item_enum::<Item>();
     App::new()
         .add_plugins((MinimalPlugins, AssetPlugin::default(), loot))
-        .add_loot_death(|health: &Health| health.last_hit_by.filter(|_| health.points <= 0).map(Slain::by))
+        .add_loot_death(|health: &Health| {
+            health
+                .last_hit_by
+                .filter(|_| health.points <= 0)
+                .map(Slain::by)
+        })
         .add_systems(Startup, spawn)
         .add_systems(Update, (strike, collect))
         .run()
@@ -42,12 +47,25 @@ fn main() -> AppExit {
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
     commands.spawn(Pity::default());
-    commands.spawn((Health { points: 30, last_hit_by: None }, LootTable(assets.load("loot/elite_camp.loot.json"))));
+    commands.spawn((
+        Health {
+            points: 30,
+            last_hit_by: None,
+        },
+        LootTable(assets.load("loot/elite_camp.loot.json")),
+    ));
 }
 
-fn strike(hero: Single<Entity, With<Pity>>, mut monsters: Query<(Entity, &mut Health)>, mut commands: Commands) {
+fn strike(
+    hero: Single<Entity, With<Pity>>,
+    mut monsters: Query<(Entity, &mut Health)>,
+    mut commands: Commands,
+) {
     for (monster, mut health) in &mut monsters {
-        *health = Health { points: health.points - 12, last_hit_by: Some(*hero) };
+        *health = Health {
+            points: health.points - 12,
+            last_hit_by: Some(*hero),
+        };
         println!("hit, {} left", health.points);
         if health.points <= 0 {
             commands.entity(monster).despawn();

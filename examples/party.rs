@@ -15,7 +15,11 @@ use bevy_loot::prelude::*;
 
 fn main() -> AppExit {
     App::new()
-        .add_plugins((MinimalPlugins, AssetPlugin::default(), LootPlugin::default().with_seed(7)))
+        .add_plugins((
+            MinimalPlugins,
+            AssetPlugin::default(),
+            LootPlugin::default().with_seed(7),
+        ))
         .add_systems(Startup, fight)
         .add_systems(Update, exit_when_done)
         .add_observer(collect)
@@ -27,15 +31,26 @@ fn fight(mut commands: Commands, assets: Res<AssetServer>, mut facts: ResMut<Wor
     // An id gives a player dice of their own, so that nobody's kills change another's luck.
     let [ana, bo] = ["ana", "bo"].map(|id| commands.spawn((LootId::new(id), Pity::default())).id());
     let arrow = commands.spawn(LootOwner(ana)).id();
-    commands.spawn((LootTable(assets.load("loot/boss.loot.ron")), Slain::by(arrow).with_party([bo])));
+    commands.spawn((
+        LootTable(assets.load("loot/boss.loot.ron")),
+        Slain::by(arrow).with_party([bo]),
+    ));
 }
 
 fn collect(drop: On<DropEvent>, ids: Query<&LootId>, loot: Loot, mut commands: Commands) {
-    let Some((player, id)) = drop.recipient.and_then(|player| Some((player, ids.get(player).ok()?))) else { return };
+    let Some((player, id)) = drop
+        .recipient
+        .and_then(|player| Some((player, ids.get(player).ok()?)))
+    else {
+        return;
+    };
     if drop.rarity.is_some_and(|rarity| rarity != "common") {
         println!("{id} gets {}", drop.item);
     }
-    if loot.item(drop.item).is_some_and(|item| item.opens.is_some()) {
+    if loot
+        .item(drop.item)
+        .is_some_and(|item| item.opens.is_some())
+    {
         commands.open_loot(Opening::bag(drop.item).by(player));
     }
 }

@@ -27,18 +27,36 @@ fn start(loot: LootPlugin) -> (App, Entity) {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, AssetPlugin::default(), loot));
     // A save knows a player by id, since an `Entity` differs from run to run.
-    let hero = app.world_mut().spawn((LootId::new("hero"), Pity::default())).id();
+    let hero = app
+        .world_mut()
+        .spawn((LootId::new("hero"), Pity::default()))
+        .id();
     (app, hero)
 }
 
 fn kill(app: &mut App, hero: Entity) -> String {
-    let table = app.world().resource::<AssetServer>().load("loot/elite_camp.loot.json");
+    let table = app
+        .world()
+        .resource::<AssetServer>()
+        .load("loot/elite_camp.loot.json");
     app.world_mut().spawn((LootTable(table), Slain::by(hero)));
-    while app.world_mut().resource_mut::<Messages<LootRolled>>().drain().count() == 0 {
+    while app
+        .world_mut()
+        .resource_mut::<Messages<LootRolled>>()
+        .drain()
+        .count()
+        == 0
+    {
         app.update();
     }
-    let misses = app.world().get::<Pity>(hero).map_or(0, |pity| pity.misses("elite-camp.legendary"));
+    let misses = app
+        .world()
+        .get::<Pity>(hero)
+        .map_or(0, |pity| pity.misses("elite-camp.legendary"));
     let mut drops = app.world_mut().resource_mut::<Messages<DropEvent>>();
-    let stacks: String = drops.drain().map(|drop| format!("{} x{}, ", drop.item, drop.amount)).collect();
+    let stacks: String = drops
+        .drain()
+        .map(|drop| format!("{} x{}, ", drop.item, drop.amount))
+        .collect();
     format!("{stacks}pity at {misses}")
 }

@@ -12,22 +12,35 @@ use bevy_loot::{Actor, Encounter, Library, LootSave, Roller};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut library = Library::default();
-    let camp = library.load("loot/elite_camp.loot.json", |path| std::fs::read(format!("assets/{path}")))?;
+    let camp = library.load("loot/elite_camp.loot.json", |path| {
+        std::fs::read(format!("assets/{path}"))
+    })?;
 
     let mut roller = Roller::new("a secret seed");
     let mut encounter = Encounter::by(Actor::player().with_id("account-17"));
     for kill in 1..=3 {
         let rolled = roller.roll(&camp, &mut encounter);
-        let stacks: Vec<_> = rolled.stacks.iter().map(|stack| format!("{} x{}", stack.item, stack.amount)).collect();
+        let stacks: Vec<_> = rolled
+            .stacks
+            .iter()
+            .map(|stack| format!("{} x{}", stack.item, stack.amount))
+            .collect();
         println!("kill {kill}: {}", stacks.join(", "));
     }
 
     // The rolls moved the player's pity, and the odds start from it.
     let wait = camp.odds(&encounter).wait("heroShard");
-    println!("a shard is {:.2} kills away, and {} at worst", wait.mean, wait.worst.ok_or("no guarantee")?);
+    println!(
+        "a shard is {:.2} kills away, and {} at worst",
+        wait.mean,
+        wait.worst.ok_or("no guarantee")?
+    );
 
     let json = LootSave::new(roller.state().clone(), encounter.players).to_json();
     let restarted = Roller::from(LootSave::from_json(json)?.state);
-    println!("after a restart, the next roll is number {}", restarted.state().rolls());
+    println!(
+        "after a restart, the next roll is number {}",
+        restarted.state().rolls()
+    );
     Ok(())
 }

@@ -18,7 +18,10 @@ pub(crate) struct RecentMap<K, V> {
 
 impl<K, V> Default for RecentMap<K, V> {
     fn default() -> Self {
-        Self { map: IndexMap::default(), latest: 0 }
+        Self {
+            map: IndexMap::default(),
+            latest: 0,
+        }
     }
 }
 
@@ -26,7 +29,11 @@ impl<K: Hash + Eq, V> RecentMap<K, V> {
     /// The index and value of `key`, which is added if it is new.
     #[inline]
     pub(crate) fn find(&mut self, key: K, new: impl FnOnce() -> V) -> (usize, &mut V) {
-        if self.map.get_index(self.latest).is_none_or(|(latest, _)| *latest != key) {
+        if self
+            .map
+            .get_index(self.latest)
+            .is_none_or(|(latest, _)| *latest != key)
+        {
             self.look_up(key, new);
         }
         (self.latest, &mut self.map[self.latest])

@@ -8,7 +8,9 @@ use std::{
 };
 
 #[cfg(feature = "bevy")]
-use bevy::prelude::{Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize};
+use bevy::prelude::{
+    Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Symbol;
@@ -50,17 +52,29 @@ impl FactValue {
 
     /// The boolean, if it is one.
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(value) = self { Some(*value) } else { None }
+        if let Self::Bool(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// The number, if it is one.
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(value) = self { Some(*value) } else { None }
+        if let Self::Number(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// The text, if it is text.
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(value) = self { Some(value) } else { None }
+        if let Self::Text(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// Replaces a number that is not finite with 0, as formulas do. JSON could not save it.
@@ -175,7 +189,10 @@ impl Serialize for FactValue {
 }
 
 /// Writes a whole number without a point, as a designer would.
-pub(crate) fn serialize_number<S: Serializer>(value: f64, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn serialize_number<S: Serializer>(
+    value: f64,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     if value.fract() == 0.0 && value.abs() <= (1u64 << 53) as f64 {
         serializer.serialize_i64(value as i64)
     } else {
@@ -215,7 +232,11 @@ impl de::Visitor<'_> for FactVisitor {
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<FactValue, E> {
-        if value.is_finite() { Ok(value.into()) } else { Err(E::custom(format!("`{value}` is not a finite number"))) }
+        if value.is_finite() {
+            Ok(value.into())
+        } else {
+            Err(E::custom(format!("`{value}` is not a finite number")))
+        }
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<FactValue, E> {
@@ -231,11 +252,23 @@ impl de::Visitor<'_> for FactVisitor {
 /// assert_eq!(facts.get("level"), Some(&12.into()));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<Symbol, FactValue>", into = "BTreeMap<Symbol, FactValue>")]
+#[serde(
+    from = "BTreeMap<Symbol, FactValue>",
+    into = "BTreeMap<Symbol, FactValue>"
+)]
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
-    reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
+    reflect(
+        opaque,
+        Component,
+        Clone,
+        Debug,
+        Default,
+        PartialEq,
+        Serialize,
+        Deserialize
+    )
 )]
 pub struct LootFacts(Option<Arc<BTreeMap<Symbol, FactValue>>>);
 
@@ -271,7 +304,10 @@ impl LootFacts {
 
     /// Every fact, by name.
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &FactValue)> {
-        self.0.iter().flat_map(|facts| facts.iter()).map(|(name, value)| (*name, value))
+        self.0
+            .iter()
+            .flat_map(|facts| facts.iter())
+            .map(|(name, value)| (*name, value))
     }
 
     /// Whether no fact is set.
@@ -282,7 +318,9 @@ impl LootFacts {
 
 impl<N: Into<Symbol>, V: Into<FactValue>> FromIterator<(N, V)> for LootFacts {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(facts: I) -> Self {
-        facts.into_iter().fold(Self::default(), |all, (name, value)| all.with(name, value))
+        facts
+            .into_iter()
+            .fold(Self::default(), |all, (name, value)| all.with(name, value))
     }
 }
 

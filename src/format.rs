@@ -34,7 +34,9 @@ pub(crate) use self::{
 };
 pub use self::{
     diagnostic::{Diagnostic, Diagnostics, Severity},
-    document::{Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition},
+    document::{
+        Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition,
+    },
     figures::percent,
     file::TableFile,
     path::{FilePath, TablePath},

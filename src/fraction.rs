@@ -27,17 +27,29 @@ impl Fraction {
         if digits.peek().is_none() || !digits.clone().all(|digit| digit.is_ascii_digit()) {
             return None;
         }
-        let numerator = digits.try_fold(0u64, |sum, digit| sum.checked_mul(10)?.checked_add(u64::from(digit - b'0')));
-        let denominator = u32::try_from(decimals.len()).ok().and_then(|places| 10u64.checked_pow(places));
+        let numerator = digits.try_fold(0u64, |sum, digit| {
+            sum.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
+        });
+        let denominator = u32::try_from(decimals.len())
+            .ok()
+            .and_then(|places| 10u64.checked_pow(places));
         match numerator.zip(denominator) {
             Some((numerator, denominator)) => Some(Self::Exact(Ratio::new(numerator, denominator))),
-            None => text.parse().ok().filter(|value: &f64| value.is_finite()).map(Self::Float),
+            None => text
+                .parse()
+                .ok()
+                .filter(|value: &f64| value.is_finite())
+                .map(Self::Float),
         }
     }
 
     /// The decimal that was written for `value`, so that 0.1 is a tenth. `None` if negative or not finite.
     pub(crate) fn from_written(value: f64) -> Option<Self> {
-        if value == 0.0 { Some(Self::ZERO) } else { Self::from_decimal(&value.to_string()) }
+        if value == 0.0 {
+            Some(Self::ZERO)
+        } else {
+            Self::from_decimal(&value.to_string())
+        }
     }
 
     #[inline]
@@ -56,7 +68,9 @@ impl Fraction {
     }
 
     pub(crate) fn as_whole(self) -> Option<u64> {
-        self.exact().filter(Ratio::is_integer).map(|ratio| *ratio.numer())
+        self.exact()
+            .filter(Ratio::is_integer)
+            .map(|ratio| *ratio.numer())
     }
 
     pub(crate) fn is_zero(self) -> bool {
@@ -64,15 +78,26 @@ impl Fraction {
     }
 
     pub(crate) fn times(self, other: Self) -> Self {
-        let exact = self.exact().zip(other.exact()).and_then(|(a, b)| a.checked_mul(&b));
-        exact.map_or_else(|| Self::Float((self.to_f64() * other.to_f64()).min(f64::MAX)), Self::Exact)
+        let exact = self
+            .exact()
+            .zip(other.exact())
+            .and_then(|(a, b)| a.checked_mul(&b));
+        exact.map_or_else(
+            || Self::Float((self.to_f64() * other.to_f64()).min(f64::MAX)),
+            Self::Exact,
+        )
     }
 
     /// `None` when dividing by zero.
     pub(crate) fn over(self, other: Self) -> Option<Self> {
-        let exact = self.exact().zip(other.exact()).and_then(|(a, b)| a.checked_div(&b));
+        let exact = self
+            .exact()
+            .zip(other.exact())
+            .and_then(|(a, b)| a.checked_div(&b));
         let float = self.to_f64() / other.to_f64();
-        float.is_finite().then(|| exact.map_or(Self::Float(float), Self::Exact))
+        float
+            .is_finite()
+            .then(|| exact.map_or(Self::Float(float), Self::Exact))
     }
 
     /// `amount` times this, rounded down, and never wrapped.
@@ -81,7 +106,8 @@ impl Fraction {
         match self {
             Self::Exact(ratio) if *ratio.denom() == 1 => amount.saturating_mul(*ratio.numer()),
             Self::Exact(ratio) => {
-                let scaled = u128::from(amount) * u128::from(*ratio.numer()) / u128::from(*ratio.denom());
+                let scaled =
+                    u128::from(amount) * u128::from(*ratio.numer()) / u128::from(*ratio.denom());
                 u64::try_from(scaled).unwrap_or(u64::MAX)
             }
             Self::Float(scale) => round_down(amount as f64 * scale) as u64,
@@ -101,7 +127,11 @@ impl Fraction {
 #[inline]
 pub(crate) fn round_down(value: f64) -> f64 {
     let above = libm::ceil(value);
-    if above - value <= (value.abs() * 1e-14).min(1e-6) { above } else { libm::floor(value) }
+    if above - value <= (value.abs() * 1e-14).min(1e-6) {
+        above
+    } else {
+        libm::floor(value)
+    }
 }
 
 impl PartialEq for Fraction {

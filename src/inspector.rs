@@ -16,10 +16,13 @@ mod rows;
 mod seen;
 
 use bevy::{
-    camera::visibility::VisibilitySystems, prelude::*, text::load_font_assets_into_font_collection, ui::UiSystems,
+    camera::visibility::VisibilitySystems, prelude::*, text::load_font_assets_into_font_collection,
+    ui::UiSystems,
 };
 
-pub use self::{keys::InspectorKeys, lettering::AnyScript, range::normal_range, rows::rarity_colour};
+pub use self::{
+    keys::InspectorKeys, lettering::AnyScript, range::normal_range, rows::rarity_colour,
+};
 use crate::{
     Table,
     format::TablePath,
@@ -68,7 +71,8 @@ impl LootInspector {
 
 /// The loaded tables, with those that run inside others last.
 fn tables<'a>(loot: &'a Loot) -> Vec<&'a Table> {
-    let nested: crate::collections::HashSet<_> = loot.tables().flat_map(Table::nested_tables).collect();
+    let nested: crate::collections::HashSet<_> =
+        loot.tables().flat_map(Table::nested_tables).collect();
     let mut tables: Vec<_> = loot.tables().collect();
     tables.sort_by_cached_key(|table| (nested.contains(&table.path()), table.path().to_string()));
     tables
@@ -83,17 +87,32 @@ fn players(loot: &Loot) -> Vec<Entity> {
 
 /// The place of the wanted one in a list, or else of the first.
 fn place_of<T: PartialEq>(wanted: Option<T>, mut list: impl Iterator<Item = T>) -> usize {
-    wanted.and_then(|wanted| list.position(|listed| listed == wanted)).unwrap_or(0)
+    wanted
+        .and_then(|wanted| list.position(|listed| listed == wanted))
+        .unwrap_or(0)
 }
 
 impl Plugin for LootInspectorPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<LootInspector>().init_resource::<InspectorKeys>().init_resource::<seen::Seen>();
-        app.register_type::<LootInspector>().register_type::<InspectorKeys>().register_type::<AnyScript>();
-        app.world_mut().get_resource_or_init::<LootSettings>().receipts = true;
+        app.init_resource::<LootInspector>()
+            .init_resource::<InspectorKeys>()
+            .init_resource::<seen::Seen>();
+        app.register_type::<LootInspector>()
+            .register_type::<InspectorKeys>()
+            .register_type::<AnyScript>();
+        app.world_mut()
+            .get_resource_or_init::<LootSettings>()
+            .receipts = true;
         app.add_systems(Startup, panel::spawn).add_systems(
             PostUpdate,
-            (seen::count, keys::read, panel::refresh, notices::refresh, rows::draw, lettering::letter)
+            (
+                seen::count,
+                keys::read,
+                panel::refresh,
+                notices::refresh,
+                rows::draw,
+                lettering::letter,
+            )
                 .chain()
                 .run_if(resource_exists::<LootLibrary>)
                 .run_if(resource_exists::<Time<Real>>)

@@ -154,9 +154,10 @@ pub mod prelude {
     pub use crate::inspector::LootInspectorPlugin;
     #[cfg(feature = "bevy")]
     pub use crate::plugin::{
-        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt, LootLibrary, LootLog,
-        LootOwner, LootPlugin, LootRolled, LootSettings, LootSystems, LootTable, LootWorldExt, Opening, Slain,
-        TableDiagnostic, TableLoaded, TableReport, WorldFacts, loot_is_settled, table_is_ready,
+        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt,
+        LootLibrary, LootLog, LootOwner, LootPlugin, LootRolled, LootSettings, LootSystems,
+        LootTable, LootWorldExt, Opening, Slain, TableDiagnostic, TableLoaded, TableReport,
+        WorldFacts, loot_is_settled, table_is_ready,
     };
     pub use crate::{
         Generator, ItemId, LootFacts, LootId, LootSave, Pity, Rarity, Seed, TableStatus,

@@ -26,12 +26,16 @@ struct Interned(&'static Entry);
 
 impl Interned {
     fn new(text: &str) -> Self {
-        static ALL: LazyLock<Mutex<HashMap<&'static str, Interned>>> = LazyLock::new(Mutex::default);
+        static ALL: LazyLock<Mutex<HashMap<&'static str, Interned>>> =
+            LazyLock::new(Mutex::default);
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&known) = all.get(text) {
             return known;
         }
-        let entry: &'static Entry = Box::leak(Box::new(Entry { text: text.into(), hash: hash_text(text) }));
+        let entry: &'static Entry = Box::leak(Box::new(Entry {
+            text: text.into(),
+            hash: hash_text(text),
+        }));
         all.insert(&entry.text, Self(entry));
         Self(entry)
     }
@@ -55,7 +59,11 @@ impl Hash for Interned {
 
 impl Ord for Interned {
     fn cmp(&self, other: &Self) -> Ordering {
-        if self == other { Ordering::Equal } else { self.0.text.cmp(&other.0.text) }
+        if self == other {
+            Ordering::Equal
+        } else {
+            self.0.text.cmp(&other.0.text)
+        }
     }
 }
 

@@ -89,7 +89,10 @@ struct Question {
 
 impl std::fmt::Debug for Question {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Question").field(&self.table).field(&self.options).finish()
+        f.debug_tuple("Question")
+            .field(&self.table)
+            .field(&self.options)
+            .finish()
     }
 }
 
@@ -118,7 +121,10 @@ pub struct ItemOdds {
 impl ItemOdds {
     /// The item's name for players, or else its id.
     pub fn name(&self) -> &str {
-        self.info.as_ref().and_then(|info| info.name.as_deref()).unwrap_or(self.item.as_str())
+        self.info
+            .as_ref()
+            .and_then(|info| info.name.as_deref())
+            .unwrap_or(self.item.as_str())
     }
 }
 
@@ -168,7 +174,10 @@ impl Table {
 
         let nodes = self.nodes();
         let drops = || nodes.iter().filter_map(|node| node.item());
-        let infos: HashMap<_, _> = drops().rev().filter_map(|drop| Some((drop.item, drop.info.as_ref()?))).collect();
+        let infos: HashMap<_, _> = drops()
+            .rev()
+            .filter_map(|drop| Some((drop.item, drop.info.as_ref()?)))
+            .collect();
         let item_odds = |item: ItemId, figures: &Figures| ItemOdds {
             item,
             info: infos.get(&item).copied().cloned(),
@@ -181,13 +190,24 @@ impl Table {
         };
         let (mut items, mut outcomes, mut rarities) = (Vec::new(), Vec::new(), Vec::new());
         for (key, found) in &figures {
-            let Figures { chance, mean, stacks, exact, .. } = *found;
+            let Figures {
+                chance,
+                mean,
+                stacks,
+                exact,
+                ..
+            } = *found;
             match *key {
                 Key::Item(item) => items.push(item_odds(item, found)),
                 Key::Outcome(item, ..) => outcomes.push(item_odds(item, found)),
-                Key::Rarity(rarity) => {
-                    rarities.push(RarityOdds { rarity, chance, mean, stacks, amount: found.amount.clone(), exact })
-                }
+                Key::Rarity(rarity) => rarities.push(RarityOdds {
+                    rarity,
+                    chance,
+                    mean,
+                    stacks,
+                    amount: found.amount.clone(),
+                    exact,
+                }),
                 Key::Counter(_) => {}
             }
         }
@@ -195,13 +215,24 @@ impl Table {
         for list in [&mut items, &mut outcomes] {
             list.sort_by_key(|odds| listed.get_index_of(&odds.item).unwrap_or(usize::MAX));
         }
-        rarities
-            .sort_by_key(|odds| self.rarities().iter().position(|listed| *listed == odds.rarity).unwrap_or(usize::MAX));
+        rarities.sort_by_key(|odds| {
+            self.rarities()
+                .iter()
+                .position(|listed| *listed == odds.rarity)
+                .unwrap_or(usize::MAX)
+        });
 
-        let positions: HashMap<_, _> = items.iter().enumerate().map(|(index, odds)| (odds.item, index)).collect();
+        let positions: HashMap<_, _> = items
+            .iter()
+            .enumerate()
+            .map(|(index, odds)| (odds.item, index))
+            .collect();
         let (play, sampled_waits, conditions) = Default::default();
         Odds {
-            unavailable: listed.into_iter().filter(|item| !positions.contains_key(item)).collect(),
+            unavailable: listed
+                .into_iter()
+                .filter(|item| !positions.contains_key(item))
+                .collect(),
             mean_value: items
                 .iter()
                 .filter_map(|odds| Some(odds.mean * odds.info.as_ref()?.value?))
@@ -233,7 +264,10 @@ impl Odds {
     /// One item's figures, if it can drop.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemOdds> {
         let item = item.into();
-        let in_place = self.items.get(*self.question.positions.get(&item)?).filter(|odds| odds.item == item);
+        let in_place = self
+            .items
+            .get(*self.question.positions.get(&item)?)
+            .filter(|odds| odds.item == item);
         // The caller may have sorted the list.
         in_place.or_else(|| self.items.iter().find(|odds| odds.item == item))
     }
@@ -274,17 +308,40 @@ impl Odds {
     }
 
     fn wait_for(&self, key: Key) -> Wait {
-        let Question { table, encounter, options, play, sampled_waits, .. } = &*self.question;
-        let play = play.get_or_init(|| Solved::new(Evaluator::new(table, encounter, *options, Timeline::Advancing)));
+        let Question {
+            table,
+            encounter,
+            options,
+            play,
+            sampled_waits,
+            ..
+        } = &*self.question;
+        let play = play.get_or_init(|| {
+            Solved::new(Evaluator::new(
+                table,
+                encounter,
+                *options,
+                Timeline::Advancing,
+            ))
+        });
         play.wait(key).unwrap_or_else(|Intractable| {
             let waits = sampled_waits.get_or_init(|| estimate::waits(table, encounter, *options));
-            waits.get(&key).cloned().unwrap_or_else(|| Wait::never().simulated())
+            waits
+                .get(&key)
+                .cloned()
+                .unwrap_or_else(|| Wait::never().simulated())
         })
     }
 
     /// When an item can drop, in words: the rules' labels, or their conditions. `None` if it always can.
     pub fn conditions(&self, item: impl Into<ItemId>) -> Option<&str> {
-        let Question { table, encounter, options, conditions, .. } = &*self.question;
+        let Question {
+            table,
+            encounter,
+            options,
+            conditions,
+            ..
+        } = &*self.question;
         conditions
             .get_or_init(|| conditions::in_words(table, encounter, *options))
             .get(&item.into())

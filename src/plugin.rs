@@ -105,13 +105,22 @@ impl LootPlugin {
     /// Rolls deaths in `schedule`, such as `FixedUpdate`.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
         let (generator, clock, setup) = Default::default();
-        Self { schedule: schedule.intern(), seed: None, generator, clock, setup }
+        Self {
+            schedule: schedule.intern(),
+            seed: None,
+            generator,
+            clock,
+            setup,
+        }
     }
 
     /// Makes the run repeatable. The seed is a number or a text code.
     #[must_use]
     pub fn with_seed(self, seed: impl Into<Seed>) -> Self {
-        Self { seed: Some(seed.into()), ..self }
+        Self {
+            seed: Some(seed.into()),
+            ..self
+        }
     }
 
     /// Chooses one of the built-in generators.
@@ -125,7 +134,9 @@ impl LootPlugin {
     /// With `bevy_rand`, that is `with_rng::<WyRand, With<GlobalRng>>()`. The game then saves the generator itself,
     /// and there is no look ahead.
     #[must_use]
-    pub fn with_rng<R: Component<Mutability = Mutable> + Rng, F: QueryFilter + 'static>(self) -> Self {
+    pub fn with_rng<R: Component<Mutability = Mutable> + Rng, F: QueryFilter + 'static>(
+        self,
+    ) -> Self {
         self.set_up(|setup| setup.own_rng = Some(OwnRng::new::<R, F>()))
     }
 
@@ -166,14 +177,22 @@ impl LootPlugin {
 
     /// Holds every item id against the game's own registry when a table loads. An `Err` is shown at the item's line.
     #[must_use]
-    pub fn with_item_check(self, check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static) -> Self {
+    pub fn with_item_check(
+        self,
+        check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
         self.set_up(|setup| setup.library.check_items(check))
     }
 
     /// The same check, with the game's own enum as the registry, so that [`ItemId::to_enum`] works on all that a table names.
     #[must_use]
     pub fn with_item_enum<T: DeserializeOwned>(self) -> Self {
-        self.with_item_check(|id| ItemId::new(id).to_enum::<T>().map(drop).map_err(|error| error.to_string()))
+        self.with_item_check(|id| {
+            ItemId::new(id)
+                .to_enum::<T>()
+                .map(drop)
+                .map_err(|error| error.to_string())
+        })
     }
 
     /// Reads files that end in `extension` through another of `bevy_common_assets`' formats.
@@ -181,8 +200,16 @@ impl LootPlugin {
     /// For YAML: `with_format::<YamlAssetLoader<RawTable>>("loot.yaml", YamlAssetPlugin::<RawTable>::new(&[]))`.
     /// Errors found after parsing then give a path of keys in place of a line.
     #[must_use]
-    pub fn with_format<L: AssetLoader<Asset = RawTable>>(self, extension: &'static str, plugin: impl Plugin) -> Self {
-        self.set_up(|setup| setup.formats.push(Format::new::<L>(extension, None, plugin)))
+    pub fn with_format<L: AssetLoader<Asset = RawTable>>(
+        self,
+        extension: &'static str,
+        plugin: impl Plugin,
+    ) -> Self {
+        self.set_up(|setup| {
+            setup
+                .formats
+                .push(Format::new::<L>(extension, None, plugin))
+        })
     }
 
     fn set_up(mut self, change: impl FnOnce(&mut Setup)) -> Self {
@@ -192,8 +219,16 @@ impl LootPlugin {
 
     /// Runs once `AssetPlugin` is there, whichever of the two was added first.
     fn add_assets(&self, app: &mut App) {
-        if app.world().contains_resource::<AssetServer>() && !app.world().contains_resource::<Assets<DropTable>>() {
-            let formats = std::mem::take(&mut self.setup.lock().unwrap_or_else(PoisonError::into_inner).formats);
+        if app.world().contains_resource::<AssetServer>()
+            && !app.world().contains_resource::<Assets<DropTable>>()
+        {
+            let formats = std::mem::take(
+                &mut self
+                    .setup
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .formats,
+            );
             loader::register(app, formats);
         }
     }
@@ -253,13 +288,19 @@ impl Plugin for LootPlugin {
             // These take the whole world, but touch only loot state. Games order against the sets.
             .add_systems(
                 PreUpdate,
-                (link::update, report::deliver, roster::refresh).chain().in_set(LootSystems::Link).ambiguous_with_all(),
+                (link::update, report::deliver, roster::refresh)
+                    .chain()
+                    .in_set(LootSystems::Link)
+                    .ambiguous_with_all(),
             )
             .add_systems(
                 self.schedule,
                 (
                     clock::tick.in_set(LootSystems::Detect),
-                    rolling::roll_waiting.run_if(queue::is_waiting).in_set(LootSystems::Roll).ambiguous_with_all(),
+                    rolling::roll_waiting
+                        .run_if(queue::is_waiting)
+                        .in_set(LootSystems::Roll)
+                        .ambiguous_with_all(),
                 ),
             );
         holders::observe(app);

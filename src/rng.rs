@@ -60,7 +60,11 @@ impl FromStr for Generator {
     type Err = UnknownGenerator;
 
     fn from_str(name: &str) -> Result<Self, UnknownGenerator> {
-        let known = Self::ALL.iter().find(|generator| generator.name().eq_ignore_ascii_case(name));
-        known.copied().ok_or_else(|| UnknownGenerator(name.to_owned()))
+        let known = Self::ALL
+            .iter()
+            .find(|generator| generator.name().eq_ignore_ascii_case(name));
+        known
+            .copied()
+            .ok_or_else(|| UnknownGenerator(name.to_owned()))
     }
 }

@@ -108,7 +108,11 @@ impl Roller {
 
     /// What the next kills of `table` will drop, if nothing else draws from its streams first. Nothing changes.
     #[doc(alias = "peek", alias = "predict")]
-    pub fn look_ahead(&self, table: &Table, encounter: &Encounter) -> impl Iterator<Item = Rolled> + use<> {
+    pub fn look_ahead(
+        &self,
+        table: &Table,
+        encounter: &Encounter,
+    ) -> impl Iterator<Item = Rolled> + use<> {
         let (mut roller, table, mut encounter) = (self.clone(), table.clone(), encounter.clone());
         std::iter::repeat_with(move || {
             let rolled = roller.roll(&table, &mut encounter).clone();
@@ -120,6 +124,11 @@ impl Roller {
 
 impl From<LootState> for Roller {
     fn from(state: LootState) -> Self {
-        Self { state, settings: Settings::default(), scratch: Scratch::default(), rolled: Rolled::default() }
+        Self {
+            state,
+            settings: Settings::default(),
+            scratch: Scratch::default(),
+            rolled: Rolled::default(),
+        }
     }
 }

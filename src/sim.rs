@@ -23,7 +23,8 @@ pub use self::{
     waits::{Target, Waits},
 };
 use crate::{
-    Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems, table::footprint::VISIT,
+    Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems,
+    table::footprint::VISIT,
 };
 
 /// What earlier kills do to later ones. Pity always moves, if the encounter has counters.
@@ -56,7 +57,13 @@ pub struct Simulation {
 impl Simulation {
     /// A simulation on the default generator, [`Play::LikeOdds`].
     pub fn new(table: Table, encounter: Encounter, seed: impl Into<Seed>) -> Self {
-        Self { table, encounter, seed: seed.into(), generator: Generator::default(), play: Play::LikeOdds }
+        Self {
+            table,
+            encounter,
+            seed: seed.into(),
+            generator: Generator::default(),
+            play: Play::LikeOdds,
+        }
     }
 
     /// Chooses the generator.
@@ -74,7 +81,11 @@ impl Simulation {
     /// One player's kills. Player 0 rolls on the seed itself, as a game would, and each other on a seed made from it.
     #[doc(hidden)]
     pub fn player(&self, number: u64) -> Player<'_> {
-        let seed = if number == 0 { self.seed.clone() } else { format!("{}/{number}", self.seed).into() };
+        let seed = if number == 0 {
+            self.seed.clone()
+        } else {
+            format!("{}/{number}", self.seed).into()
+        };
         let mut roller = Roller::from(LootState::new(seed, self.generator));
         roller.set_full_stock(!matches!(self.play, Play::Live { .. }));
         let mut encounter = self.encounter.clone();
@@ -83,7 +94,11 @@ impl Simulation {
                 player.owned.get_or_insert_with(OwnedItems::default);
             }
         }
-        Player { simulation: self, roller, encounter }
+        Player {
+            simulation: self,
+            roller,
+            encounter,
+        }
     }
 
     /// About how many kills fit in a budget of rule visits, going by the first few.
@@ -116,7 +131,9 @@ impl Player<'_> {
     #[inline]
     pub fn kill(&mut self) -> &Rolled {
         self.prepare();
-        let rolled = self.roller.roll(&self.simulation.table, &mut self.encounter);
+        let rolled = self
+            .roller
+            .roll(&self.simulation.table, &mut self.encounter);
         if self.simulation.play != Play::LikeOdds {
             self.encounter.collect(&rolled.stacks);
         }
@@ -129,12 +146,23 @@ impl Player<'_> {
         let (table, state) = (&self.simulation.table, self.roller.state_mut());
         match self.simulation.play {
             Play::LikeOdds if table.carried().kills => {
-                for id in self.encounter.players.iter().map(|player| player.id.as_ref()).chain([None]) {
+                for id in self
+                    .encounter
+                    .players
+                    .iter()
+                    .map(|player| player.id.as_ref())
+                    .chain([None])
+                {
                     state.set_kills(table.id(), id, 0);
                 }
             }
-            Play::Live { start, kills_per_minute } => {
-                state.set_clock(start + kills_per_minute.map_or(0.0, |pace| state.rolls() as f64 * 60.0 / pace));
+            Play::Live {
+                start,
+                kills_per_minute,
+            } => {
+                state.set_clock(
+                    start + kills_per_minute.map_or(0.0, |pace| state.rolls() as f64 * 60.0 / pace),
+                );
             }
             Play::LikeOdds | Play::LikeWaits => {}
         }

@@ -50,14 +50,24 @@ struct KillCount {
 
 #[inline]
 fn kills_key(table: TableId, recipient: Option<&LootId>) -> StreamKey {
-    StreamKey::new(table.stable_hash(), recipient.map(LootId::stable_hash), None)
+    StreamKey::new(
+        table.stable_hash(),
+        recipient.map(LootId::stable_hash),
+        None,
+    )
 }
 
 impl LootState {
     /// The start of a run.
     pub fn new(seed: impl Into<Seed>, generator: Generator) -> Self {
         let streams = Streams::new(seed.into(), generator);
-        Self { streams, stock: Ledger::default(), kills: RecentMap::default(), rolls: 0, clock: 0.0 }
+        Self {
+            streams,
+            stock: Ledger::default(),
+            kills: RecentMap::default(),
+            rolls: 0,
+            clock: 0.0,
+        }
     }
 
     /// The run's seed.
@@ -89,7 +99,10 @@ impl LootState {
 
     /// How often a recipient has rolled a root table. Those without an id share one count.
     pub fn kills(&self, table: impl Into<TableId>, recipient: Option<&LootId>) -> u64 {
-        self.kills.map.get(&kills_key(table.into(), recipient)).map_or(0, |count| count.kills)
+        self.kills
+            .map
+            .get(&kills_key(table.into(), recipient))
+            .map_or(0, |count| count.kills)
     }
 
     /// Sets that count, as when a game brings its own records.
@@ -99,7 +112,11 @@ impl LootState {
 
     #[inline]
     pub(crate) fn kills_mut(&mut self, table: TableId, recipient: Option<&LootId>) -> &mut u64 {
-        let fresh = || KillCount { table, recipient: recipient.cloned(), kills: 0 };
+        let fresh = || KillCount {
+            table,
+            recipient: recipient.cloned(),
+            kills: 0,
+        };
         &mut self.kills.find(kills_key(table, recipient), fresh).1.kills
     }
 

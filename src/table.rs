@@ -76,7 +76,11 @@ impl Table {
     fn alone(file: TableFile, path: TablePath) -> Result<Self, Diagnostics> {
         let mut library = Library::default();
         library.insert(file);
-        library.load(path, |_| Err(std::io::Error::other("use a `Library` for tables that span files")))
+        library.load(path, |_| {
+            Err(std::io::Error::other(
+                "use a `Library` for tables that span files",
+            ))
+        })
     }
 
     /// What streams and saves call it.
@@ -92,7 +96,9 @@ impl Table {
     /// Its name for people: the file's `name`, its name in `tables`, or else its id.
     pub fn name(&self) -> &str {
         let named = self.path().name.map(Symbol::as_str);
-        named.or(self.0.file.document().name.as_deref()).unwrap_or(self.id().as_str())
+        named
+            .or(self.0.file.document().name.as_deref())
+            .unwrap_or(self.id().as_str())
     }
 
     /// The file that holds it.
@@ -107,12 +113,19 @@ impl Table {
 
     /// Every fact that it may read, with its default. The built-in ones are among them.
     pub fn facts(&self) -> Vec<(Symbol, FactValue)> {
-        let mut facts: IndexMap<_, _> =
-            BuiltIn::ALL.iter().map(|built_in| (Symbol::new(built_in.name()), built_in.default_value())).collect();
-        facts.extend(self.0.definitions.iter().filter_map(|declared| match &declared.meaning {
-            Meaning::Fact(default) => Some((declared.name, default.clone())),
-            _ => None,
-        }));
+        let mut facts: IndexMap<_, _> = BuiltIn::ALL
+            .iter()
+            .map(|built_in| (Symbol::new(built_in.name()), built_in.default_value()))
+            .collect();
+        facts.extend(
+            self.0
+                .definitions
+                .iter()
+                .filter_map(|declared| match &declared.meaning {
+                    Meaning::Fact(default) => Some((declared.name, default.clone())),
+                    _ => None,
+                }),
+        );
         facts.into_iter().collect()
     }
 
@@ -138,12 +151,22 @@ impl Table {
 
     /// The stock pools that its rules take from.
     pub fn pools(&self) -> Vec<Symbol> {
-        self.gather(|node| node.item().and_then(|drop| drop.stock.as_ref()).map(|pool| pool.name))
+        self.gather(|node| {
+            node.item()
+                .and_then(|drop| drop.stock.as_ref())
+                .map(|pool| pool.name)
+        })
     }
 
     /// The tables that it runs, at any depth.
     pub fn nested_tables(&self) -> Vec<TablePath> {
-        self.gather(|node| if let Body::Table(rules) = &node.body { Some(rules.path) } else { None })
+        self.gather(|node| {
+            if let Body::Table(rules) = &node.body {
+                Some(rules.path)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether both are the same load of one table.
@@ -157,7 +180,11 @@ impl Table {
 
     /// The rarity with which the first rule that gives `item` one would drop it.
     pub(crate) fn rarity_of(&self, item: ItemId) -> Option<Rarity> {
-        let mut waiting: Vec<_> = self.lists().flat_map(|rules| &rules.nodes).map(|node| (node, None)).collect();
+        let mut waiting: Vec<_> = self
+            .lists()
+            .flat_map(|rules| &rules.nodes)
+            .map(|node| (node, None))
+            .collect();
         waiting.reverse();
         let mut seen = HashSet::default();
         while let Some((node, outer)) = waiting.pop() {
@@ -165,7 +192,10 @@ impl Table {
                 continue;
             }
             let rarity = node.rarity.or(outer);
-            let own = node.item().filter(|drop| drop.item == item).and_then(|drop| rarity.or(drop.listed_rarity()));
+            let own = node
+                .item()
+                .filter(|drop| drop.item == item)
+                .and_then(|drop| rarity.or(drop.listed_rarity()));
             if own.is_some() {
                 return own;
             }
@@ -187,8 +217,16 @@ impl Table {
         node::descendants(self.lists().flat_map(|rules| &rules.nodes))
     }
 
-    fn gather<'a, T: std::hash::Hash + Eq, I: IntoIterator<Item = T>>(&'a self, of: impl Fn(&'a Node) -> I) -> Vec<T> {
-        self.nodes().into_iter().flat_map(of).collect::<IndexSet<_>>().into_iter().collect()
+    fn gather<'a, T: std::hash::Hash + Eq, I: IntoIterator<Item = T>>(
+        &'a self,
+        of: impl Fn(&'a Node) -> I,
+    ) -> Vec<T> {
+        self.nodes()
+            .into_iter()
+            .flat_map(of)
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Every file that it was compiled from, by path.

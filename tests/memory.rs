@@ -18,13 +18,19 @@ fn steady_rolls_allocate_nothing() {
         "festival.loot.ron",
         "balatro_shop.loot.ron",
     ];
-    for (path, &generator) in
-        tables.iter().flat_map(|path| Generator::ALL.iter().map(move |generator| (path, generator)))
-    {
+    for (path, &generator) in tables.iter().flat_map(|path| {
+        Generator::ALL
+            .iter()
+            .map(move |generator| (path, generator))
+    }) {
         let table = shipped(&mut Library::default(), path);
         let mut roller = Roller::from(LootState::new(1, generator));
         let mut encounter = Encounter::by(Actor::player().with_id("ann").with_fact("expert", true));
-        let mut play = |kills| (0..kills).map(|_| roller.roll(&table, &mut encounter).stacks.len()).sum::<usize>();
+        let mut play = |kills| {
+            (0..kills)
+                .map(|_| roller.roll(&table, &mut encounter).stacks.len())
+                .sum::<usize>()
+        };
         assert!(play(5000) > 0);
         assert_eq!(
             measure(|| {
@@ -43,9 +49,19 @@ fn a_thousand_reloads_leave_memory_flat() {
     library.insert_bytes("camp.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#);
     let mut reload = |saves: std::ops::Range<u32>| {
         for save in saves {
-            let chance = if save % 10 == 5 { "broken".to_owned() } else { format!("1/{}", 1000 + save) };
-            library.insert_bytes("gems.loot.ron", format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#));
-            assert_eq!(library.link().published.len(), if save % 10 == 5 { 0 } else { 2 });
+            let chance = if save % 10 == 5 {
+                "broken".to_owned()
+            } else {
+                format!("1/{}", 1000 + save)
+            };
+            library.insert_bytes(
+                "gems.loot.ron",
+                format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#),
+            );
+            assert_eq!(
+                library.link().published.len(),
+                if save % 10 == 5 { 0 } else { 2 }
+            );
         }
     };
     reload(0..20);
@@ -75,20 +91,34 @@ fn a_million_deaths_leave_memory_flat() {
     use bevy_loot::prelude::*;
 
     let mut app = App::new();
-    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin { watch_for_changes_override: Some(false), ..default() }));
+    app.add_plugins((
+        TaskPoolPlugin::default(),
+        AssetPlugin {
+            watch_for_changes_override: Some(false),
+            ..default()
+        },
+    ));
     app.add_plugins(LootPlugin::default().with_seed(1));
     // Other threads are not counted.
-    app.world_mut().resource_mut::<Schedules>().iter_mut().for_each(|(_, schedule)| {
-        schedule.set_executor(SingleThreadedExecutor::new());
-    });
+    app.world_mut()
+        .resource_mut::<Schedules>()
+        .iter_mut()
+        .for_each(|(_, schedule)| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
     let text = r#"(pity: {"p": (hard: 50)}, drops: [(item: "key", chance: "1%", pity: "p")])"#;
-    let table =
-        LootTable(app.world_mut().resource_mut::<Assets<DropTable>>().add(DropTable::from_text("t.loot.ron", text)));
+    let table = LootTable(
+        app.world_mut()
+            .resource_mut::<Assets<DropTable>>()
+            .add(DropTable::from_text("t.loot.ron", text)),
+    );
     let hero = app.world_mut().spawn(Pity::default()).id();
     let mut play = |frames| {
         for _ in 0..frames {
             for _ in 0..1000 {
-                app.world_mut().spawn((table.clone(), Slain::by(hero))).despawn();
+                app.world_mut()
+                    .spawn((table.clone(), Slain::by(hero)))
+                    .despawn();
             }
             app.update();
         }
@@ -97,6 +127,11 @@ fn a_million_deaths_leave_memory_flat() {
     let grown = measure(|| play(1000)).bytes_current;
     // A message buffer may double once more, for a frame with many drops.
     assert!(grown < 16 * 1024, "{grown} bytes");
-    assert!(app.world().resource::<LootLibrary>().table("t.loot.ron").is_some());
+    assert!(
+        app.world()
+            .resource::<LootLibrary>()
+            .table("t.loot.ron")
+            .is_some()
+    );
     assert_eq!(app.world_mut().save_loot().state.rolls(), 1_020_000);
 }

@@ -19,11 +19,36 @@ pub struct Entry {
 }
 
 pub const ENTRIES: [Entry; 5] = [
-    Entry { item: "wood", weight: 500, least: 200, most: 400 },
-    Entry { item: "iron", weight: 300, least: 80, most: 160 },
-    Entry { item: "speedup", weight: 150, least: 1, most: 3 },
-    Entry { item: "blueprint", weight: 45, least: 1, most: 1 },
-    Entry { item: "heroShard", weight: 5, least: 1, most: 1 },
+    Entry {
+        item: "wood",
+        weight: 500,
+        least: 200,
+        most: 400,
+    },
+    Entry {
+        item: "iron",
+        weight: 300,
+        least: 80,
+        most: 160,
+    },
+    Entry {
+        item: "speedup",
+        weight: 150,
+        least: 1,
+        most: 3,
+    },
+    Entry {
+        item: "blueprint",
+        weight: 45,
+        least: 1,
+        most: 1,
+    },
+    Entry {
+        item: "heroShard",
+        weight: 5,
+        least: 1,
+        most: 1,
+    },
 ];
 
 pub struct ByHand {
@@ -34,7 +59,8 @@ pub struct ByHand {
 impl Default for ByHand {
     fn default() -> Self {
         Self {
-            index: WeightedAliasIndex::new(ENTRIES.iter().map(|entry| entry.weight).collect()).unwrap(),
+            index: WeightedAliasIndex::new(ENTRIES.iter().map(|entry| entry.weight).collect())
+                .unwrap(),
             rng: generator(),
         }
     }

@@ -13,16 +13,26 @@ fn without_version(dependency: &Value) -> Table {
 
 #[test]
 fn it_has_the_roots_version_features_and_dependencies() {
-    let [own, root] =
-        [include_str!("../Cargo.toml"), include_str!("../../Cargo.toml")].map(|text| text.parse::<Table>().unwrap());
+    let [own, root] = [
+        include_str!("../Cargo.toml"),
+        include_str!("../../Cargo.toml"),
+    ]
+    .map(|text| text.parse::<Table>().unwrap());
     assert_eq!(own["package"]["version"], root["package"]["version"]);
     for feature in ["default", "hot_reload", "inspector"] {
-        assert_eq!(own["features"][feature], root["features"][feature], "{feature}");
+        assert_eq!(
+            own["features"][feature], root["features"][feature],
+            "{feature}"
+        );
     }
     for (name, dependency) in own["dependencies"].as_table().unwrap() {
         let roots = &root["dependencies"][name];
         if MOVES_WITH_BEVY.contains(&name.as_str()) {
-            assert_eq!(without_version(dependency), without_version(roots), "{name}");
+            assert_eq!(
+                without_version(dependency),
+                without_version(roots),
+                "{name}"
+            );
         } else {
             assert_eq!(dependency, roots, "{name}");
         }

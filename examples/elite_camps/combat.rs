@@ -9,7 +9,9 @@ pub use self::rules::{CombatError, CombatRules, Kind, Outcome, is_settled};
 use crate::{game::Step, playtest::Switches};
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins(rules::plugin).add_message::<Blow>().add_systems(Update, strike.in_set(Step::Fight));
+    app.add_plugins(rules::plugin)
+        .add_message::<Blow>()
+        .add_systems(Update, strike.in_set(Step::Fight));
 }
 
 /// Anything that strikes or is struck.
@@ -26,7 +28,12 @@ pub struct Fighter {
 
 impl Default for Fighter {
     fn default() -> Self {
-        Self { health: 1.0, aim: None, last_struck_by: None, cooldown: 0.0 }
+        Self {
+            health: 1.0,
+            aim: None,
+            last_struck_by: None,
+            cooldown: 0.0,
+        }
     }
 }
 
@@ -48,7 +55,9 @@ pub struct Dice(Mulberry32);
 impl Dice {
     pub fn new(seed: &Seed) -> Self {
         Self(Mulberry32::new(
-            seed.as_str().bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into())),
+            seed.as_str().bytes().fold(0, |hash: u32, byte| {
+                hash.wrapping_mul(31).wrapping_add(byte.into())
+            }),
         ))
     }
 
@@ -68,16 +77,31 @@ fn strike(
     let mut ready = Vec::new();
     for (attacker, mut fighter, ..) in &mut fighters {
         // What a long frame overshoots counts towards the next blow.
-        fighter.cooldown = if fighter.cooldown > 0.0 { fighter.cooldown - time.delta_secs() } else { 0.0 };
-        ready.extend(fighter.aim.take().filter(|_| fighter.cooldown <= 0.0).map(|target| [attacker, target]));
+        fighter.cooldown = if fighter.cooldown > 0.0 {
+            fighter.cooldown - time.delta_secs()
+        } else {
+            0.0
+        };
+        ready.extend(
+            fighter
+                .aim
+                .take()
+                .filter(|_| fighter.cooldown <= 0.0)
+                .map(|target| [attacker, target]),
+        );
     }
     for pair in ready {
-        let Ok([(attacker, mut own, &kind, from), (target, mut struck, &target_kind, at)]) =
-            fighters.get_many_mut(pair)
+        let Ok(
+            [
+                (attacker, mut own, &kind, from),
+                (target, mut struck, &target_kind, at),
+            ],
+        ) = fighters.get_many_mut(pair)
         else {
             continue;
         };
-        let [stats, target_stats] = [kind, target_kind].map(|kind| rules.stats(kind, switches.expert));
+        let [stats, target_stats] =
+            [kind, target_kind].map(|kind| rules.stats(kind, switches.expert));
         let [from, at] = [from, at].map(crate::game::spot);
         if struck.health <= 0.0 || stats.attack == 0.0 || from.distance(at) > stats.reach {
             continue;
@@ -87,6 +111,14 @@ fn strike(
         own.cooldown += stats.seconds_per_blow;
         struck.health -= damage / target_stats.health;
         struck.last_struck_by = Some(attacker);
-        blows.write(Blow { attacker, target, target_kind, from, at, outcome, damage });
+        blows.write(Blow {
+            attacker,
+            target,
+            target_kind,
+            from,
+            at,
+            outcome,
+            damage,
+        });
     }
 }

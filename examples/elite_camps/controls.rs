@@ -7,8 +7,17 @@ use bevy::prelude::*;
 use leafwing_input_manager::{plugin::InputManagerSystem, prelude::*};
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((InputManagerPlugin::<Action>::default(), bot::plugin, gamepad::plugin))
-        .add_systems(PreUpdate, let_go.after(InputManagerSystem::Tick).before(InputManagerSystem::Update));
+    app.add_plugins((
+        InputManagerPlugin::<Action>::default(),
+        bot::plugin,
+        gamepad::plugin,
+    ))
+    .add_systems(
+        PreUpdate,
+        let_go
+            .after(InputManagerSystem::Tick)
+            .before(InputManagerSystem::Update),
+    );
     let map = InputMap::new(KEYS.map(|key| (key.action, key.code)))
         .with(Action::Follow, MouseButton::Left)
         .with(Action::Strike, MouseButton::Left)
@@ -50,7 +59,12 @@ pub struct Key {
 }
 
 const fn key(action: Action, code: KeyCode, label: &'static str, does: &'static str) -> Key {
-    Key { action, code, label, does }
+    Key {
+        action,
+        code,
+        label,
+        does,
+    }
 }
 
 /// The bindings, and the help that lists them.
@@ -59,7 +73,12 @@ pub const KEYS: [Key; 16] = [
     key(Action::Use, KeyCode::KeyE, "E", "open, buy, reroll"),
     key(Action::OpenBag, KeyCode::KeyB, "B", "open a bag"),
     key(Action::KillHundred, KeyCode::Digit1, "1", "kill 100 camps"),
-    key(Action::KillTenThousand, KeyCode::Digit2, "2", "kill 10,000 camps"),
+    key(
+        Action::KillTenThousand,
+        KeyCode::Digit2,
+        "2",
+        "kill 10,000 camps",
+    ),
     key(Action::Autoplay, KeyCode::KeyO, "O", "autoplay on or off"),
     key(Action::Pity, KeyCode::KeyP, "P", "pity on or off"),
     key(Action::Luck, KeyCode::KeyL, "L", "change luck"),

@@ -14,7 +14,12 @@ use crate::{
 pub fn plugin(app: &mut App) {
     app.add_plugins(inventory::plugin)
         .add_message::<PickedUp>()
-        .add_systems(PostUpdate, scatter.after(LootSystems::Roll).before(TransformSystems::Propagate))
+        .add_systems(
+            PostUpdate,
+            scatter
+                .after(LootSystems::Roll)
+                .before(TransformSystems::Propagate),
+        )
         .add_systems(Update, gather.in_set(Step::Settle));
 }
 
@@ -61,17 +66,31 @@ fn scatter(
     let mut lying = pickups.count();
     for drop in drops.read() {
         if bulk.contains(drop.source) || lying >= MOST_ON_THE_GROUND {
-            if let Some(mut inventory) = drop.recipient.and_then(|recipient| inventories.get_mut(recipient).ok()) {
+            if let Some(mut inventory) = drop
+                .recipient
+                .and_then(|recipient| inventories.get_mut(recipient).ok())
+            {
                 inventory.add(drop.item, drop.amount, drop.rarity);
             }
             continue;
         }
-        info!("{} dropped {} x{}", printable(&drop.table_id), printable(&drop.item), drop.amount);
+        info!(
+            "{} dropped {} x{}",
+            printable(&drop.table_id),
+            printable(&drop.item),
+            drop.amount
+        );
         (lying, *turn) = (lying + 1, (*turn + GOLDEN_ANGLE) % std::f32::consts::TAU);
         let from = drop.position.truncate();
         let landing = from + Vec2::from_angle(*turn) * Vec2::new(92.0, 66.0);
-        commands
-            .spawn((Pickup { drop: drop.clone(), age: 0.0, landing }, Transform::from_translation(from.extend(0.0))));
+        commands.spawn((
+            Pickup {
+                drop: drop.clone(),
+                age: 0.0,
+                landing,
+            },
+            Transform::from_translation(from.extend(0.0)),
+        ));
     }
 }
 
@@ -87,15 +106,28 @@ fn gather(
         let drawn_for = pickup.age - Pickup::FLIGHT_SECONDS - pickup.rest_seconds();
         if drawn_for < 0.0 {
             let flown = (pickup.age / Pickup::FLIGHT_SECONDS).min(1.0);
-            transform.translation = pickup.drop.position.truncate().lerp(pickup.landing, flown).extend(0.0);
+            transform.translation = pickup
+                .drop
+                .position
+                .truncate()
+                .lerp(pickup.landing, flown)
+                .extend(0.0);
             continue;
         }
-        let Some((mut inventory, owner)) = pickup.drop.recipient.and_then(|recipient| party.get_mut(recipient).ok())
+        let Some((mut inventory, owner)) = pickup
+            .drop
+            .recipient
+            .and_then(|recipient| party.get_mut(recipient).ok())
         else {
             commands.entity(entity).despawn();
             continue;
         };
-        approach(&mut transform, spot(owner), 0.0, (150.0 + 1200.0 * drawn_for) * time.delta_secs());
+        approach(
+            &mut transform,
+            spot(owner),
+            0.0,
+            (150.0 + 1200.0 * drawn_for) * time.delta_secs(),
+        );
         if spot(&transform).distance(spot(owner)) < 16.0 {
             inventory.add(pickup.drop.item, pickup.drop.amount, pickup.drop.rarity);
             picked_up.write(PickedUp(pickup.drop.clone()));

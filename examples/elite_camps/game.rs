@@ -13,9 +13,24 @@ pub const CHEST_TABLE: &str = "loot/demo/chest.loot.ron";
 pub const SHOP_TABLE: &str = "loot/demo/shop.loot.ron";
 
 pub fn plugin(app: &mut App) {
-    let seed = app.world().resource::<Options>().seed.clone().map_or_else(Seed::random, Seed::from);
-    let tables = [CAMP_TABLE, GUARD_TABLE, OGRE_TABLE, PINATA_TABLE, CHEST_TABLE, SHOP_TABLE];
-    let loot = tables.into_iter().fold(LootPlugin::default().with_seed(seed), LootPlugin::with_table);
+    let seed = app
+        .world()
+        .resource::<Options>()
+        .seed
+        .clone()
+        .map_or_else(Seed::random, Seed::from);
+    let tables = [
+        CAMP_TABLE,
+        GUARD_TABLE,
+        OGRE_TABLE,
+        PINATA_TABLE,
+        CHEST_TABLE,
+        SHOP_TABLE,
+    ];
+    let loot = tables.into_iter().fold(
+        LootPlugin::default().with_seed(seed),
+        LootPlugin::with_table,
+    );
 
     app.add_plugins((loot, LootInspectorPlugin::default()))
         .add_plugins((
@@ -30,7 +45,13 @@ pub fn plugin(app: &mut App) {
         .add_message::<Toast>()
         .configure_sets(
             Update,
-            (Step::Decide, Step::Switch, Step::Move, Step::Fight, Step::Settle)
+            (
+                Step::Decide,
+                Step::Switch,
+                Step::Move,
+                Step::Fight,
+                Step::Settle,
+            )
                 .chain()
                 .run_if(resource_exists::<Playing>),
         )
@@ -42,7 +63,9 @@ pub fn plugin(app: &mut App) {
                 .run_if(loot_is_settled)
                 .run_if(combat::is_settled),
         );
-    app.world_mut().resource_mut::<bevy_loot::inspector::LootInspector>().table = Some(CAMP_TABLE.into());
+    app.world_mut()
+        .resource_mut::<bevy_loot::inspector::LootInspector>()
+        .table = Some(CAMP_TABLE.into());
 }
 
 /// The order of a frame. The loot plugin rolls the frame's deaths after it.
@@ -84,14 +107,21 @@ fn begin(loot: Loot, mut commands: Commands) {
 }
 
 pub fn start_run(world: &mut World, seed: Seed) {
-    info!("a run starts with seed {}", bevy_loot::format::printable(seed.as_str()));
+    info!(
+        "a run starts with seed {}",
+        bevy_loot::format::printable(seed.as_str())
+    );
     world.restart_loot(seed.clone());
     reset_field(world, &seed);
 }
 
 pub fn reset_field(world: &mut World, seed: &Seed) {
-    let old: Vec<_> = world.query_filtered::<Entity, With<OnField>>().iter(world).collect();
-    old.into_iter().for_each(|entity| _ = world.try_despawn(entity));
+    let old: Vec<_> = world
+        .query_filtered::<Entity, With<OnField>>()
+        .iter(world)
+        .collect();
+    old.into_iter()
+        .for_each(|entity| _ = world.try_despawn(entity));
     world.resource_mut::<Messages<DropEvent>>().clear();
     world.insert_resource(combat::Dice::new(seed));
     world.trigger(FieldReset);
@@ -105,11 +135,15 @@ pub fn spot(transform: &Transform) -> Vec2 {
 
 /// The closest of some things, with its spot.
 pub fn nearest<T>(from: Vec2, things: impl IntoIterator<Item = (T, Vec2)>) -> Option<(T, Vec2)> {
-    things.into_iter().min_by(|(_, a), (_, b)| a.distance_squared(from).total_cmp(&b.distance_squared(from)))
+    things.into_iter().min_by(|(_, a), (_, b)| {
+        a.distance_squared(from)
+            .total_cmp(&b.distance_squared(from))
+    })
 }
 
 /// Moves by at most `step`, and stops `gap` short of the goal.
 pub fn approach(transform: &mut Transform, goal: Vec2, gap: f32, step: f32) {
     let way = goal - spot(transform);
-    transform.translation += (way.normalize_or_zero() * (way.length() - gap).clamp(0.0, step)).extend(0.0);
+    transform.translation +=
+        (way.normalize_or_zero() * (way.length() - gap).clamp(0.0, step)).extend(0.0);
 }

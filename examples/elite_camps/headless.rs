@@ -70,7 +70,10 @@ fn count_drop(drop: On<DropEvent>, mut haul: ResMut<Haul>) {
 
 pub fn run(options: &Options) -> AppExit {
     // The logger is global, so it need not be in the game's own app.
-    App::new().add_plugins(LogPlugin { level: Level::WARN, ..default() });
+    App::new().add_plugins(LogPlugin {
+        level: Level::WARN,
+        ..default()
+    });
     match play(&mut app(options), options.kills) {
         Ok(report) => {
             print!("{report}");
@@ -86,7 +89,11 @@ pub fn run(options: &Options) -> AppExit {
 pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
     const PATIENCE: Duration = Duration::from_secs(300);
     let camps = |app: &App| app.world().resource::<Haul>().camps;
-    if !app.world_mut().run_system_once(table_is_ready(CAMP_TABLE)).unwrap_or(false) {
+    if !app
+        .world_mut()
+        .run_system_once(table_is_ready(CAMP_TABLE))
+        .unwrap_or(false)
+    {
         return Err(format!("The bot cannot play until {CAMP_TABLE} loads."));
     }
     // Nobody can export the log here.
@@ -98,35 +105,78 @@ pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
     while camps(app) < fights {
         let before = camps(app);
         app.update();
-        since_last = if camps(app) > before { Duration::ZERO } else { since_last + FRAME };
+        since_last = if camps(app) > before {
+            Duration::ZERO
+        } else {
+            since_last + FRAME
+        };
         if since_last > PATIENCE {
-            return Err("The bot cleared no camp in five minutes of play. Are the combat numbers too hard?".into());
+            return Err(
+                "The bot cleared no camp in five minutes of play. Are the combat numbers too hard?"
+                    .into(),
+            );
         }
     }
     let fought = camps(app);
-    let seconds = app.world_mut().run_system_once(|loot: Loot| loot.state().clock()).unwrap_or_default();
+    let seconds = app
+        .world_mut()
+        .run_system_once(|loot: Loot| loot.state().clock())
+        .unwrap_or_default();
 
     app.world_mut().resource_mut::<Switches>().autoplay = false;
     let world = app.world_mut();
-    world.query::<&mut BulkCamp>().iter_mut(world).for_each(|mut camp| camp.kills_to_go = kills.saturating_sub(fought));
+    world
+        .query::<&mut BulkCamp>()
+        .iter_mut(world)
+        .for_each(|mut camp| camp.kills_to_go = kills.saturating_sub(fought));
     while camps(app) < kills {
         app.update();
     }
-    let table = app.world_mut().run_system_once(report).map_err(|why| why.to_string())?;
-    let rest = if kills > fought { format!(", and killed {} more at once", kills - fought) } else { String::new() };
-    Ok(format!("The bot fought {fought} camps in {:.1} minutes of play{rest}.\n{table}", seconds / 60.0))
+    let table = app
+        .world_mut()
+        .run_system_once(report)
+        .map_err(|why| why.to_string())?;
+    let rest = if kills > fought {
+        format!(", and killed {} more at once", kills - fought)
+    } else {
+        String::new()
+    };
+    Ok(format!(
+        "The bot fought {fought} camps in {:.1} minutes of play{rest}.\n{table}",
+        seconds / 60.0
+    ))
 }
 
 fn report(loot: Loot, haul: Res<Haul>, hero: Single<Entity, With<Hero>>) -> String {
-    let mut text = format!("Seed {}, {CAMP_TABLE}, with pity.\n\n", printable(loot.state().seed().as_str()));
+    let mut text = format!(
+        "Seed {}, {CAMP_TABLE}, with pity.\n\n",
+        printable(loot.state().seed().as_str())
+    );
     let mut line = |[item, camps, range, seen, exact, amount, mean]: [&str; 7]| {
-        _ = writeln!(text, "{item:<12}{camps:>8}{range:>16}{seen:>10}{exact:>10}{amount:>14}{mean:>10}");
+        _ = writeln!(
+            text,
+            "{item:<12}{camps:>8}{range:>16}{seen:>10}{exact:>10}{amount:>14}{mean:>10}"
+        );
     };
-    line(["item", "camps", "normal range", "seen", "exact", "amount a camp", "exact"]);
+    line([
+        "item",
+        "camps",
+        "normal range",
+        "seen",
+        "exact",
+        "amount a camp",
+        "exact",
+    ]);
     let camps = haul.camps as f64;
-    for odds in loot.odds(CAMP_TABLE, *hero).iter().flat_map(|odds| &odds.items) {
-        let (seen, range) =
-            (haul.items.get(&odds.item).copied().unwrap_or_default(), normal_range(haul.camps, odds.chance));
+    for odds in loot
+        .odds(CAMP_TABLE, *hero)
+        .iter()
+        .flat_map(|odds| &odds.items)
+    {
+        let (seen, range) = (
+            haul.items.get(&odds.item).copied().unwrap_or_default(),
+            normal_range(haul.camps, odds.chance),
+        );
         line([
             &printable(&odds.item),
             &seen.camps.to_string(),

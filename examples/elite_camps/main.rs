@@ -62,7 +62,10 @@ fn folder(path: &str) -> std::io::Result<PathBuf> {
 
 impl Options {
     fn asset_plugin(&self) -> AssetPlugin {
-        AssetPlugin { file_path: self.assets.to_string_lossy().into(), ..default() }
+        AssetPlugin {
+            file_path: self.assets.to_string_lossy().into(),
+            ..default()
+        }
     }
 }
 
@@ -72,14 +75,25 @@ fn main() -> AppExit {
         return headless::run(&options);
     }
     // The demo is built for X11, which Wayland desktops serve too.
-    if cfg!(all(unix, not(target_os = "macos"))) && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty()) {
+    if cfg!(all(unix, not(target_os = "macos")))
+        && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty())
+    {
         eprintln!("There is no display, so a bot plays, as with --headless.");
         return headless::run(&options);
     }
-    let window = Window { title: "Elite camps".into(), resolution: (1280, 720).into(), ..default() };
+    let window = Window {
+        title: "Elite camps".into(),
+        resolution: (1280, 720).into(),
+        ..default()
+    };
     App::new()
         .add_plugins(
-            DefaultPlugins.set(options.asset_plugin()).set(WindowPlugin { primary_window: Some(window), ..default() }),
+            DefaultPlugins
+                .set(options.asset_plugin())
+                .set(WindowPlugin {
+                    primary_window: Some(window),
+                    ..default()
+                }),
         )
         .insert_resource(options)
         .add_plugins((game::plugin, view::plugin))

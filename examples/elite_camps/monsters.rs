@@ -12,8 +12,12 @@ use crate::{
     party::Hero,
 };
 
-pub const CAMPS: [Vec2; 4] =
-    [Vec2::new(420.0, -30.0), Vec2::new(130.0, -320.0), Vec2::new(-400.0, -250.0), Vec2::new(-540.0, 230.0)];
+pub const CAMPS: [Vec2; 4] = [
+    Vec2::new(420.0, -30.0),
+    Vec2::new(130.0, -320.0),
+    Vec2::new(-400.0, -250.0),
+    Vec2::new(-540.0, 230.0),
+];
 pub const OGRE_DEN: Vec2 = Vec2::new(560.0, 330.0);
 pub const FESTIVAL: Vec2 = Vec2::new(20.0, 290.0);
 
@@ -38,8 +42,14 @@ pub const CAMP: Plan = Plan {
     ],
     seconds_to_refill: 9.0,
 };
-const DEN: Plan = Plan { members: &[(Kind::Ogre, Vec2::ZERO)], seconds_to_refill: 30.0 };
-const FAIR: Plan = Plan { members: &[(Kind::Pinata, Vec2::ZERO)], seconds_to_refill: 2.0 };
+const DEN: Plan = Plan {
+    members: &[(Kind::Ogre, Vec2::ZERO)],
+    seconds_to_refill: 30.0,
+};
+const FAIR: Plan = Plan {
+    members: &[(Kind::Pinata, Vec2::ZERO)],
+    seconds_to_refill: 2.0,
+};
 
 #[derive(Component)]
 #[require(OnField)]
@@ -52,7 +62,10 @@ pub struct Lair {
 
 impl Lair {
     pub fn is_hostile(&self) -> bool {
-        self.plan.members.iter().any(|(kind, _)| *kind != Kind::Pinata)
+        self.plan
+            .members
+            .iter()
+            .any(|(kind, _)| *kind != Kind::Pinata)
     }
 }
 
@@ -71,7 +84,14 @@ struct Post(Vec2);
 
 fn pitch(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
     let lair = |plan, at: Vec2| {
-        (Lair { plan, is_awake: false, seconds_to_refill: Some(0.0) }, Transform::from_translation(at.extend(0.0)))
+        (
+            Lair {
+                plan,
+                is_awake: false,
+                seconds_to_refill: Some(0.0),
+            },
+            Transform::from_translation(at.extend(0.0)),
+        )
     };
     for at in CAMPS {
         commands.spawn((lair(&CAMP, at), LootTable(assets.load(CAMP_TABLE))));
@@ -87,8 +107,13 @@ fn fall(
     mut commands: Commands,
 ) {
     for (monster, fighter) in monsters.iter().filter(|(_, fighter)| fighter.health <= 0.0) {
-        let slain = fighter.last_struck_by.map_or_else(Slain::default, Slain::by);
-        commands.entity(monster).insert(slain.with_party(party)).despawn();
+        let slain = fighter
+            .last_struck_by
+            .map_or_else(Slain::default, Slain::by);
+        commands
+            .entity(monster)
+            .insert(slain.with_party(party))
+            .despawn();
     }
 }
 
@@ -99,9 +124,14 @@ fn clear(
     party: Query<Entity, With<Inventory>>,
     mut commands: Commands,
 ) {
-    for (entity, mut lair) in lairs.iter_mut().filter(|(_, lair)| lair.seconds_to_refill.is_none()) {
+    for (entity, mut lair) in lairs
+        .iter_mut()
+        .filter(|(_, lair)| lair.seconds_to_refill.is_none())
+    {
         (lair.is_awake, lair.seconds_to_refill) = (false, Some(lair.plan.seconds_to_refill));
-        commands.entity(entity).insert(Slain::by(*hero).with_party(party));
+        commands
+            .entity(entity)
+            .insert(Slain::by(*hero).with_party(party));
     }
 }
 
@@ -113,7 +143,9 @@ fn refill(
     mut commands: Commands,
 ) {
     for (entity, mut lair, at) in &mut lairs {
-        let Some(seconds) = lair.seconds_to_refill else { continue };
+        let Some(seconds) = lair.seconds_to_refill else {
+            continue;
+        };
         lair.seconds_to_refill = Some(seconds - time.delta_secs()).filter(|left| *left > 0.0);
         if lair.seconds_to_refill.is_some() {
             continue;
@@ -121,8 +153,12 @@ fn refill(
         commands.entity(entity).remove::<Slain>();
         for &(kind, offset) in lair.plan.members {
             let post = spot(at) + offset;
-            let mut monster =
-                commands.spawn((kind, MemberOf(entity), Post(post), Transform::from_translation(post.extend(0.0))));
+            let mut monster = commands.spawn((
+                kind,
+                MemberOf(entity),
+                Post(post),
+                Transform::from_translation(post.extend(0.0)),
+            ));
             let table = match kind {
                 Kind::Guard => GUARD_TABLE,
                 Kind::Ogre => OGRE_TABLE,

@@ -31,10 +31,19 @@ pub struct Companion;
 
 /// `Pity` holds a player's counters. The `LootId` gives it streams of its own, and its place in a save.
 pub fn member(name: &'static str) -> impl Bundle {
-    (Pity::default(), LootId::new(name), Kind::Hero, Inventory::default(), Transform::from_translation(HOME))
+    (
+        Pity::default(),
+        LootId::new(name),
+        Kind::Hero,
+        Inventory::default(),
+        Transform::from_translation(HOME),
+    )
 }
 
-fn go_home(_: On<FieldReset>, mut party: Query<(&mut Transform, &mut Fighter, &mut Inventory, Has<Hero>)>) {
+fn go_home(
+    _: On<FieldReset>,
+    mut party: Query<(&mut Transform, &mut Fighter, &mut Inventory, Has<Hero>)>,
+) {
     const PURSE: u64 = 40;
     for (mut transform, mut fighter, mut inventory, is_hero) in &mut party {
         (transform.translation, *fighter, *inventory) = (HOME, default(), default());
@@ -52,11 +61,17 @@ fn lead(
     time: Res<Time>,
 ) {
     let (mut transform, mut fighter) = hero.into_inner();
-    let step = input.axis_pair(&Action::Walk).clamp_length_max(1.0) * rules.hero.speed * time.delta_secs();
-    transform.translation = (spot(&transform) + step).clamp(-FIELD, FIELD).extend(transform.translation.z);
+    let step =
+        input.axis_pair(&Action::Walk).clamp_length_max(1.0) * rules.hero.speed * time.delta_secs();
+    transform.translation = (spot(&transform) + step)
+        .clamp(-FIELD, FIELD)
+        .extend(transform.translation.z);
     if input.pressed(&Action::Strike) {
-        fighter.aim = nearest(spot(&transform), monsters.iter().map(|(monster, at)| (monster, spot(at))))
-            .map(|(monster, _)| monster);
+        fighter.aim = nearest(
+            spot(&transform),
+            monsters.iter().map(|(monster, at)| (monster, spot(at))),
+        )
+        .map(|(monster, _)| monster);
     }
 }
 
@@ -70,10 +85,22 @@ fn follow(
     time: Res<Time>,
 ) {
     let (mut transform, mut fighter) = companion.into_inner();
-    let awake = monsters.iter().filter(|(.., member)| lairs.get(member.0).is_ok_and(|lair| lair.is_awake));
-    let foe = nearest(spot(&transform), awake.map(|(monster, at, _)| (monster, spot(at))));
-    let (goal, gap) = foe.map_or((spot(&hero) + Vec2::new(-48.0, 14.0), 0.0), |(_, at)| (at, rules.hero.reach * 0.6));
-    approach(&mut transform, goal, gap, rules.hero.speed * time.delta_secs());
+    let awake = monsters
+        .iter()
+        .filter(|(.., member)| lairs.get(member.0).is_ok_and(|lair| lair.is_awake));
+    let foe = nearest(
+        spot(&transform),
+        awake.map(|(monster, at, _)| (monster, spot(at))),
+    );
+    let (goal, gap) = foe.map_or((spot(&hero) + Vec2::new(-48.0, 14.0), 0.0), |(_, at)| {
+        (at, rules.hero.reach * 0.6)
+    });
+    approach(
+        &mut transform,
+        goal,
+        gap,
+        rules.hero.speed * time.delta_secs(),
+    );
     fighter.aim = foe.map(|(monster, _)| monster);
 }
 

@@ -21,7 +21,12 @@ pub fn plugin(app: &mut App) {
         .init_resource::<Switches>()
         .add_world_fact("expert", |switches: &Switches| switches.expert)
         .add_world_fact("luck", |switches: &Switches| switches.luck)
-        .add_systems(Update, (flip, apply.run_if(resource_changed::<Switches>), restart).chain().in_set(Step::Switch));
+        .add_systems(
+            Update,
+            (flip, apply.run_if(resource_changed::<Switches>), restart)
+                .chain()
+                .in_set(Step::Switch),
+        );
 }
 
 #[derive(Resource, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -35,11 +40,21 @@ pub struct Switches {
 
 impl Default for Switches {
     fn default() -> Self {
-        Self { autoplay: false, pity: true, luck: 0.0, expert: false, companion: false }
+        Self {
+            autoplay: false,
+            pity: true,
+            luck: 0.0,
+            expert: false,
+            companion: false,
+        }
     }
 }
 
-fn flip(input: Single<&ActionState<Action>>, mut switches: ResMut<Switches>, mut toasts: MessageWriter<Toast>) {
+fn flip(
+    input: Single<&ActionState<Action>>,
+    mut switches: ResMut<Switches>,
+    mut toasts: MessageWriter<Toast>,
+) {
     const LUCKS: [f64; 4] = [0.0, 0.5, 2.0, -0.5];
     let flipped = |switch: &mut bool, on: &str, off: &str| {
         *switch ^= true;
@@ -47,25 +62,51 @@ fn flip(input: Single<&ActionState<Action>>, mut switches: ResMut<Switches>, mut
     };
     for action in input.get_just_pressed() {
         toasts.write(Toast(match action {
-            Action::Autoplay => flipped(&mut switches.autoplay, "Autoplay is on", "Autoplay is off"),
-            Action::Pity => {
-                flipped(&mut switches.pity, "Pity is on, with fresh counters", "Pity is off: plain weights apply")
+            Action::Autoplay => {
+                flipped(&mut switches.autoplay, "Autoplay is on", "Autoplay is off")
             }
-            Action::Expert => flipped(&mut switches.expert, "Expert mode: tougher monsters, more loot", "Normal mode"),
-            Action::Companion => flipped(&mut switches.companion, "A companion joins", "The companion leaves"),
+            Action::Pity => flipped(
+                &mut switches.pity,
+                "Pity is on, with fresh counters",
+                "Pity is off: plain weights apply",
+            ),
+            Action::Expert => flipped(
+                &mut switches.expert,
+                "Expert mode: tougher monsters, more loot",
+                "Normal mode",
+            ),
+            Action::Companion => flipped(
+                &mut switches.companion,
+                "A companion joins",
+                "The companion leaves",
+            ),
             Action::Luck => {
-                switches.luck = LUCKS.into_iter().skip_while(|luck| *luck != switches.luck).nth(1).unwrap_or(0.0);
-                format!("Luck is {:+}. It bends the drops of guards and the chest", switches.luck)
+                switches.luck = LUCKS
+                    .into_iter()
+                    .skip_while(|luck| *luck != switches.luck)
+                    .nth(1)
+                    .unwrap_or(0.0);
+                format!(
+                    "Luck is {:+}. It bends the drops of guards and the chest",
+                    switches.luck
+                )
             }
             _ => continue,
         }));
     }
 }
 
-fn apply(switches: Res<Switches>, party: Query<(Entity, Has<Companion>), With<Inventory>>, mut commands: Commands) {
+fn apply(
+    switches: Res<Switches>,
+    party: Query<(Entity, Has<Companion>), With<Inventory>>,
+    mut commands: Commands,
+) {
     let mut members: Vec<_> = party.iter().collect();
     if switches.companion && members.iter().all(|(_, is_companion)| !is_companion) {
-        members.push((commands.spawn((Companion, party::member("companion"))).id(), true));
+        members.push((
+            commands.spawn((Companion, party::member("companion"))).id(),
+            true,
+        ));
     }
     for (member, is_companion) in members {
         let mut member = commands.entity(member);
@@ -81,7 +122,9 @@ fn apply(switches: Res<Switches>, party: Query<(Entity, Has<Companion>), With<In
 }
 
 fn restart(input: Single<&ActionState<Action>>, loot: Loot, mut commands: Commands) {
-    let same = input.just_pressed(&Action::Restart).then(|| loot.state().seed().clone());
+    let same = input
+        .just_pressed(&Action::Restart)
+        .then(|| loot.state().seed().clone());
     if let Some(seed) = same.or_else(|| input.just_pressed(&Action::NewSeed).then(Seed::random)) {
         commands.write_message(Toast(format!("A new run, with seed {seed}")));
         commands.queue(move |world: &mut World| start_run(world, seed));

@@ -38,7 +38,11 @@ fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let to = to.join(entry.file_name());
-        if entry.path().is_dir() { copy(&entry.path(), &to) } else { _ = fs::copy(entry.path(), to).unwrap() }
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to)
+        } else {
+            _ = fs::copy(entry.path(), to).unwrap()
+        }
     }
 }
 
@@ -47,12 +51,31 @@ impl Game {
         let keep = TempDir::new().unwrap();
         let folder = keep.path().canonicalize().unwrap();
         let (assets, out) = (folder.join("assets"), folder.join("out"));
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("assets"), &assets);
-        let mut app = headless::app(&Options { seed: Some("TEST".into()), headless: true, kills: 1, assets, out });
-        app.init_resource::<Drops>()
-            .add_observer(|drop: On<DropEvent>, mut drops: ResMut<Drops>| drops.0.push(drop.clone()));
-        let hero = app.world_mut().query_filtered::<Entity, With<Hero>>().single(app.world()).unwrap();
-        Self { app, hero, folder, _keep: keep }
+        copy(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("assets"),
+            &assets,
+        );
+        let mut app = headless::app(&Options {
+            seed: Some("TEST".into()),
+            headless: true,
+            kills: 1,
+            assets,
+            out,
+        });
+        app.init_resource::<Drops>().add_observer(
+            |drop: On<DropEvent>, mut drops: ResMut<Drops>| drops.0.push(drop.clone()),
+        );
+        let hero = app
+            .world_mut()
+            .query_filtered::<Entity, With<Hero>>()
+            .single(app.world())
+            .unwrap();
+        Self {
+            app,
+            hero,
+            folder,
+            _keep: keep,
+        }
     }
 
     /// A frame is a tenth of a second.
@@ -64,7 +87,11 @@ impl Game {
     fn wait_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let deadline = Instant::now() + Duration::from_secs(60);
         while !is_done(self) {
-            assert!(Instant::now() < deadline, "it never happened; the screen says:\n{}", self.screen());
+            assert!(
+                Instant::now() < deadline,
+                "it never happened; the screen says:\n{}",
+                self.screen()
+            );
             self.app.update();
         }
     }
@@ -81,7 +108,10 @@ impl Game {
     }
 
     fn ask<T: 'static>(&mut self, question: impl Fn(&Loot) -> T + Send + Sync + 'static) -> T {
-        self.app.world_mut().run_system_once(move |loot: Loot| question(&loot)).unwrap()
+        self.app
+            .world_mut()
+            .run_system_once(move |loot: Loot| question(&loot))
+            .unwrap()
     }
 
     fn spot(&self) -> Vec2 {
@@ -89,11 +119,20 @@ impl Game {
     }
 
     fn go_to(&mut self, spot: Vec2) {
-        self.app.world_mut().get_mut::<Transform>(self.hero).unwrap().translation = spot.extend(0.0);
+        self.app
+            .world_mut()
+            .get_mut::<Transform>(self.hero)
+            .unwrap()
+            .translation = spot.extend(0.0);
     }
 
     fn count(&mut self, kind: Kind) -> usize {
-        self.app.world_mut().query::<&Kind>().iter(self.app.world()).filter(|found| **found == kind).count()
+        self.app
+            .world_mut()
+            .query::<&Kind>()
+            .iter(self.app.world())
+            .filter(|found| **found == kind)
+            .count()
     }
 
     /// Stands at a lair and strikes until a table has dropped.
@@ -101,7 +140,14 @@ impl Game {
         self.drops();
         self.go_to(lair);
         KeyCode::Space.press(self.app.world_mut());
-        self.wait_until(|game| game.app.world().resource::<Drops>().0.iter().any(|drop| drop.table == table.into()));
+        self.wait_until(|game| {
+            game.app
+                .world()
+                .resource::<Drops>()
+                .0
+                .iter()
+                .any(|drop| drop.table == table.into())
+        });
         KeyCode::Space.release(self.app.world_mut());
         self.drops()
     }
@@ -115,7 +161,10 @@ impl Game {
     fn hundred_camps(&mut self) -> Vec<(ItemId, u64)> {
         self.drops();
         self.tap(KeyCode::Digit1);
-        self.drops().iter().map(|drop| (drop.item, drop.amount)).collect()
+        self.drops()
+            .iter()
+            .map(|drop| (drop.item, drop.amount))
+            .collect()
     }
 
     fn camps(&self) -> u64 {
@@ -123,7 +172,11 @@ impl Game {
     }
 
     fn inventory(&self) -> Inventory {
-        self.app.world().get::<Inventory>(self.hero).unwrap().clone()
+        self.app
+            .world()
+            .get::<Inventory>(self.hero)
+            .unwrap()
+            .clone()
     }
 
     fn edit(&self, asset: &str, old: &str, new: &str) {
@@ -140,15 +193,30 @@ impl Game {
     /// The visible text of the inspector, in reading order, with `|` after each piece.
     fn screen(&mut self) -> String {
         fn read(world: &World, entity: Entity) -> String {
-            if world.get::<Node>(entity).is_some_and(|node| node.display == Display::None) {
+            if world
+                .get::<Node>(entity)
+                .is_some_and(|node| node.display == Display::None)
+            {
                 return String::new();
             }
-            let own = world.get::<TextSpan>(entity).map(|span| format!("{}|", span.0));
-            let children = world.get::<Children>(entity).into_iter().flatten().map(|child| read(world, *child));
+            let own = world
+                .get::<TextSpan>(entity)
+                .map(|span| format!("{}|", span.0));
+            let children = world
+                .get::<Children>(entity)
+                .into_iter()
+                .flatten()
+                .map(|child| read(world, *child));
             own.into_iter().chain(children).collect()
         }
-        let mut roots = self.app.world_mut().query_filtered::<Entity, (With<Node>, Without<ChildOf>)>();
-        roots.iter(self.app.world()).map(|root| read(self.app.world(), root)).collect()
+        let mut roots = self
+            .app
+            .world_mut()
+            .query_filtered::<Entity, (With<Node>, Without<ChildOf>)>();
+        roots
+            .iter(self.app.world())
+            .map(|root| read(self.app.world(), root))
+            .collect()
     }
 
     #[track_caller]

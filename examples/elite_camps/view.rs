@@ -16,17 +16,18 @@ use bevy_loot::{format::printable, inspector::AnyScript, prelude::*};
 use crate::game::Step;
 
 pub fn plugin(app: &mut App) {
-    app.configure_sets(Update, Draw.after(Step::Settle)).add_plugins((
-        art::plugin,
-        camera::plugin,
-        effects::plugin,
-        figures::plugin,
-        help::plugin,
-        hud::plugin,
-        loot::plugin,
-        scenery::plugin,
-        signs::plugin,
-    ));
+    app.configure_sets(Update, Draw.after(Step::Settle))
+        .add_plugins((
+            art::plugin,
+            camera::plugin,
+            effects::plugin,
+            figures::plugin,
+            help::plugin,
+            hud::plugin,
+            loot::plugin,
+            scenery::plugin,
+            signs::plugin,
+        ));
 }
 
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +51,10 @@ fn depth_at(y: f32) -> f32 {
 
 /// An item's name inside a line, or its id where no font has the name.
 fn named(loot: &Loot, item: ItemId, line: impl Fn(&str) -> String) -> AnyScript {
-    let name = loot.item(item).and_then(|info| info.name.as_deref()).unwrap_or(&item);
+    let name = loot
+        .item(item)
+        .and_then(|info| info.name.as_deref())
+        .unwrap_or(&item);
     AnyScript::new(line(&printable(name))).or(line(&printable(&item)))
 }
 
@@ -62,19 +66,30 @@ fn writing(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
         TextFont::from_font_size(size * 2.0),
         TextColor(colour),
         TextLayout::justify(Justify::Center),
-        bevy::sprite::Text2dShadow { offset: Vec2::new(2.5, -2.5), color: Color::BLACK },
+        bevy::sprite::Text2dShadow {
+            offset: Vec2::new(2.5, -2.5),
+            color: Color::BLACK,
+        },
         Transform::from_translation(at.extend(WRITING)).with_scale(Vec3::splat(0.5)),
     )
 }
 
 /// Text in the world that must be read against any ground.
 fn tag(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
-    (writing(text, size, colour, at), TextBackgroundColor(CARD.with_alpha(0.85)))
+    (
+        writing(text, size, colour, at),
+        TextBackgroundColor(CARD.with_alpha(0.85)),
+    )
 }
 
 /// Text on the screen.
 fn label(text: AnyScript, size: f32, colour: Color) -> impl Bundle {
-    (Text::default(), text, TextFont::from_font_size(size), TextColor(colour))
+    (
+        Text::default(),
+        text,
+        TextFont::from_font_size(size),
+        TextColor(colour),
+    )
 }
 
 fn card() -> Node {
@@ -89,5 +104,9 @@ fn card() -> Node {
 
 /// `12,345`.
 fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
 }

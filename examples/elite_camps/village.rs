@@ -12,8 +12,12 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((chest::plugin, shop::plugin))
-        .add_systems(Update, use_nearest.in_set(Step::Settle).run_if(just_pressed(Action::Use)));
+    app.add_plugins((chest::plugin, shop::plugin)).add_systems(
+        Update,
+        use_nearest
+            .in_set(Step::Settle)
+            .run_if(just_pressed(Action::Use)),
+    );
 }
 
 #[derive(Component)]
@@ -30,7 +34,10 @@ pub struct Used {
 }
 
 /// What the hero would use from there.
-pub fn within_reach<T>(hero: Vec2, usables: impl IntoIterator<Item = (T, Vec2)>) -> Option<(T, Vec2)> {
+pub fn within_reach<T>(
+    hero: Vec2,
+    usables: impl IntoIterator<Item = (T, Vec2)>,
+) -> Option<(T, Vec2)> {
     const REACH: f32 = 80.0;
     nearest(hero, usables).filter(|(_, at)| at.distance(hero) <= REACH)
 }
@@ -41,7 +48,10 @@ fn use_nearest(
     mut commands: Commands,
 ) {
     let (by, from) = *hero;
-    if let Some((entity, _)) = within_reach(spot(from), usables.iter().map(|(entity, at)| (entity, spot(at)))) {
+    if let Some((entity, _)) = within_reach(
+        spot(from),
+        usables.iter().map(|(entity, at)| (entity, spot(at))),
+    ) {
         commands.trigger(Used { entity, by });
     }
 }

@@ -17,7 +17,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(save) = LootSave::from_json(bytes) else { return };
+    let Ok(save) = LootSave::from_json(bytes) else {
+        return;
+    };
     assert_eq!(LootSave::from_json(save.to_json()).as_ref(), Ok(&save));
 
     let mut roller = Roller::new(1u64);

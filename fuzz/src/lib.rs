@@ -11,10 +11,19 @@ pub fn load_and_roll(path: &str, bytes: &[u8]) -> Option<Table> {
     let table = library.load(path, |_| Err(io::ErrorKind::NotFound.into()));
     for diagnostic in library.diagnostics() {
         assert!(diagnostic.line >= 1 && diagnostic.column >= 1);
-        assert!(!diagnostic.render(false).contains(|c: char| c.is_control() && c != '\n'));
+        assert!(
+            !diagnostic
+                .render(false)
+                .contains(|c: char| c.is_control() && c != '\n')
+        );
     }
-    let table = table.inspect_err(|errors| assert!(!errors.is_empty())).ok()?;
-    for stack in &Roller::new(1u64).roll(&table, &mut Encounter::default()).stacks {
+    let table = table
+        .inspect_err(|errors| assert!(!errors.is_empty()))
+        .ok()?;
+    for stack in &Roller::new(1u64)
+        .roll(&table, &mut Encounter::default())
+        .stacks
+    {
         assert!((1..=Limit::Amount.max()).contains(&stack.amount));
     }
     Some(table)
@@ -25,8 +34,13 @@ pub fn try_as(keys: &[&str], text: &str) {
     for key in keys {
         let facts = serde_json::json!({"level": 3, "hard": true, "biome": "bog"});
         let file = serde_json::json!({"facts": facts, "drops": [{"pick": [{"item": "a", *key: text}, {"item": "b"}]}]});
-        let Some(table) = load_and_roll("fuzz.loot.json", file.to_string().as_bytes()) else { continue };
+        let Some(table) = load_and_roll("fuzz.loot.json", file.to_string().as_bytes()) else {
+            continue;
+        };
         let chance = table.odds(&Encounter::default()).chance("a");
-        assert!((0.0..=1.0).contains(&chance), "`{key}` gave a chance of {chance}");
+        assert!(
+            (0.0..=1.0).contains(&chance),
+            "`{key}` gave a chance of {chance}"
+        );
     }
 }

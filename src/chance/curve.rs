@@ -22,12 +22,23 @@ impl Curve {
         if hard.is_some_and(|hard| rate * (hard as f64) < 1.0 - super::ROUNDING) {
             return None;
         }
-        let with_step = |step| Self { base: 0.0, ramp: Ramp { soft_start: 1, step, hard } };
+        let with_step = |step| Self {
+            base: 0.0,
+            ramp: Ramp {
+                soft_start: 1,
+                step,
+                hard,
+            },
+        };
         // Only `+ - * /`, in a fixed order, since the result reaches seeded rolls.
         let (mut low, mut high) = (0.0, rate);
         for _ in 0..72 {
             let middle = (low + high) / 2.0;
-            if with_step(middle).mean_draws() * rate > 1.0 { low = middle } else { high = middle }
+            if with_step(middle).mean_draws() * rate > 1.0 {
+                low = middle
+            } else {
+                high = middle
+            }
         }
         Some(with_step(high))
     }
@@ -35,7 +46,11 @@ impl Curve {
     /// The chance on draw `n`, counted from 1.
     #[inline]
     pub(crate) fn chance(&self, n: u64) -> f64 {
-        let Ramp { soft_start, step, hard } = self.ramp;
+        let Ramp {
+            soft_start,
+            step,
+            hard,
+        } = self.ramp;
         if hard.is_some_and(|hard| n >= hard) {
             1.0
         } else if n >= soft_start {
@@ -53,7 +68,11 @@ impl Curve {
         }
         while sure - unsure > 1 {
             let middle = u64::midpoint(unsure, sure);
-            if self.chance(middle) < 1.0 { unsure = middle } else { sure = middle }
+            if self.chance(middle) < 1.0 {
+                unsure = middle
+            } else {
+                sure = middle
+            }
         }
         Some(sure)
     }
@@ -85,8 +104,12 @@ mod tests {
 
     #[test]
     fn keep_rate_finds_the_known_constants() {
-        let known =
-            [(0.05, 0.003801658303553), (0.1, 0.014745844781073), (0.25, 0.084744091852317), (0.5, 0.302103025348742)];
+        let known = [
+            (0.05, 0.003801658303553),
+            (0.1, 0.014745844781073),
+            (0.25, 0.084744091852317),
+            (0.5, 0.302103025348742),
+        ];
         for (rate, constant) in known {
             let step = Curve::keeping_rate(rate, None).unwrap().ramp.step;
             assert!((step - constant).abs() < 1e-14, "{rate}: {step}");

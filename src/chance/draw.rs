@@ -65,7 +65,11 @@ impl Draw {
         let mut end = 0.0;
         let mut ends = SmallVec::new();
         for tier in &self.tiers {
-            end = capped(end + tier.curve.chance(misses(tier.counter.name).saturating_add(1)));
+            end = capped(
+                end + tier
+                    .curve
+                    .chance(misses(tier.counter.name).saturating_add(1)),
+            );
             ends.push(end);
         }
         if !self.can_miss

@@ -16,7 +16,10 @@ pub(crate) enum LuckCurve {
 impl LuckCurve {
     pub(crate) fn terraria(odds: WholeOdds) -> Self {
         let (hits, out_of) = (u128::from(odds.hits), u128::from(odds.out_of));
-        Self::Terraria { best: mean_chance(hits, out_of / 2, out_of), worst: mean_chance(hits, out_of, 2 * out_of) }
+        Self::Terraria {
+            best: mean_chance(hits, out_of / 2, out_of),
+            worst: mean_chance(hits, out_of, 2 * out_of),
+        }
     }
 
     pub(crate) fn bend(self, chance: Fraction, luck: f64) -> Fraction {
@@ -50,7 +53,8 @@ fn reciprocals(from: u128, to: u128) -> f64 {
         let square = x * x;
         1.0 / (2.0 * x) + (1.0 / 12.0 - (1.0 / 120.0 - 1.0 / (252.0 * square)) / square) / square
     };
-    head + libm::log1p((to - split) as f64 / split as f64) + correction(split as f64) - correction(to as f64)
+    head + libm::log1p((to - split) as f64 / split as f64) + correction(split as f64)
+        - correction(to as f64)
 }
 
 #[cfg(test)]
@@ -61,7 +65,10 @@ mod tests {
     fn the_series_agrees_with_the_plain_sum() {
         for (from, to) in [(1, 2), (50, 100), (100, 200), (500, 1000), (32_768, 65_536)] {
             let plain: f64 = (from..to).map(|m| 1.0 / m as f64).sum();
-            assert!((reciprocals(from, to) - plain).abs() < 1e-13, "{from}..{to}");
+            assert!(
+                (reciprocals(from, to) - plain).abs() < 1e-13,
+                "{from}..{to}"
+            );
         }
     }
 }

@@ -34,12 +34,18 @@ impl Schedule {
             let within = libm::fmod(elapsed, period);
             (libm::round((elapsed - within) / period) as u64, within)
         });
-        Some(Moment { window, slice: self.slicing.map_or(0, |slicing| (within / slicing.seconds) as u64) })
+        Some(Moment {
+            window,
+            slice: self
+                .slicing
+                .map_or(0, |slicing| (within / slicing.seconds) as u64),
+        })
     }
 
     /// The amount in the first `slices` slices together.
     pub(crate) fn released_by(&self, slices: u64) -> u64 {
-        (u128::from(slices.min(self.slices())) * u128::from(self.total) / u128::from(self.slices())) as u64
+        (u128::from(slices.min(self.slices())) * u128::from(self.total) / u128::from(self.slices()))
+            as u64
     }
 
     /// The largest slice: what odds take "full stock" to mean.
@@ -49,13 +55,17 @@ impl Schedule {
 
     /// When the next slice opens, if one ever does.
     pub(crate) fn next_refill(&self, time: f64) -> Option<f64> {
-        let Some(now) = self.moment(time) else { return Some(self.start) };
+        let Some(now) = self.moment(time) else {
+            return Some(self.start);
+        };
         let window_start = |window: f64| self.start + window * self.repeat_seconds.unwrap_or(0.0);
         match self.slicing {
             Some(Slicing { slices, seconds }) if now.slice < slices - 1 => {
                 Some(window_start(now.window as f64) + (now.slice + 1) as f64 * seconds)
             }
-            _ => self.repeat_seconds.map(|_| window_start(now.window as f64 + 1.0)),
+            _ => self
+                .repeat_seconds
+                .map(|_| window_start(now.window as f64 + 1.0)),
         }
     }
 }

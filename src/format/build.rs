@@ -1,8 +1,8 @@
 //! Building documents in code. Each method sets the key of its name, and takes the spellings that a file does.
 
 use super::{
-    Count, CounterNames, Document, EachPlayer, Goal, ItemDefinition, Luck, Patch, PityDefinition, Prop, Rule,
-    StockDefinition, Value,
+    Count, CounterNames, Document, EachPlayer, Goal, ItemDefinition, Luck, Patch, PityDefinition,
+    Prop, Rule, StockDefinition, Value,
 };
 use crate::FactValue;
 
@@ -61,7 +61,10 @@ impl Rule {
 
     /// A rule that drops nothing.
     pub fn nothing() -> Self {
-        Self { nothing: Some(true), ..Self::default() }
+        Self {
+            nothing: Some(true),
+            ..Self::default()
+        }
     }
 
     setters! {
@@ -82,7 +85,15 @@ impl Rule {
         when sets when: impl Into<Value>,
         each_player sets each_player: EachPlayer,
     }
-    switches!(hidden, featured, unique, unique_items, skip_owned, rarest_first, until_hit);
+    switches!(
+        hidden,
+        featured,
+        unique,
+        unique_items,
+        skip_owned,
+        rarest_first,
+        until_hit
+    );
     rule_lists!(rules, on_success, on_failed_roll, on_failed_condition);
 
     /// Adds a fact to [`with`](field@Self::with).
@@ -111,7 +122,10 @@ impl Document {
     /// ]);
     /// ```
     pub fn new(drops: impl IntoIterator<Item = Rule>) -> Self {
-        Self { drops: Some(drops.into_iter().collect()), ..Self::default() }
+        Self {
+            drops: Some(drops.into_iter().collect()),
+            ..Self::default()
+        }
     }
 
     setters! {
@@ -121,7 +135,11 @@ impl Document {
 
     /// Adds to [`tables`](Self::tables).
     #[must_use]
-    pub fn with_table(mut self, name: impl Into<String>, rules: impl IntoIterator<Item = Rule>) -> Self {
+    pub fn with_table(
+        mut self,
+        name: impl Into<String>,
+        rules: impl IntoIterator<Item = Rule>,
+    ) -> Self {
         self.tables.insert(name.into(), rules.into_iter().collect());
         self
     }
@@ -200,7 +218,10 @@ impl PityDefinition {
 impl StockDefinition {
     /// One pool of `total`, with no end.
     pub fn new(total: u64) -> Self {
-        Self { total, ..Self::default() }
+        Self {
+            total,
+            ..Self::default()
+        }
     }
 
     setters! {
@@ -227,7 +248,10 @@ impl Goal {
 impl Patch {
     /// A patch of the tables that the path or glob names.
     pub fn new(table: impl Into<String>) -> Self {
-        Self { table: table.into(), ..Self::default() }
+        Self {
+            table: table.into(),
+            ..Self::default()
+        }
     }
 
     setters! {

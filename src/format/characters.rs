@@ -26,7 +26,10 @@ pub(super) fn fold(c: char) -> char {
 
 /// Zero-width spaces, direction marks and stray byte-order marks.
 pub(super) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{FEFF}')
+    matches!(
+        c,
+        '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{FEFF}'
+    )
 }
 
 pub(super) fn is_blank(c: char) -> bool {
@@ -40,19 +43,36 @@ pub(super) fn trim(text: &str) -> &str {
 /// `text` trimmed, with look-alikes as ASCII.
 pub(super) fn plain(text: &str) -> Cow<'_, str> {
     let text = trim(text);
-    if text.is_ascii() { text.into() } else { text.chars().filter(|c| !is_invisible(*c)).map(fold).collect() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.chars()
+            .filter(|c| !is_invisible(*c))
+            .map(fold)
+            .collect()
+    }
 }
 
 /// An id trimmed, with its accents composed, so that two ids which look the same are the same.
 pub(super) fn tidy_name(name: &str) -> Cow<'_, str> {
     let name = trim(name);
-    if name.is_ascii() || is_nfc(name) { name.into() } else { name.nfc().collect() }
+    if name.is_ascii() || is_nfc(name) {
+        name.into()
+    } else {
+        name.nfc().collect()
+    }
 }
 
 /// A name without what people overlook: letter case, wide letters, and a stop at its end.
 pub(crate) fn loose_name(name: &str) -> Cow<'_, str> {
-    if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_') {
+    if name
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
+    {
         return name.into();
     }
-    plain(name).trim_end_matches(['.', ',', ';']).to_lowercase().into()
+    plain(name)
+        .trim_end_matches(['.', ',', ';'])
+        .to_lowercase()
+        .into()
 }

@@ -54,13 +54,26 @@ impl Excerpt {
     const MARGIN: usize = 80;
 
     pub(super) fn new(line: &str, marked: Range<usize>) -> Self {
-        let head = |text: &str| printable(&text.chars().take(Self::MARGIN).collect::<String>()).into_owned();
+        let head = |text: &str| {
+            printable(&text.chars().take(Self::MARGIN).collect::<String>()).into_owned()
+        };
         let before = &line[..marked.start];
-        let cut = before.char_indices().nth_back(Self::MARGIN).map_or(0, |(at, _)| at);
+        let cut = before
+            .char_indices()
+            .nth_back(Self::MARGIN)
+            .map_or(0, |(at, _)| at);
         let before = printable(&before[cut..].replace('\t', " ")).into_owned();
         let middle = head(&line[marked.clone()]);
-        let after = if line[marked.clone()].chars().nth(Self::MARGIN).is_some() { "" } else { &line[marked.end..] };
-        Self { start: before.len(), end: before.len() + middle.len(), line: before + &middle + &head(after) }
+        let after = if line[marked.clone()].chars().nth(Self::MARGIN).is_some() {
+            ""
+        } else {
+            &line[marked.end..]
+        };
+        Self {
+            start: before.len(),
+            end: before.len() + middle.len(),
+            line: before + &middle + &head(after),
+        }
     }
 }
 
@@ -68,7 +81,15 @@ impl Diagnostic {
     /// A message about a file as a whole. It points at the first line.
     pub fn new(severity: Severity, file: impl Into<FilePath>, message: impl AsRef<str>) -> Self {
         let message = shortened(message.as_ref());
-        Self { file: file.into(), line: 1, column: 1, severity, message, help: None, excerpt: None }
+        Self {
+            file: file.into(),
+            line: 1,
+            column: 1,
+            severity,
+            message,
+            help: None,
+            excerpt: None,
+        }
     }
 
     /// Adds advice on how to mend it.
@@ -101,17 +122,29 @@ impl Diagnostic {
         let mut group = Group::with_title(level.primary_title(&self.message));
         group = match &self.excerpt {
             Some(excerpt) => {
-                let snippet = Snippet::source(&excerpt.line).path(path.as_ref()).line_start(line);
-                group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.start..excerpt.end)))
+                let snippet = Snippet::source(&excerpt.line)
+                    .path(path.as_ref())
+                    .line_start(line);
+                group.element(
+                    snippet.annotation(AnnotationKind::Primary.span(excerpt.start..excerpt.end)),
+                )
             }
             None => group.element(Origin::path(path.as_ref()).line(line).char_column(column)),
         };
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
         }
-        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         // The renderer counts the column in the excerpt, which may be cut from a longer line.
-        let mut lines: Vec<_> = renderer.render(&[group]).lines().map(str::to_owned).collect();
+        let mut lines: Vec<_> = renderer
+            .render(&[group])
+            .lines()
+            .map(str::to_owned)
+            .collect();
         if let Some(place) = lines.iter_mut().skip(1).find(|text| text.contains("--> "))
             && let Some((file_and_line, _)) = place.rsplit_once(':')
         {
@@ -123,7 +156,14 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}", printable(self.file.as_str()), self.line, self.column, self.message)?;
+        write!(
+            f,
+            "{}:{}:{}: {}",
+            printable(self.file.as_str()),
+            self.line,
+            self.column,
+            self.message
+        )?;
         self.help.iter().try_for_each(|help| write!(f, " ({help})"))
     }
 }
@@ -169,7 +209,14 @@ impl IntoIterator for Diagnostics {
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 
@@ -193,7 +240,11 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, offset: None }
+        Self {
+            message: message.into(),
+            help: None,
+            offset: None,
+        }
     }
 
     pub(crate) fn past(limit: Limit) -> Self {
@@ -201,26 +252,41 @@ impl Problem {
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// Puts a suggestion, where there is one, in place of the general advice.
     pub(crate) fn suggest(self, suggestion: Option<String>) -> Self {
-        Self { help: suggestion.or(self.help), ..self }
+        Self {
+            help: suggestion.or(self.help),
+            ..self
+        }
     }
 
     pub(crate) fn at(self, offset: usize) -> Self {
-        Self { offset: Some(offset), ..self }
+        Self {
+            offset: Some(offset),
+            ..self
+        }
     }
 
     pub(crate) fn in_file(self, severity: Severity, file: FilePath) -> Diagnostic {
         let diagnostic = Diagnostic::new(severity, file, self.message);
-        Diagnostic { help: self.help.as_deref().map(shortened), ..diagnostic }
+        Diagnostic {
+            help: self.help.as_deref().map(shortened),
+            ..diagnostic
+        }
     }
 }
 
 /// Offers the known name nearest to a misspelt one.
-pub fn did_you_mean<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+pub fn did_you_mean<S: AsRef<str>>(
+    written: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Option<String> {
     const LONGEST: usize = 200;
     const MOST_NAMES: usize = 20_000;
     if written.len() > LONGEST {
@@ -241,11 +307,20 @@ pub fn did_you_mean<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item 
 
 /// `text` with control and direction characters escaped, so that it cannot steer a terminal or forge a log line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return text.into();
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if steers(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Messages quote what was written, which may be megabytes long.
@@ -254,6 +329,13 @@ fn shortened(text: &str) -> String {
     if text.len() <= 2 * KEPT {
         return printable(text).into_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(KEPT), text.ceil_char_boundary(text.len() - KEPT));
-    format!("{} ... {}", printable(&text[..head]), printable(&text[tail..]))
+    let (head, tail) = (
+        text.floor_char_boundary(KEPT),
+        text.ceil_char_boundary(text.len() - KEPT),
+    );
+    format!(
+        "{} ... {}",
+        printable(&text[..head]),
+        printable(&text[tail..])
+    )
 }

@@ -14,7 +14,10 @@ pub const FORMAT_VERSION: u64 = 1;
 /// What a table file says. Every key is optional.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a table file, with keys such as `drops`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table file, with keys such as `drops`"
+)]
 #[non_exhaustive]
 pub struct Document {
     /// The JSON Schema that an editor should check this file with.
@@ -70,7 +73,10 @@ pub struct Document {
 /// An entry of `items`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "an item, with keys such as `name` and `rarity`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an item, with keys such as `name` and `rarity`"
+)]
 #[non_exhaustive]
 pub struct ItemDefinition {
     /// The item's name, for players.
@@ -96,7 +102,10 @@ pub struct ItemDefinition {
 /// An entry of `pity`: a counter of draws since the last hit, and the chance that it gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a pity counter, with keys such as `rarity` and `hard`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a pity counter, with keys such as `rarity` and `hard`"
+)]
 #[non_exhaustive]
 pub struct PityDefinition {
     /// On a `pick`: entries of this rarity are hits.
@@ -134,7 +143,10 @@ pub struct PityDefinition {
 /// An entry of `stock`: a world-wide limit on the amount that its rules may drop.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a stock pool, with keys such as `total`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a stock pool, with keys such as `total`"
+)]
 #[non_exhaustive]
 pub struct StockDefinition {
     /// The amount in the whole window.
@@ -203,7 +215,10 @@ pub struct Goal {
 /// An entry of `patches`: one change to tables in other files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a patch, with `table` and one of `add`, `remove` and `set`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a patch, with `table` and one of `add`, `remove` and `set`"
+)]
 #[non_exhaustive]
 pub struct Patch {
     /// The table to change: a path or a glob.

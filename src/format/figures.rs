@@ -14,7 +14,14 @@ pub fn percent(chance: f64) -> String {
         decimals = decimals.max(-short_of_sure.log10().floor().min(0.0) as usize);
     }
     let digits = format!("{value:.decimals$}");
-    format!("{}%", if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits })
+    format!(
+        "{}%",
+        if digits.contains('.') {
+            digits.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            &digits
+        }
+    )
 }
 
 #[cfg(test)]
@@ -24,6 +31,17 @@ mod tests {
     #[test]
     fn percentages_keep_four_figures_and_never_round_to_sure() {
         let shown = [0.0, 1.0, 0.129, 1.0 / 3.0, 1.0 / 32768.0, 0.999999, 1.15].map(percent);
-        assert_eq!(shown, ["0%", "100%", "12.9%", "33.33%", "0.003052%", "99.9999%", "115%"]);
+        assert_eq!(
+            shown,
+            [
+                "0%",
+                "100%",
+                "12.9%",
+                "33.33%",
+                "0.003052%",
+                "99.9999%",
+                "115%"
+            ]
+        );
     }
 }

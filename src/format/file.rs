@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{
-    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Location, Problem, Severity, SheetColumns,
-    SimDefaults, Site, Source, Syntax, encoding, flat, reader, sheet, syntax, tree::Tree,
+    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Location, Problem, Severity,
+    SheetColumns, SimDefaults, Site, Source, Syntax, encoding, flat, reader, sheet, syntax,
+    tree::Tree,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.
@@ -47,7 +48,9 @@ impl TableFile {
         columns: &SheetColumns,
     ) -> Result<Self, Diagnostics> {
         let path = path.into();
-        let syntax = Syntax::of(path).filter(|syntax| *syntax == Syntax::Tsv).unwrap_or(Syntax::Csv);
+        let syntax = Syntax::of(path)
+            .filter(|syntax| *syntax == Syntax::Tsv)
+            .unwrap_or(Syntax::Csv);
         let mut source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
         source.columns = columns.clone();
         Self::from_sheet(source)
@@ -55,17 +58,31 @@ impl TableFile {
 
     fn from_sheet(source: Source) -> Result<Self, Diagnostics> {
         let (document, warnings) = sheet::read(&source)?;
-        Ok(Self(Arc::new(Parsed { document, root: Site::root(Arc::new(source)), sim_defaults: None, warnings })))
+        Ok(Self(Arc::new(Parsed {
+            document,
+            root: Site::root(Arc::new(source)),
+            sim_defaults: None,
+            warnings,
+        })))
     }
 
     /// Takes a document that was built in code. Its references start from `path`, which need not exist.
     pub fn from_document(path: impl Into<FilePath>, document: Document) -> Self {
         let root = Site::root(Arc::new(Source::new(path.into(), String::new(), None)));
-        Self(Arc::new(Parsed { document, root, sim_defaults: None, warnings: Diagnostics::default() }))
+        Self(Arc::new(Parsed {
+            document,
+            root,
+            sim_defaults: None,
+            warnings: Diagnostics::default(),
+        }))
     }
 
     /// The step before a format's parser.
-    pub(crate) fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic> {
+    pub(crate) fn decode(
+        path: FilePath,
+        bytes: &[u8],
+        syntax: Option<Syntax>,
+    ) -> Result<Source, Diagnostic> {
         let source = Source::new(path, encoding::decode(path, bytes, syntax)?, syntax);
         syntax::check_before_parsing(&source)?;
         Ok(source)
@@ -75,7 +92,9 @@ impl TableFile {
     pub(crate) fn from_tree(mut source: Source, tree: &Tree) -> Result<Self, Diagnostics> {
         syntax::check_after_parsing(&source, tree)?;
         // A near miss is read as the flat shape too, so that the error offers the right spelling.
-        let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"].iter().any(|key| tree.get(key).is_some());
+        let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"]
+            .iter()
+            .any(|key| tree.get(key).is_some());
         source.is_flat = is_flat;
         let root = Site::root(Arc::new(source));
         // A later version may have keys that this one does not know.
@@ -88,7 +107,12 @@ impl TableFile {
         } else {
             (reader::read(tree, &root)?, None)
         };
-        Ok(Self(Arc::new(Parsed { document, root, sim_defaults, warnings: Diagnostics::default() })))
+        Ok(Self(Arc::new(Parsed {
+            document,
+            root,
+            sim_defaults,
+            warnings: Diagnostics::default(),
+        })))
     }
 
     /// Where the file is.
@@ -123,13 +147,16 @@ impl TableFile {
     }
 
     pub(crate) fn check_version(&self) -> Result<(), Diagnostic> {
-        self.document().version.map_or(Ok(()), |version| check_version(version, self.root()))
+        self.document()
+            .version
+            .map_or(Ok(()), |version| check_version(version, self.root()))
     }
 
     /// Whether a save changed nothing.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
-            || (self.root().source.text == other.root().source.text && self.document() == other.document())
+            || (self.root().source.text == other.root().source.text
+                && self.document() == other.document())
     }
 }
 
@@ -146,7 +173,14 @@ fn check_version(version: u64, root: &Site) -> Result<(), Diagnostic> {
 }
 
 fn unknown_format(path: FilePath) -> Diagnostic {
-    let endings: Vec<_> = Syntax::ALL.iter().map(|syntax| format!(".{}", syntax.extension())).collect();
-    Diagnostic::new(Severity::Error, path, "the file's name does not say which format it is in")
-        .with_help(format!("end it in one of {}", endings.join(", ")))
+    let endings: Vec<_> = Syntax::ALL
+        .iter()
+        .map(|syntax| format!(".{}", syntax.extension()))
+        .collect();
+    Diagnostic::new(
+        Severity::Error,
+        path,
+        "the file's name does not say which format it is in",
+    )
+    .with_help(format!("end it in one of {}", endings.join(", ")))
 }

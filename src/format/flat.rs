@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{Count, Diagnostics, Document, Goal, PityDefinition, Rule, Site, Value, reader, site::Step, tree::Tree};
+use super::{
+    Count, Diagnostics, Document, Goal, PityDefinition, Rule, Site, Value, reader, site::Step,
+    tree::Tree,
+};
 use crate::fraction::Fraction;
 
 /// The simulation that a file in the flat shape describes. Its generator is `mulberry32`.
@@ -38,7 +41,11 @@ pub(super) struct FlatFile {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a table with `id` and `entries`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a table with `id` and `entries`"
+)]
 struct FlatTable {
     id: String,
     name: Option<String>,
@@ -49,7 +56,11 @@ struct FlatTable {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an entry with `id` and `weight`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "an entry with `id` and `weight`"
+)]
 struct FlatEntry {
     id: String,
     note: Option<String>,
@@ -61,7 +72,11 @@ struct FlatEntry {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "pity with a `targetRarity`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "pity with a `targetRarity`"
+)]
 struct FlatPity {
     note: Option<String>,
     target_rarity: String,
@@ -73,7 +88,11 @@ struct FlatPity {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "`p50Max`, `p90Max` or `p99Max`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "`p50Max`, `p90Max` or `p99Max`"
+)]
 struct FlatBand {
     note: Option<String>,
     p50_max: Option<u64>,
@@ -113,22 +132,54 @@ pub(super) fn read(tree: &Tree, root: &Site) -> Result<(Document, SimDefaults), 
     });
     if let Some(band) = flat.experience_band {
         let Some(counter) = counter else {
-            let problem = super::Problem::new("`experienceBand` is about `pity`, which this file does not have");
+            let problem = super::Problem::new(
+                "`experienceBand` is about `pity`, which this file does not have",
+            );
             return Err(root.key("experienceBand").key_error(problem).into());
         };
-        let FlatBand { note, p50_max, p90_max, p99_max } = band;
-        document.goals.push(Goal { note, p50_max, p90_max, p99_max, ..Goal::pity(counter) });
+        let FlatBand {
+            note,
+            p50_max,
+            p90_max,
+            p99_max,
+        } = band;
+        document.goals.push(Goal {
+            note,
+            p50_max,
+            p90_max,
+            p99_max,
+            ..Goal::pity(counter)
+        });
     }
     (document.id, document.drops) = (Some(table.id), Some(vec![pick]));
-    let FlatSim { kills, players, trials, .. } = flat.sim;
-    Ok((document, SimDefaults { seed: flat.seed, kills, players, trials }))
+    let FlatSim {
+        kills,
+        players,
+        trials,
+        ..
+    } = flat.sim;
+    Ok((
+        document,
+        SimDefaults {
+            seed: flat.seed,
+            kills,
+            players,
+            trials,
+        },
+    ))
 }
 
 impl FlatEntry {
     fn into_rule(self) -> Rule {
         let min = self.amount_min.unwrap_or(1);
         let amount = Count::from(min..=self.amount_max.unwrap_or(min));
-        Rule { note: self.note, rarity: self.rarity, weight: self.weight, amount: Some(amount), ..Rule::item(self.id) }
+        Rule {
+            note: self.note,
+            rarity: self.rarity,
+            weight: self.weight,
+            amount: Some(amount),
+            ..Rule::item(self.id)
+        }
     }
 }
 
@@ -155,15 +206,33 @@ pub(super) fn written_path(path: &[Step]) -> Vec<Step> {
     let key = |key: &'static str| Step::Key(key.into());
     let is = |step: &Step, name: &'static str| *step == key(name);
     let rename = |steps: &[Step], names: &[(&'static str, &'static str)]| -> Vec<Step> {
-        let renamed = |step: &Step| names.iter().find(|(from, _)| is(step, from)).map(|(_, to)| key(to));
-        steps.iter().map(|step| renamed(step).unwrap_or_else(|| step.clone())).collect()
+        let renamed = |step: &Step| {
+            names
+                .iter()
+                .find(|(from, _)| is(step, from))
+                .map(|(_, to)| key(to))
+        };
+        steps
+            .iter()
+            .map(|step| renamed(step).unwrap_or_else(|| step.clone()))
+            .collect()
     };
     let (head, tail) = match path {
         [first] if is(first, "id") => (key("dropTable"), vec![key("id")]),
-        [first, _, last] if is(first, "drops") && is(last, "pity") => (key("pity"), vec![key("targetRarity")]),
+        [first, _, last] if is(first, "drops") && is(last, "pity") => {
+            (key("pity"), vec![key("targetRarity")])
+        }
         [first, rest @ ..] if is(first, "drops") => {
-            let names = [("pick", "entries"), ("rolls", "rollsPerKill"), ("item", "id"), ("amount", "amountMin")];
-            (key("dropTable"), rename(rest.get(1..).unwrap_or_default(), &names))
+            let names = [
+                ("pick", "entries"),
+                ("rolls", "rollsPerKill"),
+                ("item", "id"),
+                ("amount", "amountMin"),
+            ];
+            (
+                key("dropTable"),
+                rename(rest.get(1..).unwrap_or_default(), &names),
+            )
         }
         [first, Step::Key(counter), rest @ ..] if is(first, "pity") && counter.contains('.') => {
             let names = [
@@ -177,7 +246,14 @@ pub(super) fn written_path(path: &[Step]) -> Vec<Step> {
         }
         [first, _, rest @ ..] if is(first, "goals") => (
             key("experienceBand"),
-            rename(rest, &[("p50_max", "p50Max"), ("p90_max", "p90Max"), ("p99_max", "p99Max")]),
+            rename(
+                rest,
+                &[
+                    ("p50_max", "p50Max"),
+                    ("p90_max", "p90Max"),
+                    ("p99_max", "p99Max"),
+                ],
+            ),
         ),
         _ => return path.to_vec(),
     };

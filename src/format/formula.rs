@@ -50,7 +50,9 @@ impl BuiltIn {
     pub(crate) const ALL: [Self; 4] = [Self::Luck, Self::Players, Self::Kills, Self::FirstKill];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|built_in| built_in.name() == name)
+        Self::ALL
+            .into_iter()
+            .find(|built_in| built_in.name() == name)
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -138,10 +140,14 @@ impl Formula {
             Self::Not(inner) => (!inner.holds(facts)).into(),
             Self::Negate(inner) => (-inner.number(facts)).into(),
             Self::Arithmetic(first, rest) => {
-                let apply = |left, (operator, right): &(Operator, Self)| operator.apply(left, right.number(facts));
+                let apply = |left, (operator, right): &(Operator, Self)| {
+                    operator.apply(left, right.number(facts))
+                };
                 rest.iter().fold(first.number(facts), apply).into()
             }
-            Self::Compare(comparison, sides) => comparison.apply(&sides[0].value(facts), &sides[1].value(facts)).into(),
+            Self::Compare(comparison, sides) => comparison
+                .apply(&sides[0].value(facts), &sides[1].value(facts))
+                .into(),
             Self::All(parts) => parts.iter().all(|part| part.holds(facts)).into(),
             Self::Any(parts) => parts.iter().any(|part| part.holds(facts)).into(),
             Self::Call(function, arguments) => {
@@ -149,9 +155,15 @@ impl Formula {
                 match function {
                     Function::Min => numbers.fold(f64::INFINITY, f64::min).into(),
                     Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max).into(),
-                    Function::Floor => crate::fraction::round_down(arguments[0].number(facts)).into(),
-                    Function::Pow => libm::pow(arguments[0].number(facts), arguments[1].number(facts)).into(),
-                    Function::If => arguments[if arguments[0].holds(facts) { 1 } else { 2 }].value(facts),
+                    Function::Floor => {
+                        crate::fraction::round_down(arguments[0].number(facts)).into()
+                    }
+                    Function::Pow => {
+                        libm::pow(arguments[0].number(facts), arguments[1].number(facts)).into()
+                    }
+                    Function::If => {
+                        arguments[if arguments[0].holds(facts) { 1 } else { 2 }].value(facts)
+                    }
                 }
             }
         }
@@ -167,16 +179,18 @@ impl Formula {
 
     /// The result as a chance, weight or count takes it: 0 if negative or not finite.
     pub(crate) fn magnitude(&self, facts: &impl FactSource) -> f64 {
-        Some(self.number(facts)).filter(|number| number.is_finite() && *number > 0.0).unwrap_or(0.0)
+        Some(self.number(facts))
+            .filter(|number| number.is_finite() && *number > 0.0)
+            .unwrap_or(0.0)
     }
 
     fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Constant(_) | Self::Fact(_) => Vec::new(),
             Self::Not(inner) | Self::Negate(inner) => vec![inner],
-            Self::Arithmetic(first, rest) => {
-                std::iter::once(&**first).chain(rest.iter().map(|(_, part)| part)).collect()
-            }
+            Self::Arithmetic(first, rest) => std::iter::once(&**first)
+                .chain(rest.iter().map(|(_, part)| part))
+                .collect(),
             Self::Compare(_, sides) => sides.iter().collect(),
             Self::All(parts) | Self::Any(parts) | Self::Call(_, parts) => parts.iter().collect(),
         }
@@ -191,10 +205,11 @@ impl Formula {
 
     /// The count of `kills` from which the result no longer changes. `u64::MAX` if none is known.
     pub(crate) fn kills_horizon(&self) -> u64 {
-        let is_kills = |part: &Self| matches!(part, Self::Fact(fact) if fact.built_in == Some(BuiltIn::Kills));
+        let is_kills =
+            |part: &Self| matches!(part, Self::Fact(fact) if fact.built_in == Some(BuiltIn::Kills));
         if let Self::Compare(_, sides) = self
-            && let [kills, Self::Constant(FactValue::Number(bound))] | [Self::Constant(FactValue::Number(bound)), kills] =
-                &**sides
+            && let [kills, Self::Constant(FactValue::Number(bound))]
+            | [Self::Constant(FactValue::Number(bound)), kills] = &**sides
             && is_kills(kills)
         {
             return (*bound as u64).saturating_add(1);
@@ -202,7 +217,12 @@ impl Formula {
         match self {
             Self::Fact(fact) if fact.built_in == Some(BuiltIn::FirstKill) => 1,
             _ if is_kills(self) => u64::MAX,
-            _ => self.parts().into_iter().map(Self::kills_horizon).max().unwrap_or(0),
+            _ => self
+                .parts()
+                .into_iter()
+                .map(Self::kills_horizon)
+                .max()
+                .unwrap_or(0),
         }
     }
 
@@ -210,7 +230,10 @@ impl Formula {
     pub(crate) fn lower_bound(&self) -> f64 {
         match self {
             Self::Constant(FactValue::Number(number)) => *number,
-            Self::Call(Function::Max, parts) => parts.iter().map(Self::lower_bound).fold(f64::NEG_INFINITY, f64::max),
+            Self::Call(Function::Max, parts) => parts
+                .iter()
+                .map(Self::lower_bound)
+                .fold(f64::NEG_INFINITY, f64::max),
             Self::Call(Function::If, parts) => parts[1].lower_bound().min(parts[2].lower_bound()),
             _ => f64::NEG_INFINITY,
         }
@@ -238,7 +261,14 @@ impl Operator {
 }
 
 impl Comparison {
-    const ALL: [Self; 6] = [Self::Equal, Self::NotEqual, Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
+    const ALL: [Self; 6] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::Less,
+        Self::AtMost,
+        Self::Greater,
+        Self::AtLeast,
+    ];
 
     fn apply(self, left: &FactValue, right: &FactValue) -> bool {
         let (FactValue::Number(left), FactValue::Number(right)) = (left, right) else {

@@ -37,8 +37,10 @@ impl FilePath {
     pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
         let (file, name) = split_name(characters::trim(reference));
         if file.contains(char::is_control) {
-            return Err(Problem::new("a backslash in this path was read as an escape, as `\\t` is a tab")
-                .help(format!("write \"{}\"", with_slashes(reference))));
+            return Err(Problem::new(
+                "a backslash in this path was read as an escape, as `\\t` is a tab",
+            )
+            .help(format!("write \"{}\"", with_slashes(reference))));
         }
         if name == Some("") || (file.is_empty() && name.is_none()) {
             return Err(Problem::new(format!("`{reference}` names no table"))
@@ -49,8 +51,10 @@ impl FilePath {
             return Ok(TablePath { file: self, name });
         }
         if file.contains(':') {
-            return Err(Problem::new(format!("`{reference}` is not a path inside the asset folder"))
-                .help("write it from this file's folder, or start with `/` for the asset root"));
+            return Err(Problem::new(format!(
+                "`{reference}` is not a path inside the asset folder"
+            ))
+            .help("write it from this file's folder, or start with `/` for the asset root"));
         }
         let (source, own) = split_source(self.as_str());
         let folder = match own.rsplit_once('/') {
@@ -60,8 +64,10 @@ impl FilePath {
         let file = Self::new(&format!("{source}{folder}/{file}"));
         let inside = split_source(file.as_str()).1;
         if inside.is_empty() || inside.split('/').next() == Some("..") {
-            return Err(Problem::new(format!("`{reference}` leaves the asset folder"))
-                .help("move the file under the asset root; a leading `/` starts there"));
+            return Err(
+                Problem::new(format!("`{reference}` leaves the asset folder"))
+                    .help("move the file under the asset root; a leading `/` starts there"),
+            );
         }
         Ok(TablePath { file, name })
     }
@@ -79,7 +85,11 @@ fn with_slashes(path: &str) -> String {
         ('\u{C}', "/f"),
         ('\u{1B}', "/e"),
     ];
-    escapes.into_iter().fold(path.to_owned(), |path, (escape, meant)| path.replace(escape, meant))
+    escapes
+        .into_iter()
+        .fold(path.to_owned(), |path, (escape, meant)| {
+            path.replace(escape, meant)
+        })
 }
 
 fn split_source(path: &str) -> (&str, &str) {
@@ -87,7 +97,8 @@ fn split_source(path: &str) -> (&str, &str) {
 }
 
 fn split_name(path: &str) -> (&str, Option<&str>) {
-    path.rsplit_once('#').map_or((path, None), |(file, name)| (file, Some(name)))
+    path.rsplit_once('#')
+        .map_or((path, None), |(file, name)| (file, Some(name)))
 }
 
 /// A file's own table, or one of its named `tables`: `boss.loot.ron` or `boss.loot.ron#bag`.
@@ -105,7 +116,10 @@ impl TablePath {
     /// Reads `file` or `file#name`.
     pub fn new(path: &str) -> Self {
         let (file, name) = split_name(path);
-        Self { file: FilePath::new(file), name: name.map(Symbol::new) }
+        Self {
+            file: FilePath::new(file),
+            name: name.map(Symbol::new),
+        }
     }
 }
 
@@ -135,7 +149,10 @@ impl From<FilePath> for TablePath {
 
 impl From<TablePath> for String {
     fn from(path: TablePath) -> Self {
-        path.name.map_or_else(|| path.file.to_string(), |name| format!("{}#{name}", path.file))
+        path.name.map_or_else(
+            || path.file.to_string(),
+            |name| format!("{}#{name}", path.file),
+        )
     }
 }
 

@@ -5,7 +5,10 @@ mod misfit;
 use std::borrow::Cow;
 
 use serde::{
-    de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected, Visitor},
+    de::{
+        self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Unexpected,
+        Visitor,
+    },
     forward_to_deserialize_any,
 };
 
@@ -17,30 +20,55 @@ use crate::collections::HashSet;
 const MOST_ERRORS: usize = 20;
 
 /// The keys that hold ids and names, where a stray space would silently make another one.
-const NAME_KEYS: [&str; 10] =
-    ["item", "items", "rarity", "rarities", "targetRarity", "id", "rule", "pity", "reset_by", "stock"];
+const NAME_KEYS: [&str; 10] = [
+    "item",
+    "items",
+    "rarity",
+    "rarities",
+    "targetRarity",
+    "id",
+    "rule",
+    "pity",
+    "reset_by",
+    "stock",
+];
 
 pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
     let mut left_out = Vec::new();
     let mut misfits: Vec<Misfit> = Vec::new();
     while left_out.len() < MOST_ERRORS {
-        let misfit = match T::deserialize(Reader { tree, left_out: &left_out, holds_names: false, is_free_form: false })
-        {
+        let misfit = match T::deserialize(Reader {
+            tree,
+            left_out: &left_out,
+            holds_names: false,
+            is_free_form: false,
+        }) {
             Ok(value) if misfits.is_empty() => return Ok(value),
             Ok(_) => break,
             Err(misfit) => misfit,
         };
         let culprit = misfit.culprit;
         // Leaving a value out makes holes in what holds it, which are not the designer's.
-        if !misfits.iter().any(|earlier| earlier.path.ends_with(&misfit.path) && misfit.is_hole) {
+        if !misfits
+            .iter()
+            .any(|earlier| earlier.path.ends_with(&misfit.path) && misfit.is_hole)
+        {
             misfits.push(misfit);
         }
         let Some(culprit) = culprit else { break };
         left_out.push(culprit);
     }
     let locate = |misfit: Misfit| {
-        let site = misfit.path.into_iter().rev().fold(root.clone(), |site, step| site.step(step));
-        if misfit.about_key { site.key_error(*misfit.problem) } else { site.error(*misfit.problem) }
+        let site = misfit
+            .path
+            .into_iter()
+            .rev()
+            .fold(root.clone(), |site, step| site.step(step));
+        if misfit.about_key {
+            site.key_error(*misfit.problem)
+        } else {
+            site.error(*misfit.problem)
+        }
     };
     Err(misfits.into_iter().map(locate).collect())
 }
@@ -60,11 +88,21 @@ impl<'a> Reader<'a> {
     }
 
     fn text(self, text: &'a str) -> Cow<'a, str> {
-        if self.holds_names { tidy_name(text) } else { text.into() }
+        if self.holds_names {
+            tidy_name(text)
+        } else {
+            text.into()
+        }
     }
 
     fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> Fields<'a> {
-        Fields { reader: self, rest: fields.iter(), current: None, seen: HashSet::default(), skip_note }
+        Fields {
+            reader: self,
+            rest: fields.iter(),
+            current: None,
+            seen: HashSet::default(),
+            skip_note,
+        }
     }
 
     fn mismatch(self, expected: &dyn de::Expected) -> Misfit {
@@ -139,15 +177,24 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self.tree {
-            Tree::List(entries) => visitor.visit_seq(Entries { reader: self, rest: entries.iter().enumerate() }),
+            Tree::List(entries) => visitor.visit_seq(Entries {
+                reader: self,
+                rest: entries.iter().enumerate(),
+            }),
             _ => Err(self.mismatch(&"a list between `[` and `]`")),
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
         match self.tree {
             Tree::List(entries) if entries.len() == length => self.deserialize_seq(visitor),
-            _ => Err(de::Error::custom("expected a value and its weight, such as [\"foil\", 50]")),
+            _ => Err(de::Error::custom(
+                "expected a value and its weight, such as [\"foil\", 50]",
+            )),
         }
     }
 
@@ -166,7 +213,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         match self.tree {
-            Tree::Map(fields) => crate::recursion::with_room(|| visitor.visit_map(self.fields(fields, false))),
+            Tree::Map(fields) => {
+                crate::recursion::with_room(|| visitor.visit_map(self.fields(fields, false)))
+            }
             tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], false)),
             _ => Err(self.mismatch(&visitor)),
         }
@@ -198,11 +247,19 @@ struct Entries<'a> {
 impl<'de> de::SeqAccess<'de> for Entries<'_> {
     type Error = Misfit;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
-        let Some((index, tree)) = self.rest.find(|(_, tree)| self.reader.keeps(tree)) else { return Ok(None) };
-        seed.deserialize(Reader { tree, ..self.reader })
-            .map(Some)
-            .map_err(|misfit| misfit.under(Step::Index(index), tree))
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Misfit> {
+        let Some((index, tree)) = self.rest.find(|(_, tree)| self.reader.keeps(tree)) else {
+            return Ok(None);
+        };
+        seed.deserialize(Reader {
+            tree,
+            ..self.reader
+        })
+        .map(Some)
+        .map_err(|misfit| misfit.under(Step::Index(index), tree))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -222,25 +279,46 @@ struct Fields<'a> {
 impl<'de> de::MapAccess<'de> for Fields<'_> {
     type Error = Misfit;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Misfit> {
         self.current = self.rest.find(|(key, value)| {
-            self.reader.keeps(value) && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
+            self.reader.keeps(value)
+                && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
         });
-        let Some((key, value)) = self.current else { return Ok(None) };
+        let Some((key, value)) = self.current else {
+            return Ok(None);
+        };
         let name = self.reader.text(key);
         let read = if self.seen.insert(name.clone()) {
             seed.deserialize(name.into_deserializer())
         } else {
-            Err(Misfit::new(Problem::new(format!("`{key}` is given twice")).help("keep one of them")))
+            Err(Misfit::new(
+                Problem::new(format!("`{key}` is given twice")).help("keep one of them"),
+            ))
         };
-        read.map(Some).map_err(|misfit| Misfit { about_key: true, ..misfit }.under_key(key, value))
+        read.map(Some).map_err(|misfit| {
+            Misfit {
+                about_key: true,
+                ..misfit
+            }
+            .under_key(key, value)
+        })
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
-        let (key, tree) = self.current.ok_or_else(|| <Misfit as de::Error>::custom("a value without a key"))?;
+        let (key, tree) = self
+            .current
+            .ok_or_else(|| <Misfit as de::Error>::custom("a value without a key"))?;
         let holds_names = !self.reader.is_free_form && NAME_KEYS.contains(&key.as_str());
         let is_free_form = self.reader.is_free_form || matches!(key.as_str(), "args" | "data");
-        seed.deserialize(Reader { tree, holds_names, is_free_form, ..self.reader })
-            .map_err(|misfit| misfit.under_key(key, tree))
+        seed.deserialize(Reader {
+            tree,
+            holds_names,
+            is_free_form,
+            ..self.reader
+        })
+        .map_err(|misfit| misfit.under_key(key, tree))
     }
 }

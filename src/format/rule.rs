@@ -11,7 +11,10 @@ use crate::FactValue;
 /// `nothing`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a rule, with keys such as `item` and `chance`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a rule, with keys such as `item` and `chance`"
+)]
 #[non_exhaustive]
 pub struct Rule {
     /// A name for patches and receipts.

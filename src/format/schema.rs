@@ -8,14 +8,20 @@ use super::{Document, FORMAT_VERSION, flat::FlatFile};
 /// A JSON Schema (draft 7) of JSON and TOML table files, for editors. It checks keys and types, and not meanings.
 pub fn json_schema() -> serde_json::Value {
     let mut generator = SchemaSettings::draft07().into_generator();
-    let (document, flat) = (generator.subschema_for::<Document>(), generator.subschema_for::<FlatFile>());
+    let (document, flat) = (
+        generator.subschema_for::<Document>(),
+        generator.subschema_for::<FlatFile>(),
+    );
     let mut definitions = serde_json::Value::Object(generator.take_definitions(true));
 
     // These two have readers of their own, which take more than their types show.
     if let Some(shapes) = definitions["Value"]["anyOf"].as_array_mut() {
         shapes.push(json!({"type": "boolean"}));
     }
-    let counts = definitions["Count"]["anyOf"].as_array_mut().into_iter().flatten();
+    let counts = definitions["Count"]["anyOf"]
+        .as_array_mut()
+        .into_iter()
+        .flatten();
     for keys in counts.filter_map(|shape| shape.get_mut("properties")) {
         keys["note"] = json!({"description": "Free text.", "type": "string"});
     }

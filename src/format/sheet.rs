@@ -20,18 +20,34 @@ use super::{Diagnostic, Diagnostics, Document, Problem, Rule, Severity, Source, 
 /// The document that a sheet stands for, and its warnings.
 pub(super) fn read(source: &Source) -> Result<(Document, Diagnostics), Diagnostics> {
     let mut report = Report::new(source);
-    let Some(layout) = Layout::read(source, &mut report) else { return Err(report.finish()) };
+    let Some(layout) = Layout::read(source, &mut report) else {
+        return Err(report.finish());
+    };
     let reader = RowReader::new(&layout);
-    let include = layout.includes.iter().map(|cell| cell.text.to_string()).collect();
-    let mut document = Document { include, ..Document::default() };
+    let include = layout
+        .includes
+        .iter()
+        .map(|cell| cell.text.to_string())
+        .collect();
+    let mut document = Document {
+        include,
+        ..Document::default()
+    };
     for (name, blocks) in &layout.tables {
-        let rules = blocks.iter().map(|block| block_rule(block, &reader, &mut report)).collect();
+        let rules = blocks
+            .iter()
+            .map(|block| block_rule(block, &reader, &mut report))
+            .collect();
         match name {
             None => document.drops = Some(rules),
             Some(name) => drop(document.tables.insert(name.clone(), rules)),
         }
     }
-    if report.errors > 0 { Err(report.finish()) } else { Ok((document, report.finish())) }
+    if report.errors > 0 {
+        Err(report.finish())
+    } else {
+        Ok((document, report.finish()))
+    }
 }
 
 fn block_rule(block: &Block<'_>, reader: &RowReader<'_>, report: &mut Report<'_>) -> Rule {
@@ -49,12 +65,18 @@ pub(super) fn spans(source: &Source) -> Option<Spans> {
     let reader = RowReader::new(&layout);
     let list = |entries: Vec<Spans>| {
         let value = entries.first().map_or(0..0, |first| first.value.clone());
-        Spans { entries, ..Spans::of(value) }
+        Spans {
+            entries,
+            ..Spans::of(value)
+        }
     };
     let choice = |key: &str, rows: &[cells::Row<'_>]| {
         let entries = list(rows.iter().map(|row| reader.spans(row)).collect());
         let value = entries.value.clone();
-        Spans { fields: [(key.to_owned(), entries)].into_iter().collect(), ..Spans::of(value) }
+        Spans {
+            fields: [(key.to_owned(), entries)].into_iter().collect(),
+            ..Spans::of(value)
+        }
     };
     let block_spans = |block: &Block<'_>| match block {
         Block::Alone(row) => reader.spans(row),
@@ -69,8 +91,17 @@ pub(super) fn spans(source: &Source) -> Option<Spans> {
             Some(name) => tables.fields.insert(name.clone(), rules),
         };
     }
-    let includes = list(layout.includes.iter().map(|cell| Spans::of(cell.bytes.clone())).collect());
-    root.fields.extend([("tables".to_owned(), tables), ("include".to_owned(), includes)]);
+    let includes = list(
+        layout
+            .includes
+            .iter()
+            .map(|cell| Spans::of(cell.bytes.clone()))
+            .collect(),
+    );
+    root.fields.extend([
+        ("tables".to_owned(), tables),
+        ("include".to_owned(), includes),
+    ]);
     Some(root)
 }
 
@@ -86,20 +117,32 @@ impl<'s> Report<'s> {
     const MOST: usize = 100;
 
     fn new(source: &'s Source) -> Self {
-        Self { source, diagnostics: Vec::new(), errors: 0, warnings: 0 }
+        Self {
+            source,
+            diagnostics: Vec::new(),
+            errors: 0,
+            warnings: 0,
+        }
     }
 
     fn error(&mut self, bytes: &Range<usize>, problem: Problem) {
         self.errors += 1;
         if self.errors <= Self::MOST {
-            self.diagnostics.push(self.source.diagnostic(Severity::Error, bytes.clone(), problem));
+            self.diagnostics.push(
+                self.source
+                    .diagnostic(Severity::Error, bytes.clone(), problem),
+            );
         }
     }
 
     fn warn(&mut self, bytes: &Range<usize>, problem: Problem) {
         self.warnings += 1;
         if self.warnings <= Self::MOST {
-            self.diagnostics.push(self.source.diagnostic(Severity::Warning, bytes.clone(), problem));
+            self.diagnostics.push(self.source.diagnostic(
+                Severity::Warning,
+                bytes.clone(),
+                problem,
+            ));
         }
     }
 

@@ -33,7 +33,16 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn new(path: FilePath, text: String, syntax: Option<Syntax>) -> Self {
         let (columns, spans, line_starts, block_starts) = Default::default();
-        Self { path, text, syntax, is_flat: false, columns, spans, line_starts, block_starts }
+        Self {
+            path,
+            text,
+            syntax,
+            is_flat: false,
+            columns,
+            spans,
+            line_starts,
+            block_starts,
+        }
     }
 
     fn spans(&self) -> Option<&Spans> {
@@ -42,8 +51,11 @@ impl Source {
 
     /// The byte at which each line starts.
     pub(super) fn line_starts(&self) -> &[usize] {
-        self.line_starts
-            .get_or_init(|| std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect())
+        self.line_starts.get_or_init(|| {
+            std::iter::once(0)
+                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
+        })
     }
 
     fn line_index(&self, byte: usize) -> usize {
@@ -64,13 +76,22 @@ impl Source {
     }
 
     /// A diagnostic about these bytes of the text.
-    pub(crate) fn diagnostic(&self, severity: Severity, bytes: Range<usize>, problem: Problem) -> Diagnostic {
+    pub(crate) fn diagnostic(
+        &self,
+        severity: Severity,
+        bytes: Range<usize>,
+        problem: Problem,
+    ) -> Diagnostic {
         let start = self.text.floor_char_boundary(bytes.start);
         let index = self.line_index(start);
         let line_start = self.line_starts()[index];
-        let line_end = self.line_starts().get(index + 1).map_or(self.text.len(), |next| next - 1);
+        let line_end = self
+            .line_starts()
+            .get(index + 1)
+            .map_or(self.text.len(), |next| next - 1);
         let line = &self.text[line_start..line_end];
-        let marked = start - line_start..line.floor_char_boundary(bytes.end.max(start) - line_start);
+        let marked =
+            start - line_start..line.floor_char_boundary(bytes.end.max(start) - line_start);
         Diagnostic {
             line: index as u32 + 1,
             column: (self.characters_before(start) - self.characters_before(line_start)) as u32 + 1,
@@ -106,7 +127,13 @@ impl Site {
     }
 
     pub(super) fn step(&self, step: Step) -> Self {
-        Self { source: self.source.clone(), last: Some(Arc::new(Link { step, parent: self.last.clone() })) }
+        Self {
+            source: self.source.clone(),
+            last: Some(Arc::new(Link {
+                step,
+                parent: self.last.clone(),
+            })),
+        }
     }
 
     pub(crate) fn key(&self, key: &'static str) -> Self {
@@ -130,7 +157,11 @@ impl Site {
         let links = std::iter::successors(self.last.as_deref(), |link| link.parent.as_deref());
         let mut steps: Vec<_> = links.map(|link| link.step.clone()).collect();
         steps.reverse();
-        if self.source.is_flat { flat::written_path(&steps) } else { steps }
+        if self.source.is_flat {
+            flat::written_path(&steps)
+        } else {
+            steps
+        }
     }
 
     /// The path as text, such as `drops[2].chance`.
@@ -139,7 +170,12 @@ impl Site {
             Step::Key(key) => format!(".{key}"),
             Step::Index(index) => format!("[{index}]"),
         };
-        self.steps().iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
+        self.steps()
+            .iter()
+            .map(step)
+            .collect::<String>()
+            .trim_start_matches('.')
+            .to_owned()
     }
 
     fn spans(&self) -> Option<&Spans> {
@@ -226,7 +262,9 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = self.line().map_or_else(|| self.keys(), |line| line.to_string());
+        let place = self
+            .line()
+            .map_or_else(|| self.keys(), |line| line.to_string());
         f.pad(&format!("{}:{place}", self.file()))
     }
 }

@@ -19,12 +19,17 @@ pub(super) struct Spans {
 
 impl Spans {
     pub(super) fn of(value: Range<usize>) -> Self {
-        Self { value, ..Self::default() }
+        Self {
+            value,
+            ..Self::default()
+        }
     }
 
     /// The value at `path`, or the nearest one around it.
     pub(super) fn find(&self, path: &[Step]) -> &Self {
-        let Some((step, rest)) = path.split_first() else { return self };
+        let Some((step, rest)) = path.split_first() else {
+            return self;
+        };
         let child = match step {
             Step::Key(key) => self.fields.get(key.as_ref()),
             Step::Index(index) => self.entries.get(*index),
@@ -40,7 +45,10 @@ pub(super) fn index(source: &Source) -> Option<Spans> {
         Syntax::Ron | Syntax::Json => Some(Scanner::new(text).value()),
         Syntax::Toml => {
             let table = DeTable::parse(text).ok()?;
-            Some(toml_spans(table.span(), &DeValue::Table(table.into_inner())))
+            Some(toml_spans(
+                table.span(),
+                &DeValue::Table(table.into_inner()),
+            ))
         }
     }
 }
@@ -57,12 +65,18 @@ fn toml_spans(value: Range<usize>, content: &DeValue<'_>) -> Spans {
     match content {
         DeValue::Table(table) => {
             for (key, value) in table {
-                let field = Spans { key: Some(key.span()), ..toml_spans(value.span(), value.get_ref()) };
+                let field = Spans {
+                    key: Some(key.span()),
+                    ..toml_spans(value.span(), value.get_ref())
+                };
                 spans.fields.insert(key.get_ref().to_string(), field);
             }
         }
         DeValue::Array(entries) => {
-            spans.entries = entries.iter().map(|entry| toml_spans(entry.span(), entry.get_ref())).collect();
+            spans.entries = entries
+                .iter()
+                .map(|entry| toml_spans(entry.span(), entry.get_ref()))
+                .collect();
         }
         _ => {}
     }
@@ -78,7 +92,11 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, at: 0, words: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            words: Vec::new(),
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -86,7 +104,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_past(&mut self, end: &str) {
-        self.at = self.rest().find(end).map_or(self.text.len(), |found| self.at + found + end.len());
+        self.at = self
+            .rest()
+            .find(end)
+            .map_or(self.text.len(), |found| self.at + found + end.len());
     }
 
     /// The next character that is not white space, a comment or an attribute.
@@ -130,17 +151,31 @@ impl<'a> Scanner<'a> {
             }
             Some(first) => {
                 let ends_word = |c: char| c.is_whitespace() || ",:()[]{}/\"".contains(c);
-                self.at += self.rest().find(ends_word).unwrap_or(self.rest().len()).max(first.len_utf8());
+                self.at += self
+                    .rest()
+                    .find(ends_word)
+                    .unwrap_or(self.rest().len())
+                    .max(first.len_utf8());
                 let word = start..self.at;
                 if self.peek() != Some('(') {
-                    let is_value = matches!(&self.text[word.clone()], "true" | "false" | "None" | "inf" | "NaN");
-                    if (first.is_alphabetic() || first == '_') && !is_value && self.peek() != Some(':') {
+                    let is_value = matches!(
+                        &self.text[word.clone()],
+                        "true" | "false" | "None" | "inf" | "NaN"
+                    );
+                    if (first.is_alphabetic() || first == '_')
+                        && !is_value
+                        && self.peek() != Some(':')
+                    {
                         self.words.push(word.clone());
                     }
                     return Spans::of(word);
                 }
                 let mut group = self.group();
-                return if &self.text[word] == "Some" { group.entries.pop().unwrap_or(group) } else { group };
+                return if &self.text[word] == "Some" {
+                    group.entries.pop().unwrap_or(group)
+                } else {
+                    group
+                };
             }
         }
         Spans::of(start..self.at)
@@ -172,9 +207,15 @@ impl<'a> Scanner<'a> {
                     if self.peek() == Some(':') {
                         self.at += 1;
                         let written = &self.text[first.value.clone()];
-                        let key =
-                            serde_json::from_str(written).unwrap_or_else(|_| written.trim_matches('"').to_owned());
-                        spans.fields.insert(key, Spans { key: Some(first.value), ..self.value() });
+                        let key = serde_json::from_str(written)
+                            .unwrap_or_else(|_| written.trim_matches('"').to_owned());
+                        spans.fields.insert(
+                            key,
+                            Spans {
+                                key: Some(first.value),
+                                ..self.value()
+                            },
+                        );
                     } else {
                         spans.entries.push(first);
                     }

@@ -35,7 +35,10 @@ pub(crate) struct Span {
 
 impl Span {
     pub(crate) const fn exactly(count: u64) -> Self {
-        Self { min: count, max: count }
+        Self {
+            min: count,
+            max: count,
+        }
     }
 
     /// How many numbers it holds.
@@ -59,7 +62,10 @@ fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Form)>, Problem> {
     let written = match value {
         Value::Number(bare) => {
             let problem = || Problem::new(format!("`{bare}` is not a number from 0 up"));
-            return Ok(Spelled::Constant((Fraction::from_written(*bare).ok_or_else(problem)?, Form::Bare)));
+            return Ok(Spelled::Constant((
+                Fraction::from_written(*bare).ok_or_else(problem)?,
+                Form::Bare,
+            )));
         }
         Value::Text(text) => text,
     };
@@ -72,16 +78,29 @@ fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Form)>, Problem> {
         _ => (text, 1, Form::Bare),
     };
     if numeral::has_doubtful_comma(digits) {
-        return Err(ambiguous(written, &text.replace(',', ""), &text.replace(',', ".")));
+        return Err(ambiguous(
+            written,
+            &text.replace(',', ""),
+            &text.replace(',', "."),
+        ));
     }
-    if let Some(share) = numeral::read(digits).and_then(|number| number.over(Fraction::whole(whole))) {
+    if let Some(share) =
+        numeral::read(digits).and_then(|number| number.over(Fraction::whole(whole)))
+    {
         return Ok(Spelled::Constant((share, form)));
     }
-    if let Some((above, below)) = ["/", "in", "out of"].iter().find_map(|sign| text.split_once(sign))
+    if let Some((above, below)) = ["/", "in", "out of"]
+        .iter()
+        .find_map(|sign| text.split_once(sign))
         && let (Some(above), Some(below)) = (numeral::read(above), numeral::read(below))
     {
-        let quotient = above.over(below).ok_or_else(|| Problem::new(format!("`{written}` divides by zero")))?;
-        let odds = above.as_whole().zip(below.as_whole()).map(|(hits, out_of)| WholeOdds { hits, out_of });
+        let quotient = above
+            .over(below)
+            .ok_or_else(|| Problem::new(format!("`{written}` divides by zero")))?;
+        let odds = above
+            .as_whole()
+            .zip(below.as_whole())
+            .map(|(hits, out_of)| WholeOdds { hits, out_of });
         return Ok(Spelled::Constant((quotient, Form::Quotient(odds))));
     }
     refuse_near_miss(written, text)?;
@@ -94,25 +113,38 @@ fn refuse_near_miss(written: &str, text: &str) -> Result<(), Problem> {
         && let (Some(hits), Some(misses)) = (numeral::read(above), numeral::read(below))
     {
         let (hits, misses) = (hits.to_f64(), misses.to_f64());
-        return Err(ambiguous(written, &format!("{hits}/{misses}"), &format!("{hits}/{}", hits + misses)));
+        return Err(ambiguous(
+            written,
+            &format!("{hits}/{misses}"),
+            &format!("{hits}/{}", hits + misses),
+        ));
     }
     let end = |part: &str| numeral::read(part.trim().trim_end_matches(['%', '‰'])).is_some();
     let is_end = |part: &str| part.split('/').all(end);
-    let mut halves = RANGE_SIGNS.iter().chain(&[".."]).filter_map(|sign| text.split_once(sign));
+    let mut halves = RANGE_SIGNS
+        .iter()
+        .chain(&[".."])
+        .filter_map(|sign| text.split_once(sign));
     if halves.any(|(low, high)| is_end(low) && is_end(high)) {
-        return Err(Problem::new(format!("`{written}` is a range, where one number is needed"))
-            .help("only `amount` and `rolls` take a range; to subtract, start with `=`"));
+        return Err(Problem::new(format!(
+            "`{written}` is a range, where one number is needed"
+        ))
+        .help("only `amount` and `rolls` take a range; to subtract, start with `=`"));
     }
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     if text.split('-').map(str::len).eq([4, 2, 2]) && text.split('-').all(is_digits) {
-        return Err(Problem::new(format!("`{written}` is a date, where a number is needed")));
+        return Err(Problem::new(format!(
+            "`{written}` is a date, where a number is needed"
+        )));
     }
     Ok(())
 }
 
 pub(super) fn ambiguous(written: &str, one: &str, other: &str) -> Problem {
-    Problem::new(format!("`{written}` is ambiguous: it could mean {one} or {other}"))
-        .help(format!("write \"{one}\" or \"{other}\""))
+    Problem::new(format!(
+        "`{written}` is ambiguous: it could mean {one} or {other}"
+    ))
+    .help(format!("write \"{one}\" or \"{other}\""))
 }
 
 pub(crate) fn chance(value: &Value) -> Result<Spelled<'_, WrittenChance>, Problem> {
@@ -123,21 +155,30 @@ pub(crate) fn chance(value: &Value) -> Result<Spelled<'_, WrittenChance>, Proble
     if chance.to_f64() > 1.0 {
         let problem = Problem::new(format!("a chance of `{value}` is more than 100%"));
         return Err(match form {
-            Form::Bare if chance.to_f64() <= 100.0 => problem.help(format!("write \"{value}%\" or \"1/{value}\"")),
+            Form::Bare if chance.to_f64() <= 100.0 => {
+                problem.help(format!("write \"{value}%\" or \"1/{value}\""))
+            }
             Form::Bare => problem.help(format!("for one in {value}, write \"1/{value}\"")),
             _ => problem.help("to drop more than once, use `rolls`"),
         });
     }
-    let as_odds = if let Form::Quotient(odds) = form { odds } else { None };
-    Ok(Spelled::Constant(WrittenChance { value: chance, as_odds }))
+    let as_odds = if let Form::Quotient(odds) = form {
+        odds
+    } else {
+        None
+    };
+    Ok(Spelled::Constant(WrittenChance {
+        value: chance,
+        as_odds,
+    }))
 }
 
 pub(crate) fn weight(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
     match constant(value)? {
-        Spelled::Constant((_, Form::Percent)) => {
-            Err(Problem::new(format!("weights are relative, so `{value}` would not be that share"))
-                .help("for absolute shares, use `round_table` and give each entry a `chance`"))
-        }
+        Spelled::Constant((_, Form::Percent)) => Err(Problem::new(format!(
+            "weights are relative, so `{value}` would not be that share"
+        ))
+        .help("for absolute shares, use `round_table` and give each entry a `chance`")),
         _ => factor(value),
     }
 }
@@ -158,18 +199,29 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
         return Ok(Spelled::Formula(formula));
     }
     if let Some((low, high)) = doubtful_pair(&text) {
-        return Err(ambiguous(&written, &format!("{low}{high}"), &format!("{low}-{high}")));
+        return Err(ambiguous(
+            &written,
+            &format!("{low}{high}"),
+            &format!("{low}-{high}"),
+        ));
     }
     let ends = RANGE_SIGNS.iter().find_map(|sign| text.split_once(sign));
     let (min, max) = ends.unwrap_or((&text, &text));
     let (Some(min), Some(max)) = (numeral::read(min), numeral::read(max)) else {
         let help = match text.split_once("..").or_else(|| text.split_once(',')) {
             Some((min, max)) if numeral::read(min).and(numeral::read(max)).is_some() => {
-                format!("for a range with both ends included, write \"{}-{}\"", min.trim(), max.trim())
+                format!(
+                    "for a range with both ends included, write \"{}-{}\"",
+                    min.trim(),
+                    max.trim()
+                )
             }
             _ => "write 3 or \"2-5\"; a formula starts with `=`, as in \"=level * 2\"".to_owned(),
         };
-        return Err(Problem::new(format!("`{written}` is not a whole number from 0 up, or a range")).help(help));
+        return Err(Problem::new(format!(
+            "`{written}` is not a whole number from 0 up, or a range"
+        ))
+        .help(help));
     };
     if max.to_f64() > limit.max() as f64 {
         return Err(Problem::past(limit));
@@ -187,6 +239,9 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
 
 /// The halves of a count such as `100,200`, which may be one number or the ends of a range.
 pub(super) fn doubtful_pair(text: &str) -> Option<(&str, &str)> {
-    let mark = [',', ' '].into_iter().find(|mark| numeral::ungrouped(text, *mark).is_some())?;
-    text.split_once(mark).filter(|(_, high)| high.len() == 3 && !high.starts_with('0'))
+    let mark = [',', ' ']
+        .into_iter()
+        .find(|mark| numeral::ungrouped(text, *mark).is_some())?;
+    text.split_once(mark)
+        .filter(|(_, high)| high.len() == 3 && !high.starts_with('0'))
 }

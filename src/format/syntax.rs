@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Diagnostic, Diagnostics, FilePath, Problem, Severity, Source, encoding, slips, spans, tree::Tree};
+use super::{
+    Diagnostic, Diagnostics, FilePath, Problem, Severity, Source, encoding, slips, spans,
+    tree::Tree,
+};
 use crate::Limit;
 
 /// A format that table files are written in.
@@ -39,14 +42,21 @@ impl Syntax {
     /// The format that a file's last extension names, in any letter case.
     pub fn of(path: FilePath) -> Option<Self> {
         let (_, ending) = path.as_str().rsplit_once('.')?;
-        Self::ALL.iter().copied().find(|syntax| syntax.extension()["loot.".len()..].eq_ignore_ascii_case(ending))
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|syntax| syntax.extension()["loot.".len()..].eq_ignore_ascii_case(ending))
     }
 
     /// `None` for a sheet, which has rows in place of a tree.
     pub(super) fn parse(self, source: &Source) -> Option<Result<Tree, Diagnostic>> {
         Some(match self {
-            Self::Ron => ron_options().from_str(&source.text).map_err(|error| ron_error(source, &error)),
-            Self::Json => serde_json::from_str(&source.text).map_err(|error| json_error(source, &error)),
+            Self::Ron => ron_options()
+                .from_str(&source.text)
+                .map_err(|error| ron_error(source, &error)),
+            Self::Json => {
+                serde_json::from_str(&source.text).map_err(|error| json_error(source, &error))
+            }
             Self::Toml => toml::from_str(&source.text).map_err(|error| toml_error(source, &error)),
             Self::Csv | Self::Tsv => return None,
         })
@@ -63,14 +73,18 @@ pub(crate) fn ron_options() -> ron::Options {
 pub(crate) fn ron_error(source: &Source, error: &ron::error::SpannedError) -> Diagnostic {
     let position = error.span.end;
     let line = line_start(source, position.line);
-    let column = source.text[line..].char_indices().nth(position.col.saturating_sub(1));
+    let column = source.text[line..]
+        .char_indices()
+        .nth(position.col.saturating_sub(1));
     let at = column.map_or(source.text.len(), |(at, _)| line + at);
     syntax_error(source, at..at + 1, &error.code.to_string())
 }
 
 pub(crate) fn json_error(source: &Source, error: &serde_json::Error) -> Diagnostic {
     let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    let message = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(message, _)| message);
     let at = if error.is_eof() {
         source.text.len()
     } else {
@@ -84,29 +98,45 @@ pub(crate) fn toml_error(source: &Source, error: &toml::de::Error) -> Diagnostic
 }
 
 fn line_start(source: &Source, line: usize) -> usize {
-    source.line_starts().get(line.saturating_sub(1)).copied().unwrap_or(source.text.len())
+    source
+        .line_starts()
+        .get(line.saturating_sub(1))
+        .copied()
+        .unwrap_or(source.text.len())
 }
 
 fn syntax_error(source: &Source, bytes: Range<usize>, message: &str) -> Diagnostic {
-    let is_about_nesting = message.contains("recurs") || message.contains(&Limit::RuleNesting.to_string());
+    let is_about_nesting =
+        message.contains("recurs") || message.contains(&Limit::RuleNesting.to_string());
     let is_about_length = message.contains(&Limit::ListLength.to_string());
-    let slip = source.syntax.filter(|_| !is_about_nesting && !is_about_length);
+    let slip = source
+        .syntax
+        .filter(|_| !is_about_nesting && !is_about_length);
     if let Some(slip) = slip.and_then(|syntax| slips::find(&source.text, syntax, bytes.start)) {
         return source.diagnostic(Severity::Error, slip.bytes, slip.problem);
     }
     let written = source.text.get(bytes.clone()).unwrap_or_default();
     let says = |start: &str| message.starts_with(start);
     let problem = match () {
-        () if is_about_nesting => Problem::past(Limit::RuleNesting).help("move the inner rules to a named table"),
-        () if says("duplicate key") => Problem::new(format!("`{written}` is given twice"))
-            .help("keep one of them; each entry of a list starts with double brackets, as in [[drops]]"),
-        () if says("trailing comma") => Problem::new("JSON takes no comma after the last entry").help("remove it"),
-        () if says("key must be a string") => Problem::new("a key in JSON needs double quotes"),
-        () if says("Expected comma") || says("expected `,` or") => Problem::new("a comma is missing before this"),
-        () if says("Non-whitespace trailing") || says("trailing characters") => {
-            Problem::new("there is more text after the table has ended")
-                .help("one pair of brackets goes around the whole file; look for one that closes too early")
+        () if is_about_nesting => {
+            Problem::past(Limit::RuleNesting).help("move the inner rules to a named table")
         }
+        () if says("duplicate key") => Problem::new(format!("`{written}` is given twice")).help(
+            "keep one of them; each entry of a list starts with double brackets, as in [[drops]]",
+        ),
+        () if says("trailing comma") => {
+            Problem::new("JSON takes no comma after the last entry").help("remove it")
+        }
+        () if says("key must be a string") => Problem::new("a key in JSON needs double quotes"),
+        () if says("Expected comma") || says("expected `,` or") => {
+            Problem::new("a comma is missing before this")
+        }
+        () if says("Non-whitespace trailing") || says("trailing characters") => Problem::new(
+            "there is more text after the table has ended",
+        )
+        .help(
+            "one pair of brackets goes around the whole file; look for one that closes too early",
+        ),
         () => Problem::new(message),
     };
     source.diagnostic(Severity::Error, bytes, problem)
@@ -143,7 +173,9 @@ pub(super) fn check_after_parsing(source: &Source, tree: &Tree) -> Result<(), Di
         _ => false,
     };
     if is_void {
-        return Err(encoding::empty(source.syntax).in_file(Severity::Error, source.path).into());
+        return Err(encoding::empty(source.syntax)
+            .in_file(Severity::Error, source.path)
+            .into());
     }
     if source.syntax != Some(Syntax::Ron) || !tree.has_blank() {
         return Ok(());
@@ -152,7 +184,17 @@ pub(super) fn check_after_parsing(source: &Source, tree: &Tree) -> Result<(), Di
     let errors = spans::unquoted_words(&source.text)
         .into_iter()
         .take(MOST_WORDS)
-        .map(|bytes| source.diagnostic(Severity::Error, bytes.clone(), slips::unquoted(&source.text[bytes])));
+        .map(|bytes| {
+            source.diagnostic(
+                Severity::Error,
+                bytes.clone(),
+                slips::unquoted(&source.text[bytes]),
+            )
+        });
     let errors: Diagnostics = errors.collect();
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(errors)
+    }
 }

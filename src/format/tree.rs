@@ -42,7 +42,10 @@ impl Tree {
 
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
         let Self::Map(fields) = self else { return None };
-        fields.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        fields
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 }
 
@@ -57,7 +60,11 @@ struct Depth(usize);
 
 impl Depth {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        if self.0 >= Tree::MAX_DEPTH { Err(past(Limit::RuleNesting)) } else { Ok(Self(self.0 + 1)) }
+        if self.0 >= Tree::MAX_DEPTH {
+            Err(past(Limit::RuleNesting))
+        } else {
+            Ok(Self(self.0 + 1))
+        }
     }
 }
 
@@ -138,7 +145,11 @@ impl<'de> Visitor<'de> for Depth {
             let key = match key {
                 Tree::Text(key) => key,
                 Tree::Integer(key) => key.to_string(),
-                _ => return Err(de::Error::custom("a name between `{` and `}` needs quotes, as in {\"name\": ...}")),
+                _ => {
+                    return Err(de::Error::custom(
+                        "a name between `{` and `}` needs quotes, as in {\"name\": ...}",
+                    ));
+                }
             };
             push_within_limit(&mut fields, (key, access.next_value_seed(inner)?))?;
         }

@@ -25,7 +25,11 @@ pub enum Value {
 
 /// An `amount` or `rolls` as written.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[cfg_attr(
+    feature = "cli",
+    derive(schemars::JsonSchema),
+    schemars(deny_unknown_fields)
+)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Count {
@@ -140,7 +144,11 @@ value_from! {
 impl From<RangeInclusive<u64>> for Count {
     fn from(range: RangeInclusive<u64>) -> Self {
         let (min, max) = range.into_inner();
-        if min == max { min.into() } else { format!("{min}-{max}").into() }
+        if min == max {
+            min.into()
+        } else {
+            format!("{min}-{max}").into()
+        }
     }
 }
 
@@ -184,11 +192,17 @@ trait Shaped: Sized {
     fn from_scalar(value: FactValue) -> Self;
 
     fn from_map<'de, A: MapAccess<'de>>(_: A) -> Result<Self, A::Error> {
-        Err(de::Error::invalid_type(de::Unexpected::Map, &Self::EXPECTING))
+        Err(de::Error::invalid_type(
+            de::Unexpected::Map,
+            &Self::EXPECTING,
+        ))
     }
 
     fn from_list<'de, A: SeqAccess<'de>>(_: A) -> Result<Self, A::Error> {
-        Err(de::Error::invalid_type(de::Unexpected::Seq, &Self::EXPECTING))
+        Err(de::Error::invalid_type(
+            de::Unexpected::Seq,
+            &Self::EXPECTING,
+        ))
     }
 }
 
@@ -196,7 +210,9 @@ impl Shaped for Value {
     const EXPECTING: &str = "a number, or text in quotes";
 
     fn from_scalar(value: FactValue) -> Self {
-        value.as_number().map_or_else(|| Self::Text(value.to_string()), Self::Number)
+        value
+            .as_number()
+            .map_or_else(|| Self::Text(value.to_string()), Self::Number)
     }
 }
 
@@ -216,12 +232,14 @@ impl Shaped for Count {
             #[serde(rename = "note")]
             _note: Option<String>,
         }
-        Between::deserialize(MapAccessDeserializer::new(map)).map(|Between { min, max, .. }| Self::Between { min, max })
+        Between::deserialize(MapAccessDeserializer::new(map))
+            .map(|Between { min, max, .. }| Self::Between { min, max })
     }
 }
 
 impl Shaped for CounterNames {
-    const EXPECTING: &str = "the name of a counter that the file's `pity` defines, or a list of them";
+    const EXPECTING: &str =
+        "the name of a counter that the file's `pity` defines, or a list of them";
 
     fn from_scalar(value: FactValue) -> Self {
         Self::One(value.to_string())

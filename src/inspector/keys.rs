@@ -28,7 +28,14 @@ impl Default for InspectorKeys {
     fn default() -> Self {
         use KeyCode::{F1, F2, F3, F4, PageDown, PageUp};
         let [toggle, table, page, player, up, down] = [F1, F2, F3, F4, PageUp, PageDown].map(Some);
-        Self { toggle, table, page, player, up, down }
+        Self {
+            toggle,
+            table,
+            page,
+            player,
+            up,
+            down,
+        }
     }
 }
 
@@ -41,7 +48,10 @@ impl InspectorKeys {
             (self.player, "player"),
             (self.down, "scroll"),
         ];
-        let hints: Vec<_> = keys.iter().filter_map(|&(key, does)| Some(format!("{:?} {does}", key?))).collect();
+        let hints: Vec<_> = keys
+            .iter()
+            .filter_map(|&(key, does)| Some(format!("{:?} {does}", key?)))
+            .collect();
         hints.join("  ")
     }
 }
@@ -85,6 +95,10 @@ pub(super) fn read(
 }
 
 fn neighbour<T: Copy + PartialEq>(shown: Option<T>, list: &[T], is_back: bool) -> Option<T> {
-    let step = if is_back { list.len().saturating_sub(1) } else { 1 };
+    let step = if is_back {
+        list.len().saturating_sub(1)
+    } else {
+        1
+    };
     Some(list[(place_of(shown, list.iter().copied()) + step).checked_rem(list.len())?])
 }

@@ -18,25 +18,51 @@ pub struct AnyScript {
 impl AnyScript {
     /// Text with no fallback.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), fallback: None }
+        Self {
+            text: text.into(),
+            fallback: None,
+        }
     }
 
     /// Gives the text to show where no font can draw this one, such as an item's id.
     #[must_use]
     pub fn or(self, fallback: impl Into<String>) -> Self {
-        Self { fallback: Some(fallback.into()), ..self }
+        Self {
+            fallback: Some(fallback.into()),
+            ..self
+        }
     }
 
     /// The text in runs of one font each. `None` is the entity's own font.
-    fn runs<F: PartialEq>(&self, mut font_of: impl FnMut(char) -> Option<F>) -> Vec<(String, Option<F>)> {
+    fn runs<F: PartialEq>(
+        &self,
+        mut font_of: impl FnMut(char) -> Option<F>,
+    ) -> Vec<(String, Option<F>)> {
         let is_plain = |letter: char| letter == '\n' || (' '..='~').contains(&letter);
-        let can_draw = self.text.chars().all(|letter| is_plain(letter) || font_of(letter).is_some());
+        let can_draw = self
+            .text
+            .chars()
+            .all(|letter| is_plain(letter) || font_of(letter).is_some());
         // Empty text has a span too, or Bevy would go on drawing the old one.
-        let mut runs: Vec<(String, Option<F>)> = Vec::from_iter(self.text.is_empty().then(|| (String::new(), None)));
-        for letter in self.fallback.as_ref().filter(|_| !can_draw).unwrap_or(&self.text).chars() {
-            let font = if is_plain(letter) { None } else { font_of(letter) };
-            let shown =
-                if is_plain(letter) || font.is_some() { letter.into() } else { letter.escape_unicode().to_string() };
+        let mut runs: Vec<(String, Option<F>)> =
+            Vec::from_iter(self.text.is_empty().then(|| (String::new(), None)));
+        for letter in self
+            .fallback
+            .as_ref()
+            .filter(|_| !can_draw)
+            .unwrap_or(&self.text)
+            .chars()
+        {
+            let font = if is_plain(letter) {
+                None
+            } else {
+                font_of(letter)
+            };
+            let shown = if is_plain(letter) || font.is_some() {
+                letter.into()
+            } else {
+                letter.escape_unicode().to_string()
+            };
             match runs.last_mut().filter(|(_, last)| *last == font) {
                 Some((run, _)) => *run += &shown,
                 None => runs.push((shown, font)),
@@ -75,7 +101,13 @@ impl SystemFonts {
         let has_letter = |face| {
             let glyph = |data: &[u8], index| {
                 let font = FontRef::from_index(data, index).ok()?;
-                font.outline_glyphs().get(font.charmap().map(letter).filter(|glyph| glyph.to_u32() != 0)?).map(drop)
+                font.outline_glyphs()
+                    .get(
+                        font.charmap()
+                            .map(letter)
+                            .filter(|glyph| glyph.to_u32() != 0)?,
+                    )
+                    .map(drop)
             };
             database.with_face_data(face, glyph).flatten().is_some()
         };
@@ -83,20 +115,38 @@ impl SystemFonts {
             return Some(font.clone());
         }
         // macOS's LastResort has every letter, as a box.
-        let mut faces: Vec<_> = database.faces().filter(|face| !face.post_script_name.contains("LastResort")).collect();
+        let mut faces: Vec<_> = database
+            .faces()
+            .filter(|face| !face.post_script_name.contains("LastResort"))
+            .collect();
         faces.sort_by_key(|face| {
             let name = &face.post_script_name;
-            (face.style != fontdb::Style::Normal, face.weight.0.abs_diff(400), !name.contains("Sans"), name)
+            (
+                face.style != fontdb::Style::Normal,
+                face.weight.0.abs_diff(400),
+                !name.contains("Sans"),
+                name,
+            )
         });
-        let face = faces.into_iter().map(|face| face.id).find(|face| has_letter(*face))?;
-        let font = assets.add(Font::from_bytes(database.with_face_data(face, |data, _| data.to_vec())?));
+        let face = faces
+            .into_iter()
+            .map(|face| face.id)
+            .find(|face| has_letter(*face))?;
+        let font = assets.add(Font::from_bytes(
+            database.with_face_data(face, |data, _| data.to_vec())?,
+        ));
         self.loaded.push((face, font.clone()));
         Some(font)
     }
 }
 
 /// What spans do not inherit by themselves.
-type Style<'a> = (&'a TextFont, &'a TextColor, &'a LineHeight, Option<&'a TextBackgroundColor>);
+type Style<'a> = (
+    &'a TextFont,
+    &'a TextColor,
+    &'a LineHeight,
+    Option<&'a TextBackgroundColor>,
+);
 type NeedsLettering = Or<(Changed<AnyScript>, Changed<TextColor>, Changed<TextFont>)>;
 
 pub(super) fn letter(
@@ -108,7 +158,10 @@ pub(super) fn letter(
     for (entity, text, (own_font, colour, height, background)) in &texts {
         commands.entity(entity).despawn_related::<Children>();
         for (run, font) in text.runs(|letter| fonts.font_of(letter, assets.as_mut()?)) {
-            let font = TextFont { font: font.map_or_else(|| own_font.font.clone(), Into::into), ..own_font.clone() };
+            let font = TextFont {
+                font: font.map_or_else(|| own_font.font.clone(), Into::into),
+                ..own_font.clone()
+            };
             let mut span = commands.spawn((TextSpan(run), font, *colour, *height, ChildOf(entity)));
             if let Some(background) = background {
                 span.insert(*background);
@@ -123,14 +176,25 @@ mod tests {
 
     #[test]
     fn each_script_gets_its_font() {
-        let runs = AnyScript::new("玉佩 x2").or("jade x2").runs(|_| Some("han"));
-        assert_eq!(runs, [("玉佩".to_owned(), Some("han")), (" x2".to_owned(), None)]);
+        let runs = AnyScript::new("玉佩 x2")
+            .or("jade x2")
+            .runs(|_| Some("han"));
+        assert_eq!(
+            runs,
+            [("玉佩".to_owned(), Some("han")), (" x2".to_owned(), None)]
+        );
     }
 
     #[test]
     fn with_no_font_the_fallback_shows_and_then_code_points() {
         let only_first = |letter| (letter == '玉').then_some("han");
-        assert_eq!(AnyScript::new("玉佩").or("jade").runs(only_first), [("jade".to_owned(), None)]);
-        assert_eq!(AnyScript::new("a佩").runs(only_first), [("a\\u{4f69}".to_owned(), None)]);
+        assert_eq!(
+            AnyScript::new("玉佩").or("jade").runs(only_first),
+            [("jade".to_owned(), None)]
+        );
+        assert_eq!(
+            AnyScript::new("a佩").runs(only_first),
+            [("a\\u{4f69}".to_owned(), None)]
+        );
     }
 }

@@ -29,13 +29,39 @@ pub(super) enum Part {
 }
 
 pub(super) fn spawn(mut commands: Commands) {
-    let column = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, row_gap: px(1), ..default() };
+    let column = Node {
+        flex_direction: FlexDirection::Column,
+        flex_shrink: 0.0,
+        row_gap: px(1),
+        ..default()
+    };
     let (padding, display) = (UiRect::all(px(14)), Display::None);
-    let notices = Node { width: px(480), max_height: percent(70), flex_shrink: 1.0, padding, ..column.clone() };
-    let notices = Node { margin: UiRect::all(px(10)), overflow: Overflow::clip(), ..notices };
-    let panel = Node { width: px(LootInspector::WIDTH), height: percent(100), padding, display, ..column.clone() };
-    let body =
-        Node { flex_grow: 1.0, flex_basis: px(0), min_height: px(0), overflow: Overflow::clip(), ..column.clone() };
+    let notices = Node {
+        width: px(480),
+        max_height: percent(70),
+        flex_shrink: 1.0,
+        padding,
+        ..column.clone()
+    };
+    let notices = Node {
+        margin: UiRect::all(px(10)),
+        overflow: Overflow::clip(),
+        ..notices
+    };
+    let panel = Node {
+        width: px(LootInspector::WIDTH),
+        height: percent(100),
+        padding,
+        display,
+        ..column.clone()
+    };
+    let body = Node {
+        flex_grow: 1.0,
+        flex_basis: px(0),
+        min_height: px(0),
+        overflow: Overflow::clip(),
+        ..column.clone()
+    };
     commands.spawn((
         Name::new("Loot inspector"),
         Node {
@@ -48,10 +74,18 @@ pub(super) fn spawn(mut commands: Commands) {
         },
         GlobalZIndex(i32::MAX - 64),
         children![
-            (NoticeBoard, Rows::default(), notices, BackgroundColor(BACKGROUND)),
+            (
+                NoticeBoard,
+                Rows::default(),
+                notices,
+                BackgroundColor(BACKGROUND)
+            ),
             (
                 Panel,
-                Node { row_gap: px(6), ..panel },
+                Node {
+                    row_gap: px(6),
+                    ..panel
+                },
                 BackgroundColor(BACKGROUND),
                 children![
                     (Part::Head, Rows::default(), column.clone()),
@@ -87,8 +121,15 @@ pub(super) fn refresh(
 ) {
     const EVERY: Duration = Duration::from_millis(400);
     const MOST_ROWS: usize = 80;
-    let display = if inspector.is_open { Display::Flex } else { Display::None };
-    panel.reborrow().map_unchanged(|node| &mut node.display).set_if_neq(display);
+    let display = if inspector.is_open {
+        Display::Flex
+    } else {
+        Display::None
+    };
+    panel
+        .reborrow()
+        .map_unchanged(|node| &mut node.display)
+        .set_if_neq(display);
     if !inspector.is_open {
         return;
     }
@@ -98,7 +139,12 @@ pub(super) fn refresh(
         for (part, mut rows) in &mut parts {
             rows.set_if_neq(Rows(match part {
                 Part::Head => head.clone(),
-                Part::Body => body.iter().skip(inspector.scroll).take(MOST_ROWS).cloned().collect(),
+                Part::Body => body
+                    .iter()
+                    .skip(inspector.scroll)
+                    .take(MOST_ROWS)
+                    .cloned()
+                    .collect(),
                 Part::Foot => vec![Row::Line(keys.hint(), DIM)],
             }));
         }
@@ -118,26 +164,56 @@ fn start(inspector: &LootInspector, loot: &Loot, seen: &Seen, names: &Query<&Nam
     let place = place_of(inspector.table, tables.iter().map(|table| table.path()));
     let Some(table) = tables.get(place) else {
         let head = vec![Row::Title(AnyScript::new("No table is loaded"))];
-        return pool.spawn(async { Page { head, body: Vec::new() } });
+        return pool.spawn(async {
+            Page {
+                head,
+                body: Vec::new(),
+            }
+        });
     };
-    let player = players.get(place_of(inspector.player, players.iter().copied())).copied();
+    let player = players
+        .get(place_of(inspector.player, players.iter().copied()))
+        .copied();
     let who = player.map_or("nobody".to_owned(), |player| {
         let id = || loot.encounter(player).players.pop()?.id.map(String::from);
-        names.get(player).map(Name::to_string).ok().or_else(id).unwrap_or_else(|| format!("player {player}"))
+        names
+            .get(player)
+            .map(Name::to_string)
+            .ok()
+            .or_else(id)
+            .unwrap_or_else(|| format!("player {player}"))
     });
     let path = table.path().to_string();
     let head = vec![
         Row::Title(AnyScript::new(printable(table.name())).or(printable(&table.id()))),
-        Row::Line(printable(&format!("{path}, table {} of {}, for {who}", place + 1, tables.len())).into(), DIM),
+        Row::Line(
+            printable(&format!(
+                "{path}, table {} of {}, for {who}",
+                place + 1,
+                tables.len()
+            ))
+            .into(),
+            DIM,
+        ),
     ];
     match inspector.page {
         InspectorPage::Odds => {
             let subject = Subject::new(loot, seen, table, player);
-            pool.spawn(async move { Page { head, body: subject.rows() } })
+            pool.spawn(async move {
+                Page {
+                    head,
+                    body: subject.rows(),
+                }
+            })
         }
         InspectorPage::Receipt => {
             let receipt = seen.receipts.get(&table.path()).cloned();
-            pool.spawn(async move { Page { head, body: page::receipt(receipt) } })
+            pool.spawn(async move {
+                Page {
+                    head,
+                    body: page::receipt(receipt),
+                }
+            })
         }
     }
 }

@@ -24,8 +24,14 @@ pub fn normal_range(tries: u64, chance: f64) -> RangeInclusive<u64> {
         *weight *= ratio;
         (*weight > 1e-12).then_some(*weight)
     };
-    let below: Vec<_> = (1..=mode).rev().map(|k| k as f64 / (n - k as f64 + 1.0) / odds).scan(1.0, outwards).collect();
-    let above = (mode..tries).map(|k| (n - k as f64) / (k as f64 + 1.0) * odds).scan(1.0, outwards);
+    let below: Vec<_> = (1..=mode)
+        .rev()
+        .map(|k| k as f64 / (n - k as f64 + 1.0) / odds)
+        .scan(1.0, outwards)
+        .collect();
+    let above = (mode..tries)
+        .map(|k| (n - k as f64) / (k as f64 + 1.0) * odds)
+        .scan(1.0, outwards);
     let weights = below.iter().rev().copied().chain([1.0]).chain(above);
     let running: Vec<f64> = weights
         .scan(0.0, |sum, weight| {
@@ -45,7 +51,15 @@ mod tests {
     /// The expected ends are from sums of exact fractions.
     #[test]
     fn the_ends_are_the_binomial_quantiles() {
-        let asked = [(0, 0.3), (5, 0.0), (5, 1.0), (10, 0.5), (20, 0.01), (1000, 0.129), (3000, 0.999)];
+        let asked = [
+            (0, 0.3),
+            (5, 0.0),
+            (5, 1.0),
+            (10, 0.5),
+            (20, 0.01),
+            (1000, 0.129),
+            (3000, 0.999),
+        ];
         assert_eq!(
             asked.map(|(tries, chance)| normal_range(tries, chance)),
             [0..=0, 0..=0, 5..=5, 1..=9, 0..=2, 102..=157, 2992..=3000]

@@ -26,7 +26,11 @@ pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
     let (mut first, mut high) = (span.min, span.max);
     while first < high {
         let middle = u64::midpoint(first, high);
-        if scale.scale(middle) == 0 { first = middle + 1 } else { high = middle }
+        if scale.scale(middle) == 0 {
+            first = middle + 1
+        } else {
+            high = middle
+        }
     }
     let count = span.max - first + 1;
     let total = match scale {
@@ -34,13 +38,17 @@ pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
             let (step, divisor) = (u128::from(*ratio.numer()), u128::from(*ratio.denom()));
             floor_sum(count.into(), divisor, step, step * u128::from(first))
         }
-        Fraction::Float(_) if count <= MOST_ENUMERATED => {
-            (first..=span.max).map(|amount| u128::from(scale.scale(amount))).sum()
-        }
+        Fraction::Float(_) if count <= MOST_ENUMERATED => (first..=span.max)
+            .map(|amount| u128::from(scale.scale(amount)))
+            .sum(),
         Fraction::Float(_) => return Err(Intractable),
     };
     let chance = count as f64 / span.width() as f64;
-    Ok(Some(Stacks { chance, mean: total as f64 / count as f64, range: scale.scale(first)..=largest }))
+    Ok(Some(Stacks {
+        chance,
+        mean: total as f64 / count as f64,
+        range: scale.scale(first)..=largest,
+    }))
 }
 
 /// The sum of ⌊(step·i + offset) / divisor⌋ for i below `count`, by Euclid's algorithm.
@@ -49,7 +57,11 @@ fn floor_sum(count: u128, divisor: u128, step: u128, offset: u128) -> u128 {
     let step = step % divisor;
     let end = step * count + offset % divisor;
     // What is left counts the lattice points under a line, which can be counted along the other axis.
-    if end < divisor { whole } else { whole + floor_sum(end / divisor, step, divisor, end % divisor) }
+    if end < divisor {
+        whole
+    } else {
+        whole + floor_sum(end / divisor, step, divisor, end % divisor)
+    }
 }
 
 #[cfg(test)]
@@ -58,10 +70,16 @@ mod tests {
 
     #[test]
     fn floor_sums_agree_with_adding_up() {
-        for (count, divisor, step, offset) in
-            [(101, 5, 8, 800), (1, 20, 23, 2300), (1000, 97, 13, 5), (50, 3, 0, 7), (7, 1, 4, 0)]
-        {
-            let plain: u128 = (0..count).map(|index| (step * index + offset) / divisor).sum();
+        for (count, divisor, step, offset) in [
+            (101, 5, 8, 800),
+            (1, 20, 23, 2300),
+            (1000, 97, 13, 5),
+            (50, 3, 0, 7),
+            (7, 1, 4, 0),
+        ] {
+            let plain: u128 = (0..count)
+                .map(|index| (step * index + offset) / divisor)
+                .sum();
             assert_eq!(floor_sum(count, divisor, step, offset), plain);
         }
     }

@@ -23,9 +23,13 @@ impl Key {
         amounts: Option<[u64; 2]>,
         by_outcome: bool,
     ) -> impl Iterator<Item = Self> {
-        [Some(Self::Item(item)), rarity.map(Self::Rarity), by_outcome.then_some(Self::Outcome(item, rarity, amounts))]
-            .into_iter()
-            .flatten()
+        [
+            Some(Self::Item(item)),
+            rarity.map(Self::Rarity),
+            by_outcome.then_some(Self::Outcome(item, rarity, amounts)),
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -45,7 +49,12 @@ pub(super) struct Figures {
 pub(super) struct Catalog(IndexMap<Key, (RangeInclusive<u64>, Option<Rarity>)>);
 
 impl Catalog {
-    pub(super) fn note(&mut self, key: Key, amount: RangeInclusive<u64>, rarity: Option<Rarity>) -> KeyId {
+    pub(super) fn note(
+        &mut self,
+        key: Key,
+        amount: RangeInclusive<u64>,
+        rarity: Option<Rarity>,
+    ) -> KeyId {
         let entry = self.0.entry(key);
         let id = KeyId(entry.index() as u32);
         let (known, _) = entry.or_insert((amount.clone(), rarity));
@@ -61,9 +70,23 @@ impl Catalog {
     pub(super) fn figures(&self, tally: &Tally, exact: bool) -> IndexMap<Key, Figures> {
         let figures = tally.rows.iter().filter_map(|row| {
             let (key, (amount, rarity)) = self.0.get_index(row.key.0 as usize)?;
-            let chance = if row.sure { 1.0 } else { (row.hit / tally.mass).min(1.0) };
+            let chance = if row.sure {
+                1.0
+            } else {
+                (row.hit / tally.mass).min(1.0)
+            };
             let (mean, stacks) = (row.amount / tally.mass, row.stacks / tally.mass);
-            Some((*key, Figures { chance, mean, stacks, amount: amount.clone(), rarity: *rarity, exact }))
+            Some((
+                *key,
+                Figures {
+                    chance,
+                    mean,
+                    stacks,
+                    amount: amount.clone(),
+                    rarity: *rarity,
+                    exact,
+                },
+            ))
         });
         figures.collect()
     }

@@ -39,14 +39,25 @@ impl Chain {
     pub(super) fn long_run(&self) -> Exactly<LongRun> {
         let steady = self.steady_state()?;
         let period = self.period(steady[0].0);
-        let starts = steady.into_iter().filter(|(node, _)| self.starts_kill[*node]);
-        let mut at: Vec<(usize, Tally)> = starts.map(|(node, mass)| (node, Tally::empty(mass))).collect();
+        let starts = steady
+            .into_iter()
+            .filter(|(node, _)| self.starts_kill[*node]);
+        let mut at: Vec<(usize, Tally)> = starts
+            .map(|(node, mass)| (node, Tally::empty(mass)))
+            .collect();
         let mut work = 0;
         for step in 1..=self.steps_per_kill {
             let mut mixer = Mixer::default();
             for (node, so_far) in &at {
                 for edge in &self.edges[*node] {
-                    mixer.add(if step == self.steps_per_kill { 0 } else { edge.to }, so_far.then(&edge.tally));
+                    mixer.add(
+                        if step == self.steps_per_kill {
+                            0
+                        } else {
+                            edge.to
+                        },
+                        so_far.then(&edge.tally),
+                    );
                 }
                 if work + mixer.work > STEP_BUDGET as u64 / 4 {
                     return Err(Intractable);
@@ -55,7 +66,9 @@ impl Chain {
             work += mixer.work;
             at = mixer.finish().collect();
         }
-        at.pop().map(|(_, tally)| LongRun { tally, period }).ok_or(Intractable)
+        at.pop()
+            .map(|(_, tally)| LongRun { tally, period })
+            .ok_or(Intractable)
     }
 
     /// The greatest count of kills that divides every round trip from `start`, a node that is never left for good.
@@ -89,13 +102,18 @@ impl Chain {
             return Ok(vec![(only, 1.0)]);
         }
         let mut mass = vec![0.0; self.edges.len()];
-        class.iter().for_each(|&node| mass[node] = 1.0 / class.len() as f64);
+        class
+            .iter()
+            .for_each(|&node| mass[node] = 1.0 / class.len() as f64);
         let sweep_cost: usize = class.iter().map(|&node| inflow[node].len() + 2).sum();
         for _ in 0..STEP_BUDGET / sweep_cost {
             let before = mass.clone();
             for &node in &class {
-                mass[node] =
-                    inflow[node].iter().map(|&(from, chance)| mass[from] * chance).sum::<f64>() / leaving[node];
+                mass[node] = inflow[node]
+                    .iter()
+                    .map(|&(from, chance)| mass[from] * chance)
+                    .sum::<f64>()
+                    / leaving[node];
             }
             let total: f64 = mass.iter().sum();
             let mut change = 0.0;
@@ -126,22 +144,35 @@ impl Chain {
             return Err(Intractable);
         }
         let mut class = fresh();
-        flood(inside, &mut class, |node| self.edges[node].iter().map(|edge| edge.to));
+        flood(inside, &mut class, |node| {
+            self.edges[node].iter().map(|edge| edge.to)
+        });
         Ok((0..class.len()).filter(|node| class[*node]).collect())
     }
 
     /// The chance of still lacking `key` after each kill.
     pub(super) fn survival(&self, key: KeyId) -> Exactly<Survival> {
         let hit_of = |edge: &Edge| edge.tally.row(key).map_or(0.0, |row| row.hit);
-        let hits: Vec<f64> = self.edges.iter().map(|edges| edges.iter().map(hit_of).sum()).collect();
+        let hits: Vec<f64> = self
+            .edges
+            .iter()
+            .map(|edges| edges.iter().map(hit_of).sum())
+            .collect();
         let miss_of = |edge: &Edge| match edge.tally.row(key) {
             Some(row) if row.sure => None,
             _ => Some((edge.to, (edge.tally.mass - hit_of(edge)).max(0.0))),
         };
-        let misses: Vec<Vec<(usize, f64)>> =
-            self.edges.iter().map(|edges| edges.iter().filter_map(miss_of).collect()).collect();
+        let misses: Vec<Vec<(usize, f64)>> = self
+            .edges
+            .iter()
+            .map(|edges| edges.iter().filter_map(miss_of).collect())
+            .collect();
         let worst = longest_path(&misses).map(|steps| (steps / self.steps_per_kill + 1) as u64);
-        let mut survival = Survival { head: vec![1.0], tail_hazard: 0.0, worst };
+        let mut survival = Survival {
+            head: vec![1.0],
+            tail_hazard: 0.0,
+            worst,
+        };
         if hits.iter().all(|hit| *hit == 0.0) {
             return Ok(survival);
         }
@@ -154,12 +185,18 @@ impl Chain {
                 for &(node, mass) in &at {
                     hazard += mass * hits[node];
                     work += misses[node].len() + 8;
-                    for &(to, chance) in misses[node].iter().filter(|(_, chance)| mass * chance > 0.0) {
+                    for &(to, chance) in misses[node]
+                        .iter()
+                        .filter(|(_, chance)| mass * chance > 0.0)
+                    {
                         reached.extend((scratch[to] == 0.0).then_some(to));
                         scratch[to] += mass * chance;
                     }
                 }
-                at = reached.into_iter().map(|node| (node, std::mem::take(&mut scratch[node]))).collect();
+                at = reached
+                    .into_iter()
+                    .map(|node| (node, std::mem::take(&mut scratch[node])))
+                    .collect();
             }
             let left: f64 = at.iter().map(|(_, mass)| mass).sum();
             if !survival.push(left) {
@@ -170,7 +207,11 @@ impl Chain {
             if distance(&before, &at, &mut scratch) < SETTLED {
                 // Those who have lost their chance for good outlast all others.
                 let hopeful = leading_to(&misses, |node| hits[node] > 0.0);
-                let hopeless: f64 = at.iter().filter(|(node, _)| !hopeful[*node]).map(|(_, mass)| mass).sum();
+                let hopeless: f64 = at
+                    .iter()
+                    .filter(|(node, _)| !hopeful[*node])
+                    .map(|(_, mass)| mass)
+                    .sum();
                 survival.tail_hazard = if hopeless > 0.5 { 0.0 } else { hazard.min(1.0) };
                 return Ok(survival);
             }
@@ -180,7 +221,11 @@ impl Chain {
 }
 
 /// Marks all that `start` leads to, and counts the newly marked.
-fn flood<I: Iterator<Item = usize>>(start: usize, seen: &mut [bool], next: impl Fn(usize) -> I) -> usize {
+fn flood<I: Iterator<Item = usize>>(
+    start: usize,
+    seen: &mut [bool],
+    next: impl Fn(usize) -> I,
+) -> usize {
     let (mut waiting, mut count) = (vec![start], 0);
     while let Some(node) = waiting.pop() {
         if !std::mem::replace(&mut seen[node], true) {
@@ -208,13 +253,18 @@ fn leading_to(edges: &[Vec<(usize, f64)>], is_wanted: impl Fn(usize) -> bool) ->
 fn distance(a: &[(usize, f64)], b: &[(usize, f64)], scratch: &mut [f64]) -> f64 {
     a.iter().for_each(|&(node, mass)| scratch[node] += mass);
     b.iter().for_each(|&(node, mass)| scratch[node] -= mass);
-    a.iter().chain(b).map(|&(node, _)| std::mem::take(&mut scratch[node]).abs()).sum()
+    a.iter()
+        .chain(b)
+        .map(|&(node, _)| std::mem::take(&mut scratch[node]).abs())
+        .sum()
 }
 
 /// The most edges on a path from node 0. `None` if it can go round for ever.
 fn longest_path(edges: &[Vec<(usize, f64)>]) -> Option<usize> {
     let mut reachable = vec![false; edges.len()];
-    let mut left = flood(0, &mut reachable, |node| edges[node].iter().map(|(to, _)| *to));
+    let mut left = flood(0, &mut reachable, |node| {
+        edges[node].iter().map(|(to, _)| *to)
+    });
     let mut unmet = vec![0usize; edges.len()];
     edges
         .iter()

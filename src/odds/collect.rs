@@ -17,10 +17,22 @@ impl Odds {
     pub fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
         let table = self.table();
         // The footprint takes a formula's count, and a custom rule's drops, on trust.
-        let is_bounded =
-            table.nodes().iter().all(|node| node.rolls.constant().is_some() && !matches!(node.body, Body::Custom(_)));
-        let has_closed_form = self.are_kills_alike() && self.is_exact() && is_bounded && table.0.footprint.stacks <= 1;
-        has_closed_form.then(|| coupon_mean(&items.iter().map(|item| self.chance(*item)).collect::<Vec<_>>()))
+        let is_bounded = table
+            .nodes()
+            .iter()
+            .all(|node| node.rolls.constant().is_some() && !matches!(node.body, Body::Custom(_)));
+        let has_closed_form = self.are_kills_alike()
+            && self.is_exact()
+            && is_bounded
+            && table.0.footprint.stacks <= 1;
+        has_closed_form.then(|| {
+            coupon_mean(
+                &items
+                    .iter()
+                    .map(|item| self.chance(*item))
+                    .collect::<Vec<_>>(),
+            )
+        })
     }
 }
 
@@ -35,10 +47,16 @@ fn coupon_mean(chances: &[f64]) -> f64 {
     let last = 60f64.ln() - rarest.ln();
     let height = |step: u32| {
         let time = (FIRST + f64::from(step) * STEP).exp();
-        let has_all: f64 = chances.iter().map(|chance| (-(-chance * time).exp()).ln_1p()).sum();
+        let has_all: f64 = chances
+            .iter()
+            .map(|chance| (-(-chance * time).exp()).ln_1p())
+            .sum();
         -has_all.exp_m1() * time
     };
-    (0..=((last - FIRST) / STEP) as u32).map(height).sum::<f64>() * STEP
+    (0..=((last - FIRST) / STEP) as u32)
+        .map(height)
+        .sum::<f64>()
+        * STEP
 }
 
 #[cfg(test)]

@@ -15,16 +15,30 @@ use crate::{
 };
 
 /// The items named by the rules that count, in file order.
-pub(super) fn listed_items(table: &Table, encounter: &Encounter, options: OddsOptions) -> IndexSet<ItemId> {
-    let lists = options.lists(table, encounter).filter(|(_, counts)| *counts);
+pub(super) fn listed_items(
+    table: &Table,
+    encounter: &Encounter,
+    options: OddsOptions,
+) -> IndexSet<ItemId> {
+    let lists = options
+        .lists(table, encounter)
+        .filter(|(_, counts)| *counts);
     let nodes = node::descendants_where(lists.flat_map(|(rules, _)| &rules.nodes), |node| {
         options.hidden || !node.extras().hidden
     });
-    nodes.into_iter().filter_map(Node::item).map(|drop| drop.item).collect()
+    nodes
+        .into_iter()
+        .filter_map(Node::item)
+        .map(|drop| drop.item)
+        .collect()
 }
 
 /// Only the items that cannot always drop.
-pub(super) fn in_words(table: &Table, encounter: &Encounter, options: OddsOptions) -> HashMap<ItemId, String> {
+pub(super) fn in_words(
+    table: &Table,
+    encounter: &Encounter,
+    options: OddsOptions,
+) -> HashMap<ItemId, String> {
     let has_words = |node: &&Node| {
         let extras = node.extras();
         extras.when.is_some() || extras.label.is_some() || !extras.on_failed_condition.is_empty()
@@ -32,8 +46,17 @@ pub(super) fn in_words(table: &Table, encounter: &Encounter, options: OddsOption
     if !table.nodes().iter().any(has_words) {
         return HashMap::default();
     }
-    let (mut walk, mut all) = (Walk { options, tables: HashMap::default() }, ByItem::default());
-    for (rules, _) in options.lists(table, encounter).filter(|(_, counts)| *counts) {
+    let (mut walk, mut all) = (
+        Walk {
+            options,
+            tables: HashMap::default(),
+        },
+        ByItem::default(),
+    );
+    for (rules, _) in options
+        .lists(table, encounter)
+        .filter(|(_, counts)| *counts)
+    {
         walk.list(&rules.nodes, &Route::new(), &mut all);
     }
     let sentence = |routes: &[Route]| {
@@ -41,13 +64,22 @@ pub(super) fn in_words(table: &Table, encounter: &Encounter, options: OddsOption
             let is_ambiguous = |words: &str| route.len() > 1 && words.contains(" or ");
             let terms: Vec<_> = route
                 .iter()
-                .map(|words| if is_ambiguous(words) { format!("({words})") } else { words.to_string() })
+                .map(|words| {
+                    if is_ambiguous(words) {
+                        format!("({words})")
+                    } else {
+                        words.to_string()
+                    }
+                })
                 .collect();
             terms.join(" and ")
         });
         routes.collect::<Vec<_>>().join("; or ")
     };
-    all.into_iter().map(|(item, routes)| (item, sentence(&routes))).filter(|(_, words)| !words.is_empty()).collect()
+    all.into_iter()
+        .map(|(item, routes)| (item, sentence(&routes)))
+        .filter(|(_, words)| !words.is_empty())
+        .collect()
 }
 
 /// The conditions on one way to an item, outermost first.
@@ -66,8 +98,21 @@ impl Walk {
             if extras.hidden && !self.options.hidden {
                 continue;
             }
-            let when = |wanted| extras.when.as_ref().map(|when| Arc::from(when.formula.in_words(wanted)));
-            let inside = joined(route, extras.label.as_deref().map(Arc::from).or_else(|| when(true)).as_slice());
+            let when = |wanted| {
+                extras
+                    .when
+                    .as_ref()
+                    .map(|when| Arc::from(when.formula.in_words(wanted)))
+            };
+            let inside = joined(
+                route,
+                extras
+                    .label
+                    .as_deref()
+                    .map(Arc::from)
+                    .or_else(|| when(true))
+                    .as_slice(),
+            );
             match &node.body {
                 Body::Item(drop) => add(found.entry(drop.item).or_default(), inside.clone()),
                 Body::Table(rules) => add_all(found, &inside, &self.table(rules)),
@@ -79,12 +124,15 @@ impl Walk {
             if extras.on_failed_condition.is_empty() {
                 continue;
             }
-            let ran_out = (extras.when.is_none() || may_run_out(node)).then(|| "nothing else is left".into());
+            let ran_out =
+                (extras.when.is_none() || may_run_out(node)).then(|| "nothing else is left".into());
             let otherwise: Vec<_> = when(false).into_iter().chain(ran_out).collect();
             // Walked once, since a walk for each reason would double at every level of a long chain.
             let mut below = ByItem::default();
             self.list(&extras.on_failed_condition, &Route::new(), &mut below);
-            otherwise.into_iter().for_each(|reason| add_all(found, &joined(route, &[reason]), &below));
+            otherwise
+                .into_iter()
+                .for_each(|reason| add_all(found, &joined(route, &[reason]), &below));
         }
     }
 
@@ -110,7 +158,10 @@ impl Walk {
         }
         let mut found = ByItem::default();
         with_room(|| self.list(&rules.nodes, &Route::new(), &mut found));
-        self.tables.entry(Arc::as_ptr(rules)).or_insert(Arc::new(found)).clone()
+        self.tables
+            .entry(Arc::as_ptr(rules))
+            .or_insert(Arc::new(found))
+            .clone()
     }
 }
 
@@ -120,7 +171,10 @@ fn may_run_out(node: &Node) -> bool {
         Body::Item(drop) => drop.stock.is_some(),
         Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
             node.extras().skip_owned
-                || choice.entries.iter().all(|entry| entry.footprint.certainty == Certainty::Conditional)
+                || choice
+                    .entries
+                    .iter()
+                    .all(|entry| entry.footprint.certainty == Certainty::Conditional)
         }
         _ => false,
     }
@@ -128,26 +182,36 @@ fn may_run_out(node: &Node) -> bool {
 
 fn add_all(found: &mut ByItem, route: &Route, below: &ByItem) {
     for (item, routes) in below {
-        routes.iter().for_each(|rest| add(found.entry(*item).or_default(), joined(route, rest)));
+        routes
+            .iter()
+            .for_each(|rest| add(found.entry(*item).or_default(), joined(route, rest)));
     }
 }
 
 fn joined(outer: &Route, inner: &[Arc<str>]) -> Route {
-    outer.iter().chain(inner.iter().filter(|words| !outer.contains(words))).cloned().collect()
+    outer
+        .iter()
+        .chain(inner.iter().filter(|words| !outer.contains(words)))
+        .cloned()
+        .collect()
 }
 
 /// Keeps only the routes that ask for least. Past a handful, they give way to what they all ask.
 fn add(routes: &mut Vec<Route>, route: Route) {
     const MOST_ROUTES: usize = 6;
-    let asks_no_more = |easier: &Route, harder: &Route| easier.iter().all(|words| harder.contains(words));
+    let asks_no_more =
+        |easier: &Route, harder: &Route| easier.iter().all(|words| harder.contains(words));
     if routes.iter().any(|known| asks_no_more(known, &route)) {
         return;
     }
     routes.retain(|known| !asks_no_more(&route, known));
     routes.push(route);
     if routes.len() > MOST_ROUTES {
-        let shared: HashSet<_> =
-            routes[0].iter().filter(|words| routes.iter().all(|route| route.contains(words))).cloned().collect();
+        let shared: HashSet<_> = routes[0]
+            .iter()
+            .filter(|words| routes.iter().all(|route| route.contains(words)))
+            .cloned()
+            .collect();
         routes.truncate(1);
         routes[0].retain(|words| shared.contains(words));
         routes[0].push("one of several conditions".into());

@@ -32,19 +32,42 @@ struct Bench<'t> {
 impl<'t> Bench<'t> {
     fn new(table: &'t Table, encounter: &Encounter, options: OddsOptions) -> Self {
         let mut start = encounter.clone();
-        start.players.iter_mut().chain([&mut start.source]).for_each(|actor| actor.forced = ForcedDrops::default());
+        start
+            .players
+            .iter_mut()
+            .chain([&mut start.source])
+            .for_each(|actor| actor.forced = ForcedDrops::default());
         let mut roller = Roller::new("odds");
         roller.set_full_stock(true);
-        Self { table, options, encounter: start.clone(), start, roller, work: 0 }
+        Self {
+            table,
+            options,
+            encounter: start.clone(),
+            start,
+            roller,
+            work: 0,
+        }
     }
 
     fn may_go_on(&self) -> bool {
-        self.work < self.options.simulated_kills.saturating_mul(VISITS_PER_KILL * VISIT)
+        self.work
+            < self
+                .options
+                .simulated_kills
+                .saturating_mul(VISITS_PER_KILL * VISIT)
     }
 
     fn rewind_kills(&mut self) {
-        for id in self.start.players.iter().map(|player| player.id.as_ref()).chain([None]) {
-            self.roller.state_mut().set_kills(self.table.id(), id, self.options.kills);
+        for id in self
+            .start
+            .players
+            .iter()
+            .map(|player| player.id.as_ref())
+            .chain([None])
+        {
+            self.roller
+                .state_mut()
+                .set_kills(self.table.id(), id, self.options.kills);
         }
     }
 
@@ -77,7 +100,12 @@ impl Gaps {
     }
 
     fn wait(&self) -> Wait {
-        if self.ended.is_empty() { Wait::never() } else { Survival::of_sample(&self.ended, 0, 0).into() }.simulated()
+        if self.ended.is_empty() {
+            Wait::never()
+        } else {
+            Survival::of_sample(&self.ended, 0, 0).into()
+        }
+        .simulated()
     }
 }
 
@@ -95,7 +123,9 @@ impl Sample {
         let (mut rows, mut last_seen): (Vec<Row>, Vec<u64>) = Default::default();
         let mut kills = 0;
         // The gaps need one unbroken run, which a sample of the next kill is not.
-        let mut long_run = options.next_kill.then(|| Bench::new(table, encounter, options));
+        let mut long_run = options
+            .next_kill
+            .then(|| Bench::new(table, encounter, options));
         while kills < options.simulated_kills && bench.may_go_on() {
             kills += 1;
             bench.rewind_kills();
@@ -106,7 +136,13 @@ impl Sample {
             let mut count = |key, amount, rarity, is_hit: bool| {
                 let key = catalog.note(key, amount..=amount, rarity);
                 if key.0 as usize == rows.len() {
-                    rows.push(Row { key, sure: false, hit: 0.0, amount: 0.0, stacks: 0.0 });
+                    rows.push(Row {
+                        key,
+                        sure: false,
+                        hit: 0.0,
+                        amount: 0.0,
+                        stacks: 0.0,
+                    });
                     last_seen.push(0);
                 }
                 let (row, last_seen) = (&mut rows[key.0 as usize], &mut last_seen[key.0 as usize]);
@@ -125,26 +161,48 @@ impl Sample {
                 .iter()
                 .filter(|draw| draw.player == 0)
                 .for_each(|draw| count(Key::Counter(draw.counter), 1, None, draw.hit));
-            let unbroken = long_run.as_mut().filter(|_| table.0.footprint.uses.pity).map_or(rolled, |bench| {
-                bench.rewind_kills();
-                bench.roll()
-            });
+            let unbroken = long_run
+                .as_mut()
+                .filter(|_| table.0.footprint.uses.pity)
+                .map_or(rolled, |bench| {
+                    bench.rewind_kills();
+                    bench.roll()
+                });
             for draw in unbroken.draws.iter().filter(|draw| draw.player == 0) {
                 let [any, featured] = gaps.entry(draw.counter).or_default();
                 any.draw(draw.hit);
                 featured.draw(draw.featured);
             }
         }
-        let listed = conditions::listed_items(table, encounter, options).into_iter().collect();
-        Self { figures: catalog.figures(&Tally { mass: kills as f64, rows }, false), gaps, listed }
+        let listed = conditions::listed_items(table, encounter, options)
+            .into_iter()
+            .collect();
+        Self {
+            figures: catalog.figures(
+                &Tally {
+                    mass: kills as f64,
+                    rows,
+                },
+                false,
+            ),
+            gaps,
+            listed,
+        }
     }
 
     /// Adds what the exact figures leave out. An item that was never seen may still drop, so it is listed at 0.
     pub(super) fn fill_in(&self, figures: &mut IndexMap<Key, Figures>, unsolved: &Unsolved) {
         figures.extend(
-            self.figures.iter().filter(|(key, _)| unsolved.covers(**key)).map(|(key, found)| (*key, found.clone())),
+            self.figures
+                .iter()
+                .filter(|(key, _)| unsolved.covers(**key))
+                .map(|(key, found)| (*key, found.clone())),
         );
-        for &item in self.listed.iter().filter(|item| unsolved.covers(Key::Item(**item))) {
+        for &item in self
+            .listed
+            .iter()
+            .filter(|item| unsolved.covers(Key::Item(**item)))
+        {
             figures.entry(Key::Item(item)).or_insert(Figures {
                 chance: 0.0,
                 mean: 0.0,
@@ -159,20 +217,32 @@ impl Sample {
     pub(super) fn draws_to_hit(&self, counter: Symbol) -> (Wait, Option<Wait>) {
         self.gaps
             .get(&counter)
-            .map_or((Wait::never().simulated(), None), |[any, featured]| (any.wait(), Some(featured.wait())))
+            .map_or((Wait::never().simulated(), None), |[any, featured]| {
+                (any.wait(), Some(featured.wait()))
+            })
     }
 }
 
 /// The first kill that gives each key, over many players.
-pub(super) fn waits(table: &Table, encounter: &Encounter, options: OddsOptions) -> HashMap<Key, Wait> {
+pub(super) fn waits(
+    table: &Table,
+    encounter: &Encounter,
+    options: OddsOptions,
+) -> HashMap<Key, Wait> {
     const KILLS_PER_PLAYER: u64 = 200;
     let mut bench = Bench::new(table, encounter, options);
     let mut patience = 500;
-    if let Some(killer) = bench.start.players.first_mut().filter(|_| table.0.footprint.uses.skip_owned) {
+    if let Some(killer) = bench
+        .start
+        .players
+        .first_mut()
+        .filter(|_| table.0.footprint.uses.skip_owned)
+    {
         killer.owned.get_or_insert_with(OwnedItems::default);
     }
     let (mut firsts, mut players) = (HashMap::<Key, Vec<u64>>::default(), 0);
-    while (players as u64) < options.simulated_kills.div_ceil(KILLS_PER_PLAYER) && bench.may_go_on() {
+    while (players as u64) < options.simulated_kills.div_ceil(KILLS_PER_PLAYER) && bench.may_go_on()
+    {
         players += 1;
         bench.rewind_kills();
         bench.encounter.clone_from(&bench.start);
@@ -181,18 +251,27 @@ pub(super) fn waits(table: &Table, encounter: &Encounter, options: OddsOptions) 
             let rolled = bench.roller.roll(table, &mut bench.encounter);
             bench.work += rolled.work + VISIT;
             bench.encounter.collect(&rolled.stacks);
-            let hits =
-                rolled.draws.iter().filter(|draw| draw.player == 0 && draw.hit).map(|draw| Key::Counter(draw.counter));
+            let hits = rolled
+                .draws
+                .iter()
+                .filter(|draw| draw.player == 0 && draw.hit)
+                .map(|draw| Key::Counter(draw.counter));
             let keys = counted(rolled, options)
                 .flat_map(|stack| Key::of_stack(stack.item, stack.rarity, None, false))
                 .chain(hits);
-            keys.filter(|key| had.insert(*key)).for_each(|key| firsts.entry(key).or_default().push(kill));
+            keys.filter(|key| had.insert(*key))
+                .for_each(|key| firsts.entry(key).or_default().push(kill));
             if players == 1 && !bench.may_go_on() {
                 patience = kill;
                 break;
             }
         }
     }
-    let wait = |waits: &[u64]| Wait::from(Survival::of_sample(waits, players - waits.len(), patience)).simulated();
-    firsts.into_iter().map(|(key, waits)| (key, wait(&waits))).collect()
+    let wait = |waits: &[u64]| {
+        Wait::from(Survival::of_sample(waits, players - waits.len(), patience)).simulated()
+    };
+    firsts
+        .into_iter()
+        .map(|(key, waits)| (key, wait(&waits)))
+        .collect()
 }

@@ -77,7 +77,12 @@ pub(super) struct Evaluator<'t> {
 }
 
 impl<'t> Evaluator<'t> {
-    pub(super) fn new(table: &'t Table, encounter: &'t Encounter, options: OddsOptions, timeline: Timeline) -> Self {
+    pub(super) fn new(
+        table: &'t Table,
+        encounter: &'t Encounter,
+        options: OddsOptions,
+        timeline: Timeline,
+    ) -> Self {
         let footprint = table.0.footprint;
         let nodes = if footprint.uses.pity || footprint.uses.skip_owned || footprint.uses.stock {
             table.nodes()
@@ -89,9 +94,17 @@ impl<'t> Evaluator<'t> {
             let most: &mut u64 = settles_after.entry(tier.counter.rules.name).or_default();
             *most = tier.curve(0.0).settles_after().max(*most);
         }
-        let skipping = node::descendants(nodes.iter().copied().filter(|node| node.extras().skip_owned));
-        let smallest_pool =
-            nodes.iter().filter_map(|node| node.item()?.stock.as_ref()).map(|pool| pool.schedule.full()).min();
+        let skipping = node::descendants(
+            nodes
+                .iter()
+                .copied()
+                .filter(|node| node.extras().skip_owned),
+        );
+        let smallest_pool = nodes
+            .iter()
+            .filter_map(|node| node.item()?.stock.as_ref())
+            .map(|pool| pool.schedule.full())
+            .min();
         let mut evaluator = Self {
             table,
             encounter,
@@ -100,11 +113,18 @@ impl<'t> Evaluator<'t> {
             catalog: Catalog::default(),
             draws: IndexMap::default(),
             settles_after,
-            watched: skipping.into_iter().filter_map(Node::item).map(|drop| drop.item).collect(),
-            has_custom_code: nodes.iter().any(|node| matches!(node.body, Body::Custom(_))),
+            watched: skipping
+                .into_iter()
+                .filter_map(Node::item)
+                .map(|drop| drop.item)
+                .collect(),
+            has_custom_code: nodes
+                .iter()
+                .any(|node| matches!(node.body, Body::Custom(_))),
             // Even a pool that is only just emptied matters: it is then sold out for the rules that follow.
-            tracks_stock: smallest_pool
-                .is_some_and(|pool| footprint.stock_taken * encounter.party_size() as f64 >= pool as f64),
+            tracks_stock: smallest_pool.is_some_and(|pool| {
+                footprint.stock_taken * encounter.party_size() as f64 >= pool as f64
+            }),
             states: IndexSet::default(),
             contexts: IndexSet::default(),
             known: HashMap::default(),
@@ -121,14 +141,22 @@ impl<'t> Evaluator<'t> {
         self.states.clear();
         self.states.insert(State::blank(self.options.kills));
         // Below `unique_items`, even the blank state leads to others, whose ids have just lapsed.
-        let stays_blank = |spread: &Spread| spread.iter().all(|(ending, _)| ending.state == StateId::BLANK);
-        self.known.retain(|(.., state), spread| *state == StateId::BLANK && stays_blank(spread));
+        let stays_blank = |spread: &Spread| {
+            spread
+                .iter()
+                .all(|(ending, _)| ending.state == StateId::BLANK)
+        };
+        self.known
+            .retain(|(.., state), spread| *state == StateId::BLANK && stays_blank(spread));
         self.work = 0;
     }
 
     pub(super) fn spend(&mut self, work: u64, state: StateId) -> Exactly<()> {
-        self.work = self.work.saturating_add(work.saturating_mul(if state == StateId::BLANK { 1 } else { 16 }));
-        let is_within = self.work <= WORK_BUDGET && self.states.len().max(self.contexts.len()) <= STATE_BUDGET;
+        self.work = self
+            .work
+            .saturating_add(work.saturating_mul(if state == StateId::BLANK { 1 } else { 16 }));
+        let is_within =
+            self.work <= WORK_BUDGET && self.states.len().max(self.contexts.len()) <= STATE_BUDGET;
         if is_within { Ok(()) } else { Err(Intractable) }
     }
 
@@ -158,7 +186,12 @@ impl<'t> Evaluator<'t> {
     }
 
     pub(super) fn facts(&self, context: ContextId, state: StateId) -> Facts<'_> {
-        self.encounter.facts(0, self.state(state).kills, &self.context(context).bound, &self.mistyped)
+        self.encounter.facts(
+            0,
+            self.state(state).kills,
+            &self.context(context).bound,
+            &self.mistyped,
+        )
     }
 
     pub(super) fn look<T>(
@@ -172,7 +205,10 @@ impl<'t> Evaluator<'t> {
             facts: self.facts(context, state),
             unique_items: self.context(context).unique_items,
             skip_owned: self.context(context).skip_owned,
-            supply: &state::Supplied { state: self.state(state), encounter: self.encounter },
+            supply: &state::Supplied {
+                state: self.state(state),
+                encounter: self.encounter,
+            },
             work: &work,
         });
         self.spend(work.get(), state).map(|()| answer)

@@ -39,13 +39,20 @@ impl Table {
         for goal in &self.0.goals {
             let odds = by_facts.entry(&goal.facts).or_insert_with(|| {
                 let mut encounter = Encounter::solo();
-                goal.facts.iter().for_each(|(name, value)| encounter.set_everywhere(name, value.clone()));
+                goal.facts
+                    .iter()
+                    .for_each(|(name, value)| encounter.set_everywhere(name, value.clone()));
                 self.odds(&encounter)
             });
-            let sets_kills = ["kills", "first_kill"].into_iter().any(|name| goal.facts.get(name).is_some());
+            let sets_kills = ["kills", "first_kill"]
+                .into_iter()
+                .any(|name| goal.facts.get(name).is_some());
             let is_of_first_kill = self.carried().kills && !sets_kills;
             results.extend(goal.bounds.iter().map(|(bound, site)| {
-                let Measured { value: measured, exact } = odds.measure(goal.subject, *bound);
+                let Measured {
+                    value: measured,
+                    exact,
+                } = odds.measure(goal.subject, *bound);
                 let (subject, facts) = (goal.subject, goal.facts.clone());
                 GoalResult {
                     subject,
@@ -79,17 +86,28 @@ impl Odds {
         let GoalBound::WaitAtMost { share, .. } = bound else {
             let found = match subject {
                 GoalSubject::Item(item) => self.item(item).map(|odds| (odds.chance, odds.exact)),
-                GoalSubject::Counter(name) => self.counter(name).map(|odds| (odds.rate, odds.exact)),
+                GoalSubject::Counter(name) => {
+                    self.counter(name).map(|odds| (odds.rate, odds.exact))
+                }
             };
             let (chance, exact) = found.unwrap_or((0.0, true));
-            return Measured { value: Some(chance), exact };
+            return Measured {
+                value: Some(chance),
+                exact,
+            };
         };
         let wait = match subject {
             GoalSubject::Item(item) => Some(self.wait(item)),
             GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.fresh.clone()),
         };
-        let value = wait.as_ref().and_then(|wait| wait.quantile(share)).map(|count| count as f64);
-        Measured { value, exact: wait.is_none_or(|wait| wait.exact) }
+        let value = wait
+            .as_ref()
+            .and_then(|wait| wait.quantile(share))
+            .map(|count| count as f64);
+        Measured {
+            value,
+            exact: wait.is_none_or(|wait| wait.exact),
+        }
     }
 }
 
@@ -108,8 +126,13 @@ impl GoalBound {
 impl GoalResult {
     /// The result as a message at the goal's line.
     pub fn diagnostic(&self, severity: Severity) -> Diagnostic {
-        let verdict = if self.is_met { "goal met" } else { "goal missed" };
-        self.site.diagnostic(severity, Problem::new(format!("{verdict}: {self}")))
+        let verdict = if self.is_met {
+            "goal met"
+        } else {
+            "goal missed"
+        };
+        self.site
+            .diagnostic(severity, Problem::new(format!("{verdict}: {self}")))
     }
 }
 
@@ -122,25 +145,46 @@ impl fmt::Display for GoalResult {
         let chance = percent(self.measured.unwrap_or(0.0));
         let mut text = match (self.bound, self.measured) {
             (GoalBound::ChanceAtLeast(least), _) => {
-                format!("`{name}` comes at {chance} a {unit}, and the goal is at least {}", percent(least))
+                format!(
+                    "`{name}` comes at {chance} a {unit}, and the goal is at least {}",
+                    percent(least)
+                )
             }
             (GoalBound::ChanceAtMost(most), _) => {
-                format!("`{name}` comes at {chance} a {unit}, and the goal is at most {}", percent(most))
+                format!(
+                    "`{name}` comes at {chance} a {unit}, and the goal is at most {}",
+                    percent(most)
+                )
             }
             (GoalBound::WaitAtMost { share, most }, Some(count)) => {
-                format!("{} of players have `{name}` by {unit} {count}, and the goal is {most}", percent(share))
+                format!(
+                    "{} of players have `{name}` by {unit} {count}, and the goal is {most}",
+                    percent(share)
+                )
             }
             (GoalBound::WaitAtMost { share, most }, None) => {
-                format!("fewer than {} of players ever get `{name}`, and the goal is {unit} {most}", percent(share))
+                format!(
+                    "fewer than {} of players ever get `{name}`, and the goal is {unit} {most}",
+                    percent(share)
+                )
             }
         };
-        let facts: Vec<_> = self.facts.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let facts: Vec<_> = self
+            .facts
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .collect();
         if self.is_of_first_kill && !matches!(self.bound, GoalBound::WaitAtMost { .. }) {
             text += ", on a first kill (for later ones, set `kills` in the goal's `with`)";
         }
         if !facts.is_empty() {
             text += &format!(", with {}", facts.join(", "));
         }
-        write!(f, "{}{}", printable(&text), if self.exact { "" } else { " (simulated)" })
+        write!(
+            f,
+            "{}{}",
+            printable(&text),
+            if self.exact { "" } else { " (simulated)" }
+        )
     }
 }

@@ -32,13 +32,20 @@ impl Default for OddsOptions {
 impl OddsOptions {
     /// The in-game list: without `hidden` rules and the overlays' global rules.
     pub fn bestiary() -> Self {
-        Self { hidden: false, globals: false, ..Self::default() }
+        Self {
+            hidden: false,
+            globals: false,
+            ..Self::default()
+        }
     }
 
     /// The very next kill, from the encounter's present counters, in place of the long run.
     #[must_use]
     pub fn next_kill(self) -> Self {
-        Self { next_kill: true, ..self }
+        Self {
+            next_kill: true,
+            ..self
+        }
     }
 
     /// Whether what `hidden` rules drop counts.
@@ -56,7 +63,10 @@ impl OddsOptions {
     /// Also fills [`Odds::outcomes`](super::Odds::outcomes).
     #[must_use]
     pub fn by_outcome(self) -> Self {
-        Self { by_outcome: true, ..self }
+        Self {
+            by_outcome: true,
+            ..self
+        }
     }
 
     /// The player's earlier kills of this table, which `kills` and `first_kill` read.
@@ -68,7 +78,10 @@ impl OddsOptions {
     /// The kills that a simulated figure rests on, in place of [`SIMULATED_KILLS`]. Fewer are quicker and rougher.
     #[must_use]
     pub fn with_simulated_kills(self, kills: u64) -> Self {
-        Self { simulated_kills: kills.max(1), ..self }
+        Self {
+            simulated_kills: kills.max(1),
+            ..self
+        }
     }
 
     /// The lists that a roll runs, each with whether its drops count.
@@ -77,7 +90,14 @@ impl OddsOptions {
         table: &'t Table,
         encounter: &Encounter,
     ) -> impl Iterator<Item = (&'t Arc<Rules>, bool)> + use<'t> {
-        let globals = if encounter.occasion == Occasion::Death { &table.0.globals[..] } else { &[] };
-        globals.iter().map(move |rules| (rules, self.globals)).chain([(&table.0.rules, true)])
+        let globals = if encounter.occasion == Occasion::Death {
+            &table.0.globals[..]
+        } else {
+            &[]
+        };
+        globals
+            .iter()
+            .map(move |rules| (rules, self.globals))
+            .chain([(&table.0.rules, true)])
     }
 }

@@ -79,10 +79,27 @@ impl PityOdds {
 /// Each way that a draw can go, with its chance.
 pub(super) fn ways_of_draw(draw: &Draw, pity: &Pity) -> SmallVec<[(Option<Hit>, f64); 5]> {
     let (mut ways, mut start) = (SmallVec::new(), 0.0);
-    for (index, (tier, end)) in draw.tiers.iter().zip(draw.share_ends(|counter| pity.misses(counter))).enumerate() {
+    for (index, (tier, end)) in draw
+        .tiers
+        .iter()
+        .zip(draw.share_ends(|counter| pity.misses(counter)))
+        .enumerate()
+    {
         let featured = tier.featured.chance(pity.owes_featured(tier.counter.name));
-        ways.push((Some(Hit { tier: index, featured: true }), (end - start) * featured));
-        ways.push((Some(Hit { tier: index, featured: false }), (end - start) * (1.0 - featured)));
+        ways.push((
+            Some(Hit {
+                tier: index,
+                featured: true,
+            }),
+            (end - start) * featured,
+        ));
+        ways.push((
+            Some(Hit {
+                tier: index,
+                featured: false,
+            }),
+            (end - start) * (1.0 - featured),
+        ));
         start = end;
     }
     ways.push((None, 1.0 - start));
@@ -102,11 +119,20 @@ pub(super) fn rows<'s>(
     unsolved: &Unsolved,
     sample: impl Fn() -> &'s Sample,
 ) -> Vec<PityOdds> {
-    let Some(present) = evaluator.encounter.pity(0).filter(|_| evaluator.table.0.footprint.uses.pity) else {
+    let Some(present) = evaluator
+        .encounter
+        .pity(0)
+        .filter(|_| evaluator.table.0.footprint.uses.pity)
+    else {
         return Vec::new();
     };
     let mut sites: IndexMap<Symbol, Vec<&TierRule>> = IndexMap::default();
-    for tier in evaluator.table.nodes().into_iter().flat_map(|node| node.tiers()) {
+    for tier in evaluator
+        .table
+        .nodes()
+        .into_iter()
+        .flat_map(|node| node.tiers())
+    {
         sites.entry(tier.counter.rules.name).or_default().push(tier);
     }
     let row = |(&name, own_sites): (&Symbol, &Vec<&TierRule>)| {
@@ -117,10 +143,13 @@ pub(super) fn rows<'s>(
         let uses = evaluator.table.0.footprint.uses;
         let is_all_met = !unsolved.counters.contains(&name)
             || (own_sites.len() == 1 && !evaluator.is_entangled() && !uses.unique_items);
-        let exact = met.filter(|draw| is_all_met && is_only_mover(evaluator, draw)).and_then(|draw| {
-            let [fresh, remaining] = [&Pity::default(), present].map(|pity| waits(evaluator, draw, name, pity).ok());
-            fresh.zip(remaining)
-        });
+        let exact = met
+            .filter(|draw| is_all_met && is_only_mover(evaluator, draw))
+            .and_then(|draw| {
+                let [fresh, remaining] =
+                    [&Pity::default(), present].map(|pity| waits(evaluator, draw, name, pity).ok());
+                fresh.zip(remaining)
+            });
         let (fresh, remaining) = exact.unwrap_or_else(|| {
             let (hit, featured) = sample().draws_to_hit(name);
             let featured = featured.filter(|_| counter.featured.is_some());
@@ -130,14 +159,26 @@ pub(super) fn rows<'s>(
                 .then(|| remaining.clone())
                 .or(featured.clone())
                 .filter(|_| featured.is_some());
-            (Waits { hit, featured }, Waits { hit: remaining, featured: owed })
+            (
+                Waits { hit, featured },
+                Waits {
+                    hit: remaining,
+                    featured: owed,
+                },
+            )
         });
         let curve = tier.map_or_else(|| own_sites[0].curve(0.0), |tier| tier.curve);
         // A counter that only its own hits restart begins afresh at each, so its rate needs no chain.
-        let renews = fresh.hit.exact && !evaluator.options.next_kill && met.is_some_and(|draw| is_alone(draw, name));
+        let renews = fresh.hit.exact
+            && !evaluator.options.next_kill
+            && met.is_some_and(|draw| is_alone(draw, name));
         Some(PityOdds {
             name,
-            rate: if renews { 1.0 / fresh.hit.mean } else { counted.stacks / counted.mean },
+            rate: if renews {
+                1.0 / fresh.hit.mean
+            } else {
+                counted.stacks / counted.mean
+            },
             exact: fresh.hit.exact && (renews || counted.exact),
             draws_per_kill: counted.mean,
             fresh: fresh.hit,
@@ -149,7 +190,12 @@ pub(super) fn rows<'s>(
             featured_chance: counter.featured,
             soft_start: (curve.ramp.step > 0.0).then_some(curve.ramp.soft_start),
             hard: curve.ramp.hard,
-            reset_by: counter.rules.reset_by.as_deref().unwrap_or_default().to_vec(),
+            reset_by: counter
+                .rules
+                .reset_by
+                .as_deref()
+                .unwrap_or_default()
+                .to_vec(),
             curve,
         })
     };
@@ -158,40 +204,79 @@ pub(super) fn rows<'s>(
 
 /// Whether nothing but `draw` moves its counters, so that draws can be counted without kills.
 fn is_only_mover(evaluator: &Evaluator<'_>, draw: &Draw) -> bool {
-    let resetters = draw.tiers.iter().flat_map(|tier| tier.counter.reset_by.as_deref().unwrap_or_default());
-    let mut involved = draw.tiers.iter().map(|tier| &tier.counter.name).chain(resetters);
-    involved.all(|counter| evaluator.draws.get(counter).is_none_or(|met| met[..] == *std::slice::from_ref(draw)))
+    let resetters = draw
+        .tiers
+        .iter()
+        .flat_map(|tier| tier.counter.reset_by.as_deref().unwrap_or_default());
+    let mut involved = draw
+        .tiers
+        .iter()
+        .map(|tier| &tier.counter.name)
+        .chain(resetters);
+    involved.all(|counter| {
+        evaluator
+            .draws
+            .get(counter)
+            .is_none_or(|met| met[..] == *std::slice::from_ref(draw))
+    })
 }
 
 /// Whether no other tier of `draw` can take a counter's share or restart it.
 fn is_alone(draw: &Draw, name: Symbol) -> bool {
     let top = &draw.tiers[0].counter;
-    let is_reset =
-        draw.tiers.iter().any(|tier| top.reset_by.as_deref().unwrap_or_default().contains(&tier.counter.name));
+    let is_reset = draw.tiers.iter().any(|tier| {
+        top.reset_by
+            .as_deref()
+            .unwrap_or_default()
+            .contains(&tier.counter.name)
+    });
     top.name == name && !is_reset
 }
 
 fn waits(evaluator: &Evaluator<'_>, draw: &Draw, name: Symbol, pity: &Pity) -> Exactly<Waits> {
-    let index = draw.tiers.iter().position(|tier| tier.counter.name == name).ok_or(Intractable)?;
+    let index = draw
+        .tiers
+        .iter()
+        .position(|tier| tier.counter.name == name)
+        .ok_or(Intractable)?;
     let tier = &draw.tiers[index];
     let is_featured = tier.featured != FeaturedSplit::Never;
-    let alone = is_alone(draw, name)
-        .then(|| Draw { tiers: [tier.clone()].into_iter().collect(), can_miss: draw.can_miss || draw.tiers.len() > 1 });
-    if let Some(alone) = alone.as_ref().filter(|alone| !is_featured && alone.can_miss) {
-        return Ok(Waits { hit: along_curve(&alone.tiers[0].curve, pity.misses(name))?.into(), featured: None });
+    let alone = is_alone(draw, name).then(|| Draw {
+        tiers: [tier.clone()].into_iter().collect(),
+        can_miss: draw.can_miss || draw.tiers.len() > 1,
+    });
+    if let Some(alone) = alone
+        .as_ref()
+        .filter(|alone| !is_featured && alone.can_miss)
+    {
+        return Ok(Waits {
+            hit: along_curve(&alone.tiers[0].curve, pity.misses(name))?.into(),
+            featured: None,
+        });
     }
     let chain = draw_chain(evaluator, alone.as_ref().unwrap_or(draw), index, pity)?;
     let featured = is_featured.then(|| chain.survival(FEATURED)).transpose()?;
-    Ok(Waits { hit: chain.survival(HIT)?.into(), featured: featured.map(Wait::from) })
+    Ok(Waits {
+        hit: chain.survival(HIT)?.into(),
+        featured: featured.map(Wait::from),
+    })
 }
 
 fn along_curve(curve: &Curve, misses: u64) -> Exactly<Survival> {
     const MOST_DRAWS: u64 = 5_000_000;
-    let worst = curve.sure_at().map(|sure_at| sure_at.saturating_sub(misses).max(1));
-    let mut survival = Survival { worst, ..Survival::never() };
+    let worst = curve
+        .sure_at()
+        .map(|sure_at| sure_at.saturating_sub(misses).max(1));
+    let mut survival = Survival {
+        worst,
+        ..Survival::never()
+    };
     for draw in (1..=MOST_DRAWS).map(|count| misses.saturating_add(count)) {
         if worst.is_none() && curve.ramp.step == 0.0 {
-            return Ok(Survival { tail_hazard: curve.base, ..survival });
+            return Ok(Survival {
+                tail_hazard: curve.base,
+                ..survival
+            });
         }
         if !survival.push(1.0 - curve.chance(draw)) {
             return Ok(survival);
@@ -204,10 +289,21 @@ const HIT: KeyId = KeyId(0);
 const FEATURED: KeyId = KeyId(1);
 
 /// A chain whose steps are draws, and whose keys are the hits of the tier at `index`.
-fn draw_chain(evaluator: &Evaluator<'_>, draw: &Draw, index: usize, start: &Pity) -> Exactly<Chain> {
+fn draw_chain(
+    evaluator: &Evaluator<'_>,
+    draw: &Draw,
+    index: usize,
+    start: &Pity,
+) -> Exactly<Chain> {
     let is_drawn = |counter| draw.tiers.iter().any(|tier| tier.counter.name == counter);
     let capped = |pity: Pity| {
-        pity.capped(|counter| evaluator.settles_after.get(&counter).copied().filter(|_| is_drawn(counter)))
+        pity.capped(|counter| {
+            evaluator
+                .settles_after
+                .get(&counter)
+                .copied()
+                .filter(|_| is_drawn(counter))
+        })
     };
     let mut found: IndexSet<Pity> = [capped(start.clone())].into_iter().collect();
     let mut edges = Vec::new();
@@ -219,12 +315,27 @@ fn draw_chain(evaluator: &Evaluator<'_>, draw: &Draw, index: usize, start: &Pity
             let mut after = pity.clone();
             after.record(draw, hit);
             let own = hit.filter(|hit| hit.tier == index);
-            let keys = [own.map(|_| HIT), own.filter(|hit| hit.featured).map(|_| FEATURED)];
-            let rows =
-                keys.into_iter().flatten().map(|key| Row { key, sure: true, hit: 1.0, amount: 1.0, stacks: 1.0 });
-            Edge { to: found.insert_full(capped(after)).0, tally: Arc::new(Tally::of(rows).scaled(chance)) }
+            let keys = [
+                own.map(|_| HIT),
+                own.filter(|hit| hit.featured).map(|_| FEATURED),
+            ];
+            let rows = keys.into_iter().flatten().map(|key| Row {
+                key,
+                sure: true,
+                hit: 1.0,
+                amount: 1.0,
+                stacks: 1.0,
+            });
+            Edge {
+                to: found.insert_full(capped(after)).0,
+                tally: Arc::new(Tally::of(rows).scaled(chance)),
+            }
         };
         edges.push(ways_of_draw(draw, &pity).into_iter().map(edge).collect());
     }
-    Ok(Chain { steps_per_kill: 1, starts_kill: vec![true; edges.len()], edges })
+    Ok(Chain {
+        steps_per_kill: 1,
+        starts_kill: vec![true; edges.len()],
+        edges,
+    })
 }

@@ -29,14 +29,22 @@ pub(super) struct Row {
 
 impl Row {
     fn scaled(self, factor: f64) -> Self {
-        Self { hit: self.hit * factor, amount: self.amount * factor, stacks: self.stacks * factor, ..self }
+        Self {
+            hit: self.hit * factor,
+            amount: self.amount * factor,
+            stacks: self.stacks * factor,
+            ..self
+        }
     }
 }
 
 impl Tally {
     /// Ways that drop nothing.
     pub(super) const fn empty(mass: f64) -> Self {
-        Self { mass, rows: Vec::new() }
+        Self {
+            mass,
+            rows: Vec::new(),
+        }
     }
 
     /// One sure way.
@@ -47,7 +55,10 @@ impl Tally {
     }
 
     pub(super) fn row(&self, key: KeyId) -> Option<&Row> {
-        self.rows.binary_search_by_key(&key, |row| row.key).ok().map(|index| &self.rows[index])
+        self.rows
+            .binary_search_by_key(&key, |row| row.key)
+            .ok()
+            .map(|index| &self.rows[index])
     }
 
     /// Each of these ways, followed by each of `next`.
@@ -59,8 +70,17 @@ impl Tally {
             amount: a.amount * next.mass + self.mass * b.amount,
             stacks: a.stacks * next.mass + self.mass * b.stacks,
         };
-        let rows = merge(&self.rows, &next.rows, |a| a.scaled(next.mass), |b| b.scaled(self.mass), both);
-        Self { mass: self.mass * next.mass, rows }
+        let rows = merge(
+            &self.rows,
+            &next.rows,
+            |a| a.scaled(next.mass),
+            |b| b.scaled(self.mass),
+            both,
+        );
+        Self {
+            mass: self.mass * next.mass,
+            rows,
+        }
     }
 
     /// These ways, or those of `other`.
@@ -73,11 +93,17 @@ impl Tally {
             amount: a.amount + b.amount,
             stacks: a.stacks + b.stacks,
         };
-        Self { mass: self.mass + other.mass, rows: merge(&self.rows, &other.rows, alone, alone, both) }
+        Self {
+            mass: self.mass + other.mass,
+            rows: merge(&self.rows, &other.rows, alone, alone, both),
+        }
     }
 
     pub(super) fn scaled(&self, factor: f64) -> Self {
-        Self { mass: self.mass * factor, rows: self.rows.iter().map(|row| row.scaled(factor)).collect() }
+        Self {
+            mass: self.mass * factor,
+            rows: self.rows.iter().map(|row| row.scaled(factor)).collect(),
+        }
     }
 }
 
@@ -115,7 +141,10 @@ pub(super) struct Mixer<K> {
 
 impl<K> Default for Mixer<K> {
     fn default() -> Self {
-        Self { sums: IndexMap::default(), work: 0 }
+        Self {
+            sums: IndexMap::default(),
+            work: 0,
+        }
     }
 }
 
@@ -125,14 +154,23 @@ impl<K: Hash + Eq> Mixer<K> {
     pub(super) fn add(&mut self, ending: K, mut tally: Tally) {
         let stack = self.sums.entry(ending).or_default();
         self.work += Self::OVERHEAD + tally.rows.len() as u64;
-        while let Some(earlier) = stack.pop_if(|earlier| earlier.rows.len() <= 2 * tally.rows.len() + 4) {
+        while let Some(earlier) =
+            stack.pop_if(|earlier| earlier.rows.len() <= 2 * tally.rows.len() + 4)
+        {
             tally = earlier.or(&tally);
         }
         stack.push(tally);
     }
 
     pub(super) fn finish(self) -> impl Iterator<Item = (K, Tally)> {
-        let sum = |stack: Vec<Tally>| stack.into_iter().rev().reduce(|later, earlier| earlier.or(&later));
-        self.sums.into_iter().filter_map(move |(ending, stack)| Some((ending, sum(stack)?)))
+        let sum = |stack: Vec<Tally>| {
+            stack
+                .into_iter()
+                .rev()
+                .reduce(|later, earlier| earlier.or(&later))
+        };
+        self.sums
+            .into_iter()
+            .filter_map(move |(ending, stack)| Some((ending, sum(stack)?)))
     }
 }

@@ -44,7 +44,10 @@ impl Wait {
     }
 
     pub(super) fn simulated(self) -> Self {
-        Self { exact: false, ..self }
+        Self {
+            exact: false,
+            ..self
+        }
     }
 
     /// The rest of the wait, for those who still lack it after `count` tries.
@@ -55,22 +58,51 @@ impl Wait {
             Some(rest @ [_, ..]) => rest.iter().map(|later| later / left).collect(),
             _ => vec![1.0],
         };
-        let worst = survival.worst.map(|worst| worst.saturating_sub(count).max(1));
-        Self { exact: self.exact, ..Survival { head, tail_hazard: survival.tail_hazard, worst }.into() }
+        let worst = survival
+            .worst
+            .map(|worst| worst.saturating_sub(count).max(1));
+        Self {
+            exact: self.exact,
+            ..Survival {
+                head,
+                tail_hazard: survival.tail_hazard,
+                worst,
+            }
+            .into()
+        }
     }
 }
 
 impl std::fmt::Debug for Wait {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { mean, p50, p90, p99, worst, exact, .. } = self;
-        write!(f, "Wait {{ mean: {mean}, p50: {p50:?}, p90: {p90:?}, p99: {p99:?}, worst: {worst:?}, exact: {exact} }}")
+        let Self {
+            mean,
+            p50,
+            p90,
+            p99,
+            worst,
+            exact,
+            ..
+        } = self;
+        write!(
+            f,
+            "Wait {{ mean: {mean}, p50: {p50:?}, p90: {p90:?}, p99: {p99:?}, worst: {worst:?}, exact: {exact} }}"
+        )
     }
 }
 
 impl From<Survival> for Wait {
     fn from(survival: Survival) -> Self {
         let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| survival.quantile(share));
-        Self { mean: survival.mean(), p50, p90, p99, worst: survival.worst, exact: true, survival: Arc::new(survival) }
+        Self {
+            mean: survival.mean(),
+            p50,
+            p90,
+            p99,
+            worst: survival.worst,
+            exact: true,
+            survival: Arc::new(survival),
+        }
     }
 }
 
@@ -89,7 +121,11 @@ impl Survival {
     const NEGLIGIBLE: f64 = 1e-18;
 
     pub(super) fn never() -> Self {
-        Self { head: vec![1.0], tail_hazard: 0.0, worst: None }
+        Self {
+            head: vec![1.0],
+            tail_hazard: 0.0,
+            worst: None,
+        }
     }
 
     fn last(&self) -> f64 {
@@ -107,16 +143,26 @@ impl Survival {
     }
 
     fn at(&self, count: u64) -> f64 {
-        let known = usize::try_from(count).ok().and_then(|count| self.head.get(count));
+        let known = usize::try_from(count)
+            .ok()
+            .and_then(|count| self.head.get(count));
         match known {
             _ if self.worst.is_some_and(|worst| count >= worst) => 0.0,
             Some(known) => *known,
-            None => self.last() * ((count - (self.head.len() as u64 - 1)) as f64 * (-self.tail_hazard).ln_1p()).exp(),
+            None => {
+                self.last()
+                    * ((count - (self.head.len() as u64 - 1)) as f64 * (-self.tail_hazard).ln_1p())
+                        .exp()
+            }
         }
     }
 
     fn mean(&self) -> f64 {
-        let tail = if self.last() == 0.0 { 0.0 } else { self.last() / self.tail_hazard };
+        let tail = if self.last() == 0.0 {
+            0.0
+        } else {
+            self.last() / self.tail_hazard
+        };
         self.head[..self.head.len() - 1].iter().sum::<f64>() + tail
     }
 
@@ -129,15 +175,20 @@ impl Survival {
         if within < self.head.len() {
             return Some(within as u64);
         }
-        let more = ((lacking / self.last()).ln() / (-self.tail_hazard).ln_1p()).ceil().max(1.0);
-        (self.tail_hazard > 0.0 && more < u64::MAX as f64 / 2.0).then(|| within as u64 - 1 + more as u64)
+        let more = ((lacking / self.last()).ln() / (-self.tail_hazard).ln_1p())
+            .ceil()
+            .max(1.0);
+        (self.tail_hazard > 0.0 && more < u64::MAX as f64 / 2.0)
+            .then(|| within as u64 - 1 + more as u64)
     }
 
     /// Lacking it from both of two independent sources.
     pub(super) fn and(&self, other: &Self) -> Self {
         let tries = self.head.len().max(other.head.len()) as u64;
         Self {
-            head: (0..tries).map(|count| self.at(count) * other.at(count)).collect(),
+            head: (0..tries)
+                .map(|count| self.at(count) * other.at(count))
+                .collect(),
             tail_hazard: self.tail_hazard + other.tail_hazard * (1.0 - self.tail_hazard),
             worst: self.worst.into_iter().chain(other.worst).min(),
         }
@@ -145,7 +196,11 @@ impl Survival {
 
     /// From waits that were seen, and the count of those that were given up after `patience` tries.
     pub(super) fn of_sample(waits: &[u64], given_up: usize, patience: u64) -> Self {
-        let longest = if given_up > 0 { patience } else { waits.iter().copied().max().unwrap_or(0) };
+        let longest = if given_up > 0 {
+            patience
+        } else {
+            waits.iter().copied().max().unwrap_or(0)
+        };
         let mut ended = vec![0; longest as usize + 1];
         waits.iter().for_each(|wait| ended[*wait as usize] += 1);
         let (all, mut left) = (waits.len() + given_up, waits.len() + given_up);
@@ -155,8 +210,12 @@ impl Survival {
         });
         // The second half of the time stands for the tail.
         let late = waits.iter().filter(|wait| **wait > longest / 2);
-        let tries =
-            late.clone().map(|wait| wait - longest / 2).sum::<u64>() + given_up as u64 * (longest - longest / 2);
-        Self { head: head.collect(), tail_hazard: late.count() as f64 / tries.max(1) as f64, worst: None }
+        let tries = late.clone().map(|wait| wait - longest / 2).sum::<u64>()
+            + given_up as u64 * (longest - longest / 2);
+        Self {
+            head: head.collect(),
+            tail_hazard: late.count() as f64 / tries.max(1) as f64,
+            worst: None,
+        }
     }
 }

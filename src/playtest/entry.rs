@@ -16,15 +16,24 @@ pub const LOG_VERSION: u32 = 1;
 /// Generic, so that writing can borrow what reading owns.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, Stacks = Vec<Stack>> {
+pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, Stacks = Vec<Stack>>
+{
     /// The first line.
     Start { version: u32, state: State },
     /// The run was restarted, or a save was loaded.
     State(State),
     /// One version of a file, given once.
-    File { path: FilePath, version: String, document: Written },
+    File {
+        path: FilePath,
+        version: String,
+        document: Written,
+    },
     /// The table that later rolls of this path use, with the version of each file in it.
-    Table { path: TablePath, overlays: Vec<FilePath>, files: BTreeMap<FilePath, String> },
+    Table {
+        path: TablePath,
+        overlays: Vec<FilePath>,
+        files: BTreeMap<FilePath, String>,
+    },
     /// A good save went live.
     Reload { path: TablePath },
     Roll {

@@ -36,8 +36,15 @@ type Line<'a> = Entry<&'a LootState, &'a Document, &'a Encounter, &'a [Stack]>;
 impl PlaytestLog {
     /// Starts a log from the present state of a run.
     pub fn new(state: &LootState) -> Self {
-        let mut log = Self { text: String::new(), tables: HashMap::default(), files: HashSet::default() };
-        log.write(&Entry::Start { version: LOG_VERSION, state });
+        let mut log = Self {
+            text: String::new(),
+            tables: HashMap::default(),
+            files: HashSet::default(),
+        };
+        log.write(&Entry::Start {
+            version: LOG_VERSION,
+            state,
+        });
         log
     }
 
@@ -52,7 +59,12 @@ impl PlaytestLog {
     }
 
     /// Rolls as [`Roller::roll`] does, and records it.
-    pub fn roll<'r>(&mut self, roller: &'r mut Roller, table: &Table, encounter: &mut Encounter) -> &'r Rolled {
+    pub fn roll<'r>(
+        &mut self,
+        roller: &'r mut Roller,
+        table: &Table,
+        encounter: &mut Encounter,
+    ) -> &'r Rolled {
         let (before, clock) = (encounter.clone(), roller.state().clock());
         let rolled = roller.roll(table, encounter);
         self.write_roll(table, &before, clock, None, rolled);
@@ -97,7 +109,11 @@ impl PlaytestLog {
         outputs: Option<Vec<u64>>,
         rolled: &Rolled,
     ) {
-        if !self.tables.get(&table.path()).is_some_and(|logged| logged.is_same(table)) {
+        if !self
+            .tables
+            .get(&table.path())
+            .is_some_and(|logged| logged.is_same(table))
+        {
             self.write_table(table);
         }
         self.write(&Entry::Roll {
@@ -116,11 +132,19 @@ impl PlaytestLog {
             let (path, document) = (file.path(), file.document());
             let version = format!("{:016x}", hash_text(&json(document)));
             if self.files.insert((path, version.clone())) {
-                self.write(&Entry::File { path, version: version.clone(), document });
+                self.write(&Entry::File {
+                    path,
+                    version: version.clone(),
+                    document,
+                });
             }
             files.insert(path, version);
         }
-        self.write(&Entry::Table { path: table.path(), overlays: table.0.overlays.to_vec(), files });
+        self.write(&Entry::Table {
+            path: table.path(),
+            overlays: table.0.overlays.to_vec(),
+            files,
+        });
         self.tables.insert(table.path(), table.clone());
     }
 

@@ -98,13 +98,19 @@ impl<'a> Replay<'a> {
     /// Uses the custom rules that `library` has.
     #[must_use]
     pub fn with_rules_of(self, library: &Library) -> Self {
-        Self { rules: library.with_same_rules(), ..self }
+        Self {
+            rules: library.with_same_rules(),
+            ..self
+        }
     }
 
     /// Gives each replayed roll a receipt.
     #[must_use]
     pub fn with_receipts(self) -> Self {
-        Self { receipts: true, ..self }
+        Self {
+            receipts: true,
+            ..self
+        }
     }
 
     fn read(&mut self, line: usize, text: &str) -> Result<Option<ReplayEvent>, String> {
@@ -116,21 +122,41 @@ impl<'a> Replay<'a> {
             false => error.to_string().replace(" at line 1 ", " at "),
         })?;
         Ok(match entry {
-            Entry::Start { version, .. } if version > LOG_VERSION => return Err(newer(version.into())),
+            Entry::Start { version, .. } if version > LOG_VERSION => {
+                return Err(newer(version.into()));
+            }
             Entry::Start { state, .. } | Entry::State(state) => {
-                self.roller.insert(state.clone().into()).set_receipts(self.receipts);
+                self.roller
+                    .insert(state.clone().into())
+                    .set_receipts(self.receipts);
                 Some(ReplayEvent::State(Box::new(state)))
             }
-            Entry::File { path, version, document } => {
-                self.files.insert((path, version), TableFile::from_document(path, document));
+            Entry::File {
+                path,
+                version,
+                document,
+            } => {
+                self.files
+                    .insert((path, version), TableFile::from_document(path, document));
                 None
             }
-            Entry::Table { path, overlays, files } => {
+            Entry::Table {
+                path,
+                overlays,
+                files,
+            } => {
                 self.tables.insert(path, self.link(path, &overlays, files)?);
                 None
             }
             Entry::Reload { path } => Some(ReplayEvent::Reload(path)),
-            Entry::Roll { id: _, table, clock, encounter, outputs, stacks } => {
+            Entry::Roll {
+                id: _,
+                table,
+                clock,
+                encounter,
+                outputs,
+                stacks,
+            } => {
                 let table = self
                     .tables
                     .get(&table)
@@ -139,17 +165,30 @@ impl<'a> Replay<'a> {
                 let roller = self.roller.as_mut().ok_or("the log has no start")?;
                 roller.state_mut().set_clock(clock);
                 let state = roller.state();
-                let kills = state.kills(table.id(), encounter.players.first().and_then(|killer| killer.id.as_ref()));
+                let kills = state.kills(
+                    table.id(),
+                    encounter
+                        .players
+                        .first()
+                        .and_then(|killer| killer.id.as_ref()),
+                );
                 let most_taken = table.0.footprint.stock_taken * encounter.party_size() as f64;
                 let is_full = |name| {
-                    let levels = table.pool(name).map(|pool| (state.stock.left(pool, clock), pool.schedule.full()));
-                    levels.is_none_or(|(left, full)| left == full || left.min(full) as f64 > most_taken)
+                    let levels = table
+                        .pool(name)
+                        .map(|pool| (state.stock.left(pool, clock), pool.schedule.full()));
+                    levels.is_none_or(|(left, full)| {
+                        left == full || left.min(full) as f64 > most_taken
+                    })
                 };
-                let had_full_stock = !table.0.footprint.uses.stock || table.pools().into_iter().all(is_full);
+                let had_full_stock =
+                    !table.0.footprint.uses.stock || table.pools().into_iter().all(is_full);
                 let replayed = match outputs.map(Vec::into_iter) {
-                    Some(mut outputs) => {
-                        roller.roll_with(&table, &mut encounter.clone(), &mut FromFn(|| outputs.next().unwrap_or(0)))
-                    }
+                    Some(mut outputs) => roller.roll_with(
+                        &table,
+                        &mut encounter.clone(),
+                        &mut FromFn(|| outputs.next().unwrap_or(0)),
+                    ),
                     None => roller.roll(&table, &mut encounter.clone()),
                 }
                 .clone();
@@ -182,8 +221,12 @@ impl<'a> Replay<'a> {
                     .clone(),
             );
         }
-        overlays.iter().for_each(|overlay| library.add_overlay(*overlay));
-        library.link_only(table).map_err(|errors| format!("the table `{table}` does not compile: {errors}"))
+        overlays
+            .iter()
+            .for_each(|overlay| library.add_overlay(*overlay));
+        library
+            .link_only(table)
+            .map_err(|errors| format!("the table `{table}` does not compile: {errors}"))
     }
 }
 
@@ -197,9 +240,14 @@ fn check_start(text: &str) -> Result<(), String> {
     struct Start {
         version: u64,
     }
-    let First { start: Start { version } } =
-        serde_json::from_str(text).map_err(|_| "this is not the start of a playtest log")?;
-    if version > LOG_VERSION.into() { Err(newer(version)) } else { Ok(()) }
+    let First {
+        start: Start { version },
+    } = serde_json::from_str(text).map_err(|_| "this is not the start of a playtest log")?;
+    if version > LOG_VERSION.into() {
+        Err(newer(version))
+    } else {
+        Ok(())
+    }
 }
 
 fn newer(version: u64) -> String {
@@ -218,7 +266,10 @@ impl Iterator for Replay<'_> {
             };
             self.has_failed = result.is_err();
             if let Some(result) = result.transpose() {
-                return Some(result.map_err(|message| LogError { line, message: printable(&message).into_owned() }));
+                return Some(result.map_err(|message| LogError {
+                    line,
+                    message: printable(&message).into_owned(),
+                }));
             }
         }
         None

@@ -63,8 +63,15 @@ impl LootAppExt for App {
         let add = move |app: &mut App, schedule| {
             app.add_systems(schedule, poll.in_set(LootSystems::Detect));
         };
-        match self.world_mut().get_resource_or_init::<Adapters>().into_inner() {
-            Adapters { schedule: Some(schedule), .. } => {
+        match self
+            .world_mut()
+            .get_resource_or_init::<Adapters>()
+            .into_inner()
+        {
+            Adapters {
+                schedule: Some(schedule),
+                ..
+            } => {
                 let schedule = *schedule;
                 add(self, schedule);
             }
@@ -81,7 +88,10 @@ impl LootAppExt for App {
         let component = self.world_mut().register_component::<C>();
         let mut capture = self.world_mut().get_resource_or_init::<Capture>();
         capture.watched.push(component);
-        capture.entity_facts.push((name.into(), Box::new(move |entity| Some(read(entity.get()?).into()))));
+        capture.entity_facts.push((
+            name.into(),
+            Box::new(move |entity| Some(read(entity.get()?).into())),
+        ));
         self
     }
 
@@ -91,7 +101,10 @@ impl LootAppExt for App {
         read: impl Fn(&R) -> V + Send + Sync + 'static,
     ) -> &mut Self {
         let mut capture = self.world_mut().get_resource_or_init::<Capture>();
-        capture.world_facts.push((name.into(), Box::new(move |world| Some(read(world.get_resource()?).into()))));
+        capture.world_facts.push((
+            name.into(),
+            Box::new(move |world| Some(read(world.get_resource()?).into())),
+        ));
         self
     }
 }
@@ -106,8 +119,13 @@ struct Adapters {
 }
 
 pub(super) fn use_schedule(app: &mut App, schedule: InternedScheduleLabel) {
-    app.init_resource::<Deaths>().add_systems(schedule, deaths::settle_stripped.in_set(LootSystems::Detect));
+    app.init_resource::<Deaths>().add_systems(
+        schedule,
+        deaths::settle_stripped.in_set(LootSystems::Detect),
+    );
     let mut adapters = app.world_mut().get_resource_or_init::<Adapters>();
     adapters.schedule = Some(schedule);
-    std::mem::take(&mut adapters.early).into_iter().for_each(|add| add(app, schedule));
+    std::mem::take(&mut adapters.early)
+        .into_iter()
+        .for_each(|add| add(app, schedule));
 }

@@ -35,7 +35,10 @@ impl DropTable {
     }
 
     pub(super) fn of_file(path: FilePath, content: Result<TableFile, Diagnostics>) -> Self {
-        Self { path: path.into(), content: Some(content) }
+        Self {
+            path: path.into(),
+            content: Some(content),
+        }
     }
 
     /// Where the table is.
@@ -74,5 +77,8 @@ table_ref_from! {
 }
 
 pub(super) fn table_path(path: &AssetPath<'_>) -> TablePath {
-    TablePath { file: FilePath::new(&path.without_label().to_string()), name: path.label().map(Into::into) }
+    TablePath {
+        file: FilePath::new(&path.without_label().to_string()),
+        name: path.label().map(Into::into),
+    }
 }

@@ -32,7 +32,12 @@ pub(super) struct Capture {
 impl FromWorld for Capture {
     fn from_world(world: &mut World) -> Self {
         let parts = Parts::new(world);
-        Self { parts, entity_facts: Vec::new(), world_facts: Vec::new(), watched: parts.of_actors().into() }
+        Self {
+            parts,
+            entity_facts: Vec::new(),
+            world_facts: Vec::new(),
+            watched: parts.of_actors().into(),
+        }
     }
 }
 
@@ -42,15 +47,32 @@ const LONGEST_CHAIN: usize = 256;
 impl Capture {
     pub(super) fn facts_of(&self, world: &World) -> LootFacts {
         let set = world.get_resource::<WorldFacts>().map(|facts| &facts.0);
-        with_provided(set, self.world_facts.iter().map(|(name, read)| (name, read(world))))
+        with_provided(
+            set,
+            self.world_facts
+                .iter()
+                .map(|(name, read)| (name, read(world))),
+        )
     }
 
     /// An entity's id, facts, pity and forced drops. What it owns is large, and is read only when it is needed.
     pub(super) fn actor(&self, entity: EntityRef<'_>) -> Actor {
-        let Parts { id, facts, pity, owned, forced, .. } = self.parts;
+        let Parts {
+            id,
+            facts,
+            pity,
+            owned,
+            forced,
+            ..
+        } = self.parts;
         Actor {
             id: id.of(entity).cloned(),
-            facts: with_provided(facts.of(entity), self.entity_facts.iter().map(|(name, read)| (name, read(entity)))),
+            facts: with_provided(
+                facts.of(entity),
+                self.entity_facts
+                    .iter()
+                    .map(|(name, read)| (name, read(entity))),
+            ),
             pity: pity.of(entity).cloned(),
             owned: owned.is_on(entity).then(OwnedItems::default),
             forced: forced.of(entity).cloned().unwrap_or_default(),
@@ -59,8 +81,15 @@ impl Capture {
 
     #[inline]
     fn participant(&self, id: Entity, entity: Option<EntityRef<'_>>) -> Participant {
-        let telling = entity.filter(|entity| self.watched.iter().any(|component| entity.contains_id(*component)));
-        Participant { entity: Some(id), actor: telling.map(|entity| Box::new(self.actor(entity))) }
+        let telling = entity.filter(|entity| {
+            self.watched
+                .iter()
+                .any(|component| entity.contains_id(*component))
+        });
+        Participant {
+            entity: Some(id),
+            actor: telling.map(|entity| Box::new(self.actor(entity))),
+        }
     }
 
     #[inline]
@@ -79,13 +108,21 @@ impl Capture {
     #[inline]
     fn position(&self, world: &World, entity: EntityRef<'_>) -> Vec3 {
         let Some(own) = entity.get::<Transform>() else {
-            return entity.get::<GlobalTransform>().map_or(Vec3::ZERO, GlobalTransform::translation);
+            return entity
+                .get::<GlobalTransform>()
+                .map_or(Vec3::ZERO, GlobalTransform::translation);
         };
-        let parent = |entity: &EntityRef<'_>| world.get_entity(self.parts.parent.of(*entity)?.parent()).ok();
+        let parent = |entity: &EntityRef<'_>| {
+            world
+                .get_entity(self.parts.parent.of(*entity)?.parent())
+                .ok()
+        };
         let ancestors = std::iter::successors(parent(&entity), parent).take(LONGEST_CHAIN);
         ancestors
             .map_while(|ancestor| ancestor.get::<Transform>())
-            .fold(own.translation, |point, parent| parent.transform_point(point))
+            .fold(own.translation, |point, parent| {
+                parent.transform_point(point)
+            })
     }
 
     #[inline]
@@ -99,18 +136,25 @@ impl Capture {
     ) -> Waiting {
         let mut players: SmallVec<[Participant; 1]> = SmallVec::new();
         for player in participants.map(|entity| self.player_behind(world, entity)) {
-            if players.iter().all(|earlier| earlier.entity != player.entity) {
+            if players
+                .iter()
+                .all(|earlier| earlier.entity != player.entity)
+            {
                 players.push(player);
             }
         }
-        let place = source.or_else(|| players.first()?.entity).and_then(|entity| world.get_entity(entity).ok());
+        let place = source
+            .or_else(|| players.first()?.entity)
+            .and_then(|entity| world.get_entity(entity).ok());
         Waiting {
             table,
             occasion,
             world: self.facts_of(world),
             clock: clock::now(world),
             position: place.map_or(Vec3::ZERO, |entity| self.position(world, entity)),
-            source: source.map(|source| self.participant(source, place)).unwrap_or_default(),
+            source: source
+                .map(|source| self.participant(source, place))
+                .unwrap_or_default(),
             players,
         }
     }
@@ -133,8 +177,16 @@ fn with_provided<'a>(
 
 #[inline]
 pub(super) fn death(world: &mut DeferredWorld, entity: Entity, table: TableRef, slain: &Slain) {
-    let Some(capture) = world.get_resource::<Capture>() else { return };
-    let death = capture.waiting(world, Wanted::Table(table), Occasion::Death, Some(entity), slain.participants());
+    let Some(capture) = world.get_resource::<Capture>() else {
+        return;
+    };
+    let death = capture.waiting(
+        world,
+        Wanted::Table(table),
+        Occasion::Death,
+        Some(entity),
+        slain.participants(),
+    );
     if let Some(mut queue) = world.get_resource_mut::<Queue>() {
         queue.waiting.push_back(death);
     }

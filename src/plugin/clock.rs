@@ -45,5 +45,6 @@ pub(super) fn now(world: &World) -> f64 {
         Some(LootClock::Read(read)) => Some(read()).filter(|seconds| seconds.is_finite()),
         _ => None,
     };
-    read.or_else(|| Some(world.get_resource::<Run>()?.roller.state().clock())).unwrap_or(0.0)
+    read.or_else(|| Some(world.get_resource::<Run>()?.roller.state().clock()))
+        .unwrap_or(0.0)
 }

@@ -12,7 +12,9 @@ use super::{
     save,
     sealed::Sealed,
 };
-use crate::{Diagnostics, FactValue, ItemId, LootFacts, LootSave, Seed, Stack, Symbol, state::Occasion};
+use crate::{
+    Diagnostics, FactValue, ItemId, LootFacts, LootSave, Seed, Stack, Symbol, state::Occasion,
+};
 
 /// A roll with no death: a bag, a chest, a shop. The overlays' global rules do not run.
 ///
@@ -37,7 +39,12 @@ pub struct Opening {
 
 impl Opening {
     fn new(table: Option<Wanted>) -> Self {
-        Self { table, source: None, players: Vec::new(), facts: default() }
+        Self {
+            table,
+            source: None,
+            players: Vec::new(),
+            facts: default(),
+        }
     }
 
     /// Opens a table.
@@ -69,22 +76,38 @@ impl Opening {
 
     /// Takes the position, id, facts and pity of this entity as the source's.
     pub fn with_source(self, source: Entity) -> Self {
-        Self { source: Some(source), ..self }
+        Self {
+            source: Some(source),
+            ..self
+        }
     }
 
     /// Sets one of the source's facts, for this opening alone.
     pub fn with_fact(self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
-        Self { facts: self.facts.with(name, value), ..self }
+        Self {
+            facts: self.facts.with(name, value),
+            ..self
+        }
     }
 
     fn capture(self, world: &World) -> Waiting {
         let own_table = || capture::table_of(world, self.source?).map(Wanted::Table);
         let table = self.table.or_else(own_table).unwrap_or(Wanted::Missing);
-        let mut waiting =
-            world.resource::<Capture>().waiting(world, table, Occasion::Opening, self.source, self.players.into_iter());
-        self.facts
-            .iter()
-            .for_each(|(name, value)| waiting.source.actor.get_or_insert_default().facts.set(name, value.clone()));
+        let mut waiting = world.resource::<Capture>().waiting(
+            world,
+            table,
+            Occasion::Opening,
+            self.source,
+            self.players.into_iter(),
+        );
+        self.facts.iter().for_each(|(name, value)| {
+            waiting
+                .source
+                .actor
+                .get_or_insert_default()
+                .facts
+                .set(name, value.clone())
+        });
         waiting
     }
 }
@@ -194,7 +217,11 @@ impl LootWorldExt for World {
     }
 
     fn save_loot(&mut self) -> LootSave {
-        if has_plugin(self) { save::snapshot(self) } else { LootSave::new(crate::LootState::new(0, default()), []) }
+        if has_plugin(self) {
+            save::snapshot(self)
+        } else {
+            LootSave::new(crate::LootState::new(0, default()), [])
+        }
     }
 
     fn load_loot(&mut self, save: LootSave) {
@@ -205,7 +232,10 @@ impl LootWorldExt for World {
 
     fn set_loot_clock(&mut self, seconds: f64) {
         if has_plugin(self) {
-            self.resource_mut::<Run>().roller.state_mut().set_clock(seconds);
+            self.resource_mut::<Run>()
+                .roller
+                .state_mut()
+                .set_clock(seconds);
         }
     }
 }

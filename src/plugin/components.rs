@@ -45,7 +45,10 @@ pub struct Slain {
 impl Slain {
     /// A kill by a player, or by an arrow or a pet that has a [`LootOwner`].
     pub fn by(killer: Entity) -> Self {
-        Self { killer: Some(killer), ..default() }
+        Self {
+            killer: Some(killer),
+            ..default()
+        }
     }
 
     /// Adds the participants that `each_player` rules serve. The killer always is one; without a killer, the first is.
@@ -66,7 +69,10 @@ impl Slain {
     }
 
     pub(super) fn adapted(self) -> Self {
-        Self { is_adapted: true, ..self }
+        Self {
+            is_adapted: true,
+            ..self
+        }
     }
 
     pub(super) fn is_adapted(&self) -> bool {
@@ -97,7 +103,9 @@ impl WorldFacts {
 }
 
 fn table_inserted(mut world: DeferredWorld, context: HookContext) {
-    let handle = world.get::<LootTable>(context.entity).map(|table| table.0.clone());
+    let handle = world
+        .get::<LootTable>(context.entity)
+        .map(|table| table.0.clone());
     if let Some((mut sources, handle)) = world.get_resource_mut::<Sources>().zip(handle) {
         sources.notice(handle);
     }
@@ -105,12 +113,23 @@ fn table_inserted(mut world: DeferredWorld, context: HookContext) {
 }
 
 fn slain_inserted(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let Some(mut queue) = world.get_resource_mut::<Queue>() else { return };
-    let earlier = if queue.discarded.is_empty() { None } else { queue.discarded.remove(&entity) };
+    let Some(mut queue) = world.get_resource_mut::<Queue>() else {
+        return;
+    };
+    let earlier = if queue.discarded.is_empty() {
+        None
+    } else {
+        queue.discarded.remove(&entity)
+    };
     let table = capture::table_of(&world, entity);
-    let Some(mut slain) = world.get_mut::<Slain>(entity) else { return };
+    let Some(mut slain) = world.get_mut::<Slain>(entity) else {
+        return;
+    };
     if let Some(earlier) = earlier {
-        *slain = Slain { is_adapted: earlier.is_adapted && slain.is_adapted, ..earlier };
+        *slain = Slain {
+            is_adapted: earlier.is_adapted && slain.is_adapted,
+            ..earlier
+        };
     }
     if let Some(table) = table
         && !std::mem::replace(&mut slain.is_looted, true)

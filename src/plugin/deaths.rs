@@ -25,8 +25,11 @@ pub(super) struct Deaths {
 impl Deaths {
     /// The first adapter that names a killer, or else the first that says dead.
     fn verdict(&self, entity: EntityRef<'_>) -> Option<(Adapter, Slain)> {
-        let verdicts =
-            self.readers.iter().enumerate().filter_map(|(index, read)| Some((Adapter(index), read(entity)?)));
+        let verdicts = self
+            .readers
+            .iter()
+            .enumerate()
+            .filter_map(|(index, read)| Some((Adapter(index), read(entity)?)));
         verdicts.min_by_key(|(_, slain)| slain.killer().is_none())
     }
 }
@@ -41,7 +44,9 @@ pub(super) fn watch<C: Component>(
     let is_dead = Arc::new(is_dead);
     let mut deaths = app.world_mut().get_resource_or_init::<Deaths>();
     let (adapter, read) = (Adapter(deaths.readers.len()), is_dead.clone());
-    deaths.readers.push(Box::new(move |entity| read(entity.get()?)));
+    deaths
+        .readers
+        .push(Box::new(move |entity| read(entity.get()?)));
     lifecycle::on_insert::<C>(app, move |world, entity| inserted(world, entity, adapter));
     lifecycle::on_remove::<C>(app, move |world, entity| removed(world, entity, adapter));
     lifecycle::on_despawn::<C>(app, move |world, entity| despawned(world, entity, adapter));
@@ -63,8 +68,13 @@ pub(super) fn settle_stripped(mut deaths: ResMut<Deaths>, mut commands: Commands
 
 /// Makes `Slain` agree with the adapters. One that the game inserted itself stays.
 fn settle(world: &mut World, id: Entity) {
-    let Ok(entity) = world.get_entity(id) else { return };
-    match (world.resource::<Deaths>().verdict(entity), entity.get::<Slain>()) {
+    let Ok(entity) = world.get_entity(id) else {
+        return;
+    };
+    match (
+        world.resource::<Deaths>().verdict(entity),
+        entity.get::<Slain>(),
+    ) {
         (Some((_, slain)), None) => _ = world.entity_mut(id).insert(slain.adapted()),
         (None, Some(slain)) if slain.is_adapted() => _ = world.entity_mut(id).remove::<Slain>(),
         _ => {}
@@ -73,8 +83,14 @@ fn settle(world: &mut World, id: Entity) {
 
 /// A component that was taken away and comes back starts a new life, unless another still says dead.
 fn inserted(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
-    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else { return };
-    let mut others = deaths.readers.iter().enumerate().filter(|(index, _)| Adapter(*index) != adapter);
+    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else {
+        return;
+    };
+    let mut others = deaths
+        .readers
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| Adapter(*index) != adapter);
     if deaths.stripped.get(&id) == Some(&adapter)
         && entity.get().is_some_and(Slain::is_adapted)
         && others.all(|(_, read)| read(entity).is_none())
@@ -86,13 +102,20 @@ fn inserted(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
 
 /// Polling would miss a death whose component is gone by then.
 fn removed(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
-    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else { return };
+    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else {
+        return;
+    };
     match entity.get::<Slain>() {
         Some(slain) if slain.is_adapted() => {}
         Some(_) => return,
         None => {
-            let Some((_, slain)) = deaths.verdict(entity) else { return };
-            world.commands().entity(id).try_insert_if_new(slain.adapted());
+            let Some((_, slain)) = deaths.verdict(entity) else {
+                return;
+            };
+            world
+                .commands()
+                .entity(id)
+                .try_insert_if_new(slain.adapted());
         }
     }
     world.resource_mut::<Deaths>().stripped.insert(id, adapter);
@@ -100,9 +123,13 @@ fn removed(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
 
 /// There is no time left to insert `Slain`. Each adapter comes here, and the one with the verdict acts.
 fn despawned(world: &mut DeferredWorld, id: Entity, adapter: Adapter) {
-    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else { return };
+    let (Some(deaths), Ok(entity)) = (world.get_resource::<Deaths>(), world.get_entity(id)) else {
+        return;
+    };
     if !entity.contains::<Slain>()
-        && let Some((_, slain)) = deaths.verdict(entity).filter(|(deciding, _)| *deciding == adapter)
+        && let Some((_, slain)) = deaths
+            .verdict(entity)
+            .filter(|(deciding, _)| *deciding == adapter)
         && let Some(table) = capture::table_of(world, id)
     {
         capture::death(world, id, table, &slain);

@@ -44,8 +44,16 @@ pub(super) fn state_of(entity: EntityRef<'_>) -> Option<Actor> {
 }
 
 fn is_fresh(actor: &Actor) -> bool {
-    let has_progress = actor.pity.as_ref().is_some_and(|pity| pity.iter().next().is_some());
-    !has_progress && actor.owned.as_ref().is_none_or(|owned| owned.iter().next().is_none()) && actor.forced.is_empty()
+    let has_progress = actor
+        .pity
+        .as_ref()
+        .is_some_and(|pity| pity.iter().next().is_some());
+    !has_progress
+        && actor
+            .owned
+            .as_ref()
+            .is_none_or(|owned| owned.iter().next().is_none())
+        && actor.forced.is_empty()
 }
 
 impl Holders {
@@ -60,7 +68,9 @@ impl Holders {
 
     /// Parks an actor. Counters that wait for it stay if it has no `Pity`.
     pub(super) fn keep(&mut self, mut actor: Actor) {
-        actor.pity = actor.pity.or_else(|| self.parked.get(&actor.id)?.pity.clone());
+        actor.pity = actor
+            .pity
+            .or_else(|| self.parked.get(&actor.id)?.pity.clone());
         self.park(actor);
     }
 
@@ -68,7 +78,13 @@ impl Holders {
         if is_fresh(&actor) {
             self.parked.remove(&actor.id);
         } else {
-            self.parked.insert(actor.id.clone(), Actor { facts: default(), ..actor });
+            self.parked.insert(
+                actor.id.clone(),
+                Actor {
+                    facts: default(),
+                    ..actor
+                },
+            );
         }
     }
 }
@@ -87,23 +103,41 @@ pub(super) fn observe(app: &mut App) {
 
 /// The state follows the id, so a respawn may come before the old entity goes.
 fn take_id(world: &mut DeferredWorld, entity: Entity) {
-    let (Some(id), Some(holders)) = (world.get::<LootId>(entity).cloned(), world.get_resource::<Holders>()) else {
+    let (Some(id), Some(holders)) = (
+        world.get::<LootId>(entity).cloned(),
+        world.get_resource::<Holders>(),
+    ) else {
         return;
     };
-    let inherited = holders.of(&id).and_then(|earlier| world.get_entity(earlier).ok()).map(holdings);
+    let inherited = holders
+        .of(&id)
+        .and_then(|earlier| world.get_entity(earlier).ok())
+        .map(holdings);
     let holders = world.resource_mut::<Holders>().into_inner();
     inherited.into_iter().for_each(|state| holders.keep(state));
     holders.arrivals += 1;
     holders.turns.insert(entity, holders.arrivals);
-    holders.by_id.entry(id).or_default().insert(holders.arrivals, entity);
+    holders
+        .by_id
+        .entry(id)
+        .or_default()
+        .insert(holders.arrivals, entity);
     offer_parked_state(world, entity);
 }
 
 fn give_up_id(world: &mut DeferredWorld, entity: Entity) {
-    let Ok(state) = world.get_entity(entity).map(holdings) else { return };
-    let Some(holders) = world.get_resource_mut::<Holders>().map(Mut::into_inner) else { return };
-    let (Some(id), Some(turn)) = (&state.id, holders.turns.remove(&entity)) else { return };
-    let Some(sharing) = holders.by_id.get_mut(id) else { return };
+    let Ok(state) = world.get_entity(entity).map(holdings) else {
+        return;
+    };
+    let Some(holders) = world.get_resource_mut::<Holders>().map(Mut::into_inner) else {
+        return;
+    };
+    let (Some(id), Some(turn)) = (&state.id, holders.turns.remove(&entity)) else {
+        return;
+    };
+    let Some(sharing) = holders.by_id.get_mut(id) else {
+        return;
+    };
     sharing.remove(&turn);
     if sharing.is_empty() {
         holders.by_id.remove(id);
@@ -112,31 +146,54 @@ fn give_up_id(world: &mut DeferredWorld, entity: Entity) {
 }
 
 fn depart(world: &mut DeferredWorld, id: Entity) {
-    if world.get_resource::<Queue>().is_some_and(|queue| !queue.waiting.is_empty())
-        && let Some(state) = world.get_entity(id).ok().map(holdings).filter(|state| state.id.is_none())
+    if world
+        .get_resource::<Queue>()
+        .is_some_and(|queue| !queue.waiting.is_empty())
+        && let Some(state) = world
+            .get_entity(id)
+            .ok()
+            .map(holdings)
+            .filter(|state| state.id.is_none())
     {
         world.resource_mut::<Holders>().departed.insert(id, state);
     }
 }
 
 fn offer_parked_state(world: &mut DeferredWorld, entity: Entity) {
-    if world.get_resource::<Holders>().is_some_and(|holders| !holders.parked.is_empty()) {
-        world.commands().queue(move |world: &mut World| claim(world, entity));
+    if world
+        .get_resource::<Holders>()
+        .is_some_and(|holders| !holders.parked.is_empty())
+    {
+        world
+            .commands()
+            .queue(move |world: &mut World| claim(world, entity));
     }
 }
 
 /// The players that have loot state and no id. A save has room for one.
 pub(super) fn unnamed_players(world: &mut World) -> Vec<Entity> {
-    world.query_filtered::<Entity, (HasState, Without<LootId>, Without<LootTable>)>().iter(world).collect()
+    world
+        .query_filtered::<Entity, (HasState, Without<LootId>, Without<LootTable>)>()
+        .iter(world)
+        .collect()
 }
 
 /// Hands an entity the state that was kept for it. Progress that the game gave it itself is left alone.
 pub(super) fn claim(world: &mut World, entity: Entity) {
-    let Ok(id) = world.get_entity(entity).map(|entity| entity.get::<LootId>().cloned()) else { return };
-    if !world.resource::<Holders>().parked.contains_key(&id) || (id.is_none() && unnamed_players(world) != [entity]) {
+    let Ok(id) = world
+        .get_entity(entity)
+        .map(|entity| entity.get::<LootId>().cloned())
+    else {
+        return;
+    };
+    if !world.resource::<Holders>().parked.contains_key(&id)
+        || (id.is_none() && unnamed_players(world) != [entity])
+    {
         return;
     }
-    let Some(mut kept) = world.resource_mut::<Holders>().parked.remove(&id) else { return };
+    let Some(mut kept) = world.resource_mut::<Holders>().parked.remove(&id) else {
+        return;
+    };
     let mut entity = world.entity_mut(entity);
     // Without `Pity` the entity plays without it, and its counters wait.
     if let Some(mut pity) = entity.get_mut::<Pity>()
@@ -153,7 +210,10 @@ pub(super) fn claim(world: &mut World, entity: Entity) {
     world.resource_mut::<Holders>().park(kept);
 }
 
-fn fill<C: Component<Mutability = Mutable> + Default + PartialEq>(entity: &mut EntityWorldMut<'_>, kept: C) {
+fn fill<C: Component<Mutability = Mutable> + Default + PartialEq>(
+    entity: &mut EntityWorldMut<'_>,
+    kept: C,
+) {
     if entity.get::<C>().is_none_or(|own| *own == C::default()) {
         entity.insert(kept);
     }

@@ -25,7 +25,11 @@ impl Holder {
         let is_alive = |entity: &Entity| world.get_entity(*entity).is_ok();
         match (captured, &actor.id) {
             (Some(entity), _) if is_alive(&entity) => Self::Entity(entity),
-            (_, Some(id)) => world.resource::<Holders>().of(id).filter(is_alive).map_or(Self::Parked, Self::Entity),
+            (_, Some(id)) => world
+                .resource::<Holders>()
+                .of(id)
+                .filter(is_alive)
+                .map_or(Self::Parked, Self::Entity),
             (Some(entity), None) if has_state(actor) => Self::Departed(entity),
             _ => Self::Nobody,
         }
@@ -46,12 +50,18 @@ impl Holder {
 
     #[inline]
     pub(super) fn entity(self) -> Option<Entity> {
-        if let Self::Entity(entity) = self { Some(entity) } else { None }
+        if let Self::Entity(entity) = self {
+            Some(entity)
+        } else {
+            None
+        }
     }
 
     /// Gives a player the record that `skip_owned` needs, and with it any state that was kept for them.
     pub(super) fn start_owning(self, world: &mut World, parts: &Parts) {
-        if let Some(mut entity) = self.entity().and_then(|entity| world.get_entity_mut(entity).ok())
+        if let Some(mut entity) = self
+            .entity()
+            .and_then(|entity| world.get_entity_mut(entity).ok())
             && !parts.owned.is_on(entity.as_readonly())
         {
             entity.insert(OwnedItems::default());
@@ -60,25 +70,44 @@ impl Holder {
 
     /// Brings a captured actor up to date, since earlier rolls may have moved its state.
     #[inline]
-    pub(super) fn check_out(self, world: &World, parts: &Parts, actor: &mut Actor, needs_owned: bool) {
+    pub(super) fn check_out(
+        self,
+        world: &World,
+        parts: &Parts,
+        actor: &mut Actor,
+        needs_owned: bool,
+    ) {
         let kept = match self {
             Self::Entity(entity) => {
-                let Ok(entity) = world.get_entity(entity) else { return };
+                let Ok(entity) = world.get_entity(entity) else {
+                    return;
+                };
                 follow(&mut actor.pity, parts.pity.of(entity));
-                follow(&mut actor.owned, needs_owned.then(|| parts.owned.of(entity)).flatten());
+                follow(
+                    &mut actor.owned,
+                    needs_owned.then(|| parts.owned.of(entity)).flatten(),
+                );
                 match parts.forced.of(entity) {
                     None if actor.forced.is_empty() => {}
                     forced => actor.forced = forced.cloned().unwrap_or_default(),
                 }
                 return;
             }
-            Self::Parked => world.resource::<Holders>().parked.get(&actor.id).cloned().or_else(|| Some(default())),
+            Self::Parked => world
+                .resource::<Holders>()
+                .parked
+                .get(&actor.id)
+                .cloned()
+                .or_else(|| Some(default())),
             Self::Departed(entity) => world.resource::<Holders>().departed.get(&entity).cloned(),
             Self::Nobody => None,
         };
         if let Some(kept) = kept {
             actor.pity = actor.pity.take().map(|_| kept.pity.unwrap_or_default());
-            (actor.owned, actor.forced) = (kept.owned.or(needs_owned.then(OwnedItems::default)), kept.forced);
+            (actor.owned, actor.forced) = (
+                kept.owned.or(needs_owned.then(OwnedItems::default)),
+                kept.forced,
+            );
         }
     }
 
@@ -90,12 +119,20 @@ impl Holder {
                 if let Some(pity) = &actor.pity {
                     update(world, entity, pity);
                 }
-                if world.get_entity(entity).is_ok_and(|entity| parts.forced.is_on(entity)) {
+                if world
+                    .get_entity(entity)
+                    .is_ok_and(|entity| parts.forced.is_on(entity))
+                {
                     update(world, entity, &actor.forced);
                 }
             }
             Self::Parked => world.resource_mut::<Holders>().keep(actor.clone()),
-            Self::Departed(entity) => _ = world.resource_mut::<Holders>().departed.insert(entity, actor.clone()),
+            Self::Departed(entity) => {
+                _ = world
+                    .resource_mut::<Holders>()
+                    .departed
+                    .insert(entity, actor.clone())
+            }
             Self::Nobody => {}
         }
     }
@@ -110,8 +147,14 @@ impl Holder {
         items: impl Iterator<Item = ItemId>,
     ) {
         match self {
-            Self::Entity(entity) if world.get_entity(entity).is_ok_and(|entity| parts.owned.is_on(entity)) => {
-                let Some(mut owned) = world.get_mut::<OwnedItems>(entity) else { return };
+            Self::Entity(entity)
+                if world
+                    .get_entity(entity)
+                    .is_ok_and(|entity| parts.owned.is_on(entity)) =>
+            {
+                let Some(mut owned) = world.get_mut::<OwnedItems>(entity) else {
+                    return;
+                };
                 for item in items {
                     // Only a new item marks the component as changed.
                     if !owned.contains(item) {
@@ -141,7 +184,11 @@ fn follow<C: Clone>(copy: &mut Option<C>, original: Option<&C>) {
     }
 }
 
-fn update<C: Component<Mutability = Mutable> + Clone + PartialEq>(world: &mut World, entity: Entity, value: &C) {
+fn update<C: Component<Mutability = Mutable> + Clone + PartialEq>(
+    world: &mut World,
+    entity: Entity,
+    value: &C,
+) {
     if let Some(mut own) = world.get_mut::<C>(entity).filter(|own| **own != *value) {
         own.clone_from(value);
     }

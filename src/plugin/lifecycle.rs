@@ -17,7 +17,9 @@ pub(super) fn on_insert<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |insert: On![Insert, C], mut world: DeferredWorld| react(&mut world, insert.entity));
+    app.add_observer(move |insert: On![Insert, C], mut world: DeferredWorld| {
+        react(&mut world, insert.entity)
+    });
 }
 
 /// Runs `react` just before `C` is removed or its entity despawned.
@@ -25,7 +27,9 @@ pub(super) fn on_remove<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |remove: On![Remove, C], mut world: DeferredWorld| react(&mut world, remove.entity));
+    app.add_observer(move |remove: On![Remove, C], mut world: DeferredWorld| {
+        react(&mut world, remove.entity)
+    });
 }
 
 /// Runs `react` just before an entity with `C` is despawned.
@@ -33,7 +37,9 @@ pub(super) fn on_despawn<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |despawn: On![Despawn, C], mut world: DeferredWorld| react(&mut world, despawn.entity));
+    app.add_observer(move |despawn: On![Despawn, C], mut world: DeferredWorld| {
+        react(&mut world, despawn.entity)
+    });
 }
 
 /// Runs `react` just before `C` is replaced or removed, or its entity despawned.
@@ -41,5 +47,7 @@ pub(super) fn on_discard<C: Component>(
     app: &mut App,
     react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
 ) {
-    app.add_observer(move |discard: On![Discard, C], mut world: DeferredWorld| react(&mut world, discard.entity));
+    app.add_observer(move |discard: On![Discard, C], mut world: DeferredWorld| {
+        react(&mut world, discard.entity)
+    });
 }

@@ -9,8 +9,8 @@ use bevy::{
 };
 
 use super::{
-    DropTable, LootLibrary, TableDiagnostic, TableLoaded, TableRef, asset::table_path, loot::OddsCache,
-    report::Reports, run::LootLog,
+    DropTable, LootLibrary, TableDiagnostic, TableLoaded, TableRef, asset::table_path,
+    loot::OddsCache, report::Reports, run::LootLog,
 };
 use crate::{
     Diagnostics, Library,
@@ -41,7 +41,11 @@ struct Noticed {
 impl Sources {
     pub(super) fn notice(&mut self, handle: Handle<DropTable>) {
         if !self.paths.contains_key(&handle.id()) {
-            self.noticed.get_mut().unwrap_or_else(PoisonError::into_inner).handles.insert(handle);
+            self.noticed
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner)
+                .handles
+                .insert(handle);
         }
     }
 
@@ -54,7 +58,8 @@ impl Sources {
                 handle.path().map(table_path)
             }),
             TableRef::Path(path) => {
-                if library.table(*path).is_none() && !library.files().any(|file| file == path.file) {
+                if library.table(*path).is_none() && !library.files().any(|file| file == path.file)
+                {
                     noticed().files.insert(path.file);
                 }
                 Some(*path)
@@ -89,8 +94,17 @@ fn take_in(
     events: Option<Res<Messages<AssetEvent<DropTable>>>>,
     failures: Option<Res<Messages<AssetLoadFailedEvent<DropTable>>>>,
 ) -> LinkReport {
-    let noticed = std::mem::take(linking.sources.noticed.get_mut().unwrap_or_else(PoisonError::into_inner));
-    noticed.files.into_iter().for_each(|file| linking.library.0.expect(file));
+    let noticed = std::mem::take(
+        linking
+            .sources
+            .noticed
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner),
+    );
+    noticed
+        .files
+        .into_iter()
+        .for_each(|file| linking.library.0.expect(file));
     for handle in noticed.handles {
         match handle.path().map(table_path) {
             Some(path) => linking.name(handle.id(), path),
@@ -99,13 +113,20 @@ fn take_in(
     }
     let events: Vec<_> = events
         .iter()
-        .flat_map(|events| linking.sources.asset_events.read(events).copied().collect::<Vec<_>>())
+        .flat_map(|events| {
+            linking
+                .sources
+                .asset_events
+                .read(events)
+                .copied()
+                .collect::<Vec<_>>()
+        })
         .collect();
     for event in events {
         match event {
-            AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::LoadedWithDependencies { id } => {
-                linking.read(id)
-            }
+            AssetEvent::Added { id }
+            | AssetEvent::Modified { id }
+            | AssetEvent::LoadedWithDependencies { id } => linking.read(id),
             AssetEvent::Unused { id } => {
                 linking.sources.paths.remove(&id);
                 linking.sources.last_read.remove(&id);
@@ -115,7 +136,14 @@ fn take_in(
     }
     let failures: Vec<_> = failures
         .iter()
-        .flat_map(|failures| linking.sources.failures.read(failures).cloned().collect::<Vec<_>>())
+        .flat_map(|failures| {
+            linking
+                .sources
+                .failures
+                .read(failures)
+                .cloned()
+                .collect::<Vec<_>>()
+        })
         .collect();
     failures.iter().for_each(|failure| linking.fail(failure));
     if linking.library.is_settled() {
@@ -133,14 +161,24 @@ impl Linking<'_> {
 
     /// Gives the library an asset's content. One save may come here several times.
     fn read(&mut self, id: AssetId<DropTable>) {
-        let Some(DropTable { path, content }) = self.assets.as_ref().and_then(|assets| assets.get(id)).cloned() else {
+        let Some(DropTable { path, content }) = self
+            .assets
+            .as_ref()
+            .and_then(|assets| assets.get(id))
+            .cloned()
+        else {
             return;
         };
         self.name(id, path);
         let Some(content) = content else { return };
-        let loaded =
-            self.server.as_ref().and_then(|server| server.get_id_handle(id)).filter(|handle| handle.path().is_some());
-        self.sources.held.extend(loaded.map(|handle| (path.file, handle)));
+        let loaded = self
+            .server
+            .as_ref()
+            .and_then(|server| server.get_id_handle(id))
+            .filter(|handle| handle.path().is_some());
+        self.sources
+            .held
+            .extend(loaded.map(|handle| (path.file, handle)));
         let is_repeat = match (self.sources.last_read.insert(id, content.clone()), &content) {
             (Some(Ok(before)), Ok(now)) => before.is_same_as(now),
             (Some(Err(before)), Err(now)) => before == *now,
@@ -162,14 +200,19 @@ impl Linking<'_> {
         }
         self.hold(path.file);
         match &failure.error {
-            AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
-                self.library.0.mark_unreadable(path.file, "there is no such file")
-            }
+            AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => self
+                .library
+                .0
+                .mark_unreadable(path.file, "there is no such file"),
             // Bevy gives up on the whole file when a label is missing, and leaves it loading for ever.
-            AssetLoadError::MissingLabel { .. } => {
-                self.server.iter().for_each(|server| server.reload(failure.path.without_label().into_owned()))
-            }
-            error => self.library.0.mark_unreadable(path.file, error.to_string().lines().next().unwrap_or_default()),
+            AssetLoadError::MissingLabel { .. } => self
+                .server
+                .iter()
+                .for_each(|server| server.reload(failure.path.without_label().into_owned())),
+            error => self.library.0.mark_unreadable(
+                path.file,
+                error.to_string().lines().next().unwrap_or_default(),
+            ),
         }
     }
 
@@ -178,10 +221,17 @@ impl Linking<'_> {
         if self.sources.held.contains_key(&file) {
             return None;
         }
-        let server = self.server.as_ref().filter(|_| self.assets.is_some()).ok_or("the app has no `AssetPlugin`");
-        let path =
-            AssetPath::try_parse(file.as_str()).ok().filter(|path| !path.is_unapproved() && path.label().is_none());
-        let path = path.filter(|_| !file.as_str().is_empty()).ok_or("it is not a path inside the asset folder");
+        let server = self
+            .server
+            .as_ref()
+            .filter(|_| self.assets.is_some())
+            .ok_or("the app has no `AssetPlugin`");
+        let path = AssetPath::try_parse(file.as_str())
+            .ok()
+            .filter(|path| !path.is_unapproved() && path.label().is_none());
+        let path = path
+            .filter(|_| !file.as_str().is_empty())
+            .ok_or("it is not a path inside the asset folder");
         match server.and_then(|server| Ok(server.load(path?))) {
             Ok(handle) => Some(self.sources.held.entry(file).or_insert(handle).id()),
             Err(reason) => {
@@ -193,7 +243,12 @@ impl Linking<'_> {
 
     /// Says whether any file was new. One that the game had loaded already may name more.
     fn request_awaited(&mut self) -> bool {
-        let requested: Vec<_> = self.library.awaited().into_iter().filter_map(|file| self.hold(file)).collect();
+        let requested: Vec<_> = self
+            .library
+            .awaited()
+            .into_iter()
+            .filter_map(|file| self.hold(file))
+            .collect();
         requested.iter().for_each(|id| self.read(*id));
         !requested.is_empty()
     }
@@ -218,8 +273,11 @@ fn publish(
     if report.published.is_empty() {
         return;
     }
-    let published: Vec<_> =
-        report.published.into_iter().map(|Published { table, replaced }| TableLoaded { table, replaced }).collect();
+    let published: Vec<_> = report
+        .published
+        .into_iter()
+        .map(|Published { table, replaced }| TableLoaded { table, replaced })
+        .collect();
     if let Some(log) = log.as_mut().and_then(|log| log.0.as_mut()) {
         published
             .iter()

@@ -55,7 +55,10 @@ impl OddsCache {
     const MOST_KEPT: usize = 256;
 
     pub(super) fn clear(&mut self) {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
+        self.0
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
     }
 }
 
@@ -69,7 +72,9 @@ impl Loot<'_> {
         let table = table.into();
         match (self.sources.resolve(&table, &self.library), table) {
             (Some(path), _) => self.library.status(path),
-            (None, TableRef::Handle(handle)) if handle == Handle::default() => TableStatus::Failed(no_table(NO_ASSET)),
+            (None, TableRef::Handle(handle)) if handle == Handle::default() => {
+                TableStatus::Failed(no_table(NO_ASSET))
+            }
             (None, _) => TableStatus::Loading,
         }
     }
@@ -86,7 +91,11 @@ impl Loot<'_> {
 
     /// The errors that stand in any file. Each goes when its file is mended.
     pub fn errors(&self) -> Diagnostics {
-        self.library.diagnostics().into_iter().filter(Diagnostic::is_error).collect()
+        self.library
+            .diagnostics()
+            .into_iter()
+            .filter(Diagnostic::is_error)
+            .collect()
     }
 
     /// What the loaded `items` lists say of an item: its name, rarity, value and bag.
@@ -118,13 +127,25 @@ impl Loot<'_> {
     ///
     /// A player with none of this crate's components is known from the frame after it is first asked about.
     pub fn encounter(&self, player: impl Into<Option<Entity>>) -> Encounter {
-        let players = player.into().map(|player| self.roster.actor(player)).into_iter().collect();
-        Encounter { world: self.roster.world.clone(), players, ..default() }
+        let players = player
+            .into()
+            .map(|player| self.roster.actor(player))
+            .into_iter()
+            .collect();
+        Encounter {
+            world: self.roster.world.clone(),
+            players,
+            ..default()
+        }
     }
 
     /// The in-game list for a player: long-run odds with their facts and pity, without hidden and global rules.
     #[doc(alias = "bestiary", alias = "drop rates")]
-    pub fn odds(&self, table: impl Into<TableRef>, player: impl Into<Option<Entity>>) -> Option<Arc<Odds>> {
+    pub fn odds(
+        &self,
+        table: impl Into<TableRef>,
+        player: impl Into<Option<Entity>>,
+    ) -> Option<Arc<Odds>> {
         self.odds_with(table, &self.encounter(player), OddsOptions::bestiary())
     }
 
@@ -138,12 +159,22 @@ impl Loot<'_> {
         options: OddsOptions,
     ) -> Option<Arc<Odds>> {
         let table = self.table(table)?;
-        let killer = encounter.players.first().and_then(|killer| killer.id.as_ref());
+        let killer = encounter
+            .players
+            .first()
+            .and_then(|killer| killer.id.as_ref());
         // Past the horizon no rule can tell one count from another, so they share an answer.
-        let options = options.after_kills(self.state().kills(table.id(), killer).min(table.0.footprint.kills_horizon));
+        let options = options.after_kills(
+            self.state()
+                .kills(table.id(), killer)
+                .min(table.0.footprint.kills_horizon),
+        );
         let question = (table.path(), encounter.clone(), options);
         let cache = || self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(&question).filter(|odds| odds.table().is_same(table)) {
+        if let Some(known) = cache()
+            .get(&question)
+            .filter(|odds| odds.table().is_same(table))
+        {
             return Some(known.clone());
         }
         let odds = Arc::new(table.odds_with(encounter, options));
@@ -158,7 +189,9 @@ impl Loot<'_> {
     /// A player's meter for each counter of a table: the misses so far, the next chance, and the draws to go.
     #[doc(alias = "pity meter")]
     pub fn pity(&self, table: impl Into<TableRef>, player: Entity) -> Vec<PityOdds> {
-        self.odds(table, player).map(|odds| odds.pity.clone()).unwrap_or_default()
+        self.odds(table, player)
+            .map(|odds| odds.pity.clone())
+            .unwrap_or_default()
     }
 
     /// What is left of a pool that `table` defines or includes.
@@ -188,8 +221,17 @@ impl Loot<'_> {
         let table = self.table(table).filter(|_| self.run.own_rng.is_none())?;
         let mut encounter = encounter.clone();
         // The first real drop would start this record.
-        encounter.players.iter_mut().for_each(|player| player.owned = Some(player.owned.take().unwrap_or_default()));
-        Some(self.run.roller.look_ahead(table, &encounter).take(kills).collect())
+        encounter
+            .players
+            .iter_mut()
+            .for_each(|player| player.owned = Some(player.owned.take().unwrap_or_default()));
+        Some(
+            self.run
+                .roller
+                .look_ahead(table, &encounter)
+                .take(kills)
+                .collect(),
+        )
     }
 }
 

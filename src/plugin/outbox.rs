@@ -16,7 +16,9 @@ pub(super) struct Outbox {
 }
 
 fn is_observed<E: Event>(world: &World) -> bool {
-    world.event_key::<E>().is_some_and(|key| world.observers().try_get_observers(key).is_some())
+    world
+        .event_key::<E>()
+        .is_some_and(|key| world.observers().try_get_observers(key).is_some())
 }
 
 impl Outbox {
@@ -24,7 +26,9 @@ impl Outbox {
     pub(super) fn open(&mut self, world: &World) -> usize {
         const UNOBSERVED: usize = 64;
         self.may_change_drops = is_observed::<BeforeDrops>(world);
-        let is_observed = self.may_change_drops || is_observed::<DropEvent>(world) || is_observed::<LootRolled>(world);
+        let is_observed = self.may_change_drops
+            || is_observed::<DropEvent>(world)
+            || is_observed::<LootRolled>(world);
         if is_observed { 1 } else { UNOBSERVED }
     }
 
@@ -37,28 +41,60 @@ impl Outbox {
         table: &Table,
         bench: &mut Bench,
     ) {
-        let Bench { encounter, rolled, holders, .. } = bench;
-        let (source, killer, occasion, position) = (death.target(), death.killer(), death.occasion, death.position);
+        let Bench {
+            encounter,
+            rolled,
+            holders,
+            ..
+        } = bench;
+        let (source, killer, occasion, position) = (
+            death.target(),
+            death.killer(),
+            death.occasion,
+            death.position,
+        );
         let (path, table_id, roll) = (table.path(), table.id(), rolled.id);
         if self.may_change_drops {
             let stacks = std::mem::take(&mut rolled.stacks);
-            let mut before = BeforeDrops { source, killer, table: path, occasion, stacks };
+            let mut before = BeforeDrops {
+                source,
+                killer,
+                table: path,
+                occasion,
+                stacks,
+            };
             world.trigger_ref(&mut before);
             rolled.stacks = before.stacks;
             rolled.stacks.retain(|stack| stack.amount > 0);
         }
         for (index, (holder, actor)) in holders.iter().zip(&encounter.players).enumerate() {
-            let items = rolled.stacks.iter().filter(|stack| stack.player == index).map(|stack| stack.item);
+            let items = rolled
+                .stacks
+                .iter()
+                .filter(|stack| stack.player == index)
+                .map(|stack| stack.item);
             holder.note_owned(world, parts, actor, items);
         }
 
         let stacks = rolled.stacks.len();
         self.drops.extend(rolled.stacks.drain(..).map(|stack| {
-            let Stack { item, amount, rarity, player, props, pity, hidden, global } = stack;
+            let Stack {
+                item,
+                amount,
+                rarity,
+                player,
+                props,
+                pity,
+                hidden,
+                global,
+            } = stack;
             DropEvent {
                 source,
                 killer,
-                recipient: death.players.get(player).map_or(killer, |player| player.entity),
+                recipient: death
+                    .players
+                    .get(player)
+                    .map_or(killer, |player| player.entity),
                 table: path,
                 table_id,
                 roll,
@@ -94,7 +130,10 @@ impl Outbox {
     }
 }
 
-fn send<E: Message + Clone + for<'a> Event<Trigger<'a>: Default>>(world: &mut World, events: &mut Vec<E>) {
+fn send<E: Message + Clone + for<'a> Event<Trigger<'a>: Default>>(
+    world: &mut World,
+    events: &mut Vec<E>,
+) {
     if is_observed::<E>(world) {
         // Messages first, since an observer may edit the event that it is given.
         world.write_message_batch(events.iter().cloned());
@@ -111,7 +150,12 @@ impl Waiting {
         LootRolled {
             source: self.target(),
             killer: self.killer(),
-            party: self.players.iter().skip(1).filter_map(|player| player.entity).collect(),
+            party: self
+                .players
+                .iter()
+                .skip(1)
+                .filter_map(|player| player.entity)
+                .collect(),
             table,
             roll: None,
             occasion: self.occasion,

@@ -25,7 +25,10 @@ impl<C> Copy for Part<C> {}
 
 impl<C: Component> Part<C> {
     fn new(world: &mut World) -> Self {
-        Self { id: world.register_component::<C>(), component: PhantomData }
+        Self {
+            id: world.register_component::<C>(),
+            component: PhantomData,
+        }
     }
 
     #[inline]
@@ -35,7 +38,11 @@ impl<C: Component> Part<C> {
 
     #[inline]
     pub(super) fn of(self, entity: EntityRef<'_>) -> Option<&C> {
-        if self.is_on(entity) { entity.get() } else { None }
+        if self.is_on(entity) {
+            entity.get()
+        } else {
+            None
+        }
     }
 }
 
@@ -66,6 +73,12 @@ impl Parts {
     /// Those that an [`Actor`](crate::Actor) is made from.
     #[inline]
     pub(super) fn of_actors(&self) -> [ComponentId; 5] {
-        [self.id.id, self.facts.id, self.pity.id, self.owned.id, self.forced.id]
+        [
+            self.id.id,
+            self.facts.id,
+            self.pity.id,
+            self.owned.id,
+            self.forced.id,
+        ]
     }
 }

@@ -58,7 +58,10 @@ impl Waiting {
     #[inline]
     pub(super) fn target(&self) -> Entity {
         let opener = || self.killer().filter(|_| self.occasion != Occasion::Death);
-        self.source.entity.or_else(opener).unwrap_or(Entity::PLACEHOLDER)
+        self.source
+            .entity
+            .or_else(opener)
+            .unwrap_or(Entity::PLACEHOLDER)
     }
 }
 
@@ -87,7 +90,12 @@ impl Wanted {
     }
 
     pub(super) fn find(&self, world: &mut World) -> Result<Table, NotRolled> {
-        let ready = |world: &World| world.resource::<LootLibrary>().table(self.path(world)?).cloned();
+        let ready = |world: &World| {
+            world
+                .resource::<LootLibrary>()
+                .table(self.path(world)?)
+                .cloned()
+        };
         if let Some(table) = ready(world) {
             return Ok(table);
         }
@@ -101,9 +109,13 @@ impl Wanted {
             (Some(TableStatus::Failed(errors)), _) => Err(NotRolled::Failed(errors)),
             (Some(_), _) => Err(NotRolled::Loading),
             (None, Self::Bag(_)) if !library.is_settled() => Err(NotRolled::Loading),
-            (None, Self::Bag(item)) => fail(&format!("no loaded `items` list says what `{item}` opens")),
+            (None, Self::Bag(item)) => {
+                fail(&format!("no loaded `items` list says what `{item}` opens"))
+            }
             (None, Self::Table(TableRef::Handle(handle)))
-                if world.get_resource::<AssetServer>().is_some_and(|server| server.load_state(handle).is_loading()) =>
+                if world
+                    .get_resource::<AssetServer>()
+                    .is_some_and(|server| server.load_state(handle).is_loading()) =>
             {
                 Err(NotRolled::Loading)
             }

@@ -35,7 +35,9 @@ pub(super) fn roll_waiting(world: &mut World, mut bench: Local<Bench>, mut outbo
         let mut latest: Option<(Wanted, Table)> = None;
         left -= batch;
         for _ in 0..batch {
-            let Some(mut next) = world.resource_mut::<Queue>().waiting.pop_front() else { break };
+            let Some(mut next) = world.resource_mut::<Queue>().waiting.pop_front() else {
+                break;
+            };
             let table = match &mut latest {
                 Some((wanted, table)) if *wanted == next.table => table,
                 latest => match next.table.find(world) {
@@ -64,7 +66,10 @@ pub(super) fn roll_waiting(world: &mut World, mut bench: Local<Bench>, mut outbo
 
 impl Bench {
     pub(super) fn for_offers() -> Self {
-        Self { is_for_offers: true, ..default() }
+        Self {
+            is_for_offers: true,
+            ..default()
+        }
     }
 
     /// Rolls with the counters as they are now, and writes them back. It takes the facts and actors out of `waiting`.
@@ -77,9 +82,15 @@ impl Bench {
         waiting: &mut Waiting,
         table: &Table,
     ) {
-        let Self { encounter, rolled, holders, is_for_offers } = self;
+        let Self {
+            encounter,
+            rolled,
+            holders,
+            is_for_offers,
+        } = self;
         let needs_owned = table.0.footprint.uses.skip_owned;
-        (encounter.occasion, encounter.world) = (waiting.occasion, std::mem::take(&mut waiting.world));
+        (encounter.occasion, encounter.world) =
+            (waiting.occasion, std::mem::take(&mut waiting.world));
         encounter.players.clear();
         holders.clear();
         for player in &mut waiting.players {
@@ -98,7 +109,8 @@ impl Bench {
         waiting.source.entity = waiting.source.entity.or(source_holder.entity());
         // What killed itself must not be forced twice, nor have its counters written over by a stale copy.
         let is_same = |(holder, player): (&Holder, &Actor)| {
-            *holder == source_holder && (*holder != Holder::Parked || player.id == encounter.source.id)
+            *holder == source_holder
+                && (*holder != Holder::Parked || player.id == encounter.source.id)
         };
         if source_holder != Holder::Nobody && holders.iter().zip(&encounter.players).any(is_same) {
             (encounter.source.forced, source_holder) = (default(), Holder::Nobody);
@@ -107,7 +119,9 @@ impl Bench {
         let withheld = is_for_offers.then(|| withhold_forced(encounter, table));
         Run::roll(world, records, table, encounter, waiting.clock, rolled);
         if let Some(withheld) = withheld {
-            actors(encounter).zip(withheld).for_each(|(actor, forced)| actor.forced = forced);
+            actors(encounter)
+                .zip(withheld)
+                .for_each(|(actor, forced)| actor.forced = forced);
         }
 
         source_holder.check_in(world, parts, &encounter.source);
@@ -133,12 +147,25 @@ fn withhold_forced(encounter: &mut Encounter, table: &Table) -> Vec<ForcedDrops>
 impl Waiting {
     fn release(&mut self, world: &mut World, errors: Diagnostics) -> LootRolled {
         let table = self.table.path(world);
-        if world.resource_mut::<Run>().told.insert(Notice::Failed(table)) {
+        if world
+            .resource_mut::<Run>()
+            .told
+            .insert(Notice::Failed(table))
+        {
             let reported = world.resource::<LootLibrary>().diagnostics();
-            errors.iter().filter(|error| !reported.contains(error)).for_each(|error| error!("{error}"));
-            warn!("{} drops nothing, since its table has errors", self.target());
+            errors
+                .iter()
+                .filter(|error| !reported.contains(error))
+                .for_each(|error| error!("{error}"));
+            warn!(
+                "{} drops nothing, since its table has errors",
+                self.target()
+            );
         }
         let source_facts = self.source.take_actor().facts;
-        LootRolled { error: Some(errors), ..self.summary(table, source_facts) }
+        LootRolled {
+            error: Some(errors),
+            ..self.summary(table, source_facts)
+        }
     }
 }

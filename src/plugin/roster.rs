@@ -14,8 +14,18 @@ use crate::{
 };
 
 /// Monsters are left out, however many there are, unless they keep pity or are asked about.
-type IsPlayer =
-    Or<(With<Pity>, (Or<(With<LootFacts>, With<LootId>, With<OwnedItems>, With<ForcedDrops>)>, Without<LootTable>))>;
+type IsPlayer = Or<(
+    With<Pity>,
+    (
+        Or<(
+            With<LootFacts>,
+            With<LootId>,
+            With<OwnedItems>,
+            With<ForcedDrops>,
+        )>,
+        Without<LootTable>,
+    ),
+)>;
 
 #[derive(Resource)]
 pub(super) struct Roster {
@@ -51,7 +61,10 @@ impl Roster {
     pub(super) fn actor(&self, entity: Entity) -> Actor {
         let known = self.members.get(&entity).and_then(Option::as_ref);
         known.map(|member| member.actor.clone()).unwrap_or_else(|| {
-            self.asked_about.lock().unwrap_or_else(PoisonError::into_inner).push(entity);
+            self.asked_about
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(entity);
             Actor::default()
         })
     }
@@ -63,9 +76,19 @@ impl Roster {
 
 pub(super) fn refresh(world: &mut World) {
     let mut roster = std::mem::take(&mut *world.resource_mut::<Roster>());
-    let asked_about = std::mem::take(roster.asked_about.get_mut().unwrap_or_else(PoisonError::into_inner));
+    let asked_about = std::mem::take(
+        roster
+            .asked_about
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner),
+    );
     roster.players.clear();
-    roster.players.extend(roster.query.get_or_insert_with(|| world.query_filtered()).iter(world));
+    roster.players.extend(
+        roster
+            .query
+            .get_or_insert_with(|| world.query_filtered())
+            .iter(world),
+    );
     for entity in roster.players.iter().copied().chain(asked_about) {
         roster.members.entry(entity).or_default();
     }
@@ -73,15 +96,27 @@ pub(super) fn refresh(world: &mut World) {
     let (since, now) = (roster.refreshed, world.increment_change_tick());
     let capture = world.resource::<Capture>();
     roster.members.retain(|&id, member| {
-        let Ok(entity) = world.get_entity(id) else { return false };
+        let Ok(entity) = world.get_entity(id) else {
+            return false;
+        };
         let archetype = entity.archetype().id();
-        let is_changed =
-            |component| entity.get_change_ticks_by_id(component).is_some_and(|ticks| ticks.is_changed(since, now));
-        if member.as_ref().is_none_or(|member| member.archetype != archetype)
+        let is_changed = |component| {
+            entity
+                .get_change_ticks_by_id(component)
+                .is_some_and(|ticks| ticks.is_changed(since, now))
+        };
+        if member
+            .as_ref()
+            .is_none_or(|member| member.archetype != archetype)
             || capture.watched.iter().copied().any(is_changed)
         {
-            *member =
-                Some(Member { actor: Actor { owned: entity.get().cloned(), ..capture.actor(entity) }, archetype });
+            *member = Some(Member {
+                actor: Actor {
+                    owned: entity.get().cloned(),
+                    ..capture.actor(entity)
+                },
+                archetype,
+            });
         }
         true
     });

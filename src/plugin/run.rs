@@ -38,7 +38,10 @@ impl LootLog {
 
     /// Takes the lines so far, to append to a file. The log goes on from them.
     pub fn take_text(&mut self) -> String {
-        self.0.as_mut().map(PlaytestLog::take_text).unwrap_or_default()
+        self.0
+            .as_mut()
+            .map(PlaytestLog::take_text)
+            .unwrap_or_default()
     }
 }
 
@@ -48,10 +51,13 @@ type LendRng = dyn FnMut(&mut World, &mut dyn FnMut(Option<&mut dyn Rng>)) + Sen
 pub(super) struct OwnRng(Box<LendRng>);
 
 impl OwnRng {
-    pub(super) fn new<R: Component<Mutability = Mutable> + Rng, F: QueryFilter + 'static>() -> Self {
+    pub(super) fn new<R: Component<Mutability = Mutable> + Rng, F: QueryFilter + 'static>() -> Self
+    {
         let mut query: Option<QueryState<&'static mut R, F>> = None;
         Self(Box::new(move |world, roll| {
-            let found = query.get_or_insert_with(|| world.query_filtered()).single_mut(world);
+            let found = query
+                .get_or_insert_with(|| world.query_filtered())
+                .single_mut(world);
             roll(found.ok().map(|rng| rng.into_inner() as &mut dyn Rng));
         }))
     }
@@ -76,8 +82,13 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) fn of(world: &World) -> Self {
-        let receipts = world.get_resource::<LootSettings>().is_some_and(|settings| settings.receipts);
-        Self { receipts, log: world.contains_resource::<LootLog>() }
+        let receipts = world
+            .get_resource::<LootSettings>()
+            .is_some_and(|settings| settings.receipts);
+        Self {
+            receipts,
+            log: world.contains_resource::<LootLog>(),
+        }
     }
 }
 
@@ -90,7 +101,11 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn new(state: LootState, own_rng: Option<OwnRng>) -> Self {
-        Self { roller: state.into(), own_rng, told: HashSet::default() }
+        Self {
+            roller: state.into(),
+            own_rng,
+            told: HashSet::default(),
+        }
     }
 
     /// Rolls at the time `clock`, which a death that waited for its table has kept. `result` keeps its buffers.
@@ -103,14 +118,21 @@ impl Run {
         clock: f64,
         result: &mut Rolled,
     ) {
-        let log = if records.log { world.get_resource_mut::<LootLog>() } else { None };
+        let log = if records.log {
+            world.get_resource_mut::<LootLog>()
+        } else {
+            None
+        };
         let mut log = log.map(|mut log| std::mem::take(&mut *log));
         let mut roll = |run: &mut Self, rng: Option<&mut dyn Rng>| {
             let roller = &mut run.roller;
             let now = roller.state().clock();
             roller.state_mut().set_clock(clock);
             roller.set_receipts(records.receipts);
-            let log = log.as_mut().map(|log| log.0.get_or_insert_with(|| PlaytestLog::new(roller.state())));
+            let log = log.as_mut().map(|log| {
+                log.0
+                    .get_or_insert_with(|| PlaytestLog::new(roller.state()))
+            });
             match (log, rng) {
                 (None, None) => roller.roll(table, encounter),
                 (None, Some(rng)) => roller.roll_with(table, encounter, rng),
@@ -149,11 +171,23 @@ impl Run {
                 name()
             );
         }
-        if let Some(fact) = rolled.mistyped_fact.filter(|fact| self.told.insert(Notice::Mistyped(*fact))) {
-            warn!("the game set the fact {fact:?} to another type than {} declares, so its default is used", name());
+        if let Some(fact) = rolled
+            .mistyped_fact
+            .filter(|fact| self.told.insert(Notice::Mistyped(*fact)))
+        {
+            warn!(
+                "the game set the fact {fact:?} to another type than {} declares, so its default is used",
+                name()
+            );
         }
-        if let Some(limit) = rolled.cut_short.filter(|_| self.told.insert(Notice::CutShort(table))) {
-            warn!("a roll of {} was cut short: a formula passed {limit}", name());
+        if let Some(limit) = rolled
+            .cut_short
+            .filter(|_| self.told.insert(Notice::CutShort(table)))
+        {
+            warn!(
+                "a roll of {} was cut short: a formula passed {limit}",
+                name()
+            );
         }
     }
 }

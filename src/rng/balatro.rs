@@ -15,7 +15,10 @@ impl Balatro {
     /// The stream `name` of the run `seed`.
     pub fn new(seed: impl Into<Seed>, name: &str) -> Self {
         let seed = seed.into();
-        Self { state: hash(&format!("{name}{seed}")), hashed_seed: hash(seed.as_str()) }
+        Self {
+            state: hash(&format!("{name}{seed}")),
+            hashed_seed: hash(seed.as_str()),
+        }
     }
 
     /// The next draw, from 0 up to, but not including, 1.
@@ -30,7 +33,10 @@ impl Balatro {
     }
 
     pub(crate) fn at(self, position: Option<f64>) -> Self {
-        Self { state: position.unwrap_or(self.state), ..self }
+        Self {
+            state: position.unwrap_or(self.state),
+            ..self
+        }
     }
 }
 
@@ -63,7 +69,11 @@ fn first_luajit_output(mut seed: f64) -> f64 {
     let mut output = 0;
     for [k, q, s] in WORDS {
         seed = seed * PI + E;
-        let mut z = if seed.is_nan() { NAN_BITS } else { seed.to_bits() };
+        let mut z = if seed.is_nan() {
+            NAN_BITS
+        } else {
+            seed.to_bits()
+        };
         if z < 1 << (64 - k) {
             z += 1 << (64 - k);
         }
@@ -82,20 +92,27 @@ mod tests {
     use super::*;
 
     fn vectors(section: &str) -> Vec<Value> {
-        let all: Value = serde_json::from_str(include_str!("../../tests/fixtures/generators.json")).unwrap();
+        let all: Value =
+            serde_json::from_str(include_str!("../../tests/fixtures/generators.json")).unwrap();
         all[section].as_array().unwrap().clone()
     }
 
     #[track_caller]
     fn assert_same(found: f64, expected: &Value) {
         let expected: f64 = expected.as_str().unwrap().parse().unwrap();
-        assert!(found == expected || (found.is_nan() && expected.is_nan()), "{found} is not {expected}");
+        assert!(
+            found == expected || (found.is_nan() && expected.is_nan()),
+            "{found} is not {expected}"
+        );
     }
 
     #[test]
     fn streams_match_luajit() {
         for vector in vectors("streams") {
-            let mut stream = Balatro::new(vector["seed"].as_str().unwrap(), vector["key"].as_str().unwrap());
+            let mut stream = Balatro::new(
+                vector["seed"].as_str().unwrap(),
+                vector["key"].as_str().unwrap(),
+            );
             assert_same(stream.hashed_seed, &vector["hashed_seed"]);
             assert_same(stream.state, &vector["hash"]);
             for draw in 0..8 {
@@ -103,7 +120,9 @@ mod tests {
                 assert_same(stream.state, &vector["state"][draw]);
             }
             assert_same(
-                (8..1000).map(|_| stream.next_unit()).fold(0.0, |_, last| last),
+                (8..1000)
+                    .map(|_| stream.next_unit())
+                    .fold(0.0, |_, last| last),
                 &vector["pseudorandom_1000th"],
             );
         }
@@ -112,7 +131,10 @@ mod tests {
     #[test]
     fn rounding_matches_luajit() {
         for vector in vectors("rounding") {
-            assert_same(round_to_13_decimals(vector["x"].as_str().unwrap().parse().unwrap()), &vector["rounded"]);
+            assert_same(
+                round_to_13_decimals(vector["x"].as_str().unwrap().parse().unwrap()),
+                &vector["rounded"],
+            );
         }
     }
 }

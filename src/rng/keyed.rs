@@ -25,7 +25,9 @@ impl StreamKey {
     /// Takes the hashes of the three texts.
     #[inline]
     pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {
-        let with = |key: u64, id: Option<u64>, role: u64| id.map_or(key, |id| mix(mix(key.wrapping_add(role)) ^ id));
+        let with = |key: u64, id: Option<u64>, role: u64| {
+            id.map_or(key, |id| mix(mix(key.wrapping_add(role)) ^ id))
+        };
         Self(with(with(name, recipient, 1), source, 2))
     }
 }
@@ -33,13 +35,19 @@ impl StreamKey {
 impl Keyed {
     /// The generator behind the choices of a stream's roll number `roll`, from 0, when nobody has a `LootId`.
     pub fn new(seed: impl Into<Seed>, stream: &str, roll: u64) -> Self {
-        Self::for_roll(seed.into().key(), StreamKey::new(hash_text(stream), None, None), roll)
+        Self::for_roll(
+            seed.into().key(),
+            StreamKey::new(hash_text(stream), None, None),
+            roll,
+        )
     }
 
     #[inline]
     pub(crate) fn for_roll(seed: u64, stream: StreamKey, roll: u64) -> Self {
         let start = mix(seed.rotate_left(32) ^ stream.0);
-        Self { state: mix(start.wrapping_add(roll.wrapping_mul(GOLDEN_GAMMA))) }
+        Self {
+            state: mix(start.wrapping_add(roll.wrapping_mul(GOLDEN_GAMMA))),
+        }
     }
 
     /// A uniform number below `bound`, which takes no output if `bound` is 1. It does not branch on that, since a
@@ -55,7 +63,9 @@ impl Keyed {
     /// The stream for amounts and props that goes with a roll's choices.
     #[inline]
     pub(crate) fn details(&self) -> Self {
-        Self { state: self.state ^ 0x6A09_E667_F3BC_C908 }
+        Self {
+            state: self.state ^ 0x6A09_E667_F3BC_C908,
+        }
     }
 }
 

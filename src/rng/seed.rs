@@ -12,7 +12,11 @@ use crate::hash::hash_text;
 
 /// A number or a text code. The number 42 and the code `"42"` are one seed; letter case matters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect), reflect(opaque, Clone, Debug, PartialEq, Hash))]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy::reflect::Reflect),
+    reflect(opaque, Clone, Debug, PartialEq, Hash)
+)]
 #[serde(from = "String", into = "String")]
 pub struct Seed {
     code: Arc<str>,
@@ -26,7 +30,10 @@ impl Seed {
     pub fn random() -> Self {
         const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
         let bits = RandomState::new().hash_one(());
-        (0..8).map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize % 32])).collect::<String>().into()
+        (0..8)
+            .map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize % 32]))
+            .collect::<String>()
+            .into()
     }
 
     /// The seed as a player would type it.
@@ -46,7 +53,10 @@ impl Seed {
 
 impl From<&str> for Seed {
     fn from(code: &str) -> Self {
-        Self { code: code.into(), key: hash_text(code) }
+        Self {
+            code: code.into(),
+            key: hash_text(code),
+        }
     }
 }
 

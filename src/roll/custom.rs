@@ -13,7 +13,14 @@ use crate::{
 impl Run<'_> {
     pub(super) fn custom(&mut self, custom: &Custom, scope: &Scope<'_>) {
         if let Some(code) = &custom.code {
-            code.roll(&mut CustomRoll { custom, host: &mut Host { run: self, custom, scope } });
+            code.roll(&mut CustomRoll {
+                custom,
+                host: &mut Host {
+                    run: self,
+                    custom,
+                    scope,
+                },
+            });
         }
     }
 }
@@ -34,15 +41,24 @@ impl CustomHost for Host<'_, '_> {
     }
 
     fn chance(&mut self, chance: f64) -> bool {
-        self.run.dice.chance(self.scope.stream, Fraction::Float(chance))
+        self.run
+            .dice
+            .chance(self.scope.stream, Fraction::Float(chance))
     }
 
     fn step(&mut self, step: CustomStep) -> bool {
         let dropped = self.run.rolled.stacks.len();
         match step {
-            CustomStep::Run(index) => drop(self.custom.rules.get(index).map(|rule| self.run.rule(rule, self.scope))),
+            CustomStep::Run(index) => drop(
+                self.custom
+                    .rules
+                    .get(index)
+                    .map(|rule| self.run.rule(rule, self.scope)),
+            ),
             CustomStep::Drop(..) if dropped >= self.scope.stop_at || self.run.is_halted => {}
-            CustomStep::Drop(item, amount) => self.run.drop_item(&ItemDrop::plain(item, amount), self.scope),
+            CustomStep::Drop(item, amount) => self
+                .run
+                .drop_item(&ItemDrop::plain(item, amount), self.scope),
         }
         self.run.rolled.stacks.len() > dropped
     }

@@ -22,7 +22,10 @@ impl Stream {
     /// The side stream for amounts and props, which never moves the choices.
     #[inline]
     pub(super) fn details(self) -> Self {
-        Self { is_details: true, ..self }
+        Self {
+            is_details: true,
+            ..self
+        }
     }
 }
 
@@ -58,28 +61,68 @@ impl<'a> Dice<'a> {
         mut own: Option<&'a mut dyn Rng>,
     ) -> Self {
         open.clear();
-        let seed = own.as_mut().map_or(streams.seed.key(), |rng| rng.next_u64());
-        Self { streams, open, own, seed }
+        let seed = own
+            .as_mut()
+            .map_or(streams.seed.key(), |rng| rng.next_u64());
+        Self {
+            streams,
+            open,
+            own,
+            seed,
+        }
     }
 
     /// A stream moves on by one for each roll that opens it, however much that roll draws.
     #[inline]
-    pub(super) fn open(&mut self, name: &str, name_hash: u64, Holders { recipient, source }: Holders<'_>) -> Stream {
+    pub(super) fn open(
+        &mut self,
+        name: &str,
+        name_hash: u64,
+        Holders { recipient, source }: Holders<'_>,
+    ) -> Stream {
         let (slot, key, stream) = self.streams.find(name, name_hash, recipient, source);
-        if self.open.get(stream.last_opened_at).is_some_and(|open| open.slot == slot) {
-            return Stream { index: stream.last_opened_at, is_details: false };
+        if self
+            .open
+            .get(stream.last_opened_at)
+            .is_some_and(|open| open.slot == slot)
+        {
+            return Stream {
+                index: stream.last_opened_at,
+                is_details: false,
+            };
         }
         let (index, choices) = (self.open.len(), stream.next_roll(self.seed, key));
         stream.last_opened_at = index;
-        let balatro = if self.streams.generator == Generator::Balatro { self.streams.open_balatro(name) } else { 0 };
-        self.open.push(OpenStream { slot, balatro, details: choices.details(), choices });
-        Stream { index, is_details: false }
+        let balatro = if self.streams.generator == Generator::Balatro {
+            self.streams.open_balatro(name)
+        } else {
+            0
+        };
+        self.open.push(OpenStream {
+            slot,
+            balatro,
+            details: choices.details(),
+            choices,
+        });
+        Stream {
+            index,
+            is_details: false,
+        }
     }
 
     /// The stream of the same name for other holders. `name` is a buffer to work in.
-    pub(super) fn reopen(&mut self, stream: Stream, holders: Holders<'_>, name: &mut String) -> Stream {
+    pub(super) fn reopen(
+        &mut self,
+        stream: Stream,
+        holders: Holders<'_>,
+        name: &mut String,
+    ) -> Stream {
         name.clear();
-        name.push_str(&self.streams.keyed.map[self.open[stream.index].slot].position.name);
+        name.push_str(
+            &self.streams.keyed.map[self.open[stream.index].slot]
+                .position
+                .name,
+        );
         self.open(name, hash_text(name), holders)
     }
 
@@ -92,9 +135,9 @@ impl<'a> Dice<'a> {
             _ if stream.is_details => rng::below(&mut open.details, bound),
             (None, Generator::Keyed) => rng::below(&mut open.choices, bound),
             (None, Generator::Mulberry32) => self.streams.mulberry32.below(bound),
-            (None, Generator::Balatro) => {
-                ((self.streams.balatro[open.balatro].next_unit() * bound as f64) as u64).min(bound - 1)
-            }
+            (None, Generator::Balatro) => ((self.streams.balatro[open.balatro].next_unit()
+                * bound as f64) as u64)
+                .min(bound - 1),
             (Some(own), _) => rng::below(own, bound),
         }
     }
@@ -121,16 +164,24 @@ impl<'a> Dice<'a> {
         match chance {
             // Both 0 and 1 have a denominator of 1, and so take no output.
             Fraction::Exact(ratio) => self.below(stream, *ratio.denom()) < *ratio.numer(),
-            Fraction::Float(chance) => chance >= 1.0 || (chance > 0.0 && self.unit(stream) < chance),
+            Fraction::Float(chance) => {
+                chance >= 1.0 || (chance > 0.0 && self.unit(stream) < chance)
+            }
         }
     }
 
     /// The first entry whose running weight exceeds the ticket. `None` if all weigh 0.
-    pub(super) fn choose(&mut self, stream: Stream, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
+    pub(super) fn choose(
+        &mut self,
+        stream: Stream,
+        weights: impl Iterator<Item = f64> + Clone,
+    ) -> Option<usize> {
         let mut possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
         let (count, total, last) = possible
             .clone()
-            .fold((0, 0.0, None), |(count, total, _), (index, weight)| (count + 1, total + weight, Some(index)));
+            .fold((0, 0.0, None), |(count, total, _), (index, weight)| {
+                (count + 1, total + weight, Some(index))
+            });
         if count < 2 {
             return last;
         }

@@ -15,8 +15,13 @@ impl Run<'_> {
         {
             return self.note(|| StepKind::Skipped(drop.item));
         }
-        let span = drop.amount.constant().unwrap_or_else(|| drop.amount.span(&self.facts(scope)));
-        let amount = scope.scale.scale(self.dice.within(scope.stream.details(), span));
+        let span = drop
+            .amount
+            .constant()
+            .unwrap_or_else(|| drop.amount.span(&self.facts(scope)));
+        let amount = scope
+            .scale
+            .scale(self.dice.within(scope.stream.details(), span));
         let amount = self.at_most(Limit::Amount, amount);
         if amount == 0 {
             return;
@@ -26,7 +31,11 @@ impl Run<'_> {
             amount,
             rarity: scope.rarity.or_else(|| drop.listed_rarity()),
             player: scope.player,
-            props: if scope.props.is_some() && !scope.naming { self.props(scope) } else { Props::default() },
+            props: if scope.props.is_some() && !scope.naming {
+                self.props(scope)
+            } else {
+                Props::default()
+            },
             pity: scope.hit.copied(),
             hidden: scope.hidden,
             global: scope.global,
@@ -36,7 +45,14 @@ impl Run<'_> {
         }
         for player in 0..self.encounter.party_size() {
             if self.rolled.stacks.len() < scope.stop_at {
-                self.give(Stack { player, ..stack.clone() }, drop.stock.as_deref(), false);
+                self.give(
+                    Stack {
+                        player,
+                        ..stack.clone()
+                    },
+                    drop.stock.as_deref(),
+                    false,
+                );
             }
         }
     }
@@ -57,9 +73,15 @@ impl Run<'_> {
             }
         }
         if self.tracks_items || naming {
-            self.notes.latest.insert(((!naming).then_some(stack.player), stack.item), self.rolled.stacks.len());
+            self.notes.latest.insert(
+                ((!naming).then_some(stack.player), stack.item),
+                self.rolled.stacks.len(),
+            );
         }
-        self.note(|| StepKind::Dropped { item: stack.item, amount: stack.amount });
+        self.note(|| StepKind::Dropped {
+            item: stack.item,
+            amount: stack.amount,
+        });
         self.rolled.stacks.push(stack);
     }
 
@@ -74,19 +96,33 @@ impl Run<'_> {
     #[inline]
     pub(super) fn drop_forced(&mut self, table: &Table) -> bool {
         if self.encounter.source.forced.is_empty()
-            && self.encounter.players.iter().all(|player| player.forced.is_empty())
+            && self
+                .encounter
+                .players
+                .iter()
+                .all(|player| player.forced.is_empty())
         {
             return false;
         }
         let players = self.encounter.players.iter_mut().enumerate();
         let holders = std::iter::once((0, &mut self.encounter.source)).chain(players);
-        let due: Vec<(usize, ForcedDrop)> =
-            holders.filter_map(|(player, actor)| Some((player, actor.forced.take_for(table.id())?))).collect();
+        let due: Vec<(usize, ForcedDrop)> = holders
+            .filter_map(|(player, actor)| Some((player, actor.forced.take_for(table.id())?)))
+            .collect();
         for (player, forced) in due.iter().filter(|(_, forced)| forced.amount > 0) {
             let rarity = forced.rarity.or_else(|| table.rarity_of(forced.item));
             self.note(|| StepKind::Forced(forced.item));
-            self.give(Stack { rarity, player: *player, ..Stack::new(forced.item, forced.amount) }, None, false);
+            self.give(
+                Stack {
+                    rarity,
+                    player: *player,
+                    ..Stack::new(forced.item, forced.amount)
+                },
+                None,
+                false,
+            );
         }
-        due.iter().any(|(player, forced)| *player == 0 && forced.instead)
+        due.iter()
+            .any(|(player, forced)| *player == 0 && forced.instead)
     }
 }

@@ -27,8 +27,15 @@ pub enum PropValue {
 
 /// A stack's props, by name. Cloning is cheap.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<Symbol, PropValue>", into = "BTreeMap<Symbol, PropValue>")]
-#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect), reflect(opaque, Clone, Debug, PartialEq))]
+#[serde(
+    from = "BTreeMap<Symbol, PropValue>",
+    into = "BTreeMap<Symbol, PropValue>"
+)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy::reflect::Reflect),
+    reflect(opaque, Clone, Debug, PartialEq)
+)]
 pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
 
 impl Props {
@@ -38,7 +45,11 @@ impl Props {
     }
 
     fn single(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
-        if let PropValue::Single(value) = self.get(name)? { Some(value) } else { None }
+        if let PropValue::Single(value) = self.get(name)? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// A prop that is a number.
@@ -53,12 +64,18 @@ impl Props {
 
     /// Whether a prop is there and `true`.
     pub fn is(&self, name: impl Into<Symbol>) -> bool {
-        self.single(name).and_then(FactValue::as_bool).unwrap_or_default()
+        self.single(name)
+            .and_then(FactValue::as_bool)
+            .unwrap_or_default()
     }
 
     /// The ids of a prop that is a list, or none.
     pub fn list(&self, name: impl Into<Symbol>) -> &[ItemId] {
-        if let Some(PropValue::List(ids)) = self.get(name) { ids } else { &[] }
+        if let Some(PropValue::List(ids)) = self.get(name) {
+            ids
+        } else {
+            &[]
+        }
     }
 
     /// Sets a prop.
@@ -68,7 +85,10 @@ impl Props {
 
     /// Every prop, by name.
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &PropValue)> {
-        self.0.iter().flat_map(|props| props.iter()).map(|(name, value)| (*name, value))
+        self.0
+            .iter()
+            .flat_map(|props| props.iter())
+            .map(|(name, value)| (*name, value))
     }
 
     /// Whether there is none.
@@ -99,7 +119,14 @@ impl fmt::Display for PropValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Single(value) => value.fmt(f),
-            Self::List(ids) => write!(f, "[{}]", ids.iter().map(|id| id.as_str()).collect::<Vec<_>>().join(", ")),
+            Self::List(ids) => write!(
+                f,
+                "[{}]",
+                ids.iter()
+                    .map(|id| id.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
         }
     }
 }
@@ -116,17 +143,30 @@ impl Run<'_> {
     pub(super) fn props(&mut self, scope: &Scope<'_>) -> Props {
         let mut decided = BTreeMap::new();
         for layer in std::iter::successors(scope.props, |layer| layer.outer) {
-            let naming =
-                Scope { bound: layer.bound, player: scope.player, naming: true, ..Scope::new(scope.stream.details()) };
+            let naming = Scope {
+                bound: layer.bound,
+                player: scope.player,
+                naming: true,
+                ..Scope::new(scope.stream.details())
+            };
             for rule in layer.rules {
-                decided.entry(rule.name).or_insert_with(|| self.prop(rule, &naming));
+                decided
+                    .entry(rule.name)
+                    .or_insert_with(|| self.prop(rule, &naming));
             }
         }
-        decided.into_iter().filter_map(|(name, value)| Some((name, value?))).collect::<BTreeMap<_, _>>().into()
+        decided
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect::<BTreeMap<_, _>>()
+            .into()
     }
 
     fn prop(&mut self, rule: &PropRule, scope: &Scope<'_>) -> Option<PropValue> {
-        let chance = rule.chance.as_ref().map(|chance| chance.value(&self.facts(scope)));
+        let chance = rule
+            .chance
+            .as_ref()
+            .map(|chance| chance.value(&self.facts(scope)));
         if chance.is_some_and(|chance| !self.dice.chance(scope.stream, chance)) {
             return None;
         }
@@ -138,14 +178,25 @@ impl Run<'_> {
                 self.at_most(Limit::Amount, number).into()
             }
             PropSource::Choose(options) => {
-                let weights: Vec<f64> =
-                    options.iter().map(|(_, weight)| weight_value(weight, &self.facts(scope))).collect();
-                options[self.dice.choose(scope.stream, weights.iter().copied())?].0.clone().into()
+                let weights: Vec<f64> = options
+                    .iter()
+                    .map(|(_, weight)| weight_value(weight, &self.facts(scope)))
+                    .collect();
+                options[self.dice.choose(scope.stream, weights.iter().copied())?]
+                    .0
+                    .clone()
+                    .into()
             }
             PropSource::Table(rules) => {
                 let first = self.rolled.stacks.len();
                 with_room(|| self.list(&rules.nodes, scope));
-                PropValue::List(self.rolled.stacks.drain(first..).map(|stack| stack.item).collect())
+                PropValue::List(
+                    self.rolled
+                        .stacks
+                        .drain(first..)
+                        .map(|stack| stack.item)
+                        .collect(),
+                )
             }
         })
     }

@@ -112,29 +112,66 @@ impl StepKind {
             Body::Choice(choice) => match choice.kind {
                 ChoiceKind::Pick => format!("pick of {}", choice.entries.len()),
                 ChoiceKind::RoundTable => format!("round table of {}", choice.entries.len()),
-                ChoiceKind::RoundTableUntilHit => format!("round table of {}, until it hits", choice.entries.len()),
-                ChoiceKind::FirstUntilHit => format!("first of {}, until it hits", choice.entries.len()),
+                ChoiceKind::RoundTableUntilHit => {
+                    format!("round table of {}, until it hits", choice.entries.len())
+                }
+                ChoiceKind::FirstUntilHit => {
+                    format!("first of {}, until it hits", choice.entries.len())
+                }
             },
         };
-        Self::Rule { summary, id: node.extras().id, location: Location(node.site.clone()) }
+        Self::Rule {
+            summary,
+            id: node.extras().id,
+            location: Location(node.site.clone()),
+        }
     }
 }
 
 impl fmt::Display for StepKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
-            Self::Rule { summary, id: Some(id), location } => format!("{id}: {summary} ({location})"),
-            Self::Rule { summary, id: None, location } => format!("{summary} ({location})"),
+            Self::Rule {
+                summary,
+                id: Some(id),
+                location,
+            } => format!("{id}: {summary} ({location})"),
+            Self::Rule {
+                summary,
+                id: None,
+                location,
+            } => format!("{summary} ({location})"),
             Self::Player(index) => format!("for player {}", index + 1),
             Self::Condition { written, held } => format!("when {written}: {held}"),
             Self::Unavailable => "nothing is left to drop".to_owned(),
             Self::Chance { chance, passed } => {
-                format!("chance {}: {}", percent(*chance), if *passed { "passed" } else { "failed" })
+                format!(
+                    "chance {}: {}",
+                    percent(*chance),
+                    if *passed { "passed" } else { "failed" }
+                )
             }
             Self::Rolls(rolls) => format!("rolls: {rolls}"),
-            Self::Choice { entry: Some(entry), chance } => format!("chose entry {} ({})", entry + 1, percent(*chance)),
-            Self::Choice { entry: None, chance } => format!("chose no entry ({})", percent(*chance)),
-            Self::Pity { draw: PityDraw { counter, draw, hit, featured, .. }, chance, after } => {
+            Self::Choice {
+                entry: Some(entry),
+                chance,
+            } => format!("chose entry {} ({})", entry + 1, percent(*chance)),
+            Self::Choice {
+                entry: None,
+                chance,
+            } => format!("chose no entry ({})", percent(*chance)),
+            Self::Pity {
+                draw:
+                    PityDraw {
+                        counter,
+                        draw,
+                        hit,
+                        featured,
+                        ..
+                    },
+                chance,
+                after,
+            } => {
                 let result = if *featured {
                     "featured hit"
                 } else if *hit {
@@ -161,6 +198,8 @@ impl fmt::Display for StepKind {
 
 impl fmt::Display for Receipt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps.iter().try_for_each(|step| writeln!(f, "{}{}", "  ".repeat(step.depth), step.kind))
+        self.steps
+            .iter()
+            .try_for_each(|step| writeln!(f, "{}{}", "  ".repeat(step.depth), step.kind))
     }
 }

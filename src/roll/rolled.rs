@@ -67,7 +67,16 @@ impl Stack {
     #[inline]
     pub fn new(item: impl Into<ItemId>, amount: u64) -> Self {
         let props = Props::default();
-        Self { item: item.into(), amount, rarity: None, player: 0, props, pity: None, hidden: false, global: false }
+        Self {
+            item: item.into(),
+            amount,
+            rarity: None,
+            player: 0,
+            props,
+            pity: None,
+            hidden: false,
+            global: false,
+        }
     }
 }
 
@@ -92,7 +101,11 @@ impl Encounter {
     /// Adds what dropped to the [`owned`](crate::Actor::owned) items of each recipient who tracks them.
     pub fn collect(&mut self, stacks: &[Stack]) {
         for stack in stacks {
-            if let Some(owned) = self.players.get_mut(stack.player).and_then(|player| player.owned.as_mut()) {
+            if let Some(owned) = self
+                .players
+                .get_mut(stack.player)
+                .and_then(|player| player.owned.as_mut())
+            {
                 owned.insert(stack.item);
             }
         }

@@ -58,25 +58,52 @@ pub(super) struct Run<'r> {
 }
 
 impl Run<'_> {
-    pub(super) fn roll(roller: &mut Roller, table: &Table, encounter: &mut Encounter, own: Option<&mut dyn Rng>) {
-        let Roller { state, settings, scratch: Scratch { open_streams, notes }, rolled } = roller;
+    pub(super) fn roll(
+        roller: &mut Roller,
+        table: &Table,
+        encounter: &mut Encounter,
+        own: Option<&mut dyn Rng>,
+    ) {
+        let Roller {
+            state,
+            settings,
+            scratch: Scratch {
+                open_streams,
+                notes,
+            },
+            rolled,
+        } = roller;
         rolled.begin(state, settings.receipts);
         notes.latest.clear();
         notes.taken.clear();
         notes.kills.clear();
 
         // Read first and counted after, so that players who share a count each see it as it was.
-        let recipient = |player: usize| encounter.players.get(player).and_then(|player| player.id.as_ref());
+        let recipient = |player: usize| {
+            encounter
+                .players
+                .get(player)
+                .and_then(|player| player.id.as_ref())
+        };
         let party = 0..encounter.party_size();
-        notes.kills.extend(party.clone().map(|player| state.kills(table.id(), recipient(player))));
-        party
-            .for_each(|player| *state.kills_mut(table.id(), recipient(player)) = notes.kills[player].saturating_add(1));
+        notes.kills.extend(
+            party
+                .clone()
+                .map(|player| state.kills(table.id(), recipient(player))),
+        );
+        party.for_each(|player| {
+            *state.kills_mut(table.id(), recipient(player)) = notes.kills[player].saturating_add(1)
+        });
 
         let uses = table.0.footprint.uses;
         let mut run = Run {
             clock: state.clock(),
             encounter,
-            dice: Dice::new(&mut state.streams, open_streams, own.map(|own| own as &mut dyn Rng)),
+            dice: Dice::new(
+                &mut state.streams,
+                open_streams,
+                own.map(|own| own as &mut dyn Rng),
+            ),
             stock: (!settings.full_stock).then_some(&mut state.stock),
             notes,
             rolled,
@@ -88,7 +115,12 @@ impl Run<'_> {
         };
         if !run.drop_forced(table) {
             if run.encounter.occasion == Occasion::Death {
-                table.0.globals.iter().filter(|rules| !rules.nodes.is_empty()).for_each(|rules| run.root(rules, true));
+                table
+                    .0
+                    .globals
+                    .iter()
+                    .filter(|rules| !rules.nodes.is_empty())
+                    .for_each(|rules| run.root(rules, true));
             }
             run.root(&table.0.rules, false);
         }
@@ -124,11 +156,20 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn facts<'a>(&'a self, scope: &'a Scope<'_>) -> Facts<'a> {
-        self.encounter.facts(scope.player, self.notes.kills[scope.player], scope.bound, &self.mistyped)
+        self.encounter.facts(
+            scope.player,
+            self.notes.kills[scope.player],
+            scope.bound,
+            &self.mistyped,
+        )
     }
 
     /// Asks the questions that rolls and odds share.
-    pub(super) fn look<T>(&self, scope: &Scope<'_>, question: impl FnOnce(&Situation<'_>) -> T) -> T {
+    pub(super) fn look<T>(
+        &self,
+        scope: &Scope<'_>,
+        question: impl FnOnce(&Situation<'_>) -> T,
+    ) -> T {
         question(&Situation {
             facts: self.facts(scope),
             unique_items: scope.unique_from.is_some(),
@@ -141,7 +182,10 @@ impl Run<'_> {
     #[inline]
     pub(super) fn note(&mut self, kind: impl FnOnce() -> StepKind) {
         if let Some(receipt) = &mut self.rolled.receipt {
-            receipt.steps.push(Step { depth: self.depth, kind: kind() });
+            receipt.steps.push(Step {
+                depth: self.depth,
+                kind: kind(),
+            });
         }
     }
 }
@@ -154,14 +198,26 @@ struct SoFar<'a, 'r> {
 impl Supply for SoFar<'_, '_> {
     fn is_repeat(&self, item: ItemId) -> bool {
         // A prop's names are taken back out of the stacks, which leaves stale indices behind.
-        let is_there = |index: usize| self.run.rolled.stacks.get(index).is_some_and(|stack| stack.item == item);
+        let is_there = |index: usize| {
+            self.run
+                .rolled
+                .stacks
+                .get(index)
+                .is_some_and(|stack| stack.item == item)
+        };
         let latest = self.run.notes.latest.get(&(self.scope.bucket(), item));
-        latest.zip(self.scope.unique_from).is_some_and(|(&index, from)| index >= from && is_there(index))
+        latest
+            .zip(self.scope.unique_from)
+            .is_some_and(|(&index, from)| index >= from && is_there(index))
     }
 
     fn is_owned(&self, item: ItemId) -> bool {
         self.run.encounter.owns(self.scope.player, item)
-            || self.run.notes.latest.contains_key(&(self.scope.bucket(), item))
+            || self
+                .run
+                .notes
+                .latest
+                .contains_key(&(self.scope.bucket(), item))
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {

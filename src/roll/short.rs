@@ -50,10 +50,18 @@ impl Choices for Mulberry32 {
 
 /// Rolls, unless the table or the encounter needs the full walk.
 pub(super) fn try_roll(roller: &mut Roller, table: &Table, encounter: &mut Encounter) -> bool {
-    let Roller { state, settings, rolled, .. } = roller;
-    let (Some(rules), [] | [_]) = (&table.0.simple, &encounter.players[..]) else { return false };
+    let Roller {
+        state,
+        settings,
+        rolled,
+        ..
+    } = roller;
+    let (Some(rules), [] | [_]) = (&table.0.simple, &encounter.players[..]) else {
+        return false;
+    };
     let killer = encounter.players.first();
-    let is_forced = !encounter.source.forced.is_empty() || killer.is_some_and(|killer| !killer.forced.is_empty());
+    let is_forced = !encounter.source.forced.is_empty()
+        || killer.is_some_and(|killer| !killer.forced.is_empty());
     if is_forced || settings.receipts || state.generator() == Generator::Balatro {
         return false;
     }
@@ -64,11 +72,27 @@ pub(super) fn try_roll(roller: &mut Roller, table: &Table, encounter: &mut Encou
     *kills = kills.saturating_add(1);
 
     let seed = state.streams.seed.key();
-    let (_, key, stream) = state.streams.find(id.as_str(), id.stable_hash(), recipient, encounter.source.id.as_ref());
+    let (_, key, stream) = state.streams.find(
+        id.as_str(),
+        id.stable_hash(),
+        recipient,
+        encounter.source.id.as_ref(),
+    );
     let mut keyed = stream.next_roll(seed, key);
-    let (kill, pity) = (Kill { details: keyed.details(), rolled }, encounter.pity_mut(0));
+    let (kill, pity) = (
+        Kill {
+            details: keyed.details(),
+            rolled,
+        },
+        encounter.pity_mut(0),
+    );
     match state.streams.generator {
-        Generator::Mulberry32 => kill.rules(rules, &table.0.rules.nodes, pity, &mut state.streams.mulberry32),
+        Generator::Mulberry32 => kill.rules(
+            rules,
+            &table.0.rules.nodes,
+            pity,
+            &mut state.streams.mulberry32,
+        ),
         _ => kill.rules(rules, &table.0.rules.nodes, pity, &mut keyed),
     }
     true
@@ -81,21 +105,42 @@ struct Kill<'a> {
 
 impl Kill<'_> {
     #[inline(always)]
-    fn rules(mut self, rules: &[SimpleRule], nodes: &[Node], mut pity: Option<&mut Pity>, choices: &mut impl Choices) {
+    fn rules(
+        mut self,
+        rules: &[SimpleRule],
+        nodes: &[Node],
+        mut pity: Option<&mut Pity>,
+        choices: &mut impl Choices,
+    ) {
         for (rule, node) in rules.iter().zip(nodes) {
             self.rule(rule, node, pity.as_deref_mut(), choices);
         }
     }
 
     #[inline(always)]
-    fn rule(&mut self, rule: &SimpleRule, node: &Node, pity: Option<&mut Pity>, choices: &mut impl Choices) {
+    fn rule(
+        &mut self,
+        rule: &SimpleRule,
+        node: &Node,
+        pity: Option<&mut Pity>,
+        choices: &mut impl Choices,
+    ) {
         if choices.ticket(rule.chance_of) >= rule.chance {
             return;
         }
         let rolls = rule.rolls.min + choices.ticket(rule.rolls.width());
-        let fixed = if let Body::Choice(choice) = &node.body { choice.fixed.as_ref() } else { None };
+        let fixed = if let Body::Choice(choice) = &node.body {
+            choice.fixed.as_ref()
+        } else {
+            None
+        };
         match (fixed, pity) {
-            (Some(Fixed { pity: Some(fixed), .. }), Some(pity)) => self.draws(rule, fixed, rolls, pity, choices),
+            (
+                Some(Fixed {
+                    pity: Some(fixed), ..
+                }),
+                Some(pity),
+            ) => self.draws(rule, fixed, rolls, pity, choices),
             (Some(fixed), _) => {
                 self.rolled.lacked_pity |= fixed.pity.is_some() && rolls > 0;
                 for _ in 0..rolls {
@@ -112,20 +157,41 @@ impl Kill<'_> {
 
     /// Misses are counted here, and written once at the end.
     #[inline(always)]
-    fn draws(&mut self, rule: &SimpleRule, fixed: &FixedPity, rolls: u64, pity: &mut Pity, choices: &mut impl Choices) {
+    fn draws(
+        &mut self,
+        rule: &SimpleRule,
+        fixed: &FixedPity,
+        rolls: u64,
+        pity: &mut Pity,
+        choices: &mut impl Choices,
+    ) {
         let Tier { counter, curve, .. } = &fixed.draw.tiers[0];
         let (mut draw, mut unwritten) = (pity.misses(counter.name), 0);
         for _ in 0..rolls {
             draw = draw.saturating_add(1);
             let chance = capped(curve.chance(draw));
             let is_hit = chance == 1.0 || (chance > 0.0 && choices.unit() < chance);
-            let drawn = PityDraw { counter: counter.name, draw, player: 0, hit: is_hit, featured: false };
+            let drawn = PityDraw {
+                counter: counter.name,
+                draw,
+                player: 0,
+                hit: is_hit,
+                featured: false,
+            };
             self.rolled.draws.push(drawn);
             if is_hit {
-                let hit = Some(Hit { tier: 0, featured: false });
+                let hit = Some(Hit {
+                    tier: 0,
+                    featured: false,
+                });
                 pity.record(&fixed.draw, hit);
                 (draw, unwritten) = (0, 0);
-                self.pick(rule, &fixed.by_group[Group::after(&fixed.draw, hit).0], Some(drawn), choices);
+                self.pick(
+                    rule,
+                    &fixed.by_group[Group::after(&fixed.draw, hit).0],
+                    Some(drawn),
+                    choices,
+                );
             } else {
                 unwritten += 1;
                 self.pick(rule, &fixed.by_group[Group::MISS.0], None, choices);
@@ -137,7 +203,13 @@ impl Kill<'_> {
     }
 
     #[inline(always)]
-    fn pick(&mut self, rule: &SimpleRule, weights: &RunningWeights, hit: Option<PityDraw>, choices: &mut impl Choices) {
+    fn pick(
+        &mut self,
+        rule: &SimpleRule,
+        weights: &RunningWeights,
+        hit: Option<PityDraw>,
+        choices: &mut impl Choices,
+    ) {
         let chosen = weights.choose(
             #[inline(always)]
             |total| choices.below(total),
@@ -149,10 +221,21 @@ impl Kill<'_> {
 
     #[inline(always)]
     fn drop(&mut self, leaf: Option<Leaf>, pity: Option<PityDraw>) {
-        let Some(Leaf { item, rarity, amount }) = leaf else { return };
+        let Some(Leaf {
+            item,
+            rarity,
+            amount,
+        }) = leaf
+        else {
+            return;
+        };
         let amount = amount.min + self.details.below_unless_sure(amount.width());
         if amount > 0 {
-            self.rolled.stacks.push(Stack { rarity, pity, ..Stack::new(item, amount) });
+            self.rolled.stacks.push(Stack {
+                rarity,
+                pity,
+                ..Stack::new(item, amount)
+            });
         }
     }
 }

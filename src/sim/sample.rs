@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::{Play, Player, Simulation};
-use crate::{Generator, ItemId, Limit, Symbol, collections::IndexMap, roll::Rolled, state::StockLevel};
+use crate::{
+    Generator, ItemId, Limit, Symbol, collections::IndexMap, roll::Rolled, state::StockLevel,
+};
 
 /// How often one item dropped for the killer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,7 +82,8 @@ impl Tally {
                     entry.or_default()
                 }
             };
-            count.kills += u64::from(std::mem::replace(&mut count.last_kill, self.kills) != self.kills);
+            count.kills +=
+                u64::from(std::mem::replace(&mut count.last_kill, self.kills) != self.kills);
             count.stacks += 1;
             count.amount += u128::from(stack.amount);
         }
@@ -147,7 +150,10 @@ impl FromIterator<Self> for Sample {
         runs.into_iter().fold(Self::default(), |mut all, run| {
             all.batches.extend(run.batches);
             all.slices.extend(run.slices);
-            Self { runs: all.runs + run.runs, ..all }
+            Self {
+                runs: all.runs + run.runs,
+                ..all
+            }
         })
     }
 }
@@ -162,7 +168,10 @@ fn boundary(total: u64, parts: u64, index: u64) -> u64 {
 impl Simulation {
     /// What this many kills drop for the killer, as `loot sim` counts them.
     pub fn tally(&self, kills: u64) -> Tally {
-        (0..self.runs(kills)).map(|run| self.count(kills, run, |_| {})).collect::<Sample>().total()
+        (0..self.runs(kills))
+            .map(|run| self.count(kills, run, |_| {}))
+            .collect::<Sample>()
+            .total()
     }
 
     /// How many independent runs share this many kills. There is one up to 100,000 kills, and always one where the
@@ -170,7 +179,11 @@ impl Simulation {
     #[doc(hidden)]
     pub fn runs(&self, kills: u64) -> u64 {
         let can_split = self.generator == Generator::Keyed && self.play == Play::LikeOdds;
-        if can_split { kills.div_ceil(100_000).clamp(1, MOST_BATCHES) } else { 1 }
+        if can_split {
+            kills.div_ceil(100_000).clamp(1, MOST_BATCHES)
+        } else {
+            1
+        }
     }
 
     /// Rolls one of the [`runs`](Self::runs) of `kills`, on any thread. Now and then, `progress` is given the kills since its last call.
@@ -178,15 +191,29 @@ impl Simulation {
     pub fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
         const STRIDE: u64 = 4096;
         let (batches, runs) = (kills.min(MOST_BATCHES), self.runs(kills));
-        let pools = if matches!(self.play, Play::Live { .. }) { self.table.pools() } else { Vec::new() };
-        let mut drains: Vec<_> = pools.into_iter().map(|pool| Drain { pool, slices: Vec::new() }).collect();
+        let pools = if matches!(self.play, Play::Live { .. }) {
+            self.table.pools()
+        } else {
+            Vec::new()
+        };
+        let mut drains: Vec<_> = pools
+            .into_iter()
+            .map(|pool| Drain {
+                pool,
+                slices: Vec::new(),
+            })
+            .collect();
         let mut player = self.player(run);
         let count_batch = |batch| {
             let mut tally = Tally::default();
             for _ in boundary(kills, batches, batch)..boundary(kills, batches, batch + 1) {
-                drains.iter_mut().for_each(|drain| drain.before_kill(&mut player));
+                drains
+                    .iter_mut()
+                    .for_each(|drain| drain.before_kill(&mut player));
                 tally.record(player.kill());
-                drains.iter_mut().for_each(|drain| drain.after_kill(&player));
+                drains
+                    .iter_mut()
+                    .for_each(|drain| drain.after_kill(&player));
                 if tally.kills % STRIDE == 0 {
                     progress(STRIDE);
                 }
@@ -196,7 +223,11 @@ impl Simulation {
         };
         let own = boundary(batches, runs, run)..boundary(batches, runs, run + 1).min(batches);
         let batches = own.map(count_batch).collect();
-        Sample { batches, runs: 1, slices: drains.into_iter().flat_map(|drain| drain.slices).collect() }
+        Sample {
+            batches,
+            runs: 1,
+            slices: drains.into_iter().flat_map(|drain| drain.slices).collect(),
+        }
     }
 }
 
@@ -215,8 +246,21 @@ impl Drain {
 
     fn before_kill(&mut self, player: &mut Player<'_>) {
         player.prepare();
-        let Some((slice, StockLevel { left, next_refill, .. }, start)) = self.open_slice(player) else { return };
-        if self.slices.last().is_none_or(|last| (last.slice, last.next_refill) != (slice, next_refill)) {
+        let Some((
+            slice,
+            StockLevel {
+                left, next_refill, ..
+            },
+            start,
+        )) = self.open_slice(player)
+        else {
+            return;
+        };
+        if self
+            .slices
+            .last()
+            .is_none_or(|last| (last.slice, last.next_refill) != (slice, next_refill))
+        {
             let pool = self.pool;
             self.slices.push(SliceCount {
                 pool,
@@ -232,9 +276,13 @@ impl Drain {
     }
 
     fn after_kill(&mut self, player: &Player<'_>) {
-        if let Some(((_, level, clock), count)) = self.open_slice(player).zip(self.slices.last_mut()) {
+        if let Some(((_, level, clock), count)) =
+            self.open_slice(player).zip(self.slices.last_mut())
+        {
             count.kills += 1;
-            count.sold_out = count.sold_out.or((level.left == 0 && count.left > 0).then_some(clock));
+            count.sold_out = count
+                .sold_out
+                .or((level.left == 0 && count.left > 0).then_some(clock));
             count.left = level.left;
         }
     }

@@ -41,25 +41,43 @@ impl Verdict {
         let total = sample.total();
         let unexpected = total.items().filter(|item| odds.item(*item).is_none());
         let fit = |item: ItemId| {
-            let (seen, kills, chance) = (total.item(item).kills as f64, total.kills as f64, odds.chance(item));
+            let (seen, kills, chance) = (
+                total.item(item).kills as f64,
+                total.kills as f64,
+                odds.chance(item),
+            );
             let gap = seen - kills * chance;
             let p_value = if odds.pity.is_empty() || chance == 0.0 || chance == 1.0 {
                 two_sided(seen, kills, chance)
             } else {
                 // Pity ties kills together. A fresh counter is up to a featured cycle, two hits, off the long run,
                 // and where the batches vary more than independent kills would, the kills count for less.
-                let forgiven = seen - gap.clamp(-2.0 * sample.runs as f64, 2.0 * sample.runs as f64);
+                let forgiven =
+                    seen - gap.clamp(-2.0 * sample.runs as f64, 2.0 * sample.runs as f64);
                 let dispersion = dispersion(sample, item, seen / kills);
                 two_sided(forgiven / dispersion, kills / dispersion, chance)
             };
             ItemFit {
                 item,
                 interval: wilson(seen, kills),
-                chi_square: if gap == 0.0 { 0.0 } else { gap * gap / (kills * chance * (1.0 - chance)) },
-                p_value: odds.item(item).is_none_or(|odds| odds.exact).then_some(p_value),
+                chi_square: if gap == 0.0 {
+                    0.0
+                } else {
+                    gap * gap / (kills * chance * (1.0 - chance))
+                },
+                p_value: odds
+                    .item(item)
+                    .is_none_or(|odds| odds.exact)
+                    .then_some(p_value),
             }
         };
-        let items: Vec<_> = odds.items.iter().map(|odds| odds.item).chain(unexpected).map(fit).collect();
+        let items: Vec<_> = odds
+            .items
+            .iter()
+            .map(|odds| odds.item)
+            .chain(unexpected)
+            .map(fit)
+            .collect();
         let tested = || items.iter().filter_map(|fit| fit.p_value);
         let p_value = (tested().fold(1.0, f64::min) * tested().count().max(1) as f64).min(1.0);
         Self { items, p_value }
@@ -72,8 +90,16 @@ impl Verdict {
 
     /// The tested item that is furthest from its odds.
     pub fn furthest(&self) -> Option<&ItemFit> {
-        let tested = self.items.iter().filter_map(|fit| Some((fit, fit.p_value?)));
-        tested.min_by(|a, b| a.1.total_cmp(&b.1).then(b.0.chi_square.total_cmp(&a.0.chi_square))).map(|(fit, _)| fit)
+        let tested = self
+            .items
+            .iter()
+            .filter_map(|fit| Some((fit, fit.p_value?)));
+        tested
+            .min_by(|a, b| {
+                a.1.total_cmp(&b.1)
+                    .then(b.0.chi_square.total_cmp(&a.0.chi_square))
+            })
+            .map(|(fit, _)| fit)
     }
 }
 
@@ -87,7 +113,13 @@ fn two_sided(seen: f64, kills: f64, chance: f64) -> f64 {
     if variance >= LARGE {
         return erfc((seen - expected).abs() / (2.0 * variance).sqrt());
     }
-    let at_least = |hits: f64, chance| if hits <= 0.0 { 1.0 } else { beta_reg(hits, kills - hits + 1.0, chance) };
+    let at_least = |hits: f64, chance| {
+        if hits <= 0.0 {
+            1.0
+        } else {
+            beta_reg(hits, kills - hits + 1.0, chance)
+        }
+    };
     (2.0 * at_least(seen, chance).min(at_least(kills - seen, 1.0 - chance))).min(1.0)
 }
 
@@ -107,7 +139,10 @@ fn wilson(seen: f64, kills: f64) -> [f64; 2] {
     const Z: f64 = 1.959_963_984_540_054;
     let middle = (seen + Z * Z / 2.0) / (kills + Z * Z);
     let half = Z * (seen * (kills - seen) / kills + Z * Z / 4.0).sqrt() / (kills + Z * Z);
-    [if seen == 0.0 { 0.0 } else { middle - half }, if seen == kills { 1.0 } else { middle + half }]
+    [
+        if seen == 0.0 { 0.0 } else { middle - half },
+        if seen == kills { 1.0 } else { middle + half },
+    ]
 }
 
 #[cfg(test)]
@@ -120,7 +155,10 @@ mod tests {
     }
 
     fn verdict(rolled: &Table, claimed: &Odds, kills: u64, seed: u64) -> Verdict {
-        Verdict::new(&Simulation::new(rolled.clone(), Encounter::solo(), seed).count(kills, 0, |_| {}), claimed)
+        Verdict::new(
+            &Simulation::new(rolled.clone(), Encounter::solo(), seed).count(kills, 0, |_| {}),
+            claimed,
+        )
     }
 
     #[test]
@@ -129,27 +167,44 @@ mod tests {
         let at_least_one = 1.0 - (1.0f64 - 1e-6).powi(10_000);
         assert!((two_sided(1.0, 10_000.0, 1e-6) - 2.0 * at_least_one).abs() < 1e-9);
         assert!((two_sided(0.0, 10.0, 0.5) - 2.0 / 1024.0).abs() < 1e-12);
-        assert_eq!((two_sided(1.0, 10.0, 0.0), two_sided(9.0, 10.0, 1.0)), (0.0, 0.0));
+        assert_eq!(
+            (two_sided(1.0, 10.0, 0.0), two_sided(9.0, 10.0, 1.0)),
+            (0.0, 0.0)
+        );
     }
 
     #[test]
     fn honest_samples_with_pity_seldom_look_odd() {
-        let pity = table(r#"(pity: {"p": (hard: 40)}, drops: [(item: "key", chance: "1%", pity: "p")])"#);
+        let pity =
+            table(r#"(pity: {"p": (hard: 40)}, drops: [(item: "key", chance: "1%", pity: "p")])"#);
         let odds = pity.odds(&Encounter::solo());
-        let odd = (0..200).filter(|seed| verdict(&pity, &odds, 300, *seed).p_value < 0.05).count();
+        let odd = (0..200)
+            .filter(|seed| verdict(&pity, &odds, 300, *seed).p_value < 0.05)
+            .count();
         assert!(odd <= 10, "{odd}");
     }
 
     #[test]
     fn wrong_odds_are_caught_with_and_without_pity() {
         for (rolled, claimed) in [
-            (r#"(drops: [(item: "a", chance: "12%")])"#, r#"(drops: [(item: "a", chance: "10%")])"#),
+            (
+                r#"(drops: [(item: "a", chance: "12%")])"#,
+                r#"(drops: [(item: "a", chance: "10%")])"#,
+            ),
             (
                 r#"(pity: {"p": (hard: 20)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
                 r#"(pity: {"p": (hard: 30)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
             ),
         ] {
-            assert!(!verdict(&table(rolled), &table(claimed).odds(&Encounter::solo()), 10_000, 1).agrees());
+            assert!(
+                !verdict(
+                    &table(rolled),
+                    &table(claimed).odds(&Encounter::solo()),
+                    10_000,
+                    1
+                )
+                .agrees()
+            );
         }
     }
 }

@@ -21,7 +21,12 @@ impl Simulation {
             Target::Items(items) => {
                 let mut lacking: HashSet<_> = items.iter().copied().collect();
                 (1..=patience).find(|_| {
-                    for stack in player.kill().stacks.iter().filter(|stack| stack.player == 0) {
+                    for stack in player
+                        .kill()
+                        .stacks
+                        .iter()
+                        .filter(|stack| stack.player == 0)
+                    {
                         lacking.remove(&stack.item);
                     }
                     lacking.is_empty()
@@ -30,8 +35,14 @@ impl Simulation {
             Target::Hit(counter) => {
                 let mut draws = 0;
                 (0..patience).find_map(|_| {
-                    let own = player.kill().draws.iter().filter(|draw| draw.player == 0 && draw.counter == *counter);
-                    own.inspect(|_| draws += 1).any(|draw| draw.hit).then_some(draws)
+                    let own = player
+                        .kill()
+                        .draws
+                        .iter()
+                        .filter(|draw| draw.player == 0 && draw.counter == *counter);
+                    own.inspect(|_| draws += 1)
+                        .any(|draw| draw.hit)
+                        .then_some(draws)
                 })
             }
         }
@@ -49,7 +60,11 @@ pub struct Waits {
 impl FromIterator<Option<u64>> for Waits {
     fn from_iter<I: IntoIterator<Item = Option<u64>>>(waits: I) -> Self {
         let mut players = 0;
-        let mut ended: Vec<_> = waits.into_iter().inspect(|_| players += 1).flatten().collect();
+        let mut ended: Vec<_> = waits
+            .into_iter()
+            .inspect(|_| players += 1)
+            .flatten()
+            .collect();
         ended.sort_unstable();
         Self { ended, players }
     }
@@ -87,8 +102,14 @@ impl Waits {
     /// It looks no further than `until`, which must be a count that nobody gave up before.
     #[doc(hidden)]
     pub fn p_value(&self, exact: &Wait, until: u64) -> f64 {
-        let steps = self.ended.iter().flat_map(|wait| [wait - 1, *wait]).chain(self.quantile(1.0).or(Some(until)));
-        let gaps = steps.filter(|count| *count <= until).map(|count| self.share_by(count) - exact.chance_by(count));
+        let steps = self
+            .ended
+            .iter()
+            .flat_map(|wait| [wait - 1, *wait])
+            .chain(self.quantile(1.0).or(Some(until)));
+        let gaps = steps
+            .filter(|count| *count <= until)
+            .map(|count| self.share_by(count) - exact.chance_by(count));
         let widest = gaps.map(f64::abs).fold(0.0, f64::max);
         (2.0 * (-2.0 * self.players as f64 * widest * widest).exp()).min(1.0)
     }

@@ -3,7 +3,9 @@
 use std::{collections::BTreeSet, fmt, sync::Arc};
 
 #[cfg(feature = "bevy")]
-use bevy::prelude::{Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize};
+use bevy::prelude::{
+    Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{ForcedDrops, Pity};
@@ -18,7 +20,16 @@ use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text};
     feature = "bevy",
     derive(Component, Reflect),
     component(immutable),
-    reflect(opaque, Component, Clone, Debug, PartialEq, Hash, Serialize, Deserialize)
+    reflect(
+        opaque,
+        Component,
+        Clone,
+        Debug,
+        PartialEq,
+        Hash,
+        Serialize,
+        Deserialize
+    )
 )]
 pub struct LootId {
     name: Arc<str>,
@@ -28,7 +39,10 @@ pub struct LootId {
 impl LootId {
     /// Makes the id from its text.
     pub fn new(name: impl AsRef<str>) -> Self {
-        Self { name: name.as_ref().into(), hash: hash_text(name.as_ref()) }
+        Self {
+            name: name.as_ref().into(),
+            hash: hash_text(name.as_ref()),
+        }
     }
 
     /// The id as text.
@@ -80,7 +94,16 @@ impl fmt::Debug for LootId {
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
-    reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
+    reflect(
+        opaque,
+        Component,
+        Clone,
+        Debug,
+        Default,
+        PartialEq,
+        Serialize,
+        Deserialize
+    )
 )]
 pub struct OwnedItems(BTreeSet<ItemId>);
 
@@ -144,24 +167,36 @@ impl Actor {
     /// Sets [`id`](Self::id).
     #[must_use]
     pub fn with_id(self, id: impl Into<LootId>) -> Self {
-        Self { id: Some(id.into()), ..self }
+        Self {
+            id: Some(id.into()),
+            ..self
+        }
     }
 
     /// Sets one of the [`facts`](Self::facts).
     #[must_use]
     pub fn with_fact(self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
-        Self { facts: self.facts.with(name, value), ..self }
+        Self {
+            facts: self.facts.with(name, value),
+            ..self
+        }
     }
 
     /// Sets [`pity`](Self::pity).
     #[must_use]
     pub fn with_pity(self, pity: Pity) -> Self {
-        Self { pity: Some(pity), ..self }
+        Self {
+            pity: Some(pity),
+            ..self
+        }
     }
 
     /// Sets [`owned`](Self::owned).
     #[must_use]
     pub fn with_owned(self, owned: OwnedItems) -> Self {
-        Self { owned: Some(owned), ..self }
+        Self {
+            owned: Some(owned),
+            ..self
+        }
     }
 }

@@ -45,7 +45,10 @@ impl Encounter {
 
     /// A kill by `killer`.
     pub fn by(killer: Actor) -> Self {
-        Self { players: vec![killer], ..Self::default() }
+        Self {
+            players: vec![killer],
+            ..Self::default()
+        }
     }
 
     /// Adds a participant.
@@ -64,36 +67,54 @@ impl Encounter {
     /// Sets one of the world's facts.
     #[must_use]
     pub fn with_fact(self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
-        Self { world: self.world.with(name, value), ..self }
+        Self {
+            world: self.world.with(name, value),
+            ..self
+        }
     }
 
     /// Makes it an [`Occasion::Opening`].
     #[must_use]
     pub fn opening(self) -> Self {
-        Self { occasion: Occasion::Opening, ..self }
+        Self {
+            occasion: Occasion::Opening,
+            ..self
+        }
     }
 
     /// Sets a fact on the world, the source and every player, so that a formula reads it however it asks.
     pub fn set_everywhere(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
         let (name, value) = (name.into(), value.into());
         let actors = self.players.iter_mut().chain([&mut self.source]);
-        actors.map(|actor| &mut actor.facts).chain([&mut self.world]).for_each(|facts| facts.set(name, value.clone()));
+        actors
+            .map(|actor| &mut actor.facts)
+            .chain([&mut self.world])
+            .for_each(|facts| facts.set(name, value.clone()));
     }
 
     /// The counters that a player's draws move: their own, else the source's.
     #[inline]
     pub fn pity(&self, player: usize) -> Option<&Pity> {
-        self.players.get(player).and_then(|player| player.pity.as_ref()).or(self.source.pity.as_ref())
+        self.players
+            .get(player)
+            .and_then(|player| player.pity.as_ref())
+            .or(self.source.pity.as_ref())
     }
 
     /// The same, to change.
     #[inline]
     pub fn pity_mut(&mut self, player: usize) -> Option<&mut Pity> {
-        self.players.get_mut(player).and_then(|player| player.pity.as_mut()).or(self.source.pity.as_mut())
+        self.players
+            .get_mut(player)
+            .and_then(|player| player.pity.as_mut())
+            .or(self.source.pity.as_mut())
     }
 
     pub(crate) fn owns(&self, player: usize, item: ItemId) -> bool {
-        self.players.get(player).and_then(|player| player.owned.as_ref()).is_some_and(|owned| owned.contains(item))
+        self.players
+            .get(player)
+            .and_then(|player| player.owned.as_ref())
+            .is_some_and(|owned| owned.contains(item))
     }
 
     /// Nobody's kill counts as one player's.
@@ -111,8 +132,19 @@ impl Encounter {
         mistyped: &'a Cell<Option<Symbol>>,
     ) -> Facts<'a> {
         static NOBODY: LootFacts = LootFacts::NONE;
-        let recipient = self.players.get(player).map_or(&NOBODY, |player| &player.facts);
+        let recipient = self
+            .players
+            .get(player)
+            .map_or(&NOBODY, |player| &player.facts);
         let players = self.party_size() as u64;
-        Facts { bound, recipient, source: &self.source.facts, world: &self.world, players, kills, mistyped }
+        Facts {
+            bound,
+            recipient,
+            source: &self.source.facts,
+            world: &self.world,
+            players,
+            kills,
+            mistyped,
+        }
     }
 }

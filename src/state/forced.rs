@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 #[cfg(feature = "bevy")]
-use bevy::prelude::{Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize};
+use bevy::prelude::{
+    Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{ItemId, Rarity, TableId};
@@ -28,7 +30,13 @@ pub struct ForcedDrop {
 impl ForcedDrop {
     /// One of `item`, beside whatever the next roll drops.
     pub fn new(item: impl Into<ItemId>) -> Self {
-        Self { item: item.into(), amount: 1, rarity: None, table: None, instead: false }
+        Self {
+            item: item.into(),
+            amount: 1,
+            rarity: None,
+            table: None,
+            instead: false,
+        }
     }
 
     /// Sets [`amount`](Self::amount).
@@ -40,19 +48,28 @@ impl ForcedDrop {
     /// Sets [`rarity`](Self::rarity).
     #[must_use]
     pub fn with_rarity(self, rarity: impl Into<Rarity>) -> Self {
-        Self { rarity: Some(rarity.into()), ..self }
+        Self {
+            rarity: Some(rarity.into()),
+            ..self
+        }
     }
 
     /// Sets [`table`](Self::table).
     #[must_use]
     pub fn only_from(self, table: impl Into<TableId>) -> Self {
-        Self { table: Some(table.into()), ..self }
+        Self {
+            table: Some(table.into()),
+            ..self
+        }
     }
 
     /// Turns on [`instead`](field@Self::instead).
     #[must_use]
     pub fn instead(self) -> Self {
-        Self { instead: true, ..self }
+        Self {
+            instead: true,
+            ..self
+        }
     }
 }
 
@@ -62,7 +79,16 @@ impl ForcedDrop {
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
-    reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
+    reflect(
+        opaque,
+        Component,
+        Clone,
+        Debug,
+        Default,
+        PartialEq,
+        Serialize,
+        Deserialize
+    )
 )]
 pub struct ForcedDrops(VecDeque<ForcedDrop>);
 
@@ -84,11 +110,15 @@ impl ForcedDrops {
 
     #[cfg(feature = "bevy")]
     pub(crate) fn take_naming(&mut self, table: TableId) -> Option<ForcedDrop> {
-        self.0.remove(self.0.iter().position(|drop| drop.table == Some(table))?)
+        self.0
+            .remove(self.0.iter().position(|drop| drop.table == Some(table))?)
     }
 
     pub(crate) fn take_for(&mut self, table: TableId) -> Option<ForcedDrop> {
-        let index = self.0.iter().position(|drop| drop.table.is_none_or(|wanted| wanted == table))?;
+        let index = self
+            .0
+            .iter()
+            .position(|drop| drop.table.is_none_or(|wanted| wanted == table))?;
         self.0.remove(index)
     }
 }

@@ -49,7 +49,9 @@ pub struct WaitingRoll {
 #[non_exhaustive]
 pub enum SaveError {
     /// A later release wrote it.
-    #[error("this loot save is version {version}, and this build reads up to version {SAVE_VERSION}: update the game")]
+    #[error(
+        "this loot save is version {version}, and this build reads up to version {SAVE_VERSION}: update the game"
+    )]
     #[non_exhaustive]
     Newer {
         /// The save's version.
@@ -67,7 +69,12 @@ pub enum SaveError {
 impl LootSave {
     /// A save of `state` and `actors`, with nothing waiting.
     pub fn new(state: LootState, actors: impl IntoIterator<Item = Actor>) -> Self {
-        Self { version: SAVE_VERSION, state, actors: actors.into_iter().collect(), waiting: Vec::new() }
+        Self {
+            version: SAVE_VERSION,
+            state,
+            actors: actors.into_iter().collect(),
+            waiting: Vec::new(),
+        }
     }
 
     /// The save as JSON. Equal saves give equal text.
@@ -84,17 +91,24 @@ impl LootSave {
         }
         let json = json.as_ref();
         let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json);
-        let damaged =
-            |error: serde_json::Error| SaveError::Damaged { reason: printable(&error.to_string()).into_owned() };
+        let damaged = |error: serde_json::Error| SaveError::Damaged {
+            reason: printable(&error.to_string()).into_owned(),
+        };
         // A later version may have any shape, so its number is read alone.
-        check_version(serde_json::from_slice::<Header>(json).map_err(damaged)?.version)?;
+        check_version(
+            serde_json::from_slice::<Header>(json)
+                .map_err(damaged)?
+                .version,
+        )?;
         serde_json::from_slice(json).map_err(damaged)
     }
 }
 
 fn check_version(version: u64) -> Result<(), SaveError> {
     match version {
-        0 => Err(SaveError::Damaged { reason: "there is no version 0".to_owned() }),
+        0 => Err(SaveError::Damaged {
+            reason: "there is no version 0".to_owned(),
+        }),
         _ if version > u64::from(SAVE_VERSION) => Err(SaveError::Newer { version }),
         _ => Ok(()),
     }
@@ -102,14 +116,23 @@ fn check_version(version: u64) -> Result<(), SaveError> {
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     let version = u32::deserialize(deserializer)?;
-    check_version(version.into()).map(|()| version).map_err(de::Error::custom)
+    check_version(version.into())
+        .map(|()| version)
+        .map_err(de::Error::custom)
 }
 
 fn distinct_actors<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Actor>, D::Error> {
     let actors = Vec::<Actor>::deserialize(deserializer)?;
     let mut seen = HashSet::default();
-    match actors.iter().find(|actor| !seen.insert(&actor.id)).map(|actor| actor.id.clone()) {
-        Some(Some(id)) => Err(de::Error::custom(format!("two actors have the id {:?}", id.as_str()))),
+    match actors
+        .iter()
+        .find(|actor| !seen.insert(&actor.id))
+        .map(|actor| actor.id.clone())
+    {
+        Some(Some(id)) => Err(de::Error::custom(format!(
+            "two actors have the id {:?}",
+            id.as_str()
+        ))),
         Some(None) => Err(de::Error::custom("two actors have no id")),
         None => Ok(actors),
     }

@@ -39,37 +39,80 @@ struct Takings {
 impl Ledger {
     /// The open slice, and the takings that count against it.
     fn standing(&self, pool: &Pool, clock: f64) -> Option<(Moment, Takings)> {
-        let open_at = |time| pool.schedule.moment(time).filter(|moment| moment.slice < pool.schedule.slices());
+        let open_at = |time| {
+            pool.schedule
+                .moment(time)
+                .filter(|moment| moment.slice < pool.schedule.slices())
+        };
         let now = open_at(clock)?;
         let Some(&before) = self.0.get(&pool.name) else {
-            return Some((now, Takings { latest: clock, in_slice: 0, in_window: 0 }));
+            return Some((
+                now,
+                Takings {
+                    latest: clock,
+                    in_slice: 0,
+                    in_window: 0,
+                },
+            ));
         };
         let latest = clock.max(before.latest);
         let (now, then) = (open_at(latest)?, pool.schedule.moment(before.latest));
-        let in_slice = if then == Some(now) { before.in_slice } else { 0 };
-        let in_window = if then.is_some_and(|then| then.window == now.window) { before.in_window } else { 0 };
-        Some((now, Takings { latest, in_slice, in_window }))
+        let in_slice = if then == Some(now) {
+            before.in_slice
+        } else {
+            0
+        };
+        let in_window = if then.is_some_and(|then| then.window == now.window) {
+            before.in_window
+        } else {
+            0
+        };
+        Some((
+            now,
+            Takings {
+                latest,
+                in_slice,
+                in_window,
+            },
+        ))
     }
 
     pub(crate) fn left(&self, pool: &Pool, clock: f64) -> u64 {
-        let Some((now, taken)) = self.standing(pool, clock) else { return 0 };
+        let Some((now, taken)) = self.standing(pool, clock) else {
+            return 0;
+        };
         let schedule = &pool.schedule;
         let released = schedule.released_by(now.slice + 1);
         let in_window = released.saturating_sub(taken.in_window);
         let in_slice = (released - schedule.released_by(now.slice)).saturating_sub(taken.in_slice);
-        if schedule.carry_over { in_window } else { in_slice.min(schedule.total.saturating_sub(taken.in_window)) }
+        if schedule.carry_over {
+            in_window
+        } else {
+            in_slice.min(schedule.total.saturating_sub(taken.in_window))
+        }
     }
 
     /// `amount` must be at most what is [`left`](Self::left).
     pub(crate) fn take(&mut self, pool: &Pool, clock: f64, amount: u64) {
         if let Some((_, taken)) = self.standing(pool, clock) {
-            let [in_slice, in_window] = [taken.in_slice, taken.in_window].map(|before| before.saturating_add(amount));
-            self.0.insert(pool.name, Takings { in_slice, in_window, ..taken });
+            let [in_slice, in_window] =
+                [taken.in_slice, taken.in_window].map(|before| before.saturating_add(amount));
+            self.0.insert(
+                pool.name,
+                Takings {
+                    in_slice,
+                    in_window,
+                    ..taken
+                },
+            );
         }
     }
 
     pub(crate) fn level(&self, pool: &Pool, clock: f64) -> StockLevel {
-        let latest = self.0.get(&pool.name).map_or(clock, |taken| clock.max(taken.latest));
+        let latest = self
+            .0
+            .get(&pool.name)
+            .map_or(clock, |taken| clock.max(taken.latest));
         StockLevel {
             left: self.left(pool, clock),
             total: pool.schedule.total,
@@ -80,6 +123,8 @@ impl Ledger {
     }
 
     pub(super) fn is_sound(&self) -> bool {
-        self.0.values().all(|taken| taken.latest.is_finite() && taken.in_slice <= taken.in_window)
+        self.0
+            .values()
+            .all(|taken| taken.latest.is_finite() && taken.in_slice <= taken.in_window)
     }
 }

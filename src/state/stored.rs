@@ -25,7 +25,15 @@ pub(super) struct StoredState {
 }
 
 impl From<LootState> for StoredState {
-    fn from(LootState { streams, stock, kills, rolls, clock }: LootState) -> Self {
+    fn from(
+        LootState {
+            streams,
+            stock,
+            kills,
+            rolls,
+            clock,
+        }: LootState,
+    ) -> Self {
         fn sorted<T: Ord>(all: impl Iterator<Item = T>) -> Vec<T> {
             let mut all: Vec<_> = all.collect();
             all.sort();
@@ -36,9 +44,19 @@ impl From<LootState> for StoredState {
             generator: streams.generator,
             rolls,
             clock,
-            streams: sorted(streams.keyed.map.into_values().map(|stream| stream.position)),
+            streams: sorted(
+                streams
+                    .keyed
+                    .map
+                    .into_values()
+                    .map(|stream| stream.position),
+            ),
             mulberry32: streams.mulberry32,
-            balatro: streams.balatro.into_iter().map(|(name, stream)| (name, stream.position())).collect(),
+            balatro: streams
+                .balatro
+                .into_iter()
+                .map(|(name, stream)| (name, stream.position()))
+                .collect(),
             stock,
             kills: sorted(kills.map.into_values()),
         }
@@ -61,8 +79,17 @@ impl TryFrom<StoredState> for LootState {
         let streams = &mut state.streams;
         streams.mulberry32 = stored.mulberry32;
         for position in stored.streams {
-            if let Some(first) = streams.keyed.map.insert(position.key(), KeyedStream { position, last_opened_at: 0 }) {
-                return Err(format!("the stream {:?} is in it twice", first.position.name));
+            if let Some(first) = streams.keyed.map.insert(
+                position.key(),
+                KeyedStream {
+                    position,
+                    last_opened_at: 0,
+                },
+            ) {
+                return Err(format!(
+                    "the stream {:?} is in it twice",
+                    first.position.name
+                ));
             }
         }
         for (name, position) in stored.balatro {
@@ -73,7 +100,11 @@ impl TryFrom<StoredState> for LootState {
             streams.balatro.insert(name, stream);
         }
         for count in stored.kills {
-            if let Some(first) = state.kills.map.insert(kills_key(count.table, count.recipient.as_ref()), count) {
+            if let Some(first) = state
+                .kills
+                .map
+                .insert(kills_key(count.table, count.recipient.as_ref()), count)
+            {
                 return Err(format!("the kills of {:?} are in it twice", first.table));
             }
         }

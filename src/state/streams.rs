@@ -46,7 +46,8 @@ impl KeyedStream {
 
 impl StreamPosition {
     pub(crate) fn key(&self) -> StreamKey {
-        let [recipient, source] = [&self.recipient, &self.source].map(|id| id.as_ref().map(LootId::stable_hash));
+        let [recipient, source] =
+            [&self.recipient, &self.source].map(|id| id.as_ref().map(LootId::stable_hash));
         StreamKey::new(hash_text(&self.name), recipient, source)
     }
 }
@@ -54,7 +55,13 @@ impl StreamPosition {
 impl Streams {
     pub(crate) fn new(seed: Seed, generator: Generator) -> Self {
         let mulberry32 = Mulberry32::new(seed.to_u32());
-        Self { seed, generator, keyed: RecentMap::default(), mulberry32, balatro: IndexMap::default() }
+        Self {
+            seed,
+            generator,
+            keyed: RecentMap::default(),
+            mulberry32,
+            balatro: IndexMap::default(),
+        }
     }
 
     /// A stream with its index and key. It is added if it is new.
@@ -66,11 +73,22 @@ impl Streams {
         recipient: Option<&LootId>,
         source: Option<&LootId>,
     ) -> (usize, StreamKey, &mut KeyedStream) {
-        let key = StreamKey::new(name_hash, recipient.map(LootId::stable_hash), source.map(LootId::stable_hash));
+        let key = StreamKey::new(
+            name_hash,
+            recipient.map(LootId::stable_hash),
+            source.map(LootId::stable_hash),
+        );
         let (index, stream) = self.keyed.find(key, || {
-            let position =
-                StreamPosition { name: name.into(), recipient: recipient.cloned(), source: source.cloned(), rolls: 0 };
-            KeyedStream { position, last_opened_at: 0 }
+            let position = StreamPosition {
+                name: name.into(),
+                recipient: recipient.cloned(),
+                source: source.cloned(),
+                rolls: 0,
+            };
+            KeyedStream {
+                position,
+                last_opened_at: 0,
+            }
         });
         (index, key, stream)
     }
@@ -78,6 +96,10 @@ impl Streams {
     /// The index of a stream in [`balatro`](Self::balatro).
     pub(crate) fn open_balatro(&mut self, name: &str) -> usize {
         let known = self.balatro.get_index_of(name);
-        known.unwrap_or_else(|| self.balatro.insert_full(name.into(), Balatro::new(self.seed.clone(), name)).0)
+        known.unwrap_or_else(|| {
+            self.balatro
+                .insert_full(name.into(), Balatro::new(self.seed.clone(), name))
+                .0
+        })
     }
 }

@@ -84,7 +84,9 @@ impl Group {
 
     #[inline]
     pub(crate) fn after(draw: &Draw, hit: Option<Hit>) -> Self {
-        hit.map_or(Self::MISS, |hit| Self::target(draw.tiers[hit.tier].rank, hit.featured))
+        hit.map_or(Self::MISS, |hit| {
+            Self::target(draw.tiers[hit.tier].rank, hit.featured)
+        })
     }
 }
 
@@ -98,16 +100,29 @@ pub(crate) struct TierRule {
 impl TierRule {
     /// `plain` is the chance without pity.
     pub(crate) fn curve(&self, plain: f64) -> Curve {
-        self.solved.unwrap_or(Curve { base: self.counter.base.unwrap_or(capped(plain)), ramp: self.counter.ramp })
+        self.solved.unwrap_or(Curve {
+            base: self.counter.base.unwrap_or(capped(plain)),
+            ramp: self.counter.ramp,
+        })
     }
 
     fn tier(&self, plain: f64, featured: FeaturedSplit, rank: usize) -> Tier {
-        Tier { counter: self.counter.rules.clone(), curve: self.curve(plain), featured, rank }
+        Tier {
+            counter: self.counter.rules.clone(),
+            curve: self.curve(plain),
+            featured,
+            rank,
+        }
     }
 
     /// The draw of a counter that stands on a `chance`.
     pub(crate) fn draw_on_chance(&self, plain: f64) -> Draw {
-        Draw { tiers: [self.tier(plain, FeaturedSplit::Never, 0)].into_iter().collect(), can_miss: true }
+        Draw {
+            tiers: [self.tier(plain, FeaturedSplit::Never, 0)]
+                .into_iter()
+                .collect(),
+            can_miss: true,
+        }
     }
 }
 
@@ -135,14 +150,26 @@ impl Weighed {
     /// The weights, with all outside `group` at 0.
     pub(crate) fn within(&self, group: Option<Group>) -> impl Iterator<Item = f64> + Clone {
         let kept = move |index: usize| group.is_none() || self.groups.get(index).copied() == group;
-        self.weights.iter().enumerate().map(move |(index, weight)| if kept(index) { *weight } else { 0.0 })
+        self.weights
+            .iter()
+            .enumerate()
+            .map(move |(index, weight)| if kept(index) { *weight } else { 0.0 })
     }
 }
 
 impl Choice {
     pub(crate) fn is_full_round_table(&self) -> bool {
-        let offered = self.entries.iter().zip(&self.shares).filter(|(entry, _)| entry.extras().when.is_none());
-        capped(offered.filter_map(|(_, share)| share.constant()).map(Fraction::to_f64).sum()) == 1.0
+        let offered = self
+            .entries
+            .iter()
+            .zip(&self.shares)
+            .filter(|(entry, _)| entry.extras().when.is_none());
+        capped(
+            offered
+                .filter_map(|(_, share)| share.constant())
+                .map(Fraction::to_f64)
+                .sum(),
+        ) == 1.0
     }
 
     /// An entry's weight or chance, or 0 if it has left the choice.
@@ -150,8 +177,16 @@ impl Choice {
         let entry = &self.entries[index];
         situation.spend(1);
         situation.entering(entry, |inside| {
-            let share = if inside.allows(entry) { self.shares[index].value(&inside.facts) } else { 0.0 };
-            if share > 0.0 && situation.removes(entry) { 0.0 } else { share }
+            let share = if inside.allows(entry) {
+                self.shares[index].value(&inside.facts)
+            } else {
+                0.0
+            };
+            if share > 0.0 && situation.removes(entry) {
+                0.0
+            } else {
+                share
+            }
         })
     }
 
@@ -176,12 +211,27 @@ impl Choice {
             }
             weighed.weights.push(weight);
         }
-        weighed.weights.push(if self.kind == ChoiceKind::RoundTable { left } else { 0.0 });
+        weighed
+            .weights
+            .push(if self.kind == ChoiceKind::RoundTable {
+                left
+            } else {
+                0.0
+            });
 
         weighed.groups.clear();
-        weighed.groups.extend(self.groups.iter().zip(&self.entries).map(|(&group, entry)| {
-            if group != Group::MISS && situation.can_drop(entry) { group } else { Group::MISS }
-        }));
+        weighed.groups.extend(
+            self.groups
+                .iter()
+                .zip(&self.entries)
+                .map(|(&group, entry)| {
+                    if group != Group::MISS && situation.can_drop(entry) {
+                        group
+                    } else {
+                        Group::MISS
+                    }
+                }),
+        );
     }
 
     /// The pity draw over these weights. `None` if no tier's targets can drop, so that no counter moves.
@@ -189,7 +239,10 @@ impl Choice {
         let weight_of = |group: Group| weighed.within(Some(group)).sum::<f64>();
         let total: f64 = weighed.weights.iter().sum();
         let tier = |(rank, rule): (usize, &TierRule)| {
-            let (others, featured) = (weight_of(Group::target(rank, false)), weight_of(Group::target(rank, true)));
+            let (others, featured) = (
+                weight_of(Group::target(rank, false)),
+                weight_of(Group::target(rank, true)),
+            );
             let split = match rule.counter.featured {
                 Some(chance) if featured > 0.0 && others > 0.0 => FeaturedSplit::Chance(chance),
                 Some(_) if featured > 0.0 => FeaturedSplit::Always,
@@ -198,6 +251,9 @@ impl Choice {
             (others + featured > 0.0).then(|| rule.tier((others + featured) / total, split, rank))
         };
         let tiers: smallvec::SmallVec<_> = self.tiers.iter().enumerate().filter_map(tier).collect();
-        (!tiers.is_empty()).then(|| Draw { tiers, can_miss: weight_of(Group::MISS) > 0.0 })
+        (!tiers.is_empty()).then(|| Draw {
+            tiers,
+            can_miss: weight_of(Group::MISS) > 0.0,
+        })
     }
 }

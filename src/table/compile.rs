@@ -58,24 +58,54 @@ struct Place {
 
 impl Place {
     fn in_list(self, list: List) -> Self {
-        Self { list: Some(list), chance_is_share: false, has_pity: false, ..self }
+        Self {
+            list: Some(list),
+            chance_is_share: false,
+            has_pity: false,
+            ..self
+        }
     }
 }
 
 impl<'c, 'l> Compiler<'c, 'l> {
-    pub(super) fn new(linker: &'c mut Linker<'l>, owner: FilePath, patched_by: Option<FilePath>) -> Self {
+    pub(super) fn new(
+        linker: &'c mut Linker<'l>,
+        owner: FilePath,
+        patched_by: Option<FilePath>,
+    ) -> Self {
         let (scopes, refers_to, definitions, spellings) = Default::default();
-        Self { linker, owner, patched_by, scopes, refers_to, definitions, spellings, faults: 0, kills_horizon: 0 }
+        Self {
+            linker,
+            owner,
+            patched_by,
+            scopes,
+            refers_to,
+            definitions,
+            spellings,
+            faults: 0,
+            kills_horizon: 0,
+        }
     }
 
-    pub(super) fn table(mut self, id: TableId, path: TablePath, drafts: &[Draft<'_>], site: &Site) -> Option<Rules> {
+    pub(super) fn table(
+        mut self,
+        id: TableId,
+        path: TablePath,
+        drafts: &[Draft<'_>],
+        site: &Site,
+    ) -> Option<Rules> {
         self.scope(path.file)?;
         let nodes = self.list(drafts, Place::default());
         let footprint = Footprint::of_list(&nodes);
         if let Some(limit) = footprint.passed_limit() {
             self.refuse(site.key_error(Problem::past(limit)));
         }
-        let files = self.scopes.values().flat_map(|scope| &scope.files).map(|file| file.file.clone()).collect();
+        let files = self
+            .scopes
+            .values()
+            .flat_map(|scope| &scope.files)
+            .map(|file| file.file.clone())
+            .collect();
         let refers_to = self.refers_to.into_values().collect();
         (self.faults == 0).then_some(Rules {
             id,
@@ -95,27 +125,51 @@ impl<'c, 'l> Compiler<'c, 'l> {
     fn rule(&mut self, draft: &Draft<'_>, place: Place) -> Node {
         if self.linker.findings(self.owner).has_enough_errors() {
             self.faults += 1;
-            let (body, site, footprint) = (Body::Nothing, draft.site().clone(), Footprint::default());
-            return Node { body, chance: None, rolls: Quantity::ONE, rarity: None, extras: None, footprint, site };
+            let (body, site, footprint) =
+                (Body::Nothing, draft.site().clone(), Footprint::default());
+            return Node {
+                body,
+                chance: None,
+                rolls: Quantity::ONE,
+                rarity: None,
+                extras: None,
+                footprint,
+                site,
+            };
         }
         let faults_before = self.faults;
         let outer_horizon = std::mem::take(&mut self.kills_horizon);
         self.check_place(draft, place);
 
         let rarity = field!(draft, rarity).and_then(|field| self.rarity(field));
-        let excluding = place.excluding || switch!(draft, unique_items).or(switch!(draft, skip_owned)).is_some();
-        let inside = Place { rarity: rarity.or(place.rarity), excluding, ..place };
+        let excluding = place.excluding
+            || switch!(draft, unique_items)
+                .or(switch!(draft, skip_owned))
+                .is_some();
+        let inside = Place {
+            rarity: rarity.or(place.rarity),
+            excluding,
+            ..place
+        };
         let mut node = Node {
             body: self.body(draft, inside),
-            chance: if place.chance_is_share { None } else { self.own_chance(draft) },
-            rolls: field!(draft, rolls).map_or(Quantity::ONE, |rolls| self.quantity(rolls, Limit::Rolls)),
+            chance: if place.chance_is_share {
+                None
+            } else {
+                self.own_chance(draft)
+            },
+            rolls: field!(draft, rolls)
+                .map_or(Quantity::ONE, |rolls| self.quantity(rolls, Limit::Rolls)),
             rarity,
             extras: None,
             footprint: Footprint::default(),
             site: draft.site().clone(),
         };
         node.extras = self.extras(draft, &node, place);
-        node.footprint = Footprint::of_rule(&node, std::mem::replace(&mut self.kills_horizon, outer_horizon));
+        node.footprint = Footprint::of_rule(
+            &node,
+            std::mem::replace(&mut self.kills_horizon, outer_horizon),
+        );
 
         if let Some(limit) = node.footprint.passed_limit() {
             self.refuse(draft.site().error(Problem::past(limit)));
@@ -142,7 +196,10 @@ impl<'c, 'l> Compiler<'c, 'l> {
     fn check_place(&mut self, draft: &Draft<'_>, place: Place) {
         if place.list != Some(List::Pick) {
             let help = "for a drop that comes only sometimes, use `chance`";
-            self.refuse_key(field!(draft, weight), Problem::new("`weight` is for the entries of a `pick`").help(help));
+            self.refuse_key(
+                field!(draft, weight),
+                Problem::new("`weight` is for the entries of a `pick`").help(help),
+            );
         }
         if !place.has_pity {
             self.refuse_key(
@@ -151,7 +208,10 @@ impl<'c, 'l> Compiler<'c, 'l> {
             );
         }
         if let Some(list @ (List::Pick | List::First | List::RoundTable)) = place.list {
-            let problem = Problem::new(format!("`each_player` cannot stand on an entry of a `{}`", list.key()));
+            let problem = Problem::new(format!(
+                "`each_player` cannot stand on an entry of a `{}`",
+                list.key()
+            ));
             self.refuse_key(
                 field!(draft, each_player),
                 problem.help(format!("move it to the `{}` itself", list.key())),
@@ -179,7 +239,9 @@ impl<'c, 'l> Compiler<'c, 'l> {
     }
 
     fn accept<T>(&mut self, result: Result<T, Problem>, site: impl FnOnce() -> Site) -> Option<T> {
-        result.map_err(|problem| self.refuse(site().error(problem))).ok()
+        result
+            .map_err(|problem| self.refuse(site().error(problem)))
+            .ok()
     }
 
     /// The names that a key from `file` may use. A patched rule has keys from several files.
@@ -201,8 +263,15 @@ impl<'c, 'l> Compiler<'c, 'l> {
     }
 
     fn declared(&mut self, namespace: Namespace, name: &str, site: &Site) -> Option<Arc<Declared>> {
-        let found = self.scope(site.file())?.definitions.find(namespace, name).cloned();
-        self.linker.findings(self.owner).used.insert((namespace, name.into()));
+        let found = self
+            .scope(site.file())?
+            .definitions
+            .find(namespace, name)
+            .cloned();
+        self.linker
+            .findings(self.owner)
+            .used
+            .insert((namespace, name.into()));
         self.accept(found, || site.clone())
     }
 

@@ -58,7 +58,11 @@ pub struct CustomQuery<'a> {
 
 impl<'a> CustomQuery<'a> {
     pub(crate) fn new(custom: &'a Custom, facts: Facts<'a>) -> Self {
-        Self { custom, facts, read_kills: Cell::new(false) }
+        Self {
+            custom,
+            facts,
+            read_kills: Cell::new(false),
+        }
     }
 
     /// The rule's `args`, or null.
@@ -78,8 +82,18 @@ impl<'a> CustomQuery<'a> {
         if matches!(built_in, Some(BuiltIn::Kills | BuiltIn::FirstKill)) {
             self.read_kills.set(true);
         }
-        let default = self.custom.definitions.fact(name).cloned().or_else(|| built_in.map(BuiltIn::default_value))?;
-        Some(self.facts.fact(&FactRef { name, holder: Holder::Nearest, default, built_in }))
+        let default = self
+            .custom
+            .definitions
+            .fact(name)
+            .cloned()
+            .or_else(|| built_in.map(BuiltIn::default_value))?;
+        Some(self.facts.fact(&FactRef {
+            name,
+            holder: Holder::Nearest,
+            default,
+            built_in,
+        }))
     }
 }
 
@@ -100,7 +114,13 @@ pub(crate) enum CustomStep {
 impl CustomStep {
     fn drop(item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> Self {
         let [min, max] = [*amount.start(), *amount.end()].map(|end| end.min(u64::MAX - 1));
-        Self::Drop(item.into(), Span { min, max: max.max(min) })
+        Self::Drop(
+            item.into(),
+            Span {
+                min,
+                max: max.max(min),
+            },
+        )
     }
 }
 
@@ -157,7 +177,10 @@ pub struct CustomOutcome {
 impl CustomOutcome {
     /// An outcome with this chance, from 0 to 1, that does nothing yet.
     pub fn new(chance: f64) -> Self {
-        Self { chance, steps: Vec::new() }
+        Self {
+            chance,
+            steps: Vec::new(),
+        }
     }
 
     /// Adds a call of [`CustomRoll::drop`].

@@ -111,15 +111,26 @@ impl Definitions {
     }
 
     pub(crate) fn names(&self, namespace: Namespace) -> impl Iterator<Item = &'static str> {
-        self.0.keys().filter(move |key| key.0 == namespace).map(|key| key.1.as_str())
+        self.0
+            .keys()
+            .filter(move |key| key.0 == namespace)
+            .map(|key| key.1.as_str())
     }
 
     pub(crate) fn fact(&self, name: Symbol) -> Option<&FactValue> {
-        if let Meaning::Fact(default) = &self.get(Namespace::Fact, name)?.meaning { Some(default) } else { None }
+        if let Meaning::Fact(default) = &self.get(Namespace::Fact, name)?.meaning {
+            Some(default)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn pool(&self, name: Symbol) -> Option<&Pool> {
-        if let Meaning::Pool(pool) = &self.get(Namespace::Pool, name)?.meaning { Some(pool) } else { None }
+        if let Meaning::Pool(pool) = &self.get(Namespace::Pool, name)?.meaning {
+            Some(pool)
+        } else {
+            None
+        }
     }
 
     /// Adds what `other` has and this lacks.
@@ -135,7 +146,8 @@ impl Definitions {
         let mut clashes = Vec::new();
         for (key, declared) in smaller.0.iter() {
             match larger.0.get(key) {
-                Some(known) if Arc::ptr_eq(known, declared) || known.meaning == declared.meaning => {}
+                Some(known)
+                    if Arc::ptr_eq(known, declared) || known.meaning == declared.meaning => {}
                 Some(known) => clashes.push(Clash(known.clone(), declared.clone())),
                 None => drop(Arc::make_mut(&mut larger.0).insert(*key, declared.clone())),
             }
@@ -147,6 +159,10 @@ impl Definitions {
 
 impl FromIterator<Declared> for Definitions {
     fn from_iter<I: IntoIterator<Item = Declared>>(all: I) -> Self {
-        Self(Arc::new(all.into_iter().map(|declared| (declared.key(), Arc::new(declared))).collect()))
+        Self(Arc::new(
+            all.into_iter()
+                .map(|declared| (declared.key(), Arc::new(declared)))
+                .collect(),
+        ))
     }
 }

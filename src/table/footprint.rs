@@ -62,7 +62,11 @@ impl Uses {
 
 /// Multiplies bounds, where nothing times no bound is still nothing.
 fn times(bound: f64, factor: f64) -> f64 {
-    if bound == 0.0 || factor == 0.0 { 0.0 } else { bound * factor }
+    if bound == 0.0 || factor == 0.0 {
+        0.0
+    } else {
+        bound * factor
+    }
 }
 
 impl Footprint {
@@ -91,16 +95,24 @@ impl Footprint {
     }
 
     pub(crate) fn of_list(nodes: &[Node]) -> Self {
-        nodes.iter().fold(Self::default(), |all, node| all.and(node.footprint))
+        nodes
+            .iter()
+            .fold(Self::default(), |all, node| all.and(node.footprint))
     }
 
     /// The first limit that it passes.
     pub(crate) fn passed_limit(&self) -> Option<Limit> {
         [
-            (u64::from(self.reference_chain) > Limit::ReferenceChain.max(), Limit::ReferenceChain),
+            (
+                u64::from(self.reference_chain) > Limit::ReferenceChain.max(),
+                Limit::ReferenceChain,
+            ),
             (self.stacks > Limit::Stacks.max(), Limit::Stacks),
             (self.work > MOST_WORK, Limit::Visits),
-            (self.largest_amount > Limit::Amount.max() as f64, Limit::Amount),
+            (
+                self.largest_amount > Limit::Amount.max() as f64,
+                Limit::Amount,
+            ),
         ]
         .into_iter()
         .find_map(|(passed, limit)| passed.then_some(limit))
@@ -112,17 +124,30 @@ impl Footprint {
             Body::Nothing => Self::default(),
             Body::Item(drop) => {
                 let largest = drop.amount.constant().map(|span| span.max as f64);
-                let in_stock = if drop.stock.is_some() { Certainty::Conditional } else { Certainty::Sure };
+                let in_stock = if drop.stock.is_some() {
+                    Certainty::Conditional
+                } else {
+                    Certainty::Sure
+                };
                 Self {
                     stacks: 1,
                     largest_amount: largest.unwrap_or(0.0),
-                    stock_taken: drop.stock.as_ref().map_or(0.0, |_| largest.unwrap_or(f64::INFINITY)),
+                    stock_taken: drop
+                        .stock
+                        .as_ref()
+                        .map_or(0.0, |_| largest.unwrap_or(f64::INFINITY)),
                     certainty: at_least_one(&drop.amount).min(in_stock),
-                    uses: Uses { stock: drop.stock.is_some(), ..Uses::default() },
+                    uses: Uses {
+                        stock: drop.stock.is_some(),
+                        ..Uses::default()
+                    },
                     ..Self::default()
                 }
             }
-            Body::Table(rules) => Self { reference_chain: rules.footprint.reference_chain + 1, ..rules.footprint },
+            Body::Table(rules) => Self {
+                reference_chain: rules.footprint.reference_chain + 1,
+                ..rules.footprint
+            },
             Body::All(nodes) => Self::of_list(nodes),
             Body::First(nodes) => Self::of_first(nodes),
             Body::Choice(choice) => Self::of_choice(choice),
@@ -131,7 +156,10 @@ impl Footprint {
                 Self {
                     stock_taken: times(nested.stock_taken, f64::INFINITY),
                     certainty: Certainty::Conditional,
-                    uses: Uses { memory: true, ..nested.uses },
+                    uses: Uses {
+                        memory: true,
+                        ..nested.uses
+                    },
                     ..nested
                 }
             }
@@ -140,33 +168,54 @@ impl Footprint {
 
     /// Only one entry succeeds, but each that fails may drop through its chains.
     fn of_first(nodes: &[Node]) -> Self {
-        let most = nodes.iter().map(|node| node.footprint.stacks).max().unwrap_or(0);
+        let most = nodes
+            .iter()
+            .map(|node| node.footprint.stacks)
+            .max()
+            .unwrap_or(0);
         let failures = nodes.iter().flat_map(|node| node.extras().failure_chains());
         let all = Self::of_list(nodes);
         Self {
-            stacks: all.stacks.min(failures.fold(most, |sum, node| sum.saturating_add(node.footprint.stacks))),
+            stacks: all
+                .stacks
+                .min(failures.fold(most, |sum, node| sum.saturating_add(node.footprint.stacks))),
             ..all
         }
     }
 
     fn of_choice(choice: &Choice) -> Self {
-        let mut footprint = choice.entries.iter().fold(Self::default(), |any, entry| any.or(entry.footprint));
+        let mut footprint = choice
+            .entries
+            .iter()
+            .fold(Self::default(), |any, entry| any.or(entry.footprint));
         if choice.fixed.is_none() || choice.unique {
             footprint.work = footprint.work.saturating_add(choice.entries.len() as u64);
         }
         footprint.uses.pity |= !choice.tiers.is_empty();
         footprint.uses.memory |= choice.unique;
 
-        let possible = || choice.entries.iter().zip(&choice.shares).filter(|(_, share)| !share.is_never());
-        let always_offered =
-            possible().any(|(entry, share)| share.constant().is_some() && entry.extras().when.is_none());
+        let possible = || {
+            choice
+                .entries
+                .iter()
+                .zip(&choice.shares)
+                .filter(|(_, share)| !share.is_never())
+        };
+        let always_offered = possible()
+            .any(|(entry, share)| share.constant().is_some() && entry.extras().when.is_none());
         let chosen = match choice.kind {
             ChoiceKind::RoundTable if !choice.is_full_round_table() => Certainty::Chancy,
             _ if always_offered => Certainty::Sure,
             _ => Certainty::Conditional,
         };
-        let entries = possible().map(|(entry, _)| entry.certainty_once_chosen()).min().unwrap_or_default();
-        Self { certainty: chosen.min(entries), ..footprint }
+        let entries = possible()
+            .map(|(entry, _)| entry.certainty_once_chosen())
+            .min()
+            .unwrap_or_default();
+        Self {
+            certainty: chosen.min(entries),
+            ..footprint
+        }
     }
 
     /// A whole rule, whose own formulas have `kills_horizon`.
@@ -179,10 +228,16 @@ impl Footprint {
         {
             rolls = rolls.min(choice.entries.len() as u64);
         }
-        let scale = extras.scale.as_ref().map_or(Some(1.0), |scale| scale.constant().map(|scale| scale.to_f64()));
-        let stock_factor =
-            scale.filter(|_| node.rolls.constant().is_some()).map_or(f64::INFINITY, |scale| scale * rolls as f64);
-        let stacks = once.stacks.saturating_mul(rolls).min(extras.limit.unwrap_or(u64::MAX));
+        let scale = extras.scale.as_ref().map_or(Some(1.0), |scale| {
+            scale.constant().map(|scale| scale.to_f64())
+        });
+        let stock_factor = scale
+            .filter(|_| node.rolls.constant().is_some())
+            .map_or(f64::INFINITY, |scale| scale * rolls as f64);
+        let stacks = once
+            .stacks
+            .saturating_mul(rolls)
+            .min(extras.limit.unwrap_or(u64::MAX));
         let props = Self::of_props(extras);
         let own = Uses {
             pity: extras.pity.is_some(),
@@ -208,10 +263,21 @@ impl Footprint {
         };
         // A failed condition or roll drops nothing, so its chain stands in place of the body.
         let after_success = body.and(Self::of_list(&extras.on_success));
-        let after_failure = Self { stacks: 0, stock_taken: 0.0, ..body }
-            .and(Self::of_list(&extras.on_failed_roll).or(Self::of_list(&extras.on_failed_condition)));
-        let allowed = if extras.when.is_some() { Certainty::Conditional } else { Certainty::Sure };
-        Self { certainty: node.certainty_given(once.certainty).min(allowed), ..after_success.or(after_failure) }
+        let after_failure = Self {
+            stacks: 0,
+            stock_taken: 0.0,
+            ..body
+        }
+        .and(Self::of_list(&extras.on_failed_roll).or(Self::of_list(&extras.on_failed_condition)));
+        let allowed = if extras.when.is_some() {
+            Certainty::Conditional
+        } else {
+            Certainty::Sure
+        };
+        Self {
+            certainty: node.certainty_given(once.certainty).min(allowed),
+            ..after_success.or(after_failure)
+        }
     }
 
     /// The props of one stack.
@@ -219,8 +285,14 @@ impl Footprint {
         extras.props.iter().fold(Self::default(), |all, prop| {
             all.and(match &prop.source {
                 PropSource::Table(rules) => Self::of_body(&Body::Table(rules.clone())),
-                PropSource::Choose(options) => Self { work: options.len() as u64, ..Self::default() },
-                _ => Self { work: 1, ..Self::default() },
+                PropSource::Choose(options) => Self {
+                    work: options.len() as u64,
+                    ..Self::default()
+                },
+                _ => Self {
+                    work: 1,
+                    ..Self::default()
+                },
             })
         })
     }
@@ -245,8 +317,11 @@ impl Node {
 
     fn certainty_given(&self, body: Certainty) -> Certainty {
         let extras = self.extras();
-        let passes =
-            self.chance.as_ref().is_none_or(|chance| chance.constant().is_some_and(|chance| chance.to_f64() >= 1.0));
+        let passes = self.chance.as_ref().is_none_or(|chance| {
+            chance
+                .constant()
+                .is_some_and(|chance| chance.to_f64() >= 1.0)
+        });
         if !passes || extras.pity.is_some() || extras.limit == Some(0) {
             return Certainty::Chancy;
         }
@@ -254,10 +329,18 @@ impl Node {
             None => true,
             Some(Number::Formula(formula)) => formula.lower_bound() >= 1.0,
             Some(Number::Constant(scale)) => {
-                scale.scale(self.item().and_then(|drop| drop.amount.constant()).map_or(1, |span| span.min)) >= 1
+                scale.scale(
+                    self.item()
+                        .and_then(|drop| drop.amount.constant())
+                        .map_or(1, |span| span.min),
+                ) >= 1
             }
         };
-        let unhindered = if keeps_a_stack && !extras.skip_owned { Certainty::Sure } else { Certainty::Conditional };
+        let unhindered = if keeps_a_stack && !extras.skip_owned {
+            Certainty::Sure
+        } else {
+            Certainty::Conditional
+        };
         body.min(at_least_one(&self.rolls)).min(unhindered)
     }
 }

@@ -39,6 +39,9 @@ impl de::Error for UnknownItem {
 
     fn unknown_variant(id: &str, variants: &'static [&'static str]) -> Self {
         let advice = did_you_mean(id, variants).map(|advice| format!("; {advice}"));
-        Self(format!("no variant is spelt `{id}`{}", advice.unwrap_or_default()))
+        Self(format!(
+            "no variant is spelt `{id}`{}",
+            advice.unwrap_or_default()
+        ))
     }
 }

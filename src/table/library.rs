@@ -130,7 +130,10 @@ impl Library {
     }
 
     /// Holds every item id against the game's own registry. The message of an `Err` is shown at the item's line.
-    pub fn check_items(&mut self, check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static) {
+    pub fn check_items(
+        &mut self,
+        check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static,
+    ) {
         self.item_check = Some(Arc::new(check));
         self.change_all();
     }
@@ -163,7 +166,9 @@ impl Library {
         self.expect(table.file);
         self.fetch(read);
         self.link();
-        self.current(table).cloned().ok_or_else(|| self.errors(table))
+        self.current(table)
+            .cloned()
+            .ok_or_else(|| self.errors(table))
     }
 
     /// Reads every awaited file, and those that they need in turn.
@@ -198,8 +203,14 @@ impl Library {
 
     /// Adds a file, or replaces it.
     pub fn insert(&mut self, file: TableFile) {
-        if !self.file(file.path()).is_some_and(|known| known.is_same_as(&file)) {
-            self.set_content(file.path(), Content::Parsed(Arc::new(Declarations::new(file))));
+        if !self
+            .file(file.path())
+            .is_some_and(|known| known.is_same_as(&file))
+        {
+            self.set_content(
+                file.path(),
+                Content::Parsed(Arc::new(Declarations::new(file))),
+            );
         }
     }
 
@@ -223,7 +234,11 @@ impl Library {
     }
 
     fn set_content(&mut self, path: FilePath, content: Content) {
-        let needs = if let Content::Parsed(parsed) = &content { references::of(&parsed.file) } else { Vec::new() };
+        let needs = if let Content::Parsed(parsed) = &content {
+            references::of(&parsed.file)
+        } else {
+            Vec::new()
+        };
         if matches!(content, Content::Awaited) {
             self.awaited.insert(path)
         } else {
@@ -251,5 +266,9 @@ impl Library {
 }
 
 fn unreadable(file: FilePath, reason: &str) -> Diagnostic {
-    Diagnostic::new(Severity::Error, file, format!("cannot read this file: {reason}"))
+    Diagnostic::new(
+        Severity::Error,
+        file,
+        format!("cannot read this file: {reason}"),
+    )
 }

@@ -28,7 +28,9 @@ use super::{
 use crate::{
     Limit, Symbol, TableId,
     collections::{HashMap, HashSet, IndexMap},
-    format::{Diagnostic, FilePath, Problem, Rule, Severity, Site, TableFile, TablePath, did_you_mean},
+    format::{
+        Diagnostic, FilePath, Problem, Rule, Severity, Site, TableFile, TablePath, did_you_mean,
+    },
     recursion::with_room,
 };
 
@@ -90,7 +92,11 @@ impl<'l> Linker<'l> {
             compiling: IndexMap::default(),
             findings: HashMap::default(),
         };
-        for overlay in library.overlays().iter().filter_map(|overlay| library.file(*overlay)) {
+        for overlay in library
+            .overlays()
+            .iter()
+            .filter_map(|overlay| library.file(*overlay))
+        {
             for (index, patch) in overlay.document().patches.iter().enumerate() {
                 match ReadyPatch::new(patch, overlay.root(), index) {
                     Ok(patch) => linker.patches.push(patch),
@@ -111,8 +117,13 @@ impl<'l> Linker<'l> {
         findings.errors += usize::from(is_error);
         findings.diagnostics.push(diagnostic);
         if is_error && findings.errors == Findings::MOST_ERRORS {
-            let message = format!("this file is checked only as far as its first {} errors", findings.errors);
-            findings.diagnostics.push(Diagnostic::new(Severity::Error, owner, message));
+            let message = format!(
+                "this file is checked only as far as its first {} errors",
+                findings.errors
+            );
+            findings
+                .diagnostics
+                .push(Diagnostic::new(Severity::Error, owner, message));
         }
     }
 
@@ -130,8 +141,13 @@ impl<'l> Linker<'l> {
                 && other.as_str().to_lowercase() == lower
                 && self.library.file(*other).is_some()
         };
-        let is_worth_a_search = !self.findings.get(&site.file()).is_some_and(Findings::has_enough_errors);
-        let other_case = is_worth_a_search.then(|| self.library.files().find(is_other_case)).flatten();
+        let is_worth_a_search = !self
+            .findings
+            .get(&site.file())
+            .is_some_and(Findings::has_enough_errors);
+        let other_case = is_worth_a_search
+            .then(|| self.library.files().find(is_other_case))
+            .flatten();
         let problem = Problem::new(format!("cannot read `{file}`: {reason}"))
             .help(
                 "a path starts from this file's folder, or from the asset root after a leading `/`; letter case counts",
@@ -146,8 +162,12 @@ impl<'l> Linker<'l> {
         if let Some(known) = self.scopes.get(&file) {
             return known.clone();
         }
-        let Some(Content::Parsed(own)) = self.library.content(file) else { return None };
-        self.including.entry(file).or_insert_with(|| own.file.root().clone());
+        let Some(Content::Parsed(own)) = self.library.content(file) else {
+            return None;
+        };
+        self.including
+            .entry(file)
+            .or_insert_with(|| own.file.root().clone());
         let mut scope = Scope {
             files: vec![own.clone()],
             definitions: own.definitions.clone(),
@@ -157,17 +177,31 @@ impl<'l> Linker<'l> {
         let mut listed: HashSet<FilePath> = HashSet::default();
         let mut complete = true;
         for (index, reference) in own.file.document().include.iter().enumerate() {
-            let Some(included) = self.include(reference, own.file.root().key("include").index(index)) else {
+            let Some(included) =
+                self.include(reference, own.file.root().key("include").index(index))
+            else {
                 complete = false;
                 continue;
             };
             scope.chain = scope.chain.max(included.chain + 1);
-            scope.files.extend(included.files.iter().filter(|other| listed.insert(other.file.path())).cloned());
+            scope.files.extend(
+                included
+                    .files
+                    .iter()
+                    .filter(|other| listed.insert(other.file.path()))
+                    .cloned(),
+            );
             complete &= self.absorb(file, &mut scope.definitions, &included.definitions);
         }
         self.including.pop();
         if scope.chain > Limit::ReferenceChain.max() {
-            self.report(file, own.file.root().key("include").error(Problem::past(Limit::ReferenceChain)));
+            self.report(
+                file,
+                own.file
+                    .root()
+                    .key("include")
+                    .error(Problem::past(Limit::ReferenceChain)),
+            );
             complete = false;
         }
         let scope = complete.then(|| Arc::new(scope));
@@ -176,13 +210,26 @@ impl<'l> Linker<'l> {
     }
 
     fn include(&mut self, reference: &str, site: Site) -> Option<Arc<Scope>> {
-        let whole_file = site.file().resolve(reference).and_then(|path| match path.name {
-            None => Ok(path.file),
-            Some(_) => Err(Problem::new("`include` takes a whole file").help("to run a table, use a `table` rule")),
-        });
-        let file = whole_file.map_err(|problem| self.report(site.file(), site.error(problem))).ok()?;
+        let whole_file = site
+            .file()
+            .resolve(reference)
+            .and_then(|path| match path.name {
+                None => Ok(path.file),
+                Some(_) => Err(Problem::new("`include` takes a whole file")
+                    .help("to run a table, use a `table` rule")),
+            });
+        let file = whole_file
+            .map_err(|problem| self.report(site.file(), site.error(problem)))
+            .ok()?;
         self.open(file, &site)?;
-        if let Some(error) = cycle(&self.including, Hop { to: file, written_at: site.clone() }, "includes") {
+        if let Some(error) = cycle(
+            &self.including,
+            Hop {
+                to: file,
+                written_at: site.clone(),
+            },
+            "includes",
+        ) {
             self.report(error.file, error);
             return None;
         }
@@ -193,34 +240,56 @@ impl<'l> Linker<'l> {
     }
 
     /// Merges definitions, and says whether they agree.
-    pub(super) fn absorb(&mut self, owner: FilePath, into: &mut Definitions, other: &Definitions) -> bool {
+    pub(super) fn absorb(
+        &mut self,
+        owner: FilePath,
+        into: &mut Definitions,
+        other: &Definitions,
+    ) -> bool {
         let clashes = into.absorb(other);
-        clashes.iter().for_each(|clash| self.report(owner, clash.diagnostic(Severity::Error)));
+        clashes
+            .iter()
+            .for_each(|clash| self.report(owner, clash.diagnostic(Severity::Error)));
         clashes.is_empty()
     }
 
     /// The rules of a table that `site` names, as written.
     fn written(&mut self, path: TablePath, site: &Site) -> Option<(&'l [Rule], Site)> {
         let file = &self.open(path.file, site)?.file;
-        written_table(file, path.name).map_err(|problem| self.report(site.file(), site.error(problem))).ok()
+        written_table(file, path.name)
+            .map_err(|problem| self.report(site.file(), site.error(problem)))
+            .ok()
     }
 
     /// The table at `path`, which `site` names. `None` if it is broken; the error has then been reported.
     pub(super) fn table(&mut self, path: TablePath, site: &Site) -> Option<Arc<Rules>> {
         let (written, list_site) = self.written(path, site)?;
         if !self.stale.contains(&path.file) {
-            return self.library.current(path).map(|table| table.0.rules.clone());
+            return self
+                .library
+                .current(path)
+                .map(|table| table.0.rules.clone());
         }
         if let Some(known) = self.tables.get(&path) {
             return known.clone();
         }
-        if let Some(error) = cycle(&self.compiling, Hop { to: path, written_at: site.clone() }, "references") {
+        if let Some(error) = cycle(
+            &self.compiling,
+            Hop {
+                to: path,
+                written_at: site.clone(),
+            },
+            "references",
+        ) {
             self.report(error.file, error);
             return None;
         }
         // A chain is measured on the way back. One far past the limit is not followed to its end, for the stack's sake.
         if self.compiling.len() as u64 > 4 * Limit::ReferenceChain.max() {
-            self.report(site.file(), site.error(Problem::past(Limit::ReferenceChain)));
+            self.report(
+                site.file(),
+                site.error(Problem::past(Limit::ReferenceChain)),
+            );
             return None;
         }
         self.compiling.insert(path, site.clone());
@@ -241,7 +310,11 @@ impl<'l> Linker<'l> {
     ) -> Option<Arc<Rules>> {
         let mut applied = Vec::new();
         let drafts = Draft::list_of(written, site, 0).and_then(|mut drafts| {
-            for patch in self.patches.iter().filter(|patch| patched && patch.reaches(path)) {
+            for patch in self
+                .patches
+                .iter()
+                .filter(|patch| patched && patch.reaches(path))
+            {
                 if patch.apply(&mut drafts)? {
                     applied.push(patch.id);
                 }
@@ -251,18 +324,26 @@ impl<'l> Linker<'l> {
         let patched_by = applied.last().map(|patch| patch.overlay);
         self.findings(path.file).patched_by.extend(applied);
         let drafts = drafts.map_err(|error| self.report(path.file, error)).ok()?;
-        Compiler::new(self, path.file, patched_by).table(id, path, &drafts, site).map(Arc::new)
+        Compiler::new(self, path.file, patched_by)
+            .table(id, path, &drafts, site)
+            .map(Arc::new)
     }
 }
 
 /// A table of `file`. One with no tables at all has an empty one of its own.
-pub(super) fn written_table(file: &TableFile, name: Option<Symbol>) -> Result<(&[Rule], Site), Problem> {
+pub(super) fn written_table(
+    file: &TableFile,
+    name: Option<Symbol>,
+) -> Result<(&[Rule], Site), Problem> {
     let (document, path) = (file.document(), file.path());
     let Some(name) = name else {
         return match (&document.drops, document.tables.keys().next()) {
             (None, Some(first)) => Err(Problem::new(format!("`{path}` has no `drops` of its own"))
                 .help(format!("name one of its tables, as in `{path}#{first}`"))),
-            (drops, _) => Ok((drops.as_deref().unwrap_or_default(), file.root().key("drops"))),
+            (drops, _) => Ok((
+                drops.as_deref().unwrap_or_default(),
+                file.root().key("drops"),
+            )),
         };
     };
     let rules = document.tables.get(name.as_str()).ok_or_else(|| {
@@ -274,7 +355,11 @@ pub(super) fn written_table(file: &TableFile, name: Option<Symbol>) -> Result<(&
 }
 
 pub(super) fn table_id(file: &TableFile, name: Option<Symbol>) -> TableId {
-    let id = file.document().id.as_deref().unwrap_or(file.path().as_str());
+    let id = file
+        .document()
+        .id
+        .as_deref()
+        .unwrap_or(file.path().as_str());
     name.map_or_else(|| id.into(), |name| format!("{id}#{name}").into())
 }
 
@@ -285,11 +370,19 @@ fn cycle<T: Copy + Ord + Display + std::hash::Hash>(
     of: &str,
 ) -> Option<Diagnostic> {
     let start = trail.get_index_of(&next.to)?;
-    let inside = trail[start + 1..].iter().map(|(to, site)| Hop { to: *to, written_at: site.clone() });
+    let inside = trail[start + 1..].iter().map(|(to, site)| Hop {
+        to: *to,
+        written_at: site.clone(),
+    });
     let mut hops: Vec<_> = inside.chain([next]).collect();
     let least = (0..hops.len()).min_by_key(|index| hops[*index].to)?;
     hops.rotate_left(least);
-    let names: Vec<_> = hops.iter().chain(hops.first()).map(|hop| hop.to.to_string()).collect();
-    let problem = Problem::new(format!("a cycle of {of}: {}", names.join(" -> "))).help("remove one of them");
+    let names: Vec<_> = hops
+        .iter()
+        .chain(hops.first())
+        .map(|hop| hop.to.to_string())
+        .collect();
+    let problem =
+        Problem::new(format!("a cycle of {of}: {}", names.join(" -> "))).help("remove one of them");
     Some(hops[0].written_at.error(problem))
 }

@@ -4,7 +4,9 @@ mod values;
 
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use self::values::{Chance, Condition, Lucky, Number, Quantity, StreamName, StreamPiece};
+pub(crate) use self::values::{
+    Chance, Condition, Lucky, Number, Quantity, StreamName, StreamPiece,
+};
 use super::{
     CustomRule,
     choice::{Choice, TierRule},
@@ -31,7 +33,12 @@ pub(crate) struct Rules {
 
 impl Drop for Rules {
     fn drop(&mut self) {
-        with_room(|| drop((std::mem::take(&mut self.nodes), std::mem::take(&mut self.refers_to))));
+        with_room(|| {
+            drop((
+                std::mem::take(&mut self.nodes),
+                std::mem::take(&mut self.refers_to),
+            ))
+        });
     }
 }
 
@@ -66,7 +73,12 @@ pub(crate) struct ItemDrop {
 impl ItemDrop {
     /// What a custom rule drops.
     pub(crate) fn plain(item: ItemId, amount: Span) -> Self {
-        Self { item, amount: Quantity::Constant(amount), info: None, stock: None }
+        Self {
+            item,
+            amount: Quantity::Constant(amount),
+            info: None,
+            stock: None,
+        }
     }
 
     #[inline]
@@ -160,7 +172,11 @@ impl Node {
     }
 
     pub(crate) fn item(&self) -> Option<&ItemDrop> {
-        if let Body::Item(drop) = &self.body { Some(drop) } else { None }
+        if let Body::Item(drop) = &self.body {
+            Some(drop)
+        } else {
+            None
+        }
     }
 
     /// The counters that this rule itself draws.

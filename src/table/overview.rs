@@ -29,7 +29,12 @@ impl Table {
     #[doc(hidden)]
     pub fn carried(&self) -> Carried {
         let (uses, horizon) = (self.0.footprint.uses, self.0.footprint.kills_horizon);
-        Carried { pity: uses.pity, stock: uses.stock, kills: horizon > 0, owned: uses.skip_owned }
+        Carried {
+            pity: uses.pity,
+            stock: uses.stock,
+            kills: horizon > 0,
+            owned: uses.skip_owned,
+        }
     }
 
     /// A pool that the table defines or includes, with its defaults filled in.
@@ -54,7 +59,9 @@ impl Table {
     pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
         let name = name.into();
         self.gather(|node| {
-            node.item().filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name)).map(|drop| drop.item)
+            node.item()
+                .filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name))
+                .map(|drop| drop.item)
         })
     }
 
@@ -62,12 +69,24 @@ impl Table {
     pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
         let counter = counter.into();
         self.gather(|node| {
-            let Body::Choice(choice) = &node.body else { return Vec::new() };
-            let rank = choice.tiers.iter().position(|tier| tier.counter.rules.name == counter);
+            let Body::Choice(choice) = &node.body else {
+                return Vec::new();
+            };
+            let rank = choice
+                .tiers
+                .iter()
+                .position(|tier| tier.counter.rules.name == counter);
             let featured = rank.map(|rank| Group::target(rank, true));
-            let entries = choice.entries.iter().zip(&choice.groups).filter(|(_, group)| Some(**group) == featured);
+            let entries = choice
+                .entries
+                .iter()
+                .zip(&choice.groups)
+                .filter(|(_, group)| Some(**group) == featured);
             let below = node::descendants(entries.map(|(entry, _)| entry));
-            below.into_iter().filter_map(|node| Some(node.item()?.item)).collect()
+            below
+                .into_iter()
+                .filter_map(|node| Some(node.item()?.item))
+                .collect()
         })
     }
 
@@ -82,6 +101,9 @@ impl Table {
     /// Whether both were compiled from files that say the same, wherever those files are.
     #[doc(hidden)]
     pub fn is_written_like(&self, other: &Self) -> bool {
-        self.sources().iter().map(TableFile::document).eq(other.sources().iter().map(TableFile::document))
+        self.sources()
+            .iter()
+            .map(TableFile::document)
+            .eq(other.sources().iter().map(TableFile::document))
     }
 }

@@ -31,7 +31,9 @@ impl Situation<'_> {
 
     /// Whether the body of `node` can drop something, seen from outside it.
     pub(crate) fn can_drop(&self, node: &Node) -> bool {
-        self.entering(node, |inside| inside.allows(node) && inside.can_drop_from_inside(node))
+        self.entering(node, |inside| {
+            inside.allows(node) && inside.can_drop_from_inside(node)
+        })
     }
 
     pub(crate) fn can_drop_from_inside(&self, node: &Node) -> bool {
@@ -56,7 +58,9 @@ impl Probe {
             return Reach::Open;
         }
         let extras = node.extras();
-        let body = situation.entering(node, |inside| inside.allows(node).then(|| self.body(node, inside)));
+        let body = situation.entering(node, |inside| {
+            inside.allows(node).then(|| self.body(node, inside))
+        });
         match body {
             Some(Reach::Open) => Reach::Open,
             Some(body) => body.max(self.any(extras.failure_chains(), situation)),
@@ -64,7 +68,11 @@ impl Probe {
         }
     }
 
-    fn any<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>, situation: &Situation<'_>) -> Reach {
+    fn any<'n>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'n Node>,
+        situation: &Situation<'_>,
+    ) -> Reach {
         let mut best = Reach::Empty;
         for node in nodes {
             best = best.max(self.rule(node, situation));
@@ -79,22 +87,33 @@ impl Probe {
         let facts = &situation.facts;
         // With pity, a written chance of 0 still comes up in the end. One that facts or luck brought to 0 is a ban.
         let is_banned = node.chance.as_ref().is_some_and(|chance| {
-            chance.value(facts).is_zero() && (node.extras().pity.is_none() || chance.constant().is_none())
+            chance.value(facts).is_zero()
+                && (node.extras().pity.is_none() || chance.constant().is_none())
         });
         if is_banned || node.rolls.span(facts).max == 0 {
             return Reach::Empty;
         }
         match &node.body {
             Body::Nothing => Reach::Empty,
-            Body::Item(drop) if drop.amount.span(facts).max == 0 || !situation.is_supplied(&node.body) => Reach::Empty,
+            Body::Item(drop)
+                if drop.amount.span(facts).max == 0 || !situation.is_supplied(&node.body) =>
+            {
+                Reach::Empty
+            }
             Body::Item(drop) if situation.excludes(drop.item) => Reach::Spent,
             Body::Item(_) | Body::Custom(_) => Reach::Open,
             Body::Table(rules) => self.table(rules, situation),
             Body::All(nodes) | Body::First(nodes) => self.any(nodes, situation),
             Body::Choice(choice) => {
-                let offered = choice.entries.iter().zip(&choice.shares).filter(|(entry, share)| {
-                    situation.entering(entry, |inside| inside.allows(entry) && share.value(&inside.facts) > 0.0)
-                });
+                let offered = choice
+                    .entries
+                    .iter()
+                    .zip(&choice.shares)
+                    .filter(|(entry, share)| {
+                        situation.entering(entry, |inside| {
+                            inside.allows(entry) && share.value(&inside.facts) > 0.0
+                        })
+                    });
                 self.any(offered.map(|(entry, _)| entry), situation)
             }
         }
@@ -102,8 +121,13 @@ impl Probe {
 
     fn table(&mut self, rules: &Arc<Rules>, situation: &Situation<'_>) -> Reach {
         self.tables_entered += 1;
-        let key = (self.tables_entered > Self::TABLES_WITHOUT_NOTES)
-            .then(|| (Arc::as_ptr(rules), situation.facts.bound.into(), situation.skip_owned));
+        let key = (self.tables_entered > Self::TABLES_WITHOUT_NOTES).then(|| {
+            (
+                Arc::as_ptr(rules),
+                situation.facts.bound.into(),
+                situation.skip_owned,
+            )
+        });
         if let Some(&known) = key.as_ref().and_then(|key| self.known.get(key)) {
             return known;
         }

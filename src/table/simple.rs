@@ -30,33 +30,50 @@ impl SimpleRule {
     }
 
     fn of(node: &Node) -> Option<Self> {
-        let chance = node.chance.as_ref().map_or(Some(Fraction::ONE), |chance| chance.constant())?.exact()?;
+        let chance = node
+            .chance
+            .as_ref()
+            .map_or(Some(Fraction::ONE), |chance| chance.constant())?
+            .exact()?;
         let leaves = match &node.body {
             _ if node.extras.is_some() => return None,
-            Body::Choice(choice) if is_simple(choice) => {
-                choice.entries.iter().map(|entry| Leaf::of_entry(entry, node.rarity)).collect::<Option<_>>()?
-            }
+            Body::Choice(choice) if is_simple(choice) => choice
+                .entries
+                .iter()
+                .map(|entry| Leaf::of_entry(entry, node.rarity))
+                .collect::<Option<_>>()?,
             body => [Leaf::of(body, node.rarity)?].into(),
         };
-        Some(Self { chance: *chance.numer(), chance_of: *chance.denom(), rolls: node.rolls.constant()?, leaves })
+        Some(Self {
+            chance: *chance.numer(),
+            chance_of: *chance.denom(),
+            rolls: node.rolls.constant()?,
+            leaves,
+        })
     }
 }
 
 /// It has fixed weights, and at most one counter, which features nothing.
 fn is_simple(choice: &Choice) -> bool {
-    let has_simple_pity =
-        |fixed: &Fixed| match fixed.pity.as_ref().map(|pity| (&pity.draw.tiers[..], pity.draw.can_miss)) {
-            None => true,
-            Some(([tier], true)) => tier.featured == FeaturedSplit::Never,
-            Some(_) => false,
-        };
-    choice.kind == ChoiceKind::Pick && !choice.unique && choice.fixed.as_ref().is_some_and(has_simple_pity)
+    let has_simple_pity = |fixed: &Fixed| match fixed
+        .pity
+        .as_ref()
+        .map(|pity| (&pity.draw.tiers[..], pity.draw.can_miss))
+    {
+        None => true,
+        Some(([tier], true)) => tier.featured == FeaturedSplit::Never,
+        Some(_) => false,
+    };
+    choice.kind == ChoiceKind::Pick
+        && !choice.unique
+        && choice.fixed.as_ref().is_some_and(has_simple_pity)
 }
 
 impl Leaf {
     fn of_entry(entry: &Node, outer: Option<Rarity>) -> Option<Option<Self>> {
-        let runs_once =
-            entry.extras.is_none() && entry.chance.is_none() && entry.rolls.constant() == Some(Span::exactly(1));
+        let runs_once = entry.extras.is_none()
+            && entry.chance.is_none()
+            && entry.rolls.constant() == Some(Span::exactly(1));
         Self::of(&entry.body, entry.rarity.or(outer)).filter(|_| runs_once)
     }
 

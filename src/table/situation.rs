@@ -36,9 +36,16 @@ impl Facts<'_> {
             Holder::Source => self.source.get(name),
             Holder::World => self.world.get(name),
             Holder::Nearest => {
-                let bound = self.bound.iter().find(|(bound, _)| *bound == name).map(|(_, value)| value);
-                bound
-                    .or_else(|| [self.recipient, self.source, self.world].into_iter().find_map(|facts| facts.get(name)))
+                let bound = self
+                    .bound
+                    .iter()
+                    .find(|(bound, _)| *bound == name)
+                    .map(|(_, value)| value);
+                bound.or_else(|| {
+                    [self.recipient, self.source, self.world]
+                        .into_iter()
+                        .find_map(|facts| facts.get(name))
+                })
             }
         }
     }
@@ -46,8 +53,16 @@ impl Facts<'_> {
     /// The bindings inside `node`. Its own formulas see only those from outside.
     pub(crate) fn bind(&self, node: &Node) -> Bindings {
         let own = &node.extras().with;
-        let kept = self.bound.iter().filter(|(name, _)| own.iter().all(|(set, _)| set != name)).cloned();
-        kept.chain(own.iter().map(|(name, formula)| (*name, formula.value(self).finite()))).collect()
+        let kept = self
+            .bound
+            .iter()
+            .filter(|(name, _)| own.iter().all(|(set, _)| set != name))
+            .cloned();
+        kept.chain(
+            own.iter()
+                .map(|(name, formula)| (*name, formula.value(self).finite())),
+        )
+        .collect()
     }
 }
 
@@ -92,10 +107,15 @@ impl Situation<'_> {
 
     /// Looks from inside `node`, with its `with` and `skip_owned`.
     pub(crate) fn entering<T>(&self, node: &Node, look: impl FnOnce(&Situation<'_>) -> T) -> T {
-        let Some(extras) = &node.extras else { return look(self) };
+        let Some(extras) = &node.extras else {
+            return look(self);
+        };
         let bound = self.facts.bind(node);
         look(&Situation {
-            facts: Facts { bound: &bound, ..self.facts },
+            facts: Facts {
+                bound: &bound,
+                ..self.facts
+            },
             skip_owned: self.skip_owned || extras.skip_owned,
             ..*self
         })
@@ -103,19 +123,26 @@ impl Situation<'_> {
 
     /// Whether `when` holds, seen from inside `node`.
     pub(crate) fn allows(&self, node: &Node) -> bool {
-        node.extras().when.as_ref().is_none_or(|when| when.formula.holds(&self.facts))
+        node.extras()
+            .when
+            .as_ref()
+            .is_none_or(|when| when.formula.holds(&self.facts))
     }
 
     /// The rest of a rule's condition, seen from inside: it is not sold out, and its `pick` has an entry.
     pub(crate) fn is_supplied(&self, body: &Body) -> bool {
         match body {
-            Body::Item(drop) => drop.stock.as_ref().is_none_or(|pool| self.supply.stock_left(pool) > 0),
+            Body::Item(drop) => drop
+                .stock
+                .as_ref()
+                .is_none_or(|pool| self.supply.stock_left(pool) > 0),
             Body::Choice(choice) if choice.kind == ChoiceKind::Pick => choice.has_entry(self),
             _ => true,
         }
     }
 
     pub(crate) fn excludes(&self, item: ItemId) -> bool {
-        (self.unique_items && self.supply.is_repeat(item)) || (self.skip_owned && self.supply.is_owned(item))
+        (self.unique_items && self.supply.is_repeat(item))
+            || (self.skip_owned && self.supply.is_owned(item))
     }
 }

@@ -10,8 +10,7 @@ use serde_json::json;
 
 use crate::support::{Folder, has, near, row};
 
-const KEY: &str =
-    r#"(pity: {"p": (hard: 12)}, drops: [(item: "key", chance: "5%", pity: "p"), (item: "gem", chance: "20%")])"#;
+const KEY: &str = r#"(pity: {"p": (hard: 12)}, drops: [(item: "key", chance: "5%", pity: "p"), (item: "gem", chance: "20%")])"#;
 
 fn table(ron: &str) -> Table {
     Table::parse("t.loot.ron", ron).unwrap()
@@ -37,9 +36,20 @@ fn honest_logs_pass_and_replay() {
         let audit = folder.json("audit log");
         near(&row(&audit["items"], "item", "gem")["expected"], 80.0, 1e-9);
         // With pity a key takes 9.19 kills, and not 20.
-        near(&row(&audit["items"], "item", "key")["expected"], 400.0 / 9.1928, 10.0);
-        assert!(row(&audit["items"], "item", "key")["longest_dry"].as_u64().unwrap() <= 11);
-        folder.run("roll --replay log").complains(0, "matches the log in 400 rolls");
+        near(
+            &row(&audit["items"], "item", "key")["expected"],
+            400.0 / 9.1928,
+            10.0,
+        );
+        assert!(
+            row(&audit["items"], "item", "key")["longest_dry"]
+                .as_u64()
+                .unwrap()
+                <= 11
+        );
+        folder
+            .run("roll --replay log")
+            .complains(0, "matches the log in 400 rolls");
     }
 }
 
@@ -47,32 +57,57 @@ fn honest_logs_pass_and_replay() {
 fn each_roll_is_held_against_the_table_of_its_time() {
     let gem = |chance| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
     let folder = Folder::with(&[("log", &log_of(1, &[(&gem("1%"), 200), (&gem("90%"), 100)]))]);
-    near(&folder.json("audit log")["items"][0]["expected"], 92.0, 1e-9);
+    near(
+        &folder.json("audit log")["items"][0]["expected"],
+        92.0,
+        1e-9,
+    );
 }
 
 #[test]
 fn a_dry_streak_is_priced() {
-    let folder = Folder::with(&[("log", &log_of(1, &[(r#"(drops: [(item: "gem", chance: "1/1000")])"#, 30)]))]);
+    let folder = Folder::with(&[(
+        "log",
+        &log_of(1, &[(r#"(drops: [(item: "gem", chance: "1/1000")])"#, 30)]),
+    )]);
     let gem = &folder.json("audit log")["items"][0];
     assert_eq!((&gem["seen"], &gem["longest_dry"]), (&json!(0), &json!(30)));
     near(&gem["dry_chance"], 0.999f64.powi(30), 1e-12);
-    has(&folder.text("audit log"), "Nothing here is too unlikely to be luck.");
+    has(
+        &folder.text("audit log"),
+        "Nothing here is too unlikely to be luck.",
+    );
 }
 
 #[test]
 fn a_doctored_log_is_caught_twice() {
     let doctor = |line: &str| {
         let mut entry: serde_json::Value = serde_json::from_str(line).unwrap();
-        if let Some(stacks) = entry.pointer_mut("/roll/stacks").and_then(|stacks| stacks.as_array_mut()) {
+        if let Some(stacks) = entry
+            .pointer_mut("/roll/stacks")
+            .and_then(|stacks| stacks.as_array_mut())
+        {
             stacks.retain(|stack| stack["item"] != "gem");
         }
         format!("{entry}\n")
     };
-    let folder = Folder::with(&[("log", &log_of(1, &[(KEY, 200)]).lines().map(doctor).collect::<String>())]);
+    let folder = Folder::with(&[(
+        "log",
+        &log_of(1, &[(KEY, 200)])
+            .lines()
+            .map(doctor)
+            .collect::<String>(),
+    )]);
     let text = folder.run("audit log").ends(1).out;
-    has(&text, "Too unlikely to be luck: `gem` from t.loot.ron in 0 kills, against 40 expected");
+    has(
+        &text,
+        "Too unlikely to be luck: `gem` from t.loot.ron in 0 kills, against 40 expected",
+    );
     has(&text, "do not give the logged drops");
-    has(&folder.run("roll --replay log").complains(1, "differ").out, "the log has:");
+    has(
+        &folder.run("roll --replay log").complains(1, "differ").out,
+        "the log has:",
+    );
 }
 
 /// The greater of two outputs, which makes a chance p into p².
@@ -96,21 +131,49 @@ impl TryRng for Stingy {
 
 #[test]
 fn a_rigged_generator_is_caught_although_its_log_replays() {
-    let (mut roller, mut encounter, mut rng) = (Roller::new(1), Encounter::solo(), Stingy(Mulberry32::new(1)));
+    let (mut roller, mut encounter, mut rng) = (
+        Roller::new(1),
+        Encounter::solo(),
+        Stingy(Mulberry32::new(1)),
+    );
     let (mut log, table) = (PlaytestLog::new(roller.state()), table(KEY));
     for _ in 0..300 {
         log.roll_with(&mut roller, &table, &mut encounter, &mut rng);
     }
-    let audit = Folder::with(&[("log", log.text())]).run("audit log --json").ends(1).json();
+    let audit = Folder::with(&[("log", log.text())])
+        .run("audit log --json")
+        .ends(1)
+        .json();
     assert_eq!(audit["differing_lines"], json!([]));
-    assert!(row(&audit["items"], "item", "gem")["p_value"].as_f64().unwrap() < 1e-6);
+    assert!(
+        row(&audit["items"], "item", "gem")["p_value"]
+            .as_f64()
+            .unwrap()
+            < 1e-6
+    );
 }
 
 #[test]
 fn a_cut_off_end_is_forgiven_and_other_damage_is_located() {
     let log = log_of(1, &[(KEY, 10)]);
-    let folder = Folder::with(&[("cut", &log[..log.len() - 9]), ("bad", &(log.clone() + "{]\n")), ("empty", "")]);
-    assert_eq!(folder.run("audit cut --json").complains(0, "cut:13: the last line is cut off").json()["rolls"], 9);
-    assert_eq!(folder.run("roll --replay bad --json").complains(1, "bad:14:").out, "");
+    let folder = Folder::with(&[
+        ("cut", &log[..log.len() - 9]),
+        ("bad", &(log.clone() + "{]\n")),
+        ("empty", ""),
+    ]);
+    assert_eq!(
+        folder
+            .run("audit cut --json")
+            .complains(0, "cut:13: the last line is cut off")
+            .json()["rolls"],
+        9
+    );
+    assert_eq!(
+        folder
+            .run("roll --replay bad --json")
+            .complains(1, "bad:14:")
+            .out,
+        ""
+    );
     folder.run("audit empty").complains(1, "the log is empty");
 }

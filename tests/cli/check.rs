@@ -5,13 +5,24 @@ use crate::support::{ASSETS, Folder, column, has, run};
 #[test]
 fn every_error_in_a_folder_is_shown_with_a_path_from_the_working_directory() {
     let folder = Folder::with(&[
-        ("game/assets/loot/a.loot.ron", "(drops: [\n    (item: \"gem\", chanse: \"1/2\"),\n])"),
-        ("game/assets/loot/b.loot.json", "{\"drops\": [\n\n{\"item\": \"gem\", \"amount\": \"40-12\"}]}"),
-        ("game/assets/loot/c.loot.toml", "[[drops]]\ntable = \"/loot/gone.loot.ron\""),
+        (
+            "game/assets/loot/a.loot.ron",
+            "(drops: [\n    (item: \"gem\", chanse: \"1/2\"),\n])",
+        ),
+        (
+            "game/assets/loot/b.loot.json",
+            "{\"drops\": [\n\n{\"item\": \"gem\", \"amount\": \"40-12\"}]}",
+        ),
+        (
+            "game/assets/loot/c.loot.toml",
+            "[[drops]]\ntable = \"/loot/gone.loot.ron\"",
+        ),
         ("game/assets/loot/.#a.loot.ron", "an editor's lock"),
         ("game/assets/notes.json", "not a table"),
     ]);
-    let ran = folder.run("check game").complains(1, "game/assets/loot/a.loot.ron:2:19");
+    let ran = folder
+        .run("check game")
+        .complains(1, "game/assets/loot/a.loot.ron:2:19");
     has(&ran.err, "(item: \"gem\", chanse: \"1/2\"),");
     has(&ran.err, "did you mean `chance`?");
     has(&ran.out, "Checked 3 files: 3 errors");
@@ -19,9 +30,14 @@ fn every_error_in_a_folder_is_shown_with_a_path_from_the_working_directory() {
     let found = &folder.run("check game --json").ends(1).json()["diagnostics"];
     assert_eq!(column(found, "line"), json!([2, 3, 2]));
     assert_eq!(found[1]["file"], "game/assets/loot/b.loot.json");
-    assert_eq!((&found[0]["severity"], &found[0]["column"]), (&json!("error"), &json!(19)));
+    assert_eq!(
+        (&found[0]["severity"], &found[0]["column"]),
+        (&json!("error"), &json!(19))
+    );
 
-    let elsewhere = run(folder.command("check ../loot/a.loot.ron").current_dir(folder.path("game/assets/loot")));
+    let elsewhere = run(folder
+        .command("check ../loot/a.loot.ron")
+        .current_dir(folder.path("game/assets/loot")));
     elsewhere.complains(1, "--> a.loot.ron:2:19");
 }
 
@@ -45,18 +61,34 @@ fn warnings_fail_only_when_denied() {
 #[test]
 fn a_missed_goal_fails() {
     // 1 − 0.9^n reaches 90% at 22.
-    let table = |most| format!(r#"(drops: [(item: "a", chance: "10%")], goals: [(item: "a", p90_max: {most})])"#);
-    Folder::of(&table(21)).run("check t.loot.ron").complains(1, "by kill 22, and the goal is 21");
-    has(&Folder::of(&table(22)).text("check t.loot.ron"), "1 goal met");
+    let table = |most| {
+        format!(r#"(drops: [(item: "a", chance: "10%")], goals: [(item: "a", p90_max: {most})])"#)
+    };
+    Folder::of(&table(21))
+        .run("check t.loot.ron")
+        .complains(1, "by kill 22, and the goal is 21");
+    has(
+        &Folder::of(&table(22)).text("check t.loot.ron"),
+        "1 goal met",
+    );
 }
 
 #[test]
 fn one_file_alone_is_not_blamed_for_what_others_use() {
     let folder = Folder::with(&[
         ("common.loot.ron", r#"(facts: {"night": false})"#),
-        ("a.loot.ron", r#"(include: ["common.loot.ron"], drops: [(item: "a")])"#),
-        ("b.loot.ron", r#"(include: ["common.loot.ron"], drops: [(item: "b", when: "night")])"#),
-        ("mod.loot.ron", r#"(patches: [(table: "b.loot.ron", item: "b", remove: true)])"#),
+        (
+            "a.loot.ron",
+            r#"(include: ["common.loot.ron"], drops: [(item: "a")])"#,
+        ),
+        (
+            "b.loot.ron",
+            r#"(include: ["common.loot.ron"], drops: [(item: "b", when: "night")])"#,
+        ),
+        (
+            "mod.loot.ron",
+            r#"(patches: [(table: "b.loot.ron", item: "b", remove: true)])"#,
+        ),
     ]);
     folder.text("check a.loot.ron --overlay mod.loot.ron --deny-warnings");
 }
@@ -65,9 +97,16 @@ fn one_file_alone_is_not_blamed_for_what_others_use() {
 fn a_patch_that_matches_nothing_is_reported_with_or_without_the_flag() {
     let folder = Folder::with(&[
         ("a.loot.ron", r#"(drops: [(item: "a")])"#),
-        ("mod.loot.ron", r#"(patches: [(table: "a.loot.ron", item: "z", remove: true)])"#),
+        (
+            "mod.loot.ron",
+            r#"(patches: [(table: "a.loot.ron", item: "z", remove: true)])"#,
+        ),
     ]);
-    for line in ["check .", "check mod.loot.ron", "check a.loot.ron --overlay mod.loot.ron"] {
+    for line in [
+        "check .",
+        "check mod.loot.ron",
+        "check a.loot.ron --overlay mod.loot.ron",
+    ] {
         folder.run(line).complains(0, "this patch matches nothing");
     }
 }
@@ -77,7 +116,9 @@ fn wrong_usage_ends_with_2() {
     let folder = Folder::with(&[("empty/readme.txt", ""), ("a/t.loot.ron", "(drops: [])")]);
     folder.run("check gone").complains(2, "no such file");
     folder.run("check empty").complains(2, "no table file");
-    folder.run("check a --root empty").complains(2, "outside the asset root");
+    folder
+        .run("check a --root empty")
+        .complains(2, "outside the asset root");
     folder.run("check").ends(2);
 }
 
@@ -90,15 +131,23 @@ fn the_shipped_tables_have_no_errors() {
 fn other_commands_mention_a_warning_too() {
     let folder = Folder::with(&[("t.loot.csv", "item,chanse\na,5%\n")]);
     for command in ["odds", "roll", "sim", "where a", "report --disclosure"] {
-        folder.run(&format!("{command} t.loot.csv")).complains(0, "warning: t.loot.csv:1:6:");
+        folder
+            .run(&format!("{command} t.loot.csv"))
+            .complains(0, "warning: t.loot.csv:1:6:");
     }
 }
 
 #[test]
 fn a_goal_says_when_it_is_of_a_first_kill() {
     let file = |with| {
-        format!(r#"(drops: [(item: "gem", when: "!first_kill")], goals: [(item: "gem", chance_min: "1%", {with})])"#)
+        format!(
+            r#"(drops: [(item: "gem", when: "!first_kill")], goals: [(item: "gem", chance_min: "1%", {with})])"#
+        )
     };
-    Folder::of(&file("")).run("check t.loot.ron").complains(1, "on a first kill");
-    Folder::of(&file(r#"with: {"kills": 1}"#)).run("check t.loot.ron").ends(0);
+    Folder::of(&file(""))
+        .run("check t.loot.ron")
+        .complains(1, "on a first kill");
+    Folder::of(&file(r#"with: {"kills": 1}"#))
+        .run("check t.loot.ron")
+        .ends(0);
 }

@@ -10,9 +10,14 @@ fn project() -> Folder {
     let folder = Folder::with(&[("old.loot.ron", &gems(1))]);
     for (side, weight) in [("old", 1), ("new", 3)] {
         folder.write(&format!("{side}/assets/gems.loot.ron"), gems(weight));
-        folder
-            .write(&format!("{side}/assets/m/bat.loot.ron"), r#"(drops: [(table: "/gems.loot.ron", chance: "10%")])"#);
-        folder.write(&format!("{side}/assets/rat.loot.ron"), r#"(drops: [(item: "tail")])"#);
+        folder.write(
+            &format!("{side}/assets/m/bat.loot.ron"),
+            r#"(drops: [(table: "/gems.loot.ron", chance: "10%")])"#,
+        );
+        folder.write(
+            &format!("{side}/assets/rat.loot.ron"),
+            r#"(drops: [(item: "tail")])"#,
+        );
     }
     folder
 }
@@ -20,9 +25,11 @@ fn project() -> Folder {
 #[test]
 fn an_edit_shows_in_every_table_that_it_reaches() {
     let folder = project();
-    for sides in
-        ["old new", "old/assets/gems.loot.ron new/assets/gems.loot.ron", "old.loot.ron new/assets/gems.loot.ron"]
-    {
+    for sides in [
+        "old new",
+        "old/assets/gems.loot.ron new/assets/gems.loot.ron",
+        "old.loot.ron new/assets/gems.loot.ron",
+    ] {
         let tables = &folder.json(&format!("diff {sides}"))["tables"];
         assert_eq!(
             column(tables, "table"),
@@ -39,35 +46,55 @@ fn an_edit_shows_in_every_table_that_it_reaches() {
 fn two_versions_side_by_side_may_share_an_id() {
     let folder = Folder::with(&[("a.loot.ron", &gems(1)), ("b.loot.ron", &gems(3))]);
     let ran = folder.run("diff a.loot.ron b.loot.ron --markdown").ends(0);
-    has(&ran.out, "| ruby | chance a kill | 50% (1 in 2) | 75% (1 in 1.333) | up 50% |");
+    has(
+        &ran.out,
+        "| ruby | chance a kill | 50% (1 in 2) | 75% (1 in 1.333) | up 50% |",
+    );
     assert_eq!(ran.err, "");
-    has(&folder.text("diff a.loot.ron a.loot.ron"), "No odds moved in 1 table.");
+    has(
+        &folder.text("diff a.loot.ron a.loot.ron"),
+        "No odds moved in 1 table.",
+    );
 }
 
 #[test]
 fn a_file_in_a_tree_of_its_own_brings_that_tree() {
-    let tables = &project().json("diff old/assets/m/bat.loot.ron new/assets/m/bat.loot.ron")["tables"];
-    near(&row(&tables[0]["changes"], "name", "opal")["after"], 0.025, 1e-12);
+    let tables =
+        &project().json("diff old/assets/m/bat.loot.ron new/assets/m/bat.loot.ron")["tables"];
+    near(
+        &row(&tables[0]["changes"], "name", "opal")["after"],
+        0.025,
+        1e-12,
+    );
 }
 
 #[test]
 fn added_removed_and_broken_tables_are_told() {
     let folder = project();
-    std::fs::rename(folder.path("new/assets/rat.loot.ron"), folder.path("new/assets/cat.loot.ron")).unwrap();
+    std::fs::rename(
+        folder.path("new/assets/rat.loot.ron"),
+        folder.path("new/assets/cat.loot.ron"),
+    )
+    .unwrap();
     let text = folder.text("diff old new");
     has(&text, "new/assets/cat.loot.ron (added)");
     has(&text, "old/assets/rat.loot.ron (removed)");
     folder.write("old/assets/rat.loot.ron", "(drops: [(itme: 1)])");
-    folder.run("diff old new").complains(1, "old/assets/rat.loot.ron:1:");
+    folder
+        .run("diff old new")
+        .complains(1, "old/assets/rat.loot.ron:1:");
     folder.run("diff old old.loot.ron").ends(2);
 }
 
 #[test]
 fn an_edit_behind_a_fact_is_found() {
-    let rod =
-        |chance| format!(r#"(facts: {{"expert": false}}, drops: [(item: "rod", chance: "if(expert, {chance}, 1%)")])"#);
-    let text =
-        Folder::with(&[("a.loot.ron", &rod("2%")), ("b.loot.ron", &rod("4%"))]).text("diff a.loot.ron b.loot.ron");
+    let rod = |chance| {
+        format!(
+            r#"(facts: {{"expert": false}}, drops: [(item: "rod", chance: "if(expert, {chance}, 1%)")])"#
+        )
+    };
+    let text = Folder::with(&[("a.loot.ron", &rod("2%")), ("b.loot.ron", &rod("4%"))])
+        .text("diff a.loot.ron b.loot.ron");
     has(&text, "b.loot.ron, with expert = true");
     has(&text, "2% (1 in 50) 4% (1 in 25)");
 }
@@ -76,21 +103,40 @@ fn an_edit_behind_a_fact_is_found() {
 fn an_edit_of_an_overlay_is_not_passed_over() {
     let folder = project();
     for (side, chance) in [("old", "20%"), ("new", "30%")] {
-        let patch = format!(r#"(patches: [(table: "rat.loot.ron", item: "tail", set: (chance: "{chance}"))])"#);
+        let patch = format!(
+            r#"(patches: [(table: "rat.loot.ron", item: "tail", set: (chance: "{chance}"))])"#
+        );
         folder.write(&format!("{side}/assets/mod.loot.ron"), patch);
     }
-    for sides in ["old/assets/mod.loot.ron new/assets/mod.loot.ron", "old new --overlay new/assets/mod.loot.ron"] {
-        has(&folder.text(&format!("diff {sides}")), "tail chance a kill 20% (1 in 5) 30% (1 in 3.333)");
+    for sides in [
+        "old/assets/mod.loot.ron new/assets/mod.loot.ron",
+        "old new --overlay new/assets/mod.loot.ron",
+    ] {
+        has(
+            &folder.text(&format!("diff {sides}")),
+            "tail chance a kill 20% (1 in 5) 30% (1 in 3.333)",
+        );
     }
-    folder.run("diff old new").complains(0, "name it with --overlay");
+    folder
+        .run("diff old new")
+        .complains(0, "name it with --overlay");
 }
 
 #[test]
 fn an_edit_that_these_facts_hide_is_still_named() {
-    let table =
-        |chance| format!(r#"(facts: {{"level": 1}}, drops: [(item: "g", when: "level >= 5", chance: "{chance}")])"#);
-    let folder = Folder::with(&[("old/t.loot.ron", &table("50%")), ("new/t.loot.ron", &table("5%"))]);
+    let table = |chance| {
+        format!(
+            r#"(facts: {{"level": 1}}, drops: [(item: "g", when: "level >= 5", chance: "{chance}")])"#
+        )
+    };
+    let folder = Folder::with(&[
+        ("old/t.loot.ron", &table("50%")),
+        ("new/t.loot.ron", &table("5%")),
+    ]);
     has(&folder.text("diff old new"), "new/t.loot.ron\n");
-    assert_eq!(folder.json("diff old new")["edited"], json!(["new/t.loot.ron"]));
+    assert_eq!(
+        folder.json("diff old new")["edited"],
+        json!(["new/t.loot.ron"])
+    );
     assert_eq!(folder.json("diff old old")["edited"], json!([]));
 }

@@ -10,9 +10,15 @@ fn each_table_in_the_guide_gives_the_output_shown() {
         if let Some(table) = block.strip_prefix("ron\n") {
             let name = table.lines().next().unwrap().strip_prefix("// ").unwrap();
             folder.write(name, table);
-            folder.run(&format!("check {name} --deny-warnings")).ends(i32::from(name == "typo.loot.ron"));
+            folder
+                .run(&format!("check {name} --deny-warnings"))
+                .ends(i32::from(name == "typo.loot.ron"));
         } else {
-            let (line, shown) = block.strip_prefix("console\n$ loot ").unwrap().split_once('\n').unwrap();
+            let (line, shown) = block
+                .strip_prefix("console\n$ loot ")
+                .unwrap()
+                .split_once('\n')
+                .unwrap();
             let ran = folder.run(line);
             assert_eq!(ran.err + &ran.out, shown, "loot {line}");
             commands += 1;

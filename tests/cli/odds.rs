@@ -16,11 +16,22 @@ fn the_reference_cases_come_out_right() {
     for case in cases {
         let folder = Folder::with(&[("t.loot.json", &case["file"].to_string())]);
         for run in case["runs"].as_array().unwrap() {
-            let facts = run["set"].as_object().unwrap().iter().map(|(name, value)| format!(" --set {name}={value}"));
+            let facts = run["set"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(name, value)| format!(" --set {name}={value}"));
             let odds = folder.json(&format!("odds t.loot.json{}", facts.collect::<String>()));
             for (list, key) in [("items", "item"), ("pity", "name")] {
-                let Some(expected) = run[list].as_object() else { continue };
-                assert_eq!(odds[list].as_array().unwrap().len(), expected.len(), "{}", case["name"]);
+                let Some(expected) = run[list].as_object() else {
+                    continue;
+                };
+                assert_eq!(
+                    odds[list].as_array().unwrap().len(),
+                    expected.len(),
+                    "{}",
+                    case["name"]
+                );
                 for (name, figures) in expected {
                     let found = row(&odds[list], key, name);
                     assert_eq!(found["exact"], true);
@@ -40,26 +51,51 @@ fn the_elite_camp_with_and_without_pity() {
     has(&text, "elite-camp.legendary 4.079% 24.51 23 44 48 56");
     assert!(!text.contains('\u{1b}'));
     // 1 − 0.995³.
-    has(&folder.text("odds camp.loot.json --no-pity"), "heroShard legendary 1.493% 1 in 67 ");
-    assert_eq!(folder.json("odds camp.loot.json --no-pity")["pity"], json!([]));
+    has(
+        &folder.text("odds camp.loot.json --no-pity"),
+        "heroShard legendary 1.493% 1 in 67 ",
+    );
+    assert_eq!(
+        folder.json("odds camp.loot.json --no-pity")["pity"],
+        json!([])
+    );
 }
 
 #[test]
 fn a_mistyped_name_gets_a_suggestion() {
-    let folder = Folder::of(r#"(facts: {"expert": false}, tables: {"bag": [(item: "wand", when: "expert")]})"#);
-    folder.run("odds t.loot.ron#bag --set expret=true").complains(2, "did you mean `expert`?");
-    folder.run("odds t.loot.ron#bag --set expert=3").complains(2, "true or false");
-    folder.run("odds t.loot.ron#bag --item wnad").complains(2, "did you mean `wand`?");
-    folder.run("odds t.loot.ron#bga").complains(2, "did you mean `bag`?");
+    let folder = Folder::of(
+        r#"(facts: {"expert": false}, tables: {"bag": [(item: "wand", when: "expert")]})"#,
+    );
+    folder
+        .run("odds t.loot.ron#bag --set expret=true")
+        .complains(2, "did you mean `expert`?");
+    folder
+        .run("odds t.loot.ron#bag --set expert=3")
+        .complains(2, "true or false");
+    folder
+        .run("odds t.loot.ron#bag --item wnad")
+        .complains(2, "did you mean `wand`?");
+    folder
+        .run("odds t.loot.ron#bga")
+        .complains(2, "did you mean `bag`?");
     folder.run("odds t.loot.ron").complains(2, "t.loot.ron#bag");
-    assert_eq!(folder.json("odds t.loot.ron#bag --set expert=true")["items"][0]["chance"], 1.0);
+    assert_eq!(
+        folder.json("odds t.loot.ron#bag --set expert=true")["items"][0]["chance"],
+        1.0
+    );
 }
 
 #[test]
 fn overlays_apply() {
     let folder = Folder::with(&[
-        ("assets/loot/bat.loot.ron", r#"(drops: [(item: "rod", chance: "1/500")])"#),
-        ("assets/mods/m.loot.ron", r#"(patches: [(table: "/loot/*.ron", item: "rod", set: (chance: "1/4"))])"#),
+        (
+            "assets/loot/bat.loot.ron",
+            r#"(drops: [(item: "rod", chance: "1/500")])"#,
+        ),
+        (
+            "assets/mods/m.loot.ron",
+            r#"(patches: [(table: "/loot/*.ron", item: "rod", set: (chance: "1/4"))])"#,
+        ),
     ]);
     assert_eq!(
         folder.json("odds assets/loot/bat.loot.ron --overlay assets/mods/m.loot.ron")["items"][0]["chance"],
@@ -69,18 +105,26 @@ fn overlays_apply() {
 
 #[test]
 fn columns_line_up_with_wide_characters() {
-    let text = Folder::of(r#"(drops: [(item: "龙珠", chance: "1/4"), (item: "long_sword", chance: "1/4")])"#)
-        .text("odds t.loot.ron");
-    let widths: Vec<_> = text.lines().filter(|line| line.contains("25%")).map(str::width).collect();
+    let text = Folder::of(
+        r#"(drops: [(item: "龙珠", chance: "1/4"), (item: "long_sword", chance: "1/4")])"#,
+    )
+    .text("odds t.loot.ron");
+    let widths: Vec<_> = text
+        .lines()
+        .filter(|line| line.contains("25%"))
+        .map(str::width)
+        .collect();
     assert!(widths.len() == 2 && widths[0] == widths[1], "{text}");
 }
 
 #[test]
 fn collecting_jokers_matches_the_reference() {
-    let jokers: Vec<_> = (0..150).map(|index| json!({"item": format!("joker{index}"), "rarity": "joker"})).collect();
+    let jokers: Vec<_> = (0..150)
+        .map(|index| json!({"item": format!("joker{index}"), "rarity": "joker"}))
+        .collect();
     let shop = json!({"drops": [{"pick": [{"weight": 20, "pick": jokers}, {"weight": 8, "item": "tarot"}]}]});
-    let odds =
-        Folder::with(&[("shop.loot.json", &shop.to_string())]).json("odds shop.loot.json --rarity joker --kills 240");
+    let odds = Folder::with(&[("shop.loot.json", &shop.to_string())])
+        .json("odds shop.loot.json --rarity joker --kills 240");
     near(&odds["after"]["lacking"], 47.71, 0.005);
     near(&odds["after"]["items"][0]["mean"], 240.0 / 210.0, 1e-9);
     near(&odds["collect"]["mean"], 1174.1, 0.05);
@@ -96,8 +140,14 @@ fn many_kills_follow_first_kills_and_owned_items() {
             (skip_owned: true, pick: [(item: "a"), (item: "b"), (item: "c")])])"#,
     );
     let odds = folder.json("odds t.loot.ron --kills 10");
-    assert_eq!(column(&odds["after"]["items"], "mean"), json!([1.0, 1.0, 1.0, 1.0, 9.0]));
-    assert_eq!((&odds["collect"]["mean"], &odds["collect"]["exact"]), (&json!(3.0), &json!(false)));
+    assert_eq!(
+        column(&odds["after"]["items"], "mean"),
+        json!([1.0, 1.0, 1.0, 1.0, 9.0])
+    );
+    assert_eq!(
+        (&odds["collect"]["mean"], &odds["collect"]["exact"]),
+        (&json!(3.0), &json!(false))
+    );
 }
 
 /// A running command, and the lines of both its outputs.
@@ -106,7 +156,12 @@ struct Watcher(Child, Receiver<String>);
 impl Watcher {
     #[track_caller]
     fn expect(&self, part: &str) {
-        while !self.1.recv_timeout(Duration::from_secs(60)).expect(part).contains(part) {}
+        while !self
+            .1
+            .recv_timeout(Duration::from_secs(60))
+            .expect(part)
+            .contains(part)
+        {}
     }
 }
 
@@ -119,15 +174,27 @@ impl Drop for Watcher {
 #[test]
 fn watching_prints_each_change_and_outlasts_a_broken_save() {
     let gem = |chance: &str| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
-    let folder = Folder::with(&[("t.loot.ron", r#"(drops: [(table: "n.loot.ron")])"#), ("n.loot.ron", &gem("10%"))]);
-    let mut child =
-        folder.command("odds t.loot.ron --watch").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let folder = Folder::with(&[
+        ("t.loot.ron", r#"(drops: [(table: "n.loot.ron")])"#),
+        ("n.loot.ron", &gem("10%")),
+    ]);
+    let mut child = folder
+        .command("odds t.loot.ron --watch")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (sender, lines) = channel();
-    let pipes: [Box<dyn Read + Send>; 2] =
-        [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
+    let pipes: [Box<dyn Read + Send>; 2] = [
+        Box::new(child.stdout.take().unwrap()),
+        Box::new(child.stderr.take().unwrap()),
+    ];
     for (pipe, sender) in pipes.into_iter().zip(std::iter::repeat(sender)) {
         std::thread::spawn(move || {
-            BufReader::new(pipe).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            BufReader::new(pipe)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
         });
     }
     let watcher = Watcher(child, lines);
@@ -147,5 +214,11 @@ fn it_gives_the_kills_to_a_first_drop_of_all_that_is_not_sure() {
     // The least n with 0.98^n at most 0.5, 0.1 and 0.01.
     has(&folder.text("odds t.loot.ron"), "worst\nfang 50 35 114 228");
     let waits = &folder.json("odds t.loot.ron")["waits"];
-    assert_eq!((waits.as_array().unwrap().len(), &row(waits, "item", "fang")["p90"]), (1, &114.into()));
+    assert_eq!(
+        (
+            waits.as_array().unwrap().len(),
+            &row(waits, "item", "fang")["p90"]
+        ),
+        (1, &114.into())
+    );
 }

@@ -19,7 +19,13 @@ fn the_page_has_odds_curves_and_goals_and_needs_nothing_else() {
     let folder = Folder::camp();
     folder.text("report . --output odds.html");
     let page = folder.read("odds.html");
-    for part in ["<h2>Elite camp</h2>", "4.079%", "Pity curve", "Chance by kill", "by draw 44, and the goal is 55"] {
+    for part in [
+        "<h2>Elite camp</h2>",
+        "4.079%",
+        "Pity curve",
+        "Chance by kill",
+        "by draw 44, and the goal is 55",
+    ] {
         has(&page, part);
     }
     assert!(!page.contains("src=") && !page.contains("<link") && !page.contains("href=\"http"));
@@ -44,11 +50,23 @@ fn a_disclosure_tells_every_outcome_step_guarantee_and_limit() {
     ] {
         has(&text, part);
     }
-    assert!(!text.contains("part") && !text.contains("loot.ron"), "{text}");
+    assert!(
+        !text.contains("part") && !text.contains("loot.ron"),
+        "{text}"
+    );
     folder.text("report t.loot.ron --disclosure -o rates.csv");
-    has(&folder.read("rates.csv"), "Banner,pity_step,top,,,4,22.00%,,");
-    has(&folder.text("report t.loot.ron --disclosure"), ">0.003052%</td>");
-    assert_eq!(folder.json("report t.loot.ron --disclosure")["tables"][0]["counters"][0]["steps"][3]["chance"], 1.0);
+    has(
+        &folder.read("rates.csv"),
+        "Banner,pity_step,top,,,4,22.00%,,",
+    );
+    has(
+        &folder.text("report t.loot.ron --disclosure"),
+        ">0.003052%</td>",
+    );
+    assert_eq!(
+        folder.json("report t.loot.ron --disclosure")["tables"][0]["counters"][0]["steps"][3]["chance"],
+        1.0
+    );
 }
 
 /// Runs in the page, and writes what it finds into the title.
@@ -69,10 +87,16 @@ document.title = [fits, window.ran ?? "inert", find("HEROSH"), find("star"), fin
 fn in_a_browser_the_page_fits_and_its_search_works() {
     let folder = Folder::camp();
     folder.write("banner.loot.ron", BANNER);
-    folder.write("x.loot.ron", r#"(drops: [(item: "</text></svg><script>window.ran = 1</script>", chance: "1/2")])"#);
+    folder.write(
+        "x.loot.ron",
+        r#"(drops: [(item: "</text></svg><script>window.ran = 1</script>", chance: "1/2")])"#,
+    );
     let page = folder.text("report .");
     for width in ["1280", "360"] {
-        folder.write("probe.html", page.replace("</body>", &PROBE.replace("WIDTH", width)));
+        folder.write(
+            "probe.html",
+            page.replace("</body>", &PROBE.replace("WIDTH", width)),
+        );
         let mut browser = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
         browser.args([
             "--headless",
@@ -82,24 +106,35 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
             "--disable-sync",
             "--dump-dom",
         ]);
-        browser.args(["--disable-background-networking", "--disable-component-update"]);
+        browser.args([
+            "--disable-background-networking",
+            "--disable-component-update",
+        ]);
         browser
             .arg(format!("--window-size={width},900"))
-            .arg(format!("--user-data-dir={}", folder.path("profile").display()));
+            .arg(format!(
+                "--user-data-dir={}",
+                folder.path("profile").display()
+            ));
         // Chromium refuses to start its sandbox as root.
         #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&folder.path("probe.html").metadata().unwrap()) == 0 {
+        if std::os::unix::fs::MetadataExt::uid(&folder.path("probe.html").metadata().unwrap()) == 0
+        {
             browser.arg("--no-sandbox");
         }
         let dom = run(browser.arg(folder.path("probe.html"))).ends(0).out;
-        has(&dom, "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>");
+        has(
+            &dom,
+            "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>",
+        );
     }
 }
 
 #[test]
 fn a_disclosure_keeps_a_jackpot_apart_from_small_change() {
-    let folder =
-        Folder::of(r#"(drops: [(pick: [(item: "gem", weight: 999, amount: "1-5"), (item: "gem", amount: 5000)])])"#);
+    let folder = Folder::of(
+        r#"(drops: [(pick: [(item: "gem", weight: 999, amount: "1-5"), (item: "gem", amount: 5000)])])"#,
+    );
     has(
         &folder.text("report . --disclosure --format md"),
         "| gem | 99.90% | 1 to 5 | 1 in 1.001 |\n| gem | 0.1000% | 5,000 |",

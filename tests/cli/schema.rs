@@ -4,9 +4,15 @@ use crate::support::{ASSETS, Folder, has};
 
 fn validator() -> impl Fn(&Value) -> Result<(), String> {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-    compiler.add_resource("urn:loot", Folder::with(&[]).run("schema").ends(0).json()).unwrap();
+    compiler
+        .add_resource("urn:loot", Folder::with(&[]).run("schema").ends(0).json())
+        .unwrap();
     let index = compiler.compile("urn:loot", &mut schemas).unwrap();
-    move |table| schemas.validate(table, index).map_err(|error| format!("{error:#}"))
+    move |table| {
+        schemas
+            .validate(table, index)
+            .map_err(|error| format!("{error:#}"))
+    }
 }
 
 #[test]
@@ -15,11 +21,17 @@ fn every_shipped_table_and_reference_case_passes() {
     let mut checked = 0;
     for entry in walkdir::WalkDir::new(ASSETS) {
         let path = entry.unwrap().into_path();
-        let (name, text) = (path.to_str().unwrap(), || std::fs::read_to_string(&path).unwrap());
+        let (name, text) = (path.to_str().unwrap(), || {
+            std::fs::read_to_string(&path).unwrap()
+        });
         let table = match name.rsplit_once(".loot.") {
             Some((_, "json")) => serde_json::from_str(&text()).unwrap(),
             Some((_, "toml")) => toml::from_str(&text()).unwrap(),
-            Some(_) => json!(bevy_loot::format::TableFile::parse(name, text()).unwrap().document()),
+            Some(_) => json!(
+                bevy_loot::format::TableFile::parse(name, text())
+                    .unwrap()
+                    .document()
+            ),
             None => continue,
         };
         validate(&table).expect(name);
@@ -27,14 +39,20 @@ fn every_shipped_table_and_reference_case_passes() {
     }
     assert!(checked > 1);
     let cases: Vec<Value> = serde_json::from_str(include_str!("../fixtures/cases.json")).unwrap();
-    cases.iter().for_each(|case| validate(&case["file"]).unwrap());
+    cases
+        .iter()
+        .for_each(|case| validate(&case["file"]).unwrap());
     validate(&json!({"drops": [{"item": "a", "when": true, "amount": {"min": 1, "max": 2, "note": "n"}}]})).unwrap();
 }
 
 #[test]
 fn mistakes_do_not() {
     let validate = validator();
-    for table in [json!({"drops": [{"itme": "a"}]}), json!({"drops": {}}), json!({"dropTable": {"id": "a"}})] {
+    for table in [
+        json!({"drops": [{"itme": "a"}]}),
+        json!({"drops": {}}),
+        json!({"dropTable": {"id": "a"}}),
+    ] {
         validate(&table).expect_err(&table.to_string());
     }
 }
@@ -45,7 +63,10 @@ fn every_command_has_an_example_and_completions() {
     let completions = folder.text("completions bash");
     let commands = "check,odds,roll,sim,diff,where,solve,audit,report,import csv,import eudemons,schema,completions";
     for command in commands.split(',') {
-        has(&folder.text(&format!("{command} --help")), &format!("\n loot {command} "));
+        has(
+            &folder.text(&format!("{command} --help")),
+            &format!("\n loot {command} "),
+        );
         has(&completions, command.split(' ').next_back().unwrap());
     }
 }

@@ -7,10 +7,23 @@ fn the_elite_camp_without_pity_gives_the_reference_counts() {
     let folder = Folder::camp();
     let sim = folder.json("sim camp.loot.json --no-pity --players 0");
     assert_eq!(sim["kills"], 20_000);
-    assert_eq!(column(&sim["items"], "item"), json!(["wood", "iron", "speedup", "blueprint", "heroShard"]));
-    assert_eq!(column(&sim["items"], "stacks"), json!([29875, 18058, 9163, 2608, 296]));
+    assert_eq!(
+        column(&sim["items"], "item"),
+        json!(["wood", "iron", "speedup", "blueprint", "heroShard"])
+    );
+    assert_eq!(
+        column(&sim["items"], "stacks"),
+        json!([29875, 18058, 9163, 2608, 296])
+    );
     let text = folder.text("sim camp.loot.json --no-pity --players 0");
-    for part in ["29,875", "18,058", "9,163", "2,608", " 296 ", "The drops agree with the odds"] {
+    for part in [
+        "29,875",
+        "18,058",
+        "9,163",
+        "2,608",
+        " 296 ",
+        "The drops agree with the odds",
+    ] {
         has(&text, part);
     }
 }
@@ -22,7 +35,10 @@ fn players_wait_as_long_as_the_reference_says() {
     near(&wait["mean"], 24.513791, 1.0);
     near(&wait["p90"], 44.0, 1.0);
     assert!(wait["longest"].as_u64().unwrap() <= 56);
-    assert_eq!((&sim["verdict"]["agrees"], column(&sim["goals"], "met")), (&json!(true), json!([true, true, true])));
+    assert_eq!(
+        (&sim["verdict"]["agrees"], column(&sim["goals"], "met")),
+        (&json!(true), json!([true, true, true]))
+    );
 }
 
 #[test]
@@ -31,22 +47,36 @@ fn a_goal_is_simulated_with_its_own_facts_and_fails_if_missed() {
         r#"(facts: {"hard": false}, drops: [(item: "a", chance: "if(hard, 10%, 90%)")],
             goals: [(item: "a", with: {"hard": true}, p90_max: 5)])"#,
     );
-    let ran = folder.run("sim t.loot.ron --kills 100 --players 2000").ends(1);
-    for part in ["The wait for a (hard = true), in kills", "exact 10 7 22 44", "goal 5", "MISSED"] {
+    let ran = folder
+        .run("sim t.loot.ron --kills 100 --players 2000")
+        .ends(1);
+    for part in [
+        "The wait for a (hard = true), in kills",
+        "exact 10 7 22 44",
+        "goal 5",
+        "MISSED",
+    ] {
         has(&ran.out, part);
     }
 }
 
 #[test]
 fn the_result_is_the_same_on_any_number_of_threads() {
-    let folder = Folder::of(r#"(pity: {"p": (hard: 30)}, drops: [(item: "a", chance: "2%", pity: "p")])"#);
+    let folder =
+        Folder::of(r#"(pity: {"p": (hard: 30)}, drops: [(item: "a", chance: "2%", pity: "p")])"#);
     let [one, three] = ["1", "3"].map(|threads| {
-        run(folder.command("sim t.loot.ron --kills 200001 --players 300 --json").env("RAYON_NUM_THREADS", threads))
-            .ends(0)
+        run(folder
+            .command("sim t.loot.ron --kills 200001 --players 300 --json")
+            .env("RAYON_NUM_THREADS", threads))
+        .ends(0)
     });
     assert_eq!(one.out, three.out);
     // A cycle lasts (1 − 0.98³⁰) / 0.02 draws.
-    near(&one.json()["items"][0]["kills"], 200_001.0 * 0.02 / (1.0 - 0.98f64.powi(30)), 200.0);
+    near(
+        &one.json()["items"][0]["kills"],
+        200_001.0 * 0.02 / (1.0 - 0.98f64.powi(30)),
+        200.0,
+    );
 }
 
 #[test]
@@ -55,10 +85,19 @@ fn kills_are_like_the_odds_unless_live() {
         r#"(stock: {"s": (total: 5)}, drops: [(item: "egg", stock: "s"), (item: "cup", when: "first_kill"),
             (item: "pet", skip_owned: true)])"#,
     );
-    assert_eq!(column(&folder.json("sim t.loot.ron --kills 20")["items"], "kills"), json!([20, 20, 20]));
-    has(&folder.text("sim t.loot.ron --kills 20"), "full stock; nothing owned");
+    assert_eq!(
+        column(&folder.json("sim t.loot.ron --kills 20")["items"], "kills"),
+        json!([20, 20, 20])
+    );
+    has(
+        &folder.text("sim t.loot.ron --kills 20"),
+        "full stock; nothing owned",
+    );
     let live = folder.json("sim t.loot.ron --kills 20 --live");
-    assert_eq!((column(&live["items"], "kills"), &live["verdict"]), (json!([5, 1, 1]), &json!(null)));
+    assert_eq!(
+        (column(&live["items"], "kills"), &live["verdict"]),
+        (json!([5, 1, 1]), &json!(null))
+    );
 }
 
 #[test]
@@ -69,17 +108,31 @@ fn a_timed_pool_drains_slice_by_slice() {
     let sim = folder.json("sim t.loot.ron --kills-per-minute 6");
     assert_eq!(sim["kills"], 24);
     assert_eq!(column(&sim["stock"], "dropped"), json!([3, 3, 4]));
-    assert_eq!(column(&sim["stock"], "sold_out"), json!([80.0, 140.0, 210.0]));
-    has(&folder.text("sim t.loot.ron --kills-per-minute 6"), "3 0:03:00 6 4 4 0 after 0:00:30");
+    assert_eq!(
+        column(&sim["stock"], "sold_out"),
+        json!([80.0, 140.0, 210.0])
+    );
+    has(
+        &folder.text("sim t.loot.ron --kills-per-minute 6"),
+        "3 0:03:00 6 4 4 0 after 0:00:30",
+    );
 }
 
 #[test]
 fn it_writes_csv_and_plots() {
     let folder = Folder::camp();
-    folder.text("sim camp.loot.json --no-pity --players 50 --csv d.csv --plot c.svg --plot-wait w.svg");
-    assert!(folder.read("d.csv").starts_with("item,kills,stacks,amount,"));
+    folder.text(
+        "sim camp.loot.json --no-pity --players 50 --csv d.csv --plot c.svg --plot-wait w.svg",
+    );
+    assert!(
+        folder
+            .read("d.csv")
+            .starts_with("item,kills,stacks,amount,")
+    );
     has(&folder.read("d.csv"), ",296,296,");
     for plot in [folder.read("c.svg"), folder.read("w.svg")] {
-        assert!(plot.starts_with("<svg") && plot.contains("heroShard") && plot.contains("<polyline"));
+        assert!(
+            plot.starts_with("<svg") && plot.contains("heroShard") && plot.contains("<polyline")
+        );
     }
 }

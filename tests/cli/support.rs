@@ -5,7 +5,10 @@ use std::{fs, path::PathBuf, process::Command};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const CAMP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/loot/elite_camp.loot.json");
+pub const CAMP: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/assets/loot/elite_camp.loot.json"
+);
 pub const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");
 
 pub struct Folder(TempDir);
@@ -20,7 +23,9 @@ pub struct Ran {
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
@@ -50,7 +55,10 @@ impl Folder {
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_loot"));
-        command.args(line.split_whitespace()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.0.path())
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -73,7 +81,11 @@ impl Folder {
 pub fn run(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { status: output.status.code().unwrap(), out, err }
+    Ran {
+        status: output.status.code().unwrap(),
+        out,
+        err,
+    }
 }
 
 impl Ran {
@@ -99,7 +111,11 @@ impl Ran {
 /// Runs of spaces count as one.
 #[track_caller]
 pub fn has(text: &str, part: &str) {
-    let squeezed = text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let squeezed = text
+        .split(' ')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
     assert!(squeezed.contains(part), "`{part}` is not in:\n{text}");
 }
 
@@ -111,10 +127,17 @@ pub fn row<'v>(list: &'v Value, key: &str, name: &str) -> &'v Value {
 }
 
 pub fn column(list: &Value, key: &str) -> Value {
-    list.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[key].clone())
+        .collect()
 }
 
 #[track_caller]
 pub fn near(found: &Value, expected: f64, tolerance: f64) {
-    assert!((found.as_f64().unwrap() - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+    assert!(
+        (found.as_f64().unwrap() - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }

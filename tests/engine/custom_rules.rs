@@ -36,8 +36,9 @@ impl CustomRule for Veteran {
 }
 
 fn load(mut library: Library, args: &str) -> Result<Table, Diagnostics> {
-    let text =
-        format!("(drops: [(item: \"plain\"), (custom: \"veteran\", scale: 2, rules: [(item: \"b\")],\nargs: {args})])");
+    let text = format!(
+        "(drops: [(item: \"plain\"), (custom: \"veteran\", scale: 2, rules: [(item: \"b\")],\nargs: {args})])"
+    );
     library.load("t.loot.ron", |_| Ok(text.clone().into()))
 }
 
@@ -50,7 +51,11 @@ fn game(knows_its_odds: bool) -> Library {
 #[test]
 fn a_rule_that_knows_its_odds_is_exact_under_the_rules_around_it() {
     let veteran = Encounter::solo().with_fact("first_kill", false);
-    assert_odds(&load(game(true), "3").unwrap(), &veteran, &[("plain", 1.0, 1.0), ("a", 1.0, 4.0), ("b", 0.5, 1.0)]);
+    assert_odds(
+        &load(game(true), "3").unwrap(),
+        &veteran,
+        &[("plain", 1.0, 1.0), ("a", 1.0, 4.0), ("b", 0.5, 1.0)],
+    );
 }
 
 #[test]
@@ -62,12 +67,22 @@ fn a_rule_that_does_not_is_simulated_and_says_so() {
 
 #[test]
 fn a_wait_follows_the_kills_that_a_rule_reads() {
-    assert_eq!(load(game(true), "3").unwrap().odds(&Encounter::solo()).wait("a").p50, Some(2));
+    assert_eq!(
+        load(game(true), "3")
+            .unwrap()
+            .odds(&Encounter::solo())
+            .wait("a")
+            .p50,
+        Some(2)
+    );
 }
 
 #[test]
 fn a_rule_checks_its_arguments_on_load() {
-    assert_eq!(load(game(true), "\"many\"").unwrap_err().to_string(), "t.loot.ron:2:7: give a count");
+    assert_eq!(
+        load(game(true), "\"many\"").unwrap_err().to_string(),
+        "t.loot.ron:2:7: give a count"
+    );
 }
 
 #[test]

@@ -13,10 +13,18 @@ use crate::support::{library, names, rules, shipped};
 const VERSION_1: &str = include_str!("../fixtures/playtest_v1.jsonl");
 
 fn rolls(log: &str) -> Result<Vec<ReplayedRoll>, LogError> {
-    let events = Replay::new(log).with_receipts().collect::<Result<Vec<_>, _>>()?;
+    let events = Replay::new(log)
+        .with_receipts()
+        .collect::<Result<Vec<_>, _>>()?;
     Ok(events
         .into_iter()
-        .filter_map(|event| if let ReplayEvent::Roll(roll) = event { Some(*roll) } else { None })
+        .filter_map(|event| {
+            if let ReplayEvent::Roll(roll) = event {
+                Some(*roll)
+            } else {
+                None
+            }
+        })
         .collect())
 }
 
@@ -29,9 +37,14 @@ fn session() -> String {
         (item: "lantern", chance: "2/3", luck: "terraria", stock: "s", hidden: true)])"##;
     let overlay = r#"(global: [(item: "soul", chance: "1/2")], patches: [(table: "gems.loot.ron", item: "ruby", set: (amount: 2))])"#;
     let gems = |second: &str| format!(r#"(drops: [(pick: [(item: "ruby"), (item: "{second}")])])"#);
-    let mut library = library(&[("camp.loot.ron", camp), ("gems.loot.ron", &gems("jade")), ("mod.loot.ron", overlay)]);
+    let mut library = library(&[
+        ("camp.loot.ron", camp),
+        ("gems.loot.ron", &gems("jade")),
+        ("mod.loot.ron", overlay),
+    ]);
 
-    let mut party = Encounter::by(Actor::player().with_id("ada").with_fact("luck", 0.3)).with_player(Actor::player());
+    let mut party = Encounter::by(Actor::player().with_id("ada").with_fact("luck", 0.3))
+        .with_player(Actor::player());
     party.source = Actor::default().with_id("north camp").with_fact("level", 3);
     party.source.forced.push(ForcedDrop::new("key"));
     let (mut roller, mut own) = (Roller::new("PLAYTEST"), Mulberry32::new(1));
@@ -40,7 +53,11 @@ fn session() -> String {
         roller.state_mut().set_clock(second.into());
         if second == 3 {
             library.insert_bytes("gems.loot.ron", gems("opal"));
-            library.link().published.iter().for_each(|live| log.note_reload(live.table.path()));
+            library
+                .link()
+                .published
+                .iter()
+                .for_each(|live| log.note_reload(live.table.path()));
         } else if second == 6 {
             *roller.state_mut() = LootState::new(2, Generator::Mulberry32);
             log.note_state(roller.state());
@@ -58,9 +75,19 @@ fn session() -> String {
 fn a_session_replays_from_its_log_alone() {
     for log in [&session(), VERSION_1, &VERSION_1.replace('\n', "\r\n")] {
         let rolls = rolls(log).unwrap();
-        assert_eq!(rolls.iter().map(|roll| roll.kills).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 5, 0, 1, 2]);
-        assert!(rolls.iter().all(|roll| roll.matches() && roll.replayed.receipt.is_some()));
-        assert_eq!([2, 3].map(|index| rolls[index].table.items().contains(&"opal".into())), [false, true]);
+        assert_eq!(
+            rolls.iter().map(|roll| roll.kills).collect::<Vec<_>>(),
+            [0, 1, 2, 3, 4, 5, 0, 1, 2]
+        );
+        assert!(
+            rolls
+                .iter()
+                .all(|roll| roll.matches() && roll.replayed.receipt.is_some())
+        );
+        assert_eq!(
+            [2, 3].map(|index| rolls[index].table.items().contains(&"opal".into())),
+            [false, true]
+        );
     }
 }
 
@@ -68,47 +95,99 @@ fn a_session_replays_from_its_log_alone() {
 fn every_worked_table_replays() {
     let mut roller = Roller::new(1);
     let mut log = PlaytestLog::new(roller.state());
-    let files =
-        ["boss.loot.ron", "boss.loot.ron#bag", "banner.loot.ron#ten_pull", "gear.loot.ron", "festival.loot.ron"];
-    for file in files.into_iter().chain(["mmo_monster.loot.ron", "balatro_shop.loot.ron", "elite_camp.loot.json"]) {
+    let files = [
+        "boss.loot.ron",
+        "boss.loot.ron#bag",
+        "banner.loot.ron#ten_pull",
+        "gear.loot.ron",
+        "festival.loot.ron",
+    ];
+    for file in files.into_iter().chain([
+        "mmo_monster.loot.ron",
+        "balatro_shop.loot.ron",
+        "elite_camp.loot.json",
+    ]) {
         let (table, mut encounter) = (shipped(file), Encounter::solo());
         for _ in 0..20 {
             log.roll(&mut roller, &table, &mut encounter);
         }
     }
-    assert_eq!(rolls(log.text()).unwrap().iter().filter(|roll| roll.matches()).count(), 160);
+    assert_eq!(
+        rolls(log.text())
+            .unwrap()
+            .iter()
+            .filter(|roll| roll.matches())
+            .count(),
+        160
+    );
 }
 
 #[test]
 fn an_altered_drop_does_not_match() {
-    let rolls = rolls(&VERSION_1.replace(r#""stacks":[{"item":"key""#, r#""stacks":[{"item":"crown""#)).unwrap();
+    let rolls =
+        rolls(&VERSION_1.replace(r#""stacks":[{"item":"key""#, r#""stacks":[{"item":"crown""#))
+            .unwrap();
     assert_eq!(rolls.iter().filter(|roll| !roll.matches()).count(), 1);
-    assert_eq!([names(&rolls[0].logged)[0], names(&rolls[0].replayed.stacks)[0]], ["crown", "key"]);
+    assert_eq!(
+        [
+            names(&rolls[0].logged)[0],
+            names(&rolls[0].replayed.stacks)[0]
+        ],
+        ["crown", "key"]
+    );
 }
 
 #[test]
 fn a_roll_had_full_stock_if_it_could_not_run_short() {
-    let table = rules(r#"stock: {"s": (total: 7)},"#, r#"(item: "a", amount: 2, stock: "s")"#);
+    let table = rules(
+        r#"stock: {"s": (total: 7)},"#,
+        r#"(item: "a", amount: 2, stock: "s")"#,
+    );
     let mut roller = Roller::new(1);
     let mut log = PlaytestLog::new(roller.state());
     for _ in 0..5 {
         log.roll(&mut roller, &table, &mut Encounter::solo());
     }
-    let full: Vec<_> = rolls(log.text()).unwrap().iter().map(|roll| roll.had_full_stock).collect();
+    let full: Vec<_> = rolls(log.text())
+        .unwrap()
+        .iter()
+        .map(|roll| roll.had_full_stock)
+        .collect();
     assert_eq!(full, [true, true, true, false, false]);
 }
 
 #[test]
 fn a_bad_log_is_refused_at_its_line() {
-    let without = |kind: &str| VERSION_1.lines().filter(|line| !line.starts_with(kind)).collect::<Vec<_>>().join("\n");
+    let without = |kind: &str| {
+        VERSION_1
+            .lines()
+            .filter(|line| !line.starts_with(kind))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
     let lines = VERSION_1.lines().count();
     for (log, expected) in [
         ("", "line 1: the log is empty".to_owned()),
-        (&without(r#"{"start""#), "line 1: this is not the start of a playtest log".to_owned()),
-        (r#"{"start":{"version":2,"new":[]}}"#, "line 1: this log is version 2".to_owned()),
-        (&without(r#"{"file""#), "line 2: no earlier line gives this version of `camp.loot.ron`".to_owned()),
-        (&without(r#"{"table""#), "line 5: no earlier line gives the table `camp.loot.ron`".to_owned()),
-        (&VERSION_1[..VERSION_1.len() - 9], format!("line {lines}: this line is cut off")),
+        (
+            &without(r#"{"start""#),
+            "line 1: this is not the start of a playtest log".to_owned(),
+        ),
+        (
+            r#"{"start":{"version":2,"new":[]}}"#,
+            "line 1: this log is version 2".to_owned(),
+        ),
+        (
+            &without(r#"{"file""#),
+            "line 2: no earlier line gives this version of `camp.loot.ron`".to_owned(),
+        ),
+        (
+            &without(r#"{"table""#),
+            "line 5: no earlier line gives the table `camp.loot.ron`".to_owned(),
+        ),
+        (
+            &VERSION_1[..VERSION_1.len() - 9],
+            format!("line {lines}: this line is cut off"),
+        ),
     ] {
         let error = rolls(log).unwrap_err().to_string();
         assert!(error.starts_with(&expected), "{error}");

@@ -15,10 +15,18 @@ fn a_receipt_tells_each_condition_chance_and_draw() {
         ])"#,
     );
     let mut roller = Roller::new(1);
-    assert!(roller.roll(&table, &mut Encounter::solo()).receipt.is_none());
+    assert!(
+        roller
+            .roll(&table, &mut Encounter::solo())
+            .receipt
+            .is_none()
+    );
     roller.set_receipts(true);
-    let receipt =
-        roller.roll_with(&table, &mut Encounter::solo(), &mut Scripted(|| u64::MAX)).receipt.as_ref().unwrap();
+    let receipt = roller
+        .roll_with(&table, &mut Encounter::solo(), &mut Scripted(|| u64::MAX))
+        .receipt
+        .as_ref()
+        .unwrap();
     let expected = "\
 item bag (test.loot.ron:2)
   when expert: false
@@ -43,7 +51,12 @@ pick of 2 (test.loot.ron:5)
 
 #[test]
 fn receipts_change_no_drop() {
-    for file in ["banner.loot.ron", "boss.loot.ron", "festival.loot.ron", "gear.loot.ron"] {
+    for file in [
+        "banner.loot.ron",
+        "boss.loot.ron",
+        "festival.loot.ron",
+        "gear.loot.ron",
+    ] {
         let [without, with] = [false, true].map(|receipts| {
             let mut roller = Roller::new(1);
             roller.set_receipts(receipts);

@@ -15,7 +15,11 @@ fn check(severity: Severity, to_file: impl Fn(&str) -> String, cases: &str) {
         let (text, wanted) = case.split_once(" => ").unwrap();
         let text = to_file(text).replace('\n', " ").replace(['«', '»'], "\n");
         let library = library(&[("t.loot.ron", &text)]);
-        let found: Vec<_> = library.diagnostics().into_iter().filter(|found| found.severity <= severity).collect();
+        let found: Vec<_> = library
+            .diagnostics()
+            .into_iter()
+            .filter(|found| found.severity <= severity)
+            .collect();
         let is_right = matches!(&found[..], [only] if only.line == 2 && only.severity == severity && only.to_string().contains(wanted));
         if !is_right || library.table("t.loot.ron").is_some() == (severity == Severity::Error) {
             failures.push(format!(
@@ -105,7 +109,11 @@ fn a_bad_value_is_refused() {
 
 #[test]
 fn until_hit_refuses_entries_that_could_miss_again() {
-    let entry = |keys: &str| in_drops(&format!(r#"(until_hit: true, first: [«({keys}, chance: "1/2")»])"#));
+    let entry = |keys: &str| {
+        in_drops(&format!(
+            r#"(until_hit: true, first: [«({keys}, chance: "1/2")»])"#
+        ))
+    };
     check(
         Severity::Error,
         entry,
@@ -207,7 +215,8 @@ fn a_bad_declaration_is_refused() {
 
 #[test]
 fn a_bad_goal_or_patch_is_refused() {
-    let goal = |goal: &str| format!(r#"(facts: {{"n": 1}}, drops: [(item: "wand")], goals: [{goal}])"#);
+    let goal =
+        |goal: &str| format!(r#"(facts: {{"n": 1}}, drops: [(item: "wand")], goals: [{goal}])"#);
     check(
         Severity::Error,
         goal,
@@ -271,7 +280,12 @@ fn what_can_never_happen_is_a_warning() {
 
 #[test]
 fn one_pass_finds_every_error() {
-    let text = "(drops: [\n(item: \"a\", weight: 1),\n(item: \"b\", when: \"x\"),\n(table: \"#c\"),\n])";
-    let lines: Vec<_> = library(&[("t.loot.ron", text)]).diagnostics().iter().map(|error| error.line).collect();
+    let text =
+        "(drops: [\n(item: \"a\", weight: 1),\n(item: \"b\", when: \"x\"),\n(table: \"#c\"),\n])";
+    let lines: Vec<_> = library(&[("t.loot.ron", text)])
+        .diagnostics()
+        .iter()
+        .map(|error| error.line)
+        .collect();
     assert_eq!(lines, [2, 3, 4]);
 }

@@ -33,7 +33,11 @@ fn play(roller: &mut Roller, encounter: &mut Encounter, count: usize) -> Vec<Vec
 fn a_loaded_save_goes_on_as_the_unbroken_run_does() {
     for &generator in Generator::ALL {
         let mut roller = Roller::from(LootState::new("7LB2WVPK", generator));
-        let mut encounter = Encounter::by(Actor::player().with_id("ada").with_owned(Default::default()));
+        let mut encounter = Encounter::by(
+            Actor::player()
+                .with_id("ada")
+                .with_owned(Default::default()),
+        );
         play(&mut roller, &mut encounter, 7);
         let save = LootSave::new(roller.state().clone(), encounter.players.clone());
         let unbroken = play(&mut roller, &mut encounter, 20);
@@ -41,7 +45,10 @@ fn a_loaded_save_goes_on_as_the_unbroken_run_does() {
         let through_ron = ron::from_str(&ron::to_string(&save).unwrap()).unwrap();
         for mut loaded in [LootSave::from_json(save.to_json()).unwrap(), through_ron] {
             assert_eq!(loaded.to_json(), save.to_json());
-            let (mut resumed, mut player) = (Roller::from(loaded.state), Encounter::by(loaded.actors.remove(0)));
+            let (mut resumed, mut player) = (
+                Roller::from(loaded.state),
+                Encounter::by(loaded.actors.remove(0)),
+            );
             assert_eq!(play(&mut resumed, &mut player, 20), unbroken);
             assert_eq!((resumed.state(), &player), (roller.state(), &encounter));
         }
@@ -57,11 +64,26 @@ fn a_version_1_save_loads_with_every_field() {
     );
 
     let (state, ada) = (&save.state, &save.actors[0]);
-    assert_eq!((state.seed().as_str(), state.generator(), state.rolls()), ("7LB2WVPK", Generator::Balatro, 7));
-    assert_eq!([state.kills("crypt", ada.id.as_ref()), state.kills("crypt", None)], [5, 2]);
+    assert_eq!(
+        (state.seed().as_str(), state.generator(), state.rolls()),
+        ("7LB2WVPK", Generator::Balatro, 7)
+    );
+    assert_eq!(
+        [
+            state.kills("crypt", ada.id.as_ref()),
+            state.kills("crypt", None)
+        ],
+        [5, 2]
+    );
     let pity = ada.pity.as_ref().unwrap();
-    assert_eq!((pity.misses("legendary"), pity.owes_featured("legendary")), (41, true));
-    let lanterns = rules(r#"stock: {"lanterns": (total: 12, slices: 4, slice_seconds: 10)},"#, "");
+    assert_eq!(
+        (pity.misses("legendary"), pity.owes_featured("legendary")),
+        (41, true)
+    );
+    let lanterns = rules(
+        r#"stock: {"lanterns": (total: 12, slices: 4, slice_seconds: 10)},"#,
+        "",
+    );
     assert_eq!(state.stock(&lanterns, "lanterns").unwrap().left, 2);
     assert_eq!(save.waiting[0].encounter.occasion, Occasion::Opening);
 
@@ -70,18 +92,29 @@ fn a_version_1_save_loads_with_every_field() {
         "",
         r#"(stream: "cdt1", pick: [(item: "low", weight: 2), (item: "mid", weight: 6), (item: "high", weight: 2)])"#,
     );
-    assert_eq!(kills(&mut save.state.into(), &thirds, &mut Encounter::solo(), 3).concat(), ["low", "high", "mid"]);
+    assert_eq!(
+        kills(&mut save.state.into(), &thirds, &mut Encounter::solo(), 3).concat(),
+        ["low", "high", "mid"]
+    );
 }
 
 #[test]
 fn a_save_keeps_what_the_tables_no_longer_mention() {
-    let LootSave { state, mut actors, .. } = LootSave::from_json(VERSION_1).unwrap();
+    let LootSave {
+        state, mut actors, ..
+    } = LootSave::from_json(VERSION_1).unwrap();
     let (mut roller, mut encounter) = (Roller::from(state), Encounter::by(actors.remove(0)));
     play(&mut roller, &mut encounter, 10);
     let again: Value =
-        serde_json::from_str(&LootSave::new(roller.state().clone(), encounter.players).to_json()).unwrap();
+        serde_json::from_str(&LootSave::new(roller.state().clone(), encounter.players).to_json())
+            .unwrap();
     let before: Value = serde_json::from_str(VERSION_1).unwrap();
-    for kept in ["/state/stock/lanterns", "/state/streams/0", "/state/balatro/cdt1", "/actors/0/pity/legendary"] {
+    for kept in [
+        "/state/stock/lanterns",
+        "/state/streams/0",
+        "/state/balatro/cdt1",
+        "/actors/0/pity/legendary",
+    ] {
         assert_eq!(again.pointer(kept).unwrap(), before.pointer(kept).unwrap());
     }
 }
@@ -89,7 +122,10 @@ fn a_save_keeps_what_the_tables_no_longer_mention() {
 #[test]
 fn a_newer_save_is_refused_as_such() {
     let newer = LootSave::from_json(r#"{"anything": [], "version": 2}"#);
-    assert!(matches!(newer, Err(SaveError::Newer { version: 2, .. })), "{newer:?}");
+    assert!(
+        matches!(newer, Err(SaveError::Newer { version: 2, .. })),
+        "{newer:?}"
+    );
 }
 
 #[test]
@@ -98,11 +134,23 @@ fn a_damaged_save_is_refused_with_the_reason() {
         (r#""version": 1"#, r#""version": 0"#, "no version 0"),
         (r#""rolls": 7,"#, "", "missing field `rolls`"),
         (r#""rolls": 7"#, r#""rolls": -7"#, "line 6"),
-        (r#""rolls": 7"#, r#""rolls": 7, "extra": 1"#, "unknown field `extra`"),
-        (r#""generator": "balatro""#, r#""generator": "dice""#, "unknown variant `dice`"),
+        (
+            r#""rolls": 7"#,
+            r#""rolls": 7, "extra": 1"#,
+            "unknown field `extra`",
+        ),
+        (
+            r#""generator": "balatro""#,
+            r#""generator": "dice""#,
+            "unknown variant `dice`",
+        ),
         ("0.7436999798036", "1.5", "is impossible"),
         (r#""in_slice": 1"#, r#""in_slice": 9"#, "is impossible"),
-        (r#""recipient": null, "kills""#, r#""recipient": "ada", "kills""#, "in it twice"),
+        (
+            r#""recipient": null, "kills""#,
+            r#""recipient": "ada", "kills""#,
+            "in it twice",
+        ),
         (
             r#""name": "cdt1", "recipient": null, "source": null"#,
             r#""name": "crypt", "recipient": "ada", "source": "crypt/chest-3""#,
@@ -111,7 +159,10 @@ fn a_damaged_save_is_refused_with_the_reason() {
         (r#""id": null"#, r#""id": "ada""#, "two actors"),
     ] {
         let error = LootSave::from_json(VERSION_1.replace(from, to)).unwrap_err();
-        assert!(matches!(error, SaveError::Damaged { .. }) && error.to_string().contains(reason), "{error}");
+        assert!(
+            matches!(error, SaveError::Damaged { .. }) && error.to_string().contains(reason),
+            "{error}"
+        );
     }
     for length in 0..VERSION_1.trim_end().len() {
         assert!(LootSave::from_json(&VERSION_1[..length]).is_err());
@@ -120,16 +171,24 @@ fn a_damaged_save_is_refused_with_the_reason() {
 
 #[test]
 fn counts_at_their_largest_do_not_overflow() {
-    let largest = ["7", "5", "41", "4"].iter().fold(VERSION_1.to_owned(), |text, count| {
-        text.replace(&format!(": {count},"), &format!(": {},", u64::MAX))
-            .replace(&format!(": {count} }}"), &format!(": {} }}", u64::MAX))
-    });
-    let LootSave { state, mut actors, .. } = LootSave::from_json(largest).unwrap();
+    let largest = ["7", "5", "41", "4"]
+        .iter()
+        .fold(VERSION_1.to_owned(), |text, count| {
+            text.replace(&format!(": {count},"), &format!(": {},", u64::MAX))
+                .replace(&format!(": {count} }}"), &format!(": {} }}", u64::MAX))
+        });
+    let LootSave {
+        state, mut actors, ..
+    } = LootSave::from_json(largest).unwrap();
     let table = rules(
         r#"id: "crypt", pity: {"legendary": (step: "1%")}, stock: {"lanterns": (total: 9)},"#,
         r#"(item: "a", chance: 0, pity: "legendary"), (item: "b", stock: "lanterns")"#,
     );
-    let mut encounter = Encounter::by(actors.remove(0)).with_source(Actor::default().with_id("crypt/chest-3"));
+    let mut encounter =
+        Encounter::by(actors.remove(0)).with_source(Actor::default().with_id("crypt/chest-3"));
     assert_eq!(table.odds(&encounter).wait("a").worst, Some(1));
-    assert_eq!(kills(&mut state.into(), &table, &mut encounter, 2), [["key"], ["a"]]);
+    assert_eq!(
+        kills(&mut state.into(), &table, &mut encounter, 2),
+        [["key"], ["a"]]
+    );
 }

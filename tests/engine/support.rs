@@ -34,7 +34,9 @@ pub fn read_asset(path: &str) -> io::Result<Vec<u8>> {
 /// A table under `assets/loot/`.
 #[track_caller]
 pub fn shipped(path: &str) -> Table {
-    Library::default().load(format!("loot/{path}"), read_asset).unwrap()
+    Library::default()
+        .load(format!("loot/{path}"), read_asset)
+        .unwrap()
 }
 
 pub fn names(stacks: &[Stack]) -> Vec<&'static str> {
@@ -42,13 +44,23 @@ pub fn names(stacks: &[Stack]) -> Vec<&'static str> {
 }
 
 /// The items of each of the next kills.
-pub fn kills(roller: &mut Roller, table: &Table, encounter: &mut Encounter, count: usize) -> Vec<Vec<&'static str>> {
-    (0..count).map(|_| names(&roller.roll(table, encounter).stacks)).collect()
+pub fn kills(
+    roller: &mut Roller,
+    table: &Table,
+    encounter: &mut Encounter,
+    count: usize,
+) -> Vec<Vec<&'static str>> {
+    (0..count)
+        .map(|_| names(&roller.roll(table, encounter).stacks))
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }
 
 /// `expected` is every item that can drop, with its chance and its mean amount.
@@ -72,7 +84,10 @@ pub fn rules(keys: &str, rules: &str) -> Table {
 
 /// What the first kill of a run drops.
 pub fn stacks(table: &Table, encounter: &Encounter) -> Vec<Stack> {
-    Roller::new(1).roll(table, &mut encounter.clone()).stacks.clone()
+    Roller::new(1)
+        .roll(table, &mut encounter.clone())
+        .stacks
+        .clone()
 }
 
 /// A generator that gives whatever a function does.
@@ -96,7 +111,11 @@ impl<F: FnMut() -> u64> TryRng for Scripted<F> {
 
 /// One kill on a generator that is stuck at `output`. At 0 every chance passes, and at the largest every chance fails.
 pub fn stuck_at(output: u64, table: &Table, encounter: &mut Encounter) -> Vec<&'static str> {
-    names(&Roller::new(0).roll_with(table, encounter, &mut Scripted(|| output)).stacks)
+    names(
+        &Roller::new(0)
+            .roll_with(table, encounter, &mut Scripted(|| output))
+            .stacks,
+    )
 }
 
 /// What the killer got of one item over many kills.
@@ -118,11 +137,20 @@ pub struct Sample {
 pub fn sample(table: &Table, encounter: &Encounter, kills: u32, seed: u64) -> Sample {
     let (mut roller, mut encounter) = (Roller::new(seed), encounter.clone());
     roller.set_full_stock(true);
-    let mut sample = Sample { kills: kills.into(), items: BTreeMap::new(), ranges: BTreeMap::new() };
+    let mut sample = Sample {
+        kills: kills.into(),
+        items: BTreeMap::new(),
+        ranges: BTreeMap::new(),
+    };
     for _ in 0..kills {
         roller.state_mut().set_kills(table.id(), None, 0);
         let mut totals: BTreeMap<ItemId, f64> = BTreeMap::new();
-        for stack in roller.roll(table, &mut encounter).stacks.iter().filter(|stack| stack.player == 0) {
+        for stack in roller
+            .roll(table, &mut encounter)
+            .stacks
+            .iter()
+            .filter(|stack| stack.player == 0)
+        {
             *totals.entry(stack.item).or_default() += stack.amount as f64;
             let [least, most] = sample.ranges.entry(stack.item).or_insert([u64::MAX, 0]);
             (*least, *most) = (stack.amount.min(*least), stack.amount.max(*most));
@@ -143,19 +171,30 @@ impl Sample {
     /// Five standard errors, and a few kills' worth for rare items and for pity's fresh start.
     pub fn disagreement(&self, odds: &Odds) -> Option<String> {
         for (item, [least, most]) in &self.ranges {
-            if !odds.item(*item).is_some_and(|odds| odds.amount.contains(least) && odds.amount.contains(most)) {
-                return Some(format!("{item} dropped in stacks of {least} to {most}, against {:?}", odds.item(*item)));
+            if !odds
+                .item(*item)
+                .is_some_and(|odds| odds.amount.contains(least) && odds.amount.contains(most))
+            {
+                return Some(format!(
+                    "{item} dropped in stacks of {least} to {most}, against {:?}",
+                    odds.item(*item)
+                ));
             }
         }
         odds.items.iter().find_map(|expected| {
             let seen = self.items.get(&expected.item).copied().unwrap_or_default();
             let (chance, mean) = (seen.kills / self.kills, seen.amount / self.kills);
             let slack = 6.0 / self.kills;
-            let chance_error = 5.0 * (expected.chance * (1.0 - expected.chance) / self.kills).sqrt() + slack;
+            let chance_error =
+                5.0 * (expected.chance * (1.0 - expected.chance) / self.kills).sqrt() + slack;
             let variance = (seen.amount_squared / self.kills - mean * mean).max(0.0);
-            let mean_error = 5.0 * (variance / self.kills).sqrt() + 2.0 * slack * expected.mean / expected.chance;
-            let agrees = (chance - expected.chance).abs() <= chance_error && (mean - expected.mean).abs() <= mean_error;
-            (!agrees).then(|| format!("rolled a chance of {chance} and a mean of {mean}, against {expected:?}"))
+            let mean_error = 5.0 * (variance / self.kills).sqrt()
+                + 2.0 * slack * expected.mean / expected.chance;
+            let agrees = (chance - expected.chance).abs() <= chance_error
+                && (mean - expected.mean).abs() <= mean_error;
+            (!agrees).then(|| {
+                format!("rolled a chance of {chance} and a mean of {mean}, against {expected:?}")
+            })
         })
     }
 }

@@ -8,10 +8,33 @@ fn rule(key: &str, value: &str) -> String {
 fn chances_have_many_spellings() {
     for (spellings, chance) in [
         (
-            &["25%", "25 %", " 25\u{A0}% ", "２５％", "250‰", "0.25", "０。２５", "2.5E-1", "1/4", "１／４", "1 / 4"][..],
+            &[
+                "25%",
+                "25 %",
+                " 25\u{A0}% ",
+                "２５％",
+                "250‰",
+                "0.25",
+                "０。２５",
+                "2.5E-1",
+                "1/4",
+                "１／４",
+                "1 / 4",
+            ][..],
             0.25,
         ),
-        (&["1 in 128", "1 IN 128", "~1/128", "≈ 1/128", "1 out of 128", "1⁄128", "\u{200B}1/128"], 1.0 / 128.0),
+        (
+            &[
+                "1 in 128",
+                "1 IN 128",
+                "~1/128",
+                "≈ 1/128",
+                "1 out of 128",
+                "1⁄128",
+                "\u{200B}1/128",
+            ],
+            1.0 / 128.0,
+        ),
         (&["1/32,768", "1 in 32 768", "1/32'768"], 1.0 / 32768.0),
         (
             &[
@@ -24,7 +47,11 @@ fn chances_have_many_spellings() {
         ),
     ] {
         for spelling in spellings {
-            assert_figures(&figures("ron", rule("chance", spelling)), &[("a", chance, chance)], spelling);
+            assert_figures(
+                &figures("ron", rule("chance", spelling)),
+                &[("a", chance, chance)],
+                spelling,
+            );
         }
     }
 }
@@ -33,14 +60,31 @@ fn chances_have_many_spellings() {
 fn amounts_have_many_spellings() {
     for (spellings, mean) in [
         (
-            &["2-4", "2 – 4", "2—4", "2−4", "2～4", "2〜4", "２－４", "2..=4", "2 to 4", " 3 ", "3.0", "＝level"][..],
+            &[
+                "2-4",
+                "2 – 4",
+                "2—4",
+                "2−4",
+                "2～4",
+                "2〜4",
+                "２－４",
+                "2..=4",
+                "2 to 4",
+                " 3 ",
+                "3.0",
+                "＝level",
+            ][..],
             3.0,
         ),
         (&["1,000", "1 000", "1E+03", "500-1,500"], 1000.0),
         (&["1,200,300"], 1_200_300.0),
     ] {
         for spelling in spellings {
-            assert_figures(&figures("ron", rule("amount", spelling)), &[("a", 1.0, mean)], spelling);
+            assert_figures(
+                &figures("ron", rule("amount", spelling)),
+                &[("a", 1.0, mean)],
+                spelling,
+            );
         }
     }
 }
@@ -50,12 +94,21 @@ fn a_doubtful_spelling_offers_its_readings() {
     assert_refusals(
         "ron",
         &[
-            (&rule("amount", "100,200"), &["ambiguous", "\"100200\"", "\"100-200\""]),
+            (
+                &rule("amount", "100,200"),
+                &["ambiguous", "\"100200\"", "\"100-200\""],
+            ),
             (&rule("amount", "100 200"), &["ambiguous"]),
             (&rule("amount", "2,5"), &["\"2-5\""]),
             (&rule("amount", "2..5"), &["\"2-5\""]),
-            (&rule("scale", "1,500"), &["ambiguous", "\"1500\"", "\"1.500\""]),
-            (&rule("chance", "1:50"), &["ambiguous", "\"1/50\"", "\"1/51\""]),
+            (
+                &rule("scale", "1,500"),
+                &["ambiguous", "\"1500\"", "\"1.500\""],
+            ),
+            (
+                &rule("chance", "1:50"),
+                &["ambiguous", "\"1/50\"", "\"1/51\""],
+            ),
             (&rule("chance", "12,5%"), &["decimals take a point"]),
             (&rule("scale", "2025-05-02"), &["is a date"]),
             (&rule("chance", "1/0"), &["divides by zero"]),

@@ -21,7 +21,10 @@ const SAMPLES: [(&str, &str); 4] = [
         "ron",
         "(facts: {\"x\": 1}, /* c */ drops: [\n(rolls: \"1-2\", pick: [(item: r#\"剑\"#, weight: \"x * 2\"), // c\n(nothing: true)]),\n(table: \"#t\", when: \"x > 0 && 'a' != 'b'\")], tables: {\"t\": [(item: \"b\", chance: \"1/3\")]})",
     ),
-    ("json", include_str!("../../assets/loot/elite_camp.loot.json")),
+    (
+        "json",
+        include_str!("../../assets/loot/elite_camp.loot.json"),
+    ),
     (
         "toml",
         "note = '''a\nb'''\n[[drops]] # c\nitem = \"剑\"\nchance = \"2.5%\"\namount = {min = 1, max = \"players + 1\"}\n",
@@ -97,7 +100,11 @@ fn survives(format: &str, bytes: &[u8]) {
     let (table, diagnostics) = load(format, bytes);
     for diagnostic in diagnostics.iter() {
         assert!(diagnostic.line >= 1 && diagnostic.column >= 1);
-        assert!(!diagnostic.render(false).contains(|c: char| c.is_control() && c != '\n'));
+        assert!(
+            !diagnostic
+                .render(false)
+                .contains(|c: char| c.is_control() && c != '\n')
+        );
     }
     match table {
         Ok(table) => drop(Roller::new(1u64).roll(&table, &mut Encounter::default())),
@@ -124,7 +131,13 @@ fn row() -> impl Strategy<Value = Row> {
         amount,
         "[a-z][a-z,;\"\\\\\n\t#]{0,8}[a-z]",
     )
-        .prop_map(|(item, weight, one_in, amount, note)| Row { item, weight, one_in, amount, note })
+        .prop_map(|(item, weight, one_in, amount, note)| Row {
+            item,
+            weight,
+            one_in,
+            amount,
+            note,
+        })
 }
 
 fn document(rows: &[Row]) -> Document {
@@ -135,27 +148,62 @@ fn document(rows: &[Row]) -> Document {
         rule.note = Some(row.note.clone());
         rule
     };
-    let mut drops: Vec<_> = rows.iter().filter(|row| row.weight.is_none()).map(rule).collect();
+    let mut drops: Vec<_> = rows
+        .iter()
+        .filter(|row| row.weight.is_none())
+        .map(rule)
+        .collect();
     if let Some(first) = rows.iter().position(|row| row.weight.is_some()) {
-        drops.insert(first, Rule::pick(rows.iter().filter(|row| row.weight.is_some()).map(rule)));
+        drops.insert(
+            first,
+            Rule::pick(rows.iter().filter(|row| row.weight.is_some()).map(rule)),
+        );
     }
     Document::new(drops)
 }
 
 fn sheet(rows: &[Row], separator: u8, decimal_mark: char) -> Vec<u8> {
-    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
-    writer.write_record(["item", "weight", "chance", "min", "max", "note"]).unwrap();
-    for Row { item, weight, one_in, amount, note } in rows {
-        let weight =
-            weight.map(|weight| format!("{}{decimal_mark}{:02}", weight / 100, weight % 100)).unwrap_or_default();
-        let chance = one_in.map(|one_in| format!("1/{one_in}")).unwrap_or_default();
-        writer.write_record([item, &weight, &chance, &amount.0.to_string(), &amount.1.to_string(), note]).unwrap();
+    let mut writer = csv::WriterBuilder::new()
+        .delimiter(separator)
+        .from_writer(Vec::new());
+    writer
+        .write_record(["item", "weight", "chance", "min", "max", "note"])
+        .unwrap();
+    for Row {
+        item,
+        weight,
+        one_in,
+        amount,
+        note,
+    } in rows
+    {
+        let weight = weight
+            .map(|weight| format!("{}{decimal_mark}{:02}", weight / 100, weight % 100))
+            .unwrap_or_default();
+        let chance = one_in
+            .map(|one_in| format!("1/{one_in}"))
+            .unwrap_or_default();
+        writer
+            .write_record([
+                item,
+                &weight,
+                &chance,
+                &amount.0.to_string(),
+                &amount.1.to_string(),
+                note,
+            ])
+            .unwrap();
     }
     writer.into_inner().unwrap()
 }
 
 fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 proptest! {

@@ -6,7 +6,10 @@ const CLEAN: [(&str, f64, f64); 2] = [("gold", 0.25, 0.75), ("gem", 0.125, 0.125
 
 #[test]
 fn the_sample_sheet_has_the_odds_that_its_rows_give() {
-    let found = figures("csv", include_bytes!("../../assets/loot/bog_witch.loot.csv"));
+    let found = figures(
+        "csv",
+        include_bytes!("../../assets/loot/bog_witch.loot.csv"),
+    );
     let expected = [
         ("gold", 1.0, 17.5),
         ("witch_hat", 0.025, 0.025),
@@ -29,8 +32,8 @@ fn rows_form_the_rules_that_the_format_names() {
         (pick: [(item: "c", weight: 2), (nothing: true, weight: 4)]),
         (item: "e", chance: "5%"),
     ], tables: {"bag": [(item: "g")]})"#;
-    let [sheet, ron] =
-        [("a.loot.csv", sheet), ("a.loot.ron", ron)].map(|(path, text)| TableFile::parse(path, text).unwrap());
+    let [sheet, ron] = [("a.loot.csv", sheet), ("a.loot.ron", ron)]
+        .map(|(path, text)| TableFile::parse(path, text).unwrap());
     assert_eq!(sheet.document(), ron.document());
 }
 
@@ -97,7 +100,10 @@ fn a_date_is_an_error_that_says_how_to_prevent_it() {
     ];
     for date in dates {
         for column in ["amount", "chance", "weight", "rolls", "min"] {
-            assert_says(&error("csv", format!("item;{column}\n金币;{date}\n")), &[":2:4:", "is a date", "as Text"]);
+            assert_says(
+                &error("csv", format!("item;{column}\n金币;{date}\n")),
+                &[":2:4:", "is a date", "as Text"],
+            );
         }
     }
 }
@@ -107,36 +113,69 @@ fn what_could_be_misread_is_refused_at_its_cell() {
     assert_refusals(
         "csv",
         &[
-            ("item,amount\ngold,\"100,200\"\n", &[":2:6:", "ambiguous", "100200", "100-200"]),
-            ("item;weight\na;1.500\nb;3\n", &[":2:3:", "ambiguous", "1500"]),
+            (
+                "item,amount\ngold,\"100,200\"\n",
+                &[":2:6:", "ambiguous", "100200", "100-200"],
+            ),
+            (
+                "item;weight\na;1.500\nb;3\n",
+                &[":2:3:", "ambiguous", "1500"],
+            ),
             ("item;chance\na;1/32,768\nb;0,5\n", &[":2:3:", "ambiguous"]),
-            ("item,chance\ngold,12,5%\n", &[":2:9:", "no header", "double quotes"]),
-            ("item,chance,note\ngold,1/32,768\n", &[":2:6:", "`1/32,768`", "split"]),
-            ("item,chance,amount\ngold,1/32,768,\n", &["`1/32,768`", "split"]),
-            ("item,chance\ngold,25\n", &[":2:6:", "25%", "1/25", "chance (%)"]),
+            (
+                "item,chance\ngold,12,5%\n",
+                &[":2:9:", "no header", "double quotes"],
+            ),
+            (
+                "item,chance,note\ngold,1/32,768\n",
+                &[":2:6:", "`1/32,768`", "split"],
+            ),
+            (
+                "item,chance,amount\ngold,1/32,768,\n",
+                &["`1/32,768`", "split"],
+            ),
+            (
+                "item,chance\ngold,25\n",
+                &[":2:6:", "25%", "1/25", "chance (%)"],
+            ),
             ("item,weight\ngold,10%\n", &[":2:6:", "relative", "`group`"]),
             ("item,weight\ngold,-\n", &["dash"]),
             ("item,weight\ngold,n/a\n", &["`n/a` is not a number"]),
-            ("item,weight\ngold,about 20\n", &["`about 20` is not a number"]),
+            (
+                "item,weight\ngold,about 20\n",
+                &["`about 20` is not a number"],
+            ),
             ("item,amount\ngold,1.000\n", &["ambiguous"]),
             ("item,rarity\ngold,1/128\n", &[":2:6:", "is a chance"]),
             ("item,weight\n#N/A,3\n", &[":2:1:", "spreadsheet's formula"]),
             ("item,amount\ngold,#NAME?\n", &["apostrophe"]),
             ("item,weight\n1.23457E+11,3\n", &["rounded"]),
-            ("item,weight\n\"gold,3\n\"gem\",1\n", &[":2:1:", "never closed"]),
+            (
+                "item,weight\n\"gold,3\n\"gem\",1\n",
+                &[":2:1:", "never closed"],
+            ),
             ("item,weight\n,3\n", &[":2:1:", "no `item`"]),
             ("item,table,weight\ngold,goblin,3\n", &["`in_table`"]),
             ("item,min,max\ngold,,3\n", &["no `min`"]),
             ("item,min,max\ngold,5,3\n", &[":2:6:", "above"]),
             ("item,min,max\ngold,1,2.5\n", &[":2:8:", "whole"]),
             ("item,amount,min\ngold,1,2\n", &["as well as"]),
-            ("item,Weight,weight\ngold,1,2\n", &[":1:13:", "both the column `weight`"]),
+            (
+                "item,Weight,weight\ngold,1,2\n",
+                &[":1:13:", "both the column `weight`"],
+            ),
             ("gold,3\ngem,1\n", &["no `item` or `table` column"]),
             ("item,weight\n", &["no rows"]),
             ("item,weight,amount\ngold,3,1\ngem,1", &[":3:1:", "cut off"]),
-            ("title\nitem,weight,when\n剑,1,\n盾,2,levl > 3\n", &[":4:5:", "`levl`"]),
+            (
+                "title\nitem,weight,when\n剑,1,\n盾,2,levl > 3\n",
+                &[":4:5:", "`levl`"],
+            ),
             ("table,weight\n#gems,1\n", &[":2:1:", "no table `gems`"]),
-            ("# include: gone.loot.ron\nitem\ngold\n", &[":1:1:", "gone.loot.ron"]),
+            (
+                "# include: gone.loot.ron\nitem\ngold\n",
+                &[":1:1:", "gone.loot.ron"],
+            ),
         ],
     );
 }
@@ -144,48 +183,106 @@ fn what_could_be_misread_is_refused_at_its_cell() {
 #[test]
 fn what_is_not_read_is_warned_of() {
     for (sheet, parts) in [
-        ("item,wieght\ngold,1\n", &[":1:6:", "unknown column `wieght`", "did you mean `weight`?"][..]),
+        (
+            "item,wieght\ngold,1\n",
+            &[":1:6:", "unknown column `wieght`", "did you mean `weight`?"][..],
+        ),
         ("item,Probabilty\ngold,1\n", &["did you mean `chance`?"]),
-        ("item,Chance (per 10000)\ngold,1\n", &["unknown column", "`chance`"]),
-        ("Item Name,Item ID\nGold coin,gold\n", &["only `Item ID` is read"]),
+        (
+            "item,Chance (per 10000)\ngold,1\n",
+            &["unknown column", "`chance`"],
+        ),
+        (
+            "Item Name,Item ID\nGold coin,gold\n",
+            &["only `Item ID` is read"],
+        ),
         ("item,weight\ngold,1\nTotal,1\n", &[":3:1:", "totals"]),
-        ("gem,1\nitem,weight\ngold,1\n", &[":1:1:", "above the headers"]),
+        (
+            "gem,1\nitem,weight\ngold,1\n",
+            &[":1:1:", "above the headers"],
+        ),
         ("item,weight,\ngold,1,rare\n", &[":2:8:", "no header"]),
     ] {
         let (table, warnings) = load("csv", sheet);
         assert_figures(&figures_of(&table.unwrap()), &[("gold", 1.0, 1.0)], sheet);
         assert_says(&warnings[0], parts);
     }
-    assert_says(&load("csv", "item,weight\nRare drops,\ngold,1\n").1[0], &["always drops"]);
-    assert_says(&load("csv", "item,weight,group\ngem,,a\ngold,1,a\n").1[0], &[":3:1:", "roll apart"]);
+    assert_says(
+        &load("csv", "item,weight\nRare drops,\ngold,1\n").1[0],
+        &["always drops"],
+    );
+    assert_says(
+        &load("csv", "item,weight,group\ngem,,a\ngold,1,a\n").1[0],
+        &[":3:1:", "roll apart"],
+    );
 }
 
 #[test]
 fn a_sheet_includes_facts_and_is_held_to_the_items() {
     let common = br#"(facts: {"level": 4}, items: {"gold": ()})"#;
-    let load = |sheet: &str| load_all(&[("a/b.loot.csv", sheet.as_bytes()), ("common.loot.ron", common)]).0;
-    let table = load("# include: ..\\common.loot.ron,,\nitem,when,amount\ngold,level > 3,\"=max(1,level)\"\n");
+    let load = |sheet: &str| {
+        load_all(&[
+            ("a/b.loot.csv", sheet.as_bytes()),
+            ("common.loot.ron", common),
+        ])
+        .0
+    };
+    let table = load(
+        "# include: ..\\common.loot.ron,,\nitem,when,amount\ngold,level > 3,\"=max(1,level)\"\n",
+    );
     assert_figures(&figures_of(&table.unwrap()), &[("gold", 1.0, 4.0)], "");
-    assert_says(&load("item\n# include: /common.loot.ron\ngolf\n").unwrap_err()[0], &["a/b.loot.csv:3:1:", "`gold`?"]);
+    assert_says(
+        &load("item\n# include: /common.loot.ron\ngolf\n").unwrap_err()[0],
+        &["a/b.loot.csv:3:1:", "`gold`?"],
+    );
 }
 
 #[test]
 fn other_headers_are_mapped() {
-    let columns =
-        SheetColumns::default().map("prize", SheetColumn::Item).map("Luck", "chance".parse().unwrap()).ignore("Art");
-    let mapped = TableFile::parse_sheet("raffle.txt", "Name,Prize,Luck %,Art\nGold,gold,25,x\n", &columns).unwrap();
-    assert_eq!(mapped.document(), TableFile::parse("a.loot.csv", "item,chance\ngold,25%").unwrap().document());
+    let columns = SheetColumns::default()
+        .map("prize", SheetColumn::Item)
+        .map("Luck", "chance".parse().unwrap())
+        .ignore("Art");
+    let mapped = TableFile::parse_sheet(
+        "raffle.txt",
+        "Name,Prize,Luck %,Art\nGold,gold,25,x\n",
+        &columns,
+    )
+    .unwrap();
+    assert_eq!(
+        mapped.document(),
+        TableFile::parse("a.loot.csv", "item,chance\ngold,25%")
+            .unwrap()
+            .document()
+    );
     assert!(mapped.warnings().is_empty());
 
-    let errors = TableFile::parse_sheet("raffle.csv", "Prize,Lukc,Art\ngold,1,x\n", &columns).unwrap_err();
+    let errors =
+        TableFile::parse_sheet("raffle.csv", "Prize,Lukc,Art\ngold,1,x\n", &columns).unwrap_err();
     assert_says(&errors[0], &["no header `Luck`", "`Lukc`?"]);
-    assert!("colour".parse::<SheetColumn>().unwrap_err().to_string().contains("in_table"));
+    assert!(
+        "colour"
+            .parse::<SheetColumn>()
+            .unwrap_err()
+            .to_string()
+            .contains("in_table")
+    );
 }
 
 #[test]
 fn a_slip_in_a_group_or_a_weight_does_not_make_a_sure_drop_in_silence() {
     let found = figures("csv", "item,group,weight\na,Charm,1\nb,charm,3\n");
-    assert_figures(&found, &[("a", 0.25, 0.25), ("b", 0.75, 0.75)], "letter case");
-    assert_says(&load("csv", "item,weight\na,5\nb,\nc,3\n").1[0], &[":3:1", "`b` has no weight"]);
-    assert_says(&load("csv", "item,group,weight\na,g,50\nb,,30\nc,,20\n").1[0], &[":2:3", "merged cell"]);
+    assert_figures(
+        &found,
+        &[("a", 0.25, 0.25), ("b", 0.75, 0.75)],
+        "letter case",
+    );
+    assert_says(
+        &load("csv", "item,weight\na,5\nb,\nc,3\n").1[0],
+        &[":3:1", "`b` has no weight"],
+    );
+    assert_says(
+        &load("csv", "item,group,weight\na,g,50\nb,,30\nc,,20\n").1[0],
+        &[":2:3", "merged cell"],
+    );
 }

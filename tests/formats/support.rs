@@ -11,7 +11,8 @@ pub type Figures = BTreeMap<&'static str, (f64, f64)>;
 pub fn load_all(files: &[(&str, &[u8])]) -> (Result<Table, Diagnostics>, Diagnostics) {
     let read = |path: &str| {
         let file = files.iter().find(|(name, _)| *name == path);
-        file.map(|(_, bytes)| bytes.to_vec()).ok_or(io::Error::from(io::ErrorKind::NotFound))
+        file.map(|(_, bytes)| bytes.to_vec())
+            .ok_or(io::Error::from(io::ErrorKind::NotFound))
     };
     let mut library = Library::default();
     (library.load(files[0].0, read), library.diagnostics())
@@ -23,14 +24,21 @@ pub fn load(format: &str, bytes: impl AsRef<[u8]>) -> (Result<Table, Diagnostics
 
 pub fn figures_of(table: &Table) -> Figures {
     let odds = table.odds(&Encounter::default());
-    odds.items.iter().map(|item| (item.item.as_str(), (item.chance, item.mean))).collect()
+    odds.items
+        .iter()
+        .map(|item| (item.item.as_str(), (item.chance, item.mean)))
+        .collect()
 }
 
 /// The odds of a file that must load without a word.
 #[track_caller]
 pub fn figures(format: &str, bytes: impl AsRef<[u8]>) -> Figures {
     let (table, diagnostics) = load(format, &bytes);
-    assert!(diagnostics.is_empty(), "{diagnostics}\n{}", String::from_utf8_lossy(bytes.as_ref()));
+    assert!(
+        diagnostics.is_empty(),
+        "{diagnostics}\n{}",
+        String::from_utf8_lossy(bytes.as_ref())
+    );
     figures_of(&table.unwrap())
 }
 
@@ -38,16 +46,24 @@ pub fn figures(format: &str, bytes: impl AsRef<[u8]>) -> Figures {
 pub fn assert_figures(found: &Figures, expected: &[(&str, f64, f64)], context: &str) {
     let near = |a: f64, b: f64| (a - b).abs() <= 1e-12 * b.abs();
     let agrees = |(item, chance, mean): &(&str, f64, f64)| {
-        found.get(item).is_some_and(|found| near(found.0, *chance) && near(found.1, *mean))
+        found
+            .get(item)
+            .is_some_and(|found| near(found.0, *chance) && near(found.1, *mean))
     };
-    assert!(found.len() == expected.len() && expected.iter().all(agrees), "{context}\n{found:?} is not {expected:?}");
+    assert!(
+        found.len() == expected.len() && expected.iter().all(agrees),
+        "{context}\n{found:?} is not {expected:?}"
+    );
 }
 
 /// The first error of a file that must be refused.
 #[track_caller]
 pub fn error(format: &str, bytes: impl AsRef<[u8]>) -> Diagnostic {
     let Err(errors) = load(format, &bytes).0 else {
-        panic!("this loaded: {:.300}", String::from_utf8_lossy(bytes.as_ref()))
+        panic!(
+            "this loaded: {:.300}",
+            String::from_utf8_lossy(bytes.as_ref())
+        )
     };
     errors[0].clone()
 }
@@ -56,16 +72,24 @@ pub fn error(format: &str, bytes: impl AsRef<[u8]>) -> Diagnostic {
 #[track_caller]
 pub fn assert_says(diagnostic: &Diagnostic, parts: &[&str]) {
     let text = diagnostic.to_string();
-    assert!(parts.iter().all(|part| text.contains(part)), "{text}\nlacks one of {parts:?}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "{text}\nlacks one of {parts:?}"
+    );
 }
 
 /// Each file is refused with a message that holds its parts, over a snippet.
 #[track_caller]
 pub fn assert_refusals(format: &str, cases: &[(&str, &[&str])]) {
     let fault = |(text, parts): &(&str, &[&str])| {
-        let Err(errors) = load(format, text).0 else { return Some(format!("{text:?} loaded")) };
-        let says_it = parts.iter().all(|part| errors[0].to_string().contains(part));
-        (!says_it || !errors[0].render(false).contains('^')).then(|| format!("{text:?} gave {errors}, not {parts:?}"))
+        let Err(errors) = load(format, text).0 else {
+            return Some(format!("{text:?} loaded"));
+        };
+        let says_it = parts
+            .iter()
+            .all(|part| errors[0].to_string().contains(part));
+        (!says_it || !errors[0].render(false).contains('^'))
+            .then(|| format!("{text:?} gave {errors}, not {parts:?}"))
     };
     let faults: Vec<_> = cases.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

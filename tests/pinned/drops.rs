@@ -91,12 +91,19 @@ pub fn play(case: &Case, generator: &str, receipts: bool) -> Vec<Line> {
     if let Some(own) = &mut own {
         write!(end, " next={}", own.next_u32()).unwrap();
     }
-    let in_full = |text: &String| Line { text: text.clone(), kills: String::new() };
+    let in_full = |text: &String| Line {
+        text: text.clone(),
+        kills: String::new(),
+    };
     let mut lines: Vec<_> = kills[..KILLS_IN_FULL].iter().map(in_full).collect();
     for (index, group) in kills[KILLS_IN_FULL..].chunks(KILLS_PER_DIGEST).enumerate() {
         let first = KILLS_IN_FULL + index * KILLS_PER_DIGEST;
         let kills = group.join("\n");
-        let text = format!("{first}-{}: {:08x}", first + group.len() - 1, digest(&kills));
+        let text = format!(
+            "{first}-{}: {:08x}",
+            first + group.len() - 1,
+            digest(&kills)
+        );
         lines.push(Line { text, kills });
     }
     lines.push(in_full(&end));

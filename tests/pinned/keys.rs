@@ -15,9 +15,18 @@ const KEYS: [(&str, &str); 15] = [
          drops=rule tables=*rule goals=goal global=rule patches=patch",
     ),
     ("item", "name rarity value opens data note"),
-    ("pity", "rarity items base soft_start step hard keep_rate featured reset_by note"),
-    ("stock", "total start slices slice_seconds repeat_seconds carry_over redraw note"),
-    ("goal", "pity item table with chance_min chance_max p50_max p90_max p99_max note"),
+    (
+        "pity",
+        "rarity items base soft_start step hard keep_rate featured reset_by note",
+    ),
+    (
+        "stock",
+        "total start slices slice_seconds repeat_seconds carry_over redraw note",
+    ),
+    (
+        "goal",
+        "pity item table with chance_min chance_max p50_max p90_max p99_max note",
+    ),
     ("patch", "table rule item add=rule remove set=rule note"),
     (
         "rule",
@@ -36,7 +45,10 @@ const KEYS: [(&str, &str); 15] = [
     ),
     ("flat_table", "id name note rollsPerKill entries=flat_entry"),
     ("flat_entry", "id note rarity weight amountMin amountMax"),
-    ("flat_pity", "note targetRarity basePct softPityStart softPityStepPct hardPity"),
+    (
+        "flat_pity",
+        "note targetRarity basePct softPityStart softPityStepPct hardPity",
+    ),
     ("flat_band", "note p50Max p90Max p99Max"),
     ("flat_sim", "note kills players trials"),
 ];
@@ -44,7 +56,8 @@ const KEYS: [(&str, &str); 15] = [
 /// The keys of one kind of object, each with what it holds.
 fn keys_of(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
     let (_, keys) = KEYS.iter().find(|(name, _)| *name == kind).unwrap();
-    keys.split(' ').map(|key| key.split_once('=').unwrap_or((key, "")))
+    keys.split(' ')
+        .map(|key| key.split_once('=').unwrap_or((key, "")))
 }
 
 fn collect_keys(kind: &'static str, value: &Value, used: &mut BTreeSet<(&str, &str)>) {
@@ -75,7 +88,11 @@ fn the_tables_use_every_released_key() {
     for line in TABLES.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         for file in case["files"].as_object().unwrap().values() {
-            let kind = if file.get("dropTable").is_some() { "flat" } else { "file" };
+            let kind = if file.get("dropTable").is_some() {
+                "flat"
+            } else {
+                "file"
+            };
             collect_keys(kind, file, &mut used);
         }
     }

@@ -35,7 +35,10 @@ fn add_wait(figures: &mut Figures, label: String, wait: &Wait) {
 fn add_item(figures: &mut Figures, label: String, row: &ItemOdds) {
     if row.exact {
         let range = [*row.amount.start() as f64, *row.amount.end() as f64];
-        figures.insert(label, vec![row.chance, row.mean, row.stacks, range[0], range[1]]);
+        figures.insert(
+            label,
+            vec![row.chance, row.mean, row.stacks, range[0], range[1]],
+        );
     }
 }
 
@@ -46,17 +49,26 @@ fn add_items(figures: &mut Figures, odds: &Odds) {
     // The label catches an item that is added or moved.
     if odds.is_exact() {
         let items: Vec<_> = odds.items.iter().map(|row| row.item.as_str()).collect();
-        figures.insert(format!("value of {}", items.join(",")), vec![odds.mean_value]);
+        figures.insert(
+            format!("value of {}", items.join(",")),
+            vec![odds.mean_value],
+        );
     }
 }
 
 fn add_rarities_and_pity(figures: &mut Figures, odds: &Odds) {
     for row in odds.rarities.iter().filter(|row| row.exact) {
-        figures.insert(format!("rarity {}", row.rarity), vec![row.chance, row.mean, row.stacks]);
+        figures.insert(
+            format!("rarity {}", row.rarity),
+            vec![row.chance, row.mean, row.stacks],
+        );
     }
     for row in odds.pity.iter().filter(|row| row.exact) {
         let name = row.name;
-        figures.insert(format!("pity {name}"), vec![row.rate, row.draws_per_kill, row.next_chance()]);
+        figures.insert(
+            format!("pity {name}"),
+            vec![row.rate, row.draws_per_kill, row.next_chance()],
+        );
         add_wait(figures, format!("fresh {name}"), &row.fresh);
         add_wait(figures, format!("remaining {name}"), &row.remaining);
         if let Some(wait) = &row.fresh_featured {
@@ -70,7 +82,10 @@ fn add_rarities_and_pity(figures: &mut Figures, odds: &Odds) {
 
 /// The exact figures of one question about a table.
 pub fn figures(case: &Case, question: &str) -> Figures {
-    let odds_with = |options: OddsOptions| case.table.odds_with(&case.encounter, options.with_simulated_kills(10));
+    let odds_with = |options: OddsOptions| {
+        case.table
+            .odds_with(&case.encounter, options.with_simulated_kills(10))
+    };
     let mut figures = Figures::new();
     match question {
         "long-run" => {
@@ -79,7 +94,10 @@ pub fn figures(case: &Case, question: &str) -> Figures {
             add_rarities_and_pity(&mut figures, &odds);
         }
         "next-kill" => add_items(&mut figures, &odds_with(OddsOptions::default().next_kill())),
-        "bestiary" => add_items(&mut figures, &odds_with(OddsOptions::bestiary().after_kills(4))),
+        "bestiary" => add_items(
+            &mut figures,
+            &odds_with(OddsOptions::bestiary().after_kills(4)),
+        ),
         "outcomes" => {
             for row in &odds_with(OddsOptions::default().by_outcome()).outcomes {
                 let rarity = row.rarity.map_or("", |rarity| rarity.as_str());
@@ -95,10 +113,18 @@ pub fn figures(case: &Case, question: &str) -> Figures {
                 }
             }
             if odds.rarity("gold").is_some() {
-                add_wait(&mut figures, "rarity gold".to_owned(), &odds.wait_for_rarity("gold"));
+                add_wait(
+                    &mut figures,
+                    "rarity gold".to_owned(),
+                    &odds.wait_for_rarity("gold"),
+                );
             }
             for counter in case.table.counters() {
-                add_wait(&mut figures, format!("hit {counter}"), &odds.wait_for_hit(counter));
+                add_wait(
+                    &mut figures,
+                    format!("hit {counter}"),
+                    &odds.wait_for_hit(counter),
+                );
             }
         }
         "goals" => {
@@ -129,7 +155,10 @@ fn exact_odds_are_the_released_ones() {
         let figures = figures(&cases[name], question);
         for line in lines {
             let (label, numbers) = line.split_once(": ").unwrap();
-            let released: Vec<f64> = numbers.split(' ').map(|text| text.parse().unwrap()).collect();
+            let released: Vec<f64> = numbers
+                .split(' ')
+                .map(|text| text.parse().unwrap())
+                .collect();
             let found = match figures.get(label) {
                 Some(found) => {
                     assert_eq!(released.len(), found.len(), "{title}, {label}");
@@ -140,8 +169,9 @@ fn exact_odds_are_the_released_ones() {
                 }
                 None => "no exact figure".to_owned(),
             };
-            differences
-                .push(format!("table {name}, {question}, {label}\n  released: {released:?}\n  found:    {found}"));
+            differences.push(format!(
+                "table {name}, {question}, {label}\n  released: {released:?}\n  found:    {found}"
+            ));
         }
     }
     assert_none(&differences);

@@ -15,5 +15,9 @@ pub fn parse(fixture: &str) -> Vec<(&str, Vec<&str>)> {
 /// The count of differences, and the first few.
 pub fn summary(differences: &[String]) -> String {
     let shown = &differences[..differences.len().min(8)];
-    format!("{} results differ from the release. The first:\n\n{}", differences.len(), shown.join("\n\n"))
+    format!(
+        "{} results differ from the release. The first:\n\n{}",
+        differences.len(),
+        shown.join("\n\n")
+    )
 }

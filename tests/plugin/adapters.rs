@@ -13,7 +13,8 @@ struct KilledBy(Entity);
 
 fn with_health() -> (Game, LootTable) {
     let (mut game, table) = Game::with_table(COIN, seeded());
-    game.0.add_loot_death(|health: &Health| (health.0 <= 0).then(Slain::default));
+    game.0
+        .add_loot_death(|health: &Health| (health.0 <= 0).then(Slain::default));
     (game, table)
 }
 
@@ -42,7 +43,13 @@ fn health_that_falls_in_the_frame_of_the_despawn_is_a_death_and_teardown_is_not(
     game.get_mut::<Health>(dying).unwrap().0 = 0;
     game.despawn(dying);
     game.despawn(healthy);
-    assert_eq!(game.drops().iter().map(|drop| drop.source).collect::<Vec<_>>(), [dying]);
+    assert_eq!(
+        game.drops()
+            .iter()
+            .map(|drop| drop.source)
+            .collect::<Vec<_>>(),
+        [dying]
+    );
 }
 
 #[test]
@@ -50,15 +57,35 @@ fn a_marker_names_the_killer_and_may_be_adapted_before_the_plugin_is_added() {
     let mut app = App::new();
     app.add_loot_death(|marker: &KilledBy| Some(Slain::by(marker.0)));
     app.add_loot_death(|health: &Health| (health.0 <= 0).then(Slain::default));
-    let mut game = Game::of(app, AssetPlugin { watch_for_changes_override: Some(false), ..default() }, seeded());
-    let table = LootTable(game.resource_mut::<Assets<DropTable>>().add(DropTable::from_text("t.loot.ron", COIN)));
+    let mut game = Game::of(
+        app,
+        AssetPlugin {
+            watch_for_changes_override: Some(false),
+            ..default()
+        },
+        seeded(),
+    );
+    let table = LootTable(
+        game.resource_mut::<Assets<DropTable>>()
+            .add(DropTable::from_text("t.loot.ron", COIN)),
+    );
     let hero = game.spawn_empty().id();
-    let monster =
-        game.spawn((table.clone(), Health(1))).insert(KilledBy(hero)).remove::<KilledBy>().insert(KilledBy(hero)).id();
+    let monster = game
+        .spawn((table.clone(), Health(1)))
+        .insert(KilledBy(hero))
+        .remove::<KilledBy>()
+        .insert(KilledBy(hero))
+        .id();
     game.despawn(monster);
     let polled = game.spawn((table, Health(1))).id();
     game.get_mut::<Health>(polled).unwrap().0 = 0;
-    assert_eq!(game.drops().iter().map(|drop| drop.killer).collect::<Vec<_>>(), [Some(hero), Some(hero), None]);
+    assert_eq!(
+        game.drops()
+            .iter()
+            .map(|drop| drop.killer)
+            .collect::<Vec<_>>(),
+        [Some(hero), Some(hero), None]
+    );
 }
 
 #[derive(Component)]
@@ -73,9 +100,16 @@ fn facts_come_from_the_recipient_then_the_source_then_the_world() {
         (item: "nearest", amount: "=level"), (item: "source", amount: "=source.level"), (item: "moth", when: "night"),
     ])"#;
     let mut game = Game::with_files(&Files::new(&[("t.loot.ron", ron)]), seeded());
-    game.0.add_loot_fact("level", |level: &Level| level.0).add_world_fact("night", |night: &Night| night.0);
+    game.0
+        .add_loot_fact("level", |level: &Level| level.0)
+        .add_world_fact("night", |night: &Night| night.0);
     let table = game.ready("t.loot.ron");
-    let amounts = |game: &mut Game| game.drops().iter().map(|drop| drop.amount).collect::<Vec<_>>();
+    let amounts = |game: &mut Game| {
+        game.drops()
+            .iter()
+            .map(|drop| drop.amount)
+            .collect::<Vec<_>>()
+    };
 
     game.kill(&table, Slain::default());
     game.resource_mut::<WorldFacts>().set("level", 2);
@@ -85,14 +119,21 @@ fn facts_come_from_the_recipient_then_the_source_then_the_world() {
 
     game.insert_resource(Night(true));
     let hero = game.spawn(Level(4)).id();
-    game.spawn((table.clone(), Level(3), LootFacts::default().with("level", 5), Slain::by(hero)));
+    game.spawn((
+        table.clone(),
+        Level(3),
+        LootFacts::default().with("level", 5),
+        Slain::by(hero),
+    ));
     assert_eq!(amounts(&mut game), [4, 5, 1]);
 }
 
 #[test]
 fn a_fact_of_the_wrong_type_falls_back_to_its_default() {
-    let (mut game, table) =
-        Game::with_table(r#"(facts: {"level": 7}, drops: [(item: "coin", amount: "=level")])"#, seeded());
+    let (mut game, table) = Game::with_table(
+        r#"(facts: {"level": 7}, drops: [(item: "coin", amount: "=level")])"#,
+        seeded(),
+    );
     game.resource_mut::<WorldFacts>().set("level", "high");
     game.kill(&table, Slain::default());
     assert_eq!(game.drops()[0].amount, 7);
@@ -101,24 +142,52 @@ fn a_fact_of_the_wrong_type_falls_back_to_its_default() {
 #[test]
 fn several_signs_of_one_death_drop_once() {
     let (mut game, table) = with_health();
-    game.0.add_loot_death(|marker: &KilledBy| Some(Slain::by(marker.0)));
+    game.0
+        .add_loot_death(|marker: &KilledBy| Some(Slain::by(marker.0)));
     let hero = game.spawn_empty().id();
     type Death = fn(&mut EntityWorldMut, Entity);
     let deaths: [(Death, _); 4] = [
-        (|monster, hero| _ = monster.insert(KilledBy(hero)), Some(hero)),
-        (|monster, hero| _ = monster.insert(KilledBy(hero)).remove::<Health>(), Some(hero)),
-        (|monster, hero| _ = monster.remove::<Health>().insert(KilledBy(hero)), None),
-        (|monster, hero| _ = monster.remove::<Health>().insert(Slain::by(hero)), None),
+        (
+            |monster, hero| _ = monster.insert(KilledBy(hero)),
+            Some(hero),
+        ),
+        (
+            |monster, hero| _ = monster.insert(KilledBy(hero)).remove::<Health>(),
+            Some(hero),
+        ),
+        (
+            |monster, hero| _ = monster.remove::<Health>().insert(KilledBy(hero)),
+            None,
+        ),
+        (
+            |monster, hero| _ = monster.remove::<Health>().insert(Slain::by(hero)),
+            None,
+        ),
     ];
-    for ((die, killer), frames) in deaths.into_iter().flat_map(|death| [(death, 0), (death, 2)]) {
+    for ((die, killer), frames) in deaths
+        .into_iter()
+        .flat_map(|death| [(death, 0), (death, 2)])
+    {
         let mut monster = game.spawn((table.clone(), Health(1)));
         monster.get_mut::<Health>().unwrap().0 = 0;
         die(&mut monster, hero);
         let monster = monster.id();
         (0..frames).for_each(|_| game.update());
-        assert!(frames == 0 || game.entity_mut(monster).remove::<Health>().contains::<Slain>());
+        assert!(
+            frames == 0
+                || game
+                    .entity_mut(monster)
+                    .remove::<Health>()
+                    .contains::<Slain>()
+        );
         game.despawn(monster);
-        assert_eq!(game.drops().iter().map(|drop| drop.killer).collect::<Vec<_>>(), [killer]);
+        assert_eq!(
+            game.drops()
+                .iter()
+                .map(|drop| drop.killer)
+                .collect::<Vec<_>>(),
+            [killer]
+        );
     }
 }
 
@@ -128,7 +197,11 @@ fn a_corpse_from_a_scene_drops_only_after_it_has_lived_again() {
     let corpse = game.spawn((table.clone(), Health(0))).id();
     assert_eq!(game.items(), ["coin"]);
     let stored = game.get::<Slain>(corpse).unwrap().reflect_clone().unwrap();
-    let loaded = game.spawn(Health(0)).insert(table).insert_reflect(stored).id();
+    let loaded = game
+        .spawn(Health(0))
+        .insert(table)
+        .insert_reflect(stored)
+        .id();
     let drops_at = [0, 5, 0].map(|health| {
         game.get_mut::<Health>(loaded).unwrap().0 = health;
         game.items().len()

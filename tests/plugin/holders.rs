@@ -5,7 +5,8 @@ use bevy_loot::prelude::*;
 
 use crate::support::{COIN, Game, seeded};
 
-const COUNTING: &str = r#"(pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])"#;
+const COUNTING: &str =
+    r#"(pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])"#;
 const ONCE: &str = r#"(drops: [(item: "crown", skip_owned: true)])"#;
 
 #[test]
@@ -16,7 +17,13 @@ fn deaths_follow_on_when_their_nameless_killer_dies_with_them() {
     let (mut game, table) = Game::with_table(ron, seeded());
     let mut pity = Pity::default();
     pity.set_misses("key", 9);
-    let hero = game.spawn((pity, OwnedItems::from_iter(["ring"]), ForcedDrops::from(ForcedDrop::new("sword")))).id();
+    let hero = game
+        .spawn((
+            pity,
+            OwnedItems::from_iter(["ring"]),
+            ForcedDrops::from(ForcedDrop::new("sword")),
+        ))
+        .id();
     (0..3).for_each(|_| _ = game.kill(&table, Slain::by(hero)));
     game.despawn(hero);
     assert_eq!(game.items(), ["sword", "key", "crown"]);
@@ -80,9 +87,12 @@ fn a_first_owned_item_does_not_let_commands_overtake_the_events() {
 
     let (mut game, table) = Game::with_table(ONCE, seeded());
     game.init_resource::<Seen>();
-    game.add_observer(|before: On<BeforeDrops>, mut commands: Commands| commands.entity(before.source).despawn());
+    game.add_observer(|before: On<BeforeDrops>, mut commands: Commands| {
+        commands.entity(before.source).despawn()
+    });
     let hero = game.spawn_empty().id();
-    game.spawn((table, Slain::by(hero))).observe(|_: On<DropEvent>, mut seen: ResMut<Seen>| seen.0 += 1);
+    game.spawn((table, Slain::by(hero)))
+        .observe(|_: On<DropEvent>, mut seen: ResMut<Seen>| seen.0 += 1);
     game.drain();
     assert_eq!(game.resource::<Seen>().0, 1);
 }
@@ -90,10 +100,19 @@ fn a_first_owned_item_does_not_let_commands_overtake_the_events() {
 #[test]
 fn offers_leave_a_forced_drop_that_does_not_name_their_table() {
     let (mut game, table) = Game::with_table(COIN, seeded());
-    let forced = [ForcedDrop::new("sword").instead(), ForcedDrop::new("coupon").only_from("t.loot.ron")];
+    let forced = [
+        ForcedDrop::new("sword").instead(),
+        ForcedDrop::new("coupon").only_from("t.loot.ron"),
+    ];
     let hero = game.spawn(ForcedDrops::from_iter(forced)).id();
     let offers = game.roll_offers(Opening::table(&table).by(hero)).unwrap();
-    assert_eq!(offers.iter().map(|stack| stack.item.as_str()).collect::<Vec<_>>(), ["coupon", "coin"]);
+    assert_eq!(
+        offers
+            .iter()
+            .map(|stack| stack.item.as_str())
+            .collect::<Vec<_>>(),
+        ["coupon", "coin"]
+    );
     assert_eq!(game.farm(&table, hero, 2), ["sword", "coin"]);
 }
 

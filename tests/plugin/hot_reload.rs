@@ -16,7 +16,9 @@ struct Studio {
 }
 
 fn dropping(item: &str) -> String {
-    format!(r#"(pity: {{"p": (hard: 1000)}}, drops: [(item: "{item}"), (item: "key", chance: 0, pity: "p")])"#)
+    format!(
+        r#"(pity: {{"p": (hard: 1000)}}, drops: [(item: "{item}"), (item: "key", chance: 0, pity: "p")])"#
+    )
 }
 
 fn running(table: &str) -> String {
@@ -27,11 +29,21 @@ impl Studio {
     fn new(files: &[(&str, &str)], plugin: LootPlugin) -> Self {
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        files.iter().for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
-        let assets = AssetPlugin { file_path: root.to_str().unwrap().to_owned(), ..default() };
+        files
+            .iter()
+            .for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
+        let assets = AssetPlugin {
+            file_path: root.to_str().unwrap().to_owned(),
+            ..default()
+        };
         let mut game = Game::of(App::new(), assets, plugin);
         let hero = game.spawn(Pity::default()).id();
-        Self { game, root, hero, _folder: folder }
+        Self {
+            game,
+            root,
+            hero,
+            _folder: folder,
+        }
     }
 
     fn kill(&mut self, table: &LootTable) -> Vec<&'static str> {
@@ -42,7 +54,9 @@ impl Studio {
     fn until<M: Message>(&mut self, edit: impl FnOnce(&PathBuf)) {
         let before = self.game.resource::<Heard<M>>().len();
         edit(&self.root);
-        self.game.until(std::any::type_name::<M>(), |game| game.resource::<Heard<M>>().len() > before);
+        self.game.until(std::any::type_name::<M>(), |game| {
+            game.resource::<Heard<M>>().len() > before
+        });
     }
 
     #[track_caller]
@@ -59,14 +73,24 @@ impl Studio {
     fn catch_up(&mut self) {
         fs::write(self.root.join("marker.loot.ron"), "(drops: [])").unwrap();
         self.game.ready("marker.loot.ron");
-        let marker = |game: &mut Game| game.loot(|loot| loot.table("marker.loot.ron").unwrap().items().len());
-        fs::write(self.root.join("marker.loot.ron"), r#"(drops: [(item: "mark")])"#).unwrap();
+        let marker = |game: &mut Game| {
+            game.loot(|loot| loot.table("marker.loot.ron").unwrap().items().len())
+        };
+        fs::write(
+            self.root.join("marker.loot.ron"),
+            r#"(drops: [(item: "mark")])"#,
+        )
+        .unwrap();
         self.game.until("the marker", |game| marker(game) == 1);
     }
 
     fn reported(&mut self) -> Vec<String> {
         self.catch_up();
-        self.game.take::<TableDiagnostic>().iter().map(|diagnostic| diagnostic.to_string()).collect()
+        self.game
+            .take::<TableDiagnostic>()
+            .iter()
+            .map(|diagnostic| diagnostic.to_string())
+            .collect()
     }
 }
 
@@ -92,20 +116,38 @@ fn an_edit_of_a_nested_table_reaches_its_users_and_reports_what_changed() {
     let gems = |chance: &str| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
     let parent = "(drops: [(table: \"gems.loot.ron\", rolls: 2)],\ngoals: [(item: \"gem\", chance_max: \"50%\")])";
     let mut studio = Studio::new(
-        &[("t.loot.ron", parent), ("gems.loot.ron", &gems("10%")), ("other.loot.ron", &dropping("a"))],
+        &[
+            ("t.loot.ron", parent),
+            ("gems.loot.ron", &gems("10%")),
+            ("other.loot.ron", &dropping("a")),
+        ],
         seeded(),
     );
     studio.game.ready("other.loot.ron");
     let table = studio.game.ready("t.loot.ron");
-    studio.game.until("the first report", |game| !game.take::<TableReport>().is_empty());
+    studio.game.until("the first report", |game| {
+        !game.take::<TableReport>().is_empty()
+    });
     studio.game.take::<TableLoaded>();
 
-    studio.until::<TableReport>(|root| fs::write(root.join("gems.loot.ron"), gems("100%")).unwrap());
-    let relinked: Vec<_> =
-        studio.game.take::<TableLoaded>().iter().map(|loaded| loaded.table.path().to_string()).collect();
+    studio
+        .until::<TableReport>(|root| fs::write(root.join("gems.loot.ron"), gems("100%")).unwrap());
+    let relinked: Vec<_> = studio
+        .game
+        .take::<TableLoaded>()
+        .iter()
+        .map(|loaded| loaded.table.path().to_string())
+        .collect();
     assert_eq!(relinked, ["gems.loot.ron", "t.loot.ron"]);
-    assert_eq!(studio.game.take::<TableReport>()[1].changes[0].to_string(), "gem 19% -> 100% a kill");
-    assert_eq!(studio.kill(&table), ["gem", "gem"], "a missed goal does not hold a table back");
+    assert_eq!(
+        studio.game.take::<TableReport>()[1].changes[0].to_string(),
+        "gem 19% -> 100% a kill"
+    );
+    assert_eq!(
+        studio.kill(&table),
+        ["gem", "gem"],
+        "a missed goal does not hold a table back"
+    );
     assert_eq!(
         studio.reported(),
         ["t.loot.ron:2:35: goal missed: `gem` comes at 100% a kill, and the goal is at most 50%"]
@@ -121,29 +163,63 @@ fn a_broken_save_is_reported_once_and_the_last_good_table_serves() {
     ];
     let mut studio = Studio::new(&files, seeded());
     let tables = ["a.loot.ron", "b.loot.ron"].map(|path| studio.game.ready(path));
-    for broken in ["(drops: [\n  (item: \"bad\", chanse: 1),\n])", "(drops: [(item: \"bad\")", ""] {
+    for broken in [
+        "(drops: [\n  (item: \"bad\", chanse: 1),\n])",
+        "(drops: [(item: \"bad\")",
+        "",
+    ] {
         studio.save_badly("t.loot.ron", broken);
-        assert_eq!(tables.each_ref().map(|table| studio.kill(table)), [["good"]; 2]);
+        assert_eq!(
+            tables.each_ref().map(|table| studio.kill(table)),
+            [["good"]; 2]
+        );
     }
-    assert_eq!(studio.game.loot(|loot| (loot.errors().len(), loot.status(&tables[0]))), (1, TableStatus::Ready));
+    assert_eq!(
+        studio
+            .game
+            .loot(|loot| (loot.errors().len(), loot.status(&tables[0]))),
+        (1, TableStatus::Ready)
+    );
     studio.save("t.loot.ron", &dropping("mended"));
     assert_eq!(studio.kill(&tables[1]), ["mended"]);
-    assert_eq!((studio.game.loot(|loot| loot.errors().len()), studio.game.misses(studio.hero, "p")), (0, 7));
+    assert_eq!(
+        (
+            studio.game.loot(|loot| loot.errors().len()),
+            studio.game.misses(studio.hero, "p")
+        ),
+        (0, 7)
+    );
 
     let reported = studio.reported();
     assert_eq!(reported.len(), 3, "{reported:#?}");
-    assert_eq!(reported[0], "t.loot.ron:2:17: unknown key `chanse` (did you mean `chance`?)");
-    assert!(reported[1].starts_with("t.loot.ron:1:") && reported[2].starts_with("t.loot.ron:1:1: the file is empty"));
+    assert_eq!(
+        reported[0],
+        "t.loot.ron:2:17: unknown key `chanse` (did you mean `chance`?)"
+    );
+    assert!(
+        reported[1].starts_with("t.loot.ron:1:")
+            && reported[2].starts_with("t.loot.ron:1:1: the file is empty")
+    );
 }
 
 #[test]
 fn a_broken_or_missing_first_load_is_mended_later() {
-    let mut studio = Studio::new(&[("t.loot.ron", "(tables: {\"x\": [(item: 1.5)]})")], seeded());
+    let mut studio = Studio::new(
+        &[("t.loot.ron", "(tables: {\"x\": [(item: 1.5)]})")],
+        seeded(),
+    );
     let [named, missing] = ["t.loot.ron#x", "new.loot.ron"].map(|path| studio.game.load(path));
-    assert!([&named, &missing].iter().all(|table| matches!(studio.game.settled(table), TableStatus::Failed(_))));
+    assert!(
+        [&named, &missing]
+            .iter()
+            .all(|table| matches!(studio.game.settled(table), TableStatus::Failed(_)))
+    );
     assert!(studio.kill(&named).is_empty());
 
-    studio.save_badly("t.loot.ron", r#"(tables: {"x": [(table: "child.loot.ron")]})"#);
+    studio.save_badly(
+        "t.loot.ron",
+        r#"(tables: {"x": [(table: "child.loot.ron")]})"#,
+    );
     studio.save("child.loot.ron", &dropping("child"));
     assert_eq!(studio.kill(&named), ["child"]);
     studio.save("new.loot.ron", &dropping("new"));
@@ -153,7 +229,13 @@ fn a_broken_or_missing_first_load_is_mended_later() {
 
 #[test]
 fn a_cycle_is_shown_and_turning_a_reference_round_is_a_clean_reload() {
-    let mut studio = Studio::new(&[("a.loot.ron", &running("b.loot.ron")), ("b.loot.ron", &dropping("b"))], seeded());
+    let mut studio = Studio::new(
+        &[
+            ("a.loot.ron", &running("b.loot.ron")),
+            ("b.loot.ron", &dropping("b")),
+        ],
+        seeded(),
+    );
     let [a, b] = ["a.loot.ron", "b.loot.ron"].map(|path| studio.game.ready(path));
     studio.save_badly("b.loot.ron", &running("a.loot.ron"));
     assert_eq!([studio.kill(&a), studio.kill(&b)], [["b"]; 2]);
@@ -167,8 +249,13 @@ fn a_cycle_is_shown_and_turning_a_reference_round_is_a_clean_reload() {
 
 #[test]
 fn a_deleted_file_serves_on_until_it_comes_back() {
-    let mut studio =
-        Studio::new(&[("t.loot.ron", &running("child.loot.ron")), ("child.loot.ron", &dropping("old"))], seeded());
+    let mut studio = Studio::new(
+        &[
+            ("t.loot.ron", &running("child.loot.ron")),
+            ("child.loot.ron", &dropping("old")),
+        ],
+        seeded(),
+    );
     let table = studio.game.ready("t.loot.ron");
     fs::remove_file(studio.root.join("child.loot.ron")).unwrap();
     assert_eq!(studio.reported(), [""; 0]);
@@ -181,9 +268,13 @@ fn a_deleted_file_serves_on_until_it_comes_back() {
 
 #[test]
 fn an_overlay_reloads_as_a_table_does() {
-    let overlay = |item: &str| format!(r#"(patches: [(table: "t.loot.ron", add: [(item: "{item}")])])"#);
+    let overlay =
+        |item: &str| format!(r#"(patches: [(table: "t.loot.ron", add: [(item: "{item}")])])"#);
     let mut studio = Studio::new(
-        &[("t.loot.ron", &dropping("own")), ("mod.loot.ron", &overlay("one"))],
+        &[
+            ("t.loot.ron", &dropping("own")),
+            ("mod.loot.ron", &overlay("one")),
+        ],
         seeded().with_overlay("mod.loot.ron"),
     );
     let table = studio.game.ready("t.loot.ron");
@@ -207,7 +298,11 @@ fn odds_pity_and_stock_outlast_reloads_and_a_lowered_cap_hits_at_once() {
     let standing = |studio: &mut Studio| {
         studio.game.loot(|loot| {
             let meter = loot.pity(&table, hero).remove(0);
-            (meter.misses, meter.remaining.worst, loot.stock(&table, "s").unwrap().left)
+            (
+                meter.misses,
+                meter.remaining.worst,
+                loot.stock(&table, "s").unwrap().left,
+            )
         })
     };
     for save in 1..=7 {

@@ -13,28 +13,55 @@ use crate::support::{COIN, Files, Game, Heard, seeded};
 
 #[test]
 fn the_plugin_reads_every_file_as_the_command_does() {
-    let utf16: Vec<u8> = "\u{FEFF}(drops: [(item: \"金币\")])".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let nested = format!("(drops: [{}(item: \"deep\"){}])", "(all: [".repeat(31), "])".repeat(31));
+    let utf16: Vec<u8> = "\u{FEFF}(drops: [(item: \"金币\")])"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let nested = format!(
+        "(drops: [{}(item: \"deep\"){}])",
+        "(all: [".repeat(31),
+        "])".repeat(31)
+    );
     let brackets = "[".repeat(100_000);
     let samples: &[(&str, &[u8])] = &[
-        ("a.loot.ron", br#"(drops: [(item: "a", chance: 0.1, amount: (min: 1, max: 3))])"#),
-        ("b.loot.json", "\u{FEFF}{\"drops\": [{\"item\": \"a\"}]}\r\n".as_bytes()),
-        ("c.loot.toml", b"[[drops]]\nitem = \"a\"\nchance = \"1/3\"\n"),
-        ("d.loot.json", include_bytes!("../../assets/loot/elite_camp.loot.json")),
+        (
+            "a.loot.ron",
+            br#"(drops: [(item: "a", chance: 0.1, amount: (min: 1, max: 3))])"#,
+        ),
+        (
+            "b.loot.json",
+            "\u{FEFF}{\"drops\": [{\"item\": \"a\"}]}\r\n".as_bytes(),
+        ),
+        (
+            "c.loot.toml",
+            b"[[drops]]\nitem = \"a\"\nchance = \"1/3\"\n",
+        ),
+        (
+            "d.loot.json",
+            include_bytes!("../../assets/loot/elite_camp.loot.json"),
+        ),
         ("e.LOOT.RON", &utf16),
         ("f.loot.ron", nested.as_bytes()),
         ("g.loot.csv", b"item;weight\nwood;5\niron;2,5\n"),
         ("bad1.loot.ron", b"(drops: [\n(item: \"a\", chance: 1/50)])"),
-        ("bad2.loot.json", "{\"name\": \"金币\", \"drops\": [,]}".as_bytes()),
+        (
+            "bad2.loot.json",
+            "{\"name\": \"金币\", \"drops\": [,]}".as_bytes(),
+        ),
         ("bad3.loot.toml", b"[[drops]]\nitem = a\n"),
-        ("bad4.loot.json", br#"{"drops": [{"item": "a", "item": "b", "Chance": 1}]}"#),
+        (
+            "bad4.loot.json",
+            br#"{"drops": [{"item": "a", "item": "b", "Chance": 1}]}"#,
+        ),
         ("bad5.loot.ron", b""),
         ("bad6.loot.ron", brackets.as_bytes()),
         ("bad7.loot.ron", b"(drops: [(item: \"\xFF\xFE\x81\")"),
         ("bad8.loot.ron", b"(drops: [(item: \"a\", when: expert)])"),
     ];
     let files = Files::default();
-    samples.iter().for_each(|(path, bytes)| files.write(path, bytes));
+    samples
+        .iter()
+        .for_each(|(path, bytes)| files.write(path, bytes));
     let mut game = Game::with_files(&files, seeded());
     for (path, bytes) in samples {
         let (handle, alone) = (game.load(path), Table::parse(path, bytes));
@@ -53,7 +80,10 @@ fn the_plugin_reads_every_file_as_the_command_does() {
 
 #[test]
 fn a_named_table_loads_by_its_label() {
-    let mut game = Game::with_files(&Files::new(&[("t.loot.ron", r#"(tables: {"rich": [(item: "gem")]})"#)]), seeded());
+    let mut game = Game::with_files(
+        &Files::new(&[("t.loot.ron", r#"(tables: {"rich": [(item: "gem")]})"#)]),
+        seeded(),
+    );
     let table = game.load("t.loot.ron#rich");
     game.kill(&table, Slain::default());
     assert_eq!(game.drops()[0].table_id, "t.loot.ron#rich");
@@ -63,16 +93,24 @@ fn a_named_table_loads_by_its_label() {
 fn a_table_built_in_code_drops_in_its_first_frame_and_may_use_files() {
     let mut game = Game::with_files(&Files::new(&[("loot/coin.loot.ron", COIN)]), seeded());
     let mut assets = game.resource_mut::<Assets<DropTable>>();
-    let alone = LootTable(assets.add(DropTable::from_document("rat", Document::new([Rule::item("tail")]))));
-    let linked =
-        LootTable(assets.add(DropTable::from_document("loot/bandit", Document::new([Rule::table("coin.loot.ron")]))));
+    let alone = LootTable(assets.add(DropTable::from_document(
+        "rat",
+        Document::new([Rule::item("tail")]),
+    )));
+    let linked = LootTable(assets.add(DropTable::from_document(
+        "loot/bandit",
+        Document::new([Rule::table("coin.loot.ron")]),
+    )));
     game.kill(&alone, Slain::default());
     game.update();
     assert_eq!(game.take::<DropEvent>().len(), 1);
     game.kill(&linked, Slain::default());
     assert_eq!(game.items(), ["coin"]);
 
-    let later = LootTable(game.resource::<AssetServer>().add(DropTable::from_text("later.loot.ron", COIN)));
+    let later = LootTable(
+        game.resource::<AssetServer>()
+            .add(DropTable::from_text("later.loot.ron", COIN)),
+    );
     game.kill(&later, Slain::default());
     assert_eq!(game.items(), ["coin"]);
 }
@@ -81,8 +119,13 @@ fn a_table_built_in_code_drops_in_its_first_frame_and_may_use_files() {
 fn a_string_replaces_a_table_and_a_bad_one_does_not() {
     let (mut game, table) = Game::with_table(COIN, seeded());
     let hero = game.spawn_empty().id();
-    for (text, expected) in [(r#"(drops: [(item: "gem")])"#, "gem"), ("(drops: [", "gem"), (COIN, "coin")] {
-        game.resource_mut::<LootLibrary>().replace_text("t.loot.ron", text);
+    for (text, expected) in [
+        (r#"(drops: [(item: "gem")])"#, "gem"),
+        ("(drops: [", "gem"),
+        (COIN, "coin"),
+    ] {
+        game.resource_mut::<LootLibrary>()
+            .replace_text("t.loot.ron", text);
         assert_eq!(game.farm(&table, hero, 1), [expected]);
     }
 }
@@ -93,20 +136,29 @@ fn one_call_adds_a_format() {
         ("good.drops", r#"{"drops": [{"item": "coin"}]}"#),
         ("bad.drops", r#"{"drops": [{"item": "a", "chance": 4}]}"#),
     ]);
-    let plugin = seeded().with_format::<JsonAssetLoader<RawTable>>("drops", JsonAssetPlugin::<RawTable>::new(&[]));
+    let plugin = seeded()
+        .with_format::<JsonAssetLoader<RawTable>>("drops", JsonAssetPlugin::<RawTable>::new(&[]));
     let mut game = Game::with_files(&files, plugin);
     let (good, bad) = (game.ready("good.drops"), game.load("bad.drops"));
     game.kill(&good, Slain::default());
     assert_eq!(game.items(), ["coin"]);
-    let TableStatus::Failed(errors) = game.settled(&bad) else { panic!("it loaded") };
-    assert!(errors[0].message.starts_with("at `drops[0].chance`"), "{errors}");
+    let TableStatus::Failed(errors) = game.settled(&bad) else {
+        panic!("it loaded")
+    };
+    assert!(
+        errors[0].message.starts_with("at `drops[0].chance`"),
+        "{errors}"
+    );
 }
 
 #[test]
 fn the_plugin_may_come_before_the_asset_plugin_or_without_it() {
     for has_assets in [true, false] {
         let mut app = App::new();
-        app.add_plugins((seeded().with_table("loot/elite_camp.loot.json"), MinimalPlugins));
+        app.add_plugins((
+            seeded().with_table("loot/elite_camp.loot.json"),
+            MinimalPlugins,
+        ));
         if has_assets {
             app.add_plugins(Game::shipped_assets());
         }
@@ -115,7 +167,10 @@ fn the_plugin_may_come_before_the_asset_plugin_or_without_it() {
         game.until("the table", |game| game.loot(|loot| loot.is_settled()));
         match game.loot(|loot| loot.status("loot/elite_camp.loot.json")) {
             TableStatus::Failed(errors) => {
-                assert!(!has_assets && errors.to_string().contains("AssetPlugin"), "{errors}")
+                assert!(
+                    !has_assets && errors.to_string().contains("AssetPlugin"),
+                    "{errors}"
+                )
             }
             status => assert!(has_assets && status == TableStatus::Ready),
         }
@@ -128,7 +183,12 @@ fn run_conditions_serve_a_loading_screen() {
     struct Ran(Vec<&'static str>);
     let files = Files::new(&[("t.loot.ron", COIN), ("other.loot.ron", COIN)]);
     files.hold_back("t.loot.ron");
-    let mut game = Game::with_files(&files, seeded().with_table("t.loot.ron").with_table("missing.loot.ron"));
+    let mut game = Game::with_files(
+        &files,
+        seeded()
+            .with_table("t.loot.ron")
+            .with_table("missing.loot.ron"),
+    );
     game.0.init_resource::<Ran>().add_systems(
         Update,
         (
@@ -136,21 +196,34 @@ fn run_conditions_serve_a_loading_screen() {
             (|mut ran: ResMut<Ran>| ran.0.push("other")).run_if(table_is_ready("other.loot.ron")),
         ),
     );
-    game.until("the other table", |game| game.resource::<Ran>().0.contains(&"other"));
+    game.until("the other table", |game| {
+        game.resource::<Ran>().0.contains(&"other")
+    });
     assert!(!game.resource::<Ran>().0.contains(&"settled"));
     files.release("t.loot.ron");
-    game.until("every table", |game| game.resource::<Ran>().0.contains(&"settled"));
+    game.until("every table", |game| {
+        game.resource::<Ran>().0.contains(&"settled")
+    });
 }
 
 #[test]
 fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
-    let files = Files::new(&[("gems.loot.ron", COIN), ("boss.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#)]);
+    let files = Files::new(&[
+        ("gems.loot.ron", COIN),
+        ("boss.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#),
+    ]);
     let others: Vec<_> = (0..500).map(|index| format!("{index}.loot.ron")).collect();
     others.iter().for_each(|path| files.write(path, COIN));
     let mut game = Game::with_files(&files, seeded());
-    let tables: Vec<_> =
-        others.iter().map(String::as_str).chain(["boss.loot.ron"]).map(|path| game.load(path)).collect();
-    game.until("every table", |game| game.resource::<Heard<TableLoaded>>().len() == tables.len() + 1);
+    let tables: Vec<_> = others
+        .iter()
+        .map(String::as_str)
+        .chain(["boss.loot.ron"])
+        .map(|path| game.load(path))
+        .collect();
+    game.until("every table", |game| {
+        game.resource::<Heard<TableLoaded>>().len() == tables.len() + 1
+    });
     game.take::<TableLoaded>();
 
     let gems = game.load("gems.loot.ron");
@@ -162,8 +235,11 @@ fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
     game.until("Bevy's reload", |game| asset(game) != before);
     game.update();
 
-    let mut relinked: Vec<_> =
-        game.take::<TableLoaded>().iter().map(|loaded| loaded.table.path().to_string()).collect();
+    let mut relinked: Vec<_> = game
+        .take::<TableLoaded>()
+        .iter()
+        .map(|loaded| loaded.table.path().to_string())
+        .collect();
     relinked.sort();
     assert_eq!(relinked, ["boss.loot.ron", "gems.loot.ron"]);
     game.kill(&tables[500], Slain::default());

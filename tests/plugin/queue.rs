@@ -8,12 +8,18 @@ use crate::support::{COIN, Files, Game, seeded};
 #[test]
 fn deaths_wait_for_a_table_in_order_and_keep_what_was_true_then() {
     let slow = r#"(facts: {"level": 1}, drops: [(item: "gem", amount: "=level"), (table: "nested.loot.ron")])"#;
-    let files = Files::new(&[("fast.loot.ron", COIN), ("slow.loot.ron", slow), ("nested.loot.ron", "(drops: [])")]);
+    let files = Files::new(&[
+        ("fast.loot.ron", COIN),
+        ("slow.loot.ron", slow),
+        ("nested.loot.ron", "(drops: [])"),
+    ]);
     files.hold_back("nested.loot.ron");
     let mut game = Game::with_files(&files, seeded());
     let (fast, slow) = (game.ready("fast.loot.ron"), game.load("slow.loot.ron"));
     let hero = game.spawn(LootFacts::default().with("level", 5)).id();
-    let monster = game.spawn((slow, Transform::from_xyz(1.0, 0.0, 0.0), Slain::by(hero))).id();
+    let monster = game
+        .spawn((slow, Transform::from_xyz(1.0, 0.0, 0.0), Slain::by(hero)))
+        .id();
     game.kill(&fast, Slain::default());
 
     game.get_mut::<LootFacts>(hero).unwrap().set("level", 9);
@@ -23,29 +29,60 @@ fn deaths_wait_for_a_table_in_order_and_keep_what_was_true_then() {
     game.despawn(monster);
     (0..20).for_each(|_| game.update());
     assert!(game.take::<LootRolled>().is_empty());
-    assert_eq!(game.loot(|loot| (loot.waiting(), loot.is_settled())), (2, false));
+    assert_eq!(
+        game.loot(|loot| (loot.waiting(), loot.is_settled())),
+        (2, false)
+    );
 
     files.release("nested.loot.ron");
-    let drops: Vec<_> = game.drops().iter().map(|drop| (drop.item.as_str(), drop.amount, drop.position.x)).collect();
+    let drops: Vec<_> = game
+        .drops()
+        .iter()
+        .map(|drop| (drop.item.as_str(), drop.amount, drop.position.x))
+        .collect();
     assert_eq!(drops, [("gem", 5, 1.0), ("coin", 1, 0.0)]);
 }
 
 #[test]
 fn a_table_that_failed_releases_its_deaths_and_holds_up_no_other() {
     let files = Files::new(&[
-        ("good.loot.ron", r#"(drops: [(item: "coin")], tables: {"bag": []})"#),
-        ("broken.loot.ron", "(drops: [\n  (item: \"a\", chance: 4),\n])"),
+        (
+            "good.loot.ron",
+            r#"(drops: [(item: "coin")], tables: {"bag": []})"#,
+        ),
+        (
+            "broken.loot.ron",
+            "(drops: [\n  (item: \"a\", chance: 4),\n])",
+        ),
         ("orphan.loot.ron", r#"(drops: [(table: "gone.loot.ron")])"#),
         ("named.loot.ron", r#"(tables: {"bag": []})"#),
     ]);
     let expected = [
         ("broken.loot.ron", "broken.loot.ron:2:23: a chance of `4`"),
-        ("broken.loot.ron#any", "broken.loot.ron:1:1: `broken.loot.ron` has no table `any`"),
-        ("missing.loot.ron", "missing.loot.ron:1:1: cannot read this file"),
-        ("missing2.loot.ron#bag", "missing2.loot.ron:1:1: cannot read this file"),
-        ("orphan.loot.ron", "orphan.loot.ron:1:18: cannot read `gone.loot.ron`"),
-        ("good.loot.ron#bags", "good.loot.ron:1:1: `good.loot.ron` has no table `bags` (did you mean `bag`?)"),
-        ("named.loot.ron", "named.loot.ron:1:1: `named.loot.ron` has no `drops`"),
+        (
+            "broken.loot.ron#any",
+            "broken.loot.ron:1:1: `broken.loot.ron` has no table `any`",
+        ),
+        (
+            "missing.loot.ron",
+            "missing.loot.ron:1:1: cannot read this file",
+        ),
+        (
+            "missing2.loot.ron#bag",
+            "missing2.loot.ron:1:1: cannot read this file",
+        ),
+        (
+            "orphan.loot.ron",
+            "orphan.loot.ron:1:18: cannot read `gone.loot.ron`",
+        ),
+        (
+            "good.loot.ron#bags",
+            "good.loot.ron:1:1: `good.loot.ron` has no table `bags` (did you mean `bag`?)",
+        ),
+        (
+            "named.loot.ron",
+            "named.loot.ron:1:1: `named.loot.ron` has no `drops`",
+        ),
     ];
     let mut game = Game::with_files(&files, seeded());
     for (path, _) in expected {
@@ -57,23 +94,37 @@ fn a_table_that_failed_releases_its_deaths_and_holds_up_no_other() {
     game.kill(&table, Slain::default());
 
     assert_eq!(game.items(), ["coin"]);
-    let errors: Vec<_> =
-        game.take::<LootRolled>().iter().map(|rolled| rolled.error.as_ref().map(ToString::to_string)).collect();
+    let errors: Vec<_> = game
+        .take::<LootRolled>()
+        .iter()
+        .map(|rolled| rolled.error.as_ref().map(ToString::to_string))
+        .collect();
     for ((_, start), error) in expected.iter().zip(&errors) {
         assert!(error.as_ref().unwrap().starts_with(start), "{error:?}");
     }
-    assert!(errors[7].as_ref().unwrap().contains("belongs to no `DropTable`"));
+    assert!(
+        errors[7]
+            .as_ref()
+            .unwrap()
+            .contains("belongs to no `DropTable`")
+    );
     assert_eq!(errors[8..], [None]);
 }
 
 #[test]
 fn the_order_in_which_files_load_changes_no_drop() {
     let list = |item: &str| {
-        format!(r#"(drops: [(rolls: 3, pick: [(item: "{item}1"), (item: "{item}2"), (table: "shared.loot.ron")])])"#)
+        format!(
+            r#"(drops: [(rolls: 3, pick: [(item: "{item}1"), (item: "{item}2"), (table: "shared.loot.ron")])])"#
+        )
     };
     let run = |generator, order: [&str; 3]| {
         let shared = r#"(drops: [(item: "gold", amount: "1-100")])"#;
-        let files = Files::new(&[("a.loot.ron", &list("a")), ("b.loot.ron", &list("b")), ("shared.loot.ron", shared)]);
+        let files = Files::new(&[
+            ("a.loot.ron", &list("a")),
+            ("b.loot.ron", &list("b")),
+            ("shared.loot.ron", shared),
+        ]);
         order.iter().for_each(|path| files.hold_back(path));
         let mut game = Game::with_files(&files, seeded().with_generator(generator));
         for path in ["a.loot.ron", "b.loot.ron"].repeat(10) {
@@ -84,12 +135,18 @@ fn the_order_in_which_files_load_changes_no_drop() {
             files.release(path);
             (0..15).for_each(|_| game.update());
         }
-        game.drops().iter().map(|drop| (drop.item, drop.amount)).collect::<Vec<_>>()
+        game.drops()
+            .iter()
+            .map(|drop| (drop.item, drop.amount))
+            .collect::<Vec<_>>()
     };
     for generator in [Generator::Keyed, Generator::Mulberry32] {
         let forwards = run(generator, ["a.loot.ron", "b.loot.ron", "shared.loot.ron"]);
         assert_eq!(forwards.len(), 60);
-        assert_eq!(forwards, run(generator, ["shared.loot.ron", "b.loot.ron", "a.loot.ron"]));
+        assert_eq!(
+            forwards,
+            run(generator, ["shared.loot.ron", "b.loot.ron", "a.loot.ron"])
+        );
     }
 }
 
@@ -103,7 +160,13 @@ fn stock_is_never_oversold_whatever_dies_in_one_frame() {
             game.kill(&table, Slain::default());
         }
     }
-    assert_eq!(game.drops().iter().map(|drop| drop.amount).collect::<Vec<_>>(), [3, 3, 3, 1, 3, 3, 3, 1]);
+    assert_eq!(
+        game.drops()
+            .iter()
+            .map(|drop| drop.amount)
+            .collect::<Vec<_>>(),
+        [3, 3, 3, 1, 3, 3, 3, 1]
+    );
 }
 
 #[test]
@@ -125,10 +188,18 @@ fn three_deaths_in_one_frame_give_each_unowned_item_once_and_then_the_fallback()
 
 #[test]
 fn a_killer_who_is_gone_before_the_roll_still_gets_the_drop() {
-    let (mut game, table) =
-        Game::with_table(r#"(pity: {"p": (hard: 1)}, drops: [(item: "key", chance: 0, pity: "p")])"#, seeded());
+    let (mut game, table) = Game::with_table(
+        r#"(pity: {"p": (hard: 1)}, drops: [(item: "key", chance: 0, pity: "p")])"#,
+        seeded(),
+    );
     let hero = game.spawn(Pity::default()).id();
     game.kill(&table, Slain::by(hero));
     game.despawn(hero);
-    assert_eq!(game.drops().iter().map(|drop| drop.recipient).collect::<Vec<_>>(), [Some(hero)]);
+    assert_eq!(
+        game.drops()
+            .iter()
+            .map(|drop| drop.recipient)
+            .collect::<Vec<_>>(),
+        [Some(hero)]
+    );
 }

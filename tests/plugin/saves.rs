@@ -51,12 +51,19 @@ fn loading_a_save_cannot_reroll_even_a_death_that_was_waiting() {
     let (mut game, table) = Game::with_table(RICH, seeded());
     let hero = game.spawn((Pity::default(), LootId::new("hero"))).id();
     game.farm(&table, hero, 4);
-    game.spawn((table.clone(), Transform::from_xyz(7.0, 0.0, 0.0), Slain::by(hero)));
+    game.spawn((
+        table.clone(),
+        Transform::from_xyz(7.0, 0.0, 0.0),
+        Slain::by(hero),
+    ));
     let save = through_json(&mut game);
     let tries = [(); 3].map(|()| {
         game.kill(&table, Slain::by(hero));
-        let drops: Vec<_> =
-            game.drops().iter().map(|drop| (drop.item, drop.amount, drop.recipient, drop.position)).collect();
+        let drops: Vec<_> = game
+            .drops()
+            .iter()
+            .map(|drop| (drop.item, drop.amount, drop.recipient, drop.position))
+            .collect();
         game.load_loot(save.clone());
         drops
     });
@@ -78,7 +85,10 @@ fn counters_are_kept_until_their_player_and_their_table_come_back() {
 
     let (mut edited, table) = Game::with_table(COIN, seeded());
     edited.load_loot(through_json(&mut old));
-    let ann = edited.spawn(LootId::new("ann")).insert(Pity::default()).id();
+    let ann = edited
+        .spawn(LootId::new("ann"))
+        .insert(Pity::default())
+        .id();
     assert_eq!(edited.farm(&table, ann, 2), ["coin"; 2]);
 
     let (mut restored, table) = Game::with_table(counting, seeded());
@@ -90,8 +100,10 @@ fn counters_are_kept_until_their_player_and_their_table_come_back() {
 
 #[test]
 fn a_lone_player_may_be_spawned_after_the_load_and_two_without_ids_are_left_alone() {
-    let (mut game, table) =
-        Game::with_table(r#"(pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])"#, seeded());
+    let (mut game, table) = Game::with_table(
+        r#"(pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])"#,
+        seeded(),
+    );
     let hero = game.spawn(Pity::default()).id();
     game.farm(&table, hero, 6);
     let save = through_json(&mut game);
@@ -110,7 +122,11 @@ fn a_lone_player_may_be_spawned_after_the_load_and_two_without_ids_are_left_alon
 
 #[derive(Clone, Copy)]
 enum Move {
-    Kill { table: usize, killer: usize, with_party: bool },
+    Kill {
+        table: usize,
+        killer: usize,
+        with_party: bool,
+    },
     Wait(f64),
     Edit,
     Frame,
@@ -144,11 +160,21 @@ impl Session {
         }
         let players = ["ann", "bo"].map(|id| game.spawn((Pity::default(), LootId::new(id))).id());
         PATHS.into_iter().for_each(|path| drop(game.ready(path)));
-        Self { game, players, texts, drops: Vec::new(), is_threaded }
+        Self {
+            game,
+            players,
+            texts,
+            drops: Vec::new(),
+            is_threaded,
+        }
     }
 
     fn collect(&mut self) {
-        let player = |entity| self.players.iter().position(|player| Some(*player) == entity);
+        let player = |entity| {
+            self.players
+                .iter()
+                .position(|player| Some(*player) == entity)
+        };
         self.drops.extend(
             self.game
                 .take::<DropEvent>()
@@ -158,16 +184,23 @@ impl Session {
     }
 
     fn insert(&mut self, text: &str) {
-        self.game.resource_mut::<LootLibrary>().replace_text(PATHS[0], text);
+        self.game
+            .resource_mut::<LootLibrary>()
+            .replace_text(PATHS[0], text);
     }
 
     fn play(&mut self, step: Move) {
         match step {
-            Move::Kill { table, killer, with_party } => {
+            Move::Kill {
+                table,
+                killer,
+                with_party,
+            } => {
                 let table = self.game.load(PATHS[table]);
                 self.game.kill(
                     &table,
-                    Slain::by(self.players[killer]).with_party(self.players.into_iter().filter(|_| with_party)),
+                    Slain::by(self.players[killer])
+                        .with_party(self.players.into_iter().filter(|_| with_party)),
                 );
             }
             Move::Wait(seconds) => {
@@ -181,8 +214,14 @@ impl Session {
             }
             Move::Frame => self.game.update(),
             Move::SaveAndLoadIntoANewApp => {
-                let (save, drops) = (through_json(&mut self.game), std::mem::take(&mut self.drops));
-                *self = Self { drops, ..Self::new(self.texts.clone(), Generator::Keyed, self.is_threaded) };
+                let (save, drops) = (
+                    through_json(&mut self.game),
+                    std::mem::take(&mut self.drops),
+                );
+                *self = Self {
+                    drops,
+                    ..Self::new(self.texts.clone(), Generator::Keyed, self.is_threaded)
+                };
                 self.game.load_loot(save);
             }
             Move::PlayOnAndLoad => {
@@ -215,19 +254,30 @@ fn random_saves_loads_and_reloads_end_where_the_unbroken_run_does() {
                 6 => Move::Edit,
                 7..=10 => Move::Frame,
                 11..=16 => Move::Wait(below(12) as f64 - 2.0),
-                _ => Move::Kill { table: below(2), killer: below(2), with_party: below(3) == 0 },
+                _ => Move::Kill {
+                    table: below(2),
+                    killer: below(2),
+                    with_party: below(3) == 0,
+                },
             })
             .collect();
         let run = |moves: &mut dyn Iterator<Item = &Move>, is_threaded| {
-            let mut session =
-                Session::new([RICH; 2].map(str::to_owned), Generator::ALL[seed as usize % 3], is_threaded);
+            let mut session = Session::new(
+                [RICH; 2].map(str::to_owned),
+                Generator::ALL[seed as usize % 3],
+                is_threaded,
+            );
             moves.for_each(|step| session.play(*step));
             session.game.drain();
             session.collect();
             (session.drops, session.game.save_loot().to_json())
         };
-        let unbroken =
-            run(&mut moves.iter().filter(|step| matches!(step, Move::Kill { .. } | Move::Wait(_) | Move::Edit)), false);
+        let unbroken = run(
+            &mut moves
+                .iter()
+                .filter(|step| matches!(step, Move::Kill { .. } | Move::Wait(_) | Move::Edit)),
+            false,
+        );
         assert!(unbroken.0.len() > 100);
         for is_threaded in [false, true] {
             assert_eq!(run(&mut moves.iter(), is_threaded), unbroken, "seed {seed}");

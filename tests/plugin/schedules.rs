@@ -16,14 +16,21 @@ struct Health(i32);
 
 #[test]
 fn no_order_of_the_plugins_systems_is_ambiguous() {
-    for schedule in [PostUpdate.intern(), Update.intern(), FixedUpdate.intern(), PreUpdate.intern()] {
+    for schedule in [
+        PostUpdate.intern(),
+        Update.intern(),
+        FixedUpdate.intern(),
+        PreUpdate.intern(),
+    ] {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, LootPlugin::new(schedule)));
         app.add_loot_death(|health: &Health| (health.0 <= 0).then(Slain::default));
         for label in [schedule, PreUpdate.intern()] {
             app.world_mut().schedule_scope(label, |world, schedule| {
-                schedule
-                    .set_build_settings(ScheduleBuildSettings { ambiguity_detection: LogLevel::Error, ..default() });
+                schedule.set_build_settings(ScheduleBuildSettings {
+                    ambiguity_detection: LogLevel::Error,
+                    ..default()
+                });
                 assert!(schedule.initialize(world).is_ok(), "{label:?}");
             });
         }
@@ -38,18 +45,33 @@ fn in_fixed_update_a_later_system_reads_the_drops_of_the_same_tick() {
     let kill = move |mut commands: Commands| {
         commands.spawn((table.clone(), Slain::default()));
     };
-    let read = |mut drops: MessageReader<DropEvent>, mut ticks: ResMut<Ticks>| ticks.0.push(drops.read().count());
-    game.0.init_resource::<Ticks>().insert_resource(TimeUpdateStrategy::FixedTimesteps(3));
-    game.0.add_systems(FixedUpdate, (kill.before(LootSystems::Detect), read.after(LootSystems::Roll)));
+    let read = |mut drops: MessageReader<DropEvent>, mut ticks: ResMut<Ticks>| {
+        ticks.0.push(drops.read().count())
+    };
+    game.0
+        .init_resource::<Ticks>()
+        .insert_resource(TimeUpdateStrategy::FixedTimesteps(3));
+    game.0.add_systems(
+        FixedUpdate,
+        (
+            kill.before(LootSystems::Detect),
+            read.after(LootSystems::Roll),
+        ),
+    );
     (0..3).for_each(|_| game.update());
     let ticks = &game.resource::<Ticks>().0;
-    assert!(ticks.len() >= 6 && ticks.iter().all(|drops| *drops == 1), "{ticks:?}");
+    assert!(
+        ticks.len() >= 6 && ticks.iter().all(|drops| *drops == 1),
+        "{ticks:?}"
+    );
 }
 
 #[test]
 fn the_clock_follows_game_time_and_pauses_with_it_or_reads_wall_time() {
     let (mut game, _) = Game::with_table(COIN, seeded().with_clock(LootClock::GameTime));
-    game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(125)));
+    game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
+        125,
+    )));
     game.update();
     game.set_loot_clock(0.0);
     let after_four_frames = |game: &mut Game| {

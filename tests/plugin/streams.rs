@@ -9,18 +9,27 @@ use bevy_rand::prelude::{EntropyPlugin, GlobalRng, WyRand};
 
 use crate::support::{ELITE_CAMP, Files, Game, seeded};
 
-const GOLD: &str = r#"(drops: [(item: "gold", amount: "1-1000000000"), (item: "gem", chance: "1/2")])"#;
+const GOLD: &str =
+    r#"(drops: [(item: "gold", amount: "1-1000000000"), (item: "gem", chance: "1/2")])"#;
 
 fn haul(game: &mut Game) -> Vec<(ItemId, u64)> {
-    game.drops().iter().map(|drop| (drop.item, drop.amount)).collect()
+    game.drops()
+        .iter()
+        .map(|drop| (drop.item, drop.amount))
+        .collect()
 }
 
 #[test]
 fn killing_goblins_never_changes_what_the_boss_drops() {
     let boss_after = |goblins| {
-        let mut game = Game::with_files(&Files::new(&[("goblin.loot.ron", GOLD), ("boss.loot.ron", GOLD)]), seeded());
-        let ([goblin, boss], hero) =
-            (["goblin.loot.ron", "boss.loot.ron"].map(|path| game.ready(path)), game.spawn_empty().id());
+        let mut game = Game::with_files(
+            &Files::new(&[("goblin.loot.ron", GOLD), ("boss.loot.ron", GOLD)]),
+            seeded(),
+        );
+        let ([goblin, boss], hero) = (
+            ["goblin.loot.ron", "boss.loot.ron"].map(|path| game.ready(path)),
+            game.spawn_empty().id(),
+        );
         game.farm(&goblin, hero, goblins);
         game.kill(&boss, Slain::by(hero));
         haul(&mut game)
@@ -64,8 +73,12 @@ fn a_restart_repeats_a_seed_and_a_new_seed_differs() {
 }
 
 fn on_bevy_rand(game_seed: u64) -> (Game, LootTable) {
-    let (mut game, table) = Game::with_table(GOLD, LootPlugin::default().with_rng::<WyRand, With<GlobalRng>>());
-    game.0.add_plugins(EntropyPlugin::<WyRand>::with_seed(game_seed.to_le_bytes()));
+    let (mut game, table) = Game::with_table(
+        GOLD,
+        LootPlugin::default().with_rng::<WyRand, With<GlobalRng>>(),
+    );
+    game.0
+        .add_plugins(EntropyPlugin::<WyRand>::with_seed(game_seed.to_le_bytes()));
     (game, table)
 }
 
@@ -91,8 +104,10 @@ fn a_playtest_log_replays_through_reloads_loads_and_restarts() {
         game.init_resource::<LootLog>();
         let mut dropped = game.farm(&table, hero, 5);
         let (save, mut text) = (game.save_loot(), game.resource_mut::<LootLog>().take_text());
-        let edited = r#"(pity: {"p": (hard: 3)}, drops: [(item: "key", chance: "1/4", pity: "p")])"#;
-        game.resource_mut::<LootLibrary>().replace_text("t.loot.ron", edited);
+        let edited =
+            r#"(pity: {"p": (hard: 3)}, drops: [(item: "key", chance: "1/4", pity: "p")])"#;
+        game.resource_mut::<LootLibrary>()
+            .replace_text("t.loot.ron", edited);
         dropped.extend(game.farm(&table, hero, 5));
         game.load_loot(save);
         dropped.extend(game.farm(&table, hero, 5));

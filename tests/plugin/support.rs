@@ -27,10 +27,12 @@ pub const ELITE_CAMP: &str = "loot/elite_camp.loot.json";
 pub struct Heard<M: Message>(Vec<M>);
 
 fn listen<M: Message + Clone>(app: &mut App) {
-    app.insert_resource(Heard::<M>(Vec::new()))
-        .add_systems(Last, |mut reader: MessageReader<M>, mut heard: ResMut<Heard<M>>| {
+    app.insert_resource(Heard::<M>(Vec::new())).add_systems(
+        Last,
+        |mut reader: MessageReader<M>, mut heard: ResMut<Heard<M>>| {
             heard.extend(reader.read().cloned())
-        });
+        },
+    );
 }
 
 /// Files in memory.
@@ -48,7 +50,8 @@ impl Files {
     }
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
-        self.dir.insert_asset(Path::new(path), bytes.as_ref().to_vec());
+        self.dir
+            .insert_asset(Path::new(path), bytes.as_ref().to_vec());
     }
 
     /// Reading `path` does not finish until it is released.
@@ -76,7 +79,10 @@ impl AssetReader for SlowReader {
         self.0.read_meta(path).await
     }
 
-    async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
+    async fn read_directory<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> Result<Box<PathStream>, AssetReaderError> {
         self.0.read_directory(path).await
     }
 
@@ -102,7 +108,9 @@ impl DerefMut for Game {
 }
 
 pub fn seeded() -> LootPlugin {
-    LootPlugin::default().with_seed(1).with_clock(LootClock::Manual)
+    LootPlugin::default()
+        .with_seed(1)
+        .with_clock(LootClock::Manual)
 }
 
 impl Game {
@@ -117,7 +125,10 @@ impl Game {
     }
 
     fn unwatched() -> AssetPlugin {
-        AssetPlugin { watch_for_changes_override: Some(false), ..default() }
+        AssetPlugin {
+            watch_for_changes_override: Some(false),
+            ..default()
+        }
     }
 
     /// Plays the repository's own `assets` folder.
@@ -127,14 +138,30 @@ impl Game {
 
     pub fn shipped_assets() -> AssetPlugin {
         // The manifest for Bevy 0.20 is one folder down.
-        let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("assets"));
-        let file_path = folders.find(|folder| folder.is_dir()).unwrap().display().to_string();
-        AssetPlugin { file_path, ..Self::unwatched() }
+        let mut folders = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .ancestors()
+            .map(|folder| folder.join("assets"));
+        let file_path = folders
+            .find(|folder| folder.is_dir())
+            .unwrap()
+            .display()
+            .to_string();
+        AssetPlugin {
+            file_path,
+            ..Self::unwatched()
+        }
     }
 
     pub fn with_files(files: &Files, plugin: LootPlugin) -> Self {
         let (mut app, files) = (App::new(), files.clone());
-        let reader = move || Box::new(SlowReader(MemoryAssetReader { root: files.dir.clone() }, files.clone())) as _;
+        let reader = move || {
+            Box::new(SlowReader(
+                MemoryAssetReader {
+                    root: files.dir.clone(),
+                },
+                files.clone(),
+            )) as _
+        };
         app.register_asset_source(AssetSourceId::Default, AssetSourceBuilder::new(reader));
         Self::of(app, Self::unwatched(), plugin)
     }
@@ -159,7 +186,9 @@ impl Game {
 
     #[track_caller]
     pub fn settled(&mut self, table: &LootTable) -> TableStatus {
-        self.until("the table to settle", |game| game.loot(|loot| loot.status(table)) != TableStatus::Loading);
+        self.until("the table to settle", |game| {
+            game.loot(|loot| loot.status(table)) != TableStatus::Loading
+        });
         self.loot(|loot| loot.status(table))
     }
 
@@ -171,7 +200,10 @@ impl Game {
     pub fn until(&mut self, what: &str, mut is_done: impl FnMut(&mut Self) -> bool) {
         let start = Instant::now();
         while !is_done(self) {
-            assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "gave up waiting for {what}"
+            );
             self.update();
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -181,7 +213,9 @@ impl Game {
     #[track_caller]
     pub fn drain(&mut self) {
         self.update();
-        self.until("the queue to empty", |game| game.loot(|loot| loot.waiting()) == 0);
+        self.until("the queue to empty", |game| {
+            game.loot(|loot| loot.waiting()) == 0
+        });
     }
 
     pub fn loot<T>(&mut self, read: impl FnOnce(&Loot) -> T) -> T {

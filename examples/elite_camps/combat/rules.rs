@@ -14,8 +14,9 @@ const PATH: &str = "demo/elite_camps.combat.ron";
 
 pub fn plugin(app: &mut App) {
     // The copy from the build serves until the file has been good once.
-    let built_in: CombatRules = ron::from_str(include_str!("../../../assets/demo/elite_camps.combat.ron"))
-        .expect("the combat file is sound at build time");
+    let built_in: CombatRules =
+        ron::from_str(include_str!("../../../assets/demo/elite_camps.combat.ron"))
+            .expect("the combat file is sound at build time");
     app.add_plugins(RonAssetPlugin::<CombatFile>::new(&["combat.ron"]))
         .insert_resource(built_in)
         .init_resource::<CombatError>()
@@ -88,7 +89,11 @@ impl CombatRules {
             Kind::Pinata => self.pinata,
         };
         let scale = if is_expert { self.expert_scale } else { 1.0 };
-        Stats { health: stats.health * scale, attack: stats.attack * scale, ..stats }
+        Stats {
+            health: stats.health * scale,
+            attack: stats.attack * scale,
+            ..stats
+        }
     }
 
     /// The round table, for a roll from 0 to 1.
@@ -114,26 +119,45 @@ impl CombatRules {
     }
 
     /// Effective health over damage a second, and the walk to the next camp.
-    pub fn seconds_to_clear(&self, monsters: impl Iterator<Item = Kind>, heroes: usize, is_expert: bool) -> f32 {
+    pub fn seconds_to_clear(
+        &self,
+        monsters: impl Iterator<Item = Kind>,
+        heroes: usize,
+        is_expert: bool,
+    ) -> f32 {
         let attack = self.hero.attack;
         let effective_health = |stats: Stats| stats.health * (attack + stats.defence) / attack;
-        let health: f32 = monsters.map(|kind| effective_health(self.stats(kind, is_expert))).sum();
-        let mean_multiplier = 1.0 - self.miss - self.dodge + self.critical * (self.critical_damage - 1.0);
-        health / (heroes as f32 * attack * mean_multiplier / self.hero.seconds_per_blow) + self.walk_seconds
+        let health: f32 = monsters
+            .map(|kind| effective_health(self.stats(kind, is_expert)))
+            .sum();
+        let mean_multiplier =
+            1.0 - self.miss - self.dodge + self.critical * (self.critical_damage - 1.0);
+        health / (heroes as f32 * attack * mean_multiplier / self.hero.seconds_per_blow)
+            + self.walk_seconds
     }
 
     fn check(&self) -> Result<(), String> {
         let within = |name: &str, value: f32, least: f32, most: f32| {
             let is_within = (least..=most).contains(&value);
-            is_within.then_some(()).ok_or_else(|| format!("`{name}` is {value}, and must be from {least} to {most}"))
+            is_within
+                .then_some(())
+                .ok_or_else(|| format!("`{name}` is {value}, and must be from {least} to {most}"))
         };
-        for (name, share) in
-            [("miss", self.miss), ("dodge", self.dodge), ("critical", self.critical), ("stealth", self.stealth)]
-        {
+        for (name, share) in [
+            ("miss", self.miss),
+            ("dodge", self.dodge),
+            ("critical", self.critical),
+            ("stealth", self.stealth),
+        ] {
             within(name, share, 0.0, 1.0)?;
         }
         within("miss + dodge", self.miss + self.dodge, 0.0, 0.99)?;
-        within("miss + dodge + critical", self.miss + self.dodge + self.critical, 0.0, 1.0)?;
+        within(
+            "miss + dodge + critical",
+            self.miss + self.dodge + self.critical,
+            0.0,
+            1.0,
+        )?;
         within("critical_damage", self.critical_damage, 1.0, 100.0)?;
         within("near", self.near, 0.0, 2000.0)?;
         within("sight", self.sight, self.near, 2000.0)?;
@@ -156,7 +180,9 @@ impl CombatRules {
                 ("reach", stats.reach, 0.0),
                 ("speed", stats.speed, 0.0),
             ];
-            fields.into_iter().try_for_each(|(name, value, least)| within(&format!("{who}.{name}"), value, least, 1e6))
+            fields.into_iter().try_for_each(|(name, value, least)| {
+                within(&format!("{who}.{name}"), value, least, 1e6)
+            })
         })
     }
 }
@@ -174,7 +200,9 @@ pub struct CombatError(pub Option<String>);
 
 /// A run condition: the file has loaded or failed.
 pub fn is_settled(server: Res<AssetServer>) -> bool {
-    server.get_path_id(PATH).is_some_and(|file| !server.load_state(file).is_loading())
+    server
+        .get_path_id(PATH)
+        .is_some_and(|file| !server.load_state(file).is_loading())
 }
 
 fn reload(
@@ -185,8 +213,9 @@ fn reload(
     mut error: ResMut<CombatError>,
     mut toasts: MessageWriter<Toast>,
 ) {
-    let (is_modified, has_news) =
-        events.read().fold((false, false), |(was, _), event| (was || event.is_modified(&watched.0), true));
+    let (is_modified, has_news) = events.read().fold((false, false), |(was, _), event| {
+        (was || event.is_modified(&watched.0), true)
+    });
     if let Some(CombatFile(loaded)) = files.get(&watched.0).filter(|_| has_news) {
         error.0 = loaded.check().err().map(|fault| format!("{PATH}: {fault}"));
         match &error.0 {
@@ -204,7 +233,9 @@ fn reload(
             None
         };
         error.0 = Some(match cause {
-            Some(RonAssetError::RonDeError(fault)) => format!("{PATH}:{}: {}", fault.span.start, fault.code),
+            Some(RonAssetError::RonDeError(fault)) => {
+                format!("{PATH}:{}: {}", fault.span.start, fault.code)
+            }
             _ => format!("{PATH}: the file cannot be read"),
         });
     }

@@ -13,7 +13,11 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, hunt.in_set(Step::Decide).run_if(|switches: Res<Switches>| switches.autoplay));
+    app.add_systems(
+        Update,
+        hunt.in_set(Step::Decide)
+            .run_if(|switches: Res<Switches>| switches.autoplay),
+    );
 }
 
 fn hunt(
@@ -22,8 +26,13 @@ fn hunt(
     rules: Res<CombatRules>,
     mut input: Single<&mut ActionState<Action>>,
 ) {
-    let prey = monsters.iter().filter(|(kind, _)| **kind != Kind::Pinata).map(|(_, at)| ((), spot(at)));
-    let Some(((), prey)) = nearest(spot(&hero), prey) else { return };
+    let prey = monsters
+        .iter()
+        .filter(|(kind, _)| **kind != Kind::Pinata)
+        .map(|(_, at)| ((), spot(at)));
+    let Some(((), prey)) = nearest(spot(&hero), prey) else {
+        return;
+    };
     let way = prey - spot(&hero);
     if way.length() > rules.hero.reach * 0.8 {
         input.set_axis_pair(&Action::Walk, way.normalize_or_zero());

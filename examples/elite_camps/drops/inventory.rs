@@ -35,7 +35,9 @@ impl Inventory {
     /// Takes all of `amount` or nothing, and says which.
     pub fn take(&mut self, item: impl Into<ItemId>, amount: u64) -> bool {
         let item = item.into();
-        let Some(left) = self.count(item).checked_sub(amount) else { return false };
+        let Some(left) = self.count(item).checked_sub(amount) else {
+            return false;
+        };
         self.0.entry(item).and_modify(|pile| pile.amount = left);
         self.0.retain(|_, pile| pile.amount > 0);
         true
@@ -43,7 +45,10 @@ impl Inventory {
 
     /// An item whose entry in `items` says what it `opens`.
     pub fn bag(&self, loot: &Loot) -> Option<ItemId> {
-        self.0.keys().copied().find(|item| loot.item(*item).is_some_and(|info| info.opens.is_some()))
+        self.0
+            .keys()
+            .copied()
+            .find(|item| loot.item(*item).is_some_and(|info| info.opens.is_some()))
     }
 }
 

@@ -39,7 +39,10 @@ fn chase(
 ) {
     for (mut transform, mut fighter, &kind, member, post) in &mut monsters {
         let stats = rules.stats(kind, false);
-        let foe = nearest(spot(&transform), party.iter().map(|(foe, at)| (foe, spot(at))));
+        let foe = nearest(
+            spot(&transform),
+            party.iter().map(|(foe, at)| (foe, spot(at))),
+        );
         let foe = foe.filter(|_| lairs.get(member.0).is_ok_and(|lair| lair.is_awake));
         let (goal, gap) = foe.map_or((post.0, 0.0), |(_, at)| (at, stats.reach * 0.85));
         approach(&mut transform, goal, gap, stats.speed * time.delta_secs());

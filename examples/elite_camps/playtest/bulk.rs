@@ -11,7 +11,8 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(pitch).add_systems(Update, (order, kill).chain().in_set(Step::Settle));
+    app.add_observer(pitch)
+        .add_systems(Update, (order, kill).chain().in_set(Step::Settle));
 }
 
 /// A camp that stands nowhere, and dies again and again.
@@ -26,7 +27,10 @@ fn pitch(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
 }
 
 fn order(input: Single<&ActionState<Action>>, mut camp: Single<&mut BulkCamp>) {
-    for (action, kills) in [(Action::KillHundred, 100), (Action::KillTenThousand, 10_000)] {
+    for (action, kills) in [
+        (Action::KillHundred, 100),
+        (Action::KillTenThousand, 10_000),
+    ] {
         if input.just_pressed(&action) {
             camp.kills_to_go += kills;
         }
@@ -46,6 +50,9 @@ fn kill(
     // Receipts are slow, and only the last will be read.
     settings.receipts = camp.kills_to_go == 0;
     for _ in 0..batch {
-        commands.entity(entity).insert(Slain::by(*hero)).remove::<Slain>();
+        commands
+            .entity(entity)
+            .insert(Slain::by(*hero))
+            .remove::<Slain>();
     }
 }

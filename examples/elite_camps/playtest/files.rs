@@ -54,8 +54,9 @@ fn tell(In(report): In<Report>, mut toasts: MessageWriter<Toast>) {
 /// Through a second file, so that a failed write leaves the old one whole.
 fn write(folder: &Path, name: &str, text: &str) -> Report {
     let (path, draft) = (folder.join(name), folder.join(format!("{name}.part")));
-    let written =
-        fs::create_dir_all(folder).and_then(|()| fs::write(&draft, text)).and_then(|()| fs::rename(&draft, &path));
+    let written = fs::create_dir_all(folder)
+        .and_then(|()| fs::write(&draft, text))
+        .and_then(|()| fs::rename(&draft, &path));
     written
         .map(|()| format!("Wrote {}", path.display()))
         .map_err(|why| format!("Cannot write {}: {why}", path.display()))
@@ -63,17 +64,27 @@ fn write(folder: &Path, name: &str, text: &str) -> Report {
 
 fn save(world: &mut World) -> Report {
     let mut inventories = BTreeMap::new();
-    let (mut party, mut pickups) = (world.query::<(Entity, &LootId, &Inventory)>(), world.query::<&Pickup>());
+    let (mut party, mut pickups) = (
+        world.query::<(Entity, &LootId, &Inventory)>(),
+        world.query::<&Pickup>(),
+    );
     for (member, id, inventory) in party.iter(world) {
         // Loot on the ground has been rolled, and would be lost.
         let mut inventory = inventory.clone();
-        let lying = pickups.iter(world).map(|pickup| &pickup.drop).filter(|drop| drop.recipient == Some(member));
+        let lying = pickups
+            .iter(world)
+            .map(|pickup| &pickup.drop)
+            .filter(|drop| drop.recipient == Some(member));
         lying.for_each(|drop| inventory.add(drop.item, drop.amount, drop.rarity));
         inventories.insert(id.clone(), inventory);
     }
     let offers = world.query::<&Offer>().iter(world).cloned().collect();
-    let game =
-        SavedGame { loot: world.save_loot(), switches: world.resource::<Switches>().clone(), inventories, offers };
+    let game = SavedGame {
+        loot: world.save_loot(),
+        switches: world.resource::<Switches>().clone(),
+        inventories,
+        offers,
+    };
     let text = serde_json::to_string_pretty(&game).map_err(|why| why.to_string())?;
     write(&world.resource::<Options>().out, SAVE_FILE, &text)
 }
@@ -85,7 +96,9 @@ fn load(world: &mut World) -> Report {
     let mut game: SavedGame = serde_json::from_slice(&text).map_err(|why| failed(&why))?;
 
     world.insert_resource(game.switches);
-    world.run_system_cached(super::apply).map_err(|why| failed(&why))?;
+    world
+        .run_system_cached(super::apply)
+        .map_err(|why| failed(&why))?;
     reset_field(world, game.loot.state.seed());
     // After the reset, which rolls the shop.
     world.load_loot(game.loot);

@@ -19,7 +19,12 @@ fn the_odds_stand_beside_what_was_seen() {
     game.wait_for_text("To go, in draws: 24.5 on average, 56 at worst");
     game.tap(KeyCode::KeyP);
     game.tap(KeyCode::Digit1);
-    let kills: HashSet<_> = game.drops().iter().filter(|drop| drop.item == "wood").map(|drop| drop.roll).collect();
+    let kills: HashSet<_> = game
+        .drops()
+        .iter()
+        .filter(|drop| drop.item == "wood")
+        .map(|drop| drop.roll)
+        .collect();
     // 1 - 0.5³, and the quantiles of 100 tries at that chance.
     game.wait_for_text(&format!("Wood|87.5%|{}|78-95|x200-400", kills.len()));
     game.wait_for_text("Pity is off");
@@ -35,7 +40,11 @@ fn the_range_allows_for_an_edit_on_the_way() {
     game.hundred_camps();
     game.edit_camp("\"weight\": 45", "\"weight\": 4500");
     game.wait_for_text("Reloaded loot/elite_camp.loot.json");
-    let blueprints = game.hundred_camps().iter().filter(|(item, _)| *item == "blueprint").count();
+    let blueprints = game
+        .hundred_camps()
+        .iter()
+        .filter(|(item, _)| *item == "blueprint")
+        .count();
     assert!(blueprints > 200, "the save changes the next kill");
     game.wait_for_text("|200 kills|");
     game.wait_for_text("had other odds");
@@ -45,7 +54,9 @@ fn the_range_allows_for_an_edit_on_the_way() {
 #[test]
 fn a_game_that_loses_drops_is_found_out() {
     let mut game = open(CAMP_TABLE);
-    game.app.add_observer(|mut before: On<BeforeDrops>| before.stacks.retain(|stack| stack.item != "speedup"));
+    game.app.add_observer(|mut before: On<BeforeDrops>| {
+        before.stacks.retain(|stack| stack.item != "speedup")
+    });
     game.hundred_camps();
     game.wait_for_text("x1-3, dry for 100, FEWER than normal");
 }
@@ -80,7 +91,15 @@ fn the_odds_use_the_facts_of_a_source_that_is_gone() {
     const TROLL: &str = "loot/mmo_monster.loot.ron";
     let mut game = open(TROLL);
     let table = LootTable(game.app.world().resource::<AssetServer>().load(TROLL));
-    let troll = game.app.world_mut().spawn((table, LootFacts::default().with("level", 10), Slain::by(game.hero))).id();
+    let troll = game
+        .app
+        .world_mut()
+        .spawn((
+            table,
+            LootFacts::default().with("level", 10),
+            Slain::by(game.hero),
+        ))
+        .id();
     game.app.world_mut().despawn(troll);
     // From level * 10 up to level * 20 * 1.6.
     game.wait_for_text("|x100-320|");
@@ -89,10 +108,14 @@ fn the_odds_use_the_facts_of_a_source_that_is_gone() {
 #[test]
 fn without_the_loot_plugin_it_shows_nothing() {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, LootInspectorPlugin::default())).finish();
+    app.add_plugins((MinimalPlugins, LootInspectorPlugin::default()))
+        .finish();
     app.world_mut().resource_mut::<LootInspector>().is_open = true;
     (0..3).for_each(|_| app.update());
-    assert_eq!(app.world_mut().query::<&Text>().iter(app.world()).count(), 0);
+    assert_eq!(
+        app.world_mut().query::<&Text>().iter(app.world()).count(),
+        0
+    );
 }
 
 #[test]
@@ -112,7 +135,9 @@ fn a_save_says_what_changed_and_which_goal_it_misses() {
     let mut game = Game::new();
     game.edit(GUARD_TABLE, "1/25", "1/5");
     game.wait_for_text("lucky_charm 4% -> 20% a kill");
-    game.wait_for_text("goal missed: `lucky_charm` comes at 20% a kill, and the goal is at most 10%");
+    game.wait_for_text(
+        "goal missed: `lucky_charm` comes at 20% a kill, and the goal is at most 10%",
+    );
     game.edit(GUARD_TABLE, "\"1/5\", luck", "\"1/20\", luck");
     game.wait_for_text("lucky_charm 20% -> 5% a kill");
     assert!(!game.screen().contains("goal missed"));

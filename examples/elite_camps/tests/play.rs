@@ -19,12 +19,23 @@ const COMBAT: &str = "demo/elite_camps.combat.ron";
 fn each_direction_key_walks_its_way_and_stops() {
     use KeyCode::*;
     let mut game = Game::new();
-    let ways = [Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y, Vec2::X].into_iter().cycle();
-    for (key, way) in [KeyW, KeyA, KeyS, KeyD, ArrowUp, ArrowLeft, ArrowDown, ArrowRight].into_iter().zip(ways) {
+    let ways = [Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y, Vec2::X]
+        .into_iter()
+        .cycle();
+    for (key, way) in [
+        KeyW, KeyA, KeyS, KeyD, ArrowUp, ArrowLeft, ArrowDown, ArrowRight,
+    ]
+    .into_iter()
+    .zip(ways)
+    {
         let before = game.spot();
         game.hold(key, 2);
         game.wait(2);
-        assert!((game.spot() - before).abs_diff_eq(way * 50.0, 0.01), "{key:?} moved by {}", game.spot() - before);
+        assert!(
+            (game.spot() - before).abs_diff_eq(way * 50.0, 0.01),
+            "{key:?} moved by {}",
+            game.spot() - before
+        );
     }
 }
 
@@ -33,14 +44,28 @@ fn a_cleared_camp_drops_three_stacks_that_reach_the_inventory_and_it_comes_back(
     let mut game = Game::new();
     let mut expected = game.inventory();
     let drops = game.fight(CAMPS[0], CAMP_TABLE);
-    let from_camp: Vec<_> = drops.iter().filter(|drop| drop.table == CAMP_TABLE.into()).collect();
-    assert_eq!(from_camp.iter().map(|drop| drop.position.truncate()).collect::<Vec<_>>(), [CAMPS[0]; 3]);
-    assert_eq!(game.ask(|loot| loot.state().kills("demo-guard", Some(&LootId::new("hero")))), 3);
+    let from_camp: Vec<_> = drops
+        .iter()
+        .filter(|drop| drop.table == CAMP_TABLE.into())
+        .collect();
+    assert_eq!(
+        from_camp
+            .iter()
+            .map(|drop| drop.position.truncate())
+            .collect::<Vec<_>>(),
+        [CAMPS[0]; 3]
+    );
+    assert_eq!(
+        game.ask(|loot| loot.state().kills("demo-guard", Some(&LootId::new("hero")))),
+        3
+    );
     assert_eq!(game.count(Kind::Chief), 3);
 
     game.go_to(Vec2::ZERO);
     game.wait(100);
-    drops.iter().for_each(|drop| expected.add(drop.item, drop.amount, drop.rarity));
+    drops
+        .iter()
+        .for_each(|drop| expected.add(drop.item, drop.amount, drop.rarity));
     assert_eq!((game.inventory(), game.count(Kind::Chief)), (expected, 4));
     game.fight(CAMPS[0], CAMP_TABLE);
     assert_eq!(game.camps(), 2);
@@ -66,11 +91,23 @@ fn a_gamepad_walks_strikes_and_uses() {
         game.wait(frames);
     };
     let hold = |game: &mut Game, button, frames| {
-        send(game, RawGamepadButtonChangedEvent::new(pad, button, 1.0).into(), frames);
-        send(game, RawGamepadButtonChangedEvent::new(pad, button, 0.0).into(), 1);
+        send(
+            game,
+            RawGamepadButtonChangedEvent::new(pad, button, 1.0).into(),
+            frames,
+        );
+        send(
+            game,
+            RawGamepadButtonChangedEvent::new(pad, button, 0.0).into(),
+            1,
+        );
     };
     for tilt in [1.0, 0.0] {
-        send(&mut game, RawGamepadAxisChangedEvent::new(pad, GamepadAxis::LeftStickX, tilt).into(), 2);
+        send(
+            &mut game,
+            RawGamepadAxisChangedEvent::new(pad, GamepadAxis::LeftStickX, tilt).into(),
+            2,
+        );
     }
     assert!((game.spot().x - 50.0).abs() < 0.01);
     game.go_to(chest::SPOT);
@@ -89,7 +126,12 @@ fn a_camp_wakes_at_its_radius() {
         game.go_to(CAMPS[0] - Vec2::X * distance);
         game.wait(2);
         assert_eq!(
-            game.app.world_mut().query::<&Lair>().iter(game.app.world()).filter(|lair| lair.is_awake).count(),
+            game.app
+                .world_mut()
+                .query::<&Lair>()
+                .iter(game.app.world())
+                .filter(|lair| lair.is_awake)
+                .count(),
             awake
         );
     }
@@ -99,11 +141,21 @@ fn a_camp_wakes_at_its_radius() {
 fn combat_follows_its_formulas() {
     let game = Game::new();
     let rules = game.app.world().resource::<CombatRules>();
-    assert_eq!(rules.hero.damage_to(&rules.stats(Kind::Guard, false)), 1600.0 / 48.0);
+    assert_eq!(
+        rules.hero.damage_to(&rules.stats(Kind::Guard, false)),
+        1600.0 / 48.0
+    );
     let outcomes = [0.049, 0.051, 0.099, 0.101, 0.249, 0.251].map(|roll| rules.outcome(roll));
     assert_eq!(
         outcomes,
-        [Outcome::Miss, Outcome::Dodge, Outcome::Dodge, Outcome::Critical, Outcome::Critical, Outcome::Hit]
+        [
+            Outcome::Miss,
+            Outcome::Dodge,
+            Outcome::Dodge,
+            Outcome::Critical,
+            Outcome::Critical,
+            Outcome::Hit
+        ]
     );
     // Effective health 3 * 66 + 178.75, at 40 * 1.05 / 0.3 a second, and the walk.
     let seconds = rules.seconds_to_clear(CAMP.members.iter().map(|(kind, _)| *kind), 1, false);
@@ -114,14 +166,24 @@ fn combat_follows_its_formulas() {
 fn the_combat_file_reloads_and_a_bad_save_changes_nothing() {
     let mut game = Game::new();
     let attack = |game: &mut Game| game.app.world().resource::<CombatRules>().hero.attack;
-    let error = |game: &mut Game| game.app.world().resource::<CombatError>().0.clone().unwrap_or_default();
+    let error = |game: &mut Game| {
+        game.app
+            .world()
+            .resource::<CombatError>()
+            .0
+            .clone()
+            .unwrap_or_default()
+    };
     game.edit(COMBAT, "attack: 40", "attack: 99");
     game.wait_until(|game| attack(game) == 99.0);
     game.edit(COMBAT, "miss: 0.05", "miss: 5");
     game.wait_until(|game| error(game).contains("`miss` is 5"));
     game.edit(COMBAT, "miss: 5", "mis: 0.05");
     game.wait_until(|game| error(game).starts_with("demo/elite_camps.combat.ron:4:"));
-    assert_eq!(game.app.world().resource::<CombatRules>().outcome(0.9), Outcome::Hit);
+    assert_eq!(
+        game.app.world().resource::<CombatRules>().outcome(0.9),
+        Outcome::Hit
+    );
     game.edit(COMBAT, "mis:", "miss:");
     game.wait_until(|game| error(game).is_empty());
 }
@@ -130,7 +192,11 @@ fn the_combat_file_reloads_and_a_bad_save_changes_nothing() {
 fn the_ogre_gives_each_member_a_bag_that_opens_on_a_key() {
     let mut game = Game::new();
     game.tap(KeyCode::KeyC);
-    let bags: Vec<_> = game.fight(OGRE_DEN, OGRE_TABLE).into_iter().filter(|drop| drop.item == "ogre_bag").collect();
+    let bags: Vec<_> = game
+        .fight(OGRE_DEN, OGRE_TABLE)
+        .into_iter()
+        .filter(|drop| drop.item == "ogre_bag")
+        .collect();
     assert!(bags.len() == 2 && bags[0].recipient != bags[1].recipient);
     game.wait_until(|game| game.inventory().count("ogre_bag") == 1);
     game.wait(20);
@@ -138,7 +204,10 @@ fn the_ogre_gives_each_member_a_bag_that_opens_on_a_key() {
     game.tap(KeyCode::KeyB);
     let drops = game.drops();
     assert!(
-        !drops.is_empty() && drops.iter().all(|drop| drop.table_id == "demo-bag" && drop.recipient == Some(game.hero))
+        !drops.is_empty()
+            && drops
+                .iter()
+                .all(|drop| drop.table_id == "demo-bag" && drop.recipient == Some(game.hero))
     );
     assert_eq!(game.inventory().count("ogre_bag"), 0);
 }
@@ -148,7 +217,11 @@ fn the_chest_opens_once_until_it_refills() {
     let mut game = Game::new();
     game.go_to(chest::SPOT);
     game.tap(KeyCode::KeyE);
-    assert!(game.drops().iter().any(|drop| drop.props.text("quality").is_some()));
+    assert!(
+        game.drops()
+            .iter()
+            .any(|drop| drop.props.text("quality").is_some())
+    );
     game.tap(KeyCode::KeyE);
     assert_eq!(game.drops(), []);
     game.wait(150);
@@ -161,7 +234,10 @@ fn the_shop_rerolls_and_sells_for_gold() {
     let mut game = Game::new();
     let offers = |game: &mut Game| {
         let mut offers = game.app.world_mut().query::<(&shop::Offer, &Transform)>();
-        offers.iter(game.app.world()).map(|(offer, at)| (offer.clone(), at.translation.truncate())).collect::<Vec<_>>()
+        offers
+            .iter(game.app.world())
+            .map(|(offer, at)| (offer.clone(), at.translation.truncate()))
+            .collect::<Vec<_>>()
     };
     let first = offers(&mut game);
     game.go_to(shop::SPOT);
@@ -170,26 +246,48 @@ fn the_shop_rerolls_and_sells_for_gold() {
     assert!(second.len() == 3 && second != first);
     assert_eq!(game.inventory().count("gold"), 30);
 
-    let (offer, at) = second.into_iter().min_by_key(|(offer, _)| offer.price).unwrap();
+    let (offer, at) = second
+        .into_iter()
+        .min_by_key(|(offer, _)| offer.price)
+        .unwrap();
     game.go_to(at);
     game.tap(KeyCode::KeyE);
     assert_eq!(
-        (game.inventory().count("gold"), game.inventory().count(offer.stack.item)),
+        (
+            game.inventory().count("gold"),
+            game.inventory().count(offer.stack.item)
+        ),
         (30 - offer.price, offer.stack.amount)
     );
 
     game.go_to(shop::SPOT);
     (0..4).for_each(|_| game.tap(KeyCode::KeyE));
-    assert_eq!(game.inventory().count("gold"), (30 - offer.price) % 10, "a reroll needs its whole price");
+    assert_eq!(
+        game.inventory().count("gold"),
+        (30 - offer.price) % 10,
+        "a reroll needs its whole price"
+    );
 }
 
 #[test]
 fn the_festival_runs_out_of_lanterns_until_the_next_slice() {
     let mut game = Game::new();
-    let left = |game: &mut Game| game.ask(|loot| loot.stock(PINATA_TABLE, "demo_lanterns").unwrap().left);
-    let drops: Vec<_> = (0..9).flat_map(|_| game.fight(FESTIVAL, PINATA_TABLE)).collect();
+    let left =
+        |game: &mut Game| game.ask(|loot| loot.stock(PINATA_TABLE, "demo_lanterns").unwrap().left);
+    let drops: Vec<_> = (0..9)
+        .flat_map(|_| game.fight(FESTIVAL, PINATA_TABLE))
+        .collect();
     assert!(game.ask(|loot| loot.state().clock()) < 30.0);
-    assert_eq!((drops.iter().filter(|drop| drop.item == "paper_lantern").count(), left(&mut game)), (3, 0));
+    assert_eq!(
+        (
+            drops
+                .iter()
+                .filter(|drop| drop.item == "paper_lantern")
+                .count(),
+            left(&mut game)
+        ),
+        (3, 0)
+    );
     game.wait_until(|game| game.ask(|loot| loot.state().clock()) > 30.0);
     assert_eq!(left(&mut game), 3);
 }
@@ -198,9 +296,17 @@ fn the_festival_runs_out_of_lanterns_until_the_next_slice() {
 fn the_bot_prints_the_same_report_for_a_seed() {
     let [report, again] = [(); 2].map(|()| headless::play(&mut Game::new().app, 130).unwrap());
     assert_eq!(report, again);
-    assert!(report.contains("fought 25 camps") && report.contains("killed 105 more"), "{report}");
+    assert!(
+        report.contains("fought 25 camps") && report.contains("killed 105 more"),
+        "{report}"
+    );
     // Three draws, of which 4.079336% hit in the long run.
-    assert!(report.lines().any(|line| line.starts_with("heroShard") && line.ends_with(" 0.122")), "{report}");
+    assert!(
+        report
+            .lines()
+            .any(|line| line.starts_with("heroShard") && line.ends_with(" 0.122")),
+        "{report}"
+    );
 }
 
 #[test]
@@ -208,7 +314,11 @@ fn autoplay_clears_camps_until_it_is_turned_off() {
     let mut game = Game::new();
     game.tap(KeyCode::KeyO);
     game.wait_until(|game| game.camps() == 2);
-    assert!(game.drops().iter().any(|drop| drop.table == GUARD_TABLE.into()));
+    assert!(
+        game.drops()
+            .iter()
+            .any(|drop| drop.table == GUARD_TABLE.into())
+    );
     game.tap(KeyCode::KeyO);
     let stopped = game.spot();
     game.wait(5);

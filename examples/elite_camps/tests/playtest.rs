@@ -54,7 +54,13 @@ fn the_companion_joins_and_leaves() {
     let mut game = Game::new();
     for members in [2, 1] {
         game.tap(KeyCode::KeyC);
-        assert_eq!((game.count(Kind::Hero), game.ask(|loot| loot.players().count())), (members, members));
+        assert_eq!(
+            (
+                game.count(Kind::Hero),
+                game.ask(|loot| loot.players().count())
+            ),
+            (members, members)
+        );
     }
 }
 
@@ -66,7 +72,10 @@ fn a_restart_repeats_the_drops_and_a_new_seed_does_not() {
     assert_eq!(game.inventory(), purse);
     assert_eq!(game.hundred_camps(), first);
     game.tap(KeyCode::KeyN);
-    assert_ne!(game.ask(|loot| loot.state().seed().clone()), Seed::from("TEST"));
+    assert_ne!(
+        game.ask(|loot| loot.state().seed().clone()),
+        Seed::from("TEST")
+    );
     assert_ne!(game.hundred_camps(), first);
 }
 
@@ -81,7 +90,9 @@ fn a_load_goes_on_as_the_saved_game_did() {
     game.wait(60);
     let (inventory, next) = (game.inventory(), game.hundred_camps());
 
-    [KeyCode::KeyN, KeyCode::KeyC, KeyCode::KeyP, KeyCode::F9].into_iter().for_each(|key| game.tap(key));
+    [KeyCode::KeyN, KeyCode::KeyC, KeyCode::KeyP, KeyCode::F9]
+        .into_iter()
+        .for_each(|key| game.tap(key));
     assert_eq!((game.inventory(), game.count(Kind::Hero)), (inventory, 2));
     assert_eq!(game.hundred_camps(), next);
 }
@@ -104,6 +115,14 @@ fn the_exported_log_has_every_roll() {
     game.hundred_camps();
     game.tap(KeyCode::F6);
     let log = fs::read_to_string(game.folder.join("out/log.jsonl")).unwrap();
-    assert!(log.lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()));
-    assert_eq!(log.lines().filter(|line| line.contains("\"stacks\"") && line.contains(CAMP_TABLE)).count(), 100);
+    assert!(
+        log.lines()
+            .all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok())
+    );
+    assert_eq!(
+        log.lines()
+            .filter(|line| line.contains("\"stacks\"") && line.contains(CAMP_TABLE))
+            .count(),
+        100
+    );
 }

@@ -30,19 +30,33 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(size: IVec2, colour_at: impl Fn(i32, i32) -> Rgba) -> Self {
-        let pixels = (0..size.x * size.y).map(|index| colour_at(index % size.x, index / size.x)).collect();
+        let pixels = (0..size.x * size.y)
+            .map(|index| colour_at(index % size.x, index / size.x))
+            .collect();
         Self { size, pixels }
     }
 
     /// A picture with a dark outline.
     pub fn of(Picture(rows): Picture) -> Self {
         let rows: Vec<_> = rows.split_whitespace().map(str::as_bytes).collect();
-        let ink =
-            |x: i32, y: i32| pictures::ink(*rows.get(usize::try_from(y - 1).ok()?)?.get(usize::try_from(x - 1).ok()?)?);
-        Self::new(IVec2::new(rows[0].len() as i32, rows.len() as i32) + 2, |x, y| {
-            let is_edge = || [(1, 0), (-1, 0), (0, 1), (0, -1)].iter().any(|(dx, dy)| ink(x + dx, y + dy).is_some());
-            ink(x, y).unwrap_or_else(|| [22, 20, 30, if is_edge() { 255 } else { 0 }])
-        })
+        let ink = |x: i32, y: i32| {
+            pictures::ink(
+                *rows
+                    .get(usize::try_from(y - 1).ok()?)?
+                    .get(usize::try_from(x - 1).ok()?)?,
+            )
+        };
+        Self::new(
+            IVec2::new(rows[0].len() as i32, rows.len() as i32) + 2,
+            |x, y| {
+                let is_edge = || {
+                    [(1, 0), (-1, 0), (0, 1), (0, -1)]
+                        .iter()
+                        .any(|(dx, dy)| ink(x + dx, y + dy).is_some())
+                };
+                ink(x, y).unwrap_or_else(|| [22, 20, 30, if is_edge() { 255 } else { 0 }])
+            },
+        )
     }
 
     pub fn set(&mut self, x: i32, y: i32, colour: Rgba) {
@@ -53,16 +67,33 @@ impl Canvas {
 
     /// Draws `other` standing on `foot`.
     pub fn stamp(&mut self, other: &Self, foot: IVec2) {
-        let (left, top, width) = (foot.x - other.size.x / 2, foot.y - other.size.y, other.size.x);
-        (0..)
-            .zip(&other.pixels)
-            .for_each(|(index, colour)| self.set(left + index % width, top + index / width, *colour));
+        let (left, top, width) = (
+            foot.x - other.size.x / 2,
+            foot.y - other.size.y,
+            other.size.x,
+        );
+        (0..).zip(&other.pixels).for_each(|(index, colour)| {
+            self.set(left + index % width, top + index / width, *colour)
+        });
     }
 
     pub fn into_image(self, sampler: ImageSampler) -> Image {
-        let size = Extent3d { width: self.size.x as u32, height: self.size.y as u32, depth_or_array_layers: 1 };
+        let size = Extent3d {
+            width: self.size.x as u32,
+            height: self.size.y as u32,
+            depth_or_array_layers: 1,
+        };
         let (data, format) = (self.pixels.into_flattened(), TextureFormat::Rgba8UnormSrgb);
-        Image { sampler, ..Image::new(size, TextureDimension::D2, data, format, RenderAssetUsages::default()) }
+        Image {
+            sampler,
+            ..Image::new(
+                size,
+                TextureDimension::D2,
+                data,
+                format,
+                RenderAssetUsages::default(),
+            )
+        }
     }
 }
 
@@ -82,13 +113,17 @@ impl FromWorld for Art {
         let pictures = pictures::ALL.map(|picture| {
             let canvas = Canvas::of(picture);
             let size = canvas.size.as_vec2() * PIXEL;
-            (picture, (images.add(canvas.into_image(ImageSampler::nearest())), size))
+            (
+                picture,
+                (images.add(canvas.into_image(ImageSampler::nearest())), size),
+            )
         });
         // White, with an opacity for each point from -1 to 1.
         let mut shape = |side: i32, opacity: fn(f32, f32) -> f32| {
             let unit = |pixel: i32| (pixel as f32 + 0.5) / side as f32 * 2.0 - 1.0;
-            let canvas =
-                Canvas::new(IVec2::splat(side), |x, y| [255, 255, 255, (opacity(unit(x), -unit(y)) * 255.0) as u8]);
+            let canvas = Canvas::new(IVec2::splat(side), |x, y| {
+                [255, 255, 255, (opacity(unit(x), -unit(y)) * 255.0) as u8]
+            });
             images.add(canvas.into_image(ImageSampler::linear()))
         };
         Self {
@@ -96,8 +131,12 @@ impl FromWorld for Art {
             glow: shape(64, |x, y| (1.0 - x.hypot(y)).max(0.0).powi(2)),
             disc: shape(32, |x, y| (1.0 - x.hypot(y)) * 8.0),
             ring: shape(256, |x, y| 1.4 - (x.hypot(y) - 0.98).abs() * 130.0),
-            beam: shape(64, |x, y| (1.0 - x.abs()).powi(2) * (1.0 - y) / 2.0 * ((y + 1.0) * 20.0).min(1.0)),
-            slash: shape(64, |x, y| ((0.95 - x.hypot(y)).min((x + 0.3).hypot(y) - 0.95) * 14.0).min(x * 3.0)),
+            beam: shape(64, |x, y| {
+                (1.0 - x.abs()).powi(2) * (1.0 - y) / 2.0 * ((y + 1.0) * 20.0).min(1.0)
+            }),
+            slash: shape(64, |x, y| {
+                ((0.95 - x.hypot(y)).min((x + 0.3).hypot(y) - 0.95) * 14.0).min(x * 3.0)
+            }),
         }
     }
 }
@@ -105,7 +144,11 @@ impl FromWorld for Art {
 impl Art {
     pub fn sprite(&self, picture: Picture) -> Sprite {
         let (image, size) = self.pictures[&picture].clone();
-        Sprite { image, custom_size: Some(size), ..default() }
+        Sprite {
+            image,
+            custom_size: Some(size),
+            ..default()
+        }
     }
 
     /// A picture with its feet on its entity.
@@ -115,12 +158,21 @@ impl Art {
 
     pub fn shadow(&self, width: f32) -> impl Bundle {
         (
-            tinted(&self.disc, Color::BLACK.with_alpha(0.4), Vec2::new(width, width * 0.36)),
+            tinted(
+                &self.disc,
+                Color::BLACK.with_alpha(0.4),
+                Vec2::new(width, width * 0.36),
+            ),
             Transform::from_xyz(0.0, 2.0, -1.0),
         )
     }
 }
 
 pub fn tinted(image: &Handle<Image>, color: Color, size: Vec2) -> Sprite {
-    Sprite { image: image.clone(), color, custom_size: Some(size), ..default() }
+    Sprite {
+        image: image.clone(),
+        color,
+        custom_size: Some(size),
+        ..default()
+    }
 }

@@ -17,7 +17,13 @@ const VIEW: Vec2 = Vec2::new(1280.0, 720.0);
 pub fn plugin(app: &mut App) {
     app.init_resource::<Shake>()
         .add_systems(Startup, spawn)
-        .add_systems(Update, (walk_to_pointer.in_set(Step::Decide), (follow, fit).in_set(Draw)));
+        .add_systems(
+            Update,
+            (
+                walk_to_pointer.in_set(Step::Decide),
+                (follow, fit).in_set(Draw),
+            ),
+        );
 }
 
 /// How far the camera shakes. It dies down by itself.
@@ -25,11 +31,17 @@ pub fn plugin(app: &mut App) {
 pub struct Shake(pub f32);
 
 fn spawn(mut commands: Commands) {
-    let scaling_mode = ScalingMode::AutoMin { min_width: VIEW.x, min_height: VIEW.y };
+    let scaling_mode = ScalingMode::AutoMin {
+        min_width: VIEW.x,
+        min_height: VIEW.y,
+    };
     commands.spawn((
         Camera2d,
         Msaa::Off,
-        Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_2d() }),
+        Projection::from(OrthographicProjection {
+            scaling_mode,
+            ..OrthographicProjection::default_2d()
+        }),
     ));
 }
 
@@ -42,15 +54,27 @@ fn follow(
     mut centre: Local<Vec2>,
 ) {
     // The hero stays in the space between the HUD and the inspector.
-    let (lead, aside) = if inspector.is_open { (Vec2::new(0.9, 0.65), 110.0) } else { (Vec2::new(0.6, 0.65), -70.0) };
-    centre.smooth_nudge(&(spot(&hero) * lead + Vec2::new(aside, 20.0)), 5.0, time.delta_secs());
+    let (lead, aside) = if inspector.is_open {
+        (Vec2::new(0.9, 0.65), 110.0)
+    } else {
+        (Vec2::new(0.6, 0.65), -70.0)
+    };
+    centre.smooth_nudge(
+        &(spot(&hero) * lead + Vec2::new(aside, 20.0)),
+        5.0,
+        time.delta_secs(),
+    );
     shake.0.smooth_nudge(&0.0, 6.0, time.delta_secs());
-    camera.translation = (*centre + Vec2::from_angle(time.elapsed_secs() * 70.0) * shake.0).extend(0.0);
+    camera.translation =
+        (*centre + Vec2::from_angle(time.elapsed_secs() * 70.0) * shake.0).extend(0.0);
 }
 
 fn fit(window: Single<&Window>, mut scale: ResMut<UiScale>) {
     let fitting = (window.size() / VIEW).min_element().max(0.1);
-    scale.reborrow().map_unchanged(|scale| &mut scale.0).set_if_neq(fitting);
+    scale
+        .reborrow()
+        .map_unchanged(|scale| &mut scale.0)
+        .set_if_neq(fitting);
 }
 
 fn walk_to_pointer(
@@ -60,7 +84,9 @@ fn walk_to_pointer(
     mut input: Single<&mut ActionState<Action>>,
 ) {
     const SLOWS_WITHIN: f32 = 60.0;
-    let pointer = window.cursor_position().and_then(|cursor| camera.0.viewport_to_world_2d(camera.1, cursor).ok());
+    let pointer = window
+        .cursor_position()
+        .and_then(|cursor| camera.0.viewport_to_world_2d(camera.1, cursor).ok());
     if let Some(pointer) = pointer.filter(|_| input.pressed(&Action::Follow)) {
         input.set_axis_pair(&Action::Walk, (pointer - spot(&hero)) / SLOWS_WITHIN);
     }

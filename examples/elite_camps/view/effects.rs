@@ -33,7 +33,11 @@ pub fn sparks(commands: &mut Commands, at: Vec2, colour: Color, count: u32, spee
         let turn = index as f32 * 2.4 + at.x;
         let velocity = Vec2::from_angle(turn) * speed * (0.45 + (turn * 0.37).fract().abs() * 0.55);
         commands.spawn((
-            Fleeting { seconds: 0.25 + speed / 500.0, velocity, ..default() },
+            Fleeting {
+                seconds: 0.25 + speed / 500.0,
+                velocity,
+                ..default()
+            },
             Sprite::from_color(colour, Vec2::splat(5.0)),
             Transform::from_translation(at.extend(AIR)),
         ));
@@ -49,32 +53,55 @@ fn show_blows(
     mut commands: Commands,
 ) {
     for blow in blows.read() {
-        let (way, chest) = ((blow.at - blow.from).normalize_or(Vec2::X), blow.at + Vec2::Y * 20.0);
+        let (way, chest) = (
+            (blow.at - blow.from).normalize_or(Vec2::X),
+            blow.at + Vec2::Y * 20.0,
+        );
         let is_on_party = blow.target_kind == Kind::Hero;
         let (text, size, colour) = match blow.outcome {
             Outcome::Miss => ("miss".into(), 12.0, FADED),
             Outcome::Dodge => ("dodge".into(), 12.0, FADED),
-            Outcome::Critical => (format!("{:.0}!", blow.damage), 22.0, if is_on_party { RED } else { GOLD }),
-            Outcome::Hit => (format!("{:.0}", blow.damage), 14.0, if is_on_party { RED } else { INK }),
+            Outcome::Critical => (
+                format!("{:.0}!", blow.damage),
+                22.0,
+                if is_on_party { RED } else { GOLD },
+            ),
+            Outcome::Hit => (
+                format!("{:.0}", blow.damage),
+                14.0,
+                if is_on_party { RED } else { INK },
+            ),
         };
         *count = (*count + 1) % 3;
         let velocity = Vec2::new(f32::from(*count) * 36.0 - 36.0, 70.0);
         commands.spawn((
-            Fleeting { seconds: 0.6, velocity, ..default() },
+            Fleeting {
+                seconds: 0.6,
+                velocity,
+                ..default()
+            },
             writing(AnyScript::new(text), size, colour, chest + Vec2::Y * 40.0),
         ));
         if !is_on_party {
             let place = Transform::from_translation((chest - way * 34.0).extend(AIR))
                 .with_rotation(Quat::from_rotation_z(way.to_angle()));
             commands.spawn((
-                Fleeting { seconds: 0.16, velocity: way * 90.0, growth: 1.0 },
+                Fleeting {
+                    seconds: 0.16,
+                    velocity: way * 90.0,
+                    growth: 1.0,
+                },
                 tinted(&art.slash, INK, Vec2::splat(76.0)),
                 place,
             ));
         }
         if !fighters.contains(blow.target) {
             sparks(&mut commands, chest, INK, 9, 150.0);
-            shake.0 = shake.0.max(if blow.target_kind == Kind::Guard { 1.5 } else { 4.0 });
+            shake.0 = shake.0.max(if blow.target_kind == Kind::Guard {
+                1.5
+            } else {
+                4.0
+            });
         }
     }
 }

@@ -18,7 +18,12 @@ use crate::{
 const BAR: Vec2 = Vec2::new(38.0, 5.0);
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, (dress, react, animate, dress_lairs, animate_lairs).chain().in_set(Draw));
+    app.add_systems(
+        Update,
+        (dress, react, animate, dress_lairs, animate_lairs)
+            .chain()
+            .in_set(Draw),
+    );
 }
 
 #[derive(Component)]
@@ -49,9 +54,14 @@ fn dress(
             Kind::Ogre => pictures::OGRE,
             Kind::Pinata => pictures::PINATA,
         });
-        let size = picture.0.custom_size.unwrap_or_default() * if kind == Kind::Ogre { 4.0 / 3.0 } else { 1.0 };
+        let size = picture.0.custom_size.unwrap_or_default()
+            * if kind == Kind::Ogre { 4.0 / 3.0 } else { 1.0 };
         picture.0.custom_size = Some(size);
-        let colour = if kind == Kind::Hero { Color::srgb(0.45, 0.9, 0.45) } else { RED };
+        let colour = if kind == Kind::Hero {
+            Color::srgb(0.45, 0.9, 0.45)
+        } else {
+            RED
+        };
         let body = commands.spawn((picture, ChildOf(entity))).id();
         let bar = (
             Sprite::from_color(Color::BLACK, BAR + 3.0),
@@ -59,21 +69,42 @@ fn dress(
             Visibility::Hidden,
         );
         let bar = commands.spawn((bar, ChildOf(entity))).id();
-        let fill = (Sprite::from_color(colour, BAR), Anchor::CENTER_LEFT, Transform::from_xyz(-BAR.x / 2.0, 0.0, 0.1));
+        let fill = (
+            Sprite::from_color(colour, BAR),
+            Anchor::CENTER_LEFT,
+            Transform::from_xyz(-BAR.x / 2.0, 0.0, 0.1),
+        );
         let fill = commands.spawn((fill, ChildOf(bar))).id();
-        let figure =
-            Figure { body, bar, fill, was_at: spot(at), faces_left: false, flash: 0.0, lunge: Vec2::ZERO, size: 0.0 };
-        commands.entity(entity).insert((figure, Visibility::default())).with_child(art.shadow(size.x * 0.8));
+        let figure = Figure {
+            body,
+            bar,
+            fill,
+            was_at: spot(at),
+            faces_left: false,
+            flash: 0.0,
+            lunge: Vec2::ZERO,
+            size: 0.0,
+        };
+        commands
+            .entity(entity)
+            .insert((figure, Visibility::default()))
+            .with_child(art.shadow(size.x * 0.8));
     }
 }
 
 fn react(mut blows: MessageReader<Blow>, mut figures: Query<&mut Figure>) {
     for blow in blows.read() {
         if let Ok(mut attacker) = figures.get_mut(blow.attacker) {
-            (attacker.lunge, attacker.faces_left) =
-                ((blow.at - blow.from).normalize_or_zero() * 14.0, blow.at.x < blow.from.x);
+            (attacker.lunge, attacker.faces_left) = (
+                (blow.at - blow.from).normalize_or_zero() * 14.0,
+                blow.at.x < blow.from.x,
+            );
         }
-        if let Some(mut target) = figures.get_mut(blow.target).ok().filter(|_| blow.damage > 0.0) {
+        if let Some(mut target) = figures
+            .get_mut(blow.target)
+            .ok()
+            .filter(|_| blow.damage > 0.0)
+        {
             target.flash = 1.0;
         }
     }
@@ -97,14 +128,26 @@ fn animate(
             continue;
         };
         let beat = time.elapsed_secs() + at.translation.x * 0.002;
-        let hop = if moved.length() > 30.0 * seconds { (beat * 13.0).sin().abs() * 5.0 } else { 0.0 };
+        let hop = if moved.length() > 30.0 * seconds {
+            (beat * 13.0).sin().abs() * 5.0
+        } else {
+            0.0
+        };
         figure.size = (figure.size + seconds * 4.0).min(1.0);
         body.translation = (figure.lunge + Vec2::Y * hop).extend(0.0);
         body.scale = Vec3::new(1.0, 1.0 + (beat * 3.0).sin() * 0.025, 1.0) * figure.size;
         sprite.flip_x = figure.faces_left;
-        sprite.color =
-            LinearRgba::rgb(1.0 + figure.flash * 9.0, 1.0 + figure.flash * 6.0, 1.0 + figure.flash * 6.0).into();
-        bar.set_if_neq(if fighter.health < 1.0 { Visibility::Inherited } else { Visibility::Hidden });
+        sprite.color = LinearRgba::rgb(
+            1.0 + figure.flash * 9.0,
+            1.0 + figure.flash * 6.0,
+            1.0 + figure.flash * 6.0,
+        )
+        .into();
+        bar.set_if_neq(if fighter.health < 1.0 {
+            Visibility::Inherited
+        } else {
+            Visibility::Hidden
+        });
         fill.scale.x = fighter.health.max(0.0);
         figure.flash = (figure.flash - seconds * 8.0).max(0.0);
         figure.lunge.smooth_nudge(&Vec2::ZERO, 14.0, seconds);
@@ -133,18 +176,33 @@ fn dress_lairs(
         ));
         if is_camp {
             let light = (
-                tinted(&art.glow, Color::srgba(1.0, 0.55, 0.15, 0.4), Vec2::new(190.0, 140.0)),
+                tinted(
+                    &art.glow,
+                    Color::srgba(1.0, 0.55, 0.15, 0.4),
+                    Vec2::new(190.0, 140.0),
+                ),
                 Transform::from_xyz(0.0, 8.0, -2.0),
             );
             let place = Transform::from_xyz(0.0, -16.0, depth_at(at.translation.y - 16.0));
-            lair.with_child((Campfire, art.standing(pictures::FIRE), place, children![light]));
+            lair.with_child((
+                Campfire,
+                art.standing(pictures::FIRE),
+                place,
+                children![light],
+            ));
         }
     }
 }
 
 fn animate_lairs(
     mut parts: Query<
-        (&ChildOf, &mut Sprite, &mut Transform, &mut Visibility, Has<Campfire>),
+        (
+            &ChildOf,
+            &mut Sprite,
+            &mut Transform,
+            &mut Visibility,
+            Has<Campfire>,
+        ),
         Or<(With<WakeRing>, With<Campfire>)>,
     >,
     lairs: Query<&Lair>,
@@ -152,7 +210,9 @@ fn animate_lairs(
     time: Res<Time>,
 ) {
     for (parent, mut sprite, mut transform, mut visibility, is_fire) in &mut parts {
-        let Ok(lair) = lairs.get(parent.parent()) else { continue };
+        let Ok(lair) = lairs.get(parent.parent()) else {
+            continue;
+        };
         visibility.set_if_neq(if lair.seconds_to_refill.is_none() {
             Visibility::Inherited
         } else {
@@ -162,7 +222,11 @@ fn animate_lairs(
             sprite.flip_x = (time.elapsed_secs() * 5.0).fract() < 0.5;
             transform.scale.y = 1.0 + (time.elapsed_secs() * 9.0).sin() * 0.08;
         } else {
-            sprite.color = if lair.is_awake { RED.with_alpha(0.3) } else { Color::WHITE.with_alpha(0.05) };
+            sprite.color = if lair.is_awake {
+                RED.with_alpha(0.3)
+            } else {
+                Color::WHITE.with_alpha(0.05)
+            };
             transform.scale = Vec2::splat(rules.wake_radius()).extend(1.0);
         }
     }

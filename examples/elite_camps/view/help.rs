@@ -14,8 +14,15 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, spawn)
-        .add_systems(Update, (toggle.run_if(just_pressed(Action::Help)), make_room, show_toast).in_set(Draw));
+    app.add_systems(Startup, spawn).add_systems(
+        Update,
+        (
+            toggle.run_if(just_pressed(Action::Help)),
+            make_room,
+            show_toast,
+        )
+            .in_set(Draw),
+    );
 }
 
 /// The space between the HUD and the inspector.
@@ -39,7 +46,11 @@ fn spawn(mut commands: Commands) {
         ..default()
     };
     let middle = commands.spawn((Middle, middle)).id();
-    let hidden = Node { display: Display::None, max_width: percent(100), ..card() };
+    let hidden = Node {
+        display: Display::None,
+        max_width: percent(100),
+        ..card()
+    };
     commands.spawn((
         hidden.clone(),
         BackgroundColor(CARD),
@@ -47,37 +58,78 @@ fn spawn(mut commands: Commands) {
         children![(ToastLine, label(default(), 14.0, INK))],
     ));
 
-    let mut keys = vec![("WASD", "walk, or the arrows"), ("Mouse", "left: fight, right: use")];
+    let mut keys = vec![
+        ("WASD", "walk, or the arrows"),
+        ("Mouse", "left: fight, right: use"),
+    ];
     keys.extend(KEYS.iter().map(|key| (key.label, key.does)));
-    keys.extend([("F1", "odds, pity and receipts"), ("F2-F4", "table, page, player")]);
-    let list = Node { flex_direction: FlexDirection::Row, column_gap: px(14), ..hidden };
-    let list = commands.spawn((KeyList, list, BackgroundColor(CARD), ChildOf(middle))).id();
+    keys.extend([
+        ("F1", "odds, pity and receipts"),
+        ("F2-F4", "table, page, player"),
+    ]);
+    let list = Node {
+        flex_direction: FlexDirection::Row,
+        column_gap: px(14),
+        ..hidden
+    };
+    let list = commands
+        .spawn((KeyList, list, BackgroundColor(CARD), ChildOf(middle)))
+        .id();
     for half in keys.chunks(keys.len().div_ceil(2)) {
         let (labels, deeds): (Vec<_>, Vec<_>) = half.iter().copied().unzip();
         for (lines, colour) in [(labels, GOLD), (deeds, INK)] {
             let spacing = bevy::text::LineHeight::RelativeToFont(1.6);
-            commands.spawn((label(AnyScript::new(lines.join("\n")), 12.0, colour), spacing, ChildOf(list)));
+            commands.spawn((
+                label(AnyScript::new(lines.join("\n")), 12.0, colour),
+                spacing,
+                ChildOf(list),
+            ));
         }
     }
 
-    let strip = commands.spawn((card(), BackgroundColor(CARD), ChildOf(middle))).id();
-    let line = commands.spawn((Text::default(), TextFont::from_font_size(13.0), ChildOf(strip))).id();
-    for (key, does) in
-        [("WASD", " walk  "), ("Space", " strike  "), ("E", " use  "), ("F1", " odds  "), ("H", " all keys")]
-    {
+    let strip = commands
+        .spawn((card(), BackgroundColor(CARD), ChildOf(middle)))
+        .id();
+    let line = commands
+        .spawn((
+            Text::default(),
+            TextFont::from_font_size(13.0),
+            ChildOf(strip),
+        ))
+        .id();
+    for (key, does) in [
+        ("WASD", " walk  "),
+        ("Space", " strike  "),
+        ("E", " use  "),
+        ("F1", " odds  "),
+        ("H", " all keys"),
+    ] {
         for (text, colour) in [(key, GOLD), (does, FADED)] {
-            commands.spawn((TextSpan::new(text), TextFont::from_font_size(13.0), TextColor(colour), ChildOf(line)));
+            commands.spawn((
+                TextSpan::new(text),
+                TextFont::from_font_size(13.0),
+                TextColor(colour),
+                ChildOf(line),
+            ));
         }
     }
 }
 
 fn toggle(mut list: Single<&mut Node, With<KeyList>>) {
-    list.display = if list.display == Display::None { Display::Flex } else { Display::None };
+    list.display = if list.display == Display::None {
+        Display::Flex
+    } else {
+        Display::None
+    };
 }
 
 fn make_room(inspector: Res<LootInspector>, mut middle: Single<&mut Node, With<Middle>>) {
     if inspector.is_changed() {
-        middle.right = px(if inspector.is_open { LootInspector::WIDTH + 10.0 } else { hud::WIDTH + 20.0 });
+        middle.right = px(if inspector.is_open {
+            LootInspector::WIDTH + 10.0
+        } else {
+            hud::WIDTH + 20.0
+        });
     }
 }
 
@@ -95,13 +147,17 @@ fn show_toast(
         *latest = Some((toast.clone(), time.elapsed_secs() + SECONDS));
     }
     latest.take_if(|(_, until)| time.elapsed_secs() > *until);
-    let shown = latest.as_ref().map(|(toast, _)| (toast, INK)).or(error.0.as_ref().map(|error| (error, RED)));
+    let shown = latest
+        .as_ref()
+        .map(|(toast, _)| (toast, INK))
+        .or(error.0.as_ref().map(|error| (error, RED)));
     let (mut text, mut colour, parent) = line.into_inner();
     if let Some((line, ink)) = shown {
         text.set_if_neq(AnyScript::new(printable(line)));
         colour.set_if_neq(TextColor(ink));
     }
     if let Ok(card) = cards.get_mut(parent.parent()) {
-        card.map_unchanged(|node| &mut node.display).set_if_neq(shown.map_or(Display::None, |_| Display::Flex));
+        card.map_unchanged(|node| &mut node.display)
+            .set_if_neq(shown.map_or(Display::None, |_| Display::Flex));
     }
 }

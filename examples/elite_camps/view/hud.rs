@@ -25,7 +25,10 @@ const INVENTORY_LINES: usize = 26;
 
 pub fn plugin(app: &mut App) {
     let often = on_real_timer(Duration::from_millis(200));
-    app.add_systems(Startup, spawn).add_systems(Update, (show_run, show_inventory).in_set(Draw).run_if(often));
+    app.add_systems(Startup, spawn).add_systems(
+        Update,
+        (show_run, show_inventory).in_set(Draw).run_if(often),
+    );
 }
 
 #[derive(Component)]
@@ -60,9 +63,18 @@ fn spawn(mut commands: Commands) {
         children![
             line(RunLine::Camps, 18.0, INK),
             line(RunLine::Seed, 12.0, FADED),
-            (line(RunLine::Pity, 13.0, GOLD), Node { margin: UiRect::top(px(6)), ..default() }),
             (
-                Node { height: px(10), ..default() },
+                line(RunLine::Pity, 13.0, GOLD),
+                Node {
+                    margin: UiRect::top(px(6)),
+                    ..default()
+                }
+            ),
+            (
+                Node {
+                    height: px(10),
+                    ..default()
+                },
                 BackgroundColor(Color::srgb(0.2, 0.21, 0.27)),
                 children![(PityFill, Node::default(), BackgroundColor(GOLD))],
             ),
@@ -70,16 +82,35 @@ fn spawn(mut commands: Commands) {
             line(RunLine::Switches, 12.0, Color::srgb(0.5, 0.87, 0.55)),
         ],
     ));
-    let inventory = commands.spawn((Node { row_gap: px(1), ..card() }, BackgroundColor(CARD), ChildOf(column))).id();
+    let inventory = commands
+        .spawn((
+            Node {
+                row_gap: px(1),
+                ..card()
+            },
+            BackgroundColor(CARD),
+            ChildOf(column),
+        ))
+        .id();
     for place in 0..INVENTORY_LINES {
-        commands.spawn((InventoryLine(place), label(default(), 13.0, INK), ChildOf(inventory)));
+        commands.spawn((
+            InventoryLine(place),
+            label(default(), 13.0, INK),
+            ChildOf(inventory),
+        ));
     }
 }
 
 /// A line with nothing to say takes no room.
 fn write(text: &mut Mut<AnyScript>, node: &mut Mut<Node>, line: AnyScript) {
-    let display = if line == AnyScript::default() { Display::None } else { Display::Flex };
-    node.reborrow().map_unchanged(|node| &mut node.display).set_if_neq(display);
+    let display = if line == AnyScript::default() {
+        Display::None
+    } else {
+        Display::Flex
+    };
+    node.reborrow()
+        .map_unchanged(|node| &mut node.display)
+        .set_if_neq(display);
     text.set_if_neq(line);
 }
 
@@ -93,24 +124,46 @@ fn show_run(
     mut known_wait: Local<Option<(Arc<Odds>, f64)>>,
 ) {
     let (hero, id) = *hero;
-    let Some(odds) = loot.odds(CAMP_TABLE, hero) else { return };
+    let Some(odds) = loot.odds(CAMP_TABLE, hero) else {
+        return;
+    };
     // `Loot` gives the same odds until something changes, and a wait is worth keeping that long.
     known_wait.take_if(|(known, _)| !Arc::ptr_eq(known, &odds));
-    let camps_to_go = known_wait.get_or_insert_with(|| (odds.clone(), odds.wait_for_rarity("legendary").mean)).1;
+    let camps_to_go = known_wait
+        .get_or_insert_with(|| (odds.clone(), odds.wait_for_rarity("legendary").mean))
+        .1;
     let monsters = CAMP.members.iter().map(|(kind, _)| *kind);
-    let seconds_a_camp = rules.seconds_to_clear(monsters, 1 + usize::from(switches.companion), switches.expert);
+    let seconds_a_camp = rules.seconds_to_clear(
+        monsters,
+        1 + usize::from(switches.companion),
+        switches.expert,
+    );
 
     let pity = odds.pity.first();
-    let filled = pity.and_then(|pity| Some(pity.misses as f32 / pity.fresh.worst.or(pity.fresh.p99)? as f32));
-    fill.reborrow().map_unchanged(|node| &mut node.width).set_if_neq(percent(filled.unwrap_or(0.0).min(1.0) * 100.0));
+    let filled = pity
+        .and_then(|pity| Some(pity.misses as f32 / pity.fresh.worst.or(pity.fresh.p99)? as f32));
+    fill.reborrow()
+        .map_unchanged(|node| &mut node.width)
+        .set_if_neq(percent(filled.unwrap_or(0.0).min(1.0) * 100.0));
 
     for (line, mut text, mut node) in &mut lines {
         let line = match line {
-            RunLine::Camps => format!("Camps: {}", grouped(loot.state().kills(odds.table().id(), Some(id)))),
+            RunLine::Camps => format!(
+                "Camps: {}",
+                grouped(loot.state().kills(odds.table().id(), Some(id)))
+            ),
             RunLine::Seed => format!("Seed {}", printable(loot.state().seed().as_str())),
             RunLine::Pity => pity.map_or("Pity is off".into(), |pity| {
-                let sure = pity.fresh.worst.map(|worst| format!("/{worst}")).unwrap_or_default();
-                format!("Pity: {}{sure} draws\nThe next hits at {}", pity.misses, chance(pity.next_chance()))
+                let sure = pity
+                    .fresh
+                    .worst
+                    .map(|worst| format!("/{worst}"))
+                    .unwrap_or_default();
+                format!(
+                    "Pity: {}{sure} draws\nThe next hits at {}",
+                    pity.misses,
+                    chance(pity.next_chance())
+                )
             }),
             RunLine::Outlook if camps_to_go.is_finite() => {
                 format!(
@@ -124,9 +177,15 @@ fn show_run(
                     (switches.autoplay, "autoplay".into()),
                     (switches.expert, "expert".into()),
                     (switches.luck != 0.0, format!("luck {:+}", switches.luck)),
-                    (bulk.kills_to_go > 0, format!("{} kills to go", grouped(bulk.kills_to_go))),
+                    (
+                        bulk.kills_to_go > 0,
+                        format!("{} kills to go", grouped(bulk.kills_to_go)),
+                    ),
                 ];
-                set.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect::<Vec<_>>().join(", ")
+                set.into_iter()
+                    .filter_map(|(is_on, name)| is_on.then_some(name))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             }
         };
         write(&mut text, &mut node, AnyScript::new(line));
@@ -143,19 +202,37 @@ fn show_inventory(
     for (inventory, id, _) in party.iter().sort_by_key::<Has<Hero>, _>(|is_hero| !is_hero) {
         let mut piles: Vec<_> = inventory.0.iter().collect();
         piles.sort_by_key(|(item, pile)| (**item != "gold", Reverse(tier(pile.rarity))));
-        let listed = if piles.len() > room { room - 1 } else { piles.len() };
-        shown.push((AnyScript::new(format!("The {id} has{}", if piles.is_empty() { " nothing" } else { "" })), FADED));
+        let listed = if piles.len() > room {
+            room - 1
+        } else {
+            piles.len()
+        };
+        shown.push((
+            AnyScript::new(format!(
+                "The {id} has{}",
+                if piles.is_empty() { " nothing" } else { "" }
+            )),
+            FADED,
+        ));
         for &(&item, pile) in &piles[..listed] {
-            let hint = if inventory.bag(&loot) == Some(item) { " [B]" } else { "" };
+            let hint = if inventory.bag(&loot) == Some(item) {
+                " [B]"
+            } else {
+                ""
+            };
             shown.push((
-                named(&loot, item, |name| format!("{:>9} {name}{hint}", grouped(pile.amount))),
+                named(&loot, item, |name| {
+                    format!("{:>9} {name}{hint}", grouped(pile.amount))
+                }),
                 rarity_colour(pile.rarity),
             ));
         }
-        shown.extend(
-            (listed < piles.len())
-                .then(|| (AnyScript::new(format!("{:>9} {} more kinds", "and", piles.len() - listed)), FADED)),
-        );
+        shown.extend((listed < piles.len()).then(|| {
+            (
+                AnyScript::new(format!("{:>9} {} more kinds", "and", piles.len() - listed)),
+                FADED,
+            )
+        }));
     }
     for (line, mut text, mut colour, mut node) in &mut lines {
         let (line, ink) = shown.get(line.0).cloned().unwrap_or_default();

@@ -42,16 +42,32 @@ pub fn icon(art: &Art, loot: &Loot, item: ItemId, rarity: Option<Rarity>) -> Spr
         "gold" => art.sprite(pictures::COIN),
         _ if loot.item(item).is_some_and(|info| info.opens.is_some()) => art.sprite(pictures::SACK),
         _ if tier(rarity) == LEGENDARY => art.sprite(pictures::STAR),
-        _ => Sprite { color: rarity_colour(rarity), ..art.sprite(pictures::GEM) },
+        _ => Sprite {
+            color: rarity_colour(rarity),
+            ..art.sprite(pictures::GEM)
+        },
     }
 }
 
-fn dress(pickups: Query<(Entity, &Pickup), Without<Dressed>>, art: Res<Art>, loot: Loot, mut commands: Commands) {
+fn dress(
+    pickups: Query<(Entity, &Pickup), Without<Dressed>>,
+    art: Res<Art>,
+    loot: Loot,
+    mut commands: Commands,
+) {
     for (entity, Pickup { drop, .. }) in &pickups {
-        let icon = commands.spawn((icon(&art, &loot, drop.item, drop.rarity), ChildOf(entity))).id();
+        let icon = commands
+            .spawn((icon(&art, &loot, drop.item, drop.rarity), ChildOf(entity)))
+            .id();
         commands
             .entity(entity)
-            .insert((Dressed { icon, has_landed: false }, Visibility::default()))
+            .insert((
+                Dressed {
+                    icon,
+                    has_landed: false,
+                },
+                Visibility::default(),
+            ))
             .with_child(art.shadow(20.0));
     }
 }
@@ -68,8 +84,12 @@ fn animate(
         let flown = pickup.age / Pickup::FLIGHT_SECONDS;
         at.translation.z = depth_at(at.translation.y);
         if let Ok(mut icon) = icons.get_mut(dressed.icon) {
-            icon.translation.y =
-                14.0 + if flown < 1.0 { (flown * PI).sin() * 70.0 } else { (pickup.age * 5.0).sin() * 2.5 };
+            icon.translation.y = 14.0
+                + if flown < 1.0 {
+                    (flown * PI).sin() * 70.0
+                } else {
+                    (pickup.age * 5.0).sin() * 2.5
+                };
         }
         if flown >= 1.0 && !std::mem::replace(&mut dressed.has_landed, true) {
             land(commands.entity(entity), &pickup.drop, &art, &loot);
@@ -84,11 +104,24 @@ fn animate(
 /// Its name, and from rare upwards a beam.
 fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
     let (tier, colour) = (tier(drop.rarity), rarity_colour(drop.rarity));
-    let amount = if drop.amount > 1 { format!(" x{}", grouped(drop.amount)) } else { String::new() };
-    let quality = drop.props.text("quality").map(|quality| format!(" ({})", printable(quality))).unwrap_or_default();
+    let amount = if drop.amount > 1 {
+        format!(" x{}", grouped(drop.amount))
+    } else {
+        String::new()
+    };
+    let quality = drop
+        .props
+        .text("quality")
+        .map(|quality| format!(" ({})", printable(quality)))
+        .unwrap_or_default();
     let name = named(loot, drop.item, |name| format!("{name}{quality}{amount}"));
     if drop.item != "gold" {
-        pickup.with_child(tag(name, [12.0, 13.0, 14.0, 17.0][tier], colour, Vec2::Y * -13.0));
+        pickup.with_child(tag(
+            name,
+            [12.0, 13.0, 14.0, 17.0][tier],
+            colour,
+            Vec2::Y * -13.0,
+        ));
     }
     if tier > 0 {
         let beam = Vec2::new(20.0, 110.0) * [0.0, 1.0, 1.8, 4.2][tier];
@@ -97,29 +130,44 @@ fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
             Anchor::BOTTOM_CENTER,
             Transform::from_xyz(0.0, 0.0, -0.2),
         ));
-        pickup
-            .with_child((tinted(&art.glow, colour, Vec2::new(3.4, 2.2) * beam.x), Transform::from_xyz(0.0, 8.0, -0.3)));
+        pickup.with_child((
+            tinted(&art.glow, colour, Vec2::new(3.4, 2.2) * beam.x),
+            Transform::from_xyz(0.0, 8.0, -0.3),
+        ));
     }
 }
 
 fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, art: &Art) {
     let place = Transform::from_translation(at.extend(AIR));
     commands.spawn((
-        Fleeting { seconds: 0.5, ..default() },
+        Fleeting {
+            seconds: 0.5,
+            ..default()
+        },
         Sprite::from_color(GOLD.with_alpha(0.22), Vec2::splat(5000.0)),
         place,
     ));
     for growth in [5.0, 9.0] {
         commands.spawn((
-            Fleeting { seconds: 0.9, growth, ..default() },
+            Fleeting {
+                seconds: 0.9,
+                growth,
+                ..default()
+            },
             tinted(&art.ring, GOLD, Vec2::new(100.0, 70.0)),
             place,
         ));
     }
     sparks(commands, at, GOLD, 36, 420.0);
 
-    let rays =
-        commands.spawn((Rays, Transform::from_xyz(0.0, 14.0, -0.25), Visibility::default(), ChildOf(pickup))).id();
+    let rays = commands
+        .spawn((
+            Rays,
+            Transform::from_xyz(0.0, 14.0, -0.25),
+            Visibility::default(),
+            ChildOf(pickup),
+        ))
+        .id();
     for ray in 0..8 {
         let turned = Transform::from_rotation(Quat::from_rotation_z(ray as f32 * PI / 4.0));
         commands.spawn((
@@ -129,22 +177,48 @@ fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, 
             ChildOf(rays),
         ));
     }
-    let rising = || Fleeting { seconds: 3.0, velocity: Vec2::Y * 8.0, ..default() };
-    commands
-        .spawn((rising(), tag(AnyScript::new("LEGENDARY"), 32.0, Color::srgb(1.0, 0.93, 0.6), at + Vec2::Y * 130.0)));
+    let rising = || Fleeting {
+        seconds: 3.0,
+        velocity: Vec2::Y * 8.0,
+        ..default()
+    };
+    commands.spawn((
+        rising(),
+        tag(
+            AnyScript::new("LEGENDARY"),
+            32.0,
+            Color::srgb(1.0, 0.93, 0.6),
+            at + Vec2::Y * 130.0,
+        ),
+    ));
     if let Some(pity) = drop.pity {
-        commands
-            .spawn((rising(), tag(AnyScript::new(format!("on draw {}", pity.draw)), 14.0, INK, at + Vec2::Y * 102.0)));
+        commands.spawn((
+            rising(),
+            tag(
+                AnyScript::new(format!("on draw {}", pity.draw)),
+                14.0,
+                INK,
+                at + Vec2::Y * 102.0,
+            ),
+        ));
     }
 }
 
 fn spin(mut rays: Query<&mut Transform, With<Rays>>, time: Res<Time>) {
-    rays.iter_mut().for_each(|mut rays| rays.rotate_z(time.delta_secs() * 0.8));
+    rays.iter_mut()
+        .for_each(|mut rays| rays.rotate_z(time.delta_secs() * 0.8));
 }
 
-fn twinkle(mut picked_up: MessageReader<PickedUp>, party: Query<&Transform>, mut commands: Commands) {
+fn twinkle(
+    mut picked_up: MessageReader<PickedUp>,
+    party: Query<&Transform>,
+    mut commands: Commands,
+) {
     for PickedUp(drop) in picked_up.read() {
-        if let Some(at) = drop.recipient.and_then(|recipient| party.get(recipient).ok()) {
+        if let Some(at) = drop
+            .recipient
+            .and_then(|recipient| party.get(recipient).ok())
+        {
             sparks(
                 &mut commands,
                 spot(at) + Vec2::Y * 20.0,

@@ -26,7 +26,8 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, put_up).add_systems(Update, (dress, lift_lid, prompt, show_stock).in_set(Draw));
+    app.add_systems(Startup, put_up)
+        .add_systems(Update, (dress, lift_lid, prompt, show_stock).in_set(Draw));
 }
 
 #[derive(Component)]
@@ -37,7 +38,10 @@ struct StockSign;
 
 fn put_up(mut commands: Commands) {
     commands.spawn((Prompt, tag(default(), 14.0, GOLD, Vec2::ZERO)));
-    commands.spawn((StockSign, tag(default(), 12.0, INK, FESTIVAL - Vec2::Y * 30.0)));
+    commands.spawn((
+        StockSign,
+        tag(default(), 12.0, INK, FESTIVAL - Vec2::Y * 30.0),
+    ));
 }
 
 fn dress(
@@ -50,23 +54,40 @@ fn dress(
         at.translation.z = depth_at(at.translation.y);
         let mut entity = commands.entity(entity);
         if let Some(Offer { stack, price, .. }) = offer {
-            let amount = if stack.amount > 1 { format!(" x{}", stack.amount) } else { String::new() };
-            let name = named(&loot, stack.item, |name| format!("{name}{amount}\n{price} gold"));
+            let amount = if stack.amount > 1 {
+                format!(" x{}", stack.amount)
+            } else {
+                String::new()
+            };
+            let name = named(&loot, stack.item, |name| {
+                format!("{name}{amount}\n{price} gold")
+            });
             entity.insert((
                 Visibility::default(),
                 children![
                     art.shadow(28.0),
-                    (icon(&art, &loot, stack.item, stack.rarity), Transform::from_xyz(0.0, 16.0, 0.0)),
+                    (
+                        icon(&art, &loot, stack.item, stack.rarity),
+                        Transform::from_xyz(0.0, 16.0, 0.0)
+                    ),
                     tag(name, 12.0, rarity_colour(stack.rarity), Vec2::Y * -22.0),
                 ],
             ));
         } else {
-            entity.insert(art.standing(if is_pedlar { pictures::PEDLAR } else { pictures::CHEST }));
+            entity.insert(art.standing(if is_pedlar {
+                pictures::PEDLAR
+            } else {
+                pictures::CHEST
+            }));
         }
     }
 }
 
-fn lift_lid(mut opened: RemovedComponents<Usable>, mut chests: Query<&mut Sprite, With<Chest>>, art: Res<Art>) {
+fn lift_lid(
+    mut opened: RemovedComponents<Usable>,
+    mut chests: Query<&mut Sprite, With<Chest>>,
+    art: Res<Art>,
+) {
     for entity in opened.read() {
         if let Ok(mut sprite) = chests.get_mut(entity) {
             *sprite = art.sprite(pictures::OPEN_CHEST);
@@ -80,8 +101,15 @@ fn prompt(
     usables: Query<(&Usable, &Transform), Without<Prompt>>,
 ) {
     let (mut text, mut place) = sign.into_inner();
-    let usable = within_reach(spot(&hero), usables.iter().map(|(usable, at)| (usable, spot(at))));
-    text.set_if_neq(usable.map(|(usable, _)| AnyScript::new(format!("[E] {}", usable.prompt))).unwrap_or_default());
+    let usable = within_reach(
+        spot(&hero),
+        usables.iter().map(|(usable, at)| (usable, spot(at))),
+    );
+    text.set_if_neq(
+        usable
+            .map(|(usable, _)| AnyScript::new(format!("[E] {}", usable.prompt)))
+            .unwrap_or_default(),
+    );
     if let Some((_, at)) = usable {
         place.translation = (at + Vec2::Y * 66.0).extend(WRITING * 2.0);
     }
@@ -89,14 +117,19 @@ fn prompt(
 
 fn show_stock(mut sign: Single<&mut AnyScript, With<StockSign>>, loot: Loot) {
     let text = loot.stock(PINATA_TABLE, "demo_lanterns").map(|stock| {
-        let wait = stock.next_refill.map(|time| (time - loot.state().clock()).ceil());
+        let wait = stock
+            .next_refill
+            .map(|time| (time - loot.state().clock()).ceil());
         match stock.slice {
             Some(_) => format!(
                 "Festival lanterns left: {}{}",
                 stock.left,
-                wait.map(|wait| format!("\nmore in {wait} s")).unwrap_or_default()
+                wait.map(|wait| format!("\nmore in {wait} s"))
+                    .unwrap_or_default()
             ),
-            None => wait.map_or("The festival is over".into(), |wait| format!("The festival opens in {wait} s")),
+            None => wait.map_or("The festival is over".into(), |wait| {
+                format!("The festival opens in {wait} s")
+            }),
         }
     });
     sign.set_if_neq(AnyScript::new(text.unwrap_or_default()));

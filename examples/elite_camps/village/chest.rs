@@ -9,7 +9,9 @@ use crate::game::{CHEST_TABLE, FieldReset, Step};
 pub const SPOT: Vec2 = Vec2::new(110.0, 70.0);
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(place).add_observer(open).add_systems(Update, refill.in_set(Step::Settle));
+    app.add_observer(place)
+        .add_observer(open)
+        .add_systems(Update, refill.in_set(Step::Settle));
 }
 
 /// It is `Usable` while it is full.
@@ -19,7 +21,9 @@ pub struct Chest {
 }
 
 fn full() -> Usable {
-    Usable { prompt: "open".into() }
+    Usable {
+        prompt: "open".into(),
+    }
 }
 
 fn place(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
@@ -32,13 +36,19 @@ fn place(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
 }
 
 fn open(used: On<Used>, mut chests: Query<&mut Chest>, mut commands: Commands) {
-    let Ok(mut chest) = chests.get_mut(used.entity) else { return };
+    let Ok(mut chest) = chests.get_mut(used.entity) else {
+        return;
+    };
     commands.open_loot(Opening::entity(used.entity).by(used.by));
     commands.entity(used.entity).remove::<Usable>();
     chest.seconds_to_refill = 15.0;
 }
 
-fn refill(mut chests: Query<(Entity, &mut Chest), Without<Usable>>, time: Res<Time>, mut commands: Commands) {
+fn refill(
+    mut chests: Query<(Entity, &mut Chest), Without<Usable>>,
+    time: Res<Time>,
+    mut commands: Commands,
+) {
     for (entity, mut chest) in &mut chests {
         chest.seconds_to_refill -= time.delta_secs();
         if chest.seconds_to_refill <= 0.0 {

@@ -12,11 +12,17 @@ use crate::{
 };
 
 pub const SPOT: Vec2 = Vec2::new(-140.0, 140.0);
-const PLACES: [Vec2; 3] = [Vec2::new(-95.0, -60.0), Vec2::new(0.0, -95.0), Vec2::new(95.0, -60.0)];
+const PLACES: [Vec2; 3] = [
+    Vec2::new(-95.0, -60.0),
+    Vec2::new(0.0, -95.0),
+    Vec2::new(95.0, -60.0),
+];
 const REROLL_PRICE: u64 = 10;
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(open_up).add_observer(reroll).add_observer(buy);
+    app.add_observer(open_up)
+        .add_observer(reroll)
+        .add_observer(buy);
 }
 
 #[derive(Component)]
@@ -31,44 +37,79 @@ pub struct Offer {
 
 fn open_up(_: On<FieldReset>, mut commands: Commands) {
     let prompt = format!("reroll for {REROLL_PRICE} gold");
-    commands.spawn((Pedlar, Usable { prompt }, Transform::from_translation(SPOT.extend(0.0))));
+    commands.spawn((
+        Pedlar,
+        Usable { prompt },
+        Transform::from_translation(SPOT.extend(0.0)),
+    ));
     commands.run_system_cached(restock);
 }
 
 fn restock(world: &mut World, hero: &mut QueryState<Entity, With<Hero>>) {
     let Ok(hero) = hero.single(world) else { return };
     // The inspector already shows the errors of a table that has never been good.
-    let stacks = world.roll_offers(Opening::table(SHOP_TABLE).by(hero)).unwrap_or_default();
+    let stacks = world
+        .roll_offers(Opening::table(SHOP_TABLE).by(hero))
+        .unwrap_or_default();
     let priced = |In(stacks): In<Vec<Stack>>, loot: Loot| {
         let offer = |(stack, place): (Stack, Vec2)| {
-            let value = loot.item(stack.item).and_then(|info| info.value).unwrap_or(1.0);
-            Offer { price: (value * stack.amount as f64).ceil() as u64, stack, spot: SPOT + place }
+            let value = loot
+                .item(stack.item)
+                .and_then(|info| info.value)
+                .unwrap_or(1.0);
+            Offer {
+                price: (value * stack.amount as f64).ceil() as u64,
+                stack,
+                spot: SPOT + place,
+            }
         };
-        stacks.into_iter().zip(PLACES).map(offer).collect::<Vec<_>>()
+        stacks
+            .into_iter()
+            .zip(PLACES)
+            .map(offer)
+            .collect::<Vec<_>>()
     };
-    let offers = world.run_system_cached_with(priced, stacks).unwrap_or_default();
+    let offers = world
+        .run_system_cached_with(priced, stacks)
+        .unwrap_or_default();
     lay_out(world, offers);
 }
 
 /// Replaces what is on offer.
 pub fn lay_out(world: &mut World, offers: Vec<Offer>) {
-    let old: Vec<_> = world.query_filtered::<Entity, With<Offer>>().iter(world).collect();
-    old.into_iter().for_each(|offer| world.entity_mut(offer).despawn());
+    let old: Vec<_> = world
+        .query_filtered::<Entity, With<Offer>>()
+        .iter(world)
+        .collect();
+    old.into_iter()
+        .for_each(|offer| world.entity_mut(offer).despawn());
     for offer in offers {
         let prompt = format!("buy for {} gold", offer.price);
-        world.spawn((Usable { prompt }, Transform::from_translation(offer.spot.extend(0.0)), offer));
+        world.spawn((
+            Usable { prompt },
+            Transform::from_translation(offer.spot.extend(0.0)),
+            offer,
+        ));
     }
 }
 
 fn pay(inventory: &mut Inventory, price: u64, commands: &mut Commands) -> bool {
     let is_paid = inventory.take("gold", price);
     if !is_paid {
-        commands.write_message(Toast(format!("That costs {price} gold, and you have {}", inventory.count("gold"))));
+        commands.write_message(Toast(format!(
+            "That costs {price} gold, and you have {}",
+            inventory.count("gold")
+        )));
     }
     is_paid
 }
 
-fn reroll(used: On<Used>, pedlars: Query<(), With<Pedlar>>, mut party: Query<&mut Inventory>, mut commands: Commands) {
+fn reroll(
+    used: On<Used>,
+    pedlars: Query<(), With<Pedlar>>,
+    mut party: Query<&mut Inventory>,
+    mut commands: Commands,
+) {
     if pedlars.contains(used.entity)
         && let Ok(mut inventory) = party.get_mut(used.by)
         && pay(&mut inventory, REROLL_PRICE, &mut commands)
@@ -77,7 +118,12 @@ fn reroll(used: On<Used>, pedlars: Query<(), With<Pedlar>>, mut party: Query<&mu
     }
 }
 
-fn buy(used: On<Used>, offers: Query<&Offer>, mut party: Query<&mut Inventory>, mut commands: Commands) {
+fn buy(
+    used: On<Used>,
+    offers: Query<&Offer>,
+    mut party: Query<&mut Inventory>,
+    mut commands: Commands,
+) {
     if let Ok(Offer { stack, price, .. }) = offers.get(used.entity)
         && let Ok(mut inventory) = party.get_mut(used.by)
         && pay(&mut inventory, *price, &mut commands)

@@ -39,8 +39,10 @@ impl Audit {
         }
         warn_of_custom_rules(ledger.missing_rules.iter().copied());
         let findings = ledger.findings();
-        let suspects: Vec<_> =
-            findings.iter().filter(|found| found.p_value.is_some_and(|p| p < Verdict::FALSE_ALARMS)).collect();
+        let suspects: Vec<_> = findings
+            .iter()
+            .filter(|found| found.p_value.is_some_and(|p| p < Verdict::FALSE_ALARMS))
+            .collect();
         let status = Status::fine_if(suspects.is_empty() && ledger.differing_lines.is_empty());
         if self.json {
             let document = json!({
@@ -51,8 +53,14 @@ impl Audit {
         }
 
         let mut page = Page::default();
-        page.title(format!("{}: {}", self.log.display(), counted(ledger.rolls, "roll")));
-        findings.chunk_by(|a, b| a.table == b.table).for_each(|own| add_table(&mut page, own));
+        page.title(format!(
+            "{}: {}",
+            self.log.display(),
+            counted(ledger.rolls, "roll")
+        ));
+        findings
+            .chunk_by(|a, b| a.table == b.table)
+            .for_each(|own| add_table(&mut page, own));
         if findings.iter().any(|found| found.longest_dry > 0) {
             page.aside("A streak's odds are from one given kill. Long play has many starts, so it meets rare streaks.");
         }
@@ -63,8 +71,20 @@ impl Audit {
                 "Not in the counts: {rolls} with forced drops, custom rules or stock that was not full."
             ));
         }
-        for Finding { table, item, seen, expected, p_value: p, .. } in &suspects {
-            let (seen, expected, p) = (counted(seen, "kill"), number(*expected), p_value(p.unwrap_or(1.0)));
+        for Finding {
+            table,
+            item,
+            seen,
+            expected,
+            p_value: p,
+            ..
+        } in &suspects
+        {
+            let (seen, expected, p) = (
+                counted(seen, "kill"),
+                number(*expected),
+                p_value(p.unwrap_or(1.0)),
+            );
             page.bad(format!(
                 "Too unlikely to be luck: `{item}` from {table} in {seen}, against {expected} expected (p = {p})."
             ));
@@ -99,8 +119,16 @@ fn add_table(page: &mut Page, findings: &[Finding]) {
             grouped(found.seen),
             marked(number(found.expected), found.p_value.is_some()),
             luck,
-            if has_streak { counted(found.longest_dry, "kill") } else { String::new() },
-            if has_streak { one_in(found.dry_chance) } else { String::new() },
+            if has_streak {
+                counted(found.longest_dry, "kill")
+            } else {
+                String::new()
+            },
+            if has_streak {
+                one_in(found.dry_chance)
+            } else {
+                String::new()
+            },
         ]
     });
     let columns = [
@@ -111,9 +139,20 @@ fn add_table(page: &mut Page, findings: &[Finding]) {
         figure("driest streak"),
         figure("such a streak"),
     ];
-    page.section(format!("{}, {}", findings[0].table, counted(findings[0].kills, "kill")), Grid::new(columns, rows));
+    page.section(
+        format!(
+            "{}, {}",
+            findings[0].table,
+            counted(findings[0].kills, "kill")
+        ),
+        Grid::new(columns, rows),
+    );
 }
 
 fn rough(share: f64) -> String {
-    if share < 1e-4 { "0.01%".to_owned() } else { percent(format!("{share:.1e}").parse().unwrap_or(share)) }
+    if share < 1e-4 {
+        "0.01%".to_owned()
+    } else {
+        percent(format!("{share:.1e}").parse().unwrap_or(share))
+    }
 }

@@ -67,30 +67,48 @@ impl Diff {
         let pairs = match (self.old.is_dir(), self.new.is_dir()) {
             (true, true) => self.folders()?,
             (false, false) => self.files()?,
-            _ => return Err(Failure::usage("give two files or two folders, and check that both exist")),
+            _ => {
+                return Err(Failure::usage(
+                    "give two files or two folders, and check that both exist",
+                ));
+            }
         };
-        let tables = || pairs.iter().flat_map(|pair| pair.old.iter().chain(&pair.new));
+        let tables = || {
+            pairs
+                .iter()
+                .flat_map(|pair| pair.old.iter().chain(&pair.new))
+        };
         self.setting.check(tables())?;
         warn_of_custom_rules(tables().flat_map(Table::missing_rules));
         let reached: Vec<_> = pairs.iter().filter(|pair| pair.is_edited()).collect();
-        let compared =
-            work::each(&reached, "tables", |pair| self.compare(pair)).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let (moved, still): (Vec<_>, Vec<_>) =
-            reached.into_iter().zip(compared).partition(|(_, variants)| !variants.is_empty());
+        let compared = work::each(&reached, "tables", |pair| self.compare(pair))
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        let (moved, still): (Vec<_>, Vec<_>) = reached
+            .into_iter()
+            .zip(compared)
+            .partition(|(_, variants)| !variants.is_empty());
         let edited: Vec<_> = still.iter().map(|(pair, _)| &*pair.shown).collect();
 
         if self.json {
-            let entries = moved.iter().flat_map(|(pair, variants)| variants.iter().map(|variant| variant.json(pair)));
+            let entries = moved
+                .iter()
+                .flat_map(|(pair, variants)| variants.iter().map(|variant| variant.json(pair)));
             return output::json(&json!({"tables": entries.collect::<Value>(), "edited": edited}))
                 .map(|()| Status::Fine);
         }
         let mut page = Page::default();
         page.text(match moved.len() {
             0 => format!("No odds moved in {}.", counted(pairs.len(), "table")),
-            count => format!("Odds moved in {count} of {}.", counted(pairs.len(), "table")),
+            count => format!(
+                "Odds moved in {count} of {}.",
+                counted(pairs.len(), "table")
+            ),
         });
         for (pair, variants) in &moved {
-            variants.iter().for_each(|variant| variant.add_to(&mut page, pair));
+            variants
+                .iter()
+                .for_each(|variant| variant.add_to(&mut page, pair));
         }
         if moved
             .iter()
@@ -103,19 +121,31 @@ impl Diff {
         if !edited.is_empty() {
             page.heading("Reached by the edit, with the same chances and means on a first kill");
             const MOST_LISTED: usize = 10;
-            edited.iter().take(MOST_LISTED).for_each(|table| page.text(table));
+            edited
+                .iter()
+                .take(MOST_LISTED)
+                .for_each(|table| page.text(table));
             if edited.len() > MOST_LISTED {
                 page.text(format!("and {} more", edited.len() - MOST_LISTED));
             }
             page.aside("The edit may still move ranges, props, stock, or the odds under other facts: try --set.");
         }
-        if self.markdown { output::text(&page.markdown()) } else { page.print() }.map(|()| Status::Fine)
+        if self.markdown {
+            output::text(&page.markdown())
+        } else {
+            page.print()
+        }
+        .map(|()| Status::Fine)
     }
 
     fn compare(&self, pair: &Pair) -> Result<Vec<Variant>, Failure> {
-        let nothing = Table::from_document("nothing.loot.ron", Default::default()).expect("an empty document is valid");
+        let nothing = Table::from_document("nothing.loot.ron", Default::default())
+            .expect("an empty document is valid");
         let sides = [&pair.old, &pair.new].map(|table| table.as_ref().unwrap_or(&nothing));
-        let encounters = [self.setting.encounter_among(sides[0])?, self.setting.encounter_among(sides[1])?];
+        let encounters = [
+            self.setting.encounter_among(sides[0])?,
+            self.setting.encounter_among(sides[1])?,
+        ];
         let changes_with = |flipped: Option<(Symbol, bool)>| {
             let odds = |table: &Table, encounter: &Encounter| {
                 let mut encounter = encounter.clone();
@@ -128,10 +158,17 @@ impl Diff {
 
         let is_free = |name: Symbol| {
             let is_read = name != "first_kill" || sides.iter().any(|table| table.carried().kills);
-            is_read && encounters.iter().all(|encounter| encounter.world.get(name).is_none())
+            is_read
+                && encounters
+                    .iter()
+                    .all(|encounter| encounter.world.get(name).is_none())
         };
         let flip = |(name, default): (Symbol, FactValue)| Some((name, !default.as_bool()?));
-        let flips: BTreeSet<_> = sides.into_iter().flat_map(Table::facts).filter_map(flip).collect();
+        let flips: BTreeSet<_> = sides
+            .into_iter()
+            .flat_map(Table::facts)
+            .filter_map(flip)
+            .collect();
         let is_new = |change: &Change| {
             let is_close = |a: f64, b: f64| a == b || (a - b).abs() <= 1e-9 * a.min(b);
             !plain.iter().any(|known| {
@@ -141,10 +178,23 @@ impl Diff {
             })
         };
         let mut variants = Vec::new();
-        for flipped in flips.into_iter().filter(|(name, _)| is_free(*name)).map(Some) {
-            variants.push(Variant { flipped, changes: changes_with(flipped).into_iter().filter(is_new).collect() });
+        for flipped in flips
+            .into_iter()
+            .filter(|(name, _)| is_free(*name))
+            .map(Some)
+        {
+            variants.push(Variant {
+                flipped,
+                changes: changes_with(flipped).into_iter().filter(is_new).collect(),
+            });
         }
-        variants.insert(0, Variant { flipped: None, changes: plain });
+        variants.insert(
+            0,
+            Variant {
+                flipped: None,
+                changes: plain,
+            },
+        );
         variants.retain(|variant| !variant.changes.is_empty());
         Ok(variants)
     }
@@ -152,7 +202,10 @@ impl Diff {
 
 impl Pair {
     fn is_edited(&self) -> bool {
-        self.old.as_ref().zip(self.new.as_ref()).is_none_or(|(old, new)| !old.is_written_like(new))
+        self.old
+            .as_ref()
+            .zip(self.new.as_ref())
+            .is_none_or(|(old, new)| !old.is_written_like(new))
     }
 
     fn status(&self) -> &'static str {
@@ -186,31 +239,55 @@ impl Variant {
     }
 
     fn add_to(&self, page: &mut Page, pair: &Pair) {
-        let rows = self.changes.iter().map(|&Change { kind, before, after, exact, .. }| {
-            let (name, _, figure) = subject(kind);
-            let is_chance = matches!(kind, ChangeKind::Chance(_));
-            let [was, is] = [before, after].map(|value| {
-                let shown = match value {
-                    _ if !is_chance => number(value),
-                    0.0 | 1.0 => percent(value),
-                    _ => format!("{} ({})", percent(value), one_in(value)),
+        let rows = self.changes.iter().map(
+            |&Change {
+                 kind,
+                 before,
+                 after,
+                 exact,
+                 ..
+             }| {
+                let (name, _, figure) = subject(kind);
+                let is_chance = matches!(kind, ChangeKind::Chance(_));
+                let [was, is] = [before, after].map(|value| {
+                    let shown = match value {
+                        _ if !is_chance => number(value),
+                        0.0 | 1.0 => percent(value),
+                        _ => format!("{} ({})", percent(value), one_in(value)),
+                    };
+                    marked(shown, exact)
+                });
+                let change = match after / before {
+                    _ if before == 0.0 => "new".to_owned(),
+                    _ if after == 0.0 => "gone".to_owned(),
+                    ratio if ratio == 0.0 || !ratio.is_finite() => String::new(),
+                    ratio => format!(
+                        "{} {}",
+                        if ratio > 1.0 { "up" } else { "down" },
+                        percent((ratio - 1.0).abs())
+                    ),
                 };
-                marked(shown, exact)
-            });
-            let change = match after / before {
-                _ if before == 0.0 => "new".to_owned(),
-                _ if after == 0.0 => "gone".to_owned(),
-                ratio if ratio == 0.0 || !ratio.is_finite() => String::new(),
-                ratio => format!("{} {}", if ratio > 1.0 { "up" } else { "down" }, percent((ratio - 1.0).abs())),
-            };
-            [name.to_owned(), figure.to_owned(), was, is, change]
-        });
+                [name.to_owned(), figure.to_owned(), was, is, change]
+            },
+        );
         let mut heading = pair.shown.clone();
         heading.extend((pair.status() != "changed").then(|| format!(" ({})", pair.status())));
-        heading.extend(self.flipped.map(|(name, value)| format!(", with {name} = {value}")));
+        heading.extend(
+            self.flipped
+                .map(|(name, value)| format!(", with {name} = {value}")),
+        );
         page.section(
             heading,
-            Grid::new([words("name"), words("figure"), figure("before"), figure("after"), figure("change")], rows),
+            Grid::new(
+                [
+                    words("name"),
+                    words("figure"),
+                    figure("before"),
+                    figure("after"),
+                    figure("change"),
+                ],
+                rows,
+            ),
         );
     }
 }

@@ -49,7 +49,11 @@ impl Failure {
     }
 
     /// A name on the command line is none of the `known`.
-    pub fn unknown<S: AsRef<str>>(kind: &str, written: &str, known: impl IntoIterator<Item = S>) -> Self {
+    pub fn unknown<S: AsRef<str>>(
+        kind: &str,
+        written: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
         const LISTED: usize = 12;
         let known: Vec<_> = known.into_iter().collect();
         let advice = did_you_mean(written, &known).unwrap_or_else(|| {
@@ -57,7 +61,11 @@ impl Failure {
             match known.len() {
                 0 => "there is none here".to_owned(),
                 1..=LISTED => format!("choose from {}", names.join(", ")),
-                count => format!("choose from {} and {} more", names.join(", "), count - LISTED),
+                count => format!(
+                    "choose from {} and {} more",
+                    names.join(", "),
+                    count - LISTED
+                ),
             }
         });
         Self::Usage(format!("there is no {kind} `{written}`; {advice}"))
@@ -69,6 +77,10 @@ impl Failure {
             Self::Tables(rendered) => output::rendered(rendered),
             Self::PipeClosed => return Status::Fine,
         }
-        if matches!(self, Self::Usage(_)) { Status::Misused } else { Status::Faulty }
+        if matches!(self, Self::Usage(_)) {
+            Status::Misused
+        } else {
+            Status::Faulty
+        }
     }
 }

@@ -7,7 +7,12 @@ pub use bevy_loot::format::percent;
 /// A whole number with its thousands grouped.
 pub fn grouped(count: impl Display) -> String {
     let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join(",")
 }
 
@@ -63,12 +68,28 @@ pub fn p_value(p: f64) -> String {
 /// Seconds as `h:mm:ss`.
 pub fn clock(seconds: f64) -> String {
     let whole = seconds.abs() as u64;
-    format!("{}{}:{:02}:{:02}", if seconds < 0.0 { "-" } else { "" }, whole / 3600, whole / 60 % 60, whole % 60)
+    format!(
+        "{}{}:{:02}:{:02}",
+        if seconds < 0.0 { "-" } else { "" },
+        whole / 3600,
+        whole / 60 % 60,
+        whole % 60
+    )
 }
 
 /// Seconds, in the largest unit that divides them.
 pub fn duration(seconds: f64) -> String {
-    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute"), (1.0, "second")];
-    let whole = units.into_iter().find(|(length, _)| seconds % length == 0.0);
-    whole.map_or_else(|| format!("{seconds} seconds"), |(length, unit)| counted(seconds / length, unit))
+    let units = [
+        (86_400.0, "day"),
+        (3600.0, "hour"),
+        (60.0, "minute"),
+        (1.0, "second"),
+    ];
+    let whole = units
+        .into_iter()
+        .find(|(length, _)| seconds % length == 0.0);
+    whole.map_or_else(
+        || format!("{seconds} seconds"),
+        |(length, unit)| counted(seconds / length, unit),
+    )
 }

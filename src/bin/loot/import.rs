@@ -43,10 +43,18 @@ struct Target {
 
 impl Target {
     fn write(&self, document: &Document, inputs: &[PathBuf]) -> Outcome {
-        let destination = self.output.as_ref().map(|path| Destination::replacing(path, inputs)).transpose()?;
+        let destination = self
+            .output
+            .as_ref()
+            .map(|path| Destination::replacing(path, inputs))
+            .transpose()?;
         let syntax = match &self.output {
             Some(path) if path.exists() && !self.force => {
-                return Err(Failure::path("write", path, "it exists; add --force to replace it"));
+                return Err(Failure::path(
+                    "write",
+                    path,
+                    "it exists; add --force to replace it",
+                ));
             }
             Some(path) => Syntax::of(FilePath::new(&path.to_string_lossy())),
             None => Some(if self.json { Syntax::Json } else { Syntax::Ron }),
@@ -54,15 +62,20 @@ impl Target {
         let text = match syntax {
             Some(Syntax::Ron) => Ok(ron(document)),
             Some(Syntax::Json) => Ok(output::to_json(document) + "\n"),
-            Some(Syntax::Toml) => toml::to_string(document).map_err(|error| Failure::Input(error.to_string())),
-            _ => Err(Failure::usage("end the name of --output in .loot.ron, .loot.json or .loot.toml")),
+            Some(Syntax::Toml) => {
+                toml::to_string(document).map_err(|error| Failure::Input(error.to_string()))
+            }
+            _ => Err(Failure::usage(
+                "end the name of --output in .loot.ron, .loot.json or .loot.toml",
+            )),
         };
         output::deliver(destination.as_ref(), &text?).map(|()| Status::Fine)
     }
 }
 
 fn ron(document: &Document) -> String {
-    let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+    let options =
+        ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
     options
         .to_string_pretty(document, ron::ser::PrettyConfig::default().depth_limit(5))
         .expect("a document is plain data")

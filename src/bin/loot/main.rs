@@ -61,7 +61,9 @@ enum Command {
     #[command(after_help = "Example:\n  loot schema > loot.schema.json")]
     Schema,
     /// Prints a shell's completions for this command
-    #[command(after_help = "Example:\n  loot completions bash > ~/.local/share/bash-completion/completions/loot")]
+    #[command(
+        after_help = "Example:\n  loot completions bash > ~/.local/share/bash-completion/completions/loot"
+    )]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -92,5 +94,9 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|failure| failure.report()).into()
+    Cli::parse()
+        .command
+        .run()
+        .unwrap_or_else(|failure| failure.report())
+        .into()
 }

@@ -68,20 +68,35 @@ impl ShowOdds {
         }
         let (project, table) = Project::open_table(&self.table, &self.loading)?;
         let (odds, encounter) = self.odds(&project, &table)?;
-        self.show(&project, &odds, &encounter).map(|()| Status::Fine)
+        self.show(&project, &odds, &encounter)
+            .map(|()| Status::Fine)
     }
 
     fn odds(&self, project: &Project, table: &Table) -> Result<(Odds, Encounter), Failure> {
         let encounter = self.setting.encounter(project, table)?;
         let mut odds = table.odds(&encounter);
         warn_of_custom_rules(odds.skipped_rules.iter().copied());
-        let wanted = self.item.iter().map(|item| args::item_of(table, item)).collect::<Result<Vec<_>, _>>()?;
-        if let Some(unknown) = self.rarity.iter().find(|rarity| odds.rarity(*rarity).is_none()) {
-            return Err(Failure::unknown("rarity", unknown, odds.rarities.iter().map(|odds| odds.rarity)));
+        let wanted = self
+            .item
+            .iter()
+            .map(|item| args::item_of(table, item))
+            .collect::<Result<Vec<_>, _>>()?;
+        if let Some(unknown) = self
+            .rarity
+            .iter()
+            .find(|rarity| odds.rarity(*rarity).is_none())
+        {
+            return Err(Failure::unknown(
+                "rarity",
+                unknown,
+                odds.rarities.iter().map(|odds| odds.rarity),
+            ));
         }
         if !wanted.is_empty() || !self.rarity.is_empty() {
-            let is_wanted = |rarity: bevy_loot::Rarity| self.rarity.iter().any(|wanted| rarity == **wanted);
-            odds.items.retain(|odds| wanted.contains(&odds.item) || odds.rarity.is_some_and(is_wanted));
+            let is_wanted =
+                |rarity: bevy_loot::Rarity| self.rarity.iter().any(|wanted| rarity == **wanted);
+            odds.items
+                .retain(|odds| wanted.contains(&odds.item) || odds.rarity.is_some_and(is_wanted));
             odds.rarities.retain(|odds| is_wanted(odds.rarity));
             odds.unavailable.retain(|item| wanted.contains(item));
         }
@@ -92,7 +107,9 @@ impl ShowOdds {
         let table = odds.table();
         let goals = self.setting.goals(table);
         let haul = self.kills.map(|kills| Haul::new(odds, encounter, kills));
-        let collection = (self.collect || haul.is_some()).then(|| Collection::new(odds, encounter)).flatten();
+        let collection = (self.collect || haul.is_some())
+            .then(|| Collection::new(odds, encounter))
+            .flatten();
         let waits = FirstDrops::new(odds, MOST_WAITS);
         if self.json {
             let mut document = view::json(odds, &goals);

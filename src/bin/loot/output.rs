@@ -18,10 +18,12 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 const WARY: Style = AnsiColor::Yellow.on_default().bold();
 
 fn send(mut out: impl Write, text: &str) -> Result<(), Failure> {
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::PipeClosed,
-        _ => Failure::Input(format!("cannot write the output: {error}")),
-    })
+    out.write_all(text.as_bytes())
+        .and_then(|()| out.flush())
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Failure::PipeClosed,
+            _ => Failure::Input(format!("cannot write the output: {error}")),
+        })
 }
 
 pub fn styled(text: &str) -> Result<(), Failure> {
@@ -84,8 +86,15 @@ impl Destination {
     pub fn replacing(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
         let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
         let real = real.map_err(|error| Failure::path("write", path, error))?;
-        if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) {
-            return Err(Failure::path("write", path, "it is an input of this command"));
+        if inputs
+            .iter()
+            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
+        {
+            return Err(Failure::path(
+                "write",
+                path,
+                "it is an input of this command",
+            ));
         }
         if real.is_dir() {
             return Err(Failure::path("write", path, "it is a folder"));
@@ -97,23 +106,31 @@ impl Destination {
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
-        self.replace(text).map_err(|error| Failure::path("write", &self.0, error))
+        self.replace(text)
+            .map_err(|error| Failure::path("write", &self.0, error))
     }
 
     fn replace(&self, text: &str) -> io::Result<()> {
         let existing = fs::metadata(&self.0).ok();
         // A device or a pipe must be written to, never replaced.
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        if existing
+            .as_ref()
+            .is_some_and(|existing| !existing.is_file())
+        {
             return fs::write(&self.0, text);
         }
         let folder = self.0.parent().unwrap_or(Path::new("."));
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         draft.write_all(text.as_bytes())?;
         if let Some(existing) = existing {
             draft.as_file().set_permissions(existing.permissions())?;
         }
         draft.as_file().sync_all()?;
-        draft.persist(&self.0).map(drop).map_err(|failed| failed.error)
+        draft
+            .persist(&self.0)
+            .map(drop)
+            .map_err(|failed| failed.error)
     }
 }
 

@@ -38,7 +38,11 @@ impl Page {
     text_blocks!(title: Title, heading: Heading, text: Text, aside: Aside, good: Good, bad: Bad);
 
     pub fn verdict(&mut self, is_good: bool, text: impl AsRef<str>) {
-        if is_good { self.good(text) } else { self.bad(text) }
+        if is_good {
+            self.good(text)
+        } else {
+            self.bad(text)
+        }
     }
 
     /// Leaves out a grid without rows, and columns without content.
@@ -67,7 +71,8 @@ impl Page {
         for block in &self.0 {
             let is_set_apart = match (before, block) {
                 (None | Some(Block::Heading(_)), _) => false,
-                (Some(Block::Grid(_)), _) | (_, Block::Title(_) | Block::Heading(_) | Block::Grid(_)) => true,
+                (Some(Block::Grid(_)), _)
+                | (_, Block::Title(_) | Block::Heading(_) | Block::Grid(_)) => true,
                 _ => false,
             };
             text += if is_set_apart { "\n" } else { "" };
@@ -106,11 +111,17 @@ pub struct Column {
 }
 
 pub const fn words(name: &'static str) -> Column {
-    Column { name, is_figure: false }
+    Column {
+        name,
+        is_figure: false,
+    }
 }
 
 pub const fn figure(name: &'static str) -> Column {
-    Column { name, is_figure: true }
+    Column {
+        name,
+        is_figure: true,
+    }
 }
 
 #[derive(Serialize)]
@@ -120,9 +131,19 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new<const N: usize>(columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
-        let clean = |row: [String; N]| row.iter().map(|cell| printable(cell).into_owned()).collect();
-        Self { columns: columns.into(), rows: rows.into_iter().map(clean).collect() }
+    pub fn new<const N: usize>(
+        columns: [Column; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        let clean = |row: [String; N]| {
+            row.iter()
+                .map(|cell| printable(cell).into_owned())
+                .collect()
+        };
+        Self {
+            columns: columns.into(),
+            rows: rows.into_iter().map(clean).collect(),
+        }
     }
 
     fn without_empty_columns(mut self) -> Self {
@@ -136,47 +157,77 @@ impl Grid {
     }
 
     fn header(&self) -> Vec<String> {
-        self.columns.iter().map(|column| column.name.to_owned()).collect()
+        self.columns
+            .iter()
+            .map(|column| column.name.to_owned())
+            .collect()
     }
 
     fn aligned(&self) -> String {
         // One very long name should not push every other row off the screen.
         const WIDEST: usize = 60;
         let width_of = |(index, column): (usize, &Column)| {
-            self.rows.iter().map(|row| row[index].width().min(WIDEST)).fold(column.name.width(), usize::max)
+            self.rows
+                .iter()
+                .map(|row| row[index].width().min(WIDEST))
+                .fold(column.name.width(), usize::max)
         };
         let widths: Vec<_> = self.columns.iter().enumerate().map(width_of).collect();
         let line = |row: &[String]| {
-            let cells = row.iter().zip(&self.columns).zip(&widths).map(|((cell, column), width)| {
-                let padding = " ".repeat(width.saturating_sub(cell.width()));
-                if column.is_figure { padding + cell } else { format!("{cell}{padding}") }
-            });
+            let cells =
+                row.iter()
+                    .zip(&self.columns)
+                    .zip(&widths)
+                    .map(|((cell, column), width)| {
+                        let padding = " ".repeat(width.saturating_sub(cell.width()));
+                        if column.is_figure {
+                            padding + cell
+                        } else {
+                            format!("{cell}{padding}")
+                        }
+                    });
             cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
         };
         let header = format!("{DIM}{}{DIM:#}\n", line(&self.header()));
-        self.rows.iter().fold(header, |text, row| text + &line(row) + "\n")
+        self.rows
+            .iter()
+            .fold(header, |text, row| text + &line(row) + "\n")
     }
 
     fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let rule = self.columns.iter().map(|column| if column.is_figure { "--:" } else { "---" }.to_owned());
+        let rule = self
+            .columns
+            .iter()
+            .map(|column| if column.is_figure { "--:" } else { "---" }.to_owned());
         let head = line(self.header()) + &line(rule.collect());
-        self.rows.iter().fold(head, |text, row| text + &line(row.iter().map(|cell| markdown(cell)).collect()))
+        self.rows.iter().fold(head, |text, row| {
+            text + &line(row.iter().map(|cell| markdown(cell)).collect())
+        })
     }
 
     pub fn csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for row in std::iter::once(&self.header()).chain(&self.rows) {
-            writer.write_record(row.iter().map(|cell| inert(cell))).expect("memory can be written to");
+            writer
+                .write_record(row.iter().map(|cell| inert(cell)))
+                .expect("memory can be written to");
         }
-        String::from_utf8_lossy(&writer.into_inner().expect("memory can be written to")).into_owned()
+        String::from_utf8_lossy(&writer.into_inner().expect("memory can be written to"))
+            .into_owned()
     }
 }
 
 /// Keeps a spreadsheet from running a cell as a formula.
 fn inert(cell: &str) -> String {
-    let is_live = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_live { format!("'{cell}") } else { cell.to_owned() }
+    let is_live = cell
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_live {
+        format!("'{cell}")
+    } else {
+        cell.to_owned()
+    }
 }
 
 /// Escapes what could become markup, a link or a mention.
@@ -187,10 +238,14 @@ fn markdown(text: &str) -> String {
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_markup = match c {
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            '_' => {
+                !(before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(char::is_alphanumeric))
+            }
             '-' | '+' | '=' => at == 0,
             '.' | ')' => {
-                (at == after_digits && (after.is_empty() || after.starts_with(' '))) || before.ends_with("www")
+                (at == after_digits && (after.is_empty() || after.starts_with(' ')))
+                    || before.ends_with("www")
             }
             ':' => after.starts_with(|c: char| !c.is_whitespace()),
             _ => "\\`*[]<>|#&~$@!".contains(c),

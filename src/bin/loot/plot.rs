@@ -46,28 +46,50 @@ pub const MOST_LINES: usize = COLOURS.len();
 /// `share` at up to about a hundred counts, from `first` to `last`.
 pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(u64, f64)> {
     let stride = usize::try_from(last.div_ceil(120).max(1)).unwrap_or(usize::MAX);
-    (first..last).step_by(stride).chain([last]).map(|count| (count, share(count))).collect()
+    (first..last)
+        .step_by(stride)
+        .chain([last])
+        .map(|count| (count, share(count)))
+        .collect()
 }
 
 fn label(text: &str, most: usize) -> String {
     // XML has no way to write the last two characters of the basic plane.
     let text = printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
-    if text.chars().count() > most { text.chars().take(most - 1).chain(['…']).collect() } else { text }
+    if text.chars().count() > most {
+        text.chars().take(most - 1).chain(['…']).collect()
+    } else {
+        text
+    }
 }
 
 impl Chart {
     pub fn svg(&self) -> Svg {
         let mut markup = String::new();
-        self.draw(&mut markup).expect("drawing into a string cannot fail");
+        self.draw(&mut markup)
+            .expect("drawing into a string cannot fail");
         Svg(markup)
     }
 
     fn draw(&self, markup: &mut String) -> Result<(), Box<dyn std::error::Error>> {
-        let points = || self.lines.iter().flat_map(|line| line.points.iter().chain(&line.expected));
+        let points = || {
+            self.lines
+                .iter()
+                .flat_map(|line| line.points.iter().chain(&line.expected))
+        };
         let right = points().map(|point| point.0).fold(2, u64::max) as f64;
-        let bottom = points().map(|point| point.1).reduce(f64::min).unwrap_or(0.0) * 0.98;
+        let bottom = points()
+            .map(|point| point.1)
+            .reduce(f64::min)
+            .unwrap_or(0.0)
+            * 0.98;
         let top = points().map(|point| point.1).fold(1e-12, f64::max) * 1.02;
-        let place = |points: &[(u64, f64)]| points.iter().map(|(x, y)| (*x as f64, *y)).collect::<Vec<_>>();
+        let place = |points: &[(u64, f64)]| {
+            points
+                .iter()
+                .map(|(x, y)| (*x as f64, *y))
+                .collect::<Vec<_>>()
+        };
 
         let legend_height = 20 * self.lines.len().min(MOST_LINES).div_ceil(2) as u32 + 8;
         let area = SVGBackend::with_string(markup, (560, 320 + legend_height)).into_drawing_area();
@@ -87,17 +109,35 @@ impl Chart {
             .label_style(("sans-serif", 16))
             .x_labels(7)
             .y_labels(6)
-            .x_label_formatter(&|x| if x.fract() == 0.0 { grouped(x) } else { String::new() })
+            .x_label_formatter(&|x| {
+                if x.fract() == 0.0 {
+                    grouped(x)
+                } else {
+                    String::new()
+                }
+            })
             .y_label_formatter(&|y| percent((y * 1e14).round() / 1e14))
             .x_desc(self.across)
             .y_desc(self.up)
             .draw()?;
         for (index, (line, colour)) in (0..).zip(self.lines.iter().zip(COLOURS)) {
-            chart.draw_series(DashedLineSeries::new(place(&line.expected), 6, 4, colour.stroke_width(1)))?;
+            chart.draw_series(DashedLineSeries::new(
+                place(&line.expected),
+                6,
+                4,
+                colour.stroke_width(1),
+            ))?;
             chart.draw_series(LineSeries::new(place(&line.points), colour.stroke_width(2)))?;
             let (x, y) = (80 + 230 * (index % 2), 10 + 20 * (index / 2));
-            legend.draw(&PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(3)))?;
-            legend.draw(&Text::new(label(&line.name, 28), (x + 24, y - 5), ("sans-serif", 16)))?;
+            legend.draw(&PathElement::new(
+                [(x, y), (x + 18, y)],
+                colour.stroke_width(3),
+            ))?;
+            legend.draw(&Text::new(
+                label(&line.name, 28),
+                (x + 24, y - 5),
+                ("sans-serif", 16),
+            ))?;
         }
         Ok(area.present()?)
     }

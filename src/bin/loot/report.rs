@@ -78,24 +78,46 @@ struct Section {
 
 impl Report {
     pub fn run(self) -> Outcome {
-        let ending = self.output.as_ref().and_then(|path| path.extension()?.to_str());
+        let ending = self
+            .output
+            .as_ref()
+            .and_then(|path| path.extension()?.to_str());
         let by_ending = ending.and_then(|ending| clap::ValueEnum::from_str(ending, true).ok());
-        let format = self.format.or(self.json.then_some(Format::Json)).or(by_ending).unwrap_or(Format::Html);
+        let format = self
+            .format
+            .or(self.json.then_some(Format::Json))
+            .or(by_ending)
+            .unwrap_or(Format::Html);
         if format == Format::Csv && !self.disclosure {
-            return Err(Failure::usage("only a disclosure can be CSV; add --disclosure"));
+            return Err(Failure::usage(
+                "only a disclosure can be CSV; add --disclosure",
+            ));
         }
         let projects = Project::open_good(&self.paths, &self.loading)?;
         let inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
-        let destination = self.output.as_ref().map(|path| Destination::new(path, &inputs)).transpose()?;
+        let destination = self
+            .output
+            .as_ref()
+            .map(|path| Destination::new(path, &inputs))
+            .transpose()?;
         let subjects = self.subjects(&projects)?;
 
-        let title = self.title.as_deref().unwrap_or(if self.disclosure { "Drop rates" } else { "Loot odds" });
-        let notes = if self.disclosure { disclosure::NOTES } else { &[] };
+        let title = self.title.as_deref().unwrap_or(if self.disclosure {
+            "Drop rates"
+        } else {
+            "Loot odds"
+        });
+        let notes = if self.disclosure {
+            disclosure::NOTES
+        } else {
+            &[]
+        };
         let content = match format {
             Format::Csv => disclosure::csv(&work::each(&subjects, "tables", Disclosure::new)),
             Format::Json => {
-                output::to_json(&serde_json::json!({"tables": work::each(&subjects, "tables", |one| self.entry(one))}))
-                    + "\n"
+                output::to_json(
+                    &serde_json::json!({"tables": work::each(&subjects, "tables", |one| self.entry(one))}),
+                ) + "\n"
             }
             Format::Markdown => markdown(title, notes, &self.sections(&subjects)),
             Format::Html => html(title, notes, &self.sections(&subjects)),
@@ -104,16 +126,27 @@ impl Report {
     }
 
     fn subjects<'p>(&self, projects: &'p [Project]) -> Result<Vec<Subject<'p>>, Failure> {
-        self.setting.check(projects.iter().flat_map(Project::tables))?;
-        warn_of_custom_rules(projects.iter().flat_map(Project::tables).flat_map(Table::missing_rules));
+        self.setting
+            .check(projects.iter().flat_map(Project::tables))?;
+        warn_of_custom_rules(
+            projects
+                .iter()
+                .flat_map(Project::tables)
+                .flat_map(Table::missing_rules),
+        );
         let mut subjects = Vec::new();
         for project in projects {
             let (bags, mut tables) = (project.bags(), project.tables().collect::<Vec<_>>());
             if self.disclosure {
                 // A player never rolls a named table that is only a part of another.
-                let parts: BTreeSet<_> = tables.iter().flat_map(|table| table.nested_tables()).collect();
+                let parts: BTreeSet<_> = tables
+                    .iter()
+                    .flat_map(|table| table.nested_tables())
+                    .collect();
                 tables.retain(|table| {
-                    table.path().name.is_none() || !parts.contains(&table.path()) || bags.contains(&table.path())
+                    table.path().name.is_none()
+                        || !parts.contains(&table.path())
+                        || bags.contains(&table.path())
                 });
             }
             subjects.extend(work::each(&tables, "tables", |table| {
@@ -126,7 +159,9 @@ impl Report {
             }));
         }
         if subjects.is_empty() {
-            return Err(Failure::usage("these files have no `drops` or `tables` to report on"));
+            return Err(Failure::usage(
+                "these files have no `drops` or `tables` to report on",
+            ));
         }
         subjects.into_iter().collect()
     }
@@ -151,10 +186,16 @@ impl Report {
 
 /// A table's name for people. A named table also gets its file's.
 fn name_of(table: &Table) -> String {
-    let file = table.file().document().name.as_ref().filter(|_| table.path().name.is_some());
-    bevy_loot::format::printable(
-        &file.map_or_else(|| table.name().to_owned(), |file| format!("{file}: {}", table.name())),
-    )
+    let file = table
+        .file()
+        .document()
+        .name
+        .as_ref()
+        .filter(|_| table.path().name.is_some());
+    bevy_loot::format::printable(&file.map_or_else(
+        || table.name().to_owned(),
+        |file| format!("{file}: {}", table.name()),
+    ))
     .into_owned()
 }
 
@@ -162,8 +203,10 @@ fn markdown(title: &str, notes: &[&str], sections: &[Section]) -> String {
     let mut head = Page::default();
     head.title(title);
     notes.iter().for_each(|note| head.text(note));
-    let pages: Vec<_> =
-        std::iter::once(&head).chain(sections.iter().map(|section| &section.page)).map(Page::markdown).collect();
+    let pages: Vec<_> = std::iter::once(&head)
+        .chain(sections.iter().map(|section| &section.page))
+        .map(Page::markdown)
+        .collect();
     // The document's title stands one level above those of its tables.
     pages.join("\n").replacen("## ", "# ", 1)
 }

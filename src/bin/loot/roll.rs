@@ -62,10 +62,17 @@ impl Roll {
 
     fn roll(&self, table: &Path) -> Outcome {
         let (project, table) = Project::open_table(table, &self.loading)?;
-        let simulation =
-            self.rolling.simulation(&table, &self.setting.encounter(&project, &table)?, self.rolling.live());
+        let simulation = self.rolling.simulation(
+            &table,
+            &self.setting.encounter(&project, &table)?,
+            self.rolling.live(),
+        );
         warn_of_custom_rules(table.missing_rules());
-        let mut player = if self.explain { simulation.player(0).with_receipts() } else { simulation.player(0) };
+        let mut player = if self.explain {
+            simulation.player(0).with_receipts()
+        } else {
+            simulation.player(0)
+        };
         let mut printer = Printer::new(self.json, Some(&project));
         for kill in 1..=self.kills {
             printer.kill(&format!("kill {kill}"), player.kill(), None)?;
@@ -77,8 +84,13 @@ impl Roll {
         let text = read_log(log)?;
         // Read once for errors, so that a bad line leaves no half of a document.
         replayed(log, Replay::new(&text)).try_for_each(|roll| roll.map(drop))?;
-        let replay = if self.explain { Replay::new(&text).with_receipts() } else { Replay::new(&text) };
-        let (mut printer, mut differing, mut missing) = (Printer::new(self.json, None), 0, Vec::new());
+        let replay = if self.explain {
+            Replay::new(&text).with_receipts()
+        } else {
+            Replay::new(&text)
+        };
+        let (mut printer, mut differing, mut missing) =
+            (Printer::new(self.json, None), 0, Vec::new());
         for roll in replayed(log, replay) {
             let roll = roll?;
             if !roll.matches() {
@@ -92,7 +104,10 @@ impl Roll {
         printer.finish()?;
         warn_of_custom_rules(missing);
         if differing > 0 {
-            return Err(Failure::Input(format!("the log and the replay differ in {} of {rolls}", grouped(differing))));
+            return Err(Failure::Input(format!(
+                "the log and the replay differ in {} of {rolls}",
+                grouped(differing)
+            )));
         }
         output::rendered(&format!("The replay matches the log in {rolls}.\n"));
         Ok(Status::Fine)
@@ -106,17 +121,29 @@ pub fn read_log(log: &Path) -> Result<String, Failure> {
         && !last.trim().is_empty()
         && serde_json::from_str::<Value>(last).is_err_and(|error| error.is_eof())
     {
-        output::warn(&format!("{}:{}: the last line is cut off, and left out", log.display(), text.lines().count()));
+        output::warn(&format!(
+            "{}:{}: the last line is cut off, and left out",
+            log.display(),
+            text.lines().count()
+        ));
         text.truncate(whole.len());
     }
     Ok(text)
 }
 
-pub fn replayed(log: &Path, replay: Replay<'_>) -> impl Iterator<Item = Result<Box<ReplayedRoll>, Failure>> {
+pub fn replayed(
+    log: &Path,
+    replay: Replay<'_>,
+) -> impl Iterator<Item = Result<Box<ReplayedRoll>, Failure>> {
     replay.filter_map(move |event| match event {
         Ok(ReplayEvent::Roll(roll)) => Some(Ok(roll)),
         Ok(_) => None,
-        Err(error) => Some(Err(Failure::Input(format!("{}:{}: {}", log.display(), error.line, error.message)))),
+        Err(error) => Some(Err(Failure::Input(format!(
+            "{}:{}: {}",
+            log.display(),
+            error.line,
+            error.message
+        )))),
     })
 }
 
@@ -132,15 +159,29 @@ struct Printer<'p> {
 impl<'p> Printer<'p> {
     fn new(is_json: bool, project: Option<&'p Project>) -> Self {
         let waiting = if is_json { "{\"kills\": [" } else { "" }.to_owned();
-        Self { is_json, project, kills: 0, waiting, has_warned: false }
+        Self {
+            is_json,
+            project,
+            kills: 0,
+            waiting,
+            has_warned: false,
+        }
     }
 
-    fn kill(&mut self, label: &str, rolled: &Rolled, logged: Option<&ReplayedRoll>) -> Result<(), Failure> {
+    fn kill(
+        &mut self,
+        label: &str,
+        rolled: &Rolled,
+        logged: Option<&ReplayedRoll>,
+    ) -> Result<(), Failure> {
         if let Some(limit) = rolled.cut_short.filter(|_| !self.has_warned) {
             output::warn(&format!("{label} was cut short at {limit}"));
             self.has_warned = true;
         }
-        let steps = rolled.receipt.as_ref().map(|receipt| receipt.steps.iter().map(|step| self.step(step)));
+        let steps = rolled
+            .receipt
+            .as_ref()
+            .map(|receipt| receipt.steps.iter().map(|step| self.step(step)));
         let steps: Option<Vec<_>> = steps.map(Iterator::collect);
         let differing = logged.filter(|roll| !roll.matches());
         if self.is_json {
@@ -157,13 +198,24 @@ impl<'p> Printer<'p> {
             self.waiting += if self.kills == 0 { "\n" } else { ",\n" };
             self.waiting += &output::to_json(&entry);
         } else {
-            self.waiting += &format!("{BOLD}{}:{BOLD:#} {}\n", printable(label), in_words(&rolled.stacks));
+            self.waiting += &format!(
+                "{BOLD}{}:{BOLD:#} {}\n",
+                printable(label),
+                in_words(&rolled.stacks)
+            );
             self.waiting
-                .extend(differing.map(|roll| format!("  {BAD}the log has:{BAD:#} {}\n", in_words(&roll.logged))));
-            self.waiting.extend(steps.iter().flatten().map(|step| format!("  {step}\n")));
+                .extend(differing.map(|roll| {
+                    format!("  {BAD}the log has:{BAD:#} {}\n", in_words(&roll.logged))
+                }));
+            self.waiting
+                .extend(steps.iter().flatten().map(|step| format!("  {step}\n")));
         }
         self.kills += 1;
-        if self.waiting.len() > 1 << 15 { output::styled(&std::mem::take(&mut self.waiting)) } else { Ok(()) }
+        if self.waiting.len() > 1 << 15 {
+            output::styled(&std::mem::take(&mut self.waiting))
+        } else {
+            Ok(())
+        }
     }
 
     fn step(&self, step: &Step) -> String {
@@ -182,7 +234,15 @@ impl<'p> Printer<'p> {
 
 fn drops_json(stacks: &[Stack]) -> Value {
     let drop = |stack: &Stack| {
-        let Stack { item, amount, rarity, player, props, pity, .. } = stack;
+        let Stack {
+            item,
+            amount,
+            rarity,
+            player,
+            props,
+            pity,
+            ..
+        } = stack;
         json!({"item": item, "amount": amount, "rarity": rarity, "player": player, "props": props, "pity": pity})
     };
     stacks.iter().map(drop).collect()
@@ -190,12 +250,28 @@ fn drops_json(stacks: &[Stack]) -> Value {
 
 fn in_words(stacks: &[Stack]) -> String {
     let stack = |stack: &Stack| {
-        let mut notes: Vec<_> = stack.props.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-        notes.extend(stack.pity.map(|hit| format!("{} on draw {}", hit.counter, hit.draw)));
+        let mut notes: Vec<_> = stack
+            .props
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}"))
+            .collect();
+        notes.extend(
+            stack
+                .pity
+                .map(|hit| format!("{} on draw {}", hit.counter, hit.draw)),
+        );
         notes.extend((stack.player > 0).then(|| format!("for player {}", stack.player + 1)));
-        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+        let notes = if notes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", notes.join("; "))
+        };
         format!("{} x{}{notes}", stack.item, stack.amount)
     };
     let stacks: Vec<_> = stacks.iter().map(stack).collect();
-    if stacks.is_empty() { "nothing".to_owned() } else { printable(&stacks.join(", ")).into_owned() }
+    if stacks.is_empty() {
+        "nothing".to_owned()
+    } else {
+        printable(&stacks.join(", ")).into_owned()
+    }
 }

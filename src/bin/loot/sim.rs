@@ -70,13 +70,22 @@ impl Sim {
     pub fn run(self) -> Outcome {
         let (project, table) = Project::open_table(&self.table, &self.loading)?;
         let encounter = self.setting.encounter(&project, &table)?;
-        let items = self.item.iter().map(|item| args::item_of(&table, item)).collect::<Result<Vec<_>, _>>()?;
+        let items = self
+            .item
+            .iter()
+            .map(|item| args::item_of(&table, item))
+            .collect::<Result<Vec<_>, _>>()?;
         let [csv, plot, plot_wait] = self.destinations(&project)?;
         let odds = table.odds(&encounter);
         warn_of_custom_rules(table.missing_rules());
 
-        let is_live = self.live || self.rolling.kills_per_minute.is_some() || self.rolling.clock.is_some();
-        let play = if is_live { self.rolling.live() } else { Play::LikeOdds };
+        let is_live =
+            self.live || self.rolling.kills_per_minute.is_some() || self.rolling.clock.is_some();
+        let play = if is_live {
+            self.rolling.live()
+        } else {
+            Play::LikeOdds
+        };
         let kills = self.kills(&table);
         let sample = work::sample(&self.rolling.simulation(&table, &encounter, play), kills);
         let carried = table.carried();
@@ -86,8 +95,11 @@ impl Sim {
         let studies = Study::all(&self, &odds, &encounter, &items, &goals);
 
         csv.map(|file| file.write(&drops.csv())).transpose()?;
-        plot.map(|file| file.write(drops.chart(&items).svg().as_str())).transpose()?;
-        plot_wait.map(|file| file.write(waits::chart(&studies).svg().as_str())).transpose()?;
+        plot.map(|file| file.write(drops.chart(&items).svg().as_str()))
+            .transpose()?;
+        plot_wait
+            .map(|file| file.write(waits::chart(&studies).svg().as_str()))
+            .transpose()?;
 
         let (seed, generator) = (self.rolling.seed(&table), self.rolling.generator(&table));
         if self.json {
@@ -102,9 +114,18 @@ impl Sim {
         } else {
             let mut page = Page::default();
             page.title(view::title(&project, &table));
-            let shared = if sample.runs > 1 { format!(" by {} players", sample.runs) } else { String::new() };
-            page.aside(format!("{}{shared}, seed {seed}, {generator}.", counted(kills, "kill")));
-            view::assumptions(&odds, &encounter).filter(|_| !(is_live && drifts)).inspect(|text| page.aside(text));
+            let shared = if sample.runs > 1 {
+                format!(" by {} players", sample.runs)
+            } else {
+                String::new()
+            };
+            page.aside(format!(
+                "{}{shared}, seed {seed}, {generator}.",
+                counted(kills, "kill")
+            ));
+            view::assumptions(&odds, &encounter)
+                .filter(|_| !(is_live && drifts))
+                .inspect(|text| page.aside(text));
             if drifts && !is_live {
                 page.aside(
                     "Each kill is rolled as the odds assume. --live or --kills-per-minute plays as a game does.",
@@ -116,7 +137,11 @@ impl Sim {
             view::add_goals(&mut page, &goals);
             page.print()?;
         }
-        Ok(Status::fine_if(drops.agrees() && studies.iter().all(Study::agrees) && goals.iter().all(|goal| goal.is_met)))
+        Ok(Status::fine_if(
+            drops.agrees()
+                && studies.iter().all(Study::agrees)
+                && goals.iter().all(|goal| goal.is_met),
+        ))
     }
 
     fn kills(&self, table: &Table) -> u64 {
@@ -124,17 +149,29 @@ impl Sim {
             let seconds = stock::window_end(table)? - self.rolling.clock.unwrap_or(0.0);
             (seconds > 0.0).then(|| (seconds * pace / 60.0).ceil() as u64)
         });
-        let own = table.file().sim_defaults().and_then(|defaults| defaults.kills);
-        self.kills.or(window).or(own).unwrap_or(100_000).clamp(1, MOST_KILLS)
+        let own = table
+            .file()
+            .sim_defaults()
+            .and_then(|defaults| defaults.kills);
+        self.kills
+            .or(window)
+            .or(own)
+            .unwrap_or(100_000)
+            .clamp(1, MOST_KILLS)
     }
 
     fn destinations(&self, project: &Project) -> Result<[Option<Destination>; 3], Failure> {
         let paths = [&self.csv, &self.plot, &self.plot_wait];
-        let [csv, plot, wait] = paths.map(|path| path.as_ref().map(|path| Destination::new(path, &project.inputs())));
+        let [csv, plot, wait] = paths.map(|path| {
+            path.as_ref()
+                .map(|path| Destination::new(path, &project.inputs()))
+        });
         let all = [csv.transpose()?, plot.transpose()?, wait.transpose()?];
         let is_repeated = |index: usize| all[index].is_some() && all[..index].contains(&all[index]);
         if (0..all.len()).any(is_repeated) {
-            return Err(Failure::usage("--csv, --plot and --plot-wait each need a file of their own"));
+            return Err(Failure::usage(
+                "--csv, --plot and --plot-wait each need a file of their own",
+            ));
         }
         Ok(all)
     }

@@ -41,7 +41,12 @@ pub struct Solve {
     #[arg(long, value_name = "ID", group = "subject")]
     item: Option<String>,
     /// The pity counter that the goal is about, counted in draws
-    #[arg(long, value_name = "NAME", group = "subject", conflicts_with = "no_pity")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        group = "subject",
+        conflicts_with = "no_pity"
+    )]
     pity: Option<String>,
     /// The goal: players have it by this kill or draw
     #[arg(long, value_name = "N", group = "goal", value_parser = args::kills())]
@@ -91,15 +96,24 @@ struct Measure {
 impl Goal {
     fn measure(&self, table: &Table) -> Measure {
         let odds = table.odds(&self.encounter);
-        let bevy_loot::odds::Measured { value: measured, exact } = odds.measure(self.subject, self.bound);
+        let bevy_loot::odds::Measured {
+            value: measured,
+            exact,
+        } = odds.measure(self.subject, self.bound);
         let share = match (self.bound, self.subject) {
-            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Item(item)) => Some(odds.wait(item).chance_by(most)),
-            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Counter(name)) => {
-                odds.counter(name).map(|counter| counter.fresh.chance_by(most))
+            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Item(item)) => {
+                Some(odds.wait(item).chance_by(most))
             }
+            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Counter(name)) => odds
+                .counter(name)
+                .map(|counter| counter.fresh.chance_by(most)),
             _ => measured,
         };
-        Measure { share: share.unwrap_or(0.0), is_met: self.bound.allows(measured), exact }
+        Measure {
+            share: share.unwrap_or(0.0),
+            is_met: self.bound.allows(measured),
+            exact,
+        }
     }
 
     fn in_words(&self, share: &str) -> String {
@@ -110,7 +124,10 @@ impl Goal {
         };
         match self.bound {
             GoalBound::WaitAtMost { most, .. } => {
-                format!("{share} of players have `{name}` by {unit} {}", grouped(most))
+                format!(
+                    "{share} of players have `{name}` by {unit} {}",
+                    grouped(most)
+                )
             }
             _ => format!("`{name}` comes at {share} a {unit}"),
         }
@@ -138,24 +155,49 @@ impl Solve {
             (None, name) => GoalSubject::Counter(counter_of(&table, name.as_deref())?),
         };
         let (bound, wanted) = match (self.by, self.chance_min, self.chance_max.unwrap_or(1.0)) {
-            (Some(most), ..) => (GoalBound::WaitAtMost { share: self.share, most }, percent(self.share)),
-            (None, Some(least), _) => (GoalBound::ChanceAtLeast(least), format!("{} or more", percent(least))),
-            (None, None, most) => (GoalBound::ChanceAtMost(most), format!("{} or less", percent(most))),
+            (Some(most), ..) => (
+                GoalBound::WaitAtMost {
+                    share: self.share,
+                    most,
+                },
+                percent(self.share),
+            ),
+            (None, Some(least), _) => (
+                GoalBound::ChanceAtLeast(least),
+                format!("{} or more", percent(least)),
+            ),
+            (None, None, most) => (
+                GoalBound::ChanceAtMost(most),
+                format!("{} or less", percent(most)),
+            ),
         };
-        let goal = Goal { subject, bound, encounter: self.setting.encounter(&project, &table)? };
+        let goal = Goal {
+            subject,
+            bound,
+            encounter: self.setting.encounter(&project, &table)?,
+        };
         let knob = self.knob(&project, &table)?;
         let now = goal.measure(&table);
-        let answer = search(&knob, &goal, |value| Some(goal.measure(&knob.turn(&mut project, table.path(), value)?)));
+        let answer = search(&knob, &goal, |value| {
+            Some(goal.measure(&knob.turn(&mut project, table.path(), value)?))
+        });
         let status = Status::fine_if(!matches!(answer, Answer::Impossible(_)));
 
         let (file, key) = (project.shown(knob.location.file()), knob.written_key());
-        let is_sheet = matches!(Syntax::of(knob.location.file()), Some(Syntax::Csv | Syntax::Tsv));
+        let is_sheet = matches!(
+            Syntax::of(knob.location.file()),
+            Some(Syntax::Csv | Syntax::Tsv)
+        );
         let place = match knob.location.line().filter(|_| is_sheet) {
             Some(line) => format!("line {line} of {file}"),
             None => format!("{} in {file}", knob.location.keys()),
         };
         if self.json {
-            let found = if let Answer::Value(value, measure) = answer { Some((value, measure)) } else { None };
+            let found = if let Answer::Value(value, measure) = answer {
+                Some((value, measure))
+            } else {
+                None
+            };
             let document = json!({
                 "solvable": status == Status::Fine, "key": knob.key.name(), "file": file,
                 "place": knob.place, "value": found.map(|(value, _)| value), "reached": found.map(|(_, measure)| measure.share),
@@ -165,19 +207,30 @@ impl Solve {
         }
         let mut page = Page::default();
         page.text(format!("Goal: {}.", goal.in_words(&wanted)));
-        let written = knob.written.as_ref().map_or_else(|| format!("no `{key}`"), |value| knob.assignment(value));
+        let written = knob
+            .written
+            .as_ref()
+            .map_or_else(|| format!("no `{key}`"), |value| knob.assignment(value));
         page.text(format!("Now, with {written}, {}.", goal.result(now)));
         match answer {
             Answer::Value(value, measure) => {
-                page.good(format!("Set {} on {place}.", knob.assignment(&knob.key.value(value))));
+                page.good(format!(
+                    "Set {} on {place}.",
+                    knob.assignment(&knob.key.value(value))
+                ));
                 page.text(format!("Then {}.", goal.result(measure)));
             }
             Answer::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
             Answer::Impossible(nearest) => {
                 page.bad(format!("No `{key}` on {place} can meet the goal."));
-                if let Some((value, measure)) = nearest.filter(|(_, measure)| (measure.share - now.share).abs() > 1e-12)
+                if let Some((value, measure)) =
+                    nearest.filter(|(_, measure)| (measure.share - now.share).abs() > 1e-12)
                 {
-                    page.text(format!("With {}, {}.", knob.assignment(&knob.key.value(value)), goal.result(measure)));
+                    page.text(format!(
+                        "With {}, {}.",
+                        knob.assignment(&knob.key.value(value)),
+                        goal.result(measure)
+                    ));
                 }
                 if knob.key.is_on_rule() && table.carried().pity && !self.setting.no_pity {
                     page.aside("A pity counter may decide this instead: try --vary base, step, soft_start or hard.");
@@ -188,12 +241,19 @@ impl Solve {
     }
 
     fn knob(&self, project: &Project, table: &Table) -> Result<Knob, Failure> {
-        let is_on_rule =
-            self.vary.map_or(self.rule.is_some() || (self.item.is_some() && self.counter.is_none()), Key::is_on_rule);
-        let unused =
-            if is_on_rule { self.counter.as_ref().map(|_| "--counter") } else { self.rule.as_ref().map(|_| "--rule") };
+        let is_on_rule = self.vary.map_or(
+            self.rule.is_some() || (self.item.is_some() && self.counter.is_none()),
+            Key::is_on_rule,
+        );
+        let unused = if is_on_rule {
+            self.counter.as_ref().map(|_| "--counter")
+        } else {
+            self.rule.as_ref().map(|_| "--rule")
+        };
         if let Some(flag) = unused {
-            return Err(Failure::usage(format!("{flag} has no such key as --vary names")));
+            return Err(Failure::usage(format!(
+                "{flag} has no such key as --vary names"
+            )));
         }
         if is_on_rule {
             let rule = self.rule.as_ref().or(self.item.as_ref());
@@ -205,7 +265,11 @@ impl Solve {
             );
         }
         let counter = counter_of(table, self.counter.as_deref().or(self.pity.as_deref()))?;
-        Ok(Knob::on_counter(project, counter, self.vary.unwrap_or(Key::Hard)))
+        Ok(Knob::on_counter(
+            project,
+            counter,
+            self.vary.unwrap_or(Key::Hard),
+        ))
     }
 }
 
@@ -214,7 +278,9 @@ fn counter_of(table: &Table, written: Option<&str>) -> Result<Symbol, Failure> {
     match (written, &counters[..]) {
         (None, [only]) => Ok(*only),
         (None, []) => Err(Failure::usage("this table has no pity counter")),
-        (None, _) => Err(Failure::usage("this table has several pity counters; say which to change, with --counter")),
+        (None, _) => Err(Failure::usage(
+            "this table has several pity counters; say which to change, with --counter",
+        )),
         (Some(name), _) => counters
             .iter()
             .copied()
@@ -229,13 +295,15 @@ fn search(knob: &Knob, goal: &Goal, mut measure: impl FnMut(f64) -> Option<Measu
     let mut ladder = knob.key.ladder();
     if knob.key.is_on_rule() {
         // The rule may be a rival of the goal's item, so the direction has to be measured.
-        let [low, high] = [ladder[0], ladder[ladder.len() - 1]].map(|value| measure(value).map(|found| found.share));
+        let [low, high] = [ladder[0], ladder[ladder.len() - 1]]
+            .map(|value| measure(value).map(|found| found.share));
         if high > low {
             ladder.reverse();
         }
     }
     let wants_more = !matches!(goal.bound, GoalBound::ChanceAtMost(_));
-    let mut is_generous = |index: usize| measure(ladder[index]).is_none_or(|found| found.is_met == wants_more);
+    let mut is_generous =
+        |index: usize| measure(ladder[index]).is_none_or(|found| found.is_met == wants_more);
 
     // Doubling from the generous end keeps clear of huge counters, which are slow to work out.
     let (mut low, mut high) = (0, 1);
@@ -245,13 +313,25 @@ fn search(knob: &Knob, goal: &Goal, mut measure: impl FnMut(f64) -> Option<Measu
     high = (high - 1).min(ladder.len());
     while low < high {
         let middle = usize::midpoint(low, high);
-        if is_generous(middle) { low = middle + 1 } else { high = middle }
+        if is_generous(middle) {
+            low = middle + 1
+        } else {
+            high = middle
+        }
     }
 
     let generous = low;
-    let index = if wants_more { generous.saturating_sub(1) } else { generous.min(ladder.len() - 1) };
+    let index = if wants_more {
+        generous.saturating_sub(1)
+    } else {
+        generous.min(ladder.len() - 1)
+    };
     match measure(ladder[index]).map(|found| (ladder[index], found)) {
-        Some((_, found)) if found.is_met && generous == if wants_more { ladder.len() } else { 0 } => Answer::Any,
+        Some((_, found))
+            if found.is_met && generous == if wants_more { ladder.len() } else { 0 } =>
+        {
+            Answer::Any
+        }
         Some((value, found)) if found.is_met => Answer::Value(value, found),
         nearest => Answer::Impossible(nearest),
     }

@@ -62,20 +62,36 @@ impl Where {
         for project in &projects {
             let mut search = Search::new(project, item, &self.setting)?;
             is_named |= !search.odds.is_empty() || project.library.item(item).is_some();
-            sources.extend(project.tables().flat_map(|table| search.sources(table.path())));
+            sources.extend(
+                project
+                    .tables()
+                    .flat_map(|table| search.sources(table.path())),
+            );
         }
         if !is_named {
-            return Err(Failure::unknown("item", &item, tables().flat_map(Table::items).collect::<BTreeSet<_>>()));
+            return Err(Failure::unknown(
+                "item",
+                &item,
+                tables().flat_map(Table::items).collect::<BTreeSet<_>>(),
+            ));
         }
         sources.sort_by(|a, b| b.chance.total_cmp(&a.chance));
         if self.json {
-            return output::json(&serde_json::json!({"item": item, "sources": sources})).map(|()| Status::Fine);
+            return output::json(&serde_json::json!({"item": item, "sources": sources}))
+                .map(|()| Status::Fine);
         }
         let rows = sources.iter().map(|source| {
             let via: Vec<_> = source.via.iter().map(|bag| bag.as_str()).collect();
             let [chance, odds] = [percent, one_in].map(|shown| shown(source.chance));
             let when = or_blank(source.when.as_ref());
-            [source.table.clone(), via.join(" > "), marked(chance, source.exact), odds, number(source.mean), when]
+            [
+                source.table.clone(),
+                via.join(" > "),
+                marked(chance, source.exact),
+                odds,
+                number(source.mean),
+                when,
+            ]
         });
         let mut page = Page::default();
         page.title(if sources.is_empty() {
@@ -83,8 +99,14 @@ impl Where {
         } else {
             format!("Where {item} drops")
         });
-        let columns =
-            [words("table"), words("in bag"), figure("chance"), figure("odds"), figure("mean"), words("when")];
+        let columns = [
+            words("table"),
+            words("in bag"),
+            figure("chance"),
+            figure("odds"),
+            figure("mean"),
+            words("when"),
+        ];
         page.grid(Grid::new(columns, rows));
         if sources.iter().any(|source| !source.exact) {
             page.aside("~ marks an estimate.");
@@ -109,26 +131,50 @@ impl<'p> Search<'p> {
         let named = work::each(&tables, "tables", |table| table.items());
         let mut leading = BTreeSet::new();
         loop {
-            let is_bag_for_it =
-                |id: ItemId| library.item(id).and_then(|info| info.opens).is_some_and(|bag| leading.contains(&bag));
+            let is_bag_for_it = |id: ItemId| {
+                library
+                    .item(id)
+                    .and_then(|info| info.opens)
+                    .is_some_and(|bag| leading.contains(&bag))
+            };
             let leads = |items: &[ItemId]| items.iter().any(|id| *id == item || is_bag_for_it(*id));
-            let found: BTreeSet<_> =
-                tables.iter().zip(&named).filter(|(_, items)| leads(items)).map(|(table, _)| table.path()).collect();
+            let found: BTreeSet<_> = tables
+                .iter()
+                .zip(&named)
+                .filter(|(_, items)| leads(items))
+                .map(|(table, _)| table.path())
+                .collect();
             if std::mem::replace(&mut leading, found).len() == leading.len() {
                 break;
             }
         }
-        let tables: Vec<_> = tables.into_iter().filter(|table| leading.contains(&table.path())).collect();
+        let tables: Vec<_> = tables
+            .into_iter()
+            .filter(|table| leading.contains(&table.path()))
+            .collect();
         warn_of_custom_rules(tables.iter().flat_map(|table| table.missing_rules()));
-        let odds =
-            work::each(&tables, "tables", |table| Ok((table.path(), table.odds(&setting.occasion(table, &bags)?))));
-        Ok(Self { project, item, odds: odds.into_iter().collect::<Result<_, Failure>>()?, contents: BTreeMap::new() })
+        let odds = work::each(&tables, "tables", |table| {
+            Ok((table.path(), table.odds(&setting.occasion(table, &bags)?)))
+        });
+        Ok(Self {
+            project,
+            item,
+            odds: odds.into_iter().collect::<Result<_, Failure>>()?,
+            contents: BTreeMap::new(),
+        })
     }
 
     fn sources(&mut self, path: TablePath) -> Vec<Source> {
-        let Some(odds) = self.odds.get(&path).cloned() else { return Vec::new() };
+        let Some(odds) = self.odds.get(&path).cloned() else {
+            return Vec::new();
+        };
         let mut found = Vec::new();
-        for id in odds.items.iter().map(|odds| odds.item).chain(odds.unavailable.iter().copied()) {
+        for id in odds
+            .items
+            .iter()
+            .map(|odds| odds.item)
+            .chain(odds.unavailable.iter().copied())
+        {
             let own = odds.item(id);
             let source = || Source {
                 table: self.project.shown(path),
@@ -152,8 +198,14 @@ impl<'p> Search<'p> {
         if let Some(known) = self.contents.get(&bag) {
             // A bag that holds itself is not opened again, so whatever leads through it is an estimate.
             let is_loop = known.is_none() && self.odds.contains_key(&bag);
-            let looped =
-                Source { table: String::new(), via: Vec::new(), chance: 0.0, mean: 0.0, exact: false, when: None };
+            let looped = Source {
+                table: String::new(),
+                via: Vec::new(),
+                chance: 0.0,
+                mean: 0.0,
+                exact: false,
+                when: None,
+            };
             return known.clone().or(is_loop.then_some(looped));
         }
         self.contents.insert(bag, None);
@@ -174,7 +226,9 @@ impl Source {
     /// From the figures of a bag and those of opening it. The chance is exact if a kill that drops the bag always
     /// drops the same number of them.
     fn through(self, bag: ItemId, bags: Option<&ItemOdds>, inner: Self) -> Self {
-        let count = bags.filter(|bags| bags.chance > 0.0).map_or(1.0, |bags| bags.mean / bags.chance);
+        let count = bags
+            .filter(|bags| bags.chance > 0.0)
+            .map_or(1.0, |bags| bags.mean / bags.chance);
         let is_fixed = bags.is_none_or(|bags| (count - *bags.amount.start() as f64).abs() < 1e-9);
         let when: Vec<_> = self.when.into_iter().chain(inner.when).collect();
         Self {

@@ -18,11 +18,16 @@ struct Progress {
 
 impl Progress {
     fn new(total: u64, unit: &str) -> Self {
-        let style =
-            ProgressStyle::with_template(&format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left"));
+        let style = ProgressStyle::with_template(&format!(
+            "{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left"
+        ));
         let bar = ProgressBar::new(total).with_style(style.expect("the template is valid"));
         let shown_from = Instant::now() + Duration::from_millis(300);
-        Self { bar: bar.with_finish(ProgressFinish::AndClear), shown_from, unshown: 0.into() }
+        Self {
+            bar: bar.with_finish(ProgressFinish::AndClear),
+            shown_from,
+            unshown: 0.into(),
+        }
     }
 
     fn advance(&self, steps: u64) {
@@ -41,17 +46,28 @@ pub fn each<I: Sync, T: Send>(inputs: &[I], unit: &str, work: impl Fn(&I) -> T +
 
 pub fn numbered<T: Send>(count: usize, unit: &str, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let progress = Progress::new(count as u64, unit);
-    (0..count).into_par_iter().map(&work).inspect(|_| progress.advance(1)).collect()
+    (0..count)
+        .into_par_iter()
+        .map(&work)
+        .inspect(|_| progress.advance(1))
+        .collect()
 }
 
 pub fn sample(simulation: &Simulation, kills: u64) -> Sample {
     let progress = Progress::new(kills, "kills");
     let count = |run| simulation.count(kills, run, |done| progress.advance(done));
-    (0..simulation.runs(kills)).into_par_iter().map(count).collect::<Vec<_>>().into_iter().collect()
+    (0..simulation.runs(kills))
+        .into_par_iter()
+        .map(count)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }
 
 pub fn waits(simulation: &Simulation, target: &Target, players: u64, patience: u64) -> Waits {
-    numbered(players as usize, "players", |player| simulation.wait(player as u64, target, patience))
-        .into_iter()
-        .collect()
+    numbered(players as usize, "players", |player| {
+        simulation.wait(player as u64, target, patience)
+    })
+    .into_iter()
+    .collect()
 }

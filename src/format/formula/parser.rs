@@ -17,13 +17,29 @@ pub(crate) trait Declared {
 
 /// Whether a formula could read a fact of this name.
 pub(crate) fn is_fact_name(name: &str) -> bool {
-    name.starts_with(lexer::starts_name) && name.chars().all(lexer::continues_name) && !matches!(name, "true" | "false")
+    name.starts_with(lexer::starts_name)
+        && name.chars().all(lexer::continues_name)
+        && !matches!(name, "true" | "false")
 }
 
 /// Parses `text`, which may start with `=`. With `wanted`, its result must be of that type.
-pub(crate) fn parse(text: &str, wanted: Option<FactKind>, declared: &dyn Declared) -> Result<Formula, Problem> {
-    let start = text.len() - text.trim_start_matches(is_blank).strip_prefix(['=', '＝']).unwrap_or(text).len();
-    let mut parser = Parser { text, next: lexer::next(text, start)?, depth: 0, declared };
+pub(crate) fn parse(
+    text: &str,
+    wanted: Option<FactKind>,
+    declared: &dyn Declared,
+) -> Result<Formula, Problem> {
+    let start = text.len()
+        - text
+            .trim_start_matches(is_blank)
+            .strip_prefix(['=', '＝'])
+            .unwrap_or(text)
+            .len();
+    let mut parser = Parser {
+        text,
+        next: lexer::next(text, start)?,
+        depth: 0,
+        declared,
+    };
     let formula = parser.any()?;
     if parser.next.token != Token::End {
         return Err(parser.unexpected("an operator"));
@@ -45,13 +61,26 @@ pub(crate) fn parse_fact(written: &str, declared: &dyn Declared) -> Result<FactR
         }
     };
     let built_in = BuiltIn::named(name);
-    let default = declared.default_of(name).or_else(|| built_in.map(BuiltIn::default_value)).ok_or_else(|| {
-        let known = declared.fact_names().into_iter().chain(BuiltIn::ALL.map(BuiltIn::name));
-        Problem::new(format!("the fact `{name}` is not declared"))
-            .help(format!("give it a default in `facts`, or write '{name}' if it is text"))
-            .suggest(did_you_mean(name, known))
-    })?;
-    Ok(FactRef { name: name.into(), holder, default, built_in })
+    let default = declared
+        .default_of(name)
+        .or_else(|| built_in.map(BuiltIn::default_value))
+        .ok_or_else(|| {
+            let known = declared
+                .fact_names()
+                .into_iter()
+                .chain(BuiltIn::ALL.map(BuiltIn::name));
+            Problem::new(format!("the fact `{name}` is not declared"))
+                .help(format!(
+                    "give it a default in `facts`, or write '{name}' if it is text"
+                ))
+                .suggest(did_you_mean(name, known))
+        })?;
+    Ok(FactRef {
+        name: name.into(),
+        holder,
+        default,
+        built_in,
+    })
 }
 
 fn expect_kind(formula: &Formula, wanted: FactKind, at: usize) -> Result<(), Problem> {
@@ -61,7 +90,9 @@ fn expect_kind(formula: &Formula, wanted: FactKind, at: usize) -> Result<(), Pro
     }
     let problem = Problem::new(format!("this is {found}, where {wanted} is needed")).at(at);
     Err(match (found, wanted) {
-        (FactKind::Number, FactKind::Bool) => problem.help("compare it with something, as in `level > 0`"),
+        (FactKind::Number, FactKind::Bool) => {
+            problem.help("compare it with something, as in `level > 0`")
+        }
         (FactKind::Bool, FactKind::Number) => problem.help("write if(condition, this, otherwise)"),
         _ => problem,
     })
@@ -95,7 +126,11 @@ impl<'a> Parser<'a> {
     }
 
     fn close(&mut self) -> Result<(), Problem> {
-        if self.take(")")? { Ok(()) } else { Err(self.unexpected("`)`")) }
+        if self.take(")")? {
+            Ok(())
+        } else {
+            Err(self.unexpected("`)`"))
+        }
     }
 
     fn unexpected(&self, wanted: &str) -> Problem {
@@ -121,7 +156,10 @@ impl<'a> Parser<'a> {
         Ok(formula)
     }
 
-    fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Result<T, Problem> {
+    fn nested<T>(
+        &mut self,
+        inside: impl FnOnce(&mut Self) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
         if self.depth == Limit::FormulaNesting.max() {
             return Err(Problem::past(Limit::FormulaNesting).at(self.next.start));
         }
@@ -139,7 +177,12 @@ impl<'a> Parser<'a> {
         self.logic("&&", Self::comparison, Formula::All)
     }
 
-    fn logic(&mut self, sign: &str, rank: Rank<'a>, join: fn(Vec<Formula>) -> Formula) -> Result<Formula, Problem> {
+    fn logic(
+        &mut self,
+        sign: &str,
+        rank: Rank<'a>,
+        join: fn(Vec<Formula>) -> Formula,
+    ) -> Result<Formula, Problem> {
         let start = self.next.start;
         let first = rank(self)?;
         if !self.is_at(sign) {
@@ -156,7 +199,10 @@ impl<'a> Parser<'a> {
     fn comparison(&mut self) -> Result<Formula, Problem> {
         let start = self.next.start;
         let left = self.sum()?;
-        let Some(comparison) = Comparison::ALL.into_iter().find(|comparison| self.is_at(comparison.sign())) else {
+        let Some(comparison) = Comparison::ALL
+            .into_iter()
+            .find(|comparison| self.is_at(comparison.sign()))
+        else {
             return Ok(left);
         };
         if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
@@ -179,7 +225,10 @@ impl<'a> Parser<'a> {
         let start = self.next.start;
         let first = rank(self)?;
         let mut rest = Vec::new();
-        while let Some(operator) = operators.into_iter().find(|operator| self.is_at(operator.sign())) {
+        while let Some(operator) = operators
+            .into_iter()
+            .find(|operator| self.is_at(operator.sign()))
+        {
             self.advance()?;
             rest.push((operator, self.typed(rank, FactKind::Number)?));
         }
@@ -192,9 +241,13 @@ impl<'a> Parser<'a> {
 
     fn unary(&mut self) -> Result<Formula, Problem> {
         if self.take("!")? {
-            Ok(Formula::Not(Box::new(self.nested(|parser| parser.typed(Self::unary, FactKind::Bool))?)))
+            Ok(Formula::Not(Box::new(self.nested(|parser| {
+                parser.typed(Self::unary, FactKind::Bool)
+            })?)))
         } else if self.take("-")? {
-            Ok(Formula::Negate(Box::new(self.nested(|parser| parser.typed(Self::unary, FactKind::Number))?)))
+            Ok(Formula::Negate(Box::new(self.nested(|parser| {
+                parser.typed(Self::unary, FactKind::Number)
+            })?)))
         } else if self.take("(")? {
             let inner = self.nested(Self::any)?;
             self.close()?;
@@ -215,21 +268,28 @@ impl<'a> Parser<'a> {
                 if self.take("(")? {
                     return self.nested(|parser| parser.call(name, start));
                 }
-                return parse_fact(name, self.declared).map(Formula::Fact).map_err(|problem| problem.at(start));
+                return parse_fact(name, self.declared)
+                    .map(Formula::Fact)
+                    .map_err(|problem| problem.at(start));
             }
-            Token::Sign(_) | Token::End => return Err(self.unexpected("a number, a fact or 'text'")),
+            Token::Sign(_) | Token::End => {
+                return Err(self.unexpected("a number, a fact or 'text'"));
+            }
         };
         self.advance()?;
         Ok(Formula::Constant(constant))
     }
 
     fn call(&mut self, name: &str, start: usize) -> Result<Formula, Problem> {
-        let function = Function::ALL.into_iter().find(|function| function.name() == name).ok_or_else(|| {
-            Problem::new(format!("there is no function `{name}`"))
-                .help("the functions are min, max, floor, pow and if")
-                .suggest(did_you_mean(name, Function::ALL.map(Function::name)))
-                .at(start)
-        })?;
+        let function = Function::ALL
+            .into_iter()
+            .find(|function| function.name() == name)
+            .ok_or_else(|| {
+                Problem::new(format!("there is no function `{name}`"))
+                    .help("the functions are min, max, floor, pow and if")
+                    .suggest(did_you_mean(name, Function::ALL.map(Function::name)))
+                    .at(start)
+            })?;
         let mut arguments: Vec<Formula> = Vec::new();
         while arguments.is_empty() || self.take(",")? {
             arguments.push(match (function, arguments.as_slice()) {

@@ -8,7 +8,11 @@ impl Formula {
         match self {
             Self::Not(inner) => inner.in_words(!wanted),
             Self::All(parts) | Self::Any(parts) => {
-                let joiner = if matches!(self, Self::All(_)) == wanted { " and " } else { " or " };
+                let joiner = if matches!(self, Self::All(_)) == wanted {
+                    " and "
+                } else {
+                    " or "
+                };
                 let part = |part: &Self| match part.without_nots() {
                     Self::All(_) | Self::Any(_) => format!("({})", part.in_words(wanted)),
                     _ => part.in_words(wanted),
@@ -16,7 +20,12 @@ impl Formula {
                 parts.iter().map(part).collect::<Vec<_>>().join(joiner)
             }
             Self::Compare(comparison, sides) => {
-                format!("{} {} {}", sides[0].term(), comparison.in_words(wanted), sides[1].term())
+                format!(
+                    "{} {} {}",
+                    sides[0].term(),
+                    comparison.in_words(wanted),
+                    sides[1].term()
+                )
             }
             _ if wanted => self.term(),
             _ => format!("not {}", self.term()),
@@ -24,7 +33,11 @@ impl Formula {
     }
 
     fn without_nots(&self) -> &Self {
-        if let Self::Not(inner) = self { inner.without_nots() } else { self }
+        if let Self::Not(inner) = self {
+            inner.without_nots()
+        } else {
+            self
+        }
     }
 
     fn term(&self) -> String {
@@ -36,13 +49,25 @@ impl Formula {
             Self::Constant(value) => value.to_string(),
             Self::Fact(fact) => fact.in_words(),
             Self::Negate(inner) => format!("-{}", operand(inner)),
-            Self::Arithmetic(first, rest) => rest
-                .iter()
-                .fold(operand(first), |text, (operator, part)| text + " " + operator.sign() + " " + &operand(part)),
-            Self::Call(function, arguments) => {
-                format!("{}({})", function.name(), arguments.iter().map(Self::term).collect::<Vec<_>>().join(", "))
+            Self::Arithmetic(first, rest) => {
+                rest.iter().fold(operand(first), |text, (operator, part)| {
+                    text + " " + operator.sign() + " " + &operand(part)
+                })
             }
-            Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => format!("({})", self.in_words(true)),
+            Self::Call(function, arguments) => {
+                format!(
+                    "{}({})",
+                    function.name(),
+                    arguments
+                        .iter()
+                        .map(Self::term)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
+            }
+            Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => {
+                format!("({})", self.in_words(true))
+            }
         }
     }
 }

@@ -18,7 +18,13 @@ pub(super) struct Misfit {
 
 impl Misfit {
     pub(super) fn new(problem: Problem) -> Self {
-        Self { problem: Box::new(problem), path: Vec::new(), culprit: None, about_key: false, is_hole: false }
+        Self {
+            problem: Box::new(problem),
+            path: Vec::new(),
+            culprit: None,
+            about_key: false,
+            is_hole: false,
+        }
     }
 
     pub(super) fn under(mut self, step: Step, value: &Tree) -> Self {
@@ -41,7 +47,11 @@ impl fmt::Display for Misfit {
 impl std::error::Error for Misfit {}
 
 pub(super) fn one_of(names: &[&str]) -> String {
-    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+    names
+        .iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl de::Error for Misfit {
@@ -52,8 +62,11 @@ impl de::Error for Misfit {
     fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
         let problem = |found: &str| Problem::new(format!("expected {expected}, found {found}"));
         Self::new(match found {
-            Unexpected::Str(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => {
-                problem(&format!("the text \"{text}\"")).help("if it is not text, write it without quotes")
+            Unexpected::Str(text)
+                if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() =>
+            {
+                problem(&format!("the text \"{text}\""))
+                    .help("if it is not text, write it without quotes")
             }
             Unexpected::Str(text) => problem(&format!("the text \"{text}\"")),
             Unexpected::Unsigned(number) => problem(&number.to_string()),
@@ -68,26 +81,35 @@ impl de::Error for Misfit {
     }
 
     fn invalid_length(_: usize, expected: &dyn de::Expected) -> Self {
-        Self { is_hole: true, ..Self::custom(format!("expected {expected}")) }
+        Self {
+            is_hole: true,
+            ..Self::custom(format!("expected {expected}"))
+        }
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self { is_hole: true, ..Self::custom(format!("`{key}` is missing")) }
+        Self {
+            is_hole: true,
+            ..Self::custom(format!("`{key}` is missing"))
+        }
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        let problem = Problem::new(format!("unknown key `{key}`")).help(format!("the keys here are {}", one_of(known)));
+        let problem = Problem::new(format!("unknown key `{key}`"))
+            .help(format!("the keys here are {}", one_of(known)));
         const OF_A_FILE: [&str; 5] = ["facts", "goals", "include", "patches", "rarities"];
         let is_at_top = known.contains(&"$schema");
         Self::new(match OF_A_FILE.contains(&key) && !is_at_top {
-            true => problem.help("it belongs to the file itself; in TOML, put it above the first `[section]`"),
+            true => problem
+                .help("it belongs to the file itself; in TOML, put it above the first `[section]`"),
             false => problem.suggest(did_you_mean(key, known)),
         })
     }
 
     fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {
         Self::new(
-            Problem::new(format!("`{value}` is not one of {}", one_of(known))).suggest(did_you_mean(value, known)),
+            Problem::new(format!("`{value}` is not one of {}", one_of(known)))
+                .suggest(did_you_mean(value, known)),
         )
     }
 }

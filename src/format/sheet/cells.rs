@@ -26,13 +26,19 @@ pub(super) struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub(super) fn at(&self, index: usize) -> Option<&Cell<'a>> {
-        self.cells.binary_search_by_key(&index, |cell| cell.index).ok().map(|found| &self.cells[found])
+        self.cells
+            .binary_search_by_key(&index, |cell| cell.index)
+            .ok()
+            .map(|found| &self.cells[found])
     }
 
     /// The text after the `#` or `//` that starts it.
     pub(super) fn comment(&self) -> Option<&str> {
         let first = self.at(0)?;
-        first.text.strip_prefix(['#', '＃']).or_else(|| first.text.strip_prefix("//"))
+        first
+            .text
+            .strip_prefix(['#', '＃'])
+            .or_else(|| first.text.strip_prefix("//"))
     }
 }
 
@@ -67,11 +73,19 @@ impl<'a> Iterator for Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn row(&mut self) -> Result<Row<'a>, UnclosedQuote> {
-        let mut row = Row { cells: Vec::new(), width: 0, bytes: self.at..self.at };
+        let mut row = Row {
+            cells: Vec::new(),
+            width: 0,
+            bytes: self.at..self.at,
+        };
         loop {
             let (text, bytes) = self.cell()?;
             if !text.is_empty() {
-                row.cells.push(Cell { text, bytes, index: row.width });
+                row.cells.push(Cell {
+                    text,
+                    bytes,
+                    index: row.width,
+                });
             }
             row.width += 1;
             row.bytes.end = self.at;
@@ -89,7 +103,10 @@ impl<'a> Rows<'a> {
     }
 
     fn after_padding(&self, from: usize) -> usize {
-        self.text.len() - self.text[from..].trim_start_matches(|c| is_blank(c) && !self.ends_cell(c)).len()
+        self.text.len()
+            - self.text[from..]
+                .trim_start_matches(|c| is_blank(c) && !self.ends_cell(c))
+                .len()
     }
 
     /// Reads up to the next separator or line end.
@@ -100,9 +117,17 @@ impl<'a> Rows<'a> {
             let inside = &quoted[..closing_quote(quoted).ok_or(UnclosedQuote(start))?];
             let end = start + inside.len() + 2;
             self.at = self.after_padding(end);
-            if self.text[self.at..].chars().next().is_none_or(|next| self.ends_cell(next)) {
+            if self.text[self.at..]
+                .chars()
+                .next()
+                .is_none_or(|next| self.ends_cell(next))
+            {
                 let text = trim(inside);
-                let text = if text.contains('"') { text.replace("\"\"", "\"").into() } else { text.into() };
+                let text = if text.contains('"') {
+                    text.replace("\"\"", "\"").into()
+                } else {
+                    text.into()
+                };
                 return Ok((text, start..end));
             }
             // As in `"Lucky" coin`, the quotes are part of the text, unless they pair with another cell's.

@@ -89,7 +89,9 @@ impl SheetColumn {
                 "chances dropchance rate droprate probability dropprobability prob odds wahrscheinlichkeit \
                  概率 几率 掉率 掉落率 掉落概率"
             }
-            Self::Amount => "amounts qty quantity count dropamount dropcount stacksize anzahl menge 数量",
+            Self::Amount => {
+                "amounts qty quantity count dropamount dropcount stacksize anzahl menge 数量"
+            }
             Self::Min => {
                 "minimum mincount countmin minamount amountmin minqty qtymin minquantity quantitymin \
                  minimumamount minimumquantity mindestmenge 最小 最小数量"
@@ -103,12 +105,17 @@ impl SheetColumn {
             Self::When => "condition conditions bedingung 条件",
             Self::Group => "groupid pool gruppe 组 分组",
             Self::InTable => "所属表",
-            Self::Note => "notes comment comments description remarks notiz kommentar bemerkung 备注",
+            Self::Note => {
+                "notes comment comments description remarks notiz kommentar bemerkung 备注"
+            }
         }
     }
 
     pub(super) fn holds_numbers(self) -> bool {
-        matches!(self, Self::Weight | Self::Chance | Self::Amount | Self::Min | Self::Max | Self::Rolls)
+        matches!(
+            self,
+            Self::Weight | Self::Chance | Self::Amount | Self::Min | Self::Max | Self::Rolls
+        )
     }
 
     /// The column whose name or synonym `header` resembles, as advice.
@@ -118,9 +125,16 @@ impl SheetColumn {
         did_you_mean(&header, names()).or_else(|| {
             let resembles = |column: &&Self| {
                 header.contains(&squeeze(column.name())) && column.name().len() > 3
-                    || did_you_mean(&header, column.synonyms().split(' ').filter(|word| word.len() > 6)).is_some()
+                    || did_you_mean(
+                        &header,
+                        column.synonyms().split(' ').filter(|word| word.len() > 6),
+                    )
+                    .is_some()
             };
-            Self::ALL.iter().find(resembles).map(|column| format!("did you mean `{column}`?"))
+            Self::ALL
+                .iter()
+                .find(resembles)
+                .map(|column| format!("did you mean `{column}`?"))
         })
     }
 }
@@ -135,7 +149,10 @@ impl FromStr for SheetColumn {
     type Err = UnknownSheetColumn;
 
     fn from_str(name: &str) -> Result<Self, UnknownSheetColumn> {
-        KNOWN.get(&squeeze(name)).map(|(column, _)| *column).ok_or_else(|| UnknownSheetColumn(name.to_owned()))
+        KNOWN
+            .get(&squeeze(name))
+            .map(|(column, _)| *column)
+            .ok_or_else(|| UnknownSheetColumn(name.to_owned()))
     }
 }
 
@@ -145,7 +162,10 @@ impl FromStr for SheetColumn {
 pub struct UnknownSheetColumn(String);
 
 pub(super) fn list_of_columns() -> String {
-    let names: Vec<_> = SheetColumn::ALL.iter().map(|column| column.name()).collect();
+    let names: Vec<_> = SheetColumn::ALL
+        .iter()
+        .map(|column| column.name())
+        .collect();
     format!("the columns are {}", names.join(", "))
 }
 
@@ -172,23 +192,36 @@ impl SheetColumns {
 
     pub(super) fn meaning(&self, header: &str) -> Meaning {
         let (name, unit) = split_unit(header);
-        match self.0.iter().rfind(|(mapped, _)| is_same_header(mapped, header)) {
-            Some((_, Some(column))) => Meaning::Known(Heading { column: *column, fit: Fit::Mapped, unit }),
+        match self
+            .0
+            .iter()
+            .rfind(|(mapped, _)| is_same_header(mapped, header))
+        {
+            Some((_, Some(column))) => Meaning::Known(Heading {
+                column: *column,
+                fit: Fit::Mapped,
+                unit,
+            }),
             Some((_, None)) => Meaning::Ignored,
             None if header.starts_with('#') => Meaning::Ignored,
             None if unit != Unit::Plain && matches!(name.as_str(), "" | "drop") => {
-                Meaning::Known(Heading { column: SheetColumn::Chance, fit: Fit::Loose, unit })
+                Meaning::Known(Heading {
+                    column: SheetColumn::Chance,
+                    fit: Fit::Loose,
+                    unit,
+                })
             }
-            None => KNOWN
-                .get(&name)
-                .map_or(Meaning::Unknown, |&(column, fit)| Meaning::Known(Heading { column, fit, unit })),
+            None => KNOWN.get(&name).map_or(Meaning::Unknown, |&(column, fit)| {
+                Meaning::Known(Heading { column, fit, unit })
+            }),
         }
     }
 }
 
 pub(super) fn is_same_header(mapped: &str, header: &str) -> bool {
     let squeezed = squeeze(mapped);
-    mapped == header || !squeezed.is_empty() && [squeeze(header), split_unit(header).0].contains(&squeezed)
+    mapped == header
+        || !squeezed.is_empty() && [squeeze(header), split_unit(header).0].contains(&squeezed)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -226,29 +259,55 @@ pub(super) enum Unit {
 static KNOWN: LazyLock<HashMap<String, (SheetColumn, Fit)>> = LazyLock::new(|| {
     // Beside an id, these are for people.
     const LOOSE_ITEM: &str = "itemname name id drop drops loot reward 名称 物品名称 道具名称";
-    let words = |words: &'static str, column, fit| words.split(' ').map(move |word| (squeeze(word), (column, fit)));
-    let of = |&column: &SheetColumn| {
-        words(column.name(), column, Fit::Exact).chain(words(column.synonyms(), column, Fit::Synonym))
+    let words = |words: &'static str, column, fit| {
+        words
+            .split(' ')
+            .map(move |word| (squeeze(word), (column, fit)))
     };
-    SheetColumn::ALL.iter().flat_map(of).chain(words(LOOSE_ITEM, SheetColumn::Item, Fit::Loose)).collect()
+    let of = |&column: &SheetColumn| {
+        words(column.name(), column, Fit::Exact).chain(words(
+            column.synonyms(),
+            column,
+            Fit::Synonym,
+        ))
+    };
+    SheetColumn::ALL
+        .iter()
+        .flat_map(of)
+        .chain(words(LOOSE_ITEM, SheetColumn::Item, Fit::Loose))
+        .collect()
 });
 
 /// Only the letters and digits, in lower case.
 fn squeeze(header: &str) -> String {
-    plain(&tidy_name(header)).chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    plain(&tidy_name(header))
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn split_unit(header: &str) -> (String, Unit) {
     let name = squeeze(header);
-    let by_sign =
-        [('%', Unit::Percent), ('‰', Unit::PerMille)].into_iter().find(|(sign, _)| plain(header).contains(*sign));
+    let by_sign = [('%', Unit::Percent), ('‰', Unit::PerMille)]
+        .into_iter()
+        .find(|(sign, _)| plain(header).contains(*sign));
     if let Some((_, unit)) = by_sign {
         return (name.strip_suffix("in").unwrap_or(&name).to_owned(), unit);
     }
-    let percent =
-        ["inpercent", "percentage", "percent", "pct", "inprozent", "prozent"].map(|word| (word, Unit::Percent));
+    let percent = [
+        "inpercent",
+        "percentage",
+        "percent",
+        "pct",
+        "inprozent",
+        "prozent",
+    ]
+    .map(|word| (word, Unit::Percent));
     let one_in = ["1inx", "1inn", "1in", "1x", "1n", "onein"].map(|word| (word, Unit::OneIn));
-    let by_word =
-        percent.into_iter().chain(one_in).find_map(|(word, unit)| Some((name.strip_suffix(word)?.to_owned(), unit)));
+    let by_word = percent
+        .into_iter()
+        .chain(one_in)
+        .find_map(|(word, unit)| Some((name.strip_suffix(word)?.to_owned(), unit)));
     by_word.unwrap_or((name, Unit::Plain))
 }

@@ -13,63 +13,114 @@ const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec jän mär 
 
 /// Whether a cell that should hold a number holds a date: `02-May`, `Jan-50`, `2月5日` or `5/2/2025`.
 pub(super) fn is_date(text: &str) -> bool {
-    let is_number = |part: &str| (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = |part: &str| {
+        (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+    };
     let is_month = |part: &str| {
         let start: String = part.chars().take(3).flat_map(char::to_lowercase).collect();
         let is_short = part.chars().count() <= 5 || part.starts_with(char::is_uppercase);
-        is_short && part.chars().all(char::is_alphabetic) && MONTHS.split(' ').any(|month| month == start)
+        is_short
+            && part.chars().all(char::is_alphabetic)
+            && MONTHS.split(' ').any(|month| month == start)
     };
     // A time of day may follow.
-    let date = text.split_once(':').and_then(|(date, _)| date.rsplit_once([' ', 'T'])).map_or(text, |(date, _)| date);
-    let parts: Vec<_> = date.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty()).take(4).collect();
+    let date = text
+        .split_once(':')
+        .and_then(|(date, _)| date.rsplit_once([' ', 'T']))
+        .map_or(text, |(date, _)| date);
+    let parts: Vec<_> = date
+        .split(['-', '/', '.', ' ', ','])
+        .filter(|part| !part.is_empty())
+        .take(4)
+        .collect();
     let numbers = parts.iter().filter(|part| is_number(part)).count();
     match parts[..] {
-        _ if text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(['月', '월']) => true,
+        _ if text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(['月', '월']) => {
+            true
+        }
         // Groups of three digits are thousands.
         [_, middle, last] if numbers == 3 => {
-            middle.len() <= 2 && last.len() != 3 && ['-', '/', '.'].iter().any(|mark| date.matches(*mark).count() == 2)
+            middle.len() <= 2
+                && last.len() != 3
+                && ['-', '/', '.']
+                    .iter()
+                    .any(|mark| date.matches(*mark).count() == 2)
         }
         [_, _] | [_, _, _] => {
-            numbers == parts.len() - 1 && parts.iter().any(|part| is_month(part)) && !text.contains(" out of ")
+            numbers == parts.len() - 1
+                && parts.iter().any(|part| is_month(part))
+                && !text.contains(" out of ")
         }
         _ => false,
     }
 }
 
 pub(super) fn date(text: &str, column: SheetColumn) -> Problem {
-    let (meant, safe) = if column == SheetColumn::Chance { ("1/50", "1 in 50") } else { ("2-5", "2~5") };
-    Problem::new(format!("`{text}` is a date: the spreadsheet made it out of something like {meant}"))
-        .help(format!("format the column as Text and type the value again, or write it as {safe}"))
+    let (meant, safe) = if column == SheetColumn::Chance {
+        ("1/50", "1 in 50")
+    } else {
+        ("2-5", "2~5")
+    };
+    Problem::new(format!(
+        "`{text}` is a date: the spreadsheet made it out of something like {meant}"
+    ))
+    .help(format!(
+        "format the column as Text and type the value again, or write it as {safe}"
+    ))
 }
 
 /// What a spreadsheet shows for a formula that failed.
 pub(super) fn is_error_value(text: &str) -> bool {
-    const VALUES: &str =
-        "#N/A #NAME? #REF! #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #BEZUG! #WERT! #ZAHL!";
+    const VALUES: &str = "#N/A #NAME? #REF! #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #BEZUG! #WERT! #ZAHL!";
     text.starts_with('#') && VALUES.split(' ').any(|value| value == text)
 }
 
 pub(super) fn is_total(label: &str) -> bool {
-    const WORDS: [&str; 10] =
-        ["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "合计", "总计", "小计"];
-    WORDS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches([':', '：'])))
+    const WORDS: [&str; 10] = [
+        "total",
+        "totals",
+        "subtotal",
+        "grand total",
+        "sum",
+        "summe",
+        "gesamt",
+        "合计",
+        "总计",
+        "小计",
+    ];
+    WORDS
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(label.trim_end_matches([':', '：'])))
 }
 
 /// Refuses a cell of text that is not what was typed, or that belongs in another column.
 pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem> {
     let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == '~');
-    let only = |signs: &str| is_numeric && text.chars().all(|c| c.is_ascii_digit() || signs.contains(c));
+    let only = |signs: &str| {
+        is_numeric
+            && text
+                .chars()
+                .all(|c| c.is_ascii_digit() || signs.contains(c))
+    };
     match column {
         SheetColumn::Note => Ok(()),
-        _ if is_error_value(text) => Err(Problem::new(format!("`{text}` is the error of a spreadsheet's formula"))
-            .help("mend that formula; to keep a loot formula as text, type an apostrophe before its `=`")),
-        SheetColumn::Item if only(".,E+") && text.contains("E+") => {
-            Err(Problem::new(format!("`{text}` is a long id that the spreadsheet has rounded"))
-                .help("format the column as Text and type the id again"))
-        }
-        SheetColumn::Rarity if only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) => {
-            Err(Problem::new(format!("`{text}` is a chance, and this column is for names such as `rare`"))
-                .help("head the column `chance`"))
+        _ if is_error_value(text) => Err(Problem::new(format!(
+            "`{text}` is the error of a spreadsheet's formula"
+        ))
+        .help(
+            "mend that formula; to keep a loot formula as text, type an apostrophe before its `=`",
+        )),
+        SheetColumn::Item if only(".,E+") && text.contains("E+") => Err(Problem::new(format!(
+            "`{text}` is a long id that the spreadsheet has rounded"
+        ))
+        .help("format the column as Text and type the id again")),
+        SheetColumn::Rarity
+            if only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) =>
+        {
+            Err(Problem::new(format!(
+                "`{text}` is a chance, and this column is for names such as `rare`"
+            ))
+            .help("head the column `chance`"))
         }
         _ => Ok(()),
     }
@@ -77,15 +128,22 @@ pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem>
 
 /// Refuses a row whose cells have slipped out from under their headers.
 pub(super) fn check_shape(header: &Header<'_>, row: &Row<'_>, report: &mut Report<'_>) {
-    let help = format!("a value with `{}` in it needs double quotes around it", header.separator);
+    let help = format!(
+        "a value with `{}` in it needs double quotes around it",
+        header.separator
+    );
     let is_wide = row.width > header.row.width;
     let is_split = |pair: &&[Cell<'_>]| {
         let [left, right] = pair else { return false };
         let holds = |cell: &Cell<'_>, wanted: fn(SheetColumn) -> bool| {
-            header.columns().any(|(heading, index)| index == cell.index && wanted(heading.column))
+            header
+                .columns()
+                .any(|(heading, index)| index == cell.index && wanted(heading.column))
         };
         let is_tail = right.text.len() == 3 && right.text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_stray = is_wide || right.text.starts_with('0') || holds(right, |column| column == SheetColumn::Note);
+        let is_stray = is_wide
+            || right.text.starts_with('0')
+            || holds(right, |column| column == SheetColumn::Note);
         header.separator == ','
             && left.bytes.end + 1 == right.bytes.start
             && is_tail
@@ -93,14 +151,27 @@ pub(super) fn check_shape(header: &Header<'_>, row: &Row<'_>, report: &mut Repor
             && holds(left, SheetColumn::holds_numbers)
     };
     if let Some([left, right]) = row.cells.windows(2).find(is_split) {
-        let message = format!("`{},{}` looks like one value that its comma has split in two", left.text, right.text);
-        report.error(&(left.bytes.start..right.bytes.end), Problem::new(message).help(help));
-    } else if let Some(cell) = row.cells.iter().find(|cell| header.row.at(cell.index).is_none()) {
+        let message = format!(
+            "`{},{}` looks like one value that its comma has split in two",
+            left.text, right.text
+        );
+        report.error(
+            &(left.bytes.start..right.bytes.end),
+            Problem::new(message).help(help),
+        );
+    } else if let Some(cell) = row
+        .cells
+        .iter()
+        .find(|cell| header.row.at(cell.index).is_none())
+    {
         let problem = Problem::new(format!("`{}` stands under no header", cell.text));
         if cell.index >= header.row.width {
             report.error(&cell.bytes, problem.help(help));
         } else if cell.index > header.row.cells[0].index {
-            report.warn(&cell.bytes, problem.help("it is not read; head its column `note`, or `#`"));
+            report.warn(
+                &cell.bytes,
+                problem.help("it is not read; head its column `note`, or `#`"),
+            );
         }
     }
 }

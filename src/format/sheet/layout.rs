@@ -50,12 +50,22 @@ impl<'a> Block<'a> {
 impl<'a> Layout<'a> {
     pub(super) fn read(source: &'a Source, report: &mut Report<'_>) -> Option<Self> {
         let header = Header::find(source, report)?;
-        let rows = Rows { text: &source.text, at: header.sheet_start, separator: header.separator };
-        let mut layout =
-            Self { header, includes: Vec::new(), tables: IndexMap::default(), choices: HashMap::default() };
+        let rows = Rows {
+            text: &source.text,
+            at: header.sheet_start,
+            separator: header.separator,
+        };
+        let mut layout = Self {
+            header,
+            includes: Vec::new(),
+            tables: IndexMap::default(),
+            choices: HashMap::default(),
+        };
         let mut has_short_rows = false;
         for row in rows {
-            let row = row.map_err(|UnclosedQuote(at)| report.error(&(at..at + 1), unclosed_quote())).ok()?;
+            let row = row
+                .map_err(|UnclosedQuote(at)| report.error(&(at..at + 1), unclosed_quote()))
+                .ok()?;
             if row.bytes.start <= layout.header.row.bytes.start {
                 layout.read_title(&row, report);
             } else if layout.is_comment(&row) {
@@ -63,8 +73,13 @@ impl<'a> Layout<'a> {
             } else if layout.is_rule(&row, report) {
                 let is_short = row.width < layout.header.row.width;
                 if is_short && !has_short_rows && row.bytes.end == source.text.len() {
-                    let problem = Problem::new("the file ends in the middle of this row, as if it were cut off");
-                    report.error(&row.bytes, problem.help("if the row is whole, end it with a line break"));
+                    let problem = Problem::new(
+                        "the file ends in the middle of this row, as if it were cut off",
+                    );
+                    report.error(
+                        &row.bytes,
+                        problem.help("if the row is whole, end it with a line break"),
+                    );
                 }
                 has_short_rows |= is_short;
                 let errors_before = report.errors;
@@ -90,16 +105,27 @@ impl<'a> Layout<'a> {
     fn warn_of_merged_groups(&self, report: &mut Report<'_>) {
         let group = |row| self.header.cell(row, SheetColumn::Group);
         for blocks in self.tables.values() {
-            let picks = || blocks.iter().filter(|block| matches!(block, Block::Pick(_))).map(Block::rows);
+            let picks = || {
+                blocks
+                    .iter()
+                    .filter(|block| matches!(block, Block::Pick(_)))
+                    .map(Block::rows)
+            };
             if picks().all(|rows| group(&rows[0]).is_some()) {
                 continue;
             }
-            for cell in picks().filter(|rows| rows.len() == 1).filter_map(|rows| group(&rows[0])) {
-                let problem =
-                    Problem::new(format!("this row is alone in the group `{}`, so it is always chosen", cell.text));
+            for cell in picks()
+                .filter(|rows| rows.len() == 1)
+                .filter_map(|rows| group(&rows[0]))
+            {
+                let problem = Problem::new(format!(
+                    "this row is alone in the group `{}`, so it is always chosen",
+                    cell.text
+                ));
                 report.warn(
                     &cell.bytes,
-                    problem.help("write the group on each of its rows; a merged cell is not enough"),
+                    problem
+                        .help("write the group on each of its rows; a merged cell is not enough"),
                 );
             }
         }
@@ -107,34 +133,56 @@ impl<'a> Layout<'a> {
 
     fn read_title(&mut self, row: &Row<'a>, report: &mut Report<'_>) {
         let has_number = |column| {
-            self.header.cell(row, column).is_some_and(|cell| cell.text.starts_with(|c: char| c.is_ascii_digit()))
+            self.header
+                .cell(row, column)
+                .is_some_and(|cell| cell.text.starts_with(|c: char| c.is_ascii_digit()))
         };
         let is_like_rule = row.width == self.header.row.width
-            && self.header.cell(row, SheetColumn::Item).is_some_and(|item| !item.text.ends_with(':'))
+            && self
+                .header
+                .cell(row, SheetColumn::Item)
+                .is_some_and(|item| !item.text.ends_with(':'))
             && (has_number(SheetColumn::Weight) || has_number(SheetColumn::Chance));
         if row.comment().is_some() {
             self.read_comment(row);
         } else if is_like_rule {
             let problem = Problem::new("this row stands above the headers, so it is not read");
-            report.warn(&row.bytes, problem.help("move it below them, or start it with `#`"));
+            report.warn(
+                &row.bytes,
+                problem.help("move it below them, or start it with `#`"),
+            );
         }
     }
 
     /// `#gems` under `table` is a reference, `#N/A` is a spreadsheet's error, and a column may be headed `#`.
     fn is_comment(&self, row: &Row<'_>) -> bool {
-        let Some(comment) = row.comment() else { return false };
-        let starts_with_table = self.header.heading(SheetColumn::Table).is_some_and(|(_, index)| index == 0);
-        let is_name =
-            row.cells[0].text.starts_with('#') && comment.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let Some(comment) = row.comment() else {
+            return false;
+        };
+        let starts_with_table = self
+            .header
+            .heading(SheetColumn::Table)
+            .is_some_and(|(_, index)| index == 0);
+        let is_name = row.cells[0].text.starts_with('#')
+            && comment.starts_with(|c: char| c.is_alphanumeric() || c == '_');
         let is_reference = starts_with_table && is_name && included(comment).is_none();
         !is_reference && !damage::is_error_value(&row.cells[0].text)
     }
 
     fn read_comment(&mut self, row: &Row<'a>) {
-        let Some(path) = row.comment().and_then(included) else { return };
-        let first = Cell { text: path.to_owned().into(), ..row.cells[0].clone() };
-        let more = row.cells[1..].iter().filter(|cell| cell.text.contains(".loot.")).cloned();
-        self.includes.extend((!path.is_empty()).then_some(first).into_iter().chain(more));
+        let Some(path) = row.comment().and_then(included) else {
+            return;
+        };
+        let first = Cell {
+            text: path.to_owned().into(),
+            ..row.cells[0].clone()
+        };
+        let more = row.cells[1..]
+            .iter()
+            .filter(|cell| cell.text.contains(".loot."))
+            .cloned();
+        self.includes
+            .extend((!path.is_empty()).then_some(first).into_iter().chain(more));
     }
 
     /// False for a note alone, the headers again, a ruled line, and a row of totals.
@@ -142,20 +190,34 @@ impl<'a> Layout<'a> {
         let header = &self.header;
         let is_unread = |cell: &Cell<'_>| {
             let read = header.columns().find(|(_, index)| *index == cell.index);
-            read.map_or(cell.index < header.row.width, |(heading, _)| heading.column == SheetColumn::Note)
+            read.map_or(cell.index < header.row.width, |(heading, _)| {
+                heading.column == SheetColumn::Note
+            })
         };
-        let repeats = |cell: &Cell<'_>| header.row.at(cell.index).is_some_and(|above| above.text == cell.text);
+        let repeats = |cell: &Cell<'_>| {
+            header
+                .row
+                .at(cell.index)
+                .is_some_and(|above| above.text == cell.text)
+        };
         if row.cells.iter().all(is_unread)
             || (row.cells.len() == header.row.cells.len() && row.cells.iter().all(repeats))
         {
             return false;
         }
-        if row.cells.iter().all(|cell| cell.text.chars().all(|c| "`-–—=_*".contains(c))) {
+        if row
+            .cells
+            .iter()
+            .all(|cell| cell.text.chars().all(|c| "`-–—=_*".contains(c)))
+        {
             return false;
         }
         let label = header.cell(row, SheetColumn::Item).unwrap_or(&row.cells[0]);
         if damage::is_total(&label.text) {
-            let problem = Problem::new(format!("`{}` is taken for a row of totals, and not read", label.text));
+            let problem = Problem::new(format!(
+                "`{}` is taken for a row of totals, and not read",
+                label.text
+            ));
             report.warn(&label.bytes, problem.help("start the row with `#`"));
             return false;
         }
@@ -164,12 +226,23 @@ impl<'a> Layout<'a> {
 
     /// `None` once a list is past its limit.
     fn place(&mut self, row: Row<'a>, report: &mut Report<'_>) -> Option<()> {
-        let name = |column| self.header.cell(&row, column).map(|cell| tidy_name(&cell.text).into_owned());
+        let name = |column| {
+            self.header
+                .cell(&row, column)
+                .map(|cell| tidy_name(&cell.text).into_owned())
+        };
         let table = name(SheetColumn::InTable).map(|name| name.trim_start_matches('#').to_owned());
-        let (group, bytes) = (name(SheetColumn::Group).map(|name| loose_name(&name).into_owned()), row.bytes.clone());
+        let (group, bytes) = (
+            name(SheetColumn::Group).map(|name| loose_name(&name).into_owned()),
+            row.bytes.clone(),
+        );
         let is_weighted = self.header.cell(&row, SheetColumn::Weight).is_some();
         let entry = self.tables.entry(table);
-        let key = ChoiceKey { table: entry.index(), group, is_weighted };
+        let key = ChoiceKey {
+            table: entry.index(),
+            group,
+            is_weighted,
+        };
         let blocks = entry.or_default();
         let mut longest = 0;
         match self.choices.get(&key).map(|index| &mut blocks[*index]) {
@@ -180,13 +253,25 @@ impl<'a> Layout<'a> {
             _ if !is_weighted && key.group.is_none() => blocks.push(Block::Alone(row)),
             _ => {
                 if let Some(group) = &key.group
-                    && self.choices.contains_key(&ChoiceKey { is_weighted: !is_weighted, ..key.clone() })
+                    && self.choices.contains_key(&ChoiceKey {
+                        is_weighted: !is_weighted,
+                        ..key.clone()
+                    })
                 {
-                    let message = format!("the group `{group}` has rows with a `weight` and without, which roll apart");
-                    report.warn(&bytes, Problem::new(message).help("give every row a weight, or use two groups"));
+                    let message = format!(
+                        "the group `{group}` has rows with a `weight` and without, which roll apart"
+                    );
+                    report.warn(
+                        &bytes,
+                        Problem::new(message).help("give every row a weight, or use two groups"),
+                    );
                 }
                 self.choices.insert(key, blocks.len());
-                blocks.push(if is_weighted { Block::Pick(vec![row]) } else { Block::RoundTable(vec![row]) });
+                blocks.push(if is_weighted {
+                    Block::Pick(vec![row])
+                } else {
+                    Block::RoundTable(vec![row])
+                });
             }
         }
         if longest.max(blocks.len()).max(self.tables.len()) as u64 > Limit::ListLength.max() {
@@ -202,11 +287,15 @@ fn included(comment: &str) -> Option<&str> {
     let (word, rest) = trim(comment).split_at_checked("include".len())?;
     let rest = trim(rest);
     let is_bare_path = rest.contains(".loot.") && !rest.contains(' ');
-    let path = rest.strip_prefix([':', '：']).or(is_bare_path.then_some(rest))?;
-    word.eq_ignore_ascii_case("include").then(|| trim(path).trim_matches('"'))
+    let path = rest
+        .strip_prefix([':', '：'])
+        .or(is_bare_path.then_some(rest))?;
+    word.eq_ignore_ascii_case("include")
+        .then(|| trim(path).trim_matches('"'))
 }
 
 fn unclosed_quote() -> Problem {
-    Problem::new("this quote is never closed, so the cell has no end")
-        .help("close it; inside quotes, a quote is written twice. If the file was cut off, save it again")
+    Problem::new("this quote is never closed, so the cell has no end").help(
+        "close it; inside quotes, a quote is written twice. If the file was cut off, save it again",
+    )
 }

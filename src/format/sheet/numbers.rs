@@ -29,12 +29,24 @@ enum Marks {
 
 impl Marks {
     fn of(numeral: &str) -> Self {
-        let Some(at) = numeral.rfind(['.', ',']) else { return Self::Unread };
-        let (whole, mark, decimals) = (&numeral[..at], char::from(numeral.as_bytes()[at]), &numeral[at + 1..]);
+        let Some(at) = numeral.rfind(['.', ',']) else {
+            return Self::Unread;
+        };
+        let (whole, mark, decimals) = (
+            &numeral[..at],
+            char::from(numeral.as_bytes()[at]),
+            &numeral[at + 1..],
+        );
         let other = if mark == '.' { ',' } else { '.' };
-        let with_decimals = |whole: &str| Self::Clear { number: format!("{whole}.{decimals}"), decimal_mark: mark };
+        let with_decimals = |whole: &str| Self::Clear {
+            number: format!("{whole}.{decimals}"),
+            decimal_mark: mark,
+        };
         match ungrouped(numeral, mark) {
-            Some(number) if whole.contains(mark) => Self::Clear { number, decimal_mark: other },
+            Some(number) if whole.contains(mark) => Self::Clear {
+                number,
+                decimal_mark: other,
+            },
             Some(_) => Self::Doubtful(mark),
             None if decimals.is_empty() => Self::Unread,
             None if !whole.contains(['.', ',']) => with_decimals(whole),
@@ -45,33 +57,55 @@ impl Marks {
 
 /// The runs of digits, points and commas in a constant. A formula has none: its commas part arguments.
 fn numerals(text: &str) -> Vec<Range<usize>> {
-    let is_constant = text.chars().all(|c| c.is_ascii_digit() || ".,%‰/~-+ 'eEinINtoTO".contains(c));
+    let is_constant = text
+        .chars()
+        .all(|c| c.is_ascii_digit() || ".,%‰/~-+ 'eEinINtoTO".contains(c));
     let runs = text.split(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
     let range = |run: &str| {
         let start = run.as_ptr().addr() - text.as_ptr().addr();
         start..start + run.len()
     };
-    runs.filter(|run| is_constant && run.contains(['.', ','])).map(range).collect()
+    runs.filter(|run| is_constant && run.contains(['.', ',']))
+        .map(range)
+        .collect()
 }
 
 /// Whether a cell is `n/a` or `about 20`, which would be taken for a formula of undeclared facts.
 fn is_remark(text: &str) -> bool {
-    const PLACEHOLDERS: [&str; 10] = ["n/a", "na", "nan", "inf", "infinity", "null", "none", "tbd", "todo", "?"];
-    let is_phrase =
-        text.starts_with(char::is_alphabetic) && text.contains(' ') && !text.contains(['+', '-', '*', '/', '(']);
-    is_phrase || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(text))
+    const PLACEHOLDERS: [&str; 10] = [
+        "n/a", "na", "nan", "inf", "infinity", "null", "none", "tbd", "todo", "?",
+    ];
+    let is_phrase = text.starts_with(char::is_alphabetic)
+        && text.contains(' ')
+        && !text.contains(['+', '-', '*', '/', '(']);
+    is_phrase
+        || PLACEHOLDERS
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// A cell without the guards that keep a spreadsheet from changing it: `'2-5` and `="2-5"`.
 pub(super) fn unguarded(text: &str) -> &str {
-    let quoted = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|text| !text.contains('"'));
-    quoted.or_else(|| text.strip_prefix('\'').filter(|rest| rest.matches('\'').count() % 2 == 0)).unwrap_or(text)
+    let quoted = text
+        .strip_prefix("=\"")
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|text| !text.contains('"'));
+    quoted
+        .or_else(|| {
+            text.strip_prefix('\'')
+                .filter(|rest| rest.matches('\'').count() % 2 == 0)
+        })
+        .unwrap_or(text)
 }
 
 impl Locale {
     /// Learns from the sheet's weights and chances.
     pub(super) fn of<'a>(separator: char, cells: impl Iterator<Item = &'a str>) -> Self {
-        let mut locale = Self { separator, has_decimal_point: false, has_decimal_comma: false };
+        let mut locale = Self {
+            separator,
+            has_decimal_point: false,
+            has_decimal_comma: false,
+        };
         for text in cells.map(plain) {
             for numeral in numerals(&text) {
                 if let Marks::Clear { decimal_mark, .. } = Marks::of(&text[numeral]) {
@@ -92,14 +126,20 @@ impl Locale {
         }
     }
 
-    pub(super) fn value(self, written: &str, column: SheetColumn, unit: Unit) -> Result<Value, Problem> {
+    pub(super) fn value(
+        self,
+        written: &str,
+        column: SheetColumn,
+        unit: Unit,
+    ) -> Result<Value, Problem> {
         let written = unguarded(written);
         let mut text = plain(written).into_owned();
         if damage::is_date(&text) {
             return Err(damage::date(written, column));
         }
         if text == "-" {
-            return Err(Problem::new("a dash could mean 0, or no value").help("write 0, or leave the cell empty"));
+            return Err(Problem::new("a dash could mean 0, or no value")
+                .help("write 0, or leave the cell empty"));
         }
         if column == SheetColumn::Chance && text.eq_ignore_ascii_case("always") {
             return Ok("100%".into());
@@ -113,10 +153,15 @@ impl Locale {
         }
         let is_count = matches!(column, SheetColumn::Amount | SheetColumn::Rolls);
         if let Some((low, high)) = spelling::doubtful_pair(&text).filter(|_| is_count) {
-            return Err(spelling::ambiguous(written, &format!("{low}{high}"), &format!("{low}-{high}")));
+            return Err(spelling::ambiguous(
+                written,
+                &format!("{low}{high}"),
+                &format!("{low}-{high}"),
+            ));
         }
         text = self.respelled(&text, column, unit)?;
-        let bare = spelling::numeral::read(text.trim_start_matches('~')).map(|number| number.to_f64());
+        let bare =
+            spelling::numeral::read(text.trim_start_matches('~')).map(|number| number.to_f64());
         Ok(match (bare, unit) {
             (Some(bare), Unit::Percent) => format!("{bare}%").into(),
             (Some(bare), Unit::PerMille) => format!("{bare}‰").into(),
@@ -148,7 +193,13 @@ impl Locale {
     }
 
     /// Reads a number whose one mark has three digits after it.
-    fn settle(self, numeral: &str, mark: char, column: SheetColumn, is_divisor: bool) -> Result<String, Problem> {
+    fn settle(
+        self,
+        numeral: &str,
+        mark: char,
+        column: SheetColumn,
+        is_divisor: bool,
+    ) -> Result<String, Problem> {
         let (thousands, decimal) = (numeral.replace(mark, ""), numeral.replace(mark, "."));
         let is_whole = !matches!(column, SheetColumn::Weight | SheetColumn::Chance);
         let is_decimal = match self.decimal_mark() {
@@ -165,7 +216,8 @@ impl Locale {
             Some(true) => Ok(decimal),
             Some(false) => Ok(thousands),
             None => {
-                let help = format!("write {thousands} without the mark, or {numeral}0 for the decimal");
+                let help =
+                    format!("write {thousands} without the mark, or {numeral}0 for the decimal");
                 Err(spelling::ambiguous(numeral, &thousands, &decimal).help(help))
             }
         }

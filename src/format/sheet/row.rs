@@ -20,9 +20,18 @@ pub(super) struct RowReader<'l> {
 impl<'l> RowReader<'l> {
     pub(super) fn new(layout: &'l Layout<'l>) -> Self {
         let header = &layout.header;
-        let rows = layout.tables.values().flatten().flat_map(|block| block.rows());
-        let cells = rows.flat_map(|row| [Weight, Chance].map(|column| header.cell(row, column))).flatten();
-        Self { header, locale: Locale::of(header.separator, cells.map(|cell| cell.text.as_ref())) }
+        let rows = layout
+            .tables
+            .values()
+            .flatten()
+            .flat_map(|block| block.rows());
+        let cells = rows
+            .flat_map(|row| [Weight, Chance].map(|column| header.cell(row, column)))
+            .flatten();
+        Self {
+            header,
+            locale: Locale::of(header.separator, cells.map(|cell| cell.text.as_ref())),
+        }
     }
 
     /// A cell with an error is reported and left out.
@@ -38,7 +47,13 @@ impl<'l> RowReader<'l> {
         let name = |column| text(column).map(|text| tidy_name(text).into_owned());
         let mut rule = Rule {
             item: name(Item),
-            table: text(Table).map(|path| if path.starts_with('#') { tidy_name(path).into() } else { path.into() }),
+            table: text(Table).map(|path| {
+                if path.starts_with('#') {
+                    tidy_name(path).into()
+                } else {
+                    path.into()
+                }
+            }),
             rarity: name(Rarity),
             note: text(Note).map(str::to_owned),
             when: text(When).map(condition),
@@ -49,7 +64,11 @@ impl<'l> RowReader<'l> {
             ..Rule::default()
         };
         self.check_body(row, report);
-        if rule.item.take_if(|item| item.eq_ignore_ascii_case("nothing")).is_some() {
+        if rule
+            .item
+            .take_if(|item| item.eq_ignore_ascii_case("nothing"))
+            .is_some()
+        {
             (rule.nothing, rule.amount) = (Some(true), None);
         }
         // A column of amounts is often filled with 1 all the way down.
@@ -60,35 +79,57 @@ impl<'l> RowReader<'l> {
     }
 
     fn check_body(&self, row: &Row<'_>, report: &mut Report<'_>) {
-        let has_odds = [Weight, Chance].iter().any(|column| self.header.heading(*column).is_some());
+        let has_odds = [Weight, Chance]
+            .iter()
+            .any(|column| self.header.heading(*column).is_some());
         let telling = [Weight, Chance, Amount, Min, Rolls, When, SheetColumn::Group];
-        let says_nothing_of_odds = || telling.iter().all(|column| self.header.cell(row, *column).is_none());
+        let says_nothing_of_odds = || {
+            telling
+                .iter()
+                .all(|column| self.header.cell(row, *column).is_none())
+        };
         match (self.header.cell(row, Item), self.header.cell(row, Table)) {
             (None, None) => {
                 let problem = Problem::new("this row has no `item` or `table`");
-                report.error(&row.bytes, problem.help("for no drop, write `nothing`; a comment starts with `#`"));
+                report.error(
+                    &row.bytes,
+                    problem.help("for no drop, write `nothing`; a comment starts with `#`"),
+                );
             }
             (Some(item), Some(table)) => {
-                let problem = Problem::new(format!("this row has both the item `{}` and a `table`", item.text));
+                let problem = Problem::new(format!(
+                    "this row has both the item `{}` and a `table`",
+                    item.text
+                ));
                 report.error(
                     &table.bytes,
                     problem.help("to say which table a row belongs to, head the column `in_table`"),
                 );
             }
             (Some(item), None)
-                if row.cells.len() == 1 && has_odds && item.text.contains([' ', ':', ',', ';', '\t']) =>
+                if row.cells.len() == 1
+                    && has_odds
+                    && item.text.contains([' ', ':', ',', ';', '\t']) =>
             {
-                let problem = Problem::new(format!("`{}` is read as an item that always drops", item.text));
+                let problem = Problem::new(format!(
+                    "`{}` is read as an item that always drops",
+                    item.text
+                ));
                 report.warn(
                     &item.bytes,
-                    problem.help("if it is a heading, start it with `#`; if not, give it an amount"),
+                    problem
+                        .help("if it is a heading, start it with `#`; if not, give it an amount"),
                 );
             }
-            (Some(item), None) if self.header.heading(Weight).is_some() && says_nothing_of_odds() => {
-                let problem = Problem::new(format!("`{}` has no weight, so it always drops", item.text));
+            (Some(item), None)
+                if self.header.heading(Weight).is_some() && says_nothing_of_odds() =>
+            {
+                let problem =
+                    Problem::new(format!("`{}` has no weight, so it always drops", item.text));
                 report.warn(
                     &item.bytes,
-                    problem.help("give it a weight, or 0 for never; if it is sure, give it an amount"),
+                    problem
+                        .help("give it a weight, or 0 for never; if it is sure, give it an amount"),
                 );
             }
             _ => {}
@@ -111,7 +152,9 @@ impl<'l> RowReader<'l> {
             }
             _ => Ok(value),
         });
-        value.map_err(|problem| report.error(&cell.bytes, problem)).ok()
+        value
+            .map_err(|problem| report.error(&cell.bytes, problem))
+            .ok()
     }
 
     fn amount(&self, row: &Row<'_>, report: &mut Report<'_>) -> Option<Count> {
@@ -122,10 +165,11 @@ impl<'l> RowReader<'l> {
                 let (min, max) = (self.number(row, Min, report), self.number(row, Max, report));
                 return Some(between(min?, max?));
             }
-            [None, None, Some(_)] => Problem::new("this row has a `max` and no `min`").help("give it both"),
-            [Some(_), ..] => {
-                Problem::new("this row has an `amount` as well as `min` or `max`").help("keep one of them")
+            [None, None, Some(_)] => {
+                Problem::new("this row has a `max` and no `min`").help("give it both")
             }
+            [Some(_), ..] => Problem::new("this row has an `amount` as well as `min` or `max`")
+                .help("keep one of them"),
         };
         report.error(&row.bytes, problem);
         None
@@ -133,12 +177,20 @@ impl<'l> RowReader<'l> {
 
     pub(super) fn spans(&self, row: &Row<'_>) -> Spans {
         let cell = |column: SheetColumn| {
-            self.header.cell(row, column).map(|cell| (column.name().to_owned(), Spans::of(cell.bytes.clone())))
+            self.header
+                .cell(row, column)
+                .map(|cell| (column.name().to_owned(), Spans::of(cell.bytes.clone())))
         };
         let mut spans = Spans::of(row.bytes.clone());
-        spans.fields.extend([Item, Table, Weight, Chance, Amount, Rolls, Rarity, When].into_iter().filter_map(cell));
+        spans.fields.extend(
+            [Item, Table, Weight, Chance, Amount, Rolls, Rarity, When]
+                .into_iter()
+                .filter_map(cell),
+        );
         if let Some((_, mut amount)) = cell(Min) {
-            amount.fields.extend([Min, Max].into_iter().filter_map(cell));
+            amount
+                .fields
+                .extend([Min, Max].into_iter().filter_map(cell));
             spans.fields.insert(Amount.name().to_owned(), amount);
         }
         spans
@@ -148,13 +200,19 @@ impl<'l> RowReader<'l> {
 /// Spreadsheets write `true` and `false` in capitals.
 fn condition(text: &str) -> Value {
     let text = unguarded(text);
-    ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(text)).unwrap_or(text).into()
+    ["true", "false"]
+        .into_iter()
+        .find(|word| word.eq_ignore_ascii_case(text))
+        .unwrap_or(text)
+        .into()
 }
 
 fn between(min: Value, max: Value) -> Count {
     match (&min, &max) {
         (Value::Number(low), Value::Number(high)) if low == high => Count::Single(min),
-        (Value::Number(low), Value::Number(high)) if low < high && low.fract() == 0.0 && high.fract() == 0.0 => {
+        (Value::Number(low), Value::Number(high))
+            if low < high && low.fract() == 0.0 && high.fract() == 0.0 =>
+        {
             format!("{low}-{high}").into()
         }
         _ => Count::Between { min, max },

@@ -6,8 +6,13 @@ use crate::fraction::Fraction;
 pub(in crate::format) fn ungrouped(text: &str, mark: char) -> Option<String> {
     let are_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
     let (leading, rest) = text.split_once(mark)?;
-    let leads = (1..=3).contains(&leading.len()) && !leading.starts_with('0') && are_digits(leading);
-    (leads && rest.split(mark).all(|group| group.len() == 3 && are_digits(group))).then(|| text.replace(mark, ""))
+    let leads =
+        (1..=3).contains(&leading.len()) && !leading.starts_with('0') && are_digits(leading);
+    (leads
+        && rest
+            .split(mark)
+            .all(|group| group.len() == 3 && are_digits(group)))
+    .then(|| text.replace(mark, ""))
 }
 
 /// Whether its comma could be a decimal mark as well as a thousands mark, as in `1,500`.
@@ -30,6 +35,8 @@ pub(in crate::format) fn read(text: &str) -> Option<Fraction> {
         return Fraction::from_written(scientific);
     }
     let (whole, decimals) = text.split_at(text.find('.').unwrap_or(text.len()));
-    let whole = [',', ' ', '\'', '_'].into_iter().find_map(|mark| ungrouped(whole, mark))?;
+    let whole = [',', ' ', '\'', '_']
+        .into_iter()
+        .find_map(|mark| ungrouped(whole, mark))?;
     Fraction::from_decimal(&(whole + decimals))
 }

@@ -25,18 +25,29 @@ pub(super) struct Plan {
 impl<'t> Evaluator<'t> {
     fn weigh(&mut self, choice: &Choice, context: ContextId, state: StateId) -> Exactly<Weighed> {
         let mut weighed = Weighed::default();
-        self.look(context, state, |situation| choice.weigh(situation, &mut weighed))?;
+        self.look(context, state, |situation| {
+            choice.weigh(situation, &mut weighed)
+        })?;
         Ok(weighed)
     }
 
     fn has_stateless_entries(&self, choice: &Choice, context: ContextId, state: StateId) -> bool {
-        choice.entries.iter().all(|entry| self.is_stateless(entry, context, state))
+        choice
+            .entries
+            .iter()
+            .all(|entry| self.is_stateless(entry, context, state))
     }
 
-    pub(super) fn choice(&mut self, choice: &'t Choice, context: ContextId, state: StateId) -> Exactly<Spread> {
+    pub(super) fn choice(
+        &mut self,
+        choice: &'t Choice,
+        context: ContextId,
+        state: StateId,
+    ) -> Exactly<Spread> {
         let has_pity = !choice.tiers.is_empty() && self.has_pity();
         // The weights may read `kills`, and are then not the same from kill to kill.
-        let is_steady = self.timeline == super::Timeline::Frozen || self.table.0.footprint.kills_horizon == 0;
+        let is_steady =
+            self.timeline == super::Timeline::Frozen || self.table.0.footprint.kills_horizon == 0;
         let can_plan = has_pity && is_steady && self.has_stateless_entries(choice, context, state);
         let key = (std::ptr::from_ref(choice), context);
         let plan = match self.plans.get(&key).filter(|_| can_plan) {
@@ -48,17 +59,35 @@ impl<'t> Evaluator<'t> {
                 };
                 if !can_plan {
                     return self.draw(&draw, state, |this, hit, state| {
-                        this.among(choice, &weighed, Some(Group::after(&draw, hit)), context, state)
+                        this.among(
+                            choice,
+                            &weighed,
+                            Some(Group::after(&draw, hit)),
+                            context,
+                            state,
+                        )
                     });
                 }
-                let groups = (0..=2 * choice.tiers.len())
-                    .map(|group| self.among(choice, &weighed, Some(Group(group)), context, StateId::BLANK));
-                let plan = Arc::new(Plan { groups: groups.collect::<Exactly<_>>()?, draw });
+                let groups = (0..=2 * choice.tiers.len()).map(|group| {
+                    self.among(
+                        choice,
+                        &weighed,
+                        Some(Group(group)),
+                        context,
+                        StateId::BLANK,
+                    )
+                });
+                let plan = Arc::new(Plan {
+                    groups: groups.collect::<Exactly<_>>()?,
+                    draw,
+                });
                 self.plans.entry(key).or_insert(plan).clone()
             }
         };
         self.draw(&plan.draw, state, |_, hit, state| {
-            Ok(plan.groups[Group::after(&plan.draw, hit).0].clone().moved_to(state))
+            Ok(plan.groups[Group::after(&plan.draw, hit).0]
+                .clone()
+                .moved_to(state))
         })
     }
 
@@ -74,9 +103,17 @@ impl<'t> Evaluator<'t> {
         if total == 0.0 {
             return Ok(Spread::nothing(state));
         }
-        let shares = weighed.within(group).map(|weight| weight / total).enumerate();
+        let shares = weighed
+            .within(group)
+            .map(|weight| weight / total)
+            .enumerate();
         self.mix(shares, state, |this, index| {
-            choice.entries.get(index).map_or(Ok(Spread::nothing(state)), |entry| this.rule(entry, context, state))
+            choice
+                .entries
+                .get(index)
+                .map_or(Ok(Spread::nothing(state)), |entry| {
+                    this.rule(entry, context, state)
+                })
         })
     }
 
@@ -98,19 +135,29 @@ impl<'t> Evaluator<'t> {
             let mut pity = before.pity.clone();
             pity.record(draw, hit);
             let pity = pity.capped(|counter| this.settles_after.get(&counter).copied());
-            let after = this.intern(State { pity, ..before.clone() });
+            let after = this.intern(State {
+                pity,
+                ..before.clone()
+            });
             let counted = Tally::of(draw.tiers.iter().enumerate().map(|(index, tier)| {
                 let sure = hit.is_some_and(|hit| hit.tier == index);
                 let hits = f64::from(u8::from(sure));
                 Row {
-                    key: this.catalog.note(Key::Counter(tier.counter.name), 1..=1, None),
+                    key: this
+                        .catalog
+                        .note(Key::Counter(tier.counter.name), 1..=1, None),
                     sure,
                     hit: hits,
                     amount: 1.0,
                     stacks: hits,
                 }
             }));
-            this.follow(&Spread::sure(after, false, counted), Order::All, state, |this, state| next(this, hit, state))
+            this.follow(
+                &Spread::sure(after, false, counted),
+                Order::All,
+                state,
+                |this, state| next(this, hit, state),
+            )
         })
     }
 
@@ -123,9 +170,12 @@ impl<'t> Evaluator<'t> {
     ) -> Exactly<Spread> {
         if self.has_stateless_entries(choice, context, state) {
             let weighed = self.weigh(choice, context, state)?;
-            return Ok(self.unique_by_class(choice, &weighed, rolls, context)?.moved_to(state));
+            return Ok(self
+                .unique_by_class(choice, &weighed, rolls, context)?
+                .moved_to(state));
         }
-        let mut by_chosen: IndexMap<Vec<usize>, Spread> = [(Vec::new(), Spread::nothing(state))].into_iter().collect();
+        let mut by_chosen: IndexMap<Vec<usize>, Spread> =
+            [(Vec::new(), Spread::nothing(state))].into_iter().collect();
         let mut results = Vec::new();
         for (count, chance) in counts_up_to(rolls, choice.entries.len()) {
             while results.len() <= count {
@@ -133,7 +183,11 @@ impl<'t> Evaluator<'t> {
                     by_chosen = self.one_more_unique(choice, &by_chosen, context, state)?;
                 }
                 results.push((
-                    self.mix(by_chosen.values().map(|spread| (spread.clone(), 1.0)), state, |_, spread| Ok(spread))?,
+                    self.mix(
+                        by_chosen.values().map(|spread| (spread.clone(), 1.0)),
+                        state,
+                        |_, spread| Ok(spread),
+                    )?,
                     0.0,
                 ));
             }
@@ -162,18 +216,26 @@ impl<'t> Evaluator<'t> {
                     next.entry(chosen.clone()).or_default().push((way, 1.0));
                     continue;
                 }
-                for (index, weight) in weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0) {
+                for (index, weight) in weights
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(_, weight)| *weight > 0.0)
+                {
                     let after = self.follow(&way, Order::All, began, |this, state| {
                         this.rule(&choice.entries[index], context, state)
                     })?;
                     self.spend_on_state(chosen.len())?;
                     let mut chosen = chosen.clone();
                     chosen.insert(chosen.partition_point(|earlier| *earlier < index), index);
-                    next.entry(chosen).or_default().push((after, weight / total));
+                    next.entry(chosen)
+                        .or_default()
+                        .push((after, weight / total));
                 }
             }
         }
-        next.into_iter().map(|(chosen, ways)| Ok((chosen, self.mix(ways, began, |_, spread| Ok(spread))?))).collect()
+        next.into_iter()
+            .map(|(chosen, ways)| Ok((chosen, self.mix(ways, began, |_, spread| Ok(spread))?)))
+            .collect()
     }
 
     /// Entries of one weight are alike to the dice, so only how many of each weight were chosen needs a state.
@@ -185,7 +247,12 @@ impl<'t> Evaluator<'t> {
         context: ContextId,
     ) -> Exactly<Spread> {
         let mut members: IndexMap<u64, Vec<usize>> = IndexMap::default();
-        for (index, weight) in weighed.weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+        for (index, weight) in weighed
+            .weights
+            .iter()
+            .enumerate()
+            .filter(|(_, weight)| **weight > 0.0)
+        {
             members.entry(weight.to_bits()).or_default().push(index);
         }
         let mut classes = Vec::new();
@@ -207,7 +274,9 @@ impl<'t> Evaluator<'t> {
                     let left = classes
                         .iter()
                         .enumerate()
-                        .map(|(class, (weight, size, _))| weight * (size - taken.get(&class).unwrap_or(&0)) as f64);
+                        .map(|(class, (weight, size, _))| {
+                            weight * (size - taken.get(&class).unwrap_or(&0)) as f64
+                        });
                     let total: f64 = left.clone().sum();
                     for (class, weight) in left.enumerate().filter(|(_, weight)| *weight > 0.0) {
                         self.spend_on_state(taken.len())?;
@@ -219,12 +288,18 @@ impl<'t> Evaluator<'t> {
                 chances = next;
             }
             done = count;
-            ways.extend(chances.iter().map(|(taken, chance)| (taken.clone(), chance * share)));
+            ways.extend(
+                chances
+                    .iter()
+                    .map(|(taken, chance)| (taken.clone(), chance * share)),
+            );
         }
         self.mix(ways, StateId::BLANK, |this, taken| {
-            taken.iter().try_fold(Spread::nothing(StateId::BLANK), |so_far, (class, count)| {
-                this.both(&so_far, &classes[*class].2[*count])
-            })
+            taken
+                .iter()
+                .try_fold(Spread::nothing(StateId::BLANK), |so_far, (class, count)| {
+                    this.both(&so_far, &classes[*class].2[*count])
+                })
         })
     }
 
@@ -243,7 +318,9 @@ impl<'t> Evaluator<'t> {
                 let with = self.both(&by_size[size - 1], &own)?;
                 let is_in = size as f64 / (before + 1) as f64;
                 match by_size.get(size).cloned() {
-                    Some(without) => by_size[size] = self.blend([(&without, 1.0 - is_in), (&with, is_in)])?,
+                    Some(without) => {
+                        by_size[size] = self.blend([(&without, 1.0 - is_in), (&with, is_in)])?
+                    }
                     None => by_size.push(with),
                 }
             }
@@ -253,7 +330,10 @@ impl<'t> Evaluator<'t> {
 
     /// Charges for one set of chosen entries, so that about [`STATE_BUDGET`](crate::odds::STATE_BUDGET) of them fit.
     fn spend_on_state(&mut self, size: usize) -> Exactly<()> {
-        self.spend(super::WORK_BUDGET / (4 * crate::odds::STATE_BUDGET as u64) + 16 * size as u64, StateId::BLANK)
+        self.spend(
+            super::WORK_BUDGET / (4 * crate::odds::STATE_BUDGET as u64) + 16 * size as u64,
+            StateId::BLANK,
+        )
     }
 }
 
@@ -261,7 +341,11 @@ impl<'t> Evaluator<'t> {
 fn counts_up_to(rolls: Span, entries: usize) -> impl Iterator<Item = (usize, f64)> {
     let [least, most] = [rolls.min, rolls.max].map(|count| count.min(entries as u64));
     (least..=most).map(move |count| {
-        let alike = if count == most { rolls.max - count.max(rolls.min) + 1 } else { 1 };
+        let alike = if count == most {
+            rolls.max - count.max(rolls.min) + 1
+        } else {
+            1
+        };
         (count as usize, alike as f64 / rolls.width() as f64)
     })
 }

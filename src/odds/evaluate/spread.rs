@@ -33,7 +33,14 @@ impl Spread {
     }
 
     pub(super) fn sure(state: StateId, dropped: bool, tally: Tally) -> Self {
-        Self(smallvec![(Ending { state, dropped, succeeded: false }, Arc::new(tally))])
+        Self(smallvec![(
+            Ending {
+                state,
+                dropped,
+                succeeded: false
+            },
+            Arc::new(tally)
+        )])
     }
 
     pub(in crate::odds) fn iter(&self) -> impl Iterator<Item = &(Ending, Arc<Tally>)> {
@@ -47,7 +54,9 @@ impl Spread {
 
     /// A stateless rule's spread, as it is from `state`.
     pub(super) fn moved_to(mut self, state: StateId) -> Self {
-        self.0.iter_mut().for_each(|(ending, _)| ending.state = state);
+        self.0
+            .iter_mut()
+            .for_each(|(ending, _)| ending.state = state);
         self
     }
 
@@ -57,13 +66,24 @@ impl Spread {
 }
 
 impl Evaluator<'_> {
-    fn add(&mut self, mixer: &mut Mixer<Ending>, ending: Ending, tally: Tally, began: StateId) -> Exactly<()> {
+    fn add(
+        &mut self,
+        mixer: &mut Mixer<Ending>,
+        ending: Ending,
+        tally: Tally,
+        began: StateId,
+    ) -> Exactly<()> {
         mixer.add(ending, tally);
         self.spend(std::mem::take(&mut mixer.work), began)
     }
 
     fn finish(mixer: Mixer<Ending>) -> Spread {
-        Spread(mixer.finish().map(|(ending, tally)| (ending, Arc::new(tally))).collect())
+        Spread(
+            mixer
+                .finish()
+                .map(|(ending, tally)| (ending, Arc::new(tally)))
+                .collect(),
+        )
     }
 
     /// One of several things happens, each with its chance. Those that cannot are not worked out.
@@ -125,7 +145,10 @@ impl Evaluator<'_> {
             |this, ending| match &last {
                 _ if stops(ending) => Ok(Spread::nothing(ending.state)),
                 Some((state, spread)) if *state == ending.state => Ok(spread.clone()),
-                _ => Ok(last.insert((ending.state, next(this, ending.state)?)).1.clone()),
+                _ => Ok(last
+                    .insert((ending.state, next(this, ending.state)?))
+                    .1
+                    .clone()),
             },
         )
     }
@@ -136,7 +159,12 @@ impl Evaluator<'_> {
         began: StateId,
         mut label: impl FnMut(&mut Self, Ending) -> Ending,
     ) -> Exactly<Spread> {
-        let relabelled = Spread(spread.iter().map(|(ending, tally)| (label(self, *ending), tally.clone())).collect());
+        let relabelled = Spread(
+            spread
+                .iter()
+                .map(|(ending, tally)| (label(self, *ending), tally.clone()))
+                .collect(),
+        );
         match &relabelled.0[..] {
             [_] => Ok(relabelled),
             [(a, _), (b, _)] if a != b => Ok(relabelled),
@@ -183,7 +211,11 @@ impl Evaluator<'_> {
         }
         let half = self.power(once, count / 2)?;
         let even = self.both(&half, &half)?;
-        if count % 2 == 1 { self.both(&even, once) } else { Ok(even) }
+        if count % 2 == 1 {
+            self.both(&even, once)
+        } else {
+            Ok(even)
+        }
     }
 
     /// From 0 up to, but not including, `count` runs, each as likely.
@@ -193,9 +225,15 @@ impl Evaluator<'_> {
             return Ok(nothing);
         }
         let lower = if count % 2 == 1 { 1 } else { count / 2 };
-        let (upper, skipped) = (self.uniform_below(once, count - lower)?, self.power(once, lower)?);
+        let (upper, skipped) = (
+            self.uniform_below(once, count - lower)?,
+            self.power(once, lower)?,
+        );
         let shifted = self.both(&skipped, &upper)?;
         let share = lower as f64 / count as f64;
-        self.blend([(if count % 2 == 1 { &nothing } else { &upper }, share), (&shifted, 1.0 - share)])
+        self.blend([
+            (if count % 2 == 1 { &nothing } else { &upper }, share),
+            (&shifted, 1.0 - share),
+        ])
     }
 }

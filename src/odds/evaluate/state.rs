@@ -37,7 +37,11 @@ pub(in crate::odds) struct State {
 
 impl State {
     pub(super) fn blank(kills: u64) -> Self {
-        Self { kills, is_blank: true, ..Self::default() }
+        Self {
+            kills,
+            is_blank: true,
+            ..Self::default()
+        }
     }
 
     pub(super) fn stock_left(&self, pool: &Pool) -> u64 {

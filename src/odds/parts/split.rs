@@ -37,20 +37,38 @@ impl Part<'_> {
 
 pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
     let mut steps = Vec::new();
-    for (rules, counts) in evaluator.options.lists(evaluator.table, evaluator.encounter) {
+    for (rules, counts) in evaluator
+        .options
+        .lists(evaluator.table, evaluator.encounter)
+    {
         let context = evaluator.intern_context(Context::root(!counts));
         flatten(evaluator, &rules.nodes, context, &mut steps);
     }
     let mut parts: Vec<Part<'t>> = Vec::new();
     for (place, step) in steps.into_iter().enumerate() {
-        let with_pity = step.nodes.iter().filter(|node| node.footprint.uses.pity && evaluator.has_pity());
-        let counters = node::descendants(with_pity).into_iter().flat_map(Node::tiers).map(|tier| &tier.counter.rules);
-        let counters =
-            counters.flat_map(|rules| rules.reset_by.iter().flat_map(|others| others.iter()).chain([&rules.name]));
-        let mut part = Part { steps: vec![(place, step)], counters: counters.copied().collect() };
+        let with_pity = step
+            .nodes
+            .iter()
+            .filter(|node| node.footprint.uses.pity && evaluator.has_pity());
+        let counters = node::descendants(with_pity)
+            .into_iter()
+            .flat_map(Node::tiers)
+            .map(|tier| &tier.counter.rules);
+        let counters = counters.flat_map(|rules| {
+            rules
+                .reset_by
+                .iter()
+                .flat_map(|others| others.iter())
+                .chain([&rules.name])
+        });
+        let mut part = Part {
+            steps: vec![(place, step)],
+            counters: counters.copied().collect(),
+        };
         if evaluator.is_entangled() || !part.counters.is_empty() {
-            let is_linked =
-                |other: &mut Part<'_>| evaluator.is_entangled() || !other.counters.is_disjoint(&part.counters);
+            let is_linked = |other: &mut Part<'_>| {
+                evaluator.is_entangled() || !other.counters.is_disjoint(&part.counters)
+            };
             for linked in parts.extract_if(.., is_linked).collect::<Vec<_>>() {
                 part = linked.join(part);
             }
@@ -61,25 +79,53 @@ pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
 }
 
 /// Lays rules out as steps, looking through groups and tables that only wrap a counter.
-fn flatten<'t>(evaluator: &mut Evaluator<'t>, nodes: &'t [Node], context: ContextId, steps: &mut Vec<Step<'t>>) {
+fn flatten<'t>(
+    evaluator: &mut Evaluator<'t>,
+    nodes: &'t [Node],
+    context: ContextId,
+    steps: &mut Vec<Step<'t>>,
+) {
     const MOST_STEPS: usize = 1000;
     let (varies, is_plain): (Vec<bool>, Vec<bool>) = nodes
         .iter()
         .map(|node| (evaluator.varies(&node.footprint), node.footprint.uses))
-        .map(|(varies, uses)| (varies, !(varies || uses.memory || uses.unique_items || uses.each_player)))
+        .map(|(varies, uses)| {
+            (
+                varies,
+                !(varies || uses.memory || uses.unique_items || uses.each_player),
+            )
+        })
         .unzip();
     let mut index = 0;
     while let Some(node) = nodes.get(index) {
-        let length = is_plain[index..].iter().take_while(|is_plain| **is_plain).count().max(1);
-        let whole = Step { nodes: &nodes[index..index + length], is_one_roll: false, context };
-        let rolls = varies[index].then(|| unconditional_rolls(evaluator, node, context)).flatten();
-        match (rolls.filter(|(rolls, _)| steps.len() + rolls <= MOST_STEPS), &node.body) {
+        let length = is_plain[index..]
+            .iter()
+            .take_while(|is_plain| **is_plain)
+            .count()
+            .max(1);
+        let whole = Step {
+            nodes: &nodes[index..index + length],
+            is_one_roll: false,
+            context,
+        };
+        let rolls = varies[index]
+            .then(|| unconditional_rolls(evaluator, node, context))
+            .flatten();
+        match (
+            rolls.filter(|(rolls, _)| steps.len() + rolls <= MOST_STEPS),
+            &node.body,
+        ) {
             (Some((1, inside)), Body::All(_) | Body::Table(_)) => {
                 with_room(|| flatten(evaluator, node.body.children(), inside, steps))
             }
-            (Some((rolls, context)), _) => {
-                steps.extend(std::iter::repeat_n(Step { is_one_roll: true, context, ..whole }, rolls))
-            }
+            (Some((rolls, context)), _) => steps.extend(std::iter::repeat_n(
+                Step {
+                    is_one_roll: true,
+                    context,
+                    ..whole
+                },
+                rolls,
+            )),
             (None, _) => steps.push(whole),
         }
         index += length;
@@ -87,24 +133,35 @@ fn flatten<'t>(evaluator: &mut Evaluator<'t>, nodes: &'t [Node], context: Contex
 }
 
 /// If a rule does no more than run its body a set number of times: that number, and the body's context.
-fn unconditional_rolls(evaluator: &mut Evaluator<'_>, node: &Node, context: ContextId) -> Option<(usize, ContextId)> {
+fn unconditional_rolls(
+    evaluator: &mut Evaluator<'_>,
+    node: &Node,
+    context: ContextId,
+) -> Option<(usize, ContextId)> {
     let extras = node.extras();
     let reads_kills = node.footprint.kills_horizon > 0 && evaluator.timeline == Timeline::Advancing;
     let is_for_party = extras.each_player.is_some() && evaluator.encounter.players.len() > 1;
-    let remembers =
-        extras.limit.is_some() || extras.unique_items || matches!(&node.body, Body::Choice(choice) if choice.unique);
+    let remembers = extras.limit.is_some()
+        || extras.unique_items
+        || matches!(&node.body, Body::Choice(choice) if choice.unique);
     if node.chance.is_some() || extras.has_chains() || remembers || reads_kills || is_for_party {
         return None;
     }
     let (_, inside) = evaluator.enter(node, context, StateId::BLANK);
     let rolls = node.rolls.span(&evaluator.facts(inside, StateId::BLANK));
-    let holds = evaluator.look(inside, StateId::BLANK, |situation| situation.allows(node)).ok()?;
+    let holds = evaluator
+        .look(inside, StateId::BLANK, |situation| situation.allows(node))
+        .ok()?;
     (holds && rolls.width() == 1 && rolls.min > 0)
         .then_some((usize::try_from(rolls.min).ok()?.min(usize::MAX / 2), inside))
 }
 
 impl<'t> Step<'t> {
-    pub(super) fn spread_from(&self, evaluator: &mut Evaluator<'t>, state: StateId) -> Exactly<Spread> {
+    pub(super) fn spread_from(
+        &self,
+        evaluator: &mut Evaluator<'t>,
+        state: StateId,
+    ) -> Exactly<Spread> {
         match self.is_one_roll {
             true => evaluator.body(&self.nodes[0].body, self.context, state),
             false => evaluator.list(self.nodes, Order::All, self.context, state),

@@ -17,7 +17,12 @@ use crate::{
 
 impl Compiler<'_, '_> {
     /// `None` if the rule has none of these keys. `place` is the rule's own.
-    pub(super) fn extras(&mut self, draft: &Draft<'_>, node: &Node, place: Place) -> Option<Box<Extras>> {
+    pub(super) fn extras(
+        &mut self,
+        draft: &Draft<'_>,
+        node: &Node,
+        place: Place,
+    ) -> Option<Box<Extras>> {
         let is_pick = draft.list(List::Pick).is_some()
             || matches!(&node.body, Body::Choice(choice) if choice.kind == ChoiceKind::Pick);
         let mut chain = |list| self.list(draft.list(list).unwrap_or_default(), place.in_list(list));
@@ -30,7 +35,11 @@ impl Compiler<'_, '_> {
             with: self.parameters(draft),
             when: field!(draft, when).and_then(|when| self.condition(when)),
             label: field!(draft, label).map(|label| label.value.clone()),
-            pity: if is_pick { None } else { self.pity_on_chance(draft, node, place.chance_is_share) },
+            pity: if is_pick {
+                None
+            } else {
+                self.pity_on_chance(draft, node, place.chance_is_share)
+            },
             scale: field!(draft, scale).and_then(|scale| self.scale(scale)),
             props: self.props(draft),
             limit: field!(draft, limit).map(|limit| *limit.value),
@@ -41,11 +50,14 @@ impl Compiler<'_, '_> {
         };
         if extras.each_player.is_some()
             && (Footprint::of_body(&node.body).uses.each_player
-                || extras.chains().any(|chained| chained.footprint.uses.each_player))
+                || extras
+                    .chains()
+                    .any(|chained| chained.footprint.uses.each_player))
         {
             self.refuse_key(
                 field!(draft, each_player),
-                Problem::new("a rule below this one has `each_player` too").help("keep one of them"),
+                Problem::new("a rule below this one has `each_player` too")
+                    .help("keep one of them"),
             );
         }
         (!is_plain(&extras)).then(|| Box::new(extras))
@@ -61,31 +73,54 @@ impl Compiler<'_, '_> {
 
     fn parameters(&mut self, draft: &Draft<'_>) -> Vec<(Symbol, Formula)> {
         let entries = draft.entries("with", |rule| &rule.with);
-        entries.into_iter().filter_map(|(name, (value, site))| self.parameter(name, value, &site)).collect()
+        entries
+            .into_iter()
+            .filter_map(|(name, (value, site))| self.parameter(name, value, &site))
+            .collect()
     }
 
     /// The fact may be one that only the called table declares.
-    fn parameter(&mut self, name: &str, value: &FactValue, site: &Site) -> Option<(Symbol, Formula)> {
+    fn parameter(
+        &mut self,
+        name: &str,
+        value: &FactValue,
+        site: &Site,
+    ) -> Option<(Symbol, Formula)> {
         self.scope(site.file())?;
-        let fact = formula::parse_fact(name, &self.definitions).and_then(|fact| match fact.holder {
-            Holder::Nearest => Ok(fact),
-            _ => Err(Problem::new("`with` sets a bare name").help(format!("write `{}`", fact.name))),
-        });
-        let fact = fact.map_err(|problem| self.refuse(site.key_error(problem))).ok()?;
+        let fact =
+            formula::parse_fact(name, &self.definitions).and_then(|fact| match fact.holder {
+                Holder::Nearest => Ok(fact),
+                _ => {
+                    Err(Problem::new("`with` sets a bare name")
+                        .help(format!("write `{}`", fact.name)))
+                }
+            });
+        let fact = fact
+            .map_err(|problem| self.refuse(site.key_error(problem)))
+            .ok()?;
         self.note_use(&fact);
         let kind = fact.default.kind();
         let formula = match value.as_text() {
-            Some(text) if kind != FactKind::Text || text.starts_with('=') => self.formula(text, Some(kind), site)?,
+            Some(text) if kind != FactKind::Text || text.starts_with('=') => {
+                self.formula(text, Some(kind), site)?
+            }
             _ if value.kind() == kind => Formula::Constant(value.clone()),
-            _ => return self.accept(Err(Problem::new(format!("the fact `{name}` is {kind}"))), || site.clone()),
+            _ => {
+                return self.accept(
+                    Err(Problem::new(format!("the fact `{name}` is {kind}"))),
+                    || site.clone(),
+                );
+            }
         };
         Some((fact.name, formula))
     }
 
     fn stream(&mut self, written: Field<'_, String>) -> Option<StreamName> {
         let definitions = self.scope(written.file())?.definitions.clone();
-        let unpaired =
-            || Problem::new("a brace here has no partner").help("a fact goes between braces, as in \"shop{ante}\"");
+        let unpaired = || {
+            Problem::new("a brace here has no partner")
+                .help("a fact goes between braces, as in \"shop{ante}\"")
+        };
         let (mut pieces, mut rest) = (Vec::new(), written.value.as_str());
         while !rest.is_empty() {
             let (text, after) = rest.split_at(rest.find(['{', '}']).unwrap_or(rest.len()));
@@ -93,7 +128,10 @@ impl Compiler<'_, '_> {
             if after.is_empty() {
                 break;
             }
-            let braced = after.strip_prefix('{').and_then(|inside| inside.split_once('}')).ok_or_else(unpaired);
+            let braced = after
+                .strip_prefix('{')
+                .and_then(|inside| inside.split_once('}'))
+                .ok_or_else(unpaired);
             let fact = braced.and_then(|(name, after)| {
                 rest = after;
                 formula::parse_fact(name.trim(), &definitions)
@@ -110,41 +148,76 @@ impl Compiler<'_, '_> {
         let kills_horizon = self.kills_horizon;
         let mut prop = |(name, (prop, site)): (&str, (&Prop, Site))| {
             let (chance, source) = match prop {
-                Prop::Constant(value) => (None, PropSource::Formula(Formula::Constant(value.clone()))),
+                Prop::Constant(value) => {
+                    (None, PropSource::Formula(Formula::Constant(value.clone())))
+                }
                 Prop::Rolled(rolled) => {
-                    let chance = rolled
-                        .chance
-                        .as_ref()
-                        .and_then(|value| self.chance(Field { value, parent: &site, key: "chance" }, None));
+                    let chance = rolled.chance.as_ref().and_then(|value| {
+                        self.chance(
+                            Field {
+                                value,
+                                parent: &site,
+                                key: "chance",
+                            },
+                            None,
+                        )
+                    });
                     (chance, self.prop_source(rolled, &site)?)
                 }
             };
-            Some(PropRule { name: name.into(), chance, source })
+            Some(PropRule {
+                name: name.into(),
+                chance,
+                source,
+            })
         };
-        let props = draft.entries("props", |rule| &rule.props).into_iter().filter_map(&mut prop).collect();
+        let props = draft
+            .entries("props", |rule| &rule.props)
+            .into_iter()
+            .filter_map(&mut prop)
+            .collect();
         self.kills_horizon = kills_horizon;
         props
     }
 
     fn prop_source(&mut self, prop: &RolledProp, site: &Site) -> Option<PropSource> {
-        let problem = match (&prop.value, &prop.range, &prop.formula, &prop.choose, &prop.table) {
+        let problem = match (
+            &prop.value,
+            &prop.range,
+            &prop.formula,
+            &prop.choose,
+            &prop.table,
+        ) {
             (Some(value), None, None, None, None) => {
                 return Some(PropSource::Formula(Formula::Constant(value.clone())));
             }
             (None, Some(value), None, None, None) => {
-                return Some(PropSource::Range(
-                    self.quantity(Field { value, parent: site, key: "range" }, Limit::Amount),
-                ));
+                return Some(PropSource::Range(self.quantity(
+                    Field {
+                        value,
+                        parent: site,
+                        key: "range",
+                    },
+                    Limit::Amount,
+                )));
             }
             (None, None, Some(formula), None, None) => {
-                return self.formula(&formula.to_string(), None, &site.key("formula")).map(PropSource::Formula);
+                return self
+                    .formula(&formula.to_string(), None, &site.key("formula"))
+                    .map(PropSource::Formula);
             }
             (None, None, None, Some(options), None) => {
                 let option = |(index, (value, weight)): (usize, &(FactValue, Value))| {
-                    (value.clone(), self.weight(weight, || site.key("choose").index(index).index(1)))
+                    (
+                        value.clone(),
+                        self.weight(weight, || site.key("choose").index(index).index(1)),
+                    )
                 };
                 let options: Vec<_> = options.iter().enumerate().map(option).collect();
-                if !options.iter().all(|(_, weight)| weight.constant().is_some_and(|weight| weight.is_zero())) {
+                if !options
+                    .iter()
+                    .all(|(_, weight)| weight.constant().is_some_and(|weight| weight.is_zero()))
+                {
                     return Some(PropSource::Choose(options));
                 }
                 Problem::new("`choose` has no value of weight above 0")
@@ -159,7 +232,9 @@ impl Compiler<'_, '_> {
                     "a prop's table only gives names, so it can have no `pity`, `stock`, `each_player` or `skip_owned`",
                 )
             }
-            _ => Problem::new("a prop needs exactly one of `value`, `range`, `formula`, `choose` and `table`"),
+            _ => Problem::new(
+                "a prop needs exactly one of `value`, `range`, `formula`, `choose` and `table`",
+            ),
         };
         self.accept(Err(problem), || site.clone())
     }

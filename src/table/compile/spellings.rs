@@ -24,7 +24,11 @@ impl Spellings {
     }
 }
 
-fn look_alike(seen: &mut HashMap<Cow<'static, str>, &'static str>, name: &'static str, list: &str) -> Option<Problem> {
+fn look_alike(
+    seen: &mut HashMap<Cow<'static, str>, &'static str>,
+    name: &'static str,
+    list: &str,
+) -> Option<Problem> {
     let first = *seen.entry(loose_name(name)).or_insert(name);
     (first != name).then(|| {
         Problem::new(format!("`{name}` and `{first}` count as two {list}"))

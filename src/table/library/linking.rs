@@ -17,7 +17,8 @@ impl Library {
         if self.changed.is_empty() {
             return LinkReport::default();
         }
-        let mut stale = self.with_dependents(self.changed.iter().chain(&self.id_claimants).copied());
+        let mut stale =
+            self.with_dependents(self.changed.iter().chain(&self.id_claimants).copied());
         let waiting = self.with_dependents(self.awaited.iter().copied());
         self.changed = stale.extract_if(|file| waiting.contains(file)).collect();
         let mut order: Vec<_> = stale.iter().copied().collect();
@@ -26,11 +27,18 @@ impl Library {
         let mut linker = Linker::new(self, &stale);
         order.iter().for_each(|file| linker.link_file(*file));
         let mut findings = linker.findings;
-        let stood_before: HashSet<Diagnostic> = order.iter().flat_map(|file| self.own_diagnostics(*file)).collect();
+        let stood_before: HashSet<Diagnostic> = order
+            .iter()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .collect();
         order.iter().for_each(|file| self.release_ids(*file));
         for &file in &order {
             let mut found = findings.remove(&file).unwrap_or_default();
-            found.diagnostics.extend(self.file_errors(file).into_iter().chain(self.claim_id(file)));
+            found.diagnostics.extend(
+                self.file_errors(file)
+                    .into_iter()
+                    .chain(self.claim_id(file)),
+            );
             self.entry(file).findings = found;
         }
 
@@ -42,13 +50,24 @@ impl Library {
                 .chain(&self.overlays)
                 .any(|need| !stale.contains(need) && !self.entries[need].is_good);
             let has_error = entry.findings.diagnostics.iter().any(Diagnostic::is_error);
-            has_bad_need || has_error || entry.findings.incomplete || !matches!(entry.content, Content::Parsed(_))
+            has_bad_need
+                || has_error
+                || entry.findings.incomplete
+                || !matches!(entry.content, Content::Parsed(_))
         };
         let bad = self.with_dependents(order.iter().copied().filter(is_faulty));
-        let published = order.iter().flat_map(|file| self.publish(*file, !bad.contains(file))).collect();
-        let diagnostics =
-            order.iter().flat_map(|file| self.own_diagnostics(*file)).filter(|found| !stood_before.contains(found));
-        LinkReport { published, diagnostics: diagnostics.collect() }
+        let published = order
+            .iter()
+            .flat_map(|file| self.publish(*file, !bad.contains(file)))
+            .collect();
+        let diagnostics = order
+            .iter()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .filter(|found| !stood_before.contains(found));
+        LinkReport {
+            published,
+            diagnostics: diagnostics.collect(),
+        }
     }
 
     /// Compiles one table, whatever the rest of its file lacks.
@@ -56,12 +75,19 @@ impl Library {
         let stale = self.entries.keys().copied().collect();
         let mut linker = Linker::new(self, &stale);
         linker.root(table).ok_or_else(|| {
-            linker.findings.into_values().flat_map(|found| found.diagnostics).filter(Diagnostic::is_error).collect()
+            linker
+                .findings
+                .into_values()
+                .flat_map(|found| found.diagnostics)
+                .filter(Diagnostic::is_error)
+                .collect()
         })
     }
 
     fn entry(&mut self, file: FilePath) -> &mut Entry {
-        self.entries.get_mut(&file).expect("only files with an entry are linked")
+        self.entries
+            .get_mut(&file)
+            .expect("only files with an entry are linked")
     }
 
     /// `files`, and all that need them. Every file needs the overlays.
@@ -82,7 +108,9 @@ impl Library {
     fn file_errors(&self, file: FilePath) -> Vec<Diagnostic> {
         match &self.entries[&file].content {
             Content::Rejected(errors) => errors.to_vec(),
-            Content::Unreadable(reason) if self.needed_by.get(&file).is_none_or(HashSet::is_empty) => {
+            Content::Unreadable(reason)
+                if self.needed_by.get(&file).is_none_or(HashSet::is_empty) =>
+            {
                 vec![unreadable(file, reason)]
             }
             _ => Vec::new(),
@@ -111,10 +139,12 @@ impl Library {
             return None;
         }
         self.id_claimants.insert(path);
-        let place =
-            self.file(holder).map_or_else(|| holder.to_string(), |other| Location(other.root().key("id")).to_string());
-        let problem =
-            Problem::new(format!("the id `{id}` is taken by {place}")).help("give each file its own, or leave it out");
+        let place = self.file(holder).map_or_else(
+            || holder.to_string(),
+            |other| Location(other.root().key("id")).to_string(),
+        );
+        let problem = Problem::new(format!("the id `{id}` is taken by {place}"))
+            .help("give each file its own, or leave it out");
         Some(file.root().key("id").error(problem))
     }
 
@@ -122,20 +152,32 @@ impl Library {
         let entry = self.entry(file);
         let tables = std::mem::take(&mut entry.findings.tables);
         entry.is_good = is_good;
-        let (true, Content::Parsed(declarations)) = (is_good, &entry.content) else { return Vec::new() };
+        let (true, Content::Parsed(declarations)) = (is_good, &entry.content) else {
+            return Vec::new();
+        };
         let declarations = declarations.clone();
         let replaced = std::mem::replace(&mut entry.live, tables);
         let published = entry
             .live
             .iter()
-            .map(|(name, table)| Published { table: table.clone(), replaced: replaced.get(name).cloned() })
+            .map(|(name, table)| Published {
+                table: table.clone(),
+                replaced: replaced.get(name).cloned(),
+            })
             .collect();
         let before = entry.live_declarations.replace(declarations.clone());
-        for item in before.iter().filter_map(|before| before.items.as_ref()).flat_map(IndexMap::keys) {
+        for item in before
+            .iter()
+            .filter_map(|before| before.items.as_ref())
+            .flat_map(IndexMap::keys)
+        {
             self.items.entry(*item).or_default().remove(&file);
         }
         for (item, info) in declarations.items.iter().flatten() {
-            self.items.entry(*item).or_default().insert(file, info.clone());
+            self.items
+                .entry(*item)
+                .or_default()
+                .insert(file, info.clone());
         }
         published
     }
@@ -144,7 +186,9 @@ impl Library {
 impl Entry {
     /// Whether the file still wants the id that it is live under, or is too broken to say.
     fn claims_its_live_id(&self) -> bool {
-        let Some(live) = &self.live_declarations else { return false };
+        let Some(live) = &self.live_declarations else {
+            return false;
+        };
         match &self.content {
             Content::Parsed(now) => table_id(&now.file, None) == table_id(&live.file, None),
             _ => true,

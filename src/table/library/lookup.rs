@@ -20,8 +20,12 @@ impl Library {
 
     /// The last good version of every table that a file wrote, by path. Files that only declare things have none.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        let is_written = |table: &&Table| table.path().name.is_some() || table.file().document().drops.is_some();
-        self.entries.values().flat_map(|entry| entry.live.values()).filter(is_written)
+        let is_written =
+            |table: &&Table| table.path().name.is_some() || table.file().document().drops.is_some();
+        self.entries
+            .values()
+            .flat_map(|entry| entry.live.values())
+            .filter(is_written)
     }
 
     /// Whether a table can be rolled.
@@ -29,7 +33,9 @@ impl Library {
         let path = path.into();
         match self.table(path) {
             Some(_) => TableStatus::Ready,
-            None if self.changed.contains(&path.file) || !self.entries.contains_key(&path.file) => TableStatus::Loading,
+            None if self.changed.contains(&path.file) || !self.entries.contains_key(&path.file) => {
+                TableStatus::Loading
+            }
             None => TableStatus::Failed(self.errors(path)),
         }
     }
@@ -38,15 +44,17 @@ impl Library {
     pub fn errors(&self, path: impl Into<TablePath>) -> Diagnostics {
         let path = path.into();
         let mut errors: Vec<Diagnostic> = match self.content(path.file) {
-            Some(Content::Parsed(parsed)) => {
-                written_table(&parsed.file, path.name).err().map(|problem| problem.in_file(Severity::Error, path.file))
-            }
+            Some(Content::Parsed(parsed)) => written_table(&parsed.file, path.name)
+                .err()
+                .map(|problem| problem.in_file(Severity::Error, path.file)),
             Some(Content::Unreadable(reason)) => Some(unreadable(path.file, reason)),
             _ => None,
         }
         .into_iter()
         .collect();
-        let mut files: IndexSet<FilePath> = std::iter::once(path.file).chain(self.overlays.iter().copied()).collect();
+        let mut files: IndexSet<FilePath> = std::iter::once(path.file)
+            .chain(self.overlays.iter().copied())
+            .collect();
         let mut next = 0;
         while let Some(&file) = files.get_index(next) {
             if let Some(entry) = self.entries.get(&file).filter(|entry| !entry.is_good) {
@@ -60,12 +68,19 @@ impl Library {
 
     /// Every error, warning and note that stands. See also [`lint`](Self::lint).
     pub fn diagnostics(&self) -> Diagnostics {
-        self.entries.keys().flat_map(|file| self.own_diagnostics(*file)).collect()
+        self.entries
+            .keys()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .collect()
     }
 
     /// The latest text of a file, if it parsed.
     pub fn file(&self, path: impl Into<FilePath>) -> Option<&TableFile> {
-        if let Content::Parsed(parsed) = self.content(path.into())? { Some(&parsed.file) } else { None }
+        if let Content::Parsed(parsed) = self.content(path.into())? {
+            Some(&parsed.file)
+        } else {
+            None
+        }
     }
 
     /// Every file that it has or awaits, by path.
@@ -75,7 +90,11 @@ impl Library {
 
     /// What the live `items` lists say of an item. Of several, the first by path holds.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
-        self.items.get(&item.into())?.values().next().map(Arc::as_ref)
+        self.items
+            .get(&item.into())?
+            .values()
+            .next()
+            .map(Arc::as_ref)
     }
 
     /// Whether no file is awaited, and every change is linked.
@@ -93,11 +112,18 @@ impl Library {
 
     /// A table, only if its latest text is what is live.
     pub(in crate::table) fn current(&self, path: TablePath) -> Option<&Table> {
-        self.table(path).filter(|_| self.entries[&path.file].is_good)
+        self.table(path)
+            .filter(|_| self.entries[&path.file].is_good)
     }
 
     pub(in crate::table) fn check_item(&self, item: ItemId) -> Result<(), Problem> {
-        let refusal = |reason| Problem::new(format!("the game does not take the item `{item}`: {reason}"));
-        self.item_check.as_ref().map_or(Ok(()), |check| check(&item).map_err(refusal))
+        let refusal = |reason| {
+            Problem::new(format!(
+                "the game does not take the item `{item}`: {reason}"
+            ))
+        };
+        self.item_check
+            .as_ref()
+            .map_or(Ok(()), |check| check(&item).map_err(refusal))
     }
 }

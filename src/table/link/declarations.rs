@@ -7,7 +7,8 @@ use crate::{
     chance::{CounterRules, ROUNDING, Ramp, Schedule, Slicing},
     collections::{IndexMap, IndexSet},
     format::{
-        Diagnostic, ItemDefinition, PityDefinition, Problem, Site, StockDefinition, TableFile, Value,
+        Diagnostic, ItemDefinition, PityDefinition, Problem, Site, StockDefinition, TableFile,
+        Value,
         formula::{BuiltIn, is_fact_name},
         spelling::{self, Spelled},
     },
@@ -25,10 +26,21 @@ pub(crate) struct Declarations {
 impl Declarations {
     pub(crate) fn new(file: TableFile) -> Self {
         let (document, root) = (file.document(), file.root());
-        let mut check = Checker(file.check_version().err().into_iter().chain(file.warnings().clone()).collect());
+        let mut check = Checker(
+            file.check_version()
+                .err()
+                .into_iter()
+                .chain(file.warnings().clone())
+                .collect(),
+        );
         let mut declared = Vec::new();
-        let mut declare =
-            |name: &str, site: Site, meaning| declared.push(Declared { name: name.into(), meaning, site });
+        let mut declare = |name: &str, site: Site, meaning| {
+            declared.push(Declared {
+                name: name.into(),
+                meaning,
+                site,
+            })
+        };
         for (name, default) in &document.facts {
             let site = root.key("facts").name(name);
             check.fact(name, default, &site);
@@ -44,12 +56,23 @@ impl Declarations {
             let pool = check.pool(name.into(), pool, &site);
             declare(name, site, Meaning::Pool(Arc::new(pool)));
         }
-        let items = document
-            .items
-            .as_ref()
-            .map(|items| items.iter().map(|(id, item)| (id.into(), Arc::new(check.item(id, item, root)))).collect());
-        let rarities = document.rarities.as_deref().map(|rarities| check.rarities(rarities, root));
-        Self { definitions: declared.into_iter().collect(), items, rarities, diagnostics: check.0, file }
+        let items = document.items.as_ref().map(|items| {
+            items
+                .iter()
+                .map(|(id, item)| (id.into(), Arc::new(check.item(id, item, root))))
+                .collect()
+        });
+        let rarities = document
+            .rarities
+            .as_deref()
+            .map(|rarities| check.rarities(rarities, root));
+        Self {
+            definitions: declared.into_iter().collect(),
+            items,
+            rarities,
+            diagnostics: check.0,
+            file,
+        }
     }
 }
 
@@ -57,9 +80,8 @@ impl Declarations {
 pub(crate) fn constant_chance(value: &Value) -> Result<f64, Problem> {
     match spelling::chance(value)? {
         Spelled::Constant(chance) => Ok(chance.value.to_f64()),
-        Spelled::Formula(text) => {
-            Err(Problem::new(format!("`{text}` is not a constant chance")).help("write it like \"6%\" or \"1/50\""))
-        }
+        Spelled::Formula(text) => Err(Problem::new(format!("`{text}` is not a constant chance"))
+            .help("write it like \"6%\" or \"1/50\"")),
     }
 }
 
@@ -76,7 +98,8 @@ impl Checker {
         let problem = match BuiltIn::named(name) {
             Some(BuiltIn::Luck) if default.as_number().is_some() => return,
             Some(built_in) if built_in.default_value() == *default => return,
-            Some(_) => Problem::new(format!("`{name}` is built in")).help("remove it here, or choose another name"),
+            Some(_) => Problem::new(format!("`{name}` is built in"))
+                .help("remove it here, or choose another name"),
             None if is_fact_name(name) => return,
             None => Problem::new(format!("a formula could not read a fact called `{name}`"))
                 .help("use letters, digits and `_`, and start with a letter"),
@@ -88,15 +111,26 @@ impl Checker {
         let mut rarities = IndexSet::default();
         for (index, name) in names.iter().enumerate() {
             if !rarities.insert(name.into()) {
-                self.0.push(root.key("rarities").index(index).error(Problem::new(format!("`{name}` is listed twice"))));
+                self.0.push(
+                    root.key("rarities")
+                        .index(index)
+                        .error(Problem::new(format!("`{name}` is listed twice"))),
+                );
             }
         }
         rarities
     }
 
     fn item(&mut self, id: &str, item: &ItemDefinition, root: &Site) -> ItemInfo {
-        let opens = item.opens.as_ref().map(|table| root.file().resolve(table)).transpose();
-        let opens = opens.map_err(|problem| self.0.push(root.key("items").name(id).key("opens").error(problem)));
+        let opens = item
+            .opens
+            .as_ref()
+            .map(|table| root.file().resolve(table))
+            .transpose();
+        let opens = opens.map_err(|problem| {
+            self.0
+                .push(root.key("items").name(id).key("opens").error(problem))
+        });
         ItemInfo {
             id: id.into(),
             name: item.name.clone(),
@@ -108,7 +142,9 @@ impl Checker {
     }
 
     fn chance(&mut self, value: Option<&Value>, site: &Site, key: &'static str) -> Option<f64> {
-        constant_chance(value?).map_err(|problem| self.0.push(site.key(key).error(problem))).ok()
+        constant_chance(value?)
+            .map_err(|problem| self.0.push(site.key(key).error(problem)))
+            .ok()
     }
 
     fn counter(&mut self, name: Symbol, written: &PityDefinition, site: &Site) -> Counter {
@@ -121,10 +157,30 @@ impl Checker {
             "items",
             "give `rarity` or `items`, not both",
         );
-        self.refuse(written.soft_start == Some(0), site, "soft_start", "draws are counted from 1");
-        self.refuse(written.hard == Some(0), site, "hard", "draws are counted from 1; for no guarantee, leave it out");
-        self.refuse(too_hard, site, "hard", &Problem::past(Limit::HardPity).message);
-        self.refuse(keep_rate && has_ramp, site, "keep_rate", "`keep_rate` takes the place of `soft_start` and `step`");
+        self.refuse(
+            written.soft_start == Some(0),
+            site,
+            "soft_start",
+            "draws are counted from 1",
+        );
+        self.refuse(
+            written.hard == Some(0),
+            site,
+            "hard",
+            "draws are counted from 1; for no guarantee, leave it out",
+        );
+        self.refuse(
+            too_hard,
+            site,
+            "hard",
+            &Problem::past(Limit::HardPity).message,
+        );
+        self.refuse(
+            keep_rate && has_ramp,
+            site,
+            "keep_rate",
+            "`keep_rate` takes the place of `soft_start` and `step`",
+        );
         self.refuse(
             written.reset_by.iter().any(|other| name == **other),
             site,
@@ -132,24 +188,39 @@ impl Checker {
             "a counter's own hit restarts it already",
         );
         if written.soft_start.is_some() && written.step.is_none() {
-            let problem = Problem::new("without a `step`, the chance never rises").help("add one, such as \"6%\"");
+            let problem = Problem::new("without a `step`, the chance never rises")
+                .help("add one, such as \"6%\"");
             self.0.push(site.key("soft_start").warning(problem));
         }
 
         fn sorted<T: Ord + for<'a> From<&'a String>>(names: &[String]) -> Vec<T> {
-            names.iter().map(T::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+            names
+                .iter()
+                .map(T::from)
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect()
         }
-        let by_items = written.items.as_deref().map(|items| Targets::Items(sorted(items)));
+        let by_items = written
+            .items
+            .as_deref()
+            .map(|items| Targets::Items(sorted(items)));
         Counter {
             rules: CounterRules {
                 name,
                 reset_by: (!written.reset_by.is_empty()).then(|| sorted(&written.reset_by).into()),
             },
-            targets: written.rarity.as_ref().map(|rarity| Targets::Rarity(rarity.into())).or(by_items),
+            targets: written
+                .rarity
+                .as_ref()
+                .map(|rarity| Targets::Rarity(rarity.into()))
+                .or(by_items),
             base: self.chance(written.base.as_ref(), site, "base"),
             ramp: Ramp {
                 soft_start: written.soft_start.unwrap_or(1).max(1),
-                step: self.chance(written.step.as_ref(), site, "step").unwrap_or(0.0),
+                step: self
+                    .chance(written.step.as_ref(), site, "step")
+                    .unwrap_or(0.0),
                 hard: written.hard.filter(|hard| *hard > 0 && !too_hard),
             },
             keep_rate,
@@ -158,34 +229,97 @@ impl Checker {
     }
 
     fn pool(&mut self, name: Symbol, written: &StockDefinition, site: &Site) -> Pool {
-        let StockDefinition { total, start, slices, slice_seconds, repeat_seconds, .. } = *written;
-        let is_no_length = |seconds: Option<f64>| seconds.is_some_and(|seconds| !seconds.is_finite() || seconds <= 0.0);
-        let slicing = slices.zip(slice_seconds).map(|(slices, seconds)| Slicing { slices: slices.max(1), seconds });
+        let StockDefinition {
+            total,
+            start,
+            slices,
+            slice_seconds,
+            repeat_seconds,
+            ..
+        } = *written;
+        let is_no_length = |seconds: Option<f64>| {
+            seconds.is_some_and(|seconds| !seconds.is_finite() || seconds <= 0.0)
+        };
+        let slicing = slices.zip(slice_seconds).map(|(slices, seconds)| Slicing {
+            slices: slices.max(1),
+            seconds,
+        });
         let window = slicing.map_or(0.0, |slicing| slicing.slices as f64 * slicing.seconds);
-        let overlaps = repeat_seconds.is_some_and(|period| period > 0.0 && period < window * (1.0 - ROUNDING));
+        let overlaps =
+            repeat_seconds.is_some_and(|period| period > 0.0 && period < window * (1.0 - ROUNDING));
         let carry_over = written.carry_over == Some(true);
 
-        self.refuse(total > Limit::Amount.max(), site, "total", &Problem::past(Limit::Amount).message);
-        self.refuse(start.is_some_and(|start| !start.is_finite()), site, "start", "this must be a number of seconds");
-        self.refuse(slices == Some(0), site, "slices", "there must be at least one slice");
-        self.refuse(slices > Some(Limit::Slices.max()), site, "slices", &Problem::past(Limit::Slices).message);
-        self.refuse(slices.is_some() && slice_seconds.is_none(), site, "slices", "`slices` needs `slice_seconds`");
+        self.refuse(
+            total > Limit::Amount.max(),
+            site,
+            "total",
+            &Problem::past(Limit::Amount).message,
+        );
+        self.refuse(
+            start.is_some_and(|start| !start.is_finite()),
+            site,
+            "start",
+            "this must be a number of seconds",
+        );
+        self.refuse(
+            slices == Some(0),
+            site,
+            "slices",
+            "there must be at least one slice",
+        );
+        self.refuse(
+            slices > Some(Limit::Slices.max()),
+            site,
+            "slices",
+            &Problem::past(Limit::Slices).message,
+        );
+        self.refuse(
+            slices.is_some() && slice_seconds.is_none(),
+            site,
+            "slices",
+            "`slices` needs `slice_seconds`",
+        );
         self.refuse(
             slices.is_none() && slice_seconds.is_some(),
             site,
             "slice_seconds",
             "`slice_seconds` needs `slices`",
         );
-        self.refuse(slices.is_none() && carry_over, site, "carry_over", "`carry_over` needs `slices`");
-        self.refuse(is_no_length(slice_seconds), site, "slice_seconds", "this must be more than 0 seconds");
-        self.refuse(is_no_length(repeat_seconds), site, "repeat_seconds", "this must be more than 0 seconds");
+        self.refuse(
+            slices.is_none() && carry_over,
+            site,
+            "carry_over",
+            "`carry_over` needs `slices`",
+        );
+        self.refuse(
+            is_no_length(slice_seconds),
+            site,
+            "slice_seconds",
+            "this must be more than 0 seconds",
+        );
+        self.refuse(
+            is_no_length(repeat_seconds),
+            site,
+            "repeat_seconds",
+            "this must be more than 0 seconds",
+        );
         self.refuse(
             overlaps,
             site,
             "repeat_seconds",
             &format!("the window lasts {window} seconds, so it cannot repeat sooner"),
         );
-        let schedule = Schedule { total, start: start.unwrap_or(0.0), slicing, repeat_seconds, carry_over };
-        Pool { name, schedule, redraw: written.redraw == Some(true) }
+        let schedule = Schedule {
+            total,
+            start: start.unwrap_or(0.0),
+            slicing,
+            repeat_seconds,
+            carry_over,
+        };
+        Pool {
+            name,
+            schedule,
+            redraw: written.redraw == Some(true),
+        }
     }
 }

@@ -103,18 +103,31 @@ pub(crate) use {field, switch};
 
 impl<'a> Draft<'a> {
     /// The rules of a list that stands `depth` rules deep, counted from 0.
-    pub(crate) fn list_of(rules: &'a [Rule], site: &Site, depth: u64) -> Result<Vec<Self>, Diagnostic> {
+    pub(crate) fn list_of(
+        rules: &'a [Rule],
+        site: &Site,
+        depth: u64,
+    ) -> Result<Vec<Self>, Diagnostic> {
         if rules.len() as u64 > Limit::ListLength.max() {
             return Err(site.key_error(Problem::past(Limit::ListLength)));
         }
         if depth >= Limit::RuleNesting.max() && !rules.is_empty() {
-            return Err(site.key_error(Problem::past(Limit::RuleNesting).help("move the inner rules to a named table")));
+            return Err(site.key_error(
+                Problem::past(Limit::RuleNesting).help("move the inner rules to a named table"),
+            ));
         }
         let draft = |(index, rule)| {
             let site = site.index(index);
-            let nested = |(list, rules): (List, _)| Ok((list, Self::list_of(rules, &site.key(list.key()), depth + 1)?));
+            let nested = |(list, rules): (List, _)| {
+                Ok((
+                    list,
+                    Self::list_of(rules, &site.key(list.key()), depth + 1)?,
+                ))
+            };
             Ok(Self {
-                lists: List::all_in(rule).map(nested).collect::<Result<_, Diagnostic>>()?,
+                lists: List::all_in(rule)
+                    .map(nested)
+                    .collect::<Result<_, Diagnostic>>()?,
                 layers: smallvec![(rule, site)],
             })
         };
@@ -125,8 +138,18 @@ impl<'a> Draft<'a> {
         &self.layers[0].1
     }
 
-    pub(crate) fn field<T>(&self, key: &'static str, of: impl Fn(&Rule) -> Option<&T>) -> Option<Field<'_, T>> {
-        self.layers.iter().rev().find_map(|(rule, parent)| Some(Field { value: of(rule)?, parent, key }))
+    pub(crate) fn field<T>(
+        &self,
+        key: &'static str,
+        of: impl Fn(&Rule) -> Option<&T>,
+    ) -> Option<Field<'_, T>> {
+        self.layers.iter().rev().find_map(|(rule, parent)| {
+            Some(Field {
+                value: of(rule)?,
+                parent,
+                key,
+            })
+        })
     }
 
     /// The entries of `with` or `props`, which patches set one by one.
@@ -137,12 +160,19 @@ impl<'a> Draft<'a> {
     ) -> BTreeMap<&str, (&T, Site)> {
         let mut entries = BTreeMap::new();
         for (rule, site) in &self.layers {
-            entries.extend(of(rule).iter().map(|(name, value)| (name.as_str(), (value, site.key(key).name(name)))));
+            entries.extend(
+                of(rule)
+                    .iter()
+                    .map(|(name, value)| (name.as_str(), (value, site.key(key).name(name)))),
+            );
         }
         entries
     }
 
     pub(crate) fn list(&self, wanted: List) -> Option<&[Self]> {
-        self.lists.iter().find(|(list, _)| *list == wanted).map(|(_, drafts)| drafts.as_slice())
+        self.lists
+            .iter()
+            .find(|(list, _)| *list == wanted)
+            .map(|(_, drafts)| drafts.as_slice())
     }
 }

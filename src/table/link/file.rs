@@ -11,7 +11,9 @@ use super::{
 use crate::{
     ItemId, LootFacts, Symbol,
     collections::HashMap,
-    format::{Diagnostic, FilePath, Goal, Problem, Site, TableFile, TablePath, did_you_mean, formula},
+    format::{
+        Diagnostic, FilePath, Goal, Problem, Site, TableFile, TablePath, did_you_mean, formula,
+    },
     table::{
         Root, Table,
         definitions::Namespace,
@@ -24,9 +26,13 @@ use crate::{
 
 impl Linker<'_> {
     pub(in crate::table) fn link_file(&mut self, path: FilePath) {
-        let Some(Content::Parsed(own)) = self.library.content(path) else { return };
+        let Some(Content::Parsed(own)) = self.library.content(path) else {
+            return;
+        };
         let (document, root) = (own.file.document(), own.file.root());
-        self.findings(path).diagnostics.extend(own.diagnostics.iter().cloned());
+        self.findings(path)
+            .diagnostics
+            .extend(own.diagnostics.iter().cloned());
         let Some(scope) = self.scope(path) else {
             self.findings(path).incomplete = true;
             return;
@@ -38,13 +44,17 @@ impl Linker<'_> {
         }
 
         let has_own_table = document.drops.is_some() || document.tables.is_empty();
-        let names =
-            has_own_table.then_some(None).into_iter().chain(document.tables.keys().map(|name| Some(name.into())));
+        let names = has_own_table
+            .then_some(None)
+            .into_iter()
+            .chain(document.tables.keys().map(|name| Some(name.into())));
         for name in names {
-            if let Some(name) =
-                name.filter(|name: &Symbol| name.is_empty() || name.contains('#') || name.trim() != name.as_str())
-            {
-                let problem = Problem::new("a table's name cannot be empty, hold `#`, or start or end with a space");
+            if let Some(name) = name.filter(|name: &Symbol| {
+                name.is_empty() || name.contains('#') || name.trim() != name.as_str()
+            }) {
+                let problem = Problem::new(
+                    "a table's name cannot be empty, hold `#`, or start or end with a space",
+                );
                 self.report(path, root.key("tables").name(&name).key_error(problem));
             }
             match self.root(TablePath { file: path, name }) {
@@ -69,17 +79,24 @@ impl Linker<'_> {
         let (mut footprint, mut definitions) = (rules.footprint, rules.definitions.clone());
         for global in globals.iter() {
             footprint = footprint.and(global.footprint);
-            self.absorb(path.file, &mut definitions, &global.definitions).then_some(())?;
+            self.absorb(path.file, &mut definitions, &global.definitions)
+                .then_some(())?;
         }
         if let Some(limit) = footprint.passed_limit() {
-            let problem = Problem::new(format!("with the overlays' global rules, `{path}` passes {limit}"));
+            let problem = Problem::new(format!(
+                "with the overlays' global rules, `{path}` passes {limit}"
+            ));
             self.report(path.file, file.root().error(problem));
             return None;
         }
         let rarities = self.scope(path.file)?.rarities();
         let overlays = self.overlays.clone();
         let has_globals = globals.iter().any(|global| !global.nodes.is_empty());
-        let simple = if has_globals { None } else { SimpleRule::all_of(&rules.nodes) };
+        let simple = if has_globals {
+            None
+        } else {
+            SimpleRule::all_of(&rules.nodes)
+        };
         let mut root = Root {
             simple,
             rules,
@@ -91,9 +108,18 @@ impl Linker<'_> {
             file: file.clone(),
             rarities,
         };
-        let goals = self.goals.entry(path.file).or_insert_with(|| goals_by_table(file)).get(&path).cloned();
+        let goals = self
+            .goals
+            .entry(path.file)
+            .or_insert_with(|| goals_by_table(file))
+            .get(&path)
+            .cloned();
         for index in goals.into_iter().flatten() {
-            match compile_goal(&file.document().goals[index], &file.root().key("goals").index(index), &root) {
+            match compile_goal(
+                &file.document().goals[index],
+                &file.root().key("goals").index(index),
+                &root,
+            ) {
                 Ok(goal) => root.goals.push(goal),
                 Err(error) => self.report(path.file, error),
             }
@@ -105,7 +131,10 @@ impl Linker<'_> {
     fn globals(&mut self) -> Option<Arc<[Arc<Rules>]>> {
         if self.globals.is_none() {
             let overlays = self.overlays.clone();
-            let compiled: Vec<_> = overlays.iter().map(|overlay| self.global_rules(*overlay)).collect();
+            let compiled: Vec<_> = overlays
+                .iter()
+                .map(|overlay| self.global_rules(*overlay))
+                .collect();
             self.globals = Some(compiled.into_iter().collect());
         }
         self.globals.clone().flatten()
@@ -114,7 +143,13 @@ impl Linker<'_> {
     fn global_rules(&mut self, overlay: FilePath) -> Option<Arc<Rules>> {
         let file = self.library.file(overlay)?;
         let id = table_id(file, Some("#global".into()));
-        self.compile(id, overlay.into(), &file.document().global, &file.root().key("global"), false)
+        self.compile(
+            id,
+            overlay.into(),
+            &file.document().global,
+            &file.root().key("global"),
+            false,
+        )
     }
 
     /// An overlay that is not in use is still checked, as far as it can be alone.
@@ -151,17 +186,30 @@ impl Linker<'_> {
     fn check_counters(&mut self, own: &Declarations, scope: &Scope) {
         for (name, counter) in &own.file.document().pity {
             let site = own.file.root().key("pity").name(name);
-            let rarity = counter.rarity.iter().map(|rarity| (site.key("rarity"), scope.rarity(rarity).err()));
+            let rarity = counter
+                .rarity
+                .iter()
+                .map(|rarity| (site.key("rarity"), scope.rarity(rarity).err()));
             let items = counter.items.iter().flatten().enumerate();
-            let items = items.map(|(index, item)| (site.key("items").index(index), scope.item(item.into()).err()));
+            let items = items.map(|(index, item)| {
+                (
+                    site.key("items").index(index),
+                    scope.item(item.into()).err(),
+                )
+            });
             let resets = counter.reset_by.iter().enumerate().map(|(index, other)| {
-                (site.key("reset_by").index(index), scope.definitions.find(Namespace::Counter, other).err())
+                (
+                    site.key("reset_by").index(index),
+                    scope.definitions.find(Namespace::Counter, other).err(),
+                )
             });
             for (site, problem) in rarity.chain(items).chain(resets) {
                 if self.findings(site.file()).has_enough_errors() {
                     return;
                 }
-                problem.into_iter().for_each(|problem| self.report(site.file(), site.error(problem)));
+                problem
+                    .into_iter()
+                    .for_each(|problem| self.report(site.file(), site.error(problem)));
             }
         }
     }
@@ -178,7 +226,9 @@ fn goals_by_table(file: &TableFile) -> HashMap<TablePath, Vec<usize>> {
 }
 
 fn goal_table(goal: &Goal, site: &Site) -> Result<TablePath, Diagnostic> {
-    let Some(reference) = &goal.table else { return Ok(site.file().into()) };
+    let Some(reference) = &goal.table else {
+        return Ok(site.file().into());
+    };
     let in_this_file = site.file().resolve(reference).and_then(|table| {
         (table.file == site.file())
             .then_some(table)
@@ -188,50 +238,106 @@ fn goal_table(goal: &Goal, site: &Site) -> Result<TablePath, Diagnostic> {
 }
 
 fn compile_goal(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSpec, Diagnostic> {
-    let nodes = node::descendants(root.globals.iter().chain([&root.rules]).flat_map(|rules| &rules.nodes));
-    let require = |key: &'static str, name: &str, known: Vec<&str>, message: String| match known.contains(&name) {
+    let nodes = node::descendants(
+        root.globals
+            .iter()
+            .chain([&root.rules])
+            .flat_map(|rules| &rules.nodes),
+    );
+    let require = |key: &'static str, name: &str, known: Vec<&str>, message: String| match known
+        .contains(&name)
+    {
         true => Ok(()),
-        false => Err(site.key(key).error(Problem::new(message).suggest(did_you_mean(name, known)))),
+        false => Err(site
+            .key(key)
+            .error(Problem::new(message).suggest(did_you_mean(name, known)))),
     };
     let subject = match (&goal.item, &goal.pity) {
         (Some(item), None) => {
-            let has_custom_code = nodes.iter().any(|node| matches!(node.body, node::Body::Custom(_)));
-            let items = nodes.iter().copied().filter_map(Node::item).map(|drop| drop.item.as_str());
-            let known = items.chain(has_custom_code.then_some(item.as_str())).collect();
-            require("item", item, known, format!("no rule of this table drops `{item}`"))?;
+            let has_custom_code = nodes
+                .iter()
+                .any(|node| matches!(node.body, node::Body::Custom(_)));
+            let items = nodes
+                .iter()
+                .copied()
+                .filter_map(Node::item)
+                .map(|drop| drop.item.as_str());
+            let known = items
+                .chain(has_custom_code.then_some(item.as_str()))
+                .collect();
+            require(
+                "item",
+                item,
+                known,
+                format!("no rule of this table drops `{item}`"),
+            )?;
             GoalSubject::Item(ItemId::new(item))
         }
         (None, Some(counter)) => {
-            let known =
-                nodes.iter().flat_map(|node| node.tiers()).map(|tier| tier.counter.rules.name.as_str()).collect();
-            require("pity", counter, known, format!("no rule of this table has the pity counter `{counter}`"))?;
+            let known = nodes
+                .iter()
+                .flat_map(|node| node.tiers())
+                .map(|tier| tier.counter.rules.name.as_str())
+                .collect();
+            require(
+                "pity",
+                counter,
+                known,
+                format!("no rule of this table has the pity counter `{counter}`"),
+            )?;
             GoalSubject::Counter(counter.into())
         }
-        _ => return Err(site.error(Problem::new("a goal needs exactly one of `item` and `pity`"))),
+        _ => {
+            return Err(site.error(Problem::new(
+                "a goal needs exactly one of `item` and `pity`",
+            )));
+        }
     };
 
     let mut facts = LootFacts::default();
     for (name, value) in &goal.with {
         let fact_site = site.key("with").name(name);
-        let fact = formula::parse_fact(name, &root.definitions).map_err(|problem| fact_site.key_error(problem))?;
+        let fact = formula::parse_fact(name, &root.definitions)
+            .map_err(|problem| fact_site.key_error(problem))?;
         if fact.default.kind() != value.kind() {
-            return Err(fact_site.error(Problem::new(format!("the fact `{name}` is {}", fact.default.kind()))));
+            return Err(fact_site.error(Problem::new(format!(
+                "the fact `{name}` is {}",
+                fact.default.kind()
+            ))));
         }
         facts.set(fact.name, value.clone());
     }
 
     let mut bounds = Vec::new();
-    let chance = |key, value| constant_chance(value).map_err(|problem| site.key(key).error(problem));
-    let least = goal.chance_min.as_ref().map(|value| chance("chance_min", value)).transpose()?;
-    let greatest = goal.chance_max.as_ref().map(|value| chance("chance_max", value)).transpose()?;
-    if least.zip(greatest).is_some_and(|(least, greatest)| least > greatest) {
-        return Err(site.key("chance_min").error(Problem::new("`chance_min` is above `chance_max`")));
+    let chance =
+        |key, value| constant_chance(value).map_err(|problem| site.key(key).error(problem));
+    let least = goal
+        .chance_min
+        .as_ref()
+        .map(|value| chance("chance_min", value))
+        .transpose()?;
+    let greatest = goal
+        .chance_max
+        .as_ref()
+        .map(|value| chance("chance_max", value))
+        .transpose()?;
+    if least
+        .zip(greatest)
+        .is_some_and(|(least, greatest)| least > greatest)
+    {
+        return Err(site
+            .key("chance_min")
+            .error(Problem::new("`chance_min` is above `chance_max`")));
     }
     bounds.extend(least.map(|least| (GoalBound::ChanceAtLeast(least), site.key("chance_min"))));
-    bounds.extend(greatest.map(|greatest| (GoalBound::ChanceAtMost(greatest), site.key("chance_max"))));
-    for (key, share, most) in
-        [("p50_max", 0.5, goal.p50_max), ("p90_max", 0.9, goal.p90_max), ("p99_max", 0.99, goal.p99_max)]
-    {
+    bounds.extend(
+        greatest.map(|greatest| (GoalBound::ChanceAtMost(greatest), site.key("chance_max"))),
+    );
+    for (key, share, most) in [
+        ("p50_max", 0.5, goal.p50_max),
+        ("p90_max", 0.9, goal.p90_max),
+        ("p99_max", 0.99, goal.p99_max),
+    ] {
         bounds.extend(most.map(|most| (GoalBound::WaitAtMost { share, most }, site.key(key))));
     }
     if bounds.is_empty() {
@@ -239,5 +345,9 @@ fn compile_goal(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSpec, Diagn
             .help("add `chance_min`, `chance_max`, `p50_max`, `p90_max` or `p99_max`");
         return Err(site.error(problem));
     }
-    Ok(GoalSpec { subject, facts, bounds })
+    Ok(GoalSpec {
+        subject,
+        facts,
+        bounds,
+    })
 }

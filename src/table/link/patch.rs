@@ -39,36 +39,69 @@ impl<'a> ReadyPatch<'a> {
     pub(super) fn new(patch: &'a Patch, overlay: &Site, index: usize) -> Result<Self, Diagnostic> {
         let site = overlay.key("patches").index(index);
         let refuse = |message: &str| site.error(Problem::new(message));
-        let target = site.file().resolve(&patch.table).map_err(|problem| site.key("table").error(problem))?;
+        let target = site
+            .file()
+            .resolve(&patch.table)
+            .map_err(|problem| site.key("table").error(problem))?;
         let glob = |text: &str| {
-            Pattern::new(text)
-                .map_err(|error| site.key("table").error(Problem::new(format!("bad glob: {}", error.msg))))
+            Pattern::new(text).map_err(|error| {
+                site.key("table")
+                    .error(Problem::new(format!("bad glob: {}", error.msg)))
+            })
         };
         let selector = match (&patch.rule, &patch.item) {
-            (Some(_), Some(_)) => return Err(refuse("a patch selects by `rule` or by `item`, not both")),
-            (rule, item) => rule.as_deref().map(Selector::Rule).or(item.as_deref().map(Selector::Item)),
+            (Some(_), Some(_)) => {
+                return Err(refuse("a patch selects by `rule` or by `item`, not both"));
+            }
+            (rule, item) => rule
+                .as_deref()
+                .map(Selector::Rule)
+                .or(item.as_deref().map(Selector::Item)),
         };
         let action = match (&patch.add, patch.remove == Some(true), &patch.set) {
             (Some(rules), false, None) => Action::Add(rules),
             (None, true, None) => Action::Remove,
             (None, false, Some(keys)) => Action::Set(keys),
-            _ => return Err(refuse("a patch needs exactly one of `add`, `remove: true` and `set`")),
+            _ => {
+                return Err(refuse(
+                    "a patch needs exactly one of `add`, `remove: true` and `set`",
+                ));
+            }
         };
         if selector.is_none() && !matches!(action, Action::Add(_)) {
             return Err(refuse("say which rules to change, with `rule` or `item`"));
         }
         if let Some((list, _)) = patch.set.iter().flat_map(|keys| List::all_in(keys)).next() {
-            let problem = Problem::new("`set` does not replace lists of rules").help("use `remove` and `add`");
+            let problem = Problem::new("`set` does not replace lists of rules")
+                .help("use `remove` and `add`");
             return Err(site.key("set").key(list.key()).key_error(problem));
         }
-        let (files, names) = (glob(target.file.as_str())?, target.name.as_deref().map(glob).transpose()?);
-        Ok(Self { id: PatchId { overlay: site.file(), index }, target, files, names, selector, action, site })
+        let (files, names) = (
+            glob(target.file.as_str())?,
+            target.name.as_deref().map(glob).transpose()?,
+        );
+        Ok(Self {
+            id: PatchId {
+                overlay: site.file(),
+                index,
+            },
+            target,
+            files,
+            names,
+            selector,
+            action,
+            site,
+        })
     }
 
     /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to its own.
     pub(super) fn reaches(&self, table: TablePath) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let in_file = table.file == self.target.file || self.files.matches_with(table.file.as_str(), options);
+        let options = MatchOptions {
+            require_literal_separator: true,
+            ..MatchOptions::new()
+        };
+        let in_file =
+            table.file == self.target.file || self.files.matches_with(table.file.as_str(), options);
         let is_named = match (&self.names, table.name) {
             (Some(names), Some(name)) => names.matches(&name),
             (Some(_), None) => false,
@@ -85,11 +118,21 @@ impl<'a> ReadyPatch<'a> {
         }
     }
 
-    fn add_to(&self, kind: Option<List>, list: &mut Vec<Draft<'a>>, depth: u64) -> Result<(), Diagnostic> {
+    fn add_to(
+        &self,
+        kind: Option<List>,
+        list: &mut Vec<Draft<'a>>,
+        depth: u64,
+    ) -> Result<(), Diagnostic> {
         if let Action::Add(rules) = self.action {
             // The entry that takes the rest of a round table must stay last.
-            let rest = list.pop_if(|last| kind == Some(List::RoundTable) && field!(last, chance).is_none());
-            list.extend(Draft::list_of(rules, &self.site.key("add"), depth)?.into_iter().chain(rest));
+            let rest = list
+                .pop_if(|last| kind == Some(List::RoundTable) && field!(last, chance).is_none());
+            list.extend(
+                Draft::list_of(rules, &self.site.key("add"), depth)?
+                    .into_iter()
+                    .chain(rest),
+            );
         }
         Ok(())
     }
@@ -117,7 +160,10 @@ impl<'a> ReadyPatch<'a> {
             if !selects(draft) {
                 continue;
             }
-            let own_list = draft.lists.iter_mut().find(|(list, _)| List::BODIES.contains(list) || *list == List::Rules);
+            let own_list = draft
+                .lists
+                .iter_mut()
+                .find(|(list, _)| List::BODIES.contains(list) || *list == List::Rules);
             match (self.action, own_list) {
                 (Action::Set(keys), _) => draft.layers.push((keys, self.site.key("set"))),
                 (_, Some((own, list))) => self.add_to(Some(*own), list, depth + 1)?,

@@ -10,16 +10,34 @@ use crate::{
 pub(crate) fn of(file: &TableFile) -> Vec<FilePath> {
     let document = file.document();
     let mut written: Vec<&str> = document.include.iter().map(String::as_str).collect();
-    written.extend(document.items.iter().flatten().filter_map(|(_, item)| item.opens.as_deref()));
+    written.extend(
+        document
+            .items
+            .iter()
+            .flatten()
+            .filter_map(|(_, item)| item.opens.as_deref()),
+    );
 
-    let patched = document.patches.iter().flat_map(|patch| patch.add.iter().flatten().chain(patch.set.as_deref()));
-    let lists = document.drops.iter().chain(document.tables.values()).chain([&document.global]);
+    let patched = document
+        .patches
+        .iter()
+        .flat_map(|patch| patch.add.iter().flatten().chain(patch.set.as_deref()));
+    let lists = document
+        .drops
+        .iter()
+        .chain(document.tables.values())
+        .chain([&document.global]);
     for rule in lists.flatten().chain(patched) {
         gather(rule, 0, &mut written);
     }
 
-    let resolved = written.into_iter().filter_map(|reference| file.path().resolve(reference).ok());
-    let mut files: Vec<_> = resolved.map(|table| table.file).filter(|other| *other != file.path()).collect();
+    let resolved = written
+        .into_iter()
+        .filter_map(|reference| file.path().resolve(reference).ok());
+    let mut files: Vec<_> = resolved
+        .map(|table| table.file)
+        .filter(|other| *other != file.path())
+        .collect();
     files.sort();
     files.dedup();
     files
@@ -32,6 +50,8 @@ fn gather<'a>(rule: &'a Rule, depth: u64, written: &mut Vec<&'a str>) {
         Prop::Constant(_) => None,
     }));
     if depth < Limit::RuleNesting.max() {
-        List::all_in(rule).flat_map(|(_, rules)| rules).for_each(|nested| gather(nested, depth + 1, written));
+        List::all_in(rule)
+            .flat_map(|(_, rules)| rules)
+            .for_each(|nested| gather(nested, depth + 1, written));
     }
 }

@@ -46,8 +46,13 @@ impl Scope {
     /// Commonest first, with those that a file adds after those that it includes.
     pub(crate) fn rarities(&self) -> Arc<[Rarity]> {
         let included_first = self.files[1..].iter().chain(&self.files[..1]);
-        let all = included_first.filter_map(|file| file.rarities.as_ref()).flatten().copied();
-        self.rarities.get_or_init(|| all.collect::<IndexSet<_>>().into_iter().collect()).clone()
+        let all = included_first
+            .filter_map(|file| file.rarities.as_ref())
+            .flatten()
+            .copied();
+        self.rarities
+            .get_or_init(|| all.collect::<IndexSet<_>>().into_iter().collect())
+            .clone()
     }
 }
 
@@ -60,7 +65,9 @@ impl Definitions {
                 Namespace::Pool => "stock",
             };
             Problem::new(format!("the {namespace} `{name}` is not defined"))
-                .help(format!("add it to the file's `{key}`, or `include` the file that has it"))
+                .help(format!(
+                    "add it to the file's `{key}`, or `include` the file that has it"
+                ))
                 .suggest(did_you_mean(name, self.names(namespace)))
         })
     }
@@ -79,11 +86,19 @@ impl formula::Declared for Definitions {
 impl Clash {
     /// Points at the later file of the two, whichever was met first.
     pub(crate) fn diagnostic(&self, severity: Severity) -> Diagnostic {
-        let (first, second) =
-            if self.0.site.file() <= self.1.site.file() { (&self.0, &self.1) } else { (&self.1, &self.0) };
+        let (first, second) = if self.0.site.file() <= self.1.site.file() {
+            (&self.0, &self.1)
+        } else {
+            (&self.1, &self.0)
+        };
         let (namespace, name) = first.key();
-        let message =
-            format!("the {namespace} `{name}` has a different definition at {}", Location(first.site.clone()));
-        second.site.key_diagnostic(severity, Problem::new(message).help("define it in one file, and `include` that"))
+        let message = format!(
+            "the {namespace} `{name}` has a different definition at {}",
+            Location(first.site.clone())
+        );
+        second.site.key_diagnostic(
+            severity,
+            Problem::new(message).help("define it in one file, and `include` that"),
+        )
     }
 }

@@ -30,7 +30,11 @@ impl Number {
     }
 
     pub(crate) fn constant(&self) -> Option<Fraction> {
-        if let Self::Constant(value) = self { Some(*value) } else { None }
+        if let Self::Constant(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 }
 
@@ -50,9 +54,10 @@ impl Chance {
             Fraction::Float(chance) => Fraction::Float(capped(chance)),
             exact => exact,
         };
-        self.luck
-            .as_ref()
-            .map_or(plain, |luck| luck.curve.bend(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0)))
+        self.luck.as_ref().map_or(plain, |luck| {
+            luck.curve
+                .bend(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0))
+        })
     }
 
     pub(crate) fn constant(&self) -> Option<Fraction> {
@@ -75,15 +80,24 @@ impl Quantity {
             Self::Constant(span) => *span,
             Self::Formulas(ends) => {
                 // One short of the largest, so that the span's width cannot wrap.
-                let [min, max] = ends.each_ref().map(|end| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1));
-                Span { min, max: max.max(min) }
+                let [min, max] = ends
+                    .each_ref()
+                    .map(|end| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1));
+                Span {
+                    min,
+                    max: max.max(min),
+                }
             }
         }
     }
 
     #[inline]
     pub(crate) fn constant(&self) -> Option<Span> {
-        if let Self::Constant(span) = self { Some(*span) } else { None }
+        if let Self::Constant(span) = self {
+            Some(*span)
+        } else {
+            None
+        }
     }
 }
 

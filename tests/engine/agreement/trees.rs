@@ -65,7 +65,10 @@ impl CustomRule for Gamble {
     }
 
     fn odds(&self, _: &CustomQuery<'_>) -> Option<Vec<CustomOutcome>> {
-        Some(vec![CustomOutcome::new(0.5).run(0).run(0), CustomOutcome::new(0.25).drop("c", 0..=2)])
+        Some(vec![
+            CustomOutcome::new(0.5).run(0).run(0),
+            CustomOutcome::new(0.25).drop("c", 0..=2),
+        ])
     }
 }
 
@@ -79,7 +82,12 @@ pub struct Case {
 
 impl Case {
     pub fn new(seed: u64) -> Self {
-        let mut grower = Grower { rng: Keyed::new(seed, "trees", 0), allowed: Vec::new(), used: Vec::new(), tables: 0 };
+        let mut grower = Grower {
+            rng: Keyed::new(seed, "trees", 0),
+            allowed: Vec::new(),
+            used: Vec::new(),
+            tables: 0,
+        };
         grower.allowed = FEATURES.into_iter().filter(|_| grower.one_in(3)).collect();
         let (pity, stock) = (grower.counters(), grower.pools());
         let mut tables = json!({"names": [{"pick": [{"item": "a"}, {"item": "b"}], "rolls": 2, "unique_items": true}]});
@@ -90,7 +98,11 @@ impl Case {
         // Only what `drops` itself uses is sure to be reached.
         grower.used.clear();
         let drops = grower.list(2, Spot::FREE);
-        let global = if grower.wants(Globals, 1) { json!([{"table": "t.loot.json#t0"}]) } else { json!([]) };
+        let global = if grower.wants(Globals, 1) {
+            json!([{"table": "t.loot.json#t0"}])
+        } else {
+            json!([])
+        };
         Self {
             file: json!({"facts": {"flag": false, "n": 1}, "pity": pity, "stock": stock, "tables": tables, "drops": drops}),
             overlay: json!({"global": global}),
@@ -108,8 +120,14 @@ struct Spot {
 }
 
 impl Spot {
-    const FREE: Self = Self { is_entry: false, party: true };
-    const NO_PARTY: Self = Self { is_entry: false, party: false };
+    const FREE: Self = Self {
+        is_entry: false,
+        party: true,
+    };
+    const NO_PARTY: Self = Self {
+        is_entry: false,
+        party: false,
+    };
 }
 
 struct Grower {
@@ -154,7 +172,12 @@ impl Grower {
         for name in ["x", "y", "top", "starred", "low", "reset"] {
             counters[name] = ramp(self);
         }
-        for (name, rarity) in [("top", "gold"), ("starred", "gold"), ("low", "blue"), ("reset", "blue")] {
+        for (name, rarity) in [
+            ("top", "gold"),
+            ("starred", "gold"),
+            ("low", "blue"),
+            ("reset", "blue"),
+        ] {
             counters[name]["rarity"] = rarity.into();
         }
         counters["starred"]["featured"] = self.any(&["50%", "25%"]);
@@ -178,9 +201,16 @@ impl Grower {
         pity.set_owes_featured("starred", self.one_in(2));
         let owned = ITEMS.into_iter().filter(|_| self.one_in(4)).collect();
         let luck = [-1.5, -0.4, 0.0, 0.5, 2.0][self.below(5)];
-        let mut player = Actor::default().with_owned(owned).with_fact("luck", luck).with_fact("flag", self.one_in(2));
+        let mut player = Actor::default()
+            .with_owned(owned)
+            .with_fact("luck", luck)
+            .with_fact("flag", self.one_in(2));
         player.pity = (!self.one_in(8)).then_some(pity);
-        if self.one_in(2) { player.with_id(format!("player {}", self.rng.next_u32())) } else { player }
+        if self.one_in(2) {
+            player.with_id(format!("player {}", self.rng.next_u32()))
+        } else {
+            player
+        }
     }
 
     fn encounter(&mut self) -> Encounter {
@@ -198,22 +228,36 @@ impl Grower {
 
     fn rule(&mut self, depth: u32, spot: Spot) -> Value {
         let each_player = spot.party && !spot.is_entry && self.wants(Party, 3);
-        let below = Spot { is_entry: false, party: spot.party && !each_player };
+        let below = Spot {
+            is_entry: false,
+            party: spot.party && !each_player,
+        };
         let mut rule = self.body(depth, below);
         if each_player {
             rule["each_player"] = self.any(&["roll", "copy"]);
         }
         if self.one_in(2) {
             self.add_chance(&mut rule);
-            if rule.get("pick").is_none() && rule.get("luck").is_none() && self.wants(PityOnChance, 2) {
-                rule["pity"] = if self.wants(KeepRate, 2) { "kept".into() } else { self.any(&["x", "y"]) };
+            if rule.get("pick").is_none()
+                && rule.get("luck").is_none()
+                && self.wants(PityOnChance, 2)
+            {
+                rule["pity"] = if self.wants(KeepRate, 2) {
+                    "kept".into()
+                } else {
+                    self.any(&["x", "y"])
+                };
             }
         }
         self.add_condition(&mut rule);
         if self.one_in(3) || rule.get("unique").is_some() {
             let formulas = [json!("=n"), json!({"min": "n - 1", "max": "n"})];
             let constants = [json!(2), json!(3), json!("0-2"), json!("1-3")];
-            rule["rolls"] = if self.wants(Formulas, 3) { self.any(&formulas) } else { self.any(&constants) };
+            rule["rolls"] = if self.wants(Formulas, 3) {
+                self.any(&formulas)
+            } else {
+                self.any(&constants)
+            };
         }
         for (feature, key, values) in [
             (UniqueItems, "unique_items", json!([true])),
@@ -221,9 +265,17 @@ impl Grower {
             (Hidden, "hidden", json!([true])),
             (Limit, "limit", json!([0, 1, 1, 2, 2, 3])),
             (Scale, "scale", json!([0.5, 1.15, 2, "n / 2"])),
-            (With, "with", json!([{"n": "=n + 1"}, {"flag": true}, {"flag": false, "n": 0}, {"luck": 1}])),
+            (
+                With,
+                "with",
+                json!([{"n": "=n + 1"}, {"flag": true}, {"flag": false, "n": 0}, {"luck": 1}]),
+            ),
             (Streams, "stream", json!(["s", "s{n}"])),
-            (Props, "props", json!([{"p": {"table": "#names"}}, {"p": {"range": "1-6", "chance": "1/2"}}])),
+            (
+                Props,
+                "props",
+                json!([{"p": {"table": "#names"}}, {"p": {"range": "1-6", "chance": "1/2"}}]),
+            ),
         ] {
             if self.wants(feature, 4) {
                 rule[key] = self.any(values.as_array().unwrap());
@@ -262,7 +314,11 @@ impl Grower {
     fn item(&mut self) -> Value {
         let mut item = json!({"item": self.any(&ITEMS)});
         if self.one_in(3) {
-            item["amount"] = if self.wants(Formulas, 3) { "=n".into() } else { self.any(&["2", "1-3", "0-1"]) };
+            item["amount"] = if self.wants(Formulas, 3) {
+                "=n".into()
+            } else {
+                self.any(&["2", "1-3", "0-1"])
+            };
         }
         if self.wants(Stock, 3) {
             item["stock"] = self.any(&["few", "sliced", "many"]);
@@ -271,24 +327,33 @@ impl Grower {
     }
 
     fn body(&mut self, depth: u32, below: Spot) -> Value {
-        let entry = Spot { is_entry: true, ..below };
+        let entry = Spot {
+            is_entry: true,
+            ..below
+        };
         if self.tables > 0 && self.wants(Tables, 3) {
             json!({"table": format!("#t{}", self.below(self.tables))})
         } else if depth == 0 || self.one_in(5) {
-            if self.one_in(10) { json!({"nothing": true}) } else { self.item() }
+            if self.one_in(10) {
+                json!({"nothing": true})
+            } else {
+                self.item()
+            }
         } else if self.wants(PityOnPick, 3) {
             self.pity_pick(depth, entry)
         } else if self.wants(Custom, 4) {
             json!({"custom": "gamble", "rules": [self.rule(depth - 1, below)]})
         } else if self.wants(UntilHit, 4) {
             let entries = self.several(1, |this| {
-                let mut entry = json!({"item": this.any(&ITEMS), "chance": this.any(&["10%", "1/3", "n / 5"])});
+                let mut entry =
+                    json!({"item": this.any(&ITEMS), "chance": this.any(&["10%", "1/3", "n / 5"])});
                 this.add_condition(&mut entry);
                 entry
             });
             json!({"until_hit": true, if self.one_in(2) { "first" } else { "round_table" }: entries})
         } else if self.wants(RoundTable, 3) {
-            let mut entries = self.several(1, |this| this.rule_with_chance(depth - 1, entry, "pity"));
+            let mut entries =
+                self.several(1, |this| this.rule_with_chance(depth - 1, entry, "pity"));
             entries.extend(self.one_in(2).then(|| self.item()));
             json!({"round_table": entries})
         } else if self.wants(RarestFirst, 4) {
@@ -317,7 +382,11 @@ impl Grower {
 
     fn weighted(&mut self, make: impl FnOnce(&mut Self) -> Value) -> Value {
         let mut entry = make(self);
-        entry["weight"] = if self.wants(Formulas, 4) { "n".into() } else { self.any(&[1.0, 1.0, 2.0, 0.5, 5.0]) };
+        entry["weight"] = if self.wants(Formulas, 4) {
+            "n".into()
+        } else {
+            self.any(&[1.0, 1.0, 2.0, 0.5, 5.0])
+        };
         entry
     }
 
@@ -333,7 +402,8 @@ impl Grower {
     fn pity_pick(&mut self, depth: u32, spot: Spot) -> Value {
         // An inner pity pick's targets would make these entries part hit and part miss.
         let allowed = self.allowed.clone();
-        self.allowed.retain(|feature| ![PityOnPick, Tables].contains(feature));
+        self.allowed
+            .retain(|feature| ![PityOnPick, Tables].contains(feature));
         let mut entries = self.several(0, |this| this.weighted(|this| this.rule(depth - 1, spot)));
         self.allowed = allowed;
 
@@ -346,7 +416,11 @@ impl Grower {
             entries.push(star);
         }
         if self.wants(Tiers, 1) {
-            tiers.push(if self.wants(ResetBy, 1) { "reset" } else { "low" });
+            tiers.push(if self.wants(ResetBy, 1) {
+                "reset"
+            } else {
+                "low"
+            });
             entries.push(self.target("blue"));
         }
         json!({"pity": tiers, "pick": entries})

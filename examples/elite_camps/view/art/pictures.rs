@@ -35,8 +35,10 @@ pub fn ink(letter: u8) -> Option<Rgba> {
 }
 
 /// Those that are drawn as sprites. The rest are painted on the ground.
-pub const ALL: [Picture; 14] =
-    [HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, PEDLAR, CHEST, OPEN_CHEST, FIRE, GEM, COIN, SACK, STAR];
+pub const ALL: [Picture; 14] = [
+    HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, PEDLAR, CHEST, OPEN_CHEST, FIRE, GEM, COIN, SACK,
+    STAR,
+];
 
 pub const HERO: Picture = Picture(
     "....rrr......

@@ -7,15 +7,17 @@
 use std::collections::{BTreeSet, HashMap};
 
 use bevy_loot::{
-    Encounter, ItemId, LootId, Odds, Symbol, format::TablePath, odds::OddsOptions, playtest::ReplayedRoll,
+    Encounter, ItemId, LootId, Odds, Symbol, format::TablePath, odds::OddsOptions,
+    playtest::ReplayedRoll,
 };
 use indexmap::IndexMap;
 use serde::Serialize;
 use statrs::function::beta::beta_reg;
 
 /// Each bet is that the odds ratio is e^tilt times what the table says.
-const TILTS: [f64; 16] =
-    [-8.0, -2.0, -1.0, -0.5, -0.25, -0.12, -0.06, -0.02, 0.02, 0.06, 0.15, 0.35, 0.8, 1.6, 3.5, 8.0];
+const TILTS: [f64; 16] = [
+    -8.0, -2.0, -1.0, -0.5, -0.25, -0.12, -0.06, -0.02, 0.02, 0.06, 0.15, 0.35, 0.8, 1.6, 3.5, 8.0,
+];
 
 #[derive(Default)]
 pub struct Ledger {
@@ -74,7 +76,11 @@ impl Ledger {
     pub fn record(&mut self, roll: &ReplayedRoll) {
         self.rolls += 1;
         let encounter = &roll.encounter;
-        let is_forced = encounter.players.iter().chain([&encounter.source]).any(|actor| !actor.forced.is_empty());
+        let is_forced = encounter
+            .players
+            .iter()
+            .chain([&encounter.source])
+            .any(|actor| !actor.forced.is_empty());
         let record = self.tables.entry(roll.table.path()).or_default();
         let odds = record.odds(roll);
         self.missing_rules.extend(&odds.skipped_rules);
@@ -87,21 +93,41 @@ impl Ledger {
             return;
         }
         record.kills += 1;
-        let dropped: BTreeSet<_> =
-            roll.logged.iter().filter(|stack| stack.player == 0).map(|stack| stack.item).collect();
-        let unexpected = dropped.iter().filter(|item| odds.item(**item).is_none()).map(|item| (*item, 0.0, true));
-        let killer = encounter.players.first().and_then(|killer| killer.id.clone());
-        for (item, chance, exact) in
-            odds.items.iter().map(|odds| (odds.item, odds.chance, odds.exact)).chain(unexpected)
+        let dropped: BTreeSet<_> = roll
+            .logged
+            .iter()
+            .filter(|stack| stack.player == 0)
+            .map(|stack| stack.item)
+            .collect();
+        let unexpected = dropped
+            .iter()
+            .filter(|item| odds.item(**item).is_none())
+            .map(|item| (*item, 0.0, true));
+        let killer = encounter
+            .players
+            .first()
+            .and_then(|killer| killer.id.clone());
+        for (item, chance, exact) in odds
+            .items
+            .iter()
+            .map(|odds| (odds.item, odds.chance, odds.exact))
+            .chain(unexpected)
         {
-            record.items.entry(item).or_default().record(killer.clone(), chance, exact, dropped.contains(&item));
+            record.items.entry(item).or_default().record(
+                killer.clone(),
+                chance,
+                exact,
+                dropped.contains(&item),
+            );
         }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
         let tests: usize = self.tables.values().map(|table| table.items.len()).sum();
-        let items =
-            self.tables.iter().flat_map(|(path, table)| table.items.iter().map(|item| (*path, table.kills, item)));
+        let items = self
+            .tables
+            .iter()
+            .flat_map(|(path, table)| table.items.iter().map(|item| (*path, table.kills, item)));
         let findings = items.map(|(table, kills, (item, record))| Finding {
             table,
             item: *item,
@@ -120,7 +146,11 @@ impl Ledger {
 impl TableRecord {
     fn odds(&mut self, roll: &ReplayedRoll) -> Odds {
         const MOST_KNOWN: usize = 20_000;
-        let is_reloaded = self.known.values().next().is_some_and(|odds| !odds.table().is_same(&roll.table));
+        let is_reloaded = self
+            .known
+            .values()
+            .next()
+            .is_some_and(|odds| !odds.table().is_same(&roll.table));
         if is_reloaded || self.known.len() > MOST_KNOWN {
             self.known = HashMap::new();
         }
@@ -133,7 +163,10 @@ impl TableRecord {
         }
         let key = (encounter, if carried.kills { roll.kills } else { 0 });
         let work_out = |(encounter, kills): &(Encounter, u64)| {
-            roll.table.odds_with(encounter, OddsOptions::default().next_kill().after_kills(*kills))
+            roll.table.odds_with(
+                encounter,
+                OddsOptions::default().next_kill().after_kills(*kills),
+            )
         };
         self.known.entry(key).or_insert_with_key(work_out).clone()
     }
@@ -148,7 +181,10 @@ impl ItemRecord {
         let streak = self.streaks.entry(killer).or_default();
         *streak = match dropped {
             true => Streak::default(),
-            false => Streak { kills: streak.kills + 1, ln_chance: streak.ln_chance + (-chance).ln_1p() },
+            false => Streak {
+                kills: streak.kills + 1,
+                ln_chance: streak.ln_chance + (-chance).ln_1p(),
+            },
         };
         if streak.kills > self.driest.kills {
             self.driest = *streak;
@@ -156,21 +192,29 @@ impl ItemRecord {
     }
 
     fn sum(&self, of: impl Fn(f64) -> f64) -> f64 {
-        self.chances.iter().map(|(chance, kills)| *kills as f64 * of(f64::from_bits(*chance))).sum()
+        self.chances
+            .iter()
+            .map(|(chance, kills)| *kills as f64 * of(f64::from_bits(*chance)))
+            .sum()
     }
 
     fn p_value(&self) -> f64 {
         if self.did_the_impossible {
             return 0.0;
         }
-        let gain = |tilt: f64| (tilt * self.seen as f64 - self.sum(|chance| (chance * tilt.exp_m1()).ln_1p())).exp();
+        let gain = |tilt: f64| {
+            (tilt * self.seen as f64 - self.sum(|chance| (chance * tilt.exp_m1()).ln_1p())).exp()
+        };
         TILTS.len() as f64 / TILTS.into_iter().map(gain).sum::<f64>()
     }
 
     /// By the binomial with the same mean and variance, counting half of the ties.
     fn luckier_than(&self) -> Option<f64> {
         let sure = self.sum(|chance| f64::from(u8::from(chance == 1.0)));
-        let (mean, squares) = (self.sum(|chance| chance) - sure, self.sum(|chance| chance * chance) - sure);
+        let (mean, squares) = (
+            self.sum(|chance| chance) - sure,
+            self.sum(|chance| chance * chance) - sure,
+        );
         if mean <= 0.0 || squares <= 0.0 {
             return None;
         }

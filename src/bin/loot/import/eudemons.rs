@@ -38,11 +38,20 @@ pub struct Eudemons {
 }
 
 /// Each burst's column and its count of items, in the order of the one roll that decides among them.
-const BURSTS: [(&str, RangeInclusive<u64>); 3] =
-    [("explode_item_chance3", 10..=15), ("explode_item_chance2", 6..=9), ("explode_item_chance1", 2..=5)];
+const BURSTS: [(&str, RangeInclusive<u64>); 3] = [
+    ("explode_item_chance3", 10..=15),
+    ("explode_item_chance2", 6..=9),
+    ("explode_item_chance1", 2..=5),
+];
 const BURST_MONEY: f64 = 1.6;
-const MONSTER_NUMBERS: [&str; 6] =
-    ["id", "drop_money_min", "drop_money_max", "drop_money_chance", "drop_item_chance", "drop_item_rule"];
+const MONSTER_NUMBERS: [&str; 6] = [
+    "id",
+    "drop_money_min",
+    "drop_money_max",
+    "drop_money_chance",
+    "drop_item_chance",
+    "drop_item_rule",
+];
 
 /// By group, and then by the N of "1 in N": the items.
 type Groups = BTreeMap<u64, BTreeMap<u64, Vec<u64>>>;
@@ -52,12 +61,17 @@ impl Eudemons {
         let mut errors = Vec::new();
         let groups = self.groups(&mut errors)?;
         let mut document = Document::default();
-        let columns: Vec<_> =
-            MONSTER_NUMBERS.into_iter().chain(BURSTS.map(|(column, _)| column)).chain(["name"]).collect();
+        let columns: Vec<_> = MONSTER_NUMBERS
+            .into_iter()
+            .chain(BURSTS.map(|(column, _)| column))
+            .chain(["name"])
+            .collect();
         for row in read_rows(&self.monsters, &columns, &[])? {
             let added = self.monster(&row, &groups).and_then(|(id, rule)| {
                 let earlier = document.tables.insert(format!("monster_{id}"), vec![rule]);
-                earlier.map_or(Ok(()), |_| Err(row.fault(format!("an earlier monster has the id {id} too"))))
+                earlier.map_or(Ok(()), |_| {
+                    Err(row.fault(format!("an earlier monster has the id {id} too")))
+                })
             });
             errors.extend(added.err());
         }
@@ -65,8 +79,13 @@ impl Eudemons {
             errors.iter().for_each(|error| output::error(error));
             return Err(Failure::Input(last));
         }
-        document.tables.extend(groups.iter().map(|(id, tiers)| (format!("group_{id}"), vec![group(tiers)])));
-        self.target.write(&document, &[self.monsters.clone(), self.rules.clone()])
+        document.tables.extend(
+            groups
+                .iter()
+                .map(|(id, tiers)| (format!("group_{id}"), vec![group(tiers)])),
+        );
+        self.target
+            .write(&document, &[self.monsters.clone(), self.rules.clone()])
     }
 
     fn groups(&self, errors: &mut Vec<String>) -> Result<Groups, Failure> {
@@ -77,14 +96,23 @@ impl Eudemons {
             let mut add = || {
                 let (id, chance) = (row.number("id")?, row.number("Chance")?);
                 let filled = slots.iter().filter(|slot| !row.text(slot).is_empty());
-                let mut items = filled.map(|slot| row.number(slot)).collect::<Result<Vec<_>, _>>()?;
+                let mut items = filled
+                    .map(|slot| row.number(slot))
+                    .collect::<Result<Vec<_>, _>>()?;
                 items.retain(|item| *item != 0);
                 if id == 0 || items.is_empty() {
-                    output::warn(&row.fault("this rule is in group 0 or has no item, and is left out"));
+                    output::warn(
+                        &row.fault("this rule is in group 0 or has no item, and is left out"),
+                    );
                 } else if chance == 0 {
                     return Err(row.fault("`Chance` is 0, and there is no such chance as 1 in 0"));
                 } else {
-                    groups.entry(id).or_default().entry(chance).or_default().extend(items);
+                    groups
+                        .entry(id)
+                        .or_default()
+                        .entry(chance)
+                        .or_default()
+                        .extend(items);
                 }
                 Ok(())
             };
@@ -94,45 +122,72 @@ impl Eudemons {
     }
 
     fn monster(&self, row: &Row, groups: &Groups) -> Result<(u64, Rule), String> {
-        let [id, least, most, money_chance, item_chance, group] = MONSTER_NUMBERS.map(|column| row.number(column));
+        let [id, least, most, money_chance, item_chance, group] =
+            MONSTER_NUMBERS.map(|column| row.number(column));
         let (id, least, most, money_chance, group) = (id?, least?, most?, money_chance?, group?);
         if least > most {
-            return Err(row.fault(format!("`drop_money_min` is {least}, above the `drop_money_max` of {most}")));
+            return Err(row.fault(format!(
+                "`drop_money_min` is {least}, above the `drop_money_max` of {most}"
+            )));
         }
         if most as f64 * BURST_MONEY > Limit::Amount.max() as f64 {
             return Err(row.fault(format!("`drop_money_max` passes {}", Limit::Amount)));
         }
         if group != 0 && !groups.contains_key(&group) {
-            output::warn(&row.fault(format!("no rule is in group {group}, so this monster drops no item")));
+            output::warn(&row.fault(format!(
+                "no rule is in group {group}, so this monster drops no item"
+            )));
         }
         if money_chance > self.per {
             output::warn(&row.fault("`drop_money_chance` is above --per, so money always drops"));
         }
         let out_of = |count: u64| format!("{count}/{}", self.per);
-        let money = (money_chance > 0 && most > 0)
-            .then(|| Rule::item("money").with_chance(out_of(money_chance.min(self.per))).with_amount(least..=most));
-        let items = groups.contains_key(&group).then(|| Rule::table(format!("#group_{group}")));
+        let money = (money_chance > 0 && most > 0).then(|| {
+            Rule::item("money")
+                .with_chance(out_of(money_chance.min(self.per)))
+                .with_amount(least..=most)
+        });
+        let items = groups
+            .contains_key(&group)
+            .then(|| Rule::table(format!("#group_{group}")));
 
         let mut tiers = Vec::new();
         for (column, count) in BURSTS {
             let money = money.clone().map(|money| money.with_scale(BURST_MONEY));
-            tiers.push((row.number(column)?, items.clone().map(|items| items.with_rolls(count)), money));
+            tiers.push((
+                row.number(column)?,
+                items.clone().map(|items| items.with_rolls(count)),
+                money,
+            ));
         }
         tiers.push((item_chance?, items, money.clone()));
         if tiers.iter().map(|tier| tier.0).sum::<u64>() > self.per {
-            output::warn(&row.fault("the item chances add up to more than --per, and are cut off there"));
+            output::warn(
+                &row.fault("the item chances add up to more than --per, and are cut off there"),
+            );
         }
         tiers.push((self.per, None, money));
 
         let (mut left, mut entries, last) = (self.per, Vec::new(), tiers.len() - 1);
         for (index, (share, items, money)) in tiers.into_iter().enumerate() {
-            let (share, body) = (share.min(left), items.into_iter().chain(money).collect::<Vec<_>>());
+            let (share, body) = (
+                share.min(left),
+                items.into_iter().chain(money).collect::<Vec<_>>(),
+            );
             left -= share;
             if share > 0 && !body.is_empty() {
-                entries.push(if index == last { Rule::all(body) } else { Rule::all(body).with_chance(out_of(share)) });
+                entries.push(if index == last {
+                    Rule::all(body)
+                } else {
+                    Rule::all(body).with_chance(out_of(share))
+                });
             }
         }
-        let mut rule = if entries.is_empty() { Rule::nothing() } else { Rule::round_table(entries) };
+        let mut rule = if entries.is_empty() {
+            Rule::nothing()
+        } else {
+            Rule::round_table(entries)
+        };
         rule.note = Some(row.text("name").to_owned());
         Ok((id, rule))
     }
@@ -141,9 +196,12 @@ impl Eudemons {
 /// The rarest rule is tried first, and the tries repeat until one hits.
 fn group(tiers: &BTreeMap<u64, Vec<u64>>) -> Rule {
     let tier = |(one_in, items): (&u64, &Vec<u64>)| {
-        Rule::pick(items.iter().map(|item| Rule::item(item.to_string()))).with_chance(format!("1/{one_in}"))
+        Rule::pick(items.iter().map(|item| Rule::item(item.to_string())))
+            .with_chance(format!("1/{one_in}"))
     };
-    Rule::first(tiers.iter().rev().map(tier)).rarest_first().until_hit()
+    Rule::first(tiers.iter().rev().map(tier))
+        .rarest_first()
+        .until_hit()
 }
 
 struct Row {
@@ -162,35 +220,57 @@ impl Row {
 
     fn number(&self, column: &str) -> Result<u64, String> {
         let text = self.text(column);
-        let number = text.parse().ok().filter(|number| *number <= Limit::Amount.max());
-        number.ok_or_else(|| self.fault(format!("`{column}` is `{text}`, and must be a whole number from 0 up")))
+        let number = text
+            .parse()
+            .ok()
+            .filter(|number| *number <= Limit::Amount.max());
+        number.ok_or_else(|| {
+            self.fault(format!(
+                "`{column}` is `{text}`, and must be a whole number from 0 up"
+            ))
+        })
     }
 }
 
 /// Headers match in any letter case, and other columns are ignored.
 fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Row>, Failure> {
     let text = decoded(&output::read(path)?).replace("\r\n", "\n");
-    let fault = |line: u64, message: String| Failure::Input(format!("{}:{line}: {message}", path.display()));
+    let fault = |line: u64, message: String| {
+        Failure::Input(format!("{}:{line}: {message}", path.display()))
+    };
     let first_line = text.lines().next().unwrap_or_default();
-    let delimiter = [b';', b'\t', b','].into_iter().max_by_key(|mark| first_line.matches(char::from(*mark)).count());
+    let delimiter = [b';', b'\t', b',']
+        .into_iter()
+        .max_by_key(|mark| first_line.matches(char::from(*mark)).count());
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter.unwrap_or(b','))
         .flexible(true)
         .trim(csv::Trim::All)
         .from_reader(text.as_bytes());
-    let headers = reader.headers().map_err(|error| fault(1, error.to_string()))?.clone();
+    let headers = reader
+        .headers()
+        .map_err(|error| fault(1, error.to_string()))?
+        .clone();
 
     let mut columns = Vec::new();
     for name in required.iter().chain(optional) {
-        let mut places = headers.iter().enumerate().filter(|(_, header)| header.eq_ignore_ascii_case(name));
+        let mut places = headers
+            .iter()
+            .enumerate()
+            .filter(|(_, header)| header.eq_ignore_ascii_case(name));
         match (places.next(), places.next()) {
             (Some((index, _)), None) => columns.push((*name, index)),
             (Some(_), Some(_)) => return Err(fault(1, format!("two columns are named `{name}`"))),
             (None, _) if required.contains(name) => {
-                let strangers =
-                    headers.iter().filter(|header| !required.iter().chain(optional).any(|known| known == header));
-                let near = strangers.into_iter().find(|header| did_you_mean(header, [name]).is_some());
-                let advice = near.map(|header| format!("; is `{header}` meant to be it?")).unwrap_or_default();
+                let strangers = headers
+                    .iter()
+                    .filter(|header| !required.iter().chain(optional).any(|known| known == header));
+                let near = strangers
+                    .into_iter()
+                    .find(|header| did_you_mean(header, [name]).is_some());
+                let advice = near
+                    .map(|header| format!("; is `{header}` meant to be it?"))
+                    .unwrap_or_default();
                 return Err(fault(1, format!("there is no column `{name}`{advice}")));
             }
             (None, _) => {}
@@ -198,11 +278,19 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
     }
     let mut rows = Vec::new();
     for record in reader.records() {
-        let record =
-            record.map_err(|error| fault(error.position().map_or(1, csv::Position::line), error.to_string()))?;
+        let record = record.map_err(|error| {
+            fault(
+                error.position().map_or(1, csv::Position::line),
+                error.to_string(),
+            )
+        })?;
         // The reader's position is before any blank lines that it skipped.
         let line = record.position().map_or(1, |at| {
-            at.line() + text.as_bytes()[at.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count() as u64
+            at.line()
+                + text.as_bytes()[at.byte() as usize..]
+                    .iter()
+                    .take_while(|byte| **byte == b'\n')
+                    .count() as u64
         });
         if record.iter().all(str::is_empty) {
             continue;
@@ -210,11 +298,21 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
         if record.len() != headers.len() {
             return Err(fault(
                 line,
-                format!("this row has {} cells, and the header has {}", record.len(), headers.len()),
+                format!(
+                    "this row has {} cells, and the header has {}",
+                    record.len(),
+                    headers.len()
+                ),
             ));
         }
-        let cells = columns.iter().map(|(name, index)| ((*name).to_owned(), record[*index].to_owned())).collect();
-        rows.push(Row { place: format!("{}:{line}", path.display()), cells });
+        let cells = columns
+            .iter()
+            .map(|(name, index)| ((*name).to_owned(), record[*index].to_owned()))
+            .collect();
+        rows.push(Row {
+            place: format!("{}:{line}", path.display()),
+            cells,
+        });
     }
     Ok(rows)
 }

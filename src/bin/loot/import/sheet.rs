@@ -32,33 +32,49 @@ pub struct Sheet {
     target: Target,
 }
 
-const FLAGS: &str =
-    "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
+const FLAGS: &str = "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
 
 fn mapping(text: &str) -> Result<(String, SheetColumn), String> {
-    let (header, column) = text.rsplit_once('=').ok_or("write a header and a column, as in Prize=item")?;
-    column.parse().map(|column| (header.to_owned(), column)).map_err(|error| format!("{error}"))
+    let (header, column) = text
+        .rsplit_once('=')
+        .ok_or("write a header and a column, as in Prize=item")?;
+    column
+        .parse()
+        .map(|column| (header.to_owned(), column))
+        .map_err(|error| format!("{error}"))
 }
 
 impl Sheet {
     pub fn run(self) -> Outcome {
-        let columns = self.map.iter().fold(SheetColumns::default(), |all, (header, column)| all.map(header, *column));
+        let columns = self
+            .map
+            .iter()
+            .fold(SheetColumns::default(), |all, (header, column)| {
+                all.map(header, *column)
+            });
         let columns = self.ignore.iter().fold(columns, SheetColumns::ignore);
-        let render = |found: &Diagnostic| found.render_at(&self.sheet.to_string_lossy(), true) + "\n\n";
+        let render =
+            |found: &Diagnostic| found.render_at(&self.sheet.to_string_lossy(), true) + "\n\n";
         let name = self.sheet.file_name().unwrap_or_default().to_string_lossy();
-        let file = TableFile::parse_sheet(&*name, output::read(&self.sheet)?, &columns)
-            .map_err(|errors| Failure::Tables(errors.iter().map(render).collect::<String>() + FLAGS))?;
+        let file = TableFile::parse_sheet(&*name, output::read(&self.sheet)?, &columns).map_err(
+            |errors| Failure::Tables(errors.iter().map(render).collect::<String>() + FLAGS),
+        )?;
 
         // The files that a sheet refers to depend on where the result will go, so only one that stands alone is compiled.
         let mut library = Library::default();
         library.insert(file.clone());
         library.link();
-        let found = if library.is_settled() { library.diagnostics() } else { file.warnings().clone() };
+        let found = if library.is_settled() {
+            library.diagnostics()
+        } else {
+            file.warnings().clone()
+        };
         let rendered: String = found.iter().map(render).collect();
         if found.iter().any(Diagnostic::is_error) {
             return Err(Failure::Tables(rendered));
         }
         output::rendered(&rendered);
-        self.target.write(file.document(), std::slice::from_ref(&self.sheet))
+        self.target
+            .write(file.document(), std::slice::from_ref(&self.sheet))
     }
 }

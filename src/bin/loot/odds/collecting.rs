@@ -15,7 +15,8 @@ use crate::{
 const MOST_PLAYERS: u64 = 4000;
 
 fn new_players(odds: &Odds, encounter: &Encounter) -> Simulation {
-    Simulation::new(odds.table().clone(), encounter.clone(), "collecting").with_play(Play::LikeWaits)
+    Simulation::new(odds.table().clone(), encounter.clone(), "collecting")
+        .with_play(Play::LikeWaits)
 }
 
 /// The items that can drop now, and those that only later kills open up.
@@ -25,7 +26,11 @@ fn obtainable(odds: &Odds) -> Vec<ItemId> {
         .iter()
         .copied()
         .filter(|item| !odds.are_kills_alike() && odds.wait(*item).chance_by(1 << 40) > 0.0);
-    odds.items.iter().map(|odds| odds.item).chain(later).collect()
+    odds.items
+        .iter()
+        .map(|odds| odds.item)
+        .chain(later)
+        .collect()
 }
 
 #[derive(Serialize)]
@@ -55,15 +60,26 @@ impl Haul {
                 None => own.map_or(0.0, |odds| odds.mean),
             };
             let mean_exact = played.is_none() && own.is_none_or(|odds| odds.exact);
-            Gain { item, chance: wait.chance_by(kills), exact: wait.exact, mean: mean * kills as f64, mean_exact }
+            Gain {
+                item,
+                chance: wait.chance_by(kills),
+                exact: wait.exact,
+                mean: mean * kills as f64,
+                mean_exact,
+            }
         });
-        Self { kills, lacking: items.iter().fold(0.0, |sum, gain| sum + 1.0 - gain.chance), items }
+        Self {
+            kills,
+            lacking: items.iter().fold(0.0, |sum, gain| sum + 1.0 - gain.chance),
+            items,
+        }
     }
 
     /// A new player's kills differ from the long run, so their amounts are found by playing them.
     fn play(odds: &Odds, encounter: &Encounter, kills: u64) -> Tally {
         let simulation = new_players(odds, encounter);
-        let players = (simulation.kills_within(work::BUDGET / 4) / kills).clamp(1, 5 * MOST_PLAYERS);
+        let players =
+            (simulation.kills_within(work::BUDGET / 4) / kills).clamp(1, 5 * MOST_PLAYERS);
         if players == 1 {
             return work::sample(&simulation, kills).total();
         }
@@ -85,10 +101,22 @@ impl Haul {
                 marked(number(gain.mean), gain.mean_exact),
             ]
         });
-        let grid = Grid::new([words("item"), figure("at least one"), figure("mean total")], rows);
-        page.section(format!("A new player's first {}", counted(self.kills, "kill")), grid);
-        let lacking = marked(number((self.lacking * 1e9).round() / 1e9), self.items.iter().all(|gain| gain.exact));
-        page.text(format!("Still lacking on average: {lacking} of {}.", counted(self.items.len(), "item")));
+        let grid = Grid::new(
+            [words("item"), figure("at least one"), figure("mean total")],
+            rows,
+        );
+        page.section(
+            format!("A new player's first {}", counted(self.kills, "kill")),
+            grid,
+        );
+        let lacking = marked(
+            number((self.lacking * 1e9).round() / 1e9),
+            self.items.iter().all(|gain| gain.exact),
+        );
+        page.text(format!(
+            "Still lacking on average: {lacking} of {}.",
+            counted(self.items.len(), "item")
+        ));
         if !self.items.iter().all(|gain| gain.exact && gain.mean_exact) {
             page.aside("~ marks a simulated figure.");
         }
@@ -121,13 +149,29 @@ impl Collection {
 
         let simulation = new_players(odds, encounter);
         let likely = exact_mean.unwrap_or(slowest_mean * (1.0 + (items.len() as f64).ln()));
-        let players = ((simulation.kills_within(work::BUDGET) as f64 / likely) as u64).min(MOST_PLAYERS);
+        let players =
+            ((simulation.kills_within(work::BUDGET) as f64 / likely) as u64).min(MOST_PLAYERS);
         let players = if players < FEWEST_PLAYERS { 0 } else { players };
         let count = items.len();
-        let waits = work::waits(&simulation, &Target::Items(items), players, (40.0 * likely) as u64);
+        let waits = work::waits(
+            &simulation,
+            &Target::Items(items),
+            players,
+            (40.0 * likely) as u64,
+        );
         let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| waits.quantile(share));
         let (mean, exact) = (exact_mean.or(waits.mean()), exact_mean.is_some());
-        Some(Self { items: count, mean, exact, p50, p90, p99, players, slowest_item, slowest_mean })
+        Some(Self {
+            items: count,
+            mean,
+            exact,
+            p50,
+            p90,
+            p99,
+            players,
+            slowest_item,
+            slowest_mean,
+        })
     }
 
     pub fn add_to(&self, page: &mut Page) {
@@ -138,7 +182,10 @@ impl Collection {
             None if self.slowest_mean.is_infinite() => {
                 format!("Some players never finish: `{slowest}` may never drop.")
             }
-            None => format!("Too many to simulate: `{slowest}` alone takes {} on average.", number(self.slowest_mean)),
+            None => format!(
+                "Too many to simulate: `{slowest}` alone takes {} on average.",
+                number(self.slowest_mean)
+            ),
         });
         if self.players > 0 {
             let [p50, p90, p99] = [self.p50, self.p90, self.p99].map(tries);

@@ -15,7 +15,11 @@ use crate::{
 
 pub fn title(project: &Project, table: &Table) -> String {
     let path = project.shown(table.path());
-    if path.ends_with(table.name()) { path } else { format!("{} ({path})", table.name()) }
+    if path.ends_with(table.name()) {
+        path
+    } else {
+        format!("{} ({path})", table.name())
+    }
 }
 
 pub fn or_blank(text: Option<impl ToString>) -> String {
@@ -25,17 +29,24 @@ pub fn or_blank(text: Option<impl ToString>) -> String {
 /// What the figures for a kill take for granted.
 pub fn assumptions(odds: &Odds, encounter: &Encounter) -> Option<String> {
     let (carried, facts) = (odds.table().carried(), &encounter.world);
-    let is_first_kill = carried.kills && facts.get("kills").is_none() && facts.get("first_kill").is_none();
+    let is_first_kill =
+        carried.kills && facts.get("kills").is_none() && facts.get("first_kill").is_none();
     let given = facts_in_words(facts);
     let assumed = [
         (!facts.is_empty(), given.as_str()),
         (!odds.pity.is_empty(), "pity, in the long run"),
         (carried.pity && encounter.pity(0).is_none(), "no pity"),
-        (is_first_kill, "a first kill (--set kills=1 for a later one)"),
+        (
+            is_first_kill,
+            "a first kill (--set kills=1 for a later one)",
+        ),
         (carried.stock, "full stock"),
         (carried.owned, "nothing owned"),
     ];
-    let assumed: Vec<_> = assumed.into_iter().filter_map(|(holds, words)| holds.then_some(words)).collect();
+    let assumed: Vec<_> = assumed
+        .into_iter()
+        .filter_map(|(holds, words)| holds.then_some(words))
+        .collect();
     (!assumed.is_empty()).then(|| format!("Assumes {}.", assumed.join("; ")))
 }
 
@@ -50,7 +61,11 @@ pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
             or_blank(row.info.as_ref().and_then(|info| info.name.as_ref())),
             or_blank(row.rarity),
             marked(percent(row.chance), row.exact),
-            if row.exact || row.chance > 0.0 { one_in(row.chance) } else { "not seen".to_owned() },
+            if row.exact || row.chance > 0.0 {
+                one_in(row.chance)
+            } else {
+                "not seen".to_owned()
+            },
             range(&row.amount),
             marked(number(row.mean), row.exact),
             or_blank(odds.conditions(row.item)),
@@ -69,15 +84,34 @@ pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
     page.grid(Grid::new(columns, odds.items.iter().map(item)));
     if odds.mean_value != 0.0 {
         let sign = if odds.mean_value < 0.0 { "-" } else { "" };
-        page.text(format!("A kill is worth {sign}{} on average.", number(odds.mean_value.abs())));
+        page.text(format!(
+            "A kill is worth {sign}{} on average.",
+            number(odds.mean_value.abs())
+        ));
     }
-    let unavailable = odds.unavailable.iter().map(|item| [item.to_string(), or_blank(odds.conditions(*item))]);
-    page.section("Cannot drop with these facts", Grid::new([words("item"), words("when")], unavailable));
+    let unavailable = odds
+        .unavailable
+        .iter()
+        .map(|item| [item.to_string(), or_blank(odds.conditions(*item))]);
+    page.section(
+        "Cannot drop with these facts",
+        Grid::new([words("item"), words("when")], unavailable),
+    );
 
     let rarities = odds.rarities.iter().map(|row| {
-        [row.rarity.to_string(), marked(percent(row.chance), row.exact), one_in(row.chance), number(row.stacks)]
+        [
+            row.rarity.to_string(),
+            marked(percent(row.chance), row.exact),
+            one_in(row.chance),
+            number(row.stacks),
+        ]
     });
-    let columns = [words("rarity"), figure("chance"), figure("odds"), figure("stacks a kill")];
+    let columns = [
+        words("rarity"),
+        figure("chance"),
+        figure("odds"),
+        figure("stacks a kill"),
+    ];
     page.section("By rarity", Grid::new(columns, rarities));
 
     let columns = [
@@ -89,7 +123,10 @@ pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
         figure("p99"),
         figure("worst"),
     ];
-    page.section("Pity, in draws from a fresh counter", Grid::new(columns, odds.pity.iter().flat_map(pity_rows)));
+    page.section(
+        "Pity, in draws from a fresh counter",
+        Grid::new(columns, odds.pity.iter().flat_map(pity_rows)),
+    );
     if !odds.is_exact() {
         page.aside("~ marks a simulated figure: the table has too many states to work out.");
     }
@@ -98,11 +135,25 @@ pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
 fn pity_rows(counter: &PityOdds) -> impl Iterator<Item = [String; 7]> {
     let row = |name: String, rate: String, wait: &Wait| {
         let [p50, p90, p99, worst] = [wait.p50, wait.p90, wait.p99, wait.worst].map(tries);
-        [name, rate, marked(number(wait.mean), wait.exact), p50, p90, p99, worst]
+        [
+            name,
+            rate,
+            marked(number(wait.mean), wait.exact),
+            p50,
+            p90,
+            p99,
+            worst,
+        ]
     };
-    let any = row(counter.name.to_string(), marked(percent(counter.rate), counter.exact), &counter.fresh);
-    let featured =
-        counter.fresh_featured.as_ref().map(|wait| row(format!("{}, featured", counter.name), String::new(), wait));
+    let any = row(
+        counter.name.to_string(),
+        marked(percent(counter.rate), counter.exact),
+        &counter.fresh,
+    );
+    let featured = counter
+        .fresh_featured
+        .as_ref()
+        .map(|wait| row(format!("{}, featured", counter.name), String::new(), wait));
     std::iter::once(any).chain(featured)
 }
 
@@ -111,7 +162,10 @@ pub fn add_goals(page: &mut Page, goals: &[GoalResult]) {
         page.heading("Goals");
     }
     for goal in goals {
-        page.verdict(goal.is_met, format!("{}: {goal}", if goal.is_met { "met" } else { "MISSED" }));
+        page.verdict(
+            goal.is_met,
+            format!("{}: {goal}", if goal.is_met { "met" } else { "MISSED" }),
+        );
     }
 }
 
@@ -120,7 +174,12 @@ pub fn wait_json(wait: &Wait) -> Value {
 }
 
 pub fn goals_json(goals: &[GoalResult]) -> Value {
-    goals.iter().map(|goal| json!({"goal": goal.to_string(), "met": goal.is_met, "measured": goal.measured})).collect()
+    goals
+        .iter()
+        .map(
+            |goal| json!({"goal": goal.to_string(), "met": goal.is_met, "measured": goal.measured}),
+        )
+        .collect()
 }
 
 pub fn json(odds: &Odds, goals: &[GoalResult]) -> Value {

@@ -19,11 +19,18 @@ type Snapshot = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
 fn snapshot<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> Snapshot {
     let read = |file: &PathBuf| file.is_file().then(|| fs::read(file).ok()).flatten();
-    files.into_iter().map(|file| (file.clone(), read(file))).collect()
+    files
+        .into_iter()
+        .map(|file| (file.clone(), read(file)))
+        .collect()
 }
 
 pub fn run(command: &ShowOdds) -> Outcome {
-    let mut seen = snapshot(&Project::open_at(&command.table, &command.loading)?.0.inputs());
+    let mut seen = snapshot(
+        &Project::open_at(&command.table, &command.loading)?
+            .0
+            .inputs(),
+    );
     let mut last_good = None;
     loop {
         match refresh(command, &mut seen, last_good.as_ref()) {
@@ -47,7 +54,11 @@ pub fn run(command: &ShowOdds) -> Outcome {
     }
 }
 
-fn refresh(command: &ShowOdds, seen: &mut Snapshot, before: Option<&Odds>) -> Result<Odds, Failure> {
+fn refresh(
+    command: &ShowOdds,
+    seen: &mut Snapshot,
+    before: Option<&Odds>,
+) -> Result<Odds, Failure> {
     let (project, path) = Project::open_at(&command.table, &command.loading)?;
     // Files that were known keep their bytes from before the load, so that a save during it is not missed.
     let mut earlier = std::mem::replace(seen, snapshot(&project.inputs()));
@@ -57,11 +68,19 @@ fn refresh(command: &ShowOdds, seen: &mut Snapshot, before: Option<&Odds>) -> Re
     let table = project.table(path)?;
     project.mention_warnings();
     let (odds, encounter) = command.odds(&project, &table)?;
-    let Some(before) = before else { return command.show(&project, &odds, &encounter).map(|()| odds) };
+    let Some(before) = before else {
+        return command.show(&project, &odds, &encounter).map(|()| odds);
+    };
     let changes = odds.changes_from(before);
     let mut page = Page::default();
-    page.title(if changes.is_empty() { "Saved: no odds moved." } else { "Saved:" });
-    changes.iter().for_each(|change| page.text(format!("  {change}")));
+    page.title(if changes.is_empty() {
+        "Saved: no odds moved."
+    } else {
+        "Saved:"
+    });
+    changes
+        .iter()
+        .for_each(|change| page.text(format!("  {change}")));
     view::add_goals(&mut page, &command.setting.goals(&table));
     page.print().map(|()| odds)
 }
