@@ -25,7 +25,7 @@ pub use self::{
 };
 use crate::{
     Table,
-    format::TablePath,
+    diagnostic::TablePath,
     plugin::{Loot, LootLibrary, LootPlugin, LootSettings, LootSystems},
 };
 

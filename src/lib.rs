@@ -113,12 +113,16 @@
 
 mod chance;
 mod collections;
+mod compile;
+mod diagnostic;
 mod facts;
 pub mod format;
+mod formula;
 mod fraction;
 mod hash;
 #[cfg(feature = "inspector")]
 pub mod inspector;
+mod library;
 mod limits;
 mod names;
 pub mod odds;

@@ -53,7 +53,8 @@ pub use self::{
 use self::{loader::Format, run::OwnRng};
 use crate::{
     Generator, ItemId, Library, LootFacts, LootId, LootState, Pity, Seed,
-    format::{Document, FilePath, TableFile},
+    diagnostic::FilePath,
+    format::{Document, TableFile},
     state::{ForcedDrops, OwnedItems},
     table::CustomRule,
 };

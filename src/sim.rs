@@ -24,7 +24,7 @@ pub use self::{
 };
 use crate::{
     Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems,
-    table::footprint::VISIT,
+    table::rule_analysis::VISIT,
 };
 
 /// What earlier kills do to later ones. Pity always moves, if the encounter has counters.

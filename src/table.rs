@@ -3,20 +3,16 @@
 //! A [`Table`] is immutable and shared. Rolls and odds both read it, so they cannot drift apart.
 
 pub(crate) mod choice;
-mod compile;
 mod custom;
 pub(crate) mod definitions;
-pub(crate) mod footprint;
+pub(crate) mod eval_context;
 pub(crate) mod goal;
 mod item_enum;
-mod library;
-mod link;
-mod lint;
 pub(crate) mod node;
 mod overview;
 mod reach;
+pub(crate) mod rule_analysis;
 pub(crate) mod simple;
-pub(crate) mod situation;
 
 use std::{fmt, sync::Arc};
 
@@ -27,18 +23,20 @@ pub use self::{
     custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
     definitions::ItemInfo,
     item_enum::UnknownItem,
-    library::{Library, LinkReport, Published, TableStatus},
 };
 use self::{
     definitions::{Definitions, Meaning, Pool},
-    footprint::Footprint,
     goal::GoalSpec,
     node::{Body, Node, Rules},
+    rule_analysis::RuleAnalysis,
 };
+pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::{HashSet, IndexMap, IndexSet},
-    format::{Diagnostics, Document, FilePath, TableFile, TablePath, formula::BuiltIn},
+    diagnostic::{Diagnostics, FilePath, TablePath},
+    format::{Document, TableFile},
+    formula::BuiltIn,
 };
 
 /// A table that is ready to roll, with all that it refers to. Cloning is cheap, and a reload never changes a clone.
@@ -51,7 +49,7 @@ pub(crate) struct Root {
     pub(crate) globals: Arc<[Arc<Rules>]>,
     pub(crate) overlays: Arc<[FilePath]>,
     /// Of the global rules and the table's own together.
-    pub(crate) footprint: Footprint,
+    pub(crate) analysis: RuleAnalysis,
     pub(crate) definitions: Definitions,
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,

@@ -4,8 +4,11 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::{Diagnostic, FilePath, Problem, Severity, Source, Syntax, characters};
-use crate::Limit;
+use super::Syntax;
+use crate::{
+    Limit,
+    diagnostic::{Diagnostic, FilePath, Problem, Severity, Source, characters},
+};
 
 /// The file's text, without a byte-order mark and with `\n` ending each line.
 pub(super) fn decode(
@@ -16,7 +19,7 @@ pub(super) fn decode(
     let whole_file = |problem: Problem| problem.in_file(Severity::Error, path);
     if bytes.len() as u64 > Limit::FileSize.max() {
         return Err(whole_file(
-            Problem::past(Limit::FileSize).help("split it into several files"),
+            Problem::exceeds(Limit::FileSize).help("split it into several files"),
         ));
     }
     let advice = match syntax {

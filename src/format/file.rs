@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::{
-    Diagnostic, Diagnostics, Document, FORMAT_VERSION, FilePath, Location, Problem, Severity,
-    SheetColumns, SimDefaults, Site, Source, Syntax, encoding, flat, reader, sheet, syntax,
-    tree::Tree,
+    Document, FORMAT_VERSION, SheetColumns, SimDefaults, Syntax, encoding, flat, reader, sheet,
+    syntax, tree::Tree,
+};
+use crate::diagnostic::{
+    Diagnostic, Diagnostics, FilePath, Location, Problem, Severity, Site, Source,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 
-use super::{
-    Count, Diagnostics, Document, Goal, PityDefinition, Rule, Site, Value, reader, site::Step,
-    tree::Tree,
+use super::{Count, Document, Goal, PityDefinition, Rule, Value, reader, tree::Tree};
+use crate::{
+    diagnostic::{Diagnostics, Site, site::Step},
+    fraction::Fraction,
 };
-use crate::fraction::Fraction;
 
 /// The simulation that a file in the flat shape describes. Its generator is `mulberry32`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -132,7 +132,7 @@ pub(super) fn read(tree: &Tree, root: &Site) -> Result<(Document, SimDefaults), 
     });
     if let Some(band) = flat.experience_band {
         let Some(counter) = counter else {
-            let problem = super::Problem::new(
+            let problem = crate::diagnostic::Problem::new(
                 "`experienceBand` is about `pity`, which this file does not have",
             );
             return Err(root.key("experienceBand").key_error(problem).into());
@@ -202,7 +202,7 @@ impl FlatPity {
 }
 
 /// Turns a path in the document into the path of the flat key that it came from. A flat path is left as it is.
-pub(super) fn written_path(path: &[Step]) -> Vec<Step> {
+pub(crate) fn written_path(path: &[Step]) -> Vec<Step> {
     let key = |key: &'static str| Step::Key(key.into());
     let is = |step: &Step, name: &'static str| *step == key(name);
     let rename = |steps: &[Step], names: &[(&'static str, &'static str)]| -> Vec<Step> {

@@ -13,11 +13,14 @@ use serde::{
 };
 
 use self::misfit::{Misfit, one_of};
-use super::{Diagnostics, Problem, Site, characters::tidy_name, site::Step, tree::Tree};
-use crate::collections::HashSet;
+use super::tree::Tree;
+use crate::{
+    collections::HashSet,
+    diagnostic::{Diagnostics, Problem, Site, characters::tidy_name, site::Step},
+};
 
 /// Serde stops at its first error, so each one costs another pass, with that value left out.
-const MOST_ERRORS: usize = 20;
+const MAX_ERRORS: usize = 20;
 
 /// The keys that hold ids and names, where a stray space would silently make another one.
 const NAME_KEYS: [&str; 10] = [
@@ -36,7 +39,7 @@ const NAME_KEYS: [&str; 10] = [
 pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
     let mut left_out = Vec::new();
     let mut misfits: Vec<Misfit> = Vec::new();
-    while left_out.len() < MOST_ERRORS {
+    while left_out.len() < MAX_ERRORS {
         let misfit = match T::deserialize(Reader {
             tree,
             left_out: &left_out,
@@ -214,7 +217,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     ) -> Result<V::Value, Misfit> {
         match self.tree {
             Tree::Map(fields) => {
-                crate::recursion::with_room(|| visitor.visit_map(self.fields(fields, false)))
+                crate::recursion::ensure_stack(|| visitor.visit_map(self.fields(fields, false)))
             }
             tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], false)),
             _ => Err(self.mismatch(&visitor)),

@@ -15,7 +15,8 @@ use self::{
     layout::{Block, Layout},
     row::RowReader,
 };
-use super::{Diagnostic, Diagnostics, Document, Problem, Rule, Severity, Source, spans::Spans};
+use super::{Document, Rule, spans::Spans};
+use crate::diagnostic::{Diagnostic, Diagnostics, Problem, Severity, Source};
 
 /// The document that a sheet stands for, and its warnings.
 pub(super) fn read(source: &Source) -> Result<(Document, Diagnostics), Diagnostics> {

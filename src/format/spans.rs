@@ -4,21 +4,24 @@ use std::ops::Range;
 
 use toml::de::{DeTable, DeValue};
 
-use super::{Source, Syntax, sheet, site::Step};
-use crate::collections::HashMap;
+use super::{Syntax, sheet};
+use crate::{
+    collections::HashMap,
+    diagnostic::{Source, site::Step},
+};
 
 /// The bytes of a value, and of all that is in it.
 #[derive(Debug, Default)]
-pub(super) struct Spans {
-    pub(super) key: Option<Range<usize>>,
-    pub(super) value: Range<usize>,
+pub(crate) struct Spans {
+    pub(crate) key: Option<Range<usize>>,
+    pub(crate) value: Range<usize>,
     /// Of a repeated key, the last.
-    pub(super) fields: HashMap<String, Spans>,
-    pub(super) entries: Vec<Spans>,
+    pub(crate) fields: HashMap<String, Spans>,
+    pub(crate) entries: Vec<Spans>,
 }
 
 impl Spans {
-    pub(super) fn of(value: Range<usize>) -> Self {
+    pub(crate) fn of(value: Range<usize>) -> Self {
         Self {
             value,
             ..Self::default()
@@ -26,7 +29,7 @@ impl Spans {
     }
 
     /// The value at `path`, or the nearest one around it.
-    pub(super) fn find(&self, path: &[Step]) -> &Self {
+    pub(crate) fn find(&self, path: &[Step]) -> &Self {
         let Some((step, rest)) = path.split_first() else {
             return self;
         };
@@ -38,7 +41,7 @@ impl Spans {
     }
 }
 
-pub(super) fn index(source: &Source) -> Option<Spans> {
+pub(crate) fn index(source: &Source) -> Option<Spans> {
     let text = source.text.as_str();
     match source.syntax? {
         Syntax::Csv | Syntax::Tsv => sheet::spans(source),
@@ -54,7 +57,7 @@ pub(super) fn index(source: &Source) -> Option<Spans> {
 }
 
 /// The values in RON that are words without quotes.
-pub(super) fn unquoted_words(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn unquoted_words(text: &str) -> Vec<Range<usize>> {
     let mut scanner = Scanner::new(text);
     scanner.value();
     scanner.words

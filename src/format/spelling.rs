@@ -2,8 +2,12 @@
 
 pub(super) mod numeral;
 
-use super::{Problem, Value, characters};
-use crate::{Limit, fraction::Fraction};
+use super::Value;
+use crate::{
+    Limit,
+    diagnostic::{Problem, characters},
+    fraction::Fraction,
+};
 
 /// A written value: a constant, or text for the formula parser.
 #[derive(Debug, PartialEq)]
@@ -224,7 +228,7 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
         .help(help));
     };
     if max.to_f64() > limit.max() as f64 {
-        return Err(Problem::past(limit));
+        return Err(Problem::exceeds(limit));
     }
     if min.to_f64() > max.to_f64() {
         let swapped = format!("write \"{}-{}\"", max.to_f64(), min.to_f64());

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{
-    Diagnostic, Diagnostics, FilePath, Problem, Severity, Source, encoding, slips, spans,
-    tree::Tree,
+use super::{encoding, spans, syntax_hints, tree::Tree};
+use crate::{
+    Limit,
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Problem, Severity, Source},
 };
-use crate::Limit;
 
 /// A format that table files are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,14 +112,16 @@ fn syntax_error(source: &Source, bytes: Range<usize>, message: &str) -> Diagnost
     let slip = source
         .syntax
         .filter(|_| !is_about_nesting && !is_about_length);
-    if let Some(slip) = slip.and_then(|syntax| slips::find(&source.text, syntax, bytes.start)) {
+    if let Some(slip) =
+        slip.and_then(|syntax| syntax_hints::find(&source.text, syntax, bytes.start))
+    {
         return source.diagnostic(Severity::Error, slip.bytes, slip.problem);
     }
     let written = source.text.get(bytes.clone()).unwrap_or_default();
     let says = |start: &str| message.starts_with(start);
     let problem = match () {
         () if is_about_nesting => {
-            Problem::past(Limit::RuleNesting).help("move the inner rules to a named table")
+            Problem::exceeds(Limit::RuleNesting).help("move the inner rules to a named table")
         }
         () if says("duplicate key") => Problem::new(format!("`{written}` is given twice")).help(
             "keep one of them; each entry of a list starts with double brackets, as in [[drops]]",
@@ -144,14 +146,14 @@ fn syntax_error(source: &Source, bytes: Range<usize>, message: &str) -> Diagnost
 
 /// Refuses what a parser would take too long over. RON's looks for the closing quote anew after every escape.
 pub(super) fn check_before_parsing(source: &Source) -> Result<(), Diagnostic> {
-    const MOST_BYTES_SEARCHED: u64 = 1 << 31;
+    const MAX_BYTES_SEARCHED: u64 = 1 << 31;
     if source.syntax != Some(Syntax::Ron) {
         return Ok(());
     }
     let (mut start, mut searched) = (0, 0);
     for stretch in source.text.split('"') {
         searched += stretch.matches('\\').count() as u64 * stretch.len() as u64;
-        if searched > MOST_BYTES_SEARCHED {
+        if searched > MAX_BYTES_SEARCHED {
             let problem = Problem::new("this text is too long for the number of backslashes in it");
             return Err(source.diagnostic(
                 Severity::Error,
@@ -166,7 +168,7 @@ pub(super) fn check_before_parsing(source: &Source) -> Result<(), Diagnostic> {
 
 /// Refuses what parses, but holds less than it seems to.
 pub(super) fn check_after_parsing(source: &Source, tree: &Tree) -> Result<(), Diagnostics> {
-    const MOST_WORDS: usize = 100;
+    const MAX_WORDS: usize = 100;
     let is_void = match (source.syntax, tree) {
         (Some(Syntax::Toml), Tree::Map(fields)) => fields.is_empty(),
         (Some(Syntax::Json), _) => tree.is_hollow(),
@@ -183,12 +185,12 @@ pub(super) fn check_after_parsing(source: &Source, tree: &Tree) -> Result<(), Di
     // RON's parser reads an unquoted word as `()`, and does not pass it on.
     let errors = spans::unquoted_words(&source.text)
         .into_iter()
-        .take(MOST_WORDS)
+        .take(MAX_WORDS)
         .map(|bytes| {
             source.diagnostic(
                 Severity::Error,
                 bytes.clone(),
-                slips::unquoted(&source.text[bytes]),
+                syntax_hints::unquoted(&source.text[bytes]),
             )
         });
     let errors: Diagnostics = errors.collect();

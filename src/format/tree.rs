@@ -69,7 +69,7 @@ impl Depth {
 }
 
 fn past<E: de::Error>(limit: Limit) -> E {
-    E::custom(super::Problem::past(limit).message)
+    E::custom(crate::diagnostic::Problem::exceeds(limit).message)
 }
 
 fn push_within_limit<T, E: de::Error>(list: &mut Vec<T>, entry: T) -> Result<(), E> {

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::rows::{BAD, DIM, GOOD, PLAIN, Row, Rows, WARNING};
 use crate::{
     collections::IndexMap,
-    format::{Severity, TablePath, printable},
+    diagnostic::{Severity, TablePath, printable},
     plugin::{Loot, TableReport},
 };
 

@@ -12,7 +12,8 @@ use super::{
 use crate::{
     Encounter, ItemId, Odds, Symbol, Table,
     collections::HashMap,
-    format::{percent, printable},
+    diagnostic::printable,
+    format::percent,
     odds::{OddsOptions, PityOdds, Wait},
     plugin::Loot,
     roll::{Receipt, StepKind},

@@ -16,7 +16,7 @@ use super::{
     seen::Seen,
     tables,
 };
-use crate::{format::printable, plugin::Loot};
+use crate::{diagnostic::printable, plugin::Loot};
 
 #[derive(Component)]
 pub(super) struct Panel;
@@ -120,7 +120,7 @@ pub(super) fn refresh(
     mut press: Local<Press>,
 ) {
     const EVERY: Duration = Duration::from_millis(400);
-    const MOST_ROWS: usize = 80;
+    const MAX_ROWS: usize = 80;
     let display = if inspector.is_open {
         Display::Flex
     } else {
@@ -142,7 +142,7 @@ pub(super) fn refresh(
                 Part::Body => body
                     .iter()
                     .skip(inspector.scroll)
-                    .take(MOST_ROWS)
+                    .take(MAX_ROWS)
                     .cloned()
                     .collect(),
                 Part::Foot => vec![Row::Line(keys.hint(), DIM)],

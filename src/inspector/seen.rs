@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use crate::{
     Actor, Encounter, ItemId, LootFacts, Odds, Pity, Seed, Table,
     collections::HashMap,
-    format::TablePath,
+    diagnostic::TablePath,
     odds::OddsOptions,
     plugin::{DropEvent, Loot, LootRolled},
     roll::Receipt,
@@ -71,7 +71,7 @@ impl Tally {
         options: OddsOptions,
         items: &[ItemId],
     ) {
-        const MOST_SPELLS: usize = 256;
+        const MAX_SPELLS: usize = 256;
         self.kills += 1;
         for item in items {
             let sighting = self.items.entry(*item).or_default();
@@ -83,7 +83,7 @@ impl Tally {
         };
         match self.spells.iter().rposition(is_same) {
             Some(known) => self.spells[known].kills += 1,
-            None if self.spells.len() == MOST_SPELLS => {
+            None if self.spells.len() == MAX_SPELLS => {
                 self.caveat = Some("the facts changed too often")
             }
             None => self.spells.push(Spell {
@@ -131,7 +131,7 @@ pub(super) fn options(loot: &Loot, table: &Table, encounter: &Encounter, ago: u6
     OddsOptions::bestiary().after_kills(
         kills
             .saturating_sub(ago)
-            .min(table.0.footprint.kills_horizon),
+            .min(table.0.analysis.kills_horizon),
     )
 }
 
@@ -203,7 +203,7 @@ pub(super) fn count(
             options,
             items.get(&roll).map_or(&[], Vec::as_slice),
         );
-        let uses = table.0.footprint.uses;
+        let uses = table.0.analysis.uses;
         let is_sold_out = |pool| {
             state
                 .stock(table, pool)

@@ -15,7 +15,7 @@ pub(super) struct Stacks {
 
 /// `None` if every amount comes to 0.
 pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
-    const MOST_ENUMERATED: u64 = 1_000_000;
+    const MAX_ENUMERATED: u64 = 1_000_000;
     let largest = scale.scale(span.max);
     if largest == 0 {
         return Ok(None);
@@ -38,7 +38,7 @@ pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
             let (step, divisor) = (u128::from(*ratio.numer()), u128::from(*ratio.denom()));
             floor_sum(count.into(), divisor, step, step * u128::from(first))
         }
-        Fraction::Float(_) if count <= MOST_ENUMERATED => (first..=span.max)
+        Fraction::Float(_) if count <= MAX_ENUMERATED => (first..=span.max)
             .map(|amount| u128::from(scale.scale(amount)))
             .sum(),
         Fraction::Float(_) => return Err(Intractable),

@@ -16,15 +16,13 @@ impl Odds {
     #[doc(hidden)]
     pub fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
         let table = self.table();
-        // The footprint takes a formula's count, and a custom rule's drops, on trust.
+        // The analysis takes a formula's count, and a custom rule's drops, on trust.
         let is_bounded = table
             .nodes()
             .iter()
             .all(|node| node.rolls.constant().is_some() && !matches!(node.body, Body::Custom(_)));
-        let has_closed_form = self.are_kills_alike()
-            && self.is_exact()
-            && is_bounded
-            && table.0.footprint.stacks <= 1;
+        let has_closed_form =
+            self.are_kills_alike() && self.is_exact() && is_bounded && table.0.analysis.stacks <= 1;
         has_closed_form.then(|| {
             coupon_mean(
                 &items

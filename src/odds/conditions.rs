@@ -6,11 +6,11 @@ use super::OddsOptions;
 use crate::{
     Encounter, ItemId, Table,
     collections::{HashMap, HashSet, IndexSet},
-    recursion::with_room,
+    recursion::ensure_stack,
     table::{
         choice::ChoiceKind,
-        footprint::Certainty,
         node::{self, Body, Node, Rules},
+        rule_analysis::Certainty,
     },
 };
 
@@ -138,11 +138,11 @@ impl Walk {
 
     /// An entry that is sure to drop when its condition holds leaves the later ones only its opposite.
     fn first(&mut self, entries: &[Node], mut route: Route, found: &mut ByItem) {
-        const MOST_TERMS: usize = 16;
+        const MAX_TERMS: usize = 16;
         for entry in entries {
             self.list(std::slice::from_ref(entry), &route, found);
             let extras = entry.extras();
-            let is_told = (self.options.hidden || !extras.hidden) && route.len() < MOST_TERMS;
+            let is_told = (self.options.hidden || !extras.hidden) && route.len() < MAX_TERMS;
             if let Some(when) = &extras.when
                 && is_told
                 && entry.certainty_once_chosen() == Certainty::Sure
@@ -157,7 +157,7 @@ impl Walk {
             return known.clone();
         }
         let mut found = ByItem::default();
-        with_room(|| self.list(&rules.nodes, &Route::new(), &mut found));
+        ensure_stack(|| self.list(&rules.nodes, &Route::new(), &mut found));
         self.tables
             .entry(Arc::as_ptr(rules))
             .or_insert(Arc::new(found))
@@ -174,7 +174,7 @@ fn may_run_out(node: &Node) -> bool {
                 || choice
                     .entries
                     .iter()
-                    .all(|entry| entry.footprint.certainty == Certainty::Conditional)
+                    .all(|entry| entry.analysis.certainty == Certainty::Conditional)
         }
         _ => false,
     }
@@ -198,7 +198,7 @@ fn joined(outer: &Route, inner: &[Arc<str>]) -> Route {
 
 /// Keeps only the routes that ask for least. Past a handful, they give way to what they all ask.
 fn add(routes: &mut Vec<Route>, route: Route) {
-    const MOST_ROUTES: usize = 6;
+    const MAX_ROUTES: usize = 6;
     let asks_no_more =
         |easier: &Route, harder: &Route| easier.iter().all(|words| harder.contains(words));
     if routes.iter().any(|known| asks_no_more(known, &route)) {
@@ -206,7 +206,7 @@ fn add(routes: &mut Vec<Route>, route: Route) {
     }
     routes.retain(|known| !asks_no_more(&route, known));
     routes.push(route);
-    if routes.len() > MOST_ROUTES {
+    if routes.len() > MAX_ROUTES {
         let shared: HashSet<_> = routes[0]
             .iter()
             .filter(|words| routes.iter().all(|route| route.contains(words)))

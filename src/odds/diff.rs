@@ -3,11 +3,7 @@
 use std::fmt;
 
 use super::{Odds, PityOdds};
-use crate::{
-    ItemId, Symbol,
-    collections::IndexSet,
-    format::{percent, printable},
-};
+use crate::{ItemId, Symbol, collections::IndexSet, diagnostic::printable, format::percent};
 
 /// One figure that moved. It displays as `blueprint 12.9% -> 24.1% a kill`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -13,7 +13,7 @@ use crate::{
     collections::{HashMap, HashSet, IndexMap},
     roll::{Rolled, Stack},
     state::{ForcedDrops, OwnedItems},
-    table::footprint::VISIT,
+    table::rule_analysis::VISIT,
 };
 
 /// The rule visits that a simulation may take, for each kill that it is meant to rest on.
@@ -163,7 +163,7 @@ impl Sample {
                 .for_each(|draw| count(Key::Counter(draw.counter), 1, None, draw.hit));
             let unbroken = long_run
                 .as_mut()
-                .filter(|_| table.0.footprint.uses.pity)
+                .filter(|_| table.0.analysis.uses.pity)
                 .map_or(rolled, |bench| {
                     bench.rewind_kills();
                     bench.roll()
@@ -236,7 +236,7 @@ pub(super) fn waits(
         .start
         .players
         .first_mut()
-        .filter(|_| table.0.footprint.uses.skip_owned)
+        .filter(|_| table.0.analysis.uses.skip_owned)
     {
         killer.owned.get_or_insert_with(OwnedItems::default);
     }

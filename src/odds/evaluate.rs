@@ -20,9 +20,9 @@ use crate::{
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     table::{
         choice::Choice,
-        footprint::Footprint,
+        eval_context::{EvalContext, Facts},
         node::{self, Body, Node},
-        situation::{Facts, Situation},
+        rule_analysis::RuleAnalysis,
     },
 };
 
@@ -83,8 +83,8 @@ impl<'t> Evaluator<'t> {
         options: OddsOptions,
         timeline: Timeline,
     ) -> Self {
-        let footprint = table.0.footprint;
-        let nodes = if footprint.uses.pity || footprint.uses.skip_owned || footprint.uses.stock {
+        let analysis = table.0.analysis;
+        let nodes = if analysis.uses.pity || analysis.uses.skip_owned || analysis.uses.stock {
             table.nodes()
         } else {
             Vec::new()
@@ -123,7 +123,7 @@ impl<'t> Evaluator<'t> {
                 .any(|node| matches!(node.body, Body::Custom(_))),
             // Even a pool that is only just emptied matters: it is then sold out for the rules that follow.
             tracks_stock: smallest_pool.is_some_and(|pool| {
-                footprint.stock_taken * encounter.party_size() as f64 >= pool as f64
+                analysis.stock_taken * encounter.party_size() as f64 >= pool as f64
             }),
             states: IndexSet::default(),
             contexts: IndexSet::default(),
@@ -166,21 +166,21 @@ impl<'t> Evaluator<'t> {
 
     /// Whether any rule's drops can matter to any later rule.
     pub(super) fn is_entangled(&self) -> bool {
-        self.tracks_stock || self.table.0.footprint.uses.skip_owned
+        self.tracks_stock || self.table.0.analysis.uses.skip_owned
     }
 
-    /// Whether rules with this footprint differ from kill to kill.
-    pub(super) fn varies(&self, footprint: &Footprint) -> bool {
-        (footprint.uses.pity && self.has_pity())
-            || (footprint.kills_horizon > 0 && self.timeline == Timeline::Advancing)
+    /// Whether rules with this analysis differ from kill to kill.
+    pub(super) fn varies(&self, analysis: &RuleAnalysis) -> bool {
+        (analysis.uses.pity && self.has_pity())
+            || (analysis.kills_horizon > 0 && self.timeline == Timeline::Advancing)
     }
 
     /// Whether `node` neither reads nor changes the state, so that it can be worked out once for all states.
     fn is_stateless(&self, node: &Node, context: ContextId, state: StateId) -> bool {
-        let (uses, context) = (node.footprint.uses, self.context(context));
-        let is_excluding = context.unique_items || self.table.0.footprint.uses.skip_owned;
+        let (uses, context) = (node.analysis.uses, self.context(context));
+        let is_excluding = context.unique_items || self.table.0.analysis.uses.skip_owned;
         !(is_excluding
-            || self.varies(&node.footprint)
+            || self.varies(&node.analysis)
             || (uses.stock && self.tracks_stock)
             || self.state(state).room.is_some())
     }
@@ -198,10 +198,10 @@ impl<'t> Evaluator<'t> {
         &mut self,
         context: ContextId,
         state: StateId,
-        question: impl FnOnce(&Situation<'_>) -> T,
+        question: impl FnOnce(&EvalContext<'_>) -> T,
     ) -> Exactly<T> {
         let work = Cell::new(0);
-        let answer = question(&Situation {
+        let answer = question(&EvalContext {
             facts: self.facts(context, state),
             unique_items: self.context(context).unique_items,
             skip_owned: self.context(context).skip_owned,

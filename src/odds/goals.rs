@@ -7,7 +7,8 @@ use crate::{
     Encounter, LootFacts, Table,
     chance::ROUNDING,
     collections::HashMap,
-    format::{Diagnostic, Problem, Severity, Site, percent, printable},
+    diagnostic::{Diagnostic, Problem, Severity, Site, printable},
+    format::percent,
 };
 
 /// One bound of one goal, measured. It displays as a sentence.

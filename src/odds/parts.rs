@@ -32,7 +32,7 @@ pub(super) struct Unsolved {
 
 impl Unsolved {
     /// Each failure uses up a whole budget, so after this many the other parts are not tried.
-    const MOST_TRIES: usize = 3;
+    const MAX_TRIES: usize = 3;
 
     pub(super) fn is_empty(&self) -> bool {
         self.parts == 0
@@ -155,7 +155,7 @@ fn each_part<'t, T>(
     for mut part in parts {
         part.steps.sort_by_key(|(place, _)| *place);
         evaluator.start_afresh();
-        match if unsolved.parts < Unsolved::MOST_TRIES {
+        match if unsolved.parts < Unsolved::MAX_TRIES {
             solve(evaluator, &part)
         } else {
             Err(Intractable)
@@ -206,7 +206,7 @@ fn explore<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<Chain>
     let advances = evaluator.timeline == Timeline::Advancing;
     let nodes = part.steps.iter().flat_map(|(_, step)| step.nodes);
     let horizon = nodes
-        .map(|node| node.footprint.kills_horizon)
+        .map(|node| node.analysis.kills_horizon)
         .max()
         .filter(|_| advances)
         .unwrap_or(0);

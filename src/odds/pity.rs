@@ -122,7 +122,7 @@ pub(super) fn rows<'s>(
     let Some(present) = evaluator
         .encounter
         .pity(0)
-        .filter(|_| evaluator.table.0.footprint.uses.pity)
+        .filter(|_| evaluator.table.0.analysis.uses.pity)
     else {
         return Vec::new();
     };
@@ -140,7 +140,7 @@ pub(super) fn rows<'s>(
         let met = evaluator.draws.get(&name).and_then(|draws| draws.first());
         let tier = met.and_then(|draw| draw.tiers.iter().find(|tier| tier.counter.name == name));
         // Where the budget ran out, not every draw was met. One rule that no state can change has only one.
-        let uses = evaluator.table.0.footprint.uses;
+        let uses = evaluator.table.0.analysis.uses;
         let is_all_met = !unsolved.counters.contains(&name)
             || (own_sites.len() == 1 && !evaluator.is_entangled() && !uses.unique_items);
         let exact = met
@@ -263,7 +263,7 @@ fn waits(evaluator: &Evaluator<'_>, draw: &Draw, name: Symbol, pity: &Pity) -> E
 }
 
 fn along_curve(curve: &Curve, misses: u64) -> Exactly<Survival> {
-    const MOST_DRAWS: u64 = 5_000_000;
+    const MAX_DRAWS: u64 = 5_000_000;
     let worst = curve
         .sure_at()
         .map(|sure_at| sure_at.saturating_sub(misses).max(1));
@@ -271,7 +271,7 @@ fn along_curve(curve: &Curve, misses: u64) -> Exactly<Survival> {
         worst,
         ..Survival::never()
     };
-    for draw in (1..=MOST_DRAWS).map(|count| misses.saturating_add(count)) {
+    for draw in (1..=MAX_DRAWS).map(|count| misses.saturating_add(count)) {
         if worst.is_none() && curve.ramp.step == 0.0 {
             return Ok(Survival {
                 tail_hazard: curve.base,

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Encounter, LootState,
-    format::{Document, FilePath, TablePath},
+    diagnostic::{FilePath, TablePath},
+    format::Document,
     roll::Stack,
 };
 

@@ -8,7 +8,8 @@ use super::entry::{Entry, LOG_VERSION};
 use crate::{
     Encounter, LootState, Roller, Table,
     collections::{HashMap, HashSet},
-    format::{Document, FilePath, TablePath},
+    diagnostic::{FilePath, TablePath},
+    format::Document,
     hash::hash_text,
     roll::{Rolled, Stack},
 };

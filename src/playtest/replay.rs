@@ -11,7 +11,8 @@ use super::{
 use crate::{
     Encounter, Library, LootState, Roller, Table,
     collections::HashMap,
-    format::{FilePath, TableFile, TablePath, printable},
+    diagnostic::{FilePath, TablePath, printable},
+    format::TableFile,
     roll::{Rolled, Stack},
 };
 
@@ -172,7 +173,7 @@ impl<'a> Replay<'a> {
                         .first()
                         .and_then(|killer| killer.id.as_ref()),
                 );
-                let most_taken = table.0.footprint.stock_taken * encounter.party_size() as f64;
+                let most_taken = table.0.analysis.stock_taken * encounter.party_size() as f64;
                 let is_full = |name| {
                     let levels = table
                         .pool(name)
@@ -182,7 +183,7 @@ impl<'a> Replay<'a> {
                     })
                 };
                 let had_full_stock =
-                    !table.0.footprint.uses.stock || table.pools().into_iter().all(is_full);
+                    !table.0.analysis.uses.stock || table.pools().into_iter().all(is_full);
                 let replayed = match outputs.map(Vec::into_iter) {
                     Some(mut outputs) => roller.roll_with(
                         &table,

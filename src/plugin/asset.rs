@@ -5,7 +5,8 @@ use bevy::{asset::AssetPath, prelude::*};
 use super::LootTable;
 use crate::{
     Diagnostics, Table,
-    format::{Document, FilePath, TableFile, TablePath},
+    diagnostic::{FilePath, TablePath},
+    format::{Document, TableFile},
 };
 
 /// A table file, or one of its named tables: `assets.load("loot/boss.loot.ron#bag")`.

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use crate::{
     Diagnostic, Diagnostics, ItemId, Limit, LootFacts, Rarity, Stack, Table, TableId,
-    format::TablePath,
+    diagnostic::TablePath,
     odds::{Change, GoalResult},
     roll::{PityDraw, Props, Receipt},
     state::Occasion,

@@ -4,7 +4,8 @@ use bevy::prelude::*;
 
 use crate::{
     Library,
-    format::{Document, FilePath, TableFile},
+    diagnostic::FilePath,
+    format::{Document, TableFile},
 };
 
 /// Changes a running game's tables without touching a file. Each change is a reload, in the next

@@ -15,8 +15,9 @@ use super::{
 use crate::{
     Diagnostics, Library,
     collections::{HashMap, HashSet},
-    format::{FilePath, Severity, TableFile, TablePath},
-    table::{LinkReport, Published},
+    diagnostic::{FilePath, Severity, TablePath},
+    format::TableFile,
+    library::{LinkReport, Published},
 };
 
 #[derive(Resource, Default)]

@@ -19,7 +19,8 @@ use serde::Deserialize;
 use super::{DropTable, asset::table_path};
 use crate::{
     Diagnostic, Diagnostics, Limit,
-    format::{FilePath, Severity, Source, Syntax, TableFile, TablePath, syntax, tree::Tree},
+    diagnostic::{FilePath, Severity, Source, TablePath},
+    format::{Syntax, TableFile, syntax, tree::Tree},
 };
 
 /// What a format's own parser makes of a table file. Only [`with_format`](super::LootPlugin::with_format) needs it.

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Diagnostic, Diagnostics, Encounter, ItemId, LootState, Odds, Symbol, Table, TableStatus,
     collections::HashMap,
-    format::TablePath,
+    diagnostic::TablePath,
     odds::{OddsOptions, PityOdds},
     roll::Rolled,
     state::StockLevel,
@@ -52,7 +52,7 @@ type Question = (TablePath, Encounter, OddsOptions);
 pub(super) struct OddsCache(Mutex<HashMap<Question, Arc<Odds>>>);
 
 impl OddsCache {
-    const MOST_KEPT: usize = 256;
+    const MAX_KEPT: usize = 256;
 
     pub(super) fn clear(&mut self) {
         self.0
@@ -167,7 +167,7 @@ impl Loot<'_> {
         let options = options.after_kills(
             self.state()
                 .kills(table.id(), killer)
-                .min(table.0.footprint.kills_horizon),
+                .min(table.0.analysis.kills_horizon),
         );
         let question = (table.path(), encounter.clone(), options);
         let cache = || self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -179,7 +179,7 @@ impl Loot<'_> {
         }
         let odds = Arc::new(table.odds_with(encounter, options));
         let mut cache = cache();
-        if cache.len() >= OddsCache::MOST_KEPT {
+        if cache.len() >= OddsCache::MAX_KEPT {
             cache.clear();
         }
         cache.insert(question, odds.clone());

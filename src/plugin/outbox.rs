@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::{BeforeDrops, DropEvent, LootRolled, parts::Parts, queue::Waiting, rolling::Bench};
-use crate::{LootFacts, Stack, Table, format::TablePath};
+use crate::{LootFacts, Stack, Table, diagnostic::TablePath};
 
 /// The events of one death, or of many if nothing observes them.
 #[derive(Default)]

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Actor, Diagnostic, Diagnostics, ItemId, LootFacts, Table, TableStatus,
-    format::{Severity, TablePath},
+    diagnostic::{Severity, TablePath},
     state::Occasion,
 };
 

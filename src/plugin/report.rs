@@ -10,7 +10,7 @@ use bevy::{
 use super::{TableDiagnostic, TableLoaded, TableReport};
 use crate::{
     Encounter,
-    format::{Severity, printable},
+    diagnostic::{Severity, printable},
 };
 
 /// In the order of the reloads, so that a slow report cannot overtake a later one.
@@ -48,7 +48,7 @@ pub(super) fn deliver(
     mut messages: MessageWriter<TableReport>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
 ) {
-    const MOST_LOGGED: usize = 12;
+    const MAX_LOGGED: usize = 12;
     while let Some(ready) = reports.0.front_mut().and_then(check_ready) {
         reports.0.pop_front();
         for report in ready {
@@ -56,10 +56,10 @@ pub(super) fn deliver(
                 let changes: Vec<_> = report
                     .changes
                     .iter()
-                    .take(MOST_LOGGED)
+                    .take(MAX_LOGGED)
                     .map(ToString::to_string)
                     .collect();
-                let more = if report.changes.len() > MOST_LOGGED {
+                let more = if report.changes.len() > MAX_LOGGED {
                     ", and more"
                 } else {
                     ""

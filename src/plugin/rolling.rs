@@ -88,7 +88,7 @@ impl Bench {
             holders,
             is_for_offers,
         } = self;
-        let needs_owned = table.0.footprint.uses.skip_owned;
+        let needs_owned = table.0.analysis.uses.skip_owned;
         (encounter.occasion, encounter.world) =
             (waiting.occasion, std::mem::take(&mut waiting.world));
         encounter.players.clear();

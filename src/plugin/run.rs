@@ -9,7 +9,7 @@ use rand_core::Rng;
 use crate::{
     Encounter, LootState, Roller, Symbol, Table,
     collections::HashSet,
-    format::{TablePath, printable},
+    diagnostic::{TablePath, printable},
     playtest::PlaytestLog,
     roll::Rolled,
 };

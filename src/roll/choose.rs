@@ -36,7 +36,9 @@ impl Run<'_> {
         if let Some(tier) = node.extras.as_ref().and_then(|extras| extras.pity.as_ref())
             && self.has_pity(scope)
         {
-            if !self.look(scope, |situation| situation.can_drop_from_inside(node)) {
+            if !self.look(scope, |eval_context| {
+                eval_context.can_drop_from_inside(node)
+            }) {
                 self.note(|| StepKind::Unavailable);
                 return Gate::Failed;
             }
@@ -116,7 +118,9 @@ impl Run<'_> {
         scope: &Scope<'_>,
     ) -> (Option<usize>, Option<PityDraw>) {
         let mut weighed = std::mem::take(&mut self.notes.weighed);
-        self.look(scope, |situation| choice.weigh(situation, &mut weighed));
+        self.look(scope, |eval_context| {
+            choice.weigh(eval_context, &mut weighed)
+        });
         self.notes.chosen[chosen_from..]
             .iter()
             .for_each(|&chosen| weighed.weights[chosen] = 0.0);

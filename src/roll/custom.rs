@@ -5,8 +5,8 @@ use crate::{
     fraction::Fraction,
     table::{
         CustomHost, CustomRoll, CustomStep,
+        eval_context::Facts,
         node::{Custom, ItemDrop},
-        situation::Facts,
     },
 };
 

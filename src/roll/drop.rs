@@ -11,7 +11,7 @@ impl Run<'_> {
     #[inline]
     pub(super) fn drop_item(&mut self, drop: &ItemDrop, scope: &Scope<'_>) {
         if (scope.unique_from.is_some() || scope.skip_owned)
-            && self.look(scope, |situation| situation.excludes(drop.item))
+            && self.look(scope, |eval_context| eval_context.excludes(drop.item))
         {
             return self.note(|| StepKind::Skipped(drop.item));
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{run::Run, scope::Scope};
 use crate::{
     FactValue, ItemId, Limit, Symbol,
-    recursion::with_room,
+    recursion::ensure_stack,
     table::{
         choice::weight_value,
         node::{PropRule, PropSource},
@@ -189,7 +189,7 @@ impl Run<'_> {
             }
             PropSource::Table(rules) => {
                 let first = self.rolled.stacks.len();
-                with_room(|| self.list(&rules.nodes, scope));
+                ensure_stack(|| self.list(&rules.nodes, scope));
                 PropValue::List(
                     self.rolled
                         .stacks

@@ -5,7 +5,8 @@ use std::{fmt, sync::Arc};
 use super::{Outcome, PityDraw};
 use crate::{
     ItemId, Symbol,
-    format::{Location, percent, printable},
+    diagnostic::{Location, printable},
+    format::percent,
     table::{
         choice::ChoiceKind,
         node::{Body, Node},

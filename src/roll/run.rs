@@ -16,8 +16,8 @@ use crate::{
     table::{
         choice::Weighed,
         definitions::Pool,
-        footprint::{MOST_WORK, VISIT},
-        situation::{Facts, Situation, Supply},
+        eval_context::{EvalContext, Facts, Supply},
+        rule_analysis::{MAX_WORK, VISIT},
     },
 };
 
@@ -95,7 +95,7 @@ impl Run<'_> {
             *state.kills_mut(table.id(), recipient(player)) = notes.kills[player].saturating_add(1)
         });
 
-        let uses = table.0.footprint.uses;
+        let uses = table.0.analysis.uses;
         let mut run = Run {
             clock: state.clock(),
             encounter,
@@ -134,7 +134,7 @@ impl Run<'_> {
             return false;
         }
         self.work.set(self.work.get().saturating_add(VISIT));
-        if self.work.get() > MOST_WORK {
+        if self.work.get() > MAX_WORK {
             self.halt(Limit::Visits);
         }
         !self.is_halted
@@ -168,9 +168,9 @@ impl Run<'_> {
     pub(super) fn look<T>(
         &self,
         scope: &Scope<'_>,
-        question: impl FnOnce(&Situation<'_>) -> T,
+        question: impl FnOnce(&EvalContext<'_>) -> T,
     ) -> T {
-        question(&Situation {
+        question(&EvalContext {
             facts: self.facts(scope),
             unique_items: scope.unique_from.is_some(),
             skip_owned: scope.skip_owned,

@@ -66,7 +66,7 @@ pub(super) fn try_roll(roller: &mut Roller, table: &Table, encounter: &mut Encou
         return false;
     }
     rolled.begin(state, false);
-    (rolled.work, rolled.mistyped_fact) = (table.0.footprint.work, None);
+    (rolled.work, rolled.mistyped_fact) = (table.0.analysis.work, None);
     let (id, recipient) = (table.id(), killer.and_then(|killer| killer.id.as_ref()));
     let kills = state.kills_mut(id, recipient);
     *kills = kills.saturating_add(1);

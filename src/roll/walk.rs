@@ -7,7 +7,7 @@ use crate::{
     Encounter, Limit, TableId,
     format::EachPlayer,
     hash::hash_text,
-    recursion::with_room,
+    recursion::ensure_stack,
     table::node::{Body, Extras, Node, Rules},
 };
 
@@ -184,7 +184,7 @@ impl Run<'_> {
             Body::Choice(choice) => !scope.uses_fixed_weights(choice),
             _ => false,
         };
-        if may_lack && !self.look(scope, |situation| situation.is_supplied(&node.body)) {
+        if may_lack && !self.look(scope, |eval_context| eval_context.is_supplied(&node.body)) {
             self.note(|| StepKind::Unavailable);
             return Outcome::FailedCondition;
         }
@@ -242,7 +242,7 @@ impl Run<'_> {
                 Body::Choice(choice) => self.choose(choice, chosen_before, scope),
                 Body::All(nodes) => self.list(nodes, scope),
                 Body::First(nodes) => drop(nodes.iter().any(|node| self.rule(node, scope))),
-                Body::Table(rules) => with_room(|| self.list(&rules.nodes, scope)),
+                Body::Table(rules) => ensure_stack(|| self.list(&rules.nodes, scope)),
                 Body::Custom(custom) => self.custom(custom, scope),
                 Body::Nothing => break,
             }

@@ -158,7 +158,7 @@ impl FromIterator<Self> for Sample {
     }
 }
 
-const MOST_BATCHES: u64 = 100;
+const MAX_BATCHES: u64 = 100;
 
 /// Where part `index` of `parts` starts.
 fn boundary(total: u64, parts: u64, index: u64) -> u64 {
@@ -180,7 +180,7 @@ impl Simulation {
     pub fn runs(&self, kills: u64) -> u64 {
         let can_split = self.generator == Generator::Keyed && self.play == Play::LikeOdds;
         if can_split {
-            kills.div_ceil(100_000).clamp(1, MOST_BATCHES)
+            kills.div_ceil(100_000).clamp(1, MAX_BATCHES)
         } else {
             1
         }
@@ -190,7 +190,7 @@ impl Simulation {
     #[doc(hidden)]
     pub fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
         const STRIDE: u64 = 4096;
-        let (batches, runs) = (kills.min(MOST_BATCHES), self.runs(kills));
+        let (batches, runs) = (kills.min(MAX_BATCHES), self.runs(kills));
         let pools = if matches!(self.play, Play::Live { .. }) {
             self.table.pools()
         } else {

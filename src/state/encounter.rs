@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::{Actor, Pity};
-use crate::{FactValue, ItemId, LootFacts, Symbol, table::situation::Facts};
+use crate::{FactValue, ItemId, LootFacts, Symbol, table::eval_context::Facts};
 
 /// Why a table is rolled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

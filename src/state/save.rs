@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use super::{Actor, Encounter, LootState};
 use crate::{
     collections::HashSet,
-    format::{TablePath, printable},
+    diagnostic::{TablePath, printable},
 };
 
 /// The version of the saves that this build writes. It reads this and every earlier one.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::{
     definitions::Counter,
+    eval_context::EvalContext,
     node::{Chance, Node, Number},
-    situation::Situation,
 };
 use crate::{
     chance::{Curve, Draw, FeaturedSplit, Hit, ROUNDING, RunningWeights, Tier, capped},
-    format::formula::FactSource,
+    formula::FactSource,
     fraction::Fraction,
 };
 
@@ -173,16 +173,16 @@ impl Choice {
     }
 
     /// An entry's weight or chance, or 0 if it has left the choice.
-    fn offer(&self, index: usize, situation: &Situation<'_>) -> f64 {
+    fn offer(&self, index: usize, eval_context: &EvalContext<'_>) -> f64 {
         let entry = &self.entries[index];
-        situation.spend(1);
-        situation.entering(entry, |inside| {
+        eval_context.spend(1);
+        eval_context.entering(entry, |inside| {
             let share = if inside.allows(entry) {
                 self.shares[index].value(&inside.facts)
             } else {
                 0.0
             };
-            if share > 0.0 && situation.removes(entry) {
+            if share > 0.0 && eval_context.removes(entry) {
                 0.0
             } else {
                 share
@@ -191,15 +191,15 @@ impl Choice {
     }
 
     /// Whether a `pick` has an entry of weight above 0.
-    pub(crate) fn has_entry(&self, situation: &Situation<'_>) -> bool {
-        (0..self.entries.len()).any(|index| self.offer(index, situation) > 0.0)
+    pub(crate) fn has_entry(&self, eval_context: &EvalContext<'_>) -> bool {
+        (0..self.entries.len()).any(|index| self.offer(index, eval_context) > 0.0)
     }
 
-    pub(crate) fn weigh(&self, situation: &Situation<'_>, weighed: &mut Weighed) {
+    pub(crate) fn weigh(&self, eval_context: &EvalContext<'_>, weighed: &mut Weighed) {
         weighed.weights.clear();
         let mut left = 1.0;
         for index in 0..self.entries.len() {
-            let offer = self.offer(index, situation);
+            let offer = self.offer(index, eval_context);
             let weight = match self.kind {
                 ChoiceKind::Pick => offer,
                 ChoiceKind::RoundTable | ChoiceKind::RoundTableUntilHit => offer.min(left),
@@ -225,7 +225,7 @@ impl Choice {
                 .iter()
                 .zip(&self.entries)
                 .map(|(&group, entry)| {
-                    if group != Group::MISS && situation.can_drop(entry) {
+                    if group != Group::MISS && eval_context.can_drop(entry) {
                         group
                     } else {
                         Group::MISS

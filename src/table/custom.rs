@@ -2,13 +2,11 @@
 
 use std::{cell::Cell, ops::RangeInclusive};
 
-use super::{node::Custom, situation::Facts};
+use super::{eval_context::Facts, node::Custom};
 use crate::{
     FactValue, ItemId, Symbol,
-    format::{
-        formula::{BuiltIn, FactRef, FactSource, Holder},
-        spelling::Span,
-    },
+    format::spelling::Span,
+    formula::{BuiltIn, FactRef, FactSource, Holder},
 };
 
 /// The code behind `custom: "name"`. A table gives it `args`, and nested `rules` to run.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use crate::{
     FactValue, ItemId, Rarity, Symbol,
     chance::{CounterRules, Ramp, Schedule},
-    format::{Site, TablePath},
+    diagnostic::{Site, TablePath},
 };
 
 /// What a file's `items` list says of an item.

@@ -1,6 +1,6 @@
 //! A compiled goal. The odds decide whether it is met.
 
-use crate::{ItemId, LootFacts, Symbol, format::Site};
+use crate::{ItemId, LootFacts, Symbol, diagnostic::Site};
 
 /// What a goal is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

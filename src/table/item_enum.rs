@@ -6,7 +6,7 @@ use serde::de::{self, DeserializeOwned, value::StrDeserializer};
 
 use crate::{
     ItemId,
-    format::{did_you_mean, printable},
+    diagnostic::{did_you_mean, printable},
 };
 
 impl ItemId {

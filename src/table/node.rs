@@ -11,13 +11,15 @@ use super::{
     CustomRule,
     choice::{Choice, TierRule},
     definitions::{Definitions, ItemInfo, Pool},
-    footprint::Footprint,
+    rule_analysis::RuleAnalysis,
 };
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::HashSet,
-    format::{EachPlayer, Site, TableFile, TablePath, formula::Formula, spelling::Span},
-    recursion::with_room,
+    diagnostic::{Site, TablePath},
+    format::{EachPlayer, TableFile, spelling::Span},
+    formula::Formula,
+    recursion::ensure_stack,
 };
 
 /// One table's list of rules. Every table that refers to it shares it.
@@ -25,7 +27,7 @@ pub(crate) struct Rules {
     pub(crate) id: TableId,
     pub(crate) path: TablePath,
     pub(crate) nodes: Vec<Node>,
-    pub(crate) footprint: Footprint,
+    pub(crate) analysis: RuleAnalysis,
     pub(crate) definitions: Definitions,
     pub(crate) files: Vec<TableFile>,
     pub(crate) refers_to: Vec<Arc<Rules>>,
@@ -33,7 +35,7 @@ pub(crate) struct Rules {
 
 impl Drop for Rules {
     fn drop(&mut self) {
-        with_room(|| {
+        ensure_stack(|| {
             drop((
                 std::mem::take(&mut self.nodes),
                 std::mem::take(&mut self.refers_to),
@@ -49,7 +51,7 @@ pub(crate) struct Node {
     pub(crate) rarity: Option<Rarity>,
     /// `None` on most rules, which then take a short path.
     pub(crate) extras: Option<Box<Extras>>,
-    pub(crate) footprint: Footprint,
+    pub(crate) analysis: RuleAnalysis,
     pub(crate) site: Site,
 }
 

@@ -28,7 +28,7 @@ impl Table {
     /// The ways in which earlier kills can change a later one.
     #[doc(hidden)]
     pub fn carried(&self) -> Carried {
-        let (uses, horizon) = (self.0.footprint.uses, self.0.footprint.kills_horizon);
+        let (uses, horizon) = (self.0.analysis.uses, self.0.analysis.kills_horizon);
         Carried {
             pity: uses.pity,
             stock: uses.stock,

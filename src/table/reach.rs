@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{
-    footprint::MOST_WORK,
+    eval_context::{Bindings, EvalContext},
     node::{Body, Node, Rules},
-    situation::{Bindings, Situation},
+    rule_analysis::MAX_WORK,
 };
-use crate::{collections::HashMap, recursion::with_room};
+use crate::{collections::HashMap, recursion::ensure_stack};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
@@ -18,7 +18,7 @@ enum Reach {
     Open,
 }
 
-impl Situation<'_> {
+impl EvalContext<'_> {
     /// Whether `entry` leaves a choice although its `when` holds.
     pub(crate) fn removes(&self, entry: &Node) -> bool {
         let stock = entry.item().and_then(|drop| drop.stock.as_deref());
@@ -52,30 +52,30 @@ impl Probe {
     const TABLES_WITHOUT_NOTES: u32 = 64;
     const WORK: u64 = 8;
 
-    fn rule(&mut self, node: &Node, situation: &Situation<'_>) -> Reach {
-        situation.spend(Self::WORK);
-        if situation.work.get() > MOST_WORK {
+    fn rule(&mut self, node: &Node, eval_context: &EvalContext<'_>) -> Reach {
+        eval_context.spend(Self::WORK);
+        if eval_context.work.get() > MAX_WORK {
             return Reach::Open;
         }
         let extras = node.extras();
-        let body = situation.entering(node, |inside| {
+        let body = eval_context.entering(node, |inside| {
             inside.allows(node).then(|| self.body(node, inside))
         });
         match body {
             Some(Reach::Open) => Reach::Open,
-            Some(body) => body.max(self.any(extras.failure_chains(), situation)),
-            None => self.any(&extras.on_failed_condition, situation),
+            Some(body) => body.max(self.any(extras.failure_chains(), eval_context)),
+            None => self.any(&extras.on_failed_condition, eval_context),
         }
     }
 
     fn any<'n>(
         &mut self,
         nodes: impl IntoIterator<Item = &'n Node>,
-        situation: &Situation<'_>,
+        eval_context: &EvalContext<'_>,
     ) -> Reach {
         let mut best = Reach::Empty;
         for node in nodes {
-            best = best.max(self.rule(node, situation));
+            best = best.max(self.rule(node, eval_context));
             if best == Reach::Open {
                 break;
             }
@@ -83,8 +83,8 @@ impl Probe {
         best
     }
 
-    fn body(&mut self, node: &Node, situation: &Situation<'_>) -> Reach {
-        let facts = &situation.facts;
+    fn body(&mut self, node: &Node, eval_context: &EvalContext<'_>) -> Reach {
+        let facts = &eval_context.facts;
         // With pity, a written chance of 0 still comes up in the end. One that facts or luck brought to 0 is a ban.
         let is_banned = node.chance.as_ref().is_some_and(|chance| {
             chance.value(facts).is_zero()
@@ -96,42 +96,42 @@ impl Probe {
         match &node.body {
             Body::Nothing => Reach::Empty,
             Body::Item(drop)
-                if drop.amount.span(facts).max == 0 || !situation.is_supplied(&node.body) =>
+                if drop.amount.span(facts).max == 0 || !eval_context.is_supplied(&node.body) =>
             {
                 Reach::Empty
             }
-            Body::Item(drop) if situation.excludes(drop.item) => Reach::Spent,
+            Body::Item(drop) if eval_context.excludes(drop.item) => Reach::Spent,
             Body::Item(_) | Body::Custom(_) => Reach::Open,
-            Body::Table(rules) => self.table(rules, situation),
-            Body::All(nodes) | Body::First(nodes) => self.any(nodes, situation),
+            Body::Table(rules) => self.table(rules, eval_context),
+            Body::All(nodes) | Body::First(nodes) => self.any(nodes, eval_context),
             Body::Choice(choice) => {
                 let offered = choice
                     .entries
                     .iter()
                     .zip(&choice.shares)
                     .filter(|(entry, share)| {
-                        situation.entering(entry, |inside| {
+                        eval_context.entering(entry, |inside| {
                             inside.allows(entry) && share.value(&inside.facts) > 0.0
                         })
                     });
-                self.any(offered.map(|(entry, _)| entry), situation)
+                self.any(offered.map(|(entry, _)| entry), eval_context)
             }
         }
     }
 
-    fn table(&mut self, rules: &Arc<Rules>, situation: &Situation<'_>) -> Reach {
+    fn table(&mut self, rules: &Arc<Rules>, eval_context: &EvalContext<'_>) -> Reach {
         self.tables_entered += 1;
         let key = (self.tables_entered > Self::TABLES_WITHOUT_NOTES).then(|| {
             (
                 Arc::as_ptr(rules),
-                situation.facts.bound.into(),
-                situation.skip_owned,
+                eval_context.facts.bound.into(),
+                eval_context.skip_owned,
             )
         });
         if let Some(&known) = key.as_ref().and_then(|key| self.known.get(key)) {
             return known;
         }
-        let reach = with_room(|| self.any(&rules.nodes, situation));
+        let reach = ensure_stack(|| self.any(&rules.nodes, eval_context));
         self.known.extend(key.map(|key| (key, reach)));
         reach
     }

@@ -208,10 +208,10 @@ fn generator() -> impl TypedValueParser<Value = Generator> {
         .try_map(|name| name.parse())
 }
 
-pub const MOST_KILLS: u64 = 1_000_000_000_000;
+pub const MAX_KILLS: u64 = 1_000_000_000_000;
 
 pub fn kills() -> RangedU64ValueParser {
-    RangedU64ValueParser::new().range(1..=MOST_KILLS)
+    RangedU64ValueParser::new().range(1..=MAX_KILLS)
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

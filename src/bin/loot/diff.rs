@@ -120,13 +120,13 @@ impl Diff {
         }
         if !edited.is_empty() {
             page.heading("Reached by the edit, with the same chances and means on a first kill");
-            const MOST_LISTED: usize = 10;
+            const MAX_LISTED: usize = 10;
             edited
                 .iter()
-                .take(MOST_LISTED)
+                .take(MAX_LISTED)
                 .for_each(|table| page.text(table));
-            if edited.len() > MOST_LISTED {
-                page.text(format!("and {} more", edited.len() - MOST_LISTED));
+            if edited.len() > MAX_LISTED {
+                page.text(format!("and {} more", edited.len() - MAX_LISTED));
             }
             page.aside("The edit may still move ranges, props, stock, or the odds under other facts: try --set.");
         }

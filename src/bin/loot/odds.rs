@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A wait under pity takes far longer to work out than a chance does.
-const MOST_WAITS: usize = 100;
+const MAX_WAITS: usize = 100;
 
 /// What are the exact odds?
 ///
@@ -110,7 +110,7 @@ impl ShowOdds {
         let collection = (self.collect || haul.is_some())
             .then(|| Collection::new(odds, encounter))
             .flatten();
-        let waits = FirstDrops::new(odds, MOST_WAITS);
+        let waits = FirstDrops::new(odds, MAX_WAITS);
         if self.json {
             let mut document = view::json(odds, &goals);
             document["table"] = project.shown(table.path()).into();

@@ -41,7 +41,7 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(86, 180, 233),
 ];
 
-pub const MOST_LINES: usize = COLOURS.len();
+pub const MAX_LINES: usize = COLOURS.len();
 
 /// `share` at up to about a hundred counts, from `first` to `last`.
 pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(u64, f64)> {
@@ -91,7 +91,7 @@ impl Chart {
                 .collect::<Vec<_>>()
         };
 
-        let legend_height = 20 * self.lines.len().min(MOST_LINES).div_ceil(2) as u32 + 8;
+        let legend_height = 20 * self.lines.len().min(MAX_LINES).div_ceil(2) as u32 + 8;
         let area = SVGBackend::with_string(markup, (560, 320 + legend_height)).into_drawing_area();
         area.fill(&WHITE)?;
         let (above, legend) = area.split_vertically(320);

@@ -253,7 +253,7 @@ impl Project {
 
     /// A line for each of the first warnings, since figures from a misread file look like any others.
     pub fn mention_warnings(&self) {
-        const MOST_SHOWN: usize = 3;
+        const MAX_SHOWN: usize = 3;
         let found = self.library.diagnostics();
         let mut warnings = found
             .iter()
@@ -264,7 +264,7 @@ impl Project {
             column,
             message,
             ..
-        } in warnings.by_ref().take(MOST_SHOWN)
+        } in warnings.by_ref().take(MAX_SHOWN)
         {
             output::warn(&format!("{}:{line}:{column}: {message}", self.shown(*file)));
         }

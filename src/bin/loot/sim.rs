@@ -11,7 +11,7 @@ use serde_json::json;
 
 use self::{drops::Drops, waits::Study};
 use crate::{
-    args::{self, Loading, MOST_KILLS, Rolling, Setting},
+    args::{self, Loading, MAX_KILLS, Rolling, Setting},
     failure::{Failure, Outcome, Status},
     figures::counted,
     odds::view,
@@ -38,7 +38,7 @@ pub struct Sim {
     #[arg(long, value_name = "N", value_parser = args::kills())]
     kills: Option<u64>,
     /// How many new players wait for a first drop; 0 for none [default: a flat file's own, else up to 10000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=waits::MOST_PLAYERS))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=waits::MAX_PLAYERS))]
     players: Option<u64>,
     /// An item to wait for and to plot; repeat it for more [default: the goals and counters, else the rarest item]
     #[arg(long, value_name = "ID")]
@@ -157,7 +157,7 @@ impl Sim {
             .or(window)
             .or(own)
             .unwrap_or(100_000)
-            .clamp(1, MOST_KILLS)
+            .clamp(1, MAX_KILLS)
     }
 
     fn destinations(&self, project: &Project) -> Result<[Option<Destination>; 3], Failure> {

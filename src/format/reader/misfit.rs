@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::de::{self, Unexpected};
 
-use crate::format::{Problem, did_you_mean, site::Step, tree::Tree};
+use crate::{
+    diagnostic::{Problem, did_you_mean, site::Step},
+    format::tree::Tree,
+};
 
 #[derive(Debug)]
 pub(super) struct Misfit {

@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use crate::format::characters::{is_blank, trim};
+use crate::diagnostic::characters::{is_blank, trim};
 
 #[derive(Clone, Debug)]
 pub(super) struct Cell<'a> {

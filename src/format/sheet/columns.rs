@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr, sync::LazyLock};
 
 use crate::{
     collections::HashMap,
-    format::{
+    diagnostic::{
         characters::{plain, tidy_name},
         did_you_mean, printable,
     },

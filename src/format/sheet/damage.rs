@@ -5,7 +5,7 @@ use super::{
     cells::{Cell, Row},
     header::Header,
 };
-use crate::format::Problem;
+use crate::diagnostic::Problem;
 
 /// The first three letters of the months, in English, German, French, Spanish, Portuguese, Italian, Dutch and Russian.
 const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec jän mär mrz mai okt dez fév avr jui aoû déc \

@@ -5,12 +5,15 @@ use super::{
     cells::{Cell, Row, Rows},
     columns::{Fit, Heading, Meaning, is_same_header, list_of_columns},
 };
-use crate::format::{Problem, Source, Syntax};
+use crate::{
+    diagnostic::{Problem, Source},
+    format::Syntax,
+};
 
 /// Title rows that may stand above the headers. Comments and empty rows do not count.
-const MOST_TITLES: usize = 100;
+const MAX_TITLES: usize = 100;
 /// As in Excel.
-const MOST_COLUMNS: usize = 16_384;
+const MAX_COLUMNS: usize = 16_384;
 
 pub(super) struct Header<'a> {
     pub(super) row: Row<'a>,
@@ -32,10 +35,10 @@ impl<'a> Header<'a> {
             }
             .map_while(Result::ok);
             let is_candidate = |row: &Row<'_>| {
-                row.comment().is_none_or(str::is_empty) && row.cells.len() <= MOST_COLUMNS
+                row.comment().is_none_or(str::is_empty) && row.cells.len() <= MAX_COLUMNS
             };
             rows.filter(is_candidate)
-                .take(MOST_TITLES + 1)
+                .take(MAX_TITLES + 1)
                 .map(move |row| (row, separator))
         };
         // A title such as `Loot` passes for a header too, so the first row with two columns is preferred.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Limit,
     collections::{HashMap, IndexMap},
-    format::{
+    diagnostic::{
         Problem, Source,
         characters::{loose_name, tidy_name, trim},
     },
@@ -275,7 +275,7 @@ impl<'a> Layout<'a> {
             }
         }
         if longest.max(blocks.len()).max(self.tables.len()) as u64 > Limit::ListLength.max() {
-            report.error(&bytes, Problem::past(Limit::ListLength));
+            report.error(&bytes, Problem::exceeds(Limit::ListLength));
             return None;
         }
         Some(())

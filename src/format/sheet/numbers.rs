@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::{SheetColumn, columns::Unit, damage};
-use crate::format::{
-    Problem, Value,
-    characters::plain,
-    spelling::{self, numeral::ungrouped},
+use crate::{
+    diagnostic::{Problem, characters::plain},
+    format::{
+        Value,
+        spelling::{self, numeral::ungrouped},
+    },
 };
 
 /// What a sheet shows of its decimal mark.

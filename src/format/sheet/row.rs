@@ -10,7 +10,10 @@ use super::{
     layout::Layout,
     numbers::{Locale, unguarded},
 };
-use crate::format::{Count, Problem, Rule, Value, characters::tidy_name, spans::Spans};
+use crate::{
+    diagnostic::{Problem, characters::tidy_name},
+    format::{Count, Rule, Value, spans::Spans},
+};
 
 pub(super) struct RowReader<'l> {
     header: &'l Header<'l>,

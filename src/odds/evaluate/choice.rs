@@ -25,8 +25,8 @@ pub(super) struct Plan {
 impl<'t> Evaluator<'t> {
     fn weigh(&mut self, choice: &Choice, context: ContextId, state: StateId) -> Exactly<Weighed> {
         let mut weighed = Weighed::default();
-        self.look(context, state, |situation| {
-            choice.weigh(situation, &mut weighed)
+        self.look(context, state, |eval_context| {
+            choice.weigh(eval_context, &mut weighed)
         })?;
         Ok(weighed)
     }
@@ -47,7 +47,7 @@ impl<'t> Evaluator<'t> {
         let has_pity = !choice.tiers.is_empty() && self.has_pity();
         // The weights may read `kills`, and are then not the same from kill to kill.
         let is_steady =
-            self.timeline == super::Timeline::Frozen || self.table.0.footprint.kills_horizon == 0;
+            self.timeline == super::Timeline::Frozen || self.table.0.analysis.kills_horizon == 0;
         let can_plan = has_pity && is_steady && self.has_stateless_entries(choice, context, state);
         let key = (std::ptr::from_ref(choice), context);
         let plan = match self.plans.get(&key).filter(|_| can_plan) {

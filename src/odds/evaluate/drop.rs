@@ -24,7 +24,9 @@ impl<'t> Evaluator<'t> {
         state: StateId,
     ) -> Exactly<Spread> {
         if self.state(state).room == Some(0)
-            || self.look(context, state, |situation| situation.excludes(drop.item))?
+            || self.look(context, state, |eval_context| {
+                eval_context.excludes(drop.item)
+            })?
         {
             return Ok(Spread::nothing(state));
         }
@@ -83,7 +85,7 @@ impl<'t> Evaluator<'t> {
         );
         // A custom rule may drop any item, so there is no telling which ones it would be asked about.
         let is_watched = self.watched.contains(&drop.item)
-            || (self.table.0.footprint.uses.skip_owned && self.has_custom_code);
+            || (self.table.0.analysis.uses.skip_owned && self.has_custom_code);
         if is_unique || is_watched || self.state(state).room.is_some() {
             let mut after = self.state(state).clone();
             after.unique.extend(is_unique.then_some(drop.item));

@@ -8,7 +8,7 @@ use crate::{
     fraction::Fraction,
     table::{
         definitions::Pool,
-        situation::{Bindings, Supply},
+        eval_context::{Bindings, Supply},
     },
 };
 

@@ -5,10 +5,10 @@ use crate::{
     Limit,
     format::{EachPlayer, spelling::Span},
     odds::{Exactly, Intractable},
-    recursion::with_room,
+    recursion::ensure_stack,
     table::{
+        eval_context::Facts,
         node::{Body, Node, Outcome},
-        situation::Facts,
     },
 };
 
@@ -79,8 +79,8 @@ impl<'t> Evaluator<'t> {
         self.check_party(node, outer, state)?;
         let extras = node.extras();
         let (around, inside) = self.enter(node, outer, state);
-        let is_possible = self.look(inside, state, |situation| {
-            situation.allows(node) && situation.is_supplied(&node.body)
+        let is_possible = self.look(inside, state, |eval_context| {
+            eval_context.allows(node) && eval_context.is_supplied(&node.body)
         })?;
         if !is_possible {
             let chain = self.list(&extras.on_failed_condition, Order::All, around, state)?;
@@ -149,9 +149,9 @@ impl<'t> Evaluator<'t> {
             return Ok(());
         };
         let shares_pity =
-            node.footprint.uses.pity && self.encounter.players[0].pity.is_none() && self.has_pity();
+            node.analysis.uses.pity && self.encounter.players[0].pity.is_none() && self.has_pity();
         let others_matter = self.state(state).room.is_some()
-            || (each == EachPlayer::Copy && node.footprint.uses.memory)
+            || (each == EachPlayer::Copy && node.analysis.uses.memory)
             || self.tracks_stock
             || (each == EachPlayer::Roll && (shares_pity || self.context(context).is_observed));
         if others_matter {
@@ -169,7 +169,7 @@ impl<'t> Evaluator<'t> {
         state: StateId,
     ) -> (ContextId, ContextId) {
         let is_first = matches!(node.body, Body::First(_) | Body::Custom(_));
-        let observes = node.footprint.uses.each_player && (is_first || node.extras().has_chains());
+        let observes = node.analysis.uses.each_player && (is_first || node.extras().has_chains());
         if node.extras.is_none() && node.rarity.is_none() && !observes {
             return (outer, outer);
         }
@@ -204,8 +204,8 @@ impl<'t> Evaluator<'t> {
         };
         let chance = chance.value(&self.facts(context, state)).to_f64();
         if let Some(tier) = node.extras().pity.as_ref().filter(|_| self.has_pity()) {
-            if !self.look(context, state, |situation| {
-                situation.can_drop_from_inside(node)
+            if !self.look(context, state, |eval_context| {
+                eval_context.can_drop_from_inside(node)
             })? {
                 return Ok(Spread::nothing(state));
             }
@@ -272,7 +272,7 @@ impl<'t> Evaluator<'t> {
             Body::Table(rules) => {
                 let place = Place::List(rules.nodes.as_ptr(), rules.nodes.len(), Order::All);
                 self.remembered(place, context, state, |this| {
-                    with_room(|| this.list(&rules.nodes, Order::All, context, state))
+                    ensure_stack(|| this.list(&rules.nodes, Order::All, context, state))
                 })
             }
         }

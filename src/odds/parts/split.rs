@@ -7,7 +7,7 @@ use crate::{
         Exactly,
         evaluate::{Context, ContextId, Evaluator, Order, Spread, StateId, Timeline},
     },
-    recursion::with_room,
+    recursion::ensure_stack,
     table::node::{self, Body, Node},
 };
 
@@ -49,7 +49,7 @@ pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
         let with_pity = step
             .nodes
             .iter()
-            .filter(|node| node.footprint.uses.pity && evaluator.has_pity());
+            .filter(|node| node.analysis.uses.pity && evaluator.has_pity());
         let counters = node::descendants(with_pity)
             .into_iter()
             .flat_map(Node::tiers)
@@ -85,10 +85,10 @@ fn flatten<'t>(
     context: ContextId,
     steps: &mut Vec<Step<'t>>,
 ) {
-    const MOST_STEPS: usize = 1000;
+    const MAX_STEPS: usize = 1000;
     let (varies, is_plain): (Vec<bool>, Vec<bool>) = nodes
         .iter()
-        .map(|node| (evaluator.varies(&node.footprint), node.footprint.uses))
+        .map(|node| (evaluator.varies(&node.analysis), node.analysis.uses))
         .map(|(varies, uses)| {
             (
                 varies,
@@ -112,11 +112,11 @@ fn flatten<'t>(
             .then(|| unconditional_rolls(evaluator, node, context))
             .flatten();
         match (
-            rolls.filter(|(rolls, _)| steps.len() + rolls <= MOST_STEPS),
+            rolls.filter(|(rolls, _)| steps.len() + rolls <= MAX_STEPS),
             &node.body,
         ) {
             (Some((1, inside)), Body::All(_) | Body::Table(_)) => {
-                with_room(|| flatten(evaluator, node.body.children(), inside, steps))
+                ensure_stack(|| flatten(evaluator, node.body.children(), inside, steps))
             }
             (Some((rolls, context)), _) => steps.extend(std::iter::repeat_n(
                 Step {
@@ -139,7 +139,7 @@ fn unconditional_rolls(
     context: ContextId,
 ) -> Option<(usize, ContextId)> {
     let extras = node.extras();
-    let reads_kills = node.footprint.kills_horizon > 0 && evaluator.timeline == Timeline::Advancing;
+    let reads_kills = node.analysis.kills_horizon > 0 && evaluator.timeline == Timeline::Advancing;
     let is_for_party = extras.each_player.is_some() && evaluator.encounter.players.len() > 1;
     let remembers = extras.limit.is_some()
         || extras.unique_items
@@ -150,7 +150,9 @@ fn unconditional_rolls(
     let (_, inside) = evaluator.enter(node, context, StateId::BLANK);
     let rolls = node.rolls.span(&evaluator.facts(inside, StateId::BLANK));
     let holds = evaluator
-        .look(inside, StateId::BLANK, |situation| situation.allows(node))
+        .look(inside, StateId::BLANK, |eval_context| {
+            eval_context.allows(node)
+        })
         .ok()?;
     (holds && rolls.width() == 1 && rolls.min > 0)
         .then_some((usize::try_from(rolls.min).ok()?.min(usize::MAX / 2), inside))

@@ -4,10 +4,8 @@ use std::{fmt::Write, sync::Arc};
 
 use crate::{
     chance::{LuckCurve, capped},
-    format::{
-        formula::{FactRef, FactSource, Formula},
-        spelling::Span,
-    },
+    format::spelling::Span,
+    formula::{FactRef, FactSource, Formula},
     fraction::{Fraction, round_down},
 };
 

@@ -145,13 +145,13 @@ impl Ledger {
 
 impl TableRecord {
     fn odds(&mut self, roll: &ReplayedRoll) -> Odds {
-        const MOST_KNOWN: usize = 20_000;
+        const MAX_KNOWN: usize = 20_000;
         let is_reloaded = self
             .known
             .values()
             .next()
             .is_some_and(|odds| !odds.table().is_same(&roll.table));
-        if is_reloaded || self.known.len() > MOST_KNOWN {
+        if is_reloaded || self.known.len() > MAX_KNOWN {
             self.known = HashMap::new();
         }
         // What the table cannot read is dropped, so that more rolls share an answer.

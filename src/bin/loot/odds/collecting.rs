@@ -12,7 +12,7 @@ use crate::{
     work,
 };
 
-const MOST_PLAYERS: u64 = 4000;
+const MAX_PLAYERS: u64 = 4000;
 
 fn new_players(odds: &Odds, encounter: &Encounter) -> Simulation {
     Simulation::new(odds.table().clone(), encounter.clone(), "collecting")
@@ -78,8 +78,7 @@ impl Haul {
     /// A new player's kills differ from the long run, so their amounts are found by playing them.
     fn play(odds: &Odds, encounter: &Encounter, kills: u64) -> Tally {
         let simulation = new_players(odds, encounter);
-        let players =
-            (simulation.kills_within(work::BUDGET / 4) / kills).clamp(1, 5 * MOST_PLAYERS);
+        let players = (simulation.kills_within(work::BUDGET / 4) / kills).clamp(1, 5 * MAX_PLAYERS);
         if players == 1 {
             return work::sample(&simulation, kills).total();
         }
@@ -150,7 +149,7 @@ impl Collection {
         let simulation = new_players(odds, encounter);
         let likely = exact_mean.unwrap_or(slowest_mean * (1.0 + (items.len() as f64).ln()));
         let players =
-            ((simulation.kills_within(work::BUDGET) as f64 / likely) as u64).min(MOST_PLAYERS);
+            ((simulation.kills_within(work::BUDGET) as f64 / likely) as u64).min(MAX_PLAYERS);
         let players = if players < FEWEST_PLAYERS { 0 } else { players };
         let count = items.len();
         let waits = work::waits(

@@ -268,10 +268,10 @@ impl PityStep {
 
 impl Counter {
     fn new(subject: &Subject<'_>, counter: &PityOdds) -> Self {
-        const MOST_STEPS: usize = 1000;
+        const MAX_STEPS: usize = 1000;
         let (sure_at, mut steps, mut terms) = (counter.sure_at(), Vec::new(), Vec::new());
         let mut next = Some(1);
-        while let Some(first) = next.filter(|_| steps.len() < MOST_STEPS) {
+        while let Some(first) = next.filter(|_| steps.len() < MAX_STEPS) {
             let rises_at = counter
                 .soft_start
                 .map(|soft_start| soft_start.max(first + 1));

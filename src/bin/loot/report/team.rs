@@ -9,7 +9,7 @@ use super::{Section, Subject, name_of};
 use crate::{
     odds::{first_drops::FirstDrops, view},
     page::Page,
-    plot::{Chart, Line, MOST_LINES, curve},
+    plot::{Chart, Line, MAX_LINES, curve},
 };
 
 pub fn section(subject: &Subject<'_>, goals: &[GoalResult]) -> Section {
@@ -64,7 +64,7 @@ fn add_waits(page: &mut Page, odds: &Odds) {
         .waits
         .chunk_by(|a, b| (a.1.mean - b.1.mean).abs() <= 1e-9 * a.1.mean && a.1.p90 == b.1.p90)
         .collect();
-    let rarest = &kinds[..kinds.len().min(MOST_LINES)];
+    let rarest = &kinds[..kinds.len().min(MAX_LINES)];
     let Some(last) = rarest
         .iter()
         .filter_map(|alike| alike[0].1.p99.or(alike[0].1.p50))

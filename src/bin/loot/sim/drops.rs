@@ -12,7 +12,7 @@ use crate::{
     odds::view::or_blank,
     output,
     page::{Grid, Page, figure, words},
-    plot::{Chart, Line, MOST_LINES},
+    plot::{Chart, Line, MAX_LINES},
 };
 
 pub struct Drops<'a> {
@@ -184,7 +184,7 @@ impl<'a> Drops<'a> {
             .filter(|odds| odds.chance > 0.0 && is_shown(&odds.item))
             .collect();
         items.sort_by(|a, b| a.chance.total_cmp(&b.chance));
-        let lines = items.into_iter().take(MOST_LINES).map(|odds| {
+        let lines = items.into_iter().take(MAX_LINES).map(|odds| {
             let running = self
                 .sample
                 .batches

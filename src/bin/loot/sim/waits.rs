@@ -13,11 +13,11 @@ use crate::{
     figures::{counted, grouped, number, p_value, percent, tries},
     odds::view::{or_blank, wait_json},
     page::{Grid, Page, figure, words},
-    plot::{Chart, Line, MOST_LINES, curve},
+    plot::{Chart, Line, MAX_LINES, curve},
     work,
 };
 
-pub const MOST_PLAYERS: u64 = 10_000_000;
+pub const MAX_PLAYERS: u64 = 10_000_000;
 const SHARES: [f64; 3] = [0.5, 0.9, 0.99];
 
 /// The wait for one thing.
@@ -152,7 +152,7 @@ impl Study {
             .sim_defaults()
             .and_then(|defaults| defaults.players)
             .unwrap_or(10_000)
-            .min(MOST_PLAYERS);
+            .min(MAX_PLAYERS);
         let fitting = (affordable as f64 / in_kills.mean.min(patience as f64)) as u64;
         let players = command.players.unwrap_or(if fitting < own.min(30) {
             0
@@ -263,7 +263,7 @@ pub fn add_to(page: &mut Page, studies: &[Study]) {
 }
 
 pub fn chart(studies: &[Study]) -> Chart {
-    let shown = &studies[..studies.len().min(MOST_LINES)];
+    let shown = &studies[..studies.len().min(MAX_LINES)];
     let last = shown
         .iter()
         .filter_map(|study| study.exact.quantile(0.999).or(study.exact.p50))

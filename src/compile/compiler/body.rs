@@ -3,13 +3,13 @@
 use super::{Compiler, Place};
 use crate::{
     ItemId, Limit,
-    format::{Location, Problem, did_you_mean},
+    compile::link::draft::{Draft, Field, List, field, switch},
+    diagnostic::{Location, Problem, did_you_mean},
     table::{
         choice::ChoiceKind,
         definitions::{Meaning, Namespace},
-        footprint::Certainty,
-        link::draft::{Draft, Field, List, field, switch},
         node::{Body, Custom, ItemDrop, Node, Quantity},
+        rule_analysis::Certainty,
     },
 };
 
@@ -220,7 +220,7 @@ impl Compiler<'_, '_> {
                     self.warn_of_unreachable(
                         nodes
                             .iter()
-                            .map(|node| (node, node.footprint.certainty == Certainty::Sure)),
+                            .map(|node| (node, node.analysis.certainty == Certainty::Sure)),
                     );
                 }
                 return Body::First(nodes);

@@ -11,21 +11,21 @@ use super::{
 use crate::{
     ItemId, LootFacts, Symbol,
     collections::HashMap,
-    format::{
-        Diagnostic, FilePath, Goal, Problem, Site, TableFile, TablePath, did_you_mean, formula,
-    },
+    diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath, did_you_mean},
+    format::{Goal, TableFile},
+    formula,
+    library::Content,
     table::{
         Root, Table,
         definitions::Namespace,
         goal::{GoalBound, GoalSpec, GoalSubject},
-        library::Content,
         node::{self, Node, Rules},
         simple::SimpleRule,
     },
 };
 
 impl Linker<'_> {
-    pub(in crate::table) fn link_file(&mut self, path: FilePath) {
+    pub(crate) fn link_file(&mut self, path: FilePath) {
         let Some(Content::Parsed(own)) = self.library.content(path) else {
             return;
         };
@@ -72,17 +72,17 @@ impl Linker<'_> {
     }
 
     /// A table as a kill starts it, with the global rules and its goals.
-    pub(in crate::table) fn root(&mut self, path: TablePath) -> Option<Table> {
+    pub(crate) fn root(&mut self, path: TablePath) -> Option<Table> {
         let file = self.library.file(path.file)?;
         let (rules, globals) = (self.table(path, file.root()), self.globals());
         let (rules, globals) = (rules?, globals?);
-        let (mut footprint, mut definitions) = (rules.footprint, rules.definitions.clone());
+        let (mut analysis, mut definitions) = (rules.analysis, rules.definitions.clone());
         for global in globals.iter() {
-            footprint = footprint.and(global.footprint);
+            analysis = analysis.and(global.analysis);
             self.absorb(path.file, &mut definitions, &global.definitions)
                 .then_some(())?;
         }
-        if let Some(limit) = footprint.passed_limit() {
+        if let Some(limit) = analysis.exceeded_limit() {
             let problem = Problem::new(format!(
                 "with the overlays' global rules, `{path}` passes {limit}"
             ));
@@ -102,7 +102,7 @@ impl Linker<'_> {
             rules,
             globals,
             overlays,
-            footprint,
+            analysis,
             definitions,
             goals: Vec::new(),
             file: file.clone(),

@@ -7,10 +7,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{
-    Diagnostic, FilePath, Problem, Severity, SheetColumns, Syntax,
-    diagnostic::Excerpt,
-    flat,
+use super::{Diagnostic, Excerpt, FilePath, Problem, Severity};
+use crate::format::{
+    SheetColumns, Syntax, flat,
     spans::{self, Spans},
 };
 
@@ -20,10 +19,10 @@ pub(crate) struct Source {
     pub(crate) path: FilePath,
     pub(crate) text: String,
     /// `None` where keys cannot be found in the text: a table built in code, or a format that the game added.
-    pub(super) syntax: Option<Syntax>,
-    pub(super) is_flat: bool,
+    pub(crate) syntax: Option<Syntax>,
+    pub(crate) is_flat: bool,
     /// The headers that a sheet was read with.
-    pub(super) columns: SheetColumns,
+    pub(crate) columns: SheetColumns,
     spans: OnceLock<Option<Spans>>,
     line_starts: OnceLock<Vec<usize>>,
     /// The characters before each block of bytes, since a minified file has all its errors on one line.
@@ -50,7 +49,7 @@ impl Source {
     }
 
     /// The byte at which each line starts.
-    pub(super) fn line_starts(&self) -> &[usize] {
+    pub(crate) fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             std::iter::once(0)
                 .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
@@ -103,7 +102,7 @@ impl Source {
 
 /// One move down a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(crate) enum Step {
     Key(Cow<'static, str>),
     Index(usize),
 }
@@ -126,7 +125,7 @@ impl Site {
         Self { source, last: None }
     }
 
-    pub(super) fn step(&self, step: Step) -> Self {
+    pub(crate) fn step(&self, step: Step) -> Self {
         Self {
             source: self.source.clone(),
             last: Some(Arc::new(Link {

@@ -3,15 +3,14 @@
 use super::{Compiler, Place};
 use crate::{
     FactKind, FactValue, Limit, Symbol,
-    format::{
-        Problem, Prop, RolledProp, Site, Value,
-        formula::{self, Formula, Holder},
-    },
+    compile::link::draft::{Draft, Field, List, field, switch},
+    diagnostic::{Problem, Site},
+    format::{Prop, RolledProp, Value},
+    formula::{self, Formula, Holder},
     table::{
         choice::ChoiceKind,
-        footprint::Footprint,
-        link::draft::{Draft, Field, List, field, switch},
         node::{Body, Condition, Extras, Node, PropRule, PropSource, StreamName, StreamPiece},
+        rule_analysis::RuleAnalysis,
     },
 };
 
@@ -49,10 +48,10 @@ impl Compiler<'_, '_> {
             skip_owned: switch!(draft, skip_owned).is_some(),
         };
         if extras.each_player.is_some()
-            && (Footprint::of_body(&node.body).uses.each_player
+            && (RuleAnalysis::of_body(&node.body).uses.each_player
                 || extras
                     .chains()
-                    .any(|chained| chained.footprint.uses.each_player))
+                    .any(|chained| chained.analysis.uses.each_player))
         {
             self.refuse_key(
                 field!(draft, each_player),
@@ -224,7 +223,7 @@ impl Compiler<'_, '_> {
             }
             (None, None, None, None, Some(table)) => {
                 let rules = self.reference(table, &site.key("table"))?;
-                let uses = rules.footprint.uses;
+                let uses = rules.analysis.uses;
                 if !(uses.pity || uses.stock || uses.each_player || uses.skip_owned) {
                     return Some(PropSource::Table(rules));
                 }

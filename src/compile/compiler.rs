@@ -12,20 +12,20 @@ mod values;
 use std::sync::Arc;
 
 use self::spellings::Spellings;
-use super::{
-    definitions::{Declared, Definitions, Namespace},
-    footprint::Footprint,
-    link::{
-        Linker,
-        draft::{Draft, Field, List, field, switch},
-        scope::Scope,
-    },
-    node::{Body, Node, Quantity, Rules},
+use super::link::{
+    Linker,
+    draft::{Draft, Field, List, field, switch},
+    scope::Scope,
 };
 use crate::{
     Limit, Rarity, TableId,
     collections::IndexMap,
-    format::{Diagnostic, FilePath, Problem, Site, TablePath},
+    diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
+    table::{
+        definitions::{Declared, Definitions, Namespace},
+        node::{Body, Node, Quantity, Rules},
+        rule_analysis::RuleAnalysis,
+    },
 };
 
 pub(super) struct Compiler<'c, 'l> {
@@ -96,9 +96,9 @@ impl<'c, 'l> Compiler<'c, 'l> {
     ) -> Option<Rules> {
         self.scope(path.file)?;
         let nodes = self.list(drafts, Place::default());
-        let footprint = Footprint::of_list(&nodes);
-        if let Some(limit) = footprint.passed_limit() {
-            self.refuse(site.key_error(Problem::past(limit)));
+        let analysis = RuleAnalysis::of_list(&nodes);
+        if let Some(limit) = analysis.exceeded_limit() {
+            self.refuse(site.key_error(Problem::exceeds(limit)));
         }
         let files = self
             .scopes
@@ -111,7 +111,7 @@ impl<'c, 'l> Compiler<'c, 'l> {
             id,
             path,
             nodes,
-            footprint,
+            analysis,
             definitions: self.definitions,
             files,
             refers_to,
@@ -125,15 +125,15 @@ impl<'c, 'l> Compiler<'c, 'l> {
     fn rule(&mut self, draft: &Draft<'_>, place: Place) -> Node {
         if self.linker.findings(self.owner).has_enough_errors() {
             self.faults += 1;
-            let (body, site, footprint) =
-                (Body::Nothing, draft.site().clone(), Footprint::default());
+            let (body, site, analysis) =
+                (Body::Nothing, draft.site().clone(), RuleAnalysis::default());
             return Node {
                 body,
                 chance: None,
                 rolls: Quantity::ONE,
                 rarity: None,
                 extras: None,
-                footprint,
+                analysis,
                 site,
             };
         }
@@ -162,19 +162,20 @@ impl<'c, 'l> Compiler<'c, 'l> {
                 .map_or(Quantity::ONE, |rolls| self.quantity(rolls, Limit::Rolls)),
             rarity,
             extras: None,
-            footprint: Footprint::default(),
+            analysis: RuleAnalysis::default(),
             site: draft.site().clone(),
         };
         node.extras = self.extras(draft, &node, place);
-        node.footprint = Footprint::of_rule(
+        node.analysis = RuleAnalysis::of_rule(
             &node,
             std::mem::replace(&mut self.kills_horizon, outer_horizon),
         );
 
-        if let Some(limit) = node.footprint.passed_limit() {
-            self.refuse(draft.site().error(Problem::past(limit)));
+        if let Some(limit) = node.analysis.exceeded_limit() {
+            self.refuse(draft.site().error(Problem::exceeds(limit)));
             // The rules around it would only repeat the error.
-            (node.body, node.extras, node.footprint) = (Body::Nothing, None, Footprint::default());
+            (node.body, node.extras, node.analysis) =
+                (Body::Nothing, None, RuleAnalysis::default());
         } else if self.faults == faults_before {
             self.warn_of_rule(draft, &node);
         }

@@ -1,11 +1,22 @@
 //! What is wrong, where, and how to mend it.
 
+pub(crate) mod characters;
+mod path;
+pub(crate) mod site;
+
 use std::{borrow::Cow, fmt, ops::Range};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
-use super::FilePath;
+pub(crate) use self::{
+    characters::loose_name,
+    site::{Site, Source},
+};
+pub use self::{
+    path::{FilePath, TablePath},
+    site::Location,
+};
 use crate::Limit;
 
 /// How much a [`Diagnostic`] matters.
@@ -38,12 +49,12 @@ pub struct Diagnostic {
     /// How to mend it.
     pub help: Option<String>,
     #[serde(skip)]
-    pub(super) excerpt: Option<Excerpt>,
+    pub(crate) excerpt: Option<Excerpt>,
 }
 
 /// The line that a diagnostic is about, and the bytes of it to underline.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Excerpt {
+pub(crate) struct Excerpt {
     line: String,
     start: usize,
     end: usize,
@@ -53,7 +64,7 @@ impl Excerpt {
     /// Characters kept on each side, since a minified file is one long line.
     const MARGIN: usize = 80;
 
-    pub(super) fn new(line: &str, marked: Range<usize>) -> Self {
+    pub(crate) fn new(line: &str, marked: Range<usize>) -> Self {
         let head = |text: &str| {
             printable(&text.chars().take(Self::MARGIN).collect::<String>()).into_owned()
         };
@@ -247,7 +258,7 @@ impl Problem {
         }
     }
 
-    pub(crate) fn past(limit: Limit) -> Self {
+    pub(crate) fn exceeds(limit: Limit) -> Self {
         Self::new(format!("this passes {limit}"))
     }
 
@@ -288,7 +299,7 @@ pub fn did_you_mean<S: AsRef<str>>(
     known: impl IntoIterator<Item = S>,
 ) -> Option<String> {
     const LONGEST: usize = 200;
-    const MOST_NAMES: usize = 20_000;
+    const MAX_NAMES: usize = 20_000;
     if written.len() > LONGEST {
         return None;
     }
@@ -297,7 +308,7 @@ pub fn did_you_mean<S: AsRef<str>>(
     let allowed = written.chars().count().div_ceil(3);
     known
         .into_iter()
-        .take(MOST_NAMES)
+        .take(MAX_NAMES)
         .filter(|name| name.as_ref().len() <= LONGEST)
         .map(|name| (strsim::osa_distance(&written, &plain(name.as_ref())), name))
         .filter(|(distance, _)| *distance <= allowed)

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// The ASCII character that `c` stands in for, or `c` itself.
-pub(super) fn fold(c: char) -> char {
+pub(crate) fn fold(c: char) -> char {
     match c {
         '\u{FF01}'..='\u{FF5E}' => char::from((c as u32 - 0xFEE0) as u8),
         '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
@@ -25,23 +25,23 @@ pub(super) fn fold(c: char) -> char {
 }
 
 /// Zero-width spaces, direction marks and stray byte-order marks.
-pub(super) fn is_invisible(c: char) -> bool {
+pub(crate) fn is_invisible(c: char) -> bool {
     matches!(
         c,
         '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{FEFF}'
     )
 }
 
-pub(super) fn is_blank(c: char) -> bool {
+pub(crate) fn is_blank(c: char) -> bool {
     c.is_whitespace() || is_invisible(c)
 }
 
-pub(super) fn trim(text: &str) -> &str {
+pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
 /// `text` trimmed, with look-alikes as ASCII.
-pub(super) fn plain(text: &str) -> Cow<'_, str> {
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     let text = trim(text);
     if text.is_ascii() {
         text.into()
@@ -54,7 +54,7 @@ pub(super) fn plain(text: &str) -> Cow<'_, str> {
 }
 
 /// An id trimmed, with its accents composed, so that two ids which look the same are the same.
-pub(super) fn tidy_name(name: &str) -> Cow<'_, str> {
+pub(crate) fn tidy_name(name: &str) -> Cow<'_, str> {
     let name = trim(name);
     if name.is_ascii() || is_nfc(name) {
         name.into()

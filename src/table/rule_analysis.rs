@@ -8,7 +8,7 @@ use crate::{Limit, format::spelling::Span};
 
 /// Work is counted in glances. Weighing an entry is one, and visiting a rule is this many.
 pub(crate) const VISIT: u64 = 64;
-pub(crate) const MOST_WORK: u64 = Limit::Visits.max() * VISIT;
+pub(crate) const MAX_WORK: u64 = Limit::Visits.max() * VISIT;
 
 /// Whether a rule drops something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +23,7 @@ pub(crate) enum Certainty {
 
 /// Bounds hold for one participant, and take a formula's count as 1.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Footprint {
+pub(crate) struct RuleAnalysis {
     pub(crate) work: u64,
     pub(crate) stacks: u64,
     pub(crate) largest_amount: f64,
@@ -69,7 +69,7 @@ fn times(bound: f64, factor: f64) -> f64 {
     }
 }
 
-impl Footprint {
+impl RuleAnalysis {
     /// One or the other runs.
     fn or(self, other: Self) -> Self {
         Self {
@@ -97,18 +97,18 @@ impl Footprint {
     pub(crate) fn of_list(nodes: &[Node]) -> Self {
         nodes
             .iter()
-            .fold(Self::default(), |all, node| all.and(node.footprint))
+            .fold(Self::default(), |all, node| all.and(node.analysis))
     }
 
     /// The first limit that it passes.
-    pub(crate) fn passed_limit(&self) -> Option<Limit> {
+    pub(crate) fn exceeded_limit(&self) -> Option<Limit> {
         [
             (
                 u64::from(self.reference_chain) > Limit::ReferenceChain.max(),
                 Limit::ReferenceChain,
             ),
             (self.stacks > Limit::Stacks.max(), Limit::Stacks),
-            (self.work > MOST_WORK, Limit::Visits),
+            (self.work > MAX_WORK, Limit::Visits),
             (
                 self.largest_amount > Limit::Amount.max() as f64,
                 Limit::Amount,
@@ -145,8 +145,8 @@ impl Footprint {
                 }
             }
             Body::Table(rules) => Self {
-                reference_chain: rules.footprint.reference_chain + 1,
-                ..rules.footprint
+                reference_chain: rules.analysis.reference_chain + 1,
+                ..rules.analysis
             },
             Body::All(nodes) => Self::of_list(nodes),
             Body::First(nodes) => Self::of_first(nodes),
@@ -170,7 +170,7 @@ impl Footprint {
     fn of_first(nodes: &[Node]) -> Self {
         let most = nodes
             .iter()
-            .map(|node| node.footprint.stacks)
+            .map(|node| node.analysis.stacks)
             .max()
             .unwrap_or(0);
         let failures = nodes.iter().flat_map(|node| node.extras().failure_chains());
@@ -178,21 +178,21 @@ impl Footprint {
         Self {
             stacks: all
                 .stacks
-                .min(failures.fold(most, |sum, node| sum.saturating_add(node.footprint.stacks))),
+                .min(failures.fold(most, |sum, node| sum.saturating_add(node.analysis.stacks))),
             ..all
         }
     }
 
     fn of_choice(choice: &Choice) -> Self {
-        let mut footprint = choice
+        let mut analysis = choice
             .entries
             .iter()
-            .fold(Self::default(), |any, entry| any.or(entry.footprint));
+            .fold(Self::default(), |any, entry| any.or(entry.analysis));
         if choice.fixed.is_none() || choice.unique {
-            footprint.work = footprint.work.saturating_add(choice.entries.len() as u64);
+            analysis.work = analysis.work.saturating_add(choice.entries.len() as u64);
         }
-        footprint.uses.pity |= !choice.tiers.is_empty();
-        footprint.uses.memory |= choice.unique;
+        analysis.uses.pity |= !choice.tiers.is_empty();
+        analysis.uses.memory |= choice.unique;
 
         let possible = || {
             choice
@@ -214,7 +214,7 @@ impl Footprint {
             .unwrap_or_default();
         Self {
             certainty: chosen.min(entries),
-            ..footprint
+            ..analysis
         }
     }
 
@@ -310,9 +310,9 @@ impl Node {
     /// Whether the body drops, given that `when` holds.
     pub(crate) fn certainty_once_chosen(&self) -> Certainty {
         if self.extras().when.is_none() {
-            return self.footprint.certainty;
+            return self.analysis.certainty;
         }
-        self.certainty_given(Footprint::of_body(&self.body).certainty)
+        self.certainty_given(RuleAnalysis::of_body(&self.body).certainty)
     }
 
     fn certainty_given(&self, body: Certainty) -> Certainty {

@@ -6,7 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::{
     Limit,
-    format::{Diagnostic, FilePath, Problem, Rule, Site},
+    diagnostic::{Diagnostic, FilePath, Problem, Site},
+    format::Rule,
 };
 
 /// A key of a rule that holds more rules.
@@ -95,7 +96,7 @@ macro_rules! field {
 /// A draft's key, if it is `true`.
 macro_rules! switch {
     ($draft:expr, $key:ident) => {
-        $crate::table::link::draft::field!($draft, $key).filter(|field| *field.value)
+        $crate::compile::link::draft::field!($draft, $key).filter(|field| *field.value)
     };
 }
 
@@ -109,11 +110,11 @@ impl<'a> Draft<'a> {
         depth: u64,
     ) -> Result<Vec<Self>, Diagnostic> {
         if rules.len() as u64 > Limit::ListLength.max() {
-            return Err(site.key_error(Problem::past(Limit::ListLength)));
+            return Err(site.key_error(Problem::exceeds(Limit::ListLength)));
         }
         if depth >= Limit::RuleNesting.max() && !rules.is_empty() {
             return Err(site.key_error(
-                Problem::past(Limit::RuleNesting).help("move the inner rules to a named table"),
+                Problem::exceeds(Limit::RuleNesting).help("move the inner rules to a named table"),
             ));
         }
         let draft = |(index, rule)| {

@@ -3,13 +3,14 @@
 use super::{Compiler, Place, body::entry_name};
 use crate::{
     chance::{ROUNDING, RunningWeights},
-    format::{Problem, Severity, percent},
+    compile::link::draft::{Draft, List, field, switch},
+    diagnostic::{Problem, Severity},
+    format::percent,
     fraction::Fraction,
     table::{
         choice::{Choice, ChoiceKind, Fixed, FixedPity, Group, Share, Weighed},
-        footprint::Certainty,
-        link::draft::{Draft, List, field, switch},
         node::{Body, Node, Number},
+        rule_analysis::Certainty,
     },
 };
 
@@ -164,7 +165,7 @@ impl Compiler<'_, '_> {
 
     fn check_until_hit(&mut self, drafts: &[&Draft<'_>], choice: &Choice, inside: Place) {
         for (draft, entry) in drafts.iter().zip(&choice.entries) {
-            let uses = entry.footprint.uses;
+            let uses = entry.analysis.uses;
             let has_failure_chain = [List::OnFailedRoll, List::OnFailedCondition]
                 .iter()
                 .any(|list| draft.list(*list).is_some());
@@ -259,7 +260,7 @@ fn fix(choice: &Choice) -> Option<Fixed> {
         entry.extras().when.is_some() || entry.extras().skip_owned || redraws
     };
     let can_fail = |(entry, group): (&Node, &Group)| {
-        *group != Group::MISS && entry.footprint.certainty != Certainty::Sure
+        *group != Group::MISS && entry.analysis.certainty != Certainty::Sure
     };
     if choice.kind == ChoiceKind::FirstUntilHit
         || choice.entries.iter().any(can_leave)

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     FactValue, ItemId, LootFacts, Symbol,
-    format::formula::{BuiltIn, FactRef, FactSource, Holder},
+    formula::{BuiltIn, FactRef, FactSource, Holder},
 };
 
 /// The facts that `with` has set.
@@ -92,7 +92,7 @@ pub(crate) trait Supply {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Situation<'a> {
+pub(crate) struct EvalContext<'a> {
     pub(crate) facts: Facts<'a>,
     pub(crate) unique_items: bool,
     pub(crate) skip_owned: bool,
@@ -100,18 +100,18 @@ pub(crate) struct Situation<'a> {
     pub(crate) work: &'a Cell<u64>,
 }
 
-impl Situation<'_> {
+impl EvalContext<'_> {
     pub(crate) fn spend(&self, work: u64) {
         self.work.set(self.work.get().saturating_add(work));
     }
 
     /// Looks from inside `node`, with its `with` and `skip_owned`.
-    pub(crate) fn entering<T>(&self, node: &Node, look: impl FnOnce(&Situation<'_>) -> T) -> T {
+    pub(crate) fn entering<T>(&self, node: &Node, look: impl FnOnce(&EvalContext<'_>) -> T) -> T {
         let Some(extras) = &node.extras else {
             return look(self);
         };
         let bound = self.facts.bind(node);
-        look(&Situation {
+        look(&EvalContext {
             facts: Facts {
                 bound: &bound,
                 ..self.facts

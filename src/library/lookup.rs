@@ -6,8 +6,10 @@ use super::{Content, Library, TableStatus, unreadable};
 use crate::{
     ItemId,
     collections::IndexSet,
-    format::{Diagnostic, Diagnostics, FilePath, Problem, Severity, TableFile, TablePath},
-    table::{ItemInfo, Table, link::written_table},
+    compile::link::written_table,
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Problem, Severity, TablePath},
+    format::TableFile,
+    table::{ItemInfo, Table},
 };
 
 /// Looking things up.
@@ -106,17 +108,17 @@ impl Library {
         self.entries[&file].findings.diagnostics.iter().cloned()
     }
 
-    pub(in crate::table) fn content(&self, file: FilePath) -> Option<&Content> {
+    pub(crate) fn content(&self, file: FilePath) -> Option<&Content> {
         self.entries.get(&file).map(|entry| &entry.content)
     }
 
     /// A table, only if its latest text is what is live.
-    pub(in crate::table) fn current(&self, path: TablePath) -> Option<&Table> {
+    pub(crate) fn current(&self, path: TablePath) -> Option<&Table> {
         self.table(path)
             .filter(|_| self.entries[&path.file].is_good)
     }
 
-    pub(in crate::table) fn check_item(&self, item: ItemId) -> Result<(), Problem> {
+    pub(crate) fn check_item(&self, item: ItemId) -> Result<(), Problem> {
         let refusal = |reason| {
             Problem::new(format!(
                 "the game does not take the item `{item}`: {reason}"

@@ -3,7 +3,8 @@
 use super::draft::List;
 use crate::{
     Limit,
-    format::{FilePath, Prop, Rule, TableFile},
+    diagnostic::FilePath,
+    format::{Prop, Rule, TableFile},
 };
 
 /// Sorted, without repeats. A reference that is not a path is left for the compiler to report.

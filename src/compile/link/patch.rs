@@ -3,7 +3,10 @@
 use glob::{MatchOptions, Pattern};
 
 use super::draft::{Draft, List, field};
-use crate::format::{Diagnostic, FilePath, Patch, Problem, Rule, Site, TablePath};
+use crate::{
+    diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
+    format::{Patch, Rule},
+};
 
 /// A patch, by its overlay and its place in `patches`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

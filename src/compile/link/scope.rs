@@ -6,7 +6,8 @@ use super::declarations::Declarations;
 use crate::{
     FactValue, ItemId, Rarity,
     collections::IndexSet,
-    format::{Diagnostic, Location, Problem, Severity, did_you_mean, formula},
+    diagnostic::{Diagnostic, Location, Problem, Severity, did_you_mean},
+    formula,
     table::definitions::{Clash, Declared, Definitions, ItemInfo, Namespace},
 };
 

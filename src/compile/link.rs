@@ -1,11 +1,11 @@
 //! One pass of linking: follows includes and references, applies patches, and compiles each table once.
 
-pub(super) mod declarations;
-pub(super) mod draft;
+pub(crate) mod declarations;
+pub(crate) mod draft;
 mod file;
-pub(super) mod patch;
-pub(super) mod references;
-pub(super) mod scope;
+pub(crate) mod patch;
+pub(crate) mod references;
+pub(crate) mod scope;
 
 use std::{
     fmt::Display,
@@ -18,40 +18,39 @@ use self::{
     patch::{PatchId, ReadyPatch},
     scope::Scope,
 };
-use super::{
-    Table,
-    compile::Compiler,
-    definitions::{Definitions, Namespace},
-    library::{Content, Library},
-    node::Rules,
-};
+use super::compiler::Compiler;
 use crate::{
     Limit, Symbol, TableId,
     collections::{HashMap, HashSet, IndexMap},
-    format::{
-        Diagnostic, FilePath, Problem, Rule, Severity, Site, TableFile, TablePath, did_you_mean,
+    diagnostic::{Diagnostic, FilePath, Problem, Severity, Site, TablePath, did_you_mean},
+    format::{Rule, TableFile},
+    library::{Content, Library},
+    recursion::ensure_stack,
+    table::{
+        Table,
+        definitions::{Definitions, Namespace},
+        node::Rules,
     },
-    recursion::with_room,
 };
 
 /// What linking found out about one file.
 #[derive(Default)]
-pub(super) struct Findings {
-    pub(super) diagnostics: Vec<Diagnostic>,
+pub(crate) struct Findings {
+    pub(crate) diagnostics: Vec<Diagnostic>,
     errors: usize,
     /// False if something that it needs is broken, even where the error is another file's.
-    pub(super) incomplete: bool,
-    pub(super) tables: IndexMap<Option<Symbol>, Table>,
-    pub(super) used: HashSet<(Namespace, Symbol)>,
-    pub(super) patched_by: HashSet<PatchId>,
+    pub(crate) incomplete: bool,
+    pub(crate) tables: IndexMap<Option<Symbol>, Table>,
+    pub(crate) used: HashSet<(Namespace, Symbol)>,
+    pub(crate) patched_by: HashSet<PatchId>,
 }
 
 impl Findings {
     /// Each error costs a search for the nearest name, and a fault in a column repeats on every row.
-    const MOST_ERRORS: usize = 100;
+    const MAX_ERRORS: usize = 100;
 
-    pub(super) fn has_enough_errors(&self) -> bool {
-        self.errors >= Self::MOST_ERRORS
+    pub(crate) fn has_enough_errors(&self) -> bool {
+        self.errors >= Self::MAX_ERRORS
     }
 }
 
@@ -61,8 +60,8 @@ struct Hop<T> {
     written_at: Site,
 }
 
-pub(super) struct Linker<'l> {
-    pub(super) library: &'l Library,
+pub(crate) struct Linker<'l> {
+    pub(crate) library: &'l Library,
     /// The files to compile afresh. Others are taken as they were last linked.
     stale: &'l HashSet<FilePath>,
     overlays: Arc<[FilePath]>,
@@ -74,11 +73,11 @@ pub(super) struct Linker<'l> {
     goals: HashMap<FilePath, HashMap<TablePath, Vec<usize>>>,
     including: IndexMap<FilePath, Site>,
     compiling: IndexMap<TablePath, Site>,
-    pub(super) findings: HashMap<FilePath, Findings>,
+    pub(crate) findings: HashMap<FilePath, Findings>,
 }
 
 impl<'l> Linker<'l> {
-    pub(super) fn new(library: &'l Library, stale: &'l HashSet<FilePath>) -> Self {
+    pub(crate) fn new(library: &'l Library, stale: &'l HashSet<FilePath>) -> Self {
         let mut linker = Self {
             library,
             stale,
@@ -107,16 +106,16 @@ impl<'l> Linker<'l> {
         linker
     }
 
-    pub(super) fn findings(&mut self, file: FilePath) -> &mut Findings {
+    pub(crate) fn findings(&mut self, file: FilePath) -> &mut Findings {
         self.findings.entry(file).or_default()
     }
 
-    pub(super) fn report(&mut self, owner: FilePath, diagnostic: Diagnostic) {
+    pub(crate) fn report(&mut self, owner: FilePath, diagnostic: Diagnostic) {
         let findings = self.findings(owner);
         let is_error = diagnostic.is_error();
         findings.errors += usize::from(is_error);
         findings.diagnostics.push(diagnostic);
-        if is_error && findings.errors == Findings::MOST_ERRORS {
+        if is_error && findings.errors == Findings::MAX_ERRORS {
             let message = format!(
                 "this file is checked only as far as its first {} errors",
                 findings.errors
@@ -158,7 +157,7 @@ impl<'l> Linker<'l> {
     }
 
     /// The names that `file` may use. `None` if an include is broken.
-    pub(super) fn scope(&mut self, file: FilePath) -> Option<Arc<Scope>> {
+    pub(crate) fn scope(&mut self, file: FilePath) -> Option<Arc<Scope>> {
         if let Some(known) = self.scopes.get(&file) {
             return known.clone();
         }
@@ -200,7 +199,7 @@ impl<'l> Linker<'l> {
                 own.file
                     .root()
                     .key("include")
-                    .error(Problem::past(Limit::ReferenceChain)),
+                    .error(Problem::exceeds(Limit::ReferenceChain)),
             );
             complete = false;
         }
@@ -236,11 +235,11 @@ impl<'l> Linker<'l> {
         if !self.scopes.contains_key(&file) {
             self.including.insert(file, site);
         }
-        with_room(|| self.scope(file))
+        ensure_stack(|| self.scope(file))
     }
 
     /// Merges definitions, and says whether they agree.
-    pub(super) fn absorb(
+    pub(crate) fn absorb(
         &mut self,
         owner: FilePath,
         into: &mut Definitions,
@@ -262,7 +261,7 @@ impl<'l> Linker<'l> {
     }
 
     /// The table at `path`, which `site` names. `None` if it is broken; the error has then been reported.
-    pub(super) fn table(&mut self, path: TablePath, site: &Site) -> Option<Arc<Rules>> {
+    pub(crate) fn table(&mut self, path: TablePath, site: &Site) -> Option<Arc<Rules>> {
         let (written, list_site) = self.written(path, site)?;
         if !self.stale.contains(&path.file) {
             return self
@@ -288,13 +287,13 @@ impl<'l> Linker<'l> {
         if self.compiling.len() as u64 > 4 * Limit::ReferenceChain.max() {
             self.report(
                 site.file(),
-                site.error(Problem::past(Limit::ReferenceChain)),
+                site.error(Problem::exceeds(Limit::ReferenceChain)),
             );
             return None;
         }
         self.compiling.insert(path, site.clone());
         let id = table_id(self.library.file(path.file)?, path.name);
-        let rules = with_room(|| self.compile(id, path, written, &list_site, true));
+        let rules = ensure_stack(|| self.compile(id, path, written, &list_site, true));
         self.compiling.pop();
         self.tables.insert(path, rules.clone());
         rules
@@ -331,7 +330,7 @@ impl<'l> Linker<'l> {
 }
 
 /// A table of `file`. One with no tables at all has an empty one of its own.
-pub(super) fn written_table(
+pub(crate) fn written_table(
     file: &TableFile,
     name: Option<Symbol>,
 ) -> Result<(&[Rule], Site), Problem> {
@@ -354,7 +353,7 @@ pub(super) fn written_table(
     Ok((rules, file.root().key("tables").name(&name)))
 }
 
-pub(super) fn table_id(file: &TableFile, name: Option<Symbol>) -> TableId {
+pub(crate) fn table_id(file: &TableFile, name: Option<Symbol>) -> TableId {
     let id = file
         .document()
         .id

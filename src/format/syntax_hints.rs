@@ -4,8 +4,9 @@
 
 use std::ops::Range;
 
-use super::{
-    Problem, Syntax,
+use super::Syntax;
+use crate::diagnostic::{
+    Problem,
     characters::{fold, is_invisible},
 };
 

@@ -6,12 +6,12 @@ use crate::{
     FactValue, ItemId, Limit, Rarity, Symbol,
     chance::{CounterRules, ROUNDING, Ramp, Schedule, Slicing},
     collections::{IndexMap, IndexSet},
+    diagnostic::{Diagnostic, Problem, Site},
     format::{
-        Diagnostic, ItemDefinition, PityDefinition, Problem, Site, StockDefinition, TableFile,
-        Value,
-        formula::{BuiltIn, is_fact_name},
+        ItemDefinition, PityDefinition, StockDefinition, TableFile, Value,
         spelling::{self, Spelled},
     },
+    formula::{BuiltIn, is_fact_name},
     table::definitions::{Counter, Declared, Definitions, ItemInfo, Meaning, Pool, Targets},
 };
 
@@ -173,7 +173,7 @@ impl Checker {
             too_hard,
             site,
             "hard",
-            &Problem::past(Limit::HardPity).message,
+            &Problem::exceeds(Limit::HardPity).message,
         );
         self.refuse(
             keep_rate && has_ramp,
@@ -253,7 +253,7 @@ impl Checker {
             total > Limit::Amount.max(),
             site,
             "total",
-            &Problem::past(Limit::Amount).message,
+            &Problem::exceeds(Limit::Amount).message,
         );
         self.refuse(
             start.is_some_and(|start| !start.is_finite()),
@@ -271,7 +271,7 @@ impl Checker {
             slices > Some(Limit::Slices.max()),
             site,
             "slices",
-            &Problem::past(Limit::Slices).message,
+            &Problem::exceeds(Limit::Slices).message,
         );
         self.refuse(
             slices.is_some() && slice_seconds.is_none(),

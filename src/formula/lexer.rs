@@ -1,7 +1,7 @@
 //! Splits a formula into tokens.
 
 use crate::{
-    format::{
+    diagnostic::{
         Problem,
         characters::{fold, is_blank, plain},
     },

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     FactKind, FactValue, Limit,
-    format::{Problem, characters::is_blank, did_you_mean},
+    diagnostic::{Problem, characters::is_blank, did_you_mean},
 };
 
 /// The facts that a file declares or includes.
@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
         inside: impl FnOnce(&mut Self) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
         if self.depth == Limit::FormulaNesting.max() {
-            return Err(Problem::past(Limit::FormulaNesting).at(self.next.start));
+            return Err(Problem::exceeds(Limit::FormulaNesting).at(self.next.start));
         }
         self.depth += 1;
         let result = inside(self);

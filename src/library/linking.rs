@@ -3,11 +3,9 @@
 use super::{Content, Entry, Library, LinkReport, Published, unreadable};
 use crate::{
     collections::{HashSet, IndexMap, IndexSet},
-    format::{Diagnostic, Diagnostics, FilePath, Location, Problem, TablePath},
-    table::{
-        Table,
-        link::{Linker, table_id},
-    },
+    compile::link::{Linker, table_id},
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Problem, TablePath},
+    table::Table,
 };
 
 /// Linking.

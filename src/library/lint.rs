@@ -1,9 +1,11 @@
 //! Warnings that hold only for a whole set of files.
 
-use super::{Library, definitions::Definitions, library::Content, link::patch::PatchId};
+use super::{Content, Library};
 use crate::{
     collections::HashSet,
-    format::{Diagnostic, Diagnostics, Problem, Severity},
+    compile::link::patch::PatchId,
+    diagnostic::{Diagnostic, Diagnostics, Problem, Severity},
+    table::definitions::Definitions,
 };
 
 impl Library {

@@ -1,18 +1,18 @@
 //! The set of files, and the last good tables made from them.
 
 mod linking;
+mod lint;
 mod lookup;
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
-use super::{
-    CustomRule, ItemInfo, Table,
-    link::{Findings, declarations::Declarations, references},
-};
 use crate::{
     ItemId, Symbol, TableId,
     collections::{HashMap, HashSet, IndexMap},
-    format::{Diagnostic, Diagnostics, FilePath, Severity, TableFile, TablePath},
+    compile::link::{Findings, declarations::Declarations, references},
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
+    format::TableFile,
+    table::{CustomRule, ItemInfo, Table},
 };
 
 /// Whether a table can be rolled.
@@ -46,19 +46,19 @@ pub struct Published {
     pub replaced: Option<Table>,
 }
 
-pub(super) enum Content {
+pub(crate) enum Content {
     Awaited,
     Parsed(Arc<Declarations>),
     Rejected(Diagnostics),
     Unreadable(String),
 }
 
-pub(super) struct Entry {
-    pub(super) content: Content,
+pub(crate) struct Entry {
+    pub(crate) content: Content,
     needs: Vec<FilePath>,
     /// From the last time that it was linked, good or bad. Its tables have moved to `live`.
-    pub(super) findings: Findings,
-    pub(super) is_good: bool,
+    pub(crate) findings: Findings,
+    pub(crate) is_good: bool,
     live: IndexMap<Option<Symbol>, Table>,
     live_declarations: Option<Arc<Declarations>>,
     /// Its keys in `id_holders`.
@@ -79,8 +79,8 @@ type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
 /// ```
 #[derive(Default)]
 pub struct Library {
-    pub(super) entries: BTreeMap<FilePath, Entry>,
-    pub(super) needed_by: HashMap<FilePath, HashSet<FilePath>>,
+    pub(crate) entries: BTreeMap<FilePath, Entry>,
+    pub(crate) needed_by: HashMap<FilePath, HashSet<FilePath>>,
     overlays: Vec<FilePath>,
     changed: HashSet<FilePath>,
     awaited: HashSet<FilePath>,
@@ -88,8 +88,8 @@ pub struct Library {
     /// Files that wanted an id which another held. Any change may free it.
     id_claimants: HashSet<FilePath>,
     items: HashMap<ItemId, BTreeMap<FilePath, Arc<ItemInfo>>>,
-    pub(super) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
-    pub(super) skips_unknown_rules: bool,
+    pub(crate) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
+    pub(crate) skips_unknown_rules: bool,
     item_check: Option<Arc<ItemCheck>>,
 }
 

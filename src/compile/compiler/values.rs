@@ -4,16 +4,17 @@ use super::Compiler;
 use crate::{
     FactKind, Limit,
     chance::{LuckCurve, ROUNDING},
+    compile::link::draft::{Draft, Field, field},
+    diagnostic::{Problem, Site},
     format::{
-        Count, Luck, Problem, Site, Value,
-        formula::{self, BuiltIn, Defaults, FactRef, Formula},
+        Count, Luck, Value,
         spelling::{self, Span, Spelled},
     },
+    formula::{self, BuiltIn, Defaults, FactRef, Formula},
     fraction::{Fraction, round_down},
     table::{
         choice::HEAVIEST,
         definitions::Namespace,
-        link::draft::{Draft, Field, field},
         node::{Chance, Lucky, Number, Quantity},
     },
 };
@@ -168,7 +169,7 @@ impl Compiler<'_, '_> {
             () if min > max => Err(Problem::new(format!(
                 "`min` is {min}, which is above `max`, {max}"
             ))),
-            () if max > limit.max() as f64 => Err(Problem::past(limit)),
+            () if max > limit.max() as f64 => Err(Problem::exceeds(limit)),
             () => Ok(Span {
                 min: round_down(min) as u64,
                 max: round_down(max) as u64,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{
     collections::HashMap,
-    format::{Problem, loose_name},
+    diagnostic::{Problem, loose_name},
 };
 
 /// The first spelling of each name in one table.

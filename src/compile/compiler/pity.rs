@@ -7,20 +7,21 @@ use crate::{
     Rarity,
     chance::{Curve, ROUNDING},
     collections::{HashMap, HashSet},
-    format::{CounterNames, Problem, Severity, Site, did_you_mean, percent},
-    recursion::with_room,
+    compile::link::draft::{Draft, Field, field, switch},
+    diagnostic::{Problem, Severity, Site, did_you_mean},
+    format::{CounterNames, percent},
+    recursion::ensure_stack,
     table::{
         choice::{Choice, Group, TierRule},
         definitions::{Counter, Meaning, Namespace, Targets},
-        footprint::{Certainty, Footprint},
-        link::draft::{Draft, Field, field, switch},
         node::{Body, Node, Rules},
+        rule_analysis::{Certainty, RuleAnalysis},
     },
 };
 
 /// Below this, solving for the constant and working out the odds take too long.
 const LEAST_KEPT_RATE: f64 = 0.0001;
-const MOST_TIERS: usize = 32;
+const MAX_TIERS: usize = 32;
 
 /// A counter, and where it is defined.
 struct Named {
@@ -74,7 +75,7 @@ impl Compiler<'_, '_> {
             );
             self.refuse_key(field!(draft, luck), Problem::new(message));
         }
-        if Footprint::of_body(&node.body).certainty == Certainty::Chancy
+        if RuleAnalysis::of_body(&node.body).certainty == Certainty::Chancy
             && !matches!(node.body, Body::Custom(_) | Body::Nothing)
         {
             let problem = Problem::new(format!(
@@ -99,11 +100,11 @@ impl Compiler<'_, '_> {
         rarity: Option<Rarity>,
     ) {
         let (names, site) = (pity.value.as_slice(), pity.site());
-        if !(1..=MOST_TIERS).contains(&names.len())
+        if !(1..=MAX_TIERS).contains(&names.len())
             || names.iter().collect::<HashSet<_>>().len() < names.len()
         {
             return self.refuse(site.error(Problem::new(format!(
-                "name from 1 to {MOST_TIERS} different counters, highest tier first"
+                "name from 1 to {MAX_TIERS} different counters, highest tier first"
             ))));
         }
         let faults_before = self.faults;
@@ -354,7 +355,7 @@ impl Matcher<'_> {
                     .tables
                     .get(&key)
                     .copied()
-                    .unwrap_or_else(|| with_room(|| self.list(&rules.nodes, rarity)));
+                    .unwrap_or_else(|| ensure_stack(|| self.list(&rules.nodes, rarity)));
                 self.tables.insert(key, drops);
                 drops
             }
