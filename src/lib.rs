@@ -111,6 +111,7 @@
 //!
 //! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
+pub mod analysis;
 mod chance;
 mod collections;
 mod compile;

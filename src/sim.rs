@@ -9,19 +9,17 @@
 //! ```
 
 mod sample;
-#[cfg(feature = "cli")]
-mod verdict;
 mod waits;
 
 #[doc(hidden)]
 pub use self::sample::{Sample, SliceCount};
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use self::verdict::{ItemFit, Verdict};
 pub use self::{
     sample::{ItemCount, Tally},
     waits::{Target, Waits},
 };
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use crate::analysis::consistency::{ItemFit, Verdict};
 use crate::{
     Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems,
     table::rule_analysis::VISIT,
