@@ -88,6 +88,8 @@ pub struct Library {
     /// Files that wanted an id which another held. Any change may free it.
     id_claimants: HashSet<FilePath>,
     items: HashMap<ItemId, BTreeMap<FilePath, Arc<ItemInfo>>>,
+    /// For each table, the items that any version of a file has listed as opening it.
+    opened_by: HashMap<TablePath, HashSet<ItemId>>,
     pub(crate) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
     pub(crate) skips_unknown_rules: bool,
     item_check: Option<Arc<ItemCheck>>,

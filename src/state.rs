@@ -13,14 +13,15 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::stock::Ledger;
 pub use self::{
-    actor::{Actor, LootId, OwnedItems},
-    encounter::{Encounter, Occasion},
+    actor::{Actor, LootId, OwnedItems, PlayerState},
+    encounter::Encounter,
     forced::{ForcedDrop, ForcedDrops},
     pity::Pity,
     save::{LootSave, SAVE_VERSION, SaveError, WaitingRoll},
     stock::StockLevel,
 };
 use self::{stored::StoredState, streams::Streams};
+pub use crate::table::occasion::Occasion;
 use crate::{
     Symbol, Table, TableId,
     collections::RecentMap,
@@ -123,6 +124,24 @@ impl LootState {
     /// What is left of a pool that `table` defines or includes.
     pub fn stock(&self, table: &Table, pool: impl Into<Symbol>) -> Option<StockLevel> {
         Some(self.stock.level(table.pool(pool.into())?, self.clock))
+    }
+
+    /// Whether the stock cannot affect a roll now: each pool of `table` is full, as the odds
+    /// assume, or has more left than this roll could take.
+    pub(crate) fn has_full_stock(&self, table: &Table, encounter: &Encounter) -> bool {
+        if !table.dependencies().stock {
+            return true;
+        }
+        let max_taken = table.max_stock_taken() * encounter.party_size() as f64;
+        let mut pools = table
+            .pools()
+            .into_iter()
+            .filter_map(|name| table.pool(name));
+        pools.all(|pool| {
+            let left = self.stock.left(pool, self.clock);
+            let full = pool.schedule.full();
+            left == full || left.min(full) as f64 > max_taken
+        })
     }
 }
 

@@ -5,37 +5,43 @@
 pub(crate) mod choice;
 mod custom;
 pub(crate) mod definitions;
+mod dependencies;
 pub(crate) mod eval_context;
 pub(crate) mod goal;
 mod item_enum;
 pub(crate) mod node;
-mod overview;
+pub(crate) mod occasion;
 mod reach;
 pub(crate) mod rule_analysis;
 pub(crate) mod simple;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 pub(crate) use self::custom::{CustomHost, CustomStep};
 #[doc(hidden)]
-pub use self::overview::Carried;
-pub use self::{
-    custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
-    definitions::ItemInfo,
-    item_enum::UnknownItem,
-};
+pub use self::dependencies::Carried;
 use self::{
-    definitions::{Definitions, Meaning, Pool},
+    choice::Group,
+    definitions::{Definitions, Meaning, Namespace, Pool},
     goal::GoalSpec,
     node::{Body, Node, Rules},
     rule_analysis::RuleAnalysis,
+};
+pub use self::{
+    custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
+    definitions::ItemInfo,
+    dependencies::Dependencies,
+    item_enum::UnknownItem,
 };
 pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::{HashSet, IndexMap, IndexSet},
     diagnostic::{Diagnostics, FilePath, TablePath},
-    format::{Document, TableFile},
+    format::{Document, PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
 };
 
@@ -50,6 +56,8 @@ pub(crate) struct Root {
     pub(crate) overlays: Arc<[FilePath]>,
     /// Of the global rules and the table's own together.
     pub(crate) analysis: RuleAnalysis,
+    /// Computed on demand, because most tables are only ever nested in others.
+    pub(crate) dependencies: OnceLock<Dependencies>,
     pub(crate) definitions: Definitions,
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
@@ -167,9 +175,138 @@ impl Table {
         })
     }
 
+    /// What its odds depend on: facts, kill counts, pity, owned items, stock and custom code.
+    ///
+    /// This is computed on the first call, and then kept.
+    pub fn dependencies(&self) -> &Dependencies {
+        self.0
+            .dependencies
+            .get_or_init(|| Dependencies::new(&self.nodes(), &self.0.analysis))
+    }
+
+    /// A part of [`dependencies`](Self::dependencies).
+    #[doc(hidden)]
+    pub fn carried(&self) -> Carried {
+        let dependencies = self.dependencies();
+        Carried {
+            pity: dependencies.pity,
+            stock: dependencies.stock,
+            kills: dependencies.kills,
+            owned: dependencies.owned,
+        }
+    }
+
+    /// The definition of a pity counter, as this table sees it. Another table may define the
+    /// same name differently.
+    ///
+    /// Chances are given as [`Value::Number`], and defaults are filled in. `base` is `None` if
+    /// each rule supplies its own.
+    pub fn counter_definition(&self, name: impl Into<Symbol>) -> Option<PityDefinition> {
+        let declared = self.0.definitions.get(Namespace::Counter, name.into())?;
+        let Meaning::Counter(counter) = &declared.meaning else {
+            return None;
+        };
+        let files = self.sources();
+        let file = files
+            .iter()
+            .find(|file| file.path() == declared.site.file())?;
+        let written = file.document().pity.get(declared.name.as_str())?;
+        let has_ramp = !counter.keep_rate;
+        Some(PityDefinition {
+            base: counter.base.map(Value::Number),
+            soft_start: has_ramp.then_some(counter.ramp.soft_start),
+            step: has_ramp.then_some(Value::Number(counter.ramp.step)),
+            keep_rate: Some(counter.keep_rate),
+            featured: counter.featured.map(Value::Number),
+            ..written.clone()
+        })
+    }
+
+    /// The definition of a stock pool, as this table sees it. Defaults are filled in.
+    pub fn pool_definition(&self, name: impl Into<Symbol>) -> Option<StockDefinition> {
+        let pool = self.pool(name.into())?;
+        let schedule = pool.schedule;
+        Some(StockDefinition {
+            total: schedule.total,
+            start: Some(schedule.start),
+            slices: schedule.slicing.map(|slicing| slicing.slices),
+            slice_seconds: schedule.slicing.map(|slicing| slicing.seconds),
+            repeat_seconds: schedule.repeat_seconds,
+            carry_over: Some(schedule.carry_over),
+            redraw: Some(pool.redraw),
+            note: None,
+        })
+    }
+
+    /// The items that its rules take from a stock pool.
+    pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
+        let name = name.into();
+        self.gather(|node| {
+            node.item()
+                .filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name))
+                .map(|drop| drop.item)
+        })
+    }
+
+    /// The items that a featured hit of a counter can drop.
+    pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
+        let counter = counter.into();
+        self.gather(|node| {
+            let Body::Choice(choice) = &node.body else {
+                return Vec::new();
+            };
+            let rank = choice
+                .tiers
+                .iter()
+                .position(|tier| tier.counter.rules.name == counter);
+            let featured = rank.map(|rank| Group::target(rank, true));
+            let entries = choice
+                .entries
+                .iter()
+                .zip(&choice.groups)
+                .filter(|(_, group)| Some(**group) == featured);
+            let below = node::descendants(entries.map(|(entry, _)| entry));
+            below
+                .into_iter()
+                .filter_map(|node| Some(node.item()?.item))
+                .collect()
+        })
+    }
+
+    /// The custom rules that it names, and that have no code here.
+    pub fn missing_rules(&self) -> Vec<Symbol> {
+        self.gather(|node| match &node.body {
+            Body::Custom(custom) if custom.code.is_none() => Some(custom.name),
+            _ => None,
+        })
+    }
+
+    /// Whether both were compiled from files that say the same, wherever those files are.
+    pub fn is_written_like(&self, other: &Self) -> bool {
+        self.sources()
+            .iter()
+            .map(TableFile::document)
+            .eq(other.sources().iter().map(TableFile::document))
+    }
+
+    /// Whether its file sets any goals for it.
+    pub fn has_goals(&self) -> bool {
+        !self.0.goals.is_empty()
+    }
+
+    /// The overlays that it was compiled with, in order.
+    pub(crate) fn overlays(&self) -> &[FilePath] {
+        &self.0.overlays
+    }
+
     /// Whether both are the same load of one table.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The most that one player's roll can take from all stock pools together.
+    pub(crate) fn max_stock_taken(&self) -> f64 {
+        self.0.analysis.stock_taken
     }
 
     pub(crate) fn pool(&self, name: Symbol) -> Option<&Pool> {

@@ -176,6 +176,9 @@ impl Library {
                 .entry(*item)
                 .or_default()
                 .insert(file, info.clone());
+            if let Some(bag) = info.opens {
+                self.opened_by.entry(bag).or_default().insert(*item);
+            }
         }
         published
     }

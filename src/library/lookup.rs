@@ -9,7 +9,7 @@ use crate::{
     compile::link::written_table,
     diagnostic::{Diagnostic, Diagnostics, FilePath, Problem, Severity, TablePath},
     format::TableFile,
-    table::{ItemInfo, Table},
+    table::{ItemInfo, Table, occasion::Occasion},
 };
 
 /// Looking things up.
@@ -97,6 +97,22 @@ impl Library {
             .values()
             .next()
             .map(Arc::as_ref)
+    }
+
+    /// How a table is meant to be rolled: as an opening if a listed [`item`](Self::item) `opens`
+    /// it, and otherwise as a death.
+    #[doc(alias = "is_bag")]
+    pub fn occasion(&self, table: impl Into<TablePath>) -> Occasion {
+        let table = table.into();
+        let mut candidates = self.opened_by.get(&table).into_iter().flatten();
+        if candidates.any(|item| {
+            self.item(*item)
+                .is_some_and(|info| info.opens == Some(table))
+        }) {
+            Occasion::Opening
+        } else {
+            Occasion::Death
+        }
     }
 
     /// Whether no file is awaited, and every change is linked.

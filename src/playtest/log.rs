@@ -143,7 +143,7 @@ impl PlaytestLog {
         }
         self.write(&Entry::Table {
             path: table.path(),
-            overlays: table.0.overlays.to_vec(),
+            overlays: table.overlays().to_vec(),
             files,
         });
         self.tables.insert(table.path(), table.clone());

@@ -166,24 +166,8 @@ impl<'a> Replay<'a> {
                 let roller = self.roller.as_mut().ok_or("the log has no start")?;
                 roller.state_mut().set_clock(clock);
                 let state = roller.state();
-                let kills = state.kills(
-                    table.id(),
-                    encounter
-                        .players
-                        .first()
-                        .and_then(|killer| killer.id.as_ref()),
-                );
-                let most_taken = table.0.analysis.stock_taken * encounter.party_size() as f64;
-                let is_full = |name| {
-                    let levels = table
-                        .pool(name)
-                        .map(|pool| (state.stock.left(pool, clock), pool.schedule.full()));
-                    levels.is_none_or(|(left, full)| {
-                        left == full || left.min(full) as f64 > most_taken
-                    })
-                };
-                let had_full_stock =
-                    !table.0.analysis.uses.stock || table.pools().into_iter().all(is_full);
+                let kills = state.kills(table.id(), encounter.player_id(0));
+                let had_full_stock = state.has_full_stock(&table, &encounter);
                 let replayed = match outputs.map(Vec::into_iter) {
                     Some(mut outputs) => roller.roll_with(
                         &table,

@@ -90,7 +90,7 @@ impl fmt::Debug for LootId {
 ///
 /// The plugin adds each item that drops for the holder. Remove an item when the player loses it, so that it can drop again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
+#[serde(from = "BTreeSet<ItemId>", into = "BTreeSet<ItemId>")]
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
@@ -105,40 +105,86 @@ impl fmt::Debug for LootId {
         Deserialize
     )
 )]
-pub struct OwnedItems(BTreeSet<ItemId>);
+pub struct OwnedItems(
+    /// `None` when empty, so that the default allocates nothing.
+    Option<Arc<BTreeSet<ItemId>>>,
+);
 
 impl OwnedItems {
-    /// Adds an item, and says whether it is new.
+    /// Adds an item, and returns whether it is new.
     pub fn insert(&mut self, item: impl Into<ItemId>) -> bool {
-        self.0.insert(item.into())
+        let item = item.into();
+        if self.contains(item) {
+            return false;
+        }
+        Arc::make_mut(self.0.get_or_insert_default()).insert(item)
     }
 
-    /// Takes an item away, and says whether it was there.
+    /// Removes an item, and returns whether it was there.
     pub fn remove(&mut self, item: impl Into<ItemId>) -> bool {
-        self.0.remove(&item.into())
+        let Some(items) = &mut self.0 else {
+            return false;
+        };
+        let was_owned = Arc::make_mut(items).remove(&item.into());
+        if items.is_empty() {
+            self.0 = None;
+        }
+        was_owned
     }
 
     /// Whether the item is owned.
     pub fn contains(&self, item: impl Into<ItemId>) -> bool {
-        self.0.contains(&item.into())
+        let item = item.into();
+        self.0.as_ref().is_some_and(|items| items.contains(&item))
     }
 
-    /// The items, by id.
+    /// The items, sorted by id.
     pub fn iter(&self) -> impl Iterator<Item = ItemId> {
-        self.0.iter().copied()
+        self.0.iter().flat_map(|items| items.iter()).copied()
     }
 }
 
 impl<I: Into<ItemId>> Extend<I> for OwnedItems {
     fn extend<T: IntoIterator<Item = I>>(&mut self, items: T) {
-        self.0.extend(items.into_iter().map(Into::into));
+        for item in items {
+            self.insert(item);
+        }
     }
 }
 
 impl<I: Into<ItemId>> FromIterator<I> for OwnedItems {
     fn from_iter<T: IntoIterator<Item = I>>(items: T) -> Self {
-        Self(items.into_iter().map(Into::into).collect())
+        Self::from(items.into_iter().map(Into::into).collect::<BTreeSet<_>>())
     }
+}
+
+impl From<BTreeSet<ItemId>> for OwnedItems {
+    fn from(items: BTreeSet<ItemId>) -> Self {
+        Self((!items.is_empty()).then(|| Arc::new(items)))
+    }
+}
+
+impl From<OwnedItems> for BTreeSet<ItemId> {
+    fn from(items: OwnedItems) -> Self {
+        items.0.map(Arc::unwrap_or_clone).unwrap_or_default()
+    }
+}
+
+/// Everything that a player, or a source such as a chest, keeps between kills.
+///
+/// During a roll it is part of an [`Actor`]. Stream positions and kill counts are in the
+/// [`LootState`](crate::LootState), under the player's id.
+// Code that copies, saves or compares this state destructures it without `..`. So after you add a
+// field, the compiler lists the places to change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct PlayerState {
+    /// The pity counters, if the player has any.
+    pub pity: Option<Pity>,
+    /// The owned items, if they are tracked.
+    pub owned: Option<OwnedItems>,
+    /// Drops that the next rolls must give.
+    pub forced: ForcedDrops,
 }
 
 /// A player, or the source of a drop. The default has no id, no facts and no pity.
@@ -198,5 +244,47 @@ impl Actor {
             owned: Some(owned),
             ..self
         }
+    }
+
+    /// Replaces everything that it keeps between kills.
+    #[must_use]
+    pub fn with_state(mut self, state: PlayerState) -> Self {
+        self.set_state(state);
+        self
+    }
+
+    /// A copy of everything that it keeps between kills.
+    pub fn state(&self) -> PlayerState {
+        self.clone().take_state()
+    }
+
+    /// Removes and returns everything that it keeps between kills. The id and the facts stay.
+    #[inline]
+    pub fn take_state(&mut self) -> PlayerState {
+        let Self {
+            id: _,
+            facts: _,
+            pity,
+            owned,
+            forced,
+        } = self;
+        PlayerState {
+            pity: pity.take(),
+            owned: owned.take(),
+            forced: std::mem::take(forced),
+        }
+    }
+
+    /// Replaces everything that it keeps between kills.
+    #[inline]
+    pub fn set_state(&mut self, state: PlayerState) {
+        let PlayerState {
+            pity,
+            owned,
+            forced,
+        } = state;
+        self.pity = pity;
+        self.owned = owned;
+        self.forced = forced;
     }
 }

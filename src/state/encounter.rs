@@ -4,21 +4,11 @@ use std::cell::Cell;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Pity};
-use crate::{FactValue, ItemId, LootFacts, Symbol, table::eval_context::Facts};
-
-/// Why a table is rolled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Occasion {
-    /// Something died. The overlays' global rules run first.
-    #[default]
-    Death,
-    /// A bag or a chest was opened, or offers were drawn. Global rules do not run.
-    Opening,
-}
+use super::{Actor, ForcedDrops, LootId, Pity, PlayerState};
+use crate::{
+    FactValue, ItemId, LootFacts, Symbol, Table,
+    table::{eval_context::Facts, occasion::Occasion},
+};
 
 /// All that a roll or the odds need to know of a kill. A roll moves the counters in it.
 ///
@@ -108,6 +98,59 @@ impl Encounter {
             .get_mut(player)
             .and_then(|player| player.pity.as_mut())
             .or(self.source.pity.as_mut())
+    }
+
+    /// Removes everything that cannot change the odds of `table` from this encounter and from
+    /// the killer's count of `kills`.
+    ///
+    /// The result has the same odds, so it is a good key for a cache of them. It is not for
+    /// rolling: it has no ids, no forced drops, and no facts that only props read.
+    #[doc(alias = "cache key")]
+    pub fn reduced(&self, table: &Table, kills: u64) -> (Self, u64) {
+        let dependencies = table.dependencies();
+        let reduce_facts = |facts: &LootFacts| -> LootFacts {
+            facts
+                .iter()
+                .filter(|(name, _)| dependencies.facts.contains(name))
+                .map(|(name, value)| (name, value.clone()))
+                .collect()
+        };
+        let reduce_pity = |pity: Pity| {
+            pity.capped(|counter| dependencies.counters.contains(&counter).then_some(u64::MAX))
+        };
+        let reduce_actor = |actor: &Actor| {
+            let PlayerState {
+                pity,
+                owned,
+                forced: _,
+            } = actor.state();
+            let reduced = Actor {
+                facts: reduce_facts(&actor.facts),
+                ..Actor::default()
+            };
+            reduced.with_state(PlayerState {
+                pity: pity.filter(|_| dependencies.pity).map(reduce_pity),
+                owned: owned.filter(|_| dependencies.owned),
+                forced: ForcedDrops::default(),
+            })
+        };
+        let encounter = Self {
+            occasion: self.occasion,
+            world: reduce_facts(&self.world),
+            source: reduce_actor(&self.source),
+            players: self.players.iter().map(reduce_actor).collect(),
+        };
+        // Custom code may read `first_kill`.
+        let horizon = dependencies
+            .kills_horizon
+            .max(dependencies.custom_code.into());
+        (encounter, kills.min(horizon))
+    }
+
+    /// The id of a player, if there is such a player and it has one. Player 0 is the killer.
+    #[inline]
+    pub(crate) fn player_id(&self, player: usize) -> Option<&LootId> {
+        self.players.get(player)?.id.as_ref()
     }
 
     pub(crate) fn owns(&self, player: usize, item: ItemId) -> bool {

@@ -105,6 +105,7 @@ impl Linker<'_> {
             analysis,
             definitions,
             goals: Vec::new(),
+            dependencies: std::sync::OnceLock::new(),
             file: file.clone(),
             rarities,
         };
