@@ -24,12 +24,18 @@ pub fn all() -> impl Iterator<Item = Case> {
     TABLES.lines().map(Case::load)
 }
 
+/// An empty library with the custom rule that the tables use.
+pub fn library() -> Library {
+    let mut library = Library::default();
+    library.register_rule("gamble", Gamble);
+    library
+}
+
 impl Case {
     pub fn load(line: &str) -> Self {
         let json: Value = serde_json::from_str(line).unwrap();
         let name = json["name"].as_str().unwrap();
-        let mut library = Library::default();
-        library.register_rule("gamble", Gamble);
+        let mut library = library();
         for (path, file) in json["files"].as_object().unwrap() {
             // A JSON file is stored as it is, and any other format as text.
             match file {

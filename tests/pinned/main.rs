@@ -8,7 +8,9 @@
 mod cases;
 mod drops;
 mod keys;
+mod logs;
 mod odds;
+mod saves;
 mod sections;
 
 /// Fails with the first few differences, and their count.

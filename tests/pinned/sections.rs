@@ -21,3 +21,9 @@ pub fn summary(differences: &[String]) -> String {
         shown.join("\n\n")
     )
 }
+
+/// The lines of one section.
+pub fn find<'a>(fixture: &'a str, title: &str) -> Vec<&'a str> {
+    let section = parse(fixture).into_iter().find(|(own, _)| *own == title);
+    section.unwrap_or_else(|| panic!("no section `{title}`")).1
+}
