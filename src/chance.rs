@@ -3,6 +3,7 @@
 mod curve;
 mod draw;
 mod luck;
+mod rounding;
 mod running;
 mod schedule;
 
@@ -10,15 +11,7 @@ pub(crate) use self::{
     curve::{Curve, Ramp},
     draw::{CounterRules, Draw, FeaturedSplit, Hit, Tier},
     luck::LuckCurve,
+    rounding::{ROUNDING, capped},
     running::RunningWeights,
     schedule::{Moment, Schedule, Slicing},
 };
-
-/// Sums of decimals miss 1 by rounding. Within this of 1, a chance is sure.
-pub(crate) const ROUNDING: f64 = 1e-12;
-
-/// Caps a chance at 1, and makes sure what only rounding keeps from being so.
-#[inline]
-pub(crate) fn capped(chance: f64) -> f64 {
-    if chance > 1.0 - ROUNDING { 1.0 } else { chance }
-}

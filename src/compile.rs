@@ -1,4 +1,26 @@
 //! Turns documents into a [`Table`](crate::Table): includes, links, patches and validates them.
+//!
+//! 1. [`declarations`] validates what a file declares, without other files.
+//! 2. [`linker`] follows includes to a [`scope`] of names. It turns a table's rules into a
+//!    [`draft`], and applies each [`patch`] to that.
+//! 3. [`rule`] compiles the drafts to nodes. When it meets a reference to a table, the
+//!    [`compiler`] asks the linker, which compiles that table first.
 
+mod body;
+mod choice;
 mod compiler;
-pub(crate) mod link;
+pub(crate) mod declarations;
+mod draft;
+mod extras;
+pub(crate) mod files;
+pub(crate) mod findings;
+mod goal;
+pub(crate) mod linker;
+pub(crate) mod patch;
+mod pity;
+pub(crate) mod references;
+mod rule;
+mod scope;
+mod spellings;
+mod values;
+mod warnings;

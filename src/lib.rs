@@ -130,10 +130,12 @@ pub mod odds;
 pub mod playtest;
 #[cfg(feature = "bevy")]
 pub mod plugin;
+mod props;
 mod recursion;
 pub mod rng;
 pub mod roll;
 pub mod sim;
+mod stack;
 pub mod state;
 pub mod table;
 

@@ -1,18 +1,24 @@
 //! The set of files, and the last good tables made from them.
 
-mod linking;
+mod entry;
 mod lint;
-mod lookup;
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
+use self::entry::FileEntry;
 use crate::{
-    ItemId, Symbol, TableId,
-    collections::{HashMap, HashSet, IndexMap},
-    compile::link::{Findings, declarations::Declarations, references},
-    diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
-    format::TableFile,
-    table::{CustomRule, ItemInfo, Table},
+    ItemId, TableId,
+    collections::{HashMap, HashSet, IndexMap, IndexSet},
+    compile::{
+        declarations::Declarations,
+        files::{CompileOptions, Content, FileSet, table_id, written_table},
+        findings::Findings,
+        linker::Linker,
+        references,
+    },
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Problem, Severity, TablePath},
+    format::{Document, TableFile},
+    table::{CustomRule, ItemInfo, Table, occasion::Occasion},
 };
 
 /// Whether a table can be rolled.
@@ -22,7 +28,7 @@ pub enum TableStatus {
     Loading,
     /// It can be rolled. After a bad save, this is still its last good version.
     Ready,
-    /// It has never been good. These are the errors, which may be in files that it needs.
+    /// It has never loaded without errors. These are the errors, which may be in files that it needs.
     Failed(Diagnostics),
 }
 
@@ -32,7 +38,7 @@ pub enum TableStatus {
 pub struct LinkReport {
     /// The tables that went live.
     pub published: Vec<Published>,
-    /// The errors, warnings and notes that did not stand before.
+    /// The errors, warnings and notes that are new.
     pub diagnostics: Diagnostics,
 }
 
@@ -46,28 +52,9 @@ pub struct Published {
     pub replaced: Option<Table>,
 }
 
-pub(crate) enum Content {
-    Awaited,
-    Parsed(Arc<Declarations>),
-    Rejected(Diagnostics),
-    Unreadable(String),
-}
-
-pub(crate) struct Entry {
-    pub(crate) content: Content,
-    needs: Vec<FilePath>,
-    /// From the last time that it was linked, good or bad. Its tables have moved to `live`.
-    pub(crate) findings: Findings,
-    pub(crate) is_good: bool,
-    live: IndexMap<Option<Symbol>, Table>,
-    live_declarations: Option<Arc<Declarations>>,
-    /// Its keys in `id_holders`.
-    held_ids: Vec<TableId>,
-}
-
-type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
-
-/// Links files into tables, and keeps the last good ones through bad edits. It reads no file itself.
+/// Links files into tables, and keeps the last good tables when an edit has errors.
+///
+/// It does no I/O itself.
 ///
 /// ```
 /// # use bevy_loot::Library;
@@ -79,31 +66,29 @@ type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
 /// ```
 #[derive(Default)]
 pub struct Library {
-    pub(crate) entries: BTreeMap<FilePath, Entry>,
-    pub(crate) needed_by: HashMap<FilePath, HashSet<FilePath>>,
+    entries: BTreeMap<FilePath, FileEntry>,
+    needed_by: HashMap<FilePath, HashSet<FilePath>>,
     overlays: Vec<FilePath>,
     changed: HashSet<FilePath>,
     awaited: HashSet<FilePath>,
-    id_holders: HashMap<TableId, FilePath>,
-    /// Files that wanted an id which another held. Any change may free it.
-    id_claimants: HashSet<FilePath>,
+    id_owners: HashMap<TableId, FilePath>,
+    /// Files whose id belongs to another file. Any change may free that id.
+    id_conflicts: HashSet<FilePath>,
     items: HashMap<ItemId, BTreeMap<FilePath, Arc<ItemInfo>>>,
     /// For each table, the items that any version of a file has listed as opening it.
     opened_by: HashMap<TablePath, HashSet<ItemId>>,
-    pub(crate) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
-    pub(crate) skips_unknown_rules: bool,
-    item_check: Option<Arc<ItemCheck>>,
+    options: CompileOptions,
 }
 
 /// Setting up.
 impl Library {
-    /// Adds an overlay, after those that it has. No table goes live until every overlay is good.
+    /// Adds an overlay, after the existing ones. No table goes live until every overlay is good.
     pub fn add_overlay(&mut self, path: impl Into<FilePath>) {
         let path = path.into();
         if !self.overlays.contains(&path) {
             self.overlays.push(path);
             self.expect(path);
-            self.change_all();
+            self.mark_all_changed();
         }
     }
 
@@ -111,7 +96,7 @@ impl Library {
     pub fn remove_overlay(&mut self, path: impl Into<FilePath>) {
         let path = path.into();
         self.overlays.retain(|overlay| *overlay != path);
-        self.change_all();
+        self.mark_all_changed();
     }
 
     /// The overlays, in the order that they apply.
@@ -119,44 +104,51 @@ impl Library {
         &self.overlays
     }
 
-    /// Gives the code behind `custom: "name"`.
+    /// Registers the code for `custom: "name"`.
     pub fn register_rule(&mut self, name: impl Into<String>, rule: impl CustomRule) {
-        self.custom_rules.insert(name.into(), Arc::new(rule));
-        self.change_all();
+        self.options
+            .custom_rules
+            .insert(name.into(), Arc::new(rule));
+        self.mark_all_changed();
     }
 
-    /// For tools without the game's code: an unknown custom rule warns and drops nothing, where it would be an error.
+    /// For tools without the game's code: an unknown custom rule gives a warning instead of an
+    /// error, and drops nothing.
     pub fn skip_unknown_rules(&mut self) {
-        self.skips_unknown_rules = true;
-        self.change_all();
+        self.options.skips_unknown_rules = true;
+        self.mark_all_changed();
     }
 
-    /// Holds every item id against the game's own registry. The message of an `Err` is shown at the item's line.
+    /// Validates item ids against the game's own registry. An error is shown at the item's line.
     pub fn check_items(
         &mut self,
         check: impl Fn(&str) -> Result<(), String> + Send + Sync + 'static,
     ) {
-        self.item_check = Some(Arc::new(check));
-        self.change_all();
+        self.options.item_check = Some(Arc::new(check));
+        self.mark_all_changed();
     }
 
-    fn change_all(&mut self) {
+    fn mark_all_changed(&mut self) {
         self.changed.extend(self.entries.keys());
     }
 
     /// A library with the same custom rules, and no files.
     pub(crate) fn with_same_rules(&self) -> Self {
         Self {
-            custom_rules: self.custom_rules.clone(),
-            skips_unknown_rules: self.skips_unknown_rules,
+            options: CompileOptions {
+                custom_rules: self.options.custom_rules.clone(),
+                skips_unknown_rules: self.options.skips_unknown_rules,
+                item_check: None,
+            },
             ..Self::default()
         }
     }
 }
 
-/// Giving it files. Nothing changes until [`link`](Self::link).
+/// Adding files. Nothing changes until [`link`](Self::link).
 impl Library {
-    /// Reads the file of `table` and all else that is awaited, links, and gives the table or its errors.
+    /// Reads the file of `table` and all other awaited files, links them, and returns the table or
+    /// its errors.
     ///
     /// `read` is given paths from the asset root. A file that the library has is not read again.
     pub fn load(
@@ -173,7 +165,7 @@ impl Library {
             .ok_or_else(|| self.errors(table))
     }
 
-    /// Reads every awaited file, and those that they need in turn.
+    /// Reads every awaited file, and the files that those need.
     pub fn fetch(&mut self, mut read: impl FnMut(&str) -> io::Result<Vec<u8>>) {
         while !self.awaited.is_empty() {
             for path in self.awaited() {
@@ -188,7 +180,7 @@ impl Library {
         }
     }
 
-    /// Says that a file is on its way, unless the library has it already.
+    /// Marks a file as awaited, unless the library has it already.
     pub fn expect(&mut self, path: impl Into<FilePath>) {
         let path = path.into();
         if !self.entries.contains_key(&path) {
@@ -197,6 +189,7 @@ impl Library {
     }
 
     /// The files that are expected or referred to, and have not been given.
+    #[doc(alias = "pending", alias = "missing")]
     pub fn awaited(&self) -> Vec<FilePath> {
         let mut awaited: Vec<_> = self.awaited.iter().copied().collect();
         awaited.sort();
@@ -225,36 +218,31 @@ impl Library {
         }
     }
 
-    /// Says that a file did not parse.
+    /// Records that a file did not parse.
     pub fn reject(&mut self, path: impl Into<FilePath>, errors: Diagnostics) {
         self.set_content(path.into(), Content::Rejected(errors));
     }
 
-    /// Says that a file could not be read. The error is shown where other files refer to it.
+    /// Records that a file could not be read. The error is shown where other files refer to it.
     pub fn mark_unreadable(&mut self, path: impl Into<FilePath>, reason: impl Into<String>) {
         self.set_content(path.into(), Content::Unreadable(reason.into()));
     }
 
     fn set_content(&mut self, path: FilePath, content: Content) {
         let needs = if let Content::Parsed(parsed) = &content {
-            references::of(&parsed.file)
+            references::needed_files(&parsed.file)
         } else {
             Vec::new()
         };
         if matches!(content, Content::Awaited) {
-            self.awaited.insert(path)
+            self.awaited.insert(path);
         } else {
-            self.awaited.remove(&path)
-        };
-        let entry = self.entries.entry(path).or_insert_with(|| Entry {
-            content: Content::Awaited,
-            needs: Vec::new(),
-            findings: Findings::default(),
-            is_good: false,
-            live: IndexMap::default(),
-            live_declarations: None,
-            held_ids: Vec::new(),
-        });
+            self.awaited.remove(&path);
+        }
+        let entry = self
+            .entries
+            .entry(path)
+            .or_insert_with(|| FileEntry::new(path));
         entry.content = content;
         for needed in std::mem::replace(&mut entry.needs, needs.clone()) {
             self.needed_by.entry(needed).or_default().remove(&path);
@@ -264,6 +252,365 @@ impl Library {
             self.expect(needed);
         }
         self.changed.insert(path);
+    }
+}
+
+/// Linking.
+impl Library {
+    /// Compiles the files that changed and those that depend on them.
+    ///
+    /// A file goes live once it and every file that it needs have no errors.
+    pub fn link(&mut self) -> LinkReport {
+        if self.changed.is_empty() {
+            return LinkReport::default();
+        }
+        let mut stale =
+            self.with_dependents(self.changed.iter().chain(&self.id_conflicts).copied());
+        let waiting = self.with_dependents(self.awaited.iter().copied());
+        self.changed = stale.extract_if(|file| waiting.contains(file)).collect();
+        let mut order: Vec<_> = stale.iter().copied().collect();
+        order.sort();
+
+        let mut linker = Linker::new(self, &stale);
+        for &file in &order {
+            linker.link_file(file);
+        }
+        let mut findings = linker.findings;
+        let reported_before: HashSet<Diagnostic> = order
+            .iter()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .collect();
+        for &file in &order {
+            self.release_ids(file);
+        }
+        for &file in &order {
+            let mut found = findings
+                .remove(&file)
+                .unwrap_or_else(|| Findings::new(file));
+            found.diagnostics.extend(
+                self.file_errors(file)
+                    .into_iter()
+                    .chain(self.claim_id(file)),
+            );
+            self.entry(file).findings = found;
+        }
+
+        let is_broken = |file: &FilePath| {
+            let entry = &self.entries[file];
+            let has_bad_need = entry
+                .needs
+                .iter()
+                .chain(&self.overlays)
+                .any(|need| !stale.contains(need) && !self.entries[need].is_good);
+            let has_error = entry.findings.diagnostics.iter().any(Diagnostic::is_error);
+            has_bad_need
+                || has_error
+                || entry.findings.incomplete
+                || !matches!(entry.content, Content::Parsed(_))
+        };
+        let bad = self.with_dependents(order.iter().copied().filter(is_broken));
+        let published = order
+            .iter()
+            .flat_map(|file| self.publish(*file, !bad.contains(file)))
+            .collect();
+        let diagnostics = order
+            .iter()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .filter(|found| !reported_before.contains(found));
+        LinkReport {
+            published,
+            diagnostics: diagnostics.collect(),
+        }
+    }
+
+    /// Compiles one table, even if the rest of its file has errors.
+    pub(crate) fn link_only(&self, table: TablePath) -> Result<Table, Diagnostics> {
+        let stale = self.entries.keys().copied().collect();
+        let mut linker = Linker::new(self, &stale);
+        linker.root(table).ok_or_else(|| {
+            linker
+                .findings
+                .into_values()
+                .flat_map(|found| found.diagnostics)
+                .filter(Diagnostic::is_error)
+                .collect()
+        })
+    }
+
+    fn entry(&mut self, file: FilePath) -> &mut FileEntry {
+        self.entries
+            .get_mut(&file)
+            .expect("only files with an entry are linked")
+    }
+
+    /// `files`, and all that need them. Every file needs the overlays.
+    fn with_dependents(&self, files: impl Iterator<Item = FilePath>) -> HashSet<FilePath> {
+        let mut found: IndexSet<FilePath> = files.collect();
+        let mut next = 0;
+        while let Some(&file) = found.get_index(next) {
+            if self.overlays.contains(&file) {
+                return self.entries.keys().copied().collect();
+            }
+            found.extend(self.needed_by.get(&file).into_iter().flatten());
+            next += 1;
+        }
+        found.into_iter().collect()
+    }
+
+    /// Why a file has no content. A missing file is reported by the files that refer to it, if any.
+    fn file_errors(&self, file: FilePath) -> Vec<Diagnostic> {
+        match &self.entries[&file].content {
+            Content::Rejected(errors) => errors.to_vec(),
+            Content::Unreadable(reason)
+                if self.needed_by.get(&file).is_none_or(HashSet::is_empty) =>
+            {
+                vec![unreadable(file, reason)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn release_ids(&mut self, file: FilePath) {
+        let entry = self.entry(file);
+        if !entry.claims_its_live_id() {
+            for id in std::mem::take(&mut entry.owned_ids) {
+                self.id_owners.remove(&id);
+            }
+        }
+    }
+
+    fn claim_id(&mut self, path: FilePath) -> Option<Diagnostic> {
+        self.id_conflicts.remove(&path);
+        let file = self.file(path)?.clone();
+        let id = table_id(&file, None);
+        let owner = *self.id_owners.entry(id).or_insert(path);
+        if owner == path {
+            let owned = &mut self.entry(path).owned_ids;
+            if !owned.contains(&id) {
+                owned.push(id);
+            }
+            return None;
+        }
+        self.id_conflicts.insert(path);
+        let location = self.file(owner).map_or_else(
+            || owner.to_string(),
+            |other| Location(other.root().key("id")).to_string(),
+        );
+        let problem = Problem::new(format!("the id `{id}` is taken by {location}"))
+            .help("give each file its own, or leave it out");
+        Some(file.root().key("id").error(problem))
+    }
+
+    fn publish(&mut self, file: FilePath, is_good: bool) -> Vec<Published> {
+        let entry = self.entry(file);
+        let tables = std::mem::take(&mut entry.findings.tables);
+        entry.is_good = is_good;
+        let declarations = match &entry.content {
+            Content::Parsed(declarations) if is_good => declarations.clone(),
+            _ => return Vec::new(),
+        };
+        let replaced = std::mem::replace(&mut entry.live, tables);
+        let published = entry
+            .live
+            .iter()
+            .map(|(name, table)| Published {
+                table: table.clone(),
+                replaced: replaced.get(name).cloned(),
+            })
+            .collect();
+        let before = entry.live_declarations.replace(declarations.clone());
+        for item in before
+            .iter()
+            .filter_map(|before| before.items.as_ref())
+            .flat_map(IndexMap::keys)
+        {
+            self.items.entry(*item).or_default().remove(&file);
+        }
+        for (item, info) in declarations.items.iter().flatten() {
+            self.items
+                .entry(*item)
+                .or_default()
+                .insert(file, info.clone());
+            if let Some(bag) = info.opens {
+                self.opened_by.entry(bag).or_default().insert(*item);
+            }
+        }
+        published
+    }
+}
+
+/// Looking things up.
+impl Library {
+    /// A table's last good version.
+    pub fn table(&self, path: impl Into<TablePath>) -> Option<&Table> {
+        let path = path.into();
+        self.entries.get(&path.file)?.live.get(&path.name)
+    }
+
+    /// The last good version of every table, sorted by path. A file with only declarations has none.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        let is_written =
+            |table: &&Table| table.path().name.is_some() || table.file().document().drops.is_some();
+        self.entries
+            .values()
+            .flat_map(|entry| entry.live.values())
+            .filter(is_written)
+    }
+
+    /// Whether a table can be rolled.
+    pub fn status(&self, path: impl Into<TablePath>) -> TableStatus {
+        let path = path.into();
+        match self.table(path) {
+            Some(_) => TableStatus::Ready,
+            None if self.changed.contains(&path.file) || !self.entries.contains_key(&path.file) => {
+                TableStatus::Loading
+            }
+            None => TableStatus::Failed(self.errors(path)),
+        }
+    }
+
+    /// The errors that keep a table's latest text from going live, in its file or in any file that
+    /// it needs.
+    pub fn errors(&self, path: impl Into<TablePath>) -> Diagnostics {
+        let path = path.into();
+        let mut errors = Vec::new();
+        match self.content(path.file) {
+            Some(Content::Parsed(parsed)) => {
+                if let Err(problem) = written_table(&parsed.file, path.name) {
+                    errors.push(problem.in_file(Severity::Error, path.file));
+                }
+            }
+            Some(Content::Unreadable(reason)) => errors.push(unreadable(path.file, reason)),
+            _ => {}
+        }
+        let mut files: IndexSet<FilePath> = std::iter::once(path.file)
+            .chain(self.overlays.iter().copied())
+            .collect();
+        let mut next = 0;
+        while let Some(&file) = files.get_index(next) {
+            if let Some(entry) = self.entries.get(&file).filter(|entry| !entry.is_good) {
+                errors.extend(self.own_diagnostics(file).filter(Diagnostic::is_error));
+                files.extend(&entry.needs);
+            }
+            next += 1;
+        }
+        errors.into_iter().collect()
+    }
+
+    /// The current errors, warnings and notes. See also [`lint`](Self::lint).
+    pub fn diagnostics(&self) -> Diagnostics {
+        self.entries
+            .keys()
+            .flat_map(|file| self.own_diagnostics(*file))
+            .collect()
+    }
+
+    /// The latest text of a file, if it parsed.
+    pub fn file(&self, path: impl Into<FilePath>) -> Option<&TableFile> {
+        FileSet::file(self, path.into())
+    }
+
+    /// Every file that it has or awaits, by path.
+    pub fn files(&self) -> impl Iterator<Item = FilePath> {
+        self.entries.keys().copied()
+    }
+
+    /// An item's entry in the live `items` lists. If several files list it, the first by path is used.
+    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
+        self.items
+            .get(&item.into())?
+            .values()
+            .next()
+            .map(Arc::as_ref)
+    }
+
+    /// How a table is meant to be rolled: as an opening if a listed [`item`](Self::item) `opens`
+    /// it, and otherwise as a death.
+    #[doc(alias = "is_bag")]
+    pub fn occasion(&self, table: impl Into<TablePath>) -> Occasion {
+        let table = table.into();
+        let mut candidates = self.opened_by.get(&table).into_iter().flatten();
+        if candidates.any(|item| {
+            self.item(*item)
+                .is_some_and(|info| info.opens == Some(table))
+        }) {
+            Occasion::Opening
+        } else {
+            Occasion::Death
+        }
+    }
+
+    /// Warnings about all files together: definitions that differ or are never used, and patches
+    /// that match nothing.
+    ///
+    /// They are only meaningful when the library has all of a game's files.
+    pub fn lint(&self) -> Diagnostics {
+        let mut warnings = lint::differing_definitions(&self.entries, &self.diagnostics());
+        // A broken file may use what seems unused.
+        if self.entries.values().all(|entry| entry.is_good) {
+            warnings.extend(lint::unused_definitions(&self.entries));
+            let overlays = self.overlays.iter().filter_map(|path| self.file(*path));
+            warnings.extend(lint::unused_patches(&self.entries, overlays));
+        }
+        warnings.into_iter().collect()
+    }
+
+    /// Whether no file is awaited, and every change is linked.
+    #[doc(alias = "is_loaded", alias = "is_idle")]
+    pub fn is_settled(&self) -> bool {
+        self.changed.is_empty()
+    }
+
+    fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
+        self.entries[&file].findings.diagnostics.iter().cloned()
+    }
+}
+
+impl FileSet for Library {
+    fn paths(&self) -> Vec<FilePath> {
+        self.files().collect()
+    }
+
+    fn content(&self, file: FilePath) -> Option<&Content> {
+        self.entries.get(&file).map(|entry| &entry.content)
+    }
+
+    fn current(&self, path: TablePath) -> Option<&Table> {
+        self.table(path)
+            .filter(|_| self.entries[&path.file].is_good)
+    }
+
+    fn overlays(&self) -> &[FilePath] {
+        &self.overlays
+    }
+
+    fn options(&self) -> &CompileOptions {
+        &self.options
+    }
+}
+
+// These constructors are here because they need a library.
+impl Table {
+    /// Compiles one file that refers to no other. The path's ending names the format.
+    pub fn parse(path: &str, text: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
+        let path = TablePath::new(path);
+        Self::from_single_file(TableFile::parse(path.file, text)?, path)
+    }
+
+    /// Compiles a document that was built in code and refers to no file.
+    pub fn from_document(path: &str, document: Document) -> Result<Self, Diagnostics> {
+        let path = TablePath::new(path);
+        Self::from_single_file(TableFile::from_document(path.file, document), path)
+    }
+
+    fn from_single_file(file: TableFile, path: TablePath) -> Result<Self, Diagnostics> {
+        let mut library = Library::default();
+        library.insert(file);
+        library.load(path, |_| {
+            Err(std::io::Error::other(
+                "use a `Library` for tables that span files",
+            ))
+        })
     }
 }
 

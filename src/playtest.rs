@@ -1,11 +1,13 @@
-//! The playtest log: JSON Lines that hold enough to replay every roll. See [`PlaytestLog`] and [`Replay`].
+//! The playtest log: JSON Lines with enough data to replay every roll.
+//!
+//! See [`PlaytestLog`] and [`Replay`].
 
-mod entry;
+mod line;
 mod log;
 mod replay;
 
 pub use self::{
-    entry::LOG_VERSION,
+    line::LOG_VERSION,
     log::PlaytestLog,
     replay::{LogError, Replay, ReplayEvent, ReplayedRoll},
 };

@@ -1,4 +1,4 @@
-//! Seeds and generators. What a seed gives is the same on every platform and in every release.
+//! Seeds and generators. A seed gives the same results on every platform and in every release.
 
 mod balatro;
 mod keyed;
@@ -16,7 +16,7 @@ pub(crate) use self::{
     uniform::{below, unit},
 };
 
-/// Which generator makes a roll's choices. Amounts and props always come from [`Keyed`] streams of their own.
+/// Which generator makes a roll's choices. Amounts and props always use separate [`Keyed`] streams.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
 #[serde(rename_all = "lowercase")]
@@ -27,7 +27,7 @@ pub enum Generator {
     Keyed,
     /// One stream for every choice, to match Python and TypeScript tools: [`Mulberry32`].
     Mulberry32,
-    /// That game's streams, bit for bit: [`Balatro`].
+    /// The streams of the game Balatro, bit for bit: [`Balatro`].
     Balatro,
 }
 

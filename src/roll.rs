@@ -1,32 +1,37 @@
 //! Rolling: a table, an encounter and the run's state give drops.
 
 mod choose;
-mod custom;
+mod context;
 mod dice;
-mod drop;
-mod props;
+mod fast_path;
 mod receipt;
 mod rolled;
-mod run;
 mod scope;
-mod short;
 mod walk;
 
 use rand_core::Rng;
 
-use self::run::{Run, Scratch};
-pub use self::{
-    props::{PropValue, Props},
-    receipt::{Receipt, Step, StepKind},
-    rolled::{PityDraw, Rolled, Stack},
+use self::{
+    context::{RollContext, RollSettings, RollerBuffers},
+    dice::RandomSource,
 };
-pub use crate::table::node::Outcome;
+pub use self::{
+    receipt::{Receipt, Step, StepKind},
+    rolled::Rolled,
+};
 use crate::{
     Encounter, LootState, Table,
     rng::{Generator, Seed},
 };
+pub use crate::{
+    props::{PropValue, Props},
+    stack::{PityDraw, Stack},
+    table::node::Outcome,
+};
 
-/// Rolls tables, and holds the state of the run. Once warm, a roll without props allocates nothing.
+/// Rolls tables, and keeps the state of the run.
+///
+/// After the first few rolls, a roll without props allocates nothing.
 ///
 /// ```
 /// # use bevy_loot::{Encounter, Roller, Table};
@@ -41,15 +46,9 @@ use crate::{
 #[derive(Clone)]
 pub struct Roller {
     state: LootState,
-    settings: Settings,
-    scratch: Scratch,
+    settings: RollSettings,
+    buffers: RollerBuffers,
     rolled: Rolled,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Settings {
-    receipts: bool,
-    full_stock: bool,
 }
 
 impl Roller {
@@ -58,12 +57,12 @@ impl Roller {
         LootState::new(seed, Generator::default()).into()
     }
 
-    /// Whether each roll explains itself in a [`Receipt`].
+    /// Sets whether each roll records its steps in a [`Receipt`].
     pub fn set_receipts(&mut self, receipts: bool) {
         self.settings.receipts = receipts;
     }
 
-    /// Whether every roll finds each pool open and full, as the odds assume. For simulations.
+    /// Sets whether every roll starts with open and full pools, as the odds assume. For simulations.
     pub fn set_full_stock(&mut self, full_stock: bool) {
         self.settings.full_stock = full_stock;
     }
@@ -78,42 +77,78 @@ impl Roller {
         &mut self.state
     }
 
-    /// Rolls one kill. It moves the encounter's counters, and cannot fail.
+    /// Rolls one kill. It updates the encounter's pity counters, and cannot fail.
     #[inline]
     pub fn roll(&mut self, table: &Table, encounter: &mut Encounter) -> &Rolled {
-        if !short::try_roll(self, table, encounter) {
-            Run::roll(self, table, encounter, None);
+        if !self.settings.receipts
+            && fast_path::try_roll(table, encounter, &mut self.state, &mut self.rolled)
+        {
+            return &self.rolled;
         }
-        &self.rolled
+        self.walk(table, encounter, RandomSource::Run)
     }
 
     /// Rolls one kill on the game's own generator.
     ///
-    /// Its first output seeds the amounts and props, and the rest make the choices. Saving it is up to the game.
+    /// Its first output seeds the amounts and props, and the rest make the choices. The
+    /// game must save the generator itself.
     pub fn roll_with(
         &mut self,
         table: &Table,
         encounter: &mut Encounter,
         mut rng: &mut (impl Rng + ?Sized),
     ) -> &Rolled {
-        Run::roll(self, table, encounter, Some(&mut rng));
+        self.walk(table, encounter, RandomSource::Game(&mut rng))
+    }
+
+    /// Rolls with streams that do not depend on their names, so that renaming a file changes no
+    /// estimate.
+    #[expect(dead_code)]
+    pub(crate) fn roll_ignoring_names(
+        &mut self,
+        table: &Table,
+        encounter: &mut Encounter,
+    ) -> &Rolled {
+        self.walk(table, encounter, RandomSource::Unnamed)
+    }
+
+    fn walk(
+        &mut self,
+        table: &Table,
+        encounter: &mut Encounter,
+        source: RandomSource<'_>,
+    ) -> &Rolled {
+        let mut roll = RollContext::begin(
+            table,
+            encounter,
+            &mut self.state,
+            self.settings,
+            source,
+            &mut self.buffers,
+            &mut self.rolled,
+        );
+        walk::table(&mut roll, table);
+        roll.finish();
         &self.rolled
     }
 
-    /// Hands over the latest result, and takes the buffers of `spare` for the next.
+    /// Swaps the latest result with `spare`, whose buffers the next roll reuses.
     #[cfg(feature = "bevy")]
     pub(crate) fn swap_result(&mut self, spare: &mut Rolled) {
         std::mem::swap(&mut self.rolled, spare);
     }
 
-    /// What the next kills of `table` will drop, if nothing else draws from its streams first. Nothing changes.
+    /// What the next kills of `table` will drop, if nothing else uses its streams first. This
+    /// changes no state.
     #[doc(alias = "peek", alias = "predict")]
     pub fn look_ahead(
         &self,
         table: &Table,
         encounter: &Encounter,
     ) -> impl Iterator<Item = Rolled> + use<> {
-        let (mut roller, table, mut encounter) = (self.clone(), table.clone(), encounter.clone());
+        let mut roller = self.clone();
+        let table = table.clone();
+        let mut encounter = encounter.clone();
         std::iter::repeat_with(move || {
             let rolled = roller.roll(&table, &mut encounter).clone();
             encounter.collect(&rolled.stacks);
@@ -126,8 +161,8 @@ impl From<LootState> for Roller {
     fn from(state: LootState) -> Self {
         Self {
             state,
-            settings: Settings::default(),
-            scratch: Scratch::default(),
+            settings: RollSettings::default(),
+            buffers: RollerBuffers::default(),
             rolled: Rolled::default(),
         }
     }

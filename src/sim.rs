@@ -22,7 +22,7 @@ pub use self::{
 pub use crate::analysis::consistency::{ItemFit, Verdict};
 use crate::{
     Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems,
-    table::rule_analysis::VISIT,
+    table::rule_analysis::VISIT_COST,
 };
 
 /// What earlier kills do to later ones. Pity always moves, if the encounter has counters.
@@ -104,8 +104,8 @@ impl Simulation {
     pub fn kills_within(&self, visits: u64) -> u64 {
         const TRIED: u64 = 16;
         let mut player = self.player(0);
-        let work: u64 = (0..TRIED).map(|_| player.kill().work + VISIT).sum();
-        (visits.saturating_mul(VISIT) / (work / TRIED)).max(1)
+        let work: u64 = (0..TRIED).map(|_| player.kill().work + VISIT_COST).sum();
+        (visits.saturating_mul(VISIT_COST) / (work / TRIED)).max(1)
     }
 }
 

@@ -1,21 +1,24 @@
 //! Compiled tables, and the [`Library`] that links files into them.
 //!
-//! A [`Table`] is immutable and shared. Rolls and odds both read it, so they cannot drift apart.
+//! A [`Table`] is immutable and shared. Rolls and odds both read it, so they always agree.
 
+pub(crate) mod analyze;
 pub(crate) mod choice;
-mod custom;
+pub(crate) mod custom;
 pub(crate) mod definitions;
 mod dependencies;
 pub(crate) mod eval_context;
+pub(crate) mod fact_scope;
 pub(crate) mod goal;
 mod item_enum;
 pub(crate) mod node;
 pub(crate) mod occasion;
-mod reach;
 pub(crate) mod rule_analysis;
 pub(crate) mod simple;
+pub(crate) mod values;
 
 use std::{
+    collections::BTreeMap,
     fmt,
     sync::{Arc, OnceLock},
 };
@@ -25,7 +28,7 @@ pub(crate) use self::custom::{CustomHost, CustomStep};
 pub use self::dependencies::Carried;
 use self::{
     choice::Group,
-    definitions::{Definitions, Meaning, Namespace, Pool},
+    definitions::{DefinitionKind, Definitions, Namespace, Pool},
     goal::GoalSpec,
     node::{Body, Node, Rules},
     rule_analysis::RuleAnalysis,
@@ -40,21 +43,23 @@ pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::{HashSet, IndexMap, IndexSet},
-    diagnostic::{Diagnostics, FilePath, TablePath},
-    format::{Document, PityDefinition, StockDefinition, TableFile, Value},
+    diagnostic::{FilePath, TablePath},
+    format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
 };
 
-/// A table that is ready to roll, with all that it refers to. Cloning is cheap, and a reload never changes a clone.
+/// A table that is ready to roll, with everything that it refers to.
+///
+/// Cloning is cheap, and a reload never changes a clone.
 #[derive(Clone)]
 pub struct Table(pub(crate) Arc<Root>);
 
-/// A table as a kill starts it.
+/// A table as the root of a roll: its rules, and what applies only when it is not nested.
 pub(crate) struct Root {
     pub(crate) rules: Arc<Rules>,
     pub(crate) globals: Arc<[Arc<Rules>]>,
     pub(crate) overlays: Arc<[FilePath]>,
-    /// Of the global rules and the table's own together.
+    /// Covers the global rules and the table's own.
     pub(crate) analysis: RuleAnalysis,
     /// Computed on demand, because most tables are only ever nested in others.
     pub(crate) dependencies: OnceLock<Dependencies>,
@@ -62,44 +67,22 @@ pub(crate) struct Root {
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
     pub(crate) rarities: Arc<[Rarity]>,
-    /// Set if no global rule runs, and each of its own is simple.
+    /// Set if there is no global rule, and all of its own rules are simple.
     pub(crate) simple: Option<Box<[simple::SimpleRule]>>,
 }
 
 impl Table {
-    /// Compiles one file that refers to no other. The path's ending names the format.
-    pub fn parse(path: &str, text: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
-        let path = TablePath::new(path);
-        Self::alone(TableFile::parse(path.file, text)?, path)
-    }
-
-    /// Compiles a document that was built in code and refers to no file.
-    pub fn from_document(path: &str, document: Document) -> Result<Self, Diagnostics> {
-        let path = TablePath::new(path);
-        Self::alone(TableFile::from_document(path.file, document), path)
-    }
-
-    fn alone(file: TableFile, path: TablePath) -> Result<Self, Diagnostics> {
-        let mut library = Library::default();
-        library.insert(file);
-        library.load(path, |_| {
-            Err(std::io::Error::other(
-                "use a `Library` for tables that span files",
-            ))
-        })
-    }
-
-    /// What streams and saves call it.
+    /// The id that streams and saves use for it.
     pub fn id(&self) -> TableId {
         self.0.rules.id
     }
 
-    /// Where it is.
+    /// Its file, and its name in that file.
     pub fn path(&self) -> TablePath {
         self.0.rules.path
     }
 
-    /// Its name for people: the file's `name`, its name in `tables`, or else its id.
+    /// Its display name: the file's `name`, its name in `tables`, or else its id.
     pub fn name(&self) -> &str {
         let named = self.path().name.map(Symbol::as_str);
         named
@@ -107,40 +90,36 @@ impl Table {
             .unwrap_or(self.id().as_str())
     }
 
-    /// The file that holds it.
+    /// The file that defines it.
     pub fn file(&self) -> &TableFile {
         &self.0.file
     }
 
-    /// The `rarities` that its file has or includes, commonest first.
+    /// The `rarities` that its file has or includes, most common first.
     pub fn rarities(&self) -> &[Rarity] {
         &self.0.rarities
     }
 
-    /// Every fact that it may read, with its default. The built-in ones are among them.
+    /// Every fact that it may read, with its default. This includes the built-in facts.
     pub fn facts(&self) -> Vec<(Symbol, FactValue)> {
         let mut facts: IndexMap<_, _> = BuiltIn::ALL
             .iter()
             .map(|built_in| (Symbol::new(built_in.name()), built_in.default_value()))
             .collect();
-        facts.extend(
-            self.0
-                .definitions
-                .iter()
-                .filter_map(|declared| match &declared.meaning {
-                    Meaning::Fact(default) => Some((declared.name, default.clone())),
-                    _ => None,
-                }),
-        );
+        for definition in self.0.definitions.iter() {
+            if let DefinitionKind::Fact(default) = &definition.kind {
+                facts.insert(definition.name, default.clone());
+            }
+        }
         facts.into_iter().collect()
     }
 
     /// Every item that its rules name, in file order, whatever their conditions.
     pub fn items(&self) -> Vec<ItemId> {
-        self.gather(|node| node.item().map(|drop| drop.item))
+        self.collect_unique(|node| node.item().map(|drop| drop.item))
     }
 
-    /// What the `items` list says of an item that this table names.
+    /// The entry in `items` of an item that this table names.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
         let item = item.into();
         self.nodes()
@@ -152,12 +131,12 @@ impl Table {
 
     /// The pity counters that its rules draw.
     pub fn counters(&self) -> Vec<Symbol> {
-        self.gather(|node| node.tiers().iter().map(|tier| tier.counter.rules.name))
+        self.collect_unique(|node| node.tiers().iter().map(|tier| tier.counter.rules.name))
     }
 
     /// The stock pools that its rules take from.
     pub fn pools(&self) -> Vec<Symbol> {
-        self.gather(|node| {
+        self.collect_unique(|node| {
             node.item()
                 .and_then(|drop| drop.stock.as_ref())
                 .map(|pool| pool.name)
@@ -166,7 +145,7 @@ impl Table {
 
     /// The tables that it runs, at any depth.
     pub fn nested_tables(&self) -> Vec<TablePath> {
-        self.gather(|node| {
+        self.collect_unique(|node| {
             if let Body::Table(rules) = &node.body {
                 Some(rules.path)
             } else {
@@ -203,7 +182,7 @@ impl Table {
     /// each rule supplies its own.
     pub fn counter_definition(&self, name: impl Into<Symbol>) -> Option<PityDefinition> {
         let declared = self.0.definitions.get(Namespace::Counter, name.into())?;
-        let Meaning::Counter(counter) = &declared.meaning else {
+        let DefinitionKind::Counter(counter) = &declared.kind else {
             return None;
         };
         let files = self.sources();
@@ -241,7 +220,7 @@ impl Table {
     /// The items that its rules take from a stock pool.
     pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
         let name = name.into();
-        self.gather(|node| {
+        self.collect_unique(|node| {
             node.item()
                 .filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name))
                 .map(|drop| drop.item)
@@ -251,7 +230,7 @@ impl Table {
     /// The items that a featured hit of a counter can drop.
     pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
         let counter = counter.into();
-        self.gather(|node| {
+        self.collect_unique(|node| {
             let Body::Choice(choice) = &node.body else {
                 return Vec::new();
             };
@@ -273,15 +252,16 @@ impl Table {
         })
     }
 
-    /// The custom rules that it names, and that have no code here.
+    /// The custom rules that it names, and that have no registered code.
     pub fn missing_rules(&self) -> Vec<Symbol> {
-        self.gather(|node| match &node.body {
+        self.collect_unique(|node| match &node.body {
             Body::Custom(custom) if custom.code.is_none() => Some(custom.name),
             _ => None,
         })
     }
 
-    /// Whether both were compiled from files that say the same, wherever those files are.
+    /// Whether both were compiled from files with the same content, whatever their paths.
+    #[doc(alias = "has_same_content")]
     pub fn is_written_like(&self, other: &Self) -> bool {
         self.sources()
             .iter()
@@ -299,7 +279,8 @@ impl Table {
         &self.0.overlays
     }
 
-    /// Whether both are the same load of one table.
+    /// Whether both come from the same load of one table.
+    #[doc(alias = "ptr_eq")]
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -313,16 +294,16 @@ impl Table {
         self.0.definitions.pool(name)
     }
 
-    /// The rarity with which the first rule that gives `item` one would drop it.
+    /// The rarity of `item` in the first rule that gives it one.
     pub(crate) fn rarity_of(&self, item: ItemId) -> Option<Rarity> {
-        let mut waiting: Vec<_> = self
+        let mut stack: Vec<_> = self
             .lists()
             .flat_map(|rules| &rules.nodes)
             .map(|node| (node, None))
             .collect();
-        waiting.reverse();
+        stack.reverse();
         let mut seen = HashSet::default();
-        while let Some((node, outer)) = waiting.pop() {
+        while let Some((node, outer)) = stack.pop() {
             if !seen.insert((std::ptr::from_ref(node), outer)) {
                 continue;
             }
@@ -334,10 +315,10 @@ impl Table {
             if own.is_some() {
                 return own;
             }
-            let first_new = waiting.len();
-            waiting.extend(node.body.children().iter().map(|child| (child, rarity)));
-            waiting.extend(node.extras().chains().map(|chained| (chained, outer)));
-            waiting[first_new..].reverse();
+            let first_new = stack.len();
+            stack.extend(node.body.children().iter().map(|child| (child, rarity)));
+            stack.extend(node.extras().chains().map(|chained| (chained, outer)));
+            stack[first_new..].reverse();
         }
         None
     }
@@ -347,31 +328,33 @@ impl Table {
         self.0.globals.iter().chain([&self.0.rules])
     }
 
-    /// Every rule, with those of a shared table once.
+    /// Every rule. A shared table is listed once.
     pub(crate) fn nodes(&self) -> Vec<&Node> {
         node::descendants(self.lists().flat_map(|rules| &rules.nodes))
     }
 
-    fn gather<'a, T: std::hash::Hash + Eq, I: IntoIterator<Item = T>>(
+    /// The distinct values that `values` returns for its rules, in file order.
+    fn collect_unique<'a, T: std::hash::Hash + Eq, I: IntoIterator<Item = T>>(
         &'a self,
-        of: impl Fn(&'a Node) -> I,
+        values: impl Fn(&'a Node) -> I,
     ) -> Vec<T> {
         self.nodes()
             .into_iter()
-            .flat_map(of)
+            .flat_map(values)
             .collect::<IndexSet<_>>()
             .into_iter()
             .collect()
     }
 
-    /// Every file that it was compiled from, by path.
+    /// Every file that it was compiled from, sorted by path.
     pub(crate) fn sources(&self) -> Vec<TableFile> {
-        let mut waiting: Vec<&Arc<Rules>> = self.lists().collect();
-        let (mut seen, mut files) = (HashSet::default(), std::collections::BTreeMap::new());
-        while let Some(rules) = waiting.pop() {
+        let mut stack: Vec<&Arc<Rules>> = self.lists().collect();
+        let mut seen = HashSet::default();
+        let mut files = BTreeMap::new();
+        while let Some(rules) = stack.pop() {
             if seen.insert(Arc::as_ptr(rules)) {
                 files.extend(rules.files.iter().map(|file| (file.path(), file.clone())));
-                waiting.extend(&rules.refers_to);
+                stack.extend(&rules.refers_to);
             }
         }
         files.into_values().collect()

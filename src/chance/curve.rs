@@ -1,6 +1,6 @@
 //! The chance of a hit on each draw since the last one.
 
-use super::capped;
+use super::rounding::{ROUNDING, capped};
 
 /// How the chance rises with misses.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub(crate) struct Curve {
 impl Curve {
     /// The curve `C·n` whose long-run rate is `rate`. `None` if `hard` alone gives more than that.
     pub(crate) fn keeping_rate(rate: f64, hard: Option<u64>) -> Option<Self> {
-        if hard.is_some_and(|hard| rate * (hard as f64) < 1.0 - super::ROUNDING) {
+        if hard.is_some_and(|hard| rate * (hard as f64) < 1.0 - ROUNDING) {
             return None;
         }
         let with_step = |step| Self {
@@ -30,8 +30,9 @@ impl Curve {
                 hard,
             },
         };
-        // Only `+ - * /`, in a fixed order, since the result reaches seeded rolls.
-        let (mut low, mut high) = (0.0, rate);
+        // Only `+ - * /`, in a fixed order, because seeded rolls depend on the result.
+        let mut low = 0.0;
+        let mut high = rate;
         for _ in 0..72 {
             let middle = (low + high) / 2.0;
             if with_step(middle).mean_draws() * rate > 1.0 {
@@ -62,7 +63,8 @@ impl Curve {
 
     /// The first draw that cannot miss.
     pub(crate) fn sure_at(&self) -> Option<u64> {
-        let (mut unsure, mut sure) = (0, 1 << 53);
+        let mut unsure = 0;
+        let mut sure = 1 << 53;
         if self.chance(sure) < 1.0 {
             return None;
         }
@@ -77,7 +79,7 @@ impl Curve {
         Some(sure)
     }
 
-    /// The count of misses past which the chance no longer changes, whatever the base.
+    /// The number of misses after which the chance no longer changes, whatever the base.
     pub(crate) fn settles_after(&self) -> u64 {
         match (Self { base: 0.0, ..*self }).sure_at() {
             Some(draw) => draw - 1,
@@ -86,9 +88,11 @@ impl Curve {
         }
     }
 
-    /// The curve must rise, or have a `hard`.
+    /// The mean number of draws to a hit. The curve must rise, or have a `hard`.
     fn mean_draws(&self) -> f64 {
-        let (mut mean, mut still_missing, mut n) = (0.0, 1.0, 1);
+        let mut mean = 0.0;
+        let mut still_missing = 1.0;
+        let mut n = 1;
         while still_missing > 1e-18 {
             mean += still_missing;
             still_missing *= 1.0 - self.chance(n);

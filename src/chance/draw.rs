@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Curve, capped};
+use super::{curve::Curve, rounding::capped};
 use crate::Symbol;
 
-/// What holds for a counter wherever it is drawn.
+/// The parts of a counter that are the same on every rule that uses it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct CounterRules {
     pub(crate) name: Symbol,
@@ -17,7 +17,8 @@ pub(crate) struct CounterRules {
 /// How a hit divides between featured entries and the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FeaturedSplit {
-    /// The counter features nothing, or nothing featured can drop. A debt stands.
+    /// The counter features nothing, or nothing featured can drop. A featured hit that is owed stays
+    /// owed.
     Never,
     /// Only featured entries can drop.
     Always,
@@ -39,7 +40,7 @@ pub(crate) struct Tier {
     pub(crate) counter: CounterRules,
     pub(crate) curve: Curve,
     pub(crate) featured: FeaturedSplit,
-    /// Its place in the rule's list, which also has the tiers that cannot drop now.
+    /// Its index in the rule's list, which also has the tiers that cannot drop now.
     pub(crate) rank: usize,
 }
 
@@ -59,7 +60,7 @@ pub(crate) struct Hit {
 }
 
 impl Draw {
-    /// Where each tier's share of the roll ends. A roll past the last is a miss.
+    /// Where each tier's share of the roll ends. A roll above the last end is a miss.
     #[inline]
     pub(crate) fn share_ends(&self, misses: impl Fn(Symbol) -> u64) -> SmallVec<[f64; 2]> {
         let mut end = 0.0;

@@ -1,12 +1,13 @@
-//! How luck bends a chance.
+//! How luck changes a chance.
 
-use super::capped;
+use super::rounding::capped;
 use crate::{format::spelling::WholeOdds, fraction::Fraction};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum LuckCurve {
     Linear,
-    /// The chances at a luck of 1 and of -1. Rolling the blend once is the same as rolling for a denominator first.
+    /// The chances at a luck of 1 and of -1. Terraria first rolls a new denominator. One roll
+    /// of the blended chance gives the same odds.
     Terraria {
         best: f64,
         worst: f64,
@@ -15,14 +16,15 @@ pub(crate) enum LuckCurve {
 
 impl LuckCurve {
     pub(crate) fn terraria(odds: WholeOdds) -> Self {
-        let (hits, out_of) = (u128::from(odds.hits), u128::from(odds.out_of));
+        let hits = u128::from(odds.hits);
+        let out_of = u128::from(odds.out_of);
         Self::Terraria {
             best: mean_chance(hits, out_of / 2, out_of),
             worst: mean_chance(hits, out_of, 2 * out_of),
         }
     }
 
-    pub(crate) fn bend(self, chance: Fraction, luck: f64) -> Fraction {
+    pub(crate) fn apply(self, chance: Fraction, luck: f64) -> Fraction {
         if luck == 0.0 {
             return chance;
         }
@@ -30,7 +32,8 @@ impl LuckCurve {
         Fraction::Float(capped(match self {
             Self::Linear => (plain * (1.0 + luck)).max(0.0),
             Self::Terraria { best, worst } => {
-                plain + luck.abs().min(1.0) * (if luck > 0.0 { best } else { worst } - plain)
+                let extreme = if luck > 0.0 { best } else { worst };
+                plain + luck.abs().min(1.0) * (extreme - plain)
             }
         }))
     }
@@ -42,7 +45,8 @@ fn mean_chance(hits: u128, from: u128, to: u128) -> f64 {
     ((unsure_from - from) as f64 + hits as f64 * reciprocals(unsure_from, to)) / (to - from) as f64
 }
 
-/// The sum of 1/m over `from..to`. Past the first terms, the digamma series is right to the last digit of an f64.
+/// The sum of 1/m over `from..to`. After the first terms it uses the digamma series, which is
+/// accurate to the last digit of an f64.
 fn reciprocals(from: u128, to: u128) -> f64 {
     let split = to.min(from.max(128));
     let head: f64 = (from..split).map(|m| 1.0 / m as f64).sum();

@@ -4,26 +4,31 @@ use num_integer::Integer;
 
 use crate::fraction::Fraction;
 
-/// Running totals in file order: a ticket below the total belongs to the first entry whose total exceeds it.
+/// Cumulative weights, in file order.
+///
+/// A ticket is a random number below the total. It selects the first entry whose cumulative weight
+/// exceeds it. A guide table of equal buckets finds that entry without a search in most cases.
 #[derive(Debug)]
 pub(crate) struct RunningWeights {
     ends: Box<[u64]>,
     total: u64,
-    /// One for each run of `1 << shift` tickets. Empty unless at least two entries can be chosen.
-    guide: Box<[Cell]>,
+    /// One for each range of `1 << shift` tickets. Empty unless at least two entries can be chosen.
+    buckets: Box<[Bucket]>,
     shift: u32,
-    /// The low bits that a ticket loses to be compared with a split. It is 0 unless the total is vast.
-    coarseness: u32,
+    /// How many low bits of a ticket are ignored when it is compared with a split. It is 0 unless
+    /// the total is very large.
+    dropped_bits: u32,
+    /// The entry that has all the weight, if there is one.
     only: Option<usize>,
 }
 
-/// Who holds a run of tickets: one entry up to `split`, and the next from there.
+/// A range of tickets. Those below `split` select one entry, and the others select the next.
 #[derive(Clone, Copy, Debug)]
-struct Cell {
-    /// The low half of a coarse ticket.
+struct Bucket {
+    /// The low 32 bits of a ticket, after the dropped bits are removed.
     split: u32,
-    /// Twice the first entry, plus 1 if the tickets from `split` on need a search.
-    holder: u32,
+    /// Twice the first entry's index, plus 1 if the tickets from `split` on need a search.
+    entry: u32,
 }
 
 impl RunningWeights {
@@ -57,46 +62,43 @@ impl RunningWeights {
             .iter()
             .position(|end| *end > 0)
             .filter(|first| ends[*first] == total);
-        // More runs mean fewer searches, until the guide outgrows the processor's cache.
-        let runs = (ends.len() as u64 * if ends.len() > 1 << 14 { 2 } else { 4 })
-            .next_power_of_two()
-            .max(64);
-        let shift = (u64::BITS - total.leading_zeros()).saturating_sub(runs.ilog2());
-        let coarseness = shift.saturating_sub(30);
+        // More buckets mean fewer searches, until they no longer fit in the processor's cache.
+        let per_entry = if ends.len() > 1 << 14 { 2 } else { 4 };
+        let count = (ends.len() as u64 * per_entry).next_power_of_two().max(64);
+        let shift = (u64::BITS - total.leading_zeros()).saturating_sub(count.ilog2());
+        let dropped_bits = shift.saturating_sub(30);
         let mut first = 0;
-        let cell = |run: u64| {
-            let (start, end) = (
-                run << shift,
-                (run << shift).saturating_add(1 << shift).min(total),
-            );
+        let bucket = |index: u64| {
+            let start = index << shift;
+            let end = start.saturating_add(1 << shift).min(total);
             first += ends[first..]
                 .iter()
                 .take_while(|end| **end <= start)
                 .count();
             if ends[first] >= end {
-                return Cell {
-                    split: ((run + 1) << (shift - coarseness)) as u32,
-                    holder: 2 * first as u32,
+                return Bucket {
+                    split: ((index + 1) << (shift - dropped_bits)) as u32,
+                    entry: 2 * first as u32,
                 };
             }
-            let needs_search = coarseness > 0 || ends[first + 1] < end;
-            Cell {
-                split: (ends[first] >> coarseness) as u32,
-                holder: 2 * first as u32 + u32::from(needs_search),
+            let needs_search = dropped_bits > 0 || ends[first + 1] < end;
+            Bucket {
+                split: (ends[first] >> dropped_bits) as u32,
+                entry: 2 * first as u32 + u32::from(needs_search),
             }
         };
         let has_choice = total > 0 && only.is_none();
-        let guide = if has_choice {
-            (0..=(total - 1) >> shift).map(cell).collect()
+        let buckets = if has_choice {
+            (0..=(total - 1) >> shift).map(bucket).collect()
         } else {
             Box::default()
         };
         Self {
             ends,
             total,
-            guide,
+            buckets,
             shift,
-            coarseness,
+            dropped_bits,
             only,
         }
     }
@@ -111,29 +113,29 @@ impl RunningWeights {
         (self.ends[entry] - start) as f64 / self.total as f64
     }
 
-    /// Chooses an entry. `ticket_below` is not called for a sure thing, nor if there is nothing to choose.
+    /// Chooses an entry. `ticket_below` is called only if at least two entries can be chosen.
     #[inline(always)]
     pub(crate) fn choose(&self, ticket_below: impl FnOnce(u64) -> u64) -> Option<usize> {
-        if self.guide.is_empty() {
+        if self.buckets.is_empty() {
             return self.only;
         }
         let ticket = ticket_below(self.total);
-        let Cell { split, holder } = self.guide[(ticket >> self.shift) as usize];
-        // A sum in place of a branch, which no processor could predict.
+        let Bucket { split, entry } = self.buckets[(ticket >> self.shift) as usize];
+        // Arithmetic instead of a branch, because the processor cannot predict this one.
         let is_past = u32::from(
-            ((ticket >> self.coarseness) as u32)
+            ((ticket >> self.dropped_bits) as u32)
                 .wrapping_sub(split)
                 .cast_signed()
                 >= 0,
         );
-        Some(if holder & is_past == 0 {
-            (holder / 2 + is_past) as usize
+        Some(if entry & is_past == 0 {
+            (entry / 2 + is_past) as usize
         } else {
-            self.search(holder / 2, ticket)
+            self.search(entry / 2, ticket)
         })
     }
 
-    /// A crowded run is as seldom drawn as it is long to search.
+    /// A linear search is enough: the more entries a bucket has, the fewer such buckets exist.
     #[cold]
     fn search(&self, first: u32, ticket: u64) -> usize {
         first as usize
@@ -152,11 +154,11 @@ mod tests {
     fn each_entry_holds_as_many_tickets_as_it_weighs() {
         let weights = [0, 500, 1, 0, 1, 1, 37, 4096, 0];
         let running = RunningWeights::new(weights);
-        let mut held = [0; 9];
+        let mut counts = [0; 9];
         for ticket in 0..running.total() {
-            held[running.choose(|_| ticket).unwrap()] += 1;
+            counts[running.choose(|_| ticket).unwrap()] += 1;
         }
-        assert_eq!(held, weights);
+        assert_eq!(counts, weights);
     }
 
     #[test]
@@ -170,7 +172,8 @@ mod tests {
             u64::MAX / 5000,
         ] {
             let weights = [3 * scale, 1, 0, 700 * scale, 2, scale, 4000 * scale, 1];
-            let (running, mut start) = (RunningWeights::new(weights), 0);
+            let running = RunningWeights::new(weights);
+            let mut start = 0;
             for (entry, weight) in weights
                 .into_iter()
                 .enumerate()

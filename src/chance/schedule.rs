@@ -1,4 +1,4 @@
-//! When a stock pool is open, and how much each slice holds.
+//! When a stock pool is open, and how much each slice releases.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Schedule {
@@ -15,7 +15,8 @@ pub(crate) struct Slicing {
     pub(crate) seconds: f64,
 }
 
-/// A time on the loot clock, as a pool counts it. A slice past the last means that the window has closed.
+/// A time on the loot clock, as a pool counts it. A slice after the last one means that the
+/// window has closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Moment {
     pub(crate) window: u64,
@@ -48,7 +49,7 @@ impl Schedule {
             as u64
     }
 
-    /// The largest slice: what odds take "full stock" to mean.
+    /// The largest slice: this is what the odds assume as full stock.
     pub(crate) fn full(&self) -> u64 {
         self.total.div_ceil(self.slices())
     }

@@ -1,63 +1,68 @@
-//! Turns one table's drafts into nodes, and refuses all that could surprise a roll.
-//!
-//! An error does not stop it: the faulty part is left out, so that one pass finds the other errors too.
-
-mod body;
-mod choice;
-mod extras;
-mod pity;
-mod spellings;
-mod values;
+//! The state of compiling one table: its errors, and the files and tables that it uses.
 
 use std::sync::Arc;
 
-use self::spellings::Spellings;
-use super::link::{
-    Linker,
-    draft::{Draft, Field, List, field, switch},
-    scope::Scope,
+use super::{
+    draft::{Field, ListKey},
+    files::FileSet,
+    findings::Findings,
+    scope::FileScope,
+    spellings::Spellings,
 };
 use crate::{
-    Limit, Rarity, TableId,
+    Rarity, TableId,
     collections::IndexMap,
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
+    formula::FactRef,
     table::{
-        definitions::{Declared, Definitions, Namespace},
-        node::{Body, Node, Quantity, Rules},
-        rule_analysis::RuleAnalysis,
+        analyze,
+        definitions::{Definition, Definitions, Namespace},
+        node::{Node, Rules},
     },
 };
 
-pub(super) struct Compiler<'c, 'l> {
-    linker: &'c mut Linker<'l>,
-    owner: FilePath,
+/// What the compiler needs from the linker. `None` means that an error has been reported.
+pub(super) trait Resolver {
+    /// The names that `file` may use.
+    fn scope(&mut self, file: FilePath) -> Option<Arc<FileScope>>;
+    /// The table at `path`, which `site` refers to.
+    fn table(&mut self, path: TablePath, site: &Site) -> Option<Arc<Rules>>;
+    fn findings(&mut self, file: FilePath) -> &mut Findings;
+}
+
+pub(super) struct Compiler<'c> {
+    resolver: &'c mut dyn Resolver,
+    pub(super) files: &'c dyn FileSet,
+    /// The file that has the table.
+    pub(super) owner: FilePath,
     /// The last overlay that patched this table.
-    patched_by: Option<FilePath>,
-    scopes: IndexMap<FilePath, Arc<Scope>>,
+    pub(super) patched_by: Option<FilePath>,
+    scopes: IndexMap<FilePath, Arc<FileScope>>,
     refers_to: IndexMap<TablePath, Arc<Rules>>,
-    /// Of this table's files, and of the tables that it has referred to so far.
-    definitions: Definitions,
-    spellings: Spellings,
-    faults: usize,
-    /// Of the formulas of the rule being compiled.
-    kills_horizon: u64,
+    /// From this table's files, and from the tables that it has referred to so far.
+    pub(super) definitions: Definitions,
+    pub(super) spellings: Spellings,
+    pub(super) errors: usize,
+    /// The largest of the formulas in the rule that is being compiled.
+    pub(super) kills_horizon: u64,
 }
 
-/// What the rules around a rule mean for it.
+/// How the rules around a rule affect it.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    /// The list that it is an entry of, unless it is a table's own.
-    list: Option<List>,
+pub(super) struct RulePosition {
+    /// The list that it is an entry of, or `None` at the top of a table.
+    pub(super) list: Option<ListKey>,
     /// Whether that list takes its `chance` as a share.
-    chance_is_share: bool,
-    has_pity: bool,
-    rarity: Option<Rarity>,
-    /// Under `unique_items` or `skip_owned`, where a sure entry may be passed over.
-    excluding: bool,
+    pub(super) chance_is_share: bool,
+    /// Whether that list is a `pick` with `pity`.
+    pub(super) has_pity: bool,
+    pub(super) rarity: Option<Rarity>,
+    /// Inside `unique_items` or `skip_owned`, where even a sure entry may be skipped.
+    pub(super) excludes_items: bool,
 }
 
-impl Place {
-    fn in_list(self, list: List) -> Self {
+impl RulePosition {
+    pub(super) fn in_list(self, list: ListKey) -> Self {
         Self {
             list: Some(list),
             chance_is_share: false,
@@ -67,38 +72,38 @@ impl Place {
     }
 }
 
-impl<'c, 'l> Compiler<'c, 'l> {
+impl<'c> Compiler<'c> {
     pub(super) fn new(
-        linker: &'c mut Linker<'l>,
+        resolver: &'c mut dyn Resolver,
+        files: &'c dyn FileSet,
         owner: FilePath,
         patched_by: Option<FilePath>,
     ) -> Self {
-        let (scopes, refers_to, definitions, spellings) = Default::default();
         Self {
-            linker,
+            resolver,
+            files,
             owner,
             patched_by,
-            scopes,
-            refers_to,
-            definitions,
-            spellings,
-            faults: 0,
+            scopes: IndexMap::default(),
+            refers_to: IndexMap::default(),
+            definitions: Definitions::default(),
+            spellings: Spellings::default(),
+            errors: 0,
             kills_horizon: 0,
         }
     }
 
-    pub(super) fn table(
+    /// Makes a table of the compiled `nodes`. `None` if there was an error.
+    pub(super) fn finish(
         mut self,
         id: TableId,
         path: TablePath,
-        drafts: &[Draft<'_>],
+        nodes: Vec<Node>,
         site: &Site,
     ) -> Option<Rules> {
-        self.scope(path.file)?;
-        let nodes = self.list(drafts, Place::default());
-        let analysis = RuleAnalysis::of_list(&nodes);
+        let analysis = analyze::of_list(&nodes);
         if let Some(limit) = analysis.exceeded_limit() {
-            self.refuse(site.key_error(Problem::exceeds(limit)));
+            self.error(site.key_error(Problem::exceeds(limit)));
         }
         let files = self
             .scopes
@@ -107,7 +112,7 @@ impl<'c, 'l> Compiler<'c, 'l> {
             .map(|file| file.file.clone())
             .collect();
         let refers_to = self.refers_to.into_values().collect();
-        (self.faults == 0).then_some(Rules {
+        (self.errors == 0).then_some(Rules {
             id,
             path,
             nodes,
@@ -118,172 +123,89 @@ impl<'c, 'l> Compiler<'c, 'l> {
         })
     }
 
-    fn list(&mut self, drafts: &[Draft<'_>], place: Place) -> Vec<Node> {
-        drafts.iter().map(|draft| self.rule(draft, place)).collect()
+    pub(super) fn findings(&mut self) -> &mut Findings {
+        self.resolver.findings(self.owner)
     }
 
-    fn rule(&mut self, draft: &Draft<'_>, place: Place) -> Node {
-        if self.linker.findings(self.owner).has_enough_errors() {
-            self.faults += 1;
-            let (body, site, analysis) =
-                (Body::Nothing, draft.site().clone(), RuleAnalysis::default());
-            return Node {
-                body,
-                chance: None,
-                rolls: Quantity::ONE,
-                rarity: None,
-                extras: None,
-                analysis,
-                site,
-            };
-        }
-        let faults_before = self.faults;
-        let outer_horizon = std::mem::take(&mut self.kills_horizon);
-        self.check_place(draft, place);
-
-        let rarity = field!(draft, rarity).and_then(|field| self.rarity(field));
-        let excluding = place.excluding
-            || switch!(draft, unique_items)
-                .or(switch!(draft, skip_owned))
-                .is_some();
-        let inside = Place {
-            rarity: rarity.or(place.rarity),
-            excluding,
-            ..place
-        };
-        let mut node = Node {
-            body: self.body(draft, inside),
-            chance: if place.chance_is_share {
-                None
-            } else {
-                self.own_chance(draft)
-            },
-            rolls: field!(draft, rolls)
-                .map_or(Quantity::ONE, |rolls| self.quantity(rolls, Limit::Rolls)),
-            rarity,
-            extras: None,
-            analysis: RuleAnalysis::default(),
-            site: draft.site().clone(),
-        };
-        node.extras = self.extras(draft, &node, place);
-        node.analysis = RuleAnalysis::of_rule(
-            &node,
-            std::mem::replace(&mut self.kills_horizon, outer_horizon),
-        );
-
-        if let Some(limit) = node.analysis.exceeded_limit() {
-            self.refuse(draft.site().error(Problem::exceeds(limit)));
-            // The rules around it would only repeat the error.
-            (node.body, node.extras, node.analysis) =
-                (Body::Nothing, None, RuleAnalysis::default());
-        } else if self.faults == faults_before {
-            self.warn_of_rule(draft, &node);
-        }
-        node
+    pub(super) fn mark_used(&mut self, fact: &FactRef) {
+        self.findings().used.insert((Namespace::Fact, fact.name));
     }
 
-    fn rarity(&mut self, written: Field<'_, String>) -> Option<Rarity> {
-        let scope = self.scope(written.file())?;
-        let rarity = self.accept(scope.rarity(written.value), || written.site())?;
-        if scope.rarities().is_empty()
-            && let Some(problem) = self.spellings.rarity(rarity.as_str())
-        {
-            self.warn(written.site().warning(problem));
-        }
-        Some(rarity)
-    }
-
-    /// Refuses the keys that mean nothing in the list that the rule stands in.
-    fn check_place(&mut self, draft: &Draft<'_>, place: Place) {
-        if place.list != Some(List::Pick) {
-            let help = "for a drop that comes only sometimes, use `chance`";
-            self.refuse_key(
-                field!(draft, weight),
-                Problem::new("`weight` is for the entries of a `pick`").help(help),
-            );
-        }
-        if !place.has_pity {
-            self.refuse_key(
-                switch!(draft, featured),
-                Problem::new("`featured` is for the entries of a `pick` with `pity`"),
-            );
-        }
-        if let Some(list @ (List::Pick | List::First | List::RoundTable)) = place.list {
-            let problem = Problem::new(format!(
-                "`each_player` cannot stand on an entry of a `{}`",
-                list.key()
-            ));
-            self.refuse_key(
-                field!(draft, each_player),
-                problem.help(format!("move it to the `{}` itself", list.key())),
-            );
-        }
-    }
-
-    fn refuse(&mut self, mut error: Diagnostic) {
+    pub(super) fn error(&mut self, mut error: Diagnostic) {
         if let Some(overlay) = self.patched_by.filter(|_| error.file == self.owner) {
             error.message += &format!(" (`{overlay}` patches this table)");
         }
-        self.faults += 1;
-        self.linker.report(self.owner, error);
+        self.errors += 1;
+        self.findings().report(error);
     }
 
-    fn warn(&mut self, warning: Diagnostic) {
-        self.linker.report(self.owner, warning);
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
+        self.findings().report(warning);
     }
 
-    /// Refuses a key, if it is there.
-    fn refuse_key<T>(&mut self, field: Option<Field<'_, T>>, problem: Problem) {
+    /// Reports an error if the rule has this key.
+    pub(super) fn forbid_key<T>(&mut self, field: Option<Field<'_, T>>, problem: Problem) {
         if let Some(field) = field {
-            self.refuse(field.site().key_error(problem));
+            self.error(field.site().key_error(problem));
         }
     }
 
-    fn accept<T>(&mut self, result: Result<T, Problem>, site: impl FnOnce() -> Site) -> Option<T> {
+    pub(super) fn report_err<T>(
+        &mut self,
+        result: Result<T, Problem>,
+        site: impl FnOnce() -> Site,
+    ) -> Option<T> {
         result
-            .map_err(|problem| self.refuse(site().error(problem)))
+            .map_err(|problem| self.error(site().error(problem)))
             .ok()
     }
 
     /// The names that a key from `file` may use. A patched rule has keys from several files.
-    fn scope(&mut self, file: FilePath) -> Option<Arc<Scope>> {
+    pub(super) fn scope(&mut self, file: FilePath) -> Option<Arc<FileScope>> {
         if let Some(scope) = self.scopes.get(&file) {
             return Some(scope.clone());
         }
-        let Some(scope) = self.linker.scope(file) else {
-            self.faults += 1;
+        let Some(scope) = self.resolver.scope(file) else {
+            self.errors += 1;
             return None;
         };
-        self.absorb(&scope.definitions);
+        self.merge(&scope.definitions);
         self.scopes.insert(file, scope.clone());
         Some(scope)
     }
 
-    fn absorb(&mut self, other: &Definitions) {
-        self.faults += usize::from(!self.linker.absorb(self.owner, &mut self.definitions, other));
+    fn merge(&mut self, other: &Definitions) {
+        self.errors += usize::from(
+            !self
+                .resolver
+                .findings(self.owner)
+                .merge(&mut self.definitions, other),
+        );
     }
 
-    fn declared(&mut self, namespace: Namespace, name: &str, site: &Site) -> Option<Arc<Declared>> {
+    pub(super) fn definition(
+        &mut self,
+        namespace: Namespace,
+        name: &str,
+        site: &Site,
+    ) -> Option<Arc<Definition>> {
         let found = self
             .scope(site.file())?
             .definitions
             .find(namespace, name)
             .cloned();
-        self.linker
-            .findings(self.owner)
-            .used
-            .insert((namespace, name.into()));
-        self.accept(found, || site.clone())
+        self.findings().used.insert((namespace, name.into()));
+        self.report_err(found, || site.clone())
     }
 
-    fn reference(&mut self, written: &str, site: &Site) -> Option<Arc<Rules>> {
-        let path = self.accept(site.file().resolve(written), || site.clone())?;
-        let Some(rules) = self.linker.table(path, site) else {
-            self.faults += 1;
+    pub(super) fn reference(&mut self, written: &str, site: &Site) -> Option<Arc<Rules>> {
+        let path = self.report_err(site.file().resolve(written), || site.clone())?;
+        let Some(rules) = self.resolver.table(path, site) else {
+            self.errors += 1;
             return None;
         };
         if self.refers_to.insert(path, rules.clone()).is_none() {
-            self.absorb(&rules.definitions);
+            self.merge(&rules.definitions);
         }
         Some(rules)
     }

@@ -1,97 +1,81 @@
-//! Warnings that hold only for a whole set of files.
+//! Warnings that need all files of a game.
 
-use super::{Content, Library};
+use std::collections::BTreeMap;
+
+use super::entry::FileEntry;
 use crate::{
     collections::HashSet,
-    compile::link::patch::PatchId,
-    diagnostic::{Diagnostic, Diagnostics, Problem, Severity},
+    compile::{declarations::Declarations, files::Content, patch::PatchId},
+    diagnostic::{Diagnostic, FilePath, Problem, Severity},
+    format::TableFile,
     table::definitions::Definitions,
 };
 
-impl Library {
-    /// Warnings about the files taken together: definitions that differ or are never used, and patches that match nothing.
-    ///
-    /// They mean something only when the library has all of a game's files.
-    pub fn lint(&self) -> Diagnostics {
-        // A broken file may well use what seems unused.
-        let is_whole = self.entries.values().all(|entry| entry.is_good);
-        let unused = is_whole.then(|| self.unused_definitions().chain(self.idle_patches()));
-        self.differing_definitions()
-            .into_iter()
-            .chain(unused.into_iter().flatten())
-            .collect()
-    }
+type Entries = BTreeMap<FilePath, FileEntry>;
 
-    fn definitions_by_file(&self) -> impl Iterator<Item = &Definitions> {
-        self.entries
-            .values()
-            .filter_map(|entry| match &entry.content {
-                Content::Parsed(parsed) => Some(&parsed.definitions),
-                _ => None,
-            })
-    }
+fn parsed_files(entries: &Entries) -> impl Iterator<Item = &Declarations> {
+    entries.values().filter_map(|entry| match &entry.content {
+        Content::Parsed(parsed) => Some(&**parsed),
+        _ => None,
+    })
+}
 
-    fn differing_definitions(&self) -> Vec<Diagnostic> {
-        let errors: HashSet<_> = self.diagnostics().into_iter().collect();
-        let mut all = Definitions::default();
-        let clashes = self.definitions_by_file().flat_map(|own| all.absorb(own));
-        let not_errors =
-            clashes.filter(|clash| !errors.contains(&clash.diagnostic(Severity::Error)));
-        not_errors
-            .map(|clash| clash.diagnostic(Severity::Warning))
-            .collect()
-    }
+/// Names that two files define differently, except those already `reported` as errors.
+pub(super) fn differing_definitions(entries: &Entries, reported: &[Diagnostic]) -> Vec<Diagnostic> {
+    let reported: HashSet<_> = reported.iter().collect();
+    let mut all = Definitions::default();
+    parsed_files(entries)
+        .flat_map(|parsed| all.merge(&parsed.definitions))
+        .filter(|conflict| !reported.contains(&conflict.diagnostic(Severity::Error)))
+        .map(|conflict| conflict.diagnostic(Severity::Warning))
+        .collect()
+}
 
-    fn unused_definitions(&self) -> impl Iterator<Item = Diagnostic> {
-        let used: HashSet<_> = self
-            .entries
-            .values()
-            .flat_map(|entry| &entry.findings.used)
-            .copied()
-            .collect();
-        // A file of declarations that nothing here includes is being checked alone.
-        let has_users = |file| {
-            let document = self.file(file).map(|file| file.document());
-            document.is_some_and(|document| document.drops.is_some() || !document.tables.is_empty())
-                || self
-                    .needed_by
-                    .get(&file)
-                    .is_some_and(|users| !users.is_empty())
-        };
-        let declared = self.definitions_by_file().flat_map(Definitions::iter);
-        declared
-            .filter(move |declared| {
-                !used.contains(&declared.key()) && has_users(declared.site.file())
-            })
-            .map(|declared| {
-                let (namespace, name) = declared.key();
-                declared.site.key_diagnostic(
-                    Severity::Warning,
-                    Problem::new(format!("no rule uses the {namespace} `{name}`")),
-                )
-            })
+pub(super) fn unused_definitions(entries: &Entries) -> Vec<Diagnostic> {
+    let used: HashSet<_> = entries
+        .values()
+        .flat_map(|entry| &entry.findings.used)
+        .collect();
+    let needed: HashSet<_> = entries.values().flat_map(|entry| &entry.needs).collect();
+    let mut warnings = Vec::new();
+    for parsed in parsed_files(entries) {
+        // A file with only declarations, which no file includes, is being checked alone.
+        let document = parsed.file.document();
+        let has_tables = document.drops.is_some() || !document.tables.is_empty();
+        if !has_tables && !needed.contains(&parsed.file.path()) {
+            continue;
+        }
+        for definition in parsed.definitions.iter() {
+            let (namespace, name) = definition.key();
+            if !used.contains(&(namespace, name)) {
+                let problem = Problem::new(format!("no rule uses the {namespace} `{name}`"));
+                warnings.push(definition.site.key_diagnostic(Severity::Warning, problem));
+            }
+        }
     }
+    warnings
+}
 
-    fn idle_patches(&self) -> impl Iterator<Item = Diagnostic> {
-        let applied: HashSet<_> = self
-            .entries
-            .values()
-            .flat_map(|entry| &entry.findings.patched_by)
-            .copied()
-            .collect();
-        let overlays = self
-            .overlays()
-            .iter()
-            .filter_map(|overlay| self.file(*overlay));
-        let patches = overlays
-            .flat_map(|file| (0..file.document().patches.len()).map(move |index| (file, index)));
-        patches.filter(move |(file, index)| !applied.contains(&PatchId { overlay: file.path(), index: *index })).map(
-            |(file, index)| {
+pub(super) fn unused_patches<'a>(
+    entries: &Entries,
+    overlays: impl Iterator<Item = &'a TableFile>,
+) -> Vec<Diagnostic> {
+    let applied: HashSet<_> = entries
+        .values()
+        .flat_map(|entry| &entry.findings.patched_by)
+        .collect();
+    let mut warnings = Vec::new();
+    for file in overlays {
+        let overlay = file.path();
+        for index in 0..file.document().patches.len() {
+            if !applied.contains(&PatchId { overlay, index }) {
                 let problem = Problem::new("this patch matches nothing").help(
-                    "its `table` starts from this file's folder, and `rule` or `item` must stand in that table itself",
+                    "its `table` starts from this file's folder, and `rule` or `item` must be in \
+                     that table itself",
                 );
-                file.root().key("patches").index(index).warning(problem)
-            },
-        )
+                warnings.push(file.root().key("patches").index(index).warning(problem));
+            }
+        }
     }
+    warnings
 }

@@ -145,7 +145,7 @@ impl Walk {
             let is_told = (self.options.hidden || !extras.hidden) && route.len() < MAX_TERMS;
             if let Some(when) = &extras.when
                 && is_told
-                && entry.certainty_once_chosen() == Certainty::Sure
+                && crate::table::analyze::certainty_once_chosen(entry) == Certainty::Sure
             {
                 route = joined(&route, &[when.formula.in_words(false).into()]);
             }

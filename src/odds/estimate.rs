@@ -13,7 +13,7 @@ use crate::{
     collections::{HashMap, HashSet, IndexMap},
     roll::{Rolled, Stack},
     state::{ForcedDrops, OwnedItems},
-    table::rule_analysis::VISIT,
+    table::rule_analysis::VISIT_COST,
 };
 
 /// The rule visits that a simulation may take, for each kill that it is meant to rest on.
@@ -54,7 +54,7 @@ impl<'t> Bench<'t> {
             < self
                 .options
                 .simulated_kills
-                .saturating_mul(VISITS_PER_KILL * VISIT)
+                .saturating_mul(VISITS_PER_KILL * VISIT_COST)
     }
 
     fn rewind_kills(&mut self) {
@@ -73,7 +73,7 @@ impl<'t> Bench<'t> {
 
     fn roll(&mut self) -> &Rolled {
         let rolled = self.roller.roll(self.table, &mut self.encounter);
-        self.work += rolled.work + VISIT;
+        self.work += rolled.work + VISIT_COST;
         rolled
     }
 }
@@ -249,7 +249,7 @@ pub(super) fn waits(
         let mut had = HashSet::default();
         for kill in 1..=patience {
             let rolled = bench.roller.roll(table, &mut bench.encounter);
-            bench.work += rolled.work + VISIT;
+            bench.work += rolled.work + VISIT_COST;
             bench.encounter.collect(&rolled.stacks);
             let hits = rolled
                 .draws

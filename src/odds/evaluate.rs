@@ -19,9 +19,9 @@ use crate::{
     chance::Draw,
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     table::{
-        choice::Choice,
-        eval_context::{EvalContext, Facts},
-        node::{self, Body, Node},
+        eval_context::EvalContext,
+        fact_scope::FactScope,
+        node::{self, Body, Choice, Node},
         rule_analysis::RuleAnalysis,
     },
 };
@@ -185,7 +185,7 @@ impl<'t> Evaluator<'t> {
             || self.state(state).room.is_some())
     }
 
-    pub(super) fn facts(&self, context: ContextId, state: StateId) -> Facts<'_> {
+    pub(super) fn facts(&self, context: ContextId, state: StateId) -> FactScope<'_> {
         self.encounter.facts(
             0,
             self.state(state).kills,

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use rand_core::{Rng, TryRng, utils::fill_bytes_via_next_word};
 
-use super::entry::{Entry, LOG_VERSION};
+use super::line::{LOG_VERSION, LogLine};
 use crate::{
     Encounter, LootState, Roller, Table,
     collections::{HashMap, HashSet},
@@ -14,7 +14,9 @@ use crate::{
     roll::{Rolled, Stack},
 };
 
-/// Records rolls, with the tables and state behind them. It keeps text in memory, for the game to store.
+/// Records rolls, with the tables and state that they used.
+///
+/// It keeps the text in memory, and the game stores it.
 ///
 /// ```
 /// # use bevy_loot::{Encounter, Roller, Table, playtest::PlaytestLog};
@@ -32,17 +34,17 @@ pub struct PlaytestLog {
     files: HashSet<(FilePath, String)>,
 }
 
-type Line<'a> = Entry<&'a LootState, &'a Document, &'a Encounter, &'a [Stack]>;
+type BorrowedLine<'a> = LogLine<&'a LootState, &'a Document, &'a Encounter, &'a [Stack]>;
 
 impl PlaytestLog {
-    /// Starts a log from the present state of a run.
+    /// Starts a log from the current state of a run.
     pub fn new(state: &LootState) -> Self {
         let mut log = Self {
             text: String::new(),
             tables: HashMap::default(),
             files: HashSet::default(),
         };
-        log.write(&Entry::Start {
+        log.write(&LogLine::Start {
             version: LOG_VERSION,
             state,
         });
@@ -54,7 +56,7 @@ impl PlaytestLog {
         &self.text
     }
 
-    /// Takes the lines so far, to append to a file. The log goes on from them.
+    /// Takes the lines so far, to append to a file. Later lines continue the same log.
     pub fn take_text(&mut self) -> String {
         std::mem::take(&mut self.text)
     }
@@ -66,7 +68,8 @@ impl PlaytestLog {
         table: &Table,
         encounter: &mut Encounter,
     ) -> &'r Rolled {
-        let (before, clock) = (encounter.clone(), roller.state().clock());
+        let before = encounter.clone();
+        let clock = roller.state().clock();
         let rolled = roller.roll(table, encounter);
         self.write_roll(table, &before, clock, None, rolled);
         rolled
@@ -80,7 +83,8 @@ impl PlaytestLog {
         encounter: &mut Encounter,
         rng: &mut (impl Rng + ?Sized),
     ) -> &'r Rolled {
-        let (before, clock) = (encounter.clone(), roller.state().clock());
+        let before = encounter.clone();
+        let clock = roller.state().clock();
         let mut outputs = Vec::new();
         let recorder = || {
             let output = rng.next_u64();
@@ -92,14 +96,14 @@ impl PlaytestLog {
         rolled
     }
 
-    /// Records that the state changed other than by a roll or the clock, as on loading a save.
+    /// Records that the state changed other than by a roll or the clock, such as by loading a save.
     pub fn note_state(&mut self, state: &LootState) {
-        self.write(&Entry::State(state));
+        self.write(&LogLine::State(state));
     }
 
     /// Records that a table was reloaded. Its new rules are recorded when it is next rolled.
     pub fn note_reload(&mut self, table: TablePath) {
-        self.write(&Entry::Reload { path: table });
+        self.write(&LogLine::Reload { path: table });
     }
 
     fn write_roll(
@@ -117,7 +121,7 @@ impl PlaytestLog {
         {
             self.write_table(table);
         }
-        self.write(&Entry::Roll {
+        self.write(&LogLine::Roll {
             id: rolled.id,
             table: table.path(),
             clock,
@@ -130,10 +134,11 @@ impl PlaytestLog {
     fn write_table(&mut self, table: &Table) {
         let mut files = std::collections::BTreeMap::new();
         for file in table.sources() {
-            let (path, document) = (file.path(), file.document());
+            let path = file.path();
+            let document = file.document();
             let version = format!("{:016x}", hash_text(&json(document)));
             if self.files.insert((path, version.clone())) {
-                self.write(&Entry::File {
+                self.write(&LogLine::File {
                     path,
                     version: version.clone(),
                     document,
@@ -141,7 +146,7 @@ impl PlaytestLog {
             }
             files.insert(path, version);
         }
-        self.write(&Entry::Table {
+        self.write(&LogLine::Table {
             path: table.path(),
             overlays: table.overlays().to_vec(),
             files,
@@ -149,7 +154,7 @@ impl PlaytestLog {
         self.tables.insert(table.path(), table.clone());
     }
 
-    fn write(&mut self, line: &Line<'_>) {
+    fn write(&mut self, line: &BorrowedLine<'_>) {
         self.text += &json(line);
         self.text.push('\n');
     }
@@ -159,7 +164,7 @@ fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("a log has only text keys")
 }
 
-/// A generator whose outputs a function gives.
+/// A generator that gets its outputs from a function.
 pub(super) struct FromFn<F>(pub(super) F);
 
 impl<F: FnMut() -> u64> TryRng for FromFn<F> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    entry::{Entry, LOG_VERSION},
+    line::{LOG_VERSION, LogLine},
     log::FromFn,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub enum ReplayEvent {
     Roll(Box<ReplayedRoll>),
 }
 
-/// A logged roll, beside the same roll made again.
+/// A logged roll, and the result of replaying it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReplayedRoll {
@@ -118,21 +118,24 @@ impl<'a> Replay<'a> {
         if self.roller.is_none() {
             check_start(text)?;
         }
-        let entry: Entry = serde_json::from_str(text).map_err(|error| match error.is_eof() {
-            true => "this line is cut off".to_owned(),
-            false => error.to_string().replace(" at line 1 ", " at "),
+        let parsed: LogLine = serde_json::from_str(text).map_err(|error| {
+            if error.is_eof() {
+                "this line is cut off".to_owned()
+            } else {
+                error.to_string().replace(" at line 1 ", " at ")
+            }
         })?;
-        Ok(match entry {
-            Entry::Start { version, .. } if version > LOG_VERSION => {
+        Ok(match parsed {
+            LogLine::Start { version, .. } if version > LOG_VERSION => {
                 return Err(newer(version.into()));
             }
-            Entry::Start { state, .. } | Entry::State(state) => {
+            LogLine::Start { state, .. } | LogLine::State(state) => {
                 self.roller
                     .insert(state.clone().into())
                     .set_receipts(self.receipts);
                 Some(ReplayEvent::State(Box::new(state)))
             }
-            Entry::File {
+            LogLine::File {
                 path,
                 version,
                 document,
@@ -141,7 +144,7 @@ impl<'a> Replay<'a> {
                     .insert((path, version), TableFile::from_document(path, document));
                 None
             }
-            Entry::Table {
+            LogLine::Table {
                 path,
                 overlays,
                 files,
@@ -149,8 +152,8 @@ impl<'a> Replay<'a> {
                 self.tables.insert(path, self.link(path, &overlays, files)?);
                 None
             }
-            Entry::Reload { path } => Some(ReplayEvent::Reload(path)),
-            Entry::Roll {
+            LogLine::Reload { path } => Some(ReplayEvent::Reload(path)),
+            LogLine::Roll {
                 id: _,
                 table,
                 clock,
@@ -206,26 +209,26 @@ impl<'a> Replay<'a> {
                     .clone(),
             );
         }
-        overlays
-            .iter()
-            .for_each(|overlay| library.add_overlay(*overlay));
+        for overlay in overlays {
+            library.add_overlay(*overlay);
+        }
         library
             .link_only(table)
             .map_err(|errors| format!("the table `{table}` does not compile: {errors}"))
     }
 }
 
-/// A later version may have any shape, so its number is read alone.
+/// A later version may have any layout, so this reads only its number.
 fn check_start(text: &str) -> Result<(), String> {
     #[derive(Deserialize)]
-    struct First {
+    struct FirstLine {
         start: Start,
     }
     #[derive(Deserialize)]
     struct Start {
         version: u64,
     }
-    let First {
+    let FirstLine {
         start: Start { version },
     } = serde_json::from_str(text).map_err(|_| "this is not the start of a playtest log")?;
     if version > LOG_VERSION.into() {

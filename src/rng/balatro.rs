@@ -2,7 +2,7 @@
 
 use std::f64::consts::{E, PI};
 
-use super::Seed;
+use super::seed::Seed;
 
 /// One of Balatro's streams, bit for bit. Cycles can be as short as 277,183 draws, so use it only to match that game.
 #[derive(Clone, Debug)]
@@ -27,12 +27,12 @@ impl Balatro {
         first_luajit_output((self.state + self.hashed_seed) / 2.0)
     }
 
-    /// `None` for a stream that hashed to NaN, which stays there and which JSON cannot hold.
+    /// `None` for a stream that hashed to NaN, which never changes and which JSON cannot store.
     pub(crate) fn position(&self) -> Option<f64> {
         Some(self.state).filter(|state| !state.is_nan())
     }
 
-    pub(crate) fn at(self, position: Option<f64>) -> Self {
+    pub(crate) fn with_position(self, position: Option<f64>) -> Self {
         Self {
             state: position.unwrap_or(self.state),
             ..self
@@ -51,7 +51,7 @@ fn hash(text: &str) -> f64 {
     text.bytes().enumerate().rev().fold(1.0, step)
 }
 
-/// Rounds as `%.13f` does there, with ties upward. Rounding `x * 1e13` is wrong about once in 2,500 draws.
+/// Rounds as `%.13f` does in LuaJIT, with ties upward. Rounding `x * 1e13` is wrong about once in 2,500 draws.
 fn round_to_13_decimals(x: f64) -> f64 {
     if x.is_nan() {
         return x;

@@ -4,12 +4,12 @@ use std::convert::Infallible;
 
 use rand_core::{TryRng, utils::fill_bytes_via_next_word};
 
-use super::Seed;
+use super::{seed::Seed, uniform};
 use crate::hash::{hash_text, mix};
 
 const GOLDEN_GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// SplitMix64, started afresh for each roll from the seed, the stream and the count of that stream's rolls.
+/// SplitMix64, restarted for each roll from the seed, the stream and the number of the roll.
 ///
 /// No roll depends on how many numbers an earlier one took. It is not cryptographic.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Keyed {
     state: u64,
 }
 
-/// A stream's name and its holders' ids, as one number.
+/// A hash of a stream's name, its recipient's id and its source's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct StreamKey(u64);
 
@@ -25,15 +25,16 @@ impl StreamKey {
     /// Takes the hashes of the three texts.
     #[inline]
     pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {
-        let with = |key: u64, id: Option<u64>, role: u64| {
+        let add_id = |key: u64, id: Option<u64>, role: u64| {
             id.map_or(key, |id| mix(mix(key.wrapping_add(role)) ^ id))
         };
-        Self(with(with(name, recipient, 1), source, 2))
+        Self(add_id(add_id(name, recipient, 1), source, 2))
     }
 }
 
 impl Keyed {
-    /// The generator behind the choices of a stream's roll number `roll`, from 0, when nobody has a `LootId`.
+    /// The generator for the choices of roll number `roll` (from 0) of a stream, when nobody has a
+    /// `LootId`.
     pub fn new(seed: impl Into<Seed>, stream: &str, roll: u64) -> Self {
         Self::for_roll(
             seed.into().key(),
@@ -50,12 +51,13 @@ impl Keyed {
         }
     }
 
-    /// A uniform number below `bound`, which takes no output if `bound` is 1. It does not branch on that, since a
-    /// table's amounts come in an order that no processor can predict.
+    /// A uniform number below `bound`, which uses no output if `bound` is 1.
+    ///
+    /// It has no branch, because the processor cannot predict which amount is rolled next.
     #[inline(always)]
-    pub(crate) fn below_unless_sure(&mut self, bound: u64) -> u64 {
+    pub(crate) fn below_branchless(&mut self, bound: u64) -> u64 {
         let before = self.state;
-        let ticket = super::below(self, bound);
+        let ticket = uniform::below(self, bound);
         self.state = std::hint::select_unpredictable(bound > 1, self.state, before);
         ticket
     }

@@ -24,14 +24,14 @@ pub struct Seed {
 }
 
 impl Seed {
-    /// A new code of eight letters and digits, leaving out those that look alike.
+    /// A new code of eight letters and digits, without those that look alike.
     ///
     /// It comes from the standard library's hash keys, which are not random on the web: give a seed there.
     pub fn random() -> Self {
         const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
         let bits = RandomState::new().hash_one(());
         (0..8)
-            .map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize % 32]))
+            .map(|index| char::from(ALPHABET[(bits >> (5 * index)) as usize % 32]))
             .collect::<String>()
             .into()
     }

@@ -16,7 +16,8 @@ pub(crate) fn below<R: Rng + ?Sized>(rng: &mut R, bound: u64) -> u64 {
 /// Inlined, so that a generator can stay in a register.
 #[inline(always)]
 fn retry<R: Rng + ?Sized>(rng: &mut R, bound: u64, mut product: u128) -> u64 {
-    // A sound generator needs this many retries less than once in 2⁶⁴ draws. A stuck one must not hang the game.
+    // A good generator needs this many retries less than once in 2⁶⁴ draws. A broken one must not
+    // hang the game.
     const MAX_RETRIES: u32 = 64;
     let rejected_below = bound.wrapping_neg() % bound;
     for _ in 0..MAX_RETRIES {

@@ -1,13 +1,13 @@
-//! One roll's randomness: the streams that it has opened, on whichever generator the run uses.
+//! The random numbers of one roll: the streams that it has opened, on the run's generator.
 
 use rand_core::Rng;
 
 use crate::{
-    LootId,
+    Encounter, LootId,
     format::spelling::Span,
     fraction::Fraction,
     hash::hash_text,
-    rng::{self, Generator, Keyed},
+    rng::{self, Generator, Keyed, StreamKey},
     state::streams::Streams,
 };
 
@@ -19,7 +19,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    /// The side stream for amounts and props, which never moves the choices.
+    /// The separate stream for amounts and props, so that they never change the choices.
     #[inline]
     pub(super) fn details(self) -> Self {
         Self {
@@ -39,60 +39,91 @@ pub(super) struct OpenStream {
     details: Keyed,
 }
 
-/// The ids that key a stream.
+/// The ids that select a stream, together with its name.
 #[derive(Clone, Copy)]
-pub(super) struct Holders<'a> {
-    pub(super) recipient: Option<&'a LootId>,
-    pub(super) source: Option<&'a LootId>,
+pub(super) struct StreamIds<'a> {
+    recipient: Option<&'a LootId>,
+    source: Option<&'a LootId>,
+}
+
+impl<'a> StreamIds<'a> {
+    #[inline]
+    pub(super) fn new(encounter: &'a Encounter, player: usize) -> Self {
+        Self {
+            recipient: encounter.player_id(player),
+            source: encounter.source.id.as_ref(),
+        }
+    }
+}
+
+/// Where a roll's random numbers come from.
+pub(super) enum RandomSource<'a> {
+    /// The run's generator.
+    Run,
+    /// The run's generator, with each stream keyed by its order of first use instead of its name.
+    Unnamed,
+    /// The game's own generator.
+    Game(&'a mut dyn Rng),
 }
 
 pub(super) struct Dice<'a> {
     streams: &'a mut Streams,
     open: &'a mut Vec<OpenStream>,
-    own: Option<&'a mut dyn Rng>,
+    game_rng: Option<&'a mut dyn Rng>,
     seed: u64,
+    ignores_names: bool,
 }
 
 impl<'a> Dice<'a> {
     #[inline]
-    pub(super) fn new(
+    pub(super) fn new<'s: 'a>(
         streams: &'a mut Streams,
         open: &'a mut Vec<OpenStream>,
-        mut own: Option<&'a mut dyn Rng>,
+        source: RandomSource<'s>,
     ) -> Self {
         open.clear();
-        let seed = own
+        let ignores_names = matches!(source, RandomSource::Unnamed);
+        let mut game_rng = match source {
+            RandomSource::Game(rng) => Some(rng as &mut dyn Rng),
+            RandomSource::Run | RandomSource::Unnamed => None,
+        };
+        let seed = game_rng
             .as_mut()
             .map_or(streams.seed.key(), |rng| rng.next_u64());
         Self {
             streams,
             open,
-            own,
+            game_rng,
             seed,
+            ignores_names,
         }
     }
 
-    /// A stream moves on by one for each roll that opens it, however much that roll draws.
+    /// A stream advances by one for each roll that opens it, however many numbers that roll uses.
     #[inline]
     pub(super) fn open(
         &mut self,
         name: &str,
         name_hash: u64,
-        Holders { recipient, source }: Holders<'_>,
+        StreamIds { recipient, source }: StreamIds<'_>,
     ) -> Stream {
-        let (slot, key, stream) = self.streams.find(name, name_hash, recipient, source);
+        let (slot, mut key, stream) = self.streams.find(name, name_hash, recipient, source);
         if self
             .open
-            .get(stream.last_opened_at)
+            .get(stream.open_index)
             .is_some_and(|open| open.slot == slot)
         {
             return Stream {
-                index: stream.last_opened_at,
+                index: stream.open_index,
                 is_details: false,
             };
         }
-        let (index, choices) = (self.open.len(), stream.next_roll(self.seed, key));
-        stream.last_opened_at = index;
+        if self.ignores_names {
+            key = StreamKey::new(slot as u64, None, None);
+        }
+        let index = self.open.len();
+        let choices = stream.next_roll(self.seed, key);
+        stream.open_index = index;
         let balatro = if self.streams.generator == Generator::Balatro {
             self.streams.open_balatro(name)
         } else {
@@ -110,11 +141,11 @@ impl<'a> Dice<'a> {
         }
     }
 
-    /// The stream of the same name for other holders. `name` is a buffer to work in.
+    /// Opens the stream with the same name for other ids. `name` is only a buffer.
     pub(super) fn reopen(
         &mut self,
         stream: Stream,
-        holders: Holders<'_>,
+        ids: StreamIds<'_>,
         name: &mut String,
     ) -> Stream {
         name.clear();
@@ -123,34 +154,36 @@ impl<'a> Dice<'a> {
                 .position
                 .name,
         );
-        self.open(name, hash_text(name), holders)
+        self.open(name, hash_text(name), ids)
     }
 
-    /// A uniform whole number below `bound`. A sure thing takes no output, here and below.
+    /// A uniform whole number below `bound`. A certain result uses no random number, here and in
+    /// the other methods.
     #[inline]
     pub(super) fn below(&mut self, stream: Stream, bound: u64) -> u64 {
         let open = &mut self.open[stream.index];
-        match (&mut self.own, self.streams.generator) {
+        match (&mut self.game_rng, self.streams.generator) {
             _ if bound < 2 => 0,
             _ if stream.is_details => rng::below(&mut open.details, bound),
             (None, Generator::Keyed) => rng::below(&mut open.choices, bound),
             (None, Generator::Mulberry32) => self.streams.mulberry32.below(bound),
-            (None, Generator::Balatro) => ((self.streams.balatro[open.balatro].next_unit()
-                * bound as f64) as u64)
-                .min(bound - 1),
-            (Some(own), _) => rng::below(own, bound),
+            (None, Generator::Balatro) => {
+                let unit = self.streams.balatro[open.balatro].next_unit();
+                ((unit * bound as f64) as u64).min(bound - 1)
+            }
+            (Some(game_rng), _) => rng::below(game_rng, bound),
         }
     }
 
     #[inline]
     pub(super) fn unit(&mut self, stream: Stream) -> f64 {
         let open = &mut self.open[stream.index];
-        match (&mut self.own, self.streams.generator) {
+        match (&mut self.game_rng, self.streams.generator) {
             _ if stream.is_details => rng::unit(&mut open.details),
             (None, Generator::Keyed) => rng::unit(&mut open.choices),
             (None, Generator::Mulberry32) => self.streams.mulberry32.unit(),
             (None, Generator::Balatro) => self.streams.balatro[open.balatro].next_unit(),
-            (Some(own), _) => rng::unit(own),
+            (Some(game_rng), _) => rng::unit(game_rng),
         }
     }
 
@@ -162,7 +195,7 @@ impl<'a> Dice<'a> {
     #[inline]
     pub(super) fn chance(&mut self, stream: Stream, chance: Fraction) -> bool {
         match chance {
-            // Both 0 and 1 have a denominator of 1, and so take no output.
+            // Both 0 and 1 have a denominator of 1, so they use no random number.
             Fraction::Exact(ratio) => self.below(stream, *ratio.denom()) < *ratio.numer(),
             Fraction::Float(chance) => {
                 chance >= 1.0 || (chance > 0.0 && self.unit(stream) < chance)
@@ -170,26 +203,32 @@ impl<'a> Dice<'a> {
         }
     }
 
-    /// The first entry whose running weight exceeds the ticket. `None` if all weigh 0.
+    /// Chooses an index by weight. `None` if all weights are 0.
     pub(super) fn choose(
         &mut self,
         stream: Stream,
         weights: impl Iterator<Item = f64> + Clone,
     ) -> Option<usize> {
-        let mut possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
-        let (count, total, last) = possible
-            .clone()
-            .fold((0, 0.0, None), |(count, total, _), (index, weight)| {
-                (count + 1, total + weight, Some(index))
-            });
+        let possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
+        let mut count = 0;
+        let mut total = 0.0;
+        let mut last = None;
+        for (index, weight) in possible.clone() {
+            count += 1;
+            total += weight;
+            last = Some(index);
+        }
         if count < 2 {
             return last;
         }
-        let (ticket, mut running) = (self.unit(stream) * total, 0.0);
-        let found = possible.find(|(_, weight)| {
-            running += weight;
-            running > ticket
-        });
-        found.map(|(index, _)| index).or(last)
+        let ticket = self.unit(stream) * total;
+        let mut cumulative = 0.0;
+        for (index, weight) in possible {
+            cumulative += weight;
+            if cumulative > ticket {
+                return Some(index);
+            }
+        }
+        last
     }
 }

@@ -1,19 +1,20 @@
-//! A roll's account of itself.
+//! A step-by-step record of a roll.
 
 use std::{fmt, sync::Arc};
 
-use super::{Outcome, PityDraw};
 use crate::{
     ItemId, Symbol,
     diagnostic::{Location, printable},
     format::percent,
+    stack::PityDraw,
     table::{
         choice::ChoiceKind,
-        node::{Body, Node},
+        node::{Body, Node, Outcome},
     },
 };
 
-/// The rules that a roll visited, and how each went. It displays as an indented list.
+/// The rules that a roll visited, and the result of each. It displays as an indented list.
+#[doc(alias = "trace", alias = "explain")]
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Receipt {
@@ -25,7 +26,7 @@ pub struct Receipt {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Step {
-    /// How many rules it stands inside.
+    /// How many rules it is nested in.
     pub depth: usize,
     /// What happened.
     pub kind: StepKind,
@@ -65,17 +66,17 @@ pub enum StepKind {
         /// Its result.
         passed: bool,
     },
-    /// The body is to run this many times.
+    /// The body will run this many times.
     Rolls(u64),
     /// An entry was chosen.
     #[non_exhaustive]
     Choice {
-        /// Its place in the list, from 0, or `None` for no entry.
+        /// Its index in the list, from 0, or `None` for no entry.
         entry: Option<usize>,
         /// Its chance among those that could be chosen.
         chance: f64,
     },
-    /// A pity counter was drawn. Before it, the counter stood at one less than the draw's number.
+    /// A pity counter was drawn. Before it, the counter had `draw.draw - 1` misses.
     #[non_exhaustive]
     Pity {
         /// The draw.
@@ -93,11 +94,11 @@ pub enum StepKind {
         /// How many.
         amount: u64,
     },
-    /// An item was passed over, as a repeat or as owned.
+    /// An item was skipped, because it is a repeat or is owned.
     Skipped(ItemId),
     /// The game had forced this item.
     Forced(ItemId),
-    /// The rule ended so, and that outcome's chain follows.
+    /// The rule ended with this outcome. The steps of its chain follow.
     Chain(Outcome),
 }
 
@@ -199,8 +200,9 @@ impl fmt::Display for StepKind {
 
 impl fmt::Display for Receipt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps
-            .iter()
-            .try_for_each(|step| writeln!(f, "{}{}", "  ".repeat(step.depth), step.kind))
+        for step in &self.steps {
+            writeln!(f, "{}{}", "  ".repeat(step.depth), step.kind)?;
+        }
+        Ok(())
     }
 }

@@ -1,11 +1,17 @@
-//! What passes down from a rule to those inside it.
+//! What a rule inherits from the rules around it.
 
-use super::{PityDraw, dice::Stream, props::PropLayer};
-use crate::{FactValue, Rarity, Symbol, fraction::Fraction};
+use super::dice::Stream;
+use crate::{
+    FactValue, Rarity, Symbol,
+    fraction::Fraction,
+    stack::PityDraw,
+    table::node::{Choice, PropRule},
+};
 
 /// What the rules around a rule have set.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'s> {
+pub(super) struct RuleScope<'s> {
+    /// The facts that `with` has set.
     pub(super) bound: &'s [(Symbol, FactValue)],
     pub(super) scale: Fraction,
     pub(super) rarity: Option<Rarity>,
@@ -13,19 +19,19 @@ pub(super) struct Scope<'s> {
     pub(super) stream: Stream,
     pub(super) player: usize,
     pub(super) hit: Option<&'s PityDraw>,
-    /// The count of stacks at which the enclosing `limit` is reached.
+    /// The number of stacks at which the enclosing `limit` is reached.
     pub(super) stop_at: usize,
-    /// The first stack below the enclosing `unique_items`.
+    /// The index of the first stack inside the enclosing `unique_items`.
     pub(super) unique_from: Option<usize>,
     pub(super) skip_owned: bool,
-    pub(super) copies: bool,
+    pub(super) copy_to_party: bool,
     pub(super) hidden: bool,
     pub(super) global: bool,
-    /// In a prop's table, whose drops are only names.
-    pub(super) naming: bool,
+    /// Inside a prop's table, whose drops only become a list of ids.
+    pub(super) in_prop: bool,
 }
 
-impl Scope<'_> {
+impl RuleScope<'_> {
     pub(super) fn new(stream: Stream) -> Self {
         Self {
             bound: &[],
@@ -38,15 +44,33 @@ impl Scope<'_> {
             stop_at: usize::MAX,
             unique_from: None,
             skip_owned: false,
-            copies: false,
+            copy_to_party: false,
             hidden: false,
             global: false,
-            naming: false,
+            in_prop: false,
         }
     }
 
-    /// Whose repeats count: a player's, or those among a prop's names.
-    pub(super) fn bucket(&self) -> Option<usize> {
-        (!self.naming).then_some(self.player)
+    /// Whose stacks count as repeats: a player's, or with `None` those of a prop's table.
+    pub(super) fn repeat_owner(&self) -> Option<usize> {
+        (!self.in_prop).then_some(self.player)
     }
+
+    /// Whether the choice can use its fixed weights here, because no entry can be removed from it.
+    #[inline]
+    pub(super) fn uses_fixed_weights(&self, choice: &Choice) -> bool {
+        choice.fixed.is_some() && !choice.unique && !self.excludes_items()
+    }
+
+    #[inline]
+    pub(super) fn excludes_items(&self) -> bool {
+        self.unique_from.is_some() || self.skip_owned
+    }
+}
+
+/// One rule's props, with the facts that were set at that rule.
+pub(super) struct PropLayer<'s> {
+    pub(super) rules: &'s [PropRule],
+    pub(super) bound: &'s [(Symbol, FactValue)],
+    pub(super) outer: Option<&'s PropLayer<'s>>,
 }

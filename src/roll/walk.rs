@@ -1,264 +1,465 @@
-//! A roll's walk through the rules, with each rule's keys in the order that they apply.
+//! The recursive walk through the rules of a roll.
+//!
+//! A rule's keys apply in this order: `each_player`, `with`, `when`, `chance`, `rolls`, the body,
+//! and then the chain for its outcome. The functions here follow the same order.
+
+use std::collections::BTreeMap;
 
 use super::{
-    Outcome, StepKind, choose::Gate, dice::Holders, props::PropLayer, run::Run, scope::Scope,
+    choose::{self, ChanceResult},
+    context::RollContext,
+    dice::StreamIds,
+    receipt::StepKind,
+    scope::{PropLayer, RuleScope},
 };
 use crate::{
-    Encounter, Limit, TableId,
+    Limit, Table,
     format::EachPlayer,
+    fraction::Fraction,
     hash::hash_text,
+    props::{PropValue, Props},
     recursion::ensure_stack,
-    table::node::{Body, Extras, Node, Rules},
+    stack::Stack,
+    state::Occasion,
+    table::{
+        CustomHost, CustomRoll, CustomStep,
+        choice::weight_value,
+        fact_scope::FactScope,
+        node::{Body, Custom, Extras, ItemDrop, Node, Outcome, PropRule, PropSource, Rules},
+    },
 };
 
-impl Run<'_> {
-    #[inline]
-    pub(super) fn root(&mut self, rules: &Rules, global: bool) {
-        let stream = self.dice.open(
-            rules.id.as_str(),
-            TableId::stable_hash(rules.id),
-            holders(self.encounter, 0),
-        );
-        self.list(
-            &rules.nodes,
-            &Scope {
-                global,
-                ..Scope::new(stream)
-            },
-        );
+/// Rolls forced drops, then the global rules, then the table's own.
+pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
+    if drop_forced(roll, table) {
+        return;
     }
-
-    #[inline]
-    pub(super) fn list(&mut self, nodes: &[Node], scope: &Scope<'_>) {
-        for node in nodes {
-            self.rule(node, scope);
-        }
-    }
-
-    /// Runs a rule and its chains, and says whether it succeeded.
-    #[inline]
-    pub(super) fn rule(&mut self, node: &Node, scope: &Scope<'_>) -> bool {
-        if !self.may_go_on(scope) {
-            return false;
-        }
-        self.note(|| StepKind::rule(node));
-        self.depth += 1;
-        let outcome = match &node.extras {
-            None if node.rarity.is_none() => self.attempt(node, scope),
-            None => self.attempt(
-                node,
-                &Scope {
-                    rarity: node.rarity,
-                    ..*scope
-                },
-            ),
-            Some(extras) => self.for_players(node, extras, scope),
-        };
-        self.depth -= 1;
-        outcome == Outcome::Success
-    }
-
-    fn for_players(&mut self, node: &Node, extras: &Extras, scope: &Scope<'_>) -> Outcome {
-        match extras.each_player {
-            None => self.with_extras(node, extras, scope),
-            Some(EachPlayer::Copy) => self.with_extras(
-                node,
-                extras,
-                &Scope {
-                    copies: true,
-                    ..*scope
-                },
-            ),
-            Some(EachPlayer::Roll) => {
-                let mut best = Outcome::FailedRoll;
-                for player in 0..self.encounter.party_size() {
-                    if player > 0 && !self.may_go_on(scope) {
-                        break;
-                    }
-                    self.note(|| StepKind::Player(player));
-                    let stream = self.dice.reopen(
-                        scope.stream,
-                        holders(self.encounter, player),
-                        &mut self.notes.stream_name,
-                    );
-                    if self.with_extras(
-                        node,
-                        extras,
-                        &Scope {
-                            player,
-                            stream,
-                            ..*scope
-                        },
-                    ) == Outcome::Success
-                    {
-                        best = Outcome::Success;
-                    }
-                }
-                best
+    if roll.encounter.occasion == Occasion::Death {
+        for rules in table.0.globals.iter() {
+            if !rules.nodes.is_empty() {
+                root(roll, rules, true);
             }
         }
     }
+    root(roll, &table.0.rules, false);
+}
 
-    fn with_extras(&mut self, node: &Node, extras: &Extras, outer: &Scope<'_>) -> Outcome {
-        let own_bound = (!extras.with.is_empty()).then(|| self.facts(outer).bind(node));
-        let bound = own_bound.as_deref().unwrap_or(outer.bound);
-        let facts = self.encounter.facts(
-            outer.player,
-            self.notes.kills[outer.player],
-            bound,
-            &self.mistyped,
-        );
-        let held = extras
-            .when
-            .as_ref()
-            .is_none_or(|when| when.formula.holds(&facts));
-        let scale = extras
-            .scale
-            .as_ref()
-            .map_or(outer.scale, |scale| outer.scale.times(scale.value(&facts)));
-
-        // The chains share the rule's stream and its secrecy, and nothing else that it sets.
-        let mut around = Scope {
-            hidden: outer.hidden || extras.hidden,
-            ..*outer
-        };
-        if let Some(name) = extras
-            .stream
-            .as_ref()
-            .filter(|_| !outer.naming && (held || !extras.on_failed_condition.is_empty()))
-        {
-            name.write(&facts, &mut self.notes.stream_name);
-            let name = &self.notes.stream_name;
-            around.stream =
-                self.dice
-                    .open(name, hash_text(name), holders(self.encounter, outer.player));
-        }
-        if let Some(when) = &extras.when {
-            self.note(|| StepKind::Condition {
-                written: when.written.clone(),
-                held,
-            });
-        }
-
-        let dropped = self.rolled.stacks.len();
-        let layer = PropLayer {
-            rules: &extras.props,
-            bound,
-            outer: outer.props,
-        };
-        let room = extras.limit.map_or(usize::MAX, |limit| {
-            usize::try_from(limit).unwrap_or(usize::MAX)
-        });
-        let inside = Scope {
-            bound,
-            scale,
-            rarity: node.rarity.or(outer.rarity),
-            props: if extras.props.is_empty() {
-                outer.props
-            } else {
-                Some(&layer)
-            },
-            stop_at: outer.stop_at.min(dropped.saturating_add(room)),
-            unique_from: outer.unique_from.or(extras.unique_items.then_some(dropped)),
-            skip_owned: outer.skip_owned || extras.skip_owned,
-            ..around
-        };
-        let outcome = if held {
-            self.attempt(node, &inside)
-        } else {
-            Outcome::FailedCondition
-        };
-        let chain = extras.chain(outcome);
-        if !chain.is_empty() {
-            self.note(|| StepKind::Chain(outcome));
-            self.list(chain, &around);
-        }
-        outcome
+/// Gives the next forced drop of the source and of each player. Returns whether one of them
+/// replaces the roll.
+#[inline]
+fn drop_forced(roll: &mut RollContext<'_>, table: &Table) -> bool {
+    let mut due = Vec::new();
+    if let Some(forced) = roll.encounter.source.forced.take_for(table.id()) {
+        due.push((0, forced));
     }
-
-    /// The rest of the condition, the chance, and the rolls.
-    #[inline]
-    fn attempt(&mut self, node: &Node, scope: &Scope<'_>) -> Outcome {
-        let may_lack = match &node.body {
-            Body::Item(drop) => drop.stock.is_some(),
-            Body::Choice(choice) => !scope.uses_fixed_weights(choice),
-            _ => false,
-        };
-        if may_lack && !self.look(scope, |eval_context| eval_context.is_supplied(&node.body)) {
-            self.note(|| StepKind::Unavailable);
-            return Outcome::FailedCondition;
-        }
-        let dropped = self.rolled.stacks.len();
-        match node
-            .chance
-            .as_ref()
-            .map(|chance| self.gate(node, chance, scope))
-        {
-            None | Some(Gate::Passed) => self.repeat(node, scope),
-            Some(Gate::Hit(hit)) => self.repeat(
-                node,
-                &Scope {
-                    hit: Some(&hit),
-                    ..*scope
-                },
-            ),
-            Some(Gate::Failed) => {}
-        }
-        if self.rolled.stacks.len() > dropped {
-            Outcome::Success
-        } else {
-            Outcome::FailedRoll
+    for (player, actor) in roll.encounter.players.iter_mut().enumerate() {
+        if let Some(forced) = actor.forced.take_for(table.id()) {
+            due.push((player, forced));
         }
     }
-
-    #[inline]
-    fn repeat(&mut self, node: &Node, scope: &Scope<'_>) {
-        let span = node
-            .rolls
-            .constant()
-            .unwrap_or_else(|| node.rolls.span(&self.facts(scope)));
-        let rolls = self.dice.within(scope.stream, span);
-        let rolls = self.at_most(Limit::Rolls, rolls);
-        if rolls != 1 || span.width() > 1 {
-            self.note(|| StepKind::Rolls(rolls));
-        }
-        let chosen_before = self.notes.chosen.len();
-        for roll in 0..rolls {
-            let may_run = if roll == 0 {
-                self.rolled.stacks.len() < scope.stop_at
-            } else {
-                self.may_go_on(scope)
+    let mut replaces_roll = false;
+    for (player, forced) in due {
+        replaces_roll |= player == 0 && forced.instead;
+        if forced.amount > 0 {
+            let stack = Stack {
+                rarity: forced.rarity.or_else(|| table.rarity_of(forced.item)),
+                player,
+                ..Stack::new(forced.item, forced.amount)
             };
-            if !may_run {
-                break;
-            }
-            match &node.body {
-                Body::Item(drop) => self.drop_item(drop, scope),
-                Body::Choice(choice)
-                    if choice.unique && self.notes.chosen.len() - chosen_before < roll as usize =>
-                {
-                    break;
-                }
-                Body::Choice(choice) => self.choose(choice, chosen_before, scope),
-                Body::All(nodes) => self.list(nodes, scope),
-                Body::First(nodes) => drop(nodes.iter().any(|node| self.rule(node, scope))),
-                Body::Table(rules) => ensure_stack(|| self.list(&rules.nodes, scope)),
-                Body::Custom(custom) => self.custom(custom, scope),
-                Body::Nothing => break,
-            }
+            roll.record(|| StepKind::Forced(forced.item));
+            roll.add_stack(stack, None, false);
         }
-        self.notes.chosen.truncate(chosen_before);
     }
+    replaces_roll
 }
 
 #[inline]
-fn holders(encounter: &Encounter, player: usize) -> Holders<'_> {
-    let recipient = encounter
-        .players
-        .get(player)
-        .and_then(|player| player.id.as_ref());
-    Holders {
-        recipient,
-        source: encounter.source.id.as_ref(),
+fn root(roll: &mut RollContext<'_>, rules: &Rules, global: bool) {
+    let ids = StreamIds::new(roll.encounter, 0);
+    let stream = roll
+        .dice
+        .open(rules.id.as_str(), rules.id.stable_hash(), ids);
+    let scope = RuleScope {
+        global,
+        ..RuleScope::new(stream)
+    };
+    list(roll, &rules.nodes, &scope);
+}
+
+#[inline]
+fn list(roll: &mut RollContext<'_>, nodes: &[Node], scope: &RuleScope<'_>) {
+    for node in nodes {
+        rule(roll, node, scope);
+    }
+}
+
+/// Runs a rule and its chains, and returns whether it succeeded.
+#[inline]
+fn rule(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> bool {
+    if !roll.visit(scope) {
+        return false;
+    }
+    roll.record(|| StepKind::rule(node));
+    roll.depth += 1;
+    let outcome = match &node.extras {
+        None if node.rarity.is_none() => attempt(roll, node, scope),
+        None => {
+            let rarity = node.rarity;
+            attempt(roll, node, &RuleScope { rarity, ..*scope })
+        }
+        Some(extras) => for_players(roll, node, extras, scope),
+    };
+    roll.depth -= 1;
+    outcome == Outcome::Success
+}
+
+fn for_players(
+    roll: &mut RollContext<'_>,
+    node: &Node,
+    extras: &Extras,
+    scope: &RuleScope<'_>,
+) -> Outcome {
+    match extras.each_player {
+        None => with_extras(roll, node, extras, scope),
+        Some(EachPlayer::Copy) => {
+            let copying = RuleScope {
+                copy_to_party: true,
+                ..*scope
+            };
+            with_extras(roll, node, extras, &copying)
+        }
+        Some(EachPlayer::Roll) => {
+            let mut outcome = Outcome::FailedRoll;
+            for player in 0..roll.encounter.party_size() {
+                if player > 0 && !roll.visit(scope) {
+                    break;
+                }
+                roll.record(|| StepKind::Player(player));
+                let ids = StreamIds::new(roll.encounter, player);
+                let own = RuleScope {
+                    player,
+                    stream: roll
+                        .dice
+                        .reopen(scope.stream, ids, &mut roll.scratch.stream_name),
+                    ..*scope
+                };
+                if with_extras(roll, node, extras, &own) == Outcome::Success {
+                    outcome = Outcome::Success;
+                }
+            }
+            outcome
+        }
+    }
+}
+
+fn with_extras(
+    roll: &mut RollContext<'_>,
+    node: &Node,
+    extras: &Extras,
+    outer: &RuleScope<'_>,
+) -> Outcome {
+    let own_bound = (!extras.with.is_empty()).then(|| roll.facts(outer).bind(&extras.with));
+    let bound = own_bound.as_deref().unwrap_or(outer.bound);
+    let kills = roll.scratch.kills[outer.player];
+    let facts = roll
+        .encounter
+        .facts(outer.player, kills, bound, &roll.mistyped);
+    let held = extras
+        .when
+        .as_ref()
+        .is_none_or(|when| when.formula.holds(&facts));
+    let scale = match &extras.scale {
+        Some(scale) => outer.scale.times(scale.value(&facts)),
+        None => outer.scale,
+    };
+
+    // The chains inherit only the rule's `stream` and `hidden`.
+    let mut chain_scope = RuleScope {
+        hidden: outer.hidden || extras.hidden,
+        ..*outer
+    };
+    if let Some(stream) = &extras.stream
+        && !outer.in_prop
+        && (held || !extras.on_failed_condition.is_empty())
+    {
+        let name = &mut roll.scratch.stream_name;
+        stream.write(&facts, name);
+        let ids = StreamIds::new(roll.encounter, outer.player);
+        chain_scope.stream = roll.dice.open(name, hash_text(name), ids);
+    }
+    if let Some(when) = &extras.when {
+        roll.record(|| StepKind::Condition {
+            written: when.written.clone(),
+            held,
+        });
+    }
+
+    let dropped = roll.rolled.stacks.len();
+    let layer = PropLayer {
+        rules: &extras.props,
+        bound,
+        outer: outer.props,
+    };
+    let limit = extras.limit.and_then(|limit| usize::try_from(limit).ok());
+    let body_scope = RuleScope {
+        bound,
+        scale,
+        rarity: node.rarity.or(outer.rarity),
+        props: if extras.props.is_empty() {
+            outer.props
+        } else {
+            Some(&layer)
+        },
+        stop_at: outer
+            .stop_at
+            .min(dropped.saturating_add(limit.unwrap_or(usize::MAX))),
+        unique_from: outer.unique_from.or(extras.unique_items.then_some(dropped)),
+        skip_owned: outer.skip_owned || extras.skip_owned,
+        ..chain_scope
+    };
+    let outcome = if held {
+        attempt(roll, node, &body_scope)
+    } else {
+        Outcome::FailedCondition
+    };
+    let chain = extras.chain(outcome);
+    if !chain.is_empty() {
+        roll.record(|| StepKind::Chain(outcome));
+        list(roll, chain, &chain_scope);
+    }
+    outcome
+}
+
+/// Checks that the body is available, rolls the chance, and runs the body.
+#[inline]
+fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Outcome {
+    let may_be_unavailable = match &node.body {
+        Body::Item(drop) => drop.stock.is_some(),
+        Body::Choice(choice) => !scope.uses_fixed_weights(choice),
+        _ => false,
+    };
+    if may_be_unavailable && !roll.query(scope, |context| context.is_available(&node.body)) {
+        roll.record(|| StepKind::Unavailable);
+        return Outcome::FailedCondition;
+    }
+    let dropped = roll.rolled.stacks.len();
+    let result = match &node.chance {
+        Some(chance) => choose::chance(roll, node, chance, scope),
+        None => ChanceResult::Passed,
+    };
+    match result {
+        ChanceResult::Passed => repeat(roll, node, scope),
+        ChanceResult::Hit(hit) => {
+            let hit = Some(&hit);
+            repeat(roll, node, &RuleScope { hit, ..*scope });
+        }
+        ChanceResult::Failed => {}
+    }
+    if roll.rolled.stacks.len() > dropped {
+        Outcome::Success
+    } else {
+        Outcome::FailedRoll
+    }
+}
+
+/// Runs the body `rolls` times.
+#[inline]
+fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
+    let span = node
+        .rolls
+        .constant()
+        .unwrap_or_else(|| node.rolls.span(&roll.facts(scope)));
+    let rolls = roll.dice.within(scope.stream, span);
+    let rolls = roll.clamp(Limit::Rolls, rolls);
+    if rolls != 1 || span.width() > 1 {
+        roll.record(|| StepKind::Rolls(rolls));
+    }
+    let chosen_from = roll.scratch.chosen.len();
+    for done in 0..rolls as usize {
+        // The first run is part of the visit to the rule.
+        let may_run = if done == 0 {
+            roll.rolled.stacks.len() < scope.stop_at
+        } else {
+            roll.visit(scope)
+        };
+        if !may_run {
+            break;
+        }
+        match &node.body {
+            Body::Item(drop) => drop_item(roll, drop, scope),
+            Body::Choice(choice) => {
+                let ran_out = choice.unique && roll.scratch.chosen.len() - chosen_from < done;
+                if ran_out {
+                    break;
+                }
+                let chosen = choose::entry(roll, choice, chosen_from, scope);
+                let Some(entry) = chosen.index.and_then(|index| choice.entries.get(index)) else {
+                    continue;
+                };
+                match chosen.hit.as_ref() {
+                    None => rule(roll, entry, scope),
+                    hit => rule(roll, entry, &RuleScope { hit, ..*scope }),
+                };
+            }
+            Body::All(nodes) => list(roll, nodes, scope),
+            Body::First(nodes) => {
+                for node in nodes {
+                    if rule(roll, node, scope) {
+                        break;
+                    }
+                }
+            }
+            Body::Table(rules) => ensure_stack(|| list(roll, &rules.nodes, scope)),
+            Body::Custom(custom) => run_custom(roll, custom, scope),
+            Body::Nothing => break,
+        }
+    }
+    roll.scratch.chosen.truncate(chosen_from);
+}
+
+#[inline]
+fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>) {
+    if scope.excludes_items() && roll.query(scope, |context| context.excludes(drop.item)) {
+        roll.record(|| StepKind::Skipped(drop.item));
+        return;
+    }
+    let span = drop
+        .amount
+        .constant()
+        .unwrap_or_else(|| drop.amount.span(&roll.facts(scope)));
+    let amount = roll.dice.within(scope.stream.details(), span);
+    let amount = roll.clamp(Limit::Amount, scope.scale.scale(amount));
+    if amount == 0 {
+        return;
+    }
+    let stack = Stack {
+        item: drop.item,
+        amount,
+        rarity: scope.rarity.or_else(|| drop.listed_rarity()),
+        player: scope.player,
+        props: if scope.props.is_some() && !scope.in_prop {
+            props(roll, scope)
+        } else {
+            Props::default()
+        },
+        pity: scope.hit.copied(),
+        hidden: scope.hidden,
+        global: scope.global,
+    };
+    let pool = drop.stock.as_deref();
+    if !scope.copy_to_party {
+        roll.add_stack(stack, pool, scope.in_prop);
+        return;
+    }
+    for player in 0..roll.encounter.party_size() {
+        if roll.rolled.stacks.len() < scope.stop_at {
+            let mut copy = stack.clone();
+            copy.player = player;
+            roll.add_stack(copy, pool, false);
+        }
+    }
+}
+
+/// Rolls one stack's props. The innermost rule for a name decides, even if its `chance` fails.
+fn props(roll: &mut RollContext<'_>, scope: &RuleScope<'_>) -> Props {
+    let mut decided = BTreeMap::new();
+    for layer in std::iter::successors(scope.props, |layer| layer.outer) {
+        let prop_scope = RuleScope {
+            bound: layer.bound,
+            player: scope.player,
+            in_prop: true,
+            ..RuleScope::new(scope.stream.details())
+        };
+        for rule in layer.rules {
+            decided
+                .entry(rule.name)
+                .or_insert_with(|| prop(roll, rule, &prop_scope));
+        }
+    }
+    decided
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect::<BTreeMap<_, _>>()
+        .into()
+}
+
+fn prop(roll: &mut RollContext<'_>, rule: &PropRule, scope: &RuleScope<'_>) -> Option<PropValue> {
+    if let Some(chance) = &rule.chance {
+        let chance = chance.value(&roll.facts(scope));
+        if !roll.dice.chance(scope.stream, chance) {
+            return None;
+        }
+    }
+    Some(match &rule.source {
+        PropSource::Formula(formula) => formula.value(&roll.facts(scope)).into(),
+        PropSource::Range(range) => {
+            let span = range.span(&roll.facts(scope));
+            let number = roll.dice.within(scope.stream, span);
+            roll.clamp(Limit::Amount, number).into()
+        }
+        PropSource::Choose(options) => {
+            let weights: Vec<f64> = options
+                .iter()
+                .map(|(_, weight)| weight_value(weight, &roll.facts(scope)))
+                .collect();
+            let index = roll.dice.choose(scope.stream, weights.iter().copied())?;
+            options[index].0.clone().into()
+        }
+        PropSource::Table(rules) => {
+            let first = roll.rolled.stacks.len();
+            ensure_stack(|| list(roll, &rules.nodes, scope));
+            let stacks = roll.rolled.stacks.drain(first..);
+            PropValue::List(stacks.map(|stack| stack.item).collect())
+        }
+    })
+}
+
+fn run_custom(roll: &mut RollContext<'_>, custom: &Custom, scope: &RuleScope<'_>) {
+    if let Some(code) = &custom.code {
+        let rules = &custom.rules;
+        code.roll(&mut CustomRoll {
+            call: &custom.call,
+            host: &mut RollHost { roll, rules, scope },
+        });
+    }
+}
+
+/// Gives a custom rule access to the roll.
+struct RollHost<'a, 'r> {
+    roll: &'a mut RollContext<'r>,
+    rules: &'a [Node],
+    scope: &'a RuleScope<'a>,
+}
+
+impl CustomHost for RollHost<'_, '_> {
+    fn facts(&self) -> FactScope<'_> {
+        self.roll.facts(self.scope)
+    }
+
+    fn below(&mut self, bound: u64) -> u64 {
+        self.roll.dice.below(self.scope.stream, bound)
+    }
+
+    fn chance(&mut self, chance: f64) -> bool {
+        self.roll
+            .dice
+            .chance(self.scope.stream, Fraction::Float(chance))
+    }
+
+    fn step(&mut self, step: CustomStep) -> bool {
+        let dropped = self.roll.rolled.stacks.len();
+        match step {
+            CustomStep::Run(index) => {
+                if let Some(node) = self.rules.get(index) {
+                    rule(self.roll, node, self.scope);
+                }
+            }
+            CustomStep::Drop(item, amount) => {
+                if self.roll.has_room(self.scope) {
+                    drop_item(self.roll, &ItemDrop::plain(item, amount), self.scope);
+                }
+            }
+        }
+        self.roll.rolled.stacks.len() > dropped
     }
 }

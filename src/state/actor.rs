@@ -8,12 +8,13 @@ use bevy::prelude::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{ForcedDrops, Pity};
+use super::{forced::ForcedDrops, pity::Pity};
 use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text};
 
 /// A name that is the same in every run, such as `"player-1"` or `"crypt/chest-3"`.
 ///
-/// It gives its holder streams and kill counts of its own, and a place in saves. Those without one share the world's.
+/// A player or a source with an id has its own random streams and kill counts, and is found again
+/// in a save. All without an id share the world's streams and counts.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 #[cfg_attr(
@@ -37,7 +38,7 @@ pub struct LootId {
 }
 
 impl LootId {
-    /// Makes the id from its text.
+    /// Creates the id from its text.
     pub fn new(name: impl AsRef<str>) -> Self {
         Self {
             name: name.as_ref().into(),
@@ -86,9 +87,10 @@ impl fmt::Debug for LootId {
     }
 }
 
-/// The items that `skip_owned` passes over for a player.
+/// The items that `skip_owned` skips for a player.
 ///
-/// The plugin adds each item that drops for the holder. Remove an item when the player loses it, so that it can drop again.
+/// The plugin adds each item that drops for the player. Remove an item when the player loses it, so
+/// that it can drop again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeSet<ItemId>", into = "BTreeSet<ItemId>")]
 #[cfg_attr(
@@ -188,15 +190,17 @@ pub struct PlayerState {
 }
 
 /// A player, or the source of a drop. The default has no id, no facts and no pity.
+#[doc(alias = "participant")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Actor {
-    /// Keys its streams and kill counts.
+    /// Selects its streams and kill counts.
     pub id: Option<LootId>,
     /// Its facts.
     pub facts: LootFacts,
-    /// Its counters. With none on the recipient or the source, the plain weights and chances apply.
+    /// Its counters. If neither the recipient nor the source has any, the plain weights and
+    /// chances apply.
     pub pity: Option<Pity>,
     /// What it owns, if that is tracked.
     pub owned: Option<OwnedItems>,

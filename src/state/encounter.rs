@@ -1,18 +1,24 @@
-//! Who is at a kill.
+//! The participants and facts of one kill.
 
 use std::cell::Cell;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, ForcedDrops, LootId, Pity, PlayerState};
+use super::{
+    actor::{Actor, LootId, PlayerState},
+    forced::ForcedDrops,
+    pity::Pity,
+};
 use crate::{
     FactValue, ItemId, LootFacts, Symbol, Table,
-    table::{eval_context::Facts, occasion::Occasion},
+    stack::Stack,
+    table::{fact_scope::FactScope, occasion::Occasion},
 };
 
-/// All that a roll or the odds need to know of a kill. A roll moves the counters in it.
+/// Everything that a roll or the odds need to know about a kill. A roll updates the pity counters
+/// in it.
 ///
-/// The default is nobody's kill, so without pity.
+/// The default has no killer, and so no pity.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -23,7 +29,7 @@ pub struct Encounter {
     pub world: LootFacts,
     /// What died or was opened.
     pub source: Actor,
-    /// The participants. The first is the killer, who gets all that is not `each_player`.
+    /// The participants. The first is the killer, who gets every drop that is not `each_player`.
     pub players: Vec<Actor>,
 }
 
@@ -72,17 +78,19 @@ impl Encounter {
         }
     }
 
-    /// Sets a fact on the world, the source and every player, so that a formula reads it however it asks.
+    /// Sets a fact on the world, the source and every player, so that a formula reads it with any
+    /// prefix.
     pub fn set_everywhere(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
-        let (name, value) = (name.into(), value.into());
-        let actors = self.players.iter_mut().chain([&mut self.source]);
-        actors
-            .map(|actor| &mut actor.facts)
-            .chain([&mut self.world])
-            .for_each(|facts| facts.set(name, value.clone()));
+        let name = name.into();
+        let value = value.into();
+        for player in &mut self.players {
+            player.facts.set(name, value.clone());
+        }
+        self.source.facts.set(name, value.clone());
+        self.world.set(name, value);
     }
 
-    /// The counters that a player's draws move: their own, else the source's.
+    /// The counters that a player's draws use: the player's own, or else the source's.
     #[inline]
     pub fn pity(&self, player: usize) -> Option<&Pity> {
         self.players
@@ -91,13 +99,24 @@ impl Encounter {
             .or(self.source.pity.as_ref())
     }
 
-    /// The same, to change.
+    /// Like [`pity`](Self::pity), but mutable.
     #[inline]
     pub fn pity_mut(&mut self, player: usize) -> Option<&mut Pity> {
         self.players
             .get_mut(player)
             .and_then(|player| player.pity.as_mut())
             .or(self.source.pity.as_mut())
+    }
+
+    /// Adds what dropped to the [`owned`](Actor::owned) items of each recipient who tracks them.
+    pub fn collect(&mut self, stacks: &[Stack]) {
+        for stack in stacks {
+            if let Some(player) = self.players.get_mut(stack.player)
+                && let Some(owned) = &mut player.owned
+            {
+                owned.insert(stack.item);
+            }
+        }
     }
 
     /// Removes everything that cannot change the odds of `table` from this encounter and from
@@ -160,7 +179,7 @@ impl Encounter {
             .is_some_and(|owned| owned.contains(item))
     }
 
-    /// Nobody's kill counts as one player's.
+    /// A kill without a killer counts as a party of one.
     #[inline]
     pub(crate) fn party_size(&self) -> usize {
         self.players.len().max(1)
@@ -173,14 +192,14 @@ impl Encounter {
         kills: u64,
         bound: &'a [(Symbol, FactValue)],
         mistyped: &'a Cell<Option<Symbol>>,
-    ) -> Facts<'a> {
+    ) -> FactScope<'a> {
         static NOBODY: LootFacts = LootFacts::NONE;
         let recipient = self
             .players
             .get(player)
             .map_or(&NOBODY, |player| &player.facts);
         let players = self.party_size() as u64;
-        Facts {
+        FactScope {
             bound,
             recipient,
             source: &self.source.facts,

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ItemId, Rarity, TableId};
 
-/// A drop that a roll must give, for a tutorial or a token. It takes no stock, moves no counter, and is not in the odds.
+/// A drop that a roll must give, such as in a tutorial.
+///
+/// It takes no stock, changes no counter, and is not part of the odds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -23,12 +25,12 @@ pub struct ForcedDrop {
     pub rarity: Option<Rarity>,
     /// If set, it waits for a roll of the table with this id.
     pub table: Option<TableId>,
-    /// Whether it takes the place of the roll. Only the killer's and the source's can.
+    /// Whether it replaces the roll. Only the killer's and the source's can.
     pub instead: bool,
 }
 
 impl ForcedDrop {
-    /// One of `item`, beside whatever the next roll drops.
+    /// One of `item`, in addition to whatever the next roll drops.
     pub fn new(item: impl Into<ItemId>) -> Self {
         Self {
             item: item.into(),
@@ -73,7 +75,8 @@ impl ForcedDrop {
     }
 }
 
-/// The [`ForcedDrop`]s of a player or a source. Each roll takes the first that suits its table.
+/// The [`ForcedDrop`]s of a player or a source. Each roll takes the first one that is allowed
+/// for its table.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 #[cfg_attr(
@@ -103,17 +106,20 @@ impl ForcedDrops {
         self.0.iter()
     }
 
-    /// Whether none is waiting.
+    /// Whether there are no drops.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Removes the first drop that is only for `table`.
     #[cfg(feature = "bevy")]
     pub(crate) fn take_naming(&mut self, table: TableId) -> Option<ForcedDrop> {
         self.0
             .remove(self.0.iter().position(|drop| drop.table == Some(table))?)
     }
 
+    /// Removes the first drop that a roll of `table` may give.
+    #[inline]
     pub(crate) fn take_for(&mut self, table: TableId) -> Option<ForcedDrop> {
         let index = self
             .0

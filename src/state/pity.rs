@@ -16,12 +16,12 @@ use crate::{
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps its own.
 ///
-/// Tables say what the counters mean, so a reload changes the odds and keeps the counts.
+/// Tables define what the counters mean, so a reload changes the odds and keeps the counts.
 #[doc(alias = "bad luck protection")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(
-    from = "BTreeMap<Symbol, Progress>",
-    into = "BTreeMap<Symbol, Progress>"
+    from = "BTreeMap<Symbol, CounterState>",
+    into = "BTreeMap<Symbol, CounterState>"
 )]
 #[cfg_attr(
     feature = "bevy",
@@ -38,136 +38,140 @@ use crate::{
     )
 )]
 pub struct Pity {
-    /// Sorted, and without the fresh ones, so that equal progress compares equal.
-    counters: SmallVec<[(Symbol, Progress); 1]>,
+    /// Sorted, and without counters in their initial state, so that equal states compare equal.
+    counters: SmallVec<[(Symbol, CounterState); 1]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Progress {
+// RON can store the name of a struct.
+#[serde(rename = "Progress", deny_unknown_fields)]
+struct CounterState {
     misses: u64,
     owes_featured: bool,
-    /// Kept from the last draw, since the hit that restarts it may come from a table that never heard of it.
+    /// Copied from the definition at the last draw, because the hit that resets this counter may
+    /// come from a table that does not define it.
     reset_by: Option<Arc<[Symbol]>>,
 }
 
 impl Pity {
     /// The draws of a counter since its last hit.
     pub fn misses(&self, counter: impl Into<Symbol>) -> u64 {
-        self.progress(counter.into())
-            .map_or(0, |progress| progress.misses)
+        self.state(counter.into()).map_or(0, |state| state.misses)
     }
 
     /// Whether the counter's next hit is sure to be a featured one.
     pub fn owes_featured(&self, counter: impl Into<Symbol>) -> bool {
-        self.progress(counter.into())
-            .is_some_and(|progress| progress.owes_featured)
+        self.state(counter.into())
+            .is_some_and(|state| state.owes_featured)
     }
 
     /// Sets the draws since the last hit.
     pub fn set_misses(&mut self, counter: impl Into<Symbol>, misses: u64) {
-        self.progress_mut(counter.into()).misses = misses;
-        self.forget_fresh();
+        self.state_mut(counter.into()).misses = misses;
+        self.remove_fresh();
     }
 
     /// Sets whether the next hit is sure to be featured.
     pub fn set_owes_featured(&mut self, counter: impl Into<Symbol>, owes: bool) {
-        self.progress_mut(counter.into()).owes_featured = owes;
-        self.forget_fresh();
+        self.state_mut(counter.into()).owes_featured = owes;
+        self.remove_fresh();
     }
 
-    /// The counters that are not fresh, by name, each with its misses.
+    /// The name and misses of each counter that is not in its initial state, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, u64)> {
         self.counters
             .iter()
-            .map(|(name, progress)| (*name, progress.misses))
+            .map(|(name, state)| (*name, state.misses))
     }
 
     #[inline]
-    fn progress(&self, counter: Symbol) -> Option<&Progress> {
+    fn state(&self, counter: Symbol) -> Option<&CounterState> {
         self.counters
             .iter()
             .find(|(name, _)| *name == counter)
-            .map(|(_, progress)| progress)
+            .map(|(_, state)| state)
     }
 
     #[inline]
-    fn progress_mut(&mut self, counter: Symbol) -> &mut Progress {
+    fn state_mut(&mut self, counter: Symbol) -> &mut CounterState {
         let index = self
             .counters
             .iter()
             .position(|(name, _)| *name == counter)
             .unwrap_or_else(|| {
                 let index = self.counters.partition_point(|(name, _)| *name < counter);
-                self.counters.insert(index, (counter, Progress::default()));
+                self.counters
+                    .insert(index, (counter, CounterState::default()));
                 index
             });
         &mut self.counters[index].1
     }
 
-    fn forget_fresh(&mut self) {
+    fn remove_fresh(&mut self) {
         self.counters
-            .retain(|(_, progress)| progress.misses > 0 || progress.owes_featured);
+            .retain(|(_, state)| state.misses > 0 || state.owes_featured);
     }
 
-    /// Moves a counter on by at least one draw.
+    /// `misses` must be at least 1.
     #[inline(always)]
     pub(crate) fn add_misses(&mut self, counter: &CounterRules, misses: u64) {
-        let progress = self.progress_mut(counter.name);
-        progress.misses = progress.misses.saturating_add(misses);
-        if progress.reset_by != counter.reset_by {
-            progress.reset_by.clone_from(&counter.reset_by);
+        let state = self.state_mut(counter.name);
+        state.misses = state.misses.saturating_add(misses);
+        if state.reset_by != counter.reset_by {
+            state.reset_by.clone_from(&counter.reset_by);
         }
     }
 
-    /// Moves every tier of a draw on, and restarts those that its hit resets.
+    /// Adds a miss to every tier of a draw, and then resets the counters that its hit resets.
     #[inline]
     pub(crate) fn record(&mut self, draw: &Draw, hit: Option<Hit>) {
-        draw.tiers
-            .iter()
-            .for_each(|tier| self.add_misses(&tier.counter, 1));
+        for tier in &draw.tiers {
+            self.add_misses(&tier.counter, 1);
+        }
         let Some(hit) = hit else { return };
         let tier = &draw.tiers[hit.tier];
-        for (name, progress) in &mut self.counters {
+        for (name, state) in &mut self.counters {
             let is_hit = *name == tier.counter.name;
             if is_hit
-                || progress
+                || state
                     .reset_by
                     .as_ref()
                     .is_some_and(|others| others.contains(&tier.counter.name))
             {
-                progress.misses = 0;
+                state.misses = 0;
             }
             if is_hit && tier.featured != FeaturedSplit::Never {
-                progress.owes_featured = !hit.featured;
+                state.owes_featured = !hit.featured;
             }
         }
-        self.forget_fresh();
+        self.remove_fresh();
     }
 
-    /// Caps each counter at `most(name)`, and drops it where that is `None`.
-    pub(crate) fn capped(mut self, most: impl Fn(Symbol) -> Option<u64>) -> Self {
-        self.counters.retain(|(name, progress)| {
-            most(*name)
-                .map(|most| progress.misses = progress.misses.min(most))
-                .is_some()
+    /// Limits each counter to `max(name)` misses, and removes it if that is `None`.
+    pub(crate) fn capped(mut self, max: impl Fn(Symbol) -> Option<u64>) -> Self {
+        self.counters.retain(|(name, state)| {
+            let Some(max) = max(*name) else {
+                return false;
+            };
+            state.misses = state.misses.min(max);
+            true
         });
-        self.forget_fresh();
+        self.remove_fresh();
         self
     }
 }
 
-impl From<BTreeMap<Symbol, Progress>> for Pity {
-    fn from(counters: BTreeMap<Symbol, Progress>) -> Self {
+impl From<BTreeMap<Symbol, CounterState>> for Pity {
+    fn from(counters: BTreeMap<Symbol, CounterState>) -> Self {
         let mut pity = Self {
             counters: counters.into_iter().collect(),
         };
-        pity.forget_fresh();
+        pity.remove_fresh();
         pity
     }
 }
 
-impl From<Pity> for BTreeMap<Symbol, Progress> {
+impl From<Pity> for BTreeMap<Symbol, CounterState> {
     fn from(pity: Pity) -> Self {
         pity.counters.into_iter().collect()
     }

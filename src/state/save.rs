@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::{Actor, Encounter, LootState};
+use super::{actor::Actor, encounter::Encounter, loot_state::LootState};
 use crate::{
     collections::HashSet,
     diagnostic::{TablePath, printable},
@@ -13,7 +13,8 @@ pub const SAVE_VERSION: u32 = 1;
 
 /// One snapshot of all loot state. Write it with [`to_json`](Self::to_json), or put it in your own save with serde.
 ///
-/// It holds no table, so it loads after any edit of them, and keeps what they no longer mention.
+/// It contains no tables, so it loads after any edit of them. It keeps the state of counters and
+/// pools that the tables no longer have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -30,6 +31,7 @@ pub struct LootSave {
 }
 
 /// A death or an opening that was captured and not yet rolled.
+#[doc(alias = "pending")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -86,7 +88,7 @@ impl LootSave {
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, SaveError> {
         #[derive(Deserialize)]
         #[serde(expecting = "a loot save")]
-        struct Header {
+        struct VersionField {
             version: u64,
         }
         let json = json.as_ref();
@@ -94,9 +96,9 @@ impl LootSave {
         let damaged = |error: serde_json::Error| SaveError::Damaged {
             reason: printable(&error.to_string()).into_owned(),
         };
-        // A later version may have any shape, so its number is read alone.
+        // A later version may have any layout, so read only its number first.
         check_version(
-            serde_json::from_slice::<Header>(json)
+            serde_json::from_slice::<VersionField>(json)
                 .map_err(damaged)?
                 .version,
         )?;
@@ -124,16 +126,13 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
 fn distinct_actors<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Actor>, D::Error> {
     let actors = Vec::<Actor>::deserialize(deserializer)?;
     let mut seen = HashSet::default();
-    match actors
-        .iter()
-        .find(|actor| !seen.insert(&actor.id))
-        .map(|actor| actor.id.clone())
-    {
-        Some(Some(id)) => Err(de::Error::custom(format!(
-            "two actors have the id {:?}",
-            id.as_str()
-        ))),
-        Some(None) => Err(de::Error::custom("two actors have no id")),
-        None => Ok(actors),
+    for actor in &actors {
+        if !seen.insert(actor.id.clone()) {
+            return Err(de::Error::custom(match &actor.id {
+                Some(id) => format!("two actors have the id {:?}", id.as_str()),
+                None => "two actors have no id".to_owned(),
+            }));
+        }
     }
+    Ok(actors)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Symbol, chance::Moment, table::definitions::Pool};
 
-/// A pool at one time.
+/// The state of a pool at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StockLevel {
@@ -22,63 +22,50 @@ pub struct StockLevel {
     pub next_refill: Option<f64>,
 }
 
-/// It records takings and times, not what is left, so that an edit of a pool's size or slices applies at once.
+/// Records what was taken and when, not what is left, so that an edit of a pool's size or slices
+/// applies at once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Ledger(BTreeMap<Symbol, Takings>);
+pub(crate) struct StockLedger(BTreeMap<Symbol, TakenStock>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Takings {
-    /// The time of the latest taking. The pool's clock never runs back past it.
+// RON can store the name of a struct.
+#[serde(rename = "Takings", deny_unknown_fields)]
+struct TakenStock {
+    /// When stock was last taken. For this pool, an earlier clock counts as this time.
     latest: f64,
     in_slice: u64,
     in_window: u64,
 }
 
-impl Ledger {
-    /// The open slice, and the takings that count against it.
-    fn standing(&self, pool: &Pool, clock: f64) -> Option<(Moment, Takings)> {
+impl StockLedger {
+    /// The open slice, and what has been taken from it and from its window.
+    fn current(&self, pool: &Pool, clock: f64) -> Option<(Moment, TakenStock)> {
         let open_at = |time| {
             pool.schedule
                 .moment(time)
                 .filter(|moment| moment.slice < pool.schedule.slices())
         };
-        let now = open_at(clock)?;
-        let Some(&before) = self.0.get(&pool.name) else {
-            return Some((
-                now,
-                Takings {
-                    latest: clock,
-                    in_slice: 0,
-                    in_window: 0,
-                },
-            ));
-        };
-        let latest = clock.max(before.latest);
-        let (now, then) = (open_at(latest)?, pool.schedule.moment(before.latest));
-        let in_slice = if then == Some(now) {
-            before.in_slice
-        } else {
-            0
-        };
-        let in_window = if then.is_some_and(|then| then.window == now.window) {
-            before.in_window
-        } else {
-            0
-        };
-        Some((
-            now,
-            Takings {
-                latest,
-                in_slice,
-                in_window,
-            },
-        ))
+        open_at(clock)?;
+        let mut taken = self.0.get(&pool.name).copied().unwrap_or(TakenStock {
+            latest: clock,
+            in_slice: 0,
+            in_window: 0,
+        });
+        let then = pool.schedule.moment(taken.latest);
+        taken.latest = taken.latest.max(clock);
+        let now = open_at(taken.latest)?;
+        if then != Some(now) {
+            taken.in_slice = 0;
+        }
+        if then.is_none_or(|then| then.window != now.window) {
+            taken.in_window = 0;
+        }
+        Some((now, taken))
     }
 
     pub(crate) fn left(&self, pool: &Pool, clock: f64) -> u64 {
-        let Some((now, taken)) = self.standing(pool, clock) else {
+        let Some((now, taken)) = self.current(pool, clock) else {
             return 0;
         };
         let schedule = &pool.schedule;
@@ -94,17 +81,10 @@ impl Ledger {
 
     /// `amount` must be at most what is [`left`](Self::left).
     pub(crate) fn take(&mut self, pool: &Pool, clock: f64, amount: u64) {
-        if let Some((_, taken)) = self.standing(pool, clock) {
-            let [in_slice, in_window] =
-                [taken.in_slice, taken.in_window].map(|before| before.saturating_add(amount));
-            self.0.insert(
-                pool.name,
-                Takings {
-                    in_slice,
-                    in_window,
-                    ..taken
-                },
-            );
+        if let Some((_, mut taken)) = self.current(pool, clock) {
+            taken.in_slice = taken.in_slice.saturating_add(amount);
+            taken.in_window = taken.in_window.saturating_add(amount);
+            self.0.insert(pool.name, taken);
         }
     }
 
@@ -116,13 +96,13 @@ impl Ledger {
         StockLevel {
             left: self.left(pool, clock),
             total: pool.schedule.total,
-            slice: self.standing(pool, clock).map(|(now, _)| now.slice),
+            slice: self.current(pool, clock).map(|(now, _)| now.slice),
             slices: pool.schedule.slices(),
             next_refill: pool.schedule.next_refill(latest),
         }
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         self.0
             .values()
             .all(|taken| taken.latest.is_finite() && taken.in_slice <= taken.in_window)

@@ -1,8 +1,8 @@
-//! How far each random stream has gone.
+//! The position of each random stream.
 
 use serde::{Deserialize, Serialize};
 
-use super::LootId;
+use super::actor::LootId;
 use crate::{
     collections::{IndexMap, RecentMap},
     hash::hash_text,
@@ -22,8 +22,8 @@ pub(crate) struct Streams {
 #[derive(Clone, Debug)]
 pub(crate) struct KeyedStream {
     pub(crate) position: StreamPosition,
-    /// Where the roll that last used it kept it.
-    pub(crate) last_opened_at: usize,
+    /// Its index among the open streams of the last roll that used it.
+    pub(crate) open_index: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,8 +46,8 @@ impl KeyedStream {
 
 impl StreamPosition {
     pub(crate) fn key(&self) -> StreamKey {
-        let [recipient, source] =
-            [&self.recipient, &self.source].map(|id| id.as_ref().map(LootId::stable_hash));
+        let recipient = self.recipient.as_ref().map(LootId::stable_hash);
+        let source = self.source.as_ref().map(LootId::stable_hash);
         StreamKey::new(hash_text(&self.name), recipient, source)
     }
 }
@@ -87,7 +87,7 @@ impl Streams {
             };
             KeyedStream {
                 position,
-                last_opened_at: 0,
+                open_index: 0,
             }
         });
         (index, key, stream)

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, ops::RangeInclusive};
 
-use super::{eval_context::Facts, node::Custom};
+use super::{definitions::Definitions, fact_scope::FactScope};
 use crate::{
     FactValue, ItemId, Symbol,
     format::spelling::Span,
@@ -33,31 +33,40 @@ pub trait CustomRule: Send + Sync + 'static {
     /// Runs the rule once. Take all randomness from `roll`, or seeds and saves will not repeat.
     fn roll(&self, roll: &mut CustomRoll<'_>);
 
-    /// The ways that [`roll`](Self::roll) can go. If their chances add up to less than 1, the rest drops nothing.
+    /// The possible outcomes of [`roll`](Self::roll). If their chances add up to less than 1, the
+    /// rest drops nothing.
     ///
-    /// With `None`, the odds are simulated, and say so.
+    /// With `None`, the odds are simulated and marked as estimates.
     fn odds(&self, _query: &CustomQuery<'_>) -> Option<Vec<CustomOutcome>> {
         None
     }
 
-    /// Checks `args` and the count of nested rules on load. The message is shown at the rule's line.
+    /// Validates `args` and the number of nested rules on load. An error is shown at the rule's line.
     fn check(&self, _args: &serde_json::Value, _nested_rules: usize) -> Result<(), String> {
         Ok(())
     }
 }
 
+/// What a table passes to a [`CustomRule`].
+pub(crate) struct CustomCall {
+    pub(crate) args: serde_json::Value,
+    pub(crate) nested_rules: usize,
+    /// Has the defaults of the facts that the rule reads.
+    pub(crate) definitions: Definitions,
+}
+
 /// What a [`CustomRule`] sees when it is asked for its odds.
 pub struct CustomQuery<'a> {
-    custom: &'a Custom,
-    facts: Facts<'a>,
+    call: &'a CustomCall,
+    facts: FactScope<'a>,
     /// Whether the rule has asked for a fact that changes with each kill.
     pub(crate) read_kills: Cell<bool>,
 }
 
 impl<'a> CustomQuery<'a> {
-    pub(crate) fn new(custom: &'a Custom, facts: Facts<'a>) -> Self {
+    pub(crate) fn new(call: &'a CustomCall, facts: FactScope<'a>) -> Self {
         Self {
-            custom,
+            call,
             facts,
             read_kills: Cell::new(false),
         }
@@ -65,12 +74,12 @@ impl<'a> CustomQuery<'a> {
 
     /// The rule's `args`, or null.
     pub fn args(&self) -> &serde_json::Value {
-        &self.custom.args
+        &self.call.args
     }
 
     /// How many nested `rules` it has.
     pub fn nested_rules(&self) -> usize {
-        self.custom.rules.len()
+        self.call.nested_rules
     }
 
     /// A declared or built-in fact, as a formula would read it.
@@ -81,7 +90,7 @@ impl<'a> CustomQuery<'a> {
             self.read_kills.set(true);
         }
         let default = self
-            .custom
+            .call
             .definitions
             .fact(name)
             .cloned()
@@ -97,7 +106,7 @@ impl<'a> CustomQuery<'a> {
 
 /// The roll that a custom rule runs in.
 pub(crate) trait CustomHost {
-    fn facts(&self) -> Facts<'_>;
+    fn facts(&self) -> FactScope<'_>;
     fn below(&mut self, bound: u64) -> u64;
     fn chance(&mut self, chance: f64) -> bool;
     fn step(&mut self, step: CustomStep) -> bool;
@@ -111,7 +120,9 @@ pub(crate) enum CustomStep {
 
 impl CustomStep {
     fn drop(item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> Self {
-        let [min, max] = [*amount.start(), *amount.end()].map(|end| end.min(u64::MAX - 1));
+        // Below `u64::MAX`, so that the span's width cannot overflow.
+        let min = (*amount.start()).min(u64::MAX - 1);
+        let max = (*amount.end()).min(u64::MAX - 1);
         Self::Drop(
             item.into(),
             Span {
@@ -124,24 +135,24 @@ impl CustomStep {
 
 /// What a [`CustomRule`] can see and do while it rolls.
 pub struct CustomRoll<'a> {
-    pub(crate) custom: &'a Custom,
+    pub(crate) call: &'a CustomCall,
     pub(crate) host: &'a mut dyn CustomHost,
 }
 
 impl<'a> CustomRoll<'a> {
     /// The rule's `args`, or null.
     pub fn args(&self) -> &'a serde_json::Value {
-        &self.custom.args
+        &self.call.args
     }
 
     /// How many nested `rules` it has.
     pub fn nested_rules(&self) -> usize {
-        self.custom.rules.len()
+        self.call.nested_rules
     }
 
     /// A declared or built-in fact, as a formula would read it.
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
-        CustomQuery::new(self.custom, self.host.facts()).fact(name)
+        CustomQuery::new(self.call, self.host.facts()).fact(name)
     }
 
     /// A uniform whole number below `bound`, from the rule's stream. 0 if `bound` is 0.
@@ -154,18 +165,18 @@ impl<'a> CustomRoll<'a> {
         self.host.chance(chance)
     }
 
-    /// Drops one stack, of a uniform amount, and says whether it dropped. The rules around this one apply to it.
+    /// Drops one stack, of a uniform amount, and returns whether it dropped. The rules around this one apply to it.
     pub fn drop(&mut self, item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> bool {
         self.host.step(CustomStep::drop(item, amount))
     }
 
-    /// Runs the nested rule at `index`, if there is one, and says whether anything dropped.
+    /// Runs the nested rule at `index`, if there is one, and returns whether anything dropped.
     pub fn run(&mut self, index: usize) -> bool {
         self.host.step(CustomStep::Run(index))
     }
 }
 
-/// One way that a [`CustomRule`] can go: a chance, and the calls that it then makes, in order.
+/// One outcome of a [`CustomRule`]: its chance, and the calls that the rule makes, in order.
 #[derive(Clone, Debug)]
 pub struct CustomOutcome {
     pub(crate) chance: f64,

@@ -1,14 +1,15 @@
-//! Facts, counters, pools and items, as a table's rules use them.
+//! FactScope, counters, pools and items, as a table's rules use them.
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use crate::{
     FactValue, ItemId, Rarity, Symbol,
     chance::{CounterRules, Ramp, Schedule},
-    diagnostic::{Site, TablePath},
+    diagnostic::{Diagnostic, Location, Problem, Severity, Site, TablePath, did_you_mean},
+    formula,
 };
 
-/// What a file's `items` list says of an item.
+/// An item's entry in a file's `items` list.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ItemInfo {
@@ -16,18 +17,19 @@ pub struct ItemInfo {
     pub id: ItemId,
     /// Its name, for players.
     pub name: Option<String>,
-    /// Its rarity, where no rule gives another.
+    /// Its rarity, unless a rule sets another.
     pub rarity: Option<Rarity>,
     /// What one is worth.
     pub value: Option<f64>,
-    /// For a bag: the table that it holds.
+    /// For a bag: the table that is rolled when it is opened.
     pub opens: Option<TablePath>,
-    /// The free `data`, or null.
+    /// The game's own `data`, or null.
     pub data: serde_json::Value,
 }
 
+/// A compiled entry of `pity`.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Counter {
+pub(crate) struct CounterSpec {
     pub(crate) rules: CounterRules,
     pub(crate) targets: Option<Targets>,
     pub(crate) base: Option<f64>,
@@ -44,6 +46,7 @@ pub(crate) enum Targets {
     Items(Vec<ItemId>),
 }
 
+/// A compiled entry of `stock`.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Pool {
     pub(crate) name: Symbol,
@@ -52,13 +55,14 @@ pub(crate) struct Pool {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Meaning {
+pub(crate) enum DefinitionKind {
+    /// A fact, with its default.
     Fact(FactValue),
-    Counter(Arc<Counter>),
+    Counter(Arc<CounterSpec>),
     Pool(Arc<Pool>),
 }
 
-/// Each has names of its own.
+/// A fact, a counter and a pool may have the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Namespace {
     Fact,
@@ -77,37 +81,77 @@ impl fmt::Display for Namespace {
 }
 
 #[derive(Debug)]
-pub(crate) struct Declared {
+pub(crate) struct Definition {
     pub(crate) name: Symbol,
-    pub(crate) meaning: Meaning,
+    pub(crate) kind: DefinitionKind,
     pub(crate) site: Site,
 }
 
-impl Declared {
+impl Definition {
     pub(crate) fn key(&self) -> (Namespace, Symbol) {
-        let namespace = match self.meaning {
-            Meaning::Fact(_) => Namespace::Fact,
-            Meaning::Counter(_) => Namespace::Counter,
-            Meaning::Pool(_) => Namespace::Pool,
+        let namespace = match self.kind {
+            DefinitionKind::Fact(_) => Namespace::Fact,
+            DefinitionKind::Counter(_) => Namespace::Counter,
+            DefinitionKind::Pool(_) => Namespace::Pool,
         };
         (namespace, self.name)
     }
 }
 
 /// Two different definitions of one name.
-pub(crate) struct Clash(pub(crate) Arc<Declared>, pub(crate) Arc<Declared>);
+pub(crate) struct Conflict(pub(crate) Arc<Definition>, pub(crate) Arc<Definition>);
+
+impl Conflict {
+    /// Always points at the file that sorts last, so the order of linking does not matter.
+    pub(crate) fn diagnostic(&self, severity: Severity) -> Diagnostic {
+        let (first, second) = if self.0.site.file() <= self.1.site.file() {
+            (&self.0, &self.1)
+        } else {
+            (&self.1, &self.0)
+        };
+        let (namespace, name) = first.key();
+        let message = format!(
+            "the {namespace} `{name}` has a different definition at {}",
+            Location(first.site.clone())
+        );
+        second.site.key_diagnostic(
+            severity,
+            Problem::new(message).help("define it in one file, and `include` that"),
+        )
+    }
+}
 
 /// Definitions by name. Tables that see the same ones share them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Definitions(Arc<BTreeMap<(Namespace, Symbol), Arc<Declared>>>);
+pub(crate) struct Definitions(Arc<BTreeMap<(Namespace, Symbol), Arc<Definition>>>);
 
 impl Definitions {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<Declared>> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<Definition>> {
         self.0.values()
     }
 
-    pub(crate) fn get(&self, namespace: Namespace, name: Symbol) -> Option<&Arc<Declared>> {
+    pub(crate) fn get(&self, namespace: Namespace, name: Symbol) -> Option<&Arc<Definition>> {
         self.0.get(&(namespace, name))
+    }
+
+    /// Like [`get`](Self::get), with an error for the designer.
+    pub(crate) fn find(
+        &self,
+        namespace: Namespace,
+        name: &str,
+    ) -> Result<&Arc<Definition>, Problem> {
+        self.get(namespace, name.into()).ok_or_else(|| {
+            let key = match namespace {
+                Namespace::Fact => "facts",
+                Namespace::Counter => "pity",
+                Namespace::Pool => "stock",
+            };
+            Problem::new(format!("the {namespace} `{name}` is not defined"))
+                .help(format!(
+                    "add it to the file's `{key}`, or `include` the file that has it"
+                ))
+                .suggest(did_you_mean(name, self.names(namespace)))
+        })
     }
 
     pub(crate) fn names(&self, namespace: Namespace) -> impl Iterator<Item = &'static str> {
@@ -118,7 +162,7 @@ impl Definitions {
     }
 
     pub(crate) fn fact(&self, name: Symbol) -> Option<&FactValue> {
-        if let Meaning::Fact(default) = &self.get(Namespace::Fact, name)?.meaning {
+        if let DefinitionKind::Fact(default) = &self.get(Namespace::Fact, name)?.kind {
             Some(default)
         } else {
             None
@@ -126,15 +170,15 @@ impl Definitions {
     }
 
     pub(crate) fn pool(&self, name: Symbol) -> Option<&Pool> {
-        if let Meaning::Pool(pool) = &self.get(Namespace::Pool, name)?.meaning {
+        if let DefinitionKind::Pool(pool) = &self.get(Namespace::Pool, name)?.kind {
             Some(pool)
         } else {
             None
         }
     }
 
-    /// Adds what `other` has and this lacks.
-    pub(crate) fn absorb(&mut self, other: &Self) -> Vec<Clash> {
+    /// Adds the definitions of `other`, and returns the names that the two define differently.
+    pub(crate) fn merge(&mut self, other: &Self) -> Vec<Conflict> {
         if Arc::ptr_eq(&self.0, &other.0) {
             return Vec::new();
         }
@@ -143,25 +187,36 @@ impl Definitions {
         } else {
             (other.clone(), std::mem::take(self))
         };
-        let mut clashes = Vec::new();
-        for (key, declared) in smaller.0.iter() {
+        let mut conflicts = Vec::new();
+        for (key, definition) in smaller.0.iter() {
             match larger.0.get(key) {
-                Some(known)
-                    if Arc::ptr_eq(known, declared) || known.meaning == declared.meaning => {}
-                Some(known) => clashes.push(Clash(known.clone(), declared.clone())),
-                None => drop(Arc::make_mut(&mut larger.0).insert(*key, declared.clone())),
+                Some(known) if Arc::ptr_eq(known, definition) || known.kind == definition.kind => {}
+                Some(known) => conflicts.push(Conflict(known.clone(), definition.clone())),
+                None => {
+                    Arc::make_mut(&mut larger.0).insert(*key, definition.clone());
+                }
             }
         }
         *self = larger;
-        clashes
+        conflicts
     }
 }
 
-impl FromIterator<Declared> for Definitions {
-    fn from_iter<I: IntoIterator<Item = Declared>>(all: I) -> Self {
+impl formula::Declared for Definitions {
+    fn default_of(&self, name: &str) -> Option<FactValue> {
+        self.fact(name.into()).cloned()
+    }
+
+    fn fact_names(&self) -> Vec<&str> {
+        self.names(Namespace::Fact).collect()
+    }
+}
+
+impl FromIterator<Definition> for Definitions {
+    fn from_iter<I: IntoIterator<Item = Definition>>(all: I) -> Self {
         Self(Arc::new(
             all.into_iter()
-                .map(|declared| (declared.key(), Arc::new(declared)))
+                .map(|definition| (definition.key(), Arc::new(definition)))
                 .collect(),
         ))
     }

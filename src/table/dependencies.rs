@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::{
     choice::Share,
     definitions::Namespace,
-    node::{Body, Chance, Node, Number, Quantity},
+    node::{Body, Node},
     rule_analysis::RuleAnalysis,
+    values::{Chance, Number, Quantity},
 };
 use crate::{
     Symbol,
@@ -109,7 +110,7 @@ impl Dependencies {
             }
             Body::Custom(custom) => {
                 self.custom_code = true;
-                let declared = custom.definitions.names(Namespace::Fact);
+                let declared = custom.call.definitions.names(Namespace::Fact);
                 let visible = declared.chain(BuiltIn::ALL.map(BuiltIn::name));
                 self.facts.extend(visible.map(Symbol::new));
             }

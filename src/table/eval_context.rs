@@ -1,118 +1,49 @@
-//! What a rule can see when it runs. Rolls and odds both decide conditions through it.
+//! The decisions that rolls and odds share: whether a rule may run, what each entry of a choice
+//! weighs, and whether a rule can still drop anything.
 
-use std::{cell::Cell, sync::LazyLock};
-
-use smallvec::SmallVec;
+use std::{cell::Cell, sync::Arc};
 
 use super::{
-    choice::ChoiceKind,
+    choice::{ChoiceKind, Group, Weights},
     definitions::Pool,
-    node::{Body, Node},
+    fact_scope::{Bindings, FactScope},
+    node::{Body, Choice, Node, Rules},
+    rule_analysis::MAX_WORK,
 };
-use crate::{
-    FactValue, ItemId, LootFacts, Symbol,
-    formula::{BuiltIn, FactRef, FactSource, Holder},
-};
+use crate::{ItemId, chance::ROUNDING, collections::HashMap, recursion::ensure_stack};
 
-/// The facts that `with` has set.
-pub(crate) type Bindings = SmallVec<[(Symbol, FactValue); 6]>;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Facts<'a> {
-    pub(crate) bound: &'a [(Symbol, FactValue)],
-    pub(crate) recipient: &'a LootFacts,
-    pub(crate) source: &'a LootFacts,
-    pub(crate) world: &'a LootFacts,
-    pub(crate) players: u64,
-    pub(crate) kills: u64,
-    /// Notes a fact that the game gave the wrong type. Its default is used.
-    pub(crate) mistyped: &'a Cell<Option<Symbol>>,
-}
-
-impl Facts<'_> {
-    pub(crate) fn given(&self, name: Symbol, holder: Holder) -> Option<&FactValue> {
-        match holder {
-            Holder::Recipient => self.recipient.get(name),
-            Holder::Source => self.source.get(name),
-            Holder::World => self.world.get(name),
-            Holder::Nearest => {
-                let bound = self
-                    .bound
-                    .iter()
-                    .find(|(bound, _)| *bound == name)
-                    .map(|(_, value)| value);
-                bound.or_else(|| {
-                    [self.recipient, self.source, self.world]
-                        .into_iter()
-                        .find_map(|facts| facts.get(name))
-                })
-            }
-        }
-    }
-
-    /// The bindings inside `node`. Its own formulas see only those from outside.
-    pub(crate) fn bind(&self, node: &Node) -> Bindings {
-        let own = &node.extras().with;
-        let kept = self
-            .bound
-            .iter()
-            .filter(|(name, _)| own.iter().all(|(set, _)| set != name))
-            .cloned();
-        kept.chain(
-            own.iter()
-                .map(|(name, formula)| (*name, formula.value(self).finite())),
-        )
-        .collect()
-    }
-}
-
-impl FactSource for Facts<'_> {
-    fn fact(&self, fact: &FactRef) -> FactValue {
-        static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
-        match self.given(fact.name, fact.holder) {
-            Some(value) if value.kind() == fact.default.kind() => return value.clone(),
-            Some(_) => self.mistyped.set(Some(fact.name)),
-            None => {}
-        }
-        match fact.built_in {
-            Some(BuiltIn::Players) => self.players.into(),
-            Some(BuiltIn::Kills) => self.kills.into(),
-            Some(BuiltIn::FirstKill) => (self.fact(&KILLS).as_number() == Some(0.0)).into(),
-            Some(BuiltIn::Luck) | None => fact.default.clone(),
-        }
-    }
-}
-
-/// What is left to drop, as far as this kill has gone.
-pub(crate) trait Supply {
-    /// Whether the item has dropped below the enclosing `unique_items`.
+/// What can still drop at this point of a kill.
+pub(crate) trait Availability {
+    /// Whether the item has already dropped inside the enclosing `unique_items`.
     fn is_repeat(&self, item: ItemId) -> bool;
     fn is_owned(&self, item: ItemId) -> bool;
     fn stock_left(&self, pool: &Pool) -> u64;
 }
 
+/// What a rule can see when it runs.
 #[derive(Clone, Copy)]
 pub(crate) struct EvalContext<'a> {
-    pub(crate) facts: Facts<'a>,
+    pub(crate) facts: FactScope<'a>,
     pub(crate) unique_items: bool,
     pub(crate) skip_owned: bool,
-    pub(crate) supply: &'a dyn Supply,
+    pub(crate) supply: &'a dyn Availability,
+    /// The work done so far, for [`MAX_WORK`].
     pub(crate) work: &'a Cell<u64>,
 }
 
 impl EvalContext<'_> {
-    pub(crate) fn spend(&self, work: u64) {
+    fn add_work(&self, work: u64) {
         self.work.set(self.work.get().saturating_add(work));
     }
 
-    /// Looks from inside `node`, with its `with` and `skip_owned`.
-    pub(crate) fn entering<T>(&self, node: &Node, look: impl FnOnce(&EvalContext<'_>) -> T) -> T {
+    /// Calls `query` with the context inside `node`, which has its `with` and `skip_owned`.
+    pub(crate) fn inside<T>(&self, node: &Node, query: impl FnOnce(&EvalContext<'_>) -> T) -> T {
         let Some(extras) = &node.extras else {
-            return look(self);
+            return query(self);
         };
-        let bound = self.facts.bind(node);
-        look(&EvalContext {
-            facts: Facts {
+        let bound = self.facts.bind(&extras.with);
+        query(&EvalContext {
+            facts: FactScope {
                 bound: &bound,
                 ..self.facts
             },
@@ -121,7 +52,7 @@ impl EvalContext<'_> {
         })
     }
 
-    /// Whether `when` holds, seen from inside `node`.
+    /// Whether `when` is true. Call it on the context inside `node`.
     pub(crate) fn allows(&self, node: &Node) -> bool {
         node.extras()
             .when
@@ -129,20 +60,197 @@ impl EvalContext<'_> {
             .is_none_or(|when| when.formula.holds(&self.facts))
     }
 
-    /// The rest of a rule's condition, seen from inside: it is not sold out, and its `pick` has an entry.
-    pub(crate) fn is_supplied(&self, body: &Body) -> bool {
+    /// The rest of a rule's condition: its item is in stock, or its `pick` has an entry. Call it on
+    /// the context inside the rule.
+    pub(crate) fn is_available(&self, body: &Body) -> bool {
         match body {
             Body::Item(drop) => drop
                 .stock
                 .as_ref()
                 .is_none_or(|pool| self.supply.stock_left(pool) > 0),
-            Body::Choice(choice) if choice.kind == ChoiceKind::Pick => choice.has_entry(self),
+            Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
+                (0..choice.entries.len()).any(|index| self.share(choice, index) > 0.0)
+            }
             _ => true,
         }
     }
 
+    /// Whether `unique_items` or `skip_owned` skips the item.
     pub(crate) fn excludes(&self, item: ItemId) -> bool {
         (self.unique_items && self.supply.is_repeat(item))
             || (self.skip_owned && self.supply.is_owned(item))
+    }
+
+    /// Writes the current weights of `choice` to `output`.
+    pub(crate) fn weigh(&self, choice: &Choice, output: &mut Weights) {
+        output.weights.clear();
+        let mut left = 1.0;
+        for index in 0..choice.entries.len() {
+            let share = self.share(choice, index);
+            let weight = match choice.kind {
+                ChoiceKind::Pick => share,
+                ChoiceKind::RoundTable | ChoiceKind::RoundTableUntilHit => share.min(left),
+                ChoiceKind::FirstUntilHit => share * left,
+            };
+            left -= weight;
+            if choice.kind != ChoiceKind::FirstUntilHit && left < ROUNDING {
+                left = 0.0;
+            }
+            output.weights.push(weight);
+        }
+        let can_miss = choice.kind == ChoiceKind::RoundTable;
+        output.weights.push(if can_miss { left } else { 0.0 });
+
+        output.groups.clear();
+        for (&group, entry) in choice.groups.iter().zip(&choice.entries) {
+            let is_target = group != Group::MISS && self.can_drop(entry);
+            output
+                .groups
+                .push(if is_target { group } else { Group::MISS });
+        }
+    }
+
+    /// An entry's weight or chance, or 0 if it cannot be chosen now.
+    fn share(&self, choice: &Choice, index: usize) -> f64 {
+        let entry = &choice.entries[index];
+        self.add_work(1);
+        self.inside(entry, |inside| {
+            if !inside.allows(entry) {
+                return 0.0;
+            }
+            let share = choice.shares[index].value(&inside.facts);
+            if share > 0.0 && self.removes(entry) {
+                0.0
+            } else {
+                share
+            }
+        })
+    }
+
+    /// Whether `entry` is removed from its choice, because it is sold out or has only excluded items.
+    fn removes(&self, entry: &Node) -> bool {
+        let stock = entry.item().and_then(|drop| drop.stock.as_deref());
+        if stock.is_some_and(|pool| pool.redraw && self.supply.stock_left(pool) == 0) {
+            return true;
+        }
+        (self.unique_items || self.skip_owned || entry.extras().skip_owned)
+            && DropSearch::default().rule(entry, self) == CanDrop::OnlyExcluded
+    }
+
+    /// Whether the body of `node` can drop something. Call it on the context outside `node`.
+    fn can_drop(&self, node: &Node) -> bool {
+        self.inside(node, |inside| {
+            inside.allows(node) && inside.can_drop_from_inside(node)
+        })
+    }
+
+    /// Whether the body of `node` can drop something. A pity counter waits while it cannot.
+    pub(crate) fn can_drop_from_inside(&self, node: &Node) -> bool {
+        DropSearch::default().body(node, self) == CanDrop::Something
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CanDrop {
+    Nothing,
+    /// Every item that it could drop is a repeat or is owned.
+    OnlyExcluded,
+    Something,
+}
+
+/// Searches a rule for an item that can drop.
+#[derive(Default)]
+struct DropSearch {
+    tables_entered: u32,
+    cache: HashMap<(*const Rules, Bindings, bool), CanDrop>,
+}
+
+impl DropSearch {
+    /// A small search uses no cache, so it allocates nothing. A large one needs it, because it can
+    /// reach a shared table by very many paths.
+    const TABLES_WITHOUT_CACHE: u32 = 64;
+    const RULE_COST: u64 = 8;
+
+    fn rule(&mut self, node: &Node, context: &EvalContext<'_>) -> CanDrop {
+        context.add_work(Self::RULE_COST);
+        if context.work.get() > MAX_WORK {
+            return CanDrop::Something;
+        }
+        let extras = node.extras();
+        let body = context.inside(node, |inside| {
+            inside.allows(node).then(|| self.body(node, inside))
+        });
+        match body {
+            Some(CanDrop::Something) => CanDrop::Something,
+            Some(body) => body.max(self.any(extras.failure_chains(), context)),
+            None => self.any(&extras.on_failed_condition, context),
+        }
+    }
+
+    fn any<'n>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'n Node>,
+        context: &EvalContext<'_>,
+    ) -> CanDrop {
+        let mut best = CanDrop::Nothing;
+        for node in nodes {
+            best = best.max(self.rule(node, context));
+            if best == CanDrop::Something {
+                break;
+            }
+        }
+        best
+    }
+
+    fn body(&mut self, node: &Node, context: &EvalContext<'_>) -> CanDrop {
+        let facts = &context.facts;
+        // Pity can still raise a constant chance of 0. It cannot raise a chance that facts or luck
+        // have reduced to 0.
+        let is_impossible = node.chance.as_ref().is_some_and(|chance| {
+            chance.value(facts).is_zero()
+                && (node.extras().pity.is_none() || chance.constant().is_none())
+        });
+        if is_impossible || node.rolls.span(facts).max == 0 {
+            return CanDrop::Nothing;
+        }
+        match &node.body {
+            Body::Nothing => CanDrop::Nothing,
+            Body::Item(drop) => {
+                if drop.amount.span(facts).max == 0 || !context.is_available(&node.body) {
+                    CanDrop::Nothing
+                } else if context.excludes(drop.item) {
+                    CanDrop::OnlyExcluded
+                } else {
+                    CanDrop::Something
+                }
+            }
+            Body::Custom(_) => CanDrop::Something,
+            Body::Table(rules) => self.table(rules, context),
+            Body::All(nodes) | Body::First(nodes) => self.any(nodes, context),
+            Body::Choice(choice) => {
+                let entries = choice.entries.iter().zip(&choice.shares);
+                let offered = entries.filter(|(entry, share)| {
+                    context.inside(entry, |inside| {
+                        inside.allows(entry) && share.value(&inside.facts) > 0.0
+                    })
+                });
+                self.any(offered.map(|(entry, _)| entry), context)
+            }
+        }
+    }
+
+    fn table(&mut self, rules: &Arc<Rules>, context: &EvalContext<'_>) -> CanDrop {
+        self.tables_entered += 1;
+        if self.tables_entered <= Self::TABLES_WITHOUT_CACHE {
+            return ensure_stack(|| self.any(&rules.nodes, context));
+        }
+        let bound = context.facts.bound.into();
+        let key = (Arc::as_ptr(rules), bound, context.skip_owned);
+        if let Some(&known) = self.cache.get(&key) {
+            return known;
+        }
+        let result = ensure_stack(|| self.any(&rules.nodes, context));
+        self.cache.insert(key, result);
+        result
     }
 }

@@ -12,7 +12,8 @@ pub enum GoalSubject {
     Counter(Symbol),
 }
 
-/// What a goal asks.
+/// What a goal requires.
+#[doc(alias = "threshold")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum GoalBound {

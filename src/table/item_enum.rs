@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl ItemId {
-    /// The variant of the game's own enum that serde spells as this id.
+    /// Converts the id to the variant of the game's enum that has this name in serde.
     ///
     /// ```
     /// # use bevy_loot::ItemId;
@@ -27,7 +27,7 @@ impl ItemId {
     }
 }
 
-/// An id that is none of an enum's variants.
+/// An id that matches no variant of an enum.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", printable(.0))]
 pub struct UnknownItem(String);

@@ -1,17 +1,13 @@
 //! A compiled rule.
 
-mod values;
-
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use self::values::{
-    Chance, Condition, Lucky, Number, Quantity, StreamName, StreamPiece,
-};
 use super::{
-    CustomRule,
-    choice::{Choice, TierRule},
+    choice::{ChoiceKind, FixedWeights, Group, Share, TierRule},
+    custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
     rule_analysis::RuleAnalysis,
+    values::{Chance, Condition, Number, Quantity, StreamName},
 };
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
@@ -29,32 +25,34 @@ pub(crate) struct Rules {
     pub(crate) nodes: Vec<Node>,
     pub(crate) analysis: RuleAnalysis,
     pub(crate) definitions: Definitions,
+    /// The files that it was compiled from, with their includes.
     pub(crate) files: Vec<TableFile>,
     pub(crate) refers_to: Vec<Arc<Rules>>,
 }
 
 impl Drop for Rules {
     fn drop(&mut self) {
+        // Dropping a long chain of tables recurses deeply.
         ensure_stack(|| {
-            drop((
-                std::mem::take(&mut self.nodes),
-                std::mem::take(&mut self.refers_to),
-            ))
+            self.nodes.clear();
+            self.refers_to.clear();
         });
     }
 }
 
+/// One rule.
 pub(crate) struct Node {
     pub(crate) body: Body,
     pub(crate) chance: Option<Chance>,
     pub(crate) rolls: Quantity,
     pub(crate) rarity: Option<Rarity>,
-    /// `None` on most rules, which then take a short path.
+    /// `None` on most rules, which are then faster to roll.
     pub(crate) extras: Option<Box<Extras>>,
     pub(crate) analysis: RuleAnalysis,
     pub(crate) site: Site,
 }
 
+/// What a rule does each time it runs.
 pub(crate) enum Body {
     Nothing,
     Item(ItemDrop),
@@ -91,14 +89,26 @@ impl ItemDrop {
 
 pub(crate) struct Custom {
     pub(crate) name: Symbol,
-    /// `None` in a tool that lacks the game's code. The rule then drops nothing.
+    /// `None` in a tool that does not have the game's code. The rule then drops nothing.
     pub(crate) code: Option<Arc<dyn CustomRule>>,
-    pub(crate) args: serde_json::Value,
+    pub(crate) call: CustomCall,
     pub(crate) rules: Vec<Node>,
-    /// For the defaults of the facts that it reads.
-    pub(crate) definitions: Definitions,
 }
 
+/// A rule that chooses at most one entry: `pick`, `round_table`, or `first` with `until_hit`.
+pub(crate) struct Choice {
+    pub(crate) kind: ChoiceKind,
+    pub(crate) entries: Vec<Node>,
+    pub(crate) shares: Vec<Share>,
+    pub(crate) unique: bool,
+    pub(crate) tiers: Vec<TierRule>,
+    /// Each entry's group. Empty without pity.
+    pub(crate) groups: Vec<Group>,
+    /// Set if no fact or state can change the weights.
+    pub(crate) fixed: Option<FixedWeights>,
+}
+
+/// The keys that most rules do not have.
 #[derive(Default)]
 pub(crate) struct Extras {
     pub(crate) id: Option<Symbol>,
@@ -106,7 +116,7 @@ pub(crate) struct Extras {
     pub(crate) with: Vec<(Symbol, Formula)>,
     pub(crate) when: Option<Condition>,
     pub(crate) label: Option<String>,
-    /// The counter on the rule's `chance`. Those of a `pick` are in its [`Choice`].
+    /// The counter on the rule's `chance`. The counters of a `pick` are in its [`Choice`].
     pub(crate) pity: Option<TierRule>,
     pub(crate) scale: Option<Number>,
     pub(crate) props: Vec<PropRule>,
@@ -202,30 +212,35 @@ impl Body {
     }
 }
 
-/// `nodes` and every rule that they may run, in file order, with those of a shared table once.
+/// `nodes` and every rule that they may run, in file order. A shared table is listed once.
 pub(crate) fn descendants<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> Vec<&'a Node> {
     descendants_where(nodes, |_| true)
 }
 
-/// The same, without the rules that `keeps` refuses and all below them.
+/// Like [`descendants`], but skips each rule for which `keep` is false, and all rules inside it.
 pub(crate) fn descendants_where<'a>(
     nodes: impl IntoIterator<Item = &'a Node>,
-    keeps: impl Fn(&Node) -> bool,
+    keep: impl Fn(&Node) -> bool,
 ) -> Vec<&'a Node> {
-    let mut waiting: Vec<&Node> = nodes.into_iter().collect();
-    waiting.reverse();
-    let (mut tables, mut found) = (HashSet::default(), Vec::new());
-    while let Some(node) = waiting.pop() {
-        if !keeps(node) {
+    let mut stack: Vec<&Node> = nodes.into_iter().collect();
+    stack.reverse();
+    let mut seen_tables = HashSet::default();
+    let mut found = Vec::new();
+    while let Some(node) = stack.pop() {
+        if !keep(node) {
             continue;
         }
         found.push(node);
-        let first_new = waiting.len();
-        if !matches!(&node.body, Body::Table(rules) if !tables.insert(Arc::as_ptr(rules))) {
-            waiting.extend(node.body.children());
+        let first_new = stack.len();
+        let is_new = match &node.body {
+            Body::Table(rules) => seen_tables.insert(Arc::as_ptr(rules)),
+            _ => true,
+        };
+        if is_new {
+            stack.extend(node.body.children());
         }
-        waiting.extend(node.extras().chains());
-        waiting[first_new..].reverse();
+        stack.extend(node.extras().chains());
+        stack[first_new..].reverse();
     }
     found
 }

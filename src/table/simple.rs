@@ -1,23 +1,24 @@
-//! The commonest kind of table, laid out flat: items and picks of items, with constant chances, rolls and amounts.
+//! A flat form of the most common kind of table, for the fast path of a roll: items and picks of
+//! items, with constant chances, rolls and amounts.
 
 use super::{
-    choice::{Choice, ChoiceKind, Fixed},
-    node::{Body, Node},
+    choice::ChoiceKind,
+    node::{Body, Choice, Node},
 };
 use crate::{ItemId, Rarity, chance::FeaturedSplit, format::spelling::Span, fraction::Fraction};
 
-/// One of a table's own rules, in the place of its node.
+/// The flat form of one top-level rule.
 pub(crate) struct SimpleRule {
-    /// The body runs if a ticket below `chance_of` is below `chance`.
+    /// The body runs if a random number below `chance_of` is below `chance`.
     pub(crate) chance: u64,
     pub(crate) chance_of: u64,
     pub(crate) rolls: Span,
     /// One for each entry of a pick, or one for an item. `None` drops nothing.
-    pub(crate) leaves: Box<[Option<Leaf>]>,
+    pub(crate) drops: Box<[Option<SimpleDrop>]>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Leaf {
+pub(crate) struct SimpleDrop {
     pub(crate) item: ItemId,
     pub(crate) rarity: Option<Rarity>,
     pub(crate) amount: Span,
@@ -25,59 +26,58 @@ pub(crate) struct Leaf {
 
 impl SimpleRule {
     /// `None` unless every rule is simple.
-    pub(crate) fn all_of(nodes: &[Node]) -> Option<Box<[Self]>> {
-        nodes.iter().map(Self::of).collect()
+    pub(crate) fn from_nodes(nodes: &[Node]) -> Option<Box<[Self]>> {
+        nodes.iter().map(Self::new).collect()
     }
 
-    fn of(node: &Node) -> Option<Self> {
+    fn new(node: &Node) -> Option<Self> {
         let chance = node
             .chance
             .as_ref()
             .map_or(Some(Fraction::ONE), |chance| chance.constant())?
             .exact()?;
-        let leaves = match &node.body {
-            _ if node.extras.is_some() => return None,
+        if node.extras.is_some() {
+            return None;
+        }
+        let drops = match &node.body {
             Body::Choice(choice) if is_simple(choice) => choice
                 .entries
                 .iter()
-                .map(|entry| Leaf::of_entry(entry, node.rarity))
+                .map(|entry| SimpleDrop::from_entry(entry, node.rarity))
                 .collect::<Option<_>>()?,
-            body => [Leaf::of(body, node.rarity)?].into(),
+            body => [SimpleDrop::from_body(body, node.rarity)?].into(),
         };
         Some(Self {
             chance: *chance.numer(),
             chance_of: *chance.denom(),
             rolls: node.rolls.constant()?,
-            leaves,
+            drops,
         })
     }
 }
 
-/// It has fixed weights, and at most one counter, which features nothing.
+/// Whether it is a `pick` with fixed weights and at most one counter, which features nothing.
 fn is_simple(choice: &Choice) -> bool {
-    let has_simple_pity = |fixed: &Fixed| match fixed
-        .pity
-        .as_ref()
-        .map(|pity| (&pity.draw.tiers[..], pity.draw.can_miss))
-    {
-        None => true,
-        Some(([tier], true)) => tier.featured == FeaturedSplit::Never,
-        Some(_) => false,
+    let Some(fixed) = &choice.fixed else {
+        return false;
     };
-    choice.kind == ChoiceKind::Pick
-        && !choice.unique
-        && choice.fixed.as_ref().is_some_and(has_simple_pity)
+    let has_simple_pity = fixed.pity.as_ref().is_none_or(|pity| {
+        pity.draw.can_miss
+            && matches!(&pity.draw.tiers[..], [tier] if tier.featured == FeaturedSplit::Never)
+    });
+    choice.kind == ChoiceKind::Pick && !choice.unique && has_simple_pity
 }
 
-impl Leaf {
-    fn of_entry(entry: &Node, outer: Option<Rarity>) -> Option<Option<Self>> {
+// These return `None` if the rule is not simple, and `Some(None)` if it drops nothing.
+impl SimpleDrop {
+    fn from_entry(entry: &Node, outer: Option<Rarity>) -> Option<Option<Self>> {
         let runs_once = entry.extras.is_none()
             && entry.chance.is_none()
             && entry.rolls.constant() == Some(Span::exactly(1));
-        Self::of(&entry.body, entry.rarity.or(outer)).filter(|_| runs_once)
+        Self::from_body(&entry.body, entry.rarity.or(outer)).filter(|_| runs_once)
     }
 
-    fn of(body: &Body, rarity: Option<Rarity>) -> Option<Option<Self>> {
+    fn from_body(body: &Body, rarity: Option<Rarity>) -> Option<Option<Self>> {
         match body {
             Body::Nothing => Some(None),
             Body::Item(drop) if drop.stock.is_none() => Some(Some(Self {

@@ -59,8 +59,8 @@ fn a_key_in_the_wrong_place_is_refused() {
         (all: [], «rarest_first: true») => `rarest_first` is for a `first`
         (pick: [(item: "a")], «until_hit: true») => `until_hit` is for
         (item: "a", «luck: "linear"») => this rule has none
-        (pick: [(item: "a", «each_player: "roll"»)]) => cannot stand on an entry of a `pick`
-        (first: [(item: "a", «each_player: "copy"»)]) => cannot stand on an entry of a `first`
+        (pick: [(item: "a", «each_player: "roll"»)]) => not allowed on an entry of a `pick`
+        (first: [(item: "a", «each_player: "copy"»)]) => not allowed on an entry of a `first`
         («each_player: "roll"», all: [(item: "a", each_player: "copy")]) => has `each_player` too
         («each_player: "roll"», item: "a", on_success: [(item: "a", each_player: "copy")]) => has `each_player` too
         («custom: "mimic"») => no custom rule `mimic`
@@ -141,7 +141,7 @@ fn pity_without_a_meaning_is_refused() {
         (item: "a", chance: "1/2", «pity: "star"») => needs a `pick`
         (item: "a", chance: "1/2", pity: "based", «luck: "linear"») => luck would change nothing
         (item: "a", chance: "n / 9", «pity: "kept"») => give the counter a `base`
-        (item: "a", chance: "0.001%", «pity: "kept"») => `keep_rate` base
+        (item: "a", chance: "0.001%", «pity: "kept"») => the chance must be at least 0.01%
         (round_table: [(item: "a", chance: "1/2", «pity: "p"»)]) => share of one roll
         («pity: "p"», pick: [(item: "a")]) => needs `rarity` or `items`
         («pity: "gem"», pick: [(item: "a")]) => no entry of this `pick` is a hit
@@ -193,7 +193,7 @@ fn a_bad_declaration_is_refused() {
         pity: {"p": (step: 0.1, «soft_start: 0»)} => counted from 1
         pity: {"p": («hard: 1000001»)} => limit on `hard`
         pity: {"p": («step: "luck"»)} => not a constant chance
-        pity: {"p": (step: 0.1, «keep_rate: true»)} => takes the place of
+        pity: {"p": (step: 0.1, «keep_rate: true»)} => replaces `soft_start`
         pity: {"p": («reset_by: ["p"]»)} => restarts it already
         pity: {"p": («reset_by: ["q"]»)} => `q` is not defined
         items: {}, pity: {"p": («items: ["q"]»)} => `q` is not listed

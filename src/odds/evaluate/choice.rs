@@ -13,7 +13,10 @@ use crate::{
         pity::ways_of_draw,
         tally::{Row, Tally},
     },
-    table::choice::{Choice, Group, Weighed},
+    table::{
+        choice::{Group, Weights},
+        node::Choice,
+    },
 };
 
 /// A pity pick whose entries need no state: its draw, and each group's spread.
@@ -23,10 +26,10 @@ pub(super) struct Plan {
 }
 
 impl<'t> Evaluator<'t> {
-    fn weigh(&mut self, choice: &Choice, context: ContextId, state: StateId) -> Exactly<Weighed> {
-        let mut weighed = Weighed::default();
+    fn weigh(&mut self, choice: &Choice, context: ContextId, state: StateId) -> Exactly<Weights> {
+        let mut weighed = Weights::default();
         self.look(context, state, |eval_context| {
-            choice.weigh(eval_context, &mut weighed)
+            eval_context.weigh(choice, &mut weighed)
         })?;
         Ok(weighed)
     }
@@ -54,7 +57,7 @@ impl<'t> Evaluator<'t> {
             Some(plan) => plan.clone(),
             None => {
                 let weighed = self.weigh(choice, context, state)?;
-                let Some(draw) = choice.draw(&weighed).filter(|_| has_pity) else {
+                let Some(draw) = weighed.draw(&choice.tiers).filter(|_| has_pity) else {
                     return self.among(choice, &weighed, None, context, state);
                 };
                 if !can_plan {
@@ -94,7 +97,7 @@ impl<'t> Evaluator<'t> {
     fn among(
         &mut self,
         choice: &'t Choice,
-        weighed: &Weighed,
+        weighed: &Weights,
         group: Option<Group>,
         context: ContextId,
         state: StateId,
@@ -242,7 +245,7 @@ impl<'t> Evaluator<'t> {
     fn unique_by_class(
         &mut self,
         choice: &'t Choice,
-        weighed: &Weighed,
+        weighed: &Weights,
         rolls: Span,
         context: ContextId,
     ) -> Exactly<Spread> {

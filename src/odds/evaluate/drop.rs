@@ -118,7 +118,7 @@ impl<'t> Evaluator<'t> {
             return Ok(Spread::nothing(state));
         };
         let outcomes = {
-            let query = CustomQuery::new(custom, self.facts(context, state));
+            let query = CustomQuery::new(&custom.call, self.facts(context, state));
             // There is no telling from which kill on such code behaves the same.
             let can_follow = |_: &_| self.timeline == Timeline::Frozen || !query.read_kills.get();
             code.odds(&query).filter(can_follow).ok_or(Intractable)?

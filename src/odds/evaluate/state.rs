@@ -6,10 +6,7 @@ use super::Evaluator;
 use crate::{
     Encounter, ItemId, Pity, Rarity, Symbol,
     fraction::Fraction,
-    table::{
-        definitions::Pool,
-        eval_context::{Bindings, Supply},
-    },
+    table::{definitions::Pool, eval_context::Availability, fact_scope::Bindings},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,7 +102,7 @@ pub(super) struct Supplied<'a> {
     pub(super) encounter: &'a Encounter,
 }
 
-impl Supply for Supplied<'_> {
+impl Availability for Supplied<'_> {
     fn is_repeat(&self, item: ItemId) -> bool {
         self.state.unique.contains(&item)
     }

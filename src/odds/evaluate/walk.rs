@@ -7,7 +7,7 @@ use crate::{
     odds::{Exactly, Intractable},
     recursion::ensure_stack,
     table::{
-        eval_context::Facts,
+        fact_scope::FactScope,
         node::{Body, Node, Outcome},
     },
 };
@@ -80,7 +80,7 @@ impl<'t> Evaluator<'t> {
         let extras = node.extras();
         let (around, inside) = self.enter(node, outer, state);
         let is_possible = self.look(inside, state, |eval_context| {
-            eval_context.allows(node) && eval_context.is_supplied(&node.body)
+            eval_context.allows(node) && eval_context.is_available(&node.body)
         })?;
         if !is_possible {
             let chain = self.list(&extras.on_failed_condition, Order::All, around, state)?;
@@ -178,8 +178,8 @@ impl<'t> Evaluator<'t> {
             is_muted: context.is_muted || (extras.hidden && !self.options.hidden),
             ..context.clone()
         };
-        let bound = self.facts(outer, state).bind(node);
-        let facts = Facts {
+        let bound = self.facts(outer, state).bind(&node.extras().with);
+        let facts = FactScope {
             bound: &bound,
             ..self.facts(outer, state)
         };

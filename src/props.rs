@@ -4,15 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{run::Run, scope::Scope};
-use crate::{
-    FactValue, ItemId, Limit, Symbol,
-    recursion::ensure_stack,
-    table::{
-        choice::weight_value,
-        node::{PropRule, PropSource},
-    },
-};
+use crate::{FactValue, ItemId, Symbol};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,9 +23,11 @@ pub enum PropValue {
     from = "BTreeMap<Symbol, PropValue>",
     into = "BTreeMap<Symbol, PropValue>"
 )]
+// Scenes store the type path, so it must not follow this file.
 #[cfg_attr(
     feature = "bevy",
     derive(bevy::reflect::Reflect),
+    type_path = "bevy_loot::roll::props",
     reflect(opaque, Clone, Debug, PartialEq)
 )]
 pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
@@ -62,14 +56,14 @@ impl Props {
         self.single(name)?.as_text()
     }
 
-    /// Whether a prop is there and `true`.
+    /// Whether a prop is set to `true`.
     pub fn is(&self, name: impl Into<Symbol>) -> bool {
         self.single(name)
             .and_then(FactValue::as_bool)
             .unwrap_or_default()
     }
 
-    /// The ids of a prop that is a list, or none.
+    /// The ids of a prop that is a list, or an empty list.
     pub fn list(&self, name: impl Into<Symbol>) -> &[ItemId] {
         if let Some(PropValue::List(ids)) = self.get(name) {
             ids
@@ -91,7 +85,7 @@ impl Props {
             .map(|(name, value)| (*name, value))
     }
 
-    /// Whether there is none.
+    /// Whether there are no props.
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
@@ -128,76 +122,5 @@ impl fmt::Display for PropValue {
                     .join(", ")
             ),
         }
-    }
-}
-
-/// One rule's props, with the facts that it saw.
-pub(super) struct PropLayer<'s> {
-    pub(super) rules: &'s [PropRule],
-    pub(super) bound: &'s [(Symbol, FactValue)],
-    pub(super) outer: Option<&'s PropLayer<'s>>,
-}
-
-impl Run<'_> {
-    /// Rolls one stack's props. The innermost rule for a name decides, also when its `chance` fails.
-    pub(super) fn props(&mut self, scope: &Scope<'_>) -> Props {
-        let mut decided = BTreeMap::new();
-        for layer in std::iter::successors(scope.props, |layer| layer.outer) {
-            let naming = Scope {
-                bound: layer.bound,
-                player: scope.player,
-                naming: true,
-                ..Scope::new(scope.stream.details())
-            };
-            for rule in layer.rules {
-                decided
-                    .entry(rule.name)
-                    .or_insert_with(|| self.prop(rule, &naming));
-            }
-        }
-        decided
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect::<BTreeMap<_, _>>()
-            .into()
-    }
-
-    fn prop(&mut self, rule: &PropRule, scope: &Scope<'_>) -> Option<PropValue> {
-        let chance = rule
-            .chance
-            .as_ref()
-            .map(|chance| chance.value(&self.facts(scope)));
-        if chance.is_some_and(|chance| !self.dice.chance(scope.stream, chance)) {
-            return None;
-        }
-        Some(match &rule.source {
-            PropSource::Formula(formula) => formula.value(&self.facts(scope)).into(),
-            PropSource::Range(range) => {
-                let span = range.span(&self.facts(scope));
-                let number = self.dice.within(scope.stream, span);
-                self.at_most(Limit::Amount, number).into()
-            }
-            PropSource::Choose(options) => {
-                let weights: Vec<f64> = options
-                    .iter()
-                    .map(|(_, weight)| weight_value(weight, &self.facts(scope)))
-                    .collect();
-                options[self.dice.choose(scope.stream, weights.iter().copied())?]
-                    .0
-                    .clone()
-                    .into()
-            }
-            PropSource::Table(rules) => {
-                let first = self.rolled.stacks.len();
-                ensure_stack(|| self.list(&rules.nodes, scope));
-                PropValue::List(
-                    self.rolled
-                        .stacks
-                        .drain(first..)
-                        .map(|stack| stack.item)
-                        .collect(),
-                )
-            }
-        })
     }
 }

@@ -1,30 +1,34 @@
-//! A short path for simple tables. It takes the same outputs as the full walk and gives the same result, as a test holds.
+//! A fast path for simple tables.
+//!
+//! It uses the same random numbers as the general walk and gives the same result. A property test
+//! checks that.
 
-use super::{PityDraw, Rolled, Roller, Stack};
+use super::rolled::Rolled;
 use crate::{
-    Encounter, Generator, Pity, Table,
+    Encounter, Generator, LootState, Pity, Table,
     chance::{Hit, RunningWeights, Tier, capped},
     rng::{self, Keyed, Mulberry32},
+    stack::{PityDraw, Stack},
     table::{
-        choice::{Fixed, FixedPity, Group},
+        choice::{FixedPity, FixedWeights, Group},
         node::{Body, Node},
-        simple::{Leaf, SimpleRule},
+        simple::{SimpleDrop, SimpleRule},
     },
 };
 
-/// A generator of choices, chosen once for the whole roll.
-trait Choices {
+/// The generator for choices. It is a type parameter, so it is selected once for the whole roll.
+trait ChoiceRng {
     fn below(&mut self, bound: u64) -> u64;
     fn unit(&mut self) -> f64;
 
-    /// A sure thing takes no output.
+    /// Like `below`, but a certain result uses no random number.
     #[inline(always)]
     fn ticket(&mut self, bound: u64) -> u64 {
         if bound < 2 { 0 } else { self.below(bound) }
     }
 }
 
-impl Choices for Keyed {
+impl ChoiceRng for Keyed {
     #[inline(always)]
     fn below(&mut self, bound: u64) -> u64 {
         rng::below(self, bound)
@@ -36,7 +40,7 @@ impl Choices for Keyed {
     }
 }
 
-impl Choices for Mulberry32 {
+impl ChoiceRng for Mulberry32 {
     #[inline(always)]
     fn below(&mut self, bound: u64) -> u64 {
         Mulberry32::below(self, bound)
@@ -48,72 +52,64 @@ impl Choices for Mulberry32 {
     }
 }
 
-/// Rolls, unless the table or the encounter needs the full walk.
-pub(super) fn try_roll(roller: &mut Roller, table: &Table, encounter: &mut Encounter) -> bool {
-    let Roller {
-        state,
-        settings,
-        rolled,
-        ..
-    } = roller;
-    let (Some(rules), [] | [_]) = (&table.0.simple, &encounter.players[..]) else {
+/// Rolls and returns true, unless the table or the encounter needs the general walk.
+pub(super) fn try_roll(
+    table: &Table,
+    encounter: &mut Encounter,
+    state: &mut LootState,
+    rolled: &mut Rolled,
+) -> bool {
+    let Some(rules) = &table.0.simple else {
         return false;
     };
     let killer = encounter.players.first();
     let is_forced = !encounter.source.forced.is_empty()
         || killer.is_some_and(|killer| !killer.forced.is_empty());
-    if is_forced || settings.receipts || state.generator() == Generator::Balatro {
+    if encounter.players.len() > 1 || is_forced || state.generator() == Generator::Balatro {
         return false;
     }
     rolled.begin(state, false);
-    (rolled.work, rolled.mistyped_fact) = (table.0.analysis.work, None);
-    let (id, recipient) = (table.id(), killer.and_then(|killer| killer.id.as_ref()));
+    rolled.work = table.0.analysis.work;
+    rolled.mistyped_fact = None;
+    let id = table.id();
+    let recipient = encounter.player_id(0);
     let kills = state.kills_mut(id, recipient);
     *kills = kills.saturating_add(1);
 
-    let seed = state.streams.seed.key();
-    let (_, key, stream) = state.streams.find(
-        id.as_str(),
-        id.stable_hash(),
-        recipient,
-        encounter.source.id.as_ref(),
-    );
+    let streams = &mut state.streams;
+    let seed = streams.seed.key();
+    let source = encounter.source.id.as_ref();
+    let (_, key, stream) = streams.find(id.as_str(), id.stable_hash(), recipient, source);
     let mut keyed = stream.next_roll(seed, key);
-    let (kill, pity) = (
-        Kill {
-            details: keyed.details(),
-            rolled,
-        },
-        encounter.pity_mut(0),
-    );
-    match state.streams.generator {
-        Generator::Mulberry32 => kill.rules(
-            rules,
-            &table.0.rules.nodes,
-            pity,
-            &mut state.streams.mulberry32,
-        ),
-        _ => kill.rules(rules, &table.0.rules.nodes, pity, &mut keyed),
+    let roll = FastRoll {
+        details: keyed.details(),
+        rolled,
+    };
+    let nodes = &table.0.rules.nodes;
+    let pity = encounter.pity_mut(0);
+    match streams.generator {
+        Generator::Mulberry32 => roll.rules(rules, nodes, pity, &mut streams.mulberry32),
+        _ => roll.rules(rules, nodes, pity, &mut keyed),
     }
     true
 }
 
-struct Kill<'a> {
+struct FastRoll<'a> {
     details: Keyed,
     rolled: &'a mut Rolled,
 }
 
-impl Kill<'_> {
+impl FastRoll<'_> {
     #[inline(always)]
     fn rules(
         mut self,
         rules: &[SimpleRule],
         nodes: &[Node],
         mut pity: Option<&mut Pity>,
-        choices: &mut impl Choices,
+        rng: &mut impl ChoiceRng,
     ) {
         for (rule, node) in rules.iter().zip(nodes) {
-            self.rule(rule, node, pity.as_deref_mut(), choices);
+            self.rule(rule, node, pity.as_deref_mut(), rng);
         }
     }
 
@@ -123,12 +119,12 @@ impl Kill<'_> {
         rule: &SimpleRule,
         node: &Node,
         pity: Option<&mut Pity>,
-        choices: &mut impl Choices,
+        rng: &mut impl ChoiceRng,
     ) {
-        if choices.ticket(rule.chance_of) >= rule.chance {
+        if rng.ticket(rule.chance_of) >= rule.chance {
             return;
         }
-        let rolls = rule.rolls.min + choices.ticket(rule.rolls.width());
+        let rolls = rule.rolls.min + rng.ticket(rule.rolls.width());
         let fixed = if let Body::Choice(choice) = &node.body {
             choice.fixed.as_ref()
         } else {
@@ -136,26 +132,26 @@ impl Kill<'_> {
         };
         match (fixed, pity) {
             (
-                Some(Fixed {
+                Some(FixedWeights {
                     pity: Some(fixed), ..
                 }),
                 Some(pity),
-            ) => self.draws(rule, fixed, rolls, pity, choices),
+            ) => self.draws(rule, fixed, rolls, pity, rng),
             (Some(fixed), _) => {
                 self.rolled.lacked_pity |= fixed.pity.is_some() && rolls > 0;
                 for _ in 0..rolls {
-                    self.pick(rule, &fixed.plain, None, choices);
+                    self.pick(rule, &fixed.plain, None, rng);
                 }
             }
             (None, _) => {
                 for _ in 0..rolls {
-                    self.drop(rule.leaves[0], None);
+                    self.drop(rule.drops[0], None);
                 }
             }
         }
     }
 
-    /// Misses are counted here, and written once at the end.
+    /// For speed, misses are counted in a local variable and written once at the end.
     #[inline(always)]
     fn draws(
         &mut self,
@@ -163,14 +159,15 @@ impl Kill<'_> {
         fixed: &FixedPity,
         rolls: u64,
         pity: &mut Pity,
-        choices: &mut impl Choices,
+        rng: &mut impl ChoiceRng,
     ) {
         let Tier { counter, curve, .. } = &fixed.draw.tiers[0];
-        let (mut draw, mut unwritten) = (pity.misses(counter.name), 0);
+        let mut draw = pity.misses(counter.name);
+        let mut new_misses = 0;
         for _ in 0..rolls {
             draw = draw.saturating_add(1);
             let chance = capped(curve.chance(draw));
-            let is_hit = chance == 1.0 || (chance > 0.0 && choices.unit() < chance);
+            let is_hit = chance == 1.0 || (chance > 0.0 && rng.unit() < chance);
             let drawn = PityDraw {
                 counter: counter.name,
                 draw,
@@ -185,20 +182,21 @@ impl Kill<'_> {
                     featured: false,
                 });
                 pity.record(&fixed.draw, hit);
-                (draw, unwritten) = (0, 0);
+                draw = 0;
+                new_misses = 0;
                 self.pick(
                     rule,
                     &fixed.by_group[Group::after(&fixed.draw, hit).0],
                     Some(drawn),
-                    choices,
+                    rng,
                 );
             } else {
-                unwritten += 1;
-                self.pick(rule, &fixed.by_group[Group::MISS.0], None, choices);
+                new_misses += 1;
+                self.pick(rule, &fixed.by_group[Group::MISS.0], None, rng);
             }
         }
-        if unwritten > 0 {
-            pity.add_misses(counter, unwritten);
+        if new_misses > 0 {
+            pity.add_misses(counter, new_misses);
         }
     }
 
@@ -208,28 +206,28 @@ impl Kill<'_> {
         rule: &SimpleRule,
         weights: &RunningWeights,
         hit: Option<PityDraw>,
-        choices: &mut impl Choices,
+        rng: &mut impl ChoiceRng,
     ) {
         let chosen = weights.choose(
             #[inline(always)]
-            |total| choices.below(total),
+            |total| rng.below(total),
         );
         if let Some(index) = chosen {
-            self.drop(rule.leaves[index], hit);
+            self.drop(rule.drops[index], hit);
         }
     }
 
     #[inline(always)]
-    fn drop(&mut self, leaf: Option<Leaf>, pity: Option<PityDraw>) {
-        let Some(Leaf {
+    fn drop(&mut self, drop: Option<SimpleDrop>, pity: Option<PityDraw>) {
+        let Some(SimpleDrop {
             item,
             rarity,
             amount,
-        }) = leaf
+        }) = drop
         else {
             return;
         };
-        let amount = amount.min + self.details.below_unless_sure(amount.width());
+        let amount = amount.min + self.details.below_branchless(amount.width());
         if amount > 0 {
             self.rolled.stacks.push(Stack {
                 rarity,

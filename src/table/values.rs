@@ -1,4 +1,4 @@
-//! The values on a compiled rule, and what facts make of them.
+//! The values of a compiled rule, and how they are evaluated for given facts.
 
 use std::{fmt::Write, sync::Arc};
 
@@ -9,11 +9,13 @@ use crate::{
     fraction::{Fraction, round_down},
 };
 
+/// A `when`.
 pub(crate) struct Condition {
     pub(crate) formula: Formula,
     pub(crate) written: Arc<str>,
 }
 
+/// A weight, a scale or a chance.
 pub(crate) enum Number {
     Constant(Fraction),
     Formula(Box<Formula>),
@@ -37,11 +39,12 @@ impl Number {
 }
 
 pub(crate) struct Chance {
+    /// The chance before luck.
     pub(crate) plain: Number,
-    pub(crate) luck: Option<Box<Lucky>>,
+    pub(crate) luck: Option<Box<LuckModifier>>,
 }
 
-pub(crate) struct Lucky {
+pub(crate) struct LuckModifier {
     pub(crate) curve: LuckCurve,
     pub(crate) fact: FactRef,
 }
@@ -52,10 +55,11 @@ impl Chance {
             Fraction::Float(chance) => Fraction::Float(capped(chance)),
             exact => exact,
         };
-        self.luck.as_ref().map_or(plain, |luck| {
-            luck.curve
-                .bend(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0))
-        })
+        let Some(luck) = &self.luck else {
+            return plain;
+        };
+        luck.curve
+            .apply(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0))
     }
 
     pub(crate) fn constant(&self) -> Option<Fraction> {
@@ -66,6 +70,7 @@ impl Chance {
 /// An `amount` or `rolls`.
 pub(crate) enum Quantity {
     Constant(Span),
+    /// The minimum and the maximum.
     Formulas(Box<[Formula; 2]>),
 }
 
@@ -77,10 +82,11 @@ impl Quantity {
         match self {
             Self::Constant(span) => *span,
             Self::Formulas(ends) => {
-                // One short of the largest, so that the span's width cannot wrap.
-                let [min, max] = ends
-                    .each_ref()
-                    .map(|end| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1));
+                // Below `u64::MAX`, so that the span's width cannot overflow.
+                let evaluate =
+                    |end: &Formula| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1);
+                let min = evaluate(&ends[0]);
+                let max = evaluate(&ends[1]);
                 Span {
                     min,
                     max: max.max(min),
@@ -99,6 +105,7 @@ impl Quantity {
     }
 }
 
+/// A `stream`, such as `"shop{ante}"`.
 pub(crate) struct StreamName(pub(crate) Vec<StreamPiece>);
 
 pub(crate) enum StreamPiece {

@@ -1,4 +1,6 @@
-//! Rules between parsing and compiling, where patches change them. Each key remembers the file that gave it.
+//! Rules between parsing and compiling, where patches change them.
+//!
+//! Each key remembers which file set it.
 
 use std::collections::BTreeMap;
 
@@ -10,9 +12,9 @@ use crate::{
     format::Rule,
 };
 
-/// A key of a rule that holds more rules.
+/// A key of a rule that contains more rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum List {
+pub(crate) enum ListKey {
     All,
     Pick,
     RoundTable,
@@ -23,7 +25,7 @@ pub(crate) enum List {
     OnFailedCondition,
 }
 
-impl List {
+impl ListKey {
     pub(crate) const BODIES: [Self; 4] = [Self::All, Self::Pick, Self::RoundTable, Self::First];
 
     pub(crate) fn key(self) -> &'static str {
@@ -58,7 +60,7 @@ impl List {
 pub(crate) struct Draft<'a> {
     /// The rule as written, then each patch's `set`.
     pub(super) layers: SmallVec<[(&'a Rule, Site); 1]>,
-    pub(super) lists: Vec<(List, Vec<Draft<'a>>)>,
+    pub(super) lists: Vec<(ListKey, Vec<Draft<'a>>)>,
 }
 
 /// A key's value, and where it was written.
@@ -94,16 +96,16 @@ macro_rules! field {
 }
 
 /// A draft's key, if it is `true`.
-macro_rules! switch {
+macro_rules! flag {
     ($draft:expr, $key:ident) => {
-        $crate::compile::link::draft::field!($draft, $key).filter(|field| *field.value)
+        $crate::compile::draft::field!($draft, $key).filter(|field| *field.value)
     };
 }
 
-pub(crate) use {field, switch};
+pub(crate) use {field, flag};
 
 impl<'a> Draft<'a> {
-    /// The rules of a list that stands `depth` rules deep, counted from 0.
+    /// The rules of a list that is nested `depth` rules deep, counted from 0.
     pub(crate) fn list_of(
         rules: &'a [Rule],
         site: &Site,
@@ -119,14 +121,14 @@ impl<'a> Draft<'a> {
         }
         let draft = |(index, rule)| {
             let site = site.index(index);
-            let nested = |(list, rules): (List, _)| {
+            let nested = |(list, rules): (ListKey, _)| {
                 Ok((
                     list,
                     Self::list_of(rules, &site.key(list.key()), depth + 1)?,
                 ))
             };
             Ok(Self {
-                lists: List::all_in(rule)
+                lists: ListKey::all_in(rule)
                     .map(nested)
                     .collect::<Result<_, Diagnostic>>()?,
                 layers: smallvec![(rule, site)],
@@ -142,11 +144,11 @@ impl<'a> Draft<'a> {
     pub(crate) fn field<T>(
         &self,
         key: &'static str,
-        of: impl Fn(&Rule) -> Option<&T>,
+        get: impl Fn(&Rule) -> Option<&T>,
     ) -> Option<Field<'_, T>> {
         self.layers.iter().rev().find_map(|(rule, parent)| {
             Some(Field {
-                value: of(rule)?,
+                value: get(rule)?,
                 parent,
                 key,
             })
@@ -157,12 +159,12 @@ impl<'a> Draft<'a> {
     pub(crate) fn entries<T>(
         &self,
         key: &'static str,
-        of: impl Fn(&Rule) -> &BTreeMap<String, T>,
+        get: impl Fn(&Rule) -> &BTreeMap<String, T>,
     ) -> BTreeMap<&str, (&T, Site)> {
         let mut entries = BTreeMap::new();
         for (rule, site) in &self.layers {
             entries.extend(
-                of(rule)
+                get(rule)
                     .iter()
                     .map(|(name, value)| (name.as_str(), (value, site.key(key).name(name)))),
             );
@@ -170,7 +172,7 @@ impl<'a> Draft<'a> {
         entries
     }
 
-    pub(crate) fn list(&self, wanted: List) -> Option<&[Self]> {
+    pub(crate) fn list(&self, wanted: ListKey) -> Option<&[Self]> {
         self.lists
             .iter()
             .find(|(list, _)| *list == wanted)

@@ -1,6 +1,6 @@
 //! The other files that a file needs.
 
-use super::draft::List;
+use super::draft::ListKey;
 use crate::{
     Limit,
     diagnostic::FilePath,
@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Sorted, without repeats. A reference that is not a path is left for the compiler to report.
-pub(crate) fn of(file: &TableFile) -> Vec<FilePath> {
+pub(crate) fn needed_files(file: &TableFile) -> Vec<FilePath> {
     let document = file.document();
     let mut written: Vec<&str> = document.include.iter().map(String::as_str).collect();
     written.extend(
@@ -29,7 +29,7 @@ pub(crate) fn of(file: &TableFile) -> Vec<FilePath> {
         .chain(document.tables.values())
         .chain([&document.global]);
     for rule in lists.flatten().chain(patched) {
-        gather(rule, 0, &mut written);
+        collect_references(rule, 0, &mut written);
     }
 
     let resolved = written
@@ -44,15 +44,15 @@ pub(crate) fn of(file: &TableFile) -> Vec<FilePath> {
     files
 }
 
-fn gather<'a>(rule: &'a Rule, depth: u64, written: &mut Vec<&'a str>) {
+fn collect_references<'a>(rule: &'a Rule, depth: u64, written: &mut Vec<&'a str>) {
     written.extend(rule.table.as_deref());
     written.extend(rule.props.values().filter_map(|prop| match prop {
         Prop::Rolled(rolled) => rolled.table.as_deref(),
         Prop::Constant(_) => None,
     }));
     if depth < Limit::RuleNesting.max() {
-        List::all_in(rule)
-            .flat_map(|(_, rules)| rules)
-            .for_each(|nested| gather(nested, depth + 1, written));
+        for nested in ListKey::all_in(rule).flat_map(|(_, rules)| rules) {
+            collect_references(nested, depth + 1, written);
+        }
     }
 }

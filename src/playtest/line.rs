@@ -17,8 +17,12 @@ pub const LOG_VERSION: u32 = 1;
 /// Generic, so that writing can borrow what reading owns.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, Stacks = Vec<Stack>>
-{
+pub(super) enum LogLine<
+    State = LootState,
+    Written = Document,
+    Kill = Encounter,
+    Stacks = Vec<Stack>,
+> {
     /// The first line.
     Start { version: u32, state: State },
     /// The run was restarted, or a save was loaded.
@@ -35,7 +39,7 @@ pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, S
         overlays: Vec<FilePath>,
         files: BTreeMap<FilePath, String>,
     },
-    /// A good save went live.
+    /// A table was reloaded.
     Reload { path: TablePath },
     Roll {
         id: u64,
@@ -43,7 +47,7 @@ pub(super) enum Entry<State = LootState, Written = Document, Kill = Encounter, S
         clock: f64,
         /// As it was before the roll.
         encounter: Kill,
-        /// What the game's own generator gave, if it has one.
+        /// The outputs of the game's own generator, if it has one.
         outputs: Option<Vec<u64>>,
         /// Before any hook changed them.
         stacks: Stacks,

@@ -2,20 +2,20 @@
 
 use glob::{MatchOptions, Pattern};
 
-use super::draft::{Draft, List, field};
+use super::draft::{Draft, ListKey, field};
 use crate::{
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
     format::{Patch, Rule},
 };
 
-/// A patch, by its overlay and its place in `patches`.
+/// A patch, by its overlay and its index in `patches`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PatchId {
     pub(crate) overlay: FilePath,
     pub(crate) index: usize,
 }
 
-pub(super) struct ReadyPatch<'a> {
+pub(super) struct CompiledPatch<'a> {
     pub(super) id: PatchId,
     target: TablePath,
     files: Pattern,
@@ -38,10 +38,10 @@ enum Action<'a> {
     Set(&'a Rule),
 }
 
-impl<'a> ReadyPatch<'a> {
+impl<'a> CompiledPatch<'a> {
     pub(super) fn new(patch: &'a Patch, overlay: &Site, index: usize) -> Result<Self, Diagnostic> {
         let site = overlay.key("patches").index(index);
-        let refuse = |message: &str| site.error(Problem::new(message));
+        let error = |message: &str| site.error(Problem::new(message));
         let target = site
             .file()
             .resolve(&patch.table)
@@ -54,7 +54,7 @@ impl<'a> ReadyPatch<'a> {
         };
         let selector = match (&patch.rule, &patch.item) {
             (Some(_), Some(_)) => {
-                return Err(refuse("a patch selects by `rule` or by `item`, not both"));
+                return Err(error("a patch selects by `rule` or by `item`, not both"));
             }
             (rule, item) => rule
                 .as_deref()
@@ -66,23 +66,26 @@ impl<'a> ReadyPatch<'a> {
             (None, true, None) => Action::Remove,
             (None, false, Some(keys)) => Action::Set(keys),
             _ => {
-                return Err(refuse(
+                return Err(error(
                     "a patch needs exactly one of `add`, `remove: true` and `set`",
                 ));
             }
         };
         if selector.is_none() && !matches!(action, Action::Add(_)) {
-            return Err(refuse("say which rules to change, with `rule` or `item`"));
+            return Err(error("say which rules to change, with `rule` or `item`"));
         }
-        if let Some((list, _)) = patch.set.iter().flat_map(|keys| List::all_in(keys)).next() {
+        if let Some((list, _)) = patch
+            .set
+            .iter()
+            .flat_map(|keys| ListKey::all_in(keys))
+            .next()
+        {
             let problem = Problem::new("`set` does not replace lists of rules")
                 .help("use `remove` and `add`");
             return Err(site.key("set").key(list.key()).key_error(problem));
         }
-        let (files, names) = (
-            glob(target.file.as_str())?,
-            target.name.as_deref().map(glob).transpose()?,
-        );
+        let files = glob(target.file.as_str())?;
+        let names = target.name.as_deref().map(glob).transpose()?;
         Ok(Self {
             id: PatchId {
                 overlay: site.file(),
@@ -97,8 +100,9 @@ impl<'a> ReadyPatch<'a> {
         })
     }
 
-    /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to its own.
-    pub(super) fn reaches(&self, table: TablePath) -> bool {
+    /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to
+    /// its `drops`.
+    pub(super) fn targets(&self, table: TablePath) -> bool {
         let options = MatchOptions {
             require_literal_separator: true,
             ..MatchOptions::new()
@@ -113,7 +117,7 @@ impl<'a> ReadyPatch<'a> {
         in_file && is_named && table.file != self.id.overlay
     }
 
-    /// Says whether it changed anything.
+    /// Returns whether it changed anything.
     pub(super) fn apply(&self, rules: &mut Vec<Draft<'a>>) -> Result<bool, Diagnostic> {
         match self.selector {
             Some(selector) => self.apply_below(selector, None, rules, 0),
@@ -123,14 +127,14 @@ impl<'a> ReadyPatch<'a> {
 
     fn add_to(
         &self,
-        kind: Option<List>,
+        kind: Option<ListKey>,
         list: &mut Vec<Draft<'a>>,
         depth: u64,
     ) -> Result<(), Diagnostic> {
         if let Action::Add(rules) = self.action {
             // The entry that takes the rest of a round table must stay last.
             let rest = list
-                .pop_if(|last| kind == Some(List::RoundTable) && field!(last, chance).is_none());
+                .pop_if(|last| kind == Some(ListKey::RoundTable) && field!(last, chance).is_none());
             list.extend(
                 Draft::list_of(rules, &self.site.key("add"), depth)?
                     .into_iter()
@@ -143,7 +147,7 @@ impl<'a> ReadyPatch<'a> {
     fn apply_below(
         &self,
         selector: Selector<'_>,
-        kind: Option<List>,
+        kind: Option<ListKey>,
         rules: &mut Vec<Draft<'a>>,
         depth: u64,
     ) -> Result<bool, Diagnostic> {
@@ -166,7 +170,7 @@ impl<'a> ReadyPatch<'a> {
             let own_list = draft
                 .lists
                 .iter_mut()
-                .find(|(list, _)| List::BODIES.contains(list) || *list == List::Rules);
+                .find(|(list, _)| ListKey::BODIES.contains(list) || *list == ListKey::Rules);
             match (self.action, own_list) {
                 (Action::Set(keys), _) => draft.layers.push((keys, self.site.key("set"))),
                 (_, Some((own, list))) => self.add_to(Some(*own), list, depth + 1)?,

@@ -1,4 +1,4 @@
-//! What one file declares, checked without looking at any other.
+//! What one file declares, validated without other files.
 
 use std::sync::Arc;
 
@@ -12,7 +12,9 @@ use crate::{
         spelling::{self, Spelled},
     },
     formula::{BuiltIn, is_fact_name},
-    table::definitions::{Counter, Declared, Definitions, ItemInfo, Meaning, Pool, Targets},
+    table::definitions::{
+        CounterSpec, Definition, DefinitionKind, Definitions, ItemInfo, Pool, Targets,
+    },
 };
 
 pub(crate) struct Declarations {
@@ -25,36 +27,37 @@ pub(crate) struct Declarations {
 
 impl Declarations {
     pub(crate) fn new(file: TableFile) -> Self {
-        let (document, root) = (file.document(), file.root());
-        let mut check = Checker(
+        let document = file.document();
+        let root = file.root();
+        let mut check = Validator(
             file.check_version()
                 .err()
                 .into_iter()
                 .chain(file.warnings().clone())
                 .collect(),
         );
-        let mut declared = Vec::new();
-        let mut declare = |name: &str, site: Site, meaning| {
-            declared.push(Declared {
+        let mut definitions = Vec::new();
+        let mut declare = |name: &str, site: Site, kind| {
+            definitions.push(Definition {
                 name: name.into(),
-                meaning,
+                kind,
                 site,
             })
         };
         for (name, default) in &document.facts {
             let site = root.key("facts").name(name);
             check.fact(name, default, &site);
-            declare(name, site, Meaning::Fact(default.clone().finite()));
+            declare(name, site, DefinitionKind::Fact(default.clone().finite()));
         }
         for (name, counter) in &document.pity {
             let site = root.key("pity").name(name);
             let counter = check.counter(name.into(), counter, &site);
-            declare(name, site, Meaning::Counter(Arc::new(counter)));
+            declare(name, site, DefinitionKind::Counter(Arc::new(counter)));
         }
         for (name, pool) in &document.stock {
             let site = root.key("stock").name(name);
             let pool = check.pool(name.into(), pool, &site);
-            declare(name, site, Meaning::Pool(Arc::new(pool)));
+            declare(name, site, DefinitionKind::Pool(Arc::new(pool)));
         }
         let items = document.items.as_ref().map(|items| {
             items
@@ -67,7 +70,7 @@ impl Declarations {
             .as_deref()
             .map(|rarities| check.rarities(rarities, root));
         Self {
-            definitions: declared.into_iter().collect(),
+            definitions: definitions.into_iter().collect(),
             items,
             rarities,
             diagnostics: check.0,
@@ -85,11 +88,11 @@ pub(crate) fn constant_chance(value: &Value) -> Result<f64, Problem> {
     }
 }
 
-struct Checker(Vec<Diagnostic>);
+struct Validator(Vec<Diagnostic>);
 
-impl Checker {
-    fn refuse(&mut self, wrong: bool, site: &Site, key: &'static str, message: &str) {
-        if wrong {
+impl Validator {
+    fn error_if(&mut self, is_wrong: bool, site: &Site, key: &'static str, message: &str) {
+        if is_wrong {
             self.0.push(site.key(key).error(Problem::new(message)));
         }
     }
@@ -147,41 +150,41 @@ impl Checker {
             .ok()
     }
 
-    fn counter(&mut self, name: Symbol, written: &PityDefinition, site: &Site) -> Counter {
+    fn counter(&mut self, name: Symbol, written: &PityDefinition, site: &Site) -> CounterSpec {
         let keep_rate = written.keep_rate == Some(true);
         let has_ramp = written.soft_start.is_some() || written.step.is_some();
-        let too_hard = written.hard > Some(Limit::HardPity.max());
-        self.refuse(
+        let hard_is_too_large = written.hard > Some(Limit::HardPity.max());
+        self.error_if(
             written.rarity.is_some() && written.items.is_some(),
             site,
             "items",
             "give `rarity` or `items`, not both",
         );
-        self.refuse(
+        self.error_if(
             written.soft_start == Some(0),
             site,
             "soft_start",
             "draws are counted from 1",
         );
-        self.refuse(
+        self.error_if(
             written.hard == Some(0),
             site,
             "hard",
             "draws are counted from 1; for no guarantee, leave it out",
         );
-        self.refuse(
-            too_hard,
+        self.error_if(
+            hard_is_too_large,
             site,
             "hard",
             &Problem::exceeds(Limit::HardPity).message,
         );
-        self.refuse(
+        self.error_if(
             keep_rate && has_ramp,
             site,
             "keep_rate",
-            "`keep_rate` takes the place of `soft_start` and `step`",
+            "`keep_rate` replaces `soft_start` and `step`",
         );
-        self.refuse(
+        self.error_if(
             written.reset_by.iter().any(|other| name == **other),
             site,
             "reset_by",
@@ -205,7 +208,7 @@ impl Checker {
             .items
             .as_deref()
             .map(|items| Targets::Items(sorted(items)));
-        Counter {
+        CounterSpec {
             rules: CounterRules {
                 name,
                 reset_by: (!written.reset_by.is_empty()).then(|| sorted(&written.reset_by).into()),
@@ -221,7 +224,7 @@ impl Checker {
                 step: self
                     .chance(written.step.as_ref(), site, "step")
                     .unwrap_or(0.0),
-                hard: written.hard.filter(|hard| *hard > 0 && !too_hard),
+                hard: written.hard.filter(|hard| *hard > 0 && !hard_is_too_large),
             },
             keep_rate,
             featured: self.chance(written.featured.as_ref(), site, "featured"),
@@ -237,7 +240,7 @@ impl Checker {
             repeat_seconds,
             ..
         } = *written;
-        let is_no_length = |seconds: Option<f64>| {
+        let is_bad_duration = |seconds: Option<f64>| {
             seconds.is_some_and(|seconds| !seconds.is_finite() || seconds <= 0.0)
         };
         let slicing = slices.zip(slice_seconds).map(|(slices, seconds)| Slicing {
@@ -249,61 +252,61 @@ impl Checker {
             repeat_seconds.is_some_and(|period| period > 0.0 && period < window * (1.0 - ROUNDING));
         let carry_over = written.carry_over == Some(true);
 
-        self.refuse(
+        self.error_if(
             total > Limit::Amount.max(),
             site,
             "total",
             &Problem::exceeds(Limit::Amount).message,
         );
-        self.refuse(
+        self.error_if(
             start.is_some_and(|start| !start.is_finite()),
             site,
             "start",
             "this must be a number of seconds",
         );
-        self.refuse(
+        self.error_if(
             slices == Some(0),
             site,
             "slices",
             "there must be at least one slice",
         );
-        self.refuse(
+        self.error_if(
             slices > Some(Limit::Slices.max()),
             site,
             "slices",
             &Problem::exceeds(Limit::Slices).message,
         );
-        self.refuse(
+        self.error_if(
             slices.is_some() && slice_seconds.is_none(),
             site,
             "slices",
             "`slices` needs `slice_seconds`",
         );
-        self.refuse(
+        self.error_if(
             slices.is_none() && slice_seconds.is_some(),
             site,
             "slice_seconds",
             "`slice_seconds` needs `slices`",
         );
-        self.refuse(
+        self.error_if(
             slices.is_none() && carry_over,
             site,
             "carry_over",
             "`carry_over` needs `slices`",
         );
-        self.refuse(
-            is_no_length(slice_seconds),
+        self.error_if(
+            is_bad_duration(slice_seconds),
             site,
             "slice_seconds",
             "this must be more than 0 seconds",
         );
-        self.refuse(
-            is_no_length(repeat_seconds),
+        self.error_if(
+            is_bad_duration(repeat_seconds),
             site,
             "repeat_seconds",
             "this must be more than 0 seconds",
         );
-        self.refuse(
+        self.error_if(
             overlaps,
             site,
             "repeat_seconds",

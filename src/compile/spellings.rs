@@ -1,4 +1,6 @@
-//! Names that are nearly the same. Without a list to hold them against, a slip would make a new item or rarity in silence.
+//! Finds names that are nearly the same.
+//!
+//! Without an `items` or `rarities` list, a typo would silently create a new item or rarity.
 
 use std::borrow::Cow;
 
@@ -16,15 +18,15 @@ pub(super) struct Spellings {
 
 impl Spellings {
     pub(super) fn item(&mut self, name: &'static str) -> Option<Problem> {
-        look_alike(&mut self.items, name, "items")
+        check_similar(&mut self.items, name, "items")
     }
 
     pub(super) fn rarity(&mut self, name: &'static str) -> Option<Problem> {
-        look_alike(&mut self.rarities, name, "rarities")
+        check_similar(&mut self.rarities, name, "rarities")
     }
 }
 
-fn look_alike(
+fn check_similar(
     seen: &mut HashMap<Cow<'static, str>, &'static str>,
     name: &'static str,
     list: &str,

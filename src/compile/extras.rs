@@ -1,0 +1,285 @@
+//! Compiles the keys that any rule may have: conditions, parameters, props, streams and chains.
+
+use super::{
+    compiler::{Compiler, RulePosition},
+    draft::{Draft, Field, ListKey, field, flag},
+    pity, values,
+};
+use crate::{
+    FactKind, FactValue, Limit, Symbol,
+    diagnostic::{Problem, Site},
+    format::{Prop, RolledProp, Value},
+    formula::{self, Formula, Holder},
+    table::{
+        analyze,
+        choice::ChoiceKind,
+        node::{Body, Extras, Node, PropRule, PropSource},
+        values::{Condition, StreamName, StreamPiece},
+    },
+};
+
+/// `None` if the rule has none of these keys. `position` is the rule's own.
+pub(super) fn extras(
+    compiler: &mut Compiler<'_>,
+    draft: &Draft<'_>,
+    node: &Node,
+    position: RulePosition,
+    compile_list: fn(&mut Compiler<'_>, &[Draft<'_>], RulePosition) -> Vec<Node>,
+) -> Option<Box<Extras>> {
+    let is_pick = draft.list(ListKey::Pick).is_some()
+        || matches!(&node.body, Body::Choice(choice) if choice.kind == ChoiceKind::Pick);
+    let mut chain = |list| {
+        compile_list(
+            compiler,
+            draft.list(list).unwrap_or_default(),
+            position.in_list(list),
+        )
+    };
+    let extras = Extras {
+        on_success: chain(ListKey::OnSuccess),
+        on_failed_roll: chain(ListKey::OnFailedRoll),
+        on_failed_condition: chain(ListKey::OnFailedCondition),
+        id: field!(draft, id).map(|id| id.value.into()),
+        each_player: field!(draft, each_player).map(|each| *each.value),
+        with: parameters(compiler, draft),
+        when: field!(draft, when).and_then(|when| condition(compiler, when)),
+        label: field!(draft, label).map(|label| label.value.clone()),
+        pity: if is_pick {
+            None
+        } else {
+            pity::pity_on_chance(compiler, draft, node, position.chance_is_share)
+        },
+        scale: field!(draft, scale).and_then(|scale| values::scale(compiler, scale)),
+        props: props(compiler, draft),
+        limit: field!(draft, limit).map(|limit| *limit.value),
+        stream: field!(draft, stream).and_then(|name| stream(compiler, name)),
+        hidden: flag!(draft, hidden).is_some(),
+        unique_items: flag!(draft, unique_items).is_some(),
+        skip_owned: flag!(draft, skip_owned).is_some(),
+    };
+    if extras.each_player.is_some()
+        && (analyze::of_body(&node.body).uses.each_player
+            || extras
+                .chains()
+                .any(|chained| chained.analysis.uses.each_player))
+    {
+        compiler.forbid_key(
+            field!(draft, each_player),
+            Problem::new("a rule below this one has `each_player` too").help("keep one of them"),
+        );
+    }
+    (!is_plain(&extras)).then(|| Box::new(extras))
+}
+
+fn condition(compiler: &mut Compiler<'_>, when: Field<'_, Value>) -> Option<Condition> {
+    let written = when.value.to_string();
+    Some(Condition {
+        formula: values::formula(compiler, &written, Some(FactKind::Bool), &when.site())?,
+        written: written.into(),
+    })
+}
+
+fn parameters(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<(Symbol, Formula)> {
+    let entries = draft.entries("with", |rule| &rule.with);
+    entries
+        .into_iter()
+        .filter_map(|(name, (value, site))| parameter(compiler, name, value, &site))
+        .collect()
+}
+
+/// The fact may be one that only the called table declares.
+fn parameter(
+    compiler: &mut Compiler<'_>,
+    name: &str,
+    value: &FactValue,
+    site: &Site,
+) -> Option<(Symbol, Formula)> {
+    compiler.scope(site.file())?;
+    let fact =
+        formula::parse_fact(name, &compiler.definitions).and_then(|fact| match fact.holder {
+            Holder::Nearest => Ok(fact),
+            _ => {
+                Err(Problem::new("`with` sets a bare name").help(format!("write `{}`", fact.name)))
+            }
+        });
+    let fact = fact
+        .map_err(|problem| compiler.error(site.key_error(problem)))
+        .ok()?;
+    compiler.mark_used(&fact);
+    let kind = fact.default.kind();
+    let formula = match value.as_text() {
+        Some(text) if kind != FactKind::Text || text.starts_with('=') => {
+            values::formula(compiler, text, Some(kind), site)?
+        }
+        _ if value.kind() == kind => Formula::Constant(value.clone()),
+        _ => {
+            return compiler.report_err(
+                Err(Problem::new(format!("the fact `{name}` is {kind}"))),
+                || site.clone(),
+            );
+        }
+    };
+    Some((fact.name, formula))
+}
+
+fn stream(compiler: &mut Compiler<'_>, written: Field<'_, String>) -> Option<StreamName> {
+    let definitions = compiler.scope(written.file())?.definitions.clone();
+    let unpaired = || {
+        Problem::new("a brace here has no partner")
+            .help("a fact goes between braces, as in \"shop{ante}\"")
+    };
+    let mut pieces = Vec::new();
+    let mut rest = written.value.as_str();
+    while !rest.is_empty() {
+        let (text, after) = rest.split_at(rest.find(['{', '}']).unwrap_or(rest.len()));
+        pieces.push(StreamPiece::Text(text.to_owned()));
+        if after.is_empty() {
+            break;
+        }
+        let braced = after
+            .strip_prefix('{')
+            .and_then(|inside| inside.split_once('}'))
+            .ok_or_else(unpaired);
+        let fact = braced.and_then(|(name, after)| {
+            rest = after;
+            formula::parse_fact(name.trim(), &definitions)
+        });
+        let fact = compiler.report_err(fact, || written.site())?;
+        compiler.mark_used(&fact);
+        pieces.push(StreamPiece::Fact(fact));
+    }
+    Some(StreamName(pieces))
+}
+
+fn props(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<PropRule> {
+    // Props never change which items drop, so their use of `kills` does not affect the odds.
+    let kills_horizon = compiler.kills_horizon;
+    let prop = |(name, (prop, site)): (&str, (&Prop, Site))| {
+        let (chance, source) = match prop {
+            Prop::Constant(value) => (None, PropSource::Formula(Formula::Constant(value.clone()))),
+            Prop::Rolled(rolled) => {
+                let chance = rolled.chance.as_ref().and_then(|value| {
+                    values::chance(
+                        compiler,
+                        Field {
+                            value,
+                            parent: &site,
+                            key: "chance",
+                        },
+                        None,
+                    )
+                });
+                (chance, prop_source(compiler, rolled, &site)?)
+            }
+        };
+        Some(PropRule {
+            name: name.into(),
+            chance,
+            source,
+        })
+    };
+    let props = draft
+        .entries("props", |rule| &rule.props)
+        .into_iter()
+        .filter_map(prop)
+        .collect();
+    compiler.kills_horizon = kills_horizon;
+    props
+}
+
+fn prop_source(compiler: &mut Compiler<'_>, prop: &RolledProp, site: &Site) -> Option<PropSource> {
+    let problem = match (
+        &prop.value,
+        &prop.range,
+        &prop.formula,
+        &prop.choose,
+        &prop.table,
+    ) {
+        (Some(value), None, None, None, None) => {
+            return Some(PropSource::Formula(Formula::Constant(value.clone())));
+        }
+        (None, Some(value), None, None, None) => {
+            return Some(PropSource::Range(values::quantity(
+                compiler,
+                Field {
+                    value,
+                    parent: site,
+                    key: "range",
+                },
+                Limit::Amount,
+            )));
+        }
+        (None, None, Some(formula), None, None) => {
+            return values::formula(compiler, &formula.to_string(), None, &site.key("formula"))
+                .map(PropSource::Formula);
+        }
+        (None, None, None, Some(options), None) => {
+            let option = |(index, (value, weight)): (usize, &(FactValue, Value))| {
+                (
+                    value.clone(),
+                    values::weight(compiler, weight, || {
+                        site.key("choose").index(index).index(1)
+                    }),
+                )
+            };
+            let options: Vec<_> = options.iter().enumerate().map(option).collect();
+            if !options
+                .iter()
+                .all(|(_, weight)| weight.constant().is_some_and(|weight| weight.is_zero()))
+            {
+                return Some(PropSource::Choose(options));
+            }
+            Problem::new("`choose` has no value of weight above 0")
+        }
+        (None, None, None, None, Some(table)) => {
+            let rules = compiler.reference(table, &site.key("table"))?;
+            let uses = rules.analysis.uses;
+            if !(uses.pity || uses.stock || uses.each_player || uses.skip_owned) {
+                return Some(PropSource::Table(rules));
+            }
+            Problem::new(
+                "a prop's table only gives names, so it can have no `pity`, `stock`, `each_player` or `skip_owned`",
+            )
+        }
+        _ => Problem::new(
+            "a prop needs exactly one of `value`, `range`, `formula`, `choose` and `table`",
+        ),
+    };
+    compiler.report_err(Err(problem), || site.clone())
+}
+
+fn is_plain(extras: &Extras) -> bool {
+    // No `..`, so that a new key cannot be forgotten here.
+    let Extras {
+        id,
+        each_player,
+        with,
+        when,
+        label,
+        pity,
+        scale,
+        props,
+        limit,
+        stream,
+        hidden,
+        unique_items,
+        skip_owned,
+        on_success: _,
+        on_failed_roll: _,
+        on_failed_condition: _,
+    } = extras;
+    id.is_none()
+        && each_player.is_none()
+        && with.is_empty()
+        && when.is_none()
+        && label.is_none()
+        && pity.is_none()
+        && scale.is_none()
+        && props.is_empty()
+        && limit.is_none()
+        && stream.is_none()
+        && !hidden
+        && !unique_items
+        && !skip_owned
+        && !extras.has_chains()
+}

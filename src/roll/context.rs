@@ -1,0 +1,252 @@
+//! The state of one roll in progress.
+
+use std::cell::Cell;
+
+use super::{
+    dice::{Dice, OpenStream, RandomSource},
+    receipt::{Step, StepKind},
+    rolled::Rolled,
+    scope::RuleScope,
+};
+use crate::{
+    Encounter, ItemId, Limit, LootState, Symbol, Table,
+    collections::HashMap,
+    stack::Stack,
+    state::StockLedger,
+    table::{
+        choice::Weights,
+        definitions::Pool,
+        eval_context::{Availability, EvalContext},
+        fact_scope::FactScope,
+        rule_analysis::{MAX_WORK, VISIT_COST},
+    },
+};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct RollSettings {
+    pub(super) receipts: bool,
+    pub(super) full_stock: bool,
+}
+
+/// Kept between rolls only so that the next roll does not have to allocate.
+#[derive(Clone, Default)]
+pub(super) struct RollerBuffers {
+    open_streams: Vec<OpenStream>,
+    scratch: Scratch,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Scratch {
+    /// How many times each player rolled this table before.
+    pub(super) kills: Vec<u64>,
+    pub(super) stream_name: String,
+    pub(super) weights: Weights,
+    /// The entries that the running `unique` picks have chosen, outermost pick first.
+    pub(super) chosen: Vec<usize>,
+    /// The index of the latest stack of each item, by [`RuleScope::repeat_owner`].
+    latest: HashMap<(Option<usize>, ItemId), usize>,
+    /// The stock that this roll has taken, when every roll starts with full pools.
+    taken: HashMap<Symbol, u64>,
+}
+
+pub(super) struct RollContext<'r> {
+    pub(super) encounter: &'r mut Encounter,
+    pub(super) dice: Dice<'r>,
+    /// `None` when every roll starts with full pools.
+    stock: Option<&'r mut StockLedger>,
+    clock: f64,
+    pub(super) scratch: &'r mut Scratch,
+    pub(super) rolled: &'r mut Rolled,
+    /// Whether a rule needs to know which items have dropped.
+    tracks_items: bool,
+    is_halted: bool,
+    work: Cell<u64>,
+    pub(super) mistyped: Cell<Option<Symbol>>,
+    /// How deeply the current rule is nested, for the receipt.
+    pub(super) depth: usize,
+}
+
+impl<'r> RollContext<'r> {
+    /// Starts a roll, and counts the kill.
+    #[inline]
+    pub(super) fn begin<'s: 'r>(
+        table: &Table,
+        encounter: &'r mut Encounter,
+        state: &'r mut LootState,
+        settings: RollSettings,
+        source: RandomSource<'s>,
+        buffers: &'r mut RollerBuffers,
+        rolled: &'r mut Rolled,
+    ) -> Self {
+        rolled.begin(state, settings.receipts);
+        let scratch = &mut buffers.scratch;
+        scratch.latest.clear();
+        scratch.taken.clear();
+        scratch.kills.clear();
+
+        // Read every count before changing any, because players without an id share one count.
+        for player in 0..encounter.party_size() {
+            let kills = state.kills(table.id(), encounter.player_id(player));
+            scratch.kills.push(kills);
+        }
+        for (player, kills) in scratch.kills.iter().enumerate() {
+            *state.kills_mut(table.id(), encounter.player_id(player)) = kills.saturating_add(1);
+        }
+
+        let uses = table.0.analysis.uses;
+        Self {
+            clock: state.clock(),
+            encounter,
+            dice: Dice::new(&mut state.streams, &mut buffers.open_streams, source),
+            stock: (!settings.full_stock).then_some(&mut state.stock),
+            scratch,
+            rolled,
+            tracks_items: uses.unique_items || uses.skip_owned,
+            is_halted: false,
+            work: Cell::new(0),
+            mistyped: Cell::new(None),
+            depth: 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn finish(self) {
+        self.rolled.work = self.work.get();
+        self.rolled.mistyped_fact = self.mistyped.get();
+    }
+
+    /// Whether another stack may drop in this scope.
+    #[inline]
+    pub(super) fn has_room(&self, scope: &RuleScope<'_>) -> bool {
+        !self.is_halted && self.rolled.stacks.len() < scope.stop_at
+    }
+
+    /// Counts the work of one visit to a rule. Returns false if a limit stops the rule.
+    #[inline]
+    pub(super) fn visit(&mut self, scope: &RuleScope<'_>) -> bool {
+        if !self.has_room(scope) {
+            return false;
+        }
+        self.work.set(self.work.get().saturating_add(VISIT_COST));
+        if self.work.get() > MAX_WORK {
+            self.halt(Limit::Visits);
+        }
+        !self.is_halted
+    }
+
+    #[cold]
+    fn halt(&mut self, limit: Limit) {
+        self.is_halted = true;
+        self.rolled.cut_short = Some(limit);
+    }
+
+    /// Clamps a formula's result to its limit, and records it if that changes the result.
+    #[inline]
+    pub(super) fn clamp(&mut self, limit: Limit, count: u64) -> u64 {
+        if count > limit.max() {
+            self.rolled.cut_short.get_or_insert(limit);
+        }
+        count.min(limit.max())
+    }
+
+    #[inline]
+    pub(super) fn facts<'a>(&'a self, scope: &'a RuleScope<'_>) -> FactScope<'a> {
+        let kills = self.scratch.kills[scope.player];
+        self.encounter
+            .facts(scope.player, kills, scope.bound, &self.mistyped)
+    }
+
+    /// Runs one of the queries that rolls and odds share.
+    pub(super) fn query<T>(
+        &self,
+        scope: &RuleScope<'_>,
+        query: impl FnOnce(&EvalContext<'_>) -> T,
+    ) -> T {
+        query(&EvalContext {
+            facts: self.facts(scope),
+            unique_items: scope.unique_from.is_some(),
+            skip_owned: scope.skip_owned,
+            supply: &RollAvailability { roll: self, scope },
+            work: &self.work,
+        })
+    }
+
+    /// Adds a step to the receipt, if there is one.
+    #[inline]
+    pub(super) fn record(&mut self, kind: impl FnOnce() -> StepKind) {
+        if let Some(receipt) = &mut self.rolled.receipt {
+            receipt.steps.push(Step {
+                depth: self.depth,
+                kind: kind(),
+            });
+        }
+    }
+
+    /// Adds a stack to the result, and takes its amount from `pool`.
+    #[inline]
+    pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, in_prop: bool) {
+        if self.rolled.stacks.len() as u64 >= Limit::Stacks.max() {
+            self.halt(Limit::Stacks);
+            return;
+        }
+        if let Some(pool) = pool {
+            stack.amount = stack.amount.min(self.stock_left(pool));
+            if stack.amount == 0 {
+                self.record(|| StepKind::Unavailable);
+                return;
+            }
+            match &mut self.stock {
+                Some(ledger) => ledger.take(pool, self.clock, stack.amount),
+                None => *self.scratch.taken.entry(pool.name).or_default() += stack.amount,
+            }
+        }
+        if self.tracks_items || in_prop {
+            let owner = (!in_prop).then_some(stack.player);
+            let index = self.rolled.stacks.len();
+            self.scratch.latest.insert((owner, stack.item), index);
+        }
+        self.record(|| StepKind::Dropped {
+            item: stack.item,
+            amount: stack.amount,
+        });
+        self.rolled.stacks.push(stack);
+    }
+
+    fn stock_left(&self, pool: &Pool) -> u64 {
+        match &self.stock {
+            Some(ledger) => ledger.left(pool, self.clock),
+            None => pool.schedule.full() - self.scratch.taken.get(&pool.name).unwrap_or(&0),
+        }
+    }
+}
+
+struct RollAvailability<'a, 'r> {
+    roll: &'a RollContext<'r>,
+    scope: &'a RuleScope<'a>,
+}
+
+impl RollAvailability<'_, '_> {
+    fn latest_stack(&self, item: ItemId) -> Option<usize> {
+        let key = (self.scope.repeat_owner(), item);
+        self.roll.scratch.latest.get(&key).copied()
+    }
+}
+
+impl Availability for RollAvailability<'_, '_> {
+    fn is_repeat(&self, item: ItemId) -> bool {
+        let (Some(index), Some(from)) = (self.latest_stack(item), self.scope.unique_from) else {
+            return false;
+        };
+        // The stacks of a prop's table are removed again, so the index may be out of date.
+        let stack = self.roll.rolled.stacks.get(index);
+        index >= from && stack.is_some_and(|stack| stack.item == item)
+    }
+
+    fn is_owned(&self, item: ItemId) -> bool {
+        self.roll.encounter.owns(self.scope.player, item) || self.latest_stack(item).is_some()
+    }
+
+    fn stock_left(&self, pool: &Pool) -> u64 {
+        self.roll.stock_left(pool)
+    }
+}

@@ -1,0 +1,262 @@
+//! Computes the [`RuleAnalysis`] of a rule from those of the rules inside it.
+
+use super::{
+    choice::ChoiceKind,
+    node::{Body, Choice, Extras, Node, PropSource},
+    rule_analysis::{Certainty, RuleAnalysis, Uses, VISIT_COST},
+    values::{Number, Quantity},
+};
+use crate::{chance::capped, format::spelling::Span, fraction::Fraction};
+
+/// Rules that all run.
+pub(crate) fn of_list(nodes: &[Node]) -> RuleAnalysis {
+    nodes
+        .iter()
+        .fold(RuleAnalysis::default(), |all, node| all.and(node.analysis))
+}
+
+/// One run of a body.
+pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
+    match body {
+        Body::Nothing => RuleAnalysis::default(),
+        Body::Item(drop) => {
+            let largest = drop.amount.constant().map(|span| span.max as f64);
+            let in_stock = if drop.stock.is_some() {
+                Certainty::Conditional
+            } else {
+                Certainty::Sure
+            };
+            RuleAnalysis {
+                stacks: 1,
+                largest_amount: largest.unwrap_or(0.0),
+                stock_taken: drop
+                    .stock
+                    .as_ref()
+                    .map_or(0.0, |_| largest.unwrap_or(f64::INFINITY)),
+                certainty: at_least_one(&drop.amount).min(in_stock),
+                uses: Uses {
+                    stock: drop.stock.is_some(),
+                    ..Uses::default()
+                },
+                ..RuleAnalysis::default()
+            }
+        }
+        Body::Table(rules) => RuleAnalysis {
+            reference_chain: rules.analysis.reference_chain + 1,
+            ..rules.analysis
+        },
+        Body::All(nodes) => of_list(nodes),
+        Body::First(nodes) => of_first(nodes),
+        Body::Choice(choice) => of_choice(choice),
+        Body::Custom(custom) => {
+            let nested = of_list(&custom.rules);
+            RuleAnalysis {
+                stock_taken: times(nested.stock_taken, f64::INFINITY),
+                certainty: Certainty::Conditional,
+                uses: Uses {
+                    memory: true,
+                    ..nested.uses
+                },
+                ..nested
+            }
+        }
+    }
+}
+
+/// Only one entry succeeds, but each one that fails may drop through its chains.
+fn of_first(nodes: &[Node]) -> RuleAnalysis {
+    let largest = nodes
+        .iter()
+        .map(|node| node.analysis.stacks)
+        .max()
+        .unwrap_or(0);
+    let failures = nodes.iter().flat_map(|node| node.extras().failure_chains());
+    let all = of_list(nodes);
+    RuleAnalysis {
+        stacks: all.stacks.min(failures.fold(largest, |sum, node| {
+            sum.saturating_add(node.analysis.stacks)
+        })),
+        ..all
+    }
+}
+
+fn of_choice(choice: &Choice) -> RuleAnalysis {
+    let mut analysis = choice
+        .entries
+        .iter()
+        .fold(RuleAnalysis::default(), |any, entry| any.or(entry.analysis));
+    if choice.fixed.is_none() || choice.unique {
+        analysis.work = analysis.work.saturating_add(choice.entries.len() as u64);
+    }
+    analysis.uses.pity |= !choice.tiers.is_empty();
+    analysis.uses.memory |= choice.unique;
+
+    let possible = || {
+        choice
+            .entries
+            .iter()
+            .zip(&choice.shares)
+            .filter(|(_, share)| !share.is_never())
+    };
+    let always_offered = possible()
+        .any(|(entry, share)| share.constant().is_some() && entry.extras().when.is_none());
+    let chosen = match choice.kind {
+        ChoiceKind::RoundTable if !is_full_round_table(choice) => Certainty::Uncertain,
+        _ if always_offered => Certainty::Sure,
+        _ => Certainty::Conditional,
+    };
+    let entries = possible()
+        .map(|(entry, _)| certainty_once_chosen(entry))
+        .min()
+        .unwrap_or_default();
+    RuleAnalysis {
+        certainty: chosen.min(entries),
+        ..analysis
+    }
+}
+
+/// A whole rule, whose own formulas have `kills_horizon`.
+pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
+    let extras = node.extras();
+    let once = of_body(&node.body);
+    let mut rolls = node.rolls.constant().map_or(1, |span| span.max);
+    if let Body::Choice(choice) = &node.body
+        && choice.unique
+    {
+        rolls = rolls.min(choice.entries.len() as u64);
+    }
+    let scale = extras.scale.as_ref().map_or(Some(1.0), |scale| {
+        scale.constant().map(|scale| scale.to_f64())
+    });
+    let stock_factor = scale
+        .filter(|_| node.rolls.constant().is_some())
+        .map_or(f64::INFINITY, |scale| scale * rolls as f64);
+    let stacks = once
+        .stacks
+        .saturating_mul(rolls)
+        .min(extras.limit.unwrap_or(u64::MAX));
+    let props = of_props(extras);
+    let own = Uses {
+        pity: extras.pity.is_some(),
+        stock: false,
+        each_player: extras.each_player.is_some(),
+        skip_owned: extras.skip_owned,
+        unique_items: extras.unique_items,
+        memory: extras.limit.is_some(),
+    };
+    let body = RuleAnalysis {
+        work: once
+            .work
+            .saturating_add(VISIT_COST)
+            .saturating_mul(rolls.max(1))
+            .saturating_add(props.work.saturating_mul(stacks)),
+        stacks,
+        largest_amount: times(once.largest_amount, scale.unwrap_or(0.0)),
+        stock_taken: times(once.stock_taken, stock_factor),
+        kills_horizon: once.kills_horizon.max(kills_horizon),
+        reference_chain: once.reference_chain.max(props.reference_chain),
+        certainty: Certainty::Uncertain,
+        uses: once.uses.or(own),
+    };
+    // A failed condition or roll drops nothing, so its chain replaces the body.
+    let after_success = body.and(of_list(&extras.on_success));
+    let after_failure = RuleAnalysis {
+        stacks: 0,
+        stock_taken: 0.0,
+        ..body
+    }
+    .and(of_list(&extras.on_failed_roll).or(of_list(&extras.on_failed_condition)));
+    let allowed = if extras.when.is_some() {
+        Certainty::Conditional
+    } else {
+        Certainty::Sure
+    };
+    RuleAnalysis {
+        certainty: certainty_given(node, once.certainty).min(allowed),
+        ..after_success.or(after_failure)
+    }
+}
+
+/// The props of one stack.
+fn of_props(extras: &Extras) -> RuleAnalysis {
+    extras
+        .props
+        .iter()
+        .fold(RuleAnalysis::default(), |all, prop| {
+            all.and(match &prop.source {
+                PropSource::Table(rules) => of_body(&Body::Table(rules.clone())),
+                PropSource::Choose(options) => RuleAnalysis {
+                    work: options.len() as u64,
+                    ..RuleAnalysis::default()
+                },
+                _ => RuleAnalysis {
+                    work: 1,
+                    ..RuleAnalysis::default()
+                },
+            })
+        })
+}
+
+fn at_least_one(quantity: &Quantity) -> Certainty {
+    match quantity {
+        Quantity::Constant(Span { min: 0, .. }) => Certainty::Uncertain,
+        Quantity::Formulas(ends) if ends[0].lower_bound() < 1.0 => Certainty::Conditional,
+        _ => Certainty::Sure,
+    }
+}
+
+/// Whether the body drops, if `when` is true.
+pub(crate) fn certainty_once_chosen(node: &Node) -> Certainty {
+    if node.extras().when.is_none() {
+        return node.analysis.certainty;
+    }
+    certainty_given(node, of_body(&node.body).certainty)
+}
+
+/// Applies the rule's chance, rolls and modifiers to the certainty of its body.
+fn certainty_given(node: &Node, body: Certainty) -> Certainty {
+    let extras = node.extras();
+    let passes = node.chance.as_ref().is_none_or(|chance| {
+        chance
+            .constant()
+            .is_some_and(|chance| chance.to_f64() >= 1.0)
+    });
+    if !passes || extras.pity.is_some() || extras.limit == Some(0) {
+        return Certainty::Uncertain;
+    }
+    let keeps_a_stack = match &extras.scale {
+        None => true,
+        Some(Number::Formula(formula)) => formula.lower_bound() >= 1.0,
+        Some(Number::Constant(scale)) => {
+            scale.scale(
+                node.item()
+                    .and_then(|drop| drop.amount.constant())
+                    .map_or(1, |span| span.min),
+            ) >= 1
+        }
+    };
+    let after_filters = if keeps_a_stack && !extras.skip_owned {
+        Certainty::Sure
+    } else {
+        Certainty::Conditional
+    };
+    body.min(at_least_one(&node.rolls)).min(after_filters)
+}
+
+/// Whether the constant chances of the entries without a `when` add up to 100%.
+fn is_full_round_table(choice: &Choice) -> bool {
+    let entries = choice.entries.iter().zip(&choice.shares);
+    let chances = entries
+        .filter(|(entry, _)| entry.extras().when.is_none())
+        .filter_map(|(_, share)| share.constant());
+    capped(chances.map(Fraction::to_f64).sum()) == 1.0
+}
+
+/// Multiplies bounds, where 0 times infinity is 0.
+fn times(bound: f64, factor: f64) -> f64 {
+    if bound == 0.0 || factor == 0.0 {
+        0.0
+    } else {
+        bound * factor
+    }
+}

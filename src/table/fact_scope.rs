@@ -1,0 +1,79 @@
+//! The facts that a rule can read when it runs.
+
+use std::{cell::Cell, sync::LazyLock};
+
+use smallvec::SmallVec;
+
+use crate::{
+    FactValue, LootFacts, Symbol,
+    formula::{BuiltIn, FactRef, FactSource, Formula, Holder},
+};
+
+/// The facts that `with` has set.
+pub(crate) type Bindings = SmallVec<[(Symbol, FactValue); 6]>;
+
+/// A bare name is looked up in `bound`, `recipient`, `source` and `world`, in that order.
+#[derive(Clone, Copy)]
+pub(crate) struct FactScope<'a> {
+    pub(crate) bound: &'a [(Symbol, FactValue)],
+    pub(crate) recipient: &'a LootFacts,
+    pub(crate) source: &'a LootFacts,
+    pub(crate) world: &'a LootFacts,
+    pub(crate) players: u64,
+    pub(crate) kills: u64,
+    /// Records a fact whose value has the wrong type. Its default is used instead.
+    pub(crate) mistyped: &'a Cell<Option<Symbol>>,
+}
+
+impl FactScope<'_> {
+    pub(crate) fn given(&self, name: Symbol, holder: Holder) -> Option<&FactValue> {
+        match holder {
+            Holder::Recipient => self.recipient.get(name),
+            Holder::Source => self.source.get(name),
+            Holder::World => self.world.get(name),
+            Holder::Nearest => {
+                let bound = self
+                    .bound
+                    .iter()
+                    .find(|(bound, _)| *bound == name)
+                    .map(|(_, value)| value);
+                bound.or_else(|| {
+                    [self.recipient, self.source, self.world]
+                        .into_iter()
+                        .find_map(|facts| facts.get(name))
+                })
+            }
+        }
+    }
+
+    /// The bindings inside a rule whose `with` is `own`. Its formulas see only the outer bindings.
+    pub(crate) fn bind(&self, own: &[(Symbol, Formula)]) -> Bindings {
+        let kept = self
+            .bound
+            .iter()
+            .filter(|(name, _)| own.iter().all(|(set, _)| set != name))
+            .cloned();
+        kept.chain(
+            own.iter()
+                .map(|(name, formula)| (*name, formula.value(self).finite())),
+        )
+        .collect()
+    }
+}
+
+impl FactSource for FactScope<'_> {
+    fn fact(&self, fact: &FactRef) -> FactValue {
+        static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
+        match self.given(fact.name, fact.holder) {
+            Some(value) if value.kind() == fact.default.kind() => return value.clone(),
+            Some(_) => self.mistyped.set(Some(fact.name)),
+            None => {}
+        }
+        match fact.built_in {
+            Some(BuiltIn::Players) => self.players.into(),
+            Some(BuiltIn::Kills) => self.kills.into(),
+            Some(BuiltIn::FirstKill) => (self.fact(&KILLS).as_number() == Some(0.0)).into(),
+            Some(BuiltIn::Luck) | None => fact.default.clone(),
+        }
+    }
+}
