@@ -17,7 +17,6 @@ mod refusals;
 mod reloading;
 mod rules;
 mod saves;
-mod short_path;
 mod stock;
 mod streams;
 mod support;

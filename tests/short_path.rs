@@ -1,10 +1,14 @@
 //! Simple tables take a short path, unless receipts are on. Both ways must give the same run.
+//!
+//! This is a binary of its own, since it replaces the allocator.
 
+use allocation_counter::measure;
 use bevy_loot::{
     Actor, Encounter, Generator, LootState, Roller, Table,
     format::{Document, PityDefinition, Rule},
     rand_core::Rng,
     rng::Keyed,
+    state::ForcedDrop,
 };
 
 fn random_table(seed: u64) -> Table {
@@ -45,8 +49,24 @@ fn random_table(seed: u64) -> Table {
     Table::from_document("t", Document::new(rules).with_pity("p", pity)).unwrap()
 }
 
+/// The full walk allocates buffers on its first roll, and the short path has none.
+fn takes_the_short_path(table: &Table, state: &LootState, encounter: &Encounter) -> bool {
+    let first_roll_allocations = |mut encounter: Encounter| {
+        let mut roller = Roller::from(state.clone());
+        let counts = measure(|| {
+            roller.roll(table, &mut encounter);
+        });
+        counts.count_total
+    };
+    // A forced drop requires the full walk. This one waits for another table, so it drops nothing.
+    let mut forced = encounter.clone();
+    forced.source.forced = ForcedDrop::new("key").only_from("other").into();
+    let full_walk = first_roll_allocations(forced);
+    first_roll_allocations(encounter.clone()) < full_walk
+}
+
 #[test]
-fn the_short_path_rolls_as_the_full_walk_does() {
+fn the_short_path_is_taken_and_rolls_as_the_full_walk_does() {
     let named = Encounter::by(Actor::player().with_id("ann"))
         .with_source(Actor::default().with_id("chest"));
     let encounters = [
@@ -55,30 +75,39 @@ fn the_short_path_rolls_as_the_full_walk_does() {
         Encounter::default().with_source(Actor::player()),
         named,
     ];
+    let mut not_taken = Vec::new();
     for seed in 0..200 {
         let table = random_table(seed);
         let generator = [Generator::Keyed, Generator::Mulberry32][seed as usize / 4 % 2];
+        let state = LootState::new(seed, generator);
+        let encounter = &encounters[seed as usize % 4];
+        if !takes_the_short_path(&table, &state, encounter) {
+            not_taken.push(seed);
+        }
+
         let [short, full] = [false, true].map(|receipts| {
-            let (mut roller, mut encounter) = (
-                Roller::from(LootState::new(seed, generator)),
-                encounters[seed as usize % 4].clone(),
-            );
+            let mut roller = Roller::from(state.clone());
             roller.set_receipts(receipts);
-            let mut kill = || {
-                let rolled = roller.roll(&table, &mut encounter);
-                (
-                    rolled.id,
-                    rolled.stacks.clone(),
-                    rolled.draws.clone(),
-                    rolled.lacked_pity,
-                )
-            };
-            (
-                std::array::from_fn::<_, 30, _>(|_| kill()),
-                encounter,
-                roller.state().clone(),
-            )
+            let mut encounter = encounter.clone();
+            let mut kills = Vec::new();
+            for _ in 0..30 {
+                let rolled = roller.roll(&table, &mut encounter).clone();
+                kills.push((rolled.id, rolled.stacks, rolled.draws, rolled.lacked_pity));
+            }
+            (kills, encounter, roller.state().clone())
         });
         assert_eq!(short, full, "seed {seed}");
     }
+    assert!(
+        not_taken.is_empty(),
+        "these seeds took the full walk: {not_taken:?}"
+    );
+}
+
+#[test]
+fn a_table_with_a_condition_takes_the_full_walk() {
+    let text = r#"(drops: [(item: "a", when: "kills < 9")])"#;
+    let table = Table::parse("t.loot.ron", text).unwrap();
+    let state = LootState::new(1, Generator::Keyed);
+    assert!(!takes_the_short_path(&table, &state, &Encounter::solo()));
 }
