@@ -6,6 +6,8 @@
 //! its lines, and give the reason in the commit.
 
 mod cases;
+#[cfg(feature = "cli")]
+mod command;
 mod drops;
 mod keys;
 mod logs;
