@@ -1,4 +1,4 @@
-//! Seeded drops of each pinned table, on each generator. `wasm.rs` runs this file too.
+//! Seeded drops of each pinned table, on each generator. `wasm/main.rs` runs this file too.
 //!
 //! A section of `fixtures/drops.txt` has the first kills in full, a digest of each later group of
 //! kills, and the state at the end.
