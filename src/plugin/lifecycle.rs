@@ -1,4 +1,4 @@
-//! Every lifecycle observer, in one place: their spelling changes between Bevy versions.
+//! Adds lifecycle observers. Their syntax differs between Bevy versions, so only this file uses it.
 
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 

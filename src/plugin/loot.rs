@@ -1,15 +1,13 @@
-//! Reading tables, odds and meters from a system.
+//! The system parameter that reads tables, odds and pity meters.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
-    LootLibrary, TableRef,
-    link::Sources,
-    queue::{NO_ASSET, Queue, no_table},
-    roster::Roster,
-    run::Run,
+    players::PlayerCache,
+    rolling::{LootRuntime, RollQueue},
+    tables::{LootLibrary, TableLoaded, TablePaths, TableRef, no_asset_error},
 };
 use crate::{
     Diagnostic, Diagnostics, Encounter, ItemId, LootState, Odds, Symbol, Table, TableStatus,
@@ -21,10 +19,12 @@ use crate::{
     table::ItemInfo,
 };
 
-/// Reads tables, odds, pity meters and the state of the run. It borrows no component, so it conflicts with no query.
+/// Reads tables, odds, pity meters and the state of the run.
 ///
-/// It knows each player as of the latest [`LootSystems::Link`](super::LootSystems::Link) or
-/// [`Roll`](super::LootSystems::Roll). A table is named by its handle, its [`LootTable`](super::LootTable) or its path.
+/// It borrows no component, so it does not conflict with any query.
+/// It sees each player as of the latest [`LootSystems::Link`](super::LootSystems::Link) or
+/// [`Roll`](super::LootSystems::Roll). Give a table by its handle, its
+/// [`LootTable`](super::LootTable) or its path.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -39,41 +39,42 @@ use crate::{
 #[derive(SystemParam)]
 pub struct Loot<'w> {
     library: Res<'w, LootLibrary>,
-    sources: Res<'w, Sources>,
-    roster: Res<'w, Roster>,
-    run: Res<'w, Run>,
-    queue: Res<'w, Queue>,
+    paths: Res<'w, TablePaths>,
+    players: Res<'w, PlayerCache>,
+    runtime: Res<'w, LootRuntime>,
+    queue: Res<'w, RollQueue>,
     cache: Res<'w, OddsCache>,
 }
 
-type Question = (TablePath, Encounter, OddsOptions);
+type OddsKey = (TablePath, Encounter, OddsOptions);
+
+const MAX_CACHED_ODDS: usize = 256;
 
 #[derive(Resource, Default)]
-pub(super) struct OddsCache(Mutex<HashMap<Question, Arc<Odds>>>);
+pub(super) struct OddsCache(Mutex<HashMap<OddsKey, Arc<Odds>>>);
 
-impl OddsCache {
-    const MAX_KEPT: usize = 256;
-
-    pub(super) fn clear(&mut self) {
-        self.0
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
+/// Frees the odds of replaced tables.
+pub(super) fn clear_odds_cache(
+    mut loaded: MessageReader<TableLoaded>,
+    mut cache: ResMut<OddsCache>,
+) {
+    if loaded.read().count() > 0 {
+        *cache = OddsCache::default();
     }
 }
 
 impl Loot<'_> {
     fn path(&self, table: impl Into<TableRef>) -> Option<TablePath> {
-        self.sources.resolve(&table.into(), &self.library)
+        table.into().resolve(&self.paths, &self.library)
     }
 
     /// Whether a table is loading, ready or failed.
     pub fn status(&self, table: impl Into<TableRef>) -> TableStatus {
         let table = table.into();
-        match (self.sources.resolve(&table, &self.library), table) {
+        match (table.resolve(&self.paths, &self.library), table) {
             (Some(path), _) => self.library.status(path),
             (None, TableRef::Handle(handle)) if handle == Handle::default() => {
-                TableStatus::Failed(no_table(NO_ASSET))
+                TableStatus::Failed(no_asset_error())
             }
             (None, _) => TableStatus::Loading,
         }
@@ -89,7 +90,7 @@ impl Loot<'_> {
         self.library.tables()
     }
 
-    /// The errors that stand in any file. Each goes when its file is mended.
+    /// The current errors in all files. Each is cleared when its file is fixed.
     pub fn errors(&self) -> Diagnostics {
         self.library
             .diagnostics()
@@ -98,48 +99,54 @@ impl Loot<'_> {
             .collect()
     }
 
-    /// What the loaded `items` lists say of an item: its name, rarity, value and bag.
+    /// An item's name, rarity, value and bag table, from the loaded `items` lists.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
         self.library.item(item)
     }
 
-    /// Whether every table that has been named is ready or has failed.
+    /// Whether every requested table is ready or has failed.
+    #[doc(alias = "is_loaded")]
     pub fn is_settled(&self) -> bool {
-        self.library.is_settled() && !self.sources.has_news()
+        self.library.is_settled() && !self.paths.has_requested_files()
     }
 
-    /// How many deaths and openings have not been rolled yet.
+    /// The number of deaths and openings that have not been rolled yet.
+    #[doc(alias = "pending")]
     pub fn waiting(&self) -> usize {
-        self.queue.waiting.len()
+        self.queue.len()
     }
 
     /// The run's seed, clock and kill counts.
     pub fn state(&self) -> &LootState {
-        self.run.roller.state()
+        self.runtime.roller.state()
     }
 
-    /// The entities with [`Pity`](crate::Pity), and those with other loot state and no table, in no order.
+    /// The entities with [`Pity`](crate::Pity), and those with other loot components and no table.
+    /// The order is not specified.
     pub fn players(&self) -> impl Iterator<Item = Entity> {
-        self.roster.players()
+        self.players.players()
     }
 
-    /// A kill by `player`, or by nobody, with the world's facts. Add a source or a party to ask about those.
+    /// A kill by `player`, or by nobody, with the world's facts. Add a source or a party to it for
+    /// [`odds_with`](Self::odds_with).
     ///
-    /// A player with none of this crate's components is known from the frame after it is first asked about.
+    /// If the player has none of this crate's components, its facts are known from the frame after
+    /// the first call.
     pub fn encounter(&self, player: impl Into<Option<Entity>>) -> Encounter {
         let players = player
             .into()
-            .map(|player| self.roster.actor(player))
+            .map(|player| self.players.actor(player))
             .into_iter()
             .collect();
         Encounter {
-            world: self.roster.world.clone(),
+            world: self.players.world_facts.clone(),
             players,
             ..default()
         }
     }
 
-    /// The in-game list for a player: long-run odds with their facts and pity, without hidden and global rules.
+    /// The odds to show in the game: long-run odds with this player's facts and pity, without hidden
+    /// and global rules.
     #[doc(alias = "bestiary", alias = "drop rates")]
     pub fn odds(
         &self,
@@ -151,7 +158,8 @@ impl Loot<'_> {
 
     /// The odds of any encounter, with the killer's real count of `kills`.
     ///
-    /// Answers are kept until a table or the encounter changes. A new one is worked out in this call.
+    /// Results are cached until a table or the encounter changes. A new result is computed in this
+    /// call.
     pub fn odds_with(
         &self,
         table: impl Into<TableRef>,
@@ -163,30 +171,28 @@ impl Loot<'_> {
             .players
             .first()
             .and_then(|killer| killer.id.as_ref());
-        // Past the horizon no rule can tell one count from another, so they share an answer.
+        // All counts above the horizon give the same odds, so they share a cache entry.
         let options = options.after_kills(
             self.state()
                 .kills(table.id(), killer)
                 .min(table.0.analysis.kills_horizon),
         );
-        let question = (table.path(), encounter.clone(), options);
+        let key = (table.path(), encounter.clone(), options);
         let cache = || self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache()
-            .get(&question)
-            .filter(|odds| odds.table().is_same(table))
-        {
+        if let Some(known) = cache().get(&key).filter(|odds| odds.table().is_same(table)) {
             return Some(known.clone());
         }
         let odds = Arc::new(table.odds_with(encounter, options));
         let mut cache = cache();
-        if cache.len() >= OddsCache::MAX_KEPT {
+        if cache.len() >= MAX_CACHED_ODDS {
             cache.clear();
         }
-        cache.insert(question, odds.clone());
+        cache.insert(key, odds.clone());
         Some(odds)
     }
 
-    /// A player's meter for each counter of a table: the misses so far, the next chance, and the draws to go.
+    /// A player's progress on each counter of a table: the misses so far, the next chance, and the
+    /// draws that remain.
     #[doc(alias = "pity meter")]
     pub fn pity(&self, table: impl Into<TableRef>, player: Entity) -> Vec<PityOdds> {
         self.odds(table, player)
@@ -199,9 +205,10 @@ impl Loot<'_> {
         self.state().stock(self.table(table)?, pool)
     }
 
-    /// What a player's next kills of a table will drop, from sources with no id, facts or pity. Nothing changes.
+    /// Predicts a player's next kills of a table, for sources without an id, facts or pity. It
+    /// changes no state.
     ///
-    /// `None` while the table is not ready, and on a game's own generator.
+    /// Returns `None` if the table is not ready, or if the game uses its own generator.
     pub fn look_ahead(
         &self,
         table: impl Into<TableRef>,
@@ -211,22 +218,24 @@ impl Loot<'_> {
         self.look_ahead_with(table, &self.encounter(player), kills)
     }
 
-    /// The same for any encounter, such as one with a chest's [`LootId`](crate::LootId).
+    /// Predicts the next kills for any encounter, such as one with a chest's
+    /// [`LootId`](crate::LootId).
     pub fn look_ahead_with(
         &self,
         table: impl Into<TableRef>,
         encounter: &Encounter,
         kills: usize,
     ) -> Option<Vec<Rolled>> {
-        let table = self.table(table).filter(|_| self.run.own_rng.is_none())?;
+        let table = self
+            .table(table)
+            .filter(|_| self.runtime.game_rng.is_none())?;
         let mut encounter = encounter.clone();
-        // The first real drop would start this record.
-        encounter
-            .players
-            .iter_mut()
-            .for_each(|player| player.owned = Some(player.owned.take().unwrap_or_default()));
+        // A real roll would give the players `OwnedItems`.
+        for player in &mut encounter.players {
+            player.owned.get_or_insert_default();
+        }
         Some(
-            self.run
+            self.runtime
                 .roller
                 .look_ahead(table, &encounter)
                 .take(kills)
@@ -235,15 +244,16 @@ impl Loot<'_> {
     }
 }
 
-/// A run condition for loading screens: every table that has been named is ready or has failed.
+/// A run condition for loading screens: every requested table is ready or has failed.
 ///
-/// A table is named by [`with_table`](super::LootPlugin::with_table), by a [`LootTable`](super::LootTable), or by asking
-/// [`Loot`] about it.
+/// A table is requested by [`with_table`](super::LootPlugin::with_table), by a
+/// [`LootTable`](super::LootTable), or by asking [`Loot`] about it.
+#[doc(alias = "loot_is_loaded")]
 pub fn loot_is_settled(loot: Loot) -> bool {
     loot.is_settled()
 }
 
-/// A run condition: the table can be rolled. A path starts loading when the condition is first checked.
+/// A run condition: the table can be rolled. A path starts loading when this is first checked.
 pub fn table_is_ready(table: impl Into<TableRef>) -> impl FnMut(Loot) -> bool + Clone {
     let table = table.into();
     move |loot| loot.table(table.clone()).is_some()

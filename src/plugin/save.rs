@@ -1,144 +1,115 @@
-//! Takes a snapshot of the world's loot state, and puts one back.
+//! Converts between the world's loot state and a [`LootSave`].
 
 use bevy::prelude::*;
 
 use super::{
-    LootLog,
-    holders::{self, HasState, Holders},
-    queue::{Participant, Queue, Waiting, Wanted},
-    roster,
-    run::Run,
+    players::{self, PlayerState, StateKey, StateStore},
+    rolling::{LootLog, LootRuntime, Participant, PendingRoll, RollQueue},
+    tables::{TableRequest, link_tables},
 };
-use crate::{Encounter, LootId, LootSave, LootState, Seed, state::WaitingRoll};
+use crate::{Actor, Encounter, LootSave, LootState, Seed, state::WaitingRoll};
 
-/// The entities that a save has a place for.
-fn savable(world: &mut World) -> Vec<Entity> {
-    let mut unnamed = holders::unnamed_players(world);
-    if unnamed.len() > 1 {
-        warn_once!(
-            "{} players have loot state and no `LootId`, so a save cannot tell them apart and leaves them out",
-            unnamed.len()
-        );
-        unnamed.clear();
+pub(super) fn save(world: &mut World) -> LootSave {
+    // A table that was built in code gets its path in the first link after it is requested.
+    let mut needs_link = false;
+    for pending in world.resource::<RollQueue>().iter() {
+        needs_link |= pending.table.path(world).is_none();
     }
-    let mut named: Vec<_> = world
-        .query_filtered::<Entity, (HasState, With<LootId>)>()
-        .iter(world)
-        .collect();
-    // Of several entities with one id, the latest comes last, and so is the one saved.
-    named.extend(world.resource::<Holders>().named());
-    named.into_iter().chain(unnamed).collect()
-}
-
-pub(super) fn snapshot(world: &mut World) -> LootSave {
-    // A table built in code gets its path at the first link after it is asked for, so each one is asked for.
-    let unknown = world
-        .resource::<Queue>()
-        .waiting
-        .iter()
-        .filter(|waiting| waiting.table.path(world).is_none());
-    if unknown.count() > 0 {
-        super::link::update(world);
+    if needs_link {
+        link_tables(world);
     }
 
-    let mut actors = world.resource::<Holders>().parked.clone();
-    for mut actor in savable(world)
-        .into_iter()
-        .filter_map(|entity| holders::state_of(world.get_entity(entity).ok()?))
-    {
-        actor.pity = actor.pity.or_else(|| actors.get(&actor.id)?.pity.clone());
-        actors.insert(actor.id.clone(), actor);
-    }
-    let mut save = LootSave::new(
-        world.resource::<Run>().roller.state().clone(),
-        actors.into_values(),
-    );
-    let waiting_roll = |waiting: &Waiting| {
-        let position = waiting
-            .position
-            .to_array()
-            .map(|axis| if axis.is_finite() { axis } else { 0.0 });
-        let actor =
-            |participant: &Participant| participant.actor.as_deref().cloned().unwrap_or_default();
-        Some(WaitingRoll {
-            table: waiting.table.path(world)?,
-            encounter: Encounter {
-                occasion: waiting.occasion,
-                world: waiting.world.clone(),
-                source: actor(&waiting.source),
-                players: waiting.players.iter().map(actor).collect(),
-            },
-            clock: waiting.clock,
-            position,
-        })
-    };
-    save.waiting = world
-        .resource::<Queue>()
-        .waiting
-        .iter()
-        .filter_map(waiting_roll)
-        .collect();
+    let queue = std::mem::take(&mut *world.resource_mut::<RollQueue>());
+    let waiting = queue.iter().filter_map(|roll| save_roll(world, roll));
+    let waiting = waiting.collect();
+    *world.resource_mut::<RollQueue>() = queue;
+
+    let state = world.resource::<LootRuntime>().roller.state().clone();
+    let mut save = LootSave::new(state, players::save_players(world));
+    save.waiting = waiting;
     save
 }
 
-pub(super) fn restore(world: &mut World, save: LootSave) {
-    let LootSave {
-        state,
-        actors,
-        waiting,
-        ..
-    } = save;
-    if let Some(log) = world
-        .get_resource_mut::<LootLog>()
-        .and_then(|log| log.into_inner().0.as_mut())
-    {
-        log.note_state(&state);
+fn save_roll(world: &mut World, pending: &PendingRoll) -> Option<WaitingRoll> {
+    let table = pending.table.path(world)?;
+    let mut to_actor = |participant: &Participant| {
+        let location = participant.locate(world);
+        participant.to_actor(world, location.as_ref())
+    };
+    let position = pending.position.to_array();
+    Some(WaitingRoll {
+        table,
+        encounter: Encounter {
+            occasion: pending.occasion,
+            world: pending.world_facts.clone(),
+            source: to_actor(&pending.source),
+            players: pending.players.iter().map(to_actor).collect(),
+        },
+        clock: pending.clock,
+        // JSON has no infinity or NaN.
+        position: position.map(|axis| if axis.is_finite() { axis } else { 0.0 }),
+    })
+}
+
+pub(super) fn load(world: &mut World, save: LootSave) {
+    debug!(
+        "loading a save with {} actors and {} pending rolls",
+        save.actors.len(),
+        save.waiting.len()
+    );
+    if let Some(mut log) = world.get_resource_mut::<LootLog>() {
+        log.record_state(&save.state);
     }
-    *world.resource_mut::<Run>().roller.state_mut() = state;
+    *world.resource_mut::<LootRuntime>().roller.state_mut() = save.state;
+    players::restore_players(world, save.actors);
 
-    let absent = |actor| Participant {
+    let mut store = world.resource_mut::<StateStore>();
+    let mut queue = RollQueue::default();
+    for roll in save.waiting {
+        queue.push_back(load_roll(&mut store, roll));
+    }
+    *world.resource_mut::<RollQueue>() = queue;
+    players::update_cache(world);
+}
+
+fn load_roll(store: &mut StateStore, roll: WaitingRoll) -> PendingRoll {
+    let players = roll.encounter.players.into_iter();
+    PendingRoll {
+        table: TableRequest::Table(roll.table.into()),
+        occasion: roll.encounter.occasion,
+        world_facts: roll.encounter.world,
+        clock: roll.clock,
+        position: roll.position.into(),
+        source: load_participant(store, roll.encounter.source),
+        players: players
+            .map(|player| load_participant(store, player))
+            .collect(),
+    }
+}
+
+/// The state of an actor with an id is in `LootSave::actors`. Without an id, this is its only copy.
+fn load_participant(store: &mut StateStore, mut actor: Actor) -> Participant {
+    let has_pity = actor.pity.is_some();
+    let has_owned_items = actor.owned.is_some();
+    let state = PlayerState::take_from(&mut actor);
+    let key = match actor.id {
+        Some(id) => Some(StateKey::Id(id)),
+        None if has_pity || has_owned_items || state.has_progress() => {
+            Some(store.store_saved(state))
+        }
+        None => None,
+    };
+    Participant {
         entity: None,
-        actor: Some(Box::new(actor)),
-    };
-    let resume = |WaitingRoll {
-                      table,
-                      encounter,
-                      clock,
-                      position,
-                  }| Waiting {
-        table: Wanted::Table(table.into()),
-        occasion: encounter.occasion,
-        world: encounter.world,
-        source: absent(encounter.source),
-        players: encounter.players.into_iter().map(absent).collect(),
-        position: position.into(),
-        clock,
-    };
-    world.resource_mut::<Queue>().waiting = waiting.into_iter().map(resume).collect();
-
-    let mut holders = world.resource_mut::<Holders>();
-    holders.parked.clear();
-    holders.departed.clear();
-    actors.into_iter().for_each(|actor| holders.park(actor));
-    let entities = savable(world);
-    entities
-        .iter()
-        .for_each(|entity| holders::reset(world, *entity));
-    entities
-        .iter()
-        .rev()
-        .for_each(|entity| holders::claim(world, *entity));
-    roster::refresh(world);
+        key,
+        facts: actor.facts,
+        has_pity,
+        has_owned_items,
+    }
 }
 
 pub(super) fn restart(world: &mut World, seed: Seed) {
-    let everyone: Vec<_> = world
-        .query_filtered::<Entity, HasState>()
-        .iter(world)
-        .collect();
-    everyone
-        .into_iter()
-        .for_each(|entity| holders::reset(world, entity));
-    let generator = world.resource::<Run>().roller.state().generator();
-    restore(world, LootSave::new(LootState::new(seed, generator), []));
+    players::reset_all_entities(world);
+    let generator = world.resource::<LootRuntime>().roller.state().generator();
+    load(world, LootSave::new(LootState::new(seed, generator), []));
 }

@@ -1,4 +1,4 @@
-//! The running game's files and overlays.
+//! The files and overlays of the running game.
 
 use bevy::prelude::*;
 
@@ -8,10 +8,11 @@ use crate::{
     format::{Document, TableFile},
 };
 
-/// Changes a running game's tables without touching a file. Each change is a reload, in the next
-/// [`LootSystems::Link`](super::LootSystems::Link).
+/// Changes the tables of a running game without writing a file. Each change is applied like a
+/// reload, in the next [`LootSystems::Link`](crate::plugin::LootSystems::Link).
 ///
-/// It dereferences to the [`Library`], read-only. For odds and meters, use [`Loot`](super::Loot).
+/// It dereferences to a read-only [`Library`]. For odds and pity meters, use
+/// [`Loot`](crate::plugin::Loot).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -22,21 +23,23 @@ use crate::{
 /// ```
 #[derive(Resource, Reflect, Deref)]
 #[reflect(Resource)]
-pub struct LootLibrary(#[reflect(ignore)] pub(super) Library);
+#[type_path = "bevy_loot::plugin::library"]
+pub struct LootLibrary(#[reflect(ignore)] pub(in crate::plugin) Library);
 
 impl LootLibrary {
-    /// Adds or replaces a file, as a save of it would. Text with errors is reported, and the last good tables serve.
+    /// Adds or replaces a file. If the text has errors, they are reported, and the last good tables
+    /// stay in use.
     #[doc(alias = "wasm")]
     pub fn replace_text(&mut self, path: impl Into<FilePath>, text: impl AsRef<[u8]>) {
         self.0.insert_bytes(path, text);
     }
 
-    /// The same for a document that was built in code.
+    /// Adds or replaces a file with a document that was built in code.
     pub fn replace_document(&mut self, path: impl Into<FilePath>, document: Document) {
         self.0.insert(TableFile::from_document(path, document));
     }
 
-    /// Applies an overlay after the others, and loads its file unless that has been given.
+    /// Applies an overlay after the others, and loads its file if the library does not have it.
     pub fn add_overlay(&mut self, path: impl Into<FilePath>) {
         self.0.add_overlay(path);
     }

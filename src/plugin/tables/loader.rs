@@ -1,4 +1,5 @@
-//! The front loader. It mends the encoding, lets `bevy_common_assets` parse, and keeps the text for errors.
+//! The asset loader. It decodes the text, passes it to a `bevy_common_assets` parser, and keeps it
+//! so that errors can show their line.
 
 use std::sync::Arc;
 
@@ -16,27 +17,30 @@ use bevy_common_assets::{
 };
 use serde::Deserialize;
 
-use super::{DropTable, asset::table_path};
+use super::asset::{DropTable, table_path};
 use crate::{
     Diagnostic, Diagnostics, Limit,
     diagnostic::{FilePath, Severity, Source, TablePath},
     format::{Syntax, TableFile, syntax, tree::Tree},
 };
 
-/// What a format's own parser makes of a table file. Only [`with_format`](super::LootPlugin::with_format) needs it.
+/// A table file as a parser returns it, before it is validated.
+///
+/// It is needed only for [`with_format`](crate::plugin::LootPlugin::with_format).
 #[derive(Asset, TypePath, Deserialize)]
 #[serde(transparent)]
+#[type_path = "bevy_loot::plugin::loader"]
 pub struct RawTable(Tree);
 
-pub(super) struct Format {
+pub(in crate::plugin) struct FileFormat {
     extension: &'static str,
     syntax: Option<Syntax>,
     loader: &'static str,
     plugin: Arc<dyn Plugin>,
 }
 
-impl Format {
-    pub(super) fn new<L: AssetLoader>(
+impl FileFormat {
+    pub(in crate::plugin) fn new<L: AssetLoader>(
         extension: &'static str,
         syntax: Option<Syntax>,
         plugin: impl Plugin,
@@ -49,11 +53,11 @@ impl Format {
         }
     }
 
-    fn stock<L: AssetLoader>(syntax: Syntax, plugin: impl Plugin) -> Self {
+    fn built_in<L: AssetLoader>(syntax: Syntax, plugin: impl Plugin) -> Self {
         Self::new::<L>(syntax.extension(), Some(syntax), plugin)
     }
 
-    fn reads(&self, path: FilePath) -> bool {
+    fn matches(&self, path: FilePath) -> bool {
         match self.syntax {
             Some(syntax) => Syntax::of(path) == Some(syntax),
             None => path
@@ -64,21 +68,23 @@ impl Format {
     }
 }
 
-pub(super) fn register(app: &mut App, mut formats: Vec<Format>) {
+pub(super) fn register(app: &mut App, mut formats: Vec<FileFormat>) {
     let ron = RonAssetPlugin::<RawTable>::new(&[]).with_options(syntax::ron_options());
     formats.extend([
-        Format::stock::<RonAssetLoader<RawTable>>(Syntax::Ron, ron),
-        Format::stock::<JsonAssetLoader<RawTable>>(
+        FileFormat::built_in::<RonAssetLoader<RawTable>>(Syntax::Ron, ron),
+        FileFormat::built_in::<JsonAssetLoader<RawTable>>(
             Syntax::Json,
             JsonAssetPlugin::<RawTable>::new(&[]),
         ),
-        Format::stock::<TomlAssetLoader<RawTable>>(
+        FileFormat::built_in::<TomlAssetLoader<RawTable>>(
             Syntax::Toml,
             TomlAssetPlugin::<RawTable>::new(&[]),
         ),
     ]);
-    // Built directly, since this may run in `Plugin::finish`, when no plugin can be added.
-    formats.iter().for_each(|format| format.plugin.build(app));
+    // Built directly, because this may run in `Plugin::finish`, where no plugin can be added.
+    for format in &formats {
+        format.plugin.build(app);
+    }
     let added = formats
         .iter()
         .filter(|format| format.syntax.is_none())
@@ -97,10 +103,12 @@ pub(super) fn register(app: &mut App, mut formats: Vec<Format>) {
         });
 }
 
+// `.meta` files store this path.
 #[derive(TypePath)]
+#[type_path = "bevy_loot::plugin::loader"]
 struct TableLoader {
     server: AssetServer,
-    formats: Vec<Format>,
+    formats: Vec<FileFormat>,
     extensions: Vec<&'static str>,
 }
 
@@ -109,7 +117,8 @@ impl AssetLoader for TableLoader {
     type Settings = ();
     type Error = std::io::Error;
 
-    /// A bad file is an asset too. As a failed load, Bevy would report it twice, and with a backtrace.
+    /// A file with errors still becomes an asset. Bevy would report a failed load twice, and with a
+    /// backtrace.
     async fn load(
         &self,
         reader: &mut dyn Reader,
@@ -122,8 +131,8 @@ impl AssetLoader for TableLoader {
             .read_to_end(&mut bytes)
             .await?;
         let path = table_path(context.path()).file;
-        let content = match self.formats.iter().find(|format| format.reads(path)) {
-            Some(format) => self.delegate(format, path, &bytes, context).await,
+        let content = match self.formats.iter().find(|format| format.matches(path)) {
+            Some(format) => self.parse(format, path, &bytes, context).await,
             None => TableFile::parse(path, bytes),
         };
         for name in content
@@ -140,7 +149,7 @@ impl AssetLoader for TableLoader {
             };
             context.add_labeled_asset(name.clone(), named);
         }
-        Ok(DropTable::of_file(path, content))
+        Ok(DropTable::from_file(path, content))
     }
 
     fn extensions(&self) -> &[&str] {
@@ -149,9 +158,9 @@ impl AssetLoader for TableLoader {
 }
 
 impl TableLoader {
-    async fn delegate(
+    async fn parse(
         &self,
-        format: &Format,
+        format: &FileFormat,
         path: FilePath,
         bytes: &[u8],
         context: &LoadContext<'_>,
@@ -179,14 +188,14 @@ impl TableLoader {
             )
             .await;
         let raw = parsed
-            .map_err(|error| locate(&source, &error))?
+            .map_err(|error| to_diagnostic(&source, &error))?
             .take::<RawTable>()
             .ok_or_else(no_parser)?;
         TableFile::from_tree(source, &raw.0)
     }
 }
 
-fn locate(source: &Source, error: &BevyError) -> Diagnostic {
+fn to_diagnostic(source: &Source, error: &BevyError) -> Diagnostic {
     if let Some(RonAssetError::RonDeError(error)) = error.downcast_ref() {
         syntax::ron_error(source, error)
     } else if let Some(JsonAssetError::JsonError(error)) = error.downcast_ref() {

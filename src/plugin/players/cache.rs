@@ -1,0 +1,176 @@
+//! A copy of the players' facts and state, so that [`Loot`](crate::plugin::Loot) borrows no
+//! component. A player is copied again only when one of its components changes.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bevy::{
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+        schedule::{ScheduleLabel, SingleThreadedExecutor},
+        world::DeferredWorld,
+    },
+    prelude::*,
+};
+
+use super::{
+    facts::FactReader,
+    state::{HasState, PlayerState},
+};
+use crate::{
+    Actor, LootFacts, LootId, Pity,
+    plugin::{lifecycle, tables::LootTable},
+};
+
+/// Monsters are left out, unless they have `Pity`.
+type IsPlayer = Or<(
+    With<Pity>,
+    (
+        Or<(HasState, With<LootFacts>, With<LootId>)>,
+        Without<LootTable>,
+    ),
+)>;
+
+/// Finds and copies the changed players. It is a schedule because the game can add components.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct UpdateCache;
+
+#[derive(Resource, Default)]
+pub(in crate::plugin) struct PlayerCache {
+    pub(in crate::plugin) world_facts: LootFacts,
+    actors: EntityHashMap<Actor>,
+    /// The entities that match `IsPlayer`.
+    players: EntityHashSet,
+    /// The other entities that `Loot` was asked about. No query finds them, so each update copies
+    /// them again.
+    requested: Mutex<EntityHashSet>,
+    changed: EntityHashSet,
+}
+
+impl PlayerCache {
+    /// An unknown entity gives an empty actor, and is known after the next update.
+    pub(in crate::plugin) fn actor(&self, entity: Entity) -> Actor {
+        self.actors.get(&entity).cloned().unwrap_or_else(|| {
+            self.requested().insert(entity);
+            Actor::default()
+        })
+    }
+
+    pub(in crate::plugin) fn players(&self) -> impl Iterator<Item = Entity> {
+        self.players.iter().copied()
+    }
+
+    fn requested(&self) -> MutexGuard<'_, EntityHashSet> {
+        self.requested
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn setup(app: &mut App) {
+    app.init_resource::<PlayerCache>()
+        .add_systems(UpdateCache, copy_changed)
+        .edit_schedule(UpdateCache, |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
+    // These decide whether an entity is a player.
+    lifecycle::on_insert::<LootTable>(app, mark_if_cached);
+    lifecycle::on_remove::<LootTable>(app, mark_if_it_has_loot_components);
+    lifecycle::on_insert::<Disabled>(app, mark_if_cached);
+    lifecycle::on_remove::<Disabled>(app, mark_if_it_has_loot_components);
+}
+
+/// Copies a player again whenever its `C` is inserted, changed or removed.
+pub(in crate::plugin) fn track_component<C: Component>(app: &mut App) {
+    let world = app.world_mut();
+    let id = world.register_component::<C>();
+    let mut reader = world.get_resource_or_init::<FactReader>();
+    if reader.component_ids.contains(&id) {
+        return;
+    }
+    reader.component_ids.push(id);
+    lifecycle::on_remove::<C>(app, mark_if_cached);
+    app.add_systems(
+        UpdateCache,
+        mark_changed::<C>.before(copy_changed).ambiguous_with_all(),
+    );
+}
+
+/// Updates the cache with every change since the last update.
+pub(in crate::plugin) fn update_cache(world: &mut World) {
+    world.run_schedule(UpdateCache);
+}
+
+/// Updates only these entities, at a cost that does not depend on the number of players.
+pub(in crate::plugin) fn update_cached_entities(
+    world: &mut World,
+    entities: impl Iterator<Item = Entity>,
+) {
+    for entity in entities {
+        let actor = read_actor(world, entity);
+        let mut cache = world.resource_mut::<PlayerCache>();
+        if let (Some(cached), Some(actor)) = (cache.actors.get_mut(&entity), actor) {
+            *cached = actor;
+        }
+    }
+}
+
+fn mark_changed<C: Component>(
+    players: Query<Entity, (IsPlayer, Changed<C>)>,
+    mut cache: ResMut<PlayerCache>,
+) {
+    cache.changed.extend(&players);
+}
+
+fn mark_if_cached(world: &mut DeferredWorld, entity: Entity) {
+    if let Some(mut cache) = world.get_resource_mut::<PlayerCache>()
+        && cache.actors.contains_key(&entity)
+    {
+        cache.changed.insert(entity);
+    }
+}
+
+fn mark_if_it_has_loot_components(world: &mut DeferredWorld, entity: Entity) {
+    if let Some(reader) = world.get_resource::<FactReader>()
+        && reader.has_loot_components(world.entity(entity))
+        && let Some(mut cache) = world.get_resource_mut::<PlayerCache>()
+    {
+        cache.changed.insert(entity);
+    }
+}
+
+fn copy_changed(world: &mut World, players: &mut QueryState<(), IsPlayer>) {
+    let mut cache = std::mem::take(&mut *world.resource_mut::<PlayerCache>());
+    cache.world_facts = world.resource::<FactReader>().world_facts(world);
+    let mut requested = std::mem::take(&mut *cache.requested());
+    cache.changed.extend(requested.iter());
+    for entity in cache.changed.drain() {
+        let is_player = players.get(world, entity).is_ok();
+        let is_wanted = is_player || requested.contains(&entity);
+        let actor = if is_wanted || cache.actors.contains_key(&entity) {
+            read_actor(world, entity)
+        } else {
+            None
+        };
+        cache.players.remove(&entity);
+        requested.remove(&entity);
+        let Some(actor) = actor else {
+            cache.actors.remove(&entity);
+            continue;
+        };
+        cache.actors.insert(entity, actor);
+        if is_player {
+            cache.players.insert(entity);
+        } else {
+            requested.insert(entity);
+        }
+    }
+    *cache.requested() = requested;
+    *world.resource_mut::<PlayerCache>() = cache;
+}
+
+fn read_actor(world: &World, entity: Entity) -> Option<Actor> {
+    let entity = world.get_entity(entity).ok()?;
+    let facts = world.resource::<FactReader>().entity_facts(entity);
+    Some(PlayerState::read(entity).into_actor(entity.get().cloned(), facts))
+}

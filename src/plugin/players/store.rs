@@ -1,0 +1,351 @@
+//! Keeps the state that no living entity holds, and moves state between entities with the same id.
+//!
+//! Each [`LootId`] has at most one owner: the living entity whose components hold that id's state.
+//! When the last entity with an id is despawned, its state moves into the [`StateStore`], and the
+//! next entity with that id receives it.
+//!
+//! Several entities can share an id, as a corpse and its respawn do. The owner is then the one that
+//! most recently got the id or took part in a roll, and the others hold an outdated copy.
+
+use std::collections::BTreeMap;
+
+use bevy::{ecs::world::DeferredWorld, prelude::*};
+
+use super::state::{HasState, PlayerState};
+use crate::{
+    Actor, LootId,
+    collections::{HashMap, IndexMap},
+    plugin::{lifecycle, tables::LootTable},
+};
+
+/// Identifies a state in the [`StateStore`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(in crate::plugin) enum StateKey {
+    Id(LootId),
+    /// The only player without an id, between loading a save and spawning that player.
+    Unnamed,
+    /// A despawned entity without an id. The state is kept only while rolls are pending.
+    Entity(Entity),
+    /// A participant without an id, in a pending roll from a save. It is kept just as long.
+    Saved(usize),
+}
+
+impl StateKey {
+    #[inline]
+    pub(in crate::plugin) fn id(&self) -> Option<&LootId> {
+        match self {
+            Self::Id(id) => Some(id),
+            Self::Unnamed | Self::Entity(_) | Self::Saved(_) => None,
+        }
+    }
+}
+
+#[derive(Resource, Default)]
+pub(in crate::plugin) struct StateStore {
+    /// The state that no living entity holds. This includes the counters of an owner without `Pity`.
+    states: HashMap<StateKey, PlayerState>,
+    /// The keys to remove when no roll is pending.
+    temporary_keys: Vec<StateKey>,
+    saved_keys: usize,
+    owners: HashMap<LootId, Owner>,
+}
+
+struct Owner {
+    entity: Entity,
+    /// The other living entities with this id, each with its state when it stopped being the owner.
+    /// If its components differ from that, the game has edited them.
+    former: IndexMap<Entity, PlayerState>,
+}
+
+impl StateStore {
+    #[inline]
+    pub(in crate::plugin) fn owner(&self, id: &LootId) -> Option<Entity> {
+        self.owners.get(id).map(|owner| owner.entity)
+    }
+
+    /// Stores a state. A field that is `None` keeps its stored value.
+    #[inline]
+    pub(in crate::plugin) fn store(&mut self, key: &StateKey, state: PlayerState) {
+        let previous = self.states.remove(key);
+        let is_new = previous.is_none();
+        let state = state.or(previous.unwrap_or_default());
+        if !state.has_progress() {
+            return;
+        }
+        if is_new && matches!(key, StateKey::Entity(_) | StateKey::Saved(_)) {
+            self.temporary_keys.push(key.clone());
+        }
+        self.states.insert(key.clone(), state);
+    }
+
+    /// Stores the state of a saved participant without an id, and returns its new key.
+    pub(in crate::plugin) fn store_saved(&mut self, state: PlayerState) -> StateKey {
+        self.saved_keys += 1;
+        let key = StateKey::Saved(self.saved_keys);
+        self.store(&key, state);
+        key
+    }
+
+    /// Forgets the state that was kept only for pending rolls.
+    pub(in crate::plugin) fn remove_temporary(&mut self) {
+        for key in self.temporary_keys.drain(..) {
+            self.states.remove(&key);
+        }
+    }
+}
+
+/// Where a state is now.
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::plugin) enum StateLocation {
+    Entity(Entity),
+    Stored(StateKey),
+}
+
+impl StateLocation {
+    /// Finds the state of `key`. `entity` is the entity that had this key, if it is known.
+    #[inline]
+    pub(in crate::plugin) fn find(
+        world: &mut World,
+        entity: Option<Entity>,
+        key: &StateKey,
+    ) -> Self {
+        let living = match key {
+            StateKey::Id(id) => {
+                if let Some(entity) = entity {
+                    transfer_ownership(&mut world.into(), id, entity);
+                }
+                world.resource::<StateStore>().owner(id)
+            }
+            _ => entity.filter(|entity| world.get_entity(*entity).is_ok()),
+        };
+        match living {
+            Some(entity) => Self::Entity(entity),
+            None => Self::Stored(key.clone()),
+        }
+    }
+
+    #[inline]
+    pub(in crate::plugin) fn load_state(&self, world: &World) -> PlayerState {
+        let state = match self {
+            Self::Entity(entity) => world.get_entity(*entity).ok().map(PlayerState::read),
+            Self::Stored(key) => world.resource::<StateStore>().states.get(key).cloned(),
+        };
+        state.unwrap_or_default()
+    }
+
+    #[inline]
+    pub(in crate::plugin) fn store_state(&self, world: &mut World, state: PlayerState) {
+        match self {
+            Self::Entity(entity) => {
+                if let Ok(entity) = world.get_entity_mut(*entity) {
+                    state.write(&mut entity.into());
+                }
+            }
+            Self::Stored(key) => world.resource_mut::<StateStore>().store(key, state),
+        }
+    }
+}
+
+pub(super) fn setup(app: &mut App) {
+    app.init_resource::<StateStore>();
+    lifecycle::on_insert::<LootId>(app, on_id_inserted);
+    lifecycle::on_discard::<LootId>(app, on_id_discarded);
+
+    // The game may have spawned entities before it added the plugin.
+    let world = app.world_mut();
+    let mut with_id = world.query_filtered::<Entity, With<LootId>>();
+    for entity in with_id.iter(world).collect::<Vec<_>>() {
+        on_id_inserted(&mut world.into(), entity);
+    }
+}
+
+pub(super) fn observe_component<C: Component>(app: &mut App) {
+    lifecycle::on_insert::<C>(app, give_stored_state);
+    lifecycle::on_despawn::<C>(app, keep_for_pending_rolls);
+}
+
+fn on_id_inserted(world: &mut DeferredWorld, entity: Entity) {
+    let Some(id) = world.get::<LootId>(entity).cloned() else {
+        return;
+    };
+    let Some(mut store) = world.get_resource_mut::<StateStore>() else {
+        return;
+    };
+    if let Some(owner) = store.owners.get_mut(&id) {
+        owner.former.insert(entity, PlayerState::default());
+        transfer_ownership(world, &id, entity);
+    } else {
+        let former = IndexMap::default();
+        store.owners.insert(id, Owner { entity, former });
+        give_stored_state(world, entity);
+    }
+}
+
+fn on_id_discarded(world: &mut DeferredWorld, entity: Entity) {
+    let Some(id) = world.get::<LootId>(entity).cloned() else {
+        return;
+    };
+    let store = world.get_resource::<StateStore>();
+    let Some(owner) = store.and_then(|store| store.owners.get(&id)) else {
+        return;
+    };
+    if owner.entity == entity {
+        let Some((&next, _)) = owner.former.last() else {
+            debug!("storing the state of {id:?}, which no entity has now");
+            let state = PlayerState::read(world.entity(entity));
+            let mut store = world.resource_mut::<StateStore>();
+            store.owners.remove(&id);
+            store.store(&StateKey::Id(id), state);
+            return;
+        };
+        transfer_ownership(world, &id, next);
+    }
+    if let Some(owner) = world.resource_mut::<StateStore>().owners.get_mut(&id) {
+        owner.former.swap_remove(&entity);
+    }
+}
+
+/// Makes `entity` the owner of `id`, if it has that id and another entity is the owner.
+#[inline]
+fn transfer_ownership(world: &mut DeferredWorld, id: &LootId, entity: Entity) {
+    let previous = match world.resource::<StateStore>().owners.get(id) {
+        Some(owner) if owner.former.contains_key(&entity) => owner.entity,
+        _ => return,
+    };
+    debug!("moving the state of {id:?} from {previous} to {entity}");
+    let state = StateLocation::Entity(previous).load_state(world);
+    let mut store = world.resource_mut::<StateStore>();
+    let Some(owner) = store.owners.get_mut(id) else {
+        return;
+    };
+    let base = owner.former.swap_remove(&entity).unwrap_or_default();
+    owner.former.insert(previous, state.clone());
+    owner.entity = entity;
+    give_state(world, entity, &StateKey::Id(id.clone()), state, &base);
+}
+
+/// Gives an entity the state that is stored for it, if there is any.
+fn give_stored_state(world: &mut DeferredWorld, entity: Entity) {
+    let Some(store) = world.get_resource::<StateStore>() else {
+        return;
+    };
+    if let Some(id) = world.get::<LootId>(entity) {
+        let key = StateKey::Id(id.clone());
+        if store.states.contains_key(&key) && store.owner(id) == Some(entity) {
+            debug!("giving the stored state of {id:?} to {entity}");
+            give_state(world, entity, &key, default(), &default());
+        }
+    } else if store.states.contains_key(&StateKey::Unnamed) {
+        world.commands().queue(move |world: &mut World| {
+            if unnamed_players(world) == [entity] {
+                debug!("giving the stored state of the player without an id to {entity}");
+                let key = StateKey::Unnamed;
+                give_state(&mut world.into(), entity, &key, default(), &default());
+            }
+        });
+    }
+}
+
+/// Writes `state` and what is stored under `key` to an entity. A component that the game has
+/// edited since `base` keeps its value.
+fn give_state(
+    world: &mut DeferredWorld,
+    entity: Entity,
+    key: &StateKey,
+    state: PlayerState,
+    base: &PlayerState,
+) {
+    let stored = world.resource_mut::<StateStore>().states.remove(key);
+    let mut rest = state.or(stored.unwrap_or_default());
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        let current = PlayerState::read(entity.as_readonly());
+        rest = rest.without_edited(&current, base).write(&mut entity);
+    }
+    // Inserting a component calls `give_stored_state`, which fills it.
+    rest.insert_components(world.commands().entity(entity));
+    world.resource_mut::<StateStore>().store(key, rest);
+}
+
+fn keep_for_pending_rolls(world: &mut DeferredWorld, entity: Entity) {
+    if world.get::<LootId>(entity).is_some() {
+        return;
+    }
+    let state = StateLocation::Entity(entity).load_state(world);
+    if let Some(mut store) = world.get_resource_mut::<StateStore>() {
+        store.store(&StateKey::Entity(entity), state);
+    }
+}
+
+/// The players that have state and no id. A save can hold only one such player.
+pub(in crate::plugin) fn unnamed_players(world: &mut World) -> Vec<Entity> {
+    world
+        .query_filtered::<Entity, (HasState, Without<LootId>, Without<LootTable>)>()
+        .iter(world)
+        .collect()
+}
+
+/// The player without an id whose state is saved and loaded.
+fn saved_unnamed_player(world: &mut World) -> Option<Entity> {
+    let players = unnamed_players(world);
+    if players.len() > 1 {
+        warn_once!(
+            "{} players have loot state and no `LootId`, so saves leave them out",
+            players.len()
+        );
+        return None;
+    }
+    players.first().copied()
+}
+
+/// Returns the state of every id and of the player without one, sorted by id.
+pub(in crate::plugin) fn save_players(world: &mut World) -> Vec<Actor> {
+    let unnamed = saved_unnamed_player(world);
+    let store = world.resource::<StateStore>();
+    let mut states = BTreeMap::new();
+    for (key, state) in &store.states {
+        if matches!(key, StateKey::Id(_) | StateKey::Unnamed) {
+            states.insert(key.id(), state.clone());
+        }
+    }
+    let owners = store.owners.iter();
+    let owners = owners.map(|(id, owner)| (Some(id), owner.entity));
+    for (id, entity) in owners.chain(unnamed.map(|entity| (None, entity))) {
+        let state = StateLocation::Entity(entity).load_state(world);
+        if state.has_progress() {
+            let stored = states.remove(&id).unwrap_or_default();
+            states.insert(id, state.or(stored));
+        }
+    }
+    let actors = states.into_iter();
+    actors
+        .map(|(id, state)| state.into_actor(id.cloned(), default()))
+        .collect()
+}
+
+/// Replaces the state of every id and of the player without one.
+pub(in crate::plugin) fn restore_players(world: &mut World, actors: Vec<Actor>) {
+    let mut entities = Vec::from_iter(saved_unnamed_player(world));
+    let mut store = world.resource_mut::<StateStore>();
+    store.states.clear();
+    for mut actor in actors {
+        let state = PlayerState::take_from(&mut actor);
+        store.store(&actor.id.map_or(StateKey::Unnamed, StateKey::Id), state);
+    }
+    for owner in store.owners.values() {
+        entities.push(owner.entity);
+        entities.extend(owner.former.keys());
+    }
+    for entity in entities {
+        StateLocation::Entity(entity).store_state(world, PlayerState::initial());
+        give_stored_state(&mut world.into(), entity);
+    }
+    world.flush();
+}
+
+/// Resets the state of every entity, including those that a save leaves out.
+pub(in crate::plugin) fn reset_all_entities(world: &mut World) {
+    let mut entities = world.query_filtered::<Entity, HasState>();
+    for entity in entities.iter(world).collect::<Vec<_>>() {
+        StateLocation::Entity(entity).store_state(world, PlayerState::initial());
+    }
+}

@@ -1,0 +1,184 @@
+//! A death or an opening between the moment that it happens and its roll.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::clock;
+use crate::{
+    Actor, LootFacts, LootId, Pity,
+    plugin::{
+        players::{FactReader, StateKey, StateLocation},
+        tables::TableRequest,
+    },
+    state::{Occasion, OwnedItems},
+};
+
+/// Stops the search if the game has a cycle of owners or parents.
+const MAX_CHAIN_LENGTH: usize = 256;
+
+/// The player who owns an arrow, a pet or a trap. Its kills use that player's facts and pity, and
+/// that player gets the drops. An owner can have an owner too.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_loot::plugin::components"]
+pub struct LootOwner(#[entities] pub Entity);
+
+/// Everything about a death or an opening that could change before it is rolled.
+///
+/// It has no copy of anyone's state: each roll reads the state that the previous roll left.
+pub(in crate::plugin) struct PendingRoll {
+    pub(in crate::plugin) table: TableRequest,
+    pub(in crate::plugin) occasion: Occasion,
+    pub(in crate::plugin) world_facts: LootFacts,
+    pub(in crate::plugin) clock: f64,
+    pub(in crate::plugin) position: Vec3,
+    pub(in crate::plugin) source: Participant,
+    /// The killer comes first.
+    pub(in crate::plugin) players: SmallVec<[Participant; 1]>,
+}
+
+impl PendingRoll {
+    #[inline]
+    pub(in crate::plugin) fn capture(
+        world: &World,
+        table: TableRequest,
+        occasion: Occasion,
+        source: Option<Entity>,
+        participants: impl Iterator<Item = Entity>,
+    ) -> Self {
+        let reader = world.resource::<FactReader>();
+        let mut players: SmallVec<[Participant; 1]> = SmallVec::new();
+        for participant in participants {
+            let entity = find_owner(world, participant);
+            if players.iter().all(|player| player.entity != Some(entity)) {
+                players.push(Participant::capture(world, reader, entity));
+            }
+        }
+        let located = source.or_else(|| players.first()?.entity);
+        let located = located.and_then(|entity| world.get_entity(entity).ok());
+        Self {
+            table,
+            occasion,
+            world_facts: reader.world_facts(world),
+            clock: clock::now(world),
+            position: located.map_or(Vec3::ZERO, |entity| world_position(world, entity)),
+            source: source
+                .map(|source| Participant::capture(world, reader, source))
+                .unwrap_or_default(),
+            players,
+        }
+    }
+
+    #[inline]
+    pub(super) fn killer(&self) -> Option<Entity> {
+        self.players.first()?.entity
+    }
+
+    /// The target of its events.
+    #[inline]
+    pub(super) fn target(&self) -> Entity {
+        let target = match self.source.entity {
+            None if self.occasion != Occasion::Death => self.killer(),
+            source => source,
+        };
+        target.unwrap_or(Entity::PLACEHOLDER)
+    }
+}
+
+/// A player or a source, as it was at the death.
+#[derive(Default)]
+pub(in crate::plugin) struct Participant {
+    /// `None` in a roll from a save, until an entity with its key is found.
+    pub(in crate::plugin) entity: Option<Entity>,
+    /// Finds its state, even after the entity is despawned. `None` if it has no state.
+    pub(in crate::plugin) key: Option<StateKey>,
+    pub(in crate::plugin) facts: LootFacts,
+    /// Whether it had a `Pity` component. The store does not keep empty state, so it cannot say.
+    pub(in crate::plugin) has_pity: bool,
+    /// The same for `OwnedItems`.
+    pub(in crate::plugin) has_owned_items: bool,
+}
+
+impl Participant {
+    #[inline]
+    fn capture(world: &World, reader: &FactReader, entity: Entity) -> Self {
+        let mut participant = Self {
+            entity: Some(entity),
+            key: Some(StateKey::Entity(entity)),
+            ..default()
+        };
+        if let Ok(entity) = world.get_entity(entity)
+            && reader.has_loot_components(entity)
+        {
+            if let Some(id) = entity.get::<LootId>() {
+                participant.key = Some(StateKey::Id(id.clone()));
+            }
+            participant.facts = reader.entity_facts(entity);
+            participant.has_pity = entity.contains::<Pity>();
+            participant.has_owned_items = entity.contains::<OwnedItems>();
+        }
+        participant
+    }
+
+    #[inline]
+    pub(in crate::plugin) fn id(&self) -> Option<&LootId> {
+        self.key.as_ref()?.id()
+    }
+
+    #[inline]
+    pub(in crate::plugin) fn locate(&self, world: &mut World) -> Option<StateLocation> {
+        Some(StateLocation::find(world, self.entity, self.key.as_ref()?))
+    }
+
+    /// Combines the captured id and facts with the current state.
+    #[inline]
+    pub(in crate::plugin) fn to_actor(
+        &self,
+        world: &World,
+        location: Option<&StateLocation>,
+    ) -> Actor {
+        let mut state = location
+            .map(|location| location.load_state(world))
+            .unwrap_or_default();
+        if let Some(StateLocation::Stored(_)) = location {
+            state.pity = self.has_pity.then(|| state.pity.unwrap_or_default());
+            if self.has_owned_items {
+                state.owned.get_or_insert_default();
+            }
+        }
+        state.into_actor(self.id().cloned(), self.facts.clone())
+    }
+}
+
+#[inline]
+fn find_owner(world: &World, mut entity: Entity) -> Entity {
+    for _ in 0..MAX_CHAIN_LENGTH {
+        match world.get::<LootOwner>(entity) {
+            Some(owner) => entity = owner.0,
+            None => break,
+        }
+    }
+    entity
+}
+
+/// Computed from `Transform`s, because `GlobalTransform` is one frame old, and zero after a spawn.
+#[inline]
+fn world_position(world: &World, entity: EntityRef<'_>) -> Vec3 {
+    let Some(transform) = entity.get::<Transform>() else {
+        let global = entity.get::<GlobalTransform>();
+        return global.map_or(Vec3::ZERO, GlobalTransform::translation);
+    };
+    let mut position = transform.translation;
+    let mut child_of = entity.get::<ChildOf>();
+    for _ in 0..MAX_CHAIN_LENGTH {
+        let Some(parent) = child_of.map(ChildOf::parent) else {
+            break;
+        };
+        let Some(transform) = world.get::<Transform>(parent) else {
+            break;
+        };
+        position = transform.transform_point(position);
+        child_of = world.get(parent);
+    }
+    position
+}

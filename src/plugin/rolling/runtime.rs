@@ -1,0 +1,173 @@
+//! The state of the run, and the call into the engine.
+
+use bevy::{
+    ecs::{component::Mutable, query::QueryFilter},
+    prelude::*,
+};
+use rand_core::Rng;
+
+use super::log::LootLog;
+use crate::{
+    Encounter, LootState, Roller, Symbol, Table,
+    collections::HashSet,
+    diagnostic::{TablePath, printable},
+    roll::Rolled,
+};
+
+/// The settings that a game can change while it runs.
+#[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_loot::plugin::run"]
+#[non_exhaustive]
+pub struct LootSettings {
+    /// Whether each [`LootRolled`](crate::plugin::LootRolled) has a receipt that explains it.
+    pub receipts: bool,
+}
+
+/// Calls its second argument with the game's generator, or with `None` if there is not exactly one.
+type WithRngFn = dyn FnMut(&mut World, &mut dyn FnMut(Option<&mut dyn Rng>)) + Send + Sync;
+
+/// Finds the generator that was given to `LootPlugin::with_rng`.
+pub(in crate::plugin) struct GameRng(Box<WithRngFn>);
+
+impl GameRng {
+    pub(in crate::plugin) fn new<R, F>() -> Self
+    where
+        R: Component<Mutability = Mutable> + Rng,
+        F: QueryFilter + 'static,
+    {
+        let mut query: Option<QueryState<&'static mut R, F>> = None;
+        Self(Box::new(move |world, roll| {
+            let query = query.get_or_insert_with(|| world.query_filtered());
+            match query.single_mut(world) {
+                Ok(rng) => roll(Some(rng.into_inner())),
+                Err(_) => roll(None),
+            }
+        }))
+    }
+}
+
+/// A warning that is logged only once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum RollWarning {
+    NoPity,
+    NoGenerator,
+    WrongFactType(Symbol),
+    CutShort(TablePath),
+    TableFailed(Option<TablePath>),
+}
+
+/// What is recorded about each roll. It is read once for a batch of rolls.
+#[derive(Clone, Copy)]
+pub(super) struct Recording {
+    receipts: bool,
+    log: bool,
+}
+
+impl Recording {
+    pub(super) fn read(world: &World) -> Self {
+        let settings = world.get_resource::<LootSettings>();
+        Self {
+            receipts: settings.is_some_and(|settings| settings.receipts),
+            log: world.contains_resource::<LootLog>(),
+        }
+    }
+}
+
+#[derive(Resource)]
+pub(in crate::plugin) struct LootRuntime {
+    pub(in crate::plugin) roller: Roller,
+    pub(in crate::plugin) game_rng: Option<GameRng>,
+    pub(super) warned: HashSet<RollWarning>,
+}
+
+impl LootRuntime {
+    pub(in crate::plugin) fn new(state: LootState, game_rng: Option<GameRng>) -> Self {
+        Self {
+            roller: state.into(),
+            game_rng,
+            warned: HashSet::default(),
+        }
+    }
+
+    /// Rolls a table into `result`. `clock` is the time of the death, which may be in the past.
+    #[inline]
+    pub(super) fn roll(
+        world: &mut World,
+        recording: Recording,
+        table: &Table,
+        encounter: &mut Encounter,
+        clock: f64,
+        result: &mut Rolled,
+    ) {
+        // The log leaves the world for this roll, so that it can be borrowed beside the generator.
+        let mut log = None;
+        if recording.log
+            && let Some(mut resource) = world.get_resource_mut::<LootLog>()
+        {
+            log = Some(std::mem::take(&mut *resource));
+        }
+        let mut roll = |runtime: &mut Self, rng: Option<&mut dyn Rng>| {
+            let roller = &mut runtime.roller;
+            let now = roller.state().clock();
+            roller.state_mut().set_clock(clock);
+            roller.set_receipts(recording.receipts);
+            let log = log.as_mut().map(|log| log.get_or_start(roller.state()));
+            match (log, rng) {
+                (None, None) => roller.roll(table, encounter),
+                (None, Some(rng)) => roller.roll_with(table, encounter, rng),
+                (Some(log), None) => log.roll(roller, table, encounter),
+                (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
+            };
+            roller.swap_result(result);
+            roller.state_mut().set_clock(now);
+            runtime.log_warnings(table.path(), result);
+        };
+        let mut runtime = world.resource_mut::<Self>();
+        match runtime.game_rng.take() {
+            None => roll(&mut runtime, None),
+            Some(mut game_rng) => world.resource_scope(|world, mut runtime: Mut<Self>| {
+                game_rng.0(world, &mut |rng| {
+                    if rng.is_none() && runtime.warned.insert(RollWarning::NoGenerator) {
+                        warn!(
+                            "`LootPlugin::with_rng` did not find exactly one generator, \
+                             so loot uses its own seed"
+                        );
+                    }
+                    roll(&mut runtime, rng);
+                });
+                runtime.game_rng = Some(game_rng);
+            }),
+        }
+        if let Some(log) = log {
+            *world.resource_mut::<LootLog>() = log;
+        }
+    }
+
+    fn log_warnings(&mut self, table: TablePath, rolled: &Rolled) {
+        let name = || printable(&table.to_string()).into_owned();
+        if rolled.lacked_pity && self.warned.insert(RollWarning::NoPity) {
+            warn!(
+                "{} has pity, but neither the recipient nor the source has a `Pity` component, \
+                 so it is rolled without pity",
+                name()
+            );
+        }
+        if let Some(fact) = rolled.mistyped_fact
+            && self.warned.insert(RollWarning::WrongFactType(fact))
+        {
+            warn!(
+                "the fact {fact:?} does not have the type that {} declares, so its default is used",
+                name()
+            );
+        }
+        if let Some(limit) = rolled.cut_short
+            && self.warned.insert(RollWarning::CutShort(table))
+        {
+            warn!(
+                "a roll of {} stopped early, because a formula exceeded {limit}",
+                name()
+            );
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Loads table files as assets, links them, and reports what a reload changed.
+
+mod asset;
+mod library;
+mod link;
+mod loader;
+mod messages;
+mod paths;
+mod report;
+mod request;
+mod table_ref;
+
+use std::sync::{Mutex, PoisonError};
+
+use bevy::prelude::*;
+
+pub use self::{
+    asset::DropTable,
+    library::LootLibrary,
+    loader::RawTable,
+    messages::{TableDiagnostic, TableLoaded, TableReport},
+    request::NotRolled,
+    table_ref::{LootTable, TableRef},
+};
+pub(super) use self::{
+    link::{TableReplaced, link_tables},
+    loader::FileFormat,
+    paths::TablePaths,
+    request::{TableRequest, no_asset_error},
+};
+use super::sets::LootSystems;
+
+pub(super) struct TablesPlugin {
+    /// In a mutex, because `Plugin::finish` cannot move out of the plugin.
+    pub(super) formats: Mutex<Vec<FileFormat>>,
+}
+
+impl Plugin for TablesPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<TablePaths>()
+            .init_resource::<link::LoadedFiles>()
+            .init_resource::<report::ReportTasks>()
+            .add_message::<TableLoaded>()
+            .add_message::<TableDiagnostic>()
+            .add_message::<TableReport>()
+            .register_type::<LootTable>()
+            .register_type::<LootLibrary>()
+            .add_systems(
+                PreUpdate,
+                (link_tables, report::send_reports)
+                    .chain()
+                    .in_set(LootSystems::Link)
+                    // They use only loot state. A game orders its systems against the set.
+                    .ambiguous_with_all(),
+            );
+        self.register_loader(app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        self.register_loader(app);
+    }
+}
+
+impl TablesPlugin {
+    /// Registers the loader once, whether `AssetPlugin` was added before or after this plugin.
+    fn register_loader(&self, app: &mut App) {
+        let world = app.world();
+        if world.contains_resource::<AssetServer>()
+            && !world.contains_resource::<Assets<DropTable>>()
+        {
+            let mut formats = self.formats.lock().unwrap_or_else(PoisonError::into_inner);
+            loader::register(app, std::mem::take(&mut formats));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Finds the table for a roll, or the reason why there is none.
+
+use bevy::prelude::*;
+
+use super::{library::LootLibrary, link::link_tables, table_ref::TableRef};
+use crate::{
+    Diagnostic, Diagnostics, ItemId, Table, TableStatus,
+    diagnostic::{Severity, TablePath},
+};
+
+/// Why a table was not rolled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NotRolled {
+    /// The table has not loaded yet. Try again in a later frame.
+    #[error("the table is still loading")]
+    Loading,
+    /// The table has errors, and no earlier good version.
+    #[error("{0}")]
+    Failed(Diagnostics),
+}
+
+/// The table that a death or an opening asks for.
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::plugin) enum TableRequest {
+    Table(TableRef),
+    /// The table that this item `opens`.
+    Bag(ItemId),
+    /// An entity without a `LootTable` was opened.
+    Missing,
+}
+
+impl TableRequest {
+    /// Returns the table's path, if it is known yet.
+    pub(in crate::plugin) fn path(&self, world: &World) -> Option<TablePath> {
+        let library = world.resource::<LootLibrary>();
+        match self {
+            Self::Table(table) => table.resolve(world.resource(), library),
+            Self::Bag(item) => library.item(*item)?.opens,
+            Self::Missing => None,
+        }
+    }
+
+    /// Returns the table. If it is not ready, this links first, since it may have just been added.
+    pub(in crate::plugin) fn find(&self, world: &mut World) -> Result<Table, NotRolled> {
+        if let Some(table) = self.ready_table(world) {
+            return Ok(table);
+        }
+        link_tables(world);
+        self.ready_table(world)
+            .ok_or_else(|| self.why_not_ready(world))
+    }
+
+    fn ready_table(&self, world: &World) -> Option<Table> {
+        let path = self.path(world)?;
+        world.resource::<LootLibrary>().table(path).cloned()
+    }
+
+    fn why_not_ready(&self, world: &World) -> NotRolled {
+        let library = world.resource::<LootLibrary>();
+        if let Some(path) = self.path(world) {
+            return match library.status(path) {
+                TableStatus::Failed(errors) => NotRolled::Failed(errors),
+                TableStatus::Loading | TableStatus::Ready => NotRolled::Loading,
+            };
+        }
+        let is_loading = |handle| {
+            let server = world.get_resource::<AssetServer>();
+            server.is_some_and(|server| server.load_state(handle).is_loading())
+        };
+        match self {
+            Self::Table(TableRef::Handle(handle)) if is_loading(handle) => NotRolled::Loading,
+            Self::Table(_) => NotRolled::Failed(no_asset_error()),
+            Self::Bag(_) if !library.is_settled() => NotRolled::Loading,
+            Self::Bag(item) => NotRolled::Failed(error_without_table(&format!(
+                "no loaded `items` list says what `{item}` opens"
+            ))),
+            Self::Missing => NotRolled::Failed(error_without_table(
+                "the entity that was opened has no `LootTable`",
+            )),
+        }
+    }
+}
+
+pub(in crate::plugin) fn no_asset_error() -> Diagnostics {
+    error_without_table("the handle belongs to no `DropTable`")
+}
+
+fn error_without_table(message: &str) -> Diagnostics {
+    Diagnostic::new(Severity::Error, "(no table)", message).into()
+}
