@@ -1,8 +1,10 @@
-//! The keys that work the panel.
+//! The keys that control the panel.
 
 use bevy::prelude::*;
 
-use super::{InspectorPage, LootInspector, place_of, players, tables};
+use super::selection::{
+    InspectorPage, LootInspector, selected_index, sorted_players, sorted_tables,
+};
 use crate::plugin::Loot;
 
 /// The inspector's keys. Set one to `None` to leave that key to the game.
@@ -10,31 +12,29 @@ use crate::plugin::Loot;
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct InspectorKeys {
-    /// Opens and closes the panel. F1.
+    /// Opens and closes the panel. The default is F1.
     pub toggle: Option<KeyCode>,
-    /// Shows the next table, or with Shift the one before. F2.
+    /// Shows the next table, or with Shift the previous one. The default is F2.
     pub table: Option<KeyCode>,
-    /// Shows the next page. F3.
+    /// Shows the next page. The default is F3.
     pub page: Option<KeyCode>,
-    /// Shows the next player, or with Shift the one before. F4.
+    /// Shows the next player, or with Shift the previous one. The default is F4.
     pub player: Option<KeyCode>,
-    /// Scrolls up. Page Up.
+    /// Scrolls up. The default is Page Up.
     pub up: Option<KeyCode>,
-    /// Scrolls down. Page Down.
+    /// Scrolls down. The default is Page Down.
     pub down: Option<KeyCode>,
 }
 
 impl Default for InspectorKeys {
     fn default() -> Self {
-        use KeyCode::{F1, F2, F3, F4, PageDown, PageUp};
-        let [toggle, table, page, player, up, down] = [F1, F2, F3, F4, PageUp, PageDown].map(Some);
         Self {
-            toggle,
-            table,
-            page,
-            player,
-            up,
-            down,
+            toggle: Some(KeyCode::F1),
+            table: Some(KeyCode::F2),
+            page: Some(KeyCode::F3),
+            player: Some(KeyCode::F4),
+            up: Some(KeyCode::PageUp),
+            down: Some(KeyCode::PageDown),
         }
     }
 }
@@ -50,13 +50,13 @@ impl InspectorKeys {
         ];
         let hints: Vec<_> = keys
             .iter()
-            .filter_map(|&(key, does)| Some(format!("{:?} {does}", key?)))
+            .filter_map(|&(key, action)| Some(format!("{:?} {action}", key?)))
             .collect();
         hints.join("  ")
     }
 }
 
-pub(super) fn read(
+pub(super) fn handle_input(
     input: Option<Res<ButtonInput<KeyCode>>>,
     keys: Res<InspectorKeys>,
     loot: Loot,
@@ -65,19 +65,23 @@ pub(super) fn read(
     const SCROLL_ROWS: usize = 8;
     let Some(input) = input else { return };
     let pressed = |key: Option<KeyCode>| key.is_some_and(|key| input.just_pressed(key));
-    let is_back = input.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
+    let backwards = input.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
     if pressed(keys.toggle) {
-        inspector.is_open ^= true;
+        inspector.is_open = !inspector.is_open;
     }
     if !inspector.is_open {
         return;
     }
     if pressed(keys.table) {
-        let paths: Vec<_> = tables(&loot).iter().map(|table| table.path()).collect();
-        (inspector.table, inspector.scroll) = (neighbour(inspector.table, &paths, is_back), 0);
+        let paths: Vec<_> = sorted_tables(&loot)
+            .iter()
+            .map(|table| table.path())
+            .collect();
+        inspector.table = next_in_list(inspector.table, &paths, backwards);
+        inspector.scroll = 0;
     }
     if pressed(keys.player) {
-        inspector.player = neighbour(inspector.player, &players(&loot), is_back);
+        inspector.player = next_in_list(inspector.player, &sorted_players(&loot), backwards);
     }
     if pressed(keys.page) {
         inspector.scroll = 0;
@@ -94,11 +98,16 @@ pub(super) fn read(
     }
 }
 
-fn neighbour<T: Copy + PartialEq>(shown: Option<T>, list: &[T], is_back: bool) -> Option<T> {
-    let step = if is_back {
-        list.len().saturating_sub(1)
-    } else {
-        1
-    };
-    Some(list[(place_of(shown, list.iter().copied()) + step).checked_rem(list.len())?])
+/// The entry after the selected one, or the one before it. The list wraps around.
+fn next_in_list<T: Copy + PartialEq>(
+    selected: Option<T>,
+    list: &[T],
+    backwards: bool,
+) -> Option<T> {
+    if list.is_empty() {
+        return None;
+    }
+    let step = if backwards { list.len() - 1 } else { 1 };
+    let index = selected_index(selected, list.iter().copied());
+    Some(list[(index + step) % list.len()])
 }

@@ -1,4 +1,4 @@
-//! Says what a save changed, and what is wrong until it is mended.
+//! Shows what a reload changed, and the current errors and missed goals.
 
 use std::time::Duration;
 
@@ -11,16 +11,42 @@ use crate::{
     plugin::{Loot, TableReport},
 };
 
-const SHOWN_FOR: Duration = Duration::from_secs(12);
+const SHOW_TIME: Duration = Duration::from_secs(12);
+/// One save of a file can cause two reloads within this time, and the second changes nothing.
+const REPEAT_TIME: Duration = Duration::from_millis(1500);
+const MAX_TABLES: usize = 3;
 
 #[derive(Component)]
 pub(super) struct NoticeBoard;
 
 #[derive(Default)]
 pub(super) struct Notices {
-    /// What the latest save changed in each table, and when that was reported.
-    changes: IndexMap<TablePath, (Duration, Vec<String>)>,
+    /// The latest reload of each table.
+    reloads: IndexMap<TablePath, ReloadNotice>,
     missed_goals: IndexMap<TablePath, Vec<String>>,
+}
+
+struct ReloadNotice {
+    time: Duration,
+    changes: Vec<String>,
+}
+
+impl Notices {
+    fn add(&mut self, report: &TableReport, now: Duration) {
+        let path = report.table.path();
+        let missed = report.goals.iter().filter(|goal| !goal.is_met);
+        let missed = missed.map(|goal| goal.diagnostic(Severity::Warning).to_string());
+        self.missed_goals.insert(path, missed.collect());
+
+        let previous = self.reloads.get(&path);
+        let is_repeat = report.changes.is_empty()
+            && previous.is_some_and(|previous| now < previous.time + REPEAT_TIME);
+        if report.is_reload && !is_repeat {
+            let changes = report.changes.iter().map(ToString::to_string).collect();
+            self.reloads
+                .insert(path, ReloadNotice { time: now, changes });
+        }
+    }
 }
 
 pub(super) fn refresh(
@@ -30,32 +56,13 @@ pub(super) fn refresh(
     mut notices: Local<Notices>,
     mut board: Single<&mut Rows, With<NoticeBoard>>,
 ) {
+    let now = time.elapsed();
     for report in reports.read() {
-        let path = report.table.path();
-        let missed = report.goals.iter().filter(|goal| !goal.is_met);
-        notices.missed_goals.insert(
-            path,
-            missed
-                .map(|goal| goal.diagnostic(Severity::Warning).to_string())
-                .collect(),
-        );
-        // One save can load twice, and the second changes nothing.
-        let is_echo = |(when, _): &(Duration, _)| {
-            report.changes.is_empty() && time.elapsed() < *when + SHOWN_FOR / 8
-        };
-        if report.is_reload && !notices.changes.get(&path).is_some_and(is_echo) {
-            notices.changes.insert(
-                path,
-                (
-                    time.elapsed(),
-                    report.changes.iter().map(ToString::to_string).collect(),
-                ),
-            );
-        }
+        notices.add(report, now);
     }
     notices
-        .changes
-        .retain(|_, (when, _)| time.elapsed() < *when + SHOWN_FOR);
+        .reloads
+        .retain(|_, reload| now < reload.time + SHOW_TIME);
     notices.missed_goals.retain(|path, missed| {
         !missed.is_empty() && loot.tables().any(|table| table.path() == *path)
     });
@@ -63,51 +70,42 @@ pub(super) fn refresh(
     let mut rows = Vec::new();
     let errors = loot.errors();
     if !errors.is_empty() {
-        rows.push(Row::Line(
-            "A table has errors. Its last good version stays in use.".into(),
-            PLAIN,
-        ));
-        rows.extend(at_most(4, errors.iter().map(ToString::to_string), BAD));
+        let heading = "A table has errors. Its last good version stays in use.";
+        rows.push(Row::line(heading, PLAIN));
+        rows.extend(first_lines(4, errors.iter().map(ToString::to_string), BAD));
     }
-    rows.extend(at_most(
-        3,
-        notices.missed_goals.values().flatten().cloned(),
-        WARNING,
-    ));
-    let changed = notices
-        .changes
-        .iter()
-        .filter(|(_, (_, changes))| !changes.is_empty());
-    for (path, (_, changes)) in changed.clone().take(3) {
-        rows.push(Row::Line(
-            format!("Reloaded {}", printable(&path.to_string())),
+    let missed_goals = notices.missed_goals.values().flatten().cloned();
+    rows.extend(first_lines(3, missed_goals, WARNING));
+
+    let mut changed: Vec<_> = notices.reloads.iter().collect();
+    changed.retain(|(_, reload)| !reload.changes.is_empty());
+    for (path, reload) in changed.iter().take(MAX_TABLES) {
+        let heading = format!("Reloaded {}", printable(&path.to_string()));
+        rows.push(Row::line(heading, GOOD));
+        rows.extend(first_lines(7, reload.changes.iter().cloned(), PLAIN));
+    }
+    if changed.len() > MAX_TABLES {
+        let others = changed.len() - MAX_TABLES;
+        rows.push(Row::line(
+            format!("Other tables that changed: {others}"),
             GOOD,
         ));
-        rows.extend(at_most(7, changes.iter().cloned(), PLAIN));
-    }
-    match changed.count() {
-        0 if !notices.changes.is_empty() && errors.is_empty() => {
-            rows.push(Row::Line(
-                "Reloaded. With default facts, no odds changed.".into(),
-                GOOD,
-            ));
-        }
-        count @ 4.. => rows.push(Row::Line(
-            format!("Other tables that changed: {}", count - 3),
+    } else if changed.is_empty() && !notices.reloads.is_empty() && errors.is_empty() {
+        rows.push(Row::line(
+            "Reloaded. With default facts, no odds changed.",
             GOOD,
-        )),
-        _ => {}
+        ));
     }
     board.set_if_neq(Rows(rows));
 }
 
-fn at_most(most: usize, mut lines: impl Iterator<Item = String>, colour: Color) -> Vec<Row> {
-    let mut rows: Vec<_> = lines
-        .by_ref()
-        .take(most)
-        .map(|line| Row::Line(line, colour))
-        .collect();
-    let left = lines.count();
-    rows.extend((left > 0).then(|| Row::Line(format!("and {left} more"), DIM)));
+/// Shows at most `limit` lines, and the number of those left out.
+fn first_lines(limit: usize, mut lines: impl Iterator<Item = String>, colour: Color) -> Vec<Row> {
+    let shown = lines.by_ref().take(limit);
+    let mut rows: Vec<_> = shown.map(|line| Row::line(line, colour)).collect();
+    let left_out = lines.count();
+    if left_out > 0 {
+        rows.push(Row::line(format!("and {left_out} more"), DIM));
+    }
     rows
 }

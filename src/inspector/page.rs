@@ -1,16 +1,17 @@
-//! What the pages say.
+//! The rows of the odds page and of the receipt page.
 
-use std::sync::Arc;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use bevy::prelude::*;
 
 use super::{
-    AnyScript, normal_range, rarity_colour,
-    rows::{BAD, DIM, GOOD, PLAIN, Row, WARNING},
-    seen::{self, Seen, Tally},
+    any_script::AnyScript,
+    history::{KillHistory, RollHistory, similar_encounter},
+    rows::{BAD, DIM, GOOD, PLAIN, Row, WARNING, rarity_colour},
 };
 use crate::{
     Encounter, ItemId, Odds, Symbol, Table,
+    analysis::consistency::{is_consistent, normal_range},
     collections::HashMap,
     diagnostic::printable,
     format::percent,
@@ -20,188 +21,191 @@ use crate::{
     state::{Occasion, StockLevel},
 };
 
-/// All that the odds page needs, apart from the world.
-pub(super) struct Subject {
+/// A copy of everything that the odds page needs, so that a background task can build it.
+pub(super) struct OddsPage {
     table: Table,
     encounter: Encounter,
     options: OddsOptions,
-    tally: Tally,
+    history: KillHistory,
     names: HashMap<ItemId, String>,
     stock: Vec<(Symbol, StockLevel)>,
     clock: f64,
 }
 
-/// What one roll of the table is called.
-struct Unit {
-    one: &'static str,
-    name: &'static str,
-    plural: &'static str,
-}
-
-impl Subject {
-    pub(super) fn new(loot: &Loot, seen: &Seen, table: &Table, player: Option<Entity>) -> Self {
-        let encounter = seen::encounter(loot, player, seen.last_rolls.get(&table.path()));
+impl OddsPage {
+    pub(super) fn new(
+        loot: &Loot,
+        history: &RollHistory,
+        table: &Table,
+        player: Option<Entity>,
+    ) -> Self {
+        let last_roll = history.last_rolls.get(&table.path());
+        let encounter = similar_encounter(loot, table, player, last_roll);
+        let kills = loot.state().kills(table.id(), encounter.player_id(0));
+        let history = history.kills.get(&(table.path(), player));
         let name = |item| {
-            Some((
-                item,
-                table.item(item).or_else(|| loot.item(item))?.name.clone()?,
-            ))
+            let info = table.item(item).or_else(|| loot.item(item))?;
+            Some((item, info.name.clone()?))
         };
+        let level = |pool| Some((pool, loot.stock(table, pool)?));
         Self {
             table: table.clone(),
-            options: seen::options(loot, table, &encounter, 0),
+            options: OddsOptions::bestiary().after_kills(kills),
             encounter,
-            tally: seen
-                .tallies
-                .get(&(table.path(), player))
-                .cloned()
-                .unwrap_or_default(),
+            history: history.cloned().unwrap_or_default(),
             names: table.items().into_iter().filter_map(name).collect(),
-            stock: table
-                .pools()
-                .into_iter()
-                .filter_map(|pool| Some((pool, loot.stock(table, pool)?)))
-                .collect(),
+            stock: table.pools().into_iter().filter_map(level).collect(),
             clock: loot.state().clock(),
         }
     }
 
     pub(super) fn rows(&self) -> Vec<Row> {
         let odds = self.table.odds_with(&self.encounter, self.options);
-        let Unit { one, name, plural } = self.unit();
-        let count = format!(
-            "{} {}",
-            self.tally.kills,
-            if self.tally.kills == 1 { name } else { plural }
-        );
-        let titles = [one, "seen", "normal"].map(|title| (title.into(), DIM));
+        let (chance_title, singular, plural) = match self.encounter.occasion {
+            Occasion::Death => ("a kill", "kill", "kills"),
+            _ => ("each", "opening", "openings"),
+        };
+        let count = match self.history.kills {
+            1 => format!("1 {singular}"),
+            count => format!("{count} {plural}"),
+        };
+        let titles = [chance_title, "seen", "normal"].map(|title| (title.into(), DIM));
         let mut rows = vec![Row::Columns((AnyScript::new(count), DIM), titles)];
-        let mut items = odds
-            .items
-            .iter()
-            .map(|item| item.item)
-            .chain(odds.unavailable.iter().copied());
-        rows.extend(items.clone().flat_map(|item| self.item(&odds, item)));
+
+        let mut items: Vec<_> = odds.items.iter().map(|item| item.item).collect();
+        items.extend(&odds.unavailable);
+        let mut have_odds_changed = false;
+        for &item in &items {
+            let comparison = self.compare(item, items.len());
+            if let Some(comparison) = &comparison {
+                have_odds_changed |= (comparison.mean_chance - odds.chance(item)).abs() > 1e-9;
+            }
+            rows.extend(self.item_rows(&odds, item, comparison));
+        }
+
         rows.push(Row::Gap);
-        rows.push(match self.tally.caveat {
-            Some(caveat) => Row::Line(format!("No normal range: {caveat}."), WARNING),
-            None => Row::Line(
+        rows.push(match self.history.caveat {
+            Some(caveat) => Row::line(format!("No normal range: {caveat}."), WARNING),
+            None => Row::line(
                 format!("Seen: the {plural} that gave it. Normal: what 99% see."),
                 DIM,
             ),
         });
-        if self.tally.caveat.is_none() && items.any(|item| self.has_moved(&odds, item)) {
-            rows.push(Row::Line(
-                format!("Some of these {plural} had other odds. The range allows for it."),
-                DIM,
-            ));
+        if have_odds_changed {
+            let note = format!("Some of these {plural} had other odds. The range allows for it.");
+            rows.push(Row::line(note, DIM));
         }
         if !odds.is_exact() {
-            rows.push(Row::Line("~ marks a simulated figure.".into(), DIM));
+            rows.push(Row::line("~ marks a simulated figure.", DIM));
         }
-        rows.extend(
-            odds.pity
-                .iter()
-                .flat_map(|counter| pity(&odds, counter, plural)),
-        );
-        if odds.pity.is_empty()
-            && self.encounter.pity(0).is_none()
-            && !self.table.counters().is_empty()
-        {
+        for counter in &odds.pity {
+            rows.extend(pity_rows(&odds, counter, plural));
+        }
+        if self.table.dependencies().pity && self.encounter.pity(0).is_none() {
             rows.push(Row::Heading("Pity is off".into()));
-            rows.push(Row::Line(
-                "This player has no Pity, so the plain odds apply.".into(),
-                WARNING,
-            ));
+            let note = "This player has no Pity, so the plain odds apply.";
+            rows.push(Row::line(note, WARNING));
         }
-        rows.extend(
-            self.stock
-                .iter()
-                .flat_map(|(pool, level)| stock(*pool, level, self.clock)),
-        );
+        for (pool, level) in &self.stock {
+            rows.extend(stock_rows(*pool, level, self.clock));
+        }
         rows
     }
 
-    fn unit(&self) -> Unit {
-        match self.encounter.occasion {
-            Occasion::Death => Unit {
-                one: "a kill",
-                name: "kill",
-                plural: "kills",
-            },
-            Occasion::Opening => Unit {
-                one: "each",
-                name: "opening",
-                plural: "openings",
-            },
+    fn compare(&self, item: ItemId, item_count: usize) -> Option<DropComparison> {
+        if self.history.caveat.is_some() || self.history.kills == 0 {
+            return None;
         }
+        let test = self.history.test(item);
+        let mean_chance = test.expected() / self.history.kills as f64;
+        Some(DropComparison {
+            mean_chance,
+            normal: normal_range(self.history.kills, mean_chance),
+            is_luck: is_consistent(test.p_value(item_count)),
+        })
     }
 
-    /// Whether an item's chance so far differs from its chance now.
-    fn has_moved(&self, odds: &Odds, item: ItemId) -> bool {
-        self.tally.kills > 0 && (self.tally.mean_chance(item) - odds.chance(item)).abs() > 1e-9
-    }
+    fn item_rows(&self, odds: &Odds, item: ItemId, comparison: Option<DropComparison>) -> Vec<Row> {
+        let item_odds = odds.item(item);
+        let seen = self.history.items.get(&item).copied().unwrap_or_default();
 
-    fn item(&self, odds: &Odds, item: ItemId) -> Vec<Row> {
-        let (found, sighting) = (
-            odds.item(item),
-            self.tally.items.get(&item).copied().unwrap_or_default(),
-        );
-        let name = AnyScript::new(printable(
-            self.names.get(&item).map_or(&item, String::as_str),
-        ))
-        .or(printable(&item));
-        let chance = found.map_or("not now".into(), |found| {
-            format!("{}{}", mark(found.exact), percent(found.chance))
-        });
-        let can_judge = self.tally.caveat.is_none() && self.tally.kills > 0;
-        let range = can_judge.then(|| normal_range(self.tally.kills, self.tally.mean_chance(item)));
-        let mut details = Vec::from_iter(found.map(|found| format!("x{}", span(&found.amount))));
-        details.extend(
-            odds.conditions(item)
-                .map(|words| format!("when: {}", printable(words))),
-        );
-
-        let dry = self.tally.kills - sighting.latest;
-        if dry >= 3 && found.is_some() {
-            // Pity ties kills together, and its meter has the true figure.
-            let is_plain = odds.pity.is_empty() && can_judge;
-            let lasting = is_plain.then(|| (1.0 - self.tally.mean_chance(item)).powf(dry as f64));
-            let lasting =
-                lasting.map(|share| format!(" ({} last this long)", rough_percent(share)));
-            details.push(format!("dry for {dry}{}", lasting.unwrap_or_default()));
+        let mut details = Vec::new();
+        if let Some(item_odds) = item_odds {
+            details.push(format!("x{}", range_text(&item_odds.amount)));
         }
-        let verdict = match &range {
-            Some(range) if sighting.kills < *range.start() => Some("FEWER than normal"),
-            Some(range) if sighting.kills > *range.end() => Some("MORE than normal"),
-            _ => None,
+        if let Some(conditions) = odds.conditions(item) {
+            details.push(format!("when: {}", printable(conditions)));
+        }
+        let dry = self.history.kills - seen.latest;
+        if dry >= 3 && item_odds.is_some() {
+            let mut streak = format!("dry for {dry}");
+            // With pity the kills are not independent, and the meter has the correct figure.
+            if let Some(comparison) = &comparison
+                && odds.pity.is_empty()
+            {
+                let share = (1.0 - comparison.mean_chance).powf(dry as f64);
+                streak += &format!(" ({} last this long)", rough_percent(share));
+            }
+            details.push(streak);
+        }
+        let verdict = comparison.as_ref().and_then(|it| it.verdict(seen.kills));
+        let (seen_colour, details_colour) = match verdict {
+            Some((text, colour)) => {
+                details.push(text.to_owned());
+                (colour, colour)
+            }
+            None if comparison.is_some() => (GOOD, DIM),
+            None => (PLAIN, DIM),
         };
-        details.extend(verdict.map(String::from));
-        let seen_colour = if verdict.is_some() {
-            BAD
-        } else {
-            range.as_ref().map_or(PLAIN, |_| GOOD)
+
+        let name = self.names.get(&item).map_or(&*item, String::as_str);
+        let name = AnyScript::new(printable(name)).or(printable(&item));
+        let (name_colour, chance) = match item_odds {
+            Some(odds) => {
+                let chance = format!("{}{}", estimate_mark(odds.exact), percent(odds.chance));
+                (rarity_colour(odds.rarity), (chance, PLAIN))
+            }
+            None => (DIM, ("not now".to_owned(), DIM)),
         };
-        let figures = [
-            (chance, found.map_or(DIM, |_| PLAIN)),
-            (sighting.kills.to_string(), seen_colour),
-            (range.as_ref().map_or("-".into(), span), DIM),
-        ];
-        let columns = Row::Columns(
-            (name, found.map_or(DIM, |found| rarity_colour(found.rarity))),
-            figures,
-        );
-        let details = (!details.is_empty())
-            .then(|| Row::Nested(1, details.join(", "), verdict.map_or(DIM, |_| BAD)));
-        [columns].into_iter().chain(details).collect()
+        let normal = comparison.map_or("-".to_owned(), |it| range_text(&it.normal));
+        let figures = [chance, (seen.kills.to_string(), seen_colour), (normal, DIM)];
+        let mut rows = vec![Row::Columns((name, name_colour), figures)];
+        if !details.is_empty() {
+            rows.push(Row::Indented(1, details.join(", "), details_colour));
+        }
+        rows
     }
 }
 
-fn mark(is_exact: bool) -> &'static str {
+/// An item's drops so far, compared with its odds.
+struct DropComparison {
+    mean_chance: f64,
+    normal: RangeInclusive<u64>,
+    /// Whether luck explains the count, by the test that `loot audit` uses.
+    is_luck: bool,
+}
+
+impl DropComparison {
+    /// Describes a count that is outside the normal range.
+    fn verdict(&self, seen: u64) -> Option<(&'static str, Color)> {
+        if self.normal.contains(&seen) {
+            return None;
+        }
+        let is_low = seen < *self.normal.start();
+        Some(match (is_low, self.is_luck) {
+            (true, true) => ("fewer than normal, but it can be luck", WARNING),
+            (false, true) => ("more than normal, but it can be luck", WARNING),
+            (true, false) => ("FEWER than normal: not luck", BAD),
+            (false, false) => ("MORE than normal: not luck", BAD),
+        })
+    }
+}
+
+fn estimate_mark(is_exact: bool) -> &'static str {
     if is_exact { "" } else { "~" }
 }
 
-fn span(range: &std::ops::RangeInclusive<u64>) -> String {
+fn range_text(range: &RangeInclusive<u64>) -> String {
     if range.start() == range.end() {
         range.end().to_string()
     } else {
@@ -217,127 +221,103 @@ fn rough_percent(share: f64) -> String {
     }
 }
 
-fn to_go(unit: &str, wait: &Wait) -> Row {
-    let worst = wait
-        .worst
-        .map_or("no guarantee".into(), |worst| format!("{worst} at worst"));
+fn wait_row(unit: &str, wait: &Wait) -> Row {
+    let worst = match wait.worst {
+        Some(worst) => format!("{worst} at worst"),
+        None => "no guarantee".to_owned(),
+    };
     let mean = if wait.mean.is_finite() {
-        format!("{}{:.1} on average", mark(wait.exact), wait.mean)
+        format!("{}{:.1} on average", estimate_mark(wait.exact), wait.mean)
     } else {
         "may never come".into()
     };
-    Row::Line(format!("To go, in {unit}: {mean}, {worst}"), PLAIN)
+    Row::line(format!("To go, in {unit}: {mean}, {worst}"), PLAIN)
 }
 
-fn pity(odds: &Odds, counter: &PityOdds, rolls: &str) -> Vec<Row> {
-    let length = counter
-        .fresh
-        .worst
-        .or(counter.fresh.p99)
-        .unwrap_or(1)
-        .max(1) as f32;
-    let tick = counter
-        .soft_start
-        .map(|start| start.saturating_sub(1) as f32 / length);
-    let rise = counter
-        .soft_start
-        .map(|start| format!("; it rises from draw {start}"))
-        .unwrap_or_default();
+fn pity_rows(odds: &Odds, counter: &PityOdds, roll_unit: &str) -> Vec<Row> {
+    let misses = counter.misses;
+    let length = counter.fresh.worst.or(counter.fresh.p99);
+    let length = length.unwrap_or(1).max(1) as f32;
+    let next_chance = percent(counter.next_chance());
+    let mut next_draw = format!("Draw {} hits at {next_chance}", misses.saturating_add(1));
+    let mut tick = None;
+    if let Some(start) = counter.soft_start {
+        next_draw += &format!("; it rises from draw {start}");
+        tick = Some(start.saturating_sub(1) as f32 / length);
+    }
     let mut rows = vec![
         Row::Heading(format!("Pity: {}", printable(&counter.name))),
         Row::Meter {
-            filled: counter.misses as f32 / length,
+            filled: misses as f32 / length,
             tick,
             colour: WARNING,
         },
-        Row::Line(
-            format!(
-                "Draw {} hits at {}{rise}",
-                counter.misses + 1,
-                percent(counter.next_chance())
-            ),
-            PLAIN,
-        ),
-        to_go("draws", &counter.remaining),
-        to_go(rolls, &odds.wait_for_hit(counter.name)),
+        Row::line(next_draw, PLAIN),
+        wait_row("draws", &counter.remaining),
+        wait_row(roll_unit, &odds.wait_for_hit(counter.name)),
     ];
-    if counter.misses > 0 {
-        let share = rough_percent(counter.fresh.chance_to_lack(counter.misses));
-        rows.push(Row::Line(
-            format!(
-                "Misses in a row: {}. Streaks this long: {share}.",
-                counter.misses
-            ),
-            DIM,
-        ));
+    if misses > 0 {
+        let share = rough_percent(counter.fresh.chance_to_lack(misses));
+        let streak = format!("Misses in a row: {misses}. Streaks this long: {share}.");
+        rows.push(Row::line(streak, DIM));
     }
     if counter.owes_featured {
-        rows.push(Row::Line(
-            "The next hit is sure to be featured.".into(),
-            GOOD,
-        ));
+        rows.push(Row::line("The next hit is sure to be featured.", GOOD));
     }
     rows
 }
 
-fn stock(pool: Symbol, level: &StockLevel, clock: f64) -> [Row; 3] {
+fn stock_rows(pool: Symbol, level: &StockLevel, clock: f64) -> [Row; 3] {
+    let StockLevel {
+        left,
+        total,
+        slices,
+        ..
+    } = *level;
     let mut line = match level.slice {
         None => "Closed".to_owned(),
-        Some(_) if level.slices == 1 => format!("{} left of {}", level.left, level.total),
+        Some(_) if slices == 1 => format!("{left} left of {total}"),
         Some(slice) => {
-            format!(
-                "{} left in slice {} of {}, {} in all",
-                level.left,
-                slice + 1,
-                level.slices,
-                level.total
-            )
+            let number = slice + 1;
+            format!("{left} left in slice {number} of {slices}, {total} in all")
         }
     };
-    line.extend(
-        level
-            .next_refill
-            .map(|time| format!("; more in {:.0} s", (time - clock).max(0.0).ceil())),
-    );
-    let in_slice = level.total.div_ceil(level.slices.max(1)).max(1);
+    if let Some(time) = level.next_refill {
+        line += &format!("; more in {:.0} s", (time - clock).max(0.0).ceil());
+    }
+    let per_slice = total.div_ceil(slices.max(1)).max(1);
     [
         Row::Heading(format!("Stock: {}", printable(&pool))),
         Row::Meter {
-            filled: level.left as f32 / in_slice as f32,
+            filled: left as f32 / per_slice as f32,
             tick: None,
             colour: GOOD,
         },
-        Row::Line(line, PLAIN),
+        Row::line(line, PLAIN),
     ]
 }
 
-pub(super) fn receipt(last: Option<(u64, Arc<Receipt>)>) -> Vec<Row> {
-    let Some((roll, receipt)) = last else {
+pub(super) fn receipt_rows(latest: Option<(u64, Arc<Receipt>)>) -> Vec<Row> {
+    let Some((roll, receipt)) = latest else {
         return vec![
             Row::Heading("Receipt".into()),
-            Row::Line("No roll of this table has left one yet.".into(), DIM),
+            Row::line("This table has no receipt yet.", DIM),
         ];
     };
-    let steps = receipt.steps.iter().map(|step| {
+    let mut rows = vec![Row::Heading(format!("Receipt of roll {roll}"))];
+    for step in &receipt.steps {
+        let mut text = step.kind.to_string();
         let colour = match step.kind {
             StepKind::Dropped { .. } => GOOD,
-            StepKind::Pity { .. } => WARNING,
+            StepKind::Pity { .. } => {
+                // The counter's change would wrap the line, and the next draw's number shows it.
+                text.truncate(text.rfind(" (counter ").unwrap_or(text.len()));
+                WARNING
+            }
             StepKind::Rule { .. } => DIM,
             _ => PLAIN,
         };
-        // A pity step ends with its counter's move, which the next draw's number shows, and which would wrap.
-        let text = step.kind.to_string();
-        let short = text
-            .rsplit_once(" (counter ")
-            .filter(|_| matches!(step.kind, StepKind::Pity { .. }));
-        Row::Nested(
-            step.depth,
-            short.map_or(&*text, |(start, _)| start).into(),
-            colour,
-        )
-    });
-    [Row::Heading(format!("Receipt of roll {roll}"))]
-        .into_iter()
-        .chain(steps)
-        .collect()
+        rows.push(Row::Indented(step.depth, text, colour));
+    }
+    rows
 }

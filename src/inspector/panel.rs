@@ -1,4 +1,4 @@
-//! The panel's frame, and keeping its page fresh.
+//! Spawns the panel, and refreshes its page.
 
 use std::time::Duration;
 
@@ -8,24 +8,27 @@ use bevy::{
 };
 
 use super::{
-    AnyScript, InspectorKeys, InspectorPage, LootInspector,
+    any_script::AnyScript,
+    history::RollHistory,
+    keys::InspectorKeys,
     notices::NoticeBoard,
-    page::{self, Subject},
-    place_of, players,
+    page::{OddsPage, receipt_rows},
     rows::{BACKGROUND, DIM, Row, Rows},
-    seen::Seen,
-    tables,
+    selection::{InspectorPage, LootInspector, selected_index, sorted_players, sorted_tables},
 };
 use crate::{diagnostic::printable, plugin::Loot};
+
+const REFRESH_INTERVAL: Duration = Duration::from_millis(400);
+const MAX_ROWS: usize = 80;
 
 #[derive(Component)]
 pub(super) struct Panel;
 
 #[derive(Component)]
-pub(super) enum Part {
-    Head,
+pub(super) enum PanelSection {
+    Header,
     Body,
-    Foot,
+    Footer,
 }
 
 pub(super) fn spawn(mut commands: Commands) {
@@ -35,24 +38,22 @@ pub(super) fn spawn(mut commands: Commands) {
         row_gap: px(1),
         ..default()
     };
-    let (padding, display) = (UiRect::all(px(14)), Display::None);
+    let padding = UiRect::all(px(14));
     let notices = Node {
         width: px(480),
         max_height: percent(70),
         flex_shrink: 1.0,
         padding,
-        ..column.clone()
-    };
-    let notices = Node {
         margin: UiRect::all(px(10)),
         overflow: Overflow::clip(),
-        ..notices
+        ..column.clone()
     };
     let panel = Node {
         width: px(LootInspector::WIDTH),
         height: percent(100),
         padding,
-        display,
+        row_gap: px(6),
+        display: Display::None,
         ..column.clone()
     };
     let body = Node {
@@ -82,138 +83,131 @@ pub(super) fn spawn(mut commands: Commands) {
             ),
             (
                 Panel,
-                Node {
-                    row_gap: px(6),
-                    ..panel
-                },
+                panel,
                 BackgroundColor(BACKGROUND),
                 children![
-                    (Part::Head, Rows::default(), column.clone()),
-                    (Part::Body, Rows::default(), body),
-                    (Part::Foot, Rows::default(), column),
+                    (PanelSection::Header, Rows::default(), column.clone()),
+                    (PanelSection::Body, Rows::default(), body),
+                    (PanelSection::Footer, Rows::default(), column),
                 ],
             ),
         ],
     ));
 }
 
-struct Page {
-    head: Vec<Row>,
+struct PageRows {
+    header: Vec<Row>,
     body: Vec<Row>,
 }
 
-/// Odds can take long to work out, so a page is made off the main thread, one at a time.
+/// Odds can be slow to compute, so pages are built in a background task, one at a time.
 #[derive(Default)]
-pub(super) struct Press {
-    task: Option<Task<Page>>,
-    next: Duration,
-    asked: LootInspector,
+pub(super) struct PageBuilder {
+    task: Option<Task<PageRows>>,
+    next_refresh: Duration,
+    /// The selection when the last task started.
+    selection: LootInspector,
 }
 
 pub(super) fn refresh(
     mut inspector: ResMut<LootInspector>,
-    (keys, seen, time): (Res<InspectorKeys>, Res<Seen>, Res<Time<Real>>),
+    (keys, history, time): (Res<InspectorKeys>, Res<RollHistory>, Res<Time<Real>>),
     loot: Loot,
     names: Query<&Name>,
     mut panel: Single<&mut Node, With<Panel>>,
-    mut parts: Query<(&Part, &mut Rows)>,
-    mut press: Local<Press>,
+    mut sections: Query<(&PanelSection, &mut Rows)>,
+    mut builder: Local<PageBuilder>,
 ) {
-    const EVERY: Duration = Duration::from_millis(400);
-    const MAX_ROWS: usize = 80;
     let display = if inspector.is_open {
         Display::Flex
     } else {
         Display::None
     };
-    panel
-        .reborrow()
-        .map_unchanged(|node| &mut node.display)
-        .set_if_neq(display);
+    if panel.display != display {
+        panel.display = display;
+    }
     if !inspector.is_open {
         return;
     }
-    if let Some(Page { head, body }) = press.task.as_mut().and_then(check_ready) {
-        press.task = None;
+    if let Some(PageRows { header, body }) = builder.task.as_mut().and_then(check_ready) {
+        builder.task = None;
         inspector.scroll = inspector.scroll.min(body.len().saturating_sub(4));
-        for (part, mut rows) in &mut parts {
-            rows.set_if_neq(Rows(match part {
-                Part::Head => head.clone(),
-                Part::Body => body
-                    .iter()
-                    .skip(inspector.scroll)
-                    .take(MAX_ROWS)
-                    .cloned()
-                    .collect(),
-                Part::Foot => vec![Row::Line(keys.hint(), DIM)],
+        let visible = body[inspector.scroll..].iter().take(MAX_ROWS);
+        for (section, mut rows) in &mut sections {
+            rows.set_if_neq(Rows(match section {
+                PanelSection::Header => header.clone(),
+                PanelSection::Body => visible.clone().cloned().collect(),
+                PanelSection::Footer => vec![Row::line(keys.hint(), DIM)],
             }));
         }
     }
-    if press.task.is_none() && (time.elapsed() >= press.next || press.asked != *inspector) {
-        *press = Press {
-            task: Some(start(&inspector, &loot, &seen, &names)),
-            next: time.elapsed() + EVERY,
-            asked: inspector.clone(),
+    let is_due = time.elapsed() >= builder.next_refresh || builder.selection != *inspector;
+    if builder.task.is_none() && is_due {
+        *builder = PageBuilder {
+            task: Some(build_page(&inspector, &loot, &history, &names)),
+            next_refresh: time.elapsed() + REFRESH_INTERVAL,
+            selection: inspector.clone(),
         };
     }
 }
 
-fn start(inspector: &LootInspector, loot: &Loot, seen: &Seen, names: &Query<&Name>) -> Task<Page> {
-    let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
-    let (tables, players) = (tables(loot), players(loot));
-    let place = place_of(inspector.table, tables.iter().map(|table| table.path()));
-    let Some(table) = tables.get(place) else {
-        let head = vec![Row::Title(AnyScript::new("No table is loaded"))];
-        return pool.spawn(async {
-            Page {
-                head,
-                body: Vec::new(),
-            }
-        });
+fn build_page(
+    inspector: &LootInspector,
+    loot: &Loot,
+    history: &RollHistory,
+    names: &Query<&Name>,
+) -> Task<PageRows> {
+    let tables = sorted_tables(loot);
+    let index = selected_index(inspector.table, tables.iter().map(|table| table.path()));
+    let Some(table) = tables.get(index) else {
+        let title = Row::Title(AnyScript::new("No table is loaded"));
+        return spawn_task(vec![title], Vec::new);
     };
-    let player = players
-        .get(place_of(inspector.player, players.iter().copied()))
-        .copied();
-    let who = player.map_or("nobody".to_owned(), |player| {
-        let id = || loot.encounter(player).players.pop()?.id.map(String::from);
-        names
-            .get(player)
-            .map(Name::to_string)
-            .ok()
-            .or_else(id)
-            .unwrap_or_else(|| format!("player {player}"))
-    });
-    let path = table.path().to_string();
-    let head = vec![
+    let players = sorted_players(loot);
+    let player_index = selected_index(inspector.player, players.iter().copied());
+    let player = players.get(player_index).copied();
+    let subtitle = format!(
+        "{}, table {} of {}, for {}",
+        table.path(),
+        index + 1,
+        tables.len(),
+        player_name(player, loot, names)
+    );
+    let header = vec![
         Row::Title(AnyScript::new(printable(table.name())).or(printable(&table.id()))),
-        Row::Line(
-            printable(&format!(
-                "{path}, table {} of {}, for {who}",
-                place + 1,
-                tables.len()
-            ))
-            .into(),
-            DIM,
-        ),
+        Row::line(printable(&subtitle), DIM),
     ];
     match inspector.page {
         InspectorPage::Odds => {
-            let subject = Subject::new(loot, seen, table, player);
-            pool.spawn(async move {
-                Page {
-                    head,
-                    body: subject.rows(),
-                }
-            })
+            let page = OddsPage::new(loot, history, table, player);
+            spawn_task(header, move || page.rows())
         }
         InspectorPage::Receipt => {
-            let receipt = seen.receipts.get(&table.path()).cloned();
-            pool.spawn(async move {
-                Page {
-                    head,
-                    body: page::receipt(receipt),
-                }
-            })
+            let receipt = history.receipts.get(&table.path()).cloned();
+            spawn_task(header, move || receipt_rows(receipt))
         }
+    }
+}
+
+fn spawn_task(
+    header: Vec<Row>,
+    make_body: impl FnOnce() -> Vec<Row> + Send + 'static,
+) -> Task<PageRows> {
+    AsyncComputeTaskPool::get_or_init(TaskPool::default).spawn(async move {
+        let body = make_body();
+        PageRows { header, body }
+    })
+}
+
+fn player_name(player: Option<Entity>, loot: &Loot, names: &Query<&Name>) -> String {
+    let Some(player) = player else {
+        return "nobody".to_owned();
+    };
+    if let Ok(name) = names.get(player) {
+        name.to_string()
+    } else if let Some(id) = loot.encounter(player).player_id(0) {
+        id.to_string()
+    } else {
+        format!("player {player}")
     }
 }

@@ -1,8 +1,8 @@
-//! The lines that pages and notices are made of, and how they are drawn.
+//! The rows of pages and notices, and their UI entities.
 
 use bevy::prelude::*;
 
-use super::AnyScript;
+use super::any_script::AnyScript;
 use crate::Rarity;
 
 pub(super) const PLAIN: Color = Color::srgb(0.9, 0.91, 0.94);
@@ -12,7 +12,10 @@ pub(super) const WARNING: Color = Color::srgb(1.0, 0.76, 0.3);
 pub(super) const BAD: Color = Color::srgb(1.0, 0.47, 0.43);
 pub(super) const BACKGROUND: Color = Color::srgb(0.06, 0.07, 0.1);
 
-/// The usual colour of `uncommon`, `rare`, `epic` and `legendary`. Any other rarity is near white.
+/// The usual colour of `uncommon`, `rare`, `epic` and `legendary`.
+///
+/// Any other rarity is almost white.
+#[doc(alias = "rarity_color")]
 pub fn rarity_colour(rarity: Option<Rarity>) -> Color {
     match rarity.map(Rarity::as_str) {
         Some("uncommon") => GOOD,
@@ -28,12 +31,11 @@ pub(super) enum Row {
     Title(AnyScript),
     Heading(String),
     Gap,
-    Line(String, Color),
-    /// A line of a tree, at its depth.
-    Nested(usize, String, Color),
+    /// A line of text, with its depth of indentation.
+    Indented(usize, String, Color),
     /// A name, and three figures.
     Columns((AnyScript, Color), [(String, Color); 3]),
-    /// A bar that is filled to a share, with a tick at another.
+    /// A progress bar with an optional tick mark. Both positions are from 0 to 1.
     Meter {
         filled: f32,
         tick: Option<f32>,
@@ -56,120 +58,104 @@ fn text(text: AnyScript, size: f32, colour: Color) -> impl Bundle {
 }
 
 impl Row {
+    pub(super) fn line(text: impl Into<String>, colour: Color) -> Self {
+        Self::Indented(0, text.into(), colour)
+    }
+
     fn spawn(&self, commands: &mut Commands) -> Entity {
-        let node = Node {
+        let node = |margin| Node {
             flex_shrink: 0.0,
+            margin,
             ..default()
         };
-        let below = |gap: f32| Node {
-            margin: UiRect::top(px(gap)),
-            ..node.clone()
-        };
+        let mut row = commands.spawn_empty();
         match self.clone() {
-            Self::Title(title) => commands.spawn((node, text(title, 20.0, PLAIN))).id(),
-            Self::Heading(heading) => commands
-                .spawn((below(12.0), text(AnyScript::new(heading), 14.0, PLAIN)))
-                .id(),
-            Self::Gap => commands.spawn(below(8.0)).id(),
-            Self::Line(line, colour) => commands
-                .spawn((node, text(AnyScript::new(line), 12.0, colour)))
-                .id(),
-            Self::Nested(depth, line, colour) => {
-                let node = Node {
-                    margin: UiRect::left(px(10.0 * depth.min(16) as f32)),
-                    ..node
-                };
-                commands
-                    .spawn((node, text(AnyScript::new(line), 12.0, colour)))
-                    .id()
+            Self::Title(title) => row.insert((node(UiRect::ZERO), text(title, 20.0, PLAIN))),
+            Self::Heading(heading) => {
+                let heading = text(AnyScript::new(heading), 14.0, PLAIN);
+                row.insert((node(UiRect::top(px(12))), heading))
+            }
+            Self::Gap => row.insert(node(UiRect::top(px(8)))),
+            Self::Indented(depth, line, colour) => {
+                let indent = UiRect::left(px(10.0 * depth.min(16) as f32));
+                row.insert((node(indent), text(AnyScript::new(line), 12.0, colour)))
             }
             Self::Columns((name, colour), figures) => {
-                let mut row = commands.spawn(below(5.0));
-                let rest = Node {
+                let name_cell = Node {
                     flex_grow: 1.0,
                     flex_basis: px(0),
                     min_width: px(0),
                     ..default()
                 };
-                row.with_child((rest, text(name, 14.0, colour)));
+                row.with_child((name_cell, text(name, 14.0, colour)));
                 for ((figure, colour), width) in figures.into_iter().zip([80, 76, 120]) {
                     let cell = Node {
                         min_width: px(width),
                         padding: UiRect::left(px(8)),
-                        ..node.clone()
-                    };
-                    let cell = Node {
                         justify_content: JustifyContent::End,
-                        ..cell
+                        ..node(UiRect::ZERO)
                     };
                     row.with_child((cell, children![text(AnyScript::new(figure), 14.0, colour)]));
                 }
-                row.id()
+                row.insert(node(UiRect::top(px(5))))
             }
             Self::Meter {
                 filled,
                 tick,
                 colour,
             } => {
-                let track = Node {
-                    height: px(8),
-                    margin: UiRect::vertical(px(3)),
-                    ..node
-                };
-                let mut bar =
-                    commands.spawn((track, BackgroundColor(Color::srgb(0.18, 0.2, 0.27))));
                 let fill = Node {
                     width: percent(filled.clamp(0.0, 1.0) * 100.0),
                     ..default()
                 };
-                bar.with_child((fill, BackgroundColor(colour)));
+                row.with_child((fill, BackgroundColor(colour)));
                 if let Some(tick) = tick {
-                    let (position_type, left) = (
-                        PositionType::Absolute,
-                        percent(tick.clamp(0.0, 1.0) * 100.0),
-                    );
                     let tick = Node {
-                        position_type,
-                        left,
+                        position_type: PositionType::Absolute,
+                        left: percent(tick.clamp(0.0, 1.0) * 100.0),
                         width: px(2),
                         height: percent(100),
                         ..default()
                     };
-                    bar.with_child((tick, BackgroundColor(PLAIN)));
+                    row.with_child((tick, BackgroundColor(PLAIN)));
                 }
-                bar.id()
+                let track = Node {
+                    height: px(8),
+                    ..node(UiRect::vertical(px(3)))
+                };
+                row.insert((track, BackgroundColor(Color::srgb(0.18, 0.2, 0.27))))
             }
-        }
+        };
+        row.id()
     }
 }
 
-/// A column's rows. It is hidden while it has none.
+/// The rows of a UI column. The column is hidden while it has none.
 #[derive(Component, Default, PartialEq)]
-#[require(Drawn)]
+#[require(SpawnedRows)]
 pub(super) struct Rows(pub(super) Vec<Row>);
 
 #[derive(Component, Default)]
-pub(super) struct Drawn(Vec<(Row, Entity)>);
+pub(super) struct SpawnedRows(Vec<(Row, Entity)>);
 
-/// Laying out text is slow, so a row that has not changed keeps its entity.
-pub(super) fn draw(
-    mut columns: Query<(Entity, &Rows, &mut Drawn, &mut Node), Changed<Rows>>,
+/// Text layout is slow, so a row that has not changed keeps its entity.
+pub(super) fn spawn_changed_rows(
+    mut columns: Query<(Entity, &Rows, &mut SpawnedRows, &mut Node), Changed<Rows>>,
     mut commands: Commands,
 ) {
-    for (column, rows, mut drawn, mut node) in &mut columns {
-        let mut old = std::mem::take(&mut drawn.0);
+    for (column, rows, mut spawned, mut node) in &mut columns {
+        let mut old = std::mem::take(&mut spawned.0);
         for row in &rows.0 {
-            let kept = old
-                .iter()
-                .position(|(before, _)| before == row)
-                .map(|place| old.remove(place));
-            drawn
-                .0
-                .push(kept.unwrap_or_else(|| (row.clone(), row.spawn(&mut commands))));
+            let entry = match old.iter().position(|(old_row, _)| old_row == row) {
+                Some(index) => old.remove(index),
+                None => (row.clone(), row.spawn(&mut commands)),
+            };
+            spawned.0.push(entry);
         }
-        old.into_iter()
-            .for_each(|(_, gone)| commands.entity(gone).try_despawn());
-        let children: Vec<_> = drawn.0.iter().map(|(_, entity)| *entity).collect();
+        for (_, entity) in old {
+            commands.entity(entity).try_despawn();
+        }
+        let children: Vec<_> = spawned.0.iter().map(|(_, entity)| *entity).collect();
         commands.entity(column).replace_children(&children);
         node.display = if children.is_empty() {
             Display::None

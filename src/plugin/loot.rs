@@ -116,6 +116,12 @@ impl Loot<'_> {
         self.queue.len()
     }
 
+    /// Whether a table is normally rolled as a death or as an opening.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn occasion(&self, table: &Table) -> crate::state::Occasion {
+        self.library.occasion(table.path())
+    }
+
     /// The run's seed, clock and kill counts.
     pub fn state(&self) -> &LootState {
         self.runtime.roller.state()
@@ -167,22 +173,15 @@ impl Loot<'_> {
         options: OddsOptions,
     ) -> Option<Arc<Odds>> {
         let table = self.table(table)?;
-        let killer = encounter
-            .players
-            .first()
-            .and_then(|killer| killer.id.as_ref());
-        // All counts above the horizon give the same odds, so they share a cache entry.
-        let options = options.after_kills(
-            self.state()
-                .kills(table.id(), killer)
-                .min(table.0.analysis.kills_horizon),
-        );
+        let kills = self.state().kills(table.id(), encounter.player_id(0));
+        let (encounter, kills) = encounter.reduced(table, kills);
+        let options = options.after_kills(kills);
         let key = (table.path(), encounter.clone(), options);
         let cache = || self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache().get(&key).filter(|odds| odds.table().is_same(table)) {
             return Some(known.clone());
         }
-        let odds = Arc::new(table.odds_with(encounter, options));
+        let odds = Arc::new(table.odds_with(&encounter, options));
         let mut cache = cache();
         if cache.len() >= MAX_CACHED_ODDS {
             cache.clear();

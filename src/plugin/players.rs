@@ -8,13 +8,12 @@ mod facts;
 mod state;
 mod store;
 
-use bevy::prelude::*;
+use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 pub use self::facts::WorldFacts;
 pub(super) use self::{
     cache::{PlayerCache, track_component, update_cache, update_cached_entities},
     facts::FactReader,
-    state::PlayerState,
     store::{
         StateKey, StateLocation, StateStore, reset_all_entities, restore_players, save_players,
         unnamed_players,
@@ -51,7 +50,7 @@ impl Plugin for PlayersPlugin {
     }
 }
 
-fn add_state_component<C: Component + bevy::reflect::GetTypeRegistration>(app: &mut App) {
+fn add_state_component<C: Component + GetTypeRegistration>(app: &mut App) {
     app.register_type::<C>();
     store::observe_component::<C>(app);
     track_component::<C>(app);

@@ -3,11 +3,14 @@
 use bevy::prelude::*;
 
 use super::{
-    players::{self, PlayerState, StateKey, StateStore},
+    players::{self, StateKey, StateStore},
     rolling::{LootLog, LootRuntime, Participant, PendingRoll, RollQueue},
     tables::{TableRequest, link_tables},
 };
-use crate::{Actor, Encounter, LootSave, LootState, Seed, state::WaitingRoll};
+use crate::{
+    Actor, Encounter, LootSave, LootState, Seed,
+    state::{PlayerState, WaitingRoll},
+};
 
 pub(super) fn save(world: &mut World) -> LootSave {
     // A table that was built in code gets its path in the first link after it is requested.
@@ -91,12 +94,10 @@ fn load_roll(store: &mut StateStore, roll: WaitingRoll) -> PendingRoll {
 fn load_participant(store: &mut StateStore, mut actor: Actor) -> Participant {
     let has_pity = actor.pity.is_some();
     let has_owned_items = actor.owned.is_some();
-    let state = PlayerState::take_from(&mut actor);
+    let state = actor.take_state();
     let key = match actor.id {
         Some(id) => Some(StateKey::Id(id)),
-        None if has_pity || has_owned_items || state.has_progress() => {
-            Some(store.store_saved(state))
-        }
+        None if state != PlayerState::default() => Some(store.store_saved(state)),
         None => None,
     };
     Participant {

@@ -6,11 +6,7 @@
 use std::sync::Arc;
 
 use bevy::{
-    ecs::{
-        schedule::{InternedScheduleLabel, ScheduleConfigs},
-        system::ScheduleSystem,
-        world::DeferredWorld,
-    },
+    ecs::{schedule::InternedScheduleLabel, system::ScheduleSystem, world::DeferredWorld},
     prelude::*,
 };
 
@@ -34,7 +30,7 @@ struct DeathAdapters {
     /// The plugin's schedule, once the plugin has been added.
     schedule: Option<InternedScheduleLabel>,
     /// The systems that wait for the schedule to be known.
-    early_systems: Vec<ScheduleConfigs<ScheduleSystem>>,
+    early_systems: Vec<ScheduleSystem>,
 }
 
 impl DeathAdapters {
@@ -53,7 +49,7 @@ pub(super) fn setup(app: &mut App, schedule: InternedScheduleLabel) {
     let mut adapters = app.world_mut().get_resource_or_init::<DeathAdapters>();
     adapters.schedule = Some(schedule);
     for system in std::mem::take(&mut adapters.early_systems) {
-        app.add_systems(schedule, system);
+        app.add_systems(schedule, system.in_set(LootSystems::Detect));
     }
 }
 
@@ -82,9 +78,9 @@ pub(in crate::plugin) fn add_death_adapter<C: Component>(
             }
         }
     };
-    let system = check_changed.in_set(LootSystems::Detect);
+    let system: ScheduleSystem = Box::new(IntoSystem::into_system(check_changed));
     if let Some(schedule) = adapters.schedule {
-        app.add_systems(schedule, system);
+        app.add_systems(schedule, system.in_set(LootSystems::Detect));
     } else {
         adapters.early_systems.push(system);
     }

@@ -15,7 +15,7 @@ use bevy::{
 
 use super::{
     facts::FactReader,
-    state::{HasState, PlayerState},
+    state::{HasState, read_state},
 };
 use crate::{
     Actor, LootFacts, LootId, Pity,
@@ -172,5 +172,11 @@ fn copy_changed(world: &mut World, players: &mut QueryState<(), IsPlayer>) {
 fn read_actor(world: &World, entity: Entity) -> Option<Actor> {
     let entity = world.get_entity(entity).ok()?;
     let facts = world.resource::<FactReader>().entity_facts(entity);
-    Some(PlayerState::read(entity).into_actor(entity.get().cloned(), facts))
+    let id = entity.get().cloned();
+    let actor = Actor {
+        id,
+        facts,
+        ..default()
+    };
+    Some(actor.with_state(read_state(entity)))
 }

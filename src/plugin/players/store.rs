@@ -11,11 +11,15 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
-use super::state::{HasState, PlayerState};
+use super::state::{
+    HasState, has_progress, initial_state, insert_components, keep_edits, merge_states, read_state,
+    write_state,
+};
 use crate::{
     Actor, LootId,
     collections::{HashMap, IndexMap},
     plugin::{lifecycle, tables::LootTable},
+    state::PlayerState,
 };
 
 /// Identifies a state in the [`StateStore`].
@@ -38,6 +42,10 @@ impl StateKey {
             Self::Unnamed | Self::Entity(_) | Self::Saved(_) => None,
         }
     }
+
+    fn is_temporary(&self) -> bool {
+        matches!(self, Self::Entity(_) | Self::Saved(_))
+    }
 }
 
 #[derive(Resource, Default)]
@@ -59,23 +67,27 @@ struct Owner {
 
 impl StateStore {
     #[inline]
-    pub(in crate::plugin) fn owner(&self, id: &LootId) -> Option<Entity> {
+    fn owner(&self, id: &LootId) -> Option<Entity> {
         self.owners.get(id).map(|owner| owner.entity)
     }
 
-    /// Stores a state. A field that is `None` keeps its stored value.
+    /// Replaces a stored state. If the new one has no `Pity`, the stored counters stay.
     #[inline]
-    pub(in crate::plugin) fn store(&mut self, key: &StateKey, state: PlayerState) {
-        let previous = self.states.remove(key);
-        let is_new = previous.is_none();
-        let state = state.or(previous.unwrap_or_default());
-        if !state.has_progress() {
-            return;
+    fn store(&mut self, key: &StateKey, mut state: PlayerState) {
+        match self.states.remove(key) {
+            Some(previous) => state.pity = state.pity.or(previous.pity),
+            None if key.is_temporary() && has_progress(&state) => {
+                self.temporary_keys.push(key.clone());
+            }
+            None => {}
         }
-        if is_new && matches!(key, StateKey::Entity(_) | StateKey::Saved(_)) {
-            self.temporary_keys.push(key.clone());
+        if has_progress(&state) {
+            self.states.insert(key.clone(), state);
         }
-        self.states.insert(key.clone(), state);
+    }
+
+    fn take(&mut self, key: &StateKey) -> PlayerState {
+        self.states.remove(key).unwrap_or_default()
     }
 
     /// Stores the state of a saved participant without an id, and returns its new key.
@@ -127,7 +139,7 @@ impl StateLocation {
     #[inline]
     pub(in crate::plugin) fn load_state(&self, world: &World) -> PlayerState {
         let state = match self {
-            Self::Entity(entity) => world.get_entity(*entity).ok().map(PlayerState::read),
+            Self::Entity(entity) => world.get_entity(*entity).ok().map(read_state),
             Self::Stored(key) => world.resource::<StateStore>().states.get(key).cloned(),
         };
         state.unwrap_or_default()
@@ -138,7 +150,7 @@ impl StateLocation {
         match self {
             Self::Entity(entity) => {
                 if let Ok(entity) = world.get_entity_mut(*entity) {
-                    state.write(&mut entity.into());
+                    write_state(&mut entity.into(), state);
                 }
             }
             Self::Stored(key) => world.resource_mut::<StateStore>().store(key, state),
@@ -192,10 +204,12 @@ fn on_id_discarded(world: &mut DeferredWorld, entity: Entity) {
     if owner.entity == entity {
         let Some((&next, _)) = owner.former.last() else {
             debug!("storing the state of {id:?}, which no entity has now");
-            let state = PlayerState::read(world.entity(entity));
+            let state = read_state(world.entity(entity));
             let mut store = world.resource_mut::<StateStore>();
             store.owners.remove(&id);
-            store.store(&StateKey::Id(id), state);
+            let key = StateKey::Id(id);
+            let state = merge_states(state, store.take(&key));
+            store.store(&key, state);
             return;
         };
         transfer_ownership(world, &id, next);
@@ -255,15 +269,14 @@ fn give_state(
     state: PlayerState,
     base: &PlayerState,
 ) {
-    let stored = world.resource_mut::<StateStore>().states.remove(key);
-    let mut rest = state.or(stored.unwrap_or_default());
+    let mut state = merge_states(state, world.resource_mut::<StateStore>().take(key));
     if let Ok(mut entity) = world.get_entity_mut(entity) {
-        let current = PlayerState::read(entity.as_readonly());
-        rest = rest.without_edited(&current, base).write(&mut entity);
+        keep_edits(&mut state, read_state(entity.as_readonly()), base);
+        state = write_state(&mut entity, state);
     }
     // Inserting a component calls `give_stored_state`, which fills it.
-    rest.insert_components(world.commands().entity(entity));
-    world.resource_mut::<StateStore>().store(key, rest);
+    insert_components(world.commands().entity(entity), &state);
+    world.resource_mut::<StateStore>().store(key, state);
 }
 
 fn keep_for_pending_rolls(world: &mut DeferredWorld, entity: Entity) {
@@ -303,7 +316,7 @@ pub(in crate::plugin) fn save_players(world: &mut World) -> Vec<Actor> {
     let store = world.resource::<StateStore>();
     let mut states = BTreeMap::new();
     for (key, state) in &store.states {
-        if matches!(key, StateKey::Id(_) | StateKey::Unnamed) {
+        if !key.is_temporary() {
             states.insert(key.id(), state.clone());
         }
     }
@@ -311,15 +324,17 @@ pub(in crate::plugin) fn save_players(world: &mut World) -> Vec<Actor> {
     let owners = owners.map(|(id, owner)| (Some(id), owner.entity));
     for (id, entity) in owners.chain(unnamed.map(|entity| (None, entity))) {
         let state = StateLocation::Entity(entity).load_state(world);
-        if state.has_progress() {
+        if has_progress(&state) {
             let stored = states.remove(&id).unwrap_or_default();
-            states.insert(id, state.or(stored));
+            states.insert(id, merge_states(state, stored));
         }
     }
-    let actors = states.into_iter();
+    let mut actors = Vec::new();
+    for (id, state) in states {
+        let id = id.cloned();
+        actors.push(Actor { id, ..default() }.with_state(state));
+    }
     actors
-        .map(|(id, state)| state.into_actor(id.cloned(), default()))
-        .collect()
 }
 
 /// Replaces the state of every id and of the player without one.
@@ -328,7 +343,7 @@ pub(in crate::plugin) fn restore_players(world: &mut World, actors: Vec<Actor>) 
     let mut store = world.resource_mut::<StateStore>();
     store.states.clear();
     for mut actor in actors {
-        let state = PlayerState::take_from(&mut actor);
+        let state = actor.take_state();
         store.store(&actor.id.map_or(StateKey::Unnamed, StateKey::Id), state);
     }
     for owner in store.owners.values() {
@@ -336,7 +351,7 @@ pub(in crate::plugin) fn restore_players(world: &mut World, actors: Vec<Actor>) 
         entities.extend(owner.former.keys());
     }
     for entity in entities {
-        StateLocation::Entity(entity).store_state(world, PlayerState::initial());
+        StateLocation::Entity(entity).store_state(world, initial_state());
         give_stored_state(&mut world.into(), entity);
     }
     world.flush();
@@ -346,6 +361,6 @@ pub(in crate::plugin) fn restore_players(world: &mut World, actors: Vec<Actor>) 
 pub(in crate::plugin) fn reset_all_entities(world: &mut World) {
     let mut entities = world.query_filtered::<Entity, HasState>();
     for entity in entities.iter(world).collect::<Vec<_>>() {
-        StateLocation::Entity(entity).store_state(world, PlayerState::initial());
+        StateLocation::Entity(entity).store_state(world, initial_state());
     }
 }

@@ -146,7 +146,12 @@ impl Participant {
                 state.owned.get_or_insert_default();
             }
         }
-        state.into_actor(self.id().cloned(), self.facts.clone())
+        let actor = Actor {
+            id: self.id().cloned(),
+            facts: self.facts.clone(),
+            ..default()
+        };
+        actor.with_state(state)
     }
 }
 

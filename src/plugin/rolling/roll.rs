@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Actor, Encounter, Stack, Table,
     plugin::{
-        players::{PlayerState, StateKey, StateLocation, unnamed_players, update_cached_entities},
+        players::{StateKey, StateLocation, unnamed_players, update_cached_entities},
         tables::NotRolled,
     },
     roll::Rolled,
@@ -50,7 +50,7 @@ impl RollBuffers {
         self.player_locations.clear();
         for player in &mut pending.players {
             let location = locate_player(world, player);
-            if table.0.analysis.uses.skip_owned {
+            if table.dependencies().owned {
                 start_tracking_items(world, player);
             }
             let actor = player.to_actor(world, location.as_ref());
@@ -88,7 +88,7 @@ impl RollBuffers {
         let locations = self.player_locations.iter().chain([&self.source_location]);
         for (actor, location) in actors(&mut self.encounter).zip(locations) {
             if let Some(location) = location {
-                location.store_state(world, PlayerState::take_from(actor));
+                location.store_state(world, actor.take_state());
             }
         }
     }

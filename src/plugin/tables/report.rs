@@ -22,7 +22,7 @@ pub(super) struct ReportTasks(VecDeque<Task<Vec<TableReport>>>);
 impl ReportTasks {
     pub(super) fn start(&mut self, published: &[TableLoaded]) {
         let mut tables = published.to_vec();
-        tables.retain(|loaded| loaded.replaced.is_some() || !loaded.table.0.goals.is_empty());
+        tables.retain(|loaded| loaded.replaced.is_some() || loaded.table.has_goals());
         if !tables.is_empty() {
             let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
             let task = pool.spawn(async move { tables.into_iter().map(make_report).collect() });
