@@ -15,12 +15,12 @@ use bevy_loot::{
 const SLIME: &str =
     r#"(drops: [(custom: "streak", args: {"again": 0.75}, rules: [(item: "gel", amount: 2)])])"#;
 
-/// Runs its nested rule, and then again for as long as a chance holds, up to five times in all.
+/// Runs its nested rule, then repeats it with the chance `again`, up to five times in total.
 struct Streak;
 
-const LONGEST: i32 = 5;
+const MAX_RUNS: i32 = 5;
 
-fn again(args: &Value) -> Option<f64> {
+fn repeat_chance(args: &Value) -> Option<f64> {
     args["again"]
         .as_f64()
         .filter(|chance| (0.0..=1.0).contains(chance))
@@ -28,31 +28,33 @@ fn again(args: &Value) -> Option<f64> {
 
 impl CustomRule for Streak {
     fn check(&self, args: &Value, nested_rules: usize) -> Result<(), String> {
-        match (again(args), nested_rules) {
+        match (repeat_chance(args), nested_rules) {
             (Some(_), 1) => Ok(()),
             _ => Err("give one nested rule, and `again` from 0 to 1".into()),
         }
     }
 
     fn roll(&self, roll: &mut CustomRoll<'_>) {
-        for length in 1..=LONGEST {
+        for length in 1..=MAX_RUNS {
             roll.run(0);
-            if length == LONGEST || !roll.chance(again(roll.args()).unwrap_or_default()) {
+            if length == MAX_RUNS || !roll.chance(repeat_chance(roll.args()).unwrap_or_default()) {
                 break;
             }
         }
     }
 
     fn odds(&self, query: &CustomQuery<'_>) -> Option<Vec<CustomOutcome>> {
-        let again = again(query.args())?;
-        let streak = |length| {
-            let ends_here = if length == LONGEST { 1.0 } else { 1.0 - again };
-            (0..length).fold(
-                CustomOutcome::new(again.powi(length - 1) * ends_here),
-                |outcome, _| outcome.run(0),
-            )
-        };
-        Some((1..=LONGEST).map(streak).collect())
+        let again = repeat_chance(query.args())?;
+        let mut outcomes = Vec::new();
+        for length in 1..=MAX_RUNS {
+            let ends_here = if length == MAX_RUNS { 1.0 } else { 1.0 - again };
+            let mut outcome = CustomOutcome::new(again.powi(length - 1) * ends_here);
+            for _ in 0..length {
+                outcome = outcome.run(0);
+            }
+            outcomes.push(outcome);
+        }
+        Some(outcomes)
     }
 }
 
@@ -75,14 +77,10 @@ fn fight(mut commands: Commands, mut tables: ResMut<Assets<DropTable>>) {
 }
 
 fn compare(mut drops: MessageReader<DropEvent>, loot: Loot, mut exit: MessageWriter<AppExit>) {
-    println!(
-        "seen:  {:.3} gel a kill",
-        drops.read().map(|drop| drop.amount).sum::<u64>() as f64 / KILLS as f64
-    );
-    if let Some(gel) = loot
-        .odds("slime.loot.ron", None)
-        .as_ref()
-        .and_then(|odds| odds.item("gel"))
+    let total: u64 = drops.read().map(|drop| drop.amount).sum();
+    println!("seen:  {:.3} gel a kill", total as f64 / KILLS as f64);
+    if let Some(odds) = loot.odds("slime.loot.ron", None)
+        && let Some(gel) = odds.item("gel")
     {
         println!("exact: {:.3} gel a kill", gel.mean);
     }

@@ -1,4 +1,5 @@
-//! Ten-pulls on a banner until the featured hero comes, with a pity meter. `cargo run --example gacha` prints:
+//! Pulls ten at a time from a banner until the featured hero drops, and shows a pity meter.
+//! `cargo run --example gacha` prints:
 //!
 //! ```text
 //!  0 misses: a legendary is 62.3 pulls away on average
@@ -25,7 +26,7 @@ fn main() -> AppExit {
             LootPlugin::default().with_seed(7),
         ))
         .add_systems(Startup, |mut commands: Commands| {
-            _ = commands.spawn(Pity::default())
+            commands.spawn(Pity::default());
         })
         .add_systems(Update, pull.run_if(table_is_ready(TEN_PULL)))
         .add_observer(reveal)

@@ -11,7 +11,7 @@ use bevy_loot::prelude::*;
 
 fn main() -> AppExit {
     App::new()
-        // A game with a window has `DefaultPlugins` in place of the first two.
+        // A game with a window uses `DefaultPlugins` instead of the first two.
         .add_plugins((
             MinimalPlugins,
             AssetPlugin::default(),
@@ -20,7 +20,7 @@ fn main() -> AppExit {
         .add_systems(Startup, fight)
         .add_observer(|drop: On<DropEvent>| println!("{} x{}", drop.item, drop.amount))
         .add_observer(|_: On<LootRolled>, mut exit: MessageWriter<AppExit>| {
-            _ = exit.write(AppExit::Success)
+            exit.write(AppExit::Success);
         })
         .run()
 }

@@ -31,7 +31,7 @@ fn main() -> AppExit {
         .run()
 }
 
-/// Unmodded, the trophy is 1 in 10, the mask is 1 in 7, and there is no scythe.
+/// Without the mods, the trophy is 1 in 10, the mask is 1 in 7, and there is no scythe.
 fn bestiary(loot: Loot, mut exit: MessageWriter<AppExit>) {
     let Some(odds) = loot.odds(BOSS, None) else {
         return;

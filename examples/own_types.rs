@@ -30,15 +30,16 @@ struct Health {
 }
 
 fn main() -> AppExit {
-    // An id that is no `Item` is now an error at its line in the table, and never reaches a drop.
+    // An id that is not an `Item` is now an error when the table loads, so it can never drop.
     let loot = LootPlugin::default().with_seed(7).with_item_enum::<Item>();
     App::new()
         .add_plugins((MinimalPlugins, AssetPlugin::default(), loot))
         .add_loot_death(|health: &Health| {
-            health
-                .last_hit_by
-                .filter(|_| health.points <= 0)
-                .map(Slain::by)
+            if health.points <= 0 {
+                health.last_hit_by.map(Slain::by)
+            } else {
+                None
+            }
         })
         .add_systems(Startup, spawn)
         .add_systems(Update, (strike, collect))
@@ -62,10 +63,8 @@ fn strike(
     mut commands: Commands,
 ) {
     for (monster, mut health) in &mut monsters {
-        *health = Health {
-            points: health.points - 12,
-            last_hit_by: Some(*hero),
-        };
+        health.points -= 12;
+        health.last_hit_by = Some(*hero);
         println!("hit, {} left", health.points);
         if health.points <= 0 {
             commands.entity(monster).despawn();

@@ -1,4 +1,5 @@
-//! An arrow kills for its archer, and each of the party gets a bag and opens it. `cargo run --example party` prints:
+//! An arrow makes a kill for its archer, and each party member gets a bag and opens it.
+//! `cargo run --example party` prints:
 //!
 //! ```text
 //! ana gets flame_lance
@@ -28,7 +29,7 @@ fn main() -> AppExit {
 
 fn fight(mut commands: Commands, assets: Res<AssetServer>, mut facts: ResMut<WorldFacts>) {
     facts.set("expert", true);
-    // An id gives a player dice of their own, so that nobody's kills change another's luck.
+    // An id gives a player their own random streams, so one player's kills do not affect another's.
     let [ana, bo] = ["ana", "bo"].map(|id| commands.spawn((LootId::new(id), Pity::default())).id());
     let arrow = commands.spawn(LootOwner(ana)).id();
     commands.spawn((
@@ -38,12 +39,8 @@ fn fight(mut commands: Commands, assets: Res<AssetServer>, mut facts: ResMut<Wor
 }
 
 fn collect(drop: On<DropEvent>, ids: Query<&LootId>, loot: Loot, mut commands: Commands) {
-    let Some((player, id)) = drop
-        .recipient
-        .and_then(|player| Some((player, ids.get(player).ok()?)))
-    else {
-        return;
-    };
+    let Some(player) = drop.recipient else { return };
+    let Ok(id) = ids.get(player) else { return };
     if drop.rarity.is_some_and(|rarity| rarity != "common") {
         println!("{id} gets {}", drop.item);
     }

@@ -1,4 +1,5 @@
-//! A save holds pity and the dice, so loading it cannot reroll a drop. `cargo run --example save_and_load` prints:
+//! A save includes pity and the random streams, so loading it cannot reroll a drop.
+//! `cargo run --example save_and_load` prints:
 //!
 //! ```text
 //! first kill:       speedup x2, wood x287, iron x153, pity at 3
@@ -12,7 +13,7 @@ use bevy_loot::prelude::*;
 fn main() -> Result {
     let (mut app, hero) = start(LootPlugin::default().with_seed(7));
     println!("first kill:       {}", kill(&mut app, hero));
-    // `LootSave` is also serde, to go inside the game's own save.
+    // `LootSave` also implements serde's traits, so it can be part of the game's own save.
     let json = app.world_mut().save_loot().to_json();
     println!("after saving:     {}", kill(&mut app, hero));
 
@@ -26,7 +27,7 @@ fn main() -> Result {
 fn start(loot: LootPlugin) -> (App, Entity) {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, AssetPlugin::default(), loot));
-    // A save knows a player by id, since an `Entity` differs from run to run.
+    // A save identifies a player by id, because an `Entity` differs between runs.
     let hero = app
         .world_mut()
         .spawn((LootId::new("hero"), Pity::default()))
@@ -40,13 +41,10 @@ fn kill(app: &mut App, hero: Entity) -> String {
         .resource::<AssetServer>()
         .load("loot/elite_camp.loot.json");
     app.world_mut().spawn((LootTable(table), Slain::by(hero)));
-    while app
-        .world_mut()
+    app.world_mut()
         .resource_mut::<Messages<LootRolled>>()
-        .drain()
-        .count()
-        == 0
-    {
+        .clear();
+    while app.world().resource::<Messages<LootRolled>>().is_empty() {
         app.update();
     }
     let misses = app

@@ -1,4 +1,5 @@
-//! The engine without Bevy, as a game server uses it. `cargo run --example server --no-default-features` prints:
+//! The engine without Bevy, as a game server uses it.
+//! `cargo run --example server --no-default-features` prints:
 //!
 //! ```text
 //! kill 1: blueprint x1, iron x141, wood x368
@@ -28,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("kill {kill}: {}", stacks.join(", "));
     }
 
-    // The rolls moved the player's pity, and the odds start from it.
+    // The rolls advanced the player's pity, and the wait starts from there.
     let wait = camp.odds(&encounter).wait("heroShard");
     println!(
         "a shard is {:.2} kills away, and {} at worst",

@@ -1,28 +1,31 @@
-//! Blows and health.
+//! Attacks and health.
 
 mod rules;
 
 use bevy::prelude::*;
 use bevy_loot::{Seed, rand_core::Rng, rng::Mulberry32};
 
-pub use self::rules::{CombatError, CombatRules, Kind, Outcome, is_settled};
-use crate::{game::Step, playtest::Switches};
+pub use self::rules::{AttackOutcome, CombatError, CombatRules, FighterKind, is_settled};
+use crate::{
+    game::{FrameStep, position},
+    playtest::Switches,
+};
 
 pub fn plugin(app: &mut App) {
     app.add_plugins(rules::plugin)
-        .add_message::<Blow>()
-        .add_systems(Update, strike.in_set(Step::Fight));
+        .add_message::<Attack>()
+        .add_systems(Update, strike.in_set(FrameStep::Fight));
 }
 
-/// Anything that strikes or is struck.
+/// Anything that attacks or can be attacked.
 #[derive(Component)]
 pub struct Fighter {
-    /// The share of its health that is left, so that an edit of the rules applies at once.
+    /// The share of its health that is left, so that an edit of the rules applies immediately.
     pub health: f32,
-    /// What it means to strike this frame.
+    /// The entity that it attacks in this frame.
     pub aim: Option<Entity>,
-    pub last_struck_by: Option<Entity>,
-    /// Seconds until its next blow.
+    pub last_attacker: Option<Entity>,
+    /// Seconds until its next attack.
     pub cooldown: f32,
 }
 
@@ -31,34 +34,34 @@ impl Default for Fighter {
         Self {
             health: 1.0,
             aim: None,
-            last_struck_by: None,
+            last_attacker: None,
             cooldown: 0.0,
         }
     }
 }
 
 #[derive(Message)]
-pub struct Blow {
+pub struct Attack {
     pub attacker: Entity,
     pub target: Entity,
-    pub target_kind: Kind,
+    pub target_kind: FighterKind,
     pub from: Vec2,
     pub at: Vec2,
-    pub outcome: Outcome,
+    pub outcome: AttackOutcome,
     pub damage: f32,
 }
 
-/// Combat has its own generator, so how a fight goes never changes what drops.
+/// Combat has its own generator, so a fight never affects the drops.
 #[derive(Resource)]
-pub struct Dice(Mulberry32);
+pub struct CombatRng(Mulberry32);
 
-impl Dice {
+impl CombatRng {
     pub fn new(seed: &Seed) -> Self {
-        Self(Mulberry32::new(
-            seed.as_str().bytes().fold(0, |hash: u32, byte| {
-                hash.wrapping_mul(31).wrapping_add(byte.into())
-            }),
-        ))
+        let mut hash = 0u32;
+        for byte in seed.as_str().bytes() {
+            hash = hash.wrapping_mul(31).wrapping_add(byte.into());
+        }
+        Self(Mulberry32::new(hash))
     }
 
     fn roll(&mut self) -> f32 {
@@ -67,28 +70,26 @@ impl Dice {
 }
 
 fn strike(
-    mut fighters: Query<(Entity, &mut Fighter, &Kind, &Transform)>,
+    mut fighters: Query<(Entity, &mut Fighter, &FighterKind, &Transform)>,
     rules: Res<CombatRules>,
     switches: Res<Switches>,
     time: Res<Time>,
-    mut dice: ResMut<Dice>,
-    mut blows: MessageWriter<Blow>,
+    mut rng: ResMut<CombatRng>,
+    mut attacks: MessageWriter<Attack>,
 ) {
     let mut ready = Vec::new();
     for (attacker, mut fighter, ..) in &mut fighters {
-        // What a long frame overshoots counts towards the next blow.
+        // The extra time of a long frame counts towards the next attack.
         fighter.cooldown = if fighter.cooldown > 0.0 {
             fighter.cooldown - time.delta_secs()
         } else {
             0.0
         };
-        ready.extend(
-            fighter
-                .aim
-                .take()
-                .filter(|_| fighter.cooldown <= 0.0)
-                .map(|target| [attacker, target]),
-        );
+        if let Some(target) = fighter.aim.take()
+            && fighter.cooldown <= 0.0
+        {
+            ready.push([attacker, target]);
+        }
     }
     for pair in ready {
         let Ok(
@@ -100,18 +101,19 @@ fn strike(
         else {
             continue;
         };
-        let [stats, target_stats] =
-            [kind, target_kind].map(|kind| rules.stats(kind, switches.expert));
-        let [from, at] = [from, at].map(crate::game::spot);
+        let stats = rules.stats(kind, switches.expert);
+        let target_stats = rules.stats(target_kind, switches.expert);
+        let from = position(from);
+        let at = position(at);
         if struck.health <= 0.0 || stats.attack == 0.0 || from.distance(at) > stats.reach {
             continue;
         }
-        let outcome = rules.outcome(dice.roll());
+        let outcome = rules.outcome(rng.roll());
         let damage = stats.damage_to(&target_stats) * rules.multiplier(outcome);
         own.cooldown += stats.seconds_per_blow;
         struck.health -= damage / target_stats.health;
-        struck.last_struck_by = Some(attacker);
-        blows.write(Blow {
+        struck.last_attacker = Some(attacker);
+        attacks.write(Attack {
             attacker,
             target,
             target_kind,

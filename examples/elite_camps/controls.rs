@@ -14,7 +14,7 @@ pub fn plugin(app: &mut App) {
     ))
     .add_systems(
         PreUpdate,
-        let_go
+        release_held_actions
             .after(InputManagerSystem::Tick)
             .before(InputManagerSystem::Update),
     );
@@ -55,19 +55,19 @@ pub struct Key {
     pub action: Action,
     pub code: KeyCode,
     pub label: &'static str,
-    pub does: &'static str,
+    pub description: &'static str,
 }
 
-const fn key(action: Action, code: KeyCode, label: &'static str, does: &'static str) -> Key {
+const fn key(action: Action, code: KeyCode, label: &'static str, description: &'static str) -> Key {
     Key {
         action,
         code,
         label,
-        does,
+        description,
     }
 }
 
-/// The bindings, and the help that lists them.
+/// The key bindings, with their help text.
 pub const KEYS: [Key; 16] = [
     key(Action::Strike, KeyCode::Space, "Space", "strike (hold)"),
     key(Action::Use, KeyCode::KeyE, "E", "open, buy, reroll"),
@@ -97,8 +97,8 @@ pub fn just_pressed(action: Action) -> impl Fn(Single<&ActionState<Action>>) -> 
     move |input| input.just_pressed(&action)
 }
 
-/// What the bot or a gamepad held last frame is not held now, unless they press it again.
-fn let_go(mut input: Single<&mut ActionState<Action>>) {
+/// Releases what the bot or a gamepad pressed in the last frame. They press it again to hold it.
+fn release_held_actions(mut input: Single<&mut ActionState<Action>>) {
     input.set_axis_pair(&Action::Walk, Vec2::ZERO);
     input.release(&Action::Strike);
 }

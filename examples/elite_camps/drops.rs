@@ -1,4 +1,4 @@
-//! Each `DropEvent` bursts out where its source died, and is then drawn to its recipient.
+//! Each `DropEvent` spawns a pickup where its source died, which then flies to its recipient.
 
 mod inventory;
 
@@ -7,7 +7,7 @@ use bevy_loot::{format::printable, prelude::*};
 
 pub use self::inventory::Inventory;
 use crate::{
-    game::{OnField, Step, approach, spot},
+    game::{FrameStep, OnField, approach, position},
     playtest::BulkCamp,
 };
 
@@ -20,7 +20,7 @@ pub fn plugin(app: &mut App) {
                 .after(LootSystems::Roll)
                 .before(TransformSystems::Propagate),
         )
-        .add_systems(Update, gather.in_set(Step::Settle));
+        .add_systems(Update, gather.in_set(FrameStep::Settle));
 }
 
 /// A stack on the ground.
@@ -35,7 +35,7 @@ pub struct Pickup {
 impl Pickup {
     pub const FLIGHT_SECONDS: f32 = 0.5;
 
-    /// Better loot lies longer, to be looked at.
+    /// Better loot stays on the ground longer, so that the player can see it.
     fn rest_seconds(&self) -> f32 {
         [0.9, 1.6, 2.2, 3.5][tier(self.drop.rarity)]
     }
@@ -46,10 +46,12 @@ pub struct PickedUp(pub DropEvent);
 
 /// From 0 for common to 3 for legendary.
 pub fn tier(rarity: Option<Rarity>) -> usize {
-    ["rare", "epic", "legendary"]
-        .iter()
-        .position(|name| rarity.is_some_and(|rarity| rarity == *name))
-        .map_or(0, |place| place + 1)
+    match rarity.map(Rarity::as_str) {
+        Some("rare") => 1,
+        Some("epic") => 2,
+        Some("legendary") => 3,
+        _ => 0,
+    }
 }
 
 fn scatter(
@@ -57,18 +59,17 @@ fn scatter(
     bulk: Query<(), With<BulkCamp>>,
     pickups: Query<(), With<Pickup>>,
     mut inventories: Query<&mut Inventory>,
-    mut turn: Local<f32>,
+    mut angle: Local<f32>,
     mut commands: Commands,
 ) {
-    // An edit can make a table drop thousands of stacks. Those past this go straight to the inventory.
-    const MOST_ON_THE_GROUND: usize = 80;
+    // An edit can make a table drop thousands of stacks. The rest go directly to the inventory.
+    const MAX_PICKUPS: usize = 80;
     const GOLDEN_ANGLE: f32 = 2.399_963;
-    let mut lying = pickups.count();
+    let mut pickup_count = pickups.count();
     for drop in drops.read() {
-        if bulk.contains(drop.source) || lying >= MOST_ON_THE_GROUND {
-            if let Some(mut inventory) = drop
-                .recipient
-                .and_then(|recipient| inventories.get_mut(recipient).ok())
+        if bulk.contains(drop.source) || pickup_count >= MAX_PICKUPS {
+            if let Some(recipient) = drop.recipient
+                && let Ok(mut inventory) = inventories.get_mut(recipient)
             {
                 inventory.add(drop.item, drop.amount, drop.rarity);
             }
@@ -80,9 +81,10 @@ fn scatter(
             printable(&drop.item),
             drop.amount
         );
-        (lying, *turn) = (lying + 1, (*turn + GOLDEN_ANGLE) % std::f32::consts::TAU);
+        pickup_count += 1;
+        *angle = (*angle + GOLDEN_ANGLE) % std::f32::consts::TAU;
         let from = drop.position.truncate();
-        let landing = from + Vec2::from_angle(*turn) * Vec2::new(92.0, 66.0);
+        let landing = from + Vec2::from_angle(*angle) * Vec2::new(92.0, 66.0);
         commands.spawn((
             Pickup {
                 drop: drop.clone(),
@@ -103,8 +105,8 @@ fn gather(
 ) {
     for (entity, mut pickup, mut transform) in &mut pickups {
         pickup.age += time.delta_secs();
-        let drawn_for = pickup.age - Pickup::FLIGHT_SECONDS - pickup.rest_seconds();
-        if drawn_for < 0.0 {
+        let seconds_attracted = pickup.age - Pickup::FLIGHT_SECONDS - pickup.rest_seconds();
+        if seconds_attracted < 0.0 {
             let flown = (pickup.age / Pickup::FLIGHT_SECONDS).min(1.0);
             transform.translation = pickup
                 .drop
@@ -124,11 +126,11 @@ fn gather(
         };
         approach(
             &mut transform,
-            spot(owner),
+            position(owner),
             0.0,
-            (150.0 + 1200.0 * drawn_for) * time.delta_secs(),
+            (150.0 + 1200.0 * seconds_attracted) * time.delta_secs(),
         );
-        if spot(&transform).distance(spot(owner)) < 16.0 {
+        if position(&transform).distance(position(owner)) < 16.0 {
             inventory.add(pickup.drop.item, pickup.drop.amount, pickup.drop.rarity);
             picked_up.write(PickedUp(pickup.drop.clone()));
             commands.entity(entity).despawn();

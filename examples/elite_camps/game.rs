@@ -27,10 +27,10 @@ pub fn plugin(app: &mut App) {
         CHEST_TABLE,
         SHOP_TABLE,
     ];
-    let loot = tables.into_iter().fold(
-        LootPlugin::default().with_seed(seed),
-        LootPlugin::with_table,
-    );
+    let mut loot = LootPlugin::default().with_seed(seed);
+    for table in tables {
+        loot = loot.with_table(table);
+    }
 
     app.add_plugins((loot, LootInspectorPlugin::default()))
         .add_plugins((
@@ -46,11 +46,11 @@ pub fn plugin(app: &mut App) {
         .configure_sets(
             Update,
             (
-                Step::Decide,
-                Step::Switch,
-                Step::Move,
-                Step::Fight,
-                Step::Settle,
+                FrameStep::Decide,
+                FrameStep::Switch,
+                FrameStep::Move,
+                FrameStep::Fight,
+                FrameStep::Settle,
             )
                 .chain()
                 .run_if(resource_exists::<Playing>),
@@ -58,7 +58,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(
             Update,
             begin
-                .before(Step::Decide)
+                .before(FrameStep::Decide)
                 .run_if(not(resource_exists::<Playing>))
                 .run_if(loot_is_settled)
                 .run_if(combat::is_settled),
@@ -70,20 +70,20 @@ pub fn plugin(app: &mut App) {
 
 /// The order of a frame. The loot plugin rolls the frame's deaths after it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum FrameStep {
     /// The pointer, the gamepad and the bot press actions.
     Decide,
     /// The playtester's keys take effect.
     Switch,
-    /// Fighters walk, and choose what to strike.
+    /// Fighters walk, and choose a target.
     Move,
-    /// Blows land.
+    /// Attacks deal damage.
     Fight,
-    /// The dead fall, and loot is picked up.
+    /// Dead monsters drop loot, and loot is picked up.
     Settle,
 }
 
-/// Exists once the assets are in.
+/// Exists once the assets have loaded.
 #[derive(Resource)]
 pub struct Playing;
 
@@ -96,7 +96,7 @@ pub struct FieldReset;
 #[require(Transform)]
 pub struct OnField;
 
-/// A line for the player.
+/// A short message for the player.
 #[derive(Message)]
 pub struct Toast(pub String);
 
@@ -120,20 +120,22 @@ pub fn reset_field(world: &mut World, seed: &Seed) {
         .query_filtered::<Entity, With<OnField>>()
         .iter(world)
         .collect();
-    old.into_iter()
-        .for_each(|entity| _ = world.try_despawn(entity));
+    for entity in old {
+        // Despawning a lair also despawns its members.
+        world.try_despawn(entity).ok();
+    }
     world.resource_mut::<Messages<DropEvent>>().clear();
-    world.insert_resource(combat::Dice::new(seed));
+    world.insert_resource(combat::CombatRng::new(seed));
     world.trigger(FieldReset);
     world.flush();
 }
 
-/// Where something stands.
-pub fn spot(transform: &Transform) -> Vec2 {
+/// An entity's position on the field.
+pub fn position(transform: &Transform) -> Vec2 {
     transform.translation.truncate()
 }
 
-/// The closest of some things, with its spot.
+/// The nearest of some things, with its position.
 pub fn nearest<T>(from: Vec2, things: impl IntoIterator<Item = (T, Vec2)>) -> Option<(T, Vec2)> {
     things.into_iter().min_by(|(_, a), (_, b)| {
         a.distance_squared(from)
@@ -143,7 +145,7 @@ pub fn nearest<T>(from: Vec2, things: impl IntoIterator<Item = (T, Vec2)>) -> Op
 
 /// Moves by at most `step`, and stops `gap` short of the goal.
 pub fn approach(transform: &mut Transform, goal: Vec2, gap: f32, step: f32) {
-    let way = goal - spot(transform);
-    transform.translation +=
-        (way.normalize_or_zero() * (way.length() - gap).clamp(0.0, step)).extend(0.0);
+    let offset = goal - position(transform);
+    let distance = (offset.length() - gap).clamp(0.0, step);
+    transform.translation += (offset.normalize_or_zero() * distance).extend(0.0);
 }

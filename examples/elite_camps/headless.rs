@@ -22,19 +22,19 @@ use crate::{
     playtest::{BulkCamp, Switches},
 };
 
-/// The bot fights this many camps. Any more die in bulk, as on the playtester's keys.
-const MOST_FIGHTS: u64 = 25;
+/// The bot fights this many camps. The rest are killed in bulk, as with the playtest keys.
+const MAX_FIGHTS: u64 = 25;
 const FRAME: Duration = Duration::from_millis(100);
 
 /// What the cleared camps have dropped.
 #[derive(Resource, Default)]
-pub struct Haul {
+pub struct CampTotals {
     pub camps: u64,
-    items: BTreeMap<ItemId, ItemHaul>,
+    items: BTreeMap<ItemId, ItemTotals>,
 }
 
 #[derive(Default, Clone, Copy)]
-struct ItemHaul {
+struct ItemTotals {
     camps: u64,
     amount: f64,
     last_roll: Option<u64>,
@@ -47,9 +47,11 @@ pub fn app(options: &Options) -> App {
         .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
         .insert_resource(options.clone())
         .add_plugins(game::plugin)
-        .init_resource::<Haul>()
-        .add_observer(|rolled: On<LootRolled>, mut haul: ResMut<Haul>| {
-            haul.camps += u64::from(rolled.table == Some(CAMP_TABLE.into()))
+        .init_resource::<CampTotals>()
+        .add_observer(|rolled: On<LootRolled>, mut totals: ResMut<CampTotals>| {
+            if rolled.table == Some(CAMP_TABLE.into()) {
+                totals.camps += 1;
+            }
         })
         .add_observer(count_drop);
     app.finish();
@@ -60,10 +62,13 @@ pub fn app(options: &Options) -> App {
     app
 }
 
-fn count_drop(drop: On<DropEvent>, mut haul: ResMut<Haul>) {
+fn count_drop(drop: On<DropEvent>, mut totals: ResMut<CampTotals>) {
     if drop.table == CAMP_TABLE.into() {
-        let item = haul.items.entry(drop.item).or_default();
-        item.camps += u64::from(item.last_roll.replace(drop.roll) != Some(drop.roll));
+        let item = totals.items.entry(drop.item).or_default();
+        if item.last_roll != Some(drop.roll) {
+            item.last_roll = Some(drop.roll);
+            item.camps += 1;
+        }
         item.amount += drop.amount as f64;
     }
 }
@@ -79,16 +84,16 @@ pub fn run(options: &Options) -> AppExit {
             print!("{report}");
             AppExit::Success
         }
-        Err(why) => {
-            eprintln!("{why}");
+        Err(error) => {
+            eprintln!("{error}");
             AppExit::error()
         }
     }
 }
 
 pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
-    const PATIENCE: Duration = Duration::from_secs(300);
-    let camps = |app: &App| app.world().resource::<Haul>().camps;
+    const TIME_LIMIT: Duration = Duration::from_secs(300);
+    let camps = |app: &App| app.world().resource::<CampTotals>().camps;
     if !app
         .world_mut()
         .run_system_once(table_is_ready(CAMP_TABLE))
@@ -99,7 +104,7 @@ pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
     // Nobody can export the log here.
     app.world_mut().remove_resource::<LootLog>();
 
-    let fights = kills.min(MOST_FIGHTS);
+    let fights = kills.min(MAX_FIGHTS);
     app.world_mut().resource_mut::<Switches>().autoplay = true;
     let mut since_last = Duration::ZERO;
     while camps(app) < fights {
@@ -110,7 +115,7 @@ pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
         } else {
             since_last + FRAME
         };
-        if since_last > PATIENCE {
+        if since_last > TIME_LIMIT {
             return Err(
                 "The bot cleared no camp in five minutes of play. Are the combat numbers too hard?"
                     .into(),
@@ -125,17 +130,16 @@ pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
 
     app.world_mut().resource_mut::<Switches>().autoplay = false;
     let world = app.world_mut();
-    world
-        .query::<&mut BulkCamp>()
-        .iter_mut(world)
-        .for_each(|mut camp| camp.kills_to_go = kills.saturating_sub(fought));
+    for mut camp in world.query::<&mut BulkCamp>().iter_mut(world) {
+        camp.kills_to_go = kills.saturating_sub(fought);
+    }
     while camps(app) < kills {
         app.update();
     }
     let table = app
         .world_mut()
         .run_system_once(report)
-        .map_err(|why| why.to_string())?;
+        .map_err(|error| error.to_string())?;
     let rest = if kills > fought {
         format!(", and killed {} more at once", kills - fought)
     } else {
@@ -147,7 +151,7 @@ pub fn play(app: &mut App, kills: u64) -> Result<String, String> {
     ))
 }
 
-fn report(loot: Loot, haul: Res<Haul>, hero: Single<Entity, With<Hero>>) -> String {
+fn report(loot: Loot, totals: Res<CampTotals>, hero: Single<Entity, With<Hero>>) -> String {
     let mut text = format!(
         "Seed {}, {CAMP_TABLE}, with pity.\n\n",
         printable(loot.state().seed().as_str())
@@ -167,16 +171,14 @@ fn report(loot: Loot, haul: Res<Haul>, hero: Single<Entity, With<Hero>>) -> Stri
         "amount a camp",
         "exact",
     ]);
-    let camps = haul.camps as f64;
+    let camps = totals.camps as f64;
     for odds in loot
         .odds(CAMP_TABLE, *hero)
         .iter()
         .flat_map(|odds| &odds.items)
     {
-        let (seen, range) = (
-            haul.items.get(&odds.item).copied().unwrap_or_default(),
-            normal_range(haul.camps, odds.chance),
-        );
+        let seen = totals.items.get(&odds.item).copied().unwrap_or_default();
+        let range = normal_range(totals.camps, odds.chance);
         line([
             &printable(&odds.item),
             &seen.camps.to_string(),

@@ -1,4 +1,4 @@
-//! Elite camps: a small game that shows each part of `bevy_loot` at work.
+//! Elite camps: a small game that uses each part of `bevy_loot`.
 //!
 //! | the loot call | is in |
 //! |---|---|
@@ -10,9 +10,9 @@
 //! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
 //! | `Loot`: odds, pity and stock | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
 //!
-//! All but `view` runs without a window.
+//! Everything except `view` runs without a window.
 
-// Systems take what they need as parameters.
+// Bevy systems often have many parameters with complex types.
 #![allow(clippy::too_many_arguments, clippy::type_complexity)]
 
 mod combat;
@@ -43,19 +43,19 @@ struct Options {
     /// Let a bot play with no window, and print its drops beside the exact odds
     #[arg(long)]
     headless: bool,
-    /// The camps that the bot clears with no window
+    /// The number of camps that the bot clears with --headless
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
     kills: u64,
     /// The folder of assets to play and watch
-    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets"), value_parser = folder)]
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets"), value_parser = existing_folder)]
     assets: PathBuf,
     /// The folder for the saved game and the playtest log
     #[arg(long, value_name = "DIR", default_value = "playtest")]
     out: PathBuf,
 }
 
-/// Bevy's watcher needs the real path.
-fn folder(path: &str) -> std::io::Result<PathBuf> {
+/// Bevy's file watcher needs the canonical path.
+fn existing_folder(path: &str) -> std::io::Result<PathBuf> {
     std::fs::read_dir(path)?;
     std::fs::canonicalize(path)
 }
@@ -74,7 +74,7 @@ fn main() -> AppExit {
     if options.headless {
         return headless::run(&options);
     }
-    // The demo is built for X11, which Wayland desktops serve too.
+    // The demo is built for X11, which Wayland desktops also support.
     if cfg!(all(unix, not(target_os = "macos")))
         && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty())
     {

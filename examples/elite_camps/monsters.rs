@@ -6,9 +6,11 @@ use bevy::prelude::*;
 use bevy_loot::prelude::*;
 
 use crate::{
-    combat::{Fighter, Kind},
+    combat::{Fighter, FighterKind},
     drops::Inventory,
-    game::{CAMP_TABLE, FieldReset, GUARD_TABLE, OGRE_TABLE, OnField, PINATA_TABLE, Step, spot},
+    game::{
+        CAMP_TABLE, FieldReset, FrameStep, GUARD_TABLE, OGRE_TABLE, OnField, PINATA_TABLE, position,
+    },
     party::Hero,
 };
 
@@ -23,49 +25,54 @@ pub const FESTIVAL: Vec2 = Vec2::new(20.0, 290.0);
 
 pub fn plugin(app: &mut App) {
     app.add_plugins(behaviour::plugin)
-        .add_observer(pitch)
-        .add_systems(Update, (fall, clear, refill).chain().in_set(Step::Settle));
+        .add_observer(spawn_lairs)
+        .add_systems(
+            Update,
+            (slay_dead_monsters, slay_cleared_lairs, refill)
+                .chain()
+                .in_set(FrameStep::Settle),
+        );
 }
 
-/// Who lives in a lair and where they stand, and how long they take to come back.
-pub struct Plan {
-    pub members: &'static [(Kind, Vec2)],
+/// The monsters of a lair, their positions, and their respawn time.
+pub struct LairLayout {
+    pub members: &'static [(FighterKind, Vec2)],
     seconds_to_refill: f32,
 }
 
-pub const CAMP: Plan = Plan {
+pub const CAMP: LairLayout = LairLayout {
     members: &[
-        (Kind::Chief, Vec2::new(0.0, 26.0)),
-        (Kind::Guard, Vec2::new(-70.0, 0.0)),
-        (Kind::Guard, Vec2::new(70.0, 0.0)),
-        (Kind::Guard, Vec2::new(-10.0, -66.0)),
+        (FighterKind::Chief, Vec2::new(0.0, 26.0)),
+        (FighterKind::Guard, Vec2::new(-70.0, 0.0)),
+        (FighterKind::Guard, Vec2::new(70.0, 0.0)),
+        (FighterKind::Guard, Vec2::new(-10.0, -66.0)),
     ],
     seconds_to_refill: 9.0,
 };
-const DEN: Plan = Plan {
-    members: &[(Kind::Ogre, Vec2::ZERO)],
+const DEN: LairLayout = LairLayout {
+    members: &[(FighterKind::Ogre, Vec2::ZERO)],
     seconds_to_refill: 30.0,
 };
-const FAIR: Plan = Plan {
-    members: &[(Kind::Pinata, Vec2::ZERO)],
+const FAIR: LairLayout = LairLayout {
+    members: &[(FighterKind::Pinata, Vec2::ZERO)],
     seconds_to_refill: 2.0,
 };
 
 #[derive(Component)]
 #[require(OnField)]
 pub struct Lair {
-    plan: &'static Plan,
+    layout: &'static LairLayout,
     pub is_awake: bool,
-    /// While it is empty.
+    /// `Some` while the lair is empty.
     pub seconds_to_refill: Option<f32>,
 }
 
 impl Lair {
     pub fn is_hostile(&self) -> bool {
-        self.plan
+        self.layout
             .members
             .iter()
-            .any(|(kind, _)| *kind != Kind::Pinata)
+            .any(|(kind, _)| *kind != FighterKind::Pinata)
     }
 }
 
@@ -80,13 +87,13 @@ pub struct Members(Vec<Entity>);
 
 /// Where a monster stands while it sleeps.
 #[derive(Component)]
-struct Post(Vec2);
+struct SleepPosition(Vec2);
 
-fn pitch(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
-    let lair = |plan, at: Vec2| {
+fn spawn_lairs(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
+    let lair = |layout, at: Vec2| {
         (
             Lair {
-                plan,
+                layout,
                 is_awake: false,
                 seconds_to_refill: Some(0.0),
             },
@@ -100,16 +107,14 @@ fn pitch(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
     commands.spawn(lair(&FAIR, FESTIVAL));
 }
 
-/// A monster drops for whoever struck it last, and can be despawned at once.
-fn fall(
+/// A monster drops for its last attacker, and can be despawned immediately.
+fn slay_dead_monsters(
     monsters: Query<(Entity, &Fighter), With<MemberOf>>,
     party: Query<Entity, With<Inventory>>,
     mut commands: Commands,
 ) {
     for (monster, fighter) in monsters.iter().filter(|(_, fighter)| fighter.health <= 0.0) {
-        let slain = fighter
-            .last_struck_by
-            .map_or_else(Slain::default, Slain::by);
+        let slain = fighter.last_attacker.map_or_else(Slain::default, Slain::by);
         commands
             .entity(monster)
             .insert(slain.with_party(party))
@@ -118,7 +123,7 @@ fn fall(
 }
 
 /// A cleared camp is the hero's kill.
-fn clear(
+fn slay_cleared_lairs(
     mut lairs: Query<(Entity, &mut Lair), Without<Members>>,
     hero: Single<Entity, With<Hero>>,
     party: Query<Entity, With<Inventory>>,
@@ -128,7 +133,8 @@ fn clear(
         .iter_mut()
         .filter(|(_, lair)| lair.seconds_to_refill.is_none())
     {
-        (lair.is_awake, lair.seconds_to_refill) = (false, Some(lair.plan.seconds_to_refill));
+        lair.is_awake = false;
+        lair.seconds_to_refill = Some(lair.layout.seconds_to_refill);
         commands
             .entity(entity)
             .insert(Slain::by(*hero).with_party(party));
@@ -143,27 +149,28 @@ fn refill(
     mut commands: Commands,
 ) {
     for (entity, mut lair, at) in &mut lairs {
-        let Some(seconds) = lair.seconds_to_refill else {
+        let Some(seconds) = &mut lair.seconds_to_refill else {
             continue;
         };
-        lair.seconds_to_refill = Some(seconds - time.delta_secs()).filter(|left| *left > 0.0);
-        if lair.seconds_to_refill.is_some() {
+        *seconds -= time.delta_secs();
+        if *seconds > 0.0 {
             continue;
         }
+        lair.seconds_to_refill = None;
         commands.entity(entity).remove::<Slain>();
-        for &(kind, offset) in lair.plan.members {
-            let post = spot(at) + offset;
+        for &(kind, offset) in lair.layout.members {
+            let post = position(at) + offset;
             let mut monster = commands.spawn((
                 kind,
                 MemberOf(entity),
-                Post(post),
+                SleepPosition(post),
                 Transform::from_translation(post.extend(0.0)),
             ));
             let table = match kind {
-                Kind::Guard => GUARD_TABLE,
-                Kind::Ogre => OGRE_TABLE,
-                Kind::Pinata => PINATA_TABLE,
-                Kind::Chief | Kind::Hero => continue,
+                FighterKind::Guard => GUARD_TABLE,
+                FighterKind::Ogre => OGRE_TABLE,
+                FighterKind::Pinata => PINATA_TABLE,
+                FighterKind::Chief | FighterKind::Hero => continue,
             };
             monster.insert(LootTable(assets.load(table)));
         }

@@ -5,10 +5,10 @@ use bevy_loot::prelude::*;
 use leafwing_input_manager::prelude::*;
 
 use crate::{
-    combat::{CombatRules, Fighter, Kind},
+    combat::{CombatRules, Fighter, FighterKind},
     controls::Action,
     drops::Inventory,
-    game::{FieldReset, Step, Toast, approach, nearest, spot},
+    game::{FieldReset, FrameStep, Toast, approach, nearest, position},
     monsters::{Lair, MemberOf},
 };
 
@@ -18,8 +18,13 @@ const HOME: Vec3 = Vec3::new(0.0, -30.0, 0.0);
 
 pub fn plugin(app: &mut App) {
     app.add_observer(go_home)
-        .add_systems(Update, (lead, follow).chain().in_set(Step::Move))
-        .add_systems(Update, recover.in_set(Step::Settle));
+        .add_systems(
+            Update,
+            (control_hero, control_companion)
+                .chain()
+                .in_set(FrameStep::Move),
+        )
+        .add_systems(Update, recover.in_set(FrameStep::Settle));
     app.world_mut().spawn((Hero, member("hero")));
 }
 
@@ -29,12 +34,13 @@ pub struct Hero;
 #[derive(Component)]
 pub struct Companion;
 
-/// `Pity` holds a player's counters. The `LootId` gives it streams of its own, and its place in a save.
+/// `Pity` holds a player's counters. The `LootId` gives it its own random streams, and identifies
+/// it in a save.
 pub fn member(name: &'static str) -> impl Bundle {
     (
         Pity::default(),
         LootId::new(name),
-        Kind::Hero,
+        FighterKind::Hero,
         Inventory::default(),
         Transform::from_translation(HOME),
     )
@@ -44,16 +50,18 @@ fn go_home(
     _: On<FieldReset>,
     mut party: Query<(&mut Transform, &mut Fighter, &mut Inventory, Has<Hero>)>,
 ) {
-    const PURSE: u64 = 40;
+    const STARTING_GOLD: u64 = 40;
     for (mut transform, mut fighter, mut inventory, is_hero) in &mut party {
-        (transform.translation, *fighter, *inventory) = (HOME, default(), default());
+        transform.translation = HOME;
+        *fighter = default();
+        *inventory = default();
         if is_hero {
-            inventory.add("gold".into(), PURSE, Some("common".into()));
+            inventory.add("gold".into(), STARTING_GOLD, Some("common".into()));
         }
     }
 }
 
-fn lead(
+fn control_hero(
     input: Single<&ActionState<Action>>,
     hero: Single<(&mut Transform, &mut Fighter), With<Hero>>,
     monsters: Query<(Entity, &Transform), (With<MemberOf>, Without<Hero>)>,
@@ -63,20 +71,20 @@ fn lead(
     let (mut transform, mut fighter) = hero.into_inner();
     let step =
         input.axis_pair(&Action::Walk).clamp_length_max(1.0) * rules.hero.speed * time.delta_secs();
-    transform.translation = (spot(&transform) + step)
+    transform.translation = (position(&transform) + step)
         .clamp(-FIELD, FIELD)
         .extend(transform.translation.z);
     if input.pressed(&Action::Strike) {
         fighter.aim = nearest(
-            spot(&transform),
-            monsters.iter().map(|(monster, at)| (monster, spot(at))),
+            position(&transform),
+            monsters.iter().map(|(monster, at)| (monster, position(at))),
         )
         .map(|(monster, _)| monster);
     }
 }
 
-/// The companion fights whatever is awake, and otherwise keeps to the hero.
-fn follow(
+/// The companion attacks monsters that are awake, and otherwise follows the hero.
+fn control_companion(
     companion: Single<(&mut Transform, &mut Fighter), With<Companion>>,
     hero: Single<&Transform, (With<Hero>, Without<Companion>)>,
     monsters: Query<(Entity, &Transform, &MemberOf), Without<Companion>>,
@@ -88,20 +96,21 @@ fn follow(
     let awake = monsters
         .iter()
         .filter(|(.., member)| lairs.get(member.0).is_ok_and(|lair| lair.is_awake));
-    let foe = nearest(
-        spot(&transform),
-        awake.map(|(monster, at, _)| (monster, spot(at))),
+    let enemy = nearest(
+        position(&transform),
+        awake.map(|(monster, at, _)| (monster, position(at))),
     );
-    let (goal, gap) = foe.map_or((spot(&hero) + Vec2::new(-48.0, 14.0), 0.0), |(_, at)| {
-        (at, rules.hero.reach * 0.6)
-    });
+    let (goal, gap) = match enemy {
+        Some((_, at)) => (at, rules.hero.reach * 0.6),
+        None => (position(&hero) + Vec2::new(-48.0, 14.0), 0.0),
+    };
     approach(
         &mut transform,
         goal,
         gap,
         rules.hero.speed * time.delta_secs(),
     );
-    fighter.aim = foe.map(|(monster, _)| monster);
+    fighter.aim = enemy.map(|(monster, _)| monster);
 }
 
 fn recover(
@@ -110,14 +119,15 @@ fn recover(
     time: Res<Time>,
     mut toasts: MessageWriter<Toast>,
 ) {
-    const HEALED_A_SECOND: f32 = 0.2;
+    const HEALING_PER_SECOND: f32 = 0.2;
     let is_calm = lairs.iter().all(|lair| !lair.is_awake);
     for (mut transform, mut fighter, name) in &mut party {
         if fighter.health <= 0.0 {
-            (transform.translation, *fighter) = (HOME, default());
+            transform.translation = HOME;
+            *fighter = default();
             toasts.write(Toast(format!("The {name} fell, and woke in the village")));
         } else if is_calm {
-            fighter.health = (fighter.health + HEALED_A_SECOND * time.delta_secs()).min(1.0);
+            fighter.health = (fighter.health + HEALING_PER_SECOND * time.delta_secs()).min(1.0);
         }
     }
 }

@@ -12,7 +12,7 @@ pub use self::bulk::BulkCamp;
 use crate::{
     controls::Action,
     drops::Inventory,
-    game::{Step, Toast, start_run},
+    game::{FrameStep, Toast, start_run},
     party::{self, Companion},
 };
 
@@ -23,9 +23,13 @@ pub fn plugin(app: &mut App) {
         .add_world_fact("luck", |switches: &Switches| switches.luck)
         .add_systems(
             Update,
-            (flip, apply.run_if(resource_changed::<Switches>), restart)
+            (
+                toggle_switches,
+                update_party.run_if(resource_changed::<Switches>),
+                restart,
+            )
                 .chain()
-                .in_set(Step::Switch),
+                .in_set(FrameStep::Switch),
         );
 }
 
@@ -50,32 +54,30 @@ impl Default for Switches {
     }
 }
 
-fn flip(
+fn toggle_switches(
     input: Single<&ActionState<Action>>,
     mut switches: ResMut<Switches>,
     mut toasts: MessageWriter<Toast>,
 ) {
     const LUCKS: [f64; 4] = [0.0, 0.5, 2.0, -0.5];
-    let flipped = |switch: &mut bool, on: &str, off: &str| {
-        *switch ^= true;
+    let toggle = |switch: &mut bool, on: &str, off: &str| {
+        *switch = !*switch;
         if *switch { on } else { off }.to_owned()
     };
     for action in input.get_just_pressed() {
         toasts.write(Toast(match action {
-            Action::Autoplay => {
-                flipped(&mut switches.autoplay, "Autoplay is on", "Autoplay is off")
-            }
-            Action::Pity => flipped(
+            Action::Autoplay => toggle(&mut switches.autoplay, "Autoplay is on", "Autoplay is off"),
+            Action::Pity => toggle(
                 &mut switches.pity,
                 "Pity is on, with fresh counters",
                 "Pity is off: plain weights apply",
             ),
-            Action::Expert => flipped(
+            Action::Expert => toggle(
                 &mut switches.expert,
                 "Expert mode: tougher monsters, more loot",
                 "Normal mode",
             ),
-            Action::Companion => flipped(
+            Action::Companion => toggle(
                 &mut switches.companion,
                 "A companion joins",
                 "The companion leaves",
@@ -87,7 +89,7 @@ fn flip(
                     .nth(1)
                     .unwrap_or(0.0);
                 format!(
-                    "Luck is {:+}. It bends the drops of guards and the chest",
+                    "Luck is {:+}. It changes the drops of guards and the chest",
                     switches.luck
                 )
             }
@@ -96,7 +98,7 @@ fn flip(
     }
 }
 
-fn apply(
+fn update_party(
     switches: Res<Switches>,
     party: Query<(Entity, Has<Companion>), With<Inventory>>,
     mut commands: Commands,
@@ -111,7 +113,7 @@ fn apply(
     for (member, is_companion) in members {
         let mut member = commands.entity(member);
         if is_companion && !switches.companion {
-            // The plugin keeps the counters of a `LootId` until it comes back.
+            // The plugin keeps the counters of a `LootId` until an entity has that id again.
             member.despawn();
         } else if switches.pity {
             member.insert_if_new(Pity::default());
@@ -122,11 +124,13 @@ fn apply(
 }
 
 fn restart(input: Single<&ActionState<Action>>, loot: Loot, mut commands: Commands) {
-    let same = input
-        .just_pressed(&Action::Restart)
-        .then(|| loot.state().seed().clone());
-    if let Some(seed) = same.or_else(|| input.just_pressed(&Action::NewSeed).then(Seed::random)) {
-        commands.write_message(Toast(format!("A new run, with seed {seed}")));
-        commands.queue(move |world: &mut World| start_run(world, seed));
-    }
+    let seed = if input.just_pressed(&Action::Restart) {
+        loot.state().seed().clone()
+    } else if input.just_pressed(&Action::NewSeed) {
+        Seed::random()
+    } else {
+        return;
+    };
+    commands.write_message(Toast(format!("A new run, with seed {seed}")));
+    commands.queue(move |world: &mut World| start_run(world, seed));
 }

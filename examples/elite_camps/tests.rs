@@ -17,10 +17,10 @@ use tempfile::TempDir;
 
 use crate::{
     Options,
-    combat::Kind,
+    combat::FighterKind,
     drops::Inventory,
-    game::{self, spot},
-    headless::{self, Haul},
+    game::{self, position},
+    headless::{self, CampTotals},
     party::Hero,
 };
 
@@ -80,7 +80,9 @@ impl Game {
 
     /// A frame is a tenth of a second.
     fn wait(&mut self, frames: usize) {
-        (0..frames).for_each(|_| self.app.update());
+        for _ in 0..frames {
+            self.app.update();
+        }
     }
 
     #[track_caller]
@@ -114,8 +116,8 @@ impl Game {
             .unwrap()
     }
 
-    fn spot(&self) -> Vec2 {
-        spot(self.app.world().get(self.hero).unwrap())
+    fn position(&self) -> Vec2 {
+        position(self.app.world().get(self.hero).unwrap())
     }
 
     fn go_to(&mut self, spot: Vec2) {
@@ -126,10 +128,10 @@ impl Game {
             .translation = spot.extend(0.0);
     }
 
-    fn count(&mut self, kind: Kind) -> usize {
+    fn count(&mut self, kind: FighterKind) -> usize {
         self.app
             .world_mut()
-            .query::<&Kind>()
+            .query::<&FighterKind>()
             .iter(self.app.world())
             .filter(|found| **found == kind)
             .count()
@@ -168,7 +170,7 @@ impl Game {
     }
 
     fn camps(&self) -> u64 {
-        self.app.world().resource::<Haul>().camps
+        self.app.world().resource::<CampTotals>().camps
     }
 
     fn inventory(&self) -> Inventory {

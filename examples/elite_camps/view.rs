@@ -1,4 +1,4 @@
-//! All that is drawn. The game does not depend on any of it.
+//! Everything that is drawn. The game does not depend on any of it.
 
 mod art;
 mod camera;
@@ -13,10 +13,10 @@ mod signs;
 use bevy::prelude::*;
 use bevy_loot::{format::printable, inspector::AnyScript, prelude::*};
 
-use crate::game::Step;
+use crate::game::FrameStep;
 
 pub fn plugin(app: &mut App) {
-    app.configure_sets(Update, Draw.after(Step::Settle))
+    app.configure_sets(Update, Draw.after(FrameStep::Settle))
         .add_plugins((
             art::plugin,
             camera::plugin,
@@ -33,24 +33,24 @@ pub fn plugin(app: &mut App) {
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Draw;
 
-const INK: Color = Color::srgb(0.93, 0.93, 0.9);
+const TEXT_COLOUR: Color = Color::srgb(0.93, 0.93, 0.9);
 const FADED: Color = Color::srgb(0.66, 0.7, 0.74);
 const GOLD: Color = Color::srgb(1.0, 0.72, 0.2);
 const RED: Color = Color::srgb(1.0, 0.42, 0.36);
 const CARD: Color = Color::srgb(0.06, 0.07, 0.1);
 
-/// Depths. Things that stand take one between `GROUND` and `AIR`, by `depth_at`.
+/// Z layers. `depth_at` gives standing things a depth between `GROUND` and `AIR`.
 const GROUND: f32 = 1.0;
 const AIR: f32 = 50.0;
-const WRITING: f32 = 100.0;
+const TEXT_DEPTH: f32 = 100.0;
 
 /// What is lower on the screen is in front.
 fn depth_at(y: f32) -> f32 {
     20.0 - y * 0.01
 }
 
-/// An item's name inside a line, or its id where no font has the name.
-fn named(loot: &Loot, item: ItemId, line: impl Fn(&str) -> String) -> AnyScript {
+/// A line of text with an item's name, or with its id if no font can draw the name.
+fn item_text(loot: &Loot, item: ItemId, line: impl Fn(&str) -> String) -> AnyScript {
     let name = loot
         .item(item)
         .and_then(|info| info.name.as_deref())
@@ -59,7 +59,7 @@ fn named(loot: &Loot, item: ItemId, line: impl Fn(&str) -> String) -> AnyScript 
 }
 
 /// Text in the world. It is drawn at twice its size, to stay sharp in a large window.
-fn writing(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
+fn world_text(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
     (
         Text2d::default(),
         text,
@@ -70,14 +70,14 @@ fn writing(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
             offset: Vec2::new(2.5, -2.5),
             color: Color::BLACK,
         },
-        Transform::from_translation(at.extend(WRITING)).with_scale(Vec3::splat(0.5)),
+        Transform::from_translation(at.extend(TEXT_DEPTH)).with_scale(Vec3::splat(0.5)),
     )
 }
 
-/// Text in the world that must be read against any ground.
+/// Text in the world with a background, so that it is readable anywhere.
 fn tag(text: AnyScript, size: f32, colour: Color, at: Vec2) -> impl Bundle {
     (
-        writing(text, size, colour, at),
+        world_text(text, size, colour, at),
         TextBackgroundColor(CARD.with_alpha(0.85)),
     )
 }
@@ -102,11 +102,11 @@ fn card() -> Node {
     }
 }
 
-/// `12,345`.
-fn grouped(number: u64) -> String {
+/// Formats a number like `12,345`.
+fn with_commas(number: u64) -> String {
     if number < 1000 {
         number.to_string()
     } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
+        format!("{},{:03}", with_commas(number / 1000), number % 1000)
     }
 }

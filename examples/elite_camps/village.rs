@@ -1,4 +1,4 @@
-//! Things that the hero uses, and does not strike.
+//! The things that the hero can use.
 
 pub mod chest;
 pub mod shop;
@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use crate::{
     controls::{Action, just_pressed},
-    game::{OnField, Step, nearest, spot},
+    game::{FrameStep, OnField, nearest, position},
     party::Hero,
 };
 
@@ -15,7 +15,7 @@ pub fn plugin(app: &mut App) {
     app.add_plugins((chest::plugin, shop::plugin)).add_systems(
         Update,
         use_nearest
-            .in_set(Step::Settle)
+            .in_set(FrameStep::Settle)
             .run_if(just_pressed(Action::Use)),
     );
 }
@@ -33,7 +33,7 @@ pub struct Used {
     by: Entity,
 }
 
-/// What the hero would use from there.
+/// The nearest usable thing within the hero's reach.
 pub fn within_reach<T>(
     hero: Vec2,
     usables: impl IntoIterator<Item = (T, Vec2)>,
@@ -49,8 +49,8 @@ fn use_nearest(
 ) {
     let (by, from) = *hero;
     if let Some((entity, _)) = within_reach(
-        spot(from),
-        usables.iter().map(|(entity, at)| (entity, spot(at))),
+        position(from),
+        usables.iter().map(|(entity, at)| (entity, position(at))),
     ) {
         commands.trigger(Used { entity, by });
     }

@@ -8,26 +8,26 @@ use bevy_common_assets::ron::{RonAssetError, RonAssetPlugin};
 use serde::Deserialize;
 
 use super::Fighter;
-use crate::game::{Step, Toast};
+use crate::game::{FrameStep, Toast};
 
 const PATH: &str = "demo/elite_camps.combat.ron";
 
 pub fn plugin(app: &mut App) {
-    // The copy from the build serves until the file has been good once.
+    // A built-in copy is used until the file has loaded without errors.
     let built_in: CombatRules =
         ron::from_str(include_str!("../../../assets/demo/elite_camps.combat.ron"))
-            .expect("the combat file is sound at build time");
+            .expect("the combat file is valid at build time");
     app.add_plugins(RonAssetPlugin::<CombatFile>::new(&["combat.ron"]))
         .insert_resource(built_in)
         .init_resource::<CombatError>()
-        .add_systems(Update, reload.before(Step::Decide));
+        .add_systems(Update, reload.before(FrameStep::Decide));
     let file = app.world().resource::<AssetServer>().load(PATH);
-    app.insert_resource(Watched(file));
+    app.insert_resource(CombatFileHandle(file));
 }
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[require(Fighter)]
-pub enum Kind {
+pub enum FighterKind {
     Hero,
     Guard,
     Chief,
@@ -36,7 +36,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum AttackOutcome {
     Miss,
     Dodge,
     Critical,
@@ -80,13 +80,13 @@ pub struct CombatRules {
 }
 
 impl CombatRules {
-    pub fn stats(&self, kind: Kind, is_expert: bool) -> Stats {
+    pub fn stats(&self, kind: FighterKind, is_expert: bool) -> Stats {
         let stats = match kind {
-            Kind::Hero => return self.hero,
-            Kind::Guard => self.guard,
-            Kind::Chief => self.chief,
-            Kind::Ogre => self.ogre,
-            Kind::Pinata => self.pinata,
+            FighterKind::Hero => return self.hero,
+            FighterKind::Guard => self.guard,
+            FighterKind::Chief => self.chief,
+            FighterKind::Ogre => self.ogre,
+            FighterKind::Pinata => self.pinata,
         };
         let scale = if is_expert { self.expert_scale } else { 1.0 };
         Stats {
@@ -96,21 +96,24 @@ impl CombatRules {
         }
     }
 
-    /// The round table, for a roll from 0 to 1.
-    pub fn outcome(&self, roll: f32) -> Outcome {
-        match roll {
-            _ if roll < self.miss => Outcome::Miss,
-            _ if roll < self.miss + self.dodge => Outcome::Dodge,
-            _ if roll < self.miss + self.dodge + self.critical => Outcome::Critical,
-            _ => Outcome::Hit,
+    /// The outcome of an attack, for a roll from 0 to 1.
+    pub fn outcome(&self, roll: f32) -> AttackOutcome {
+        if roll < self.miss {
+            AttackOutcome::Miss
+        } else if roll < self.miss + self.dodge {
+            AttackOutcome::Dodge
+        } else if roll < self.miss + self.dodge + self.critical {
+            AttackOutcome::Critical
+        } else {
+            AttackOutcome::Hit
         }
     }
 
-    pub fn multiplier(&self, outcome: Outcome) -> f32 {
+    pub fn multiplier(&self, outcome: AttackOutcome) -> f32 {
         match outcome {
-            Outcome::Miss | Outcome::Dodge => 0.0,
-            Outcome::Critical => self.critical_damage,
-            Outcome::Hit => 1.0,
+            AttackOutcome::Miss | AttackOutcome::Dodge => 0.0,
+            AttackOutcome::Critical => self.critical_damage,
+            AttackOutcome::Hit => 1.0,
         }
     }
 
@@ -118,10 +121,10 @@ impl CombatRules {
         self.near + (self.sight - self.near) * (1.0 - self.stealth)
     }
 
-    /// Effective health over damage a second, and the walk to the next camp.
+    /// Effective health divided by damage per second, plus the walk to the next camp.
     pub fn seconds_to_clear(
         &self,
-        monsters: impl Iterator<Item = Kind>,
+        monsters: impl Iterator<Item = FighterKind>,
         heroes: usize,
         is_expert: bool,
     ) -> f32 {
@@ -136,12 +139,15 @@ impl CombatRules {
             + self.walk_seconds
     }
 
-    fn check(&self) -> Result<(), String> {
-        let within = |name: &str, value: f32, least: f32, most: f32| {
-            let is_within = (least..=most).contains(&value);
-            is_within
-                .then_some(())
-                .ok_or_else(|| format!("`{name}` is {value}, and must be from {least} to {most}"))
+    fn validate(&self) -> Result<(), String> {
+        let within = |name: &str, value: f32, min: f32, max: f32| {
+            if (min..=max).contains(&value) {
+                Ok(())
+            } else {
+                Err(format!(
+                    "`{name}` is {value}, and must be from {min} to {max}"
+                ))
+            }
         };
         for (name, share) in [
             ("miss", self.miss),
@@ -171,7 +177,7 @@ impl CombatRules {
             ("ogre", self.ogre),
             ("pinata", self.pinata),
         ];
-        fighters.into_iter().try_for_each(|(who, stats)| {
+        for (who, stats) in fighters {
             let fields = [
                 ("health", stats.health, 1.0),
                 ("attack", stats.attack, 0.0),
@@ -180,10 +186,11 @@ impl CombatRules {
                 ("reach", stats.reach, 0.0),
                 ("speed", stats.speed, 0.0),
             ];
-            fields.into_iter().try_for_each(|(name, value, least)| {
-                within(&format!("{who}.{name}"), value, least, 1e6)
-            })
-        })
+            for (name, value, min) in fields {
+                within(&format!("{who}.{name}"), value, min, 1e6)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -192,9 +199,9 @@ impl CombatRules {
 struct CombatFile(CombatRules);
 
 #[derive(Resource)]
-struct Watched(Handle<CombatFile>);
+struct CombatFileHandle(Handle<CombatFile>);
 
-/// What is wrong with the file, until it is mended.
+/// The file's current error. It is cleared when the file is fixed.
 #[derive(Resource, Default, PartialEq)]
 pub struct CombatError(pub Option<String>);
 
@@ -208,18 +215,22 @@ pub fn is_settled(server: Res<AssetServer>) -> bool {
 fn reload(
     mut events: MessageReader<AssetEvent<CombatFile>>,
     mut failures: MessageReader<AssetLoadFailedEvent<CombatFile>>,
-    (watched, files): (Res<Watched>, Res<Assets<CombatFile>>),
+    (handle, files): (Res<CombatFileHandle>, Res<Assets<CombatFile>>),
     mut rules: ResMut<CombatRules>,
     mut error: ResMut<CombatError>,
     mut toasts: MessageWriter<Toast>,
 ) {
-    let (is_modified, has_news) = events.read().fold((false, false), |(was, _), event| {
-        (was || event.is_modified(&watched.0), true)
-    });
-    if let Some(CombatFile(loaded)) = files.get(&watched.0).filter(|_| has_news) {
-        error.0 = loaded.check().err().map(|fault| format!("{PATH}: {fault}"));
+    let events: Vec<_> = events.read().collect();
+    let is_modified = events.iter().any(|event| event.is_modified(&handle.0));
+    if !events.is_empty()
+        && let Some(CombatFile(loaded)) = files.get(&handle.0)
+    {
+        error.0 = loaded
+            .validate()
+            .err()
+            .map(|problem| format!("{PATH}: {problem}"));
         match &error.0 {
-            Some(fault) => error!("{fault}"),
+            Some(problem) => error!("{problem}"),
             None => *rules = loaded.clone(),
         }
         if is_modified && error.0.is_none() {
@@ -233,8 +244,8 @@ fn reload(
             None
         };
         error.0 = Some(match cause {
-            Some(RonAssetError::RonDeError(fault)) => {
-                format!("{PATH}:{}: {}", fault.span.start, fault.code)
+            Some(RonAssetError::RonDeError(problem)) => {
+                format!("{PATH}:{}: {}", problem.span.start, problem.code)
             }
             _ => format!("{PATH}: the file cannot be read"),
         });

@@ -1,16 +1,16 @@
 //! Presses actions from a gamepad.
 //!
-//! The input manager's own gamepad bindings exist only with a backend, which on Linux needs libudev. This builds
-//! everywhere, and works wherever the backend is on.
+//! The input manager's own gamepad bindings need a backend, which needs libudev on Linux. This
+//! module builds everywhere, and works if the backend is enabled.
 
 use bevy::prelude::*;
 use leafwing_input_manager::prelude::*;
 
 use super::Action;
-use crate::game::Step;
+use crate::game::FrameStep;
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, press.in_set(Step::Decide));
+    app.add_systems(Update, press.in_set(FrameStep::Decide));
 }
 
 fn press(pads: Query<&Gamepad>, mut input: Single<&mut ActionState<Action>>) {

@@ -1,4 +1,4 @@
-//! What a player carries, and opening the bags among it.
+//! A player's inventory, and opening the bags in it.
 
 use std::collections::BTreeMap;
 
@@ -7,43 +7,46 @@ use bevy_loot::prelude::*;
 use leafwing_input_manager::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{controls::Action, game::Step, party::Hero, playtest::Switches};
+use crate::{controls::Action, game::FrameStep, party::Hero, playtest::Switches};
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, open_bags.in_set(Step::Settle));
+    app.add_systems(Update, open_bags.in_set(FrameStep::Settle));
 }
 
 #[derive(Component, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-pub struct Inventory(pub BTreeMap<ItemId, Pile>);
+pub struct Inventory(pub BTreeMap<ItemId, ItemCount>);
 
 #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
-pub struct Pile {
+pub struct ItemCount {
     pub amount: u64,
     pub rarity: Option<Rarity>,
 }
 
 impl Inventory {
     pub fn add(&mut self, item: ItemId, amount: u64, rarity: Option<Rarity>) {
-        let pile = self.0.entry(item).or_insert(Pile { amount: 0, rarity });
-        pile.amount = pile.amount.saturating_add(amount);
+        let entry = self
+            .0
+            .entry(item)
+            .or_insert(ItemCount { amount: 0, rarity });
+        entry.amount = entry.amount.saturating_add(amount);
     }
 
     pub fn count(&self, item: impl Into<ItemId>) -> u64 {
-        self.0.get(&item.into()).map_or(0, |pile| pile.amount)
+        self.0.get(&item.into()).map_or(0, |entry| entry.amount)
     }
 
-    /// Takes all of `amount` or nothing, and says which.
+    /// Removes `amount` of an item. Returns `false` and removes nothing if there is not enough.
     pub fn take(&mut self, item: impl Into<ItemId>, amount: u64) -> bool {
         let item = item.into();
         let Some(left) = self.count(item).checked_sub(amount) else {
             return false;
         };
-        self.0.entry(item).and_modify(|pile| pile.amount = left);
-        self.0.retain(|_, pile| pile.amount > 0);
+        self.0.entry(item).and_modify(|entry| entry.amount = left);
+        self.0.retain(|_, entry| entry.amount > 0);
         true
     }
 
-    /// An item whose entry in `items` says what it `opens`.
+    /// The first item whose entry in `items` has an `opens` field.
     pub fn bag(&self, loot: &Loot) -> Option<ItemId> {
         self.0
             .keys()
@@ -52,7 +55,7 @@ impl Inventory {
     }
 }
 
-/// The hero opens one on a key. The companion and the bot cannot wait.
+/// The hero opens a bag when a key is pressed. The companion and the bot open theirs immediately.
 fn open_bags(
     mut party: Query<(Entity, &mut Inventory, Has<Hero>)>,
     input: Single<&ActionState<Action>>,
@@ -61,8 +64,8 @@ fn open_bags(
     mut commands: Commands,
 ) {
     for (member, mut inventory, is_hero) in &mut party {
-        let wants_to = !is_hero || switches.autoplay || input.just_pressed(&Action::OpenBag);
-        if let Some(bag) = inventory.bag(&loot).filter(|_| wants_to) {
+        let should_open = !is_hero || switches.autoplay || input.just_pressed(&Action::OpenBag);
+        if should_open && let Some(bag) = inventory.bag(&loot) {
             inventory.take(bag, 1);
             commands.open_loot(Opening::bag(bag).by(member));
         }

@@ -1,4 +1,5 @@
-//! Kills camps by the hundred, a batch each frame. They are real deaths, which move pity and enter the log.
+//! Kills many camps, one batch in each frame. These are real deaths: they advance pity and are
+//! logged.
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
@@ -6,27 +7,27 @@ use leafwing_input_manager::prelude::*;
 
 use crate::{
     controls::Action,
-    game::{CAMP_TABLE, FieldReset, OnField, Step},
+    game::{CAMP_TABLE, FieldReset, FrameStep, OnField},
     party::Hero,
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(pitch)
-        .add_systems(Update, (order, kill).chain().in_set(Step::Settle));
+    app.add_observer(spawn_camp)
+        .add_systems(Update, (add_kills, kill).chain().in_set(FrameStep::Settle));
 }
 
-/// A camp that stands nowhere, and dies again and again.
+/// An invisible camp that dies repeatedly.
 #[derive(Component, Default)]
 #[require(OnField)]
 pub struct BulkCamp {
     pub kills_to_go: u64,
 }
 
-fn pitch(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
+fn spawn_camp(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
     commands.spawn((BulkCamp::default(), LootTable(assets.load(CAMP_TABLE))));
 }
 
-fn order(input: Single<&ActionState<Action>>, mut camp: Single<&mut BulkCamp>) {
+fn add_kills(input: Single<&ActionState<Action>>, mut camp: Single<&mut BulkCamp>) {
     for (action, kills) in [
         (Action::KillHundred, 100),
         (Action::KillTenThousand, 10_000),

@@ -11,7 +11,7 @@ use crate::{
     Options,
     controls::{Action, just_pressed},
     drops::{Inventory, Pickup},
-    game::{Step, Toast, reset_field},
+    game::{FrameStep, Toast, reset_field},
     village::shop::{self, Offer},
 };
 
@@ -23,12 +23,14 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<LootLog>().add_systems(
         Update,
         (
-            save.pipe(tell).run_if(just_pressed(Action::Save)),
-            load.pipe(tell).run_if(just_pressed(Action::Load)),
-            export.pipe(tell).run_if(just_pressed(Action::ExportLog)),
+            save.pipe(show_result).run_if(just_pressed(Action::Save)),
+            load.pipe(show_result).run_if(just_pressed(Action::Load)),
+            export
+                .pipe(show_result)
+                .run_if(just_pressed(Action::ExportLog)),
         )
             .chain()
-            .in_set(Step::Switch),
+            .in_set(FrameStep::Switch),
     );
 }
 
@@ -40,42 +42,41 @@ struct SavedGame {
     offers: Vec<Offer>,
 }
 
-/// What was done, or why it was not.
-type Report = Result<String, String>;
+/// A message for the player, about success or failure.
+type FileResult = Result<String, String>;
 
-fn tell(In(report): In<Report>, mut toasts: MessageWriter<Toast>) {
+fn show_result(In(report): In<FileResult>, mut toasts: MessageWriter<Toast>) {
     match &report {
         Ok(done) => info!("{done}"),
-        Err(why) => warn!("{why}"),
+        Err(error) => warn!("{error}"),
     }
-    toasts.write(Toast(report.unwrap_or_else(|why| why)));
+    toasts.write(Toast(report.unwrap_or_else(|error| error)));
 }
 
-/// Through a second file, so that a failed write leaves the old one whole.
-fn write(folder: &Path, name: &str, text: &str) -> Report {
-    let (path, draft) = (folder.join(name), folder.join(format!("{name}.part")));
+/// Writes to a temporary file first, so that a failed write does not damage the old file.
+fn write(folder: &Path, name: &str, text: &str) -> FileResult {
+    let path = folder.join(name);
+    let temporary = folder.join(format!("{name}.part"));
     let written = fs::create_dir_all(folder)
-        .and_then(|()| fs::write(&draft, text))
-        .and_then(|()| fs::rename(&draft, &path));
+        .and_then(|()| fs::write(&temporary, text))
+        .and_then(|()| fs::rename(&temporary, &path));
     written
         .map(|()| format!("Wrote {}", path.display()))
-        .map_err(|why| format!("Cannot write {}: {why}", path.display()))
+        .map_err(|error| format!("Cannot write {}: {error}", path.display()))
 }
 
-fn save(world: &mut World) -> Report {
+fn save(world: &mut World) -> FileResult {
     let mut inventories = BTreeMap::new();
-    let (mut party, mut pickups) = (
-        world.query::<(Entity, &LootId, &Inventory)>(),
-        world.query::<&Pickup>(),
-    );
+    let mut party = world.query::<(Entity, &LootId, &Inventory)>();
+    let mut pickups = world.query::<&Pickup>();
     for (member, id, inventory) in party.iter(world) {
         // Loot on the ground has been rolled, and would be lost.
         let mut inventory = inventory.clone();
-        let lying = pickups
-            .iter(world)
-            .map(|pickup| &pickup.drop)
-            .filter(|drop| drop.recipient == Some(member));
-        lying.for_each(|drop| inventory.add(drop.item, drop.amount, drop.rarity));
+        for Pickup { drop, .. } in pickups.iter(world) {
+            if drop.recipient == Some(member) {
+                inventory.add(drop.item, drop.amount, drop.rarity);
+            }
+        }
         inventories.insert(id.clone(), inventory);
     }
     let offers = world.query::<&Offer>().iter(world).cloned().collect();
@@ -85,30 +86,30 @@ fn save(world: &mut World) -> Report {
         inventories,
         offers,
     };
-    let text = serde_json::to_string_pretty(&game).map_err(|why| why.to_string())?;
+    let text = serde_json::to_string_pretty(&game).map_err(|error| error.to_string())?;
     write(&world.resource::<Options>().out, SAVE_FILE, &text)
 }
 
-fn load(world: &mut World) -> Report {
+fn load(world: &mut World) -> FileResult {
     let path = world.resource::<Options>().out.join(SAVE_FILE);
-    let failed = |why: &dyn std::fmt::Display| format!("Cannot load {}: {why}", path.display());
-    let text = fs::read(&path).map_err(|why| failed(&why))?;
-    let mut game: SavedGame = serde_json::from_slice(&text).map_err(|why| failed(&why))?;
+    let failed = |error: &dyn std::fmt::Display| format!("Cannot load {}: {error}", path.display());
+    let text = fs::read(&path).map_err(|error| failed(&error))?;
+    let mut game: SavedGame = serde_json::from_slice(&text).map_err(|error| failed(&error))?;
 
     world.insert_resource(game.switches);
     world
-        .run_system_cached(super::apply)
-        .map_err(|why| failed(&why))?;
+        .run_system_cached(super::update_party)
+        .map_err(|error| failed(&error))?;
     reset_field(world, game.loot.state.seed());
-    // After the reset, which rolls the shop.
+    // This comes after the reset, because the reset rolls the shop.
     world.load_loot(game.loot);
-    shop::lay_out(world, game.offers);
+    shop::spawn_offers(world, game.offers);
     for (id, mut inventory) in world.query::<(&LootId, &mut Inventory)>().iter_mut(world) {
         *inventory = game.inventories.remove(id).unwrap_or_default();
     }
     Ok(format!("Loaded {}", path.display()))
 }
 
-fn export(log: Res<LootLog>, options: Res<Options>) -> Report {
+fn export(log: Res<LootLog>, options: Res<Options>) -> FileResult {
     write(&options.out, LOG_FILE, log.text()).map(|done| format!("{done}, for `loot audit`"))
 }

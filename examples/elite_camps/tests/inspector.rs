@@ -111,7 +111,9 @@ fn without_the_loot_plugin_it_shows_nothing() {
     app.add_plugins((MinimalPlugins, LootInspectorPlugin::default()))
         .finish();
     app.world_mut().resource_mut::<LootInspector>().is_open = true;
-    (0..3).for_each(|_| app.update());
+    for _ in 0..3 {
+        app.update();
+    }
     assert_eq!(
         app.world_mut().query::<&Text>().iter(app.world()).count(),
         0

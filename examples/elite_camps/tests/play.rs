@@ -6,7 +6,7 @@ use bevy_loot::prelude::*;
 
 use super::Game;
 use crate::{
-    combat::{CombatError, CombatRules, Kind, Outcome},
+    combat::{AttackOutcome, CombatError, CombatRules, FighterKind},
     game::{CAMP_TABLE, CHEST_TABLE, GUARD_TABLE, OGRE_TABLE, PINATA_TABLE},
     headless,
     monsters::{CAMP, CAMPS, FESTIVAL, Lair, OGRE_DEN},
@@ -22,19 +22,19 @@ fn each_direction_key_walks_its_way_and_stops() {
     let ways = [Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y, Vec2::X]
         .into_iter()
         .cycle();
-    for (key, way) in [
+    for (key, direction) in [
         KeyW, KeyA, KeyS, KeyD, ArrowUp, ArrowLeft, ArrowDown, ArrowRight,
     ]
     .into_iter()
     .zip(ways)
     {
-        let before = game.spot();
+        let before = game.position();
         game.hold(key, 2);
         game.wait(2);
         assert!(
-            (game.spot() - before).abs_diff_eq(way * 50.0, 0.01),
+            (game.position() - before).abs_diff_eq(direction * 50.0, 0.01),
             "{key:?} moved by {}",
-            game.spot() - before
+            game.position() - before
         );
     }
 }
@@ -59,14 +59,17 @@ fn a_cleared_camp_drops_three_stacks_that_reach_the_inventory_and_it_comes_back(
         game.ask(|loot| loot.state().kills("demo-guard", Some(&LootId::new("hero")))),
         3
     );
-    assert_eq!(game.count(Kind::Chief), 3);
+    assert_eq!(game.count(FighterKind::Chief), 3);
 
     game.go_to(Vec2::ZERO);
     game.wait(100);
-    drops
-        .iter()
-        .for_each(|drop| expected.add(drop.item, drop.amount, drop.rarity));
-    assert_eq!((game.inventory(), game.count(Kind::Chief)), (expected, 4));
+    for drop in drops.iter() {
+        expected.add(drop.item, drop.amount, drop.rarity);
+    }
+    assert_eq!(
+        (game.inventory(), game.count(FighterKind::Chief)),
+        (expected, 4)
+    );
     game.fight(CAMPS[0], CAMP_TABLE);
     assert_eq!(game.camps(), 2);
 }
@@ -74,7 +77,7 @@ fn a_cleared_camp_drops_three_stacks_that_reach_the_inventory_and_it_comes_back(
 #[test]
 fn the_mouse_strikes_and_uses() {
     let mut game = Game::new();
-    game.go_to(chest::SPOT);
+    game.go_to(chest::POSITION);
     game.tap(MouseButton::Right);
     assert_eq!(game.drops()[0].table, CHEST_TABLE.into());
     game.go_to(CAMPS[0]);
@@ -109,8 +112,8 @@ fn a_gamepad_walks_strikes_and_uses() {
             2,
         );
     }
-    assert!((game.spot().x - 50.0).abs() < 0.01);
-    game.go_to(chest::SPOT);
+    assert!((game.position().x - 50.0).abs() < 0.01);
+    game.go_to(chest::POSITION);
     hold(&mut game, GamepadButton::West, 1);
     assert_eq!(game.drops()[0].table, CHEST_TABLE.into());
     game.go_to(CAMPS[0]);
@@ -142,19 +145,21 @@ fn combat_follows_its_formulas() {
     let game = Game::new();
     let rules = game.app.world().resource::<CombatRules>();
     assert_eq!(
-        rules.hero.damage_to(&rules.stats(Kind::Guard, false)),
+        rules
+            .hero
+            .damage_to(&rules.stats(FighterKind::Guard, false)),
         1600.0 / 48.0
     );
     let outcomes = [0.049, 0.051, 0.099, 0.101, 0.249, 0.251].map(|roll| rules.outcome(roll));
     assert_eq!(
         outcomes,
         [
-            Outcome::Miss,
-            Outcome::Dodge,
-            Outcome::Dodge,
-            Outcome::Critical,
-            Outcome::Critical,
-            Outcome::Hit
+            AttackOutcome::Miss,
+            AttackOutcome::Dodge,
+            AttackOutcome::Dodge,
+            AttackOutcome::Critical,
+            AttackOutcome::Critical,
+            AttackOutcome::Hit
         ]
     );
     // Effective health 3 * 66 + 178.75, at 40 * 1.05 / 0.3 a second, and the walk.
@@ -182,7 +187,7 @@ fn the_combat_file_reloads_and_a_bad_save_changes_nothing() {
     game.wait_until(|game| error(game).starts_with("demo/elite_camps.combat.ron:4:"));
     assert_eq!(
         game.app.world().resource::<CombatRules>().outcome(0.9),
-        Outcome::Hit
+        AttackOutcome::Hit
     );
     game.edit(COMBAT, "mis:", "miss:");
     game.wait_until(|game| error(game).is_empty());
@@ -215,7 +220,7 @@ fn the_ogre_gives_each_member_a_bag_that_opens_on_a_key() {
 #[test]
 fn the_chest_opens_once_until_it_refills() {
     let mut game = Game::new();
-    game.go_to(chest::SPOT);
+    game.go_to(chest::POSITION);
     game.tap(KeyCode::KeyE);
     assert!(
         game.drops()
@@ -240,7 +245,7 @@ fn the_shop_rerolls_and_sells_for_gold() {
             .collect::<Vec<_>>()
     };
     let first = offers(&mut game);
-    game.go_to(shop::SPOT);
+    game.go_to(shop::POSITION);
     game.tap(KeyCode::KeyE);
     let second = offers(&mut game);
     assert!(second.len() == 3 && second != first);
@@ -260,8 +265,10 @@ fn the_shop_rerolls_and_sells_for_gold() {
         (30 - offer.price, offer.stack.amount)
     );
 
-    game.go_to(shop::SPOT);
-    (0..4).for_each(|_| game.tap(KeyCode::KeyE));
+    game.go_to(shop::POSITION);
+    for _ in 0..4 {
+        game.tap(KeyCode::KeyE);
+    }
     assert_eq!(
         game.inventory().count("gold"),
         (30 - offer.price) % 10,
@@ -320,7 +327,7 @@ fn autoplay_clears_camps_until_it_is_turned_off() {
             .any(|drop| drop.table == GUARD_TABLE.into())
     );
     game.tap(KeyCode::KeyO);
-    let stopped = game.spot();
+    let stopped = game.position();
     game.wait(5);
-    assert_eq!(game.spot(), stopped);
+    assert_eq!(game.position(), stopped);
 }

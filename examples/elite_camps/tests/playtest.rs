@@ -5,7 +5,7 @@ use bevy_loot::prelude::*;
 
 use super::Game;
 use crate::{
-    combat::Kind,
+    combat::FighterKind,
     game::{CAMP_TABLE, GUARD_TABLE},
     monsters::CAMPS,
 };
@@ -56,7 +56,7 @@ fn the_companion_joins_and_leaves() {
         game.tap(KeyCode::KeyC);
         assert_eq!(
             (
-                game.count(Kind::Hero),
+                game.count(FighterKind::Hero),
                 game.ask(|loot| loot.players().count())
             ),
             (members, members)
@@ -90,10 +90,13 @@ fn a_load_goes_on_as_the_saved_game_did() {
     game.wait(60);
     let (inventory, next) = (game.inventory(), game.hundred_camps());
 
-    [KeyCode::KeyN, KeyCode::KeyC, KeyCode::KeyP, KeyCode::F9]
-        .into_iter()
-        .for_each(|key| game.tap(key));
-    assert_eq!((game.inventory(), game.count(Kind::Hero)), (inventory, 2));
+    for key in [KeyCode::KeyN, KeyCode::KeyC, KeyCode::KeyP, KeyCode::F9] {
+        game.tap(key);
+    }
+    assert_eq!(
+        (game.inventory(), game.count(FighterKind::Hero)),
+        (inventory, 2)
+    );
     assert_eq!(game.hundred_camps(), next);
 }
 

@@ -37,7 +37,7 @@ impl Canvas {
     }
 
     /// A picture with a dark outline.
-    pub fn of(Picture(rows): Picture) -> Self {
+    pub fn from_picture(Picture(rows): Picture) -> Self {
         let rows: Vec<_> = rows.split_whitespace().map(str::as_bytes).collect();
         let ink = |x: i32, y: i32| {
             pictures::ink(
@@ -65,16 +65,14 @@ impl Canvas {
         }
     }
 
-    /// Draws `other` standing on `foot`.
+    /// Draws `other` with its bottom centre at `foot`.
     pub fn stamp(&mut self, other: &Self, foot: IVec2) {
-        let (left, top, width) = (
-            foot.x - other.size.x / 2,
-            foot.y - other.size.y,
-            other.size.x,
-        );
-        (0..).zip(&other.pixels).for_each(|(index, colour)| {
-            self.set(left + index % width, top + index / width, *colour)
-        });
+        let width = other.size.x;
+        let left = foot.x - width / 2;
+        let top = foot.y - other.size.y;
+        for (index, colour) in (0..).zip(&other.pixels) {
+            self.set(left + index % width, top + index / width, *colour);
+        }
     }
 
     pub fn into_image(self, sampler: ImageSampler) -> Image {
@@ -83,7 +81,8 @@ impl Canvas {
             height: self.size.y as u32,
             depth_or_array_layers: 1,
         };
-        let (data, format) = (self.pixels.into_flattened(), TextureFormat::Rgba8UnormSrgb);
+        let data = self.pixels.into_flattened();
+        let format = TextureFormat::Rgba8UnormSrgb;
         Image {
             sampler,
             ..Image::new(
@@ -111,7 +110,7 @@ impl FromWorld for Art {
     fn from_world(world: &mut World) -> Self {
         let mut images = world.resource_mut::<Assets<Image>>();
         let pictures = pictures::ALL.map(|picture| {
-            let canvas = Canvas::of(picture);
+            let canvas = Canvas::from_picture(picture);
             let size = canvas.size.as_vec2() * PIXEL;
             (
                 picture,
@@ -151,7 +150,7 @@ impl Art {
         }
     }
 
-    /// A picture with its feet on its entity.
+    /// A sprite that is anchored at its bottom centre.
     pub fn standing(&self, picture: Picture) -> (Sprite, Anchor) {
         (self.sprite(picture), Anchor::BOTTOM_CENTER)
     }

@@ -1,4 +1,4 @@
-//! Follows the hero, fits the window, and turns the pointer into a walk.
+//! Follows the hero, fits the window, and walks towards the pointer.
 
 use bevy::{camera::ScalingMode, prelude::*};
 use bevy_loot::inspector::LootInspector;
@@ -7,11 +7,11 @@ use leafwing_input_manager::prelude::*;
 use super::Draw;
 use crate::{
     controls::Action,
-    game::{Step, spot},
+    game::{FrameStep, position},
     party::Hero,
 };
 
-/// The least that a window shows, of the world and of the HUD.
+/// The smallest area that a window shows, of the world and of the HUD.
 const VIEW: Vec2 = Vec2::new(1280.0, 720.0);
 
 pub fn plugin(app: &mut App) {
@@ -20,13 +20,13 @@ pub fn plugin(app: &mut App) {
         .add_systems(
             Update,
             (
-                walk_to_pointer.in_set(Step::Decide),
+                walk_to_pointer.in_set(FrameStep::Decide),
                 (follow, fit).in_set(Draw),
             ),
         );
 }
 
-/// How far the camera shakes. It dies down by itself.
+/// How far the camera shakes. It fades over time.
 #[derive(Resource, Default)]
 pub struct Shake(pub f32);
 
@@ -54,13 +54,13 @@ fn follow(
     mut centre: Local<Vec2>,
 ) {
     // The hero stays in the space between the HUD and the inspector.
-    let (lead, aside) = if inspector.is_open {
+    let (tracking, x_offset) = if inspector.is_open {
         (Vec2::new(0.9, 0.65), 110.0)
     } else {
         (Vec2::new(0.6, 0.65), -70.0)
     };
     centre.smooth_nudge(
-        &(spot(&hero) * lead + Vec2::new(aside, 20.0)),
+        &(position(&hero) * tracking + Vec2::new(x_offset, 20.0)),
         5.0,
         time.delta_secs(),
     );
@@ -88,6 +88,6 @@ fn walk_to_pointer(
         .cursor_position()
         .and_then(|cursor| camera.0.viewport_to_world_2d(camera.1, cursor).ok());
     if let Some(pointer) = pointer.filter(|_| input.pressed(&Action::Follow)) {
-        input.set_axis_pair(&Action::Walk, (pointer - spot(&hero)) / SLOWS_WITHIN);
+        input.set_axis_pair(&Action::Walk, (pointer - position(&hero)) / SLOWS_WITHIN);
     }
 }

@@ -9,8 +9,8 @@ use super::{
     depth_at,
 };
 use crate::{
-    combat::{Blow, CombatRules, Fighter, Kind},
-    game::spot,
+    combat::{Attack, CombatRules, Fighter, FighterKind},
+    game::position,
     monsters::Lair,
     party::Companion,
 };
@@ -20,7 +20,7 @@ const BAR: Vec2 = Vec2::new(38.0, 5.0);
 pub fn plugin(app: &mut App) {
     app.add_systems(
         Update,
-        (dress, react, animate, dress_lairs, animate_lairs)
+        (add_sprites, react, animate, add_lair_sprites, animate_lairs)
             .chain()
             .in_set(Draw),
     );
@@ -33,31 +33,35 @@ struct Figure {
     fill: Entity,
     was_at: Vec2,
     faces_left: bool,
-    /// From 1 at a blow down to 0.
+    /// Fades from 1 to 0 after it takes damage.
     flash: f32,
     lunge: Vec2,
-    /// From 0 as it appears up to 1.
+    /// Grows from 0 to 1 after it spawns.
     size: f32,
 }
 
-fn dress(
-    fighters: Query<(Entity, &Kind, &Transform, Has<Companion>), Without<Figure>>,
+fn add_sprites(
+    fighters: Query<(Entity, &FighterKind, &Transform, Has<Companion>), Without<Figure>>,
     art: Res<Art>,
     mut commands: Commands,
 ) {
     for (entity, &kind, at, is_companion) in &fighters {
         let mut picture = art.standing(match kind {
-            Kind::Hero if is_companion => pictures::COMPANION,
-            Kind::Hero => pictures::HERO,
-            Kind::Guard => pictures::GUARD,
-            Kind::Chief => pictures::CHIEF,
-            Kind::Ogre => pictures::OGRE,
-            Kind::Pinata => pictures::PINATA,
+            FighterKind::Hero if is_companion => pictures::COMPANION,
+            FighterKind::Hero => pictures::HERO,
+            FighterKind::Guard => pictures::GUARD,
+            FighterKind::Chief => pictures::CHIEF,
+            FighterKind::Ogre => pictures::OGRE,
+            FighterKind::Pinata => pictures::PINATA,
         });
         let size = picture.0.custom_size.unwrap_or_default()
-            * if kind == Kind::Ogre { 4.0 / 3.0 } else { 1.0 };
+            * if kind == FighterKind::Ogre {
+                4.0 / 3.0
+            } else {
+                1.0
+            };
         picture.0.custom_size = Some(size);
-        let colour = if kind == Kind::Hero {
+        let colour = if kind == FighterKind::Hero {
             Color::srgb(0.45, 0.9, 0.45)
         } else {
             RED
@@ -79,7 +83,7 @@ fn dress(
             body,
             bar,
             fill,
-            was_at: spot(at),
+            was_at: position(at),
             faces_left: false,
             flash: 0.0,
             lunge: Vec2::ZERO,
@@ -92,18 +96,14 @@ fn dress(
     }
 }
 
-fn react(mut blows: MessageReader<Blow>, mut figures: Query<&mut Figure>) {
-    for blow in blows.read() {
-        if let Ok(mut attacker) = figures.get_mut(blow.attacker) {
-            (attacker.lunge, attacker.faces_left) = (
-                (blow.at - blow.from).normalize_or_zero() * 14.0,
-                blow.at.x < blow.from.x,
-            );
+fn react(mut attacks: MessageReader<Attack>, mut figures: Query<&mut Figure>) {
+    for attack in attacks.read() {
+        if let Ok(mut attacker) = figures.get_mut(attack.attacker) {
+            attacker.lunge = (attack.at - attack.from).normalize_or_zero() * 14.0;
+            attacker.faces_left = attack.at.x < attack.from.x;
         }
-        if let Some(mut target) = figures
-            .get_mut(blow.target)
-            .ok()
-            .filter(|_| blow.damage > 0.0)
+        if attack.damage > 0.0
+            && let Ok(mut target) = figures.get_mut(attack.target)
         {
             target.flash = 1.0;
         }
@@ -117,7 +117,7 @@ fn animate(
 ) {
     let seconds = time.delta_secs();
     for (mut figure, fighter, mut at) in &mut fighters {
-        let moved = spot(&at) - std::mem::replace(&mut figure.was_at, spot(&at));
+        let moved = position(&at) - std::mem::replace(&mut figure.was_at, position(&at));
         at.translation.z = depth_at(at.translation.y);
         if moved.x.abs() > 30.0 * seconds {
             figure.faces_left = moved.x < 0.0;
@@ -161,7 +161,7 @@ struct WakeRing;
 #[derive(Component)]
 struct Campfire;
 
-fn dress_lairs(
+fn add_lair_sprites(
     lairs: Query<(Entity, &Lair, &Transform, Has<LootTable>), Added<Lair>>,
     art: Res<Art>,
     mut commands: Commands,

@@ -1,4 +1,4 @@
-//! The keys, and passing messages.
+//! The list of keys, and toast messages.
 
 use bevy::prelude::*;
 use bevy_loot::{
@@ -6,7 +6,7 @@ use bevy_loot::{
     inspector::{AnyScript, LootInspector},
 };
 
-use super::{CARD, Draw, FADED, GOLD, INK, RED, card, hud, label};
+use super::{CARD, Draw, FADED, GOLD, RED, TEXT_COLOUR, card, hud, label};
 use crate::{
     combat::CombatError,
     controls::{Action, KEYS, just_pressed},
@@ -18,7 +18,7 @@ pub fn plugin(app: &mut App) {
         Update,
         (
             toggle.run_if(just_pressed(Action::Help)),
-            make_room,
+            fit_beside_inspector,
             show_toast,
         )
             .in_set(Draw),
@@ -55,14 +55,14 @@ fn spawn(mut commands: Commands) {
         hidden.clone(),
         BackgroundColor(CARD),
         ChildOf(middle),
-        children![(ToastLine, label(default(), 14.0, INK))],
+        children![(ToastLine, label(default(), 14.0, TEXT_COLOUR))],
     ));
 
     let mut keys = vec![
         ("WASD", "walk, or the arrows"),
         ("Mouse", "left: fight, right: use"),
     ];
-    keys.extend(KEYS.iter().map(|key| (key.label, key.does)));
+    keys.extend(KEYS.iter().map(|key| (key.label, key.description)));
     keys.extend([
         ("F1", "odds, pity and receipts"),
         ("F2-F4", "table, page, player"),
@@ -76,8 +76,8 @@ fn spawn(mut commands: Commands) {
         .spawn((KeyList, list, BackgroundColor(CARD), ChildOf(middle)))
         .id();
     for half in keys.chunks(keys.len().div_ceil(2)) {
-        let (labels, deeds): (Vec<_>, Vec<_>) = half.iter().copied().unzip();
-        for (lines, colour) in [(labels, GOLD), (deeds, INK)] {
+        let (labels, descriptions): (Vec<_>, Vec<_>) = half.iter().copied().unzip();
+        for (lines, colour) in [(labels, GOLD), (descriptions, TEXT_COLOUR)] {
             let spacing = bevy::text::LineHeight::RelativeToFont(1.6);
             commands.spawn((
                 label(AnyScript::new(lines.join("\n")), 12.0, colour),
@@ -97,14 +97,14 @@ fn spawn(mut commands: Commands) {
             ChildOf(strip),
         ))
         .id();
-    for (key, does) in [
+    for (key, description) in [
         ("WASD", " walk  "),
         ("Space", " strike  "),
         ("E", " use  "),
         ("F1", " odds  "),
         ("H", " all keys"),
     ] {
-        for (text, colour) in [(key, GOLD), (does, FADED)] {
+        for (text, colour) in [(key, GOLD), (description, FADED)] {
             commands.spawn((
                 TextSpan::new(text),
                 TextFont::from_font_size(13.0),
@@ -123,7 +123,10 @@ fn toggle(mut list: Single<&mut Node, With<KeyList>>) {
     };
 }
 
-fn make_room(inspector: Res<LootInspector>, mut middle: Single<&mut Node, With<Middle>>) {
+fn fit_beside_inspector(
+    inspector: Res<LootInspector>,
+    mut middle: Single<&mut Node, With<Middle>>,
+) {
     if inspector.is_changed() {
         middle.right = px(if inspector.is_open {
             LootInspector::WIDTH + 10.0
@@ -133,7 +136,7 @@ fn make_room(inspector: Res<LootInspector>, mut middle: Single<&mut Node, With<M
     }
 }
 
-/// The latest toast, or else what is wrong with the combat file.
+/// Shows the latest toast, or else the error in the combat file.
 fn show_toast(
     mut toasts: MessageReader<Toast>,
     error: Res<CombatError>,
@@ -149,12 +152,12 @@ fn show_toast(
     latest.take_if(|(_, until)| time.elapsed_secs() > *until);
     let shown = latest
         .as_ref()
-        .map(|(toast, _)| (toast, INK))
+        .map(|(toast, _)| (toast, TEXT_COLOUR))
         .or(error.0.as_ref().map(|error| (error, RED)));
     let (mut text, mut colour, parent) = line.into_inner();
-    if let Some((line, ink)) = shown {
+    if let Some((line, line_colour)) = shown {
         text.set_if_neq(AnyScript::new(printable(line)));
-        colour.set_if_neq(TextColor(ink));
+        colour.set_if_neq(TextColor(line_colour));
     }
     if let Ok(card) = cards.get_mut(parent.parent()) {
         card.map_unchanged(|node| &mut node.display)

@@ -10,7 +10,7 @@ use bevy_loot::{
     prelude::*,
 };
 
-use super::{CARD, Draw, FADED, GOLD, INK, card, grouped, label, named};
+use super::{CARD, Draw, FADED, GOLD, TEXT_COLOUR, card, item_text, label, with_commas};
 use crate::{
     combat::CombatRules,
     drops::{Inventory, tier},
@@ -36,7 +36,7 @@ enum RunLine {
     Camps,
     Seed,
     Pity,
-    Outlook,
+    NextLegendary,
     Switches,
 }
 
@@ -61,7 +61,7 @@ fn spawn(mut commands: Commands) {
         BackgroundColor(CARD),
         ChildOf(column),
         children![
-            line(RunLine::Camps, 18.0, INK),
+            line(RunLine::Camps, 18.0, TEXT_COLOUR),
             line(RunLine::Seed, 12.0, FADED),
             (
                 line(RunLine::Pity, 13.0, GOLD),
@@ -78,7 +78,7 @@ fn spawn(mut commands: Commands) {
                 BackgroundColor(Color::srgb(0.2, 0.21, 0.27)),
                 children![(PityFill, Node::default(), BackgroundColor(GOLD))],
             ),
-            line(RunLine::Outlook, 12.0, FADED),
+            line(RunLine::NextLegendary, 12.0, FADED),
             line(RunLine::Switches, 12.0, Color::srgb(0.5, 0.87, 0.55)),
         ],
     ));
@@ -92,16 +92,16 @@ fn spawn(mut commands: Commands) {
             ChildOf(column),
         ))
         .id();
-    for place in 0..INVENTORY_LINES {
+    for index in 0..INVENTORY_LINES {
         commands.spawn((
-            InventoryLine(place),
-            label(default(), 13.0, INK),
+            InventoryLine(index),
+            label(default(), 13.0, TEXT_COLOUR),
             ChildOf(inventory),
         ));
     }
 }
 
-/// A line with nothing to say takes no room.
+/// Sets a line's text. An empty line is hidden.
 fn write(text: &mut Mut<AnyScript>, node: &mut Mut<Node>, line: AnyScript) {
     let display = if line == AnyScript::default() {
         Display::None
@@ -150,7 +150,7 @@ fn show_run(
         let line = match line {
             RunLine::Camps => format!(
                 "Camps: {}",
-                grouped(loot.state().kills(odds.table().id(), Some(id)))
+                with_commas(loot.state().kills(odds.table().id(), Some(id)))
             ),
             RunLine::Seed => format!("Seed {}", printable(loot.state().seed().as_str())),
             RunLine::Pity => pity.map_or("Pity is off".into(), |pity| {
@@ -165,27 +165,30 @@ fn show_run(
                     chance(pity.next_chance())
                 )
             }),
-            RunLine::Outlook if camps_to_go.is_finite() => {
+            RunLine::NextLegendary if camps_to_go.is_finite() => {
                 format!(
                     "Next legendary, on average:\n{camps_to_go:.1} camps, {:.1} minutes",
                     camps_to_go * f64::from(seconds_a_camp) / 60.0
                 )
             }
-            RunLine::Outlook => "No legendary can drop".into(),
+            RunLine::NextLegendary => "No legendary can drop".into(),
             RunLine::Switches => {
-                let set = [
+                let mut active = Vec::new();
+                let switches = [
                     (switches.autoplay, "autoplay".into()),
                     (switches.expert, "expert".into()),
                     (switches.luck != 0.0, format!("luck {:+}", switches.luck)),
                     (
                         bulk.kills_to_go > 0,
-                        format!("{} kills to go", grouped(bulk.kills_to_go)),
+                        format!("{} kills to go", with_commas(bulk.kills_to_go)),
                     ),
                 ];
-                set.into_iter()
-                    .filter_map(|(is_on, name)| is_on.then_some(name))
-                    .collect::<Vec<_>>()
-                    .join(", ")
+                for (is_on, name) in switches {
+                    if is_on {
+                        active.push(name);
+                    }
+                }
+                active.join(", ")
             }
         };
         write(&mut text, &mut node, AnyScript::new(line));
@@ -198,45 +201,43 @@ fn show_inventory(
     loot: Loot,
 ) {
     let mut shown = Vec::new();
-    let room = INVENTORY_LINES / party.count().max(1) - 1;
+    let max_lines = INVENTORY_LINES / party.count().max(1) - 1;
     for (inventory, id, _) in party.iter().sort_by_key::<Has<Hero>, _>(|is_hero| !is_hero) {
-        let mut piles: Vec<_> = inventory.0.iter().collect();
-        piles.sort_by_key(|(item, pile)| (**item != "gold", Reverse(tier(pile.rarity))));
-        let listed = if piles.len() > room {
-            room - 1
+        let mut entries: Vec<_> = inventory.0.iter().collect();
+        entries.sort_by_key(|(item, entry)| (**item != "gold", Reverse(tier(entry.rarity))));
+        let listed = if entries.len() > max_lines {
+            max_lines - 1
         } else {
-            piles.len()
+            entries.len()
         };
         shown.push((
             AnyScript::new(format!(
                 "The {id} has{}",
-                if piles.is_empty() { " nothing" } else { "" }
+                if entries.is_empty() { " nothing" } else { "" }
             )),
             FADED,
         ));
-        for &(&item, pile) in &piles[..listed] {
+        for &(&item, entry) in &entries[..listed] {
             let hint = if inventory.bag(&loot) == Some(item) {
                 " [B]"
             } else {
                 ""
             };
             shown.push((
-                named(&loot, item, |name| {
-                    format!("{:>9} {name}{hint}", grouped(pile.amount))
+                item_text(&loot, item, |name| {
+                    format!("{:>9} {name}{hint}", with_commas(entry.amount))
                 }),
-                rarity_colour(pile.rarity),
+                rarity_colour(entry.rarity),
             ));
         }
-        shown.extend((listed < piles.len()).then(|| {
-            (
-                AnyScript::new(format!("{:>9} {} more kinds", "and", piles.len() - listed)),
-                FADED,
-            )
-        }));
+        if listed < entries.len() {
+            let more = format!("{:>9} {} more kinds", "and", entries.len() - listed);
+            shown.push((AnyScript::new(more), FADED));
+        }
     }
     for (line, mut text, mut colour, mut node) in &mut lines {
-        let (line, ink) = shown.get(line.0).cloned().unwrap_or_default();
+        let (line, line_colour) = shown.get(line.0).cloned().unwrap_or_default();
         write(&mut text, &mut node, line);
-        colour.set_if_neq(TextColor(ink));
+        colour.set_if_neq(TextColor(line_colour));
     }
 }

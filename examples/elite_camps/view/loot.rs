@@ -1,4 +1,4 @@
-//! Loot on the ground: the better it is, the more of a show it makes.
+//! Draws loot on the ground. Rarer loot has bigger effects.
 
 use std::f32::consts::PI;
 
@@ -10,26 +10,31 @@ use bevy_loot::{
 };
 
 use super::{
-    AIR, Draw, GOLD, INK,
+    AIR, Draw, GOLD, TEXT_COLOUR,
     art::{Art, pictures, tinted},
     camera::Shake,
     depth_at,
-    effects::{Fleeting, sparks},
-    grouped, named, tag,
+    effects::{Effect, sparks},
+    item_text, tag, with_commas,
 };
 use crate::{
     drops::{PickedUp, Pickup, tier},
-    game::spot,
+    game::position,
 };
 
 const LEGENDARY: usize = 3;
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, (dress, animate, spin, twinkle).chain().in_set(Draw));
+    app.add_systems(
+        Update,
+        (add_sprites, animate, spin, show_pickup_sparks)
+            .chain()
+            .in_set(Draw),
+    );
 }
 
 #[derive(Component)]
-struct Dressed {
+struct PickupVisual {
     icon: Entity,
     has_landed: bool,
 }
@@ -49,8 +54,8 @@ pub fn icon(art: &Art, loot: &Loot, item: ItemId, rarity: Option<Rarity>) -> Spr
     }
 }
 
-fn dress(
-    pickups: Query<(Entity, &Pickup), Without<Dressed>>,
+fn add_sprites(
+    pickups: Query<(Entity, &Pickup), Without<PickupVisual>>,
     art: Res<Art>,
     loot: Loot,
     mut commands: Commands,
@@ -62,7 +67,7 @@ fn dress(
         commands
             .entity(entity)
             .insert((
-                Dressed {
+                PickupVisual {
                     icon,
                     has_landed: false,
                 },
@@ -73,17 +78,17 @@ fn dress(
 }
 
 fn animate(
-    mut pickups: Query<(Entity, &Pickup, &mut Dressed, &mut Transform)>,
+    mut pickups: Query<(Entity, &Pickup, &mut PickupVisual, &mut Transform)>,
     mut icons: Query<&mut Transform, Without<Pickup>>,
     art: Res<Art>,
     loot: Loot,
     mut shake: ResMut<Shake>,
     mut commands: Commands,
 ) {
-    for (entity, pickup, mut dressed, mut at) in &mut pickups {
+    for (entity, pickup, mut visual, mut at) in &mut pickups {
         let flown = pickup.age / Pickup::FLIGHT_SECONDS;
         at.translation.z = depth_at(at.translation.y);
-        if let Ok(mut icon) = icons.get_mut(dressed.icon) {
+        if let Ok(mut icon) = icons.get_mut(visual.icon) {
             icon.translation.y = 14.0
                 + if flown < 1.0 {
                     (flown * PI).sin() * 70.0
@@ -91,21 +96,23 @@ fn animate(
                     (pickup.age * 5.0).sin() * 2.5
                 };
         }
-        if flown >= 1.0 && !std::mem::replace(&mut dressed.has_landed, true) {
+        if flown >= 1.0 && !visual.has_landed {
+            visual.has_landed = true;
             land(commands.entity(entity), &pickup.drop, &art, &loot);
             if tier(pickup.drop.rarity) == LEGENDARY {
                 shake.0 = 12.0;
-                fanfare(&mut commands, entity, spot(&at), &pickup.drop, &art);
+                show_legendary(&mut commands, entity, position(&at), &pickup.drop, &art);
             }
         }
     }
 }
 
-/// Its name, and from rare upwards a beam.
+/// Adds the name, and a beam if the item is rare or better.
 fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
-    let (tier, colour) = (tier(drop.rarity), rarity_colour(drop.rarity));
+    let tier = tier(drop.rarity);
+    let colour = rarity_colour(drop.rarity);
     let amount = if drop.amount > 1 {
-        format!(" x{}", grouped(drop.amount))
+        format!(" x{}", with_commas(drop.amount))
     } else {
         String::new()
     };
@@ -114,7 +121,7 @@ fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
         .text("quality")
         .map(|quality| format!(" ({})", printable(quality)))
         .unwrap_or_default();
-    let name = named(loot, drop.item, |name| format!("{name}{quality}{amount}"));
+    let name = item_text(loot, drop.item, |name| format!("{name}{quality}{amount}"));
     if drop.item != "gold" {
         pickup.with_child(tag(
             name,
@@ -137,10 +144,10 @@ fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
     }
 }
 
-fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, art: &Art) {
+fn show_legendary(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, art: &Art) {
     let place = Transform::from_translation(at.extend(AIR));
     commands.spawn((
-        Fleeting {
+        Effect {
             seconds: 0.5,
             ..default()
         },
@@ -149,7 +156,7 @@ fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, 
     ));
     for growth in [5.0, 9.0] {
         commands.spawn((
-            Fleeting {
+            Effect {
                 seconds: 0.9,
                 growth,
                 ..default()
@@ -177,7 +184,7 @@ fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, 
             ChildOf(rays),
         ));
     }
-    let rising = || Fleeting {
+    let rising = || Effect {
         seconds: 3.0,
         velocity: Vec2::Y * 8.0,
         ..default()
@@ -197,7 +204,7 @@ fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, 
             tag(
                 AnyScript::new(format!("on draw {}", pity.draw)),
                 14.0,
-                INK,
+                TEXT_COLOUR,
                 at + Vec2::Y * 102.0,
             ),
         ));
@@ -205,11 +212,12 @@ fn fanfare(commands: &mut Commands, pickup: Entity, at: Vec2, drop: &DropEvent, 
 }
 
 fn spin(mut rays: Query<&mut Transform, With<Rays>>, time: Res<Time>) {
-    rays.iter_mut()
-        .for_each(|mut rays| rays.rotate_z(time.delta_secs() * 0.8));
+    for mut rays in &mut rays {
+        rays.rotate_z(time.delta_secs() * 0.8);
+    }
 }
 
-fn twinkle(
+fn show_pickup_sparks(
     mut picked_up: MessageReader<PickedUp>,
     party: Query<&Transform>,
     mut commands: Commands,
@@ -221,7 +229,7 @@ fn twinkle(
         {
             sparks(
                 &mut commands,
-                spot(at) + Vec2::Y * 20.0,
+                position(at) + Vec2::Y * 20.0,
                 rarity_colour(drop.rarity),
                 3 + 3 * tier(drop.rarity) as u32,
                 90.0,

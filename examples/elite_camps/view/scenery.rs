@@ -20,7 +20,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Startup, paint);
 }
 
-/// The same scatter on every run.
+/// Pseudo-random noise that is the same in every run.
 fn noise(x: i32, y: i32) -> u32 {
     let mixed = (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca6b);
     (mixed ^ (mixed >> 15)).wrapping_mul(0x2c1b_3c6d) >> 12
@@ -59,13 +59,12 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
             .map(move |step| step as f32 / 40.0)
             .map(move |along| end * along + end.perp() * (along * 6.3).sin() * 0.04)
     };
-    places()
-        .flat_map(road)
-        .for_each(|spot| patch(&mut ground, spot, 9, speckled(DIRT)));
-    CAMPS
-        .into_iter()
-        .chain([FESTIVAL])
-        .for_each(|spot| patch(&mut ground, spot, 42, speckled(DIRT)));
+    for spot in places().flat_map(road) {
+        patch(&mut ground, spot, 9, speckled(DIRT));
+    }
+    for spot in CAMPS.into_iter().chain([FESTIVAL]) {
+        patch(&mut ground, spot, 42, speckled(DIRT));
+    }
     patch(&mut ground, OGRE_DEN, 48, speckled(ASH));
     patch(&mut ground, Vec2::new(-70.0, 55.0), 78, |x, y| {
         PAVING[usize::from(y % 5 == 0 || (x + y / 5 * 4) % 8 == 0)]
@@ -78,7 +77,7 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
         pictures::STONE,
         pictures::BUNTING,
     ]
-    .map(Canvas::of);
+    .map(Canvas::from_picture);
     let busy: Vec<_> = places()
         .flat_map(road)
         .step_by(4)
@@ -89,10 +88,10 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
         .rev()
         .flat_map(|row| (-26..=26).map(move |column| (column, row)))
     {
-        let luck = noise(column, row);
+        let random = noise(column, row);
         let spot = Vec2::new(
-            (column * 48 + (luck % 30) as i32) as f32,
-            (row * 40 + (luck / 30 % 20) as i32) as f32,
+            (column * 48 + (random % 30) as i32) as f32,
+            (row * 40 + (random / 30 % 20) as i32) as f32,
         );
         let is_outside =
             spot.x.abs() > FIELD.x + 40.0 || spot.y > FIELD.y + 10.0 || spot.y < -FIELD.y - 60.0;
@@ -102,7 +101,7 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
                     .iter()
                     .all(|(centre, room)| centre.distance(spot) > *room)
         };
-        match luck / 600 % 12 {
+        match random / 600 % 12 {
             0..=9 if is_outside => ground.stamp(&tree, pixel(spot)),
             0 | 1 if is_free() => ground.stamp(&tree, pixel(spot)),
             2 if is_free() => ground.stamp(&rock, pixel(spot)),
@@ -110,9 +109,9 @@ fn paint(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
         }
     }
     for camp in CAMPS {
-        [-58.0, 58.0]
-            .into_iter()
-            .for_each(|side| ground.stamp(&tent, pixel(camp + Vec2::new(side, 56.0))));
+        for side in [-58.0, 58.0] {
+            ground.stamp(&tent, pixel(camp + Vec2::new(side, 56.0)));
+        }
     }
     for turn in 0..5 {
         ground.stamp(

@@ -7,27 +7,29 @@ use bevy_loot::{
 };
 
 use super::{
-    Draw, GOLD, INK, WRITING,
+    Draw, GOLD, TEXT_COLOUR, TEXT_DEPTH,
     art::{Art, pictures},
-    depth_at,
+    depth_at, item_text,
     loot::icon,
-    named, tag,
+    tag,
 };
 use crate::{
-    game::{PINATA_TABLE, spot},
+    game::{PINATA_TABLE, position},
     monsters::FESTIVAL,
     party::Hero,
     village::{
         Usable,
         chest::Chest,
-        shop::{Offer, Pedlar},
+        shop::{Merchant, Offer},
         within_reach,
     },
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, put_up)
-        .add_systems(Update, (dress, lift_lid, prompt, show_stock).in_set(Draw));
+    app.add_systems(Startup, spawn_signs).add_systems(
+        Update,
+        (add_sprites, show_open_chest, prompt, show_stock).in_set(Draw),
+    );
 }
 
 #[derive(Component)]
@@ -36,21 +38,21 @@ struct Prompt;
 #[derive(Component)]
 struct StockSign;
 
-fn put_up(mut commands: Commands) {
+fn spawn_signs(mut commands: Commands) {
     commands.spawn((Prompt, tag(default(), 14.0, GOLD, Vec2::ZERO)));
     commands.spawn((
         StockSign,
-        tag(default(), 12.0, INK, FESTIVAL - Vec2::Y * 30.0),
+        tag(default(), 12.0, TEXT_COLOUR, FESTIVAL - Vec2::Y * 30.0),
     ));
 }
 
-fn dress(
-    mut usables: Query<(Entity, &mut Transform, Option<&Offer>, Has<Pedlar>), Added<Usable>>,
+fn add_sprites(
+    mut usables: Query<(Entity, &mut Transform, Option<&Offer>, Has<Merchant>), Added<Usable>>,
     art: Res<Art>,
     loot: Loot,
     mut commands: Commands,
 ) {
-    for (entity, mut at, offer, is_pedlar) in &mut usables {
+    for (entity, mut at, offer, is_merchant) in &mut usables {
         at.translation.z = depth_at(at.translation.y);
         let mut entity = commands.entity(entity);
         if let Some(Offer { stack, price, .. }) = offer {
@@ -59,7 +61,7 @@ fn dress(
             } else {
                 String::new()
             };
-            let name = named(&loot, stack.item, |name| {
+            let name = item_text(&loot, stack.item, |name| {
                 format!("{name}{amount}\n{price} gold")
             });
             entity.insert((
@@ -74,8 +76,8 @@ fn dress(
                 ],
             ));
         } else {
-            entity.insert(art.standing(if is_pedlar {
-                pictures::PEDLAR
+            entity.insert(art.standing(if is_merchant {
+                pictures::MERCHANT
             } else {
                 pictures::CHEST
             }));
@@ -83,7 +85,7 @@ fn dress(
     }
 }
 
-fn lift_lid(
+fn show_open_chest(
     mut opened: RemovedComponents<Usable>,
     mut chests: Query<&mut Sprite, With<Chest>>,
     art: Res<Art>,
@@ -102,8 +104,8 @@ fn prompt(
 ) {
     let (mut text, mut place) = sign.into_inner();
     let usable = within_reach(
-        spot(&hero),
-        usables.iter().map(|(usable, at)| (usable, spot(at))),
+        position(&hero),
+        usables.iter().map(|(usable, at)| (usable, position(at))),
     );
     text.set_if_neq(
         usable
@@ -111,7 +113,7 @@ fn prompt(
             .unwrap_or_default(),
     );
     if let Some((_, at)) = usable {
-        place.translation = (at + Vec2::Y * 66.0).extend(WRITING * 2.0);
+        place.translation = (at + Vec2::Y * 66.0).extend(TEXT_DEPTH * 2.0);
     }
 }
 

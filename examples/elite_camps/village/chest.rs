@@ -1,17 +1,17 @@
-//! A chest: a roll with no death.
+//! A chest: a roll without a death.
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
 
 use super::{Usable, Used};
-use crate::game::{CHEST_TABLE, FieldReset, Step};
+use crate::game::{CHEST_TABLE, FieldReset, FrameStep};
 
-pub const SPOT: Vec2 = Vec2::new(110.0, 70.0);
+pub const POSITION: Vec2 = Vec2::new(110.0, 70.0);
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(place)
+    app.add_observer(spawn_chest)
         .add_observer(open)
-        .add_systems(Update, refill.in_set(Step::Settle));
+        .add_systems(Update, refill.in_set(FrameStep::Settle));
 }
 
 /// It is `Usable` while it is full.
@@ -20,18 +20,18 @@ pub struct Chest {
     seconds_to_refill: f32,
 }
 
-fn full() -> Usable {
+fn closed_chest() -> Usable {
     Usable {
         prompt: "open".into(),
     }
 }
 
-fn place(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
+fn spawn_chest(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Commands) {
     commands.spawn((
         Chest::default(),
-        full(),
+        closed_chest(),
         LootTable(assets.load(CHEST_TABLE)),
-        Transform::from_translation(SPOT.extend(0.0)),
+        Transform::from_translation(POSITION.extend(0.0)),
     ));
 }
 
@@ -52,7 +52,7 @@ fn refill(
     for (entity, mut chest) in &mut chests {
         chest.seconds_to_refill -= time.delta_secs();
         if chest.seconds_to_refill <= 0.0 {
-            commands.entity(entity).insert(full());
+            commands.entity(entity).insert(closed_chest());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A shop: offers are rolled, but nobody has them until they are bought.
+//! A shop: offers are rolled, but nobody owns them until they are bought.
 
 use bevy::prelude::*;
 use bevy_loot::{Stack, prelude::*};
@@ -11,8 +11,8 @@ use crate::{
     party::Hero,
 };
 
-pub const SPOT: Vec2 = Vec2::new(-140.0, 140.0);
-const PLACES: [Vec2; 3] = [
+pub const POSITION: Vec2 = Vec2::new(-140.0, 140.0);
+const OFFER_OFFSETS: [Vec2; 3] = [
     Vec2::new(-95.0, -60.0),
     Vec2::new(0.0, -95.0),
     Vec2::new(95.0, -60.0),
@@ -20,13 +20,13 @@ const PLACES: [Vec2; 3] = [
 const REROLL_PRICE: u64 = 10;
 
 pub fn plugin(app: &mut App) {
-    app.add_observer(open_up)
+    app.add_observer(spawn_shop)
         .add_observer(reroll)
         .add_observer(buy);
 }
 
 #[derive(Component)]
-pub struct Pedlar;
+pub struct Merchant;
 
 #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
 pub struct Offer {
@@ -35,19 +35,19 @@ pub struct Offer {
     spot: Vec2,
 }
 
-fn open_up(_: On<FieldReset>, mut commands: Commands) {
+fn spawn_shop(_: On<FieldReset>, mut commands: Commands) {
     let prompt = format!("reroll for {REROLL_PRICE} gold");
     commands.spawn((
-        Pedlar,
+        Merchant,
         Usable { prompt },
-        Transform::from_translation(SPOT.extend(0.0)),
+        Transform::from_translation(POSITION.extend(0.0)),
     ));
     commands.run_system_cached(restock);
 }
 
 fn restock(world: &mut World, hero: &mut QueryState<Entity, With<Hero>>) {
     let Ok(hero) = hero.single(world) else { return };
-    // The inspector already shows the errors of a table that has never been good.
+    // The inspector already shows the errors of a table that failed to load.
     let stacks = world
         .roll_offers(Opening::table(SHOP_TABLE).by(hero))
         .unwrap_or_default();
@@ -60,29 +60,30 @@ fn restock(world: &mut World, hero: &mut QueryState<Entity, With<Hero>>) {
             Offer {
                 price: (value * stack.amount as f64).ceil() as u64,
                 stack,
-                spot: SPOT + place,
+                spot: POSITION + place,
             }
         };
         stacks
             .into_iter()
-            .zip(PLACES)
+            .zip(OFFER_OFFSETS)
             .map(offer)
             .collect::<Vec<_>>()
     };
     let offers = world
         .run_system_cached_with(priced, stacks)
         .unwrap_or_default();
-    lay_out(world, offers);
+    spawn_offers(world, offers);
 }
 
-/// Replaces what is on offer.
-pub fn lay_out(world: &mut World, offers: Vec<Offer>) {
+/// Replaces the offers.
+pub fn spawn_offers(world: &mut World, offers: Vec<Offer>) {
     let old: Vec<_> = world
         .query_filtered::<Entity, With<Offer>>()
         .iter(world)
         .collect();
-    old.into_iter()
-        .for_each(|offer| world.entity_mut(offer).despawn());
+    for offer in old {
+        world.despawn(offer);
+    }
     for offer in offers {
         let prompt = format!("buy for {} gold", offer.price);
         world.spawn((
@@ -106,11 +107,11 @@ fn pay(inventory: &mut Inventory, price: u64, commands: &mut Commands) -> bool {
 
 fn reroll(
     used: On<Used>,
-    pedlars: Query<(), With<Pedlar>>,
+    merchants: Query<(), With<Merchant>>,
     mut party: Query<&mut Inventory>,
     mut commands: Commands,
 ) {
-    if pedlars.contains(used.entity)
+    if merchants.contains(used.entity)
         && let Ok(mut inventory) = party.get_mut(used.by)
         && pay(&mut inventory, REROLL_PRICE, &mut commands)
     {

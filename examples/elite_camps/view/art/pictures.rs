@@ -36,8 +36,8 @@ pub fn ink(letter: u8) -> Option<Rgba> {
 
 /// Those that are drawn as sprites. The rest are painted on the ground.
 pub const ALL: [Picture; 14] = [
-    HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, PEDLAR, CHEST, OPEN_CHEST, FIRE, GEM, COIN, SACK,
-    STAR,
+    HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, MERCHANT, CHEST, OPEN_CHEST, FIRE, GEM, COIN,
+    SACK, STAR,
 ];
 
 pub const HERO: Picture = Picture(
@@ -133,7 +133,7 @@ pub const PINATA: Picture = Picture(
      ..pp......pp.
      ..yy......yy.",
 );
-pub const PEDLAR: Picture = Picture(
+pub const MERCHANT: Picture = Picture(
     "..rrrwwwrrrwwwrrrwwwrrr..
      .rrrwwwwrrrwwwrrrwwwwrrr.
      rrrrwwwrrrrwwwrrrrwwwrrrr
