@@ -42,7 +42,7 @@ fn with_monsters(count: usize) -> (App, Vec<Entity>) {
 }
 
 /// Times the inserts and the frame. The monsters are revived between samples, so that buffers are warm on both sides.
-fn massacre<Death: Component>(
+fn kill_all<Death: Component>(
     bencher: Bencher,
     app: App,
     monsters: Vec<Entity>,
@@ -80,7 +80,7 @@ mod deaths_in_one_frame {
     #[divan::bench]
     fn bevy_loot(bencher: Bencher) {
         let (app, monsters) = with_monsters(DEATHS);
-        massacre(bencher, app, monsters, (), Slain::by);
+        kill_all(bencher, app, monsters, (), Slain::by);
     }
 
     /// It has no peer: the system below has neither.
@@ -88,7 +88,7 @@ mod deaths_in_one_frame {
     fn bevy_loot_with_pity_and_an_observer(bencher: Bencher) {
         let (mut app, monsters) = with_monsters(DEATHS);
         app.add_observer(|drop: On<DropEvent>| _ = divan::black_box(drop.amount));
-        massacre(bencher, app, monsters, Pity::default(), Slain::by);
+        kill_all(bencher, app, monsters, Pity::default(), Slain::by);
     }
 
     #[derive(Component)]
@@ -138,7 +138,7 @@ mod deaths_in_one_frame {
             .world_mut()
             .spawn_batch(vec![Transform::IDENTITY; DEATHS])
             .collect();
-        massacre(bencher, app, monsters, (), Dead);
+        kill_all(bencher, app, monsters, (), Dead);
     }
 }
 

@@ -100,12 +100,9 @@ fn a_million_deaths_leave_memory_flat() {
     ));
     app.add_plugins(LootPlugin::default().with_seed(1));
     // Other threads are not counted.
-    app.world_mut()
-        .resource_mut::<Schedules>()
-        .iter_mut()
-        .for_each(|(_, schedule)| {
-            schedule.set_executor(SingleThreadedExecutor::new());
-        });
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
     let text = r#"(pity: {"p": (hard: 50)}, drops: [(item: "key", chance: "1%", pity: "p")])"#;
     let table = LootTable(
         app.world_mut()

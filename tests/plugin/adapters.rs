@@ -172,7 +172,9 @@ fn several_signs_of_one_death_drop_once() {
         monster.get_mut::<Health>().unwrap().0 = 0;
         die(&mut monster, hero);
         let monster = monster.id();
-        (0..frames).for_each(|_| game.update());
+        for _ in 0..frames {
+            game.update();
+        }
         assert!(
             frames == 0
                 || game

@@ -192,7 +192,7 @@ fn a_drop_stands_alone_and_reaches_each_observer_once() {
         order
             .iter()
             .copied()
-            .filter(|heard| *heard != "own")
+            .filter(|received| *received != "own")
             .collect::<Vec<_>>(),
         ["horn", "ash", "rolled"]
     );

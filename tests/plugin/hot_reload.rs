@@ -6,9 +6,9 @@ use bevy::prelude::*;
 use bevy_loot::prelude::*;
 use tempfile::TempDir;
 
-use crate::support::{Game, Heard, seeded};
+use crate::support::{Game, ReceivedMessages, seeded};
 
-struct Studio {
+struct WatchedGame {
     game: Game,
     root: PathBuf,
     hero: Entity,
@@ -25,13 +25,13 @@ fn running(table: &str) -> String {
     format!(r#"(drops: [(table: "{table}")])"#)
 }
 
-impl Studio {
+impl WatchedGame {
     fn new(files: &[(&str, &str)], plugin: LootPlugin) -> Self {
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        files
-            .iter()
-            .for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
+        for (path, text) in files.iter() {
+            fs::write(root.join(path), text).unwrap();
+        }
         let assets = AssetPlugin {
             file_path: root.to_str().unwrap().to_owned(),
             ..default()
@@ -52,10 +52,10 @@ impl Studio {
 
     #[track_caller]
     fn until<M: Message>(&mut self, edit: impl FnOnce(&PathBuf)) {
-        let before = self.game.resource::<Heard<M>>().len();
+        let before = self.game.resource::<ReceivedMessages<M>>().len();
         edit(&self.root);
         self.game.until(std::any::type_name::<M>(), |game| {
-            game.resource::<Heard<M>>().len() > before
+            game.resource::<ReceivedMessages<M>>().len() > before
         });
     }
 
@@ -96,26 +96,26 @@ impl Studio {
 
 #[test]
 fn good_saves_go_live_however_they_are_written_and_pity_survives() {
-    let mut studio = Studio::new(&[("t.loot.ron", &dropping("first"))], seeded());
-    let table = studio.game.ready("t.loot.ron");
-    assert_eq!(studio.kill(&table), ["first"]);
+    let mut watched = WatchedGame::new(&[("t.loot.ron", &dropping("first"))], seeded());
+    let table = watched.game.ready("t.loot.ron");
+    assert_eq!(watched.kill(&table), ["first"]);
 
-    studio.save("t.loot.ron", &dropping("in_place"));
-    assert_eq!(studio.kill(&table), ["in_place"]);
-    studio.until::<TableLoaded>(|root| {
+    watched.save("t.loot.ron", &dropping("in_place"));
+    assert_eq!(watched.kill(&table), ["in_place"]);
+    watched.until::<TableLoaded>(|root| {
         fs::write(root.join("t.tmp"), dropping("renamed")).unwrap();
         fs::rename(root.join("t.tmp"), root.join("t.loot.ron")).unwrap();
     });
-    assert_eq!(studio.kill(&table), ["renamed"]);
-    assert_eq!(studio.game.misses(studio.hero, "p"), 3);
-    assert_eq!(studio.reported(), [""; 0]);
+    assert_eq!(watched.kill(&table), ["renamed"]);
+    assert_eq!(watched.game.misses(watched.hero, "p"), 3);
+    assert_eq!(watched.reported(), [""; 0]);
 }
 
 #[test]
 fn an_edit_of_a_nested_table_reaches_its_users_and_reports_what_changed() {
     let gems = |chance: &str| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
     let parent = "(drops: [(table: \"gems.loot.ron\", rolls: 2)],\ngoals: [(item: \"gem\", chance_max: \"50%\")])";
-    let mut studio = Studio::new(
+    let mut watched = WatchedGame::new(
         &[
             ("t.loot.ron", parent),
             ("gems.loot.ron", &gems("10%")),
@@ -123,16 +123,16 @@ fn an_edit_of_a_nested_table_reaches_its_users_and_reports_what_changed() {
         ],
         seeded(),
     );
-    studio.game.ready("other.loot.ron");
-    let table = studio.game.ready("t.loot.ron");
-    studio.game.until("the first report", |game| {
+    watched.game.ready("other.loot.ron");
+    let table = watched.game.ready("t.loot.ron");
+    watched.game.until("the first report", |game| {
         !game.take::<TableReport>().is_empty()
     });
-    studio.game.take::<TableLoaded>();
+    watched.game.take::<TableLoaded>();
 
-    studio
+    watched
         .until::<TableReport>(|root| fs::write(root.join("gems.loot.ron"), gems("100%")).unwrap());
-    let relinked: Vec<_> = studio
+    let relinked: Vec<_> = watched
         .game
         .take::<TableLoaded>()
         .iter()
@@ -140,16 +140,16 @@ fn an_edit_of_a_nested_table_reaches_its_users_and_reports_what_changed() {
         .collect();
     assert_eq!(relinked, ["gems.loot.ron", "t.loot.ron"]);
     assert_eq!(
-        studio.game.take::<TableReport>()[1].changes[0].to_string(),
+        watched.game.take::<TableReport>()[1].changes[0].to_string(),
         "gem 19% -> 100% a kill"
     );
     assert_eq!(
-        studio.kill(&table),
+        watched.kill(&table),
         ["gem", "gem"],
         "a missed goal does not hold a table back"
     );
     assert_eq!(
-        studio.reported(),
+        watched.reported(),
         ["t.loot.ron:2:35: goal missed: `gem` comes at 100% a kill, and the goal is at most 50%"]
     );
 }
@@ -161,36 +161,36 @@ fn a_broken_save_is_reported_once_and_the_last_good_table_serves() {
         ("b.loot.ron", &running("t.loot.ron")),
         ("t.loot.ron", &dropping("good")),
     ];
-    let mut studio = Studio::new(&files, seeded());
-    let tables = ["a.loot.ron", "b.loot.ron"].map(|path| studio.game.ready(path));
+    let mut watched = WatchedGame::new(&files, seeded());
+    let tables = ["a.loot.ron", "b.loot.ron"].map(|path| watched.game.ready(path));
     for broken in [
         "(drops: [\n  (item: \"bad\", chanse: 1),\n])",
         "(drops: [(item: \"bad\")",
         "",
     ] {
-        studio.save_badly("t.loot.ron", broken);
+        watched.save_badly("t.loot.ron", broken);
         assert_eq!(
-            tables.each_ref().map(|table| studio.kill(table)),
+            tables.each_ref().map(|table| watched.kill(table)),
             [["good"]; 2]
         );
     }
     assert_eq!(
-        studio
+        watched
             .game
             .loot(|loot| (loot.errors().len(), loot.status(&tables[0]))),
         (1, TableStatus::Ready)
     );
-    studio.save("t.loot.ron", &dropping("mended"));
-    assert_eq!(studio.kill(&tables[1]), ["mended"]);
+    watched.save("t.loot.ron", &dropping("mended"));
+    assert_eq!(watched.kill(&tables[1]), ["mended"]);
     assert_eq!(
         (
-            studio.game.loot(|loot| loot.errors().len()),
-            studio.game.misses(studio.hero, "p")
+            watched.game.loot(|loot| loot.errors().len()),
+            watched.game.misses(watched.hero, "p")
         ),
         (0, 7)
     );
 
-    let reported = studio.reported();
+    let reported = watched.reported();
     assert_eq!(reported.len(), 3, "{reported:#?}");
     assert_eq!(
         reported[0],
@@ -204,84 +204,84 @@ fn a_broken_save_is_reported_once_and_the_last_good_table_serves() {
 
 #[test]
 fn a_broken_or_missing_first_load_is_mended_later() {
-    let mut studio = Studio::new(
+    let mut watched = WatchedGame::new(
         &[("t.loot.ron", "(tables: {\"x\": [(item: 1.5)]})")],
         seeded(),
     );
-    let [named, missing] = ["t.loot.ron#x", "new.loot.ron"].map(|path| studio.game.load(path));
+    let [named, missing] = ["t.loot.ron#x", "new.loot.ron"].map(|path| watched.game.load(path));
     assert!(
         [&named, &missing]
             .iter()
-            .all(|table| matches!(studio.game.settled(table), TableStatus::Failed(_)))
+            .all(|table| matches!(watched.game.settled(table), TableStatus::Failed(_)))
     );
-    assert!(studio.kill(&named).is_empty());
+    assert!(watched.kill(&named).is_empty());
 
-    studio.save_badly(
+    watched.save_badly(
         "t.loot.ron",
         r#"(tables: {"x": [(table: "child.loot.ron")]})"#,
     );
-    studio.save("child.loot.ron", &dropping("child"));
-    assert_eq!(studio.kill(&named), ["child"]);
-    studio.save("new.loot.ron", &dropping("new"));
-    assert_eq!(studio.kill(&missing), ["new"]);
-    assert_eq!(studio.reported().len(), 3);
+    watched.save("child.loot.ron", &dropping("child"));
+    assert_eq!(watched.kill(&named), ["child"]);
+    watched.save("new.loot.ron", &dropping("new"));
+    assert_eq!(watched.kill(&missing), ["new"]);
+    assert_eq!(watched.reported().len(), 3);
 }
 
 #[test]
 fn a_cycle_is_shown_and_turning_a_reference_round_is_a_clean_reload() {
-    let mut studio = Studio::new(
+    let mut watched = WatchedGame::new(
         &[
             ("a.loot.ron", &running("b.loot.ron")),
             ("b.loot.ron", &dropping("b")),
         ],
         seeded(),
     );
-    let [a, b] = ["a.loot.ron", "b.loot.ron"].map(|path| studio.game.ready(path));
-    studio.save_badly("b.loot.ron", &running("a.loot.ron"));
-    assert_eq!([studio.kill(&a), studio.kill(&b)], [["b"]; 2]);
-    studio.save("a.loot.ron", &dropping("a"));
-    assert_eq!([studio.kill(&a), studio.kill(&b)], [["a"]; 2]);
-    studio.save("a.loot.ron", &dropping("again"));
-    assert_eq!(studio.kill(&b), ["again"]);
+    let [a, b] = ["a.loot.ron", "b.loot.ron"].map(|path| watched.game.ready(path));
+    watched.save_badly("b.loot.ron", &running("a.loot.ron"));
+    assert_eq!([watched.kill(&a), watched.kill(&b)], [["b"]; 2]);
+    watched.save("a.loot.ron", &dropping("a"));
+    assert_eq!([watched.kill(&a), watched.kill(&b)], [["a"]; 2]);
+    watched.save("a.loot.ron", &dropping("again"));
+    assert_eq!(watched.kill(&b), ["again"]);
     let cycle = "b.loot.ron:1:18: a cycle of references: a.loot.ron -> b.loot.ron -> a.loot.ron (remove one of them)";
-    assert_eq!(studio.reported(), [cycle]);
+    assert_eq!(watched.reported(), [cycle]);
 }
 
 #[test]
 fn a_deleted_file_serves_on_until_it_comes_back() {
-    let mut studio = Studio::new(
+    let mut watched = WatchedGame::new(
         &[
             ("t.loot.ron", &running("child.loot.ron")),
             ("child.loot.ron", &dropping("old")),
         ],
         seeded(),
     );
-    let table = studio.game.ready("t.loot.ron");
-    fs::remove_file(studio.root.join("child.loot.ron")).unwrap();
-    assert_eq!(studio.reported(), [""; 0]);
-    assert_eq!(studio.kill(&table), ["old"]);
-    studio.game.take::<TableLoaded>();
-    studio.save("child.loot.ron", &dropping("back"));
-    assert_eq!(studio.kill(&table), ["back"]);
-    assert_eq!(studio.game.misses(studio.hero, "p"), 2);
+    let table = watched.game.ready("t.loot.ron");
+    fs::remove_file(watched.root.join("child.loot.ron")).unwrap();
+    assert_eq!(watched.reported(), [""; 0]);
+    assert_eq!(watched.kill(&table), ["old"]);
+    watched.game.take::<TableLoaded>();
+    watched.save("child.loot.ron", &dropping("back"));
+    assert_eq!(watched.kill(&table), ["back"]);
+    assert_eq!(watched.game.misses(watched.hero, "p"), 2);
 }
 
 #[test]
 fn an_overlay_reloads_as_a_table_does() {
     let overlay =
         |item: &str| format!(r#"(patches: [(table: "t.loot.ron", add: [(item: "{item}")])])"#);
-    let mut studio = Studio::new(
+    let mut watched = WatchedGame::new(
         &[
             ("t.loot.ron", &dropping("own")),
             ("mod.loot.ron", &overlay("one")),
         ],
         seeded().with_overlay("mod.loot.ron"),
     );
-    let table = studio.game.ready("t.loot.ron");
-    studio.save("mod.loot.ron", &overlay("two"));
-    assert_eq!(studio.kill(&table), ["own", "two"]);
-    studio.save_badly("mod.loot.ron", &overlay(""));
-    assert_eq!(studio.kill(&table), ["own", "two"]);
+    let table = watched.game.ready("t.loot.ron");
+    watched.save("mod.loot.ron", &overlay("two"));
+    assert_eq!(watched.kill(&table), ["own", "two"]);
+    watched.save_badly("mod.loot.ron", &overlay(""));
+    assert_eq!(watched.kill(&table), ["own", "two"]);
 }
 
 #[test]
@@ -292,11 +292,11 @@ fn odds_pity_and_stock_outlast_reloads_and_a_lowered_cap_hits_at_once() {
             drops: [(item: "key", chance: 0, pity: "p"), (item: "gem", stock: "s", when: "kills < 2")])"#
         )
     };
-    let mut studio = Studio::new(&[("t.loot.ron", &text(0, 60))], seeded());
-    let (table, hero) = (studio.game.ready("t.loot.ron"), studio.hero);
-    assert_eq!(studio.game.farm(&table, hero, 7), ["gem", "gem"]);
-    let standing = |studio: &mut Studio| {
-        studio.game.loot(|loot| {
+    let mut watched = WatchedGame::new(&[("t.loot.ron", &text(0, 60))], seeded());
+    let (table, hero) = (watched.game.ready("t.loot.ron"), watched.hero);
+    assert_eq!(watched.game.farm(&table, hero, 7), ["gem", "gem"]);
+    let standing = |watched: &mut WatchedGame| {
+        watched.game.loot(|loot| {
             let meter = loot.pity(&table, hero).remove(0);
             (
                 meter.misses,
@@ -307,14 +307,14 @@ fn odds_pity_and_stock_outlast_reloads_and_a_lowered_cap_hits_at_once() {
     };
     for save in 1..=7 {
         if save == 6 {
-            studio.save_badly("t.loot.ron", "(")
+            watched.save_badly("t.loot.ron", "(")
         } else {
-            studio.save("t.loot.ron", &text(save, 60))
+            watched.save("t.loot.ron", &text(save, 60))
         }
-        assert_eq!(standing(&mut studio), (7, Some(53), 1));
+        assert_eq!(standing(&mut watched), (7, Some(53), 1));
     }
-    assert!(studio.game.farm(&table, hero, 43).is_empty());
-    studio.save("t.loot.ron", &text(8, 30));
-    assert_eq!(standing(&mut studio), (50, Some(1), 1));
-    assert_eq!(studio.kill(&table), ["key"]);
+    assert!(watched.game.farm(&table, hero, 43).is_empty());
+    watched.save("t.loot.ron", &text(8, 30));
+    assert_eq!(standing(&mut watched), (50, Some(1), 1));
+    assert_eq!(watched.kill(&table), ["key"]);
 }

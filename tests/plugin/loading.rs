@@ -9,7 +9,7 @@ use bevy_loot::{
     prelude::*,
 };
 
-use crate::support::{COIN, Files, Game, Heard, seeded};
+use crate::support::{COIN, Files, Game, ReceivedMessages, seeded};
 
 #[test]
 fn the_plugin_reads_every_file_as_the_command_does() {
@@ -59,9 +59,9 @@ fn the_plugin_reads_every_file_as_the_command_does() {
         ("bad8.loot.ron", b"(drops: [(item: \"a\", when: expert)])"),
     ];
     let files = Files::default();
-    samples
-        .iter()
-        .for_each(|(path, bytes)| files.write(path, bytes));
+    for (path, bytes) in samples.iter() {
+        files.write(path, bytes);
+    }
     let mut game = Game::with_files(&files, seeded());
     for (path, bytes) in samples {
         let (handle, alone) = (game.load(path), Table::parse(path, bytes));
@@ -213,7 +213,9 @@ fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
         ("boss.loot.ron", r#"(drops: [(table: "gems.loot.ron")])"#),
     ]);
     let others: Vec<_> = (0..500).map(|index| format!("{index}.loot.ron")).collect();
-    others.iter().for_each(|path| files.write(path, COIN));
+    for path in others.iter() {
+        files.write(path, COIN);
+    }
     let mut game = Game::with_files(&files, seeded());
     let tables: Vec<_> = others
         .iter()
@@ -222,7 +224,7 @@ fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
         .map(|path| game.load(path))
         .collect();
     game.until("every table", |game| {
-        game.resource::<Heard<TableLoaded>>().len() == tables.len() + 1
+        game.resource::<ReceivedMessages<TableLoaded>>().len() == tables.len() + 1
     });
     game.take::<TableLoaded>();
 

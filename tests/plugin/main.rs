@@ -3,15 +3,15 @@
 mod adapters;
 mod deaths;
 mod elite_camp;
-mod holders;
 mod hooks;
 #[cfg(feature = "hot_reload")]
 mod hot_reload;
 mod loading;
+mod loot_param;
 mod openings;
 mod parties;
+mod player_state;
 mod queue;
-mod reading;
 mod reflection;
 mod saves;
 mod schedules;

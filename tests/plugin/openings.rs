@@ -96,7 +96,9 @@ fn a_bag_that_holds_itself_opens_once_a_frame() {
         commands.open_loot(Opening::bag(drop.item))
     });
     game.kill(&table, Slain::default());
-    (0..3).for_each(|_| game.update());
+    for _ in 0..3 {
+        game.update();
+    }
     assert_eq!(game.take::<DropEvent>().len(), 3);
 }
 

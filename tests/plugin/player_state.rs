@@ -24,7 +24,9 @@ fn deaths_follow_on_when_their_nameless_killer_dies_with_them() {
             ForcedDrops::from(ForcedDrop::new("sword")),
         ))
         .id();
-    (0..3).for_each(|_| _ = game.kill(&table, Slain::by(hero)));
+    for _ in 0..3 {
+        game.kill(&table, Slain::by(hero));
+    }
     game.despawn(hero);
     assert_eq!(game.items(), ["sword", "key", "crown"]);
 }
@@ -34,7 +36,9 @@ fn saved_deaths_move_the_counters_of_a_nameless_player_who_comes_later() {
     let (mut game, table) = Game::with_table(COUNTING, seeded());
     let hero = game.spawn(Pity::default()).id();
     game.farm(&table, hero, 9);
-    (0..3).for_each(|_| _ = game.kill(&table, Slain::by(hero)));
+    for _ in 0..3 {
+        game.kill(&table, Slain::by(hero));
+    }
     let save = game.save_loot();
     game.despawn(hero);
     game.load_loot(save);
@@ -126,4 +130,52 @@ fn a_monster_that_is_asked_about_is_no_player() {
     game.entity_mut(retired).remove::<Pity>();
     game.update();
     assert_eq!(game.loot(|loot| loot.players().collect::<Vec<_>>()), [hero]);
+}
+
+#[test]
+fn progress_stays_when_the_newer_of_two_entities_with_one_id_is_despawned() {
+    let (mut game, table) = Game::with_table(COUNTING, seeded());
+    let older = game.spawn((LootId::new("ann"), Pity::default())).id();
+    game.farm(&table, older, 3);
+    let newer = game.spawn((LootId::new("ann"), Pity::default())).id();
+    game.farm(&table, newer, 4);
+    game.despawn(newer);
+    assert_eq!(game.misses(older, "key"), 7);
+
+    // A counter that was reset by a hit must not return to its older value.
+    let newer = game.spawn((LootId::new("ann"), Pity::default())).id();
+    assert_eq!(game.farm(&table, newer, 3), ["key"]);
+    game.despawn(newer);
+    assert_eq!(game.misses(older, "key"), 0);
+}
+
+#[test]
+fn two_entities_with_one_id_get_each_forced_drop_once() {
+    let (mut game, table) = Game::with_table("(drops: [])", seeded());
+    let forced = |item| ForcedDrops::from(ForcedDrop::new(item));
+    let hero = game.spawn((LootId::new("ann"), forced("sword"))).id();
+    let clone = game.entity_mut(hero).clone_and_spawn();
+    assert_eq!(game.farm(&table, clone, 1), ["sword"]);
+    assert!(game.farm(&table, hero, 1).is_empty());
+
+    // The game edits the entity that does not own the state.
+    game.entity_mut(clone).insert(forced("shield"));
+    assert_eq!(game.farm(&table, clone, 2), ["shield"]);
+}
+
+#[test]
+fn loot_follows_changes_to_which_entities_are_players() {
+    let (mut game, table) = Game::with_table(COIN, seeded());
+    let players = |game: &mut Game| {
+        game.update();
+        game.loot(|loot| loot.players().collect::<Vec<_>>())
+    };
+    let entity = game.spawn(LootId::new("ann")).id();
+    assert_eq!(players(&mut game), [entity]);
+    game.entity_mut(entity).insert(table);
+    assert_eq!(players(&mut game), []);
+    game.entity_mut(entity).remove::<LootTable>();
+    assert_eq!(players(&mut game), [entity]);
+    game.despawn(entity);
+    assert_eq!(players(&mut game), []);
 }

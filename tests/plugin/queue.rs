@@ -24,10 +24,14 @@ fn deaths_wait_for_a_table_in_order_and_keep_what_was_true_then() {
 
     game.get_mut::<LootFacts>(hero).unwrap().set("level", 9);
     game.get_mut::<Transform>(monster).unwrap().translation.x = 50.0;
-    (0..20).for_each(|_| game.update());
+    for _ in 0..20 {
+        game.update();
+    }
     // The last handle of the table goes with it.
     game.despawn(monster);
-    (0..20).for_each(|_| game.update());
+    for _ in 0..20 {
+        game.update();
+    }
     assert!(game.take::<LootRolled>().is_empty());
     assert_eq!(
         game.loot(|loot| (loot.waiting(), loot.is_settled())),
@@ -125,7 +129,9 @@ fn the_order_in_which_files_load_changes_no_drop() {
             ("b.loot.ron", &list("b")),
             ("shared.loot.ron", shared),
         ]);
-        order.iter().for_each(|path| files.hold_back(path));
+        for path in order.iter() {
+            files.hold_back(path);
+        }
         let mut game = Game::with_files(&files, seeded().with_generator(generator));
         for path in ["a.loot.ron", "b.loot.ron"].repeat(10) {
             let table = game.load(path);
@@ -133,7 +139,9 @@ fn the_order_in_which_files_load_changes_no_drop() {
         }
         for path in order {
             files.release(path);
-            (0..15).for_each(|_| game.update());
+            for _ in 0..15 {
+                game.update();
+            }
         }
         game.drops()
             .iter()

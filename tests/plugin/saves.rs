@@ -121,7 +121,7 @@ fn a_lone_player_may_be_spawned_after_the_load_and_two_without_ids_are_left_alon
 }
 
 #[derive(Clone, Copy)]
-enum Move {
+enum SessionStep {
     Kill {
         table: usize,
         killer: usize,
@@ -159,7 +159,9 @@ impl Session {
             };
         }
         let players = ["ann", "bo"].map(|id| game.spawn((Pity::default(), LootId::new(id))).id());
-        PATHS.into_iter().for_each(|path| drop(game.ready(path)));
+        for path in PATHS {
+            game.ready(path);
+        }
         Self {
             game,
             players,
@@ -189,9 +191,9 @@ impl Session {
             .replace_text(PATHS[0], text);
     }
 
-    fn play(&mut self, step: Move) {
+    fn play(&mut self, step: SessionStep) {
         match step {
-            Move::Kill {
+            SessionStep::Kill {
                 table,
                 killer,
                 with_party,
@@ -203,17 +205,17 @@ impl Session {
                         .with_party(self.players.into_iter().filter(|_| with_party)),
                 );
             }
-            Move::Wait(seconds) => {
+            SessionStep::Wait(seconds) => {
                 let clock = self.game.loot(|loot| loot.state().clock());
                 self.game.set_loot_clock(clock + seconds);
             }
-            Move::Edit => {
+            SessionStep::Edit => {
                 self.game.drain();
                 self.texts[0] = self.texts[0].replacen("weight: 4", "weight: 41", 1);
-                self.play(Move::Reload);
+                self.play(SessionStep::Reload);
             }
-            Move::Frame => self.game.update(),
-            Move::SaveAndLoadIntoANewApp => {
+            SessionStep::Frame => self.game.update(),
+            SessionStep::SaveAndLoadIntoANewApp => {
                 let (save, drops) = (
                     through_json(&mut self.game),
                     std::mem::take(&mut self.drops),
@@ -224,17 +226,17 @@ impl Session {
                 };
                 self.game.load_loot(save);
             }
-            Move::PlayOnAndLoad => {
+            SessionStep::PlayOnAndLoad => {
                 let (save, table) = (through_json(&mut self.game), self.game.load(PATHS[0]));
                 self.game.farm(&table, self.players[0], 5);
                 self.game.load_loot(save);
             }
-            Move::Reload => {
+            SessionStep::Reload => {
                 self.texts[0].push(' ');
                 self.insert(&self.texts[0].clone());
                 self.game.update();
             }
-            Move::BrokenSave => self.insert("(drops: ["),
+            SessionStep::BrokenSave => self.insert("(drops: ["),
         }
         self.collect();
     }
@@ -247,35 +249,40 @@ fn random_saves_loads_and_reloads_end_where_the_unbroken_run_does() {
         let mut below = |bound: u64| (rng.next_u64() % bound) as usize;
         let moves: Vec<_> = (0..120)
             .map(|_| match below(40) {
-                0 => Move::SaveAndLoadIntoANewApp,
-                1 | 2 => Move::PlayOnAndLoad,
-                3 | 4 => Move::Reload,
-                5 => Move::BrokenSave,
-                6 => Move::Edit,
-                7..=10 => Move::Frame,
-                11..=16 => Move::Wait(below(12) as f64 - 2.0),
-                _ => Move::Kill {
+                0 => SessionStep::SaveAndLoadIntoANewApp,
+                1 | 2 => SessionStep::PlayOnAndLoad,
+                3 | 4 => SessionStep::Reload,
+                5 => SessionStep::BrokenSave,
+                6 => SessionStep::Edit,
+                7..=10 => SessionStep::Frame,
+                11..=16 => SessionStep::Wait(below(12) as f64 - 2.0),
+                _ => SessionStep::Kill {
                     table: below(2),
                     killer: below(2),
                     with_party: below(3) == 0,
                 },
             })
             .collect();
-        let run = |moves: &mut dyn Iterator<Item = &Move>, is_threaded| {
+        let run = |moves: &mut dyn Iterator<Item = &SessionStep>, is_threaded| {
             let mut session = Session::new(
                 [RICH; 2].map(str::to_owned),
                 Generator::ALL[seed as usize % 3],
                 is_threaded,
             );
-            moves.for_each(|step| session.play(*step));
+            for step in moves {
+                session.play(*step);
+            }
             session.game.drain();
             session.collect();
             (session.drops, session.game.save_loot().to_json())
         };
         let unbroken = run(
-            &mut moves
-                .iter()
-                .filter(|step| matches!(step, Move::Kill { .. } | Move::Wait(_) | Move::Edit)),
+            &mut moves.iter().filter(|step| {
+                matches!(
+                    step,
+                    SessionStep::Kill { .. } | SessionStep::Wait(_) | SessionStep::Edit
+                )
+            }),
             false,
         );
         assert!(unbroken.0.len() > 100);

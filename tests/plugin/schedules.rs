@@ -58,7 +58,9 @@ fn in_fixed_update_a_later_system_reads_the_drops_of_the_same_tick() {
             read.after(LootSystems::Roll),
         ),
     );
-    (0..3).for_each(|_| game.update());
+    for _ in 0..3 {
+        game.update();
+    }
     let ticks = &game.resource::<Ticks>().0;
     assert!(
         ticks.len() >= 6 && ticks.iter().all(|drops| *drops == 1),
@@ -75,7 +77,9 @@ fn the_clock_follows_game_time_and_pauses_with_it_or_reads_wall_time() {
     game.update();
     game.set_loot_clock(0.0);
     let after_four_frames = |game: &mut Game| {
-        (0..4).for_each(|_| game.update());
+        for _ in 0..4 {
+            game.update();
+        }
         game.loot(|loot| loot.state().clock())
     };
     assert_eq!(after_four_frames(&mut game), 0.5);

@@ -12,7 +12,7 @@ use crate::support::{ELITE_CAMP, Files, Game, seeded};
 const GOLD: &str =
     r#"(drops: [(item: "gold", amount: "1-1000000000"), (item: "gem", chance: "1/2")])"#;
 
-fn haul(game: &mut Game) -> Vec<(ItemId, u64)> {
+fn stacks(game: &mut Game) -> Vec<(ItemId, u64)> {
     game.drops()
         .iter()
         .map(|drop| (drop.item, drop.amount))
@@ -32,7 +32,7 @@ fn killing_goblins_never_changes_what_the_boss_drops() {
         );
         game.farm(&goblin, hero, goblins);
         game.kill(&boss, Slain::by(hero));
-        haul(&mut game)
+        stacks(&mut game)
     };
     assert_eq!(boss_after(0), boss_after(17));
 }
@@ -44,7 +44,7 @@ fn a_chest_with_an_id_holds_the_same_loot_whenever_it_is_opened() {
         order.map(|id| {
             let chest = game.spawn((table.clone(), LootId::new(id))).id();
             game.open_loot(Opening::entity(chest));
-            haul(&mut game)
+            stacks(&mut game)
         })
     };
     let ([north, south], reversed) = (open(["north", "south"]), open(["south", "north"]));
@@ -60,7 +60,7 @@ fn a_restart_repeats_a_seed_and_a_new_seed_differs() {
         for _ in 0..25 {
             game.kill(&camp, Slain::by(hero));
         }
-        haul(game)
+        stacks(game)
     };
     let first = play(&mut game);
     game.kill(&camp, Slain::by(hero));
@@ -90,7 +90,7 @@ fn bevy_rands_generator_alone_decides_the_drops() {
         for _ in 0..20 {
             game.kill(&table, Slain::default());
         }
-        haul(&mut game)
+        stacks(&mut game)
     });
     assert_eq!(first, again);
     assert_ne!(first, other);

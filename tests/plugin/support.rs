@@ -24,15 +24,16 @@ pub const ELITE_CAMP: &str = "loot/elite_camp.loot.json";
 
 /// Every message of one type so far.
 #[derive(Resource, Deref, DerefMut)]
-pub struct Heard<M: Message>(Vec<M>);
+pub struct ReceivedMessages<M: Message>(Vec<M>);
 
 fn listen<M: Message + Clone>(app: &mut App) {
-    app.insert_resource(Heard::<M>(Vec::new())).add_systems(
-        Last,
-        |mut reader: MessageReader<M>, mut heard: ResMut<Heard<M>>| {
-            heard.extend(reader.read().cloned())
-        },
-    );
+    app.insert_resource(ReceivedMessages::<M>(Vec::new()))
+        .add_systems(
+            Last,
+            |mut reader: MessageReader<M>, mut received: ResMut<ReceivedMessages<M>>| {
+                received.extend(reader.read().cloned())
+            },
+        );
 }
 
 /// Files in memory.
@@ -45,7 +46,9 @@ pub struct Files {
 impl Files {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let all = Self::default();
-        files.iter().for_each(|(path, text)| all.write(path, text));
+        for (path, text) in files.iter() {
+            all.write(path, text);
+        }
         all
     }
 
@@ -238,7 +241,7 @@ impl Game {
     }
 
     pub fn take<M: Message>(&mut self) -> Vec<M> {
-        std::mem::take(&mut self.resource_mut::<Heard<M>>().0)
+        std::mem::take(&mut self.resource_mut::<ReceivedMessages<M>>().0)
     }
 
     /// All that has dropped, or is waiting to, since the last call.
