@@ -111,7 +111,8 @@ mod kill {
         }
     }
 
-    /// Three drops of one item each. It has no weights, and an amount there would be that many clones.
+    /// Three drops of one item each. It has no weights, and an amount there would be that many
+    /// clones.
     #[divan::bench]
     fn lootr(bencher: Bencher) {
         let bag = Lootr::from(ENTRIES.iter().map(|entry| Item::a(entry.item)).collect());

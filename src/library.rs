@@ -28,7 +28,8 @@ pub enum TableStatus {
     Loading,
     /// It can be rolled. After a bad save, this is still its last good version.
     Ready,
-    /// It has never loaded without errors. These are the errors, which may be in files that it needs.
+    /// It has never loaded without errors. These are the errors, which may be in files that it
+    /// needs.
     Failed(Diagnostics),
 }
 
@@ -447,7 +448,8 @@ impl Library {
         self.entries.get(&path.file)?.live.get(&path.name)
     }
 
-    /// The last good version of every table, sorted by path. A file with only declarations has none.
+    /// The last good version of every table, sorted by path. A file with only declarations has
+    /// none.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         let is_written =
             |table: &&Table| table.path().name.is_some() || table.file().document().drops.is_some();
@@ -515,7 +517,8 @@ impl Library {
         self.entries.keys().copied()
     }
 
-    /// An item's entry in the live `items` lists. If several files list it, the first by path is used.
+    /// An item's entry in the live `items` lists. If several files list it, the first by path is
+    /// used.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
         self.items
             .get(&item.into())?

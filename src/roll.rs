@@ -62,7 +62,8 @@ impl Roller {
         self.settings.receipts = receipts;
     }
 
-    /// Sets whether every roll starts with open and full pools, as the odds assume. For simulations.
+    /// Sets whether every roll starts with open and full pools, as the odds assume. For
+    /// simulations.
     pub fn set_full_stock(&mut self, full_stock: bool) {
         self.settings.full_stock = full_stock;
     }

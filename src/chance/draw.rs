@@ -17,8 +17,8 @@ pub(crate) struct CounterRules {
 /// How a hit divides between featured entries and the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FeaturedSplit {
-    /// The counter features nothing, or nothing featured can drop. A featured hit that is owed stays
-    /// owed.
+    /// The counter features nothing, or nothing featured can drop. A featured hit that is owed
+    /// stays owed.
     Never,
     /// Only featured entries can drop.
     Always,

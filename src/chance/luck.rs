@@ -39,7 +39,8 @@ impl LuckCurve {
     }
 }
 
-/// The mean of min(1, hits / m) over the whole numbers m from `from` up to, but not including, `to`.
+/// The mean of min(1, hits / m) over the whole numbers m from `from` up to, but not including,
+/// `to`.
 fn mean_chance(hits: u128, from: u128, to: u128) -> f64 {
     let unsure_from = (hits + 1).clamp(from, to);
     ((unsure_from - from) as f64 + hits as f64 * reciprocals(unsure_from, to)) / (to - from) as f64

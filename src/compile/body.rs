@@ -52,15 +52,18 @@ pub(super) fn only_body<'d>(
         .map(BodyKey::List);
     let mut bodies = single.into_iter().flatten().chain(lists);
     let problem = match (bodies.next(), bodies.next()) {
-            (Some(body), None) => return Some(body),
-            (Some(one), Some(other)) => {
-                Problem::new(format!("this rule has both `{}` and `{}`", one.key(), other.key()))
-                    .help("a rule does one thing: make it two rules")
-            }
-            (None, _) => Problem::new("this rule does not say what to drop").help(
-                "give it one of `item`, `table`, `all`, `pick`, `round_table`, `first`, `custom` and `nothing: true`",
-            ),
-        };
+        (Some(body), None) => return Some(body),
+        (Some(one), Some(other)) => Problem::new(format!(
+            "this rule has both `{}` and `{}`",
+            one.key(),
+            other.key()
+        ))
+        .help("a rule does one thing: make it two rules"),
+        (None, _) => Problem::new("this rule does not say what to drop").help(
+            "give it one of `item`, `table`, `all`, `pick`, `round_table`, `first`, \
+                 `custom` and `nothing: true`",
+        ),
+    };
     compiler.error(draft.site().error(problem));
     None
 }

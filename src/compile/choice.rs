@@ -97,7 +97,8 @@ fn check_pick(compiler: &mut Compiler<'_>, draft: &Draft<'_>, choice: &Choice) {
         let problem = Problem::new("this `pick` has no entry of weight above 0")
             .help("for no drop, write `nothing: true`");
         let site = draft.site().key("pick");
-        // A mod may remove the last entry. That is a failed condition, and must not break the table.
+        // A mod may remove the last entry. That is a failed condition, and must not break the
+        // table.
         if compiler.patched_by.is_some() {
             compiler.warn(site.key_diagnostic(Severity::Warning, problem))
         } else {

@@ -238,7 +238,8 @@ fn prop_source(compiler: &mut Compiler<'_>, prop: &RolledProp, site: &Site) -> O
                 return Some(PropSource::Table(rules));
             }
             Problem::new(
-                "a prop's table only gives names, so it can have no `pity`, `stock`, `each_player` or `skip_owned`",
+                "a prop's table only gives names, so it can have no `pity`, `stock`, \
+                 `each_player` or `skip_owned`",
             )
         }
         _ => Problem::new(

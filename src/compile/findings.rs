@@ -20,7 +20,8 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    /// Each error costs a search for a similar name, and a mistake in a column repeats on every row.
+    /// Each error costs a search for a similar name, and a mistake in a column repeats on every
+    /// row.
     const MAX_ERRORS: usize = 100;
 
     pub(crate) fn new(file: FilePath) -> Self {

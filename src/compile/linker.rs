@@ -221,7 +221,8 @@ impl<'l> Linker<'l> {
         )
     }
 
-    /// An overlay that is not in use is still validated, as far as that is possible without its targets.
+    /// An overlay that is not in use is still validated, as far as that is possible without its
+    /// targets.
     fn check_unused_overlay(&mut self, own: &Declarations) {
         let path = own.file.path();
         let document = own.file.document();
@@ -311,7 +312,8 @@ impl<'l> Linker<'l> {
             .flatten();
         let problem = Problem::new(format!("cannot read `{file}`: {reason}"))
             .help(
-                "a path starts from this file's folder, or from the asset root after a leading `/`; letter case counts",
+                "a path starts from this file's folder, or from the asset root after a leading \
+                 `/`; letter case counts",
             )
             .suggest(other_case.map(|other| format!("letter case counts: the file is `{other}`")));
         self.report(site.file(), site.error(problem));

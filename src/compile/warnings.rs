@@ -46,7 +46,8 @@ pub(super) fn check_rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &
             .is_none_or(|fixed| fixed.plain.total() > MULBERRY32_RESOLUTION)
     {
         let problem = Problem::new(
-            "as whole numbers, these weights add up to more than 2^24, which is too fine for mulberry32",
+            "as whole numbers, these weights add up to more than 2^24, which is too fine for \
+             mulberry32",
         );
         compiler.warn(
             draft

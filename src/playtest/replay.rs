@@ -53,7 +53,8 @@ pub struct ReplayedRoll {
     pub kills: u64,
     /// The loot clock.
     pub clock: f64,
-    /// Whether each pool of the table was full, as the odds assume, or had more than this roll could take.
+    /// Whether each pool of the table was full, as the odds assume, or had more than this roll
+    /// could take.
     pub had_full_stock: bool,
     /// What the log says dropped.
     pub logged: Vec<Stack>,
@@ -80,7 +81,8 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    /// Replays `log`. Custom rules drop nothing, unless [`with_rules_of`](Self::with_rules_of) gives their code.
+    /// Replays `log`. Custom rules drop nothing, unless [`with_rules_of`](Self::with_rules_of)
+    /// gives their code.
     pub fn new(log: &'a str) -> Self {
         let mut rules = Library::default();
         rules.skip_unknown_rules();

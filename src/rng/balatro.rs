@@ -1,10 +1,12 @@
-//! Balatro's named streams. Every operation is in f64 and in the game's order: do not simplify the arithmetic.
+//! Balatro's named streams. Every operation is in f64 and in the game's order: do not simplify the
+//! arithmetic.
 
 use std::f64::consts::{E, PI};
 
 use super::seed::Seed;
 
-/// One of Balatro's streams, bit for bit. Cycles can be as short as 277,183 draws, so use it only to match that game.
+/// One of Balatro's streams, bit for bit. Cycles can be as short as 277,183 draws, so use it only
+/// to match that game.
 #[derive(Clone, Debug)]
 pub struct Balatro {
     state: f64,
@@ -51,7 +53,8 @@ fn hash(text: &str) -> f64 {
     text.bytes().enumerate().rev().fold(1.0, step)
 }
 
-/// Rounds as `%.13f` does in LuaJIT, with ties upward. Rounding `x * 1e13` is wrong about once in 2,500 draws.
+/// Rounds as `%.13f` does in LuaJIT, with ties upward. Rounding `x * 1e13` is wrong about once in
+/// 2,500 draws.
 fn round_to_13_decimals(x: f64) -> f64 {
     if x.is_nan() {
         return x;

@@ -26,7 +26,8 @@ pub struct Seed {
 impl Seed {
     /// A new code of eight letters and digits, without those that look alike.
     ///
-    /// It comes from the standard library's hash keys, which are not random on the web: give a seed there.
+    /// It comes from the standard library's hash keys, which are not random on the web: give a seed
+    /// there.
     pub fn random() -> Self {
         const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
         let bits = RandomState::new().hash_one(());

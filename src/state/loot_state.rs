@@ -80,7 +80,8 @@ impl LootState {
         self.clock
     }
 
-    /// Sets the loot clock. Setting it back refills nothing, and a time that is not finite is ignored.
+    /// Sets the loot clock. Setting it back refills nothing, and a time that is not finite is
+    /// ignored.
     pub fn set_clock(&mut self, seconds: f64) {
         if seconds.is_finite() {
             self.clock = seconds;

@@ -14,7 +14,8 @@ use crate::{
     chance::{CounterRules, Draw, FeaturedSplit, Hit},
 };
 
-/// Named counters of draws since the last hit. Give one to each player, or to a source that keeps its own.
+/// Named counters of draws since the last hit. Give one to each player, or to a source that keeps
+/// its own.
 ///
 /// Tables define what the counters mean, so a reload changes the odds and keeps the counts.
 #[doc(alias = "bad luck protection")]

@@ -11,7 +11,8 @@ use crate::{
 /// The version of the saves that this build writes. It reads this and every earlier one.
 pub const SAVE_VERSION: u32 = 1;
 
-/// One snapshot of all loot state. Write it with [`to_json`](Self::to_json), or put it in your own save with serde.
+/// One snapshot of all loot state. Write it with [`to_json`](Self::to_json), or put it in your own
+/// save with serde.
 ///
 /// It contains no tables, so it loads after any edit of them. It keeps the state of counters and
 /// pools that the tables no longer have.

@@ -41,7 +41,8 @@ pub trait CustomRule: Send + Sync + 'static {
         None
     }
 
-    /// Validates `args` and the number of nested rules on load. An error is shown at the rule's line.
+    /// Validates `args` and the number of nested rules on load. An error is shown at the rule's
+    /// line.
     fn check(&self, _args: &serde_json::Value, _nested_rules: usize) -> Result<(), String> {
         Ok(())
     }
@@ -165,7 +166,8 @@ impl<'a> CustomRoll<'a> {
         self.host.chance(chance)
     }
 
-    /// Drops one stack, of a uniform amount, and returns whether it dropped. The rules around this one apply to it.
+    /// Drops one stack, of a uniform amount, and returns whether it dropped. The rules around this
+    /// one apply to it.
     pub fn drop(&mut self, item: impl Into<ItemId>, amount: RangeInclusive<u64>) -> bool {
         self.host.step(CustomStep::drop(item, amount))
     }

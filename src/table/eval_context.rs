@@ -127,7 +127,8 @@ impl EvalContext<'_> {
         })
     }
 
-    /// Whether `entry` is removed from its choice, because it is sold out or has only excluded items.
+    /// Whether `entry` is removed from its choice, because it is sold out or has only excluded
+    /// items.
     fn removes(&self, entry: &Node) -> bool {
         let stock = entry.item().and_then(|drop| drop.stock.as_deref());
         if stock.is_some_and(|pool| pool.redraw && self.supply.stock_left(pool) == 0) {

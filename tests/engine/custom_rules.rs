@@ -7,7 +7,8 @@ use bevy_loot::{
 
 use crate::support::{assert_near, assert_odds};
 
-/// Drops as many `a` as `args` says once the player has a kill, and runs its nested rule on a coin toss.
+/// Drops as many `a` as `args` says once the player has a kill, and runs its nested rule on a coin
+/// toss.
 struct Veteran {
     knows_its_odds: bool,
 }

@@ -4,7 +4,8 @@ use bevy_loot::{Encounter, Roller, Table};
 
 use crate::support::{assert_near, names, table};
 
-/// Tables `t0` to `t{count - 1}`, each with the rules that `rules` gives, under a root that runs the first.
+/// Tables `t0` to `t{count - 1}`, each with the rules that `rules` gives, under a root that runs
+/// the first.
 fn chain(keys: &str, count: usize, rules: impl Fn(usize) -> String) -> String {
     let tables: String = (0..count)
         .map(|index| format!("\"t{index}\": [{}],\n", rules(index)))
@@ -16,7 +17,8 @@ fn chain(keys: &str, count: usize, rules: impl Fn(usize) -> String) -> String {
 fn a_web_of_shared_tables_is_worked_out_once_for_each() {
     const WIDTH: usize = 23;
     const DEPTH: usize = 45;
-    // Each table drops its own item one time in ten, and otherwise goes on to one of three in the next layer.
+    // Each table drops its own item one time in ten, and otherwise goes on to one of three in the
+    // next layer.
     let next =
         |index: usize| [0, 1, 5].map(|step| (index / WIDTH + 1) * WIDTH + (index + step) % WIDTH);
     let is_last = |index: usize| index / WIDTH == DEPTH - 1;

@@ -11,6 +11,7 @@ mod parties;
 mod pity;
 mod playtest_logs;
 mod props;
+mod questions;
 mod receipts;
 mod reference;
 mod refusals;

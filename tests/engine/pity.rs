@@ -1,4 +1,4 @@
-//! Pity counters, rolled and worked out.
+//! Pity counters, in rolls and in odds.
 
 use bevy_loot::{Actor, Encounter, Pity, Roller, Table, odds::OddsOptions};
 

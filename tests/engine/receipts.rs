@@ -1,4 +1,4 @@
-//! A roll's account of itself.
+//! The step-by-step record of a roll.
 
 use bevy_loot::{Encounter, Roller};
 

@@ -1,4 +1,5 @@
-//! What loading refuses or warns of. The part between « and » is put on a line of its own, where the message must point.
+//! What loading refuses or warns of. The part between « and » is put on a line of its own, where
+//! the message must point.
 
 use bevy_loot::format::Severity;
 
@@ -135,7 +136,7 @@ fn pity_without_a_meaning_is_refused() {
         Severity::Error,
         in_drops,
         r##"
-        (item: "a", «pity: "p"») => on a rule with a `chance`
+        (item: "a", «pity: "p"») => or a rule with a `chance`
         (item: "a", chance: "1/2", «pity: "z"») => counter `z` is not defined
         (item: "a", chance: "1/2", «pity: ["p", "gem"]») => takes one counter
         (item: "a", chance: "1/2", «pity: "star"») => needs a `pick`

@@ -20,7 +20,8 @@ fn twenty(roller: &mut Roller, table: &Table, encounter: &Encounter) -> Vec<&'st
     kills(roller, table, &mut encounter.clone(), 20).concat()
 }
 
-/// The vectors of this test and the next come from a Python version of the steps in `docs/determinism.md`.
+/// The vectors of this test and the next come from a Python version of the steps in
+/// `docs/determinism.md`.
 #[test]
 fn keyed_gives_the_pinned_outputs() {
     for (seed, stream, roll, outputs) in [

@@ -1,4 +1,4 @@
-//! The tables under `assets/loot/`, against arithmetic done by hand.
+//! The tables under `assets/loot/`, against independent arithmetic.
 
 use std::collections::{BTreeMap, BTreeSet};
 
