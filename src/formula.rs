@@ -2,9 +2,11 @@
 
 mod lexer;
 mod parser;
+mod range;
 mod words;
 
 pub(crate) use self::parser::{Declared, is_fact_name, parse, parse_fact};
+pub(crate) use self::range::ValueRange;
 use crate::{FactKind, FactValue, Symbol};
 
 #[derive(Clone, Debug)]

@@ -127,6 +127,7 @@ mod library;
 mod limits;
 mod names;
 pub mod odds;
+mod play;
 pub mod playtest;
 #[cfg(feature = "bevy")]
 pub mod plugin;

@@ -104,7 +104,6 @@ impl Roller {
 
     /// Rolls with streams that do not depend on their names, so that renaming a file changes no
     /// estimate.
-    #[expect(dead_code)]
     pub(crate) fn roll_ignoring_names(
         &mut self,
         table: &Table,

@@ -20,27 +20,10 @@ pub use self::{
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use crate::analysis::consistency::{ItemFit, Verdict};
+pub use crate::play::{Play, Player};
 use crate::{
-    Encounter, Generator, LootState, Roller, Seed, Table, roll::Rolled, state::OwnedItems,
-    table::rule_analysis::VISIT_COST,
+    Encounter, Generator, LootState, Roller, Seed, Table, table::rule_analysis::VISIT_COST,
 };
-
-/// What earlier kills do to later ones. Pity always moves, if the encounter has counters.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Play {
-    /// As the odds of a kill assume: each is a first kill, with full stock and nothing more owned.
-    LikeOdds,
-    /// As waits assume: `kills` counts up and drops become owned, but stock stays full.
-    LikeWaits,
-    /// As in a game: stock drains too.
-    Live {
-        /// The loot clock at the first kill, in seconds.
-        start: f64,
-        /// How fast the clock runs. With `None` it stands still.
-        kills_per_minute: Option<f64>,
-    },
-}
 
 /// A table, who kills it, and how.
 #[derive(Clone, Debug)]
@@ -77,26 +60,14 @@ impl Simulation {
     }
 
     /// One player's kills. Player 0 rolls on the seed itself, as a game would, and each other on a seed made from it.
-    #[doc(hidden)]
     pub fn player(&self, number: u64) -> Player<'_> {
         let seed = if number == 0 {
             self.seed.clone()
         } else {
             format!("{}/{number}", self.seed).into()
         };
-        let mut roller = Roller::from(LootState::new(seed, self.generator));
-        roller.set_full_stock(!matches!(self.play, Play::Live { .. }));
-        let mut encounter = self.encounter.clone();
-        if self.play != Play::LikeOdds && self.table.carried().owned {
-            for player in &mut encounter.players {
-                player.owned.get_or_insert_with(OwnedItems::default);
-            }
-        }
-        Player {
-            simulation: self,
-            roller,
-            encounter,
-        }
+        let roller = Roller::from(LootState::new(seed, self.generator));
+        Player::new(&self.table, self.encounter.clone(), roller, self.play)
     }
 
     /// About how many kills fit in a budget of rule visits, going by the first few.
@@ -106,63 +77,5 @@ impl Simulation {
         let mut player = self.player(0);
         let work: u64 = (0..TRIED).map(|_| player.kill().work + VISIT_COST).sum();
         (visits.saturating_mul(VISIT_COST) / (work / TRIED)).max(1)
-    }
-}
-
-/// One simulated player.
-#[doc(hidden)]
-pub struct Player<'s> {
-    simulation: &'s Simulation,
-    roller: Roller,
-    encounter: Encounter,
-}
-
-impl Player<'_> {
-    /// Gives each later kill a receipt.
-    #[must_use]
-    pub fn with_receipts(mut self) -> Self {
-        self.roller.set_receipts(true);
-        self
-    }
-
-    /// Rolls the next kill.
-    #[inline]
-    pub fn kill(&mut self) -> &Rolled {
-        self.prepare();
-        let rolled = self
-            .roller
-            .roll(&self.simulation.table, &mut self.encounter);
-        if self.simulation.play != Play::LikeOdds {
-            self.encounter.collect(&rolled.stacks);
-        }
-        rolled
-    }
-
-    /// Sets the state to what the next kill finds.
-    #[inline(always)]
-    fn prepare(&mut self) {
-        let (table, state) = (&self.simulation.table, self.roller.state_mut());
-        match self.simulation.play {
-            Play::LikeOdds if table.carried().kills => {
-                for id in self
-                    .encounter
-                    .players
-                    .iter()
-                    .map(|player| player.id.as_ref())
-                    .chain([None])
-                {
-                    state.set_kills(table.id(), id, 0);
-                }
-            }
-            Play::Live {
-                start,
-                kills_per_minute,
-            } => {
-                state.set_clock(
-                    start + kills_per_minute.map_or(0.0, |pace| state.rolls() as f64 * 60.0 / pace),
-                );
-            }
-            Play::LikeOdds | Play::LikeWaits => {}
-        }
     }
 }

@@ -1,8 +1,8 @@
-//! What a uniform amount comes to once it is scaled and rounded down.
+//! A uniform amount after it is scaled and rounded down.
 
 use std::ops::RangeInclusive;
 
-use super::{Exactly, Intractable};
+use super::budget::{Exactly, Intractable};
 use crate::{Limit, format::spelling::Span, fraction::Fraction};
 
 /// The amounts that are not 0.
@@ -13,7 +13,7 @@ pub(super) struct Stacks {
     pub(super) range: RangeInclusive<u64>,
 }
 
-/// `None` if every amount comes to 0.
+/// `None` if every amount rounds down to 0.
 pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
     const MAX_ENUMERATED: u64 = 1_000_000;
     let largest = scale.scale(span.max);
@@ -23,19 +23,22 @@ pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
     if largest.max(span.max) > Limit::Amount.max() {
         return Err(Intractable);
     }
-    let (mut first, mut high) = (span.min, span.max);
+    // Finds the first amount that is not 0 after scaling.
+    let mut first = span.min;
+    let mut high = span.max;
     while first < high {
         let middle = u64::midpoint(first, high);
         if scale.scale(middle) == 0 {
-            first = middle + 1
+            first = middle + 1;
         } else {
-            high = middle
+            high = middle;
         }
     }
     let count = span.max - first + 1;
     let total = match scale {
         Fraction::Exact(ratio) => {
-            let (step, divisor) = (u128::from(*ratio.numer()), u128::from(*ratio.denom()));
+            let step = u128::from(*ratio.numer());
+            let divisor = u128::from(*ratio.denom());
             floor_sum(count.into(), divisor, step, step * u128::from(first))
         }
         Fraction::Float(_) if count <= MAX_ENUMERATED => (first..=span.max)
@@ -56,7 +59,7 @@ fn floor_sum(count: u128, divisor: u128, step: u128, offset: u128) -> u128 {
     let whole = count * count.saturating_sub(1) / 2 * (step / divisor) + count * (offset / divisor);
     let step = step % divisor;
     let end = step * count + offset % divisor;
-    // What is left counts the lattice points under a line, which can be counted along the other axis.
+    // The rest is the number of grid points under a line. Count them along the other axis.
     if end < divisor {
         whole
     } else {

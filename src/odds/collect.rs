@@ -1,6 +1,6 @@
 //! Collecting a set of items.
 
-use super::Odds;
+use super::table_odds::Odds;
 use crate::{ItemId, table::node::Body};
 
 impl Odds {

@@ -2,38 +2,19 @@
 
 use std::sync::Arc;
 
-use super::OddsOptions;
+use super::options::OddsOptions;
 use crate::{
     Encounter, ItemId, Table,
-    collections::{HashMap, HashSet, IndexSet},
+    collections::{HashMap, HashSet},
     recursion::ensure_stack,
     table::{
         choice::ChoiceKind,
-        node::{self, Body, Node, Rules},
+        node::{Body, Node, Rules},
         rule_analysis::Certainty,
     },
 };
 
-/// The items named by the rules that count, in file order.
-pub(super) fn listed_items(
-    table: &Table,
-    encounter: &Encounter,
-    options: OddsOptions,
-) -> IndexSet<ItemId> {
-    let lists = options
-        .lists(table, encounter)
-        .filter(|(_, counts)| *counts);
-    let nodes = node::descendants_where(lists.flat_map(|(rules, _)| &rules.nodes), |node| {
-        options.hidden || !node.extras().hidden
-    });
-    nodes
-        .into_iter()
-        .filter_map(Node::item)
-        .map(|drop| drop.item)
-        .collect()
-}
-
-/// Only the items that cannot always drop.
+/// Describes the conditions of each item that has any.
 pub(super) fn in_words(
     table: &Table,
     encounter: &Encounter,

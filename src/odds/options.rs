@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::SIMULATED_KILLS;
+use super::budget::SIMULATED_KILLS;
 use crate::{Encounter, Table, state::Occasion, table::node::Rules};
 
 /// Choices for [`Table::odds_with`]. The default is the long run of every rule, for a player's first kill.

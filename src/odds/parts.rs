@@ -1,260 +1,270 @@
-//! Works out each independent part of a table, and puts the results together.
+//! Splits a kill into parts that cannot affect one another, so that their states add up and do not
+//! multiply.
 
-mod split;
+use std::iter;
 
-use std::sync::Arc;
-
-use num_integer::Integer;
-
-use self::split::{Part, split};
 use super::{
-    Exactly, Intractable, STATE_BUDGET, Wait,
-    catalog::{Catalog, Figures, Key},
-    chain::{Chain, Edge, LongRun},
-    evaluate::{ContextId, Ending, Evaluator, Order, Spread, State, StateId, Timeline},
-    tally::{Mixer, Tally},
-    wait::Survival,
+    budget::Exactly,
+    distribution::{Combine, Distribution, Order},
+    evaluator::{Evaluator, Timeline},
+    formulas,
+    listing::Listing,
+    state::{Context, ContextId, State},
 };
 use crate::{
     ItemId, Symbol,
-    collections::{HashMap, HashSet, IndexMap, IndexSet},
+    collections::{HashMap, HashSet, IndexMap},
+    recursion::ensure_stack,
     table::node::{self, Body, Node},
 };
 
-/// What the parts that could not be worked out may drop.
-#[derive(Default)]
-pub(super) struct Unsolved {
-    pub(super) items: IndexSet<ItemId>,
-    pub(super) counters: HashSet<Symbol>,
-    has_custom_code: bool,
-    parts: usize,
+/// Some consecutive rules, or one roll of a rule.
+///
+/// Each roll of a ten-pull is a step, so that no step has the end states of all ten.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'t> {
+    /// Its place in the kill.
+    position: usize,
+    pub(super) nodes: &'t [Node],
+    /// Whether it is one roll of the only node's body, and `context` is that of the body.
+    is_one_roll: bool,
+    /// Whether the enclosing `unique_items` ends with it.
+    ends_unique: bool,
+    pub(super) context: ContextId,
 }
 
-impl Unsolved {
-    /// Each failure uses up a whole budget, so after this many the other parts are not tried.
-    const MAX_TRIES: usize = 3;
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.parts == 0
-    }
-
-    pub(super) fn covers(&self, key: Key) -> bool {
-        match key {
-            Key::Item(item) | Key::Outcome(item, ..) => {
-                self.has_custom_code || self.items.contains(&item)
-            }
-            Key::Rarity(_) => !self.is_empty(),
-            Key::Counter(counter) => self.counters.contains(&counter),
-        }
-    }
-
-    fn add(&mut self, part: &Part<'_>) {
-        let nodes = node::descendants(part.steps.iter().flat_map(|(_, step)| step.nodes));
-        self.items.extend(
-            nodes
-                .iter()
-                .filter_map(|node| node.item())
-                .map(|drop| drop.item),
-        );
-        self.has_custom_code |= nodes
-            .iter()
-            .any(|node| matches!(node.body, Body::Custom(_)));
-        self.counters.extend(&part.counters);
-        self.parts += 1;
-    }
-}
-
-/// The exact figures of one kill, and what they leave out.
-pub(super) fn one_kill(evaluator: &mut Evaluator<'_>) -> (IndexMap<Key, Figures>, Unsolved) {
-    let (parts, mut unsolved) = (split(evaluator), Unsolved::default());
-    let solved = each_part(evaluator, parts, &mut unsolved, solve_kill);
-
-    // Parts whose rounds have a factor in common keep step for ever, so they are not independent after all.
-    let periods: Vec<usize> = solved
-        .iter()
-        .map(|(_, kill)| kill.period)
-        .filter(|period| *period > 1)
-        .collect();
-    let keeps_step =
-        |period: usize| periods.iter().filter(|other| period.gcd(other) > 1).count() > 1;
-    let (in_step, mut solved): (Vec<_>, Vec<_>) = solved
-        .into_iter()
-        .partition(|(_, kill)| keeps_step(kill.period));
-    let joined = in_step.into_iter().map(|(part, _)| part).reduce(Part::join);
-    solved.extend(each_part(evaluator, joined, &mut unsolved, solve_kill));
-
-    let mut tallies: Vec<Tally> = solved.into_iter().map(|(_, kill)| kill.tally).collect();
-    while tallies.len() > 1 {
-        tallies = tallies
-            .chunks(2)
-            .map(|pair| pair[0].then(pair.get(1).unwrap_or(&Tally::empty(1.0))))
-            .collect();
-    }
-    let mut figures = evaluator
-        .catalog
-        .figures(&tallies.pop().unwrap_or(Tally::empty(1.0)), true);
-    figures.retain(|key, _| !unsolved.covers(*key));
-    (figures, unsolved)
-}
-
-fn solve_kill<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<LongRun> {
-    if evaluator.options.next_kill || part.counters.is_empty() {
-        Ok(LongRun {
-            tally: next_kill(evaluator, part)?,
-            period: 1,
-        })
-    } else {
-        explore(evaluator, part)?.long_run()
-    }
-}
-
-/// A table's chains, for waits.
-pub(super) struct Solved {
-    catalog: Catalog,
-    chains: Vec<Chain>,
-    unsolved: Unsolved,
-}
-
-impl Solved {
-    pub(super) fn new(mut evaluator: Evaluator<'_>) -> Self {
-        let (parts, mut unsolved) = (split(&mut evaluator), Unsolved::default());
-        let chains = each_part(&mut evaluator, parts, &mut unsolved, explore)
-            .into_iter()
-            .map(|(_, chain)| chain)
-            .collect();
-        Self {
-            catalog: evaluator.catalog,
-            chains,
-            unsolved,
-        }
-    }
-
-    pub(super) fn wait(&self, key: Key) -> Exactly<Wait> {
-        if self.unsolved.covers(key) {
-            return Err(Intractable);
-        }
-        let Some(key) = self.catalog.id(key) else {
-            return Ok(Wait::never());
-        };
-        self.chains
-            .iter()
-            .try_fold(Survival::never(), |all, chain| {
-                Ok(all.and(&chain.survival(key)?))
-            })
-            .map(Wait::from)
-    }
-}
-
-fn each_part<'t, T>(
-    evaluator: &mut Evaluator<'t>,
-    parts: impl IntoIterator<Item = Part<'t>>,
-    unsolved: &mut Unsolved,
-    solve: impl Fn(&mut Evaluator<'t>, &Part<'t>) -> Exactly<T>,
-) -> Vec<(Part<'t>, T)> {
-    let mut solved = Vec::new();
-    for mut part in parts {
-        part.steps.sort_by_key(|(place, _)| *place);
-        evaluator.start_afresh();
-        match if unsolved.parts < Unsolved::MAX_TRIES {
-            solve(evaluator, &part)
+impl<'t> Step<'t> {
+    pub(super) fn evaluate(
+        &self,
+        evaluator: &mut Evaluator<'t>,
+        state: State,
+    ) -> Exactly<Distribution> {
+        let drops = if !self.is_one_roll {
+            evaluator.list(self.nodes, Order::All, self.context, state)?
+        } else if evaluator.skips(&self.nodes[0], self.context, state) {
+            Distribution::nothing(state)
         } else {
-            Err(Intractable)
-        } {
-            Ok(result) => solved.push((part, result)),
-            Err(Intractable) => unsolved.add(&part),
-        }
-    }
-    solved
-}
-
-fn present(evaluator: &mut Evaluator<'_>, part: &Part<'_>) -> StateId {
-    let pity = evaluator.encounter.pity(0).cloned().unwrap_or_default();
-    let pity = pity.capped(|counter| {
-        evaluator
-            .settles_after
-            .get(&counter)
-            .copied()
-            .filter(|_| part.counters.contains(&counter))
-    });
-    evaluator.intern(State {
-        pity,
-        kills: evaluator.options.kills,
-        ..State::default()
-    })
-}
-
-fn next_kill<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<Tally> {
-    let start = present(evaluator, part);
-    let mut spread = Spread::nothing(start);
-    for (_, step) in &part.steps {
-        spread = evaluator.follow(&spread, Order::All, start, |evaluator, state| {
-            step.spread_from(evaluator, state)
-        })?;
-    }
-    let mut all = Mixer::default();
-    spread
-        .iter()
-        .for_each(|(_, tally)| all.add((), Tally::clone(tally)));
-    all.finish()
-        .next()
-        .map(|((), tally)| tally)
-        .ok_or(Intractable)
-}
-
-/// Finds every state that play can reach.
-fn explore<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<Chain> {
-    let advances = evaluator.timeline == Timeline::Advancing;
-    let nodes = part.steps.iter().flat_map(|(_, step)| step.nodes);
-    let horizon = nodes
-        .map(|node| node.analysis.kills_horizon)
-        .max()
-        .filter(|_| advances)
-        .unwrap_or(0);
-    let mut found: IndexSet<(usize, StateId)> =
-        [(0, present(evaluator, part))].into_iter().collect();
-    // The rolls of a ten-pull are the same step, and share their edges' tallies.
-    let mut known: HashMap<(*const Node, ContextId, StateId), Spread> = HashMap::default();
-    let mut edges = Vec::new();
-    while let Some(&(index, state)) = found.get_index(edges.len()) {
-        if found.len() > STATE_BUDGET {
-            return Err(Intractable);
-        }
-        let step = part.steps[index].1;
-        let key = (step.nodes.as_ptr(), step.context, state);
-        let spread = known
-            .get(&key)
-            .cloned()
-            .map_or_else(|| step.spread_from(evaluator, state), Ok)?;
-        let next = (index + 1) % part.steps.len();
-        let edge = |(ending, tally): &(Ending, Arc<Tally>)| {
-            let mut state = ending.state;
-            if next == 0 {
-                let State {
-                    pity,
-                    kills,
-                    mut gained,
-                    ..
-                } = evaluator.state(state).clone();
-                gained.retain(|_| advances);
-                state = evaluator.intern(State {
-                    pity,
-                    kills: kills + u64::from(kills < horizon),
-                    gained,
-                    ..State::default()
-                });
-            }
-            Edge {
-                to: found.insert_full((next, state)).0,
-                tally: tally.clone(),
-            }
+            evaluator.one_roll(&self.nodes[0], self.context, state)?
         };
-        edges.push(spread.iter().map(edge).collect());
-        evaluator.spend(spread.iter().count() as u64, state)?;
-        known.insert(key, spread);
+        if !self.ends_unique {
+            return Ok(drops);
+        }
+        evaluator.map_ends(drops, |evaluator, mut end| {
+            end.state = evaluator.change_history(end.state, |history| history.unique.clear())?;
+            Ok(end)
+        })
     }
-    Ok(Chain {
-        steps_per_kill: part.steps.len(),
-        edges,
-        starts_kill: found.iter().map(|(index, _)| *index == 0).collect(),
-    })
+}
+
+/// Steps that share state with each other, and with no other step.
+#[derive(Default)]
+pub(super) struct Part<'t> {
+    /// In the order that they run.
+    pub(super) steps: Vec<Step<'t>>,
+    pub(super) counters: HashSet<Symbol>,
+}
+
+impl Part<'_> {
+    pub(super) fn join(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+        self.steps.sort_by_key(|step| step.position);
+        self.counters.extend(other.counters);
+    }
+
+    /// The state in which the killer starts this part of their next kill.
+    pub(super) fn start(&self, evaluator: &mut Evaluator<'_>) -> State {
+        let question = evaluator.question;
+        let present = question.pity().cloned().unwrap_or_default();
+        let pity = question.survey.miss_caps.apply(present, |counter| {
+            let slice = evaluator.slice.as_ref();
+            self.counters.contains(&counter) && slice.is_none_or(|slice| slice.has_counter(counter))
+        });
+        evaluator.states.with_pity(State::EMPTY, pity)
+    }
+
+    /// Adds what this part may drop to `listing`.
+    pub(super) fn list_into(&self, listing: &mut Listing, evaluator: &Evaluator<'_>) {
+        for step in &self.steps {
+            listing.add(step.nodes, evaluator.context(step.context).rarity, true);
+        }
+    }
+
+    pub(super) fn reads_kills(&self) -> bool {
+        let mut nodes = self.steps.iter().flat_map(|step| step.nodes);
+        nodes.any(|node| node.analysis.kills_horizon > 0)
+    }
+}
+
+/// State that two steps can share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Link {
+    Counter(Symbol),
+    Item(ItemId),
+    AnyItem,
+    Stock,
+    /// One `unique_items`, by the number that ended before it.
+    Unique(usize),
+}
+
+pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
+    let question = evaluator.question;
+    let mut steps = Vec::new();
+    for (rules, counts) in question.options.lists(&question.table, &question.encounter) {
+        let context = evaluator.add_context(Context::root(!counts));
+        flatten(evaluator, &rules.nodes, context, &mut steps);
+    }
+
+    // Union-find: each step points to an earlier step of its part, and the first one to itself.
+    let mut parents: Vec<usize> = (0..steps.len()).collect();
+    let mut first_users: HashMap<Link, usize> = HashMap::default();
+    let mut ended_uniques = 0;
+    for (position, step) in steps.iter_mut().enumerate() {
+        step.position = position;
+        let mut links = links_of(step, evaluator);
+        if evaluator.context(step.context).unique_items {
+            links.push(Link::Unique(ended_uniques));
+        }
+        ended_uniques += usize::from(step.ends_unique);
+        for link in links {
+            let other = first_of_part(&mut parents, *first_users.entry(link).or_insert(position));
+            let own = first_of_part(&mut parents, position);
+            parents[own.max(other)] = own.min(other);
+        }
+    }
+
+    let mut parts: IndexMap<usize, Part<'t>> = IndexMap::default();
+    for step in steps {
+        let first = first_of_part(&mut parents, step.position);
+        parts.entry(first).or_default().steps.push(step);
+    }
+    for (link, position) in first_users {
+        if let Link::Counter(counter) = link {
+            let first = first_of_part(&mut parents, position);
+            parts[&first].counters.insert(counter);
+        }
+    }
+    parts.into_values().collect()
+}
+
+fn first_of_part(parents: &mut [usize], mut step: usize) -> usize {
+    while parents[step] != step {
+        parents[step] = parents[parents[step]];
+        step = parents[step];
+    }
+    step
+}
+
+fn links_of(step: &Step<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
+    let survey = &evaluator.question.survey;
+    let mut links = Vec::new();
+    if survey.watches_all {
+        links.push(Link::AnyItem);
+    }
+    let with_state = step.nodes.iter().filter(|node| {
+        evaluator.draws_pity(node)
+            || evaluator.involves_ownership(node, step.context)
+            || (survey.tracks_stock && node.analysis.uses.stock)
+    });
+    for node in node::descendants(with_state) {
+        for tier in node.tiers().iter().filter(|_| evaluator.draws_pity(node)) {
+            let rules = &tier.counter.rules;
+            let resetters = rules.reset_by.as_deref().unwrap_or_default();
+            links.push(Link::Counter(rules.name));
+            links.extend(resetters.iter().copied().map(Link::Counter));
+        }
+        let Some(drop) = node.item() else { continue };
+        if survey.watches(drop.item) {
+            links.push(Link::Item(drop.item));
+        }
+        if survey.tracks_stock && drop.stock.is_some() {
+            links.push(Link::Stock);
+        }
+    }
+    links
+}
+
+/// Lays rules out as steps. It looks through groups and tables that only wrap rules with state.
+fn flatten<'t>(
+    evaluator: &mut Evaluator<'t>,
+    nodes: &'t [Node],
+    context: ContextId,
+    steps: &mut Vec<Step<'t>>,
+) {
+    const MAX_STEPS: usize = 1000;
+    let mut rest = nodes;
+    while let Some(node) = rest.first() {
+        let plain = rest
+            .iter()
+            .take_while(|node| is_plain(evaluator, node, context))
+            .count();
+        let (now, later) = rest.split_at(plain.max(1));
+        rest = later;
+        let whole = Step {
+            position: 0,
+            nodes: now,
+            is_one_roll: false,
+            ends_unique: false,
+            context,
+        };
+        let Some((rolls, inside)) = fixed_rolls(evaluator, node, context)
+            .filter(|(rolls, _)| steps.len() + rolls <= MAX_STEPS)
+        else {
+            steps.push(whole);
+            continue;
+        };
+        let before = steps.len();
+        if rolls == 1 && matches!(node.body, Body::All(_) | Body::Table(_)) {
+            ensure_stack(|| flatten(evaluator, node.body.children(), inside, steps));
+        } else {
+            let roll = Step {
+                is_one_roll: true,
+                context: inside,
+                ..whole
+            };
+            steps.extend(iter::repeat_n(roll, rolls));
+        }
+        if let Some(last) = steps[before..].last_mut()
+            && node.extras().unique_items
+            && !evaluator.context(context).unique_items
+        {
+            last.ends_unique = true;
+        }
+    }
+}
+
+/// Whether `node` can differ from kill to kill.
+fn varies(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
+    evaluator.draws_pity(node)
+        || evaluator.involves_ownership(node, context)
+        || (evaluator.timeline == Timeline::Advancing && node.analysis.kills_horizon > 0)
+}
+
+/// Plain rules are cheap and cannot exceed a budget, so neighbours share a step.
+fn is_plain(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
+    let uses = node.analysis.uses;
+    !(varies(evaluator, node, context) || uses.memory || uses.unique_items || uses.each_player)
+}
+
+/// If a varying rule only runs its body a fixed number of times: that number, and the body's context.
+fn fixed_rolls(
+    evaluator: &mut Evaluator<'_>,
+    node: &Node,
+    context: ContextId,
+) -> Option<(usize, ContextId)> {
+    let extras = node.extras();
+    let is_for_party =
+        extras.each_player.is_some() && evaluator.question.encounter.players.len() > 1;
+    let is_unique_pick = matches!(&node.body, Body::Choice(choice) if choice.unique);
+    let does_more = node.chance.is_some() || extras.has_chains() || extras.limit.is_some();
+    if !varies(evaluator, node, context) || does_more || is_unique_pick || is_for_party {
+        return None;
+    }
+    if evaluator.timeline == Timeline::Advancing && formulas::rule_reads_kills(node) {
+        return None;
+    }
+    let (_, inside) = evaluator.enter(node, context);
+    let rolls = node.rolls.span(&evaluator.facts(inside));
+    let holds = evaluator.check(inside, State::EMPTY, |eval| eval.allows(node));
+    let count = u16::try_from(rolls.min).ok()?;
+    (holds.ok()? && rolls.width() == 1 && count > 0).then_some((count.into(), inside))
 }

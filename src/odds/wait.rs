@@ -1,35 +1,48 @@
 //! How long until something first happens.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
-use crate::chance::ROUNDING;
+use super::{
+    interval::Interval,
+    survival::{Survival, SurvivalBuilder},
+};
 
 /// The kills, or draws, until a first success, counting the one that succeeds.
+///
+/// A wait is exact, or else an estimate with intervals. An estimate never extrapolates: it says
+/// nothing of the tries after [`known_until`](Self::known_until).
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Wait {
-    /// The mean. Infinite if it may never come.
+    /// The mean. Infinite if some players never succeed. A lower bound if `known_until` is set.
     pub mean: f64,
-    /// The least count by which half of all players have it. `None` if they never do.
+    /// The range of the true mean.
+    pub mean_interval: Interval,
+    /// The least count by which half of all players have it. `None` if they never do, or not by
+    /// `known_until`.
     pub p50: Option<u64>,
     /// The same for 90% of players.
     pub p90: Option<u64>,
     /// The same for 99% of players.
     pub p99: Option<u64>,
-    /// The count by which everyone has it. `None` where there is no guarantee.
+    /// The count by which everyone has it. `None` if there is no guarantee, or none is known.
     pub worst: Option<u64>,
-    /// True if worked out, and false if estimated.
+    /// True if computed, and false if estimated.
     pub exact: bool,
+    /// The try at which an estimate stopped, if some players were still waiting then.
+    pub known_until: Option<u64>,
     survival: Arc<Survival>,
+    /// The number of players, if they were simulated.
+    players: Option<u64>,
 }
 
 impl Wait {
-    /// The chance of having it within `count` tries.
+    /// The chance of having it within `count` tries. After `known_until`, a lower bound.
     pub fn chance_by(&self, count: u64) -> f64 {
         1.0 - self.chance_to_lack(count)
     }
 
-    /// The chance of still lacking it after `count` tries: how unlucky a dry streak of that length is.
+    /// The chance of still lacking it after `count` tries: how rare a dry streak of that length is.
     pub fn chance_to_lack(&self, count: u64) -> f64 {
         self.survival.at(count)
     }
@@ -39,183 +52,136 @@ impl Wait {
         self.survival.quantile(share)
     }
 
+    /// The range of the true [`chance_by`](Self::chance_by).
+    pub fn chance_by_interval(&self, count: u64) -> Interval {
+        let chance = self.chance_by(count);
+        let mut interval = match self.players {
+            Some(players) if count > 0 => {
+                Interval::of_share((chance * players as f64).round(), players as f64)
+            }
+            _ => Interval::exactly(chance),
+        };
+        if self.known_until.is_some_and(|known| count > known) {
+            interval.high = 1.0;
+        }
+        interval
+    }
+
+    /// The range of the true [`quantile`](Self::quantile). Infinity stands for "never".
+    pub fn quantile_interval(&self, share: f64) -> Interval {
+        let quantile = self.quantile(share).map(|count| count as f64);
+        if self.players.is_none() {
+            let beyond = self.known_until.map(|known| known as f64 + 1.0);
+            return Interval {
+                low: quantile.or(beyond).unwrap_or(f64::INFINITY),
+                high: quantile.unwrap_or(f64::INFINITY),
+            };
+        }
+        Interval {
+            low: first_count(|count| self.chance_by_interval(count).high >= share),
+            high: first_count(|count| self.chance_by_interval(count).low >= share),
+        }
+    }
+
     pub(super) fn never() -> Self {
         Survival::never().into()
     }
 
-    pub(super) fn simulated(self) -> Self {
-        Self {
-            exact: false,
-            ..self
+    /// From simulated players, of whom some may have been followed for only `patience` tries.
+    pub(super) fn of_sample(mut waits: Vec<u64>, players: u64, patience: u64) -> Self {
+        waits.retain(|wait| *wait <= patience);
+        waits.sort_unstable();
+        let mut curve = SurvivalBuilder::default();
+        let mut waiting = players;
+        for equal in waits.chunk_by(|a, b| a == b) {
+            curve.push(0.0, equal[0] - 1 - curve.tries());
+            curve.push(equal.len() as f64 / waiting as f64, 1);
+            waiting -= equal.len() as u64;
         }
-    }
+        if waiting > 0 {
+            curve.push(0.0, patience - curve.tries());
+        }
 
-    /// The rest of the wait, for those who still lack it after `count` tries.
-    pub(super) fn after(&self, count: u64) -> Self {
-        let (survival, left) = (&self.survival, self.survival.at(count));
-        let head = match survival.head.get(count as usize..) {
-            _ if left == 0.0 => vec![1.0, 0.0],
-            Some(rest @ [_, ..]) => rest.iter().map(|later| later / left).collect(),
-            _ => vec![1.0],
-        };
-        let worst = survival
-            .worst
-            .map(|worst| worst.saturating_sub(count).max(1));
+        let mut sum = 0.0;
+        let mut squares = 0.0;
+        let unfinished = std::iter::repeat_n(patience + 1, waiting as usize);
+        for wait in waits.into_iter().chain(unfinished) {
+            sum += wait as f64;
+            squares += (wait as f64).powi(2);
+        }
+        let mut mean_interval = Interval::of_mean(sum, squares, players as f64);
+        // A sample in which all waits are equal can still hide a few players who differ.
+        let unseen = Interval::of_share(0.0, players as f64).high;
+        let mean = sum / players as f64;
+        mean_interval.low = mean_interval.low.min(mean * (1.0 - unseen)).max(1.0);
+        mean_interval.high = mean_interval.high.max(mean * (1.0 + unseen));
+        if waiting > 0 {
+            mean_interval.high = f64::INFINITY;
+        }
         Self {
-            exact: self.exact,
-            ..Survival {
-                head,
-                tail_hazard: survival.tail_hazard,
-                worst,
-            }
-            .into()
+            mean_interval,
+            exact: false,
+            players: Some(players),
+            ..curve.cut_off().into()
         }
     }
 }
 
-impl std::fmt::Debug for Wait {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self {
-            mean,
-            p50,
-            p90,
-            p99,
-            worst,
-            exact,
-            ..
-        } = self;
-        write!(
-            f,
-            "Wait {{ mean: {mean}, p50: {p50:?}, p90: {p90:?}, p99: {p99:?}, worst: {worst:?}, exact: {exact} }}"
-        )
+/// The first count that passes `test`, which stays true from then on. Infinite if none does.
+fn first_count(test: impl Fn(u64) -> bool) -> f64 {
+    let mut passing = 1 << 53;
+    if !test(passing) {
+        return f64::INFINITY;
+    }
+    let mut failing = 0;
+    while passing - failing > 1 {
+        let middle = u64::midpoint(failing, passing);
+        if test(middle) {
+            passing = middle;
+        } else {
+            failing = middle;
+        }
+    }
+    passing as f64
+}
+
+impl fmt::Debug for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Wait");
+        fields
+            .field("mean", &self.mean)
+            .field("p50", &self.p50)
+            .field("p90", &self.p90)
+            .field("p99", &self.p99)
+            .field("worst", &self.worst)
+            .field("exact", &self.exact);
+        if !self.exact {
+            fields
+                .field("mean_interval", &self.mean_interval)
+                .field("known_until", &self.known_until);
+        }
+        fields.finish()
     }
 }
 
 impl From<Survival> for Wait {
     fn from(survival: Survival) -> Self {
-        let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| survival.quantile(share));
+        let mean = survival.mean();
+        let mut mean_interval = Interval::exactly(mean);
+        if survival.known_until.is_some() {
+            mean_interval.high = survival.worst.map_or(f64::INFINITY, |worst| worst as f64);
+        }
         Self {
-            mean: survival.mean(),
-            p50,
-            p90,
-            p99,
+            mean,
+            mean_interval,
+            p50: survival.quantile(0.5),
+            p90: survival.quantile(0.9),
+            p99: survival.quantile(0.99),
             worst: survival.worst,
-            exact: true,
+            exact: survival.known_until.is_none(),
+            known_until: survival.known_until,
             survival: Arc::new(survival),
-        }
-    }
-}
-
-/// The chance of still lacking something after each try.
-#[derive(Clone, PartialEq)]
-pub(super) struct Survival {
-    /// After 0 tries, 1 try, and so on. Never empty.
-    pub(super) head: Vec<f64>,
-    /// The chance of success on each later try.
-    pub(super) tail_hazard: f64,
-    pub(super) worst: Option<u64>,
-}
-
-impl Survival {
-    /// Past this, a tail changes no figure.
-    const NEGLIGIBLE: f64 = 1e-18;
-
-    pub(super) fn never() -> Self {
-        Self {
-            head: vec![1.0],
-            tail_hazard: 0.0,
-            worst: None,
-        }
-    }
-
-    fn last(&self) -> f64 {
-        self.head[self.head.len() - 1]
-    }
-
-    /// Adds a try that this share of those still waiting miss, and says whether enough are left to go on.
-    pub(super) fn push(&mut self, miss: f64) -> bool {
-        self.head.push(self.last() * miss);
-        let goes_on = self.last() > Self::NEGLIGIBLE;
-        if !goes_on {
-            self.tail_hazard = (1.0 - miss).max(1e-3);
-        }
-        goes_on
-    }
-
-    fn at(&self, count: u64) -> f64 {
-        let known = usize::try_from(count)
-            .ok()
-            .and_then(|count| self.head.get(count));
-        match known {
-            _ if self.worst.is_some_and(|worst| count >= worst) => 0.0,
-            Some(known) => *known,
-            None => {
-                self.last()
-                    * ((count - (self.head.len() as u64 - 1)) as f64 * (-self.tail_hazard).ln_1p())
-                        .exp()
-            }
-        }
-    }
-
-    fn mean(&self) -> f64 {
-        let tail = if self.last() == 0.0 {
-            0.0
-        } else {
-            self.last() / self.tail_hazard
-        };
-        self.head[..self.head.len() - 1].iter().sum::<f64>() + tail
-    }
-
-    fn quantile(&self, share: f64) -> Option<u64> {
-        if share >= 1.0 {
-            return self.worst;
-        }
-        let lacking = 1.0 - share + ROUNDING;
-        let within = self.head.partition_point(|left| *left > lacking);
-        if within < self.head.len() {
-            return Some(within as u64);
-        }
-        let more = ((lacking / self.last()).ln() / (-self.tail_hazard).ln_1p())
-            .ceil()
-            .max(1.0);
-        (self.tail_hazard > 0.0 && more < u64::MAX as f64 / 2.0)
-            .then(|| within as u64 - 1 + more as u64)
-    }
-
-    /// Lacking it from both of two independent sources.
-    pub(super) fn and(&self, other: &Self) -> Self {
-        let tries = self.head.len().max(other.head.len()) as u64;
-        Self {
-            head: (0..tries)
-                .map(|count| self.at(count) * other.at(count))
-                .collect(),
-            tail_hazard: self.tail_hazard + other.tail_hazard * (1.0 - self.tail_hazard),
-            worst: self.worst.into_iter().chain(other.worst).min(),
-        }
-    }
-
-    /// From waits that were seen, and the count of those that were given up after `patience` tries.
-    pub(super) fn of_sample(waits: &[u64], given_up: usize, patience: u64) -> Self {
-        let longest = if given_up > 0 {
-            patience
-        } else {
-            waits.iter().copied().max().unwrap_or(0)
-        };
-        let mut ended = vec![0; longest as usize + 1];
-        waits.iter().for_each(|wait| ended[*wait as usize] += 1);
-        let (all, mut left) = (waits.len() + given_up, waits.len() + given_up);
-        let head = ended.into_iter().map(|ended| {
-            left -= ended;
-            left as f64 / all as f64
-        });
-        // The second half of the time stands for the tail.
-        let late = waits.iter().filter(|wait| **wait > longest / 2);
-        let tries = late.clone().map(|wait| wait - longest / 2).sum::<u64>()
-            + given_up as u64 * (longest - longest / 2);
-        Self {
-            head: head.collect(),
-            tail_hazard: late.count() as f64 / tries.max(1) as f64,
-            worst: None,
+            players: None,
         }
     }
 }

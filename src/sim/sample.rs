@@ -239,8 +239,8 @@ struct Drain {
 
 impl Drain {
     fn open_slice(&self, player: &Player<'_>) -> Option<(u64, StockLevel, f64)> {
-        let state = player.roller.state();
-        let level = state.stock(&player.simulation.table, self.pool)?;
+        let state = player.state();
+        let level = state.stock(player.table(), self.pool)?;
         Some((level.slice?, level, state.clock()))
     }
 

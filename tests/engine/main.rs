@@ -3,8 +3,11 @@
 mod agreement;
 mod custom_rules;
 mod docs;
+mod estimates;
 mod forced_drops;
 mod large_tables;
+mod long_play;
+mod meters;
 mod odds;
 mod overlays;
 mod parties;
@@ -21,4 +24,5 @@ mod saves;
 mod stock;
 mod streams;
 mod support;
+mod waits;
 mod worked_tables;

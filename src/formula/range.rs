@@ -1,0 +1,143 @@
+//! Interval arithmetic: the values that a formula can have when each fact is a range.
+//!
+//! A result may be wider than the truth, but is never narrower.
+
+use super::{Comparison, FactRef, Formula, Function, Operator};
+use crate::{FactValue, fraction::round_down};
+
+/// The values that a formula can have while its facts vary. False is 0, and true is 1.
+#[derive(Clone, Copy)]
+pub(crate) struct ValueRange {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+    /// Whether it has only one value, even if that value is not known.
+    pub(crate) is_steady: bool,
+}
+
+impl ValueRange {
+    fn new(low: f64, high: f64, is_steady: bool) -> Self {
+        Self {
+            low,
+            high,
+            is_steady: is_steady || low == high,
+        }
+    }
+
+    fn point(value: f64) -> Self {
+        Self::new(value, value, true)
+    }
+
+    pub(crate) fn unknown(is_steady: bool) -> Self {
+        Self::new(f64::NEG_INFINITY, f64::INFINITY, is_steady)
+    }
+
+    pub(crate) fn of_value(value: &FactValue) -> Self {
+        let number = value.as_number().or(value.as_bool().map(f64::from));
+        number.map_or(Self::unknown(true), Self::point)
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            is_steady: self.is_steady && other.is_steady,
+        }
+    }
+
+    /// Applies a function that only rises or only falls with each argument.
+    fn monotone(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+        let is_steady = self.is_steady && other.is_steady;
+        let mut low = f64::INFINITY;
+        let mut high = f64::NEG_INFINITY;
+        for a in [self.low, self.high] {
+            for b in [other.low, other.high] {
+                let corner = function(a, b);
+                if corner.is_nan() {
+                    return Self::unknown(is_steady);
+                }
+                low = low.min(corner);
+                high = high.max(corner);
+            }
+        }
+        Self::new(low, high, is_steady)
+    }
+
+    fn apply(self, operator: Operator, right: Self) -> Self {
+        if operator == Operator::Divide && right.low <= 0.0 && right.high >= 0.0 {
+            return Self::unknown(self.is_steady && right.is_steady);
+        }
+        self.monotone(right, |left, right| operator.apply(left, right))
+    }
+
+    fn pow(self, exponent: Self) -> Self {
+        if self.low > 0.0 || (self.low == 0.0 && exponent.low > 0.0) {
+            return self.monotone(exponent, libm::pow);
+        }
+        Self::unknown(self.is_steady && exponent.is_steady)
+    }
+
+    fn compare(self, comparison: Comparison, right: Self) -> Self {
+        let is_steady = self.is_steady && right.is_steady;
+        // An unknown value may be no number at all, which fails every comparison.
+        let is_unknown =
+            |range: Self| range.low == f64::NEG_INFINITY && range.high == f64::INFINITY;
+        if is_unknown(self) || is_unknown(right) {
+            return Self::new(0.0, 1.0, is_steady);
+        }
+        let is_apart = self.high < right.low || self.low > right.high;
+        let is_one_pair = self.low == self.high && right.low == right.high;
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        if is_equality && !is_apart && !is_one_pair {
+            return Self::new(0.0, 1.0, is_steady);
+        }
+        self.monotone(right, |left, right| {
+            comparison.apply(&left.into(), &right.into()).into()
+        })
+    }
+}
+
+impl Formula {
+    pub(crate) fn range(&self, facts: &impl Fn(&FactRef) -> ValueRange) -> ValueRange {
+        let of = |part: &Self| part.range(facts);
+        let fold = |parts: &[Self], join: fn(f64, f64) -> f64| {
+            let ranges = parts.iter().map(of);
+            let joined = ranges.reduce(|a, b| a.monotone(b, join));
+            joined.unwrap_or(ValueRange::unknown(true))
+        };
+        match self {
+            Self::Constant(value) => ValueRange::of_value(value),
+            Self::Fact(fact) => facts(fact),
+            Self::Not(inner) => ValueRange::point(1.0).monotone(of(inner), |a, b| a - b),
+            Self::Negate(inner) => ValueRange::point(0.0).monotone(of(inner), |a, b| a - b),
+            Self::Arithmetic(first, rest) => {
+                let mut range = of(first);
+                for (operator, right) in rest {
+                    range = range.apply(*operator, of(right));
+                }
+                range
+            }
+            Self::Compare(comparison, sides) => of(&sides[0]).compare(*comparison, of(&sides[1])),
+            Self::All(parts) | Self::Call(Function::Min, parts) => fold(parts, f64::min),
+            Self::Any(parts) | Self::Call(Function::Max, parts) => fold(parts, f64::max),
+            Self::Call(Function::Floor, parts) => {
+                of(&parts[0]).monotone(ValueRange::point(0.0), |number, _| round_down(number))
+            }
+            Self::Call(Function::Pow, parts) => of(&parts[0]).pow(of(&parts[1])),
+            Self::Call(Function::If, parts) => {
+                let condition = of(&parts[0]);
+                if condition.low == 1.0 {
+                    return of(&parts[1]);
+                }
+                if condition.high == 0.0 {
+                    return of(&parts[2]);
+                }
+                let either = of(&parts[1]).or(of(&parts[2]));
+                ValueRange::new(
+                    either.low,
+                    either.high,
+                    either.is_steady && condition.is_steady,
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What some rules may drop, whatever their conditions.
+
+use std::{cell::RefCell, ptr, sync::Arc};
+
+use super::keys::Key;
+use crate::{
+    ItemId, Rarity, Symbol,
+    collections::{HashMap, HashSet, IndexMap, IndexSet},
+    recursion::ensure_stack,
+    table::node::{Body, Node},
+};
+
+/// The items, rarities and counters that some rules name, in file order.
+#[derive(Clone, Default)]
+pub(super) struct Listing {
+    /// Each item, with the rarities that it can have.
+    pub(super) items: IndexMap<ItemId, IndexSet<Option<Rarity>>>,
+    pub(super) rarities: IndexSet<Rarity>,
+    pub(super) counters: IndexSet<Symbol>,
+    /// Whether a custom rule may drop items that are not listed.
+    pub(super) has_custom_code: bool,
+}
+
+impl Listing {
+    /// Adds `nodes` and all that they may run. `rarity` is the one that a rule around them sets.
+    pub(super) fn add(&mut self, nodes: &[Node], rarity: Option<Rarity>, with_hidden: bool) {
+        let mut waiting: Vec<_> = nodes.iter().rev().map(|node| (node, rarity)).collect();
+        let mut tables = HashSet::default();
+        while let Some((node, outer)) = waiting.pop() {
+            if node.extras().hidden && !with_hidden {
+                continue;
+            }
+            let rarity = node.rarity.or(outer);
+            self.counters
+                .extend(node.tiers().iter().map(|tier| tier.counter.rules.name));
+            let mut children = node.body.children();
+            match &node.body {
+                Body::Item(drop) => {
+                    let rarity = rarity.or(drop.listed_rarity());
+                    self.items.entry(drop.item).or_default().insert(rarity);
+                    self.rarities.extend(rarity);
+                }
+                Body::Custom(custom) => self.has_custom_code |= custom.code.is_some(),
+                Body::Table(rules) if !tables.insert((Arc::as_ptr(rules), rarity)) => {
+                    children = &[]
+                }
+                _ => {}
+            }
+            let first_new = waiting.len();
+            waiting.extend(children.iter().map(|child| (child, rarity)));
+            waiting.extend(node.extras().chains().map(|chained| (chained, outer)));
+            waiting[first_new..].reverse();
+        }
+    }
+
+    /// Whether the item needs figures for each of its rarities.
+    pub(super) fn has_several_rarities(&self, item: ItemId) -> bool {
+        let rarities = self.items.get(&item);
+        self.has_custom_code || rarities.is_some_and(|rarities| rarities.len() > 1)
+    }
+
+    /// Whether the rules may cause `key`.
+    pub(super) fn covers(&self, key: Key) -> bool {
+        if let Some(counter) = key.counter() {
+            return self.counters.contains(&counter);
+        }
+        let is_listed = match key {
+            Key::Rarity(rarity) => self.rarities.contains(&rarity),
+            _ => key
+                .item()
+                .is_some_and(|item| self.items.contains_key(&item)),
+        };
+        is_listed || self.has_custom_code
+    }
+
+    /// The keys of every listed stack.
+    pub(super) fn stack_keys(&self) -> impl Iterator<Item = (Key, Option<Rarity>)> {
+        self.items.iter().flat_map(move |(item, rarities)| {
+            let by_rarity = self.has_several_rarities(*item);
+            rarities.iter().flat_map(move |rarity| {
+                let keys = Key::of_stack(*item, *rarity, by_rarity);
+                keys.into_iter().map(|key| (key, *rarity))
+            })
+        })
+    }
+}
+
+/// Searches rules for one that passes a test, and remembers the answers.
+#[derive(Default)]
+pub(super) struct RuleSearch(RefCell<HashMap<(*const Node, Option<Rarity>), bool>>);
+
+impl RuleSearch {
+    /// Whether `node`, or a rule that it may run, passes `test`, which must be the same each time.
+    ///
+    /// `outer` is the rarity that is set around `node`, and `test` gets the one inside a rule.
+    pub(super) fn finds(
+        &self,
+        node: &Node,
+        outer: Option<Rarity>,
+        test: &impl Fn(&Node, Option<Rarity>) -> bool,
+    ) -> bool {
+        let rarity = node.rarity.or(outer);
+        if test(node, rarity) {
+            return true;
+        }
+        let children = node.body.children();
+        if children.is_empty() && !node.extras().has_chains() {
+            return false;
+        }
+        let key = (ptr::from_ref(node), outer);
+        if let Some(known) = self.0.borrow().get(&key) {
+            return *known;
+        }
+        let found = ensure_stack(|| {
+            let mut chains = node.extras().chains();
+            children.iter().any(|child| self.finds(child, rarity, test))
+                || chains.any(|chained| self.finds(chained, outer, test))
+        });
+        self.0.borrow_mut().insert(key, found);
+        found
+    }
+}

@@ -1,0 +1,91 @@
+//! What odds were asked for, and what is known of the table before any rule is evaluated.
+
+use std::sync::Arc;
+
+use super::{alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions};
+use crate::{
+    Encounter, ItemId, Pity, Table,
+    collections::HashSet,
+    table::node::{self, Node},
+};
+
+#[derive(Clone)]
+pub(super) struct Question {
+    pub(super) table: Table,
+    pub(super) encounter: Encounter,
+    pub(super) options: OddsOptions,
+    pub(super) survey: Arc<Survey>,
+}
+
+/// The results of one pass over the table's rules. None depends on the player's counters.
+pub(super) struct Survey {
+    /// What the rules that count may drop.
+    pub(super) listing: Listing,
+    pub(super) alike: AlikeItems,
+    pub(super) miss_caps: MissCaps,
+    /// Whether one kill could empty a pool.
+    pub(super) tracks_stock: bool,
+    /// The items that a `skip_owned` may ask about.
+    watched: HashSet<ItemId>,
+    /// Whether custom code may make a `skip_owned` ask about any item.
+    pub(super) watches_all: bool,
+}
+
+impl Survey {
+    pub(super) fn watches(&self, item: ItemId) -> bool {
+        self.watches_all || self.watched.contains(&item)
+    }
+}
+
+impl Question {
+    pub(super) fn new(table: &Table, encounter: &Encounter, options: OddsOptions) -> Self {
+        let nodes = table.nodes();
+        let analysis = table.0.analysis;
+        let mut listing = Listing::default();
+        for (rules, counts) in options.lists(table, encounter) {
+            if counts {
+                listing.add(&rules.nodes, None, options.hidden);
+            }
+        }
+        let skipping = nodes.iter().filter(|node| node.extras().skip_owned);
+        let below_skipping = node::descendants(skipping.copied()).into_iter();
+        let pools = nodes.iter().filter_map(|node| node.item()?.stock.as_ref());
+        let smallest_pool = pools.map(|pool| pool.schedule.full()).min();
+        let most_taken = analysis.stock_taken * encounter.party_size() as f64;
+        let has_custom_rule = nodes
+            .iter()
+            .any(|node| matches!(node.body, node::Body::Custom(_)));
+        let survey = Survey {
+            listing,
+            alike: AlikeItems::find(&nodes, encounter),
+            miss_caps: MissCaps::of(&nodes),
+            // A pool that is only just emptied matters too: it is sold out for the next rules.
+            tracks_stock: smallest_pool.is_some_and(|pool| most_taken >= pool as f64),
+            watched: below_skipping
+                .filter_map(Node::item)
+                .map(|drop| drop.item)
+                .collect(),
+            watches_all: analysis.uses.skip_owned && has_custom_rule,
+        };
+        Self {
+            table: table.clone(),
+            encounter: encounter.clone(),
+            options,
+            survey: Arc::new(survey),
+        }
+    }
+
+    /// The killer's present counters, if the encounter has any.
+    pub(super) fn pity(&self) -> Option<&Pity> {
+        self.encounter.pity(0)
+    }
+
+    /// The same question for a killer with these counters. An encounter without counters stays so.
+    pub(super) fn with_pity(&self, pity: &Pity) -> Self {
+        let mut question = self.clone();
+        if let Some(present) = question.encounter.pity_mut(0) {
+            present.clone_from(pity);
+        }
+        question
+    }
+}

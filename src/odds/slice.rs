@@ -1,0 +1,128 @@
+//! The rules and the state that can affect one key.
+//!
+//! A wait needs only these. A slice starts with no state. Whenever a rule inside it turns out to
+//! read a counter or an item, that is added, and the evaluation starts again.
+
+use super::{keys::Key, listing::RuleSearch};
+use crate::{
+    ItemId, Rarity, Symbol,
+    chance::{Draw, FeaturedSplit},
+    collections::HashSet,
+    table::{
+        choice::Group,
+        node::{Body, Node},
+    },
+};
+
+pub(super) struct Slice {
+    pub(super) key: Key,
+    /// The items whose drops are remembered.
+    items: HashSet<ItemId>,
+    /// The counters whose misses are followed.
+    counters: HashSet<Symbol>,
+    /// The counters for which it is also followed whether a featured hit is owed.
+    debts: HashSet<Symbol>,
+    /// Whether every drop from a stock pool is inside.
+    has_stock: bool,
+    /// Whether something was added, so that what was evaluated so far is wrong.
+    pub(super) has_grown: bool,
+    search: RuleSearch,
+}
+
+impl Slice {
+    pub(super) fn new(key: Key, has_stock: bool) -> Self {
+        let mut debts = HashSet::default();
+        if let Key::FeaturedHit(counter) = key {
+            debts.insert(counter);
+        }
+        Self {
+            key,
+            items: HashSet::default(),
+            counters: key.counter().into_iter().collect(),
+            debts,
+            has_stock,
+            has_grown: false,
+            search: RuleSearch::default(),
+        }
+    }
+
+    /// Prepares for a new evaluation after the slice has grown.
+    pub(super) fn restart(&mut self) {
+        self.has_grown = false;
+        self.search = RuleSearch::default();
+    }
+
+    /// Whether sums are kept for `key`. A wait that is counted in draws needs the draws too.
+    pub(super) fn records(&self, key: Key) -> bool {
+        key == self.key || self.key.counter().map(Key::Draw) == Some(key)
+    }
+
+    pub(super) fn has_item(&self, item: ItemId) -> bool {
+        self.items.contains(&item)
+    }
+
+    pub(super) fn has_counter(&self, counter: Symbol) -> bool {
+        self.counters.contains(&counter)
+    }
+
+    pub(super) fn add_item(&mut self, item: ItemId) {
+        self.has_grown |= self.items.insert(item);
+    }
+
+    /// Whether `node` may cause the key, or change state that is in the slice.
+    pub(super) fn has_rule(&self, node: &Node, outer: Option<Rarity>) -> bool {
+        self.search.finds(node, outer, &|node, rarity| {
+            let mut tiers = node.tiers().iter();
+            if tiers.any(|tier| self.has_counter(tier.counter.rules.name)) {
+                return true;
+            }
+            match &node.body {
+                Body::Item(drop) => {
+                    let rarity = rarity.or(drop.listed_rarity());
+                    Key::of_stack(drop.item, rarity, true).contains(&self.key)
+                        || self.has_item(drop.item)
+                        || (self.has_stock && drop.stock.is_some())
+                }
+                Body::Custom(custom) => custom.code.is_some(),
+                _ => false,
+            }
+        })
+    }
+
+    /// The part of `draw` that can affect the key, whose counters join the slice.
+    ///
+    /// `matters` says whether what a group drops can affect the key. A tier never affects those
+    /// above it, so the tiers below the last one that matters are left out.
+    pub(super) fn narrow(&mut self, mut draw: Draw, matters: impl Fn(Group) -> bool) -> Draw {
+        let mut kept = if matters(Group::MISS) {
+            draw.tiers.len()
+        } else {
+            0
+        };
+        for (index, tier) in draw.tiers.iter_mut().enumerate() {
+            let name = tier.counter.name;
+            let has_target =
+                matters(Group::target(tier.rank, false)) || matters(Group::target(tier.rank, true));
+            if has_target || self.has_counter(name) {
+                kept = kept.max(index + 1);
+            }
+            if has_target && tier.featured != FeaturedSplit::Never {
+                self.has_grown |= self.debts.insert(name);
+            }
+            if !self.debts.contains(&name) {
+                tier.featured = FeaturedSplit::Never;
+            }
+        }
+        if kept < draw.tiers.len() {
+            draw.tiers.truncate(kept);
+            draw.can_miss = true;
+        }
+        for tier in &draw.tiers {
+            let resetters = tier.counter.reset_by.as_deref().unwrap_or_default();
+            for counter in resetters.iter().chain([&tier.counter.name]) {
+                self.has_grown |= self.counters.insert(*counter);
+            }
+        }
+        draw
+    }
+}
