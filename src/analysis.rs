@@ -1,6 +1,64 @@
-//! Answers questions about tables: data in, serializable data out, and no I/O.
+//! Answers the questions of the `loot` command, for use in your own tools.
+//!
+//! Each function takes tables that are already loaded, and returns data that can be serialized.
+//! None of them reads a file or prints.
+//!
+//! | Question | Function | Command |
+//! |---|---|---|
+//! | Is anything wrong in these files? | [`check()`] | `loot check` |
+//! | What did this edit change? | [`diff()`] | `loot diff` |
+//! | Which tables drop this item? | [`sources()`] | `loot where` |
+//! | Which value meets this goal? | [`solve()`] | `loot solve` |
+//! | Was that playtest a bug or bad luck? | [`audit()`] | `loot audit` |
+//! | What must players be told? | [`disclosure()`] | `loot report --disclosure` |
+//! | What do many kills give a new player? | [`totals`], [`collection`] | `loot odds --kills` |
+//! | Does a simulation agree with the odds? | [`compare_drops`], [`compare_waits`] | `loot sim` |
+//!
+//! A [`Scenario`] says which facts to use. A [`Runner`] decides which threads do the work.
+//!
+//! ```
+//! use bevy_loot::{Library, analysis::{self, Scenario, Sequential}};
+//!
+//! let mut library = Library::default();
+//! library.insert_bytes("bat.loot.ron", r#"(drops: [(item: "wing", chance: "25%")])"#);
+//! library.link();
+//!
+//! let sources = analysis::sources(&library, "wing", &Scenario::default(), &Sequential);
+//! assert_eq!(sources[0].table.to_string(), "bat.loot.ron");
+//! assert_eq!(sources[0].chance, 0.25);
+//! ```
 
 mod assumptions;
+mod audit;
+mod check;
+mod collecting;
 pub mod consistency;
+mod diff;
+mod disclosure;
+mod runner;
+mod scenario;
+mod simulated_drops;
+mod simulated_waits;
+mod solve;
+mod sources;
+mod wait_summary;
 
-pub use self::assumptions::Assumption;
+pub use self::{
+    assumptions::Assumption,
+    audit::{AuditReport, AuditedItem, audit},
+    check::{CheckReport, check, check_patches, has_patches},
+    collecting::{Collection, ItemTotal, Totals, collection, totals},
+    diff::{DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
+    disclosure::{
+        DisclosedCounter, DisclosedReward, Disclosure, PityStep, disclosure, player_facing_tables,
+        table_title,
+    },
+    runner::{Runner, Sequential},
+    scenario::Scenario,
+    simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
+    simulated_waits::{WaitComparison, compare_waits},
+    solve::{
+        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, solve,
+    },
+    sources::{ItemSource, sources},
+};

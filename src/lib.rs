@@ -139,6 +139,7 @@ pub mod sim;
 mod stack;
 pub mod state;
 pub mod table;
+pub mod text;
 
 pub use indexmap;
 pub use rand_core;

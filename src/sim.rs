@@ -1,4 +1,4 @@
-//! Many rolls, and what they add up to.
+//! Simulates many kills, and counts the results.
 //!
 //! ```
 //! # use bevy_loot::{Encounter, Table, sim::Simulation};
@@ -12,9 +12,9 @@ mod sample;
 mod waits;
 
 #[doc(hidden)]
-pub use self::sample::{Sample, SliceCount};
+pub use self::sample::Sample;
 pub use self::{
-    sample::{ItemCount, Tally},
+    sample::{ItemCount, SliceCount, Tally},
     waits::{Target, Waits},
 };
 #[cfg(feature = "cli")]
@@ -25,18 +25,18 @@ use crate::{
     Encounter, Generator, LootState, Roller, Seed, Table, table::rule_analysis::VISIT_COST,
 };
 
-/// A table, who kills it, and how.
+/// The settings of a simulation: a table, an encounter, a seed and a way to play.
 #[derive(Clone, Debug)]
 pub struct Simulation {
     table: Table,
-    encounter: Encounter,
+    pub(crate) encounter: Encounter,
     seed: Seed,
     generator: Generator,
-    play: Play,
+    pub(crate) play: Play,
 }
 
 impl Simulation {
-    /// A simulation on the default generator, [`Play::LikeOdds`].
+    /// Creates a simulation with the default generator and [`Play::LikeOdds`].
     pub fn new(table: Table, encounter: Encounter, seed: impl Into<Seed>) -> Self {
         Self {
             table,
@@ -53,7 +53,7 @@ impl Simulation {
         Self { generator, ..self }
     }
 
-    /// Chooses what carries from kill to kill.
+    /// Chooses what carries over from one kill to the next.
     #[must_use]
     pub fn with_play(self, play: Play) -> Self {
         Self { play, ..self }
@@ -70,7 +70,7 @@ impl Simulation {
         Player::new(&self.table, self.encounter.clone(), roller, self.play)
     }
 
-    /// About how many kills fit in a budget of rule visits, going by the first few.
+    /// Estimates how many kills fit in a budget of rule visits, from the first few kills.
     #[doc(hidden)]
     pub fn kills_within(&self, visits: u64) -> u64 {
         const TRIED: u64 = 16;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Encounter, LootFacts, Odds};
+use crate::{Encounter, LootFacts, Odds, text};
 
 /// A condition that the odds of a kill rely on. It displays as a phrase, such as `full stock`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,7 +29,7 @@ impl Assumption {
     /// Lists the assumptions behind `odds`, the result of [`Table::odds`](crate::Table::odds) for
     /// `encounter`. It leaves out those that cannot affect the table.
     pub fn list(odds: &Odds, encounter: &Encounter) -> Vec<Self> {
-        let depends_on = odds.table().carried();
+        let depends_on = odds.table().dependencies();
         let facts = &encounter.world;
         let mut list = Vec::new();
         if !facts.is_empty() {
@@ -61,12 +61,7 @@ impl Assumption {
 impl fmt::Display for Assumption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Facts(facts) => {
-                let facts = facts
-                    .iter()
-                    .map(|(name, value)| format!("{name} = {value}"));
-                f.write_str(&facts.collect::<Vec<_>>().join(", "))
-            }
+            Self::Facts(facts) => f.write_str(&text::facts(facts)),
             Self::LongRunPity => f.write_str("pity, in the long run"),
             Self::NoPity => f.write_str("no pity"),
             Self::FirstKill => f.write_str("a first kill"),

@@ -5,7 +5,7 @@
 //! | The kills | Use |
 //! |---|---|
 //! | are independent, and a reader wants a range to compare a count with | [`normal_range`] |
-//! | come from a simulation whose length was chosen in advance | [`Verdict`] |
+//! | come from a simulation whose length was chosen in advance | [`compare_drops`](super::compare_drops) |
 //! | come from real play, where the odds change and the player stops at any time | [`SequentialTest`] |
 //!
 //! The items of one kill depend on each other, so their statistics cannot be added up. Each item
@@ -83,6 +83,7 @@ pub fn normal_range(tries: u64, chance: f64) -> RangeInclusive<u64> {
 }
 
 /// How well one item's count in a simulation fits its odds.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ItemFit {
@@ -97,6 +98,7 @@ pub struct ItemFit {
 }
 
 /// The test of a simulation's counts against the odds. It allows for pity.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {

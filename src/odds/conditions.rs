@@ -1,4 +1,4 @@
-//! The items that a table lists, and when each can drop, in words.
+//! Finds the items that a table lists, and describes when each can drop.
 
 use std::sync::Arc;
 
@@ -20,20 +20,18 @@ pub(super) fn in_words(
     encounter: &Encounter,
     options: OddsOptions,
 ) -> HashMap<ItemId, String> {
-    let has_words = |node: &&Node| {
+    let has_condition = |node: &&Node| {
         let extras = node.extras();
         extras.when.is_some() || extras.label.is_some() || !extras.on_failed_condition.is_empty()
     };
-    if !table.nodes().iter().any(has_words) {
+    if !table.nodes().iter().any(has_condition) {
         return HashMap::default();
     }
-    let (mut walk, mut all) = (
-        Walk {
-            options,
-            tables: HashMap::default(),
-        },
-        ByItem::default(),
-    );
+    let mut walk = ConditionWalk {
+        options,
+        tables: HashMap::default(),
+    };
+    let mut all = RoutesByItem::default();
     for (rules, _) in options
         .lists(table, encounter)
         .filter(|(_, counts)| *counts)
@@ -65,15 +63,15 @@ pub(super) fn in_words(
 
 /// The conditions on one way to an item, outermost first.
 type Route = Vec<Arc<str>>;
-type ByItem = HashMap<ItemId, Vec<Route>>;
+type RoutesByItem = HashMap<ItemId, Vec<Route>>;
 
-struct Walk {
+struct ConditionWalk {
     options: OddsOptions,
-    tables: HashMap<*const Rules, Arc<ByItem>>,
+    tables: HashMap<*const Rules, Arc<RoutesByItem>>,
 }
 
-impl Walk {
-    fn list(&mut self, nodes: &[Node], route: &Route, found: &mut ByItem) {
+impl ConditionWalk {
+    fn list(&mut self, nodes: &[Node], route: &Route, found: &mut RoutesByItem) {
         for node in nodes {
             let extras = node.extras();
             if extras.hidden && !self.options.hidden {
@@ -108,36 +106,36 @@ impl Walk {
             let ran_out =
                 (extras.when.is_none() || may_run_out(node)).then(|| "nothing else is left".into());
             let otherwise: Vec<_> = when(false).into_iter().chain(ran_out).collect();
-            // Walked once, since a walk for each reason would double at every level of a long chain.
-            let mut below = ByItem::default();
+            // Walk the chain once. One walk for each reason would double the work at every level.
+            let mut below = RoutesByItem::default();
             self.list(&extras.on_failed_condition, &Route::new(), &mut below);
-            otherwise
-                .into_iter()
-                .for_each(|reason| add_all(found, &joined(route, &[reason]), &below));
+            for reason in otherwise {
+                add_all(found, &joined(route, &[reason]), &below);
+            }
         }
     }
 
-    /// An entry that is sure to drop when its condition holds leaves the later ones only its opposite.
-    fn first(&mut self, entries: &[Node], mut route: Route, found: &mut ByItem) {
+    /// If an entry always drops when its condition holds, later entries need the opposite condition.
+    fn first(&mut self, entries: &[Node], mut route: Route, found: &mut RoutesByItem) {
         const MAX_TERMS: usize = 16;
         for entry in entries {
             self.list(std::slice::from_ref(entry), &route, found);
             let extras = entry.extras();
-            let is_told = (self.options.hidden || !extras.hidden) && route.len() < MAX_TERMS;
+            let is_shown = (self.options.hidden || !extras.hidden) && route.len() < MAX_TERMS;
             if let Some(when) = &extras.when
-                && is_told
                 && crate::table::analyze::certainty_once_chosen(entry) == Certainty::Sure
+                && is_shown
             {
                 route = joined(&route, &[when.formula.in_words(false).into()]);
             }
         }
     }
 
-    fn table(&mut self, rules: &Arc<Rules>) -> Arc<ByItem> {
+    fn table(&mut self, rules: &Arc<Rules>) -> Arc<RoutesByItem> {
         if let Some(known) = self.tables.get(&Arc::as_ptr(rules)) {
             return known.clone();
         }
-        let mut found = ByItem::default();
+        let mut found = RoutesByItem::default();
         ensure_stack(|| self.list(&rules.nodes, &Route::new(), &mut found));
         self.tables
             .entry(Arc::as_ptr(rules))
@@ -161,11 +159,11 @@ fn may_run_out(node: &Node) -> bool {
     }
 }
 
-fn add_all(found: &mut ByItem, route: &Route, below: &ByItem) {
+fn add_all(found: &mut RoutesByItem, route: &Route, below: &RoutesByItem) {
     for (item, routes) in below {
-        routes
-            .iter()
-            .for_each(|rest| add(found.entry(*item).or_default(), joined(route, rest)));
+        for rest in routes {
+            add(found.entry(*item).or_default(), joined(route, rest));
+        }
     }
 }
 
@@ -177,15 +175,16 @@ fn joined(outer: &Route, inner: &[Arc<str>]) -> Route {
         .collect()
 }
 
-/// Keeps only the routes that ask for least. Past a handful, they give way to what they all ask.
+/// Adds a route, and removes those that require more than another. If too many remain, they are
+/// replaced by the conditions that they share.
 fn add(routes: &mut Vec<Route>, route: Route) {
     const MAX_ROUTES: usize = 6;
-    let asks_no_more =
+    let is_subset =
         |easier: &Route, harder: &Route| easier.iter().all(|words| harder.contains(words));
-    if routes.iter().any(|known| asks_no_more(known, &route)) {
+    if routes.iter().any(|known| is_subset(known, &route)) {
         return;
     }
-    routes.retain(|known| !asks_no_more(&route, known));
+    routes.retain(|known| !is_subset(&route, known));
     routes.push(route);
     if routes.len() > MAX_ROUTES {
         let shared: HashSet<_> = routes[0]

@@ -1,6 +1,8 @@
-//! Counting drops.
+//! Counts simulated drops.
 
 use std::fmt;
+
+use serde::Serialize;
 
 use super::{Play, Player, Simulation};
 use crate::{
@@ -13,43 +15,44 @@ use crate::{
 pub struct ItemCount {
     /// The kills that dropped it.
     pub kills: u64,
-    /// Its stacks.
+    /// The number of its stacks.
     pub stacks: u64,
-    /// Their amounts together.
+    /// Their total amount.
     pub amount: u128,
-    /// The kill that last dropped it, from 1.
+    /// The last kill that dropped it, counted from 1.
     last_kill: u64,
 }
 
-/// What some kills dropped.
+/// The drops of a number of kills.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tally {
-    /// How many kills.
+    /// The number of kills.
     pub kills: u64,
-    /// A limit that cut one of them short.
+    /// A limit that one of the kills exceeded.
     pub cut_short: Option<Limit>,
     items: IndexMap<ItemId, ItemCount>,
-    hints: Hints,
+    index_cache: IndexCache,
 }
 
-/// Where an item was last found, by the low bits of its hash. It is quicker than the map, and no part of the count.
+/// Caches each item's index by the low bits of its hash, which is faster than a lookup in the map.
+/// It does not affect equality.
 #[derive(Clone, Eq)]
-struct Hints([u8; 256]);
+struct IndexCache([u8; 256]);
 
-impl Default for Hints {
+impl Default for IndexCache {
     fn default() -> Self {
         Self([0; 256])
     }
 }
 
-impl fmt::Debug for Hints {
+impl fmt::Debug for IndexCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
     }
 }
 
-impl PartialEq for Hints {
+impl PartialEq for IndexCache {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -72,18 +75,18 @@ impl Tally {
         self.kills += 1;
         self.cut_short = self.cut_short.or(rolled.cut_short);
         for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
-            let hint = &mut self.hints.0[usize::from(stack.item.stable_hash() as u8)];
-            let count = match self.items.get_index_mut(usize::from(*hint)) {
+            let cached = &mut self.index_cache.0[usize::from(stack.item.stable_hash() as u8)];
+            let count = match self.items.get_index_mut(usize::from(*cached)) {
                 Some((item, count)) if *item == stack.item => count,
                 _ => {
                     std::hint::cold_path();
                     let entry = self.items.entry(stack.item);
-                    *hint = entry.index() as u8;
+                    *cached = entry.index() as u8;
                     entry.or_default()
                 }
             };
-            count.kills +=
-                u64::from(std::mem::replace(&mut count.last_kill, self.kills) != self.kills);
+            count.kills += u64::from(count.last_kill != self.kills);
+            count.last_kill = self.kills;
             count.stacks += 1;
             count.amount += u128::from(stack.amount);
         }
@@ -102,25 +105,28 @@ impl Tally {
     }
 }
 
-/// What happened to a pool in one of its slices.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What happened to a stock pool in one of its time slices.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SliceCount {
     /// The pool.
     pub pool: Symbol,
-    /// The slice, from 0 in each window.
+    /// The slice, counted from 0 in each window.
     pub slice: u64,
     /// The loot clock at the slice's first kill.
     pub start: f64,
-    /// The kills in it.
+    /// The number of kills in the slice.
     pub kills: u64,
-    /// What the first of them found.
+    /// The stock before the first kill.
     pub stock: u64,
-    /// What the last of them left.
+    /// The stock that the kills took.
+    pub dropped: u64,
+    /// The stock after the last kill.
     pub left: u64,
     /// The loot clock at the kill that emptied it.
     pub sold_out: Option<f64>,
-    /// Tells one window's slice from the next window's.
+    /// Distinguishes slices that have the same number in different windows.
+    #[serde(skip)]
     next_refill: Option<f64>,
 }
 
@@ -128,33 +134,34 @@ pub struct SliceCount {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Sample {
-    /// The kills in order, in up to a hundred stretches of nearly one length.
+    /// The kills in order, in up to 100 batches of almost equal size.
     pub batches: Vec<Tally>,
-    /// How many players shared them, each starting afresh.
+    /// The number of new players who shared the kills.
     pub runs: u64,
-    /// Under [`Play::Live`], each slice that a kill fell in.
+    /// With [`Play::Live`], each slice in which there was a kill.
     pub slices: Vec<SliceCount>,
 }
 
 impl Sample {
-    /// All the batches together.
+    /// The sum of all batches.
     pub fn total(&self) -> Tally {
         let mut total = Tally::default();
-        self.batches.iter().for_each(|batch| total.add(batch));
+        for batch in &self.batches {
+            total.add(batch);
+        }
         total
     }
 }
 
 impl FromIterator<Self> for Sample {
     fn from_iter<I: IntoIterator<Item = Self>>(runs: I) -> Self {
-        runs.into_iter().fold(Self::default(), |mut all, run| {
+        let mut all = Self::default();
+        for run in runs {
             all.batches.extend(run.batches);
             all.slices.extend(run.slices);
-            Self {
-                runs: all.runs + run.runs,
-                ..all
-            }
-        })
+            all.runs += run.runs;
+        }
+        all
     }
 }
 
@@ -174,8 +181,10 @@ impl Simulation {
             .total()
     }
 
-    /// How many independent runs share this many kills. There is one up to 100,000 kills, and always one where the
-    /// order matters: in play that remembers, and on a generator that has to match another program.
+    /// The number of independent runs that share this many kills.
+    ///
+    /// It is 1 up to 100,000 kills. It is also 1 if the order matters: when kills affect later
+    /// ones, or when the generator must match another program.
     #[doc(hidden)]
     pub fn runs(&self, kills: u64) -> u64 {
         let can_split = self.generator == Generator::Keyed && self.play == Play::LikeOdds;
@@ -186,39 +195,33 @@ impl Simulation {
         }
     }
 
-    /// Rolls one of the [`runs`](Self::runs) of `kills`, on any thread. Now and then, `progress` is given the kills since its last call.
+    /// Rolls one of the [`runs`](Self::runs) of `kills`. It calls `progress` regularly with the
+    /// number of kills since the last call.
     #[doc(hidden)]
     pub fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
-        const STRIDE: u64 = 4096;
-        let (batches, runs) = (kills.min(MAX_BATCHES), self.runs(kills));
-        let pools = if matches!(self.play, Play::Live { .. }) {
-            self.table.pools()
-        } else {
-            Vec::new()
-        };
-        let mut drains: Vec<_> = pools
-            .into_iter()
-            .map(|pool| Drain {
-                pool,
-                slices: Vec::new(),
-            })
-            .collect();
+        const PROGRESS_STEP: u64 = 4096;
+        let batches = kills.min(MAX_BATCHES);
+        let runs = self.runs(kills);
+        let mut watchers = Vec::new();
+        if matches!(self.play, Play::Live { .. }) {
+            watchers.extend(self.table.pools().into_iter().map(PoolWatcher::new));
+        }
         let mut player = self.player(run);
         let count_batch = |batch| {
             let mut tally = Tally::default();
             for _ in boundary(kills, batches, batch)..boundary(kills, batches, batch + 1) {
-                drains
-                    .iter_mut()
-                    .for_each(|drain| drain.before_kill(&mut player));
+                for watcher in &mut watchers {
+                    watcher.before_kill(&mut player);
+                }
                 tally.record(player.kill());
-                drains
-                    .iter_mut()
-                    .for_each(|drain| drain.after_kill(&player));
-                if tally.kills % STRIDE == 0 {
-                    progress(STRIDE);
+                for watcher in &mut watchers {
+                    watcher.after_kill(&player);
+                }
+                if tally.kills % PROGRESS_STEP == 0 {
+                    progress(PROGRESS_STEP);
                 }
             }
-            progress(tally.kills % STRIDE);
+            progress(tally.kills % PROGRESS_STEP);
             tally
         };
         let own = boundary(batches, runs, run)..boundary(batches, runs, run + 1).min(batches);
@@ -226,18 +229,29 @@ impl Simulation {
         Sample {
             batches,
             runs: 1,
-            slices: drains.into_iter().flat_map(|drain| drain.slices).collect(),
+            slices: watchers
+                .into_iter()
+                .flat_map(|watcher| watcher.slices)
+                .collect(),
         }
     }
 }
 
-/// Watches one pool.
-struct Drain {
+/// Records how one stock pool drains.
+struct PoolWatcher {
     pool: Symbol,
     slices: Vec<SliceCount>,
 }
 
-impl Drain {
+impl PoolWatcher {
+    fn new(pool: Symbol) -> Self {
+        Self {
+            pool,
+            slices: Vec::new(),
+        }
+    }
+
+    /// The current slice, its stock and the clock. `None` while the pool is closed.
     fn open_slice(&self, player: &Player<'_>) -> Option<(u64, StockLevel, f64)> {
         let state = player.state();
         let level = state.stock(player.table(), self.pool)?;
@@ -246,44 +260,35 @@ impl Drain {
 
     fn before_kill(&mut self, player: &mut Player<'_>) {
         player.prepare();
-        let Some((
-            slice,
-            StockLevel {
-                left, next_refill, ..
-            },
-            start,
-        )) = self.open_slice(player)
-        else {
+        let Some((slice, level, clock)) = self.open_slice(player) else {
             return;
         };
-        if self
-            .slices
-            .last()
-            .is_none_or(|last| (last.slice, last.next_refill) != (slice, next_refill))
-        {
-            let pool = self.pool;
+        let last = self.slices.last();
+        if last.is_none_or(|last| last.slice != slice || last.next_refill != level.next_refill) {
             self.slices.push(SliceCount {
-                pool,
+                pool: self.pool,
                 slice,
-                start,
+                start: clock,
                 kills: 0,
-                stock: left,
-                left,
+                stock: level.left,
+                dropped: 0,
+                left: level.left,
                 sold_out: None,
-                next_refill,
+                next_refill: level.next_refill,
             });
         }
     }
 
     fn after_kill(&mut self, player: &Player<'_>) {
-        if let Some(((_, level, clock), count)) =
-            self.open_slice(player).zip(self.slices.last_mut())
+        if let Some((_, level, clock)) = self.open_slice(player)
+            && let Some(count) = self.slices.last_mut()
         {
+            if level.left == 0 && count.left > 0 {
+                count.sold_out = Some(clock);
+            }
             count.kills += 1;
-            count.sold_out = count
-                .sold_out
-                .or((level.left == 0 && count.left > 0).then_some(clock));
             count.left = level.left;
+            count.dropped = count.stock - level.left;
         }
     }
 }

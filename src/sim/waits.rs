@@ -1,4 +1,4 @@
-//! How long simulated players wait.
+//! Simulates how long players wait.
 
 use super::Simulation;
 use crate::{ItemId, Symbol, chance::ROUNDING, collections::HashSet, odds::Wait};
@@ -14,69 +14,66 @@ pub enum Target {
 }
 
 impl Simulation {
-    /// One player's wait, or `None` if `patience` kills were not enough.
-    pub fn wait(&self, player: u64, target: &Target, patience: u64) -> Option<u64> {
+    /// Simulates one player's wait. It is `None` if the player still waits after `max_kills`.
+    pub fn wait(&self, player: u64, target: &Target, max_kills: u64) -> Option<u64> {
         let mut player = self.player(player);
         match target {
             Target::Items(items) => {
-                let mut lacking: HashSet<_> = items.iter().copied().collect();
-                (1..=patience).find(|_| {
-                    for stack in player
-                        .kill()
-                        .stacks
-                        .iter()
-                        .filter(|stack| stack.player == 0)
-                    {
-                        lacking.remove(&stack.item);
+                let mut missing: HashSet<_> = items.iter().copied().collect();
+                for kill in 1..=max_kills {
+                    for stack in &player.kill().stacks {
+                        if stack.player == 0 {
+                            missing.remove(&stack.item);
+                        }
                     }
-                    lacking.is_empty()
-                })
+                    if missing.is_empty() {
+                        return Some(kill);
+                    }
+                }
             }
             Target::Hit(counter) => {
                 let mut draws = 0;
-                (0..patience).find_map(|_| {
-                    let own = player
-                        .kill()
-                        .draws
-                        .iter()
-                        .filter(|draw| draw.player == 0 && draw.counter == *counter);
-                    own.inspect(|_| draws += 1)
-                        .any(|draw| draw.hit)
-                        .then_some(draws)
-                })
+                for _ in 0..max_kills {
+                    for draw in &player.kill().draws {
+                        if draw.player == 0 && draw.counter == *counter {
+                            draws += 1;
+                            if draw.hit {
+                                return Some(draws);
+                            }
+                        }
+                    }
+                }
             }
         }
+        None
     }
 }
 
-/// Many players' waits. Collect it from [`Simulation::wait`].
+/// The waits of many players. Collect it from [`Simulation::wait`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Waits {
-    /// Sorted.
+    /// The waits that ended, sorted.
     ended: Vec<u64>,
     players: usize,
 }
 
 impl FromIterator<Option<u64>> for Waits {
     fn from_iter<I: IntoIterator<Item = Option<u64>>>(waits: I) -> Self {
-        let mut players = 0;
-        let mut ended: Vec<_> = waits
-            .into_iter()
-            .inspect(|_| players += 1)
-            .flatten()
-            .collect();
+        let waits: Vec<_> = waits.into_iter().collect();
+        let players = waits.len();
+        let mut ended: Vec<_> = waits.into_iter().flatten().collect();
         ended.sort_unstable();
         Self { ended, players }
     }
 }
 
 impl Waits {
-    /// How many players there were.
+    /// The number of players.
     pub fn players(&self) -> usize {
         self.players
     }
 
-    /// How many ran out of patience.
+    /// The number of players who still waited when the simulation stopped.
     pub fn given_up(&self) -> usize {
         self.players - self.ended.len()
     }
@@ -87,19 +84,20 @@ impl Waits {
         (self.players > 0 && self.given_up() == 0).then(|| total / self.players as f64)
     }
 
-    /// The least count by which this share of the players, from 0 to 1, had it.
+    /// The smallest count by which this share of the players, from 0 to 1, had succeeded.
     pub fn quantile(&self, share: f64) -> Option<u64> {
         let rank = ((share - ROUNDING) * self.players as f64).ceil() as usize;
         self.ended.get(rank.saturating_sub(1)).copied()
     }
 
-    /// The share of players who had it within `count` tries.
+    /// The share of players who succeeded within `count` tries.
     pub fn share_by(&self, count: u64) -> f64 {
         self.ended.partition_point(|wait| *wait <= count) as f64 / self.players.max(1) as f64
     }
 
-    /// At most this share of honest samples lie as far from `exact`, by the Dvoretzky-Kiefer-Wolfowitz bound.
-    /// It looks no further than `until`, which must be a count that nobody gave up before.
+    /// The p-value of these waits if `exact` is right, by the Dvoretzky-Kiefer-Wolfowitz bound.
+    ///
+    /// It compares counts up to `until`. No player may have given up before that.
     #[doc(hidden)]
     pub fn p_value(&self, exact: &Wait, until: u64) -> f64 {
         let steps = self
@@ -110,7 +108,7 @@ impl Waits {
         let gaps = steps
             .filter(|count| *count <= until)
             .map(|count| self.share_by(count) - exact.chance_by(count));
-        let widest = gaps.map(f64::abs).fold(0.0, f64::max);
-        (2.0 * (-2.0 * self.players as f64 * widest * widest).exp()).min(1.0)
+        let largest_gap = gaps.map(f64::abs).fold(0.0, f64::max);
+        (2.0 * (-2.0 * self.players as f64 * largest_gap * largest_gap).exp()).min(1.0)
     }
 }

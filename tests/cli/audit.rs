@@ -17,10 +17,10 @@ fn table(ron: &str) -> Table {
 }
 
 /// Kills each table so many times, as one player.
-fn log_of(seed: u64, stretches: &[(&str, u32)]) -> String {
+fn log_of(seed: u64, periods: &[(&str, u32)]) -> String {
     let (mut roller, mut encounter) = (Roller::new(seed), Encounter::solo());
     let mut log = PlaytestLog::new(roller.state());
-    for (rules, kills) in stretches {
+    for (rules, kills) in periods {
         let table = table(rules);
         for _ in 0..*kills {
             log.roll(&mut roller, &table, &mut encounter);
@@ -30,7 +30,7 @@ fn log_of(seed: u64, stretches: &[(&str, u32)]) -> String {
 }
 
 #[test]
-fn honest_logs_pass_and_replay() {
+fn correct_logs_pass_and_replay() {
     for seed in 0..5 {
         let folder = Folder::with(&[("log", &log_of(seed, &[(KEY, 400)]))]);
         let audit = folder.json("audit log");
@@ -54,7 +54,7 @@ fn honest_logs_pass_and_replay() {
 }
 
 #[test]
-fn each_roll_is_held_against_the_table_of_its_time() {
+fn each_roll_is_compared_with_the_table_at_that_time() {
     let gem = |chance| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
     let folder = Folder::with(&[("log", &log_of(1, &[(&gem("1%"), 200), (&gem("90%"), 100)]))]);
     near(
@@ -65,7 +65,7 @@ fn each_roll_is_held_against_the_table_of_its_time() {
 }
 
 #[test]
-fn a_dry_streak_is_priced() {
+fn a_dry_streak_gets_its_chance() {
     let folder = Folder::with(&[(
         "log",
         &log_of(1, &[(r#"(drops: [(item: "gem", chance: "1/1000")])"#, 30)]),
@@ -80,8 +80,8 @@ fn a_dry_streak_is_priced() {
 }
 
 #[test]
-fn a_doctored_log_is_caught_twice() {
-    let doctor = |line: &str| {
+fn an_edited_log_fails_both_checks() {
+    let remove_gems = |line: &str| {
         let mut entry: serde_json::Value = serde_json::from_str(line).unwrap();
         if let Some(stacks) = entry
             .pointer_mut("/roll/stacks")
@@ -95,10 +95,10 @@ fn a_doctored_log_is_caught_twice() {
         "log",
         &log_of(1, &[(KEY, 200)])
             .lines()
-            .map(doctor)
+            .map(remove_gems)
             .collect::<String>(),
     )]);
-    let text = folder.run("audit log").ends(1).out;
+    let text = folder.run("audit log").exits_with(1).out;
     has(
         &text,
         "Too unlikely to be luck: `gem` from t.loot.ron in 0 kills, against 40 expected",
@@ -111,9 +111,9 @@ fn a_doctored_log_is_caught_twice() {
 }
 
 /// The greater of two outputs, which makes a chance p into p².
-struct Stingy(Mulberry32);
+struct BiasedRng(Mulberry32);
 
-impl TryRng for Stingy {
+impl TryRng for BiasedRng {
     type Error = Infallible;
 
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
@@ -134,7 +134,7 @@ fn a_rigged_generator_is_caught_although_its_log_replays() {
     let (mut roller, mut encounter, mut rng) = (
         Roller::new(1),
         Encounter::solo(),
-        Stingy(Mulberry32::new(1)),
+        BiasedRng(Mulberry32::new(1)),
     );
     let (mut log, table) = (PlaytestLog::new(roller.state()), table(KEY));
     for _ in 0..300 {
@@ -142,7 +142,7 @@ fn a_rigged_generator_is_caught_although_its_log_replays() {
     }
     let audit = Folder::with(&[("log", log.text())])
         .run("audit log --json")
-        .ends(1)
+        .exits_with(1)
         .json();
     assert_eq!(audit["differing_lines"], json!([]));
     assert!(
@@ -154,7 +154,7 @@ fn a_rigged_generator_is_caught_although_its_log_replays() {
 }
 
 #[test]
-fn a_cut_off_end_is_forgiven_and_other_damage_is_located() {
+fn a_cut_off_last_line_is_skipped_and_other_damage_gets_its_line() {
     let log = log_of(1, &[(KEY, 10)]);
     let folder = Folder::with(&[
         ("cut", &log[..log.len() - 9]),

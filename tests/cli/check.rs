@@ -20,14 +20,14 @@ fn every_error_in_a_folder_is_shown_with_a_path_from_the_working_directory() {
         ("game/assets/loot/.#a.loot.ron", "an editor's lock"),
         ("game/assets/notes.json", "not a table"),
     ]);
-    let ran = folder
+    let output = folder
         .run("check game")
         .complains(1, "game/assets/loot/a.loot.ron:2:19");
-    has(&ran.err, "(item: \"gem\", chanse: \"1/2\"),");
-    has(&ran.err, "did you mean `chance`?");
-    has(&ran.out, "Checked 3 files: 3 errors");
+    has(&output.err, "(item: \"gem\", chanse: \"1/2\"),");
+    has(&output.err, "did you mean `chance`?");
+    has(&output.out, "Checked 3 files: 3 errors");
 
-    let found = &folder.run("check game --json").ends(1).json()["diagnostics"];
+    let found = &folder.run("check game --json").exits_with(1).json()["diagnostics"];
     assert_eq!(column(found, "line"), json!([2, 3, 2]));
     assert_eq!(found[1]["file"], "game/assets/loot/b.loot.json");
     assert_eq!(
@@ -50,12 +50,12 @@ fn warnings_fail_only_when_denied() {
             (item: "key", chance: "1%", pity: "p"),
         ])"#,
     );
-    let ran = folder.run("check .").ends(0);
+    let output = folder.run("check .").exits_with(0);
     for part in ["no rule uses the fact `idle`", "shadowed", "115%", "hard"] {
-        has(&ran.err, part);
+        has(&output.err, part);
     }
-    has(&ran.out, "4 warnings");
-    folder.run("check . --deny-warnings").ends(1);
+    has(&output.out, "4 warnings");
+    folder.run("check . --deny-warnings").exits_with(1);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_missed_goal_fails() {
 }
 
 #[test]
-fn one_file_alone_is_not_blamed_for_what_others_use() {
+fn a_definition_that_another_file_uses_is_not_unused() {
     let folder = Folder::with(&[
         ("common.loot.ron", r#"(facts: {"night": false})"#),
         (
@@ -119,12 +119,12 @@ fn wrong_usage_ends_with_2() {
     folder
         .run("check a --root empty")
         .complains(2, "outside the asset root");
-    folder.run("check").ends(2);
+    folder.run("check").exits_with(2);
 }
 
 #[test]
 fn the_shipped_tables_have_no_errors() {
-    run(Folder::with(&[]).command("check").arg(ASSETS)).ends(0);
+    run(Folder::with(&[]).command("check").arg(ASSETS)).exits_with(0);
 }
 
 #[test]
@@ -149,5 +149,5 @@ fn a_goal_says_when_it_is_of_a_first_kill() {
         .complains(1, "on a first kill");
     Folder::of(&file(r#"with: {"kills": 1}"#))
         .run("check t.loot.ron")
-        .ends(0);
+        .exits_with(0);
 }

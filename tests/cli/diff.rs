@@ -45,12 +45,14 @@ fn an_edit_shows_in_every_table_that_it_reaches() {
 #[test]
 fn two_versions_side_by_side_may_share_an_id() {
     let folder = Folder::with(&[("a.loot.ron", &gems(1)), ("b.loot.ron", &gems(3))]);
-    let ran = folder.run("diff a.loot.ron b.loot.ron --markdown").ends(0);
+    let output = folder
+        .run("diff a.loot.ron b.loot.ron --markdown")
+        .exits_with(0);
     has(
-        &ran.out,
+        &output.out,
         "| ruby | chance a kill | 50% (1 in 2) | 75% (1 in 1.333) | up 50% |",
     );
-    assert_eq!(ran.err, "");
+    assert_eq!(output.err, "");
     has(
         &folder.text("diff a.loot.ron a.loot.ron"),
         "No odds moved in 1 table.",
@@ -69,7 +71,7 @@ fn a_file_in_a_tree_of_its_own_brings_that_tree() {
 }
 
 #[test]
-fn added_removed_and_broken_tables_are_told() {
+fn added_removed_and_broken_tables_are_reported() {
     let folder = project();
     std::fs::rename(
         folder.path("new/assets/rat.loot.ron"),
@@ -83,7 +85,7 @@ fn added_removed_and_broken_tables_are_told() {
     folder
         .run("diff old new")
         .complains(1, "old/assets/rat.loot.ron:1:");
-    folder.run("diff old old.loot.ron").ends(2);
+    folder.run("diff old old.loot.ron").exits_with(2);
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn an_edit_behind_a_fact_is_found() {
 }
 
 #[test]
-fn an_edit_of_an_overlay_is_not_passed_over() {
+fn an_edit_of_an_overlay_is_not_missed() {
     let folder = project();
     for (side, chance) in [("old", "20%"), ("new", "30%")] {
         let patch = format!(

@@ -12,15 +12,15 @@ fn each_table_in_the_guide_gives_the_output_shown() {
             folder.write(name, table);
             folder
                 .run(&format!("check {name} --deny-warnings"))
-                .ends(i32::from(name == "typo.loot.ron"));
+                .exits_with(i32::from(name == "typo.loot.ron"));
         } else {
             let (line, shown) = block
                 .strip_prefix("console\n$ loot ")
                 .unwrap()
                 .split_once('\n')
                 .unwrap();
-            let ran = folder.run(line);
-            assert_eq!(ran.err + &ran.out, shown, "loot {line}");
+            let output = folder.run(line);
+            assert_eq!(output.err + &output.out, shown, "loot {line}");
             commands += 1;
         }
     }

@@ -67,10 +67,10 @@ fn a_eudemons_monster_has_the_odds_of_the_reference() {
 #[test]
 fn bad_rows_are_all_located_and_nothing_is_written() {
     let folder = exports("1,A,9,5,0,0,0,0,0,0\n\n2,B,1,x,0,0,0,0,0,0\n");
-    let ran = folder
+    let output = folder
         .run("import eudemons m.csv r.csv --per 1000 -o out.loot.ron")
         .complains(1, "m.csv:2: `drop_money_min`");
-    has(&ran.err, "m.csv:4: `drop_money_max` is `x`");
+    has(&output.err, "m.csv:4: `drop_money_max` is `x`");
     assert!(!folder.path("out.loot.ron").exists());
     folder
         .run("import eudemons r.csv r.csv --per 1000")
@@ -96,7 +96,7 @@ fn a_sheet_is_read_through_its_own_headers() {
     let folder = Folder::with(&[("raffle.csv", "Prize;Tickets;Owner\nteddy;3;a\nbike;1;b\n")]);
     let line =
         "import csv raffle.csv --map Prize=item --map Tickets=weight --ignore Owner -o r.loot.ron";
-    assert_eq!(folder.run(line).ends(0).err, "");
+    assert_eq!(folder.run(line).exits_with(0).err, "");
     assert_eq!(
         row(&folder.json("odds r.loot.ron")["items"], "item", "teddy")["chance"],
         0.75

@@ -172,7 +172,7 @@ impl Drop for Watcher {
 }
 
 #[test]
-fn watching_prints_each_change_and_outlasts_a_broken_save() {
+fn watching_prints_each_change_and_survives_a_broken_save() {
     let gem = |chance: &str| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
     let folder = Folder::with(&[
         ("t.loot.ron", r#"(drops: [(table: "n.loot.ron")])"#),

@@ -32,7 +32,7 @@ fn the_page_has_odds_curves_and_goals_and_needs_nothing_else() {
 }
 
 #[test]
-fn a_disclosure_tells_every_outcome_step_guarantee_and_limit() {
+fn a_disclosure_lists_every_outcome_step_guarantee_and_limit() {
     let folder = Folder::of(BANNER);
     let text = folder.text("report t.loot.ron --disclosure --format markdown");
     for part in [
@@ -79,7 +79,7 @@ const find = text => {
 };
 document.documentElement.style.width = "WIDTHpx";
 const fits = document.body.scrollWidth <= WIDTH;
-document.title = [fits, window.ran ?? "inert", find("HEROSH"), find("star"), find("zzz"), find("") && shown("section").length].join("|");
+document.title = [fits, window.output ?? "inert", find("HEROSH"), find("star"), find("zzz"), find("") && shown("section").length].join("|");
 </script>"#;
 
 #[test]
@@ -89,7 +89,7 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
     folder.write("banner.loot.ron", BANNER);
     folder.write(
         "x.loot.ron",
-        r#"(drops: [(item: "</text></svg><script>window.ran = 1</script>", chance: "1/2")])"#,
+        r#"(drops: [(item: "</text></svg><script>window.output = 1</script>", chance: "1/2")])"#,
     );
     let page = folder.text("report .");
     for width in ["1280", "360"] {
@@ -122,7 +122,9 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
         {
             browser.arg("--no-sandbox");
         }
-        let dom = run(browser.arg(folder.path("probe.html"))).ends(0).out;
+        let dom = run(browser.arg(folder.path("probe.html")))
+            .exits_with(0)
+            .out;
         has(
             &dom,
             "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>",
@@ -131,7 +133,7 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
 }
 
 #[test]
-fn a_disclosure_keeps_a_jackpot_apart_from_small_change() {
+fn a_disclosure_lists_a_jackpot_apart_from_small_amounts() {
     let folder = Folder::of(
         r#"(drops: [(pick: [(item: "gem", weight: 999, amount: "1-5"), (item: "gem", amount: 5000)])])"#,
     );

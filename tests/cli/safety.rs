@@ -19,7 +19,7 @@ fn awkward() -> Folder {
 }
 
 #[test]
-fn nothing_steers_the_terminal() {
+fn no_text_controls_the_terminal() {
     let folder = awkward();
     for line in [
         "odds t.loot.json --kills 3",
@@ -33,7 +33,7 @@ fn nothing_steers_the_terminal() {
                     .command(&format!("{line}{flag}"))
                     .env("CLICOLOR_FORCE", "1"),
             )
-            .ends(0)
+            .exits_with(0)
             .out;
             assert!(
                 !output.contains("\u{1b}[2J") && !output.contains(['\u{9b}', '\u{202e}']),
@@ -116,7 +116,7 @@ fn no_input_is_overwritten_and_a_failure_leaves_the_old_output() {
     }
     assert_eq!(folder.read("n.ron"), r#"(drops: [(item: "a")])"#);
     folder.write("n.ron", "(");
-    folder.run("report t.loot.ron -o odds.html").ends(1);
+    folder.run("report t.loot.ron -o odds.html").exits_with(1);
     assert_eq!(folder.read("odds.html"), "yesterday's");
 }
 

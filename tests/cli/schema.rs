@@ -5,7 +5,10 @@ use crate::support::{ASSETS, Folder, has};
 fn validator() -> impl Fn(&Value) -> Result<(), String> {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     compiler
-        .add_resource("urn:loot", Folder::with(&[]).run("schema").ends(0).json())
+        .add_resource(
+            "urn:loot",
+            Folder::with(&[]).run("schema").exits_with(0).json(),
+        )
         .unwrap();
     let index = compiler.compile("urn:loot", &mut schemas).unwrap();
     move |table| {
@@ -39,14 +42,14 @@ fn every_shipped_table_and_reference_case_passes() {
     }
     assert!(checked > 1);
     let cases: Vec<Value> = serde_json::from_str(include_str!("../fixtures/cases.json")).unwrap();
-    cases
-        .iter()
-        .for_each(|case| validate(&case["file"]).unwrap());
+    for case in &cases {
+        validate(&case["file"]).unwrap();
+    }
     validate(&json!({"drops": [{"item": "a", "when": true, "amount": {"min": 1, "max": 2, "note": "n"}}]})).unwrap();
 }
 
 #[test]
-fn mistakes_do_not() {
+fn mistakes_fail_validation() {
     let validate = validator();
     for table in [
         json!({"drops": [{"itme": "a"}]}),

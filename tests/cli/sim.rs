@@ -47,16 +47,16 @@ fn a_goal_is_simulated_with_its_own_facts_and_fails_if_missed() {
         r#"(facts: {"hard": false}, drops: [(item: "a", chance: "if(hard, 10%, 90%)")],
             goals: [(item: "a", with: {"hard": true}, p90_max: 5)])"#,
     );
-    let ran = folder
+    let output = folder
         .run("sim t.loot.ron --kills 100 --players 2000")
-        .ends(1);
+        .exits_with(1);
     for part in [
         "The wait for a (hard = true), in kills",
         "exact 10 7 22 44",
         "goal 5",
         "MISSED",
     ] {
-        has(&ran.out, part);
+        has(&output.out, part);
     }
 }
 
@@ -68,7 +68,7 @@ fn the_result_is_the_same_on_any_number_of_threads() {
         run(folder
             .command("sim t.loot.ron --kills 200001 --players 300 --json")
             .env("RAYON_NUM_THREADS", threads))
-        .ends(0)
+        .exits_with(0)
     });
     assert_eq!(one.out, three.out);
     // A cycle lasts (1 − 0.98³⁰) / 0.02 draws.

@@ -40,11 +40,11 @@ fn it_finds_a_weight_in_a_nested_table_or_a_rival_weight() {
         folder.json("solve t.loot.ron --item wand --chance-min 5% --rule blank")["value"],
         9.0
     );
-    let ran = folder
+    let output = folder
         .run("solve t.loot.ron --item wand --chance-min 60%")
-        .ends(1);
+        .exits_with(1);
     has(
-        &ran.out,
+        &output.out,
         "No `weight` on drops[0].pick[0] in n.loot.ron can meet the goal.",
     );
 }

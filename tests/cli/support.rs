@@ -14,7 +14,7 @@ pub const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");
 pub struct Folder(TempDir);
 
 #[derive(Debug)]
-pub struct Ran {
+pub struct Output {
     pub status: i32,
     pub out: String,
     pub err: String,
@@ -23,9 +23,9 @@ pub struct Ran {
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        files
-            .iter()
-            .for_each(|(name, text)| folder.write(name, text));
+        for (name, text) in files {
+            folder.write(name, text);
+        }
         folder
     }
 
@@ -62,35 +62,35 @@ impl Folder {
         command
     }
 
-    pub fn run(&self, line: &str) -> Ran {
+    pub fn run(&self, line: &str) -> Output {
         run(&mut self.command(line))
     }
 
     /// The output of a command that must succeed.
     #[track_caller]
     pub fn text(&self, line: &str) -> String {
-        self.run(line).ends(0).out
+        self.run(line).exits_with(0).out
     }
 
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
-        self.run(&format!("{line} --json")).ends(0).json()
+        self.run(&format!("{line} --json")).exits_with(0).json()
     }
 }
 
-pub fn run(command: &mut Command) -> Ran {
+pub fn run(command: &mut Command) -> Output {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran {
+    Output {
         status: output.status.code().unwrap(),
         out,
         err,
     }
 }
 
-impl Ran {
+impl Output {
     #[track_caller]
-    pub fn ends(self, status: i32) -> Self {
+    pub fn exits_with(self, status: i32) -> Self {
         assert_eq!(self.status, status, "{}\n{}", self.out, self.err);
         self
     }
@@ -99,7 +99,7 @@ impl Ran {
     #[track_caller]
     pub fn complains(self, status: i32, part: &str) -> Self {
         has(&self.err, part);
-        self.ends(status)
+        self.exits_with(status)
     }
 
     #[track_caller]

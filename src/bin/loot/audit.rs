@@ -1,29 +1,29 @@
 //! `loot audit`.
 
-mod ledger;
-
 use std::path::PathBuf;
 
-use bevy_loot::{playtest::Replay, sim::Verdict};
-use serde_json::json;
+use bevy_loot::{
+    analysis::{self, AuditReport, AuditedItem},
+    format::percent,
+    playtest::Replay,
+    text::{counted, grouped, number},
+};
 
-use self::ledger::{Finding, Ledger};
 use crate::{
-    failure::{Outcome, Status},
-    figures::{counted, grouped, marked, number, one_in, p_value, percent},
+    failure::{CommandResult, ExitStatus},
+    figures::{marked, one_in, p_value},
     output,
     page::{Grid, Page, figure, words},
-    project::warn_of_custom_rules,
-    roll::{read_log, replayed},
+    playtest_log,
 };
 
 /// Was that playtest a bug or bad luck?
 ///
-/// Holds each roll of a playtest log against the odds in force at that moment: its table, facts and pity counters.
-/// It also rolls the log again, to see that the seed gives those drops.
+/// Compares each roll of a playtest log with the odds that it had: its table, facts and pity
+/// counters at that moment. It also rolls the log again, to check that the seed gives those drops.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loot audit playtest.jsonl")]
-pub struct Audit {
+pub struct AuditCommand {
     /// A playtest log
     log: PathBuf,
     /// Prints one JSON document
@@ -31,104 +31,58 @@ pub struct Audit {
     json: bool,
 }
 
-impl Audit {
-    pub fn run(self) -> Outcome {
-        let (text, mut ledger) = (read_log(&self.log)?, Ledger::default());
-        for roll in replayed(&self.log, Replay::new(&text)) {
-            ledger.record(&*roll?);
+impl AuditCommand {
+    pub fn run(self) -> CommandResult {
+        let text = playtest_log::read(&self.log)?;
+        let mut failure = None;
+        let rolls = playtest_log::rolls(&self.log, Replay::new(&text));
+        let report = analysis::audit(rolls.map_while(|roll| match roll {
+            Ok(roll) => Some(roll),
+            Err(error) => {
+                failure = Some(error);
+                None
+            }
+        }));
+        if let Some(failure) = failure {
+            return Err(failure);
         }
-        warn_of_custom_rules(ledger.missing_rules.iter().copied());
-        let findings = ledger.findings();
-        let suspects: Vec<_> = findings
-            .iter()
-            .filter(|found| found.p_value.is_some_and(|p| p < Verdict::FALSE_ALARMS))
-            .collect();
-        let status = Status::fine_if(suspects.is_empty() && ledger.differing_lines.is_empty());
+        output::warn_of_custom_rules(report.missing_rules.iter().copied());
         if self.json {
-            let document = json!({
-                "rolls": ledger.rolls, "left_out": ledger.left_out, "differing_lines": ledger.differing_lines,
-                "items": findings, "suspicious": status != Status::Fine,
-            });
-            return output::json(&document).map(|()| status);
+            output::json(&report)?;
+        } else {
+            let mut page = Page::default();
+            let rolls = counted(report.rolls, "roll");
+            page.title(format!("{}: {rolls}", self.log.display()));
+            for items in report.items.chunk_by(|a, b| a.table == b.table) {
+                add_table(&mut page, items);
+            }
+            add_verdict(&mut page, &report);
+            page.print()?;
         }
-
-        let mut page = Page::default();
-        page.title(format!(
-            "{}: {}",
-            self.log.display(),
-            counted(ledger.rolls, "roll")
-        ));
-        findings
-            .chunk_by(|a, b| a.table == b.table)
-            .for_each(|own| add_table(&mut page, own));
-        if findings.iter().any(|found| found.longest_dry > 0) {
-            page.aside("A streak's odds are from one given kill. Long play has many starts, so it meets rare streaks.");
-        }
-        page.heading("Verdict");
-        if ledger.left_out > 0 {
-            let rolls = counted(ledger.left_out, "roll");
-            page.aside(format!(
-                "Not in the counts: {rolls} with forced drops, custom rules or stock that was not full."
-            ));
-        }
-        for Finding {
-            table,
-            item,
-            seen,
-            expected,
-            p_value: p,
-            ..
-        } in &suspects
-        {
-            let (seen, expected, p) = (
-                counted(seen, "kill"),
-                number(*expected),
-                p_value(p.unwrap_or(1.0)),
-            );
-            page.bad(format!(
-                "Too unlikely to be luck: `{item}` from {table} in {seen}, against {expected} expected (p = {p})."
-            ));
-        }
-        if let [first, ..] = ledger.differing_lines[..] {
-            let rolls = counted(ledger.differing_lines.len(), "roll");
-            page.bad(format!(
-                "The seed and the tables do not give the logged drops in {rolls}, first on line {first}."
-            ));
-            page.text("`loot roll --replay` shows them side by side.");
-        }
-        if ledger.rolls == 0 {
-            page.text("The log has no rolls to judge.");
-        } else if status == Status::Fine {
-            page.good("Nothing here is too unlikely to be luck.");
-        }
-        page.print().map(|()| status)
+        Ok(ExitStatus::success_if(!report.suspicious))
     }
 }
 
-fn add_table(page: &mut Page, findings: &[Finding]) {
-    let rows = findings.iter().map(|found| {
-        let luck = match found.luckier_than {
+fn add_table(page: &mut Page, items: &[AuditedItem]) {
+    let rows = items.iter().map(|item| {
+        let luck = match item.luckier_than {
             None => String::new(),
-            Some(share) if share < 0.1 => format!("unlucky: bottom {}", rough(share)),
-            Some(share) if share > 0.9 => format!("lucky: top {}", rough(1.0 - share)),
+            Some(share) if share < 0.1 => format!("unlucky: bottom {}", rough_percent(share)),
+            Some(share) if share > 0.9 => format!("lucky: top {}", rough_percent(1.0 - share)),
             Some(_) => "ordinary".to_owned(),
         };
-        let has_streak = found.longest_dry > 0;
+        let (streak, streak_odds) = if item.longest_dry > 0 {
+            (counted(item.longest_dry, "kill"), one_in(item.dry_chance))
+        } else {
+            Default::default()
+        };
         [
-            found.item.to_string(),
-            grouped(found.seen),
-            marked(number(found.expected), found.p_value.is_some()),
+            item.item.to_string(),
+            grouped(item.seen),
+            marked(number(item.expected), item.p_value.is_some()),
             luck,
-            if has_streak {
-                counted(found.longest_dry, "kill")
-            } else {
-                String::new()
-            },
-            if has_streak {
-                one_in(found.dry_chance)
-            } else {
-                String::new()
-            },
+            streak,
+            streak_odds,
         ]
     });
     let columns = [
@@ -139,20 +93,50 @@ fn add_table(page: &mut Page, findings: &[Finding]) {
         figure("driest streak"),
         figure("such a streak"),
     ];
-    page.section(
-        format!(
-            "{}, {}",
-            findings[0].table,
-            counted(findings[0].kills, "kill")
-        ),
-        Grid::new(columns, rows),
-    );
+    let heading = format!("{}, {}", items[0].table, counted(items[0].kills, "kill"));
+    page.section(heading, Grid::new(columns, rows));
 }
 
-fn rough(share: f64) -> String {
-    if share < 1e-4 {
-        "0.01%".to_owned()
-    } else {
-        percent(format!("{share:.1e}").parse().unwrap_or(share))
+fn add_verdict(page: &mut Page, report: &AuditReport) {
+    if report.items.iter().any(|item| item.longest_dry > 0) {
+        page.aside(
+            "A streak's odds are counted from one given kill. Long play has many starting points, \
+             so it has rare streaks.",
+        );
     }
+    page.heading("Verdict");
+    if report.left_out > 0 {
+        page.aside(format!(
+            "Not in the counts: {} with forced drops, custom rules or stock that was not full.",
+            counted(report.left_out, "roll")
+        ));
+    }
+    for item in report.items.iter().filter(|item| item.is_suspicious()) {
+        page.bad(format!(
+            "Too unlikely to be luck: `{}` from {} in {}, against {} expected (p = {}).",
+            item.item,
+            item.table,
+            counted(item.seen, "kill"),
+            number(item.expected),
+            p_value(item.p_value.unwrap_or(1.0)),
+        ));
+    }
+    if let Some(first) = report.differing_lines.first() {
+        page.bad(format!(
+            "The seed and the tables do not give the logged drops in {}, first on line {first}.",
+            counted(report.differing_lines.len(), "roll")
+        ));
+        page.text("`loot roll --replay` shows them side by side.");
+    }
+    if report.rolls == 0 {
+        page.text("The log has no rolls.");
+    } else if !report.suspicious {
+        page.good("Nothing here is too unlikely to be luck.");
+    }
+}
+
+/// A percentage with two significant figures, and at least 0.01%.
+fn rough_percent(share: f64) -> String {
+    let rounded = format!("{:.1e}", share.max(1e-4));
+    percent(rounded.parse().unwrap_or(share))
 }

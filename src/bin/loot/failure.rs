@@ -4,37 +4,37 @@ use std::{fmt::Display, path::Path, process::ExitCode};
 
 use bevy_loot::format::did_you_mean;
 
-use crate::output;
-
-pub type Outcome = Result<Status, Failure>;
+pub type CommandResult = Result<ExitStatus, Failure>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Status {
-    Fine,
-    Faulty,
-    Misused,
+pub enum ExitStatus {
+    Success = 0,
+    /// An input has errors, or a check failed.
+    Failed = 1,
+    WrongUsage = 2,
 }
 
-impl Status {
-    pub fn fine_if(is_fine: bool) -> Self {
-        if is_fine { Self::Fine } else { Self::Faulty }
+impl ExitStatus {
+    pub fn success_if(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::Failed }
     }
 }
 
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
+impl From<ExitStatus> for ExitCode {
+    fn from(status: ExitStatus) -> Self {
         Self::from(status as u8)
     }
 }
 
+/// Why a command could not finish.
 pub enum Failure {
     /// The command line is wrong.
     Usage(String),
     /// An input is wrong.
     Input(String),
-    /// Tables have these errors, already rendered.
+    /// Tables have these errors, which are already rendered.
     Tables(String),
-    /// Whoever read the output has had enough.
+    /// The reader of the output closed it.
     PipeClosed,
 }
 
@@ -48,39 +48,31 @@ impl Failure {
         Self::Usage(format!("cannot {verb} `{}`: {reason}", path.display()))
     }
 
-    /// A name on the command line is none of the `known`.
+    /// A name on the command line is not one of the `known` names.
     pub fn unknown<S: AsRef<str>>(
         kind: &str,
         written: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        const LISTED: usize = 12;
+        const MAX_LISTED: usize = 12;
         let known: Vec<_> = known.into_iter().collect();
         let advice = did_you_mean(written, &known).unwrap_or_else(|| {
-            let names: Vec<_> = known.iter().take(LISTED).map(AsRef::as_ref).collect();
+            let listed: Vec<_> = known.iter().take(MAX_LISTED).map(AsRef::as_ref).collect();
+            let listed = listed.join(", ");
             match known.len() {
                 0 => "there is none here".to_owned(),
-                1..=LISTED => format!("choose from {}", names.join(", ")),
-                count => format!(
-                    "choose from {} and {} more",
-                    names.join(", "),
-                    count - LISTED
-                ),
+                1..=MAX_LISTED => format!("choose from {listed}"),
+                count => format!("choose from {listed} and {} more", count - MAX_LISTED),
             }
         });
         Self::Usage(format!("there is no {kind} `{written}`; {advice}"))
     }
 
-    pub fn report(&self) -> Status {
+    pub fn status(&self) -> ExitStatus {
         match self {
-            Self::Usage(message) | Self::Input(message) => output::error(message),
-            Self::Tables(rendered) => output::rendered(rendered),
-            Self::PipeClosed => return Status::Fine,
-        }
-        if matches!(self, Self::Usage(_)) {
-            Status::Misused
-        } else {
-            Status::Faulty
+            Self::Usage(_) => ExitStatus::WrongUsage,
+            Self::Input(_) | Self::Tables(_) => ExitStatus::Failed,
+            Self::PipeClosed => ExitStatus::Success,
         }
     }
 }

@@ -1,31 +1,6 @@
-//! Numbers as people read them.
+//! Formats for table cells. [`bevy_loot::text`] has those that the library needs too.
 
-use std::{fmt::Display, ops::RangeInclusive};
-
-pub use bevy_loot::format::percent;
-
-/// A whole number with its thousands grouped.
-pub fn grouped(count: impl Display) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
-    groups.join(",")
-}
-
-/// At least four significant figures, without trailing zeros.
-pub fn number(value: f64) -> String {
-    if !value.is_finite() {
-        "no end".to_owned()
-    } else if value >= 1000.0 {
-        grouped(format!("{value:.0}"))
-    } else {
-        percent(value / 100.0).replace('%', "")
-    }
-}
+use bevy_loot::text::{grouped, number};
 
 pub fn one_in(chance: f64) -> String {
     match chance {
@@ -35,14 +10,7 @@ pub fn one_in(chance: f64) -> String {
     }
 }
 
-pub fn range(amount: &RangeInclusive<u64>) -> String {
-    match (amount.start(), amount.end()) {
-        (least, most) if least == most => grouped(least),
-        (least, most) => format!("{} to {}", grouped(least), grouped(most)),
-    }
-}
-
-/// A count of tries, or a dash where there is none.
+/// A number of tries, or a dash if there is none.
 pub fn tries(count: Option<u64>) -> String {
     count.map_or_else(|| "-".to_owned(), grouped)
 }
@@ -52,9 +20,8 @@ pub fn marked(figure: String, exact: bool) -> String {
     if exact { figure } else { format!("~{figure}") }
 }
 
-pub fn counted(count: impl Display, noun: &str) -> String {
-    let count = grouped(count);
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+pub fn or_blank(text: Option<impl ToString>) -> String {
+    text.map(|text| text.to_string()).unwrap_or_default()
 }
 
 pub fn p_value(p: f64) -> String {
@@ -67,29 +34,12 @@ pub fn p_value(p: f64) -> String {
 
 /// Seconds as `h:mm:ss`.
 pub fn clock(seconds: f64) -> String {
+    let sign = if seconds < 0.0 { "-" } else { "" };
     let whole = seconds.abs() as u64;
     format!(
-        "{}{}:{:02}:{:02}",
-        if seconds < 0.0 { "-" } else { "" },
+        "{sign}{}:{:02}:{:02}",
         whole / 3600,
         whole / 60 % 60,
         whole % 60
-    )
-}
-
-/// Seconds, in the largest unit that divides them.
-pub fn duration(seconds: f64) -> String {
-    let units = [
-        (86_400.0, "day"),
-        (3600.0, "hour"),
-        (60.0, "minute"),
-        (1.0, "second"),
-    ];
-    let whole = units
-        .into_iter()
-        .find(|(length, _)| seconds % length == 0.0);
-    whole.map_or_else(
-        || format!("{seconds} seconds"),
-        |(length, unit)| counted(seconds / length, unit),
     )
 }

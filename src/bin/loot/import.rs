@@ -1,83 +1,22 @@
 //! `loot import`.
 
 mod eudemons;
+mod output_flags;
 mod sheet;
 
-use std::path::PathBuf;
-
-use bevy_loot::format::{Document, FilePath, Syntax};
-
-use crate::{
-    failure::{Failure, Outcome, Status},
-    output::{self, Destination},
-};
+use crate::failure::CommandResult;
 
 #[derive(clap::Subcommand)]
-pub enum Import {
-    Csv(sheet::Sheet),
-    Eudemons(eudemons::Eudemons),
+pub enum ImportCommand {
+    Csv(sheet::ImportCsvCommand),
+    Eudemons(eudemons::ImportEudemonsCommand),
 }
 
-impl Import {
-    pub fn run(self) -> Outcome {
+impl ImportCommand {
+    pub fn run(self) -> CommandResult {
         match self {
             Self::Csv(command) => command.run(),
             Self::Eudemons(command) => command.run(),
         }
     }
-}
-
-/// Where a converted table goes.
-#[derive(clap::Args)]
-struct Target {
-    /// The file to write: *.loot.ron, *.loot.json or *.loot.toml [default: RON on standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Replaces the output file if it exists
-    #[arg(long, requires = "output")]
-    force: bool,
-    /// Prints JSON in place of RON
-    #[arg(long, conflicts_with = "output")]
-    json: bool,
-}
-
-impl Target {
-    fn write(&self, document: &Document, inputs: &[PathBuf]) -> Outcome {
-        let destination = self
-            .output
-            .as_ref()
-            .map(|path| Destination::replacing(path, inputs))
-            .transpose()?;
-        let syntax = match &self.output {
-            Some(path) if path.exists() && !self.force => {
-                return Err(Failure::path(
-                    "write",
-                    path,
-                    "it exists; add --force to replace it",
-                ));
-            }
-            Some(path) => Syntax::of(FilePath::new(&path.to_string_lossy())),
-            None => Some(if self.json { Syntax::Json } else { Syntax::Ron }),
-        };
-        let text = match syntax {
-            Some(Syntax::Ron) => Ok(ron(document)),
-            Some(Syntax::Json) => Ok(output::to_json(document) + "\n"),
-            Some(Syntax::Toml) => {
-                toml::to_string(document).map_err(|error| Failure::Input(error.to_string()))
-            }
-            _ => Err(Failure::usage(
-                "end the name of --output in .loot.ron, .loot.json or .loot.toml",
-            )),
-        };
-        output::deliver(destination.as_ref(), &text?).map(|()| Status::Fine)
-    }
-}
-
-fn ron(document: &Document) -> String {
-    let options =
-        ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
-    options
-        .to_string_pretty(document, ron::ser::PrettyConfig::default().depth_limit(5))
-        .expect("a document is plain data")
-        + "\n"
 }

@@ -1,29 +1,36 @@
-//! The `loot` command: what a table does, before anyone plays it.
+//! The `loot` command. It parses flags, reads files, and renders what [`bevy_loot::analysis`]
+//! returns.
 
-mod args;
+// One module for each command.
 mod audit;
 mod check;
 mod diff;
-mod failure;
-mod figures;
 mod import;
 mod odds;
-mod output;
-mod page;
-mod plot;
-mod project;
 mod report;
 mod roll;
 mod sim;
 mod solve;
 mod sources;
-mod work;
+
+// Shared by the commands.
+mod failure;
+mod figures;
+mod files;
+mod flags;
+mod output;
+mod page;
+mod playtest_log;
+mod plot;
+mod progress;
+mod project;
+mod view;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::failure::{Outcome, Status};
+use crate::failure::{CommandResult, ExitStatus};
 
 /// Checks drop tables, and gives their exact odds.
 #[derive(Parser)]
@@ -41,22 +48,22 @@ Examples:
   loot where heroShard assets
   loot report assets --output odds.html
 
-Exit status: 0 fine, 1 the tables have errors or miss a goal, 2 wrong usage.";
+Exit status: 0 success, 1 the tables have errors or miss a goal, 2 wrong usage.";
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Check),
-    Odds(odds::ShowOdds),
-    Roll(roll::Roll),
-    Sim(sim::Sim),
-    Diff(diff::Diff),
-    Where(sources::Where),
-    Solve(solve::Solve),
-    Audit(audit::Audit),
-    Report(report::Report),
+    Check(check::CheckCommand),
+    Odds(odds::OddsCommand),
+    Roll(roll::RollCommand),
+    Sim(sim::SimCommand),
+    Diff(diff::DiffCommand),
+    Where(sources::WhereCommand),
+    Solve(solve::SolveCommand),
+    Audit(audit::AuditCommand),
+    Report(report::ReportCommand),
     /// Converts other formats to table files
     #[command(subcommand)]
-    Import(import::Import),
+    Import(import::ImportCommand),
     /// Prints the JSON Schema of table files, for editors
     #[command(after_help = "Example:\n  loot schema > loot.schema.json")]
     Schema,
@@ -71,7 +78,7 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Outcome {
+    fn run(self) -> CommandResult {
         match self {
             Self::Check(command) => command.run(),
             Self::Odds(command) => command.run(),
@@ -83,20 +90,26 @@ impl Command {
             Self::Audit(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Import(command) => command.run(),
-            Self::Schema => output::json(&bevy_loot::format::json_schema()).map(|()| Status::Fine),
+            Self::Schema => {
+                output::json(&bevy_loot::format::json_schema())?;
+                Ok(ExitStatus::Success)
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "loot", &mut script);
-                output::text(&String::from_utf8_lossy(&script)).map(|()| Status::Fine)
+                output::text(&String::from_utf8_lossy(&script))?;
+                Ok(ExitStatus::Success)
             }
         }
     }
 }
 
 fn main() -> ExitCode {
-    Cli::parse()
-        .command
-        .run()
-        .unwrap_or_else(|failure| failure.report())
-        .into()
+    match Cli::parse().command.run() {
+        Ok(status) => status.into(),
+        Err(failure) => {
+            output::failure(&failure);
+            failure.status().into()
+        }
+    }
 }

@@ -1,32 +1,30 @@
 //! `loot odds`.
 
 mod collecting;
-pub mod first_drops;
-pub mod view;
 mod watch;
 
 use std::path::PathBuf;
 
-use bevy_loot::{Encounter, Odds, Table};
+use bevy_loot::{Encounter, Odds, Rarity, Table, analysis};
+use serde_json::json;
 
-use self::{
-    collecting::{Collection, Haul},
-    first_drops::FirstDrops,
-};
 use crate::{
-    args::{self, Loading, Setting},
-    failure::{Failure, Outcome, Status},
+    failure::{CommandResult, ExitStatus, Failure},
+    flags::{self, ScenarioFlags},
     output,
     page::Page,
-    project::{Project, warn_of_custom_rules},
+    progress::Parallel,
+    project::{LoadFlags, Project},
+    view::{self, FirstDrops},
 };
 
-/// A wait under pity takes far longer to work out than a chance does.
+/// With pity, a wait takes far longer to compute than a chance.
 const MAX_WAITS: usize = 100;
 
 /// What are the exact odds?
 ///
-/// Gives each item's chance in a kill and the kills until it first drops, the draws that each pity counter takes, and the goals.
+/// Gives each item's chance in a kill and the kills until it first drops, the draws that each
+/// pity counter takes, and the goals.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot odds assets/loot/elite_camp.loot.json
@@ -34,89 +32,93 @@ const MAX_WAITS: usize = 100;
   loot odds boss.loot.ron --kills 50
   loot odds shop.loot.ron --collect --rarity rare
   loot odds boss.loot.ron --watch")]
-pub struct ShowOdds {
+pub struct OddsCommand {
     /// A table file, or file#name
     table: PathBuf,
     /// Also shows what this many kills give a new player, and how many items they will still lack
-    #[arg(long, value_name = "N", value_parser = args::kills())]
+    #[arg(long, value_name = "N", value_parser = flags::kills())]
     kills: Option<u64>,
     /// Also shows how long it takes to get every item
     #[arg(long)]
     collect: bool,
-    /// Shows and collects only this item; repeat it for more
+    /// Shows and collects only this item; can be repeated
     #[arg(long, value_name = "ID")]
     item: Vec<String>,
-    /// Shows and collects only the items of this rarity; repeat it for more
+    /// Shows and collects only the items of this rarity; can be repeated
     #[arg(long, value_name = "NAME")]
     rarity: Vec<String>,
     /// Keeps running, and prints what each save changes
     #[arg(long, conflicts_with = "json")]
     watch: bool,
     #[command(flatten)]
-    setting: Setting,
+    scenario: ScenarioFlags,
     #[command(flatten)]
-    loading: Loading,
+    load: LoadFlags,
     /// Prints one JSON document
     #[arg(long)]
     json: bool,
 }
 
-impl ShowOdds {
-    pub fn run(self) -> Outcome {
+impl OddsCommand {
+    pub fn run(self) -> CommandResult {
         if self.watch {
-            return watch::run(&self);
+            let mut last_odds = None;
+            return watch::run(&self.table, &self.load, |project, table| {
+                let (odds, encounter) = self.odds(project, table)?;
+                match &last_odds {
+                    None => self.print(project, &odds, &encounter)?,
+                    Some(before) => self.print_changes(&odds, before)?,
+                }
+                last_odds = Some(odds);
+                Ok(())
+            });
         }
-        let (project, table) = Project::open_table(&self.table, &self.loading)?;
+        let (project, table) = Project::open_table(&self.table, &self.load)?;
         let (odds, encounter) = self.odds(&project, &table)?;
-        self.show(&project, &odds, &encounter)
-            .map(|()| Status::Fine)
+        self.print(&project, &odds, &encounter)?;
+        Ok(ExitStatus::Success)
     }
 
+    /// The odds, reduced to the items that --item and --rarity select.
     fn odds(&self, project: &Project, table: &Table) -> Result<(Odds, Encounter), Failure> {
-        let encounter = self.setting.encounter(project, table)?;
+        let encounter = self.scenario.encounter(project, table)?;
+        let items = flags::find_items(table, &self.item)?;
         let mut odds = table.odds(&encounter);
-        warn_of_custom_rules(odds.skipped_rules.iter().copied());
-        let wanted = self
-            .item
-            .iter()
-            .map(|item| args::item_of(table, item))
-            .collect::<Result<Vec<_>, _>>()?;
-        if let Some(unknown) = self
-            .rarity
-            .iter()
-            .find(|rarity| odds.rarity(*rarity).is_none())
-        {
-            return Err(Failure::unknown(
-                "rarity",
-                unknown,
-                odds.rarities.iter().map(|odds| odds.rarity),
-            ));
+        output::warn_of_custom_rules(odds.skipped_rules.iter().copied());
+        for rarity in &self.rarity {
+            if odds.rarity(rarity).is_none() {
+                let known = odds.rarities.iter().map(|odds| odds.rarity);
+                return Err(Failure::unknown("rarity", rarity, known));
+            }
         }
-        if !wanted.is_empty() || !self.rarity.is_empty() {
-            let is_wanted =
-                |rarity: bevy_loot::Rarity| self.rarity.iter().any(|wanted| rarity == **wanted);
+        if !items.is_empty() || !self.rarity.is_empty() {
+            let is_selected = |rarity: Rarity| self.rarity.iter().any(|name| rarity == **name);
             odds.items
-                .retain(|odds| wanted.contains(&odds.item) || odds.rarity.is_some_and(is_wanted));
-            odds.rarities.retain(|odds| is_wanted(odds.rarity));
-            odds.unavailable.retain(|item| wanted.contains(item));
+                .retain(|odds| items.contains(&odds.item) || odds.rarity.is_some_and(is_selected));
+            odds.rarities.retain(|odds| is_selected(odds.rarity));
+            odds.unavailable.retain(|item| items.contains(item));
         }
         Ok((odds, encounter))
     }
 
-    fn show(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
+    fn print(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
         let table = odds.table();
-        let goals = self.setting.goals(table);
-        let haul = self.kills.map(|kills| Haul::new(odds, encounter, kills));
-        let collection = (self.collect || haul.is_some())
-            .then(|| Collection::new(odds, encounter))
-            .flatten();
+        let goals = self.scenario.goals(table);
         let waits = FirstDrops::new(odds, MAX_WAITS);
+        let totals = self
+            .kills
+            .map(|kills| analysis::totals(odds, encounter, kills, &Parallel));
+        let collection = if self.collect || totals.is_some() {
+            analysis::collection(odds, encounter, &Parallel)
+        } else {
+            None
+        };
         if self.json {
             let mut document = view::json(odds, &goals);
-            document["table"] = project.shown(table.path()).into();
+            document["table"] = project.display_path(table.path()).into();
             document["waits"] = waits.json();
-            document["after"] = serde_json::json!(haul);
-            document["collect"] = serde_json::json!(collection);
+            document["after"] = json!(totals);
+            document["collect"] = json!(collection);
             return output::json(&document);
         }
         let mut page = Page::default();
@@ -124,8 +126,27 @@ impl ShowOdds {
         view::add_odds(&mut page, odds, encounter);
         waits.add_to(&mut page);
         view::add_goals(&mut page, &goals);
-        haul.inspect(|haul| haul.add_to(&mut page));
-        collection.inspect(|collection| collection.add_to(&mut page));
+        if let Some(totals) = &totals {
+            collecting::add_totals(&mut page, totals);
+        }
+        if let Some(collection) = &collection {
+            collecting::add_collection(&mut page, collection);
+        }
+        page.print()
+    }
+
+    fn print_changes(&self, odds: &Odds, before: &Odds) -> Result<(), Failure> {
+        let changes = odds.changes_from(before);
+        let mut page = Page::default();
+        if changes.is_empty() {
+            page.title("Saved: no odds moved.");
+        } else {
+            page.title("Saved:");
+        }
+        for change in changes {
+            page.text(format!("  {change}"));
+        }
+        view::add_goals(&mut page, &self.scenario.goals(odds.table()));
         page.print()
     }
 }

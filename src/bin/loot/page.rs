@@ -1,4 +1,6 @@
-//! What a command has to say, apart from how it is written out. Escaping happens here and nowhere else.
+//! A command's output as blocks, which render as terminal text, Markdown or HTML.
+//!
+//! All escaping of text for those formats is done here, or by the HTML template.
 
 use bevy_loot::format::printable;
 use serde::Serialize;
@@ -11,11 +13,11 @@ use crate::{
 };
 
 #[derive(Default, Serialize)]
-pub struct Page(Vec<Block>);
+pub struct Page(Vec<PageBlock>);
 
 #[derive(Serialize)]
 #[serde(tag = "kind", content = "content", rename_all = "lowercase")]
-enum Block {
+enum PageBlock {
     Title(String),
     Heading(String),
     Text(String),
@@ -29,7 +31,7 @@ enum Block {
 macro_rules! text_blocks {
     ($($method:ident: $block:ident),*) => {$(
         pub fn $method(&mut self, text: impl AsRef<str>) {
-            self.0.push(Block::$block(printable(text.as_ref()).into_owned()));
+            self.0.push(PageBlock::$block(printable(text.as_ref()).into_owned()));
         }
     )*};
 }
@@ -45,14 +47,14 @@ impl Page {
         }
     }
 
-    /// Leaves out a grid without rows, and columns without content.
+    /// Adds a grid, unless it has no rows. Empty columns are left out.
     pub fn grid(&mut self, grid: Grid) {
         if !grid.rows.is_empty() {
-            self.0.push(Block::Grid(grid.without_empty_columns()));
+            self.0.push(PageBlock::Grid(grid.without_empty_columns()));
         }
     }
 
-    /// A grid under a heading, or neither.
+    /// Adds a heading and a grid, unless the grid has no rows.
     pub fn section(&mut self, heading: impl AsRef<str>, grid: Grid) {
         if !grid.rows.is_empty() {
             self.heading(heading);
@@ -60,30 +62,34 @@ impl Page {
         }
     }
 
-    /// Only HTML shows it.
+    /// Adds a plot, which only HTML shows.
     pub fn plot(&mut self, plot: Svg) {
-        self.0.push(Block::Plot(plot));
+        self.0.push(PageBlock::Plot(plot));
     }
 
     pub fn print(&self) -> Result<(), Failure> {
         let mut text = String::new();
-        let mut before: Option<&Block> = None;
+        let mut before: Option<&PageBlock> = None;
         for block in &self.0 {
-            let is_set_apart = match (before, block) {
-                (None | Some(Block::Heading(_)), _) => false,
-                (Some(Block::Grid(_)), _)
-                | (_, Block::Title(_) | Block::Heading(_) | Block::Grid(_)) => true,
+            let needs_blank_line = match (before, block) {
+                (None | Some(PageBlock::Heading(_)), _) => false,
+                (Some(PageBlock::Grid(_)), _)
+                | (_, PageBlock::Title(_) | PageBlock::Heading(_) | PageBlock::Grid(_)) => true,
                 _ => false,
             };
-            text += if is_set_apart { "\n" } else { "" };
+            if needs_blank_line {
+                text.push('\n');
+            }
             text += &match block {
-                Block::Title(line) | Block::Heading(line) => format!("{BOLD}{line}{BOLD:#}\n"),
-                Block::Text(line) => format!("{line}\n"),
-                Block::Aside(line) => format!("{DIM}{line}{DIM:#}\n"),
-                Block::Good(line) => format!("{GOOD}{line}{GOOD:#}\n"),
-                Block::Bad(line) => format!("{BAD}{line}{BAD:#}\n"),
-                Block::Grid(grid) => grid.aligned(),
-                Block::Plot(_) => continue,
+                PageBlock::Title(line) | PageBlock::Heading(line) => {
+                    format!("{BOLD}{line}{BOLD:#}\n")
+                }
+                PageBlock::Text(line) => format!("{line}\n"),
+                PageBlock::Aside(line) => format!("{DIM}{line}{DIM:#}\n"),
+                PageBlock::Good(line) => format!("{GOOD}{line}{GOOD:#}\n"),
+                PageBlock::Bad(line) => format!("{BAD}{line}{BAD:#}\n"),
+                PageBlock::Grid(grid) => grid.aligned(),
+                PageBlock::Plot(_) => continue,
             };
             before = Some(block);
         }
@@ -92,33 +98,36 @@ impl Page {
 
     pub fn markdown(&self) -> String {
         let blocks = self.0.iter().filter_map(|block| match block {
-            Block::Title(line) => Some(format!("## {}\n", markdown(line))),
-            Block::Heading(line) => Some(format!("### {}\n", markdown(line))),
-            Block::Text(line) | Block::Aside(line) | Block::Good(line) | Block::Bad(line) => {
-                Some(markdown(line) + "\n")
-            }
-            Block::Grid(grid) => Some(grid.markdown()),
-            Block::Plot(_) => None,
+            PageBlock::Title(line) => Some(format!("## {}\n", escape_markdown(line))),
+            PageBlock::Heading(line) => Some(format!("### {}\n", escape_markdown(line))),
+            PageBlock::Text(line)
+            | PageBlock::Aside(line)
+            | PageBlock::Good(line)
+            | PageBlock::Bad(line) => Some(escape_markdown(line) + "\n"),
+            PageBlock::Grid(grid) => Some(grid.markdown()),
+            PageBlock::Plot(_) => None,
         });
         blocks.collect::<Vec<_>>().join("\n")
     }
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Column {
+pub struct GridColumn {
     name: &'static str,
     is_figure: bool,
 }
 
-pub const fn words(name: &'static str) -> Column {
-    Column {
+/// A left-aligned column.
+pub const fn words(name: &'static str) -> GridColumn {
+    GridColumn {
         name,
         is_figure: false,
     }
 }
 
-pub const fn figure(name: &'static str) -> Column {
-    Column {
+/// A right-aligned column.
+pub const fn figure(name: &'static str) -> GridColumn {
+    GridColumn {
         name,
         is_figure: true,
     }
@@ -126,13 +135,13 @@ pub const fn figure(name: &'static str) -> Column {
 
 #[derive(Serialize)]
 pub struct Grid {
-    columns: Vec<Column>,
+    columns: Vec<GridColumn>,
     rows: Vec<Vec<String>>,
 }
 
 impl Grid {
     pub fn new<const N: usize>(
-        columns: [Column; N],
+        columns: [GridColumn; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
         let clean = |row: [String; N]| {
@@ -150,7 +159,9 @@ impl Grid {
         for index in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| row[index].is_empty()) {
                 self.columns.remove(index);
-                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                for row in &mut self.rows {
+                    row.remove(index);
+                }
             }
         }
         self
@@ -165,52 +176,51 @@ impl Grid {
 
     fn aligned(&self) -> String {
         // One very long name should not push every other row off the screen.
-        const WIDEST: usize = 60;
-        let width_of = |(index, column): (usize, &Column)| {
+        const MAX_WIDTH: usize = 60;
+        let width_of = |(index, column): (usize, &GridColumn)| {
             self.rows
                 .iter()
-                .map(|row| row[index].width().min(WIDEST))
+                .map(|row| row[index].width().min(MAX_WIDTH))
                 .fold(column.name.width(), usize::max)
         };
         let widths: Vec<_> = self.columns.iter().enumerate().map(width_of).collect();
         let line = |row: &[String]| {
-            let cells =
-                row.iter()
-                    .zip(&self.columns)
-                    .zip(&widths)
-                    .map(|((cell, column), width)| {
-                        let padding = " ".repeat(width.saturating_sub(cell.width()));
-                        if column.is_figure {
-                            padding + cell
-                        } else {
-                            format!("{cell}{padding}")
-                        }
-                    });
-            cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+            let mut cells = Vec::new();
+            for (index, cell) in row.iter().enumerate() {
+                let padding = " ".repeat(widths[index].saturating_sub(cell.width()));
+                if self.columns[index].is_figure {
+                    cells.push(format!("{padding}{cell}"));
+                } else {
+                    cells.push(format!("{cell}{padding}"));
+                }
+            }
+            cells.join("  ").trim_end().to_owned()
         };
-        let header = format!("{DIM}{}{DIM:#}\n", line(&self.header()));
-        self.rows
-            .iter()
-            .fold(header, |text, row| text + &line(row) + "\n")
+        let mut text = format!("{DIM}{}{DIM:#}\n", line(&self.header()));
+        for row in &self.rows {
+            text += &(line(row) + "\n");
+        }
+        text
     }
 
     fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let rule = self
+        let separator = self
             .columns
             .iter()
             .map(|column| if column.is_figure { "--:" } else { "---" }.to_owned());
-        let head = line(self.header()) + &line(rule.collect());
-        self.rows.iter().fold(head, |text, row| {
-            text + &line(row.iter().map(|cell| markdown(cell)).collect())
-        })
+        let mut text = line(self.header()) + &line(separator.collect());
+        for row in &self.rows {
+            text += &line(row.iter().map(|cell| escape_markdown(cell)).collect());
+        }
+        text
     }
 
     pub fn csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for row in std::iter::once(&self.header()).chain(&self.rows) {
             writer
-                .write_record(row.iter().map(|cell| inert(cell)))
+                .write_record(row.iter().map(|cell| escape_formula(cell)))
                 .expect("memory can be written to");
         }
         String::from_utf8_lossy(&writer.into_inner().expect("memory can be written to"))
@@ -219,11 +229,11 @@ impl Grid {
 }
 
 /// Keeps a spreadsheet from running a cell as a formula.
-fn inert(cell: &str) -> String {
-    let is_live = cell
+fn escape_formula(cell: &str) -> String {
+    let is_formula = cell
         .trim_start()
         .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_live {
+    if is_formula {
         format!("'{cell}")
     } else {
         cell.to_owned()
@@ -231,12 +241,13 @@ fn inert(cell: &str) -> String {
 }
 
 /// Escapes what could become markup, a link or a mention.
-fn markdown(text: &str) -> String {
+fn escape_markdown(text: &str) -> String {
     let text = text.trim_start();
     let after_digits = text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
     let mut escaped = String::new();
     for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         let is_markup = match c {
             '_' => {
                 !(before.ends_with(char::is_alphanumeric)
@@ -250,7 +261,10 @@ fn markdown(text: &str) -> String {
             ':' => after.starts_with(|c: char| !c.is_whitespace()),
             _ => "\\`*[]<>|#&~$@!".contains(c),
         };
-        escaped.extend(is_markup.then_some('\\').into_iter().chain([c]));
+        if is_markup {
+            escaped.push('\\');
+        }
+        escaped.push(c);
     }
     escaped
 }

@@ -1,12 +1,13 @@
-//! Line charts, as SVG.
+//! ChartLine charts, as SVG.
 
-use bevy_loot::format::printable;
+use bevy_loot::{
+    format::{percent, printable},
+    text::grouped,
+};
 use plotters::prelude::*;
 use serde::Serialize;
 
-use crate::figures::{grouped, percent};
-
-/// Markup whose text is escaped.
+/// SVG markup. The text in it is already escaped.
 #[derive(Serialize)]
 pub struct Svg(String);
 
@@ -16,18 +17,18 @@ impl Svg {
     }
 }
 
-/// Shares, over a count.
+/// A chart with counts on the x axis, and percentages on the y axis.
 pub struct Chart {
     pub title: String,
-    pub across: &'static str,
-    pub up: &'static str,
-    pub lines: Vec<Line>,
+    pub x_label: &'static str,
+    pub y_label: &'static str,
+    pub lines: Vec<ChartLine>,
 }
 
-pub struct Line {
+pub struct ChartLine {
     pub name: String,
     pub points: Vec<(u64, f64)>,
-    /// What the points should be, drawn dashed in the same colour.
+    /// The expected points, which are drawn dashed in the same colour.
     pub expected: Vec<(u64, f64)>,
 }
 
@@ -43,21 +44,21 @@ const COLOURS: [RGBColor; 6] = [
 
 pub const MAX_LINES: usize = COLOURS.len();
 
-/// `share` at up to about a hundred counts, from `first` to `last`.
+/// `share` at y_label to about a hundred counts, from `first` to `last`.
 pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(u64, f64)> {
-    let stride = usize::try_from(last.div_ceil(120).max(1)).unwrap_or(usize::MAX);
+    let step = usize::try_from(last.div_ceil(120).max(1)).unwrap_or(usize::MAX);
     (first..last)
-        .step_by(stride)
+        .step_by(step)
         .chain([last])
         .map(|count| (count, share(count)))
         .collect()
 }
 
-fn label(text: &str, most: usize) -> String {
-    // XML has no way to write the last two characters of the basic plane.
+fn shortened(text: &str, max_chars: usize) -> String {
+    // XML does not allow these two characters, even as escapes.
     let text = printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
-    if text.chars().count() > most {
-        text.chars().take(most - 1).chain(['…']).collect()
+    if text.chars().count() > max_chars {
+        text.chars().take(max_chars - 1).chain(['…']).collect()
     } else {
         text
     }
@@ -84,7 +85,7 @@ impl Chart {
             .unwrap_or(0.0)
             * 0.98;
         let top = points().map(|point| point.1).fold(1e-12, f64::max) * 1.02;
-        let place = |points: &[(u64, f64)]| {
+        let to_floats = |points: &[(u64, f64)]| {
             points
                 .iter()
                 .map(|(x, y)| (*x as f64, *y))
@@ -96,7 +97,7 @@ impl Chart {
         area.fill(&WHITE)?;
         let (above, legend) = area.split_vertically(320);
         let mut chart = ChartBuilder::on(&above)
-            .caption(label(&self.title, 60), ("sans-serif", 20))
+            .caption(shortened(&self.title, 60), ("sans-serif", 20))
             .margin(8)
             .margin_right(32)
             .x_label_area_size(44)
@@ -117,24 +118,28 @@ impl Chart {
                 }
             })
             .y_label_formatter(&|y| percent((y * 1e14).round() / 1e14))
-            .x_desc(self.across)
-            .y_desc(self.up)
+            .x_desc(self.x_label)
+            .y_desc(self.y_label)
             .draw()?;
         for (index, (line, colour)) in (0..).zip(self.lines.iter().zip(COLOURS)) {
             chart.draw_series(DashedLineSeries::new(
-                place(&line.expected),
+                to_floats(&line.expected),
                 6,
                 4,
                 colour.stroke_width(1),
             ))?;
-            chart.draw_series(LineSeries::new(place(&line.points), colour.stroke_width(2)))?;
-            let (x, y) = (80 + 230 * (index % 2), 10 + 20 * (index / 2));
+            chart.draw_series(LineSeries::new(
+                to_floats(&line.points),
+                colour.stroke_width(2),
+            ))?;
+            let x = 80 + 230 * (index % 2);
+            let y = 10 + 20 * (index / 2);
             legend.draw(&PathElement::new(
                 [(x, y), (x + 18, y)],
                 colour.stroke_width(3),
             ))?;
             legend.draw(&Text::new(
-                label(&line.name, 28),
+                shortened(&line.name, 28),
                 (x + 24, y - 5),
                 ("sans-serif", 16),
             ))?;

@@ -1,40 +1,53 @@
-//! From paths on the command line to linked tables.
+//! Loads the paths on the command line into linked tables.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    io::{self, Read},
-    path::{Component, Path, PathBuf},
+    io,
+    path::{Path, PathBuf},
 };
 
 use bevy_loot::{
-    Diagnostic, Library, Limit, Symbol, Table,
-    format::{FilePath, Severity, Syntax, TableFile, TablePath},
+    Diagnostic, Library, Symbol, Table,
+    format::{FilePath, Severity, TableFile, TablePath},
 };
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
-use crate::{args::Loading, failure::Failure, output};
+use crate::{
+    failure::Failure,
+    files::{absolute_path, asset_path, is_assets, read_table, relative_path, table_files},
+    output,
+};
+
+#[derive(Default, clap::Args)]
+pub struct LoadFlags {
+    /// Applies an overlay's global rules and patches; can be repeated
+    #[arg(long, value_name = "FILE", display_order = 50)]
+    pub overlay: Vec<PathBuf>,
+    /// The asset root [default: the nearest `assets` folder above the file, else the file's folder]
+    #[arg(long, value_name = "DIR", display_order = 50)]
+    pub root: Option<PathBuf>,
+}
 
 /// The files under one asset root.
 pub struct Project {
     pub root: PathBuf,
-    /// Whether the user's paths were absolute, so that those shown should be too.
+    /// Whether the user's paths were absolute, in which case the output's are too.
     shows_absolute: bool,
-    /// The files that the command line named, itself or by their folder.
+    /// The files that the command line named, directly or through their folder.
     pub named: BTreeSet<FilePath>,
     pub library: Library,
 }
 
 impl Project {
-    /// A project with nothing read yet.
+    /// Creates a project that has read no file yet.
     fn new(root: PathBuf, shows_absolute: bool, overlays: &[PathBuf]) -> Self {
         let mut library = Library::default();
         library.skip_unknown_rules();
-        overlays
-            .iter()
-            .filter_map(|overlay| inside(&root, overlay))
-            .for_each(|overlay| library.add_overlay(overlay));
+        for overlay in overlays {
+            if let Some(overlay) = asset_path(&root, overlay) {
+                library.add_overlay(overlay);
+            }
+        }
         Self {
             root,
             shows_absolute,
@@ -43,8 +56,8 @@ impl Project {
         }
     }
 
-    /// The same root, overlays and named files, with nothing read yet.
-    pub fn blank(&self) -> Self {
+    /// A project with the same root, overlays and named files, that has read no file yet.
+    pub fn unloaded_copy(&self) -> Self {
         let overlays: Vec<_> = self
             .library
             .overlays()
@@ -58,16 +71,16 @@ impl Project {
     }
 
     /// Loads files and folders, as one project for each asset root. The projects may have errors.
-    pub fn open_all(paths: &[PathBuf], loading: &Loading) -> Result<Vec<Self>, Failure> {
-        let overlays = loading
+    pub fn open_all(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        let overlays = flags
             .overlay
             .iter()
-            .map(|overlay| located(overlay))
+            .map(|overlay| absolute_path(overlay))
             .collect::<Result<Vec<_>, _>>()?;
-        let given_root = loading.root.as_deref().map(located).transpose()?;
+        let given_root = flags.root.as_deref().map(absolute_path).transpose()?;
         let mut projects = BTreeMap::new();
         for path in paths {
-            let real = located(path)?;
+            let real = absolute_path(path)?;
             let (files, folder) = match real.parent().filter(|_| !real.is_dir()) {
                 Some(folder) => (vec![real.clone()], folder),
                 None => (table_files(&real, usize::MAX)?, real.as_path()),
@@ -76,14 +89,14 @@ impl Project {
                 return Err(Failure::path(
                     "use",
                     path,
-                    "it holds no table file, such as `boss.loot.ron`",
+                    "it contains no table file, such as `boss.loot.ron`",
                 ));
             }
             for file in &files {
                 let assets = || file.ancestors().skip(1).find(|above| is_assets(above));
                 let root = given_root.as_deref().or_else(assets).unwrap_or(folder);
                 let new = || Self::new(root.to_owned(), path.is_absolute(), &overlays);
-                let name = inside(root, file).ok_or_else(|| outside(file))?;
+                let name = asset_path(root, file).ok_or_else(|| outside_root(file))?;
                 projects
                     .entry(root.to_owned())
                     .or_insert_with(new)
@@ -91,39 +104,42 @@ impl Project {
                     .insert(name);
             }
         }
-        if let Some(stray) = overlays
+        if let Some(overlay) = overlays
             .iter()
             .find(|overlay| !projects.keys().any(|root| overlay.starts_with(root)))
         {
-            return Err(outside(stray));
+            return Err(outside_root(overlay));
         }
         let mut projects: Vec<Self> = projects.into_values().collect();
-        projects
-            .iter_mut()
-            .for_each(|project| project.load(project.named.clone()));
+        for project in &mut projects {
+            project.load(project.named.clone());
+        }
         Ok(projects)
     }
 
-    /// The same, refusing any error.
-    pub fn open_good(paths: &[PathBuf], loading: &Loading) -> Result<Vec<Self>, Failure> {
-        let projects = Self::open_all(paths, loading)?;
+    /// Like [`open_all`](Self::open_all), but fails if any file has an error.
+    pub fn open_valid(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        let projects = Self::open_all(paths, flags)?;
         let errors: String = projects.iter().map(Self::rendered_errors).collect();
         if !errors.is_empty() {
             return Err(Failure::Tables(errors));
         }
-        projects.iter().for_each(Self::mention_warnings);
+        for project in &projects {
+            project.print_warnings();
+        }
         Ok(projects)
     }
 
     /// Loads the file of `file` or `file#name`. It may have errors.
-    pub fn open_at(table: &Path, loading: &Loading) -> Result<(Self, TablePath), Failure> {
+    pub fn open_at(table: &Path, flags: &LoadFlags) -> Result<(Self, TablePath), Failure> {
         let split = table
             .to_str()
             .and_then(|text| text.rsplit_once('#'))
             .filter(|_| !table.exists());
-        let (file, name) = split.map_or((table, None), |(file, name)| {
-            (Path::new(file), Some(Symbol::new(name)))
-        });
+        let (file, name) = match split {
+            Some((file, name)) => (Path::new(file), Some(Symbol::new(name))),
+            None => (table, None),
+        };
         if file.is_dir() {
             return Err(Failure::path(
                 "use",
@@ -131,58 +147,57 @@ impl Project {
                 "it is a folder; name one table file in it",
             ));
         }
-        let project = Self::open_all(&[file.to_owned()], loading)?.remove(0);
+        let project = Self::open_all(&[file.to_owned()], flags)?.remove(0);
         let file = *project.named.first().expect("one file was named");
         Ok((project, TablePath { file, name }))
     }
 
-    /// Loads `file` or `file#name`, refusing any error.
-    pub fn open_table(table: &Path, loading: &Loading) -> Result<(Self, Table), Failure> {
-        let (project, path) = Self::open_at(table, loading)?;
+    /// Loads `file` or `file#name`, and fails if any file has an error.
+    pub fn open_table(table: &Path, flags: &LoadFlags) -> Result<(Self, Table), Failure> {
+        let (project, path) = Self::open_at(table, flags)?;
         let table = project.table(path)?;
-        project.mention_warnings();
+        project.print_warnings();
         Ok((project, table))
     }
 
     pub fn table(&self, path: TablePath) -> Result<Table, Failure> {
-        self.refuse_errors()?;
+        self.fail_on_errors()?;
         let file = self
             .library
             .file(path.file)
             .expect("a file without errors has parsed");
-        let (names, has_drops) = (
-            file.document().tables.keys(),
-            file.document().drops.is_some(),
-        );
-        let table = self
-            .library
-            .table(path)
-            .filter(|_| path.name.is_some() || has_drops || names.len() == 0);
-        table
-            .cloned()
-            .ok_or_else(|| match (path.name, names.clone().next()) {
-                (None, Some(first)) => {
-                    let file = self.shown(path.file);
-                    Failure::usage(format!(
-                        "`{file}` has no `drops`; name one of its tables, as in `{file}#{first}`"
-                    ))
-                }
-                (name, _) => Failure::unknown("table", name.as_deref().unwrap_or_default(), names),
-            })
+        let document = file.document();
+        if path.name.is_none()
+            && document.drops.is_none()
+            && let Some(first) = document.tables.keys().next()
+        {
+            let file = self.display_path(path.file);
+            return Err(Failure::usage(format!(
+                "`{file}` has no `drops`; name one of its tables, as in `{file}#{first}`"
+            )));
+        }
+        self.library.table(path).cloned().ok_or_else(|| {
+            let name = path.name.as_deref().unwrap_or_default();
+            Failure::unknown("table", name, document.tables.keys())
+        })
     }
 
     /// Reads `files` and all that they need, on every core, and links them.
     pub fn load(&mut self, files: impl IntoIterator<Item = FilePath>) {
-        files.into_iter().for_each(|file| self.library.expect(file));
-        while let awaited @ [_, ..] = &self.library.awaited()[..] {
+        for file in files {
+            self.library.expect(file);
+        }
+        loop {
+            let awaited = self.library.awaited();
+            if awaited.is_empty() {
+                break;
+            }
             let root = &self.root;
             let parse = |path: &FilePath| {
-                read(&root.join(path.as_str())).map(|bytes| TableFile::parse(*path, bytes))
+                read_table(&root.join(path.as_str())).map(|bytes| TableFile::parse(*path, bytes))
             };
-            for (path, parsed) in awaited
-                .iter()
-                .zip(awaited.par_iter().map(parse).collect::<Vec<_>>())
-            {
+            let results: Vec<_> = awaited.par_iter().map(parse).collect();
+            for (path, parsed) in awaited.iter().zip(results) {
                 match parsed {
                     Ok(Ok(file)) => self.library.insert(file),
                     Ok(Err(errors)) => self.library.reject(*path, errors),
@@ -196,11 +211,19 @@ impl Project {
         self.library.link();
     }
 
-    /// The table files down to `depth` below the root.
-    pub fn neighbours(&self, depth: usize) -> Result<Vec<FilePath>, Failure> {
-        Ok(table_files(&self.root, depth)?
+    /// The table files under the root. If the root is only a guess, which could be as large as a
+    /// home folder, the search stops at `guessed_depth`.
+    pub fn files_under_root(
+        &self,
+        flags: &LoadFlags,
+        guessed_depth: usize,
+    ) -> Result<Vec<FilePath>, Failure> {
+        let is_known = flags.root.is_some() || is_assets(&self.root);
+        let depth = if is_known { usize::MAX } else { guessed_depth };
+        let files = table_files(&self.root, depth)?;
+        Ok(files
             .iter()
-            .filter_map(|file| inside(&self.root, file))
+            .filter_map(|file| asset_path(&self.root, file))
             .collect())
     }
 
@@ -209,19 +232,6 @@ impl Project {
         self.library
             .tables()
             .filter(|table| self.named.contains(&table.path().file))
-    }
-
-    /// The tables that an item opens into. Global rules do not run for them.
-    pub fn bags(&self) -> BTreeSet<TablePath> {
-        let library = &self.library;
-        let listed = library
-            .files()
-            .filter_map(|file| library.file(file)?.document().items.as_ref())
-            .flatten();
-        listed
-            .filter(|(_, item)| item.opens.is_some())
-            .filter_map(|(id, _)| library.item(id)?.opens)
-            .collect()
     }
 
     /// Every file that was read or looked for.
@@ -233,13 +243,15 @@ impl Project {
     }
 
     /// A path that leads to the file from the working directory.
-    pub fn shown(&self, path: impl Into<TablePath>) -> String {
+    pub fn display_path(&self, path: impl Into<TablePath>) -> String {
         let TablePath { file, name } = path.into();
         let real = self.root.join(file.as_str());
         let here = std::env::current_dir()
             .ok()
             .filter(|_| !self.shows_absolute);
-        let file = here.and_then(|here| relative(&here, &real)).unwrap_or(real);
+        let file = here
+            .and_then(|here| relative_path(&here, &real))
+            .unwrap_or(real);
         format!(
             "{}{}",
             file.display(),
@@ -248,32 +260,30 @@ impl Project {
     }
 
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
-        diagnostic.render_at(&self.shown(diagnostic.file), true) + "\n\n"
+        diagnostic.render_at(&self.display_path(diagnostic.file), true) + "\n\n"
     }
 
-    /// A line for each of the first warnings, since figures from a misread file look like any others.
-    pub fn mention_warnings(&self) {
+    /// Prints the first few warnings. Without them, the figures of a misread file would look right.
+    pub fn print_warnings(&self) {
         const MAX_SHOWN: usize = 3;
-        let found = self.library.diagnostics();
-        let mut warnings = found
+        let all = self.library.diagnostics();
+        let mut warnings = all
             .iter()
             .filter(|found| found.severity == Severity::Warning);
-        for Diagnostic {
-            file,
-            line,
-            column,
-            message,
-            ..
-        } in warnings.by_ref().take(MAX_SHOWN)
-        {
-            output::warn(&format!("{}:{line}:{column}: {message}", self.shown(*file)));
+        for warning in warnings.by_ref().take(MAX_SHOWN) {
+            let file = self.display_path(warning.file);
+            output::warn(&format!(
+                "{file}:{}:{}: {}",
+                warning.line, warning.column, warning.message
+            ));
         }
-        if let more @ 1.. = warnings.count() {
+        let more = warnings.count();
+        if more > 0 {
             output::warn(&format!("and {more} more, which `loot check` shows"));
         }
     }
 
-    pub fn refuse_errors(&self) -> Result<(), Failure> {
+    pub fn fail_on_errors(&self) -> Result<(), Failure> {
         let errors = self.rendered_errors();
         if errors.is_empty() {
             Ok(())
@@ -292,119 +302,7 @@ impl Project {
     }
 }
 
-/// Says that figures leave out what only the game can run.
-pub fn warn_of_custom_rules(names: impl IntoIterator<Item = Symbol>) {
-    for name in names.into_iter().collect::<BTreeSet<_>>() {
-        output::warn(&format!(
-            "only the game can run the custom rule `{name}`, so here it drops nothing"
-        ));
-    }
-}
-
-pub fn is_assets(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|name| name == "assets")
-}
-
-pub fn is_table_file(path: &Path) -> bool {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    Syntax::ALL.iter().any(|syntax| {
-        name.strip_suffix(syntax.extension())
-            .is_some_and(|stem| stem.ends_with('.'))
-    })
-}
-
-/// Stops just past the size limit, which the parser then reports.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a file"));
-    }
-    let mut bytes = Vec::new();
-    fs::File::open(path)?
-        .take(Limit::FileSize.max() + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Skips what is hidden, as editors' lock files are, and build folders, which a `CACHEDIR.TAG` marks.
-fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
-    let walk = WalkDir::new(folder)
-        .max_depth(depth)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(|entry| {
-            let is_cache = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-            entry.depth() == 0
-                || !(is_cache || entry.file_name().as_encoded_bytes().starts_with(b"."))
-        });
-    let mut files = Vec::new();
-    for entry in walk {
-        match entry {
-            Ok(entry) if !entry.file_type().is_dir() && is_table_file(entry.path()) => {
-                files.push(entry.into_path())
-            }
-            Ok(_) => {}
-            Err(error) => match error.path() {
-                // A link that loops or dangles hides no table, unless it is named like one.
-                Some(path) if path.is_symlink() => {
-                    let is_hidden = path
-                        .file_name()
-                        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                    files.extend((is_table_file(path) && !is_hidden).then(|| path.to_owned()));
-                }
-                path => return Err(Failure::path("read", path.unwrap_or(folder), &error)),
-            },
-        }
-    }
-    Ok(files)
-}
-
-/// An existing path, made absolute. Links are kept, since a linked file belongs to the folder that it is seen in.
-pub fn located(path: &Path) -> Result<PathBuf, Failure> {
-    let refuse = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound => Failure::path("read", path, "there is no such file or folder"),
-        _ => Failure::path("read", path, error),
-    };
-    fs::metadata(path).map_err(refuse)?;
-    let mut tidy = PathBuf::new();
-    for part in std::path::absolute(path).map_err(refuse)?.components() {
-        if part == Component::ParentDir {
-            if tidy.is_symlink() {
-                tidy = fs::canonicalize(&tidy).map_err(refuse)?;
-            }
-            tidy.pop();
-        } else {
-            tidy.push(part);
-        }
-    }
-    Ok(tidy)
-}
-
-pub fn inside(root: &Path, file: &Path) -> Option<FilePath> {
-    Some(FilePath::new(
-        &file.strip_prefix(root).ok()?.to_string_lossy(),
-    ))
-}
-
-fn outside(file: &Path) -> Failure {
-    Failure::path(
-        "use",
-        file,
-        "it is outside the asset root; give a --root that holds every file",
-    )
-}
-
-fn relative(from: &Path, to: &Path) -> Option<PathBuf> {
-    let (ups, rest) = from
-        .ancestors()
-        .enumerate()
-        .find_map(|(ups, above)| Some((ups, to.strip_prefix(above).ok()?)))?;
-    Some(
-        std::iter::repeat_n(Component::ParentDir, ups)
-            .chain(rest.components())
-            .collect(),
-    )
+fn outside_root(file: &Path) -> Failure {
+    let reason = "it is outside the asset root; give a --root that contains every file";
+    Failure::path("use", file, reason)
 }

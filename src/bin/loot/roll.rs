@@ -5,35 +5,36 @@ use std::path::{Path, PathBuf};
 use bevy_loot::{
     Stack,
     format::printable,
-    playtest::{Replay, ReplayEvent, ReplayedRoll},
+    playtest::{Replay, ReplayedRoll},
     roll::{Rolled, Step, StepKind},
+    text::{counted, grouped},
 };
 use serde_json::{Value, json};
 
 use crate::{
-    args::{self, Loading, Rolling, Setting},
-    failure::{Failure, Outcome, Status},
-    figures::{counted, grouped},
-    output::{self, BAD, BOLD},
-    project::{Project, warn_of_custom_rules},
+    failure::{CommandResult, ExitStatus, Failure},
+    flags::{self, RollFlags, ScenarioFlags},
+    output::{self, BAD, BOLD, warn_of_custom_rules},
+    playtest_log,
+    project::{LoadFlags, Project},
 };
 
 /// What do these kills drop?
 ///
-/// One player kills in a row, as in a game: pity moves, stock drains, and drops become owned.
+/// One player makes the kills, as in a game: pity counts, stock drains, and drops become owned.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot roll assets/loot/elite_camp.loot.json --kills 10
   loot roll boss.loot.ron --seed 7 --explain
   loot roll --replay playtest.jsonl")]
-pub struct Roll {
+pub struct RollCommand {
     /// A table file, or file#name
     #[arg(required_unless_present = "replay")]
     table: Option<PathBuf>,
     /// How many kills
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = args::kills())]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::kills())]
     kills: u64,
-    /// Shows each rule that ran, and how it went
+    /// Shows each rule that ran, and its result
     #[arg(long)]
     explain: bool,
     /// Rolls a playtest log again, from the log alone, and fails if any drop differs
@@ -42,56 +43,58 @@ pub struct Roll {
     ])]
     replay: Option<PathBuf>,
     #[command(flatten)]
-    rolling: Rolling,
+    roll: RollFlags,
     #[command(flatten)]
-    setting: Setting,
+    scenario: ScenarioFlags,
     #[command(flatten)]
-    loading: Loading,
+    load: LoadFlags,
     /// Prints one JSON document
     #[arg(long)]
     json: bool,
 }
 
-impl Roll {
-    pub fn run(self) -> Outcome {
+impl RollCommand {
+    pub fn run(self) -> CommandResult {
         match (&self.replay, &self.table) {
             (Some(log), _) => self.replay(log),
             (None, table) => self.roll(table.as_deref().expect("it is required without a log")),
         }
     }
 
-    fn roll(&self, table: &Path) -> Outcome {
-        let (project, table) = Project::open_table(table, &self.loading)?;
-        let simulation = self.rolling.simulation(
+    fn roll(&self, table: &Path) -> CommandResult {
+        let (project, table) = Project::open_table(table, &self.load)?;
+        let simulation = self.roll.simulation(
             &table,
-            &self.setting.encounter(&project, &table)?,
-            self.rolling.live(),
+            &self.scenario.encounter(&project, &table)?,
+            self.roll.live(),
         );
         warn_of_custom_rules(table.missing_rules());
-        let mut player = if self.explain {
-            simulation.player(0).with_receipts()
-        } else {
-            simulation.player(0)
-        };
-        let mut printer = Printer::new(self.json, Some(&project));
+        let mut player = simulation.player(0);
+        if self.explain {
+            player = player.with_receipts();
+        }
+        let mut printer = KillPrinter::new(self.json, Some(&project));
         for kill in 1..=self.kills {
             printer.kill(&format!("kill {kill}"), player.kill(), None)?;
         }
-        printer.finish().map(|()| Status::Fine)
+        printer.finish()?;
+        Ok(ExitStatus::Success)
     }
 
-    fn replay(&self, log: &Path) -> Outcome {
-        let text = read_log(log)?;
-        // Read once for errors, so that a bad line leaves no half of a document.
-        replayed(log, Replay::new(&text)).try_for_each(|roll| roll.map(drop))?;
-        let replay = if self.explain {
-            Replay::new(&text).with_receipts()
-        } else {
-            Replay::new(&text)
-        };
-        let (mut printer, mut differing, mut missing) =
-            (Printer::new(self.json, None), 0, Vec::new());
-        for roll in replayed(log, replay) {
+    fn replay(&self, log: &Path) -> CommandResult {
+        let text = playtest_log::read(log)?;
+        // Find errors first, so that a bad line does not leave half of a JSON document.
+        for roll in playtest_log::rolls(log, Replay::new(&text)) {
+            roll?;
+        }
+        let mut replay = Replay::new(&text);
+        if self.explain {
+            replay = replay.with_receipts();
+        }
+        let mut printer = KillPrinter::new(self.json, None);
+        let mut differing = 0;
+        let mut missing = Vec::new();
+        for roll in playtest_log::rolls(log, replay) {
             let roll = roll?;
             if !roll.matches() {
                 differing += 1;
@@ -109,61 +112,28 @@ impl Roll {
                 grouped(differing)
             )));
         }
-        output::rendered(&format!("The replay matches the log in {rolls}.\n"));
-        Ok(Status::Fine)
+        output::message(&format!("The replay matches the log in {rolls}.\n"));
+        Ok(ExitStatus::Success)
     }
 }
 
-/// A game that crashed may have left half a line at the end, which should not cost the rest.
-pub fn read_log(log: &Path) -> Result<String, Failure> {
-    let mut text = String::from_utf8_lossy(&output::read(log)?).into_owned();
-    if let Some((whole, last)) = text.rsplit_once('\n')
-        && !last.trim().is_empty()
-        && serde_json::from_str::<Value>(last).is_err_and(|error| error.is_eof())
-    {
-        output::warn(&format!(
-            "{}:{}: the last line is cut off, and left out",
-            log.display(),
-            text.lines().count()
-        ));
-        text.truncate(whole.len());
-    }
-    Ok(text)
-}
-
-pub fn replayed(
-    log: &Path,
-    replay: Replay<'_>,
-) -> impl Iterator<Item = Result<Box<ReplayedRoll>, Failure>> {
-    replay.filter_map(move |event| match event {
-        Ok(ReplayEvent::Roll(roll)) => Some(Ok(roll)),
-        Ok(_) => None,
-        Err(error) => Some(Err(Failure::Input(format!(
-            "{}:{}: {}",
-            log.display(),
-            error.line,
-            error.message
-        )))),
-    })
-}
-
-/// Prints kills as they come, so that any number of them takes the same memory.
-struct Printer<'p> {
+/// Prints kills as they are rolled, so that memory use does not grow with their number.
+struct KillPrinter<'p> {
     is_json: bool,
     project: Option<&'p Project>,
     kills: u64,
-    waiting: String,
+    buffer: String,
     has_warned: bool,
 }
 
-impl<'p> Printer<'p> {
+impl<'p> KillPrinter<'p> {
     fn new(is_json: bool, project: Option<&'p Project>) -> Self {
-        let waiting = if is_json { "{\"kills\": [" } else { "" }.to_owned();
+        let buffer = if is_json { "{\"kills\": [" } else { "" }.to_owned();
         Self {
             is_json,
             project,
             kills: 0,
-            waiting,
+            buffer,
             has_warned: false,
         }
     }
@@ -195,24 +165,27 @@ impl<'p> Printer<'p> {
                 entry["matches"] = roll.matches().into();
                 entry["logged"] = drops_json(&roll.logged);
             }
-            self.waiting += if self.kills == 0 { "\n" } else { ",\n" };
-            self.waiting += &output::to_json(&entry);
+            self.buffer += if self.kills == 0 { "\n" } else { ",\n" };
+            self.buffer += &output::to_json(&entry);
         } else {
-            self.waiting += &format!(
+            self.buffer += &format!(
                 "{BOLD}{}:{BOLD:#} {}\n",
                 printable(label),
-                in_words(&rolled.stacks)
+                describe_stacks(&rolled.stacks)
             );
-            self.waiting
-                .extend(differing.map(|roll| {
-                    format!("  {BAD}the log has:{BAD:#} {}\n", in_words(&roll.logged))
-                }));
-            self.waiting
-                .extend(steps.iter().flatten().map(|step| format!("  {step}\n")));
+            if let Some(roll) = differing {
+                self.buffer += &format!(
+                    "  {BAD}the log has:{BAD:#} {}\n",
+                    describe_stacks(&roll.logged)
+                );
+            }
+            for step in steps.iter().flatten() {
+                self.buffer += &format!("  {step}\n");
+            }
         }
         self.kills += 1;
-        if self.waiting.len() > 1 << 15 {
-            output::styled(&std::mem::take(&mut self.waiting))
+        if self.buffer.len() > 1 << 15 {
+            output::styled(&std::mem::take(&mut self.buffer))
         } else {
             Ok(())
         }
@@ -221,19 +194,20 @@ impl<'p> Printer<'p> {
     fn step(&self, step: &Step) -> String {
         let mut text = step.kind.to_string();
         if let (StepKind::Rule { location, .. }, Some(project)) = (&step.kind, self.project) {
-            let [from, to] = [location.file().to_string(), project.shown(location.file())];
+            let from = location.file();
+            let to = project.display_path(from);
             text = text.replace(&format!("({from}:"), &format!("({}:", printable(&to)));
         }
         "  ".repeat(step.depth) + &text
     }
 
     fn finish(self) -> Result<(), Failure> {
-        output::styled(&(self.waiting + if self.is_json { "\n]}\n" } else { "" }))
+        output::styled(&(self.buffer + if self.is_json { "\n]}\n" } else { "" }))
     }
 }
 
 fn drops_json(stacks: &[Stack]) -> Value {
-    let drop = |stack: &Stack| {
+    let entry = |stack: &Stack| {
         let Stack {
             item,
             amount,
@@ -245,22 +219,22 @@ fn drops_json(stacks: &[Stack]) -> Value {
         } = stack;
         json!({"item": item, "amount": amount, "rarity": rarity, "player": player, "props": props, "pity": pity})
     };
-    stacks.iter().map(drop).collect()
+    stacks.iter().map(entry).collect()
 }
 
-fn in_words(stacks: &[Stack]) -> String {
+fn describe_stacks(stacks: &[Stack]) -> String {
     let stack = |stack: &Stack| {
         let mut notes: Vec<_> = stack
             .props
             .iter()
             .map(|(name, value)| format!("{name}: {value}"))
             .collect();
-        notes.extend(
-            stack
-                .pity
-                .map(|hit| format!("{} on draw {}", hit.counter, hit.draw)),
-        );
-        notes.extend((stack.player > 0).then(|| format!("for player {}", stack.player + 1)));
+        if let Some(hit) = stack.pity {
+            notes.push(format!("{} on draw {}", hit.counter, hit.draw));
+        }
+        if stack.player > 0 {
+            notes.push(format!("for player {}", stack.player + 1));
+        }
         let notes = if notes.is_empty() {
             String::new()
         } else {

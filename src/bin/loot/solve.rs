@@ -1,25 +1,28 @@
 //! `loot solve`.
 
-mod knob;
-
 use std::path::PathBuf;
 
 use bevy_loot::{
-    Encounter, Symbol, Table,
-    format::Syntax,
+    Symbol, Table,
+    analysis::{
+        self, Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
+    },
+    format::{Syntax, percent},
     odds::{GoalBound, GoalSubject},
+    text::grouped,
 };
-use clap::ArgGroup;
-use serde_json::json;
+use clap::{
+    ArgGroup,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
+use serde_json::{Value, json};
 
-use self::knob::{Key, Knob};
 use crate::{
-    args::{self, Loading, Setting},
-    failure::{Failure, Outcome, Status},
-    figures::{grouped, percent},
+    failure::{CommandResult, ExitStatus, Failure},
+    flags::{self, ScenarioFlags},
     output,
     page::Page,
-    project::{Project, warn_of_custom_rules},
+    project::{LoadFlags, Project},
 };
 
 /// Which weight, chance or pity number meets this goal?
@@ -34,7 +37,7 @@ use crate::{
   loot solve boss.loot.ron --item wand --chance-min 5% --rule wands --vary weight
   loot solve banner.loot.ron --pity five_star --share 99% --by 80 --vary soft_start"
 )]
-pub struct Solve {
+pub struct SolveCommand {
     /// A table file, or file#name
     table: PathBuf,
     /// The item that the goal is about, counted in kills
@@ -49,290 +52,219 @@ pub struct Solve {
     )]
     pity: Option<String>,
     /// The goal: players have it by this kill or draw
-    #[arg(long, value_name = "N", group = "goal", value_parser = args::kills())]
+    #[arg(long, value_name = "N", group = "goal", value_parser = flags::kills())]
     by: Option<u64>,
     /// The share of players that --by is for
-    #[arg(long, default_value = "90%", value_parser = args::chance, conflicts_with_all = ["chance_min", "chance_max"])]
+    #[arg(long, default_value = "90%", value_parser = flags::chance, conflicts_with_all = ["chance_min", "chance_max"])]
     share: f64,
-    /// The goal: it comes at least this often
-    #[arg(long, value_name = "CHANCE", group = "goal", value_parser = args::chance)]
+    /// The goal: the chance is at least this
+    #[arg(long, value_name = "CHANCE", group = "goal", value_parser = flags::chance)]
     chance_min: Option<f64>,
-    /// The goal: it comes at most this often
-    #[arg(long, value_name = "CHANCE", group = "goal", value_parser = args::chance)]
+    /// The goal: the chance is at most this
+    #[arg(long, value_name = "CHANCE", group = "goal", value_parser = flags::chance)]
     chance_max: Option<f64>,
-    /// The key to change [default: the rule's weight in a pick, else its chance; for a counter, hard]
-    #[arg(long, value_name = "KEY")]
-    vary: Option<Key>,
-    /// The rule to change: its id, its item, or its place, as in drops[0].pick[2] [default: the rule of --item]
+    /// The key to change [default: the rule's weight in a pick, else its chance; for a counter,
+    /// hard]
+    #[arg(long, value_name = "KEY", value_parser = key_parser())]
+    vary: Option<ParameterKey>,
+    /// The rule to change: its id, its item, or its place, as in drops[0].pick[2]
+    /// [default: the rule of --item]
     #[arg(long, value_name = "RULE", conflicts_with = "counter")]
     rule: Option<String>,
     /// The counter to change [default: that of --pity, else the table's only one]
     #[arg(long, value_name = "NAME")]
     counter: Option<String>,
     #[command(flatten)]
-    setting: Setting,
+    scenario: ScenarioFlags,
     #[command(flatten)]
-    loading: Loading,
+    load: LoadFlags,
     /// Prints one JSON document
     #[arg(long, display_order = 70)]
     json: bool,
 }
 
-struct Goal {
-    subject: GoalSubject,
-    bound: GoalBound,
-    encounter: Encounter,
+fn key_parser() -> impl TypedValueParser<Value = ParameterKey> {
+    let keys = ParameterKey::ALL.iter().copied();
+    let names = keys.clone().map(|key| match key {
+        ParameterKey::SoftStart => PossibleValue::new(key.name()).alias("soft-start"),
+        _ => PossibleValue::new(key.name()),
+    });
+    PossibleValuesParser::new(names).map(move |name| {
+        let key = keys
+            .clone()
+            .find(|key| key.name() == name.replace('-', "_"));
+        key.expect("clap has checked the name")
+    })
 }
 
-/// How a table does against the goal.
-#[derive(Clone, Copy)]
-struct Measure {
-    /// The chance, or the share of players who have it in time.
-    share: f64,
-    is_met: bool,
-    exact: bool,
-}
-
-impl Goal {
-    fn measure(&self, table: &Table) -> Measure {
-        let odds = table.odds(&self.encounter);
-        let bevy_loot::odds::Measured {
-            value: measured,
-            exact,
-        } = odds.measure(self.subject, self.bound);
-        let share = match (self.bound, self.subject) {
-            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Item(item)) => {
-                Some(odds.wait(item).chance_by(most))
-            }
-            (GoalBound::WaitAtMost { most, .. }, GoalSubject::Counter(name)) => odds
-                .counter(name)
-                .map(|counter| counter.fresh.chance_by(most)),
-            _ => measured,
+impl SolveCommand {
+    pub fn run(self) -> CommandResult {
+        let (project, table) = Project::open_table(&self.table, &self.load)?;
+        output::warn_of_custom_rules(table.missing_rules());
+        let subject = match &self.item {
+            Some(item) => GoalSubject::Item(flags::find_item(&table, item)?),
+            None => GoalSubject::Counter(find_counter(&table, self.pity.as_deref())?),
         };
-        Measure {
-            share: share.unwrap_or(0.0),
-            is_met: self.bound.allows(measured),
-            exact,
-        }
-    }
+        let encounter = self.scenario.encounter(&project, &table)?;
+        let goal = SolveGoal::new(subject, self.bound(), encounter);
+        let parameter = self.parameter(&table)?;
+        let report = analysis::solve(&project.library, &table, &parameter, &goal);
 
-    fn in_words(&self, share: &str) -> String {
-        let (name, unit) = match self.subject {
-            GoalSubject::Item(item) => (item.as_str(), "kill"),
-            GoalSubject::Counter(counter) => (counter.as_str(), "draw"),
-            _ => ("it", "try"),
-        };
-        match self.bound {
-            GoalBound::WaitAtMost { most, .. } => {
-                format!(
-                    "{share} of players have `{name}` by {unit} {}",
-                    grouped(most)
-                )
-            }
-            _ => format!("`{name}` comes at {share} a {unit}"),
-        }
-    }
-
-    fn result(&self, measure: Measure) -> String {
-        self.in_words(&percent(measure.share)) + if measure.exact { "" } else { " (simulated)" }
-    }
-}
-
-enum Answer {
-    Value(f64, Measure),
-    /// Every value that was tried meets the goal.
-    Any,
-    /// None does. This one comes nearest.
-    Impossible(Option<(f64, Measure)>),
-}
-
-impl Solve {
-    pub fn run(self) -> Outcome {
-        let (mut project, table) = Project::open_table(&self.table, &self.loading)?;
-        warn_of_custom_rules(table.missing_rules());
-        let subject = match (&self.item, &self.pity) {
-            (Some(item), _) => GoalSubject::Item(args::item_of(&table, item)?),
-            (None, name) => GoalSubject::Counter(counter_of(&table, name.as_deref())?),
-        };
-        let (bound, wanted) = match (self.by, self.chance_min, self.chance_max.unwrap_or(1.0)) {
-            (Some(most), ..) => (
-                GoalBound::WaitAtMost {
-                    share: self.share,
-                    most,
-                },
-                percent(self.share),
-            ),
-            (None, Some(least), _) => (
-                GoalBound::ChanceAtLeast(least),
-                format!("{} or more", percent(least)),
-            ),
-            (None, None, most) => (
-                GoalBound::ChanceAtMost(most),
-                format!("{} or less", percent(most)),
-            ),
-        };
-        let goal = Goal {
-            subject,
-            bound,
-            encounter: self.setting.encounter(&project, &table)?,
-        };
-        let knob = self.knob(&project, &table)?;
-        let now = goal.measure(&table);
-        let answer = search(&knob, &goal, |value| {
-            Some(goal.measure(&knob.turn(&mut project, table.path(), value)?))
-        });
-        let status = Status::fine_if(!matches!(answer, Answer::Impossible(_)));
-
-        let (file, key) = (project.shown(knob.location.file()), knob.written_key());
-        let is_sheet = matches!(
-            Syntax::of(knob.location.file()),
-            Some(Syntax::Csv | Syntax::Tsv)
-        );
-        let place = match knob.location.line().filter(|_| is_sheet) {
-            Some(line) => format!("line {line} of {file}"),
-            None => format!("{} in {file}", knob.location.keys()),
-        };
+        let file = project.display_path(parameter.location.file());
+        let is_solvable = !matches!(report.solution, Solution::Impossible(_));
         if self.json {
-            let found = if let Answer::Value(value, measure) = answer {
-                Some((value, measure))
-            } else {
-                None
-            };
-            let document = json!({
-                "solvable": status == Status::Fine, "key": knob.key.name(), "file": file,
-                "place": knob.place, "value": found.map(|(value, _)| value), "reached": found.map(|(_, measure)| measure.share),
-                "exact": found.map_or(now.exact, |(_, measure)| measure.exact), "now": now.share, "met_now": now.is_met,
-            });
-            return output::json(&document).map(|()| status);
-        }
-        let mut page = Page::default();
-        page.text(format!("Goal: {}.", goal.in_words(&wanted)));
-        let written = knob
-            .written
-            .as_ref()
-            .map_or_else(|| format!("no `{key}`"), |value| knob.assignment(value));
-        page.text(format!("Now, with {written}, {}.", goal.result(now)));
-        match answer {
-            Answer::Value(value, measure) => {
-                page.good(format!(
-                    "Set {} on {place}.",
-                    knob.assignment(&knob.key.value(value))
-                ));
-                page.text(format!("Then {}.", goal.result(measure)));
+            output::json(&json(&report, &parameter, &file, is_solvable))?;
+        } else {
+            let mut page = page(&report, &parameter, &file, &goal);
+            let has_pity = table.dependencies().pity && !self.scenario.no_pity;
+            if !is_solvable && parameter.key.is_on_rule() && has_pity {
+                page.aside(
+                    "A pity counter may decide this instead: try --vary base, step, soft_start or hard.",
+                );
             }
-            Answer::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
-            Answer::Impossible(nearest) => {
-                page.bad(format!("No `{key}` on {place} can meet the goal."));
-                if let Some((value, measure)) =
-                    nearest.filter(|(_, measure)| (measure.share - now.share).abs() > 1e-12)
-                {
-                    page.text(format!(
-                        "With {}, {}.",
-                        knob.assignment(&knob.key.value(value)),
-                        goal.result(measure)
-                    ));
-                }
-                if knob.key.is_on_rule() && table.carried().pity && !self.setting.no_pity {
-                    page.aside("A pity counter may decide this instead: try --vary base, step, soft_start or hard.");
-                }
-            }
+            page.print()?;
         }
-        page.print().map(|()| status)
+        Ok(ExitStatus::success_if(is_solvable))
     }
 
-    fn knob(&self, project: &Project, table: &Table) -> Result<Knob, Failure> {
-        let is_on_rule = self.vary.map_or(
-            self.rule.is_some() || (self.item.is_some() && self.counter.is_none()),
-            Key::is_on_rule,
-        );
-        let unused = if is_on_rule {
-            self.counter.as_ref().map(|_| "--counter")
+    fn bound(&self) -> GoalBound {
+        if let Some(most) = self.by {
+            GoalBound::WaitAtMost {
+                share: self.share,
+                most,
+            }
+        } else if let Some(min) = self.chance_min {
+            GoalBound::ChanceAtLeast(min)
         } else {
-            self.rule.as_ref().map(|_| "--rule")
+            GoalBound::ChanceAtMost(self.chance_max.expect("clap requires one goal"))
+        }
+    }
+
+    fn parameter(&self, table: &Table) -> Result<Parameter, Failure> {
+        let is_on_rule = match self.vary {
+            Some(key) => key.is_on_rule(),
+            None => self.rule.is_some() || (self.item.is_some() && self.counter.is_none()),
         };
-        if let Some(flag) = unused {
-            return Err(Failure::usage(format!(
-                "{flag} has no such key as --vary names"
-            )));
+        if !is_on_rule {
+            if self.rule.is_some() {
+                return Err(Failure::usage(
+                    "with --rule, --vary must be weight or chance",
+                ));
+            }
+            let counter = find_counter(table, self.counter.as_deref().or(self.pity.as_deref()))?;
+            let key = self.vary.unwrap_or(ParameterKey::Hard);
+            return Parameter::on_counter(table, counter, key)
+                .map_err(|error| Failure::usage(error.to_string()));
         }
-        if is_on_rule {
-            let rule = self.rule.as_ref().or(self.item.as_ref());
-            return Knob::on_rule(
-                project,
-                table,
-                rule.ok_or(Failure::usage("say which rule to change, with --rule"))?,
-                self.vary,
-            );
+        if self.counter.is_some() {
+            return Err(Failure::usage(
+                "with --counter, --vary must be base, step, soft_start or hard",
+            ));
         }
-        let counter = counter_of(table, self.counter.as_deref().or(self.pity.as_deref()))?;
-        Ok(Knob::on_counter(
-            project,
-            counter,
-            self.vary.unwrap_or(Key::Hard),
-        ))
+        let rule = self.rule.as_ref().or(self.item.as_ref());
+        let rule = rule.ok_or(Failure::usage("say which rule to change, with --rule"))?;
+        Parameter::on_rule(table, rule, self.vary).map_err(|error| match error {
+            ParameterError::UnknownRule(known) => Failure::unknown("rule", rule, known),
+            ParameterError::AmbiguousRule(places) => Failure::usage(format!(
+                "`{rule}` matches {} rules; give --rule one, such as {}",
+                places.len(),
+                places[..places.len().min(10)].join(" or ")
+            )),
+            error => Failure::usage(error.to_string()),
+        })
     }
 }
 
-fn counter_of(table: &Table, written: Option<&str>) -> Result<Symbol, Failure> {
+/// Finds a counter by name. Without a name, the table must have exactly one.
+fn find_counter(table: &Table, name: Option<&str>) -> Result<Symbol, Failure> {
     let counters = table.counters();
-    match (written, &counters[..]) {
+    match (name, &counters[..]) {
         (None, [only]) => Ok(*only),
         (None, []) => Err(Failure::usage("this table has no pity counter")),
         (None, _) => Err(Failure::usage(
             "this table has several pity counters; say which to change, with --counter",
         )),
-        (Some(name), _) => counters
-            .iter()
-            .copied()
-            .find(|known| *known == name)
-            .ok_or_else(|| Failure::unknown("pity counter", name, &counters)),
+        (Some(name), _) => {
+            let found = counters.iter().copied().find(|known| *known == name);
+            found.ok_or_else(|| Failure::unknown("pity counter", name, &counters))
+        }
     }
 }
 
-/// Bisects the key's ladder of values, along which the odds move one way. `measure` gives `None` where the table does
-/// not compile, which happens at the generous end, as with a `hard` too low for `keep_rate`.
-fn search(knob: &Knob, goal: &Goal, mut measure: impl FnMut(f64) -> Option<Measure>) -> Answer {
-    let mut ladder = knob.key.ladder();
-    if knob.key.is_on_rule() {
-        // The rule may be a rival of the goal's item, so the direction has to be measured.
-        let [low, high] = [ladder[0], ladder[ladder.len() - 1]]
-            .map(|value| measure(value).map(|found| found.share));
-        if high > low {
-            ladder.reverse();
-        }
-    }
-    let wants_more = !matches!(goal.bound, GoalBound::ChanceAtMost(_));
-    let mut is_generous =
-        |index: usize| measure(ladder[index]).is_none_or(|found| found.is_met == wants_more);
-
-    // Doubling from the generous end keeps clear of huge counters, which are slow to work out.
-    let (mut low, mut high) = (0, 1);
-    while high <= ladder.len() && is_generous(high - 1) {
-        (low, high) = (high, high * 2);
-    }
-    high = (high - 1).min(ladder.len());
-    while low < high {
-        let middle = usize::midpoint(low, high);
-        if is_generous(middle) {
-            low = middle + 1
-        } else {
-            high = middle
-        }
-    }
-
-    let generous = low;
-    let index = if wants_more {
-        generous.saturating_sub(1)
-    } else {
-        generous.min(ladder.len() - 1)
+fn json(report: &SolveReport, parameter: &Parameter, file: &str, is_solvable: bool) -> Value {
+    let (value, trial) = match report.solution {
+        Solution::Value(value, trial) => (Some(value), Some(trial)),
+        _ => (None, None),
     };
-    match measure(ladder[index]).map(|found| (ladder[index], found)) {
-        Some((_, found))
-            if found.is_met && generous == if wants_more { ladder.len() } else { 0 } =>
-        {
-            Answer::Any
+    json!({
+        "solvable": is_solvable,
+        "key": parameter.key.name(),
+        "file": file,
+        "place": parameter.place,
+        "value": value,
+        "reached": trial.map(|trial| trial.share),
+        "exact": trial.unwrap_or(report.now).exact,
+        "now": report.now.share,
+        "met_now": report.now.is_met,
+    })
+}
+
+fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoal) -> Page {
+    let key = parameter.written_key();
+    let location = &parameter.location;
+    let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
+    let place = match location.line() {
+        Some(line) if is_sheet => format!("line {line} of {file}"),
+        _ => format!("{} in {file}", location.keys()),
+    };
+    let assignment = |number| parameter.assignment(&parameter.key.value(number));
+    let result = |trial: Trial| {
+        let note = if trial.exact { "" } else { " (simulated)" };
+        describe(goal, &percent(trial.share)) + note
+    };
+
+    let mut page = Page::default();
+    let wanted = match goal.bound {
+        GoalBound::WaitAtMost { share, .. } => percent(share),
+        GoalBound::ChanceAtLeast(min) => format!("{} or more", percent(min)),
+        GoalBound::ChanceAtMost(max) => format!("{} or less", percent(max)),
+        _ => unreachable!("no flag gives another bound"),
+    };
+    page.text(format!("Goal: {}.", describe(goal, &wanted)));
+    let written = match &parameter.written {
+        Some(value) => parameter.assignment(value),
+        None => format!("no `{key}`"),
+    };
+    page.text(format!("Now, with {written}, {}.", result(report.now)));
+    match report.solution {
+        Solution::Value(value, trial) => {
+            page.good(format!("Set {} on {place}.", assignment(value)));
+            page.text(format!("Then {}.", result(trial)));
         }
-        Some((value, found)) if found.is_met => Answer::Value(value, found),
-        nearest => Answer::Impossible(nearest),
+        Solution::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
+        Solution::Impossible(closest) => {
+            page.bad(format!("No `{key}` on {place} can meet the goal."));
+            if let Some((value, trial)) = closest
+                && (trial.share - report.now.share).abs() > 1e-12
+            {
+                page.text(format!("With {}, {}.", assignment(value), result(trial)));
+            }
+        }
+    }
+    page
+}
+
+/// The goal as a sentence, with `share` as its percentage.
+fn describe(goal: &SolveGoal, share: &str) -> String {
+    let name = goal.subject.name();
+    let unit = goal.subject.unit();
+    match goal.bound {
+        GoalBound::WaitAtMost { most, .. } => {
+            format!(
+                "{share} of players have `{name}` by {unit} {}",
+                grouped(most)
+            )
+        }
+        _ => format!("`{name}` comes at {share} a {unit}"),
     }
 }

@@ -1,4 +1,4 @@
-//! Which table before the edit is which table after it.
+//! Loads both sides of a diff, and matches their tables.
 
 use std::{
     collections::BTreeMap,
@@ -7,201 +7,200 @@ use std::{
 
 use bevy_loot::{
     Table,
-    format::{TableFile, TablePath},
+    analysis::{TablePair, TableVersion},
+    format::{Document, TableFile, TablePath},
 };
 
-use super::{Diff, Pair};
 use crate::{
-    args::Loading,
     failure::Failure,
+    files::{absolute_path, is_assets},
     output,
-    project::{Project, is_assets, located},
+    project::{LoadFlags, Project},
 };
 
-impl Diff {
-    /// The flags for one side. A root or an overlay inside the other side stands for its twin in this one.
-    fn loading_for(&self, side: &Path, other: &Path) -> Result<Loading, Failure> {
-        let (side, other) = (located(side)?, located(other)?);
-        let twin = |path: &PathBuf| {
-            let path = located(path)?;
-            let is_own =
-                path.starts_with(&side) && !(other.starts_with(&side) && path.starts_with(&other));
-            Ok(path
-                .strip_prefix(&other)
-                .ok()
-                .filter(|_| !is_own)
-                .map_or_else(|| path.clone(), |rest| side.join(rest)))
-        };
-        let overlays = self
-            .loading
-            .overlay
-            .iter()
-            .map(twin)
-            .collect::<Result<Vec<_>, Failure>>()?;
-        let root = self
-            .loading
-            .root
-            .as_ref()
-            .map(twin)
-            .transpose()?
-            .filter(|root| side.starts_with(root) || root.starts_with(&side));
-        // An overlay that only one side has is part of the edit.
-        Ok(Loading {
-            overlay: overlays
-                .into_iter()
-                .filter(|overlay| overlay.exists())
-                .collect(),
-            root,
-        })
+/// Matches tables by their path inside each folder.
+pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+    let before = LoadedFolder::open(old, new, flags)?;
+    let after = LoadedFolder::open(new, old, flags)?;
+    if before.unapplied_overlays != after.unapplied_overlays {
+        output::warn("an overlay was edited too; name it with --overlay to see what that does");
     }
+    Ok(pair_up(before.tables, after.tables))
+}
 
-    pub(super) fn folders(&self) -> Result<Vec<Pair>, Failure> {
-        let (mut pairs, mut unapplied) = (BTreeMap::new(), [Vec::new(), Vec::new()]);
-        for (side, other, is_new) in [(&self.old, &self.new, false), (&self.new, &self.old, true)] {
-            let folder = located(side)?;
-            for project in
-                Project::open_good(std::slice::from_ref(side), &self.loading_for(side, other)?)?
-            {
-                let idle = project
-                    .named
-                    .iter()
-                    .filter(|file| !project.library.overlays().contains(file));
-                let overlays = idle
-                    .filter_map(|file| project.library.file(*file))
-                    .filter(|file| is_overlay(file));
-                unapplied[usize::from(is_new)].extend(overlays.map(|file| file.document().clone()));
-                for table in project.tables() {
-                    let file = project.root.join(table.path().file.as_str());
-                    let key = (
-                        file.strip_prefix(&folder).unwrap_or(&file).to_owned(),
-                        table.path().name,
-                    );
-                    add(&mut pairs, key, project.shown(table.path()), table, is_new);
+/// One side's tables, each with the key to match it by, and the name to show.
+type KeyedTables<K> = Vec<(K, String, TableVersion)>;
+
+struct LoadedFolder {
+    tables: KeyedTables<(PathBuf, Option<bevy_loot::Symbol>)>,
+    unapplied_overlays: Vec<Document>,
+}
+
+impl LoadedFolder {
+    fn open(folder: &Path, other_side: &Path, flags: &LoadFlags) -> Result<Self, Failure> {
+        let absolute = absolute_path(folder)?;
+        let flags = flags_for_side(flags, &absolute, &absolute_path(other_side)?)?;
+        let mut tables = Vec::new();
+        let mut unapplied_overlays = Vec::new();
+        for project in Project::open_valid(&[folder.to_owned()], &flags)? {
+            for path in &project.named {
+                if let Some(file) = project.library.file(*path)
+                    && is_overlay(file)
+                    && !project.library.overlays().contains(path)
+                {
+                    unapplied_overlays.push(file.document().clone());
                 }
             }
-        }
-        if unapplied[0] != unapplied[1] {
-            output::warn("an overlay was edited too; name it with --overlay to see what that does");
-        }
-        Ok(pairs.into_values().collect())
-    }
-
-    pub(super) fn files(&self) -> Result<Vec<Pair>, Failure> {
-        let (mut after, path) = Project::open_at(&self.new, &self.loading)?;
-        after.refuse_errors()?;
-        let (alone, old_path) = Project::open_at(
-            &self.old,
-            &Loading {
-                overlay: Vec::new(),
-                root: None,
-            },
-        )?;
-        let old_file = alone
-            .library
-            .file(old_path.file)
-            .ok_or_else(|| Failure::Tables(alone.rendered_errors()))?;
-
-        // An overlay does nothing until it is applied.
-        if [Some(old_file), after.library.file(path.file)]
-            .into_iter()
-            .flatten()
-            .any(is_overlay)
-        {
-            after.library.add_overlay(path.file);
-            after.load([]);
-            after.refuse_errors()?;
-        }
-
-        // With the old text in the new file's place, the edit reaches every table that uses the file.
-        let mut before = after.blank();
-        before.library.insert(TableFile::from_document(
-            path.file,
-            old_file.document().clone(),
-        ));
-        before.load([]);
-        let fits = before.refuse_errors().is_ok();
-        let has_own_tree =
-            alone.root != after.root && is_assets(&alone.root) && self.loading.overlay.is_empty();
-        let old = if fits && !(has_own_tree && alone.refuse_errors().is_ok()) {
-            &before
-        } else {
-            &alone
-        };
-        old.refuse_errors()?;
-
-        if path.name.is_some() || old_path.name.is_some() {
-            let old_path = TablePath {
-                file: *old.named.first().expect("one file was named"),
-                ..old_path
-            };
-            return Ok(vec![Pair {
-                shown: after.shown(path),
-                old: Some(old.table(old_path)?),
-                new: Some(after.table(path)?),
-            }]);
-        }
-        let mut pairs = BTreeMap::new();
-        for (project, is_new) in [(old, false), (&after, true)] {
             for table in project.tables() {
-                let own = TablePath {
-                    file: path.file,
-                    name: table.path().name,
-                };
-                add(&mut pairs, own, after.shown(own), table, is_new);
+                let path = table.path();
+                let file = project.root.join(path.file.as_str());
+                let file = file.strip_prefix(&absolute).unwrap_or(&file).to_owned();
+                tables.push((
+                    (file, path.name),
+                    project.display_path(path),
+                    version(&project, table),
+                ));
             }
         }
-        let mut pairs: Vec<_> = pairs.into_values().collect();
-        if !fits {
-            output::warn(
-                "the old file does not work in the new one's place, so the tables that use it are left out",
-            );
-            return Ok(pairs);
-        }
-
-        let old_real = alone.root.join(old_path.file.as_str());
-        let mut others =
-            after.neighbours(if self.loading.root.is_some() || is_assets(&after.root) {
-                usize::MAX
-            } else {
-                1
-            })?;
-        others.retain(|file| after.root.join(file.as_str()) != old_real);
-        before.load(others.iter().copied());
-        after.load(others);
-        for new in after
-            .library
-            .tables()
-            .filter(|table| table.path().file != path.file)
-        {
-            let old = before
-                .library
-                .table(new.path())
-                .filter(|old| !old.is_written_like(new));
-            pairs.extend(old.map(|old| Pair {
-                shown: after.shown(new.path()),
-                old: Some(old.clone()),
-                new: Some(new.clone()),
-            }));
-        }
-        if after.refuse_errors().is_err() || before.refuse_errors().is_err() {
-            output::warn(
-                "other tables under the asset root have errors on one side or both, and are left out",
-            );
-        }
-        Ok(pairs)
+        Ok(Self {
+            tables,
+            unapplied_overlays,
+        })
     }
+}
+
+/// A root or an overlay inside the other side is replaced by the same path inside this side.
+fn flags_for_side(flags: &LoadFlags, side: &Path, other: &Path) -> Result<LoadFlags, Failure> {
+    let on_this_side = |path: &Path| -> Result<PathBuf, Failure> {
+        let path = absolute_path(path)?;
+        // One side may be inside the other. A path then belongs to the inner one.
+        let is_own =
+            path.starts_with(side) && !(other.starts_with(side) && path.starts_with(other));
+        match path.strip_prefix(other) {
+            Ok(rest) if !is_own => Ok(side.join(rest)),
+            _ => Ok(path),
+        }
+    };
+    let mut own = LoadFlags::default();
+    for overlay in &flags.overlay {
+        let overlay = on_this_side(overlay)?;
+        // If only one side has the overlay, adding or removing it is part of the edit.
+        if overlay.exists() {
+            own.overlay.push(overlay);
+        }
+    }
+    if let Some(root) = &flags.root {
+        let root = on_this_side(root)?;
+        if side.starts_with(&root) || root.starts_with(side) {
+            own.root = Some(root);
+        }
+    }
+    Ok(own)
+}
+
+/// Matches the tables of two versions of a file, and those of every file that uses it.
+pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+    let (mut after, path) = Project::open_at(new, flags)?;
+    after.fail_on_errors()?;
+    let (old_alone, old_path) = Project::open_at(old, &LoadFlags::default())?;
+    let old_file = old_alone.library.file(old_path.file);
+    let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
+
+    // An overlay has no effect until it is applied.
+    if is_overlay(old_file) || after.library.file(path.file).is_some_and(is_overlay) {
+        after.library.add_overlay(path.file);
+        after.load([]);
+        after.fail_on_errors()?;
+    }
+
+    // Put the old text in the new file's place, so that the tables that use the file get it too.
+    let mut before = after.unloaded_copy();
+    let old_in_place = TableFile::from_document(path.file, old_file.document().clone());
+    before.library.insert(old_in_place);
+    before.load([]);
+    let works_in_place = before.fail_on_errors().is_ok();
+    let has_own_assets = old_alone.root != after.root
+        && is_assets(&old_alone.root)
+        && flags.overlay.is_empty()
+        && old_alone.fail_on_errors().is_ok();
+    let old_project = if works_in_place && !has_own_assets {
+        &before
+    } else {
+        &old_alone
+    };
+    old_project.fail_on_errors()?;
+
+    if path.name.is_some() || old_path.name.is_some() {
+        let old_path = TablePath {
+            file: *old_project.named.first().expect("one file was named"),
+            ..old_path
+        };
+        return Ok(vec![TablePair {
+            name: after.display_path(path),
+            old: Some(version(old_project, &old_project.table(old_path)?)),
+            new: Some(version(&after, &after.table(path)?)),
+        }]);
+    }
+    let keyed_tables = |project: &Project| {
+        let keyed = project.tables().map(|table| {
+            let name = table.path().name;
+            let shown = after.display_path(TablePath { name, ..path });
+            (name, shown, version(project, table))
+        });
+        keyed.collect()
+    };
+    let mut pairs = pair_up(keyed_tables(old_project), keyed_tables(&after));
+    if !works_in_place {
+        output::warn(
+            "the old file does not work in the new one's place, so the tables that use it are left out",
+        );
+        return Ok(pairs);
+    }
+
+    let old_on_disk = old_alone.root.join(old_path.file.as_str());
+    let mut others = after.files_under_root(flags, 1)?;
+    others.retain(|file| after.root.join(file.as_str()) != old_on_disk);
+    before.load(others.iter().copied());
+    after.load(others);
+    for table in after.library.tables() {
+        if table.path().file != path.file
+            && let Some(old_table) = before.library.table(table.path())
+            && !old_table.is_written_like(table)
+        {
+            pairs.push(TablePair {
+                name: after.display_path(table.path()),
+                old: Some(version(&before, old_table)),
+                new: Some(version(&after, table)),
+            });
+        }
+    }
+    if after.fail_on_errors().is_err() || before.fail_on_errors().is_err() {
+        output::warn(
+            "other tables under the asset root have errors on one side or both, and are left out",
+        );
+    }
+    Ok(pairs)
 }
 
 fn is_overlay(file: &TableFile) -> bool {
     !file.document().patches.is_empty() || !file.document().global.is_empty()
 }
 
-fn add<K: Ord>(pairs: &mut BTreeMap<K, Pair>, key: K, shown: String, table: &Table, is_new: bool) {
-    let pair = pairs.entry(key).or_insert(Pair {
-        shown: String::new(),
-        old: None,
-        new: None,
-    });
-    pair.shown = shown;
-    *(if is_new { &mut pair.new } else { &mut pair.old }) = Some(table.clone());
+fn version(project: &Project, table: &Table) -> TableVersion {
+    TableVersion::new(table.clone(), project.library.occasion(table.path()))
+}
+
+fn pair_up<K: Ord>(old: KeyedTables<K>, new: KeyedTables<K>) -> Vec<TablePair> {
+    let mut pairs: BTreeMap<K, TablePair> = BTreeMap::new();
+    for (key, name, version) in old {
+        let pair = pairs.entry(key).or_default();
+        pair.name = name;
+        pair.old = Some(version);
+    }
+    for (key, name, version) in new {
+        let pair = pairs.entry(key).or_default();
+        pair.name = name;
+        pair.new = Some(version);
+    }
+    pairs.into_values().collect()
 }

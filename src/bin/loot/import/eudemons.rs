@@ -1,4 +1,4 @@
-//! That MMO's monster and drop rule exports.
+//! `loot import eudemons`.
 
 use std::{
     collections::BTreeMap,
@@ -11,33 +11,34 @@ use bevy_loot::{
     format::{Document, Rule, did_you_mean},
 };
 
-use super::Target;
+use super::output_flags::OutputFlags;
 use crate::{
-    failure::{Failure, Outcome},
-    output,
+    failure::{CommandResult, Failure},
+    files, output,
 };
 
 /// Converts the monster and drop rule exports of the MMO Eudemons
 ///
-/// The result has a table `monster_ID` for each monster, and `group_ID` for each group of drop rules.
+/// The result has a table `monster_ID` for each monster, and `group_ID` for each group of drop
+/// rules.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loot import eudemons monsters.csv rules.csv --per 10000 --output monsters.loot.ron
   loot odds monsters.loot.ron#monster_1")]
-pub struct Eudemons {
-    /// CSV with id, name, drop_money_min, drop_money_max, drop_money_chance, drop_item_chance, explode_item_chance1
-    /// to 3, and drop_item_rule
+pub struct ImportEudemonsCommand {
+    /// CSV with id, name, drop_money_min, drop_money_max, drop_money_chance, drop_item_chance,
+    /// explode_item_chance1 to 3, and drop_item_rule
     monsters: PathBuf,
-    /// CSV with id (the group), RuleId, Chance (1 in so many) and Item0 to Item14
+    /// CSV with id (the group), RuleId, Chance (the N of 1 in N) and Item0 to Item14
     rules: PathBuf,
     /// What the monsters' chances are out of
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Limit::Amount.max()))]
     per: u64,
     #[command(flatten)]
-    target: Target,
+    output: OutputFlags,
 }
 
-/// Each burst's column and its count of items, in the order of the one roll that decides among them.
+/// The column and item count of each burst. One roll chooses among them, in this order.
 const BURSTS: [(&str, RangeInclusive<u64>); 3] = [
     ("explode_item_chance3", 10..=15),
     ("explode_item_chance2", 6..=9),
@@ -53,11 +54,11 @@ const MONSTER_NUMBERS: [&str; 6] = [
     "drop_item_rule",
 ];
 
-/// By group, and then by the N of "1 in N": the items.
-type Groups = BTreeMap<u64, BTreeMap<u64, Vec<u64>>>;
+/// Item ids, by group and then by the N of "1 in N".
+type ItemGroups = BTreeMap<u64, BTreeMap<u64, Vec<u64>>>;
 
-impl Eudemons {
-    pub fn run(self) -> Outcome {
+impl ImportEudemonsCommand {
+    pub fn run(self) -> CommandResult {
         let mut errors = Vec::new();
         let groups = self.groups(&mut errors)?;
         let mut document = Document::default();
@@ -67,16 +68,22 @@ impl Eudemons {
             .chain(["name"])
             .collect();
         for row in read_rows(&self.monsters, &columns, &[])? {
-            let added = self.monster(&row, &groups).and_then(|(id, rule)| {
-                let earlier = document.tables.insert(format!("monster_{id}"), vec![rule]);
-                earlier.map_or(Ok(()), |_| {
-                    Err(row.fault(format!("an earlier monster has the id {id} too")))
-                })
-            });
-            errors.extend(added.err());
+            match self.monster(&row, &groups) {
+                Ok((id, rule)) => {
+                    let earlier = document.tables.insert(format!("monster_{id}"), vec![rule]);
+                    if earlier.is_some() {
+                        errors.push(
+                            row.message_at(format!("an earlier monster has the id {id} too")),
+                        );
+                    }
+                }
+                Err(error) => errors.push(error),
+            }
         }
         if let Some(last) = errors.pop() {
-            errors.iter().for_each(|error| output::error(error));
+            for error in &errors {
+                output::error(error);
+            }
             return Err(Failure::Input(last));
         }
         document.tables.extend(
@@ -84,17 +91,18 @@ impl Eudemons {
                 .iter()
                 .map(|(id, tiers)| (format!("group_{id}"), vec![group(tiers)])),
         );
-        self.target
+        self.output
             .write(&document, &[self.monsters.clone(), self.rules.clone()])
     }
 
-    fn groups(&self, errors: &mut Vec<String>) -> Result<Groups, Failure> {
+    fn groups(&self, errors: &mut Vec<String>) -> Result<ItemGroups, Failure> {
         let slots: Vec<_> = (0..15).map(|slot| format!("Item{slot}")).collect();
         let slots: Vec<_> = slots.iter().map(String::as_str).collect();
-        let mut groups = Groups::new();
+        let mut groups = ItemGroups::new();
         for row in read_rows(&self.rules, &["id", "Chance", "Item0"], &slots)? {
             let mut add = || {
-                let (id, chance) = (row.number("id")?, row.number("Chance")?);
+                let id = row.number("id")?;
+                let chance = row.number("Chance")?;
                 let filled = slots.iter().filter(|slot| !row.text(slot).is_empty());
                 let mut items = filled
                     .map(|slot| row.number(slot))
@@ -102,10 +110,10 @@ impl Eudemons {
                 items.retain(|item| *item != 0);
                 if id == 0 || items.is_empty() {
                     output::warn(
-                        &row.fault("this rule is in group 0 or has no item, and is left out"),
+                        &row.message_at("this rule is in group 0 or has no item, and is left out"),
                     );
                 } else if chance == 0 {
-                    return Err(row.fault("`Chance` is 0, and there is no such chance as 1 in 0"));
+                    return Err(row.message_at("`Chance` is 0, but 1 in 0 is not a chance"));
                 } else {
                     groups
                         .entry(id)
@@ -116,36 +124,43 @@ impl Eudemons {
                 }
                 Ok(())
             };
-            errors.extend(add().err());
+            if let Err(error) = add() {
+                errors.push(error);
+            }
         }
         Ok(groups)
     }
 
-    fn monster(&self, row: &Row, groups: &Groups) -> Result<(u64, Rule), String> {
-        let [id, least, most, money_chance, item_chance, group] =
-            MONSTER_NUMBERS.map(|column| row.number(column));
-        let (id, least, most, money_chance, group) = (id?, least?, most?, money_chance?, group?);
-        if least > most {
-            return Err(row.fault(format!(
-                "`drop_money_min` is {least}, above the `drop_money_max` of {most}"
+    fn monster(&self, row: &ExportRow, groups: &ItemGroups) -> Result<(u64, Rule), String> {
+        let id = row.number("id")?;
+        let money_min = row.number("drop_money_min")?;
+        let money_max = row.number("drop_money_max")?;
+        let money_chance = row.number("drop_money_chance")?;
+        let item_chance = row.number("drop_item_chance")?;
+        let group = row.number("drop_item_rule")?;
+        if money_min > money_max {
+            return Err(row.message_at(format!(
+                "`drop_money_min` is {money_min}, above the `drop_money_max` of {money_max}"
             )));
         }
-        if most as f64 * BURST_MONEY > Limit::Amount.max() as f64 {
-            return Err(row.fault(format!("`drop_money_max` passes {}", Limit::Amount)));
+        if money_max as f64 * BURST_MONEY > Limit::Amount.max() as f64 {
+            return Err(row.message_at(format!("`drop_money_max` exceeds {}", Limit::Amount)));
         }
         if group != 0 && !groups.contains_key(&group) {
-            output::warn(&row.fault(format!(
+            output::warn(&row.message_at(format!(
                 "no rule is in group {group}, so this monster drops no item"
             )));
         }
         if money_chance > self.per {
-            output::warn(&row.fault("`drop_money_chance` is above --per, so money always drops"));
+            output::warn(
+                &row.message_at("`drop_money_chance` is above --per, so money always drops"),
+            );
         }
         let out_of = |count: u64| format!("{count}/{}", self.per);
-        let money = (money_chance > 0 && most > 0).then(|| {
+        let money = (money_chance > 0 && money_max > 0).then(|| {
             Rule::item("money")
                 .with_chance(out_of(money_chance.min(self.per)))
-                .with_amount(least..=most)
+                .with_amount(money_min..=money_max)
         });
         let items = groups
             .contains_key(&group)
@@ -160,20 +175,22 @@ impl Eudemons {
                 money,
             ));
         }
-        tiers.push((item_chance?, items, money.clone()));
+        tiers.push((item_chance, items, money.clone()));
         if tiers.iter().map(|tier| tier.0).sum::<u64>() > self.per {
             output::warn(
-                &row.fault("the item chances add up to more than --per, and are cut off there"),
+                &row.message_at(
+                    "the item chances add up to more than --per, and are cut off there",
+                ),
             );
         }
         tiers.push((self.per, None, money));
 
-        let (mut left, mut entries, last) = (self.per, Vec::new(), tiers.len() - 1);
+        let last = tiers.len() - 1;
+        let mut left = self.per;
+        let mut entries = Vec::new();
         for (index, (share, items, money)) in tiers.into_iter().enumerate() {
-            let (share, body) = (
-                share.min(left),
-                items.into_iter().chain(money).collect::<Vec<_>>(),
-            );
+            let share = share.min(left);
+            let body: Vec<_> = items.into_iter().chain(money).collect();
             left -= share;
             if share > 0 && !body.is_empty() {
                 entries.push(if index == last {
@@ -204,13 +221,13 @@ fn group(tiers: &BTreeMap<u64, Vec<u64>>) -> Rule {
         .until_hit()
 }
 
-struct Row {
+struct ExportRow {
     place: String,
     cells: BTreeMap<String, String>,
 }
 
-impl Row {
-    fn fault(&self, message: impl std::fmt::Display) -> String {
+impl ExportRow {
+    fn message_at(&self, message: impl std::fmt::Display) -> String {
         format!("{}: {message}", self.place)
     }
 
@@ -225,7 +242,7 @@ impl Row {
             .ok()
             .filter(|number| *number <= Limit::Amount.max());
         number.ok_or_else(|| {
-            self.fault(format!(
+            self.message_at(format!(
                 "`{column}` is `{text}`, and must be a whole number from 0 up"
             ))
         })
@@ -233,9 +250,9 @@ impl Row {
 }
 
 /// Headers match in any letter case, and other columns are ignored.
-fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Row>, Failure> {
-    let text = decoded(&output::read(path)?).replace("\r\n", "\n");
-    let fault = |line: u64, message: String| {
+fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<ExportRow>, Failure> {
+    let text = decode(&files::read(path)?).replace("\r\n", "\n");
+    let error_at = |line: u64, message: String| {
         Failure::Input(format!("{}:{line}: {message}", path.display()))
     };
     let first_line = text.lines().next().unwrap_or_default();
@@ -249,7 +266,7 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
         .from_reader(text.as_bytes());
     let headers = reader
         .headers()
-        .map_err(|error| fault(1, error.to_string()))?
+        .map_err(|error| error_at(1, error.to_string()))?
         .clone();
 
     let mut columns = Vec::new();
@@ -260,18 +277,18 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
             .filter(|(_, header)| header.eq_ignore_ascii_case(name));
         match (places.next(), places.next()) {
             (Some((index, _)), None) => columns.push((*name, index)),
-            (Some(_), Some(_)) => return Err(fault(1, format!("two columns are named `{name}`"))),
+            (Some(_), Some(_)) => {
+                return Err(error_at(1, format!("two columns are named `{name}`")));
+            }
             (None, _) if required.contains(name) => {
-                let strangers = headers
+                let mut unknown_headers = headers
                     .iter()
                     .filter(|header| !required.iter().chain(optional).any(|known| known == header));
-                let near = strangers
-                    .into_iter()
-                    .find(|header| did_you_mean(header, [name]).is_some());
+                let near = unknown_headers.find(|header| did_you_mean(header, [name]).is_some());
                 let advice = near
                     .map(|header| format!("; is `{header}` meant to be it?"))
                     .unwrap_or_default();
-                return Err(fault(1, format!("there is no column `{name}`{advice}")));
+                return Err(error_at(1, format!("there is no column `{name}`{advice}")));
             }
             (None, _) => {}
         }
@@ -279,7 +296,7 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
     let mut rows = Vec::new();
     for record in reader.records() {
         let record = record.map_err(|error| {
-            fault(
+            error_at(
                 error.position().map_or(1, csv::Position::line),
                 error.to_string(),
             )
@@ -296,7 +313,7 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
             continue;
         }
         if record.len() != headers.len() {
-            return Err(fault(
+            return Err(error_at(
                 line,
                 format!(
                     "this row has {} cells, and the header has {}",
@@ -309,7 +326,7 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
             .iter()
             .map(|(name, index)| ((*name).to_owned(), record[*index].to_owned()))
             .collect();
-        rows.push(Row {
+        rows.push(ExportRow {
             place: format!("{}:{line}", path.display()),
             cells,
         });
@@ -317,8 +334,8 @@ fn read_rows(path: &Path, required: &[&str], optional: &[&str]) -> Result<Vec<Ro
     Ok(rows)
 }
 
-/// Old databases export in their own encoding, often GBK.
-fn decoded(bytes: &[u8]) -> String {
+/// Old databases export in a legacy encoding, often GBK.
+fn decode(bytes: &[u8]) -> String {
     let mut detector = chardetng::EncodingDetector::new();
     detector.feed(bytes, true);
     detector.guess(None, true).decode(bytes).0.into_owned()

@@ -1,4 +1,4 @@
-//! A spreadsheet with headers of its own.
+//! `loot import csv`.
 
 use std::path::PathBuf;
 
@@ -7,10 +7,10 @@ use bevy_loot::{
     format::{SheetColumn, SheetColumns, TableFile},
 };
 
-use super::Target;
+use super::output_flags::OutputFlags;
 use crate::{
-    failure::{Failure, Outcome},
-    output,
+    failure::{CommandResult, Failure},
+    files, output,
 };
 
 /// Converts a spreadsheet, whatever its headers are called
@@ -19,20 +19,20 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loot import csv raffle.csv --map Prize=item --map Tickets=weight --ignore Owner --output raffle.loot.ron")]
-pub struct Sheet {
+pub struct ImportCsvCommand {
     /// A CSV or TSV file
     sheet: PathBuf,
-    /// Reads the cells under a header as one of the usual columns; repeat it for more
+    /// Reads the cells under a header as one of the usual columns; can be repeated
     #[arg(long, value_name = "HEADER=COLUMN", value_parser = mapping)]
     map: Vec<(String, SheetColumn)>,
-    /// Leaves a header's cells unread; repeat it for more
+    /// Ignores the cells under a header; can be repeated
     #[arg(long, value_name = "HEADER")]
     ignore: Vec<String>,
     #[command(flatten)]
-    target: Target,
+    output: OutputFlags,
 }
 
-const FLAGS: &str = "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
+const HEADER_HELP: &str = "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
 
 fn mapping(text: &str) -> Result<(String, SheetColumn), String> {
     let (header, column) = text
@@ -44,23 +44,24 @@ fn mapping(text: &str) -> Result<(String, SheetColumn), String> {
         .map_err(|error| format!("{error}"))
 }
 
-impl Sheet {
-    pub fn run(self) -> Outcome {
-        let columns = self
-            .map
-            .iter()
-            .fold(SheetColumns::default(), |all, (header, column)| {
-                all.map(header, *column)
-            });
-        let columns = self.ignore.iter().fold(columns, SheetColumns::ignore);
+impl ImportCsvCommand {
+    pub fn run(self) -> CommandResult {
+        let mut columns = SheetColumns::default();
+        for (header, column) in &self.map {
+            columns = columns.map(header, *column);
+        }
+        for header in &self.ignore {
+            columns = columns.ignore(header);
+        }
         let render =
             |found: &Diagnostic| found.render_at(&self.sheet.to_string_lossy(), true) + "\n\n";
         let name = self.sheet.file_name().unwrap_or_default().to_string_lossy();
-        let file = TableFile::parse_sheet(&*name, output::read(&self.sheet)?, &columns).map_err(
-            |errors| Failure::Tables(errors.iter().map(render).collect::<String>() + FLAGS),
+        let file = TableFile::parse_sheet(&*name, files::read(&self.sheet)?, &columns).map_err(
+            |errors| Failure::Tables(errors.iter().map(render).collect::<String>() + HEADER_HELP),
         )?;
 
-        // The files that a sheet refers to depend on where the result will go, so only one that stands alone is compiled.
+        // References to other files depend on where the result is saved, so a sheet is compiled
+        // only if it has none.
         let mut library = Library::default();
         library.insert(file.clone());
         library.link();
@@ -73,8 +74,8 @@ impl Sheet {
         if found.iter().any(Diagnostic::is_error) {
             return Err(Failure::Tables(rendered));
         }
-        output::rendered(&rendered);
-        self.target
+        output::message(&rendered);
+        self.output
             .write(file.document(), std::slice::from_ref(&self.sheet))
     }
 }

@@ -1,86 +1,89 @@
-//! `loot odds --watch`. It compares the files' bytes, so that a save by rename or onto a network drive is seen too.
+//! `loot odds --watch`.
+//!
+//! It polls the contents of the files, so it also sees a save by rename, or on a network drive.
 
-use std::{collections::BTreeMap, fs, path::PathBuf, thread, time::Duration};
-
-use bevy_loot::Odds;
-
-use super::{ShowOdds, view};
-use crate::{
-    failure::{Failure, Outcome},
-    output,
-    page::Page,
-    project::Project,
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
-const PAUSE: Duration = Duration::from_millis(150);
+use bevy_loot::Table;
+
+use crate::{
+    failure::{CommandResult, Failure},
+    output,
+    project::{LoadFlags, Project},
+};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(150);
 
 /// Each file's bytes, or `None` if it is missing.
-type Snapshot = BTreeMap<PathBuf, Option<Vec<u8>>>;
+type FileContents = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-fn snapshot<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> Snapshot {
-    let read = |file: &PathBuf| file.is_file().then(|| fs::read(file).ok()).flatten();
-    files
-        .into_iter()
-        .map(|file| (file.clone(), read(file)))
-        .collect()
-}
-
-pub fn run(command: &ShowOdds) -> Outcome {
-    let mut seen = snapshot(
-        &Project::open_at(&command.table, &command.loading)?
-            .0
-            .inputs(),
-    );
-    let mut last_good = None;
+/// Calls `show` with the table now, and again after each save.
+pub fn run(
+    table: &Path,
+    flags: &LoadFlags,
+    mut show: impl FnMut(&Project, &Table) -> Result<(), Failure>,
+) -> CommandResult {
+    let (project, _) = Project::open_at(table, flags)?;
+    let mut contents = read_all(&project.inputs());
+    let mut has_shown = false;
     loop {
-        match refresh(command, &mut seen, last_good.as_ref()) {
-            Ok(odds) => last_good = Some(odds),
+        let loaded = reload(table, flags, &mut contents);
+        match loaded.and_then(|(project, table)| show(&project, &table)) {
+            Ok(()) => has_shown = true,
             Err(Failure::PipeClosed) => return Err(Failure::PipeClosed),
-            Err(failure @ Failure::Usage(_)) if last_good.is_none() => return Err(failure),
-            Err(failure) => drop(failure.report()),
+            Err(failure @ Failure::Usage(_)) if !has_shown => return Err(failure),
+            Err(failure) => output::failure(&failure),
         }
-        output::rendered("Watching for a save. Ctrl+C stops.\n");
-        // An editor may write in steps, so a change counts once it has stood still.
-        let mut latest = seen.clone();
-        loop {
-            thread::sleep(PAUSE);
-            let now = snapshot(seen.keys());
-            if now != seen && now == latest {
-                break;
-            }
-            latest = now;
-        }
-        seen = latest;
+        output::message("Watching for a save. Ctrl+C stops.\n");
+        contents = wait_for_save(&contents);
     }
 }
 
-fn refresh(
-    command: &ShowOdds,
-    seen: &mut Snapshot,
-    before: Option<&Odds>,
-) -> Result<Odds, Failure> {
-    let (project, path) = Project::open_at(&command.table, &command.loading)?;
-    // Files that were known keep their bytes from before the load, so that a save during it is not missed.
-    let mut earlier = std::mem::replace(seen, snapshot(&project.inputs()));
-    earlier.retain(|file, _| seen.contains_key(file));
-    seen.append(&mut earlier);
+/// Loads the table, and updates the set of watched files.
+fn reload(
+    table: &Path,
+    flags: &LoadFlags,
+    contents: &mut FileContents,
+) -> Result<(Project, Table), Failure> {
+    let (project, path) = Project::open_at(table, flags)?;
+    // Known files keep their bytes from before the load, so that a save during it is not missed.
+    let mut earlier = std::mem::replace(contents, read_all(&project.inputs()));
+    earlier.retain(|file, _| contents.contains_key(file));
+    contents.append(&mut earlier);
 
     let table = project.table(path)?;
-    project.mention_warnings();
-    let (odds, encounter) = command.odds(&project, &table)?;
-    let Some(before) = before else {
-        return command.show(&project, &odds, &encounter).map(|()| odds);
-    };
-    let changes = odds.changes_from(before);
-    let mut page = Page::default();
-    page.title(if changes.is_empty() {
-        "Saved: no odds moved."
-    } else {
-        "Saved:"
-    });
-    changes
-        .iter()
-        .for_each(|change| page.text(format!("  {change}")));
-    view::add_goals(&mut page, &command.setting.goals(&table));
-    page.print().map(|()| odds)
+    project.print_warnings();
+    Ok((project, table))
+}
+
+/// An editor may write a file in steps, so a change counts only when two polls agree.
+fn wait_for_save(contents: &FileContents) -> FileContents {
+    let mut previous = contents.clone();
+    loop {
+        thread::sleep(POLL_INTERVAL);
+        let now = read_all(contents.keys());
+        if now != *contents && now == previous {
+            return now;
+        }
+        previous = now;
+    }
+}
+
+fn read_all<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> FileContents {
+    let mut contents = FileContents::new();
+    for file in files {
+        let bytes = if file.is_file() {
+            fs::read(file).ok()
+        } else {
+            None
+        };
+        contents.insert(file.clone(), bytes);
+    }
+    contents
 }

@@ -1,29 +1,34 @@
-//! One table, for the team.
+//! Renders one table for the team's page.
 
 use bevy_loot::{
-    Odds,
+    Encounter, Odds, Table, analysis,
     odds::{GoalResult, PityOdds},
 };
 
-use super::{Section, Subject, name_of};
+use super::document::ReportSection;
 use crate::{
-    odds::{first_drops::FirstDrops, view},
     page::Page,
-    plot::{Chart, Line, MAX_LINES, curve},
+    plot::{Chart, ChartLine, MAX_LINES, curve},
+    view::{self, FirstDrops},
 };
 
-pub fn section(subject: &Subject<'_>, goals: &[GoalResult]) -> Section {
-    let (odds, name) = (&subject.odds, name_of(subject.odds.table()));
-    let mut page = Page::default();
-    page.title(&name);
-    page.aside(subject.project.shown(odds.table().path()));
-    view::add_odds(&mut page, odds, &subject.encounter);
-    odds.pity
-        .iter()
-        .for_each(|counter| page.plot(pity_curve(counter).svg()));
-    add_waits(&mut page, odds);
-    view::add_goals(&mut page, goals);
-    Section { name, page }
+pub fn section(
+    table: &Table,
+    path: &str,
+    encounter: &Encounter,
+    goals: &[GoalResult],
+) -> ReportSection {
+    let odds = table.odds(encounter);
+    let mut section = ReportSection::new(&analysis::table_title(table));
+    let page = &mut section.page;
+    page.aside(path);
+    view::add_odds(page, &odds, encounter);
+    for counter in &odds.pity {
+        page.plot(pity_curve(counter).svg());
+    }
+    add_waits(page, &odds);
+    view::add_goals(page, goals);
+    section
 }
 
 fn pity_curve(counter: &PityOdds) -> Chart {
@@ -32,7 +37,7 @@ fn pity_curve(counter: &PityOdds) -> Chart {
         .worst
         .or(counter.fresh.quantile(0.999))
         .unwrap_or(100);
-    let line = |name: &str, points| Line {
+    let line = |name: &str, points| ChartLine {
         name: name.to_owned(),
         points,
         expected: Vec::new(),
@@ -49,8 +54,8 @@ fn pity_curve(counter: &PityOdds) -> Chart {
     ];
     Chart {
         title: format!("Pity curve: {}", counter.name),
-        across: "draws since the last hit",
-        up: "chance",
+        x_label: "draws since the last hit",
+        y_label: "chance",
         lines,
     }
 }
@@ -60,32 +65,32 @@ fn add_waits(page: &mut Page, odds: &Odds) {
     first_drops.add_to(page);
 
     // Items with the same wait share a line.
-    let kinds: Vec<_> = first_drops
+    let groups: Vec<_> = first_drops
         .waits
-        .chunk_by(|a, b| (a.1.mean - b.1.mean).abs() <= 1e-9 * a.1.mean && a.1.p90 == b.1.p90)
+        .chunk_by(|(_, a), (_, b)| (a.mean - b.mean).abs() <= 1e-9 * a.mean && a.p90 == b.p90)
         .collect();
-    let rarest = &kinds[..kinds.len().min(MAX_LINES)];
+    let rarest = &groups[..groups.len().min(MAX_LINES)];
     let Some(last) = rarest
         .iter()
-        .filter_map(|alike| alike[0].1.p99.or(alike[0].1.p50))
+        .filter_map(|group| group[0].1.p99.or(group[0].1.p50))
         .max()
     else {
         return;
     };
-    let lines = rarest.iter().map(|alike| {
-        let (item, wait) = &alike[0];
-        let name = if alike.len() == 1 {
+    let lines = rarest.iter().map(|group| {
+        let (item, wait) = &group[0];
+        let name = if group.len() == 1 {
             item.to_string()
         } else {
-            format!("{item} and {} more", alike.len() - 1)
+            format!("{item} and {} more", group.len() - 1)
         };
-        Line {
+        ChartLine {
             name,
             points: curve(0, last, |kills| wait.chance_by(kills)),
             expected: Vec::new(),
         }
     });
-    let title = if rarest.len() < kinds.len() {
+    let title = if rarest.len() < groups.len() {
         "Chance by kill: the rarest items"
     } else {
         "Chance by kill"
@@ -93,8 +98,8 @@ fn add_waits(page: &mut Page, odds: &Odds) {
     page.plot(
         Chart {
             title: title.into(),
-            across: "kills",
-            up: "players who have it",
+            x_label: "kills",
+            y_label: "players who have it",
             lines: lines.collect(),
         }
         .svg(),

@@ -1,14 +1,17 @@
-//! Pools draining, slice by slice.
+//! Renders how stock pools drained.
 
-use bevy_loot::{Table, sim::SliceCount};
-use serde_json::{Value, json};
+use bevy_loot::{
+    Table,
+    sim::SliceCount,
+    text::{counted, grouped},
+};
 
 use crate::{
-    figures::{clock, counted, grouped},
+    figures::{clock, or_blank},
     page::{Grid, Page, figure, words},
 };
 
-/// When the last of the table's timed pools first closes.
+/// The clock time by which every timed pool of the table has finished its first window.
 pub fn window_end(table: &Table) -> Option<f64> {
     let pools = table
         .pools()
@@ -19,52 +22,24 @@ pub fn window_end(table: &Table) -> Option<f64> {
         .reduce(f64::max)
 }
 
-pub fn json(slices: &[SliceCount]) -> Value {
-    let entry = |count: &SliceCount| {
-        let SliceCount {
-            pool,
-            slice,
-            start,
-            kills,
-            stock,
-            left,
-            sold_out,
-            ..
-        } = *count;
-        json!({
-            "pool": pool, "slice": slice, "start": start, "kills": kills, "stock": stock, "dropped": stock - left,
-            "left": left, "sold_out": sold_out,
-        })
-    };
-    slices.iter().map(entry).collect()
-}
-
-pub fn add_to(page: &mut Page, slices: &[SliceCount], is_expected: bool) {
-    const SHOWN: usize = 100;
-    if slices.is_empty() && is_expected {
-        page.text("No kill fell in a pool's window: see --clock and --kills-per-minute.");
+pub fn add_to(page: &mut Page, slices: &[SliceCount]) {
+    const MAX_SHOWN: usize = 100;
+    if slices.is_empty() {
+        page.text("No kill was inside a pool's window: see --clock and --kills-per-minute.");
     }
-    for own in slices.chunk_by(|a, b| a.pool == b.pool) {
-        let rows = own.iter().take(SHOWN).map(|count| {
-            let [slice, kills, stock, dropped, left] = [
-                count.slice + 1,
-                count.kills,
-                count.stock,
-                count.stock - count.left,
-                count.left,
-            ]
-            .map(grouped);
+    for of_pool in slices.chunk_by(|a, b| a.pool == b.pool) {
+        let rows = of_pool.iter().take(MAX_SHOWN).map(|count| {
             let sold_out = count
                 .sold_out
                 .map(|time| format!("after {}", clock(time - count.start)));
             [
-                slice,
+                grouped(count.slice + 1),
                 clock(count.start),
-                kills,
-                stock,
-                dropped,
-                left,
-                sold_out.unwrap_or_default(),
+                grouped(count.kills),
+                grouped(count.stock),
+                grouped(count.dropped),
+                grouped(count.left),
+                or_blank(sold_out),
             ]
         });
         let [slice, from, kills, stock, dropped, left] =
@@ -73,9 +48,12 @@ pub fn add_to(page: &mut Page, slices: &[SliceCount], is_expected: bool) {
             [slice, from, kills, stock, dropped, left, words("sold out")],
             rows,
         );
-        page.section(format!("Stock: {}", own[0].pool), grid);
-        if own.len() > SHOWN {
-            page.aside(format!("--json has all {}.", counted(own.len(), "slice")));
+        page.section(format!("Stock: {}", of_pool[0].pool), grid);
+        if of_pool.len() > MAX_SHOWN {
+            page.aside(format!(
+                "--json has all {}.",
+                counted(of_pool.len(), "slice")
+            ));
         }
     }
 }

@@ -1,0 +1,340 @@
+//! What must players be told?
+
+use std::{collections::BTreeSet, ops::RangeInclusive};
+
+use serde::Serialize;
+
+use super::assumptions::Assumption;
+use crate::{
+    Encounter, ItemId, Library, Odds, Rarity, Symbol, Table,
+    odds::{ItemOdds, OddsOptions, PityOdds},
+    state::Occasion,
+    text::{self, counted, duration, grouped, number, padded_percent},
+};
+
+/// The result of [`disclosure`]: one table, as players should see it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Disclosure {
+    /// The table's [title](table_title).
+    pub name: String,
+    /// Each item at each of its rarities and amounts. `hidden` items are included.
+    pub outcomes: Vec<DisclosedReward>,
+    /// The pity counters.
+    pub counters: Vec<DisclosedCounter>,
+    /// Sentences about stock limits, and anything else that the figures depend on.
+    pub terms: Vec<String>,
+}
+
+/// One item at one rarity and range of amounts.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DisclosedReward {
+    /// The item's name for players, or else its id.
+    pub item: String,
+    /// Its rarity.
+    pub rarity: Option<Rarity>,
+    /// The smallest and largest stack. `None` if it does not drop with these facts.
+    pub amount: Option<RangeInclusive<u64>>,
+    /// The long-run chance of at least one in a kill.
+    pub chance: f64,
+    /// If the table has pity: the chance with fresh counters.
+    pub first_chance: Option<f64>,
+    /// Whether both chances are exact.
+    pub exact: bool,
+    /// The conditions, in English.
+    pub when: Option<String>,
+}
+
+/// One pity counter.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DisclosedCounter {
+    /// The counter's name.
+    pub name: Symbol,
+    /// The chance of a hit on each draw, for up to 1,000 different chances.
+    pub steps: Vec<PityStep>,
+    /// Sentences about what a hit is, the guarantees, and when the count restarts.
+    pub terms: Vec<String>,
+}
+
+/// Consecutive draws that have the same chance of a hit.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PityStep {
+    /// The first draw, counted from 1.
+    pub first: u64,
+    /// The last draw. `None` if all later draws have this chance too.
+    pub last: Option<u64>,
+    /// The chance.
+    pub chance: f64,
+}
+
+/// A table's name in a report. A named table also gets its file's `name`: `Boss: bag`.
+pub fn table_title(table: &Table) -> String {
+    match &table.file().document().name {
+        Some(file) if table.path().name.is_some() => format!("{file}: {}", table.name()),
+        _ => table.name().to_owned(),
+    }
+}
+
+/// Removes the tables that players never roll: named tables that are only a part of another.
+pub fn player_facing_tables<'a>(library: &Library, mut tables: Vec<&'a Table>) -> Vec<&'a Table> {
+    let nested: BTreeSet<_> = tables
+        .iter()
+        .flat_map(|table| table.nested_tables())
+        .collect();
+    tables.retain(|table| {
+        let path = table.path();
+        path.name.is_none()
+            || !nested.contains(&path)
+            || library.occasion(path) == Occasion::Opening
+    });
+    tables
+}
+
+/// Lists every outcome of a table with its chance, and the table's guarantees and stock limits.
+pub fn disclosure(table: &Table, encounter: &Encounter) -> Disclosure {
+    let options = OddsOptions::default().by_outcome();
+    let odds = table.odds_with(encounter, options);
+    let first_kill =
+        (!odds.pity.is_empty()).then(|| table.odds_with(encounter, options.next_kill()));
+
+    let mut outcomes = Vec::new();
+    for outcome in &odds.outcomes {
+        outcomes.push(DisclosedReward::new(outcome, &odds, first_kill.as_ref()));
+    }
+    // A simulation may not have seen an item that can drop.
+    for item in &odds.items {
+        if !item.exact && item.chance == 0.0 {
+            outcomes.push(DisclosedReward::absent(item.item, &odds, false));
+        }
+    }
+    for item in &odds.unavailable {
+        outcomes.push(DisclosedReward::absent(*item, &odds, true));
+    }
+
+    let mut terms = table_terms(&odds, encounter);
+    if outcomes.iter().any(|reward| !reward.exact) {
+        terms.push("A chance marked ~ is estimated by simulation.".into());
+    }
+    let counters = odds.pity.iter();
+    Disclosure {
+        name: table_title(table),
+        outcomes,
+        counters: counters
+            .map(|counter| DisclosedCounter::new(table, counter))
+            .collect(),
+        terms,
+    }
+}
+
+impl Disclosure {
+    /// Sentences that apply to every table, to show once.
+    pub const NOTES: &[&str] = &[
+        "A chance is that of getting at least one, each time that a source is defeated or opened. \
+         Several rewards can come at once, or none, so the chances need not add up to 100%.",
+        "Percentages are rounded to at least four significant figures. The game uses the \
+         unrounded values.",
+    ];
+}
+
+impl DisclosedReward {
+    fn new(outcome: &ItemOdds, odds: &Odds, first_kill: Option<&Odds>) -> Self {
+        let mut reward = Self {
+            item: outcome.name().to_owned(),
+            rarity: outcome.rarity,
+            amount: Some(outcome.amount.clone()),
+            chance: outcome.chance,
+            first_chance: None,
+            exact: outcome.exact,
+            when: odds.conditions(outcome.item).map(str::to_owned),
+        };
+        if let Some(first_kill) = first_kill {
+            let is_alike =
+                |other: &&ItemOdds| other.item == outcome.item && other.rarity == outcome.rarity;
+            // If one row holds all amounts, its range may be narrower on a first kill.
+            let is_only_row = odds.outcomes.iter().filter(is_alike).count() == 1;
+            let mut candidates = first_kill.outcomes.iter().filter(is_alike);
+            let first = candidates.find(|other| is_only_row || other.amount == outcome.amount);
+            reward.first_chance = Some(first.map_or(0.0, |first| first.chance));
+            reward.exact &= first.is_none_or(|first| first.exact);
+        }
+        reward
+    }
+
+    fn absent(item: ItemId, odds: &Odds, exact: bool) -> Self {
+        let table = odds.table();
+        Self {
+            item: item_names(table, [item]),
+            rarity: table.item(item).and_then(|info| info.rarity),
+            amount: None,
+            chance: 0.0,
+            first_chance: None,
+            exact,
+            when: odds.conditions(item).map(str::to_owned),
+        }
+    }
+}
+
+fn item_names(table: &Table, items: impl IntoIterator<Item = ItemId>) -> String {
+    let name = |item: ItemId| {
+        let listed = table.item(item).and_then(|info| info.name.as_deref());
+        listed.unwrap_or(item.as_str())
+    };
+    items.into_iter().map(name).collect::<Vec<_>>().join(", ")
+}
+
+fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
+    let table = odds.table();
+    let pools = table.pools().into_iter();
+    let mut terms: Vec<_> = pools.filter_map(|pool| stock_term(table, pool)).collect();
+    for assumption in Assumption::list(odds, encounter) {
+        terms.push(match assumption {
+            Assumption::Facts(facts) => format!("The chances are for {}.", text::facts(&facts)),
+            Assumption::FirstKill => {
+                "The chances are for your first time, and differ later.".into()
+            }
+            Assumption::FullStock => "The chances hold while stock lasts.".into(),
+            Assumption::NothingOwned => "Some items that you already own do not drop again. The \
+                                         chances are for a player who owns none."
+                .into(),
+            Assumption::LongRunPity | Assumption::NoPity => continue,
+        });
+    }
+    if !odds.unavailable.is_empty() {
+        terms.push(
+            "A reward at 0% needs its condition. When that holds, other chances may differ too."
+                .into(),
+        );
+    }
+    if !odds.skipped_rules.is_empty() {
+        terms.push("The game gives further rewards by rules that are not listed here.".into());
+    }
+    terms
+}
+
+fn stock_term(table: &Table, name: Symbol) -> Option<String> {
+    let pool = table.pool_definition(name)?;
+    let mut term = format!(
+        "Stock limit on {}: {} in all, shared by every player",
+        item_names(table, table.pool_items(name)),
+        grouped(pool.total)
+    );
+    if let (Some(slices), Some(seconds)) = (pool.slices, pool.slice_seconds) {
+        let periods = counted(slices, "period");
+        term += &format!(", spread over {periods} of {}", duration(seconds));
+        term += if pool.carry_over == Some(true) {
+            ". Leftovers pass to the next period"
+        } else {
+            ". Leftovers are lost"
+        };
+    }
+    if let Some(start) = pool.start.filter(|start| *start > 0.0) {
+        term += &format!(". It opens after {} on the game's clock", duration(start));
+    }
+    if let Some(seconds) = pool.repeat_seconds {
+        term += &format!(". It starts again every {}", duration(seconds));
+    }
+    term += if pool.redraw == Some(true) {
+        ". While it is sold out, other rewards take its share of a draw."
+    } else {
+        ". While it is sold out, it does not drop."
+    };
+    Some(term)
+}
+
+impl DisclosedCounter {
+    const MAX_STEPS: usize = 1000;
+
+    fn new(table: &Table, counter: &PityOdds) -> Self {
+        let mut terms = Vec::new();
+        terms.extend(hit_term(table, counter.name));
+        terms.push(rate_term(counter));
+
+        let mut steps = Vec::new();
+        let mut next = Some(1);
+        while let Some(first) = next {
+            if steps.len() == Self::MAX_STEPS {
+                let rise = padded_percent(counter.chance_on(first) - counter.chance_on(first - 1));
+                terms.push(format!(
+                    "Past the draws that are listed, the chance goes on rising by {rise} a draw."
+                ));
+                break;
+            }
+            let chance = counter.chance_on(first);
+            let last;
+            if counter.sure_at() == Some(first) {
+                next = None;
+                last = Some(first);
+            } else {
+                let next_rise = counter.soft_start.map(|start| start.max(first + 1));
+                next = next_rise.into_iter().chain(counter.sure_at()).min();
+                last = next.map(|next| next - 1);
+            }
+            steps.push(PityStep {
+                first,
+                last,
+                chance,
+            });
+        }
+
+        terms.extend(guarantee_terms(table, counter));
+        Self {
+            name: counter.name,
+            steps,
+            terms,
+        }
+    }
+}
+
+fn hit_term(table: &Table, counter: Symbol) -> Option<String> {
+    let definition = table.counter_definition(counter)?;
+    if let Some(rarity) = definition.rarity {
+        return Some(format!("Any reward of the rarity {rarity} is a hit."));
+    }
+    let items = item_names(table, definition.items?.iter().map(ItemId::from));
+    Some(format!("Any of these is a hit: {items}."))
+}
+
+fn rate_term(counter: &PityOdds) -> String {
+    let draws = number(counter.draws_per_kill);
+    let noun = if draws == "1" { "draw" } else { "draws" };
+    let mark = if counter.exact { "" } else { "~" };
+    let rate = padded_percent(counter.rate);
+    format!("Each try makes {draws} {noun}. Overall, {mark}{rate} of draws hit.")
+}
+
+fn guarantee_terms(table: &Table, counter: &PityOdds) -> Vec<String> {
+    let mut terms = vec![match (counter.fresh.worst, counter.sure_at()) {
+        (Some(worst), _) => format!("A hit is guaranteed within {}.", counted(worst, "draw")),
+        (None, Some(draw)) => format!(
+            "A hit is due on draw {}, and stays due until it comes.",
+            grouped(draw)
+        ),
+        (None, None) => "No draw is guaranteed to hit.".to_owned(),
+    }];
+    let first_draw_differs = (counter.fresh.chance_by(1) - counter.chance_on(1)).abs() > 1e-12;
+    if counter.fresh.worst != counter.sure_at() || first_draw_differs {
+        terms.push("A hit of a higher counter on the same draw comes first.".to_owned());
+    }
+    if let Some(chance) = counter.featured_chance {
+        let featured = item_names(table, table.featured_items(counter.name));
+        terms.push(format!("Featured: {featured}."));
+        let mut term = format!(
+            "A hit is a featured reward with a chance of {}. After one that is not, the next is.",
+            padded_percent(chance)
+        );
+        if let Some(worst) = counter.fresh_featured.as_ref().and_then(|wait| wait.worst) {
+            term += &format!(" So one is guaranteed within {}.", counted(worst, "draw"));
+        }
+        terms.push(term);
+    }
+    let mut restart = "The count restarts after a hit".to_owned();
+    if !counter.reset_by.is_empty() {
+        let others: Vec<_> = counter.reset_by.iter().map(|name| name.as_str()).collect();
+        restart += &format!(", and after a hit of {}", others.join(", "));
+    }
+    terms.push(restart + ".");
+    terms
+}

@@ -1,0 +1,197 @@
+//! Finds, reads and writes files.
+
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Component, Path, PathBuf},
+};
+
+use bevy_loot::{
+    Limit,
+    format::{FilePath, Syntax},
+};
+use walkdir::WalkDir;
+
+use crate::{failure::Failure, output};
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    fs::read(path).map_err(|error| Failure::path("read", path, error))
+}
+
+pub fn is_assets(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name == "assets")
+}
+
+pub fn is_table_file(path: &Path) -> bool {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    Syntax::ALL.iter().any(|syntax| {
+        name.strip_suffix(syntax.extension())
+            .is_some_and(|stem| stem.ends_with('.'))
+    })
+}
+
+/// Reads at most one byte more than the size limit, so that the parser can report that.
+pub fn read_table(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?
+        .take(Limit::FileSize.max() + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Finds table files. It skips hidden files, such as editors' lock files, and build folders, which
+/// contain a `CACHEDIR.TAG`.
+pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
+    let walk = WalkDir::new(folder)
+        .max_depth(depth)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(|entry| {
+            let is_cache = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
+            entry.depth() == 0 || !(is_cache || is_hidden(entry.path()))
+        });
+    let mut files = Vec::new();
+    for entry in walk {
+        match entry {
+            Ok(entry) if !entry.file_type().is_dir() && is_table_file(entry.path()) => {
+                files.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) => match error.path() {
+                // A broken or circular link matters only if it is named like a table file.
+                Some(path) if path.is_symlink() => {
+                    if is_table_file(path) && !is_hidden(path) {
+                        files.push(path.to_owned());
+                    }
+                }
+                path => return Err(Failure::path("read", path.unwrap_or(folder), &error)),
+            },
+        }
+    }
+    Ok(files)
+}
+
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Makes an existing path absolute. Links are not resolved, because a linked file belongs to the
+/// folder that contains the link.
+pub fn absolute_path(path: &Path) -> Result<PathBuf, Failure> {
+    let read_error = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => Failure::path("read", path, "there is no such file or folder"),
+        _ => Failure::path("read", path, error),
+    };
+    fs::metadata(path).map_err(read_error)?;
+    let mut result = PathBuf::new();
+    for part in std::path::absolute(path).map_err(read_error)?.components() {
+        if part == Component::ParentDir {
+            if result.is_symlink() {
+                result = fs::canonicalize(&result).map_err(read_error)?;
+            }
+            result.pop();
+        } else {
+            result.push(part);
+        }
+    }
+    Ok(result)
+}
+
+/// The path of `file` from the asset root. `None` if it is outside.
+pub fn asset_path(root: &Path, file: &Path) -> Option<FilePath> {
+    Some(FilePath::new(
+        &file.strip_prefix(root).ok()?.to_string_lossy(),
+    ))
+}
+
+pub fn relative_path(from: &Path, to: &Path) -> Option<PathBuf> {
+    let mut path = PathBuf::new();
+    for ancestor in from.ancestors() {
+        if let Ok(rest) = to.strip_prefix(ancestor) {
+            return Some(path.join(rest));
+        }
+        path.push(Component::ParentDir);
+    }
+    None
+}
+
+/// An output file. It is written completely or not at all.
+#[derive(PartialEq, Eq)]
+pub struct Destination(PathBuf);
+
+impl Destination {
+    /// Rejects a path that is an input or an existing table. Call it before any long work.
+    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
+        if path.is_file() && is_table_file(path) {
+            return Err(Failure::path("write", path, "it is a table file"));
+        }
+        Self::replacing(path, inputs)
+    }
+
+    /// Like [`new`](Self::new), but allows replacing a table that is not an input.
+    pub fn replacing(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
+        let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        let real = real.map_err(|error| Failure::path("write", path, error))?;
+        if inputs
+            .iter()
+            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
+        {
+            return Err(Failure::path(
+                "write",
+                path,
+                "it is an input of this command",
+            ));
+        }
+        if real.is_dir() {
+            return Err(Failure::path("write", path, "it is a folder"));
+        }
+        if !real.parent().is_some_and(Path::is_dir) {
+            return Err(Failure::path("write", path, "its folder does not exist"));
+        }
+        Ok(Self(real))
+    }
+
+    pub fn write(&self, text: &str) -> Result<(), Failure> {
+        self.replace(text)
+            .map_err(|error| Failure::path("write", &self.0, error))
+    }
+
+    fn replace(&self, text: &str) -> io::Result<()> {
+        let existing = fs::metadata(&self.0).ok();
+        // A device or a pipe must be written to, never replaced.
+        if existing
+            .as_ref()
+            .is_some_and(|existing| !existing.is_file())
+        {
+            return fs::write(&self.0, text);
+        }
+        let folder = self.0.parent().unwrap_or(Path::new("."));
+        let mut temporary =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        temporary.write_all(text.as_bytes())?;
+        if let Some(existing) = existing {
+            temporary
+                .as_file()
+                .set_permissions(existing.permissions())?;
+        }
+        temporary.as_file().sync_all()?;
+        temporary.persist(&self.0)?;
+        Ok(())
+    }
+}
+
+/// Writes to the file if there is one, and otherwise to standard output.
+pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Result<(), Failure> {
+    match destination {
+        Some(file) => file.write(content),
+        None => output::text(content),
+    }
+}

@@ -1,0 +1,203 @@
+//! The flags that several commands have.
+
+use bevy_loot::{
+    Encounter, FactKind, FactValue, Generator, ItemId, Seed, Table,
+    analysis::Scenario,
+    odds::GoalResult,
+    sim::{Play, Simulation},
+};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
+};
+use indexmap::IndexSet;
+
+use crate::{failure::Failure, output, project::Project};
+
+#[derive(Args)]
+pub struct ScenarioFlags {
+    /// Sets a fact; can be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value, display_order = 40)]
+    set: Vec<(String, String)>,
+    /// Uses the plain weights and chances, as for a killer with no pity counters
+    #[arg(long, display_order = 40)]
+    pub no_pity: bool,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text
+        .split_once('=')
+        .ok_or("write a name and a value, as in expert=true")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+impl ScenarioFlags {
+    /// Parses each fact as the type that `tables` declare for it.
+    pub fn scenario<'t>(
+        &self,
+        tables: impl IntoIterator<Item = &'t Table>,
+    ) -> Result<Scenario, Failure> {
+        let mut scenario = Scenario::default();
+        if self.no_pity {
+            scenario = scenario.without_pity();
+        }
+        if self.set.is_empty() {
+            return Ok(scenario);
+        }
+        let declared: IndexSet<_> = tables.into_iter().flat_map(Table::facts).collect();
+        for (name, text) in &self.set {
+            let mut errors = IndexSet::new();
+            let mut is_set = false;
+            for (_, default) in declared.iter().filter(|(fact, _)| *fact == **name) {
+                let kind = default.kind();
+                if let Some(value) = fact_value(text, kind) {
+                    scenario = scenario.with_fact(name, value);
+                    is_set = true;
+                } else {
+                    errors.insert(format!("the fact `{name}` is {kind}, and `{text}` is not"));
+                }
+            }
+            match errors.pop() {
+                Some(error) if is_set => output::warn(&format!("in some tables, {error}")),
+                Some(error) => return Err(Failure::Usage(error)),
+                None if is_set => {}
+                None => {
+                    let names: IndexSet<_> = declared.iter().map(|(name, _)| *name).collect();
+                    return Err(Failure::unknown("fact", name, names));
+                }
+            }
+        }
+        Ok(scenario)
+    }
+
+    /// The encounter for a command that has one table.
+    pub fn encounter(&self, project: &Project, table: &Table) -> Result<Encounter, Failure> {
+        let occasion = project.library.occasion(table.path());
+        Ok(self.scenario([table])?.encounter(table, occasion))
+    }
+
+    /// Goals are measured with pity, so they would mislead beside odds without it.
+    pub fn goals(&self, table: &Table) -> Vec<GoalResult> {
+        if self.no_pity {
+            Vec::new()
+        } else {
+            table.goals()
+        }
+    }
+}
+
+fn fact_value(text: &str, kind: FactKind) -> Option<FactValue> {
+    match kind {
+        FactKind::Bool => text.trim().parse::<bool>().ok().map(FactValue::from),
+        FactKind::Number => fraction(text).map(FactValue::from),
+        _ => Some(text.into()),
+    }
+}
+
+/// Finds an item of `table` by its id.
+pub fn find_item(table: &Table, id: &str) -> Result<ItemId, Failure> {
+    let items = table.items();
+    let found = items.iter().copied().find(|item| *item == id);
+    found.ok_or_else(|| Failure::unknown("item", id, items))
+}
+
+pub fn find_items(table: &Table, ids: &[String]) -> Result<Vec<ItemId>, Failure> {
+    ids.iter().map(|id| find_item(table, id)).collect()
+}
+
+#[derive(Args)]
+pub struct RollFlags {
+    /// A number or a text code [default: a flat file's own, else 1]
+    #[arg(long, display_order = 20)]
+    seed: Option<String>,
+    /// The generator [default: mulberry32 for a flat file, else keyed]
+    #[arg(long, value_parser = generator(), display_order = 20)]
+    rng: Option<Generator>,
+    /// Runs the loot clock, so that timed stock opens, drains and refills
+    #[arg(long, value_name = "N", value_parser = rate, display_order = 30)]
+    pub kills_per_minute: Option<f64>,
+    /// The loot clock at the first kill [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = finite, allow_negative_numbers = true, display_order = 30)]
+    pub clock: Option<f64>,
+}
+
+impl RollFlags {
+    pub fn seed(&self, table: &Table) -> Seed {
+        if let Some(seed) = &self.seed {
+            return seed.as_str().into();
+        }
+        let defaults = table.file().sim_defaults();
+        defaults
+            .and_then(|defaults| defaults.seed)
+            .unwrap_or(1)
+            .into()
+    }
+
+    pub fn generator(&self, table: &Table) -> Generator {
+        match self.rng {
+            Some(generator) => generator,
+            None if table.file().sim_defaults().is_some() => Generator::Mulberry32,
+            None => Generator::Keyed,
+        }
+    }
+
+    pub fn live(&self) -> Play {
+        Play::Live {
+            start: self.clock.unwrap_or(0.0),
+            kills_per_minute: self.kills_per_minute,
+        }
+    }
+
+    pub fn simulation(&self, table: &Table, encounter: &Encounter, play: Play) -> Simulation {
+        let simulation = Simulation::new(table.clone(), encounter.clone(), self.seed(table));
+        simulation
+            .with_generator(self.generator(table))
+            .with_play(play)
+    }
+}
+
+fn generator() -> impl TypedValueParser<Value = Generator> {
+    PossibleValuesParser::new(Generator::ALL.iter().map(|generator| generator.name()))
+        .try_map(|name| name.parse())
+}
+
+pub const MAX_KILLS: u64 = 1_000_000_000_000;
+
+pub fn kills() -> RangedU64ValueParser {
+    RangedU64ValueParser::new().range(1..=MAX_KILLS)
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .ok_or("write a number")
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    finite(text)
+        .ok()
+        .filter(|rate| *rate >= 1e-9)
+        .ok_or("write a number above 0")
+}
+
+/// A number, a percentage or a quotient.
+fn fraction(text: &str) -> Option<f64> {
+    let plain = |text: &str| finite(text).ok();
+    let value = match (
+        text.trim().strip_suffix('%'),
+        text.split_once('/').or_else(|| text.split_once(" in ")),
+    ) {
+        (Some(percent), _) => plain(percent)? / 100.0,
+        (None, Some((above, below))) => plain(above)? / plain(below)?,
+        (None, None) => plain(text)?,
+    };
+    value.is_finite().then_some(value)
+}
+
+pub fn chance(text: &str) -> Result<f64, &'static str> {
+    fraction(text)
+        .filter(|chance| *chance > 0.0 && *chance <= 1.0)
+        .ok_or("write a chance such as 90%, 1/50 or 0.25")
+}
