@@ -1,4 +1,5 @@
-//! Maps on a fast hasher. Only the `Index` kinds may be iterated where order can be seen.
+//! Maps and sets with a fast hasher. Where the order affects a result, iterate only over an
+//! `IndexMap` or `IndexSet`.
 
 use std::hash::Hash;
 
@@ -9,7 +10,8 @@ pub(crate) type HashSet<K> = std::collections::HashSet<K, FixedState>;
 pub(crate) type IndexMap<K, V> = indexmap::IndexMap<K, V, FixedState>;
 pub(crate) type IndexSet<K> = indexmap::IndexSet<K, FixedState>;
 
-/// An index map that tries the key used last before it hashes. Kills of one table come in runs.
+/// An index map that compares with the last used key before hashing. Consecutive kills often use
+/// the same table.
 #[derive(Clone, Debug)]
 pub(crate) struct RecentMap<K, V> {
     pub(crate) map: IndexMap<K, V>,
@@ -26,7 +28,7 @@ impl<K, V> Default for RecentMap<K, V> {
 }
 
 impl<K: Hash + Eq, V> RecentMap<K, V> {
-    /// The index and value of `key`, which is added if it is new.
+    /// Returns the index and value of `key`, and inserts it first if it is new.
     #[inline]
     pub(crate) fn find(&mut self, key: K, new: impl FnOnce() -> V) -> (usize, &mut V) {
         if self
@@ -34,13 +36,13 @@ impl<K: Hash + Eq, V> RecentMap<K, V> {
             .get_index(self.latest)
             .is_none_or(|(latest, _)| *latest != key)
         {
-            self.look_up(key, new);
+            self.find_by_hash(key, new);
         }
         (self.latest, &mut self.map[self.latest])
     }
 
     #[inline(never)]
-    fn look_up(&mut self, key: K, new: impl FnOnce() -> V) {
+    fn find_by_hash(&mut self, key: K, new: impl FnOnce() -> V) {
         let entry = self.map.entry(key);
         self.latest = entry.index();
         entry.or_insert_with(new);

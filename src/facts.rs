@@ -13,7 +13,7 @@ use bevy::prelude::{
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::Symbol;
+use crate::{Symbol, names::lookup};
 
 /// The value of a fact.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub enum FactKind {
 }
 
 impl FactValue {
-    /// The value's type.
+    /// Returns the type of the value.
     pub fn kind(&self) -> FactKind {
         match self {
             Self::Bool(_) => FactKind::Bool,
@@ -50,7 +50,7 @@ impl FactValue {
         }
     }
 
-    /// The boolean, if it is one.
+    /// Returns the boolean, or `None` for another type.
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(value) = self {
             Some(*value)
@@ -59,7 +59,7 @@ impl FactValue {
         }
     }
 
-    /// The number, if it is one.
+    /// Returns the number, or `None` for another type.
     pub fn as_number(&self) -> Option<f64> {
         if let Self::Number(value) = self {
             Some(*value)
@@ -68,7 +68,7 @@ impl FactValue {
         }
     }
 
-    /// The text, if it is text.
+    /// Returns the text, or `None` for another type.
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(value) = self {
             Some(value)
@@ -77,7 +77,7 @@ impl FactValue {
         }
     }
 
-    /// Replaces a number that is not finite with 0, as formulas do. JSON could not save it.
+    /// Replaces -0 and any number that is not finite with 0. JSON cannot store infinity or NaN.
     pub(crate) fn finite(self) -> Self {
         match self {
             Self::Number(value) if !value.is_finite() || value == 0.0 => Self::Number(0.0),
@@ -166,10 +166,10 @@ macro_rules! fact_from_numbers {
 
 fact_from_numbers!(f64, i8, i16, i32, i64, u8, u16, u32, u64, usize);
 
-/// Binary formats cannot tell a value's type from its bytes, so they get a tag.
+/// The form used in binary formats, which need a tag to tell the types apart.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "FactValue")]
-enum Tagged {
+enum TaggedFactValue {
     Bool(bool),
     Number(f64),
     Text(Arc<str>),
@@ -178,7 +178,7 @@ enum Tagged {
 impl Serialize for FactValue {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if !serializer.is_human_readable() {
-            return Tagged::serialize(self, serializer);
+            return TaggedFactValue::serialize(self, serializer);
         }
         match self {
             Self::Bool(value) => serializer.serialize_bool(*value),
@@ -188,7 +188,7 @@ impl Serialize for FactValue {
     }
 }
 
-/// Writes a whole number without a point, as a designer would.
+/// Writes a whole number without a decimal point, as a designer would.
 pub(crate) fn serialize_number<S: Serializer>(
     value: f64,
     serializer: S,
@@ -205,7 +205,7 @@ impl<'de> Deserialize<'de> for FactValue {
         if deserializer.is_human_readable() {
             deserializer.deserialize_any(FactVisitor)
         } else {
-            Tagged::deserialize(deserializer)
+            TaggedFactValue::deserialize(deserializer)
         }
     }
 }
@@ -275,7 +275,7 @@ pub struct LootFacts(Option<Arc<BTreeMap<Symbol, FactValue>>>);
 impl LootFacts {
     pub(crate) const NONE: Self = Self(None);
 
-    /// Sets a fact, for chaining.
+    /// Sets a fact and returns `self`, so that calls can be chained.
     #[must_use]
     pub fn with(mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
         self.set(name, value);
@@ -287,22 +287,23 @@ impl LootFacts {
         Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), value.into().finite());
     }
 
-    /// Takes a fact away, so that the next place to look answers for it.
+    /// Removes a fact and returns its value. A formula then reads the fact from the next scope:
+    /// the recipient, the source, the world, and last the default.
     pub fn remove(&mut self, name: impl Into<Symbol>) -> Option<FactValue> {
         let facts = Arc::make_mut(self.0.as_mut()?);
-        let removed = facts.remove(&name.into());
+        let removed = facts.remove(&lookup(name));
         if facts.is_empty() {
             self.0 = None;
         }
         removed
     }
 
-    /// A fact's value, if it is set here.
+    /// Returns the value of a fact, if it is set here.
     pub fn get(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
-        self.0.as_ref()?.get(&name.into())
+        self.0.as_ref()?.get(&lookup(name))
     }
 
-    /// Every fact, by name.
+    /// Iterates over the facts, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &FactValue)> {
         self.0
             .iter()
@@ -310,7 +311,7 @@ impl LootFacts {
             .map(|(name, value)| (*name, value))
     }
 
-    /// Whether no fact is set.
+    /// Returns `true` if no fact is set.
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }

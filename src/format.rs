@@ -1,22 +1,29 @@
-//! Table files: the serde model, how text becomes it, and errors that point at the text.
+//! Table files: the [`Document`] model, and how it is read from text and spreadsheets.
 //!
-//! [`TableFile::parse`] reads one file alone. [`Library`](crate::Library) links files into tables.
+//! [`TableFile::parse`] reads a single file. [`Library`](crate::Library) links files into tables.
 
-mod build;
+// Bytes become text in `encoding`. RON, JSON and TOML then become a `tree` in `parse`, and a
+// document in `deserializer`. A spreadsheet becomes a document in `sheet`. Values such as "1/50"
+// stay text in the document, and `spelling` parses them when the table is compiled.
+mod builder_macros;
+mod deserialize_error;
+mod deserializer;
 mod document;
 mod encoding;
-mod figures;
 mod file;
-pub(crate) mod flat;
-mod reader;
+mod flat;
+mod numeral;
+pub(crate) mod parse;
+mod percent;
 mod rule;
 #[cfg(feature = "cli")]
 mod schema;
 mod sheet;
-pub(crate) mod spans;
+mod spans;
 pub(crate) mod spelling;
-pub(crate) mod syntax;
+mod syntax;
 mod syntax_hints;
+mod tokenizer;
 pub(crate) mod tree;
 mod value;
 
@@ -26,17 +33,14 @@ pub use self::{
     document::{
         Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition,
     },
-    figures::percent,
     file::TableFile,
-    rule::{EachPlayer, Luck, Rule},
-    value::{Count, CounterNames, Prop, RolledProp, Value},
-};
-#[doc(hidden)]
-pub use self::{
     flat::SimDefaults,
+    percent::percent,
+    rule::{EachPlayer, Luck, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     syntax::Syntax,
+    value::{Count, CounterNames, Prop, RolledProp, Value},
 };
-pub use crate::diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath};
-#[doc(hidden)]
-pub use crate::diagnostic::{did_you_mean, printable};
+pub use crate::diagnostic::{
+    Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
+};

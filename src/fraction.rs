@@ -1,11 +1,12 @@
-//! Numbers that stay exact for as long as they can.
+//! Numbers that are exact fractions where possible, and floats otherwise.
 
 use std::hash::{Hash, Hasher};
 
 use num_rational::Ratio;
 use num_traits::{CheckedDiv, CheckedMul};
 
-/// A number from 0 up. What a designer wrote is exact; a formula's result, or a product too fine for 64 bits, is not.
+/// A number that is 0 or more. A constant in a file is exact. The result of a formula is a float,
+/// and so is a product whose numerator or denominator overflows 64 bits.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fraction {
     Exact(Ratio<u64>),
@@ -20,7 +21,7 @@ impl Fraction {
         Self::Exact(Ratio::new_raw(value, 1))
     }
 
-    /// Reads digits with at most one point. `None` for anything else.
+    /// Parses digits with at most one decimal point.
     pub(crate) fn from_decimal(text: &str) -> Option<Self> {
         let (whole, decimals) = text.split_once('.').unwrap_or((text, ""));
         let mut digits = whole.bytes().chain(decimals.bytes()).peekable();
@@ -43,7 +44,8 @@ impl Fraction {
         }
     }
 
-    /// The decimal that was written for `value`, so that 0.1 is a tenth. `None` if negative or not finite.
+    /// Converts through the decimal digits of `value`, so that 0.1 is exactly a tenth. Returns `None`
+    /// if it is negative or not finite.
     pub(crate) fn from_written(value: f64) -> Option<Self> {
         if value == 0.0 {
             Some(Self::ZERO)
@@ -88,7 +90,7 @@ impl Fraction {
         )
     }
 
-    /// `None` when dividing by zero.
+    /// Divides by `other`. Returns `None` if the result is not finite.
     pub(crate) fn over(self, other: Self) -> Option<Self> {
         let exact = self
             .exact()
@@ -100,7 +102,7 @@ impl Fraction {
             .then(|| exact.map_or(Self::Float(float), Self::Exact))
     }
 
-    /// `amount` times this, rounded down, and never wrapped.
+    /// Multiplies `amount` by this and rounds down. The result saturates at `u64::MAX`.
     #[inline]
     pub(crate) fn scale(self, amount: u64) -> u64 {
         match self {
@@ -123,7 +125,7 @@ impl Fraction {
     }
 }
 
-/// The floor of a formula's result. Floats make 100 × 1.15 a hair under 115, and that hair is forgiven.
+/// Rounds down, but allows for float error: 100 × 1.15 is slightly less than 115, and gives 115.
 #[inline]
 pub(crate) fn round_down(value: f64) -> f64 {
     let above = libm::ceil(value);

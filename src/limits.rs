@@ -1,8 +1,11 @@
-//! The limits that bound the work of loading and of a kill.
+//! Limits on the work of loading a table and of rolling a kill.
 
 use std::fmt;
 
-/// A bound on tables. Past one, loading is refused; where only a formula passes it, the roll is cut short.
+/// A limit on the size of a table.
+///
+/// A table that exceeds a limit does not load. If only the result of a formula exceeds it, the roll
+/// stops early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
@@ -32,7 +35,7 @@ pub enum Limit {
 }
 
 impl Limit {
-    /// The largest value allowed.
+    /// Returns the largest allowed value.
     pub const fn max(self) -> u64 {
         match self {
             Self::FileSize => 64 << 20,

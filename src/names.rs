@@ -1,6 +1,10 @@
-//! Interned names: one pointer wide, `Copy`, and compared without reading the text.
+//! Interned names: the size of a pointer, `Copy`, and compared without reading the text.
+//!
+//! An interned name is never freed. A function that stores a name converts it with `into`. A
+//! function that only searches for one converts it with [`lookup`], which interns nothing.
 
 use std::{
+    cell::Cell,
     cmp::Ordering,
     collections::HashMap,
     fmt,
@@ -15,14 +19,27 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::hash::hash_text;
 
-struct Entry {
-    text: Box<str>,
+struct InternedText {
+    text: String,
     hash: u64,
 }
 
-/// Each distinct name is kept until the program ends, so reloading a table adds nothing.
+/// The placeholder that [`lookup`] returns for text that was never interned.
+static UNKNOWN: InternedText = InternedText {
+    text: String::new(),
+    hash: 0,
+};
+
+thread_local! {
+    /// Whether this thread is inside [`lookup_with_text`].
+    static IS_LOOKUP: Cell<bool> = const { Cell::new(false) };
+    /// The text that the current lookup did not find.
+    static UNKNOWN_TEXT: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Each distinct name is stored once, so reloading a table uses no more memory.
 #[derive(Clone, Copy)]
-struct Interned(&'static Entry);
+struct Interned(&'static InternedText);
 
 impl Interned {
     fn new(text: &str) -> Self {
@@ -32,13 +49,46 @@ impl Interned {
         if let Some(&known) = all.get(text) {
             return known;
         }
-        let entry: &'static Entry = Box::leak(Box::new(Entry {
+        if IS_LOOKUP.get() {
+            UNKNOWN_TEXT.set(Some(text.to_owned()));
+            return Self(&UNKNOWN);
+        }
+        let entry: &'static InternedText = Box::leak(Box::new(InternedText {
             text: text.into(),
             hash: hash_text(text),
         }));
         all.insert(&entry.text, Self(entry));
         Self(entry)
     }
+}
+
+/// Converts a name or a path in order to search for it, without interning it.
+///
+/// Text that was never interned becomes a placeholder that equals no real name, so the search
+/// finds nothing. Do not store or print the result.
+#[inline]
+pub(crate) fn lookup<N>(name: impl Into<N>) -> N {
+    lookup_with_text(name).0
+}
+
+/// Like [`lookup`], and also returns the text that became the placeholder, for an error message.
+/// For `file#name`, that is `name` if both are unknown.
+#[inline]
+pub(crate) fn lookup_with_text<N, T: Into<N>>(name: T) -> (N, Option<String>) {
+    // `Into` takes no options, so the request goes through a thread-local. It is made only for
+    // this crate's own conversions: a game's conversion might cache the placeholder.
+    let text_types = [
+        typeid::of::<&str>(),
+        typeid::of::<&String>(),
+        typeid::of::<String>(),
+    ];
+    if !text_types.contains(&typeid::of::<T>()) {
+        return (name.into(), None);
+    }
+    IS_LOOKUP.set(true);
+    let name = name.into();
+    IS_LOOKUP.set(false);
+    (name, UNKNOWN_TEXT.take())
 }
 
 impl PartialEq for Interned {
@@ -62,7 +112,8 @@ impl Ord for Interned {
         if self == other {
             Ordering::Equal
         } else {
-            self.0.text.cmp(&other.0.text)
+            // Only the placeholder and the empty name have equal text. Their hashes differ.
+            (&self.0.text, self.0.hash).cmp(&(&other.0.text, other.0.hash))
         }
     }
 }
@@ -85,12 +136,12 @@ macro_rules! interned_name {
         pub struct $name(Interned);
 
         impl $name {
-            /// Makes the name from its text.
+            /// Creates a name from its text, which stays in memory until the program ends.
             pub fn new(text: &str) -> Self {
                 Self(Interned::new(text))
             }
 
-            /// The name as written.
+            /// Returns the name as text.
             pub fn as_str(self) -> &'static str {
                 &self.0.0.text
             }
@@ -167,7 +218,7 @@ macro_rules! interned_name {
 }
 
 interned_name! {
-    /// An item's id, as tables write it. It compares with text: `drop.item == "gold"`.
+    /// The id of an item. It can be compared with text: `drop.item == "gold"`.
     ItemId
 }
 
@@ -177,12 +228,13 @@ interned_name! {
 }
 
 interned_name! {
-    /// What streams and saves call a table: its `id`, or else its path.
+    /// Identifies a table in random streams and saves: its `id`, or its path if it has none.
     TableId
 }
 
 interned_name! {
     /// The name of a fact, pity counter, stock pool, prop or named table.
+    #[doc(alias = "Name")]
     Symbol
 }
 
@@ -194,7 +246,7 @@ impl ItemId {
 }
 
 impl TableId {
-    /// The same on every platform and in every release.
+    /// A hash that is the same on every platform and in every release.
     pub(crate) fn stable_hash(self) -> u64 {
         self.0.0.hash
     }

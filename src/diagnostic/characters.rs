@@ -1,11 +1,12 @@
-//! Characters that look alike, or like nothing: what input methods, word processors and web pages put in text.
+//! Characters that look like ASCII or are invisible. They come from input methods, word processors
+//! and web pages.
 
 use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The ASCII character that `c` stands in for, or `c` itself.
-pub(crate) fn fold(c: char) -> char {
+/// Returns the ASCII character that `c` looks like, or `c` itself.
+pub(crate) fn to_ascii(c: char) -> char {
     match c {
         '\u{FF01}'..='\u{FF5E}' => char::from((c as u32 - 0xFEE0) as u8),
         '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
@@ -24,7 +25,7 @@ pub(crate) fn fold(c: char) -> char {
     }
 }
 
-/// Zero-width spaces, direction marks and stray byte-order marks.
+/// Zero-width spaces, direction marks and byte-order marks.
 pub(crate) fn is_invisible(c: char) -> bool {
     matches!(
         c,
@@ -40,21 +41,21 @@ pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// `text` trimmed, with look-alikes as ASCII.
-pub(crate) fn plain(text: &str) -> Cow<'_, str> {
+/// Trims `text`, removes invisible characters, and replaces look-alike characters with ASCII.
+pub(crate) fn normalize_symbols(text: &str) -> Cow<'_, str> {
     let text = trim(text);
     if text.is_ascii() {
         text.into()
     } else {
         text.chars()
             .filter(|c| !is_invisible(*c))
-            .map(fold)
+            .map(to_ascii)
             .collect()
     }
 }
 
-/// An id trimmed, with its accents composed, so that two ids which look the same are the same.
-pub(crate) fn tidy_name(name: &str) -> Cow<'_, str> {
+/// Trims an id and composes its accents (NFC), so that two ids that look the same are equal.
+pub(crate) fn normalize_name(name: &str) -> Cow<'_, str> {
     let name = trim(name);
     if name.is_ascii() || is_nfc(name) {
         name.into()
@@ -63,7 +64,8 @@ pub(crate) fn tidy_name(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// A name without what people overlook: letter case, wide letters, and a stop at its end.
+/// Removes the differences that are easy to miss in a name: letter case, full-width letters, and
+/// punctuation at the end.
 pub(crate) fn loose_name(name: &str) -> Cow<'_, str> {
     if name
         .bytes()
@@ -71,7 +73,7 @@ pub(crate) fn loose_name(name: &str) -> Cow<'_, str> {
     {
         return name.into();
     }
-    plain(name)
+    normalize_symbols(name)
         .trim_end_matches(['.', ',', ';'])
         .to_lowercase()
         .into()

@@ -4,36 +4,42 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, characters};
+use super::{characters, problem::Problem};
 use crate::Symbol;
 
 /// A file's path from the asset root, with `/` between folders. It may start with an asset source, as in `mods://`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy::reflect::Reflect),
+    type_path = "bevy_loot::format::path"
+)]
 #[serde(transparent)]
 pub struct FilePath(Symbol);
 
 impl FilePath {
-    /// Tidies `path`, so that two spellings of one file are equal.
+    /// Normalizes `path`, so that two spellings of one file are equal.
     pub fn new(path: &str) -> Self {
         let (source, path) = split_source(path);
         let mut folders: Vec<&str> = Vec::new();
         for part in path.split(['/', '\\']) {
             match part {
                 "" | "." => {}
-                ".." if folders.last().is_some_and(|last| *last != "..") => drop(folders.pop()),
+                ".." if folders.last().is_some_and(|last| *last != "..") => {
+                    folders.pop();
+                }
                 _ => folders.push(part),
             }
         }
         Self(format!("{source}{}", folders.join("/")).into())
     }
 
-    /// The path as text.
+    /// Returns the path as text.
     pub fn as_str(self) -> &'static str {
         self.0.as_str()
     }
 
-    /// The table that `reference` means when it is written in this file.
+    /// Resolves a reference to a table that is written in this file.
     pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
         let (file, name) = split_name(characters::trim(reference));
         if file.contains(char::is_control) {
@@ -56,8 +62,8 @@ impl FilePath {
             ))
             .help("write it from this file's folder, or start with `/` for the asset root"));
         }
-        let (source, own) = split_source(self.as_str());
-        let folder = match own.rsplit_once('/') {
+        let (source, own_path) = split_source(self.as_str());
+        let folder = match own_path.rsplit_once('/') {
             Some((folder, _)) if !file.starts_with(['/', '\\']) => folder,
             _ => "",
         };
@@ -73,7 +79,7 @@ impl FilePath {
     }
 }
 
-/// A path whose backslashes were read as escapes, as it was meant.
+/// Restores a path whose backslashes were read as escapes, with `/` between its folders.
 fn with_slashes(path: &str) -> String {
     let escapes = [
         ('\\', "/"),
@@ -85,11 +91,11 @@ fn with_slashes(path: &str) -> String {
         ('\u{C}', "/f"),
         ('\u{1B}', "/e"),
     ];
-    escapes
-        .into_iter()
-        .fold(path.to_owned(), |path, (escape, meant)| {
-            path.replace(escape, meant)
-        })
+    let mut path = path.to_owned();
+    for (escape, replacement) in escapes {
+        path = path.replace(escape, replacement);
+    }
+    path
 }
 
 fn split_source(path: &str) -> (&str, &str) {
@@ -103,7 +109,11 @@ fn split_name(path: &str) -> (&str, Option<&str>) {
 
 /// A file's own table, or one of its named `tables`: `boss.loot.ron` or `boss.loot.ron#bag`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy::reflect::Reflect),
+    type_path = "bevy_loot::format::path"
+)]
 #[serde(from = "String", into = "String")]
 pub struct TablePath {
     /// The file.
@@ -113,7 +123,7 @@ pub struct TablePath {
 }
 
 impl TablePath {
-    /// Reads `file` or `file#name`.
+    /// Parses `file` or `file#name`.
     pub fn new(path: &str) -> Self {
         let (file, name) = split_name(path);
         Self {
@@ -149,10 +159,10 @@ impl From<FilePath> for TablePath {
 
 impl From<TablePath> for String {
     fn from(path: TablePath) -> Self {
-        path.name.map_or_else(
-            || path.file.to_string(),
-            |name| format!("{}#{name}", path.file),
-        )
+        match path.name {
+            Some(name) => format!("{}#{name}", path.file),
+            None => path.file.to_string(),
+        }
     }
 }
 

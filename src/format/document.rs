@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Rule, Value};
+use super::{
+    builder_macros::{constructors, setters, switches},
+    rule::Rule,
+    value::Value,
+};
 use crate::FactValue;
 
 /// The version of the table format that this build reads and writes.
 pub const FORMAT_VERSION: u64 = 1;
 
-/// What a table file says. Every key is optional.
+/// The content of a table file. Every key is optional.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
@@ -26,7 +30,7 @@ pub struct Document {
     /// The format version: 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
-    /// What streams and saves call this table. It defaults to the file's path.
+    /// Identifies the table in random streams and saves. It defaults to the file's path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     /// The table's name, for people.
@@ -38,10 +42,10 @@ pub struct Document {
     /// Files whose `items`, `rarities`, `facts`, `pity` and `stock` this file uses too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub include: Vec<String>,
-    /// The rarities, commonest first. Once given, any other is an error.
+    /// The rarities, most common first. If they are listed, any other rarity is an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarities: Option<Vec<String>>,
-    /// The items, by id. Once given, any other is an error.
+    /// The items, by id. If they are listed, any other item is an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<IndexMap<String, ItemDefinition>>,
     /// The facts that conditions and formulas may read, each with its default.
@@ -50,10 +54,10 @@ pub struct Document {
     /// Pity counters, by name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub pity: IndexMap<String, PityDefinition>,
-    /// World-wide pools, by name.
+    /// Limited pools that all players share, by name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub stock: IndexMap<String, StockDefinition>,
-    /// The file's own table. Each rule runs, in order, whatever the others did.
+    /// The file's own table. Each rule runs, in order, independently of the others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drops: Option<Vec<Rule>>,
     /// More tables, reached as `#name` or `file#name`.
@@ -70,6 +74,89 @@ pub struct Document {
     pub patches: Vec<Patch>,
 }
 
+impl Document {
+    /// Creates a document whose own table is `drops`.
+    ///
+    /// ```
+    /// # use bevy_loot::format::{Document, Rule};
+    /// let bandit = Document::new([
+    ///     Rule::item("gold").with_amount(10..=20),
+    ///     Rule::item("shackle").with_chance("1/50"),
+    /// ]);
+    /// ```
+    pub fn new(drops: impl IntoIterator<Item = Rule>) -> Self {
+        Self {
+            drops: Some(drops.into_iter().collect()),
+            ..Self::default()
+        }
+    }
+
+    setters! {
+        with_id sets id: impl Into<String>,
+        with_name sets name: impl Into<String>,
+    }
+
+    /// Adds to [`tables`](Self::tables).
+    #[must_use]
+    pub fn with_table(
+        mut self,
+        name: impl Into<String>,
+        rules: impl IntoIterator<Item = Rule>,
+    ) -> Self {
+        self.tables.insert(name.into(), rules.into_iter().collect());
+        self
+    }
+
+    /// Adds to [`items`](Self::items).
+    #[must_use]
+    pub fn with_item(mut self, id: impl Into<String>, item: ItemDefinition) -> Self {
+        self.items.get_or_insert_default().insert(id.into(), item);
+        self
+    }
+
+    /// Adds to [`facts`](Self::facts).
+    #[must_use]
+    pub fn with_fact(mut self, name: impl Into<String>, default: impl Into<FactValue>) -> Self {
+        self.facts.insert(name.into(), default.into());
+        self
+    }
+
+    /// Adds to [`pity`](Self::pity).
+    #[must_use]
+    pub fn with_pity(mut self, name: impl Into<String>, counter: PityDefinition) -> Self {
+        self.pity.insert(name.into(), counter);
+        self
+    }
+
+    /// Adds to [`stock`](Self::stock).
+    #[must_use]
+    pub fn with_stock(mut self, name: impl Into<String>, pool: StockDefinition) -> Self {
+        self.stock.insert(name.into(), pool);
+        self
+    }
+
+    /// Adds to [`goals`](Self::goals).
+    #[must_use]
+    pub fn with_goal(mut self, goal: Goal) -> Self {
+        self.goals.push(goal);
+        self
+    }
+
+    /// Adds to [`global`](Self::global).
+    #[must_use]
+    pub fn with_global(mut self, rule: Rule) -> Self {
+        self.global.push(rule);
+        self
+    }
+
+    /// Adds to [`patches`](Self::patches).
+    #[must_use]
+    pub fn with_patch(mut self, patch: Patch) -> Self {
+        self.patches.push(patch);
+        self
+    }
+}
+
 /// An entry of `items`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -82,10 +169,10 @@ pub struct ItemDefinition {
     /// The item's name, for players.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Its rarity, where no rule gives another.
+    /// Its rarity, unless a rule sets another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarity: Option<String>,
-    /// What one is worth.
+    /// The value of one item.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
     /// For a bag: the table that it holds.
@@ -97,6 +184,15 @@ pub struct ItemDefinition {
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+impl ItemDefinition {
+    setters! {
+        with_name sets name: impl Into<String>,
+        with_rarity sets rarity: impl Into<String>,
+        with_value sets value: f64,
+        opens sets opens: impl Into<String>,
+    }
 }
 
 /// An entry of `pity`: a counter of draws since the last hit, and the chance that it gives.
@@ -123,10 +219,10 @@ pub struct PityDefinition {
     /// What each draw of the ramp adds to the chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<Value>,
-    /// The draw that surely hits.
+    /// The draw that always hits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hard: Option<u64>,
-    /// In place of the ramp: the chance grows from near 0, so that the long-run rate stays `base`.
+    /// Instead of the ramp: the chance grows from near 0, so that the long-run rate stays `base`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_rate: Option<bool>,
     /// The chance that a hit goes to a featured entry. After one that did not, the next does.
@@ -140,7 +236,19 @@ pub struct PityDefinition {
     pub note: Option<String>,
 }
 
-/// An entry of `stock`: a world-wide limit on the amount that its rules may drop.
+impl PityDefinition {
+    setters! {
+        with_rarity sets rarity: impl Into<String>,
+        with_base sets base: impl Into<Value>,
+        with_soft_start sets soft_start: u64,
+        with_step sets step: impl Into<Value>,
+        with_hard sets hard: u64,
+        with_featured sets featured: impl Into<Value>,
+    }
+    switches!(keep_rate);
+}
+
+/// An entry of `stock`: a limit, shared by all players, on the amount that its rules may drop.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
@@ -163,15 +271,33 @@ pub struct StockDefinition {
     /// The time from one opening of the window to the next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat_seconds: Option<f64>,
-    /// Whether a slice's leftovers pass to the next slice of the window.
+    /// Whether the stock left in a slice moves to the next slice of the window.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub carry_over: Option<bool>,
-    /// Whether a sold-out entry leaves a choice, rather than keep its share and drop nothing.
+    /// Whether a sold-out entry is removed from a choice. If not, it keeps its share and drops nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub redraw: Option<bool>,
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+impl StockDefinition {
+    /// Creates a pool of `total` that has no time window.
+    pub fn new(total: u64) -> Self {
+        Self {
+            total,
+            ..Self::default()
+        }
+    }
+
+    setters! {
+        with_start sets start: f64,
+        with_slices sets slices: u64,
+        with_slice_seconds sets slice_seconds: f64,
+        with_repeat_seconds sets repeat_seconds: f64,
+    }
+    switches!(carry_over, redraw);
 }
 
 /// An entry of `goals`. Quantiles count draws for a counter, and kills for an item.
@@ -192,10 +318,10 @@ pub struct Goal {
     /// The facts to measure with.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub with: BTreeMap<String, FactValue>,
-    /// The least chance: a kill for an item, a draw for a counter.
+    /// The minimum chance: per kill for an item, per draw for a counter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance_min: Option<Value>,
-    /// The greatest chance.
+    /// The maximum chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance_max: Option<Value>,
     /// Half of all players must have it by then.
@@ -210,6 +336,18 @@ pub struct Goal {
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+impl Goal {
+    constructors!(pity, item;);
+
+    setters! {
+        with_chance_min sets chance_min: impl Into<Value>,
+        with_chance_max sets chance_max: impl Into<Value>,
+        with_p50_max sets p50_max: u64,
+        with_p90_max sets p90_max: u64,
+        with_p99_max sets p99_max: u64,
+    }
 }
 
 /// An entry of `patches`: one change to tables in other files.
@@ -241,4 +379,28 @@ pub struct Patch {
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+impl Patch {
+    /// Creates a patch for the tables that match a path or a glob.
+    pub fn new(table: impl Into<String>) -> Self {
+        Self {
+            table: table.into(),
+            ..Self::default()
+        }
+    }
+
+    setters! {
+        on_rule sets rule: impl Into<String>,
+        on_item sets item: impl Into<String>,
+        set sets set: Rule,
+    }
+    switches!(remove);
+
+    /// Sets [`add`](field@Self::add).
+    #[must_use]
+    pub fn adding(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        self.add = Some(rules.into_iter().collect());
+        self
+    }
 }

@@ -3,38 +3,73 @@
 use std::sync::Arc;
 
 use super::{
-    Document, FORMAT_VERSION, SheetColumns, SimDefaults, Syntax, encoding, flat, reader, sheet,
-    syntax, tree::Tree,
+    deserializer::deserialize,
+    document::{Document, FORMAT_VERSION},
+    encoding,
+    flat::{self, SimDefaults},
+    parse,
+    sheet::{self, SheetColumns},
+    spans,
+    syntax::Syntax,
+    tree::Tree,
 };
 use crate::diagnostic::{
-    Diagnostic, Diagnostics, FilePath, Location, Problem, Severity, Site, Source,
+    Diagnostic, Diagnostics, FilePath, Location, Locator, PathSegment, Problem, Severity, Site,
+    Source, SpanTree,
 };
 
 /// A [`Document`] with its path, and the text that errors point into. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct TableFile(Arc<Parsed>);
+pub struct TableFile(Arc<ParsedFile>);
 
 #[derive(Debug)]
-struct Parsed {
+struct ParsedFile {
     document: Document,
     root: Site,
     sim_defaults: Option<SimDefaults>,
     warnings: Diagnostics,
 }
 
+/// How a file was read, which decides how its keys are found in its text.
+#[derive(Debug, Default)]
+struct FileLocator {
+    /// `None` for a table built in code, or in a format that the game added.
+    syntax: Option<Syntax>,
+    is_flat: bool,
+    columns: SheetColumns,
+}
+
+impl Locator for FileLocator {
+    fn spans(&self, source: &Source) -> Option<SpanTree> {
+        match self.syntax? {
+            Syntax::Ron | Syntax::Json => spans::of_ron(&source.text),
+            Syntax::Toml => spans::of_toml(&source.text),
+            syntax @ (Syntax::Csv | Syntax::Tsv) => sheet::spans(source, syntax, &self.columns),
+        }
+    }
+
+    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {
+        if self.is_flat {
+            flat::written_path(&path)
+        } else {
+            path
+        }
+    }
+}
+
 impl TableFile {
-    /// Reads a file's bytes, in the format that its path names. Other files are not looked at.
+    /// Parses the bytes of a file, in the format of its extension. It does not read other files.
     pub fn parse(path: impl Into<FilePath>, bytes: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
         let path = path.into();
         let syntax = Syntax::of(path).ok_or_else(|| unknown_format(path))?;
         let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
-        match syntax.parse(&source) {
-            Some(tree) => Self::from_tree(source, &tree?),
-            None => Self::from_sheet(source),
+        match parse::tree(&source, syntax) {
+            Some(tree) => Self::from_tree(source, Some(syntax), &tree?),
+            None => Self::from_sheet(source, syntax, SheetColumns::default()),
         }
     }
 
-    /// Reads a spreadsheet whose headers need mapping, whatever its name ends in.
+    /// Parses a spreadsheet with custom headers. The path may have any extension.
     ///
     /// ```
     /// # use bevy_loot::format::{SheetColumn, SheetColumns, TableFile};
@@ -43,7 +78,6 @@ impl TableFile {
     /// assert!(file.document().drops.as_ref().is_some_and(|drops| drops[0].pick.is_some()));
     /// # Ok::<(), bevy_loot::Diagnostics>(())
     /// ```
-    #[doc(hidden)]
     pub fn parse_sheet(
         path: impl Into<FilePath>,
         bytes: impl AsRef<[u8]>,
@@ -53,25 +87,37 @@ impl TableFile {
         let syntax = Syntax::of(path)
             .filter(|syntax| *syntax == Syntax::Tsv)
             .unwrap_or(Syntax::Csv);
-        let mut source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
-        source.columns = columns.clone();
-        Self::from_sheet(source)
+        let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
+        Self::from_sheet(source, syntax, columns.clone())
     }
 
-    fn from_sheet(source: Source) -> Result<Self, Diagnostics> {
-        let (document, warnings) = sheet::read(&source)?;
-        Ok(Self(Arc::new(Parsed {
+    fn from_sheet(
+        source: Source,
+        syntax: Syntax,
+        columns: SheetColumns,
+    ) -> Result<Self, Diagnostics> {
+        let (document, warnings) = sheet::read(&source, syntax, &columns)?;
+        let locator = FileLocator {
+            syntax: Some(syntax),
+            is_flat: false,
+            columns,
+        };
+        Ok(Self(Arc::new(ParsedFile {
             document,
-            root: Site::root(Arc::new(source)),
+            root: Site::root(source, locator),
             sim_defaults: None,
             warnings,
         })))
     }
 
-    /// Takes a document that was built in code. Its references start from `path`, which need not exist.
+    /// Wraps a document that was built in code. Its references are relative to `path`, which does
+    /// not have to exist.
     pub fn from_document(path: impl Into<FilePath>, document: Document) -> Self {
-        let root = Site::root(Arc::new(Source::new(path.into(), String::new(), None)));
-        Self(Arc::new(Parsed {
+        let root = Site::root(
+            Source::new(path.into(), String::new()),
+            FileLocator::default(),
+        );
+        Self(Arc::new(ParsedFile {
             document,
             root,
             sim_defaults: None,
@@ -79,27 +125,35 @@ impl TableFile {
         }))
     }
 
-    /// The step before a format's parser.
+    /// Converts bytes to text for a parser. `syntax` is `None` for a format that the game added.
     pub(crate) fn decode(
         path: FilePath,
         bytes: &[u8],
         syntax: Option<Syntax>,
     ) -> Result<Source, Diagnostic> {
-        let source = Source::new(path, encoding::decode(path, bytes, syntax)?, syntax);
-        syntax::check_before_parsing(&source)?;
+        let source = Source::new(path, encoding::decode(path, bytes, syntax)?);
+        parse::check_before_parsing(&source, syntax)?;
         Ok(source)
     }
 
-    /// The step after a format's parser.
-    pub(crate) fn from_tree(mut source: Source, tree: &Tree) -> Result<Self, Diagnostics> {
-        syntax::check_after_parsing(&source, tree)?;
-        // A near miss is read as the flat shape too, so that the error offers the right spelling.
+    /// Converts the output of a parser to a document.
+    pub(crate) fn from_tree(
+        source: Source,
+        syntax: Option<Syntax>,
+        tree: &Tree,
+    ) -> Result<Self, Diagnostics> {
+        parse::check_after_parsing(&source, syntax, tree)?;
+        // A misspelled key also selects the flat shape, so that the error suggests the right spelling.
         let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"]
             .iter()
             .any(|key| tree.get(key).is_some());
-        source.is_flat = is_flat;
-        let root = Site::root(Arc::new(source));
-        // A later version may have keys that this one does not know.
+        let locator = FileLocator {
+            syntax,
+            is_flat,
+            ..FileLocator::default()
+        };
+        let root = Site::root(source, locator);
+        // The version is checked first, because a later version may have unknown keys.
         if let Some(&Tree::Integer(version @ 0..)) = tree.get("version") {
             check_version(version as u64, &root)?;
         }
@@ -107,9 +161,9 @@ impl TableFile {
             let (document, defaults) = flat::read(tree, &root)?;
             (document, Some(defaults))
         } else {
-            (reader::read(tree, &root)?, None)
+            (deserialize(tree, &root)?, None)
         };
-        Ok(Self(Arc::new(Parsed {
+        Ok(Self(Arc::new(ParsedFile {
             document,
             root,
             sim_defaults,
@@ -117,29 +171,27 @@ impl TableFile {
         })))
     }
 
-    /// Where the file is.
+    /// Returns the path of the file.
     pub fn path(&self) -> FilePath {
         self.0.root.file()
     }
 
-    /// What the file says. The flat shape is given as the document that it stands for.
+    /// Returns the content of the file. A file in the flat shape is converted to a document.
     pub fn document(&self) -> &Document {
         &self.0.document
     }
 
-    /// What a file in the flat shape asks of a simulation.
-    #[doc(hidden)]
+    /// Returns the simulation settings of a file in the flat shape.
     pub fn sim_defaults(&self) -> Option<&SimDefaults> {
         self.0.sim_defaults.as_ref()
     }
 
-    /// What reading the file warned of, such as a sheet's unknown column. A [`Library`](crate::Library) reports these too.
+    /// Returns the warnings from parsing, such as an unknown column in a sheet. A [`Library`](crate::Library) reports these too.
     pub fn warnings(&self) -> &Diagnostics {
         &self.0.warnings
     }
 
-    /// The place of the whole document.
-    #[doc(hidden)]
+    /// Returns the location of the whole document.
     pub fn location(&self) -> Location {
         Location(self.root().clone())
     }
@@ -154,10 +206,10 @@ impl TableFile {
             .map_or(Ok(()), |version| check_version(version, self.root()))
     }
 
-    /// Whether a save changed nothing.
+    /// Returns `true` if both have the same text and document.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
-            || (self.root().source.text == other.root().source.text
+            || (self.root().source().text == other.root().source().text
                 && self.document() == other.document())
     }
 }
@@ -175,7 +227,7 @@ fn check_version(version: u64, root: &Site) -> Result<(), Diagnostic> {
 }
 
 fn unknown_format(path: FilePath) -> Diagnostic {
-    let endings: Vec<_> = Syntax::ALL
+    let extensions: Vec<_> = Syntax::ALL
         .iter()
         .map(|syntax| format!(".{}", syntax.extension()))
         .collect();
@@ -184,5 +236,5 @@ fn unknown_format(path: FilePath) -> Diagnostic {
         path,
         "the file's name does not say which format it is in",
     )
-    .with_help(format!("end it in one of {}", endings.join(", ")))
+    .with_help(format!("end it in one of {}", extensions.join(", ")))
 }

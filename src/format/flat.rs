@@ -1,10 +1,16 @@
-//! The flat shape that balance scripts use, read as the [`Document`] that it stands for.
+//! The flat shape that balance scripts use, and its conversion to a [`Document`].
 
 use serde::Deserialize;
 
-use super::{Count, Document, Goal, PityDefinition, Rule, Value, reader, tree::Tree};
+use super::{
+    deserializer::deserialize,
+    document::{Document, Goal, PityDefinition},
+    rule::Rule,
+    tree::Tree,
+    value::{Count, Value},
+};
 use crate::{
-    diagnostic::{Diagnostics, Site, site::Step},
+    diagnostic::{Diagnostics, PathSegment, Problem, Site},
     fraction::Fraction,
 };
 
@@ -112,10 +118,11 @@ struct FlatSim {
 }
 
 pub(super) fn read(tree: &Tree, root: &Site) -> Result<(Document, SimDefaults), Diagnostics> {
-    let flat: FlatFile = reader::read(tree, root)?;
+    let flat: FlatFile = deserialize(tree, root)?;
     let table = flat.drop_table;
     let mut pick = Rule::pick(table.entries.into_iter().map(FlatEntry::into_rule));
-    (pick.rolls, pick.note) = (table.rolls_per_kill, table.note);
+    pick.rolls = table.rolls_per_kill;
+    pick.note = table.note;
     let mut document = Document {
         schema: flat.schema,
         version: flat.version,
@@ -124,49 +131,35 @@ pub(super) fn read(tree: &Tree, root: &Site) -> Result<(Document, SimDefaults), 
         ..Document::default()
     };
 
-    let counter = flat.pity.map(|pity| {
-        let name = format!("{}.{}", table.id, pity.target_rarity);
-        pick.pity = Some(name.as_str().into());
-        document.pity.insert(name.clone(), pity.into_definition());
-        name
-    });
-    if let Some(band) = flat.experience_band {
-        let Some(counter) = counter else {
-            let problem = crate::diagnostic::Problem::new(
-                "`experienceBand` is about `pity`, which this file does not have",
-            );
-            return Err(root.key("experienceBand").key_error(problem).into());
-        };
-        let FlatBand {
-            note,
-            p50_max,
-            p90_max,
-            p99_max,
-        } = band;
-        document.goals.push(Goal {
-            note,
-            p50_max,
-            p90_max,
-            p99_max,
-            ..Goal::pity(counter)
-        });
+    if let Some(pity) = flat.pity {
+        let counter = format!("{}.{}", table.id, pity.target_rarity);
+        pick.pity = Some(counter.as_str().into());
+        document
+            .pity
+            .insert(counter.clone(), pity.into_definition());
+        if let Some(band) = flat.experience_band {
+            document.goals.push(Goal {
+                note: band.note,
+                p50_max: band.p50_max,
+                p90_max: band.p90_max,
+                p99_max: band.p99_max,
+                ..Goal::pity(counter)
+            });
+        }
+    } else if flat.experience_band.is_some() {
+        let problem =
+            Problem::new("`experienceBand` is about `pity`, which this file does not have");
+        return Err(root.key("experienceBand").key_error(problem).into());
     }
-    (document.id, document.drops) = (Some(table.id), Some(vec![pick]));
-    let FlatSim {
-        kills,
-        players,
-        trials,
-        ..
-    } = flat.sim;
-    Ok((
-        document,
-        SimDefaults {
-            seed: flat.seed,
-            kills,
-            players,
-            trials,
-        },
-    ))
+    document.id = Some(table.id);
+    document.drops = Some(vec![pick]);
+    let defaults = SimDefaults {
+        seed: flat.seed,
+        kills: flat.sim.kills,
+        players: flat.sim.players,
+        trials: flat.sim.trials,
+    };
+    Ok((document, defaults))
 }
 
 impl FlatEntry {
@@ -201,61 +194,46 @@ impl FlatPity {
     }
 }
 
-/// Turns a path in the document into the path of the flat key that it came from. A flat path is left as it is.
-pub(crate) fn written_path(path: &[Step]) -> Vec<Step> {
-    let key = |key: &'static str| Step::Key(key.into());
-    let is = |step: &Step, name: &'static str| *step == key(name);
-    let rename = |steps: &[Step], names: &[(&'static str, &'static str)]| -> Vec<Step> {
-        let renamed = |step: &Step| {
-            names
-                .iter()
-                .find(|(from, _)| is(step, from))
-                .map(|(_, to)| key(to))
-        };
-        steps
-            .iter()
-            .map(|step| renamed(step).unwrap_or_else(|| step.clone()))
-            .collect()
-    };
-    let (head, tail) = match path {
-        [first] if is(first, "id") => (key("dropTable"), vec![key("id")]),
-        [first, _, last] if is(first, "drops") && is(last, "pity") => {
-            (key("pity"), vec![key("targetRarity")])
+/// Keys of a document, each with its name in the flat shape.
+const FLAT_KEYS: [(&str, &str); 12] = [
+    ("pick", "entries"),
+    ("rolls", "rollsPerKill"),
+    ("item", "id"),
+    ("amount", "amountMin"),
+    ("rarity", "targetRarity"),
+    ("base", "basePct"),
+    ("soft_start", "softPityStart"),
+    ("step", "softPityStepPct"),
+    ("hard", "hardPity"),
+    ("p50_max", "p50Max"),
+    ("p90_max", "p90Max"),
+    ("p99_max", "p99Max"),
+];
+
+/// Converts a path in the document to the flat key that it came from. A flat path is unchanged.
+pub(super) fn written_path(path: &[PathSegment]) -> Vec<PathSegment> {
+    use PathSegment::Key;
+    let (section, rest) = match path {
+        [Key(first)] if first == "id" => ("dropTable", path),
+        [Key(first), _, Key(last)] if first == "drops" && last == "pity" => {
+            return vec![Key("pity".into()), Key("targetRarity".into())];
         }
-        [first, rest @ ..] if is(first, "drops") => {
-            let names = [
-                ("pick", "entries"),
-                ("rolls", "rollsPerKill"),
-                ("item", "id"),
-                ("amount", "amountMin"),
-            ];
-            (
-                key("dropTable"),
-                rename(rest.get(1..).unwrap_or_default(), &names),
-            )
+        [Key(first), rest @ ..] if first == "drops" => {
+            ("dropTable", rest.get(1..).unwrap_or_default())
         }
-        [first, Step::Key(counter), rest @ ..] if is(first, "pity") && counter.contains('.') => {
-            let names = [
-                ("rarity", "targetRarity"),
-                ("base", "basePct"),
-                ("soft_start", "softPityStart"),
-                ("step", "softPityStepPct"),
-                ("hard", "hardPity"),
-            ];
-            (key("pity"), rename(rest, &names))
+        [Key(first), Key(counter), rest @ ..] if first == "pity" && counter.contains('.') => {
+            ("pity", rest)
         }
-        [first, _, rest @ ..] if is(first, "goals") => (
-            key("experienceBand"),
-            rename(
-                rest,
-                &[
-                    ("p50_max", "p50Max"),
-                    ("p90_max", "p90Max"),
-                    ("p99_max", "p99Max"),
-                ],
-            ),
-        ),
+        [Key(first), _, rest @ ..] if first == "goals" => ("experienceBand", rest),
         _ => return path.to_vec(),
     };
-    std::iter::once(head).chain(tail).collect()
+    let mut written = vec![Key(section.into())];
+    for segment in rest {
+        // The `rarity` of an entry keeps its name. Only that of the counter is renamed.
+        let renamed = FLAT_KEYS.into_iter().find(|&(key, _)| {
+            *segment == Key(key.into()) && (key != "rarity" || section == "pity")
+        });
+        written.push(renamed.map_or_else(|| segment.clone(), |(_, flat)| Key(flat.into())));
+    }
+    written
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Count, CounterNames, Prop, Value};
+use super::{
+    builder_macros::{constructors, rule_lists, setters, switches},
+    value::{Count, CounterNames, Prop, Value},
+};
 use crate::FactValue;
 
 /// A rule as written. It has exactly one body: `item`, `table`, `all`, `pick`, `round_table`, `first`, `custom` or
@@ -38,7 +41,7 @@ pub struct Rule {
     /// Runs a rule that the game registered under this name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub custom: Option<String>,
-    /// What a `custom` rule is given.
+    /// The arguments of a `custom` rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Box<serde_json::Value>>,
     /// The size of an `item`'s stack. It defaults to 1.
@@ -59,7 +62,7 @@ pub struct Rule {
     /// The chance that the body runs. In a `round_table`, the entry's share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance: Option<Value>,
-    /// How luck bends the chance.
+    /// How luck changes the chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub luck: Option<Luck>,
     /// How many times the body runs. It defaults to 1.
@@ -68,10 +71,10 @@ pub struct Rule {
     /// Multiplies each amount that the body drops.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale: Option<Value>,
-    /// The rarity of all that the body drops. The innermost wins.
+    /// The rarity of everything that the body drops. An inner rule overrides it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarity: Option<String>,
-    /// Properties of each stack that the body drops. The innermost wins.
+    /// Properties of each stack that the body drops. An inner rule overrides them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub props: BTreeMap<String, Prop>,
     /// The body stops after this many stacks.
@@ -80,7 +83,7 @@ pub struct Rule {
     /// Leaves the rule out of the in-game list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hidden: Option<bool>,
-    /// The random stream of this rule and all below it. Facts go in braces.
+    /// The random stream of this rule and the rules inside it. Facts go in braces.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<String>,
     /// The pity counter; on a `pick` also a list of tiers, highest first.
@@ -95,13 +98,13 @@ pub struct Rule {
     /// The rolls of a `pick` choose different entries.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique: Option<bool>,
-    /// No item drops twice below this rule.
+    /// No item drops twice inside this rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique_items: Option<bool>,
-    /// No item that the recipient owns, or was just dropped, drops below this rule.
+    /// Inside this rule, skips items that the recipient owns or has just received.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_owned: Option<bool>,
-    /// A `first` tries its entries by rising chance.
+    /// A `first` tries its entries from the lowest chance to the highest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarest_first: Option<bool>,
     /// Each roll of a `first` or `round_table` is repeated until it hits.
@@ -125,15 +128,70 @@ pub struct Rule {
     /// Runs afterwards, if the body dropped anything.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_success: Option<Vec<Rule>>,
-    /// Runs afterwards, if the condition held and the body dropped nothing.
+    /// Runs afterwards, if the condition was true and the body dropped nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_failed_roll: Option<Vec<Rule>>,
-    /// Runs in place of the body, if the condition failed.
+    /// Runs instead of the body, if the condition was false.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_failed_condition: Option<Vec<Rule>>,
 }
 
-/// How a rule serves a party.
+impl Rule {
+    constructors!(item, table, custom; all, pick, round_table, first);
+
+    /// Creates a rule that drops nothing.
+    pub fn nothing() -> Self {
+        Self {
+            nothing: Some(true),
+            ..Self::default()
+        }
+    }
+
+    setters! {
+        with_id sets id: impl Into<String>,
+        with_weight sets weight: impl Into<Value>,
+        with_amount sets amount: impl Into<Count>,
+        with_chance sets chance: impl Into<Value>,
+        with_luck sets luck: Luck,
+        with_rolls sets rolls: impl Into<Count>,
+        with_scale sets scale: impl Into<Value>,
+        with_rarity sets rarity: impl Into<String>,
+        with_limit sets limit: u64,
+        with_label sets label: impl Into<String>,
+        with_stream sets stream: impl Into<String>,
+        with_pity sets pity: impl Into<CounterNames>,
+        with_stock sets stock: impl Into<String>,
+        with_args sets args: serde_json::Value,
+        when sets when: impl Into<Value>,
+        each_player sets each_player: EachPlayer,
+    }
+    switches!(
+        hidden,
+        featured,
+        unique,
+        unique_items,
+        skip_owned,
+        rarest_first,
+        until_hit
+    );
+    rule_lists!(rules, on_success, on_failed_roll, on_failed_condition);
+
+    /// Adds a fact to [`with`](field@Self::with).
+    #[must_use]
+    pub fn with_fact(mut self, name: impl Into<String>, value: impl Into<FactValue>) -> Self {
+        self.with.insert(name.into(), value.into());
+        self
+    }
+
+    /// Adds to [`props`](field@Self::props).
+    #[must_use]
+    pub fn with_prop(mut self, name: impl Into<String>, prop: impl Into<Prop>) -> Self {
+        self.props.insert(name.into(), prop.into());
+        self
+    }
+}
+
+/// How a rule drops for a party.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase", into = "&str")]
@@ -145,7 +203,7 @@ pub enum EachPlayer {
     Copy,
 }
 
-/// Serialised as text, which RON would otherwise write without quotes.
+/// Used to serialize it as text. RON would write a variant without quotes.
 impl From<EachPlayer> for &'static str {
     fn from(value: EachPlayer) -> Self {
         match value {
@@ -155,7 +213,7 @@ impl From<EachPlayer> for &'static str {
     }
 }
 
-/// How the `luck` fact bends a chance.
+/// How the `luck` fact changes a chance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase", into = "&str")]
@@ -167,7 +225,7 @@ pub enum Luck {
     Terraria,
 }
 
-/// Serialised as text, which RON would otherwise write without quotes.
+/// Used to serialize it as text. RON would write a variant without quotes.
 impl From<Luck> for &'static str {
     fn from(value: Luck) -> Self {
         match value {

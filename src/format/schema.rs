@@ -3,18 +3,21 @@
 use schemars::generate::SchemaSettings;
 use serde_json::json;
 
-use super::{Document, FORMAT_VERSION, flat::FlatFile};
+use super::{
+    document::{Document, FORMAT_VERSION},
+    flat::FlatFile,
+};
 
-/// A JSON Schema (draft 7) of JSON and TOML table files, for editors. It checks keys and types, and not meanings.
+/// Returns a JSON Schema (draft 7) of JSON and TOML table files, for editors.
+///
+/// It validates keys and types, but not values or references.
 pub fn json_schema() -> serde_json::Value {
     let mut generator = SchemaSettings::draft07().into_generator();
-    let (document, flat) = (
-        generator.subschema_for::<Document>(),
-        generator.subschema_for::<FlatFile>(),
-    );
+    let document = generator.subschema_for::<Document>();
+    let flat = generator.subschema_for::<FlatFile>();
     let mut definitions = serde_json::Value::Object(generator.take_definitions(true));
 
-    // These two have readers of their own, which take more than their types show.
+    // These two have custom deserializers, which accept more than their types show.
     if let Some(shapes) = definitions["Value"]["anyOf"].as_array_mut() {
         shapes.push(json!({"type": "boolean"}));
     }

@@ -1,230 +1,107 @@
-//! Finds where each key and value stands in text that has already parsed.
+//! Finds the position of each key and value in text that has already been parsed.
 
-use std::ops::Range;
+use std::{iter::Peekable, ops::Range};
 
 use toml::de::{DeTable, DeValue};
 
-use super::{Syntax, sheet};
-use crate::{
-    collections::HashMap,
-    diagnostic::{Source, site::Step},
+use super::{
+    syntax::Syntax,
+    tokenizer::{SyntaxKind, SyntaxToken, Tokenizer},
 };
+use crate::diagnostic::{SpanTree, characters::is_blank};
 
-/// The bytes of a value, and of all that is in it.
-#[derive(Debug, Default)]
-pub(crate) struct Spans {
-    pub(crate) key: Option<Range<usize>>,
-    pub(crate) value: Range<usize>,
-    /// Of a repeated key, the last.
-    pub(crate) fields: HashMap<String, Spans>,
-    pub(crate) entries: Vec<Spans>,
+pub(super) fn of_toml(text: &str) -> Option<SpanTree> {
+    let table = DeTable::parse(text).ok()?;
+    Some(toml_value(
+        table.span(),
+        &DeValue::Table(table.into_inner()),
+    ))
 }
 
-impl Spans {
-    pub(crate) fn of(value: Range<usize>) -> Self {
-        Self {
-            value,
-            ..Self::default()
-        }
-    }
-
-    /// The value at `path`, or the nearest one around it.
-    pub(crate) fn find(&self, path: &[Step]) -> &Self {
-        let Some((step, rest)) = path.split_first() else {
-            return self;
-        };
-        let child = match step {
-            Step::Key(key) => self.fields.get(key.as_ref()),
-            Step::Index(index) => self.entries.get(*index),
-        };
-        child.map_or(self, |child| child.find(rest))
-    }
-}
-
-pub(crate) fn index(source: &Source) -> Option<Spans> {
-    let text = source.text.as_str();
-    match source.syntax? {
-        Syntax::Csv | Syntax::Tsv => sheet::spans(source),
-        Syntax::Ron | Syntax::Json => Some(Scanner::new(text).value()),
-        Syntax::Toml => {
-            let table = DeTable::parse(text).ok()?;
-            Some(toml_spans(
-                table.span(),
-                &DeValue::Table(table.into_inner()),
-            ))
-        }
-    }
-}
-
-/// The values in RON that are words without quotes.
-pub(crate) fn unquoted_words(text: &str) -> Vec<Range<usize>> {
-    let mut scanner = Scanner::new(text);
-    scanner.value();
-    scanner.words
-}
-
-fn toml_spans(value: Range<usize>, content: &DeValue<'_>) -> Spans {
-    let mut spans = Spans::of(value);
+fn toml_value(bytes: Range<usize>, content: &DeValue<'_>) -> SpanTree {
+    let mut spans = SpanTree::new(bytes);
     match content {
         DeValue::Table(table) => {
             for (key, value) in table {
-                let field = Spans {
-                    key: Some(key.span()),
-                    ..toml_spans(value.span(), value.get_ref())
-                };
+                let mut field = toml_value(value.span(), value.get_ref());
+                field.key = Some(key.span());
                 spans.fields.insert(key.get_ref().to_string(), field);
             }
         }
         DeValue::Array(entries) => {
-            spans.entries = entries
-                .iter()
-                .map(|entry| toml_spans(entry.span(), entry.get_ref()))
-                .collect();
+            for entry in entries {
+                spans
+                    .entries
+                    .push(toml_value(entry.span(), entry.get_ref()));
+            }
         }
         _ => {}
     }
     spans
 }
 
-/// Walks RON, and JSON as a subset of it. Neither parser keeps positions.
-struct Scanner<'a> {
-    text: &'a str,
-    at: usize,
-    words: Vec<Range<usize>>,
+/// Also reads JSON, whose tokens are a subset of RON's. Neither parser records positions.
+pub(super) fn of_ron(text: &str) -> Option<SpanTree> {
+    ron_value(&mut ron_tokens(text))
 }
 
-impl<'a> Scanner<'a> {
-    fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            at: 0,
-            words: Vec::new(),
+/// The values in RON that are words without quotes, such as `gold` in `item: gold`.
+pub(super) fn unquoted_words(text: &str) -> impl Iterator<Item = SyntaxToken<'_>> {
+    let next_texts = ron_tokens(text).skip(1).map(|token| token.text).chain([""]);
+    ron_tokens(text)
+        .zip(next_texts)
+        .filter_map(|(token, next)| {
+            let is_word = token.kind == SyntaxKind::Word
+                && token
+                    .text
+                    .starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && !matches!(token.text, "true" | "false" | "None" | "inf" | "NaN");
+            (is_word && !matches!(next, ":" | "(")).then_some(token)
+        })
+}
+
+/// The tokens that give RON its structure.
+fn ron_tokens(text: &str) -> Peekable<impl Iterator<Item = SyntaxToken<'_>>> {
+    Tokenizer::new(text, Syntax::Ron)
+        .filter(|token| match token.kind {
+            SyntaxKind::Comment | SyntaxKind::Attribute => false,
+            SyntaxKind::Punctuation(c) => !is_blank(c),
+            _ => true,
+        })
+        .peekable()
+}
+
+fn ron_value<'a>(tokens: &mut Peekable<impl Iterator<Item = SyntaxToken<'a>>>) -> Option<SpanTree> {
+    let first = tokens.next()?;
+    // The name before a bracket, as in `Rule(..)` or `Some(..)`, is not part of the value.
+    if first.kind == SyntaxKind::Word && tokens.peek().is_some_and(|next| next.text == "(") {
+        let mut group = ron_value(tokens)?;
+        return if first.text == "Some" {
+            group.entries.pop()
+        } else {
+            Some(group)
+        };
+    }
+    let mut spans = SpanTree::new(first.bytes());
+    if !matches!(first.text, "(" | "[" | "{") {
+        return Some(spans);
+    }
+    loop {
+        let next = *tokens.peek()?;
+        if matches!(next.text, ")" | "]" | "}") {
+            spans.value.end = tokens.next()?.bytes().end;
+            return Some(spans);
         }
-    }
-
-    fn rest(&self) -> &'a str {
-        &self.text[self.at..]
-    }
-
-    fn skip_past(&mut self, end: &str) {
-        self.at = self
-            .rest()
-            .find(end)
-            .map_or(self.text.len(), |found| self.at + found + end.len());
-    }
-
-    /// The next character that is not white space, a comment or an attribute.
-    fn peek(&mut self) -> Option<char> {
-        loop {
-            let blank = |c: char| c.is_whitespace() || matches!(c, '\u{200E}' | '\u{200F}');
-            self.at = self.text.len() - self.rest().trim_start_matches(blank).len();
-            match self.rest().as_bytes() {
-                [b'/', b'/', ..] => self.skip_past("\n"),
-                [b'/', b'*', ..] => self.skip_block_comment(),
-                [b'#', ..] => self.skip_past("]"),
-                _ => return self.rest().chars().next(),
-            }
+        let entry = ron_value(tokens)?;
+        if tokens.next_if(|token| token.text == ":").is_some() {
+            let key = serde_json::from_str(next.text)
+                .unwrap_or_else(|_| next.text.trim_matches('"').to_owned());
+            let mut field = ron_value(tokens)?;
+            field.key = Some(entry.value);
+            spans.fields.insert(key, field);
+        } else {
+            spans.entries.push(entry);
         }
-    }
-
-    fn skip_block_comment(&mut self) {
-        let mut depth = 0;
-        while self.at < self.text.len() {
-            match &self.text.as_bytes()[self.at..] {
-                [b'/', b'*', ..] => (depth, self.at) = (depth + 1, self.at + 2),
-                [b'*', b'/', ..] => (depth, self.at) = (depth - 1, self.at + 2),
-                _ => self.at += 1,
-            }
-            if depth == 0 {
-                return;
-            }
-        }
-    }
-
-    fn value(&mut self) -> Spans {
-        let first = self.peek();
-        let start = self.at;
-        match first {
-            None => {}
-            Some('(' | '[' | '{') => return self.group(),
-            Some(quote @ ('"' | '\'')) => self.skip_quoted(quote),
-            Some('r') if self.rest()[1..].trim_start_matches('#').starts_with('"') => {
-                self.skip_past("\"");
-                self.skip_past(&format!("\"{}", &self.text[start + 1..self.at - 1]));
-            }
-            Some(first) => {
-                let ends_word = |c: char| c.is_whitespace() || ",:()[]{}/\"".contains(c);
-                self.at += self
-                    .rest()
-                    .find(ends_word)
-                    .unwrap_or(self.rest().len())
-                    .max(first.len_utf8());
-                let word = start..self.at;
-                if self.peek() != Some('(') {
-                    let is_value = matches!(
-                        &self.text[word.clone()],
-                        "true" | "false" | "None" | "inf" | "NaN"
-                    );
-                    if (first.is_alphabetic() || first == '_')
-                        && !is_value
-                        && self.peek() != Some(':')
-                    {
-                        self.words.push(word.clone());
-                    }
-                    return Spans::of(word);
-                }
-                let mut group = self.group();
-                return if &self.text[word] == "Some" {
-                    group.entries.pop().unwrap_or(group)
-                } else {
-                    group
-                };
-            }
-        }
-        Spans::of(start..self.at)
-    }
-
-    fn skip_quoted(&mut self, quote: char) {
-        let mut escaped = false;
-        let end = self.rest()[1..].find(|c| {
-            let closes = c == quote && !escaped;
-            escaped = c == '\\' && !escaped;
-            closes
-        });
-        self.at = end.map_or(self.text.len(), |end| self.at + end + 2);
-    }
-
-    fn group(&mut self) -> Spans {
-        let mut spans = Spans::of(self.at..self.text.len());
-        self.at += 1;
-        while let Some(next) = self.peek() {
-            match next {
-                ',' => self.at += 1,
-                ')' | ']' | '}' => {
-                    self.at += 1;
-                    spans.value.end = self.at;
-                    break;
-                }
-                _ => {
-                    let first = self.value();
-                    if self.peek() == Some(':') {
-                        self.at += 1;
-                        let written = &self.text[first.value.clone()];
-                        let key = serde_json::from_str(written)
-                            .unwrap_or_else(|_| written.trim_matches('"').to_owned());
-                        spans.fields.insert(
-                            key,
-                            Spans {
-                                key: Some(first.value),
-                                ..self.value()
-                            },
-                        );
-                    } else {
-                        spans.entries.push(first);
-                    }
-                }
-            }
-        }
-        spans
+        tokens.next_if(|token| token.text == ",");
     }
 }

@@ -1,8 +1,6 @@
-//! What the spellings of chances, weights and counts mean.
+//! Parses the ways to write a chance, a weight or a count, such as `1 in 50` and `2-5`.
 
-pub(super) mod numeral;
-
-use super::Value;
+use super::{numeral, value::Value};
 use crate::{
     Limit,
     diagnostic::{Problem, characters},
@@ -20,7 +18,7 @@ pub(crate) enum Spelled<'a, T> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct WrittenChance {
     pub(crate) value: Fraction,
-    /// Set if it was written with two whole numbers, which Terraria's luck needs unreduced.
+    /// Set if it was written with two whole numbers. Terraria's luck needs them unreduced.
     pub(crate) as_odds: Option<WholeOdds>,
 }
 
@@ -51,37 +49,37 @@ impl Span {
     }
 }
 
-/// What may stand between the ends of a range.
-const RANGE_SIGNS: [&str; 4] = ["..=", "-", "~", "to"];
+/// The text that can separate the ends of a range.
+const RANGE_SEPARATORS: [&str; 4] = ["..=", "-", "~", "to"];
 
 /// How a constant was written.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum Notation {
     Bare,
     Percent,
     Quotient(Option<WholeOdds>),
 }
 
-fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Form)>, Problem> {
+fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Notation)>, Problem> {
     let written = match value {
         Value::Number(bare) => {
-            let problem = || Problem::new(format!("`{bare}` is not a number from 0 up"));
+            let problem = || Problem::new(format!("`{bare}` is not a number that is 0 or more"));
             return Ok(Spelled::Constant((
                 Fraction::from_written(*bare).ok_or_else(problem)?,
-                Form::Bare,
+                Notation::Bare,
             )));
         }
         Value::Text(text) => text,
     };
-    let plain = characters::plain(written).to_ascii_lowercase();
+    let normalized = characters::normalize_symbols(written).to_ascii_lowercase();
     // Wikis mark a rounded rate with `~`.
-    let text = plain.trim_start_matches(['~', ' ']);
-    let (digits, whole, form) = match (text.strip_suffix('%'), text.strip_suffix('‰')) {
-        (Some(digits), _) => (digits, 100, Form::Percent),
-        (_, Some(digits)) => (digits, 1000, Form::Percent),
-        _ => (text, 1, Form::Bare),
+    let text = normalized.trim_start_matches(['~', ' ']);
+    let (digits, divisor, notation) = match (text.strip_suffix('%'), text.strip_suffix('‰')) {
+        (Some(digits), _) => (digits, 100, Notation::Percent),
+        (_, Some(digits)) => (digits, 1000, Notation::Percent),
+        _ => (text, 1, Notation::Bare),
     };
-    if numeral::has_doubtful_comma(digits) {
+    if numeral::has_ambiguous_comma(digits) {
         return Err(ambiguous(
             written,
             &text.replace(',', ""),
@@ -89,43 +87,45 @@ fn constant(value: &Value) -> Result<Spelled<'_, (Fraction, Form)>, Problem> {
         ));
     }
     if let Some(share) =
-        numeral::read(digits).and_then(|number| number.over(Fraction::whole(whole)))
+        numeral::parse(digits).and_then(|number| number.over(Fraction::whole(divisor)))
     {
-        return Ok(Spelled::Constant((share, form)));
+        return Ok(Spelled::Constant((share, notation)));
     }
-    if let Some((above, below)) = ["/", "in", "out of"]
+    if let Some((numerator, denominator)) = ["/", "in", "out of"]
         .iter()
         .find_map(|sign| text.split_once(sign))
-        && let (Some(above), Some(below)) = (numeral::read(above), numeral::read(below))
+        && let (Some(numerator), Some(denominator)) =
+            (numeral::parse(numerator), numeral::parse(denominator))
     {
-        let quotient = above
-            .over(below)
+        let quotient = numerator
+            .over(denominator)
             .ok_or_else(|| Problem::new(format!("`{written}` divides by zero")))?;
-        let odds = above
+        let odds = numerator
             .as_whole()
-            .zip(below.as_whole())
+            .zip(denominator.as_whole())
             .map(|(hits, out_of)| WholeOdds { hits, out_of });
-        return Ok(Spelled::Constant((quotient, Form::Quotient(odds))));
+        return Ok(Spelled::Constant((quotient, Notation::Quotient(odds))));
     }
-    refuse_near_miss(written, text)?;
+    reject_common_mistakes(written, text)?;
     Ok(Spelled::Formula(written))
 }
 
-/// Spellings that a formula would misread, or refuse without a useful word.
-fn refuse_near_miss(written: &str, text: &str) -> Result<(), Problem> {
-    if let Some((above, below)) = text.split_once(':')
-        && let (Some(hits), Some(misses)) = (numeral::read(above), numeral::read(below))
+/// Rejects text that the formula parser would misread, or reject with an unhelpful message.
+fn reject_common_mistakes(written: &str, text: &str) -> Result<(), Problem> {
+    if let Some((numerator, denominator)) = text.split_once(':')
+        && let (Some(hits), Some(misses)) = (numeral::parse(numerator), numeral::parse(denominator))
     {
-        let (hits, misses) = (hits.to_f64(), misses.to_f64());
+        let hits = hits.to_f64();
+        let misses = misses.to_f64();
         return Err(ambiguous(
             written,
             &format!("{hits}/{misses}"),
             &format!("{hits}/{}", hits + misses),
         ));
     }
-    let end = |part: &str| numeral::read(part.trim().trim_end_matches(['%', '‰'])).is_some();
-    let is_end = |part: &str| part.split('/').all(end);
-    let mut halves = RANGE_SIGNS
+    let is_number = |part: &str| numeral::parse(part.trim().trim_end_matches(['%', '‰'])).is_some();
+    let is_end = |part: &str| part.split('/').all(is_number);
+    let mut halves = RANGE_SEPARATORS
         .iter()
         .chain(&[".."])
         .filter_map(|sign| text.split_once(sign));
@@ -152,24 +152,23 @@ pub(super) fn ambiguous(written: &str, one: &str, other: &str) -> Problem {
 }
 
 pub(crate) fn chance(value: &Value) -> Result<Spelled<'_, WrittenChance>, Problem> {
-    let (chance, form) = match constant(value)? {
+    let (chance, notation) = match constant(value)? {
         Spelled::Constant(constant) => constant,
         Spelled::Formula(text) => return Ok(Spelled::Formula(text)),
     };
     if chance.to_f64() > 1.0 {
         let problem = Problem::new(format!("a chance of `{value}` is more than 100%"));
-        return Err(match form {
-            Form::Bare if chance.to_f64() <= 100.0 => {
+        return Err(match notation {
+            Notation::Bare if chance.to_f64() <= 100.0 => {
                 problem.help(format!("write \"{value}%\" or \"1/{value}\""))
             }
-            Form::Bare => problem.help(format!("for one in {value}, write \"1/{value}\"")),
+            Notation::Bare => problem.help(format!("for one in {value}, write \"1/{value}\"")),
             _ => problem.help("to drop more than once, use `rolls`"),
         });
     }
-    let as_odds = if let Form::Quotient(odds) = form {
-        odds
-    } else {
-        None
+    let as_odds = match notation {
+        Notation::Quotient(odds) => odds,
+        Notation::Bare | Notation::Percent => None,
     };
     Ok(Spelled::Constant(WrittenChance {
         value: chance,
@@ -179,7 +178,7 @@ pub(crate) fn chance(value: &Value) -> Result<Spelled<'_, WrittenChance>, Proble
 
 pub(crate) fn weight(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
     match constant(value)? {
-        Spelled::Constant((_, Form::Percent)) => Err(Problem::new(format!(
+        Spelled::Constant((_, Notation::Percent)) => Err(Problem::new(format!(
             "weights are relative, so `{value}` would not be that share"
         ))
         .help("for absolute shares, use `round_table` and give each entry a `chance`")),
@@ -187,7 +186,7 @@ pub(crate) fn weight(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
     }
 }
 
-/// A `scale`.
+/// Parses a `scale`.
 pub(crate) fn factor(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
     Ok(match constant(value)? {
         Spelled::Constant((factor, _)) => Spelled::Constant(factor),
@@ -195,25 +194,29 @@ pub(crate) fn factor(value: &Value) -> Result<Spelled<'_, Fraction>, Problem> {
     })
 }
 
-/// An `amount` or `rolls`, of at most `limit`.
+/// Parses an `amount` or `rolls` of at most `limit`.
 pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Problem> {
     let written = value.to_string();
-    let text = characters::plain(&written).to_ascii_lowercase();
-    if let (Value::Text(formula), true) = (value, text.starts_with('=')) {
+    let text = characters::normalize_symbols(&written).to_ascii_lowercase();
+    if let Value::Text(formula) = value
+        && text.starts_with('=')
+    {
         return Ok(Spelled::Formula(formula));
     }
-    if let Some((low, high)) = doubtful_pair(&text) {
+    if let Some((low, high)) = ambiguous_pair(&text) {
         return Err(ambiguous(
             &written,
             &format!("{low}{high}"),
             &format!("{low}-{high}"),
         ));
     }
-    let ends = RANGE_SIGNS.iter().find_map(|sign| text.split_once(sign));
+    let ends = RANGE_SEPARATORS
+        .iter()
+        .find_map(|sign| text.split_once(sign));
     let (min, max) = ends.unwrap_or((&text, &text));
-    let (Some(min), Some(max)) = (numeral::read(min), numeral::read(max)) else {
+    let (Some(min), Some(max)) = (numeral::parse(min), numeral::parse(max)) else {
         let help = match text.split_once("..").or_else(|| text.split_once(',')) {
-            Some((min, max)) if numeral::read(min).and(numeral::read(max)).is_some() => {
+            Some((min, max)) if numeral::parse(min).and(numeral::parse(max)).is_some() => {
                 format!(
                     "for a range with both ends included, write \"{}-{}\"",
                     min.trim(),
@@ -223,7 +226,7 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
             _ => "write 3 or \"2-5\"; a formula starts with `=`, as in \"=level * 2\"".to_owned(),
         };
         return Err(Problem::new(format!(
-            "`{written}` is not a whole number from 0 up, or a range"
+            "`{written}` is not a range or a whole number that is 0 or more"
         ))
         .help(help));
     };
@@ -232,7 +235,7 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
     }
     if min.to_f64() > max.to_f64() {
         let swapped = format!("write \"{}-{}\"", max.to_f64(), min.to_f64());
-        return Err(Problem::new(format!("the range `{written}` runs backwards")).help(swapped));
+        return Err(Problem::new(format!("the range `{written}` is backwards")).help(swapped));
     }
     match min.as_whole().zip(max.as_whole()) {
         Some((min, max)) => Ok(Spelled::Constant(Span { min, max })),
@@ -242,10 +245,10 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
 }
 
 /// The halves of a count such as `100,200`, which may be one number or the ends of a range.
-pub(super) fn doubtful_pair(text: &str) -> Option<(&str, &str)> {
+pub(super) fn ambiguous_pair(text: &str) -> Option<(&str, &str)> {
     let mark = [',', ' ']
         .into_iter()
-        .find(|mark| numeral::ungrouped(text, *mark).is_some())?;
+        .find(|mark| numeral::remove_thousands(text, *mark).is_some())?;
     text.split_once(mark)
         .filter(|(_, high)| high.len() == 3 && !high.starts_with('0'))
 }

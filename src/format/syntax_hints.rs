@@ -1,62 +1,78 @@
-//! Says what a designer slipped on, where a parser says only what it expected.
+//! Explains common syntax mistakes, where a parser only says what it expected.
 //!
-//! It runs after a parser has refused the text, so it never decides what is valid.
+//! This runs after a parser has rejected the text, so it never decides what is valid.
 
 use std::ops::Range;
 
-use super::Syntax;
+use super::{
+    syntax::Syntax,
+    tokenizer::{SyntaxKind, SyntaxToken, Tokenizer},
+};
 use crate::diagnostic::{
     Problem,
-    characters::{fold, is_invisible},
+    characters::{is_invisible, to_ascii},
 };
 
-pub(super) struct Slip {
+const CUT_OFF_HELP: &str = "close it; if the file was cut off while saving, save it again";
+
+/// A mistake, and the bytes that it is in.
+pub(super) struct SyntaxHint {
     pub(super) bytes: Range<usize>,
     pub(super) problem: Problem,
 }
 
-/// The slip that made the parser stop at the byte `stop`, if it is a known one.
-pub(super) fn find(text: &str, syntax: Syntax, stop: usize) -> Option<Slip> {
-    let stop = text.floor_char_boundary(stop);
-    let next_token = text.len() - text[stop..].trim_ascii_start().len();
-    let line_start = text[..stop].trim_end().rfind('\n').map_or(0, |at| at + 1);
-    let mut walker = Walker {
+/// Finds the mistake that made the parser stop at the byte `error_at`, if it is a common one.
+pub(super) fn find(text: &str, syntax: Syntax, error_at: usize) -> Option<SyntaxHint> {
+    let error_at = text.floor_char_boundary(error_at);
+    let next_token = text.len() - text[error_at..].trim_ascii_start().len();
+    let line_start = text[..error_at]
+        .trim_end()
+        .rfind('\n')
+        .map_or(0, |at| at + 1);
+    let mut checker = SyntaxChecker {
         text,
         syntax,
-        stop,
-        at: 0,
-        open: Vec::new(),
-        wants_value: false,
+        error_at,
+        tokens: Tokenizer::new(text, syntax),
+        open_brackets: Vec::new(),
+        expects_value: false,
     };
-    while walker.at <= next_token && walker.at < text.len() {
-        if let Err(slip) = walker.step()
-            && walker.at >= line_start
+    while let Some(token) = checker.tokens.next() {
+        if token.start > next_token {
+            return None;
+        }
+        // The parser accepted the earlier lines, so a hint about them would be wrong.
+        if let Err(problem) = checker.check(token)
+            && checker.tokens.position >= line_start
         {
-            return Some(slip);
+            let bytes = match problem.offset {
+                Some(offset) => {
+                    token.start + offset..text.ceil_char_boundary(token.start + offset + 1)
+                }
+                None => token.start..checker.tokens.position,
+            };
+            return Some(SyntaxHint { bytes, problem });
         }
     }
-    walker
-        .open
-        .last()
-        .filter(|_| walker.at == text.len())
-        .map(|bracket| {
-            let end = text.trim_end().len();
-            let message = format!("the file ends before {} is closed", walker.name(bracket));
-            Slip {
-                bytes: text.floor_char_boundary(end - 1)..end,
-                problem: Problem::new(message).help(CUT_OFF),
-            }
-        })
+    if next_token.max(checker.tokens.position) < text.len() {
+        return None;
+    }
+    let bracket = checker.describe(checker.open_brackets.last()?);
+    let end = text.trim_end().len();
+    Some(SyntaxHint {
+        bytes: text.floor_char_boundary(end - 1)..end,
+        problem: Problem::new(format!("the file ends before {bracket} is closed"))
+            .help(CUT_OFF_HELP),
+    })
 }
 
-const CUT_OFF: &str = "close it; if the file was cut off while saving, save it again";
-
-/// What to write in place of a value that has no quotes.
+/// Explains what to write instead of a value that has no quotes.
 pub(super) fn unquoted(value: &str) -> Problem {
     let lower = value.to_ascii_lowercase();
     let help = match lower.as_str() {
         "true" | "false" => {
-            return Problem::new(format!("`{value}` has capitals")).help(format!("write {lower}"));
+            return Problem::new(format!("`{value}` has capital letters"))
+                .help(format!("write {lower}"));
         }
         "nan" | "inf" | "infinity" | "-infinity" => {
             return Problem::new(format!("`{value}` is not a finite number"));
@@ -76,316 +92,260 @@ pub(super) fn unquoted(value: &str) -> Problem {
     Problem::new(format!("`{value}` needs quotes")).help(help)
 }
 
-struct Bracket {
-    sign: char,
+struct OpenBracket {
+    symbol: char,
     at: usize,
-    holds_values: bool,
+    /// Whether it holds values, and not keys.
+    is_list: bool,
 }
 
-struct Walker<'a> {
+/// Checks tokens in order. A problem with an offset is about that one character of the token.
+struct SyntaxChecker<'a> {
     text: &'a str,
     syntax: Syntax,
-    stop: usize,
-    at: usize,
-    open: Vec<Bracket>,
-    wants_value: bool,
+    error_at: usize,
+    tokens: Tokenizer<'a>,
+    open_brackets: Vec<OpenBracket>,
+    expects_value: bool,
 }
 
-impl<'a> Walker<'a> {
+impl<'a> SyntaxChecker<'a> {
+    /// The text after the current token.
     fn rest(&self) -> &'a str {
-        &self.text[self.at..]
+        &self.text[self.tokens.position..]
     }
 
-    fn name(&self, bracket: &Bracket) -> String {
-        format!(
-            "the `{}` of line {}",
-            bracket.sign,
-            self.text[..bracket.at].matches('\n').count() + 1
-        )
+    fn is_in_list(&self) -> bool {
+        self.open_brackets
+            .last()
+            .is_some_and(|bracket| bracket.is_list)
     }
 
-    /// Moves past the next `end` after `skip` bytes, or to the end of the text.
-    fn skip_past(&mut self, skip: usize, end: &str) {
-        self.at = self.rest()[skip..]
-            .find(end)
-            .map_or(self.text.len(), |found| self.at + skip + found + end.len());
+    fn describe(&self, bracket: &OpenBracket) -> String {
+        let line = self.text[..bracket.at].matches('\n').count() + 1;
+        format!("the `{}` of line {line}", bracket.symbol)
     }
 
-    fn slip(&self, start: usize, problem: Problem) -> Result<(), Slip> {
-        Err(Slip {
-            bytes: start..self.at,
-            problem,
-        })
-    }
-
-    /// Moves past one token.
-    fn step(&mut self) -> Result<(), Slip> {
-        let (start, rest) = (self.at, self.rest());
-        let Some(first) = rest.chars().next() else {
-            return Ok(());
-        };
-        if first.is_ascii_whitespace() {
-            self.at += 1;
-            return Ok(());
-        }
-        if ["<<<<<<<", "=======", ">>>>>>>"]
-            .iter()
-            .any(|marker| rest.starts_with(marker))
-        {
-            self.at += 7;
-            return self.slip(
-                start,
-                Problem::new("a merge conflict is still in the file").help("keep one side of it"),
+    fn check(&mut self, token: SyntaxToken<'a>) -> Result<(), Problem> {
+        let from_token = &self.text[token.start..];
+        if let Some("<<<<<<<" | "=======" | ">>>>>>>") = from_token.get(..7) {
+            self.tokens.position = token.start + 7;
+            return Err(
+                Problem::new("a merge conflict is still in the file").help("keep one side of it")
             );
         }
-        if rest.starts_with("```") {
-            self.at += 3;
-            return self.slip(
-                start,
-                Problem::new("a Markdown fence was pasted with the table").help("delete this line"),
+        if from_token.starts_with("```") {
+            return Err(
+                Problem::new("a Markdown fence was pasted with the table").help("delete this line")
             );
         }
-        if first == '#' || rest.starts_with("//") || rest.starts_with("/*") {
-            return self.comment();
+        if token.kind == SyntaxKind::Comment {
+            return self.check_comment(token.text);
         }
-        let wants_value = std::mem::take(&mut self.wants_value);
-        if matches!(first, '"' | '\'') {
-            return self.quoted(first);
+        let expects_value = std::mem::take(&mut self.expects_value);
+        match token.kind {
+            SyntaxKind::Comment | SyntaxKind::Attribute | SyntaxKind::LongQuoted => Ok(()),
+            SyntaxKind::Quoted { is_closed } => self.check_quoted(token, is_closed),
+            _ if expects_value && let Some(value) = self.bare_value(from_token) => {
+                self.tokens.position = token.start + value.len();
+                if self.is_valid_without_quotes(value) {
+                    Ok(())
+                } else {
+                    Err(unquoted(value))
+                }
+            }
+            SyntaxKind::Punctuation(symbol) if symbol.is_ascii() => {
+                self.check_punctuation(symbol, token.start, expects_value)
+            }
+            SyntaxKind::Punctuation(_) | SyntaxKind::Word => {
+                let is_look_alike = |c: char| to_ascii(c) != c || is_invisible(c);
+                match token.text.char_indices().find(|(_, c)| is_look_alike(*c)) {
+                    Some((at, c)) => Err(look_alike(c).at(at)),
+                    None => Ok(()),
+                }
+            }
         }
-        if let Some(raw) = rest
-            .strip_prefix('r')
-            .filter(|_| self.syntax == Syntax::Ron)
-            && let hashes = &raw[..raw.len() - raw.trim_start_matches('#').len()]
-            && raw[hashes.len()..].starts_with('"')
-        {
-            self.skip_past(hashes.len() + 2, &format!("\"{hashes}"));
-            return Ok(());
-        }
-        if wants_value && let Some(value) = self.bare_value() {
-            self.at += value.len();
-            return if self.is_valid_bare(value) {
-                Ok(())
-            } else {
-                self.slip(start, unquoted(value))
-            };
-        }
-        self.at += first.len_utf8();
-        self.sign(first, wants_value)
-            .or_else(|problem| self.slip(start, problem))
     }
 
-    fn comment(&mut self) -> Result<(), Slip> {
-        let (start, rest) = (self.at, self.rest());
-        let is_attribute = self.syntax == Syntax::Ron && rest.starts_with("#!");
-        match rest.starts_with("/*") {
-            true => self.skip_past(2, "*/"),
-            false => self.skip_past(0, if is_attribute { "]" } else { "\n" }),
+    fn check_comment(&self, comment: &str) -> Result<(), Problem> {
+        match (self.syntax, comment.starts_with('#')) {
+            (Syntax::Json, _) => Err(Problem::new("JSON has no comments")
+                .help("use a \"note\" key, which is allowed anywhere")),
+            (Syntax::Ron, true) => {
+                Err(Problem::new("`#` does not start a comment in RON").help("write `//`"))
+            }
+            (Syntax::Toml, false) => {
+                Err(Problem::new("this does not start a comment in TOML").help("write `#`"))
+            }
+            _ => Ok(()),
         }
-        self.slip(
-            start,
-            match (self.syntax, rest.starts_with('#')) {
-                (Syntax::Json, _) => Problem::new("JSON has no comments")
-                    .help("use a \"note\" key, which may stand anywhere"),
-                (Syntax::Ron, true) if !is_attribute => {
-                    Problem::new("`#` starts no comment in RON").help("write `//`")
-                }
-                (Syntax::Toml, false) => {
-                    Problem::new("this starts no comment in TOML").help("write `#`")
-                }
-                _ => return Ok(()),
-            },
-        )
     }
 
-    fn sign(&mut self, sign: char, wants_value: bool) -> Result<(), Problem> {
-        let assigns = if self.syntax == Syntax::Toml {
-            '='
-        } else {
-            ':'
-        };
-        match sign {
+    fn check_punctuation(
+        &mut self,
+        symbol: char,
+        at: usize,
+        expects_value: bool,
+    ) -> Result<(), Problem> {
+        let is_toml = self.syntax == Syntax::Toml;
+        let assignment = if is_toml { '=' } else { ':' };
+        match symbol {
             '(' | '[' | '{' => {
-                // In TOML, a `[` where no value is due starts a header.
-                let holds_values = sign == '[' && (wants_value || self.syntax != Syntax::Toml);
-                self.open.push(Bracket {
-                    sign,
-                    at: self.at - 1,
-                    holds_values,
+                // In TOML, a `[` starts a header unless a value is expected.
+                let is_list = symbol == '[' && (expects_value || !is_toml);
+                self.open_brackets.push(OpenBracket {
+                    symbol,
+                    at,
+                    is_list,
                 });
-                self.wants_value = holds_values;
+                self.expects_value = is_list;
             }
             ')' | ']' | '}' => {
-                let bracket = self
-                    .open
-                    .pop()
-                    .ok_or_else(|| Problem::new(format!("this `{sign}` closes nothing")))?;
-                if !matches!((bracket.sign, sign), ('(', ')') | ('[', ']') | ('{', '}')) {
-                    let problem = Problem::new(format!(
-                        "this `{sign}` does not match {}",
-                        self.name(&bracket)
-                    ));
-                    return Err(problem.help("close that one first"));
+                let Some(open) = self.open_brackets.pop() else {
+                    return Err(Problem::new(format!("this `{symbol}` closes nothing")));
+                };
+                if !matches!((open.symbol, symbol), ('(', ')') | ('[', ']') | ('{', '}')) {
+                    let message =
+                        format!("this `{symbol}` does not match {}", self.describe(&open));
+                    return Err(Problem::new(message).help("close that one first"));
                 }
             }
-            ',' => self.wants_value = self.open.last().is_some_and(|bracket| bracket.holds_values),
-            _ if sign == assigns => self.wants_value = true,
+            ',' => self.expects_value = self.is_in_list(),
+            _ if symbol == assignment => self.expects_value = true,
             ':' | '=' => {
-                return Err(
-                    Problem::new(format!("`{sign}` does not give a key its value here"))
-                        .help(format!("write `{assigns}`")),
-                );
-            }
-            _ if !sign.is_ascii() && (fold(sign) != sign || is_invisible(sign)) => {
-                return Err(look_alike(sign));
+                let message = format!("`{symbol}` does not give a key its value here");
+                return Err(Problem::new(message).help(format!("write `{assignment}`")));
             }
             _ => {}
         }
         Ok(())
     }
 
-    /// The value that starts here, if it has no quotes or brackets around it.
-    fn bare_value(&self) -> Option<&'a str> {
-        let rest = self.rest();
-        let in_list = self.open.last().is_some_and(|bracket| bracket.holds_values);
-        let mut depth = 0;
-        let mut ends = |at: usize, c: char| match fold(c) {
-            '[' | '{' | '"' | '\n' | ':' => true,
-            '(' | '\'' | ' ' if at == 0 => true,
-            '(' => {
-                depth += 1;
-                false
-            }
-            ')' if depth > 0 => {
-                depth -= 1;
-                false
-            }
-            ')' | ']' | '}' => true,
-            ',' => {
-                depth == 0
-                    && (in_list
-                        || !rest[at + c.len_utf8()..].starts_with(|c: char| c.is_ascii_digit()))
-            }
-            '#' => self.syntax == Syntax::Toml && rest[..at].ends_with([' ', '\t']),
-            '/' => rest[at + c.len_utf8()..].starts_with(['/', '*']),
-            _ => is_invisible(c),
-        };
-        let word = &rest[..rest
-            .find(|c: char| !c.is_alphanumeric() && c != '_')
-            .unwrap_or(rest.len())];
-        if self.syntax == Syntax::Ron && rest[word.len()..].trim_ascii_start().starts_with('(') {
-            return Some(word).filter(|word| !word.is_empty());
+    /// The value that `text` starts with, if it has no quotes or brackets around it. It may be
+    /// several tokens long, such as `1 in 50`.
+    fn bare_value(&self, text: &'a str) -> Option<&'a str> {
+        let word = text
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()?;
+        let is_struct_name =
+            self.syntax == Syntax::Ron && text[word.len()..].trim_ascii_start().starts_with('(');
+        if is_struct_name {
+            return (!word.is_empty()).then_some(word);
         }
-        let end = rest
-            .char_indices()
-            .find(|(at, c)| ends(*at, *c))
-            .map_or(rest.len(), |(at, _)| at);
-        // The next key or a bracket follows, so it is a comma that is missing.
-        let runs_on = rest[end..].starts_with([':', '"', '[', '{']) && !rest[..end].contains('-');
-        Some(if runs_on {
-            word
-        } else {
-            rest[..end].trim_end()
-        })
-        .filter(|value| !value.is_empty())
+        let (value, after) = text.split_at(self.bare_value_length(text));
+        // If the next key or a bracket follows, the mistake is a missing comma after the first word.
+        let lacks_comma = after.starts_with([':', '"', '[', '{']) && !value.contains('-');
+        let value = if lacks_comma { word } else { value.trim_end() };
+        (!value.is_empty()).then_some(value)
     }
 
-    fn is_valid_bare(&self, value: &str) -> bool {
+    fn bare_value_length(&self, text: &str) -> usize {
+        let mut depth = 0;
+        for (at, c) in text.char_indices() {
+            let after = &text[at + c.len_utf8()..];
+            let is_end = match to_ascii(c) {
+                '(' | '\'' | ' ' if at == 0 => true,
+                '(' => {
+                    depth += 1;
+                    false
+                }
+                ')' if depth > 0 => {
+                    depth -= 1;
+                    false
+                }
+                ')' | ']' | '}' | '[' | '{' | '"' | '\n' | ':' => true,
+                // Outside a list, a comma before a digit is part of a number, as in `1/32,768`.
+                ',' => {
+                    depth == 0
+                        && (self.is_in_list() || !after.starts_with(|c: char| c.is_ascii_digit()))
+                }
+                '#' => self.syntax == Syntax::Toml && text[..at].ends_with([' ', '\t']),
+                '/' => after.starts_with(['/', '*']),
+                _ => is_invisible(c),
+            };
+            if is_end {
+                return at;
+            }
+        }
+        text.len()
+    }
+
+    fn is_valid_without_quotes(&self, value: &str) -> bool {
+        let is_cut_off = self.rest().is_empty() && !self.open_brackets.is_empty();
+        if is_cut_off || matches!(value, "true" | "false") {
+            return true;
+        }
+        if let Ok(number) = value.replace('_', "").parse::<f64>() {
+            return number.is_finite() || self.syntax != Syntax::Json;
+        }
         let is_word = value.starts_with(char::is_alphabetic)
             && value.chars().all(|c| c.is_alphanumeric() || c == '_');
         let is_date = value.len() >= 10 && value.split('-').take(2).map(str::len).eq([4, 2]);
-        let is_cut_short = self.rest().is_empty() && !self.open.is_empty();
-        is_cut_short
-            || value
-                .replace('_', "")
-                .parse::<f64>()
-                .is_ok_and(|number| number.is_finite() || self.syntax != Syntax::Json)
-            || matches!(value, "true" | "false")
-            || match self.syntax {
-                Syntax::Json => value == "null",
-                Syntax::Toml => is_date || value.starts_with("0x"),
-                // RON takes a word. It is refused once the file has parsed.
-                _ => is_word || value.starts_with("0x"),
-            }
+        match self.syntax {
+            Syntax::Json => value == "null",
+            Syntax::Toml => is_date || value.starts_with("0x"),
+            // The RON parser accepts a word. It is reported after the file has been parsed.
+            _ => is_word || value.starts_with("0x"),
+        }
     }
 
-    fn quoted(&mut self, quote: char) -> Result<(), Slip> {
-        let (start, rest) = (self.at, self.rest());
-        let is_toml = self.syntax == Syntax::Toml;
-        if let Some(triple) = ["\"\"\"", "'''"]
-            .into_iter()
-            .find(|triple| is_toml && rest.starts_with(triple))
-        {
-            self.skip_past(3, triple);
-            return Ok(());
-        }
-        let mut escaped = false;
-        let length = rest[1..].find(|c| {
-            let ends = (c == quote && !escaped) || (c == '\n' && self.syntax != Syntax::Ron);
-            escaped = c == '\\' && !escaped && quote == '"';
-            ends
-        });
-        let inside = &rest[1..length.map_or(rest.len(), |length| length + 1)];
-        self.at = length.map_or(self.text.len(), |length| start + length + 2);
-        let is_closed = rest[1 + inside.len()..].starts_with(quote);
-        // A quote with a word hard behind it opens the next text.
-        let runs_on = !is_closed
-            || self
-                .rest()
-                .starts_with(|c: char| c.is_alphanumeric() || "!~".contains(c));
-        let first_line = inside.lines().next().unwrap_or_default();
-
-        if runs_on
-            && let Some((at, curly)) = first_line
+    fn check_quoted(&self, token: SyntaxToken<'_>, is_closed: bool) -> Result<(), Problem> {
+        let quote = char::from(token.text.as_bytes()[0]);
+        let inside = &token.text[1..token.text.len() - usize::from(is_closed)];
+        // A quote directly before a word is the opening quote of the next text.
+        let word_follows = self
+            .rest()
+            .starts_with(|c: char| c.is_alphanumeric() || "!~".contains(c));
+        let is_struct_key = self.rest().trim_ascii_start().starts_with(':')
+            && self
+                .open_brackets
+                .last()
+                .is_some_and(|bracket| bracket.symbol == '(');
+        if !is_closed || word_follows {
+            let first_line = inside.lines().next().unwrap_or_default();
+            let curly_quote = first_line
                 .char_indices()
-                .rfind(|(_, c)| *c != quote && fold(*c) == quote)
+                .rfind(|(_, c)| *c != quote && to_ascii(*c) == quote);
+            Err(match curly_quote {
+                Some((at, c)) => look_alike(c).at(1 + at),
+                None => Problem::new("this text has no closing quote").help(CUT_OFF_HELP),
+            })
+        } else if quote == '\'' && self.syntax != Syntax::Toml {
+            Err(Problem::new("text needs double quotes").help(format!("write \"{inside}\"")))
+        } else if quote == '"'
+            && inside.contains('\\')
+            && (token.start + 1..self.tokens.position).contains(&self.error_at)
         {
-            return Err(Slip {
-                bytes: start + 1 + at..start + 1 + at + curly.len_utf8(),
-                problem: look_alike(curly),
-            });
+            let path = inside.replace('\\', "/");
+            let help = format!("in a path, write \"{path}\"; elsewhere, double the backslash");
+            Err(
+                Problem::new("a backslash in quotes starts an escape, and this is not one")
+                    .help(help),
+            )
+        } else if is_struct_key {
+            Err(
+                Problem::new("a key between `(` and `)` must not have quotes")
+                    .help(format!("write {inside}:")),
+            )
+        } else {
+            Ok(())
         }
-        self.slip(
-            start,
-            match () {
-                () if runs_on => Problem::new("this text has no closing quote").help(CUT_OFF),
-                () if quote == '\'' && !is_toml => {
-                    Problem::new("text takes double quotes").help(format!("write \"{inside}\""))
-                }
-                () if inside.contains('\\')
-                    && quote == '"'
-                    && (start + 1..self.at).contains(&self.stop) =>
-                {
-                    Problem::new("a backslash in quotes starts an escape, and this is not one")
-                        .help(format!(
-                            "in a path, write \"{}\"; elsewhere, double the backslash",
-                            inside.replace('\\', "/")
-                        ))
-                }
-                () if self.rest().trim_ascii_start().starts_with(':')
-                    && self.open.last().is_some_and(|bracket| bracket.sign == '(') =>
-                {
-                    Problem::new("a key between `(` and `)` takes no quotes")
-                        .help(format!("write {inside}:"))
-                }
-                () => return Ok(()),
-            },
-        )
     }
 }
 
-fn look_alike(sign: char) -> Problem {
-    let code = format!("U+{:04X}", sign as u32);
-    match fold(sign) {
-        '"' | '\'' => Problem::new(format!("`{sign}` is a curly quote"))
+fn look_alike(symbol: char) -> Problem {
+    let code = format!("U+{:04X}", symbol as u32);
+    match to_ascii(symbol) {
+        '"' | '\'' => Problem::new(format!("`{symbol}` is a curly quote"))
             .help("write the straight \"; a word processor or input method may be changing it"),
         ' ' => Problem::new(format!("this is a special space ({code})"))
             .help("type an ordinary space in its place"),
-        _ if is_invisible(sign) => {
+        _ if is_invisible(symbol) => {
             Problem::new(format!("there is an invisible character here ({code})")).help("delete it")
         }
         _ => Problem::new(format!(
-            "`{sign}` is a full-width or typographic sign ({code})"
+            "`{symbol}` is a full-width or typographic symbol ({code})"
         ))
-        .help(format!("write `{}`", fold(sign))),
+        .help(format!("write `{}`", to_ascii(symbol))),
     }
 }

@@ -1,19 +1,19 @@
-//! What any format's parser makes of a file, before it is held against the model.
+//! The output of any parser, before it is deserialized into a document.
 //!
-//! Going through this tree gives every format the same checks and the same messages.
+//! Because all formats go through this tree, they all get the same checks and the same messages.
 
 use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::Limit;
+use crate::{Limit, diagnostic::Problem};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Tree {
-    /// RON's `None`: as if the key were left out.
+    /// RON's `None`: the same as a missing key.
     Absent,
     /// JSON's `null`, and RON's `()` or unquoted word.
-    Blank,
+    Null,
     Bool(bool),
     Integer(i128),
     Float(f64),
@@ -24,19 +24,19 @@ pub(crate) enum Tree {
 }
 
 impl Tree {
-    /// Each level of rules is a list and a map. The rest is room for what stands above and in a rule.
+    /// Each level of rules is a list and a map. The other 12 levels are for `patches`, `props` and so on.
     pub(super) const MAX_DEPTH: usize = 2 * Limit::RuleNesting.max() as usize + 12;
 
-    /// Whether it may stand for no keys. RON's parser takes `( )`, with a space or a comment in it, for a list.
-    pub(super) fn is_hollow(&self) -> bool {
-        *self == Self::Blank || *self == Self::List(Vec::new())
+    /// The RON parser reads `()` as null, and `( )` with a space or a comment in it as a list.
+    pub(super) fn may_be_empty_map(&self) -> bool {
+        *self == Self::Null || *self == Self::List(Vec::new())
     }
 
-    pub(super) fn has_blank(&self) -> bool {
+    pub(super) fn contains_null(&self) -> bool {
         match self {
-            Self::List(entries) => entries.iter().any(Self::has_blank),
-            Self::Map(fields) => fields.iter().any(|(_, value)| value.has_blank()),
-            other => *other == Self::Blank,
+            Self::List(entries) => entries.iter().any(Self::contains_null),
+            Self::Map(fields) => fields.iter().any(|(_, value)| value.contains_null()),
+            other => *other == Self::Null,
         }
     }
 
@@ -51,36 +51,41 @@ impl Tree {
 
 impl<'de> Deserialize<'de> for Tree {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Depth(0).deserialize(deserializer)
+        TreeVisitor { depth: 0 }.deserialize(deserializer)
     }
 }
 
+/// Builds a [`Tree`] within the limits on nesting and length.
 #[derive(Clone, Copy)]
-struct Depth(usize);
+struct TreeVisitor {
+    depth: usize,
+}
 
-impl Depth {
+impl TreeVisitor {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        if self.0 >= Tree::MAX_DEPTH {
-            Err(past(Limit::RuleNesting))
+        if self.depth >= Tree::MAX_DEPTH {
+            Err(limit_error(Limit::RuleNesting))
         } else {
-            Ok(Self(self.0 + 1))
+            Ok(Self {
+                depth: self.depth + 1,
+            })
         }
     }
 }
 
-fn past<E: de::Error>(limit: Limit) -> E {
-    E::custom(crate::diagnostic::Problem::exceeds(limit).message)
+fn limit_error<E: de::Error>(limit: Limit) -> E {
+    E::custom(Problem::exceeds(limit).message)
 }
 
 fn push_within_limit<T, E: de::Error>(list: &mut Vec<T>, entry: T) -> Result<(), E> {
     if list.len() as u64 >= Limit::ListLength.max() {
-        return Err(past(Limit::ListLength));
+        return Err(limit_error(Limit::ListLength));
     }
     list.push(entry);
     Ok(())
 }
 
-impl<'de> DeserializeSeed<'de> for Depth {
+impl<'de> DeserializeSeed<'de> for TreeVisitor {
     type Value = Tree;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
@@ -88,7 +93,7 @@ impl<'de> DeserializeSeed<'de> for Depth {
     }
 }
 
-impl<'de> Visitor<'de> for Depth {
+impl<'de> Visitor<'de> for TreeVisitor {
     type Value = Tree;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -116,7 +121,7 @@ impl<'de> Visitor<'de> for Depth {
     }
 
     fn visit_unit<E>(self) -> Result<Tree, E> {
-        Ok(Tree::Blank)
+        Ok(Tree::Null)
     }
 
     fn visit_none<E>(self) -> Result<Tree, E> {
@@ -132,7 +137,8 @@ impl<'de> Visitor<'de> for Depth {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let (inner, mut entries) = (self.deeper()?, Vec::new());
+        let inner = self.deeper()?;
+        let mut entries = Vec::new();
         while let Some(entry) = access.next_element_seed(inner)? {
             push_within_limit(&mut entries, entry)?;
         }
@@ -140,7 +146,8 @@ impl<'de> Visitor<'de> for Depth {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let (inner, mut fields) = (self.deeper()?, Vec::new());
+        let inner = self.deeper()?;
+        let mut fields = Vec::new();
         while let Some(key) = access.next_key_seed(inner)? {
             let key = match key {
                 Tree::Text(key) => key,
@@ -153,7 +160,7 @@ impl<'de> Visitor<'de> for Depth {
             };
             push_within_limit(&mut fields, (key, access.next_value_seed(inner)?))?;
         }
-        // TOML hands over a date as a map with this one key.
+        // The TOML parser passes a date as a map with this one key.
         if let [(key, date)] = fields.as_slice()
             && key == "$__toml_private_datetime"
         {

@@ -1,4 +1,4 @@
-//! Values that have more than one shape in a file. What their text means is in [`spelling`](super::spelling).
+//! Values that have more than one shape in a file. [`spelling`](super::spelling) parses their text.
 
 use std::{fmt, marker::PhantomData, ops::RangeInclusive};
 
@@ -37,9 +37,9 @@ pub enum Count {
     Single(Value),
     /// Uniform between two formulas, both ends included.
     Between {
-        /// The least.
+        /// The minimum.
         min: Value,
-        /// The greatest.
+        /// The maximum.
         max: Value,
     },
 }
@@ -64,11 +64,11 @@ pub enum CounterNames {
 pub enum Prop {
     /// The same on every stack.
     Constant(FactValue),
-    /// Worked out for each stack.
+    /// Computed for each stack.
     Rolled(Box<RolledProp>),
 }
 
-/// A prop that is worked out for each stack. It has one of `value`, `range`, `formula`, `choose` and `table`.
+/// A prop that is computed for each stack. It has one of `value`, `range`, `formula`, `choose` and `table`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -77,7 +77,7 @@ pub struct RolledProp {
     /// A constant, for use with `chance`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<FactValue>,
-    /// A whole number, spelt as an `amount` is.
+    /// A whole number, written like an `amount`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Count>,
     /// A formula's result.
@@ -98,7 +98,7 @@ pub struct RolledProp {
 }
 
 impl CounterNames {
-    /// The names, highest tier first.
+    /// Returns the names, highest tier first.
     pub fn as_slice(&self) -> &[String] {
         match self {
             Self::One(name) => std::slice::from_ref(name),
@@ -185,8 +185,9 @@ impl Serialize for Value {
     }
 }
 
-/// Reading by shape keeps the message and the place of an error, which `serde(untagged)` would blur.
-trait Shaped: Sized {
+/// A type that is read from a scalar, a map or a list. `serde(untagged)` would lose the message and
+/// the place of an error.
+trait FromShape: Sized {
     const EXPECTING: &str;
 
     fn from_scalar(value: FactValue) -> Self;
@@ -206,17 +207,18 @@ trait Shaped: Sized {
     }
 }
 
-impl Shaped for Value {
+impl FromShape for Value {
     const EXPECTING: &str = "a number, or text in quotes";
 
     fn from_scalar(value: FactValue) -> Self {
-        value
-            .as_number()
-            .map_or_else(|| Self::Text(value.to_string()), Self::Number)
+        match value {
+            FactValue::Number(number) => Self::Number(number),
+            other => Self::Text(other.to_string()),
+        }
     }
 }
 
-impl Shaped for Count {
+impl FromShape for Count {
     const EXPECTING: &str = "a whole number, a range in quotes such as \"2-5\", or `min` and `max`";
 
     fn from_scalar(value: FactValue) -> Self {
@@ -237,7 +239,7 @@ impl Shaped for Count {
     }
 }
 
-impl Shaped for CounterNames {
+impl FromShape for CounterNames {
     const EXPECTING: &str =
         "the name of a counter that the file's `pity` defines, or a list of them";
 
@@ -250,7 +252,7 @@ impl Shaped for CounterNames {
     }
 }
 
-impl Shaped for Prop {
+impl FromShape for Prop {
     const EXPECTING: &str = "a constant, or one of `range`, `formula`, `choose` and `table`";
 
     fn from_scalar(value: FactValue) -> Self {
@@ -262,7 +264,7 @@ impl Shaped for Prop {
     }
 }
 
-struct ByShape<T>(PhantomData<T>);
+struct ShapeVisitor<T>(PhantomData<T>);
 
 macro_rules! visit_scalars {
     ($($method:ident: $scalar:ty),*) => {$(
@@ -272,7 +274,7 @@ macro_rules! visit_scalars {
     )*};
 }
 
-impl<'de, T: Shaped> Visitor<'de> for ByShape<T> {
+impl<'de, T: FromShape> Visitor<'de> for ShapeVisitor<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -294,7 +296,7 @@ macro_rules! deserialize_by_shape {
     ($($shaped:ty),*) => {$(
         impl<'de> Deserialize<'de> for $shaped {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_any(ByShape(PhantomData))
+                deserializer.deserialize_any(ShapeVisitor(PhantomData))
             }
         }
     )*};

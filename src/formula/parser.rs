@@ -1,8 +1,8 @@
 //! Parses a formula and checks its types.
 
 use super::{
-    BuiltIn, Comparison, FactRef, Formula, Function, Holder, Operator,
-    lexer::{self, Lexeme, Token},
+    expression::{BuiltIn, Comparison, FactOwner, FactRef, Formula, Function, Operator},
+    lexer::{self, SpannedToken, Token},
 };
 use crate::{
     FactKind, FactValue, Limit,
@@ -10,30 +10,26 @@ use crate::{
 };
 
 /// The facts that a file declares or includes.
-pub(crate) trait Declared {
+pub(crate) trait FactDeclarations {
     fn default_of(&self, name: &str) -> Option<FactValue>;
     fn fact_names(&self) -> Vec<&str>;
 }
 
-/// Whether a formula could read a fact of this name.
+/// Returns `true` if `name` can be written as a fact in a formula.
 pub(crate) fn is_fact_name(name: &str) -> bool {
     name.starts_with(lexer::starts_name)
         && name.chars().all(lexer::continues_name)
         && !matches!(name, "true" | "false")
 }
 
-/// Parses `text`, which may start with `=`. With `wanted`, its result must be of that type.
+/// Parses `text`, which may start with `=`. If `wanted` is set, the result must have that type.
 pub(crate) fn parse(
     text: &str,
     wanted: Option<FactKind>,
-    declared: &dyn Declared,
+    declared: &dyn FactDeclarations,
 ) -> Result<Formula, Problem> {
-    let start = text.len()
-        - text
-            .trim_start_matches(is_blank)
-            .strip_prefix(['=', '＝'])
-            .unwrap_or(text)
-            .len();
+    let after_equals = text.trim_start_matches(is_blank).strip_prefix(['=', '＝']);
+    let start = text.len() - after_equals.unwrap_or(text).len();
     let mut parser = Parser {
         text,
         next: lexer::next(text, start)?,
@@ -44,19 +40,24 @@ pub(crate) fn parse(
     if parser.next.token != Token::End {
         return Err(parser.unexpected("an operator"));
     }
-    wanted.map_or(Ok(()), |wanted| expect_kind(&formula, wanted, start))?;
+    if let Some(wanted) = wanted {
+        expect_kind(&formula, wanted, start)?;
+    }
     Ok(formula)
 }
 
-/// Reads `level`, `source.level`, `recipient.level` or `world.level`.
-pub(crate) fn parse_fact(written: &str, declared: &dyn Declared) -> Result<FactRef, Problem> {
+/// Parses `level`, `source.level`, `recipient.level` or `world.level`.
+pub(crate) fn parse_fact(
+    written: &str,
+    declared: &dyn FactDeclarations,
+) -> Result<FactRef, Problem> {
     let (holder, name) = match written.split_once('.') {
-        None => (Holder::Nearest, written),
-        Some(("source", name)) => (Holder::Source, name),
-        Some(("recipient", name)) => (Holder::Recipient, name),
-        Some(("world", name)) => (Holder::World, name),
+        None => (FactOwner::Nearest, written),
+        Some(("source", name)) => (FactOwner::Source, name),
+        Some(("recipient", name)) => (FactOwner::Recipient, name),
+        Some(("world", name)) => (FactOwner::World, name),
         Some((other, _)) => {
-            return Err(Problem::new(format!("`{other}` holds no facts"))
+            return Err(Problem::new(format!("`{other}` has no facts"))
                 .help("before the dot, write `source`, `recipient` or `world`"));
         }
     };
@@ -98,14 +99,17 @@ fn expect_kind(formula: &Formula, wanted: FactKind, at: usize) -> Result<(), Pro
     })
 }
 
+/// A recursive descent parser. From the lowest precedence to the highest, its levels are `any`
+/// (`||`), `all` (`&&`), `comparison`, `sum`, `product`, `unary` and `atom`.
 struct Parser<'a> {
     text: &'a str,
-    next: Lexeme<'a>,
+    next: SpannedToken<'a>,
     depth: u64,
-    declared: &'a dyn Declared,
+    declared: &'a dyn FactDeclarations,
 }
 
-type Rank<'a> = fn(&mut Parser<'a>) -> Result<Formula, Problem>;
+/// The parser's method for one level of precedence.
+type ParseFn<'a> = fn(&mut Parser<'a>) -> Result<Formula, Problem>;
 
 impl<'a> Parser<'a> {
     fn advance(&mut self) -> Result<(), Problem> {
@@ -113,19 +117,20 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn is_at(&self, sign: &str) -> bool {
-        matches!(self.next.token, Token::Sign(next) if next == sign)
+    fn is_at(&self, symbol: &str) -> bool {
+        matches!(self.next.token, Token::Symbol(next) if next == symbol)
     }
 
-    fn take(&mut self, sign: &str) -> Result<bool, Problem> {
-        let found = self.is_at(sign);
+    /// Consumes `symbol` if it is next, and returns whether it was.
+    fn take(&mut self, symbol: &str) -> Result<bool, Problem> {
+        let found = self.is_at(symbol);
         if found {
             self.advance()?;
         }
         Ok(found)
     }
 
-    fn close(&mut self) -> Result<(), Problem> {
+    fn expect_closing_bracket(&mut self) -> Result<(), Problem> {
         if self.take(")")? {
             Ok(())
         } else {
@@ -142,20 +147,22 @@ impl<'a> Parser<'a> {
         let hint = match found {
             "and" => Some("write `&&`"),
             "or" => Some("write `||`"),
-            "," => Some("decimals take a point, as in 2.5"),
+            "," => Some("decimals use a point, as in 2.5"),
             "<" | "<=" | ">" | ">=" => Some("join two comparisons with `&&`"),
             _ => None,
         };
         problem.suggest(hint.map(str::to_owned)).at(self.next.start)
     }
 
-    fn typed(&mut self, rank: Rank<'a>, wanted: FactKind) -> Result<Formula, Problem> {
+    /// Parses an operand and checks its type.
+    fn typed(&mut self, parse_operand: ParseFn<'a>, wanted: FactKind) -> Result<Formula, Problem> {
         let start = self.next.start;
-        let formula = rank(self)?;
+        let formula = parse_operand(self)?;
         expect_kind(&formula, wanted, start)?;
         Ok(formula)
     }
 
+    /// Runs `inside` one level deeper, within the limit on nesting.
     fn nested<T>(
         &mut self,
         inside: impl FnOnce(&mut Self) -> Result<T, Problem>,
@@ -179,19 +186,19 @@ impl<'a> Parser<'a> {
 
     fn logic(
         &mut self,
-        sign: &str,
-        rank: Rank<'a>,
+        symbol: &str,
+        parse_operand: ParseFn<'a>,
         join: fn(Vec<Formula>) -> Formula,
     ) -> Result<Formula, Problem> {
         let start = self.next.start;
-        let first = rank(self)?;
-        if !self.is_at(sign) {
+        let first = parse_operand(self)?;
+        if !self.is_at(symbol) {
             return Ok(first);
         }
         expect_kind(&first, FactKind::Bool, start)?;
         let mut parts = vec![first];
-        while self.take(sign)? {
-            parts.push(self.typed(rank, FactKind::Bool)?);
+        while self.take(symbol)? {
+            parts.push(self.typed(parse_operand, FactKind::Bool)?);
         }
         Ok(join(parts))
     }
@@ -201,7 +208,7 @@ impl<'a> Parser<'a> {
         let left = self.sum()?;
         let Some(comparison) = Comparison::ALL
             .into_iter()
-            .find(|comparison| self.is_at(comparison.sign()))
+            .find(|comparison| self.is_at(comparison.symbol()))
         else {
             return Ok(left);
         };
@@ -221,16 +228,20 @@ impl<'a> Parser<'a> {
         self.arithmetic([Operator::Multiply, Operator::Divide], Self::unary)
     }
 
-    fn arithmetic(&mut self, operators: [Operator; 2], rank: Rank<'a>) -> Result<Formula, Problem> {
+    fn arithmetic(
+        &mut self,
+        operators: [Operator; 2],
+        parse_operand: ParseFn<'a>,
+    ) -> Result<Formula, Problem> {
         let start = self.next.start;
-        let first = rank(self)?;
+        let first = parse_operand(self)?;
         let mut rest = Vec::new();
         while let Some(operator) = operators
             .into_iter()
-            .find(|operator| self.is_at(operator.sign()))
+            .find(|operator| self.is_at(operator.symbol()))
         {
             self.advance()?;
-            rest.push((operator, self.typed(rank, FactKind::Number)?));
+            rest.push((operator, self.typed(parse_operand, FactKind::Number)?));
         }
         if rest.is_empty() {
             return Ok(first);
@@ -241,16 +252,14 @@ impl<'a> Parser<'a> {
 
     fn unary(&mut self) -> Result<Formula, Problem> {
         if self.take("!")? {
-            Ok(Formula::Not(Box::new(self.nested(|parser| {
-                parser.typed(Self::unary, FactKind::Bool)
-            })?)))
+            let inner = self.nested(|parser| parser.typed(Self::unary, FactKind::Bool))?;
+            Ok(Formula::Not(Box::new(inner)))
         } else if self.take("-")? {
-            Ok(Formula::Negate(Box::new(self.nested(|parser| {
-                parser.typed(Self::unary, FactKind::Number)
-            })?)))
+            let inner = self.nested(|parser| parser.typed(Self::unary, FactKind::Number))?;
+            Ok(Formula::Negate(Box::new(inner)))
         } else if self.take("(")? {
             let inner = self.nested(Self::any)?;
-            self.close()?;
+            self.expect_closing_bracket()?;
             Ok(inner)
         } else {
             self.atom()
@@ -258,7 +267,7 @@ impl<'a> Parser<'a> {
     }
 
     fn atom(&mut self) -> Result<Formula, Problem> {
-        let Lexeme { token, start, .. } = self.next;
+        let SpannedToken { token, start, .. } = self.next;
         let constant: FactValue = match token {
             Token::Number(number) => number.into(),
             Token::Text(text) => text.into(),
@@ -272,7 +281,7 @@ impl<'a> Parser<'a> {
                     .map(Formula::Fact)
                     .map_err(|problem| problem.at(start));
             }
-            Token::Sign(_) | Token::End => {
+            Token::Symbol(_) | Token::End => {
                 return Err(self.unexpected("a number, a fact or 'text'"));
             }
         };
@@ -299,14 +308,14 @@ impl<'a> Parser<'a> {
                 _ => self.typed(Self::any, FactKind::Number)?,
             });
         }
-        self.close()?;
-        let (fits, usage) = match function {
+        self.expect_closing_bracket()?;
+        let (is_valid, usage) = match function {
             Function::Min | Function::Max => (arguments.len() >= 2, "two or more numbers"),
             Function::Floor => (arguments.len() == 1, "one number"),
             Function::Pow => (arguments.len() == 2, "a base and an exponent"),
             Function::If => (arguments.len() == 3, "a condition and two results"),
         };
-        if !fits {
+        if !is_valid {
             return Err(Problem::new(format!("`{name}` takes {usage}")).at(start));
         }
         Ok(Formula::Call(function, arguments))

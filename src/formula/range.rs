@@ -2,7 +2,7 @@
 //!
 //! A result may be wider than the truth, but is never narrower.
 
-use super::{Comparison, FactRef, Formula, Function, Operator};
+use super::expression::{Comparison, FactRef, Formula, Function, Operator};
 use crate::{FactValue, fraction::round_down};
 
 /// The values that a formula can have while its facts vary. False is 0, and true is 1.

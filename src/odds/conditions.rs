@@ -78,10 +78,9 @@ impl ConditionWalk {
                 continue;
             }
             let when = |wanted| {
-                extras
-                    .when
-                    .as_ref()
-                    .map(|when| Arc::from(when.formula.in_words(wanted)))
+                extras.when.as_ref().map(|when| {
+                    Arc::from(crate::formula::describe_condition(&when.formula, wanted))
+                })
             };
             let inside = joined(
                 route,
@@ -126,7 +125,10 @@ impl ConditionWalk {
                 && crate::table::analyze::certainty_once_chosen(entry) == Certainty::Sure
                 && is_shown
             {
-                route = joined(&route, &[when.formula.in_words(false).into()]);
+                route = joined(
+                    &route,
+                    &[crate::formula::describe_condition(&when.formula, false).into()],
+                );
             }
         }
     }

@@ -1,3 +1,5 @@
+//! Encodings and line endings.
+
 use crate::support::*;
 
 const FILES: [(&str, &str); 4] = [
@@ -34,27 +36,23 @@ fn unicode_reads_the_same_however_it_is_saved() {
 }
 
 #[test]
-fn a_legacy_code_page_is_refused_by_name() {
-    for (encoding, name, items) in [
-        (encoding_rs::GBK, "GBK", "金币,5\n传说之剑,1\n治疗药水,3"),
+fn a_legacy_code_page_is_rejected_at_its_first_invalid_byte() {
+    for (encoding, items, place) in [
+        (encoding_rs::GBK, "金币,5\n传说之剑,1\n治疗药水,3", ":2:1:"),
         (
             encoding_rs::WINDOWS_1252,
-            "Windows-1252",
             "Goldmünze,5\nGroßes Schwert,1",
+            ":2:6:",
         ),
         (
             encoding_rs::SHIFT_JIS,
-            "Shift_JIS",
             "ゴールド,5\n伝説のつるぎ,1",
+            ":2:1:",
         ),
-        (
-            encoding_rs::WINDOWS_1251,
-            "Windows-1251",
-            "золото,5\nмеч героя,1",
-        ),
+        (encoding_rs::WINDOWS_1251, "золото,5\nмеч героя,1", ":2:1:"),
     ] {
         let error = error("csv", encoding.encode(&format!("item,weight\n{items}\n")).0);
-        assert_says(&error, &["test.loot.csv:2:", name, "CSV UTF-8"]);
+        assert_says(&error, &[place, "not valid UTF-8", "CSV UTF-8"]);
     }
 }
 
@@ -63,6 +61,7 @@ fn what_is_not_text_is_named() {
     assert_says(&error("csv", b"PK\x03\x04\x14\0"), &[".xlsx"]);
     assert_says(&error("csv", b"\xD0\xCF\x11\xE0\xA1\xB1"), &[".xls"]);
     assert_says(&error("ron", b"\xFF\xFE\0\0(\0\0\0)\0\0\0"), &["UTF-32"]);
+    assert_says(&error("csv", "{\\rtf1\nitem\ngold"), &["rich text"]);
     assert_says(&error("ron", b"\xFF\xFE(\0)"), &["UTF-16LE", "cut off"]);
     assert_says(&error("csv", b"item\n\xE5\x89"), &[":2:1:", "cut off"]);
     assert_says(

@@ -2,8 +2,8 @@
 
 mod encodings;
 mod limits;
+mod mistakes;
 mod numbers;
 mod properties;
 mod sheets;
-mod slips;
 mod support;

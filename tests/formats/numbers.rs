@@ -109,7 +109,7 @@ fn a_doubtful_spelling_offers_its_readings() {
                 &rule("chance", "1:50"),
                 &["ambiguous", "\"1/50\"", "\"1/51\""],
             ),
-            (&rule("chance", "12,5%"), &["decimals take a point"]),
+            (&rule("chance", "12,5%"), &["decimals use a point"]),
             (&rule("scale", "2025-05-02"), &["is a date"]),
             (&rule("chance", "1/0"), &["divides by zero"]),
             (&rule("chance", "1E999"), &[":1:"]),

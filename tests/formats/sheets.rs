@@ -1,3 +1,5 @@
+//! Spreadsheets.
+
 use bevy_loot::format::{SheetColumn, SheetColumns, TableFile};
 
 use crate::support::*;
@@ -63,7 +65,7 @@ fn ordinary_sheets_read_as_the_clean_one() {
 }
 
 #[test]
-fn the_decimal_mark_is_learnt_from_the_sheet() {
+fn the_decimal_mark_is_detected_from_the_sheet() {
     for (sheet, heavy, light) in [
         ("item;weight\na;1.500\nb;0,5\n", 1500.0, 0.5),
         ("item;weight\na;1,500\nb;0,5\n", 1.5, 0.5),
@@ -109,7 +111,7 @@ fn a_date_is_an_error_that_says_how_to_prevent_it() {
 }
 
 #[test]
-fn what_could_be_misread_is_refused_at_its_cell() {
+fn what_could_be_misread_is_rejected_at_its_cell() {
     assert_refusals(
         "csv",
         &[
@@ -181,7 +183,7 @@ fn what_could_be_misread_is_refused_at_its_cell() {
 }
 
 #[test]
-fn what_is_not_read_is_warned_of() {
+fn what_is_not_read_gets_a_warning() {
     for (sheet, parts) in [
         (
             "item,wieght\ngold,1\n",
@@ -213,12 +215,12 @@ fn what_is_not_read_is_warned_of() {
     );
     assert_says(
         &load("csv", "item,weight,group\ngem,,a\ngold,1,a\n").1[0],
-        &[":3:1:", "roll apart"],
+        &[":3:1:", "rolled separately"],
     );
 }
 
 #[test]
-fn a_sheet_includes_facts_and_is_held_to_the_items() {
+fn a_sheet_includes_facts_and_is_validated_against_the_items() {
     let common = br#"(facts: {"level": 4}, items: {"gold": ()})"#;
     let load = |sheet: &str| {
         load_all(&[
@@ -270,7 +272,7 @@ fn other_headers_are_mapped() {
 }
 
 #[test]
-fn a_slip_in_a_group_or_a_weight_does_not_make_a_sure_drop_in_silence() {
+fn a_mistake_in_a_group_or_a_weight_never_silently_makes_a_row_always_drop() {
     let found = figures("csv", "item,group,weight\na,Charm,1\nb,charm,3\n");
     assert_figures(
         &found,

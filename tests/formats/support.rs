@@ -7,7 +7,7 @@ use bevy_loot::{Diagnostic, Diagnostics, Encounter, Library, Table};
 /// Each item's chance and mean amount in a kill.
 pub type Figures = BTreeMap<&'static str, (f64, f64)>;
 
-/// Loads the first of these files, and gives all that the library has to say.
+/// Loads the first of these files, and also returns all errors and warnings.
 pub fn load_all(files: &[(&str, &[u8])]) -> (Result<Table, Diagnostics>, Diagnostics) {
     let read = |path: &str| {
         let file = files.iter().find(|(name, _)| *name == path);
@@ -30,7 +30,7 @@ pub fn figures_of(table: &Table) -> Figures {
         .collect()
 }
 
-/// The odds of a file that must load without a word.
+/// The odds of a file that must load with no warning.
 #[track_caller]
 pub fn figures(format: &str, bytes: impl AsRef<[u8]>) -> Figures {
     let (table, diagnostics) = load(format, &bytes);
@@ -56,7 +56,7 @@ pub fn assert_figures(found: &Figures, expected: &[(&str, f64, f64)], context: &
     );
 }
 
-/// The first error of a file that must be refused.
+/// The first error of a file that must be rejected.
 #[track_caller]
 pub fn error(format: &str, bytes: impl AsRef<[u8]>) -> Diagnostic {
     let Err(errors) = load(format, &bytes).0 else {
@@ -78,7 +78,7 @@ pub fn assert_says(diagnostic: &Diagnostic, parts: &[&str]) {
     );
 }
 
-/// Each file is refused with a message that holds its parts, over a snippet.
+/// Each file is rejected with a message that holds its parts, over a snippet.
 #[track_caller]
 pub fn assert_refusals(format: &str, cases: &[(&str, &[&str])]) {
     let fault = |(text, parts): &(&str, &[&str])| {

@@ -1,38 +1,39 @@
 //! Splits a sheet into rows and cells.
 //!
-//! The `csv` crate gives no position for a cell, and lets an unclosed quote swallow the rest of a file.
+//! The `csv` crate gives no position for a cell, and after an unclosed quote it reads the rest of
+//! the file as one cell.
 
 use std::{borrow::Cow, ops::Range};
 
 use crate::diagnostic::characters::{is_blank, trim};
 
 #[derive(Clone, Debug)]
-pub(super) struct Cell<'a> {
+pub(super) struct SheetCell<'a> {
     /// Without its quotes, and trimmed. Never empty.
     pub(super) text: Cow<'a, str>,
     pub(super) bytes: Range<usize>,
-    /// Its column, from 0.
+    /// Its column, starting at 0.
     pub(super) index: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Row<'a> {
-    /// Those that hold something. Excel pads rows with thousands that do not.
-    pub(super) cells: Vec<Cell<'a>>,
+pub(super) struct SheetRow<'a> {
+    /// The cells that are not empty. Excel can pad a row with thousands of empty cells.
+    pub(super) cells: Vec<SheetCell<'a>>,
     /// How many cells it has, empty or not.
     pub(super) width: usize,
     pub(super) bytes: Range<usize>,
 }
 
-impl<'a> Row<'a> {
-    pub(super) fn at(&self, index: usize) -> Option<&Cell<'a>> {
+impl<'a> SheetRow<'a> {
+    pub(super) fn at(&self, index: usize) -> Option<&SheetCell<'a>> {
         self.cells
             .binary_search_by_key(&index, |cell| cell.index)
             .ok()
             .map(|found| &self.cells[found])
     }
 
-    /// The text after the `#` or `//` that starts it.
+    /// If the row starts with `#` or `//`, the rest of its first cell.
     pub(super) fn comment(&self) -> Option<&str> {
         let first = self.at(0)?;
         first
@@ -46,15 +47,15 @@ impl<'a> Row<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct UnclosedQuote(pub(super) usize);
 
-/// The rows that hold something. It ends after an error.
-pub(super) struct Rows<'a> {
+/// Iterates over the rows that are not empty. It stops after an error.
+pub(super) struct SheetRows<'a> {
     pub(super) text: &'a str,
     pub(super) at: usize,
     pub(super) separator: char,
 }
 
-impl<'a> Iterator for Rows<'a> {
-    type Item = Result<Row<'a>, UnclosedQuote>;
+impl<'a> Iterator for SheetRows<'a> {
+    type Item = Result<SheetRow<'a>, UnclosedQuote>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.at < self.text.len() {
@@ -71,9 +72,9 @@ impl<'a> Iterator for Rows<'a> {
     }
 }
 
-impl<'a> Rows<'a> {
-    fn row(&mut self) -> Result<Row<'a>, UnclosedQuote> {
-        let mut row = Row {
+impl<'a> SheetRows<'a> {
+    fn row(&mut self) -> Result<SheetRow<'a>, UnclosedQuote> {
+        let mut row = SheetRow {
             cells: Vec::new(),
             width: 0,
             bytes: self.at..self.at,
@@ -81,7 +82,7 @@ impl<'a> Rows<'a> {
         loop {
             let (text, bytes) = self.cell()?;
             if !text.is_empty() {
-                row.cells.push(Cell {
+                row.cells.push(SheetCell {
                     text,
                     bytes,
                     index: row.width,
@@ -130,7 +131,8 @@ impl<'a> Rows<'a> {
                 };
                 return Ok((text, start..end));
             }
-            // As in `"Lucky" coin`, the quotes are part of the text, unless they pair with another cell's.
+            // Text follows the closing quote. In `"Lucky" coin`, the quotes are part of the cell.
+            // But if a separator is between them, the second quote belongs to another cell.
             if inside.contains(|c| self.ends_cell(c)) {
                 return Err(UnclosedQuote(start));
             }

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr, sync::LazyLock};
 use crate::{
     collections::HashMap,
     diagnostic::{
-        characters::{plain, tidy_name},
+        characters::{normalize_name, normalize_symbols},
         did_you_mean, printable,
     },
 };
@@ -24,9 +24,9 @@ pub enum SheetColumn {
     Chance,
     /// The size of the stack.
     Amount,
-    /// The least amount.
+    /// The minimum amount.
     Min,
-    /// The greatest amount.
+    /// The maximum amount.
     Max,
     /// How many times the row runs.
     Rolls,
@@ -60,7 +60,7 @@ impl SheetColumn {
         Self::Note,
     ];
 
-    /// The header that always names it.
+    /// Returns the standard header of the column.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Item => "item",
@@ -79,7 +79,7 @@ impl SheetColumn {
         }
     }
 
-    /// Other headers for it, as [`squeeze`] leaves them.
+    /// Other headers for it, after [`header_key`].
     const fn synonyms(self) -> &'static str {
         match self {
             Self::Item => "items itemid itemkey itemcode gegenstand 物品 道具 物品id 道具id",
@@ -118,18 +118,16 @@ impl SheetColumn {
         )
     }
 
-    /// The column whose name or synonym `header` resembles, as advice.
+    /// Suggests the column whose name or synonym is similar to `header`.
     pub(super) fn suggest(header: &str) -> Option<String> {
-        let header = squeeze(header);
+        let header = header_key(header);
         let names = || Self::ALL.iter().map(|column| column.name());
         did_you_mean(&header, names()).or_else(|| {
             let resembles = |column: &&Self| {
-                header.contains(&squeeze(column.name())) && column.name().len() > 3
-                    || did_you_mean(
-                        &header,
-                        column.synonyms().split(' ').filter(|word| word.len() > 6),
-                    )
-                    .is_some()
+                // Short words are similar to too many others.
+                let synonyms = column.synonyms().split(' ').filter(|word| word.len() > 6);
+                (column.name().len() > 3 && header.contains(&header_key(column.name())))
+                    || did_you_mean(&header, synonyms).is_some()
             };
             Self::ALL
                 .iter()
@@ -149,14 +147,14 @@ impl FromStr for SheetColumn {
     type Err = UnknownSheetColumn;
 
     fn from_str(name: &str) -> Result<Self, UnknownSheetColumn> {
-        KNOWN
-            .get(&squeeze(name))
+        KNOWN_HEADERS
+            .get(&header_key(name))
             .map(|(column, _)| *column)
             .ok_or_else(|| UnknownSheetColumn(name.to_owned()))
     }
 }
 
-/// A name that is no [`SheetColumn`]'s.
+/// The error for a name that is not a [`SheetColumn`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{}` is not a column; {}", printable(.0), list_of_columns())]
 pub struct UnknownSheetColumn(String);
@@ -169,9 +167,10 @@ pub(super) fn list_of_columns() -> String {
     format!("the columns are {}", names.join(", "))
 }
 
-/// More headers for [`TableFile::parse_sheet`](crate::format::TableFile::parse_sheet), on top of the usual ones.
+/// More headers for [`TableFile::parse_sheet`](crate::format::TableFile::parse_sheet), in addition to the standard ones.
 ///
-/// Letter case, spaces and punctuation do not count. A header given here that the sheet lacks is an error.
+/// Letter case, spaces and punctuation are ignored. It is an error if the sheet does not have one of
+/// these headers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SheetColumns(pub(super) Vec<(String, Option<SheetColumn>)>);
 
@@ -183,115 +182,118 @@ impl SheetColumns {
         self
     }
 
-    /// Leaves the cells under `header` unread, without a warning.
+    /// Ignores the cells under `header`, without a warning.
     #[must_use]
     pub fn ignore(mut self, header: impl Into<String>) -> Self {
         self.0.push((header.into(), None));
         self
     }
 
-    pub(super) fn meaning(&self, header: &str) -> Meaning {
+    pub(super) fn meaning(&self, header: &str) -> HeaderMeaning {
         let (name, unit) = split_unit(header);
         match self
             .0
             .iter()
             .rfind(|(mapped, _)| is_same_header(mapped, header))
         {
-            Some((_, Some(column))) => Meaning::Known(Heading {
+            Some((_, Some(column))) => HeaderMeaning::Known(ColumnHeading {
                 column: *column,
-                fit: Fit::Mapped,
+                quality: HeaderMatch::Mapped,
                 unit,
             }),
-            Some((_, None)) => Meaning::Ignored,
-            None if header.starts_with('#') => Meaning::Ignored,
-            None if unit != Unit::Plain && matches!(name.as_str(), "" | "drop") => {
-                Meaning::Known(Heading {
+            Some((_, None)) => HeaderMeaning::Ignored,
+            None if header.starts_with('#') => HeaderMeaning::Ignored,
+            None if unit != ColumnUnit::Plain && matches!(name.as_str(), "" | "drop") => {
+                HeaderMeaning::Known(ColumnHeading {
                     column: SheetColumn::Chance,
-                    fit: Fit::Loose,
+                    quality: HeaderMatch::Loose,
                     unit,
                 })
             }
-            None => KNOWN.get(&name).map_or(Meaning::Unknown, |&(column, fit)| {
-                Meaning::Known(Heading { column, fit, unit })
-            }),
+            None => {
+                KNOWN_HEADERS
+                    .get(&name)
+                    .map_or(HeaderMeaning::Unknown, |&(column, quality)| {
+                        HeaderMeaning::Known(ColumnHeading {
+                            column,
+                            quality,
+                            unit,
+                        })
+                    })
+            }
         }
     }
 }
 
 pub(super) fn is_same_header(mapped: &str, header: &str) -> bool {
-    let squeezed = squeeze(mapped);
+    let key = header_key(mapped);
     mapped == header
-        || !squeezed.is_empty() && [squeeze(header), split_unit(header).0].contains(&squeezed)
+        || (!key.is_empty() && [header_key(header), split_unit(header).0].contains(&key))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
-    Known(Heading),
+pub(super) enum HeaderMeaning {
+    Known(ColumnHeading),
     Ignored,
     Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Heading {
+pub(super) struct ColumnHeading {
     pub(super) column: SheetColumn,
-    pub(super) fit: Fit,
-    pub(super) unit: Unit,
+    pub(super) quality: HeaderMatch,
+    pub(super) unit: ColumnUnit,
 }
 
-/// How surely a header names its column. Of two headers for one column, the surer is read.
+/// How well a header matches its column. If two headers match one column, the better one is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub(super) enum HeaderMatch {
     Loose,
     Synonym,
     Exact,
     Mapped,
 }
 
-/// What a header says that a bare number under it means.
+/// The unit that a header gives to the bare numbers under it, as in `Chance (%)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(super) enum ColumnUnit {
     Plain,
     Percent,
     PerMille,
     OneIn,
 }
 
-static KNOWN: LazyLock<HashMap<String, (SheetColumn, Fit)>> = LazyLock::new(|| {
-    // Beside an id, these are for people.
+static KNOWN_HEADERS: LazyLock<HashMap<String, (SheetColumn, HeaderMatch)>> = LazyLock::new(|| {
+    // If the sheet also has an id column, these hold display names and are not read.
     const LOOSE_ITEM: &str = "itemname name id drop drops loot reward 名称 物品名称 道具名称";
-    let words = |words: &'static str, column, fit| {
-        words
-            .split(' ')
-            .map(move |word| (squeeze(word), (column, fit)))
-    };
-    let of = |&column: &SheetColumn| {
-        words(column.name(), column, Fit::Exact).chain(words(
-            column.synonyms(),
-            column,
-            Fit::Synonym,
-        ))
-    };
-    SheetColumn::ALL
-        .iter()
-        .flat_map(of)
-        .chain(words(LOOSE_ITEM, SheetColumn::Item, Fit::Loose))
-        .collect()
+    let mut known = HashMap::default();
+    for &column in SheetColumn::ALL {
+        known.insert(header_key(column.name()), (column, HeaderMatch::Exact));
+        for word in column.synonyms().split(' ') {
+            known.insert(header_key(word), (column, HeaderMatch::Synonym));
+        }
+    }
+    for word in LOOSE_ITEM.split(' ') {
+        known.insert(header_key(word), (SheetColumn::Item, HeaderMatch::Loose));
+    }
+    known
 });
 
-/// Only the letters and digits, in lower case.
-fn squeeze(header: &str) -> String {
-    plain(&tidy_name(header))
+/// Keeps only the letters and digits, in lower case.
+fn header_key(header: &str) -> String {
+    normalize_symbols(&normalize_name(header))
         .chars()
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
 }
 
-fn split_unit(header: &str) -> (String, Unit) {
-    let name = squeeze(header);
-    let by_sign = [('%', Unit::Percent), ('‰', Unit::PerMille)]
+/// Splits `Chance (%)` into `chance` and its unit.
+fn split_unit(header: &str) -> (String, ColumnUnit) {
+    let name = header_key(header);
+    let by_sign = [('%', ColumnUnit::Percent), ('‰', ColumnUnit::PerMille)]
         .into_iter()
-        .find(|(sign, _)| plain(header).contains(*sign));
+        .find(|(sign, _)| normalize_symbols(header).contains(*sign));
     if let Some((_, unit)) = by_sign {
         return (name.strip_suffix("in").unwrap_or(&name).to_owned(), unit);
     }
@@ -303,11 +305,11 @@ fn split_unit(header: &str) -> (String, Unit) {
         "inprozent",
         "prozent",
     ]
-    .map(|word| (word, Unit::Percent));
-    let one_in = ["1inx", "1inn", "1in", "1x", "1n", "onein"].map(|word| (word, Unit::OneIn));
+    .map(|word| (word, ColumnUnit::Percent));
+    let one_in = ["1inx", "1inn", "1in", "1x", "1n", "onein"].map(|word| (word, ColumnUnit::OneIn));
     let by_word = percent
         .into_iter()
         .chain(one_in)
         .find_map(|(word, unit)| Some((name.strip_suffix(word)?.to_owned(), unit)));
-    by_word.unwrap_or((name, Unit::Plain))
+    by_word.unwrap_or((name, ColumnUnit::Plain))
 }

@@ -1,65 +1,75 @@
 //! Finds a sheet's separator and its row of headers.
 
+use std::cmp::Reverse;
+
 use super::{
-    Report, SheetColumn, SheetColumns,
-    cells::{Cell, Row, Rows},
-    columns::{Fit, Heading, Meaning, is_same_header, list_of_columns},
+    cells::{SheetCell, SheetRow, SheetRows},
+    columns::{
+        ColumnHeading, HeaderMatch, HeaderMeaning, SheetColumn, SheetColumns, is_same_header,
+        list_of_columns,
+    },
+    report::SheetReport,
 };
 use crate::{
-    diagnostic::{Problem, Source},
-    format::Syntax,
+    diagnostic::{Problem, did_you_mean},
+    format::syntax::Syntax,
 };
 
-/// Title rows that may stand above the headers. Comments and empty rows do not count.
+/// The number of title rows allowed above the headers. Comments and empty rows do not count.
 const MAX_TITLES: usize = 100;
 /// As in Excel.
 const MAX_COLUMNS: usize = 16_384;
 
-pub(super) struct Header<'a> {
-    pub(super) row: Row<'a>,
+pub(super) struct SheetHeader<'a> {
+    pub(super) row: SheetRow<'a>,
     pub(super) separator: char,
     /// The byte after the `sep=` line, if there is one.
     pub(super) sheet_start: usize,
-    /// What is read, each with the index of its cells.
-    columns: Vec<(Heading, usize)>,
+    /// The columns to read, each with the index of its cells.
+    columns: Vec<(ColumnHeading, usize)>,
 }
 
-impl<'a> Header<'a> {
-    pub(super) fn find(source: &'a Source, report: &mut Report<'_>) -> Option<Self> {
-        let (separators, sheet_start) = separators(source);
+impl<'a> SheetHeader<'a> {
+    pub(super) fn find(
+        text: &'a str,
+        syntax: Syntax,
+        custom: &SheetColumns,
+        report: &mut SheetReport<'_>,
+    ) -> Option<Self> {
+        let (separators, sheet_start) = separators(text, syntax);
         let rows = |separator| {
-            let rows = Rows {
-                text: &source.text,
+            let rows = SheetRows {
+                text,
                 at: sheet_start,
                 separator,
             }
             .map_while(Result::ok);
-            let is_candidate = |row: &Row<'_>| {
+            let is_candidate = |row: &SheetRow<'_>| {
                 row.comment().is_none_or(str::is_empty) && row.cells.len() <= MAX_COLUMNS
             };
             rows.filter(is_candidate)
                 .take(MAX_TITLES + 1)
                 .map(move |row| (row, separator))
         };
-        // A title such as `Loot` passes for a header too, so the first row with two columns is preferred.
-        let rank = |(row, _): &(Row<'_>, char)| {
-            let known: Vec<_> = headings(row, &source.columns)
-                .map(|(heading, _)| heading)
-                .collect();
+        // A title such as `Loot` is a valid header too, so prefer a row with two known columns. Then
+        // prefer the row that best names an `item` or `table` column, the first row, and the
+        // separator that gives the most cells.
+        let rank = |(row, _): &(SheetRow<'_>, char)| {
+            let known: Vec<_> = headings(row, custom).map(|(heading, _)| heading).collect();
             let body = known
                 .iter()
-                .filter(|heading| is_body(heading.column))
-                .map(|heading| heading.fit)
+                .filter(|heading| is_item_or_table(heading.column))
+                .map(|heading| heading.quality)
                 .max();
-            let fit = if known.len() > 1 {
-                body.and(Some(Fit::Mapped))
+            let quality = if known.len() > 1 {
+                body.and(Some(HeaderMatch::Mapped))
             } else {
                 body
             };
-            std::cmp::Reverse((
+            Reverse((
                 known.len().min(2),
-                fit,
-                std::cmp::Reverse(row.bytes.start),
+                quality,
+                Reverse(row.bytes.start),
                 row.cells.len(),
             ))
         };
@@ -73,27 +83,27 @@ impl<'a> Header<'a> {
             sheet_start,
             columns: Vec::new(),
         };
-        header.assign(&source.columns, report);
+        header.assign_columns(custom, report);
         if !header
             .columns
             .iter()
-            .any(|(heading, _)| is_body(heading.column))
+            .any(|(heading, _)| is_item_or_table(heading.column))
         {
             report.error(&header.row.bytes, no_header());
         }
-        (report.errors == 0).then_some(header)
+        (report.error_count == 0).then_some(header)
     }
 
-    fn assign(&mut self, extra: &SheetColumns, report: &mut Report<'_>) {
-        let mut known: Vec<_> = headings(&self.row, extra).collect();
-        known.sort_by_key(|(heading, _)| std::cmp::Reverse(heading.fit));
+    fn assign_columns(&mut self, custom: &SheetColumns, report: &mut SheetReport<'_>) {
+        let mut known: Vec<_> = headings(&self.row, custom).collect();
+        known.sort_by_key(|(heading, _)| Reverse(heading.quality));
         for (heading, cell) in known {
-            let rival = self
+            let existing = self
                 .columns
                 .iter()
                 .find(|(taken, _)| taken.column == heading.column);
-            let Some((fit, first)) =
-                rival.and_then(|(taken, index)| Some((taken.fit, self.row.at(*index)?)))
+            let Some((quality, first)) =
+                existing.and_then(|(taken, index)| Some((taken.quality, self.row.at(*index)?)))
             else {
                 self.columns.push((heading, cell.index));
                 continue;
@@ -102,10 +112,10 @@ impl<'a> Header<'a> {
                 "`{}` and `{}` are both the column `{}`",
                 first.text, cell.text, heading.column
             );
-            let help = "start a header with `#` to leave its column unread";
-            if fit == heading.fit && heading.column != SheetColumn::Note {
+            let help = "start a header with `#` to ignore its column";
+            if quality == heading.quality && heading.column != SheetColumn::Note {
                 report.error(&cell.bytes, Problem::new(both).help(help));
-            } else if fit != Fit::Mapped && heading.column != SheetColumn::Note {
+            } else if quality != HeaderMatch::Mapped && heading.column != SheetColumn::Note {
                 report.warn(
                     &cell.bytes,
                     Problem::new(format!("{both}, and only `{}` is read", first.text)).help(help),
@@ -116,21 +126,20 @@ impl<'a> Header<'a> {
             .row
             .cells
             .iter()
-            .filter(|cell| extra.meaning(&cell.text) == Meaning::Unknown)
+            .filter(|cell| custom.meaning(&cell.text) == HeaderMeaning::Unknown)
         {
-            let problem =
-                Problem::new(format!("unknown column `{}`, which is not read", cell.text)).help(
-                    format!(
-                        "start the header with `#` if that is meant; {}",
-                        list_of_columns()
-                    ),
-                );
+            let message = format!("unknown column `{}`, which is not read", cell.text);
+            let help = format!(
+                "to ignore it, start the header with `#`; {}",
+                list_of_columns()
+            );
+            let problem = Problem::new(message).help(help);
             report.warn(
                 &cell.bytes,
                 problem.suggest(SheetColumn::suggest(&cell.text)),
             );
         }
-        for (mapped, _) in &extra.0 {
+        for (mapped, _) in &custom.0 {
             if !self
                 .row
                 .cells
@@ -141,52 +150,54 @@ impl<'a> Header<'a> {
                 let problem = Problem::new(format!("the sheet has no header `{mapped}`"));
                 report.error(
                     &self.row.bytes,
-                    problem.suggest(crate::format::did_you_mean(mapped, headers)),
+                    problem.suggest(did_you_mean(mapped, headers)),
                 );
             }
         }
     }
 
-    pub(super) fn columns(&self) -> impl Iterator<Item = (Heading, usize)> {
+    pub(super) fn columns(&self) -> impl Iterator<Item = (ColumnHeading, usize)> {
         self.columns.iter().copied()
     }
 
-    pub(super) fn heading(&self, column: SheetColumn) -> Option<(Heading, usize)> {
+    pub(super) fn heading(&self, column: SheetColumn) -> Option<(ColumnHeading, usize)> {
         self.columns().find(|(heading, _)| heading.column == column)
     }
 
-    /// What `row` has in `column`. A dash stands for nothing, except among numbers, where it may be a 0.
+    /// Returns the cell of `row` in `column`. A dash counts as empty, except in a column of numbers,
+    /// where it may mean 0.
     pub(super) fn cell<'r, 't>(
         &self,
-        row: &'r Row<'t>,
+        row: &'r SheetRow<'t>,
         column: SheetColumn,
-    ) -> Option<&'r Cell<'t>> {
+    ) -> Option<&'r SheetCell<'t>> {
         let cell = row.at(self.heading(column)?.1)?;
-        (column.holds_numbers() || !matches!(cell.text.as_ref(), "-" | "–" | "—")).then_some(cell)
+        let is_dash = matches!(cell.text.as_ref(), "-" | "–" | "—");
+        (column.holds_numbers() || !is_dash).then_some(cell)
     }
 }
 
-fn is_body(column: SheetColumn) -> bool {
+fn is_item_or_table(column: SheetColumn) -> bool {
     matches!(column, SheetColumn::Item | SheetColumn::Table)
 }
 
 fn headings<'r, 'a>(
-    row: &'r Row<'a>,
-    extra: &SheetColumns,
-) -> impl Iterator<Item = (Heading, &'r Cell<'a>)> {
-    const LONGEST: usize = 200;
+    row: &'r SheetRow<'a>,
+    custom: &SheetColumns,
+) -> impl Iterator<Item = (ColumnHeading, &'r SheetCell<'a>)> {
+    const MAX_LENGTH: usize = 200;
     row.cells
         .iter()
-        .filter(|cell| cell.text.len() <= LONGEST)
-        .filter_map(|cell| match extra.meaning(&cell.text) {
-            Meaning::Known(heading) => Some((heading, cell)),
-            Meaning::Ignored | Meaning::Unknown => None,
+        .filter(|cell| cell.text.len() <= MAX_LENGTH)
+        .filter_map(|cell| match custom.meaning(&cell.text) {
+            HeaderMeaning::Known(heading) => Some((heading, cell)),
+            HeaderMeaning::Ignored | HeaderMeaning::Unknown => None,
         })
 }
 
-/// The separators to try, likeliest first, and the byte at which the rows start.
-fn separators(source: &Source) -> (Vec<char>, usize) {
-    let line = source.text.split_inclusive('\n').next().unwrap_or_default();
+/// The separators to try, most likely first, and the byte at which the rows start.
+fn separators(text: &str, syntax: Syntax) -> (Vec<char>, usize) {
+    let line = text.split_inclusive('\n').next().unwrap_or_default();
     let declared = line
         .trim_start_matches([' ', '"'])
         .split_at_checked(4)
@@ -197,7 +208,7 @@ fn separators(source: &Source) -> (Vec<char>, usize) {
         });
     match declared {
         Some(separator) => (vec![separator], line.len()),
-        None if source.syntax == Some(Syntax::Tsv) => (vec!['\t', ',', ';'], 0),
+        None if syntax == Syntax::Tsv => (vec!['\t', ',', ';'], 0),
         None => (vec![',', ';', '\t'], 0),
     }
 }

@@ -1,34 +1,36 @@
-//! Sorts a sheet's rows into tables and choices, and sets aside those that are not rules.
+//! Groups the rows of a sheet into tables and choices, and skips rows that are not rules.
 
 use super::{
-    Report, SheetColumn,
-    cells::{Cell, Row, Rows, UnclosedQuote},
-    damage,
-    header::Header,
+    cells::{SheetCell, SheetRow, SheetRows, UnclosedQuote},
+    checks,
+    columns::{SheetColumn, SheetColumns},
+    header::SheetHeader,
+    report::SheetReport,
 };
 use crate::{
     Limit,
     collections::{HashMap, IndexMap},
     diagnostic::{
         Problem, Source,
-        characters::{loose_name, tidy_name, trim},
+        characters::{loose_name, normalize_name, trim},
     },
+    format::syntax::Syntax,
 };
 
-pub(super) struct Layout<'a> {
-    pub(super) header: Header<'a>,
-    pub(super) includes: Vec<Cell<'a>>,
+pub(super) struct SheetLayout<'a> {
+    pub(super) header: SheetHeader<'a>,
+    pub(super) includes: Vec<SheetCell<'a>>,
     /// By `in_table`, in the order that they start.
-    pub(super) tables: IndexMap<Option<String>, Vec<Block<'a>>>,
-    /// The place of each choice in its table.
+    pub(super) tables: IndexMap<Option<String>, Vec<RowGroup<'a>>>,
+    /// The index of each choice in its table.
     choices: HashMap<ChoiceKey, usize>,
 }
 
 /// The rows of one rule of a table.
-pub(super) enum Block<'a> {
-    Alone(Row<'a>),
-    Pick(Vec<Row<'a>>),
-    RoundTable(Vec<Row<'a>>),
+pub(super) enum RowGroup<'a> {
+    Alone(SheetRow<'a>),
+    Pick(Vec<SheetRow<'a>>),
+    RoundTable(Vec<SheetRow<'a>>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -38,8 +40,8 @@ struct ChoiceKey {
     is_weighted: bool,
 }
 
-impl<'a> Block<'a> {
-    pub(super) fn rows(&self) -> &[Row<'a>] {
+impl<'a> RowGroup<'a> {
+    pub(super) fn rows(&self) -> &[SheetRow<'a>] {
         match self {
             Self::Alone(row) => std::slice::from_ref(row),
             Self::Pick(rows) | Self::RoundTable(rows) => rows,
@@ -47,10 +49,15 @@ impl<'a> Block<'a> {
     }
 }
 
-impl<'a> Layout<'a> {
-    pub(super) fn read(source: &'a Source, report: &mut Report<'_>) -> Option<Self> {
-        let header = Header::find(source, report)?;
-        let rows = Rows {
+impl<'a> SheetLayout<'a> {
+    pub(super) fn read(
+        source: &'a Source,
+        syntax: Syntax,
+        columns: &SheetColumns,
+        report: &mut SheetReport<'_>,
+    ) -> Option<Self> {
+        let header = SheetHeader::find(&source.text, syntax, columns, report)?;
+        let rows = SheetRows {
             text: &source.text,
             at: header.sheet_start,
             separator: header.separator,
@@ -63,9 +70,13 @@ impl<'a> Layout<'a> {
         };
         let mut has_short_rows = false;
         for row in rows {
-            let row = row
-                .map_err(|UnclosedQuote(at)| report.error(&(at..at + 1), unclosed_quote()))
-                .ok()?;
+            let row = match row {
+                Ok(row) => row,
+                Err(UnclosedQuote(at)) => {
+                    report.error(&(at..at + 1), unclosed_quote());
+                    return None;
+                }
+            };
             if row.bytes.start <= layout.header.row.bytes.start {
                 layout.read_title(&row, report);
             } else if layout.is_comment(&row) {
@@ -78,45 +89,46 @@ impl<'a> Layout<'a> {
                     );
                     report.error(
                         &row.bytes,
-                        problem.help("if the row is whole, end it with a line break"),
+                        problem.help("if the row is complete, end it with a line break"),
                     );
                 }
                 has_short_rows |= is_short;
-                let errors_before = report.errors;
-                damage::check_shape(&layout.header, &row, report);
-                // Cells under the wrong headers would only add errors that mislead.
-                if report.errors == errors_before {
-                    layout.place(row, report)?;
+                let errors_before = report.error_count;
+                checks::check_alignment(&layout.header, &row, report);
+                // Cells under the wrong headers would only cause misleading errors.
+                if report.error_count == errors_before {
+                    layout.add_row(row, report)?;
                 }
             }
         }
-        if layout.tables.is_empty() && report.errors == 0 {
+        if layout.tables.is_empty() && report.error_count == 0 {
             let problem = Problem::new("the sheet has no rows below its headers");
             report.error(
                 &layout.header.row.bytes,
                 problem.help("for a table that drops nothing, add the item `nothing`"),
             );
         }
-        layout.warn_of_merged_groups(report);
+        layout.warn_about_merged_groups(report);
         Some(layout)
     }
 
-    /// A merged cell is saved on its first row alone, which leaves that row a sure drop.
-    fn warn_of_merged_groups(&self, report: &mut Report<'_>) {
-        let group = |row| self.header.cell(row, SheetColumn::Group);
-        for blocks in self.tables.values() {
+    /// A merged cell is saved only in its first row. That row is then alone in its group, and
+    /// always drops.
+    fn warn_about_merged_groups(&self, report: &mut SheetReport<'_>) {
+        let group_cell = |row| self.header.cell(row, SheetColumn::Group);
+        for groups in self.tables.values() {
             let picks = || {
-                blocks
+                groups
                     .iter()
-                    .filter(|block| matches!(block, Block::Pick(_)))
-                    .map(Block::rows)
+                    .filter(|group| matches!(group, RowGroup::Pick(_)))
+                    .map(RowGroup::rows)
             };
-            if picks().all(|rows| group(&rows[0]).is_some()) {
+            if picks().all(|rows| group_cell(&rows[0]).is_some()) {
                 continue;
             }
             for cell in picks()
                 .filter(|rows| rows.len() == 1)
-                .filter_map(|rows| group(&rows[0]))
+                .filter_map(|rows| group_cell(&rows[0]))
             {
                 let problem = Problem::new(format!(
                     "this row is alone in the group `{}`, so it is always chosen",
@@ -131,7 +143,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn read_title(&mut self, row: &Row<'a>, report: &mut Report<'_>) {
+    fn read_title(&mut self, row: &SheetRow<'a>, report: &mut SheetReport<'_>) {
         let has_number = |column| {
             self.header
                 .cell(row, column)
@@ -146,7 +158,7 @@ impl<'a> Layout<'a> {
         if row.comment().is_some() {
             self.read_comment(row);
         } else if is_like_rule {
-            let problem = Problem::new("this row stands above the headers, so it is not read");
+            let problem = Problem::new("this row is above the headers, so it is not read");
             report.warn(
                 &row.bytes,
                 problem.help("move it below them, or start it with `#`"),
@@ -154,8 +166,8 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// `#gems` under `table` is a reference, `#N/A` is a spreadsheet's error, and a column may be headed `#`.
-    fn is_comment(&self, row: &Row<'_>) -> bool {
+    /// `#gems` under `table` is a reference, `#N/A` is a spreadsheet's error, so neither is a comment.
+    fn is_comment(&self, row: &SheetRow<'_>) -> bool {
         let Some(comment) = row.comment() else {
             return false;
         };
@@ -165,15 +177,15 @@ impl<'a> Layout<'a> {
             .is_some_and(|(_, index)| index == 0);
         let is_name = row.cells[0].text.starts_with('#')
             && comment.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-        let is_reference = starts_with_table && is_name && included(comment).is_none();
-        !is_reference && !damage::is_error_value(&row.cells[0].text)
+        let is_reference = starts_with_table && is_name && include_path(comment).is_none();
+        !is_reference && !checks::is_error_value(&row.cells[0].text)
     }
 
-    fn read_comment(&mut self, row: &Row<'a>) {
-        let Some(path) = row.comment().and_then(included) else {
+    fn read_comment(&mut self, row: &SheetRow<'a>) {
+        let Some(path) = row.comment().and_then(include_path) else {
             return;
         };
-        let first = Cell {
+        let first = SheetCell {
             text: path.to_owned().into(),
             ..row.cells[0].clone()
         };
@@ -181,20 +193,22 @@ impl<'a> Layout<'a> {
             .iter()
             .filter(|cell| cell.text.contains(".loot."))
             .cloned();
-        self.includes
-            .extend((!path.is_empty()).then_some(first).into_iter().chain(more));
+        if !path.is_empty() {
+            self.includes.push(first);
+        }
+        self.includes.extend(more);
     }
 
-    /// False for a note alone, the headers again, a ruled line, and a row of totals.
-    fn is_rule(&self, row: &Row<'_>, report: &mut Report<'_>) -> bool {
+    /// Returns `false` for a row with only a note, repeated headers, a line of dashes, or totals.
+    fn is_rule(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) -> bool {
         let header = &self.header;
-        let is_unread = |cell: &Cell<'_>| {
+        let is_unread = |cell: &SheetCell<'_>| {
             let read = header.columns().find(|(_, index)| *index == cell.index);
             read.map_or(cell.index < header.row.width, |(heading, _)| {
                 heading.column == SheetColumn::Note
             })
         };
-        let repeats = |cell: &Cell<'_>| {
+        let repeats = |cell: &SheetCell<'_>| {
             header
                 .row
                 .at(cell.index)
@@ -213,9 +227,9 @@ impl<'a> Layout<'a> {
             return false;
         }
         let label = header.cell(row, SheetColumn::Item).unwrap_or(&row.cells[0]);
-        if damage::is_total(&label.text) {
+        if checks::is_total(&label.text) {
             let problem = Problem::new(format!(
-                "`{}` is taken for a row of totals, and not read",
+                "`{}` looks like a row of totals, so it is not read",
                 label.text
             ));
             report.warn(&label.bytes, problem.help("start the row with `#`"));
@@ -224,18 +238,16 @@ impl<'a> Layout<'a> {
         true
     }
 
-    /// `None` once a list is past its limit.
-    fn place(&mut self, row: Row<'a>, report: &mut Report<'_>) -> Option<()> {
+    /// Adds a row to its table and group. Returns `None` if a list exceeds its limit.
+    fn add_row(&mut self, row: SheetRow<'a>, report: &mut SheetReport<'_>) -> Option<()> {
         let name = |column| {
             self.header
                 .cell(&row, column)
-                .map(|cell| tidy_name(&cell.text).into_owned())
+                .map(|cell| normalize_name(&cell.text).into_owned())
         };
         let table = name(SheetColumn::InTable).map(|name| name.trim_start_matches('#').to_owned());
-        let (group, bytes) = (
-            name(SheetColumn::Group).map(|name| loose_name(&name).into_owned()),
-            row.bytes.clone(),
-        );
+        let group = name(SheetColumn::Group).map(|name| loose_name(&name).into_owned());
+        let bytes = row.bytes.clone();
         let is_weighted = self.header.cell(&row, SheetColumn::Weight).is_some();
         let entry = self.tables.entry(table);
         let key = ChoiceKey {
@@ -243,14 +255,14 @@ impl<'a> Layout<'a> {
             group,
             is_weighted,
         };
-        let blocks = entry.or_default();
+        let groups = entry.or_default();
         let mut longest = 0;
-        match self.choices.get(&key).map(|index| &mut blocks[*index]) {
-            Some(Block::Pick(rows) | Block::RoundTable(rows)) => {
+        match self.choices.get(&key).map(|index| &mut groups[*index]) {
+            Some(RowGroup::Pick(rows) | RowGroup::RoundTable(rows)) => {
                 rows.push(row);
                 longest = rows.len();
             }
-            _ if !is_weighted && key.group.is_none() => blocks.push(Block::Alone(row)),
+            _ if !is_weighted && key.group.is_none() => groups.push(RowGroup::Alone(row)),
             _ => {
                 if let Some(group) = &key.group
                     && self.choices.contains_key(&ChoiceKey {
@@ -259,22 +271,22 @@ impl<'a> Layout<'a> {
                     })
                 {
                     let message = format!(
-                        "the group `{group}` has rows with a `weight` and without, which roll apart"
+                        "the group `{group}` has rows with a `weight` and without, which are rolled separately"
                     );
                     report.warn(
                         &bytes,
                         Problem::new(message).help("give every row a weight, or use two groups"),
                     );
                 }
-                self.choices.insert(key, blocks.len());
-                blocks.push(if is_weighted {
-                    Block::Pick(vec![row])
+                self.choices.insert(key, groups.len());
+                groups.push(if is_weighted {
+                    RowGroup::Pick(vec![row])
                 } else {
-                    Block::RoundTable(vec![row])
+                    RowGroup::RoundTable(vec![row])
                 });
             }
         }
-        if longest.max(blocks.len()).max(self.tables.len()) as u64 > Limit::ListLength.max() {
+        if longest.max(groups.len()).max(self.tables.len()) as u64 > Limit::ListLength.max() {
             report.error(&bytes, Problem::exceeds(Limit::ListLength));
             return None;
         }
@@ -283,7 +295,7 @@ impl<'a> Layout<'a> {
 }
 
 /// The path in a comment that reads `include: path`.
-fn included(comment: &str) -> Option<&str> {
+fn include_path(comment: &str) -> Option<&str> {
     let (word, rest) = trim(comment).split_at_checked("include".len())?;
     let rest = trim(rest);
     let is_bare_path = rest.contains(".loot.") && !rest.contains(' ');

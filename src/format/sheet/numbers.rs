@@ -1,63 +1,66 @@
-//! Turns a cell's number, as its locale wrote it, into the format's own spelling.
+//! Converts a number in the sheet's locale, such as `1.234,5`, to the spelling of the format.
 
 use std::ops::Range;
 
-use super::{SheetColumn, columns::Unit, damage};
+use super::{
+    checks,
+    columns::{ColumnUnit, SheetColumn},
+};
 use crate::{
-    diagnostic::{Problem, characters::plain},
+    diagnostic::{Problem, characters::normalize_symbols},
     format::{
-        Value,
-        spelling::{self, numeral::ungrouped},
+        numeral::{self, remove_thousands},
+        spelling,
+        value::Value,
     },
 };
 
-/// What a sheet shows of its decimal mark.
+/// The evidence for which decimal mark a sheet uses.
 #[derive(Clone, Copy)]
-pub(super) struct Locale {
+pub(super) struct SheetLocale {
     separator: char,
     has_decimal_point: bool,
     has_decimal_comma: bool,
 }
 
-/// What the points and commas of one number are.
-enum Marks {
-    /// It has none, or they make no number.
-    Unread,
+/// The meaning of the points and commas in one number.
+enum NumberMarks {
+    /// It has none, or it is not a valid number.
+    Unchanged,
     /// It can be read only one way, which shows the decimal mark.
     Clear { number: String, decimal_mark: char },
     /// As in `1,500` and `1.500`.
-    Doubtful(char),
+    Ambiguous(char),
 }
 
-impl Marks {
+impl NumberMarks {
     fn of(numeral: &str) -> Self {
         let Some(at) = numeral.rfind(['.', ',']) else {
-            return Self::Unread;
+            return Self::Unchanged;
         };
-        let (whole, mark, decimals) = (
-            &numeral[..at],
-            char::from(numeral.as_bytes()[at]),
-            &numeral[at + 1..],
-        );
+        let whole = &numeral[..at];
+        let mark = char::from(numeral.as_bytes()[at]);
+        let decimals = &numeral[at + 1..];
         let other = if mark == '.' { ',' } else { '.' };
         let with_decimals = |whole: &str| Self::Clear {
             number: format!("{whole}.{decimals}"),
             decimal_mark: mark,
         };
-        match ungrouped(numeral, mark) {
+        match remove_thousands(numeral, mark) {
             Some(number) if whole.contains(mark) => Self::Clear {
                 number,
                 decimal_mark: other,
             },
-            Some(_) => Self::Doubtful(mark),
-            None if decimals.is_empty() => Self::Unread,
+            Some(_) => Self::Ambiguous(mark),
+            None if decimals.is_empty() => Self::Unchanged,
             None if !whole.contains(['.', ',']) => with_decimals(whole),
-            None => ungrouped(whole, other).map_or(Self::Unread, |whole| with_decimals(&whole)),
+            None => remove_thousands(whole, other)
+                .map_or(Self::Unchanged, |whole| with_decimals(&whole)),
         }
     }
 }
 
-/// The runs of digits, points and commas in a constant. A formula has none: its commas part arguments.
+/// The runs of digits, points and commas in a constant. A formula has none: its commas separate arguments.
 fn numerals(text: &str) -> Vec<Range<usize>> {
     let is_constant = text
         .chars()
@@ -72,7 +75,7 @@ fn numerals(text: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// Whether a cell is `n/a` or `about 20`, which would be taken for a formula of undeclared facts.
+/// Returns `true` for text such as `n/a` or `about 20`, which would otherwise be parsed as a formula.
 fn is_remark(text: &str) -> bool {
     const PLACEHOLDERS: [&str; 10] = [
         "n/a", "na", "nan", "inf", "infinity", "null", "none", "tbd", "todo", "?",
@@ -86,31 +89,30 @@ fn is_remark(text: &str) -> bool {
             .any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// A cell without the guards that keep a spreadsheet from changing it: `'2-5` and `="2-5"`.
-pub(super) fn unguarded(text: &str) -> &str {
+/// Removes the escapes that stop a spreadsheet from changing a cell: `'2-5` and `="2-5"`.
+pub(super) fn unescape(text: &str) -> &str {
     let quoted = text
         .strip_prefix("=\"")
         .and_then(|rest| rest.strip_suffix('"'))
         .filter(|text| !text.contains('"'));
-    quoted
-        .or_else(|| {
-            text.strip_prefix('\'')
-                .filter(|rest| rest.matches('\'').count() % 2 == 0)
-        })
-        .unwrap_or(text)
+    // An odd apostrophe is an escape. A pair is the quotes of a formula's text.
+    let after_apostrophe = text
+        .strip_prefix('\'')
+        .filter(|rest| rest.matches('\'').count() % 2 == 0);
+    quoted.or(after_apostrophe).unwrap_or(text)
 }
 
-impl Locale {
-    /// Learns from the sheet's weights and chances.
-    pub(super) fn of<'a>(separator: char, cells: impl Iterator<Item = &'a str>) -> Self {
+impl SheetLocale {
+    /// Detects the decimal mark from the sheet's weights and chances.
+    pub(super) fn detect<'a>(separator: char, cells: impl Iterator<Item = &'a str>) -> Self {
         let mut locale = Self {
             separator,
             has_decimal_point: false,
             has_decimal_comma: false,
         };
-        for text in cells.map(plain) {
+        for text in cells.map(normalize_symbols) {
             for numeral in numerals(&text) {
-                if let Marks::Clear { decimal_mark, .. } = Marks::of(&text[numeral]) {
+                if let NumberMarks::Clear { decimal_mark, .. } = NumberMarks::of(&text[numeral]) {
                     locale.has_decimal_point |= decimal_mark == '.';
                     locale.has_decimal_comma |= decimal_mark == ',';
                 }
@@ -132,12 +134,12 @@ impl Locale {
         self,
         written: &str,
         column: SheetColumn,
-        unit: Unit,
+        unit: ColumnUnit,
     ) -> Result<Value, Problem> {
-        let written = unguarded(written);
-        let mut text = plain(written).into_owned();
-        if damage::is_date(&text) {
-            return Err(damage::date(written, column));
+        let written = unescape(written);
+        let mut text = normalize_symbols(written).into_owned();
+        if checks::is_date(&text) {
+            return Err(checks::date_error(written, column));
         }
         if text == "-" {
             return Err(Problem::new("a dash could mean 0, or no value")
@@ -154,58 +156,66 @@ impl Locale {
             return Ok(written.into());
         }
         let is_count = matches!(column, SheetColumn::Amount | SheetColumn::Rolls);
-        if let Some((low, high)) = spelling::doubtful_pair(&text).filter(|_| is_count) {
+        if let Some((low, high)) = spelling::ambiguous_pair(&text).filter(|_| is_count) {
             return Err(spelling::ambiguous(
                 written,
                 &format!("{low}{high}"),
                 &format!("{low}-{high}"),
             ));
         }
-        text = self.respelled(&text, column, unit)?;
-        let bare =
-            spelling::numeral::read(text.trim_start_matches('~')).map(|number| number.to_f64());
+        text = self.normalize_marks(&text, column, unit)?;
+        let bare = numeral::parse(text.trim_start_matches('~')).map(|number| number.to_f64());
         Ok(match (bare, unit) {
-            (Some(bare), Unit::Percent) => format!("{bare}%").into(),
-            (Some(bare), Unit::PerMille) => format!("{bare}‰").into(),
-            (Some(bare), Unit::OneIn) => format!("1/{bare}").into(),
-            (Some(bare), Unit::Plain) if !text.starts_with('~') => bare.into(),
+            (Some(bare), ColumnUnit::Percent) => format!("{bare}%").into(),
+            (Some(bare), ColumnUnit::PerMille) => format!("{bare}‰").into(),
+            (Some(bare), ColumnUnit::OneIn) => format!("1/{bare}").into(),
+            (Some(bare), ColumnUnit::Plain) if !text.starts_with('~') => bare.into(),
             // A formula keeps the text between its quotes as it was typed.
             _ if text.contains(['\'', '"']) => written.into(),
             _ => text.into(),
         })
     }
 
-    fn respelled(self, text: &str, column: SheetColumn, unit: Unit) -> Result<String, Problem> {
+    /// Rewrites each number in `text` with a decimal point and no thousands separator.
+    fn normalize_marks(
+        self,
+        text: &str,
+        column: SheetColumn,
+        unit: ColumnUnit,
+    ) -> Result<String, Problem> {
         let slash = text.find(['/', 'n', 'N']);
-        let (mut respelled, mut copied) = (String::new(), 0);
+        let mut result = String::new();
+        let mut copied = 0;
         for bytes in numerals(text) {
             let numeral = &text[bytes.clone()];
-            let number = match Marks::of(numeral) {
-                Marks::Unread => continue,
-                Marks::Clear { number, .. } => number,
-                Marks::Doubtful(mark) => {
-                    let is_divisor = slash.map_or(unit == Unit::OneIn, |slash| slash < bytes.start);
-                    self.settle(numeral, mark, column, is_divisor)?
+            let number = match NumberMarks::of(numeral) {
+                NumberMarks::Unchanged => continue,
+                NumberMarks::Clear { number, .. } => number,
+                NumberMarks::Ambiguous(mark) => {
+                    let is_divisor =
+                        slash.map_or(unit == ColumnUnit::OneIn, |slash| slash < bytes.start);
+                    self.resolve_ambiguous(numeral, mark, column, is_divisor)?
                 }
             };
-            respelled.extend([&text[copied..bytes.start], &number]);
+            result.extend([&text[copied..bytes.start], &number]);
             copied = bytes.end;
         }
-        Ok(respelled + &text[copied..])
+        Ok(result + &text[copied..])
     }
 
     /// Reads a number whose one mark has three digits after it.
-    fn settle(
+    fn resolve_ambiguous(
         self,
         numeral: &str,
         mark: char,
         column: SheetColumn,
         is_divisor: bool,
     ) -> Result<String, Problem> {
-        let (thousands, decimal) = (numeral.replace(mark, ""), numeral.replace(mark, "."));
+        let thousands = numeral.replace(mark, "");
+        let decimal = numeral.replace(mark, ".");
         let is_whole = !matches!(column, SheetColumn::Weight | SheetColumn::Chance);
         let is_decimal = match self.decimal_mark() {
-            // A thousand percent is no chance.
+            // A chance cannot be in the thousands.
             _ if column == SheetColumn::Chance && !is_divisor => Some(true),
             // `1/32,768` is the format's own spelling.
             _ if is_divisor && mark == ',' => (!self.has_decimal_comma).then_some(false),

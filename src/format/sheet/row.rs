@@ -1,58 +1,63 @@
-//! One row as a rule.
+//! Converts one row to a rule.
 
 use super::{
-    Report,
-    SheetColumn::{self, Amount, Chance, Item, Max, Min, Note, Rarity, Rolls, Table, Weight, When},
-    cells::Row,
-    columns::Unit,
-    damage,
-    header::Header,
-    layout::Layout,
-    numbers::{Locale, unguarded},
+    cells::SheetRow,
+    checks,
+    columns::ColumnUnit,
+    columns::SheetColumn::{
+        self, Amount, Chance, Item, Max, Min, Note, Rarity, Rolls, Table, Weight, When,
+    },
+    header::SheetHeader,
+    layout::SheetLayout,
+    numbers::{SheetLocale, unescape},
+    report::SheetReport,
 };
 use crate::{
-    diagnostic::{Problem, characters::tidy_name},
-    format::{Count, Rule, Value, spans::Spans},
+    diagnostic::{Problem, SpanTree, characters::normalize_name},
+    format::{
+        rule::Rule,
+        value::{Count, Value},
+    },
 };
 
 pub(super) struct RowReader<'l> {
-    header: &'l Header<'l>,
-    locale: Locale,
+    header: &'l SheetHeader<'l>,
+    locale: SheetLocale,
 }
 
 impl<'l> RowReader<'l> {
-    pub(super) fn new(layout: &'l Layout<'l>) -> Self {
+    pub(super) fn new(layout: &'l SheetLayout<'l>) -> Self {
         let header = &layout.header;
         let rows = layout
             .tables
             .values()
             .flatten()
-            .flat_map(|block| block.rows());
+            .flat_map(|group| group.rows());
         let cells = rows
             .flat_map(|row| [Weight, Chance].map(|column| header.cell(row, column)))
             .flatten();
         Self {
             header,
-            locale: Locale::of(header.separator, cells.map(|cell| cell.text.as_ref())),
+            locale: SheetLocale::detect(header.separator, cells.map(|cell| cell.text.as_ref())),
         }
     }
 
     /// A cell with an error is reported and left out.
-    pub(super) fn rule(&self, row: &Row<'_>, report: &mut Report<'_>) -> Rule {
+    pub(super) fn rule(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) -> Rule {
         for (heading, index) in self.header.columns() {
             let Some(cell) = row.at(index) else { continue };
-            if let Err(problem) = damage::check_text(&cell.text, heading.column) {
+            if let Err(problem) = checks::check_text(&cell.text, heading.column) {
                 report.error(&cell.bytes, problem);
                 return Rule::nothing();
             }
         }
         let text = |column| self.header.cell(row, column).map(|cell| cell.text.as_ref());
-        let name = |column| text(column).map(|text| tidy_name(text).into_owned());
+        let name = |column| text(column).map(|text| normalize_name(text).into_owned());
         let mut rule = Rule {
             item: name(Item),
             table: text(Table).map(|path| {
                 if path.starts_with('#') {
-                    tidy_name(path).into()
+                    normalize_name(path).into()
                 } else {
                     path.into()
                 }
@@ -72,7 +77,8 @@ impl<'l> RowReader<'l> {
             .take_if(|item| item.eq_ignore_ascii_case("nothing"))
             .is_some()
         {
-            (rule.nothing, rule.amount) = (Some(true), None);
+            rule.nothing = Some(true);
+            rule.amount = None;
         }
         // A column of amounts is often filled with 1 all the way down.
         if rule.table.is_some() {
@@ -81,13 +87,13 @@ impl<'l> RowReader<'l> {
         rule
     }
 
-    fn check_body(&self, row: &Row<'_>, report: &mut Report<'_>) {
+    fn check_body(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) {
         let has_odds = [Weight, Chance]
             .iter()
             .any(|column| self.header.heading(*column).is_some());
-        let telling = [Weight, Chance, Amount, Min, Rolls, When, SheetColumn::Group];
-        let says_nothing_of_odds = || {
-            telling
+        let rule_columns = [Weight, Chance, Amount, Min, Rolls, When, SheetColumn::Group];
+        let has_only_item = || {
+            rule_columns
                 .iter()
                 .all(|column| self.header.cell(row, *column).is_none())
         };
@@ -106,7 +112,9 @@ impl<'l> RowReader<'l> {
                 ));
                 report.error(
                     &table.bytes,
-                    problem.help("to say which table a row belongs to, head the column `in_table`"),
+                    problem.help(
+                        "to say which table a row belongs to, rename the column to `in_table`",
+                    ),
                 );
             }
             (Some(item), None)
@@ -124,48 +132,43 @@ impl<'l> RowReader<'l> {
                         .help("if it is a heading, start it with `#`; if not, give it an amount"),
                 );
             }
-            (Some(item), None)
-                if self.header.heading(Weight).is_some() && says_nothing_of_odds() =>
-            {
+            (Some(item), None) if self.header.heading(Weight).is_some() && has_only_item() => {
                 let problem =
                     Problem::new(format!("`{}` has no weight, so it always drops", item.text));
                 report.warn(
                     &item.bytes,
                     problem
-                        .help("give it a weight, or 0 for never; if it is sure, give it an amount"),
+                        .help("give it a weight, or 0 for never; if it should always drop, give it an amount"),
                 );
             }
             _ => {}
         }
     }
 
-    fn number(&self, row: &Row<'_>, column: SheetColumn, report: &mut Report<'_>) -> Option<Value> {
-        let ((heading, _), cell) = (self.header.heading(column)?, self.header.cell(row, column)?);
-        let value = self.locale.value(&cell.text, column, heading.unit).and_then(|value| match (column, &value) {
-            (Weight, Value::Text(share))
-                if share.strip_suffix('%').is_some_and(|share| share.trim().parse::<f64>().is_ok()) =>
-            {
-                Err(Problem::new(format!("weights are relative, so `{share}` would not be that share")).help(
-                    "for a `round_table` of absolute shares, head the column `chance` and give the rows a `group`",
-                ))
-            }
-            (Chance, &Value::Number(bare)) if bare > 1.0 && heading.unit == Unit::Plain => {
-                Err(Problem::new(format!("a chance of `{bare}` is more than 100%"))
-                    .help(format!("write \"{bare}%\" or \"1/{bare}\", or put the unit in the header: `chance (%)`")))
-            }
-            _ => Ok(value),
-        });
+    fn number(
+        &self,
+        row: &SheetRow<'_>,
+        column: SheetColumn,
+        report: &mut SheetReport<'_>,
+    ) -> Option<Value> {
+        let (heading, _) = self.header.heading(column)?;
+        let cell = self.header.cell(row, column)?;
+        let value = self
+            .locale
+            .value(&cell.text, column, heading.unit)
+            .and_then(|value| check_number(value, column, heading.unit));
         value
             .map_err(|problem| report.error(&cell.bytes, problem))
             .ok()
     }
 
-    fn amount(&self, row: &Row<'_>, report: &mut Report<'_>) -> Option<Count> {
+    fn amount(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) -> Option<Count> {
         let problem = match [Amount, Min, Max].map(|column| self.header.cell(row, column)) {
             [_, None, None] => return self.number(row, Amount, report).map(Count::Single),
             [None, Some(_), None] => return self.number(row, Min, report).map(Count::Single),
             [None, Some(_), Some(_)] => {
-                let (min, max) = (self.number(row, Min, report), self.number(row, Max, report));
+                let min = self.number(row, Min, report);
+                let max = self.number(row, Max, report);
                 return Some(between(min?, max?));
             }
             [None, None, Some(_)] => {
@@ -178,13 +181,13 @@ impl<'l> RowReader<'l> {
         None
     }
 
-    pub(super) fn spans(&self, row: &Row<'_>) -> Spans {
+    pub(super) fn spans(&self, row: &SheetRow<'_>) -> SpanTree {
         let cell = |column: SheetColumn| {
             self.header
                 .cell(row, column)
-                .map(|cell| (column.name().to_owned(), Spans::of(cell.bytes.clone())))
+                .map(|cell| (column.name().to_owned(), SpanTree::new(cell.bytes.clone())))
         };
-        let mut spans = Spans::of(row.bytes.clone());
+        let mut spans = SpanTree::new(row.bytes.clone());
         spans.fields.extend(
             [Item, Table, Weight, Chance, Amount, Rolls, Rarity, When]
                 .into_iter()
@@ -200,9 +203,32 @@ impl<'l> RowReader<'l> {
     }
 }
 
+/// The compiler rejects these values too, but a sheet needs different advice.
+fn check_number(value: Value, column: SheetColumn, unit: ColumnUnit) -> Result<Value, Problem> {
+    let is_percent = |text: &str| {
+        text.strip_suffix('%')
+            .is_some_and(|digits| digits.trim().parse::<f64>().is_ok())
+    };
+    match (column, &value) {
+        (Weight, Value::Text(share)) if is_percent(share) => {
+            let message = format!("weights are relative, so `{share}` would not be that share");
+            let help =
+                "for absolute shares, rename the column to `chance` and give the rows a `group`";
+            Err(Problem::new(message).help(help))
+        }
+        (Chance, &Value::Number(bare)) if bare > 1.0 && unit == ColumnUnit::Plain => {
+            let help = format!(
+                "write \"{bare}%\" or \"1/{bare}\", or put the unit in the header: `chance (%)`"
+            );
+            Err(Problem::new(format!("a chance of `{bare}` is more than 100%")).help(help))
+        }
+        _ => Ok(value),
+    }
+}
+
 /// Spreadsheets write `true` and `false` in capitals.
 fn condition(text: &str) -> Value {
-    let text = unguarded(text);
+    let text = unescape(text);
     ["true", "false"]
         .into_iter()
         .find(|word| word.eq_ignore_ascii_case(text))

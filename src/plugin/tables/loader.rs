@@ -21,7 +21,7 @@ use super::asset::{DropTable, table_path};
 use crate::{
     Diagnostic, Diagnostics, Limit,
     diagnostic::{FilePath, Severity, Source, TablePath},
-    format::{Syntax, TableFile, syntax, tree::Tree},
+    format::{Syntax, TableFile, parse, tree::Tree},
 };
 
 /// A table file as a parser returns it, before it is validated.
@@ -69,7 +69,7 @@ impl FileFormat {
 }
 
 pub(super) fn register(app: &mut App, mut formats: Vec<FileFormat>) {
-    let ron = RonAssetPlugin::<RawTable>::new(&[]).with_options(syntax::ron_options());
+    let ron = RonAssetPlugin::<RawTable>::new(&[]).with_options(parse::ron_options());
     formats.extend([
         FileFormat::built_in::<RonAssetLoader<RawTable>>(Syntax::Ron, ron),
         FileFormat::built_in::<JsonAssetLoader<RawTable>>(
@@ -191,17 +191,17 @@ impl TableLoader {
             .map_err(|error| to_diagnostic(&source, &error))?
             .take::<RawTable>()
             .ok_or_else(no_parser)?;
-        TableFile::from_tree(source, &raw.0)
+        TableFile::from_tree(source, format.syntax, &raw.0)
     }
 }
 
 fn to_diagnostic(source: &Source, error: &BevyError) -> Diagnostic {
     if let Some(RonAssetError::RonDeError(error)) = error.downcast_ref() {
-        syntax::ron_error(source, error)
+        parse::ron_error(source, error)
     } else if let Some(JsonAssetError::JsonError(error)) = error.downcast_ref() {
-        syntax::json_error(source, error)
+        parse::json_error(source, error)
     } else if let Some(TomlAssetError::TomlDeError(error)) = error.downcast_ref() {
-        syntax::toml_error(source, error)
+        parse::toml_error(source, error)
     } else {
         // A backtrace may follow the first line.
         Diagnostic::new(

@@ -1,3 +1,5 @@
+//! Common mistakes in RON, JSON and TOML.
+
 use bevy_loot::{Library, format::TableFile};
 
 use crate::support::*;
@@ -54,7 +56,7 @@ fn a_value_without_quotes_is_shown_with_them() {
 }
 
 #[test]
-fn slips_in_ron_are_named() {
+fn mistakes_in_ron_are_named() {
     assert_refusals(
         "ron",
         &[
@@ -120,12 +122,13 @@ fn slips_in_ron_are_named() {
                 &[":2:14:", "the `[` of line 1", "cut off"],
             ),
             ("(drops: []))", &["closes nothing"]),
+            ("(drops: []) ()", &["more text after the table"]),
         ],
     );
 }
 
 #[test]
-fn slips_in_json_and_toml_are_named() {
+fn mistakes_in_json_and_toml_are_named() {
     assert_refusals(
         "json",
         &[
@@ -150,6 +153,9 @@ fn slips_in_json_and_toml_are_named() {
                 &["did you mean `dropTable`?"],
             ),
             ("{\"version\": \"1\"}", &["without quotes"]),
+            ("{} {}", &["more text after the table"]),
+            ("{\"id\": \"a\" \"name\": \"b\"}", &["comma is missing"]),
+            ("{\"drops\": [{} {}]}", &["comma is missing"]),
             ("{\"version\": NaN}", &["not a finite number"]),
             ("```json\n{}\n```", &[":1:1:", "Markdown fence"]),
             ("{\"rarities\": [common, rare]}", &["write \"common\""]),
@@ -181,6 +187,30 @@ fn slips_in_json_and_toml_are_named() {
 }
 
 #[test]
+fn brackets_in_comments_and_text_do_not_move_an_error() {
+    let text = r##"#![enable(implicit_some)]
+/* ( /* ] */ " */ Document(
+    note: r#"a " ) // "#, // [
+    name: "\" ]",
+    drops: Some([(item: ')'), Rule(item: "b", chance: Some("200%"))]),
+)"##;
+    assert_says(&error("ron", text), &[":5:60:", "more than 100%"]);
+}
+
+#[test]
+fn an_error_in_the_flat_shape_points_at_the_flat_key() {
+    let file = |weight: i32, hard: i32| {
+        format!(
+            r#"{{"dropTable": {{"id": "t", "entries": [{{"id": "b"}}, {{"id": "a", "rarity": "rare",
+"weight": {weight}}}]}}, "pity": {{"targetRarity": "rare",
+"hardPity": {hard}}}}}"#
+        )
+    };
+    assert_says(&error("json", file(-1, 5)), &[":2:11:"]);
+    assert_says(&error("json", file(1, 2_000_000)), &[":3:13:"]);
+}
+
+#[test]
 fn a_snippet_is_cut_from_a_long_line_and_keeps_its_column() {
     let short = error("ron", ron("item: \"a\", chance: 1/50")).render(false);
     let expected = [
@@ -203,7 +233,7 @@ fn a_snippet_is_cut_from_a_long_line_and_keeps_its_column() {
 }
 
 #[test]
-fn harmless_slips_work() {
+fn harmless_mistakes_work() {
     let gold = [("gold", 1.0, 1.0)];
     assert_figures(
         &figures(
@@ -276,7 +306,7 @@ fn an_empty_or_cut_off_file_never_replaces_a_good_table() {
             "# later\nitem,chance\n,\n",
         ),
     ];
-    for (format, text, void) in files {
+    for (format, text, blank) in files {
         let path = format!("a.loot.{format}");
         let mut library = Library::default();
         let good = library
@@ -288,7 +318,7 @@ fn an_empty_or_cut_off_file_never_replaces_a_good_table() {
             .map(|length| &whole[..length])
             .filter(|cut| !cut.ends_with(b"1/4,"));
         for bytes in cuts.chain([
-            void.as_bytes(),
+            blank.as_bytes(),
             b" \r\n",
             b"\xEF\xBB\xBF",
             b"\xFF\xFE",
@@ -308,10 +338,10 @@ fn an_empty_or_cut_off_file_never_replaces_a_good_table() {
 
 #[test]
 fn two_spellings_of_a_name_warn_unless_both_are_listed() {
-    for slip in ["Rare", "rare.", "ｒａｒｅ"] {
+    for spelling in ["Rare", "rare.", "ｒａｒｅ"] {
         let (table, warnings) = load(
             "csv",
-            format!("item,weight,rarity\ngem,1,rare\nore,1,{slip}\n{slip},1,\nrare,1,\n"),
+            format!("item,weight,rarity\ngem,1,rare\nore,1,{spelling}\n{spelling},1,\nrare,1,\n"),
         );
         assert_eq!(
             (figures_of(&table.unwrap()).len(), warnings.len()),
@@ -322,12 +352,15 @@ fn two_spellings_of_a_name_warn_unless_both_are_listed() {
             &warnings[0],
             &[
                 ":3:7",
-                &format!("`{slip}` and `rare` count as two rarities"),
+                &format!("`{spelling}` and `rare` count as two rarities"),
             ],
         );
         assert_says(
             &warnings[1],
-            &[":5:1", &format!("`rare` and `{slip}` count as two items")],
+            &[
+                ":5:1",
+                &format!("`rare` and `{spelling}` count as two items"),
+            ],
         );
     }
     let listed = r#"(items: {"q": (), "Q": ()}, rarities: ["s", "S"], drops: [(item: "q", rarity: "s"), (item: "Q", rarity: "S")])"#;
@@ -374,7 +407,7 @@ fn a_key_of_the_file_inside_a_rule_is_sent_to_the_top() {
 }
 
 #[test]
-fn a_near_miss_of_a_counters_rarity_is_offered() {
+fn a_misspelled_rarity_of_a_counter_gets_a_suggestion() {
     let file = r#"(pity: {"p": (rarity: "legendry", hard: 5)},
         drops: [(pity: "p", pick: [(item: "a", rarity: "legendary"), (item: "b")])])"#;
     assert_says(&error("ron", file), &["did you mean `legendary`"]);

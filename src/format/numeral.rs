@@ -1,27 +1,26 @@
-//! One number in a value, in ASCII.
+//! Parses a single number, which may have thousands separators.
 
 use crate::fraction::Fraction;
 
-/// `text` without `mark`, if that stands between its thousands and nowhere else.
-pub(in crate::format) fn ungrouped(text: &str, mark: char) -> Option<String> {
+/// Removes `mark` from `text`. Returns `None` unless it is a valid thousands separator there.
+pub(super) fn remove_thousands(text: &str, mark: char) -> Option<String> {
     let are_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
     let (leading, rest) = text.split_once(mark)?;
-    let leads =
+    let is_valid_start =
         (1..=3).contains(&leading.len()) && !leading.starts_with('0') && are_digits(leading);
-    (leads
-        && rest
-            .split(mark)
-            .all(|group| group.len() == 3 && are_digits(group)))
-    .then(|| text.replace(mark, ""))
+    let is_valid_rest = rest
+        .split(mark)
+        .all(|group| group.len() == 3 && are_digits(group));
+    (is_valid_start && is_valid_rest).then(|| text.replace(mark, ""))
 }
 
-/// Whether its comma could be a decimal mark as well as a thousands mark, as in `1,500`.
-pub(super) fn has_doubtful_comma(text: &str) -> bool {
-    text.matches(',').count() == 1 && ungrouped(text.trim(), ',').is_some()
+/// Returns `true` if the comma could be a decimal mark or a thousands separator, as in `1,500`.
+pub(super) fn has_ambiguous_comma(text: &str) -> bool {
+    text.matches(',').count() == 1 && remove_thousands(text.trim(), ',').is_some()
 }
 
-/// A number from 0 up. A comma stands between thousands.
-pub(in crate::format) fn read(text: &str) -> Option<Fraction> {
+/// Parses a number that is 0 or more. A comma is a thousands separator.
+pub(super) fn parse(text: &str) -> Option<Fraction> {
     let text = text.trim();
     let text = text.strip_prefix('+').unwrap_or(text);
     if let Some(plain) = Fraction::from_decimal(text) {
@@ -37,6 +36,6 @@ pub(in crate::format) fn read(text: &str) -> Option<Fraction> {
     let (whole, decimals) = text.split_at(text.find('.').unwrap_or(text.len()));
     let whole = [',', ' ', '\'', '_']
         .into_iter()
-        .find_map(|mark| ungrouped(whole, mark))?;
+        .find_map(|mark| remove_thousands(whole, mark))?;
     Fraction::from_decimal(&(whole + decimals))
 }

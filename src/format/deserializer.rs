@@ -1,6 +1,4 @@
-//! Holds a [`Tree`] against the serde model, and finds every key that does not fit.
-
-mod misfit;
+//! Deserializes a [`Tree`] into a document, and reports every invalid key and value.
 
 use std::borrow::Cow;
 
@@ -12,17 +10,20 @@ use serde::{
     forward_to_deserialize_any,
 };
 
-use self::misfit::{Misfit, one_of};
-use super::tree::Tree;
+use super::{
+    deserialize_error::{DeserializeError, quoted_list},
+    tree::Tree,
+};
 use crate::{
     collections::HashSet,
-    diagnostic::{Diagnostics, Problem, Site, characters::tidy_name, site::Step},
+    diagnostic::{Diagnostics, PathSegment, Problem, Site, characters::normalize_name},
+    recursion::ensure_stack,
 };
 
-/// Serde stops at its first error, so each one costs another pass, with that value left out.
+/// Serde stops at its first error, so each error needs another pass that skips the bad value.
 const MAX_ERRORS: usize = 20;
 
-/// The keys that hold ids and names, where a stray space would silently make another one.
+/// The keys that hold ids and names, which are trimmed. An extra space would create a second name.
 const NAME_KEYS: [&str; 10] = [
     "item",
     "items",
@@ -36,71 +37,72 @@ const NAME_KEYS: [&str; 10] = [
     "stock",
 ];
 
-pub(super) fn read<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
-    let mut left_out = Vec::new();
-    let mut misfits: Vec<Misfit> = Vec::new();
-    while left_out.len() < MAX_ERRORS {
-        let misfit = match T::deserialize(Reader {
+pub(super) fn deserialize<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
+    let mut skipped = Vec::new();
+    let mut errors: Vec<DeserializeError> = Vec::new();
+    while skipped.len() < MAX_ERRORS {
+        let deserializer = TreeDeserializer {
             tree,
-            left_out: &left_out,
+            skipped: &skipped,
             holds_names: false,
             is_free_form: false,
-        }) {
-            Ok(value) if misfits.is_empty() => return Ok(value),
-            Ok(_) => break,
-            Err(misfit) => misfit,
         };
-        let culprit = misfit.culprit;
-        // Leaving a value out makes holes in what holds it, which are not the designer's.
-        if !misfits
-            .iter()
-            .any(|earlier| earlier.path.ends_with(&misfit.path) && misfit.is_hole)
-        {
-            misfits.push(misfit);
+        let error = match T::deserialize(deserializer) {
+            Ok(value) if errors.is_empty() => return Ok(value),
+            Ok(_) => break,
+            Err(error) => error,
+        };
+        let bad_value = error.bad_value;
+        // A value that an earlier pass skipped is missing now, but not in the file.
+        let is_caused_by_skip = error.is_missing_value
+            && errors
+                .iter()
+                .any(|earlier| earlier.path.ends_with(&error.path));
+        if !is_caused_by_skip {
+            errors.push(error);
         }
-        let Some(culprit) = culprit else { break };
-        left_out.push(culprit);
+        let Some(bad_value) = bad_value else { break };
+        skipped.push(bad_value);
     }
-    let locate = |misfit: Misfit| {
-        let site = misfit
-            .path
-            .into_iter()
-            .rev()
-            .fold(root.clone(), |site, step| site.step(step));
-        if misfit.about_key {
-            site.key_error(*misfit.problem)
+    let locate = |error: DeserializeError| {
+        let mut site = root.clone();
+        for segment in error.path.into_iter().rev() {
+            site = site.child(segment);
+        }
+        if error.is_about_key {
+            site.key_error(*error.problem)
         } else {
-            site.error(*misfit.problem)
+            site.error(*error.problem)
         }
     };
-    Err(misfits.into_iter().map(locate).collect())
+    Err(errors.into_iter().map(locate).collect())
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a> {
+struct TreeDeserializer<'a> {
     tree: &'a Tree,
-    left_out: &'a [*const Tree],
+    skipped: &'a [*const Tree],
     holds_names: bool,
-    /// Under `args` or `data`, which reach the game as they were written.
+    /// Under `args` or `data`, which the game gets exactly as written.
     is_free_form: bool,
 }
 
-impl<'a> Reader<'a> {
-    fn keeps(self, tree: &Tree) -> bool {
-        *tree != Tree::Absent && !self.left_out.contains(&std::ptr::from_ref(tree))
+impl<'a> TreeDeserializer<'a> {
+    fn is_included(self, tree: &Tree) -> bool {
+        *tree != Tree::Absent && !self.skipped.contains(&std::ptr::from_ref(tree))
     }
 
     fn text(self, text: &'a str) -> Cow<'a, str> {
         if self.holds_names {
-            tidy_name(text)
+            normalize_name(text)
         } else {
             text.into()
         }
     }
 
-    fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> Fields<'a> {
-        Fields {
-            reader: self,
+    fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> TreeFields<'a> {
+        TreeFields {
+            parent: self,
             rest: fields.iter(),
             current: None,
             seen: HashSet::default(),
@@ -108,9 +110,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn mismatch(self, expected: &dyn de::Expected) -> Misfit {
+    fn mismatch(self, expected: &dyn de::Expected) -> DeserializeError {
         let found = match self.tree {
-            Tree::Absent | Tree::Blank => Unexpected::Unit,
+            Tree::Absent | Tree::Null => Unexpected::Unit,
             Tree::Bool(value) => Unexpected::Bool(*value),
             Tree::Integer(value) => Unexpected::Float(*value as f64),
             Tree::Float(value) => Unexpected::Float(*value),
@@ -122,12 +124,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'de> Deserializer<'de> for Reader<'_> {
-    type Error = Misfit;
+impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
+    type Error = DeserializeError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
-            Tree::Absent | Tree::Blank => visitor.visit_unit(),
+            Tree::Absent | Tree::Null => visitor.visit_unit(),
             Tree::Bool(value) => visitor.visit_bool(*value),
             Tree::Integer(value) => match u64::try_from(*value) {
                 Ok(value) => visitor.visit_u64(value),
@@ -140,28 +142,28 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
             Tree::Bool(value) => visitor.visit_bool(*value),
             _ => Err(self.mismatch(&"`true` or `false`, without quotes")),
         }
     }
 
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match *self.tree {
             Tree::Integer(value @ 0..) => visitor.visit_u64(value as u64),
             Tree::Float(value) if value.fract() == 0.0 && (0.0..9e15).contains(&value) => {
                 visitor.visit_u64(value as u64)
             }
-            _ => Err(self.mismatch(&"a whole number from 0 up")),
+            _ => Err(self.mismatch(&"a whole number that is 0 or more")),
         }
     }
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match *self.tree {
             Tree::Integer(value) => visitor.visit_f64(value as f64),
             Tree::Float(value) if value.is_finite() => visitor.visit_f64(value),
@@ -169,7 +171,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
             Tree::Text(text) => visitor.visit_str(&self.text(text)),
             // Many games number their items.
@@ -178,10 +180,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
-            Tree::List(entries) => visitor.visit_seq(Entries {
-                reader: self,
+            Tree::List(entries) => visitor.visit_seq(TreeEntries {
+                parent: self,
                 rest: entries.iter().enumerate(),
             }),
             _ => Err(self.mismatch(&"a list between `[` and `]`")),
@@ -192,7 +194,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, DeserializeError> {
         match self.tree {
             Tree::List(entries) if entries.len() == length => self.deserialize_seq(visitor),
             _ => Err(de::Error::custom(
@@ -201,10 +203,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
             Tree::Map(fields) => visitor.visit_map(self.fields(fields, true)),
-            tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], true)),
+            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], true)),
             _ => Err(self.mismatch(&"names and their values between `{` and `}`")),
         }
     }
@@ -214,12 +216,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, DeserializeError> {
         match self.tree {
-            Tree::Map(fields) => {
-                crate::recursion::ensure_stack(|| visitor.visit_map(self.fields(fields, false)))
-            }
-            tree if tree.is_hollow() => visitor.visit_map(self.fields(&[], false)),
+            Tree::Map(fields) => ensure_stack(|| visitor.visit_map(self.fields(fields, false))),
+            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], false)),
             _ => Err(self.mismatch(&visitor)),
         }
     }
@@ -229,10 +229,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, DeserializeError> {
         match self.tree {
             Tree::Text(text) => visitor.visit_enum(text.as_str().into_deserializer()),
-            _ => Err(self.mismatch(&format!("one of {}, in quotes", one_of(variants)).as_str())),
+            _ => {
+                Err(self.mismatch(&format!("one of {}, in quotes", quoted_list(variants)).as_str()))
+            }
         }
     }
 
@@ -242,27 +244,27 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 }
 
-struct Entries<'a> {
-    reader: Reader<'a>,
+struct TreeEntries<'a> {
+    parent: TreeDeserializer<'a>,
     rest: std::iter::Enumerate<std::slice::Iter<'a, Tree>>,
 }
 
-impl<'de> de::SeqAccess<'de> for Entries<'_> {
-    type Error = Misfit;
+impl<'de> de::SeqAccess<'de> for TreeEntries<'_> {
+    type Error = DeserializeError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Misfit> {
-        let Some((index, tree)) = self.rest.find(|(_, tree)| self.reader.keeps(tree)) else {
+    ) -> Result<Option<S::Value>, DeserializeError> {
+        let Some((index, tree)) = self.rest.find(|(_, tree)| self.parent.is_included(tree)) else {
             return Ok(None);
         };
-        seed.deserialize(Reader {
+        seed.deserialize(TreeDeserializer {
             tree,
-            ..self.reader
+            ..self.parent
         })
         .map(Some)
-        .map_err(|misfit| misfit.under(Step::Index(index), tree))
+        .map_err(|error| error.inside(PathSegment::Index(index), tree))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -270,58 +272,58 @@ impl<'de> de::SeqAccess<'de> for Entries<'_> {
     }
 }
 
-struct Fields<'a> {
-    reader: Reader<'a>,
+struct TreeFields<'a> {
+    parent: TreeDeserializer<'a>,
     rest: std::slice::Iter<'a, (String, Tree)>,
     current: Option<&'a (String, Tree)>,
     seen: HashSet<Cow<'a, str>>,
-    /// In a map of the designer's own names, a `note` is a comment and not an entry.
+    /// In a map of names that the designer chose, a `note` is a comment and not an entry.
     skip_note: bool,
 }
 
-impl<'de> de::MapAccess<'de> for Fields<'_> {
-    type Error = Misfit;
+impl<'de> de::MapAccess<'de> for TreeFields<'_> {
+    type Error = DeserializeError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Misfit> {
+    ) -> Result<Option<S::Value>, DeserializeError> {
         self.current = self.rest.find(|(key, value)| {
-            self.reader.keeps(value)
+            self.parent.is_included(value)
                 && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
         });
         let Some((key, value)) = self.current else {
             return Ok(None);
         };
-        let name = self.reader.text(key);
-        let read = if self.seen.insert(name.clone()) {
+        let name = self.parent.text(key);
+        let result = if self.seen.insert(name.clone()) {
             seed.deserialize(name.into_deserializer())
         } else {
-            Err(Misfit::new(
+            Err(DeserializeError::new(
                 Problem::new(format!("`{key}` is given twice")).help("keep one of them"),
             ))
         };
-        read.map(Some).map_err(|misfit| {
-            Misfit {
-                about_key: true,
-                ..misfit
-            }
-            .under_key(key, value)
+        result.map(Some).map_err(|mut error| {
+            error.is_about_key = true;
+            error.inside_key(key, value)
         })
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<S::Value, DeserializeError> {
         let (key, tree) = self
             .current
-            .ok_or_else(|| <Misfit as de::Error>::custom("a value without a key"))?;
-        let holds_names = !self.reader.is_free_form && NAME_KEYS.contains(&key.as_str());
-        let is_free_form = self.reader.is_free_form || matches!(key.as_str(), "args" | "data");
-        seed.deserialize(Reader {
+            .ok_or_else(|| <DeserializeError as de::Error>::custom("a value without a key"))?;
+        let holds_names = !self.parent.is_free_form && NAME_KEYS.contains(&key.as_str());
+        let is_free_form = self.parent.is_free_form || matches!(key.as_str(), "args" | "data");
+        seed.deserialize(TreeDeserializer {
             tree,
             holds_names,
             is_free_form,
-            ..self.reader
+            ..self.parent
         })
-        .map_err(|misfit| misfit.under_key(key, tree))
+        .map_err(|error| error.inside_key(key, tree))
     }
 }

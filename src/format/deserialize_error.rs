@@ -1,55 +1,54 @@
-//! Serde's errors in a designer's words, each with the path to its value.
+//! Serde's errors, worded for a designer, each with the path to its value.
 
 use std::fmt;
 
 use serde::de::{self, Unexpected};
 
-use crate::{
-    diagnostic::{Problem, did_you_mean, site::Step},
-    format::tree::Tree,
-};
+use super::tree::Tree;
+use crate::diagnostic::{PathSegment, Problem, did_you_mean};
 
 #[derive(Debug)]
-pub(super) struct Misfit {
+pub(super) struct DeserializeError {
     pub(super) problem: Box<Problem>,
     /// Innermost first.
-    pub(super) path: Vec<Step>,
-    pub(super) culprit: Option<*const Tree>,
-    pub(super) about_key: bool,
-    pub(super) is_hole: bool,
+    pub(super) path: Vec<PathSegment>,
+    /// The address of the value, which the next pass skips. It is only compared.
+    pub(super) bad_value: Option<*const Tree>,
+    pub(super) is_about_key: bool,
+    pub(super) is_missing_value: bool,
 }
 
-impl Misfit {
+impl DeserializeError {
     pub(super) fn new(problem: Problem) -> Self {
         Self {
             problem: Box::new(problem),
             path: Vec::new(),
-            culprit: None,
-            about_key: false,
-            is_hole: false,
+            bad_value: None,
+            is_about_key: false,
+            is_missing_value: false,
         }
     }
 
-    pub(super) fn under(mut self, step: Step, value: &Tree) -> Self {
-        self.culprit.get_or_insert(value);
-        self.path.push(step);
+    pub(super) fn inside(mut self, segment: PathSegment, value: &Tree) -> Self {
+        self.bad_value.get_or_insert(value);
+        self.path.push(segment);
         self
     }
 
-    pub(super) fn under_key(self, key: &str, value: &Tree) -> Self {
-        self.under(Step::Key(key.to_owned().into()), value)
+    pub(super) fn inside_key(self, key: &str, value: &Tree) -> Self {
+        self.inside(PathSegment::Key(key.to_owned().into()), value)
     }
 }
 
-impl fmt::Display for Misfit {
+impl fmt::Display for DeserializeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.problem.message)
     }
 }
 
-impl std::error::Error for Misfit {}
+impl std::error::Error for DeserializeError {}
 
-pub(super) fn one_of(names: &[&str]) -> String {
+pub(super) fn quoted_list(names: &[&str]) -> String {
     names
         .iter()
         .map(|name| format!("`{name}`"))
@@ -57,7 +56,7 @@ pub(super) fn one_of(names: &[&str]) -> String {
         .join(", ")
 }
 
-impl de::Error for Misfit {
+impl de::Error for DeserializeError {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self::new(Problem::new(message.to_string()))
     }
@@ -85,33 +84,34 @@ impl de::Error for Misfit {
 
     fn invalid_length(_: usize, expected: &dyn de::Expected) -> Self {
         Self {
-            is_hole: true,
+            is_missing_value: true,
             ..Self::custom(format!("expected {expected}"))
         }
     }
 
     fn missing_field(key: &'static str) -> Self {
         Self {
-            is_hole: true,
+            is_missing_value: true,
             ..Self::custom(format!("`{key}` is missing"))
         }
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
         let problem = Problem::new(format!("unknown key `{key}`"))
-            .help(format!("the keys here are {}", one_of(known)));
-        const OF_A_FILE: [&str; 5] = ["facts", "goals", "include", "patches", "rarities"];
+            .help(format!("the keys here are {}", quoted_list(known)));
+        const TOP_LEVEL_KEYS: [&str; 5] = ["facts", "goals", "include", "patches", "rarities"];
         let is_at_top = known.contains(&"$schema");
-        Self::new(match OF_A_FILE.contains(&key) && !is_at_top {
-            true => problem
-                .help("it belongs to the file itself; in TOML, put it above the first `[section]`"),
-            false => problem.suggest(did_you_mean(key, known)),
+        Self::new(if TOP_LEVEL_KEYS.contains(&key) && !is_at_top {
+            problem
+                .help("it belongs to the file itself; in TOML, put it above the first `[section]`")
+        } else {
+            problem.suggest(did_you_mean(key, known))
         })
     }
 
     fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {
         Self::new(
-            Problem::new(format!("`{value}` is not one of {}", one_of(known)))
+            Problem::new(format!("`{value}` is not one of {}", quoted_list(known)))
                 .suggest(did_you_mean(value, known)),
         )
     }

@@ -1,9 +1,10 @@
-//! What spreadsheets and stray commas do to a row, which must never pass for a value.
+//! Detects values that a spreadsheet or an unquoted comma has changed, so that none is misread.
 
 use super::{
-    Report, SheetColumn,
-    cells::{Cell, Row},
-    header::Header,
+    cells::{SheetCell, SheetRow},
+    columns::SheetColumn,
+    header::SheetHeader,
+    report::SheetReport,
 };
 use crate::diagnostic::Problem;
 
@@ -11,7 +12,7 @@ use crate::diagnostic::Problem;
 const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec jän mär mrz mai okt dez fév avr jui aoû déc \
     ene abr ago dic fev set out gen mag giu lug ott mrt mei янв фев мар апр май мая июн июл авг сен окт ноя дек";
 
-/// Whether a cell that should hold a number holds a date: `02-May`, `Jan-50`, `2月5日` or `5/2/2025`.
+/// Returns `true` for a date, such as `02-May`, `Jan-50`, `2月5日` or `5/2/2025`.
 pub(super) fn is_date(text: &str) -> bool {
     let is_number = |part: &str| {
         (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
@@ -55,21 +56,21 @@ pub(super) fn is_date(text: &str) -> bool {
     }
 }
 
-pub(super) fn date(text: &str, column: SheetColumn) -> Problem {
+pub(super) fn date_error(text: &str, column: SheetColumn) -> Problem {
     let (meant, safe) = if column == SheetColumn::Chance {
         ("1/50", "1 in 50")
     } else {
         ("2-5", "2~5")
     };
     Problem::new(format!(
-        "`{text}` is a date: the spreadsheet made it out of something like {meant}"
+        "`{text}` is a date: the spreadsheet converted a value such as {meant}"
     ))
     .help(format!(
         "format the column as Text and type the value again, or write it as {safe}"
     ))
 }
 
-/// What a spreadsheet shows for a formula that failed.
+/// Returns `true` for the text that a spreadsheet shows when a formula fails.
 pub(super) fn is_error_value(text: &str) -> bool {
     const VALUES: &str = "#N/A #NAME? #REF! #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #BEZUG! #WERT! #ZAHL!";
     text.starts_with('#') && VALUES.split(' ').any(|value| value == text)
@@ -93,10 +94,10 @@ pub(super) fn is_total(label: &str) -> bool {
         .any(|word| word.eq_ignore_ascii_case(label.trim_end_matches([':', '：'])))
 }
 
-/// Refuses a cell of text that is not what was typed, or that belongs in another column.
+/// Rejects a cell that the spreadsheet has changed, or that belongs in another column.
 pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem> {
     let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == '~');
-    let only = |signs: &str| {
+    let has_only = |signs: &str| {
         is_numeric
             && text
                 .chars()
@@ -108,46 +109,51 @@ pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem>
             "`{text}` is the error of a spreadsheet's formula"
         ))
         .help(
-            "mend that formula; to keep a loot formula as text, type an apostrophe before its `=`",
+            "fix that formula; to keep a loot formula as text, type an apostrophe before its `=`",
         )),
-        SheetColumn::Item if only(".,E+") && text.contains("E+") => Err(Problem::new(format!(
+        SheetColumn::Item if has_only(".,E+") && text.contains("E+") => Err(Problem::new(format!(
             "`{text}` is a long id that the spreadsheet has rounded"
         ))
         .help("format the column as Text and type the id again")),
         SheetColumn::Rarity
-            if only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) =>
+            if has_only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) =>
         {
             Err(Problem::new(format!(
                 "`{text}` is a chance, and this column is for names such as `rare`"
             ))
-            .help("head the column `chance`"))
+            .help("rename the column to `chance`"))
         }
         _ => Ok(()),
     }
 }
 
-/// Refuses a row whose cells have slipped out from under their headers.
-pub(super) fn check_shape(header: &Header<'_>, row: &Row<'_>, report: &mut Report<'_>) {
+/// Rejects a row whose cells are not under the right headers.
+pub(super) fn check_alignment(
+    header: &SheetHeader<'_>,
+    row: &SheetRow<'_>,
+    report: &mut SheetReport<'_>,
+) {
     let help = format!(
         "a value with `{}` in it needs double quotes around it",
         header.separator
     );
     let is_wide = row.width > header.row.width;
-    let is_split = |pair: &&[Cell<'_>]| {
+    let is_split = |pair: &&[SheetCell<'_>]| {
         let [left, right] = pair else { return false };
-        let holds = |cell: &Cell<'_>, wanted: fn(SheetColumn) -> bool| {
+        let holds = |cell: &SheetCell<'_>, wanted: fn(SheetColumn) -> bool| {
             header
                 .columns()
                 .any(|(heading, index)| index == cell.index && wanted(heading.column))
         };
-        let is_tail = right.text.len() == 3 && right.text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_stray = is_wide
+        let is_three_digits =
+            right.text.len() == 3 && right.text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_misplaced = is_wide
             || right.text.starts_with('0')
             || holds(right, |column| column == SheetColumn::Note);
         header.separator == ','
             && left.bytes.end + 1 == right.bytes.start
-            && is_tail
-            && is_stray
+            && is_three_digits
+            && is_misplaced
             && holds(left, SheetColumn::holds_numbers)
     };
     if let Some([left, right]) = row.cells.windows(2).find(is_split) {
@@ -164,13 +170,13 @@ pub(super) fn check_shape(header: &Header<'_>, row: &Row<'_>, report: &mut Repor
         .iter()
         .find(|cell| header.row.at(cell.index).is_none())
     {
-        let problem = Problem::new(format!("`{}` stands under no header", cell.text));
+        let problem = Problem::new(format!("`{}` has no header above it", cell.text));
         if cell.index >= header.row.width {
             report.error(&cell.bytes, problem.help(help));
         } else if cell.index > header.row.cells[0].index {
             report.warn(
                 &cell.bytes,
-                problem.help("it is not read; head its column `note`, or `#`"),
+                problem.help("it is not read; give its column the header `note` or `#`"),
             );
         }
     }
