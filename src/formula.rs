@@ -12,8 +12,3 @@ pub(crate) use self::{
     parser::{FactDeclarations, is_fact_name, parse, parse_fact},
     range::ValueRange,
 };
-// Older names, for modules that have not moved to the new ones.
-#[allow(unused_imports)]
-pub(crate) use self::{
-    DefaultFacts as Defaults, FactDeclarations as Declared, FactOwner as Holder,
-};

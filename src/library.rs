@@ -18,6 +18,7 @@ use crate::{
     },
     diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Problem, Severity, TablePath},
     format::{Document, TableFile},
+    names::{lookup, lookup_with_text},
     table::{CustomRule, ItemInfo, Table, occasion::Occasion},
 };
 
@@ -95,7 +96,7 @@ impl Library {
 
     /// Stops applying an overlay.
     pub fn remove_overlay(&mut self, path: impl Into<FilePath>) {
-        let path = path.into();
+        let path = lookup(path);
         self.overlays.retain(|overlay| *overlay != path);
         self.mark_all_changed();
     }
@@ -444,7 +445,7 @@ impl Library {
 impl Library {
     /// A table's last good version.
     pub fn table(&self, path: impl Into<TablePath>) -> Option<&Table> {
-        let path = path.into();
+        let path = lookup(path);
         self.entries.get(&path.file)?.live.get(&path.name)
     }
 
@@ -461,25 +462,34 @@ impl Library {
 
     /// Whether a table can be rolled.
     pub fn status(&self, path: impl Into<TablePath>) -> TableStatus {
-        let path = path.into();
+        let (path, unknown_name) = lookup_with_text(path);
         match self.table(path) {
             Some(_) => TableStatus::Ready,
             None if self.changed.contains(&path.file) || !self.entries.contains_key(&path.file) => {
                 TableStatus::Loading
             }
-            None => TableStatus::Failed(self.errors(path)),
+            None => TableStatus::Failed(self.errors_of(path, unknown_name)),
         }
     }
 
     /// The errors that keep a table's latest text from going live, in its file or in any file that
     /// it needs.
     pub fn errors(&self, path: impl Into<TablePath>) -> Diagnostics {
-        let path = path.into();
+        let (path, unknown_name) = lookup_with_text(path);
+        self.errors_of(path, unknown_name)
+    }
+
+    fn errors_of(&self, path: TablePath, unknown_name: Option<String>) -> Diagnostics {
+        let name = unknown_name.as_deref().or(path.name.as_deref());
         let mut errors = Vec::new();
         match self.content(path.file) {
             Some(Content::Parsed(parsed)) => {
-                if let Err(problem) = written_table(&parsed.file, path.name) {
-                    errors.push(problem.in_file(Severity::Error, path.file));
+                if let Err(problem) = written_table(&parsed.file, name) {
+                    errors.push(Diagnostic::from_problem(
+                        Severity::Error,
+                        path.file,
+                        problem,
+                    ));
                 }
             }
             Some(Content::Unreadable(reason)) => errors.push(unreadable(path.file, reason)),
@@ -509,7 +519,7 @@ impl Library {
 
     /// The latest text of a file, if it parsed.
     pub fn file(&self, path: impl Into<FilePath>) -> Option<&TableFile> {
-        FileSet::file(self, path.into())
+        FileSet::file(self, lookup(path))
     }
 
     /// Every file that it has or awaits, by path.
@@ -521,7 +531,7 @@ impl Library {
     /// used.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
         self.items
-            .get(&item.into())?
+            .get(&lookup(item))?
             .values()
             .next()
             .map(Arc::as_ref)
@@ -531,7 +541,7 @@ impl Library {
     /// it, and otherwise as a death.
     #[doc(alias = "is_bag")]
     pub fn occasion(&self, table: impl Into<TablePath>) -> Occasion {
-        let table = table.into();
+        let table = lookup(table);
         let mut candidates = self.opened_by.get(&table).into_iter().flatten();
         if candidates.any(|item| {
             self.item(*item)

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FactValue, ItemId, Symbol};
+use crate::{FactValue, ItemId, Symbol, names::lookup};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
 impl Props {
     /// A prop, if the stack has it.
     pub fn get(&self, name: impl Into<Symbol>) -> Option<&PropValue> {
-        self.0.as_ref()?.get(&name.into())
+        self.0.as_ref()?.get(&lookup(name))
     }
 
     fn single(&self, name: impl Into<Symbol>) -> Option<&FactValue> {

@@ -46,6 +46,7 @@ use crate::{
     diagnostic::{FilePath, TablePath},
     format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
+    names::lookup,
 };
 
 /// A table that is ready to roll, with everything that it refers to.
@@ -121,7 +122,7 @@ impl Table {
 
     /// The entry in `items` of an item that this table names.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
-        let item = item.into();
+        let item = lookup(item);
         self.nodes()
             .into_iter()
             .filter_map(Node::item)
@@ -181,7 +182,7 @@ impl Table {
     /// Chances are given as [`Value::Number`], and defaults are filled in. `base` is `None` if
     /// each rule supplies its own.
     pub fn counter_definition(&self, name: impl Into<Symbol>) -> Option<PityDefinition> {
-        let declared = self.0.definitions.get(Namespace::Counter, name.into())?;
+        let declared = self.0.definitions.get(Namespace::Counter, lookup(name))?;
         let DefinitionKind::Counter(counter) = &declared.kind else {
             return None;
         };
@@ -203,7 +204,7 @@ impl Table {
 
     /// The definition of a stock pool, as this table sees it. Defaults are filled in.
     pub fn pool_definition(&self, name: impl Into<Symbol>) -> Option<StockDefinition> {
-        let pool = self.pool(name.into())?;
+        let pool = self.pool(lookup(name))?;
         let schedule = pool.schedule;
         Some(StockDefinition {
             total: schedule.total,
@@ -219,7 +220,7 @@ impl Table {
 
     /// The items that its rules take from a stock pool.
     pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
-        let name = name.into();
+        let name = lookup(name);
         self.collect_unique(|node| {
             node.item()
                 .filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name))
@@ -229,7 +230,7 @@ impl Table {
 
     /// The items that a featured hit of a counter can drop.
     pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
-        let counter = counter.into();
+        let counter = lookup(counter);
         self.collect_unique(|node| {
             let Body::Choice(choice) = &node.body else {
                 return Vec::new();

@@ -1,7 +1,11 @@
 //! Allocations, counted on this thread. It is a binary of its own, since it replaces the allocator.
 
 use allocation_counter::measure;
-use bevy_loot::{Actor, Encounter, Generator, Library, LootState, Roller, Table};
+use bevy_loot::{
+    Actor, Encounter, Generator, Library, LootFacts, LootState, Pity, Roller, Table, TableStatus,
+    roll::Props,
+    state::{Occasion, OwnedItems},
+};
 
 fn shipped(library: &mut Library, path: &str) -> Table {
     let read = |path: &str| std::fs::read(format!("{}/assets/{path}", env!("CARGO_MANIFEST_DIR")));
@@ -131,4 +135,46 @@ fn a_million_deaths_leave_memory_flat() {
             .is_some()
     );
     assert_eq!(app.world_mut().save_loot().state.rolls(), 1_020_000);
+}
+
+#[test]
+fn looking_up_unknown_names_leaves_memory_flat() {
+    let mut library = Library::default();
+    let table = shipped(&mut library, "banner.loot.ron");
+    let state = LootState::new(1, Generator::default());
+    let odds = table.odds(&Encounter::default());
+    let pity = Pity::default();
+    let mut facts = LootFacts::default().with("level", 1);
+    let mut owned = OwnedItems::default();
+    owned.insert("sword");
+    let mut props = Props::default();
+    props.set("damage", 5);
+    let mut look_up = |name: &str| {
+        assert!(facts.get(name).is_none() && facts.remove(name).is_none());
+        assert!(!owned.contains(name) && !owned.remove(name));
+        assert!(props.get(name).is_none());
+        assert!(pity.misses(name) == 0 && !pity.owes_featured(name));
+        assert!(state.kills(name, None) == 0 && state.stock(&table, name).is_none());
+        assert!(table.item(name).is_none() && table.featured_items(name).is_empty());
+        assert!(table.counter_definition(name).is_none());
+        assert!(table.pool_definition(name).is_none() && table.pool_items(name).is_empty());
+        assert!(library.item(name).is_none() && library.file(name).is_none());
+        assert!(library.table(name).is_none() && library.errors(name).is_empty());
+        assert_eq!(library.occasion(name), Occasion::Death);
+        assert!(odds.item(name).is_none() && odds.rarity(name).is_none());
+        assert!(odds.counter(name).is_none() && odds.conditions(name).is_none());
+        assert_eq!(odds.wait(name).chance_by(10), 0.0);
+        let missing_table = format!("loot/banner.loot.ron#{name}");
+        let TableStatus::Failed(errors) = library.status(missing_table) else {
+            panic!("`{name}` is not a table");
+        };
+        assert!(errors.to_string().contains(name), "{errors}");
+    };
+    look_up("warm_up");
+    let allocations = measure(|| {
+        for index in 0..100 {
+            look_up(&format!("unknown_{index}"));
+        }
+    });
+    assert_eq!(allocations.bytes_current, 0);
 }

@@ -9,7 +9,7 @@ use crate::{
     FactKind, FactValue, Limit, Symbol,
     diagnostic::{Problem, Site},
     format::{Prop, RolledProp, Value},
-    formula::{self, Formula, Holder},
+    formula::{self, FactOwner, Formula},
     table::{
         analyze,
         choice::ChoiceKind,
@@ -95,13 +95,10 @@ fn parameter(
     site: &Site,
 ) -> Option<(Symbol, Formula)> {
     compiler.scope(site.file())?;
-    let fact =
-        formula::parse_fact(name, &compiler.definitions).and_then(|fact| match fact.holder {
-            Holder::Nearest => Ok(fact),
-            _ => {
-                Err(Problem::new("`with` sets a bare name").help(format!("write `{}`", fact.name)))
-            }
-        });
+    let fact = formula::parse_fact(name, &compiler.definitions).and_then(|fact| match fact.owner {
+        FactOwner::Nearest => Ok(fact),
+        _ => Err(Problem::new("`with` sets a bare name").help(format!("write `{}`", fact.name))),
+    });
     let fact = fact
         .map_err(|problem| compiler.error(site.key_error(problem)))
         .ok()?;

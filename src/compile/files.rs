@@ -58,10 +58,10 @@ impl CompileOptions {
 }
 
 /// The rules of a table in `file`. A file without any table counts as one empty table.
-pub(crate) fn written_table(
-    file: &TableFile,
-    name: Option<Symbol>,
-) -> Result<(&[Rule], Site), Problem> {
+pub(crate) fn written_table<'a>(
+    file: &'a TableFile,
+    name: Option<&str>,
+) -> Result<(&'a [Rule], Site), Problem> {
     let document = file.document();
     let path = file.path();
     let Some(name) = name else {
@@ -74,12 +74,12 @@ pub(crate) fn written_table(
             )),
         };
     };
-    let rules = document.tables.get(name.as_str()).ok_or_else(|| {
+    let rules = document.tables.get(name).ok_or_else(|| {
         Problem::new(format!("`{path}` has no table `{name}`"))
             .help("add it to that file's `tables`")
-            .suggest(did_you_mean(&name, document.tables.keys()))
+            .suggest(did_you_mean(name, document.tables.keys()))
     })?;
-    Ok((rules, file.root().key("tables").name(&name)))
+    Ok((rules, file.root().key("tables").name(name)))
 }
 
 pub(crate) fn table_id(file: &TableFile, name: Option<Symbol>) -> TableId {

@@ -353,7 +353,7 @@ impl<'l> Linker<'l> {
     /// The rules of a table that `site` names, as written.
     fn written(&mut self, path: TablePath, site: &Site) -> Option<(&'l [Rule], Site)> {
         let file = &self.open(path.file, site)?.file;
-        written_table(file, path.name)
+        written_table(file, path.name.as_deref())
             .map_err(|problem| self.report(site.file(), site.error(problem)))
             .ok()
     }

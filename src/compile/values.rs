@@ -12,7 +12,7 @@ use crate::{
         Count, Luck, Value,
         spelling::{self, Span, Spelled},
     },
-    formula::{self, BuiltIn, Defaults, Formula},
+    formula::{self, BuiltIn, DefaultFacts, Formula},
     fraction::{Fraction, round_down},
     table::{
         choice::MAX_WEIGHT,
@@ -49,7 +49,7 @@ fn number(
             if !formula.facts().is_empty() {
                 return Some(Number::Formula(Box::new(formula)));
             }
-            let result = formula.number(&Defaults);
+            let result = formula.number(&DefaultFacts);
             let problem = || {
                 Problem::new(format!(
                     "`{text}` comes to {result}, which is not a number from 0 up"
@@ -169,7 +169,7 @@ fn try_quantity(
     if ends.iter().any(|end| !end.facts().is_empty()) {
         return Some(Quantity::Formulas(Box::new(ends)));
     }
-    let [min, max] = ends.map(|end| end.number(&Defaults));
+    let [min, max] = ends.map(|end| end.number(&DefaultFacts));
     let span = if !(min >= 0.0 && max.is_finite()) {
         Err(Problem::new("this does not come to a number from 0 up"))
     } else if min > max {

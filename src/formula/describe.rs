@@ -63,7 +63,7 @@ fn describe_value(formula: &Formula) -> String {
 }
 
 fn describe_fact(fact: &FactRef) -> String {
-    let owner = match fact.holder {
+    let owner = match fact.owner {
         FactOwner::Nearest => "",
         FactOwner::Recipient => "your ",
         FactOwner::Source => "its ",

@@ -22,7 +22,7 @@ pub(crate) enum Formula {
 #[derive(Clone, Debug)]
 pub(crate) struct FactRef {
     pub(crate) name: Symbol,
-    pub(crate) holder: FactOwner,
+    pub(crate) owner: FactOwner,
     pub(crate) default: FactValue,
     pub(crate) built_in: Option<BuiltIn>,
 }
@@ -75,7 +75,7 @@ impl BuiltIn {
     pub(crate) fn fact(self) -> FactRef {
         FactRef {
             name: self.name().into(),
-            holder: FactOwner::Nearest,
+            owner: FactOwner::Nearest,
             default: self.default_value(),
             built_in: Some(self),
         }

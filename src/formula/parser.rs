@@ -51,7 +51,7 @@ pub(crate) fn parse_fact(
     written: &str,
     declared: &dyn FactDeclarations,
 ) -> Result<FactRef, Problem> {
-    let (holder, name) = match written.split_once('.') {
+    let (owner, name) = match written.split_once('.') {
         None => (FactOwner::Nearest, written),
         Some(("source", name)) => (FactOwner::Source, name),
         Some(("recipient", name)) => (FactOwner::Recipient, name),
@@ -78,7 +78,7 @@ pub(crate) fn parse_fact(
         })?;
     Ok(FactRef {
         name: name.into(),
-        holder,
+        owner,
         default,
         built_in,
     })

@@ -94,36 +94,36 @@ impl ValueRange {
             comparison.apply(&left.into(), &right.into()).into()
         })
     }
-}
 
-impl Formula {
-    pub(crate) fn range(&self, facts: &impl Fn(&FactRef) -> ValueRange) -> ValueRange {
-        let of = |part: &Self| part.range(facts);
-        let fold = |parts: &[Self], join: fn(f64, f64) -> f64| {
+    pub(crate) fn of_formula(formula: &Formula, facts: &impl Fn(&FactRef) -> Self) -> Self {
+        let of = |part: &Formula| Self::of_formula(part, facts);
+        let fold = |parts: &[Formula], join: fn(f64, f64) -> f64| {
             let ranges = parts.iter().map(of);
             let joined = ranges.reduce(|a, b| a.monotone(b, join));
-            joined.unwrap_or(ValueRange::unknown(true))
+            joined.unwrap_or(Self::unknown(true))
         };
-        match self {
-            Self::Constant(value) => ValueRange::of_value(value),
-            Self::Fact(fact) => facts(fact),
-            Self::Not(inner) => ValueRange::point(1.0).monotone(of(inner), |a, b| a - b),
-            Self::Negate(inner) => ValueRange::point(0.0).monotone(of(inner), |a, b| a - b),
-            Self::Arithmetic(first, rest) => {
+        match formula {
+            Formula::Constant(value) => Self::of_value(value),
+            Formula::Fact(fact) => facts(fact),
+            Formula::Not(inner) => Self::point(1.0).monotone(of(inner), |a, b| a - b),
+            Formula::Negate(inner) => Self::point(0.0).monotone(of(inner), |a, b| a - b),
+            Formula::Arithmetic(first, rest) => {
                 let mut range = of(first);
                 for (operator, right) in rest {
                     range = range.apply(*operator, of(right));
                 }
                 range
             }
-            Self::Compare(comparison, sides) => of(&sides[0]).compare(*comparison, of(&sides[1])),
-            Self::All(parts) | Self::Call(Function::Min, parts) => fold(parts, f64::min),
-            Self::Any(parts) | Self::Call(Function::Max, parts) => fold(parts, f64::max),
-            Self::Call(Function::Floor, parts) => {
-                of(&parts[0]).monotone(ValueRange::point(0.0), |number, _| round_down(number))
+            Formula::Compare(comparison, sides) => {
+                of(&sides[0]).compare(*comparison, of(&sides[1]))
             }
-            Self::Call(Function::Pow, parts) => of(&parts[0]).pow(of(&parts[1])),
-            Self::Call(Function::If, parts) => {
+            Formula::All(parts) | Formula::Call(Function::Min, parts) => fold(parts, f64::min),
+            Formula::Any(parts) | Formula::Call(Function::Max, parts) => fold(parts, f64::max),
+            Formula::Call(Function::Floor, parts) => {
+                of(&parts[0]).monotone(Self::point(0.0), |number, _| round_down(number))
+            }
+            Formula::Call(Function::Pow, parts) => of(&parts[0]).pow(of(&parts[1])),
+            Formula::Call(Function::If, parts) => {
                 let condition = of(&parts[0]);
                 if condition.low == 1.0 {
                     return of(&parts[1]);
@@ -132,7 +132,7 @@ impl Formula {
                     return of(&parts[2]);
                 }
                 let either = of(&parts[1]).or(of(&parts[2]));
-                ValueRange::new(
+                Self::new(
                     either.low,
                     either.high,
                     either.is_steady && condition.is_steady,

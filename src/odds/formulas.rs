@@ -10,7 +10,7 @@ use super::{question::Question, slice::Slice};
 use crate::{
     Rarity, Symbol,
     collections::HashSet,
-    formula::{BuiltIn, FactRef, FactSource, Formula, Holder, ValueRange},
+    formula::{BuiltIn, FactOwner, FactRef, FactSource, Formula, ValueRange},
     fraction::round_down,
     recursion::ensure_stack,
     table::{
@@ -252,7 +252,7 @@ impl<'t> KillsFormulas<'t> {
         let encounter = &self.question.encounter;
         let ends = kills.map(|kills| encounter.facts(0, kills, &[], &mistyped).fact(fact));
         let range = ValueRange::of_value(&ends[0]).or(ValueRange::of_value(&ends[1]));
-        if fact.holder == Holder::Nearest && self.bound.contains(&fact.name) {
+        if fact.owner == FactOwner::Nearest && self.bound.contains(&fact.name) {
             // The formula that sets it is tested by itself.
             return ValueRange::unknown(ends[0] == ends[1]);
         }
@@ -263,6 +263,6 @@ impl<'t> KillsFormulas<'t> {
     }
 
     fn range(&self, formula: &Formula, kills: [u64; 2]) -> ValueRange {
-        formula.range(&|fact| self.fact(fact, kills))
+        ValueRange::of_formula(formula, &|fact| self.fact(fact, kills))
     }
 }

@@ -18,7 +18,9 @@ use super::{
     wait::Wait,
     waits::Waits,
 };
-use crate::{Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table, collections::HashMap};
+use crate::{
+    Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table, collections::HashMap, names::lookup,
+};
 
 /// What a table gives its killer. It assumes the encounter's facts and owned items, and full stock.
 #[derive(Clone, Debug)]
@@ -178,7 +180,7 @@ impl Odds {
 
     /// One counter of [`with_pity`](Self::with_pity), without a copy of the rest.
     pub fn counter_at(&self, name: impl Into<Symbol>, pity: &Pity) -> Option<PityOdds> {
-        let name = name.into();
+        let name = lookup(name);
         let mut counters = self.shared.counters.iter();
         Some(counters.find(|odds| odds.name() == name)?.at(pity))
     }
@@ -198,7 +200,7 @@ impl Odds {
 
     /// One item's figures, if it can drop.
     pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemOdds> {
-        let item = item.into();
+        let item = lookup(item);
         match self.items.get(*self.shared.positions.get(&item)?) {
             Some(odds) if odds.item == item => Some(odds),
             // The caller has sorted the list.
@@ -213,13 +215,13 @@ impl Odds {
 
     /// One rarity's figures, if it can drop.
     pub fn rarity(&self, rarity: impl Into<Rarity>) -> Option<&RarityOdds> {
-        let rarity = rarity.into();
+        let rarity = lookup(rarity);
         self.rarities.iter().find(|odds| odds.rarity == rarity)
     }
 
     /// One counter's figures, if it can be drawn.
     pub fn counter(&self, name: impl Into<Symbol>) -> Option<&PityOdds> {
-        let name = name.into();
+        let name = lookup(name);
         self.pity.iter().find(|odds| odds.name == name)
     }
 
@@ -228,13 +230,13 @@ impl Odds {
     /// Unlike the figures for one kill, a wait follows `kills` and `first_kill` as they change, and
     /// the items that `skip_owned` hands out on the way. It is computed on each call.
     pub fn wait(&self, item: impl Into<ItemId>) -> Wait {
-        self.wait_for(Key::Item(item.into()))
+        self.wait_for(Key::Item(self.lookup_drop(item)))
     }
 
     /// The kills until an item first drops with this rarity.
     pub fn wait_at_rarity(&self, item: impl Into<ItemId>, rarity: impl Into<Rarity>) -> Wait {
-        let item = item.into();
-        let rarity = Some(rarity.into());
+        let item = self.lookup_drop(item);
+        let rarity = Some(self.lookup_drop(rarity));
         let listing = &self.player.question.survey.listing;
         let rarities = listing.items.get(&item);
         if listing.has_several_rarities(item) {
@@ -248,12 +250,21 @@ impl Odds {
 
     /// The kills until anything of a rarity first drops.
     pub fn wait_for_rarity(&self, rarity: impl Into<Rarity>) -> Wait {
-        self.wait_for(Key::Rarity(rarity.into()))
+        self.wait_for(Key::Rarity(self.lookup_drop(rarity)))
     }
 
     /// The kills until a counter next hits.
     pub fn wait_for_hit(&self, counter: impl Into<Symbol>) -> Wait {
-        self.wait_for(Key::Hit(counter.into()))
+        self.wait_for(Key::Hit(lookup(counter)))
+    }
+
+    /// A custom rule may first use a name in a later kill, so its table needs the real name.
+    fn lookup_drop<N>(&self, name: impl Into<N>) -> N {
+        if self.table().dependencies().custom_code {
+            name.into()
+        } else {
+            lookup(name)
+        }
     }
 
     fn wait_for(&self, key: Key) -> Wait {
@@ -268,7 +279,7 @@ impl Odds {
             .shared
             .conditions
             .get_or_init(|| conditions::in_words(self.table(), self.encounter(), self.options()));
-        conditions.get(&item.into()).map(String::as_str)
+        conditions.get(&lookup(item)).map(String::as_str)
     }
 
     /// Whether no figure for a kill or a counter is simulated.

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::{Play, Player, Simulation};
 use crate::{
-    Generator, ItemId, Limit, Symbol, collections::IndexMap, roll::Rolled, state::StockLevel,
+    Generator, ItemId, Limit, Symbol, collections::IndexMap, names::lookup, roll::Rolled,
+    state::StockLevel,
 };
 
 /// How often one item dropped for the killer.
@@ -61,7 +62,7 @@ impl PartialEq for IndexCache {
 impl Tally {
     /// One item's counts.
     pub fn item(&self, item: impl Into<ItemId>) -> ItemCount {
-        self.items.get(&item.into()).copied().unwrap_or_default()
+        self.items.get(&lookup(item)).copied().unwrap_or_default()
     }
 
     /// The items that dropped, in the order that they first did.

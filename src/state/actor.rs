@@ -9,7 +9,7 @@ use bevy::prelude::{
 use serde::{Deserialize, Serialize};
 
 use super::{forced::ForcedDrops, pity::Pity};
-use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text};
+use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text, names::lookup};
 
 /// A name that is the same in every run, such as `"player-1"` or `"crypt/chest-3"`.
 ///
@@ -127,7 +127,7 @@ impl OwnedItems {
         let Some(items) = &mut self.0 else {
             return false;
         };
-        let was_owned = Arc::make_mut(items).remove(&item.into());
+        let was_owned = Arc::make_mut(items).remove(&lookup(item));
         if items.is_empty() {
             self.0 = None;
         }
@@ -136,7 +136,7 @@ impl OwnedItems {
 
     /// Whether the item is owned.
     pub fn contains(&self, item: impl Into<ItemId>) -> bool {
-        let item = item.into();
+        let item = lookup(item);
         self.0.as_ref().is_some_and(|items| items.contains(&item))
     }
 

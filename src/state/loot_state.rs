@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Symbol, Table, TableId,
     collections::RecentMap,
+    names::lookup,
     rng::{Balatro, Generator, Mulberry32, Seed, StreamKey},
 };
 
@@ -93,7 +94,7 @@ impl LootState {
     pub fn kills(&self, table: impl Into<TableId>, recipient: Option<&LootId>) -> u64 {
         self.kills
             .map
-            .get(&kills_key(table.into(), recipient))
+            .get(&kills_key(lookup(table), recipient))
             .map_or(0, |count| count.kills)
     }
 
@@ -114,7 +115,7 @@ impl LootState {
 
     /// What is left of a pool that `table` defines or includes.
     pub fn stock(&self, table: &Table, pool: impl Into<Symbol>) -> Option<StockLevel> {
-        Some(self.stock.level(table.pool(pool.into())?, self.clock))
+        Some(self.stock.level(table.pool(lookup(pool))?, self.clock))
     }
 
     /// Whether the stock cannot affect a roll now: each pool of `table` is full, as the odds

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use crate::{
     Symbol,
     chance::{CounterRules, Draw, FeaturedSplit, Hit},
+    names::lookup,
 };
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps
@@ -57,12 +58,12 @@ struct CounterState {
 impl Pity {
     /// The draws of a counter since its last hit.
     pub fn misses(&self, counter: impl Into<Symbol>) -> u64 {
-        self.state(counter.into()).map_or(0, |state| state.misses)
+        self.state(lookup(counter)).map_or(0, |state| state.misses)
     }
 
     /// Whether the counter's next hit is sure to be a featured one.
     pub fn owes_featured(&self, counter: impl Into<Symbol>) -> bool {
-        self.state(counter.into())
+        self.state(lookup(counter))
             .is_some_and(|state| state.owes_featured)
     }
 

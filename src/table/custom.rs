@@ -6,7 +6,8 @@ use super::{definitions::Definitions, fact_scope::FactScope};
 use crate::{
     FactValue, ItemId, Symbol,
     format::spelling::Span,
-    formula::{BuiltIn, FactRef, FactSource, Holder},
+    formula::{BuiltIn, FactOwner, FactRef, FactSource},
+    names::lookup_with_text,
 };
 
 /// The code behind `custom: "name"`. A table gives it `args`, and nested `rules` to run.
@@ -85,8 +86,9 @@ impl<'a> CustomQuery<'a> {
 
     /// A declared or built-in fact, as a formula would read it.
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
-        let name = name.into();
-        let built_in = BuiltIn::named(&name);
+        let (name, unknown) = lookup_with_text(name);
+        // The name of a built-in fact is not interned until something uses it.
+        let built_in = BuiltIn::named(unknown.as_deref().unwrap_or(&name));
         if matches!(built_in, Some(BuiltIn::Kills | BuiltIn::FirstKill)) {
             self.read_kills.set(true);
         }
@@ -98,7 +100,7 @@ impl<'a> CustomQuery<'a> {
             .or_else(|| built_in.map(BuiltIn::default_value))?;
         Some(self.facts.fact(&FactRef {
             name,
-            holder: Holder::Nearest,
+            owner: FactOwner::Nearest,
             default,
             built_in,
         }))

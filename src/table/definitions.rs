@@ -202,7 +202,7 @@ impl Definitions {
     }
 }
 
-impl formula::Declared for Definitions {
+impl formula::FactDeclarations for Definitions {
     fn default_of(&self, name: &str) -> Option<FactValue> {
         self.fact(name.into()).cloned()
     }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::{
     FactValue, LootFacts, Symbol,
-    formula::{BuiltIn, FactRef, FactSource, Formula, Holder},
+    formula::{BuiltIn, FactOwner, FactRef, FactSource, Formula},
 };
 
 /// The facts that `with` has set.
@@ -26,12 +26,12 @@ pub(crate) struct FactScope<'a> {
 }
 
 impl FactScope<'_> {
-    pub(crate) fn given(&self, name: Symbol, holder: Holder) -> Option<&FactValue> {
-        match holder {
-            Holder::Recipient => self.recipient.get(name),
-            Holder::Source => self.source.get(name),
-            Holder::World => self.world.get(name),
-            Holder::Nearest => {
+    pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&FactValue> {
+        match owner {
+            FactOwner::Recipient => self.recipient.get(name),
+            FactOwner::Source => self.source.get(name),
+            FactOwner::World => self.world.get(name),
+            FactOwner::Nearest => {
                 let bound = self
                     .bound
                     .iter()
@@ -64,7 +64,7 @@ impl FactScope<'_> {
 impl FactSource for FactScope<'_> {
     fn fact(&self, fact: &FactRef) -> FactValue {
         static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
-        match self.given(fact.name, fact.holder) {
+        match self.given(fact.name, fact.owner) {
             Some(value) if value.kind() == fact.default.kind() => return value.clone(),
             Some(_) => self.mistyped.set(Some(fact.name)),
             None => {}
