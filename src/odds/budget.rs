@@ -13,6 +13,9 @@ pub(super) const WORK_BUDGET: u64 = 400_000_000;
 /// The multiplications that one question about a Markov chain may take.
 pub(super) const CHAIN_BUDGET: u64 = 600_000_000;
 
+/// A part that fails can use up a whole budget, so only this many get one.
+pub(super) const MAX_FAILURES: usize = 3;
+
 /// A budget ran out, or a rule cannot say what its odds are.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Intractable;

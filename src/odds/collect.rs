@@ -7,16 +7,16 @@ impl Odds {
     /// Whether every kill has these same odds whatever came before, while stock lasts.
     #[doc(hidden)]
     pub fn are_kills_alike(&self) -> bool {
-        let carried = self.table().carried();
-        self.pity.is_empty() && !carried.kills && !carried.owned
+        let reads = self.table().dependencies();
+        self.pity.is_empty() && !reads.kills && !reads.owned && !reads.custom_code
     }
 
-    /// The mean kills until a player has each of `items`, where that has a closed form: kills are alike, and each
-    /// drops one stack at most. Elsewhere, [`Simulation::wait`](crate::sim::Simulation::wait) estimates it.
+    /// The mean kills until a player has each of `items`, if kills are alike and each drops one
+    /// stack at most. Otherwise [`Simulation::wait`](crate::sim::Simulation::wait) estimates it.
     #[doc(hidden)]
     pub fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
         let table = self.table();
-        // The analysis takes a formula's count, and a custom rule's drops, on trust.
+        // The analysis does not know a formula's count, or what a custom rule drops.
         let is_bounded = table
             .nodes()
             .iter()
@@ -34,7 +34,9 @@ impl Odds {
     }
 }
 
-/// ∫ 1 − Π(1 − e^(−p·t)) dt. Over ln t the integrand is smooth and dies at both ends, so plain sums converge fast.
+/// ∫ 1 − Π(1 − e^(−p·t)) dt.
+///
+/// Over ln t the integrand is smooth and falls to 0 at both ends, so a plain sum converges fast.
 fn coupon_mean(chances: &[f64]) -> f64 {
     const STEP: f64 = 1.0 / 64.0;
     const FIRST: f64 = -36.0;

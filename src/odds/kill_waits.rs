@@ -3,11 +3,12 @@
 //! The parts of a kill are independent, so a player lacks a key for as long as they lack it from
 //! every part. A small part has one chain for all keys. A large one is sliced for each key.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::{
-    budget::{Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
+    budget::{Exactly, Intractable, MAX_FAILURES, STATE_BUDGET, WORK_BUDGET},
     chain::{Chain, Extent},
+    distribution::Combine,
     evaluator::{Evaluator, Timeline},
     formulas::KillsFormulas,
     keys::{Catalog, Key},
@@ -36,7 +37,7 @@ struct LargePart {
     /// The work that one key's slice may take.
     work_per_key: u64,
     /// The chain for all keys, which is tried when a slice exceeds its share of the budget.
-    whole: OnceLock<Option<Arc<(Chain, Catalog)>>>,
+    whole: OnceLock<Option<(Chain, Catalog)>>,
 }
 
 impl KillWaits {
@@ -44,6 +45,7 @@ impl KillWaits {
         let mut evaluator = Evaluator::new(question, Timeline::Advancing);
         let mut small = Vec::new();
         let mut large = Vec::new();
+        let mut failures = 0;
         for (index, part) in parts::split(&mut evaluator).iter().enumerate() {
             // Only the number of nodes limits a part that is stateless between kills.
             let mut nodes = part.steps.iter().flat_map(|step| {
@@ -52,7 +54,8 @@ impl KillWaits {
             });
             let has_state = !part.counters.is_empty()
                 || nodes.any(|(node, context)| evaluator.involves_ownership(node, context));
-            evaluator.start_part(WORK_BUDGET / if has_state { 100 } else { 1 });
+            let has_full_budget = !has_state && failures < MAX_FAILURES;
+            evaluator.start_part(WORK_BUDGET / if has_full_budget { 1 } else { 100 });
             if let Ok(chain) = whole_chain(&mut evaluator, part, SMALL_CHAIN) {
                 small.push(chain);
                 continue;
@@ -62,11 +65,16 @@ impl KillWaits {
             let alike = &question.survey.alike;
             let items = listing.items.keys();
             let keys = items.filter(|item| alike.first(**item) == **item).count();
+            let whole = OnceLock::new();
+            if has_full_budget || failures >= MAX_FAILURES || part.reads_kills() {
+                whole.get_or_init(|| None);
+            }
+            failures += usize::from(!part.reads_kills());
             large.push(LargePart {
                 index,
                 listing,
                 work_per_key: WORK_BUDGET / (keys as u64 / 3).clamp(1, 200),
-                whole: OnceLock::new(),
+                whole,
             });
         }
         Self {
@@ -109,9 +117,9 @@ impl LargePart {
             let mut evaluator = Evaluator::new(question, Timeline::Advancing);
             let part = parts::split(&mut evaluator).swap_remove(self.index);
             let chain = whole_chain(&mut evaluator, &part, STATE_BUDGET).ok()?;
-            Some(Arc::new((chain, evaluator.catalog)))
+            Some((chain, evaluator.catalog))
         });
-        let (chain, catalog) = whole.as_deref().ok_or(Intractable)?;
+        let (chain, catalog) = whole.as_ref().ok_or(Intractable)?;
         Ok(MissChain::in_kills(chain, catalog.id(key)).survival(0))
     }
 }
@@ -159,8 +167,8 @@ fn sliced_survival<'t>(
     part: &Part<'t>,
     key: Key,
 ) -> Exactly<Survival> {
-    /// When almost nobody is waiting, this many more runs are searched for a guarantee.
-    const EXTRA_RUNS: u64 = 2000;
+    /// What setting up the chain of one run costs.
+    const WORK_PER_RUN: u64 = 800;
     let mut formulas = KillsFormulas::new(evaluator.question);
     if let Some(slice) = &evaluator.slice {
         for step in &part.steps {
@@ -169,10 +177,10 @@ fn sliced_survival<'t>(
             }
         }
     }
-    let settles = formulas.settles();
+    // When almost nobody is waiting, this many more runs are searched for a guarantee.
+    let mut extra_runs: u32 = if formulas.settles() { 20_000 } else { 2000 };
     let mut states = vec![part.start(evaluator)];
     let mut waiting = Waiting::at_node(0);
-    let mut extra_runs = 0;
     loop {
         let done = waiting.curve.tries();
         let kills = evaluator.question.options.kills.saturating_add(done);
@@ -206,10 +214,10 @@ fn sliced_survival<'t>(
             return Ok(waiting.curve.finish(1.0, Some(worst)));
         }
         if waiting.curve.is_negligible() {
-            extra_runs += 1;
-            if extra_runs > EXTRA_RUNS && (!settles || evaluator.code_reads_kills) {
-                return Ok(waiting.curve.cut_off());
-            }
+            extra_runs -= 1;
+        }
+        if extra_runs == 0 || evaluator.budget().spend(WORK_PER_RUN).is_err() {
+            return Ok(waiting.curve.cut_off());
         }
         // The next chain starts with the states that players are in now.
         states = Vec::new();

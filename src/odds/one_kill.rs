@@ -3,7 +3,7 @@
 use num_integer::Integer;
 
 use super::{
-    budget::{Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
+    budget::{Exactly, Intractable, MAX_FAILURES, STATE_BUDGET, WORK_BUDGET},
     chain::{Chain, Extent},
     cut_short::CutShort,
     distribution::{Combine, Distribution, Order},
@@ -116,8 +116,6 @@ impl<'t> PartSolver<'t> {
 
     /// `None` if the part has to be simulated.
     fn solve(&mut self, part: &Part<'t>) -> Option<LongRun> {
-        /// Each failure can use up a whole budget, so after this many no other part is tried.
-        const MAX_FAILURES: usize = 3;
         self.evaluator.start_part(WORK_BUDGET);
         let mut result = Err(Intractable);
         if self.failures < MAX_FAILURES {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::budget::SIMULATED_KILLS;
 use crate::{Encounter, Table, state::Occasion, table::node::Rules};
 
-/// Choices for [`Table::odds_with`]. The default is the long run of every rule, for a player's first kill.
+/// Choices for [`Table::odds_with`].
+///
+/// The default is the long run of every rule, for a player's first kill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OddsOptions {
     pub(super) next_kill: bool,
@@ -75,7 +77,8 @@ impl OddsOptions {
         Self { kills, ..self }
     }
 
-    /// The kills that a simulated figure rests on, in place of [`SIMULATED_KILLS`]. Fewer are quicker and rougher.
+    /// The kills that an estimate rests on, in place of [`SIMULATED_KILLS`]. Fewer are faster, and
+    /// give wider intervals.
     #[must_use]
     pub fn with_simulated_kills(self, kills: u64) -> Self {
         Self {
