@@ -104,6 +104,7 @@ impl MissChain {
         const LEAST_SHARE: f64 = 1e-200;
         let mut buffers = self.buffers();
         for done in 1..=tries {
+            buffers.before.clone_from(&waiting.at);
             let hazard = self.one_try(waiting, &mut buffers, |share| share.max(LEAST_SHARE))?;
             if waiting.at.is_empty() {
                 break;
@@ -126,6 +127,8 @@ impl MissChain {
     pub(super) fn finish(&self, mut waiting: Waiting) -> Survival {
         /// A smaller share of the waiting players is dropped, which keeps a wide chain fast.
         const LEAST_SHARE: f64 = 1e-30;
+        /// About the relative error of the mean that ending the curve early may cause.
+        const TAIL_ERROR: f64 = 1e-11;
         let worst = self.worst(&waiting);
         if self.hits.iter().all(|hit| *hit == 0.0) {
             return waiting.curve.finish(0.0, worst);
@@ -134,19 +137,23 @@ impl MissChain {
         let keep = |share: f64| if share < LEAST_SHARE { 0.0 } else { share };
         let mut done = 0_u64;
         while !waiting.curve.is_negligible() {
+            done += 1;
+            let is_checked = done.is_power_of_two() || done.is_multiple_of(16);
+            if is_checked {
+                buffers.before.clone_from(&waiting.at);
+            }
             let Ok(hazard) = self.one_try(&mut waiting, &mut buffers, keep) else {
                 let mut survival = waiting.curve.cut_off();
                 survival.worst = worst;
                 return survival;
             };
-            done += 1;
-            if !done.is_power_of_two() && !done.is_multiple_of(16) {
+            if !is_checked {
                 continue;
             }
             // Once the waiting players are spread the same from try to try, the rest is geometric.
             // The fewer they are, the less a small movement can change any figure.
             let moved = buffers.distance_moved(&waiting.at);
-            if moved < TOLERANCE || waiting.curve.lacking() * moved < TOLERANCE * hazard {
+            if moved < TOLERANCE || waiting.curve.lacking() * moved < TAIL_ERROR * hazard {
                 let is_hopeless = self.hopeless_share(&waiting.at) > 0.5;
                 let hazard = if is_hopeless { 0.0 } else { hazard };
                 return waiting.curve.finish(hazard, worst);
@@ -174,39 +181,44 @@ impl MissChain {
         const TRACE: f64 = 1e-250;
         const WORK_PER_TRY: u64 = 128;
         let Buffers {
-            shares,
-            reached,
-            before,
+            shares, reached, ..
         } = buffers;
-        before.clone_from(&waiting.at);
         let mut hazard = 0.0;
+        let mut left = 0.0;
         let mut work = WORK_PER_TRY;
         while let Some(&(first, _)) = waiting.at.first() {
-            for (node, share) in waiting.at.drain(..) {
+            left = 0.0;
+            for &(node, share) in &waiting.at {
                 hazard += share * self.hits[node];
                 let misses = &self.misses.0[node];
                 work += misses.len() as u64 + 2;
                 for &(to, chance) in misses {
-                    if shares[to] == 0.0 {
+                    let moved = share * chance + TRACE;
+                    left += moved;
+                    let target = &mut shares[to];
+                    if *target == 0.0 {
                         reached.push(to);
-                        shares[to] = TRACE;
                     }
-                    shares[to] += share * chance;
+                    *target += moved;
                 }
             }
-            for node in reached.drain(..) {
-                waiting.at.push((node, mem::take(&mut shares[node])));
-            }
             // All players are at the same step.
-            if self.ends_try[first] {
+            let is_last_step = self.ends_try[first];
+            let scale = if is_last_step { 1.0 / left } else { 1.0 };
+            waiting.at.clear();
+            for node in reached.drain(..) {
+                let mut share = mem::take(&mut shares[node]) * scale;
+                if is_last_step {
+                    share = keep(share);
+                }
+                if share > 0.0 {
+                    waiting.at.push((node, share));
+                }
+            }
+            if is_last_step {
                 break;
             }
         }
-        let left: f64 = waiting.at.iter().map(|(_, share)| share).sum();
-        waiting.at.retain_mut(|(_, share)| {
-            *share = keep(*share / left);
-            *share > 0.0
-        });
         if hazard > 0.5 {
             hazard = 1.0 - left;
         }

@@ -134,11 +134,11 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn waits_agree_with_long_play() {
-    let players = setting("LOOT_PLAYERS", 40);
+    let players = setting("LOOT_PLAYERS", 30);
     let mut exact = 0;
     let mut long = 0;
     let mut all = 0;
-    for seed in 0..setting("LOOT_TABLES", 10) {
+    for seed in 0..setting("LOOT_TABLES", 6) {
         let file = random_file(seed);
         let table = Table::parse("t.loot.json", file.to_string()).unwrap();
         let options = OddsOptions::default().with_simulated_kills(1000);

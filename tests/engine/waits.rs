@@ -104,6 +104,10 @@ fn a_spent_set_gives_its_weight_to_the_rest() {
         for hats in (0..20).rev() {
             by_hats[hats + 1] += by_hats[hats] * 900.0 / 9000.0;
             by_hats[hats] *= 8099.0 / 9000.0;
+            // Subnormal floats are slow.
+            if by_hats[hats] < 1e-100 {
+                by_hats[hats] = 0.0;
+            }
         }
         1.0 - by_hats.iter().sum::<f64>() / before
     });
