@@ -35,6 +35,7 @@ mod collecting;
 pub mod consistency;
 mod diff;
 mod disclosure;
+mod facts;
 mod runner;
 mod scenario;
 mod simulated_drops;
@@ -47,11 +48,11 @@ pub use self::{
     assumptions::Assumption,
     audit::{AuditReport, AuditedItem, audit},
     check::{CheckReport, check, check_patches, has_patches},
-    collecting::{Collection, ItemTotal, Totals, collection, totals},
-    diff::{DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
+    collecting::{Collection, ItemTotal, Totals, collection, later_items, totals},
+    diff::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
     disclosure::{
-        DisclosedCounter, DisclosedReward, Disclosure, PityStep, disclosure, player_facing_tables,
-        table_title,
+        DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
+        helper_tables, table_title,
     },
     runner::{Runner, Sequential},
     scenario::Scenario,

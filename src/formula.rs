@@ -8,7 +8,10 @@ mod range;
 
 pub(crate) use self::{
     describe::describe_condition,
-    expression::{BuiltIn, DefaultFacts, FactOwner, FactRef, FactSource, Formula},
+    expression::{
+        BuiltIn, Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Function,
+        Operator,
+    },
     parser::{FactDeclarations, is_fact_name, parse, parse_fact},
     range::ValueRange,
 };

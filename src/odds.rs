@@ -51,6 +51,7 @@ mod amount;
 mod budget;
 mod chain;
 mod collect;
+mod condition;
 mod conditions;
 mod cut_short;
 mod diff;
@@ -59,6 +60,7 @@ mod draw;
 mod draw_waits;
 mod estimate;
 mod evaluator;
+mod figure;
 mod figures;
 mod formulas;
 mod goals;
@@ -91,9 +93,11 @@ mod waits;
 pub use self::goals::Measured;
 pub use self::{
     budget::{SIMULATED_KILLS, STATE_BUDGET},
+    condition::{Condition, ConditionFact, ConditionValue},
     diff::{Change, ChangeKind},
+    figure::Figure,
     figures::{ItemOdds, RarityOdds},
-    goals::GoalResult,
+    goals::{GoalResult, GoalStatus},
     interval::Interval,
     meter::{PityMeter, PityMeters},
     options::OddsOptions,

@@ -33,6 +33,8 @@ pub struct Simulation {
     seed: Seed,
     generator: Generator,
     pub(crate) play: Play,
+    /// Makes the drops independent of the names of files, as an estimate must be.
+    pub(crate) ignores_names: bool,
 }
 
 impl Simulation {
@@ -44,6 +46,7 @@ impl Simulation {
             seed: seed.into(),
             generator: Generator::default(),
             play: Play::LikeOdds,
+            ignores_names: false,
         }
     }
 
@@ -67,7 +70,12 @@ impl Simulation {
             format!("{}/{number}", self.seed).into()
         };
         let roller = Roller::from(LootState::new(seed, self.generator));
-        Player::new(&self.table, self.encounter.clone(), roller, self.play)
+        let player = Player::new(&self.table, self.encounter.clone(), roller, self.play);
+        if self.ignores_names {
+            player.ignoring_names()
+        } else {
+            player
+        }
     }
 
     /// Estimates how many kills fit in a budget of rule visits, from the first few kills.

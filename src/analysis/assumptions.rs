@@ -4,21 +4,26 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Encounter, LootFacts, Odds, text};
+use super::facts::free_facts;
+use crate::{Encounter, LootFacts, Odds, Table, text};
 
 /// A condition that the odds of a kill rely on. It displays as a phrase, such as `full stock`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Assumption {
     /// The world has these facts.
     Facts(LootFacts),
+    /// The table reads these facts, and nobody has set them.
+    Defaults(LootFacts),
     /// The chances are averages over many kills, with pity included.
     LongRunPity,
     /// The table has pity counters, but nobody in the encounter has [`Pity`](crate::Pity).
     NoPity,
     /// The table reads `kills` or `first_kill`, and this is the first kill.
     FirstKill,
+    /// The table reads `kills` or `first_kill`, and the killer has this many earlier kills.
+    EarlierKills(u64),
     /// No stock pool has run out.
     FullStock,
     /// The table has `skip_owned`, and the killer owns nothing.
@@ -26,31 +31,36 @@ pub enum Assumption {
 }
 
 impl Assumption {
-    /// Lists the assumptions behind `odds`, the result of [`Table::odds`](crate::Table::odds) for
-    /// `encounter`. It leaves out those that cannot affect the table.
+    /// Lists the assumptions behind `odds`, the result of [`Table::odds`] for `encounter`. It
+    /// leaves out those that cannot affect the table.
     pub fn list(odds: &Odds, encounter: &Encounter) -> Vec<Self> {
         let depends_on = odds.table().dependencies();
-        let facts = &encounter.world;
+        let options = odds.options();
         let mut list = Vec::new();
-        if !facts.is_empty() {
-            list.push(Self::Facts(facts.clone()));
+        if !encounter.world.is_empty() {
+            list.push(Self::Facts(encounter.world.clone()));
         }
-        if !odds.pity.is_empty() {
+        let defaults = default_facts(odds.table(), encounter);
+        if !defaults.is_empty() {
+            list.push(Self::Defaults(defaults));
+        }
+        if !odds.pity.is_empty() && !options.next_kill {
             list.push(Self::LongRunPity);
         }
         if depends_on.pity && encounter.pity(0).is_none() {
             list.push(Self::NoPity);
         }
-        if depends_on.kills && facts.get("kills").is_none() && facts.get("first_kill").is_none() {
-            list.push(Self::FirstKill);
+        if depends_on.kills && !is_set(encounter, "kills") && !is_set(encounter, "first_kill") {
+            list.push(match options.kills {
+                0 => Self::FirstKill,
+                kills => Self::EarlierKills(kills),
+            });
         }
         if depends_on.stock {
             list.push(Self::FullStock);
         }
-        let owned = encounter
-            .players
-            .first()
-            .and_then(|killer| killer.owned.as_ref());
+        let killer = encounter.players.first();
+        let owned = killer.and_then(|killer| killer.owned.as_ref());
         if depends_on.owned && owned.is_none_or(|owned| *owned == Default::default()) {
             list.push(Self::NothingOwned);
         }
@@ -58,13 +68,31 @@ impl Assumption {
     }
 }
 
+fn is_set(encounter: &Encounter, name: &str) -> bool {
+    let mut actors = encounter.players.iter().take(1).chain([&encounter.source]);
+    encounter.world.get(name).is_some() || actors.any(|actor| actor.facts.get(name).is_some())
+}
+
+/// The facts that the table reads and the encounter does not set. Kill counts are not included.
+pub(super) fn default_facts(table: &Table, encounter: &Encounter) -> LootFacts {
+    let mut facts = free_facts(table);
+    facts.retain(|(name, _)| match name.as_str() {
+        "kills" | "first_kill" => false,
+        "players" if encounter.players.len() > 1 => false,
+        name => !is_set(encounter, name),
+    });
+    facts.into_iter().collect()
+}
+
 impl fmt::Display for Assumption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Facts(facts) => f.write_str(&text::facts(facts)),
+            Self::Defaults(facts) => write!(f, "{} (by default)", text::facts(facts)),
             Self::LongRunPity => f.write_str("pity, in the long run"),
             Self::NoPity => f.write_str("no pity"),
             Self::FirstKill => f.write_str("a first kill"),
+            Self::EarlierKills(kills) => f.write_str(&text::counted(kills, "earlier kill")),
             Self::FullStock => f.write_str("full stock"),
             Self::NothingOwned => f.write_str("nothing owned"),
         }

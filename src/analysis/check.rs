@@ -4,17 +4,22 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::runner::Runner;
+use super::{assumptions::default_facts, runner::Runner, scenario::Scenario};
 use crate::{
-    Diagnostic, Library,
-    diagnostic::{FilePath, Severity},
+    Diagnostic, Library, Table,
+    chance::ROUNDING,
+    diagnostic::{FilePath, Problem, Severity},
+    format::percent,
+    odds::{GoalResult, GoalStatus},
+    state::Occasion,
+    text,
 };
 
 /// The result of [`check`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {
-    /// Every error, warning and note. A missed goal is an error.
+    /// Every error, warning and note. A missed goal is an error, and an undecided one a warning.
     pub diagnostics: Vec<Diagnostic>,
     /// The number of goals that are met.
     pub goals_met: usize,
@@ -31,19 +36,87 @@ pub fn check(library: &Library, files: &BTreeSet<FilePath>, runner: &impl Runner
     }));
 
     let tables: Vec<_> = library.tables().collect();
-    let goals = runner.map(&tables, "tables", |table| table.goals());
+    let results = runner.map(&tables, "tables", |table| {
+        let occasion = library.occasion(table.path());
+        (
+            table.goals_as(occasion),
+            empty_hit_warnings(table, occasion),
+        )
+    });
     let mut goals_met = 0;
-    for goal in goals.iter().flatten() {
-        if goal.is_met {
-            goals_met += 1;
-        } else {
-            diagnostics.push(goal.diagnostic(Severity::Error));
+    for (table, (goals, warnings)) in tables.iter().zip(results) {
+        diagnostics.extend(warnings);
+        for goal in goals {
+            match goal.status {
+                GoalStatus::Met => goals_met += 1,
+                GoalStatus::Missed => {
+                    diagnostics.push(goal_diagnostic(table, &goal, Severity::Error))
+                }
+                GoalStatus::Undecided => {
+                    diagnostics.push(goal_diagnostic(table, &goal, Severity::Warning))
+                }
+            }
         }
     }
     CheckReport {
         diagnostics,
         goals_met,
     }
+}
+
+fn goal_diagnostic(table: &Table, goal: &GoalResult, severity: Severity) -> Diagnostic {
+    let mut encounter = crate::Encounter::solo();
+    encounter.world = goal.facts.clone();
+    let defaults = default_facts(table, &encounter);
+    let mut diagnostic = goal.diagnostic(severity);
+    if !defaults.is_empty() {
+        let help = format!(
+            "this assumes {}; the goal's `with` can set other values",
+            text::facts(&defaults)
+        );
+        diagnostic.help = Some(crate::diagnostic::printable(&help).into_owned());
+    }
+    diagnostic
+}
+
+/// Warns if `scale` rounds the reward of a pity hit down to nothing.
+fn empty_hit_warnings(table: &Table, occasion: Occasion) -> Vec<Diagnostic> {
+    let has_scale = || {
+        table
+            .nodes()
+            .iter()
+            .any(|node| node.extras().scale.is_some())
+    };
+    if !table.dependencies().pity || !has_scale() {
+        return Vec::new();
+    }
+    let files = table.sources();
+    let mut warnings = Vec::new();
+    for counter in table
+        .odds(&Scenario::default().encounter(table, occasion))
+        .pity
+    {
+        let name = counter.name.as_str();
+        if let Some(share) = counter.empty_share.filter(|share| *share > ROUNDING)
+            && let Some(file) = files
+                .iter()
+                .find(|file| file.document().pity.contains_key(name))
+        {
+            let message = format!(
+                "in {}, {} of the hits of `{name}` drop nothing",
+                table.path(),
+                percent(share)
+            );
+            let site = file.location().key("pity").key(name).0;
+            let mut warning = site.diagnostic(Severity::Warning, Problem::new(message));
+            warning.help = Some(
+                "`scale` rounds an amount down, so 1 can become 0; raise the amount or the scale"
+                    .into(),
+            );
+            warnings.push(warning);
+        }
+    }
+    warnings
 }
 
 /// Whether any of `files`, or any applied overlay, has patches for [`check_patches`] to check.

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::runner::{Runner, SIMULATION_BUDGET, for_players, simulate_kills, simulate_waits};
+use super::runner::{Runner, SIMULATION_BUDGET, for_players, simulate_kills};
 use crate::{
     Encounter, ItemId, Odds,
+    odds::{Figure, Interval, Wait},
     sim::{Play, Simulation, Tally, Target},
 };
 
@@ -18,6 +19,8 @@ pub struct Totals {
     pub items: Vec<ItemTotal>,
     /// The mean number of those items that have not dropped.
     pub lacking: f64,
+    /// The range of the true number.
+    pub lacking_interval: Interval,
 }
 
 /// What a number of kills gives of one item.
@@ -30,8 +33,14 @@ pub struct ItemTotal {
     pub chance: f64,
     /// Whether `chance` is exact.
     pub exact: bool,
+    /// The lowest that the true chance may be.
+    pub low: f64,
+    /// The highest that it may be.
+    pub high: f64,
     /// The mean total amount.
     pub mean: f64,
+    /// The range of the true mean.
+    pub mean_interval: Interval,
     /// Whether `mean` is exact.
     pub mean_exact: bool,
 }
@@ -44,47 +53,85 @@ pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runn
     let simulated = (!odds.are_kills_alike())
         .then(|| simulate_totals(&new_players(odds, encounter), kills, runner));
     let items = runner.map(&obtainable_items(odds), "items", |&item| {
-        let wait = odds.wait(item);
-        let (mean_per_kill, mean_exact) = match (&simulated, odds.item(item)) {
-            (Some(tally), _) => (tally.item(item).amount as f64 / tally.kills as f64, false),
-            (None, Some(figures)) => (figures.mean, figures.exact),
-            (None, None) => (0.0, true),
+        let chance = odds.wait(item).chance_by_figure(kills);
+        let mean = match (&simulated, odds.item(item)) {
+            _ if chance == Figure::exactly(0.0) => chance,
+            (Some(tallies), _) => mean_per_kill(tallies, item),
+            (None, row) => row.map_or(Figure::exactly(0.0), |row| row.mean_figure()),
         };
         ItemTotal {
             item,
-            chance: wait.chance_by(kills),
-            exact: wait.exact,
-            mean: mean_per_kill * kills as f64,
-            mean_exact,
+            chance: chance.value,
+            exact: chance.exact,
+            low: chance.interval.low,
+            high: chance.interval.high,
+            mean: mean.value * kills as f64,
+            mean_interval: Interval {
+                low: mean.interval.low * kills as f64,
+                high: mean.interval.high * kills as f64,
+            },
+            mean_exact: mean.exact,
         }
     });
+    let lacking = |chance: fn(&ItemTotal) -> f64| {
+        items
+            .iter()
+            .fold(0.0, |sum, item| sum + (1.0 - chance(item)))
+    };
     Totals {
         kills,
-        lacking: items.iter().fold(0.0, |sum, item| sum + 1.0 - item.chance),
+        lacking: lacking(|item| item.chance),
+        lacking_interval: Interval {
+            low: lacking(|item| item.high),
+            high: lacking(|item| item.low),
+        },
         items,
     }
 }
 
-fn simulate_totals(simulation: &Simulation, kills: u64, runner: &impl Runner) -> Tally {
+/// Returns tallies of equal size: one for each player, or else the batches of one long play.
+fn simulate_totals(simulation: &Simulation, kills: u64, runner: &impl Runner) -> Vec<Tally> {
+    const MIN_PLAYERS: u64 = 20;
     const MAX_PLAYERS: u64 = 20_000;
-    let affordable_kills = simulation.kills_within(SIMULATION_BUDGET / 4);
-    let players = (affordable_kills / kills.max(1)).clamp(1, MAX_PLAYERS);
-    if players == 1 {
-        return simulate_kills(runner, simulation, kills).total();
+    let affordable = simulation.kills_within(SIMULATION_BUDGET / 4) / kills.max(1);
+    if affordable <= 1 {
+        return simulate_kills(runner, simulation, kills).batches;
     }
-    let tallies = for_players(runner, players, |player| {
-        let mut player = simulation.player(player);
-        let mut tally = Tally::default();
-        for _ in 0..kills {
-            tally.record(player.kill());
+    for_players(
+        runner,
+        affordable.clamp(MIN_PLAYERS, MAX_PLAYERS),
+        |player| {
+            let mut player = simulation.player(player);
+            let mut tally = Tally::default();
+            for _ in 0..kills {
+                tally.record(player.kill());
+            }
+            tally
+        },
+    )
+}
+
+fn mean_per_kill(tallies: &[Tally], item: ItemId) -> Figure {
+    let mut amount = 0.0;
+    let mut kills = 0.0;
+    let mut squares = 0.0;
+    for tally in tallies {
+        let own = tally.item(item).amount as f64;
+        amount += own;
+        kills += tally.kills as f64;
+        squares += (own / tally.kills as f64).powi(2);
+    }
+    let mean = amount / kills;
+    let count = tallies.len() as f64;
+    let interval = if amount > 0.0 {
+        Interval::of_mean(mean * count, squares, count)
+    } else {
+        Interval {
+            low: 0.0,
+            high: f64::INFINITY,
         }
-        tally
-    });
-    let mut total = Tally::default();
-    for tally in &tallies {
-        total.add(tally);
-    }
-    total
+    };
+    Figure::new(mean, interval, false)
 }
 
 /// The result of [`collection`]: the kills until a new player has every item.
@@ -97,6 +144,12 @@ pub struct Collection {
     pub mean: Option<f64>,
     /// Whether `mean` is exact. The quantiles are always simulated.
     pub exact: bool,
+    /// The lowest that the true mean may be.
+    pub low: f64,
+    /// The highest that it may be. It is infinite if no bound is known.
+    pub high: f64,
+    /// The simulated wait, which has the intervals of the quantiles.
+    pub simulated: Option<Wait>,
     /// The kills by which half of the simulated players had finished.
     pub p50: Option<u64>,
     /// The same for 90% of them.
@@ -109,6 +162,8 @@ pub struct Collection {
     pub slowest_item: ItemId,
     /// That mean. The whole collection takes at least as long.
     pub slowest_mean: f64,
+    /// Whether that mean is exact.
+    pub slowest_exact: bool,
 }
 
 /// How long a new player takes to get every item in `odds`. `None` if there are no items.
@@ -119,8 +174,13 @@ pub fn collection(odds: &Odds, encounter: &Encounter, runner: &impl Runner) -> O
     const MAX_PLAYERS: u64 = 4000;
     let items = obtainable_items(odds);
     let item_count = items.len();
-    let means = runner.map(&items, "items", |item| (*item, odds.wait(*item).mean));
-    let (slowest_item, slowest_mean) = means.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let means = runner.map(&items, "items", |item| {
+        (*item, odds.wait(*item).mean_figure())
+    });
+    let (slowest_item, slowest) = means
+        .into_iter()
+        .max_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
+    let slowest_mean = slowest.value;
     let exact_mean = odds.mean_kills_to_collect(&items);
 
     let simulation = new_players(odds, encounter);
@@ -132,20 +192,38 @@ pub fn collection(odds: &Odds, encounter: &Encounter, runner: &impl Runner) -> O
         affordable.min(MAX_PLAYERS)
     };
     let max_kills = (40.0 * rough_mean) as u64;
-    let waits = simulate_waits(
-        runner,
-        &simulation,
-        &Target::Items(items),
-        players,
-        max_kills,
-    );
+    let target = Target::Items(items);
+    let waits = for_players(runner, players, |player| {
+        simulation.wait(player, &target, max_kills)
+    });
+    let finished = waits.into_iter().flatten().collect();
+    let simulated = (players > 0).then(|| Wait::of_sample(finished, players, max_kills));
+    let (mean, interval) = match (exact_mean, &simulated) {
+        (Some(mean), _) => (Some(mean), Interval::exactly(mean)),
+        (None, Some(wait)) => (
+            wait.known_until.is_none().then_some(wait.mean),
+            wait.mean_interval,
+        ),
+        (None, None) => (
+            None,
+            Interval {
+                low: slowest.interval.low,
+                high: f64::INFINITY,
+            },
+        ),
+    };
+    let quantile = |share| simulated.as_ref()?.quantile(share);
     Some(Collection {
         items: item_count,
-        mean: exact_mean.or(waits.mean()),
+        mean,
         exact: exact_mean.is_some(),
-        p50: waits.quantile(0.5),
-        p90: waits.quantile(0.9),
-        p99: waits.quantile(0.99),
+        low: interval.low,
+        high: interval.high,
+        p50: quantile(0.5),
+        p90: quantile(0.9),
+        p99: quantile(0.99),
+        simulated,
+        slowest_exact: slowest.exact,
         players,
         slowest_item,
         slowest_mean,
@@ -153,17 +231,23 @@ pub fn collection(odds: &Odds, encounter: &Encounter, runner: &impl Runner) -> O
 }
 
 fn new_players(odds: &Odds, encounter: &Encounter) -> Simulation {
-    Simulation::new(odds.table().clone(), encounter.clone(), "collecting")
-        .with_play(Play::LikeWaits)
+    let mut simulation = Simulation::new(odds.table().clone(), encounter.clone(), "collecting");
+    simulation.ignores_names = true;
+    simulation.with_play(Play::LikeWaits)
 }
 
-/// The items that can drop now, and those that can only drop on a later kill.
-fn obtainable_items(odds: &Odds) -> Vec<ItemId> {
-    let mut items: Vec<_> = odds.items.iter().map(|odds| odds.item).collect();
-    for &item in &odds.unavailable {
-        if !odds.are_kills_alike() && odds.wait(item).chance_by(1 << 40) > 0.0 {
-            items.push(item);
-        }
+/// The items in [`Odds::unavailable`] that a later kill can drop, with the same facts.
+pub fn later_items(odds: &Odds) -> Vec<ItemId> {
+    let depends_on = odds.table().dependencies();
+    if !(depends_on.kills || depends_on.owned || depends_on.pity) {
+        return Vec::new();
     }
+    let mut items = odds.unavailable.clone();
+    items.retain(|item| odds.wait(*item).chance_by(1 << 50) > 0.0);
     items
+}
+
+fn obtainable_items(odds: &Odds) -> Vec<ItemId> {
+    let now = odds.items.iter().map(|odds| odds.item);
+    now.chain(later_items(odds)).collect()
 }

@@ -1,11 +1,14 @@
 //! What did this edit change?
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
-use super::{runner::Runner, scenario::Scenario};
-use crate::{LootFacts, Odds, Table, odds::Change, state::Occasion};
+use super::{assumptions::Assumption, facts::values_to_try, runner::Runner, scenario::Scenario};
+use crate::{
+    FactValue, LootFacts, Odds, Symbol, Table,
+    collections::{IndexMap, IndexSet},
+    odds::{Change, ChangeKind},
+    state::Occasion,
+};
 
 /// One version of a table.
 #[derive(Clone, Debug)]
@@ -43,6 +46,26 @@ pub struct DiffReport {
     pub tables: Vec<TableDiff>,
     /// The tables that use an edited file, but in which no compared figure changed.
     pub edited: Vec<String>,
+    /// The changes in `tables` that are alike in three or more tables, the most common first.
+    pub groups: Vec<ChangeGroup>,
+    /// The tables that have estimated figures, in which a small change cannot be seen.
+    pub estimated: Vec<String>,
+    /// What the figures of any table assume, apart from each entry's own facts.
+    pub assumes: Vec<Assumption>,
+}
+
+/// One figure that changed by the same factor in several tables.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ChangeGroup {
+    /// The change in the first of the tables.
+    pub example: Change,
+    /// The [summary](Change::summary) that they share, such as `up 36%`.
+    pub summary: String,
+    /// The facts that were set in addition to those of the scenario.
+    pub with: LootFacts,
+    /// The names of the tables.
+    pub tables: Vec<String>,
 }
 
 /// The changes in one table, with one set of facts.
@@ -73,19 +96,47 @@ pub enum DiffStatus {
 
 /// Compares the odds of each pair of tables.
 ///
-/// Each true-or-false fact that the scenario does not set is also tried with its other value, one
-/// fact at a time.
+/// Facts that the scenario does not set are also tried with other values: the opposite of a
+/// true-or-false fact, each text that a fact is compared with, and the numbers on both sides of
+/// each comparison. Every value is tried alone, and then up to 256 combinations of them.
 pub fn diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> DiffReport {
     let edited: Vec<_> = pairs.iter().filter(|pair| pair.is_edited()).collect();
     let results = runner.map(&edited, "tables", |pair| pair.compare(scenario));
     let mut report = DiffReport::default();
-    for (pair, entries) in edited.into_iter().zip(results) {
-        if entries.is_empty() {
-            report.edited.push(pair.name.clone());
-        }
-        report.tables.extend(entries);
+    let mut assumes = IndexSet::default();
+    for result in results {
+        report.tables.extend(result.tables);
+        report.edited.extend(result.edited);
+        report.estimated.extend(result.estimated);
+        assumes.extend(result.assumes);
     }
+    report.assumes = assumes.into_iter().collect();
+    report.groups = group_changes(&report.tables);
     report
+}
+
+fn group_changes(entries: &[TableDiff]) -> Vec<ChangeGroup> {
+    const MIN_TABLES: usize = 3;
+    let mut groups: IndexMap<(ChangeKind, String, &LootFacts), ChangeGroup> = IndexMap::default();
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.status == DiffStatus::Changed)
+    {
+        for change in &entry.changes {
+            let key = (change.kind, change.summary(), &entry.with);
+            let group = groups.entry(key).or_insert_with(|| ChangeGroup {
+                example: *change,
+                summary: change.summary(),
+                with: entry.with.clone(),
+                tables: Vec::new(),
+            });
+            group.tables.push(entry.table.clone());
+        }
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.retain(|group| group.tables.len() >= MIN_TABLES);
+    groups.sort_by_key(|group| std::cmp::Reverse(group.tables.len()));
+    groups
 }
 
 impl TablePair {
@@ -97,7 +148,9 @@ impl TablePair {
 
     fn is_edited(&self) -> bool {
         match (&self.old, &self.new) {
-            (Some(old), Some(new)) => !old.table.is_written_like(&new.table),
+            (Some(old), Some(new)) => {
+                old.occasion != new.occasion || !old.table.is_written_like(&new.table)
+            }
             _ => true,
         }
     }
@@ -110,17 +163,36 @@ impl TablePair {
         }
     }
 
-    fn compare(&self, scenario: &Scenario) -> Vec<TableDiff> {
-        let mut entries: Vec<TableDiff> = Vec::new();
+    /// The report for this pair alone.
+    fn compare(&self, scenario: &Scenario) -> DiffReport {
+        let mut report = DiffReport::default();
+        let mut reported: Vec<Change> = Vec::new();
         for facts in self.facts_to_try(scenario) {
             let before = odds(self.old.as_ref(), scenario, &facts);
             let after = odds(self.new.as_ref(), scenario, &facts);
-            let mut changes = after.changes_from(&before);
-            for earlier in &entries {
-                changes.retain(|change| !earlier.changes.iter().any(|known| known.is_like(change)));
+            if facts.is_empty() {
+                for odds in [&before, &after] {
+                    report
+                        .assumes
+                        .extend(Assumption::list(odds, odds.encounter()));
+                }
             }
+            if !(before.is_exact() && after.is_exact()) {
+                report.estimated = vec![self.name.clone()];
+            }
+            // Other facts are shown only if they add something: a change of another size, or for
+            // a combination of facts, a figure that has not changed yet.
+            let is_combination = facts.iter().count() > 1;
+            let mut changes = after.changes_from(&before);
+            changes.retain(|change| {
+                let mut same_figure = reported.iter().filter(|known| known.kind == change.kind);
+                !same_figure.any(|known| {
+                    is_combination || known.is_like(change) || known.summary() == change.summary()
+                })
+            });
             if !changes.is_empty() {
-                entries.push(TableDiff {
+                reported.extend(&changes);
+                report.tables.push(TableDiff {
                     table: self.name.clone(),
                     status: self.status(),
                     with: facts,
@@ -128,30 +200,41 @@ impl TablePair {
                 });
             }
         }
-        entries
+        if report.tables.is_empty() {
+            report.edited.push(self.name.clone());
+        }
+        report
     }
 
-    /// First no facts, and then each free true-or-false fact at the opposite of its default.
+    /// First no facts, then each value alone, then pairs, and so on.
     fn facts_to_try(&self, scenario: &Scenario) -> Vec<LootFacts> {
-        let mut opposites = BTreeSet::new();
+        const MAX_COMBINATIONS: usize = 256;
+        let mut values: IndexSet<(Symbol, FactValue)> = IndexSet::default();
         for table in self.tables() {
             let given = scenario.encounter(table, Occasion::Death).world;
-            for (name, default) in table.facts() {
-                if let Some(default) = default.as_bool()
-                    && table.dependencies().reads_fact(name)
-                    && given.get(name).is_none()
-                {
-                    opposites.insert((name, !default));
+            for (name, own) in values_to_try(table) {
+                if given.get(name).is_none() {
+                    values.extend(own.into_iter().map(|value| (name, value)));
                 }
             }
         }
-        let mut sets = vec![LootFacts::default()];
-        sets.extend(
-            opposites
-                .into_iter()
-                .map(|fact| LootFacts::from_iter([fact])),
-        );
-        sets
+        // Each set comes with the index of the first value that may be added to it.
+        let max_sets = 1 + values.len() + MAX_COMBINATIONS;
+        let mut sets = vec![(LootFacts::default(), 0)];
+        let mut next = 0;
+        while next < sets.len() && sets.len() < max_sets {
+            let (facts, first) = sets[next].clone();
+            for (index, (name, value)) in values.iter().enumerate().skip(first) {
+                if facts.get(*name).is_none() {
+                    sets.push((facts.clone().with(*name, value.clone()), index + 1));
+                }
+            }
+            next += 1;
+        }
+        sets.into_iter()
+            .take(max_sets)
+            .map(|(facts, _)| facts)
+            .collect()
     }
 }
 

@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::assumptions::Assumption;
 use crate::{
-    Encounter, ItemId, Library, Odds, Rarity, Symbol, Table,
-    odds::{ItemOdds, OddsOptions, PityOdds},
+    Encounter, ItemId, Library, Limit, Odds, Rarity, Symbol, Table,
+    collections::IndexMap,
+    diagnostic::TablePath,
+    odds::{Condition, Figure, ItemOdds, OddsOptions, PityOdds},
     state::Occasion,
     text::{self, counted, duration, grouped, number, padded_percent},
 };
@@ -40,10 +42,12 @@ pub struct DisclosedReward {
     pub chance: f64,
     /// If the table has pity: the chance with fresh counters.
     pub first_chance: Option<f64>,
-    /// Whether both chances are exact.
+    /// Whether both chances are exact. If not, they are still right to four significant figures.
     pub exact: bool,
     /// The conditions, in English.
     pub when: Option<String>,
+    /// The same conditions, as data.
+    pub condition: Option<Condition>,
 }
 
 /// One pity counter.
@@ -78,55 +82,91 @@ pub fn table_title(table: &Table) -> String {
     }
 }
 
-/// Removes the tables that players never roll: named tables that are only a part of another.
-pub fn player_facing_tables<'a>(library: &Library, mut tables: Vec<&'a Table>) -> Vec<&'a Table> {
-    let nested: BTreeSet<_> = tables
-        .iter()
-        .flat_map(|table| table.nested_tables())
-        .collect();
-    tables.retain(|table| {
-        let path = table.path();
-        path.name.is_none()
-            || !nested.contains(&path)
-            || library.occasion(path) == Occasion::Opening
-    });
-    tables
+/// The tables that are a part of another table, and that no item opens.
+///
+/// Players do not roll them, so a disclosure leaves them out. Their drops are in the figures of
+/// the tables that use them.
+pub fn helper_tables(library: &Library) -> BTreeSet<TablePath> {
+    let nested = library.tables().flat_map(|table| table.nested_tables());
+    nested
+        .filter(|path| library.occasion(*path) != Occasion::Opening)
+        .collect()
+}
+
+/// Why [`disclosure`] refused: some figures are only rough estimates.
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[error("{} cannot be given to four significant figures", counted(.figures.len(), "chance"))]
+#[non_exhaustive]
+pub struct ImpreciseDisclosure {
+    /// Each item or counter that has such a figure, with the figure.
+    pub figures: Vec<(String, Figure)>,
+    /// A limit that kills exceed, if that is why the figures are estimates.
+    #[serde(skip)]
+    pub cut_short: Option<Limit>,
+}
+
+fn check_precision(odds: &Odds) -> Result<(), ImpreciseDisclosure> {
+    let is_precise = |figure: Figure| {
+        figure.exact || padded_percent(figure.interval.low) == padded_percent(figure.interval.high)
+    };
+    let mut figures = IndexMap::default();
+    // An item that no simulated kill dropped has no outcome.
+    for row in odds.outcomes.iter().chain(&odds.items) {
+        if !is_precise(row.chance_figure()) {
+            figures
+                .entry(row.item.to_string())
+                .or_insert(row.chance_figure());
+        }
+    }
+    for counter in &odds.pity {
+        // Only an exact wait can prove a guarantee.
+        if !is_precise(counter.rate_figure()) || !counter.fresh.exact {
+            figures.insert(
+                format!("the counter {}", counter.name),
+                counter.rate_figure(),
+            );
+        }
+    }
+    if figures.is_empty() {
+        return Ok(());
+    }
+    Err(ImpreciseDisclosure {
+        figures: figures.into_iter().collect(),
+        cut_short: odds.cut_short,
+    })
 }
 
 /// Lists every outcome of a table with its chance, and the table's guarantees and stock limits.
-pub fn disclosure(table: &Table, encounter: &Encounter) -> Disclosure {
+///
+/// It fails if any chance is not known to four significant figures.
+pub fn disclosure(table: &Table, encounter: &Encounter) -> Result<Disclosure, ImpreciseDisclosure> {
     let options = OddsOptions::default().by_outcome();
     let odds = table.odds_with(encounter, options);
     let first_kill =
         (!odds.pity.is_empty()).then(|| table.odds_with(encounter, options.next_kill()));
+    check_precision(&odds)?;
+    if let Some(first_kill) = &first_kill {
+        check_precision(first_kill)?;
+    }
 
     let mut outcomes = Vec::new();
     for outcome in &odds.outcomes {
         outcomes.push(DisclosedReward::new(outcome, &odds, first_kill.as_ref()));
     }
-    // A simulation may not have seen an item that can drop.
-    for item in &odds.items {
-        if !item.exact && item.chance == 0.0 {
-            outcomes.push(DisclosedReward::absent(item.item, &odds, false));
-        }
-    }
     for item in &odds.unavailable {
-        outcomes.push(DisclosedReward::absent(*item, &odds, true));
+        outcomes.push(DisclosedReward::absent(*item, &odds));
     }
 
-    let mut terms = table_terms(&odds, encounter);
-    if outcomes.iter().any(|reward| !reward.exact) {
-        terms.push("A chance marked ~ is estimated by simulation.".into());
-    }
+    let terms = table_terms(&odds, encounter);
     let counters = odds.pity.iter();
-    Disclosure {
+    Ok(Disclosure {
         name: table_title(table),
         outcomes,
         counters: counters
             .map(|counter| DisclosedCounter::new(table, counter))
             .collect(),
         terms,
-    }
+    })
 }
 
 impl Disclosure {
@@ -149,6 +189,7 @@ impl DisclosedReward {
             first_chance: None,
             exact: outcome.exact,
             when: odds.conditions(outcome.item).map(str::to_owned),
+            condition: odds.condition(outcome.item).cloned(),
         };
         if let Some(first_kill) = first_kill {
             let is_alike =
@@ -163,7 +204,7 @@ impl DisclosedReward {
         reward
     }
 
-    fn absent(item: ItemId, odds: &Odds, exact: bool) -> Self {
+    fn absent(item: ItemId, odds: &Odds) -> Self {
         let table = odds.table();
         Self {
             item: item_names(table, [item]),
@@ -171,8 +212,9 @@ impl DisclosedReward {
             amount: None,
             chance: 0.0,
             first_chance: None,
-            exact,
+            exact: true,
             when: odds.conditions(item).map(str::to_owned),
+            condition: odds.condition(item).cloned(),
         }
     }
 }
@@ -191,7 +233,9 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
     let mut terms: Vec<_> = pools.filter_map(|pool| stock_term(table, pool)).collect();
     for assumption in Assumption::list(odds, encounter) {
         terms.push(match assumption {
-            Assumption::Facts(facts) => format!("The chances are for {}.", text::facts(&facts)),
+            Assumption::Facts(facts) | Assumption::Defaults(facts) => {
+                format!("The chances are for {}.", text::facts(&facts))
+            }
             Assumption::FirstKill => {
                 "The chances are for your first time, and differ later.".into()
             }
@@ -199,7 +243,8 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
             Assumption::NothingOwned => "Some items that you already own do not drop again. The \
                                          chances are for a player who owns none."
                 .into(),
-            Assumption::LongRunPity | Assumption::NoPity => continue,
+            Assumption::NoPity => "The chances leave out guarantees.".into(),
+            Assumption::LongRunPity | Assumption::EarlierKills(_) => continue,
         });
     }
     if !odds.unavailable.is_empty() {
@@ -300,9 +345,8 @@ fn hit_term(table: &Table, counter: Symbol) -> Option<String> {
 fn rate_term(counter: &PityOdds) -> String {
     let draws = number(counter.draws_per_kill);
     let noun = if draws == "1" { "draw" } else { "draws" };
-    let mark = if counter.exact { "" } else { "~" };
     let rate = padded_percent(counter.rate);
-    format!("Each try makes {draws} {noun}. Overall, {mark}{rate} of draws hit.")
+    format!("Each try makes {draws} {noun}. Overall, {rate} of draws hit.")
 }
 
 fn guarantee_terms(table: &Table, counter: &PityOdds) -> Vec<String> {
@@ -314,6 +358,9 @@ fn guarantee_terms(table: &Table, counter: &PityOdds) -> Vec<String> {
         ),
         (None, None) => "No draw is guaranteed to hit.".to_owned(),
     }];
+    if let Some(share) = counter.empty_share.filter(|share| *share > 1e-12) {
+        terms.push(format!("{} of hits give no reward.", padded_percent(share)));
+    }
     let first_draw_differs = (counter.fresh.chance_by(1) - counter.chance_on(1)).abs() > 1e-12;
     if counter.fresh.worst != counter.sure_at() || first_draw_differs {
         terms.push("A hit of a higher counter on the same draw comes first.".to_owned());

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     ItemId, Limit, Odds,
+    odds::{Figure, Interval},
     sim::{Play, Simulation, SliceCount, Tally},
 };
 
@@ -53,6 +54,12 @@ pub struct ItemComparison {
     pub mean: f64,
     /// Whether `chance` and `mean` are exact.
     pub exact: bool,
+    /// The lowest that the true chance may be.
+    pub low: f64,
+    /// The highest that it may be.
+    pub high: f64,
+    /// The range of the true mean.
+    pub mean_interval: Interval,
     /// The 95% Wilson interval of the share of kills that dropped it.
     pub interval: [f64; 2],
     /// Pearson's statistic, with one degree of freedom. `None` if the item was not tested.
@@ -99,16 +106,22 @@ pub fn compare_drops(
 
     let items = test.items.iter().map(|fit| {
         let count = total.item(fit.item);
-        let figures = odds.item(fit.item);
+        let [chance, mean] = match odds.item(fit.item) {
+            Some(row) => [row.chance_figure(), row.mean_figure()],
+            None => [Figure::exactly(0.0); 2],
+        };
         let p_value = fit.p_value.filter(|_| is_comparable);
         ItemComparison {
             item: fit.item,
             kills: count.kills,
             stacks: count.stacks,
             amount: count.amount,
-            chance: odds.chance(fit.item),
-            mean: figures.map_or(0.0, |figures| figures.mean),
-            exact: figures.is_none_or(|figures| figures.exact),
+            chance: chance.value,
+            mean: mean.value,
+            exact: chance.exact,
+            low: chance.interval.low,
+            high: chance.interval.high,
+            mean_interval: mean.interval,
             interval: fit.interval,
             chi_square: p_value.map(|_| fit.chi_square),
             p_value,

@@ -23,8 +23,10 @@ pub struct WaitComparison {
     pub subject: GoalSubject,
     /// The simulated waits. There are none if simulating would take too long.
     pub seen: Waits,
-    /// The wait that the odds give.
-    pub expected: Wait,
+    /// The kills after which a simulated player gave up.
+    pub max_kills: u64,
+    /// The wait that the odds give. `None` if stock drained, which the odds do not follow.
+    pub expected: Option<Wait>,
     /// The bounds of the goals that have this subject and these facts.
     pub goals: Vec<GoalBound>,
     /// The p-value, corrected for the number of waits. `None` if the waits cannot be compared.
@@ -43,7 +45,7 @@ impl WaitComparison {
 
 impl Serialize for WaitComparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("WaitComparison", 11)?;
+        let mut fields = serializer.serialize_struct("WaitComparison", 12)?;
         fields.serialize_field("name", &self.name)?;
         fields.serialize_field("unit", &format!("{}s", self.subject.unit()))?;
         fields.serialize_field("players", &self.seen.players())?;
@@ -52,6 +54,7 @@ impl Serialize for WaitComparison {
         for (name, share) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("longest", 1.0)] {
             fields.serialize_field(name, &self.seen.quantile(share))?;
         }
+        fields.serialize_field("max_kills", &self.max_kills)?;
         fields.serialize_field("expected", &self.expected)?;
         fields.serialize_field("p_value", &self.p_value)?;
         fields.end()
@@ -60,6 +63,8 @@ impl Serialize for WaitComparison {
 
 /// Simulates new players who wait for each of `items`, each pity counter and each goal on a wait.
 /// If there is none of those, they wait for the rarest item.
+///
+/// With [`Play::Live`], each player has a world of their own, in which stock drains.
 ///
 /// `odds` must be for the simulation's encounter. If `players` is `None`, it uses as many as take
 /// about a second, up to 10,000.
@@ -78,11 +83,16 @@ pub fn compare_waits(
     let subjects = choose_subjects(odds, given_facts, items, goals);
     let mut comparisons = Vec::new();
     for &(subject, facts) in &subjects {
-        let mut simulation = simulation.clone().with_play(Play::LikeWaits);
+        let mut simulation = simulation.clone();
+        if simulation.play == Play::LikeOdds || !odds.table().dependencies().stock {
+            simulation.play = Play::LikeWaits;
+        }
         let mut odds = odds.clone();
         // A goal is measured with its own facts alone.
         if facts != given_facts {
+            let occasion = simulation.encounter.occasion;
             simulation.encounter = Encounter::solo();
+            simulation.encounter.occasion = occasion;
             for (name, value) in facts.iter() {
                 simulation.encounter.set_everywhere(name, value.clone());
             }
@@ -158,14 +168,32 @@ fn compare(
             (Target::Hit(name), draws, odds.wait_for_hit(name))
         }
     };
+    let drains_stock = matches!(simulation.play, Play::Live { .. });
+    let budget = simulation.kills_within(SIMULATION_BUDGET / tests as u64);
     // Almost every player who will ever get it has it by then.
     let share = wait_in_kills.chance_by(1 << 50) * (1.0 - 1e-9);
-    let max_kills = wait_in_kills.quantile(share).unwrap_or(1).max(1);
-    let players = players.unwrap_or_else(|| {
-        let budget = simulation.kills_within(SIMULATION_BUDGET / tests as u64);
-        let affordable = budget as f64 / wait_in_kills.mean.min(max_kills as f64);
-        default_players(odds, affordable as u64)
-    });
+    let mut max_kills = wait_in_kills.quantile(share).unwrap_or(1).max(1);
+    if !wait_in_kills.exact {
+        // An estimate has not seen the longest waits.
+        max_kills = max_kills
+            .max(wait_in_kills.known_until.unwrap_or(0))
+            .saturating_mul(4);
+    }
+    let mut mean_kills = wait_in_kills.mean.min(max_kills as f64);
+    if drains_stock {
+        // The odds say little here, so a few players show how long a wait takes.
+        const TRIAL_PLAYERS: u64 = 8;
+        max_kills = (budget / 100).max(max_kills.min(budget));
+        let kills = |player| {
+            simulation
+                .wait(player, &target, max_kills)
+                .unwrap_or(max_kills)
+        };
+        let longest = (0..TRIAL_PLAYERS).map(kills).max();
+        mean_kills = longest.unwrap_or(max_kills) as f64;
+    }
+    let players =
+        players.unwrap_or_else(|| default_players(odds, (budget as f64 / mean_kills) as u64));
     let players = players.min(WaitComparison::MAX_PLAYERS);
     let seen = simulate_waits(runner, simulation, &target, players, max_kills);
 
@@ -173,14 +201,15 @@ fn compare(
     let compare_until = if all_finished { u64::MAX } else { max_kills };
     // It is not known how many draws a player had made when they gave up on a counter.
     let has_known_counts = all_finished || matches!(subject, GoalSubject::Item(_));
-    let is_testable = expected.exact && players > 0 && has_known_counts;
+    let is_testable = expected.exact && !drains_stock && players > 0 && has_known_counts;
     Some(WaitComparison {
         name: subject.name().to_owned(),
         subject,
         p_value: is_testable
             .then(|| correct_for_tests(seen.p_value(&expected, compare_until), tests)),
         seen,
-        expected,
+        max_kills,
+        expected: (!drains_stock).then_some(expected),
         goals: Vec::new(),
     })
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 pub use self::parameter::{Parameter, ParameterError, ParameterKey};
 use crate::{
     Encounter, Library, Table,
-    odds::{GoalBound, GoalSubject},
+    odds::{Figure, GoalBound, GoalStatus, GoalSubject},
 };
 
 /// What [`solve`] aims for.
@@ -29,11 +29,9 @@ pub struct SolveGoal {
 #[non_exhaustive]
 pub struct Trial {
     /// The chance. For a goal on a wait, the share of players who succeed in time.
-    pub share: f64,
+    pub share: Figure,
     /// Whether the goal is met.
-    pub is_met: bool,
-    /// Whether `share` is exact.
-    pub exact: bool,
+    pub status: GoalStatus,
 }
 
 /// What [`solve`] found.
@@ -60,7 +58,8 @@ pub struct SolveReport {
 
 /// Finds the value of `parameter` that only just meets `goal`, to four significant figures.
 ///
-/// It assumes that the odds move in one direction as the value grows. The library is not changed.
+/// It assumes that the odds move in one direction as the value grows. If they are estimates,
+/// the whole interval must meet the goal. The library is not changed.
 pub fn solve(
     library: &Library,
     table: &Table,
@@ -97,18 +96,9 @@ impl SolveGoal {
 
     fn measure(&self, table: &Table) -> Trial {
         let odds = table.odds(&self.encounter);
-        let measured = odds.measure(self.subject, self.bound);
-        let share = match self.bound {
-            GoalBound::WaitAtMost { most, .. } => {
-                let wait = odds.wait_of(self.subject);
-                wait.map(|wait| wait.chance_by(most))
-            }
-            _ => measured.value,
-        };
         Trial {
-            share: share.unwrap_or(0.0),
-            is_met: self.bound.allows(measured.value),
-            exact: measured.exact,
+            share: odds.goal_share(self.subject, self.bound),
+            status: odds.goal_status(self.subject, self.bound),
         }
     }
 }
@@ -126,15 +116,15 @@ fn search(
     let last = values.len() - 1;
     if key.is_on_rule() {
         // The rule may compete with the goal's item, so the direction must be measured.
-        let at_first = try_value(values[0]).map(|trial| trial.share);
-        let at_last = try_value(values[last]).map(|trial| trial.share);
+        let at_first = try_value(values[0]).map(|trial| trial.share.value);
+        let at_last = try_value(values[last]).map(|trial| trial.share.value);
         if at_last > at_first {
             values.reverse();
         }
     }
     let wants_more = !matches!(bound, GoalBound::ChanceAtMost(_));
     let generous_count = count_leading(&values, |value| {
-        try_value(value).is_none_or(|trial| trial.is_met == wants_more)
+        try_value(value).is_none_or(|trial| (trial.status == GoalStatus::Met) == wants_more)
     });
 
     let (index, all_meet_it) = if wants_more {
@@ -144,8 +134,8 @@ fn search(
     };
     let value = values[index];
     match try_value(value) {
-        Some(trial) if trial.is_met && all_meet_it => Solution::Any,
-        Some(trial) if trial.is_met => Solution::Value(value, trial),
+        Some(trial) if trial.status == GoalStatus::Met && all_meet_it => Solution::Any,
+        Some(trial) if trial.status == GoalStatus::Met => Solution::Value(value, trial),
         closest => Solution::Impossible(closest.map(|trial| (value, trial))),
     }
 }

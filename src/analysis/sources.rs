@@ -4,8 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{runner::Runner, scenario::Scenario};
-use crate::{ItemId, Library, Odds, Table, diagnostic::TablePath, odds::ItemOdds};
+use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
+use crate::{
+    ItemId, Library, Odds, Table,
+    diagnostic::TablePath,
+    odds::{Figure, Interval, ItemOdds},
+};
 
 /// One way in which a table gives an item.
 #[derive(Clone, Debug, Serialize)]
@@ -17,12 +21,20 @@ pub struct ItemSource {
     pub via: Vec<ItemId>,
     /// The chance of at least one from a kill.
     pub chance: f64,
+    /// The lowest that the true chance may be.
+    pub low: f64,
+    /// The highest that it may be.
+    pub high: f64,
     /// The mean amount from a kill.
     pub mean: f64,
-    /// Whether the figures are exact.
+    /// The range of the true mean.
+    pub mean_interval: Interval,
+    /// Whether the chance is exact.
     pub exact: bool,
     /// The conditions, in English.
     pub when: Option<String>,
+    /// What the figures assume.
+    pub assumes: Vec<Assumption>,
 }
 
 /// Finds every way to get `item` from the library's tables, the most likely first.
@@ -130,9 +142,16 @@ impl SourceSearch<'_> {
             table: bag,
             via: Vec::new(),
             chance: 0.0,
+            low: 0.0,
+            high: 1.0,
             mean: 0.0,
+            mean_interval: Interval {
+                low: 0.0,
+                high: f64::INFINITY,
+            },
             exact: false,
             when: None,
+            assumes: Vec::new(),
         };
         self.bag_contents.insert(bag, Some(placeholder));
         let mut ways = self.sources_in(bag);
@@ -144,24 +163,58 @@ impl SourceSearch<'_> {
 }
 
 impl ItemSource {
+    /// [`chance`](Self::chance), with its interval.
+    pub fn chance_figure(&self) -> Figure {
+        let interval = Interval {
+            low: self.low,
+            high: self.high,
+        };
+        Figure::new(self.chance, interval, self.exact)
+    }
+
+    /// [`mean`](Self::mean), with its interval.
+    pub fn mean_figure(&self) -> Figure {
+        Figure::new(
+            self.mean,
+            self.mean_interval,
+            self.mean_interval.low == self.mean_interval.high,
+        )
+    }
+
     fn direct(odds: &Odds, item: ItemId) -> Self {
-        let figures = odds.item(item);
+        let [chance, mean] = match odds.item(item) {
+            Some(row) => [row.chance_figure(), row.mean_figure()],
+            None => [Figure::exactly(0.0); 2],
+        };
         Self {
             table: odds.table().path(),
             via: Vec::new(),
-            chance: odds.chance(item),
-            mean: figures.map_or(0.0, |figures| figures.mean),
-            exact: figures.is_none_or(|figures| figures.exact),
+            chance: chance.value,
+            low: chance.interval.low,
+            high: chance.interval.high,
+            mean: mean.value,
+            mean_interval: mean.interval,
+            exact: chance.exact,
             when: odds.conditions(item).map(str::to_owned),
+            assumes: Assumption::list(odds, odds.encounter()),
         }
     }
 
-    /// Combines two ways in one bag, as if they were independent.
+    /// Combines two ways in one bag. The estimate treats them as independent, and the interval
+    /// holds however they depend on each other.
     fn or(self, other: Self) -> Self {
+        let low = self.low.max(other.low);
+        let high = (self.high + other.high).min(1.0);
         Self {
             chance: self.chance + other.chance * (1.0 - self.chance),
+            low,
+            high,
             mean: self.mean + other.mean,
-            exact: self.exact && other.exact && other.chance == 0.0,
+            mean_interval: Interval {
+                low: self.mean_interval.low + other.mean_interval.low,
+                high: self.mean_interval.high + other.mean_interval.high,
+            },
+            exact: low == high,
             ..self
         }
     }
@@ -169,26 +222,48 @@ impl ItemSource {
     /// Combines the figures of getting a bag (`self`) with those of opening it.
     ///
     /// The chance is exact if every kill that drops the bag drops the same number of bags.
-    fn through_bag(self, bag: ItemId, bag_odds: Option<&ItemOdds>, contents: Self) -> Self {
-        let count = if self.chance > 0.0 {
-            self.mean / self.chance
-        } else {
-            1.0
-        };
-        let is_fixed =
-            bag_odds.is_none_or(|odds| (count - *odds.amount.start() as f64).abs() < 1e-9);
+    /// Otherwise the smallest number gives a lower bound, and the mean number an upper bound.
+    fn through_bag(mut self, bag: ItemId, bag_odds: Option<&ItemOdds>, contents: Self) -> Self {
         // 1 − (1 − p)^count, in a form that stays accurate for a tiny p.
-        let chance_in_any_bag = (count * (-contents.chance).ln_1p()).exp_m1().abs();
+        let in_any = |p: f64, count: f64| {
+            let chance = (count * (-p).ln_1p()).exp_m1().abs();
+            if p < 1.0 {
+                chance.min(1.0_f64.next_down())
+            } else {
+                1.0
+            }
+        };
+        let min_count = bag_odds.map_or(1.0, |odds| (*odds.amount.start()).max(1) as f64);
+        let mut count = (self.mean / self.chance).max(min_count);
+        if count - min_count < 1e-9 {
+            count = min_count;
+        }
+        let low = self.low * in_any(contents.low, min_count);
+        let high = if self.exact {
+            self.high * in_any(contents.high, count)
+        } else {
+            self.high.min(self.mean_interval.high * contents.high)
+        };
+        // An infinite bound times 0 is 0 here.
+        let times = |a: f64, b: f64| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
+        self.assumes.extend(contents.assumes);
         Self {
             table: self.table,
             via: [vec![bag], contents.via].concat(),
-            chance: self.chance * chance_in_any_bag,
+            chance: self.chance * in_any(contents.chance, count),
+            low,
+            high,
             mean: self.mean * contents.mean,
-            exact: self.exact && contents.exact && (is_fixed || contents.chance == 1.0),
+            mean_interval: Interval {
+                low: self.mean_interval.low * contents.mean_interval.low,
+                high: times(self.mean_interval.high, contents.mean_interval.high),
+            },
+            exact: low == high,
             when: match (self.when, contents.when) {
                 (Some(outer), Some(inner)) => Some(format!("{outer}; in the bag, {inner}")),
                 (outer, inner) => outer.or(inner),
             },
+            assumes: self.assumes,
         }
     }
 }

@@ -188,7 +188,7 @@ impl Formula {
         }
     }
 
-    fn operands(&self) -> Vec<&Self> {
+    pub(crate) fn operands(&self) -> Vec<&Self> {
         match self {
             Self::Constant(_) | Self::Fact(_) => Vec::new(),
             Self::Not(inner) | Self::Negate(inner) => vec![inner],

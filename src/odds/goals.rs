@@ -4,15 +4,39 @@ use std::fmt;
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use super::{GoalBound, GoalSubject, Odds, Wait};
+use super::{figure::Figure, table_odds::Odds, wait::Wait};
 use crate::{
-    Encounter, LootFacts, Table,
+    Encounter, Limit, LootFacts, Table,
     chance::ROUNDING,
     collections::HashMap,
     diagnostic::{Diagnostic, Problem, Severity, Site, printable},
     format::percent,
+    state::Occasion,
+    table::goal::{GoalBound, GoalSubject},
     text,
 };
+
+/// Whether a table meets a goal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GoalStatus {
+    /// The figure meets it. For an estimate, the whole interval does.
+    Met,
+    /// The figure misses it. For an estimate, the whole interval does.
+    Missed,
+    /// The figure is an estimate, and the goal lies inside its interval.
+    Undecided,
+}
+
+impl fmt::Display for GoalStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Met => "met",
+            Self::Missed => "missed",
+            Self::Undecided => "undecided",
+        })
+    }
+}
 
 /// The result of checking one bound of one goal. It displays as a sentence.
 #[derive(Clone, Debug)]
@@ -24,25 +48,42 @@ pub struct GoalResult {
     pub bound: GoalBound,
     /// The facts that it was measured with.
     pub facts: LootFacts,
-    /// The chance, or the number of kills or draws. `None` for a wait that never ends.
+    /// The chance, or the number of kills or draws. `None` for a wait that never ends, or that
+    /// is longer than the estimate followed.
     pub measured: Option<f64>,
-    /// Whether the table meets the goal.
+    /// `measured`, with its interval.
+    pub figure: Figure,
+    /// Whether the goal is met, missed or undecided.
+    pub status: GoalStatus,
+    /// Whether `status` is [`GoalStatus::Met`].
     pub is_met: bool,
     /// Whether `measured` is exact, and not an estimate.
     pub exact: bool,
     /// The chance was measured for a first kill, and later kills may differ.
     is_for_first_kill: bool,
+    /// The share of the counter's hits that drop nothing.
+    empty_share: f64,
+    cut_short: Option<Limit>,
     site: Site,
 }
 
 impl Table {
     /// Checks each bound of the table's `goals`, for one player with fresh pity.
+    ///
+    /// It measures a death. For a table that may be a bag, use [`goals_as`](Self::goals_as).
     pub fn goals(&self) -> Vec<GoalResult> {
+        self.goals_as(Occasion::Death)
+    }
+
+    /// Checks the goals for the occasion that [`Library::occasion`](crate::Library::occasion)
+    /// gives. An opening gets no global rules.
+    pub fn goals_as(&self, occasion: Occasion) -> Vec<GoalResult> {
         let mut odds_by_facts: HashMap<&LootFacts, Odds> = HashMap::default();
         let mut results = Vec::new();
         for goal in &self.0.goals {
             let odds = odds_by_facts.entry(&goal.facts).or_insert_with(|| {
                 let mut encounter = Encounter::solo();
+                encounter.occasion = occasion;
                 for (name, value) in goal.facts.iter() {
                     encounter.set_everywhere(name, value.clone());
                 }
@@ -51,14 +92,19 @@ impl Table {
             let sets_kills =
                 goal.facts.get("kills").is_some() || goal.facts.get("first_kill").is_some();
             for (bound, site) in &goal.bounds {
-                let measured = odds.measure(goal.subject, *bound);
+                let figure = odds.goal_figure(goal.subject, *bound);
+                let status = odds.goal_status(goal.subject, *bound);
                 results.push(GoalResult {
                     subject: goal.subject,
                     bound: *bound,
                     facts: goal.facts.clone(),
-                    measured: measured.value,
-                    is_met: bound.allows(measured.value),
-                    exact: measured.exact,
+                    measured: figure.value.is_finite().then_some(figure.value),
+                    figure,
+                    status,
+                    is_met: status == GoalStatus::Met,
+                    exact: figure.exact,
+                    empty_share: odds.empty_share(goal.subject),
+                    cut_short: odds.cut_short,
                     is_for_first_kill: self.dependencies().kills && !sets_kills,
                     site: site.clone(),
                 });
@@ -81,27 +127,66 @@ impl Odds {
     /// Computes the figure that a bound is about.
     #[doc(hidden)]
     pub fn measure(&self, subject: GoalSubject, bound: GoalBound) -> Measured {
-        if let GoalBound::WaitAtMost { share, .. } = bound {
-            let wait = self.wait_of(subject);
-            let count = wait.as_ref().and_then(|wait| wait.quantile(share));
-            return Measured {
-                value: count.map(|count| count as f64),
-                exact: wait.is_none_or(|wait| wait.exact),
-            };
-        }
-        let found = match subject {
-            GoalSubject::Item(item) => self.item(item).map(|odds| (odds.chance, odds.exact)),
-            GoalSubject::Counter(name) => self.counter(name).map(|odds| (odds.rate, odds.exact)),
-        };
-        let (chance, exact) = found.unwrap_or((0.0, true));
+        let figure = self.goal_figure(subject, bound);
         Measured {
-            value: Some(chance),
-            exact,
+            value: figure.value.is_finite().then_some(figure.value),
+            exact: figure.exact,
         }
     }
 
+    /// The chance or the number of tries that a bound is about.
+    fn goal_figure(&self, subject: GoalSubject, bound: GoalBound) -> Figure {
+        match bound {
+            GoalBound::WaitAtMost { share, .. } => match self.wait_of(subject) {
+                Some(wait) => wait.quantile_figure(share),
+                None => Figure::exactly(f64::INFINITY),
+            },
+            _ => self.goal_share(subject, bound),
+        }
+    }
+
+    /// The chance that a bound is about. For a wait, the share of players who succeed in time.
+    pub(crate) fn goal_share(&self, subject: GoalSubject, bound: GoalBound) -> Figure {
+        let figure = match (bound, subject) {
+            (GoalBound::WaitAtMost { most, .. }, _) => self
+                .wait_of(subject)
+                .map(|wait| wait.chance_by_figure(most)),
+            (_, GoalSubject::Item(item)) => self.item(item).map(|odds| odds.chance_figure()),
+            (_, GoalSubject::Counter(name)) => self.counter(name).map(|odds| odds.rate_figure()),
+        };
+        figure.unwrap_or(Figure::exactly(0.0))
+    }
+
+    pub(crate) fn goal_status(&self, subject: GoalSubject, bound: GoalBound) -> GoalStatus {
+        let is_maximum = matches!(bound, GoalBound::ChanceAtMost(_));
+        if !is_maximum && self.empty_share(subject) >= 1.0 - ROUNDING {
+            return GoalStatus::Missed;
+        }
+        let figure = self.goal_share(subject, bound);
+        let ends = [figure.interval.low, figure.interval.high];
+        let meets = ends.map(|end| match bound {
+            // Only a guarantee gives it to every player.
+            GoalBound::WaitAtMost { share: 1.0.., .. } if figure.exact => figure.value == 1.0,
+            GoalBound::WaitAtMost { share, .. } => end >= share - ROUNDING,
+            _ => bound.allows(Some(end)),
+        });
+        match meets {
+            [true, true] => GoalStatus::Met,
+            [false, false] => GoalStatus::Missed,
+            _ => GoalStatus::Undecided,
+        }
+    }
+
+    fn empty_share(&self, subject: GoalSubject) -> f64 {
+        match subject {
+            GoalSubject::Counter(name) => self.counter(name).and_then(|odds| odds.empty_share),
+            GoalSubject::Item(_) => None,
+        }
+        .unwrap_or(0.0)
+    }
+
     /// The wait for a goal's subject. `None` for a counter that is never drawn.
-    pub(crate) fn wait_of(&self, subject: GoalSubject) -> Option<Wait> {
+    fn wait_of(&self, subject: GoalSubject) -> Option<Wait> {
         match subject {
             GoalSubject::Item(item) => Some(self.wait(item)),
             GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.fresh.clone()),
@@ -142,8 +227,7 @@ impl GoalBound {
 impl GoalResult {
     /// The result as a message that points at the goal's line.
     pub fn diagnostic(&self, severity: Severity) -> Diagnostic {
-        let verdict = if self.is_met { "met" } else { "missed" };
-        let problem = Problem::new(format!("goal {verdict}: {self}"));
+        let problem = Problem::new(format!("goal {}: {self}", self.status));
         self.site.diagnostic(severity, problem)
     }
 }
@@ -152,33 +236,51 @@ impl fmt::Display for GoalResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.subject.name();
         let unit = self.subject.unit();
-        let chance = percent(self.measured.unwrap_or(0.0));
-        let mut sentence = match (self.bound, self.measured) {
-            (GoalBound::ChanceAtLeast(min), _) => format!(
+        let chance = self.figure.percent();
+        let mut sentence = match self.bound {
+            GoalBound::ChanceAtLeast(min) => format!(
                 "`{name}` comes at {chance} a {unit}, and the goal is at least {}",
                 percent(min)
             ),
-            (GoalBound::ChanceAtMost(max), _) => format!(
+            GoalBound::ChanceAtMost(max) => format!(
                 "`{name}` comes at {chance} a {unit}, and the goal is at most {}",
                 percent(max)
             ),
-            (GoalBound::WaitAtMost { share, most }, Some(count)) => format!(
-                "{} of players have `{name}` by {unit} {count}, and the goal is {most}",
-                percent(share)
-            ),
-            (GoalBound::WaitAtMost { share, most }, None) => format!(
-                "fewer than {} of players ever get `{name}`, and the goal is {unit} {most}",
-                percent(share)
-            ),
+            GoalBound::WaitAtMost { share, most } => {
+                let share = percent(share);
+                let count = self.figure.number();
+                if self.exact && self.measured.is_none() {
+                    format!(
+                        "fewer than {share} of players ever get `{name}`, and the goal is {unit} {most}"
+                    )
+                } else if self.figure.interval.high.is_infinite() {
+                    format!(
+                        "it takes {count} {unit}s until {share} of players have `{name}`, and the goal is {most}"
+                    )
+                } else {
+                    format!(
+                        "{share} of players have `{name}` by {unit} {count}, and the goal is {most}"
+                    )
+                }
+            }
         };
+        if self.empty_share > ROUNDING {
+            sentence += &format!(
+                ", but {} of its hits drop nothing",
+                percent(self.empty_share)
+            );
+        }
         if self.is_for_first_kill && !matches!(self.bound, GoalBound::WaitAtMost { .. }) {
             sentence += ", on a first kill (for later ones, set `kills` in the goal's `with`)";
         }
         if !self.facts.is_empty() {
             sentence += &format!(", with {}", text::facts(&self.facts));
         }
-        if !self.exact {
-            sentence += " (simulated)";
+        if let Some(limit) = self.cut_short {
+            sentence += &format!("; kills are cut short at {limit}");
+        }
+        if self.status == GoalStatus::Undecided {
+            sentence += "; the estimate is not precise enough to decide";
         }
         f.write_str(&printable(&sentence))
     }
@@ -186,10 +288,14 @@ impl fmt::Display for GoalResult {
 
 impl Serialize for GoalResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("GoalResult", 3)?;
+        let mut fields = serializer.serialize_struct("GoalResult", 7)?;
         fields.serialize_field("goal", &self.to_string())?;
         fields.serialize_field("met", &self.is_met)?;
         fields.serialize_field("measured", &self.measured)?;
+        fields.serialize_field("status", &self.status)?;
+        fields.serialize_field("exact", &self.exact)?;
+        fields.serialize_field("low", &self.figure.interval.low)?;
+        fields.serialize_field("high", &self.figure.interval.high)?;
         fields.end()
     }
 }

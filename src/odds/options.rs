@@ -10,11 +10,11 @@ use crate::{Encounter, Table, state::Occasion, table::node::Rules};
 /// The default is the long run of every rule, for a player's first kill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OddsOptions {
-    pub(super) next_kill: bool,
+    pub(crate) next_kill: bool,
     pub(super) hidden: bool,
     pub(super) globals: bool,
     pub(super) by_outcome: bool,
-    pub(super) kills: u64,
+    pub(crate) kills: u64,
     pub(super) simulated_kills: u64,
 }
 

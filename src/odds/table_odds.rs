@@ -6,7 +6,8 @@ use std::{
 };
 
 use super::{
-    conditions,
+    condition::Condition,
+    conditions::{self, ItemCondition},
     cut_short::CutShort,
     figures::{FiguresByKey, ItemOdds, RarityOdds},
     interval::Interval,
@@ -64,7 +65,7 @@ struct Shared {
     positions: HashMap<ItemId, usize>,
     counters: Arc<[CounterOdds]>,
     cut_short: Option<CutShort>,
-    conditions: OnceLock<HashMap<ItemId, String>>,
+    conditions: OnceLock<HashMap<ItemId, ItemCondition>>,
 }
 
 impl fmt::Debug for ForPlayer {
@@ -275,11 +276,17 @@ impl Odds {
     /// When an item can drop, in words: the rules' labels, or their conditions. `None` if it always
     /// can.
     pub fn conditions(&self, item: impl Into<ItemId>) -> Option<&str> {
-        let conditions = self
-            .shared
-            .conditions
-            .get_or_init(|| conditions::in_words(self.table(), self.encounter(), self.options()));
-        conditions.get(&lookup(item)).map(String::as_str)
+        Some(&self.item_condition(lookup(item))?.words)
+    }
+
+    /// The same as [`conditions`](Self::conditions), as data that a game can translate.
+    pub fn condition(&self, item: impl Into<ItemId>) -> Option<&Condition> {
+        Some(&self.item_condition(lookup(item))?.data)
+    }
+
+    fn item_condition(&self, item: ItemId) -> Option<&ItemCondition> {
+        let find = || conditions::find(self.table(), self.encounter(), self.options());
+        self.shared.conditions.get_or_init(find).get(&item)
     }
 
     /// Whether no figure for a kill or a counter is simulated.

@@ -88,7 +88,7 @@ impl Wait {
     }
 
     /// From simulated players, of whom some may have been followed for only `patience` tries.
-    pub(super) fn of_sample(mut waits: Vec<u64>, players: u64, patience: u64) -> Self {
+    pub(crate) fn of_sample(mut waits: Vec<u64>, players: u64, patience: u64) -> Self {
         waits.retain(|wait| *wait <= patience);
         waits.sort_unstable();
         let mut curve = SurvivalBuilder::default();

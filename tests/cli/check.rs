@@ -151,3 +151,39 @@ fn a_goal_says_when_it_is_of_a_first_kill() {
         .run("check t.loot.ron")
         .exits_with(0);
 }
+
+#[test]
+fn a_bag_gets_no_global_rules_in_goals_or_diffs() {
+    let table = |chance| {
+        format!(
+            r##"(items: {{"bag": (opens: "#bag"), "gem": ()}}, drops: [(item: "bag")],
+                tables: {{"bag": [(item: "gem", chance: "{chance}")]}},
+                goals: [(table: "#bag", item: "gem", chance_min: "50%")])"##
+        )
+    };
+    let folder = Folder::with(&[
+        ("t.loot.ron", &table("20%")),
+        ("old.loot.ron", &table("5%")),
+        (
+            "mod.loot.ron",
+            r#"(global: [(item: "gem", chance: "70%")])"#,
+        ),
+    ]);
+    folder
+        .run("check t.loot.ron --overlay mod.loot.ron")
+        .complains(1, "goal missed: `gem` comes at 20% a kill");
+    has(
+        &folder.text("diff old.loot.ron t.loot.ron --overlay mod.loot.ron"),
+        "5% (1 in 20) 20% (1 in 5)",
+    );
+}
+
+#[test]
+fn a_guarantee_that_rounds_down_to_nothing_misses_its_goal() {
+    let folder = Folder::of(
+        r#"(pity: {"p": (rarity: "top", hard: 5)}, goals: [(pity: "p", p99_max: 5)], drops: [
+            (pity: "p", pick: [(item: "pet", rarity: "top", scale: 0.9), (item: "coin", weight: 20)])])"#,
+    );
+    let output = folder.run("check .").complains(1, "goal missed");
+    has(&output.err, "100% of the hits of `p` drop nothing");
+}

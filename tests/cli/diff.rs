@@ -125,12 +125,8 @@ fn an_edit_of_an_overlay_is_not_missed() {
 }
 
 #[test]
-fn an_edit_that_these_facts_hide_is_still_named() {
-    let table = |chance| {
-        format!(
-            r#"(facts: {{"level": 1}}, drops: [(item: "g", when: "level >= 5", chance: "{chance}")])"#
-        )
-    };
+fn an_edit_that_changes_no_figure_is_still_named() {
+    let table = |chance| format!(r#"(drops: [(item: "g", props: {{"odds": "{chance}"}})])"#);
     let folder = Folder::with(&[
         ("old/t.loot.ron", &table("50%")),
         ("new/t.loot.ron", &table("5%")),
@@ -141,4 +137,67 @@ fn an_edit_that_these_facts_hide_is_still_named() {
         json!(["new/t.loot.ron"])
     );
     assert_eq!(folder.json("diff old old")["edited"], json!([]));
+}
+
+/// Compares two versions of a table, in which `X` stands for the edited text.
+fn diff_of(table: &str, old: &str, new: &str) -> String {
+    let folder = Folder::with(&[
+        ("a.loot.ron", &table.replace('X', old)),
+        ("b.loot.ron", &table.replace('X', new)),
+    ]);
+    folder.text("diff a.loot.ron b.loot.ron")
+}
+
+#[test]
+fn rarities_values_and_waits_are_compared() {
+    let rarities = r#"(drops: [(pick: [(item: "axe", rarity: "epic", weight: X), (item: "axe", rarity: "common", weight: 9)])])"#;
+    has(
+        &diff_of(rarities, "1", "9"),
+        "axe (epic) chance a kill 10% (1 in 10) 50% (1 in 2) up 400%",
+    );
+    let value = r#"(items: {"axe": (value: X)}, drops: [(item: "axe")])"#;
+    has(&diff_of(value, "10", "15"), "axe value 10 15 up 50%");
+    let wait = r#"(drops: [(item: "cup", when: "kills >= X")])"#;
+    has(
+        &diff_of(wait, "9", "19"),
+        "cup mean kills to get it 10 20 up 100%",
+    );
+}
+
+#[test]
+fn facts_are_tried_on_both_sides_of_each_comparison() {
+    for (when, facts) in [
+        ("level >= 30", "level = 30"),
+        ("level + 5 > 30", "level = 26"),
+        ("level < 0.5", "level = 0.49"),
+        ("zone == 'ice'", "zone = "),
+        ("night && level >= 30", "level = 30, night = true"),
+    ] {
+        let table = format!(
+            r#"(facts: {{"level": 1, "night": false, "zone": "cave"}}, drops: [(item: "g", when: "{when}", chance: "X")])"#
+        );
+        let text = diff_of(&table, "50%", "5%");
+        has(&text, &format!("b.loot.ron, with {facts}"));
+        assert_eq!(text.matches("down 90%").count(), 1, "{text}");
+    }
+    let threshold = r#"(facts: {"level": 1}, drops: [(item: "g", when: "level >= X")])"#;
+    has(
+        &diff_of(threshold, "30", "31"),
+        "g chance a kill 100% 0% gone",
+    );
+}
+
+#[test]
+fn like_changes_are_grouped() {
+    let folder = project();
+    for side in ["old", "new"] {
+        for chance in 1..=5 {
+            let table = format!(r#"(drops: [(table: "gems.loot.ron", chance: "{chance}%")])"#);
+            folder.write(&format!("{side}/assets/m{chance}.loot.ron"), table);
+        }
+    }
+    let text = folder.text("diff old new");
+    has(&text, "ruby up 50% in 7 tables");
+    assert!(!text.contains("m5.loot.ron"), "{text}");
+    has(&folder.text("diff old new --all"), "m5.loot.ron");
 }

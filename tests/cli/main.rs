@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod diff;
+mod estimates;
 mod guide;
 mod import;
 mod odds;

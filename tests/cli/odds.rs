@@ -222,3 +222,71 @@ fn it_gives_the_kills_to_a_first_drop_of_all_that_is_not_sure() {
         (1, &114.into())
     );
 }
+
+#[test]
+fn an_item_has_a_row_for_each_of_its_rarities() {
+    let folder = Folder::of(
+        r#"(drops: [(pick: [(rarity: "epic", item: "axe"), (weight: 49, rarity: "common", item: "axe")])])"#,
+    );
+    let text = folder.text("odds t.loot.ron");
+    for part in [
+        "axe (any) 100% always",
+        "axe epic 2% 1 in 50",
+        "axe common 98%",
+        "axe (epic) 50 35 114",
+    ] {
+        has(&text, part);
+    }
+    let common = &folder.json("odds t.loot.ron --rarity common")["items"];
+    assert_eq!(column(common, "rarity"), json!(["common"]));
+    near(&common[0]["chance"], 0.98, 1e-12);
+}
+
+#[test]
+fn an_item_for_a_later_kill_is_not_called_impossible() {
+    let folder = Folder::of(r#"(drops: [(item: "coin"), (item: "cup", when: "kills == 6")])"#);
+    let text = folder.text("odds t.loot.ron --kills 7");
+    for part in ["Only on a later kill", "cup 7 7 7 7 7", "cup 100%"] {
+        has(&text, part);
+    }
+    assert!(!text.contains("Cannot drop"), "{text}");
+}
+
+#[test]
+fn kills_that_exceed_a_limit_are_reported() {
+    let folder = Folder::of(
+        r#"(facts: {"n": 1}, drops: [(rolls: "=n * 1000", item: "a"), (rolls: "=n * 1000", item: "b"), (item: "last")])"#,
+    );
+    let text = folder.text("odds t.loot.ron --set n=40 --item last");
+    has(&text, "With these facts, kills exceed");
+    has(&text, "Cannot drop with these facts\nitem\nlast");
+}
+
+#[test]
+fn conditions_follow_with_and_come_as_data() {
+    let folder = Folder::of(
+        r##"(facts: {"expert": false, "level": 1, "depth": 2}, drops: [
+            (table: "#x", with: {"expert": true, "level": "=depth"})],
+            tables: {"x": [(item: "mask", when: "expert"), (item: "rag", when: "!expert"),
+                (item: "orb", when: "expert && !(level < 2)")]})"##,
+    );
+    let text = folder.text("odds t.loot.ron");
+    for part in [
+        "Assumes depth = 2 (by default).",
+        "mask 100% always 1 1\n",
+        "depth is at least 2",
+        "rag never",
+    ] {
+        has(&text, part);
+    }
+    assert!(!text.contains("expert"), "{text}");
+    let items = &folder.json("odds t.loot.ron")["items"];
+    assert_eq!(
+        column(items, "condition"),
+        json!([null, {"compare": {
+            "left": {"fact": {"name": "depth", "owner": null}},
+            "operator": ">=",
+            "right": {"constant": 2},
+        }}])
+    );
+}

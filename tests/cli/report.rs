@@ -142,3 +142,26 @@ fn a_disclosure_lists_a_jackpot_apart_from_small_amounts() {
         "| gem | 99.90% | 1 to 5 | 1 in 1.001 |\n| gem | 0.1000% | 5,000 |",
     );
 }
+
+#[test]
+fn a_disclosure_uses_each_tables_own_counter_and_lists_no_helper() {
+    let banner = |rarity: &str| {
+        format!(
+            r#"(pity: {{"p": (rarity: "{rarity}", hard: 9)}}, drops: [(table: "junk.loot.ron"),
+                (pity: "p", pick: [(item: "dust", weight: 9), (item: "prize", rarity: "{rarity}")])])"#
+        )
+    };
+    let folder = Folder::with(&[
+        ("a.loot.ron", &banner("epic")),
+        ("b.loot.ron", &banner("legendary")),
+        ("junk.loot.ron", r#"(drops: [(item: "bone")])"#),
+    ]);
+    let tables = &folder.json("report . --disclosure")["tables"];
+    assert_eq!(tables.as_array().unwrap().len(), 2);
+    assert_eq!(
+        tables[1]["counters"][0]["terms"][0],
+        "Any reward of the rarity legendary is a hit."
+    );
+    let named = folder.json("report . junk.loot.ron --disclosure");
+    assert_eq!(named["tables"].as_array().unwrap().len(), 3);
+}

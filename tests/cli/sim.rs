@@ -136,3 +136,14 @@ fn it_writes_csv_and_plots() {
         );
     }
 }
+
+#[test]
+fn live_waits_drain_stock() {
+    let folder = Folder::of(
+        r#"(stock: {"top": (total: 1, redraw: true), "rest": (total: 19, redraw: true)}, drops: [
+            (pick: [(item: "prize", stock: "top"), (item: "junk", weight: 19, stock: "rest")])])"#,
+    );
+    let sim = folder.json("sim t.loot.ron --live --kills 20 --item prize --players 300");
+    // At full stock the wait has no end. Here the box is empty after 20 kills.
+    assert_eq!(sim["waits"][0]["longest"], 20);
+}

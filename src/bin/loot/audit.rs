@@ -72,7 +72,8 @@ fn add_table(page: &mut Page, items: &[AuditedItem]) {
             Some(_) => "ordinary".to_owned(),
         };
         let (streak, streak_odds) = if item.longest_dry > 0 {
-            (counted(item.longest_dry, "kill"), one_in(item.dry_chance))
+            let odds = marked(one_in(item.dry_chance), item.p_value.is_some());
+            (counted(item.longest_dry, "kill"), odds)
         } else {
             Default::default()
         };

@@ -2,30 +2,30 @@
 
 mod pairing;
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 use bevy_loot::{
     Table,
-    analysis::{self, DiffReport, DiffStatus, TableDiff, TablePair},
-    format::percent,
-    odds::{Change, ChangeKind},
-    text::{self, counted, number},
+    analysis::{self, ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair},
+    odds::{Change, Figure},
+    text::{self, counted},
 };
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    figures::{marked, one_in},
     flags::ScenarioFlags,
     output,
     page::{Grid, Page, figure, words},
     progress::Parallel,
     project::LoadFlags,
+    view,
 };
 
 /// What did this edit do to the odds, in every table that it reaches?
 ///
 /// Compares two folders, or two versions of a file. For files, the tables under NEW's asset root
-/// that use it are compared too. Each true-or-false fact is also tried with its other value.
+/// that use it are compared too. Facts are also tried at the values that the rules
+/// compare them with.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot diff old/assets assets
@@ -39,6 +39,9 @@ pub struct DiffCommand {
     /// Prints Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// Lists every table's own figures, also for changes that many tables share
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     scenario: ScenarioFlags,
     #[command(flatten)]
@@ -66,45 +69,88 @@ impl DiffCommand {
         if self.json {
             output::json(&report)?;
         } else if self.markdown {
-            output::text(&page(&report, pairs.len()).markdown())?;
+            output::text(&page(&report, pairs.len(), self.all).markdown())?;
         } else {
-            page(&report, pairs.len()).print()?;
+            page(&report, pairs.len(), self.all).print()?;
         }
         Ok(ExitStatus::Success)
     }
 }
 
-fn page(report: &DiffReport, table_count: usize) -> Page {
-    const MAX_LISTED: usize = 10;
+fn page(report: &DiffReport, table_count: usize, list_all: bool) -> Page {
     let mut page = Page::default();
     let tables = counted(table_count, "table");
     match report.tables.chunk_by(|a, b| a.table == b.table).count() {
-        0 => page.text(format!("No odds moved in {tables}.")),
+        0 if report.estimated.is_empty() => page.text(format!("No odds moved in {tables}.")),
+        0 => page.text(format!("No change was found in {tables}.")),
         count => page.text(format!("Odds moved in {count} of {tables}.")),
     }
+    view::add_assumptions(&mut page, &report.assumes);
+
+    if !report.groups.is_empty() {
+        page.heading("Changes that several tables share");
+    }
+    let mut grouped = HashSet::new();
+    for group in &report.groups {
+        page.text(describe_group(group));
+        for table in group.tables.iter().filter(|_| !list_all) {
+            grouped.insert((table, &group.with, group.example.kind));
+        }
+    }
+    if !grouped.is_empty() {
+        page.aside("--all lists each of those tables.");
+    }
     for entry in &report.tables {
-        add_table(&mut page, entry);
+        let is_own =
+            |change: &&Change| !grouped.contains(&(&entry.table, &entry.with, change.kind));
+        add_table(&mut page, entry, entry.changes.iter().filter(is_own));
+    }
+
+    if !report.edited.is_empty() {
+        page.heading("Reached by the edit, with no change found");
+        add_names(&mut page, &report.edited);
+        page.aside("The edit may still move ranges, props, stock, or the odds under other facts: try --set.");
+    }
+    if !report.estimated.is_empty() {
+        page.heading("Estimated, so a small change cannot be seen");
+        add_names(&mut page, &report.estimated);
     }
     let mut changes = report.tables.iter().flat_map(|entry| &entry.changes);
     if changes.any(|change| !change.exact) {
-        page.aside("~ marks a simulated figure, where a small change may be noise.");
-    }
-    if !report.edited.is_empty() {
-        page.heading("Reached by the edit, with the same chances and means on a first kill");
-        for table in report.edited.iter().take(MAX_LISTED) {
-            page.text(table);
-        }
-        if report.edited.len() > MAX_LISTED {
-            page.text(format!("and {} more", report.edited.len() - MAX_LISTED));
-        }
-        page.aside(
-            "The edit may still move ranges, props, stock, or the odds under other facts: try --set.",
-        );
+        page.aside(view::ESTIMATE_NOTE);
     }
     page
 }
 
-fn add_table(page: &mut Page, entry: &TableDiff) {
+fn add_names(page: &mut Page, tables: &[String]) {
+    const MAX_LISTED: usize = 10;
+    for table in tables.iter().take(MAX_LISTED) {
+        page.text(table);
+    }
+    if tables.len() > MAX_LISTED {
+        page.text(format!("and {} more", tables.len() - MAX_LISTED));
+    }
+}
+
+fn describe_group(group: &ChangeGroup) -> String {
+    let kind = group.example.kind;
+    let tables = counted(group.tables.len(), "table");
+    let mut line = format!("{} {} in {tables}", kind.subject(), group.summary);
+    if !group.with.is_empty() {
+        line += &format!(", with {}", text::facts(&group.with));
+    }
+    let [before, after] = group
+        .example
+        .figures()
+        .map(|figure| cell(&group.example, figure));
+    format!(
+        "{line}: {} from {before} to {after} in {}",
+        kind.label(),
+        group.tables[0]
+    )
+}
+
+fn add_table<'a>(page: &mut Page, entry: &TableDiff, changes: impl Iterator<Item = &'a Change>) {
     let mut heading = entry.table.clone();
     heading += match entry.status {
         DiffStatus::Added => " (added)",
@@ -114,6 +160,16 @@ fn add_table(page: &mut Page, entry: &TableDiff) {
     if !entry.with.is_empty() {
         heading += &format!(", with {}", text::facts(&entry.with));
     }
+    let rows = changes.map(|change| {
+        let [before, after] = change.figures().map(|figure| cell(change, figure));
+        [
+            change.kind.subject(),
+            change.kind.label().to_owned(),
+            before,
+            after,
+            change.summary(),
+        ]
+    });
     let columns = [
         words("name"),
         words("figure"),
@@ -121,40 +177,15 @@ fn add_table(page: &mut Page, entry: &TableDiff) {
         figure("after"),
         figure("change"),
     ];
-    page.section(heading, Grid::new(columns, entry.changes.iter().map(row)));
+    page.section(heading, Grid::new(columns, rows));
 }
 
-fn row(change: &Change) -> [String; 5] {
-    let cell = |value: f64| {
-        let text = if !matches!(change.kind, ChangeKind::Chance(_)) {
-            number(value)
-        } else if value == 0.0 || value == 1.0 {
-            percent(value)
-        } else {
-            format!("{} ({})", percent(value), one_in(value))
-        };
-        marked(text, change.exact)
-    };
-    [
-        change.kind.name().to_owned(),
-        change.kind.label().to_owned(),
-        cell(change.before),
-        cell(change.after),
-        relative_change(change),
-    ]
-}
-
-fn relative_change(change: &Change) -> String {
-    let ratio = change.after / change.before;
-    if change.before == 0.0 {
-        "new".to_owned()
-    } else if change.after == 0.0 {
-        "gone".to_owned()
-    } else if ratio == 0.0 || !ratio.is_finite() {
-        String::new()
-    } else if ratio > 1.0 {
-        format!("up {}", percent(ratio - 1.0))
+fn cell(change: &Change, figure: Figure) -> String {
+    if !change.kind.is_chance() {
+        figure.number()
+    } else if figure.value == 0.0 || figure.value == 1.0 {
+        figure.percent()
     } else {
-        format!("down {}", percent(1.0 - ratio))
+        format!("{} ({})", figure.percent(), figure.one_in())
     }
 }

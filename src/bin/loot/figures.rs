@@ -1,13 +1,9 @@
 //! Formats for table cells. [`bevy_loot::text`] has those that the library needs too.
 
-use bevy_loot::text::{grouped, number};
+use bevy_loot::{odds::Figure, text::grouped};
 
 pub fn one_in(chance: f64) -> String {
-    match chance {
-        0.0 => "never".to_owned(),
-        1.0 => "always".to_owned(),
-        _ => format!("1 in {}", number(1.0 / chance)),
-    }
+    Figure::exactly(chance).one_in()
 }
 
 /// A number of tries, or a dash if there is none.

@@ -77,11 +77,11 @@ impl ScenarioFlags {
     }
 
     /// Goals are measured with pity, so they would mislead beside odds without it.
-    pub fn goals(&self, table: &Table) -> Vec<GoalResult> {
+    pub fn goals(&self, table: &Table, encounter: &Encounter) -> Vec<GoalResult> {
         if self.no_pity {
             Vec::new()
         } else {
-            table.goals()
+            table.goals_as(encounter.occasion)
         }
     }
 }

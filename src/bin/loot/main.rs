@@ -105,7 +105,11 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let command = Cli::parse().command;
+    progress::start();
+    let result = command.run();
+    progress::finish();
+    match result {
         Ok(status) => status.into(),
         Err(failure) => {
             output::failure(&failure);

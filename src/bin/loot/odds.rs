@@ -67,7 +67,7 @@ impl OddsCommand {
                 let (odds, encounter) = self.odds(project, table)?;
                 match &last_odds {
                     None => self.print(project, &odds, &encounter)?,
-                    Some(before) => self.print_changes(&odds, before)?,
+                    Some(before) => self.print_changes(&odds, before, &encounter)?,
                 }
                 last_odds = Some(odds);
                 Ok(())
@@ -93,8 +93,17 @@ impl OddsCommand {
         }
         if !items.is_empty() || !self.rarity.is_empty() {
             let is_selected = |rarity: Rarity| self.rarity.iter().any(|name| rarity == **name);
-            odds.items
-                .retain(|odds| items.contains(&odds.item) || odds.rarity.is_some_and(is_selected));
+            odds.items.retain_mut(|row| {
+                if items.contains(&row.item) {
+                    true
+                } else if row.by_rarity.is_empty() {
+                    row.rarity.is_some_and(is_selected)
+                } else {
+                    row.by_rarity
+                        .retain(|row| row.rarity.is_some_and(is_selected));
+                    !row.by_rarity.is_empty()
+                }
+            });
             odds.rarities.retain(|odds| is_selected(odds.rarity));
             odds.unavailable.retain(|item| items.contains(item));
         }
@@ -103,7 +112,7 @@ impl OddsCommand {
 
     fn print(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
         let table = odds.table();
-        let goals = self.scenario.goals(table);
+        let goals = self.scenario.goals(table, encounter);
         let waits = FirstDrops::new(odds, MAX_WAITS);
         let totals = self
             .kills
@@ -114,7 +123,7 @@ impl OddsCommand {
             None
         };
         if self.json {
-            let mut document = view::json(odds, &goals);
+            let mut document = view::json(odds, encounter, &goals);
             document["table"] = project.display_path(table.path()).into();
             document["waits"] = waits.json();
             document["after"] = json!(totals);
@@ -125,17 +134,26 @@ impl OddsCommand {
         page.title(view::title(project, table));
         view::add_odds(&mut page, odds, encounter);
         waits.add_to(&mut page);
+        view::add_estimate_note(&mut page, odds, &waits);
         view::add_goals(&mut page, &goals);
         if let Some(totals) = &totals {
             collecting::add_totals(&mut page, totals);
         }
         if let Some(collection) = &collection {
             collecting::add_collection(&mut page, collection);
+            if !self.rarity.is_empty() && odds.items.iter().any(|row| !row.by_rarity.is_empty()) {
+                page.aside("In totals and collections, an item with several rarities counts at any of them.");
+            }
         }
         page.print()
     }
 
-    fn print_changes(&self, odds: &Odds, before: &Odds) -> Result<(), Failure> {
+    fn print_changes(
+        &self,
+        odds: &Odds,
+        before: &Odds,
+        encounter: &Encounter,
+    ) -> Result<(), Failure> {
         let changes = odds.changes_from(before);
         let mut page = Page::default();
         if changes.is_empty() {
@@ -146,7 +164,7 @@ impl OddsCommand {
         for change in changes {
             page.text(format!("  {change}"));
         }
-        view::add_goals(&mut page, &self.scenario.goals(odds.table()));
+        view::add_goals(&mut page, &self.scenario.goals(odds.table(), encounter));
         page.print()
     }
 }

@@ -2,19 +2,19 @@
 
 use std::{
     collections::BTreeSet,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
 };
 
 use anstyle::{AnsiColor, Style};
 use bevy_loot::{Symbol, format::printable};
 
-use crate::failure::Failure;
+use crate::{failure::Failure, progress};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
-const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
 fn send(mut out: impl Write, text: &str) -> Result<(), Failure> {
     out.write_all(text.as_bytes())
@@ -26,10 +26,20 @@ fn send(mut out: impl Write, text: &str) -> Result<(), Failure> {
 }
 
 pub fn styled(text: &str) -> Result<(), Failure> {
+    progress::finish();
+    send(anstream::stdout().lock(), text)
+}
+
+/// Writes a part of a long output. Progress stays visible if the output is redirected.
+pub fn styled_part(text: &str) -> Result<(), Failure> {
+    if io::stdout().is_terminal() {
+        progress::finish();
+    }
     send(anstream::stdout().lock(), text)
 }
 
 pub fn text(text: &str) -> Result<(), Failure> {
+    progress::finish();
     send(io::stdout().lock(), text)
 }
 
@@ -54,7 +64,7 @@ pub fn to_json(document: &impl serde::Serialize) -> String {
 
 /// Writes styled text to standard error. A failure to write it is ignored.
 pub fn message(text: &str) {
-    send(anstream::stderr().lock(), text).ok();
+    progress::suspend(|| send(anstream::stderr().lock(), text)).ok();
 }
 
 pub fn error(text: &str) {

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     failure::Failure,
-    output::{self, BAD, BOLD, DIM, GOOD},
+    output::{self, BAD, BOLD, DIM, GOOD, WARNING},
     plot::Svg,
 };
 
@@ -24,6 +24,7 @@ enum PageBlock {
     Aside(String),
     Good(String),
     Bad(String),
+    Warning(String),
     Grid(Grid),
     Plot(Svg),
 }
@@ -37,7 +38,7 @@ macro_rules! text_blocks {
 }
 
 impl Page {
-    text_blocks!(title: Title, heading: Heading, text: Text, aside: Aside, good: Good, bad: Bad);
+    text_blocks!(title: Title, heading: Heading, text: Text, aside: Aside, good: Good, bad: Bad, warning: Warning);
 
     pub fn verdict(&mut self, is_good: bool, text: impl AsRef<str>) {
         if is_good {
@@ -88,6 +89,7 @@ impl Page {
                 PageBlock::Aside(line) => format!("{DIM}{line}{DIM:#}\n"),
                 PageBlock::Good(line) => format!("{GOOD}{line}{GOOD:#}\n"),
                 PageBlock::Bad(line) => format!("{BAD}{line}{BAD:#}\n"),
+                PageBlock::Warning(line) => format!("{WARNING}{line}{WARNING:#}\n"),
                 PageBlock::Grid(grid) => grid.aligned(),
                 PageBlock::Plot(_) => continue,
             };
@@ -103,7 +105,8 @@ impl Page {
             PageBlock::Text(line)
             | PageBlock::Aside(line)
             | PageBlock::Good(line)
-            | PageBlock::Bad(line) => Some(escape_markdown(line) + "\n"),
+            | PageBlock::Bad(line)
+            | PageBlock::Warning(line) => Some(escape_markdown(line) + "\n"),
             PageBlock::Grid(grid) => Some(grid.markdown()),
             PageBlock::Plot(_) => None,
         });

@@ -2,6 +2,7 @@
 
 use bevy_loot::{
     format::{percent, printable},
+    odds::Wait,
     text::grouped,
 };
 use plotters::prelude::*;
@@ -52,6 +53,21 @@ pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(u64, f64
         .chain([last])
         .map(|count| (count, share(count)))
         .collect()
+}
+
+/// The share of players who have succeeded by each count. An estimate ends where it is known.
+pub fn wait_curve(wait: &Wait, last: u64) -> Vec<(u64, f64)> {
+    let last = last.min(wait.known_until.unwrap_or(last));
+    curve(0, last, |count| wait.chance_by(count))
+}
+
+/// Marks the name of a line that is an estimate.
+pub fn line_name(name: &str, wait: &Wait) -> String {
+    if wait.exact {
+        name.to_owned()
+    } else {
+        format!("~ {name}")
+    }
 }
 
 fn shortened(text: &str, max_chars: usize) -> String {

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use bevy_loot::{
     Encounter, Table,
-    analysis::{self, Disclosure, Runner},
+    analysis::{self, Disclosure, ImpreciseDisclosure, Runner},
+    text::counted,
 };
 use clap::ValueEnum;
 use serde_json::json;
@@ -93,7 +94,7 @@ impl ReportCommand {
         let destination = destination.transpose()?;
         let tables = self.tables(&projects)?;
         let content = if self.disclosure {
-            self.disclosure(&tables, format)
+            self.disclosure(&tables, format)?
         } else {
             self.team_page(&tables, format)
         };
@@ -119,9 +120,9 @@ impl ReportCommand {
         output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
         let mut reported = Vec::new();
         for project in projects {
-            let mut tables = project.tables().collect();
+            let mut tables: Vec<_> = project.tables().collect();
             if self.disclosure {
-                tables = analysis::player_facing_tables(&project.library, tables);
+                self.remove_helper_tables(project, &mut tables)?;
             }
             reported.extend(tables.into_iter().map(|table| ReportedTable {
                 table,
@@ -137,28 +138,81 @@ impl ReportCommand {
         Ok(reported)
     }
 
-    fn disclosure(&self, tables: &[ReportedTable<'_>], format: ReportFormat) -> String {
-        let disclosures = Parallel.map(tables, "tables", |one| {
+    /// A file that the command line names itself is kept, since a monster's table may also be a
+    /// part of another monster's.
+    fn remove_helper_tables(
+        &self,
+        project: &Project,
+        tables: &mut Vec<&Table>,
+    ) -> Result<(), Failure> {
+        let named = self.paths.iter().map(|path| files::absolute_path(path));
+        let named = named.collect::<Result<Vec<_>, _>>()?;
+        let helpers = analysis::helper_tables(&project.library);
+        let mut left_out = Vec::new();
+        tables.retain(|table| {
+            let path = table.path();
+            let is_whole_file = path.name.is_none();
+            if !helpers.contains(&path)
+                || (is_whole_file && named.contains(&project.root.join(path.file.as_str())))
+            {
+                return true;
+            }
+            if is_whole_file {
+                left_out.push(project.display_path(path));
+            }
+            false
+        });
+        if let Some(first) = left_out.first() {
+            output::warn(&format!(
+                "left out {} that other tables use, such as `{first}`; if players roll one directly, name its file too",
+                counted(left_out.len(), "file")
+            ));
+        }
+        Ok(())
+    }
+
+    fn disclosure(
+        &self,
+        tables: &[ReportedTable<'_>],
+        format: ReportFormat,
+    ) -> Result<String, Failure> {
+        let results = Parallel.map(tables, "tables", |one| {
             analysis::disclosure(one.table, &one.encounter)
         });
+        let mut disclosures = Vec::new();
+        for (one, result) in tables.iter().zip(results) {
+            match result {
+                Ok(disclosure) => disclosures.push(disclosure),
+                Err(error) => output::error(&describe_refusal(&one.path, &error)),
+            }
+        }
+        if disclosures.len() < tables.len() {
+            return Err(Failure::Input(
+                "no disclosure was written, because it would publish estimates; `loot odds` shows them".into(),
+            ));
+        }
         let document = || ReportDocument {
             title: self.title.as_deref().unwrap_or("Drop rates"),
             notes: Disclosure::NOTES,
             sections: disclosures.iter().map(disclosure::section).collect(),
         };
-        match format {
+        Ok(match format {
             ReportFormat::Csv => disclosure::csv(&disclosures),
             ReportFormat::Json => output::to_json(&json!({"tables": disclosures})) + "\n",
             ReportFormat::Markdown => document().markdown(),
             ReportFormat::Html => document().html(),
-        }
+        })
     }
 
     fn team_page(&self, tables: &[ReportedTable<'_>], format: ReportFormat) -> String {
         if format == ReportFormat::Json {
             let entries = Parallel.map(tables, "tables", |one| {
                 let odds = one.table.odds(&one.encounter);
-                let mut entry = view::json(&odds, &self.scenario.goals(one.table));
+                let mut entry = view::json(
+                    &odds,
+                    &one.encounter,
+                    &self.scenario.goals(one.table, &one.encounter),
+                );
                 entry["table"] = json!(one.path);
                 entry
             });
@@ -168,7 +222,7 @@ impl ReportCommand {
             title: self.title.as_deref().unwrap_or("Loot odds"),
             notes: &[],
             sections: Parallel.map(tables, "tables", |one| {
-                let goals = self.scenario.goals(one.table);
+                let goals = self.scenario.goals(one.table, &one.encounter);
                 team::section(one.table, &one.path, &one.encounter, &goals)
             }),
         };
@@ -178,4 +232,21 @@ impl ReportCommand {
             document.html()
         }
     }
+}
+
+fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
+    let mut rarest = error.figures.clone();
+    rarest.sort_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
+    let examples = rarest
+        .iter()
+        .take(3)
+        .map(|(name, chance)| format!("{name} ({})", chance.one_in()));
+    let cause = match error.cut_short {
+        Some(limit) => format!("Its kills exceed {limit}"),
+        None => "It is too complex to compute exactly; fewer rolls with `unique_items`, or fewer different weights, may fix that".to_owned(),
+    };
+    format!(
+        "in {table}, {error}, such as {}. {cause}",
+        examples.collect::<Vec<_>>().join(", ")
+    )
 }

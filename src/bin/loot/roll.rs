@@ -185,7 +185,7 @@ impl<'p> KillPrinter<'p> {
         }
         self.kills += 1;
         if self.buffer.len() > 1 << 15 {
-            output::styled(&std::mem::take(&mut self.buffer))
+            output::styled_part(&std::mem::take(&mut self.buffer))
         } else {
             Ok(())
         }

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use bevy_loot::{
     Table,
-    analysis::{self, WaitComparison},
+    analysis::{self, Assumption, WaitComparison},
+    odds::GoalStatus,
     sim::Play,
     text::counted,
 };
@@ -96,7 +97,7 @@ impl SimCommand {
         if let Some(limit) = drops.cut_short {
             output::warn(&format!("some kills were cut short at {limit}"));
         }
-        let goals = self.scenario.goals(&table);
+        let goals = self.scenario.goals(&table, &encounter);
         let waits =
             analysis::compare_waits(&simulation, &odds, &items, &goals, self.players, &Parallel);
 
@@ -112,11 +113,16 @@ impl SimCommand {
 
         let seed = self.roll.seed(&table);
         let generator = self.roll.generator(&table);
+        let mut assumes = Assumption::list(&odds, &encounter);
+        if !drops.is_comparable {
+            assumes.retain(|one| matches!(one, Assumption::Facts(_) | Assumption::Defaults(_)));
+        }
         if self.json {
             let mut document = json!(drops);
             document["seed"] = json!(seed);
             document["rng"] = json!(generator);
             document["live"] = json!(is_live);
+            document["assumes"] = json!(assumes);
             document["waits"] = json!(waits);
             document["goals"] = json!(goals);
             output::json(&document)?;
@@ -128,9 +134,7 @@ impl SimCommand {
                 size += &format!(" by {} players", drops.players);
             }
             page.aside(format!("{size}, seed {seed}, {generator}."));
-            if drops.is_comparable {
-                view::add_assumptions(&mut page, &odds, &encounter);
-            }
+            view::add_assumptions(&mut page, &assumes);
             let depends_on = table.dependencies();
             if !is_live && (depends_on.stock || depends_on.kills || depends_on.owned) {
                 page.aside(
@@ -148,7 +152,7 @@ impl SimCommand {
         Ok(ExitStatus::success_if(
             drops.agrees()
                 && waits.iter().all(WaitComparison::agrees)
-                && goals.iter().all(|goal| goal.is_met),
+                && goals.iter().all(|goal| goal.status != GoalStatus::Missed),
         ))
     }
 

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use bevy_loot::{
     Symbol, Table,
     analysis::{
-        self, Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
+        self, Assumption, Parameter, ParameterError, ParameterKey, Solution, SolveGoal,
+        SolveReport, Trial,
     },
     format::{Syntax, percent},
-    odds::{GoalBound, GoalSubject},
+    odds::{GoalBound, GoalStatus, GoalSubject},
     text::grouped,
 };
 use clap::{
@@ -23,6 +24,7 @@ use crate::{
     output,
     page::Page,
     project::{LoadFlags, Project},
+    view,
 };
 
 /// Which weight, chance or pity number meets this goal?
@@ -112,10 +114,19 @@ impl SolveCommand {
 
         let file = project.display_path(parameter.location.file());
         let is_solvable = !matches!(report.solution, Solution::Impossible(_));
+        let assumes = Assumption::list(&table.odds(&goal.encounter), &goal.encounter);
         if self.json {
-            output::json(&json(&report, &parameter, &file, is_solvable))?;
+            let mut document = json(&report, &parameter, &file, is_solvable);
+            document["assumes"] = json!(assumes);
+            output::json(&document)?;
         } else {
             let mut page = page(&report, &parameter, &file, &goal);
+            // A wait follows pity and `kills` from the start, so only the facts are fixed.
+            let is_wait = self.by.is_some();
+            let shown = assumes.iter().filter(|one| {
+                !is_wait || !matches!(one, Assumption::LongRunPity | Assumption::FirstKill)
+            });
+            view::add_assumptions(&mut page, shown);
             let has_pity = table.dependencies().pity && !self.scenario.no_pity;
             if !is_solvable && parameter.key.is_on_rule() && has_pity {
                 page.aside(
@@ -202,10 +213,12 @@ fn json(report: &SolveReport, parameter: &Parameter, file: &str, is_solvable: bo
         "file": file,
         "place": parameter.place,
         "value": value,
-        "reached": trial.map(|trial| trial.share),
-        "exact": trial.unwrap_or(report.now).exact,
-        "now": report.now.share,
-        "met_now": report.now.is_met,
+        "reached": trial.map(|trial| trial.share.value),
+        "exact": trial.unwrap_or(report.now).share.exact,
+        "low": trial.map(|trial| trial.share.interval.low),
+        "high": trial.map(|trial| trial.share.interval.high),
+        "now": report.now.share.value,
+        "met_now": report.now.status == GoalStatus::Met,
     })
 }
 
@@ -218,10 +231,7 @@ fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoa
         _ => format!("{} in {file}", location.keys()),
     };
     let assignment = |number| parameter.assignment(&parameter.key.value(number));
-    let result = |trial: Trial| {
-        let note = if trial.exact { "" } else { " (simulated)" };
-        describe(goal, &percent(trial.share)) + note
-    };
+    let result = |trial: Trial| describe(goal, &trial.share.percent());
 
     let mut page = Page::default();
     let wanted = match goal.bound {
@@ -242,10 +252,14 @@ fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoa
             page.text(format!("Then {}.", result(trial)));
         }
         Solution::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
+        Solution::Impossible(Some((value, trial))) if trial.status == GoalStatus::Undecided => {
+            page.warning(format!("The estimates are not precise enough to show that any `{key}` on {place} meets the goal."));
+            page.text(format!("With {}, {}.", assignment(value), result(trial)));
+        }
         Solution::Impossible(closest) => {
             page.bad(format!("No `{key}` on {place} can meet the goal."));
             if let Some((value, trial)) = closest
-                && (trial.share - report.now.share).abs() > 1e-12
+                && (trial.share.value - report.now.share.value).abs() > 1e-12
             {
                 page.text(format!("With {}, {}.", assignment(value), result(trial)));
             }

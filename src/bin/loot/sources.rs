@@ -5,19 +5,18 @@ use std::{collections::BTreeSet, path::PathBuf};
 use bevy_loot::{
     Table,
     analysis::{self, ItemSource},
-    format::percent,
-    text::number,
 };
 use serde_json::json;
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    figures::{marked, one_in, or_blank},
+    figures::or_blank,
     flags::ScenarioFlags,
     output,
     page::{Grid, Page, figure, words},
     progress::Parallel,
     project::{LoadFlags, Project},
+    view,
 };
 
 /// Which tables drop this, and how often?
@@ -91,14 +90,18 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
     } else {
         page.title(format!("Where {item} drops"));
     }
+    view::add_assumptions(
+        &mut page,
+        sources.iter().flat_map(|(_, source)| &source.assumes),
+    );
     let rows = sources.iter().map(|(table, source)| {
         let bags: Vec<_> = source.via.iter().map(|bag| bag.as_str()).collect();
         [
             table.clone(),
             bags.join(" > "),
-            marked(percent(source.chance), source.exact),
-            one_in(source.chance),
-            number(source.mean),
+            source.chance_figure().percent(),
+            source.chance_figure().one_in(),
+            source.mean_figure().number(),
             or_blank(source.when.as_ref()),
         ]
     });
@@ -112,7 +115,7 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
     ];
     page.grid(Grid::new(columns, rows));
     if sources.iter().any(|(_, source)| !source.exact) {
-        page.aside("~ marks an estimate.");
+        page.aside(view::ESTIMATE_NOTE);
     }
     page
 }

@@ -1,19 +1,23 @@
 //! Renders a table's odds as page blocks and as JSON. Several commands share this.
 
 use bevy_loot::{
-    Encounter, ItemId, Odds, Table,
-    analysis::Assumption,
+    Encounter, FactValue, ItemId, Odds, Rarity, Symbol, Table,
+    analysis::{self, Assumption, Runner},
     format::percent,
-    odds::{GoalResult, ItemOdds, Wait},
-    text::{counted, number, range},
+    odds::{Figure, GoalResult, GoalStatus, ItemOdds, Wait},
+    text::{counted, range},
 };
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::{
-    figures::{marked, one_in, or_blank, tries},
+    figures::{or_blank, tries},
     page::{Grid, Page, figure, words},
+    progress::Parallel,
     project::Project,
 };
+
+pub const ESTIMATE_NOTE: &str = "~ marks an estimate, shown with the digits that its 99% interval supports. \"under\" and \"over\" give an end of that interval.";
 
 pub fn title(project: &Project, table: &Table) -> String {
     let path = project.display_path(table.path());
@@ -24,46 +28,79 @@ pub fn title(project: &Project, table: &Table) -> String {
     }
 }
 
-pub fn add_assumptions(page: &mut Page, odds: &Odds, encounter: &Encounter) {
-    let mut phrases = Vec::new();
-    for assumption in Assumption::list(odds, encounter) {
-        phrases.push(match assumption {
-            Assumption::FirstKill => format!("{assumption} (--set kills=1 for a later one)"),
-            _ => assumption.to_string(),
-        });
+/// Adds one line that lists the assumptions of one or more tables, each once.
+pub fn add_assumptions<'a>(page: &mut Page, assumptions: impl IntoIterator<Item = &'a Assumption>) {
+    let mut given = IndexSet::new();
+    let mut defaults = IndexSet::new();
+    let mut others = IndexSet::new();
+    let fact = |(name, value): (Symbol, &FactValue)| format!("{name} = {value}");
+    for assumption in assumptions {
+        match assumption {
+            Assumption::Facts(facts) => given.extend(facts.iter().map(fact)),
+            Assumption::Defaults(facts) => defaults.extend(facts.iter().map(fact)),
+            Assumption::FirstKill => {
+                others.extend([format!("{assumption} (--set kills=1 for a later one)")])
+            }
+            _ => others.extend([assumption.to_string()]),
+        }
     }
+    let mut phrases = Vec::new();
+    if !given.is_empty() {
+        phrases.push(Vec::from_iter(given).join(", "));
+    }
+    if !defaults.is_empty() {
+        phrases.push(Vec::from_iter(defaults).join(", ") + " (by default)");
+    }
+    phrases.extend(others);
     if !phrases.is_empty() {
         page.aside(format!("Assumes {}.", phrases.join("; ")));
     }
 }
 
 pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
-    add_assumptions(page, odds, encounter);
+    add_assumptions(page, &Assumption::list(odds, encounter));
+    if let Some(limit) = odds.cut_short {
+        page.warning(format!(
+            "With these facts, kills exceed {limit}, and the rest of their rules do not run."
+        ));
+    }
     add_items(page, odds);
+    add_unavailable(page, odds);
     add_rarities(page, odds);
     add_counters(page, odds);
-    if !odds.is_exact() {
-        page.aside("~ marks a simulated figure: the table has too many states to compute exactly.");
+}
+
+/// Explains `~`, if any figure on the page is an estimate.
+pub fn add_estimate_note(page: &mut Page, odds: &Odds, first_drops: &FirstDrops) {
+    if !odds.is_exact() || first_drops.rows.iter().any(|row| !row.wait.exact) {
+        page.aside(ESTIMATE_NOTE);
     }
+}
+
+/// An item's row, followed by one for each of its rarities. If `--rarity` has left only one
+/// rarity, that row is alone.
+fn item_rows(item: &ItemOdds) -> impl Iterator<Item = &ItemOdds> {
+    let total = (item.by_rarity.len() != 1).then_some(item);
+    total.into_iter().chain(&item.by_rarity)
 }
 
 fn add_items(page: &mut Page, odds: &Odds) {
     if odds.items.is_empty() {
         page.text("Nothing drops.");
     }
-    let item = |row: &ItemOdds| {
+    let cells = |row: &ItemOdds| {
         [
             row.item.to_string(),
             or_blank(row.info.as_ref().and_then(|info| info.name.as_ref())),
-            or_blank(row.rarity),
-            marked(percent(row.chance), row.exact),
-            if row.exact || row.chance > 0.0 {
-                one_in(row.chance)
+            if row.by_rarity.is_empty() {
+                or_blank(row.rarity)
             } else {
-                "not seen".to_owned()
+                "(any)".to_owned()
             },
-            range(&row.amount),
-            marked(number(row.mean), row.exact),
+            row.chance_figure().percent(),
+            row.chance_figure().one_in(),
+            or_blank((row.chance > 0.0).then(|| range(&row.amount))),
+            row.mean_figure().number(),
             or_blank(odds.conditions(row.item)),
         ]
     };
@@ -77,28 +114,48 @@ fn add_items(page: &mut Page, odds: &Odds) {
         figure("mean a kill"),
         words("when"),
     ];
-    page.grid(Grid::new(columns, odds.items.iter().map(item)));
+    page.grid(Grid::new(
+        columns,
+        odds.items.iter().flat_map(item_rows).map(cells),
+    ));
     if odds.mean_value != 0.0 {
-        let value = number(odds.mean_value);
-        page.text(format!("A kill is worth {value} on average."));
+        let interval = odds.mean_value_interval;
+        let value = Figure::new(odds.mean_value, interval, interval.low == interval.high);
+        page.text(format!("A kill is worth {} on average.", value.number()));
     }
-    let unavailable = odds
-        .unavailable
-        .iter()
-        .map(|item| [item.to_string(), or_blank(odds.conditions(*item))]);
-    page.section(
-        "Cannot drop with these facts",
-        Grid::new([words("item"), words("when")], unavailable),
-    );
+}
+
+fn add_unavailable(page: &mut Page, odds: &Odds) {
+    let later = analysis::later_items(odds);
+    let mut never = odds.unavailable.clone();
+    never.retain(|item| !later.contains(item));
+    for (heading, items) in [
+        ("Only on a later kill", later),
+        ("Cannot drop with these facts", never),
+    ] {
+        let rows = items
+            .iter()
+            .map(|item| [item.to_string(), or_blank(odds.conditions(*item))]);
+        page.section(heading, Grid::new([words("item"), words("when")], rows));
+    }
 }
 
 fn add_rarities(page: &mut Page, odds: &Odds) {
-    let rarities = odds.rarities.iter().map(|row| {
+    let rows = odds.rarities.iter().map(|row| {
+        // The stacks have no interval of their own. They are about as precise as the amount.
+        let scale = if row.mean > 0.0 {
+            row.stacks / row.mean
+        } else {
+            1.0
+        };
+        let mut interval = row.mean_interval;
+        interval.low *= scale;
+        interval.high *= scale;
         [
             row.rarity.to_string(),
-            marked(percent(row.chance), row.exact),
-            one_in(row.chance),
-            number(row.stacks),
+            row.chance_figure().percent(),
+            row.chance_figure().one_in(),
+            Figure::new(row.stacks, interval, row.exact).number(),
         ]
     });
     let columns = [
@@ -107,7 +164,7 @@ fn add_rarities(page: &mut Page, odds: &Odds) {
         figure("odds"),
         figure("stacks a kill"),
     ];
-    page.section("By rarity", Grid::new(columns, rarities));
+    page.section("By rarity", Grid::new(columns, rows));
 }
 
 fn add_counters(page: &mut Page, odds: &Odds) {
@@ -117,7 +174,7 @@ fn add_counters(page: &mut Page, odds: &Odds) {
     };
     let mut rows = Vec::new();
     for counter in &odds.pity {
-        let rate = marked(percent(counter.rate), counter.exact);
+        let rate = counter.rate_figure().percent();
         rows.push(row(counter.name.to_string(), rate, &counter.fresh));
         if let Some(wait) = &counter.fresh_featured {
             rows.push(row(
@@ -134,12 +191,32 @@ fn add_counters(page: &mut Page, odds: &Odds) {
         "Pity, in draws from a fresh counter",
         Grid::new(columns, rows),
     );
+    for counter in &odds.pity {
+        if let Some(share) = counter.empty_share.filter(|share| *share > 1e-12) {
+            page.warning(format!(
+                "{} of the hits of {} drop nothing.",
+                percent(share),
+                counter.name
+            ));
+        }
+    }
 }
 
-/// The mean, p50, p90, p99 and worst case.
+/// The mean, p50, p90, p99 and worst case. A dash means "never", and `?` means "not known".
 pub fn wait_cells(wait: &Wait) -> [String; 5] {
-    let [p50, p90, p99, worst] = [wait.p50, wait.p90, wait.p99, wait.worst].map(tries);
-    [marked(number(wait.mean), wait.exact), p50, p90, p99, worst]
+    let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| {
+        if wait.exact {
+            tries(wait.quantile(share))
+        } else {
+            wait.quantile_figure(share).number()
+        }
+    });
+    let worst = if wait.exact || wait.worst.is_some() {
+        tries(wait.worst)
+    } else {
+        "?".to_owned()
+    };
+    [wait.mean_figure().number(), p50, p90, p99, worst]
 }
 
 /// A grid of [`wait_cells`], each row with a label.
@@ -157,29 +234,60 @@ pub fn wait_grid(
 /// The kills that a new player needs for each item that is not a sure drop.
 pub struct FirstDrops {
     /// The longest wait is first.
-    pub waits: Vec<(ItemId, Wait)>,
+    pub rows: Vec<FirstDrop>,
     left_out: usize,
+}
+
+pub struct FirstDrop {
+    item: ItemId,
+    /// Set if the item has several rarities, and the wait is for one of them.
+    rarity: Option<Rarity>,
+    pub wait: Wait,
+}
+
+impl FirstDrop {
+    pub fn label(&self) -> String {
+        match self.rarity {
+            Some(rarity) => format!("{} ({rarity})", self.item),
+            None => self.item.to_string(),
+        }
+    }
 }
 
 impl FirstDrops {
     /// Computes the waits of the `max_items` rarest items.
     pub fn new(odds: &Odds, max_items: usize) -> Self {
-        let mut uncertain: Vec<_> = odds.items.iter().filter(|row| row.chance < 1.0).collect();
-        uncertain.sort_by(|a, b| a.chance.total_cmp(&b.chance));
-        let rarest = uncertain.iter().take(max_items);
-        let mut waits: Vec<_> = rarest.map(|row| (row.item, odds.wait(row.item))).collect();
-        waits.sort_by(|(_, a), (_, b)| b.mean.total_cmp(&a.mean));
-        Self {
-            left_out: uncertain.len() - waits.len(),
-            waits,
+        let later = analysis::later_items(odds).into_iter();
+        let mut candidates: Vec<_> = later.map(|item| (item, None, 0.0)).collect();
+        for item in &odds.items {
+            if item.by_rarity.len() != 1 {
+                candidates.push((item.item, None, item.chance));
+            }
+            for row in item.by_rarity.iter().filter(|row| row.rarity.is_some()) {
+                candidates.push((row.item, row.rarity, row.chance));
+            }
         }
+        candidates.retain(|(_, _, chance)| *chance < 1.0);
+        candidates.sort_by(|(_, _, a), (_, _, b)| a.total_cmp(b));
+        let left_out = candidates.len().saturating_sub(max_items);
+        candidates.truncate(max_items);
+        let mut rows = Parallel.map(&candidates, "items", |&(item, rarity, _)| FirstDrop {
+            item,
+            rarity,
+            wait: match rarity {
+                Some(rarity) => odds.wait_at_rarity(item, rarity),
+                None => odds.wait(item),
+            },
+        });
+        rows.sort_by(|a, b| b.wait.mean.total_cmp(&a.wait.mean));
+        Self { rows, left_out }
     }
 
     pub fn add_to(&self, page: &mut Page) {
         let rows = self
-            .waits
+            .rows
             .iter()
-            .map(|(item, wait)| (item.to_string(), wait_cells(wait)));
+            .map(|row| (row.label(), wait_cells(&row.wait)));
         page.section("Kills to a first drop", wait_grid("item", rows));
         if self.left_out > 0 {
             let items = counted(self.left_out, "more common item");
@@ -188,10 +296,11 @@ impl FirstDrops {
     }
 
     pub fn json(&self) -> Value {
-        let rows = self.waits.iter().map(|(item, wait)| {
-            let mut row = json!(wait);
-            row["item"] = json!(item);
-            row
+        let rows = self.rows.iter().map(|row| {
+            let mut entry = json!(row.wait);
+            entry["item"] = json!(row.item);
+            entry["rarity"] = json!(row.rarity);
+            entry
         });
         rows.collect()
     }
@@ -202,28 +311,47 @@ pub fn add_goals(page: &mut Page, goals: &[GoalResult]) {
         page.heading("Goals");
     }
     for goal in goals {
-        let verdict = if goal.is_met { "met" } else { "MISSED" };
-        page.verdict(goal.is_met, format!("{verdict}: {goal}"));
+        match goal.status {
+            GoalStatus::Met => page.good(format!("met: {goal}")),
+            GoalStatus::Missed => page.bad(format!("MISSED: {goal}")),
+            GoalStatus::Undecided => page.warning(format!("undecided: {goal}")),
+        }
     }
 }
 
-pub fn json(odds: &Odds, goals: &[GoalResult]) -> Value {
-    let items = odds.items.iter().map(|row| {
-        json!({
-            "item": row.item,
-            "chance": row.chance,
-            "mean": row.mean,
-            "exact": row.exact,
-            "rarity": row.rarity,
-            "stacks": row.stacks,
-            "min": row.amount.start(),
-            "max": row.amount.end(),
-        })
-    });
+fn item_json(row: &ItemOdds) -> Value {
+    json!({
+        "item": row.item,
+        "chance": row.chance,
+        "low": row.chance_interval.low,
+        "high": row.chance_interval.high,
+        "mean": row.mean,
+        "mean_interval": row.mean_interval,
+        "exact": row.exact,
+        "rarity": row.rarity.filter(|_| row.by_rarity.is_empty()),
+        "by_rarity": row.by_rarity.iter().map(item_json).collect::<Value>(),
+        "stacks": row.stacks,
+        "min": row.amount.start(),
+        "max": row.amount.end(),
+    })
+}
+
+pub fn json(odds: &Odds, encounter: &Encounter, goals: &[GoalResult]) -> Value {
+    let items = odds
+        .items
+        .iter()
+        .filter_map(|item| item_rows(item).next())
+        .map(|row| {
+            let mut entry = item_json(row);
+            entry["condition"] = json!(odds.condition(row.item));
+            entry
+        });
     let rarities = odds.rarities.iter().map(|row| {
         json!({
             "rarity": row.rarity,
             "chance": row.chance,
+            "low": row.chance_interval.low,
+            "high": row.chance_interval.high,
             "stacks": row.stacks,
             "exact": row.exact,
         })
@@ -232,6 +360,8 @@ pub fn json(odds: &Odds, goals: &[GoalResult]) -> Value {
         let mut row = json!(counter.fresh);
         row["name"] = json!(counter.name);
         row["rate"] = counter.rate.into();
+        row["rate_interval"] = json!(counter.rate_interval);
+        row["empty_share"] = json!(counter.empty_share);
         row["exact"] = counter.exact.into();
         row["featured"] = json!(counter.fresh_featured);
         row
@@ -241,6 +371,9 @@ pub fn json(odds: &Odds, goals: &[GoalResult]) -> Value {
         "rarities": rarities.collect::<Value>(),
         "pity": pity.collect::<Value>(),
         "unavailable": odds.unavailable,
+        "later": analysis::later_items(odds),
+        "cut_short": odds.cut_short.map(|limit| limit.to_string()),
+        "assumes": Assumption::list(odds, encounter),
         "goals": goals,
     })
 }

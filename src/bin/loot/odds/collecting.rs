@@ -2,30 +2,37 @@
 
 use bevy_loot::{
     analysis::{Collection, Totals},
-    format::percent,
+    odds::{Figure, Interval},
     text::{counted, grouped, number},
 };
 
 use crate::{
-    figures::{marked, tries},
     page::{Grid, Page, figure, words},
+    view,
 };
 
 pub fn add_totals(page: &mut Page, totals: &Totals) {
     let rows = totals.items.iter().map(|total| {
         [
             total.item.to_string(),
-            marked(percent(total.chance), total.exact),
-            marked(number(total.mean), total.mean_exact),
+            Figure::new(
+                total.chance,
+                Interval {
+                    low: total.low,
+                    high: total.high,
+                },
+                total.exact,
+            )
+            .percent(),
+            Figure::new(total.mean, total.mean_interval, total.mean_exact).number(),
         ]
     });
     let columns = [words("item"), figure("at least one"), figure("mean total")];
     let heading = format!("A new player's first {}", counted(totals.kills, "kill"));
     page.section(heading, Grid::new(columns, rows));
-    let lacking = marked(
-        number((totals.lacking * 1e9).round() / 1e9),
-        totals.items.iter().all(|total| total.exact),
-    );
+    let is_exact = totals.items.iter().all(|total| total.exact);
+    let lacking = (totals.lacking * 1e9).round() / 1e9;
+    let lacking = Figure::new(lacking, totals.lacking_interval, is_exact).number();
     let items = counted(totals.items.len(), "item");
     page.text(format!("Still lacking on average: {lacking} of {items}."));
     if !totals
@@ -33,7 +40,7 @@ pub fn add_totals(page: &mut Page, totals: &Totals) {
         .iter()
         .all(|total| total.exact && total.mean_exact)
     {
-        page.aside("~ marks a simulated figure.");
+        page.aside(view::ESTIMATE_NOTE);
     }
 }
 
@@ -43,20 +50,36 @@ pub fn add_collection(page: &mut Page, collection: &Collection) {
         counted(collection.items, "item")
     ));
     let slowest = collection.slowest_item;
-    page.text(match collection.mean {
-        Some(mean) => format!("{} on average.", marked(number(mean), collection.exact)),
-        None if collection.slowest_mean.is_infinite() => {
-            format!("Some players never finish: `{slowest}` may never drop.")
-        }
-        None => format!(
+    let interval = Interval {
+        low: collection.low,
+        high: collection.high,
+    };
+    let mean = Figure::new(
+        collection.mean.unwrap_or(collection.low),
+        interval,
+        collection.exact,
+    );
+    if collection.slowest_mean.is_infinite() && collection.slowest_exact {
+        page.text(format!(
+            "Some players never finish: `{slowest}` may never drop."
+        ));
+    } else if collection.mean.is_some() || collection.players > 0 {
+        page.text(format!("{} on average.", mean.number()));
+    } else if collection.slowest_exact {
+        page.text(format!(
             "Too many to simulate: `{slowest}` alone takes {} on average.",
             number(collection.slowest_mean)
-        ),
-    });
-    if collection.players > 0 {
-        let [p50, p90, p99] = [collection.p50, collection.p90, collection.p99].map(tries);
+        ));
+    } else {
         page.text(format!(
-            "Of {} simulated players, half were done by {p50}, 90% by {p90} and 99% by {p99}.",
+            "Too many to simulate: {} on average, because of `{slowest}`.",
+            mean.number()
+        ));
+    }
+    if let Some(wait) = &collection.simulated {
+        let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| wait.quantile_figure(share).number());
+        page.text(format!(
+            "Half of all players need {p50}, 90% need {p90} and 99% need {p99}, from {} simulated players.",
             grouped(collection.players)
         ));
     }

@@ -14,7 +14,7 @@ use bevy_loot::Table;
 
 use crate::{
     failure::{CommandResult, Failure},
-    output,
+    output, progress,
     project::{LoadFlags, Project},
 };
 
@@ -40,8 +40,10 @@ pub fn run(
             Err(failure @ Failure::Usage(_)) if !has_shown => return Err(failure),
             Err(failure) => output::failure(&failure),
         }
+        progress::finish();
         output::message("Watching for a save. Ctrl+C stops.\n");
         contents = wait_for_save(&contents);
+        progress::start();
     }
 }
 

@@ -7,7 +7,7 @@ use bevy_loot::{
 
 use super::document::ReportSection;
 use crate::{
-    figures::{marked, one_in, or_blank},
+    figures::{one_in, or_blank},
     page::{Grid, figure, words},
 };
 
@@ -95,13 +95,12 @@ pub fn csv(disclosures: &[Disclosure]) -> String {
 }
 
 fn reward_cells(reward: &DisclosedReward) -> [String; 6] {
-    let chance = |chance| marked(padded_percent(chance), reward.exact);
     [
         reward.item.clone(),
         or_blank(reward.rarity),
         or_blank(reward.amount.as_ref().map(range)),
-        chance(reward.chance),
-        or_blank(reward.first_chance.map(chance)),
+        padded_percent(reward.chance),
+        or_blank(reward.first_chance.map(padded_percent)),
         or_blank(reward.when.as_ref()),
     ]
 }

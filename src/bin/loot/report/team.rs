@@ -8,7 +8,7 @@ use bevy_loot::{
 use super::document::ReportSection;
 use crate::{
     page::Page,
-    plot::{Chart, ChartLine, MAX_LINES, curve},
+    plot::{Chart, ChartLine, MAX_LINES, curve, line_name, wait_curve},
     view::{self, FirstDrops},
 };
 
@@ -48,8 +48,8 @@ fn pity_curve(counter: &PityOdds) -> Chart {
             curve(1, last, |draw| counter.chance_on(draw)),
         ),
         line(
-            "players who hit by then",
-            curve(0, last, |draw| counter.fresh.chance_by(draw)),
+            &line_name("players who hit by then", &counter.fresh),
+            wait_curve(&counter.fresh, last),
         ),
     ];
     Chart {
@@ -63,30 +63,40 @@ fn pity_curve(counter: &PityOdds) -> Chart {
 fn add_waits(page: &mut Page, odds: &Odds) {
     let first_drops = FirstDrops::new(odds, usize::MAX);
     first_drops.add_to(page);
+    view::add_estimate_note(page, odds, &first_drops);
 
     // Items with the same wait share a line.
     let groups: Vec<_> = first_drops
-        .waits
-        .chunk_by(|(_, a), (_, b)| (a.mean - b.mean).abs() <= 1e-9 * a.mean && a.p90 == b.p90)
+        .rows
+        .chunk_by(|a, b| {
+            (a.wait.mean - b.wait.mean).abs() <= 1e-9 * a.wait.mean && a.wait.p90 == b.wait.p90
+        })
         .collect();
     let rarest = &groups[..groups.len().min(MAX_LINES)];
     let Some(last) = rarest
         .iter()
-        .filter_map(|group| group[0].1.p99.or(group[0].1.p50))
+        .filter_map(|group| {
+            group[0]
+                .wait
+                .p99
+                .or(group[0].wait.known_until)
+                .or(group[0].wait.p50)
+        })
         .max()
     else {
         return;
     };
     let lines = rarest.iter().map(|group| {
-        let (item, wait) = &group[0];
+        let item = group[0].label();
+        let wait = &group[0].wait;
         let name = if group.len() == 1 {
-            item.to_string()
+            item
         } else {
             format!("{item} and {} more", group.len() - 1)
         };
         ChartLine {
-            name,
-            points: curve(0, last, |kills| wait.chance_by(kills)),
+            name: line_name(&name, wait),
+            points: wait_curve(wait, last),
             expected: Vec::new(),
         }
     });

@@ -4,11 +4,12 @@ use bevy_loot::{
     ItemId,
     analysis::DropComparison,
     format::percent,
+    odds::{Figure, Interval},
     text::{grouped, number},
 };
 
 use crate::{
-    figures::{marked, or_blank, p_value},
+    figures::{or_blank, p_value},
     page::{Grid, Page, figure, words},
     plot::{Chart, ChartLine, MAX_LINES},
 };
@@ -20,11 +21,27 @@ pub fn add_to(page: &mut Page, drops: &DropComparison) {
             row.item.to_string(),
             grouped(row.kills),
             grouped(row.stacks),
-            percent(row.kills as f64 / kills),
-            marked(percent(row.chance), row.exact),
-            row.interval.map(percent).join(" to "),
+            if row.kills == 0 {
+                "none".to_owned()
+            } else {
+                percent(row.kills as f64 / kills)
+            },
+            Figure::new(
+                row.chance,
+                Interval {
+                    low: row.low,
+                    high: row.high,
+                },
+                row.exact,
+            )
+            .percent(),
+            if row.kills == 0 {
+                format!("under {}", percent(row.interval[1]))
+            } else {
+                row.interval.map(percent).join(" to ")
+            },
             number(row.amount as f64 / kills),
-            marked(number(row.mean), row.exact),
+            Figure::new(row.mean, row.mean_interval, row.exact).number(),
         ]
     });
     let columns = [
@@ -50,7 +67,7 @@ pub fn add_to(page: &mut Page, drops: &DropComparison) {
     } else if drops.items.is_empty() {
         page.text("Nothing dropped.");
     } else if drops.is_comparable {
-        page.text("No verdict: the odds marked ~ are simulated too.");
+        page.text("No verdict: the expected chances are estimates too.");
     } else {
         page.text("No verdict: the odds are for a first kill, with full stock and nothing owned.");
     }
@@ -69,10 +86,12 @@ pub fn csv(drops: &DropComparison) -> String {
             row.interval[1].to_string(),
             row.mean.to_string(),
             or_blank(row.p_value),
+            row.exact.to_string(),
         ]
     });
     let columns = [
         "item", "kills", "stacks", "amount", "seen", "chance", "low", "high", "mean", "p_value",
+        "exact",
     ];
     Grid::new(columns.map(words), rows).csv()
 }
@@ -85,7 +104,11 @@ pub fn chart(drops: &DropComparison, selected: &[ItemId], table_name: &str) -> C
     let lines = items.into_iter().take(MAX_LINES).map(|row| {
         let shares = drops.running_share(row.item).into_iter();
         ChartLine {
-            name: row.item.to_string(),
+            name: if row.exact {
+                row.item.to_string()
+            } else {
+                format!("{} (estimate)", row.item)
+            },
             points: shares
                 .map(|(kills, share)| (kills, share / row.chance))
                 .collect(),

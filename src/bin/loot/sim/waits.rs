@@ -3,14 +3,14 @@
 use bevy_loot::{
     analysis::WaitComparison,
     format::percent,
-    odds::GoalBound,
+    odds::{GoalBound, GoalSubject},
     text::{counted, grouped, number},
 };
 
 use crate::{
-    figures::{or_blank, p_value, tries},
+    figures::{or_blank, p_value},
     page::{Grid, Page},
-    plot::{Chart, ChartLine, MAX_LINES, curve},
+    plot::{Chart, ChartLine, MAX_LINES, curve, line_name, wait_curve},
     view,
 };
 
@@ -22,7 +22,14 @@ pub fn add_to(page: &mut Page, waits: &[WaitComparison]) {
             page.aside("This wait is too long to simulate by default. --players N does it anyway.");
         } else if wait.seen.given_up() > 0 {
             let share = wait.seen.given_up() as f64 / wait.seen.players() as f64;
-            page.text(format!("{} of the players never got it.", percent(share)));
+            page.text(format!(
+                "{} of the players still waited after {}.",
+                percent(share),
+                counted(wait.max_kills, "kill")
+            ));
+        }
+        if wait.expected.is_none() {
+            page.aside("Stock drains here, and each player starts with all of it. The odds assume that it stays full, so they are not shown.");
         }
         if let Some(p) = wait.p_value.filter(|_| !wait.agrees()) {
             page.bad(format!(
@@ -37,19 +44,23 @@ fn grid(wait: &WaitComparison) -> Grid {
     let mut rows = Vec::new();
     let seen = &wait.seen;
     if seen.players() > 0 {
-        let mean = seen.mean().map_or_else(|| "-".to_owned(), number);
-        let [p50, p90, p99, worst] = [0.5, 0.9, 0.99, 1.0].map(|share| tries(seen.quantile(share)));
+        // Those who gave up are counted in kills, and a counter's wait is in draws.
+        let unknown = || match wait.subject {
+            GoalSubject::Item(_) => format!("over {}", grouped(wait.max_kills)),
+            _ => "?".to_owned(),
+        };
+        let mean = seen.mean().map_or_else(|| "?".to_owned(), number);
+        let [p50, p90, p99, worst] =
+            [0.5, 0.9, 0.99, 1.0].map(|share| seen.quantile(share).map_or_else(unknown, grouped));
         rows.push((
             counted(seen.players(), "player"),
             [mean, p50, p90, p99, worst],
         ));
     }
-    let label = if wait.expected.exact {
-        "exact"
-    } else {
-        "estimated"
-    };
-    rows.push((label.to_owned(), view::wait_cells(&wait.expected)));
+    if let Some(expected) = &wait.expected {
+        let label = if expected.exact { "exact" } else { "estimated" };
+        rows.push((label.to_owned(), view::wait_cells(expected)));
+    }
     let goals = [0.5, 0.9, 0.99].map(|share| strictest_goal(&wait.goals, share));
     if goals.iter().any(Option::is_some) {
         let [p50, p90, p99] = goals.map(|most| or_blank(most.map(grouped)));
@@ -71,9 +82,13 @@ fn strictest_goal(goals: &[GoalBound], wanted_share: f64) -> Option<u64> {
 
 pub fn chart(waits: &[WaitComparison]) -> Chart {
     let waits = &waits[..waits.len().min(MAX_LINES)];
-    let ends = waits
-        .iter()
-        .filter_map(|wait| wait.expected.quantile(0.999).or(wait.expected.p50));
+    let ends = waits.iter().filter_map(|wait| match &wait.expected {
+        Some(expected) => expected
+            .quantile(0.999)
+            .or(expected.known_until)
+            .or(expected.p50),
+        None => wait.seen.quantile(0.999).or(Some(wait.max_kills)),
+    });
     let last = ends.max().unwrap_or(100);
     let has_unit = |unit| waits.iter().any(|wait| wait.subject.unit() == unit);
     let is_mixed = has_unit("kill") && has_unit("draw");
@@ -81,18 +96,27 @@ pub fn chart(waits: &[WaitComparison]) -> Chart {
         let mut line = ChartLine {
             name: wait.name.clone(),
             points: Vec::new(),
-            expected: curve(0, last, |count| wait.expected.chance_by(count)),
+            expected: Vec::new(),
         };
+        if let Some(expected) = &wait.expected {
+            line.name = line_name(&wait.name, expected);
+            line.expected = wait_curve(expected, last);
+        }
         if is_mixed {
             line.name += &format!(" ({}s)", wait.subject.unit());
         }
         if wait.seen.players() > 0 {
+            let last = if wait.seen.given_up() > 0 {
+                last.min(wait.max_kills)
+            } else {
+                last
+            };
             line.points = curve(0, last, |count| wait.seen.share_by(count));
         }
         line
     });
     Chart {
-        title: "The wait: seen, and exact (dashed)".into(),
+        title: "The wait: seen, and expected (dashed)".into(),
         x_label: if is_mixed {
             "kills or draws"
         } else if has_unit("draw") {
