@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::{
-    figures::{or_blank, tries},
+    figures::{marked, or_blank, tries},
     page::{Grid, Page, figure, words},
     progress::Parallel,
     project::Project,
@@ -99,7 +99,7 @@ fn add_items(page: &mut Page, odds: &Odds) {
             },
             row.chance_figure().percent(),
             row.chance_figure().one_in(),
-            or_blank((row.chance > 0.0).then(|| range(&row.amount))),
+            or_blank((row.chance > 0.0).then(|| marked(range(&row.amount), row.exact))),
             row.mean_figure().number(),
             or_blank(odds.conditions(row.item)),
         ]
