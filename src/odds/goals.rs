@@ -216,9 +216,11 @@ impl GoalBound {
     /// Whether a figure from [`Odds::measure`] meets the bound.
     #[doc(hidden)]
     pub fn allows(self, measured: Option<f64>) -> bool {
+        // A fixed tolerance would be larger than the goal of a very rare drop.
+        let tolerance = |goal: f64| ROUNDING.min(goal * 1e-9);
         measured.is_some_and(|measured| match self {
-            Self::ChanceAtLeast(min) => measured >= min - ROUNDING,
-            Self::ChanceAtMost(max) => measured <= max + ROUNDING,
+            Self::ChanceAtLeast(min) => measured >= min - tolerance(min),
+            Self::ChanceAtMost(max) => measured <= max + tolerance(max),
             Self::WaitAtMost { most, .. } => measured <= most as f64,
         })
     }
