@@ -45,11 +45,17 @@ pub(super) fn choice(
             .enumerate()
             .map(|(index, entry)| share(compiler, entry, kind, index + 1 == drafts.len()))
             .collect(),
+        share_costs: Vec::new(),
         unique: flag!(draft, unique).is_some(),
         tiers: Vec::new(),
         groups: Vec::new(),
         fixed: None,
     };
+    for (entry, share) in choice.entries.iter().zip(&choice.shares) {
+        choice
+            .share_costs
+            .push(analyze::condition_cost(entry) + share.cost());
+    }
     if compiler.errors > errors_before {
         return choice;
     }

@@ -171,6 +171,7 @@ fn props(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<PropRule> {
         };
         Some(PropRule {
             name: name.into(),
+            formula_cost: analyze::prop_cost(chance.as_ref(), &source),
             chance,
             source,
         })

@@ -16,6 +16,7 @@ use super::{
     patch::CompiledPatch,
     rule,
     scope::FileScope,
+    warnings,
 };
 use crate::{
     Limit, Symbol, TableId,
@@ -386,6 +387,9 @@ impl<'l> Linker<'l> {
         let mut compiler = Compiler::new(self, files, path.file, patched_by);
         compiler.scope(path.file)?;
         let nodes = rule::list(&mut compiler, &drafts, RulePosition::default());
+        if compiler.errors == 0 {
+            warnings::check_table(&mut compiler, &nodes, site);
+        }
         compiler.finish(id, path, nodes, site).map(Arc::new)
     }
 }

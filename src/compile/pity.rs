@@ -77,9 +77,7 @@ pub(super) fn pity_on_chance(
             format!("luck would change nothing, since `{name}` has its own `base` or `keep_rate`");
         compiler.forbid_key(field!(draft, luck), Problem::new(message));
     }
-    if analyze::of_body(&node.body).certainty == Certainty::Uncertain
-        && !matches!(node.body, Body::Custom(_) | Body::Nothing)
-    {
+    if analyze::of_body(&node.body).sure_amount == 0.0 && !matches!(node.body, Body::Nothing) {
         let problem = Problem::new(format!(
             "a hit of `{name}` may drop nothing, and still restarts the counter"
         ));
@@ -178,7 +176,9 @@ fn mark_targets(
         let problem = if drops.others && !has_target_rarity {
             about_entry(format!("drops both hits of `{name}` and other items"))
                 .help("give the hits an entry of their own")
-        } else if analyze::certainty_once_chosen(entry) == Certainty::Uncertain {
+        } else if analyze::certainty_once_chosen(entry) == Certainty::Uncertain
+            && analyze::own_sure_amount(entry) == 0.0
+        {
             about_entry(format!("is a hit of `{name}`, but may drop nothing"))
                 .help("a hit can have no `chance`, `nothing` or amount of 0; use its `weight`")
         } else if *group != Group::MISS {

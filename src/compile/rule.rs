@@ -63,10 +63,12 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
         }),
         rarity,
         extras: None,
+        formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),
     };
     node.extras = extras::extras(compiler, draft, &node, position, list);
+    node.formula_cost = analyze::rule_cost(&node);
     node.analysis = analyze::of_rule(
         &node,
         std::mem::replace(&mut compiler.kills_horizon, outer_horizon),
@@ -158,6 +160,7 @@ fn placeholder(draft: &Draft<'_>) -> Node {
         rolls: Quantity::ONE,
         rarity: None,
         extras: None,
+        formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),
     }

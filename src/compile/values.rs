@@ -167,7 +167,7 @@ fn try_quantity(
         }
     };
     if ends.iter().any(|end| !end.facts().is_empty()) {
-        return Some(Quantity::Formulas(Box::new(ends)));
+        return Some(Quantity::from_formulas(ends));
     }
     let [min, max] = ends.map(|end| end.number(&DefaultFacts));
     let span = if !(min >= 0.0 && max.is_finite()) {

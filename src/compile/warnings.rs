@@ -5,19 +5,124 @@ use super::{
     draft::{Draft, field},
 };
 use crate::{
+    Limit,
     chance::ROUNDING,
-    diagnostic::{Location, Problem, Severity},
-    format::percent,
+    diagnostic::{Location, Problem, Severity, Site},
+    format::{EachPlayer, percent},
     table::{
+        analyze,
         choice::Share,
         node::{Body, Choice, Node},
     },
 };
 
 pub(super) fn check_rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node) {
-    let Body::Choice(choice) = &node.body else {
+    check_copy_of_owned(compiler, draft, node);
+    check_formula_work(compiler, node);
+    if let Body::Choice(choice) = &node.body {
+        check_choice(compiler, draft, node, choice);
+    }
+}
+
+/// A copy is rolled once, for the killer, so `skip_owned` looks only at the killer's items.
+fn check_copy_of_owned(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node) {
+    let extras = node.extras();
+    let key = if extras.each_player == Some(EachPlayer::Copy) && node.analysis.uses.skip_owned {
+        "each_player"
+    } else if extras.skip_owned && analyze::of_body(&node.body).uses.copy {
+        "skip_owned"
+    } else {
         return;
     };
+    let problem = Problem::new(
+        "with `each_player: \"copy\"`, `skip_owned` checks only the killer: if the killer owns \
+         an item, nobody gets it",
+    )
+    .help("use `each_player: \"roll\"`, which checks each player's own items");
+    compiler.warn(draft.site().key(key).warning(problem));
+}
+
+/// Warns at the innermost rule whose formulas are too much work.
+fn check_formula_work(compiler: &mut Compiler<'_>, node: &Node) {
+    let mut inner = node.body.children().iter().chain(node.extras().chains());
+    if node.analysis.has_too_many_formulas()
+        && !inner.any(|rule| rule.analysis.has_too_many_formulas())
+    {
+        compiler.warn(node.site.warning(too_many_formulas()));
+    }
+}
+
+fn too_many_formulas() -> Problem {
+    let limit = Limit::Visits;
+    Problem::new(format!(
+        "with its formulas, this can exceed {limit}, and the roll then stops"
+    ))
+    .help("use fewer `rolls`, or compute a long formula once in a `with` on an outer rule")
+}
+
+/// The checks that need all the rules of a table.
+pub(super) fn check_table(compiler: &mut Compiler<'_>, nodes: &[Node], site: &Site) {
+    let is_reported = nodes
+        .iter()
+        .any(|node| node.analysis.has_too_many_formulas());
+    if analyze::of_list(nodes).has_too_many_formulas() && !is_reported {
+        compiler.warn(site.key_diagnostic(Severity::Warning, too_many_formulas()));
+    }
+    for node in nodes {
+        check_scaled_hits(compiler, node, 1.0);
+    }
+}
+
+/// Warns of pity hits whose amount `scale` rounds down to 0. `outer` is the product of the scales
+/// around `node`.
+fn check_scaled_hits(compiler: &mut Compiler<'_>, node: &Node, outer: f64) {
+    if !node.analysis.uses.pity {
+        return;
+    }
+    let scale = outer * analyze::scale_factor(node);
+    let is_lost = |amount: f64| amount * scale < 1.0 - ROUNDING;
+    let mut warn = |rule: &Node, what: String| {
+        let problem = Problem::new(format!(
+            "`scale` can round {what} down to nothing, and the counter still restarts"
+        ))
+        .help("raise the `amount`, or move `scale` to the rules that are not hits");
+        compiler.warn(rule.site.warning(problem));
+    };
+    if let Some(tier) = &node.extras().pity {
+        // A body that may drop nothing at any scale has its own warning.
+        let amount = analyze::of_body(&node.body).sure_amount;
+        if amount > 0.0 && is_lost(amount) {
+            warn(node, format!("a hit of `{}`", tier.counter.rules.name));
+        }
+    }
+    match &node.body {
+        Body::Choice(choice) => {
+            for entry in analyze::targets(choice) {
+                if is_lost(analyze::own_sure_amount(entry)) {
+                    warn(entry, format!("the pity hit {}", entry_name(entry)));
+                }
+            }
+        }
+        Body::Table(rules) => {
+            // A hit that is lost without this scale is reported in its own table.
+            let smallest = rules.analysis.smallest_hit;
+            if smallest.is_some_and(|amount| amount >= 1.0 - ROUNDING && is_lost(amount)) {
+                warn(node, format!("a pity hit in `{}`", rules.path));
+            }
+        }
+        _ => {}
+    }
+    if !matches!(node.body, Body::Table(_)) {
+        for child in node.body.children() {
+            check_scaled_hits(compiler, child, scale);
+        }
+    }
+    for chained in node.extras().chains() {
+        check_scaled_hits(compiler, chained, outer);
+    }
+}
+
+fn check_choice(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node, choice: &Choice) {
     let possible = choice
         .shares
         .iter()

@@ -1,12 +1,16 @@
 //! Computes the [`RuleAnalysis`] of a rule from those of the rules inside it.
 
 use super::{
-    choice::ChoiceKind,
+    choice::{ChoiceKind, Group},
     node::{Body, Choice, Extras, Node, PropSource},
     rule_analysis::{Certainty, RuleAnalysis, Uses, VISIT_COST},
-    values::{Number, Quantity},
+    values::{Chance, Number, Quantity, StreamName, formula_cost},
 };
-use crate::{chance::capped, format::spelling::Span, fraction::Fraction};
+use crate::{
+    chance::capped,
+    format::{EachPlayer, spelling::Span},
+    fraction::Fraction,
+};
 
 /// Rules that all run.
 pub(crate) fn of_list(nodes: &[Node]) -> RuleAnalysis {
@@ -28,6 +32,11 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
             };
             RuleAnalysis {
                 stacks: 1,
+                formula_work: drop.amount.cost(),
+                sure_amount: drop
+                    .amount
+                    .constant()
+                    .map_or(f64::INFINITY, |span| span.min as f64),
                 largest_amount: largest.unwrap_or(0.0),
                 stock_taken: drop
                     .stock
@@ -53,6 +62,7 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
             RuleAnalysis {
                 stock_taken: times(nested.stock_taken, f64::INFINITY),
                 certainty: Certainty::Conditional,
+                sure_amount: f64::INFINITY,
                 uses: Uses {
                     memory: true,
                     ..nested.uses
@@ -87,6 +97,8 @@ fn of_choice(choice: &Choice) -> RuleAnalysis {
         .fold(RuleAnalysis::default(), |any, entry| any.or(entry.analysis));
     if choice.fixed.is_none() || choice.unique {
         analysis.work = analysis.work.saturating_add(choice.entries.len() as u64);
+        let shares = choice.share_costs.iter().sum();
+        analysis.formula_work = analysis.formula_work.saturating_add(shares);
     }
     analysis.uses.pity |= !choice.tiers.is_empty();
     analysis.uses.memory |= choice.unique;
@@ -109,8 +121,15 @@ fn of_choice(choice: &Choice) -> RuleAnalysis {
         .map(|(entry, _)| certainty_once_chosen(entry))
         .min()
         .unwrap_or_default();
+    let amounts = possible().map(|(entry, _)| entry.analysis.sure_amount);
+    let sure_amount = amounts
+        .reduce(f64::min)
+        .filter(|_| chosen != Certainty::Uncertain);
+    let hits = targets(choice).map(own_sure_amount);
     RuleAnalysis {
         certainty: chosen.min(entries),
+        sure_amount: sure_amount.unwrap_or(0.0),
+        smallest_hit: hits.chain(analysis.smallest_hit).reduce(f64::min),
         ..analysis
     }
 }
@@ -140,11 +159,24 @@ pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
         pity: extras.pity.is_some(),
         stock: false,
         each_player: extras.each_player.is_some(),
+        copy: extras.each_player == Some(EachPlayer::Copy),
         skip_owned: extras.skip_owned,
         unique_items: extras.unique_items,
         memory: extras.limit.is_some(),
     };
+    let own_hit = extras.pity.as_ref().map(|_| once.sure_amount);
+    let smallest_hit = own_hit
+        .into_iter()
+        .chain(once.smallest_hit)
+        .reduce(f64::min);
     let body = RuleAnalysis {
+        formula_work: once
+            .formula_work
+            .saturating_mul(rolls)
+            .saturating_add(props.formula_work.saturating_mul(stacks))
+            .saturating_add(node.formula_cost),
+        sure_amount: 0.0,
+        smallest_hit: smallest_hit.map(|amount| times(amount, scale_factor(node))),
         work: once
             .work
             .saturating_add(VISIT_COST)
@@ -173,6 +205,8 @@ pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
     };
     RuleAnalysis {
         certainty: certainty_given(node, once.certainty).min(allowed),
+        sure_amount: sure_amount_given(node, once.sure_amount)
+            .max(of_list(&extras.on_failed_roll).sure_amount),
         ..after_success.or(after_failure)
     }
 }
@@ -183,7 +217,11 @@ fn of_props(extras: &Extras) -> RuleAnalysis {
         .props
         .iter()
         .fold(RuleAnalysis::default(), |all, prop| {
-            all.and(match &prop.source {
+            let formulas = RuleAnalysis {
+                formula_work: prop.formula_cost,
+                ..RuleAnalysis::default()
+            };
+            all.and(formulas).and(match &prop.source {
                 PropSource::Table(rules) => of_body(&Body::Table(rules.clone())),
                 PropSource::Choose(options) => RuleAnalysis {
                     work: options.len() as u64,
@@ -200,7 +238,7 @@ fn of_props(extras: &Extras) -> RuleAnalysis {
 fn at_least_one(quantity: &Quantity) -> Certainty {
     match quantity {
         Quantity::Constant(Span { min: 0, .. }) => Certainty::Uncertain,
-        Quantity::Formulas(ends) if ends[0].lower_bound() < 1.0 => Certainty::Conditional,
+        Quantity::Formulas { ends, .. } if ends[0].lower_bound() < 1.0 => Certainty::Conditional,
         _ => Certainty::Sure,
     }
 }
@@ -241,6 +279,64 @@ fn certainty_given(node: &Node, body: Certainty) -> Certainty {
         Certainty::Conditional
     };
     body.min(at_least_one(&node.rolls)).min(after_filters)
+}
+
+/// The entries of a `pick` that are hits of a pity counter.
+pub(crate) fn targets(choice: &Choice) -> impl Iterator<Item = &Node> {
+    let entries = choice.entries.iter().zip(&choice.groups);
+    entries
+        .filter(|(_, group)| **group != Group::MISS)
+        .map(|(entry, _)| entry)
+}
+
+/// The rule's `sure_amount` without its chains.
+pub(crate) fn own_sure_amount(node: &Node) -> f64 {
+    sure_amount_given(node, of_body(&node.body).sure_amount)
+}
+
+fn sure_amount_given(node: &Node, body: f64) -> f64 {
+    if certainty_given(node, Certainty::Sure) == Certainty::Uncertain {
+        return 0.0;
+    }
+    times(body, scale_factor(node))
+}
+
+/// The rule's `scale`, or infinity if a formula decides it.
+pub(crate) fn scale_factor(node: &Node) -> f64 {
+    match &node.extras().scale {
+        None => 1.0,
+        Some(Number::Constant(scale)) => scale.to_f64(),
+        Some(Number::Formula(_)) => f64::INFINITY,
+    }
+}
+
+/// The work of a rule's `with` and `when`.
+pub(crate) fn condition_cost(node: &Node) -> u64 {
+    let extras = node.extras();
+    let with = extras.with.iter().map(|(_, formula)| formula);
+    let when = extras.when.iter().map(|when| &when.formula);
+    with.chain(when).map(formula_cost).sum()
+}
+
+/// The value for [`Node::formula_cost`].
+pub(crate) fn rule_cost(node: &Node) -> u64 {
+    let extras = node.extras();
+    condition_cost(node)
+        + node.chance.as_ref().map_or(0, |chance| chance.plain.cost())
+        + node.rolls.cost()
+        + extras.scale.as_ref().map_or(0, Number::cost)
+        + extras.stream.as_ref().map_or(0, StreamName::cost)
+}
+
+/// The work of one prop's formulas.
+pub(crate) fn prop_cost(chance: Option<&Chance>, source: &PropSource) -> u64 {
+    let value = match source {
+        PropSource::Formula(formula) => formula_cost(formula),
+        PropSource::Range(range) => range.cost(),
+        PropSource::Choose(options) => options.iter().map(|(_, weight)| 1 + weight.cost()).sum(),
+        PropSource::Table(_) => 0,
+    };
+    value + chance.map_or(0, |chance| chance.plain.cost())
 }
 
 /// Whether the constant chances of the entries without a `when` add up to 100%.

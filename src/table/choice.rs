@@ -39,6 +39,14 @@ impl Share {
         }
     }
 
+    pub(crate) fn cost(&self) -> u64 {
+        match self {
+            Self::Weight(weight) => weight.cost(),
+            Self::Chance(chance) => chance.plain.cost(),
+            Self::Rest => 0,
+        }
+    }
+
     pub(crate) fn is_never(&self) -> bool {
         self.constant().is_some_and(Fraction::is_zero)
     }

@@ -113,7 +113,7 @@ impl EvalContext<'_> {
     /// An entry's weight or chance, or 0 if it cannot be chosen now.
     fn share(&self, choice: &Choice, index: usize) -> f64 {
         let entry = &choice.entries[index];
-        self.add_work(1);
+        self.add_work(1 + choice.share_costs[index]);
         self.inside(entry, |inside| {
             if !inside.allows(entry) {
                 return 0.0;
@@ -173,7 +173,7 @@ impl DropSearch {
     const RULE_COST: u64 = 8;
 
     fn rule(&mut self, node: &Node, context: &EvalContext<'_>) -> CanDrop {
-        context.add_work(Self::RULE_COST);
+        context.add_work(Self::RULE_COST + node.formula_cost);
         if context.work.get() > MAX_WORK {
             return CanDrop::Something;
         }
@@ -217,6 +217,7 @@ impl DropSearch {
         match &node.body {
             Body::Nothing => CanDrop::Nothing,
             Body::Item(drop) => {
+                context.add_work(drop.amount.cost());
                 if drop.amount.span(facts).max == 0 || !context.is_available(&node.body) {
                     CanDrop::Nothing
                 } else if context.excludes(drop.item) {
@@ -230,12 +231,15 @@ impl DropSearch {
             Body::All(nodes) | Body::First(nodes) => self.any(nodes, context),
             Body::Choice(choice) => {
                 let entries = choice.entries.iter().zip(&choice.shares);
-                let offered = entries.filter(|(entry, share)| {
-                    context.inside(entry, |inside| {
-                        inside.allows(entry) && share.value(&inside.facts) > 0.0
-                    })
-                });
-                self.any(offered.map(|(entry, _)| entry), context)
+                let offered = entries
+                    .zip(&choice.share_costs)
+                    .filter(|((entry, share), cost)| {
+                        context.add_work(**cost);
+                        context.inside(entry, |inside| {
+                            inside.allows(entry) && share.value(&inside.facts) > 0.0
+                        })
+                    });
+                self.any(offered.map(|((entry, _), _)| entry), context)
             }
         }
     }

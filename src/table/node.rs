@@ -48,6 +48,8 @@ pub(crate) struct Node {
     pub(crate) rarity: Option<Rarity>,
     /// `None` on most rules, which are then faster to roll.
     pub(crate) extras: Option<Box<Extras>>,
+    /// The work of the formulas that are evaluated once on each visit.
+    pub(crate) formula_cost: u64,
     pub(crate) analysis: RuleAnalysis,
     pub(crate) site: Site,
 }
@@ -100,6 +102,8 @@ pub(crate) struct Choice {
     pub(crate) kind: ChoiceKind,
     pub(crate) entries: Vec<Node>,
     pub(crate) shares: Vec<Share>,
+    /// For each entry, the work of the formulas that decide its share.
+    pub(crate) share_costs: Vec<u64>,
     pub(crate) unique: bool,
     pub(crate) tiers: Vec<TierRule>,
     /// Each entry's group. Empty without pity.
@@ -167,6 +171,8 @@ pub(crate) struct PropRule {
     pub(crate) name: Symbol,
     pub(crate) chance: Option<Chance>,
     pub(crate) source: PropSource,
+    /// The work of its formulas, for one stack.
+    pub(crate) formula_cost: u64,
 }
 
 pub(crate) enum PropSource {

@@ -21,6 +21,9 @@ pub(crate) enum Certainty {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RuleAnalysis {
     pub(crate) work: u64,
+    /// The work of formulas, in addition to `work`. It counts toward the limit during a roll, but
+    /// not on load, so that every table of format version 1 still loads.
+    pub(crate) formula_work: u64,
     pub(crate) stacks: u64,
     pub(crate) largest_amount: f64,
     /// The amount taken from all pools together. Infinite where a formula decides it.
@@ -29,6 +32,12 @@ pub(crate) struct RuleAnalysis {
     pub(crate) kills_horizon: u64,
     pub(crate) reference_chain: u32,
     pub(crate) certainty: Certainty,
+    /// The rule or its `on_failed_roll` is sure to drop a stack of at least this amount, before
+    /// rounding, unless facts, stock or owned items prevent it. 0 if it may drop nothing by
+    /// chance, and infinite if a formula decides.
+    pub(crate) sure_amount: f64,
+    /// The lowest `sure_amount` of a pity hit inside the rule, if it has pity.
+    pub(crate) smallest_hit: Option<f64>,
     pub(crate) uses: Uses,
 }
 
@@ -38,6 +47,8 @@ pub(crate) struct Uses {
     pub(crate) pity: bool,
     pub(crate) stock: bool,
     pub(crate) each_player: bool,
+    /// `each_player: "copy"`.
+    pub(crate) copy: bool,
     pub(crate) skip_owned: bool,
     pub(crate) unique_items: bool,
     /// `limit`, `unique` or custom code: rules whose odds need many states.
@@ -50,6 +61,7 @@ impl Uses {
             pity: self.pity | other.pity,
             stock: self.stock | other.stock,
             each_player: self.each_player | other.each_player,
+            copy: self.copy | other.copy,
             skip_owned: self.skip_owned | other.skip_owned,
             unique_items: self.unique_items | other.unique_items,
             memory: self.memory | other.memory,
@@ -62,12 +74,19 @@ impl RuleAnalysis {
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
             work: self.work.max(other.work),
+            formula_work: self.formula_work.max(other.formula_work),
             stacks: self.stacks.max(other.stacks),
             largest_amount: self.largest_amount.max(other.largest_amount),
             stock_taken: self.stock_taken.max(other.stock_taken),
             kills_horizon: self.kills_horizon.max(other.kills_horizon),
             reference_chain: self.reference_chain.max(other.reference_chain),
             certainty: self.certainty.max(other.certainty),
+            sure_amount: self.sure_amount.max(other.sure_amount),
+            smallest_hit: self
+                .smallest_hit
+                .into_iter()
+                .chain(other.smallest_hit)
+                .reduce(f64::min),
             uses: self.uses.or(other.uses),
         }
     }
@@ -76,10 +95,16 @@ impl RuleAnalysis {
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             work: self.work.saturating_add(other.work),
+            formula_work: self.formula_work.saturating_add(other.formula_work),
             stacks: self.stacks.saturating_add(other.stacks),
             stock_taken: self.stock_taken + other.stock_taken,
             ..self.or(other)
         }
+    }
+
+    /// Whether its formulas can make a roll exceed the limit on work.
+    pub(crate) fn has_too_many_formulas(&self) -> bool {
+        self.work.saturating_add(self.formula_work) > MAX_WORK
     }
 
     /// The first limit that it exceeds.

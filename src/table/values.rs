@@ -3,11 +3,24 @@
 use std::{fmt::Write, sync::Arc};
 
 use crate::{
+    FactValue,
     chance::{LuckCurve, capped},
     format::spelling::Span,
     formula::{FactRef, FactSource, Formula},
     fraction::{Fraction, round_down},
 };
+
+/// The work of one number, fact or operation in a formula, where a visit to a rule costs 64.
+const STEP_COST: u64 = 8;
+
+/// The most work that one evaluation of a formula takes.
+pub(crate) fn formula_cost(formula: &Formula) -> u64 {
+    let own = match formula {
+        Formula::Constant(FactValue::Text(text)) => STEP_COST + text.len() as u64 / 16,
+        _ => STEP_COST,
+    };
+    own + formula.parts().into_iter().map(formula_cost).sum::<u64>()
+}
 
 /// A `when`.
 pub(crate) struct Condition {
@@ -22,6 +35,13 @@ pub(crate) enum Number {
 }
 
 impl Number {
+    pub(crate) fn cost(&self) -> u64 {
+        match self {
+            Self::Constant(_) => 0,
+            Self::Formula(formula) => formula_cost(formula),
+        }
+    }
+
     pub(crate) fn value(&self, facts: &impl FactSource) -> Fraction {
         match self {
             Self::Constant(value) => *value,
@@ -71,17 +91,35 @@ impl Chance {
 pub(crate) enum Quantity {
     Constant(Span),
     /// The minimum and the maximum.
-    Formulas(Box<[Formula; 2]>),
+    Formulas {
+        ends: Box<[Formula; 2]>,
+        cost: u64,
+    },
 }
 
 impl Quantity {
     pub(crate) const ONE: Self = Self::Constant(Span::exactly(1));
 
+    pub(crate) fn from_formulas(ends: [Formula; 2]) -> Self {
+        Self::Formulas {
+            cost: ends.iter().map(formula_cost).sum(),
+            ends: Box::new(ends),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn cost(&self) -> u64 {
+        match self {
+            Self::Constant(_) => 0,
+            Self::Formulas { cost, .. } => *cost,
+        }
+    }
+
     #[inline]
     pub(crate) fn span(&self, facts: &impl FactSource) -> Span {
         match self {
             Self::Constant(span) => *span,
-            Self::Formulas(ends) => {
+            Self::Formulas { ends, .. } => {
                 // Below `u64::MAX`, so that the span's width cannot overflow.
                 let evaluate =
                     |end: &Formula| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1);
@@ -114,6 +152,15 @@ pub(crate) enum StreamPiece {
 }
 
 impl StreamName {
+    /// The work of writing and hashing the name.
+    pub(crate) fn cost(&self) -> u64 {
+        let cost = |piece: &StreamPiece| match piece {
+            StreamPiece::Text(text) => text.len() as u64 / 2,
+            StreamPiece::Fact(_) => 2 * STEP_COST,
+        };
+        self.0.iter().map(cost).sum()
+    }
+
     pub(crate) fn write(&self, facts: &impl FactSource, name: &mut String) {
         name.clear();
         for piece in &self.0 {
