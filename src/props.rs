@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
+#[cfg(feature = "bevy")]
+use bevy::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
 use serde::{Deserialize, Serialize};
 
 use crate::{FactValue, ItemId, Symbol, names::lookup};
@@ -28,7 +30,7 @@ pub enum PropValue {
     feature = "bevy",
     derive(bevy::reflect::Reflect),
     type_path = "bevy_loot::roll::props",
-    reflect(opaque, Clone, Debug, PartialEq)
+    reflect(opaque, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
 )]
 pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
 

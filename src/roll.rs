@@ -22,6 +22,7 @@ pub use self::{
 use crate::{
     Encounter, LootState, Table,
     rng::{Generator, Seed},
+    state::{Assignment, streams::StreamPosition},
 };
 pub use crate::{
     props::{PropValue, Props},
@@ -130,6 +131,51 @@ impl Roller {
         walk::table(&mut roll, table);
         roll.finish();
         &self.rolled
+    }
+
+    /// Reassigns the shared stacks of the latest roll, which was rolled for `encounter`.
+    ///
+    /// A stack is shared unless it comes from `each_player`, `skip_owned`, a pity hit or a forced
+    /// drop. Those stay with their player. Call this before [`Encounter::collect`].
+    pub fn assign(&mut self, encounter: &Encounter, assignment: Assignment) -> &Rolled {
+        let Rolled {
+            stacks, personal, ..
+        } = &mut self.rolled;
+        for (index, stack) in stacks.iter_mut().enumerate() {
+            if stack.pity.is_none() && personal.binary_search(&index).is_err() {
+                stack.player = match assignment {
+                    Assignment::Killer => 0,
+                    Assignment::InTurn => self.state.turns.next(&encounter.players),
+                    Assignment::Unclaimed => Stack::UNCLAIMED,
+                };
+            }
+        }
+        &self.rolled
+    }
+
+    /// Rolls on the general walk, and also returns the part of the state that the roll started
+    /// from. That part is enough to repeat the roll.
+    pub(crate) fn roll_with_excerpt(
+        &mut self,
+        table: &Table,
+        encounter: &mut Encounter,
+        rng: Option<&mut dyn Rng>,
+    ) -> (&Rolled, LootState) {
+        let mut excerpt = self.state.excerpt(table, encounter);
+        self.walk(
+            table,
+            encounter,
+            rng.map_or(RandomSource::Run, RandomSource::Game),
+        );
+        let opened = self.buffers.open_streams.iter().map(|open| {
+            let after = &self.state.streams.keyed.at(open.slot).position;
+            StreamPosition {
+                rolls: after.rolls.wrapping_sub(1),
+                ..after.clone()
+            }
+        });
+        excerpt.set_streams(opened.collect());
+        (&self.rolled, excerpt)
     }
 
     /// Swaps the latest result with `spare`, whose buffers the next roll reuses.

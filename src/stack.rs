@@ -6,6 +6,11 @@ use crate::{ItemId, Rarity, Symbol, props::Props};
 
 /// One stack of one item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy::reflect::Reflect),
+    reflect(Clone, Debug, PartialEq)
+)]
 #[non_exhaustive]
 pub struct Stack {
     /// The item.
@@ -14,7 +19,8 @@ pub struct Stack {
     pub amount: u64,
     /// Its rarity, if the table gives one.
     pub rarity: Option<Rarity>,
-    /// Who gets it, as an index into [`Encounter::players`](crate::Encounter::players).
+    /// Who gets it: an index into [`Encounter::players`](crate::Encounter::players), or
+    /// [`UNCLAIMED`](Self::UNCLAIMED).
     pub player: usize,
     /// Its props.
     pub props: Props,
@@ -27,6 +33,15 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// The [`player`](Self::player) of a stack that nobody has claimed. It is the same on 32-bit
+    /// and 64-bit platforms.
+    pub const UNCLAIMED: usize = u32::MAX as usize;
+
+    /// Whether it was left for anyone to claim. See [`Roller::assign`](crate::Roller::assign).
+    pub fn is_unclaimed(&self) -> bool {
+        self.player == Self::UNCLAIMED
+    }
+
     /// A plain stack for the killer.
     #[inline]
     pub fn new(item: impl Into<ItemId>, amount: u64) -> Self {

@@ -3,11 +3,16 @@
 mod actor;
 mod encounter;
 mod forced;
+mod id_map;
 mod loot_state;
+mod pending;
 mod pity;
+mod player_loot;
 mod save;
 mod stock;
 pub(crate) mod streams;
+mod turns;
+mod version;
 
 pub(crate) use self::stock::StockLedger;
 pub use self::{
@@ -15,8 +20,12 @@ pub use self::{
     encounter::Encounter,
     forced::{ForcedDrop, ForcedDrops},
     loot_state::LootState,
+    pending::{UndeliveredDrops, WaitingRoll},
     pity::Pity,
-    save::{LootSave, SAVE_VERSION, SaveError, WaitingRoll},
+    player_loot::PlayerLoot,
+    save::LootSave,
     stock::StockLevel,
+    turns::Assignment,
+    version::{SAVE_VERSION, SaveError},
 };
 pub use crate::table::occasion::Occasion;

@@ -43,7 +43,7 @@ pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::{HashSet, IndexMap, IndexSet},
-    diagnostic::{FilePath, TablePath},
+    diagnostic::{Diagnostics, FilePath, Problem, Severity, TablePath},
     format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
     names::lookup,
@@ -68,11 +68,94 @@ pub(crate) struct Root {
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
     pub(crate) rarities: Arc<[Rarity]>,
+    /// For a table that [`Table::join`] made: all its tables, the first one too. Otherwise empty.
+    pub(crate) parts: Box<[Table]>,
     /// Set if there is no global rule, and all of its own rules are simple.
     pub(crate) simple: Option<Box<[simple::SimpleRule]>>,
 }
 
 impl Table {
+    /// Joins more tables to this one, so that one kill rolls them all: for example the monster's,
+    /// the zone's and an elite modifier's.
+    ///
+    /// The result rolls, logs and gives odds like any table. It has the id, path and count of
+    /// `kills` of `self`, and no goals. Global rules run once. Each table uses its own stream, so
+    /// joining one does not change the random numbers of the others.
+    ///
+    /// It fails if the tables define a counter or a pool differently, or exceed a limit together.
+    ///
+    /// ```
+    /// # use bevy_loot::{Encounter, Table};
+    /// let wolf = Table::parse("wolf.loot.ron", r#"(drops: [(item: "gem", chance: "1/2")])"#)?;
+    /// let cave = Table::parse("cave.loot.ron", r#"(drops: [(item: "gem", chance: "1/2")])"#)?;
+    /// let both = wolf.join(&[cave])?;
+    /// assert_eq!(both.odds(&Encounter::solo()).chance("gem"), 0.75);
+    /// # Ok::<(), bevy_loot::Diagnostics>(())
+    /// ```
+    #[doc(alias = "combine", alias = "merge")]
+    pub fn join(&self, more: &[Table]) -> Result<Self, Diagnostics> {
+        if more.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut parts = self.parts().to_vec();
+        let mut analysis = self.0.analysis;
+        let mut definitions = self.0.definitions.clone();
+        let mut rarities: IndexSet<Rarity> = self.rarities().iter().copied().collect();
+        let mut errors = Vec::new();
+        for part in more.iter().flat_map(Self::parts) {
+            parts.push(part.clone());
+            analysis = analysis.and(part.0.rules.analysis);
+            rarities.extend(part.rarities());
+            for conflict in definitions.merge(&part.0.rules.definitions) {
+                // Each formula has its own copy of a fact's default, so those may differ.
+                if conflict.0.key().0 != Namespace::Fact {
+                    errors.push(conflict.diagnostic(Severity::Error));
+                }
+            }
+        }
+        if let Some(limit) = analysis.exceeded_limit() {
+            let message = format!(
+                "with the tables that are joined to it, `{}` exceeds {limit}",
+                self.path()
+            );
+            errors.push(self.file().root().error(Problem::new(message)));
+        }
+        if !errors.is_empty() {
+            return Err(errors.into_iter().collect());
+        }
+        Ok(Self(Arc::new(Root {
+            rules: self.0.rules.clone(),
+            globals: self.0.globals.clone(),
+            overlays: self.0.overlays.clone(),
+            analysis,
+            dependencies: OnceLock::new(),
+            definitions,
+            goals: Vec::new(),
+            file: self.0.file.clone(),
+            rarities: rarities.into_iter().collect(),
+            parts: parts.into(),
+            simple: None,
+        })))
+    }
+
+    /// The tables that were [joined](Self::join) to the first one.
+    pub fn joined(&self) -> &[Table] {
+        &self.parts()[1..]
+    }
+
+    /// The tables that were joined into this one, or else only this one.
+    pub(crate) fn parts(&self) -> &[Table] {
+        if self.0.parts.is_empty() {
+            std::slice::from_ref(self)
+        } else {
+            &self.0.parts
+        }
+    }
+
+    pub(crate) fn has_part(&self, id: TableId) -> bool {
+        self.parts().iter().any(|part| part.id() == id)
+    }
+
     /// The id that streams and saves use for it.
     pub fn id(&self) -> TableId {
         self.0.rules.id
@@ -280,10 +363,11 @@ impl Table {
         &self.0.overlays
     }
 
-    /// Whether both come from the same load of one table.
+    /// Whether both come from the same load of one table, or join the same loads.
     #[doc(alias = "ptr_eq")]
     pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        let mut pairs = self.parts().iter().zip(other.parts());
+        self.parts().len() == other.parts().len() && pairs.all(|(a, b)| Arc::ptr_eq(&a.0, &b.0))
     }
 
     /// The most that one player's roll can take from all stock pools together.
@@ -326,7 +410,12 @@ impl Table {
 
     /// The global rules, then the table's own.
     pub(crate) fn lists(&self) -> impl Iterator<Item = &Arc<Rules>> {
-        self.0.globals.iter().chain([&self.0.rules])
+        self.0.globals.iter().chain(self.own_lists())
+    }
+
+    /// The table's own rules, then those of each joined table.
+    pub(crate) fn own_lists(&self) -> impl Iterator<Item = &Arc<Rules>> {
+        self.parts().iter().map(|part| &part.0.rules)
     }
 
     /// Every rule. A shared table is listed once.

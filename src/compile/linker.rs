@@ -168,6 +168,7 @@ impl<'l> Linker<'l> {
         };
         let mut root = Root {
             simple,
+            parts: Box::default(),
             rules,
             globals,
             overlays,

@@ -101,6 +101,6 @@ impl OddsOptions {
         globals
             .iter()
             .map(move |rules| (rules, self.globals))
-            .chain([(&table.0.rules, true)])
+            .chain(table.own_lists().map(|rules| (rules, true)))
     }
 }

@@ -12,7 +12,17 @@ use crate::{
 };
 
 /// The version of the logs that this build writes. It reads this and every earlier one.
-pub const LOG_VERSION: u32 = 1;
+pub const LOG_VERSION: u32 = 2;
+
+/// How each kind of line starts.
+pub(super) const LINE_STARTS: [&str; 6] = [
+    r#"{"start":"#,
+    r#"{"state":"#,
+    r#"{"file":"#,
+    r#"{"table":"#,
+    r#"{"reload":"#,
+    r#"{"roll":"#,
+];
 
 /// Generic, so that writing can borrow what reading owns.
 #[derive(Serialize, Deserialize)]
@@ -45,6 +55,12 @@ pub(super) enum LogLine<
         id: u64,
         table: TablePath,
         clock: f64,
+        /// The tables that were joined to `table`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        joined: Vec<TablePath>,
+        /// The part of the run's state that the roll started from. With it, the roll does not
+        /// depend on earlier rolls in the log. Version 1 does not have it.
+        state: Option<State>,
         /// As it was before the roll.
         encounter: Kill,
         /// The outputs of the game's own generator, if it has one.

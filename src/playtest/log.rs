@@ -69,9 +69,8 @@ impl PlaytestLog {
         encounter: &mut Encounter,
     ) -> &'r Rolled {
         let before = encounter.clone();
-        let clock = roller.state().clock();
-        let rolled = roller.roll(table, encounter);
-        self.write_roll(table, &before, clock, None, rolled);
+        let (rolled, state) = roller.roll_with_excerpt(table, encounter, None);
+        self.write_roll(table, &before, &state, None, rolled);
         rolled
     }
 
@@ -84,19 +83,20 @@ impl PlaytestLog {
         rng: &mut (impl Rng + ?Sized),
     ) -> &'r Rolled {
         let before = encounter.clone();
-        let clock = roller.state().clock();
         let mut outputs = Vec::new();
         let recorder = || {
             let output = rng.next_u64();
             outputs.push(output);
             output
         };
-        let rolled = roller.roll_with(table, encounter, &mut FromFn(recorder));
-        self.write_roll(table, &before, clock, Some(outputs), rolled);
+        let (rolled, state) =
+            roller.roll_with_excerpt(table, encounter, Some(&mut FromFn(recorder)));
+        self.write_roll(table, &before, &state, Some(outputs), rolled);
         rolled
     }
 
-    /// Records that the state changed other than by a roll or the clock, such as by loading a save.
+    /// Records that a new run began or a save was loaded. Other changes of the state need no
+    /// record, because each roll records the state that it used.
     pub fn note_state(&mut self, state: &LootState) {
         self.write(&LogLine::State(state));
     }
@@ -110,21 +110,22 @@ impl PlaytestLog {
         &mut self,
         table: &Table,
         encounter: &Encounter,
-        clock: f64,
+        state: &LootState,
         outputs: Option<Vec<u64>>,
         rolled: &Rolled,
     ) {
-        if !self
-            .tables
-            .get(&table.path())
-            .is_some_and(|logged| logged.is_same(table))
-        {
-            self.write_table(table);
+        for part in table.parts() {
+            let logged = self.tables.get(&part.path());
+            if !logged.is_some_and(|logged| logged.is_same(part)) {
+                self.write_table(part);
+            }
         }
         self.write(&LogLine::Roll {
             id: rolled.id,
             table: table.path(),
-            clock,
+            clock: state.clock(),
+            joined: table.joined().iter().map(Table::path).collect(),
+            state: Some(state),
             encounter,
             outputs,
             stacks: &rolled.stacks,

@@ -1,11 +1,11 @@
 //! Reading a log, and rolling it again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    line::{LOG_VERSION, LogLine},
+    line::{LINE_STARTS, LOG_VERSION, LogLine},
     log::FromFn,
 };
 use crate::{
@@ -15,6 +15,9 @@ use crate::{
     format::TableFile,
     roll::{Rolled, Stack},
 };
+
+const NOT_A_LOG: &str = "this is not the start of a playtest log";
+const CUT_OFF: &str = "this line is cut off";
 
 /// A line of a log that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,6 +30,15 @@ pub struct LogError {
     pub message: String,
 }
 
+impl LogError {
+    fn new(line: usize, message: &str) -> Self {
+        Self {
+            line,
+            message: printable(message).into_owned(),
+        }
+    }
+}
+
 /// What a line of a log says happened.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -37,6 +49,8 @@ pub enum ReplayEvent {
     Reload(TablePath),
     /// A table was rolled.
     Roll(Box<ReplayedRoll>),
+    /// A line is cut off or rolls are missing, as after a crash. The replay goes on.
+    Lost(LogError),
 }
 
 /// A logged roll, and the result of replaying it.
@@ -69,7 +83,10 @@ impl ReplayedRoll {
     }
 }
 
-/// Rolls a log again, from the log alone. It ends after its first error.
+/// Rolls a log again, from the log alone.
+///
+/// A line that was cut off gives a [`ReplayEvent::Lost`], also if more was appended to it. Any
+/// other problem gives an error, and ends the replay.
 pub struct Replay<'a> {
     lines: std::iter::Enumerate<std::str::Lines<'a>>,
     rules: Library,
@@ -77,6 +94,10 @@ pub struct Replay<'a> {
     roller: Option<Roller>,
     files: HashMap<(FilePath, String), TableFile>,
     tables: HashMap<TablePath, Table>,
+    /// The events of the current line that were not yet returned.
+    events: VecDeque<ReplayEvent>,
+    has_started: bool,
+    has_lost_line: bool,
     has_failed: bool,
 }
 
@@ -94,6 +115,9 @@ impl<'a> Replay<'a> {
             roller: None,
             files: HashMap::default(),
             tables: HashMap::default(),
+            events: VecDeque::new(),
+            has_started: false,
+            has_lost_line: false,
             has_failed: false,
         }
     }
@@ -116,26 +140,81 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn read(&mut self, line: usize, text: &str) -> Result<Option<ReplayEvent>, String> {
-        if self.roller.is_none() {
-            check_start(text)?;
+    /// Reads one line of text. After a crash it can hold the remains of several log lines.
+    fn read(&mut self, line: usize, text: &str) -> Result<(), String> {
+        let is_first = !std::mem::replace(&mut self.has_started, true);
+        let error = match serde_json::from_str(text) {
+            Ok(LogLine::Start { version, state }) => {
+                return self.apply(line, LogLine::Start { version, state });
+            }
+            Ok(_) if is_first => return Err(NOT_A_LOG.to_owned()),
+            Ok(parsed) => return self.apply(line, parsed),
+            Err(error) => error,
+        };
+        let version = start_version(text);
+        if let Some(version) = version {
+            check_version(version)?;
         }
-        let parsed: LogLine = serde_json::from_str(text).map_err(|error| {
-            if error.is_eof() {
-                "this line is cut off".to_owned()
-            } else {
-                error.to_string().replace(" at line 1 ", " at ")
+        if is_first && version.is_none() && !text.contains(LINE_STARTS[0]) {
+            return Err(NOT_A_LOG.to_owned());
+        }
+        if serde_json::from_str::<IgnoredAny>(text).is_ok() {
+            // It is complete, so a crash did not cause this.
+            return Err(error.to_string().replace(" at line 1 ", " at "));
+        }
+        self.recover(line, text)
+    }
+
+    /// Uses each whole log line that is inside a damaged line of text.
+    fn recover(&mut self, line: usize, text: &str) -> Result<(), String> {
+        let mut used_until = 0;
+        for (start, _) in text.match_indices('{') {
+            let rest = &text[start..];
+            if start < used_until || !LINE_STARTS.iter().any(|key| rest.starts_with(key)) {
+                continue;
             }
-        })?;
-        Ok(match parsed {
-            LogLine::Start { version, .. } if version > LOG_VERSION => {
-                return Err(newer(version.into()));
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+            let Some(Ok(parsed)) = values.next() else {
+                if let Some(version) = start_version(rest) {
+                    check_version(version)?;
+                }
+                continue;
+            };
+            if start > used_until {
+                self.lose_line(line, CUT_OFF.to_owned());
             }
+            used_until = start + values.byte_offset();
+            self.apply(line, parsed)?;
+        }
+        if used_until < text.trim_end().len() {
+            self.lose_line(line, CUT_OFF.to_owned());
+        }
+        Ok(())
+    }
+
+    fn lose_line(&mut self, line: usize, message: String) {
+        self.has_lost_line = true;
+        self.events
+            .push_back(ReplayEvent::Lost(LogError::new(line, &message)));
+    }
+
+    fn apply(&mut self, line: usize, parsed: LogLine) -> Result<(), String> {
+        if let LogLine::Start { version, .. } = parsed {
+            check_version(version.into())?;
+        }
+        match self.replay(line, parsed) {
+            // It may need what the lost line had.
+            Err(message) if self.has_lost_line => self.lose_line(line, message),
+            result => result?,
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, line: usize, parsed: LogLine) -> Result<(), String> {
+        match parsed {
             LogLine::Start { state, .. } | LogLine::State(state) => {
-                self.roller
-                    .insert(state.clone().into())
-                    .set_receipts(self.receipts);
-                Some(ReplayEvent::State(Box::new(state)))
+                self.roller = Some(state.clone().into());
+                self.events.push_back(ReplayEvent::State(Box::new(state)));
             }
             LogLine::File {
                 path,
@@ -144,56 +223,88 @@ impl<'a> Replay<'a> {
             } => {
                 self.files
                     .insert((path, version), TableFile::from_document(path, document));
-                None
             }
             LogLine::Table {
                 path,
                 overlays,
                 files,
             } => {
+                // If this version cannot be linked, later rolls must not use the one before.
+                self.tables.remove(&path);
                 self.tables.insert(path, self.link(path, &overlays, files)?);
-                None
             }
-            LogLine::Reload { path } => Some(ReplayEvent::Reload(path)),
+            LogLine::Reload { path } => self.events.push_back(ReplayEvent::Reload(path)),
             LogLine::Roll {
                 id: _,
                 table,
                 clock,
+                joined,
+                state,
                 encounter,
                 outputs,
                 stacks,
             } => {
-                let table = self
-                    .tables
-                    .get(&table)
-                    .ok_or_else(|| format!("no earlier line gives the table `{table}`"))?
-                    .clone();
+                if let Some(state) = state {
+                    self.check_no_roll_is_missing(line, state.rolls());
+                    self.roller = Some(state.into());
+                }
+                let table = self.table(table, &joined)?;
                 let roller = self.roller.as_mut().ok_or("the log has no start")?;
+                roller.set_receipts(self.receipts);
                 roller.state_mut().set_clock(clock);
                 let state = roller.state();
                 let kills = state.kills(table.id(), encounter.player_id(0));
                 let had_full_stock = state.has_full_stock(&table, &encounter);
+                let mut after = encounter.clone();
                 let replayed = match outputs.map(Vec::into_iter) {
-                    Some(mut outputs) => roller.roll_with(
-                        &table,
-                        &mut encounter.clone(),
-                        &mut FromFn(|| outputs.next().unwrap_or(0)),
-                    ),
-                    None => roller.roll(&table, &mut encounter.clone()),
-                }
-                .clone();
-                Some(ReplayEvent::Roll(Box::new(ReplayedRoll {
-                    line,
-                    table,
-                    encounter,
-                    kills,
-                    clock,
-                    had_full_stock,
-                    logged: stacks,
-                    replayed,
-                })))
+                    Some(mut outputs) => {
+                        let mut rng = FromFn(|| outputs.next().unwrap_or(0));
+                        roller.roll_with(&table, &mut after, &mut rng).clone()
+                    }
+                    None => roller.roll(&table, &mut after).clone(),
+                };
+                self.events
+                    .push_back(ReplayEvent::Roll(Box::new(ReplayedRoll {
+                        line,
+                        table,
+                        encounter,
+                        kills,
+                        clock,
+                        had_full_stock,
+                        logged: stacks,
+                        replayed,
+                    })));
             }
-        })
+        }
+        Ok(())
+    }
+
+    fn check_no_roll_is_missing(&mut self, line: usize, roll: u64) {
+        let expected = self
+            .roller
+            .as_ref()
+            .map_or(roll, |roller| roller.state().rolls());
+        let message = match roll.saturating_sub(expected) {
+            0 => return,
+            1 => format!("roll {expected} is missing before this line"),
+            _ => format!(
+                "rolls {expected} to {} are missing before this line",
+                roll - 1
+            ),
+        };
+        self.events
+            .push_back(ReplayEvent::Lost(LogError::new(line, &message)));
+    }
+
+    fn table(&self, path: TablePath, joined: &[TablePath]) -> Result<Table, String> {
+        let find = |path: &TablePath| {
+            let table = self.tables.get(path).cloned();
+            table.ok_or_else(|| format!("no earlier line gives the table `{path}`"))
+        };
+        let joined = joined.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        find(&path)?
+            .join(&joined)
+            .map_err(|errors| format!("the tables cannot be joined: {errors}"))
     }
 
     fn link(
@@ -220,48 +331,46 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// A later version may have any layout, so this reads only its number.
-fn check_start(text: &str) -> Result<(), String> {
+/// The version, if `text` begins with a whole `start` line. A later version may have any layout,
+/// so this reads only its number.
+fn start_version(text: &str) -> Option<u64> {
     #[derive(Deserialize)]
-    struct FirstLine {
-        start: Start,
+    struct StartLine {
+        start: StartVersion,
     }
     #[derive(Deserialize)]
-    struct Start {
+    struct StartVersion {
         version: u64,
     }
-    let FirstLine {
-        start: Start { version },
-    } = serde_json::from_str(text).map_err(|_| "this is not the start of a playtest log")?;
-    if version > LOG_VERSION.into() {
-        Err(newer(version))
-    } else {
-        Ok(())
-    }
+    let line = StartLine::deserialize(&mut serde_json::Deserializer::from_str(text));
+    Some(line.ok()?.start.version)
 }
 
-fn newer(version: u64) -> String {
-    format!("this log is version {version}, and this build reads up to version {LOG_VERSION}")
+fn check_version(version: u64) -> Result<(), String> {
+    if version > LOG_VERSION.into() {
+        return Err(format!(
+            "this log is version {version}, and this build reads up to version {LOG_VERSION}"
+        ));
+    }
+    Ok(())
 }
 
 impl Iterator for Replay<'_> {
     type Item = Result<ReplayEvent, LogError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.has_failed {
+        while self.events.is_empty() && !self.has_failed {
             let (line, result) = match self.lines.find(|(_, text)| !text.trim().is_empty()) {
                 Some((index, text)) => (index + 1, self.read(index + 1, text)),
-                None if self.roller.is_none() => (1, Err("the log is empty".to_owned())),
+                None if !self.has_started => (1, Err("the log is empty".to_owned())),
                 None => break,
             };
-            self.has_failed = result.is_err();
-            if let Some(result) = result.transpose() {
-                return Some(result.map_err(|message| LogError {
-                    line,
-                    message: printable(&message).into_owned(),
-                }));
+            if let Err(message) = result {
+                self.has_failed = true;
+                self.events.clear();
+                return Some(Err(LogError::new(line, &message)));
             }
         }
-        None
+        self.events.pop_front().map(Ok)
     }
 }

@@ -41,6 +41,9 @@ fn save_roll(world: &mut World, pending: &PendingRoll) -> Option<WaitingRoll> {
     };
     let position = pending.position.to_array();
     Some(WaitingRoll {
+        more_tables: Vec::new(),
+        assignment: default(),
+        absent: Vec::new(),
         table,
         encounter: Encounter {
             occasion: pending.occasion,

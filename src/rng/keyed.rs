@@ -18,10 +18,13 @@ pub struct Keyed {
 }
 
 /// A hash of a stream's name, its recipient's id and its source's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct StreamKey(u64);
 
 impl StreamKey {
+    pub(crate) const MIN: Self = Self(0);
+    pub(crate) const MAX: Self = Self(u64::MAX);
+
     /// Takes the hashes of the three texts.
     #[inline]
     pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {

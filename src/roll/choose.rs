@@ -60,7 +60,7 @@ pub(super) fn chance(
 #[inline]
 fn has_pity(roll: &mut RollContext<'_>, scope: &RuleScope<'_>) -> bool {
     let has_pity = roll.encounter.pity(scope.player).is_some();
-    roll.rolled.lacked_pity |= !has_pity;
+    roll.rolled.lacked_pity |= !has_pity && !roll.encounter.is_reroll();
     has_pity
 }
 

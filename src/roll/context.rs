@@ -31,7 +31,7 @@ pub(super) struct RollSettings {
 /// Kept between rolls only so that the next roll does not have to allocate.
 #[derive(Clone, Default)]
 pub(super) struct RollerBuffers {
-    open_streams: Vec<OpenStream>,
+    pub(super) open_streams: Vec<OpenStream>,
     scratch: Scratch,
 }
 
@@ -47,6 +47,16 @@ pub(super) struct Scratch {
     latest: HashMap<(Option<usize>, ItemId), usize>,
     /// The stock that this roll has taken, when every roll starts with full pools.
     taken: HashMap<Symbol, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StackKind {
+    /// It may be assigned to another player.
+    Shared,
+    /// It must stay with its player.
+    Personal,
+    /// It only becomes an id in a prop's list.
+    InProp,
 }
 
 pub(super) struct RollContext<'r> {
@@ -83,14 +93,18 @@ impl<'r> RollContext<'r> {
         scratch.latest.clear();
         scratch.taken.clear();
         scratch.kills.clear();
+        // Not empty only if a custom rule panicked in the last roll.
+        scratch.chosen.clear();
 
         // Read every count before changing any, because players without an id share one count.
         for player in 0..encounter.party_size() {
             let kills = state.kills(table.id(), encounter.player_id(player));
             scratch.kills.push(kills);
         }
-        for (player, kills) in scratch.kills.iter().enumerate() {
-            *state.kills_mut(table.id(), encounter.player_id(player)) = kills.saturating_add(1);
+        if !encounter.is_reroll() {
+            for (player, kills) in scratch.kills.iter().enumerate() {
+                *state.kills_mut(table.id(), encounter.player_id(player)) = kills.saturating_add(1);
+            }
         }
 
         let uses = table.0.analysis.uses;
@@ -127,11 +141,17 @@ impl<'r> RollContext<'r> {
         if !self.has_room(scope) {
             return false;
         }
-        self.work.set(self.work.get().saturating_add(VISIT_COST));
+        self.add_work(VISIT_COST);
         if self.work.get() > MAX_WORK {
             self.halt(Limit::Visits);
         }
         !self.is_halted
+    }
+
+    /// The next [`visit`](Self::visit) stops the roll if this exceeds the limit.
+    #[inline]
+    pub(super) fn add_work(&self, work: u64) {
+        self.work.set(self.work.get().saturating_add(work));
     }
 
     #[cold]
@@ -184,7 +204,8 @@ impl<'r> RollContext<'r> {
 
     /// Adds a stack to the result, and takes its amount from `pool`.
     #[inline]
-    pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, in_prop: bool) {
+    pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, kind: StackKind) {
+        let in_prop = kind == StackKind::InProp;
         if self.rolled.stacks.len() as u64 >= Limit::Stacks.max() {
             self.halt(Limit::Stacks);
             return;
@@ -209,6 +230,9 @@ impl<'r> RollContext<'r> {
             item: stack.item,
             amount: stack.amount,
         });
+        if kind == StackKind::Personal {
+            self.rolled.personal.push(self.rolled.stacks.len());
+        }
         self.rolled.stacks.push(stack);
     }
 

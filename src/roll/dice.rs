@@ -8,7 +8,7 @@ use crate::{
     fraction::Fraction,
     hash::hash_text,
     rng::{self, Generator, Keyed, StreamKey},
-    state::streams::Streams,
+    state::streams::{Streams, stream_key},
 };
 
 /// A stream that this roll has opened.
@@ -32,8 +32,10 @@ impl Stream {
 #[derive(Clone)]
 pub(super) struct OpenStream {
     /// Its index in [`Streams::keyed`].
-    slot: usize,
-    /// Its index in [`Streams::balatro`], on that generator.
+    pub(super) slot: usize,
+    /// Its [`Streams::seed_index`].
+    seed: Option<usize>,
+    /// Its index among the Balatro streams of that seed, on that generator.
     balatro: usize,
     choices: Keyed,
     details: Keyed,
@@ -89,7 +91,7 @@ impl<'a> Dice<'a> {
         };
         let seed = game_rng
             .as_mut()
-            .map_or(streams.seed.key(), |rng| rng.next_u64());
+            .map_or(streams.run.seed.key(), |rng| rng.next_u64());
         Self {
             streams,
             open,
@@ -107,12 +109,19 @@ impl<'a> Dice<'a> {
         name_hash: u64,
         StreamIds { recipient, source }: StreamIds<'_>,
     ) -> Stream {
+        let seed_index = match self.game_rng {
+            Some(_) => None,
+            None => self.streams.seed_index(recipient),
+        };
+        let seed = seed_index.map_or(self.seed, |index| {
+            self.streams.player_seeds[index].seed.key()
+        });
         let (slot, mut key, stream) = self.streams.find(name, name_hash, recipient, source);
-        if self
+        let is_open = self
             .open
             .get(stream.open_index)
-            .is_some_and(|open| open.slot == slot)
-        {
+            .is_some_and(|open| open.slot == slot);
+        if is_open {
             return Stream {
                 index: stream.open_index,
                 is_details: false,
@@ -120,17 +129,21 @@ impl<'a> Dice<'a> {
         }
         if self.ignores_names {
             key = StreamKey::new(slot as u64, None, None);
+        } else if seed_index.is_some() {
+            // The player's own seed also replaces their id.
+            key = stream_key(name_hash, None, source);
         }
         let index = self.open.len();
-        let choices = stream.next_roll(self.seed, key);
+        let choices = stream.next_roll(seed, key);
         stream.open_index = index;
         let balatro = if self.streams.generator == Generator::Balatro {
-            self.streams.open_balatro(name)
+            self.streams.seed_state(seed_index).open_balatro(name)
         } else {
             0
         };
         self.open.push(OpenStream {
             slot,
+            seed: seed_index,
             balatro,
             details: choices.details(),
             choices,
@@ -150,7 +163,10 @@ impl<'a> Dice<'a> {
     ) -> Stream {
         name.clear();
         name.push_str(
-            &self.streams.keyed.map[self.open[stream.index].slot]
+            &self
+                .streams
+                .keyed
+                .at(self.open[stream.index].slot)
                 .position
                 .name,
         );
@@ -166,9 +182,11 @@ impl<'a> Dice<'a> {
             _ if bound < 2 => 0,
             _ if stream.is_details => rng::below(&mut open.details, bound),
             (None, Generator::Keyed) => rng::below(&mut open.choices, bound),
-            (None, Generator::Mulberry32) => self.streams.mulberry32.below(bound),
+            (None, Generator::Mulberry32) => {
+                self.streams.seed_state(open.seed).mulberry32.below(bound)
+            }
             (None, Generator::Balatro) => {
-                let unit = self.streams.balatro[open.balatro].next_unit();
+                let unit = self.streams.seed_state(open.seed).balatro[open.balatro].next_unit();
                 ((unit * bound as f64) as u64).min(bound - 1)
             }
             (Some(game_rng), _) => rng::below(game_rng, bound),
@@ -181,8 +199,10 @@ impl<'a> Dice<'a> {
         match (&mut self.game_rng, self.streams.generator) {
             _ if stream.is_details => rng::unit(&mut open.details),
             (None, Generator::Keyed) => rng::unit(&mut open.choices),
-            (None, Generator::Mulberry32) => self.streams.mulberry32.unit(),
-            (None, Generator::Balatro) => self.streams.balatro[open.balatro].next_unit(),
+            (None, Generator::Mulberry32) => self.streams.seed_state(open.seed).mulberry32.unit(),
+            (None, Generator::Balatro) => {
+                self.streams.seed_state(open.seed).balatro[open.balatro].next_unit()
+            }
             (Some(game_rng), _) => rng::unit(game_rng),
         }
     }

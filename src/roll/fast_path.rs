@@ -65,19 +65,24 @@ pub(super) fn try_roll(
     let killer = encounter.players.first();
     let is_forced = !encounter.source.forced.is_empty()
         || killer.is_some_and(|killer| !killer.forced.is_empty());
-    if encounter.players.len() > 1 || is_forced || state.generator() == Generator::Balatro {
+    let recipient = encounter.player_id(0);
+    if encounter.players.len() > 1
+        || is_forced
+        || encounter.is_reroll()
+        || state.generator() == Generator::Balatro
+        || state.streams.seed_index(recipient).is_some()
+    {
         return false;
     }
     rolled.begin(state, false);
     rolled.work = table.0.analysis.work;
     rolled.mistyped_fact = None;
     let id = table.id();
-    let recipient = encounter.player_id(0);
     let kills = state.kills_mut(id, recipient);
     *kills = kills.saturating_add(1);
 
     let streams = &mut state.streams;
-    let seed = streams.seed.key();
+    let seed = streams.run.seed.key();
     let source = encounter.source.id.as_ref();
     let (_, key, stream) = streams.find(id.as_str(), id.stable_hash(), recipient, source);
     let mut keyed = stream.next_roll(seed, key);
@@ -88,7 +93,7 @@ pub(super) fn try_roll(
     let nodes = &table.0.rules.nodes;
     let pity = encounter.pity_mut(0);
     match streams.generator {
-        Generator::Mulberry32 => roll.rules(rules, nodes, pity, &mut streams.mulberry32),
+        Generator::Mulberry32 => roll.rules(rules, nodes, pity, &mut streams.run.mulberry32),
         _ => roll.rules(rules, nodes, pity, &mut keyed),
     }
     true

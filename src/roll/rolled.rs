@@ -27,6 +27,8 @@ pub struct Rolled {
     pub receipt: Option<Receipt>,
     /// The work that the roll took, in the units of the limit on work.
     pub(crate) work: u64,
+    /// The indices of the stacks that a rule or the game meant for one player, in order.
+    pub(super) personal: Vec<usize>,
 }
 
 impl Rolled {
@@ -41,6 +43,7 @@ impl Rolled {
         }
         self.stacks.clear();
         self.draws.clear();
+        self.personal.clear();
         state.rolls = state.rolls.wrapping_add(1);
     }
 }

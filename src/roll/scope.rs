@@ -24,6 +24,8 @@ pub(super) struct RuleScope<'s> {
     /// The index of the first stack inside the enclosing `unique_items`.
     pub(super) unique_from: Option<usize>,
     pub(super) skip_owned: bool,
+    /// Inside an `each_player` of either kind.
+    pub(super) each_player: bool,
     pub(super) copy_to_party: bool,
     pub(super) hidden: bool,
     pub(super) global: bool,
@@ -44,6 +46,7 @@ impl RuleScope<'_> {
             stop_at: usize::MAX,
             unique_from: None,
             skip_owned: false,
+            each_player: false,
             copy_to_party: false,
             hidden: false,
             global: false,

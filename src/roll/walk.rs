@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{
     choose::{self, ChanceResult},
-    context::RollContext,
+    context::{RollContext, StackKind},
     dice::StreamIds,
     receipt::StepKind,
     scope::{PropLayer, RuleScope},
@@ -29,7 +29,7 @@ use crate::{
     },
 };
 
-/// Rolls forced drops, then the global rules, then the table's own.
+/// Rolls forced drops, then the global rules, then the table's own and those of joined tables.
 pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
     if drop_forced(roll, table) {
         return;
@@ -41,7 +41,9 @@ pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
             }
         }
     }
-    root(roll, &table.0.rules, false);
+    for rules in table.own_lists() {
+        root(roll, rules, false);
+    }
 }
 
 /// Gives the next forced drop of the source and of each player. Returns whether one of them
@@ -49,11 +51,11 @@ pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
 #[inline]
 fn drop_forced(roll: &mut RollContext<'_>, table: &Table) -> bool {
     let mut due = Vec::new();
-    if let Some(forced) = roll.encounter.source.forced.take_for(table.id()) {
+    if let Some(forced) = roll.encounter.source.forced.take_for(table) {
         due.push((0, forced));
     }
     for (player, actor) in roll.encounter.players.iter_mut().enumerate() {
-        if let Some(forced) = actor.forced.take_for(table.id()) {
+        if let Some(forced) = actor.forced.take_for(table) {
             due.push((player, forced));
         }
     }
@@ -67,7 +69,7 @@ fn drop_forced(roll: &mut RollContext<'_>, table: &Table) -> bool {
                 ..Stack::new(forced.item, forced.amount)
             };
             roll.record(|| StepKind::Forced(forced.item));
-            roll.add_stack(stack, None, false);
+            roll.add_stack(stack, None, StackKind::Personal);
         }
     }
     replaces_roll
@@ -99,6 +101,7 @@ fn rule(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> bool 
     if !roll.visit(scope) {
         return false;
     }
+    roll.add_work(node.formula_cost);
     roll.record(|| StepKind::rule(node));
     roll.depth += 1;
     let outcome = match &node.extras {
@@ -123,6 +126,7 @@ fn for_players(
         None => with_extras(roll, node, extras, scope),
         Some(EachPlayer::Copy) => {
             let copying = RuleScope {
+                each_player: true,
                 copy_to_party: true,
                 ..*scope
             };
@@ -131,13 +135,17 @@ fn for_players(
         Some(EachPlayer::Roll) => {
             let mut outcome = Outcome::FailedRoll;
             for player in 0..roll.encounter.party_size() {
-                if player > 0 && !roll.visit(scope) {
-                    break;
+                if player > 0 {
+                    if !roll.visit(scope) {
+                        break;
+                    }
+                    roll.add_work(node.formula_cost);
                 }
                 roll.record(|| StepKind::Player(player));
                 let ids = StreamIds::new(roll.encounter, player);
                 let own = RuleScope {
                     player,
+                    each_player: true,
                     stream: roll
                         .dice
                         .reopen(scope.stream, ids, &mut roll.scratch.stream_name),
@@ -323,10 +331,10 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
         roll.record(|| StepKind::Skipped(drop.item));
         return;
     }
-    let span = drop
-        .amount
-        .constant()
-        .unwrap_or_else(|| drop.amount.span(&roll.facts(scope)));
+    let span = drop.amount.constant().unwrap_or_else(|| {
+        roll.add_work(drop.amount.cost());
+        drop.amount.span(&roll.facts(scope))
+    });
     let amount = roll.dice.within(scope.stream.details(), span);
     let amount = roll.clamp(Limit::Amount, scope.scale.scale(amount));
     if amount == 0 {
@@ -348,14 +356,21 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
     };
     let pool = drop.stock.as_deref();
     if !scope.copy_to_party {
-        roll.add_stack(stack, pool, scope.in_prop);
+        let kind = if scope.in_prop {
+            StackKind::InProp
+        } else if scope.each_player || scope.skip_owned {
+            StackKind::Personal
+        } else {
+            StackKind::Shared
+        };
+        roll.add_stack(stack, pool, kind);
         return;
     }
     for player in 0..roll.encounter.party_size() {
         if roll.rolled.stacks.len() < scope.stop_at {
             let mut copy = stack.clone();
             copy.player = player;
-            roll.add_stack(copy, pool, false);
+            roll.add_stack(copy, pool, StackKind::Personal);
         }
     }
 }
@@ -384,6 +399,7 @@ fn props(roll: &mut RollContext<'_>, scope: &RuleScope<'_>) -> Props {
 }
 
 fn prop(roll: &mut RollContext<'_>, rule: &PropRule, scope: &RuleScope<'_>) -> Option<PropValue> {
+    roll.add_work(rule.formula_cost);
     if let Some(chance) = &rule.chance {
         let chance = chance.value(&roll.facts(scope));
         if !roll.dice.chance(scope.stream, chance) {

@@ -23,7 +23,7 @@ use crate::{
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Encounter {
-    /// A death or an opening.
+    /// Why the table is rolled.
     pub occasion: Occasion,
     /// The world's facts.
     pub world: LootFacts,
@@ -78,6 +78,20 @@ impl Encounter {
         }
     }
 
+    /// Makes it an [`Occasion::Reroll`].
+    #[must_use]
+    pub fn reroll(self) -> Self {
+        Self {
+            occasion: Occasion::Reroll,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_reroll(&self) -> bool {
+        self.occasion == Occasion::Reroll
+    }
+
     /// Sets a fact on the world, the source and every player, so that a formula reads it with any
     /// prefix.
     pub fn set_everywhere(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
@@ -90,9 +104,13 @@ impl Encounter {
         self.world.set(name, value);
     }
 
-    /// The counters that a player's draws use: the player's own, or else the source's.
+    /// The counters that a player's draws use: the player's own, or else the source's. A reroll
+    /// uses none.
     #[inline]
     pub fn pity(&self, player: usize) -> Option<&Pity> {
+        if self.is_reroll() {
+            return None;
+        }
         self.players
             .get(player)
             .and_then(|player| player.pity.as_ref())
@@ -102,6 +120,9 @@ impl Encounter {
     /// Like [`pity`](Self::pity), but mutable.
     #[inline]
     pub fn pity_mut(&mut self, player: usize) -> Option<&mut Pity> {
+        if self.is_reroll() {
+            return None;
+        }
         self.players
             .get_mut(player)
             .and_then(|player| player.pity.as_mut())
@@ -109,6 +130,7 @@ impl Encounter {
     }
 
     /// Adds what dropped to the [`owned`](Actor::owned) items of each recipient who tracks them.
+    /// Unclaimed stacks are skipped.
     pub fn collect(&mut self, stacks: &[Stack]) {
         for stack in stacks {
             if let Some(player) = self.players.get_mut(stack.player)
@@ -159,11 +181,11 @@ impl Encounter {
             source: reduce_actor(&self.source),
             players: self.players.iter().map(reduce_actor).collect(),
         };
-        // Custom code may read `first_kill`.
-        let horizon = dependencies
-            .kills_horizon
-            .max(dependencies.custom_code.into());
-        (encounter, kills.min(horizon))
+        if dependencies.custom_code {
+            // It may read the count itself.
+            return (encounter, kills);
+        }
+        (encounter, kills.min(dependencies.kills_horizon))
     }
 
     /// The id of a player, if there is such a player and it has one. Player 0 is the killer.

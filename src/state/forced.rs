@@ -8,7 +8,7 @@ use bevy::prelude::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{ItemId, Rarity, TableId};
+use crate::{ItemId, Rarity, Table, TableId};
 
 /// A drop that a roll must give, such as in a tutorial.
 ///
@@ -120,11 +120,11 @@ impl ForcedDrops {
 
     /// Removes the first drop that a roll of `table` may give.
     #[inline]
-    pub(crate) fn take_for(&mut self, table: TableId) -> Option<ForcedDrop> {
+    pub(crate) fn take_for(&mut self, table: &Table) -> Option<ForcedDrop> {
         let index = self
             .0
             .iter()
-            .position(|drop| drop.table.is_none_or(|wanted| wanted == table))?;
+            .position(|drop| drop.table.is_none_or(|wanted| table.has_part(wanted)))?;
         self.0.remove(index)
     }
 }

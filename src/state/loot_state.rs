@@ -2,31 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    actor::LootId,
+    actor::{LootId, PlayerState},
     encounter::Encounter,
+    id_map::{HasIds, IdMap},
+    player_loot::{PlayerLoot, PlayerStream},
     stock::{StockLedger, StockLevel},
-    streams::{KeyedStream, StreamPosition, Streams},
+    streams::{KeyedStream, SeedState, StoredSeed, StreamPosition, Streams, stream_key},
+    turns::Turns,
+    version::{AnyVersion, VersionTag, Versioned},
 };
 use crate::{
     Symbol, Table, TableId,
-    collections::RecentMap,
     names::lookup,
-    rng::{Balatro, Generator, Mulberry32, Seed, StreamKey},
+    rng::{Generator, Mulberry32, Seed, StreamKey},
 };
 
 /// The world's part of a run: the seed, each stream's position, the stock taken, and kill counts.
 ///
 /// It refers to things by name, so it stays valid after any edit of the tables. The players'
 /// [`Pity`](super::Pity) is not in it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "StoredState", into = "StoredState")]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "AnyVersion<StoredState>")]
 pub struct LootState {
     pub(crate) streams: Streams,
     pub(crate) stock: StockLedger,
-    kills: RecentMap<StreamKey, KillCount>,
+    kills: IdMap<KillCount>,
+    pub(crate) turns: Turns,
     pub(crate) rolls: u64,
     clock: f64,
 }
@@ -39,13 +43,19 @@ struct KillCount {
     kills: u64,
 }
 
+impl HasIds for KillCount {
+    fn key(&self) -> StreamKey {
+        kills_key(self.table, self.recipient.as_ref())
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &LootId> {
+        self.recipient.iter()
+    }
+}
+
 #[inline]
 fn kills_key(table: TableId, recipient: Option<&LootId>) -> StreamKey {
-    StreamKey::new(
-        table.stable_hash(),
-        recipient.map(LootId::stable_hash),
-        None,
-    )
+    stream_key(table.stable_hash(), recipient, None)
 }
 
 impl LootState {
@@ -55,7 +65,8 @@ impl LootState {
         Self {
             streams,
             stock: StockLedger::default(),
-            kills: RecentMap::default(),
+            kills: IdMap::default(),
+            turns: Turns::default(),
             rolls: 0,
             clock: 0.0,
         }
@@ -63,7 +74,7 @@ impl LootState {
 
     /// The run's seed.
     pub fn seed(&self) -> &Seed {
-        &self.streams.seed
+        &self.streams.run.seed
     }
 
     /// The run's generator.
@@ -93,8 +104,7 @@ impl LootState {
     /// without an id share one count.
     pub fn kills(&self, table: impl Into<TableId>, recipient: Option<&LootId>) -> u64 {
         self.kills
-            .map
-            .get(&kills_key(lookup(table), recipient))
+            .get(kills_key(lookup(table), recipient))
             .map_or(0, |count| count.kills)
     }
 
@@ -118,6 +128,38 @@ impl LootState {
         Some(self.stock.level(table.pool(lookup(pool))?, self.clock))
     }
 
+    /// The pools of `table` that were last used in a later slice than the clock is in now.
+    ///
+    /// Such a pool does not refill until the clock reaches that time. If the clock was wrong then,
+    /// call [`reset_pool`](Self::reset_pool).
+    pub fn pools_ahead_of_clock(&self, table: &Table) -> Vec<Symbol> {
+        self.stock.ahead_of_clock(table, self.clock)
+    }
+
+    /// Forgets what was taken from a pool, and when. It is then as full as its schedule allows.
+    #[doc(alias = "refill")]
+    pub fn reset_pool(&mut self, pool: impl Into<Symbol>) {
+        self.stock.reset(lookup(pool));
+    }
+
+    /// Forgets the positions of the streams whose name `matches`, for every player and source.
+    /// Returns how many positions it removed.
+    ///
+    /// Use it for names that will not come again, such as `"shop{day}"` for a past day. A stream
+    /// that is used again repeats its drops from the start. It looks at every stream in the world.
+    pub fn forget_streams(&mut self, mut matches: impl FnMut(&str) -> bool) -> usize {
+        let Streams {
+            run,
+            player_seeds,
+            keyed,
+            ..
+        } = &mut self.streams;
+        for seed in player_seeds.values_mut().chain([run]) {
+            seed.balatro.retain(|name, _| !matches(name));
+        }
+        keyed.remove_if(|stream| matches(&stream.position.name))
+    }
+
     /// Whether the stock cannot affect a roll now: each pool of `table` is full, as the odds
     /// assume, or has more left than this roll could take.
     pub(crate) fn has_full_stock(&self, table: &Table, encounter: &Encounter) -> bool {
@@ -137,16 +179,193 @@ impl LootState {
     }
 }
 
+/// Players who come and go. Each call takes time in proportion to that player's state.
+impl LootState {
+    /// Removes a player's streams and kill counts from this world, as at logout, and returns them
+    /// with `state`, which is [`Actor::state`](super::Actor::state).
+    pub fn take_player(&mut self, id: &LootId, state: PlayerState) -> PlayerLoot {
+        let loot = self.copy_player(id, state);
+        self.remove_player(id);
+        loot
+    }
+
+    /// Like [`take_player`](Self::take_player), but removes nothing.
+    pub fn copy_player(&self, id: &LootId, state: PlayerState) -> PlayerLoot {
+        let streams = self.streams.keyed.owned_by(id);
+        PlayerLoot {
+            id: id.clone(),
+            state,
+            waiting: Vec::new(),
+            undelivered: Vec::new(),
+            seed: self.streams.player_seeds.get(id).cloned(),
+            streams: sorted(streams.map(|stream| PlayerStream::new(&stream.position))),
+            kills: self
+                .kills
+                .owned_by(id)
+                .map(|count| (count.table, count.kills))
+                .collect(),
+            turn: self.turns.latest.get(id).copied().unwrap_or(0),
+        }
+    }
+
+    /// Replaces all that this world has of a player with `loot`, as at login. An empty `loot` also
+    /// replaces it.
+    ///
+    /// Pity, owned items and forced drops are not kept here: roll with [`PlayerLoot::actor`].
+    pub fn put_player(&mut self, loot: &PlayerLoot) {
+        let PlayerLoot {
+            id,
+            state: _,
+            waiting: _,
+            undelivered: _,
+            seed,
+            streams,
+            kills,
+            turn,
+        } = loot;
+        self.remove_player(id);
+        if let Some(seed) = seed {
+            self.streams.player_seeds.insert(id.clone(), seed.clone());
+        }
+        for stream in streams {
+            self.streams
+                .keyed
+                .insert(KeyedStream::new(stream.position(id)));
+        }
+        for (&table, &kills) in kills {
+            self.set_kills(table, Some(id), kills);
+        }
+        if *turn > 0 {
+            self.turns.latest.insert(id.clone(), *turn);
+        }
+    }
+
+    /// Forgets a chest or an account that is gone for good.
+    ///
+    /// Unlike [`take_player`](Self::take_player), this also removes the streams that other players
+    /// have for `id` as a source. If the id is used again, it repeats its drops from the start.
+    pub fn forget(&mut self, id: &LootId) {
+        self.remove_player(id);
+        self.streams.keyed.remove_with_id(id);
+    }
+
+    /// Starts one player's streams and kill counts again. The player keeps their own seed.
+    pub fn restart_player(&mut self, id: &LootId) {
+        let seed = self.player_seed(id).cloned();
+        self.remove_player(id);
+        self.set_player_seed(id, seed);
+    }
+
+    /// A player's own seed, if there is one.
+    pub fn player_seed(&self, id: &LootId) -> Option<&Seed> {
+        self.streams.player_seeds.get(id).map(|state| &state.seed)
+    }
+
+    /// Gives a player a seed of their own, or with `None` returns them to the run's seed.
+    ///
+    /// The seed replaces the run's seed and the player's id, so all players with one seed get the
+    /// same random numbers, as in a daily run. A change of seed starts the player's streams again,
+    /// and keeps the kill counts. [`roll_with`](crate::Roller::roll_with) uses no seed.
+    pub fn set_player_seed(&mut self, id: &LootId, seed: Option<Seed>) {
+        if self.player_seed(id) == seed.as_ref() {
+            return;
+        }
+        self.streams.keyed.remove_owned_by(id);
+        match seed {
+            Some(seed) => self
+                .streams
+                .player_seeds
+                .insert(id.clone(), SeedState::new(seed)),
+            None => self.streams.player_seeds.swap_remove(id),
+        };
+    }
+
+    fn remove_player(&mut self, id: &LootId) {
+        let Self {
+            streams,
+            kills,
+            turns,
+            stock: _,
+            rolls: _,
+            clock: _,
+        } = self;
+        streams.keyed.remove_owned_by(id);
+        streams.player_seeds.swap_remove(id);
+        kills.remove_owned_by(id);
+        turns.latest.remove(id);
+    }
+}
+
+/// For the playtest log.
+impl LootState {
+    /// The part of this state that the next roll can read, except its keyed streams.
+    pub(crate) fn excerpt(&self, table: &Table, encounter: &Encounter) -> Self {
+        let mut excerpt = Self {
+            stock: self.stock.for_table(table),
+            rolls: self.rolls,
+            clock: self.clock,
+            ..Self::new(self.seed().clone(), self.generator())
+        };
+        excerpt.streams.run = self.streams.run.clone();
+        for player in 0..encounter.party_size() {
+            let id = encounter.player_id(player);
+            if let Some(count) = self.kills.get(kills_key(table.id(), id)) {
+                excerpt.kills.insert(count.clone());
+            }
+            if let Some(id) = id
+                && let Some(seed) = self.streams.player_seeds.get(id)
+            {
+                excerpt
+                    .streams
+                    .player_seeds
+                    .insert(id.clone(), seed.clone());
+            }
+        }
+        excerpt
+    }
+
+    /// Completes an [`excerpt`](Self::excerpt) with the streams that the roll opened.
+    pub(crate) fn set_streams(&mut self, opened: Vec<StreamPosition>) {
+        let Streams {
+            run,
+            player_seeds,
+            keyed,
+            ..
+        } = &mut self.streams;
+        for seed in player_seeds.values_mut().chain([run]) {
+            seed.balatro
+                .retain(|name, _| opened.iter().any(|stream| stream.name == *name));
+        }
+        for position in opened {
+            keyed.insert(KeyedStream::new(position));
+        }
+    }
+}
+
 impl PartialEq for LootState {
     fn eq(&self, other: &Self) -> bool {
-        StoredState::from(self.clone()) == StoredState::from(other.clone())
+        StoredState::from(self) == StoredState::from(other)
     }
+}
+
+impl Serialize for LootState {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredState::from(self).serialize(serializer)
+    }
+}
+
+fn sorted<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut values: Vec<_> = values.collect();
+    values.sort();
+    values
 }
 
 /// A [`LootState`] in a save or a log. It is sorted, so that equal states give equal bytes.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredState {
+    #[serde(default)]
+    version: VersionTag,
     seed: Seed,
     generator: Generator,
     rolls: u64,
@@ -156,92 +375,106 @@ struct StoredState {
     balatro: BTreeMap<Box<str>, Option<f64>>,
     stock: StockLedger,
     kills: Vec<KillCount>,
+    #[serde(default)]
+    player_seeds: BTreeMap<LootId, SeedState>,
+    #[serde(default)]
+    turns: BTreeMap<LootId, u64>,
+    #[serde(default)]
+    turns_without_ids: u64,
 }
 
-impl From<LootState> for StoredState {
-    fn from(
-        LootState {
+impl Versioned for StoredState {
+    const NAME: &str = "StoredState";
+    const FIELDS: &[&str] = &[
+        "version",
+        "seed",
+        "generator",
+        "rolls",
+        "clock",
+        "streams",
+        "mulberry32",
+        "balatro",
+        "stock",
+        "kills",
+        "player_seeds",
+        "turns",
+        "turns_without_ids",
+    ];
+    const FIELD_COUNTS: [usize; 2] = [9, 12];
+    const IS_TAGGED: bool = true;
+}
+
+impl From<&LootState> for StoredState {
+    fn from(state: &LootState) -> Self {
+        let LootState {
             streams,
             stock,
             kills,
+            turns,
             rolls,
             clock,
-        }: LootState,
-    ) -> Self {
-        fn sorted<T: Ord>(all: impl Iterator<Item = T>) -> Vec<T> {
-            let mut all: Vec<_> = all.collect();
-            all.sort();
-            all
-        }
+        } = state;
+        let run = StoredSeed::from(streams.run.clone());
         Self {
-            seed: streams.seed,
+            version: VersionTag,
+            seed: run.seed,
             generator: streams.generator,
-            rolls,
-            clock,
-            streams: sorted(
-                streams
-                    .keyed
-                    .map
-                    .into_values()
-                    .map(|stream| stream.position),
-            ),
-            mulberry32: streams.mulberry32,
-            balatro: streams
-                .balatro
-                .into_iter()
-                .map(|(name, stream)| (name, stream.position()))
-                .collect(),
-            stock,
-            kills: sorted(kills.map.into_values()),
+            rolls: *rolls,
+            clock: *clock,
+            streams: sorted(streams.keyed.values().map(|stream| stream.position.clone())),
+            mulberry32: run.mulberry32,
+            balatro: run.balatro,
+            stock: stock.clone(),
+            kills: sorted(kills.values().cloned()),
+            player_seeds: streams.player_seeds.clone().into_iter().collect(),
+            turns: turns.latest.clone().into_iter().collect(),
+            turns_without_ids: turns.without_ids,
         }
     }
 }
 
-impl TryFrom<StoredState> for LootState {
+impl TryFrom<AnyVersion<StoredState>> for LootState {
     type Error = String;
 
-    fn try_from(stored: StoredState) -> Result<Self, String> {
+    fn try_from(AnyVersion(stored): AnyVersion<StoredState>) -> Result<Self, String> {
         if !stored.clock.is_finite() || !stored.stock.is_valid() {
             return Err("its clock or its stock is impossible".to_owned());
         }
-        let mut state = Self {
-            stock: stored.stock,
-            rolls: stored.rolls,
-            clock: stored.clock,
-            ..Self::new(stored.seed, stored.generator)
-        };
-        let streams = &mut state.streams;
-        streams.mulberry32 = stored.mulberry32;
+        let mut keyed = IdMap::default();
         for position in stored.streams {
-            if let Some(first) = streams.keyed.map.insert(
-                position.key(),
-                KeyedStream {
-                    position,
-                    open_index: 0,
-                },
-            ) {
+            if let Some(first) = keyed.insert(KeyedStream::new(position)) {
                 return Err(format!(
                     "the stream {:?} is in it twice",
                     first.position.name
                 ));
             }
         }
-        for (name, position) in stored.balatro {
-            if position.is_some_and(|position| !(0.0..=1.0).contains(&position)) {
-                return Err(format!("the position of the stream {name:?} is impossible"));
-            }
-            let stream = Balatro::new(streams.seed.clone(), &name).with_position(position);
-            streams.balatro.insert(name, stream);
-        }
+        let mut kills = IdMap::default();
         for count in stored.kills {
-            if let Some(first) = state
-                .kills
-                .map
-                .insert(kills_key(count.table, count.recipient.as_ref()), count)
-            {
+            if let Some(first) = kills.insert(count) {
                 return Err(format!("the kills of {:?} are in it twice", first.table));
             }
         }
-        Ok(state)
+        let run = StoredSeed {
+            seed: stored.seed,
+            mulberry32: stored.mulberry32,
+            balatro: stored.balatro,
+        };
+        Ok(Self {
+            streams: Streams {
+                generator: stored.generator,
+                run: run.try_into()?,
+                player_seeds: stored.player_seeds.into_iter().collect(),
+                keyed,
+            },
+            stock: stored.stock,
+            kills,
+            turns: Turns {
+                latest: stored.turns.into_iter().collect(),
+                without_ids: stored.turns_without_ids,
+            },
+            rolls: stored.rolls,
+            clock: stored.clock,
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Symbol, chance::Moment, table::definitions::Pool};
+use crate::{Symbol, Table, chance::Moment, table::definitions::Pool};
 
 /// The state of a pool at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,6 +100,32 @@ impl StockLedger {
             slices: pool.schedule.slices(),
             next_refill: pool.schedule.next_refill(latest),
         }
+    }
+
+    pub(super) fn ahead_of_clock(&self, table: &Table, clock: f64) -> Vec<Symbol> {
+        let mut names = Vec::new();
+        for (&name, taken) in &self.0 {
+            if taken.latest > clock
+                && let Some(pool) = table.pool(name)
+                && pool.schedule.moment(taken.latest) > pool.schedule.moment(clock)
+            {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    pub(super) fn reset(&mut self, pool: Symbol) {
+        self.0.remove(&pool);
+    }
+
+    /// A copy with only the pools that `table` defines or includes.
+    pub(super) fn for_table(&self, table: &Table) -> Self {
+        let used = self
+            .0
+            .iter()
+            .filter(|(name, _)| table.pool(**name).is_some());
+        Self(used.map(|(name, taken)| (*name, *taken)).collect())
     }
 
     pub(super) fn is_valid(&self) -> bool {

@@ -132,7 +132,7 @@ impl Dependencies {
     }
 
     fn add_quantity(&mut self, quantity: &Quantity) {
-        if let Quantity::Formulas(ends) = quantity {
+        if let Quantity::Formulas { ends, .. } = quantity {
             self.add_formula(&ends[0]);
             self.add_formula(&ends[1]);
         }

@@ -1,4 +1,4 @@
-//! Whether a table is rolled for a death or for an opening.
+//! Whether a table is rolled for a death, an opening or a reroll.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,4 +19,8 @@ pub enum Occasion {
     Death,
     /// A bag or a chest was opened, or offers were drawn. Global rules do not run.
     Opening,
+    /// Offers were drawn again. It is an opening that does not count toward `kills`, and that
+    /// neither uses nor changes pity: it has the plain chances. If it used the counters without
+    /// changing them, a player one draw short of a guarantee would get the prize on every reroll.
+    Reroll,
 }
