@@ -34,7 +34,11 @@ impl CutShort {
         } = question;
         let has_party = encounter.players.len() > 1 && table.0.analysis.uses.each_player;
         let nodes = table.nodes();
-        if !has_party && nodes.iter().all(|node| node.rolls.constant().is_some()) {
+        let analysis = table.0.analysis;
+        if !has_party
+            && !analysis.has_too_many_formulas()
+            && nodes.iter().all(|node| node.rolls.constant().is_some())
+        {
             return None;
         }
         let mistyped = Cell::new(None);
@@ -59,7 +63,7 @@ impl CutShort {
             }
         }
         let stacks = table.0.analysis.stacks as f64 + total.extra_stacks;
-        let work = table.0.analysis.work as f64 + total.extra_work;
+        let work = analysis.total_work() as f64 + total.extra_work;
         (stacks > Limit::Stacks.max() as f64 || work > MAX_WORK as f64).then_some(Self { listing })
     }
 }
@@ -130,7 +134,7 @@ impl BoundCounter {
                 // The analysis counts one roll.
                 let more = (rolls - 1.0).max(0.0);
                 total.extra_stacks += node.analysis.stacks as f64 * more;
-                total.extra_work += node.analysis.work as f64 * more;
+                total.extra_work += node.analysis.total_work() as f64 * more;
             }
             if node.chance.is_none() {
                 total.least_stacks = once.least_stacks * span.min.min(Limit::Rolls.max()) as f64;
@@ -142,7 +146,7 @@ impl BoundCounter {
         if extras.each_player.is_some() {
             let others = self.players - 1.0;
             total.extra_stacks += (node.analysis.stacks as f64 + total.extra_stacks) * others;
-            total.extra_work += (node.analysis.work as f64 + total.extra_work) * others;
+            total.extra_work += (node.analysis.total_work() as f64 + total.extra_work) * others;
         }
         total
     }

@@ -104,7 +104,11 @@ impl RuleAnalysis {
 
     /// Whether its formulas can make a roll exceed the limit on work.
     pub(crate) fn has_too_many_formulas(&self) -> bool {
-        self.work.saturating_add(self.formula_work) > MAX_WORK
+        self.total_work() > MAX_WORK
+    }
+
+    pub(crate) fn total_work(&self) -> u64 {
+        self.work.saturating_add(self.formula_work)
     }
 
     /// The first limit that it exceeds.

@@ -151,3 +151,43 @@ fn doubling_at_each_level_is_refused_before_it_runs() {
             .contains("rules visited in a kill")
     );
 }
+
+#[test]
+fn long_formulas_count_toward_the_limit_on_work_wherever_they_are() {
+    let long = format!("=n{}", "+0".repeat(5000));
+    let long_name = "x".repeat(10_000);
+    for rule in [
+        format!(r#"(item: "a", when: "{long} > 0")"#),
+        format!(r#"(item: "a", amount: "{long}")"#),
+        format!(r#"(item: "a", chance: "{long}")"#),
+        format!(r#"(item: "a", with: {{"n": "{long}"}})"#),
+        format!(r#"(item: "a", props: {{"p": (formula: "{long}")}})"#),
+        format!(r#"(item: "a", stream: "{long_name}")"#),
+        format!(r#"(pick: [(item: "a", weight: "{long}"), (item: "b")])"#),
+    ] {
+        let text = format!(r#"(facts: {{"n": 1}}, drops: [(rolls: 60000, all: [{rule}])])"#);
+        let library = library(&[("t.loot.ron", &text)]);
+        let warnings = library.diagnostics();
+        assert!(
+            matches!(&warnings[..], [only] if only.message.contains("with its formulas")),
+            "{}",
+            &rule[..30]
+        );
+        let mut roller = Roller::new(1);
+        let rolled = roller.roll(library.table("t.loot.ron").unwrap(), &mut Encounter::solo());
+        assert_eq!(rolled.cut_short, Some(Limit::Visits), "{}", &rule[..30]);
+        assert!(rolled.stacks.len() < 15_000, "{}", &rule[..30]);
+    }
+}
+
+#[test]
+fn a_long_formula_that_runs_once_is_not_counted_for_each_roll() {
+    let long = format!("n{} > 0", "+0".repeat(5000));
+    let text =
+        format!(r#"(facts: {{"n": 1}}, drops: [(item: "a", when: "{long}", rolls: 60000)])"#);
+    let library = library(&[("t.loot.ron", &text)]);
+    assert!(library.diagnostics().is_empty());
+    let mut roller = Roller::new(1);
+    let rolled = roller.roll(library.table("t.loot.ron").unwrap(), &mut Encounter::solo());
+    assert_eq!((rolled.stacks.len(), rolled.cut_short), (60_000, None));
+}

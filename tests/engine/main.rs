@@ -1,6 +1,7 @@
 //! The engine without Bevy: a file for each behaviour, linked as one binary.
 
 mod agreement;
+mod co_op;
 mod custom_rules;
 mod docs;
 mod estimates;
@@ -12,6 +13,7 @@ mod odds;
 mod overlays;
 mod parties;
 mod pity;
+mod players;
 mod playtest_logs;
 mod props;
 mod questions;

@@ -235,3 +235,21 @@ fn counters_that_keep_step_drop_together() {
     assert_odds(&table, &Encounter::solo(), &[("gem", 0.5, 0.75)]);
     assert_odds(&table, &after_misses(&[("q", 1)]), &[("gem", 0.75, 0.75)]);
 }
+
+#[test]
+fn a_hit_may_drop_through_a_fallback() {
+    let table = rules(
+        r#"pity: {"p": (items: ["star", "standard"], hard: 2)},"#,
+        r#"(pity: "p", pick: [(item: "junk"),
+            (all: [(item: "star", chance: "1/4", on_failed_roll: [(item: "standard")])])])"#,
+    );
+    // A hit takes one draw or two, equally often, so two draws in three are hits.
+    let hit = 2.0 / 3.0;
+    let chances = [
+        ("junk", 1.0 - hit),
+        ("star", hit / 4.0),
+        ("standard", hit * 0.75),
+    ];
+    let expected = chances.map(|(item, chance)| (item, chance, chance));
+    crate::support::assert_odds(&table, &Encounter::solo(), &expected);
+}

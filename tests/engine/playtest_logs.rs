@@ -1,10 +1,13 @@
 //! Writing a playtest log, and rolling it again.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use bevy_loot::{
-    Actor, Encounter, Generator, LootState, Roller,
+    Actor, Encounter, Generator, Library, LootState, Roller, Table,
     playtest::{LogError, PlaytestLog, Replay, ReplayEvent, ReplayedRoll},
     rng::Mulberry32,
     state::ForcedDrop,
+    table::{CustomRoll, CustomRule},
 };
 
 use crate::support::{library, names, rules, shipped};
@@ -165,7 +168,6 @@ fn a_bad_log_is_refused_at_its_line() {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    let lines = VERSION_1.lines().count();
     for (log, expected) in [
         ("", "line 1: the log is empty".to_owned()),
         (
@@ -173,8 +175,8 @@ fn a_bad_log_is_refused_at_its_line() {
             "line 1: this is not the start of a playtest log".to_owned(),
         ),
         (
-            r#"{"start":{"version":2,"new":[]}}"#,
-            "line 1: this log is version 2".to_owned(),
+            r#"{"start":{"version":3,"new":[]}}"#,
+            "line 1: this log is version 3".to_owned(),
         ),
         (
             &without(r#"{"file""#),
@@ -185,11 +187,120 @@ fn a_bad_log_is_refused_at_its_line() {
             "line 5: no earlier line gives the table `camp.loot.ron`".to_owned(),
         ),
         (
-            &VERSION_1[..VERSION_1.len() - 9],
-            format!("line {lines}: this line is cut off"),
+            &VERSION_1.replacen(r#"{"roll":{"id""#, r#"{"roll":{"di""#, 1),
+            "line 6: unknown field `di`".to_owned(),
         ),
     ] {
         let error = rolls(log).unwrap_err().to_string();
         assert!(error.starts_with(&expected), "{error}");
     }
+}
+
+/// The rolls that replay, which must all match, and the messages about what was lost.
+#[track_caller]
+fn recovered(log: &str) -> (usize, Vec<String>) {
+    let mut rolls = 0;
+    let mut lost = Vec::new();
+    for event in Replay::new(log) {
+        match event.unwrap() {
+            ReplayEvent::Roll(roll) => {
+                assert!(roll.matches(), "line {}", roll.line);
+                rolls += 1;
+            }
+            ReplayEvent::Lost(what) => lost.push(what.to_string()),
+            _ => {}
+        }
+    }
+    (rolls, lost)
+}
+
+#[test]
+fn a_last_line_that_is_cut_off_loses_only_itself() {
+    let lines = VERSION_1.lines().count();
+    let expected = vec![format!("line {lines}: this line is cut off")];
+    assert_eq!(recovered(&VERSION_1[..VERSION_1.len() - 9]), (8, expected));
+}
+
+#[test]
+fn a_new_session_may_be_appended_after_a_cut_anywhere() {
+    let first = session();
+    let second = session();
+    let mut line_start = 0;
+    let mut rolls = 0;
+    for line in first.lines() {
+        for kept in [1, 9, line.len() / 2, line.len() - 1] {
+            let (found, lost) = recovered(&format!("{}{second}", &first[..line_start + kept]));
+            assert_eq!((found, lost.len()), (rolls + 9, 1), "{}", &line[..kept]);
+        }
+        line_start += line.len() + 1;
+        rolls += usize::from(line.starts_with(r#"{"roll""#));
+        // Only the line break is missing.
+        assert_eq!(
+            recovered(&format!("{}{second}", &first[..line_start - 1])),
+            (rolls + 9, vec![])
+        );
+    }
+}
+
+#[test]
+fn the_rolls_after_a_cut_roll_still_replay_on_every_generator() {
+    let wolf = rules(
+        r#"id: "wolf", stock: {"s": (total: 9)},"#,
+        r#"(item: "a", amount: "1-999"), (item: "b", stock: "s", amount: 2), (item: "c", when: "kills == 4"),
+           (each_player: "roll", stream: "own", pick: [(item: "d"), (item: "e"), (item: "f")])"#,
+    );
+    let cave = Table::parse("cave.loot.ron", r#"(drops: [(item: "g", chance: "1/2")])"#).unwrap();
+    let table = wolf.join(&[cave]).unwrap();
+    for &generator in Generator::ALL {
+        let mut roller = Roller::from(LootState::new(1, generator));
+        let mut log = PlaytestLog::new(roller.state());
+        let mut party = Encounter::by(Actor::player().with_id("ada"))
+            .with_player(Actor::player().with_id("bo"));
+        let mut text = String::new();
+        for kill in 0..12 {
+            // The log needs no note of these.
+            match kill {
+                1 => roller
+                    .state_mut()
+                    .set_player_seed(&"bo".into(), Some(7.into())),
+                7 => roller.state_mut().forget(&"ada".into()),
+                9 => roller.state_mut().reset_pool("s"),
+                _ => {}
+            }
+            log.roll(&mut roller, &table, &mut party);
+            let lines = log.take_text();
+            text += if kill == 2 { &lines[..100] } else { &lines };
+        }
+        let lost = [
+            "line 8: this line is cut off",
+            "line 8: roll 2 is missing before this line",
+        ];
+        assert_eq!(recovered(&text), (11, lost.map(String::from).into()));
+    }
+}
+
+#[test]
+fn a_custom_rule_that_panics_loses_only_its_roll() {
+    struct PanicsOnSecondKill;
+    impl CustomRule for PanicsOnSecondKill {
+        fn roll(&self, roll: &mut CustomRoll<'_>) {
+            assert_ne!(roll.fact("kills"), Some(1.into()));
+        }
+    }
+    let mut library = Library::default();
+    library.register_rule("bug", PanicsOnSecondKill);
+    let text = r#"(drops: [(item: "a", amount: "1-999"),
+        (unique: true, rolls: 3, pick: [(custom: "bug"), (item: "b"), (item: "c"), (item: "d", weight: 0.001)])])"#;
+    let table = library.load("t.loot.ron", |_| Ok(text.into())).unwrap();
+
+    let mut roller = Roller::new(1);
+    let mut log = PlaytestLog::new(roller.state());
+    for kill in 0..5 {
+        let roll = || {
+            log.roll(&mut roller, &table, &mut Encounter::solo());
+        };
+        assert_eq!(catch_unwind(AssertUnwindSafe(roll)).is_err(), kill == 1);
+    }
+    let lost = "line 5: roll 1 is missing before this line".to_owned();
+    assert_eq!(recovered(log.text()), (4, vec![lost]));
 }

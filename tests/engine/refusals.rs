@@ -290,3 +290,63 @@ fn one_pass_finds_every_error() {
         .collect();
     assert_eq!(lines, [2, 3, 4]);
 }
+
+#[test]
+fn a_pity_hit_that_scale_rounds_away_is_a_warning() {
+    check(
+        Severity::Warning,
+        in_drops,
+        r##"
+        (pity: "gem", pick: [«(item: "gem", scale: 0.5)», (item: "a")]) => `scale` can round the pity hit `gem` down to nothing
+        (pity: "gem", pick: [«(item: "gem", scale: 0)», (item: "a")]) => the pity hit `gem`
+        (pity: "gem", scale: 0.5, pick: [«(item: "gem", amount: "1-9")», (item: "a")]) => the pity hit `gem`
+        (scale: 0.5, all: [(pity: "gem", pick: [«(all: [(item: "gem", amount: 3, scale: 0.5)])», (item: "a")])]) => the pity hit
+        «(item: "a", chance: "1%", pity: "p", scale: 0.9)» => a hit of `p` down to nothing
+        (item: "b", on_success: [«(chance: "1%", pity: "p", all: [(item: "a", scale: 0.5)])»]) => a hit of `p`
+    "##,
+    );
+    check(
+        Severity::Warning,
+        in_file,
+        r##"
+        pity: {"p": (hard: 9)}, tables: {"t": [(item: "a", chance: "1%", pity: "p")]}, drops: [«(table: "#t", scale: 0.5)»] => a pity hit in `t.loot.ron#t`
+    "##,
+    );
+}
+
+#[test]
+fn skip_owned_with_copies_is_a_warning() {
+    check(
+        Severity::Warning,
+        in_drops,
+        r##"
+        (item: "a", «each_player: "copy"», skip_owned: true) => checks only the killer
+        («each_player: "copy"», all: [(item: "a", skip_owned: true)]) => checks only the killer
+        («skip_owned: true», all: [(item: "a", each_player: "copy")]) => checks only the killer
+    "##,
+    );
+}
+
+#[test]
+fn a_hit_that_surely_drops_gets_no_warning() {
+    let half = r#"(item: "gem", chance: "50%", on_failed_roll: [(item: "gem", amount: 2)])"#;
+    for rule in [
+        &format!(r#"(chance: "1%", pity: "p", all: [{half}])"#),
+        &format!(r#"(chance: "1%", pity: "p", pick: [{half}, (item: "b")])"#),
+        &format!(r#"(pity: "gem", pick: [(all: [{half}]), (item: "a")])"#),
+        r#"(chance: "1%", pity: "p", all: [(item: "a", chance: "50%", pity: "based", on_failed_roll: [(item: "b")])])"#,
+        r#"(pity: "gem", scale: "1/3", pick: [(item: "gem", amount: 3), (item: "a")])"#,
+        r#"(pity: "gem", scale: 2, pick: [(item: "gem", scale: 0.5), (item: "a")])"#,
+        r#"(item: "a", scale: 0.5, on_failed_roll: [(item: "b", chance: "1%", pity: "p")])"#,
+        r#"(item: "a", each_player: "roll", skip_owned: true), (item: "b", each_player: "copy")"#,
+    ] {
+        let diagnostics = library(&[("t.loot.ron", &in_drops(rule))]).diagnostics();
+        assert!(diagnostics.is_empty(), "{rule}: {diagnostics}");
+    }
+    // A fallback that may fail too is no guarantee.
+    check(
+        Severity::Warning,
+        in_drops,
+        r#"(chance: "1%", «pity: "p"», all: [(item: "a", chance: "50%", on_failed_roll: [(item: "b", chance: "50%")])]) => may drop nothing"#,
+    );
+}

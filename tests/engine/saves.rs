@@ -1,15 +1,17 @@
 //! Saving and loading a run.
 
 use bevy_loot::{
-    Actor, Encounter, Generator, LootSave, LootState, Roller, Stack, Table,
+    Actor, Encounter, Generator, LootSave, LootState, PlayerLoot, Roller, Stack, Table,
     state::{Occasion, SaveError},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{kills, rules};
+use crate::support::{kills, round_trips, rules};
 
-/// Never edit this file: every later release must load it.
+/// Never edit these files: every later release must load them.
 const VERSION_1: &str = include_str!("../fixtures/save_v1.json");
+const VERSION_2: &str = include_str!("../fixtures/save_v2.json");
+const PLAYER_VERSION_2: &str = include_str!("../fixtures/player_v2.json");
 
 fn crypt() -> Table {
     rules(
@@ -58,9 +60,28 @@ fn a_loaded_save_goes_on_as_the_unbroken_run_does() {
 #[test]
 fn a_version_1_save_loads_with_every_field() {
     let save = LootSave::from_json(VERSION_1).unwrap();
+    let mut expected: Value = serde_json::from_str(VERSION_1).unwrap();
+    for (place, added) in [
+        ("", json!({"version": 2, "undelivered": []})),
+        (
+            "/state",
+            json!({"version": 2, "player_seeds": {}, "turns": {}, "turns_without_ids": 0}),
+        ),
+        (
+            "/waiting/0",
+            json!({"version": 2, "more_tables": [], "assignment": "killer", "absent": []}),
+        ),
+    ] {
+        let fields = expected
+            .pointer_mut(place)
+            .unwrap()
+            .as_object_mut()
+            .unwrap();
+        fields.extend(added.as_object().unwrap().clone());
+    }
     assert_eq!(
         serde_json::from_str::<Value>(&save.to_json()).unwrap(),
-        serde_json::from_str::<Value>(VERSION_1).unwrap()
+        expected
     );
 
     let (state, ada) = (&save.state, &save.actors[0]);
@@ -121,9 +142,9 @@ fn a_save_keeps_what_the_tables_no_longer_mention() {
 
 #[test]
 fn a_newer_save_is_refused_as_such() {
-    let newer = LootSave::from_json(r#"{"anything": [], "version": 2}"#);
+    let newer = LootSave::from_json(r#"{"anything": [], "version": 3}"#);
     assert!(
-        matches!(newer, Err(SaveError::Newer { version: 2, .. })),
+        matches!(newer, Err(SaveError::Newer { version: 3, .. })),
         "{newer:?}"
     );
 }
@@ -191,4 +212,41 @@ fn counts_at_their_largest_do_not_overflow() {
         kills(&mut state.into(), &table, &mut encounter, 2),
         [["key"], ["a"]]
     );
+}
+
+#[test]
+fn a_version_2_save_loads_with_every_field_in_every_format() {
+    let save = LootSave::from_json(VERSION_2).unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(&save.to_json()).unwrap(),
+        serde_json::from_str::<Value>(VERSION_2).unwrap()
+    );
+    round_trips(&save);
+    round_trips(&save.state);
+    round_trips(&save.waiting[0]);
+
+    let ada = &save.actors[0];
+    let mut loot = save
+        .state
+        .copy_player(ada.id.as_ref().unwrap(), ada.state());
+    loot.waiting = save.waiting;
+    loot.undelivered = save.undelivered;
+    assert_eq!(PlayerLoot::from_json(PLAYER_VERSION_2).unwrap(), loot);
+    round_trips(&loot);
+}
+
+#[test]
+fn a_newer_version_is_refused_in_binary_formats_too() {
+    let save = LootSave::from_json(VERSION_2).unwrap();
+    let config = bincode::config::standard();
+    let mut bytes = bincode::serde::encode_to_vec(&save, config).unwrap();
+    bytes[0] += 1;
+    let error = bincode::serde::decode_from_slice::<LootSave, _>(&bytes, config).unwrap_err();
+    assert!(error.to_string().contains("is version 3"), "{error}");
+
+    let mut bytes = bincode::serde::encode_to_vec(&save.state, config).unwrap();
+    let digit = bytes.iter().position(|byte| *byte == b'2').unwrap();
+    bytes[digit] += 1;
+    let error = bincode::serde::decode_from_slice::<LootState, _>(&bytes, config).unwrap_err();
+    assert!(error.to_string().contains("is version 3"), "{error}");
 }

@@ -1,6 +1,6 @@
 //! World-wide pools on the loot clock.
 
-use bevy_loot::{Encounter, Roller, Table};
+use bevy_loot::{Encounter, Roller, Symbol, Table};
 
 use crate::support::{assert_odds, kills, rules};
 
@@ -157,4 +157,33 @@ fn a_sold_out_entry_keeps_its_share_unless_the_pool_redraws() {
 #[test]
 fn the_odds_take_the_largest_slice_as_full_stock() {
     assert_odds(&pool(FOUR_SLICES), &Encounter::solo(), &[("a", 1.0, 3.0)]);
+}
+
+#[test]
+fn a_pool_that_was_used_far_in_the_future_is_reported_and_can_be_reset() {
+    let table = rules(
+        r#"stock: {"daily": (total: 1, repeat_seconds: 86400)},"#,
+        r#"(item: "a", stock: "daily")"#,
+    );
+    let mut roller = Roller::new(1);
+    let drops_at = |roller: &mut Roller, clock| {
+        roller.state_mut().set_clock(clock);
+        roller.roll(&table, &mut Encounter::solo()).stacks.len()
+    };
+    assert_eq!(drops_at(&mut roller, 500.0), 1);
+    // A small step back, inside the same day, is no reason to warn.
+    assert_eq!(drops_at(&mut roller, 400.0), 0);
+    assert!(roller.state().pools_ahead_of_clock(&table).is_empty());
+
+    assert_eq!(drops_at(&mut roller, 1e12), 1);
+    assert_eq!(drops_at(&mut roller, 90_000.0), 0);
+    assert_eq!(
+        roller.state().pools_ahead_of_clock(&table),
+        [Symbol::new("daily")]
+    );
+
+    roller.state_mut().reset_pool("daily");
+    let drops = [90_000.0, 90_001.0, 180_000.0].map(|clock| drops_at(&mut roller, clock));
+    assert_eq!(drops, [1, 0, 1]);
+    assert!(roller.state().pools_ahead_of_clock(&table).is_empty());
 }

@@ -1,11 +1,12 @@
 //! What the engine's tests share.
 
-use std::{collections::BTreeMap, convert::Infallible, io};
+use std::{collections::BTreeMap, convert::Infallible, fmt::Debug, io};
 
 use bevy_loot::{
     Encounter, ItemId, Library, Odds, Roller, Stack, Table,
     rand_core::{TryRng, utils::fill_bytes_via_next_word},
 };
+use serde::{Serialize, de::DeserializeOwned};
 
 /// Compiles RON that must be good.
 #[track_caller]
@@ -197,4 +198,31 @@ impl Sample {
             })
         })
     }
+}
+
+/// A value after it was written and read in JSON, RON, postcard, bincode 1 and bincode 2. Each has
+/// more data after it, which must be read back too.
+#[track_caller]
+pub fn round_trips<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: &T) -> Vec<T> {
+    use bincode::{
+        config::{legacy, standard},
+        serde::{decode_from_slice, encode_to_vec},
+    };
+    let pair = (value, 77_000_u32);
+    let with_names = ron::ser::PrettyConfig::default().struct_names(true);
+    let read: [(T, u32); 5] = [
+        serde_json::from_str(&serde_json::to_string(&pair).unwrap()).unwrap(),
+        ron::from_str(&ron::ser::to_string_pretty(&pair, with_names).unwrap()).unwrap(),
+        postcard::from_bytes(&postcard::to_allocvec(&pair).unwrap()).unwrap(),
+        decode_from_slice(&encode_to_vec(pair, legacy()).unwrap(), legacy())
+            .unwrap()
+            .0,
+        decode_from_slice(&encode_to_vec(pair, standard()).unwrap(), standard())
+            .unwrap()
+            .0,
+    ];
+    for (copy, after) in &read {
+        assert_eq!((copy, *after), pair);
+    }
+    read.into_iter().map(|(copy, _)| copy).collect()
 }
