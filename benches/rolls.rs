@@ -167,3 +167,30 @@ mod loading {
         });
     }
 }
+
+/// One player's logout and login, among others who have each rolled 40 tables.
+#[divan::bench(args = [10, 2000, 100_000], sample_size = 200, sample_count = 100)]
+fn logout_and_login(bencher: divan::Bencher, players: u32) {
+    use bevy_loot::{Actor, Encounter, LootId, Roller, Table, state::PlayerState};
+
+    let ids: Vec<_> = (0..players)
+        .map(|number| LootId::new(format!("player-{number}")))
+        .collect();
+    let mut roller = Roller::new(1);
+    for number in 0..40 {
+        let path = format!("{number}.loot.ron");
+        let table = Table::parse(&path, r#"(drops: [(item: "a")])"#).unwrap();
+        for id in &ids {
+            roller.roll(
+                &table,
+                &mut Encounter::by(Actor::default().with_id(id.clone())),
+            );
+        }
+    }
+    let state = roller.state_mut();
+    let mut ids = ids.iter().cycle();
+    bencher.bench_local(|| {
+        let loot = state.take_player(ids.next().unwrap(), PlayerState::default());
+        state.put_player(&loot);
+    });
+}

@@ -2,7 +2,8 @@
 
 use allocation_counter::measure;
 use bevy_loot::{
-    Actor, Encounter, Generator, Library, LootFacts, LootState, Pity, Roller, Table, TableStatus,
+    Actor, Encounter, Generator, Library, LootFacts, LootId, LootState, Pity, PlayerLoot, Roller,
+    Table, TableStatus,
     roll::Props,
     state::{Occasion, OwnedItems},
 };
@@ -177,4 +178,25 @@ fn looking_up_unknown_names_leaves_memory_flat() {
         }
     });
     assert_eq!(allocations.bytes_current, 0);
+}
+
+#[test]
+fn players_who_left_leave_no_memory_behind() {
+    let table = shipped(&mut Library::default(), "boss.loot.ron");
+    let mut roller = Roller::new(1);
+    let mut visit = |players: std::ops::Range<u32>| {
+        for number in players {
+            let id = LootId::new(format!("player-{number}"));
+            let mut encounter = Encounter::by(Actor::player().with_id(id.clone()));
+            roller.state_mut().put_player(&PlayerLoot::new(id.clone()));
+            roller.state_mut().set_player_seed(&id, Some(number.into()));
+            roller.roll(&table, &mut encounter);
+            roller
+                .state_mut()
+                .take_player(&id, encounter.players[0].state());
+        }
+    };
+    visit(0..5000);
+    let growth = measure(|| visit(5000..25_000)).bytes_current;
+    assert!(growth < 1000, "{growth} bytes for 20,000 players");
 }

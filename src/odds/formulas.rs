@@ -104,7 +104,7 @@ fn add_chance<'t>(chance: &'t Chance, terms: &mut Vec<Term<'t>>) {
 }
 
 fn add_quantity<'t>(quantity: &'t Quantity, role: Role, terms: &mut Vec<Term<'t>>) {
-    if let Quantity::Formulas(ends) = quantity {
+    if let Quantity::Formulas { ends, .. } = quantity {
         terms.extend(ends.iter().map(|end| Term::Formula(end, role)));
     }
 }

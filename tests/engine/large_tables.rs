@@ -1,8 +1,8 @@
 //! Tables as wide and as deep as the limits allow.
 
-use bevy_loot::{Encounter, Roller, Table};
+use bevy_loot::{Encounter, Limit, Roller, Table};
 
-use crate::support::{assert_near, names, table};
+use crate::support::{assert_near, library, names, table};
 
 /// Tables `t0` to `t{count - 1}`, each with the rules that `rules` gives, under a root that runs
 /// the first.

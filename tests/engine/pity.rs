@@ -251,5 +251,5 @@ fn a_hit_may_drop_through_a_fallback() {
         ("standard", hit * 0.75),
     ];
     let expected = chances.map(|(item, chance)| (item, chance, chance));
-    crate::support::assert_odds(&table, &Encounter::solo(), &expected);
+    assert_odds(&table, &Encounter::solo(), &expected);
 }

@@ -332,7 +332,7 @@ fn a_hit_that_surely_drops_gets_no_warning() {
     let half = r#"(item: "gem", chance: "50%", on_failed_roll: [(item: "gem", amount: 2)])"#;
     for rule in [
         &format!(r#"(chance: "1%", pity: "p", all: [{half}])"#),
-        &format!(r#"(chance: "1%", pity: "p", pick: [{half}, (item: "b")])"#),
+        &format!(r#"(chance: "1%", pity: "p", all: [(pick: [{half}, (item: "b")])])"#),
         &format!(r#"(pity: "gem", pick: [(all: [{half}]), (item: "a")])"#),
         r#"(chance: "1%", pity: "p", all: [(item: "a", chance: "50%", pity: "based", on_failed_roll: [(item: "b")])])"#,
         r#"(pity: "gem", scale: "1/3", pick: [(item: "gem", amount: 3), (item: "a")])"#,
