@@ -116,7 +116,7 @@ fn formulas(node: &Node) -> Vec<&Formula> {
         .into_iter()
         .chain([&node.rolls])
     {
-        if let Quantity::Formulas(ends) = quantity {
+        if let Quantity::Formulas { ends, .. } = quantity {
             formulas.extend(ends.iter());
         }
     }

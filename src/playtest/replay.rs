@@ -158,8 +158,7 @@ impl<'a> Replay<'a> {
         if is_first && version.is_none() && !text.contains(LINE_STARTS[0]) {
             return Err(NOT_A_LOG.to_owned());
         }
-        if serde_json::from_str::<IgnoredAny>(text).is_ok() {
-            // It is complete, so a crash did not cause this.
+        if !may_be_cut(text) {
             return Err(error.to_string().replace(" at line 1 ", " at "));
         }
         self.recover(line, text)
@@ -329,6 +328,14 @@ impl<'a> Replay<'a> {
             .link_only(table)
             .map_err(|errors| format!("the table `{table}` does not compile: {errors}"))
     }
+}
+
+/// Whether a crash could have left this text: a part of a log line, or the zeros of an unwritten
+/// disk block.
+fn may_be_cut(text: &str) -> bool {
+    let is_log_text = |start: &&str| text.contains(start) || start.starts_with(text);
+    (LINE_STARTS.iter().any(is_log_text) || text.contains('\0'))
+        && serde_json::from_str::<IgnoredAny>(text).is_err()
 }
 
 /// The version, if `text` begins with a whole `start` line. A later version may have any layout,

@@ -19,7 +19,11 @@ pub(crate) fn formula_cost(formula: &Formula) -> u64 {
         Formula::Constant(FactValue::Text(text)) => STEP_COST + text.len() as u64 / 16,
         _ => STEP_COST,
     };
-    own + formula.parts().into_iter().map(formula_cost).sum::<u64>()
+    own + formula
+        .operands()
+        .into_iter()
+        .map(formula_cost)
+        .sum::<u64>()
 }
 
 /// A `when`.

@@ -164,7 +164,7 @@ fn a_cut_off_last_line_is_skipped_and_other_damage_gets_its_line() {
     assert_eq!(
         folder
             .run("audit cut --json")
-            .complains(0, "cut:13: the last line is cut off")
+            .complains(0, "cut:13: this line is cut off")
             .json()["rolls"],
         9
     );

@@ -35,7 +35,7 @@ impl AuditCommand {
     pub fn run(self) -> CommandResult {
         let text = playtest_log::read(&self.log)?;
         let mut failure = None;
-        let rolls = playtest_log::rolls(&self.log, Replay::new(&text));
+        let rolls = playtest_log::rolls(&self.log, Replay::new(&text), false);
         let report = analysis::audit(rolls.map_while(|roll| match roll {
             Ok(roll) => Some(roll),
             Err(error) => {

@@ -84,7 +84,7 @@ impl RollCommand {
     fn replay(&self, log: &Path) -> CommandResult {
         let text = playtest_log::read(log)?;
         // Find errors first, so that a bad line does not leave half of a JSON document.
-        for roll in playtest_log::rolls(log, Replay::new(&text)) {
+        for roll in playtest_log::rolls(log, Replay::new(&text), true) {
             roll?;
         }
         let mut replay = Replay::new(&text);
@@ -94,7 +94,7 @@ impl RollCommand {
         let mut printer = KillPrinter::new(self.json, None);
         let mut differing = 0;
         let mut missing = Vec::new();
-        for roll in playtest_log::rolls(log, replay) {
+        for roll in playtest_log::rolls(log, replay, false) {
             let roll = roll?;
             if !roll.matches() {
                 differing += 1;
