@@ -1,14 +1,10 @@
 //! Drop tables for Bevy that also give their exact odds, pity included.
 //!
-//! - A **table** is a RON, JSON, TOML or CSV file of rules, loaded as an asset and reloaded when it
-//! is saved.
-//! - A monster carries a [`LootTable`](plugin::LootTable). Inserting [`Slain`](plugin::Slain) is
-//! its death.
-//! - Each stack comes as a [`DropEvent`](plugin::DropEvent). What an item *is* stays your game's
-//! business.
+//! - A **table** is a RON, JSON, TOML or CSV file of rules, loaded as an asset and reloaded when it is saved.
+//! - A monster carries a [`LootTable`](plugin::LootTable). Inserting [`Slain`](plugin::Slain) is its death.
+//! - Each stack comes as a [`DropEvent`](plugin::DropEvent). What an item *is* stays your game's business.
 //! - A player carries [`Pity`]: counters that make a long dry streak less likely, or end it.
-//! - [`Loot`](plugin::Loot) gives the [`Odds`] of any table for any player, from the same compiled
-//! table that rolls.
+//! - [`Loot`](plugin::Loot) gives the [`Odds`] of any table for any player, from the same compiled table that rolls.
 //!
 //! # A whole game
 //!
@@ -52,8 +48,8 @@
 //! # }
 //! ```
 //!
-//! With the feature `hot_reload`, saving the file changes the next kill. A bad save is reported as
-//! `path:line:column`, and the last good table goes on serving.
+//! With the feature `hot_reload`, saving the file changes the next kill. A bad save is reported as `path:line:column`, and
+//! the last good table goes on serving.
 //!
 //! # Reacting
 //!
@@ -82,45 +78,38 @@
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
-//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
-//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule` and `server`. Its `docs` folder has the
-//! table format, and a guide to hand to a designer.
+//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`, `gacha`, `save_and_load`,
+//! `mod_overlay`, `custom_rule` and `server`. Its `docs` folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
 //!
-//! With default features off, a server or a tool uses the same engine: a [`Library`] links files
-//! into [`Table`]s, a [`Roller`] rolls them for an [`Encounter`], and [`Table::odds`] works them
-//! out.
+//! With default features off, a server or a tool uses the same engine: a [`Library`] links files into [`Table`]s, a
+//! [`Roller`] rolls them for an [`Encounter`], and [`Table::odds`] works them out.
 //!
 //! # Troubleshooting
 //!
 //! **Nothing drops.** A despawn is no death: insert `Slain` first. If you do, look at
-//! [`LootRolled::error`](plugin::LootRolled::error) and the log, since a table that has never been
-//! good drops nothing. [`LootSettings::receipts`](plugin::LootSettings::receipts) shows which
-//! condition or chance said no.
+//! [`LootRolled::error`](plugin::LootRolled::error) and the log, since a table that has never been good drops nothing.
+//! [`LootSettings::receipts`](plugin::LootSettings::receipts) shows which condition or chance said no.
 //!
-//! **Drops come late.** Deaths are rolled in order, so all wait while the first one's table loads.
-//! Name tables early with [`with_table`](plugin::LootPlugin::with_table), and wait for
-//! [`loot_is_settled`](plugin::loot_is_settled).
+//! **Drops come late.** Deaths are rolled in order, so all wait while the first one's table loads. Name tables early with
+//! [`with_table`](plugin::LootPlugin::with_table), and wait for [`loot_is_settled`](plugin::loot_is_settled).
 //!
 //! **A respawned monster never drops again.** Remove `Slain` to revive it.
 //!
-//! **Pity does nothing.** The counters are the killer's `Pity`, else the source's.
-//! `Slain::default()` has no killer.
+//! **Pity does nothing.** The counters are the killer's `Pity`, else the source's. `Slain::default()` has no killer.
 //!
-//! **Saving a file does nothing.** Turn on the feature `hot_reload`. The file's name must match in
-//! letter case. Bevy also misses an older file that is moved over the table: save it again.
+//! **Saving a file does nothing.** Turn on the feature `hot_reload`. The file's name must match in letter case. Bevy also
+//! misses an older file that is moved over the table: save it again.
 //!
-//! **A seed does not repeat.** Entities without a [`LootId`] share each table's stream, so the
-//! order of their kills matters.
+//! **A seed does not repeat.** Entities without a [`LootId`] share each table's stream, so the order of their kills matters.
 //!
-//! **Every run on the web drops the same.** The crate has no source of randomness there: pass a
-//! seed to [`with_seed`](plugin::LootPlugin::with_seed).
+//! **Every run on the web drops the same.** The crate has no source of randomness there: pass a seed to
+//! [`with_seed`](plugin::LootPlugin::with_seed).
 //!
 //! **A loaded save has lost pity.** With more than one player, each needs a `LootId`.
 //!
-//! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next
-//! frame or roll.
+//! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
 pub mod analysis;
 mod chance;
