@@ -579,6 +579,31 @@ impl Library {
     }
 }
 
+/// What the plugin needs to choose between a file on disk and the game's replacement for it.
+#[cfg(feature = "bevy")]
+impl Library {
+    /// Whether the file was given, with or without errors.
+    pub(crate) fn has_content(&self, file: FilePath) -> bool {
+        matches!(
+            self.content(file),
+            Some(Content::Parsed(_) | Content::Rejected(_))
+        )
+    }
+
+    /// Whether any version of the file has been published.
+    pub(crate) fn has_gone_live(&self, file: FilePath) -> bool {
+        let entry = self.entries.get(&file);
+        entry.is_some_and(|entry| entry.live_declarations.is_some())
+    }
+
+    /// Whether the latest text is linked, and has errors that are not those of another file.
+    pub(crate) fn has_own_errors(&self, file: FilePath) -> bool {
+        self.entries.contains_key(&file)
+            && !self.changed.contains(&file)
+            && self.own_diagnostics(file).any(|found| found.is_error())
+    }
+}
+
 impl FileSet for Library {
     fn paths(&self) -> Vec<FilePath> {
         self.files().collect()

@@ -18,7 +18,10 @@ mod save;
 mod app_ext;
 mod commands;
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
 
 use bevy::{
     asset::{AssetLoader, AssetTrackingSystems},
@@ -77,6 +80,7 @@ pub struct LootPlugin {
 struct PluginSetup {
     library: Library,
     formats: Vec<FileFormat>,
+    load_timeout: Option<Duration>,
     game_rng: Option<GameRng>,
 }
 
@@ -134,6 +138,16 @@ impl LootPlugin {
     #[must_use]
     pub fn with_table(mut self, path: impl Into<FilePath>) -> Self {
         self.setup().library.expect(path);
+        self
+    }
+
+    /// Fails a file that has not loaded after this much real time, so that the deaths behind it
+    /// are rolled. If the file arrives later, it is used from then on.
+    ///
+    /// By default there is no limit, only a warning after 5 seconds.
+    #[must_use]
+    pub fn with_load_timeout(mut self, limit: Duration) -> Self {
+        self.setup().load_timeout = Some(limit);
         self
     }
 
@@ -231,6 +245,7 @@ impl Plugin for LootPlugin {
             .add_plugins((
                 TablesPlugin {
                     formats: setup.formats.into(),
+                    load_timeout: setup.load_timeout,
                 },
                 PlayersPlugin,
                 RollingPlugin { schedule },

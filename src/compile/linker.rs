@@ -312,11 +312,17 @@ impl<'l> Linker<'l> {
         let other_case = should_search
             .then(|| self.files.paths().into_iter().find(is_other_case))
             .flatten();
+        let help = match file.without_source() {
+            Some(in_game) => format!(
+                "a path stays in this file's asset source; for a file of the game, write \
+                 \"assets://{in_game}\""
+            ),
+            None => "a path starts from this file's folder, or from the asset root after a \
+                     leading `/`; letter case counts"
+                .to_owned(),
+        };
         let problem = Problem::new(format!("cannot read `{file}`: {reason}"))
-            .help(
-                "a path starts from this file's folder, or from the asset root after a leading \
-                 `/`; letter case counts",
-            )
+            .help(help)
             .suggest(other_case.map(|other| format!("letter case counts: the file is `{other}`")));
         self.report(site.file(), site.error(problem));
         None

@@ -18,7 +18,8 @@ pub(crate) struct PatchId {
 pub(super) struct CompiledPatch<'a> {
     pub(super) id: PatchId,
     target: TablePath,
-    files: Pattern,
+    /// A file is a target if any of these matches it.
+    files: Vec<Pattern>,
     names: Option<Pattern>,
     selector: Option<Selector<'a>>,
     action: Action<'a>,
@@ -84,7 +85,23 @@ impl<'a> CompiledPatch<'a> {
                 .help("use `remove` and `add`");
             return Err(site.key("set").key(list.key()).key_error(problem));
         }
-        let files = glob(target.file.as_str())?;
+        let (folder, written) = split_shared_folder(target.file.as_str(), site.file().as_str());
+        let mut globs = vec![(folder, written)];
+        // A mod in its own asset source means the game's tables too.
+        if patch.table.trim_start().starts_with(['/', '\\'])
+            && let Some(in_game) = target.file.without_source()
+        {
+            globs.push(("", in_game));
+        }
+        let mut files = Vec::new();
+        for (folder, written) in globs {
+            let folder = Pattern::escape(folder);
+            files.push(glob(&format!("{folder}{written}"))?);
+            // Brackets may be part of a name, as in `[HD] pack/*.loot.ron`.
+            if written.contains('[') {
+                files.push(glob(&format!("{folder}{}", written.replace('[', "[[]")))?);
+            }
+        }
         let names = target.name.as_deref().map(glob).transpose()?;
         Ok(Self {
             id: PatchId {
@@ -107,8 +124,8 @@ impl<'a> CompiledPatch<'a> {
             require_literal_separator: true,
             ..MatchOptions::new()
         };
-        let in_file =
-            table.file == self.target.file || self.files.matches_with(table.file.as_str(), options);
+        let matches = |files: &Pattern| files.matches_with(table.file.as_str(), options);
+        let in_file = table.file == self.target.file || self.files.iter().any(matches);
         let is_named = match (&self.names, table.name) {
             (Some(names), Some(name)) => names.matches(&name),
             (Some(_), None) => false,
@@ -182,4 +199,16 @@ impl<'a> CompiledPatch<'a> {
         }
         Ok(changed)
     }
+}
+
+/// Splits `target` after the folders that it shares with the overlay. Their names are not globs.
+fn split_shared_folder<'a>(target: &'a str, overlay: &str) -> (&'a str, &'a str) {
+    let mut shared = 0;
+    for folder in overlay.split_inclusive('/') {
+        if !folder.ends_with('/') || !target[shared..].starts_with(folder) {
+            break;
+        }
+        shared += folder.len();
+    }
+    target.split_at(shared)
 }

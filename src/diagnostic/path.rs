@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{characters, problem::Problem};
 use crate::Symbol;
 
+/// Starts a reference from the game's asset root, also in a file of another asset source.
+const ASSET_ROOT: &str = "assets://";
+
 /// A file's path from the asset root, with `/` between folders. It may start with an asset source, as in `mods://`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(
@@ -56,20 +59,31 @@ impl FilePath {
         if file.is_empty() {
             return Ok(TablePath { file: self, name });
         }
+        let from_root = file.strip_prefix(ASSET_ROOT);
+        let file = from_root.unwrap_or(file);
         if file.contains(':') {
             return Err(Problem::new(format!(
                 "`{reference}` is not a path inside the asset folder"
             ))
             .help("write it from this file's folder, or start with `/` for the asset root"));
         }
-        let (source, own_path) = split_source(self.as_str());
+        let (source, own_path) = match from_root {
+            Some(_) => ("", ""),
+            None => split_source(self.as_str()),
+        };
         let folder = match own_path.rsplit_once('/') {
             Some((folder, _)) if !file.starts_with(['/', '\\']) => folder,
             _ => "",
         };
         let file = Self::new(&format!("{source}{folder}/{file}"));
         let inside = split_source(file.as_str()).1;
-        if inside.is_empty() || inside.split('/').next() == Some("..") {
+        let top = if folder.is_empty() {
+            ""
+        } else {
+            outside_folder(own_path)
+        };
+        let below_top = inside.strip_prefix(top).unwrap_or(inside);
+        if below_top.is_empty() || below_top.split('/').next() == Some("..") {
             return Err(
                 Problem::new(format!("`{reference}` leaves the asset folder"))
                     .help("move the file under the asset root; a leading `/` starts there"),
@@ -77,6 +91,23 @@ impl FilePath {
         }
         Ok(TablePath { file, name })
     }
+
+    /// The same path in the game's own assets, if this one is in another asset source.
+    pub(crate) fn without_source(self) -> Option<&'static str> {
+        let (source, path) = split_source(self.as_str());
+        (!source.is_empty()).then_some(path)
+    }
+}
+
+/// The folder that a file outside the asset root may not leave: `../mods/` for
+/// `../mods/pack/a.loot.ron`. It is empty for a file inside the root.
+fn outside_folder(file: &str) -> &str {
+    let rest = file.trim_start_matches("../");
+    if rest.len() == file.len() {
+        return "";
+    }
+    let top_folder = rest.find('/').map_or(0, |at| at + 1);
+    &file[..file.len() - rest.len() + top_folder]
 }
 
 /// Restores a path whose backslashes were read as escapes, with `/` between its folders.

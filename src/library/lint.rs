@@ -70,8 +70,8 @@ pub(super) fn unused_patches<'a>(
         for index in 0..file.document().patches.len() {
             if !applied.contains(&PatchId { overlay, index }) {
                 let problem = Problem::new("this patch matches nothing").help(
-                    "its `table` starts from this file's folder, and `rule` or `item` must be in \
-                     that table itself",
+                    "its `table` starts from this file's folder, or from the asset root after a \
+                     `/`, and `rule` or `item` must be in that table itself",
                 );
                 warnings.push(file.root().key("patches").index(index).warning(problem));
             }

@@ -8,11 +8,16 @@ mod messages;
 mod paths;
 mod report;
 mod request;
+mod slots;
 mod table_ref;
+mod timeout;
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
 
-use bevy::prelude::*;
+use bevy::{asset::UnapprovedPathMode, prelude::*};
 
 pub use self::{
     asset::DropTable,
@@ -33,12 +38,14 @@ use super::sets::LootSystems;
 pub(super) struct TablesPlugin {
     /// In a mutex, because `Plugin::finish` cannot move out of the plugin.
     pub(super) formats: Mutex<Vec<FileFormat>>,
+    pub(super) load_timeout: Option<Duration>,
 }
 
 impl Plugin for TablesPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<TablePaths>()
             .init_resource::<link::LoadedFiles>()
+            .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .init_resource::<report::ReportTasks>()
             .add_message::<TableLoaded>()
             .add_message::<TableDiagnostic>()
@@ -70,6 +77,15 @@ impl TablesPlugin {
         {
             let mut formats = self.formats.lock().unwrap_or_else(PoisonError::into_inner);
             loader::register(app, std::mem::take(&mut formats));
+
+            let allows_outside = app
+                .get_added_plugins::<AssetPlugin>()
+                .iter()
+                .any(|assets| matches!(assets.unapproved_path_mode, UnapprovedPathMode::Allow));
+            let world = app.world_mut();
+            world.resource_mut::<link::LoadedFiles>().allows_outside = allows_outside;
+            let server = world.resource::<AssetServer>().clone();
+            world.resource_mut::<TablePaths>().server = Some(server);
         }
     }
 }

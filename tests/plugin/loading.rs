@@ -130,6 +130,69 @@ fn a_string_replaces_a_table_and_a_bad_one_does_not() {
     }
 }
 
+/// Loads a path, and runs frames until the plugin has seen the asset.
+fn load_fully(game: &mut Game, path: &str) -> LootTable {
+    let table = game.load(path);
+    game.until("Bevy's load", |game| {
+        game.resource::<Assets<DropTable>>().contains(&table.0)
+    });
+    game.update();
+    game.update();
+    table
+}
+
+#[test]
+fn a_hotfix_outlasts_the_first_load_but_not_a_later_save() {
+    const HOTFIX: &str = r#"(drops: [(item: "gem")], tables: {"bag": [(item: "gem")]})"#;
+    for path in ["t.loot.ron", "t.loot.ron#bag"] {
+        for frames_between in [0, 3] {
+            let on_disk = r#"(drops: [(item: "coin")], tables: {"bag": [(item: "coin")]})"#;
+            let files = Files::new(&[("t.loot.ron", on_disk)]);
+            let mut game = Game::with_files(&files, seeded());
+            let hero = game.spawn_empty().id();
+            game.resource_mut::<LootLibrary>()
+                .replace_text("t.loot.ron", HOTFIX);
+            for _ in 0..frames_between {
+                game.update();
+            }
+            let table = load_fully(&mut game, path);
+            let _whole_file = load_fully(&mut game, "t.loot.ron");
+            assert_eq!(game.farm(&table, hero, 1), ["gem"], "{path}");
+
+            files.write("t.loot.ron", on_disk.replace("coin", "ruby"));
+            game.resource::<AssetServer>().reload("t.loot.ron");
+            game.until("the save", |game| game.farm(&table, hero, 1) == ["ruby"]);
+        }
+    }
+}
+
+#[test]
+fn a_hotfix_outlasts_a_load_that_has_already_started() {
+    let files = Files::new(&[("t.loot.ron", COIN)]);
+    files.hold_back("t.loot.ron");
+    let mut game = Game::with_files(&files, seeded().with_table("t.loot.ron"));
+    game.update();
+    game.resource_mut::<LootLibrary>()
+        .replace_document("t.loot.ron", Document::new([Rule::item("gem")]));
+    files.release("t.loot.ron");
+    let table = load_fully(&mut game, "t.loot.ron");
+    game.kill(&table, Slain::default());
+    assert_eq!(game.items(), ["gem"]);
+}
+
+#[test]
+fn a_broken_hotfix_before_the_first_load_leaves_the_file_in_use() {
+    for broken in ["(drops: [", r#"(drops: [(table: "gone.loot.ron")])"#] {
+        let mut game = Game::with_files(&Files::new(&[("t.loot.ron", COIN)]), seeded());
+        game.resource_mut::<LootLibrary>()
+            .replace_text("t.loot.ron", broken);
+        let table = load_fully(&mut game, "t.loot.ron");
+        game.kill(&table, Slain::default());
+        assert_eq!(game.items(), ["coin"]);
+        assert_eq!(game.take::<TableDiagnostic>().len(), 1);
+    }
+}
+
 #[test]
 fn one_call_adds_a_format() {
     let files = Files::new(&[

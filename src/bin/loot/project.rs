@@ -95,7 +95,7 @@ impl Project {
             for file in &files {
                 let assets = || file.ancestors().skip(1).find(|above| is_assets(above));
                 let root = given_root.as_deref().or_else(assets).unwrap_or(folder);
-                let new = || Self::new(root.to_owned(), path.is_absolute(), &overlays);
+                let new = || Self::new(root.to_owned(), path.is_absolute(), &[]);
                 let name = asset_path(root, file).ok_or_else(|| outside_root(file))?;
                 projects
                     .entry(root.to_owned())
@@ -104,11 +104,17 @@ impl Project {
                     .insert(name);
             }
         }
-        if let Some(overlay) = overlays
-            .iter()
-            .find(|overlay| !projects.keys().any(|root| overlay.starts_with(root)))
-        {
-            return Err(outside_root(overlay));
+        for overlay in &overlays {
+            // A mod that is outside every root applies to all of them.
+            let is_outside = !projects.keys().any(|root| overlay.starts_with(root));
+            for (root, project) in &mut projects {
+                if let Some(file) = asset_path(root, overlay) {
+                    project.library.add_overlay(file);
+                } else if is_outside {
+                    let file = outside_path(root, overlay).ok_or_else(|| outside_root(overlay))?;
+                    project.library.add_overlay(file);
+                }
+            }
         }
         let mut projects: Vec<Self> = projects.into_values().collect();
         for project in &mut projects {
@@ -300,6 +306,15 @@ impl Project {
             .map(|error| self.render(error))
             .collect()
     }
+}
+
+/// The path from the asset root to a file outside it, such as `../mods/hard.loot.ron`.
+fn outside_path(root: &Path, file: &Path) -> Option<FilePath> {
+    // Links are resolved, because `..` starts from a link's target.
+    let root = root.canonicalize().ok()?;
+    let folder = file.parent()?.canonicalize().ok()?;
+    let path = relative_path(&root, &folder.join(file.file_name()?))?;
+    Some(FilePath::new(&path.to_string_lossy()))
 }
 
 fn outside_root(file: &Path) -> Failure {

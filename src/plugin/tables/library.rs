@@ -29,6 +29,8 @@ pub struct LootLibrary(#[reflect(ignore)] pub(in crate::plugin) Library);
 impl LootLibrary {
     /// Adds or replaces a file. If the text has errors, they are reported, and the last good tables
     /// stay in use.
+    ///
+    /// Loading the same path does not undo this. Saving a change to the file on disk does.
     #[doc(alias = "wasm")]
     pub fn replace_text(&mut self, path: impl Into<FilePath>, text: impl AsRef<[u8]>) {
         self.0.insert_bytes(path, text);

@@ -12,14 +12,17 @@ use super::{
     messages::{TableDiagnostic, TableLoaded},
     paths::TablePaths,
     report::ReportTasks,
+    timeout::{Load, LoadTimers},
 };
 use crate::{
-    Diagnostics,
-    collections::HashMap,
+    Diagnostic, Diagnostics,
+    collections::{HashMap, HashSet},
     diagnostic::{FilePath, Severity, TablePath},
     format::TableFile,
     library::{LinkReport, Published},
 };
+
+type FileContent = Result<TableFile, Diagnostics>;
 
 #[derive(Resource, Default)]
 pub(super) struct LoadedFiles {
@@ -27,7 +30,17 @@ pub(super) struct LoadedFiles {
     handles: HashMap<FilePath, Handle<DropTable>>,
     /// The content of each asset when it was last read. A repeated event must not undo a change
     /// that the game has made to the library since then.
-    last_read: HashMap<AssetId<DropTable>, Result<TableFile, Diagnostics>>,
+    last_read: HashMap<AssetId<DropTable>, FileContent>,
+    /// What each file on disk contained when it was last read, through any asset.
+    on_disk: HashMap<FilePath, FileContent>,
+    /// The files that the game replaced before they had loaded, and that are not live yet.
+    replaced_early: HashSet<FilePath>,
+    /// The loading tables that have no path yet.
+    tasks: HashSet<AssetId<DropTable>>,
+    /// Whether the app has `UnapprovedPathMode::Allow`.
+    pub(super) allows_outside: bool,
+    /// The files that were also looked for at an absolute path.
+    absolute: HashMap<FilePath, Handle<DropTable>>,
 }
 
 /// Triggered as soon as a new version of a table is published, before any roll uses it.
@@ -52,18 +65,20 @@ fn read_assets(
         linker.library.0.expect(file);
     }
     for handle in requested.handles {
-        match handle.path() {
-            Some(path) => linker.add_path(handle.id(), table_path(path)),
-            None => linker.read(handle.id()),
-        }
+        linker.add_handle(handle);
     }
     for event in events.iter_mut().flat_map(MessageReader::read) {
         match *event {
             AssetEvent::Added { id }
             | AssetEvent::Modified { id }
-            | AssetEvent::LoadedWithDependencies { id } => linker.read(id),
+            | AssetEvent::LoadedWithDependencies { id } => {
+                linker.paths.slots.record(id);
+                linker.read(id);
+            }
             AssetEvent::Unused { id } => {
+                linker.paths.slots.record(id);
                 linker.paths.by_asset.remove(&id);
+                linker.paths.timed_out.remove(&id);
                 linker.files.last_read.remove(&id);
             }
             AssetEvent::Removed { .. } => {}
@@ -72,11 +87,25 @@ fn read_assets(
     for failure in failures.iter_mut().flat_map(MessageReader::read) {
         linker.handle_failure(failure);
     }
-    if linker.library.is_settled() {
-        return LinkReport::default();
+    linker.restore_files();
+    let mut diagnostics = linker.check_timers();
+    let mut report = LinkReport::default();
+    if !linker.library.is_settled() {
+        linker.load_awaited_files();
+        report = linker.library.0.link();
+        linker.restore_files();
     }
-    linker.load_awaited_files();
-    linker.library.0.link()
+    diagnostics.extend(report.diagnostics);
+    report.diagnostics = diagnostics.into_iter().collect();
+    report
+}
+
+fn is_same(a: &FileContent, b: &FileContent) -> bool {
+    match (a, b) {
+        (Ok(a), Ok(b)) => a.is_same_as(b),
+        (Err(a), Err(b)) => a == b,
+        _ => false,
+    }
 }
 
 #[derive(SystemParam)]
@@ -84,12 +113,32 @@ struct AssetLinker<'w> {
     library: ResMut<'w, LootLibrary>,
     paths: ResMut<'w, TablePaths>,
     files: ResMut<'w, LoadedFiles>,
+    timers: ResMut<'w, LoadTimers>,
+    time: Option<Res<'w, Time<Real>>>,
     server: Option<Res<'w, AssetServer>>,
     assets: Option<Res<'w, Assets<DropTable>>>,
 }
 
 impl AssetLinker<'_> {
+    fn add_handle(&mut self, handle: Handle<DropTable>) {
+        let id = handle.id();
+        let Some(asset_path) = handle.path() else {
+            if self.paths.is_loading(id) {
+                self.files.tasks.insert(id);
+            }
+            self.read(id);
+            return;
+        };
+        let path = table_path(asset_path);
+        self.add_path(id, path);
+        // The game may have loaded it in a way that the plugin cannot repeat.
+        if asset_path.is_unapproved() && path.name.is_none() {
+            self.files.handles.entry(path.file).or_insert(handle);
+        }
+    }
+
     fn add_path(&mut self, id: AssetId<DropTable>, path: TablePath) {
+        self.paths.slots.record(id);
         self.paths.by_asset.insert(id, path);
         self.library.0.expect(path.file);
     }
@@ -109,19 +158,78 @@ impl AssetLinker<'_> {
             self.files.handles.insert(path.file, handle);
         }
         let previous = self.files.last_read.insert(id, content.clone());
-        let is_unchanged = match (&previous, &content) {
-            (Some(Ok(previous)), Ok(file)) => previous.is_same_as(file),
-            (Some(Err(previous)), Err(errors)) => previous == errors,
-            _ => false,
-        };
-        if is_unchanged {
+        if previous
+            .as_ref()
+            .is_some_and(|previous| is_same(previous, &content))
+        {
             return;
         }
-        debug!("read the table file {:?}", path.file.as_str());
-        match content {
-            Ok(file) => self.library.0.insert(file),
-            Err(errors) => self.library.0.reject(path.file, errors),
+        let server = self.server.as_ref();
+        if server.is_some_and(|server| server.get_path(id).is_some()) {
+            // Only a change on disk replaces what the game has given to the library.
+            match self.files.on_disk.insert(path.file, content.clone()) {
+                None if self.library.has_content(path.file) => {
+                    debug!("{:?} was replaced before it loaded", path.file.as_str());
+                    self.files.replaced_early.insert(path.file);
+                    return;
+                }
+                Some(before) if previous.is_none() && is_same(&before, &content) => return,
+                _ => {}
+            }
         }
+        self.insert(path.file, content);
+    }
+
+    fn insert(&mut self, file: FilePath, content: FileContent) {
+        debug!("read the table file {:?}", file.as_str());
+        self.files.replaced_early.remove(&file);
+        match content {
+            Ok(parsed) => self.library.0.insert(parsed),
+            Err(errors) => self.library.0.reject(file, errors),
+        }
+    }
+
+    /// If an early replacement has errors, the file on disk is its last good version.
+    fn restore_files(&mut self) {
+        for file in std::mem::take(&mut self.files.replaced_early) {
+            if self.library.has_gone_live(file) {
+                continue;
+            }
+            if self.library.has_own_errors(file) {
+                self.insert(file, self.files.on_disk[&file].clone());
+            } else {
+                self.files.replaced_early.insert(file);
+            }
+        }
+    }
+
+    /// Fails the loads that have reached the time limit, and returns what to report.
+    fn check_timers(&mut self) -> Vec<Diagnostic> {
+        self.files.tasks.retain(|id| self.paths.is_loading(*id));
+        let Some(time) = &self.time else {
+            return Vec::new();
+        };
+        let files = self.library.awaited().into_iter().map(Load::File);
+        let tasks = self.files.tasks.iter().copied().map(Load::Task);
+        let slow = self
+            .timers
+            .update(time.elapsed(), files.chain(tasks).collect());
+        let mut diagnostics = slow.warnings;
+        for (load, limit) in slow.timed_out {
+            let problem = format!("did not load within {limit:?}");
+            match load {
+                Load::File(file) => self
+                    .library
+                    .0
+                    .mark_unreadable(file, format!("it {problem}")),
+                Load::Task(id) => {
+                    let error = load.diagnostic(Severity::Error, &problem);
+                    self.paths.timed_out.insert(id, error.clone());
+                    diagnostics.push(error);
+                }
+            }
+        }
+        diagnostics
     }
 
     /// A file that has loaded before keeps its content. Some editors delete a file while saving it.
@@ -132,10 +240,13 @@ impl AssetLinker<'_> {
             return;
         }
         self.start_loading(file);
-        let library = &mut self.library.0;
         match &failure.error {
             AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
-                library.mark_unreadable(file, "there is no such file");
+                if failure.path.path().has_root() || !self.try_absolute_path(file) {
+                    self.library
+                        .0
+                        .mark_unreadable(file, "there is no such file");
+                }
             }
             // If a label is missing, Bevy abandons the whole file and leaves it loading forever.
             AssetLoadError::MissingLabel { .. } => {
@@ -145,9 +256,27 @@ impl AssetLinker<'_> {
             }
             error => {
                 let message = error.to_string();
-                library.mark_unreadable(file, message.lines().next().unwrap_or_default());
+                self.library
+                    .0
+                    .mark_unreadable(file, message.lines().next().unwrap_or_default());
             }
         }
+    }
+
+    /// A `FilePath` has no leading `/`, so one that is not under the asset root may have been
+    /// absolute. Returns whether the file may still arrive from there.
+    fn try_absolute_path(&mut self, file: FilePath) -> bool {
+        let Some(server) = &self.server else {
+            return false;
+        };
+        let text = file.as_str();
+        if !self.files.allows_outside || text.contains([':', '#']) || text.starts_with("../") {
+            return false;
+        }
+        let load = || server.load(format!("/{text}"));
+        let id = self.files.absolute.entry(file).or_insert_with(load).id();
+        self.paths.by_asset.insert(id, file.into());
+        !server.load_state(id).is_failed()
     }
 
     /// Starts loading a file, and returns its asset id. Returns `None` if it was started before, or
@@ -161,6 +290,7 @@ impl AssetLinker<'_> {
                 debug!("loading the table file {:?}", file.as_str());
                 let id = handle.id();
                 self.files.handles.insert(file, handle);
+                self.paths.by_asset.insert(id, file.into());
                 Some(id)
             }
             Err(reason) => {
@@ -176,9 +306,13 @@ impl AssetLinker<'_> {
         };
         if let Ok(path) = AssetPath::try_parse(file.as_str())
             && !file.as_str().is_empty()
-            && !path.is_unapproved()
             && path.label().is_none()
         {
+            if path.is_unapproved() && !self.files.allows_outside {
+                return Err(
+                    "it is outside the asset folder, which needs `UnapprovedPathMode::Allow`",
+                );
+            }
             return Ok(server.load(path));
         }
         Err("it is not a path inside the asset folder")

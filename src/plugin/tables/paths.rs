@@ -4,8 +4,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy::prelude::*;
 
-use super::asset::{DropTable, table_path};
+use super::{
+    asset::{DropTable, table_path},
+    slots::AssetSlots,
+};
 use crate::{
+    Diagnostic,
     collections::{HashMap, HashSet},
     diagnostic::{FilePath, TablePath},
 };
@@ -13,6 +17,11 @@ use crate::{
 #[derive(Resource, Default)]
 pub(in crate::plugin) struct TablePaths {
     pub(super) by_asset: HashMap<AssetId<DropTable>, TablePath>,
+    /// The errors of the tables without a path that did not arrive in time.
+    pub(super) timed_out: HashMap<AssetId<DropTable>, Diagnostic>,
+    pub(super) slots: AssetSlots,
+    /// A copy, so that `Loot` does not conflict with a game's `ResMut<AssetServer>`.
+    pub(super) server: Option<AssetServer>,
     /// In a mutex, because `Loot` adds to it and has only read access.
     requested: Mutex<RequestedTables>,
 }
@@ -51,8 +60,34 @@ impl TablePaths {
 
     /// Whether the next link will have a new file to load.
     pub(in crate::plugin) fn has_requested_files(&self) -> bool {
+        let found_new = self.request_new_loads();
         let RequestedTables { handles, files } = &*self.requested();
-        !files.is_empty() || handles.iter().any(|handle| handle.path().is_some())
+        found_new || !files.is_empty() || handles.iter().any(|handle| handle.path().is_some())
+    }
+
+    /// Requests the tables whose handles only the game has. Returns whether there are any.
+    fn request_new_loads(&self) -> bool {
+        let Some(server) = &self.server else {
+            return false;
+        };
+        let mut found_new = false;
+        for id in self.slots.possible_ids() {
+            if !self.by_asset.contains_key(&id)
+                && let Some(handle) = server.get_id_handle(id)
+                && (handle.path().is_some() || self.is_loading(id))
+            {
+                self.requested().handles.insert(handle);
+                found_new = true;
+            }
+        }
+        found_new
+    }
+
+    /// Whether the asset server is loading this table, and the time limit has not passed.
+    pub(super) fn is_loading(&self, id: AssetId<DropTable>) -> bool {
+        let server = self.server.as_ref();
+        server.is_some_and(|server| server.load_state(id).is_loading())
+            && !self.timed_out.contains_key(&id)
     }
 
     fn requested(&self) -> MutexGuard<'_, RequestedTables> {

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{library::LootLibrary, link::link_tables, table_ref::TableRef};
+use super::{library::LootLibrary, link::link_tables, paths::TablePaths, table_ref::TableRef};
 use crate::{
     Diagnostic, Diagnostics, ItemId, Table, TableStatus,
     diagnostic::{Severity, TablePath},
@@ -64,14 +64,19 @@ impl TableRequest {
                 TableStatus::Loading | TableStatus::Ready => NotRolled::Loading,
             };
         }
-        let is_loading = |handle| {
-            let server = world.get_resource::<AssetServer>();
-            server.is_some_and(|server| server.load_state(handle).is_loading())
-        };
+        let paths = world.resource::<TablePaths>();
         match self {
-            Self::Table(TableRef::Handle(handle)) if is_loading(handle) => NotRolled::Loading,
+            Self::Table(TableRef::Handle(handle)) if paths.is_loading(handle.id()) => {
+                NotRolled::Loading
+            }
+            Self::Table(TableRef::Handle(handle)) => {
+                let timeout = paths.timed_out.get(&handle.id()).cloned();
+                NotRolled::Failed(timeout.map_or_else(no_asset_error, Into::into))
+            }
             Self::Table(_) => NotRolled::Failed(no_asset_error()),
-            Self::Bag(_) if !library.is_settled() => NotRolled::Loading,
+            Self::Bag(_) if !library.is_settled() || paths.has_requested_files() => {
+                NotRolled::Loading
+            }
             Self::Bag(item) => NotRolled::Failed(error_without_table(&format!(
                 "no loaded `items` list says what `{item}` opens"
             ))),
