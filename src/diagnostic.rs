@@ -18,6 +18,7 @@ pub(crate) use self::{
     site::{Locator, Site},
     source::Source,
     span_tree::{PathSegment, SpanTree},
+    text::did_you_mean_key,
 };
 pub use self::{
     message::{Diagnostic, Diagnostics, Severity},

@@ -2,19 +2,55 @@
 
 use std::borrow::Cow;
 
+/// Longer names get no suggestion, because comparing them is slow.
+const MAX_LENGTH: usize = 200;
+
 /// Returns "did you mean `name`?" for the known name that is closest to `written`, if any is close.
 pub fn did_you_mean<S: AsRef<str>>(
     written: &str,
     known: impl IntoIterator<Item = S>,
 ) -> Option<String> {
-    const MAX_LENGTH: usize = 200;
+    suggest_within(written, known, usize::MAX)
+}
+
+/// Like [`did_you_mean`], for a key of the format. A key is often written with extra words, so
+/// `hardPity` suggests `hard`, although it has more letters in common with `rarity`.
+pub(crate) fn did_you_mean_key(written: &str, known: &[&str]) -> Option<String> {
+    let mut snake_case = String::new();
+    let mut follows_lowercase = false;
+    for c in written.chars().take(MAX_LENGTH) {
+        if follows_lowercase && c.is_uppercase() {
+            snake_case.push('_');
+        }
+        snake_case.extend(c.to_lowercase());
+        follows_lowercase = c.is_lowercase();
+    }
+    let words: Vec<_> = snake_case.split(['_', '-', ' ']).collect();
+    let contained = known
+        .iter()
+        .filter(|key| key.split('_').all(|word| words.contains(&word)));
+    suggest_within(written, known, 1)
+        .or_else(|| {
+            contained
+                .max_by_key(|key| key.len())
+                .map(|key| format!("did you mean `{key}`?"))
+        })
+        .or_else(|| did_you_mean(written, known))
+}
+
+/// Allows one edit for every three letters, and at most `max_edits`.
+fn suggest_within<S: AsRef<str>>(
+    written: &str,
+    known: impl IntoIterator<Item = S>,
+    max_edits: usize,
+) -> Option<String> {
     const MAX_NAMES: usize = 20_000;
     if written.len() > MAX_LENGTH {
         return None;
     }
     let normalize = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
     let written = normalize(written);
-    let max_distance = written.chars().count().div_ceil(3);
+    let max_distance = written.chars().count().div_ceil(3).min(max_edits);
     known
         .into_iter()
         .take(MAX_NAMES)

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Unexpected};
 
 use super::tree::Tree;
-use crate::diagnostic::{PathSegment, Problem, did_you_mean};
+use crate::diagnostic::{PathSegment, Problem, did_you_mean, did_you_mean_key};
 
 #[derive(Debug)]
 pub(super) struct DeserializeError {
@@ -105,7 +105,7 @@ impl de::Error for DeserializeError {
             problem
                 .help("it belongs to the file itself; in TOML, put it above the first `[section]`")
         } else {
-            problem.suggest(did_you_mean(key, known))
+            problem.suggest(did_you_mean_key(key, known))
         })
     }
 

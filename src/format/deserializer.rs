@@ -1,6 +1,6 @@
 //! Deserializes a [`Tree`] into a document, and reports every invalid key and value.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::RefCell};
 
 use serde::{
     de::{
@@ -15,8 +15,10 @@ use super::{
     tree::Tree,
 };
 use crate::{
-    collections::HashSet,
-    diagnostic::{Diagnostics, PathSegment, Problem, Site, characters::normalize_name},
+    collections::{HashMap, HashSet},
+    diagnostic::{
+        Diagnostic, Diagnostics, PathSegment, Problem, Severity, Site, characters::normalize_name,
+    },
     recursion::ensure_stack,
 };
 
@@ -37,18 +39,31 @@ const NAME_KEYS: [&str; 10] = [
     "stock",
 ];
 
-pub(super) fn deserialize<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Result<T, Diagnostics> {
+/// Returns the value and its warnings.
+pub(super) fn deserialize<T: DeserializeOwned>(
+    tree: &Tree,
+    root: &Site,
+) -> Result<(T, Diagnostics), Diagnostics> {
+    let suspect_notes = RefCell::default();
     let mut skipped = Vec::new();
     let mut errors: Vec<DeserializeError> = Vec::new();
     while skipped.len() < MAX_ERRORS {
         let deserializer = TreeDeserializer {
             tree,
             skipped: &skipped,
-            holds_names: false,
-            is_free_form: false,
+            key: "",
+            suspect_notes: &suspect_notes,
         };
         let error = match T::deserialize(deserializer) {
-            Ok(value) if errors.is_empty() => return Ok(value),
+            Ok(value) if errors.is_empty() => {
+                let notes: HashMap<_, _> =
+                    suspect_notes.take().into_iter().take(MAX_ERRORS).collect();
+                let mut warnings = Vec::new();
+                if !notes.is_empty() {
+                    warn_about_notes(tree, root, &notes, &mut warnings);
+                }
+                return Ok((value, warnings.into_iter().collect()));
+            }
             Ok(_) => break,
             Err(error) => error,
         };
@@ -78,13 +93,53 @@ pub(super) fn deserialize<T: DeserializeOwned>(tree: &Tree, root: &Site) -> Resu
     Err(errors.into_iter().map(locate).collect())
 }
 
+/// Finds each of `notes` in `tree`, and warns at its key.
+fn warn_about_notes(
+    tree: &Tree,
+    site: &Site,
+    notes: &HashMap<*const Tree, &str>,
+    warnings: &mut Vec<Diagnostic>,
+) {
+    match tree {
+        Tree::List(entries) => {
+            for (index, entry) in entries.iter().enumerate() {
+                warn_about_notes(entry, &site.index(index), notes, warnings);
+            }
+        }
+        Tree::Map(fields) => {
+            for (key, value) in fields {
+                warn_about_notes(value, &site.name(key), notes, warnings);
+            }
+        }
+        _ => {
+            if let Some(&help) = notes.get(&std::ptr::from_ref(tree)) {
+                let problem =
+                    Problem::new("text under `note` is a comment, so this sets nothing").help(help);
+                warnings.push(site.key_diagnostic(Severity::Warning, problem));
+            }
+        }
+    }
+}
+
+/// What the keys of a map are.
+#[derive(Clone, Copy, PartialEq)]
+enum KeyKind {
+    /// Keys of the format, such as `chance`.
+    Format,
+    /// Names that the designer chose. A `note` with text is a comment, and not an entry.
+    Names,
+    /// Keys that are passed on exactly as written, as in `args` and `data`.
+    Raw,
+}
+
 #[derive(Clone, Copy)]
 struct TreeDeserializer<'a> {
     tree: &'a Tree,
     skipped: &'a [*const Tree],
-    holds_names: bool,
-    /// Under `args` or `data`, which the game gets exactly as written.
-    is_free_form: bool,
+    /// The key of the format that this value is under. It is empty under a designer's own name.
+    key: &'a str,
+    /// The `note` comments that may be meant as values, each with its advice.
+    suspect_notes: &'a RefCell<Vec<(*const Tree, &'static str)>>,
 }
 
 impl<'a> TreeDeserializer<'a> {
@@ -93,20 +148,36 @@ impl<'a> TreeDeserializer<'a> {
     }
 
     fn text(self, text: &'a str) -> Cow<'a, str> {
-        if self.holds_names {
+        if NAME_KEYS.contains(&self.key) {
             normalize_name(text)
         } else {
             text.into()
         }
     }
 
-    fn fields(self, fields: &'a [(String, Tree)], skip_note: bool) -> TreeFields<'a> {
+    /// Returns `true` for a `note` with text, and records it if it may be meant as a value.
+    fn skip_comment(self, key: &str, value: &Tree) -> bool {
+        let ("note", Tree::Text(text)) = (key, value) else {
+            return false;
+        };
+        let help = match self.key {
+            "props" => {
+                "for a prop named `note`, put its text under `value`; for a comment, use the rule's own `note`"
+            }
+            "with" if text.starts_with('=') => "rename the fact",
+            _ => return true,
+        };
+        self.suspect_notes.borrow_mut().push((value, help));
+        true
+    }
+
+    fn fields(self, fields: &'a [(String, Tree)], keys: KeyKind) -> TreeFields<'a> {
         TreeFields {
             parent: self,
             rest: fields.iter(),
             current: None,
             seen: HashSet::default(),
-            skip_note,
+            keys,
         }
     }
 
@@ -138,7 +209,7 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
             Tree::Float(_) => self.deserialize_f64(visitor),
             Tree::Text(text) => visitor.visit_str(&self.text(text)),
             Tree::List(_) => self.deserialize_seq(visitor),
-            Tree::Map(fields) => visitor.visit_map(self.fields(fields, false)),
+            Tree::Map(fields) => visitor.visit_map(self.fields(fields, KeyKind::Raw)),
         }
     }
 
@@ -205,8 +276,8 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
-            Tree::Map(fields) => visitor.visit_map(self.fields(fields, true)),
-            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], true)),
+            Tree::Map(fields) => visitor.visit_map(self.fields(fields, KeyKind::Names)),
+            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], KeyKind::Names)),
             _ => Err(self.mismatch(&"names and their values between `{` and `}`")),
         }
     }
@@ -218,8 +289,10 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
         visitor: V,
     ) -> Result<V::Value, DeserializeError> {
         match self.tree {
-            Tree::Map(fields) => ensure_stack(|| visitor.visit_map(self.fields(fields, false))),
-            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], false)),
+            Tree::Map(fields) => {
+                ensure_stack(|| visitor.visit_map(self.fields(fields, KeyKind::Format)))
+            }
+            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], KeyKind::Format)),
             _ => Err(self.mismatch(&visitor)),
         }
     }
@@ -277,8 +350,7 @@ struct TreeFields<'a> {
     rest: std::slice::Iter<'a, (String, Tree)>,
     current: Option<&'a (String, Tree)>,
     seen: HashSet<Cow<'a, str>>,
-    /// In a map of names that the designer chose, a `note` is a comment and not an entry.
-    skip_note: bool,
+    keys: KeyKind,
 }
 
 impl<'de> de::MapAccess<'de> for TreeFields<'_> {
@@ -290,7 +362,7 @@ impl<'de> de::MapAccess<'de> for TreeFields<'_> {
     ) -> Result<Option<S::Value>, DeserializeError> {
         self.current = self.rest.find(|(key, value)| {
             self.parent.is_included(value)
-                && !(self.skip_note && key == "note" && matches!(value, Tree::Text(_)))
+                && !(self.keys == KeyKind::Names && self.parent.skip_comment(key, value))
         });
         let Some((key, value)) = self.current else {
             return Ok(None);
@@ -316,12 +388,14 @@ impl<'de> de::MapAccess<'de> for TreeFields<'_> {
         let (key, tree) = self
             .current
             .ok_or_else(|| <DeserializeError as de::Error>::custom("a value without a key"))?;
-        let holds_names = !self.parent.is_free_form && NAME_KEYS.contains(&key.as_str());
-        let is_free_form = self.parent.is_free_form || matches!(key.as_str(), "args" | "data");
+        let format_key = if self.keys == KeyKind::Format {
+            key
+        } else {
+            ""
+        };
         seed.deserialize(TreeDeserializer {
             tree,
-            holds_names,
-            is_free_form,
+            key: format_key,
             ..self.parent
         })
         .map_err(|error| error.inside_key(key, tree))

@@ -157,17 +157,18 @@ impl TableFile {
         if let Some(&Tree::Integer(version @ 0..)) = tree.get("version") {
             check_version(version as u64, &root)?;
         }
-        let (document, sim_defaults) = if is_flat {
+        let (document, sim_defaults, warnings) = if is_flat {
             let (document, defaults) = flat::read(tree, &root)?;
-            (document, Some(defaults))
+            (document, Some(defaults), Diagnostics::default())
         } else {
-            (deserialize(tree, &root)?, None)
+            let (document, warnings) = deserialize(tree, &root)?;
+            (document, None, warnings)
         };
         Ok(Self(Arc::new(ParsedFile {
             document,
             root,
             sim_defaults,
-            warnings: Diagnostics::default(),
+            warnings,
         })))
     }
 

@@ -118,7 +118,8 @@ struct FlatSim {
 }
 
 pub(super) fn read(tree: &Tree, root: &Site) -> Result<(Document, SimDefaults), Diagnostics> {
-    let flat: FlatFile = deserialize(tree, root)?;
+    // The flat shape has no map of names, so it has no warnings.
+    let (flat, _): (FlatFile, _) = deserialize(tree, root)?;
     let table = flat.drop_table;
     let mut pick = Rule::pick(table.entries.into_iter().map(FlatEntry::into_rule));
     pick.rolls = table.rolls_per_kill;

@@ -70,7 +70,11 @@ pub(crate) fn parse_fact(
                 .fact_names()
                 .into_iter()
                 .chain(BuiltIn::ALL.map(BuiltIn::name));
-            Problem::new(format!("the fact `{name}` is not declared"))
+            let problem = Problem::new(format!("the fact `{name}` is not declared"));
+            if name == "note" {
+                return problem.help("in `facts`, text under `note` is a comment; rename the fact");
+            }
+            problem
                 .help(format!(
                     "give it a default in `facts`, or write '{name}' if it is text"
                 ))

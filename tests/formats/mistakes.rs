@@ -1,6 +1,6 @@
 //! Common mistakes in RON, JSON and TOML.
 
-use bevy_loot::{Library, format::TableFile};
+use bevy_loot::{Encounter, Library, Roller, format::TableFile};
 
 use crate::support::*;
 
@@ -411,4 +411,62 @@ fn a_misspelled_rarity_of_a_counter_gets_a_suggestion() {
     let file = r#"(pity: {"p": (rarity: "legendry", hard: 5)},
         drops: [(pity: "p", pick: [(item: "a", rarity: "legendary"), (item: "b")])])"#;
     assert_says(&error("ron", file), &["did you mean `legendary`"]);
+}
+
+#[test]
+fn a_note_that_may_be_meant_as_a_value_gets_a_warning() {
+    let (_, warnings) = load("ron", ron(r#"item: "letter", props: {"note": "signed"}"#));
+    assert_says(&warnings[0], &[":2:28:", "is a comment", "`value`"]);
+    let (_, warnings) = load(
+        "ron",
+        r#"(facts: {"note": 1}, drops: [(item: "a", with: {"note": "=2"})])"#,
+    );
+    assert_says(&warnings[0], &["is a comment", "rename"]);
+    let text_fact = r#"(facts: {"note": "x"}, drops: [(item: "a", when: "note == 'x'")])"#;
+    assert_says(&error("ron", text_fact), &["is a comment", "rename"]);
+
+    let (table, warnings) = load(
+        "ron",
+        ron(r#"item: "letter", props: {"note": (value: "signed")}"#),
+    );
+    let mut roller = Roller::new(1);
+    let rolled = roller.roll(&table.unwrap(), &mut Encounter::default());
+    assert_eq!(rolled.stacks[0].props.text("note"), Some("signed"));
+    assert!(warnings.is_empty(), "{warnings}");
+    let comments = r#"(facts: {"note": "none yet"}, items: {"note": "one", "props": (note: "two")},
+        drops: [(item: "props", with: {"note": "three"})])"#;
+    assert_figures(&figures("ron", comments), &[("props", 1.0, 1.0)], "");
+}
+
+#[test]
+fn a_name_that_equals_a_key_is_like_any_other_name() {
+    for name in ["data", "args", "item", "id", "rarity", "other"] {
+        let text = format!(
+            r##"(facts: {{"{name}": " x "}}, items: {{"gold": (), "{name}": (rarity: "rare ")}},
+            tables: {{"{name}": [(item: "gold ", when: "{name} == ' x '")]}}, drops: [(table: "#{name}")])"##
+        );
+        assert_figures(&figures("ron", &text), &[("gold", 1.0, 1.0)], name);
+        let file = TableFile::parse("a.loot.ron", text).unwrap();
+        let items = file.document().items.as_ref().unwrap();
+        assert_eq!(items[name].rarity.as_deref(), Some("rare"));
+    }
+}
+
+#[test]
+fn a_key_with_extra_words_suggests_the_key_inside_it() {
+    for (written, key) in [
+        ("hardPity", "hard"),
+        ("hard_pity", "hard"),
+        ("softPityStart", "soft_start"),
+        ("softPityStepPct", "step"),
+        ("basePct", "base"),
+        ("targetRarity", "rarity"),
+    ] {
+        let error = error("ron", format!(r#"(pity: {{"p": ({written}: 1)}})"#));
+        assert_says(&error, &[&format!("did you mean `{key}`?")]);
+    }
+    for (written, key) in [("DROP_CHANCE", "chance"), ("unique_item", "unique_items")] {
+        let error = error("ron", ron(&format!("{written}: 1")));
+        assert_says(&error, &[&format!("did you mean `{key}`?")]);
+    }
 }

@@ -288,3 +288,49 @@ fn a_mistake_in_a_group_or_a_weight_never_silently_makes_a_row_always_drop() {
         &[":2:3", "merged cell"],
     );
 }
+
+#[test]
+fn the_error_of_a_formula_is_rejected_in_any_language_and_column() {
+    let values = [
+        "#N/D",
+        "#NOM?",
+        "#NOM ?",
+        "#¡REF!",
+        "#¿NOMBRE?",
+        "#ЗНАЧ!",
+        "#Н/Д",
+        "#DEEL/0!",
+        "#YOK",
+        "Err:502",
+        "Fehler:522",
+    ];
+    for value in values {
+        let sheet = format!("item,weight\ngold,10\n{value},89\ngem,1\n");
+        assert_says(&error("csv", sheet), &[":3:1:", "spreadsheet's formula"]);
+        assert_says(
+            &error("csv", format!("item\n{value}\n")),
+            &["spreadsheet's formula"],
+        );
+        for column in [
+            "weight", "chance", "amount", "rarity", "when", "group", "in_table", "table",
+        ] {
+            for sheet in [
+                format!("item,{column}\ngem,{value}\n"),
+                format!("{column},item\n{value},gem\n"),
+            ] {
+                assert_says(&error("csv", sheet), &[":2:", "spreadsheet's formula"]);
+            }
+        }
+        // A note does not affect the drops, and a header may start with `#` on purpose.
+        for sheet in [
+            format!("note,item\n{value},gem\n"),
+            format!("item,{value}\ngem,1\n"),
+        ] {
+            let (table, warnings) = load("csv", &sheet);
+            assert_figures(&figures_of(&table.unwrap()), &[("gem", 1.0, 1.0)], &sheet);
+            assert!(warnings[0].message.contains(value), "{warnings}");
+        }
+    }
+    let comments = "item,weight\n#TODO!\n#OLD,5\n#Why?,3\n####,\ngem,1\n";
+    assert_figures(&figures("csv", comments), &[("gem", 1.0, 1.0)], "");
+}

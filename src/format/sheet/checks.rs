@@ -70,10 +70,39 @@ pub(super) fn date_error(text: &str, column: SheetColumn) -> Problem {
     ))
 }
 
-/// Returns `true` for the text that a spreadsheet shows when a formula fails.
-pub(super) fn is_error_value(text: &str) -> bool {
-    const VALUES: &str = "#N/A #NAME? #REF! #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #BEZUG! #WERT! #ZAHL!";
+/// Returns `true` for the most common errors of a formula, and those that have no `!` or `?`.
+pub(super) fn is_known_error_value(text: &str) -> bool {
+    const VALUES: &str = "#N/A #NAME? #REF! #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! \
+        #NV #BEZUG! #WERT! #ZAHL! #N/D #NOM? #¡REF! #N/B #I/T #Н/Д #Δ/Υ #YOK #BRAK #HIÁNYZIK \
+        #NENÍ_K_DISPOZICI #NEDOSTUPNÝ #GETTING_DATA";
     text.starts_with('#') && VALUES.split(' ').any(|value| value == text)
+}
+
+/// Returns `true` for what a spreadsheet in any language shows when a formula fails: a word in
+/// capital letters such as `#ЗНАЧ!`, or a code from LibreOffice such as `Err:502`.
+pub(super) fn is_error_value(text: &str) -> bool {
+    const CODE_PREFIXES: [&str; 7] = ["Err", "Erro", "Error", "Errore", "Fehler", "Fout", "Ошибка"];
+    if let Some((prefix, code)) = text.split_once(':') {
+        return CODE_PREFIXES.contains(&prefix.trim_end())
+            && matches!(code.trim_start().parse(), Ok(500..600));
+    }
+    let Some(word) = text
+        .strip_prefix('#')
+        .and_then(|rest| rest.strip_suffix(['!', '?']))
+    else {
+        return is_known_error_value(text);
+    };
+    word.contains(char::is_uppercase)
+        && word
+            .trim_end()
+            .chars()
+            .all(|c| c.is_uppercase() || "¡¿/0_.".contains(c))
+}
+
+pub(super) fn error_value(text: &str) -> Problem {
+    let help =
+        "fix that formula; to keep a loot formula as text, type an apostrophe before its `=`";
+    Problem::new(format!("`{text}` is the error of a spreadsheet's formula")).help(help)
 }
 
 pub(super) fn is_total(label: &str) -> bool {
@@ -105,12 +134,7 @@ pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem>
     };
     match column {
         SheetColumn::Note => Ok(()),
-        _ if is_error_value(text) => Err(Problem::new(format!(
-            "`{text}` is the error of a spreadsheet's formula"
-        ))
-        .help(
-            "fix that formula; to keep a loot formula as text, type an apostrophe before its `=`",
-        )),
+        _ if is_error_value(text) => Err(error_value(text)),
         SheetColumn::Item if has_only(".,E+") && text.contains("E+") => Err(Problem::new(format!(
             "`{text}` is a long id that the spreadsheet has rounded"
         ))

@@ -77,6 +77,16 @@ impl<'a> SheetLayout<'a> {
                     return None;
                 }
             };
+            if row.bytes.start == layout.header.row.bytes.start {
+                // A header that starts with `#` is ignored, so a broken one would hide its column.
+                for cell in row
+                    .cells
+                    .iter()
+                    .filter(|cell| checks::is_error_value(&cell.text))
+                {
+                    report.warn(&cell.bytes, checks::error_value(&cell.text));
+                }
+            }
             if row.bytes.start <= layout.header.row.bytes.start {
                 layout.read_title(&row, report);
             } else if layout.is_comment(&row) {
@@ -178,7 +188,13 @@ impl<'a> SheetLayout<'a> {
         let is_name = row.cells[0].text.starts_with('#')
             && comment.starts_with(|c: char| c.is_alphanumeric() || c == '_');
         let is_reference = starts_with_table && is_name && include_path(comment).is_none();
-        !is_reference && !checks::is_error_value(&row.cells[0].text)
+        // Alone in a row of a wider sheet, text such as `#TODO!` is a comment.
+        let is_error = if row.cells.len() == 1 && self.header.row.cells.len() > 1 {
+            checks::is_known_error_value(&row.cells[0].text)
+        } else {
+            checks::is_error_value(&row.cells[0].text)
+        };
+        !is_reference && !is_error
     }
 
     fn read_comment(&mut self, row: &SheetRow<'a>) {

@@ -50,6 +50,9 @@ impl<'l> RowReader<'l> {
                 report.error(&cell.bytes, problem);
                 return Rule::nothing();
             }
+            if heading.column == Note && checks::is_error_value(&cell.text) {
+                report.warn(&cell.bytes, checks::error_value(&cell.text));
+            }
         }
         let text = |column| self.header.cell(row, column).map(|cell| cell.text.as_ref());
         let name = |column| text(column).map(|text| normalize_name(text).into_owned());
