@@ -12,6 +12,7 @@ mod document;
 mod encoding;
 mod file;
 mod flat;
+mod number;
 mod numeral;
 pub(crate) mod parse;
 mod percent;
@@ -35,6 +36,7 @@ pub use self::{
     },
     file::TableFile,
     flat::SimDefaults,
+    number::{NumberError, parse_chance, parse_count, parse_number},
     percent::percent,
     rule::{EachPlayer, Luck, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},

@@ -1,3 +1,5 @@
+use bevy_loot::format::{parse_chance, parse_count, parse_number};
+
 use crate::support::*;
 
 fn rule(key: &str, value: &str) -> String {
@@ -114,5 +116,38 @@ fn a_doubtful_spelling_offers_its_readings() {
             (&rule("chance", "1/0"), &["divides by zero"]),
             (&rule("chance", "1E999"), &[":1:"]),
         ],
+    );
+}
+
+#[test]
+fn numbers_outside_files_have_the_same_spellings() {
+    for text in [
+        "25 %",
+        "２５％",
+        "250‰",
+        "2.5E-1",
+        "1 in 4",
+        "~1/4",
+        "1 out of 4",
+    ] {
+        assert_eq!(parse_chance(text), Ok(0.25), "{text}");
+        assert_eq!(parse_number(text), Ok(0.25), "{text}");
+    }
+    assert_eq!(parse_number("−150%"), Ok(-1.5));
+    for text in ["10000", "10,000", "10 000", "10_000", "1e4", "１００００"] {
+        assert_eq!(parse_count(text), Ok(10_000), "{text}");
+    }
+    for text in [
+        "", "-", "--1", "inf", "NaN", "1e999", "level", "=1", "1,500", "1/0", "2-5",
+    ] {
+        assert!(parse_number(text).is_err(), "{text}");
+        assert!(parse_count(text).is_err(), "{text}");
+    }
+    assert!(parse_count("2.5").is_err() && parse_count("-1").is_err());
+    assert!(
+        parse_chance("25")
+            .unwrap_err()
+            .to_string()
+            .contains("\"25%\" or \"1/25\"")
     );
 }
