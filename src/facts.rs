@@ -13,7 +13,7 @@ use bevy::prelude::{
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Symbol, names::lookup};
+use crate::{Symbol, json_number, names::lookup};
 
 /// The value of a fact.
 #[derive(Clone, Debug)]
@@ -212,7 +212,7 @@ impl<'de> Deserialize<'de> for FactValue {
 
 struct FactVisitor;
 
-impl de::Visitor<'_> for FactVisitor {
+impl<'de> de::Visitor<'de> for FactVisitor {
     type Value = FactValue;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -236,6 +236,15 @@ impl de::Visitor<'_> for FactVisitor {
             Ok(value.into())
         } else {
             Err(E::custom(format!("`{value}` is not a finite number")))
+        }
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<FactValue, A::Error> {
+        match map.next_key::<String>() {
+            Ok(Some(key)) if key == json_number::KEY => {
+                self.visit_f64(json_number::next_number(&mut map)?)
+            }
+            _ => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
         }
     }
 

@@ -123,6 +123,7 @@ mod fraction;
 mod hash;
 #[cfg(feature = "inspector")]
 pub mod inspector;
+mod json_number;
 mod library;
 mod limits;
 mod names;

@@ -4,19 +4,54 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 #[cfg(feature = "bevy")]
 use bevy::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{FactValue, ItemId, Symbol, names::lookup};
 
 /// The value of one prop.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum PropValue {
     /// A boolean, a number or text.
     Single(FactValue),
     /// The ids that a prop's `table` dropped.
     List(Vec<ItemId>),
+}
+
+/// The form used in text formats: the plain value or list.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PropValue", untagged)]
+enum UntaggedPropValue {
+    Single(FactValue),
+    List(Vec<ItemId>),
+}
+
+/// The form used in binary formats, which need a tag to tell the variants apart.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PropValue")]
+enum TaggedPropValue {
+    Single(FactValue),
+    List(Vec<ItemId>),
+}
+
+impl Serialize for PropValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            UntaggedPropValue::serialize(self, serializer)
+        } else {
+            TaggedPropValue::serialize(self, serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for PropValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            UntaggedPropValue::deserialize(deserializer)
+        } else {
+            TaggedPropValue::deserialize(deserializer)
+        }
+    }
 }
 
 /// A stack's props, by name. Cloning is cheap.

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::{Limit, diagnostic::Problem};
+use crate::{Limit, diagnostic::Problem, json_number};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Tree {
@@ -150,6 +150,9 @@ impl<'de> Visitor<'de> for TreeVisitor {
         let mut fields = Vec::new();
         while let Some(key) = access.next_key_seed(inner)? {
             let key = match key {
+                Tree::Text(key) if key == json_number::KEY => {
+                    return json_number::next_number(&mut access).map(Tree::Float);
+                }
                 Tree::Text(key) => key,
                 Tree::Integer(key) => key.to_string(),
                 _ => {

@@ -10,7 +10,11 @@ use serde::{
     },
 };
 
-use crate::{FactValue, facts::serialize_number};
+use crate::{
+    FactValue,
+    facts::serialize_number,
+    json_number::{self, MapOrNumber},
+};
 
 /// A chance, weight, scale, condition or formula as written: a number, or text such as `"1/50"`.
 #[derive(Clone, Debug, PartialEq)]
@@ -192,7 +196,9 @@ trait FromShape: Sized {
 
     fn from_scalar(value: FactValue) -> Self;
 
-    fn from_map<'de, A: MapAccess<'de>>(_: A) -> Result<Self, A::Error> {
+    fn from_map<'de, A: MapAccess<'de>>(mut map: A) -> Result<Self, A::Error> {
+        // The first key shows whether the map is really a number.
+        map.next_key::<de::IgnoredAny>()?;
         Err(de::Error::invalid_type(
             de::Unexpected::Map,
             &Self::EXPECTING,
@@ -284,7 +290,15 @@ impl<'de, T: FromShape> Visitor<'de> for ShapeVisitor<T> {
     visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        T::from_map(map)
+        let mut access = MapOrNumber {
+            map,
+            is_number: false,
+        };
+        let result = T::from_map(&mut access);
+        if access.is_number {
+            return self.visit_f64(json_number::next_number(&mut access.map)?);
+        }
+        result
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<T, A::Error> {

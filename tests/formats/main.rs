@@ -5,5 +5,6 @@ mod limits;
 mod mistakes;
 mod numbers;
 mod properties;
+mod serialization;
 mod sheets;
 mod support;
