@@ -77,3 +77,14 @@ fn a_closed_pipe_ends_it_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn flags_accept_numbers_as_files_do() {
+    let folder = Folder::of(r#"(facts: {"n": 1}, drops: [(item: "a", amount: "=n * 2")])"#);
+    let kills = &folder.json("roll t.loot.ron --kills 1e1 --set n=２.５")["kills"];
+    assert_eq!(kills.as_array().unwrap().len(), 10);
+    assert_eq!(kills[0]["drops"][0]["amount"], 5);
+    folder
+        .run("roll t.loot.ron --kills 0")
+        .complains(2, "from 1 to");
+}

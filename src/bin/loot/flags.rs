@@ -1,14 +1,17 @@
 //! The flags that several commands have.
 
+use std::ops::RangeInclusive;
+
 use bevy_loot::{
     Encounter, FactKind, FactValue, Generator, ItemId, Seed, Table,
     analysis::Scenario,
+    format::{parse_count, parse_number},
     odds::GoalResult,
     sim::{Play, Simulation},
 };
 use clap::{
     Args,
-    builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
+    builder::{PossibleValuesParser, TypedValueParser},
 };
 use indexmap::IndexSet;
 
@@ -89,7 +92,7 @@ impl ScenarioFlags {
 fn fact_value(text: &str, kind: FactKind) -> Option<FactValue> {
     match kind {
         FactKind::Bool => text.trim().parse::<bool>().ok().map(FactValue::from),
-        FactKind::Number => fraction(text).map(FactValue::from),
+        FactKind::Number => number(text).ok().map(FactValue::from),
         _ => Some(text.into()),
     }
 }
@@ -117,7 +120,7 @@ pub struct RollFlags {
     #[arg(long, value_name = "N", value_parser = rate, display_order = 30)]
     pub kills_per_minute: Option<f64>,
     /// The loot clock at the first kill [default: 0]
-    #[arg(long, value_name = "SECONDS", value_parser = finite, allow_negative_numbers = true, display_order = 30)]
+    #[arg(long, value_name = "SECONDS", value_parser = number, allow_negative_numbers = true, display_order = 30)]
     pub clock: Option<f64>,
 }
 
@@ -163,41 +166,40 @@ fn generator() -> impl TypedValueParser<Value = Generator> {
 
 pub const MAX_KILLS: u64 = 1_000_000_000_000;
 
-pub fn kills() -> RangedU64ValueParser {
-    RangedU64ValueParser::new().range(1..=MAX_KILLS)
+pub fn kills() -> impl TypedValueParser<Value = u64> {
+    count(1..=MAX_KILLS)
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
-        .ok_or("write a number")
+/// A whole number, in any spelling that a file accepts.
+pub fn count(range: RangeInclusive<u64>) -> impl TypedValueParser<Value = u64> {
+    move |text: &str| match parse_count(text) {
+        Ok(count) if range.contains(&count) => Ok(count),
+        Ok(_) => Err(format!(
+            "write a number from {}",
+            bevy_loot::text::range(&range)
+        )),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
-fn rate(text: &str) -> Result<f64, &'static str> {
-    finite(text)
-        .ok()
-        .filter(|rate| *rate >= 1e-9)
-        .ok_or("write a number above 0")
+/// A number, in any spelling that a file accepts. A plain one may exceed a file's limits.
+fn number(text: &str) -> Result<f64, String> {
+    match text.trim().parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok(number),
+        _ => parse_number(text).map_err(|error| error.to_string()),
+    }
 }
 
-/// A number, a percentage or a quotient.
-fn fraction(text: &str) -> Option<f64> {
-    let plain = |text: &str| finite(text).ok();
-    let value = match (
-        text.trim().strip_suffix('%'),
-        text.split_once('/').or_else(|| text.split_once(" in ")),
-    ) {
-        (Some(percent), _) => plain(percent)? / 100.0,
-        (None, Some((above, below))) => plain(above)? / plain(below)?,
-        (None, None) => plain(text)?,
-    };
-    value.is_finite().then_some(value)
+fn rate(text: &str) -> Result<f64, String> {
+    match number(text)? {
+        rate @ 1e-9.. => Ok(rate),
+        _ => Err("write a number above 0".into()),
+    }
 }
 
-pub fn chance(text: &str) -> Result<f64, &'static str> {
-    fraction(text)
-        .filter(|chance| *chance > 0.0 && *chance <= 1.0)
-        .ok_or("write a chance such as 90%, 1/50 or 0.25")
+pub fn chance(text: &str) -> Result<f64, String> {
+    match number(text)? {
+        chance if chance > 0.0 && chance <= 1.0 => Ok(chance),
+        _ => Err("write a chance such as 90%, 1/50 or 0.25".into()),
+    }
 }

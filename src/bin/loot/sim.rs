@@ -45,7 +45,7 @@ pub struct SimCommand {
     kills: Option<u64>,
     /// How many new players wait for a first drop; 0 for none [default: a flat file's own, else
     /// up to 10000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=WaitComparison::MAX_PLAYERS))]
+    #[arg(long, value_name = "N", value_parser = flags::count(0..=WaitComparison::MAX_PLAYERS))]
     players: Option<u64>,
     /// An item to wait for and to plot; can be repeated [default: the goals and counters, else
     /// the rarest item]

@@ -14,7 +14,7 @@ use bevy_loot::{
 use super::output_flags::OutputFlags;
 use crate::{
     failure::{CommandResult, Failure},
-    files, output,
+    files, flags, output,
 };
 
 /// Converts the monster and drop rule exports of the MMO Eudemons
@@ -32,7 +32,7 @@ pub struct ImportEudemonsCommand {
     /// CSV with id (the group), RuleId, Chance (the N of 1 in N) and Item0 to Item14
     rules: PathBuf,
     /// What the monsters' chances are out of
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Limit::Amount.max()))]
+    #[arg(long, value_name = "N", value_parser = flags::count(1..=Limit::Amount.max()))]
     per: u64,
     #[command(flatten)]
     output: OutputFlags,
