@@ -19,6 +19,7 @@ use super::{
     slice::Slice,
     survival::Survival,
 };
+use crate::state::Occasion;
 
 /// A part with more nodes than this is quicker to slice.
 const SMALL_CHAIN: usize = 512;
@@ -185,12 +186,19 @@ fn sliced_survival<'t>(
         let done = waiting.curve.tries();
         let kills = evaluator.question.options.kills.saturating_add(done);
         evaluator.set_kills(kills);
-        let mut length = formulas.run_length(kills);
-        if evaluator.code_reads_kills {
-            length = Some(1);
-        }
+        let run_length = formulas.run_length(kills);
+        let length_for = |evaluator: &Evaluator<'_>| {
+            if evaluator.question.encounter.occasion == Occasion::Reroll {
+                // A reroll does not count toward `kills`.
+                None
+            } else if evaluator.code_reads_kills {
+                Some(1)
+            } else {
+                run_length
+            }
+        };
         let extent = Extent {
-            kills: length.unwrap_or(u64::MAX),
+            kills: length_for(evaluator).unwrap_or(u64::MAX),
             nodes: STATE_BUDGET,
         };
         let chain = match Chain::explore(evaluator, part, states, extent) {
@@ -198,12 +206,9 @@ fn sliced_survival<'t>(
             Err(Intractable) if done == 0 => return Err(Intractable),
             Err(Intractable) => return Ok(waiting.curve.cut_off()),
         };
-        // It may have been seen only now that custom code reads `kills`.
-        if evaluator.code_reads_kills {
-            length = Some(1);
-        }
         let misses = MissChain::in_kills(&chain, evaluator.catalog.id(key));
-        let Some(length) = length else {
+        // It may have been seen only now that custom code reads `kills`.
+        let Some(length) = length_for(evaluator) else {
             return Ok(misses.finish(waiting));
         };
         if misses.advance(&mut waiting, length).is_err() {

@@ -128,7 +128,7 @@ fn state_that_cannot_affect_an_item_is_ignored() {
             r#"(pick: [(item: "gold", weight: 8099), (item: "mount"),
                 (weight: 900, {hats}, on_failed_condition: [(item: "gold")])])"#
         ),
-        format!(r#"(pick: [(item: "gold", weight: 8999, amount: "=1 + kills"), (item: "mount")])"#),
+        r#"(pick: [(item: "gold", weight: 8999, amount: "=1 + kills"), (item: "mount")])"#.into(),
     ] {
         println!("{list}");
         assert_wait(&odds("", &list).wait("mount"), 9000.0, [6238, 20723, 41445]);
@@ -223,6 +223,15 @@ fn far_kills_cost_nothing() {
     let fading = wait(r#"(item: "a", chance: "=0.02 - kills / 100")"#);
     assert_eq!((fading.exact, fading.mean), (true, f64::INFINITY));
     assert_near(fading.chance_by(1 << 40), 1.0 - 0.98 * 0.99, 1e-12);
+}
+
+#[test]
+fn rerolls_do_not_count_as_kills() {
+    let mut encounter = Encounter::solo();
+    encounter.occasion = bevy_loot::state::Occasion::Reroll;
+    let table = rules("", r#"(item: "a", chance: "=(1 + kills) / 100")"#);
+    let odds = table.odds_with(&encounter, OddsOptions::default().after_kills(4));
+    assert_follows(&odds.wait("a"), |_| 0.05);
 }
 
 /// Drops an `a` with a chance of 1% for each earlier kill.
