@@ -12,6 +12,7 @@ use crate::{
     format::percent,
     odds::{GoalResult, GoalStatus},
     state::Occasion,
+    table::values::Number,
     text,
 };
 
@@ -79,13 +80,14 @@ fn goal_diagnostic(table: &Table, goal: &GoalResult, severity: Severity) -> Diag
     diagnostic
 }
 
-/// Warns if `scale` rounds the reward of a pity hit down to nothing.
+/// Warns if a `scale` formula rounds the reward of a pity hit down to nothing. A constant one gets
+/// its warning on load.
 fn empty_hit_warnings(table: &Table, occasion: Occasion) -> Vec<Diagnostic> {
     let has_scale = || {
         table
             .nodes()
             .iter()
-            .any(|node| node.extras().scale.is_some())
+            .any(|node| matches!(node.extras().scale, Some(Number::Formula(_))))
     };
     if !table.dependencies().pity || !has_scale() {
         return Vec::new();

@@ -185,5 +185,15 @@ fn a_guarantee_that_rounds_down_to_nothing_misses_its_goal() {
             (pity: "p", pick: [(item: "pet", rarity: "top", scale: 0.9), (item: "coin", weight: 20)])])"#,
     );
     let output = folder.run("check .").complains(1, "goal missed");
-    has(&output.err, "100% of the hits of `p` drop nothing");
+    has(&output.err, "can round the pity hit `pet` down to nothing");
+
+    let folder = Folder::of(
+        r#"(facts: {"share": 0.9}, pity: {"p": (rarity: "top", hard: 5)}, goals: [(pity: "p", p99_max: 5)], drops: [
+            (pity: "p", pick: [(item: "pet", rarity: "top", scale: "=share"), (item: "coin", weight: 20)])])"#,
+    );
+    let output = folder.run("check .").complains(1, "goal missed");
+    has(
+        &output.err,
+        "in t.loot.ron, 100% of the hits of `p` drop nothing",
+    );
 }
