@@ -182,3 +182,56 @@ fn one_save_among(bencher: Bencher, tables: usize) {
         assert_eq!(two_frames(&mut app), 1);
     });
 }
+
+/// An app with the shipped banner, and players who have different ids, levels and counters.
+fn with_players(count: usize) -> (App, LootTable, Vec<Entity>) {
+    let mut app = headless();
+    app.add_plugins(LootPlugin::default().with_seed(1));
+    let banner = include_str!("../assets/loot/banner.loot.ron");
+    let mut assets = app.world_mut().resource_mut::<Assets<DropTable>>();
+    let table = LootTable(assets.add(DropTable::from_text(BANNER, banner)));
+    app.world_mut().spawn(table.clone());
+    let players = (0..count).map(|index| {
+        let mut pity = Pity::default();
+        pity.set_misses("banner_legendary", index as u64 % 89);
+        pity.set_misses("banner_epic", index as u64 % 9);
+        let facts = LootFacts::default().with("level", index % 60);
+        (LootId::new(format!("player-{index}")), pity, facts)
+    });
+    let players = app.world_mut().spawn_batch(players).collect();
+    app.update();
+    (app, table, players)
+}
+
+const BANNER: &str = "banner.loot.ron";
+
+/// Times a frame in which a system reads every player's meter, and ten players pull.
+#[divan::bench(sample_size = 1, sample_count = 200)]
+fn meters_of_1000_players(bencher: Bencher) {
+    let (mut app, table, players) = with_players(1000);
+    let mut next_puller = players.into_iter().cycle();
+    let read_meters =
+        move |loot: Loot, players: Query<Entity, With<Pity>>, mut commands: Commands| {
+            for player in &players {
+                divan::black_box(loot.meter(&table, player, "banner_legendary").unwrap());
+            }
+            for player in next_puller.by_ref().take(10) {
+                commands.open_loot(Opening::table(&table).by(player));
+            }
+        };
+    app.add_systems(Update, read_meters).update();
+    bencher.bench_local(|| app.update());
+}
+
+/// The same players, with the full figures of each counter.
+#[divan::bench(sample_size = 1, sample_count = 50)]
+fn pity_odds_of_1000_players(bencher: Bencher) {
+    let (mut app, table, _) = with_players(1000);
+    let read_odds = move |loot: Loot, players: Query<Entity, With<Pity>>| {
+        for player in &players {
+            assert_eq!(loot.pity(&table, player).len(), 2);
+        }
+    };
+    app.add_systems(Update, read_odds).update();
+    bencher.bench_local(|| app.update());
+}

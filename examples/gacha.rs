@@ -2,14 +2,14 @@
 //! `cargo run --example gacha` prints:
 //!
 //! ```text
-//!  0 misses: a legendary is 62.3 pulls away on average
-//! 10 misses: a legendary is 55.8 pulls away on average
-//! 20 misses: a legendary is 48.9 pulls away on average
-//! 30 misses: a legendary is 41.6 pulls away on average
-//! 40 misses: a legendary is 33.9 pulls away on average
-//! 50 misses: a legendary is 25.7 pulls away on average
-//! 60 misses: a legendary is 16.9 pulls away on average
-//! 70 misses: a legendary is 7.6 pulls away on average
+//!  0 misses: the next pull is legendary at 0.6%, and one is sure within 90 pulls
+//! 10 misses: the next pull is legendary at 0.6%, and one is sure within 80 pulls
+//! 20 misses: the next pull is legendary at 0.6%, and one is sure within 70 pulls
+//! 30 misses: the next pull is legendary at 0.6%, and one is sure within 60 pulls
+//! 40 misses: the next pull is legendary at 0.6%, and one is sure within 50 pulls
+//! 50 misses: the next pull is legendary at 0.6%, and one is sure within 40 pulls
+//! 60 misses: the next pull is legendary at 0.6%, and one is sure within 30 pulls
+//! 70 misses: the next pull is legendary at 0.6%, and one is sure within 20 pulls
 //! moon_empress on pull 80
 //! ```
 
@@ -34,19 +34,14 @@ fn main() -> AppExit {
 }
 
 fn pull(player: Single<Entity, With<Pity>>, loot: Loot, mut commands: Commands) {
-    if let Some(meter) = loot
-        .pity(TEN_PULL, *player)
-        .iter()
-        .find(|meter| meter.name == "banner_legendary")
+    // A meter is cheap, so a game can read it in every frame.
+    if let Some(meter) = loot.meter(TEN_PULL, *player, "banner_legendary")
+        && let Some(pulls) = meter.draws_left()
     {
-        let next = if meter.owes_featured {
-            ", and it is the featured one"
-        } else {
-            ""
-        };
         println!(
-            "{:>2} misses: a legendary is {:.1} pulls away on average{next}",
-            meter.misses, meter.remaining.mean
+            "{:>2} misses: the next pull is legendary at {:.1}%, and one is sure within {pulls} pulls",
+            meter.misses,
+            meter.next_chance * 100.0
         );
     }
     commands.open_loot(Opening::table(TEN_PULL).by(*player));

@@ -9,6 +9,7 @@
 //! ```
 
 mod any_script;
+mod figures;
 mod history;
 mod keys;
 mod notices;

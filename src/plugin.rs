@@ -233,7 +233,6 @@ impl Plugin for LootPlugin {
         app.insert_resource(LootLibrary(setup.library))
             .insert_resource(LootRuntime::new(state, setup.game_rng))
             .insert_resource(self.clock.clone())
-            .init_resource::<loot::OddsCache>()
             .configure_sets(PreUpdate, LootSystems::Link.after(AssetTrackingSystems))
             .configure_sets(
                 schedule,
@@ -250,13 +249,7 @@ impl Plugin for LootPlugin {
                 PlayersPlugin,
                 RollingPlugin { schedule },
                 DeathsPlugin { schedule },
-            ))
-            .add_systems(
-                PreUpdate,
-                loot::clear_odds_cache
-                    .after(tables::link_tables)
-                    .in_set(LootSystems::Link)
-                    .ambiguous_with_all(),
-            );
+                loot::CachesPlugin,
+            ));
     }
 }

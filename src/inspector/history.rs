@@ -58,18 +58,23 @@ struct OddsPeriod {
 }
 
 impl KillHistory {
-    /// Compares an item's drops with the long-run odds that each kill had.
-    pub(super) fn test(&self, item: ItemId) -> SequentialTest {
+    /// Compares an item's drops with the long-run odds that each kill had. Returns `None` if any of
+    /// those odds is an estimate.
+    pub(super) fn test(&self, item: ItemId) -> Option<SequentialTest> {
         let mut test = SequentialTest::default();
         for period in &self.periods {
             let compute = || period.table.odds_with(&period.encounter, period.options);
-            let chance = period.odds.get_or_init(compute).chance(item);
+            let odds = period.odds.get_or_init(compute);
+            if odds.item(item).is_some_and(|odds| !odds.exact) {
+                return None;
+            }
+            let chance = odds.chance(item);
             let hits = period.hits.get(&item).copied().unwrap_or(0);
             for kill in 0..period.kills {
                 test.record(chance, kill < hits);
             }
         }
-        test
+        Some(test)
     }
 
     fn add_kill(&mut self, table: &Table, encounter: Encounter, kills: u64, items: &[ItemId]) {

@@ -6,16 +6,20 @@ use bevy::prelude::*;
 
 use super::{
     any_script::AnyScript,
-    history::{KillHistory, RollHistory, similar_encounter},
+    figures::{chance_text, share_text, wait_text},
+    history::{KillHistory, RollHistory},
     rows::{BAD, DIM, GOOD, PLAIN, Row, WARNING, rarity_colour},
 };
 use crate::{
     Encounter, ItemId, Odds, Symbol, Table,
-    analysis::consistency::{is_consistent, normal_range},
+    analysis::{
+        Assumption,
+        consistency::{is_consistent, normal_range},
+    },
     collections::HashMap,
     diagnostic::printable,
     format::percent,
-    odds::{OddsOptions, PityOdds, Wait},
+    odds::{PityOdds, Wait},
     plugin::Loot,
     roll::{Receipt, StepKind},
     state::{Occasion, StockLevel},
@@ -25,7 +29,6 @@ use crate::{
 pub(super) struct OddsPage {
     table: Table,
     encounter: Encounter,
-    options: OddsOptions,
     history: KillHistory,
     names: HashMap<ItemId, String>,
     stock: Vec<(Symbol, StockLevel)>,
@@ -38,10 +41,8 @@ impl OddsPage {
         history: &RollHistory,
         table: &Table,
         player: Option<Entity>,
+        encounter: &Encounter,
     ) -> Self {
-        let last_roll = history.last_rolls.get(&table.path());
-        let encounter = similar_encounter(loot, table, player, last_roll);
-        let kills = loot.state().kills(table.id(), encounter.player_id(0));
         let history = history.kills.get(&(table.path(), player));
         let name = |item| {
             let info = table.item(item).or_else(|| loot.item(item))?;
@@ -50,8 +51,7 @@ impl OddsPage {
         let level = |pool| Some((pool, loot.stock(table, pool)?));
         Self {
             table: table.clone(),
-            options: OddsOptions::bestiary().after_kills(kills),
-            encounter,
+            encounter: encounter.clone(),
             history: history.cloned().unwrap_or_default(),
             names: table.items().into_iter().filter_map(name).collect(),
             stock: table.pools().into_iter().filter_map(level).collect(),
@@ -59,8 +59,7 @@ impl OddsPage {
         }
     }
 
-    pub(super) fn rows(&self) -> Vec<Row> {
-        let odds = self.table.odds_with(&self.encounter, self.options);
+    pub(super) fn rows(&self, odds: &Odds) -> Vec<Row> {
         let (chance_title, singular, plural) = match self.encounter.occasion {
             Occasion::Death => ("a kill", "kill", "kills"),
             _ => ("each", "opening", "openings"),
@@ -80,7 +79,7 @@ impl OddsPage {
             if let Some(comparison) = &comparison {
                 have_odds_changed |= (comparison.mean_chance - odds.chance(item)).abs() > 1e-9;
             }
-            rows.extend(self.item_rows(&odds, item, comparison));
+            rows.extend(self.item_rows(odds, item, comparison));
         }
 
         rows.push(Row::Gap);
@@ -96,10 +95,22 @@ impl OddsPage {
             rows.push(Row::line(note, DIM));
         }
         if !odds.is_exact() {
-            rows.push(Row::line("~ marks a simulated figure.", DIM));
+            rows.push(Row::line("~ marks an estimate from simulated kills.", DIM));
+        }
+        if let Some(limit) = odds.cut_short {
+            rows.push(Row::line(
+                format!("Rolls end early: they exceed {limit}."),
+                WARNING,
+            ));
+        }
+        let assumptions = Assumption::list(odds, &self.encounter);
+        if !assumptions.is_empty() {
+            let phrases: Vec<_> = assumptions.iter().map(ToString::to_string).collect();
+            let note = format!("The odds assume: {}.", phrases.join("; "));
+            rows.push(Row::line(printable(&note), DIM));
         }
         for counter in &odds.pity {
-            rows.extend(pity_rows(&odds, counter, plural));
+            rows.extend(pity_rows(odds, counter, plural));
         }
         if self.table.dependencies().pity && self.encounter.pity(0).is_none() {
             rows.push(Row::Heading("Pity is off".into()));
@@ -116,7 +127,7 @@ impl OddsPage {
         if self.history.caveat.is_some() || self.history.kills == 0 {
             return None;
         }
-        let test = self.history.test(item);
+        let test = self.history.test(item)?;
         let mean_chance = test.expected() / self.history.kills as f64;
         Some(DropComparison {
             mean_chance,
@@ -130,7 +141,9 @@ impl OddsPage {
         let seen = self.history.items.get(&item).copied().unwrap_or_default();
 
         let mut details = Vec::new();
-        if let Some(item_odds) = item_odds {
+        if let Some(item_odds) = item_odds
+            && item_odds.chance > 0.0
+        {
             details.push(format!("x{}", range_text(&item_odds.amount)));
         }
         if let Some(conditions) = odds.conditions(item) {
@@ -144,7 +157,7 @@ impl OddsPage {
                 && odds.pity.is_empty()
             {
                 let share = (1.0 - comparison.mean_chance).powf(dry as f64);
-                streak += &format!(" ({} last this long)", rough_percent(share));
+                streak += &format!(" ({} last this long)", share_text(share, true));
             }
             details.push(streak);
         }
@@ -161,10 +174,7 @@ impl OddsPage {
         let name = self.names.get(&item).map_or(&*item, String::as_str);
         let name = AnyScript::new(printable(name)).or(printable(&item));
         let (name_colour, chance) = match item_odds {
-            Some(odds) => {
-                let chance = format!("{}{}", estimate_mark(odds.exact), percent(odds.chance));
-                (rarity_colour(odds.rarity), (chance, PLAIN))
-            }
+            Some(odds) => (rarity_colour(odds.rarity), (chance_text(odds), PLAIN)),
             None => (DIM, ("not now".to_owned(), DIM)),
         };
         let normal = comparison.map_or("-".to_owned(), |it| range_text(&it.normal));
@@ -201,10 +211,6 @@ impl DropComparison {
     }
 }
 
-fn estimate_mark(is_exact: bool) -> &'static str {
-    if is_exact { "" } else { "~" }
-}
-
 fn range_text(range: &RangeInclusive<u64>) -> String {
     if range.start() == range.end() {
         range.end().to_string()
@@ -213,32 +219,16 @@ fn range_text(range: &RangeInclusive<u64>) -> String {
     }
 }
 
-fn rough_percent(share: f64) -> String {
-    if share < 0.01 {
-        "under 1%".into()
-    } else {
-        format!("{:.0}%", share * 100.0)
-    }
-}
-
 fn wait_row(unit: &str, wait: &Wait) -> Row {
-    let worst = match wait.worst {
-        Some(worst) => format!("{worst} at worst"),
-        None => "no guarantee".to_owned(),
-    };
-    let mean = if wait.mean.is_finite() {
-        format!("{}{:.1} on average", estimate_mark(wait.exact), wait.mean)
-    } else {
-        "may never come".into()
-    };
-    Row::line(format!("To go, in {unit}: {mean}, {worst}"), PLAIN)
+    Row::line(format!("To go, in {unit}: {}", wait_text(wait)), PLAIN)
 }
 
 fn pity_rows(odds: &Odds, counter: &PityOdds, roll_unit: &str) -> Vec<Row> {
     let misses = counter.misses;
     let length = counter.fresh.worst.or(counter.fresh.p99);
     let length = length.unwrap_or(1).max(1) as f32;
-    let next_chance = percent(counter.next_chance());
+    let mark = if counter.remaining.exact { "" } else { "~" };
+    let next_chance = format!("{mark}{}", percent(counter.next_chance()));
     let mut next_draw = format!("Draw {} hits at {next_chance}", misses.saturating_add(1));
     let mut tick = None;
     if let Some(start) = counter.soft_start {
@@ -257,7 +247,7 @@ fn pity_rows(odds: &Odds, counter: &PityOdds, roll_unit: &str) -> Vec<Row> {
         wait_row(roll_unit, &odds.wait_for_hit(counter.name)),
     ];
     if misses > 0 {
-        let share = rough_percent(counter.fresh.chance_to_lack(misses));
+        let share = share_text(counter.fresh.chance_to_lack(misses), counter.fresh.exact);
         let streak = format!("Misses in a row: {misses}. Streaks this long: {share}.");
         rows.push(Row::line(streak, DIM));
     }
@@ -297,7 +287,7 @@ fn stock_rows(pool: Symbol, level: &StockLevel, clock: f64) -> [Row; 3] {
     ]
 }
 
-pub(super) fn receipt_rows(latest: Option<(u64, Arc<Receipt>)>) -> Vec<Row> {
+pub(super) fn receipt_rows(latest: Option<&(u64, Arc<Receipt>)>) -> Vec<Row> {
     let Some((roll, receipt)) = latest else {
         return vec![
             Row::Heading("Receipt".into()),

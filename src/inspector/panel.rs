@@ -4,19 +4,23 @@ use std::time::Duration;
 
 use bevy::{
     prelude::*,
-    tasks::{AsyncComputeTaskPool, Task, TaskPool, futures::check_ready},
+    tasks::{Task, futures::check_ready},
 };
 
 use super::{
     any_script::AnyScript,
-    history::RollHistory,
+    history::{RollHistory, similar_encounter},
     keys::InspectorKeys,
     notices::NoticeBoard,
     page::{OddsPage, receipt_rows},
     rows::{BACKGROUND, DIM, Row, Rows},
     selection::{InspectorPage, LootInspector, selected_index, sorted_players, sorted_tables},
 };
-use crate::{diagnostic::printable, plugin::Loot};
+use crate::{
+    diagnostic::{TablePath, printable},
+    odds::OddsOptions,
+    plugin::Loot,
+};
 
 const REFRESH_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_ROWS: usize = 80;
@@ -95,18 +99,67 @@ pub(super) fn spawn(mut commands: Commands) {
     ));
 }
 
-struct PageRows {
-    header: Vec<Row>,
-    body: Vec<Row>,
-}
-
 /// Odds can be slow to compute, so pages are built in a background task, one at a time.
 #[derive(Default)]
 pub(super) struct PageBuilder {
-    task: Option<Task<PageRows>>,
+    task: Option<Task<Vec<Row>>>,
     next_refresh: Duration,
-    /// The selection when the last task started.
+    /// The table, player and page of `header` and `body`.
+    shown: Option<(TablePath, Option<Entity>, InspectorPage)>,
+    header: Vec<Row>,
+    body: Vec<Row>,
+    /// The selection when the page was last refreshed.
     selection: LootInspector,
+}
+
+impl PageBuilder {
+    fn start(
+        &mut self,
+        inspector: &LootInspector,
+        loot: &Loot,
+        history: &RollHistory,
+        names: &Query<&Name>,
+    ) {
+        let tables = sorted_tables(loot);
+        let index = selected_index(inspector.table, tables.iter().map(|table| table.path()));
+        let Some(&table) = tables.get(index) else {
+            self.header = vec![Row::Title(AnyScript::new("No table is loaded"))];
+            return;
+        };
+        let players = sorted_players(loot);
+        let player_index = selected_index(inspector.player, players.iter().copied());
+        let player = players.get(player_index).copied();
+        let subtitle = format!(
+            "{}, table {} of {}, for {}",
+            table.path(),
+            index + 1,
+            tables.len(),
+            player_name(player, loot, names)
+        );
+        self.header = vec![
+            Row::Title(AnyScript::new(printable(table.name())).or(printable(&table.id()))),
+            Row::line(printable(&subtitle), DIM),
+        ];
+
+        let shown = Some((table.path(), player, inspector.page));
+        if self.shown != shown {
+            self.shown = shown;
+            self.task = None;
+            self.body = vec![Row::line("Computing the odds...", DIM)];
+        }
+        match inspector.page {
+            InspectorPage::Odds if self.task.is_some() => {}
+            InspectorPage::Odds => {
+                let last_roll = history.last_rolls.get(&table.path());
+                let encounter = similar_encounter(loot, table, player, last_roll);
+                let page = OddsPage::new(loot, history, table, player, &encounter);
+                let options = OddsOptions::bestiary();
+                self.task =
+                    loot.odds_task(table, &encounter, options, move |odds| page.rows(&odds));
+            }
+            InspectorPage::Receipt => self.body = receipt_rows(history.receipts.get(&table.path())),
+        }
+    }
 }
 
 pub(super) fn refresh(
@@ -129,74 +182,30 @@ pub(super) fn refresh(
     if !inspector.is_open {
         return;
     }
-    if let Some(PageRows { header, body }) = builder.task.as_mut().and_then(check_ready) {
+    let mut has_new_rows = false;
+    if let Some(body) = builder.task.as_mut().and_then(check_ready) {
         builder.task = None;
-        inspector.scroll = inspector.scroll.min(body.len().saturating_sub(4));
-        let visible = body[inspector.scroll..].iter().take(MAX_ROWS);
-        for (section, mut rows) in &mut sections {
-            rows.set_if_neq(Rows(match section {
-                PanelSection::Header => header.clone(),
-                PanelSection::Body => visible.clone().cloned().collect(),
-                PanelSection::Footer => vec![Row::line(keys.hint(), DIM)],
-            }));
-        }
+        builder.body = body;
+        has_new_rows = true;
     }
-    let is_due = time.elapsed() >= builder.next_refresh || builder.selection != *inspector;
-    if builder.task.is_none() && is_due {
-        *builder = PageBuilder {
-            task: Some(build_page(&inspector, &loot, &history, &names)),
-            next_refresh: time.elapsed() + REFRESH_INTERVAL,
-            selection: inspector.clone(),
-        };
+    if time.elapsed() >= builder.next_refresh || builder.selection != *inspector {
+        builder.start(&inspector, &loot, &history, &names);
+        builder.next_refresh = time.elapsed() + REFRESH_INTERVAL;
+        has_new_rows = true;
     }
-}
-
-fn build_page(
-    inspector: &LootInspector,
-    loot: &Loot,
-    history: &RollHistory,
-    names: &Query<&Name>,
-) -> Task<PageRows> {
-    let tables = sorted_tables(loot);
-    let index = selected_index(inspector.table, tables.iter().map(|table| table.path()));
-    let Some(table) = tables.get(index) else {
-        let title = Row::Title(AnyScript::new("No table is loaded"));
-        return spawn_task(vec![title], Vec::new);
-    };
-    let players = sorted_players(loot);
-    let player_index = selected_index(inspector.player, players.iter().copied());
-    let player = players.get(player_index).copied();
-    let subtitle = format!(
-        "{}, table {} of {}, for {}",
-        table.path(),
-        index + 1,
-        tables.len(),
-        player_name(player, loot, names)
-    );
-    let header = vec![
-        Row::Title(AnyScript::new(printable(table.name())).or(printable(&table.id()))),
-        Row::line(printable(&subtitle), DIM),
-    ];
-    match inspector.page {
-        InspectorPage::Odds => {
-            let page = OddsPage::new(loot, history, table, player);
-            spawn_task(header, move || page.rows())
-        }
-        InspectorPage::Receipt => {
-            let receipt = history.receipts.get(&table.path()).cloned();
-            spawn_task(header, move || receipt_rows(receipt))
-        }
+    if !has_new_rows {
+        return;
     }
-}
-
-fn spawn_task(
-    header: Vec<Row>,
-    make_body: impl FnOnce() -> Vec<Row> + Send + 'static,
-) -> Task<PageRows> {
-    AsyncComputeTaskPool::get_or_init(TaskPool::default).spawn(async move {
-        let body = make_body();
-        PageRows { header, body }
-    })
+    inspector.scroll = inspector.scroll.min(builder.body.len().saturating_sub(4));
+    builder.selection = inspector.clone();
+    let visible = builder.body[inspector.scroll..].iter().take(MAX_ROWS);
+    for (section, mut rows) in &mut sections {
+        rows.set_if_neq(Rows(match section {
+            PanelSection::Header => builder.header.clone(),
+            PanelSection::Body => visible.clone().cloned().collect(),
+            PanelSection::Footer => vec![Row::line(keys.hint(), DIM)],
+        }));
+    }
 }
 
 fn player_name(player: Option<Entity>, loot: &Loot, names: &Query<&Name>) -> String {

@@ -9,6 +9,7 @@ mod hot_reload;
 mod loading;
 mod loot_param;
 mod mods;
+mod odds;
 mod openings;
 mod parties;
 mod player_state;

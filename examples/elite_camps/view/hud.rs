@@ -1,12 +1,16 @@
 //! The run's card with its pity meter, and the inventory.
 
-use std::{cmp::Reverse, sync::Arc, time::Duration};
+use std::{cmp::Reverse, time::Duration};
 
-use bevy::{prelude::*, time::common_conditions::on_real_timer};
+use bevy::{
+    prelude::*,
+    tasks::{Task, futures::check_ready},
+    time::common_conditions::on_real_timer,
+};
 use bevy_loot::{
-    Odds,
     format::{percent as chance, printable},
     inspector::{AnyScript, rarity_colour},
+    odds::{OddsOptions, Wait},
     prelude::*,
 };
 
@@ -25,10 +29,15 @@ const INVENTORY_LINES: usize = 26;
 
 pub fn plugin(app: &mut App) {
     let often = on_real_timer(Duration::from_millis(200));
-    app.add_systems(Startup, spawn).add_systems(
-        Update,
-        (show_run, show_inventory).in_set(Draw).run_if(often),
-    );
+    app.init_resource::<LegendaryWait>()
+        .add_systems(Startup, spawn)
+        .add_systems(
+            Update,
+            (update_wait, show_run, show_inventory)
+                .chain()
+                .in_set(Draw)
+                .run_if(often),
+        );
 }
 
 #[derive(Component)]
@@ -114,6 +123,41 @@ fn write(text: &mut Mut<AnyScript>, node: &mut Mut<Node>, line: AnyScript) {
     text.set_if_neq(line);
 }
 
+/// The camps until the hero's next legendary. A wait can be slow to compute, so a task does it.
+#[derive(Resource, Default)]
+struct LegendaryWait {
+    latest: Option<Wait>,
+    task: Option<Task<Wait>>,
+}
+
+fn update_wait(mut wait: ResMut<LegendaryWait>, hero: Single<Entity, With<Hero>>, loot: Loot) {
+    if let Some(task) = &mut wait.task {
+        let Some(result) = check_ready(task) else {
+            return;
+        };
+        wait.latest = Some(result);
+    }
+    let encounter = loot.encounter(*hero);
+    wait.task = loot.odds_task(CAMP_TABLE, &encounter, OddsOptions::bestiary(), |odds| {
+        odds.wait_for_rarity("legendary")
+    });
+}
+
+fn describe_wait(wait: &Wait, seconds_a_camp: f32) -> String {
+    let camps = wait.mean;
+    let minutes = camps * f64::from(seconds_a_camp) / 60.0;
+    let figures = if !camps.is_finite() {
+        return "A legendary may never drop".into();
+    } else if wait.exact {
+        format!("{camps:.1} camps, {minutes:.1} minutes")
+    } else if wait.known_until.is_some() {
+        format!("over {:.0} camps", wait.mean_interval.low)
+    } else {
+        format!("~{camps:.0} camps, ~{minutes:.0} minutes")
+    };
+    format!("Next legendary, on average:\n{figures}")
+}
+
 fn show_run(
     mut lines: Query<(&RunLine, &mut AnyScript, &mut Node)>,
     mut fill: Single<&mut Node, (With<PityFill>, Without<RunLine>)>,
@@ -121,17 +165,12 @@ fn show_run(
     bulk: Single<&BulkCamp>,
     (switches, rules): (Res<Switches>, Res<CombatRules>),
     loot: Loot,
-    mut known_wait: Local<Option<(Arc<Odds>, f64)>>,
+    wait: Res<LegendaryWait>,
 ) {
     let (hero, id) = *hero;
-    let Some(odds) = loot.odds(CAMP_TABLE, hero) else {
+    let Some(table) = loot.table(CAMP_TABLE) else {
         return;
     };
-    // `Loot` gives the same odds until something changes, and a wait is worth keeping that long.
-    known_wait.take_if(|(known, _)| !Arc::ptr_eq(known, &odds));
-    let camps_to_go = known_wait
-        .get_or_insert_with(|| (odds.clone(), odds.wait_for_rarity("legendary").mean))
-        .1;
     let monsters = CAMP.members.iter().map(|(kind, _)| *kind);
     let seconds_a_camp = rules.seconds_to_clear(
         monsters,
@@ -139,9 +178,8 @@ fn show_run(
         switches.expert,
     );
 
-    let pity = odds.pity.first();
-    let filled = pity
-        .and_then(|pity| Some(pity.misses as f32 / pity.fresh.worst.or(pity.fresh.p99)? as f32));
+    let meter = loot.meters(table, hero).first().copied();
+    let filled = meter.and_then(|meter| Some(meter.misses as f32 / meter.sure_at? as f32));
     fill.reborrow()
         .map_unchanged(|node| &mut node.width)
         .set_if_neq(percent(filled.unwrap_or(0.0).min(1.0) * 100.0));
@@ -150,28 +188,22 @@ fn show_run(
         let line = match line {
             RunLine::Camps => format!(
                 "Camps: {}",
-                with_commas(loot.state().kills(odds.table().id(), Some(id)))
+                with_commas(loot.state().kills(table.id(), Some(id)))
             ),
             RunLine::Seed => format!("Seed {}", printable(loot.state().seed().as_str())),
-            RunLine::Pity => pity.map_or("Pity is off".into(), |pity| {
-                let sure = pity
-                    .fresh
-                    .worst
-                    .map(|worst| format!("/{worst}"))
-                    .unwrap_or_default();
+            RunLine::Pity => meter.map_or("Pity is off".into(), |meter| {
+                let sure_at = meter.sure_at.map(|draw| format!("/{draw}"));
                 format!(
-                    "Pity: {}{sure} draws\nThe next hits at {}",
-                    pity.misses,
-                    chance(pity.next_chance())
+                    "Pity: {}{} draws\nThe next hits at {}",
+                    meter.misses,
+                    sure_at.unwrap_or_default(),
+                    chance(meter.next_chance)
                 )
             }),
-            RunLine::NextLegendary if camps_to_go.is_finite() => {
-                format!(
-                    "Next legendary, on average:\n{camps_to_go:.1} camps, {:.1} minutes",
-                    camps_to_go * f64::from(seconds_a_camp) / 60.0
-                )
-            }
-            RunLine::NextLegendary => "No legendary can drop".into(),
+            RunLine::NextLegendary => match &wait.latest {
+                None => String::new(),
+                Some(wait) => describe_wait(wait, seconds_a_camp),
+            },
             RunLine::Switches => {
                 let mut active = Vec::new();
                 let switches = [

@@ -48,12 +48,13 @@ pub(in crate::plugin) struct PlayerCache {
 }
 
 impl PlayerCache {
-    /// An unknown entity gives an empty actor, and is known after the next update.
-    pub(in crate::plugin) fn actor(&self, entity: Entity) -> Actor {
-        self.actors.get(&entity).cloned().unwrap_or_else(|| {
+    /// An unknown entity gives `None`, and is known after the next update.
+    pub(in crate::plugin) fn actor(&self, entity: Entity) -> Option<&Actor> {
+        let actor = self.actors.get(&entity);
+        if actor.is_none() {
             self.requested().insert(entity);
-            Actor::default()
-        })
+        }
+        actor
     }
 
     pub(in crate::plugin) fn players(&self) -> impl Iterator<Item = Entity> {

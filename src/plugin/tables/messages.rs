@@ -28,7 +28,8 @@ pub struct TableDiagnostic(pub Diagnostic);
 /// if the table has goals.
 ///
 /// It is computed in a background task, for one player with default facts, so it comes some frames
-/// after [`TableLoaded`].
+/// after [`TableLoaded`]. If the table is reloaded again before then, only one report comes, and it
+/// has the changes of both reloads.
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct TableReport {

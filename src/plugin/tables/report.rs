@@ -1,44 +1,62 @@
 //! Computes what a reload changed, in a background task.
 
-use std::collections::VecDeque;
-
 use bevy::{
     prelude::*,
-    tasks::{AsyncComputeTaskPool, Task, TaskPool, futures::check_ready},
+    tasks::{
+        AsyncComputeTaskPool, Task, TaskPool, futures::check_ready, futures_lite::future::yield_now,
+    },
 };
 
 use super::messages::{TableDiagnostic, TableLoaded, TableReport};
 use crate::{
-    Encounter,
-    diagnostic::{Severity, printable},
+    Encounter, Table,
+    collections::IndexMap,
+    diagnostic::{Severity, TablePath, printable},
 };
 
 const MAX_LOGGED_CHANGES: usize = 12;
 
-/// In the order of the reloads, so that an old report never arrives after a newer one.
+/// The unfinished report of each table.
 #[derive(Resource, Default)]
-pub(super) struct ReportTasks(VecDeque<Task<Vec<TableReport>>>);
+pub(super) struct ReportTasks(IndexMap<TablePath, ReportTask>);
+
+struct ReportTask {
+    /// The version that the new one is compared with.
+    baseline: Option<Table>,
+    task: Task<TableReport>,
+}
 
 impl ReportTasks {
+    /// Starts a report for each table, and cancels its unfinished one.
     pub(super) fn start(&mut self, published: &[TableLoaded]) {
-        let mut tables = published.to_vec();
-        tables.retain(|loaded| loaded.replaced.is_some() || loaded.table.has_goals());
-        if !tables.is_empty() {
-            let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
-            let task = pool.spawn(async move { tables.into_iter().map(make_report).collect() });
-            self.0.push_back(task);
+        for TableLoaded { table, replaced } in published {
+            // Dropping a task cancels it. The new report then includes that one's changes.
+            let cancelled = self.0.swap_remove(&table.path());
+            let baseline = cancelled.and_then(|cancelled| cancelled.baseline);
+            let baseline = baseline.or_else(|| replaced.clone());
+            if baseline.is_some() || table.has_goals() {
+                let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
+                let task = pool.spawn(make_report(table.clone(), baseline.clone()));
+                self.0.insert(table.path(), ReportTask { baseline, task });
+            }
         }
     }
 }
 
-fn make_report(TableLoaded { table, replaced }: TableLoaded) -> TableReport {
-    let player = Encounter::solo();
-    let changes = match &replaced {
-        Some(replaced) => table.odds(&player).changes_from(&replaced.odds(&player)),
-        None => Vec::new(),
-    };
+/// A cancelled task stops at its next `await`, so there is one between the slow steps.
+async fn make_report(table: Table, baseline: Option<Table>) -> TableReport {
+    let mut changes = Vec::new();
+    if let Some(baseline) = &baseline {
+        let player = Encounter::solo();
+        let before = baseline.odds(&player);
+        yield_now().await;
+        let after = table.odds(&player);
+        yield_now().await;
+        changes = after.changes_from(&before);
+        yield_now().await;
+    }
     TableReport {
-        is_reload: replaced.is_some(),
+        is_reload: baseline.is_some(),
         changes,
         goals: table.goals(),
         table,
@@ -50,18 +68,19 @@ pub(super) fn send_reports(
     mut reports: MessageWriter<TableReport>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
 ) {
-    while let Some(finished) = tasks.0.front_mut().and_then(check_ready) {
-        tasks.0.pop_front();
-        for report in finished {
-            log_changes(&report);
-            for goal in report.goals.iter().filter(|goal| !goal.is_met) {
-                let warning = goal.diagnostic(Severity::Warning);
-                warn!("{warning}");
-                diagnostics.write(TableDiagnostic(warning));
-            }
-            reports.write(report);
+    tasks.0.retain(|_, unfinished| {
+        let Some(report) = check_ready(&mut unfinished.task) else {
+            return true;
+        };
+        log_changes(&report);
+        for goal in report.goals.iter().filter(|goal| !goal.is_met) {
+            let warning = goal.diagnostic(Severity::Warning);
+            warn!("{warning}");
+            diagnostics.write(TableDiagnostic(warning));
         }
-    }
+        reports.write(report);
+        false
+    });
 }
 
 fn log_changes(report: &TableReport) {
