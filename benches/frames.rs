@@ -235,3 +235,52 @@ fn pity_odds_of_1000_players(bencher: Bencher) {
     app.add_systems(Update, read_odds).update();
     bencher.bench_local(|| app.update());
 }
+
+#[divan::bench(args = [10, 100_000], sample_size = 20, sample_count = 200)]
+fn idle_frame_with_players(bencher: Bencher, players: usize) {
+    let (mut app, ..) = with_players(players);
+    bencher.bench_local(|| app.update());
+}
+
+#[divan::bench(args = [10, 100_000], sample_size = 20, sample_count = 200)]
+fn roll_offers_with_players(bencher: Bencher, players: usize) {
+    let (mut app, table, players) = with_players(players);
+    let offer = Opening::table(&table).by(players[0]);
+    bencher.bench_local(|| app.world_mut().roll_offers(offer.clone()).unwrap());
+}
+
+/// Times the despawn and `take_player_loot`, when 2,000 players have each rolled 40 tables.
+#[divan::bench(sample_size = 1, sample_count = 1000)]
+fn logout(bencher: Bencher) {
+    let (mut app, _, players) = with_players(2000);
+    for index in 0..40 {
+        let path = format!("{index}.loot.ron");
+        let rules = format!(
+            r#"(pity: {{"p{index}": (hard: 50)}}, drops: [(item: "key", chance: 0, pity: "p{index}")])"#
+        );
+        let world = app.world_mut();
+        world
+            .resource_mut::<LootLibrary>()
+            .replace_text(&*path, rules);
+        for player in &players {
+            world.open_loot(Opening::table(&*path).by(*player));
+        }
+        app.update();
+    }
+    let app = std::cell::RefCell::new(app);
+    let players = std::cell::RefCell::new(players.into_iter());
+    let next_player = || {
+        let player = players.borrow_mut().next().unwrap();
+        (
+            player,
+            app.borrow().world().get::<LootId>(player).unwrap().clone(),
+        )
+    };
+    bencher
+        .with_inputs(next_player)
+        .bench_local_values(|(player, id)| {
+            let mut app = app.borrow_mut();
+            app.world_mut().despawn(player);
+            app.world_mut().take_player_loot(&id)
+        });
+}

@@ -8,9 +8,7 @@ use std::{
 };
 
 #[cfg(feature = "bevy")]
-use bevy::prelude::{
-    Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize,
-};
+use bevy::prelude::{Component, Reflect, ReflectDeserialize, ReflectSerialize, TypePath};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Symbol, json_number, names::lookup};
@@ -18,6 +16,11 @@ use crate::{Symbol, json_number, names::lookup};
 /// The value of a fact.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(untagged))]
+#[cfg_attr(
+    feature = "bevy",
+    derive(Reflect),
+    reflect(Clone, Debug, PartialEq, Serialize, Deserialize)
+)]
 #[non_exhaustive]
 pub enum FactValue {
     /// True or false.
@@ -265,20 +268,8 @@ impl<'de> de::Visitor<'de> for FactVisitor {
     from = "BTreeMap<Symbol, FactValue>",
     into = "BTreeMap<Symbol, FactValue>"
 )]
-#[cfg_attr(
-    feature = "bevy",
-    derive(Component, Reflect),
-    reflect(
-        opaque,
-        Component,
-        Clone,
-        Debug,
-        Default,
-        PartialEq,
-        Serialize,
-        Deserialize
-    )
-)]
+// `plugin/reflection.rs` implements `Reflect`.
+#[cfg_attr(feature = "bevy", derive(Component, TypePath))]
 pub struct LootFacts(Option<Arc<BTreeMap<Symbol, FactValue>>>);
 
 impl LootFacts {
@@ -323,6 +314,17 @@ impl LootFacts {
     /// Returns `true` if no fact is set.
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
+    }
+}
+
+#[cfg(feature = "bevy")]
+impl LootFacts {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&Symbol, &FactValue)> {
+        self.0.iter().flat_map(|facts| facts.iter())
+    }
+
+    pub(crate) fn entry_mut(&mut self, name: Symbol) -> Option<&mut FactValue> {
+        Arc::make_mut(self.0.as_mut()?).get_mut(&name)
     }
 }
 

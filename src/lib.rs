@@ -73,13 +73,19 @@
 //! | promise a drop; prevent duplicates | [`ForcedDrops`](state::ForcedDrops), [`OwnedItems`](state::OwnedItems) |
 //! | give a player or a chest luck of its own | [`LootId`] |
 //! | save, load, or start a new run | [`LootWorldExt`](plugin::LootWorldExt) |
+//! | move a player between servers, or forget one | [`take_player_loot`](plugin::LootWorldExt::take_player_loot), [`put_player_loot`](plugin::LootWorldExt::put_player_loot), [`forget_loot`](plugin::LootWorldExt::forget_loot) |
+//! | give all players of a daily run the same drops | [`LootSeed`](plugin::LootSeed) |
+//! | add a zone's or an elite's table to a monster's | [`ExtraLootTables`](plugin::ExtraLootTables) |
+//! | share drops in turn, or leave them unclaimed | [`Slain::with_assignment`](plugin::Slain::with_assignment) |
+//! | show a pity bar, or odds without delaying a frame | [`Loot::meter`](plugin::Loot::meter), [`Loot::odds_if_ready`](plugin::Loot::odds_if_ready) |
 //! | take mods | [`with_overlay`](plugin::LootPlugin::with_overlay) |
 //! | replace a table from a string, as on the web | [`LootLibrary`](plugin::LootLibrary) |
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
-//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`, `gacha`, `save_and_load`,
-//! `mod_overlay`, `custom_rule` and `server`. Its `docs` folder has the table format, and a guide to hand to a designer.
+//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
+//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon` and `server`. Its `docs`
+//! folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
 //!
@@ -164,10 +170,11 @@ pub mod prelude {
     pub use crate::inspector::LootInspectorPlugin;
     #[cfg(feature = "bevy")]
     pub use crate::plugin::{
-        BeforeDrops, DropEvent, DropTable, Loot, LootAppExt, LootClock, LootCommandsExt,
-        LootLibrary, LootLog, LootOwner, LootPlugin, LootRolled, LootSettings, LootSystems,
-        LootTable, LootWorldExt, Opening, Slain, TableDiagnostic, TableLoaded, TableReport,
-        WorldFacts, loot_is_settled, table_is_ready,
+        BeforeDrops, DropEvent, DropTable, ExtraLootTables, Loot, LootAppExt, LootClock,
+        LootCommandsExt, LootDiagnosticsPlugin, LootLibrary, LootLog, LootOwner, LootPlugin,
+        LootRolled, LootSeed, LootSettings, LootSystems, LootTable, LootWorldExt, OffersRolled,
+        Opening, Slain, TableDiagnostic, TableLoaded, TableReport, WorldFacts, loot_is_settled,
+        table_is_ready,
     };
     pub use crate::{
         Generator, ItemId, LootFacts, LootId, LootSave, Pity, PlayerLoot, Rarity, Seed,

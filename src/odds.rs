@@ -81,6 +81,7 @@ mod sampled_waits;
 mod sampler;
 mod slice;
 mod state;
+mod summary;
 mod sums;
 mod supply;
 mod survival;
@@ -102,6 +103,7 @@ pub use self::{
     meter::{PityMeter, PityMeters},
     options::OddsOptions,
     pity::PityOdds,
+    summary::{ItemSummary, OddsSummary},
     table_odds::Odds,
     wait::Wait,
 };

@@ -2,6 +2,7 @@
 
 // Each module uses only the modules in the groups above it.
 mod lifecycle;
+mod reflection;
 mod sealed;
 mod sets;
 
@@ -12,8 +13,11 @@ mod players;
 mod rolling;
 
 mod deaths;
+mod diagnostics;
 mod loot;
 mod save;
+
+mod travel;
 
 mod app_ext;
 mod commands;
@@ -39,15 +43,17 @@ pub use self::{
     app_ext::LootAppExt,
     commands::{LootCommandsExt, LootWorldExt},
     deaths::Slain,
+    diagnostics::LootDiagnosticsPlugin,
     loot::{Loot, loot_is_settled, table_is_ready},
     players::WorldFacts,
     rolling::{
-        BeforeDrops, DropEvent, LootClock, LootLog, LootOwner, LootRolled, LootSettings, Opening,
+        BeforeDrops, DropEvent, LootClock, LootLog, LootOwner, LootRolled, LootSeed, LootSettings,
+        OffersRolled, Opening,
     },
     sets::LootSystems,
     tables::{
-        DropTable, LootLibrary, LootTable, NotRolled, RawTable, TableDiagnostic, TableLoaded,
-        TableRef, TableReport,
+        DropTable, ExtraLootTables, LootLibrary, LootTable, NotRolled, RawTable, TableDiagnostic,
+        TableLoaded, TableRef, TableReport,
     },
 };
 use self::{

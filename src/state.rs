@@ -14,6 +14,8 @@ pub(crate) mod streams;
 mod turns;
 mod version;
 
+#[cfg(feature = "bevy")]
+pub(crate) use self::pity::CounterState;
 pub(crate) use self::stock::StockLedger;
 pub use self::{
     actor::{Actor, LootId, OwnedItems, PlayerState},

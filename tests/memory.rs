@@ -89,9 +89,9 @@ fn loading_takes_memory_in_step_with_the_tables() {
     assert!(large <= 12 * small, "{small} and {large} bytes");
 }
 
+/// An app with one table that has pity.
 #[cfg(feature = "bevy")]
-#[test]
-fn a_million_deaths_leave_memory_flat() {
+fn app_with_table() -> (bevy::app::App, bevy_loot::plugin::LootTable) {
     use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
     use bevy_loot::prelude::*;
 
@@ -114,6 +114,15 @@ fn a_million_deaths_leave_memory_flat() {
             .resource_mut::<Assets<DropTable>>()
             .add(DropTable::from_text("t.loot.ron", text)),
     );
+    (app, table)
+}
+
+#[cfg(feature = "bevy")]
+#[test]
+fn a_million_deaths_leave_memory_flat() {
+    use bevy_loot::prelude::*;
+
+    let (mut app, table) = app_with_table();
     let hero = app.world_mut().spawn(Pity::default()).id();
     let mut play = |frames| {
         for _ in 0..frames {
@@ -136,6 +145,42 @@ fn a_million_deaths_leave_memory_flat() {
             .is_some()
     );
     assert_eq!(app.world_mut().save_loot().state.rolls(), 1_020_000);
+}
+
+/// A leak of one byte for each login fails this test. A release build does a million.
+#[cfg(feature = "bevy")]
+#[test]
+fn logins_and_logouts_leave_memory_flat() {
+    use bevy_loot::prelude::*;
+
+    let logins: u32 = if cfg!(debug_assertions) {
+        30_000
+    } else {
+        1_000_000
+    };
+    let (mut app, table) = app_with_table();
+    let mut play = |accounts: std::ops::Range<u32>| {
+        for first in accounts.step_by(100) {
+            let mut players = Vec::new();
+            for account in first..first + 100 {
+                let id = LootId::new(format!("player-{account:07}"));
+                let world = app.world_mut();
+                world.put_player_loot(PlayerLoot::new(id.clone()));
+                let player = world.spawn((id.clone(), Pity::default())).id();
+                world.spawn((table.clone(), Slain::by(player))).despawn();
+                players.push((id, player));
+            }
+            app.update();
+            for (id, player) in players {
+                app.world_mut().despawn(player);
+                let row = app.world_mut().take_player_loot(&id);
+                assert_ne!(row, PlayerLoot::new(id));
+            }
+        }
+    };
+    play(0..5000);
+    let grown = measure(|| play(5000..5000 + logins)).bytes_current;
+    assert!(grown < 16 * 1024, "{grown} bytes");
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Counts what each player got from each table, and which odds applied.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
 
 use bevy::prelude::*;
 
@@ -10,8 +13,9 @@ use crate::{
     collections::HashMap,
     diagnostic::TablePath,
     odds::OddsOptions,
-    plugin::{DropEvent, Loot, LootRolled},
+    plugin::{DropEvent, Loot, LootRolled, TableRef},
     roll::Receipt,
+    state::{Assignment, Occasion},
 };
 
 const MAX_PERIODS: usize = 256;
@@ -148,6 +152,10 @@ fn reduce_to_long_run(encounter: &Encounter, table: &Table, kills: u64) -> (Enco
     (encounter, kills)
 }
 
+fn table_of_roll<'a>(loot: &'a Loot, roll: &LootRolled) -> Option<Cow<'a, Table>> {
+    loot.whole_table(TableRef::from(roll.table?).join(roll.extra_tables.iter().copied()))
+}
+
 pub(super) fn record_rolls(
     mut drops: MessageReader<DropEvent>,
     mut rolls: MessageReader<LootRolled>,
@@ -169,9 +177,11 @@ pub(super) fn record_rolls(
             items_by_roll.entry(drop.roll).or_default().push(drop.item);
         }
     }
+    // A reroll is not a kill, and has other odds.
     let rolls: Vec<_> = rolls
         .read()
-        .filter_map(|rolled| Some((rolled, rolled.roll?, loot.table(rolled.table?)?)))
+        .filter(|rolled| rolled.occasion != Occasion::Reroll)
+        .filter_map(|rolled| Some((rolled, rolled.roll?, table_of_roll(&loot, rolled)?)))
         .collect();
     // The kill counts already include all these rolls, so each roll subtracts the ones not yet seen.
     let mut unseen: HashMap<_, u64> = HashMap::default();
@@ -180,6 +190,7 @@ pub(super) fn record_rolls(
     }
 
     for (rolled, number, table) in rolls {
+        let table = &*table;
         let key = (table.path(), rolled.killer);
         let encounter = similar_encounter(&loot, table, rolled.killer, Some(rolled));
         let unseen = unseen.entry(key).or_default();
@@ -195,7 +206,9 @@ pub(super) fn record_rolls(
             .pools()
             .into_iter()
             .filter_map(|pool| state.stock(table, pool));
-        if table.dependencies().owned {
+        if rolled.assignment != Assignment::Killer {
+            kill_history.caveat = Some("the killer's drops were shared");
+        } else if table.dependencies().owned {
             kill_history.caveat = Some("the odds change with the owned items");
         } else if table.dependencies().stock && levels.any(|level| level.left == 0) {
             kill_history.caveat = Some("stock ran out, and the odds assume full stock");

@@ -9,6 +9,7 @@ const Z: f64 = 2.576;
 /// are that figure.
 #[doc(alias = "confidence interval")]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy", derive(bevy::reflect::Reflect))]
 pub struct Interval {
     /// The least that the figure may be.
     pub low: f64,

@@ -1,14 +1,15 @@
-//! The loot methods on `Commands` and `World`: opening, rolling offers, restarting and saving.
+//! The loot methods on `Commands` and `World`: openings, offers, saves and players.
 
 use bevy::prelude::*;
 
 use super::{
-    rolling::{self, LootRuntime, Opening, RollQueue},
+    rolling::{self, DropEvent, LootRuntime, OfferQueue, Opening, RollQueue},
     save,
     sealed::Sealed,
     tables::NotRolled,
+    travel,
 };
-use crate::{LootSave, LootState, Seed, Stack};
+use crate::{LootId, LootSave, LootState, Seed, Stack, Symbol, state::PlayerLoot};
 
 /// Loot methods on [`Commands`]. Each queues the [`LootWorldExt`] method with the same name.
 pub trait LootCommandsExt: Sealed {
@@ -20,6 +21,18 @@ pub trait LootCommandsExt: Sealed {
     fn load_loot(&mut self, save: LootSave);
     /// Sets the loot clock.
     fn set_loot_clock(&mut self, seconds: f64);
+    /// Asks for offers, which come as an [`OffersRolled`](super::OffersRolled).
+    fn request_offers(&mut self, opening: Opening);
+    /// Gives an unclaimed drop to a player.
+    fn claim_drop(&mut self, drop: &DropEvent, player: Entity);
+    /// Brings a player's state into this world.
+    fn put_player_loot(&mut self, loot: PlayerLoot);
+    /// Removes all state of an id.
+    fn forget_loot(&mut self, id: &LootId);
+    /// Starts one player's run again.
+    fn restart_player_loot(&mut self, id: &LootId);
+    /// Refills a stock pool.
+    fn reset_loot_pool(&mut self, pool: impl Into<Symbol>);
 }
 
 impl LootCommandsExt for Commands<'_, '_> {
@@ -39,6 +52,34 @@ impl LootCommandsExt for Commands<'_, '_> {
     fn set_loot_clock(&mut self, seconds: f64) {
         self.queue(move |world: &mut World| world.set_loot_clock(seconds));
     }
+
+    fn request_offers(&mut self, opening: Opening) {
+        self.queue(move |world: &mut World| world.request_offers(opening));
+    }
+
+    fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
+        let drop = drop.clone();
+        self.queue(move |world: &mut World| world.claim_drop(&drop, player));
+    }
+
+    fn put_player_loot(&mut self, loot: PlayerLoot) {
+        self.queue(move |world: &mut World| world.put_player_loot(loot));
+    }
+
+    fn forget_loot(&mut self, id: &LootId) {
+        let id = id.clone();
+        self.queue(move |world: &mut World| world.forget_loot(&id));
+    }
+
+    fn restart_player_loot(&mut self, id: &LootId) {
+        let id = id.clone();
+        self.queue(move |world: &mut World| world.restart_player_loot(&id));
+    }
+
+    fn reset_loot_pool(&mut self, pool: impl Into<Symbol>) {
+        let pool = pool.into();
+        self.queue(move |world: &mut World| world.reset_loot_pool(pool));
+    }
 }
 
 /// Loot methods on a [`World`].
@@ -51,9 +92,20 @@ pub trait LootWorldExt: Sealed {
     /// Rolls immediately and without events, for a shop or a choice between rewards. It does not
     /// wait for the pending deaths.
     ///
-    /// Streams, pity and stock change as in any roll, but no item becomes owned. A forced drop is
-    /// not used, unless it is [`only_from`](crate::state::ForcedDrop::only_from) this table.
+    /// Streams, pity and stock change as in any roll, but no item becomes owned. To leave pity and
+    /// `kills` unchanged too, use [`Opening::reroll`]. A forced drop is not used, unless it is
+    /// [`only_from`](crate::state::ForcedDrop::only_from) this table.
     fn roll_offers(&mut self, opening: Opening) -> Result<Vec<Stack>, NotRolled>;
+
+    /// Like [`roll_offers`](Self::roll_offers), but it waits for the table, and the offers come as an
+    /// [`OffersRolled`](super::OffersRolled) in [`LootSystems::Roll`](super::LootSystems::Roll).
+    ///
+    /// A request that has not been answered is not saved.
+    fn request_offers(&mut self, opening: Opening);
+
+    /// Adds the item of an unclaimed drop to the player's [`OwnedItems`](crate::state::OwnedItems), if
+    /// it has that component. The game decides who may claim a drop, and that only one does.
+    fn claim_drop(&mut self, drop: &DropEvent, player: Entity);
 
     /// Starts a new run on the same generator.
     ///
@@ -73,6 +125,53 @@ pub trait LootWorldExt: Sealed {
 
     /// Sets the loot clock, in seconds. Setting it back does not refill stock.
     fn set_loot_clock(&mut self, seconds: f64);
+
+    /// Forgets what was taken from a stock pool, so that it is full again. Use it if a roll was made
+    /// while the clock was far in the future.
+    fn reset_loot_pool(&mut self, pool: impl Into<Symbol>);
+
+    /// Removes and returns everything that decides a player's next drops. Call it at logout, before or
+    /// after the despawn.
+    ///
+    /// The player's pending deaths are rolled first, with all that are before them in the queue. The
+    /// player's drops from those go into the result, and their events are sent where it is
+    /// [put](Self::put_player_loot). A death whose table is still loading goes into it unrolled.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_loot::prelude::*;
+    /// fn transfer(from: &mut World, to: &mut World, id: &LootId) -> Result {
+    ///     let row = from.take_player_loot(id).to_json();
+    ///     to.put_player_loot(PlayerLoot::from_json(row)?);
+    ///     Ok(())
+    /// }
+    /// ```
+    #[doc(alias = "logout")]
+    #[must_use = "to discard the state, use `forget_loot`"]
+    fn take_player_loot(&mut self, id: &LootId) -> PlayerLoot;
+
+    /// Copies a player's state, with its pending deaths, and changes nothing. Use it for an autosave.
+    fn player_loot(&self, id: &LootId) -> PlayerLoot;
+
+    /// Brings a player's state into this world. Call it at login, before or after the spawn.
+    ///
+    /// It replaces all state that this world has for the id, even if it is empty. That includes the
+    /// components that the player is spawned with, except for a [`LootSeed`](super::LootSeed).
+    #[doc(alias = "login")]
+    fn put_player_loot(&mut self, loot: PlayerLoot);
+
+    /// Removes all state of an id, such as a chest that will not come back or a deleted account.
+    ///
+    /// Its pending rolls are rolled first, so a chest can be opened and forgotten in one frame.
+    fn forget_loot(&mut self, id: &LootId);
+
+    /// Starts one player's run again: streams, kill counts, pity, owned items and forced drops. Its
+    /// pending drops are discarded, and its [`LootSeed`](super::LootSeed) stays.
+    fn restart_player_loot(&mut self, id: &LootId);
+
+    /// Forgets the position of every stream whose name matches, and returns how many there were. Use it
+    /// for streams that are named after something that has ended, such as a dungeon instance.
+    fn forget_loot_streams(&mut self, matches: impl FnMut(&str) -> bool) -> usize;
 }
 
 fn has_plugin(world: &World) -> bool {
@@ -94,7 +193,8 @@ impl LootWorldExt for World {
 
     fn roll_offers(&mut self, opening: Opening) -> Result<Vec<Stack>, NotRolled> {
         if has_plugin(self) {
-            rolling::roll_offers(self, opening)
+            let mut pending = opening.capture(self);
+            rolling::roll_offers(self, &mut pending)
         } else {
             Err(NotRolled::Failed(default()))
         }
@@ -125,5 +225,66 @@ impl LootWorldExt for World {
             let mut runtime = self.resource_mut::<LootRuntime>();
             runtime.roller.state_mut().set_clock(seconds);
         }
+    }
+
+    fn request_offers(&mut self, opening: Opening) {
+        if has_plugin(self) {
+            let pending = opening.capture(self);
+            self.resource_mut::<OfferQueue>().push_back(pending);
+        }
+    }
+
+    fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
+        if has_plugin(self) {
+            rolling::claim_item(self, player, drop.item);
+        }
+    }
+
+    fn reset_loot_pool(&mut self, pool: impl Into<Symbol>) {
+        if has_plugin(self) {
+            self.resource_mut::<LootRuntime>().reset_pool(pool.into());
+        }
+    }
+
+    fn take_player_loot(&mut self, id: &LootId) -> PlayerLoot {
+        if has_plugin(self) {
+            travel::take(self, id)
+        } else {
+            PlayerLoot::new(id.clone())
+        }
+    }
+
+    fn player_loot(&self, id: &LootId) -> PlayerLoot {
+        if has_plugin(self) {
+            travel::copy(self, id)
+        } else {
+            PlayerLoot::new(id.clone())
+        }
+    }
+
+    fn put_player_loot(&mut self, loot: PlayerLoot) {
+        if has_plugin(self) {
+            travel::put(self, loot);
+        }
+    }
+
+    fn forget_loot(&mut self, id: &LootId) {
+        if has_plugin(self) {
+            travel::forget(self, id);
+        }
+    }
+
+    fn restart_player_loot(&mut self, id: &LootId) {
+        if has_plugin(self) {
+            travel::restart(self, id);
+        }
+    }
+
+    fn forget_loot_streams(&mut self, matches: impl FnMut(&str) -> bool) -> usize {
+        if !has_plugin(self) {
+            return 0;
+        }
+        let mut runtime = self.resource_mut::<LootRuntime>();
+        runtime.roller.state_mut().forget_streams(matches)
     }
 }

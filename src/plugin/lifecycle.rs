@@ -51,3 +51,15 @@ pub(super) fn on_discard<C: Component>(
         react(&mut world, discard.entity)
     });
 }
+
+/// Runs `react` when `C` is inserted on an existing entity, but not when it is spawned with `C`.
+pub(super) fn on_insert_after_spawn<C: Component>(
+    app: &mut App,
+    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
+) {
+    app.add_observer(move |insert: On![Insert, C], mut world: DeferredWorld| {
+        if insert.trigger().old_archetype.is_some() {
+            react(&mut world, insert.entity);
+        }
+    });
+}

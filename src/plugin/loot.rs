@@ -39,7 +39,10 @@ fn trim_caches(
 ) {
     let reloaded: HashSet<_> = loaded.read().map(|loaded| loaded.table.path()).collect();
     if !reloaded.is_empty() {
-        let is_outdated = |table: &Table| reloaded.contains(&table.path());
+        let is_outdated = |table: &Table| {
+            let mut parts = table.joined().iter().chain([table]);
+            parts.any(|part| reloaded.contains(&part.path()))
+        };
         odds.remove_tables(is_outdated);
         meters.remove_tables(is_outdated);
     }

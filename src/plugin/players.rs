@@ -15,8 +15,8 @@ pub(super) use self::{
     cache::{PlayerCache, track_component, update_cache, update_cached_entities},
     facts::FactReader,
     store::{
-        StateKey, StateLocation, StateStore, reset_all_entities, restore_players, save_players,
-        unnamed_players,
+        StateKey, StateLocation, StateStore, replace_state_of_id, reset_all_entities,
+        restore_players, save_players, state_of_id, transfer_ownership, unnamed_players,
     },
 };
 use super::sets::LootSystems;

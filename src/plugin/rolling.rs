@@ -3,30 +3,41 @@
 mod clock;
 mod events;
 mod log;
+mod offers;
 mod opening;
 mod outbox;
 mod pending;
+mod position;
 mod queue;
 mod roll;
 mod runtime;
+mod seed;
+mod undelivered;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 pub use self::{
     clock::LootClock,
-    events::{BeforeDrops, DropEvent, LootRolled},
+    events::{BeforeDrops, DropEvent, LootRolled, OffersRolled},
     log::LootLog,
     opening::Opening,
     pending::LootOwner,
     runtime::LootSettings,
+    seed::LootSeed,
 };
 pub(super) use self::{
-    pending::{Participant, PendingRoll},
-    queue::RollQueue,
-    roll::roll_offers,
+    clock::now,
+    offers::{OfferQueue, roll_offers},
+    pending::{Delivery, Participant, PendingRoll},
+    position::remember_parent,
+    queue::{RollQueue, roll_first},
+    roll::claim_item,
     runtime::{GameRng, LootRuntime},
+    seed::{restore_seed, sync_seed},
+    undelivered::DropMailbox,
 };
-use super::sets::LootSystems;
+use super::{lifecycle, sets::LootSystems};
+use crate::LootId;
 
 pub(super) struct RollingPlugin {
     pub(super) schedule: InternedScheduleLabel,
@@ -34,22 +45,35 @@ pub(super) struct RollingPlugin {
 
 impl Plugin for RollingPlugin {
     fn build(&self, app: &mut App) {
+        lifecycle::on_insert::<LootId>(app, undelivered::on_id_inserted);
+        lifecycle::on_insert::<LootId>(app, sync_seed);
+        lifecycle::on_insert::<LootSeed>(app, sync_seed);
+        lifecycle::on_remove::<LootSeed>(app, seed::on_seed_removed);
         app.init_resource::<LootSettings>()
             .init_resource::<RollQueue>()
+            .init_resource::<OfferQueue>()
+            .init_resource::<DropMailbox>()
+            .init_resource::<position::DespawnedParents>()
             .add_message::<DropEvent>()
             .add_message::<LootRolled>()
+            .add_message::<OffersRolled>()
             .register_type::<LootOwner>()
             .register_type::<LootSettings>()
             .register_type::<LootClock>()
             .register_type::<LootLog>()
+            .register_type::<LootSeed>()
             .register_type::<DropEvent>()
+            .register_type::<LootRolled>()
+            .register_type::<OffersRolled>()
             .add_observer(log::record_reload)
             .add_systems(
                 self.schedule,
                 (
                     clock::advance.in_set(LootSystems::Detect),
                     (
+                        undelivered::deliver.run_if(undelivered::may_deliver),
                         queue::roll_pending.run_if(queue::has_pending),
+                        offers::roll_requested.run_if(offers::has_requests),
                         queue::remove_temporary_state,
                     )
                         .chain()

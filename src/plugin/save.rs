@@ -1,11 +1,15 @@
 //! Converts between the world's loot state and a [`LootSave`].
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
     players::{self, StateKey, StateStore},
-    rolling::{LootLog, LootRuntime, Participant, PendingRoll, RollQueue},
-    tables::{TableRequest, link_tables},
+    rolling::{
+        self, Delivery, DropMailbox, LootLog, LootRuntime, OfferQueue, Participant, PendingRoll,
+        RollQueue,
+    },
+    tables::{TableRef, TableRequest, link_tables},
 };
 use crate::{
     Actor, Encounter, LootSave, LootState, Seed,
@@ -22,42 +26,50 @@ pub(super) fn save(world: &mut World) -> LootSave {
         link_tables(world);
     }
 
-    let queue = std::mem::take(&mut *world.resource_mut::<RollQueue>());
-    let waiting = queue.iter().filter_map(|roll| save_roll(world, roll));
-    let waiting = waiting.collect();
-    *world.resource_mut::<RollQueue>() = queue;
-
     let state = world.resource::<LootRuntime>().roller.state().clone();
     let mut save = LootSave::new(state, players::save_players(world));
-    save.waiting = waiting;
+    let queue = world.resource::<RollQueue>().iter();
+    save.waiting = queue.filter_map(|roll| save_roll(world, roll)).collect();
+    save.undelivered = world.resource::<DropMailbox>().iter().cloned().collect();
     save
 }
 
-fn save_roll(world: &mut World, pending: &PendingRoll) -> Option<WaitingRoll> {
-    let table = pending.table.path(world)?;
-    let mut to_actor = |participant: &Participant| {
-        let location = participant.locate(world);
-        participant.to_actor(world, location.as_ref())
-    };
-    let position = pending.position.to_array();
+pub(super) fn save_roll(world: &World, pending: &PendingRoll) -> Option<WaitingRoll> {
+    let to_actor =
+        |participant: &Participant| participant.to_actor(world, participant.locate(world).as_ref());
+    let players = &pending.players;
+    let is_absent = |index: &usize| players[*index].delivery == Delivery::Discard;
     Some(WaitingRoll {
-        more_tables: Vec::new(),
-        assignment: default(),
-        absent: Vec::new(),
-        table,
+        table: pending.table.path(world)?,
+        more_tables: pending.table.extra_paths(world),
         encounter: Encounter {
             occasion: pending.occasion,
             world: pending.world_facts.clone(),
             source: to_actor(&pending.source),
-            players: pending.players.iter().map(to_actor).collect(),
+            players: players.iter().map(to_actor).collect(),
         },
         clock: pending.clock,
-        // JSON has no infinity or NaN.
-        position: position.map(|axis| if axis.is_finite() { axis } else { 0.0 }),
+        position: pending.finite_position(),
+        assignment: pending.assignment,
+        absent: (0..players.len()).filter(is_absent).collect(),
     })
 }
 
 pub(super) fn load(world: &mut World, save: LootSave) {
+    replace_state(world, save);
+    for entity in owners(world) {
+        rolling::restore_seed(world, entity);
+    }
+}
+
+fn owners(world: &World) -> Vec<Entity> {
+    let mut owners: Vec<_> = world.resource::<StateStore>().owners().collect();
+    // Inserting components in the order of a hash map would make the order of queries random.
+    owners.sort();
+    owners
+}
+
+fn replace_state(world: &mut World, save: LootSave) {
     debug!(
         "loading a save with {} actors and {} pending rolls",
         save.actors.len(),
@@ -75,21 +87,34 @@ pub(super) fn load(world: &mut World, save: LootSave) {
         queue.push_back(load_roll(&mut store, roll));
     }
     *world.resource_mut::<RollQueue>() = queue;
+    world.resource_mut::<OfferQueue>().clear();
+
+    let mut mailbox = DropMailbox::default();
+    for drops in save.undelivered {
+        mailbox.add(drops);
+    }
+    *world.resource_mut::<DropMailbox>() = mailbox;
     players::update_cache(world);
 }
 
-fn load_roll(store: &mut StateStore, roll: WaitingRoll) -> PendingRoll {
-    let players = roll.encounter.players.into_iter();
+pub(super) fn load_roll(store: &mut StateStore, roll: WaitingRoll) -> PendingRoll {
+    let mut players = SmallVec::new();
+    for (index, actor) in roll.encounter.players.into_iter().enumerate() {
+        let mut player = load_participant(store, actor);
+        if roll.absent.contains(&index) {
+            player.make_absent();
+        }
+        players.push(player);
+    }
     PendingRoll {
-        table: TableRequest::Table(roll.table.into()),
+        table: TableRequest::Table(TableRef::from(roll.table).join(roll.more_tables)),
         occasion: roll.encounter.occasion,
+        assignment: roll.assignment,
         world_facts: roll.encounter.world,
         clock: roll.clock,
         position: roll.position.into(),
         source: load_participant(store, roll.encounter.source),
-        players: players
-            .map(|player| load_participant(store, player))
-            .collect(),
+        players,
     }
 }
 
@@ -109,11 +134,15 @@ fn load_participant(store: &mut StateStore, mut actor: Actor) -> Participant {
         facts: actor.facts,
         has_pity,
         has_owned_items,
+        delivery: Delivery::Send,
     }
 }
 
 pub(super) fn restart(world: &mut World, seed: Seed) {
     players::reset_all_entities(world);
     let generator = world.resource::<LootRuntime>().roller.state().generator();
-    load(world, LootSave::new(LootState::new(seed, generator), []));
+    replace_state(world, LootSave::new(LootState::new(seed, generator), []));
+    for entity in owners(world) {
+        rolling::sync_seed(&mut world.into(), entity);
+    }
 }

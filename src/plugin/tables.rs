@@ -1,6 +1,7 @@
 //! Loads table files as assets, links them, and reports what a reload changed.
 
 mod asset;
+mod joined;
 mod library;
 mod link;
 mod loader;
@@ -21,6 +22,7 @@ use bevy::{asset::UnapprovedPathMode, prelude::*};
 
 pub use self::{
     asset::DropTable,
+    joined::ExtraLootTables,
     library::LootLibrary,
     loader::RawTable,
     messages::{TableDiagnostic, TableLoaded, TableReport},
@@ -28,6 +30,7 @@ pub use self::{
     table_ref::{LootTable, TableRef},
 };
 pub(super) use self::{
+    joined::{JoinedTables, tables_of},
     link::{TableReplaced, link_tables},
     loader::FileFormat,
     paths::TablePaths,
@@ -44,6 +47,7 @@ pub(super) struct TablesPlugin {
 impl Plugin for TablesPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<TablePaths>()
+            .init_resource::<JoinedTables>()
             .init_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .init_resource::<report::ReportTasks>()
@@ -51,6 +55,7 @@ impl Plugin for TablesPlugin {
             .add_message::<TableDiagnostic>()
             .add_message::<TableReport>()
             .register_type::<LootTable>()
+            .register_type::<ExtraLootTables>()
             .register_type::<LootLibrary>()
             .add_systems(
                 PreUpdate,

@@ -3,9 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 #[cfg(feature = "bevy")]
-use bevy::prelude::{
-    Component, Reflect, ReflectComponent, ReflectDefault, ReflectDeserialize, ReflectSerialize,
-};
+use bevy::prelude::{Component, Reflect, ReflectDefault, TypePath};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -25,20 +23,8 @@ use crate::{
     from = "BTreeMap<Symbol, CounterState>",
     into = "BTreeMap<Symbol, CounterState>"
 )]
-#[cfg_attr(
-    feature = "bevy",
-    derive(Component, Reflect),
-    reflect(
-        opaque,
-        Component,
-        Clone,
-        Debug,
-        Default,
-        PartialEq,
-        Serialize,
-        Deserialize
-    )
-)]
+// `plugin/reflection.rs` implements `Reflect`.
+#[cfg_attr(feature = "bevy", derive(Component, TypePath))]
 pub struct Pity {
     /// Sorted, and without counters in their initial state, so that equal states compare equal.
     counters: SmallVec<[(Symbol, CounterState); 1]>,
@@ -47,7 +33,12 @@ pub struct Pity {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 // RON can store the name of a struct.
 #[serde(rename = "Progress", deny_unknown_fields)]
-struct CounterState {
+#[cfg_attr(
+    feature = "bevy",
+    derive(Reflect),
+    reflect(Clone, Debug, Default, PartialEq)
+)]
+pub(crate) struct CounterState {
     misses: u64,
     owes_featured: bool,
     /// Copied from the definition at the last draw, because the hit that resets this counter may
@@ -176,5 +167,17 @@ impl From<BTreeMap<Symbol, CounterState>> for Pity {
 impl From<Pity> for BTreeMap<Symbol, CounterState> {
     fn from(pity: Pity) -> Self {
         pity.counters.into_iter().collect()
+    }
+}
+
+#[cfg(feature = "bevy")]
+impl Pity {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&Symbol, &CounterState)> {
+        self.counters.iter().map(|(name, state)| (name, state))
+    }
+
+    pub(crate) fn entry_mut(&mut self, counter: Symbol) -> Option<&mut CounterState> {
+        let entry = self.counters.iter_mut().find(|(name, _)| *name == counter);
+        entry.map(|(_, state)| state)
     }
 }

@@ -1,6 +1,7 @@
 //! The plugin, through a real headless `App`: a file for each behaviour, linked as one binary.
 
 mod adapters;
+mod co_op;
 mod deaths;
 mod elite_camp;
 mod hooks;
@@ -9,10 +10,12 @@ mod hot_reload;
 mod loading;
 mod loot_param;
 mod mods;
+mod network;
 mod odds;
 mod openings;
 mod parties;
 mod player_state;
+mod pooling;
 mod queue;
 mod reflection;
 mod saves;
@@ -20,3 +23,4 @@ mod schedules;
 mod slow_loads;
 mod streams;
 mod support;
+mod travel;

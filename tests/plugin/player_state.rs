@@ -42,8 +42,9 @@ fn saved_deaths_move_the_counters_of_a_nameless_player_who_comes_later() {
     let save = game.save_loot();
     game.despawn(hero);
     game.load_loot(save);
-    assert_eq!(game.items(), ["key"]);
+    assert!(game.items().is_empty());
     let hero = game.spawn(Pity::default()).id();
+    assert_eq!(game.items(), ["key"]);
     assert_eq!(game.misses(hero, "key"), 2);
 }
 

@@ -121,6 +121,7 @@ impl Game {
         app.add_plugins((MinimalPlugins, assets, plugin));
         listen::<DropEvent>(&mut app);
         listen::<LootRolled>(&mut app);
+        listen::<OffersRolled>(&mut app);
         listen::<TableLoaded>(&mut app);
         listen::<TableDiagnostic>(&mut app);
         listen::<TableReport>(&mut app);

@@ -6,14 +6,21 @@
 use std::sync::Arc;
 
 use bevy::{
-    ecs::{schedule::InternedScheduleLabel, system::ScheduleSystem, world::DeferredWorld},
+    ecs::{
+        entity_disabling::Disabled, schedule::InternedScheduleLabel, system::ScheduleSystem,
+        world::DeferredWorld,
+    },
     prelude::*,
 };
 
 use super::slain::Slain;
 use crate::{
-    collections::IndexMap,
-    plugin::{lifecycle, rolling::RollQueue, sets::LootSystems},
+    collections::{IndexMap, IndexSet},
+    plugin::{
+        lifecycle,
+        rolling::{RollQueue, remember_parent},
+        sets::LootSystems,
+    },
 };
 
 type IsDeadFn = Box<dyn Fn(EntityRef<'_>) -> Option<Slain> + Send + Sync>;
@@ -27,6 +34,9 @@ struct DeathAdapters {
     /// The corpses that have lost an adapted component since the last `Detect`. They stay dead until
     /// then, because the game may be replacing one sign of death with another.
     lost_component: IndexMap<Entity, AdapterIndex>,
+    /// The entities that were disabled or enabled since the last `Detect`. Its queries skip a disabled
+    /// entity, and so miss its changes.
+    toggled: IndexSet<Entity>,
     /// The plugin's schedule, once the plugin has been added.
     schedule: Option<InternedScheduleLabel>,
     /// The systems that wait for the schedule to be known.
@@ -45,7 +55,7 @@ impl DeathAdapters {
 }
 
 pub(super) fn setup(app: &mut App, schedule: InternedScheduleLabel) {
-    app.add_systems(schedule, recheck_corpses.in_set(LootSystems::Detect));
+    app.add_systems(schedule, recheck_entities.in_set(LootSystems::Detect));
     let mut adapters = app.world_mut().get_resource_or_init::<DeathAdapters>();
     adapters.schedule = Some(schedule);
     for system in std::mem::take(&mut adapters.early_systems) {
@@ -85,13 +95,24 @@ pub(in crate::plugin) fn add_death_adapter<C: Component>(
         adapters.early_systems.push(system);
     }
 
+    if index == 0 {
+        lifecycle::on_insert_after_spawn::<Disabled>(app, on_disabled);
+        lifecycle::on_remove::<Disabled>(app, recheck_later);
+        lifecycle::on_despawn::<Children>(app, remember_parent);
+    }
     lifecycle::on_insert::<C>(app, move |world, entity| on_inserted(world, entity, index));
     lifecycle::on_remove::<C>(app, move |world, entity| on_removed(world, entity, index));
     lifecycle::on_despawn::<C>(app, move |world, entity| on_despawned(world, entity, index));
 }
 
-fn recheck_corpses(mut adapters: ResMut<DeathAdapters>, mut commands: Commands) {
-    for (entity, _) in adapters.lost_component.drain(..) {
+fn recheck_entities(mut adapters: ResMut<DeathAdapters>, mut commands: Commands) {
+    let DeathAdapters {
+        lost_component,
+        toggled,
+        ..
+    } = &mut *adapters;
+    let corpses = lost_component.drain(..).map(|(entity, _)| entity);
+    for entity in corpses.chain(toggled.drain(..)) {
         commands.queue(move |world: &mut World| update_slain(world, entity));
     }
 }
@@ -150,6 +171,23 @@ fn on_removed(world: &mut DeferredWorld, id: Entity, adapter: AdapterIndex) {
     }
     let mut adapters = world.resource_mut::<DeathAdapters>();
     adapters.lost_component.insert(id, adapter);
+}
+
+/// A game that pools its monsters disables them as they die, and may refill their health at once.
+/// A spare monster that is spawned disabled does not count, whatever its health is.
+fn on_disabled(world: &mut DeferredWorld, id: Entity) {
+    if let Some(adapters) = world.get_resource::<DeathAdapters>()
+        && let Some((_, slain)) = adapters.find_death(world.entity(id))
+    {
+        world.commands().entity(id).try_insert_if_new(slain);
+    }
+    recheck_later(world, id);
+}
+
+fn recheck_later(world: &mut DeferredWorld, id: Entity) {
+    if let Some(mut adapters) = world.get_resource_mut::<DeathAdapters>() {
+        adapters.toggled.insert(id);
+    }
 }
 
 /// It is too late to insert `Slain`, so this queues the roll directly. It runs once for each

@@ -8,13 +8,13 @@ use bevy::{
 use crate::{
     plugin::{
         rolling::{PendingRoll, RollQueue},
-        tables::{LootTable, TableRequest},
+        tables::{TableRequest, tables_of},
     },
-    state::Occasion,
+    state::{Assignment, Occasion},
 };
 
-/// Marks a death. The entity drops from its [`LootTable`] exactly once, and may be despawned
-/// immediately.
+/// Marks a death. The entity drops from its [`LootTable`](crate::plugin::LootTable) exactly once,
+/// and may be despawned immediately.
 ///
 /// A second insert changes nothing, so the first killer keeps the kill. A corpse that is cloned or
 /// loaded from a scene does not drop again. Removing this component revives the entity. A despawn
@@ -29,6 +29,8 @@ pub struct Slain {
     killer: Option<Entity>,
     #[entities]
     party: Vec<Entity>,
+    #[reflect(default)]
+    assignment: Assignment,
     /// Stored in the component, so that every copy of a corpse has it.
     is_looted: bool,
     /// Whether `add_loot_death` inserted it. If so, it is removed when the entity is alive again.
@@ -53,6 +55,13 @@ impl Slain {
         self
     }
 
+    /// Sets who gets the drops that would go to the killer: the party members in turn, or nobody
+    /// until the game calls [`claim_drop`](crate::plugin::LootWorldExt::claim_drop).
+    #[must_use]
+    pub fn with_assignment(self, assignment: Assignment) -> Self {
+        Self { assignment, ..self }
+    }
+
     /// The killer, as it was given.
     pub fn killer(&self) -> Option<Entity> {
         self.killer
@@ -66,17 +75,13 @@ impl Slain {
     /// Captures the death of `entity`, if it has a table and the app has the plugin.
     #[inline]
     pub(super) fn capture(&self, world: &World, entity: Entity) -> Option<PendingRoll> {
-        let table = TableRequest::Table(world.get::<LootTable>(entity)?.into());
+        let table = TableRequest::Table(tables_of(world, entity)?);
         world.get_resource::<RollQueue>()?;
         debug!("queueing a roll for the death of {entity}");
         let players = self.killer.into_iter().chain(self.party.iter().copied());
-        Some(PendingRoll::capture(
-            world,
-            table,
-            Occasion::Death,
-            Some(entity),
-            players,
-        ))
+        let mut roll = PendingRoll::capture(world, table, Occasion::Death, Some(entity), players);
+        roll.assignment = self.assignment;
+        Some(roll)
     }
 }
 

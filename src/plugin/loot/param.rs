@@ -1,6 +1,6 @@
 //! The system parameter that reads tables, odds and pity meters.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use bevy::{ecs::system::SystemParam, prelude::*, tasks::Task};
 
@@ -15,7 +15,7 @@ use crate::{
     plugin::{
         players::PlayerCache,
         rolling::{LootRuntime, RollQueue},
-        tables::{LootLibrary, TablePaths, TableRef, no_asset_error},
+        tables::{JoinedTables, LootLibrary, TablePaths, TableRef, no_asset_error},
     },
     roll::Rolled,
     state::StockLevel,
@@ -43,6 +43,7 @@ use crate::{
 pub struct Loot<'w> {
     library: Res<'w, LootLibrary>,
     paths: Res<'w, TablePaths>,
+    joined: Res<'w, JoinedTables>,
     players: Res<'w, PlayerCache>,
     runtime: Res<'w, LootRuntime>,
     queue: Res<'w, RollQueue>,
@@ -58,6 +59,18 @@ impl Loot<'_> {
     /// Whether a table is loading, ready or failed.
     pub fn status(&self, table: impl Into<TableRef>) -> TableStatus {
         let table = table.into();
+        if let TableRef::Joined(parts) = &table {
+            let statuses: Vec<_> = parts.iter().map(|part| self.status(part.clone())).collect();
+            if let Some(status) = statuses
+                .into_iter()
+                .find(|status| *status != TableStatus::Ready)
+            {
+                return status;
+            }
+            if let Some(Err(errors)) = self.join(parts) {
+                return TableStatus::Failed(errors);
+            }
+        }
         match (table.resolve(&self.paths, &self.library), table) {
             (Some(path), _) => self.library.status(path),
             (None, TableRef::Handle(handle)) if handle == Handle::default() => {
@@ -67,9 +80,26 @@ impl Loot<'_> {
         }
     }
 
-    /// A table's last good version.
+    /// A table's last good version. For joined tables, it is the first.
     pub fn table(&self, table: impl Into<TableRef>) -> Option<&Table> {
         self.library.table(self.path(table)?)
+    }
+
+    /// Like [`table`](Self::table), but it joins joined tables.
+    pub(crate) fn whole_table(&self, table: impl Into<TableRef>) -> Option<Cow<'_, Table>> {
+        match table.into() {
+            TableRef::Joined(parts) => self.join(&parts)?.ok().map(Cow::Owned),
+            single => self.table(single).map(Cow::Borrowed),
+        }
+    }
+
+    fn join(&self, parts: &[TableRef]) -> Option<Result<Table, Diagnostics>> {
+        // All are looked up before any result is used, so that they load at the same time.
+        let tables: Vec<_> = parts
+            .iter()
+            .map(|part| self.table(part.clone()).cloned())
+            .collect();
+        Some(self.joined.join(tables.into_iter().collect::<Option<_>>()?))
     }
 
     /// Every table that is ready, by path.
@@ -214,7 +244,7 @@ impl Loot<'_> {
         encounter: &Encounter,
         options: OddsOptions,
     ) -> Option<OddsRequest> {
-        let table = self.table(table)?;
+        let table = &*self.whole_table(table)?;
         let kills = self.state().kills(table.id(), encounter.player_id(0));
         Some(self.odds.request(table, encounter, options, kills))
     }
@@ -250,7 +280,7 @@ impl Loot<'_> {
         table: impl Into<TableRef>,
         player: Entity,
     ) -> Option<(Arc<TableMeters>, &Pity)> {
-        let table = self.table(table)?;
+        let table = &*self.whole_table(table)?;
         let actor = self.players.actor(player)?;
         let pity = actor.pity.as_ref()?;
         let kills = self.state().kills(table.id(), actor.id.as_ref());
@@ -280,7 +310,7 @@ impl Loot<'_> {
 
     /// What is left of a pool that `table` defines or includes.
     pub fn stock(&self, table: impl Into<TableRef>, pool: impl Into<Symbol>) -> Option<StockLevel> {
-        self.state().stock(self.table(table)?, pool)
+        self.state().stock(&*self.whole_table(table)?, pool)
     }
 
     /// Predicts a player's next kills of a table, for sources without an id, facts or pity. It
@@ -304,9 +334,10 @@ impl Loot<'_> {
         encounter: &Encounter,
         kills: usize,
     ) -> Option<Vec<Rolled>> {
-        let table = self
-            .table(table)
-            .filter(|_| self.runtime.game_rng.is_none())?;
+        if self.runtime.game_rng.is_some() {
+            return None;
+        }
+        let table = &*self.whole_table(table)?;
         let mut encounter = encounter.clone();
         // A real roll would give the players `OwnedItems`.
         for player in &mut encounter.players {
@@ -334,5 +365,5 @@ pub fn loot_is_settled(loot: Loot) -> bool {
 /// A run condition: the table can be rolled. A path starts loading when this is first checked.
 pub fn table_is_ready(table: impl Into<TableRef>) -> impl FnMut(Loot) -> bool + Clone {
     let table = table.into();
-    move |loot| loot.table(table.clone()).is_some()
+    move |loot| loot.whole_table(table.clone()).is_some()
 }

@@ -5,9 +5,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy::{
     ecs::{
+        change_detection::Tick,
+        component::ComponentMutability,
         entity::{EntityHashMap, EntityHashSet},
         entity_disabling::Disabled,
         schedule::{ScheduleLabel, SingleThreadedExecutor},
+        system::SystemChangeTick,
         world::DeferredWorld,
     },
     prelude::*,
@@ -39,7 +42,7 @@ struct UpdateCache;
 pub(in crate::plugin) struct PlayerCache {
     pub(in crate::plugin) world_facts: LootFacts,
     actors: EntityHashMap<Actor>,
-    /// The entities that match `IsPlayer`.
+    /// The entities that match `IsPlayer` and are not disabled.
     players: EntityHashSet,
     /// The other entities that `Loot` was asked about. No query finds them, so each update copies
     /// them again.
@@ -91,10 +94,22 @@ pub(in crate::plugin) fn track_component<C: Component>(app: &mut App) {
     }
     reader.component_ids.push(id);
     lifecycle::on_remove::<C>(app, mark_if_cached);
-    app.add_systems(
-        UpdateCache,
-        mark_changed::<C>.before(copy_changed).ambiguous_with_all(),
-    );
+    if C::Mutability::MUTABLE {
+        app.add_systems(
+            UpdateCache,
+            mark_changed::<C>.before(copy_changed).ambiguous_with_all(),
+        );
+    } else {
+        // Every change of an immutable component is an insert.
+        lifecycle::on_insert::<C>(app, mark_if_it_has_loot_components);
+        let world = app.world_mut();
+        let mut query = world.query_filtered::<Entity, (With<C>, Allow<Disabled>)>();
+        let existing: Vec<_> = query.iter(world).collect();
+        world
+            .get_resource_or_init::<PlayerCache>()
+            .changed
+            .extend(existing);
+    }
 }
 
 /// Updates the cache with every change since the last update.
@@ -116,11 +131,33 @@ pub(in crate::plugin) fn update_cached_entities(
     }
 }
 
+/// Bevy has no hook for a mutation, so this compares one change tick for each player. Comparing a
+/// whole chunk at once is several times faster than a `Changed` filter.
 fn mark_changed<C: Component>(
-    players: Query<Entity, (IsPlayer, Changed<C>)>,
+    players: Query<(Entity, Ref<C>, Has<Disabled>), IsPlayer>,
+    ticks: SystemChangeTick,
     mut cache: ResMut<PlayerCache>,
 ) {
-    cache.changed.extend(&players);
+    const CHUNK_SIZE: usize = 256;
+    let Ok(tables) = players.contiguous_iter() else {
+        // `C` is stored in a sparse set.
+        let changed = players
+            .iter()
+            .filter(|(_, component, _)| component.is_changed());
+        cache.changed.extend(changed.map(|(entity, ..)| entity));
+        return;
+    };
+    let is_new = |tick: &Tick| tick.is_newer_than(ticks.last_run(), ticks.this_run());
+    for (entities, components, _) in tables {
+        let tick_chunks = components.changed_ticks_slice().chunks(CHUNK_SIZE);
+        for (entities, ticks) in entities.chunks(CHUNK_SIZE).zip(tick_chunks) {
+            // Unlike `any`, this has no early exit, so the compiler can vectorize it.
+            if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
+                let changed = entities.iter().zip(ticks).filter(|(_, tick)| is_new(tick));
+                cache.changed.extend(changed.map(|(entity, _)| *entity));
+            }
+        }
+    }
 }
 
 fn mark_if_cached(world: &mut DeferredWorld, entity: Entity) {
@@ -140,14 +177,15 @@ fn mark_if_it_has_loot_components(world: &mut DeferredWorld, entity: Entity) {
     }
 }
 
-fn copy_changed(world: &mut World, players: &mut QueryState<(), IsPlayer>) {
+fn copy_changed(world: &mut World, players: &mut QueryState<Has<Disabled>, IsPlayer>) {
     let mut cache = std::mem::take(&mut *world.resource_mut::<PlayerCache>());
     cache.world_facts = world.resource::<FactReader>().world_facts(world);
     let mut requested = std::mem::take(&mut *cache.requested());
     cache.changed.extend(requested.iter());
     for entity in cache.changed.drain() {
-        let is_player = players.get(world, entity).is_ok();
-        let is_wanted = is_player || requested.contains(&entity);
+        // `None` if it is not a player.
+        let is_disabled = players.get(world, entity).ok();
+        let is_wanted = is_disabled.is_some() || requested.contains(&entity);
         let actor = if is_wanted || cache.actors.contains_key(&entity) {
             read_actor(world, entity)
         } else {
@@ -160,9 +198,9 @@ fn copy_changed(world: &mut World, players: &mut QueryState<(), IsPlayer>) {
             continue;
         };
         cache.actors.insert(entity, actor);
-        if is_player {
+        if is_disabled == Some(false) {
             cache.players.insert(entity);
-        } else {
+        } else if is_disabled.is_none() {
             requested.insert(entity);
         }
     }

@@ -9,15 +9,21 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{ecs::world::DeferredWorld, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, world::DeferredWorld},
+    prelude::*,
+};
 
-use super::state::{
-    HasState, has_progress, initial_state, insert_components, keep_edits, merge_states, read_state,
-    write_state,
+use super::{
+    cache::update_cached_entities,
+    state::{
+        HasState, has_progress, initial_state, insert_components, keep_edits, merge_states,
+        read_state, write_state,
+    },
 };
 use crate::{
     Actor, LootId,
-    collections::{HashMap, IndexMap},
+    collections::{HashMap, HashSet, IndexMap},
     plugin::{lifecycle, tables::LootTable},
     state::PlayerState,
 };
@@ -55,6 +61,9 @@ pub(in crate::plugin) struct StateStore {
     /// The keys to remove when no roll is pending.
     temporary_keys: Vec<StateKey>,
     saved_keys: usize,
+    /// The ids whose stored state came from another world. It overrides whatever state the next
+    /// entity with that id is spawned with.
+    imported: HashSet<LootId>,
     owners: HashMap<LootId, Owner>,
 }
 
@@ -65,10 +74,21 @@ struct Owner {
     former: IndexMap<Entity, PlayerState>,
 }
 
+impl Owner {
+    fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.former.keys().copied().chain([self.entity])
+    }
+}
+
 impl StateStore {
     #[inline]
-    fn owner(&self, id: &LootId) -> Option<Entity> {
+    pub(in crate::plugin) fn owner(&self, id: &LootId) -> Option<Entity> {
         self.owners.get(id).map(|owner| owner.entity)
+    }
+
+    /// Every entity that owns an id.
+    pub(in crate::plugin) fn owners(&self) -> impl Iterator<Item = Entity> {
+        self.owners.values().map(|owner| owner.entity)
     }
 
     /// Replaces a stored state. If the new one has no `Pity`, the stored counters stay.
@@ -116,18 +136,9 @@ pub(in crate::plugin) enum StateLocation {
 impl StateLocation {
     /// Finds the state of `key`. `entity` is the entity that had this key, if it is known.
     #[inline]
-    pub(in crate::plugin) fn find(
-        world: &mut World,
-        entity: Option<Entity>,
-        key: &StateKey,
-    ) -> Self {
+    pub(in crate::plugin) fn find(world: &World, entity: Option<Entity>, key: &StateKey) -> Self {
         let living = match key {
-            StateKey::Id(id) => {
-                if let Some(entity) = entity {
-                    transfer_ownership(&mut world.into(), id, entity);
-                }
-                world.resource::<StateStore>().owner(id)
-            }
+            StateKey::Id(id) => world.resource::<StateStore>().owner(id),
             _ => entity.filter(|entity| world.get_entity(*entity).is_ok()),
         };
         match living {
@@ -165,7 +176,7 @@ pub(super) fn setup(app: &mut App) {
 
     // The game may have spawned entities before it added the plugin.
     let world = app.world_mut();
-    let mut with_id = world.query_filtered::<Entity, With<LootId>>();
+    let mut with_id = world.query_filtered::<Entity, (With<LootId>, Allow<Disabled>)>();
     for entity in with_id.iter(world).collect::<Vec<_>>() {
         on_id_inserted(&mut world.into(), entity);
     }
@@ -188,7 +199,11 @@ fn on_id_inserted(world: &mut DeferredWorld, entity: Entity) {
         transfer_ownership(world, &id, entity);
     } else {
         let former = IndexMap::default();
+        let is_imported = store.imported.remove(&id);
         store.owners.insert(id, Owner { entity, former });
+        if is_imported {
+            write_state(&mut world.entity_mut(entity), initial_state());
+        }
         give_stored_state(world, entity);
     }
 }
@@ -221,7 +236,11 @@ fn on_id_discarded(world: &mut DeferredWorld, entity: Entity) {
 
 /// Makes `entity` the owner of `id`, if it has that id and another entity is the owner.
 #[inline]
-fn transfer_ownership(world: &mut DeferredWorld, id: &LootId, entity: Entity) {
+pub(in crate::plugin) fn transfer_ownership(
+    world: &mut DeferredWorld,
+    id: &LootId,
+    entity: Entity,
+) {
     let previous = match world.resource::<StateStore>().owners.get(id) {
         Some(owner) if owner.former.contains_key(&entity) => owner.entity,
         _ => return,
@@ -290,11 +309,17 @@ fn keep_for_pending_rolls(world: &mut DeferredWorld, entity: Entity) {
 }
 
 /// The players that have state and no id. A save can hold only one such player.
+///
+/// Disabled ones count only if none is enabled, so that a pool of spare entities does not hide the
+/// real player.
 pub(in crate::plugin) fn unnamed_players(world: &mut World) -> Vec<Entity> {
-    world
-        .query_filtered::<Entity, (HasState, Without<LootId>, Without<LootTable>)>()
-        .iter(world)
-        .collect()
+    type IsUnnamed = (HasState, Without<LootId>, Without<LootTable>);
+    let mut query = world.query_filtered::<(Entity, Has<Disabled>), IsUnnamed>();
+    let mut players: Vec<_> = query.iter(world).collect();
+    if players.iter().any(|(_, is_disabled)| !is_disabled) {
+        players.retain(|(_, is_disabled)| !is_disabled);
+    }
+    players.into_iter().map(|(entity, _)| entity).collect()
 }
 
 /// The player without an id whose state is saved and loaded.
@@ -342,24 +367,59 @@ pub(in crate::plugin) fn restore_players(world: &mut World, actors: Vec<Actor>) 
     let mut entities = Vec::from_iter(saved_unnamed_player(world));
     let mut store = world.resource_mut::<StateStore>();
     store.states.clear();
+    store.imported.clear();
     for mut actor in actors {
         let state = actor.take_state();
         store.store(&actor.id.map_or(StateKey::Unnamed, StateKey::Id), state);
     }
-    for owner in store.owners.values() {
-        entities.push(owner.entity);
-        entities.extend(owner.former.keys());
+    entities.extend(store.owners.values().flat_map(Owner::entities));
+    reset_to_stored_state(world, &entities);
+}
+
+/// A copy of the state of an id, wherever it is.
+pub(in crate::plugin) fn state_of_id(world: &World, id: &LootId) -> PlayerState {
+    let key = StateKey::Id(id.clone());
+    let held = StateLocation::find(world, None, &key).load_state(world);
+    merge_states(held, StateLocation::Stored(key).load_state(world))
+}
+
+/// Replaces the state of an id, wherever it is. With `None`, nothing of it remains.
+pub(in crate::plugin) fn replace_state_of_id(
+    world: &mut World,
+    id: &LootId,
+    state: Option<PlayerState>,
+) {
+    let key = StateKey::Id(id.clone());
+    let mut store = world.resource_mut::<StateStore>();
+    store.states.remove(&key);
+    store.imported.remove(id);
+    let entities: Vec<_> = store
+        .owners
+        .get(id)
+        .into_iter()
+        .flat_map(Owner::entities)
+        .collect();
+    if let Some(state) = state {
+        store.store(&key, state);
+        if entities.is_empty() {
+            store.imported.insert(id.clone());
+        }
     }
-    for entity in entities {
+    reset_to_stored_state(world, &entities);
+}
+
+fn reset_to_stored_state(world: &mut World, entities: &[Entity]) {
+    for &entity in entities {
         StateLocation::Entity(entity).store_state(world, initial_state());
         give_stored_state(&mut world.into(), entity);
     }
     world.flush();
+    update_cached_entities(world, entities.iter().copied());
 }
 
 /// Resets the state of every entity, including those that a save leaves out.
 pub(in crate::plugin) fn reset_all_entities(world: &mut World) {
-    let mut entities = world.query_filtered::<Entity, HasState>();
+    let mut entities = world.query_filtered::<Entity, (HasState, Allow<Disabled>)>();
     for entity in entities.iter(world).collect::<Vec<_>>() {
         StateLocation::Entity(entity).store_state(world, initial_state());
     }

@@ -47,7 +47,7 @@ pub(super) fn advance(
 
 /// The current time. A `Read` function is called directly, because the stored time is outdated
 /// before the first frame and after a load.
-pub(super) fn now(world: &World) -> f64 {
+pub(in crate::plugin) fn now(world: &World) -> f64 {
     if let Some(LootClock::Read(read)) = world.get_resource() {
         let seconds = read();
         if seconds.is_finite() {

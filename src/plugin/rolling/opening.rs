@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use super::pending::PendingRoll;
 use crate::{
     FactValue, ItemId, LootFacts, Symbol,
-    plugin::tables::{LootTable, TableRef, TableRequest},
-    state::Occasion,
+    plugin::tables::{TableRef, TableRequest, tables_of},
+    state::{Assignment, Occasion},
 };
 
 /// A roll without a death, such as a bag, a chest or a shop. The global rules of overlays do not
@@ -29,6 +29,8 @@ pub struct Opening {
     source: Option<Entity>,
     players: Vec<Entity>,
     facts: LootFacts,
+    occasion: Occasion,
+    assignment: Assignment,
 }
 
 impl Opening {
@@ -38,6 +40,8 @@ impl Opening {
             source: None,
             players: Vec::new(),
             facts: default(),
+            occasion: Occasion::Opening,
+            assignment: default(),
         }
     }
 
@@ -51,7 +55,8 @@ impl Opening {
         Self::new(Some(TableRequest::Bag(item.into())))
     }
 
-    /// Opens an entity's [`LootTable`], with that entity as the source. It can be opened again.
+    /// Opens an entity's [`LootTable`](crate::plugin::LootTable), with that entity as the source. It
+    /// can be opened again.
     pub fn entity(source: Entity) -> Self {
         Self::new(None).with_source(source)
     }
@@ -80,17 +85,28 @@ impl Opening {
         self
     }
 
+    /// Sets who gets the drops that would go to the opener.
+    pub fn with_assignment(self, assignment: Assignment) -> Self {
+        Self { assignment, ..self }
+    }
+
+    /// Makes it a reroll, which does not use or advance pity, and does not count toward `kills`. A
+    /// player then cannot reach a guarantee by rerolling a shop.
+    pub fn reroll(mut self) -> Self {
+        self.occasion = Occasion::Reroll;
+        self
+    }
+
     pub(in crate::plugin) fn capture(self, world: &World) -> PendingRoll {
-        let source_table = self
-            .source
-            .and_then(|source| world.get::<LootTable>(source));
+        let source_table = self.source.and_then(|source| tables_of(world, source));
         let table = match (self.table, source_table) {
             (Some(table), _) => table,
-            (None, Some(table)) => TableRequest::Table(table.into()),
+            (None, Some(table)) => TableRequest::Table(table),
             (None, None) => TableRequest::Missing,
         };
         let players = self.players.into_iter();
-        let mut roll = PendingRoll::capture(world, table, Occasion::Opening, self.source, players);
+        let mut roll = PendingRoll::capture(world, table, self.occasion, self.source, players);
+        roll.assignment = self.assignment;
         for (name, value) in self.facts.iter() {
             roll.source.facts.set(name, value.clone());
         }

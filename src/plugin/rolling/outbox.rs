@@ -5,10 +5,13 @@ use std::sync::Arc;
 use bevy::prelude::*;
 
 use super::{
-    events::{BeforeDrops, DropEvent, LootRolled},
-    pending::PendingRoll,
+    events::{BeforeDrops, DropEvent, LootRolled, is_observed, send_events},
+    pending::{Delivery, Participant, PendingRoll},
+    undelivered::DropMailbox,
 };
-use crate::{Diagnostics, Table, diagnostic::TablePath, roll::Rolled};
+use crate::{
+    Diagnostics, Stack, Table, diagnostic::TablePath, roll::Rolled, state::UndeliveredDrops,
+};
 
 /// Collects the events of a batch of rolls.
 #[derive(Default)]
@@ -20,16 +23,34 @@ pub(super) struct Outbox {
 impl Outbox {
     /// Adds the events of a roll, and moves its stacks into them.
     #[inline]
-    pub(super) fn add_roll(&mut self, pending: PendingRoll, table: &Table, rolled: &mut Rolled) {
+    pub(super) fn add_roll(
+        &mut self,
+        world: &mut World,
+        pending: PendingRoll,
+        table: &Table,
+        rolled: &mut Rolled,
+    ) {
+        let mut players = pending.players.iter();
+        if players.any(|player| player.delivery != Delivery::Send) {
+            remove_unsent_stacks(world, &pending, table, rolled);
+        }
         let stacks = rolled.stacks.len();
-        let source = pending.target();
-        let killer = pending.killer();
         for stack in rolled.stacks.drain(..) {
-            let recipient = pending.players.get(stack.player);
+            let recipient = if stack.is_unclaimed() {
+                None
+            } else {
+                pending
+                    .players
+                    .get(stack.player)
+                    .or(pending.players.first())
+            };
             self.drops.push(DropEvent {
-                source,
-                killer,
-                recipient: recipient.map_or(killer, |player| player.entity),
+                source: pending.target(),
+                source_id: pending.source.id().cloned(),
+                killer: pending.killer(),
+                killer_id: pending.killer_id(),
+                recipient: recipient.and_then(|player| player.entity),
+                recipient_id: recipient.and_then(|player| player.id().cloned()),
                 table: table.path(),
                 table_id: table.id(),
                 roll: rolled.id,
@@ -49,19 +70,20 @@ impl Outbox {
             stacks,
             cut_short: rolled.cut_short,
             receipt: rolled.receipt.take().map(Arc::new),
-            ..empty_summary(pending, Some(table.path()))
+            ..empty_summary(world, pending, Some(table.path()))
         });
     }
 
     pub(super) fn add_failure(
         &mut self,
+        world: &World,
         pending: PendingRoll,
         table: Option<TablePath>,
         errors: Diagnostics,
     ) {
         self.summaries.push(LootRolled {
             error: Some(errors),
-            ..empty_summary(pending, table)
+            ..empty_summary(world, pending, table)
         });
     }
 
@@ -74,43 +96,65 @@ impl Outbox {
 }
 
 #[inline]
-fn empty_summary(pending: PendingRoll, table: Option<TablePath>) -> LootRolled {
-    let party = pending.players.iter().skip(1);
+fn empty_summary(world: &World, pending: PendingRoll, table: Option<TablePath>) -> LootRolled {
+    let party = pending.players.get(1..).unwrap_or_default();
+    let target = pending.target();
     LootRolled {
-        source: pending.target(),
+        source_id: pending.source.id().cloned(),
         killer: pending.killer(),
-        party: party.filter_map(|player| player.entity).collect(),
+        killer_id: pending.killer_id(),
+        party: party.iter().filter_map(|player| player.entity).collect(),
+        party_ids: party.iter().filter_map(Participant::id).cloned().collect(),
         table,
-        roll: None,
+        extra_tables: pending.table.extra_paths(world),
         occasion: pending.occasion,
+        assignment: pending.assignment,
         position: pending.position,
         source_facts: pending.source.facts,
-        stacks: 0,
-        error: None,
-        cut_short: None,
-        receipt: None,
+        ..LootRolled::new(target)
     }
 }
 
-fn send_events<E>(world: &mut World, events: &mut Vec<E>)
-where
-    E: Message + Clone + for<'a> Event<Trigger<'a>: Default>,
-{
-    if is_observed::<E>(world) {
-        // The messages go first, because an observer may edit the event that it gets.
-        world.write_message_batch(events.iter().cloned());
-        for event in events.drain(..) {
-            world.trigger(event);
+/// Moves the stacks of players without an entity to the mailbox, and removes those of players who
+/// get their share in another world.
+fn remove_unsent_stacks(
+    world: &mut World,
+    pending: &PendingRoll,
+    table: &Table,
+    rolled: &mut Rolled,
+) {
+    for (index, player) in pending.players.iter().enumerate() {
+        let is_theirs = |stack: &mut Stack| stack.player == index;
+        match player.delivery {
+            Delivery::Send => {}
+            Delivery::Keep => {
+                let stacks: Vec<_> = rolled.stacks.extract_if(.., is_theirs).collect();
+                if stacks.is_empty() {
+                    continue;
+                }
+                debug!(
+                    "keeping {} stacks until {:?} is spawned",
+                    stacks.len(),
+                    player.key
+                );
+                world.resource_mut::<DropMailbox>().add(UndeliveredDrops {
+                    recipient: player.id().cloned(),
+                    killer: pending.killer_id(),
+                    source: pending.source.id().cloned(),
+                    table: table.path(),
+                    table_id: table.id(),
+                    roll: rolled.id,
+                    occasion: pending.occasion,
+                    position: pending.finite_position(),
+                    stacks,
+                });
+            }
+            // Unclaimed stacks drop in the killer's world.
+            Delivery::Discard => rolled
+                .stacks
+                .retain(|stack| stack.player != index && !(index == 0 && stack.is_unclaimed())),
         }
-    } else {
-        world.write_message_batch(events.drain(..));
     }
-}
-
-fn is_observed<E: Event>(world: &World) -> bool {
-    world
-        .event_key::<E>()
-        .is_some_and(|key| world.observers().try_get_observers(key).is_some())
 }
 
 /// Whether any event of a roll has an observer.
@@ -133,6 +177,7 @@ pub(super) fn trigger_before_drops(
         table: table.path(),
         occasion: pending.occasion,
         stacks: std::mem::take(&mut rolled.stacks),
+        participants: pending.players.iter().map(|player| player.entity).collect(),
     };
     world.trigger_ref(&mut event);
     rolled.stacks = event.stacks;

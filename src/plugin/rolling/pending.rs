@@ -3,18 +3,18 @@
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-use super::clock;
+use super::{clock, position::world_position};
 use crate::{
     Actor, LootFacts, LootId, Pity,
     plugin::{
         players::{FactReader, StateKey, StateLocation},
         tables::TableRequest,
     },
-    state::{Occasion, OwnedItems},
+    state::{Assignment, Occasion, OwnedItems},
 };
 
-/// Stops the search if the game has a cycle of owners or parents.
-const MAX_CHAIN_LENGTH: usize = 256;
+/// Stops the search if the game has a cycle of owners.
+const MAX_OWNERS: usize = 256;
 
 /// The player who owns an arrow, a pet or a trap. Its kills use that player's facts and pity, and
 /// that player gets the drops. An owner can have an owner too.
@@ -29,6 +29,7 @@ pub struct LootOwner(#[entities] pub Entity);
 pub(in crate::plugin) struct PendingRoll {
     pub(in crate::plugin) table: TableRequest,
     pub(in crate::plugin) occasion: Occasion,
+    pub(in crate::plugin) assignment: Assignment,
     pub(in crate::plugin) world_facts: LootFacts,
     pub(in crate::plugin) clock: f64,
     pub(in crate::plugin) position: Vec3,
@@ -59,6 +60,7 @@ impl PendingRoll {
         Self {
             table,
             occasion,
+            assignment: default(),
             world_facts: reader.world_facts(world),
             clock: clock::now(world),
             position: located.map_or(Vec3::ZERO, |entity| world_position(world, entity)),
@@ -74,6 +76,23 @@ impl PendingRoll {
         self.players.first()?.entity
     }
 
+    #[inline]
+    pub(super) fn killer_id(&self) -> Option<LootId> {
+        self.players.first()?.id().cloned()
+    }
+
+    pub(in crate::plugin) fn player_index(&self, id: &LootId) -> Option<usize> {
+        self.players
+            .iter()
+            .position(|player| player.id() == Some(id))
+    }
+
+    /// The position for a save. JSON has no infinity or NaN.
+    pub(in crate::plugin) fn finite_position(&self) -> [f32; 3] {
+        let position = self.position.to_array();
+        position.map(|axis| if axis.is_finite() { axis } else { 0.0 })
+    }
+
     /// The target of its events.
     #[inline]
     pub(super) fn target(&self) -> Entity {
@@ -83,6 +102,17 @@ impl PendingRoll {
         };
         target.unwrap_or(Entity::PLACEHOLDER)
     }
+}
+
+/// What happens to a player's drops.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::plugin) enum Delivery {
+    #[default]
+    Send,
+    /// The player has no entity or is leaving, so the drops wait in the `DropMailbox`.
+    Keep,
+    /// The player's share of this roll is rolled in another world.
+    Discard,
 }
 
 /// A player or a source, as it was at the death.
@@ -97,6 +127,7 @@ pub(in crate::plugin) struct Participant {
     pub(in crate::plugin) has_pity: bool,
     /// The same for `OwnedItems`.
     pub(in crate::plugin) has_owned_items: bool,
+    pub(in crate::plugin) delivery: Delivery,
 }
 
 impl Participant {
@@ -126,8 +157,15 @@ impl Participant {
     }
 
     #[inline]
-    pub(in crate::plugin) fn locate(&self, world: &mut World) -> Option<StateLocation> {
+    pub(in crate::plugin) fn locate(&self, world: &World) -> Option<StateLocation> {
         Some(StateLocation::find(world, self.entity, self.key.as_ref()?))
+    }
+
+    /// Keeps only what the other players' drops can depend on.
+    pub(in crate::plugin) fn make_absent(&mut self) {
+        self.entity = None;
+        self.key = None;
+        self.delivery = Delivery::Discard;
     }
 
     /// Combines the captured id and facts with the current state.
@@ -140,7 +178,7 @@ impl Participant {
         let mut state = location
             .map(|location| location.load_state(world))
             .unwrap_or_default();
-        if let Some(StateLocation::Stored(_)) = location {
+        if !matches!(location, Some(StateLocation::Entity(_))) {
             state.pity = self.has_pity.then(|| state.pity.unwrap_or_default());
             if self.has_owned_items {
                 state.owned.get_or_insert_default();
@@ -156,34 +194,12 @@ impl Participant {
 }
 
 #[inline]
-fn find_owner(world: &World, mut entity: Entity) -> Entity {
-    for _ in 0..MAX_CHAIN_LENGTH {
+pub(super) fn find_owner(world: &World, mut entity: Entity) -> Entity {
+    for _ in 0..MAX_OWNERS {
         match world.get::<LootOwner>(entity) {
             Some(owner) => entity = owner.0,
             None => break,
         }
     }
     entity
-}
-
-/// Computed from `Transform`s, because `GlobalTransform` is one frame old, and zero after a spawn.
-#[inline]
-fn world_position(world: &World, entity: EntityRef<'_>) -> Vec3 {
-    let Some(transform) = entity.get::<Transform>() else {
-        let global = entity.get::<GlobalTransform>();
-        return global.map_or(Vec3::ZERO, GlobalTransform::translation);
-    };
-    let mut position = transform.translation;
-    let mut child_of = entity.get::<ChildOf>();
-    for _ in 0..MAX_CHAIN_LENGTH {
-        let Some(parent) = child_of.map(ChildOf::parent) else {
-            break;
-        };
-        let Some(transform) = world.get::<Transform>(parent) else {
-            break;
-        };
-        position = transform.transform_point(position);
-        child_of = world.get(parent);
-    }
-    position
 }

@@ -5,8 +5,10 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 
 use super::{
+    offers::OfferQueue,
     outbox::{self, Outbox},
     pending::PendingRoll,
+    position::DespawnedParents,
     roll::RollBuffers,
     runtime::{LootRuntime, Recording, RollWarning},
 };
@@ -34,18 +36,24 @@ pub(super) fn has_pending(queue: Res<RollQueue>) -> bool {
 /// Rolls that observers add wait for the next run, so a bag that contains itself cannot freeze the
 /// game.
 pub(super) fn roll_pending(world: &mut World, mut batch: Local<RollBatch>) {
-    let mut remaining = world.resource::<RollQueue>().len();
-    while remaining > 0 {
-        match batch.roll(world, remaining) {
-            0 => break,
-            count => remaining -= count,
-        }
-    }
+    let count = world.resource::<RollQueue>().len();
+    batch.roll_all(world, count);
     update_cache(world);
 }
 
-pub(super) fn remove_temporary_state(queue: Res<RollQueue>, mut store: ResMut<StateStore>) {
-    if queue.is_empty() {
+/// Rolls the first `count` rolls of the queue now, and stops at a table that is still loading.
+pub(in crate::plugin) fn roll_first(world: &mut World, count: usize) {
+    RollBatch::default().roll_all(world, count);
+}
+
+pub(super) fn remove_temporary_state(
+    queue: Res<RollQueue>,
+    offers: Res<OfferQueue>,
+    mut store: ResMut<StateStore>,
+    mut parents: ResMut<DespawnedParents>,
+) {
+    parents.0.clear();
+    if queue.is_empty() && offers.is_empty() {
         store.remove_temporary();
     }
 }
@@ -58,6 +66,15 @@ pub(super) struct RollBatch {
 }
 
 impl RollBatch {
+    fn roll_all(&mut self, world: &mut World, mut remaining: usize) {
+        while remaining > 0 {
+            match self.roll(world, remaining) {
+                0 => break,
+                count => remaining -= count,
+            }
+        }
+    }
+
     /// Takes at most `limit` rolls from the queue, sends their events, and returns their number.
     fn roll(&mut self, world: &mut World, limit: usize) -> usize {
         let recording = Recording::read(world);
@@ -84,7 +101,7 @@ impl RollBatch {
                     );
                     self.buffers.record_owned_items(world, &pending);
                     self.outbox
-                        .add_roll(pending, table, &mut self.buffers.rolled);
+                        .add_roll(world, pending, table, &mut self.buffers.rolled);
                 }
                 Err(NotRolled::Failed(errors)) => self.fail(world, pending, errors),
                 Err(NotRolled::Loading) => {
@@ -112,7 +129,7 @@ impl RollBatch {
             let source = pending.target();
             warn!("{source} drops nothing, because its table has errors");
         }
-        self.outbox.add_failure(pending, table, errors);
+        self.outbox.add_failure(world, pending, table, errors);
     }
 }
 

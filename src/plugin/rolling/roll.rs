@@ -3,16 +3,13 @@
 use bevy::prelude::*;
 
 use super::{
-    opening::Opening,
-    pending::{Participant, PendingRoll},
+    pending::{Delivery, Participant, PendingRoll, find_owner},
     runtime::{LootRuntime, Recording},
+    seed::LootSeed,
 };
 use crate::{
-    Actor, Encounter, Stack, Table,
-    plugin::{
-        players::{StateKey, StateLocation, unnamed_players, update_cached_entities},
-        tables::NotRolled,
-    },
+    Actor, Encounter, ItemId, LootId, Table,
+    plugin::players::{StateKey, StateLocation, transfer_ownership, unnamed_players},
     roll::Rolled,
     state::{ForcedDrops, OwnedItems},
 };
@@ -43,7 +40,12 @@ impl RollBuffers {
 
     /// Builds the encounter. A participant whose id has moved to a new entity gets that entity.
     #[inline]
-    fn load_state(&mut self, world: &mut World, pending: &mut PendingRoll, table: &Table) {
+    pub(super) fn load_state(
+        &mut self,
+        world: &mut World,
+        pending: &mut PendingRoll,
+        table: &Table,
+    ) {
         self.encounter.occasion = pending.occasion;
         self.encounter.world = std::mem::take(&mut pending.world_facts);
         self.encounter.players.clear();
@@ -58,7 +60,7 @@ impl RollBuffers {
             self.player_locations.push(location);
         }
 
-        let location = pending.source.locate(world);
+        let location = locate(world, &pending.source);
         if let Some(StateLocation::Entity(entity)) = location {
             pending.source.entity.get_or_insert(entity);
         }
@@ -72,25 +74,43 @@ impl RollBuffers {
     }
 
     #[inline]
-    fn roll_table(
+    pub(super) fn roll_table(
         &mut self,
         world: &mut World,
         recording: Recording,
         pending: &PendingRoll,
         table: &Table,
     ) {
-        let (encounter, rolled) = (&mut self.encounter, &mut self.rolled);
-        LootRuntime::roll(world, recording, table, encounter, pending.clock, rolled);
+        LootRuntime::roll(
+            world,
+            recording,
+            table,
+            &mut self.encounter,
+            pending,
+            &mut self.rolled,
+        );
     }
 
     #[inline]
-    fn store_state(&mut self, world: &mut World) {
+    pub(super) fn store_state(&mut self, world: &mut World) {
         let locations = self.player_locations.iter().chain([&self.source_location]);
-        for (actor, location) in actors(&mut self.encounter).zip(locations) {
+        let actors = self
+            .encounter
+            .players
+            .iter_mut()
+            .chain([&mut self.encounter.source]);
+        for (actor, location) in actors.zip(locations) {
             if let Some(location) = location {
                 location.store_state(world, actor.take_state());
             }
         }
+    }
+
+    pub(super) fn actors(&mut self) -> impl Iterator<Item = &mut Actor> {
+        let Encounter {
+            players, source, ..
+        } = &mut self.encounter;
+        players.iter_mut().chain([source])
     }
 
     /// Adds the dropped items to the `OwnedItems` of each recipient who has that component.
@@ -114,9 +134,13 @@ impl RollBuffers {
     }
 }
 
+/// Finds a participant's state, and moves it to the entity that takes part in the roll.
 #[inline]
-fn actors(encounter: &mut Encounter) -> impl Iterator<Item = &mut Actor> {
-    encounter.players.iter_mut().chain([&mut encounter.source])
+fn locate(world: &mut World, participant: &Participant) -> Option<StateLocation> {
+    if let (Some(id), Some(entity)) = (participant.id(), participant.entity) {
+        transfer_ownership(&mut world.into(), id, entity);
+    }
+    participant.locate(world)
 }
 
 /// Finds a player's state, and updates the player to match the entity that holds it.
@@ -130,10 +154,22 @@ fn locate_player(world: &mut World, player: &mut Participant) -> Option<StateLoc
             _ => {}
         }
     }
-    let location = player.locate(world);
-    if let Some(StateLocation::Entity(entity)) = location {
-        player.entity = Some(entity);
-        player.has_owned_items = world.get::<OwnedItems>(entity).is_some();
+    let location = locate(world, player);
+    match location {
+        Some(StateLocation::Entity(entity)) => {
+            if player.id().is_none() && world.get::<LootSeed>(entity).is_some() {
+                warn_once!("{entity} has a `LootSeed` but no `LootId`, so the seed is not used");
+            }
+            player.entity = Some(entity);
+            player.has_owned_items = world.get::<OwnedItems>(entity).is_some();
+        }
+        // A player from a save or from another world has not been spawned yet.
+        Some(StateLocation::Stored(StateKey::Id(_) | StateKey::Unnamed))
+            if player.entity.is_none() =>
+        {
+            player.delivery = Delivery::Keep;
+        }
+        _ => {}
     }
     location
 }
@@ -149,30 +185,15 @@ fn start_tracking_items(world: &mut World, player: &mut Participant) {
     player.has_owned_items = true;
 }
 
-/// Rolls an opening immediately, without events.
-pub(in crate::plugin) fn roll_offers(
-    world: &mut World,
-    opening: Opening,
-) -> Result<Vec<Stack>, NotRolled> {
-    let mut pending = opening.capture(world);
-    let table = pending.table.find(world)?;
-    let mut buffers = RollBuffers::default();
-    buffers.load_state(world, &mut pending, &table);
-
-    // The player may decline an offer, so it uses only a forced drop that names its table.
-    let mut withheld = Vec::new();
-    for actor in actors(&mut buffers.encounter) {
-        let for_this_table = actor.forced.take_naming(table.id());
-        let offered = for_this_table.into_iter().collect();
-        withheld.push(std::mem::replace(&mut actor.forced, offered));
+/// Adds an item to the `OwnedItems` of a player, if it has that component.
+pub(in crate::plugin) fn claim_item(world: &mut World, player: Entity, item: ItemId) {
+    let player = find_owner(world, player);
+    if let Some(id) = world.get::<LootId>(player).cloned() {
+        transfer_ownership(&mut world.into(), &id, player);
     }
-    buffers.roll_table(world, Recording::read(world), &pending, &table);
-    for (actor, forced) in actors(&mut buffers.encounter).zip(withheld) {
-        actor.forced = forced;
+    if let Some(mut owned) = world.get_mut::<OwnedItems>(player)
+        && !owned.contains(item)
+    {
+        owned.insert(item);
     }
-
-    buffers.store_state(world);
-    let participants = pending.players.iter().chain([&pending.source]);
-    update_cached_entities(world, participants.filter_map(|one| one.entity));
-    Ok(buffers.rolled.stacks)
 }

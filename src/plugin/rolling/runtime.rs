@@ -6,12 +6,13 @@ use bevy::{
 };
 use rand_core::Rng;
 
-use super::log::LootLog;
+use super::{log::LootLog, pending::PendingRoll};
 use crate::{
     Encounter, LootState, Roller, Symbol, Table,
     collections::HashSet,
     diagnostic::{TablePath, printable},
     roll::Rolled,
+    state::Assignment,
 };
 
 /// The settings that a game can change while it runs.
@@ -54,6 +55,7 @@ pub(super) enum RollWarning {
     NoGenerator,
     WrongFactType(Symbol),
     CutShort(TablePath),
+    PoolAhead(Symbol),
     TableFailed(Option<TablePath>),
 }
 
@@ -78,6 +80,8 @@ impl Recording {
 pub(in crate::plugin) struct LootRuntime {
     pub(in crate::plugin) roller: Roller,
     pub(in crate::plugin) game_rng: Option<GameRng>,
+    /// Unlike the count in the state, this never goes back when a save is loaded.
+    pub(in crate::plugin) total_rolls: u64,
     pub(super) warned: HashSet<RollWarning>,
 }
 
@@ -86,18 +90,24 @@ impl LootRuntime {
         Self {
             roller: state.into(),
             game_rng,
+            total_rolls: 0,
             warned: HashSet::default(),
         }
     }
 
-    /// Rolls a table into `result`. `clock` is the time of the death, which may be in the past.
+    pub(in crate::plugin) fn reset_pool(&mut self, pool: Symbol) {
+        self.roller.state_mut().reset_pool(pool);
+        self.warned.remove(&RollWarning::PoolAhead(pool));
+    }
+
+    /// Rolls a table into `result`, with the clock at the time of the death.
     #[inline]
     pub(super) fn roll(
         world: &mut World,
         recording: Recording,
         table: &Table,
         encounter: &mut Encounter,
-        clock: f64,
+        pending: &PendingRoll,
         result: &mut Rolled,
     ) {
         // The log leaves the world for this roll, so that it can be borrowed beside the generator.
@@ -110,7 +120,7 @@ impl LootRuntime {
         let mut roll = |runtime: &mut Self, rng: Option<&mut dyn Rng>| {
             let roller = &mut runtime.roller;
             let now = roller.state().clock();
-            roller.state_mut().set_clock(clock);
+            roller.state_mut().set_clock(pending.clock);
             roller.set_receipts(recording.receipts);
             let log = log.as_mut().map(|log| log.get_or_start(roller.state()));
             match (log, rng) {
@@ -119,9 +129,15 @@ impl LootRuntime {
                 (Some(log), None) => log.roll(roller, table, encounter),
                 (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
             };
+            if pending.assignment != Assignment::Killer {
+                roller.assign(encounter, pending.assignment);
+            }
             roller.swap_result(result);
-            roller.state_mut().set_clock(now);
-            runtime.log_warnings(table.path(), result);
+            // A `Read` clock can be ahead of the stored one.
+            roller.state_mut().set_clock(now.max(pending.clock));
+            runtime.log_warnings(table, result);
+            runtime.roller.state_mut().set_clock(now);
+            runtime.total_rolls += 1;
         };
         let mut runtime = world.resource_mut::<Self>();
         match runtime.game_rng.take() {
@@ -144,8 +160,19 @@ impl LootRuntime {
         }
     }
 
-    fn log_warnings(&mut self, table: TablePath, rolled: &Rolled) {
-        let name = || printable(&table.to_string()).into_owned();
+    fn log_warnings(&mut self, table: &Table, rolled: &Rolled) {
+        let name = || printable(&table.path().to_string()).into_owned();
+        if table.dependencies().stock {
+            for pool in self.roller.state().pools_ahead_of_clock(table) {
+                if self.warned.insert(RollWarning::PoolAhead(pool)) {
+                    warn!(
+                        "the pool {:?} was last used at a later time than the loot clock shows now, so it \
+                 does not refill until then; if the clock was wrong, call `reset_loot_pool`",
+                        pool.as_str()
+                    );
+                }
+            }
+        }
         if rolled.lacked_pity && self.warned.insert(RollWarning::NoPity) {
             warn!(
                 "{} has pity, but neither the recipient nor the source has a `Pity` component, \
@@ -162,7 +189,7 @@ impl LootRuntime {
             );
         }
         if let Some(limit) = rolled.cut_short
-            && self.warned.insert(RollWarning::CutShort(table))
+            && self.warned.insert(RollWarning::CutShort(table.path()))
         {
             warn!(
                 "a roll of {} stopped early, because a formula exceeded {limit}",

@@ -10,34 +10,47 @@ use bevy::{
 use super::messages::{TableDiagnostic, TableLoaded, TableReport};
 use crate::{
     Encounter, Table,
-    collections::IndexMap,
+    collections::{HashSet, IndexMap},
     diagnostic::{Severity, TablePath, printable},
 };
 
 const MAX_LOGGED_CHANGES: usize = 12;
 
-/// The unfinished report of each table.
 #[derive(Resource, Default)]
-pub(super) struct ReportTasks(IndexMap<TablePath, ReportTask>);
+pub(super) struct ReportTasks {
+    unsent: IndexMap<TablePath, ReportTask>,
+    reloads: u64,
+}
 
 struct ReportTask {
     /// The version that the new one is compared with.
     baseline: Option<Table>,
+    /// The reports of one reload have the same number, and are sent together.
+    reload: u64,
     task: Task<TableReport>,
 }
 
 impl ReportTasks {
     /// Starts a report for each table, and cancels its unfinished one.
     pub(super) fn start(&mut self, published: &[TableLoaded]) {
+        self.reloads += 1;
+        let reload = self.reloads;
         for TableLoaded { table, replaced } in published {
             // Dropping a task cancels it. The new report then includes that one's changes.
-            let cancelled = self.0.swap_remove(&table.path());
+            let cancelled = self.unsent.shift_remove(&table.path());
             let baseline = cancelled.and_then(|cancelled| cancelled.baseline);
             let baseline = baseline.or_else(|| replaced.clone());
             if baseline.is_some() || table.has_goals() {
                 let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
                 let task = pool.spawn(make_report(table.clone(), baseline.clone()));
-                self.0.insert(table.path(), ReportTask { baseline, task });
+                self.unsent.insert(
+                    table.path(),
+                    ReportTask {
+                        baseline,
+                        reload,
+                        task,
+                    },
+                );
             }
         }
     }
@@ -68,8 +81,16 @@ pub(super) fn send_reports(
     mut reports: MessageWriter<TableReport>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
 ) {
-    tasks.0.retain(|_, unfinished| {
-        let Some(report) = check_ready(&mut unfinished.task) else {
+    let running = tasks
+        .unsent
+        .values()
+        .filter(|unsent| !unsent.task.is_finished());
+    let unfinished_reloads: HashSet<_> = running.map(|unsent| unsent.reload).collect();
+    tasks.unsent.retain(|_, unsent| {
+        if unfinished_reloads.contains(&unsent.reload) {
+            return true;
+        }
+        let Some(report) = check_ready(&mut unsent.task) else {
             return true;
         };
         log_changes(&report);

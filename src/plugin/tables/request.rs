@@ -2,7 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::{library::LootLibrary, link::link_tables, paths::TablePaths, table_ref::TableRef};
+use super::{
+    joined::JoinedTables, library::LootLibrary, link::link_tables, paths::TablePaths,
+    table_ref::TableRef,
+};
 use crate::{
     Diagnostic, Diagnostics, ItemId, Table, TableStatus,
     diagnostic::{Severity, TablePath},
@@ -41,8 +44,30 @@ impl TableRequest {
         }
     }
 
+    /// The paths of the tables that are joined to the first.
+    pub(in crate::plugin) fn extra_paths(&self, world: &World) -> Vec<TablePath> {
+        let Self::Table(TableRef::Joined(parts)) = self else {
+            return Vec::new();
+        };
+        let library = world.resource::<LootLibrary>();
+        let paths = parts[1..]
+            .iter()
+            .map(|part| part.resolve(world.resource(), library));
+        paths.flatten().collect()
+    }
+
     /// Returns the table. If it is not ready, this links first, since it may have just been added.
     pub(in crate::plugin) fn find(&self, world: &mut World) -> Result<Table, NotRolled> {
+        if let Self::Table(TableRef::Joined(parts)) = self {
+            // All are looked up before any result is used, so that they load at the same time.
+            let find = |part: &TableRef| Self::Table(part.clone()).find(world);
+            let results: Vec<_> = parts.iter().map(find).collect();
+            let tables = results.into_iter().collect::<Result<_, _>>()?;
+            return world
+                .resource::<JoinedTables>()
+                .join(tables)
+                .map_err(NotRolled::Failed);
+        }
         if let Some(table) = self.ready_table(world) {
             return Ok(table);
         }

@@ -1,5 +1,7 @@
 //! The ways in which a game refers to a table.
 
+use std::sync::Arc;
+
 use bevy::{
     asset::AsAssetId,
     ecs::{lifecycle::HookContext, world::DeferredWorld},
@@ -40,9 +42,35 @@ pub enum TableRef {
     Handle(Handle<DropTable>),
     /// By path.
     Path(TablePath),
+    /// Several tables that are rolled as one. See [`join`](Self::join).
+    #[non_exhaustive]
+    Joined(Arc<[TableRef]>),
 }
 
 impl TableRef {
+    /// Adds tables that are rolled together with this one, as
+    /// [`ExtraLootTables`](crate::plugin::ExtraLootTables) does for an entity.
+    #[must_use]
+    pub fn join(self, more: impl IntoIterator<Item: Into<Self>>) -> Self {
+        let mut parts = self.parts().to_vec();
+        for table in more {
+            parts.extend_from_slice(table.into().parts());
+        }
+        if parts.len() == 1 {
+            self
+        } else {
+            Self::Joined(parts.into())
+        }
+    }
+
+    /// The single tables that it consists of. There is at least one.
+    pub(in crate::plugin) fn parts(&self) -> &[Self] {
+        match self {
+            Self::Joined(parts) => parts,
+            single => std::slice::from_ref(single),
+        }
+    }
+
     /// Returns the table's path, if it is known yet. A new table starts loading at the next link.
     pub(in crate::plugin) fn resolve(
         &self,
@@ -58,6 +86,18 @@ impl TableRef {
                     paths.request_file(path.file);
                 }
                 Some(*path)
+            }
+            Self::Joined(parts) => {
+                // Every part is requested, and the first gives the path.
+                let resolved: Vec<_> = parts
+                    .iter()
+                    .map(|part| part.resolve(paths, library))
+                    .collect();
+                if resolved.contains(&None) {
+                    None
+                } else {
+                    resolved[0]
+                }
             }
         }
     }

@@ -1,0 +1,41 @@
+//! Measurements for Bevy's diagnostics store.
+
+use bevy::{
+    diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic},
+    prelude::*,
+};
+
+use super::rolling::{LootRuntime, RollQueue};
+
+/// Adds loot measurements to Bevy's `DiagnosticsStore`, where `LogDiagnosticsPlugin` finds them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LootDiagnosticsPlugin {}
+
+impl LootDiagnosticsPlugin {
+    /// The number of deaths, openings and offers that were rolled in a frame.
+    pub const ROLLS: DiagnosticPath = DiagnosticPath::const_new("loot/rolls");
+    /// The number of deaths and openings that are still not rolled at the end of a frame. If it
+    /// keeps growing, a table is not loading.
+    pub const PENDING: DiagnosticPath = DiagnosticPath::const_new("loot/pending");
+}
+
+impl Plugin for LootDiagnosticsPlugin {
+    fn build(&self, app: &mut App) {
+        app.register_diagnostic(Diagnostic::new(Self::ROLLS))
+            .register_diagnostic(Diagnostic::new(Self::PENDING))
+            .add_systems(Last, measure.run_if(resource_exists::<LootRuntime>));
+    }
+}
+
+fn measure(
+    mut diagnostics: Diagnostics,
+    runtime: Res<LootRuntime>,
+    queue: Res<RollQueue>,
+    mut counted: Local<u64>,
+) {
+    let rolls = runtime.total_rolls - *counted;
+    *counted = runtime.total_rolls;
+    diagnostics.add_measurement(&LootDiagnosticsPlugin::ROLLS, || rolls as f64);
+    diagnostics.add_measurement(&LootDiagnosticsPlugin::PENDING, || queue.len() as f64);
+}
