@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     any_script::AnyScript,
-    figures::{chance_text, share_text, wait_text},
+    figures::{share_text, wait_text},
     history::{KillHistory, RollHistory},
     rows::{BAD, DIM, GOOD, PLAIN, Row, WARNING, rarity_colour},
 };
@@ -174,7 +174,10 @@ impl OddsPage {
         let name = self.names.get(&item).map_or(&*item, String::as_str);
         let name = AnyScript::new(printable(name)).or(printable(&item));
         let (name_colour, chance) = match item_odds {
-            Some(odds) => (rarity_colour(odds.rarity), (chance_text(odds), PLAIN)),
+            Some(odds) => (
+                rarity_colour(odds.rarity),
+                (odds.chance_figure().percent(), PLAIN),
+            ),
             None => (DIM, ("not now".to_owned(), DIM)),
         };
         let normal = comparison.map_or("-".to_owned(), |it| range_text(&it.normal));

@@ -340,6 +340,7 @@ fn publish(
     mut loaded: MessageWriter<TableLoaded>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
     mut reports: ResMut<ReportTasks>,
+    library: Res<LootLibrary>,
     mut commands: Commands,
 ) {
     for diagnostic in report.diagnostics {
@@ -358,6 +359,6 @@ fn publish(
         }
         published.push(TableLoaded { table, replaced });
     }
-    reports.start(&published);
+    reports.start(&published, &library);
     loaded.write_batch(published);
 }

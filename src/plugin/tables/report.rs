@@ -9,9 +9,10 @@ use bevy::{
 
 use super::messages::{TableDiagnostic, TableLoaded, TableReport};
 use crate::{
-    Encounter, Table,
+    Encounter, Library, Table,
     collections::{HashSet, IndexMap},
     diagnostic::{Severity, TablePath, printable},
+    state::Occasion,
 };
 
 const MAX_LOGGED_CHANGES: usize = 12;
@@ -32,7 +33,7 @@ struct ReportTask {
 
 impl ReportTasks {
     /// Starts a report for each table, and cancels its unfinished one.
-    pub(super) fn start(&mut self, published: &[TableLoaded]) {
+    pub(super) fn start(&mut self, published: &[TableLoaded], library: &Library) {
         self.reloads += 1;
         let reload = self.reloads;
         for TableLoaded { table, replaced } in published {
@@ -42,7 +43,8 @@ impl ReportTasks {
             let baseline = baseline.or_else(|| replaced.clone());
             if baseline.is_some() || table.has_goals() {
                 let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
-                let task = pool.spawn(make_report(table.clone(), baseline.clone()));
+                let occasion = library.occasion(table.path());
+                let task = pool.spawn(make_report(table.clone(), baseline.clone(), occasion));
                 self.unsent.insert(
                     table.path(),
                     ReportTask {
@@ -57,10 +59,13 @@ impl ReportTasks {
 }
 
 /// A cancelled task stops at its next `await`, so there is one between the slow steps.
-async fn make_report(table: Table, baseline: Option<Table>) -> TableReport {
+async fn make_report(table: Table, baseline: Option<Table>, occasion: Occasion) -> TableReport {
     let mut changes = Vec::new();
     if let Some(baseline) = &baseline {
-        let player = Encounter::solo();
+        let player = Encounter {
+            occasion,
+            ..Encounter::solo()
+        };
         let before = baseline.odds(&player);
         yield_now().await;
         let after = table.odds(&player);
@@ -71,7 +76,7 @@ async fn make_report(table: Table, baseline: Option<Table>) -> TableReport {
     TableReport {
         is_reload: baseline.is_some(),
         changes,
-        goals: table.goals(),
+        goals: table.goals_as(occasion),
         table,
     }
 }
