@@ -115,7 +115,7 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
 #[derive(Default)]
 struct TableHistory {
     kills: u64,
-    items: IndexMap<ItemId, ItemHistory>,
+    items: IndexMap<ItemId, ItemRecord>,
     /// Odds of the table's current version, by encounter and number of earlier kills.
     cache: HashMap<(Encounter, u64), Odds>,
 }
@@ -161,7 +161,7 @@ impl TableHistory {
 }
 
 #[derive(Default)]
-struct ItemHistory {
+struct ItemRecord {
     test: SequentialTest,
     is_estimated: bool,
     /// Each killer's current streak.
@@ -176,7 +176,7 @@ struct DryStreak {
     ln_chance: f64,
 }
 
-impl ItemHistory {
+impl ItemRecord {
     fn record(&mut self, killer: Option<&LootId>, chance: f64, dropped: bool) {
         self.test.record(chance, dropped);
         let streak = self.streaks.entry(killer.cloned()).or_default();

@@ -14,7 +14,7 @@ use crate::{
         analyze,
         choice::ChoiceKind,
         node::{Body, Extras, Node, PropRule, PropSource},
-        values::{Condition, StreamName, StreamPiece},
+        values::{StreamName, StreamPiece, When},
     },
 };
 
@@ -71,9 +71,9 @@ pub(super) fn extras(
     (!is_plain(&extras)).then(|| Box::new(extras))
 }
 
-fn condition(compiler: &mut Compiler<'_>, when: Field<'_, Value>) -> Option<Condition> {
+fn condition(compiler: &mut Compiler<'_>, when: Field<'_, Value>) -> Option<When> {
     let written = when.value.to_string();
-    Some(Condition {
+    Some(When {
         formula: values::formula(compiler, &written, Some(FactKind::Bool), &when.site())?,
         written: written.into(),
     })

@@ -123,20 +123,25 @@ impl OddsPage {
         rows
     }
 
-    fn compare(&self, item: ItemId, item_count: usize) -> Option<DropComparison> {
+    fn compare(&self, item: ItemId, item_count: usize) -> Option<SeenAndExpected> {
         if self.history.caveat.is_some() || self.history.kills == 0 {
             return None;
         }
         let test = self.history.test(item)?;
         let mean_chance = test.expected() / self.history.kills as f64;
-        Some(DropComparison {
+        Some(SeenAndExpected {
             mean_chance,
             normal: normal_range(self.history.kills, mean_chance),
             is_luck: is_consistent(test.p_value(item_count)),
         })
     }
 
-    fn item_rows(&self, odds: &Odds, item: ItemId, comparison: Option<DropComparison>) -> Vec<Row> {
+    fn item_rows(
+        &self,
+        odds: &Odds,
+        item: ItemId,
+        comparison: Option<SeenAndExpected>,
+    ) -> Vec<Row> {
         let item_odds = odds.item(item);
         let seen = self.history.items.get(&item).copied().unwrap_or_default();
 
@@ -191,14 +196,14 @@ impl OddsPage {
 }
 
 /// An item's drops so far, compared with its odds.
-struct DropComparison {
+struct SeenAndExpected {
     mean_chance: f64,
     normal: RangeInclusive<u64>,
     /// Whether luck explains the count, by the test that `loot audit` uses.
     is_luck: bool,
 }
 
-impl DropComparison {
+impl SeenAndExpected {
     /// Describes a count that is outside the normal range.
     fn verdict(&self, seen: u64) -> Option<(&'static str, Color)> {
         if self.normal.contains(&seen) {

@@ -22,7 +22,7 @@ use crate::{
 ///
 /// Each roll of a ten-pull is a step, so that no step has the end states of all ten.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'t> {
+pub(super) struct KillStep<'t> {
     /// Its place in the kill.
     position: usize,
     pub(super) nodes: &'t [Node],
@@ -33,7 +33,7 @@ pub(super) struct Step<'t> {
     pub(super) context: ContextId,
 }
 
-impl<'t> Step<'t> {
+impl<'t> KillStep<'t> {
     pub(super) fn evaluate(
         &self,
         evaluator: &mut Evaluator<'t>,
@@ -60,7 +60,7 @@ impl<'t> Step<'t> {
 #[derive(Default)]
 pub(super) struct Part<'t> {
     /// In the order that they run.
-    pub(super) steps: Vec<Step<'t>>,
+    pub(super) steps: Vec<KillStep<'t>>,
     pub(super) counters: HashSet<Symbol>,
 }
 
@@ -154,7 +154,7 @@ fn first_of_part(parents: &mut [usize], mut step: usize) -> usize {
     step
 }
 
-fn links_of(step: &Step<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
+fn links_of(step: &KillStep<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
     let survey = &evaluator.question.survey;
     let mut links = Vec::new();
     if survey.watches_all {
@@ -188,7 +188,7 @@ fn flatten<'t>(
     evaluator: &mut Evaluator<'t>,
     nodes: &'t [Node],
     context: ContextId,
-    steps: &mut Vec<Step<'t>>,
+    steps: &mut Vec<KillStep<'t>>,
 ) {
     const MAX_STEPS: usize = 1000;
     let mut rest = nodes;
@@ -199,7 +199,7 @@ fn flatten<'t>(
             .count();
         let (now, later) = rest.split_at(plain.max(1));
         rest = later;
-        let whole = Step {
+        let whole = KillStep {
             position: 0,
             nodes: now,
             is_one_roll: false,
@@ -216,7 +216,7 @@ fn flatten<'t>(
         if rolls == 1 && matches!(node.body, Body::All(_) | Body::Table(_)) {
             ensure_stack(|| flatten(evaluator, node.body.children(), inside, steps));
         } else {
-            let roll = Step {
+            let roll = KillStep {
                 is_one_roll: true,
                 context: inside,
                 ..whole

@@ -17,7 +17,7 @@ use super::{
     pity::{CounterOdds, PityOdds},
     question::Question,
     wait::Wait,
-    waits::Waits,
+    waits::WaitSolver,
 };
 use crate::{
     Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table, collections::HashMap, names::lookup,
@@ -56,7 +56,7 @@ pub struct Odds {
 /// What depends on the player's present counters.
 struct ForPlayer {
     question: Question,
-    waits: Waits,
+    waits: WaitSolver,
 }
 
 /// What all players with the same facts share.
@@ -109,11 +109,11 @@ impl Odds {
         let cut_short = CutShort::find(&question);
         let kill = OneKill::of(&question, cut_short.as_ref());
         let counters = CounterOdds::all(&question, &kill, cut_short.is_none());
-        let Rows {
+        let SortedFigures {
             items,
             outcomes,
             rarities,
-        } = Rows::new(&question, &kill.figures);
+        } = SortedFigures::new(&question, &kill.figures);
 
         let mut positions = HashMap::default();
         let mut mean_value = 0.0;
@@ -153,7 +153,7 @@ impl Odds {
             }),
             player: Arc::new(ForPlayer {
                 question,
-                waits: Waits::default(),
+                waits: WaitSolver::default(),
             }),
         }
     }
@@ -173,7 +173,7 @@ impl Odds {
             pity: counters.map(|odds| odds.at(pity)).collect(),
             player: Arc::new(ForPlayer {
                 question,
-                waits: Waits::default(),
+                waits: WaitSolver::default(),
             }),
             ..self.clone()
         }
@@ -298,13 +298,13 @@ impl Odds {
 }
 
 /// The public rows of a kill's figures, in the order of the file.
-struct Rows {
+struct SortedFigures {
     items: Vec<ItemOdds>,
     outcomes: Vec<ItemOdds>,
     rarities: Vec<RarityOdds>,
 }
 
-impl Rows {
+impl SortedFigures {
     fn new(question: &Question, figures: &FiguresByKey) -> Self {
         let mut infos = HashMap::default();
         for node in question.table.nodes() {

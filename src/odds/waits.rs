@@ -9,14 +9,14 @@ use super::{
 use crate::collections::HashMap;
 
 #[derive(Default)]
-pub(super) struct Waits {
+pub(super) struct WaitSolver {
     exact: OnceLock<KillWaits>,
     sampled: SampledWaits,
     /// The waits of items that stand for others, which are asked for many times.
     shared: Mutex<HashMap<Key, Arc<OnceLock<Wait>>>>,
 }
 
-impl Waits {
+impl WaitSolver {
     pub(super) fn wait(&self, question: &Question, cut_short: Option<&CutShort>, key: Key) -> Wait {
         let survey = &question.survey;
         let listing = cut_short.map_or(&survey.listing, |cut_short| &cut_short.listing);

@@ -7,7 +7,7 @@ use super::{
     custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
     rule_analysis::RuleAnalysis,
-    values::{Chance, Condition, Number, Quantity, StreamName},
+    values::{Chance, Number, Quantity, StreamName, When},
 };
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
@@ -118,7 +118,7 @@ pub(crate) struct Extras {
     pub(crate) id: Option<Symbol>,
     pub(crate) each_player: Option<EachPlayer>,
     pub(crate) with: Vec<(Symbol, Formula)>,
-    pub(crate) when: Option<Condition>,
+    pub(crate) when: Option<When>,
     pub(crate) label: Option<String>,
     /// The counter on the rule's `chance`. The counters of a `pick` are in its [`Choice`].
     pub(crate) pity: Option<TierRule>,

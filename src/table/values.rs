@@ -27,7 +27,7 @@ pub(crate) fn formula_cost(formula: &Formula) -> u64 {
 }
 
 /// A `when`.
-pub(crate) struct Condition {
+pub(crate) struct When {
     pub(crate) formula: Formula,
     pub(crate) written: Arc<str>,
 }

@@ -86,7 +86,8 @@ impl RollBuffers {
             recording,
             table,
             &mut self.encounter,
-            pending,
+            pending.clock,
+            pending.assignment,
             &mut self.rolled,
         );
     }

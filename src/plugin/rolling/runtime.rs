@@ -6,7 +6,7 @@ use bevy::{
 };
 use rand_core::Rng;
 
-use super::{log::LootLog, pending::PendingRoll};
+use super::log::LootLog;
 use crate::{
     Encounter, LootState, Roller, Symbol, Table,
     collections::HashSet,
@@ -107,7 +107,8 @@ impl LootRuntime {
         recording: Recording,
         table: &Table,
         encounter: &mut Encounter,
-        pending: &PendingRoll,
+        clock: f64,
+        assignment: Assignment,
         result: &mut Rolled,
     ) {
         // The log leaves the world for this roll, so that it can be borrowed beside the generator.
@@ -120,7 +121,7 @@ impl LootRuntime {
         let mut roll = |runtime: &mut Self, rng: Option<&mut dyn Rng>| {
             let roller = &mut runtime.roller;
             let now = roller.state().clock();
-            roller.state_mut().set_clock(pending.clock);
+            roller.state_mut().set_clock(clock);
             roller.set_receipts(recording.receipts);
             let log = log.as_mut().map(|log| log.get_or_start(roller.state()));
             match (log, rng) {
@@ -129,12 +130,12 @@ impl LootRuntime {
                 (Some(log), None) => log.roll(roller, table, encounter),
                 (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
             };
-            if pending.assignment != Assignment::Killer {
-                roller.assign(encounter, pending.assignment);
+            if assignment != Assignment::Killer {
+                roller.assign(encounter, assignment);
             }
             roller.swap_result(result);
             // A `Read` clock can be ahead of the stored one.
-            roller.state_mut().set_clock(now.max(pending.clock));
+            roller.state_mut().set_clock(now.max(clock));
             runtime.log_warnings(table, result);
             runtime.roller.state_mut().set_clock(now);
             runtime.total_rolls += 1;
