@@ -48,10 +48,11 @@ impl WaitSolver {
         let Ok(wait) = exact.survival(question, key).map(Wait::from) else {
             return self.sampled.wait(question, key);
         };
-        if wait.exact {
+        // If the budget ran out only in the last 1% of players, a sample would miss that tail.
+        if wait.exact || wait.p99.is_some() {
             return wait;
         }
-        // The budget ran out on the way. Simulated players may get further.
+        // Simulated players may get further.
         let sampled = self.sampled.wait(question, key);
         let is_further = sampled
             .known_until

@@ -190,3 +190,16 @@ fn a_set_with_too_many_states_is_estimated() {
     let mean = 1.0 + others.map(|weight| weight / (weight + 115.0)).sum::<f64>();
     assert!(!wait.exact && wait.mean_interval.contains(mean), "{wait:?}");
 }
+
+#[test]
+#[ignore = "uses up a whole budget, which takes a minute without optimisation"]
+fn a_tail_that_never_ends_has_no_upper_bound() {
+    // After n kills, 99 / (99 + n) of players lack it. The sum of those shares is infinite.
+    let table = rules("", r#"(item: "a", chance: "1 / (100 + kills)")"#);
+    let wait = table.odds(&Encounter::solo()).wait("a");
+    assert_eq!(
+        (wait.exact, wait.mean_interval.high),
+        (false, f64::INFINITY)
+    );
+    assert_eq!([wait.p50, wait.p90, wait.p99], [99, 891, 9801].map(Some));
+}
