@@ -6,6 +6,7 @@
 //! 3. [`rule`] compiles the drafts to nodes. When it meets a reference to a table, the
 //!    [`compiler`] asks the linker, which compiles that table first.
 
+mod affixes;
 mod body;
 mod choice;
 mod compiler;
@@ -15,12 +16,17 @@ mod extras;
 pub(crate) mod files;
 pub(crate) mod findings;
 mod goal;
+mod guarantee;
 pub(crate) mod linker;
+mod memory;
+mod memory_definitions;
 pub(crate) mod patch;
 mod pity;
+mod props;
 pub(crate) mod references;
 mod rule;
 mod scope;
 mod spellings;
+mod targets;
 mod values;
 mod warnings;

@@ -8,10 +8,12 @@
 mod builder_macros;
 mod deserialize_error;
 mod deserializer;
+pub(crate) mod dice;
 mod document;
 mod encoding;
 mod file;
 mod flat;
+mod memory;
 mod number;
 mod numeral;
 pub(crate) mod parse;
@@ -36,9 +38,10 @@ pub use self::{
     },
     file::TableFile,
     flat::SimDefaults,
+    memory::{AtLeast, DeckDefinition, VariableDefinition},
     number::{NumberError, parse_chance, parse_count, parse_number},
     percent::percent,
-    rule::{EachPlayer, Luck, Rule},
+    rule::{EachPlayer, Luck, Rounding, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, Value},
@@ -46,3 +49,4 @@ pub use self::{
 pub use crate::diagnostic::{
     Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
 };
+pub use crate::memory::Per;

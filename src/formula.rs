@@ -9,8 +9,7 @@ mod range;
 pub(crate) use self::{
     describe::describe_condition,
     expression::{
-        BuiltIn, Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Function,
-        Operator,
+        BuiltIn, Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Operator,
     },
     parser::{FactDeclarations, is_fact_name, parse, parse_fact},
     range::ValueRange,

@@ -116,6 +116,25 @@ impl Fraction {
         }
     }
 
+    /// The part of `amount` times this that [`scale`](Self::scale) rounds away.
+    pub(crate) fn remainder(self, amount: u64) -> Self {
+        match self {
+            Self::Exact(ratio) => {
+                let scaled = u128::from(amount) * u128::from(*ratio.numer());
+                let rest = (scaled % u128::from(*ratio.denom())) as u64;
+                Self::Exact(Ratio::new(rest, *ratio.denom()))
+            }
+            Self::Float(scale) => {
+                let scaled = amount as f64 * scale;
+                // Float error alone must not add an item.
+                if -round_down(-scaled) == round_down(scaled) {
+                    return Self::ZERO;
+                }
+                Self::Float(scaled - round_down(scaled))
+            }
+        }
+    }
+
     /// A denominator of 0 marks a float. Exact values are always reduced.
     fn bits(self) -> [u64; 2] {
         match self {

@@ -12,6 +12,7 @@ mod any_script;
 mod figures;
 mod history;
 mod keys;
+mod memory;
 mod notices;
 mod page;
 mod panel;

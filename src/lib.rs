@@ -71,6 +71,8 @@
 //! | share a kill, or credit an arrow to its archer | [`Slain::with_party`](plugin::Slain::with_party), [`LootOwner`](plugin::LootOwner) |
 //! | open a bag or a chest; stock a shop | [`Opening`](plugin::Opening), [`roll_offers`](plugin::LootWorldExt::roll_offers) |
 //! | promise a drop; prevent duplicates | [`ForcedDrops`](state::ForcedDrops), [`OwnedItems`](state::OwnedItems) |
+//! | read a quest's progress, or what is left in a box | [`Loot::variable`](plugin::Loot::variable), [`Loot::deck`](plugin::Loot::deck), [`LootMemory`] |
+//! | read an item's affixes into your own struct | [`Props::to_struct`](roll::Props::to_struct) |
 //! | give a player or a chest luck of its own | [`LootId`] |
 //! | save, load, or start a new run | [`LootWorldExt`](plugin::LootWorldExt) |
 //! | move a player between servers, or forget one | [`take_player_loot`](plugin::LootWorldExt::take_player_loot), [`put_player_loot`](plugin::LootWorldExt::put_player_loot), [`forget_loot`](plugin::LootWorldExt::forget_loot) |
@@ -132,6 +134,7 @@ pub mod inspector;
 mod json_number;
 mod library;
 mod limits;
+mod memory;
 mod names;
 pub mod odds;
 mod play;
@@ -156,6 +159,7 @@ pub use self::{
     facts::{FactKind, FactValue, LootFacts},
     format::{Diagnostic, Diagnostics},
     limits::Limit,
+    memory::LootMemory,
     names::{ItemId, Rarity, Symbol, TableId},
     odds::Odds,
     rng::{Generator, Seed},
@@ -177,7 +181,7 @@ pub mod prelude {
         table_is_ready,
     };
     pub use crate::{
-        Generator, ItemId, LootFacts, LootId, LootSave, Pity, PlayerLoot, Rarity, Seed,
+        Generator, ItemId, LootFacts, LootId, LootMemory, LootSave, Pity, PlayerLoot, Rarity, Seed,
         TableStatus,
         state::{Assignment, ForcedDrop, ForcedDrops, OwnedItems},
     };
@@ -190,3 +194,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../docs/inspector.md")]
 struct InspectorPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+struct RecipesPage;

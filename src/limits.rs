@@ -35,6 +35,8 @@ pub enum Limit {
     HardPity,
     /// A stock pool's `slices`.
     Slices,
+    /// `stacks` props inside one another.
+    PropNesting,
 }
 
 impl Limit {
@@ -44,6 +46,7 @@ impl Limit {
             Self::FileSize => 64 << 20,
             Self::ReferenceChain => 256,
             Self::RuleNesting => 32,
+            Self::PropNesting => 8,
             Self::FormulaNesting => 64,
             Self::Rolls | Self::Stacks => 65_535,
             Self::ListLength | Self::Visits | Self::HardPity | Self::Slices => 1_000_000,
@@ -64,6 +67,7 @@ impl Limit {
             Self::Amount => "an amount",
             Self::HardPity => "`hard`",
             Self::Slices => "`slices`",
+            Self::PropNesting => "nesting of `stacks` props",
         }
     }
 }

@@ -38,10 +38,15 @@
 //! 5. **A wait** follows only the ways that do not drop the item. After 0, 1, 2 and 3 kills, the
 //!    shares 1, 1/2, 1/4 and 0 of players lack the pet. Their sum, 1.75, is the mean wait.
 //!
-//! Three things keep the chains small:
+//! Variables and decks are part of the state too. With them a chain can have states that are left
+//! for good. An item that drops only in those has no long run, and gets the next kill's figures.
+//!
+//! These things keep the chains small:
 //!
 //! - Items that the table treats alike are counted, so a set of 300 has about 300 states, not 2³⁰⁰.
 //! - A wait follows only the state that can affect its item.
+//! - Values of a variable that no formula can tell apart are one state.
+//! - A large deck is solved for one item at a time, with all other entries counted as one.
 //! - `kills` is not part of a state. One chain serves each run of kills with the same odds.
 //!
 //! A part that still has more than [`STATE_BUDGET`] states is simulated.
@@ -49,6 +54,8 @@
 mod alike;
 mod amount;
 mod budget;
+mod by_key;
+mod cards;
 mod chain;
 mod collect;
 mod condition;
@@ -81,11 +88,13 @@ mod sampled_waits;
 mod sampler;
 mod slice;
 mod state;
+mod steady;
 mod summary;
 mod sums;
 mod supply;
 mod survival;
 mod table_odds;
+mod tracked;
 mod unique;
 mod wait;
 mod waits;

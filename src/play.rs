@@ -2,7 +2,8 @@
 
 use crate::{Encounter, LootState, Roller, Table, roll::Rolled, state::OwnedItems};
 
-/// What earlier kills do to later ones. Pity always moves, if the encounter has counters.
+/// What earlier kills do to later ones. Variables and decks always change, and so does pity
+/// if the encounter has counters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Play {
@@ -40,6 +41,10 @@ impl<'t> Player<'t> {
         mut roller: Roller,
         play: Play,
     ) -> Self {
+        roller
+            .state_mut()
+            .memory
+            .clone_from(&encounter.world_memory);
         let dependencies = table.dependencies();
         roller.set_full_stock(!matches!(play, Play::Live { .. }));
         if play != Play::LikeOdds && dependencies.owned {
@@ -81,6 +86,10 @@ impl<'t> Player<'t> {
     /// Goes on as a new player, with other luck.
     pub(crate) fn restart(&mut self) {
         self.encounter.clone_from(&self.start);
+        self.roller
+            .state_mut()
+            .memory
+            .clone_from(&self.start.world_memory);
         self.reset_kills();
     }
 

@@ -1,12 +1,15 @@
 //! Properties that are rolled for each stack, such as affixes.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{cell::Cell, collections::BTreeMap, fmt, sync::Arc};
 
 #[cfg(feature = "bevy")]
 use bevy::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned},
+};
 
-use crate::{FactValue, ItemId, Symbol, names::lookup};
+use crate::{FactValue, ItemId, Limit, Rarity, Symbol, names::lookup};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +19,55 @@ pub enum PropValue {
     Single(FactValue),
     /// The ids that a prop's `table` dropped.
     List(Vec<ItemId>),
+    /// The stacks that a prop's `stacks` table dropped. If it dropped none, the prop is an empty
+    /// [`List`](Self::List), since a text format cannot tell the two apart.
+    Stacks(Vec<PropStack>),
+}
+
+/// One stack inside a prop, such as an affix with its rolled value.
+#[doc(alias = "affix")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PropStack {
+    /// Its id.
+    pub item: ItemId,
+    /// Its amount: at least 1.
+    pub amount: u64,
+    /// Its rarity, if the table gives one.
+    pub rarity: Option<Rarity>,
+    /// Its own props.
+    #[serde(deserialize_with = "deserialize_nested")]
+    pub props: Props,
+}
+
+impl PropStack {
+    /// A stack without a rarity or props.
+    pub fn new(item: impl Into<ItemId>, amount: u64) -> Self {
+        Self {
+            item: item.into(),
+            amount,
+            rarity: None,
+            props: Props::default(),
+        }
+    }
+}
+
+/// Binary formats have no limit on nesting, so damaged input could overflow the call stack.
+fn deserialize_nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Props, D::Error> {
+    thread_local! {
+        static DEPTH: Cell<u64> = const { Cell::new(0) };
+    }
+    let depth = DEPTH.get();
+    if depth == Limit::PropNesting.max() {
+        return Err(de::Error::custom(format!(
+            "this exceeds {}",
+            Limit::PropNesting
+        )));
+    }
+    DEPTH.set(depth + 1);
+    let props = Props::deserialize(deserializer);
+    DEPTH.set(depth);
+    props
 }
 
 /// The form used in text formats: the plain value or list.
@@ -24,6 +76,7 @@ pub enum PropValue {
 enum UntaggedPropValue {
     Single(FactValue),
     List(Vec<ItemId>),
+    Stacks(Vec<PropStack>),
 }
 
 /// The form used in binary formats, which need a tag to tell the variants apart.
@@ -32,6 +85,7 @@ enum UntaggedPropValue {
 enum TaggedPropValue {
     Single(FactValue),
     List(Vec<ItemId>),
+    Stacks(Vec<PropStack>),
 }
 
 impl Serialize for PropValue {
@@ -109,6 +163,40 @@ impl Props {
         }
     }
 
+    /// The stacks of a `stacks` prop, or an empty list.
+    pub fn stacks(&self, name: impl Into<Symbol>) -> &[PropStack] {
+        if let Some(PropValue::Stacks(stacks)) = self.get(name) {
+            stacks
+        } else {
+            &[]
+        }
+    }
+
+    /// Reads all props into the game's own type. A stack has the fields of [`PropStack`].
+    ///
+    /// ```
+    /// # use bevy_loot::{Encounter, Roller, Table};
+    /// #[derive(serde::Deserialize)]
+    /// struct Sword { quality: u32, prefixes: Vec<Affix> }
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Affix { item: String, amount: u32 }
+    ///
+    /// let table = Table::parse("chest.loot.ron", r##"(
+    ///     drops: [(item: "sword", props: {"quality": 20, "prefixes": (stacks: "#prefixes")})],
+    ///     tables: {"prefixes": [(item: "life", amount: "10-19")]},
+    /// )"##)?;
+    /// let mut roller = Roller::new(1);
+    /// let sword: Sword = roller.roll(&table, &mut Encounter::solo()).stacks[0].props.to_struct()?;
+    /// assert_eq!((sword.quality, sword.prefixes[0].item.as_str()), (20, "life"));
+    /// assert!((10..=19).contains(&sword.prefixes[0].amount));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "deserialize")]
+    pub fn to_struct<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
+        serde_json::from_value(serde_json::to_value(self)?)
+    }
+
     /// Sets a prop.
     pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<PropValue>) {
         Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), value.into());
@@ -158,6 +246,30 @@ impl fmt::Display for PropValue {
                     .collect::<Vec<_>>()
                     .join(", ")
             ),
+            Self::Stacks(stacks) => {
+                let stacks: Vec<_> = stacks.iter().map(PropStack::to_string).collect();
+                write!(f, "[{}]", stacks.join(", "))
+            }
         }
+    }
+}
+
+/// Displays as `life x14 (tier = 2)`.
+impl fmt::Display for PropStack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.item)?;
+        if self.amount != 1 {
+            write!(f, " x{}", self.amount)?;
+        }
+        let props = self
+            .props
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"));
+        let rarity = self.rarity.map(|rarity| rarity.to_string());
+        let details: Vec<_> = rarity.into_iter().chain(props).collect();
+        if !details.is_empty() {
+            write!(f, " ({})", details.join(", "))?;
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,8 @@ mod choose;
 mod context;
 mod dice;
 mod fast_path;
+mod memory;
+mod props;
 mod receipt;
 mod rolled;
 mod scope;
@@ -25,7 +27,7 @@ use crate::{
     state::{Assignment, streams::StreamPosition},
 };
 pub use crate::{
-    props::{PropValue, Props},
+    props::{PropStack, PropValue, Props},
     stack::{PityDraw, Stack},
     table::node::Outcome,
 };
@@ -79,7 +81,7 @@ impl Roller {
         &mut self.state
     }
 
-    /// Rolls one kill. It updates the encounter's pity counters, and cannot fail.
+    /// Rolls one kill. It updates the players' pity, variables and decks, and cannot fail.
     #[inline]
     pub fn roll(&mut self, table: &Table, encounter: &mut Encounter) -> &Rolled {
         if !self.settings.receipts
@@ -119,6 +121,8 @@ impl Roller {
         encounter: &mut Encounter,
         source: RandomSource<'_>,
     ) -> &Rolled {
+        let uses_memory = table.0.has_resets || table.0.analysis.uses.memory;
+        let before = uses_memory.then(|| memory::before_roll(table, encounter, &mut self.state));
         let mut roll = RollContext::begin(
             table,
             encounter,
@@ -130,13 +134,17 @@ impl Roller {
         );
         walk::table(&mut roll, table);
         roll.finish();
+        if let Some(before) = before {
+            memory::after_roll(table, encounter, &mut self.state, before);
+        }
         &self.rolled
     }
 
     /// Reassigns the shared stacks of the latest roll, which was rolled for `encounter`.
     ///
-    /// A stack is shared unless it comes from `each_player`, `skip_owned`, a pity hit or a forced
-    /// drop. Those stay with their player. Call this before [`Encounter::collect`].
+    /// A stack is shared unless it comes from `each_player`, `skip_owned`, a pity hit, a forced
+    /// drop, or a rule that changes the player's own variable or deck. Those stay with their player.
+    /// Call this before [`Encounter::collect`].
     pub fn assign(&mut self, encounter: &Encounter, assignment: Assignment) -> &Rolled {
         let Rolled {
             stacks, personal, ..

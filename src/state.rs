@@ -1,10 +1,12 @@
-//! The state that lasts between kills: pity counters, stock, stream positions, and the save format.
+//! The state that lasts between kills: pity, variables, decks, stock, stream positions, and saves.
 
 mod actor;
+mod actor_format;
 mod encounter;
 mod forced;
 mod id_map;
 mod loot_state;
+mod memory;
 mod pending;
 mod pity;
 mod player_loot;
@@ -22,6 +24,7 @@ pub use self::{
     encounter::Encounter,
     forced::{ForcedDrop, ForcedDrops},
     loot_state::LootState,
+    memory::{DeckEntry, DeckLevel},
     pending::{UndeliveredDrops, WaitingRoll},
     pity::Pity,
     player_loot::PlayerLoot,
@@ -30,4 +33,4 @@ pub use self::{
     turns::Assignment,
     version::{SAVE_VERSION, SaveError},
 };
-pub use crate::table::occasion::Occasion;
+pub use crate::{memory::LootMemory, table::occasion::Occasion};

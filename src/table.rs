@@ -11,7 +11,10 @@ pub(crate) mod eval_context;
 pub(crate) mod fact_scope;
 pub(crate) mod goal;
 mod item_enum;
+mod memory;
+pub(crate) mod memory_rules;
 pub(crate) mod node;
+pub(crate) mod node_formulas;
 pub(crate) mod occasion;
 pub(crate) mod rule_analysis;
 pub(crate) mod simple;
@@ -65,6 +68,8 @@ pub(crate) struct Root {
     /// Computed on demand, because most tables are only ever nested in others.
     pub(crate) dependencies: OnceLock<Dependencies>,
     pub(crate) definitions: Definitions,
+    /// Whether the clock resets any variable or deck of `definitions`.
+    pub(crate) has_resets: bool,
     pub(crate) goals: Vec<GoalSpec>,
     pub(crate) file: TableFile,
     pub(crate) rarities: Arc<[Rarity]>,
@@ -82,7 +87,7 @@ impl Table {
     /// `kills` of `self`, and no goals. Global rules run once. Each table uses its own stream, so
     /// joining one does not change the random numbers of the others.
     ///
-    /// It fails if the tables define a counter or a pool differently, or exceed a limit together.
+    /// It fails if the tables define anything but a fact differently, or exceed a limit together.
     ///
     /// ```
     /// # use bevy_loot::{Encounter, Table};
@@ -108,7 +113,7 @@ impl Table {
             rarities.extend(part.rarities());
             for conflict in definitions.merge(&part.0.rules.definitions) {
                 // Each formula has its own copy of a fact's default, so those may differ.
-                if conflict.0.key().0 != Namespace::Fact {
+                if !conflict.is_between_facts() {
                     errors.push(conflict.diagnostic(Severity::Error));
                 }
             }
@@ -129,6 +134,7 @@ impl Table {
             overlays: self.0.overlays.clone(),
             analysis,
             dependencies: OnceLock::new(),
+            has_resets: definitions.has_resets(),
             definitions,
             goals: Vec::new(),
             file: self.0.file.clone(),
@@ -238,7 +244,7 @@ impl Table {
         })
     }
 
-    /// What its odds depend on: facts, kill counts, pity, owned items, stock and custom code.
+    /// What its odds depend on: facts, kill counts, the state of the player, stock and custom code.
     ///
     /// This is computed on the first call, and then kept.
     pub fn dependencies(&self) -> &Dependencies {

@@ -7,11 +7,7 @@ use crate::{
     collections::{HashMap, IndexMap, IndexSet},
     formula::{BuiltIn, Comparison, FactOwner, FactRef, FactSource, Formula},
     recursion::ensure_stack,
-    table::{
-        choice::Share,
-        node::{Body, Node, Rules},
-        values::{Chance, Number, Quantity},
-    },
+    table::node::{Body, Node, Rules},
 };
 
 /// The facts that a game can change the odds with, and their defaults. A fact that a `with` sets
@@ -54,13 +50,15 @@ fn reads_from_outside(node: &Node, cache: &mut HashMap<*const Rules, FactReads>)
             cache.insert(key, reads.clone());
         }
     }
+    let formulas = node
+        .drop_formulas()
+        .into_iter()
+        .chain(node.update_formulas());
+    reads.extend(formulas.flat_map(Formula::facts).map(entry));
     reads.extend(
-        formulas(node)
-            .into_iter()
-            .flat_map(Formula::facts)
-            .map(entry),
+        node.chances()
+            .filter_map(|chance| Some(entry(&chance.luck.as_ref()?.fact))),
     );
-    reads.extend(chances(node).filter_map(|chance| Some(entry(&chance.luck.as_ref()?.fact))));
 
     let extras = node.extras();
     for (name, _) in &extras.with {
@@ -75,54 +73,6 @@ fn reads_from_outside(node: &Node, cache: &mut HashMap<*const Rules, FactReads>)
     reads
 }
 
-fn shares(node: &Node) -> &[Share] {
-    match &node.body {
-        Body::Choice(choice) => &choice.shares,
-        _ => &[],
-    }
-}
-
-fn chances(node: &Node) -> impl Iterator<Item = &Chance> {
-    let of_entries = shares(node).iter().filter_map(|share| match share {
-        Share::Chance(chance) => Some(chance),
-        _ => None,
-    });
-    node.chance.iter().chain(of_entries)
-}
-
-/// The formulas of one rule, except those of its `with`.
-fn formulas(node: &Node) -> Vec<&Formula> {
-    let mut numbers: Vec<&Number> = chances(node).map(|chance| &chance.plain).collect();
-    numbers.extend(&node.extras().scale);
-    for share in shares(node) {
-        if let Share::Weight(weight) = share {
-            numbers.push(weight);
-        }
-    }
-    let mut formulas: Vec<&Formula> = node
-        .extras()
-        .when
-        .iter()
-        .map(|when| &when.formula)
-        .collect();
-    for number in numbers {
-        if let Number::Formula(formula) = number {
-            formulas.push(formula);
-        }
-    }
-    for quantity in node
-        .item()
-        .map(|drop| &drop.amount)
-        .into_iter()
-        .chain([&node.rolls])
-    {
-        if let Quantity::Formulas { ends, .. } = quantity {
-            formulas.extend(ends.iter());
-        }
-    }
-    formulas
-}
-
 /// For each free fact, the values other than its default that may change the odds.
 ///
 /// They are the other value of a true-or-false fact, each text that a fact is compared with, and
@@ -131,8 +81,9 @@ pub(super) fn values_to_try(table: &Table) -> IndexMap<Symbol, IndexSet<FactValu
     let mut values: IndexMap<Symbol, IndexSet<FactValue>> = IndexMap::default();
     let nodes = table.nodes();
     let with = || nodes.iter().flat_map(|node| &node.extras().with);
-    let all = nodes.iter().flat_map(|node| formulas(node));
-    for formula in all.chain(with().map(|(_, formula)| formula)) {
+    let all = nodes.iter().flat_map(|node| node.drop_formulas());
+    let updates = nodes.iter().flat_map(|node| node.update_formulas());
+    for formula in all.chain(with().map(|(_, formula)| formula)).chain(updates) {
         add_compared_values(formula, &mut values);
     }
     // A `with` may pass a fact on under another name.

@@ -93,6 +93,18 @@ pub(super) fn check_options(compiler: &mut Compiler<'_>, draft: &Draft<'_>, body
             flag!(draft, unique),
             only_for("unique", "a `pick`").help("`unique_items` works on any rule"),
         );
+        compiler.forbid_key(field!(draft, deck), only_for("deck", "a `pick`"));
+        compiler.forbid_key(field!(draft, at_least), only_for("at_least", "a `pick`"));
+    }
+    if matches!(body, BodyKey::Nothing) {
+        let problem = Problem::new("this rule drops nothing, so it can never close its group");
+        compiler.forbid_key(field!(draft, exclusive), problem.help("remove `exclusive`"));
+    }
+    if field!(draft, scale).is_none() {
+        compiler.forbid_key(
+            field!(draft, round),
+            Problem::new("`round` goes with a `scale`, and this rule has none"),
+        );
     }
     if !matches!(body, BodyKey::List(ListKey::First)) {
         compiler.forbid_key(
@@ -173,7 +185,7 @@ pub(super) fn item(
             Err(Problem::new("the item's id is empty").help("for no drop, write `nothing: true`"))
         }
         // A listed item is validated where it is listed.
-        Ok(None) => compiler.files.options().check_item(item).map(|()| None),
+        Ok(None) => compiler.check_item(item).map(|()| None),
         listed => listed,
     };
     let info = compiler.report_err(listed, || written.site())?;

@@ -3,7 +3,7 @@
 use super::{
     compiler::{Compiler, RulePosition},
     draft::{Draft, ListKey, field, flag},
-    pity, values,
+    guarantee, memory, pity, values,
     warnings::{self, entry_name},
 };
 use crate::{
@@ -49,6 +49,8 @@ pub(super) fn choice(
         unique: flag!(draft, unique).is_some(),
         tiers: Vec::new(),
         groups: Vec::new(),
+        deck: None,
+        guarantee: None,
         fixed: None,
     };
     for (entry, share) in choice.entries.iter().zip(&choice.shares) {
@@ -63,6 +65,9 @@ pub(super) fn choice(
         ChoiceKind::Pick => {
             check_pick(compiler, draft, &choice);
             warnings::check_chances_in_pick(compiler, draft, drafts, &choice);
+            warnings::check_gated_entries(compiler, &choice);
+            choice.deck = memory::deck(compiler, draft, drafts, &choice);
+            choice.guarantee = guarantee::guarantee(compiler, draft, &choice, inside.rarity);
         }
         ChoiceKind::RoundTable => warnings::check_round_table_total(compiler, &choice),
         ChoiceKind::RoundTableUntilHit | ChoiceKind::FirstUntilHit => {
@@ -151,7 +156,7 @@ fn check_until_hit(
         warnings::check_round_table_total(compiler, choice);
     } else if !inside.excludes_items {
         let is_sure = |entry: &Node, share: &Share| {
-            share.constant() == Some(Fraction::ONE) && entry.extras().when.is_none()
+            share.constant() == Some(Fraction::ONE) && !entry.extras().is_conditional()
         };
         warnings::check_unreachable(
             compiler,
@@ -171,12 +176,14 @@ fn fixed_weights(choice: &Choice) -> Option<FixedWeights> {
             .item()
             .and_then(|drop| drop.stock.as_ref())
             .is_some_and(|pool| pool.redraw);
-        entry.extras().when.is_some() || entry.extras().skip_owned || redraws
+        entry.extras().is_conditional() || entry.extras().skip_owned || redraws
     };
     let can_fail = |(entry, group): (&Node, &Group)| {
         *group != Group::MISS && entry.analysis.certainty != Certainty::Sure
     };
     if choice.kind == ChoiceKind::FirstUntilHit
+        || choice.deck.is_some()
+        || choice.guarantee.is_some()
         || choice.entries.iter().any(can_be_removed)
         || choice.entries.iter().zip(&choice.groups).any(can_fail)
     {
@@ -204,6 +211,7 @@ fn fixed_weights(choice: &Choice) -> Option<FixedWeights> {
     let weighed = Weights {
         weights: weights.iter().map(|weight| *weight as f64).collect(),
         groups: choice.groups.clone(),
+        ..Weights::default()
     };
     let pity = weighed.draw(&choice.tiers).map(|draw| {
         let within = |group| {

@@ -10,7 +10,7 @@ use super::{
     spellings::Spellings,
 };
 use crate::{
-    Rarity, TableId,
+    ItemId, Rarity, TableId,
     collections::IndexMap,
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
     formula::FactRef,
@@ -18,6 +18,7 @@ use crate::{
         analyze,
         definitions::{Definition, Definitions, Namespace},
         node::{Node, Rules},
+        rule_analysis::FormulaReads,
     },
 };
 
@@ -28,6 +29,9 @@ pub(super) trait Resolver {
     /// The table at `path`, which `site` refers to.
     fn table(&mut self, path: TablePath, site: &Site) -> Option<Arc<Rules>>;
     fn findings(&mut self, file: FilePath) -> &mut Findings;
+
+    /// Asks the game whether it has this item.
+    fn check_item(&self, item: ItemId) -> Result<(), Problem>;
 }
 
 pub(super) struct Compiler<'c> {
@@ -43,8 +47,8 @@ pub(super) struct Compiler<'c> {
     pub(super) definitions: Definitions,
     pub(super) spellings: Spellings,
     pub(super) errors: usize,
-    /// The largest of the formulas in the rule that is being compiled.
-    pub(super) kills_horizon: u64,
+    /// What the formulas of the rule that is being compiled have read so far.
+    pub(super) reads: FormulaReads,
 }
 
 /// How the rules around a rule affect it.
@@ -89,7 +93,7 @@ impl<'c> Compiler<'c> {
             definitions: Definitions::default(),
             spellings: Spellings::default(),
             errors: 0,
-            kills_horizon: 0,
+            reads: FormulaReads::default(),
         }
     }
 
@@ -141,6 +145,19 @@ impl<'c> Compiler<'c> {
 
     pub(super) fn warn(&mut self, warning: Diagnostic) {
         self.findings().report(warning);
+    }
+
+    /// Reports a rule that lacks an entry. A mod may remove one, and that must not break the table.
+    pub(super) fn error_unless_patched(&mut self, site: &Site, problem: Problem) {
+        if self.patched_by.is_some() {
+            self.warn(site.warning(problem));
+        } else {
+            self.error(site.error(problem));
+        }
+    }
+
+    pub(super) fn check_item(&self, item: ItemId) -> Result<(), Problem> {
+        self.resolver.check_item(item)
     }
 
     /// Reports an error if the rule has this key.

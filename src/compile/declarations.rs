@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::memory_definitions;
 use crate::{
     FactValue, ItemId, Limit, Rarity, Symbol,
     chance::{CounterRules, ROUNDING, Ramp, Schedule, Slicing},
@@ -48,6 +49,17 @@ impl Declarations {
             let site = root.key("facts").name(name);
             check.fact(name, default, &site);
             declare(name, site, DefinitionKind::Fact(default.clone().finite()));
+        }
+        for (name, variable) in &document.variables {
+            let site = root.key("variables").name(name);
+            let variable =
+                memory_definitions::variable(name, variable, document, &site, &mut check.0);
+            declare(name, site, DefinitionKind::Variable(Arc::new(variable)));
+        }
+        for (name, deck) in &document.decks {
+            let site = root.key("decks").name(name);
+            let deck = memory_definitions::deck(name, deck, &site, &mut check.0);
+            declare(name, site, DefinitionKind::Deck(Arc::new(deck)));
         }
         for (name, counter) in &document.pity {
             let site = root.key("pity").name(name);

@@ -1,19 +1,19 @@
-//! Compiles the keys that any rule may have: conditions, parameters, props, streams and chains.
+//! Compiles the keys that any rule may have: conditions, parameters, streams and chains.
 
 use super::{
     compiler::{Compiler, RulePosition},
     draft::{Draft, Field, ListKey, field, flag},
-    pity, values,
+    memory, pity, props, values,
 };
 use crate::{
-    FactKind, FactValue, Limit, Symbol,
+    FactKind, FactValue, Symbol,
     diagnostic::{Problem, Site},
-    format::{Prop, RolledProp, Value},
+    format::Value,
     formula::{self, FactOwner, Formula},
     table::{
         analyze,
         choice::ChoiceKind,
-        node::{Body, Extras, Node, PropRule, PropSource},
+        node::{Body, Extras, Node},
         values::{StreamName, StreamPiece, When},
     },
 };
@@ -50,7 +50,10 @@ pub(super) fn extras(
             pity::pity_on_chance(compiler, draft, node, position.chance_is_share)
         },
         scale: field!(draft, scale).and_then(|scale| values::scale(compiler, scale)),
-        props: props(compiler, draft),
+        round: field!(draft, round).map(|round| *round.value),
+        exclusive: memory::exclusive(compiler, draft),
+        update: memory::updates(compiler, draft, node),
+        props: props::props(compiler, draft),
         limit: field!(draft, limit).map(|limit| *limit.value),
         stream: field!(draft, stream).and_then(|name| stream(compiler, name)),
         hidden: flag!(draft, hidden).is_some(),
@@ -96,6 +99,10 @@ fn parameter(
 ) -> Option<(Symbol, Formula)> {
     compiler.scope(site.file())?;
     let fact = formula::parse_fact(name, &compiler.definitions).and_then(|fact| match fact.owner {
+        _ if fact.variable.is_some() => Err(Problem::new(format!(
+            "`{name}` is a variable, and `with` sets only facts"
+        ))
+        .help("use `update`")),
         FactOwner::Nearest => Ok(fact),
         _ => Err(Problem::new("`with` sets a bare name").help(format!("write `{}`", fact.name))),
     });
@@ -148,105 +155,6 @@ fn stream(compiler: &mut Compiler<'_>, written: Field<'_, String>) -> Option<Str
     Some(StreamName(pieces))
 }
 
-fn props(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<PropRule> {
-    // Props never change which items drop, so their use of `kills` does not affect the odds.
-    let kills_horizon = compiler.kills_horizon;
-    let prop = |(name, (prop, site)): (&str, (&Prop, Site))| {
-        let (chance, source) = match prop {
-            Prop::Constant(value) => (None, PropSource::Formula(Formula::Constant(value.clone()))),
-            Prop::Rolled(rolled) => {
-                let chance = rolled.chance.as_ref().and_then(|value| {
-                    values::chance(
-                        compiler,
-                        Field {
-                            value,
-                            parent: &site,
-                            key: "chance",
-                        },
-                        None,
-                    )
-                });
-                (chance, prop_source(compiler, rolled, &site)?)
-            }
-        };
-        Some(PropRule {
-            name: name.into(),
-            formula_cost: analyze::prop_cost(chance.as_ref(), &source),
-            chance,
-            source,
-        })
-    };
-    let props = draft
-        .entries("props", |rule| &rule.props)
-        .into_iter()
-        .filter_map(prop)
-        .collect();
-    compiler.kills_horizon = kills_horizon;
-    props
-}
-
-fn prop_source(compiler: &mut Compiler<'_>, prop: &RolledProp, site: &Site) -> Option<PropSource> {
-    let problem = match (
-        &prop.value,
-        &prop.range,
-        &prop.formula,
-        &prop.choose,
-        &prop.table,
-    ) {
-        (Some(value), None, None, None, None) => {
-            return Some(PropSource::Formula(Formula::Constant(value.clone())));
-        }
-        (None, Some(value), None, None, None) => {
-            return Some(PropSource::Range(values::quantity(
-                compiler,
-                Field {
-                    value,
-                    parent: site,
-                    key: "range",
-                },
-                Limit::Amount,
-            )));
-        }
-        (None, None, Some(formula), None, None) => {
-            return values::formula(compiler, &formula.to_string(), None, &site.key("formula"))
-                .map(PropSource::Formula);
-        }
-        (None, None, None, Some(options), None) => {
-            let option = |(index, (value, weight)): (usize, &(FactValue, Value))| {
-                (
-                    value.clone(),
-                    values::weight(compiler, weight, || {
-                        site.key("choose").index(index).index(1)
-                    }),
-                )
-            };
-            let options: Vec<_> = options.iter().enumerate().map(option).collect();
-            if !options
-                .iter()
-                .all(|(_, weight)| weight.constant().is_some_and(|weight| weight.is_zero()))
-            {
-                return Some(PropSource::Choose(options));
-            }
-            Problem::new("`choose` has no value of weight above 0")
-        }
-        (None, None, None, None, Some(table)) => {
-            let rules = compiler.reference(table, &site.key("table"))?;
-            let uses = rules.analysis.uses;
-            if !(uses.pity || uses.stock || uses.each_player || uses.skip_owned) {
-                return Some(PropSource::Table(rules));
-            }
-            Problem::new(
-                "a prop's table only gives names, so it can have no `pity`, `stock`, \
-                 `each_player` or `skip_owned`",
-            )
-        }
-        _ => Problem::new(
-            "a prop needs exactly one of `value`, `range`, `formula`, `choose` and `table`",
-        ),
-    };
-    compiler.report_err(Err(problem), || site.clone())
-}
-
 fn is_plain(extras: &Extras) -> bool {
     // No `..`, so that a new key cannot be forgotten here.
     let Extras {
@@ -257,6 +165,9 @@ fn is_plain(extras: &Extras) -> bool {
         label,
         pity,
         scale,
+        round,
+        exclusive,
+        update,
         props,
         limit,
         stream,
@@ -274,6 +185,9 @@ fn is_plain(extras: &Extras) -> bool {
         && label.is_none()
         && pity.is_none()
         && scale.is_none()
+        && round.is_none()
+        && exclusive.is_none()
+        && update.is_empty()
         && props.is_empty()
         && limit.is_none()
         && stream.is_none()

@@ -2,11 +2,13 @@
 //! once.
 
 use std::{
+    cell::OnceCell,
     fmt::Display,
     sync::{Arc, OnceLock},
 };
 
 use super::{
+    affixes,
     compiler::{Compiler, Resolver, RulePosition},
     declarations::Declarations,
     draft::Draft,
@@ -19,7 +21,7 @@ use super::{
     warnings,
 };
 use crate::{
-    Limit, Symbol, TableId,
+    ItemId, Limit, Symbol, TableId,
     collections::{HashMap, HashSet, IndexMap},
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
     format::Rule,
@@ -48,6 +50,8 @@ pub(crate) struct Linker<'l> {
     including: IndexMap<FilePath, Site>,
     /// The tables that are being compiled, outermost first.
     compiling: IndexMap<TablePath, Site>,
+    /// Found only when the game refuses an id.
+    affixes: OnceCell<HashSet<ItemId>>,
     pub(crate) findings: HashMap<FilePath, Findings>,
 }
 
@@ -64,6 +68,7 @@ impl<'l> Linker<'l> {
             goals: HashMap::default(),
             including: IndexMap::default(),
             compiling: IndexMap::default(),
+            affixes: OnceCell::new(),
             findings: HashMap::default(),
         };
         for overlay in files
@@ -173,6 +178,7 @@ impl<'l> Linker<'l> {
             globals,
             overlays,
             analysis,
+            has_resets: definitions.has_resets(),
             definitions,
             goals: Vec::new(),
             dependencies: OnceLock::new(),
@@ -247,7 +253,7 @@ impl<'l> Linker<'l> {
             if let Some(Err(problem)) = info.rarity.map(|rarity| scope.rarity(&rarity)) {
                 self.report(own.file.path(), site().key("rarity").error(problem));
             }
-            if let Err(problem) = self.files.options().check_item(info.id) {
+            if let Err(problem) = self.check_item(info.id) {
                 self.report(own.file.path(), site().key_error(problem));
             }
             if let Some(bag) = info.opens {
@@ -495,6 +501,19 @@ impl Resolver for Linker<'_> {
         self.findings
             .entry(file)
             .or_insert_with(|| Findings::new(file))
+    }
+
+    fn check_item(&self, item: ItemId) -> Result<(), Problem> {
+        let result = self.files.options().check_item(item);
+        if result.is_err()
+            && self
+                .affixes
+                .get_or_init(|| affixes::ids(self.files))
+                .contains(&item)
+        {
+            return Ok(());
+        }
+        result
     }
 }
 

@@ -5,21 +5,20 @@ use std::sync::Arc;
 use super::{
     compiler::Compiler,
     draft::{Draft, Field, field, flag},
+    targets::{TargetMatcher, may_drop_nothing},
     warnings::entry_name,
 };
 use crate::{
     Rarity,
     chance::{Curve, ROUNDING},
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     diagnostic::{Problem, Severity, Site, did_you_mean},
     format::{CounterNames, percent},
-    recursion::ensure_stack,
     table::{
         analyze,
         choice::{Group, TierRule},
         definitions::{CounterSpec, DefinitionKind, Namespace, Targets},
-        node::{Body, Choice, Node, Rules},
-        rule_analysis::Certainty,
+        node::{Body, Choice, Node},
     },
 };
 
@@ -156,10 +155,11 @@ fn mark_targets(
             "on a `pick`, `{name}` needs `rarity` or `items` to say what a hit is"
         ))));
     };
-    let mut matcher = TargetMatcher {
-        targets,
-        tables: HashMap::default(),
+    let is_hit = |item, rarity| match targets {
+        Targets::Rarity(wanted) => rarity == Some(*wanted),
+        Targets::Items(items) => items.binary_search(&item).is_ok(),
     };
+    let mut matcher = TargetMatcher::new(&is_hit);
     let errors_before = compiler.errors;
     let mut has_target = false;
     let mut has_featured = false;
@@ -176,9 +176,7 @@ fn mark_targets(
         let problem = if drops.others && !has_target_rarity {
             about_entry(format!("drops both hits of `{name}` and other items"))
                 .help("give the hits an entry of their own")
-        } else if analyze::certainty_once_chosen(entry) == Certainty::Uncertain
-            && analyze::own_sure_amount(entry) == 0.0
-        {
+        } else if may_drop_nothing(entry) {
             about_entry(format!("is a hit of `{name}`, but may drop nothing"))
                 .help("a hit can have no `chance`, `nothing` or amount of 0; use its `weight`")
         } else if *group != Group::MISS {
@@ -208,12 +206,7 @@ fn mark_targets(
     } else {
         return;
     };
-    // A mod may remove the targets. That must not break the table.
-    if compiler.patched_by.is_some() {
-        compiler.warn(site.warning(problem));
-    } else {
-        compiler.error(site.error(problem));
-    }
+    compiler.error_unless_patched(site, problem);
 }
 
 fn missing_target_help(targets: &Targets, choice: &Choice) -> String {
@@ -318,7 +311,7 @@ fn constant_share(choice: &Choice, rank: usize) -> Option<f64> {
     {
         let weight = share
             .constant()
-            .filter(|_| entry.extras().when.is_none())?
+            .filter(|_| !entry.extras().is_conditional())?
             .to_f64();
         total += weight;
         if *group == Group::target(rank, false) || *group == Group::target(rank, true) {
@@ -326,68 +319,4 @@ fn constant_share(choice: &Choice, rank: usize) -> Option<f64> {
         }
     }
     (total > 0.0).then(|| targets / total)
-}
-
-/// Whether an entry can drop targets of a counter, and whether it can drop other items.
-#[derive(Clone, Copy, Default)]
-struct EntryDrops {
-    hits: bool,
-    others: bool,
-}
-
-impl EntryDrops {
-    fn or(self, other: Self) -> Self {
-        Self {
-            hits: self.hits | other.hits,
-            others: self.others | other.others,
-        }
-    }
-}
-
-/// Finds what an entry drops. Items from `on_success` are a bonus to the hit, and do not count.
-struct TargetMatcher<'a> {
-    targets: &'a Targets,
-    tables: HashMap<(*const Rules, Option<Rarity>), EntryDrops>,
-}
-
-impl TargetMatcher<'_> {
-    fn body(&mut self, node: &Node, outer: Option<Rarity>) -> EntryDrops {
-        let rarity = node.rarity.or(outer);
-        match &node.body {
-            Body::Item(drop) => {
-                let hits = match self.targets {
-                    Targets::Rarity(wanted) => rarity.or(drop.listed_rarity()) == Some(*wanted),
-                    Targets::Items(items) => items.binary_search(&drop.item).is_ok(),
-                };
-                EntryDrops {
-                    hits,
-                    others: !hits,
-                }
-            }
-            Body::Table(rules) => {
-                let key = (Arc::as_ptr(rules), rarity);
-                let drops = self
-                    .tables
-                    .get(&key)
-                    .copied()
-                    .unwrap_or_else(|| ensure_stack(|| self.list(&rules.nodes, rarity)));
-                self.tables.insert(key, drops);
-                drops
-            }
-            body => self.list(body.children(), rarity),
-        }
-    }
-
-    fn list<'n>(
-        &mut self,
-        nodes: impl IntoIterator<Item = &'n Node>,
-        rarity: Option<Rarity>,
-    ) -> EntryDrops {
-        nodes.into_iter().fold(EntryDrops::default(), |all, node| {
-            let extras = node.extras();
-            all.or(self.body(node, rarity))
-                .or(self.list(&extras.on_failed_roll[..], rarity))
-                .or(self.list(&extras.on_failed_condition[..], rarity))
-        })
-    }
 }

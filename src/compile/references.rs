@@ -4,7 +4,7 @@ use super::draft::ListKey;
 use crate::{
     Limit,
     diagnostic::FilePath,
-    format::{Prop, Rule, TableFile},
+    format::{Document, Prop, Rule, TableFile},
 };
 
 /// Sorted, without repeats. A reference that is not a path is left for the compiler to report.
@@ -19,19 +19,10 @@ pub(crate) fn needed_files(file: &TableFile) -> Vec<FilePath> {
             .filter_map(|(_, item)| item.opens.as_deref()),
     );
 
-    let patched = document
-        .patches
-        .iter()
-        .flat_map(|patch| patch.add.iter().flatten().chain(patch.set.as_deref()));
-    let lists = document
-        .drops
-        .iter()
-        .chain(document.tables.values())
-        .chain([&document.global]);
-    for rule in lists.flatten().chain(patched) {
-        collect_references(rule, 0, &mut written);
+    for rule in all_rules(document) {
+        written.extend(rule.table.as_deref());
+        written.extend(prop_tables(rule));
     }
-
     let resolved = written
         .into_iter()
         .filter_map(|reference| file.path().resolve(reference).ok());
@@ -44,15 +35,37 @@ pub(crate) fn needed_files(file: &TableFile) -> Vec<FilePath> {
     files
 }
 
-fn collect_references<'a>(rule: &'a Rule, depth: u64, written: &mut Vec<&'a str>) {
-    written.extend(rule.table.as_deref());
-    written.extend(rule.props.values().filter_map(|prop| match prop {
-        Prop::Rolled(rolled) => rolled.table.as_deref(),
-        Prop::Constant(_) => None,
-    }));
-    if depth < Limit::RuleNesting.max() {
-        for nested in ListKey::all_in(rule).flat_map(|(_, rules)| rules) {
-            collect_references(nested, depth + 1, written);
+/// Every rule that is written in a file, at any depth.
+pub(super) fn all_rules(document: &Document) -> Vec<&Rule> {
+    let patched = document
+        .patches
+        .iter()
+        .flat_map(|patch| patch.add.iter().flatten().chain(patch.set.as_deref()));
+    let lists = document
+        .drops
+        .iter()
+        .chain(document.tables.values())
+        .chain([&document.global]);
+    with_nested(lists.flatten().chain(patched))
+}
+
+pub(super) fn with_nested<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Vec<&'a Rule> {
+    let mut all: Vec<&Rule> = rules.into_iter().collect();
+    let mut level_start = 0;
+    for _ in 0..Limit::RuleNesting.max() {
+        let level = level_start..all.len();
+        level_start = all.len();
+        for index in level {
+            all.extend(ListKey::all_in(all[index]).flat_map(|(_, nested)| nested));
         }
     }
+    all
+}
+
+/// The tables that a rule's props name, as written.
+pub(super) fn prop_tables(rule: &Rule) -> impl Iterator<Item = &str> {
+    rule.props.values().filter_map(|prop| match prop {
+        Prop::Rolled(rolled) => rolled.table.as_deref().or(rolled.stacks.as_deref()),
+        Prop::Constant(_) => None,
+    })
 }

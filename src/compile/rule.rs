@@ -8,7 +8,7 @@ use super::{
     choice,
     compiler::{Compiler, RulePosition},
     draft::{Draft, ListKey, field, flag},
-    extras, values, warnings,
+    extras, guarantee, props, values, warnings,
 };
 use crate::{
     Limit,
@@ -39,7 +39,7 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
         return placeholder(draft);
     }
     let errors_before = compiler.errors;
-    let outer_horizon = std::mem::take(&mut compiler.kills_horizon);
+    let outer_reads = std::mem::take(&mut compiler.reads);
     body::check_position(compiler, draft, position);
 
     let rarity = field!(draft, rarity).and_then(|field| body::rarity(compiler, field));
@@ -69,10 +69,7 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
     };
     node.extras = extras::extras(compiler, draft, &node, position, list);
     node.formula_cost = analyze::rule_cost(&node);
-    node.analysis = analyze::of_rule(
-        &node,
-        std::mem::replace(&mut compiler.kills_horizon, outer_horizon),
-    );
+    node.analysis = analyze::of_rule(&node, std::mem::replace(&mut compiler.reads, outer_reads));
 
     if let Some(limit) = node.analysis.exceeded_limit() {
         compiler.error(draft.site().error(Problem::exceeds(limit)));
@@ -80,6 +77,8 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
         return placeholder(draft);
     }
     if compiler.errors == errors_before {
+        guarantee::check_rolls(compiler, draft, &node);
+        props::check_unique_items(compiler, draft, &node);
         warnings::check_rule(compiler, draft, &node);
     }
     node

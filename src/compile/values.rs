@@ -10,6 +10,7 @@ use crate::{
     diagnostic::{Problem, Site},
     format::{
         Count, Luck, Value,
+        dice::DiceRoll,
         spelling::{self, Span, Spelled},
     },
     formula::{self, BuiltIn, DefaultFacts, Formula},
@@ -30,8 +31,9 @@ pub(super) fn formula(
     let formula = compiler.report_err(parsed, || site.clone())?;
     for fact in formula.facts() {
         compiler.mark_used(fact);
+        compiler.reads.variables |= fact.variable.is_some();
     }
-    compiler.kills_horizon = compiler.kills_horizon.max(formula.kills_horizon());
+    compiler.reads.kills_horizon = compiler.reads.kills_horizon.max(formula.kills_horizon());
     Some(formula)
 }
 
@@ -151,6 +153,10 @@ fn try_quantity(
 ) -> Option<Quantity> {
     let ends = match field.value {
         Count::Single(value) => {
+            if let Some(dice) = DiceRoll::parse(value, limit) {
+                let dice = compiler.report_err(dice, || field.site())?;
+                return Some(Quantity::Dice(Box::new(dice)));
+            }
             match compiler.report_err(spelling::count(value, limit), || field.site())? {
                 Spelled::Constant(span) => return Some(Quantity::Constant(span)),
                 Spelled::Formula(text) => {

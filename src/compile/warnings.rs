@@ -9,15 +9,18 @@ use crate::{
     chance::ROUNDING,
     diagnostic::{Location, Problem, Severity, Site},
     format::{EachPlayer, percent},
+    formula::DefaultFacts,
+    memory::Per,
     table::{
         analyze,
-        choice::Share,
+        choice::{ChoiceKind, Share},
         node::{Body, Choice, Node},
     },
 };
 
 pub(super) fn check_rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node) {
     check_copy_of_owned(compiler, draft, node);
+    check_copy_of_memory(compiler, draft, node);
     check_formula_work(compiler, node);
     if let Body::Choice(choice) = &node.body {
         check_choice(compiler, draft, node, choice);
@@ -40,6 +43,57 @@ fn check_copy_of_owned(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &No
     )
     .help("use `each_player: \"roll\"`, which checks each player's own items");
     compiler.warn(draft.site().key(key).warning(problem));
+}
+
+/// A copy is rolled once, so a lockout or a cap on it holds only for the killer.
+fn check_copy_of_memory(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node) {
+    let extras = node.extras();
+    if extras.each_player == Some(EachPlayer::Copy)
+        && let Some(update) = extras
+            .update
+            .iter()
+            .find(|update| update.variable.per == Per::Player)
+    {
+        let message = format!(
+            "with `each_player: \"copy\"`, only the killer's `{}` is read and updated",
+            update.variable.name
+        );
+        let problem =
+            Problem::new(message).help("use `each_player: \"roll\"`, which uses each player's own");
+        compiler.warn(draft.site().key("each_player").warning(problem));
+    }
+}
+
+/// Warns of an entry that can be chosen while all of its own entries are ruled out.
+pub(super) fn check_gated_entries(compiler: &mut Compiler<'_>, choice: &Choice) {
+    let is_gated = |node: &Node| {
+        let extras = node.extras();
+        extras.with.is_empty()
+            && extras
+                .when
+                .as_ref()
+                .is_some_and(|when| !when.formula.holds(&DefaultFacts))
+    };
+    for entry in &choice.entries {
+        let inner = match &entry.body {
+            Body::Table(rules) if rules.nodes.len() == 1 => &rules.nodes[0],
+            _ => entry,
+        };
+        let is_plain = [entry, inner].iter().all(|node| {
+            let extras = node.extras();
+            extras.when.is_none() && extras.with.is_empty() && extras.on_failed_condition.is_empty()
+        });
+        if let Body::Choice(group) = &inner.body
+            && group.kind == ChoiceKind::Pick
+            && is_plain
+            && choice.entries.len() > 1
+            && group.entries.iter().all(is_gated)
+        {
+            let problem = Problem::new("with the default facts, every `when` in this entry is false, so choosing it wastes a roll")
+                .help("move its entries into the outer `pick` with one `exclusive` group, or give it a `when` too");
+            compiler.warn(entry.site.warning(problem));
+        }
+    }
 }
 
 /// Warns at the innermost rule whose formulas are too much work.
@@ -130,7 +184,7 @@ fn check_choice(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node, cho
         .count() as u64;
     if let Some(rolls) = node
         .rolls
-        .constant()
+        .bounds()
         .filter(|rolls| choice.unique && rolls.max > possible)
     {
         let message = format!(
@@ -196,7 +250,7 @@ pub(super) fn check_round_table_total(compiler: &mut Compiler<'_>, choice: &Choi
             .entries
             .iter()
             .zip(&choice.shares)
-            .filter(|(entry, _)| entry.extras().when.is_none());
+            .filter(|(entry, _)| !entry.extras().is_conditional());
         offered.filter_map(|(entry, share)| Some((entry, share, share.constant()?.to_f64())))
     };
     let total: f64 = always_offered()

@@ -26,7 +26,7 @@ use crate::{
 const MAX_ERRORS: usize = 20;
 
 /// The keys that hold ids and names, which are trimmed. An extra space would create a second name.
-const NAME_KEYS: [&str; 10] = [
+const NAME_KEYS: [&str; 14] = [
     "item",
     "items",
     "rarity",
@@ -37,6 +37,10 @@ const NAME_KEYS: [&str; 10] = [
     "pity",
     "reset_by",
     "stock",
+    "deck",
+    "decks",
+    "refill_on",
+    "exclusive",
 ];
 
 /// Returns the value and its warnings.
@@ -164,6 +168,7 @@ impl<'a> TreeDeserializer<'a> {
             "props" => {
                 "for a prop named `note`, put its text under `value`; for a comment, use the rule's own `note`"
             }
+            "update" => "rename the variable",
             "with" if text.starts_with('=') => "rename the fact",
             _ => return true,
         };
@@ -231,6 +236,16 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
                 visitor.visit_u64(value as u64)
             }
             _ => Err(self.mismatch(&"a whole number that is 0 or more")),
+        }
+    }
+
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
+        match *self.tree {
+            Tree::Integer(value) if i64::try_from(value).is_ok() => visitor.visit_i64(value as i64),
+            Tree::Float(value) if value.fract() == 0.0 && value.abs() < 9e15 => {
+                visitor.visit_i64(value as i64)
+            }
+            _ => Err(self.mismatch(&"a whole number")),
         }
     }
 
@@ -312,7 +327,7 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
     }
 
     forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 u32 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple_struct
+        i8 i16 i32 u8 u16 u32 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple_struct
         identifier ignored_any
     }
 }

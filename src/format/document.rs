@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     builder_macros::{constructors, setters, switches},
+    memory::{DeckDefinition, VariableDefinition},
     rule::Rule,
     value::Value,
 };
@@ -39,7 +40,7 @@ pub struct Document {
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// Files whose `items`, `rarities`, `facts`, `pity` and `stock` this file uses too.
+    /// Files whose items, rarities, facts, variables, counters, decks and pools this file uses too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub include: Vec<String>,
     /// The rarities, most common first. If they are listed, any other rarity is an error.
@@ -51,6 +52,12 @@ pub struct Document {
     /// The facts that conditions and formulas may read, each with its default.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub facts: IndexMap<String, FactValue>,
+    /// Whole numbers that last between kills, by name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub variables: IndexMap<String, VariableDefinition>,
+    /// Decks that are drawn without replacement, by name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub decks: IndexMap<String, DeckDefinition>,
     /// Pity counters, by name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub pity: IndexMap<String, PityDefinition>,
@@ -118,6 +125,20 @@ impl Document {
     #[must_use]
     pub fn with_fact(mut self, name: impl Into<String>, default: impl Into<FactValue>) -> Self {
         self.facts.insert(name.into(), default.into());
+        self
+    }
+
+    /// Adds to [`variables`](Self::variables).
+    #[must_use]
+    pub fn with_variable(mut self, name: impl Into<String>, variable: VariableDefinition) -> Self {
+        self.variables.insert(name.into(), variable);
+        self
+    }
+
+    /// Adds to [`decks`](Self::decks).
+    #[must_use]
+    pub fn with_deck(mut self, name: impl Into<String>, deck: DeckDefinition) -> Self {
+        self.decks.insert(name.into(), deck);
         self
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     builder_macros::{constructors, rule_lists, setters, switches},
+    memory::AtLeast,
     value::{Count, CounterNames, Prop, Value},
 };
 use crate::FactValue;
@@ -71,6 +72,9 @@ pub struct Rule {
     /// Multiplies each amount that the body drops.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale: Option<Value>,
+    /// How a scaled amount becomes a whole number. It defaults to rounding down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<Rounding>,
     /// The rarity of everything that the body drops. An inner rule overrides it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarity: Option<String>,
@@ -95,6 +99,18 @@ pub struct Rule {
     /// The pool that an `item` is taken from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stock: Option<String>,
+    /// The deck that a `pick` draws from. Each weight is then a number of copies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deck: Option<String>,
+    /// A guarantee among the rolls of a `pick`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_least: Option<Box<AtLeast>>,
+    /// A group of rules. Once one of them has dropped, none of them runs again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exclusive: Option<String>,
+    /// The new value of each variable, as a formula, if the rule succeeds.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub update: BTreeMap<String, Value>,
     /// The rolls of a `pick` choose different entries.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique: Option<bool>,
@@ -161,6 +177,10 @@ impl Rule {
         with_stream sets stream: impl Into<String>,
         with_pity sets pity: impl Into<CounterNames>,
         with_stock sets stock: impl Into<String>,
+        with_deck sets deck: impl Into<String>,
+        with_round sets round: Rounding,
+        at_least sets at_least: AtLeast,
+        exclusive sets exclusive: impl Into<String>,
         with_args sets args: serde_json::Value,
         when sets when: impl Into<Value>,
         each_player sets each_player: EachPlayer,
@@ -180,6 +200,13 @@ impl Rule {
     #[must_use]
     pub fn with_fact(mut self, name: impl Into<String>, value: impl Into<FactValue>) -> Self {
         self.with.insert(name.into(), value.into());
+        self
+    }
+
+    /// Adds to [`update`](field@Self::update).
+    #[must_use]
+    pub fn with_update(mut self, variable: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.update.insert(variable.into(), value.into());
         self
     }
 
@@ -231,6 +258,29 @@ impl From<Luck> for &'static str {
         match value {
             Luck::Linear => "linear",
             Luck::Terraria => "terraria",
+        }
+    }
+}
+
+/// How a scaled amount becomes a whole number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase", into = "&str")]
+#[non_exhaustive]
+pub enum Rounding {
+    /// 1.25 becomes 1.
+    #[default]
+    Down,
+    /// 1.25 becomes 2 with a chance of 25%, and otherwise 1. The mean stays 1.25.
+    Random,
+}
+
+/// Used to serialize it as text. RON would write a variant without quotes.
+impl From<Rounding> for &'static str {
+    fn from(value: Rounding) -> Self {
+        match value {
+            Rounding::Down => "down",
+            Rounding::Random => "random",
         }
     }
 }

@@ -223,7 +223,8 @@ pub(crate) fn count(value: &Value, limit: Limit) -> Result<Spelled<'_, Span>, Pr
                     max.trim()
                 )
             }
-            _ => "write 3 or \"2-5\"; a formula starts with `=`, as in \"=level * 2\"".to_owned(),
+            _ => "write 3, \"2-5\" or \"2d6\"; a formula starts with `=`, as in \"=level * 2\""
+                .to_owned(),
         };
         return Err(Problem::new(format!(
             "`{written}` is not a range or a whole number that is 0 or more"

@@ -37,7 +37,7 @@ pub enum Value {
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Count {
-    /// `3`, `"2-5"` or `"=formula"`.
+    /// `3`, `"2-5"`, `"2d6+1"` or `"=formula"`.
     Single(Value),
     /// Uniform between two formulas, both ends included.
     Between {
@@ -72,7 +72,8 @@ pub enum Prop {
     Rolled(Box<RolledProp>),
 }
 
-/// A prop that is computed for each stack. It has one of `value`, `range`, `formula`, `choose` and `table`.
+/// A prop that is computed for each stack. It has one of `value`, `range`, `formula`, `choose`,
+/// `table` and `stacks`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -93,6 +94,9 @@ pub struct RolledProp {
     /// The ids that this table drops, as a list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<String>,
+    /// The stacks that this table drops, each with its amount, rarity and props.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stacks: Option<String>,
     /// The chance that a stack has the prop at all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance: Option<Value>,
@@ -259,7 +263,8 @@ impl FromShape for CounterNames {
 }
 
 impl FromShape for Prop {
-    const EXPECTING: &str = "a constant, or one of `range`, `formula`, `choose` and `table`";
+    const EXPECTING: &str =
+        "a constant, or one of `range`, `formula`, `choose`, `table` and `stacks`";
 
     fn from_scalar(value: FactValue) -> Self {
         Self::Constant(value)

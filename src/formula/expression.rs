@@ -1,6 +1,8 @@
 //! The syntax tree of a formula, and its evaluation.
 
-use crate::{FactKind, FactValue, Symbol};
+use std::sync::Arc;
+
+use crate::{FactKind, FactValue, Symbol, fraction::round_down, memory::Variable};
 
 /// A parsed formula whose types have been checked.
 #[derive(Clone, Debug)]
@@ -25,6 +27,8 @@ pub(crate) struct FactRef {
     pub(crate) owner: FactOwner,
     pub(crate) default: FactValue,
     pub(crate) built_in: Option<BuiltIn>,
+    /// Set if the name is that of a variable. `default` is then its start.
+    pub(crate) variable: Option<Arc<Variable>>,
 }
 
 /// Where a fact is read from.
@@ -78,6 +82,7 @@ impl BuiltIn {
             owner: FactOwner::Nearest,
             default: self.default_value(),
             built_in: Some(self),
+            variable: None,
         }
     }
 }
@@ -105,6 +110,11 @@ pub(crate) enum Function {
     Min,
     Max,
     Floor,
+    Ceil,
+    Round,
+    Abs,
+    Mod,
+    Clamp,
     Pow,
     If,
 }
@@ -156,8 +166,16 @@ impl Formula {
                 match function {
                     Function::Min => numbers.fold(f64::INFINITY, f64::min).into(),
                     Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max).into(),
-                    Function::Floor => {
-                        crate::fraction::round_down(arguments[0].number(facts)).into()
+                    Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
+                        function.apply_to_one(arguments[0].number(facts)).into()
+                    }
+                    Function::Mod => {
+                        modulo(arguments[0].number(facts), arguments[1].number(facts)).into()
+                    }
+                    Function::Clamp => {
+                        let [value, low, high] =
+                            [0, 1, 2].map(|index| arguments[index].number(facts));
+                        value.max(low).min(high).into()
                     }
                     Function::Pow => {
                         libm::pow(arguments[0].number(facts), arguments[1].number(facts)).into()
@@ -239,7 +257,9 @@ impl Formula {
                 .iter()
                 .map(Self::lower_bound)
                 .fold(f64::NEG_INFINITY, f64::max),
-            Self::Call(Function::If, parts) => parts[1].lower_bound().min(parts[2].lower_bound()),
+            Self::Call(Function::If | Function::Clamp, parts) => {
+                parts[1].lower_bound().min(parts[2].lower_bound())
+            }
             _ => f64::NEG_INFINITY,
         }
     }
@@ -302,15 +322,51 @@ impl Comparison {
 }
 
 impl Function {
-    pub(super) const ALL: [Self; 5] = [Self::Min, Self::Max, Self::Floor, Self::Pow, Self::If];
+    pub(super) const ALL: [Self; 10] = [
+        Self::Min,
+        Self::Max,
+        Self::Floor,
+        Self::Ceil,
+        Self::Round,
+        Self::Abs,
+        Self::Mod,
+        Self::Clamp,
+        Self::Pow,
+        Self::If,
+    ];
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Min => "min",
             Self::Max => "max",
             Self::Floor => "floor",
+            Self::Ceil => "ceil",
+            Self::Round => "round",
+            Self::Abs => "abs",
+            Self::Mod => "mod",
+            Self::Clamp => "clamp",
             Self::Pow => "pow",
             Self::If => "if",
         }
+    }
+
+    /// Applies a function of one number. `round` takes a half up.
+    pub(super) fn apply_to_one(self, value: f64) -> f64 {
+        match self {
+            Self::Ceil => 0.0 - round_down(-value),
+            Self::Round => round_down(value + 0.5) + 0.0,
+            Self::Abs => value.abs(),
+            _ => round_down(value),
+        }
+    }
+}
+
+/// The remainder with the sign of `divisor`, so that a rotation can also count down.
+pub(super) fn modulo(value: f64, divisor: f64) -> f64 {
+    let rest = libm::fmod(value, divisor);
+    if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) {
+        rest + divisor
+    } else {
+        rest + 0.0
     }
 }

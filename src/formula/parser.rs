@@ -1,5 +1,7 @@
 //! Parses a formula and checks its types.
 
+use std::sync::Arc;
+
 use super::{
     expression::{BuiltIn, Comparison, FactOwner, FactRef, Formula, Function, Operator},
     lexer::{self, SpannedToken, Token},
@@ -7,12 +9,14 @@ use super::{
 use crate::{
     FactKind, FactValue, Limit,
     diagnostic::{Problem, characters::is_blank, did_you_mean},
+    memory::Variable,
 };
 
 /// The facts that a file declares or includes.
 pub(crate) trait FactDeclarations {
     fn default_of(&self, name: &str) -> Option<FactValue>;
     fn fact_names(&self) -> Vec<&str>;
+    fn variable(&self, name: &str) -> Option<Arc<Variable>>;
 }
 
 /// Returns `true` if `name` can be written as a fact in a formula.
@@ -80,11 +84,19 @@ pub(crate) fn parse_fact(
                 ))
                 .suggest(did_you_mean(name, known))
         })?;
+    let variable = declared.variable(name);
+    if variable.is_some() && owner != FactOwner::Nearest {
+        let problem = Problem::new(format!(
+            "`{name}` is a variable, and its `per` says whose it is"
+        ));
+        return Err(problem.help(format!("write `{name}`")));
+    }
     Ok(FactRef {
         name: name.into(),
         owner,
         default,
         built_in,
+        variable,
     })
 }
 
@@ -299,7 +311,7 @@ impl<'a> Parser<'a> {
             .find(|function| function.name() == name)
             .ok_or_else(|| {
                 Problem::new(format!("there is no function `{name}`"))
-                    .help("the functions are min, max, floor, pow and if")
+                    .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow and if")
                     .suggest(did_you_mean(name, Function::ALL.map(Function::name)))
                     .at(start)
             })?;
@@ -315,7 +327,11 @@ impl<'a> Parser<'a> {
         self.expect_closing_bracket()?;
         let (is_valid, usage) = match function {
             Function::Min | Function::Max => (arguments.len() >= 2, "two or more numbers"),
-            Function::Floor => (arguments.len() == 1, "one number"),
+            Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
+                (arguments.len() == 1, "one number")
+            }
+            Function::Mod => (arguments.len() == 2, "a number and a divisor"),
+            Function::Clamp => (arguments.len() == 3, "a number, a minimum and a maximum"),
             Function::Pow => (arguments.len() == 2, "a base and an exponent"),
             Function::If => (arguments.len() == 3, "a condition and two results"),
         };

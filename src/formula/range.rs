@@ -2,8 +2,8 @@
 //!
 //! A result may be wider than the truth, but is never narrower.
 
-use super::expression::{Comparison, FactRef, Formula, Function, Operator};
-use crate::{FactValue, fraction::round_down};
+use super::expression::{Comparison, FactRef, Formula, Function, Operator, modulo};
+use crate::FactValue;
 
 /// The values that a formula can have while its facts vary. False is 0, and true is 1.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(crate) struct ValueRange {
 }
 
 impl ValueRange {
-    fn new(low: f64, high: f64, is_steady: bool) -> Self {
+    pub(crate) fn new(low: f64, high: f64, is_steady: bool) -> Self {
         Self {
             low,
             high,
@@ -76,6 +76,28 @@ impl ValueRange {
         Self::unknown(self.is_steady && exponent.is_steady)
     }
 
+    fn abs(self) -> Self {
+        let ends = self.monotone(Self::point(0.0), |number, _| number.abs());
+        if self.low < 0.0 && self.high > 0.0 {
+            return Self::new(0.0, ends.high, self.is_steady);
+        }
+        ends
+    }
+
+    fn modulo(self, divisor: Self) -> Self {
+        let is_steady = self.is_steady && divisor.is_steady;
+        let is_finite = self.low.is_finite() && self.high.is_finite() && divisor.high.is_finite();
+        if !is_finite || divisor.low <= 0.0 {
+            return Self::unknown(is_steady);
+        }
+        let [low, high] = [self.low, self.high].map(|end| modulo(end, divisor.low));
+        let is_in_one_cycle = self.high - self.low < divisor.low && low <= high;
+        if divisor.low == divisor.high && is_in_one_cycle {
+            return Self::new(low, high, is_steady);
+        }
+        Self::new(0.0, divisor.high, is_steady)
+    }
+
     fn compare(self, comparison: Comparison, right: Self) -> Self {
         let is_steady = self.is_steady && right.is_steady;
         // An unknown value may be no number at all, which fails every comparison.
@@ -119,8 +141,17 @@ impl ValueRange {
             }
             Formula::All(parts) | Formula::Call(Function::Min, parts) => fold(parts, f64::min),
             Formula::Any(parts) | Formula::Call(Function::Max, parts) => fold(parts, f64::max),
-            Formula::Call(Function::Floor, parts) => {
-                of(&parts[0]).monotone(Self::point(0.0), |number, _| round_down(number))
+            Formula::Call(
+                function @ (Function::Floor | Function::Ceil | Function::Round),
+                parts,
+            ) => {
+                of(&parts[0]).monotone(Self::point(0.0), |number, _| function.apply_to_one(number))
+            }
+            Formula::Call(Function::Abs, parts) => of(&parts[0]).abs(),
+            Formula::Call(Function::Mod, parts) => of(&parts[0]).modulo(of(&parts[1])),
+            Formula::Call(Function::Clamp, parts) => {
+                let raised = of(&parts[0]).monotone(of(&parts[1]), f64::max);
+                raised.monotone(of(&parts[2]), f64::min)
             }
             Formula::Call(Function::Pow, parts) => of(&parts[0]).pow(of(&parts[1])),
             Formula::Call(Function::If, parts) => {

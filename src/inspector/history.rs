@@ -145,6 +145,7 @@ fn reduce_to_long_run(encounter: &Encounter, table: &Table, kills: u64) -> (Enco
     let (mut encounter, kills) = encounter.reduced(table, kills);
     for actor in encounter.players.iter_mut().chain([&mut encounter.source]) {
         actor.owned = None;
+        actor.memory = default();
         if let Some(pity) = &mut actor.pity {
             *pity = Pity::default();
         }
@@ -210,6 +211,8 @@ pub(super) fn record_rolls(
             kill_history.caveat = Some("the killer's drops were shared");
         } else if table.dependencies().owned {
             kill_history.caveat = Some("the odds change with the owned items");
+        } else if table.dependencies().has_memory() {
+            kill_history.caveat = Some("variables or decks change the odds; use loot audit");
         } else if table.dependencies().stock && levels.any(|level| level.left == 0) {
             kill_history.caveat = Some("stock ran out, and the odds assume full stock");
         }

@@ -8,6 +8,7 @@ use super::{
     any_script::AnyScript,
     figures::{share_text, wait_text},
     history::{KillHistory, RollHistory},
+    memory::{deck_rows, variable_rows},
     rows::{BAD, DIM, GOOD, PLAIN, Row, WARNING, rarity_colour},
 };
 use crate::{
@@ -22,7 +23,7 @@ use crate::{
     odds::{PityOdds, Wait},
     plugin::Loot,
     roll::{Receipt, StepKind},
-    state::{Occasion, StockLevel},
+    state::{DeckLevel, Occasion, StockLevel},
 };
 
 /// A copy of everything that the odds page needs, so that a background task can build it.
@@ -32,6 +33,8 @@ pub(super) struct OddsPage {
     history: KillHistory,
     names: HashMap<ItemId, String>,
     stock: Vec<(Symbol, StockLevel)>,
+    variables: Vec<(Symbol, i64)>,
+    decks: Vec<(Symbol, DeckLevel)>,
     clock: f64,
 }
 
@@ -49,12 +52,17 @@ impl OddsPage {
             Some((item, info.name.clone()?))
         };
         let level = |pool| Some((pool, loot.stock(table, pool)?));
+        let own = encounter.own_memory(0);
+        let variable = |name| Some((name, loot.state().variable(table, name, own)?));
+        let deck = |name| Some((name, loot.state().deck(table, name, own)?));
         Self {
             table: table.clone(),
             encounter: encounter.clone(),
             history: history.cloned().unwrap_or_default(),
             names: table.items().into_iter().filter_map(name).collect(),
             stock: table.pools().into_iter().filter_map(level).collect(),
+            variables: table.variables().into_iter().filter_map(variable).collect(),
+            decks: table.decks().into_iter().filter_map(deck).collect(),
             clock: loot.state().clock(),
         }
     }
@@ -120,6 +128,10 @@ impl OddsPage {
         for (pool, level) in &self.stock {
             rows.extend(stock_rows(*pool, level, self.clock));
         }
+        rows.extend(variable_rows(&self.table, &self.variables, self.clock));
+        for (name, level) in &self.decks {
+            rows.extend(deck_rows(*name, level, self.clock));
+        }
         rows
     }
 
@@ -150,6 +162,9 @@ impl OddsPage {
             && item_odds.chance > 0.0
         {
             details.push(format!("x{}", range_text(&item_odds.amount)));
+        }
+        if item_odds.is_some_and(|odds| odds.next_kill) {
+            details.push("next kill; it runs out".to_owned());
         }
         if let Some(conditions) = odds.conditions(item) {
             details.push(format!("when: {}", printable(conditions)));

@@ -48,7 +48,8 @@ pub(super) fn unused_definitions(entries: &Entries) -> Vec<Diagnostic> {
         for definition in parsed.definitions.iter() {
             let (namespace, name) = definition.key();
             if !used.contains(&(namespace, name)) {
-                let problem = Problem::new(format!("no rule uses the {namespace} `{name}`"));
+                let problem =
+                    Problem::new(format!("no rule uses the {} `{name}`", definition.noun()));
                 warnings.push(definition.site.key_diagnostic(Severity::Warning, problem));
             }
         }

@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use super::keys::Key;
+use super::{keys::Key, tracked::TrackedMemory};
 use crate::{
-    Encounter, ItemId, Rarity,
+    Encounter, ItemId, LootMemory, Rarity,
     collections::{HashMap, HashSet, IndexMap},
     table::{
         choice::{ChoiceKind, Group},
@@ -20,7 +20,11 @@ use crate::{
 struct EntryShape {
     /// The address of the `pick`.
     choice: usize,
-    is_unique: bool,
+    /// Whether the `pick` remembers its chosen entries, as `unique` and a deck do.
+    remembers: bool,
+    /// In a deck: the copies that are left at the start, and whether it refills the deck.
+    card: Option<(u64, bool)>,
+    is_target: bool,
     weight: u64,
     chance: Option<u64>,
     group: Option<Group>,
@@ -33,7 +37,7 @@ struct EntryShape {
 
 impl EntryShape {
     /// `None` for an entry that is not a plain item with constant numbers.
-    fn of(choice: &Choice, index: usize) -> Option<Self> {
+    fn of(choice: &Choice, index: usize, memory: &LootMemory) -> Option<Self> {
         let entry = &choice.entries[index];
         let drop = entry.item()?;
         let extras = entry.extras();
@@ -43,6 +47,7 @@ impl EntryShape {
             && extras.pity.is_none()
             && extras.scale.is_none()
             && extras.limit.is_none()
+            && !extras.has_effects()
             && !extras.has_chains();
         if !is_plain {
             return None;
@@ -55,7 +60,15 @@ impl EntryShape {
         let amount = drop.amount.constant()?;
         Some(Self {
             choice: std::ptr::from_ref(choice).addr(),
-            is_unique: choice.unique,
+            remembers: choice.unique || choice.deck.is_some(),
+            card: choice
+                .deck
+                .as_ref()
+                .map(|rule| (rule.copies_left(index, memory), rule.cards[index].refills)),
+            is_target: choice
+                .guarantee
+                .as_ref()
+                .is_some_and(|guarantee| guarantee.is_target[index]),
             weight: choice.shares[index].constant()?.to_f64().to_bits(),
             chance,
             group: choice.groups.get(index).copied(),
@@ -79,7 +92,7 @@ pub(super) struct AlikeItems {
 
 impl AlikeItems {
     /// `nodes` is every rule of a table.
-    pub(super) fn find(nodes: &[&Node], encounter: &Encounter) -> Self {
+    pub(super) fn find(nodes: &[&Node], encounter: &Encounter, memory: &TrackedMemory) -> Self {
         let mut uses: HashMap<ItemId, usize> = HashMap::default();
         let mut shapes: IndexMap<ItemId, Vec<EntryShape>> = IndexMap::default();
         for node in nodes {
@@ -87,10 +100,12 @@ impl AlikeItems {
                 Body::Item(drop) => *uses.entry(drop.item).or_default() += 1,
                 // Custom code may drop any item, and so single one out.
                 Body::Custom(custom) if custom.code.is_some() => return Self::default(),
+                // Another `pick` of the same deck may treat its entries differently.
+                Body::Choice(_) if node.deck().is_some_and(|rule| memory.is_shared(rule)) => {}
                 Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
                     for (index, entry) in choice.entries.iter().enumerate() {
                         if let Some(drop) = entry.item()
-                            && let Some(shape) = EntryShape::of(choice, index)
+                            && let Some(shape) = EntryShape::of(choice, index, &memory.start)
                         {
                             shapes.entry(drop.item).or_default().push(shape);
                         }
@@ -138,12 +153,12 @@ impl AlikeItems {
     }
 }
 
-/// Entries are merged by item, so an item may be in each `pick` once. A `unique` pick also remembers
-/// its chosen entries, which no other `pick` can see.
+/// Entries are merged by item, so an item may be in each `pick` once. And no other `pick` can
+/// see which entries a `unique` pick or a deck has chosen.
 fn can_be_counted(shapes: &[EntryShape]) -> bool {
     let mut choices = HashSet::default();
     shapes.len() == 1
         || shapes
             .iter()
-            .all(|shape| !shape.is_unique && choices.insert(shape.choice))
+            .all(|shape| !shape.remembers && choices.insert(shape.choice))
 }

@@ -1,9 +1,16 @@
-//! A uniform amount after it is scaled and rounded down.
+//! An amount after it is scaled and rounded.
 
 use std::ops::RangeInclusive;
 
 use super::budget::{Exactly, Intractable};
-use crate::{Limit, format::spelling::Span, fraction::Fraction};
+use crate::{
+    Limit,
+    format::{Rounding, spelling::Span},
+    fraction::Fraction,
+    table::values::Counts,
+};
+
+const MAX_ENUMERATED: u64 = 1_000_000;
 
 /// The amounts that are not 0.
 pub(super) struct Stacks {
@@ -13,9 +20,69 @@ pub(super) struct Stacks {
     pub(super) range: RangeInclusive<u64>,
 }
 
-/// `None` if every amount rounds down to 0.
-pub(super) fn scaled(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
-    const MAX_ENUMERATED: u64 = 1_000_000;
+/// Each final amount with its chance, which is above 0. An amount may come more than once.
+pub(super) fn outcomes(
+    counts: Counts<'_>,
+    scale: Fraction,
+    round: Rounding,
+) -> impl Iterator<Item = (u64, f64)> {
+    let outcomes = counts.chances().flat_map(move |(count, chance)| {
+        let down = scale.scale(count);
+        let up = if round == Rounding::Random {
+            scale.remainder(count).to_f64()
+        } else {
+            0.0
+        };
+        [
+            (down, chance * (1.0 - up)),
+            (down.saturating_add(1), chance * up),
+        ]
+    });
+    outcomes.filter(|(_, chance)| *chance > 0.0)
+}
+
+/// `None` if every amount becomes 0.
+pub(super) fn scaled(
+    counts: Counts<'_>,
+    scale: Fraction,
+    round: Rounding,
+) -> Exactly<Option<Stacks>> {
+    if let (Counts::Uniform(span), Rounding::Down) = (counts, round) {
+        return rounded_down(span, scale);
+    }
+    if counts.len() > MAX_ENUMERATED {
+        return Err(Intractable);
+    }
+    let mut can_be_empty = false;
+    let mut chance = 0.0;
+    let mut total = 0.0;
+    let mut least = u64::MAX;
+    let mut most = 0;
+    for (amount, share) in outcomes(counts, scale, round) {
+        if amount == 0 {
+            can_be_empty = true;
+            continue;
+        }
+        chance += share;
+        total += amount as f64 * share;
+        least = least.min(amount);
+        most = most.max(amount);
+    }
+    if most > Limit::Amount.max() {
+        return Err(Intractable);
+    }
+    Ok((most > 0).then(|| Stacks {
+        chance: if can_be_empty {
+            chance.min(1.0_f64.next_down())
+        } else {
+            1.0
+        },
+        mean: total / chance,
+        range: least..=most,
+    }))
+}
+
+fn rounded_down(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
     let largest = scale.scale(span.max);
     if largest == 0 {
         return Ok(None);

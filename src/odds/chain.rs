@@ -66,7 +66,9 @@ impl Chain {
             if nodes.len() > extent.nodes || slice.is_some_and(|slice| slice.has_grown) {
                 return Err(Intractable);
             }
-            let key = slice.and_then(|slice| evaluator.catalog.id(slice.key));
+            let key = slice
+                .filter(|slice| !slice.is_for_figures)
+                .and_then(|slice| evaluator.catalog.id(slice.key));
             let next_step = (step + 1) % steps_per_kill;
             let mut own = Vec::new();
             for (end, sums) in drops.iter() {

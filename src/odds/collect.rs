@@ -8,7 +8,11 @@ impl Odds {
     #[doc(hidden)]
     pub fn are_kills_alike(&self) -> bool {
         let reads = self.table().dependencies();
-        self.pity.is_empty() && !reads.kills && !reads.owned && !reads.custom_code
+        self.pity.is_empty()
+            && !reads.kills
+            && !reads.owned
+            && !reads.custom_code
+            && !reads.has_memory()
     }
 
     /// The mean kills until a player has each of `items`, if kills are alike and each drops one

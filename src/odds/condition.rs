@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     FactValue, Symbol,
-    formula::{Comparison, FactOwner, FactRef, Formula, Function, Operator},
+    formula::{Comparison, FactOwner, FactRef, Formula, Operator},
 };
 
 /// When an item can drop, as data that a game can show in any language.
@@ -78,7 +78,7 @@ pub enum ConditionValue {
     Fact(ConditionFact),
     /// An operator or a function, applied to its arguments.
     Apply {
-        /// One of `+`, `-`, `*`, `/`, `min`, `max`, `floor`, `pow` and `if`.
+        /// One of `+`, `-`, `*` and `/`, or the name of a function, such as `min`.
         function: &'static str,
         /// The arguments. An operator applies from left to right, and `-` with one negates it.
         arguments: Vec<ConditionValue>,
@@ -168,13 +168,7 @@ impl ConditionValue {
                 value
             }
             Formula::Call(function, arguments) => Self::Apply {
-                function: match function {
-                    Function::Min => "min",
-                    Function::Max => "max",
-                    Function::Floor => "floor",
-                    Function::Pow => "pow",
-                    Function::If => "if",
-                },
+                function: function.name(),
                 arguments: arguments.iter().map(Self::new).collect(),
             },
             Formula::Not(_) | Formula::Compare(..) | Formula::All(_) | Formula::Any(_) => {

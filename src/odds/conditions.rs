@@ -230,6 +230,7 @@ impl ConditionWalk {
             if (self.options.hidden || !entry.extras().hidden)
                 && route.len() < MAX_REQUIREMENTS
                 && certainty_once_chosen(entry) == Certainty::Sure
+                && entry.extras().exclusive.is_none()
                 && let Some(opposite) = opposite_of_when(entry)
                 && let Some(longer) = extended(&route, &[opposite], &entry.extras().with)
             {
@@ -257,6 +258,9 @@ fn opposite_of_when(node: &Node) -> Option<Arc<Requirement>> {
 
 /// Whether a rule's condition can fail although its `when` holds.
 fn may_run_out(node: &Node) -> bool {
+    if node.extras().exclusive.is_some() || node.deck().is_some_and(|rule| !rule.deck.refill) {
+        return true;
+    }
     match &node.body {
         Body::Item(drop) => drop.stock.is_some(),
         Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {

@@ -37,7 +37,7 @@ impl CutShort {
         let analysis = table.0.analysis;
         if !has_party
             && !analysis.has_too_many_formulas()
-            && nodes.iter().all(|node| node.rolls.constant().is_some())
+            && nodes.iter().all(|node| node.rolls.bounds().is_some())
         {
             return None;
         }
@@ -48,8 +48,10 @@ impl CutShort {
             tables: HashMap::default(),
         };
         let uses = table.0.analysis.uses;
-        let is_always_the_same =
-            table.0.analysis.kills_horizon == 0 && !uses.skip_owned && !uses.unique_items;
+        let is_always_the_same = table.0.analysis.kills_horizon == 0
+            && !uses.skip_owned
+            && !uses.unique_items
+            && !uses.memory;
         let mut listing = Listing::default();
         let mut total = Bounds::default();
         for (rules, counts) in options.lists(table, encounter) {
@@ -130,7 +132,7 @@ impl BoundCounter {
             let rolls = span.max.min(Limit::Rolls.max()) as f64;
             total.extra_stacks += once.extra_stacks * rolls;
             total.extra_work += once.extra_work * rolls;
-            if node.rolls.constant().is_none() {
+            if node.rolls.bounds().is_none() {
                 // The analysis counts one roll.
                 let more = (rolls - 1.0).max(0.0);
                 total.extra_stacks += node.analysis.stacks as f64 * more;

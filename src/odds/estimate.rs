@@ -8,7 +8,11 @@ use super::{
     question::Question,
     sampler::Sampler,
 };
-use crate::{Limit, play::Play};
+use crate::{
+    Limit,
+    collections::{HashMap, HashSet},
+    play::Play,
+};
 
 /// The kills are cut into this many batches, to see how much one kill depends on the last.
 const BATCHES: u64 = 32;
@@ -34,6 +38,8 @@ pub(super) struct KillSample {
     catalog: Catalog,
     /// By key id.
     seen: Vec<Seen>,
+    /// How often each key came in the uncounted first kills of the players.
+    early: HashMap<Key, u64>,
     pub(super) cut_short: Option<Limit>,
 }
 
@@ -46,12 +52,16 @@ impl KillSample {
             batch_size: (options.simulated_kills / BATCHES).max(1),
             catalog: Catalog::default(),
             seen: Vec::new(),
+            early: HashMap::default(),
             cut_short: None,
         };
+        let has_memory = question.table.dependencies().has_memory();
         let mut in_kill = Vec::new();
         while sample.kills < options.simulated_kills && sampler.work < sampler.budget {
             if options.next_kill {
                 sampler.restart();
+            } else if has_memory && sample.kills.is_multiple_of(sample.batch_size) {
+                sample.start_player(&mut sampler);
             }
             let cut_short = sampler.kill(|key, amount, rarity| {
                 let id = sample.catalog.add(key, amount..=amount, rarity).0 as usize;
@@ -85,6 +95,38 @@ impl KillSample {
             }
         }
         sample
+    }
+
+    /// With variables and decks, one player's long run may differ from another's. So each batch is a
+    /// new player, whose first kills are not counted.
+    fn start_player(&mut self, sampler: &mut Sampler<'_>) {
+        sampler.restart();
+        let work_limit = sampler.work + sampler.budget / (2 * BATCHES);
+        let mut in_kill = HashSet::default();
+        for _ in 0..self.batch_size {
+            sampler.kill(|key, _, _| {
+                in_kill.insert(key);
+            });
+            for key in in_kill.drain() {
+                *self.early.entry(key).or_default() += 1;
+            }
+            if sampler.work > work_limit {
+                break;
+            }
+        }
+    }
+
+    /// The keys that came so often in the first kills, and never later, that luck cannot explain it.
+    pub(super) fn stopping_keys(&self) -> HashSet<Key> {
+        const LEAST_EARLY_KILLS: u64 = 20;
+        let early = self
+            .early
+            .iter()
+            .filter(|(_, kills)| **kills >= LEAST_EARLY_KILLS);
+        early
+            .map(|(key, _)| *key)
+            .filter(|key| self.catalog.id(*key).is_none())
+            .collect()
     }
 
     /// The figures of every key that was seen or is listed. A key that was not seen may still drop.
@@ -124,6 +166,7 @@ impl KillSample {
             stacks: seen.stacks / kills,
             info,
             exact: false,
+            next_kill: false,
         }
     }
 

@@ -1,17 +1,24 @@
 //! Evaluates every way that a rule can go. It mirrors the walk that rolls, step for step.
 
-use std::{cell::Cell, ops::RangeInclusive, ptr, rc::Rc, sync::Arc};
+use std::{
+    cell::{Cell, RefCell},
+    ops::RangeInclusive,
+    ptr,
+    rc::Rc,
+    sync::Arc,
+};
 
 use super::{
     amount,
     budget::{Budget, Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
+    cards::{self, CardClasses, CardEffect},
     distribution::{Combine, Distribution, DistributionBuilder, EndState, Order},
     draw,
     keys::{Catalog, Key},
     listing::RuleSearch,
     question::Question,
     slice::Slice,
-    state::{Context, ContextId, History, State, States},
+    state::{Context, ContextId, History, OpenGuarantee, State, States},
     sums::{DropSums, KeySums},
     supply::HistorySupply,
     unique,
@@ -21,6 +28,8 @@ use crate::{
     chance::{Draw, Hit, ROUNDING},
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     format::{EachPlayer, spelling::Span},
+    fraction::Fraction,
+    memory::MemoryKey,
     recursion::ensure_stack,
     table::{
         CustomQuery, CustomStep,
@@ -28,6 +37,8 @@ use crate::{
         eval_context::EvalContext,
         fact_scope::FactScope,
         node::{self, Body, Choice, Custom, ItemDrop, Node, Outcome, Rules},
+        rule_analysis::Certainty,
+        values::Counts,
     },
 };
 
@@ -73,6 +84,8 @@ pub(super) struct Evaluator<'t> {
     pity_picks: HashMap<(*const Choice, ContextId, State), Rc<PityPick>>,
     watched_drops: RuleSearch,
     mistyped: Cell<Option<Symbol>>,
+    /// What rules have read from memory since the slice last grew.
+    reads: RefCell<HashSet<MemoryKey>>,
 }
 
 impl Combine for Evaluator<'_> {
@@ -88,7 +101,7 @@ impl<'t> Evaluator<'t> {
             question,
             timeline,
             catalog: Catalog::default(),
-            states: States::default(),
+            states: States::new(&question.survey.memory.start),
             draws: IndexMap::default(),
             slice: None,
             code_reads_kills: false,
@@ -99,6 +112,7 @@ impl<'t> Evaluator<'t> {
             pity_picks: HashMap::default(),
             watched_drops: RuleSearch::default(),
             mistyped: Cell::new(None),
+            reads: RefCell::default(),
         }
     }
 
@@ -107,7 +121,7 @@ impl<'t> Evaluator<'t> {
         // Small results are kept, since parts may share tables.
         const MAX_KEPT_STATES: usize = 1000;
         if self.states.len() > MAX_KEPT_STATES {
-            self.states = States::default();
+            self.states = States::new(&self.question.survey.memory.start);
             self.forget_results();
         }
         self.budget = Budget(work);
@@ -119,6 +133,40 @@ impl<'t> Evaluator<'t> {
         self.forget_results();
     }
 
+    /// Runs `solve` on a slice, again and again until the slice stops growing.
+    pub(super) fn with_slice<T>(
+        &mut self,
+        slice: Slice,
+        solve: impl Fn(&mut Self) -> Exactly<T>,
+    ) -> Exactly<T> {
+        self.slice = Some(slice);
+        self.reads.get_mut().clear();
+        loop {
+            self.set_kills(self.question.options.kills);
+            let result = solve(self);
+            match &mut self.slice {
+                Some(slice) if slice.has_grown => slice.restart(),
+                _ => return result,
+            }
+        }
+    }
+
+    /// Goes back to evaluating every rule for every key.
+    pub(super) fn end_slice(&mut self) {
+        self.slice = None;
+        self.forget_results();
+    }
+
+    /// Adds to the slice what its rules have read from memory.
+    pub(super) fn grow_slice(&mut self) {
+        let Some(slice) = &mut self.slice else { return };
+        for key in self.reads.get_mut().drain() {
+            if !matches!(key, MemoryKey::Variable(name) if !self.question.survey.memory.has(name)) {
+                slice.add_memory(key);
+            }
+        }
+    }
+
     fn forget_results(&mut self) {
         self.known.clear();
         self.pity_picks.clear();
@@ -128,11 +176,18 @@ impl<'t> Evaluator<'t> {
     pub(super) fn end_kill(&mut self, state: State) -> Exactly<State> {
         let keeps_items = self.timeline == Timeline::Advancing;
         let history = self.states.history(state);
-        if history.taken.is_empty() && (keeps_items || history.gained.is_empty()) {
+        let question = self.question;
+        let is_reroll = question.encounter.is_reroll();
+        let is_clean = history.taken.is_empty() && history.groups.is_empty() && !is_reroll;
+        if is_clean && (keeps_items || history.gained.is_empty()) {
             return Ok(state);
         }
         self.change_history(state, |history| {
             history.taken.clear();
+            history.groups.clear();
+            if is_reroll {
+                history.memory.clone_from(&question.survey.memory.start);
+            }
             if !keeps_items {
                 history.gained.clear();
             }
@@ -146,7 +201,10 @@ impl<'t> Evaluator<'t> {
     ) -> Exactly<State> {
         let mut history = self.states.history(state).clone();
         change(&mut history);
-        let size = history.gained.len() + history.unique.len();
+        let size = history.gained.len()
+            + history.unique.len()
+            + history.groups.len()
+            + 4 * history.memory.len();
         self.budget.spend(8 * size as u64)?;
         self.check_size()?;
         Ok(self.states.with_history(state, history))
@@ -167,22 +225,36 @@ impl<'t> Evaluator<'t> {
         ContextId(self.contexts.insert_full(context).0 as u32)
     }
 
-    pub(super) fn facts(&self, context: ContextId) -> FactScope<'_> {
+    pub(super) fn facts(&self, context: ContextId, state: State) -> FactScope<'_> {
         let bound = &self.context(context).bound;
-        self.question
-            .encounter
-            .facts(0, self.kills, bound, &self.mistyped)
+        let memory = &self.states.history(state).memory;
+        FactScope {
+            own_memory: memory,
+            world_memory: memory,
+            reads: self.slice.is_some().then_some(&self.reads),
+            ..self
+                .question
+                .encounter
+                .facts(0, self.kills, bound, &self.mistyped)
+        }
     }
 
     /// The contexts of a rule's chains and of its body.
-    pub(super) fn enter(&mut self, node: &Node, outer: ContextId) -> (ContextId, ContextId) {
+    pub(super) fn enter(
+        &mut self,
+        node: &Node,
+        outer: ContextId,
+        state: State,
+    ) -> (ContextId, ContextId) {
         let extras = node.extras();
         let context = self.context(outer);
-        let has_observer = extras.has_chains() || matches!(node.body, Body::Custom(_));
+        let has_observer =
+            extras.has_chains() || extras.has_effects() || matches!(node.body, Body::Custom(_));
         let mut observes = node.analysis.uses.each_player && has_observer;
         if let Some(slice) = &self.slice {
             let mut chains = extras.chains();
-            observes |= chains.any(|chained| slice.has_rule(chained, context.rarity));
+            observes |= slice.has_effects_of(node)
+                || chains.any(|chained| slice.has_rule(chained, context.rarity));
         }
         if node.extras.is_none() && node.rarity.is_none() && !observes {
             return (outer, outer);
@@ -191,17 +263,18 @@ impl<'t> Evaluator<'t> {
             is_muted: context.is_muted || (extras.hidden && !self.question.options.hidden),
             ..context.clone()
         };
-        let bound = self.facts(outer).bind(&node.extras().with);
+        let bound = self.facts(outer, state).bind(&node.extras().with);
         let mut scale = context.scale;
         if let Some(factor) = &extras.scale {
             scale = scale.times(factor.value(&FactScope {
                 bound: &bound,
-                ..self.facts(outer)
+                ..self.facts(outer, state)
             }));
         }
         let inside = Context {
             bound,
             scale,
+            round: extras.round.unwrap_or(context.round),
             rarity: node.rarity.or(context.rarity),
             unique_items: context.unique_items || extras.unique_items,
             skip_owned: context.skip_owned || extras.skip_owned,
@@ -248,6 +321,7 @@ impl Evaluator<'_> {
     /// Whether `node` neither reads nor changes the state, so that one result holds for all states.
     fn is_stateless(&self, node: &Node, context: ContextId, state: State) -> bool {
         let uses_state = self.draws_pity(node)
+            || node.analysis.uses.memory
             || self.context(context).unique_items
             || (node.analysis.uses.stock && self.question.survey.tracks_stock)
             || self.room(state).is_some()
@@ -289,7 +363,7 @@ impl Evaluator<'_> {
         let work = Cell::new(0);
         let ask = |supply: &HistorySupply<'_>| {
             question(&EvalContext {
-                facts: self.facts(context),
+                facts: self.facts(context, state),
                 unique_items: self.context(context).unique_items,
                 skip_owned: self.context(context).skip_owned,
                 supply,
@@ -340,8 +414,11 @@ impl Evaluator<'_> {
         let shares_pity = self.draws_pity(node) && players[0].pity.is_none();
         let others_matter = self.room(state).is_some()
             || self.question.survey.tracks_stock
-            || (each == EachPlayer::Copy && node.analysis.uses.memory)
-            || (each == EachPlayer::Roll && (shares_pity || self.context(context).is_observed));
+            || (each == EachPlayer::Copy && node.analysis.uses.many_states)
+            || (each == EachPlayer::Roll
+                && (shares_pity
+                    || node.analysis.uses.changes_world
+                    || self.context(context).is_observed));
         if others_matter {
             return Err(Intractable);
         }
@@ -427,7 +504,7 @@ impl<'t> Evaluator<'t> {
     ) -> Exactly<Distribution> {
         self.check_party(node, outer, state)?;
         let extras = node.extras();
-        let (around, inside) = self.enter(node, outer);
+        let (around, inside) = self.enter(node, outer, state);
         let is_possible = self.check(inside, state, |eval| {
             eval.allows(node) && eval.is_available(&node.body)
         })?;
@@ -463,6 +540,9 @@ impl<'t> Evaluator<'t> {
                     }
                 })?;
             }
+            if end.succeeded && extras.has_effects() {
+                end.state = this.apply_effects(node, inside, end.state)?;
+            }
             Ok(end)
         })?;
         if !extras.has_chains() {
@@ -492,7 +572,7 @@ impl<'t> Evaluator<'t> {
         let Some(chance) = &node.chance else {
             return self.rolls(node, context, state);
         };
-        let chance = chance.value(&self.facts(context)).to_f64();
+        let chance = chance.value(&self.facts(context, state)).to_f64();
         let after = |this: &mut Self, passed: bool, state: State| {
             if passed {
                 this.rolls(node, context, state)
@@ -517,10 +597,42 @@ impl<'t> Evaluator<'t> {
     }
 
     fn rolls(&mut self, node: &'t Node, context: ContextId, state: State) -> Exactly<Distribution> {
-        let rolls = node.rolls.span(&self.facts(context));
-        if rolls.max > Limit::Rolls.max() {
+        if matches!(node.body, Body::Nothing) && node.extras().has_effects() {
+            return Ok(Distribution::nothing(
+                self.apply_effects(node, context, state)?,
+            ));
+        }
+        let counts = node.rolls.counts(&self.facts(context, state));
+        if counts.span().max > Limit::Rolls.max() {
             return Err(Intractable);
         }
+        let guarantee = guarantee_address(&node.body);
+        if let (Counts::Uniform(rolls), None) = (counts, guarantee) {
+            return self.uniform_rolls(node, rolls, context, state);
+        }
+        self.mix(counts.chances(), |this, count| {
+            let start = this.open_guarantee(node, count, state)?;
+            let drops = this.uniform_rolls(node, Span::exactly(count), context, start)?;
+            let Some(guarantee) = guarantee else {
+                return Ok(drops);
+            };
+            // A `limit` can end the rolls early.
+            this.map_ends(drops, |this, mut end| {
+                end.state = this.change_history(end.state, |history| {
+                    history.guarantees.remove(&guarantee);
+                })?;
+                Ok(end)
+            })
+        })
+    }
+
+    fn uniform_rolls(
+        &mut self,
+        node: &'t Node,
+        rolls: Span,
+        context: ContextId,
+        state: State,
+    ) -> Exactly<Distribution> {
         if let Body::Choice(choice) = &node.body
             && choice.unique
         {
@@ -595,15 +707,25 @@ impl<'t> Evaluator<'t> {
 // Choices and pity draws.
 impl<'t> Evaluator<'t> {
     fn weigh(&mut self, choice: &Choice, context: ContextId, state: State) -> Exactly<Weights> {
+        let open = self
+            .states
+            .history(state)
+            .guarantees
+            .get(&ptr::from_ref(choice).addr());
+        let is_forced = open.is_some_and(|open| open.missing >= open.rolls_left);
         let weigh = |eval: &EvalContext<'_>| {
             let mut weighed = Weights::default();
             eval.weigh(choice, &mut weighed);
+            if is_forced {
+                weighed.keep_targets();
+            }
             weighed
         };
         self.ask(context, state, weigh, |answer, other, mut asked| {
             let changed = choice.entries.iter().enumerate().filter(|(index, _)| {
                 answer.weights[*index] != other.weights[*index]
                     || answer.groups.get(*index) != other.groups.get(*index)
+                    || answer.is_target.get(*index) != other.is_target.get(*index)
             });
             let below = node::descendants(changed.map(|(_, entry)| entry)).into_iter();
             let items: HashSet<ItemId> = below.filter_map(|node| Some(node.item()?.item)).collect();
@@ -665,7 +787,9 @@ impl<'t> Evaluator<'t> {
         }
         let mut needed = HashSet::default();
         for (index, entry) in choice.entries.iter().enumerate() {
-            if weighed.weights[index] > 0.0 && !self.skips(entry, context, state) {
+            // Under `at_least`, any entry can change the later rolls.
+            let matters = choice.guarantee.is_some() || !self.skips(entry, context, state);
+            if weighed.weights[index] > 0.0 && matters {
                 needed.insert(weighed.groups[index]);
             }
         }
@@ -750,6 +874,9 @@ impl<'t> Evaluator<'t> {
     ) -> Exactly<Distribution> {
         let mut weights: Vec<f64> = weighed.within(group).collect();
         let total: f64 = weights.iter().sum();
+        if choice.deck.is_some() || choice.guarantee.is_some() {
+            return self.choose_and_remember(choice, weighed, weights, context, state);
+        }
         if total == 0.0 {
             return Ok(Distribution::nothing(state));
         }
@@ -775,7 +902,7 @@ impl<'t> Evaluator<'t> {
     fn merge_alike(&self, choice: &Choice, weights: &mut [f64], state: State) {
         let alike = &self.question.survey.alike;
         let history = self.states.history(state);
-        let mut targets: HashMap<(ItemId, bool, bool), usize> = HashMap::default();
+        let mut targets: HashMap<(ItemId, bool, bool, Option<u64>), usize> = HashMap::default();
         for (index, entry) in choice.entries.iter().enumerate() {
             let Some(item) = entry.item().map(|drop| drop.item) else {
                 continue;
@@ -790,8 +917,12 @@ impl<'t> Evaluator<'t> {
             }
             let is_gained = history.gained.contains(&item);
             let is_repeat = history.unique.contains(&item);
+            let left = choice
+                .deck
+                .as_ref()
+                .map(|rule| rule.copies_left(index, &history.memory));
             let target = *targets
-                .entry((first, is_gained, is_repeat))
+                .entry((first, is_gained, is_repeat, left))
                 .or_insert(index);
             if target != index {
                 weights[target] += weights[index];
@@ -873,6 +1004,169 @@ impl<'t> Evaluator<'t> {
     }
 }
 
+/// The key of a `pick` in [`History::guarantees`], if it has `at_least`.
+fn guarantee_address(body: &Body) -> Option<usize> {
+    match body {
+        Body::Choice(choice) if choice.guarantee.is_some() => Some(ptr::from_ref(&**choice).addr()),
+        _ => None,
+    }
+}
+
+// Variables, decks and guarantees.
+impl<'t> Evaluator<'t> {
+    fn follows(&self, key: MemoryKey) -> bool {
+        self.slice
+            .as_ref()
+            .is_none_or(|slice| slice.has_memory(key))
+    }
+
+    /// The state after a rule's `update` and `exclusive`. `context` is that of its body.
+    fn apply_effects(&mut self, node: &Node, context: ContextId, state: State) -> Exactly<State> {
+        let tracked = &self.question.survey.memory;
+        let extras = node.extras();
+        let mut values = Vec::new();
+        for update in &extras.update {
+            let variable = &update.variable;
+            if tracked.has(variable.name) && self.follows(MemoryKey::Variable(variable.name)) {
+                values.push((
+                    variable,
+                    variable.fit(update.formula.number(&self.facts(context, state))),
+                ));
+            }
+        }
+        let group = extras
+            .exclusive
+            .filter(|group| self.follows(MemoryKey::Group(*group)));
+        self.change_history(state, |history| {
+            history.groups.extend(group);
+            for (variable, value) in values {
+                tracked.store(variable, value, &mut history.memory);
+            }
+        })
+    }
+
+    /// The state before the first of a rule's `rolls`.
+    pub(super) fn open_guarantee(
+        &mut self,
+        node: &Node,
+        rolls: u64,
+        state: State,
+    ) -> Exactly<State> {
+        let Body::Choice(choice) = &node.body else {
+            return Ok(state);
+        };
+        let Some(guarantee) = choice.guarantee.as_ref().filter(|_| rolls > 0) else {
+            return Ok(state);
+        };
+        let open = OpenGuarantee {
+            missing: guarantee.count,
+            rolls_left: rolls,
+        };
+        self.change_history(state, |history| {
+            history
+                .guarantees
+                .insert(ptr::from_ref(&**choice).addr(), open);
+        })
+    }
+
+    /// Like [`choose`](Self::choose), where the choice itself changes the state.
+    fn choose_and_remember(
+        &mut self,
+        choice: &'t Choice,
+        weighed: &Weights,
+        mut weights: Vec<f64>,
+        context: ContextId,
+        state: State,
+    ) -> Exactly<Distribution> {
+        let address = ptr::from_ref(choice).addr();
+        let tracked = &self.question.survey.memory;
+        let total: f64 = weights.iter().sum();
+        if total == 0.0 {
+            let after = self.change_history(state, |history| history.count_roll(address, false))?;
+            return Ok(Distribution::nothing(after));
+        }
+        if let Some(classes) = self.card_classes(choice, context, state) {
+            cards::merge(&classes, &mut weights);
+        }
+        self.merge_alike(choice, &mut weights, state);
+        let shares = weights.iter().map(|weight| weight / total).enumerate();
+        self.mix(shares, |this, index| {
+            let after = this.change_history(state, |history| {
+                history.count_roll(address, weighed.is_target.get(index) == Some(&true));
+                if let Some(rule) = &choice.deck {
+                    tracked.draw(rule, index, weighed.refills_deck, &mut history.memory);
+                }
+            })?;
+            this.rule(&choice.entries[index], context, after)
+        })
+    }
+
+    /// The entries of a deck that the slice need not tell apart.
+    fn card_classes(
+        &mut self,
+        choice: &Choice,
+        context: ContextId,
+        state: State,
+    ) -> Option<CardClasses> {
+        let deck = choice.deck.as_ref()?.deck.name;
+        let slice = self.slice.as_ref()?;
+        let uses = self.question.table.0.analysis.uses;
+        // With these, any entry may be removed from the choice.
+        if uses.skip_owned
+            || uses.unique_items
+            || slice.has_grown
+            || !slice.deck_classes.can_merge(deck)
+        {
+            return None;
+        }
+        // A `limit` changes the classes, and is not part of the context.
+        let known = slice
+            .deck_classes
+            .get(choice, context)
+            .filter(|_| !uses.many_states);
+        if known.is_some() {
+            return known;
+        }
+        let classes = cards::classes(choice, |entry| {
+            self.card_effect(entry, slice, context, state)
+        });
+        let slice = self.slice.as_mut()?;
+        slice.has_grown |= !slice.deck_classes.add(deck, choice, context, &classes);
+        Some(classes)
+    }
+
+    fn card_effect(
+        &self,
+        entry: &Node,
+        slice: &Slice,
+        context: ContextId,
+        state: State,
+    ) -> Option<CardEffect> {
+        if cards::is_blank(entry) {
+            return Some(CardEffect::Nothing);
+        }
+        if entry.analysis.certainty == Certainty::Sure && self.skips(entry, context, state) {
+            return Some(CardEffect::Unseen);
+        }
+        let amount = cards::plain_amount(entry)?;
+        let context = self.context(context);
+        let is_key = slice.has_rule(entry, context.rarity);
+        // The mean amount of a rarity is added up from its items afterwards.
+        let ignores_amount =
+            !is_key || (slice.is_for_figures && matches!(slice.key, Key::Rarity(_)));
+        Some(CardEffect::Stack {
+            is_key,
+            is_hidden: entry.extras().hidden,
+            rarity: entry
+                .rarity
+                .or(context.rarity)
+                .or(entry.item()?.listed_rarity())
+                .filter(|_| is_key),
+            amount: (!ignores_amount || context.scale != Fraction::ONE).then_some(amount),
+        })
+    }
+}
+
 // Stacks and custom rules.
 impl<'t> Evaluator<'t> {
     fn item(&mut self, drop: &ItemDrop, context: ContextId, state: State) -> Exactly<Distribution> {
@@ -882,18 +1176,18 @@ impl<'t> Evaluator<'t> {
         {
             return Ok(nothing);
         }
-        let span = drop.amount.span(&self.facts(context));
-        let scale = self.context(context).scale;
+        let counts = drop.amount.counts(&self.facts(context, state));
+        let Context { scale, round, .. } = *self.context(context);
         if let Some(pool) = &drop.stock
             && self.question.survey.tracks_stock
         {
             // A pool that can run out is evaluated amount by amount.
-            if span.width() > STATE_BUDGET as u64 {
+            if counts.len() > STATE_BUDGET as u64 {
                 return Err(Intractable);
             }
             let left = self.states.history(state).stock_left(pool);
-            let amounts = (span.min..=span.max)
-                .map(|amount| (scale.scale(amount).min(left), 1.0 / span.width() as f64));
+            let amounts = amount::outcomes(counts, scale, round)
+                .map(|(amount, chance)| (amount.min(left), chance));
             return self.mix(amounts, |this, amount| {
                 if amount == 0 {
                     return Ok(nothing.clone());
@@ -904,7 +1198,7 @@ impl<'t> Evaluator<'t> {
                 this.stack(drop, amount as f64, amount..=amount, context, after)
             });
         }
-        let Some(stacks) = amount::scaled(span, scale)? else {
+        let Some(stacks) = amount::scaled(counts, scale, round)? else {
             return Ok(nothing);
         };
         let dropped = self.stack(drop, stacks.mean, stacks.range, context, state)?;
@@ -969,7 +1263,7 @@ impl<'t> Evaluator<'t> {
         let Some(code) = &custom.code else {
             return Ok(nothing);
         };
-        let query = CustomQuery::new(&custom.call, self.facts(context));
+        let query = CustomQuery::new(&custom.call, self.facts(context, state));
         let outcomes = code.odds(&query).ok_or(Intractable)?;
         self.code_reads_kills |= query.read_kills.get();
         let total: f64 = outcomes.iter().map(|outcome| outcome.chance).sum();

@@ -34,6 +34,10 @@ pub struct ItemOdds {
     pub amount: RangeInclusive<u64>,
     /// True if computed, and false if simulated.
     pub exact: bool,
+    /// Whether it stops dropping for good, as after a quest's cap or a lockout. It then has no long
+    /// run, and these are the figures of the next kill.
+    #[doc(alias = "stops")]
+    pub next_kill: bool,
     /// The figures at each of its rarities. Empty unless it drops with several.
     pub by_rarity: Vec<ItemOdds>,
 }
@@ -68,6 +72,8 @@ pub struct RarityOdds {
     pub amount: RangeInclusive<u64>,
     /// True if computed, and false if simulated.
     pub exact: bool,
+    /// Whether it stops dropping for good, so that these are the figures of the next kill.
+    pub next_kill: bool,
 }
 
 /// One key's figures for a kill.
@@ -80,6 +86,7 @@ pub(super) struct Figures {
     pub(super) stacks: f64,
     pub(super) info: KeyInfo,
     pub(super) exact: bool,
+    pub(super) next_kill: bool,
 }
 
 pub(super) type FiguresByKey = IndexMap<Key, Figures>;
@@ -101,6 +108,7 @@ impl Figures {
             stacks: sums.stacks / mass,
             info: info.clone(),
             exact: true,
+            next_kill: false,
         }
     }
 
@@ -116,6 +124,7 @@ impl Figures {
             stacks: self.stacks,
             amount: self.info.amount.clone(),
             exact: self.exact,
+            next_kill: self.next_kill,
             by_rarity: Vec::new(),
         }
     }
@@ -130,6 +139,7 @@ impl Figures {
             stacks: self.stacks,
             amount: self.info.amount.clone(),
             exact: self.exact,
+            next_kill: self.next_kill,
         }
     }
 }

@@ -156,17 +156,22 @@ impl<'t> KillsFormulas<'t> {
         add_conditions(node, &mut self.terms);
         add_counts(node, &mut self.terms);
         let extras = node.extras();
+        self.terms.extend(
+            node.update_formulas()
+                .map(|formula| Term::Formula(formula, Role::Value)),
+        );
         let uses = self.question.table.0.analysis.uses;
         // Whether the rules inside matter even if they are outside the slice.
         let mut reads_all = is_read
             || extras.has_chains()
+            || extras.has_effects()
             || extras.limit.is_some()
             || !node.tiers().is_empty()
             || matches!(node.body, Body::First(_) | Body::Custom(_));
         match &node.body {
             Body::Item(drop) => add_quantity(&drop.amount, Role::Size, &mut self.terms),
             Body::Choice(choice) => {
-                reads_all |= uses.skip_owned || uses.unique_items;
+                reads_all |= uses.skip_owned || uses.unique_items || choice.guarantee.is_some();
                 for (entry, share) in choice.entries.iter().zip(&choice.shares) {
                     add_conditions(entry, &mut self.terms);
                     match share {
@@ -248,6 +253,10 @@ impl<'t> KillsFormulas<'t> {
     }
 
     fn fact(&self, fact: &FactRef, kills: [u64; 2]) -> ValueRange {
+        if let Some(variable) = &fact.variable {
+            // It is part of the state, and not of the run.
+            return ValueRange::new(variable.min as f64, variable.max as f64, true);
+        }
         let mistyped = Cell::new(None);
         let encounter = &self.question.encounter;
         let ends = kills.map(|kills| encounter.facts(0, kills, &[], &mistyped).fact(fact));

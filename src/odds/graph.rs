@@ -20,14 +20,19 @@ impl Graph {
     }
 
     /// Marks `start` and all that it leads to. It does not pass nodes that are already marked.
-    pub(super) fn mark_from(&self, start: usize, marks: &mut [bool]) {
+    ///
+    /// Returns the nodes that it marked.
+    pub(super) fn mark_from(&self, start: usize, marks: &mut [bool]) -> Vec<usize> {
+        let mut marked = Vec::new();
         let mut waiting = vec![start];
         while let Some(node) = waiting.pop() {
             if !marks[node] {
                 marks[node] = true;
+                marked.push(node);
                 waiting.extend(self.0[node].iter().map(|(to, _)| *to));
             }
         }
+        marked
     }
 
     /// Whether each node can be reached from one of `starts`.

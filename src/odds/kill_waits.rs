@@ -54,6 +54,7 @@ impl KillWaits {
                 nodes.map(|node| (node, step.context))
             });
             let has_state = !part.counters.is_empty()
+                || part.has_memory
                 || nodes.any(|(node, context)| evaluator.involves_ownership(node, context));
             let has_full_budget = !has_state && failures < MAX_FAILURES;
             evaluator.start_part(WORK_BUDGET / if has_full_budget { 1 } else { 100 });
@@ -151,15 +152,10 @@ pub(super) fn with_slice<'t, T>(
     key: Key,
     solve: impl Fn(&mut Evaluator<'t>) -> Exactly<T>,
 ) -> Exactly<T> {
-    evaluator.slice = Some(Slice::new(key, evaluator.question.survey.tracks_stock));
-    loop {
-        evaluator.set_kills(evaluator.question.options.kills);
-        let result = solve(evaluator);
-        match &mut evaluator.slice {
-            Some(slice) if slice.has_grown => slice.restart(),
-            _ => return result,
-        }
-    }
+    evaluator.with_slice(
+        Slice::new(key, evaluator.question.survey.tracks_stock),
+        solve,
+    )
 }
 
 /// Follows the waiting players through each run of kills that have the same odds.

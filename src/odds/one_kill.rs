@@ -4,9 +4,8 @@ use num_integer::Integer;
 
 use super::{
     budget::{Exactly, Intractable, MAX_FAILURES, STATE_BUDGET, WORK_BUDGET},
-    chain::{Chain, Extent},
+    by_key,
     cut_short::CutShort,
-    distribution::{Combine, Distribution, Order},
     estimate::KillSample,
     evaluator::{Evaluator, Timeline},
     figures::{Figures, FiguresByKey},
@@ -16,7 +15,11 @@ use super::{
     question::Question,
     sums::DropSums,
 };
-use crate::{Limit, Symbol, chance::Draw, collections::IndexMap};
+use crate::{
+    ItemId, Limit, Symbol,
+    chance::Draw,
+    collections::{HashMap, IndexMap},
+};
 
 pub(super) struct OneKill {
     pub(super) figures: FiguresByKey,
@@ -26,6 +29,10 @@ pub(super) struct OneKill {
     pub(super) unsolved: Listing,
     /// A limit that a simulated kill exceeded.
     pub(super) cut_short: Option<Limit>,
+    /// Whether other counters at the start could give other figures.
+    pub(super) depends_on_pity: bool,
+    /// For each item that variables or decks affect, the [`LongRun::round_trip`] of its parts.
+    pub(super) round_trips: HashMap<ItemId, f64>,
 }
 
 impl OneKill {
@@ -34,6 +41,8 @@ impl OneKill {
             evaluator: Evaluator::new(question, Timeline::Frozen),
             unsolved: Listing::default(),
             failures: 0,
+            depends_on_pity: false,
+            round_trips: HashMap::default(),
         };
         let mut figures = FiguresByKey::default();
         let mut listing = &question.survey.listing;
@@ -49,7 +58,27 @@ impl OneKill {
         if solver.failures > 0 {
             let sample = KillSample::of(question);
             figures.retain(|key, _| !solver.unsolved.covers(*key));
-            for (key, estimate) in sample.figures(listing) {
+            let mut estimates = sample.figures(listing);
+            let stopping = sample.stopping_keys();
+            if !stopping.is_empty() {
+                let next = Question {
+                    options: question.options.next_kill(),
+                    ..question.clone()
+                };
+                for (key, estimate) in KillSample::of(&next).figures(listing) {
+                    if stopping.contains(&key) {
+                        estimates.insert(
+                            key,
+                            Figures {
+                                next_kill: true,
+                                ..estimate
+                            },
+                        );
+                    }
+                }
+                solver.depends_on_pity |= question.pity().is_some();
+            }
+            for (key, estimate) in estimates {
                 if solver.unsolved.covers(key) {
                     figures.insert(key, estimate);
                 }
@@ -61,6 +90,8 @@ impl OneKill {
             draws: solver.evaluator.draws,
             unsolved: solver.unsolved,
             cut_short: exceeded,
+            depends_on_pity: solver.depends_on_pity,
+            round_trips: solver.round_trips,
         }
     }
 }
@@ -69,54 +100,85 @@ struct PartSolver<'t> {
     evaluator: Evaluator<'t>,
     unsolved: Listing,
     failures: usize,
+    depends_on_pity: bool,
+    round_trips: HashMap<ItemId, f64>,
 }
 
 impl<'t> PartSolver<'t> {
     fn solve_all(&mut self) -> FiguresByKey {
-        let mut sums = Vec::new();
+        let mut kills = Vec::new();
         let mut periodic = Vec::new();
         for part in parts::split(&mut self.evaluator) {
             match self.solve(&part) {
                 Some(kill) if kill.period > 1 => periodic.push((part, kill)),
-                Some(kill) => sums.push(kill.sums),
+                Some(kill) => kills.push(kill),
                 None => {}
             }
         }
 
-        // Cycles whose lengths share a factor stay in step, so those parts are not independent.
-        let periods: Vec<usize> = periodic.iter().map(|(_, kill)| kill.period).collect();
+        // Cycles whose lengths share a factor stay in step, so those parts are not independent. That
+        // matters only for a key that they share.
+        let mut is_in_step = Vec::new();
+        for (index, (_, kill)) in periodic.iter().enumerate() {
+            let mut others = periodic
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| *other != index);
+            is_in_step.push(others.any(|(_, (_, other))| {
+                kill.period.gcd(&other.period) > 1
+                    && kill
+                        .sums
+                        .rows
+                        .iter()
+                        .any(|row| other.sums.row(row.key).is_some())
+            }));
+        }
         let mut in_step = Part::default();
-        for (part, kill) in periodic {
-            let related = periods.iter().filter(|other| kill.period.gcd(other) > 1);
-            if related.count() > 1 {
+        for ((part, kill), is_in_step) in periodic.into_iter().zip(is_in_step) {
+            if is_in_step {
                 in_step.join(part);
             } else {
-                sums.push(kill.sums);
+                kills.push(kill);
             }
         }
         if !in_step.steps.is_empty() {
-            sums.extend(self.solve(&in_step).map(|kill| kill.sums));
+            kills.extend(self.solve(&in_step));
         }
 
-        let total = product(&sums);
-        let alike = &self.evaluator.question.survey.alike;
+        self.depends_on_pity = kills.iter().any(|kill| kill.depends_on_pity);
+        let (sums, stopping): (Vec<_>, Vec<_>) = kills
+            .into_iter()
+            .map(|kill| (kill.sums, kill.stopping))
+            .unzip();
         let mut figures = FiguresByKey::default();
+        self.add_figures(&product(&sums), false, &mut figures);
+        self.add_figures(&product(&stopping), true, &mut figures);
+        figures
+    }
+
+    /// Adds the keys that `figures` does not have yet.
+    fn add_figures(&self, total: &DropSums, next_kill: bool, figures: &mut FiguresByKey) {
+        let alike = &self.evaluator.question.survey.alike;
         for row in &total.rows {
             let Some((key, info)) = self.evaluator.catalog.get(row.key) else {
                 continue;
             };
-            let found = Figures::exact(row, total.mass, info);
+            if figures.contains_key(&key) {
+                continue;
+            }
+            let found = Figures {
+                next_kill,
+                ..Figures::exact(row, total.mass, info)
+            };
             for other in key.item().map_or(&[][..], |item| alike.others(item)) {
                 figures.insert(key.with_item(*other), found.clone());
             }
             figures.insert(key, found);
         }
-        figures
     }
 
     /// `None` if the part has to be simulated.
     fn solve(&mut self, part: &Part<'t>) -> Option<LongRun> {
-        self.evaluator.start_part(WORK_BUDGET);
         let mut result = Err(Intractable);
         if self.failures < MAX_FAILURES {
             result = solve_part(&mut self.evaluator, part);
@@ -125,29 +187,33 @@ impl<'t> PartSolver<'t> {
             self.failures += 1;
             part.list_into(&mut self.unsolved, &self.evaluator);
         }
+        if let Ok(kill) = &result
+            && part.has_memory
+        {
+            let mut listing = Listing::default();
+            part.list_into(&mut listing, &self.evaluator);
+            for item in listing.items.into_keys() {
+                let longest = self.round_trips.entry(item).or_default();
+                *longest = kill.round_trip.max(*longest);
+            }
+        }
         result.ok()
     }
 }
 
 fn solve_part<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<LongRun> {
-    let start = part.start(evaluator);
-    if !evaluator.question.options.next_kill && !part.counters.is_empty() {
-        let extent = Extent {
-            kills: u64::MAX,
-            nodes: STATE_BUDGET,
-        };
-        return LongRun::of(&Chain::explore(evaluator, part, [start], extent)?);
+    /// A part with more nodes than this is quicker to solve for one key at a time.
+    const SMALL_CHAIN: usize = 4000;
+    if part.has_memory && part.counters.is_empty() {
+        evaluator.start_part(WORK_BUDGET / 100);
+        let result = LongRun::solve(evaluator, part, SMALL_CHAIN)
+            .or_else(|_| by_key::solve(evaluator, part));
+        if result.is_ok() {
+            return result;
+        }
     }
-    let mut drops = Distribution::nothing(start);
-    for step in &part.steps {
-        drops = evaluator.follow(&drops, Order::All, |evaluator, state| {
-            step.evaluate(evaluator, state)
-        })?;
-    }
-    Ok(LongRun {
-        sums: drops.total(),
-        period: 1,
-    })
+    evaluator.start_part(WORK_BUDGET);
+    LongRun::solve(evaluator, part, STATE_BUDGET)
 }
 
 /// All of `parts`, one after another. Halving takes n log n steps.

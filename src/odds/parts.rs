@@ -1,7 +1,7 @@
 //! Splits a kill into parts that cannot affect one another, so that their states add up and do not
 //! multiply.
 
-use std::iter;
+use std::{iter, ptr};
 
 use super::{
     budget::Exactly,
@@ -10,10 +10,12 @@ use super::{
     formulas,
     listing::Listing,
     state::{Context, ContextId, State},
+    tracked::TrackedMemory,
 };
 use crate::{
     ItemId, Symbol,
     collections::{HashMap, HashSet, IndexMap},
+    memory::MemoryKey,
     recursion::ensure_stack,
     table::node::{self, Body, Node},
 };
@@ -30,6 +32,8 @@ pub(super) struct KillStep<'t> {
     is_one_roll: bool,
     /// Whether the enclosing `unique_items` ends with it.
     ends_unique: bool,
+    /// On the first roll of a `pick`: how many it has, for its `at_least`.
+    starts_rolls: Option<u64>,
     pub(super) context: ContextId,
 }
 
@@ -44,8 +48,13 @@ impl<'t> KillStep<'t> {
         } else if evaluator.skips(&self.nodes[0], self.context, state) {
             Distribution::nothing(state)
         } else {
-            evaluator.one_roll(&self.nodes[0], self.context, state)?
+            let start = match self.starts_rolls {
+                Some(rolls) => evaluator.open_guarantee(&self.nodes[0], rolls, state)?,
+                None => state,
+            };
+            evaluator.one_roll(&self.nodes[0], self.context, start)?
         };
+        evaluator.grow_slice();
         if !self.ends_unique {
             return Ok(drops);
         }
@@ -62,6 +71,8 @@ pub(super) struct Part<'t> {
     /// In the order that they run.
     pub(super) steps: Vec<KillStep<'t>>,
     pub(super) counters: HashSet<Symbol>,
+    /// Whether it changes a variable or a deck that a later kill reads.
+    pub(super) has_memory: bool,
 }
 
 impl Part<'_> {
@@ -69,6 +80,7 @@ impl Part<'_> {
         self.steps.extend(other.steps);
         self.steps.sort_by_key(|step| step.position);
         self.counters.extend(other.counters);
+        self.has_memory |= other.has_memory;
     }
 
     /// The state in which the killer starts this part of their next kill.
@@ -102,6 +114,9 @@ enum Link {
     Item(ItemId),
     AnyItem,
     Stock,
+    Memory(MemoryKey),
+    /// The rolls of one `at_least`.
+    Guarantee(*const Node),
     /// One `unique_items`, by the number that ended before it.
     Unique(usize),
 }
@@ -138,9 +153,13 @@ pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
         parts.entry(first).or_default().steps.push(step);
     }
     for (link, position) in first_users {
-        if let Link::Counter(counter) = link {
-            let first = first_of_part(&mut parents, position);
-            parts[&first].counters.insert(counter);
+        let part = &mut parts[&first_of_part(&mut parents, position)];
+        match link {
+            Link::Counter(counter) => {
+                part.counters.insert(counter);
+            }
+            Link::Memory(MemoryKey::Variable(_) | MemoryKey::Deck(_)) => part.has_memory = true,
+            _ => {}
         }
     }
     parts.into_values().collect()
@@ -164,8 +183,21 @@ fn links_of(step: &KillStep<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
         evaluator.draws_pity(node)
             || evaluator.involves_ownership(node, step.context)
             || (survey.tracks_stock && node.analysis.uses.stock)
+            || node.analysis.uses.memory
     });
+    if step.is_one_roll
+        && matches!(&step.nodes[0].body, Body::Choice(choice) if choice.guarantee.is_some())
+    {
+        links.push(Link::Guarantee(ptr::from_ref(&step.nodes[0])));
+    }
     for node in node::descendants(with_state) {
+        if node.analysis.uses.memory {
+            links.extend(
+                memory_of(node, &survey.memory)
+                    .into_iter()
+                    .map(Link::Memory),
+            );
+        }
         for tier in node.tiers().iter().filter(|_| evaluator.draws_pity(node)) {
             let rules = &tier.counter.rules;
             let resetters = rules.reset_by.as_deref().unwrap_or_default();
@@ -181,6 +213,34 @@ fn links_of(step: &KillStep<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
         }
     }
     links
+}
+
+/// What `node` itself reads or changes, as far as that is part of a state.
+fn memory_of(node: &Node, tracked: &TrackedMemory) -> Vec<MemoryKey> {
+    let extras = node.extras();
+    let mut variables: Vec<_> = node
+        .all_formulas()
+        .flat_map(|formula| tracked.read_by(formula))
+        .collect();
+    variables.extend(extras.update.iter().map(|update| update.variable.name));
+    if let Body::Custom(custom) = &node.body {
+        variables.extend(
+            custom
+                .call
+                .definitions
+                .variables()
+                .map(|variable| variable.name),
+        );
+    }
+    variables.retain(|name| tracked.has(*name));
+    let deck = node.deck().map(|rule| MemoryKey::Deck(rule.deck.name));
+    let group = extras.exclusive.map(MemoryKey::Group);
+    variables
+        .into_iter()
+        .map(MemoryKey::Variable)
+        .chain(deck)
+        .chain(group)
+        .collect()
 }
 
 /// Lays rules out as steps. It looks through groups and tables that only wrap rules with state.
@@ -204,6 +264,7 @@ fn flatten<'t>(
             nodes: now,
             is_one_roll: false,
             ends_unique: false,
+            starts_rolls: None,
             context,
         };
         let Some((rolls, inside)) = fixed_rolls(evaluator, node, context)
@@ -222,6 +283,7 @@ fn flatten<'t>(
                 ..whole
             };
             steps.extend(iter::repeat_n(roll, rolls));
+            steps[before].starts_rolls = Some(rolls as u64);
         }
         if let Some(last) = steps[before..].last_mut()
             && node.extras().unique_items
@@ -235,6 +297,7 @@ fn flatten<'t>(
 /// Whether `node` can differ from kill to kill.
 fn varies(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
     evaluator.draws_pity(node)
+        || node.analysis.uses.memory
         || evaluator.involves_ownership(node, context)
         || (evaluator.timeline == Timeline::Advancing && node.analysis.kills_horizon > 0)
 }
@@ -242,7 +305,7 @@ fn varies(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
 /// Plain rules are cheap and cannot exceed a budget, so neighbours share a step.
 fn is_plain(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
     let uses = node.analysis.uses;
-    !(varies(evaluator, node, context) || uses.memory || uses.unique_items || uses.each_player)
+    !(varies(evaluator, node, context) || uses.many_states || uses.unique_items || uses.each_player)
 }
 
 /// If a varying rule only runs its body a fixed number of times: that number, and the body's context.
@@ -255,15 +318,26 @@ fn fixed_rolls(
     let is_for_party =
         extras.each_player.is_some() && evaluator.question.encounter.players.len() > 1;
     let is_unique_pick = matches!(&node.body, Body::Choice(choice) if choice.unique);
-    let does_more = node.chance.is_some() || extras.has_chains() || extras.limit.is_some();
+    let does_more = node.chance.is_some()
+        || extras.has_chains()
+        || extras.has_effects()
+        || extras.limit.is_some();
     if !varies(evaluator, node, context) || does_more || is_unique_pick || is_for_party {
         return None;
     }
     if evaluator.timeline == Timeline::Advancing && formulas::rule_reads_kills(node) {
         return None;
     }
-    let (_, inside) = evaluator.enter(node, context);
-    let rolls = node.rolls.span(&evaluator.facts(inside));
+    let tracked = &evaluator.question.survey.memory;
+    let mut own_formulas = node
+        .entry_formulas()
+        .into_iter()
+        .chain(node.with_formulas());
+    if own_formulas.any(|formula| tracked.read_by(formula).next().is_some()) {
+        return None;
+    }
+    let (_, inside) = evaluator.enter(node, context, State::EMPTY);
+    let rolls = node.rolls.span(&evaluator.facts(inside, State::EMPTY));
     let holds = evaluator.check(inside, State::EMPTY, |eval| eval.allows(node));
     let count = u16::try_from(rolls.min).ok()?;
     (holds.ok()? && rolls.width() == 1 && count > 0).then_some((count.into(), inside))

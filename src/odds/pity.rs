@@ -122,7 +122,8 @@ impl CounterOdds {
         // Where kills are simulated, some draws may not have been found. But one rule that no
         // drop can change has only one draw.
         let uses = question.table.0.analysis.uses;
-        let drops_matter = uses.skip_owned || uses.unique_items || question.survey.tracks_stock;
+        let drops_matter =
+            uses.skip_owned || uses.unique_items || uses.memory || question.survey.tracks_stock;
         let is_all_found =
             !kill.unsolved.counters.contains(&name) || (sites.len() == 1 && !drops_matter);
         let only_draw = found.filter(|draw| is_all_found && is_only_mover(kill, draw));

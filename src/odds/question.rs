@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions};
+use super::{
+    alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions,
+    tracked::TrackedMemory,
+};
 use crate::{
     Encounter, ItemId, Pity, Table,
     collections::HashSet,
@@ -23,6 +26,7 @@ pub(super) struct Survey {
     pub(super) listing: Listing,
     pub(super) alike: AlikeItems,
     pub(super) miss_caps: MissCaps,
+    pub(super) memory: TrackedMemory,
     /// Whether one kill could empty a pool.
     pub(super) tracks_stock: bool,
     /// The items that a `skip_owned` may ask about.
@@ -55,9 +59,11 @@ impl Question {
         let has_custom_rule = nodes
             .iter()
             .any(|node| matches!(node.body, node::Body::Custom(_)));
+        let memory = TrackedMemory::new(table, &nodes, encounter);
         let survey = Survey {
             listing,
-            alike: AlikeItems::find(&nodes, encounter),
+            alike: AlikeItems::find(&nodes, encounter, &memory),
+            memory,
             miss_caps: MissCaps::of(&nodes),
             // A pool that is only just emptied matters too: it is sold out for the next rules.
             tracks_stock: smallest_pool.is_some_and(|pool| most_taken >= pool as f64),

@@ -1,13 +1,15 @@
 //! The rules and the state that can affect one key.
 //!
 //! A wait needs only these. A slice starts with no state. Whenever a rule inside it turns out to
-//! read a counter or an item, that is added, and the evaluation starts again.
+//! read a counter, an item, a variable or a deck, that is added, and the
+//! evaluation starts again.
 
-use super::{keys::Key, listing::RuleSearch};
+use super::{cards::DeckClasses, keys::Key, listing::RuleSearch};
 use crate::{
     ItemId, Rarity, Symbol,
     chance::{Draw, FeaturedSplit},
     collections::HashSet,
+    memory::MemoryKey,
     table::{
         choice::Group,
         node::{Body, Node},
@@ -16,6 +18,11 @@ use crate::{
 
 pub(super) struct Slice {
     pub(super) key: Key,
+    /// Whether it is for the figures of a kill. A wait ends when the key drops, and these do not.
+    pub(super) is_for_figures: bool,
+    /// The variables, decks and groups whose changes are followed.
+    memory: HashSet<MemoryKey>,
+    pub(super) deck_classes: DeckClasses,
     /// The items whose drops are remembered.
     items: HashSet<ItemId>,
     /// The counters whose misses are followed.
@@ -37,6 +44,9 @@ impl Slice {
         }
         Self {
             key,
+            is_for_figures: false,
+            memory: HashSet::default(),
+            deck_classes: DeckClasses::default(),
             items: HashSet::default(),
             counters: key.counter().into_iter().collect(),
             debts,
@@ -50,11 +60,14 @@ impl Slice {
     pub(super) fn restart(&mut self) {
         self.has_grown = false;
         self.search = RuleSearch::default();
+        self.deck_classes.restart();
     }
 
     /// Whether sums are kept for `key`. A wait that is counted in draws needs the draws too.
     pub(super) fn records(&self, key: Key) -> bool {
-        key == self.key || self.key.counter().map(Key::Draw) == Some(key)
+        let is_same_item =
+            self.is_for_figures && key.item().is_some() && key.item() == self.key.item();
+        key == self.key || is_same_item || self.key.counter().map(Key::Draw) == Some(key)
     }
 
     pub(super) fn has_item(&self, item: ItemId) -> bool {
@@ -65,6 +78,26 @@ impl Slice {
         self.counters.contains(&counter)
     }
 
+    pub(super) fn has_memory(&self, key: MemoryKey) -> bool {
+        self.memory.contains(&key)
+    }
+
+    pub(super) fn add_memory(&mut self, key: MemoryKey) {
+        self.has_grown |= self.memory.insert(key);
+    }
+
+    /// Whether a success of `node` itself changes something in the slice.
+    pub(super) fn has_effects_of(&self, node: &Node) -> bool {
+        let extras = node.extras();
+        let updated = extras
+            .update
+            .iter()
+            .map(|update| MemoryKey::Variable(update.variable.name));
+        updated
+            .chain(extras.exclusive.map(MemoryKey::Group))
+            .any(|key| self.has_memory(key))
+    }
+
     pub(super) fn add_item(&mut self, item: ItemId) {
         self.has_grown |= self.items.insert(item);
     }
@@ -73,7 +106,11 @@ impl Slice {
     pub(super) fn has_rule(&self, node: &Node, outer: Option<Rarity>) -> bool {
         self.search.finds(node, outer, &|node, rarity| {
             let mut tiers = node.tiers().iter();
-            if tiers.any(|tier| self.has_counter(tier.counter.rules.name)) {
+            let deck = node.deck().map(|rule| MemoryKey::Deck(rule.deck.name));
+            if tiers.any(|tier| self.has_counter(tier.counter.rules.name))
+                || deck.is_some_and(|deck| self.has_memory(deck))
+                || self.has_effects_of(node)
+            {
                 return true;
             }
             match &node.body {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    ItemId, Pity, Rarity, Symbol,
+    ItemId, LootMemory, Pity, Rarity, Symbol,
     collections::IndexSet,
+    format::Rounding,
     fraction::Fraction,
     table::{definitions::Pool, fact_scope::Bindings},
 };
@@ -20,7 +21,7 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Fresh counters, and nothing dropped.
+    /// Fresh counters, nothing dropped, and the variables and decks as they are at the start.
     pub(super) const EMPTY: Self = Self {
         pity: 0,
         history: 0,
@@ -49,9 +50,32 @@ pub(super) struct History {
     pub(super) unique: BTreeSet<ItemId>,
     /// The stacks that the enclosing `limit` still allows.
     pub(super) room: Option<u64>,
+    /// The killer's and the world's variables and decks.
+    pub(super) memory: LootMemory,
+    /// The `exclusive` groups that have dropped in this kill.
+    pub(super) groups: BTreeSet<Symbol>,
+    /// Each running `at_least` that is not met yet, by its address.
+    pub(super) guarantees: BTreeMap<usize, OpenGuarantee>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct OpenGuarantee {
+    pub(super) missing: u64,
+    pub(super) rolls_left: u64,
 }
 
 impl History {
+    /// Counts one roll toward a guarantee.
+    pub(super) fn count_roll(&mut self, guarantee: usize, is_target: bool) {
+        if let Some(open) = self.guarantees.get_mut(&guarantee) {
+            open.missing -= u64::from(is_target);
+            open.rolls_left -= 1;
+            if open.missing == 0 || open.rolls_left == 0 {
+                self.guarantees.remove(&guarantee);
+            }
+        }
+    }
+
     pub(super) fn stock_left(&self, pool: &Pool) -> u64 {
         pool.schedule.full() - self.taken.get(&pool.name).copied().unwrap_or(0)
     }
@@ -63,16 +87,18 @@ pub(super) struct States {
     histories: IndexSet<History>,
 }
 
-impl Default for States {
-    fn default() -> Self {
+impl States {
+    pub(super) fn new(memory: &LootMemory) -> Self {
+        let start = History {
+            memory: memory.clone(),
+            ..History::default()
+        };
         Self {
             pities: IndexSet::from_iter([Pity::default()]),
-            histories: IndexSet::from_iter([History::default()]),
+            histories: IndexSet::from_iter([start]),
         }
     }
-}
 
-impl States {
     pub(super) fn len(&self) -> usize {
         self.pities.len().max(self.histories.len())
     }
@@ -108,12 +134,13 @@ pub(super) struct ContextId(pub(super) u32);
 pub(super) struct Context {
     pub(super) bound: Bindings,
     pub(super) scale: Fraction,
+    pub(super) round: Rounding,
     pub(super) rarity: Option<Rarity>,
     pub(super) unique_items: bool,
     pub(super) skip_owned: bool,
     /// What drops here happens, but is left out of the figures.
     pub(super) is_muted: bool,
-    /// A `first` or a chain depends on whether anything drops here, for any player.
+    /// A `first`, a chain or an `update` depends on whether anything drops here, for any player.
     pub(super) is_observed: bool,
 }
 
@@ -122,6 +149,7 @@ impl Context {
         Self {
             bound: Bindings::new(),
             scale: Fraction::ONE,
+            round: Rounding::Down,
             rarity: None,
             unique_items: false,
             skip_owned: false,

@@ -44,6 +44,8 @@ pub struct ItemSummary {
     pub max_amount: u64,
     /// True if computed, and false if simulated.
     pub exact: bool,
+    /// Whether it stops dropping for good, so that these are the figures of the next kill.
+    pub next_kill: bool,
 }
 
 impl Odds {
@@ -59,6 +61,7 @@ impl Odds {
             min_amount: *odds.amount.start(),
             max_amount: *odds.amount.end(),
             exact: odds.exact,
+            next_kill: odds.next_kill,
         });
         OddsSummary {
             table: self.table().path(),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{slice::Slice, state::History};
 use crate::{
-    Encounter, ItemId,
+    Encounter, ItemId, Symbol,
     table::{definitions::Pool, eval_context::Availability},
 };
 
@@ -51,6 +51,10 @@ impl Availability for HistorySupply<'_> {
         self.history.gained.contains(&item)
             || self.encounter.owns(0, item)
             || self.is_assumed_dropped(item)
+    }
+
+    fn has_group_dropped(&self, group: Symbol) -> bool {
+        self.history.groups.contains(&group)
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {

@@ -65,6 +65,8 @@ struct Shared {
     positions: HashMap<ItemId, usize>,
     counters: Arc<[CounterOdds]>,
     cut_short: Option<CutShort>,
+    depends_on_pity: bool,
+    round_trips: HashMap<ItemId, f64>,
     conditions: OnceLock<HashMap<ItemId, ItemCondition>>,
 }
 
@@ -149,6 +151,8 @@ impl Odds {
                 positions,
                 counters,
                 cut_short,
+                depends_on_pity: kill.depends_on_pity,
+                round_trips: kill.round_trips,
                 conditions: OnceLock::new(),
             }),
             player: Arc::new(ForPlayer {
@@ -160,12 +164,12 @@ impl Odds {
 
     /// The same odds for a killer who has these counters now.
     ///
-    /// The long run does not depend on them, and so is not solved again. Odds that were computed
-    /// without pity stay without it.
+    /// The long run rarely depends on them, and is solved again only if it does. Odds that were
+    /// computed without pity stay without it.
     #[must_use]
     pub fn with_pity(&self, pity: &Pity) -> Self {
         let question = self.player.question.with_pity(pity);
-        if question.options.next_kill {
+        if self.depends_on_pity() {
             return Self::new(question);
         }
         let counters = self.shared.counters.iter();
@@ -177,6 +181,17 @@ impl Odds {
             }),
             ..self.clone()
         }
+    }
+
+    /// Whether [`with_pity`](Self::with_pity) has to solve the odds again.
+    pub(crate) fn depends_on_pity(&self) -> bool {
+        self.options().next_kill || self.shared.depends_on_pity
+    }
+
+    /// If variables or decks affect `item`: about how many kills one player needs to go through all of
+    /// their states. Infinite if the first states are left for good.
+    pub(crate) fn round_trip(&self, item: ItemId) -> Option<f64> {
+        self.shared.round_trips.get(&item).copied()
     }
 
     /// One counter of [`with_pity`](Self::with_pity), without a copy of the rest.
@@ -226,7 +241,7 @@ impl Odds {
         self.pity.iter().find(|odds| odds.name == name)
     }
 
-    /// The kills until an item first drops, from the encounter's present counters.
+    /// The kills until an item first drops, from the encounter's present counters, variables and decks.
     ///
     /// Unlike the figures for one kill, a wait follows `kills` and `first_kill` as they change, and
     /// the items that `skip_owned` hands out on the way. It is computed on each call.

@@ -61,7 +61,7 @@ pub struct ReplayedRoll {
     pub line: usize,
     /// The table as it was then.
     pub table: Table,
-    /// Who was there, with their facts and counters before the roll.
+    /// Who was there, with their facts, counters, variables and decks before the roll.
     pub encounter: Encounter,
     /// The killer's earlier rolls of this table.
     pub kills: u64,
@@ -255,6 +255,7 @@ impl<'a> Replay<'a> {
                 let kills = state.kills(table.id(), encounter.player_id(0));
                 let had_full_stock = state.has_full_stock(&table, &encounter);
                 let mut after = encounter.clone();
+                let encounter = state.encounter_for_odds(&table, &encounter);
                 let replayed = match outputs.map(Vec::into_iter) {
                     Some(mut outputs) => {
                         let mut rng = FromFn(|| outputs.next().unwrap_or(0));

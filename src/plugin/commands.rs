@@ -33,6 +33,15 @@ pub trait LootCommandsExt: Sealed {
     fn restart_player_loot(&mut self, id: &LootId);
     /// Refills a stock pool.
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>);
+    /// Sets a player's variable, or with `None` one of the world.
+    fn set_loot_variable(
+        &mut self,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+        value: i64,
+    );
+    /// Refills a player's deck, or with `None` one of the world.
+    fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>);
 }
 
 impl LootCommandsExt for Commands<'_, '_> {
@@ -80,6 +89,21 @@ impl LootCommandsExt for Commands<'_, '_> {
         let pool = pool.into();
         self.queue(move |world: &mut World| world.reset_loot_pool(pool));
     }
+
+    fn set_loot_variable(
+        &mut self,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+        value: i64,
+    ) {
+        let (player, name) = (player.into(), name.into());
+        self.queue(move |world: &mut World| world.set_loot_variable(player, name, value));
+    }
+
+    fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>) {
+        let (player, name) = (player.into(), name.into());
+        self.queue(move |world: &mut World| world.refill_loot_deck(player, name));
+    }
 }
 
 /// Loot methods on a [`World`].
@@ -92,8 +116,8 @@ pub trait LootWorldExt: Sealed {
     /// Rolls immediately and without events, for a shop or a choice between rewards. It does not
     /// wait for the pending deaths.
     ///
-    /// Streams, pity and stock change as in any roll, but no item becomes owned. To leave pity and
-    /// `kills` unchanged too, use [`Opening::reroll`]. A forced drop is not used, unless it is
+    /// Streams, pity, variables, decks and stock change as in any roll, but no item becomes owned. To
+    /// change only streams and stock, use [`Opening::reroll`]. A forced drop is not used, unless it is
     /// [`only_from`](crate::state::ForcedDrop::only_from) this table.
     fn roll_offers(&mut self, opening: Opening) -> Result<Vec<Stack>, NotRolled>;
 
@@ -109,8 +133,8 @@ pub trait LootWorldExt: Sealed {
 
     /// Starts a new run on the same generator.
     ///
-    /// It resets streams, stock, kill counts, the clock, the pending deaths, and every entity's
-    /// pity, owned items and forced drops.
+    /// It resets streams, stock, kill counts, the clock, variables, decks, the pending deaths, and
+    /// every entity's pity, owned items and forced drops.
     fn restart_loot(&mut self, seed: impl Into<Seed>);
 
     /// Returns a snapshot of all loot state.
@@ -129,6 +153,18 @@ pub trait LootWorldExt: Sealed {
     /// Forgets what was taken from a stock pool, so that it is full again. Use it if a roll was made
     /// while the clock was far in the future.
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>);
+
+    /// Sets a player's variable, or with `None` one that has `per: "world"`. Deaths that are still
+    /// pending read the new value. [`Loot::variable`](super::Loot::variable) reads it.
+    fn set_loot_variable(
+        &mut self,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+        value: i64,
+    );
+
+    /// Puts every copy back into a player's deck, or with `None` into one that has `per: "world"`.
+    fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>);
 
     /// Removes and returns everything that decides a player's next drops. Call it at logout, before or
     /// after the despawn.
@@ -165,7 +201,7 @@ pub trait LootWorldExt: Sealed {
     /// Its pending rolls are rolled first, so a chest can be opened and forgotten in one frame.
     fn forget_loot(&mut self, id: &LootId);
 
-    /// Starts one player's run again: streams, kill counts, pity, owned items and forced drops. Its
+    /// Starts one player's run again: streams, kill counts and [state](crate::state::PlayerState). Its
     /// pending drops are discarded, and its [`LootSeed`](super::LootSeed) stays.
     fn restart_player_loot(&mut self, id: &LootId);
 
@@ -243,6 +279,26 @@ impl LootWorldExt for World {
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>) {
         if has_plugin(self) {
             self.resource_mut::<LootRuntime>().reset_pool(pool.into());
+        }
+    }
+
+    fn set_loot_variable(
+        &mut self,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+        value: i64,
+    ) {
+        if has_plugin(self) {
+            let clock = rolling::now(self);
+            rolling::edit_memory(self, player.into(), |memory| {
+                memory.set_variable_at(name, value, clock)
+            });
+        }
+    }
+
+    fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>) {
+        if has_plugin(self) {
+            rolling::edit_memory(self, player.into(), |memory| memory.refill_deck(name));
         }
     }
 

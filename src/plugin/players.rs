@@ -21,7 +21,7 @@ pub(super) use self::{
 };
 use super::sets::LootSystems;
 use crate::{
-    LootFacts, LootId, Pity,
+    LootFacts, LootId, LootMemory, Pity,
     state::{ForcedDrops, OwnedItems},
 };
 
@@ -47,6 +47,7 @@ impl Plugin for PlayersPlugin {
         add_state_component::<Pity>(app);
         add_state_component::<OwnedItems>(app);
         add_state_component::<ForcedDrops>(app);
+        add_state_component::<LootMemory>(app);
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) use self::{
     pending::{Delivery, Participant, PendingRoll},
     position::remember_parent,
     queue::{RollQueue, roll_first},
-    roll::claim_item,
+    roll::{claim_item, edit_memory},
     runtime::{GameRng, LootRuntime},
     seed::{restore_seed, sync_seed},
     undelivered::DropMailbox,

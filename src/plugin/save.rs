@@ -47,6 +47,7 @@ pub(super) fn save_roll(world: &World, pending: &PendingRoll) -> Option<WaitingR
             world: pending.world_facts.clone(),
             source: to_actor(&pending.source),
             players: players.iter().map(to_actor).collect(),
+            ..default()
         },
         clock: pending.clock,
         position: pending.finite_position(),

@@ -1,6 +1,6 @@
 //! The random decisions of a roll: chances, choices and pity draws.
 
-use super::{context::RollContext, receipt::StepKind, scope::RuleScope};
+use super::{context::RollContext, memory, receipt::StepKind, scope::RuleScope};
 use crate::{
     chance::{Draw, Hit},
     fraction::Fraction,
@@ -24,6 +24,8 @@ pub(super) struct Chosen {
     /// An index past the entries is a round table's miss.
     pub(super) index: Option<usize>,
     pub(super) hit: Option<PityDraw>,
+    /// Whether the entry counts for `at_least`.
+    pub(super) is_target: bool,
 }
 
 /// Rolls a rule's `chance`, with its pity counter if it has one.
@@ -65,18 +67,21 @@ fn has_pity(roll: &mut RollContext<'_>, scope: &RuleScope<'_>) -> bool {
 }
 
 /// Chooses an entry, except those in `scratch.chosen[chosen_from..]`.
+///
+/// `forced` is the number of hits that `at_least` still needs, if this roll must be one of them.
 #[inline]
 pub(super) fn entry(
     roll: &mut RollContext<'_>,
     choice: &Choice,
     chosen_from: usize,
+    forced: Option<u64>,
     scope: &RuleScope<'_>,
 ) -> Chosen {
     match &choice.fixed {
         Some(fixed) if scope.uses_fixed_weights(choice) => {
             by_fixed_weights(roll, choice, fixed, scope)
         }
-        _ => by_current_weights(roll, choice, chosen_from, scope),
+        _ => by_current_weights(roll, choice, chosen_from, forced, scope),
     }
 }
 
@@ -96,19 +101,29 @@ fn by_fixed_weights(
     };
     let index = weights.choose(|total| roll.dice.below(scope.stream, total));
     roll.record(|| choice_step(choice, index, |index| weights.share(index)));
-    Chosen { index, hit }
+    Chosen {
+        index,
+        hit,
+        is_target: false,
+    }
 }
 
 fn by_current_weights(
     roll: &mut RollContext<'_>,
     choice: &Choice,
     chosen_from: usize,
+    forced: Option<u64>,
     scope: &RuleScope<'_>,
 ) -> Chosen {
     let mut all = std::mem::take(&mut roll.scratch.weights);
     roll.query(scope, |context| context.weigh(choice, &mut all));
     for &chosen in &roll.scratch.chosen[chosen_from..] {
         all.weights[chosen] = 0.0;
+    }
+    if let Some(missing) = forced
+        && all.keep_targets()
+    {
+        roll.record(|| StepKind::Guaranteed(missing));
     }
 
     let (weights, hit) = if !choice.tiers.is_empty()
@@ -121,15 +136,29 @@ fn by_current_weights(
         (all.within(None), None)
     };
     let index = roll.dice.choose(scope.stream, weights.clone());
+    let drawn = choice.deck.as_ref().zip(index);
+    if let Some((rule, _)) = drawn
+        && all.refills_deck
+    {
+        roll.record(|| StepKind::Refilled(rule.deck.name));
+    }
     let share = |index: usize| all.weights[index] / weights.sum::<f64>();
     roll.record(|| choice_step(choice, index, share));
+    if let Some((rule, index)) = drawn {
+        memory::draw_card(roll, rule, index, all.refills_deck, scope);
+    }
     if choice.unique
         && let Some(index) = index
     {
         roll.scratch.chosen.push(index);
     }
+    let is_target = index.is_some_and(|index| all.is_target.get(index) == Some(&true));
     roll.scratch.weights = all;
-    Chosen { index, hit }
+    Chosen {
+        index,
+        hit,
+        is_target,
+    }
 }
 
 fn choice_step(

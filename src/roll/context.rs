@@ -6,11 +6,12 @@ use super::{
     dice::{Dice, OpenStream, RandomSource},
     receipt::{Step, StepKind},
     rolled::Rolled,
-    scope::RuleScope,
+    scope::{DropOwner, RuleScope},
 };
 use crate::{
-    Encounter, ItemId, Limit, LootState, Symbol, Table,
+    Encounter, ItemId, Limit, LootMemory, LootState, Symbol, Table,
     collections::HashMap,
+    memory::Per,
     stack::Stack,
     state::StockLedger,
     table::{
@@ -43,8 +44,10 @@ pub(super) struct Scratch {
     pub(super) weights: Weights,
     /// The entries that the running `unique` picks have chosen, outermost pick first.
     pub(super) chosen: Vec<usize>,
-    /// The index of the latest stack of each item, by [`RuleScope::repeat_owner`].
-    latest: HashMap<(Option<usize>, ItemId), usize>,
+    /// The index of the latest stack of each item, by its owner.
+    latest: HashMap<(DropOwner, ItemId), usize>,
+    /// The `exclusive` groups that have dropped.
+    pub(super) closed_groups: Vec<(DropOwner, Symbol)>,
     /// The stock that this roll has taken, when every roll starts with full pools.
     taken: HashMap<Symbol, u64>,
 }
@@ -55,8 +58,8 @@ pub(super) enum StackKind {
     Shared,
     /// It must stay with its player.
     Personal,
-    /// It only becomes an id in a prop's list.
-    InProp,
+    /// It becomes part of a prop, at this depth.
+    InProp(u8),
 }
 
 pub(super) struct RollContext<'r> {
@@ -65,6 +68,7 @@ pub(super) struct RollContext<'r> {
     /// `None` when every roll starts with full pools.
     stock: Option<&'r mut StockLedger>,
     clock: f64,
+    pub(super) world_memory: &'r mut LootMemory,
     pub(super) scratch: &'r mut Scratch,
     pub(super) rolled: &'r mut Rolled,
     /// Whether a rule needs to know which items have dropped.
@@ -92,6 +96,7 @@ impl<'r> RollContext<'r> {
         let scratch = &mut buffers.scratch;
         scratch.latest.clear();
         scratch.taken.clear();
+        scratch.closed_groups.clear();
         scratch.kills.clear();
         // Not empty only if a custom rule panicked in the last roll.
         scratch.chosen.clear();
@@ -113,6 +118,7 @@ impl<'r> RollContext<'r> {
             encounter,
             dice: Dice::new(&mut state.streams, &mut buffers.open_streams, source),
             stock: (!settings.full_stock).then_some(&mut state.stock),
+            world_memory: &mut state.memory,
             scratch,
             rolled,
             tracks_items: uses.unique_items || uses.skip_owned,
@@ -172,8 +178,34 @@ impl<'r> RollContext<'r> {
     #[inline]
     pub(super) fn facts<'a>(&'a self, scope: &'a RuleScope<'_>) -> FactScope<'a> {
         let kills = self.scratch.kills[scope.player];
-        self.encounter
-            .facts(scope.player, kills, scope.bound, &self.mistyped)
+        FactScope {
+            world_memory: self.world_memory,
+            ..self
+                .encounter
+                .facts(scope.player, kills, scope.bound, &self.mistyped)
+        }
+    }
+
+    pub(super) fn memory_mut(&mut self, per: Per, scope: &RuleScope<'_>) -> &mut LootMemory {
+        match per {
+            Per::Player => self.encounter.own_memory_mut(scope.player),
+            Per::World => self.world_memory,
+        }
+    }
+
+    pub(super) fn has_group_dropped(&self, group: Symbol, scope: &RuleScope<'_>) -> bool {
+        self.add_work(self.scratch.closed_groups.len() as u64 / 16);
+        self.scratch.closed_groups.contains(&(scope.owner(), group))
+    }
+
+    pub(super) fn close_group(&mut self, group: Symbol, scope: &RuleScope<'_>) {
+        let closed = &mut self.scratch.closed_groups;
+        if scope.copy_to_party {
+            let players = 0..self.encounter.party_size();
+            closed.extend(players.map(|player| (DropOwner::Player(player), group)));
+        } else {
+            closed.push((scope.owner(), group));
+        }
     }
 
     /// Runs one of the queries that rolls and odds share.
@@ -205,7 +237,6 @@ impl<'r> RollContext<'r> {
     /// Adds a stack to the result, and takes its amount from `pool`.
     #[inline]
     pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, kind: StackKind) {
-        let in_prop = kind == StackKind::InProp;
         if self.rolled.stacks.len() as u64 >= Limit::Stacks.max() {
             self.halt(Limit::Stacks);
             return;
@@ -221,8 +252,11 @@ impl<'r> RollContext<'r> {
                 None => *self.scratch.taken.entry(pool.name).or_default() += stack.amount,
             }
         }
-        if self.tracks_items || in_prop {
-            let owner = (!in_prop).then_some(stack.player);
+        let owner = match kind {
+            StackKind::InProp(depth) => Some(DropOwner::Props(depth)),
+            _ => self.tracks_items.then_some(DropOwner::Player(stack.player)),
+        };
+        if let Some(owner) = owner {
             let index = self.rolled.stacks.len();
             self.scratch.latest.insert((owner, stack.item), index);
         }
@@ -251,7 +285,7 @@ struct RollAvailability<'a, 'r> {
 
 impl RollAvailability<'_, '_> {
     fn latest_stack(&self, item: ItemId) -> Option<usize> {
-        let key = (self.scope.repeat_owner(), item);
+        let key = (self.scope.owner(), item);
         self.roll.scratch.latest.get(&key).copied()
     }
 }
@@ -268,6 +302,10 @@ impl Availability for RollAvailability<'_, '_> {
 
     fn is_owned(&self, item: ItemId) -> bool {
         self.roll.encounter.owns(self.scope.player, item) || self.latest_stack(item).is_some()
+    }
+
+    fn has_group_dropped(&self, group: Symbol) -> bool {
+        self.roll.has_group_dropped(group, self.scope)
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {

@@ -4,11 +4,11 @@ use rand_core::Rng;
 
 use crate::{
     Encounter, LootId,
-    format::spelling::Span,
     fraction::Fraction,
     hash::hash_text,
     rng::{self, Generator, Keyed, StreamKey},
     state::streams::{Streams, stream_key},
+    table::values::Counts,
 };
 
 /// A stream that this roll has opened.
@@ -208,8 +208,17 @@ impl<'a> Dice<'a> {
     }
 
     #[inline]
-    pub(super) fn within(&mut self, stream: Stream, span: Span) -> u64 {
-        span.min + self.below(stream, span.width())
+    pub(super) fn count(&mut self, stream: Stream, counts: Counts<'_>) -> u64 {
+        match counts {
+            Counts::Uniform(span) => span.min + self.below(stream, span.width()),
+            Counts::Dice(dice) => {
+                let mut sum = 0;
+                for _ in 0..dice.count {
+                    sum += 1 + self.below(stream, dice.sides);
+                }
+                dice.total(sum)
+            }
+        }
     }
 
     #[inline]

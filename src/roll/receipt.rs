@@ -100,6 +100,32 @@ pub enum StepKind {
     Forced(ItemId),
     /// The rule ended with this outcome. The steps of its chain follow.
     Chain(Outcome),
+    /// An `update` set a variable.
+    #[non_exhaustive]
+    Updated {
+        /// The variable.
+        variable: Symbol,
+        /// Its old value.
+        before: i64,
+        /// Its new value.
+        after: i64,
+    },
+    /// One copy of an entry was taken from a deck.
+    #[non_exhaustive]
+    Drawn {
+        /// The deck.
+        deck: Symbol,
+        /// The entry's `id`, `item` or `table`.
+        entry: Symbol,
+        /// The copies of that entry that remain.
+        left: u64,
+    },
+    /// Every copy was put back into this deck.
+    Refilled(Symbol),
+    /// `at_least` still needed this many hits, so the next choice is among its targets.
+    Guaranteed(u64),
+    /// The rule did not run, because a rule of this `exclusive` group had dropped.
+    Excluded(Symbol),
 }
 
 impl StepKind {
@@ -190,6 +216,19 @@ impl fmt::Display for StepKind {
             Self::Dropped { item, amount } => format!("dropped {item} x{amount}"),
             Self::Skipped(item) => format!("skipped {item}: already had"),
             Self::Forced(item) => format!("the game forced {item}"),
+            Self::Updated {
+                variable,
+                before,
+                after,
+            } => format!("updated {variable}: {before} -> {after}"),
+            Self::Drawn { deck, entry, left } => {
+                format!("drew {entry} from the deck {deck}: {left} left")
+            }
+            Self::Refilled(deck) => format!("refilled the deck {deck}"),
+            Self::Guaranteed(missing) => {
+                format!("at_least needs {missing} more: only its targets can be chosen")
+            }
+            Self::Excluded(group) => format!("skipped: the group {group} has dropped"),
             Self::Chain(Outcome::Success) => "on success:".to_owned(),
             Self::Chain(Outcome::FailedRoll) => "on failed roll:".to_owned(),
             Self::Chain(Outcome::FailedCondition) => "on failed condition:".to_owned(),

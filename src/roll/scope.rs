@@ -3,6 +3,7 @@
 use super::dice::Stream;
 use crate::{
     FactValue, Rarity, Symbol,
+    format::Rounding,
     fraction::Fraction,
     stack::PityDraw,
     table::node::{Choice, PropRule},
@@ -14,6 +15,7 @@ pub(super) struct RuleScope<'s> {
     /// The facts that `with` has set.
     pub(super) bound: &'s [(Symbol, FactValue)],
     pub(super) scale: Fraction,
+    pub(super) round: Rounding,
     pub(super) rarity: Option<Rarity>,
     pub(super) props: Option<&'s PropLayer<'s>>,
     pub(super) stream: Stream,
@@ -24,13 +26,23 @@ pub(super) struct RuleScope<'s> {
     /// The index of the first stack inside the enclosing `unique_items`.
     pub(super) unique_from: Option<usize>,
     pub(super) skip_owned: bool,
-    /// Inside an `each_player` of either kind.
-    pub(super) each_player: bool,
+    /// Whether what drops here must stay with its player.
+    pub(super) is_personal: bool,
     pub(super) copy_to_party: bool,
     pub(super) hidden: bool,
     pub(super) global: bool,
-    /// Inside a prop's table, whose drops only become a list of ids.
-    pub(super) in_prop: bool,
+    /// How many props' tables it is inside.
+    pub(super) prop_depth: u8,
+    /// Inside a prop's `table`, whose drops only become a list of ids.
+    pub(super) keeps_only_ids: bool,
+}
+
+/// Whose earlier drops a rule can see.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum DropOwner {
+    Player(usize),
+    /// The stack whose props are being rolled at this depth.
+    Props(u8),
 }
 
 impl RuleScope<'_> {
@@ -38,6 +50,7 @@ impl RuleScope<'_> {
         Self {
             bound: &[],
             scale: Fraction::ONE,
+            round: Rounding::Down,
             rarity: None,
             props: None,
             stream,
@@ -46,17 +59,26 @@ impl RuleScope<'_> {
             stop_at: usize::MAX,
             unique_from: None,
             skip_owned: false,
-            each_player: false,
+            is_personal: false,
             copy_to_party: false,
             hidden: false,
             global: false,
-            in_prop: false,
+            prop_depth: 0,
+            keeps_only_ids: false,
         }
     }
 
-    /// Whose stacks count as repeats: a player's, or with `None` those of a prop's table.
-    pub(super) fn repeat_owner(&self) -> Option<usize> {
-        (!self.in_prop).then_some(self.player)
+    #[inline]
+    pub(super) fn in_prop(&self) -> bool {
+        self.prop_depth > 0
+    }
+
+    pub(super) fn owner(&self) -> DropOwner {
+        if self.in_prop() {
+            DropOwner::Props(self.prop_depth)
+        } else {
+            DropOwner::Player(self.player)
+        }
     }
 
     /// Whether the choice can use its fixed weights here, because no entry can be removed from it.

@@ -1,31 +1,31 @@
 //! The recursive walk through the rules of a roll.
 //!
 //! A rule's keys apply in this order: `each_player`, `with`, `when`, `chance`, `rolls`, the body,
-//! and then the chain for its outcome. The functions here follow the same order.
-
-use std::collections::BTreeMap;
+//! `update`, and then the chain for its outcome. The functions here follow the same order.
 
 use super::{
     choose::{self, ChanceResult},
     context::{RollContext, StackKind},
     dice::StreamIds,
+    memory, props,
     receipt::StepKind,
     scope::{PropLayer, RuleScope},
 };
 use crate::{
     Limit, Table,
-    format::EachPlayer,
+    format::{EachPlayer, Rounding},
     fraction::Fraction,
     hash::hash_text,
-    props::{PropValue, Props},
+    memory::Per,
+    props::Props,
     recursion::ensure_stack,
     stack::Stack,
     state::Occasion,
     table::{
         CustomHost, CustomRoll, CustomStep,
-        choice::weight_value,
         fact_scope::FactScope,
-        node::{Body, Custom, Extras, ItemDrop, Node, Outcome, PropRule, PropSource, Rules},
+        node::{Body, Custom, Extras, ItemDrop, Node, Outcome, Rules},
+        values::Counts,
     },
 };
 
@@ -126,7 +126,7 @@ fn for_players(
         None => with_extras(roll, node, extras, scope),
         Some(EachPlayer::Copy) => {
             let copying = RuleScope {
-                each_player: true,
+                is_personal: true,
                 copy_to_party: true,
                 ..*scope
             };
@@ -145,7 +145,7 @@ fn for_players(
                 let ids = StreamIds::new(roll.encounter, player);
                 let own = RuleScope {
                     player,
-                    each_player: true,
+                    is_personal: true,
                     stream: roll
                         .dice
                         .reopen(scope.stream, ids, &mut roll.scratch.stream_name),
@@ -169,13 +169,20 @@ fn with_extras(
     let own_bound = (!extras.with.is_empty()).then(|| roll.facts(outer).bind(&extras.with));
     let bound = own_bound.as_deref().unwrap_or(outer.bound);
     let kills = roll.scratch.kills[outer.player];
-    let facts = roll
-        .encounter
-        .facts(outer.player, kills, bound, &roll.mistyped);
+    let facts = FactScope {
+        world_memory: roll.world_memory,
+        ..roll
+            .encounter
+            .facts(outer.player, kills, bound, &roll.mistyped)
+    };
     let held = extras
         .when
         .as_ref()
         .is_none_or(|when| when.formula.holds(&facts));
+    let closed_group = extras
+        .exclusive
+        .filter(|group| held && roll.has_group_dropped(*group, outer));
+    let may_run = held && closed_group.is_none();
     let scale = match &extras.scale {
         Some(scale) => outer.scale.times(scale.value(&facts)),
         None => outer.scale,
@@ -187,8 +194,8 @@ fn with_extras(
         ..*outer
     };
     if let Some(stream) = &extras.stream
-        && !outer.in_prop
-        && (held || !extras.on_failed_condition.is_empty())
+        && !outer.in_prop()
+        && (may_run || !extras.on_failed_condition.is_empty())
     {
         let name = &mut roll.scratch.stream_name;
         stream.write(&facts, name);
@@ -202,6 +209,9 @@ fn with_extras(
         });
     }
 
+    if let Some(group) = closed_group {
+        roll.record(|| StepKind::Excluded(group));
+    }
     let dropped = roll.rolled.stacks.len();
     let layer = PropLayer {
         rules: &extras.props,
@@ -212,6 +222,12 @@ fn with_extras(
     let body_scope = RuleScope {
         bound,
         scale,
+        round: extras.round.unwrap_or(outer.round),
+        is_personal: outer.is_personal
+            || extras
+                .update
+                .iter()
+                .any(|update| update.variable.per == Per::Player),
         rarity: node.rarity.or(outer.rarity),
         props: if extras.props.is_empty() {
             outer.props
@@ -225,7 +241,7 @@ fn with_extras(
         skip_owned: outer.skip_owned || extras.skip_owned,
         ..chain_scope
     };
-    let outcome = if held {
+    let outcome = if may_run {
         attempt(roll, node, &body_scope)
     } else {
         Outcome::FailedCondition
@@ -261,9 +277,17 @@ fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Ou
             let hit = Some(&hit);
             repeat(roll, node, &RuleScope { hit, ..*scope });
         }
-        ChanceResult::Failed => {}
+        ChanceResult::Failed => return Outcome::FailedRoll,
     }
-    if roll.rolled.stacks.len() > dropped {
+    let has_dropped = roll.rolled.stacks.len() > dropped;
+    if node
+        .extras
+        .as_ref()
+        .is_some_and(|extras| extras.has_effects())
+    {
+        memory::apply_effects(roll, node, has_dropped, scope);
+    }
+    if has_dropped {
         Outcome::Success
     } else {
         Outcome::FailedRoll
@@ -273,16 +297,17 @@ fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Ou
 /// Runs the body `rolls` times.
 #[inline]
 fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
-    let span = node
-        .rolls
-        .constant()
-        .unwrap_or_else(|| node.rolls.span(&roll.facts(scope)));
-    let rolls = roll.dice.within(scope.stream, span);
+    let counts = match node.rolls.constant() {
+        Some(span) => Counts::Uniform(span),
+        None => node.rolls.counts(&roll.facts(scope)),
+    };
+    let rolls = roll.dice.count(scope.stream, counts);
     let rolls = roll.clamp(Limit::Rolls, rolls);
-    if rolls != 1 || span.width() > 1 {
+    if rolls != 1 || counts.span().width() > 1 {
         roll.record(|| StepKind::Rolls(rolls));
     }
     let chosen_from = roll.scratch.chosen.len();
+    let mut targets_chosen = 0;
     for done in 0..rolls as usize {
         // The first run is part of the visit to the rule.
         let may_run = if done == 0 {
@@ -300,13 +325,26 @@ fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
                 if ran_out {
                     break;
                 }
-                let chosen = choose::entry(roll, choice, chosen_from, scope);
+                let guarantee = choice.guarantee.as_ref();
+                let missing =
+                    guarantee.map(|guarantee| guarantee.count.saturating_sub(targets_chosen));
+                let forced = missing.filter(|missing| *missing >= rolls - done as u64);
+                let chosen = choose::entry(roll, choice, chosen_from, forced, scope);
+                targets_chosen += u64::from(chosen.is_target);
                 let Some(entry) = chosen.index.and_then(|index| choice.entries.get(index)) else {
                     continue;
                 };
-                match chosen.hit.as_ref() {
-                    None => rule(roll, entry, scope),
-                    hit => rule(roll, entry, &RuleScope { hit, ..*scope }),
+                match (chosen.hit.as_ref(), &choice.deck) {
+                    (None, Some(drawn)) if drawn.deck.per == Per::Player => rule(
+                        roll,
+                        entry,
+                        &RuleScope {
+                            is_personal: true,
+                            ..*scope
+                        },
+                    ),
+                    (None, _) => rule(roll, entry, scope),
+                    (hit, _) => rule(roll, entry, &RuleScope { hit, ..*scope }),
                 };
             }
             Body::All(nodes) => list(roll, nodes, scope),
@@ -331,12 +369,23 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
         roll.record(|| StepKind::Skipped(drop.item));
         return;
     }
-    let span = drop.amount.constant().unwrap_or_else(|| {
-        roll.add_work(drop.amount.cost());
-        drop.amount.span(&roll.facts(scope))
-    });
-    let amount = roll.dice.within(scope.stream.details(), span);
-    let amount = roll.clamp(Limit::Amount, scope.scale.scale(amount));
+    let counts = match drop.amount.constant() {
+        Some(span) => Counts::Uniform(span),
+        None => {
+            roll.add_work(drop.amount.cost());
+            drop.amount.counts(&roll.facts(scope))
+        }
+    };
+    let unscaled = roll.dice.count(scope.stream.details(), counts);
+    let mut amount = scope.scale.scale(unscaled);
+    if scope.round == Rounding::Random
+        && roll
+            .dice
+            .chance(scope.stream.details(), scope.scale.remainder(unscaled))
+    {
+        amount = amount.saturating_add(1);
+    }
+    let amount = roll.clamp(Limit::Amount, amount);
     if amount == 0 {
         return;
     }
@@ -345,8 +394,8 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
         amount,
         rarity: scope.rarity.or_else(|| drop.listed_rarity()),
         player: scope.player,
-        props: if scope.props.is_some() && !scope.in_prop {
-            props(roll, scope)
+        props: if scope.props.is_some() && !scope.keeps_only_ids {
+            props::roll(roll, scope, list)
         } else {
             Props::default()
         },
@@ -356,9 +405,9 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
     };
     let pool = drop.stock.as_deref();
     if !scope.copy_to_party {
-        let kind = if scope.in_prop {
-            StackKind::InProp
-        } else if scope.each_player || scope.skip_owned {
+        let kind = if scope.in_prop() {
+            StackKind::InProp(scope.prop_depth)
+        } else if scope.is_personal || scope.skip_owned {
             StackKind::Personal
         } else {
             StackKind::Shared
@@ -373,61 +422,6 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
             roll.add_stack(copy, pool, StackKind::Personal);
         }
     }
-}
-
-/// Rolls one stack's props. The innermost rule for a name decides, even if its `chance` fails.
-fn props(roll: &mut RollContext<'_>, scope: &RuleScope<'_>) -> Props {
-    let mut decided = BTreeMap::new();
-    for layer in std::iter::successors(scope.props, |layer| layer.outer) {
-        let prop_scope = RuleScope {
-            bound: layer.bound,
-            player: scope.player,
-            in_prop: true,
-            ..RuleScope::new(scope.stream.details())
-        };
-        for rule in layer.rules {
-            decided
-                .entry(rule.name)
-                .or_insert_with(|| prop(roll, rule, &prop_scope));
-        }
-    }
-    decided
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .collect::<BTreeMap<_, _>>()
-        .into()
-}
-
-fn prop(roll: &mut RollContext<'_>, rule: &PropRule, scope: &RuleScope<'_>) -> Option<PropValue> {
-    roll.add_work(rule.formula_cost);
-    if let Some(chance) = &rule.chance {
-        let chance = chance.value(&roll.facts(scope));
-        if !roll.dice.chance(scope.stream, chance) {
-            return None;
-        }
-    }
-    Some(match &rule.source {
-        PropSource::Formula(formula) => formula.value(&roll.facts(scope)).into(),
-        PropSource::Range(range) => {
-            let span = range.span(&roll.facts(scope));
-            let number = roll.dice.within(scope.stream, span);
-            roll.clamp(Limit::Amount, number).into()
-        }
-        PropSource::Choose(options) => {
-            let weights: Vec<f64> = options
-                .iter()
-                .map(|(_, weight)| weight_value(weight, &roll.facts(scope)))
-                .collect();
-            let index = roll.dice.choose(scope.stream, weights.iter().copied())?;
-            options[index].0.clone().into()
-        }
-        PropSource::Table(rules) => {
-            let first = roll.rolled.stacks.len();
-            ensure_stack(|| list(roll, &rules.nodes, scope));
-            let stacks = roll.rolled.stacks.drain(first..);
-            PropValue::List(stacks.map(|stack| stack.item).collect())
-        }
-    })
 }
 
 fn run_custom(roll: &mut RollContext<'_>, custom: &Custom, scope: &RuleScope<'_>) {

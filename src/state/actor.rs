@@ -9,7 +9,7 @@ use bevy::prelude::{
 use serde::{Deserialize, Serialize};
 
 use super::{forced::ForcedDrops, pity::Pity};
-use crate::{FactValue, ItemId, LootFacts, Symbol, hash::hash_text, names::lookup};
+use crate::{FactValue, ItemId, LootFacts, LootMemory, Symbol, hash::hash_text, names::lookup};
 
 /// A name that is the same in every run, such as `"player-1"` or `"crypt/chest-3"`.
 ///
@@ -187,12 +187,14 @@ pub struct PlayerState {
     pub owned: Option<OwnedItems>,
     /// Drops that the next rolls must give.
     pub forced: ForcedDrops,
+    /// The variables and decks.
+    pub memory: LootMemory,
 }
 
 /// A player, or the source of a drop. The default has no id, no facts and no pity.
+// `actor_format.rs` implements serde.
 #[doc(alias = "participant")]
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Actor {
     /// Selects its streams and kill counts.
@@ -206,6 +208,8 @@ pub struct Actor {
     pub owned: Option<OwnedItems>,
     /// Drops that its next rolls must give.
     pub forced: ForcedDrops,
+    /// Its variables and decks. A source's are used only in a kill without a killer.
+    pub memory: LootMemory,
 }
 
 impl Actor {
@@ -271,11 +275,13 @@ impl Actor {
             pity,
             owned,
             forced,
+            memory,
         } = self;
         PlayerState {
             pity: pity.take(),
             owned: owned.take(),
             forced: std::mem::take(forced),
+            memory: std::mem::take(memory),
         }
     }
 
@@ -286,9 +292,11 @@ impl Actor {
             pity,
             owned,
             forced,
+            memory,
         } = state;
         self.pity = pity;
         self.owned = owned;
         self.forced = forced;
+        self.memory = memory;
     }
 }

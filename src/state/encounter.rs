@@ -10,13 +10,14 @@ use super::{
     pity::Pity,
 };
 use crate::{
-    FactValue, ItemId, LootFacts, Symbol, Table,
+    FactValue, ItemId, LootFacts, LootMemory, Symbol, Table,
+    memory::Per,
     stack::Stack,
     table::{fact_scope::FactScope, occasion::Occasion},
 };
 
-/// Everything that a roll or the odds need to know about a kill. A roll updates the pity counters
-/// in it.
+/// Everything that a roll or the odds need to know about a kill. A roll updates the players'
+/// pity, variables and decks in it.
 ///
 /// The default has no killer, and so no pity.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +32,10 @@ pub struct Encounter {
     pub source: Actor,
     /// The participants. The first is the killer, who gets every drop that is not `each_player`.
     pub players: Vec<Actor>,
+    /// The world's variables and decks, for odds and simulations. A roll uses those of its
+    /// [`LootState`](crate::LootState) instead.
+    #[serde(skip)]
+    pub(crate) world_memory: LootMemory,
 }
 
 impl Encounter {
@@ -104,6 +109,67 @@ impl Encounter {
         self.world.set(name, value);
     }
 
+    /// Sets a variable for every player and for the world, so that odds and simulations start from
+    /// it, whoever it belongs to.
+    pub fn set_variable(&mut self, name: impl Into<Symbol>, value: i64) {
+        let name = name.into();
+        for player in 0..self.party_size() {
+            self.own_memory_mut(player).set_variable(name, value);
+        }
+        self.world_memory.set_variable(name, value);
+    }
+
+    /// A player's variables and decks. In a kill without a killer, they are the source's.
+    #[inline]
+    pub(crate) fn own_memory(&self, player: usize) -> &LootMemory {
+        &self.players.get(player).unwrap_or(&self.source).memory
+    }
+
+    pub(crate) fn own_memory_mut(&mut self, player: usize) -> &mut LootMemory {
+        &mut self
+            .players
+            .get_mut(player)
+            .unwrap_or(&mut self.source)
+            .memory
+    }
+
+    /// What `table` reads of the killer's and the world's memory together.
+    pub(crate) fn used_memory_of_killer(&self, table: &Table) -> LootMemory {
+        let mut used = LootMemory::default();
+        Self::used_memory(table, self.own_memory(0), Per::Player, &mut used);
+        Self::used_memory(table, &self.world_memory, Per::World, &mut used);
+        used
+    }
+
+    /// Copies to `used` what `table` reads of `memory`, which belongs to `per`. Values are clamped and
+    /// lose their times, so that memories with the same odds become equal.
+    fn used_memory(table: &Table, memory: &LootMemory, per: Per, used: &mut LootMemory) {
+        if memory.is_empty() {
+            return;
+        }
+        let definitions = &table.0.definitions;
+        let dependencies = table.dependencies();
+        for variable in dependencies
+            .variables
+            .iter()
+            .filter_map(|name| definitions.variable(*name))
+        {
+            let value = memory.value(variable);
+            if variable.per == per && value != variable.start {
+                used.set_variable(variable.name, value);
+            }
+        }
+        for deck in dependencies
+            .decks
+            .iter()
+            .filter_map(|name| definitions.deck(*name))
+        {
+            if deck.per == per {
+                used.copy_deck(deck.name, memory);
+            }
+        }
+    }
+
     /// The counters that a player's draws use: the player's own, or else the source's. A reroll
     /// uses none.
     #[inline]
@@ -159,11 +225,17 @@ impl Encounter {
         let reduce_pity = |pity: Pity| {
             pity.capped(|counter| dependencies.counters.contains(&counter).then_some(u64::MAX))
         };
+        let reduce_memory = |memory: &LootMemory, per: Per| {
+            let mut used = LootMemory::default();
+            Self::used_memory(table, memory, per, &mut used);
+            used
+        };
         let reduce_actor = |actor: &Actor| {
             let PlayerState {
                 pity,
                 owned,
                 forced: _,
+                memory,
             } = actor.state();
             let reduced = Actor {
                 facts: reduce_facts(&actor.facts),
@@ -173,6 +245,7 @@ impl Encounter {
                 pity: pity.filter(|_| dependencies.pity).map(reduce_pity),
                 owned: owned.filter(|_| dependencies.owned),
                 forced: ForcedDrops::default(),
+                memory: reduce_memory(&memory, Per::Player),
             })
         };
         let encounter = Self {
@@ -180,6 +253,7 @@ impl Encounter {
             world: reduce_facts(&self.world),
             source: reduce_actor(&self.source),
             players: self.players.iter().map(reduce_actor).collect(),
+            world_memory: reduce_memory(&self.world_memory, Per::World),
         };
         if dependencies.custom_code {
             // It may read the count itself.
@@ -228,6 +302,9 @@ impl Encounter {
             world: &self.world,
             players,
             kills,
+            own_memory: self.own_memory(player),
+            world_memory: &self.world_memory,
+            reads: None,
             mistyped,
         }
     }

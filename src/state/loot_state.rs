@@ -15,12 +15,14 @@ use super::{
     version::{AnyVersion, VersionTag, Versioned},
 };
 use crate::{
-    Symbol, Table, TableId,
+    LootMemory, Symbol, Table, TableId,
+    memory::MemoryKey,
     names::lookup,
     rng::{Generator, Mulberry32, Seed, StreamKey},
 };
 
-/// The world's part of a run: the seed, each stream's position, the stock taken, and kill counts.
+/// The world's part of a run: the seed, each stream's position, the stock taken, kill counts, and
+/// the world's variables and decks.
 ///
 /// It refers to things by name, so it stays valid after any edit of the tables. The players'
 /// [`Pity`](super::Pity) is not in it.
@@ -31,6 +33,7 @@ pub struct LootState {
     pub(crate) stock: StockLedger,
     kills: IdMap<KillCount>,
     pub(crate) turns: Turns,
+    pub(crate) memory: LootMemory,
     pub(crate) rolls: u64,
     clock: f64,
 }
@@ -67,6 +70,7 @@ impl LootState {
             stock: StockLedger::default(),
             kills: IdMap::default(),
             turns: Turns::default(),
+            memory: LootMemory::default(),
             rolls: 0,
             clock: 0.0,
         }
@@ -211,7 +215,7 @@ impl LootState {
     /// Replaces all that this world has of a player with `loot`, as at login. An empty `loot` also
     /// replaces it.
     ///
-    /// Pity, owned items and forced drops are not kept here: roll with [`PlayerLoot::actor`].
+    /// The [`PlayerState`] is not kept here: roll with [`PlayerLoot::actor`].
     pub fn put_player(&mut self, loot: &PlayerLoot) {
         let PlayerLoot {
             id,
@@ -286,6 +290,7 @@ impl LootState {
             kills,
             turns,
             stock: _,
+            memory: _,
             rolls: _,
             clock: _,
         } = self;
@@ -302,6 +307,11 @@ impl LootState {
     pub(crate) fn excerpt(&self, table: &Table, encounter: &Encounter) -> Self {
         let mut excerpt = Self {
             stock: self.stock.for_table(table),
+            memory: self.memory.filtered(|key| match key {
+                MemoryKey::Variable(name) => table.0.definitions.variable(name).is_some(),
+                MemoryKey::Deck(name) => table.0.definitions.deck(name).is_some(),
+                MemoryKey::Group(_) => false,
+            }),
             rolls: self.rolls,
             clock: self.clock,
             ..Self::new(self.seed().clone(), self.generator())
@@ -381,6 +391,8 @@ struct StoredState {
     turns: BTreeMap<LootId, u64>,
     #[serde(default)]
     turns_without_ids: u64,
+    #[serde(default)]
+    memory: LootMemory,
 }
 
 impl Versioned for StoredState {
@@ -399,8 +411,9 @@ impl Versioned for StoredState {
         "player_seeds",
         "turns",
         "turns_without_ids",
+        "memory",
     ];
-    const FIELD_COUNTS: [usize; 2] = [9, 12];
+    const FIELD_COUNTS: [usize; 2] = [9, 13];
     const IS_TAGGED: bool = true;
 }
 
@@ -411,6 +424,7 @@ impl From<&LootState> for StoredState {
             stock,
             kills,
             turns,
+            memory,
             rolls,
             clock,
         } = state;
@@ -429,6 +443,7 @@ impl From<&LootState> for StoredState {
             player_seeds: streams.player_seeds.clone().into_iter().collect(),
             turns: turns.latest.clone().into_iter().collect(),
             turns_without_ids: turns.without_ids,
+            memory: memory.clone(),
         }
     }
 }
@@ -473,6 +488,7 @@ impl TryFrom<AnyVersion<StoredState>> for LootState {
                 latest: stored.turns.into_iter().collect(),
                 without_ids: stored.turns_without_ids,
             },
+            memory: stored.memory,
             rolls: stored.rolls,
             clock: stored.clock,
         })

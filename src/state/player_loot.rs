@@ -12,10 +12,11 @@ use super::{
     streams::{SeedState, StreamPosition},
     version::{self, AnyVersion, SaveError, Version, Versioned},
 };
-use crate::{TableId, rng::Seed};
+use crate::{LootMemory, TableId, rng::Seed};
 
-/// Everything that decides one player's next drops: pity, owned items, forced drops, kill counts
-/// and stream positions. Store it with the player's account, and bring it to the next server.
+/// Everything that decides one player's next drops: pity, variables, decks, owned items, forced
+/// drops, kill counts and stream positions. Store it with the player's account, and bring it to the
+/// next server.
 ///
 /// It works in JSON, RON, postcard and bincode, and later releases read it.
 ///
@@ -42,7 +43,7 @@ use crate::{TableId, rng::Seed};
 pub struct PlayerLoot {
     /// Whose state it is. If you change it, the state moves to the new id.
     pub id: LootId,
-    /// Pity, owned items and forced drops.
+    /// Pity, variables, decks, owned items and forced drops.
     pub state: PlayerState,
     /// The player's deaths and openings that were not rolled yet.
     pub waiting: Vec<WaitingRoll>,
@@ -153,6 +154,7 @@ struct StoredPlayer {
     pity: Option<Pity>,
     owned: Option<OwnedItems>,
     forced: ForcedDrops,
+    memory: LootMemory,
     seed: Option<SeedState>,
     streams: Vec<PlayerStream>,
     kills: BTreeMap<TableId, u64>,
@@ -169,6 +171,7 @@ impl Versioned for StoredPlayer {
         "pity",
         "owned",
         "forced",
+        "memory",
         "seed",
         "streams",
         "kills",
@@ -177,7 +180,7 @@ impl Versioned for StoredPlayer {
         "undelivered",
     ];
     // It did not exist in version 1.
-    const FIELD_COUNTS: [usize; 2] = [0, 10];
+    const FIELD_COUNTS: [usize; 2] = [0, 11];
     const IS_TAGGED: bool = false;
 }
 
@@ -190,6 +193,7 @@ impl From<PlayerLoot> for StoredPlayer {
                     pity,
                     owned,
                     forced,
+                    memory,
                 },
             waiting,
             undelivered,
@@ -204,6 +208,7 @@ impl From<PlayerLoot> for StoredPlayer {
             pity,
             owned,
             forced,
+            memory,
             seed,
             streams,
             kills,
@@ -230,6 +235,7 @@ impl TryFrom<AnyVersion<StoredPlayer>> for PlayerLoot {
                 pity: stored.pity,
                 owned: stored.owned,
                 forced: stored.forced,
+                memory: stored.memory,
             },
             waiting: stored.waiting,
             undelivered: stored.undelivered,

@@ -22,7 +22,7 @@ pub struct LootSave {
     version: Version,
     /// The seed, streams, stock, kill counts and clock.
     pub state: LootState,
-    /// The pity, owned items and forced drops of players and sources. At most one has no id.
+    /// The [state](super::PlayerState) of players and sources. At most one has no id.
     pub actors: Vec<Actor>,
     /// Deaths and openings that have not been rolled, in order.
     pub waiting: Vec<WaitingRoll>,

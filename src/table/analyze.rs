@@ -3,12 +3,12 @@
 use super::{
     choice::{ChoiceKind, Group},
     node::{Body, Choice, Extras, Node, PropSource},
-    rule_analysis::{Certainty, RuleAnalysis, Uses, VISIT_COST},
+    rule_analysis::{Certainty, FormulaReads, RuleAnalysis, Uses, VISIT_COST},
     values::{Chance, Number, Quantity, StreamName, formula_cost},
 };
 use crate::{
     chance::capped,
-    format::{EachPlayer, spelling::Span},
+    format::{EachPlayer, Rounding},
     fraction::Fraction,
 };
 
@@ -24,7 +24,7 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
     match body {
         Body::Nothing => RuleAnalysis::default(),
         Body::Item(drop) => {
-            let largest = drop.amount.constant().map(|span| span.max as f64);
+            let largest = drop.amount.bounds().map(|span| span.max as f64);
             let in_stock = if drop.stock.is_some() {
                 Certainty::Conditional
             } else {
@@ -35,7 +35,7 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
                 formula_work: drop.amount.cost(),
                 sure_amount: drop
                     .amount
-                    .constant()
+                    .bounds()
                     .map_or(f64::INFINITY, |span| span.min as f64),
                 largest_amount: largest.unwrap_or(0.0),
                 stock_taken: drop
@@ -64,7 +64,10 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
                 certainty: Certainty::Conditional,
                 sure_amount: f64::INFINITY,
                 uses: Uses {
-                    memory: true,
+                    many_states: true,
+                    // Its code may read any variable that it can see.
+                    memory: nested.uses.memory
+                        || custom.call.definitions.variables().next().is_some(),
                     ..nested.uses
                 },
                 ..nested
@@ -101,7 +104,13 @@ fn of_choice(choice: &Choice) -> RuleAnalysis {
         analysis.formula_work = analysis.formula_work.saturating_add(shares);
     }
     analysis.uses.pity |= !choice.tiers.is_empty();
-    analysis.uses.memory |= choice.unique;
+    analysis.uses.many_states |= choice.unique;
+    analysis.uses.memory |= choice.guarantee.is_some();
+    let mut may_run_out = false;
+    if let Some(rule) = &choice.deck {
+        analysis.uses = analysis.uses.or(Uses::changing(rule.deck.per));
+        may_run_out = !rule.deck.refill;
+    }
 
     let possible = || {
         choice
@@ -111,10 +120,10 @@ fn of_choice(choice: &Choice) -> RuleAnalysis {
             .filter(|(_, share)| !share.is_never())
     };
     let always_offered = possible()
-        .any(|(entry, share)| share.constant().is_some() && entry.extras().when.is_none());
+        .any(|(entry, share)| share.constant().is_some() && !entry.extras().is_conditional());
     let chosen = match choice.kind {
         ChoiceKind::RoundTable if !is_full_round_table(choice) => Certainty::Uncertain,
-        _ if always_offered => Certainty::Sure,
+        _ if always_offered && !may_run_out => Certainty::Sure,
         _ => Certainty::Conditional,
     };
     let entries = possible()
@@ -134,11 +143,11 @@ fn of_choice(choice: &Choice) -> RuleAnalysis {
     }
 }
 
-/// A whole rule, whose own formulas have `kills_horizon`.
-pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
+/// A whole rule, with what its own formulas read.
+pub(crate) fn of_rule(node: &Node, reads: FormulaReads) -> RuleAnalysis {
     let extras = node.extras();
     let once = of_body(&node.body);
-    let mut rolls = node.rolls.constant().map_or(1, |span| span.max);
+    let mut rolls = node.rolls.bounds().map_or(1, |span| span.max);
     if let Body::Choice(choice) = &node.body
         && choice.unique
     {
@@ -148,22 +157,26 @@ pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
         scale.constant().map(|scale| scale.to_f64())
     });
     let stock_factor = scale
-        .filter(|_| node.rolls.constant().is_some())
+        .filter(|_| node.rolls.bounds().is_some() && extras.round != Some(Rounding::Random))
         .map_or(f64::INFINITY, |scale| scale * rolls as f64);
     let stacks = once
         .stacks
         .saturating_mul(rolls)
         .min(extras.limit.unwrap_or(u64::MAX));
     let props = of_props(extras);
-    let own = Uses {
+    let mut own = Uses {
         pity: extras.pity.is_some(),
-        stock: false,
         each_player: extras.each_player.is_some(),
         copy: extras.each_player == Some(EachPlayer::Copy),
         skip_owned: extras.skip_owned,
         unique_items: extras.unique_items,
-        memory: extras.limit.is_some(),
+        many_states: extras.limit.is_some(),
+        memory: reads.variables || extras.exclusive.is_some(),
+        ..Uses::default()
     };
+    for update in &extras.update {
+        own = own.or(Uses::changing(update.variable.per));
+    }
     let own_hit = extras.pity.as_ref().map(|_| once.sure_amount);
     let smallest_hit = own_hit
         .into_iter()
@@ -185,7 +198,8 @@ pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
         stacks,
         largest_amount: times(once.largest_amount, scale.unwrap_or(0.0)),
         stock_taken: times(once.stock_taken, stock_factor),
-        kills_horizon: once.kills_horizon.max(kills_horizon),
+        kills_horizon: once.kills_horizon.max(reads.kills_horizon),
+        prop_depth: once.prop_depth.max(props.prop_depth),
         reference_chain: once.reference_chain.max(props.reference_chain),
         certainty: Certainty::Uncertain,
         uses: once.uses.or(own),
@@ -198,7 +212,7 @@ pub(crate) fn of_rule(node: &Node, kills_horizon: u64) -> RuleAnalysis {
         ..body
     }
     .and(of_list(&extras.on_failed_roll).or(of_list(&extras.on_failed_condition)));
-    let allowed = if extras.when.is_some() {
+    let allowed = if extras.is_conditional() {
         Certainty::Conditional
     } else {
         Certainty::Sure
@@ -223,6 +237,10 @@ fn of_props(extras: &Extras) -> RuleAnalysis {
             };
             all.and(formulas).and(match &prop.source {
                 PropSource::Table(rules) => of_body(&Body::Table(rules.clone())),
+                PropSource::Stacks(rules) => RuleAnalysis {
+                    prop_depth: rules.analysis.prop_depth + 1,
+                    ..of_body(&Body::Table(rules.clone()))
+                },
                 PropSource::Choose(options) => RuleAnalysis {
                     work: options.len() as u64,
                     ..RuleAnalysis::default()
@@ -237,15 +255,15 @@ fn of_props(extras: &Extras) -> RuleAnalysis {
 
 fn at_least_one(quantity: &Quantity) -> Certainty {
     match quantity {
-        Quantity::Constant(Span { min: 0, .. }) => Certainty::Uncertain,
+        _ if quantity.bounds().is_some_and(|span| span.min == 0) => Certainty::Uncertain,
         Quantity::Formulas { ends, .. } if ends[0].lower_bound() < 1.0 => Certainty::Conditional,
         _ => Certainty::Sure,
     }
 }
 
-/// Whether the body drops, if `when` is true.
+/// Whether the body drops, if `when` and `exclusive` let it run.
 pub(crate) fn certainty_once_chosen(node: &Node) -> Certainty {
-    if node.extras().when.is_none() {
+    if !node.extras().is_conditional() {
         return node.analysis.certainty;
     }
     certainty_given(node, of_body(&node.body).certainty)
@@ -268,7 +286,7 @@ fn certainty_given(node: &Node, body: Certainty) -> Certainty {
         Some(Number::Constant(scale)) => {
             scale.scale(
                 node.item()
-                    .and_then(|drop| drop.amount.constant())
+                    .and_then(|drop| drop.amount.bounds())
                     .map_or(1, |span| span.min),
             ) >= 1
         }
@@ -326,6 +344,7 @@ pub(crate) fn rule_cost(node: &Node) -> u64 {
         + node.rolls.cost()
         + extras.scale.as_ref().map_or(0, Number::cost)
         + extras.stream.as_ref().map_or(0, StreamName::cost)
+        + node.update_formulas().map(formula_cost).sum::<u64>()
 }
 
 /// The work of one prop's formulas.
@@ -334,16 +353,16 @@ pub(crate) fn prop_cost(chance: Option<&Chance>, source: &PropSource) -> u64 {
         PropSource::Formula(formula) => formula_cost(formula),
         PropSource::Range(range) => range.cost(),
         PropSource::Choose(options) => options.iter().map(|(_, weight)| 1 + weight.cost()).sum(),
-        PropSource::Table(_) => 0,
+        PropSource::Table(_) | PropSource::Stacks(_) => 0,
     };
     value + chance.map_or(0, |chance| chance.plain.cost())
 }
 
-/// Whether the constant chances of the entries without a `when` add up to 100%.
+/// Whether the constant chances of the entries without a condition add up to 100%.
 fn is_full_round_table(choice: &Choice) -> bool {
     let entries = choice.entries.iter().zip(&choice.shares);
     let chances = entries
-        .filter(|(entry, _)| entry.extras().when.is_none())
+        .filter(|(entry, _)| !entry.extras().is_conditional())
         .filter_map(|(_, share)| share.constant());
     capped(chances.map(Fraction::to_f64).sum()) == 1.0
 }

@@ -140,9 +140,28 @@ pub(crate) struct Weights {
     pub(crate) weights: Vec<f64>,
     /// Each entry's group. A target that cannot drop counts as a miss.
     pub(crate) groups: Vec<Group>,
+    /// With `at_least`: whether each entry is a target that can drop.
+    pub(crate) is_target: Vec<bool>,
+    /// Whether a deck has nothing to draw, so that these are the weights after it is refilled.
+    pub(crate) refills_deck: bool,
 }
 
 impl Weights {
+    /// Leaves only the targets of `at_least`. If none can be chosen, it changes nothing and returns
+    /// false.
+    pub(crate) fn keep_targets(&mut self) -> bool {
+        let mut entries = self.weights.iter().zip(&self.is_target);
+        if !entries.any(|(weight, is_target)| *is_target && *weight > 0.0) {
+            return false;
+        }
+        for (weight, is_target) in self.weights.iter_mut().zip(&self.is_target) {
+            if !is_target {
+                *weight = 0.0;
+            }
+        }
+        true
+    }
+
     /// The weights, with 0 for each entry outside `group`.
     pub(crate) fn within(&self, group: Option<Group>) -> impl Iterator<Item = f64> + Clone {
         let kept = move |index: usize| group.is_none() || self.groups.get(index).copied() == group;

@@ -84,7 +84,7 @@ impl<'a> CustomQuery<'a> {
         self.call.nested_rules
     }
 
-    /// A declared or built-in fact, as a formula would read it.
+    /// A fact or a variable, as a formula would read it.
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
         let (name, unknown) = lookup_with_text(name);
         // The name of a built-in fact is not interned until something uses it.
@@ -92,17 +92,22 @@ impl<'a> CustomQuery<'a> {
         if matches!(built_in, Some(BuiltIn::Kills | BuiltIn::FirstKill)) {
             self.read_kills.set(true);
         }
-        let default = self
-            .call
-            .definitions
-            .fact(name)
-            .cloned()
-            .or_else(|| built_in.map(BuiltIn::default_value))?;
+        let variable = self.call.definitions.variable(name).cloned();
+        let default = match &variable {
+            Some(variable) => variable.start.into(),
+            None => self
+                .call
+                .definitions
+                .fact(name)
+                .cloned()
+                .or_else(|| built_in.map(BuiltIn::default_value))?,
+        };
         Some(self.facts.fact(&FactRef {
             name,
             owner: FactOwner::Nearest,
             default,
             built_in,
+            variable,
         }))
     }
 }
@@ -153,7 +158,7 @@ impl<'a> CustomRoll<'a> {
         self.call.nested_rules
     }
 
-    /// A declared or built-in fact, as a formula would read it.
+    /// A fact or a variable, as a formula would read it.
     pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
         CustomQuery::new(self.call, self.host.facts()).fact(name)
     }

@@ -1,4 +1,4 @@
-//! FactScope, counters, pools and items, as a table's rules use them.
+//! Facts, variables, counters, decks, pools and items, as a table's rules use them.
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
@@ -7,6 +7,7 @@ use crate::{
     chance::{CounterRules, Ramp, Schedule},
     diagnostic::{Diagnostic, Location, Problem, Severity, Site, TablePath, did_you_mean},
     formula,
+    memory::{Deck, MemoryKey, Reset, Variable},
 };
 
 /// An item's entry in a file's `items` list.
@@ -58,16 +59,19 @@ pub(crate) struct Pool {
 pub(crate) enum DefinitionKind {
     /// A fact, with its default.
     Fact(FactValue),
+    Variable(Arc<Variable>),
     Counter(Arc<CounterSpec>),
     Pool(Arc<Pool>),
+    Deck(Arc<Deck>),
 }
 
-/// A fact, a counter and a pool may have the same name.
+/// Definitions in different namespaces may have the same name. Variables are among the facts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Namespace {
     Fact,
     Counter,
     Pool,
+    Deck,
 }
 
 impl fmt::Display for Namespace {
@@ -76,6 +80,7 @@ impl fmt::Display for Namespace {
             Self::Fact => "fact",
             Self::Counter => "pity counter",
             Self::Pool => "stock pool",
+            Self::Deck => "deck",
         })
     }
 }
@@ -90,11 +95,20 @@ pub(crate) struct Definition {
 impl Definition {
     pub(crate) fn key(&self) -> (Namespace, Symbol) {
         let namespace = match self.kind {
-            DefinitionKind::Fact(_) => Namespace::Fact,
+            DefinitionKind::Fact(_) | DefinitionKind::Variable(_) => Namespace::Fact,
+            DefinitionKind::Deck(_) => Namespace::Deck,
             DefinitionKind::Counter(_) => Namespace::Counter,
             DefinitionKind::Pool(_) => Namespace::Pool,
         };
         (namespace, self.name)
+    }
+
+    /// What a message calls it.
+    pub(crate) fn noun(&self) -> String {
+        match self.kind {
+            DefinitionKind::Variable(_) => "variable".to_owned(),
+            _ => self.key().0.to_string(),
+        }
     }
 }
 
@@ -102,6 +116,14 @@ impl Definition {
 pub(crate) struct Conflict(pub(crate) Arc<Definition>, pub(crate) Arc<Definition>);
 
 impl Conflict {
+    /// Whether both are facts, which differ only in their defaults.
+    pub(crate) fn is_between_facts(&self) -> bool {
+        matches!(
+            (&self.0.kind, &self.1.kind),
+            (DefinitionKind::Fact(_), DefinitionKind::Fact(_))
+        )
+    }
+
     /// Always points at the file that sorts last, so the order of linking does not matter.
     pub(crate) fn diagnostic(&self, severity: Severity) -> Diagnostic {
         let (first, second) = if self.0.site.file() <= self.1.site.file() {
@@ -109,9 +131,10 @@ impl Conflict {
         } else {
             (&self.1, &self.0)
         };
-        let (namespace, name) = first.key();
         let message = format!(
-            "the {namespace} `{name}` has a different definition at {}",
+            "the {} `{}` has a different definition at {}",
+            second.noun(),
+            second.name,
             Location(first.site.clone())
         );
         second.site.key_diagnostic(
@@ -145,6 +168,7 @@ impl Definitions {
                 Namespace::Fact => "facts",
                 Namespace::Counter => "pity",
                 Namespace::Pool => "stock",
+                Namespace::Deck => "decks",
             };
             Problem::new(format!("the {namespace} `{name}` is not defined"))
                 .help(format!(
@@ -177,6 +201,46 @@ impl Definitions {
         }
     }
 
+    pub(crate) fn variable(&self, name: Symbol) -> Option<&Arc<Variable>> {
+        if let DefinitionKind::Variable(variable) = &self.get(Namespace::Fact, name)?.kind {
+            Some(variable)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &Arc<Variable>> {
+        self.iter().filter_map(|definition| match &definition.kind {
+            DefinitionKind::Variable(variable) => Some(variable),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn deck(&self, name: Symbol) -> Option<&Arc<Deck>> {
+        if let DefinitionKind::Deck(deck) = &self.get(Namespace::Deck, name)?.kind {
+            Some(deck)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn reset_of(&self, key: MemoryKey) -> Option<Reset> {
+        match key {
+            MemoryKey::Variable(name) => self.variable(name)?.reset,
+            MemoryKey::Deck(name) => self.deck(name)?.reset,
+            MemoryKey::Group(_) => None,
+        }
+    }
+
+    /// Whether the clock resets any variable or deck.
+    pub(crate) fn has_resets(&self) -> bool {
+        self.iter().any(|definition| match &definition.kind {
+            DefinitionKind::Variable(variable) => variable.reset.is_some(),
+            DefinitionKind::Deck(deck) => deck.reset.is_some(),
+            _ => false,
+        })
+    }
+
     /// Adds the definitions of `other`, and returns the names that the two define differently.
     pub(crate) fn merge(&mut self, other: &Self) -> Vec<Conflict> {
         if Arc::ptr_eq(&self.0, &other.0) {
@@ -204,7 +268,13 @@ impl Definitions {
 
 impl formula::FactDeclarations for Definitions {
     fn default_of(&self, name: &str) -> Option<FactValue> {
-        self.fact(name.into()).cloned()
+        let name = name.into();
+        let start = self.variable(name).map(|variable| variable.start.into());
+        self.fact(name).cloned().or(start)
+    }
+
+    fn variable(&self, name: &str) -> Option<Arc<Variable>> {
+        self.variable(name.into()).cloned()
     }
 
     fn fact_names(&self) -> Vec<&str> {

@@ -3,16 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{
-    choice::Share,
     definitions::Namespace,
     node::{Body, Node},
     rule_analysis::RuleAnalysis,
-    values::{Chance, Number, Quantity},
 };
-use crate::{
-    Symbol,
-    formula::{BuiltIn, Formula},
-};
+use crate::{Symbol, formula::BuiltIn};
 
 /// What the odds of a table depend on, including its nested tables and the global rules.
 ///
@@ -47,6 +42,10 @@ pub struct Dependencies {
     pub stock: bool,
     /// Whether a rule is `custom`. The two `kills` fields do not cover what its code reads.
     pub custom_code: bool,
+    /// The variables that the rules read or update. They are not among the `facts`.
+    pub variables: BTreeSet<Symbol>,
+    /// The decks that the rules draw from.
+    pub decks: BTreeSet<Symbol>,
     /// The pity counters that the rules use.
     pub(crate) counters: BTreeSet<Symbol>,
 }
@@ -62,6 +61,8 @@ impl Dependencies {
             owned: analysis.uses.skip_owned,
             stock: analysis.uses.stock,
             custom_code: false,
+            variables: BTreeSet::new(),
+            decks: BTreeSet::new(),
             counters: BTreeSet::new(),
         };
         for node in nodes {
@@ -79,68 +80,44 @@ impl Dependencies {
         self.facts.iter().any(|fact| fact.as_str() == name.as_ref())
     }
 
+    /// Whether a rule uses a variable or a deck.
+    pub fn has_memory(&self) -> bool {
+        !self.variables.is_empty() || !self.decks.is_empty()
+    }
+
     fn add_rule(&mut self, node: &Node) {
-        let extras = node.extras();
-        for (_, formula) in &extras.with {
-            self.add_formula(formula);
+        for fact in node.all_formulas().flat_map(|formula| formula.facts()) {
+            if fact.variable.is_some() {
+                self.variables.insert(fact.name);
+            } else {
+                self.facts.insert(fact.name);
+            }
         }
-        if let Some(when) = &extras.when {
-            self.add_formula(&when.formula);
+        for luck in node.chances().filter_map(|chance| chance.luck.as_ref()) {
+            self.facts.insert(luck.fact.name);
         }
-        if let Some(scale) = &extras.scale {
-            self.add_number(scale);
+        for update in &node.extras().update {
+            self.variables.insert(update.variable.name);
         }
-        if let Some(chance) = &node.chance {
-            self.add_chance(chance);
-        }
-        self.add_quantity(&node.rolls);
         for tier in node.tiers() {
             self.counters.insert(tier.counter.rules.name);
         }
-        match &node.body {
-            Body::Item(drop) => self.add_quantity(&drop.amount),
-            Body::Choice(choice) => {
-                for share in &choice.shares {
-                    match share {
-                        Share::Weight(weight) => self.add_number(weight),
-                        Share::Chance(chance) => self.add_chance(chance),
-                        Share::Rest => {}
-                    }
+        self.decks.extend(node.deck().map(|rule| rule.deck.name));
+        if let Body::Custom(custom) = &node.body {
+            self.custom_code = true;
+            let definitions = &custom.call.definitions;
+            let declared = definitions.names(Namespace::Fact);
+            for name in declared
+                .chain(BuiltIn::ALL.map(BuiltIn::name))
+                .map(Symbol::new)
+            {
+                if definitions.variable(name).is_some() {
+                    self.variables.insert(name);
+                } else {
+                    self.facts.insert(name);
                 }
             }
-            Body::Custom(custom) => {
-                self.custom_code = true;
-                let declared = custom.call.definitions.names(Namespace::Fact);
-                let visible = declared.chain(BuiltIn::ALL.map(BuiltIn::name));
-                self.facts.extend(visible.map(Symbol::new));
-            }
-            Body::Nothing | Body::Table(_) | Body::All(_) | Body::First(_) => {}
         }
-    }
-
-    fn add_chance(&mut self, chance: &Chance) {
-        self.add_number(&chance.plain);
-        if let Some(luck) = &chance.luck {
-            self.facts.insert(luck.fact.name);
-        }
-    }
-
-    fn add_number(&mut self, number: &Number) {
-        if let Number::Formula(formula) = number {
-            self.add_formula(formula);
-        }
-    }
-
-    fn add_quantity(&mut self, quantity: &Quantity) {
-        if let Quantity::Formulas { ends, .. } = quantity {
-            self.add_formula(&ends[0]);
-            self.add_formula(&ends[1]);
-        }
-    }
-
-    fn add_formula(&mut self, formula: &Formula) {
-        self.facts
-            .extend(formula.facts().iter().map(|fact| fact.name));
     }
 }
 

@@ -7,16 +7,22 @@ use super::{
     choice::{ChoiceKind, Group, Weights},
     definitions::Pool,
     fact_scope::{Bindings, FactScope},
+    memory_rules::DeckRule,
     node::{Body, Choice, Node, Rules},
     rule_analysis::MAX_WORK,
 };
-use crate::{ItemId, chance::ROUNDING, collections::HashMap, recursion::ensure_stack};
+use crate::{
+    ItemId, Symbol, chance::ROUNDING, collections::HashMap, memory::MemoryKey,
+    recursion::ensure_stack,
+};
 
 /// What can still drop at this point of a kill.
 pub(crate) trait Availability {
     /// Whether the item has already dropped inside the enclosing `unique_items`.
     fn is_repeat(&self, item: ItemId) -> bool;
     fn is_owned(&self, item: ItemId) -> bool;
+    /// Whether a rule of this `exclusive` group has dropped.
+    fn has_group_dropped(&self, group: Symbol) -> bool;
     fn stock_left(&self, pool: &Pool) -> u64;
 }
 
@@ -52,9 +58,18 @@ impl EvalContext<'_> {
         })
     }
 
-    /// Whether `when` is true. Call it on the context inside `node`.
+    /// Whether `when` and `exclusive` let the rule run. Call it on the context inside `node`.
     pub(crate) fn allows(&self, node: &Node) -> bool {
-        node.extras()
+        let Some(extras) = &node.extras else {
+            return true;
+        };
+        if let Some(group) = extras.exclusive {
+            self.facts.record_read(MemoryKey::Group(group));
+            if self.supply.has_group_dropped(group) {
+                return false;
+            }
+        }
+        extras
             .when
             .as_ref()
             .is_none_or(|when| when.formula.holds(&self.facts))
@@ -68,9 +83,8 @@ impl EvalContext<'_> {
                 .stock
                 .as_ref()
                 .is_none_or(|pool| self.supply.stock_left(pool) > 0),
-            Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
-                (0..choice.entries.len()).any(|index| self.share(choice, index) > 0.0)
-            }
+            Body::Choice(choice) if choice.kind == ChoiceKind::Pick => (0..choice.entries.len())
+                .any(|index| self.share(choice, index) > 0.0 && !self.is_used_up(choice, index)),
             _ => true,
         }
     }
@@ -108,6 +122,44 @@ impl EvalContext<'_> {
                 .groups
                 .push(if is_target { group } else { Group::MISS });
         }
+
+        if let Some(deck) = &choice.deck {
+            self.weigh_copies(deck, output);
+        }
+        output.is_target.clear();
+        if let Some(guarantee) = &choice.guarantee {
+            for (&is_target, entry) in guarantee.is_target.iter().zip(&choice.entries) {
+                output.is_target.push(is_target && self.can_drop(entry));
+            }
+        }
+    }
+
+    /// Lowers the weights of a full deck to the copies that are left.
+    fn weigh_copies(&self, rule: &DeckRule, output: &mut Weights) {
+        let weights = &mut output.weights[..rule.cards.len()];
+        let mut entries = weights.iter().enumerate();
+        let can_draw =
+            entries.any(|(index, weight)| *weight > 0.0 && self.copies_left(rule, index) > 0);
+        output.refills_deck = !can_draw && rule.deck.refill;
+        if output.refills_deck {
+            return;
+        }
+        for (index, weight) in weights.iter_mut().enumerate() {
+            *weight = weight.min(self.copies_left(rule, index) as f64);
+        }
+    }
+
+    fn copies_left(&self, rule: &DeckRule, index: usize) -> u64 {
+        let memory = self
+            .facts
+            .memory(MemoryKey::Deck(rule.deck.name), rule.deck.per);
+        rule.copies_left(index, memory)
+    }
+
+    /// Whether every copy of an entry has been drawn from a deck that does not refill.
+    fn is_used_up(&self, choice: &Choice, index: usize) -> bool {
+        let deck = choice.deck.as_ref();
+        deck.is_some_and(|rule| !rule.deck.refill && self.copies_left(rule, index) == 0)
     }
 
     /// An entry's weight or chance, or 0 if it cannot be chosen now.
@@ -230,16 +282,14 @@ impl DropSearch {
             Body::Table(rules) => self.table(rules, context),
             Body::All(nodes) | Body::First(nodes) => self.any(nodes, context),
             Body::Choice(choice) => {
-                let entries = choice.entries.iter().zip(&choice.shares);
-                let offered = entries
-                    .zip(&choice.share_costs)
-                    .filter(|((entry, share), cost)| {
-                        context.add_work(**cost);
-                        context.inside(entry, |inside| {
-                            inside.allows(entry) && share.value(&inside.facts) > 0.0
-                        })
+                let offered = choice.entries.iter().enumerate().filter(|(index, entry)| {
+                    context.add_work(choice.share_costs[*index]);
+                    let has_share = context.inside(entry, |inside| {
+                        inside.allows(entry) && choice.shares[*index].value(&inside.facts) > 0.0
                     });
-                self.any(offered.map(|((entry, _), _)| entry), context)
+                    has_share && !context.is_used_up(choice, *index)
+                });
+                self.any(offered.map(|(_, entry)| entry), context)
             }
         }
     }

@@ -1,12 +1,17 @@
 //! The facts that a rule can read when it runs.
 
-use std::{cell::Cell, sync::LazyLock};
+use std::{
+    cell::{Cell, RefCell},
+    sync::LazyLock,
+};
 
 use smallvec::SmallVec;
 
 use crate::{
-    FactValue, LootFacts, Symbol,
+    FactValue, LootFacts, LootMemory, Symbol,
+    collections::HashSet,
     formula::{BuiltIn, FactOwner, FactRef, FactSource, Formula},
+    memory::{MemoryKey, Per},
 };
 
 /// The facts that `with` has set.
@@ -21,11 +26,30 @@ pub(crate) struct FactScope<'a> {
     pub(crate) world: &'a LootFacts,
     pub(crate) players: u64,
     pub(crate) kills: u64,
+    pub(crate) own_memory: &'a LootMemory,
+    pub(crate) world_memory: &'a LootMemory,
+    /// If set, it collects what rules read from memory.
+    pub(crate) reads: Option<&'a RefCell<HashSet<MemoryKey>>>,
     /// Records a fact whose value has the wrong type. Its default is used instead.
     pub(crate) mistyped: &'a Cell<Option<Symbol>>,
 }
 
 impl FactScope<'_> {
+    /// The memory to read `key` from.
+    pub(crate) fn memory(&self, key: MemoryKey, per: Per) -> &LootMemory {
+        self.record_read(key);
+        match per {
+            Per::Player => self.own_memory,
+            Per::World => self.world_memory,
+        }
+    }
+
+    pub(crate) fn record_read(&self, key: MemoryKey) {
+        if let Some(reads) = self.reads {
+            reads.borrow_mut().insert(key);
+        }
+    }
+
     pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&FactValue> {
         match owner {
             FactOwner::Recipient => self.recipient.get(name),
@@ -64,6 +88,10 @@ impl FactScope<'_> {
 impl FactSource for FactScope<'_> {
     fn fact(&self, fact: &FactRef) -> FactValue {
         static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
+        if let Some(variable) = &fact.variable {
+            let memory = self.memory(MemoryKey::Variable(fact.name), variable.per);
+            return memory.value(variable).into();
+        }
         match self.given(fact.name, fact.owner) {
             Some(value) if value.kind() == fact.default.kind() => return value.clone(),
             Some(_) => self.mistyped.set(Some(fact.name)),

@@ -6,6 +6,7 @@ use super::{
     choice::{ChoiceKind, FixedWeights, Group, Share, TierRule},
     custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
+    memory_rules::{DeckRule, Guarantee, Update},
     rule_analysis::RuleAnalysis,
     values::{Chance, Number, Quantity, StreamName, When},
 };
@@ -13,7 +14,7 @@ use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
     collections::HashSet,
     diagnostic::{Site, TablePath},
-    format::{EachPlayer, TableFile, spelling::Span},
+    format::{EachPlayer, Rounding, TableFile, spelling::Span},
     formula::Formula,
     recursion::ensure_stack,
 };
@@ -108,6 +109,8 @@ pub(crate) struct Choice {
     pub(crate) tiers: Vec<TierRule>,
     /// Each entry's group. Empty without pity.
     pub(crate) groups: Vec<Group>,
+    pub(crate) deck: Option<DeckRule>,
+    pub(crate) guarantee: Option<Guarantee>,
     /// Set if no fact or state can change the weights.
     pub(crate) fixed: Option<FixedWeights>,
 }
@@ -123,6 +126,9 @@ pub(crate) struct Extras {
     /// The counter on the rule's `chance`. The counters of a `pick` are in its [`Choice`].
     pub(crate) pity: Option<TierRule>,
     pub(crate) scale: Option<Number>,
+    pub(crate) round: Option<Rounding>,
+    pub(crate) exclusive: Option<Symbol>,
+    pub(crate) update: Vec<Update>,
     pub(crate) props: Vec<PropRule>,
     pub(crate) limit: Option<u64>,
     pub(crate) stream: Option<StreamName>,
@@ -141,7 +147,8 @@ pub enum Outcome {
     Success,
     /// The condition held, and the body dropped nothing.
     FailedRoll,
-    /// `when` was false, the stock was sold out, or a `pick` had no entry to choose.
+    /// `when` was false, its `exclusive` group had dropped, the stock was sold out, or a `pick` had
+    /// no entry to choose.
     FailedCondition,
 }
 
@@ -162,6 +169,17 @@ impl Extras {
         self.on_success.iter().chain(self.failure_chains())
     }
 
+    /// Whether a `when` or an `exclusive` can stop the rule.
+    pub(crate) fn is_conditional(&self) -> bool {
+        self.when.is_some() || self.exclusive.is_some()
+    }
+
+    /// Whether a success of the rule changes what later rules read.
+    #[inline]
+    pub(crate) fn has_effects(&self) -> bool {
+        !self.update.is_empty() || self.exclusive.is_some()
+    }
+
     pub(crate) fn has_chains(&self) -> bool {
         self.chains().next().is_some()
     }
@@ -180,6 +198,16 @@ pub(crate) enum PropSource {
     Range(Quantity),
     Choose(Vec<(FactValue, Number)>),
     Table(Arc<Rules>),
+    Stacks(Arc<Rules>),
+}
+
+impl PropSource {
+    pub(crate) fn table(&self) -> Option<&Arc<Rules>> {
+        match self {
+            Self::Table(rules) | Self::Stacks(rules) => Some(rules),
+            _ => None,
+        }
+    }
 }
 
 impl Node {
@@ -192,6 +220,14 @@ impl Node {
     pub(crate) fn item(&self) -> Option<&ItemDrop> {
         if let Body::Item(drop) = &self.body {
             Some(drop)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn deck(&self) -> Option<&DeckRule> {
+        if let Body::Choice(choice) = &self.body {
+            choice.deck.as_ref()
         } else {
             None
         }

@@ -22,5 +22,6 @@ pub enum Occasion {
     /// Offers were drawn again. It is an opening that does not count toward `kills`, and that
     /// neither uses nor changes pity: it has the plain chances. If it used the counters without
     /// changing them, a player one draw short of a guarantee would get the prize on every reroll.
+    /// It reads variables and decks, and its changes to them are undone.
     Reroll,
 }

@@ -1,6 +1,6 @@
 //! What is known of a rule before it runs: the most that it can do, and what it depends on.
 
-use crate::Limit;
+use crate::{Limit, memory::Per};
 
 /// The work of visiting one rule. Weighing one entry of a choice costs 1.
 pub(crate) const VISIT_COST: u64 = 64;
@@ -31,6 +31,8 @@ pub(crate) struct RuleAnalysis {
     /// The rule behaves the same for every value of `kills` from this one up.
     pub(crate) kills_horizon: u64,
     pub(crate) reference_chain: u32,
+    /// How deeply `stacks` props are nested in one of its stacks.
+    pub(crate) prop_depth: u32,
     pub(crate) certainty: Certainty,
     /// The rule or its `on_failed_roll` is sure to drop a stack of at least this amount, before
     /// rounding, unless facts, stock or owned items prevent it. 0 if it may drop nothing by
@@ -39,6 +41,13 @@ pub(crate) struct RuleAnalysis {
     /// The lowest `sure_amount` of a pity hit inside the rule, if it has pity.
     pub(crate) smallest_hit: Option<f64>,
     pub(crate) uses: Uses,
+}
+
+/// What the formulas of one rule read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FormulaReads {
+    pub(crate) kills_horizon: u64,
+    pub(crate) variables: bool,
 }
 
 /// The features that a rule, or any rule inside it, uses.
@@ -52,10 +61,26 @@ pub(crate) struct Uses {
     pub(crate) skip_owned: bool,
     pub(crate) unique_items: bool,
     /// `limit`, `unique` or custom code: rules whose odds need many states.
+    pub(crate) many_states: bool,
+    /// Variables, decks, `exclusive` or `at_least`.
     pub(crate) memory: bool,
+    /// An `update` or a deck that belongs to each player.
+    pub(crate) changes_player: bool,
+    /// An `update` or a deck that belongs to the world.
+    pub(crate) changes_world: bool,
 }
 
 impl Uses {
+    /// What a rule uses if it changes a variable or a deck.
+    pub(crate) fn changing(per: Per) -> Self {
+        Self {
+            memory: true,
+            changes_player: per == Per::Player,
+            changes_world: per == Per::World,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
             pity: self.pity | other.pity,
@@ -64,7 +89,10 @@ impl Uses {
             copy: self.copy | other.copy,
             skip_owned: self.skip_owned | other.skip_owned,
             unique_items: self.unique_items | other.unique_items,
+            many_states: self.many_states | other.many_states,
             memory: self.memory | other.memory,
+            changes_player: self.changes_player | other.changes_player,
+            changes_world: self.changes_world | other.changes_world,
         }
     }
 }
@@ -80,6 +108,7 @@ impl RuleAnalysis {
             stock_taken: self.stock_taken.max(other.stock_taken),
             kills_horizon: self.kills_horizon.max(other.kills_horizon),
             reference_chain: self.reference_chain.max(other.reference_chain),
+            prop_depth: self.prop_depth.max(other.prop_depth),
             certainty: self.certainty.max(other.certainty),
             sure_amount: self.sure_amount.max(other.sure_amount),
             smallest_hit: self
@@ -115,6 +144,8 @@ impl RuleAnalysis {
     pub(crate) fn exceeded_limit(&self) -> Option<Limit> {
         if u64::from(self.reference_chain) > Limit::ReferenceChain.max() {
             Some(Limit::ReferenceChain)
+        } else if u64::from(self.prop_depth) > Limit::PropNesting.max() {
+            Some(Limit::PropNesting)
         } else if self.stacks > Limit::Stacks.max() {
             Some(Limit::Stacks)
         } else if self.work > MAX_WORK {

@@ -5,7 +5,7 @@ use std::{fmt::Write, sync::Arc};
 use crate::{
     FactValue,
     chance::{LuckCurve, capped},
-    format::spelling::Span,
+    format::{dice::DiceRoll, spelling::Span},
     formula::{FactRef, FactSource, Formula},
     fraction::{Fraction, round_down},
 };
@@ -99,6 +99,7 @@ pub(crate) enum Quantity {
         ends: Box<[Formula; 2]>,
         cost: u64,
     },
+    Dice(Box<DiceRoll>),
 }
 
 impl Quantity {
@@ -116,13 +117,16 @@ impl Quantity {
         match self {
             Self::Constant(_) => 0,
             Self::Formulas { cost, .. } => *cost,
+            Self::Dice(dice) => dice.count,
         }
     }
 
+    /// The smallest and largest result. Dice are not uniform between them.
     #[inline]
     pub(crate) fn span(&self, facts: &impl FactSource) -> Span {
         match self {
             Self::Constant(span) => *span,
+            Self::Dice(dice) => dice.span(),
             Self::Formulas { ends, .. } => {
                 // Below `u64::MAX`, so that the span's width cannot overflow.
                 let evaluate =
@@ -137,6 +141,7 @@ impl Quantity {
         }
     }
 
+    /// The range, if it is uniform and no fact can change it.
     #[inline]
     pub(crate) fn constant(&self) -> Option<Span> {
         if let Self::Constant(span) = self {
@@ -144,6 +149,55 @@ impl Quantity {
         } else {
             None
         }
+    }
+
+    /// The smallest and largest result, if no fact can change them.
+    pub(crate) fn bounds(&self) -> Option<Span> {
+        match self {
+            Self::Dice(dice) => Some(dice.span()),
+            _ => self.constant(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn counts(&self, facts: &impl FactSource) -> Counts<'_> {
+        match self {
+            Self::Dice(dice) => Counts::Dice(dice),
+            _ => Counts::Uniform(self.span(facts)),
+        }
+    }
+}
+
+/// The results that a [`Quantity`] can have with given facts.
+#[derive(Clone, Copy)]
+pub(crate) enum Counts<'a> {
+    Uniform(Span),
+    Dice(&'a DiceRoll),
+}
+
+impl<'a> Counts<'a> {
+    #[inline]
+    pub(crate) fn span(self) -> Span {
+        match self {
+            Self::Uniform(span) => span,
+            Self::Dice(dice) => dice.span(),
+        }
+    }
+
+    /// How many results [`chances`](Self::chances) gives.
+    pub(crate) fn len(self) -> u64 {
+        match self {
+            Self::Uniform(span) => span.width(),
+            Self::Dice(dice) => dice.chances().len() as u64,
+        }
+    }
+
+    /// Each result with its chance, from the smallest up.
+    pub(crate) fn chances(self) -> impl Iterator<Item = (u64, f64)> + use<'a> {
+        (0..self.len()).map(move |index| match self {
+            Self::Uniform(span) => (span.min + index, 1.0 / span.width() as f64),
+            Self::Dice(dice) => dice.chances()[index as usize],
+        })
     }
 }
 

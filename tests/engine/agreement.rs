@@ -5,12 +5,12 @@ mod trees;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_loot::{
-    Encounter, Library, Odds, Roller, Table,
+    Encounter, Library, LootMemory, Odds, Roller, Table,
     odds::{OddsOptions, Wait},
     roll::Rolled,
 };
 
-use self::trees::{Case, FEATURES, Gamble};
+use self::trees::{Case, FEATURES, Feature, Gamble, MEMORY_FEATURES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
@@ -43,6 +43,8 @@ struct Trial {
     options: OddsOptions,
     is_bestiary: bool,
     earlier_kills: u64,
+    world: LootMemory,
+    is_recurrent: bool,
 }
 
 impl Trial {
@@ -50,6 +52,12 @@ impl Trial {
         let mut roller = Roller::new(seed);
         roller.set_full_stock(true);
         roller
+    }
+
+    /// The encounter of a player who starts again.
+    fn restart(&self, roller: &mut Roller) -> Encounter {
+        roller.state_mut().memory_mut().clone_from(&self.world);
+        self.encounter.clone()
     }
 
     fn rewind_kills(&self, roller: &mut Roller) {
@@ -94,7 +102,7 @@ impl Trial {
 
     /// One player's next few kills, with `kills` and the owned items moving on.
     fn play(&self, roller: &mut Roller) -> Figures {
-        let (mut encounter, mut figures) = (self.encounter.clone(), Figures::new());
+        let (mut encounter, mut figures) = (self.restart(roller), Figures::new());
         self.rewind_kills(roller);
         for kill in 1..=KILLS_WAITED {
             let rolled = roller.roll(&self.table, &mut encounter);
@@ -112,7 +120,7 @@ impl Trial {
 
     /// One player's next few draws of each of `counters`.
     fn draw(&self, roller: &mut Roller, counters: &[&'static str]) -> Figures {
-        let (mut encounter, mut figures) = (self.encounter.clone(), Figures::new());
+        let (mut encounter, mut figures) = (self.restart(roller), Figures::new());
         let mut made: BTreeMap<_, _> = counters.iter().map(|counter| (*counter, 0)).collect();
         while made.values().any(|made| *made < DRAWS_WAITED) {
             self.rewind_kills(roller);
@@ -159,11 +167,13 @@ impl Trial {
         if self.is_worked_out(next) {
             let mut roller = self.roller(1);
             agree("the next kill", &promised(next), 800, || {
-                self.one_kill(&mut roller, &mut self.encounter.clone())
+                let mut encounter = self.restart(&mut roller);
+                self.one_kill(&mut roller, &mut encounter)
             })?;
             for _ in 0..200 {
                 self.rewind_kills(&mut roller);
-                let stacks = &roller.roll(&self.table, &mut self.encounter.clone()).stacks;
+                let mut encounter = self.restart(&mut roller);
+                let stacks = &roller.roll(&self.table, &mut encounter).stacks;
                 for stack in stacks
                     .iter()
                     .filter(|stack| stack.player == 0 && !self.is_bestiary)
@@ -177,8 +187,10 @@ impl Trial {
                 }
             }
         }
-        if self.is_worked_out(long_run) && !long_run.pity.is_empty() {
-            let (mut roller, mut encounter) = (self.roller(2), self.encounter.clone());
+        let has_state = !long_run.pity.is_empty() || self.table.dependencies().has_memory();
+        if self.is_worked_out(long_run) && has_state && self.is_recurrent {
+            let mut roller = self.roller(2);
+            let mut encounter = self.restart(&mut roller);
             (0..300).for_each(|_| drop(self.one_kill(&mut roller, &mut encounter)));
             agree("the long run", &promised(long_run), 800, || {
                 self.one_kill(&mut roller, &mut encounter)
@@ -223,10 +235,9 @@ impl Trial {
         agree("waits", &expected, 250, || self.play(&mut roller))?;
 
         let often_drawn = || {
-            long_run
-                .pity
-                .iter()
-                .filter(|counter| counter.exact && counter.draws_per_kill > 0.2)
+            long_run.pity.iter().filter(|counter| {
+                counter.exact && counter.draws_per_kill > 0.2 && self.is_recurrent
+            })
         };
         let names: Vec<_> = often_drawn().map(|counter| counter.name.as_str()).collect();
         let expected = often_drawn().flat_map(|counter| {
@@ -267,18 +278,22 @@ fn is_consistent(wait: &Wait) -> bool {
 }
 
 fn promised(odds: &Odds) -> Figures {
-    let items = odds.items.iter().map(|row| {
+    let items = odds.items.iter().filter(|row| !row.next_kill).map(|row| {
         (
             Subject::Item(row.item.as_str()),
             [row.chance, row.mean, row.stacks],
         )
     });
-    let rarities = odds.rarities.iter().map(|row| {
-        (
-            Subject::Rarity(row.rarity.as_str()),
-            [row.chance, row.mean, row.stacks],
-        )
-    });
+    let rarities = odds
+        .rarities
+        .iter()
+        .filter(|row| !row.next_kill)
+        .map(|row| {
+            (
+                Subject::Rarity(row.rarity.as_str()),
+                [row.chance, row.mean, row.stacks],
+            )
+        });
     let mut figures = Figures::new();
     for (subject, values) in items.chain(rarities) {
         figures.extend(
@@ -347,9 +362,19 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
     }
     .after_kills(earlier_kills);
     let options = options.with_simulated_kills(100);
+    // Some players start with changed variables and half-drawn decks.
+    let mut roller = Roller::new(seed);
+    let mut encounter = case.encounter.clone();
+    if table.dependencies().has_memory() {
+        for _ in 0..seed % 5 / 2 {
+            roller.roll(&table, &mut encounter);
+        }
+    }
     Ok(Trial {
+        encounter: roller.state().encounter_for_odds(&table, &encounter),
+        world: roller.state().memory().clone(),
+        is_recurrent: case.is_recurrent,
         table,
-        encounter: case.encounter.clone(),
         options,
         is_bestiary,
         earlier_kills,
@@ -358,13 +383,23 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
 
 #[test]
 fn random_tables_roll_as_their_odds_say() {
+    check_cases(false, &FEATURES);
+}
+
+#[test]
+fn random_tables_roll_as_their_odds_say_with_memory() {
+    check_cases(true, &MEMORY_FEATURES);
+}
+
+fn check_cases(has_memory: bool, features: &[Feature]) {
     let range = std::env::var("LOOT_CASES").unwrap_or("0..40".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut exact, mut covered, mut failures) = (0, BTreeSet::new(), Vec::new());
     for seed in seeds.clone() {
-        let case = Case::new(seed);
-        let result = std::panic::catch_unwind(|| trial(seed, &Case::new(seed))?.check());
+        let case = Case::new(seed, has_memory);
+        let result =
+            std::panic::catch_unwind(|| trial(seed, &Case::new(seed, has_memory))?.check());
         match result.unwrap_or_else(|_| Err("it panicked".to_owned())) {
             Ok(true) => {
                 exact += 1;
@@ -389,8 +424,9 @@ fn random_tables_roll_as_their_odds_say() {
     );
     assert!(exact * 5 >= seeds.count() * 4);
     assert_eq!(
-        FEATURES
-            .into_iter()
+        features
+            .iter()
+            .copied()
             .filter(|feature| !covered.contains(feature))
             .collect::<Vec<_>>(),
         []

@@ -209,7 +209,7 @@ fn a_bad_declaration_is_refused() {
         stock: {"s": (total: 1, slices: 1, «slice_seconds: 0»)} => more than 0 seconds
         stock: {"s": (total: 1, «repeat_seconds: -1»)} => more than 0 seconds
         stock: {"s": (total: 1, slices: 2, slice_seconds: 5, «repeat_seconds: 9»)} => cannot repeat sooner
-        stock: {"s": (total: 1)}, tables: {"x": [(item: "a", stock: "s")]}, drops: [(item: "b", props: {«"p": (table: "#x")»})] => only gives names
+        stock: {"s": (total: 1)}, tables: {"x": [(item: "a", stock: "s")]}, drops: [(item: "b", props: {«"p": (table: "#x")»})] => only describes one stack
     "##,
     );
 }

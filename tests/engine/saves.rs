@@ -65,7 +65,7 @@ fn a_version_1_save_loads_with_every_field() {
         ("", json!({"version": 2, "undelivered": []})),
         (
             "/state",
-            json!({"version": 2, "player_seeds": {}, "turns": {}, "turns_without_ids": 0}),
+            json!({"version": 2, "player_seeds": {}, "turns": {}, "turns_without_ids": 0, "memory": {"variables": {}, "decks": {}}}),
         ),
         (
             "/waiting/0",

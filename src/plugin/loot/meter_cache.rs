@@ -59,7 +59,12 @@ impl MeterCache {
         })
     }
 
-    fn get_shared(&self, table: &Table, encounter: &Encounter, kills: u64) -> Arc<TableMeters> {
+    pub(super) fn get_shared(
+        &self,
+        table: &Table,
+        encounter: &Encounter,
+        kills: u64,
+    ) -> Arc<TableMeters> {
         let (mut encounter, kills) = encounter.reduced(table, kills);
         if let Some(pity) = encounter.pity_mut(0) {
             *pity = default();

@@ -57,16 +57,15 @@ impl OddsCache {
 
     /// Returns the odds if their long run is known. Otherwise it starts computing that.
     pub(super) fn poll(&self, request: OddsRequest) -> Option<Arc<Odds>> {
-        if request.long_run.get().is_some() {
+        let Some(missing) = request.missing_entry().cloned() else {
             return Some(request.odds());
-        }
+        };
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         running.retain(|(_, task)| !task.is_finished());
         let mut entries = running.iter().map(|(entry, _)| entry);
-        let is_running = entries.any(|entry| Arc::ptr_eq(entry, &request.long_run));
+        let is_running = entries.any(|entry| Arc::ptr_eq(entry, &missing));
         if !is_running && running.len() < MAX_RUNNING_TASKS {
-            let entry = request.long_run.clone();
-            running.push((entry, request.spawn(drop)));
+            running.push((missing, request.spawn(drop)));
         }
         None
     }
@@ -93,6 +92,15 @@ pub(super) struct OddsRequest {
 }
 
 impl OddsRequest {
+    /// The entry that is slow to compute and not known yet, if there is one.
+    fn missing_entry(&self) -> Option<&SharedOdds> {
+        let Some(long_run) = self.long_run.get() else {
+            return Some(&self.long_run);
+        };
+        let (_, odds) = self.counters.as_ref()?;
+        (long_run.depends_on_pity() && odds.get().is_none()).then_some(odds)
+    }
+
     pub(super) fn long_run(&self) -> &Arc<Odds> {
         self.long_run.get_or_init(|| {
             debug!("computing the odds of {:?}", self.table.id());

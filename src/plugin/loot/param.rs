@@ -18,7 +18,7 @@ use crate::{
         tables::{JoinedTables, LootLibrary, TablePaths, TableRef, no_asset_error},
     },
     roll::Rolled,
-    state::StockLevel,
+    state::{DeckLevel, LootMemory, StockLevel},
     table::ItemInfo,
 };
 
@@ -197,8 +197,8 @@ impl Loot<'_> {
     /// Like [`odds`](Self::odds), but it computes new odds in the background, and returns `None`
     /// until they are ready. Call it again in a later frame.
     ///
-    /// A change of the player's pity counters needs no new computation. A change of a fact that the
-    /// table reads does.
+    /// A change of the player's pity counters needs no new computation. A change of a fact, a
+    /// variable or a deck that the table reads does.
     #[doc(alias = "try_odds", alias = "async")]
     pub fn odds_if_ready(
         &self,
@@ -246,7 +246,8 @@ impl Loot<'_> {
     ) -> Option<OddsRequest> {
         let table = &*self.whole_table(table)?;
         let kills = self.state().kills(table.id(), encounter.player_id(0));
-        Some(self.odds.request(table, encounter, options, kills))
+        let encounter = self.state().encounter_for_odds(table, encounter);
+        Some(self.odds.request(table, &encounter, options, kills))
     }
 
     /// A player's pity meter for one counter: the misses, the next chance and the draws that remain.
@@ -284,6 +285,12 @@ impl Loot<'_> {
         let actor = self.players.actor(player)?;
         let pity = actor.pity.as_ref()?;
         let kills = self.state().kills(table.id(), actor.id.as_ref());
+        if table.dependencies().has_memory() {
+            let encounter = self
+                .state()
+                .encounter_for_odds(table, &self.encounter(player));
+            return Some((self.meters.get_shared(table, &encounter, kills), pity));
+        }
         let world_facts = &self.players.world_facts;
         let prepared = self.meters.get(table, player, actor, world_facts, kills);
         Some((prepared, pity))
@@ -311,6 +318,41 @@ impl Loot<'_> {
     /// What is left of a pool that `table` defines or includes.
     pub fn stock(&self, table: impl Into<TableRef>, pool: impl Into<Symbol>) -> Option<StockLevel> {
         self.state().stock(&*self.whole_table(table)?, pool)
+    }
+
+    /// The value that a roll of `table` would now read from a variable. For one of the world, `player`
+    /// makes no difference. Returns `None` if the table is not ready or does not define it.
+    pub fn variable(
+        &self,
+        table: impl Into<TableRef>,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+    ) -> Option<i64> {
+        self.state().variable(
+            &*self.whole_table(table)?,
+            name,
+            &self.memory(player.into()),
+        )
+    }
+
+    /// What is left in a deck that `table` draws from.
+    #[doc(alias = "box", alias = "bag")]
+    pub fn deck(
+        &self,
+        table: impl Into<TableRef>,
+        player: impl Into<Option<Entity>>,
+        name: impl Into<Symbol>,
+    ) -> Option<DeckLevel> {
+        self.state().deck(
+            &*self.whole_table(table)?,
+            name,
+            &self.memory(player.into()),
+        )
+    }
+
+    fn memory(&self, player: Option<Entity>) -> LootMemory {
+        let actor = player.and_then(|player| self.players.actor(player));
+        actor.map(|actor| actor.memory.clone()).unwrap_or_default()
     }
 
     /// Predicts a player's next kills of a table, for sources without an id, facts or pity. It

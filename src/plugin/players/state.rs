@@ -6,12 +6,17 @@
 use bevy::{ecs::component::Mutable, prelude::*};
 
 use crate::{
-    Pity,
+    LootMemory, Pity,
     state::{ForcedDrops, OwnedItems, PlayerState},
 };
 
 /// Matches an entity that has any component of a [`PlayerState`].
-pub(super) type HasState = Or<(With<Pity>, With<OwnedItems>, With<ForcedDrops>)>;
+pub(super) type HasState = Or<(
+    With<Pity>,
+    With<OwnedItems>,
+    With<ForcedDrops>,
+    With<LootMemory>,
+)>;
 
 #[inline]
 pub(super) fn read_state(entity: EntityRef<'_>) -> PlayerState {
@@ -19,6 +24,7 @@ pub(super) fn read_state(entity: EntityRef<'_>) -> PlayerState {
         pity: entity.get().cloned(),
         owned: entity.get().cloned(),
         forced: entity.get().cloned().unwrap_or_default(),
+        memory: entity.get().cloned().unwrap_or_default(),
     }
 }
 
@@ -30,6 +36,7 @@ pub(super) fn write_state(entity: &mut EntityMut<'_>, state: PlayerState) -> Pla
         pity: state.pity.and_then(|pity| write_component(entity, pity)),
         owned: state.owned.and_then(|owned| write_component(entity, owned)),
         forced: write_component(entity, state.forced).unwrap_or_default(),
+        memory: write_component(entity, state.memory).unwrap_or_default(),
     }
 }
 
@@ -53,12 +60,16 @@ pub(super) fn insert_components(mut entity: EntityCommands<'_>, state: &PlayerSt
         pity: _,
         owned,
         forced,
+        memory,
     } = state;
     if is_filled(owned) {
         entity.try_insert_if_new(OwnedItems::default());
     }
     if !forced.is_empty() {
         entity.try_insert_if_new(ForcedDrops::default());
+    }
+    if !memory.is_empty() {
+        entity.try_insert_if_new(LootMemory::default());
     }
 }
 
@@ -68,6 +79,7 @@ pub(super) fn initial_state() -> PlayerState {
         pity: Some(default()),
         owned: Some(default()),
         forced: default(),
+        memory: default(),
     }
 }
 
@@ -78,8 +90,9 @@ pub(super) fn has_progress(state: &PlayerState) -> bool {
         pity,
         owned,
         forced,
+        memory,
     } = state;
-    is_filled(pity) || is_filled(owned) || !forced.is_empty()
+    is_filled(pity) || is_filled(owned) || !forced.is_empty() || !memory.is_empty()
 }
 
 /// Fills the fields that `state` lacks from `stored`.
@@ -92,6 +105,11 @@ pub(super) fn merge_states(state: PlayerState, stored: PlayerState) -> PlayerSta
         } else {
             state.forced
         },
+        memory: if state.memory.is_empty() {
+            stored.memory
+        } else {
+            state.memory
+        },
     }
 }
 
@@ -103,6 +121,7 @@ pub(super) fn keep_edits(state: &mut PlayerState, current: PlayerState, base: &P
         pity,
         owned,
         forced,
+        memory,
     } = current;
     if is_filled(&pity) && pity != base.pity {
         state.pity = pity;
@@ -112,6 +131,9 @@ pub(super) fn keep_edits(state: &mut PlayerState, current: PlayerState, base: &P
     }
     if !forced.is_empty() && forced != base.forced {
         state.forced = forced;
+    }
+    if !memory.is_empty() && memory != base.memory {
+        state.memory = memory;
     }
 }
 

@@ -160,8 +160,13 @@ impl StateLocation {
     pub(in crate::plugin) fn store_state(&self, world: &mut World, state: PlayerState) {
         match self {
             Self::Entity(entity) => {
-                if let Ok(entity) = world.get_entity_mut(*entity) {
-                    write_state(&mut entity.into(), state);
+                let Ok(mut entity) = world.get_entity_mut(*entity) else {
+                    return;
+                };
+                let unwritten = write_state(&mut entity.as_mutable(), state);
+                // Variables and decks need no set-up by the game.
+                if !unwritten.memory.is_empty() {
+                    entity.insert(unwritten.memory);
                 }
             }
             Self::Stored(key) => world.resource_mut::<StateStore>().store(key, state),

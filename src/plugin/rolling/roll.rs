@@ -8,8 +8,10 @@ use super::{
     seed::LootSeed,
 };
 use crate::{
-    Actor, Encounter, ItemId, LootId, Table,
-    plugin::players::{StateKey, StateLocation, transfer_ownership, unnamed_players},
+    Actor, Encounter, ItemId, LootId, LootMemory, Table,
+    plugin::players::{
+        StateKey, StateLocation, transfer_ownership, unnamed_players, update_cached_entities,
+    },
     roll::Rolled,
     state::{ForcedDrops, OwnedItems},
 };
@@ -188,13 +190,43 @@ fn start_tracking_items(world: &mut World, player: &mut Participant) {
 
 /// Adds an item to the `OwnedItems` of a player, if it has that component.
 pub(in crate::plugin) fn claim_item(world: &mut World, player: Entity, item: ItemId) {
-    let player = find_owner(world, player);
-    if let Some(id) = world.get::<LootId>(player).cloned() {
-        transfer_ownership(&mut world.into(), &id, player);
-    }
+    let player = state_holder(world, player);
     if let Some(mut owned) = world.get_mut::<OwnedItems>(player)
         && !owned.contains(item)
     {
         owned.insert(item);
     }
+}
+
+/// Changes the variables and decks of a player, or with `None` those of the world.
+pub(in crate::plugin) fn edit_memory(
+    world: &mut World,
+    player: Option<Entity>,
+    edit: impl FnOnce(&mut LootMemory),
+) {
+    let Some(player) = player else {
+        edit(
+            world
+                .resource_mut::<LootRuntime>()
+                .roller
+                .state_mut()
+                .memory_mut(),
+        );
+        return;
+    };
+    let player = state_holder(world, player);
+    let location = StateLocation::Entity(player);
+    let mut state = location.load_state(world);
+    edit(&mut state.memory);
+    location.store_state(world, state);
+    update_cached_entities(world, [player].into_iter());
+}
+
+/// The entity whose components hold the state of `player`, or of its owner.
+fn state_holder(world: &mut World, player: Entity) -> Entity {
+    let player = find_owner(world, player);
+    if let Some(id) = world.get::<LootId>(player).cloned() {
+        transfer_ownership(&mut world.into(), &id, player);
+    }
+    player
 }

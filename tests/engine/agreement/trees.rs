@@ -39,8 +39,14 @@ pub enum Feature {
     Kills,
     Streams,
     Props,
+    Variables,
+    Decks,
+    LargeDecks,
+    AtLeast,
+    Exclusive,
+    Dice,
+    RandomRounding,
 }
-
 use Feature::*;
 
 #[rustfmt::skip]
@@ -50,6 +56,17 @@ pub const FEATURES: [Feature; 29] = [
     Hidden, Kills, Streams, Props,
 ];
 
+pub const MEMORY_FEATURES: [Feature; 7] = [
+    Variables,
+    Decks,
+    LargeDecks,
+    AtLeast,
+    Exclusive,
+    Dice,
+    RandomRounding,
+];
+
+const HAVE_TARGETS: [Feature; 5] = [PityOnPick, Tables, AtLeast, Decks, LargeDecks];
 const ITEMS: [&str; 4] = ["a", "b", "c", "d"];
 
 /// Half the time it runs its rule twice, and a quarter of the time it drops a `c`.
@@ -78,17 +95,32 @@ pub struct Case {
     pub encounter: Encounter,
     /// The features that really came up.
     pub used: Vec<Feature>,
+    /// Whether every player comes back to the same variables and decks, so that one shows the long run.
+    pub is_recurrent: bool,
 }
 
 impl Case {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, has_memory: bool) -> Self {
         let mut grower = Grower {
             rng: Keyed::new(seed, "trees", 0),
             allowed: Vec::new(),
             used: Vec::new(),
             tables: 0,
+            decks: json!({}),
+            is_recurrent: true,
         };
         grower.allowed = FEATURES.into_iter().filter(|_| grower.one_in(3)).collect();
+        if has_memory {
+            // Every kind of state multiplies the states, so these cases have fewer of the others.
+            let others = std::mem::take(&mut grower.allowed);
+            grower.allowed = others.into_iter().filter(|_| grower.one_in(2)).collect();
+            let more: Vec<_> = MEMORY_FEATURES
+                .into_iter()
+                .filter(|_| grower.one_in(2))
+                .collect();
+            grower.allowed.extend(more);
+            grower.is_recurrent = !grower.one_in(3);
+        }
         let (pity, stock) = (grower.counters(), grower.pools());
         let mut tables = json!({"names": [{"pick": [{"item": "a"}, {"item": "b"}], "rolls": 2, "unique_items": true}]});
         for index in 0..2 {
@@ -97,17 +129,24 @@ impl Case {
         }
         // Only what `drops` itself uses is sure to be reached.
         grower.used.clear();
-        let drops = grower.list(2, Spot::FREE);
+        let mut drops = grower.list(2, Spot::FREE);
+        if grower.allowed.contains(&Variables) && grower.is_recurrent {
+            let restart =
+                json!({"nothing": true, "chance": "1/6", "update": {"v": 0, "w": 1, "big": 0}});
+            drops.as_array_mut().unwrap().push(restart);
+        }
+        let variables = json!({"v": {"max": 2}, "w": {"min": -1, "max": 1, "start": 1, "per": "world"}, "big": {"max": 1_000_000}});
         let global = if grower.wants(Globals, 1) {
             json!([{"table": "t.loot.json#t0"}])
         } else {
             json!([])
         };
         Self {
-            file: json!({"facts": {"flag": false, "n": 1}, "pity": pity, "stock": stock, "tables": tables, "drops": drops}),
+            file: json!({"facts": {"flag": false, "n": 1}, "pity": pity, "stock": stock, "variables": variables, "decks": grower.decks, "tables": tables, "drops": drops}),
             overlay: json!({"global": global}),
             encounter: grower.encounter(),
             used: grower.used,
+            is_recurrent: grower.is_recurrent,
         }
     }
 }
@@ -136,6 +175,8 @@ struct Grower {
     used: Vec<Feature>,
     /// How many named tables there are so far to refer to.
     tables: usize,
+    decks: Value,
+    is_recurrent: bool,
 }
 
 impl Grower {
@@ -281,6 +322,7 @@ impl Grower {
                 rule[key] = self.any(values.as_array().unwrap());
             }
         }
+        self.add_memory(&mut rule);
         if self.one_in(6) {
             rule["rarity"] = self.any(&["grey", "green"]);
         }
@@ -292,6 +334,82 @@ impl Grower {
         rule
     }
 
+    fn add_memory(&mut self, rule: &mut Value) {
+        let is_nothing = rule.get("nothing").is_some();
+        if !(is_nothing && rule.get("pity").is_some()) && self.wants(Variables, 3) {
+            rule["update"] = self.any(&[
+                json!({"v": "v + 1"}),
+                json!({"v": "mod(v + 1, 3)"}),
+                json!({"v": 0, "w": "w - 1"}),
+                json!({"w": "v - 1", "v": "w + n"}),
+                json!({"big": "big + 1"}),
+                json!({"v": "v + min(kills, 1)"}),
+            ]);
+        }
+        if !is_nothing && self.wants(Exclusive, 2) {
+            rule["exclusive"] = self.any(&["g", "g", "h"]);
+        }
+        if self.wants(RandomRounding, 4) {
+            rule["scale"] = self.any(&["0.5", "1.25", "n / 3"]);
+            rule["round"] = "random".into();
+        }
+        if rule.get("at_least").is_some() {
+            rule["rolls"] = self.any(&["2", "3", "1-3", "=v + 1"]);
+        } else if self.wants(Dice, 6) {
+            rule["rolls"] = self.any(&["2d2-2", "1d3"]);
+        }
+    }
+
+    /// A `pick` from a deck, with a guarantee, or both.
+    fn remembering_pick(&mut self, depth: u32, spot: Spot) -> Option<Value> {
+        let is_large = self.decks == json!({}) && self.wants(LargeDecks, 3);
+        let has_deck = is_large || self.wants(Decks, 3);
+        let has_guarantee = self.wants(AtLeast, 3);
+        if !has_deck && !has_guarantee {
+            return None;
+        }
+        // An inner pick's targets would make these entries part hit and part miss.
+        let allowed = self.allowed.clone();
+        self.allowed
+            .retain(|feature| !HAVE_TARGETS.contains(feature));
+        let mut entries = self.several(1, |this| {
+            this.rule(if is_large { 0 } else { depth - 1 }, spot)
+        });
+        self.allowed = allowed;
+        for _ in 0..if is_large { 5 } else { 0 } {
+            let amount = self.any(&[1, 1, 2]);
+            entries.push(json!({"item": self.any(&ITEMS), "amount": amount, "rarity": self.any(&["grey", "green"])}));
+        }
+        entries.push(self.target("gold"));
+        let mut pick = json!({});
+        if has_guarantee {
+            pick["at_least"] = json!({"rarity": "gold", "count": 1 + self.below(2)});
+        }
+        if has_deck {
+            for (index, entry) in entries.iter_mut().enumerate() {
+                entry["id"] = format!("e{index}").into();
+                entry["weight"] = (1 + self.below(if is_large { 3 } else { 2 })).into();
+            }
+            // Two picks sometimes share a deck.
+            let name = if is_large {
+                "large".to_owned()
+            } else {
+                format!("d{}", self.below(2))
+            };
+            let refill_on = if self.one_in(3) {
+                json!(["e1"])
+            } else {
+                json!([])
+            };
+            self.decks[&name] = json!({"refill": self.is_recurrent || self.one_in(2), "refill_on": refill_on, "per": self.any(&["player", "world"])});
+            pick["deck"] = name.into();
+        } else if self.wants(PityOnPick, 1) {
+            pick["pity"] = "top".into();
+        }
+        pick["pick"] = entries.into();
+        Some(pick)
+    }
+
     fn add_chance(&mut self, rule: &mut Value) {
         rule["chance"] = self.any(&["1/2", "1/3", "2/3", "1/5", "3/4"]);
         if self.wants(Luck, 2) {
@@ -300,6 +418,8 @@ impl Grower {
             rule["chance"] = self.any(&["n / 4", "if(flag, 80%, 0)", "1 / pow(2, n)"]);
         } else if self.wants(Kills, 4) {
             rule["chance"] = "if(kills < 2, 10%, 60%)".into();
+        } else if self.wants(Variables, 3) {
+            rule["chance"] = self.any(&["(v + 1) / 4", "clamp(big / 4, 0.2, 0.7)"]);
         }
     }
 
@@ -308,6 +428,8 @@ impl Grower {
             rule["when"] = self.any(&["flag", "!flag", "n >= 2", "n < 3 || players > 1"]);
         } else if self.wants(Kills, 4) {
             rule["when"] = self.any(&["first_kill", "!first_kill", "kills == 2"]);
+        } else if self.wants(Variables, 3) {
+            rule["when"] = self.any(&["v < 2", "v == 1", "w > -1", "big >= 2 || v > w"]);
         }
     }
 
@@ -319,6 +441,11 @@ impl Grower {
             } else {
                 self.any(&["2", "1-3", "0-1"])
             };
+        }
+        if self.wants(Dice, 4) {
+            item["amount"] = self.any(&["2d3", "1d4-2"]);
+        } else if self.wants(Variables, 8) {
+            item["amount"] = "=v + abs(w)".into();
         }
         if self.wants(Stock, 3) {
             item["stock"] = self.any(&["few", "sliced", "many"]);
@@ -339,6 +466,8 @@ impl Grower {
             } else {
                 self.item()
             }
+        } else if let Some(pick) = self.remembering_pick(depth, entry) {
+            pick
         } else if self.wants(PityOnPick, 3) {
             self.pity_pick(depth, entry)
         } else if self.wants(Custom, 4) {
@@ -403,7 +532,7 @@ impl Grower {
         // An inner pity pick's targets would make these entries part hit and part miss.
         let allowed = self.allowed.clone();
         self.allowed
-            .retain(|feature| ![PityOnPick, Tables].contains(feature));
+            .retain(|feature| !HAVE_TARGETS.contains(feature));
         let mut entries = self.several(0, |this| this.weighted(|this| this.rule(depth - 1, spot)));
         self.allowed = allowed;
 

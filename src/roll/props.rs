@@ -1,0 +1,96 @@
+//! Rolls the props of one stack.
+
+use std::collections::BTreeMap;
+
+use super::{context::RollContext, scope::RuleScope};
+use crate::{
+    Limit,
+    props::{PropStack, PropValue, Props},
+    recursion::ensure_stack,
+    table::{
+        choice::weight_value,
+        node::{Node, PropRule, PropSource},
+    },
+};
+
+/// Runs the rules of a prop's table.
+type RunRules = fn(&mut RollContext<'_>, &[Node], &RuleScope<'_>);
+
+/// The innermost rule for a name decides, even if its `chance` fails.
+pub(super) fn roll(roll: &mut RollContext<'_>, scope: &RuleScope<'_>, run: RunRules) -> Props {
+    let outer_groups = roll.scratch.closed_groups.len();
+    let mut decided = BTreeMap::new();
+    for layer in std::iter::successors(scope.props, |layer| layer.outer) {
+        let prop_scope = RuleScope {
+            bound: layer.bound,
+            player: scope.player,
+            prop_depth: scope.prop_depth + 1,
+            ..RuleScope::new(scope.stream.details())
+        };
+        for rule in layer.rules {
+            decided
+                .entry(rule.name)
+                .or_insert_with(|| prop(roll, rule, &prop_scope, run));
+        }
+    }
+    roll.scratch.closed_groups.truncate(outer_groups);
+    decided
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect::<BTreeMap<_, _>>()
+        .into()
+}
+
+fn prop(
+    roll: &mut RollContext<'_>,
+    rule: &PropRule,
+    scope: &RuleScope<'_>,
+    run: RunRules,
+) -> Option<PropValue> {
+    roll.add_work(rule.formula_cost);
+    if let Some(chance) = &rule.chance {
+        let chance = chance.value(&roll.facts(scope));
+        if !roll.dice.chance(scope.stream, chance) {
+            return None;
+        }
+    }
+    let first = roll.rolled.stacks.len();
+    Some(match &rule.source {
+        PropSource::Formula(formula) => formula.value(&roll.facts(scope)).into(),
+        PropSource::Range(range) => {
+            let counts = range.counts(&roll.facts(scope));
+            let number = roll.dice.count(scope.stream, counts);
+            roll.clamp(Limit::Amount, number).into()
+        }
+        PropSource::Choose(options) => {
+            let weights: Vec<f64> = options
+                .iter()
+                .map(|(_, weight)| weight_value(weight, &roll.facts(scope)))
+                .collect();
+            let index = roll.dice.choose(scope.stream, weights.iter().copied())?;
+            options[index].0.clone().into()
+        }
+        PropSource::Table(rules) => {
+            let scope = RuleScope {
+                keeps_only_ids: true,
+                ..*scope
+            };
+            ensure_stack(|| run(roll, &rules.nodes, &scope));
+            let stacks = roll.rolled.stacks.drain(first..);
+            PropValue::List(stacks.map(|stack| stack.item).collect())
+        }
+        PropSource::Stacks(rules) => {
+            ensure_stack(|| run(roll, &rules.nodes, scope));
+            if roll.rolled.stacks.len() == first {
+                return Some(PropValue::List(Vec::new()));
+            }
+            let stacks = roll.rolled.stacks.drain(first..).map(|stack| PropStack {
+                item: stack.item,
+                amount: stack.amount,
+                rarity: stack.rarity,
+                props: stack.props,
+            });
+            PropValue::Stacks(stacks.collect())
+        }
+    })
+}

@@ -1,0 +1,89 @@
+//! Lists the formulas of one rule. Those of props and stream names change no odds, and are left out.
+
+use super::{
+    choice::Share,
+    node::{Body, Node},
+    values::{Chance, Number, Quantity},
+};
+use crate::formula::Formula;
+
+impl Node {
+    /// The formulas that are evaluated before the body runs, apart from those of `with`.
+    pub(crate) fn entry_formulas(&self) -> Vec<&Formula> {
+        let extras = self.extras();
+        let mut formulas: Vec<_> = extras.when.iter().map(|when| &when.formula).collect();
+        formulas.extend(
+            self.chance
+                .iter()
+                .filter_map(|chance| chance.plain.formula()),
+        );
+        formulas.extend(extras.scale.iter().filter_map(Number::formula));
+        formulas.extend(self.rolls.formulas());
+        formulas
+    }
+
+    /// The formulas that decide what drops, apart from those of `with`.
+    pub(crate) fn drop_formulas(&self) -> Vec<&Formula> {
+        let mut formulas = self.entry_formulas();
+        for share in self.shares() {
+            formulas.extend(match share {
+                Share::Weight(weight) => weight.formula(),
+                Share::Chance(chance) => chance.plain.formula(),
+                Share::Rest => None,
+            });
+        }
+        formulas.extend(
+            self.item()
+                .into_iter()
+                .flat_map(|drop| drop.amount.formulas()),
+        );
+        formulas
+    }
+
+    pub(crate) fn with_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.extras().with.iter().map(|(_, formula)| formula)
+    }
+
+    pub(crate) fn update_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.extras().update.iter().map(|update| &update.formula)
+    }
+
+    pub(crate) fn all_formulas(&self) -> impl Iterator<Item = &Formula> {
+        let others = self.with_formulas().chain(self.update_formulas());
+        self.drop_formulas().into_iter().chain(others)
+    }
+
+    /// Its own chance, and those that are the shares of its entries.
+    pub(crate) fn chances(&self) -> impl Iterator<Item = &Chance> {
+        let of_entries = self.shares().iter().filter_map(|share| match share {
+            Share::Chance(chance) => Some(chance),
+            _ => None,
+        });
+        self.chance.iter().chain(of_entries)
+    }
+
+    fn shares(&self) -> &[Share] {
+        match &self.body {
+            Body::Choice(choice) => &choice.shares,
+            _ => &[],
+        }
+    }
+}
+
+impl Number {
+    fn formula(&self) -> Option<&Formula> {
+        match self {
+            Self::Formula(formula) => Some(formula),
+            Self::Constant(_) => None,
+        }
+    }
+}
+
+impl Quantity {
+    fn formulas(&self) -> &[Formula] {
+        match self {
+            Self::Formulas { ends, .. } => &ends[..],
+            Self::Constant(_) | Self::Dice(_) => &[],
+        }
+    }
+}
