@@ -42,6 +42,7 @@ mod simulated_drops;
 mod simulated_waits;
 mod solve;
 mod sources;
+mod terms;
 mod wait_summary;
 
 pub use self::{

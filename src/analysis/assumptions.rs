@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::facts::free_facts;
-use crate::{Encounter, LootFacts, Odds, Table, text};
+use crate::{Encounter, ItemId, LootFacts, Odds, Symbol, Table, text};
 
 /// A condition that the odds of a kill rely on. It displays as a phrase, such as `full stock`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -28,6 +28,16 @@ pub enum Assumption {
     FullStock,
     /// The table has `skip_owned`, and the killer owns nothing.
     NothingOwned,
+    /// The chances are averages over many kills, in which variables and decks change.
+    LongRunMemory,
+    /// These variables do not have their `start` values.
+    Variables(LootFacts),
+    /// Copies have been drawn from these decks.
+    DrawnDecks(Vec<Symbol>),
+    /// These items stop dropping for good, so their chances are those of the next kill.
+    NextKill(Vec<ItemId>),
+    /// The loot clock stands still, so no variable or deck is reset.
+    NoResets,
 }
 
 impl Assumption {
@@ -64,7 +74,67 @@ impl Assumption {
         if depends_on.owned && owned.is_none_or(|owned| *owned == Default::default()) {
             list.push(Self::NothingOwned);
         }
+        if depends_on.has_memory() {
+            add_memory(odds, &mut list);
+        }
         list
+    }
+}
+
+fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
+    let table = odds.table();
+    let definitions = &table.0.definitions;
+    let start = odds.encounter().used_memory_of_killer(table);
+    let mut has_resets = false;
+    let mut variables = LootFacts::default();
+    for name in table.variables() {
+        has_resets |= definitions
+            .variable(name)
+            .is_some_and(|variable| variable.reset.is_some());
+        if let Some(value) = start.variable(name) {
+            variables.set(name, value);
+        }
+    }
+    let mut decks = Vec::new();
+    for name in table.decks() {
+        has_resets |= definitions
+            .deck(name)
+            .is_some_and(|deck| deck.reset.is_some());
+        if start.has_drawn_from(name) {
+            decks.push(name);
+        }
+    }
+    let stopping: Vec<_> = odds
+        .items
+        .iter()
+        .filter(|row| row.next_kill)
+        .map(|row| row.item)
+        .collect();
+
+    if odds.items.iter().any(|row| !row.next_kill) && !odds.options().next_kill {
+        list.push(Assumption::LongRunMemory);
+    }
+    if !variables.is_empty() {
+        list.push(Assumption::Variables(variables));
+    }
+    if !decks.is_empty() {
+        list.push(Assumption::DrawnDecks(decks));
+    }
+    if !stopping.is_empty() {
+        list.push(Assumption::NextKill(stopping));
+    }
+    if has_resets {
+        list.push(Assumption::NoResets);
+    }
+}
+
+/// The first few names, and how many more there are.
+fn some_of(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 4;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 
@@ -95,6 +165,15 @@ impl fmt::Display for Assumption {
             Self::EarlierKills(kills) => f.write_str(&text::counted(kills, "earlier kill")),
             Self::FullStock => f.write_str("full stock"),
             Self::NothingOwned => f.write_str("nothing owned"),
+            Self::LongRunMemory => f.write_str("variables and decks, in the long run"),
+            Self::Variables(values) => write!(f, "a start from {}", text::facts(values)),
+            Self::DrawnDecks(decks) => write!(f, "what is left in {}", some_of(decks)),
+            Self::NextKill(items) => write!(
+                f,
+                "the next kill for what stops dropping ({})",
+                some_of(items)
+            ),
+            Self::NoResets => f.write_str("no reset by the clock"),
         }
     }
 }

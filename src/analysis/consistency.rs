@@ -93,7 +93,8 @@ pub struct ItemFit {
     pub interval: [f64; 2],
     /// Pearson's statistic, with one degree of freedom.
     pub chi_square: f64,
-    /// The chance of a count this far from the odds. `None` if the odds are simulated too.
+    /// The chance of a count this far from the odds. `None` if the odds are simulated too,
+    /// or if variables and decks keep the sample from reaching the long run.
     pub p_value: Option<f64>,
 }
 
@@ -124,7 +125,9 @@ impl Verdict {
             let seen = total.item(item).kills as f64;
             let chance = odds.chance(item);
             let gap = seen - kills * chance;
-            let p_value = if odds.pity.is_empty() || chance == 0.0 || chance == 1.0 {
+            let round_trip = odds.round_trip(item);
+            let is_independent = odds.pity.is_empty() && round_trip.is_none();
+            let p_value = if is_independent || chance == 0.0 || chance == 1.0 {
                 two_sided_p_value(seen, kills, chance)
             } else {
                 // With pity, kills are not independent. A run that starts from a fresh counter can
@@ -137,6 +140,9 @@ impl Verdict {
             };
             let variance = kills * chance * (1.0 - chance);
             let is_exact = odds.item(item).is_none_or(|odds| odds.exact);
+            // With variables and decks, a short run can be far from the long run.
+            let is_long_run =
+                round_trip.is_none_or(|round_trip| kills / sample.runs as f64 >= 20.0 * round_trip);
             items.push(ItemFit {
                 item,
                 interval: wilson_interval(seen, kills),
@@ -145,7 +151,7 @@ impl Verdict {
                 } else {
                     gap * gap / variance
                 },
-                p_value: is_exact.then_some(p_value),
+                p_value: (is_exact && is_long_run).then_some(p_value),
             });
         }
         let p_values = || items.iter().filter_map(|fit| fit.p_value);

@@ -4,14 +4,17 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use serde::Serialize;
 
-use super::assumptions::Assumption;
+use super::{
+    assumptions::Assumption,
+    terms::{item_names, memory_terms, stock_term},
+};
 use crate::{
     Encounter, ItemId, Library, Limit, Odds, Rarity, Symbol, Table,
     collections::IndexMap,
     diagnostic::TablePath,
     odds::{Condition, Figure, ItemOdds, OddsOptions, PityOdds},
     state::Occasion,
-    text::{self, counted, duration, grouped, number, padded_percent},
+    text::{self, counted, grouped, number, padded_percent},
 };
 
 /// The result of [`disclosure`]: one table, as players should see it.
@@ -24,7 +27,7 @@ pub struct Disclosure {
     pub outcomes: Vec<DisclosedReward>,
     /// The pity counters.
     pub counters: Vec<DisclosedCounter>,
-    /// Sentences about stock limits, and anything else that the figures depend on.
+    /// Sentences about stock limits, decks, guarantees, and anything else that the figures depend on.
     pub terms: Vec<String>,
 }
 
@@ -40,7 +43,7 @@ pub struct DisclosedReward {
     pub amount: Option<RangeInclusive<u64>>,
     /// The long-run chance of at least one in a kill.
     pub chance: f64,
-    /// If the table has pity: the chance with fresh counters.
+    /// If the table has pity, variables or decks: the chance on a first try.
     pub first_chance: Option<f64>,
     /// Whether both chances are exact. If not, they are still right to four significant figures.
     pub exact: bool,
@@ -142,8 +145,8 @@ fn check_precision(odds: &Odds) -> Result<(), ImpreciseDisclosure> {
 pub fn disclosure(table: &Table, encounter: &Encounter) -> Result<Disclosure, ImpreciseDisclosure> {
     let options = OddsOptions::default().by_outcome();
     let odds = table.odds_with(encounter, options);
-    let first_kill =
-        (!odds.pity.is_empty()).then(|| table.odds_with(encounter, options.next_kill()));
+    let has_state = !odds.pity.is_empty() || table.dependencies().has_memory();
+    let first_kill = has_state.then(|| table.odds_with(encounter, options.next_kill()));
     check_precision(&odds)?;
     if let Some(first_kill) = &first_kill {
         check_precision(first_kill)?;
@@ -219,18 +222,11 @@ impl DisclosedReward {
     }
 }
 
-fn item_names(table: &Table, items: impl IntoIterator<Item = ItemId>) -> String {
-    let name = |item: ItemId| {
-        let listed = table.item(item).and_then(|info| info.name.as_deref());
-        listed.unwrap_or(item.as_str())
-    };
-    items.into_iter().map(name).collect::<Vec<_>>().join(", ")
-}
-
 fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
     let table = odds.table();
     let pools = table.pools().into_iter();
     let mut terms: Vec<_> = pools.filter_map(|pool| stock_term(table, pool)).collect();
+    terms.extend(memory_terms(table));
     for assumption in Assumption::list(odds, encounter) {
         terms.push(match assumption {
             Assumption::Facts(facts) | Assumption::Defaults(facts) => {
@@ -244,7 +240,20 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
                                          chances are for a player who owns none."
                 .into(),
             Assumption::NoPity => "The chances leave out guarantees.".into(),
-            Assumption::LongRunPity | Assumption::EarlierKills(_) => continue,
+            Assumption::LongRunMemory => {
+                "Earlier tries change the chances. Those shown are averages over many tries.".into()
+            }
+            Assumption::Variables(values) => {
+                format!("The first try is for {}.", text::facts(&values))
+            }
+            Assumption::NextKill(items) => format!(
+                "These rewards run out, and their chances are for the first try: {}.",
+                item_names(table, items)
+            ),
+            Assumption::LongRunPity
+            | Assumption::EarlierKills(_)
+            | Assumption::DrawnDecks(_)
+            | Assumption::NoResets => continue,
         });
     }
     if !odds.unavailable.is_empty() {
@@ -257,36 +266,6 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
         terms.push("The game gives further rewards by rules that are not listed here.".into());
     }
     terms
-}
-
-fn stock_term(table: &Table, name: Symbol) -> Option<String> {
-    let pool = table.pool_definition(name)?;
-    let mut term = format!(
-        "Stock limit on {}: {} in all, shared by every player",
-        item_names(table, table.pool_items(name)),
-        grouped(pool.total)
-    );
-    if let (Some(slices), Some(seconds)) = (pool.slices, pool.slice_seconds) {
-        let periods = counted(slices, "period");
-        term += &format!(", spread over {periods} of {}", duration(seconds));
-        term += if pool.carry_over == Some(true) {
-            ". Leftovers pass to the next period"
-        } else {
-            ". Leftovers are lost"
-        };
-    }
-    if let Some(start) = pool.start.filter(|start| *start > 0.0) {
-        term += &format!(". It opens after {} on the game's clock", duration(start));
-    }
-    if let Some(seconds) = pool.repeat_seconds {
-        term += &format!(". It starts again every {}", duration(seconds));
-    }
-    term += if pool.redraw == Some(true) {
-        ". While it is sold out, other rewards take its share of a draw."
-    } else {
-        ". While it is sold out, it does not drop."
-    };
-    Some(term)
 }
 
 impl DisclosedCounter {

@@ -98,7 +98,8 @@ pub fn compare_drops(
     runner: &impl Runner,
 ) -> DropComparison {
     let dependencies = odds.table().dependencies();
-    let odds_can_drift = dependencies.stock || dependencies.kills || dependencies.owned;
+    let odds_can_drift =
+        dependencies.stock || dependencies.kills || dependencies.owned || odds.table().0.has_resets;
     let is_comparable = simulation.play == Play::LikeOdds || !odds_can_drift;
     let sample = simulate_kills(runner, simulation, kills);
     let total = sample.total();

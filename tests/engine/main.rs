@@ -1,13 +1,20 @@
 //! The engine without Bevy: a file for each behaviour, linked as one binary.
 
+mod affixes;
 mod agreement;
 mod co_op;
 mod custom_rules;
+mod decks;
+mod dice;
 mod docs;
 mod estimates;
 mod forced_drops;
+mod guarantees;
 mod large_tables;
 mod long_play;
+mod memory_mistakes;
+mod memory_odds;
+mod memory_saves;
 mod meters;
 mod odds;
 mod overlays;
@@ -18,6 +25,7 @@ mod playtest_logs;
 mod props;
 mod questions;
 mod receipts;
+mod recipes;
 mod reference;
 mod refusals;
 mod reloading;
@@ -26,5 +34,6 @@ mod saves;
 mod stock;
 mod streams;
 mod support;
+mod variables;
 mod waits;
 mod worked_tables;
