@@ -1,5 +1,6 @@
 //! Each `DropEvent` spawns a pickup where its source died, which then flies to its recipient.
 
+mod affixes;
 mod inventory;
 
 use bevy::prelude::*;
@@ -7,7 +8,7 @@ use bevy_loot::{format::printable, prelude::*};
 
 pub use self::inventory::Inventory;
 use crate::{
-    game::{FrameStep, OnField, approach, position},
+    game::{FrameStep, OnField, Toast, approach, position},
     playtest::BulkCamp,
 };
 
@@ -100,7 +101,9 @@ fn gather(
     mut pickups: Query<(Entity, &mut Pickup, &mut Transform)>,
     mut party: Query<(&mut Inventory, &Transform), Without<Pickup>>,
     time: Res<Time>,
+    loot: Loot,
     mut picked_up: MessageWriter<PickedUp>,
+    mut toasts: MessageWriter<Toast>,
     mut commands: Commands,
 ) {
     for (entity, mut pickup, mut transform) in &mut pickups {
@@ -133,6 +136,7 @@ fn gather(
         if position(&transform).distance(position(owner)) < 16.0 {
             inventory.add(pickup.drop.item, pickup.drop.amount, pickup.drop.rarity);
             picked_up.write(PickedUp(pickup.drop.clone()));
+            toasts.write_batch(affixes::describe(&pickup.drop, &loot));
             commands.entity(entity).despawn();
         }
     }

@@ -7,8 +7,10 @@
 //! | `Pity`, `LootId` | `party.rs` |
 //! | `DropEvent`, `Opening::bag` | `drops.rs`, `drops/inventory.rs` |
 //! | `Opening::entity`, `roll_offers` | `village/chest.rs`, `village/shop.rs` |
+//! | `Loot::variable`, `set_loot_variable` | `village/quest.rs` |
+//! | `Props::stacks` | `drops/affixes.rs` |
 //! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
-//! | `Loot`: odds, pity and stock | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
+//! | `Loot`: odds, pity, stock and decks | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
 //!
 //! Everything except `view` runs without a window.
 

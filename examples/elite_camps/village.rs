@@ -1,6 +1,7 @@
 //! The things that the hero can use.
 
 pub mod chest;
+pub mod quest;
 pub mod shop;
 
 use bevy::prelude::*;
@@ -12,12 +13,13 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((chest::plugin, shop::plugin)).add_systems(
-        Update,
-        use_nearest
-            .in_set(FrameStep::Settle)
-            .run_if(just_pressed(Action::Use)),
-    );
+    app.add_plugins((chest::plugin, quest::plugin, shop::plugin))
+        .add_systems(
+            Update,
+            use_nearest
+                .in_set(FrameStep::Settle)
+                .run_if(just_pressed(Action::Use)),
+        );
 }
 
 #[derive(Component)]

@@ -8,10 +8,11 @@ use std::{
 use bevy::prelude::*;
 
 use crate::{
-    Encounter, ItemId, Odds, Pity, Seed, Table,
+    Encounter, ItemId, LootMemory, Odds, Pity, Seed, Table,
     analysis::consistency::SequentialTest,
     collections::HashMap,
     diagnostic::TablePath,
+    memory::MemoryKey,
     odds::OddsOptions,
     plugin::{DropEvent, Loot, LootRolled, TableRef},
     roll::Receipt,
@@ -63,13 +64,13 @@ struct OddsPeriod {
 
 impl KillHistory {
     /// Compares an item's drops with the long-run odds that each kill had. Returns `None` if any of
-    /// those odds is an estimate.
+    /// those odds is an estimate, or if variables or decks change them from kill to kill.
     pub(super) fn test(&self, item: ItemId) -> Option<SequentialTest> {
         let mut test = SequentialTest::default();
         for period in &self.periods {
             let compute = || period.table.odds_with(&period.encounter, period.options);
             let odds = period.odds.get_or_init(compute);
-            if odds.item(item).is_some_and(|odds| !odds.exact) {
+            if odds.item(item).is_some_and(|odds| !odds.exact) || odds.round_trip(item).is_some() {
                 return None;
             }
             let chance = odds.chance(item);
@@ -143,9 +144,14 @@ pub(super) fn similar_encounter(
 /// Keeps only what the long-run odds of `table` depend on.
 fn reduce_to_long_run(encounter: &Encounter, table: &Table, kills: u64) -> (Encounter, u64) {
     let (mut encounter, kills) = encounter.reduced(table, kills);
+    let updated = &table.dependencies().updated;
+    let constants = |memory: &LootMemory| {
+        memory.filtered(|key| matches!(key, MemoryKey::Variable(name) if !updated.contains(&name)))
+    };
+    encounter.world_memory = constants(&encounter.world_memory);
     for actor in encounter.players.iter_mut().chain([&mut encounter.source]) {
         actor.owned = None;
-        actor.memory = default();
+        actor.memory = constants(&actor.memory);
         if let Some(pity) = &mut actor.pity {
             *pity = Pity::default();
         }
@@ -194,6 +200,7 @@ pub(super) fn record_rolls(
         let table = &*table;
         let key = (table.path(), rolled.killer);
         let encounter = similar_encounter(&loot, table, rolled.killer, Some(rolled));
+        let encounter = state.encounter_for_odds(table, &encounter);
         let unseen = unseen.entry(key).or_default();
         let kills = state.kills(table.id(), encounter.player_id(0));
         let (encounter, kills) =
@@ -211,8 +218,6 @@ pub(super) fn record_rolls(
             kill_history.caveat = Some("the killer's drops were shared");
         } else if table.dependencies().owned {
             kill_history.caveat = Some("the odds change with the owned items");
-        } else if table.dependencies().has_memory() {
-            kill_history.caveat = Some("variables or decks change the odds; use loot audit");
         } else if table.dependencies().stock && levels.any(|level| level.left == 0) {
             kill_history.caveat = Some("stock ran out, and the odds assume full stock");
         }

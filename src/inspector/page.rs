@@ -98,6 +98,12 @@ impl OddsPage {
                 DIM,
             ),
         });
+        if items.iter().any(|item| odds.round_trip(*item).is_some()) {
+            rows.push(Row::line(
+                "What variables or decks affect has no range. Use loot audit.",
+                DIM,
+            ));
+        }
         if have_odds_changed {
             let note = format!("Some of these {plural} had other odds. The range allows for it.");
             rows.push(Row::line(note, DIM));

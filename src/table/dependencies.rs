@@ -46,6 +46,8 @@ pub struct Dependencies {
     pub variables: BTreeSet<Symbol>,
     /// The decks that the rules draw from.
     pub decks: BTreeSet<Symbol>,
+    /// The variables that a rule updates.
+    pub(crate) updated: BTreeSet<Symbol>,
     /// The pity counters that the rules use.
     pub(crate) counters: BTreeSet<Symbol>,
 }
@@ -63,6 +65,7 @@ impl Dependencies {
             custom_code: false,
             variables: BTreeSet::new(),
             decks: BTreeSet::new(),
+            updated: BTreeSet::new(),
             counters: BTreeSet::new(),
         };
         for node in nodes {
@@ -98,6 +101,7 @@ impl Dependencies {
         }
         for update in &node.extras().update {
             self.variables.insert(update.variable.name);
+            self.updated.insert(update.variable.name);
         }
         for tier in node.tiers() {
             self.counters.insert(tier.counter.rules.name);

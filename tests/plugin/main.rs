@@ -9,6 +9,7 @@ mod hooks;
 mod hot_reload;
 mod loading;
 mod loot_param;
+mod memory;
 mod mods;
 mod network;
 mod odds;

@@ -127,6 +127,14 @@ fn conditions_and_stock_are_in_words() {
 }
 
 #[test]
+fn variables_and_decks_are_listed() {
+    let mut game = open(GUARD_TABLE);
+    game.wait_for_text("Variables|bells = 0 (0 to 3)");
+    game.wait_for_text("Stolen bell|40%|0|-|x1, next kill; it runs out");
+    open(PINATA_TABLE).wait_for_text("Deck: demo_toys|5 left of 5|wooden_toy 1/1, nothing 4/4");
+}
+
+#[test]
 fn a_name_that_no_font_draws_falls_back_to_the_id() {
     // With no window there are no fonts.
     open("loot/demo/bag.loot.ron").wait_for_text("|jade_pendant|20%|");

@@ -7,10 +7,10 @@ use bevy_loot::prelude::*;
 use super::Game;
 use crate::{
     combat::{AttackOutcome, CombatError, CombatRules, FighterKind},
-    game::{CAMP_TABLE, CHEST_TABLE, GUARD_TABLE, OGRE_TABLE, PINATA_TABLE},
+    game::{CAMP_TABLE, CHEST_TABLE, GUARD_TABLE, OGRE_TABLE, PINATA_TABLE, Toast},
     headless,
     monsters::{CAMP, CAMPS, FESTIVAL, Lair, OGRE_DEN},
-    village::{chest, shop},
+    village::{chest, quest, shop},
 };
 
 const COMBAT: &str = "demo/elite_camps.combat.ron";
@@ -297,6 +297,76 @@ fn the_festival_runs_out_of_lanterns_until_the_next_slice() {
     );
     game.wait_until(|game| game.ask(|loot| loot.state().clock()) > 30.0);
     assert_eq!(left(&mut game), 3);
+}
+
+#[test]
+fn the_quest_stops_at_three_bells_until_they_are_handed_in() {
+    let mut game = Game::new();
+    let hero = game.hero;
+    let progress = |game: &mut Game| game.ask(move |loot| quest::progress(loot, hero).unwrap());
+    game.go_to(quest::POSITION);
+    game.tap(KeyCode::KeyE);
+    assert_eq!(game.inventory().count("gold"), 40);
+
+    for camp in CAMPS.into_iter().cycle().take(8) {
+        game.fight(camp, CAMP_TABLE);
+    }
+    game.go_to(quest::POSITION);
+    game.wait(60);
+    assert_eq!(
+        (game.inventory().count("stolen_bell"), progress(&mut game)),
+        (3, (3, 3))
+    );
+    let gold = game.inventory().count("gold");
+    game.tap(KeyCode::KeyE);
+    assert_eq!(game.inventory().count("gold"), gold + 100);
+    assert_eq!(
+        (game.inventory().count("stolen_bell"), progress(&mut game)),
+        (0, (0, 3))
+    );
+}
+
+#[test]
+fn each_five_pinatas_have_one_toy() {
+    let mut game = Game::new();
+    for _ in 0..3 {
+        let drops: Vec<_> = (0..5)
+            .flat_map(|_| game.fight(FESTIVAL, PINATA_TABLE))
+            .collect();
+        assert_eq!(
+            drops
+                .iter()
+                .filter(|drop| drop.item == "wooden_toy")
+                .count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn gear_shows_its_affixes_when_it_is_picked_up() {
+    let mut game = Game::new();
+    game.go_to(chest::POSITION);
+    game.tap(KeyCode::KeyE);
+    let gear = game
+        .drops()
+        .into_iter()
+        .find(|drop| !drop.props.is_empty())
+        .unwrap();
+    let affixes = gear.props.stacks("affixes");
+    assert!(affixes.len() >= 2);
+    game.wait_until(|game| {
+        let mut toasts = game
+            .app
+            .world()
+            .resource::<Messages<Toast>>()
+            .iter_current_update_messages();
+        toasts.any(|Toast(text)| {
+            affixes
+                .iter()
+                .all(|affix| text.contains(&format!("+{} {}", affix.amount, affix.item)))
+        })
+    });
 }
 
 #[test]

@@ -20,6 +20,7 @@ use crate::{
     village::{
         Usable,
         chest::Chest,
+        quest::{self, Elder},
         shop::{Merchant, Offer},
         within_reach,
     },
@@ -28,7 +29,15 @@ use crate::{
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn_signs).add_systems(
         Update,
-        (add_sprites, show_open_chest, prompt, show_stock).in_set(Draw),
+        (
+            add_sprites,
+            show_open_chest,
+            prompt,
+            show_stock,
+            show_quest,
+            show_toys,
+        )
+            .in_set(Draw),
     );
 }
 
@@ -38,21 +47,49 @@ struct Prompt;
 #[derive(Component)]
 struct StockSign;
 
+#[derive(Component)]
+struct ToySign;
+
+#[derive(Component)]
+struct QuestSign;
+
 fn spawn_signs(mut commands: Commands) {
     commands.spawn((Prompt, tag(default(), 14.0, GOLD, Vec2::ZERO)));
     commands.spawn((
         StockSign,
         tag(default(), 12.0, TEXT_COLOUR, FESTIVAL - Vec2::Y * 30.0),
     ));
+    commands.spawn((
+        ToySign,
+        tag(default(), 12.0, TEXT_COLOUR, FESTIVAL - Vec2::Y * 56.0),
+    ));
+    commands.spawn((
+        QuestSign,
+        tag(
+            default(),
+            12.0,
+            TEXT_COLOUR,
+            quest::POSITION - Vec2::Y * 16.0,
+        ),
+    ));
 }
 
 fn add_sprites(
-    mut usables: Query<(Entity, &mut Transform, Option<&Offer>, Has<Merchant>), Added<Usable>>,
+    mut usables: Query<
+        (
+            Entity,
+            &mut Transform,
+            Option<&Offer>,
+            Has<Merchant>,
+            Has<Elder>,
+        ),
+        Added<Usable>,
+    >,
     art: Res<Art>,
     loot: Loot,
     mut commands: Commands,
 ) {
-    for (entity, mut at, offer, is_merchant) in &mut usables {
+    for (entity, mut at, offer, is_merchant, is_elder) in &mut usables {
         at.translation.z = depth_at(at.translation.y);
         let mut entity = commands.entity(entity);
         if let Some(Offer { stack, price, .. }) = offer {
@@ -78,6 +115,8 @@ fn add_sprites(
         } else {
             entity.insert(art.standing(if is_merchant {
                 pictures::MERCHANT
+            } else if is_elder {
+                pictures::ELDER
             } else {
                 pictures::CHEST
             }));
@@ -132,6 +171,34 @@ fn show_stock(mut sign: Single<&mut AnyScript, With<StockSign>>, loot: Loot) {
             None => wait.map_or("The festival is over".into(), |wait| {
                 format!("The festival opens in {wait} s")
             }),
+        }
+    });
+    sign.set_if_neq(AnyScript::new(text.unwrap_or_default()));
+}
+
+fn show_quest(
+    mut sign: Single<&mut AnyScript, With<QuestSign>>,
+    hero: Single<Entity, With<Hero>>,
+    loot: Loot,
+) {
+    let text = quest::progress(&loot, *hero)
+        .map(|(found, needed)| format!("Stolen bells: {found} of {needed}"));
+    sign.set_if_neq(AnyScript::new(text.unwrap_or_default()));
+}
+
+fn show_toys(
+    mut sign: Single<&mut AnyScript, With<ToySign>>,
+    hero: Single<Entity, With<Hero>>,
+    loot: Loot,
+) {
+    let text = loot.deck(PINATA_TABLE, *hero, "demo_toys").map(|bag| {
+        let toys = bag.entries.iter().find(|entry| entry.name == "wooden_toy");
+        match bag.left() {
+            0 => "A new bag of toys is next".to_owned(),
+            left => format!(
+                "Toys in the next {left}: {}",
+                toys.map_or(0, |toys| toys.left)
+            ),
         }
     });
     sign.set_if_neq(AnyScript::new(text.unwrap_or_default()));

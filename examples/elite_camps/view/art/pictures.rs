@@ -35,9 +35,9 @@ pub fn ink(letter: u8) -> Option<Rgba> {
 }
 
 /// Those that are drawn as sprites. The rest are painted on the ground.
-pub const ALL: [Picture; 14] = [
-    HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, MERCHANT, CHEST, OPEN_CHEST, FIRE, GEM, COIN,
-    SACK, STAR,
+pub const ALL: [Picture; 15] = [
+    HERO, COMPANION, GUARD, CHIEF, OGRE, PINATA, ELDER, MERCHANT, CHEST, OPEN_CHEST, FIRE, GEM,
+    COIN, SACK, STAR,
 ];
 
 pub const HERO: Picture = Picture(
@@ -133,6 +133,20 @@ pub const PINATA: Picture = Picture(
      ..pp......pp.
      ..yy......yy.",
 );
+pub const ELDER: Picture = Picture(
+    "...mmmm...y
+     ..mmmmmm..n
+     ..msksks..n
+     ...sssss..n
+     ..PwwwwwP.n
+     .PPPwwwPPsn
+     .PPPPwPPP.n
+     .sPPPPPPP.n
+     ..PPPPPPP.n
+     ..PPPPPPP.n
+     ..NN...NN.n",
+);
+
 pub const MERCHANT: Picture = Picture(
     "..rrrwwwrrrwwwrrrwwwrrr..
      .rrrwwwwrrrwwwrrrwwwwrrr.
