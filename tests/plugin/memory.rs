@@ -1,6 +1,5 @@
 //! Variables and decks in a game.
 
-use bevy::prelude::*;
 use bevy_loot::prelude::*;
 
 use crate::support::{Game, seeded};
