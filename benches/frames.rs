@@ -1,145 +1,17 @@
 //! Whole frames of a headless app.
 
-mod support;
+mod support {
+    pub mod app;
+}
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
 use divan::Bencher;
 
-use self::support::{ByHand, ELITE_CAMP};
-
-const DEATHS: usize = 100_000;
+use self::support::app::{headless, with_monsters};
 
 fn main() {
     divan::main();
-}
-
-fn headless() -> App {
-    let mut app = App::new();
-    app.add_plugins((
-        MinimalPlugins,
-        AssetPlugin {
-            watch_for_changes_override: Some(false),
-            ..default()
-        },
-    ));
-    app
-}
-
-fn with_monsters(count: usize) -> (App, Vec<Entity>) {
-    let mut app = headless();
-    app.add_plugins(LootPlugin::default().with_seed(1));
-    let table = app
-        .world_mut()
-        .resource_mut::<Assets<DropTable>>()
-        .add(DropTable::from_text("camp.loot.json", ELITE_CAMP));
-    let monsters = app
-        .world_mut()
-        .spawn_batch(vec![(LootTable(table), Transform::IDENTITY); count])
-        .collect();
-    app.update();
-    (app, monsters)
-}
-
-/// Times the inserts and the frame. The monsters are revived between samples, so that buffers are warm on both sides.
-fn kill_all<Death: Component>(
-    bencher: Bencher,
-    app: App,
-    monsters: Vec<Entity>,
-    hero: impl Bundle,
-    death: impl Fn(Entity) -> Death + Copy + Send + 'static,
-) {
-    let app = std::cell::RefCell::new(app);
-    let hero = app.borrow_mut().world_mut().spawn(hero).id();
-    let revive = || {
-        let mut app = app.borrow_mut();
-        for &monster in &monsters {
-            app.world_mut().entity_mut(monster).remove::<Death>();
-        }
-        // Messages are dropped after two fixed ticks.
-        for _ in 0..3 {
-            std::thread::sleep(Time::<Fixed>::default().timestep());
-            app.update();
-        }
-    };
-    bencher.with_inputs(revive).bench_local_values(|()| {
-        let mut app = app.borrow_mut();
-        let mut commands = app.world_mut().commands();
-        for &monster in &monsters {
-            commands.entity(monster).try_insert(death(hero));
-        }
-        app.world_mut().flush();
-        app.update();
-    });
-}
-
-#[divan::bench_group(sample_size = 1, sample_count = 20)]
-mod deaths_in_one_frame {
-    use super::*;
-
-    #[divan::bench]
-    fn bevy_loot(bencher: Bencher) {
-        let (app, monsters) = with_monsters(DEATHS);
-        kill_all(bencher, app, monsters, (), Slain::by);
-    }
-
-    /// It has no peer: the system below has neither.
-    #[divan::bench]
-    fn bevy_loot_with_pity_and_an_observer(bencher: Bencher) {
-        let (mut app, monsters) = with_monsters(DEATHS);
-        app.add_observer(|drop: On<DropEvent>| _ = divan::black_box(drop.amount));
-        kill_all(bencher, app, monsters, Pity::default(), Slain::by);
-    }
-
-    #[derive(Component)]
-    struct Dead(Entity);
-
-    #[derive(EntityEvent, Message, Clone)]
-    #[expect(dead_code, reason = "it carries the main fields of a `DropEvent`")]
-    struct Dropped {
-        entity: Entity,
-        killer: Entity,
-        item: &'static str,
-        amount: u32,
-        position: Vec3,
-    }
-
-    #[derive(EntityEvent, Message, Clone)]
-    struct Looted(Entity);
-
-    #[divan::bench]
-    fn by_hand(bencher: Bencher) {
-        let roll = |dead: Query<(Entity, &Dead, &Transform), Added<Dead>>,
-                    mut camp: Local<ByHand>,
-                    mut drops: MessageWriter<Dropped>,
-                    mut looted: MessageWriter<Looted>,
-                    mut commands: Commands| {
-            for (entity, &Dead(killer), transform) in &dead {
-                camp.kill(|item, amount| {
-                    let drop = Dropped {
-                        entity,
-                        killer,
-                        item,
-                        amount,
-                        position: transform.translation,
-                    };
-                    drops.write(drop.clone());
-                    commands.trigger(drop);
-                });
-                looted.write(Looted(entity));
-                commands.trigger(Looted(entity));
-            }
-        };
-        let mut app = headless();
-        app.add_message::<Dropped>()
-            .add_message::<Looted>()
-            .add_systems(PostUpdate, roll);
-        let monsters = app
-            .world_mut()
-            .spawn_batch(vec![Transform::IDENTITY; DEATHS])
-            .collect();
-        kill_all(bencher, app, monsters, (), Dead);
-    }
 }
 
 #[divan::bench(args = [10, 1_000_000], sample_size = 20, sample_count = 200)]

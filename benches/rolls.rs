@@ -1,4 +1,4 @@
-//! Choices, kills and loading, each beside its peers on the same generator.
+//! A choice beside its peers on the same generator, loading, and logouts.
 
 // The weighted choice is not public API, so its source is compiled in here.
 #[path = "../src/fraction.rs"]
@@ -7,7 +7,7 @@ mod fraction;
 #[path = "../src/chance/running.rs"]
 #[allow(dead_code, unused_imports)]
 mod running;
-mod support;
+
 #[path = "../src/rng/uniform.rs"]
 #[allow(dead_code)]
 mod uniform;
@@ -18,11 +18,16 @@ fn main() {
 
 #[divan::bench_group(sample_size = 20_000, sample_count = 300)]
 mod choice {
+    use bevy_loot::rng::Keyed;
     use divan::Bencher;
     use rand::{RngExt, distr::weighted::WeightedIndex};
     use rand_distr::{Distribution, weighted::WeightedAliasIndex};
 
-    use crate::{running::RunningWeights, support::generator, uniform};
+    use crate::{running::RunningWeights, uniform};
+
+    fn generator() -> Keyed {
+        Keyed::new(1, "bench", 0)
+    }
 
     const ENTRIES: [usize; 4] = [5, 64, 4096, 100_000];
 
@@ -53,74 +58,6 @@ mod choice {
     fn weighted_index(bencher: Bencher, entries: usize) {
         let (index, mut rng) = (WeightedIndex::new(weights(entries)).unwrap(), generator());
         bencher.bench_local(|| index.sample(&mut rng));
-    }
-}
-
-#[divan::bench_group(sample_size = 5000, sample_count = 400)]
-mod kill {
-    use bevy_loot::{Actor, Encounter, Roller, Table, rand_core::Rng, rng::Keyed};
-    use divan::{Bencher, black_box};
-    use lootr::{Lootr, drops::DropBuilder, item::Item};
-
-    use crate::support::{ByHand, ELITE_CAMP, ENTRIES, generator};
-
-    fn roll(bencher: Bencher, killer: Actor) {
-        let table = Table::parse("camp.loot.json", ELITE_CAMP).unwrap();
-        let (mut roller, mut encounter) = (Roller::new(1), Encounter::by(killer));
-        bencher.bench_local(|| black_box(&roller.roll(&table, &mut encounter).stacks).len());
-    }
-
-    #[divan::bench]
-    fn bevy_loot(bencher: Bencher) {
-        roll(bencher, Actor::default());
-    }
-
-    #[divan::bench]
-    fn bevy_loot_with_pity(bencher: Bencher) {
-        roll(bencher, Actor::player());
-    }
-
-    #[divan::bench]
-    fn by_hand(bencher: Bencher) {
-        let (mut camp, mut stacks) = (ByHand::default(), Vec::new());
-        bencher.bench_local(|| {
-            stacks.clear();
-            camp.kill(|item, amount| stacks.push((item, amount)));
-            black_box(&stacks).len()
-        });
-    }
-
-    struct ForLootr(Keyed);
-
-    impl rand_core_06::RngCore for ForLootr {
-        fn next_u32(&mut self) -> u32 {
-            self.0.next_u32()
-        }
-
-        fn next_u64(&mut self) -> u64 {
-            self.0.next_u64()
-        }
-
-        fn fill_bytes(&mut self, bytes: &mut [u8]) {
-            self.0.fill_bytes(bytes);
-        }
-
-        fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), rand_core_06::Error> {
-            self.0.fill_bytes(bytes);
-            Ok(())
-        }
-    }
-
-    /// Three drops of one item each. It has no weights, and an amount there would be that many
-    /// clones.
-    #[divan::bench]
-    fn lootr(bencher: Bencher) {
-        let bag = Lootr::from(ENTRIES.iter().map(|entry| Item::a(entry.item)).collect());
-        let (drops, mut rng) = (
-            [(); 3].map(|()| DropBuilder::new().build()),
-            ForLootr(generator()),
-        );
-        bencher.bench_local(|| black_box(bag.loot_seeded(&drops, &mut rng)).len());
     }
 }
 

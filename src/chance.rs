@@ -5,7 +5,9 @@ mod draw;
 mod luck;
 mod rounding;
 mod running;
+mod scan;
 mod schedule;
+mod sums;
 
 pub(crate) use self::{
     curve::{Curve, Ramp},
@@ -13,5 +15,7 @@ pub(crate) use self::{
     luck::LuckCurve,
     rounding::{ROUNDING, capped},
     running::RunningWeights,
+    scan::choose_by_scan,
     schedule::{Moment, Schedule, Slicing},
+    sums::WeightSums,
 };

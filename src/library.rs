@@ -1,22 +1,25 @@
 //! The set of files, and the last good tables made from them.
 
 mod entry;
+#[cfg(feature = "bevy")]
+pub(crate) mod job;
+mod link;
 mod lint;
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
 use self::entry::FileEntry;
+#[cfg(feature = "bevy")]
+pub(crate) use self::link::Compiled;
 use crate::{
     ItemId, TableId,
-    collections::{HashMap, HashSet, IndexMap, IndexSet},
+    collections::{HashMap, HashSet, IndexSet},
     compile::{
         declarations::Declarations,
-        files::{CompileOptions, Content, FileSet, table_id, written_table},
-        findings::Findings,
-        linker::Linker,
+        files::{CompileOptions, Content, FileSet, written_table},
         references,
     },
-    diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Problem, Severity, TablePath},
+    diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
     format::{Document, TableFile},
     names::{lookup, lookup_with_text},
     table::{CustomRule, ItemInfo, Table, occasion::Occasion},
@@ -74,8 +77,11 @@ pub struct Library {
     changed: HashSet<FilePath>,
     awaited: HashSet<FilePath>,
     id_owners: HashMap<TableId, FilePath>,
-    /// Files whose id belongs to another file. Any change may free that id.
-    id_conflicts: HashSet<FilePath>,
+    /// The files that a background job is compiling.
+    linking: HashSet<FilePath>,
+    /// Files with an error that a change to any other file may fix: their id is taken, or the game
+    /// refused an item that may become an affix.
+    may_recover: HashSet<FilePath>,
     items: HashMap<ItemId, BTreeMap<FilePath, Arc<ItemInfo>>>,
     /// For each table, the items that any version of a file has listed as opening it.
     opened_by: HashMap<TablePath, HashSet<ItemId>>,
@@ -257,190 +263,6 @@ impl Library {
     }
 }
 
-/// Linking.
-impl Library {
-    /// Compiles the files that changed and those that depend on them.
-    ///
-    /// A file goes live once it and every file that it needs have no errors.
-    pub fn link(&mut self) -> LinkReport {
-        if self.changed.is_empty() {
-            return LinkReport::default();
-        }
-        let mut stale =
-            self.with_dependents(self.changed.iter().chain(&self.id_conflicts).copied());
-        let waiting = self.with_dependents(self.awaited.iter().copied());
-        self.changed = stale.extract_if(|file| waiting.contains(file)).collect();
-        let mut order: Vec<_> = stale.iter().copied().collect();
-        order.sort();
-
-        let mut linker = Linker::new(self, &stale);
-        for &file in &order {
-            linker.link_file(file);
-        }
-        let mut findings = linker.findings;
-        let reported_before: HashSet<Diagnostic> = order
-            .iter()
-            .flat_map(|file| self.own_diagnostics(*file))
-            .collect();
-        for &file in &order {
-            self.release_ids(file);
-        }
-        for &file in &order {
-            let mut found = findings
-                .remove(&file)
-                .unwrap_or_else(|| Findings::new(file));
-            found.diagnostics.extend(
-                self.file_errors(file)
-                    .into_iter()
-                    .chain(self.claim_id(file)),
-            );
-            self.entry(file).findings = found;
-        }
-
-        let is_broken = |file: &FilePath| {
-            let entry = &self.entries[file];
-            let has_bad_need = entry
-                .needs
-                .iter()
-                .chain(&self.overlays)
-                .any(|need| !stale.contains(need) && !self.entries[need].is_good);
-            let has_error = entry.findings.diagnostics.iter().any(Diagnostic::is_error);
-            has_bad_need
-                || has_error
-                || entry.findings.incomplete
-                || !matches!(entry.content, Content::Parsed(_))
-        };
-        let bad = self.with_dependents(order.iter().copied().filter(is_broken));
-        let published = order
-            .iter()
-            .flat_map(|file| self.publish(*file, !bad.contains(file)))
-            .collect();
-        let diagnostics = order
-            .iter()
-            .flat_map(|file| self.own_diagnostics(*file))
-            .filter(|found| !reported_before.contains(found));
-        LinkReport {
-            published,
-            diagnostics: diagnostics.collect(),
-        }
-    }
-
-    /// Compiles one table, even if the rest of its file has errors.
-    pub(crate) fn link_only(&self, table: TablePath) -> Result<Table, Diagnostics> {
-        let stale = self.entries.keys().copied().collect();
-        let mut linker = Linker::new(self, &stale);
-        linker.root(table).ok_or_else(|| {
-            linker
-                .findings
-                .into_values()
-                .flat_map(|found| found.diagnostics)
-                .filter(Diagnostic::is_error)
-                .collect()
-        })
-    }
-
-    fn entry(&mut self, file: FilePath) -> &mut FileEntry {
-        self.entries
-            .get_mut(&file)
-            .expect("only files with an entry are linked")
-    }
-
-    /// `files`, and all that need them. Every file needs the overlays.
-    fn with_dependents(&self, files: impl Iterator<Item = FilePath>) -> HashSet<FilePath> {
-        let mut found: IndexSet<FilePath> = files.collect();
-        let mut next = 0;
-        while let Some(&file) = found.get_index(next) {
-            if self.overlays.contains(&file) {
-                return self.entries.keys().copied().collect();
-            }
-            found.extend(self.needed_by.get(&file).into_iter().flatten());
-            next += 1;
-        }
-        found.into_iter().collect()
-    }
-
-    /// Why a file has no content. A missing file is reported by the files that refer to it, if any.
-    fn file_errors(&self, file: FilePath) -> Vec<Diagnostic> {
-        match &self.entries[&file].content {
-            Content::Rejected(errors) => errors.to_vec(),
-            Content::Unreadable(reason)
-                if self.needed_by.get(&file).is_none_or(HashSet::is_empty) =>
-            {
-                vec![unreadable(file, reason)]
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    fn release_ids(&mut self, file: FilePath) {
-        let entry = self.entry(file);
-        if !entry.claims_its_live_id() {
-            for id in std::mem::take(&mut entry.owned_ids) {
-                self.id_owners.remove(&id);
-            }
-        }
-    }
-
-    fn claim_id(&mut self, path: FilePath) -> Option<Diagnostic> {
-        self.id_conflicts.remove(&path);
-        let file = self.file(path)?.clone();
-        let id = table_id(&file, None);
-        let owner = *self.id_owners.entry(id).or_insert(path);
-        if owner == path {
-            let owned = &mut self.entry(path).owned_ids;
-            if !owned.contains(&id) {
-                owned.push(id);
-            }
-            return None;
-        }
-        self.id_conflicts.insert(path);
-        let location = self.file(owner).map_or_else(
-            || owner.to_string(),
-            |other| Location(other.root().key("id")).to_string(),
-        );
-        let problem = Problem::new(format!("the id `{id}` is taken by {location}"))
-            .help("give each file its own, or leave it out");
-        Some(file.root().key("id").error(problem))
-    }
-
-    fn publish(&mut self, file: FilePath, is_good: bool) -> Vec<Published> {
-        let entry = self.entry(file);
-        let tables = std::mem::take(&mut entry.findings.tables);
-        entry.is_good = is_good;
-        let declarations = match &entry.content {
-            Content::Parsed(declarations) if is_good => declarations.clone(),
-            _ => return Vec::new(),
-        };
-        let replaced = std::mem::replace(&mut entry.live, tables);
-        let published = entry
-            .live
-            .iter()
-            .map(|(name, table)| Published {
-                table: table.clone(),
-                replaced: replaced.get(name).cloned(),
-            })
-            .collect();
-        let before = entry.live_declarations.replace(declarations.clone());
-        for item in before
-            .iter()
-            .filter_map(|before| before.items.as_ref())
-            .flat_map(IndexMap::keys)
-        {
-            self.items.entry(*item).or_default().remove(&file);
-        }
-        for (item, info) in declarations.items.iter().flatten() {
-            self.items
-                .entry(*item)
-                .or_default()
-                .insert(file, info.clone());
-            if let Some(bag) = info.opens {
-                self.opened_by.entry(bag).or_default().insert(*item);
-            }
-        }
-        published
-    }
-}
-
 /// Looking things up.
 impl Library {
     /// A table's last good version.
@@ -465,7 +287,7 @@ impl Library {
         let (path, unknown_name) = lookup_with_text(path);
         match self.table(path) {
             Some(_) => TableStatus::Ready,
-            None if self.changed.contains(&path.file) || !self.entries.contains_key(&path.file) => {
+            None if self.is_unlinked(path.file) || !self.entries.contains_key(&path.file) => {
                 TableStatus::Loading
             }
             None => TableStatus::Failed(self.errors_of(path, unknown_name)),
@@ -571,7 +393,11 @@ impl Library {
     /// Whether no file is awaited, and every change is linked.
     #[doc(alias = "is_loaded", alias = "is_idle")]
     pub fn is_settled(&self) -> bool {
-        self.changed.is_empty()
+        self.changed.is_empty() && self.linking.is_empty()
+    }
+
+    fn is_unlinked(&self, file: FilePath) -> bool {
+        self.changed.contains(&file) || self.linking.contains(&file)
     }
 
     fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
@@ -599,7 +425,7 @@ impl Library {
     /// Whether the latest text is linked, and has errors that are not those of another file.
     pub(crate) fn has_own_errors(&self, file: FilePath) -> bool {
         self.entries.contains_key(&file)
-            && !self.changed.contains(&file)
+            && !self.is_unlinked(file)
             && self.own_diagnostics(file).any(|found| found.is_error())
     }
 }

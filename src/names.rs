@@ -21,12 +21,15 @@ use crate::hash::hash_text;
 
 struct InternedText {
     text: String,
+    /// The first eight bytes of the text, so that most comparisons need not read it.
+    prefix: u64,
     hash: u64,
 }
 
 /// The placeholder that [`lookup`] returns for text that was never interned.
 static UNKNOWN: InternedText = InternedText {
     text: String::new(),
+    prefix: 0,
     hash: 0,
 };
 
@@ -55,6 +58,7 @@ impl Interned {
         }
         let entry: &'static InternedText = Box::leak(Box::new(InternedText {
             text: text.into(),
+            prefix: prefix(text),
             hash: hash_text(text),
         }));
         all.insert(&entry.text, Self(entry));
@@ -91,6 +95,14 @@ pub(crate) fn lookup_with_text<N, T: Into<N>>(name: T) -> (N, Option<String>) {
     (name, UNKNOWN_TEXT.take())
 }
 
+fn prefix(text: &str) -> u64 {
+    let mut bytes = [0; 8];
+    for (slot, byte) in bytes.iter_mut().zip(text.bytes()) {
+        *slot = byte;
+    }
+    u64::from_be_bytes(bytes)
+}
+
 impl PartialEq for Interned {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -108,9 +120,12 @@ impl Hash for Interned {
 }
 
 impl Ord for Interned {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         if self == other {
             Ordering::Equal
+        } else if self.0.prefix != other.0.prefix {
+            self.0.prefix.cmp(&other.0.prefix)
         } else {
             // Only the placeholder and the empty name have equal text. Their hashes differ.
             (&self.0.text, self.0.hash).cmp(&(&other.0.text, other.0.hash))

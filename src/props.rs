@@ -9,6 +9,8 @@ use serde::{
     de::{self, DeserializeOwned},
 };
 
+use smallvec::SmallVec;
+
 use crate::{FactValue, ItemId, Limit, Rarity, Symbol, names::lookup};
 
 /// The value of one prop.
@@ -109,7 +111,7 @@ impl<'de> Deserialize<'de> for PropValue {
 }
 
 /// A stack's props, by name. Cloning is cheap.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(
     from = "BTreeMap<Symbol, PropValue>",
     into = "BTreeMap<Symbol, PropValue>"
@@ -121,12 +123,22 @@ impl<'de> Deserialize<'de> for PropValue {
     type_path = "bevy_loot::roll::props",
     reflect(opaque, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
 )]
-pub struct Props(Option<Arc<BTreeMap<Symbol, PropValue>>>);
+pub struct Props(Option<Arc<PropList>>);
+
+/// Sorted by name. A few props fit in the one allocation of their `Arc`.
+pub(crate) type PropList = SmallVec<[(Symbol, PropValue); 4]>;
 
 impl Props {
+    #[inline]
+    pub(crate) fn from_sorted(props: PropList) -> Self {
+        Self((!props.is_empty()).then(|| Arc::new(props)))
+    }
+
     /// A prop, if the stack has it.
     pub fn get(&self, name: impl Into<Symbol>) -> Option<&PropValue> {
-        self.0.as_ref()?.get(&lookup(name))
+        let props = self.0.as_ref()?;
+        let index = props.binary_search_by_key(&lookup(name), |(name, _)| *name);
+        Some(&props[index.ok()?].1)
     }
 
     fn single(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
@@ -199,7 +211,12 @@ impl Props {
 
     /// Sets a prop.
     pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<PropValue>) {
-        Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), value.into());
+        let name = name.into();
+        let props = Arc::make_mut(self.0.get_or_insert_default());
+        match props.binary_search_by_key(&name, |(name, _)| *name) {
+            Ok(index) => props[index].1 = value.into(),
+            Err(index) => props.insert(index, (name, value.into())),
+        }
     }
 
     /// Every prop, by name.
@@ -224,13 +241,20 @@ impl<T: Into<FactValue>> From<T> for PropValue {
 
 impl From<BTreeMap<Symbol, PropValue>> for Props {
     fn from(props: BTreeMap<Symbol, PropValue>) -> Self {
-        Self((!props.is_empty()).then(|| Arc::new(props)))
+        Self::from_sorted(props.into_iter().collect())
     }
 }
 
 impl From<Props> for BTreeMap<Symbol, PropValue> {
     fn from(props: Props) -> Self {
-        props.0.map(Arc::unwrap_or_clone).unwrap_or_default()
+        let props = props.0.map(Arc::unwrap_or_clone).unwrap_or_default();
+        props.into_iter().collect()
+    }
+}
+
+impl fmt::Debug for Props {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }
 

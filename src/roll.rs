@@ -3,12 +3,17 @@
 mod choose;
 mod context;
 mod dice;
+
 mod fast_path;
+mod indexed;
 mod memory;
+mod plain;
 mod props;
 mod receipt;
 mod rolled;
 mod scope;
+#[cfg(test)]
+mod shortcut_tests;
 mod walk;
 
 use rand_core::Rng;
@@ -161,7 +166,7 @@ impl Roller {
         &self.rolled
     }
 
-    /// Rolls on the general walk, and also returns the part of the state that the roll started
+    /// Rolls, and also returns the part of the state that the roll started
     /// from. That part is enough to repeat the roll.
     pub(crate) fn roll_with_excerpt(
         &mut self,

@@ -16,8 +16,9 @@ pub(crate) mod memory_rules;
 pub(crate) mod node;
 pub(crate) mod node_formulas;
 pub(crate) mod occasion;
+pub(crate) mod pick_index;
+pub(crate) mod plain;
 pub(crate) mod rule_analysis;
-pub(crate) mod simple;
 pub(crate) mod values;
 
 use std::{
@@ -75,8 +76,8 @@ pub(crate) struct Root {
     pub(crate) rarities: Arc<[Rarity]>,
     /// For a table that [`Table::join`] made: all its tables, the first one too. Otherwise empty.
     pub(crate) parts: Box<[Table]>,
-    /// Set if there is no global rule, and all of its own rules are simple.
-    pub(crate) simple: Option<Box<[simple::SimpleRule]>>,
+    /// Set if there is no global rule, and all of its own rules are plain.
+    pub(crate) plain_rules: Option<Box<[plain::PlainRule]>>,
 }
 
 impl Table {
@@ -140,7 +141,7 @@ impl Table {
             file: self.0.file.clone(),
             rarities: rarities.into_iter().collect(),
             parts: parts.into(),
-            simple: None,
+            plain_rules: None,
         })))
     }
 

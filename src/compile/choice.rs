@@ -52,6 +52,7 @@ pub(super) fn choice(
         deck: None,
         guarantee: None,
         fixed: None,
+        indices: Default::default(),
     };
     for (entry, share) in choice.entries.iter().zip(&choice.shares) {
         choice

@@ -156,43 +156,11 @@ fn stream(compiler: &mut Compiler<'_>, written: Field<'_, String>) -> Option<Str
 }
 
 fn is_plain(extras: &Extras) -> bool {
-    // No `..`, so that a new key cannot be forgotten here.
-    let Extras {
-        id,
-        each_player,
-        with,
-        when,
-        label,
-        pity,
-        scale,
-        round,
-        exclusive,
-        update,
-        props,
-        limit,
-        stream,
-        hidden,
-        unique_items,
-        skip_owned,
-        on_success: _,
-        on_failed_roll: _,
-        on_failed_condition: _,
-    } = extras;
-    id.is_none()
-        && each_player.is_none()
-        && with.is_empty()
-        && when.is_none()
-        && label.is_none()
-        && pity.is_none()
-        && scale.is_none()
-        && round.is_none()
-        && exclusive.is_none()
-        && update.is_empty()
-        && props.is_empty()
-        && limit.is_none()
-        && stream.is_none()
-        && !hidden
-        && !unique_items
-        && !skip_owned
+    extras.id.is_none()
+        && extras.each_player.is_none()
+        && extras.label.is_none()
+        && extras.pity.is_none()
+        && !extras.is_conditional()
+        && !extras.changes_scope()
         && !extras.has_chains()
 }

@@ -11,6 +11,7 @@ use crate::{
 };
 
 /// The latest state of a file.
+#[derive(Clone)]
 pub(crate) enum Content {
     Awaited,
     Parsed(Arc<Declarations>),
@@ -37,7 +38,7 @@ pub(crate) trait FileSet {
 
 type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CompileOptions {
     pub(crate) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
     pub(crate) skips_unknown_rules: bool,

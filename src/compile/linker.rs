@@ -26,7 +26,11 @@ use crate::{
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
     format::Rule,
     recursion::ensure_stack,
-    table::{Root, Table, definitions::Namespace, node::Rules, simple::SimpleRule},
+    table::{
+        Root, Table,
+        definitions::Namespace,
+        node::{Node, Rules},
+    },
 };
 
 /// An include or a table reference, for reporting a cycle.
@@ -166,13 +170,13 @@ impl<'l> Linker<'l> {
         let rarities = self.scope(path.file)?.rarities();
         let overlays = self.overlays.clone();
         let has_globals = globals.iter().any(|global| !global.nodes.is_empty());
-        let simple = if has_globals {
+        let plain_rules = if has_globals {
             None
         } else {
-            SimpleRule::from_nodes(&rules.nodes)
+            rules.nodes.iter().map(Node::as_plain).collect()
         };
         let mut root = Root {
-            simple,
+            plain_rules,
             parts: Box::default(),
             rules,
             globals,

@@ -36,7 +36,7 @@ pub(crate) fn needed_files(file: &TableFile) -> Vec<FilePath> {
 }
 
 /// Every rule that is written in a file, at any depth.
-pub(super) fn all_rules(document: &Document) -> Vec<&Rule> {
+pub(crate) fn all_rules(document: &Document) -> Vec<&Rule> {
     let patched = document
         .patches
         .iter()

@@ -17,6 +17,7 @@ use crate::{
         analyze,
         choice::ChoiceKind,
         node::{Body, Node},
+        plain::PlainBody,
         rule_analysis::{Certainty, RuleAnalysis},
         values::Quantity,
     },
@@ -63,11 +64,15 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
         }),
         rarity,
         extras: None,
+        changes_scope: false,
+        plain: PlainBody::default(),
         formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),
     };
     node.extras = extras::extras(compiler, draft, &node, position, list);
+    node.changes_scope = node.extras().changes_scope();
+    node.plain = PlainBody::new(&node.body);
     node.formula_cost = analyze::rule_cost(&node);
     node.analysis = analyze::of_rule(&node, std::mem::replace(&mut compiler.reads, outer_reads));
 
@@ -159,6 +164,8 @@ fn placeholder(draft: &Draft<'_>) -> Node {
         rolls: Quantity::ONE,
         rarity: None,
         extras: None,
+        changes_scope: false,
+        plain: PlainBody::default(),
         formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),

@@ -134,6 +134,7 @@ impl FactSource for DefaultFacts {
 }
 
 impl Formula {
+    #[inline]
     pub(crate) fn kind(&self) -> FactKind {
         match self {
             Self::Constant(value) | Self::Fact(FactRef { default: value, .. }) => value.kind(),
@@ -147,53 +148,70 @@ impl Formula {
         match self {
             Self::Constant(value) => value.clone(),
             Self::Fact(fact) => facts.fact(fact),
-            Self::Not(inner) => (!inner.holds(facts)).into(),
-            Self::Negate(inner) => (-inner.number(facts)).into(),
-            Self::Arithmetic(first, rest) => {
-                let mut result = first.number(facts);
-                for (operator, right) in rest {
-                    result = operator.apply(result, right.number(facts));
-                }
-                result.into()
+            Self::Call(Function::If, arguments) => branch(arguments, facts).value(facts),
+            Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => {
+                self.holds(facts).into()
             }
-            Self::Compare(comparison, sides) => comparison
-                .apply(&sides[0].value(facts), &sides[1].value(facts))
-                .into(),
-            Self::All(parts) => parts.iter().all(|part| part.holds(facts)).into(),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(facts)).into(),
-            Self::Call(function, arguments) => {
-                let numbers = arguments.iter().map(|argument| argument.number(facts));
-                match function {
-                    Function::Min => numbers.fold(f64::INFINITY, f64::min).into(),
-                    Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max).into(),
-                    Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
-                        function.apply_to_one(arguments[0].number(facts)).into()
-                    }
-                    Function::Mod => {
-                        modulo(arguments[0].number(facts), arguments[1].number(facts)).into()
-                    }
-                    Function::Clamp => {
-                        let [value, low, high] =
-                            [0, 1, 2].map(|index| arguments[index].number(facts));
-                        value.max(low).min(high).into()
-                    }
-                    Function::Pow => {
-                        libm::pow(arguments[0].number(facts), arguments[1].number(facts)).into()
-                    }
-                    Function::If if arguments[0].holds(facts) => arguments[1].value(facts),
-                    Function::If => arguments[2].value(facts),
-                }
-            }
+            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => self.number(facts).into(),
         }
     }
 
     /// Evaluates a condition.
     pub(crate) fn holds(&self, facts: &impl FactSource) -> bool {
-        self.value(facts).as_bool().unwrap_or_default()
+        match self {
+            Self::Constant(value) => value.as_bool().unwrap_or_default(),
+            Self::Fact(fact) => facts.fact(fact).as_bool().unwrap_or_default(),
+            Self::Not(inner) => !inner.holds(facts),
+            Self::Compare(comparison, sides) => match &**sides {
+                [left, right] if left.kind() == FactKind::Number => {
+                    comparison.of_numbers(left.number(facts), right.number(facts))
+                }
+                [left, right] => comparison.apply(&left.value(facts), &right.value(facts)),
+            },
+            Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
+            Self::Call(Function::If, arguments) => branch(arguments, facts).holds(facts),
+            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => false,
+        }
     }
 
+    #[inline(always)]
     pub(crate) fn number(&self, facts: &impl FactSource) -> f64 {
-        self.value(facts).as_number().unwrap_or_default()
+        match self {
+            Self::Constant(value) => value.as_number().unwrap_or_default(),
+            Self::Fact(fact) => facts.fact(fact).as_number().unwrap_or_default(),
+            _ => self.calculate(facts),
+        }
+    }
+
+    /// The recursive part of [`number`](Self::number), so that the rest can be inlined.
+    fn calculate(&self, facts: &impl FactSource) -> f64 {
+        match self {
+            Self::Negate(inner) => -inner.number(facts),
+            Self::Arithmetic(first, rest) => {
+                let mut result = first.number(facts);
+                for (operator, right) in rest {
+                    result = operator.apply(result, right.number(facts));
+                }
+                result
+            }
+            Self::Call(function, arguments) => {
+                let number = |index: usize| arguments[index].number(facts);
+                let numbers = (0..arguments.len()).map(number);
+                match function {
+                    Function::Min => numbers.fold(f64::INFINITY, f64::min),
+                    Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max),
+                    Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
+                        function.apply_to_one(number(0))
+                    }
+                    Function::Mod => modulo(number(0), number(1)),
+                    Function::Clamp => number(0).max(number(1)).min(number(2)),
+                    Function::Pow => libm::pow(number(0), number(1)),
+                    Function::If => branch(arguments, facts).number(facts),
+                }
+            }
+            _ => 0.0,
+        }
     }
 
     /// Evaluates a chance, weight or count. A result that is negative or not finite becomes 0.
@@ -265,6 +283,15 @@ impl Formula {
     }
 }
 
+/// The argument of an `if` that its condition selects.
+fn branch<'a>(arguments: &'a [Formula], facts: &impl FactSource) -> &'a Formula {
+    if arguments[0].holds(facts) {
+        &arguments[1]
+    } else {
+        &arguments[2]
+    }
+}
+
 impl Operator {
     pub(super) fn apply(self, left: f64, right: f64) -> f64 {
         match self {
@@ -299,6 +326,11 @@ impl Comparison {
         let (FactValue::Number(left), FactValue::Number(right)) = (left, right) else {
             return (left == right) == (self == Self::Equal);
         };
+        self.of_numbers(*left, *right)
+    }
+
+    #[inline]
+    fn of_numbers(self, left: f64, right: f64) -> bool {
         match self {
             Self::Equal => left == right,
             Self::NotEqual => left != right,

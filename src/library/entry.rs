@@ -13,6 +13,8 @@ use crate::{
     diagnostic::FilePath,
 };
 
+pub(super) type LiveTables = Arc<IndexMap<Option<Symbol>, Table>>;
+
 pub(super) struct FileEntry {
     pub(super) content: Content,
     pub(super) needs: Vec<FilePath>,
@@ -21,7 +23,7 @@ pub(super) struct FileEntry {
     /// Whether its last link had no error, in this file or in those that it needs.
     pub(super) is_good: bool,
     /// The tables of its last good version.
-    pub(super) live: IndexMap<Option<Symbol>, Table>,
+    pub(super) live: LiveTables,
     pub(super) live_declarations: Option<Arc<Declarations>>,
     /// The table ids that the library has reserved for it.
     pub(super) owned_ids: Vec<TableId>,
@@ -34,7 +36,7 @@ impl FileEntry {
             needs: Vec::new(),
             findings: Findings::new(path),
             is_good: false,
-            live: IndexMap::default(),
+            live: Arc::default(),
             live_declarations: None,
             owned_ids: Vec::new(),
         }

@@ -12,7 +12,7 @@ use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 pub use self::facts::WorldFacts;
 pub(super) use self::{
-    cache::{PlayerCache, track_component, update_cache, update_cached_entities},
+    cache::{PlayerCache, add_owned_items, track_component, update_cache, update_cached_entities},
     facts::FactReader,
     store::{
         StateKey, StateLocation, StateStore, replace_state_of_id, reset_all_entities,

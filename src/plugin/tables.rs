@@ -1,6 +1,7 @@
 //! Loads table files as assets, links them, and reports what a reload changed.
 
 mod asset;
+mod background;
 mod joined;
 mod library;
 mod link;
@@ -48,6 +49,7 @@ impl Plugin for TablesPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<TablePaths>()
             .init_resource::<JoinedTables>()
+            .init_resource::<background::BackgroundLink>()
             .init_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .init_resource::<report::ReportTasks>()

@@ -1,13 +1,14 @@
 //! The random decisions of a roll: chances, choices and pity draws.
 
-use super::{context::RollContext, memory, receipt::StepKind, scope::RuleScope};
+use super::{context::RollContext, indexed::Changes, memory, receipt::StepKind, scope::RuleScope};
 use crate::{
     chance::{Draw, Hit},
     fraction::Fraction,
     stack::PityDraw,
     table::{
-        choice::{FixedWeights, Group},
+        choice::{FixedWeights, Group, draw_over},
         node::{Choice, Node},
+        pick_index::{ChangedWeight, PickIndex},
         values::Chance,
     },
 };
@@ -35,7 +36,10 @@ pub(super) fn chance(
     chance: &Chance,
     scope: &RuleScope<'_>,
 ) -> ChanceResult {
-    let chance = chance.value(&roll.facts(scope));
+    let chance = match chance.constant() {
+        Some(Fraction::Exact(ratio)) => Fraction::Exact(ratio),
+        _ => chance.value(&roll.facts(scope)),
+    };
     if let Some(tier) = node.extras.as_ref().and_then(|extras| extras.pity.as_ref())
         && has_pity(roll, scope)
     {
@@ -75,13 +79,59 @@ pub(super) fn entry(
     choice: &Choice,
     chosen_from: usize,
     forced: Option<u64>,
+    changes: &mut Changes,
     scope: &RuleScope<'_>,
 ) -> Chosen {
     match &choice.fixed {
         Some(fixed) if scope.uses_fixed_weights(choice) => {
             by_fixed_weights(roll, choice, fixed, scope)
         }
-        _ => by_current_weights(roll, choice, chosen_from, forced, scope),
+        _ => match changes.weigh(roll, choice, chosen_from, scope) {
+            Some((pick, changes)) => by_index(roll, choice, pick, changes, scope),
+            None => by_current_weights(roll, choice, chosen_from, forced, scope),
+        },
+    }
+}
+
+/// Gives the result of [`by_current_weights`] without weighing the constant entries.
+#[inline(always)]
+fn by_index(
+    roll: &mut RollContext<'_>,
+    choice: &Choice,
+    pick: &PickIndex,
+    changes: &[ChangedWeight],
+    scope: &RuleScope<'_>,
+) -> Chosen {
+    let all = pick
+        .all
+        .with(changes.iter().map(|change| (change.entry, change.weight)));
+    let within = |group: Group| {
+        pick.by_group[group.0].with(changes.iter().map(move |change| {
+            let weight = if change.group == group {
+                change.weight
+            } else {
+                0.0
+            };
+            (change.entry, weight)
+        }))
+    };
+    let (index, hit) = if !choice.tiers.is_empty()
+        && has_pity(roll, scope)
+        && let Some(draw) = draw_over(&choice.tiers, all.exact_total(), |group| {
+            within(group).exact_total()
+        }) {
+        let (group, hit) = pity_draw(roll, &draw, scope);
+        (within(group).choose(|| roll.dice.unit(scope.stream)), hit)
+    } else {
+        (all.choose(|| roll.dice.unit(scope.stream)), None)
+    };
+    if choice.unique {
+        roll.scratch.chosen.extend(index);
+    }
+    Chosen {
+        index,
+        hit,
+        is_target: false,
     }
 }
 
@@ -108,6 +158,7 @@ fn by_fixed_weights(
     }
 }
 
+#[inline(never)]
 fn by_current_weights(
     roll: &mut RollContext<'_>,
     choice: &Choice,

@@ -19,6 +19,7 @@ use crate::{
         definitions::Pool,
         eval_context::{Availability, EvalContext},
         fact_scope::FactScope,
+        pick_index::ChangedWeight,
         rule_analysis::{MAX_WORK, VISIT_COST},
     },
 };
@@ -42,6 +43,8 @@ pub(super) struct Scratch {
     pub(super) kills: Vec<u64>,
     pub(super) stream_name: String,
     pub(super) weights: Weights,
+    /// One is in use for each running pick, and these are the others.
+    pub(super) spare_changes: Vec<Vec<ChangedWeight>>,
     /// The entries that the running `unique` picks have chosen, outermost pick first.
     pub(super) chosen: Vec<usize>,
     /// The index of the latest stack of each item, by its owner.
@@ -74,7 +77,7 @@ pub(super) struct RollContext<'r> {
     /// Whether a rule needs to know which items have dropped.
     tracks_items: bool,
     is_halted: bool,
-    work: Cell<u64>,
+    pub(super) work: Cell<u64>,
     pub(super) mistyped: Cell<Option<Symbol>>,
     /// How deeply the current rule is nested, for the receipt.
     pub(super) depth: usize,
@@ -82,7 +85,7 @@ pub(super) struct RollContext<'r> {
 
 impl<'r> RollContext<'r> {
     /// Starts a roll, and counts the kill.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin<'s: 'r>(
         table: &Table,
         encounter: &'r mut Encounter,
@@ -101,16 +104,7 @@ impl<'r> RollContext<'r> {
         // Not empty only if a custom rule panicked in the last roll.
         scratch.chosen.clear();
 
-        // Read every count before changing any, because players without an id share one count.
-        for player in 0..encounter.party_size() {
-            let kills = state.kills(table.id(), encounter.player_id(player));
-            scratch.kills.push(kills);
-        }
-        if !encounter.is_reroll() {
-            for (player, kills) in scratch.kills.iter().enumerate() {
-                *state.kills_mut(table.id(), encounter.player_id(player)) = kills.saturating_add(1);
-            }
-        }
+        state.count_kill(table.id(), encounter, &mut scratch.kills);
 
         let uses = table.0.analysis.uses;
         Self {
@@ -139,6 +133,26 @@ impl<'r> RollContext<'r> {
     #[inline]
     pub(super) fn has_room(&self, scope: &RuleScope<'_>) -> bool {
         !self.is_halted && self.rolled.stacks.len() < scope.stop_at
+    }
+
+    /// Whether so many more stacks and visits reach no limit.
+    #[inline(always)]
+    pub(super) fn is_within_limits(&self, stacks: u64, visits: u64, scope: &RuleScope<'_>) -> bool {
+        let stacks = self.rolled.stacks.len() as u64 + stacks;
+        stacks <= Limit::Stacks.max().min(scope.stop_at as u64)
+            && self.work.get().saturating_add(visits * VISIT_COST) <= MAX_WORK
+    }
+
+    /// Remembers the players' stacks from `first_stack` on, if a rule needs to know of them.
+    #[inline(always)]
+    pub(super) fn track_items(&mut self, first_stack: usize) {
+        if self.tracks_items {
+            for (index, stack) in self.rolled.stacks.iter().enumerate().skip(first_stack) {
+                self.scratch
+                    .latest
+                    .insert((DropOwner::Player(stack.player), stack.item), index);
+            }
+        }
     }
 
     /// Counts the work of one visit to a rule. Returns false if a limit stops the rule.
@@ -209,6 +223,7 @@ impl<'r> RollContext<'r> {
     }
 
     /// Runs one of the queries that rolls and odds share.
+    #[inline(always)]
     pub(super) fn query<T>(
         &self,
         scope: &RuleScope<'_>,
@@ -235,7 +250,7 @@ impl<'r> RollContext<'r> {
     }
 
     /// Adds a stack to the result, and takes its amount from `pool`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, kind: StackKind) {
         if self.rolled.stacks.len() as u64 >= Limit::Stacks.max() {
             self.halt(Limit::Stacks);

@@ -4,9 +4,9 @@ use rand_core::Rng;
 
 use crate::{
     Encounter, LootId,
+    chance::choose_by_scan,
     fraction::Fraction,
-    hash::hash_text,
-    rng::{self, Generator, Keyed, StreamKey},
+    rng::{self, Generator, Keyed, Mulberry32, StreamKey},
     state::streams::{Streams, stream_key},
     table::values::Counts,
 };
@@ -33,6 +33,7 @@ impl Stream {
 pub(super) struct OpenStream {
     /// Its index in [`Streams::keyed`].
     pub(super) slot: usize,
+    name_hash: u64,
     /// Its [`Streams::seed_index`].
     seed: Option<usize>,
     /// Its index among the Balatro streams of that seed, on that generator.
@@ -66,6 +67,47 @@ pub(super) enum RandomSource<'a> {
     Unnamed,
     /// The game's own generator.
     Game(&'a mut dyn Rng),
+}
+
+/// The generators of a stream's choices and of its details, for a loop to use directly.
+pub(super) enum Generators<'a> {
+    Keyed(&'a mut Keyed, &'a mut Keyed),
+    Mulberry32(&'a mut Mulberry32, &'a mut Keyed),
+}
+
+pub(super) trait ChoiceRng: Clone {
+    fn below(&mut self, bound: u64) -> u64;
+    fn unit(&mut self) -> f64;
+
+    /// Like `below`, but a certain result uses no random number.
+    #[inline(always)]
+    fn ticket(&mut self, bound: u64) -> u64 {
+        if bound < 2 { 0 } else { self.below(bound) }
+    }
+}
+
+impl ChoiceRng for Keyed {
+    #[inline(always)]
+    fn below(&mut self, bound: u64) -> u64 {
+        rng::below(self, bound)
+    }
+
+    #[inline(always)]
+    fn unit(&mut self) -> f64 {
+        rng::unit(self)
+    }
+}
+
+impl ChoiceRng for Mulberry32 {
+    #[inline(always)]
+    fn below(&mut self, bound: u64) -> u64 {
+        Mulberry32::below(self, bound)
+    }
+
+    #[inline(always)]
+    fn unit(&mut self) -> f64 {
+        Mulberry32::unit(self)
+    }
 }
 
 pub(super) struct Dice<'a> {
@@ -102,10 +144,33 @@ impl<'a> Dice<'a> {
     }
 
     /// A stream advances by one for each roll that opens it, however many numbers that roll uses.
+    #[inline(always)]
+    pub(super) fn open(&mut self, name: &str, name_hash: u64, ids: StreamIds<'_>) -> Stream {
+        let (slot, key) = self
+            .streams
+            .find(name, name_hash, ids.recipient, ids.source);
+        self.open_slot(slot, key, name_hash, ids)
+    }
+
+    /// Opens the stream with the same name for other ids.
     #[inline]
-    pub(super) fn open(
+    pub(super) fn reopen(&mut self, stream: Stream, ids: StreamIds<'_>) -> Stream {
+        let OpenStream {
+            slot, name_hash, ..
+        } = self.open[stream.index];
+        let key = stream_key(name_hash, ids.recipient, ids.source);
+        if let Some(own_slot) = self.streams.keyed.index_of(key) {
+            return self.open_slot(own_slot, key, name_hash, ids);
+        }
+        let name = self.streams.keyed.at(slot).position.name.clone();
+        self.open(&name, name_hash, ids)
+    }
+
+    #[inline(always)]
+    fn open_slot(
         &mut self,
-        name: &str,
+        slot: usize,
+        mut key: StreamKey,
         name_hash: u64,
         StreamIds { recipient, source }: StreamIds<'_>,
     ) -> Stream {
@@ -116,7 +181,7 @@ impl<'a> Dice<'a> {
         let seed = seed_index.map_or(self.seed, |index| {
             self.streams.player_seeds[index].seed.key()
         });
-        let (slot, mut key, stream) = self.streams.find(name, name_hash, recipient, source);
+        let stream = self.streams.keyed.at_mut(slot);
         let is_open = self
             .open
             .get(stream.open_index)
@@ -137,12 +202,13 @@ impl<'a> Dice<'a> {
         let choices = stream.next_roll(seed, key);
         stream.open_index = index;
         let balatro = if self.streams.generator == Generator::Balatro {
-            self.streams.seed_state(seed_index).open_balatro(name)
+            self.streams.open_balatro(seed_index, slot)
         } else {
             0
         };
         self.open.push(OpenStream {
             slot,
+            name_hash,
             seed: seed_index,
             balatro,
             details: choices.details(),
@@ -154,32 +220,40 @@ impl<'a> Dice<'a> {
         }
     }
 
-    /// Opens the stream with the same name for other ids. `name` is only a buffer.
-    pub(super) fn reopen(
-        &mut self,
-        stream: Stream,
-        ids: StreamIds<'_>,
-        name: &mut String,
-    ) -> Stream {
-        name.clear();
-        name.push_str(
-            &self
-                .streams
-                .keyed
-                .at(self.open[stream.index].slot)
-                .position
-                .name,
-        );
-        self.open(name, hash_text(name), ids)
+    /// `None` on the generators that are rarely used.
+    #[inline(always)]
+    pub(super) fn generators(&mut self, stream: Stream) -> Option<Generators<'_>> {
+        let open = &mut self.open[stream.index];
+        match self.streams.generator {
+            _ if self.game_rng.is_some() || stream.is_details => None,
+            Generator::Keyed => Some(Generators::Keyed(&mut open.choices, &mut open.details)),
+            Generator::Mulberry32 => Some(Generators::Mulberry32(
+                &mut self.streams.seed_state(open.seed).mulberry32,
+                &mut open.details,
+            )),
+            Generator::Balatro => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn details(&mut self, stream: Stream) -> &mut Keyed {
+        &mut self.open[stream.index].details
     }
 
     /// A uniform whole number below `bound`. A certain result uses no random number, here and in
     /// the other methods.
-    #[inline]
+    #[inline(always)]
     pub(super) fn below(&mut self, stream: Stream, bound: u64) -> u64 {
+        if bound < 2 {
+            0
+        } else {
+            self.random_below(stream, bound)
+        }
+    }
+
+    fn random_below(&mut self, stream: Stream, bound: u64) -> u64 {
         let open = &mut self.open[stream.index];
         match (&mut self.game_rng, self.streams.generator) {
-            _ if bound < 2 => 0,
             _ if stream.is_details => rng::below(&mut open.details, bound),
             (None, Generator::Keyed) => rng::below(&mut open.choices, bound),
             (None, Generator::Mulberry32) => {
@@ -193,8 +267,16 @@ impl<'a> Dice<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unit(&mut self, stream: Stream) -> f64 {
+        match self.generators(stream) {
+            Some(Generators::Keyed(choices, _)) => rng::unit(choices),
+            _ => self.unit_of_any(stream),
+        }
+    }
+
+    #[inline(never)]
+    fn unit_of_any(&mut self, stream: Stream) -> f64 {
         let open = &mut self.open[stream.index];
         match (&mut self.game_rng, self.streams.generator) {
             _ if stream.is_details => rng::unit(&mut open.details),
@@ -238,26 +320,6 @@ impl<'a> Dice<'a> {
         stream: Stream,
         weights: impl Iterator<Item = f64> + Clone,
     ) -> Option<usize> {
-        let possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
-        let mut count = 0;
-        let mut total = 0.0;
-        let mut last = None;
-        for (index, weight) in possible.clone() {
-            count += 1;
-            total += weight;
-            last = Some(index);
-        }
-        if count < 2 {
-            return last;
-        }
-        let ticket = self.unit(stream) * total;
-        let mut cumulative = 0.0;
-        for (index, weight) in possible {
-            cumulative += weight;
-            if cumulative > ticket {
-                return Some(index);
-            }
-        }
-        last
+        choose_by_scan(weights, || self.unit(stream))
     }
 }

@@ -1,11 +1,11 @@
 //! Rolls the props of one stack.
 
-use std::collections::BTreeMap;
+use smallvec::SmallVec;
 
 use super::{context::RollContext, scope::RuleScope};
 use crate::{
-    Limit,
-    props::{PropStack, PropValue, Props},
+    Limit, Symbol,
+    props::{PropList, PropStack, PropValue, Props},
     recursion::ensure_stack,
     table::{
         choice::weight_value,
@@ -19,7 +19,8 @@ type RunRules = fn(&mut RollContext<'_>, &[Node], &RuleScope<'_>);
 /// The innermost rule for a name decides, even if its `chance` fails.
 pub(super) fn roll(roll: &mut RollContext<'_>, scope: &RuleScope<'_>, run: RunRules) -> Props {
     let outer_groups = roll.scratch.closed_groups.len();
-    let mut decided = BTreeMap::new();
+    let mut props = PropList::new();
+    let mut decided = SmallVec::<[Symbol; 8]>::new();
     for layer in std::iter::successors(scope.props, |layer| layer.outer) {
         let prop_scope = RuleScope {
             bound: layer.bound,
@@ -28,19 +29,23 @@ pub(super) fn roll(roll: &mut RollContext<'_>, scope: &RuleScope<'_>, run: RunRu
             ..RuleScope::new(scope.stream.details())
         };
         for rule in layer.rules {
-            decided
-                .entry(rule.name)
-                .or_insert_with(|| prop(roll, rule, &prop_scope, run));
+            if decided.binary_search(&rule.name).is_err()
+                && let Some(value) = prop(roll, rule, &prop_scope, run)
+            {
+                props.push((rule.name, value));
+            }
+        }
+        if layer.outer.is_some() {
+            decided.extend(layer.rules.iter().map(|rule| rule.name));
+            decided.sort_unstable();
         }
     }
     roll.scratch.closed_groups.truncate(outer_groups);
-    decided
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .collect::<BTreeMap<_, _>>()
-        .into()
+    props.sort_unstable_by_key(|(name, _)| *name);
+    Props::from_sorted(props)
 }
 
+#[inline]
 fn prop(
     roll: &mut RollContext<'_>,
     rule: &PropRule,
@@ -63,7 +68,7 @@ fn prop(
             roll.clamp(Limit::Amount, number).into()
         }
         PropSource::Choose(options) => {
-            let weights: Vec<f64> = options
+            let weights: SmallVec<[f64; 16]> = options
                 .iter()
                 .map(|(_, weight)| weight_value(weight, &roll.facts(scope)))
                 .collect();

@@ -35,6 +35,9 @@ pub(super) struct RuleScope<'s> {
     pub(super) prop_depth: u8,
     /// Inside a prop's `table`, whose drops only become a list of ids.
     pub(super) keeps_only_ids: bool,
+    /// Whether a stack is added as it is rolled: nothing scales or copies it, and it has no props. It
+    /// is also false in a prop, in a reroll, and with a receipt.
+    pub(super) is_plain: bool,
 }
 
 /// Whose earlier drops a rule can see.
@@ -65,6 +68,7 @@ impl RuleScope<'_> {
             global: false,
             prop_depth: 0,
             keeps_only_ids: false,
+            is_plain: false,
         }
     }
 

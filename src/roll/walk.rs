@@ -7,12 +7,13 @@ use super::{
     choose::{self, ChanceResult},
     context::{RollContext, StackKind},
     dice::StreamIds,
-    memory, props,
+    indexed::Changes,
+    memory, plain, props,
     receipt::StepKind,
     scope::{PropLayer, RuleScope},
 };
 use crate::{
-    Limit, Table,
+    Actor, Limit, Table,
     format::{EachPlayer, Rounding},
     fraction::Fraction,
     hash::hash_text,
@@ -24,14 +25,18 @@ use crate::{
     table::{
         CustomHost, CustomRoll, CustomStep,
         fact_scope::FactScope,
-        node::{Body, Custom, Extras, ItemDrop, Node, Outcome, Rules},
+        node::{Body, Choice, Custom, Extras, ItemDrop, Node, Outcome, Rules},
         values::Counts,
     },
 };
 
 /// Rolls forced drops, then the global rules, then the table's own and those of joined tables.
+#[inline(always)]
 pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
-    if drop_forced(roll, table) {
+    let has_forced = |actor: &Actor| !actor.forced.is_empty();
+    let is_forced =
+        has_forced(&roll.encounter.source) || roll.encounter.players.iter().any(has_forced);
+    if is_forced && drop_forced(roll, table) {
         return;
     }
     if roll.encounter.occasion == Occasion::Death {
@@ -48,7 +53,7 @@ pub(super) fn table(roll: &mut RollContext<'_>, table: &Table) {
 
 /// Gives the next forced drop of the source and of each player. Returns whether one of them
 /// replaces the roll.
-#[inline]
+#[cold]
 fn drop_forced(roll: &mut RollContext<'_>, table: &Table) -> bool {
     let mut due = Vec::new();
     if let Some(forced) = roll.encounter.source.forced.take_for(table) {
@@ -83,6 +88,7 @@ fn root(roll: &mut RollContext<'_>, rules: &Rules, global: bool) {
         .open(rules.id.as_str(), rules.id.stable_hash(), ids);
     let scope = RuleScope {
         global,
+        is_plain: roll.rolled.receipt.is_none() && !roll.encounter.is_reroll(),
         ..RuleScope::new(stream)
     };
     list(roll, &rules.nodes, &scope);
@@ -106,33 +112,89 @@ fn rule(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> bool 
     roll.depth += 1;
     let outcome = match &node.extras {
         None if node.rarity.is_none() => attempt(roll, node, scope),
-        None => {
-            let rarity = node.rarity;
-            attempt(roll, node, &RuleScope { rarity, ..*scope })
+        Some(extras) if let Some(each_player) = extras.each_player => {
+            for_players(roll, node, each_player, scope)
         }
-        Some(extras) => for_players(roll, node, extras, scope),
+        _ => for_one_player(roll, node, scope),
     };
     roll.depth -= 1;
     outcome == Outcome::Success
 }
 
+#[inline(always)]
+fn for_one_player(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Outcome {
+    if node.changes_scope {
+        in_own_scope(roll, node, scope)
+    } else {
+        in_outer_scope(roll, node, scope)
+    }
+}
+
+/// Runs a rule that sets nothing for the rules inside it, except perhaps its rarity.
+#[inline(never)]
+fn in_outer_scope(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Outcome {
+    let extras = node.extras();
+    let outcome = if !may_run(roll, extras, scope) {
+        Outcome::FailedCondition
+    } else if node.rarity.is_none() {
+        attempt(roll, node, scope)
+    } else {
+        let rarity = node.rarity;
+        attempt(roll, node, &RuleScope { rarity, ..*scope })
+    };
+    chain(roll, extras, outcome, scope);
+    outcome
+}
+
+/// Checks a rule's `when` and `exclusive`.
+#[inline(always)]
+fn may_run(roll: &mut RollContext<'_>, extras: &Extras, scope: &RuleScope<'_>) -> bool {
+    if let Some(when) = &extras.when {
+        let held = when.formula.holds(&roll.facts(scope));
+        roll.record(|| StepKind::Condition {
+            written: when.written.clone(),
+            held,
+        });
+        if !held {
+            return false;
+        }
+    }
+    if let Some(group) = extras.exclusive
+        && roll.has_group_dropped(group, scope)
+    {
+        roll.record(|| StepKind::Excluded(group));
+        return false;
+    }
+    true
+}
+
+#[inline(always)]
+fn chain(roll: &mut RollContext<'_>, extras: &Extras, outcome: Outcome, scope: &RuleScope<'_>) {
+    let chain = extras.chain(outcome);
+    if !chain.is_empty() {
+        roll.record(|| StepKind::Chain(outcome));
+        list(roll, chain, scope);
+    }
+}
+
+#[inline(never)]
 fn for_players(
     roll: &mut RollContext<'_>,
     node: &Node,
-    extras: &Extras,
+    each_player: EachPlayer,
     scope: &RuleScope<'_>,
 ) -> Outcome {
-    match extras.each_player {
-        None => with_extras(roll, node, extras, scope),
-        Some(EachPlayer::Copy) => {
+    match each_player {
+        EachPlayer::Copy => {
             let copying = RuleScope {
                 is_personal: true,
                 copy_to_party: true,
+                is_plain: false,
                 ..*scope
             };
-            with_extras(roll, node, extras, &copying)
+            for_one_player(roll, node, &copying)
         }
-        Some(EachPlayer::Roll) => {
+        EachPlayer::Roll => {
             let mut outcome = Outcome::FailedRoll;
             for player in 0..roll.encounter.party_size() {
                 if player > 0 {
@@ -146,12 +208,10 @@ fn for_players(
                 let own = RuleScope {
                     player,
                     is_personal: true,
-                    stream: roll
-                        .dice
-                        .reopen(scope.stream, ids, &mut roll.scratch.stream_name),
+                    stream: roll.dice.reopen(scope.stream, ids),
                     ..*scope
                 };
-                if with_extras(roll, node, extras, &own) == Outcome::Success {
+                if for_one_player(roll, node, &own) == Outcome::Success {
                     outcome = Outcome::Success;
                 }
             }
@@ -160,102 +220,70 @@ fn for_players(
     }
 }
 
-fn with_extras(
-    roll: &mut RollContext<'_>,
-    node: &Node,
-    extras: &Extras,
-    outer: &RuleScope<'_>,
-) -> Outcome {
+#[inline(never)]
+fn in_own_scope(roll: &mut RollContext<'_>, node: &Node, outer: &RuleScope<'_>) -> Outcome {
+    let extras = node.extras();
     let own_bound = (!extras.with.is_empty()).then(|| roll.facts(outer).bind(&extras.with));
     let bound = own_bound.as_deref().unwrap_or(outer.bound);
-    let kills = roll.scratch.kills[outer.player];
-    let facts = FactScope {
-        world_memory: roll.world_memory,
-        ..roll
-            .encounter
-            .facts(outer.player, kills, bound, &roll.mistyped)
-    };
-    let held = extras
-        .when
-        .as_ref()
-        .is_none_or(|when| when.formula.holds(&facts));
-    let closed_group = extras
-        .exclusive
-        .filter(|group| held && roll.has_group_dropped(*group, outer));
-    let may_run = held && closed_group.is_none();
-    let scale = match &extras.scale {
-        Some(scale) => outer.scale.times(scale.value(&facts)),
-        None => outer.scale,
-    };
-
-    // The chains inherit only the rule's `stream` and `hidden`.
-    let mut chain_scope = RuleScope {
-        hidden: outer.hidden || extras.hidden,
-        ..*outer
-    };
-    if let Some(stream) = &extras.stream
-        && !outer.in_prop()
-        && (may_run || !extras.on_failed_condition.is_empty())
-    {
-        let name = &mut roll.scratch.stream_name;
-        stream.write(&facts, name);
-        let ids = StreamIds::new(roll.encounter, outer.player);
-        chain_scope.stream = roll.dice.open(name, hash_text(name), ids);
-    }
-    if let Some(when) = &extras.when {
-        roll.record(|| StepKind::Condition {
-            written: when.written.clone(),
-            held,
-        });
-    }
-
-    if let Some(group) = closed_group {
-        roll.record(|| StepKind::Excluded(group));
-    }
-    let dropped = roll.rolled.stacks.len();
     let layer = PropLayer {
         rules: &extras.props,
         bound,
         outer: outer.props,
     };
-    let limit = extras.limit.and_then(|limit| usize::try_from(limit).ok());
-    let body_scope = RuleScope {
-        bound,
-        scale,
-        round: extras.round.unwrap_or(outer.round),
-        is_personal: outer.is_personal
-            || extras
-                .update
-                .iter()
-                .any(|update| update.variable.per == Per::Player),
-        rarity: node.rarity.or(outer.rarity),
-        props: if extras.props.is_empty() {
-            outer.props
-        } else {
-            Some(&layer)
-        },
-        stop_at: outer
-            .stop_at
-            .min(dropped.saturating_add(limit.unwrap_or(usize::MAX))),
-        unique_from: outer.unique_from.or(extras.unique_items.then_some(dropped)),
-        skip_owned: outer.skip_owned || extras.skip_owned,
-        ..chain_scope
-    };
+    let mut scope = RuleScope { bound, ..*outer };
+    let may_run = may_run(roll, extras, &scope);
+    if let Some(scale) = &extras.scale {
+        scope.scale = outer.scale.times(scale.value(&roll.facts(&scope)));
+        scope.is_plain &= scope.scale == Fraction::ONE;
+    }
+
+    scope.hidden |= extras.hidden;
+    if let Some(stream) = &extras.stream
+        && !outer.in_prop()
+        && (may_run || !extras.on_failed_condition.is_empty())
+    {
+        let mut name = std::mem::take(&mut roll.scratch.stream_name);
+        stream.write(&roll.facts(&scope), &mut name);
+        let ids = StreamIds::new(roll.encounter, outer.player);
+        scope.stream = roll.dice.open(&name, hash_text(&name), ids);
+        roll.scratch.stream_name = name;
+    }
+
+    let dropped = roll.rolled.stacks.len();
+    if !extras.props.is_empty() {
+        scope.props = Some(&layer);
+    }
+    if let Some(limit) = extras.limit.and_then(|limit| usize::try_from(limit).ok()) {
+        scope.stop_at = outer.stop_at.min(dropped.saturating_add(limit));
+    }
+    scope.round = extras.round.unwrap_or(outer.round);
+    scope.is_personal |= extras
+        .update
+        .iter()
+        .any(|update| update.variable.per == Per::Player);
+    scope.rarity = node.rarity.or(outer.rarity);
+    scope.unique_from = outer.unique_from.or(extras.unique_items.then_some(dropped));
+    scope.skip_owned |= extras.skip_owned;
+    scope.is_plain &= scope.props.is_none();
+
     let outcome = if may_run {
-        attempt(roll, node, &body_scope)
+        attempt(roll, node, &scope)
     } else {
         Outcome::FailedCondition
     };
-    let chain = extras.chain(outcome);
-    if !chain.is_empty() {
-        roll.record(|| StepKind::Chain(outcome));
-        list(roll, chain, &chain_scope);
+    if !extras.chain(outcome).is_empty() {
+        // The chains inherit only the rule's `stream` and `hidden`.
+        let chain_scope = RuleScope {
+            stream: scope.stream,
+            hidden: scope.hidden,
+            ..*outer
+        };
+        chain(roll, extras, outcome, &chain_scope);
     }
     outcome
 }
 
 /// Checks that the body is available, rolls the chance, and runs the body.
-#[inline]
 fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Outcome {
     let may_be_unavailable = match &node.body {
         Body::Item(drop) => drop.stock.is_some(),
@@ -271,13 +299,20 @@ fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Ou
         Some(chance) => choose::chance(roll, node, chance, scope),
         None => ChanceResult::Passed,
     };
-    match result {
-        ChanceResult::Passed => repeat(roll, node, scope),
-        ChanceResult::Hit(hit) => {
-            let hit = Some(&hit);
-            repeat(roll, node, &RuleScope { hit, ..*scope });
-        }
+    let body_scope = match &result {
+        ChanceResult::Passed => scope,
+        ChanceResult::Hit(hit) => &RuleScope {
+            hit: Some(hit),
+            ..*scope
+        },
         ChanceResult::Failed => return Outcome::FailedRoll,
+    };
+    let rolls = count_rolls(roll, node, scope);
+    if !plain::try_repeat(roll, node, rolls, body_scope) {
+        match &node.body {
+            Body::Choice(choice) => repeat_choice(roll, node, choice, rolls, body_scope),
+            _ => repeat(roll, node, rolls, body_scope),
+        }
     }
     let has_dropped = roll.rolled.stacks.len() > dropped;
     if node
@@ -294,9 +329,8 @@ fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Ou
     }
 }
 
-/// Runs the body `rolls` times.
-#[inline]
-fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
+#[inline(always)]
+fn count_rolls(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> u64 {
     let counts = match node.rolls.constant() {
         Some(span) => Counts::Uniform(span),
         None => node.rolls.counts(&roll.facts(scope)),
@@ -306,47 +340,18 @@ fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
     if rolls != 1 || counts.span().width() > 1 {
         roll.record(|| StepKind::Rolls(rolls));
     }
-    let chosen_from = roll.scratch.chosen.len();
-    let mut targets_chosen = 0;
-    for done in 0..rolls as usize {
-        // The first run is part of the visit to the rule.
-        let may_run = if done == 0 {
-            roll.rolled.stacks.len() < scope.stop_at
-        } else {
-            roll.visit(scope)
-        };
-        if !may_run {
+    rolls
+}
+
+/// Runs the body `rolls` times.
+#[inline(never)]
+fn repeat(roll: &mut RollContext<'_>, node: &Node, rolls: u64, scope: &RuleScope<'_>) {
+    for done in 0..rolls {
+        if !may_repeat(roll, done, scope) {
             break;
         }
         match &node.body {
             Body::Item(drop) => drop_item(roll, drop, scope),
-            Body::Choice(choice) => {
-                let ran_out = choice.unique && roll.scratch.chosen.len() - chosen_from < done;
-                if ran_out {
-                    break;
-                }
-                let guarantee = choice.guarantee.as_ref();
-                let missing =
-                    guarantee.map(|guarantee| guarantee.count.saturating_sub(targets_chosen));
-                let forced = missing.filter(|missing| *missing >= rolls - done as u64);
-                let chosen = choose::entry(roll, choice, chosen_from, forced, scope);
-                targets_chosen += u64::from(chosen.is_target);
-                let Some(entry) = chosen.index.and_then(|index| choice.entries.get(index)) else {
-                    continue;
-                };
-                match (chosen.hit.as_ref(), &choice.deck) {
-                    (None, Some(drawn)) if drawn.deck.per == Per::Player => rule(
-                        roll,
-                        entry,
-                        &RuleScope {
-                            is_personal: true,
-                            ..*scope
-                        },
-                    ),
-                    (None, _) => rule(roll, entry, scope),
-                    (hit, _) => rule(roll, entry, &RuleScope { hit, ..*scope }),
-                };
-            }
             Body::All(nodes) => list(roll, nodes, scope),
             Body::First(nodes) => {
                 for node in nodes {
@@ -357,10 +362,67 @@ fn repeat(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) {
             }
             Body::Table(rules) => ensure_stack(|| list(roll, &rules.nodes, scope)),
             Body::Custom(custom) => run_custom(roll, custom, scope),
-            Body::Nothing => break,
+            Body::Choice(_) | Body::Nothing => break,
+        }
+    }
+}
+
+#[inline(always)]
+fn may_repeat(roll: &mut RollContext<'_>, done: u64, scope: &RuleScope<'_>) -> bool {
+    // The first run is part of the visit to the rule.
+    if done == 0 {
+        roll.rolled.stacks.len() < scope.stop_at
+    } else {
+        roll.visit(scope)
+    }
+}
+
+/// Chooses and runs `rolls` entries.
+#[inline(never)]
+fn repeat_choice(
+    roll: &mut RollContext<'_>,
+    node: &Node,
+    choice: &Choice,
+    rolls: u64,
+    scope: &RuleScope<'_>,
+) {
+    let chosen_from = roll.scratch.chosen.len();
+    let mut changes = Changes::new(node);
+    let mut targets_chosen = 0;
+    let is_personal = choice
+        .deck
+        .as_ref()
+        .is_some_and(|rule| rule.deck.per == Per::Player);
+    for done in 0..rolls {
+        if !may_repeat(roll, done, scope) {
+            break;
+        }
+        let ran_out = choice.unique && ((roll.scratch.chosen.len() - chosen_from) as u64) < done;
+        if ran_out {
+            break;
+        }
+        let guarantee = choice.guarantee.as_ref();
+        let missing = guarantee.map(|guarantee| guarantee.count.saturating_sub(targets_chosen));
+        let forced = missing.filter(|missing| *missing >= rolls - done);
+        let chosen = choose::entry(roll, choice, chosen_from, forced, &mut changes, scope);
+        targets_chosen += u64::from(chosen.is_target);
+        let Some(index) = chosen.index.filter(|index| *index < choice.entries.len()) else {
+            continue;
+        };
+        let scope = match chosen.hit.as_ref() {
+            None if is_personal => &RuleScope {
+                is_personal,
+                ..*scope
+            },
+            None => scope,
+            hit => &RuleScope { hit, ..*scope },
+        };
+        if !plain::try_entry(roll, node, index, scope) {
+            rule(roll, &choice.entries[index], scope);
         }
     }
     roll.scratch.chosen.truncate(chosen_from);
+    changes.finish(roll);
 }
 
 #[inline]

@@ -44,6 +44,16 @@ impl<V: HasIds> IdMap<V> {
         &self.values[index]
     }
 
+    #[inline]
+    pub(crate) fn at_mut(&mut self, index: usize) -> &mut V {
+        &mut self.values[index]
+    }
+
+    #[inline]
+    pub(crate) fn index_of(&self, key: StreamKey) -> Option<usize> {
+        self.values.get_index_of(&key)
+    }
+
     pub(super) fn values(&self) -> impl Iterator<Item = &V> {
         self.values.values()
     }

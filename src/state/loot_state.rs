@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use smallvec::SmallVec;
+
 use super::{
     actor::{LootId, PlayerState},
     encounter::Encounter,
@@ -117,14 +119,58 @@ impl LootState {
         *self.kills_mut(table.into(), recipient) = kills;
     }
 
+    /// Counts one kill for each participant, and adds their counts from before it to `before`.
+    #[inline(always)]
+    pub(crate) fn count_kill(
+        &mut self,
+        table: TableId,
+        encounter: &Encounter,
+        before: &mut Vec<u64>,
+    ) {
+        if encounter.party_size() == 1 && !encounter.is_reroll() {
+            let kills = self.kills_mut(table, encounter.player_id(0));
+            before.push(*kills);
+            *kills = kills.saturating_add(1);
+        } else {
+            self.count_party_kill(table, encounter, before);
+        }
+    }
+
+    fn count_party_kill(&mut self, table: TableId, encounter: &Encounter, before: &mut Vec<u64>) {
+        let ids = (0..encounter.party_size()).map(|player| encounter.player_id(player));
+        if encounter.is_reroll() {
+            before.extend(ids.map(|id| self.kills(table, id)));
+            return;
+        }
+        // Read every count before changing any, because players without an id share one count.
+        let mut indices = SmallVec::<[usize; 8]>::new();
+        for id in ids {
+            let (index, count) = self.find_kills(table, id);
+            indices.push(index);
+            before.push(count.kills);
+        }
+        for (index, kills) in indices.into_iter().zip(before) {
+            self.kills.at_mut(index).kills = kills.saturating_add(1);
+        }
+    }
+
     #[inline]
     pub(crate) fn kills_mut(&mut self, table: TableId, recipient: Option<&LootId>) -> &mut u64 {
+        &mut self.find_kills(table, recipient).1.kills
+    }
+
+    #[inline(always)]
+    fn find_kills(
+        &mut self,
+        table: TableId,
+        recipient: Option<&LootId>,
+    ) -> (usize, &mut KillCount) {
         let fresh = || KillCount {
             table,
             recipient: recipient.cloned(),
             kills: 0,
         };
-        &mut self.kills.find(kills_key(table, recipient), fresh).1.kills
+        self.kills.find(kills_key(table, recipient), fresh)
     }
 
     /// What is left of a pool that `table` defines or includes.

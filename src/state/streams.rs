@@ -34,7 +34,7 @@ impl Streams {
         }
     }
 
-    /// A stream with its index and key. It is added if it is new.
+    /// The index and key of a stream. It is added if it is new.
     #[inline(always)]
     pub(crate) fn find(
         &mut self,
@@ -42,9 +42,9 @@ impl Streams {
         name_hash: u64,
         recipient: Option<&LootId>,
         source: Option<&LootId>,
-    ) -> (usize, StreamKey, &mut KeyedStream) {
+    ) -> (usize, StreamKey) {
         let key = stream_key(name_hash, recipient, source);
-        let (index, stream) = self.keyed.find(key, || {
+        let (index, _) = self.keyed.find(key, || {
             KeyedStream::new(StreamPosition {
                 name: name.into(),
                 recipient: recipient.cloned(),
@@ -52,7 +52,17 @@ impl Streams {
                 rolls: 0,
             })
         });
-        (index, key, stream)
+        (index, key)
+    }
+
+    /// The index of a stream among the Balatro streams of a seed. `slot` is its index in
+    /// [`keyed`](Self::keyed).
+    pub(crate) fn open_balatro(&mut self, seed_index: Option<usize>, slot: usize) -> usize {
+        let seed = match seed_index {
+            Some(index) => &mut self.player_seeds[index],
+            None => &mut self.run,
+        };
+        seed.open_balatro(&self.keyed.at(slot).position.name)
     }
 
     /// The index in [`player_seeds`](Self::player_seeds) of a recipient who has their own seed.
@@ -151,7 +161,7 @@ impl SeedState {
     }
 
     /// The index of a stream in [`balatro`](Self::balatro).
-    pub(crate) fn open_balatro(&mut self, name: &str) -> usize {
+    fn open_balatro(&mut self, name: &str) -> usize {
         self.balatro.get_index_of(name).unwrap_or_else(|| {
             let stream = Balatro::new(self.seed.clone(), name);
             self.balatro.insert_full(name.into(), stream).0

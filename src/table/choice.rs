@@ -174,24 +174,32 @@ impl Weights {
     /// The pity draw over these weights. `None` if no tier has a target that can drop; then no
     /// counter changes.
     pub(crate) fn draw(&self, rules: &[TierRule]) -> Option<Draw> {
-        let weight_of = |group: Group| self.within(Some(group)).sum::<f64>();
-        let total: f64 = self.weights.iter().sum();
-        let mut tiers = SmallVec::new();
-        for (rank, rule) in rules.iter().enumerate() {
-            let others = weight_of(Group::target(rank, false));
-            let featured = weight_of(Group::target(rank, true));
-            let split = match rule.counter.featured {
-                Some(chance) if featured > 0.0 && others > 0.0 => FeaturedSplit::Chance(chance),
-                Some(_) if featured > 0.0 => FeaturedSplit::Always,
-                _ => FeaturedSplit::Never,
-            };
-            if others + featured > 0.0 {
-                tiers.push(rule.tier((others + featured) / total, split, rank));
-            }
-        }
-        (!tiers.is_empty()).then(|| Draw {
-            tiers,
-            can_miss: weight_of(Group::MISS) > 0.0,
-        })
+        let weight_of = |group: Group| self.within(Some(group)).sum();
+        draw_over(rules, self.weights.iter().sum(), weight_of)
     }
+}
+
+/// [`Weights::draw`], from the total weight and that of each group.
+pub(crate) fn draw_over(
+    rules: &[TierRule],
+    total: f64,
+    weight_of: impl Fn(Group) -> f64,
+) -> Option<Draw> {
+    let mut tiers = SmallVec::new();
+    for (rank, rule) in rules.iter().enumerate() {
+        let others = weight_of(Group::target(rank, false));
+        let featured = weight_of(Group::target(rank, true));
+        let split = match rule.counter.featured {
+            Some(chance) if featured > 0.0 && others > 0.0 => FeaturedSplit::Chance(chance),
+            Some(_) if featured > 0.0 => FeaturedSplit::Always,
+            _ => FeaturedSplit::Never,
+        };
+        if others + featured > 0.0 {
+            tiers.push(rule.tier((others + featured) / total, split, rank));
+        }
+    }
+    (!tiers.is_empty()).then(|| Draw {
+        tiers,
+        can_miss: weight_of(Group::MISS) > 0.0,
+    })
 }

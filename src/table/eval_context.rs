@@ -9,12 +9,16 @@ use super::{
     fact_scope::{Bindings, FactScope},
     memory_rules::DeckRule,
     node::{Body, Choice, Node, Rules},
+    pick_index::ChangedWeight,
     rule_analysis::MAX_WORK,
 };
 use crate::{
     ItemId, Symbol, chance::ROUNDING, collections::HashMap, memory::MemoryKey,
     recursion::ensure_stack,
 };
+
+/// The work of searching one rule for an item that can drop.
+pub(super) const SEARCH_COST: u64 = 8;
 
 /// What can still drop at this point of a kill.
 pub(crate) trait Availability {
@@ -47,6 +51,9 @@ impl EvalContext<'_> {
         let Some(extras) = &node.extras else {
             return query(self);
         };
+        if !node.changes_scope {
+            return query(self);
+        }
         let bound = self.facts.bind(&extras.with);
         query(&EvalContext {
             facts: FactScope {
@@ -134,6 +141,28 @@ impl EvalContext<'_> {
         }
     }
 
+    /// Like [`weigh`](Self::weigh), for some entries of a `pick`.
+    #[inline]
+    pub(crate) fn weigh_some(
+        &self,
+        choice: &Choice,
+        entries: &[usize],
+        output: &mut Vec<ChangedWeight>,
+    ) {
+        for &entry in entries {
+            output.push(ChangedWeight {
+                entry,
+                weight: self.share(choice, entry),
+                group: choice.group(entry),
+            });
+        }
+        for change in output {
+            if change.group != Group::MISS && !self.can_drop(&choice.entries[change.entry]) {
+                change.group = Group::MISS;
+            }
+        }
+    }
+
     /// Lowers the weights of a full deck to the copies that are left.
     fn weigh_copies(&self, rule: &DeckRule, output: &mut Weights) {
         let weights = &mut output.weights[..rule.cards.len()];
@@ -186,8 +215,10 @@ impl EvalContext<'_> {
         if stock.is_some_and(|pool| pool.redraw && self.supply.stock_left(pool) == 0) {
             return true;
         }
-        (self.unique_items || self.skip_owned || entry.extras().skip_owned)
-            && DropSearch::default().rule(entry, self) == CanDrop::OnlyExcluded
+        if !self.unique_items && !self.skip_owned && !entry.extras().skip_owned {
+            return false;
+        }
+        DropSearch::default().rule(entry, self) == CanDrop::OnlyExcluded
     }
 
     /// Whether the body of `node` can drop something. Call it on the context outside `node`.
@@ -222,10 +253,9 @@ impl DropSearch {
     /// A small search uses no cache, so it allocates nothing. A large one needs it, because it can
     /// reach a shared table by very many paths.
     const TABLES_WITHOUT_CACHE: u32 = 64;
-    const RULE_COST: u64 = 8;
 
     fn rule(&mut self, node: &Node, context: &EvalContext<'_>) -> CanDrop {
-        context.add_work(Self::RULE_COST + node.formula_cost);
+        context.add_work(SEARCH_COST + node.formula_cost);
         if context.work.get() > MAX_WORK {
             return CanDrop::Something;
         }

@@ -50,6 +50,7 @@ impl FactScope<'_> {
         }
     }
 
+    #[inline]
     pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&FactValue> {
         match owner {
             FactOwner::Recipient => self.recipient.get(name),
@@ -61,11 +62,10 @@ impl FactScope<'_> {
                     .iter()
                     .find(|(bound, _)| *bound == name)
                     .map(|(_, value)| value);
-                bound.or_else(|| {
-                    [self.recipient, self.source, self.world]
-                        .into_iter()
-                        .find_map(|facts| facts.get(name))
-                })
+                bound
+                    .or_else(|| self.recipient.get(name))
+                    .or_else(|| self.source.get(name))
+                    .or_else(|| self.world.get(name))
             }
         }
     }

@@ -1,12 +1,14 @@
 //! A compiled rule.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::{
     choice::{ChoiceKind, FixedWeights, Group, Share, TierRule},
     custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
     memory_rules::{DeckRule, Guarantee, Update},
+    pick_index::PickIndex,
+    plain::PlainBody,
     rule_analysis::RuleAnalysis,
     values::{Chance, Number, Quantity, StreamName, When},
 };
@@ -49,6 +51,9 @@ pub(crate) struct Node {
     pub(crate) rarity: Option<Rarity>,
     /// `None` on most rules, which are then faster to roll.
     pub(crate) extras: Option<Box<Extras>>,
+    /// [`Extras::changes_scope`], computed once.
+    pub(crate) changes_scope: bool,
+    pub(crate) plain: PlainBody,
     /// The work of the formulas that are evaluated once on each visit.
     pub(crate) formula_cost: u64,
     pub(crate) analysis: RuleAnalysis,
@@ -113,6 +118,9 @@ pub(crate) struct Choice {
     pub(crate) guarantee: Option<Guarantee>,
     /// Set if no fact or state can change the weights.
     pub(crate) fixed: Option<FixedWeights>,
+    /// For a `pick` outside and inside `unique_items` or `skip_owned`. Each is built when a roll
+    /// first needs it.
+    pub(crate) indices: [OnceLock<Box<PickIndex>>; 2],
 }
 
 /// The keys that most rules do not have.
@@ -167,6 +175,42 @@ impl Extras {
 
     pub(crate) fn chains(&self) -> impl Iterator<Item = &Node> {
         self.on_success.iter().chain(self.failure_chains())
+    }
+
+    /// Whether it sets anything that the rules inside it inherit, except their player.
+    pub(crate) fn changes_scope(&self) -> bool {
+        // No `..`, so that a new key cannot be forgotten here.
+        let Self {
+            each_player: _,
+            with,
+            scale,
+            round,
+            update,
+            props,
+            limit,
+            stream,
+            hidden,
+            unique_items,
+            skip_owned,
+            id: _,
+            when: _,
+            label: _,
+            pity: _,
+            exclusive: _,
+            on_success: _,
+            on_failed_roll: _,
+            on_failed_condition: _,
+        } = self;
+        !with.is_empty()
+            || scale.is_some()
+            || round.is_some()
+            || !update.is_empty()
+            || !props.is_empty()
+            || limit.is_some()
+            || stream.is_some()
+            || *hidden
+            || *unique_items
+            || *skip_owned
     }
 
     /// Whether a `when` or an `exclusive` can stop the rule.
@@ -243,6 +287,14 @@ impl Node {
 }
 
 impl Body {
+    #[inline]
+    pub(crate) fn fixed_weights(&self) -> Option<&FixedWeights> {
+        match self {
+            Self::Choice(choice) => choice.fixed.as_ref(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn children(&self) -> &[Node] {
         match self {
             Self::Nothing | Self::Item(_) => &[],

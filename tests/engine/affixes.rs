@@ -107,6 +107,26 @@ fn affix_ids_are_not_checked_against_the_games_items() {
 }
 
 #[test]
+fn an_affix_file_that_failed_alone_goes_live_once_a_prop_names_it() {
+    let mut library = Library::default();
+    library.check_items(|id| {
+        if id == "sword" {
+            Ok(())
+        } else {
+            Err("unknown".into())
+        }
+    });
+    let read = |text: &'static str| move |_: &str| Ok(text.into());
+    assert!(
+        library
+            .load("affixes.loot.ron", read(r#"(drops: [(item: "life")])"#))
+            .is_err()
+    );
+    let gear = r#"(drops: [(item: "sword", props: {"p": (stacks: "affixes.loot.ron")})])"#;
+    assert!(library.load("t.loot.ron", read(gear)).is_ok());
+}
+
+#[test]
 fn affixes_that_are_silently_lost_wasted_or_repeated_get_a_warning() {
     for (text, cause, fix) in [
         (

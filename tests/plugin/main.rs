@@ -21,6 +21,7 @@ mod queue;
 mod reflection;
 mod saves;
 mod schedules;
+mod slow_links;
 mod slow_loads;
 mod streams;
 mod support;

@@ -21,8 +21,9 @@ use super::{
     state::{HasState, read_state},
 };
 use crate::{
-    Actor, LootFacts, LootId, Pity,
+    Actor, ItemId, LootFacts, LootId, Pity,
     plugin::{lifecycle, tables::LootTable},
+    state::OwnedItems,
 };
 
 /// Monsters are left out, unless they have `Pity`.
@@ -133,6 +134,29 @@ pub(in crate::plugin) fn update_cached_entities(
 
 /// Bevy has no hook for a mutation, so this compares one change tick for each player. Comparing a
 /// whole chunk at once is several times faster than a `Changed` filter.
+/// Adds items to the `OwnedItems` of an entity, if it has that component.
+pub(in crate::plugin) fn add_owned_items(
+    world: &mut World,
+    entity: Entity,
+    items: impl Iterator<Item = ItemId> + Clone,
+) {
+    let has_new = |owned: &OwnedItems| items.clone().any(|item| !owned.contains(item));
+    if !world.get::<OwnedItems>(entity).is_some_and(has_new) {
+        return;
+    }
+    // While the cache shares the set, an insert would copy all of it.
+    if let Some(actor) = world.resource_mut::<PlayerCache>().actors.get_mut(&entity) {
+        actor.owned = None;
+    }
+    let owned = world.get_mut::<OwnedItems>(entity).map(|mut owned| {
+        owned.extend(items);
+        owned.clone()
+    });
+    if let Some(actor) = world.resource_mut::<PlayerCache>().actors.get_mut(&entity) {
+        actor.owned = owned;
+    }
+}
+
 fn mark_changed<C: Component>(
     players: Query<(Entity, Ref<C>, Has<Disabled>), IsPlayer>,
     ticks: SystemChangeTick,

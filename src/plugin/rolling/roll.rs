@@ -10,7 +10,8 @@ use super::{
 use crate::{
     Actor, Encounter, ItemId, LootId, LootMemory, Table,
     plugin::players::{
-        StateKey, StateLocation, transfer_ownership, unnamed_players, update_cached_entities,
+        StateKey, StateLocation, add_owned_items, transfer_ownership, unnamed_players,
+        update_cached_entities,
     },
     roll::Rolled,
     state::{ForcedDrops, OwnedItems},
@@ -126,12 +127,16 @@ impl RollBuffers {
             let Some(location) = &self.player_locations[index] else {
                 continue;
             };
-            // Loaded again, because an observer of `BeforeDrops` may have changed it.
-            let mut state = location.load_state(world);
             let received = self.rolled.stacks.iter();
             let received = received.filter(|stack| stack.player == index);
-            let owned = state.owned.get_or_insert_default();
-            owned.extend(received.map(|stack| stack.item));
+            let items = received.map(|stack| stack.item);
+            if let StateLocation::Entity(entity) = location {
+                add_owned_items(world, *entity, items);
+                continue;
+            }
+            // Loaded again, because an observer of `BeforeDrops` may have changed it.
+            let mut state = location.load_state(world);
+            state.owned.get_or_insert_default().extend(items);
             location.store_state(world, state);
         }
     }
@@ -191,11 +196,7 @@ fn start_tracking_items(world: &mut World, player: &mut Participant) {
 /// Adds an item to the `OwnedItems` of a player, if it has that component.
 pub(in crate::plugin) fn claim_item(world: &mut World, player: Entity, item: ItemId) {
     let player = state_holder(world, player);
-    if let Some(mut owned) = world.get_mut::<OwnedItems>(player)
-        && !owned.contains(item)
-    {
-        owned.insert(item);
-    }
+    add_owned_items(world, player, std::iter::once(item));
 }
 
 /// Changes the variables and decks of a player, or with `None` those of the world.

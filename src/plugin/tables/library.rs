@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// Changes the tables of a running game without writing a file. Each change is applied like a
-/// reload, in the next [`LootSystems::Link`](crate::plugin::LootSystems::Link).
+/// reload, in the next [`LootSystems::Link`](crate::plugin::LootSystems::Link). A change that is slow
+/// to compile goes live some frames later; [`is_settled`](Library::is_settled) tells when.
 ///
 /// It dereferences to a read-only [`Library`]. For odds and pity meters, use
 /// [`Loot`](crate::plugin::Loot).

@@ -8,6 +8,7 @@ use bevy::{
 
 use super::{
     asset::{DropTable, table_path},
+    background::{BackgroundLink, Urgency},
     library::LootLibrary,
     messages::{TableDiagnostic, TableLoaded},
     paths::TablePaths,
@@ -49,14 +50,20 @@ pub(in crate::plugin) struct TableReplaced(pub(in crate::plugin) TablePath);
 
 /// Links the files that have changed. It runs every frame, and when a roll needs a new table.
 pub(in crate::plugin) fn link_tables(world: &mut World) {
+    link(world, Urgency::Reload);
+}
+
+pub(super) fn link(world: &mut World, urgency: Urgency) {
     // This fails only if the game has removed one of the plugin's resources.
-    if let Err(error) = world.run_system_cached(read_assets.pipe(publish)) {
+    if let Err(error) = world.run_system_cached_with(read_assets.pipe(publish), urgency) {
         error_once!("loot tables cannot be linked: {error}");
     }
 }
 
 fn read_assets(
+    In(urgency): In<Urgency>,
     mut linker: AssetLinker,
+    mut background: ResMut<BackgroundLink>,
     mut events: Option<MessageReader<AssetEvent<DropTable>>>,
     mut failures: Option<MessageReader<AssetLoadFailedEvent<DropTable>>>,
 ) -> LinkReport {
@@ -92,7 +99,7 @@ fn read_assets(
     let mut report = LinkReport::default();
     if !linker.library.is_settled() {
         linker.load_awaited_files();
-        report = linker.library.0.link();
+        report = background.link(&mut linker.library.0, urgency);
         linker.restore_files();
     }
     diagnostics.extend(report.diagnostics);

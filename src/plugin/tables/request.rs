@@ -3,7 +3,11 @@
 use bevy::prelude::*;
 
 use super::{
-    joined::JoinedTables, library::LootLibrary, link::link_tables, paths::TablePaths,
+    background::Urgency,
+    joined::JoinedTables,
+    library::LootLibrary,
+    link::{link, link_tables},
+    paths::TablePaths,
     table_ref::TableRef,
 };
 use crate::{
@@ -72,6 +76,13 @@ impl TableRequest {
             return Ok(table);
         }
         link_tables(world);
+        let library = world.resource::<LootLibrary>();
+        if let Some(path) = self.path(world)
+            && library.table(path).is_none()
+            && library.needs_only_link(path.file)
+        {
+            link(world, Urgency::Now);
+        }
         self.ready_table(world)
             .ok_or_else(|| self.why_not_ready(world))
     }

@@ -1,10 +1,8 @@
-//! The elite camp, as a table and as a game would write it by hand.
+//! The elite camp, as a game would write it by hand.
 
 use bevy_loot::rng::Keyed;
 use rand::RngExt;
 use rand_distr::{Distribution, weighted::WeightedAliasIndex};
-
-pub const ELITE_CAMP: &str = include_str!("../../assets/loot/elite_camp.loot.json");
 
 /// Every peer rolls on this crate's default generator.
 pub fn generator() -> Keyed {
@@ -71,6 +69,39 @@ impl ByHand {
     pub fn kill(&mut self, mut drop: impl FnMut(&'static str, u32)) {
         for _ in 0..3 {
             let entry = &ENTRIES[self.index.sample(&mut self.rng)];
+            drop(entry.item, self.rng.random_range(entry.least..=entry.most));
+        }
+    }
+}
+
+/// The camp's pity for one player, as a game would write it by hand.
+pub struct ByHandWithPity {
+    others: WeightedAliasIndex<u32>,
+    rng: Keyed,
+}
+
+impl Default for ByHandWithPity {
+    fn default() -> Self {
+        let weights = ENTRIES[..4].iter().map(|entry| entry.weight).collect();
+        Self {
+            others: WeightedAliasIndex::new(weights).unwrap(),
+            rng: generator(),
+        }
+    }
+}
+
+impl ByHandWithPity {
+    #[inline]
+    pub fn kill(&mut self, misses: &mut u32, mut drop: impl FnMut(&'static str, u32)) {
+        for _ in 0..3 {
+            *misses += 1;
+            let chance = 0.03 + 0.06 * f64::from(misses.saturating_sub(39));
+            let entry = if *misses >= 60 || self.rng.random::<f64>() < chance {
+                *misses = 0;
+                &ENTRIES[4]
+            } else {
+                &ENTRIES[self.others.sample(&mut self.rng)]
+            };
             drop(entry.item, self.rng.random_range(entry.least..=entry.most));
         }
     }
