@@ -13,6 +13,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 TABLE = Path(__file__).parent.parent / "assets/loot/elite_camp.loot.json"
 ENTRIES = [("wood", 200, 400), ("iron", 80, 160), ("speedup", 1, 3), ("blueprint", 1, 1), ("heroShard", 1, 1)]
@@ -20,7 +21,7 @@ WEIGHTS = [500, 300, 150, 45, 5]
 ROUNDS = 7
 
 
-def python_loop(kills):
+def python_loop(kills: int) -> None:
     rng, stacks, amounts, total = random.Random(1), Counter(), Counter(), sum(WEIGHTS)
     for _ in range(kills):
         for _ in range(3):
@@ -34,7 +35,7 @@ def python_loop(kills):
     assert sum(stacks.values()) == 3 * kills
 
 
-def loot_sim(kills, generator, cores):
+def loot_sim(kills: int, generator: str, cores: int) -> None:
     command = [sys.argv[1], "sim", TABLE, "--no-pity", "--json", "--kills", str(kills), "--rng", generator]
     chosen = sorted(os.sched_getaffinity(0))[:cores]
     done = subprocess.run(command, check=True, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, chosen))
@@ -49,11 +50,12 @@ RUNS = {
 }
 
 # The runs take turns, so that a slow spell of the machine falls on all of them.
-nanoseconds = {name: [] for name in RUNS}
+nanoseconds: dict[str, list[float]] = {name: [] for name in RUNS}
 for _ in range(ROUNDS):
     for name, (kills, run) in RUNS.items():
         start = time.perf_counter_ns()
         run(kills)
         nanoseconds[name].append((time.perf_counter_ns() - start) / kills)
 for name, times in nanoseconds.items():
-    print(f"{name:20}{min(times):8.1f} ns a kill{min(nanoseconds['Python']) / min(times):7.0f} times as fast")
+    ratio = median(python / own for python, own in zip(nanoseconds["Python"], times))
+    print(f"{name:20}{median(times):8.1f} ns a kill{ratio:7.0f} times as fast")

@@ -56,7 +56,9 @@ impl Writer {
                 r#"label: "named","#,
             ],
         );
-        format!("({weight} {body} {key}),")
+        // `exclusive` and `props` need a drop.
+let key = if body.starts_with("nothing") { "" } else { key };
+format!("({weight} {body} {key}),")
     }
 
     fn pick(&mut self) -> String {
@@ -148,7 +150,7 @@ fn a_roll_that_reaches_the_limit_on_work_stops_at_the_same_place() {
         (3, r#"(item: "a", when: "level < 9")"#),
     ] {
         let text = format!(
-            r#"(facts: {{"level": 0}}, drops: [(rolls: "10000 + level", all: [(rolls: "10000 + level", pick: [{entries} {last}])])])"#
+            r#"(facts: {{"level": 0}}, drops: [(rolls: "=10000 + level", all: [(rolls: "=10000 + level", pick: [{entries} {last}])])])"#
         );
         let table = Table::parse("t.loot.ron", text).unwrap();
         assert!(assert_same_with_and_without_receipts(&table, seed, 1));
