@@ -3,6 +3,7 @@
 //! Code that finds a mistake creates a [`Problem`]. A [`Site`] is the path of keys to a value in a
 //! file, and turns the problem into a [`Diagnostic`] with a line and a column.
 
+mod cell_map;
 pub(crate) mod characters;
 mod message;
 mod path;

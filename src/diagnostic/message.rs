@@ -6,10 +6,12 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use serde::Serialize;
 
 use super::{
+    cell_map::CellAddress,
     path::FilePath,
     problem::Problem,
     text::{printable, shortened},
 };
+use crate::Symbol;
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -24,15 +26,19 @@ pub enum Severity {
     Note,
 }
 
-/// A message about one place in a file. It displays as `path:line:column: message`.
+/// A message about one place in a file. It displays as `path:line:column: message`, or for a
+/// workbook as `path:Wolf!C7: message`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The file.
     pub file: FilePath,
-    /// The line, starting at 1.
+    /// In a workbook, the tab.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tab: Option<Symbol>,
+    /// The line, starting at 1. In a workbook, the row.
     pub line: u32,
-    /// The column, in characters, starting at 1.
+    /// The column, in characters, starting at 1. In a workbook, the number of the cell's column.
     pub column: u32,
     /// How serious it is.
     pub severity: Severity,
@@ -86,6 +92,7 @@ impl Diagnostic {
         let message = shortened(message.as_ref());
         Self {
             file: file.into(),
+            tab: None,
             line: 1,
             column: 1,
             severity,
@@ -113,6 +120,19 @@ impl Diagnostic {
     /// Returns `true` if it prevents the file from being used.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Returns the place in the file: `line:column`, or a workbook's cell such as `Wolf!C7`.
+    pub fn position(&self) -> String {
+        let Some(tab) = self.tab else {
+            return format!("{}:{}", self.line, self.column);
+        };
+        let cell = CellAddress {
+            tab,
+            row: self.line.saturating_sub(1),
+            column: self.column.saturating_sub(1),
+        };
+        cell.to_string()
     }
 
     /// Formats the message with its line of source, as a compiler does.
@@ -157,9 +177,9 @@ impl Diagnostic {
             .map(str::to_owned)
             .collect();
         if let Some(place) = lines.iter_mut().skip(1).find(|text| text.contains("--> "))
-            && let Some((file_and_line, _)) = place.rsplit_once(':')
+            && let Some(file) = place.rsplitn(3, ':').nth(2)
         {
-            *place = format!("{file_and_line}:{column}");
+            *place = format!("{file}:{}", self.position());
         }
         lines.join("\n")
     }
@@ -169,10 +189,9 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{}:{}:{}: {}",
+            "{}:{}: {}",
             printable(self.file.as_str()),
-            self.line,
-            self.column,
+            self.position(),
             self.message
         )?;
         if let Some(help) = &self.help {

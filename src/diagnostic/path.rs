@@ -42,6 +42,13 @@ impl FilePath {
         self.0.as_str()
     }
 
+    /// Returns `true` for a file that Excel or LibreOffice keeps beside an open workbook, such as
+    /// `~$drops.loot.xlsx`.
+    pub fn is_lock_file(self) -> bool {
+        let name = self.as_str().rsplit('/').next().unwrap_or_default();
+        name.starts_with("~$") || name.starts_with(".~lock.")
+    }
+
     /// Resolves a reference to a table that is written in this file.
     pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
         let (file, name) = split_name(characters::trim(reference));

@@ -157,7 +157,8 @@ impl Site {
     }
 }
 
-/// Where a rule is written. It displays as `path:line`, or as `path:keys` if the file has no text.
+/// Where a rule is written. It displays as `path:line`, or `path:Wolf!C7` in a workbook, or
+/// `path:keys` if the file has no text.
 #[derive(Clone)]
 pub struct Location(pub(crate) Site);
 
@@ -167,9 +168,21 @@ impl Location {
         self.0.file()
     }
 
-    /// Returns the line, starting at 1, or `None` if the file has no text.
+    /// Returns the line, starting at 1, or `None` if the file has no text. In a workbook, it is the
+    /// row.
     pub fn line(&self) -> Option<u32> {
-        Some(self.0.source().line_index(self.0.spans()?.value.start) as u32 + 1)
+        let source = self.0.source();
+        let byte = self.0.spans()?.value.start;
+        match source.cells.address(byte) {
+            Some(cell) => Some(cell.row + 1),
+            None => Some(source.line_index(byte) as u32 + 1),
+        }
+    }
+
+    /// Returns the cell, such as `Wolf!C7`, if the file is a workbook.
+    pub fn cell(&self) -> Option<String> {
+        let byte = self.0.spans()?.value.start;
+        Some(self.0.source().cells.address(byte)?.to_string())
     }
 
     /// Returns the location of a key inside this value, such as `chance` in a rule.
@@ -191,8 +204,9 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = self
-            .line()
-            .map_or_else(|| self.keys(), |line| line.to_string());
+            .cell()
+            .or_else(|| Some(self.line()?.to_string()))
+            .unwrap_or_else(|| self.keys());
         f.pad(&format!("{}:{place}", self.file()))
     }
 }

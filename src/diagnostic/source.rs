@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::OnceLock};
 
 use super::{
+    cell_map::CellMap,
     message::{Diagnostic, Excerpt, Severity},
     path::FilePath,
     problem::Problem,
@@ -13,6 +14,7 @@ use super::{
 pub(crate) struct Source {
     pub(crate) path: FilePath,
     pub(crate) text: String,
+    pub(crate) cells: CellMap,
     line_starts: OnceLock<Vec<usize>>,
     /// The number of characters before each block of bytes. It makes columns fast to count in a
     /// minified file, where all errors are on one long line.
@@ -24,6 +26,7 @@ impl Source {
         Self {
             path,
             text,
+            cells: CellMap::default(),
             line_starts: OnceLock::new(),
             block_starts: OnceLock::new(),
         }
@@ -73,11 +76,17 @@ impl Source {
         let line = &self.text[line_start..line_end];
         let marked =
             start - line_start..line.floor_char_boundary(bytes.end.max(start) - line_start);
-        Diagnostic {
+        let mut diagnostic = Diagnostic {
             line: index as u32 + 1,
             column: (self.characters_before(start) - self.characters_before(line_start)) as u32 + 1,
             excerpt: Some(Excerpt::new(line, marked)),
             ..Diagnostic::from_problem(severity, self.path, problem)
+        };
+        if let Some(cell) = self.cells.address(start) {
+            diagnostic.tab = Some(cell.tab);
+            diagnostic.line = cell.row + 1;
+            diagnostic.column = cell.column + 1;
         }
+        diagnostic
     }
 }

@@ -12,7 +12,7 @@ pub(crate) enum PathSegment {
 }
 
 /// The byte ranges of a value and of everything inside it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SpanTree {
     pub(crate) key: Option<Range<usize>>,
     pub(crate) value: Range<usize>,

@@ -49,7 +49,7 @@ pub(super) fn decode(
     };
     let problem = Problem::new(message).help(match syntax {
         Some(Syntax::Csv | Syntax::Tsv) => {
-            "save it as UTF-8; in Excel, choose \"CSV UTF-8\", not a workbook (.xlsx or .xls)"
+            "save it as UTF-8; in Excel, choose \"CSV UTF-8\"; a workbook needs the ending .loot.xlsx or .loot.ods"
         }
         _ => "save it as UTF-8",
     });

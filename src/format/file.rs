@@ -36,7 +36,6 @@ struct FileLocator {
     /// `None` for a table built in code, or in a format that the game added.
     syntax: Option<Syntax>,
     is_flat: bool,
-    columns: SheetColumns,
 }
 
 impl Locator for FileLocator {
@@ -44,7 +43,8 @@ impl Locator for FileLocator {
         match self.syntax? {
             Syntax::Ron | Syntax::Json => spans::of_ron(&source.text),
             Syntax::Toml => spans::of_toml(&source.text),
-            syntax @ (Syntax::Csv | Syntax::Tsv) => sheet::spans(source, syntax, &self.columns),
+            // A sheet is its own locator.
+            Syntax::Csv | Syntax::Tsv | Syntax::Xlsx | Syntax::Ods => None,
         }
     }
 
@@ -62,14 +62,16 @@ impl TableFile {
     pub fn parse(path: impl Into<FilePath>, bytes: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
         let path = path.into();
         let syntax = Syntax::of(path).ok_or_else(|| unknown_format(path))?;
-        let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
-        match parse::tree(&source, syntax) {
-            Some(tree) => Self::from_tree(source, Some(syntax), &tree?),
-            None => Self::from_sheet(source, syntax, SheetColumns::default()),
+        if syntax.is_sheet() {
+            return Self::parse_sheet(path, bytes, &SheetColumns::default());
         }
+        let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
+        let tree = parse::tree(&source, syntax)?;
+        Self::from_tree(source, Some(syntax), &tree)
     }
 
-    /// Parses a spreadsheet with custom headers. The path may have any extension.
+    /// Parses a spreadsheet with custom headers. A path that does not end in `.xlsx` or `.ods`
+    /// is read as CSV or TSV.
     ///
     /// ```
     /// # use bevy_loot::format::{SheetColumn, SheetColumns, TableFile};
@@ -85,29 +87,31 @@ impl TableFile {
     ) -> Result<Self, Diagnostics> {
         let path = path.into();
         let syntax = Syntax::of(path)
-            .filter(|syntax| *syntax == Syntax::Tsv)
+            .filter(|syntax| *syntax == Syntax::Tsv || syntax.is_workbook())
             .unwrap_or(Syntax::Csv);
-        let source = Self::decode(path, bytes.as_ref(), Some(syntax))?;
-        Self::from_sheet(source, syntax, columns.clone())
+        if path.is_lock_file() {
+            return Ok(Self::from_document(path, Document::default()));
+        }
+        let (document, root, warnings) = sheet::read(path, bytes.as_ref(), syntax, columns)?;
+        Ok(Self::from_parts(document, root, None, warnings))
     }
 
-    fn from_sheet(
-        source: Source,
-        syntax: Syntax,
-        columns: SheetColumns,
-    ) -> Result<Self, Diagnostics> {
-        let (document, warnings) = sheet::read(&source, syntax, &columns)?;
-        let locator = FileLocator {
-            syntax: Some(syntax),
-            is_flat: false,
-            columns,
-        };
-        Ok(Self(Arc::new(ParsedFile {
+    fn from_parts(
+        document: Document,
+        root: Site,
+        sim_defaults: Option<SimDefaults>,
+        warnings: Diagnostics,
+    ) -> Self {
+        let warnings = warnings
+            .into_iter()
+            .chain(check_name(root.file()))
+            .collect();
+        Self(Arc::new(ParsedFile {
             document,
-            root: Site::root(source, locator),
-            sim_defaults: None,
+            root,
+            sim_defaults,
             warnings,
-        })))
+        }))
     }
 
     /// Wraps a document that was built in code. Its references are relative to `path`, which does
@@ -147,11 +151,7 @@ impl TableFile {
         let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"]
             .iter()
             .any(|key| tree.get(key).is_some());
-        let locator = FileLocator {
-            syntax,
-            is_flat,
-            ..FileLocator::default()
-        };
+        let locator = FileLocator { syntax, is_flat };
         let root = Site::root(source, locator);
         // The version is checked first, because a later version may have unknown keys.
         if let Some(&Tree::Integer(version @ 0..)) = tree.get("version") {
@@ -164,12 +164,7 @@ impl TableFile {
             let (document, warnings) = deserialize(tree, &root)?;
             (document, None, warnings)
         };
-        Ok(Self(Arc::new(ParsedFile {
-            document,
-            root,
-            sim_defaults,
-            warnings,
-        })))
+        Ok(Self::from_parts(document, root, sim_defaults, warnings))
     }
 
     /// Returns the path of the file.
@@ -180,6 +175,18 @@ impl TableFile {
     /// Returns the content of the file. A file in the flat shape is converted to a document.
     pub fn document(&self) -> &Document {
         &self.0.document
+    }
+
+    /// Returns a phrase for messages that lists the named tables: "it has `wolf`, `bear`".
+    pub fn list_of_tables(&self) -> String {
+        const MAX_LISTED: usize = 20;
+        let tables = &self.document().tables;
+        let names = tables.keys().take(MAX_LISTED);
+        let mut names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+        if tables.len() > MAX_LISTED {
+            names.push(format!("and {} more", tables.len() - MAX_LISTED));
+        }
+        format!("it has {}", names.join(", "))
     }
 
     /// Returns the simulation settings of a file in the flat shape.
@@ -211,6 +218,7 @@ impl TableFile {
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
             || (self.root().source().text == other.root().source().text
+                && self.root().source().cells == other.root().source().cells
                 && self.document() == other.document())
     }
 }
@@ -225,6 +233,22 @@ fn check_version(version: u64, root: &Site) -> Result<(), Diagnostic> {
         .help("update bevy_loot"),
     };
     Err(root.key("version").error(problem))
+}
+
+/// Warns about a name that tools can open, and a game cannot.
+fn check_name(path: FilePath) -> Option<Diagnostic> {
+    let name = path.as_str();
+    let warning = |message: &str| Diagnostic::new(Severity::Warning, path, message);
+    if name.contains('#') {
+        let warning =
+            warning("a game cannot load this file: a `#` in a path starts the name of a table");
+        return Some(warning.with_help("rename the file or its folder"));
+    }
+    let ending = format!(".{}", Syntax::of(path)?.extension());
+    (name.to_lowercase().ends_with(&ending) && !name.ends_with(&ending)).then(|| {
+        warning("a game may not find this file: letter case counts in its ending")
+            .with_help(format!("end its name in {ending}"))
+    })
 }
 
 fn unknown_format(path: FilePath) -> Diagnostic {

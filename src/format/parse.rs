@@ -8,17 +8,16 @@ use crate::{
     diagnostic::{Diagnostic, Diagnostics, Problem, Severity, Source},
 };
 
-/// Parses the text. Returns `None` for a sheet, which has rows and not a tree.
-pub(super) fn tree(source: &Source, syntax: Syntax) -> Option<Result<Tree, Diagnostic>> {
+/// Parses the text of a file that is not a sheet.
+pub(super) fn tree(source: &Source, syntax: Syntax) -> Result<Tree, Diagnostic> {
     let text = &source.text;
-    Some(match syntax {
+    match syntax {
         Syntax::Ron => ron_options()
             .from_str(text)
             .map_err(|error| ron_error(source, &error)),
         Syntax::Json => serde_json::from_str(text).map_err(|error| json_error(source, &error)),
-        Syntax::Toml => toml::from_str(text).map_err(|error| toml_error(source, &error)),
-        Syntax::Csv | Syntax::Tsv => return None,
-    })
+        _ => toml::from_str(text).map_err(|error| toml_error(source, &error)),
+    }
 }
 
 pub(crate) fn ron_options() -> ron::Options {

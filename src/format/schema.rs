@@ -1,7 +1,7 @@
 //! The JSON Schema of a table file.
 
 use schemars::generate::SchemaSettings;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{
     document::{Document, FORMAT_VERSION},
@@ -28,12 +28,33 @@ pub fn json_schema() -> serde_json::Value {
     for keys in counts.filter_map(|shape| shape.get_mut("properties")) {
         keys["note"] = json!({"description": "Free text.", "type": "string"});
     }
+    let properties = keys_of_both(&definitions["Document"], &definitions["FlatFile"]);
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": format!("bevy_loot table, version {FORMAT_VERSION}"),
+        "type": "object",
+        "properties": properties,
         "if": {"required": ["dropTable"]},
         "then": flat,
         "else": document,
         "definitions": definitions,
     })
+}
+
+/// The top-level keys of both shapes of file. Taplo, the TOML language server, ignores `if`, and
+/// completes only these.
+fn keys_of_both(document: &Value, flat: &Value) -> Map<String, Value> {
+    let keys_of = |shape: &Value| shape["properties"].as_object().cloned().unwrap_or_default();
+    let mut keys = keys_of(document);
+    for (key, in_flat) in keys_of(flat) {
+        match keys.get_mut(&key) {
+            // It is the only key whose value differs between the two.
+            Some(value) if key == "pity" => *value = json!({"anyOf": [value, in_flat]}),
+            Some(_) => {}
+            None => {
+                keys.insert(key, in_flat);
+            }
+        }
+    }
+    keys
 }

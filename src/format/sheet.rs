@@ -1,114 +1,98 @@
 //! Reads a spreadsheet as a document. Each row is a rule.
+//!
+//! `separator` splits a CSV file into one tab of cells, and `workbook` unpacks a workbook into
+//! several. From there on both are read alike: `header` finds what each column of a tab means,
+//! `layout` groups its rows, and `book` joins the tabs into one document.
 
+mod book;
 mod cells;
 mod checks;
 mod columns;
+mod dice;
+mod directive;
+mod guess;
 mod header;
 mod layout;
 mod numbers;
 mod report;
 mod row;
+mod separator;
+mod settings;
+mod sources;
+#[cfg(feature = "workbooks")]
+mod unpack;
+mod workbook;
+
+use std::sync::Arc;
 
 pub use self::columns::{SheetColumn, SheetColumns, UnknownSheetColumn};
-use self::{
-    layout::{RowGroup, SheetLayout},
-    report::SheetReport,
-    row::RowReader,
-};
-use super::{document::Document, rule::Rule, syntax::Syntax};
-use crate::diagnostic::{Diagnostics, Source, SpanTree};
+use self::{book::SheetBook, cells::SheetTab, report::SheetReport, workbook::Workbook};
+use super::{document::Document, encoding, syntax::Syntax};
+use crate::diagnostic::{Diagnostics, FilePath, Locator, PathSegment, Site, Source, SpanTree};
 
-/// Returns the document and the warnings of a sheet.
+/// Returns the document of a sheet, its place, and its warnings.
 pub(super) fn read(
-    source: &Source,
+    path: FilePath,
+    bytes: &[u8],
     syntax: Syntax,
     columns: &SheetColumns,
-) -> Result<(Document, Diagnostics), Diagnostics> {
-    let mut report = SheetReport::new(source);
-    let Some(layout) = SheetLayout::read(source, syntax, columns, &mut report) else {
-        return Err(report.finish());
-    };
-    let reader = RowReader::new(&layout);
-    let include = layout
-        .includes
-        .iter()
-        .map(|cell| cell.text.to_string())
-        .collect();
-    let mut document = Document {
-        include,
-        ..Document::default()
-    };
-    for (name, groups) in &layout.tables {
-        let rules = groups
-            .iter()
-            .map(|group| group_rule(group, &reader, &mut report))
-            .collect();
-        match name {
-            None => document.drops = Some(rules),
-            Some(name) => {
-                document.tables.insert(name.clone(), rules);
-            }
-        }
-    }
-    if report.error_count > 0 {
-        Err(report.finish())
+) -> Result<(Document, Site, Diagnostics), Diagnostics> {
+    let (source, workbook) = if syntax.is_workbook() {
+        let (source, workbook) = Workbook::read(path, bytes)?;
+        (source, Some(Arc::new(workbook)))
     } else {
-        Ok((document, report.finish()))
+        let text = encoding::decode(path, bytes, Some(syntax))?;
+        (Source::new(path, text), None)
+    };
+    let sheet = SheetFile {
+        syntax,
+        workbook,
+        columns: columns.clone(),
+    };
+    let root = Site::root(source, sheet.clone());
+    let mut report = SheetReport::new(root.source());
+    let document = sheet.tabs(root.source(), &mut report).and_then(|tabs| {
+        let book = SheetBook::read(&tabs, columns, &mut report)?;
+        Some(book.document(&root, &mut report))
+    });
+    let is_valid = report.error_count == 0;
+    let diagnostics = report.finish();
+    match document {
+        Some(document) if is_valid => Ok((document, root, diagnostics)),
+        _ => Err(diagnostics),
     }
 }
 
-fn group_rule(group: &RowGroup<'_>, reader: &RowReader<'_>, report: &mut SheetReport<'_>) -> Rule {
-    let mut rule = |row| reader.rule(row, report);
-    match group {
-        RowGroup::Alone(row) => rule(row),
-        RowGroup::Pick(rows) => Rule::pick(rows.iter().map(rule)),
-        RowGroup::RoundTable(rows) => Rule::round_table(rows.iter().map(rule)),
+/// What is needed to read a sheet's text again, when a later error needs its cell.
+#[derive(Clone, Debug)]
+struct SheetFile {
+    syntax: Syntax,
+    workbook: Option<Arc<Workbook>>,
+    columns: SheetColumns,
+}
+
+impl SheetFile {
+    fn tabs<'a>(
+        &self,
+        source: &'a Source,
+        report: &mut SheetReport<'_>,
+    ) -> Option<Vec<SheetTab<'a>>> {
+        match &self.workbook {
+            Some(workbook) => Some(workbook.tabs(&source.text)),
+            None => separator::split(&source.text, self.syntax, &self.columns, report)
+                .map(|tab| vec![tab]),
+        }
     }
 }
 
-/// Finds the cell that each key of the document came from.
-pub(super) fn spans(source: &Source, syntax: Syntax, columns: &SheetColumns) -> Option<SpanTree> {
-    let layout = SheetLayout::read(source, syntax, columns, &mut SheetReport::new(source))?;
-    let reader = RowReader::new(&layout);
-    let list = |entries: Vec<SpanTree>| {
-        let value = entries.first().map_or(0..0, |first| first.value.clone());
-        SpanTree {
-            entries,
-            ..SpanTree::new(value)
-        }
-    };
-    let choice = |key: &str, rows: &[cells::SheetRow<'_>]| {
-        let entries = list(rows.iter().map(|row| reader.spans(row)).collect());
-        let value = entries.value.clone();
-        SpanTree {
-            fields: [(key.to_owned(), entries)].into_iter().collect(),
-            ..SpanTree::new(value)
-        }
-    };
-    let group_spans = |group: &RowGroup<'_>| match group {
-        RowGroup::Alone(row) => reader.spans(row),
-        RowGroup::Pick(rows) => choice("pick", rows),
-        RowGroup::RoundTable(rows) => choice("round_table", rows),
-    };
-    let mut root = SpanTree::new(layout.header.row.bytes.clone());
-    let mut tables = SpanTree::new(layout.header.row.bytes.clone());
-    for (name, groups) in &layout.tables {
-        let rules = list(groups.iter().map(group_spans).collect());
-        match name {
-            None => root.fields.insert("drops".to_owned(), rules),
-            Some(name) => tables.fields.insert(name.clone(), rules),
-        };
+impl Locator for SheetFile {
+    fn spans(&self, source: &Source) -> Option<SpanTree> {
+        let mut report = SheetReport::new(source);
+        let tabs = self.tabs(source, &mut report)?;
+        Some(SheetBook::read(&tabs, &self.columns, &mut report)?.spans())
     }
-    let includes = list(
-        layout
-            .includes
-            .iter()
-            .map(|cell| SpanTree::new(cell.bytes.clone()))
-            .collect(),
-    );
-    root.fields.extend([
-        ("tables".to_owned(), tables),
-        ("include".to_owned(), includes),
-    ]);
-    Some(root)
+
+    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {
+        path
+    }
 }

@@ -16,11 +16,23 @@ pub enum Syntax {
     Csv,
     /// `*.loot.tsv`: a spreadsheet, usually with tabs.
     Tsv,
+    /// `*.loot.xlsx`: an Excel workbook. It needs the `workbooks` feature.
+    Xlsx,
+    /// `*.loot.ods`: a LibreOffice workbook. It needs the `workbooks` feature.
+    Ods,
 }
 
 impl Syntax {
     /// Every format.
-    pub const ALL: &[Self] = &[Self::Ron, Self::Json, Self::Toml, Self::Csv, Self::Tsv];
+    pub const ALL: &[Self] = &[
+        Self::Ron,
+        Self::Json,
+        Self::Toml,
+        Self::Csv,
+        Self::Tsv,
+        Self::Xlsx,
+        Self::Ods,
+    ];
 
     /// Returns the extension of a table file, without the first dot, such as `loot.ron`.
     pub const fn extension(self) -> &'static str {
@@ -30,7 +42,17 @@ impl Syntax {
             Self::Toml => "loot.toml",
             Self::Csv => "loot.csv",
             Self::Tsv => "loot.tsv",
+            Self::Xlsx => "loot.xlsx",
+            Self::Ods => "loot.ods",
         }
+    }
+
+    pub(super) fn is_sheet(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv) || self.is_workbook()
+    }
+
+    pub(super) fn is_workbook(self) -> bool {
+        matches!(self, Self::Xlsx | Self::Ods)
     }
 
     /// Returns the format for the last extension of `path`, ignoring letter case.

@@ -5,7 +5,22 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use crate::diagnostic::characters::{is_blank, trim};
+use crate::{
+    Symbol,
+    diagnostic::characters::{is_blank, trim},
+};
+
+/// A tab of a workbook, or a whole CSV file.
+pub(super) struct SheetTab<'a> {
+    /// `None` in a CSV file.
+    pub(super) name: Option<Symbol>,
+    /// `None` in a workbook.
+    pub(super) separator: Option<char>,
+    /// The rows that are not empty.
+    pub(super) rows: Vec<SheetRow<'a>>,
+    /// The length of the file's text.
+    pub(super) end: usize,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct SheetCell<'a> {
@@ -14,6 +29,24 @@ pub(super) struct SheetCell<'a> {
     pub(super) bytes: Range<usize>,
     /// Its column, starting at 0.
     pub(super) index: usize,
+    pub(super) kind: CellKind,
+    /// Whether it is a lower part of a merged cell, and so repeats the cell above.
+    pub(super) is_merged: bool,
+}
+
+/// What a cell holds. Only a workbook has kinds other than `Text`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "workbooks"), allow(dead_code))]
+pub(super) enum CellKind {
+    Text,
+    /// Its text has a decimal point, no thousands separator, and a `%` if the cell shows one.
+    Number,
+    /// A date or a time.
+    Date,
+    /// The error of a formula.
+    Error,
+    /// A formula whose result was not saved.
+    NoResult,
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +68,7 @@ impl<'a> SheetRow<'a> {
 
     /// If the row starts with `#` or `//`, the rest of its first cell.
     pub(super) fn comment(&self) -> Option<&str> {
-        let first = self.at(0)?;
+        let first = self.at(0).filter(|cell| cell.kind != CellKind::Error)?;
         first
             .text
             .strip_prefix(['#', '＃'])
@@ -86,6 +119,8 @@ impl<'a> SheetRows<'a> {
                     text,
                     bytes,
                     index: row.width,
+                    kind: CellKind::Text,
+                    is_merged: false,
                 });
             }
             row.width += 1;

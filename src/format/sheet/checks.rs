@@ -1,10 +1,8 @@
-//! Detects values that a spreadsheet or an unquoted comma has changed, so that none is misread.
+//! Detects values that a spreadsheet has changed, so that none is misread.
 
 use super::{
-    cells::{SheetCell, SheetRow},
+    cells::{CellKind, SheetCell, SheetRow},
     columns::SheetColumn,
-    header::SheetHeader,
-    report::SheetReport,
 };
 use crate::diagnostic::Problem;
 
@@ -59,6 +57,8 @@ pub(super) fn is_date(text: &str) -> bool {
 pub(super) fn date_error(text: &str, column: SheetColumn) -> Problem {
     let (meant, safe) = if column == SheetColumn::Chance {
         ("1/50", "1 in 50")
+    } else if column == SheetColumn::Die {
+        ("1-3", "1~3")
     } else {
         ("2-5", "2~5")
     };
@@ -123,8 +123,85 @@ pub(super) fn is_total(label: &str) -> bool {
         .any(|word| word.eq_ignore_ascii_case(label.trim_end_matches([':', '：'])))
 }
 
+pub(super) fn repeats_headers(row: &SheetRow<'_>, headers: &SheetRow<'_>) -> bool {
+    let repeats = |cell: &SheetCell<'_>| {
+        headers
+            .at(cell.index)
+            .is_some_and(|above| above.text == cell.text)
+    };
+    row.cells.len() == headers.cells.len() && row.cells.iter().all(repeats)
+}
+
+/// Returns `true` for a row of dashes, or a Markdown fence.
+pub(super) fn is_line(row: &SheetRow<'_>) -> bool {
+    row.cells
+        .iter()
+        .all(|cell| cell.text.chars().all(|c| "`-–—=_*".contains(c)))
+}
+
+/// Returns `true` for a row such as `string,int,float`, which tools for game data put under the
+/// headers. Alone, `string` is an item.
+pub(super) fn is_row_of_types(row: &SheetRow<'_>) -> bool {
+    const TYPES: &str = "string str text char varchar int integer uint long ulong short byte i u f \
+        float double decimal number num real bool boolean enum list array";
+    let is_type = |cell: &SheetCell<'_>| {
+        // As in `int32`, `int[]`, `list<int>` and `varchar(20)`.
+        let name = cell
+            .text
+            .split(['[', '<', '(', '?'])
+            .next()
+            .unwrap_or_default();
+        let word = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        name.len() > 1
+            && TYPES
+                .split(' ')
+                .any(|known| known.eq_ignore_ascii_case(word))
+    };
+    // The others may be the game's own types, such as `ItemId`.
+    let types = row.cells.iter().filter(|cell| is_type(cell)).count();
+    let has_digit = |cell: &SheetCell<'_>| cell.text.starts_with(|c: char| c.is_ascii_digit());
+    types > 1 && 2 * types > row.cells.len() && !row.cells.iter().any(has_digit)
+}
+
+/// Reads a cell that is ticked or not.
+pub(super) fn yes_or_no(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "y" | "x" | "1" | "✓" | "✔" | "wahr" | "ja" | "是" => Some(true),
+        "false" | "no" | "n" | "0" | "falsch" | "nein" | "否" => Some(false),
+        _ => None,
+    }
+}
+
+/// Returns `true` for what people and programs write where there is no value.
+pub(super) fn is_placeholder(text: &str) -> bool {
+    ["-", "–", "—", "none", "null", "nil"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Warns about `0.00%`. A CSV file keeps what a cell shows, so a small chance may have been there.
+pub(super) fn rounded_to_zero(cell: &SheetCell<'_>) -> Option<Problem> {
+    let digits = cell.text.trim_end_matches(['%', '％', '‰']).trim_end();
+    let decimals = digits.strip_prefix('0')?.strip_prefix(['.', ','])?;
+    // Programs write a true zero as `0.0`.
+    let is_from_program = cell.text == "0.0";
+    let is_zero = !decimals.is_empty() && decimals.chars().all(|c| c == '0');
+    if !is_zero || is_from_program {
+        return None;
+    }
+    let message = format!(
+        "`{}` never drops, and may be a small number that the spreadsheet has rounded",
+        cell.text
+    );
+    Some(Problem::new(message).help(
+        "a CSV file keeps only the digits that a cell shows: show more of them, write it as \
+         `1 in 25000`, or save a workbook; if it should never drop, write 0",
+    ))
+}
+
 /// Rejects a cell that the spreadsheet has changed, or that belongs in another column.
-pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem> {
+pub(super) fn check_cell(cell: &SheetCell<'_>, column: SheetColumn) -> Result<(), Problem> {
+    let text = cell.text.as_ref();
     let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == '~');
     let has_only = |signs: &str| {
         is_numeric
@@ -132,10 +209,18 @@ pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem>
                 .chars()
                 .all(|c| c.is_ascii_digit() || signs.contains(c))
     };
+    // A spreadsheet keeps 15 digits of a number.
+    let is_rounded = (has_only(".,E+") && text.contains("E+"))
+        || (cell.kind == CellKind::Number && has_only("") && text.len() > 15);
     match column {
         SheetColumn::Note => Ok(()),
-        _ if is_error_value(text) => Err(error_value(text)),
-        SheetColumn::Item if has_only(".,E+") && text.contains("E+") => Err(Problem::new(format!(
+        _ if cell.kind == CellKind::Error || is_error_value(text) => Err(error_value(text)),
+        _ if cell.kind == CellKind::Date => Err(date_error(text, column)),
+        _ if cell.kind == CellKind::NoResult => Err(Problem::new(
+            "this cell has a formula, but the file does not have its result",
+        )
+        .help("open the workbook in a spreadsheet program, recalculate it, and save it")),
+        SheetColumn::Item if is_rounded => Err(Problem::new(format!(
             "`{text}` is a long id that the spreadsheet has rounded"
         ))
         .help("format the column as Text and type the id again")),
@@ -148,60 +233,5 @@ pub(super) fn check_text(text: &str, column: SheetColumn) -> Result<(), Problem>
             .help("rename the column to `chance`"))
         }
         _ => Ok(()),
-    }
-}
-
-/// Rejects a row whose cells are not under the right headers.
-pub(super) fn check_alignment(
-    header: &SheetHeader<'_>,
-    row: &SheetRow<'_>,
-    report: &mut SheetReport<'_>,
-) {
-    let help = format!(
-        "a value with `{}` in it needs double quotes around it",
-        header.separator
-    );
-    let is_wide = row.width > header.row.width;
-    let is_split = |pair: &&[SheetCell<'_>]| {
-        let [left, right] = pair else { return false };
-        let holds = |cell: &SheetCell<'_>, wanted: fn(SheetColumn) -> bool| {
-            header
-                .columns()
-                .any(|(heading, index)| index == cell.index && wanted(heading.column))
-        };
-        let is_three_digits =
-            right.text.len() == 3 && right.text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_misplaced = is_wide
-            || right.text.starts_with('0')
-            || holds(right, |column| column == SheetColumn::Note);
-        header.separator == ','
-            && left.bytes.end + 1 == right.bytes.start
-            && is_three_digits
-            && is_misplaced
-            && holds(left, SheetColumn::holds_numbers)
-    };
-    if let Some([left, right]) = row.cells.windows(2).find(is_split) {
-        let message = format!(
-            "`{},{}` looks like one value that its comma has split in two",
-            left.text, right.text
-        );
-        report.error(
-            &(left.bytes.start..right.bytes.end),
-            Problem::new(message).help(help),
-        );
-    } else if let Some(cell) = row
-        .cells
-        .iter()
-        .find(|cell| header.row.at(cell.index).is_none())
-    {
-        let problem = Problem::new(format!("`{}` has no header above it", cell.text));
-        if cell.index >= header.row.width {
-            report.error(&cell.bytes, problem.help(help));
-        } else if cell.index > header.row.cells[0].index {
-            report.warn(
-                &cell.bytes,
-                problem.help("it is not read; give its column the header `note` or `#`"),
-            );
-        }
     }
 }

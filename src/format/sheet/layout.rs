@@ -1,117 +1,107 @@
-//! Groups the rows of a sheet into tables and choices, and skips rows that are not rules.
+//! Groups the rows of a tab into tables and choices, and skips rows that are not rules.
+
+use std::ops::Range;
 
 use super::{
-    cells::{SheetCell, SheetRow, SheetRows, UnclosedQuote},
+    cells::{CellKind, SheetCell, SheetRow, SheetTab},
     checks,
-    columns::{SheetColumn, SheetColumns},
-    header::SheetHeader,
+    columns::SheetColumn,
+    directive::Directive,
+    guess::starts_with_digit,
+    header::{RuleRow, SheetHeader},
     report::SheetReport,
+    sources::{self, TableName},
 };
 use crate::{
-    Limit,
-    collections::{HashMap, IndexMap},
+    Limit, Symbol,
+    collections::{HashMap, HashSet, IndexMap},
     diagnostic::{
-        Problem, Source,
-        characters::{loose_name, normalize_name, trim},
+        Problem,
+        characters::{loose_name, normalize_name},
     },
-    format::syntax::Syntax,
 };
 
 pub(super) struct SheetLayout<'a> {
+    pub(super) tab: Option<Symbol>,
     pub(super) header: SheetHeader<'a>,
-    pub(super) includes: Vec<SheetCell<'a>>,
-    /// By `in_table`, in the order that they start.
-    pub(super) tables: IndexMap<Option<String>, Vec<RowGroup<'a>>>,
+    /// By name, in the order that they start. `None` is the tab's own.
+    pub(super) tables: IndexMap<Option<String>, SheetTable<'a>>,
+    /// The one value of the `source` column, which also names the tab's own table.
+    pub(super) only_source: Option<TableName>,
     /// The index of each choice in its table.
     choices: HashMap<ChoiceKey, usize>,
 }
 
+pub(super) struct SheetTable<'a> {
+    /// The cell that first names it, or the headers.
+    pub(super) bytes: Range<usize>,
+    pub(super) groups: Vec<RowGroup<'a>>,
+}
+
 /// The rows of one rule of a table.
-pub(super) enum RowGroup<'a> {
-    Alone(SheetRow<'a>),
-    Pick(Vec<SheetRow<'a>>),
-    RoundTable(Vec<SheetRow<'a>>),
+pub(super) struct RowGroup<'a> {
+    pub(super) kind: GroupKind,
+    /// From [`group_key`]. It is empty if the rows have no `group`.
+    pub(super) name: String,
+    pub(super) rows: Vec<RuleRow<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum GroupKind {
+    Alone,
+    Pick,
+    /// A `pick` whose weights come from the ranges of a die.
+    Die,
+    RoundTable,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct ChoiceKey {
     table: usize,
-    group: Option<String>,
-    is_weighted: bool,
+    group: String,
+    kind: GroupKind,
 }
 
-impl<'a> RowGroup<'a> {
-    pub(super) fn rows(&self) -> &[SheetRow<'a>] {
-        match self {
-            Self::Alone(row) => std::slice::from_ref(row),
-            Self::Pick(rows) | Self::RoundTable(rows) => rows,
-        }
-    }
+/// Letter case is ignored in the name of a group.
+pub(super) fn group_key(name: &str) -> String {
+    loose_name(&normalize_name(name)).into_owned()
 }
 
 impl<'a> SheetLayout<'a> {
     pub(super) fn read(
-        source: &'a Source,
-        syntax: Syntax,
-        columns: &SheetColumns,
+        tab: &'a SheetTab<'a>,
+        header: SheetHeader<'a>,
         report: &mut SheetReport<'_>,
     ) -> Option<Self> {
-        let header = SheetHeader::find(&source.text, syntax, columns, report)?;
-        let rows = SheetRows {
-            text: &source.text,
-            at: header.sheet_start,
-            separator: header.separator,
-        };
+        let errors_before = report.error_count;
         let mut layout = Self {
+            tab: tab.name,
             header,
-            includes: Vec::new(),
             tables: IndexMap::default(),
+            only_source: None,
             choices: HashMap::default(),
         };
-        let mut has_short_rows = false;
-        for row in rows {
-            let row = match row {
-                Ok(row) => row,
-                Err(UnclosedQuote(at)) => {
-                    report.error(&(at..at + 1), unclosed_quote());
-                    return None;
-                }
-            };
-            if row.bytes.start == layout.header.row.bytes.start {
-                // A header that starts with `#` is ignored, so a broken one would hide its column.
-                for cell in row
-                    .cells
-                    .iter()
-                    .filter(|cell| checks::is_error_value(&cell.text))
-                {
-                    report.warn(&cell.bytes, checks::error_value(&cell.text));
-                }
-            }
-            if row.bytes.start <= layout.header.row.bytes.start {
-                layout.read_title(&row, report);
-            } else if layout.is_comment(&row) {
-                layout.read_comment(&row);
-            } else if layout.is_rule(&row, report) {
-                let is_short = row.width < layout.header.row.width;
-                if is_short && !has_short_rows && row.bytes.end == source.text.len() {
-                    let problem = Problem::new(
-                        "the file ends in the middle of this row, as if it were cut off",
-                    );
-                    report.error(
-                        &row.bytes,
-                        problem.help("if the row is complete, end it with a line break"),
-                    );
-                }
-                has_short_rows |= is_short;
-                let errors_before = report.error_count;
-                checks::check_alignment(&layout.header, &row, report);
-                // Cells under the wrong headers would only cause misleading errors.
-                if report.error_count == errors_before {
-                    layout.add_row(row, report)?;
+        let rows = layout.rows_with_rules(tab, report);
+        let assigned = sources::assign(&layout.header, &rows, report);
+        layout.only_source = assigned.only_source;
+        for (row, name) in assigned.rows {
+            let bytes = name
+                .as_ref()
+                .map_or(&layout.header.row.bytes, |name| &name.bytes)
+                .clone();
+            let entry = layout.tables.entry(name.map(|name| name.text));
+            let table = entry.index();
+            entry.or_insert(SheetTable {
+                bytes,
+                groups: Vec::new(),
+            });
+            for rule in layout.header.rule_rows(row) {
+                if !layout.is_unused_slot(rule, report) {
+                    layout.add_rule(table, rule, report)?;
                 }
             }
         }
-        if layout.tables.is_empty() && report.error_count == 0 {
+        if layout.tables.is_empty() && report.error_count == errors_before {
             let problem = Problem::new("the sheet has no rows below its headers");
             report.error(
                 &layout.header.row.bytes,
@@ -122,23 +112,70 @@ impl<'a> SheetLayout<'a> {
         Some(layout)
     }
 
-    /// A merged cell is saved only in its first row. That row is then alone in its group, and
-    /// always drops.
+    fn rows_with_rules(
+        &self,
+        tab: &'a SheetTab<'a>,
+        report: &mut SheetReport<'_>,
+    ) -> Vec<&'a SheetRow<'a>> {
+        let headers = self.header.row;
+        // A header that starts with `#` is ignored, so a broken one would hide its column.
+        for cell in &headers.cells {
+            if cell.kind == CellKind::Error || checks::is_error_value(&cell.text) {
+                report.warn(&cell.bytes, checks::error_value(&cell.text));
+            }
+        }
+        let mut rows = Vec::new();
+        let mut has_short_rows = false;
+        let mut without_header = HashSet::default();
+        for row in tab
+            .rows
+            .iter()
+            .filter(|row| Directive::parse(row).is_none())
+        {
+            if row.bytes.start <= headers.bytes.start {
+                self.check_title(row, report);
+                continue;
+            }
+            let is_types = rows.is_empty() && checks::is_row_of_types(row);
+            if is_types || self.is_comment(row) || !self.is_rule(row, report) {
+                continue;
+            }
+            let is_short = row.width < headers.width;
+            if is_short && !has_short_rows && row.bytes.end == tab.end {
+                let problem =
+                    Problem::new("the file ends in the middle of this row, as if it were cut off");
+                report.error(
+                    &row.bytes,
+                    problem.help("if the row is complete, end it with a line break"),
+                );
+            }
+            has_short_rows |= is_short;
+            let errors_before = report.error_count;
+            self.check_alignment(row, &mut without_header, report);
+            // Cells under the wrong headers would only cause misleading errors.
+            if report.error_count == errors_before {
+                rows.push(row);
+            }
+        }
+        rows
+    }
+
+    /// In a CSV file, a merged cell is saved only in its first row. That row is then alone in its
+    /// group, and always drops.
     fn warn_about_merged_groups(&self, report: &mut SheetReport<'_>) {
-        let group_cell = |row| self.header.cell(row, SheetColumn::Group);
-        for groups in self.tables.values() {
+        for table in self.tables.values() {
             let picks = || {
-                groups
+                table
+                    .groups
                     .iter()
-                    .filter(|group| matches!(group, RowGroup::Pick(_)))
-                    .map(RowGroup::rows)
+                    .filter(|group| group.kind == GroupKind::Pick)
             };
-            if picks().all(|rows| group_cell(&rows[0]).is_some()) {
+            if picks().all(|group| !group.name.is_empty()) {
                 continue;
             }
             for cell in picks()
-                .filter(|rows| rows.len() == 1)
-                .filter_map(|rows| group_cell(&rows[0]))
+                .filter(|group| group.rows.len() == 1)
+                .filter_map(|group| self.header.cell(group.rows[0], SheetColumn::Group))
             {
                 let problem = Problem::new(format!(
                     "this row is alone in the group `{}`, so it is always chosen",
@@ -146,28 +183,19 @@ impl<'a> SheetLayout<'a> {
                 ));
                 report.warn(
                     &cell.bytes,
-                    problem
-                        .help("write the group on each of its rows; a merged cell is not enough"),
+                    problem.help("write the group on each of its rows; a CSV file does not keep a merged cell"),
                 );
             }
         }
     }
 
-    fn read_title(&mut self, row: &SheetRow<'a>, report: &mut SheetReport<'_>) {
-        let has_number = |column| {
-            self.header
-                .cell(row, column)
-                .is_some_and(|cell| cell.text.starts_with(|c: char| c.is_ascii_digit()))
-        };
+    fn check_title(&self, row: &'a SheetRow<'a>, report: &mut SheetReport<'_>) {
+        let cell = |column| self.header.cell(RuleRow { row, slot: 0 }, column);
+        let has_number = |column| cell(column).is_some_and(|cell| starts_with_digit(&cell.text));
         let is_like_rule = row.width == self.header.row.width
-            && self
-                .header
-                .cell(row, SheetColumn::Item)
-                .is_some_and(|item| !item.text.ends_with(':'))
+            && cell(SheetColumn::Item).is_some_and(|item| !item.text.ends_with(':'))
             && (has_number(SheetColumn::Weight) || has_number(SheetColumn::Chance));
-        if row.comment().is_some() {
-            self.read_comment(row);
-        } else if is_like_rule {
+        if is_like_rule && row.comment().is_none() {
             let problem = Problem::new("this row is above the headers, so it is not read");
             report.warn(
                 &row.bytes,
@@ -181,13 +209,9 @@ impl<'a> SheetLayout<'a> {
         let Some(comment) = row.comment() else {
             return false;
         };
-        let starts_with_table = self
-            .header
-            .heading(SheetColumn::Table)
-            .is_some_and(|(_, index)| index == 0);
         let is_name = row.cells[0].text.starts_with('#')
             && comment.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-        let is_reference = starts_with_table && is_name && include_path(comment).is_none();
+        let is_reference = is_name && self.header.column_at(0) == Some(SheetColumn::Table);
         // Alone in a row of a wider sheet, text such as `#TODO!` is a comment.
         let is_error = if row.cells.len() == 1 && self.header.row.cells.len() > 1 {
             checks::is_known_error_value(&row.cells[0].text)
@@ -197,52 +221,21 @@ impl<'a> SheetLayout<'a> {
         !is_reference && !is_error
     }
 
-    fn read_comment(&mut self, row: &SheetRow<'a>) {
-        let Some(path) = row.comment().and_then(include_path) else {
-            return;
-        };
-        let first = SheetCell {
-            text: path.to_owned().into(),
-            ..row.cells[0].clone()
-        };
-        let more = row.cells[1..]
-            .iter()
-            .filter(|cell| cell.text.contains(".loot."))
-            .cloned();
-        if !path.is_empty() {
-            self.includes.push(first);
-        }
-        self.includes.extend(more);
-    }
-
     /// Returns `false` for a row with only a note, repeated headers, a line of dashes, or totals.
-    fn is_rule(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) -> bool {
+    fn is_rule(&self, row: &'a SheetRow<'a>, report: &mut SheetReport<'_>) -> bool {
         let header = &self.header;
-        let is_unread = |cell: &SheetCell<'_>| {
-            let read = header.columns().find(|(_, index)| *index == cell.index);
-            read.map_or(cell.index < header.row.width, |(heading, _)| {
-                heading.column == SheetColumn::Note
-            })
+        let adds_nothing = |cell: &SheetCell<'_>| match header.column_at(cell.index) {
+            Some(column) => column == SheetColumn::Note || cell.is_merged,
+            None => cell.index < header.row.width,
         };
-        let repeats = |cell: &SheetCell<'_>| {
-            header
-                .row
-                .at(cell.index)
-                .is_some_and(|above| above.text == cell.text)
-        };
-        if row.cells.iter().all(is_unread)
-            || (row.cells.len() == header.row.cells.len() && row.cells.iter().all(repeats))
+        if row.cells.iter().all(adds_nothing)
+            || checks::repeats_headers(row, header.row)
+            || checks::is_line(row)
         {
             return false;
         }
-        if row
-            .cells
-            .iter()
-            .all(|cell| cell.text.chars().all(|c| "`-–—=_*".contains(c)))
-        {
-            return false;
-        }
-        let label = header.cell(row, SheetColumn::Item).unwrap_or(&row.cells[0]);
+        let item = header.cell(RuleRow { row, slot: 0 }, SheetColumn::Item);
+        let label = item.unwrap_or(&row.cells[0]);
         if checks::is_total(&label.text) {
             let problem = Problem::new(format!(
                 "`{}` looks like a row of totals, so it is not read",
@@ -254,76 +247,165 @@ impl<'a> SheetLayout<'a> {
         true
     }
 
-    /// Adds a row to its table and group. Returns `None` if a list exceeds its limit.
-    fn add_row(&mut self, row: SheetRow<'a>, report: &mut SheetReport<'_>) -> Option<()> {
-        let name = |column| {
-            self.header
-                .cell(&row, column)
-                .map(|cell| normalize_name(&cell.text).into_owned())
+    /// Rejects a row whose cells are not under the right headers. `without_header` has the columns
+    /// that were warned about already.
+    fn check_alignment(
+        &self,
+        row: &SheetRow<'_>,
+        without_header: &mut HashSet<usize>,
+        report: &mut SheetReport<'_>,
+    ) {
+        let header = &self.header;
+        let help = || {
+            let separator = header.separator.unwrap_or_default();
+            format!("a value with `{separator}` in it needs double quotes around it")
         };
-        let table = name(SheetColumn::InTable).map(|name| name.trim_start_matches('#').to_owned());
-        let group = name(SheetColumn::Group).map(|name| loose_name(&name).into_owned());
-        let bytes = row.bytes.clone();
-        let is_weighted = self.header.cell(&row, SheetColumn::Weight).is_some();
-        let entry = self.tables.entry(table);
-        let key = ChoiceKey {
-            table: entry.index(),
-            group,
-            is_weighted,
+        let is_split = |pair: &&[SheetCell<'_>]| {
+            let [left, right] = pair else { return false };
+            let is_three_digits =
+                right.text.len() == 3 && right.text.bytes().all(|byte| byte.is_ascii_digit());
+            let is_misplaced = row.width > header.row.width
+                || right.text.starts_with('0')
+                || header.column_at(right.index) == Some(SheetColumn::Note);
+            header.separator == Some(',')
+                && left.bytes.end + 1 == right.bytes.start
+                && is_three_digits
+                && is_misplaced
+                && header
+                    .column_at(left.index)
+                    .is_some_and(SheetColumn::holds_numbers)
         };
-        let groups = entry.or_default();
-        let mut longest = 0;
-        match self.choices.get(&key).map(|index| &mut groups[*index]) {
-            Some(RowGroup::Pick(rows) | RowGroup::RoundTable(rows)) => {
-                rows.push(row);
-                longest = rows.len();
-            }
-            _ if !is_weighted && key.group.is_none() => groups.push(RowGroup::Alone(row)),
-            _ => {
-                if let Some(group) = &key.group
-                    && self.choices.contains_key(&ChoiceKey {
-                        is_weighted: !is_weighted,
-                        ..key.clone()
-                    })
-                {
-                    let message = format!(
-                        "the group `{group}` has rows with a `weight` and without, which are rolled separately"
-                    );
-                    report.warn(
-                        &bytes,
-                        Problem::new(message).help("give every row a weight, or use two groups"),
-                    );
-                }
-                self.choices.insert(key, groups.len());
-                groups.push(if is_weighted {
-                    RowGroup::Pick(vec![row])
-                } else {
-                    RowGroup::RoundTable(vec![row])
-                });
+        if let Some([left, right]) = row.cells.windows(2).find(is_split) {
+            let message = format!(
+                "`{},{}` looks like one value that its comma has split in two",
+                left.text, right.text
+            );
+            report.error(
+                &(left.bytes.start..right.bytes.end),
+                Problem::new(message).help(help()),
+            );
+        } else if let Some(cell) = row
+            .cells
+            .iter()
+            .find(|cell| header.row.at(cell.index).is_none())
+        {
+            let problem = Problem::new(format!("`{}` has no header above it", cell.text));
+            if cell.index >= header.row.width {
+                report.error(&cell.bytes, problem.help(help()));
+            } else if cell.index > header.row.cells[0].index && without_header.insert(cell.index) {
+                report.warn(
+                    &cell.bytes,
+                    problem.help("it is not read; give its column the header `note` or `#`"),
+                );
             }
         }
+    }
+
+    /// A row of a wide sheet has room for more drops than most monsters have.
+    fn is_unused_slot(&self, rule: RuleRow<'a>, report: &mut SheetReport<'_>) -> bool {
+        if !self.header.is_wide {
+            return false;
+        }
+        let filled = |column| {
+            let cell = self.header.cell(rule, column);
+            cell.filter(|cell| !checks::is_placeholder(&cell.text))
+        };
+        let odds = |column| {
+            let is_own = self
+                .header
+                .column(rule.slot, column)?
+                .heading
+                .number
+                .is_some();
+            let is_zero = |cell: &&SheetCell<'_>| cell.text.chars().all(|c| "0.,% ".contains(c));
+            filled(column).filter(|cell| is_own && !is_zero(cell))
+        };
+        let chance = odds(SheetColumn::Chance);
+        // Tools that number their items write 0 for none.
+        let item = filled(SheetColumn::Item).filter(|cell| cell.text != "0" || chance.is_some());
+        // With a weight, `none` is a share of the pick that drops nothing.
+        if item
+            .or(filled(SheetColumn::Table))
+            .or(odds(SheetColumn::Weight))
+            .is_some()
+        {
+            return false;
+        }
+        let item_column = self.header.column(rule.slot, SheetColumn::Item);
+        if let Some(chance) = chance
+            && item_column.is_none_or(|column| rule.row.at(column.cell.index).is_none())
+        {
+            let problem = Problem::new(format!("`{}` has no item, so it is not read", chance.text));
+            report.warn(
+                &chance.bytes,
+                problem.help("add the item, or clear this cell"),
+            );
+        }
+        true
+    }
+
+    /// Adds a rule to its table and group. Returns `None` if a list exceeds its limit.
+    fn add_rule(
+        &mut self,
+        table: usize,
+        rule: RuleRow<'a>,
+        report: &mut SheetReport<'_>,
+    ) -> Option<()> {
+        let cell = |column| self.header.cell(rule, column);
+        let group = cell(SheetColumn::Group);
+        let kind = if cell(SheetColumn::Die).is_some() {
+            GroupKind::Die
+        } else if cell(SheetColumn::Weight).is_some() {
+            GroupKind::Pick
+        } else if group.is_some() {
+            GroupKind::RoundTable
+        } else {
+            GroupKind::Alone
+        };
+        let name = group.map(|cell| group_key(&cell.text)).unwrap_or_default();
+        let key = ChoiceKey {
+            table,
+            group: name.clone(),
+            kind,
+        };
+        let groups = &mut self.tables[table].groups;
+        let mut longest = 0;
+        if let Some(&index) = self.choices.get(&key) {
+            groups[index].rows.push(rule);
+            longest = groups[index].rows.len();
+        } else {
+            let is_taken = |kind| {
+                self.choices.contains_key(&ChoiceKey {
+                    kind,
+                    ..key.clone()
+                })
+            };
+            if group.is_some()
+                && [GroupKind::Pick, GroupKind::Die, GroupKind::RoundTable]
+                    .into_iter()
+                    .any(is_taken)
+            {
+                let message = format!(
+                    "the group `{name}` has rows with a `weight` and without, which are rolled separately"
+                );
+                report.warn(
+                    &rule.row.bytes,
+                    Problem::new(message).help("give every row a weight, or use two groups"),
+                );
+            }
+            if kind != GroupKind::Alone {
+                self.choices.insert(key, groups.len());
+            }
+            groups.push(RowGroup {
+                kind,
+                name,
+                rows: vec![rule],
+            });
+        }
         if longest.max(groups.len()).max(self.tables.len()) as u64 > Limit::ListLength.max() {
-            report.error(&bytes, Problem::exceeds(Limit::ListLength));
+            report.error(&rule.row.bytes, Problem::exceeds(Limit::ListLength));
             return None;
         }
         Some(())
     }
-}
-
-/// The path in a comment that reads `include: path`.
-fn include_path(comment: &str) -> Option<&str> {
-    let (word, rest) = trim(comment).split_at_checked("include".len())?;
-    let rest = trim(rest);
-    let is_bare_path = rest.contains(".loot.") && !rest.contains(' ');
-    let path = rest
-        .strip_prefix([':', '：'])
-        .or(is_bare_path.then_some(rest))?;
-    word.eq_ignore_ascii_case("include")
-        .then(|| trim(path).trim_matches('"'))
-}
-
-fn unclosed_quote() -> Problem {
-    Problem::new("this quote is never closed, so the cell has no end").help(
-        "close it; inside quotes, a quote is written twice. If the file was cut off, save it again",
-    )
 }

@@ -18,7 +18,8 @@ use crate::{
 /// The evidence for which decimal mark a sheet uses.
 #[derive(Clone, Copy)]
 pub(super) struct SheetLocale {
-    separator: char,
+    /// `None` in a workbook.
+    separator: Option<char>,
     has_decimal_point: bool,
     has_decimal_comma: bool,
 }
@@ -103,8 +104,18 @@ pub(super) fn unescape(text: &str) -> &str {
 }
 
 impl SheetLocale {
+    /// For the text of a workbook's number, which always has a decimal point.
+    pub(super) const POINT: Self = Self {
+        separator: None,
+        has_decimal_point: true,
+        has_decimal_comma: false,
+    };
+
     /// Detects the decimal mark from the sheet's weights and chances.
-    pub(super) fn detect<'a>(separator: char, cells: impl Iterator<Item = &'a str>) -> Self {
+    pub(super) fn detect<'a>(
+        separator: Option<char>,
+        cells: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let mut locale = Self {
             separator,
             has_decimal_point: false,
@@ -126,7 +137,7 @@ impl SheetLocale {
             (true, true) => None,
             (false, true) => Some(','),
             (true, false) => Some('.'),
-            (false, false) => (self.separator == ',').then_some('.'),
+            (false, false) => (self.separator == Some(',')).then_some('.'),
         }
     }
 
@@ -169,6 +180,7 @@ impl SheetLocale {
             (Some(bare), ColumnUnit::Percent) => format!("{bare}%").into(),
             (Some(bare), ColumnUnit::PerMille) => format!("{bare}‰").into(),
             (Some(bare), ColumnUnit::OneIn) => format!("1/{bare}").into(),
+            (Some(bare), ColumnUnit::OutOf(total)) => format!("{bare}/{total}").into(),
             (Some(bare), ColumnUnit::Plain) if !text.starts_with('~') => bare.into(),
             // A formula keeps the text between its quotes as it was typed.
             _ if text.contains(['\'', '"']) => written.into(),
@@ -213,7 +225,10 @@ impl SheetLocale {
     ) -> Result<String, Problem> {
         let thousands = numeral.replace(mark, "");
         let decimal = numeral.replace(mark, ".");
-        let is_whole = !matches!(column, SheetColumn::Weight | SheetColumn::Chance);
+        let is_whole = !matches!(
+            column,
+            SheetColumn::Weight | SheetColumn::Chance | SheetColumn::Scale
+        );
         let is_decimal = match self.decimal_mark() {
             // A chance cannot be in the thousands.
             _ if column == SheetColumn::Chance && !is_divisor => Some(true),

@@ -44,6 +44,21 @@ impl<'s> SheetReport<'s> {
         }
     }
 
+    /// Adds diagnostics that have their place already.
+    pub(super) fn add(&mut self, diagnostics: Diagnostics) {
+        for diagnostic in diagnostics {
+            let kept = if diagnostic.is_error() {
+                self.error_count += 1;
+                &mut self.errors
+            } else {
+                &mut self.warnings
+            };
+            if kept.len() < MAX_KEPT {
+                kept.push(diagnostic);
+            }
+        }
+    }
+
     pub(super) fn finish(self) -> Diagnostics {
         self.errors.into_iter().chain(self.warnings).collect()
     }

@@ -21,7 +21,7 @@ use super::asset::{DropTable, table_path};
 use crate::{
     Diagnostic, Diagnostics, Limit,
     diagnostic::{FilePath, Severity, Source, TablePath},
-    format::{Syntax, TableFile, parse, tree::Tree},
+    format::{Document, Syntax, TableFile, parse, tree::Tree},
 };
 
 /// A table file as a parser returns it, before it is validated.
@@ -125,12 +125,16 @@ impl AssetLoader for TableLoader {
         (): &(),
         context: &mut LoadContext<'_>,
     ) -> std::io::Result<DropTable> {
+        let path = table_path(context.path()).file;
+        // Loading a folder finds these too.
+        if path.is_lock_file() {
+            return Ok(DropTable::from_document(path, Document::default()));
+        }
         let mut bytes = Vec::new();
         reader
             .take(Limit::FileSize.max() + 1)
             .read_to_end(&mut bytes)
             .await?;
-        let path = table_path(context.path()).file;
         let content = match self.formats.iter().find(|format| format.matches(path)) {
             Some(format) => self.parse(format, path, &bytes, context).await,
             None => TableFile::parse(path, bytes),
