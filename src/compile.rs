@@ -11,7 +11,7 @@ mod body;
 mod choice;
 mod compiler;
 pub(crate) mod declarations;
-mod draft;
+pub(crate) mod draft;
 mod extras;
 pub(crate) mod files;
 pub(crate) mod findings;

@@ -68,7 +68,10 @@ pub(crate) fn written_table<'a>(
     let Some(name) = name else {
         return match (&document.drops, document.tables.keys().next()) {
             (None, Some(first)) => Err(Problem::new(format!("`{path}` has no `drops` of its own"))
-                .help(format!("name one of its tables, as in `{path}#{first}`"))),
+                .help(format!(
+                    "name one of its tables, as in `{path}#{first}`; {}",
+                    file.list_of_tables()
+                ))),
             (drops, _) => Ok((
                 drops.as_deref().unwrap_or_default(),
                 file.root().key("drops"),
