@@ -1,6 +1,7 @@
 //! The set of files, and the last good tables made from them.
 
 mod entry;
+mod item_names;
 #[cfg(feature = "bevy")]
 pub(crate) mod job;
 mod link;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Library, LinkReport, Published, entry::FileEntry, unreadable};
+use super::{Library, LinkReport, Published, entry::FileEntry, item_names, unreadable};
 use crate::{
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     compile::{
@@ -22,6 +22,9 @@ pub(super) fn compile(files: &dyn FileSet, stale: &HashSet<FilePath>) -> Compile
     let mut linker = Linker::new(files, stale);
     for file in sorted(stale) {
         linker.link_file(file);
+        if let (Some(parsed), Some(found)) = (files.file(file), linker.findings.get_mut(&file)) {
+            found.diagnostics.extend(item_names::check(parsed, files));
+        }
     }
     linker.findings
 }
