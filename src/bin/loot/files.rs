@@ -7,8 +7,8 @@ use std::{
 };
 
 use bevy_loot::{
-    Limit,
-    format::{FilePath, Syntax},
+    Diagnostic, Limit,
+    format::{FilePath, Severity, Syntax},
 };
 use walkdir::WalkDir;
 
@@ -46,9 +46,61 @@ pub fn read_table(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Finds table files. It skips hidden files, such as editors' lock files, and build folders, which
-/// contain a `CACHEDIR.TAG`.
+/// Finds table files.
 pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
+    find_files(folder, depth, is_table_file)
+}
+
+/// Finds the files that a search skips although they look like tables, such as the
+/// `witch.loot (1).csv` of a second download.
+pub fn misnamed_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    find_files(folder, usize::MAX, is_misnamed)
+}
+
+pub fn misnamed_warning(file: FilePath) -> Diagnostic {
+    let name = file.as_str().rsplit('/').next().unwrap_or_default();
+    let stem = &name[..name
+        .to_ascii_lowercase()
+        .find(".loot")
+        .unwrap_or(name.len())];
+    let help = match Syntax::of(file) {
+        Some(syntax) => format!(
+            "rename it, as in `{stem}.{}`, or delete it",
+            syntax.extension()
+        ),
+        None => format!(
+            "save it in a format that is read, as in `{stem}.loot.ron` or `{stem}.loot.xlsx`"
+        ),
+    };
+    let message = "this file is skipped, here and in a game: its name does not end like a table's";
+    Diagnostic::new(Severity::Warning, file, message).with_help(help)
+}
+
+fn is_misnamed(path: &Path) -> bool {
+    const OTHER_FORMATS: [&str; 9] = [
+        "xls", "xlsm", "xlsb", "fods", "numbers", "txt", "yaml", "yml", "jsonc",
+    ];
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let (Some((_, after)), Some((_, ending))) = (name.split_once(".loot"), name.rsplit_once('.'))
+    else {
+        return false;
+    };
+    let is_format = Syntax::of(FilePath::new(&name)).is_some() || OTHER_FORMATS.contains(&ending);
+    // `game.loot.schema.json` is for editors, and `game.lootbox.json` is something else.
+    let is_other_file = after.contains("schema") || after.starts_with(char::is_alphabetic);
+    is_format && !is_other_file && !is_table_file(path)
+}
+
+/// It skips hidden files, lock files, and build folders, which contain a `CACHEDIR.TAG`.
+fn find_files(
+    folder: &Path,
+    depth: usize,
+    is_wanted: fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Failure> {
     let walk = WalkDir::new(folder)
         .max_depth(depth)
         .follow_links(true)
@@ -60,14 +112,14 @@ pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure>
     let mut files = Vec::new();
     for entry in walk {
         match entry {
-            Ok(entry) if !entry.file_type().is_dir() && is_table_file(entry.path()) => {
+            Ok(entry) if !entry.file_type().is_dir() && is_wanted(entry.path()) => {
                 files.push(entry.into_path())
             }
             Ok(_) => {}
             Err(error) => match error.path() {
                 // A broken or circular link matters only if it is named like a table file.
                 Some(path) if path.is_symlink() => {
-                    if is_table_file(path) && !is_hidden(path) {
+                    if is_wanted(path) && !is_hidden(path) {
                         files.push(path.to_owned());
                     }
                 }
@@ -80,7 +132,7 @@ pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure>
 
 fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
+    name.as_encoded_bytes().starts_with(b".") || name.as_encoded_bytes().starts_with(b"~$")
 }
 
 /// Makes an existing path absolute. Links are not resolved, because a linked file belongs to the

@@ -8,7 +8,7 @@ use std::{
 use bevy_loot::{
     Table,
     analysis::{TablePair, TableVersion},
-    format::{Document, TableFile, TablePath},
+    format::{Document, Syntax, TableFile, TablePath},
 };
 
 use crate::{
@@ -190,6 +190,20 @@ fn version(project: &Project, table: &Table) -> TableVersion {
     TableVersion::new(table.clone(), project.library.occasion(table.path()))
 }
 
+/// Whether it is the only tab or source of a sheet, which is also the file's own table.
+fn is_only_tab(table: &Table) -> bool {
+    let path = table.path();
+    let document = table.file().document();
+    let is_sheet = !matches!(
+        Syntax::of(path.file),
+        Some(Syntax::Ron | Syntax::Json | Syntax::Toml)
+    );
+    let rules = path
+        .name
+        .and_then(|name| document.tables.get(name.as_str()));
+    is_sheet && rules.is_some() && rules == document.drops.as_ref()
+}
+
 fn pair_up<K: Ord>(old: KeyedTables<K>, new: KeyedTables<K>) -> Vec<TablePair> {
     let mut pairs: BTreeMap<K, TablePair> = BTreeMap::new();
     for (key, name, version) in old {
@@ -202,5 +216,7 @@ fn pair_up<K: Ord>(old: KeyedTables<K>, new: KeyedTables<K>) -> Vec<TablePair> {
         pair.name = name;
         pair.new = Some(version);
     }
+    // Its changes are shown once, under the file's name.
+    pairs.retain(|_, pair| !pair.tables().all(is_only_tab));
     pairs.into_values().collect()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bevy_loot::{
     Diagnostic, Library,
-    format::{SheetColumn, SheetColumns, TableFile},
+    format::{SheetColumns, TableFile},
 };
 
 use super::output_flags::OutputFlags;
@@ -15,16 +15,17 @@ use crate::{
 
 /// Converts a spreadsheet, whatever its headers are called
 ///
-/// A sheet with the usual headers needs no converting: name it *.loot.csv.
+/// A sheet needs no converting: name it *.loot.csv, *.loot.xlsx or *.loot.ods. For headers of its
+/// own, give it a row such as `# columns: Prize=item`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loot import csv raffle.csv --map Prize=item --map Tickets=weight --ignore Owner --output raffle.loot.ron")]
 pub struct ImportCsvCommand {
-    /// A CSV or TSV file
+    /// A CSV or TSV file, or a workbook (.xlsx or .ods)
     sheet: PathBuf,
-    /// Reads the cells under a header as one of the usual columns; can be repeated
+    /// Reads the cells under a header as a usual column, which may have a unit: 'Rate=chance (%)'; can be repeated
     #[arg(long, value_name = "HEADER=COLUMN", value_parser = mapping)]
-    map: Vec<(String, SheetColumn)>,
+    map: Vec<(String, String)>,
     /// Ignores the cells under a header; can be repeated
     #[arg(long, value_name = "HEADER")]
     ignore: Vec<String>,
@@ -34,21 +35,20 @@ pub struct ImportCsvCommand {
 
 const HEADER_HELP: &str = "A header can be read as a usual column with --map HEADER=COLUMN, or left out with --ignore HEADER.\n";
 
-fn mapping(text: &str) -> Result<(String, SheetColumn), String> {
+fn mapping(text: &str) -> Result<(String, String), String> {
     let (header, column) = text
         .rsplit_once('=')
         .ok_or("write a header and a column, as in Prize=item")?;
-    column
-        .parse()
-        .map(|column| (header.to_owned(), column))
-        .map_err(|error| format!("{error}"))
+    Ok((header.to_owned(), column.to_owned()))
 }
 
 impl ImportCsvCommand {
     pub fn run(self) -> CommandResult {
         let mut columns = SheetColumns::default();
         for (header, column) in &self.map {
-            columns = columns.map(header, *column);
+            columns = columns
+                .map_as(header, column)
+                .map_err(|error| Failure::usage(format!("--map: {error}")))?;
         }
         for header in &self.ignore {
             columns = columns.ignore(header);
