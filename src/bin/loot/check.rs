@@ -45,6 +45,7 @@ impl CheckCommand {
             files += project.inputs().iter().filter(|file| file.exists()).count();
             let mut report = analysis::check(&project.library, &project.named, &Parallel);
             goals_met += report.goals_met;
+            report.diagnostics.extend(project.misnamed.iter().cloned());
             if analysis::has_patches(&project.library, &project.named) {
                 project.load(project.files_under_root(&self.load, 4)?);
                 let of_patches = analysis::check_patches(&mut project.library, &project.named);

@@ -220,7 +220,8 @@ impl Grid {
     }
 
     pub fn csv(&self) -> String {
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        // Without a byte-order mark, Excel reads the file in a legacy code page.
+        let mut writer = csv::Writer::from_writer(Vec::from("\u{FEFF}"));
         for row in std::iter::once(&self.header()).chain(&self.rows) {
             writer
                 .write_record(row.iter().map(|cell| escape_formula(cell)))
@@ -231,16 +232,20 @@ impl Grid {
     }
 }
 
-/// Keeps a spreadsheet from running a cell as a formula.
+/// Keeps a spreadsheet from running a cell as a formula, also if it splits the file at semicolons
+/// or tabs, as it does in many languages.
 fn escape_formula(cell: &str) -> String {
-    let is_formula = cell
-        .trim_start()
-        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula {
-        format!("'{cell}")
-    } else {
-        cell.to_owned()
+    let mut escaped = String::new();
+    for part in cell.split_inclusive([';', '\t', '\n', '\r']) {
+        let is_formula = part
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        if is_formula {
+            escaped.push('\'');
+        }
+        escaped.push_str(part);
     }
+    escaped
 }
 
 /// Escapes what could become markup, a link or a mention.

@@ -14,7 +14,10 @@ use rayon::prelude::*;
 
 use crate::{
     failure::Failure,
-    files::{absolute_path, asset_path, is_assets, read_table, relative_path, table_files},
+    files::{
+        absolute_path, asset_path, is_assets, misnamed_files, misnamed_warning, read_table,
+        relative_path, table_files,
+    },
     output,
 };
 
@@ -35,6 +38,8 @@ pub struct Project {
     shows_absolute: bool,
     /// The files that the command line named, directly or through their folder.
     pub named: BTreeSet<FilePath>,
+    /// Warnings about the files in the named folders that look like tables and are skipped.
+    pub misnamed: Vec<Diagnostic>,
     pub library: Library,
 }
 
@@ -52,6 +57,7 @@ impl Project {
             root,
             shows_absolute,
             named: BTreeSet::new(),
+            misnamed: Vec::new(),
             library,
         }
     }
@@ -85,23 +91,32 @@ impl Project {
                 Some(folder) => (vec![real.clone()], folder),
                 None => (table_files(&real, usize::MAX)?, real.as_path()),
             };
+            let misnamed = if real.is_dir() {
+                misnamed_files(&real)?
+            } else {
+                Vec::new()
+            };
             if files.is_empty() {
+                for file in misnamed.iter().filter_map(|file| asset_path(&real, file)) {
+                    output::warn(&misnamed_warning(file).to_string());
+                }
                 return Err(Failure::path(
                     "use",
                     path,
                     "it contains no table file, such as `boss.loot.ron`",
                 ));
             }
-            for file in &files {
+            for (index, file) in files.iter().chain(&misnamed).enumerate() {
                 let assets = || file.ancestors().skip(1).find(|above| is_assets(above));
                 let root = given_root.as_deref().or_else(assets).unwrap_or(folder);
                 let new = || Self::new(root.to_owned(), path.is_absolute(), &[]);
                 let name = asset_path(root, file).ok_or_else(|| outside_root(file))?;
-                projects
-                    .entry(root.to_owned())
-                    .or_insert_with(new)
-                    .named
-                    .insert(name);
+                let project = projects.entry(root.to_owned()).or_insert_with(new);
+                if index < files.len() {
+                    project.named.insert(name);
+                } else {
+                    project.misnamed.push(misnamed_warning(name));
+                }
             }
         }
         for overlay in &overlays {
@@ -177,9 +192,10 @@ impl Project {
             && document.drops.is_none()
             && let Some(first) = document.tables.keys().next()
         {
+            let tables = file.list_of_tables();
             let file = self.display_path(path.file);
             return Err(Failure::usage(format!(
-                "`{file}` has no `drops`; name one of its tables, as in `{file}#{first}`"
+                "`{file}` has no `drops`; name one of its tables, as in `{file}#{first}`; {tables}"
             )));
         }
         self.library.table(path).cloned().ok_or_else(|| {
@@ -273,14 +289,14 @@ impl Project {
     pub fn print_warnings(&self) {
         const MAX_SHOWN: usize = 3;
         let all = self.library.diagnostics();
-        let mut warnings = all
-            .iter()
+        let mut warnings = (self.misnamed.iter().chain(all.iter()))
             .filter(|found| found.severity == Severity::Warning);
         for warning in warnings.by_ref().take(MAX_SHOWN) {
             let file = self.display_path(warning.file);
             output::warn(&format!(
-                "{file}:{}:{}: {}",
-                warning.line, warning.column, warning.message
+                "{file}:{}: {}",
+                warning.position(),
+                warning.message
             ));
         }
         let more = warnings.count();

@@ -227,6 +227,7 @@ fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoa
     let location = &parameter.location;
     let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
     let place = match location.line() {
+        _ if let Some(cell) = location.cell() => format!("{cell} of {file}"),
         Some(line) if is_sheet => format!("line {line} of {file}"),
         _ => format!("{} in {file}", location.keys()),
     };
