@@ -246,11 +246,22 @@ fn read_layouts<'a>(
     if !is_valid {
         return None;
     }
-    // Every tab is read before giving up, to report the errors of all.
+
     let layouts: Vec<_> = (tabs.iter().zip(headers))
         .map(|(tab, header)| SheetLayout::read(tab, header?, report))
         .collect();
-    layouts.into_iter().collect()
+    if layouts.iter().all(Option::is_some) {
+        return layouts.into_iter().collect();
+    }
+    // The other tabs are still read, for their errors.
+    let no_names = HashSet::default();
+    for layout in layouts.iter().flatten() {
+        let reader = RowReader::new(layout, &no_names);
+        for group in layout.tables.values().flat_map(|table| &table.groups) {
+            reader.group(group, Rule::default(), report);
+        }
+    }
+    None
 }
 
 fn header_list<'a>(rows: &[&'a SheetRow<'a>]) -> HeaderList<'a> {

@@ -399,7 +399,9 @@ impl ColumnHeading {
     fn of_numbered(name: &str, unit: ColumnUnit) -> Option<Self> {
         let (before, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
         let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let number = rest[..rest.len() - after.len()].parse().ok()?;
+        // `50%` is a value.
+        let digits = Some(&rest[..rest.len() - after.len()]).filter(|_| !before.is_empty());
+        let number = digits?.parse().ok()?;
         let is_drop = matches!(before, "item" | "drop" | "loot" | "reward" | "slot");
         let name = match after {
             "" if is_drop && unit != ColumnUnit::Plain => String::new(),

@@ -10,7 +10,7 @@ use super::{
         header_key, list_of_columns,
     },
     dice::DieRange,
-    directive::{self, Directive, DirectiveKind},
+    directive::{Directive, DirectiveKind},
     guess::{ColumnValues, starts_with_digit},
     report::SheetReport,
 };
@@ -379,7 +379,10 @@ impl<'a> ColumnAssigner<'a> {
             Deck if is_undefined(DirectiveKind::Deck) => {
                 "it would hold the name of a deck, defined by a row such as `# deck: box`"
             }
-            Update if none(|text| directive::split_assignment(text).is_some()) => {
+            Update
+                if none(|text| text.contains('='))
+                    && !defined.contains(&DirectiveKind::Variable) =>
+            {
                 "it would hold new values for variables, such as `pelts = pelts + 1`"
             }
             Round if none(|text| ["random", "down"].contains(&text.to_lowercase().as_str())) => {
@@ -485,10 +488,13 @@ impl<'a> ColumnAssigner<'a> {
             .iter()
             .map(|cell| (*cell, self.unknown_column(cell, &taken)));
         for (cell, mut problem) in unknown.chain(self.unread.iter().cloned()) {
-            let is_typo = problem
-                .help
-                .as_ref()
-                .is_some_and(|help| help.starts_with("did you mean"));
+            // Weights and amounts have runs too.
+            let is_typo = SheetColumn::suggest(&cell.text).is_some()
+                && self
+                    .values
+                    .under(cell)
+                    .iter()
+                    .all(|text| starts_with_digit(text));
             if !has_source && !is_typo && self.values.has_runs(cell) {
                 problem.message += "; its values repeat in runs, and all their rows form one table";
                 problem = problem.help(format!(

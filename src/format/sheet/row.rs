@@ -1,26 +1,30 @@
 //! Converts rows to rules.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use super::{
     cells::{CellKind, SheetCell},
     checks,
     columns::ColumnUnit,
     columns::SheetColumn::{
-        self, Amount, Chance, Deck, Die, Featured, Group, Item, Max, Min, Note, Pity, Rarity,
-        Rolls, Scale, Source, Stock, Table, Weight, When,
+        self, Amount, Chance, Deck, Die, Exclusive, Featured, Group, Item, Max, Min, Note, Pity,
+        Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When,
     },
     dice,
+    directive::split_assignment,
     header::{RuleRow, SheetHeader},
     layout::{GroupKind, RowGroup, SheetLayout},
     numbers::{SheetLocale, unescape},
     report::SheetReport,
 };
 use crate::{
-    collections::HashSet,
-    diagnostic::{Problem, SpanTree, characters::normalize_name},
+    collections::{HashMap, HashSet},
+    diagnostic::{
+        Problem, SpanTree,
+        characters::{normalize_name, trim},
+    },
     format::{
-        rule::Rule,
+        rule::{Rounding, Rule},
         value::{Count, CounterNames, Value},
     },
 };
@@ -76,9 +80,13 @@ impl<'l> RowReader<'l> {
         let shares_rolls = self.columns_of_pick(group).any(|column| column == Rolls);
         for entry in &mut entries {
             choice.pity = entry.pity.take().or(choice.pity);
+            choice.deck = entry.deck.take().or(choice.deck);
             if shares_rolls {
                 choice.rolls = entry.rolls.take().or(choice.rolls);
             }
+        }
+        if choice.deck.is_some() {
+            name_deck_entries(&mut entries);
         }
         choice.pick = Some(entries);
         choice
@@ -143,15 +151,21 @@ impl<'l> RowReader<'l> {
             table: text(Table).map(|path| self.reference(path)),
             rarity: name(Rarity),
             note: text(Note).map(str::to_owned),
-            when: text(When).map(condition),
+            when: self.text(row, When).map(condition),
             weight: self.number(row, Weight, report),
             chance: self.number(row, Chance, report),
             rolls: self.number(row, Rolls, report).map(Count::Single),
             amount: self.amount(row, report),
             scale: self.number(row, Scale, report),
             pity: text(Pity).map(counter_names),
-            featured: self.featured(row, report),
+            featured: self
+                .read(row, Featured, switch, report)
+                .filter(|is_set| *is_set),
             stock: name(Stock),
+            round: self.read(row, Round, rounding, report),
+            update: self.read(row, Update, updates, report).unwrap_or_default(),
+            exclusive: name(Exclusive),
+            deck: name(Deck),
             ..Rule::default()
         };
         if self.drops_nothing(row) {
@@ -315,16 +329,17 @@ impl<'l> RowReader<'l> {
         }
     }
 
-    fn featured(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) -> Option<bool> {
-        let cell = self.text(row, Featured)?;
-        let is_featured = checks::yes_or_no(&cell.text);
-        if is_featured.is_none() {
-            report.error(
-                &cell.bytes,
-                Problem::new(format!("`{}` is not `yes` or `no`", cell.text)),
-            );
-        }
-        is_featured.filter(|is_featured| *is_featured)
+    fn read<T>(
+        &self,
+        row: RuleRow<'l>,
+        column: SheetColumn,
+        parse: fn(&str) -> Result<T, Problem>,
+        report: &mut SheetReport<'_>,
+    ) -> Option<T> {
+        let cell = self.text(row, column)?;
+        parse(&cell.text)
+            .map_err(|problem| report.error(&cell.bytes, problem))
+            .ok()
     }
 
     fn number(
@@ -428,6 +443,58 @@ impl<'l> RowReader<'l> {
     }
 }
 
+/// A deck knows each entry by a name of its own, and a sheet has no column for an `id`.
+fn name_deck_entries(entries: &mut [Rule]) {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    for entry in entries {
+        let own = entry.item.as_deref().or(entry.table.as_deref());
+        let name = own.unwrap_or("nothing");
+        let count = counts.entry(name.to_owned()).or_default();
+        *count += 1;
+        if *count > 1 {
+            entry.id = Some(format!("{name} {count}"));
+        } else if own.is_none() {
+            entry.id = Some(name.to_owned());
+        }
+    }
+}
+
+fn switch(text: &str) -> Result<bool, Problem> {
+    checks::yes_or_no(text).ok_or_else(|| Problem::new(format!("`{text}` is not `yes` or `no`")))
+}
+
+fn rounding(text: &str) -> Result<Rounding, Problem> {
+    match text.to_lowercase().as_str() {
+        "random" => Ok(Rounding::Random),
+        "down" => Ok(Rounding::Down),
+        _ => Err(Problem::new(format!("`{text}` is not `random` or `down`"))),
+    }
+}
+
+/// Reads `pelts = pelts + 1; looted = 1`.
+fn updates(text: &str) -> Result<BTreeMap<String, Value>, Problem> {
+    let mut updates = BTreeMap::new();
+    for part in text
+        .split([';', '\n'])
+        .map(trim)
+        .filter(|part| !part.is_empty())
+    {
+        let Some((variable, formula)) = split_assignment(part) else {
+            let problem = Problem::new(format!("`{part}` does not give a variable a value"));
+            return Err(problem.help("write `pelts = pelts + 1`, with `;` before the next one"));
+        };
+        if updates
+            .insert(variable.to_owned(), formula.into())
+            .is_some()
+        {
+            return Err(
+                Problem::new(format!("`{variable}` is given twice")).help("keep one of them")
+            );
+        }
+    }
+    Ok(updates)
+}
+
 fn counter_names(text: &str) -> CounterNames {
     let name = |name| normalize_name(name).into_owned();
     if text.contains([',', ';']) {
@@ -460,9 +527,13 @@ fn check_number(value: Value, column: SheetColumn, unit: ColumnUnit) -> Result<V
     }
 }
 
-/// Spreadsheets write `true` and `false` in capitals.
-fn condition(text: &str) -> Value {
-    let text = unescape(text);
+/// Spreadsheets write `true` and `false` in capitals, or store them as 1 and 0.
+fn condition(cell: &SheetCell<'_>) -> Value {
+    let text = match (cell.kind, unescape(&cell.text)) {
+        (CellKind::Number, "1") => "true",
+        (CellKind::Number, "0") => "false",
+        (_, text) => text,
+    };
     ["true", "false"]
         .into_iter()
         .find(|word| word.eq_ignore_ascii_case(text))

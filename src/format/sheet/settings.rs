@@ -176,7 +176,7 @@ fn value(key: &str, entry: &DirectiveEntry) -> Setting {
         Setting::list(names.collect(), &entry.bytes)
     } else if matches!(
         key,
-        "id" | "name" | "note" | "label" | "item" | "rarity" | "pity"
+        "id" | "name" | "note" | "label" | "item" | "rarity" | "pity" | "deck" | "exclusive"
     ) {
         text(
             without_quotes(&entry.value).unwrap_or(&entry.value),
