@@ -31,7 +31,7 @@ fn every_shipped_table_and_reference_case_passes() {
             Some((_, "json")) => serde_json::from_str(&text()).unwrap(),
             Some((_, "toml")) => toml::from_str(&text()).unwrap(),
             Some(_) => json!(
-                bevy_loot::format::TableFile::parse(name, text())
+                bevy_loot::format::TableFile::parse(name, std::fs::read(&path).unwrap())
                     .unwrap()
                     .document()
             ),
@@ -46,6 +46,14 @@ fn every_shipped_table_and_reference_case_passes() {
         validate(&case["file"]).unwrap();
     }
     validate(&json!({"drops": [{"item": "a", "when": true, "amount": {"min": 1, "max": 2, "note": "n"}}]})).unwrap();
+}
+
+#[test]
+fn the_top_level_keys_are_where_an_editor_looks_for_completions() {
+    let schema = Folder::with(&[]).run("schema").json();
+    for key in ["drops", "tables", "pity", "dropTable"] {
+        assert!(schema["properties"][key].is_object(), "{key}");
+    }
 }
 
 #[test]

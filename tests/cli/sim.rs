@@ -127,7 +127,7 @@ fn it_writes_csv_and_plots() {
     assert!(
         folder
             .read("d.csv")
-            .starts_with("item,kills,stacks,amount,")
+            .starts_with("\u{FEFF}item,kills,stacks,amount,")
     );
     has(&folder.read("d.csv"), ",296,296,");
     for plot in [folder.read("c.svg"), folder.read("w.svg")] {
