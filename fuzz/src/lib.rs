@@ -17,16 +17,13 @@ pub fn load_and_roll(path: &str, bytes: &[u8]) -> Option<Table> {
                 .contains(|c: char| c.is_control() && c != '\n')
         );
     }
-    let table = table
-        .inspect_err(|errors| assert!(!errors.is_empty()))
-        .ok()?;
-    for stack in &Roller::new(1u64)
-        .roll(&table, &mut Encounter::default())
-        .stacks
-    {
-        assert!((1..=Limit::Amount.max()).contains(&stack.amount));
+    for table in library.tables().take(10) {
+        let mut roller = Roller::new(1u64);
+        for stack in &roller.roll(table, &mut Encounter::default()).stacks {
+            assert!((1..=Limit::Amount.max()).contains(&stack.amount));
+        }
     }
-    Some(table)
+    table.inspect_err(|errors| assert!(!errors.is_empty())).ok()
 }
 
 /// Loads `text` as the value of each key in turn, on an entry of a `pick`.

@@ -15,3 +15,4 @@ mod sim;
 mod solve;
 mod sources;
 mod support;
+mod workbooks;

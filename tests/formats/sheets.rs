@@ -191,7 +191,7 @@ fn what_is_not_read_gets_a_warning() {
         ),
         ("item,Probabilty\ngold,1\n", &["did you mean `chance`?"]),
         (
-            "item,Chance (per 10000)\ngold,1\n",
+            "item,Chance (per hour)\ngold,1\n",
             &["unknown column", "`chance`"],
         ),
         (

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io};
 
-use bevy_loot::{Diagnostic, Diagnostics, Encounter, Library, Table};
+use bevy_loot::{Diagnostic, Diagnostics, Encounter, Library, Table, format::TableFile};
 
 /// Each item's chance and mean amount in a kill.
 pub type Figures = BTreeMap<&'static str, (f64, f64)>;
@@ -97,4 +97,37 @@ pub fn assert_refusals(format: &str, cases: &[(&str, &[&str])]) {
 
 pub fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(to_bytes).collect()
+}
+
+/// The odds of the table `name` in a file that must load with no warning.
+#[track_caller]
+pub fn figures_in(format: &str, bytes: impl AsRef<[u8]>, name: &str) -> Figures {
+    let mut library = Library::default();
+    let table = library.load(&*format!("test.loot.{format}#{name}"), |_| {
+        Ok(bytes.as_ref().to_vec())
+    });
+    assert!(
+        library.diagnostics().is_empty(),
+        "{}",
+        library.diagnostics()
+    );
+    figures_of(&table.unwrap())
+}
+
+/// The sheet has no warning, and says the same as the RON.
+#[track_caller]
+pub fn assert_reads_as(sheet: &str, ron: &str) {
+    let file =
+        TableFile::parse("a.loot.csv", sheet).unwrap_or_else(|errors| panic!("{sheet}\n{errors}"));
+    assert!(file.warnings().is_empty(), "{sheet}\n{}", file.warnings());
+    let expected = TableFile::parse("a.loot.ron", ron).unwrap();
+    assert_eq!(file.document(), expected.document(), "{sheet}");
+}
+
+/// The file loads, and its first warning holds each of `parts`.
+#[track_caller]
+pub fn assert_warns(format: &str, text: &str, parts: &[&str]) -> Figures {
+    let (table, warnings) = load(format, text);
+    assert_says(warnings.first().expect(text), parts);
+    figures_of(&table.unwrap())
 }

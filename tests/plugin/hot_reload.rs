@@ -318,3 +318,90 @@ fn odds_pity_and_stock_outlast_reloads_and_a_lowered_cap_hits_at_once() {
     assert_eq!(standing(&mut watched), (50, Some(1), 1));
     assert_eq!(watched.kill(&table), ["key"]);
 }
+
+#[cfg(feature = "workbooks")]
+mod workbooks {
+    use std::{path::Path, process::Command};
+
+    use super::*;
+
+    fn fixture(name: &str) -> PathBuf {
+        // The manifest for Bevy 0.20 is one folder down.
+        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+        let mut paths = folders.map(|folder| folder.join("tests/fixtures/workbooks").join(name));
+        paths.find(|path| path.exists()).unwrap()
+    }
+
+    fn pelt_chance(game: &mut Game, table: &LootTable) -> f64 {
+        game.loot(|loot| loot.table(table).unwrap().odds(&default()).chance("pelt"))
+    }
+
+    /// A game that has loaded the tab `Wolf`, where a pelt has a chance of 25%.
+    fn start(format: &str) -> (WatchedGame, LootTable) {
+        let mut watched = WatchedGame::new(&[], seeded());
+        let path = format!("values_edited.loot.{format}");
+        fs::copy(
+            fixture(&format!("values.loot.{format}")),
+            watched.root.join(&path),
+        )
+        .unwrap();
+        let wolf = watched.game.ready(&format!("{path}#Wolf"));
+        assert_eq!(pelt_chance(&mut watched.game, &wolf), 0.25);
+        (watched, wolf)
+    }
+
+    #[test]
+    fn a_workbook_goes_live_only_when_its_save_is_complete() {
+        for format in ["xlsx", "ods"] {
+            let (mut watched, wolf) = start(format);
+            let path = format!("values_edited.loot.{format}");
+            let saved = fs::read(fixture(&path)).unwrap();
+            let half = &saved[..saved.len() / 2];
+            watched.until::<TableDiagnostic>(|root| fs::write(root.join(&path), half).unwrap());
+            assert_eq!(pelt_chance(&mut watched.game, &wolf), 0.25);
+
+            fs::write(watched.root.join(&path), saved).unwrap();
+            watched
+                .game
+                .until("the save", |game| pelt_chance(game, &wolf) == 0.75);
+            assert!(watched.game.farm(&wolf, watched.hero, 20).contains(&"pelt"));
+        }
+    }
+
+    #[test]
+    fn a_folder_with_an_open_workbook_loads_without_errors() {
+        let mut watched = WatchedGame::new(&[], seeded());
+        let folder = watched.root.join("loot");
+        fs::create_dir(&folder).unwrap();
+        fs::copy(fixture("values.loot.xlsx"), folder.join("w.loot.xlsx")).unwrap();
+        fs::write(folder.join("~$w.loot.xlsx"), "owner").unwrap();
+        fs::write(folder.join(".~lock.w.loot.xlsx#"), "owner").unwrap();
+        let server = watched.game.resource::<AssetServer>().clone();
+        let all = server.load_folder("loot");
+        watched
+            .game
+            .until("the folder", |_| server.is_loaded_with_dependencies(&all));
+        watched.game.ready("loot/w.loot.xlsx");
+        assert_eq!(watched.reported(), [""; 0]);
+    }
+
+    #[test]
+    #[ignore = "needs LibreOffice"]
+    fn a_save_by_libreoffice_goes_live() {
+        for (from, format) in [("ods", "xlsx"), ("xlsx", "ods")] {
+            let (mut watched, wolf) = start(format);
+            let mut office = Command::new("soffice")
+                .args(["--headless", "--convert-to", format, "--outdir"])
+                .arg(&watched.root)
+                .arg(fixture(&format!("values_edited.loot.{from}")))
+                .spawn()
+                .unwrap();
+            watched.game.until("the save", |game| {
+                let chance = pelt_chance(game, &wolf);
+                assert!(chance == 0.25 || chance == 0.75);
+                chance == 0.75
+            });
+            assert!(office.wait().unwrap().success());
+        }
+    }
+}
