@@ -48,6 +48,9 @@ fn every_layout_of_two_monsters_reads_alike() {
         "Name;Item 1;Item 1 Chance;Item 2;Item 2 Chance\nwolf;pelt;50%;fang;10%\nbear;pelt;80%;null;null\n",
         "mob,item,rate,item2,rate2\nwolf,pelt,50%,fang,10%\nbear,pelt,80%,0,0\n",
         "Monster,Item,Chance,Item,Chance\nwolf,pelt,50%,fang,10%\nbear,pelt,80%,,\n",
+        "ID,DropItem1ID,DropItem1Rate,DropItem2ID,DropItem2Rate\nwolf,pelt,50%,fang,10%\nbear,pelt,80%,0,0\n",
+        // A second row of headers.
+        "MonsterId,ItemId,Prob\nint,int,float\n怪物,物品,概率\nwolf,pelt,50%\nwolf,fang,10%\nbear,pelt,80%\n",
         // Headers of the designer's own.
         "# columns: Who=in_table, What=item, Luck=chance (%)\nWho,What,Luck\nwolf,pelt,50\nwolf,fang,10\nbear,pelt,80\n",
         "\"# columns: Who=source, What=item, Luck, in all=chance (%), Art=ignore\";;;\nWho;What;Luck, in all;Art\nwolf;pelt;50;a\nwolf;fang;10;b\nbear;pelt;80;c\n",
@@ -111,6 +114,16 @@ fn a_sheet_that_fits_no_layout_is_shown_a_line_that_loads_it() {
     let line = "# columns: Who=source, What=item, Luck=chance";
     assert_says(&error("csv", sheet), &[":2:1:", line]);
     assert_reads_as(&format!("{line}\n{sheet}"), TWO_MONSTERS);
+    let wide = "Who,Common,Common %,Rare,Rare %\nwolf,pelt,50,fang,10\nbear,pelt,80,,\n";
+    let line =
+        "# columns: Who=source, Common=item1, Common %=chance1 (%), Rare=item2, Rare %=chance2 (%)";
+    assert_says(&error("csv", wide), &[line]);
+    assert_reads_as(&format!("{line}\n{wide}"), TWO_MONSTERS);
+    assert_warns(
+        "csv",
+        "Item,Likelihood\npelt,50%\n",
+        &["# columns: Likelihood=chance`"],
+    );
     assert_says(
         &error("csv", "Prize;Tickets;Pieces\nteddy;3;1-2\nbike;1;1\n"),
         &["# columns: Prize=item, Tickets=weight, Pieces=amount"],
@@ -128,6 +141,16 @@ fn a_wide_row_shares_the_columns_that_have_no_number() {
         "monster,item1,chance1,item2,chance2\nwolf,pelt,5%,,9%\n",
         &[":2:15:", "no item"],
     );
+}
+
+#[test]
+fn wide_rows_that_nothing_names_get_a_warning() {
+    for sheet in [
+        "item1,item2\na,b\nc,d\n",
+        "monster,item1,item2\n,a,b\n,c,d\n",
+    ] {
+        assert_warns("csv", sheet, &["whose they are", "one table"]);
+    }
 }
 
 #[test]

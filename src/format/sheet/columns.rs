@@ -376,7 +376,7 @@ impl ColumnHeading {
     }
 
     /// The meaning of a usual header.
-    fn of(header: &str) -> Option<Self> {
+    pub(super) fn of(header: &str) -> Option<Self> {
         let (name, unit) = split_unit(header);
         if let Some(dice) = dice_of(header) {
             return Some(Self::new(SheetColumn::Die, HeaderMatch::Exact, dice));
@@ -402,12 +402,16 @@ impl ColumnHeading {
         // `50%` is a value.
         let digits = Some(&rest[..rest.len() - after.len()]).filter(|_| !before.is_empty());
         let number = digits?.parse().ok()?;
-        let is_drop = matches!(before, "item" | "drop" | "loot" | "reward" | "slot");
+        let is_drop = matches!(
+            before.trim_end_matches("item"),
+            "" | "drop" | "loot" | "reward" | "slot"
+        );
         let name = match after {
             "" if is_drop && unit != ColumnUnit::Plain => String::new(),
+            "" if is_drop && before.ends_with("item") => "item".to_owned(),
             "id" if is_drop => "itemid".to_owned(),
             _ if is_drop && !after.is_empty() => after.to_owned(),
-            "" if matches!(before, "dropid" | "lootid") => "itemid".to_owned(),
+            "" if matches!(before, "dropid" | "lootid" | "dropitemid") => "itemid".to_owned(),
             "" if matches!(before, "id" | "name") => return None,
             _ => format!("{before}{after}"),
         };

@@ -74,24 +74,21 @@ impl<'a> ColumnValues<'a> {
         runs(one).eq(runs(other))
     }
 
-    /// The likely column of a header that is not known, given the columns that are `taken`.
+    fn is_text(&self, header: &SheetCell<'_>) -> bool {
+        !self
+            .under(header)
+            .iter()
+            .all(|text| starts_with_digit(text))
+    }
+
+    /// The likely column and unit of a header that is not known, given the columns that are `taken`.
     pub(super) fn guess(
         &self,
         header: &SheetCell<'_>,
         taken: &[SheetColumn],
-    ) -> Option<&'static str> {
+    ) -> Option<(SheetColumn, &'static str)> {
+        use SheetColumn::{Amount, Chance, Die, Source, Weight};
         let values = self.under(header);
-        let is_free = |column| !taken.contains(&column);
-        let has_odds = [SheetColumn::Weight, SheetColumn::Chance, SheetColumn::Die]
-            .iter()
-            .any(|column| taken.contains(column));
-        if values.is_empty() {
-            return None;
-        }
-        if !values.iter().all(|text| starts_with_digit(text)) {
-            let is_source = self.has_runs(header) && is_free(SheetColumn::Source);
-            return is_source.then_some("source");
-        }
         let is_range = |text: &&str| {
             DieRange::parse(text).is_some() && !text.bytes().all(|byte| byte.is_ascii_digit())
         };
@@ -102,46 +99,79 @@ impl<'a> ColumnValues<'a> {
                 || text.starts_with("0,")
         };
         let is_above_one = |text: &&str| text.parse().is_ok_and(|number: f64| number > 1.0);
-        if values.iter().any(is_range) || has_odds {
-            is_free(SheetColumn::Amount).then_some("amount")
+        let has_odds = [Weight, Chance, Die]
+            .iter()
+            .any(|column| taken.contains(column));
+        let guess = if self.is_text(header) {
+            self.has_runs(header).then_some((Source, ""))
+        } else if values.iter().any(is_range) {
+            Some((Amount, ""))
+        } else if has_odds || values.is_empty() {
+            None
         } else if !values.iter().any(is_chance) && !header.text.contains('%') {
-            Some("weight")
+            Some((Weight, ""))
         } else if values.iter().any(is_above_one) {
-            Some("chance (%)")
+            Some((Chance, " (%)"))
         } else {
-            Some("chance")
-        }
+            Some((Chance, ""))
+        };
+        guess.filter(|(column, _)| !taken.contains(column))
     }
 
-    /// A `# columns:` line for the `unknown` headers.
+    /// A `# columns:` line for the `unknown` headers of a sheet that has no item.
     pub(super) fn mapping_line(&self, unknown: &[&SheetCell<'_>], known: &[SheetColumn]) -> String {
         const MAX_LISTED: usize = 12;
         let unknown = &unknown[..unknown.len().min(MAX_LISTED)];
-        // The items are usually the text with the most values, or else the first numbers.
-        let variety = |header: &&&SheetCell<'_>| {
-            let values = self.under(header);
-            let is_text = !values.iter().all(|text| starts_with_digit(text));
-            (is_text, is_text && !self.has_runs(header))
-        };
-        let item = unknown
-            .iter()
-            .rev()
-            .max_by_key(variety)
-            .map(|header| header.index);
-        let mut taken = [known, &[SheetColumn::Item]].concat();
+        let items = self.likely_items(unknown);
+        let is_wide = items.len() > 1;
+        let mut taken = known.to_vec();
+        let mut number = String::new();
         let mut pairs = Vec::new();
         for header in unknown {
-            let column = if item == Some(header.index) {
-                Some("item")
+            let guess = if let Some(slot) = items.iter().position(|item| *item == header.index) {
+                if is_wide {
+                    number = (slot + 1).to_string();
+                    taken = [known, &[SheetColumn::Source]].concat();
+                }
+                Some((SheetColumn::Item, ""))
+            } else if is_wide && number.is_empty() {
+                let is_source = self.is_text(header) && !taken.contains(&SheetColumn::Source);
+                is_source.then_some((SheetColumn::Source, ""))
             } else {
                 self.guess(header, &taken)
             };
-            taken.extend(
-                column.and_then(|name| name.split(' ').next()?.parse::<SheetColumn>().ok()),
-            );
-            pairs.push(format!("{}={}", header.text, column.unwrap_or("ignore")));
+            taken.extend(guess.map(|(column, _)| column));
+            pairs.push(match guess {
+                Some((column, unit)) => format!("{}={column}{number}{unit}", header.text),
+                None => format!("{}=ignore", header.text),
+            });
         }
         format!("# columns: {}", pairs.join(", "))
+    }
+
+    /// The indices of the columns of items. Several have text, each with numbers on its right. One
+    /// alone is the first text that is not in runs, or else the first numbers.
+    fn likely_items(&self, unknown: &[&SheetCell<'_>]) -> Vec<usize> {
+        let is_drop = |pair: &&[&SheetCell<'_>]| self.is_text(pair[0]) && !self.is_text(pair[1]);
+        let drops: Vec<_> = unknown
+            .windows(2)
+            .filter(is_drop)
+            .map(|pair| pair[0].index)
+            .collect();
+        if drops.len() > 1 {
+            return drops;
+        }
+        let fit = |header: &&&SheetCell<'_>| {
+            let is_text = self.is_text(header);
+            (
+                is_text && !self.has_runs(header),
+                drops.contains(&header.index),
+                is_text,
+            )
+        };
+        // Of equal ones, this takes the last.
+        let best = unknown.iter().rev().max_by_key(fit);
+        best.map(|header| header.index).into_iter().collect()
     }
 }
 

@@ -464,19 +464,28 @@ impl<'a> ColumnAssigner<'a> {
 
     /// Each row of a wide sheet is a monster, so something must name it.
     fn check_wide_rows(&self, row: &SheetRow<'_>, report: &mut SheetReport<'_>) {
-        let has_source = self.has(SheetColumn::Source) || self.has(SheetColumn::InTable);
-        if self.is_wide()
-            && !has_source
-            && self.values.row_count() > 1
-            && let Some(first) = self.unknown.first()
-        {
-            let problem =
-                Problem::new("each row has several drops, and no column says whose they are");
-            let help = format!(
-                "add a row above the headers: `# columns: {}=source`",
-                first.text
-            );
-            report.error(&row.bytes, problem.help(help));
+        let names_rows = |read: &HeaderColumn<'_>| {
+            matches!(
+                read.heading.column,
+                SheetColumn::Source | SheetColumn::InTable
+            ) && !self.values.under(read.cell).is_empty()
+        };
+        if !self.is_wide() || self.values.row_count() < 2 || self.columns.iter().any(names_rows) {
+            return;
+        }
+        let problem = Problem::new("each row has several drops, and no column says whose they are");
+        match self.unknown.first() {
+            Some(first) => {
+                let help = format!(
+                    "add a row above the headers: `# columns: {}=source`",
+                    first.text
+                );
+                report.error(&row.bytes, problem.help(help));
+            }
+            None => {
+                let help = "all rows form one table; name each in a `monster` column";
+                report.warn(&row.bytes, problem.help(help));
+            }
         }
     }
 
@@ -518,10 +527,14 @@ impl<'a> ColumnAssigner<'a> {
                     .to_owned()
             }
             _ => SheetColumn::suggest(&cell.text).unwrap_or_else(|| {
+                let (column, unit) = match self.values.guess(cell, taken) {
+                    // In a wide sheet, a guess would lack the number of its drop.
+                    Some((column, unit)) if !self.is_wide() => (column.name(), unit),
+                    _ => ("COLUMN", ""),
+                };
                 format!(
-                    "to read it, add a row such as `# columns: {}={}`; to ignore it, start the header with `#`; {}",
+                    "to read it, add the row `# columns: {}={column}{unit}`; to ignore it, start the header with `#`; {}",
                     cell.text,
-                    self.values.guess(cell, taken).unwrap_or("note"),
                     list_of_columns()
                 )
             }),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{
     cells::{CellKind, SheetCell, SheetRow, SheetTab},
     checks,
-    columns::SheetColumn,
+    columns::{ColumnHeading, SheetColumn},
     directive::Directive,
     guess::starts_with_digit,
     header::{RuleRow, SheetHeader},
@@ -136,8 +136,9 @@ impl<'a> SheetLayout<'a> {
                 self.check_title(row, report);
                 continue;
             }
-            let is_types = rows.is_empty() && checks::is_row_of_types(row);
-            if is_types || self.is_comment(row) || !self.is_rule(row, report) {
+            let is_label =
+                rows.is_empty() && (checks::is_row_of_types(row) || self.is_translation(row));
+            if is_label || self.is_comment(row) || !self.is_rule(row, report) {
                 continue;
             }
             let is_short = row.width < headers.width;
@@ -158,6 +159,17 @@ impl<'a> SheetLayout<'a> {
             }
         }
         rows
+    }
+
+    /// Returns `true` for a second row of headers, such as the same ones in another language.
+    fn is_translation(&self, row: &SheetRow<'_>) -> bool {
+        let names_its_column = |cell: &&SheetCell<'_>| {
+            let column = self.header.column_at(cell.index);
+            column.is_some()
+                && ColumnHeading::of(&cell.text).map(|heading| heading.column) == column
+        };
+        !row.cells.iter().any(|cell| starts_with_digit(&cell.text))
+            && row.cells.iter().filter(names_its_column).count() > 1
     }
 
     /// In a CSV file, a merged cell is saved only in its first row. That row is then alone in its
