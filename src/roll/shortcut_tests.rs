@@ -106,7 +106,7 @@ fn assert_same_with_and_without_receipts(table: &Table, seed: u64, kills: u64) -
     let encounter = match seed % 4 {
         0 => Encounter::default(),
         1 => Encounter::by(player("ann")).with_player(player("bo")),
-        2 if seed % 3 == 0 => Encounter::by(player("ann")).reroll(),
+        2 if seed.is_multiple_of(3) => Encounter::by(player("ann")).reroll(),
         _ => Encounter::by(player("ann")),
     };
     let generators = [Generator::Keyed, Generator::Mulberry32, Generator::Balatro];
