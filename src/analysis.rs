@@ -12,6 +12,10 @@
 //! | Was that playtest a bug or bad luck? | [`audit()`] | `loot audit` |
 //! | What must players be told? | [`disclosure()`] | `loot report --disclosure` |
 //! | What do many kills give a new player? | [`totals`], [`collection`] | `loot odds --kills` |
+//! | How long until a player has these amounts? | [`need()`] | `loot need` |
+//! | What does an hour pay? | [`income()`] | `loot income` |
+//! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
+//! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
 //! | Does a simulation agree with the odds? | [`compare_drops`], [`compare_waits`] | `loot sim` |
 //!
 //! A [`Scenario`] says which facts to use. A [`Runner`] decides which threads do the work.
@@ -36,13 +40,19 @@ pub mod consistency;
 mod diff;
 mod disclosure;
 mod facts;
+mod income;
+mod names;
+mod need;
+mod prop_assumptions;
 mod runner;
 mod scenario;
 mod simulated_drops;
 mod simulated_waits;
 mod solve;
 mod sources;
+mod sweep;
 mod terms;
+mod unused_items;
 mod wait_summary;
 
 pub use self::{
@@ -55,6 +65,9 @@ pub use self::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
         helper_tables, table_title,
     },
+    income::{Hourly, Income, ItemIncome, income},
+    names::{StackNames, similar_items},
+    need::{NeedError, NeedReport, NeedUnit, need},
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -63,4 +76,7 @@ pub use self::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, solve,
     },
     sources::{ItemSource, sources},
+    sweep::{Sweep, SweepItem, SweepStep, sweep},
+    unused_items::unused_items,
 };
+pub use crate::odds::{Farm, FarmError, FarmSource, MatchOdds, Need, StackFilter, matching};

@@ -67,18 +67,23 @@ mod draw;
 mod draw_waits;
 mod estimate;
 mod evaluator;
+mod farm;
 mod figure;
 mod figures;
+mod filter;
 mod formulas;
 mod goals;
 mod graph;
 mod interval;
+mod joint;
 mod keys;
 mod kill_waits;
 mod listing;
 mod long_run;
+mod matching;
 mod meter;
 mod misses;
+pub(crate) mod need;
 mod one_kill;
 mod options;
 mod parts;
@@ -86,6 +91,7 @@ mod pity;
 mod question;
 mod sampled_waits;
 mod sampler;
+mod schedule;
 mod slice;
 mod state;
 mod steady;
@@ -95,9 +101,12 @@ mod supply;
 mod survival;
 mod table_odds;
 mod tracked;
+
+mod targets;
 mod unique;
 mod wait;
 mod waits;
+mod wanted;
 
 #[doc(hidden)]
 pub use self::goals::Measured;
@@ -115,5 +124,12 @@ pub use self::{
     summary::{ItemSummary, OddsSummary},
     table_odds::Odds,
     wait::Wait,
+};
+pub(crate) use self::{farm::FarmPlayer, filter::SeenProp, schedule::KillOrder};
+pub use self::{
+    farm::{Farm, FarmError, FarmSource},
+    filter::StackFilter,
+    matching::{MatchOdds, matching},
+    wanted::Need,
 };
 pub use crate::table::goal::{GoalBound, GoalSubject};

@@ -93,6 +93,19 @@ impl<'t> Player<'t> {
         self.reset_kills();
     }
 
+    /// Goes on with another table, after `kills` of it, and with the occasion and the source's facts
+    /// of `encounter`. The players keep their state.
+    pub(crate) fn switch_to(&mut self, table: &'t Table, encounter: &Encounter, kills: u64) {
+        self.table = table;
+        self.encounter.occasion = encounter.occasion;
+        self.encounter
+            .source
+            .facts
+            .clone_from(&encounter.source.facts);
+        self.earlier_kills = kills;
+        self.reset_kills();
+    }
+
     pub(crate) fn table(&self) -> &Table {
         self.table
     }

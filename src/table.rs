@@ -4,6 +4,7 @@
 
 pub(crate) mod analyze;
 pub(crate) mod choice;
+mod combined;
 pub(crate) mod custom;
 pub(crate) mod definitions;
 mod dependencies;
@@ -18,7 +19,9 @@ pub(crate) mod node_formulas;
 pub(crate) mod occasion;
 pub(crate) mod pick_index;
 pub(crate) mod plain;
+mod props;
 pub(crate) mod rule_analysis;
+mod unit;
 pub(crate) mod values;
 
 use std::{
@@ -42,6 +45,7 @@ pub use self::{
     definitions::ItemInfo,
     dependencies::Dependencies,
     item_enum::UnknownItem,
+    unit::Unit,
 };
 pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{

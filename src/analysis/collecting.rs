@@ -5,8 +5,12 @@ use serde::Serialize;
 use super::runner::{Runner, SIMULATION_BUDGET, for_players, simulate_kills};
 use crate::{
     Encounter, ItemId, Odds,
-    odds::{Figure, Interval, Wait},
-    sim::{Play, Simulation, Tally, Target},
+    collections::HashMap,
+    odds::{
+        Figure, Interval, Need, Wait,
+        need::{NeedOptions, mean_totals},
+    },
+    sim::{Play, Simulation, Tally},
 };
 
 /// The result of [`totals`].
@@ -49,15 +53,34 @@ pub struct ItemTotal {
 ///
 /// Pity, `kills` and owned items carry over from kill to kill. Stock stays full.
 pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runner) -> Totals {
+    let obtainable = obtainable_items(odds);
     // If a kill affects later ones, a new player's amounts differ from the long-run means.
-    let simulated = (!odds.are_kills_alike())
-        .then(|| simulate_totals(&new_players(odds, encounter), kills, runner));
-    let items = runner.map(&obtainable_items(odds), "items", |&item| {
+    let mut computed = HashMap::default();
+    let mut simulated = None;
+    if !odds.are_kills_alike() {
+        let means = mean_totals(&odds.farm(), &obtainable, kills);
+        if means.contains(&None) {
+            simulated = Some(simulate_totals(
+                &new_players(odds, encounter),
+                kills,
+                runner,
+            ));
+        }
+        computed.extend(
+            obtainable
+                .iter()
+                .zip(means)
+                .filter_map(|(item, mean)| Some((*item, mean?))),
+        );
+    }
+    let items = runner.map(&obtainable, "items", |&item| {
         let chance = odds.wait(item).chance_by_figure(kills);
-        let mean = match (&simulated, odds.item(item)) {
+        let mean = match (computed.get(&item), &simulated, odds.item(item)) {
             _ if chance == Figure::exactly(0.0) => chance,
-            (Some(tallies), _) => mean_per_kill(tallies, item),
-            (None, row) => row.map_or(Figure::exactly(0.0), |row| row.mean_figure()),
+            (Some(total), ..) => Figure::exactly(*total),
+            (None, Some(tallies), _) => mean_per_kill(tallies, item).times(kills as f64),
+            (None, None, Some(row)) => row.mean_figure().times(kills as f64),
+            (None, None, None) => Figure::exactly(0.0),
         };
         ItemTotal {
             item,
@@ -65,11 +88,8 @@ pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runn
             exact: chance.exact,
             low: chance.interval.low,
             high: chance.interval.high,
-            mean: mean.value * kills as f64,
-            mean_interval: Interval {
-                low: mean.interval.low * kills as f64,
-                high: mean.interval.high * kills as f64,
-            },
+            mean: mean.value,
+            mean_interval: mean.interval,
             mean_exact: mean.exact,
         }
     });
@@ -140,23 +160,23 @@ fn mean_per_kill(tallies: &[Tally], item: ItemId) -> Figure {
 pub struct Collection {
     /// The number of items to collect.
     pub items: usize,
-    /// The mean. `None` if it has no formula, and some simulated players did not finish.
+    /// The mean. `None` if some players never finish, or had not when an estimate stopped.
     pub mean: Option<f64>,
-    /// Whether `mean` is exact. The quantiles are always simulated.
+    /// Whether `mean` is exact. `wait` says whether the quantiles are.
     pub exact: bool,
     /// The lowest that the true mean may be.
     pub low: f64,
     /// The highest that it may be. It is infinite if no bound is known.
     pub high: f64,
-    /// The simulated wait, which has the intervals of the quantiles.
-    pub simulated: Option<Wait>,
-    /// The kills by which half of the simulated players had finished.
+    /// The whole wait, which has the intervals of the quantiles. `None` if no player finishes.
+    pub wait: Option<Wait>,
+    /// The kills by which half of all players have finished.
     pub p50: Option<u64>,
     /// The same for 90% of them.
     pub p90: Option<u64>,
     /// The same for 99% of them.
     pub p99: Option<u64>,
-    /// The number of simulated players. It is 0 if simulating would take too long.
+    /// The number of simulated players. It is 0 if none was simulated.
     pub players: u64,
     /// The item with the longest mean wait.
     pub slowest_item: ItemId,
@@ -168,10 +188,8 @@ pub struct Collection {
 
 /// How long a new player takes to get every item in `odds`. `None` if there are no items.
 ///
-/// `odds` must be the odds for `encounter`. To collect fewer items, remove the others from it.
-pub fn collection(odds: &Odds, encounter: &Encounter, runner: &impl Runner) -> Option<Collection> {
-    const MIN_PLAYERS: u64 = 100;
-    const MAX_PLAYERS: u64 = 4000;
+/// It is a [`need`](super::need()) for one of each. To collect fewer items, remove the others from `odds`.
+pub fn collection(odds: &Odds, runner: &impl Runner) -> Option<Collection> {
     let items = obtainable_items(odds);
     let item_count = items.len();
     let means = runner.map(&items, "items", |item| {
@@ -180,53 +198,39 @@ pub fn collection(odds: &Odds, encounter: &Encounter, runner: &impl Runner) -> O
     let (slowest_item, slowest) = means
         .into_iter()
         .max_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
-    let slowest_mean = slowest.value;
-    let exact_mean = odds.mean_kills_to_collect(&items);
-
-    let simulation = new_players(odds, encounter);
-    let rough_mean = exact_mean.unwrap_or(slowest_mean * (1.0 + (item_count as f64).ln()));
-    let affordable = (simulation.kills_within(SIMULATION_BUDGET) as f64 / rough_mean) as u64;
-    let players = if affordable < MIN_PLAYERS {
-        0
-    } else {
-        affordable.min(MAX_PLAYERS)
-    };
-    let max_kills = (40.0 * rough_mean) as u64;
-    let target = Target::Items(items);
-    let waits = for_players(runner, players, |player| {
-        simulation.wait(player, &target, max_kills)
-    });
-    let finished = waits.into_iter().flatten().collect();
-    let simulated = (players > 0).then(|| Wait::of_sample(finished, players, max_kills));
-    let (mean, interval) = match (exact_mean, &simulated) {
-        (Some(mean), _) => (Some(mean), Interval::exactly(mean)),
-        (None, Some(wait)) => (
-            wait.known_until.is_none().then_some(wait.mean),
-            wait.mean_interval,
-        ),
-        (None, None) => (
-            None,
-            Interval {
-                low: slowest.interval.low,
-                high: f64::INFINITY,
-            },
-        ),
-    };
-    let quantile = |share| simulated.as_ref()?.quantile(share);
+    let needs: Vec<Need> = items.iter().map(|item| Need::new(*item, 1)).collect();
+    let wait = odds.farm().wait(&needs, NeedOptions::default()).ok();
+    let mut mean = wait
+        .as_ref()
+        .map_or(Figure::exactly(f64::INFINITY), Wait::mean_figure);
+    if !mean.exact {
+        // Too many different items for a flow may still have a formula for their mean.
+        mean = odds
+            .mean_kills_to_collect(&items)
+            .map_or(mean, Figure::exactly);
+    }
+    let quantile = |share| wait.as_ref()?.quantile(share);
     Some(Collection {
         items: item_count,
-        mean,
-        exact: exact_mean.is_some(),
-        low: interval.low,
-        high: interval.high,
+        mean: mean.interval.high.is_finite().then_some(mean.value),
+        exact: mean.exact,
+        low: if mean.exact {
+            mean.value
+        } else {
+            mean.interval
+                .low
+                .max(slowest.interval.low)
+                .min(mean.interval.high)
+        },
+        high: mean.interval.high,
         p50: quantile(0.5),
         p90: quantile(0.9),
         p99: quantile(0.99),
-        simulated,
+        players: wait.as_ref().and_then(Wait::players).unwrap_or(0),
+        wait,
         slowest_exact: slowest.exact,
-        players,
         slowest_item,
-        slowest_mean,
+        slowest_mean: slowest.value,
     })
 }
 

@@ -1,6 +1,10 @@
 //! The situation that an analysis is about.
 
-use crate::{Actor, Encounter, FactValue, Symbol, Table, state::Occasion};
+use crate::{
+    Actor, Encounter, FactValue, Symbol, Table,
+    odds::{Farm, FarmSource},
+    state::Occasion,
+};
 
 /// The situation that an analysis is about: one new player, and some facts.
 ///
@@ -10,6 +14,8 @@ use crate::{Actor, Encounter, FactValue, Symbol, Table, state::Occasion};
 pub struct Scenario {
     facts: Vec<(Symbol, FactValue)>,
     without_pity: bool,
+    starts: Vec<(Symbol, i64)>,
+    owed: Vec<Symbol>,
 }
 
 impl Scenario {
@@ -17,6 +23,20 @@ impl Scenario {
     #[must_use]
     pub fn with_fact(mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) -> Self {
         self.facts.push((name.into(), value.into()));
+        self
+    }
+
+    /// Starts from this many misses of a pity counter, or from this value of a variable.
+    #[must_use]
+    pub fn with_start(mut self, name: impl Into<Symbol>, value: i64) -> Self {
+        self.starts.push((name.into(), value));
+        self
+    }
+
+    /// Makes the next hit of a pity counter a featured one, as after one that was not.
+    #[must_use]
+    pub fn owing_featured(mut self, counter: impl Into<Symbol>) -> Self {
+        self.owed.push(counter.into());
         self
     }
 
@@ -30,12 +50,32 @@ impl Scenario {
     /// The encounter for one table. [`Library::occasion`](crate::Library::occasion) gives the
     /// occasion.
     pub fn encounter(&self, table: &Table, occasion: Occasion) -> Encounter {
-        let mut encounter = if self.without_pity {
+        let mut encounter = self.player();
+        self.apply(table, &mut encounter);
+        encounter.occasion = occasion;
+        encounter
+    }
+
+    /// The farm of this player, on these sources.
+    pub fn farm(&self, sources: impl IntoIterator<Item = FarmSource>) -> Farm {
+        let mut farm = Farm::new(self.player());
+        for source in sources {
+            self.apply(&source.table, &mut farm.encounter);
+            farm.sources.push(source);
+        }
+        farm
+    }
+
+    fn player(&self) -> Encounter {
+        if self.without_pity {
             Encounter::by(Actor::default())
         } else {
             Encounter::solo()
-        };
-        encounter.occasion = occasion;
+        }
+    }
+
+    /// Sets the facts and the state that `table` declares.
+    fn apply(&self, table: &Table, encounter: &mut Encounter) {
         for (declared, default) in table.facts() {
             for (name, value) in &self.facts {
                 if *name == declared && value.kind() == default.kind() {
@@ -43,6 +83,23 @@ impl Scenario {
                 }
             }
         }
-        encounter
+        for (name, value) in &self.starts {
+            if table.variable_definition(*name).is_some() {
+                encounter.set_variable(*name, *value);
+            }
+        }
+        let counters = &table.dependencies().counters;
+        if let Some(pity) = encounter.pity_mut(0) {
+            for (name, misses) in self
+                .starts
+                .iter()
+                .filter(|(name, _)| counters.contains(name))
+            {
+                pity.set_misses(*name, (*misses).max(0).unsigned_abs());
+            }
+            for name in self.owed.iter().filter(|name| counters.contains(name)) {
+                pity.set_owes_featured(*name, true);
+            }
+        }
     }
 }

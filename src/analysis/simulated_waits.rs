@@ -136,7 +136,8 @@ fn choose_subjects<'a>(
         add((GoalSubject::Counter(counter.name), facts));
     }
     for goal in goals {
-        if matches!(goal.bound, GoalBound::WaitAtMost { .. }) {
+        let has_target = matches!(goal.subject, GoalSubject::Item(_) | GoalSubject::Counter(_));
+        if has_target && matches!(goal.bound, GoalBound::WaitAtMost { .. }) {
             add((goal.subject, &goal.facts));
         }
     }
@@ -167,6 +168,7 @@ fn compare(
             let draws = odds.counter(name)?.fresh.clone();
             (Target::Hit(name), draws, odds.wait_for_hit(name))
         }
+        GoalSubject::Rarity(_) | GoalSubject::Value => return None,
     };
     let drains_stock = matches!(simulation.play, Play::Live { .. });
     let budget = simulation.kills_within(SIMULATION_BUDGET / tests as u64);

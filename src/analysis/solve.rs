@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SolveGoal {
-    /// The item or pity counter that the goal is about.
+    /// What the goal is about.
     pub subject: GoalSubject,
     /// What the goal requires.
     pub bound: GoalBound,
@@ -28,7 +28,7 @@ pub struct SolveGoal {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The chance. For a goal on a wait, the share of players who succeed in time.
+    /// The chance or the mean. For a goal on a wait, the share of players who succeed in time.
     pub share: Figure,
     /// Whether the goal is met.
     pub status: GoalStatus,
@@ -96,9 +96,11 @@ impl SolveGoal {
 
     fn measure(&self, table: &Table) -> Trial {
         let odds = table.odds(&self.encounter);
+        let until = self.bound.as_wait().map_or(u64::MAX, |(_, _, most)| most);
+        let (_, share) = odds.goal_figures(self.subject, self.bound, until);
         Trial {
-            share: odds.goal_share(self.subject, self.bound),
-            status: odds.goal_status(self.subject, self.bound),
+            share,
+            status: odds.goal_status(self.subject, self.bound, share),
         }
     }
 }
@@ -122,7 +124,7 @@ fn search(
             values.reverse();
         }
     }
-    let wants_more = !matches!(bound, GoalBound::ChanceAtMost(_));
+    let wants_more = !bound.is_maximum();
     let generous_count = count_leading(&values, |value| {
         try_value(value).is_none_or(|trial| (trial.status == GoalStatus::Met) == wants_more)
     });

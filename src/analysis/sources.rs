@@ -6,9 +6,11 @@ use serde::Serialize;
 
 use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
 use crate::{
-    ItemId, Library, Odds, Table,
+    ItemId, Library, Odds, Symbol, Table,
+    collections::IndexSet,
     diagnostic::TablePath,
-    odds::{Figure, Interval, ItemOdds},
+    odds::{Farm, FarmSource, Figure, Interval, ItemOdds, Need, StackFilter, matching},
+    state::Occasion,
 };
 
 /// One way in which a table gives an item.
@@ -19,6 +21,10 @@ pub struct ItemSource {
     pub table: TablePath,
     /// The bags to open, outermost first. If a bag has several ways to the item, the most likely.
     pub via: Vec<ItemId>,
+    /// The prop that lists it, if it is an affix. The figures are then those of the stacks that have it.
+    pub prop: Option<Symbol>,
+    /// The items that can have it in that prop.
+    pub on: Vec<ItemId>,
     /// The chance of at least one from a kill.
     pub chance: f64,
     /// The lowest that the true chance may be.
@@ -39,8 +45,9 @@ pub struct ItemSource {
 
 /// Finds every way to get `item` from the library's tables, the most likely first.
 ///
-/// It looks into nested tables, and into the bags that a table drops. A table that cannot drop the
-/// item in this scenario is listed with a chance of 0.
+/// It looks into nested tables, into props, and into the bags that a table drops. A table that cannot
+/// drop the item in this scenario is listed with a chance of 0. A table that only props roll is not
+/// listed, since no player meets it.
 #[doc(alias = "where")]
 pub fn sources(
     library: &Library,
@@ -61,11 +68,50 @@ pub fn sources(
         bag_contents: BTreeMap::new(),
     };
     let mut sources = Vec::new();
-    for table in tables {
+    let hidden = prop_tables(library);
+    for table in tables
+        .iter()
+        .filter(|table| !hidden.contains(&table.path()))
+    {
         sources.extend(search.sources_in(table.path()));
     }
     sort_by_chance(&mut sources);
     sources
+}
+
+/// The tables that props roll, and that nothing else leads to.
+fn prop_tables(library: &Library) -> BTreeSet<TablePath> {
+    let mut found = BTreeSet::new();
+    for table in library.tables() {
+        let rules = table.prop_rules().into_iter();
+        found.extend(rules.filter_map(|rule| Some(rule.source.table()?.path)));
+    }
+    for table in found
+        .clone()
+        .into_iter()
+        .filter_map(|path| library.table(path))
+    {
+        found.extend(table.nested_tables());
+    }
+    let mut met = BTreeSet::new();
+    for table in library.tables() {
+        if library.occasion(table.path()) == Occasion::Opening {
+            met.insert(table.path());
+        }
+        if !found.is_empty() && (met.contains(&table.path()) || !found.contains(&table.path())) {
+            met.extend(table.nested_tables());
+        }
+    }
+    &found - &met
+}
+
+/// The items that `table` names, and the ids that its props may list.
+fn items_and_affixes(table: &Table) -> Vec<ItemId> {
+    let tables = table
+        .prop_rules()
+        .into_iter()
+        .filter_map(|rule| rule.source.table());
+    [table.items(), table.with_lists(tables).items()].concat()
 }
 
 fn sort_by_chance(sources: &mut [ItemSource]) {
@@ -79,7 +125,7 @@ fn tables_leading_to<'a>(
     runner: &impl Runner,
 ) -> Vec<&'a Table> {
     let mut tables: Vec<_> = library.tables().collect();
-    let items = runner.map(&tables, "tables", |table| table.items());
+    let items = runner.map(&tables, "tables", |table| items_and_affixes(table));
     let mut found = BTreeSet::new();
     loop {
         let count_before = found.len();
@@ -116,7 +162,7 @@ impl SourceSearch<'_> {
             return Vec::new();
         };
         let available = odds.items.iter().map(|odds| odds.item);
-        let mut sources = Vec::new();
+        let mut sources = ItemSource::in_props(&odds, self.item);
         for id in available.chain(odds.unavailable.iter().copied()) {
             if id == self.item {
                 sources.push(ItemSource::direct(&odds, id));
@@ -141,6 +187,8 @@ impl SourceSearch<'_> {
         let placeholder = ItemSource {
             table: bag,
             via: Vec::new(),
+            prop: None,
+            on: Vec::new(),
             chance: 0.0,
             low: 0.0,
             high: 1.0,
@@ -186,16 +234,60 @@ impl ItemSource {
             Some(row) => [row.chance_figure(), row.mean_figure()],
             None => [Figure::exactly(0.0); 2],
         };
+        Self::new(odds, chance, mean, odds.conditions(item).map(str::to_owned))
+    }
+
+    /// One for each prop whose table names `id`.
+    fn in_props(odds: &Odds, id: ItemId) -> Vec<Self> {
+        let table = odds.table();
+        let mut rules = table.prop_rules();
+        rules.retain(|rule| rule.ids().contains(&id));
+        if rules.is_empty() {
+            return Vec::new();
+        }
+        let by_item = table.props_by_item();
+        let mut sources = Vec::new();
+        for prop in rules.iter().map(|rule| rule.name).collect::<IndexSet<_>>() {
+            let own: Vec<_> = rules.iter().filter(|rule| rule.name == prop).collect();
+            let mut on = table.items();
+            on.retain(|item| {
+                let mut rules = by_item.get(item).into_iter().flatten();
+                rules.any(|rule| own.iter().any(|own| std::ptr::eq(**own, *rule)))
+            });
+            let affixes = table.with_lists(own.iter().filter_map(|rule| rule.source.table()));
+            let farm = Farm::new(odds.encounter().clone()).with_source(FarmSource::new(&affixes));
+            let found = matching(
+                table,
+                odds.encounter(),
+                &StackFilter::default().has(prop, id),
+            );
+            let when = farm.conditions(&Need::new(id, 1)).pop();
+            let mut source = Self::new(odds, found.chance, found.mean, when);
+            source
+                .assumes
+                .extend(Assumption::of_props(table, odds.encounter()));
+            sources.push(Self {
+                prop: Some(prop),
+                on,
+                ..source
+            });
+        }
+        sources
+    }
+
+    fn new(odds: &Odds, chance: Figure, mean: Figure, when: Option<String>) -> Self {
         Self {
             table: odds.table().path(),
             via: Vec::new(),
+            prop: None,
+            on: Vec::new(),
             chance: chance.value,
             low: chance.interval.low,
             high: chance.interval.high,
             mean: mean.value,
             mean_interval: mean.interval,
             exact: chance.exact,
-            when: odds.conditions(item).map(str::to_owned),
+            when,
             assumes: Assumption::list(odds, odds.encounter()),
         }
     }
@@ -250,6 +342,8 @@ impl ItemSource {
         Self {
             table: self.table,
             via: [vec![bag], contents.via].concat(),
+            prop: contents.prop,
+            on: contents.on,
             chance: self.chance * in_any(contents.chance, count),
             low,
             high,

@@ -37,6 +37,9 @@ pub struct Document {
     /// The table's name, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// What one roll of the table is called, such as `pull`. It defaults to `kill`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// Free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -101,6 +104,7 @@ impl Document {
     setters! {
         with_id sets id: impl Into<String>,
         with_name sets name: impl Into<String>,
+        with_unit sets unit: impl Into<String>,
     }
 
     /// Adds to [`tables`](Self::tables).
@@ -324,7 +328,10 @@ impl StockDefinition {
 /// An entry of `goals`. Quantiles count draws for a counter, and kills for an item.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, expecting = "a goal, with `pity` or `item`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a goal, with `item`, `rarity` or `pity`"
+)]
 #[non_exhaustive]
 pub struct Goal {
     /// The counter that the goal is about.
@@ -333,6 +340,12 @@ pub struct Goal {
     /// The item that the goal is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<String>,
+    /// The rarity that the goal is about. All its items count together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rarity: Option<String>,
+    /// The amount that `p50_max`, `p90_max` and `p99_max` are about. It defaults to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<u64>,
     /// The table to measure, as `#name`. It defaults to the file's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<String>,
@@ -345,6 +358,18 @@ pub struct Goal {
     /// The maximum chance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance_max: Option<Value>,
+    /// The minimum mean amount of the item or the rarity in a kill.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_min: Option<Value>,
+    /// The maximum mean amount.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_max: Option<Value>,
+    /// The minimum mean `value` of a whole kill. Such a goal has no `item`, `rarity` or `pity`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value_min: Option<Value>,
+    /// The maximum mean `value`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value_max: Option<Value>,
     /// Half of all players must have it by then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub p50_max: Option<u64>,
@@ -360,11 +385,16 @@ pub struct Goal {
 }
 
 impl Goal {
-    constructors!(pity, item;);
+    constructors!(pity, item, rarity;);
 
     setters! {
         with_chance_min sets chance_min: impl Into<Value>,
         with_chance_max sets chance_max: impl Into<Value>,
+        with_mean_min sets mean_min: impl Into<Value>,
+        with_mean_max sets mean_max: impl Into<Value>,
+        with_value_min sets value_min: impl Into<Value>,
+        with_value_max sets value_max: impl Into<Value>,
+        with_amount sets amount: u64,
         with_p50_max sets p50_max: u64,
         with_p90_max sets p90_max: u64,
         with_p99_max sets p99_max: u64,

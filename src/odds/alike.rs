@@ -132,6 +132,24 @@ impl AlikeItems {
         alike
     }
 
+    /// Splits each class by a label. An item without one is in no class.
+    pub(super) fn refined(&self, label: impl Fn(ItemId) -> Option<bool>) -> Self {
+        let mut refined = Self::default();
+        for (first, others) in &self.others {
+            let mut firsts: HashMap<bool, ItemId> = HashMap::default();
+            for &item in [first].into_iter().chain(others) {
+                let Some(label) = label(item) else { continue };
+                let first = *firsts.entry(label).or_insert(item);
+                if first != item {
+                    refined.firsts.insert(first, first);
+                    refined.firsts.insert(item, first);
+                    refined.others.entry(first).or_default().push(item);
+                }
+            }
+        }
+        refined
+    }
+
     /// The item that stands for `item`: the first of its class, or itself.
     pub(super) fn first(&self, item: ItemId) -> ItemId {
         self.firsts.get(&item).copied().unwrap_or(item)

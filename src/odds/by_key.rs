@@ -44,7 +44,10 @@ fn solve_keys<'t>(
         .keys()
         .filter(|item| survey.alike.first(**item) == **item);
     let rarities = listing.rarities.iter().map(|rarity| Key::Rarity(*rarity));
-    let keys: Vec<_> = items.map(|item| Key::Item(*item)).chain(rarities).collect();
+    let keys: Vec<_> = match evaluator.question.wanted {
+        Some(_) => vec![Key::Match],
+        None => items.map(|item| Key::Item(*item)).chain(rarities).collect(),
+    };
 
     let mut rows = Vec::new();
     let mut stopping = Vec::new();
@@ -52,7 +55,10 @@ fn solve_keys<'t>(
     let mut round_trip = 1.0_f64;
     for key in &keys {
         evaluator.start_part(WORK_BUDGET / (keys.len() as u64).clamp(4, 200));
-        let mut slice = Slice::new(*key, survey.tracks_stock);
+        let mut slice = match key {
+            Key::Match => Slice::for_targets(evaluator.question),
+            _ => Slice::new(*key, survey.tracks_stock),
+        };
         slice.is_for_figures = true;
         let own = evaluator.with_slice(slice, |evaluator| {
             LongRun::solve(evaluator, part, STATE_BUDGET)

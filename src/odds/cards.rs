@@ -8,7 +8,7 @@ use std::{ptr, rc::Rc};
 
 use super::state::ContextId;
 use crate::{
-    Rarity, Symbol,
+    ItemId, Rarity, Symbol,
     collections::{HashMap, HashSet},
     format::spelling::Span,
     table::{
@@ -26,6 +26,8 @@ pub(super) enum CardEffect {
     /// It drops one stack.
     Stack {
         is_key: bool,
+        /// Its item, if the question counts that apart from others.
+        target: Option<ItemId>,
         is_hidden: bool,
         /// `None` where these make no difference.
         rarity: Option<Rarity>,

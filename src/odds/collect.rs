@@ -1,9 +1,18 @@
 //! Collecting a set of items.
 
-use super::table_odds::Odds;
+use super::{
+    farm::{Farm, FarmSource},
+    table_odds::Odds,
+};
 use crate::{ItemId, table::node::Body};
 
 impl Odds {
+    /// The player of these odds, who kills their table again and again.
+    pub(crate) fn farm(&self) -> Farm {
+        let source = FarmSource::new(self.table()).after_kills(self.options().kills);
+        Farm::new(self.encounter().clone()).with_source(source)
+    }
+
     /// Whether every kill has these same odds whatever came before, while stock lasts.
     #[doc(hidden)]
     pub fn are_kills_alike(&self) -> bool {

@@ -40,6 +40,8 @@ pub(super) struct KillSample {
     seen: Vec<Seen>,
     /// How often each key came in the uncounted first kills of the players.
     early: HashMap<Key, u64>,
+    /// Whether the question has a filter, which needs a figure even if no kill had a match.
+    has_filter: bool,
     pub(super) cut_short: Option<Limit>,
 }
 
@@ -53,6 +55,7 @@ impl KillSample {
             catalog: Catalog::default(),
             seen: Vec::new(),
             early: HashMap::default(),
+            has_filter: question.wanted.is_some(),
             cut_short: None,
         };
         let has_memory = question.table.dependencies().has_memory();
@@ -136,6 +139,9 @@ impl KillSample {
             figures.insert(key, self.figures_of(seen, info.clone()));
         }
         let mut listed: Vec<_> = listing.stack_keys().collect();
+        if self.has_filter {
+            listed.push((Key::Match, None));
+        }
         for counter in &listing.counters {
             if figures.contains_key(&Key::Draw(*counter)) {
                 listed.push((Key::Hit(*counter), None));

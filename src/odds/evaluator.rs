@@ -18,7 +18,7 @@ use super::{
     listing::RuleSearch,
     question::Question,
     slice::Slice,
-    state::{Context, ContextId, History, OpenGuarantee, State, States},
+    state::{Context, ContextId, History, OpenGuarantee, PropInScope, State, States},
     sums::{DropSums, KeySums},
     supply::HistorySupply,
     unique,
@@ -66,6 +66,9 @@ struct PityPick {
     groups: Vec<Distribution>,
 }
 
+/// Each set of targets that can accept a stack together, with its chance.
+pub(super) type Acceptance = Vec<(Vec<usize>, f64)>;
+
 pub(super) struct Evaluator<'t> {
     pub(super) question: &'t Question,
     pub(super) timeline: Timeline,
@@ -77,12 +80,15 @@ pub(super) struct Evaluator<'t> {
     pub(super) slice: Option<Slice>,
     /// Whether a custom rule has read `kills` or `first_kill`.
     pub(super) code_reads_kills: bool,
-    kills: u64,
+    pub(super) kills: u64,
+    /// For the props in scope and some targets, which of those accept a stack, and how likely that is.
+    pub(super) accepted: HashMap<(Vec<PropInScope>, Vec<usize>), Rc<Acceptance>>,
     budget: Budget,
     contexts: IndexSet<Context>,
     known: HashMap<(Address, ContextId, State), Distribution>,
     pity_picks: HashMap<(*const Choice, ContextId, State), Rc<PityPick>>,
     watched_drops: RuleSearch,
+    target_drops: RuleSearch,
     mistyped: Cell<Option<Symbol>>,
     /// What rules have read from memory since the slice last grew.
     reads: RefCell<HashSet<MemoryKey>>,
@@ -106,11 +112,13 @@ impl<'t> Evaluator<'t> {
             slice: None,
             code_reads_kills: false,
             kills: question.options.kills,
+            accepted: HashMap::default(),
             budget: Budget(WORK_BUDGET),
             contexts: IndexSet::default(),
             known: HashMap::default(),
             pity_picks: HashMap::default(),
             watched_drops: RuleSearch::default(),
+            target_drops: RuleSearch::default(),
             mistyped: Cell::new(None),
             reads: RefCell::default(),
         }
@@ -169,6 +177,7 @@ impl<'t> Evaluator<'t> {
 
     fn forget_results(&mut self) {
         self.known.clear();
+        self.accepted.clear();
         self.pity_picks.clear();
     }
 
@@ -272,6 +281,7 @@ impl<'t> Evaluator<'t> {
             }));
         }
         let inside = Context {
+            props: self.props_inside(node, context, &bound),
             bound,
             scale,
             round: extras.round.unwrap_or(context.round),
@@ -307,7 +317,7 @@ impl Evaluator<'_> {
     /// Whether `node` asks what is owned, or drops an item that another rule asks about.
     pub(super) fn involves_ownership(&self, node: &Node, context: ContextId) -> bool {
         let survey = &self.question.survey;
-        if !self.question.table.0.analysis.uses.skip_owned {
+        if !survey.watches_any() {
             return false;
         }
         survey.watches_all
@@ -316,6 +326,18 @@ impl Evaluator<'_> {
             || self.watched_drops.finds(node, None, &|node, _| {
                 node.item().is_some_and(|drop| survey.watches(drop.item))
             })
+    }
+
+    /// Whether `node` may drop a target whose amount is followed jointly with others.
+    pub(super) fn drops_target(&self, node: &Node, context: ContextId) -> bool {
+        let Some(wanted) = self.question.wanted.as_ref().filter(|own| own.is_joint) else {
+            return false;
+        };
+        let outer = self.context(context).rarity;
+        self.target_drops.finds(node, outer, &|node, rarity| {
+            node.item()
+                .is_some_and(|drop| wanted.covers(drop.item, rarity.or(drop.listed_rarity())))
+        })
     }
 
     /// Whether `node` neither reads nor changes the state, so that one result holds for all states.
@@ -1154,8 +1176,14 @@ impl<'t> Evaluator<'t> {
         // The mean amount of a rarity is added up from its items afterwards.
         let ignores_amount =
             !is_key || (slice.is_for_figures && matches!(slice.key, Key::Rarity(_)));
+        let wanted = self.question.wanted.as_ref().filter(|_| is_key);
+        if wanted.is_some_and(|wanted| !wanted.props.is_empty()) {
+            return None;
+        }
+        let item = entry.item()?.item;
         Some(CardEffect::Stack {
             is_key,
+            target: wanted.and_then(|wanted| wanted.is_joint_target(item).then_some(item)),
             is_hidden: entry.extras().hidden,
             rarity: entry
                 .rarity
@@ -1219,6 +1247,10 @@ impl<'t> Evaluator<'t> {
     ) -> Exactly<Distribution> {
         let survey = &self.question.survey;
         let item = drop.item;
+        let tracked = match &self.question.wanted {
+            Some(wanted) => Some(self.track(wanted, drop, mean, range.clone(), context, state)?),
+            None => None,
+        };
         let context = self.context(context);
         let rarity = context.rarity.or(drop.listed_rarity());
         let is_muted = context.is_muted;
@@ -1250,7 +1282,11 @@ impl<'t> Evaluator<'t> {
                 rows.push(KeySums::once(id, mean));
             }
         }
-        Ok(Distribution::sure(state, true, DropSums::of(rows)))
+        let mut sums = DropSums::of(rows);
+        if let Some(tracked) = tracked.filter(|_| !is_muted) {
+            sums = sums.then(&tracked);
+        }
+        Ok(Distribution::sure(state, true, sums))
     }
 
     fn custom(

@@ -47,6 +47,20 @@ impl Figure {
         Self::new(value, Interval::exactly(value), true)
     }
 
+    /// The figure times a constant, such as a price.
+    #[must_use]
+    pub fn times(self, factor: f64) -> Self {
+        if factor == 0.0 {
+            return Self::exactly(0.0);
+        }
+        let ends = [self.interval.low * factor, self.interval.high * factor];
+        let interval = Interval {
+            low: ends[0].min(ends[1]),
+            high: ends[0].max(ends[1]),
+        };
+        Self::new(self.value * factor, interval, self.exact)
+    }
+
     /// A chance as a percentage. Only a sure drop is `100%`, and only an impossible one is `0%`.
     pub fn percent(self) -> String {
         let Interval { low, high } = self.interval;

@@ -236,7 +236,8 @@ impl<'t> KillsFormulas<'t> {
             if role.is_steady(range) {
                 continue;
             }
-            if role != Role::Size || !is_at_least_one(range) {
+            // A need counts amounts, so any change in them matters.
+            if role != Role::Size || self.question.wanted.is_some() || !is_at_least_one(range) {
                 return false;
             }
             sizes_vary = true;

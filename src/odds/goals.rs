@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use super::{figure::Figure, table_odds::Odds, wait::Wait};
+use super::{
+    figure::Figure, filter::StackFilter, need::NeedOptions, table_odds::Odds, wait::Wait,
+    wanted::Need,
+};
 use crate::{
     Encounter, Limit, LootFacts, Table,
     chance::ROUNDING,
@@ -12,7 +15,10 @@ use crate::{
     diagnostic::{Diagnostic, Problem, Severity, Site, printable},
     format::percent,
     state::Occasion,
-    table::goal::{GoalBound, GoalSubject},
+    table::{
+        Unit,
+        goal::{GoalBound, GoalSubject},
+    },
     text,
 };
 
@@ -42,13 +48,13 @@ impl fmt::Display for GoalStatus {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct GoalResult {
-    /// The item or pity counter that the goal is about.
+    /// What the goal is about.
     pub subject: GoalSubject,
     /// What the goal requires.
     pub bound: GoalBound,
     /// The facts that it was measured with.
     pub facts: LootFacts,
-    /// The chance, or the number of kills or draws. `None` for a wait that never ends, or that
+    /// The chance, the mean, or the number of kills or draws. `None` for a wait that never ends, or that
     /// is longer than the estimate followed.
     pub measured: Option<f64>,
     /// `measured`, with its interval.
@@ -61,9 +67,12 @@ pub struct GoalResult {
     pub exact: bool,
     /// The chance was measured for a first kill, and later kills may differ.
     is_for_first_kill: bool,
+    /// The subject stops dropping for good, so the figure is that of the next kill.
+    is_for_next_kill: bool,
     /// The share of the counter's hits that drop nothing.
     empty_share: f64,
     cut_short: Option<Limit>,
+    unit: Unit,
     site: Site,
 }
 
@@ -92,8 +101,8 @@ impl Table {
             let sets_kills =
                 goal.facts.get("kills").is_some() || goal.facts.get("first_kill").is_some();
             for (bound, site) in &goal.bounds {
-                let figure = odds.goal_figure(goal.subject, *bound);
-                let status = odds.goal_status(goal.subject, *bound);
+                let (figure, share) = odds.goal_figures(goal.subject, *bound, u64::MAX);
+                let status = odds.goal_status(goal.subject, *bound, share);
                 results.push(GoalResult {
                     subject: goal.subject,
                     bound: *bound,
@@ -105,7 +114,9 @@ impl Table {
                     exact: figure.exact,
                     empty_share: odds.empty_share(goal.subject),
                     cut_short: odds.cut_short,
+                    unit: goal.subject.unit_in(self),
                     is_for_first_kill: self.dependencies().kills && !sets_kills,
+                    is_for_next_kill: odds.stops(goal.subject),
                     site: site.clone(),
                 });
             }
@@ -127,48 +138,63 @@ impl Odds {
     /// Computes the figure that a bound is about.
     #[doc(hidden)]
     pub fn measure(&self, subject: GoalSubject, bound: GoalBound) -> Measured {
-        let figure = self.goal_figure(subject, bound);
+        let (figure, _) = self.goal_figures(subject, bound, u64::MAX);
         Measured {
             value: figure.value.is_finite().then_some(figure.value),
             exact: figure.exact,
         }
     }
 
-    /// The chance or the number of tries that a bound is about.
-    fn goal_figure(&self, subject: GoalSubject, bound: GoalBound) -> Figure {
-        match bound {
-            GoalBound::WaitAtMost { share, .. } => match self.wait_of(subject) {
-                Some(wait) => wait.quantile_figure(share),
-                None => Figure::exactly(f64::INFINITY),
-            },
-            _ => self.goal_share(subject, bound),
+    /// The figure that a bound is about, and the one that decides it. They differ for a wait: the
+    /// first is a number of tries, and the second is the share of players who succeed in time.
+    ///
+    /// A wait may be followed for only `until` tries.
+    pub(crate) fn goal_figures(
+        &self,
+        subject: GoalSubject,
+        bound: GoalBound,
+        until: u64,
+    ) -> (Figure, Figure) {
+        if let Some((amount, share, most)) = bound.as_wait() {
+            let wait = self
+                .wait_of(subject, amount, until)
+                .unwrap_or_else(Wait::never);
+            return (wait.quantile_figure(share), wait.chance_by_figure(most));
         }
-    }
-
-    /// The chance that a bound is about. For a wait, the share of players who succeed in time.
-    pub(crate) fn goal_share(&self, subject: GoalSubject, bound: GoalBound) -> Figure {
-        let figure = match (bound, subject) {
-            (GoalBound::WaitAtMost { most, .. }, _) => self
-                .wait_of(subject)
-                .map(|wait| wait.chance_by_figure(most)),
-            (_, GoalSubject::Item(item)) => self.item(item).map(|odds| odds.chance_figure()),
-            (_, GoalSubject::Counter(name)) => self.counter(name).map(|odds| odds.rate_figure()),
+        let is_mean = matches!(bound, GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_));
+        let figure = match subject {
+            GoalSubject::Item(item) if is_mean => self.item(item).map(|odds| odds.mean_figure()),
+            GoalSubject::Item(item) => self.item(item).map(|odds| odds.chance_figure()),
+            GoalSubject::Rarity(rarity) if is_mean => self
+                .rarity(rarity)
+                .map(|odds| Figure::new(odds.mean, odds.mean_interval, odds.exact)),
+            GoalSubject::Rarity(rarity) => self.rarity(rarity).map(|odds| odds.chance_figure()),
+            GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.rate_figure()),
+            GoalSubject::Value => {
+                let range = self.mean_value_interval;
+                Some(Figure::new(self.mean_value, range, range.low == range.high))
+            }
         };
-        figure.unwrap_or(Figure::exactly(0.0))
+        let figure = figure.unwrap_or(Figure::exactly(0.0));
+        (figure, figure)
     }
 
-    pub(crate) fn goal_status(&self, subject: GoalSubject, bound: GoalBound) -> GoalStatus {
-        let is_maximum = matches!(bound, GoalBound::ChanceAtMost(_));
-        if !is_maximum && self.empty_share(subject) >= 1.0 - ROUNDING {
+    /// `figure` is the second of [`goal_figures`](Self::goal_figures).
+    pub(crate) fn goal_status(
+        &self,
+        subject: GoalSubject,
+        bound: GoalBound,
+        figure: Figure,
+    ) -> GoalStatus {
+        if !bound.is_maximum() && self.empty_share(subject) >= 1.0 - ROUNDING {
             return GoalStatus::Missed;
         }
-        let figure = self.goal_share(subject, bound);
         let ends = [figure.interval.low, figure.interval.high];
-        let meets = ends.map(|end| match bound {
+        let meets = ends.map(|end| match bound.as_wait() {
             // Only a guarantee gives it to every player.
-            GoalBound::WaitAtMost { share: 1.0.., .. } if figure.exact => figure.value == 1.0,
-            GoalBound::WaitAtMost { share, .. } => end >= share - ROUNDING,
-            _ => bound.allows(Some(end)),
+            Some((_, 1.0.., _)) if figure.exact => figure.value == 1.0,
+            Some((_, share, _)) => end >= share - ROUNDING,
+            None => bound.allows(Some(end)),
         });
         match meets {
             [true, true] => GoalStatus::Met,
@@ -177,37 +203,74 @@ impl Odds {
         }
     }
 
+    fn stops(&self, subject: GoalSubject) -> bool {
+        match subject {
+            GoalSubject::Item(item) => self.item(item).is_some_and(|odds| odds.next_kill),
+            GoalSubject::Rarity(name) => self.rarity(name).is_some_and(|odds| odds.next_kill),
+            GoalSubject::Counter(_) | GoalSubject::Value => false,
+        }
+    }
+
     fn empty_share(&self, subject: GoalSubject) -> f64 {
         match subject {
             GoalSubject::Counter(name) => self.counter(name).and_then(|odds| odds.empty_share),
-            GoalSubject::Item(_) => None,
+            _ => None,
         }
         .unwrap_or(0.0)
     }
 
-    /// The wait for a goal's subject. `None` for a counter that is never drawn.
-    fn wait_of(&self, subject: GoalSubject) -> Option<Wait> {
-        match subject {
-            GoalSubject::Item(item) => Some(self.wait(item)),
-            GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.fresh.clone()),
-        }
+    /// The wait for an amount of a goal's subject. `None` if it never ends for anyone.
+    fn wait_of(&self, subject: GoalSubject, amount: u64, until: u64) -> Option<Wait> {
+        let filter = match subject {
+            GoalSubject::Item(item) if amount <= 1 => return Some(self.wait(item)),
+            GoalSubject::Rarity(rarity) if amount <= 1 => {
+                return Some(self.wait_for_rarity(rarity));
+            }
+            GoalSubject::Item(item) => StackFilter::item(item),
+            GoalSubject::Rarity(rarity) => StackFilter::rarity(rarity),
+            GoalSubject::Counter(name) => return Some(self.counter(name)?.remaining.clone()),
+            GoalSubject::Value => return None,
+        };
+        let options = NeedOptions { until, divisor: 2 };
+        self.farm().wait(&[Need::new(filter, amount)], options).ok()
     }
 }
 
 impl GoalSubject {
-    /// The item's id, or the counter's name.
+    /// The item's id, or the name of the rarity or the counter.
     pub fn name(self) -> &'static str {
         match self {
             Self::Item(item) => item.as_str(),
             Self::Counter(counter) => counter.as_str(),
+            Self::Rarity(rarity) => rarity.as_str(),
+            Self::Value => "value",
         }
     }
 
     /// What one try is called: `"kill"` for an item, and `"draw"` for a counter.
     pub fn unit(self) -> &'static str {
         match self {
-            Self::Item(_) => "kill",
             Self::Counter(_) => "draw",
+            _ => "kill",
+        }
+    }
+
+    /// What one try is called in `table`, which may have a name of its own for a kill.
+    pub fn unit_in(self, table: &Table) -> Unit {
+        match self {
+            Self::Counter(_) => Unit::new("draw"),
+            _ => table.unit(),
+        }
+    }
+
+    /// An amount of it in a sentence, such as ``7 of `hero` `` or ``any `epic` item``.
+    pub fn describe(self, amount: u64) -> String {
+        let name = self.name();
+        match (self, amount) {
+            (Self::Rarity(_), ..=1) => format!("any `{name}` item"),
+            (Self::Rarity(_), _) => format!("{} `{name}` items", text::grouped(amount)),
+            (_, ..=1) => format!("`{name}`"),
+            _ => format!("{} of `{name}`", text::grouped(amount)),
         }
     }
 }
@@ -221,7 +284,9 @@ impl GoalBound {
         measured.is_some_and(|measured| match self {
             Self::ChanceAtLeast(min) => measured >= min - tolerance(min),
             Self::ChanceAtMost(max) => measured <= max + tolerance(max),
-            Self::WaitAtMost { most, .. } => measured <= most as f64,
+            Self::MeanAtLeast(min) => measured >= min - min.abs() * 1e-9,
+            Self::MeanAtMost(max) => measured <= max + max.abs() * 1e-9,
+            Self::WaitAtMost { most, .. } | Self::AmountBy { most, .. } => measured <= most as f64,
         })
     }
 }
@@ -234,37 +299,55 @@ impl GoalResult {
     }
 }
 
+impl GoalResult {
+    fn describe_wait(&self, amount: u64, share: f64, most: u64) -> String {
+        let name = self.subject.describe(amount);
+        let unit = &self.unit;
+        let share = percent(share);
+        let count = self.figure.number();
+        if self.exact && self.measured.is_none() {
+            format!("fewer than {share} of players ever get {name}, and the goal is {unit} {most}")
+        } else if self.figure.interval.high.is_infinite() {
+            let units = unit.plural();
+            format!(
+                "it takes {count} {units} until {share} of players have {name}, and the goal is {most}"
+            )
+        } else {
+            format!("{share} of players have {name} by {unit} {count}, and the goal is {most}")
+        }
+    }
+
+    fn describe_kill(&self) -> String {
+        let name = self.subject.describe(1);
+        let each = self.unit.each();
+        let chance = format!("{name} comes at {} {each}", self.figure.percent());
+        let mean = match self.subject {
+            GoalSubject::Value => format!("{each} is worth {} on average", self.figure.number()),
+            _ => format!("{each} gives {} of {name} on average", self.figure.number()),
+        };
+        match self.bound {
+            GoalBound::ChanceAtLeast(min) => {
+                format!("{chance}, and the goal is at least {}", percent(min))
+            }
+            GoalBound::ChanceAtMost(max) => {
+                format!("{chance}, and the goal is at most {}", percent(max))
+            }
+            GoalBound::MeanAtLeast(min) => {
+                format!("{mean}, and the goal is at least {}", text::number(min))
+            }
+            GoalBound::MeanAtMost(max) => {
+                format!("{mean}, and the goal is at most {}", text::number(max))
+            }
+            GoalBound::WaitAtMost { .. } | GoalBound::AmountBy { .. } => chance,
+        }
+    }
+}
+
 impl fmt::Display for GoalResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.subject.name();
-        let unit = self.subject.unit();
-        let chance = self.figure.percent();
-        let mut sentence = match self.bound {
-            GoalBound::ChanceAtLeast(min) => format!(
-                "`{name}` comes at {chance} a {unit}, and the goal is at least {}",
-                percent(min)
-            ),
-            GoalBound::ChanceAtMost(max) => format!(
-                "`{name}` comes at {chance} a {unit}, and the goal is at most {}",
-                percent(max)
-            ),
-            GoalBound::WaitAtMost { share, most } => {
-                let share = percent(share);
-                let count = self.figure.number();
-                if self.exact && self.measured.is_none() {
-                    format!(
-                        "fewer than {share} of players ever get `{name}`, and the goal is {unit} {most}"
-                    )
-                } else if self.figure.interval.high.is_infinite() {
-                    format!(
-                        "it takes {count} {unit}s until {share} of players have `{name}`, and the goal is {most}"
-                    )
-                } else {
-                    format!(
-                        "{share} of players have `{name}` by {unit} {count}, and the goal is {most}"
-                    )
-                }
-            }
+        let mut sentence = match self.bound.as_wait() {
+            Some((amount, share, most)) => self.describe_wait(amount, share, most),
+            None => self.describe_kill(),
         };
         if self.empty_share > ROUNDING {
             sentence += &format!(
@@ -272,8 +355,11 @@ impl fmt::Display for GoalResult {
                 percent(self.empty_share)
             );
         }
-        if self.is_for_first_kill && !matches!(self.bound, GoalBound::WaitAtMost { .. }) {
+        if self.is_for_first_kill && self.bound.as_wait().is_none() {
             sentence += ", on a first kill (for later ones, set `kills` in the goal's `with`)";
+        }
+        if self.is_for_next_kill && self.bound.as_wait().is_none() {
+            sentence += &format!(", on the next {} (it stops dropping later)", self.unit);
         }
         if !self.facts.is_empty() {
             sentence += &format!(", with {}", text::facts(&self.facts));

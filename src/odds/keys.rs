@@ -21,6 +21,8 @@ pub(super) enum Key {
     FeaturedHit(Symbol),
     /// A hit that drops nothing.
     EmptyHit(Symbol),
+    /// A stack that the question's filter selects.
+    Match,
 }
 
 impl Key {

@@ -2,9 +2,9 @@
 
 use std::{cell::RefCell, ptr, sync::Arc};
 
-use super::keys::Key;
+use super::{filter::StackFilter, keys::Key};
 use crate::{
-    ItemId, Rarity, Symbol,
+    ItemId, Rarity, Symbol, Table,
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     recursion::ensure_stack,
     table::node::{Body, Node},
@@ -66,11 +66,23 @@ impl Listing {
         }
         let is_listed = match key {
             Key::Rarity(rarity) => self.rarities.contains(&rarity),
+            Key::Match => !self.items.is_empty(),
             _ => key
                 .item()
                 .is_some_and(|item| self.items.contains_key(&item)),
         };
         is_listed || self.has_custom_code
+    }
+
+    /// Whether the rules may drop a stack that `filter` selects, if its props are right.
+    pub(super) fn may_match(&self, filter: &StackFilter) -> bool {
+        let has = |item: &ItemId| {
+            let mut rarities = self.items.get(item).into_iter().flatten();
+            rarities.any(|rarity| filter.covers(*item, *rarity))
+        };
+        self.has_custom_code
+            || filter.items.iter().any(has)
+            || (filter.items.is_empty() && self.items.keys().any(has))
     }
 
     /// The keys of every listed stack.
@@ -82,6 +94,17 @@ impl Listing {
                 keys.into_iter().map(|key| (key, *rarity))
             })
         })
+    }
+}
+
+impl Table {
+    /// Every item that its rules name, with each rarity that it can have.
+    pub(crate) fn item_rarities(&self) -> IndexMap<ItemId, IndexSet<Option<Rarity>>> {
+        let mut listing = Listing::default();
+        for rules in self.lists() {
+            listing.add(&rules.nodes, None, true);
+        }
+        listing.items
     }
 }
 

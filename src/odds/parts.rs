@@ -13,7 +13,7 @@ use super::{
     tracked::TrackedMemory,
 };
 use crate::{
-    ItemId, Symbol,
+    ItemId, Symbol, Table,
     collections::{HashMap, HashSet, IndexMap},
     memory::MemoryKey,
     recursion::ensure_stack,
@@ -26,7 +26,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct KillStep<'t> {
     /// Its place in the kill.
-    position: usize,
+    pub(super) position: usize,
     pub(super) nodes: &'t [Node],
     /// Whether it is one roll of the only node's body, and `context` is that of the body.
     is_one_roll: bool,
@@ -122,13 +122,24 @@ enum Link {
 }
 
 pub(super) fn split<'t>(evaluator: &mut Evaluator<'t>) -> Vec<Part<'t>> {
+    let steps = steps(evaluator, &evaluator.question.table);
+    group(evaluator, steps)
+}
+
+/// Lays out one kill of `table`, whose rules must be among those of the evaluator's question.
+pub(super) fn steps<'t>(evaluator: &mut Evaluator<'t>, table: &'t Table) -> Vec<KillStep<'t>> {
     let question = evaluator.question;
     let mut steps = Vec::new();
-    for (rules, counts) in question.options.lists(&question.table, &question.encounter) {
+    for (rules, counts) in question.options.lists(table, &question.encounter) {
         let context = evaluator.add_context(Context::root(!counts));
         flatten(evaluator, &rules.nodes, context, &mut steps);
     }
 
+    steps
+}
+
+/// Puts the steps that share state into one part. A step's position becomes its index in `steps`.
+pub(super) fn group<'t>(evaluator: &Evaluator<'t>, mut steps: Vec<KillStep<'t>>) -> Vec<Part<'t>> {
     // Union-find: each step points to an earlier step of its part, and the first one to itself.
     let mut parents: Vec<usize> = (0..steps.len()).collect();
     let mut first_users: HashMap<Link, usize> = HashMap::default();
@@ -294,12 +305,13 @@ fn flatten<'t>(
     }
 }
 
-/// Whether `node` can differ from kill to kill.
+/// Whether `node` can differ from kill to kill, or drops a target. Such rules get their own steps.
 fn varies(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
     evaluator.draws_pity(node)
         || node.analysis.uses.memory
         || evaluator.involves_ownership(node, context)
         || (evaluator.timeline == Timeline::Advancing && node.analysis.kills_horizon > 0)
+        || evaluator.drops_target(node, context)
 }
 
 /// Plain rules are cheap and cannot exceed a budget, so neighbours share a step.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{
     alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions,
-    tracked::TrackedMemory,
+    tracked::TrackedMemory, wanted::Wanted,
 };
 use crate::{
-    Encounter, ItemId, Pity, Table,
+    Encounter, ItemId, Pity, Symbol, Table,
     collections::HashSet,
     table::node::{self, Node},
 };
@@ -18,9 +18,12 @@ pub(super) struct Question {
     pub(super) encounter: Encounter,
     pub(super) options: OddsOptions,
     pub(super) survey: Arc<Survey>,
+    /// The stacks that it is about, if it is not about each item alone.
+    pub(super) wanted: Option<Arc<Wanted>>,
 }
 
 /// The results of one pass over the table's rules. None depends on the player's counters.
+#[derive(Clone)]
 pub(super) struct Survey {
     /// What the rules that count may drop.
     pub(super) listing: Listing,
@@ -36,6 +39,10 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    pub(super) fn watches_any(&self) -> bool {
+        self.watches_all || !self.watched.is_empty()
+    }
+
     pub(super) fn watches(&self, item: ItemId) -> bool {
         self.watches_all || self.watched.contains(&item)
     }
@@ -43,6 +50,16 @@ impl Survey {
 
 impl Question {
     pub(super) fn new(table: &Table, encounter: &Encounter, options: OddsOptions) -> Self {
+        Self::with_varying_facts(table, encounter, options, &[])
+    }
+
+    /// Its survey also holds for encounters in which the `varying` facts have other values.
+    pub(super) fn with_varying_facts(
+        table: &Table,
+        encounter: &Encounter,
+        options: OddsOptions,
+        varying: &[Symbol],
+    ) -> Self {
         let nodes = table.nodes();
         let analysis = table.0.analysis;
         let mut listing = Listing::default();
@@ -59,7 +76,7 @@ impl Question {
         let has_custom_rule = nodes
             .iter()
             .any(|node| matches!(node.body, node::Body::Custom(_)));
-        let memory = TrackedMemory::new(table, &nodes, encounter);
+        let memory = TrackedMemory::new(table, &nodes, encounter, varying);
         let survey = Survey {
             listing,
             alike: AlikeItems::find(&nodes, encounter, &memory),
@@ -78,7 +95,26 @@ impl Question {
             encounter: encounter.clone(),
             options,
             survey: Arc::new(survey),
+            wanted: None,
         }
+    }
+
+    /// The same question, about these stacks.
+    ///
+    /// Items stay alike only if the targets treat them alike too. Those that are each needed once
+    /// are then watched, so that a state says how many of them the player has.
+    pub(super) fn wanting(mut self, wanted: Wanted) -> Self {
+        let survey = Arc::make_mut(&mut self.survey);
+        survey.alike = survey.alike.refined(|item| {
+            let is_named = !wanted.naming(item).is_empty();
+            let is_counted =
+                !wanted.is_joint || (wanted.is_symmetric && wanted.plain_amount(item) == Some(1));
+            // Alike items can differ in their props.
+            (wanted.props.is_empty() && (!is_named || is_counted)).then_some(is_named)
+        });
+        survey.watched.extend(wanted.counted_items(&survey.alike));
+        self.wanted = Some(Arc::new(wanted));
+        self
     }
 
     /// The killer's present counters, if the encounter has any.

@@ -68,6 +68,11 @@ impl<'q> Sampler<'q> {
             if options.by_outcome {
                 keys.push(Key::Outcome(stack.item, stack.rarity, None));
             }
+            if let Some(wanted) = &self.question.wanted
+                && wanted.targets.iter().any(|need| need.filter.matches(stack))
+            {
+                keys.push(Key::Match);
+            }
             for key in keys {
                 found(key, stack.amount, stack.rarity);
             }

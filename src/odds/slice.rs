@@ -4,7 +4,11 @@
 //! read a counter, an item, a variable or a deck, that is added, and the
 //! evaluation starts again.
 
-use super::{cards::DeckClasses, keys::Key, listing::RuleSearch};
+use std::sync::Arc;
+
+use super::{
+    cards::DeckClasses, keys::Key, listing::RuleSearch, question::Question, wanted::Wanted,
+};
 use crate::{
     ItemId, Rarity, Symbol,
     chance::{Draw, FeaturedSplit},
@@ -23,6 +27,8 @@ pub(super) struct Slice {
     /// The variables, decks and groups whose changes are followed.
     memory: HashSet<MemoryKey>,
     pub(super) deck_classes: DeckClasses,
+    /// The targets of a need, which are inside as the key is.
+    wanted: Option<Arc<Wanted>>,
     /// The items whose drops are remembered.
     items: HashSet<ItemId>,
     /// The counters whose misses are followed.
@@ -47,6 +53,7 @@ impl Slice {
             is_for_figures: false,
             memory: HashSet::default(),
             deck_classes: DeckClasses::default(),
+            wanted: None,
             items: HashSet::default(),
             counters: key.counter().into_iter().collect(),
             debts,
@@ -54,6 +61,18 @@ impl Slice {
             has_grown: false,
             search: RuleSearch::default(),
         }
+    }
+
+    /// The slice for all targets of a question.
+    pub(super) fn for_targets(question: &Question) -> Self {
+        let mut slice = Self::new(Key::Match, question.survey.tracks_stock);
+        slice.wanted = question.wanted.clone();
+        if let Some(wanted) = &question.wanted {
+            slice
+                .items
+                .extend(wanted.counted_items(&question.survey.alike));
+        }
+        slice
     }
 
     /// Prepares for a new evaluation after the slice has grown.
@@ -117,6 +136,10 @@ impl Slice {
                 Body::Item(drop) => {
                     let rarity = rarity.or(drop.listed_rarity());
                     Key::of_stack(drop.item, rarity, true).contains(&self.key)
+                        || self
+                            .wanted
+                            .as_ref()
+                            .is_some_and(|own| own.covers(drop.item, rarity))
                         || self.has_item(drop.item)
                         || (self.has_stock && drop.stock.is_some())
                 }

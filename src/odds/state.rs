@@ -142,6 +142,18 @@ pub(super) struct Context {
     pub(super) is_muted: bool,
     /// A `first`, a chain or an `update` depends on whether anything drops here, for any player.
     pub(super) is_observed: bool,
+    /// The props that can affect the question's targets, innermost first.
+    pub(super) props: Vec<PropInScope>,
+}
+
+/// The rule that decides one prop of a stack.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct PropInScope {
+    pub(super) name: Symbol,
+    /// The address of its `PropRule`.
+    pub(super) address: usize,
+    /// The facts that `with` has set where it is written.
+    pub(super) bound: Bindings,
 }
 
 impl Context {
@@ -155,6 +167,7 @@ impl Context {
             skip_owned: false,
             is_muted,
             is_observed: false,
+            props: Vec::new(),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use smallvec::SmallVec;
 
-use super::keys::KeyId;
+use super::{joint::JointAmounts, keys::KeyId};
 use crate::collections::IndexMap;
 
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub(super) struct DropSums {
     pub(super) mass: f64,
     /// Sorted by key.
     pub(super) rows: Vec<KeySums>,
+    /// The amounts of the question's targets, if it follows them jointly.
+    pub(super) joint: JointAmounts,
 }
 
 /// One key's sums over the ways, each way weighted by its chance.
@@ -58,6 +60,7 @@ impl DropSums {
         Self {
             mass,
             rows: Vec::new(),
+            joint: JointAmounts::NONE,
         }
     }
 
@@ -65,7 +68,10 @@ impl DropSums {
     pub(super) fn of(rows: impl IntoIterator<Item = KeySums>) -> Self {
         let mut rows: Vec<_> = rows.into_iter().collect();
         rows.sort_by_key(|row| row.key);
-        Self { mass: 1.0, rows }
+        Self {
+            rows,
+            ..Self::empty(1.0)
+        }
     }
 
     pub(super) fn row(&self, key: KeyId) -> Option<&KeySums> {
@@ -94,6 +100,7 @@ impl DropSums {
         Self {
             mass: self.mass * next.mass,
             rows,
+            joint: self.joint.then(self.mass, &next.joint, next.mass),
         }
     }
 
@@ -110,19 +117,21 @@ impl DropSums {
         Self {
             mass: self.mass + other.mass,
             rows: merge(&self.rows, &other.rows, alone, alone, both),
+            joint: self.joint.or(self.mass, &other.joint, other.mass),
         }
     }
 
     /// What handling these sums costs, for a budget.
     pub(super) fn work(&self) -> u64 {
         const OVERHEAD: u64 = 8;
-        OVERHEAD + self.rows.len() as u64
+        OVERHEAD + self.rows.len() as u64 + self.joint.work()
     }
 
     pub(super) fn scaled(&self, factor: f64) -> Self {
         Self {
             mass: self.mass * factor,
             rows: self.rows.iter().map(|row| row.scaled(factor)).collect(),
+            joint: self.joint.scaled(factor),
         }
     }
 }

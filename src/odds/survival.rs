@@ -1,5 +1,7 @@
 //! The chance of still lacking something after each try.
 
+use std::ops::Range;
+
 use crate::chance::ROUNDING;
 
 /// When fewer players than this are still waiting, the rest of the curve changes no figure.
@@ -59,6 +61,13 @@ impl Survival {
 
     fn piece_at(&self, count: u64) -> Piece {
         self.pieces[self.pieces.partition_point(|piece| piece.start <= count) - 1]
+    }
+
+    /// The tries around `count` that have one chance of success.
+    pub(super) fn smooth_around(&self, count: u64) -> Range<u64> {
+        let next = self.pieces.partition_point(|piece| piece.start <= count);
+        let end = self.pieces.get(next).map_or(u64::MAX, |piece| piece.start);
+        self.pieces[next - 1].start..end
     }
 
     /// The chance of still lacking it after `count` tries, or at the last known try.

@@ -340,7 +340,11 @@ impl SortedFigures {
                 Key::ItemAt(item, _) => by_rarity.entry(item).or_default().push(row(item)),
                 Key::Outcome(item, ..) => outcomes.push(row(item)),
                 Key::Rarity(rarity) => rarities.push(found.for_rarity(rarity)),
-                Key::Draw(_) | Key::Hit(_) | Key::FeaturedHit(_) | Key::EmptyHit(_) => {}
+                Key::Draw(_)
+                | Key::Hit(_)
+                | Key::FeaturedHit(_)
+                | Key::EmptyHit(_)
+                | Key::Match => {}
             }
         }
         for odds in &mut items {

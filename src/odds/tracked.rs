@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct TrackedMemory {
     /// For each tracked variable: a lower or higher value has the same effects as the nearer end.
     ranges: HashMap<Symbol, [i64; 2]>,
@@ -37,8 +37,13 @@ struct VariableUses<'t> {
 }
 
 impl TrackedMemory {
-    /// `nodes` is every rule of `table`.
-    pub(super) fn new(table: &Table, nodes: &[&Node], encounter: &Encounter) -> Self {
+    /// `nodes` is every rule of `table`. The `varying` facts may differ from those of `encounter`.
+    pub(super) fn new(
+        table: &Table,
+        nodes: &[&Node],
+        encounter: &Encounter,
+        varying: &[Symbol],
+    ) -> Self {
         let mut tracked = Self::default();
         if !table.0.analysis.uses.memory {
             return tracked;
@@ -56,6 +61,7 @@ impl TrackedMemory {
             .iter()
             .flat_map(|node| &node.extras().with)
             .map(|(name, _)| *name)
+            .chain(varying.iter().copied())
             .collect();
         let search = RangeSearch { encounter, bound };
         for (name, uses) in variable_uses(nodes) {

@@ -83,6 +83,11 @@ impl Wait {
         }
     }
 
+    /// The number of players, if they were simulated.
+    pub(crate) fn players(&self) -> Option<u64> {
+        self.players
+    }
+
     pub(super) fn never() -> Self {
         Survival::never().into()
     }

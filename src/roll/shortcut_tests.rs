@@ -57,8 +57,8 @@ impl Writer {
             ],
         );
         // `exclusive` and `props` need a drop.
-let key = if body.starts_with("nothing") { "" } else { key };
-format!("({weight} {body} {key}),")
+        let key = if body.starts_with("nothing") { "" } else { key };
+        format!("({weight} {body} {key}),")
     }
 
     fn pick(&mut self) -> String {

@@ -59,12 +59,12 @@ fn a_disclosure_refuses_an_estimate() {
 
 #[test]
 fn a_simulated_total_does_not_depend_on_the_name_of_the_file() {
-    let table = r#"(pity: {"p": (hard: 5)}, drops: [(item: "a", chance: "10%", pity: "p")])"#;
+    let table = r#"(pity: {"p": (hard: 5)}, drops: [(item: "a", amount: "1-999999", chance: "10%", pity: "p")])"#;
     let folder = Folder::with(&[("a.loot.ron", table), ("b.loot.ron", table)]);
     let [a, b] = ["a", "b"].map(|name| folder.json(&format!("odds {name}.loot.ron --kills 2")));
     assert_eq!((&a["after"], &a["collect"]), (&b["after"], &b["collect"]));
     let mean = &a["after"]["items"][0]["mean_interval"];
-    assert!(mean["low"].as_f64().unwrap() < 0.2 && mean["high"].as_f64().unwrap() > 0.2);
+    assert!(mean["low"].as_f64().unwrap() < 1e5 && mean["high"].as_f64().unwrap() > 1e5);
 }
 
 #[test]

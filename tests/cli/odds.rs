@@ -130,7 +130,8 @@ fn collecting_jokers_matches_the_reference() {
     near(&odds["collect"]["mean"], 1174.1, 0.05);
     assert_eq!(odds["collect"]["exact"], true);
     // (1 − e^(−n/210))^150 reaches a half at 1130.
-    near(&odds["collect"]["p50"], 1130.0, 25.0);
+    near(&odds["collect"]["p50"], 1130.0, 3.0);
+    assert_eq!(odds["collect"]["wait"]["exact"], true);
 }
 
 #[test]
@@ -140,13 +141,16 @@ fn many_kills_follow_first_kills_and_owned_items() {
             (skip_owned: true, pick: [(item: "a"), (item: "b"), (item: "c")])])"#,
     );
     let odds = folder.json("odds t.loot.ron --kills 10");
+    for (index, mean) in [1.0, 1.0, 1.0, 1.0, 9.0].into_iter().enumerate() {
+        near(&odds["after"]["items"][index]["mean"], mean, 1e-12);
+    }
     assert_eq!(
-        column(&odds["after"]["items"], "mean"),
-        json!([1.0, 1.0, 1.0, 1.0, 9.0])
+        column(&odds["after"]["items"], "mean_exact"),
+        Value::from(vec![true; 5])
     );
     assert_eq!(
         (&odds["collect"]["mean"], &odds["collect"]["exact"]),
-        (&json!(3.0), &json!(false))
+        (&json!(3.0), &json!(true))
     );
 }
 

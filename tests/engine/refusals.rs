@@ -222,7 +222,7 @@ fn a_bad_goal_or_patch_is_refused() {
         Severity::Error,
         goal,
         r##"
-        «(p50_max: 1)» => exactly one of `item` and `pity`
+        «(p50_max: 1)» => exactly one of `item`, `rarity` and `pity`
         «(item: "wand")» => asks for nothing
         («item: "wnad"», p50_max: 1) => did you mean `wand`?
         («pity: "p"», p50_max: 1) => no rule of this table has the pity counter

@@ -45,8 +45,15 @@ impl CheckCommand {
             files += project.inputs().iter().filter(|file| file.exists()).count();
             let mut report = analysis::check(&project.library, &project.named, &Parallel);
             goals_met += report.goals_met;
-            if analysis::has_patches(&project.library, &project.named) {
+            let has_patches = analysis::has_patches(&project.library, &project.named);
+            // Any file of the game may be patched, or may drop an item that seems unused.
+            if has_patches || !analysis::unused_items(&project.library, &project.named).is_empty() {
                 project.load(project.files_under_root(&self.load, 4)?);
+                report
+                    .diagnostics
+                    .extend(analysis::unused_items(&project.library, &project.named));
+            }
+            if has_patches {
                 let of_patches = analysis::check_patches(&mut project.library, &project.named);
                 report.diagnostics.extend(of_patches);
             }

@@ -17,7 +17,7 @@ use indexmap::IndexSet;
 
 use crate::{failure::Failure, output, project::Project};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ScenarioFlags {
     /// Sets a fact; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value, display_order = 40)]
@@ -27,7 +27,7 @@ pub struct ScenarioFlags {
     pub no_pity: bool,
 }
 
-fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text
         .split_once('=')
         .ok_or("write a name and a value, as in expert=true")?;
@@ -47,7 +47,8 @@ impl ScenarioFlags {
         if self.set.is_empty() {
             return Ok(scenario);
         }
-        let declared: IndexSet<_> = tables.into_iter().flat_map(Table::facts).collect();
+        let tables: Vec<&Table> = tables.into_iter().collect();
+        let declared: IndexSet<_> = tables.iter().flat_map(|table| table.facts()).collect();
         for (name, text) in &self.set {
             let mut errors = IndexSet::new();
             let mut is_set = false;
@@ -64,6 +65,14 @@ impl ScenarioFlags {
                 Some(error) if is_set => output::warn(&format!("in some tables, {error}")),
                 Some(error) => return Err(Failure::Usage(error)),
                 None if is_set => {}
+                None if tables
+                    .iter()
+                    .any(|own| own.variable_definition(name).is_some()) =>
+                {
+                    return Err(Failure::usage(format!(
+                        "`{name}` is a variable, and not a fact; `loot odds` and `loot need` set one with --start"
+                    )));
+                }
                 None => {
                     let names: IndexSet<_> = declared.iter().map(|(name, _)| *name).collect();
                     return Err(Failure::unknown("fact", name, names));
@@ -71,6 +80,20 @@ impl ScenarioFlags {
             }
         }
         Ok(scenario)
+    }
+
+    /// The value of `--set kills`, or 0.
+    pub fn earlier_kills(&self) -> Result<u64, Failure> {
+        let Some((_, text)) = self.set.iter().rfind(|(name, _)| name == "kills") else {
+            return Ok(0);
+        };
+        parse_count(text).map_err(|error| Failure::usage(format!("--set kills={text}: {error}")))
+    }
+
+    pub fn without_kills(&self) -> Self {
+        let mut flags = self.clone();
+        flags.set.retain(|(name, _)| name != "kills");
+        flags
     }
 
     /// The encounter for a command that has one table.
@@ -89,7 +112,7 @@ impl ScenarioFlags {
     }
 }
 
-fn fact_value(text: &str, kind: FactKind) -> Option<FactValue> {
+pub fn fact_value(text: &str, kind: FactKind) -> Option<FactValue> {
     match kind {
         FactKind::Bool => text.trim().parse::<bool>().ok().map(FactValue::from),
         FactKind::Number => number(text).ok().map(FactValue::from),
@@ -117,7 +140,7 @@ pub struct RollFlags {
     #[arg(long, value_parser = generator(), display_order = 20)]
     rng: Option<Generator>,
     /// Runs the loot clock, so that timed stock opens, drains and refills
-    #[arg(long, value_name = "N", value_parser = rate, display_order = 30)]
+    #[arg(long, value_name = "N", value_parser = positive, display_order = 30)]
     pub kills_per_minute: Option<f64>,
     /// The loot clock at the first kill [default: 0]
     #[arg(long, value_name = "SECONDS", value_parser = number, allow_negative_numbers = true, display_order = 30)]
@@ -183,17 +206,24 @@ pub fn count(range: RangeInclusive<u64>) -> impl TypedValueParser<Value = u64> {
 }
 
 /// A number, in any spelling that a file accepts. A plain one may exceed a file's limits.
-fn number(text: &str) -> Result<f64, String> {
+pub fn number(text: &str) -> Result<f64, String> {
     match text.trim().parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),
         _ => parse_number(text).map_err(|error| error.to_string()),
     }
 }
 
-fn rate(text: &str) -> Result<f64, String> {
+pub fn positive(text: &str) -> Result<f64, String> {
     match number(text)? {
-        rate @ 1e-9.. => Ok(rate),
+        number @ 1e-9.. => Ok(number),
         _ => Err("write a number above 0".into()),
+    }
+}
+
+pub fn not_negative(text: &str) -> Result<f64, String> {
+    match number(text)? {
+        number @ 0.0.. => Ok(number),
+        _ => Err("write a number from 0 up".into()),
     }
 }
 

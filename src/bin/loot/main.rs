@@ -6,6 +6,8 @@ mod audit;
 mod check;
 mod diff;
 mod import;
+mod income;
+mod need;
 mod odds;
 mod report;
 mod roll;
@@ -15,6 +17,7 @@ mod sources;
 
 // Shared by the commands.
 mod failure;
+mod farm;
 mod figures;
 mod files;
 mod flags;
@@ -24,6 +27,8 @@ mod playtest_log;
 mod plot;
 mod progress;
 mod project;
+mod prop_flags;
+mod start;
 mod view;
 
 use std::process::ExitCode;
@@ -45,6 +50,7 @@ Examples:
   loot check assets
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
+  loot need moon_empress=7 --from assets/loot/banner.loot.ron
   loot where heroShard assets
   loot report assets --output odds.html
 
@@ -54,6 +60,8 @@ Exit status: 0 success, 1 the tables have errors or miss a goal, 2 wrong usage."
 enum Command {
     Check(check::CheckCommand),
     Odds(odds::OddsCommand),
+    Need(need::NeedCommand),
+    Income(income::IncomeCommand),
     Roll(roll::RollCommand),
     Sim(sim::SimCommand),
     Diff(diff::DiffCommand),
@@ -82,6 +90,8 @@ impl Command {
         match self {
             Self::Check(command) => command.run(),
             Self::Odds(command) => command.run(),
+            Self::Need(command) => command.run(),
+            Self::Income(command) => command.run(),
             Self::Roll(command) => command.run(),
             Self::Sim(command) => command.run(),
             Self::Diff(command) => command.run(),

@@ -114,25 +114,25 @@ impl Page {
     }
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct GridColumn {
-    name: &'static str,
+    name: String,
     is_figure: bool,
 }
 
 /// A left-aligned column.
-pub const fn words(name: &'static str) -> GridColumn {
+pub fn words(name: impl AsRef<str>) -> GridColumn {
     GridColumn {
-        name,
+        name: printable(name.as_ref()).into_owned(),
         is_figure: false,
     }
 }
 
 /// A right-aligned column.
-pub const fn figure(name: &'static str) -> GridColumn {
+pub fn figure(name: impl AsRef<str>) -> GridColumn {
     GridColumn {
-        name,
         is_figure: true,
+        ..words(name)
     }
 }
 
@@ -147,13 +147,21 @@ impl Grid {
         columns: [GridColumn; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
-        let clean = |row: [String; N]| {
+        Self::with_columns(columns.into(), rows.into_iter().map(Vec::from))
+    }
+
+    /// Each row must have a cell for each column.
+    pub fn with_columns(
+        columns: Vec<GridColumn>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        let clean = |row: Vec<String>| {
             row.iter()
                 .map(|cell| printable(cell).into_owned())
                 .collect()
         };
         Self {
-            columns: columns.into(),
+            columns,
             rows: rows.into_iter().map(clean).collect(),
         }
     }
@@ -173,7 +181,7 @@ impl Grid {
     fn header(&self) -> Vec<String> {
         self.columns
             .iter()
-            .map(|column| column.name.to_owned())
+            .map(|column| column.name.clone())
             .collect()
     }
 
@@ -212,7 +220,12 @@ impl Grid {
             .columns
             .iter()
             .map(|column| if column.is_figure { "--:" } else { "---" }.to_owned());
-        let mut text = line(self.header()) + &line(separator.collect());
+        let header = self
+            .header()
+            .iter()
+            .map(|name| escape_markdown(name))
+            .collect();
+        let mut text = line(header) + &line(separator.collect());
         for row in &self.rows {
             text += &line(row.iter().map(|cell| escape_markdown(cell)).collect());
         }
@@ -236,7 +249,11 @@ fn escape_formula(cell: &str) -> String {
     let is_formula = cell
         .trim_start()
         .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula {
+    // A negative number starts with a minus too, and must stay a number.
+    let is_number = cell.strip_prefix('-').is_some_and(|rest| {
+        !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit() || c == '.')
+    });
+    if is_formula && !is_number {
         format!("'{cell}")
     } else {
         cell.to_owned()

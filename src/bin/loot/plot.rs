@@ -1,9 +1,9 @@
-//! ChartLine charts, as SVG.
+//! Line charts, as SVG.
 
 use bevy_loot::{
     format::{percent, printable},
     odds::Wait,
-    text::grouped,
+    text::{grouped, number},
 };
 use plotters::prelude::*;
 use serde::Serialize;
@@ -18,19 +18,46 @@ impl Svg {
     }
 }
 
-/// A chart with counts on the x axis, and percentages on the y axis.
+#[derive(Default)]
 pub struct Chart {
     pub title: String,
-    pub x_label: &'static str,
-    pub y_label: &'static str,
+    pub x_label: String,
+    pub y_label: String,
     pub lines: Vec<ChartLine>,
+    pub x_axis: XAxis,
+    /// Whether the y axis has plain numbers, and not percentages.
+    pub is_amount: bool,
+}
+
+#[derive(Default)]
+pub enum XAxis {
+    /// Whole numbers, from 0.
+    #[default]
+    Counts,
+    /// Any numbers. The y axis then starts at 0.
+    Numbers,
+    /// A name for each of 0, 1, 2 and so on. Points are then marked, and the y axis starts at 0.
+    Names(Vec<String>),
+}
+
+impl XAxis {
+    fn label(&self, x: f64) -> String {
+        match self {
+            Self::Numbers => number((x * 1e12).round() / 1e12),
+            _ if x.fract() != 0.0 || x < 0.0 => String::new(),
+            Self::Counts => grouped(x),
+            Self::Names(names) => names
+                .get(x as usize)
+                .map_or_else(String::new, |name| shortened(name, 12)),
+        }
+    }
 }
 
 pub struct ChartLine {
     pub name: String,
-    pub points: Vec<(u64, f64)>,
+    pub points: Vec<(f64, f64)>,
     /// The expected points, which are drawn dashed in the same colour.
-    pub expected: Vec<(u64, f64)>,
+    pub expected: Vec<(f64, f64)>,
 }
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -45,18 +72,18 @@ const COLOURS: [RGBColor; 6] = [
 
 pub const MAX_LINES: usize = COLOURS.len();
 
-/// `share` at y_label to about a hundred counts, from `first` to `last`.
-pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(u64, f64)> {
+/// `share` at up to about a hundred counts, from `first` to `last`.
+pub fn curve(first: u64, last: u64, share: impl Fn(u64) -> f64) -> Vec<(f64, f64)> {
     let step = usize::try_from(last.div_ceil(120).max(1)).unwrap_or(usize::MAX);
     (first..last)
         .step_by(step)
         .chain([last])
-        .map(|count| (count, share(count)))
+        .map(|count| (count as f64, share(count)))
         .collect()
 }
 
 /// The share of players who have succeeded by each count. An estimate ends where it is known.
-pub fn wait_curve(wait: &Wait, last: u64) -> Vec<(u64, f64)> {
+pub fn wait_curve(wait: &Wait, last: u64) -> Vec<(f64, f64)> {
     let last = last.min(wait.known_until.unwrap_or(last));
     curve(0, last, |count| wait.chance_by(count))
 }
@@ -94,20 +121,29 @@ impl Chart {
                 .iter()
                 .flat_map(|line| line.points.iter().chain(&line.expected))
         };
-        let right = points().map(|point| point.0).fold(2, u64::max) as f64;
-        let bottom = points()
-            .map(|point| point.1)
-            .reduce(f64::min)
-            .unwrap_or(0.0)
-            * 0.98;
-        let top = points().map(|point| point.1).fold(1e-12, f64::max) * 1.02;
-        let to_floats = |points: &[(u64, f64)]| {
-            points
-                .iter()
-                .map(|(x, y)| (*x as f64, *y))
-                .collect::<Vec<_>>()
+        let lowest = |values: &mut dyn Iterator<Item = f64>| values.reduce(f64::min).unwrap_or(0.0);
+        let last = -lowest(&mut points().map(|point| -point.0));
+        let (left, right, bottom) = match self.x_axis {
+            XAxis::Counts => (
+                0.0,
+                last.max(2.0),
+                lowest(&mut points().map(|point| point.1)) * 0.98,
+            ),
+            XAxis::Numbers => {
+                let first = lowest(&mut points().map(|point| point.0));
+                (
+                    first,
+                    if last > first {
+                        last
+                    } else {
+                        first + first.abs().max(1.0)
+                    },
+                    0.0,
+                )
+            }
+            XAxis::Names(_) => (-0.5, last + 0.5, 0.0),
         };
-
+        let top = points().map(|point| point.1).fold(1e-12, f64::max) * 1.02;
         let legend_height = 20 * self.lines.len().min(MAX_LINES).div_ceil(2) as u32 + 8;
         let area = SVGBackend::with_string(markup, (560, 320 + legend_height)).into_drawing_area();
         area.fill(&WHITE)?;
@@ -118,7 +154,7 @@ impl Chart {
             .margin_right(32)
             .x_label_area_size(44)
             .y_label_area_size(72)
-            .build_cartesian_2d(0.0..right, bottom..top)?;
+            .build_cartesian_2d(left..right, bottom..top)?;
         chart
             .configure_mesh()
             .max_light_lines(0)
@@ -126,28 +162,30 @@ impl Chart {
             .label_style(("sans-serif", 16))
             .x_labels(7)
             .y_labels(6)
-            .x_label_formatter(&|x| {
-                if x.fract() == 0.0 {
-                    grouped(x)
+            .x_label_formatter(&|x| self.x_axis.label(*x))
+            .y_label_formatter(&|y| {
+                let y = (y * 1e14).round() / 1e14;
+                if self.is_amount {
+                    number(y)
                 } else {
-                    String::new()
+                    percent(y)
                 }
             })
-            .y_label_formatter(&|y| percent((y * 1e14).round() / 1e14))
-            .x_desc(self.x_label)
-            .y_desc(self.y_label)
+            .x_desc(shortened(&self.x_label, 60))
+            .y_desc(shortened(&self.y_label, 36))
             .draw()?;
         for (index, (line, colour)) in (0..).zip(self.lines.iter().zip(COLOURS)) {
             chart.draw_series(DashedLineSeries::new(
-                to_floats(&line.expected),
+                line.expected.clone(),
                 6,
                 4,
                 colour.stroke_width(1),
             ))?;
-            chart.draw_series(LineSeries::new(
-                to_floats(&line.points),
-                colour.stroke_width(2),
-            ))?;
+            chart.draw_series(LineSeries::new(line.points.clone(), colour.stroke_width(2)))?;
+            if matches!(self.x_axis, XAxis::Names(_)) || line.points.len() == 1 {
+                let dots = line.points.iter();
+                chart.draw_series(dots.map(|point| Circle::new(*point, 4, colour.filled())))?;
+            }
             let x = 80 + 230 * (index % 2);
             let y = 10 + 20 * (index / 2);
             legend.draw(&PathElement::new(
@@ -155,7 +193,7 @@ impl Chart {
                 colour.stroke_width(3),
             ))?;
             legend.draw(&Text::new(
-                shortened(&line.name, 28),
+                shortened(&line.name, if self.lines.len() == 1 { 60 } else { 28 }),
                 (x + 24, y - 5),
                 ("sans-serif", 16),
             ))?;

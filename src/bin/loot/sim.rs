@@ -11,7 +11,6 @@ use bevy_loot::{
     analysis::{self, Assumption, WaitComparison},
     odds::GoalStatus,
     sim::Play,
-    text::counted,
 };
 use serde_json::json;
 
@@ -105,10 +104,10 @@ impl SimCommand {
             file.write(&drops::csv(&drops))?;
         }
         if let Some(file) = plot {
-            file.write(drops::chart(&drops, &items, table.name()).svg().as_str())?;
+            file.write(drops::chart(&drops, &items, &table).svg().as_str())?;
         }
         if let Some(file) = plot_wait {
-            file.write(waits::chart(&waits).svg().as_str())?;
+            file.write(waits::chart(&waits, &table).svg().as_str())?;
         }
 
         let seed = self.roll.seed(&table);
@@ -129,7 +128,7 @@ impl SimCommand {
         } else {
             let mut page = Page::default();
             page.title(view::title(&project, &table));
-            let mut size = counted(kills, "kill");
+            let mut size = table.unit().counted(kills);
             if drops.players > 1 {
                 size += &format!(" by {} players", drops.players);
             }
@@ -141,11 +140,11 @@ impl SimCommand {
                     "Each kill is rolled as the odds assume. --live or --kills-per-minute plays as a game does.",
                 );
             }
-            drops::add_to(&mut page, &drops);
+            drops::add_to(&mut page, &drops, &table.unit());
             if is_live && depends_on.stock {
                 stock::add_to(&mut page, &drops.stock);
             }
-            waits::add_to(&mut page, &waits);
+            waits::add_to(&mut page, &waits, &table);
             view::add_goals(&mut page, &goals);
             page.print()?;
         }

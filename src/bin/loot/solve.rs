@@ -6,11 +6,12 @@ use bevy_loot::{
     Symbol, Table,
     analysis::{
         self, Assumption, Parameter, ParameterError, ParameterKey, Solution, SolveGoal,
-        SolveReport, Trial,
+        SolveReport, StackFilter, StackNames, Trial,
     },
     format::{Syntax, percent},
     odds::{GoalBound, GoalStatus, GoalSubject},
-    text::grouped,
+    table::Unit,
+    text::{grouped, number},
 };
 use clap::{
     ArgGroup,
@@ -32,12 +33,14 @@ use crate::{
 /// Finds the value that only just meets it, to four significant figures. It changes no file.
 #[derive(clap::Args)]
 #[command(
-    group(ArgGroup::new("subject").required(true)),
+    group(ArgGroup::new("subject")),
     group(ArgGroup::new("goal").required(true)),
     after_help = "Examples:
   loot solve boss.loot.ron --item wand --share 90% --by 60
   loot solve boss.loot.ron --item wand --chance-min 5% --rule wands --vary weight
-  loot solve banner.loot.ron --pity five_star --share 99% --by 80 --vary soft_start"
+  loot solve banner.loot.ron --pity five_star --share 99% --by 80 --vary soft_start
+  loot solve banner.loot.ron --item moon_empress --amount 7 --by 700 --counter banner_legendary --vary soft_start
+  loot solve wolf.loot.ron --value-max 40 --rule fang"
 )]
 pub struct SolveCommand {
     /// A table file, or file#name
@@ -45,6 +48,9 @@ pub struct SolveCommand {
     /// The item that the goal is about, counted in kills
     #[arg(long, value_name = "ID", group = "subject")]
     item: Option<String>,
+    /// The rarity that the goal is about; all its items count together
+    #[arg(long, value_name = "NAME", group = "subject")]
+    rarity: Option<String>,
     /// The pity counter that the goal is about, counted in draws
     #[arg(
         long,
@@ -57,14 +63,29 @@ pub struct SolveCommand {
     #[arg(long, value_name = "N", group = "goal", value_parser = flags::kills())]
     by: Option<u64>,
     /// The share of players that --by is for
-    #[arg(long, default_value = "90%", value_parser = flags::chance, conflicts_with_all = ["chance_min", "chance_max"])]
+    #[arg(long, default_value = "90%", value_parser = flags::chance, conflicts_with_all = NOT_WAITS)]
     share: f64,
+    /// The amount that --by is for
+    #[arg(long, value_name = "N", default_value = "1", value_parser = flags::kills(), conflicts_with_all = NOT_WAITS, conflicts_with = "pity")]
+    amount: u64,
     /// The goal: the chance is at least this
     #[arg(long, value_name = "CHANCE", group = "goal", value_parser = flags::chance)]
     chance_min: Option<f64>,
     /// The goal: the chance is at most this
     #[arg(long, value_name = "CHANCE", group = "goal", value_parser = flags::chance)]
     chance_max: Option<f64>,
+    /// The goal: the mean amount of a kill is at least this
+    #[arg(long, value_name = "N", group = "goal", value_parser = flags::not_negative, conflicts_with = "pity")]
+    mean_min: Option<f64>,
+    /// The goal: the mean amount of a kill is at most this
+    #[arg(long, value_name = "N", group = "goal", value_parser = flags::not_negative, conflicts_with = "pity")]
+    mean_max: Option<f64>,
+    /// The goal: the mean value of a whole kill is at least this
+    #[arg(long, value_name = "N", group = "goal", value_parser = flags::not_negative, conflicts_with = "subject")]
+    value_min: Option<f64>,
+    /// The goal: the mean value of a whole kill is at most this
+    #[arg(long, value_name = "N", group = "goal", value_parser = flags::not_negative, conflicts_with = "subject")]
+    value_max: Option<f64>,
     /// The key to change [default: the rule's weight in a pick, else its chance; for a counter,
     /// hard]
     #[arg(long, value_name = "KEY", value_parser = key_parser())]
@@ -85,6 +106,15 @@ pub struct SolveCommand {
     json: bool,
 }
 
+const NOT_WAITS: [&str; 6] = [
+    "chance_min",
+    "chance_max",
+    "mean_min",
+    "mean_max",
+    "value_min",
+    "value_max",
+];
+
 fn key_parser() -> impl TypedValueParser<Value = ParameterKey> {
     let keys = ParameterKey::ALL.iter().copied();
     let names = keys.clone().map(|key| match key {
@@ -103,10 +133,7 @@ impl SolveCommand {
     pub fn run(self) -> CommandResult {
         let (project, table) = Project::open_table(&self.table, &self.load)?;
         output::warn_of_custom_rules(table.missing_rules());
-        let subject = match &self.item {
-            Some(item) => GoalSubject::Item(flags::find_item(&table, item)?),
-            None => GoalSubject::Counter(find_counter(&table, self.pity.as_deref())?),
-        };
+        let subject = self.subject(&table)?;
         let encounter = self.scenario.encounter(&project, &table)?;
         let goal = SolveGoal::new(subject, self.bound(), encounter);
         let parameter = self.parameter(&table)?;
@@ -120,7 +147,7 @@ impl SolveCommand {
             document["assumes"] = json!(assumes);
             output::json(&document)?;
         } else {
-            let mut page = page(&report, &parameter, &file, &goal);
+            let mut page = page(&report, &parameter, &file, &goal, &subject.unit_in(&table));
             // A wait follows pity and `kills` from the start, so only the facts are fixed.
             let is_wait = self.by.is_some();
             let shown = assumes.iter().filter(|one| {
@@ -138,12 +165,35 @@ impl SolveCommand {
         Ok(ExitStatus::success_if(is_solvable))
     }
 
+    fn subject(&self, table: &Table) -> Result<GoalSubject, Failure> {
+        if let Some(item) = &self.item {
+            Ok(GoalSubject::Item(flags::find_item(table, item)?))
+        } else if let Some(name) = &self.rarity {
+            let known = StackNames::new([table]).rarities(&StackFilter::default());
+            let found = known.iter().copied().find(|rarity| rarity == name.as_str());
+            let found = found.ok_or_else(|| Failure::unknown("rarity", name, known))?;
+            Ok(GoalSubject::Rarity(found))
+        } else if self.pity.is_some() {
+            Ok(GoalSubject::Counter(find_counter(
+                table,
+                self.pity.as_deref(),
+            )?))
+        } else if self.value_min.or(self.value_max).is_some() {
+            Ok(GoalSubject::Value)
+        } else {
+            Err(Failure::usage(
+                "say what the goal is about, with --item, --rarity or --pity",
+            ))
+        }
+    }
+
     fn bound(&self) -> GoalBound {
         if let Some(most) = self.by {
-            GoalBound::WaitAtMost {
-                share: self.share,
-                most,
-            }
+            GoalBound::wait(self.amount, self.share, most)
+        } else if let Some(min) = self.mean_min.or(self.value_min) {
+            GoalBound::MeanAtLeast(min)
+        } else if let Some(max) = self.mean_max.or(self.value_max) {
+            GoalBound::MeanAtMost(max)
         } else if let Some(min) = self.chance_min {
             GoalBound::ChanceAtLeast(min)
         } else {
@@ -154,7 +204,7 @@ impl SolveCommand {
     fn parameter(&self, table: &Table) -> Result<Parameter, Failure> {
         let is_on_rule = match self.vary {
             Some(key) => key.is_on_rule(),
-            None => self.rule.is_some() || (self.item.is_some() && self.counter.is_none()),
+            None => self.rule.is_some() || (self.pity.is_none() && self.counter.is_none()),
         };
         if !is_on_rule {
             if self.rule.is_some() {
@@ -222,7 +272,13 @@ fn json(report: &SolveReport, parameter: &Parameter, file: &str, is_solvable: bo
     })
 }
 
-fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoal) -> Page {
+fn page(
+    report: &SolveReport,
+    parameter: &Parameter,
+    file: &str,
+    goal: &SolveGoal,
+    unit: &Unit,
+) -> Page {
     let key = parameter.written_key();
     let location = &parameter.location;
     let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
@@ -231,16 +287,23 @@ fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoa
         _ => format!("{} in {file}", location.keys()),
     };
     let assignment = |number| parameter.assignment(&parameter.key.value(number));
-    let result = |trial: Trial| describe(goal, &trial.share.percent());
+    let result = |trial: Trial| match goal.bound {
+        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => {
+            describe(goal, &trial.share.number(), unit)
+        }
+        _ => describe(goal, &trial.share.percent(), unit),
+    };
 
     let mut page = Page::default();
     let wanted = match goal.bound {
-        GoalBound::WaitAtMost { share, .. } => percent(share),
+        GoalBound::WaitAtMost { share, .. } | GoalBound::AmountBy { share, .. } => percent(share),
+        GoalBound::MeanAtLeast(min) => format!("{} or more", number(min)),
+        GoalBound::MeanAtMost(max) => format!("{} or less", number(max)),
         GoalBound::ChanceAtLeast(min) => format!("{} or more", percent(min)),
         GoalBound::ChanceAtMost(max) => format!("{} or less", percent(max)),
         _ => unreachable!("no flag gives another bound"),
     };
-    page.text(format!("Goal: {}.", describe(goal, &wanted)));
+    page.text(format!("Goal: {}.", describe(goal, &wanted, unit)));
     let written = match &parameter.written {
         Some(value) => parameter.assignment(value),
         None => format!("no `{key}`"),
@@ -268,17 +331,22 @@ fn page(report: &SolveReport, parameter: &Parameter, file: &str, goal: &SolveGoa
     page
 }
 
-/// The goal as a sentence, with `share` as its percentage.
-fn describe(goal: &SolveGoal, share: &str) -> String {
-    let name = goal.subject.name();
-    let unit = goal.subject.unit();
+/// The goal as a sentence, with `figure` as its percentage or its mean.
+fn describe(goal: &SolveGoal, figure: &str, unit: &Unit) -> String {
+    if let Some((amount, _, most)) = goal.bound.as_wait() {
+        let name = goal.subject.describe(amount);
+        return format!(
+            "{figure} of players have {name} by {unit} {}",
+            grouped(most)
+        );
+    }
+    let name = goal.subject.describe(1);
+    let each = unit.each();
     match goal.bound {
-        GoalBound::WaitAtMost { most, .. } => {
-            format!(
-                "{share} of players have `{name}` by {unit} {}",
-                grouped(most)
-            )
+        _ if goal.subject == GoalSubject::Value => format!("{each} is worth {figure} on average"),
+        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => {
+            format!("{each} gives {figure} of {name} on average")
         }
-        _ => format!("`{name}` comes at {share} a {unit}"),
+        _ => format!("{name} comes at {figure} {each}"),
     }
 }

@@ -3,9 +3,10 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use bevy_loot::{
-    Table,
+    ItemId, Table,
     analysis::{self, ItemSource},
 };
+use indexmap::IndexSet;
 use serde_json::json;
 
 use crate::{
@@ -21,7 +22,7 @@ use crate::{
 
 /// Which tables drop this, and how often?
 ///
-/// Looks through nested tables, and into the bags that a table drops.
+/// Looks through nested tables and props, and into the bags that a table drops.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot where heroShard assets
@@ -62,8 +63,7 @@ impl WhereCommand {
             }
         }
         if !is_known {
-            let items: BTreeSet<_> = tables().flat_map(Table::items).collect();
-            return Err(Failure::unknown("item", &self.item, items));
+            return Err(self.unknown(&projects));
         }
         output::warn_of_custom_rules(missing_rules);
         sources.sort_by(|(_, a), (_, b)| b.chance.total_cmp(&a.chance));
@@ -79,6 +79,26 @@ impl WhereCommand {
             page(&self.item, &sources).print()?;
         }
         Ok(ExitStatus::Success)
+    }
+
+    fn unknown(&self, projects: &[Project]) -> Failure {
+        const MAX_SUGGESTED: usize = 5;
+        let libraries = projects.iter().map(|project| &project.library);
+        let similar = libraries
+            .clone()
+            .flat_map(|own| analysis::similar_items(own, &self.item));
+        let similar: IndexSet<_> = similar.map(|item| format!("`{item}`")).collect();
+        let similar: Vec<_> = similar.into_iter().take(MAX_SUGGESTED).collect();
+        if similar.is_empty() {
+            let tables = libraries.flat_map(|library| library.tables());
+            let items: BTreeSet<_> = tables.flat_map(Table::items).collect();
+            return Failure::unknown("item", &self.item, items);
+        }
+        let similar = similar.join(" or ");
+        Failure::usage(format!(
+            "there is no item `{}`; did you mean {similar}?",
+            self.item
+        ))
     }
 }
 
@@ -99,6 +119,11 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
         [
             table.clone(),
             bags.join(" > "),
+            or_blank(
+                source
+                    .prop
+                    .map(|prop| format!("{prop} of {}", some_of(&source.on))),
+            ),
             source.chance_figure().percent(),
             source.chance_figure().one_in(),
             source.mean_figure().number(),
@@ -108,6 +133,7 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
     let columns = [
         words("table"),
         words("in bag"),
+        words("in prop"),
         figure("chance"),
         figure("odds"),
         figure("mean"),
@@ -118,4 +144,17 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
         page.aside(view::ESTIMATE_NOTE);
     }
     page
+}
+
+fn some_of(items: &[ItemId]) -> String {
+    const MAX_NAMED: usize = 3;
+    let named: Vec<_> = items
+        .iter()
+        .take(MAX_NAMED)
+        .map(|item| item.as_str())
+        .collect();
+    match items.len().saturating_sub(MAX_NAMED) {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
 }

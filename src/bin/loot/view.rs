@@ -5,6 +5,7 @@ use bevy_loot::{
     analysis::{self, Assumption, Runner},
     format::percent,
     odds::{Figure, GoalResult, GoalStatus, ItemOdds, Wait},
+    table::Unit,
     text::{counted, range},
 };
 use indexmap::IndexSet;
@@ -18,6 +19,13 @@ use crate::{
 };
 
 pub const ESTIMATE_NOTE: &str = "~ marks an estimate, shown with the digits that its 99% interval supports. \"under\" and \"over\" give an end of that interval.";
+
+/// Makes the first letter a capital.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
 
 pub fn title(project: &Project, table: &Table) -> String {
     let path = project.display_path(table.path());
@@ -85,6 +93,7 @@ fn item_rows(item: &ItemOdds) -> impl Iterator<Item = &ItemOdds> {
 }
 
 fn add_items(page: &mut Page, odds: &Odds) {
+    let each = odds.table().unit().each();
     if odds.items.is_empty() {
         page.text("Nothing drops.");
     }
@@ -101,6 +110,10 @@ fn add_items(page: &mut Page, odds: &Odds) {
             row.chance_figure().one_in(),
             or_blank((row.chance > 0.0).then(|| marked(range(&row.amount), row.exact))),
             row.mean_figure().number(),
+            or_blank(
+                row.next_kill
+                    .then(|| format!("next {}", odds.table().unit())),
+            ),
             or_blank(odds.conditions(row.item)),
         ]
     };
@@ -111,7 +124,8 @@ fn add_items(page: &mut Page, odds: &Odds) {
         figure("chance"),
         figure("odds"),
         figure("stack"),
-        figure("mean a kill"),
+        figure(format!("mean {each}")),
+        words("only for"),
         words("when"),
     ];
     page.grid(Grid::new(
@@ -121,7 +135,11 @@ fn add_items(page: &mut Page, odds: &Odds) {
     if odds.mean_value != 0.0 {
         let interval = odds.mean_value_interval;
         let value = Figure::new(odds.mean_value, interval, interval.low == interval.high);
-        page.text(format!("A kill is worth {} on average.", value.number()));
+        page.text(format!(
+            "{} is worth {} on average.",
+            capitalized(&each),
+            value.number()
+        ));
     }
 }
 
@@ -130,8 +148,8 @@ fn add_unavailable(page: &mut Page, odds: &Odds) {
     let mut never = odds.unavailable.clone();
     never.retain(|item| !later.contains(item));
     for (heading, items) in [
-        ("Only on a later kill", later),
-        ("Cannot drop with these facts", never),
+        (format!("Only on a later {}", odds.table().unit()), later),
+        ("Cannot drop with these facts".to_owned(), never),
     ] {
         let rows = items
             .iter()
@@ -162,7 +180,7 @@ fn add_rarities(page: &mut Page, odds: &Odds) {
         words("rarity"),
         figure("chance"),
         figure("odds"),
-        figure("stacks a kill"),
+        figure(format!("stacks {}", odds.table().unit().each())),
     ];
     page.section("By rarity", Grid::new(columns, rows));
 }
@@ -175,8 +193,8 @@ fn add_counters(page: &mut Page, odds: &Odds) {
     let mut rows = Vec::new();
     for counter in &odds.pity {
         let rate = counter.rate_figure().percent();
-        rows.push(row(counter.name.to_string(), rate, &counter.fresh));
-        if let Some(wait) = &counter.fresh_featured {
+        rows.push(row(counter.name.to_string(), rate, &counter.remaining));
+        if let Some(wait) = &counter.remaining_featured {
             rows.push(row(
                 format!("{}, featured", counter.name),
                 String::new(),
@@ -187,8 +205,17 @@ fn add_counters(page: &mut Page, odds: &Odds) {
     let [rate, mean, p50, p90, p99, worst] =
         ["rate", "mean", "p50", "p90", "p99", "worst"].map(figure);
     let columns = [words("counter"), rate, mean, p50, p90, p99, worst];
+    let is_fresh = odds
+        .pity
+        .iter()
+        .all(|own| own.misses == 0 && !own.owes_featured);
+    let start = if is_fresh {
+        "a fresh counter"
+    } else {
+        "the start"
+    };
     page.section(
-        "Pity, in draws from a fresh counter",
+        format!("Pity, in draws from {start}"),
         Grid::new(columns, rows),
     );
     for counter in &odds.pity {
@@ -236,6 +263,7 @@ pub struct FirstDrops {
     /// The longest wait is first.
     pub rows: Vec<FirstDrop>,
     left_out: usize,
+    unit: Unit,
 }
 
 pub struct FirstDrop {
@@ -280,7 +308,11 @@ impl FirstDrops {
             },
         });
         rows.sort_by(|a, b| b.wait.mean.total_cmp(&a.wait.mean));
-        Self { rows, left_out }
+        Self {
+            rows,
+            left_out,
+            unit: odds.table().unit(),
+        }
     }
 
     pub fn add_to(&self, page: &mut Page) {
@@ -288,7 +320,8 @@ impl FirstDrops {
             .rows
             .iter()
             .map(|row| (row.label(), wait_cells(&row.wait)));
-        page.section("Kills to a first drop", wait_grid("item", rows));
+        let heading = format!("{} to a first drop", capitalized(&self.unit.plural()));
+        page.section(heading, wait_grid("item", rows));
         if self.left_out > 0 {
             let items = counted(self.left_out, "more common item");
             page.aside(format!("{items} left out. Ask for one with --item."));
@@ -331,6 +364,7 @@ fn item_json(row: &ItemOdds) -> Value {
         "rarity": row.rarity.filter(|_| row.by_rarity.is_empty()),
         "by_rarity": row.by_rarity.iter().map(item_json).collect::<Value>(),
         "stacks": row.stacks,
+        "next_kill": row.next_kill,
         "min": row.amount.start(),
         "max": row.amount.end(),
     })
@@ -353,23 +387,28 @@ pub fn json(odds: &Odds, encounter: &Encounter, goals: &[GoalResult]) -> Value {
             "low": row.chance_interval.low,
             "high": row.chance_interval.high,
             "stacks": row.stacks,
+            "mean": row.mean,
+            "next_kill": row.next_kill,
             "exact": row.exact,
         })
     });
     let pity = odds.pity.iter().map(|counter| {
-        let mut row = json!(counter.fresh);
+        let mut row = json!(counter.remaining);
+        row["misses"] = counter.misses.into();
         row["name"] = json!(counter.name);
         row["rate"] = counter.rate.into();
         row["rate_interval"] = json!(counter.rate_interval);
         row["empty_share"] = json!(counter.empty_share);
         row["exact"] = counter.exact.into();
-        row["featured"] = json!(counter.fresh_featured);
+        row["featured"] = json!(counter.remaining_featured);
         row
     });
     json!({
         "items": items.collect::<Value>(),
         "rarities": rarities.collect::<Value>(),
         "pity": pity.collect::<Value>(),
+        "kill": odds.table().unit().to_string(),
+        "value": odds.mean_value,
         "unavailable": odds.unavailable,
         "later": analysis::later_items(odds),
         "cut_short": odds.cut_short.map(|limit| limit.to_string()),

@@ -3,6 +3,7 @@
 use bevy_loot::{
     analysis::{Collection, Totals},
     odds::{Figure, Interval},
+    table::Unit,
     text::{counted, grouped, number},
 };
 
@@ -11,7 +12,7 @@ use crate::{
     view,
 };
 
-pub fn add_totals(page: &mut Page, totals: &Totals) {
+pub fn add_totals(page: &mut Page, totals: &Totals, unit: &Unit) {
     let rows = totals.items.iter().map(|total| {
         [
             total.item.to_string(),
@@ -28,7 +29,7 @@ pub fn add_totals(page: &mut Page, totals: &Totals) {
         ]
     });
     let columns = [words("item"), figure("at least one"), figure("mean total")];
-    let heading = format!("A new player's first {}", counted(totals.kills, "kill"));
+    let heading = format!("A new player's first {}", unit.counted(totals.kills));
     page.section(heading, Grid::new(columns, rows));
     let is_exact = totals.items.iter().all(|total| total.exact);
     let lacking = (totals.lacking * 1e9).round() / 1e9;
@@ -44,9 +45,10 @@ pub fn add_totals(page: &mut Page, totals: &Totals) {
     }
 }
 
-pub fn add_collection(page: &mut Page, collection: &Collection) {
+pub fn add_collection(page: &mut Page, collection: &Collection, unit: &Unit) {
     page.heading(format!(
-        "Kills to collect {}",
+        "{} to collect {}",
+        view::capitalized(&unit.plural()),
         counted(collection.items, "item")
     ));
     let slowest = collection.slowest_item;
@@ -59,28 +61,38 @@ pub fn add_collection(page: &mut Page, collection: &Collection) {
         interval,
         collection.exact,
     );
+    let Some(wait) = &collection.wait else {
+        page.text("No player gets all of them.");
+        return;
+    };
+    let is_unknown = wait.known_until.is_some() && wait.p50.is_none();
     if collection.slowest_mean.is_infinite() && collection.slowest_exact {
         page.text(format!(
             "Some players never finish: `{slowest}` may never drop."
         ));
-    } else if collection.mean.is_some() || collection.players > 0 {
-        page.text(format!("{} on average.", mean.number()));
-    } else if collection.slowest_exact {
+    } else if collection.exact && collection.mean.is_none() {
+        page.text("Some players never finish.");
+    } else if is_unknown && !collection.exact && collection.slowest_exact {
+        let mean = number(collection.slowest_mean);
         page.text(format!(
-            "Too many to simulate: `{slowest}` alone takes {} on average.",
-            number(collection.slowest_mean)
+            "Too many to simulate: `{slowest}` alone takes {mean} on average."
         ));
     } else {
-        page.text(format!(
-            "Too many to simulate: {} on average, because of `{slowest}`.",
-            mean.number()
-        ));
+        page.text(format!("{} on average.", mean.number()));
     }
-    if let Some(wait) = &collection.simulated {
-        let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| wait.quantile_figure(share).number());
-        page.text(format!(
-            "Half of all players need {p50}, 90% need {p90} and 99% need {p99}, from {} simulated players.",
-            grouped(collection.players)
-        ));
+    if let Some(p50) = wait.p50.map(|_| wait.quantile_figure(0.5).number()) {
+        let mut sentence = format!("Half of all players need {p50}");
+        for (share, joint) in [(0.9, ", 90%"), (0.99, " and 99%")] {
+            if !wait.exact || wait.quantile(share).is_some() {
+                sentence += &format!("{joint} need {}", wait.quantile_figure(share).number());
+            }
+        }
+        if collection.players > 0 {
+            sentence += &format!(", from {} simulated players", grouped(collection.players));
+        }
+        page.text(sentence + ".");
+    }
+    if let Some(worst) = wait.worst {
+        page.text(format!("Nobody needs more than {}.", grouped(worst)));
     }
 }

@@ -54,9 +54,10 @@ fn pity_curve(counter: &PityOdds) -> Chart {
     ];
     Chart {
         title: format!("Pity curve: {}", counter.name),
-        x_label: "draws since the last hit",
-        y_label: "chance",
+        x_label: "draws since the last hit".into(),
+        y_label: "chance".into(),
         lines,
+        ..Chart::default()
     }
 }
 
@@ -100,17 +101,18 @@ fn add_waits(page: &mut Page, odds: &Odds) {
             expected: Vec::new(),
         }
     });
-    let title = if rarest.len() < groups.len() {
-        "Chance by kill: the rarest items"
-    } else {
-        "Chance by kill"
-    };
+    let unit = odds.table().unit();
+    let mut title = format!("Chance by {unit}");
+    if rarest.len() < groups.len() {
+        title += ": the rarest items";
+    }
     page.plot(
         Chart {
-            title: title.into(),
-            x_label: "kills",
-            y_label: "players who have it",
+            title,
+            x_label: unit.plural(),
+            y_label: "players who have it".into(),
             lines: lines.collect(),
+            ..Chart::default()
         }
         .svg(),
     );

@@ -1,10 +1,11 @@
 //! Renders simulated drops beside the expected ones.
 
 use bevy_loot::{
-    ItemId,
+    ItemId, Table,
     analysis::DropComparison,
     format::percent,
     odds::{Figure, Interval},
+    table::Unit,
     text::{grouped, number},
 };
 
@@ -14,7 +15,7 @@ use crate::{
     plot::{Chart, ChartLine, MAX_LINES},
 };
 
-pub fn add_to(page: &mut Page, drops: &DropComparison) {
+pub fn add_to(page: &mut Page, drops: &DropComparison, unit: &Unit) {
     let kills = drops.kills as f64;
     let rows = drops.items.iter().map(|row| {
         [
@@ -46,7 +47,7 @@ pub fn add_to(page: &mut Page, drops: &DropComparison) {
     });
     let columns = [
         words("item"),
-        figure("kills"),
+        figure(unit.plural()),
         figure("stacks"),
         figure("seen"),
         figure("expected"),
@@ -97,7 +98,7 @@ pub fn csv(drops: &DropComparison) -> String {
 }
 
 /// Plots each item's running share divided by its chance, so that all items fit one scale.
-pub fn chart(drops: &DropComparison, selected: &[ItemId], table_name: &str) -> Chart {
+pub fn chart(drops: &DropComparison, selected: &[ItemId], table: &Table) -> Chart {
     let mut items: Vec<_> = drops.items.iter().filter(|row| row.chance > 0.0).collect();
     items.retain(|row| selected.is_empty() || selected.contains(&row.item));
     items.sort_by(|a, b| a.chance.total_cmp(&b.chance));
@@ -110,15 +111,16 @@ pub fn chart(drops: &DropComparison, selected: &[ItemId], table_name: &str) -> C
                 format!("{} (estimate)", row.item)
             },
             points: shares
-                .map(|(kills, share)| (kills, share / row.chance))
+                .map(|(kills, share)| (kills as f64, share / row.chance))
                 .collect(),
-            expected: vec![(0, 1.0), (drops.kills, 1.0)],
+            expected: vec![(0.0, 1.0), (drops.kills as f64, 1.0)],
         }
     });
     Chart {
-        title: format!("Convergence: {table_name}"),
-        x_label: "kills",
-        y_label: "seen, as a share of expected",
+        title: format!("Convergence: {}", table.name()),
+        x_label: table.unit().plural(),
+        y_label: "seen, as a share of expected".into(),
         lines: lines.collect(),
+        ..Chart::default()
     }
 }

@@ -1,6 +1,7 @@
 //! Renders simulated waits beside the expected ones.
 
 use bevy_loot::{
+    Table,
     analysis::WaitComparison,
     format::percent,
     odds::{GoalBound, GoalSubject},
@@ -14,9 +15,13 @@ use crate::{
     view,
 };
 
-pub fn add_to(page: &mut Page, waits: &[WaitComparison]) {
+pub fn add_to(page: &mut Page, waits: &[WaitComparison], table: &Table) {
     for wait in waits {
-        let heading = format!("The wait for {}, in {}s", wait.name, wait.subject.unit());
+        let heading = format!(
+            "The wait for {}, in {}",
+            wait.name,
+            wait.subject.unit_in(table).plural()
+        );
         page.section(heading, grid(wait));
         if wait.seen.players() == 0 {
             page.aside("This wait is too long to simulate by default. --players N does it anyway.");
@@ -25,7 +30,7 @@ pub fn add_to(page: &mut Page, waits: &[WaitComparison]) {
             page.text(format!(
                 "{} of the players still waited after {}.",
                 percent(share),
-                counted(wait.max_kills, "kill")
+                table.unit().counted(wait.max_kills)
             ));
         }
         if wait.expected.is_none() {
@@ -80,7 +85,7 @@ fn strictest_goal(goals: &[GoalBound], wanted_share: f64) -> Option<u64> {
     limits.min()
 }
 
-pub fn chart(waits: &[WaitComparison]) -> Chart {
+pub fn chart(waits: &[WaitComparison], table: &Table) -> Chart {
     let waits = &waits[..waits.len().min(MAX_LINES)];
     let ends = waits.iter().filter_map(|wait| match &wait.expected {
         Some(expected) => expected
@@ -103,7 +108,7 @@ pub fn chart(waits: &[WaitComparison]) -> Chart {
             line.expected = wait_curve(expected, last);
         }
         if is_mixed {
-            line.name += &format!(" ({}s)", wait.subject.unit());
+            line.name += &format!(" ({})", wait.subject.unit_in(table).plural());
         }
         if wait.seen.players() > 0 {
             let last = if wait.seen.given_up() > 0 {
@@ -118,13 +123,14 @@ pub fn chart(waits: &[WaitComparison]) -> Chart {
     Chart {
         title: "The wait: seen, and expected (dashed)".into(),
         x_label: if is_mixed {
-            "kills or draws"
+            format!("{} or draws", table.unit().plural())
         } else if has_unit("draw") {
-            "draws"
+            "draws".into()
         } else {
-            "kills"
+            table.unit().plural()
         },
-        y_label: "players who have it",
+        y_label: "players who have it".into(),
         lines: lines.collect(),
+        ..Chart::default()
     }
 }

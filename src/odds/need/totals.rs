@@ -1,0 +1,235 @@
+//! The exact amount of an item that a number of kills, or an hour, gives.
+
+use std::collections::BTreeMap;
+
+use super::{bounds::Prospects, flow::Flow, groups::Plan, moves::Moves};
+use crate::{
+    ItemId,
+    chance::ROUNDING,
+    collections::{HashMap, IndexSet},
+    odds::{
+        budget::{Budget, CHAIN_BUDGET, Exactly, Intractable, WORK_BUDGET},
+        farm::Farm,
+        options::OddsOptions,
+        question::Question,
+        schedule::KillOrder,
+        wanted::Need,
+    },
+};
+
+/// The only target of these questions.
+const TARGET: usize = 0;
+/// An amount that no player reaches, so that everyone stays in the flow.
+const NO_CAP: u64 = u64::MAX;
+/// The players are spread the same as before when they differ by less than this in all.
+const TOLERANCE: f64 = 1e-12;
+
+/// What an hour gives of one item.
+#[derive(Clone)]
+pub(crate) struct ItemHour {
+    /// The mean from each source.
+    pub(crate) by_source: Vec<f64>,
+    /// The amounts that 10% and 90% of hours do not exceed, if they fit in the budget.
+    pub(crate) tenths: Option<[u64; 2]>,
+    /// Whether the item stops dropping for good. The figures are then those of the first hour.
+    pub(crate) runs_out: bool,
+}
+
+/// For each item, an hour of the long run, or else the first hour. `None` where that takes too long.
+pub(crate) fn hourly_amounts(
+    farm: &Farm,
+    items: &[ItemId],
+    is_first_hour: bool,
+) -> Vec<Option<ItemHour>> {
+    for_each_item(farm, items, |moves, budget| {
+        hourly(moves, farm, is_first_hour, budget)
+    })
+}
+
+/// For each item, the mean amount from the first `kills` of the farm's only source.
+pub(crate) fn mean_totals(farm: &Farm, items: &[ItemId], kills: u64) -> Vec<Option<f64>> {
+    for_each_item(farm, items, |moves, budget| {
+        let mut flow = Flow::new(moves);
+        let mut total = 0.0;
+        let mut done = 0;
+        while done < kills {
+            let before = flow.at.clone();
+            flow.kill(moves, 0, done, budget)?;
+            let mean = take_mean(&mut flow, budget)?;
+            // If the kill left the players as they were, the rest of its run gives the same.
+            let mut end = done + 1;
+            if flow.distance_from(&before) < TOLERANCE / (kills - done) as f64 + 1e-15 {
+                let run = moves.enter_run(0, done, budget)?;
+                end = run.end.unwrap_or(kills).min(kills);
+            }
+            total += mean * (end - done) as f64;
+            done = end;
+        }
+        Ok(total)
+    })
+}
+
+/// Solves one item of each class of alike items. They share one budget.
+fn for_each_item<T: Clone>(
+    farm: &Farm,
+    items: &[ItemId],
+    solve: impl Fn(&mut Moves<'_, '_>, &mut Budget) -> Exactly<T>,
+) -> Vec<Option<T>> {
+    /// Each class takes a pass over all rules, so a large table may have fewer.
+    const MAX_RULES_VISITED: usize = 400_000;
+    let rules = farm.all_rules();
+    let nodes = rules.nodes();
+    let survey = Question::new(&rules, &farm.encounter, OddsOptions::default()).survey;
+    let alike = &survey.alike;
+    let classes: IndexSet<ItemId> = items.iter().map(|item| alike.first(*item)).collect();
+    let mut results = HashMap::default();
+    if classes.len() * nodes.len() <= MAX_RULES_VISITED {
+        let share = classes.len().max(4) as u64;
+        for item in classes {
+            let Ok(plan) = Plan::new(farm, &[Need::new(item, NO_CAP)]) else {
+                break;
+            };
+            let mut evaluator = plan.evaluator();
+            let Some(group) = plan.groups(&mut evaluator).pop() else {
+                continue;
+            };
+            let mut work = WORK_BUDGET / 2 / share;
+            let mut budget = Budget(CHAIN_BUDGET / share);
+            let result = Moves::solve(&mut evaluator, &plan, &group, &mut work, |moves| {
+                solve(moves, &mut budget)
+            });
+            results.extend(result.ok().map(|result| (item, result)));
+        }
+    }
+    let result = |item: &ItemId| results.get(&alike.first(*item)).cloned();
+    items.iter().map(result).collect()
+}
+
+fn take_mean(flow: &mut Flow, budget: &mut Budget) -> Exactly<f64> {
+    budget.spend(64 + 24 * flow.at.len() as u64)?;
+    let amounts = flow.take_amounts(TARGET)?.into_iter();
+    Ok(amounts.map(|(amount, share)| amount as f64 * share).sum())
+}
+
+fn hourly(
+    moves: &mut Moves<'_, '_>,
+    farm: &Farm,
+    is_first_hour: bool,
+    budget: &mut Budget,
+) -> Exactly<ItemHour> {
+    /// The most hours after which the order of kills repeats: a few weeks.
+    const MAX_PERIOD: u64 = 1000;
+    let mut hours = Hours {
+        flow: Flow::new(moves),
+        start: farm.order(),
+        count: 1,
+        earlier: vec![0; farm.sources.len()],
+    };
+    let mut runs_out = false;
+    if !is_first_hour {
+        // The kills before the last run are played as they come, since they can change the state.
+        let mut order = farm.order();
+        while !moves.enter_runs(&order.done, budget)? {
+            let source = order.advance();
+            hours
+                .flow
+                .kill(moves, source, order.done[source] - 1, budget)?;
+            take_mean(&mut hours.flow, budget)?;
+        }
+        let states = hours
+            .flow
+            .at
+            .iter()
+            .map(|(node, _)| hours.flow.node(*node).0);
+        runs_out = Prospects::new(moves, states, budget)?.runs_out(TARGET);
+        if runs_out {
+            hours.flow = Flow::new(moves);
+        } else {
+            hours.earlier = order.done;
+            hours.count = hours.start.period(MAX_PERIOD).ok_or(Intractable)?;
+            hours.settle(moves, budget)?;
+        }
+    }
+    let before = hours.flow.at.clone();
+    let by_source = hours.means(moves, budget)?;
+    hours.flow.at = before;
+    let tenths = hours.tenths(moves, budget).map(Some);
+    Ok(ItemHour {
+        by_source,
+        tenths: moves.unless_grown(tenths)?,
+        runs_out,
+    })
+}
+
+/// Some whole hours, which can be played again and again.
+struct Hours {
+    flow: Flow,
+    start: KillOrder,
+    count: u64,
+    /// The kills of each source before them.
+    earlier: Vec<u64>,
+}
+
+impl Hours {
+    /// Plays them until the players are spread over the states as in the long run.
+    fn settle(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<()> {
+        loop {
+            let before = self.flow.at.clone();
+            self.means(moves, budget)?;
+            if self.flow.distance_from(&before) < TOLERANCE {
+                return Ok(());
+            }
+            self.flow.average_with(&before);
+        }
+    }
+
+    /// Makes the next kill, and returns its source if it can affect the item.
+    fn kill(
+        &mut self,
+        moves: &mut Moves<'_, '_>,
+        order: &mut KillOrder,
+        budget: &mut Budget,
+    ) -> Exactly<Option<usize>> {
+        budget.spend(16)?;
+        let source = order.advance();
+        if moves.steps(source).is_empty() {
+            return Ok(None);
+        }
+        let done = self.earlier[source] + order.done[source] - 1;
+        self.flow.kill(moves, source, done, budget)?;
+        Ok(Some(source))
+    }
+
+    /// The mean amount an hour from each source.
+    fn means(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<Vec<f64>> {
+        let mut means = vec![0.0; self.earlier.len()];
+        let mut order = self.start.clone();
+        for _ in 0..order.kills_by(self.count as f64) {
+            if let Some(source) = self.kill(moves, &mut order, budget)? {
+                means[source] += take_mean(&mut self.flow, budget)?;
+            }
+        }
+        Ok(means.iter().map(|sum| sum / self.count as f64).collect())
+    }
+
+    fn tenths(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<[u64; 2]> {
+        let mut shares: BTreeMap<u64, f64> = BTreeMap::new();
+        let mut order = self.start.clone();
+        for hour in 1..=self.count {
+            for _ in order.kills_by((hour - 1) as f64)..order.kills_by(hour as f64) {
+                self.kill(moves, &mut order, budget)?;
+            }
+            for (amount, share) in self.flow.take_amounts(TARGET)? {
+                *shares.entry(amount).or_default() += share / self.count as f64;
+            }
+        }
+        Ok([0.1, 0.9].map(|wanted| {
+            let mut sum = 0.0;
+            let reached = shares.iter().find(|(_, share)| {
+                sum += **share;
+                sum >= wanted - ROUNDING
+            });
+            reached.map_or(0, |(amount, _)| *amount)
+        }))
+    }
+}
