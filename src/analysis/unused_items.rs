@@ -34,16 +34,8 @@ pub fn unused_items(library: &Library, files: &BTreeSet<FilePath>) -> Vec<Diagno
         .difference(&seen_by_code)
         .filter_map(|path| library.file(*path))
     {
-        let document = file.document();
-        let listed = || document.items.iter().flat_map(|items| items.keys());
-        let unused: Vec<_> = listed()
-            .filter(|id| !dropped.contains(id.as_str()))
-            .collect();
-        // A list without rules, of which nothing drops, is being checked without its users.
-        if unused.len() == listed().count() && all_rules(document).is_empty() {
-            continue;
-        }
-        for id in unused {
+        let listed = file.document().items.iter().flat_map(|items| items.keys());
+        for id in listed.filter(|id| !dropped.contains(id.as_str())) {
             let problem = Problem::new(format!("`{id}` is listed, but nothing drops it"))
                 .help("add a rule that drops it, or remove it from `items`");
             let site = file.root().key("items").name(id);

@@ -24,8 +24,10 @@ use super::{
     budget::{Budget, CHAIN_BUDGET, Exactly, WORK_BUDGET},
     conditions,
     farm::Farm,
+    joint::Amounts,
     listing::Listing,
     options::OddsOptions,
+    question::Question,
     survival::Survival,
     wait::Wait,
     wanted::Need,
@@ -61,6 +63,29 @@ impl Default for NeedOptions {
             divisor: 1,
         }
     }
+}
+
+/// Why `most` is less than `goal`.
+fn shortfall(question: &Question, needs: &[Need], goal: &Amounts, most: &Amounts) -> Impossible {
+    // Alike items are only counted, so any of them can drop if one can.
+    let class = |target: usize| {
+        Some(
+            question
+                .survey
+                .alike
+                .first(needs[target].filter.only_item()?),
+        )
+    };
+    for (target, amount) in goal.iter() {
+        let is_alike = |(other, _)| {
+            other != target && class(target).is_some() && class(other) == class(target)
+        };
+        let stands_for_others = amount == 1 && most.iter().any(is_alike);
+        if most.get(target) < amount && !stands_for_others {
+            return Impossible::Capped(target, most.get(target));
+        }
+    }
+    Impossible::NotTogether
 }
 
 impl Farm {
@@ -100,8 +125,16 @@ impl Farm {
             let solve = |moves: &mut Moves<'_, '_>| {
                 let found = curve::follow(moves, self.order(), options.until, &mut budget);
                 let may_be_capped = found.as_ref().map_or(true, curve::nobody_finishes);
-                if may_be_capped && let Some(capped) = bounds::cap(moves, self.order())? {
-                    return Ok(Err(Impossible::Capped(capped.0, capped.1)));
+                if may_be_capped
+                    && let Some(most) = bounds::most(moves, self.order())?
+                    && !most.covers(&group.goal)
+                {
+                    return Ok(Err(shortfall(
+                        plan.all_sources(),
+                        needs,
+                        &group.goal,
+                        &most,
+                    )));
                 }
                 let mut found = found?;
                 if found.known_until.is_none() && curve::nobody_finishes(&found) {

@@ -117,17 +117,17 @@ fn find_worst(
     Ok(None)
 }
 
-/// A target that not even the luckiest player gets enough of, and the most that they get.
-pub(super) fn cap(moves: &mut Moves<'_, '_>, order: KillOrder) -> Exactly<Option<(usize, u64)>> {
-    let result = find_cap(moves, order, &mut Budget(BUDGET / 2));
+/// For each target, the most that the luckiest player gets of it. `None` if that takes too long.
+pub(super) fn most(moves: &mut Moves<'_, '_>, order: KillOrder) -> Exactly<Option<Amounts>> {
+    let result = find_most(moves, order, &mut Budget(BUDGET / 2));
     moves.unless_grown(result)
 }
 
-fn find_cap(
+fn find_most(
     moves: &mut Moves<'_, '_>,
     mut order: KillOrder,
     budget: &mut Budget,
-) -> Exactly<Option<(usize, u64)>> {
+) -> Exactly<Option<Amounts>> {
     let mut at = Extremes::from_iter([(moves.start, Amounts::default())]);
     while !moves.enter_runs(&order.done, budget)? {
         at = Luck::Best.kill(moves, order.advance(), at, budget)?;
@@ -145,13 +145,7 @@ fn find_cap(
         }
         improved = next;
     }
-    let most = at
-        .into_values()
-        .reduce(|a, b| a.most(&b))
-        .unwrap_or_default();
-    let mut goal = moves.group.goal.iter();
-    let short = goal.find(|(target, amount)| most.get(*target) < *amount);
-    Ok(short.map(|(target, _)| (target, most.get(target))))
+    Ok(at.into_values().reduce(|a, b| a.most(&b)))
 }
 
 /// From which states each target can still drop, once the odds have stopped changing.

@@ -51,5 +51,8 @@ pub(super) fn wait(farm: &Farm, needs: &[Need], until: u64) -> Wait {
             }
         }
     }
+    if patience == u64::MAX {
+        patience = waits.iter().copied().max().unwrap_or(0);
+    }
     Wait::of_sample(waits, players, patience)
 }

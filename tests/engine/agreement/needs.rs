@@ -3,6 +3,7 @@
 use bevy_loot::{
     Encounter, Library, Roller, Table,
     analysis::{self, Farm, FarmSource, Need, NeedError, StackFilter},
+    odds::OddsOptions,
     rand_core::Rng,
     rng::Keyed,
     state::OwnedItems,
@@ -145,7 +146,8 @@ fn needs_from_random_tables_take_as_long_as_players_do() {
             farm.sources[0].rate = Some(3.0);
             farm = farm.with_source(FarmSource::new(other).per_hour(2.0).with_fact("n", 2));
         }
-        let items = table.odds(&case.encounter).items;
+        let options = OddsOptions::default().next_kill().with_simulated_kills(100);
+        let items = table.odds_with(&case.encounter, options).items;
         let mut needs = Vec::new();
         for _ in 0..=dice.below(2) {
             let row = items.get(dice.below(items.len().max(1)));

@@ -50,6 +50,11 @@ fn too_many() -> String {
     format!("that is more than {MAX_VALUES} values; give a step, as in 1..5000:50")
 }
 
+/// Removes float error, so that 3 times 0.1 is the number that 0.3 is.
+fn tidy(value: f64) -> f64 {
+    format!("{value:.13e}").parse().unwrap_or(value)
+}
+
 /// Both ends are included.
 fn range(text: &str) -> Result<Vec<FactValue>, String> {
     let (ends, step) = text.split_once(':').unwrap_or((text, "1"));
@@ -66,7 +71,7 @@ fn range(text: &str) -> Result<Vec<FactValue>, String> {
     if count >= MAX_VALUES as f64 {
         return Err(too_many());
     }
-    // Rounding removes float error, so that 3 steps of 0.1 give the number that 0.3 does.
+
     let value = |index: u32| {
         let value = first + f64::from(index) * step;
         let value = if value.abs() < step * 1e-9 {
@@ -74,7 +79,11 @@ fn range(text: &str) -> Result<Vec<FactValue>, String> {
         } else {
             value
         };
-        FactValue::from(format!("{value:.14e}").parse().unwrap_or(value))
+        FactValue::from(if value.fract() == 0.0 {
+            value
+        } else {
+            tidy(value)
+        })
     };
     Ok((0..=count as u32).map(value).collect())
 }
@@ -248,11 +257,11 @@ impl<'a> SweepView<'a> {
                 rows.push([
                     self.label(step),
                     chance.name.clone(),
-                    figure.value.to_string(),
-                    mean.figures[step].value.to_string(),
+                    tidy(figure.value).to_string(),
+                    tidy(mean.figures[step].value).to_string(),
                     figure.exact.to_string(),
-                    figure.interval.low.to_string(),
-                    figure.interval.high.to_string(),
+                    tidy(figure.interval.low).to_string(),
+                    tidy(figure.interval.high).to_string(),
                 ]);
             }
         }
