@@ -1,4 +1,4 @@
-//! The time of `loot odds`, from the start of the process to its end, on tables with much state.
+//! The time of `loot odds` and `loot need`, from the start of the process to its end, on tables with much state.
 
 use std::process::Command;
 
@@ -67,4 +67,22 @@ fn banner(bencher: Bencher<'_, '_>) {
             ])])"#
     );
     bench_odds(bencher, &table);
+}
+
+/// The worked cases of `loot need` and `--has`, by their index in the fixture.
+#[divan::bench(args = 0..7, sample_count = 15)]
+fn need(bencher: Bencher<'_, '_>, index: usize) {
+    let cases: Vec<serde_json::Value> =
+        serde_json::from_str(include_str!("../tests/fixtures/needs.json")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    for (name, file) in cases[index]["files"].as_object().unwrap() {
+        std::fs::write(folder.path().join(name), file.to_string()).unwrap();
+    }
+    let args = cases[index]["args"].as_array().unwrap();
+    bencher.bench(|| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_loot"));
+        command.args(args.iter().map(|arg| arg.as_str().unwrap()));
+        let output = command.current_dir(folder.path()).output().unwrap();
+        assert!(output.status.success());
+    });
 }

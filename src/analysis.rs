@@ -79,4 +79,9 @@ pub use self::{
     sweep::{Sweep, SweepItem, SweepStep, sweep},
     unused_items::unused_items,
 };
-pub use crate::odds::{Farm, FarmError, FarmSource, MatchOdds, Need, StackFilter, matching};
+pub use crate::odds::{
+    farm::{Farm, FarmError, FarmSource},
+    filter::StackFilter,
+    matching::{MatchOdds, matching},
+    wanted::Need,
+};

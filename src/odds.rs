@@ -67,10 +67,10 @@ mod draw;
 mod draw_waits;
 mod estimate;
 mod evaluator;
-mod farm;
+pub(crate) mod farm;
 mod figure;
 mod figures;
-mod filter;
+pub(crate) mod filter;
 mod formulas;
 mod goals;
 mod graph;
@@ -80,7 +80,7 @@ mod keys;
 mod kill_waits;
 mod listing;
 mod long_run;
-mod matching;
+pub(crate) mod matching;
 mod meter;
 mod misses;
 pub(crate) mod need;
@@ -106,7 +106,7 @@ mod targets;
 mod unique;
 mod wait;
 mod waits;
-mod wanted;
+pub(crate) mod wanted;
 
 #[doc(hidden)]
 pub use self::goals::Measured;
@@ -125,11 +125,11 @@ pub use self::{
     table_odds::Odds,
     wait::Wait,
 };
-pub(crate) use self::{farm::FarmPlayer, filter::SeenProp, schedule::KillOrder};
-pub use self::{
-    farm::{Farm, FarmError, FarmSource},
-    filter::StackFilter,
+pub(crate) use self::{
+    farm::{Farm, FarmError, FarmPlayer, FarmSource},
+    filter::{SeenProp, StackFilter},
     matching::{MatchOdds, matching},
+    schedule::KillOrder,
     wanted::Need,
 };
 pub use crate::table::goal::{GoalBound, GoalSubject};

@@ -116,12 +116,18 @@ impl Farm {
         needs: &[Need],
         options: NeedOptions,
     ) -> Exactly<Result<Survival, Impossible>> {
+        const MAX_COMBINATIONS: f64 = 50_000.0;
         let plan = Plan::new(self, needs)?;
         let mut evaluator = plan.evaluator();
         let mut work = WORK_BUDGET / 2 / options.divisor;
         let mut budget = Budget(CHAIN_BUDGET / options.divisor);
         let mut curves = Vec::new();
         for group in plan.groups(&mut evaluator) {
+            // So many combinations fit only if the rules allow few of them, and that shows early.
+            if plan.combinations(&group) > MAX_COMBINATIONS {
+                work = work.min(WORK_BUDGET / 40);
+                budget.0 = budget.0.min(CHAIN_BUDGET / 20);
+            }
             let solve = |moves: &mut Moves<'_, '_>| {
                 let found = curve::follow(moves, self.order(), options.until, &mut budget);
                 let may_be_capped = found.as_ref().map_or(true, curve::nobody_finishes);
@@ -140,7 +146,12 @@ impl Farm {
                 if found.known_until.is_none() && curve::nobody_finishes(&found) {
                     return Ok(Err(Impossible::NotTogether));
                 }
-                found.worst = bounds::worst(moves, self.order())?;
+                if found
+                    .known_until
+                    .is_none_or(|known| known >= options.until || found.at(known) < 0.01)
+                {
+                    found.worst = bounds::worst(moves, self.order())?;
+                }
                 Ok(Ok(found))
             };
             match Moves::solve(&mut evaluator, &plan, &group, &mut work, solve)? {

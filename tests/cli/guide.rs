@@ -1,6 +1,6 @@
 //! The designer's guide, followed step by step.
 
-use crate::support::Folder;
+use crate::support::{Folder, run};
 
 #[test]
 fn each_table_in_the_guide_gives_the_output_shown() {
@@ -19,7 +19,11 @@ fn each_table_in_the_guide_gives_the_output_shown() {
                 .unwrap()
                 .split_once('\n')
                 .unwrap();
-            let output = folder.run(line);
+            let mut command = folder.command(line);
+            if line.contains("assets/") {
+                command.current_dir(env!("CARGO_MANIFEST_DIR"));
+            }
+            let output = run(&mut command);
             assert_eq!(output.err + &output.out, shown, "loot {line}");
             commands += 1;
         }

@@ -143,6 +143,20 @@ fn a_set_of_alike_items_takes_few_states() {
 }
 
 #[test]
+fn many_items_that_drop_together_are_exact() {
+    let entries: Vec<_> = (0..40)
+        .map(|index| format!(r#"(item: "p{index}")"#))
+        .collect();
+    let names: Vec<_> = (0..40).map(|index| format!("p{index}")).collect();
+    let needs: Vec<_> = names.iter().map(|name| (name.as_str(), 2)).collect();
+    let table = rules(
+        "",
+        &format!(r#"(chance: "1/8", all: [{}])"#, entries.join(",")),
+    );
+    assert_mean(&farm(&table), &needs, 16.0);
+}
+
+#[test]
 fn a_deck_gives_two_prizes_by_their_places_in_it() {
     let table = rules(
         r#"decks: {"box": (refill: false)},"#,

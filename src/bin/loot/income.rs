@@ -96,8 +96,9 @@ impl IncomeCommand {
             ));
         }
         if !income.items.is_empty() {
-            page.aside("One hour in ten gives the unlucky figure or less, and one in ten the lucky figure or more.");
+            page.aside("The unlucky tenth of all hours gives that figure or less, and the lucky tenth that or more.");
         }
+        add_bags(&mut page, income, loaded);
         page.section(
             "Items that run out: the first hour only, and not in the total",
             grid(true),
@@ -115,6 +116,24 @@ impl IncomeCommand {
             page.aside(view::ESTIMATE_NOTE);
         }
         page
+    }
+}
+
+/// Says how to count what is in the bags that drop, unless a source already does.
+fn add_bags(page: &mut Page, income: &Income, loaded: &LoadedFarm) {
+    for row in income.items.iter().filter(|row| !row.runs_out) {
+        let mut projects = loaded.projects.iter();
+        let bag = projects.find_map(|own| Some((own, own.library.item(row.item)?.opens?)));
+        if let Some((project, bag)) = bag
+            && loaded.tables().all(|table| table.path() != bag)
+        {
+            page.aside(format!(
+                "To count what is in `{}` too, add --from {}@{}/h.",
+                row.item,
+                project.display_path(bag),
+                number(row.amount.mean.value).replace(',', "")
+            ));
+        }
     }
 }
 

@@ -279,7 +279,10 @@ fn describe(needs: &[Need]) -> String {
     const MAX_NAMED: usize = 6;
     let named = needs.iter().take(MAX_NAMED);
     let mut phrases: Vec<_> = named
-        .map(|need| format!("{} {}", grouped(need.amount), need.filter))
+        .map(|need| match need.amount {
+            1 => need.filter.to_string(),
+            amount => format!("{} × {}", grouped(amount), need.filter),
+        })
         .collect();
     if needs.len() > MAX_NAMED {
         phrases.push(format!("and {} more", needs.len() - MAX_NAMED));

@@ -174,35 +174,14 @@ impl Flow {
         Ok(index)
     }
 
-    /// Takes all amounts from the players, who keep their states. Returns what they had.
-    pub(super) fn take_amounts(&mut self, target: usize) -> Exactly<Vec<(u64, f64)>> {
-        let mut taken = Vec::with_capacity(self.at.len());
-        for (node, share) in mem::take(&mut self.at) {
-            let (state, amounts) = &self.nodes[node];
-            taken.push((amounts.get(target), share));
-            let mut empty = node;
-            if amounts.len() > 0 {
-                empty = self.add_node(*state, Amounts::default())?;
-            }
-            self.add_to_buffer(empty, share);
+    /// Replaces the players with some who have nothing yet, in these states.
+    pub(super) fn restart(&mut self, states: impl Iterator<Item = (State, f64)>) -> Exactly<()> {
+        self.at.clear();
+        for (state, share) in states {
+            let node = self.add_node(state, Amounts::default())?;
+            self.at.push((node, share));
         }
-        self.empty_buffer();
-        Ok(taken)
-    }
-
-    fn add_to_buffer(&mut self, node: usize, share: f64) {
-        if self.buffer[node] == 0.0 {
-            self.reached.push(node);
-        }
-        self.buffer[node] += share;
-    }
-
-    /// Moves the players half of the way back to `before`. This stops a cycle from oscillating.
-    pub(super) fn average_with(&mut self, before: &Shares) {
-        for &(node, share) in mem::take(&mut self.at).iter().chain(before) {
-            self.add_to_buffer(node, share / 2.0);
-        }
-        self.empty_buffer();
+        Ok(())
     }
 
     /// How differently the players are spread than `before`, whatever their number.

@@ -134,6 +134,19 @@ impl<'f> Plan<'f> {
         groups
     }
 
+    /// How many sets of the group's targets a player might have, if alike ones are only counted.
+    pub(super) fn combinations(&self, group: &Group<'_>) -> f64 {
+        let mut classes: HashMap<Result<ItemId, usize>, f64> = HashMap::default();
+        for (target, _) in group.goal.iter() {
+            let item = self.wanted().targets[target].filter.only_item();
+            let class = item.map(|item| self.all_sources.survey.alike.first(item));
+            let set = group.symmetric.iter().find(|set| set.contains(&target));
+            let key = set.map_or(class.ok_or(target), |set| Err(set[0]));
+            *classes.entry(key).or_insert(1.0) += 1.0;
+        }
+        classes.into_values().product()
+    }
+
     fn targets_of(&self, part: &Part<'_>, evaluator: &Evaluator<'_>) -> BTreeSet<usize> {
         let wanted = self.wanted();
         let mut listing = Listing::default();

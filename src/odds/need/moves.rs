@@ -26,6 +26,10 @@ pub(super) struct Move {
     /// For each target, the least of any result.
     pub(super) least: Amounts,
     pub(super) most: Amounts,
+    /// The chance of all results together.
+    pub(super) chance: f64,
+    /// The sum over the results of their chance times their total amount.
+    pub(super) amount: f64,
 }
 
 /// Consecutive kills of one source that have the same odds.
@@ -211,8 +215,14 @@ impl<'a, 't> Moves<'a, 't> {
             }
             let gains = sums.joint.terms(sums.mass);
             let amounts = || gains.iter().map(|(amounts, _)| amounts.clone());
+            let total = |amounts: &Amounts| amounts.iter().map(|(_, n)| n as f64).sum::<f64>();
             moves.push(Move {
                 to,
+                chance: sums.mass,
+                amount: gains
+                    .iter()
+                    .map(|(amounts, chance)| total(amounts) * chance)
+                    .sum(),
                 least: amounts().reduce(|a, b| a.least(&b)).unwrap_or_default(),
                 most: amounts().reduce(|a, b| a.most(&b)).unwrap_or_default(),
                 gains,

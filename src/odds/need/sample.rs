@@ -7,10 +7,10 @@ use crate::odds::{
 };
 
 /// The rule visits of all players together.
-const VISITS: u64 = 30_000_000;
+const VISITS: u64 = 20_000_000;
 /// No player may use more than their share of the visits would be among this many.
 const MIN_PLAYERS: u64 = 24;
-const MAX_PLAYERS: u64 = 20_000;
+const MAX_PLAYERS: u64 = 10_000;
 /// If none of this many first players finishes, more would show nothing.
 const TRIAL_PLAYERS: u64 = 6;
 

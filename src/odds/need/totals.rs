@@ -6,13 +6,14 @@ use super::{bounds::Prospects, flow::Flow, groups::Plan, moves::Moves};
 use crate::{
     ItemId,
     chance::ROUNDING,
-    collections::{HashMap, IndexSet},
+    collections::{HashMap, IndexMap, IndexSet},
     odds::{
         budget::{Budget, CHAIN_BUDGET, Exactly, Intractable, WORK_BUDGET},
         farm::Farm,
         options::OddsOptions,
         question::Question,
         schedule::KillOrder,
+        state::State,
         wanted::Need,
     },
 };
@@ -49,16 +50,15 @@ pub(crate) fn hourly_amounts(
 /// For each item, the mean amount from the first `kills` of the farm's only source.
 pub(crate) fn mean_totals(farm: &Farm, items: &[ItemId], kills: u64) -> Vec<Option<f64>> {
     for_each_item(farm, items, |moves, budget| {
-        let mut flow = Flow::new(moves);
+        let mut at = StateShares::start(moves);
         let mut total = 0.0;
         let mut done = 0;
         while done < kills {
-            let before = flow.at.clone();
-            flow.kill(moves, 0, done, budget)?;
-            let mean = take_mean(&mut flow, budget)?;
+            let before = at.clone();
+            let mean = at.kill(moves, 0, done, budget)?;
             // If the kill left the players as they were, the rest of its run gives the same.
             let mut end = done + 1;
-            if flow.distance_from(&before) < TOLERANCE / (kills - done) as f64 + 1e-15 {
+            if at.distance_from(&before) < TOLERANCE {
                 let run = moves.enter_run(0, done, budget)?;
                 end = run.end.unwrap_or(kills).min(kills);
             }
@@ -84,7 +84,7 @@ fn for_each_item<T: Clone>(
     let classes: IndexSet<ItemId> = items.iter().map(|item| alike.first(*item)).collect();
     let mut results = HashMap::default();
     if classes.len() * nodes.len() <= MAX_RULES_VISITED {
-        let share = classes.len().max(4) as u64;
+        let share = 2 * classes.len().max(4) as u64;
         for item in classes {
             let Ok(plan) = Plan::new(farm, &[Need::new(item, NO_CAP)]) else {
                 break;
@@ -105,10 +105,56 @@ fn for_each_item<T: Clone>(
     items.iter().map(result).collect()
 }
 
-fn take_mean(flow: &mut Flow, budget: &mut Budget) -> Exactly<f64> {
-    budget.spend(64 + 24 * flow.at.len() as u64)?;
-    let amounts = flow.take_amounts(TARGET)?.into_iter();
-    Ok(amounts.map(|(amount, share)| amount as f64 * share).sum())
+/// The share of players in each state. A mean needs no more than this.
+#[derive(Clone)]
+struct StateShares(IndexMap<State, f64>);
+
+impl StateShares {
+    fn start(moves: &Moves<'_, '_>) -> Self {
+        Self(IndexMap::from_iter([(moves.start, 1.0)]))
+    }
+
+    /// Makes one kill of a source that has had `done`, and returns its mean amount.
+    fn kill(
+        &mut self,
+        moves: &mut Moves<'_, '_>,
+        source: usize,
+        done: u64,
+        budget: &mut Budget,
+    ) -> Exactly<f64> {
+        budget.spend(32)?;
+        moves.enter_run(source, done, budget)?;
+        let mut mean = 0.0;
+        for step in moves.steps(source) {
+            let mut next = IndexMap::default();
+            for (state, share) in &self.0 {
+                let ways = moves.from(step, *state)?;
+                budget.spend(16 * (1 + ways.len() as u64))?;
+                for way in ways.iter() {
+                    mean += share * way.amount;
+                    *next.entry(way.to).or_default() += share * way.chance;
+                }
+            }
+            self.0 = next;
+        }
+        Ok(mean)
+    }
+
+    fn distance_from(&self, other: &Self) -> f64 {
+        let gap =
+            |(state, share): (&State, &f64)| (share - other.0.get(state).unwrap_or(&0.0)).abs();
+        self.0.iter().map(gap).sum()
+    }
+
+    /// Moves the players half of the way to `other`. This stops a cycle from oscillating.
+    fn average_with(&mut self, other: &Self) {
+        for share in self.0.values_mut() {
+            *share /= 2.0;
+        }
+        for (state, share) in &other.0 {
+            *self.0.entry(*state).or_default() += share / 2.0;
+        }
+    }
 }
 
 fn hourly(
@@ -120,8 +166,8 @@ fn hourly(
     /// The most hours after which the order of kills repeats: a few weeks.
     const MAX_PERIOD: u64 = 1000;
     let mut hours = Hours {
-        flow: Flow::new(moves),
-        start: farm.order(),
+        at: StateShares::start(moves),
+        order: farm.order(),
         count: 1,
         earlier: vec![0; farm.sources.len()],
     };
@@ -129,30 +175,20 @@ fn hourly(
     if !is_first_hour {
         // The kills before the last run are played as they come, since they can change the state.
         let mut order = farm.order();
+        let mut at = hours.at.clone();
         while !moves.enter_runs(&order.done, budget)? {
             let source = order.advance();
-            hours
-                .flow
-                .kill(moves, source, order.done[source] - 1, budget)?;
-            take_mean(&mut hours.flow, budget)?;
+            at.kill(moves, source, order.done[source] - 1, budget)?;
         }
-        let states = hours
-            .flow
-            .at
-            .iter()
-            .map(|(node, _)| hours.flow.node(*node).0);
-        runs_out = Prospects::new(moves, states, budget)?.runs_out(TARGET);
-        if runs_out {
-            hours.flow = Flow::new(moves);
-        } else {
+        runs_out = Prospects::new(moves, at.0.keys().copied(), budget)?.runs_out(TARGET);
+        if !runs_out {
+            hours.at = at;
             hours.earlier = order.done;
-            hours.count = hours.start.period(MAX_PERIOD).ok_or(Intractable)?;
+            hours.count = hours.order.period(MAX_PERIOD).ok_or(Intractable)?;
             hours.settle(moves, budget)?;
         }
     }
-    let before = hours.flow.at.clone();
-    let by_source = hours.means(moves, budget)?;
-    hours.flow.at = before;
+    let (by_source, _) = hours.play(moves, budget)?;
     let tenths = hours.tenths(moves, budget).map(Some);
     Ok(ItemHour {
         by_source,
@@ -163,8 +199,9 @@ fn hourly(
 
 /// Some whole hours, which can be played again and again.
 struct Hours {
-    flow: Flow,
-    start: KillOrder,
+    /// The players at their start.
+    at: StateShares,
+    order: KillOrder,
     count: u64,
     /// The kills of each source before them.
     earlier: Vec<u64>,
@@ -174,53 +211,47 @@ impl Hours {
     /// Plays them until the players are spread over the states as in the long run.
     fn settle(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<()> {
         loop {
-            let before = self.flow.at.clone();
-            self.means(moves, budget)?;
-            if self.flow.distance_from(&before) < TOLERANCE {
+            let (_, after) = self.play(moves, budget)?;
+            if after.distance_from(&self.at) < TOLERANCE {
                 return Ok(());
             }
-            self.flow.average_with(&before);
+            self.at.average_with(&after);
         }
     }
 
-    /// Makes the next kill, and returns its source if it can affect the item.
-    fn kill(
-        &mut self,
+    /// Returns the mean amount an hour from each source, and the players at the end.
+    fn play(
+        &self,
         moves: &mut Moves<'_, '_>,
-        order: &mut KillOrder,
         budget: &mut Budget,
-    ) -> Exactly<Option<usize>> {
-        budget.spend(16)?;
-        let source = order.advance();
-        if moves.steps(source).is_empty() {
-            return Ok(None);
-        }
-        let done = self.earlier[source] + order.done[source] - 1;
-        self.flow.kill(moves, source, done, budget)?;
-        Ok(Some(source))
-    }
-
-    /// The mean amount an hour from each source.
-    fn means(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<Vec<f64>> {
-        let mut means = vec![0.0; self.earlier.len()];
-        let mut order = self.start.clone();
+    ) -> Exactly<(Vec<f64>, StateShares)> {
+        let mut sums = vec![0.0; self.earlier.len()];
+        let mut at = self.at.clone();
+        let mut order = self.order.clone();
         for _ in 0..order.kills_by(self.count as f64) {
-            if let Some(source) = self.kill(moves, &mut order, budget)? {
-                means[source] += take_mean(&mut self.flow, budget)?;
-            }
+            let source = order.advance();
+            let done = self.earlier[source] + order.done[source] - 1;
+            sums[source] += at.kill(moves, source, done, budget)?;
         }
-        Ok(means.iter().map(|sum| sum / self.count as f64).collect())
+        Ok((sums.iter().map(|sum| sum / self.count as f64).collect(), at))
     }
 
-    fn tenths(&mut self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<[u64; 2]> {
+    fn tenths(&self, moves: &mut Moves<'_, '_>, budget: &mut Budget) -> Exactly<[u64; 2]> {
         let mut shares: BTreeMap<u64, f64> = BTreeMap::new();
-        let mut order = self.start.clone();
+        let mut flow = Flow::new(moves);
+        let mut at = self.at.0.clone();
+        let mut order = self.order.clone();
         for hour in 1..=self.count {
+            flow.restart(at.drain(..))?;
             for _ in order.kills_by((hour - 1) as f64)..order.kills_by(hour as f64) {
-                self.kill(moves, &mut order, budget)?;
+                let source = order.advance();
+                let done = self.earlier[source] + order.done[source] - 1;
+                flow.kill(moves, source, done, budget)?;
             }
-            for (amount, share) in self.flow.take_amounts(TARGET)? {
-                *shares.entry(amount).or_default() += share / self.count as f64;
+            for &(node, share) in &flow.at {
+                let (state, amounts) = flow.node(node);
+                *shares.entry(amounts.get(TARGET)).or_default() += share / self.count as f64;
+                *at.entry(*state).or_default() += share;
             }
         }
         Ok([0.1, 0.9].map(|wanted| {

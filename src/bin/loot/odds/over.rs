@@ -95,6 +95,11 @@ struct Series {
 }
 
 impl Series {
+    fn is_like(&self, other: &Self) -> bool {
+        let mut pairs = self.figures.iter().zip(&other.figures);
+        pairs.all(|(a, b)| (a.value - b.value).abs() <= 1e-9 * a.value)
+    }
+
     fn changes(&self) -> bool {
         let first = self.figures[0].interval;
         let is_apart = |low: f64, high: f64| low - high > 1e-9 * low.abs();
@@ -144,7 +149,7 @@ impl<'a> SweepView<'a> {
             series.collect()
         };
         let worth = Series {
-            name: "(value)".to_owned(),
+            name: "total value".to_owned(),
             figures: sweep.steps.iter().map(|step| step.worth).collect(),
         };
         let has_worth = worth.figures.iter().any(|figure| figure.value != 0.0);
@@ -286,13 +291,22 @@ impl<'a> SweepView<'a> {
         } else if series.is_empty() {
             series = self.chances.iter().collect();
         }
+        // Equal lines would hide each other, so they share one.
+        let mut groups: Vec<(&Series, usize)> = Vec::new();
+        for own in series {
+            let mut shown = groups.iter_mut().take(MAX_LINES);
+            match shown.find(|(first, _)| first.is_like(own)) {
+                Some((_, others)) => *others += 1,
+                None => groups.push((own, 0)),
+            }
+        }
         let mut title = format!("{table_name}, by {}", self.sweep.over);
-        if series.len() > MAX_LINES {
-            title += &format!(": {MAX_LINES} of {} items", series.len());
+        if groups.len() > MAX_LINES {
+            title += &format!(": the first {MAX_LINES} lines");
         }
         let steps = &self.sweep.steps;
         let numbers: Option<Vec<f64>> = steps.iter().map(|own| own.value.as_number()).collect();
-        let lines = series.iter().take(MAX_LINES).map(|own| {
+        let lines = groups.iter().take(MAX_LINES).map(|(own, others)| {
             let x = |step: usize| numbers.as_ref().map_or(step as f64, |all| all[step]);
             let points = own.figures.iter().enumerate();
             let mut points: Vec<_> = points.map(|(step, y)| (x(step), y.value)).collect();
@@ -303,7 +317,10 @@ impl<'a> SweepView<'a> {
                 "~ "
             };
             ChartLine {
-                name: format!("{mark}{}", own.name),
+                name: match others {
+                    0 => format!("{mark}{}", own.name),
+                    _ => format!("{mark}{} and {others} more", own.name),
+                },
                 points,
                 expected: Vec::new(),
             }
