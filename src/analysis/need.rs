@@ -66,8 +66,11 @@ pub enum NeedError {
         causes: Vec<String>,
     },
     /// Each amount can drop, but not all of them for one player.
-    #[error("no player gets all of these: each can drop, but getting one rules out another")]
+    #[error("each of these can drop, but no player, or almost none, gets them together")]
     NotTogether,
+    /// Enough can drop before a cap or a deadline, but the chance is below 10⁻¹⁵.
+    #[error("almost no player gets this much before it stops dropping")]
+    Unlikely,
     /// The wait is too long to compute or to simulate.
     #[error(
         "this need is too large to compute or to simulate: it takes most players over {}; ask for smaller amounts",
@@ -163,6 +166,7 @@ fn explain(farm: &Farm, needs: &[Need], reason: Impossible) -> NeedError {
     match reason {
         Impossible::NoRule(target) => NeedError::NoSource(needs[target].filter.clone()),
         Impossible::NotTogether => NeedError::NotTogether,
+        Impossible::Unlikely => NeedError::Unlikely,
         Impossible::Stock(target, most, pools) => {
             let cause = |pool: &Symbol| format!("the stock pool `{pool}` never refills");
             capped(target, most, pools.iter().map(cause).collect())

@@ -69,11 +69,11 @@ pub fn sources(
     };
     let mut sources = Vec::new();
     let hidden = prop_tables(library);
-    for table in tables
-        .iter()
-        .filter(|table| !hidden.contains(&table.path()))
-    {
-        sources.extend(search.sources_in(table.path()));
+    for table in tables {
+        let mut own = search.sources_in(table.path());
+        // The props of an affix are not followed from outside, so its table is the nearest source.
+        own.retain(|source| source.prop.is_some() || !hidden.contains(&source.table));
+        sources.extend(own);
     }
     sort_by_chance(&mut sources);
     sources

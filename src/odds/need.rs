@@ -45,6 +45,8 @@ pub(crate) enum Impossible {
     Capped(usize, u64),
     /// Each target can drop, but not all for one player.
     NotTogether,
+    /// The chance is too small for a float to tell it from 0.
+    Unlikely,
 }
 
 /// How much of a wait is asked for.
@@ -144,7 +146,10 @@ impl Farm {
                 }
                 let mut found = found?;
                 if found.known_until.is_none() && curve::nobody_finishes(&found) {
-                    return Ok(Err(Impossible::NotTogether));
+                    return Ok(Err(match group.goal.len() {
+                        1 => Impossible::Unlikely,
+                        _ => Impossible::NotTogether,
+                    }));
                 }
                 if found
                     .known_until

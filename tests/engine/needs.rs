@@ -303,7 +303,7 @@ fn an_impossible_need_says_why() {
     let table = rules(
         r#"facts: {"night": false}, variables: {"pelts": (max: 8), "chosen": (max: 1)}, stock: {"few": (total: 5)},"#,
         r#"(item: "pelt", chance: "40%", when: "pelts < 8", update: {"pelts": "pelts + 1"}),
-        (item: "fang", when: "night"), (item: "relic", skip_owned: true), (item: "car", stock: "few"),
+        (item: "early", when: "kills < 100", chance: "10%"), (item: "fang", when: "night"), (item: "relic", skip_owned: true), (item: "car", stock: "few"),
         (when: "chosen == 0", update: {"chosen": "1"}, pick: [(item: "cat"), (item: "dog")])"#,
     );
     for (needs, part) in [
@@ -318,7 +318,8 @@ fn an_impossible_need_says_why() {
         ),
         (&[("relic", 2)], "`skip_owned` gives it only once"),
         (&[("car", 6)], "the stock pool `few` never refills"),
-        (&[("cat", 1), ("dog", 1)], "getting one rules out another"),
+        (&[("cat", 1), ("dog", 1)], "gets them together"),
+        (&[("early", 90)], "almost no player gets this much"),
         (&[("moon", 1)], "no source drops `moon`"),
         (&[("pelt", 0)], "nothing is needed"),
     ] {
