@@ -1,11 +1,11 @@
-//! The longest frame during a slow reload, from the change until its reports have been sent.
+//! The longest frame during a slow reload, from the change until a second after it is live.
 
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
 
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 7;
 
 fn main() {
     let mut app = new_app();
@@ -85,10 +85,6 @@ fn measure(name: &str, app: &mut App, path: &str, text: fn(usize) -> String) {
             .iter()
             .all(|found| !found.is_error())
     );
-    let mut reports = app
-        .world()
-        .resource::<Messages<TableReport>>()
-        .get_cursor_current();
     let mut longest_frames = Vec::new();
     let mut waits = Vec::new();
     for version in 1..=ROUNDS {
@@ -96,18 +92,13 @@ fn measure(name: &str, app: &mut App, path: &str, text: fn(usize) -> String) {
         let start = Instant::now();
         let mut longest = Duration::ZERO;
         let mut wait = None;
-        // The old tables are freed some frames after the reports.
-        let mut last_frames = None;
-        while last_frames != Some(0) {
+        // Reports are sent, and old tables are freed, in the frames after the link.
+        while wait.is_none_or(|wait| start.elapsed() < wait + Duration::from_secs(1)) {
             let frame = Instant::now();
             app.update();
             longest = longest.max(frame.elapsed());
             if app.world().resource::<LootLibrary>().is_settled() {
                 wait.get_or_insert(start.elapsed());
-            }
-            last_frames = last_frames.map(|left: u32| left - 1);
-            if reports.read(app.world().resource()).count() > 0 {
-                last_frames = Some(10);
             }
             std::thread::sleep(Duration::from_millis(10));
         }

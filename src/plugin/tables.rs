@@ -10,6 +10,7 @@ mod messages;
 mod paths;
 mod report;
 mod request;
+mod retired;
 mod slots;
 mod table_ref;
 mod timeout;
@@ -53,6 +54,7 @@ impl Plugin for TablesPlugin {
             .init_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .init_resource::<report::ReportTasks>()
+            .init_resource::<retired::RetiredTables>()
             .add_message::<TableLoaded>()
             .add_message::<TableDiagnostic>()
             .add_message::<TableReport>()
@@ -61,7 +63,7 @@ impl Plugin for TablesPlugin {
             .register_type::<LootLibrary>()
             .add_systems(
                 PreUpdate,
-                (link_tables, report::send_reports)
+                (link_tables, report::send_reports, retired::free_unused)
                     .chain()
                     .in_set(LootSystems::Link)
                     // They use only loot state. A game orders its systems against the set.

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How long a frame waits for a job that it has started. Many jobs turn out to be quick.
-const WAIT: Duration = Duration::from_micros(1500);
+const WAIT: Duration = Duration::from_millis(1);
 
 #[derive(Resource, Default)]
 pub(super) struct BackgroundLink(Option<JoinHandle<Compiled>>);

@@ -13,6 +13,7 @@ use super::{
     messages::{TableDiagnostic, TableLoaded},
     paths::TablePaths,
     report::ReportTasks,
+    retired::RetiredTables,
     timeout::{Load, LoadTimers},
 };
 use crate::{
@@ -347,6 +348,7 @@ fn publish(
     mut loaded: MessageWriter<TableLoaded>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
     mut reports: ResMut<ReportTasks>,
+    mut retired: ResMut<RetiredTables>,
     library: Res<LootLibrary>,
     mut commands: Commands,
 ) {
@@ -361,7 +363,8 @@ fn publish(
     let mut published = Vec::new();
     for Published { table, replaced } in report.published {
         debug!("published the table {:?}", table.path().to_string());
-        if replaced.is_some() {
+        if let Some(replaced) = &replaced {
+            retired.0.push(replaced.clone());
             commands.trigger(TableReplaced(table.path()));
         }
         published.push(TableLoaded { table, replaced });
