@@ -80,6 +80,7 @@
 //! | add a zone's or an elite's table to a monster's | [`ExtraLootTables`](plugin::ExtraLootTables) |
 //! | share drops in turn, or leave them unclaimed | [`Slain::with_assignment`](plugin::Slain::with_assignment) |
 //! | show a pity bar, or odds without delaying a frame | [`Loot::meter`](plugin::Loot::meter), [`Loot::odds_if_ready`](plugin::Loot::odds_if_ready) |
+//! | share players and stock between servers, through a database | `LootPlugin::with_store`, with the feature `sqlite` or `postgres` |
 //! | take mods | [`with_overlay`](plugin::LootPlugin::with_overlay) |
 //! | replace a table from a string, as on the web | [`LootLibrary`](plugin::LootLibrary) |
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
@@ -148,6 +149,8 @@ pub mod roll;
 pub mod sim;
 mod stack;
 pub mod state;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub mod store;
 pub mod table;
 pub mod text;
 
@@ -184,6 +187,11 @@ pub mod prelude {
         Generator, ItemId, LootFacts, LootId, LootMemory, LootSave, Pity, PlayerLoot, Rarity, Seed,
         TableStatus,
         state::{Assignment, ForcedDrop, ForcedDrops, OwnedItems},
+    };
+    #[cfg(all(feature = "bevy", any(feature = "sqlite", feature = "postgres")))]
+    pub use crate::{
+        plugin::{LootStore, LootStoreExt, RollCommitted, StoreFailed, StoreStatus},
+        store::StoreConfig,
     };
 }
 

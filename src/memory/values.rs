@@ -203,6 +203,17 @@ impl LootMemory {
         }
     }
 
+    /// Adds the entries of `other`.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    pub(crate) fn merge(&mut self, other: Self) {
+        if !other.is_empty() {
+            let other = StoredMemory::from(other);
+            let stored = self.stored_mut();
+            stored.variables.extend(other.variables);
+            stored.decks.extend(other.decks);
+        }
+    }
+
     /// A copy with only the entries that `keep` accepts.
     pub(crate) fn filtered(&self, keep: impl Fn(MemoryKey) -> bool) -> Self {
         let mut kept = self.clone();

@@ -273,12 +273,17 @@ impl LootWorldExt for World {
     fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
         if has_plugin(self) {
             rolling::claim_item(self, player, drop.item);
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::claim_item(self, player, drop.item);
         }
     }
 
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>) {
         if has_plugin(self) {
-            self.resource_mut::<LootRuntime>().reset_pool(pool.into());
+            let pool = pool.into();
+            self.resource_mut::<LootRuntime>().reset_pool(pool);
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::reset_pool(self, pool);
         }
     }
 
@@ -290,15 +295,21 @@ impl LootWorldExt for World {
     ) {
         if has_plugin(self) {
             let clock = rolling::now(self);
-            rolling::edit_memory(self, player.into(), |memory| {
+            let (player, name) = (player.into(), name.into());
+            rolling::edit_memory(self, player, |memory| {
                 memory.set_variable_at(name, value, clock)
             });
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::set_variable(self, player, name, value);
         }
     }
 
     fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>) {
         if has_plugin(self) {
-            rolling::edit_memory(self, player.into(), |memory| memory.refill_deck(name));
+            let (player, name) = (player.into(), name.into());
+            rolling::edit_memory(self, player, |memory| memory.refill_deck(name));
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::refill_deck(self, player, name);
         }
     }
 
@@ -320,6 +331,8 @@ impl LootWorldExt for World {
 
     fn put_player_loot(&mut self, loot: PlayerLoot) {
         if has_plugin(self) {
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::put(self, &loot);
             travel::put(self, loot);
         }
     }
@@ -327,12 +340,16 @@ impl LootWorldExt for World {
     fn forget_loot(&mut self, id: &LootId) {
         if has_plugin(self) {
             travel::forget(self, id);
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::erase(self, id);
         }
     }
 
     fn restart_player_loot(&mut self, id: &LootId) {
         if has_plugin(self) {
             travel::restart(self, id);
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            super::store::restart(self, id);
         }
     }
 

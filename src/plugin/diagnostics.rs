@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::rolling::{LootRuntime, RollQueue};
+use super::rolling::{LootRuntime, RollHandoff, RollQueue};
 
 /// Adds loot measurements to Bevy's `DiagnosticsStore`, where `LogDiagnosticsPlugin` finds them.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +16,7 @@ impl LootDiagnosticsPlugin {
     /// The number of deaths, openings and offers that were rolled in a frame.
     pub const ROLLS: DiagnosticPath = DiagnosticPath::const_new("loot/rolls");
     /// The number of deaths and openings that are still not rolled at the end of a frame. If it
-    /// keeps growing, a table is not loading.
+    /// keeps growing, a table is not loading, or the database is away.
     pub const PENDING: DiagnosticPath = DiagnosticPath::const_new("loot/pending");
 }
 
@@ -32,10 +32,12 @@ fn measure(
     mut diagnostics: Diagnostics,
     runtime: Res<LootRuntime>,
     queue: Res<RollQueue>,
+    handoff: Option<Res<RollHandoff>>,
     mut counted: Local<u64>,
 ) {
     let rolls = runtime.total_rolls - *counted;
     *counted = runtime.total_rolls;
     diagnostics.add_measurement(&LootDiagnosticsPlugin::ROLLS, || rolls as f64);
-    diagnostics.add_measurement(&LootDiagnosticsPlugin::PENDING, || queue.len() as f64);
+    let pending = queue.len() + handoff.map_or(0, |handoff| handoff.waiting);
+    diagnostics.add_measurement(&LootDiagnosticsPlugin::PENDING, || pending as f64);
 }

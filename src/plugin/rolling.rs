@@ -2,6 +2,7 @@
 
 mod clock;
 mod events;
+mod handoff;
 mod log;
 mod offers;
 mod opening;
@@ -27,6 +28,7 @@ pub use self::{
 };
 pub(super) use self::{
     clock::now,
+    handoff::RollHandoff,
     offers::{OfferQueue, roll_offers},
     pending::{Delivery, Participant, PendingRoll},
     position::remember_parent,
@@ -36,6 +38,8 @@ pub(super) use self::{
     seed::{restore_seed, sync_seed},
     undelivered::DropMailbox,
 };
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(super) use self::{events::send_events, pending::find_owner};
 use super::{lifecycle, sets::LootSystems};
 use crate::LootId;
 

@@ -112,10 +112,10 @@ pub fn find_items(table: &Table, ids: &[String]) -> Result<Vec<ItemId>, Failure>
 pub struct RollFlags {
     /// A number or a text code [default: a flat file's own, else 1]
     #[arg(long, display_order = 20)]
-    seed: Option<String>,
+    pub seed: Option<String>,
     /// The generator [default: mulberry32 for a flat file, else keyed]
     #[arg(long, value_parser = generator(), display_order = 20)]
-    rng: Option<Generator>,
+    pub rng: Option<Generator>,
     /// Runs the loot clock, so that timed stock opens, drains and refills
     #[arg(long, value_name = "N", value_parser = rate, display_order = 30)]
     pub kills_per_minute: Option<f64>,
@@ -183,7 +183,7 @@ pub fn count(range: RangeInclusive<u64>) -> impl TypedValueParser<Value = u64> {
 }
 
 /// A number, in any spelling that a file accepts. A plain one may exceed a file's limits.
-fn number(text: &str) -> Result<f64, String> {
+pub fn number(text: &str) -> Result<f64, String> {
     match text.trim().parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),
         _ => parse_number(text).map_err(|error| error.to_string()),

@@ -12,6 +12,8 @@ mod roll;
 mod sim;
 mod solve;
 mod sources;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod store;
 
 // Shared by the commands.
 mod failure;
@@ -24,6 +26,7 @@ mod playtest_log;
 mod plot;
 mod progress;
 mod project;
+mod stacks;
 mod view;
 
 use std::process::ExitCode;
@@ -61,6 +64,8 @@ enum Command {
     Solve(solve::SolveCommand),
     Audit(audit::AuditCommand),
     Report(report::ReportCommand),
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    Store(store::StoreCommand),
     /// Converts other formats to table files
     #[command(subcommand)]
     Import(import::ImportCommand),
@@ -89,6 +94,8 @@ impl Command {
             Self::Solve(command) => command.run(),
             Self::Audit(command) => command.run(),
             Self::Report(command) => command.run(),
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            Self::Store(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Schema => {
                 output::json(&bevy_loot::format::json_schema())?;

@@ -14,7 +14,7 @@ use crate::{
     odds::{OddsOptions, PityMeter, PityOdds},
     plugin::{
         players::PlayerCache,
-        rolling::{LootRuntime, RollQueue},
+        rolling::{LootRuntime, RollHandoff, RollQueue},
         tables::{JoinedTables, LootLibrary, TablePaths, TableRef, no_asset_error},
     },
     roll::Rolled,
@@ -47,6 +47,7 @@ pub struct Loot<'w> {
     players: Res<'w, PlayerCache>,
     runtime: Res<'w, LootRuntime>,
     queue: Res<'w, RollQueue>,
+    handoff: Option<Res<'w, RollHandoff>>,
     odds: Res<'w, OddsCache>,
     meters: Res<'w, MeterCache>,
 }
@@ -130,7 +131,7 @@ impl Loot<'_> {
     /// The number of deaths and openings that have not been rolled yet.
     #[doc(alias = "pending")]
     pub fn waiting(&self) -> usize {
-        self.queue.len()
+        self.queue.len() + self.handoff.as_ref().map_or(0, |handoff| handoff.waiting)
     }
 
     /// Whether a table is normally rolled as a death or as an opening.

@@ -281,7 +281,7 @@ fn map_source(source: &mut Entity, mapper: &mut impl EntityMapper) {
 }
 
 /// Sends each event as a message, and to its observers.
-pub(super) fn send_events<E>(world: &mut World, events: &mut Vec<E>)
+pub(in crate::plugin) fn send_events<E>(world: &mut World, events: &mut Vec<E>)
 where
     E: Message + Clone + for<'a> Event<Trigger<'a>: Default>,
 {

@@ -25,6 +25,9 @@ pub(super) fn has_requests(queue: Res<OfferQueue>) -> bool {
 
 /// Rolls each request whose table is ready. The others stay in the queue.
 pub(super) fn roll_requested(world: &mut World) {
+    if super::handoff::hand_off(world) {
+        return;
+    }
     let requests = std::mem::take(&mut world.resource_mut::<OfferQueue>().0);
     let mut events = Vec::new();
     for mut request in requests {
@@ -53,6 +56,7 @@ pub(in crate::plugin) fn roll_offers(
     world: &mut World,
     pending: &mut PendingRoll,
 ) -> Result<Vec<Stack>, NotRolled> {
+    super::handoff::check_local(world)?;
     let table = pending.table.find(world)?;
     let mut buffers = RollBuffers::default();
     buffers.load_state(world, pending, &table);

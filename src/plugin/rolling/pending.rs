@@ -194,7 +194,7 @@ impl Participant {
 }
 
 #[inline]
-pub(super) fn find_owner(world: &World, mut entity: Entity) -> Entity {
+pub(in crate::plugin) fn find_owner(world: &World, mut entity: Entity) -> Entity {
     for _ in 0..MAX_OWNERS {
         match world.get::<LootOwner>(entity) {
             Some(owner) => entity = owner.0,

@@ -67,6 +67,9 @@ pub(super) struct RollBatch {
 
 impl RollBatch {
     fn roll_all(&mut self, world: &mut World, mut remaining: usize) {
+        if super::handoff::hand_off(world) {
+            return;
+        }
         while remaining > 0 {
             match self.roll(world, remaining) {
                 0 => break,
