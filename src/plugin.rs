@@ -19,6 +19,9 @@ mod save;
 
 mod travel;
 
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod store;
+
 mod app_ext;
 mod commands;
 
@@ -39,6 +42,8 @@ use bevy::{
 use rand_core::Rng;
 use serde::de::DeserializeOwned;
 
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub use self::store::{LootStore, LootStoreExt, RollCommitted, StoreFailed, StoreStatus};
 pub use self::{
     app_ext::LootAppExt,
     commands::{LootCommandsExt, LootWorldExt},
@@ -88,6 +93,18 @@ struct PluginSetup {
     formats: Vec<FileFormat>,
     load_timeout: Option<Duration>,
     game_rng: Option<GameRng>,
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    store: Option<crate::store::StoreConfig>,
+}
+
+impl PluginSetup {
+    fn has_store(&self) -> bool {
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        if self.store.is_some() {
+            return true;
+        }
+        false
+    }
 }
 
 impl Default for LootPlugin {
@@ -131,6 +148,19 @@ impl LootPlugin {
         mut self,
     ) -> Self {
         self.setup().game_rng = Some(GameRng::new::<R, F>());
+        self
+    }
+
+    /// Keeps players and stock in a database that several servers share. See [`LootStore`].
+    ///
+    /// Deaths are rolled on another thread, and their events come a few frames later, after the commit.
+    /// Every player needs a [`LootId`](crate::LootId). The seed and the clock are the database's, unless
+    /// the clock is [`LootClock::Manual`].
+    #[doc(alias = "database")]
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    #[must_use]
+    pub fn with_store(mut self, config: crate::store::StoreConfig) -> Self {
+        self.setup().store = Some(config);
         self
     }
 
@@ -229,11 +259,22 @@ impl Plugin for LootPlugin {
     fn build(&self, app: &mut App) {
         let mut setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner);
         let setup = std::mem::take(&mut *setup);
-        let seed = self.seed.clone().unwrap_or_else(|| {
-            let seed = Seed::random();
+        let seed = self.seed.clone().unwrap_or_else(Seed::random);
+        if self.seed.is_none() && !setup.has_store() {
             info!("the loot seed is {seed}");
-            seed
-        });
+        }
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        if let Some(mut config) = setup.store {
+            if setup.game_rng.is_some() {
+                warn!("`with_rng` has no effect, because rolls use the seed of the loot database");
+            }
+            config.seed = config.seed.or(self.seed.clone());
+            if self.generator != Generator::default() {
+                config.generator.get_or_insert(self.generator);
+            }
+            let schedule = self.schedule;
+            app.add_plugins(store::StorePlugin { schedule, config });
+        }
         let state = LootState::new(seed, self.generator);
         let schedule = self.schedule;
         app.insert_resource(LootLibrary(setup.library))

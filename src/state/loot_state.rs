@@ -398,6 +398,50 @@ impl LootState {
     }
 }
 
+/// For a database, which has a row for each id, and one for this part.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+impl LootState {
+    /// The streams, kill counts and turns that belong to no id.
+    pub(crate) fn part_without_ids(&self) -> Self {
+        let mut part = Self::new(self.seed().clone(), self.generator());
+        part.copy_part_without_ids(self);
+        part
+    }
+
+    /// Adds what [`part_without_ids`](Self::part_without_ids) returned.
+    pub(crate) fn put_part_without_ids(&mut self, part: Self) -> Result<(), &'static str> {
+        if part.seed() != self.seed() || part.generator() != self.generator() {
+            return Err("it has another seed or generator than the database");
+        }
+        self.copy_part_without_ids(&part);
+        Ok(())
+    }
+
+    /// Takes the seed, the stock and the world's memory from a database's state.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn copy_shared_part(&mut self, from: &Self) {
+        self.streams.generator = from.streams.generator;
+        self.streams.run = from.streams.run.clone();
+        self.stock = from.stock.clone();
+        self.memory = from.memory.clone();
+    }
+
+    fn copy_part_without_ids(&mut self, from: &Self) {
+        self.streams.run = from.streams.run.clone();
+        self.turns.without_ids = from.turns.without_ids;
+        for stream in from.streams.keyed.values() {
+            if stream.ids().next().is_none() {
+                self.streams.keyed.insert(stream.clone());
+            }
+        }
+        for count in from.kills.values() {
+            if count.recipient.is_none() {
+                self.kills.insert(count.clone());
+            }
+        }
+    }
+}
+
 impl PartialEq for LootState {
     fn eq(&self, other: &Self) -> bool {
         StoredState::from(self) == StoredState::from(other)

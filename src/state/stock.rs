@@ -31,7 +31,7 @@ pub(crate) struct StockLedger(BTreeMap<Symbol, TakenStock>);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 // RON can store the name of a struct.
 #[serde(rename = "Takings", deny_unknown_fields)]
-struct TakenStock {
+pub(crate) struct TakenStock {
     /// When stock was last taken. For this pool, an earlier clock counts as this time.
     latest: f64,
     in_slice: u64,
@@ -129,8 +129,28 @@ impl StockLedger {
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        self.0
-            .values()
-            .all(|taken| taken.latest.is_finite() && taken.in_slice <= taken.in_window)
+        self.0.values().all(TakenStock::is_valid)
+    }
+}
+
+impl TakenStock {
+    fn is_valid(&self) -> bool {
+        self.latest.is_finite() && self.in_slice <= self.in_window
+    }
+}
+
+/// For a database, which has one row for each pool.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+impl StockLedger {
+    pub(crate) fn taken(&self, pool: Symbol) -> Option<TakenStock> {
+        self.0.get(&pool).copied()
+    }
+
+    pub(crate) fn put(&mut self, pool: Symbol, taken: TakenStock) -> Result<(), &'static str> {
+        if !taken.is_valid() {
+            return Err("its amounts are impossible");
+        }
+        self.0.insert(pool, taken);
+        Ok(())
     }
 }

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use bevy_loot::{
-    Stack,
     format::printable,
     playtest::{Replay, ReplayedRoll},
     roll::{Rolled, Step, StepKind},
     text::{counted, grouped},
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
@@ -17,6 +16,7 @@ use crate::{
     output::{self, BAD, BOLD, warn_of_custom_rules},
     playtest_log,
     project::{LoadFlags, Project},
+    stacks::{describe_stacks, drops_json},
 };
 
 /// What do these kills drop?
@@ -51,6 +51,9 @@ pub struct RollCommand {
     /// Prints one JSON document
     #[arg(long)]
     json: bool,
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    #[command(flatten)]
+    store: crate::store::StoreRollFlags,
 }
 
 impl RollCommand {
@@ -63,11 +66,15 @@ impl RollCommand {
 
     fn roll(&self, table: &Path) -> CommandResult {
         let (project, table) = Project::open_table(table, &self.load)?;
-        let simulation = self.roll.simulation(
-            &table,
-            &self.scenario.encounter(&project, &table)?,
-            self.roll.live(),
-        );
+        let encounter = self.scenario.encounter(&project, &table)?;
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        if let Some(stored) = self
+            .store
+            .roll(&table, &encounter, &self.roll, self.explain)?
+        {
+            return self.print_stored(&project, stored);
+        }
+        let simulation = self.roll.simulation(&table, &encounter, self.roll.live());
         warn_of_custom_rules(table.missing_rules());
         let mut player = simulation.player(0);
         if self.explain {
@@ -77,6 +84,28 @@ impl RollCommand {
         for kill in 1..=self.kills {
             printer.kill(&format!("kill {kill}"), player.kill(), None)?;
         }
+        printer.finish()?;
+        Ok(ExitStatus::Success)
+    }
+
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    fn print_stored(
+        &self,
+        project: &Project,
+        stored: bevy_loot::store::StoredRoll,
+    ) -> CommandResult {
+        let mut rolled = Rolled::default();
+        rolled.stacks = stored.stacks;
+        rolled.cut_short = stored.cut_short;
+        rolled.receipt = stored.receipt.as_deref().cloned();
+        let mut printer = KillPrinter::new(self.json, Some(project));
+        printer
+            .fields
+            .insert("request".to_owned(), json!(stored.request));
+        printer
+            .fields
+            .insert("roll".to_owned(), json!(stored.number));
+        printer.kill(&stored.request, &rolled, None)?;
         printer.finish()?;
         Ok(ExitStatus::Success)
     }
@@ -124,6 +153,8 @@ struct KillPrinter<'p> {
     kills: u64,
     buffer: String,
     has_warned: bool,
+    /// More fields for the JSON of each kill.
+    fields: Map<String, Value>,
 }
 
 impl<'p> KillPrinter<'p> {
@@ -135,6 +166,7 @@ impl<'p> KillPrinter<'p> {
             kills: 0,
             buffer,
             has_warned: false,
+            fields: Map::new(),
         }
     }
 
@@ -155,7 +187,8 @@ impl<'p> KillPrinter<'p> {
         let steps: Option<Vec<_>> = steps.map(Iterator::collect);
         let differing = logged.filter(|roll| !roll.matches());
         if self.is_json {
-            let mut entry = json!({"drops": drops_json(&rolled.stacks)});
+            let mut entry = Value::Object(self.fields.clone());
+            entry["drops"] = drops_json(&rolled.stacks);
             if let Some(steps) = steps {
                 entry["explain"] = steps.into();
             }
@@ -203,49 +236,5 @@ impl<'p> KillPrinter<'p> {
 
     fn finish(self) -> Result<(), Failure> {
         output::styled(&(self.buffer + if self.is_json { "\n]}\n" } else { "" }))
-    }
-}
-
-fn drops_json(stacks: &[Stack]) -> Value {
-    let entry = |stack: &Stack| {
-        let Stack {
-            item,
-            amount,
-            rarity,
-            player,
-            props,
-            pity,
-            ..
-        } = stack;
-        json!({"item": item, "amount": amount, "rarity": rarity, "player": player, "props": props, "pity": pity})
-    };
-    stacks.iter().map(entry).collect()
-}
-
-fn describe_stacks(stacks: &[Stack]) -> String {
-    let stack = |stack: &Stack| {
-        let mut notes: Vec<_> = stack
-            .props
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}"))
-            .collect();
-        if let Some(hit) = stack.pity {
-            notes.push(format!("{} on draw {}", hit.counter, hit.draw));
-        }
-        if stack.player > 0 {
-            notes.push(format!("for player {}", stack.player + 1));
-        }
-        let notes = if notes.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", notes.join("; "))
-        };
-        format!("{} x{}{notes}", stack.item, stack.amount)
-    };
-    let stacks: Vec<_> = stacks.iter().map(stack).collect();
-    if stacks.is_empty() {
-        "nothing".to_owned()
-    } else {
-        printable(&stacks.join(", ")).into_owned()
     }
 }

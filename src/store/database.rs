@@ -1,0 +1,124 @@
+//! What a store needs from a database. Each has the same four tables:
+//!
+//! | Table | One row for each |
+//! |---|---|
+//! | `loot_meta` | database: the schema version, the seed and the generator |
+//! | `loot_state` | player, pool, world variable and world deck, as JSON under a key |
+//! | `loot_rolls` | request id, with the result as JSON |
+//! | `loot_history` | participant of a roll |
+
+use std::collections::BTreeMap;
+
+use super::error::StoreError;
+
+/// The keys from the first up to the second are those that start with `world/`.
+pub(super) const WORLD_KEYS: [&str; 2] = ["world/", "world0"];
+
+pub(super) type DatabaseResult<T> = Result<T, DatabaseError>;
+
+pub(super) enum DatabaseError {
+    /// Another server got there first. The transaction starts again.
+    Retry,
+    Failed(StoreError),
+}
+
+impl From<StoreError> for DatabaseError {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// The row of `loot_meta`, apart from its version.
+pub(super) struct Settings {
+    pub(super) seed: String,
+    pub(super) generator: String,
+}
+
+/// What a transaction reads when it begins.
+#[derive(Default)]
+pub(super) struct Reads<'a> {
+    /// Whether the transaction may write.
+    pub(super) is_writer: bool,
+    /// The keys to lock before anything is read. They are sorted, so that no two transactions can
+    /// wait for each other. A key without a row is locked too.
+    pub(super) locks: Vec<&'a str>,
+    pub(super) keys: Vec<&'a str>,
+    pub(super) requests: Vec<&'a str>,
+}
+
+pub(super) struct Loaded {
+    pub(super) version: Option<i64>,
+    /// The database's time after the locks were taken, in seconds since 1970.
+    pub(super) clock: f64,
+    /// The JSON of each key that has a row.
+    pub(super) state: BTreeMap<String, String>,
+    pub(super) rolls: Vec<RollRow>,
+}
+
+#[derive(Clone)]
+pub(super) struct RollRow {
+    /// The database chooses it on insert.
+    pub(super) number: i64,
+    pub(super) request: String,
+    pub(super) server: String,
+    pub(super) time: f64,
+    pub(super) is_pending: bool,
+    pub(super) data: String,
+}
+
+#[derive(Default)]
+pub(super) struct Writes<'a> {
+    pub(super) state: Vec<(&'a str, String)>,
+    /// The locked keys that must end without a row.
+    pub(super) removed: Vec<&'a str>,
+    /// New rolls, in order.
+    pub(super) rolls: Vec<RollRow>,
+    /// A participant's id and a request id.
+    pub(super) history: Vec<(&'a str, &'a str)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum RollFilter<'a> {
+    /// The pending rolls of a server, oldest first.
+    Pending { server: &'a str },
+    /// The latest rolls of a player, newest first.
+    History { player: &'a str, limit: i64 },
+    /// All rolls of a player, locked, so that erasing two members of a party loses neither change.
+    ToErase { player: &'a str },
+}
+
+/// One connection. The methods after `begin` run inside its transaction.
+pub(super) trait Database: Send {
+    /// The version in `loot_meta`, or `None` if there is no such table.
+    fn version(&mut self) -> DatabaseResult<Option<i64>>;
+
+    /// Creates the tables, unless another server just did.
+    fn create(&mut self, settings: &Settings) -> DatabaseResult<()>;
+
+    fn settings(&mut self) -> DatabaseResult<Settings>;
+
+    /// Whether a writer has the whole database to itself, whatever its `locks` are.
+    fn locks_everything(&self) -> bool;
+
+    fn begin(&mut self, reads: &Reads<'_>) -> DatabaseResult<Loaded>;
+
+    /// The rows in [`WORLD_KEYS`].
+    fn world_rows(&mut self) -> DatabaseResult<BTreeMap<String, String>>;
+
+    fn rolls(&mut self, filter: RollFilter<'_>) -> DatabaseResult<Vec<RollRow>>;
+
+    /// Returns the requests that were pending until now.
+    fn acknowledge(&mut self, requests: &[&str]) -> DatabaseResult<Vec<String>>;
+
+    fn replace_roll(&mut self, request: &str, data: &str) -> DatabaseResult<()>;
+
+    fn remove_history(&mut self, player: &str) -> DatabaseResult<()>;
+
+    /// Removes at most `limit` acknowledged rolls from before `time`, and returns their number.
+    fn prune(&mut self, time: f64, limit: i64) -> DatabaseResult<u64>;
+
+    /// Returns the number of each new roll, in order.
+    fn commit(&mut self, writes: &Writes<'_>) -> DatabaseResult<Vec<i64>>;
+
+    fn rollback(&mut self) -> DatabaseResult<()>;
+}

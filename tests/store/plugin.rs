@@ -1,0 +1,531 @@
+//! A headless Bevy game on a database.
+
+use std::{
+    collections::BTreeSet,
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use bevy::{ecs::system::SystemState, prelude::*};
+use bevy_loot::{
+    Roller, Stack,
+    plugin::NotRolled,
+    prelude::*,
+    store::{StoreError, StoredRoll},
+};
+
+use crate::support::{BANNER, Database, Proxy, SEED, party, request, table};
+
+on_both_databases!(
+    a_game_drops_the_same_with_and_without_a_database,
+    a_result_is_offered_again_until_it_is_acknowledged,
+    a_named_opening_drops_once_on_any_server,
+    the_games_changes_reach_the_database,
+    offers_are_rolled_in_the_database,
+    a_damaged_player_stops_no_other_death,
+    a_full_queue_tells_the_game,
+);
+
+#[derive(Resource, Deref, DerefMut)]
+struct Seen<M: Message>(Vec<M>);
+
+fn listen<M: Message + Clone>(app: &mut App) {
+    let keep = |mut reader: MessageReader<M>, mut seen: ResMut<Seen<M>>| {
+        seen.extend(reader.read().cloned());
+    };
+    app.add_message::<M>()
+        .insert_resource(Seen::<M>(Vec::new()))
+        .add_systems(Last, keep);
+}
+
+#[derive(Deref, DerefMut)]
+struct Game {
+    #[deref]
+    app: App,
+    table: LootTable,
+    longest_frame: Duration,
+}
+
+impl Game {
+    fn new(database: &Database, config: Option<StoreConfig>, rules: &str) -> Self {
+        std::fs::write(database.folder.path().join("t.loot.ron"), rules).unwrap();
+        let assets = AssetPlugin {
+            file_path: database.folder.path().display().to_string(),
+            watch_for_changes_override: Some(false),
+            ..default()
+        };
+        let mut plugin = LootPlugin::default().with_seed(SEED);
+        if let Some(config) = config {
+            plugin = plugin.with_store(config);
+        }
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, assets, plugin));
+        listen::<DropEvent>(&mut app);
+        listen::<LootRolled>(&mut app);
+        listen::<OffersRolled>(&mut app);
+        listen::<RollCommitted>(&mut app);
+        listen::<StoreFailed>(&mut app);
+        listen::<StoreStatus>(&mut app);
+        let table = LootTable(app.world().resource::<AssetServer>().load("t.loot.ron"));
+        Self {
+            app,
+            table,
+            longest_frame: Duration::ZERO,
+        }
+    }
+
+    fn start(database: &Database, server: &str, rules: &str) -> Self {
+        Self::new(
+            database,
+            Some(StoreConfig::new(&database.url, server)),
+            rules,
+        )
+    }
+
+    fn join(&mut self, id: &str) -> Entity {
+        self.world_mut()
+            .spawn((LootId::new(id), Pity::default()))
+            .id()
+    }
+
+    fn kill(&mut self, slain: Slain) {
+        let monster = (
+            self.table.clone(),
+            Transform::from_xyz(1.0, 2.0, 3.0),
+            slain,
+        );
+        self.world_mut().spawn(monster).despawn();
+    }
+
+    fn frame(&mut self) {
+        let start = Instant::now();
+        self.update();
+        self.longest_frame = self.longest_frame.max(start.elapsed());
+        std::thread::sleep(Duration::from_millis(2));
+    }
+
+    #[track_caller]
+    fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let start = Instant::now();
+        while !is_done(self) {
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "{:?}",
+                self.store().status()
+            );
+            self.frame();
+        }
+    }
+
+    #[track_caller]
+    fn drain(&mut self) {
+        self.frame();
+        self.until(|game| game.loot(|loot| loot.waiting()) == 0);
+    }
+
+    fn loot<T>(&mut self, read: impl FnOnce(&Loot) -> T) -> T {
+        let world = self.world_mut();
+        read(&SystemState::<Loot>::new(world).get(world).unwrap())
+    }
+
+    fn store(&self) -> &LootStore {
+        self.world().resource()
+    }
+
+    fn is_ready(&mut self) -> bool {
+        *self.store().status() == StoreStatus::Ready
+    }
+
+    fn take<M: Message>(&mut self) -> Vec<M> {
+        std::mem::take(&mut self.world_mut().resource_mut::<Seen<M>>().0)
+    }
+
+    fn misses(&self, player: Entity) -> u64 {
+        self.world().get::<Pity>(player).unwrap().misses("star")
+    }
+
+    /// Checks that the drops are those of this many kills by Ann on one server, each once.
+    #[track_caller]
+    fn assert_dropped(&mut self, kills: usize) {
+        let (banner, mut roller, mut encounter) =
+            (table(BANNER), Roller::new(SEED), party(&["ann"]));
+        let stacks = (0..kills).flat_map(|_| roller.roll(&banner, &mut encounter).stacks.clone());
+        let expected: Vec<_> = stacks
+            .map(|stack: Stack| (stack.item, stack.amount))
+            .collect();
+        let drops = self.take::<DropEvent>();
+        let dropped: Vec<_> = drops.iter().map(|drop| (drop.item, drop.amount)).collect();
+        assert_eq!(dropped, expected);
+        let committed = self.take::<RollCommitted>();
+        let requests: BTreeSet<_> = committed.iter().map(|one| &one.roll.request).collect();
+        assert_eq!((committed.len(), requests.len()), (kills, kills));
+        assert_eq!(self.take::<LootRolled>().len(), kills);
+        assert!(self.take::<StoreFailed>().is_empty());
+    }
+}
+
+fn a_game_drops_the_same_with_and_without_a_database(database: &Database) {
+    let play = |config| {
+        let mut game = Game::new(database, config, BANNER);
+        let (ann, bob) = (game.join("ann"), game.join("bob"));
+        game.world_mut()
+            .entity_mut(bob)
+            .insert(LootSeed::new("daily"));
+        game.add_observer(|mut before: On<BeforeDrops>| before.stacks[0].amount += 1);
+        // They die before the table has loaded, and before the database is open.
+        for kill in 0..300 {
+            game.kill(match kill % 3 {
+                0 => Slain::by(ann),
+                1 => Slain::by(bob).with_party([ann]),
+                _ => Slain::default(),
+            });
+        }
+        game.drain();
+        let mut drops = game.take::<DropEvent>();
+        for drop in &mut drops {
+            assert_eq!(
+                drop.recipient.map(|entity| entity == ann),
+                drop.recipient_id.as_ref().map(|id| id.as_str() == "ann")
+            );
+            // The database numbers its rolls itself, and its plugin has entities of its own.
+            (drop.roll, drop.source, drop.killer, drop.recipient) =
+                (0, Entity::PLACEHOLDER, None, None);
+        }
+        let kills = game.loot(|loot| loot.state().kills("t.loot.ron", Some(&"ann".into())));
+        (drops, [game.misses(ann), game.misses(bob), kills])
+    };
+    let stored = play(Some(StoreConfig::new(&database.url, "a")));
+    assert_eq!(stored.1, [200 % 7, 100 % 7, 200]);
+    assert_eq!(stored, play(None));
+    assert_eq!(database.count("loot_rolls"), 300);
+}
+
+fn a_result_is_offered_again_until_it_is_acknowledged(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    let ann = game.join("ann");
+    game.kill(Slain::by(ann));
+    game.kill(Slain::by(ann));
+    game.drain();
+    let (committed, drops) = (game.take::<RollCommitted>(), game.take::<DropEvent>());
+    game.store().acknowledge(&committed[0].roll.request);
+    drop(game);
+
+    let mut other = Game::start(database, "b", BANNER);
+    other.until(Game::is_ready);
+    assert!(other.take::<RollCommitted>().is_empty());
+
+    let mut game = Game::start(database, "a", BANNER);
+    let ann = game.join("ann");
+    game.until(|game| game.misses(ann) == 2);
+    let ([again], [dropped]) = (
+        &game.take::<RollCommitted>()[..],
+        &game.take::<DropEvent>()[..],
+    ) else {
+        panic!("one result is offered again");
+    };
+    assert!(again.is_recovered && again.roll.request == committed[1].roll.request);
+    assert_eq!(
+        (dropped.roll, dropped.amount),
+        (drops[1].roll, drops[1].amount)
+    );
+    assert_eq!(
+        (dropped.recipient, dropped.position),
+        (Some(ann), Vec3::new(1.0, 2.0, 3.0))
+    );
+    game.store().acknowledge(&again.roll.request);
+    drop(game);
+    assert_eq!(database.count("loot_rolls WHERE pending"), 0);
+}
+
+fn a_named_opening_drops_once_on_any_server(database: &Database) {
+    let mut games = ["a", "b"].map(|server| Game::start(database, server, BANNER));
+    let mut rolls: Vec<StoredRoll> = Vec::new();
+    for (server, drops) in [(0, 1), (0, 0), (1, 0)] {
+        let game = &mut games[server];
+        let pull = Opening::table("t.loot.ron").by(game.join("ann"));
+        game.world_mut().commands().open_loot_once("order-17", pull);
+        game.world_mut().flush();
+        game.drain();
+        assert_eq!(game.take::<DropEvent>().len(), drops);
+        rolls.extend(game.take::<RollCommitted>().into_iter().map(|one| one.roll));
+    }
+    assert!(rolls.len() == 3 && rolls.iter().all(|roll| roll.stacks == rolls[0].stacks));
+
+    let game = &mut games[1];
+    let pull = Opening::table("t.loot.ron").by(game.join("bob"));
+    game.world_mut().open_loot_once("order-17", pull);
+    game.drain();
+    let failed = game.take::<StoreFailed>().remove(0);
+    assert!(matches!(failed.error, StoreError::Conflict { .. }));
+    assert_eq!(failed.request.as_deref(), Some("order-17"));
+    assert!(game.take::<LootRolled>()[0].error.is_some());
+}
+
+fn the_games_changes_reach_the_database(database: &Database) {
+    let rules = r#"(
+        stock: {"crowns": (total: 1)},
+        variables: {"rank": (max: 9), "season": (max: 9, per: "world")},
+        drops: [(item: "crown", stock: "crowns"), (item: "medal", amount: "=1 + rank + 10 * season")],
+    )"#;
+    let [mut first, mut second] = ["a", "b"].map(|server| Game::start(database, server, rules));
+    let (ann, ann_again) = (first.join("ann"), second.join("ann"));
+    let farm = |game: &mut Game, player| {
+        game.kill(Slain::by(player));
+        game.drain();
+        let drops = game.take::<DropEvent>().into_iter();
+        let mut drops: Vec<_> = drops
+            .map(|drop| format!("{} x{}", drop.item, drop.amount))
+            .collect();
+        drops.sort();
+        drops.join(", ")
+    };
+    assert_eq!(farm(&mut first, ann), "crown x1, medal x1");
+    second.until(|game| {
+        game.loot(|loot| {
+            loot.stock("t.loot.ron", "crowns")
+                .is_some_and(|level| level.left == 0)
+        })
+    });
+
+    let world = second.world_mut();
+    world.set_loot_variable(ann_again, "rank", 2);
+    world.set_loot_variable(None, "season", 3);
+    world.reset_loot_pool("crowns");
+    let mut store = world.resource_mut::<LootStore>();
+    store.edit_player("ann", |state| state.forced.push(ForcedDrop::new("gift")));
+    second.until(|game| {
+        game.world()
+            .get::<ForcedDrops>(ann_again)
+            .is_some_and(|forced| !forced.is_empty())
+    });
+    assert_eq!(farm(&mut first, ann), "crown x1, gift x1, medal x33");
+
+    // A logout frees this world's copy, and the last death still reaches the database.
+    first.kill(Slain::by(ann));
+    first.world_mut().despawn(ann);
+    let _ = first.world_mut().take_player_loot(&"ann".into());
+    first.drain();
+    assert_eq!(
+        first.take::<DropEvent>()[0].recipient_id,
+        Some("ann".into())
+    );
+    assert_eq!(
+        first.world().player_loot(&"ann".into()),
+        PlayerLoot::new("ann")
+    );
+    assert_eq!(database.count("loot_history WHERE player = 'ann'"), 3);
+
+    second.world_mut().restart_player_loot(&"ann".into());
+    assert_eq!(farm(&mut second, ann_again), "medal x31");
+    let mut row = PlayerLoot::new("ann");
+    row.state.memory.set_variable("rank", 5);
+    second.world_mut().put_player_loot(row);
+    assert_eq!(farm(&mut second, ann_again), "medal x36");
+    second.world_mut().forget_loot(&"ann".into());
+    drop(second);
+    assert!(!database.dump().concat().contains("ann"));
+}
+
+fn offers_are_rolled_in_the_database(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    let ann = game.join("ann");
+    let shop = Opening::table("t.loot.ron").by(ann);
+    game.world_mut().request_offers(shop.clone());
+    game.drain();
+    let offers = game.take::<OffersRolled>().remove(0);
+    assert_eq!(
+        offers.stacks,
+        Roller::new(SEED)
+            .roll(&table(BANNER), &mut party(&["ann"]))
+            .stacks
+    );
+    assert_eq!((offers.player, game.misses(ann)), (Some(ann), 1));
+    assert_eq!(
+        (
+            database.count("loot_rolls WHERE NOT pending"),
+            game.take::<DropEvent>().len()
+        ),
+        (1, 0)
+    );
+
+    let Err(NotRolled::Failed(error)) = game.world_mut().roll_offers(shop) else {
+        panic!("a frame cannot wait for the database");
+    };
+    assert!(error.to_string().contains("request_offers"));
+}
+
+fn a_damaged_player_stops_no_other_death(database: &Database) {
+    database
+        .open("set-up")
+        .roll(&request("1", &table(BANNER), &["bob"]))
+        .unwrap();
+    database.sql("UPDATE loot_state SET data = '?'");
+    let mut game = Game::start(database, "a", BANNER);
+    for player in [game.join("bob"), game.join("ann")] {
+        game.kill(Slain::by(player));
+    }
+    game.drain();
+    let rolled = game.take::<LootRolled>();
+    assert!(
+        rolled[0]
+            .error
+            .as_ref()
+            .unwrap()
+            .to_string()
+            .contains("the player \"bob\"")
+    );
+    assert_eq!((rolled[1].error.is_none(), rolled[1].stacks), (true, 1));
+    assert_eq!(
+        database.sql("SELECT data FROM loot_state WHERE key = 'player/bob'"),
+        ["?"]
+    );
+}
+
+fn a_full_queue_tells_the_game(database: &Database) {
+    drop(database.open("set-up"));
+    database.sql("UPDATE loot_meta SET version = 2");
+    let mut game = Game::new(
+        database,
+        Some(database.config("a").with_queue_limit(5)),
+        BANNER,
+    );
+    let ann = game.join("ann");
+    for _ in 0..8 {
+        game.kill(Slain::by(ann));
+    }
+    game.until(|game| {
+        matches!(
+            game.store().status(),
+            StoreStatus::Unavailable(StoreError::Newer { .. })
+        )
+    });
+    let failed = game.take::<StoreFailed>();
+    assert!(failed.len() == 3 && matches!(failed[0].error, StoreError::QueueFull { limit: 5, .. }));
+    assert_eq!(
+        game.take::<LootRolled>()
+            .iter()
+            .filter(|rolled| rolled.error.is_some())
+            .count(),
+        3
+    );
+    assert_eq!(
+        (
+            game.loot(|loot| loot.waiting()),
+            database.count("loot_rolls")
+        ),
+        (5, 0)
+    );
+
+    database.sql("UPDATE loot_meta SET version = 1");
+    game.drain();
+    game.assert_dropped(5);
+}
+
+#[test]
+fn no_frame_waits_for_a_locked_file() {
+    let database = Database::sqlite();
+    // A frame that waited would never end, because this thread holds the lock.
+    let config = database.config("a").with_timeout(Duration::from_secs(3600));
+    let mut game = Game::new(&database, Some(config), BANNER);
+    let ann = game.join("ann");
+    game.until(Game::is_ready);
+    let other = rusqlite::Connection::open(database.file().unwrap()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    for _ in 0..50 {
+        game.kill(Slain::by(ann));
+        game.frame();
+    }
+    assert_eq!(
+        (
+            game.loot(|loot| loot.waiting()),
+            game.take::<DropEvent>().len()
+        ),
+        (50, 0)
+    );
+    drop(other);
+    game.drain();
+    game.assert_dropped(50);
+}
+
+#[test]
+#[ignore = "needs the server of .ci/postgres"]
+fn postgres_is_stopped_and_restarted_under_a_running_game() {
+    let database = Database::postgres();
+    let mut game = Game::start(&database, "a", BANNER);
+    let ann = game.join("ann");
+    game.until(|game| game.is_ready() && game.loot(|loot| loot.is_settled()));
+    game.longest_frame = Duration::ZERO;
+    let mut kills = 0;
+    // Monsters die in every frame, also while `pg_ctl` runs. The second stop is like a crash.
+    for (action, is_up) in [
+        ("stop --mode fast", false),
+        ("start", true),
+        ("stop --mode immediate", false),
+        ("start", true),
+    ] {
+        let mut control = Command::new(std::env::var("LOOT_TEST_PG_CTL").unwrap());
+        let mut control = control.args(action.split(' ')).spawn().unwrap();
+        let mut frames_after = 0;
+        game.until(|game| {
+            game.kill(Slain::by(ann));
+            kills += 1;
+            frames_after +=
+                u32::from(control.try_wait().unwrap().is_some() && game.is_ready() == is_up);
+            frames_after == 100
+        });
+        assert!(control.wait().unwrap().success());
+        assert!(is_up || game.loot(|loot| loot.waiting()) >= 100);
+    }
+    game.drain();
+
+    let mut told: Vec<_> = game
+        .take::<StoreStatus>()
+        .into_iter()
+        .map(|status| status == StoreStatus::Ready)
+        .collect();
+    told.dedup();
+    assert_eq!(told, [true, false, true, false, true]);
+    game.assert_dropped(kills);
+    assert_eq!(
+        (database.count("loot_rolls"), game.misses(ann)),
+        (kills, kills as u64 % 7)
+    );
+    // Frames ran all through both outages. The time is for people to read.
+    println!(
+        "{kills} deaths; the longest frame took {:?}",
+        game.longest_frame
+    );
+}
+
+#[test]
+#[ignore = "needs the server of .ci/postgres"]
+fn postgres_loses_the_answers_to_commits_under_a_running_game() {
+    let database = Database::postgres();
+    let proxy = Proxy::start(&database);
+    let mut game = Game::new(&database, Some(StoreConfig::new(&proxy.url, "a")), BANNER);
+    let ann = game.join("ann");
+    game.kill(Slain::by(ann));
+    game.drain();
+    for _ in 0..5 {
+        proxy.lose_next_commit();
+        game.kill(Slain::by(ann));
+        game.kill(Slain::by(ann));
+        game.drain();
+        assert!(proxy.has_lost_all());
+    }
+    game.assert_dropped(11);
+
+    proxy.lose_next_commit();
+    let mut store = game.world_mut().resource_mut::<LootStore>();
+    store.edit_player("ann", |state| state.forced.push(ForcedDrop::new("gift")));
+    game.until(|game| {
+        game.world()
+            .get::<ForcedDrops>(ann)
+            .is_some_and(|forced| !forced.is_empty())
+    });
+    assert!(proxy.has_lost_all());
+    assert_eq!(
+        game.world().get::<ForcedDrops>(ann).unwrap().iter().count(),
+        1
+    );
+}
