@@ -243,7 +243,7 @@ fn new_players(odds: &Odds, encounter: &Encounter) -> Simulation {
 /// The items in [`Odds::unavailable`] that a later kill can drop, with the same facts.
 pub fn later_items(odds: &Odds) -> Vec<ItemId> {
     let depends_on = odds.table().dependencies();
-    if !(depends_on.kills || depends_on.owned || depends_on.pity) {
+    if !(depends_on.kills || depends_on.owned || depends_on.pity || depends_on.has_memory()) {
         return Vec::new();
     }
     let mut items = odds.unavailable.clone();

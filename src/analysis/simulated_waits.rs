@@ -7,7 +7,7 @@ use super::{
     runner::{Runner, SIMULATION_BUDGET, simulate_waits},
 };
 use crate::{
-    Encounter, ItemId, LootFacts, Odds,
+    ItemId, LootFacts, Odds,
     odds::{GoalBound, GoalResult, GoalSubject, Wait},
     sim::{Play, Simulation, Target, Waits},
     text,
@@ -91,11 +91,7 @@ pub fn compare_waits(
         // A goal is measured with its own facts alone.
         if facts != given_facts {
             let occasion = simulation.encounter.occasion;
-            simulation.encounter = Encounter::solo();
-            simulation.encounter.occasion = occasion;
-            for (name, value) in facts.iter() {
-                simulation.encounter.set_everywhere(name, value.clone());
-            }
+            simulation.encounter = odds.table().goal_encounter(facts, occasion);
             odds = odds.table().odds(&simulation.encounter);
         }
         let compared = compare(&simulation, &odds, subject, players, subjects.len(), runner);

@@ -128,6 +128,15 @@ fn facts(goal: &Goal, site: &Site, root: &Root) -> Result<LootFacts, Diagnostic>
                 fact.default.kind()
             ))));
         }
+        if let (Some(variable), Some(start)) = (&fact.variable, value.as_number()) {
+            let allowed = variable.min as f64..=variable.max as f64;
+            if start.fract() != 0.0 || !allowed.contains(&start) {
+                return Err(fact_site.error(Problem::new(format!(
+                    "the variable `{name}` is a whole number from {} to {}",
+                    variable.min, variable.max
+                ))));
+            }
+        }
         facts.set(fact.name, value.clone());
     }
 

@@ -90,14 +90,9 @@ impl Table {
         let mut odds_by_facts: HashMap<&LootFacts, Odds> = HashMap::default();
         let mut results = Vec::new();
         for goal in &self.0.goals {
-            let odds = odds_by_facts.entry(&goal.facts).or_insert_with(|| {
-                let mut encounter = Encounter::solo();
-                encounter.occasion = occasion;
-                for (name, value) in goal.facts.iter() {
-                    encounter.set_everywhere(name, value.clone());
-                }
-                self.odds(&encounter)
-            });
+            let odds = odds_by_facts
+                .entry(&goal.facts)
+                .or_insert_with(|| self.odds(&self.goal_encounter(&goal.facts, occasion)));
             let sets_kills =
                 goal.facts.get("kills").is_some() || goal.facts.get("first_kill").is_some();
             for (bound, site) in &goal.bounds {
@@ -122,6 +117,19 @@ impl Table {
             }
         }
         results
+    }
+
+    /// The encounter that a goal is measured with. A variable in its `with` gives the start.
+    pub(crate) fn goal_encounter(&self, with: &LootFacts, occasion: Occasion) -> Encounter {
+        let mut encounter = Encounter::solo();
+        encounter.occasion = occasion;
+        for (name, value) in with.iter() {
+            match (self.0.definitions.variable(name), value.as_number()) {
+                (Some(_), Some(start)) => encounter.set_variable(name, start as i64),
+                _ => encounter.set_everywhere(name, value.clone()),
+            }
+        }
+        encounter
     }
 }
 

@@ -138,3 +138,24 @@ fn a_listed_item_that_nothing_drops_gets_a_warning() {
     }
     has(&folder.text("check bat.loot.ron"), "0 warnings");
 }
+
+#[test]
+fn a_goal_can_start_from_a_value_of_a_variable() {
+    let table = |with: &str| {
+        Folder::of(&format!(
+            r#"(variables: {{"pulls": (max: 10)}},
+                drops: [(nothing: true, update: {{"pulls": "pulls + 1"}}),
+                        (item: "hero", when: "pulls == 10", update: {{"pulls": "0"}})],
+                goals: [(item: "hero", p99_max: 3, with: {{{with}}})])"#
+        ))
+    };
+    table(r#""pulls": 7"#).text("check t.loot.ron");
+    for (start, part) in [
+        ("6", "by kill 4"),
+        ("11", "a whole number from 0 to 10"),
+        ("2.5", "a whole number from 0 to 10"),
+    ] {
+        let folder = table(&format!(r#""pulls": {start}"#));
+        folder.run("check t.loot.ron").complains(1, part);
+    }
+}

@@ -294,3 +294,13 @@ fn conditions_follow_with_and_come_as_data() {
         }}])
     );
 }
+
+#[test]
+fn an_item_that_a_variable_unlocks_once_comes_later() {
+    let folder = Folder::of(
+        r#"(variables: {"n": (max: 9)},
+            drops: [(item: "medal", when: "n == 4"), (item: "coin", update: {"n": "n + 1"})])"#,
+    );
+    let odds = folder.json("odds t.loot.ron --collect");
+    near(&odds["collect"]["mean"], 5.0, 1e-9);
+}

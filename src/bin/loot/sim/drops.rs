@@ -68,9 +68,11 @@ pub fn add_to(page: &mut Page, drops: &DropComparison, unit: &Unit) {
     } else if drops.items.is_empty() {
         page.text("Nothing dropped.");
     } else if drops.is_comparable {
-        page.text("No verdict: the expected chances are estimates too.");
+        page.text(
+            "No verdict: the expected chances are estimates, or depend on variables or decks.",
+        );
     } else {
-        page.text("No verdict: the odds are for a first kill, with full stock and nothing owned.");
+        page.text("No verdict: the odds are for a first kill, with full stock, nothing owned and no reset.");
     }
 }
 
