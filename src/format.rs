@@ -18,6 +18,8 @@ mod number;
 mod numeral;
 pub(crate) mod parse;
 mod percent;
+#[cfg(feature = "cli")]
+mod recipe;
 mod rule;
 #[cfg(feature = "cli")]
 mod schema;
@@ -30,8 +32,6 @@ mod tokenizer;
 pub(crate) mod tree;
 mod value;
 
-#[cfg(feature = "cli")]
-pub use self::schema::json_schema;
 pub use self::{
     document::{
         Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition,
@@ -46,6 +46,8 @@ pub use self::{
     syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, Value},
 };
+#[cfg(feature = "cli")]
+pub use self::{recipe::Recipe, schema::json_schema};
 pub use crate::diagnostic::{
     Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
 };

@@ -9,6 +9,7 @@ mod guide;
 mod import;
 mod income;
 mod need;
+mod new;
 mod odds;
 mod over;
 mod props;

@@ -67,6 +67,13 @@ fn total_at(table: &Table, times: impl IntoIterator<Item = f64>) -> String {
 }
 
 #[test]
+fn monster() {
+    let (table, figures) = recipe("Monster");
+    let mean = odds(&table).wait("moon_blade").mean;
+    assert_eq!(figures, [shown(mean, (1.0 - 0.98f64.powi(50)) / 0.02)]);
+}
+
+#[test]
 fn quest_drop() {
     let (table, bold) = recipe("Quest drop");
     assert_eq!(bold, [total_at(&table, [0.0; 100])]);
@@ -177,7 +184,7 @@ fn fate_points() {
 
 #[test]
 fn sure_win() {
-    let (table, bold) = recipe("A win made sure by losses");
+    let (table, bold) = recipe("Sure win");
     assert_eq!(bold, [percent(odds(&table).chance("featured"), 1.0 / 1.75)]);
 }
 

@@ -8,6 +8,7 @@ mod diff;
 mod import;
 mod income;
 mod need;
+mod new;
 mod odds;
 mod report;
 mod roll;
@@ -50,6 +51,7 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  loot new assets/loot/wolf.loot.ron
   loot check assets
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
@@ -61,6 +63,7 @@ Exit status: 0 success, 1 the tables have errors or miss a goal, 2 wrong usage."
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::NewCommand),
     Check(check::CheckCommand),
     Odds(odds::OddsCommand),
     Need(need::NeedCommand),
@@ -93,6 +96,7 @@ enum Command {
 impl Command {
     fn run(self) -> CommandResult {
         match self {
+            Self::New(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Odds(command) => command.run(),
             Self::Need(command) => command.run(),
