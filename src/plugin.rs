@@ -92,6 +92,7 @@ struct PluginSetup {
     library: Library,
     formats: Vec<FileFormat>,
     load_timeout: Option<Duration>,
+    known_warnings: Vec<FilePath>,
     game_rng: Option<GameRng>,
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     store: Option<crate::store::StoreConfig>,
@@ -174,6 +175,17 @@ impl LootPlugin {
     #[must_use]
     pub fn with_table(mut self, path: impl Into<FilePath>) -> Self {
         self.setup().library.expect(path);
+        self
+    }
+
+    /// Logs the warnings of this file's first load only at the `debug` level. Use it for a file that
+    /// you may not edit.
+    ///
+    /// They are still sent as [`TableDiagnostic`]s. Errors, missed goals and the warnings of a later
+    /// edit are logged as usual.
+    #[must_use]
+    pub fn with_known_warnings(mut self, path: impl Into<FilePath>) -> Self {
+        self.setup().known_warnings.push(path.into());
         self
     }
 
@@ -292,6 +304,7 @@ impl Plugin for LootPlugin {
                 TablesPlugin {
                     formats: setup.formats.into(),
                     load_timeout: setup.load_timeout,
+                    known_warnings: setup.known_warnings,
                 },
                 PlayersPlugin,
                 RollingPlugin { schedule },

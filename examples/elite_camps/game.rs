@@ -27,7 +27,10 @@ pub fn plugin(app: &mut App) {
         CHEST_TABLE,
         SHOP_TABLE,
     ];
-    let mut loot = LootPlugin::default().with_seed(seed);
+    // The camp's file comes from a balance script. Its `hardPity` is never reached, which is harmless.
+    let mut loot = LootPlugin::default()
+        .with_seed(seed)
+        .with_known_warnings(CAMP_TABLE);
     for table in tables {
         loot = loot.with_table(table);
     }

@@ -49,11 +49,19 @@ struct Options {
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
     kills: u64,
     /// The folder of assets to play and watch
-    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets"), value_parser = existing_folder)]
+    #[arg(long, value_name = "DIR", default_value_os_t = default_assets(), value_parser = existing_folder)]
     assets: PathBuf,
     /// The folder for the saved game and the playtest log
     #[arg(long, value_name = "DIR", default_value = "playtest")]
     out: PathBuf,
+}
+
+/// A bundle has its assets beside the program. Otherwise they are the repository's.
+fn default_assets() -> PathBuf {
+    match std::env::current_exe().map(|program| program.with_file_name("assets")) {
+        Ok(beside) if beside.is_dir() => beside,
+        _ => concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
+    }
 }
 
 /// Bevy's file watcher needs the canonical path.

@@ -39,11 +39,13 @@ pub(super) use self::{
     request::{TableRequest, no_asset_error},
 };
 use super::sets::LootSystems;
+use crate::diagnostic::FilePath;
 
 pub(super) struct TablesPlugin {
     /// In a mutex, because `Plugin::finish` cannot move out of the plugin.
     pub(super) formats: Mutex<Vec<FileFormat>>,
     pub(super) load_timeout: Option<Duration>,
+    pub(super) known_warnings: Vec<FilePath>,
 }
 
 impl Plugin for TablesPlugin {
@@ -53,6 +55,7 @@ impl Plugin for TablesPlugin {
             .init_resource::<background::BackgroundLink>()
             .init_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
+            .insert_resource(link::KnownWarnings(self.known_warnings.clone()))
             .init_resource::<report::ReportTasks>()
             .init_resource::<retired::RetiredTables>()
             .add_message::<TableLoaded>()

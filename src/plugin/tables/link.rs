@@ -343,18 +343,25 @@ impl AssetLinker<'_> {
     }
 }
 
+/// The files given to `with_known_warnings` that have not been published yet.
+#[derive(Resource)]
+pub(super) struct KnownWarnings(pub(super) Vec<FilePath>);
+
+#[expect(clippy::too_many_arguments, reason = "they are system parameters")]
 fn publish(
     In(report): In<LinkReport>,
     mut loaded: MessageWriter<TableLoaded>,
     mut diagnostics: MessageWriter<TableDiagnostic>,
     mut reports: ResMut<ReportTasks>,
     mut retired: ResMut<RetiredTables>,
+    mut known: ResMut<KnownWarnings>,
     library: Res<LootLibrary>,
     mut commands: Commands,
 ) {
     for diagnostic in report.diagnostics {
         match diagnostic.severity {
             Severity::Error => error!("{diagnostic}"),
+            Severity::Warning if known.0.contains(&diagnostic.file) => debug!("{diagnostic}"),
             Severity::Warning => warn!("{diagnostic}"),
             Severity::Note => info!("{diagnostic}"),
         }
@@ -363,6 +370,7 @@ fn publish(
     let mut published = Vec::new();
     for Published { table, replaced } in report.published {
         debug!("published the table {:?}", table.path().to_string());
+        known.0.retain(|file| *file != table.path().file);
         if let Some(replaced) = &replaced {
             retired.0.push(replaced.clone());
             commands.trigger(TableReplaced(table.path()));
