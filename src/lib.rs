@@ -1,6 +1,6 @@
 //! Drop tables for Bevy that also give their exact odds, pity included.
 //!
-//! - A **table** is a RON, JSON, TOML or CSV file of rules, loaded as an asset and reloaded when it is saved.
+//! - A **table** is a RON, JSON or TOML file of rules, or a spreadsheet. It is loaded as an asset and reloaded when it is saved.
 //! - A monster carries a [`LootTable`](plugin::LootTable). Inserting [`Slain`](plugin::Slain) is its death.
 //! - Each stack comes as a [`DropEvent`](plugin::DropEvent). What an item *is* stays your game's business.
 //! - A player carries [`Pity`]: counters that make a long dry streak less likely, or end it.
@@ -87,8 +87,8 @@
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
 //! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
-//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon` and `server`. Its `docs`
-//! folder has the table format, and a guide to hand to a designer.
+//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `database` and `server`. Its
+//! `docs` folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
 //!
