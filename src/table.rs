@@ -149,8 +149,14 @@ impl Table {
         })))
     }
 
+    /// Whether another clone of this table exists.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// The tables that were [joined](Self::join) to the first one.
-    pub fn joined(&self) -> &[Table] {
+    pub fn extra_tables(&self) -> &[Table] {
         &self.parts()[1..]
     }
 

@@ -33,7 +33,7 @@ pub struct SweepStep {
     #[serde(rename = "match")]
     pub matched: Option<MatchOdds>,
     /// The mean `value` of the whole kill.
-    pub worth: Figure,
+    pub mean_value: Figure,
 }
 
 /// One item of a [`SweepStep`].
@@ -78,7 +78,7 @@ pub fn sweep(
         let mut encounter = encounter.clone();
         encounter.set_everywhere(over, value.clone());
         let odds = table.odds(&encounter);
-        let worth = odds.mean_value_interval;
+        let interval = odds.mean_value_interval;
         let mut assumes = Assumption::list(&odds, &encounter);
         if !filter.tests.is_empty() {
             assumes.extend(Assumption::of_props(table, &encounter));
@@ -91,7 +91,7 @@ pub fn sweep(
                 .flat_map(|row| rows(row, filter))
                 .collect(),
             matched: (!filter.tests.is_empty()).then(|| matching(table, &encounter, filter)),
-            worth: Figure::new(odds.mean_value, worth, worth.low == worth.high),
+            mean_value: Figure::new(odds.mean_value, interval, interval.low == interval.high),
         };
         (step, assumes)
     });

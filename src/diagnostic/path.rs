@@ -44,7 +44,7 @@ impl FilePath {
 
     /// Returns `true` for a file that Excel or LibreOffice keeps beside an open workbook, such as
     /// `~$drops.loot.xlsx`.
-    pub fn is_lock_file(self) -> bool {
+    pub(crate) fn is_lock_file(self) -> bool {
         let name = self.as_str().rsplit('/').next().unwrap_or_default();
         name.starts_with("~$") || name.starts_with(".~lock.")
     }

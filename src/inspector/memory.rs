@@ -6,7 +6,7 @@ use crate::{Symbol, Table, diagnostic::printable, memory::Per, state::DeckLevel}
 pub(super) fn variable_rows(table: &Table, values: &[(Symbol, i64)], clock: f64) -> Vec<Row> {
     let mut rows = Vec::new();
     for (name, value) in values {
-        let Some(variable) = table.0.definitions.variable(*name) else {
+        let Some(variable) = table.variable(*name) else {
             continue;
         };
         let mut line = format!(

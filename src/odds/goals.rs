@@ -124,7 +124,7 @@ impl Table {
         let mut encounter = Encounter::solo();
         encounter.occasion = occasion;
         for (name, value) in with.iter() {
-            match (self.0.definitions.variable(name), value.as_number()) {
+            match (self.variable(name), value.as_number()) {
                 (Some(_), Some(start)) => encounter.set_variable(name, start as i64),
                 _ => encounter.set_everywhere(name, value.clone()),
             }

@@ -57,7 +57,7 @@ pub(super) enum LogLine<
         clock: f64,
         /// The tables that were joined to `table`.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        joined: Vec<TablePath>,
+        extra_tables: Vec<TablePath>,
         /// The part of the run's state that the roll started from. With it, the roll does not
         /// depend on earlier rolls in the log. Version 1 does not have it.
         state: Option<State>,

@@ -124,7 +124,7 @@ impl PlaytestLog {
             id: rolled.id,
             table: table.path(),
             clock: state.clock(),
-            joined: table.joined().iter().map(Table::path).collect(),
+            extra_tables: table.extra_tables().iter().map(Table::path).collect(),
             state: Some(state),
             encounter,
             outputs,

@@ -237,7 +237,7 @@ impl<'a> Replay<'a> {
                 id: _,
                 table,
                 clock,
-                joined,
+                extra_tables,
                 state,
                 encounter,
                 outputs,
@@ -247,7 +247,7 @@ impl<'a> Replay<'a> {
                     self.check_no_roll_is_missing(line, state.rolls());
                     self.roller = Some(state.into());
                 }
-                let table = self.table(table, &joined)?;
+                let table = self.table(table, &extra_tables)?;
                 let roller = self.roller.as_mut().ok_or("the log has no start")?;
                 roller.set_receipts(self.receipts);
                 roller.state_mut().set_clock(clock);
@@ -296,14 +296,17 @@ impl<'a> Replay<'a> {
             .push_back(ReplayEvent::Lost(LogError::new(line, &message)));
     }
 
-    fn table(&self, path: TablePath, joined: &[TablePath]) -> Result<Table, String> {
+    fn table(&self, path: TablePath, extra_tables: &[TablePath]) -> Result<Table, String> {
         let find = |path: &TablePath| {
             let table = self.tables.get(path).cloned();
             table.ok_or_else(|| format!("no earlier line gives the table `{path}`"))
         };
-        let joined = joined.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        let extra_tables = extra_tables
+            .iter()
+            .map(find)
+            .collect::<Result<Vec<_>, _>>()?;
         find(&path)?
-            .join(&joined)
+            .join(&extra_tables)
             .map_err(|errors| format!("the tables cannot be joined: {errors}"))
     }
 

@@ -40,7 +40,7 @@ fn trim_caches(
     let reloaded: HashSet<_> = loaded.read().map(|loaded| loaded.table.path()).collect();
     if !reloaded.is_empty() {
         let is_outdated = |table: &Table| {
-            let mut parts = table.joined().iter().chain([table]);
+            let mut parts = table.extra_tables().iter().chain([table]);
             parts.any(|part| reloaded.contains(&part.path()))
         };
         odds.remove_tables(is_outdated);

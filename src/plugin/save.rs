@@ -41,7 +41,7 @@ pub(super) fn save_roll(world: &World, pending: &PendingRoll) -> Option<WaitingR
     let is_absent = |index: &usize| players[*index].delivery == Delivery::Discard;
     Some(WaitingRoll {
         table: pending.table.path(world)?,
-        more_tables: pending.table.extra_paths(world),
+        extra_tables: pending.table.extra_paths(world),
         encounter: Encounter {
             occasion: pending.occasion,
             world: pending.world_facts.clone(),
@@ -108,7 +108,7 @@ pub(super) fn load_roll(store: &mut StateStore, roll: WaitingRoll) -> PendingRol
         players.push(player);
     }
     PendingRoll {
-        table: TableRequest::Table(TableRef::from(roll.table).join(roll.more_tables)),
+        table: TableRequest::Table(TableRef::from(roll.table).join(roll.extra_tables)),
         occasion: roll.encounter.occasion,
         assignment: roll.assignment,
         world_facts: roll.encounter.world,

@@ -25,7 +25,7 @@ pub struct WaitingRoll {
     /// Where it happened.
     pub position: [f32; 3],
     /// The tables to [`join`](crate::Table::join) to `table`.
-    pub more_tables: Vec<TablePath>,
+    pub extra_tables: Vec<TablePath>,
     /// Who gets the shared drops.
     pub assignment: Assignment,
     /// The players whose share is rolled in another world, as indices into
@@ -43,7 +43,7 @@ struct StoredRoll {
     clock: f64,
     position: [f32; 3],
     #[serde(default)]
-    more_tables: Vec<TablePath>,
+    extra_tables: Vec<TablePath>,
     #[serde(default)]
     assignment: Assignment,
     #[serde(default)]
@@ -58,7 +58,7 @@ impl Versioned for StoredRoll {
         "encounter",
         "clock",
         "position",
-        "more_tables",
+        "extra_tables",
         "assignment",
         "absent",
     ];
@@ -73,7 +73,7 @@ impl From<WaitingRoll> for StoredRoll {
             encounter,
             clock,
             position,
-            more_tables,
+            extra_tables,
             assignment,
             absent,
         } = roll;
@@ -83,7 +83,7 @@ impl From<WaitingRoll> for StoredRoll {
             encounter,
             clock,
             position,
-            more_tables,
+            extra_tables,
             assignment,
             absent,
         }
@@ -97,7 +97,7 @@ impl From<AnyVersion<StoredRoll>> for WaitingRoll {
             encounter: stored.encounter,
             clock: stored.clock,
             position: stored.position,
-            more_tables: stored.more_tables,
+            extra_tables: stored.extra_tables,
             assignment: stored.assignment,
             absent: stored.absent,
         }

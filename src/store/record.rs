@@ -195,5 +195,5 @@ impl Record {
 }
 
 fn extra_paths(table: &Table) -> Vec<TablePath> {
-    table.joined().iter().map(Table::path).collect()
+    table.extra_tables().iter().map(Table::path).collect()
 }

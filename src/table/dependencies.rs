@@ -79,7 +79,7 @@ impl Dependencies {
     }
 
     /// Whether `name` is one of the [`facts`](Self::facts).
-    pub fn reads_fact(&self, name: impl AsRef<str>) -> bool {
+    pub(crate) fn reads_fact(&self, name: impl AsRef<str>) -> bool {
         self.facts.iter().any(|fact| fact.as_str() == name.as_ref())
     }
 

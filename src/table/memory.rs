@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Symbol,
     format::{DeckDefinition, VariableDefinition},
+    memory::Variable,
     names::lookup,
 };
 
@@ -24,7 +25,7 @@ impl Table {
 
     /// The definition of a variable, as this table sees it. Defaults are filled in.
     pub fn variable_definition(&self, name: impl Into<Symbol>) -> Option<VariableDefinition> {
-        let variable = self.0.definitions.variable(lookup(name))?;
+        let variable = self.variable(lookup(name))?;
         Some(VariableDefinition {
             max: variable.max,
             min: Some(variable.min),
@@ -34,6 +35,13 @@ impl Table {
             reset_at: variable.reset.map(|reset| reset.at),
             note: None,
         })
+    }
+
+    pub(crate) fn variable(&self, name: Symbol) -> Option<&Variable> {
+        self.0
+            .definitions
+            .variable(name)
+            .map(|variable| &**variable)
     }
 
     /// The definition of a deck, as this table sees it. Defaults are filled in.

@@ -44,7 +44,7 @@ fn joined_tables_have_joint_odds_and_run_global_rules_once() {
             ("badge", 1.0, 1.0),
         ],
     );
-    assert_eq!((all.id(), all.joined().len()), (wolf.id(), 2));
+    assert_eq!((all.id(), all.extra_tables().len()), (wolf.id(), 2));
     assert!(all.is_same(&wolf.join(&[cave.join(&[elite]).unwrap()]).unwrap()));
     assert!(!all.is_same(&wolf) && wolf.join(&[]).unwrap().is_same(&wolf));
 }

@@ -69,7 +69,7 @@ fn a_version_1_save_loads_with_every_field() {
         ),
         (
             "/waiting/0",
-            json!({"version": 2, "more_tables": [], "assignment": "killer", "absent": []}),
+            json!({"version": 2, "extra_tables": [], "assignment": "killer", "absent": []}),
         ),
     ] {
         let fields = expected

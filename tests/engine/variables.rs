@@ -2,6 +2,7 @@
 
 use bevy_loot::{
     Actor, Encounter, LootMemory, Roller, Stack, Table,
+    format::{DeckDefinition, Document, Rule, VariableDefinition},
     state::Assignment,
     table::{CustomRoll, CustomRule},
 };
@@ -267,4 +268,21 @@ fn a_receipt_shows_every_change() {
     ] {
         assert!(receipt.contains(line), "{line} is not in:\n{receipt}");
     }
+}
+
+#[test]
+fn a_document_built_in_code_has_variables_and_decks() {
+    let pelt = Rule::item("pelt").when("pelts < 3");
+    let cards = Rule::pick([Rule::item("gem").with_weight(2)]);
+    let document = Document::new([
+        pelt.with_update("pelts", "pelts + 1"),
+        cards.with_deck("box"),
+    ])
+    .with_variable("pelts", VariableDefinition::new(3).with_start(1))
+    .with_deck("box", DeckDefinition::default().with_refill(false));
+    let table = Table::from_document("t.loot.ron", document).unwrap();
+    let mut roller = Roller::new(1);
+    let mut encounter = Encounter::solo();
+    let stacks = [(); 3].map(|()| roller.roll(&table, &mut encounter).stacks.len());
+    assert_eq!(stacks, [2, 2, 0]);
 }

@@ -1,7 +1,5 @@
 //! Frees replaced tables in a background task. Freeing hundreds of them takes milliseconds.
 
-use std::sync::Arc;
-
 use bevy::{
     prelude::*,
     tasks::{AsyncComputeTaskPool, TaskPool},
@@ -14,7 +12,7 @@ use crate::Table;
 pub(super) struct RetiredTables(pub(super) Vec<Table>);
 
 pub(super) fn free_unused(mut retired: ResMut<RetiredTables>) {
-    let is_unused = |table: &mut Table| Arc::strong_count(&table.0) == 1;
+    let is_unused = |table: &mut Table| !table.is_shared();
     let unused: Vec<_> = retired.0.extract_if(.., is_unused).collect();
     if !unused.is_empty() {
         let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);

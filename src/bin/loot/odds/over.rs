@@ -150,7 +150,7 @@ impl<'a> SweepView<'a> {
         };
         let worth = Series {
             name: "total value".to_owned(),
-            figures: sweep.steps.iter().map(|step| step.worth).collect(),
+            figures: sweep.steps.iter().map(|step| step.mean_value).collect(),
         };
         let has_worth = worth.figures.iter().any(|figure| figure.value != 0.0);
         Self {
