@@ -19,7 +19,14 @@ fn it_has_the_roots_version_features_and_dependencies() {
     ]
     .map(|text| text.parse::<Table>().unwrap());
     assert_eq!(own["package"]["version"], root["package"]["version"]);
-    for feature in ["default", "hot_reload", "inspector", "workbooks", "sqlite", "postgres"] {
+    for feature in [
+        "default",
+        "hot_reload",
+        "inspector",
+        "workbooks",
+        "sqlite",
+        "postgres",
+    ] {
         assert_eq!(
             own["features"][feature], root["features"][feature],
             "{feature}"

@@ -38,9 +38,17 @@ pub(super) struct Settings {
 #[derive(Default)]
 pub(super) struct Reads<'a> {
     /// Whether the transaction may write.
+    #[cfg_attr(
+        not(feature = "sqlite"),
+        expect(dead_code, reason = "PostgreSQL locks rows instead")
+    )]
     pub(super) is_writer: bool,
     /// The keys to lock before anything is read. They are sorted, so that no two transactions can
     /// wait for each other. A key without a row is locked too.
+    #[cfg_attr(
+        not(feature = "postgres"),
+        expect(dead_code, reason = "SQLite locks the whole database instead")
+    )]
     pub(super) locks: Vec<&'a str>,
     pub(super) keys: Vec<&'a str>,
     pub(super) requests: Vec<&'a str>,
