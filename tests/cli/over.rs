@@ -70,7 +70,7 @@ fn it_writes_a_sheet_and_a_plot() {
     folder.text("odds t.loot.ron --over level=-1,30 --item crown --csv o.csv --plot o.svg");
     assert_eq!(
         folder.read("o.csv"),
-        "level,item,chance,mean,exact,low,high\n-1,crown,0,0,true,0,0\n30,crown,0.25,0.25,true,0.25,0.25\n"
+        "\u{feff}level,item,chance,mean,exact,low,high\n-1,crown,0,0,true,0,0\n30,crown,0.25,0.25,true,0.25,0.25\n"
     );
     has(&folder.read("o.svg"), "chance a kill");
     folder.text("odds t.loot.ron --over level=1..9 --item gold --plot o.svg");
