@@ -7,6 +7,8 @@
 //! |---|---|---|
 //! | Is anything wrong in these files? | [`check()`] | `loot check` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
+//! | What would saving these files do? | [`edit_errors`], [`impact()`] | `loot edit` |
+//! | Which facts are worth a switch or a slider? | [`fact_controls()`] | `loot edit` |
 //! | Which tables drop this item? | [`sources()`] | `loot where` |
 //! | Which value meets this goal? | [`solve()`] | `loot solve` |
 //! | Was that playtest a bug or bad luck? | [`audit()`] | `loot audit` |
@@ -39,7 +41,9 @@ mod collecting;
 pub mod consistency;
 mod diff;
 mod disclosure;
+mod fact_controls;
 mod facts;
+mod impact;
 mod income;
 mod names;
 mod need;
@@ -65,6 +69,8 @@ pub use self::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
         helper_tables, table_title,
     },
+    fact_controls::{FactControl, FactRange, fact_controls},
+    impact::{GoalChange, Impact, edit_errors, impact},
     income::{Hourly, Income, ItemIncome, income},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
@@ -73,7 +79,7 @@ pub use self::{
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
     simulated_waits::{WaitComparison, compare_waits},
     solve::{
-        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, solve,
+        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, parameters_for, solve,
     },
     sources::{ItemSource, sources},
     sweep::{Sweep, SweepItem, SweepStep, sweep},

@@ -60,7 +60,8 @@ pub struct Published {
 
 /// Links files into tables, and keeps the last good tables when an edit has errors.
 ///
-/// It does no I/O itself.
+/// It does no I/O itself. A clone shares the files and the tables, so it is a cheap way to try an
+/// edit.
 ///
 /// ```
 /// # use bevy_loot::Library;
@@ -70,7 +71,7 @@ pub struct Published {
 /// assert_eq!(camp.name(), "Elite camp");
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Library {
     entries: BTreeMap<FilePath, FileEntry>,
     needed_by: HashMap<FilePath, HashSet<FilePath>>,

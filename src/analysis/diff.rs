@@ -146,10 +146,11 @@ impl TablePair {
         versions.map(|version| &version.table)
     }
 
-    fn is_edited(&self) -> bool {
+    pub(super) fn is_edited(&self) -> bool {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => {
-                old.occasion != new.occasion || !old.table.is_written_like(&new.table)
+                let is_alike = old.table.is_same(&new.table) || old.table.is_written_like(&new.table);
+ old.occasion != new.occasion || !is_alike
             }
             _ => true,
         }

@@ -1,15 +1,17 @@
 //! Which value meets this goal?
 
+mod candidates;
 mod parameter;
 
 use std::io;
 
 use serde::Serialize;
 
-pub use self::parameter::{Parameter, ParameterError, ParameterKey};
+pub use self::{candidates::parameters_for, parameter::{Parameter, ParameterError, ParameterKey}};
 use crate::{
     Encounter, Library, Table,
-    odds::{Figure, GoalBound, GoalStatus, GoalSubject},
+    odds::{Figure, GoalBound, GoalResult, GoalStatus, GoalSubject},
+    state::Occasion,
 };
 
 /// What [`solve`] aims for.
@@ -70,8 +72,13 @@ pub fn solve(
     for overlay in library.overlays() {
         scratch.add_overlay(*overlay);
     }
-    for file in library.files().filter_map(|file| library.file(file)) {
-        scratch.insert(file.clone());
+    // Only the files that the table needs are linked again for each value.
+    scratch.expect(table.path().file);
+    while let Some(path) = scratch.awaited().pop() {
+        match library.file(path) {
+            Some(file) => scratch.insert(file.clone()),
+            None => scratch.mark_unreadable(path, "it is missing or has errors"),
+        }
     }
     let try_value = |value| {
         parameter.set(&mut scratch, value);
@@ -92,6 +99,16 @@ impl SolveGoal {
             bound,
             encounter,
         }
+    }
+
+    /// One of a table's own goals, from [`Table::goals_as`] with this occasion.
+    pub fn from_result(result: &GoalResult, occasion: Occasion) -> Self {
+        let mut encounter = Encounter::solo();
+        encounter.occasion = occasion;
+        for (name, value) in result.facts.iter() {
+            encounter.set_everywhere(name, value.clone());
+        }
+        Self::new(result.subject, result.bound, encounter)
     }
 
     fn measure(&self, table: &Table) -> Trial {

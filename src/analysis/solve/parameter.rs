@@ -137,27 +137,18 @@ impl Parameter {
         if let Some(key) = key.filter(|key| !key.is_on_rule()) {
             return Err(ParameterError::WrongKey(key));
         }
-        let mut used_tables = table.nested_tables();
-        used_tables.push(table.path());
-        used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
-
         let mut matches = Vec::new();
         let mut known_names = BTreeSet::new();
-        for file in table.sources() {
-            visit_rules(&mut file.document().clone(), &file, &mut |found, at| {
-                if !used_tables.contains(&at.table) {
-                    return;
-                }
+        visit_used_rules(table, |found, at, file| {
                 let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
                 if names.iter().any(|name| name == rule)
                     || rule == at.place
                     || rule == format!("{}:{}", file.path(), at.place)
                 {
-                    matches.push(Self::for_rule(found, at, key, &file));
+                    matches.push(Self::for_rule(found, at, key, file));
                 }
                 known_names.extend(names);
             });
-        }
 
         if matches.len() > 1 {
             let place = |found: &Self| format!("{}:{}", found.location.file(), found.place);
@@ -173,7 +164,7 @@ impl Parameter {
         Ok(found)
     }
 
-    fn for_rule(rule: &Rule, at: &RulePlace, key: Option<ParameterKey>, file: &TableFile) -> Self {
+    pub(super) fn for_rule(rule: &Rule, at: &RulePlace, key: Option<ParameterKey>, file: &TableFile) -> Self {
         let key = match key {
             Some(key) => key,
             None if is_pick_entry(&at.place) => ParameterKey::Weight,
@@ -264,16 +255,16 @@ impl Parameter {
     }
 }
 
-fn is_pick_entry(place: &str) -> bool {
+pub(super) fn is_pick_entry(place: &str) -> bool {
     let list = place.rsplit_once('[');
     list.is_some_and(|(list, _)| list.ends_with("].pick"))
 }
 
 /// Where a rule, or a list of rules, is in a document.
-struct RulePlace {
+pub(super) struct RulePlace {
     table: TablePath,
     /// The path of keys in the [`Document`], which differs from the file's own in a sheet.
-    place: String,
+    pub(super) place: String,
     location: Location,
 }
 
@@ -293,6 +284,20 @@ impl RulePlace {
             place: format!("{}[{index}]", self.place),
             location: self.location.index(index),
         }
+    }
+}
+
+/// Calls `visit` for every rule that `table` runs, in any file.
+pub(super) fn visit_used_rules(table: &Table, mut visit: impl FnMut(&Rule, &RulePlace, &TableFile)) {
+    let mut used_tables = table.nested_tables();
+    used_tables.push(table.path());
+    used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
+    for file in table.sources() {
+        visit_rules(&mut file.document().clone(), &file, &mut |rule, at| {
+            if used_tables.contains(&at.table) {
+                visit(rule, at, &file);
+            }
+        });
     }
 }
 

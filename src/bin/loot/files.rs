@@ -48,13 +48,22 @@ pub fn read_table(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Finds table files.
 pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
-    find_files(folder, depth, is_table_file)
+    find_files(folder, depth, is_table_file, |_| true)
+}
+
+/// Like [`table_files`], but enters a link to a folder only if `may_follow` allows it.
+pub fn table_files_with_links(
+    folder: &Path,
+    depth: usize,
+    may_follow: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Failure> {
+    find_files(folder, depth, is_table_file, may_follow)
 }
 
 /// Finds the files that a search skips although they look like tables, such as the
 /// `witch.loot (1).csv` of a second download.
 pub fn misnamed_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    find_files(folder, usize::MAX, is_misnamed)
+    find_files(folder, usize::MAX, is_misnamed, |_| true)
 }
 
 pub fn misnamed_warning(file: FilePath) -> Diagnostic {
@@ -100,14 +109,17 @@ fn find_files(
     folder: &Path,
     depth: usize,
     is_wanted: fn(&Path) -> bool,
+    may_follow: impl Fn(&Path) -> bool,
 ) -> Result<Vec<PathBuf>, Failure> {
     let walk = WalkDir::new(folder)
         .max_depth(depth)
         .follow_links(true)
         .into_iter()
         .filter_entry(|entry| {
-            let is_cache = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-            entry.depth() == 0 || !(is_cache || is_hidden(entry.path()))
+            let path = entry.path();
+            let is_skipped_folder = entry.file_type().is_dir()
+                && ((entry.path_is_symlink() && !may_follow(path)) || path.join("CACHEDIR.TAG").exists());
+            entry.depth() == 0 || !(is_skipped_folder || is_hidden(path))
         });
     let mut files = Vec::new();
     for entry in walk {
@@ -130,7 +142,7 @@ fn find_files(
     Ok(files)
 }
 
-fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(b".") || name.as_encoded_bytes().starts_with(b"~$")
 }
@@ -212,33 +224,34 @@ impl Destination {
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
-        self.replace(text)
+        replace_file(&self.0, text.as_bytes())
             .map_err(|error| Failure::path("write", &self.0, error))
     }
+}
 
-    fn replace(&self, text: &str) -> io::Result<()> {
-        let existing = fs::metadata(&self.0).ok();
+/// Writes a whole file or none of it, and keeps its permissions.
+    pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let existing = fs::metadata(path).ok();
         // A device or a pipe must be written to, never replaced.
         if existing
             .as_ref()
             .is_some_and(|existing| !existing.is_file())
         {
-            return fs::write(&self.0, text);
+            return fs::write(path, bytes);
         }
-        let folder = self.0.parent().unwrap_or(Path::new("."));
+        let folder = path.parent().unwrap_or(Path::new("."));
         let mut temporary =
             tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        temporary.write_all(text.as_bytes())?;
+        temporary.write_all(bytes)?;
         if let Some(existing) = existing {
             temporary
                 .as_file()
                 .set_permissions(existing.permissions())?;
         }
         temporary.as_file().sync_all()?;
-        temporary.persist(&self.0)?;
+        temporary.persist(path)?;
         Ok(())
     }
-}
 
 /// Writes to the file if there is one, and otherwise to standard output.
 pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Result<(), Failure> {

@@ -5,6 +5,7 @@
 mod audit;
 mod check;
 mod diff;
+mod edit;
 mod import;
 mod income;
 mod need;
@@ -18,6 +19,7 @@ mod sources;
 mod store;
 
 // Shared by the commands.
+mod charts;
 mod failure;
 mod farm;
 mod figures;
@@ -51,6 +53,7 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   loot check assets
+  loot edit assets
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
   loot need moon_empress=7 --from assets/loot/banner.loot.ron
@@ -62,6 +65,7 @@ Exit status: 0 success, 1 the tables have errors or miss a goal, 2 wrong usage."
 #[derive(Subcommand)]
 enum Command {
     Check(check::CheckCommand),
+    Edit(edit::EditCommand),
     Odds(odds::OddsCommand),
     Need(need::NeedCommand),
     Income(income::IncomeCommand),
@@ -94,6 +98,7 @@ impl Command {
     fn run(self) -> CommandResult {
         match self {
             Self::Check(command) => command.run(),
+            Self::Edit(command) => command.run(),
             Self::Odds(command) => command.run(),
             Self::Need(command) => command.run(),
             Self::Income(command) => command.run(),

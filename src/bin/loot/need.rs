@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bevy_loot::{
-    analysis::{self, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames},
+    analysis::{self, Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames},
     format::parse_count,
     odds::Figure,
     text::{grouped, number},
@@ -89,7 +89,7 @@ impl NeedCommand {
             Err(error) => return Err(self.refuse(&error, &loaded, is_in_kills)),
         };
         if let Some(file) = plot {
-            file.write(chart(&report, &needs, &loaded, self.by).svg().as_str())?;
+            file.write(chart(&report, &needs, &loaded.farm, self.by).svg().as_str())?;
         }
         if self.json {
             output::json(&self.json(&report, &needs, &loaded))?;
@@ -309,7 +309,7 @@ fn cells(mean: Figure, quantiles: [Figure; 3], worst: Option<f64>) -> [String; 5
     ]
 }
 
-fn chart(report: &NeedReport, needs: &[Need], loaded: &LoadedFarm, by: Option<f64>) -> Chart {
+pub fn chart(report: &NeedReport, needs: &[Need], farm: &Farm, by: Option<f64>) -> Chart {
     const POINTS: u32 = 600;
     // The plot ends when almost all who ever finish have done so.
     let finishing = report.kills.chance_by(u64::MAX);
@@ -332,11 +332,11 @@ fn chart(report: &NeedReport, needs: &[Need], loaded: &LoadedFarm, by: Option<f6
         points.push((time, report.chance_by(time).value));
     }
     points.dedup();
-    let names: Vec<_> = loaded.tables().map(|table| table.name()).collect();
+    let names: Vec<_> = farm.sources.iter().map(|own| own.table.name()).collect();
     Chart {
         title: format!("The wait for {}", describe(needs)),
         x_label: if is_in_kills {
-            loaded.farm.unit().plural()
+            farm.unit().plural()
         } else {
             "hours".into()
         },

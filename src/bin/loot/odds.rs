@@ -1,7 +1,7 @@
 //! `loot odds`.
 
 mod collecting;
-mod over;
+pub mod over;
 mod watch;
 
 use std::path::PathBuf;

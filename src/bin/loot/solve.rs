@@ -288,23 +288,10 @@ fn page(
         _ => format!("{} in {file}", location.keys()),
     };
     let assignment = |number| parameter.assignment(&parameter.key.value(number));
-    let result = |trial: Trial| match goal.bound {
-        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => {
-            describe(goal, &trial.share.number(), unit)
-        }
-        _ => describe(goal, &trial.share.percent(), unit),
-    };
+    let result = |trial| describe_trial(goal, trial, unit);
 
     let mut page = Page::default();
-    let wanted = match goal.bound {
-        GoalBound::WaitAtMost { share, .. } | GoalBound::AmountBy { share, .. } => percent(share),
-        GoalBound::MeanAtLeast(min) => format!("{} or more", number(min)),
-        GoalBound::MeanAtMost(max) => format!("{} or less", number(max)),
-        GoalBound::ChanceAtLeast(min) => format!("{} or more", percent(min)),
-        GoalBound::ChanceAtMost(max) => format!("{} or less", percent(max)),
-        _ => unreachable!("no flag gives another bound"),
-    };
-    page.text(format!("Goal: {}.", describe(goal, &wanted, unit)));
+    page.text(format!("Goal: {}.", describe_goal(goal, unit)));
     let written = match &parameter.written {
         Some(value) => parameter.assignment(value),
         None => format!("no `{key}`"),
@@ -330,6 +317,27 @@ fn page(
         }
     }
     page
+}
+
+/// What the goal asks for, as a sentence.
+pub fn describe_goal(goal: &SolveGoal, unit: &Unit) -> String {
+    let wanted = match goal.bound {
+        GoalBound::WaitAtMost { share, .. } | GoalBound::AmountBy { share, .. } => percent(share),
+        GoalBound::MeanAtLeast(min) => format!("{} or more", number(min)),
+        GoalBound::MeanAtMost(max) => format!("{} or less", number(max)),
+        GoalBound::ChanceAtLeast(min) => format!("{} or more", percent(min)),
+        GoalBound::ChanceAtMost(max) => format!("{} or less", percent(max)),
+        _ => unreachable!("no flag gives another bound"),
+    };
+    describe(goal, &wanted, unit)
+}
+
+/// What a version of the table gives, in the words of the goal.
+pub fn describe_trial(goal: &SolveGoal, trial: Trial, unit: &Unit) -> String {
+    match goal.bound {
+        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => describe(goal, &trial.share.number(), unit),
+        _ => describe(goal, &trial.share.percent(), unit),
+    }
 }
 
 /// The goal as a sentence, with `figure` as its percentage or its mean.

@@ -19,8 +19,8 @@ pub fn drops_json(stacks: &[Stack]) -> Value {
     stacks.iter().map(entry).collect()
 }
 
-pub fn describe_stacks(stacks: &[Stack]) -> String {
-    let stack = |stack: &Stack| {
+/// Its props, its pity hit and its player.
+pub fn stack_notes(stack: &Stack) -> Vec<String> {
         let mut notes: Vec<_> = stack
             .props
             .iter()
@@ -32,6 +32,12 @@ pub fn describe_stacks(stacks: &[Stack]) -> String {
         if stack.player > 0 {
             notes.push(format!("for player {}", stack.player + 1));
         }
+notes
+}
+
+pub fn describe_stacks(stacks: &[Stack]) -> String {
+    let stack = |stack: &Stack| {
+        let notes = stack_notes(stack);
         let notes = if notes.is_empty() {
             String::new()
         } else {
