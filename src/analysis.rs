@@ -16,6 +16,7 @@
 //! | What does an hour pay? | [`income()`] | `loot income` |
 //! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
 //! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
+//! | How likely is each rule to happen? | [`rule_odds`] | `loot lsp` |
 //! | Does a simulation agree with the odds? | [`compare_drops`], [`compare_waits`] | `loot sim` |
 //!
 //! A [`Scenario`] says which facts to use. A [`Runner`] decides which threads do the work.
@@ -83,5 +84,6 @@ pub use crate::odds::{
     farm::{Farm, FarmError, FarmSource},
     filter::StackFilter,
     matching::{MatchOdds, matching},
+    rules::{RuleOdds, rule_odds},
     wanted::Need,
 };

@@ -89,6 +89,7 @@ mod options;
 mod parts;
 mod pity;
 mod question;
+pub(crate) mod rules;
 mod sampled_waits;
 mod sampler;
 mod schedule;

@@ -1,4 +1,4 @@
-//! Solves a part for one item or rarity at a time.
+//! Solves a part for one item, rarity or rule at a time.
 //!
 //! A deck of twenty entries has far too many states, but the slice of each item has few.
 
@@ -14,7 +14,7 @@ use super::{
     slice::Slice,
     sums::{DropSums, KeySums},
 };
-use crate::Rarity;
+use crate::{Rarity, collections::HashSet, table::node};
 
 /// The part must have no counters, because a slice sees only some of their draws.
 pub(super) fn solve<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<LongRun> {
@@ -44,21 +44,30 @@ fn solve_keys<'t>(
         .keys()
         .filter(|item| survey.alike.first(**item) == **item);
     let rarities = listing.rarities.iter().map(|rarity| Key::Rarity(*rarity));
-    let keys: Vec<_> = match evaluator.question.wanted {
-        Some(_) => vec![Key::Match],
-        None => items.map(|item| Key::Item(*item)).chain(rarities).collect(),
+    let slices: Vec<_> = if evaluator.question.wanted.is_some() {
+        vec![Slice::for_targets(evaluator.question)]
+    } else if evaluator.question.options.by_rule {
+        let mut rules = node::descendants(part.steps.iter().flat_map(|step| step.nodes));
+        let mut seen = HashSet::default();
+        rules.retain(|rule| {
+            let is_first = |item| survey.alike.first(item) == item;
+            seen.insert(rule.address()) && rule.item().is_none_or(|drop| is_first(drop.item))
+        });
+        let slice = |rule| Slice::for_rule(rule, survey.tracks_stock);
+        rules.into_iter().map(slice).collect()
+    } else {
+        let keys = items.map(|item| Key::Item(*item)).chain(rarities);
+        keys.map(|key| Slice::new(key, survey.tracks_stock))
+            .collect()
     };
 
     let mut rows = Vec::new();
     let mut stopping = Vec::new();
     let mut period = 1_usize;
     let mut round_trip = 1.0_f64;
-    for key in &keys {
-        evaluator.start_part(WORK_BUDGET / (keys.len() as u64).clamp(4, 200));
-        let mut slice = match key {
-            Key::Match => Slice::for_targets(evaluator.question),
-            _ => Slice::new(*key, survey.tracks_stock),
-        };
+    let work = WORK_BUDGET / (slices.len() as u64).clamp(4, 200);
+    for mut slice in slices {
+        evaluator.start_part(work);
         slice.is_for_figures = true;
         let own = evaluator.with_slice(slice, |evaluator| {
             LongRun::solve(evaluator, part, STATE_BUDGET)

@@ -52,7 +52,10 @@ impl CutShort {
             && !uses.skip_owned
             && !uses.unique_items
             && !uses.memory;
-        let mut listing = Listing::default();
+        let mut listing = Listing {
+            rules: question.survey.listing.rules.clone(),
+            ..Listing::default()
+        };
         let mut total = Bounds::default();
         for (rules, counts) in options.lists(table, encounter) {
             for node in &rules.nodes {

@@ -12,6 +12,7 @@ use crate::{
     Limit,
     collections::{HashMap, HashSet},
     play::Play,
+    table::node::RuleEvent,
 };
 
 /// The kills are cut into this many batches, to see how much one kill depends on the last.
@@ -141,6 +142,11 @@ impl KillSample {
         let mut listed: Vec<_> = listing.stack_keys().collect();
         if self.has_filter {
             listed.push((Key::Match, None));
+        }
+        for rule in &listing.rules {
+            for event in [RuleEvent::Reached, RuleEvent::Ran, RuleEvent::Rolled] {
+                listed.push((Key::Rule(*rule, event), None));
+            }
         }
         for counter in &listing.counters {
             if figures.contains_key(&Key::Draw(*counter)) {

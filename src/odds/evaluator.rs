@@ -36,7 +36,7 @@ use crate::{
         choice::{Group, Weights},
         eval_context::EvalContext,
         fact_scope::FactScope,
-        node::{self, Body, Choice, Custom, ItemDrop, Node, Outcome, Rules},
+        node::{self, Body, Choice, Custom, ItemDrop, Node, Outcome, RuleEvent, Rules},
         rule_analysis::Certainty,
         values::Counts,
     },
@@ -83,6 +83,8 @@ pub(super) struct Evaluator<'t> {
     pub(super) kills: u64,
     /// For the props in scope and some targets, which of those accept a stack, and how likely that is.
     pub(super) accepted: HashMap<(Vec<PropInScope>, Vec<usize>), Rc<Acceptance>>,
+    /// The groups and tables that a kill surely runs, and whose rules became steps of their own.
+    pub(super) flattened: Vec<&'t Node>,
     budget: Budget,
     contexts: IndexSet<Context>,
     known: HashMap<(Address, ContextId, State), Distribution>,
@@ -113,6 +115,7 @@ impl<'t> Evaluator<'t> {
             code_reads_kills: false,
             kills: question.options.kills,
             accepted: HashMap::default(),
+            flattened: Vec::new(),
             budget: Budget(WORK_BUDGET),
             contexts: IndexSet::default(),
             known: HashMap::default(),
@@ -367,6 +370,7 @@ impl Evaluator<'_> {
     fn records(&self, key: Key) -> bool {
         match &self.slice {
             Some(slice) => slice.records(key),
+            None if self.question.options.by_rule => key.rule().is_some(),
             None => self.question.survey.alike.evaluated_key(key) == key,
         }
     }
@@ -524,6 +528,17 @@ impl<'t> Evaluator<'t> {
         outer: ContextId,
         state: State,
     ) -> Exactly<Distribution> {
+        let drops = self.condition(node, outer, state)?;
+        self.with_event(node, RuleEvent::Reached, drops)
+    }
+
+    /// The condition, the body, and then the chains.
+    fn condition(
+        &mut self,
+        node: &'t Node,
+        outer: ContextId,
+        state: State,
+    ) -> Exactly<Distribution> {
         self.check_party(node, outer, state)?;
         let extras = node.extras();
         let (around, inside) = self.enter(node, outer, state);
@@ -619,6 +634,16 @@ impl<'t> Evaluator<'t> {
     }
 
     fn rolls(&mut self, node: &'t Node, context: ContextId, state: State) -> Exactly<Distribution> {
+        let drops = self.all_rolls(node, context, state)?;
+        self.with_event(node, RuleEvent::Ran, drops)
+    }
+
+    fn all_rolls(
+        &mut self,
+        node: &'t Node,
+        context: ContextId,
+        state: State,
+    ) -> Exactly<Distribution> {
         if matches!(node.body, Body::Nothing) && node.extras().has_effects() {
             return Ok(Distribution::nothing(
                 self.apply_effects(node, context, state)?,
@@ -661,10 +686,10 @@ impl<'t> Evaluator<'t> {
             return self.unique_rolls(choice, rolls, context, state);
         }
         if rolls == Span::exactly(1) {
-            return self.body(&node.body, context, state);
+            return self.body(node, context, state);
         }
         if rolls.max > 0 && self.is_stateless(node, context, state) {
-            let once = self.body(&node.body, context, State::EMPTY)?;
+            let once = self.body(node, context, State::EMPTY)?;
             return Ok(self.repeat_stateless(&once, rolls)?.moved_to(state));
         }
         self.repeat(rolls, state, |this, state| {
@@ -680,19 +705,23 @@ impl<'t> Evaluator<'t> {
         state: State,
     ) -> Exactly<Distribution> {
         self.remember((Address::Body(&node.body), context, state), |this| {
-            this.body(&node.body, context, state)
+            this.body(node, context, state)
         })
     }
 
-    fn body(&mut self, body: &'t Body, context: ContextId, state: State) -> Exactly<Distribution> {
+    fn body(&mut self, node: &'t Node, context: ContextId, state: State) -> Exactly<Distribution> {
         if self.room(state) == Some(0) {
             return Ok(Distribution::nothing(state));
         }
-        match body {
+        match &node.body {
             Body::Nothing => Ok(Distribution::nothing(state)),
             Body::Item(drop) => self.item(drop, context, state),
             Body::All(nodes) => self.list(nodes, Order::All, context, state),
             Body::First(nodes) => self.first(nodes, context, state),
+            Body::Choice(choice) if node.is_round_table() => {
+                let drops = self.choice(choice, context, state)?;
+                self.with_event(node, RuleEvent::Rolled, drops)
+            }
             Body::Choice(choice) => self.choice(choice, context, state),
             Body::Custom(custom) => self.custom(custom, context, state),
             Body::Table(rules) => {
@@ -723,6 +752,60 @@ impl<'t> Evaluator<'t> {
             });
         }
         self.list(nodes, Order::First, context, state)
+    }
+}
+
+// What happens to the rules themselves.
+impl Evaluator<'_> {
+    /// Adds `event` to each of the ways in `drops`, if figures are kept for it.
+    fn with_event(
+        &mut self,
+        node: &Node,
+        event: RuleEvent,
+        drops: Distribution,
+    ) -> Exactly<Distribution> {
+        let key = Key::Rule(node.address(), event);
+        if !self.question.options.by_rule || !self.records(key) {
+            return Ok(drops);
+        }
+        let once = DropSums::of([KeySums::once(self.catalog.add(key, 1..=1, None), 1.0)]);
+        let mut all = DistributionBuilder::default();
+        for (end, sums) in drops.iter() {
+            all.add(*end, once.then(sums), &mut self.budget)?;
+        }
+        Ok(all.finish())
+    }
+
+    /// Adds the events of a rule whose rolls are steps of their own to the first of them.
+    pub(super) fn after_first_roll(
+        &mut self,
+        node: &Node,
+        context: ContextId,
+        state: State,
+        mut drops: Distribution,
+    ) -> Exactly<Distribution> {
+        if !self.question.options.by_rule {
+            return Ok(drops);
+        }
+        if self.check(context, state, |eval| eval.is_available(&node.body))? {
+            drops = self.with_event(node, RuleEvent::Ran, drops)?;
+        }
+        self.with_event(node, RuleEvent::Reached, drops)
+    }
+
+    /// The events of the rules in [`flattened`](Self::flattened).
+    pub(super) fn events_of_flattened(&mut self) -> DropSums {
+        // A shared table may be there several times.
+        let mut counts: IndexMap<Key, f64> = IndexMap::default();
+        for node in &self.flattened {
+            for event in [RuleEvent::Reached, RuleEvent::Ran] {
+                *counts.entry(Key::Rule(node.address(), event)).or_default() += 1.0;
+            }
+        }
+        DropSums::of(counts.into_iter().map(|(key, count)| KeySums {
+            stacks: count,
+            ..KeySums::once(self.catalog.add(key, 1..=1, None), count)
+        }))
     }
 }
 
@@ -934,7 +1017,7 @@ impl<'t> Evaluator<'t> {
             }
             let first = alike.first(item);
             let slice = self.slice.as_ref();
-            if item == first && slice.is_none_or(|slice| slice.key.item() == Some(item)) {
+            if item == first && slice.is_none_or(|slice| slice.item == Some(item)) {
                 continue;
             }
             let is_gained = history.gained.contains(&item);
@@ -1164,6 +1247,9 @@ impl<'t> Evaluator<'t> {
         context: ContextId,
         state: State,
     ) -> Option<CardEffect> {
+        if self.question.options.by_rule && slice.has_rule(entry, self.context(context).rarity) {
+            return None;
+        }
         if cards::is_blank(entry) {
             return Some(CardEffect::Nothing);
         }

@@ -4,7 +4,11 @@ use std::ops::RangeInclusive;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{ItemId, Rarity, Symbol, collections::IndexMap};
+use crate::{
+    ItemId, Rarity, Symbol,
+    collections::IndexMap,
+    table::node::{RuleAddress, RuleEvent},
+};
 
 /// Something that can happen in a kill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +27,7 @@ pub(super) enum Key {
     EmptyHit(Symbol),
     /// A stack that the question's filter selects.
     Match,
+    Rule(RuleAddress, RuleEvent),
 }
 
 impl Key {
@@ -45,6 +50,13 @@ impl Key {
     pub(super) fn item(self) -> Option<ItemId> {
         match self {
             Self::Item(item) | Self::ItemAt(item, _) | Self::Outcome(item, ..) => Some(item),
+            _ => None,
+        }
+    }
+
+    pub(super) fn rule(self) -> Option<RuleAddress> {
+        match self {
+            Self::Rule(address, _) => Some(address),
             _ => None,
         }
     }

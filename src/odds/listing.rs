@@ -7,7 +7,7 @@ use crate::{
     ItemId, Rarity, Symbol, Table,
     collections::{HashMap, HashSet, IndexMap, IndexSet},
     recursion::ensure_stack,
-    table::node::{Body, Node},
+    table::node::{self, Body, Node, RuleAddress},
 };
 
 /// The items, rarities and counters that some rules name, in file order.
@@ -19,6 +19,8 @@ pub(super) struct Listing {
     pub(super) counters: IndexSet<Symbol>,
     /// Whether a custom rule may drop items that are not listed.
     pub(super) has_custom_code: bool,
+    /// Empty unless figures are kept for rules.
+    pub(super) rules: IndexSet<RuleAddress>,
 }
 
 impl Listing {
@@ -53,6 +55,12 @@ impl Listing {
         }
     }
 
+    /// Adds the addresses of `nodes` and of all that they may run.
+    pub(super) fn add_rules(&mut self, nodes: &[Node]) {
+        let rules = node::descendants(nodes);
+        self.rules.extend(rules.into_iter().map(Node::address));
+    }
+
     /// Whether the item needs figures for each of its rarities.
     pub(super) fn has_several_rarities(&self, item: ItemId) -> bool {
         let rarities = self.items.get(&item);
@@ -63,6 +71,9 @@ impl Listing {
     pub(super) fn covers(&self, key: Key) -> bool {
         if let Some(counter) = key.counter() {
             return self.counters.contains(&counter);
+        }
+        if let Some(rule) = key.rule() {
+            return self.rules.contains(&rule);
         }
         let is_listed = match key {
             Key::Rarity(rarity) => self.rarities.contains(&rarity),

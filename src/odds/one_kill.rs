@@ -115,6 +115,9 @@ impl<'t> PartSolver<'t> {
                 None => {}
             }
         }
+        if self.evaluator.question.options.by_rule {
+            kills.push(LongRun::without_cycle(self.evaluator.events_of_flattened()));
+        }
 
         // Cycles whose lengths share a factor stay in step, so those parts are not independent. That
         // matters only for a key that they share.

@@ -14,6 +14,8 @@ pub struct OddsOptions {
     pub(super) hidden: bool,
     pub(super) globals: bool,
     pub(super) by_outcome: bool,
+    /// Whether figures are kept for rules, in place of items, rarities and counters.
+    pub(super) by_rule: bool,
     pub(crate) kills: u64,
     pub(super) simulated_kills: u64,
 }
@@ -25,6 +27,7 @@ impl Default for OddsOptions {
             hidden: true,
             globals: true,
             by_outcome: false,
+            by_rule: false,
             kills: 0,
             simulated_kills: SIMULATED_KILLS,
         }

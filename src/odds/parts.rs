@@ -52,7 +52,13 @@ impl<'t> KillStep<'t> {
                 Some(rolls) => evaluator.open_guarantee(&self.nodes[0], rolls, state)?,
                 None => state,
             };
-            evaluator.one_roll(&self.nodes[0], self.context, start)?
+            let drops = evaluator.one_roll(&self.nodes[0], self.context, start)?;
+            match self.starts_rolls {
+                Some(_) => {
+                    evaluator.after_first_roll(&self.nodes[0], self.context, state, drops)?
+                }
+                None => drops,
+            }
         };
         evaluator.grow_slice();
         if !self.ends_unique {
@@ -98,6 +104,9 @@ impl Part<'_> {
     pub(super) fn list_into(&self, listing: &mut Listing, evaluator: &Evaluator<'_>) {
         for step in &self.steps {
             listing.add(step.nodes, evaluator.context(step.context).rarity, true);
+            if evaluator.question.options.by_rule {
+                listing.add_rules(step.nodes);
+            }
         }
     }
 
@@ -286,6 +295,7 @@ fn flatten<'t>(
         };
         let before = steps.len();
         if rolls == 1 && matches!(node.body, Body::All(_) | Body::Table(_)) {
+            evaluator.flattened.push(node);
             ensure_stack(|| flatten(evaluator, node.body.children(), inside, steps));
         } else {
             let roll = KillStep {

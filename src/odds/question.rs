@@ -67,6 +67,9 @@ impl Question {
             if counts {
                 listing.add(&rules.nodes, None, options.hidden);
             }
+            if options.by_rule {
+                listing.add_rules(&rules.nodes);
+            }
         }
         let skipping = nodes.iter().filter(|node| node.extras().skip_owned);
         let below_skipping = node::descendants(skipping.copied()).into_iter();

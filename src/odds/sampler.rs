@@ -30,9 +30,12 @@ impl<'q> Sampler<'q> {
             actor.forced = ForcedDrops::default();
         }
         let options = question.options;
-        let player = Player::new(&question.table, encounter, Roller::new("odds"), play)
+        let mut player = Player::new(&question.table, encounter, Roller::new("odds"), play)
             .after_kills(options.kills)
             .ignoring_names();
+        if options.by_rule {
+            player = player.with_receipts();
+        }
         Self {
             question,
             player,
@@ -59,6 +62,12 @@ impl<'q> Sampler<'q> {
         let listing = &self.question.survey.listing;
         let rolled = self.player.kill();
         self.work += rolled.work + VISIT_COST;
+        if let Some(receipt) = &rolled.receipt {
+            for (rule, event) in &receipt.events {
+                found(Key::Rule(*rule, *event), 1, None);
+            }
+            return rolled.cut_short;
+        }
         for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
             if (stack.hidden && !options.hidden) || (stack.global && !options.globals) {
                 continue;

@@ -16,12 +16,14 @@ use crate::{
     memory::MemoryKey,
     table::{
         choice::Group,
-        node::{Body, Node},
+        node::{Body, Node, RuleEvent},
     },
 };
 
 pub(super) struct Slice {
     pub(super) key: Key,
+    /// The item whose entries must stay apart from those of alike items.
+    pub(super) item: Option<ItemId>,
     /// Whether it is for the figures of a kill. A wait ends when the key drops, and these do not.
     pub(super) is_for_figures: bool,
     /// The variables, decks and groups whose changes are followed.
@@ -50,6 +52,7 @@ impl Slice {
         }
         Self {
             key,
+            item: key.item(),
             is_for_figures: false,
             memory: HashSet::default(),
             deck_classes: DeckClasses::default(),
@@ -75,6 +78,14 @@ impl Slice {
         slice
     }
 
+    /// The slice for everything that can happen to one rule.
+    pub(super) fn for_rule(node: &Node, has_stock: bool) -> Self {
+        Self {
+            item: node.item().map(|drop| drop.item),
+            ..Self::new(Key::Rule(node.address(), RuleEvent::Ran), has_stock)
+        }
+    }
+
     /// Prepares for a new evaluation after the slice has grown.
     pub(super) fn restart(&mut self) {
         self.has_grown = false;
@@ -84,6 +95,9 @@ impl Slice {
 
     /// Whether sums are kept for `key`. A wait that is counted in draws needs the draws too.
     pub(super) fn records(&self, key: Key) -> bool {
+        if let Some(rule) = self.key.rule() {
+            return key.rule() == Some(rule);
+        }
         let is_same_item =
             self.is_for_figures && key.item().is_some() && key.item() == self.key.item();
         key == self.key || is_same_item || self.key.counter().map(Key::Draw) == Some(key)
@@ -129,6 +143,7 @@ impl Slice {
             if tiers.any(|tier| self.has_counter(tier.counter.rules.name))
                 || deck.is_some_and(|deck| self.has_memory(deck))
                 || self.has_effects_of(node)
+                || self.key.rule() == Some(node.address())
             {
                 return true;
             }

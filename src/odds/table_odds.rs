@@ -344,7 +344,8 @@ impl SortedFigures {
                 | Key::Hit(_)
                 | Key::FeaturedHit(_)
                 | Key::EmptyHit(_)
-                | Key::Match => {}
+                | Key::Match
+                | Key::Rule(..) => {}
             }
         }
         for odds in &mut items {

@@ -9,17 +9,28 @@ use crate::{
     stack::PityDraw,
     table::{
         choice::ChoiceKind,
-        node::{Body, Node, Outcome},
+        node::{Body, Node, Outcome, RuleAddress, RuleEvent},
     },
 };
 
 /// The rules that a roll visited, and the result of each. It displays as an indented list.
 #[doc(alias = "trace", alias = "explain")]
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Receipt {
     /// What happened, in order.
     pub steps: Vec<Step>,
+    /// What the killer's rules did. The estimated odds of rules count these.
+    pub(crate) events: Vec<(RuleAddress, RuleEvent)>,
+}
+
+/// Leaves out the addresses, which differ from run to run.
+impl fmt::Debug for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Receipt")
+            .field("steps", &self.steps)
+            .finish()
+    }
 }
 
 /// One line of a [`Receipt`].

@@ -25,7 +25,7 @@ use crate::{
     table::{
         CustomHost, CustomRoll, CustomStep,
         fact_scope::FactScope,
-        node::{Body, Choice, Custom, Extras, ItemDrop, Node, Outcome, Rules},
+        node::{Body, Choice, Custom, Extras, ItemDrop, Node, Outcome, RuleEvent, Rules},
         values::Counts,
     },
 };
@@ -109,6 +109,7 @@ fn rule(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> bool 
     }
     roll.add_work(node.formula_cost);
     roll.record(|| StepKind::rule(node));
+    record_event(roll, node, RuleEvent::Reached, scope);
     roll.depth += 1;
     let outcome = match &node.extras {
         None if node.rarity.is_none() => attempt(roll, node, scope),
@@ -119,6 +120,16 @@ fn rule(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> bool 
     };
     roll.depth -= 1;
     outcome == Outcome::Success
+}
+
+#[inline(always)]
+fn record_event(roll: &mut RollContext<'_>, node: &Node, event: RuleEvent, scope: &RuleScope<'_>) {
+    if let Some(receipt) = &mut roll.rolled.receipt
+        && scope.player == 0
+        && !scope.in_prop()
+    {
+        receipt.events.push((node.address(), event));
+    }
 }
 
 #[inline(always)]
@@ -307,6 +318,7 @@ fn attempt(roll: &mut RollContext<'_>, node: &Node, scope: &RuleScope<'_>) -> Ou
         },
         ChanceResult::Failed => return Outcome::FailedRoll,
     };
+    record_event(roll, node, RuleEvent::Ran, scope);
     let rolls = count_rolls(roll, node, scope);
     if !plain::try_repeat(roll, node, rolls, body_scope) {
         match &node.body {
@@ -401,6 +413,7 @@ fn repeat_choice(
         if ran_out {
             break;
         }
+        record_event(roll, node, RuleEvent::Rolled, scope);
         let guarantee = choice.guarantee.as_ref();
         let missing = guarantee.map(|guarantee| guarantee.count.saturating_sub(targets_chosen));
         let forced = missing.filter(|missing| *missing >= rolls - done);

@@ -160,6 +160,21 @@ pub enum Outcome {
     FailedCondition,
 }
 
+/// Tells the rules of a table apart. A rule of a shared table has one address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RuleAddress(usize);
+
+/// What can happen to a rule in a kill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum RuleEvent {
+    /// Its list came to it, or its choice chose it.
+    Reached,
+    /// Its condition held and its `chance` passed.
+    Ran,
+    /// One roll of a `round_table`, which may choose no entry.
+    Rolled,
+}
+
 impl Extras {
     pub(crate) fn chain(&self, outcome: Outcome) -> &[Node] {
         match outcome {
@@ -259,6 +274,14 @@ impl Node {
     pub(crate) fn extras(&self) -> &Extras {
         static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
         self.extras.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    pub(crate) fn address(&self) -> RuleAddress {
+        RuleAddress(std::ptr::from_ref(self).addr())
+    }
+
+    pub(crate) fn is_round_table(&self) -> bool {
+        matches!(&self.body, Body::Choice(choice) if choice.kind == ChoiceKind::RoundTable)
     }
 
     pub(crate) fn item(&self) -> Option<&ItemDrop> {

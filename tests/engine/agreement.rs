@@ -1,6 +1,7 @@
 //! Rolls against odds, over random rule trees. `LOOT_CASES=5000..9000` runs other seeds than the usual ones.
 
 mod needs;
+mod rules;
 mod trees;
 
 use std::collections::{BTreeMap, BTreeSet};

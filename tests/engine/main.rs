@@ -31,6 +31,7 @@ mod recipes;
 mod reference;
 mod refusals;
 mod reloading;
+mod rule_odds;
 mod rules;
 mod saves;
 mod stock;
