@@ -46,6 +46,7 @@ mod fact_controls;
 mod facts;
 mod impact;
 mod income;
+mod item_choices;
 mod names;
 mod need;
 mod prop_assumptions;
@@ -73,6 +74,7 @@ pub use self::{
     fact_controls::{FactControl, FactRange, fact_controls},
     impact::{GoalChange, Impact, edit_errors, impact},
     income::{Hourly, Income, ItemIncome, income},
+    item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
     runner::{Runner, Sequential},

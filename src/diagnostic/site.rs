@@ -195,6 +195,24 @@ impl Location {
         Self(self.0.index(index))
     }
 
+    /// Returns the location of the innermost value that `diagnostic` points at, if that is inside
+    /// this value. It is `None` in a workbook.
+    pub fn find(&self, diagnostic: &Diagnostic) -> Option<Self> {
+        if diagnostic.file != self.file() || diagnostic.tab.is_some() {
+            return None;
+        }
+        let source = self.0.source();
+        let line_start = *source.line_starts().get((diagnostic.line as usize).checked_sub(1)?)?;
+        let mut characters = source.text[line_start..].char_indices();
+        let (offset, _) = characters.nth((diagnostic.column as usize).checked_sub(1)?)?;
+        let (_, path) = self.0.spans()?.shortest_around(line_start + offset)?;
+        let mut site = self.0.clone();
+        for segment in path.into_iter().rev() {
+            site = site.child(segment);
+        }
+        Some(Self(site))
+    }
+
     /// Returns the path of keys, such as `drops[2].pick[0]`.
     pub fn keys(&self) -> String {
         self.0.keys()

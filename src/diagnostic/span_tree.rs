@@ -40,4 +40,28 @@ impl SpanTree {
         };
         child.map_or(self, |child| child.find(rest))
     }
+
+    /// Returns the length of the shortest value that contains `byte`, and its path in reverse.
+    ///
+    /// It searches every value, since a sheet's rows and a TOML table lie outside their parent.
+    pub(super) fn shortest_around(&self, byte: usize) -> Option<(usize, Vec<PathSegment>)> {
+        let contains = |bytes: &Range<usize>| bytes.contains(&byte) || bytes.start == byte;
+        let is_here = contains(&self.value) || self.key.as_ref().is_some_and(contains);
+        let mut shortest = is_here.then(|| (self.value.len(), Vec::new()));
+        let mut fields: Vec<_> = self.fields.iter().collect();
+        fields.sort_by_key(|(key, _)| *key);
+        let fields = fields.into_iter().map(|(key, child)| (PathSegment::Key(key.clone().into()), child));
+        let entries = self.entries.iter().enumerate().map(|(index, child)| (PathSegment::Index(index), child));
+        for (segment, child) in fields.chain(entries) {
+            if let Some((length, mut path)) = child.shortest_around(byte)
+                && shortest.as_ref().is_none_or(|(known, deepest)| {
+                    length < *known || (length == *known && path.len() >= deepest.len())
+                })
+            {
+                path.push(segment);
+                shortest = Some((length, path));
+            }
+        }
+        shortest
+    }
 }

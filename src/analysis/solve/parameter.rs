@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     Library, Symbol, Table,
-    format::{Document, Location, Rule, TableFile, TablePath, Value},
+    format::{Document, Location, Rule, TableFile, FilePath, TablePath, Value, edit::{Edit, KeyPath}},
 };
 
 /// The key of a rule or a pity counter that a [`Parameter`] varies.
@@ -120,6 +120,9 @@ pub struct Parameter {
     pub written: Option<Value>,
     /// Where the rule or counter is written.
     pub location: Location,
+    /// What a person would call the rule or the counter: its item, id, table or name, else its place.
+    pub name: String,
+    path: KeyPath,
     counter: Option<Symbol>,
     /// The files to edit. Several files may define one counter in the same way.
     files: Vec<TableFile>,
@@ -178,6 +181,8 @@ impl Parameter {
                 _ => rule.chance.clone(),
             },
             location: at.location.clone(),
+            name: [&rule.item, &rule.id, &rule.table].into_iter().flatten().next().unwrap_or(&at.place).clone(),
+            path: at.path.clone(),
             counter: None,
             files: vec![file.clone()],
         }
@@ -205,6 +210,8 @@ impl Parameter {
             place: format!("pity.{counter}"),
             written,
             location: first.location().key("pity").key(&counter),
+            name: counter.to_string(),
+            path: KeyPath::default().key("pity").key(&counter),
             counter: Some(counter),
             files,
         })
@@ -224,6 +231,16 @@ impl Parameter {
             Value::Text(text) => format!("{key}: \"{text}\""),
             _ => format!("{key}: {value}"),
         }
+    }
+
+    /// The edits that write a solution into the files. A counter may be defined in several.
+    pub fn edits(&self, number: f64) -> Vec<(FilePath, Edit)> {
+        let edit = Edit::SetNumber {
+            path: self.path.clone(),
+            key: self.key.name().to_owned(),
+            number,
+        };
+        self.files.iter().map(|file| (file.path(), edit.clone())).collect()
     }
 
     /// Replaces the files in `library` with copies that have this value.
@@ -265,6 +282,7 @@ pub(super) struct RulePlace {
     table: TablePath,
     /// The path of keys in the [`Document`], which differs from the file's own in a sheet.
     pub(super) place: String,
+    path: KeyPath,
     location: Location,
 }
 
@@ -274,6 +292,7 @@ impl RulePlace {
         Self {
             table: self.table,
             place: format!("{}{dot}{key}", self.place),
+            path: self.path.key(key),
             location: self.location.key(key),
         }
     }
@@ -282,6 +301,7 @@ impl RulePlace {
         Self {
             table: self.table,
             place: format!("{}[{index}]", self.place),
+            path: self.path.index(index),
             location: self.location.index(index),
         }
     }
@@ -310,6 +330,7 @@ fn visit_rules(
     let root = RulePlace {
         table: file.path().into(),
         place: String::new(),
+        path: KeyPath::default(),
         location: file.location(),
     };
     if let Some(rules) = &mut document.drops {

@@ -9,12 +9,16 @@ mod draft;
 mod draft_store;
 mod editing;
 mod figures;
+mod file_view;
+mod folder;
 mod guard;
 mod job;
+mod line_diff;
 mod questions;
 mod saving;
 mod server;
 mod solving;
+mod subject;
 mod workspace;
 
 use std::{

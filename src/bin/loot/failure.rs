@@ -68,6 +68,13 @@ impl Failure {
         Self::Usage(format!("there is no {kind} `{written}`; {advice}"))
     }
 
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Usage(text) | Self::Input(text) | Self::Tables(text) => text,
+            Self::PipeClosed => "the output was closed",
+        }
+    }
+
     pub fn status(&self) -> ExitStatus {
         match self {
             Self::Usage(_) => ExitStatus::WrongUsage,

@@ -237,15 +237,19 @@ impl NeedCommand {
             let chance = report.chance_by(at).percent();
             page.text(format!("After {time}, {chance} of players are done."));
         }
+        add_caveats(&mut page, report);
+        page
+    }
+}
+
+pub fn add_caveats(page: &mut Page, report: &NeedReport) {
         if report.exact && report.mean.value.is_infinite() {
-            let share = kills.chance_by_figure(u64::MAX).percent();
+            let share = report.kills.chance_by_figure(u64::MAX).percent();
             page.warning(format!("Only {share} of players ever finish."));
         }
         if !report.exact {
             page.aside(view::ESTIMATE_NOTE);
         }
-        page
-    }
 }
 
 /// Names a table that has the item, if the sources' files do.

@@ -67,15 +67,19 @@ pub fn add_assumptions<'a>(page: &mut Page, assumptions: impl IntoIterator<Item 
 
 pub fn add_odds(page: &mut Page, odds: &Odds, encounter: &Encounter) {
     add_assumptions(page, &Assumption::list(odds, encounter));
+    add_cut_short(page, odds);
+    add_items(page, odds);
+    add_unavailable(page, odds);
+    add_rarities(page, odds);
+    add_counters(page, odds);
+}
+
+pub fn add_cut_short(page: &mut Page, odds: &Odds) {
     if let Some(limit) = odds.cut_short {
         page.warning(format!(
             "With these facts, kills exceed {limit}, and the rest of their rules do not run."
         ));
     }
-    add_items(page, odds);
-    add_unavailable(page, odds);
-    add_rarities(page, odds);
-    add_counters(page, odds);
 }
 
 /// Explains `~`, if any figure on the page is an estimate.
@@ -87,7 +91,7 @@ pub fn add_estimate_note(page: &mut Page, odds: &Odds, first_drops: &FirstDrops)
 
 /// An item's row, followed by one for each of its rarities. If `--rarity` has left only one
 /// rarity, that row is alone.
-fn item_rows(item: &ItemOdds) -> impl Iterator<Item = &ItemOdds> {
+pub fn item_rows(item: &ItemOdds) -> impl Iterator<Item = &ItemOdds> {
     let total = (item.by_rarity.len() != 1).then_some(item);
     total.into_iter().chain(&item.by_rarity)
 }
@@ -132,18 +136,22 @@ fn add_items(page: &mut Page, odds: &Odds) {
         columns,
         odds.items.iter().flat_map(item_rows).map(cells),
     ));
+    add_value(page, odds);
+}
+
+pub fn add_value(page: &mut Page, odds: &Odds) {
     if odds.mean_value != 0.0 {
         let interval = odds.mean_value_interval;
         let value = Figure::new(odds.mean_value, interval, interval.low == interval.high);
         page.text(format!(
             "{} is worth {} on average.",
-            capitalized(&each),
+            capitalized(&odds.table().unit().each()),
             value.number()
         ));
     }
 }
 
-fn add_unavailable(page: &mut Page, odds: &Odds) {
+pub fn add_unavailable(page: &mut Page, odds: &Odds) {
     let later = analysis::later_items(odds);
     let mut never = odds.unavailable.clone();
     never.retain(|item| !later.contains(item));
@@ -158,7 +166,7 @@ fn add_unavailable(page: &mut Page, odds: &Odds) {
     }
 }
 
-fn add_rarities(page: &mut Page, odds: &Odds) {
+pub fn add_rarities(page: &mut Page, odds: &Odds) {
     let rows = odds.rarities.iter().map(|row| {
         // The stacks have no interval of their own. They are about as precise as the amount.
         let scale = if row.mean > 0.0 {
@@ -185,7 +193,7 @@ fn add_rarities(page: &mut Page, odds: &Odds) {
     page.section("By rarity", Grid::new(columns, rows));
 }
 
-fn add_counters(page: &mut Page, odds: &Odds) {
+pub fn add_counters(page: &mut Page, odds: &Odds) {
     let row = |name: String, rate: String, wait: &Wait| {
         let [mean, p50, p90, p99, worst] = wait_cells(wait);
         [name, rate, mean, p50, p90, p99, worst]
@@ -262,7 +270,7 @@ pub fn wait_grid(
 pub struct FirstDrops {
     /// The longest wait is first.
     pub rows: Vec<FirstDrop>,
-    left_out: usize,
+    pub left_out: usize,
     unit: Unit,
 }
 
@@ -315,13 +323,17 @@ impl FirstDrops {
         }
     }
 
-    pub fn add_to(&self, page: &mut Page) {
+    pub fn add_grid_to(&self, page: &mut Page) {
         let rows = self
             .rows
             .iter()
             .map(|row| (row.label(), wait_cells(&row.wait)));
         let heading = format!("{} to a first drop", capitalized(&self.unit.plural()));
         page.section(heading, wait_grid("item", rows));
+    }
+
+    pub fn add_to(&self, page: &mut Page) {
+        self.add_grid_to(page);
         if self.left_out > 0 {
             let items = counted(self.left_out, "more common item");
             page.aside(format!("{items} left out. Ask for one with --item."));

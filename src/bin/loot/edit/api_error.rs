@@ -41,10 +41,7 @@ impl ApiError {
 
 impl From<Failure> for ApiError {
     fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Usage(text) | Failure::Input(text) | Failure::Tables(text) => Self::invalid(text),
-            Failure::PipeClosed => Self::invalid("the output was closed"),
-        }
+        Self::invalid(failure.message())
     }
 }
 

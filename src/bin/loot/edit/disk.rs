@@ -7,7 +7,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use bevy_loot::format::{FilePath, Syntax};
+use bevy_loot::{Limit, format::{FilePath, Syntax}};
 
 use crate::{
     failure::Failure,
@@ -17,6 +17,8 @@ use crate::{
     },
     project::LoadFlags,
 };
+
+const NOT_A_TABLE: &str = "its name does not end like a table's, such as `boss.loot.ron`";
 
 pub struct Disk {
     /// The asset root. All its tables are read, since an edit may reach any of them.
@@ -48,8 +50,7 @@ impl Disk {
         let given = absolute_path(path)?;
         let is_file = !given.is_dir();
         if is_file && !is_table_file(&given) {
-            let reason = "its name does not end like a table's, such as `boss.loot.ron`";
-            return Err(Failure::path("edit", path, reason));
+            return Err(Failure::path("edit", path, NOT_A_TABLE));
         }
         let mut folder = given.parent().filter(|_| is_file).unwrap_or(&given).to_owned();
         let mut root = match &flags.root {
@@ -120,17 +121,26 @@ impl Disk {
         Ok(stamps)
     }
 
-    /// Where the file really is, or would be if it were made.
-    fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
+    fn path(&self, file: FilePath) -> io::Result<PathBuf> {
         let name = Path::new(file.as_str());
         let is_plain = name.components().all(|part| matches!(part, Component::Normal(_)));
         if !is_plain || file.as_str().contains(':') {
             return Err(io::Error::other("it is outside the editor's folder"));
         }
         if !is_table_file(name) {
-            return Err(io::Error::other("its name does not end like a table's, such as `boss.loot.ron`"));
+            return Err(io::Error::other(NOT_A_TABLE));
         }
-        let path = self.root.join(name);
+        Ok(self.root.join(name))
+    }
+
+    /// Whether something has this name, even a broken link.
+    pub fn has_entry(&self, file: FilePath) -> bool {
+        self.path(file).and_then(fs::symlink_metadata).is_ok()
+    }
+
+    /// Where the file really is, or would be if it were made.
+    fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
+        let path = self.path(file)?;
         let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
         let existing = existing.unwrap_or(&self.root);
         let mut real = fs::canonicalize(existing).map_err(|_| io::Error::other("it is behind a broken link"))?;
@@ -148,6 +158,10 @@ impl Disk {
     pub fn read(&self, file: FilePath) -> io::Result<Option<Vec<u8>>> {
         match read_table(&self.locate(file)?) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            // Only its start was read, and saving that would lose the rest.
+            Ok(bytes) if bytes.len() as u64 > Limit::FileSize.max() => {
+                Err(io::Error::other(format!("it exceeds {}", Limit::FileSize)))
+            }
             result => result.map(Some),
         }
     }

@@ -97,7 +97,8 @@ impl Workspace {
 
     /// Whether the file changed on disk after its draft began.
     pub fn has_conflict(&self, file: FilePath) -> bool {
-        self.draft(file).is_some_and(|draft| draft.base.as_deref() != self.on_disk(file))
+        let is_unreadable = self.contents.get(&file).is_some_and(Result::is_err);
+        self.draft(file).is_some_and(|draft| is_unreadable || draft.base.as_deref() != self.on_disk(file))
     }
 
     /// The files that a scan must look for: those that exist, and those that are referred to.
@@ -134,7 +135,7 @@ impl Workspace {
     /// Returns whether the content has changed.
     fn read(&mut self, file: FilePath) -> bool {
         let content = self.disk.read(file).map_err(|error| error.to_string()).transpose();
-        // A name that is refused, and that no search finds, is not a file of this folder.
+        // A table may refer to a name that is refused, and that no file has.
         let content = content.filter(|content| content.is_ok() || self.disk.has_entry(file));
         if content.as_ref() == self.contents.get(&file) {
             return false;
@@ -166,12 +167,8 @@ impl Workspace {
         let start = || Draft::new(on_disk.clone(), on_disk.clone().unwrap_or_default());
         let draft = self.drafts.entry(file).or_insert_with(start);
         change(draft);
-        let is_back_at_base = !draft.is_unsaved();
         if on_disk.as_deref() == Some(draft.bytes()) {
             draft.mark_saved();
-        } else if is_back_at_base {
-            // Every edit was undone, but the disk has moved on. Redo can bring them back.
-            draft.base.clone_from(&on_disk);
         }
         self.store_draft(file);
         self.link_draft(file);

@@ -29,21 +29,24 @@ pub fn values(table: &Table, name: &str, text: &str) -> Result<(Symbol, Vec<Fact
             facts.iter().map(|(fact, _)| fact),
         ));
     };
-    let kind = default.kind();
-    let wrong = |reason: &str| Failure::usage(format!("--over {name}={text}: {reason}"));
+    let values = parse_values(text, default.kind()).map_err(|reason| Failure::usage(format!("--over {name}={text}: {reason}")))?;
+    Ok((*fact, values))
+}
+
+pub fn parse_values(text: &str, kind: FactKind) -> Result<Vec<FactValue>, String> {
     let mut values = Vec::new();
     for part in text.split(',').map(str::trim) {
         if kind == FactKind::Number && part.contains("..") {
-            values.extend(range(part).map_err(|reason| wrong(&reason))?);
+            values.extend(range(part)?);
         } else {
             let reason = format!("the fact is {kind}, and `{part}` is not");
-            values.push(fact_value(part, kind).ok_or_else(|| wrong(&reason))?);
+            values.push(fact_value(part, kind).ok_or(reason)?);
         }
         if values.len() > MAX_VALUES {
-            return Err(wrong(&too_many()));
+            return Err(too_many());
         }
     }
-    Ok((*fact, values))
+    Ok(values)
 }
 
 fn too_many() -> String {

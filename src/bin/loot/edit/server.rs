@@ -1,0 +1,73 @@
+//! The editor's addresses.
+
+use std::{io, net::TcpListener, sync::Arc};
+
+use axum::{Router, extract::DefaultBodyLimit, http::header, middleware, response::Redirect, routing::get};
+use bevy_loot::Limit;
+use tokio::sync::Mutex;
+
+use super::{
+    editing, figures, file_view, folder,
+    guard::{self, Guard},
+    job::route,
+    questions, saving, solving,
+    workspace::Workspace,
+};
+
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../", $path)))),*]
+    };
+}
+
+/// Each is served at its path from `src/bin/loot`, so that imports work as they do in the source.
+const FILES: &[(&str, &str)] = &embedded![
+    "edit/page/api.js",
+];
+
+pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::Result<()> {
+    let base = guard.base();
+    let mut router = Router::new();
+    for (name, handler) in [
+        ("status", route(folder::status)),
+        ("files", route(folder::files)),
+        ("file", route(file_view::file)),
+        ("names", route(file_view::names)),
+        ("change", route(editing::change)),
+        ("apply", route(editing::apply)),
+        ("create", route(editing::create)),
+        ("shares", route(figures::shares)),
+        ("odds", route(figures::odds)),
+        ("goals", route(figures::goals)),
+        ("plots", route(figures::plots)),
+        ("sweep", route(questions::sweep)),
+        ("need", route(questions::need)),
+        ("roll", route(questions::roll)),
+        ("solve", route(solving::solve)),
+        ("review", route(saving::review)),
+        ("impact", route(saving::impact)),
+        ("save", route(saving::save)),
+    ] {
+        router = router.route(&format!("{base}api/{name}"), handler);
+    }
+    let page = ("", include_str!("page/index.html"));
+    for &(path, text) in FILES.iter().chain([&page]) {
+        let content_type = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/html; charset=utf-8",
+        };
+        router = router.route(&format!("{base}{path}"), get(([(header::CONTENT_TYPE, content_type)], text)));
+    }
+    let router = router
+        .route(base.trim_end_matches('/'), get(Redirect::temporary(&base)))
+        // JSON may double the size of a file's text.
+        .layer(DefaultBodyLimit::max(2 * Limit::FileSize.max() as usize))
+        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::protect))
+        .with_state(Arc::new(Mutex::new(workspace)));
+
+    listener.set_nonblocking(true)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await })
+}
