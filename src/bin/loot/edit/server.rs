@@ -22,7 +22,27 @@ macro_rules! embedded {
 
 /// Each is served at its path from `src/bin/loot`, so that imports work as they do in the source.
 const FILES: &[(&str, &str)] = &embedded![
+    "edit/page/add_rule.js",
+    "edit/page/all_tables.js",
     "edit/page/api.js",
+    "edit/page/blocks.js",
+    "edit/page/dom.js",
+    "edit/page/facts.js",
+    "edit/page/field.js",
+    "edit/page/figures.js",
+    "edit/page/icon.svg",
+    "edit/page/main.js",
+    "edit/page/new_table.js",
+    "edit/page/nudge.js",
+    "edit/page/review.js",
+    "edit/page/row.js",
+    "edit/page/rules.js",
+    "edit/page/session.js",
+    "edit/page/solve.js",
+    "edit/page/style.css",
+    "edit/page/table.js",
+    "edit/page/text.js",
+    "edit/page/wanted.js",
 ];
 
 pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::Result<()> {

@@ -1,0 +1,133 @@
+// The dialog that shows what a save would do, and saves.
+
+import { ask, Follower, messageOf } from "./api.js";
+import { blocks, changedLines, problemText, sentence } from "./blocks.js";
+import { element, fill, find, hasChanged, toast } from "./dom.js";
+import { addressOf, inTurn } from "./session.js";
+
+/** @import { Review, Status } from "./types.js" */
+
+const dialog = find("dialog", "review-dialog");
+const saveButton = find("button", "save");
+const goals = find("div", "review-goals");
+const odds = find("div", "review-odds");
+/** @type {string[]} */
+let chosen = [];
+/** @type {Review | null} What the dialog shows for the chosen files. */
+let shown = null;
+
+const impact = new Follower("impact", odds, (answer) => {
+  fill(goals, blocks(answer.goals));
+  fill(odds, element("h3", {}, "What changes in the odds"), blocks(answer.odds));
+  saveButton.textContent = answer.breaks_goals ? "Save anyway" : "Save";
+});
+const review = new Follower("review", find("div", "review-files"), showReview);
+
+export async function openReview() {
+  // A field sends its text when it loses the focus.
+  const field = document.activeElement;
+  if (field instanceof HTMLInputElement) field.dispatchEvent(new Event("change"));
+  const { unsaved } = await inTurn(() => ask("status"));
+  if (unsaved.length === 0) {
+    toast("Everything is saved.", "good");
+    return;
+  }
+  chosen = unsaved;
+  fill(find("p", "save-error"));
+  dialog.showModal();
+  find("div", "review-body").focus();
+  askAgain();
+}
+
+/** @param {Status} status */
+export function followReview(status) {
+  if (!dialog.open || !shown || status.revision <= shown.revision) return;
+  chosen = chosen.filter((file) => status.unsaved.includes(file));
+  askAgain();
+}
+
+function askAgain() {
+  shown = null;
+  saveButton.disabled = true;
+  impact.cancel();
+  review.cancel();
+  review.ask({ files: chosen });
+}
+
+/** @param {Review} answer */
+function showReview(answer) {
+  shown = answer;
+  if (hasChanged(review.target, answer.files) || !review.target.querySelector("input")) {
+    fill(review.target, element("h3", {}, "What changes in the files"), answer.files.map(fileSection));
+  }
+  for (const box of review.target.querySelectorAll("input")) box.checked = chosen.includes(box.value);
+
+  /** @type {(file: string, text: string) => Node} */
+  const link = (file, text) => element("a", { href: addressOf(file), onclick: () => dialog.close() }, text);
+  const conflicts = answer.files.filter(({ file, has_conflict }) => has_conflict && chosen.includes(file));
+  const obstacles = [
+    ...conflicts.map(({ file }) =>
+      element("li", {}, link(file, file), "It changed on disk. Open it, and choose what to keep."),
+    ),
+    ...answer.errors.map((error) =>
+      element("li", {}, link(error.file, `${error.file}:${error.position}`), problemText(error)),
+    ),
+  ];
+  const advice = answer.files.length > 1 ? "Fix this first, or leave its file out below." : "Fix this first.";
+  const notice = element(
+    "div",
+    { className: "notice conflict" },
+    element("strong", {}, advice),
+    element("ul", {}, obstacles),
+  );
+  fill(find("div", "review-errors"), obstacles.length > 0 && notice);
+
+  const canSave = obstacles.length === 0 && chosen.length > 0;
+  saveButton.disabled = !canSave;
+  saveButton.textContent = canSave ? "Save without waiting" : "Save";
+  fill(goals, canSave && element("p", { className: "aside" }, "Comparing the odds and the goals…"));
+  fill(odds);
+  if (canSave) impact.ask({ files: chosen });
+}
+
+/** @param {Review["files"][number]} draft */
+function fileSection({ file, is_new, lines }) {
+  const box = element("input", { type: "checkbox", value: file });
+  box.onchange = () => {
+    chosen = box.checked ? [...chosen, file] : chosen.filter((other) => other !== file);
+    askAgain();
+  };
+  const label = element(
+    "label",
+    { className: "sentence" },
+    box,
+    file,
+    is_new && element("span", { className: "badge" }, "new"),
+  );
+  return element("section", {}, label, changedLines(lines));
+}
+
+/** @param {() => void} onSaved */
+export function connectSave(onSaved) {
+  saveButton.onclick = async () => {
+    saveButton.disabled = true;
+    try {
+      await ask("save", { files: chosen, revision: shown?.revision });
+      dialog.close();
+      toast(chosen.length === 1 ? `Saved ${chosen[0]}.` : `Saved ${chosen.length} files.`, "good");
+    } catch (error) {
+      fill(find("p", "save-error"), sentence(messageOf(error)));
+      askAgain();
+    }
+    onSaved();
+  };
+}
+
+dialog.onkeydown = (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) saveButton.click();
+};
+
+dialog.onclose = () => {
+  review.cancel();
+  impact.cancel();
+};
