@@ -10,6 +10,8 @@ mod deserialize_error;
 mod deserializer;
 pub(crate) mod dice;
 mod document;
+#[cfg(feature = "cli")]
+pub mod edit;
 mod encoding;
 mod file;
 mod flat;

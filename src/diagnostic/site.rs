@@ -106,7 +106,7 @@ impl Site {
         text.trim_start_matches('.').to_owned()
     }
 
-    fn spans(&self) -> Option<&SpanTree> {
+    pub(crate) fn spans(&self) -> Option<&SpanTree> {
         let file = &self.file;
         let all = file.spans.get_or_init(|| file.locator.spans(&file.source));
         Some(all.as_ref()?.find(&self.path()))

@@ -20,12 +20,8 @@ pub(super) fn decode(
     }
     let (text, encoding, is_malformed) = encoding_without_bom(bytes).decode(bytes);
     // Tools that join files leave a second byte-order mark, and DOS tools end a file with Ctrl-Z.
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .trim_end_matches('\u{1A}')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let text = text.trim_start_matches('\u{FEFF}');
+    let text = with_line_feeds(text.trim_end_matches('\u{1A}'));
     if text.chars().all(|c| characters::is_blank(c) || c == '\0') {
         return Err(empty_file(path, syntax));
     }
@@ -56,6 +52,13 @@ pub(super) fn decode(
     Err(Source::new(path, text).diagnostic(Severity::Error, at..at + 3, problem))
 }
 
+/// Replaces every kind of line ending with `\n`.
+pub(super) fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+}
+
 pub(super) fn empty_file(path: FilePath, syntax: Option<Syntax>) -> Diagnostic {
     Diagnostic::new(Severity::Error, path, "the file is empty").with_help(match syntax {
         Some(Syntax::Csv | Syntax::Tsv) => {
@@ -69,7 +72,7 @@ pub(super) fn empty_file(path: FilePath, syntax: Option<Syntax>) -> Diagnostic {
 ///
 /// The format accepts UTF-16 without one. There, each ASCII character has a zero byte, always on
 /// the same side. A valid UTF-8 table has no zero byte.
-fn encoding_without_bom(bytes: &[u8]) -> &'static Encoding {
+pub(super) fn encoding_without_bom(bytes: &[u8]) -> &'static Encoding {
     let pairs = || bytes.chunks_exact(2).take(512);
     let big_endian = pairs().filter(|pair| matches!(pair, [0, 1..=255])).count();
     let little_endian = pairs().filter(|pair| matches!(pair, [1..=255, 0])).count();

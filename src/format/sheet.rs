@@ -2,7 +2,8 @@
 //!
 //! `separator` splits a CSV file into one tab of cells, and `workbook` unpacks a workbook into
 //! several. From there on both are read alike: `header` finds what each column of a tab means,
-//! `layout` groups its rows, and `book` joins the tabs into one document.
+//! `layout` groups its rows, and `book` joins the tabs into one document. `editor` goes the
+//! other way, from a path in the document to the cells of a CSV file.
 
 mod book;
 mod cells;
@@ -10,6 +11,12 @@ mod checks;
 mod columns;
 mod dice;
 mod directive;
+#[cfg(feature = "cli")]
+mod directive_edit;
+#[cfg(feature = "cli")]
+mod editor;
+#[cfg(feature = "cli")]
+mod grid;
 mod guess;
 mod header;
 mod layout;
@@ -26,6 +33,8 @@ mod workbook;
 use std::sync::Arc;
 
 pub use self::columns::{SheetColumn, SheetColumns, UnknownSheetColumn};
+#[cfg(feature = "cli")]
+pub(super) use self::editor::{NumberStyle, SheetEditor, WrittenCell};
 use self::{book::SheetBook, cells::SheetTab, report::SheetReport, workbook::Workbook};
 use super::{document::Document, encoding, syntax::Syntax};
 use crate::diagnostic::{Diagnostics, FilePath, Locator, PathSegment, Site, Source, SpanTree};

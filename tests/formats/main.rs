@@ -1,6 +1,10 @@
 //! Files as designers save them: each gives the clean file's result, or a message that names the cause.
 
 mod directives;
+#[cfg(feature = "cli")]
+mod edit_properties;
+#[cfg(feature = "cli")]
+mod edits;
 mod encodings;
 mod layouts;
 mod limits;

@@ -135,7 +135,7 @@ impl Editor<'_> {
         }
         let mut fields = Vec::new();
         for (key, text) in keys {
-            fields.push((*key, Literal::typed(key, text)?));
+            fields.push(((*key).to_owned(), Literal::typed(key, text)?));
         }
         match self.sheet {
             Some(sheet) => sheet.insert(&list.segments(), index, keys),

@@ -141,6 +141,18 @@ impl<'a> SheetBook<'a> {
         root
     }
 
+    /// The only layout of a CSV file.
+    #[cfg(feature = "cli")]
+    pub(super) fn first_layout(&self) -> &SheetLayout<'a> {
+        &self.layouts[0]
+    }
+
+    /// The rules of a table. `None` is the document's `drops`.
+    #[cfg(feature = "cli")]
+    pub(super) fn table(&self, name: Option<&str>) -> Option<&[RowGroup<'a>]> {
+        Some(self.row_groups(*self.tables.get(&name.map(str::to_owned))?))
+    }
+
     fn names(&self) -> HashSet<&str> {
         self.tables.keys().filter_map(Option::as_deref).collect()
     }

@@ -217,7 +217,7 @@ impl<'a> SheetLayout<'a> {
     }
 
     /// `#gems` under `table` is a reference, `#N/A` is a spreadsheet's error, so neither is a comment.
-    fn is_comment(&self, row: &SheetRow<'_>) -> bool {
+    pub(super) fn is_comment(&self, row: &SheetRow<'_>) -> bool {
         let Some(comment) = row.comment() else {
             return false;
         };

@@ -132,7 +132,7 @@ impl SheetLocale {
         locale
     }
 
-    fn decimal_mark(self) -> Option<char> {
+    pub(super) fn decimal_mark(self) -> Option<char> {
         match (self.has_decimal_point, self.has_decimal_comma) {
             (true, true) => None,
             (false, true) => Some(','),

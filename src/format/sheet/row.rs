@@ -33,7 +33,7 @@ pub(super) struct RowReader<'l> {
     header: &'l SheetHeader<'l>,
     /// The names of the file's tables.
     tables: &'l HashSet<&'l str>,
-    locale: SheetLocale,
+    pub(super) locale: SheetLocale,
 }
 
 impl<'l> RowReader<'l> {
@@ -94,7 +94,10 @@ impl<'l> RowReader<'l> {
 
     /// The columns that are about a whole `pick`, and not about one entry. In a wide sheet, a
     /// monster's only `rolls` is one of them.
-    fn columns_of_pick(&self, group: &RowGroup<'l>) -> impl Iterator<Item = SheetColumn> {
+    pub(super) fn columns_of_pick(
+        &self,
+        group: &RowGroup<'l>,
+    ) -> impl Iterator<Item = SheetColumn> {
         let rolls = self.header.column(group.rows[0].slot, Rolls);
         let shares_rolls =
             self.header.is_wide && rolls.is_some_and(|rolls| rolls.heading.number.is_none());
