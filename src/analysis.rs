@@ -6,6 +6,7 @@
 //! | Question | Function | Command |
 //! |---|---|---|
 //! | Is anything wrong in these files? | [`check()`] | `loot check` |
+//! | Which tables are there, and which need attention? | [`overview()`], [`sources_by_item`] | `loot report` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
 //! | Which tables drop this item? | [`sources()`] | `loot where` |
 //! | Which value meets this goal? | [`solve()`] | `loot solve` |
@@ -43,6 +44,7 @@ mod facts;
 mod income;
 mod names;
 mod need;
+mod overview;
 mod prop_assumptions;
 mod runner;
 mod scenario;
@@ -68,6 +70,10 @@ pub use self::{
     income::{Hourly, Income, ItemIncome, income},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
+    overview::{
+        Effort, GoalCounts, Overview, OverviewItem, OverviewRow, OverviewSource, RarestItem,
+        ShownFigure, overview,
+    },
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -75,7 +81,7 @@ pub use self::{
     solve::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, solve,
     },
-    sources::{ItemSource, sources},
+    sources::{ItemSource, sources, sources_by_item},
     sweep::{Sweep, SweepItem, SweepStep, sweep},
     unused_items::unused_items,
 };

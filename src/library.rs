@@ -401,8 +401,9 @@ impl Library {
         self.changed.contains(&file) || self.linking.contains(&file)
     }
 
-    fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
-        self.entries[&file].findings.diagnostics.iter().cloned()
+    pub(crate) fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
+        let entry = self.entries.get(&file).into_iter();
+        entry.flat_map(|entry| entry.findings.diagnostics.iter().cloned())
     }
 }
 

@@ -56,27 +56,31 @@ pub fn sources(
     runner: &impl Runner,
 ) -> Vec<ItemSource> {
     let item = item.into();
-    let tables = tables_leading_to(library, item, runner);
-    let odds = runner.map(&tables, "tables", |table| {
-        let encounter = scenario.encounter(table, library.occasion(table.path()));
-        (table.path(), table.odds(&encounter))
-    });
-    let mut search = SourceSearch {
-        library,
-        item,
-        odds: odds.into_iter().collect(),
-        bag_contents: BTreeMap::new(),
-    };
-    let mut sources = Vec::new();
+    let tables: Vec<_> = library.tables().collect();
+    let paths = ItemIndex::new(library, &tables, runner).tables_leading_to(item);
+    let tables: Vec<_> = tables
+        .into_iter()
+        .filter(|table| paths.contains(&table.path()))
+        .collect();
+    let drops = TableDrops::of_each(library, &tables, scenario, runner);
+    SourceSearch::run(item, &paths, &drops, &prop_tables(library))
+}
+
+/// The [`sources`] of every item that the library's tables name. Each table's odds are computed once.
+pub fn sources_by_item(
+    library: &Library,
+    scenario: &Scenario,
+    runner: &impl Runner,
+) -> BTreeMap<ItemId, Vec<ItemSource>> {
+    let tables: Vec<_> = library.tables().collect();
+    let index = ItemIndex::new(library, &tables, runner);
+    let drops = TableDrops::of_each(library, &tables, scenario, runner);
     let hidden = prop_tables(library);
-    for table in tables {
-        let mut own = search.sources_in(table.path());
-        // The props of an affix are not followed from outside, so its table is the nearest source.
-        own.retain(|source| source.prop.is_some() || !hidden.contains(&source.table));
-        sources.extend(own);
-    }
-    sort_by_chance(&mut sources);
-    sources
+    let items: Vec<_> = index.naming.keys().copied().collect();
+    let sources = runner.map(&items, "items", |item| {
+        SourceSearch::run(*item, &index.tables_leading_to(*item), &drops, &hidden)
+    });
+    items.into_iter().zip(sources).collect()
 }
 
 /// The tables that props roll, and that nothing else leads to.
@@ -106,78 +110,162 @@ fn prop_tables(library: &Library) -> BTreeSet<TablePath> {
 }
 
 /// The items that `table` names, and the ids that its props may list.
-fn items_and_affixes(table: &Table) -> Vec<ItemId> {
+pub(super) fn items_and_affixes(table: &Table) -> Vec<ItemId> {
+    [table.items(), affixes(table)].concat()
+}
+
+fn affixes(table: &Table) -> Vec<ItemId> {
     let tables = table
         .prop_rules()
         .into_iter()
         .filter_map(|rule| rule.source.table());
-    [table.items(), table.with_lists(tables).items()].concat()
+    table.with_lists(tables).items()
 }
 
 fn sort_by_chance(sources: &mut [ItemSource]) {
     sources.sort_by(|a, b| b.chance.total_cmp(&a.chance));
 }
 
-/// The tables that name the item, or a bag that leads to it.
-fn tables_leading_to<'a>(
-    library: &'a Library,
-    item: ItemId,
-    runner: &impl Runner,
-) -> Vec<&'a Table> {
-    let mut tables: Vec<_> = library.tables().collect();
-    let items = runner.map(&tables, "tables", |table| items_and_affixes(table));
-    let mut found = BTreeSet::new();
-    loop {
-        let count_before = found.len();
-        for (table, items) in tables.iter().zip(&items) {
-            let is_found_bag = |id| opens(library, id).is_some_and(|bag| found.contains(&bag));
-            if items.iter().any(|id| *id == item || is_found_bag(*id)) {
-                found.insert(table.path());
+/// Leads from an item to the tables that name it, and from a table to the bags that hold it.
+#[derive(Default)]
+struct ItemIndex {
+    naming: BTreeMap<ItemId, Vec<TablePath>>,
+    bags: BTreeMap<TablePath, Vec<ItemId>>,
+}
+
+impl ItemIndex {
+    fn new(library: &Library, tables: &[&Table], runner: &impl Runner) -> Self {
+        let mut index = Self::default();
+        let items = runner.map(tables, "tables", |table| items_and_affixes(table));
+        for (table, items) in tables.iter().zip(items) {
+            for item in items {
+                index.naming.entry(item).or_default().push(table.path());
             }
         }
-        if found.len() == count_before {
-            break;
+        for &item in index.naming.keys() {
+            if let Some(table) = opens(library, item) {
+                index.bags.entry(table).or_default().push(item);
+            }
         }
+        index
     }
-    tables.retain(|table| found.contains(&table.path()));
-    tables
+
+    /// The tables that name the item, or a bag that leads to it.
+    fn tables_leading_to(&self, item: ItemId) -> BTreeSet<TablePath> {
+        let mut found = BTreeSet::new();
+        let mut wanted = vec![item];
+        while let Some(item) = wanted.pop() {
+            for table in self.naming.get(&item).into_iter().flatten() {
+                if found.insert(*table) {
+                    wanted.extend(self.bags.get(table).into_iter().flatten());
+                }
+            }
+        }
+        found
+    }
 }
 
 fn opens(library: &Library, item: ItemId) -> Option<TablePath> {
     library.item(item)?.opens
 }
 
+/// What all searches need of one table, so that none has to read all its rules.
+struct TableDrops {
+    odds: Odds,
+    assumes: Vec<Assumption>,
+    /// Those that can drop, and then those that cannot with these facts.
+    items: IndexSet<ItemId>,
+    bags: Vec<(ItemId, TablePath)>,
+    affixes: IndexSet<ItemId>,
+}
+
+impl TableDrops {
+    fn of_each(
+        library: &Library,
+        tables: &[&Table],
+        scenario: &Scenario,
+        runner: &impl Runner,
+    ) -> BTreeMap<TablePath, Self> {
+        let drops = runner.map(tables, "tables", |table| {
+            let odds = table.odds(&scenario.encounter(table, library.occasion(table.path())));
+            let available = odds.items.iter().map(|odds| odds.item);
+            let items: IndexSet<_> = available.chain(odds.unavailable.iter().copied()).collect();
+            let bags = items
+                .iter()
+                .filter_map(|id| Some((*id, opens(library, *id)?)));
+            Self {
+                assumes: Assumption::list(&odds, odds.encounter()),
+                bags: bags.collect(),
+                affixes: affixes(table).into_iter().collect(),
+                items,
+                odds,
+            }
+        });
+        tables.iter().map(|table| table.path()).zip(drops).collect()
+    }
+}
+
 struct SourceSearch<'a> {
-    library: &'a Library,
     item: ItemId,
-    /// The odds of each table that leads to the item.
-    odds: BTreeMap<TablePath, Odds>,
+    /// The tables that lead to the item.
+    paths: &'a BTreeSet<TablePath>,
+    drops: &'a BTreeMap<TablePath, TableDrops>,
     /// What one opening of each bag gives, with all its ways combined.
     bag_contents: BTreeMap<TablePath, Option<ItemSource>>,
 }
 
-impl SourceSearch<'_> {
+impl<'a> SourceSearch<'a> {
+    /// `hidden` is the tables that only props roll.
+    fn run(
+        item: ItemId,
+        paths: &'a BTreeSet<TablePath>,
+        drops: &'a BTreeMap<TablePath, TableDrops>,
+        hidden: &BTreeSet<TablePath>,
+    ) -> Vec<ItemSource> {
+        let mut search = Self {
+            item,
+            paths,
+            drops,
+            bag_contents: BTreeMap::new(),
+        };
+        let mut sources = Vec::new();
+        for table in paths {
+            let mut own = search.sources_in(*table);
+            // The props of an affix are not followed from outside, so its table is the nearest source.
+            own.retain(|source| source.prop.is_some() || !hidden.contains(&source.table));
+            sources.extend(own);
+        }
+        sort_by_chance(&mut sources);
+        sources
+    }
+
     fn sources_in(&mut self, table: TablePath) -> Vec<ItemSource> {
-        let Some(odds) = self.odds.get(&table).cloned() else {
+        let Some(drops) = self.drops.get(&table) else {
             return Vec::new();
         };
-        let available = odds.items.iter().map(|odds| odds.item);
-        let mut sources = ItemSource::in_props(&odds, self.item);
-        for id in available.chain(odds.unavailable.iter().copied()) {
-            if id == self.item {
-                sources.push(ItemSource::direct(&odds, id));
-            } else if let Some(bag) = opens(self.library, id)
-                && let Some(contents) = self.open(bag)
-            {
-                let bags = ItemSource::direct(&odds, id);
-                sources.push(bags.through_bag(id, odds.item(id), contents));
+        let item = self.item;
+        let mut sources = Vec::new();
+        if drops.affixes.contains(&item) {
+            sources = ItemSource::in_props(drops, item);
+        }
+        let mut ways = Vec::new();
+        if let Some(position) = drops.items.get_index_of(&item) {
+            ways.push((Some(position), ItemSource::direct(drops, item)));
+        }
+        for &(id, bag) in drops.bags.iter().filter(|(id, _)| *id != item) {
+            if let Some(contents) = self.open(bag) {
+                let way =
+                    ItemSource::direct(drops, id).through_bag(id, drops.odds.item(id), contents);
+                ways.push((drops.items.get_index_of(&id), way));
             }
         }
+        ways.sort_by_key(|(position, _)| *position);
+        sources.extend(ways.into_iter().map(|(_, way)| way));
         sources
     }
 
     fn open(&mut self, bag: TablePath) -> Option<ItemSource> {
-        if !self.odds.contains_key(&bag) {
+        if !self.paths.contains(&bag) {
             return None;
         }
         if let Some(contents) = self.bag_contents.get(&bag) {
@@ -229,22 +317,26 @@ impl ItemSource {
         )
     }
 
-    fn direct(odds: &Odds, item: ItemId) -> Self {
+    fn direct(drops: &TableDrops, item: ItemId) -> Self {
+        let odds = &drops.odds;
         let [chance, mean] = match odds.item(item) {
             Some(row) => [row.chance_figure(), row.mean_figure()],
             None => [Figure::exactly(0.0); 2],
         };
-        Self::new(odds, chance, mean, odds.conditions(item).map(str::to_owned))
+        Self::new(
+            drops,
+            chance,
+            mean,
+            odds.conditions(item).map(str::to_owned),
+        )
     }
 
     /// One for each prop whose table names `id`.
-    fn in_props(odds: &Odds, id: ItemId) -> Vec<Self> {
+    fn in_props(drops: &TableDrops, id: ItemId) -> Vec<Self> {
+        let odds = &drops.odds;
         let table = odds.table();
         let mut rules = table.prop_rules();
         rules.retain(|rule| rule.ids().contains(&id));
-        if rules.is_empty() {
-            return Vec::new();
-        }
         let by_item = table.props_by_item();
         let mut sources = Vec::new();
         for prop in rules.iter().map(|rule| rule.name).collect::<IndexSet<_>>() {
@@ -262,7 +354,7 @@ impl ItemSource {
                 &StackFilter::default().has(prop, id),
             );
             let when = farm.conditions(&Need::new(id, 1)).pop();
-            let mut source = Self::new(odds, found.chance, found.mean, when);
+            let mut source = Self::new(drops, found.chance, found.mean, when);
             source
                 .assumes
                 .extend(Assumption::of_props(table, odds.encounter()));
@@ -275,9 +367,9 @@ impl ItemSource {
         sources
     }
 
-    fn new(odds: &Odds, chance: Figure, mean: Figure, when: Option<String>) -> Self {
+    fn new(drops: &TableDrops, chance: Figure, mean: Figure, when: Option<String>) -> Self {
         Self {
-            table: odds.table().path(),
+            table: drops.odds.table().path(),
             via: Vec::new(),
             prop: None,
             on: Vec::new(),
@@ -288,7 +380,7 @@ impl ItemSource {
             mean_interval: mean.interval,
             exact: chance.exact,
             when,
-            assumes: Assumption::list(odds, odds.encounter()),
+            assumes: drops.assumes.clone(),
         }
     }
 

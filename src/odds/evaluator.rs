@@ -113,7 +113,7 @@ impl<'t> Evaluator<'t> {
             code_reads_kills: false,
             kills: question.options.kills,
             accepted: HashMap::default(),
-            budget: Budget(WORK_BUDGET),
+            budget: Budget(WORK_BUDGET / question.options.divisor),
             contexts: IndexSet::default(),
             known: HashMap::default(),
             pity_picks: HashMap::default(),
@@ -132,7 +132,7 @@ impl<'t> Evaluator<'t> {
             self.states = States::new(&self.question.survey.memory.start);
             self.forget_results();
         }
-        self.budget = Budget(work);
+        self.budget = Budget(work / self.question.options.divisor);
     }
 
     /// Moves to another kill.

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{
-    figure::Figure, filter::StackFilter, need::NeedOptions, table_odds::Odds, wait::Wait,
-    wanted::Need,
+    figure::Figure, filter::StackFilter, need::NeedOptions, options::OddsOptions, table_odds::Odds,
+    wait::Wait, wanted::Need,
 };
 use crate::{
     Encounter, Limit, LootFacts, Table,
@@ -87,6 +87,10 @@ impl Table {
     /// Checks the goals for the occasion that [`Library::occasion`](crate::Library::occasion)
     /// gives. An opening gets no global rules.
     pub fn goals_as(&self, occasion: Occasion) -> Vec<GoalResult> {
+        self.goals_with(occasion, OddsOptions::default())
+    }
+
+    pub(crate) fn goals_with(&self, occasion: Occasion, options: OddsOptions) -> Vec<GoalResult> {
         let mut odds_by_facts: HashMap<&LootFacts, Odds> = HashMap::default();
         let mut results = Vec::new();
         for goal in &self.0.goals {
@@ -96,7 +100,7 @@ impl Table {
                 for (name, value) in goal.facts.iter() {
                     encounter.set_everywhere(name, value.clone());
                 }
-                self.odds(&encounter)
+                self.odds_with(&encounter, options)
             });
             let sets_kills =
                 goal.facts.get("kills").is_some() || goal.facts.get("first_kill").is_some();

@@ -42,7 +42,7 @@ impl LongRun {
             nodes: max_nodes,
         };
         let chain = Chain::explore(evaluator, part, [start], extent)?;
-        let mut kill = Self::of_chain(&chain)?;
+        let mut kill = Self::of_chain(&chain, CHAIN_BUDGET / evaluator.question.options.divisor)?;
         if part.has_memory {
             let rows = chain
                 .edges
@@ -71,14 +71,14 @@ impl LongRun {
         }
     }
 
-    fn of_chain(chain: &Chain) -> Exactly<Self> {
+    fn of_chain(chain: &Chain, work: u64) -> Exactly<Self> {
         let mut graph = Graph::default();
         for edges in &chain.edges {
             let edges = edges.iter();
             let chances = edges.filter_map(|edge| Some((edge.to?, edge.sums.mass)));
             graph.0.push(chances.collect());
         }
-        let steady = SteadyState::of(&graph)?;
+        let steady = SteadyState::of(&graph, work / 3)?;
 
         let returns_to_start = steady.shares.iter().any(|(node, _)| *node == 0);
         let mut at = Vec::new();
@@ -87,7 +87,7 @@ impl LongRun {
                 at.push((Some(node), DropSums::empty(mass)));
             }
         }
-        let mut budget = Budget(CHAIN_BUDGET / 4);
+        let mut budget = Budget(work / 4);
         for step in 1..=chain.steps_per_kill {
             let mut next = SumsByEnd::default();
             for (node, so_far) in &at {

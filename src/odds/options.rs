@@ -16,6 +16,8 @@ pub struct OddsOptions {
     pub(super) by_outcome: bool,
     pub(crate) kills: u64,
     pub(super) simulated_kills: u64,
+    /// The work that an exact figure may take, as a part of the usual budget: 4 is a quarter.
+    pub(super) divisor: u64,
 }
 
 impl Default for OddsOptions {
@@ -27,6 +29,7 @@ impl Default for OddsOptions {
             by_outcome: false,
             kills: 0,
             simulated_kills: SIMULATED_KILLS,
+            divisor: 1,
         }
     }
 }
@@ -83,6 +86,15 @@ impl OddsOptions {
     pub fn with_simulated_kills(self, kills: u64) -> Self {
         Self {
             simulated_kills: kills.max(1),
+            ..self
+        }
+    }
+
+    /// A hundredth of the usual work, both for exact figures and for estimates.
+    pub(crate) fn quick(self) -> Self {
+        Self {
+            simulated_kills: SIMULATED_KILLS / 100,
+            divisor: 100,
             ..self
         }
     }

@@ -3,7 +3,7 @@
 use num_integer::Integer;
 
 use super::{
-    budget::{Budget, CHAIN_BUDGET, Exactly, Intractable},
+    budget::{Budget, Exactly, Intractable},
     graph::Graph,
 };
 
@@ -17,12 +17,12 @@ pub(super) struct SteadyState {
 }
 
 impl SteadyState {
-    /// The chain starts at node 0.
-    pub(super) fn of(graph: &Graph) -> Exactly<Self> {
+    /// The chain starts at node 0. Each of its two steps may take `work`.
+    pub(super) fn of(graph: &Graph, work: u64) -> Exactly<Self> {
         let reversed = graph.reversed();
         let classes = closed_classes(graph, &reversed);
-        let within_class = shares_within_classes(reversed, &classes)?;
-        let class_chances = chances_of_classes(graph, &classes)?;
+        let within_class = shares_within_classes(reversed, &classes, Budget(work))?;
+        let class_chances = chances_of_classes(graph, &classes, Budget(work))?;
 
         let mut depths = vec![None; graph.len()];
         let mut steady = Self {
@@ -93,7 +93,11 @@ fn period(graph: &Graph, start: usize, depths: &mut [Option<usize>]) -> usize {
 /// For each node, its share of the time in its class, by Gauss-Seidel sweeps.
 ///
 /// A counter's misses lead forward through the nodes, so one sweep covers a whole cycle.
-fn shares_within_classes(mut inflow: Graph, classes: &[Vec<usize>]) -> Exactly<Vec<f64>> {
+fn shares_within_classes(
+    mut inflow: Graph,
+    classes: &[Vec<usize>],
+    mut budget: Budget,
+) -> Exactly<Vec<f64>> {
     /// The sweeps stop when they change the shares by less than this in all.
     const TOLERANCE: f64 = 1e-13;
     let mut leaving = vec![0.0; inflow.len()];
@@ -103,7 +107,6 @@ fn shares_within_classes(mut inflow: Graph, classes: &[Vec<usize>]) -> Exactly<V
             leaving[from] += chance;
         }
     }
-    let mut budget = Budget(CHAIN_BUDGET / 3);
     let mut mass = vec![0.0; inflow.len()];
     for class in classes {
         for &node in class {
@@ -135,7 +138,11 @@ fn shares_within_classes(mut inflow: Graph, classes: &[Vec<usize>]) -> Exactly<V
 }
 
 /// The chance of ending up in each class.
-fn chances_of_classes(graph: &Graph, classes: &[Vec<usize>]) -> Exactly<Vec<f64>> {
+fn chances_of_classes(
+    graph: &Graph,
+    classes: &[Vec<usize>],
+    mut budget: Budget,
+) -> Exactly<Vec<f64>> {
     const NEGLIGIBLE: f64 = 1e-16;
     if classes.len() == 1 {
         return Ok(vec![1.0]);
@@ -145,7 +152,6 @@ fn chances_of_classes(graph: &Graph, classes: &[Vec<usize>]) -> Exactly<Vec<f64>
         is_passed[node] = false;
     }
     let passed: Vec<usize> = (0..graph.len()).filter(|node| is_passed[*node]).collect();
-    let mut budget = Budget(CHAIN_BUDGET / 3);
     let mut mass = vec![0.0; graph.len()];
     mass[0] = 1.0;
     while passed.iter().map(|&node| mass[node]).sum::<f64>() > NEGLIGIBLE {

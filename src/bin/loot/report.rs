@@ -2,19 +2,20 @@
 
 mod disclosure;
 mod document;
+mod overview;
 mod team;
 
 use std::path::PathBuf;
 
 use bevy_loot::{
     Encounter, Table,
-    analysis::{self, Disclosure, ImpreciseDisclosure, Runner},
+    analysis::{self, Disclosure, ImpreciseDisclosure, Runner, Scenario},
     text::counted,
 };
 use clap::ValueEnum;
 use serde_json::json;
 
-use self::document::ReportDocument;
+use self::{document::ReportDocument, overview::ReportOverview};
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     files::{self, Destination},
@@ -27,8 +28,8 @@ use crate::{
 
 /// One page for the team, or a disclosure for players.
 ///
-/// The team's page has each table's odds, pity curves, chance by kill and goals, and a search by
-/// item. It is one self-contained HTML file.
+/// The team's page lists the tables by folder, finds every source of an item, and has each table's
+/// odds, pity curves, chance by kill and goals. It is one self-contained HTML file.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot report assets --output odds.html
@@ -92,11 +93,14 @@ impl ReportCommand {
             .as_ref()
             .map(|path| Destination::new(path, &inputs));
         let destination = destination.transpose()?;
-        let tables = self.tables(&projects)?;
+        let all = || projects.iter().flat_map(Project::tables);
+        let scenario = self.scenario.scenario(all())?;
+        output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
+        let tables = self.tables(&projects, &scenario)?;
         let content = if self.disclosure {
             self.disclosure(&tables, format)?
         } else {
-            self.team_page(&tables, format)
+            self.team_page(&projects, &scenario, &tables, format)
         };
         files::write_or_print(destination.as_ref(), &content)?;
         Ok(ExitStatus::Success)
@@ -114,10 +118,11 @@ impl ReportCommand {
         self.format.or(by_extension).unwrap_or(ReportFormat::Html)
     }
 
-    fn tables<'p>(&self, projects: &'p [Project]) -> Result<Vec<ReportedTable<'p>>, Failure> {
-        let all = || projects.iter().flat_map(Project::tables);
-        let scenario = self.scenario.scenario(all())?;
-        output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
+    fn tables<'p>(
+        &self,
+        projects: &'p [Project],
+        scenario: &Scenario,
+    ) -> Result<Vec<ReportedTable<'p>>, Failure> {
         let mut reported = Vec::new();
         for project in projects {
             let mut tables: Vec<_> = project.tables().collect();
@@ -194,6 +199,7 @@ impl ReportCommand {
         let document = || ReportDocument {
             title: self.title.as_deref().unwrap_or("Drop rates"),
             notes: Disclosure::NOTES,
+            overview: None,
             sections: disclosures.iter().map(disclosure::section).collect(),
         };
         Ok(match format {
@@ -204,7 +210,13 @@ impl ReportCommand {
         })
     }
 
-    fn team_page(&self, tables: &[ReportedTable<'_>], format: ReportFormat) -> String {
+    fn team_page(
+        &self,
+        projects: &[Project],
+        scenario: &Scenario,
+        tables: &[ReportedTable<'_>],
+        format: ReportFormat,
+    ) -> String {
         if format == ReportFormat::Json {
             let entries = Parallel.map(tables, "tables", |one| {
                 let odds = one.table.odds(&one.encounter);
@@ -221,6 +233,10 @@ impl ReportCommand {
         let document = ReportDocument {
             title: self.title.as_deref().unwrap_or("Loot odds"),
             notes: &[],
+            overview: (format == ReportFormat::Html && tables.len() > 1).then(|| {
+                let paths = tables.iter().map(|one| one.path.as_str()).collect();
+                ReportOverview::new(projects, scenario, paths, !self.scenario.no_pity)
+            }),
             sections: Parallel.map(tables, "tables", |one| {
                 let goals = self.scenario.goals(one.table, &one.encounter);
                 team::section(one.table, &one.path, &one.encounter, &goals)

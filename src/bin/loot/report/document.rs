@@ -4,12 +4,14 @@ use bevy_loot::format::printable;
 use minijinja::Environment;
 use serde::Serialize;
 
+use super::overview::ReportOverview;
 use crate::page::Page;
 
 #[derive(Serialize)]
 pub struct ReportDocument<'a> {
     pub title: &'a str,
     pub notes: &'a [&'a str],
+    pub overview: Option<ReportOverview>,
     pub sections: Vec<ReportSection>,
 }
 
