@@ -6,6 +6,7 @@
 //! | Question | Function | Command |
 //! |---|---|---|
 //! | Is anything wrong in these files? | [`check()`] | `loot check` |
+//! | Which tables are there, and which need attention? | [`overview()`], [`sources_by_item`] | `loot report` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
 //! | What would saving these files do? | [`edit_errors`], [`impact()`] | `loot edit` |
 //! | Which facts are worth a switch or a slider? | [`fact_controls()`] | `loot edit` |
@@ -49,6 +50,7 @@ mod income;
 mod item_choices;
 mod names;
 mod need;
+mod overview;
 mod prop_assumptions;
 mod runner;
 mod scenario;
@@ -77,6 +79,10 @@ pub use self::{
     item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
+    overview::{
+        Effort, GoalCounts, Overview, OverviewItem, OverviewRow, OverviewSource, RarestItem,
+        ShownFigure, overview,
+    },
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -84,7 +90,7 @@ pub use self::{
     solve::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, parameters_for, solve,
     },
-    sources::{ItemSource, sources},
+    sources::{ItemSource, sources, sources_by_item},
     sweep::{Sweep, SweepItem, SweepStep, sweep},
     unused_items::unused_items,
 };

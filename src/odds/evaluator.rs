@@ -116,7 +116,7 @@ impl<'t> Evaluator<'t> {
             kills: question.options.kills,
             accepted: HashMap::default(),
             flattened: Vec::new(),
-            budget: Budget(WORK_BUDGET),
+            budget: Budget(WORK_BUDGET / question.options.divisor),
             contexts: IndexSet::default(),
             known: HashMap::default(),
             pity_picks: HashMap::default(),
@@ -135,7 +135,7 @@ impl<'t> Evaluator<'t> {
             self.states = States::new(&self.question.survey.memory.start);
             self.forget_results();
         }
-        self.budget = Budget(work);
+        self.budget = Budget(work / self.question.options.divisor);
     }
 
     /// Moves to another kill.
