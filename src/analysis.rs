@@ -88,7 +88,8 @@ pub use self::{
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
     simulated_waits::{WaitComparison, compare_waits},
     solve::{
-        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, parameters_for, solve,
+        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
+        parameters_for, solve,
     },
     sources::{ItemSource, sources, sources_by_item},
     sweep::{Sweep, SweepItem, SweepStep, sweep},

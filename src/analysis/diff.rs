@@ -149,8 +149,9 @@ impl TablePair {
     pub(super) fn is_edited(&self) -> bool {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => {
-                let is_alike = old.table.is_same(&new.table) || old.table.is_written_like(&new.table);
- old.occasion != new.occasion || !is_alike
+                let is_alike =
+                    old.table.is_same(&new.table) || old.table.is_written_like(&new.table);
+                old.occasion != new.occasion || !is_alike
             }
             _ => true,
         }

@@ -52,7 +52,10 @@ pub fn edit_errors(before: &Library, after: &Library, edited: &BTreeSet<FilePath
     let overlays = unapplied_overlays(before, after, edited);
     let before = with_overlays(before, &overlays);
     let after = with_overlays(after, &overlays);
-    let old_errors = before.diagnostics().into_iter().filter(Diagnostic::is_error);
+    let old_errors = before
+        .diagnostics()
+        .into_iter()
+        .filter(Diagnostic::is_error);
     let already_broken: BTreeSet<_> = old_errors.map(|error| error.file).collect();
     let mut errors: Vec<_> = after.diagnostics().into_iter().collect();
     errors.retain(|found| found.is_error() && !already_broken.contains(&found.file));
@@ -94,7 +97,10 @@ pub fn impact(
     runner: &impl Runner,
 ) -> Impact {
     let overlays = unapplied_overlays(before, after, edited);
-    let pairs = edited_pairs(&with_overlays(before, &overlays), &with_overlays(after, &overlays));
+    let pairs = edited_pairs(
+        &with_overlays(before, &overlays),
+        &with_overlays(after, &overlays),
+    );
     let goals = runner.map(&pairs, "tables", goal_changes);
     Impact {
         reached: pairs.len(),
@@ -104,7 +110,11 @@ pub fn impact(
     }
 }
 
-fn unapplied_overlays(before: &Library, after: &Library, edited: &BTreeSet<FilePath>) -> Vec<FilePath> {
+fn unapplied_overlays(
+    before: &Library,
+    after: &Library,
+    edited: &BTreeSet<FilePath>,
+) -> Vec<FilePath> {
     let mut overlays = Vec::new();
     for &path in edited {
         let is_overlay = |library: &Library| {

@@ -30,8 +30,12 @@ pub fn item_choices(library: &Library, file: FilePath) -> Vec<ItemChoice> {
     let mut next = 0;
     while let Some(&path) = included.get_index(next) {
         next += 1;
-        let references = library.file(path).into_iter().flat_map(|own| &own.document().include);
-        included.extend(references.filter_map(|reference| Some(path.resolve(reference).ok()?.file)));
+        let references = library
+            .file(path)
+            .into_iter()
+            .flat_map(|own| &own.document().include);
+        included
+            .extend(references.filter_map(|reference| Some(path.resolve(reference).ok()?.file)));
     }
     let document = |path| Some(library.file(path)?.document());
     let mut documents: Vec<_> = included.into_iter().filter_map(document).collect();

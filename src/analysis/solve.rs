@@ -7,7 +7,10 @@ use std::io;
 
 use serde::Serialize;
 
-pub use self::{candidates::parameters_for, parameter::{Parameter, ParameterError, ParameterKey}};
+pub use self::{
+    candidates::parameters_for,
+    parameter::{Parameter, ParameterError, ParameterKey},
+};
 use crate::{
     Encounter, Library, Table,
     odds::{Figure, GoalBound, GoalResult, GoalStatus, GoalSubject},

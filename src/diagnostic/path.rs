@@ -49,6 +49,11 @@ impl FilePath {
         name.starts_with("~$") || name.starts_with(".~lock.")
     }
 
+    /// Returns the table that a `table` key in this file names, unless the text is not a path.
+    pub fn referenced_table(self, reference: &str) -> Option<TablePath> {
+        self.resolve(reference).ok()
+    }
+
     /// Resolves a reference to a table that is written in this file.
     pub(crate) fn resolve(self, reference: &str) -> Result<TablePath, Problem> {
         let (file, name) = split_name(characters::trim(reference));

@@ -202,7 +202,9 @@ impl Location {
             return None;
         }
         let source = self.0.source();
-        let line_start = *source.line_starts().get((diagnostic.line as usize).checked_sub(1)?)?;
+        let line_start = *source
+            .line_starts()
+            .get((diagnostic.line as usize).checked_sub(1)?)?;
         let mut characters = source.text[line_start..].char_indices();
         let (offset, _) = characters.nth((diagnostic.column as usize).checked_sub(1)?)?;
         let (_, path) = self.0.spans()?.shortest_around(line_start + offset)?;

@@ -50,8 +50,14 @@ impl SpanTree {
         let mut shortest = is_here.then(|| (self.value.len(), Vec::new()));
         let mut fields: Vec<_> = self.fields.iter().collect();
         fields.sort_by_key(|(key, _)| *key);
-        let fields = fields.into_iter().map(|(key, child)| (PathSegment::Key(key.clone().into()), child));
-        let entries = self.entries.iter().enumerate().map(|(index, child)| (PathSegment::Index(index), child));
+        let fields = fields
+            .into_iter()
+            .map(|(key, child)| (PathSegment::Key(key.clone().into()), child));
+        let entries = self
+            .entries
+            .iter()
+            .enumerate()
+            .map(|(index, child)| (PathSegment::Index(index), child));
         for (segment, child) in fields.chain(entries) {
             if let Some((length, mut path)) = child.shortest_around(byte)
                 && shortest.as_ref().is_none_or(|(known, deepest)| {

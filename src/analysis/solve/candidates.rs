@@ -59,12 +59,27 @@ pub fn parameters_for(library: &Library, table: &Table, subject: GoalSubject) ->
         };
         let has_weight = is_pick_entry(&at.place);
         if has_weight {
-            list.push(Parameter::for_rule(rule, at, Some(ParameterKey::Weight), file));
+            list.push(Parameter::for_rule(
+                rule,
+                at,
+                Some(ParameterKey::Weight),
+                file,
+            ));
         }
         if rule.chance.is_some() || (rule.item.is_some() && !has_weight) {
-            list.push(Parameter::for_rule(rule, at, Some(ParameterKey::Chance), file));
+            list.push(Parameter::for_rule(
+                rule,
+                at,
+                Some(ParameterKey::Chance),
+                file,
+            ));
         }
-        counters.extend(rule.pity.iter().flat_map(|names| names.as_slice()).map(Symbol::from));
+        counters.extend(
+            rule.pity
+                .iter()
+                .flat_map(|names| names.as_slice())
+                .map(Symbol::from),
+        );
     });
     for counter in counters {
         let Some(definition) = table.counter_definition(counter) else {
@@ -97,7 +112,10 @@ fn leads_to(items: &HashSet<ItemId>, rule: &Rule, file: FilePath, library: &Libr
         return items.contains(&ItemId::from(item));
     }
     if let Some(reference) = &rule.table {
-        let table = file.resolve(reference).ok().and_then(|path| library.table(path));
+        let table = file
+            .resolve(reference)
+            .ok()
+            .and_then(|path| library.table(path));
         return table.is_some_and(|table| table.items().iter().any(|item| items.contains(item)));
     }
     let lists = [&rule.all, &rule.pick, &rule.round_table, &rule.first];

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::{
     Library, Symbol, Table,
-    format::{Document, Location, Rule, TableFile, FilePath, TablePath, Value, edit::{Edit, KeyPath}},
+    format::{
+        Document, FilePath, Location, Rule, TableFile, TablePath, Value,
+        edit::{Edit, KeyPath},
+    },
 };
 
 /// The key of a rule or a pity counter that a [`Parameter`] varies.
@@ -143,15 +146,15 @@ impl Parameter {
         let mut matches = Vec::new();
         let mut known_names = BTreeSet::new();
         visit_used_rules(table, |found, at, file| {
-                let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
-                if names.iter().any(|name| name == rule)
-                    || rule == at.place
-                    || rule == format!("{}:{}", file.path(), at.place)
-                {
-                    matches.push(Self::for_rule(found, at, key, file));
-                }
-                known_names.extend(names);
-            });
+            let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
+            if names.iter().any(|name| name == rule)
+                || rule == at.place
+                || rule == format!("{}:{}", file.path(), at.place)
+            {
+                matches.push(Self::for_rule(found, at, key, file));
+            }
+            known_names.extend(names);
+        });
 
         if matches.len() > 1 {
             let place = |found: &Self| format!("{}:{}", found.location.file(), found.place);
@@ -167,7 +170,12 @@ impl Parameter {
         Ok(found)
     }
 
-    pub(super) fn for_rule(rule: &Rule, at: &RulePlace, key: Option<ParameterKey>, file: &TableFile) -> Self {
+    pub(super) fn for_rule(
+        rule: &Rule,
+        at: &RulePlace,
+        key: Option<ParameterKey>,
+        file: &TableFile,
+    ) -> Self {
         let key = match key {
             Some(key) => key,
             None if is_pick_entry(&at.place) => ParameterKey::Weight,
@@ -181,7 +189,12 @@ impl Parameter {
                 _ => rule.chance.clone(),
             },
             location: at.location.clone(),
-            name: [&rule.item, &rule.id, &rule.table].into_iter().flatten().next().unwrap_or(&at.place).clone(),
+            name: [&rule.item, &rule.id, &rule.table]
+                .into_iter()
+                .flatten()
+                .next()
+                .unwrap_or(&at.place)
+                .clone(),
             path: at.path.clone(),
             counter: None,
             files: vec![file.clone()],
@@ -240,7 +253,10 @@ impl Parameter {
             key: self.key.name().to_owned(),
             number,
         };
-        self.files.iter().map(|file| (file.path(), edit.clone())).collect()
+        self.files
+            .iter()
+            .map(|file| (file.path(), edit.clone()))
+            .collect()
     }
 
     /// Replaces the files in `library` with copies that have this value.
@@ -308,7 +324,10 @@ impl RulePlace {
 }
 
 /// Calls `visit` for every rule that `table` runs, in any file.
-pub(super) fn visit_used_rules(table: &Table, mut visit: impl FnMut(&Rule, &RulePlace, &TableFile)) {
+pub(super) fn visit_used_rules(
+    table: &Table,
+    mut visit: impl FnMut(&Rule, &RulePlace, &TableFile),
+) {
     let mut used_tables = table.nested_tables();
     used_tables.push(table.path());
     used_tables.extend(table.overlays().iter().copied().map(TablePath::from));

@@ -75,13 +75,11 @@ pub fn chance_by_kill(first_drops: &FirstDrops, unit: &Unit) -> Option<Chart> {
     if rarest.len() < groups.len() {
         title += ": the rarest items";
     }
-    Some(
-        Chart {
-            title,
-            x_label: unit.plural(),
-            y_label: "players who have it".into(),
-            lines: lines.collect(),
-            ..Chart::default()
-        }
-    )
+    Some(Chart {
+        title,
+        x_label: unit.plural(),
+        y_label: "players who have it".into(),
+        lines: lines.collect(),
+        ..Chart::default()
+    })
 }

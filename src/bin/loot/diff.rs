@@ -78,12 +78,18 @@ impl DiffCommand {
 }
 
 fn page(report: &DiffReport, table_count: usize, list_all: bool) -> Page {
-    let hint = "The edit may still move ranges, props, stock, or the odds under other facts: try --set.";
+    let hint =
+        "The edit may still move ranges, props, stock, or the odds under other facts: try --set.";
     changes_page(report, table_count, list_all, hint)
 }
 
 /// `unchanged_hint` follows the list of the tables in which no change was found.
-pub fn changes_page(report: &DiffReport, table_count: usize, list_all: bool, unchanged_hint: &str) -> Page {
+pub fn changes_page(
+    report: &DiffReport,
+    table_count: usize,
+    list_all: bool,
+    unchanged_hint: &str,
+) -> Page {
     let mut page = Page::default();
     let tables = counted(table_count, "table");
     match report.tables.chunk_by(|a, b| a.table == b.table).count() {

@@ -15,6 +15,7 @@ mod guard;
 mod job;
 mod line_diff;
 mod questions;
+mod row_cache;
 mod saving;
 mod server;
 mod solving;
@@ -68,7 +69,9 @@ impl EditCommand {
             None => Path::new("."),
         };
         let disk = Disk::open(path, &self.load)?;
-        let drafts = self.drafts.or_else(|| Some(dirs::data_local_dir()?.join("bevy_loot/drafts")));
+        let drafts = self
+            .drafts
+            .or_else(|| Some(dirs::data_local_dir()?.join("bevy_loot/drafts")));
         let drafts = drafts.ok_or(Failure::usage(
             "this user has no data folder for unsaved edits; give one with --drafts",
         ))?;
@@ -76,19 +79,26 @@ impl EditCommand {
 
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            Failure::usage(format!("cannot listen on port {port}: {error}; try another --port"))
+            Failure::usage(format!(
+                "cannot listen on port {port}: {error}; try another --port"
+            ))
         })?;
         let cannot_serve = |error| Failure::Input(format!("cannot serve the editor: {error}"));
-        let guard = Guard::new(listener.local_addr().map_err(cannot_serve)?).map_err(cannot_serve)?;
+        let guard =
+            Guard::new(listener.local_addr().map_err(cannot_serve)?).map_err(cannot_serve)?;
         let workspace = Workspace::open(disk, store)?;
 
         let url = guard.url();
         output::text(&format!("{url}\n"))?;
-        output::message("The editor is at that address. Ctrl+C stops it, and keeps unsaved edits.\n");
+        output::message(
+            "The editor is at that address. Ctrl+C stops it, and keeps unsaved edits.\n",
+        );
         if !self.no_open {
             thread::spawn(move || {
                 if let Err(error) = open::that(url) {
-                    output::warn(&format!("cannot open a browser ({error}); open the address in one"));
+                    output::warn(&format!(
+                        "cannot open a browser ({error}); open the address in one"
+                    ));
                 }
             });
         }

@@ -118,7 +118,8 @@ fn find_files(
         .filter_entry(|entry| {
             let path = entry.path();
             let is_skipped_folder = entry.file_type().is_dir()
-                && ((entry.path_is_symlink() && !may_follow(path)) || path.join("CACHEDIR.TAG").exists());
+                && ((entry.path_is_symlink() && !may_follow(path))
+                    || path.join("CACHEDIR.TAG").exists());
             entry.depth() == 0 || !(is_skipped_folder || is_hidden(path))
         });
     let mut files = Vec::new();
@@ -230,28 +231,28 @@ impl Destination {
 }
 
 /// Writes a whole file or none of it, and keeps its permissions.
-    pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let existing = fs::metadata(path).ok();
-        // A device or a pipe must be written to, never replaced.
-        if existing
-            .as_ref()
-            .is_some_and(|existing| !existing.is_file())
-        {
-            return fs::write(path, bytes);
-        }
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut temporary =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        temporary.write_all(bytes)?;
-        if let Some(existing) = existing {
-            temporary
-                .as_file()
-                .set_permissions(existing.permissions())?;
-        }
-        temporary.as_file().sync_all()?;
-        temporary.persist(path)?;
-        Ok(())
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe must be written to, never replaced.
+    if existing
+        .as_ref()
+        .is_some_and(|existing| !existing.is_file())
+    {
+        return fs::write(path, bytes);
     }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut temporary =
+        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    temporary.write_all(bytes)?;
+    if let Some(existing) = existing {
+        temporary
+            .as_file()
+            .set_permissions(existing.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(path)?;
+    Ok(())
+}
 
 /// Writes to the file if there is one, and otherwise to standard output.
 pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Result<(), Failure> {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use bevy_loot::{
-    analysis::{self, Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames},
+    analysis::{
+        self, Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames,
+    },
     format::parse_count,
     odds::Figure,
     text::{grouped, number},
@@ -243,13 +245,13 @@ impl NeedCommand {
 }
 
 pub fn add_caveats(page: &mut Page, report: &NeedReport) {
-        if report.exact && report.mean.value.is_infinite() {
-            let share = report.kills.chance_by_figure(u64::MAX).percent();
-            page.warning(format!("Only {share} of players ever finish."));
-        }
-        if !report.exact {
-            page.aside(view::ESTIMATE_NOTE);
-        }
+    if report.exact && report.mean.value.is_infinite() {
+        let share = report.kills.chance_by_figure(u64::MAX).percent();
+        page.warning(format!("Only {share} of players ever finish."));
+    }
+    if !report.exact {
+        page.aside(view::ESTIMATE_NOTE);
+    }
 }
 
 /// Names a table that has the item, if the sources' files do.

@@ -335,7 +335,9 @@ pub fn describe_goal(goal: &SolveGoal, unit: &Unit) -> String {
 /// What a version of the table gives, in the words of the goal.
 pub fn describe_trial(goal: &SolveGoal, trial: Trial, unit: &Unit) -> String {
     match goal.bound {
-        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => describe(goal, &trial.share.number(), unit),
+        GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_) => {
+            describe(goal, &trial.share.number(), unit)
+        }
         _ => describe(goal, &trial.share.percent(), unit),
     }
 }

@@ -21,18 +21,18 @@ pub fn drops_json(stacks: &[Stack]) -> Value {
 
 /// Its props, its pity hit and its player.
 pub fn stack_notes(stack: &Stack) -> Vec<String> {
-        let mut notes: Vec<_> = stack
-            .props
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}"))
-            .collect();
-        if let Some(hit) = stack.pity {
-            notes.push(format!("{} on draw {}", hit.counter, hit.draw));
-        }
-        if stack.player > 0 {
-            notes.push(format!("for player {}", stack.player + 1));
-        }
-notes
+    let mut notes: Vec<_> = stack
+        .props
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}"))
+        .collect();
+    if let Some(hit) = stack.pity {
+        notes.push(format!("{} on draw {}", hit.counter, hit.draw));
+    }
+    if stack.player > 0 {
+        notes.push(format!("for player {}", stack.player + 1));
+    }
+    notes
 }
 
 pub fn describe_stacks(stacks: &[Stack]) -> String {

@@ -7,7 +7,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use bevy_loot::{Limit, format::{FilePath, Syntax}};
+use bevy_loot::{
+    Limit,
+    format::{FilePath, Syntax},
+};
 
 use crate::{
     failure::Failure,
@@ -52,30 +55,50 @@ impl Disk {
         if is_file && !is_table_file(&given) {
             return Err(Failure::path("edit", path, NOT_A_TABLE));
         }
-        let mut folder = given.parent().filter(|_| is_file).unwrap_or(&given).to_owned();
+        let mut folder = given
+            .parent()
+            .filter(|_| is_file)
+            .unwrap_or(&given)
+            .to_owned();
         let mut root = match &flags.root {
             Some(root) => Some(absolute_path(root)?),
-            None => folder.ancestors().find(|above| is_assets(above)).map(Path::to_owned),
+            None => folder
+                .ancestors()
+                .find(|above| is_assets(above))
+                .map(Path::to_owned),
         };
         if root.is_none() && !is_file {
             root = only_assets_below(&folder)?;
         }
         // The folder of a lone file could be as large as a home folder.
-        let depth = if root.is_none() && is_file { 1 } else { usize::MAX };
+        let depth = if root.is_none() && is_file {
+            1
+        } else {
+            usize::MAX
+        };
         let root = root.unwrap_or_else(|| folder.clone());
         if root.starts_with(&folder) {
             folder.clone_from(&root);
         }
 
-        let outside = |path: &Path| Failure::path("use", path, "it is outside the asset root; give a --root that contains it");
+        let outside = |path: &Path| {
+            Failure::path(
+                "use",
+                path,
+                "it is outside the asset root; give a --root that contains it",
+            )
+        };
         if !folder.starts_with(&root) {
             return Err(outside(path));
         }
         let mut overlays = Vec::new();
         for overlay in &flags.overlay {
-            overlays.push(asset_path(&root, &absolute_path(overlay)?).ok_or_else(|| outside(overlay))?);
+            overlays
+                .push(asset_path(&root, &absolute_path(overlay)?).ok_or_else(|| outside(overlay))?);
         }
-        let real = |path: &Path| fs::canonicalize(path).map_err(|error| Failure::path("read", path, error));
+        let real = |path: &Path| {
+            fs::canonicalize(path).map_err(|error| Failure::path("read", path, error))
+        };
         Ok(Self {
             real_root: real(&root)?,
             real_folder: real(&folder)?,
@@ -108,7 +131,8 @@ impl Disk {
 
     /// Finds the table files. `others` are looked for too, wherever the search stops.
     pub fn scan(&self, others: &[FilePath]) -> Result<Stamps, Failure> {
-        let may_follow = |link: &Path| fs::canonicalize(link).is_ok_and(|real| self.contains(&real));
+        let may_follow =
+            |link: &Path| fs::canonicalize(link).is_ok_and(|real| self.contains(&real));
         let mut stamps = Stamps::new();
         for path in table_files_with_links(&self.root, self.depth, may_follow)? {
             if let Some(file) = asset_path(&self.root, &path) {
@@ -116,14 +140,18 @@ impl Disk {
             }
         }
         for &file in others {
-            stamps.entry(file).or_insert_with(|| stamp(&self.locate(file).ok()?));
+            stamps
+                .entry(file)
+                .or_insert_with(|| stamp(&self.locate(file).ok()?));
         }
         Ok(stamps)
     }
 
     fn path(&self, file: FilePath) -> io::Result<PathBuf> {
         let name = Path::new(file.as_str());
-        let is_plain = name.components().all(|part| matches!(part, Component::Normal(_)));
+        let is_plain = name
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
         if !is_plain || file.as_str().contains(':') {
             return Err(io::Error::other("it is outside the editor's folder"));
         }
@@ -141,15 +169,22 @@ impl Disk {
     /// Where the file really is, or would be if it were made.
     fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
         let path = self.path(file)?;
-        let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
+        let existing = path
+            .ancestors()
+            .find(|above| above.symlink_metadata().is_ok());
         let existing = existing.unwrap_or(&self.root);
-        let mut real = fs::canonicalize(existing).map_err(|_| io::Error::other("it is behind a broken link"))?;
+        let mut real = fs::canonicalize(existing)
+            .map_err(|_| io::Error::other("it is behind a broken link"))?;
         real.extend(path.components().skip(existing.components().count()));
         if !self.contains(&real) {
-            return Err(io::Error::other("a link leads from it out of the editor's folder"));
+            return Err(io::Error::other(
+                "a link leads from it out of the editor's folder",
+            ));
         }
         if !is_table_file(&real) {
-            return Err(io::Error::other("it is a link to a file that is not a table"));
+            return Err(io::Error::other(
+                "it is a link to a file that is not a table",
+            ));
         }
         Ok(real)
     }
@@ -175,7 +210,10 @@ impl Disk {
             "its name, or its folder's, marks it as hidden"
         } else if matches!(Syntax::of(file), Some(Syntax::Xlsx | Syntax::Ods)) {
             "it is a workbook; edit it in a spreadsheet program, and this page follows each save"
-        } else if real.metadata().is_ok_and(|found| found.permissions().readonly()) {
+        } else if real
+            .metadata()
+            .is_ok_and(|found| found.permissions().readonly())
+        {
             "it is marked as read-only; unlock it, or check it out"
         } else {
             return Ok(real);
@@ -210,11 +248,15 @@ fn stamp(path: &Path) -> Option<Stamp> {
 /// The `assets` folder that has the tables below `folder`, as in a game's repository.
 fn only_assets_below(folder: &Path) -> Result<Option<PathBuf>, Failure> {
     let files = table_files_with_links(folder, usize::MAX, |_| false)?;
-    let roots = files.iter().map(|file| file.ancestors().find(|above| is_assets(above)));
+    let roots = files
+        .iter()
+        .map(|file| file.ancestors().find(|above| is_assets(above)));
     let roots: BTreeSet<_> = roots.collect();
     if roots.len() > 1 {
         let example = roots.last().copied().flatten().unwrap_or(folder).display();
-        let reason = format!("its tables have several asset roots; name one, such as `{example}`, or give --root");
+        let reason = format!(
+            "its tables have several asset roots; name one, such as `{example}`, or give --root"
+        );
         return Err(Failure::path("edit", folder, reason));
     }
     Ok(roots.first().copied().flatten().map(Path::to_owned))

@@ -98,12 +98,14 @@ impl Draft {
 
     pub fn undo(&mut self) {
         self.gesture = None;
-        self.redo.extend(self.undo.pop().and_then(|step| step.apply(&mut self.bytes)));
+        self.redo
+            .extend(self.undo.pop().and_then(|step| step.apply(&mut self.bytes)));
     }
 
     pub fn redo(&mut self) {
         self.gesture = None;
-        self.undo.extend(self.redo.pop().and_then(|step| step.apply(&mut self.bytes)));
+        self.undo
+            .extend(self.redo.pop().and_then(|step| step.apply(&mut self.bytes)));
     }
 
     /// The file on disk now has these bytes.

@@ -32,7 +32,11 @@ struct StoredDraft<D> {
 impl DraftStore {
     pub fn open(folder: &Path) -> Result<Self, Failure> {
         fs::create_dir_all(folder).map_err(|error| {
-            Failure::path("keep unsaved edits in", folder, format!("{error}; give another folder with --drafts"))
+            Failure::path(
+                "keep unsaved edits in",
+                folder,
+                format!("{error}; give another folder with --drafts"),
+            )
         })?;
         Ok(Self {
             folder: folder.to_owned(),
@@ -47,15 +51,23 @@ impl DraftStore {
         root: &Path,
         is_wanted: impl Fn(FilePath) -> bool,
     ) -> Result<(BTreeMap<FilePath, Draft>, Vec<String>), Failure> {
-        let entries = fs::read_dir(&self.folder).map_err(|error| Failure::path("read", &self.folder, error))?;
+        let entries = fs::read_dir(&self.folder)
+            .map_err(|error| Failure::path("read", &self.folder, error))?;
         let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
         paths.retain(|path| path.extension().is_some_and(|ending| ending == "lock"));
-        paths.sort_by_cached_key(|lock| fs::metadata(lock.with_extension("json")).and_then(|found| found.modified()).ok());
+        paths.sort_by_cached_key(|lock| {
+            fs::metadata(lock.with_extension("json"))
+                .and_then(|found| found.modified())
+                .ok()
+        });
 
         let mut drafts = BTreeMap::new();
         let mut problems = Vec::new();
         for lock_path in paths.into_iter().rev() {
-            let Some(lock) = File::open(&lock_path).ok().filter(|lock| lock.try_lock().is_ok()) else {
+            let Some(lock) = File::open(&lock_path)
+                .ok()
+                .filter(|lock| lock.try_lock().is_ok())
+            else {
                 continue;
             };
             let path = lock_path.with_extension("json");
@@ -81,7 +93,11 @@ impl DraftStore {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let mut builder = tempfile::Builder::new();
-                let (lock, path) = builder.prefix("draft-").suffix(".lock").tempfile_in(&self.folder)?.keep()?;
+                let (lock, path) = builder
+                    .prefix("draft-")
+                    .suffix(".lock")
+                    .tempfile_in(&self.folder)?
+                    .keep()?;
                 lock.lock()?;
                 unknown.insert((path, lock))
             }

@@ -85,9 +85,14 @@ pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
             }
         },
         Change::Merge => {
-            let base = workspace.draft(file).and_then(|draft| draft.base.as_deref());
-            let merged = on_disk.as_deref().and_then(|on_disk| line_diff::merge(file, base.unwrap_or_default(), bytes, on_disk));
-            let merged = merged.ok_or_else(|| ApiError::invalid("both versions change the same lines"))?;
+            let base = workspace
+                .draft(file)
+                .and_then(|draft| draft.base.as_deref());
+            let merged = on_disk.as_deref().and_then(|on_disk| {
+                line_diff::merge(file, base.unwrap_or_default(), bytes, on_disk)
+            });
+            let merged =
+                merged.ok_or_else(|| ApiError::invalid("both versions change the same lines"))?;
             workspace.edit(file, rebase(merged, on_disk));
         }
     }
@@ -110,7 +115,10 @@ pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
     let mut edited = Vec::new();
     for (&file, change) in &request.edits {
         check_writable(&workspace, file)?;
-        edited.push((file, edit::apply(file, workspace.bytes(file)?, change).map_err(refusal)?));
+        edited.push((
+            file,
+            edit::apply(file, workspace.bytes(file)?, change).map_err(refusal)?,
+        ));
     }
     for (file, bytes) in edited {
         workspace.edit(file, |draft| draft.set(bytes, None));
@@ -131,7 +139,9 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
     let refuse = |reason: &str| ApiError::invalid(format!("cannot make `{file}`: {reason}"));
     let is_reserved = |c: char| c.is_control() || "#<>:\"|?*".contains(c);
     if file.as_str().contains(is_reserved) {
-        return Err(refuse("a game cannot load a name with any of # < > : \" | ? * on every system"));
+        return Err(refuse(
+            "a game cannot load a name with any of # < > : \" | ? * on every system",
+        ));
     }
     check_writable(&workspace, file)?;
     workspace.reload(&BTreeSet::from([file]));
@@ -141,19 +151,27 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
         return Err(refuse("there is such a file already"));
     }
     let text = Syntax::of(file).and_then(edit::new_table);
-    workspace.create(file, text.ok_or_else(|| refuse("its format cannot be written"))?.into());
+    workspace.create(
+        file,
+        text.ok_or_else(|| refuse("its format cannot be written"))?
+            .into(),
+    );
     Ok(json!(file))
 }
 
 pub fn check_writable(workspace: &Workspace, file: FilePath) -> ApiResult<()> {
     match workspace.disk.writable(file) {
         Ok(_) => Ok(()),
-        Err(reason) => Err(ApiError::forbidden(format!("cannot write `{file}`: {reason}"))),
+        Err(reason) => Err(ApiError::forbidden(format!(
+            "cannot write `{file}`: {reason}"
+        ))),
     }
 }
 
 fn changed_meanwhile() -> ApiError {
-    ApiError::outdated("The files changed meanwhile, so that edit was not made. Check them, and try again.")
+    ApiError::outdated(
+        "The files changed meanwhile, so that edit was not made. Check them, and try again.",
+    )
 }
 
 /// The errors are in a text that was not kept, so their lines would mislead.

@@ -45,7 +45,9 @@ pub fn odds(job: &Job, request: SubjectRequest) -> ApiResult {
     let odds = table.odds(&subject.encounter);
     let changes = match subject.saved.table(table.path()) {
         Some(saved) if !saved.is_written_like(table) => {
-            let encounter = request.scenario().encounter(saved, subject.encounter.occasion);
+            let encounter = request
+                .scenario()
+                .encounter(saved, subject.encounter.occasion);
             odds.changes_from(&saved.odds(&encounter))
         }
         _ => Vec::new(),
@@ -55,8 +57,15 @@ pub fn odds(job: &Job, request: SubjectRequest) -> ApiResult {
         for row in view::item_rows(item) {
             let is_total = std::ptr::eq(row, item);
             let mut entry = item_json(row, is_total, &changes);
-            let name = subject.library.item(row.item).and_then(|info| info.name.as_deref());
-            entry["name"] = json!(if row.info.is_some() { row.name() } else { name.unwrap_or(row.name()) });
+            let name = subject
+                .library
+                .item(row.item)
+                .and_then(|info| info.name.as_deref());
+            entry["name"] = json!(if row.info.is_some() {
+                row.name()
+            } else {
+                name.unwrap_or(row.name())
+            });
             entry["when"] = json!(odds.conditions(row.item).filter(|_| is_total));
             items.push(entry);
         }
@@ -65,7 +74,9 @@ pub fn odds(job: &Job, request: SubjectRequest) -> ApiResult {
     let mut details = Page::default();
     view::add_cut_short(&mut details, &odds);
     for rule in &odds.skipped_rules {
-        details.warning(format!("Only the game can run the custom rule `{rule}`, so here it drops nothing."));
+        details.warning(format!(
+            "Only the game can run the custom rule `{rule}`, so here it drops nothing."
+        ));
     }
     view::add_value(&mut details, &odds);
     view::add_unavailable(&mut details, &odds);

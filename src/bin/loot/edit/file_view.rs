@@ -13,7 +13,12 @@ use bevy_loot::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{api_error::ApiResult, job::Job, line_diff, workspace::Workspace};
+use super::{
+    api_error::{ApiError, ApiResult},
+    job::Job,
+    line_diff,
+    workspace::Workspace,
+};
 
 #[derive(Deserialize)]
 pub struct FileRequest {
@@ -38,6 +43,20 @@ pub fn names(job: &Job, request: FileRequest) -> ApiResult {
     }
     tables.extend(of_other_files);
     Ok(json!({"items": analysis::item_choices(&library, request.file), "tables": tables}))
+}
+
+#[derive(Deserialize)]
+pub struct ReferenceRequest {
+    file: FilePath,
+    reference: String,
+}
+
+/// The table that a rule's `table` leads to.
+pub fn reference(job: &Job, request: ReferenceRequest) -> ApiResult {
+    let table = request.file.referenced_table(&request.reference);
+    let table = table.ok_or_else(|| ApiError::invalid("that is not the path of a table"))?;
+    job.workspace().bytes(table.file)?;
+    Ok(json!({"file": table.file, "name": table.name}))
 }
 
 /// Names what the page has seen of a file, both its draft and the disk. An edit must send it back.
@@ -74,14 +93,24 @@ pub fn describe(workspace: &Workspace, file: FilePath) -> ApiResult {
 
 /// The file's own errors and warnings, and the errors of the files that it needs.
 fn problems(library: &Library, file: FilePath) -> Diagnostics {
-    let own = library.diagnostics().into_iter().filter(|found| found.file == file);
-    own.chain(analysis::edit_errors(library, library, &BTreeSet::from([file]))).collect()
+    let own = library
+        .diagnostics()
+        .into_iter()
+        .filter(|found| found.file == file);
+    own.chain(analysis::edit_errors(
+        library,
+        library,
+        &BTreeSet::from([file]),
+    ))
+    .collect()
 }
 
 /// Each comes with the place of the value that it is about, such as `drops[2].chance`.
 pub fn problems_json(library: &Library, problems: &[Diagnostic]) -> Value {
     let entry = |problem: &Diagnostic| {
-        let location = library.file(problem.file).and_then(|file| file.location().find(problem));
+        let location = library
+            .file(problem.file)
+            .and_then(|file| file.location().find(problem));
         let mut entry = json!(problem);
         entry["position"] = problem.position().into();
         entry["place"] = json!(location.map(|location| location.keys()));
@@ -112,7 +141,9 @@ fn table_json(table: &Table) -> Value {
 }
 
 fn conflict_json(workspace: &Workspace, file: FilePath) -> Option<Value> {
-    let draft = workspace.draft(file).filter(|_| workspace.has_conflict(file))?;
+    let draft = workspace
+        .draft(file)
+        .filter(|_| workspace.has_conflict(file))?;
     let base = draft.base.as_deref().unwrap_or_default();
     let on_disk = workspace.on_disk(file);
     Some(json!({

@@ -47,13 +47,21 @@ impl Guard {
     fn check(&self, request: &Request) -> ApiResult<()> {
         let headers = request.headers();
         // Any site can make a name of its own lead to 127.0.0.1.
-        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+        let host = headers
+            .get(header::HOST)
+            .and_then(|host| host.to_str().ok());
         let Some(host) = host.filter(|host| self.is_own_host(host)) else {
-            return Err(ApiError::forbidden("the editor answers only at 127.0.0.1 and localhost"));
+            return Err(ApiError::forbidden(
+                "the editor answers only at 127.0.0.1 and localhost",
+            ));
         };
         // A script sends no origin. A browser sends one with every request that can change a file.
         let own_origin = format!("http://{host}");
-        if headers.get_all(header::ORIGIN).iter().any(|origin| *origin != own_origin) {
+        if headers
+            .get_all(header::ORIGIN)
+            .iter()
+            .any(|origin| *origin != own_origin)
+        {
             return Err(ApiError::forbidden("the editor answers only its own page"));
         }
         let token = request.uri().path().split('/').nth(1).unwrap_or_default();
@@ -78,7 +86,9 @@ pub async fn protect(State(guard): State<Arc<Guard>>, request: Request, next: Ne
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }

@@ -76,18 +76,23 @@ pub fn route<R: DeserializeOwned + Send + 'static>(
     handler: fn(&Job, R) -> ApiResult,
 ) -> MethodRouter<SharedWorkspace> {
     let permits = Arc::new(Semaphore::new(MAX_RUNNING));
-    post(move |State(workspace), request: Result<Json<R>, JsonRejection>| async move {
-        let Json(request) = request.map_err(|error| ApiError::new(error.status(), error.body_text()))?;
-        let permit = permits.acquire_owned().await;
-        let cancel = CancelOnDrop(Arc::default());
-        let job = Job {
-            workspace,
-            is_cancelled: cancel.0.clone(),
-        };
-        let result = tokio::task::spawn_blocking(move || {
-            let _permit = permit;
-            handler(&job, request).map(Json)
-        });
-        result.await.map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
-    })
+    post(
+        move |State(workspace), request: Result<Json<R>, JsonRejection>| async move {
+            let Json(request) =
+                request.map_err(|error| ApiError::new(error.status(), error.body_text()))?;
+            let permit = permits.acquire_owned().await;
+            let cancel = CancelOnDrop(Arc::default());
+            let job = Job {
+                workspace,
+                is_cancelled: cancel.0.clone(),
+            };
+            let result = tokio::task::spawn_blocking(move || {
+                let _permit = permit;
+                handler(&job, request).map(Json)
+            });
+            result
+                .await
+                .map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
+        },
+    )
 }

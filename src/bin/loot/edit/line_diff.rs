@@ -12,7 +12,9 @@ pub fn changed_lines(file: FilePath, old: &[u8], new: &[u8]) -> Vec<Value> {
     let (Ok(old), Ok(new)) = (to_text(file, old), to_text(file, new)) else {
         return Vec::new();
     };
-    let patch = DiffOptions::new().set_context_len(0).create_patch(&old, &new);
+    let patch = DiffOptions::new()
+        .set_context_len(0)
+        .create_patch(&old, &new);
     let mut lines = Vec::new();
     for hunk in patch.hunks() {
         let mut old_number = hunk.old_range().start();
@@ -23,7 +25,9 @@ pub fn changed_lines(file: FilePath, old: &[u8], new: &[u8]) -> Vec<Value> {
                 Line::Insert(text) => (true, &mut new_number, text),
                 Line::Context(_) => continue,
             };
-            lines.push(json!({"is_added": is_added, "line": *number, "text": text.trim_end_matches('\n')}));
+            lines.push(
+                json!({"is_added": is_added, "line": *number, "text": text.trim_end_matches('\n')}),
+            );
             *number += 1;
         }
     }

@@ -61,13 +61,23 @@ pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult {
     let table = &subject.table;
     let facts = table.facts();
     let Some((fact, default)) = facts.iter().find(|(fact, _)| *fact == *request.over) else {
-        return Err(Failure::unknown("fact", &request.over, facts.iter().map(|(fact, _)| fact)).into());
+        return Err(
+            Failure::unknown("fact", &request.over, facts.iter().map(|(fact, _)| fact)).into(),
+        );
     };
     let values = parse_values(&request.values, default.kind()).map_err(ApiError::invalid)?;
-    let filter = request.wanted.as_ref().map(Wanted::filter).unwrap_or_default();
+    let filter = request
+        .wanted
+        .as_ref()
+        .map(Wanted::filter)
+        .unwrap_or_default();
     let sweep = analysis::sweep(table, &subject.encounter, *fact, &values, &filter, job);
     let mut page = Page::default();
-    page.plot(SweepView::new(&sweep, &filter, table).chart(table.name()).svg());
+    page.plot(
+        SweepView::new(&sweep, &filter, table)
+            .chart(table.name())
+            .svg(),
+    );
     Ok(json!(page))
 }
 
@@ -81,8 +91,13 @@ pub struct NeedRequest {
 pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult {
     let subject = request.table.find(job)?;
     // A fixed `kills` would give a first kill's drops on every kill, so it says where to start.
-    let earlier_kills = request.table.facts.remove("kills").and_then(|kills| kills.as_number());
-    let mut source = FarmSource::new(&subject.table).after_kills(earlier_kills.unwrap_or(0.0) as u64);
+    let earlier_kills = request
+        .table
+        .facts
+        .remove("kills")
+        .and_then(|kills| kills.as_number());
+    let mut source =
+        FarmSource::new(&subject.table).after_kills(earlier_kills.unwrap_or(0.0) as u64);
     source.occasion = Some(subject.encounter.occasion);
     let farm = request.table.scenario().farm([source]);
     let needs = [Need::new(request.wanted.filter(), count(&request.amount)?)];
@@ -98,7 +113,10 @@ pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult {
             most.number()
         ));
     }
-    page.grid(view::wait_grid("", [(unit.plural(), view::wait_cells(&report.kills))]));
+    page.grid(view::wait_grid(
+        "",
+        [(unit.plural(), view::wait_cells(&report.kills))],
+    ));
     need::add_caveats(&mut page, &report);
     page.plot(need::chart(&report, &needs, &farm, None).svg());
     add_assumptions(&mut page, &report.assumes);
@@ -118,7 +136,8 @@ pub fn roll(job: &Job, request: RollRequest) -> ApiResult {
         start: 0.0,
         kills_per_minute: None,
     };
-    let simulation = Simulation::new(subject.table.clone(), subject.encounter, request.seed).with_play(play);
+    let simulation =
+        Simulation::new(subject.table.clone(), subject.encounter, request.seed).with_play(play);
     let mut player = simulation.player(0);
     let mut kills = Vec::new();
     for _ in 0..10 {

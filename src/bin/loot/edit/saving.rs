@@ -40,18 +40,26 @@ pub fn review(job: &Job, request: ReviewRequest) -> ApiResult {
             "lines": changed_lines(file, on_disk.unwrap_or_default(), workspace.bytes(file)?),
         }));
     }
-    Ok(json!({"revision": workspace.revision, "files": files, "errors": problems_json(&after, &errors)}))
+    Ok(
+        json!({"revision": workspace.revision, "files": files, "errors": problems_json(&after, &errors)}),
+    )
 }
 
 /// What the save would change in the odds and the goals of every table.
 pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
     let (before, after) = {
         let workspace = job.workspace();
-        (workspace.saved.clone(), workspace.saved_with(&request.files)?)
+        (
+            workspace.saved.clone(),
+            workspace.saved_with(&request.files)?,
+        )
     };
     let mut impact = analysis::impact(&before, &after, &request.files, job);
     // Its text names a flag of `loot diff`. Later kills are compared in any case.
-    impact.diff.assumes.retain(|one| *one != Assumption::FirstKill);
+    impact
+        .diff
+        .assumes
+        .retain(|one| *one != Assumption::FirstKill);
     let hint = "The edit may still move ranges, props, stock, or the odds under other facts.";
     let is_broken = |goal: &GoalChange| goal.after.status != GoalStatus::Met;
     Ok(json!({
@@ -64,18 +72,34 @@ pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
 fn goals_page(impact: &Impact) -> Page {
     let mut page = Page::default();
     for overlay in &impact.overlays {
-        page.aside(format!("These figures are for a game that applies the overlay {overlay}."));
+        page.aside(format!(
+            "These figures are for a game that applies the overlay {overlay}."
+        ));
     }
-    for GoalChange { table, before, after, .. } in &impact.goals {
+    for GoalChange {
+        table,
+        before,
+        after,
+        ..
+    } in &impact.goals
+    {
         match (before, after.status) {
             (None, GoalStatus::Met) => page.good(format!("A new goal of {table} is met: {after}.")),
-            (None, GoalStatus::Missed) => page.bad(format!("A new goal of {table} is missed: {after}.")),
+            (None, GoalStatus::Missed) => {
+                page.bad(format!("A new goal of {table} is missed: {after}."))
+            }
             (_, GoalStatus::Met) => page.good(format!("Meets a goal of {table} again: {after}.")),
             (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {table}: {after}.")),
-            (_, GoalStatus::Undecided) => page.warning(format!("May break a goal of {table}: {after}.")),
+            (_, GoalStatus::Undecided) => {
+                page.warning(format!("May break a goal of {table}: {after}."))
+            }
         }
     }
-    if impact.goals.iter().all(|goal| goal.after.status == GoalStatus::Met) {
+    if impact
+        .goals
+        .iter()
+        .all(|goal| goal.after.status == GoalStatus::Met)
+    {
         page.good("No goal is broken.");
     }
     page
@@ -99,20 +123,30 @@ pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
     }
     let errors = analysis::edit_errors(&workspace.saved, &workspace.saved_with(files)?, files);
     if let Some(error) = errors.first() {
-        return Err(ApiError::invalid(format!("nothing was saved, because of an error: {error}")));
+        return Err(ApiError::invalid(format!(
+            "nothing was saved, because of an error: {error}"
+        )));
     }
 
     // This comes last, to leave another program the least time to write in between.
     workspace.reload(files);
     if let Some(file) = files.iter().find(|file| workspace.has_conflict(**file)) {
-        return Err(ApiError::outdated(format!("nothing was saved, because `{file}` changed on disk")));
+        return Err(ApiError::outdated(format!(
+            "nothing was saved, because `{file}` changed on disk"
+        )));
     }
     if request.revision != workspace.revision {
-        return Err(ApiError::outdated("nothing was saved, because the files changed after this review"));
+        return Err(ApiError::outdated(
+            "nothing was saved, because the files changed after this review",
+        ));
     }
     let result = files.iter().try_for_each(|&file| {
         let written = workspace.disk.write(file, workspace.bytes(file)?);
-        written.map_err(|error| ApiError::invalid(format!("cannot write `{file}`: {error}; its edits are kept")))
+        written.map_err(|error| {
+            ApiError::invalid(format!(
+                "cannot write `{file}`: {error}; its edits are kept"
+            ))
+        })
     });
     workspace.reload(files);
     result.map(|()| Value::Null)

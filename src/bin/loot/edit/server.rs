@@ -2,7 +2,9 @@
 
 use std::{io, net::TcpListener, sync::Arc};
 
-use axum::{Router, extract::DefaultBodyLimit, http::header, middleware, response::Redirect, routing::get};
+use axum::{
+    Router, extract::DefaultBodyLimit, http::header, middleware, response::Redirect, routing::get,
+};
 use bevy_loot::Limit;
 use tokio::sync::Mutex;
 
@@ -43,6 +45,8 @@ const FILES: &[(&str, &str)] = &embedded![
     "edit/page/table.js",
     "edit/page/text.js",
     "edit/page/wanted.js",
+    "overview/overview.css",
+    "overview/overview.js",
 ];
 
 pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::Result<()> {
@@ -51,8 +55,11 @@ pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::R
     for (name, handler) in [
         ("status", route(folder::status)),
         ("files", route(folder::files)),
+        ("overview", route(folder::overview)),
+        ("sources", route(folder::sources)),
         ("file", route(file_view::file)),
         ("names", route(file_view::names)),
+        ("reference", route(file_view::reference)),
         ("change", route(editing::change)),
         ("apply", route(editing::apply)),
         ("create", route(editing::create)),
@@ -78,16 +85,25 @@ pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::R
             Some("svg") => "image/svg+xml",
             _ => "text/html; charset=utf-8",
         };
-        router = router.route(&format!("{base}{path}"), get(([(header::CONTENT_TYPE, content_type)], text)));
+        router = router.route(
+            &format!("{base}{path}"),
+            get(([(header::CONTENT_TYPE, content_type)], text)),
+        );
     }
     let router = router
         .route(base.trim_end_matches('/'), get(Redirect::temporary(&base)))
         // JSON may double the size of a file's text.
         .layer(DefaultBodyLimit::max(2 * Limit::FileSize.max() as usize))
-        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::protect))
+        .layer(middleware::from_fn_with_state(
+            Arc::new(guard),
+            guard::protect,
+        ))
         .with_state(Arc::new(Mutex::new(workspace)));
 
     listener.set_nonblocking(true)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await })
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime
+        .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await })
 }

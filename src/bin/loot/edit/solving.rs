@@ -36,7 +36,10 @@ pub struct SolveRequest {
 enum GoalRequest {
     /// The index of one of the table's own goals.
     Own(usize),
-    Asked { about: About, bound: Bound },
+    Asked {
+        about: About,
+        bound: Bound,
+    },
 }
 
 #[derive(Deserialize)]
@@ -51,7 +54,11 @@ enum About {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Bound {
-    Wait { share: String, amount: String, by: String },
+    Wait {
+        share: String,
+        amount: String,
+        by: String,
+    },
     ChanceMin(String),
     ChanceMax(String),
     MeanMin(String),
@@ -65,15 +72,22 @@ impl GoalRequest {
             Self::Asked { about, bound } => (about, bound.parse()?),
             Self::Own(index) => {
                 let goals = subject.table.goals_as(occasion);
-                let goal = goals.get(*index).ok_or_else(|| ApiError::invalid("the table no longer has this goal"))?;
+                let goal = goals
+                    .get(*index)
+                    .ok_or_else(|| ApiError::invalid("the table no longer has this goal"))?;
                 return Ok(SolveGoal::from_result(goal, occasion));
             }
         };
         let about = match (about, bound) {
             (About::Item(item), _) => GoalSubject::Item(*item),
             (About::Rarity(rarity), _) => GoalSubject::Rarity(*rarity),
-            (_, GoalBound::AmountBy { .. } | GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_)) => {
-                return Err(ApiError::invalid("a pity counter has no amount; ask about one of its items"));
+            (
+                _,
+                GoalBound::AmountBy { .. } | GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_),
+            ) => {
+                return Err(ApiError::invalid(
+                    "a pity counter has no amount; ask about one of its items",
+                ));
             }
             (About::Counter(name), _) => GoalSubject::Counter(*name),
         };
@@ -114,7 +128,8 @@ pub fn solve(job: &Job, request: SolveRequest) -> ApiResult {
         analysis::solve(&subject.library, table, parameter, &goal)
     });
     let now = reports.first().map(|report| report.now);
-    let now = now.ok_or_else(|| ApiError::invalid("No weight, chance or pity number decides this."))?;
+    let now =
+        now.ok_or_else(|| ApiError::invalid("No weight, chance or pity number decides this."))?;
     let unit = goal.subject.unit_in(table);
     let answers = parameters.iter().zip(&reports);
     Ok(json!({

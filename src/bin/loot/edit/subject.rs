@@ -52,7 +52,9 @@ impl SubjectRequest {
             name: self.name,
         };
         let table = library.table(path).cloned();
-        let table = table.ok_or_else(|| ApiError::invalid("This table has no figures until its errors are fixed."))?;
+        let table = table.ok_or_else(|| {
+            ApiError::invalid("This table has no figures until its errors are fixed.")
+        })?;
         Ok(Subject {
             encounter: self.scenario().encounter(&table, library.occasion(path)),
             saved: workspace.saved.clone(),
@@ -65,7 +67,10 @@ impl SubjectRequest {
 /// Lists the assumptions, without those that the controls of the facts already show.
 pub fn add_assumptions(page: &mut Page, assumptions: &[Assumption]) {
     let is_shown = |one: &&Assumption| {
-        matches!(one, Assumption::Facts(_) | Assumption::Defaults(_) | Assumption::FirstKill)
+        matches!(
+            one,
+            Assumption::Facts(_) | Assumption::Defaults(_) | Assumption::FirstKill
+        )
     };
     view::add_assumptions(page, assumptions.iter().filter(|one| !is_shown(one)));
 }

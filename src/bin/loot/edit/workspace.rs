@@ -17,6 +17,7 @@ use super::{
     disk::{Disk, Stamps},
     draft::Draft,
     draft_store::DraftStore,
+    row_cache::RowCache,
 };
 use crate::{failure::Failure, progress::Parallel};
 
@@ -26,6 +27,7 @@ pub struct Workspace {
     pub saved: Arc<Library>,
     /// The tables with every draft.
     pub edited: Arc<Library>,
+    pub rows: Arc<RowCache>,
     /// It rises with each change to a file or a draft.
     pub revision: u64,
     /// Why drafts could not be restored.
@@ -41,13 +43,15 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(disk: Disk, mut store: DraftStore) -> Result<Self, Failure> {
-        let (drafts, restore_problems) = store.restore(disk.real_root(), |file| disk.is_listed(file))?;
+        let (drafts, restore_problems) =
+            store.restore(disk.real_root(), |file| disk.is_listed(file))?;
         let restored: Vec<_> = drafts.keys().copied().collect();
         let mut workspace = Self {
             stamps: disk.scan(&restored)?,
             disk: Arc::new(disk),
             saved: Arc::default(),
             edited: Arc::default(),
+            rows: Arc::default(),
             revision: 0,
             restore_problems,
             store_problem: None,
@@ -75,8 +79,12 @@ impl Workspace {
         match (self.drafts.get(&file), self.contents.get(&file)) {
             (Some(draft), _) => Ok(draft.bytes()),
             (None, Some(Ok(bytes))) => Ok(bytes),
-            (None, Some(Err(reason))) => Err(ApiError::forbidden(format!("cannot read `{file}`: {reason}"))),
-            (None, None) => Err(ApiError::invalid(format!("there is no table file `{file}`"))),
+            (None, Some(Err(reason))) => Err(ApiError::forbidden(format!(
+                "cannot read `{file}`: {reason}"
+            ))),
+            (None, None) => Err(ApiError::invalid(format!(
+                "there is no table file `{file}`"
+            ))),
         }
     }
 
@@ -98,7 +106,8 @@ impl Workspace {
     /// Whether the file changed on disk after its draft began.
     pub fn has_conflict(&self, file: FilePath) -> bool {
         let is_unreadable = self.contents.get(&file).is_some_and(Result::is_err);
-        self.draft(file).is_some_and(|draft| is_unreadable || draft.base.as_deref() != self.on_disk(file))
+        self.draft(file)
+            .is_some_and(|draft| is_unreadable || draft.base.as_deref() != self.on_disk(file))
     }
 
     /// The files that a scan must look for: those that exist, and those that are referred to.
@@ -134,7 +143,11 @@ impl Workspace {
 
     /// Returns whether the content has changed.
     fn read(&mut self, file: FilePath) -> bool {
-        let content = self.disk.read(file).map_err(|error| error.to_string()).transpose();
+        let content = self
+            .disk
+            .read(file)
+            .map_err(|error| error.to_string())
+            .transpose();
         // A table may refer to a name that is refused, and that no file has.
         let content = content.filter(|content| content.is_ok() || self.disk.has_entry(file));
         if content.as_ref() == self.contents.get(&file) {
@@ -149,7 +162,10 @@ impl Workspace {
 
     /// A draft with unsaved edits stays as it is, and so becomes a conflict.
     fn follow_disk(&mut self, file: FilePath) {
-        let on_disk = self.contents.get(&file).and_then(|content| content.as_deref().ok());
+        let on_disk = self
+            .contents
+            .get(&file)
+            .and_then(|content| content.as_deref().ok());
         let Some(draft) = self.drafts.get_mut(&file) else {
             return;
         };
@@ -240,7 +256,9 @@ impl Workspace {
         }
         let contents = Vec::from_iter(&self.contents);
         let parsed = Parallel.map(&contents, "files", |(path, content)| {
-            content.as_ref().map(|bytes| TableFile::parse(**path, bytes))
+            content
+                .as_ref()
+                .map(|bytes| TableFile::parse(**path, bytes))
         });
         for ((path, _), result) in contents.iter().zip(parsed) {
             match result {
@@ -262,6 +280,9 @@ impl Workspace {
 
 /// Reads the files that tables refer to and the search did not find, and links.
 fn link(library: &mut Library, disk: &Disk) {
-    library.fetch(|path| disk.read(path.into())?.ok_or(io::ErrorKind::NotFound.into()));
+    library.fetch(|path| {
+        disk.read(path.into())?
+            .ok_or(io::ErrorKind::NotFound.into())
+    });
     library.link();
 }

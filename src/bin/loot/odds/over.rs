@@ -29,7 +29,8 @@ pub fn values(table: &Table, name: &str, text: &str) -> Result<(Symbol, Vec<Fact
             facts.iter().map(|(fact, _)| fact),
         ));
     };
-    let values = parse_values(text, default.kind()).map_err(|reason| Failure::usage(format!("--over {name}={text}: {reason}")))?;
+    let values = parse_values(text, default.kind())
+        .map_err(|reason| Failure::usage(format!("--over {name}={text}: {reason}")))?;
     Ok((*fact, values))
 }
 

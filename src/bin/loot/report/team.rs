@@ -1,9 +1,6 @@
 //! Renders one table for the team's page.
 
-use bevy_loot::{
-    Encounter, Odds, Table, analysis,
-    odds::GoalResult,
-};
+use bevy_loot::{Encounter, Odds, Table, analysis, odds::GoalResult};
 
 use super::document::ReportSection;
 use crate::{

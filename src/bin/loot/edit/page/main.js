@@ -1,6 +1,6 @@
 // Starts the page: its addresses, its top bar, its keys, and following the disk.
 
-import { overview } from "./all_tables.js";
+import { focusOverview, followOverview, leaveOverview } from "./all_tables.js";
 import { ask, messageOf } from "./api.js";
 import { sentence } from "./blocks.js";
 import { element, fill, find, hasChanged, toast } from "./dom.js";
@@ -33,9 +33,13 @@ async function route() {
     location.replace("#all");
     return;
   }
-  if (file === null) overview.ask({});
-  else overview.cancel();
-  if (file !== null && (file !== wasOpen || document.activeElement === document.body)) find("h1", "title").focus();
+  if (file === null) {
+    followOverview();
+    focusOverview();
+  } else {
+    leaveOverview();
+    if (file !== wasOpen || document.activeElement === document.body) find("h1", "title").focus();
+  }
 }
 
 /** @param {string[]} notices */
@@ -79,7 +83,7 @@ async function poll() {
   showNotices(latest.notices);
   showUnsaved();
   followReview(latest);
-  if (known !== undefined && latest.revision > known && !overviewView.hidden) overview.ask({});
+  if (known !== undefined && latest.revision > known && !overviewView.hidden) followOverview();
   // If the open file is gone, routing says so and shows the overview.
   await refresh(latest.revision).catch(route);
 }
@@ -112,7 +116,9 @@ function shortcut(event) {
     // The fields of a question are not part of the file, and keep the browser's own undo.
     const isOtherField = target instanceof HTMLInputElement && target.type === "text" && !target.closest("#source");
     const history = isOtherField ? {} : { z: () => change(shiftKey ? "redo" : "undo"), y: () => change("redo") };
-    return { s: () => openReview().catch(tell), k: () => goTo.focus(), ...history }[key];
+    /** @type {Record<string, (() => unknown) | undefined>} */
+    const commands = { s: () => openReview().catch(tell), k: () => goTo.focus(), ...history };
+    return commands[key];
   }
   if (!event.altKey || event.ctrlKey || event.metaKey) return undefined;
   const forRules = {

@@ -1,7 +1,7 @@
 // The rules panel: the indented list of rules with their shares, then the counters and the goals.
 
 import { openAddRule } from "./add_rule.js";
-import { Follower } from "./api.js";
+import { ask, Follower } from "./api.js";
 import { PAGE_SIZE } from "./blocks.js";
 import { button, element, fill, find, hasChanged } from "./dom.js";
 import { keyOf, nameOf, Row } from "./row.js";
@@ -261,10 +261,11 @@ function describe(row, body) {
   if (keyOf(row.entry, "item")) return [row.itemControl()];
   if (keyOf(row.entry, "custom")) return [word("Custom"), row.control("custom")];
   if (!keyOf(row.entry, "table")) return [word(BODIES.get(body?.key ?? "") ?? "Nothing")];
-  const visit = () => {
-    const target = session.view?.references[keyOf(row.entry, "table")?.text ?? ""];
-    if (target) location.hash = addressOf(target.file, target.name);
-  };
+  const visit = () =>
+    ask("reference", { file: session.view?.file, reference: keyOf(row.entry, "table")?.text }).then(
+      ({ file, name }) => location.assign(addressOf(file, name)),
+      tell,
+    );
   return [
     button("Table", visit, { className: "kind link", name: "open", title: "Open this table" }),
     row.control("table"),

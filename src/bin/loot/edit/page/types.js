@@ -1,5 +1,7 @@
 // What the server sends and takes. Only the type checker reads this file.
 
+/** @import { Overview, OverviewSource } from "../../overview/overview.js" */
+
 /** @typedef {(string | number)[]} KeyPath */
 /** @typedef {string | number | boolean} FactValue */
 
@@ -82,7 +84,6 @@
  * @property {string | null} read_only
  * @property {Problem[]} problems
  * @property {Table[]} tables
- * @property {Record<string, {file: string, name: string | null}>} references Where each `table` leads.
  * @property {boolean} is_new
  * @property {boolean} is_unsaved
  * @property {boolean} can_undo
@@ -156,7 +157,10 @@
  * @typedef {object} Answers
  * @property {Status} status
  * @property {string[]} files
+ * @property {Overview} overview
+ * @property {OverviewSource[]} sources
  * @property {FileView} file
+ * @property {{file: string, name: string | null}} reference
  * @property {{items: ItemChoice[], tables: string[]}} names
  * @property {FileView | null} change
  * @property {null} apply
