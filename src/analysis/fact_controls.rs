@@ -65,11 +65,13 @@ fn range_around(name: Symbol, numbers: &[f64]) -> FactRange {
     let (mut min, mut max, smallest_step) = match BuiltIn::named(&name) {
         Some(BuiltIn::Luck) => (-1.0, 2.0, 0.1),
         Some(BuiltIn::Players) => (1.0, 8.0, 1.0),
+        // A default of 1, as of a level, is usually the lowest value.
+        _ if is_whole && numbers.iter().all(|number| *number >= 1.0) => (1.0, 20.0, 1.0),
         _ if is_whole => (0.0, 20.0, 1.0),
         _ => (0.0, 1.0, 0.01_f64),
     };
     for &number in numbers {
-        if number < min {
+        if number < min && number < 0.0 {
             min = 2.0 * number;
         }
         max = f64::max(max, 2.0 * number);

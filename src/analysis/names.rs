@@ -85,6 +85,14 @@ impl<'t> StackNames<'t> {
         rarities.into_iter().collect()
     }
 
+    /// The first item that can have the rarest of these rarities, which are listed from the most common.
+    pub fn rarest(&self, order: &[Rarity]) -> Option<ItemId> {
+        order.iter().rev().find_map(|rarity| {
+            let (item, _) = self.rarities.iter().find(|(_, own)| own.contains(rarity))?;
+            Some(*item)
+        })
+    }
+
     /// The props of the items that `filter` names, or of all if it names none.
     pub fn props(&self, filter: &StackFilter) -> Vec<Symbol> {
         let props: IndexSet<_> = self.rules(filter).map(|rule| rule.name).collect();

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod diff;
+mod edit;
 mod estimates;
 mod goals;
 mod guide;

@@ -3,10 +3,9 @@
 use super::parameter::{Parameter, ParameterKey, is_pick_entry, visit_used_rules};
 use crate::{
     ItemId, Library, Symbol, Table,
-    analysis::names::StackNames,
     collections::{HashSet, IndexSet},
     format::{FilePath, Rule},
-    odds::{GoalSubject, StackFilter},
+    odds::GoalSubject,
 };
 
 /// The numbers that a goal about `subject` depends on most directly, to try with
@@ -27,13 +26,11 @@ use crate::{
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```
 pub fn parameters_for(library: &Library, table: &Table, subject: GoalSubject) -> Vec<Parameter> {
-    let names = StackNames::new([table]);
-    let has_rarity = |item: ItemId, rarity: &str| {
-        let rarities = names.rarities(&StackFilter::item(item));
-        rarities.iter().any(|own| own == rarity)
-    };
+    let rarities = table.item_rarities();
+    let has_rarity =
+        |item: ItemId, rarity: &str| rarities[&item].iter().flatten().any(|own| own == rarity);
     let mut items = HashSet::default();
-    for item in names.items() {
+    for &item in rarities.keys() {
         let is_wanted = match subject {
             GoalSubject::Item(wanted) => item == wanted,
             GoalSubject::Rarity(rarity) => has_rarity(item, &rarity),

@@ -2,7 +2,7 @@
 
 use bevy_loot::{
     analysis::{self, Assumption},
-    odds::{Change, ChangeKind, ItemOdds},
+    odds::{Change, ChangeKind, Figure, ItemOdds},
     text::{counted, range},
 };
 use serde_json::{Map, Value, json};
@@ -94,17 +94,20 @@ fn item_json(row: &ItemOdds, is_total: bool, changes: &[Change]) -> Value {
         Some(rarity) if !is_total => ChangeKind::ChanceAtRarity(row.item, rarity),
         _ => ChangeKind::Chance(row.item),
     };
-    let before = |kind| Some(changes.iter().find(|change| change.kind == kind)?.figures()[0]);
+    let saved = |kind, now: Figure, text: fn(Figure) -> String| {
+        let [before, _] = changes.iter().find(|change| change.kind == kind)?.figures();
+        Some(text(before)).filter(|before| *before != text(now))
+    };
     json!({
         "item": row.item,
         "rarity": row.rarity.filter(|_| row.by_rarity.is_empty()),
         "is_part": !is_total,
         "chance": row.chance_figure().percent(),
-        "saved_chance": before(chance).map(|figure| figure.percent()),
+        "saved_chance": saved(chance, row.chance_figure(), Figure::percent),
         "one_in": row.chance_figure().one_in(),
         "stack": (row.chance > 0.0).then(|| marked(range(&row.amount), row.exact)),
         "mean": row.mean_figure().number(),
-        "saved_mean": before(ChangeKind::Amount(row.item)).filter(|_| is_total).map(|figure| figure.number()),
+        "saved_mean": saved(ChangeKind::Amount(row.item), row.mean_figure(), Figure::number).filter(|_| is_total),
         "next_kill": row.next_kill,
     })
 }

@@ -122,6 +122,7 @@ pub fn problems_json(library: &Library, problems: &[Diagnostic]) -> Value {
 /// What the last good version of a table offers to ask about.
 fn table_json(table: &Table) -> Value {
     let names = StackNames::new([table]);
+    let rarest = names.rarest(table.rarities()).or(names.items().pop());
     let counters = table.counters().into_iter().map(|name| {
         let written = Parameter::on_counter(table, name, ParameterKey::Hard).ok();
         json!({"name": name, "file": written.map(|written| written.location.file())})
@@ -134,6 +135,7 @@ fn table_json(table: &Table) -> Value {
         "each": table.unit().each(),
         "facts": analysis::fact_controls(table),
         "items": names.items(),
+        "rarest": rarest,
         "rarities": names.rarities(&StackFilter::default()),
         "rarity_order": table.rarities(),
         "counters": Value::from_iter(counters),

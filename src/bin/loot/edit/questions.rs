@@ -5,7 +5,9 @@ use bevy_loot::{
     analysis::{self, FarmSource, Need, StackFilter},
     format::parse_count,
     sim::{Play, Simulation},
+    text::{counted, grouped},
 };
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -141,9 +143,23 @@ pub fn roll(job: &Job, request: RollRequest) -> ApiResult {
     let mut player = simulation.player(0);
     let mut kills = Vec::new();
     for _ in 0..10 {
-        let stacks = player.kill().stacks.iter().map(|stack| {
-            json!({"item": stack.item, "amount": bevy_loot::text::grouped(stack.amount), "rarity": stack.rarity, "notes": stack_notes(stack)})
-        });
+        // Stacks that differ only in their amounts are shown as one.
+        let mut amounts: IndexMap<_, Vec<u128>> = IndexMap::new();
+        for stack in &player.kill().stacks {
+            amounts
+                .entry((stack.item, stack.rarity, stack_notes(stack)))
+                .or_default()
+                .push(stack.amount.into());
+        }
+        let stacks = amounts
+            .into_iter()
+            .map(|((item, rarity, mut notes), amounts)| {
+                if amounts.len() > 1 {
+                    notes.push(format!("in {}", counted(amounts.len(), "stack")));
+                }
+                let amount = grouped(amounts.iter().sum::<u128>());
+                json!({"item": item, "amount": amount, "rarity": rarity, "notes": notes})
+            });
         kills.push(Value::from_iter(stacks));
     }
     Ok(kills.into())

@@ -8,9 +8,9 @@ use std::{
 
 use bevy_loot::{
     Library,
-    analysis::Runner,
     format::{FilePath, TableFile},
 };
+use rayon::{ThreadPoolBuilder, prelude::*};
 
 use super::{
     api_error::{ApiError, ApiResult},
@@ -19,7 +19,7 @@ use super::{
     draft_store::DraftStore,
     row_cache::RowCache,
 };
-use crate::{failure::Failure, progress::Parallel};
+use crate::failure::Failure;
 
 pub struct Workspace {
     pub disk: Arc<Disk>,
@@ -255,10 +255,19 @@ impl Workspace {
             library.add_overlay(*overlay);
         }
         let contents = Vec::from_iter(&self.contents);
-        let parsed = Parallel.map(&contents, "files", |(path, content)| {
-            content
-                .as_ref()
-                .map(|bytes| TableFile::parse(**path, bytes))
+        // The shared threads may be busy with slow odds, and every edit waits for this.
+        let threads = ThreadPoolBuilder::new()
+            .build()
+            .expect("the system can start threads");
+        let parsed: Vec<_> = threads.install(|| {
+            contents
+                .par_iter()
+                .map(|(path, content)| {
+                    content
+                        .as_ref()
+                        .map(|bytes| TableFile::parse(**path, bytes))
+                })
+                .collect()
         });
         for ((path, _), result) in contents.iter().zip(parsed) {
             match result {

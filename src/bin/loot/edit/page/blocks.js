@@ -90,7 +90,7 @@ export function changedLines(lines) {
       is_added ? "ins" : "del",
       {},
       element("span", {}, `${line} ${is_added ? "+" : "−"}`),
-      element("span", {}, text),
+      element("span", {}, text.trimStart()),
     ),
   );
   return element("div", { className: "lines" }, rows);

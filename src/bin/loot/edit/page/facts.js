@@ -21,7 +21,10 @@ export function showFacts(onSet) {
     reset.disabled = !facts.some((fact) => session.facts.has(fact.name));
   };
   const build = () => {
-    const controls = facts.map((fact) =>
+    const switchesLast = facts.toSorted(
+      (a, b) => Number(typeof a.default === "boolean") - Number(typeof b.default === "boolean"),
+    );
+    const controls = switchesLast.map((fact) =>
       control(fact, (value) => {
         if (value === fact.default) session.facts.delete(fact.name);
         else session.facts.set(fact.name, value);

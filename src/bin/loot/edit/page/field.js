@@ -20,12 +20,20 @@ const PAUSE_MS = 600;
  * @property {(message: string | null) => void} onRefusal
  */
 
+/** Sends what was typed in the focused field, as leaving it would. */
+export function sendTypedText() {
+  if (document.activeElement?.matches("input.field")) document.activeElement.dispatchEvent(new Event("change"));
+}
+
 export class Field {
   #gesture = newGesture();
   /** The text when the gesture began, for Escape. */
   #original = "";
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
+  #isUnsent = false;
+  /** @type {string | undefined} That of the file when it was last shown. */
+  #version;
 
   /** @param {FieldOptions} options */
   constructor(options) {
@@ -42,17 +50,29 @@ export class Field {
     this.input.addEventListener("input", () => this.#typed());
     this.input.addEventListener("change", () => this.#send());
     this.input.addEventListener("keydown", (event) => this.#pressed(event));
+    this.input.addEventListener("dragstart", (event) => event.preventDefault());
     this.input.addEventListener("pointerdown", (event) => this.#drag(event));
   }
 
   /** @param {string} text The key's text in the file. */
   show(text) {
-    if (session.gesture !== this.#gesture && this.#timer === undefined) {
+    const version = session.view?.version;
+    const isOwn = session.gesture === this.#gesture;
+    // After an undo or a change on disk, what was typed and not sent may be meant for another rule.
+    if (version !== this.#version && !isOwn && (session.gesture === null || !this.#isUnsent)) {
       if (this.input.value !== text) this.input.value = text;
       this.#original = text;
+      this.#isUnsent = false;
       this.options.onRefusal(null);
     }
-    this.input.classList.toggle("draggable", this.#nudged(this.input.value, 0) !== null);
+    this.#version = version;
+    this.#showValue();
+  }
+
+  #showValue() {
+    const text = this.input.value;
+    this.input.classList.toggle("draggable", this.#nudged(text, 0) !== null);
+    this.input.style.setProperty("--length", String(text.length));
     this.input.title = text.length > 8 ? text : "";
   }
 
@@ -64,7 +84,8 @@ export class Field {
   #typed() {
     const { key, isOptional } = this.options;
     clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#isUnsent = true;
+    this.#showValue();
     // Removing the key would remove this field, so that waits until the designer leaves it.
     if (this.input.value.trim() === "" && !isOptional) return;
     if (holdsNumber(key)) this.#send();
@@ -73,9 +94,8 @@ export class Field {
 
   #send() {
     const { path, key, onRefusal } = this.options;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    if (!this.input.isConnected) return;
+    if (!this.#isUnsent || !this.input.isConnected) return;
+    this.#isUnsent = false;
     const text = this.input.value.trim();
     /** @type {Edit} */
     const edit = text === "" ? { op: "remove_key", path, key } : { op: "set", path, key, text };
@@ -97,6 +117,7 @@ export class Field {
   #set(text) {
     if (text === null || text === this.input.value) return;
     this.input.value = text;
+    this.#isUnsent = true;
     this.#send();
   }
 
@@ -116,21 +137,20 @@ export class Field {
   #drag(down) {
     const start = this.input.value;
     if (down.button !== 0 || this.#nudged(start, 0) === null) return;
-    // While the designer types, the mouse places the caret.
-    if (this.input.matches(":focus") && this.input.selectionEnd !== start.length) return;
-    down.preventDefault();
-    this.input.focus();
-    this.#begin();
+    const wasFocused = this.input.matches(":focus");
     this.input.setPointerCapture(down.pointerId);
     let hasMoved = false;
     this.input.onpointermove = (move) => {
       const steps = Math.trunc((move.clientX - down.clientX) / PIXELS_PER_STEP);
-      hasMoved ||= steps !== 0;
+      if (steps !== 0 && !hasMoved) {
+        hasMoved = true;
+        this.#begin();
+      }
       if (hasMoved) this.#set(steps === 0 ? start : this.#nudged(start, steps));
     };
     this.input.onlostpointercapture = () => {
       this.input.onpointermove = null;
-      this.input.select();
+      if (hasMoved || !wasFocused) this.input.select();
     };
   }
 }

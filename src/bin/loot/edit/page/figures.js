@@ -48,7 +48,7 @@ const PANELS = {
     followSweep(about, table);
   },
   "need-panel": (about, table) => {
-    setOptions(needWanted, choices(table), `item:${table.items.at(-1)}`);
+    setOptions(needWanted, choices(table), `item:${table.rarest}`);
     if (table.items.length === 0) fill(followers.need.target, element("p", {}, "Nothing drops."));
     else followers.need.ask({ table: about, wanted: wanted(needWanted), amount: find("input", "need-amount").value });
   },
@@ -115,7 +115,7 @@ function itemGrid(items) {
         "div",
         { className: row.is_part ? "part" : "" },
         name,
-        notes.map((note) => note && element("small", {}, note)),
+        notes.map((note) => note && element("small", { className: "condition", title: note }, note)),
       ),
       compared(row.chance, row.saved_chance),
       row.one_in,

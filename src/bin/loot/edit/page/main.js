@@ -4,6 +4,7 @@ import { focusOverview, followOverview, leaveOverview } from "./all_tables.js";
 import { ask, messageOf } from "./api.js";
 import { sentence } from "./blocks.js";
 import { element, fill, find, hasChanged, toast } from "./dom.js";
+import { sendTypedText } from "./field.js";
 import { openNewTable } from "./new_table.js";
 import { connectSave, followReview, openReview } from "./review.js";
 import { addAfterSelection, moveSelection, removeSelection } from "./rules.js";
@@ -61,6 +62,9 @@ function showUnsaved() {
     else unsaved.delete(view.file);
   }
   const { size } = unsaved;
+  const list = find("p", "unsaved-files");
+  const links = [...unsaved].map((file) => element("a", { href: addressOf(file) }, file));
+  if (hasChanged(list, [...unsaved])) fill(list, size > 0 && element("span", { className: "badge" }, "unsaved"), links);
   const label = size === 1 ? "Review and save" : `Review and save ${size} files`;
   Object.assign(find("button", "show-review"), {
     disabled: size === 0,
@@ -136,6 +140,7 @@ addEventListener("keydown", (event) => {
   const action = shortcut(event);
   if (!action) return;
   event.preventDefault();
+  sendTypedText();
   action();
 });
 
@@ -181,8 +186,6 @@ onView(() => {
   overviewView.hidden = session.view !== null;
   tableView.hidden = session.view === null;
   showUnsaved();
-  // A new table that was discarded leaves no view.
-  if (!session.view && location.hash.startsWith("#file=")) location.replace("#all");
 });
 
 const first = await ask("status").catch(() => null);

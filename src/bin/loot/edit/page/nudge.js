@@ -77,6 +77,6 @@ export function nudge(key, text, steps) {
   const [, digits, sign = ""] = PLAIN.exec(text) ?? [];
   if (!digits) return null;
   // A sheet may have percentages without a sign, so only a bare `0.25` is known to end at 1.
-  const certain = { "%": 100, "‰": 1000 }[sign.trim()] ?? (/^0[.,]/.test(digits) ? 1 : undefined);
+  const certain = { "%": 100, "‰": 1000 }[sign.trim()] ?? (/^(0[.,]|1[.,]0+$)/.test(digits) ? 1 : undefined);
   return stepped(digits, steps, 0, isChance ? certain : undefined) + sign;
 }

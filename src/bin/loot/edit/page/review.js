@@ -24,9 +24,6 @@ const impact = new Follower("impact", odds, (answer) => {
 const review = new Follower("review", find("div", "review-files"), showReview);
 
 export async function openReview() {
-  // A field sends its text when it loses the focus.
-  const field = document.activeElement;
-  if (field instanceof HTMLInputElement) field.dispatchEvent(new Event("change"));
   const { unsaved } = await inTurn(() => ask("status"));
   if (unsaved.length === 0) {
     toast("Everything is saved.", "good");
@@ -54,6 +51,14 @@ function askAgain() {
   review.ask({ files: chosen });
 }
 
+/**
+ * @param {string} file
+ * @param {string} text
+ */
+function link(file, text) {
+  return element("a", { href: addressOf(file), onclick: () => dialog.close() }, text);
+}
+
 /** @param {Review} answer */
 function showReview(answer) {
   shown = answer;
@@ -62,8 +67,6 @@ function showReview(answer) {
   }
   for (const box of review.target.querySelectorAll("input")) box.checked = chosen.includes(box.value);
 
-  /** @type {(file: string, text: string) => Node} */
-  const link = (file, text) => element("a", { href: addressOf(file), onclick: () => dialog.close() }, text);
   const conflicts = answer.files.filter(({ file, has_conflict }) => has_conflict && chosen.includes(file));
   const obstacles = [
     ...conflicts.map(({ file }) =>
@@ -92,19 +95,19 @@ function showReview(answer) {
 
 /** @param {Review["files"][number]} draft */
 function fileSection({ file, is_new, lines }) {
-  const box = element("input", { type: "checkbox", value: file });
+  const box = element("input", { type: "checkbox", value: file, ariaLabel: `Save ${file}` });
   box.onchange = () => {
     chosen = box.checked ? [...chosen, file] : chosen.filter((other) => other !== file);
     askAgain();
   };
-  const label = element(
-    "label",
+  const heading = element(
+    "div",
     { className: "sentence" },
     box,
-    file,
+    link(file, file),
     is_new && element("span", { className: "badge" }, "new"),
   );
-  return element("section", {}, label, changedLines(lines));
+  return element("section", {}, heading, changedLines(lines));
 }
 
 /** @param {() => void} onSaved */

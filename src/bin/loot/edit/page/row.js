@@ -22,6 +22,24 @@ export function nameOf(entry) {
   return entry.name ?? named?.text ?? entry.lists[0]?.key ?? "nothing";
 }
 
+/**
+ * The server gives a map as JSON. This is for reading only.
+ * @param {string} text
+ */
+function readable(text) {
+  return text.startsWith("{")
+    ? text.slice(1, -1).replaceAll('":', ": ").replaceAll(',"', ", ").replaceAll('"', "")
+    : text;
+}
+
+/**
+ * @param {string} key
+ * @param {string} text
+ */
+function summary(key, text) {
+  return ["amount", "rolls"].includes(key) && text.startsWith("{") ? "range" : readable(text);
+}
+
 export class Row {
   /** @type {Map<string, Field | HTMLButtonElement>} */
   #controls = new Map();
@@ -114,8 +132,9 @@ export class Row {
     for (const [key, control] of this.#controls) {
       const text = keyOf(entry, key)?.text ?? "";
       const node = control instanceof Field ? control.input : control;
-      if (control instanceof Field) control.show(text);
-      else Object.assign(control, { textContent: text, title: `${text}\nEdit this in the text` });
+      if (control instanceof Field) control.show(keyOf(entry, key)?.is_editable === false ? readable(text) : text);
+      else
+        Object.assign(control, { textContent: summary(key, text), title: `${readable(text)}\nEdit this in the text` });
       node.ariaLabel = `${key} of ${nameOf(entry)}`;
       node.ariaInvalid = String(
         problems.some((own) => own.severity === "error" && own.place === `${entry.place}.${key}`),

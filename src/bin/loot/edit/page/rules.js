@@ -133,7 +133,8 @@ export function followShares() {
 function showShares(figures) {
   for (const [place, { share, chance }] of figureCells) {
     const own = figures[place];
-    share.textContent = own ? (own.share ?? "never") : "";
+    share.textContent = own ? (own.share ?? "–") : "";
+    share.title = own?.share === null ? "With these facts, its turn never comes" : "";
     share.style.setProperty("--share", String(own?.bar ?? 0));
     chance.textContent = own ? own.chance + (own.next_kill ? "*" : "") : "";
     chance.title = own
@@ -163,7 +164,11 @@ function rebuild(leftOut) {
   const counters = [...(outline?.pity.map(counterRow) ?? []), ...elsewhere.map(linkToCounter)];
   fill(
     panel,
-    list ? heading() : element("p", { className: "aside" }, "This file has no rules of its own. Edit it under Text."),
+    outline && !list && element("p", { className: "aside" }, "This file has no rules of its own. Edit it under Text."),
+    list?.key === "global" &&
+      list.path.length === 1 &&
+      element("p", { className: "aside" }, "An overlay's global rules run on every death. Its patches are under Text."),
+    list && heading(),
     element("ul", { ariaLabel: "Rules" }, placed.flatMap(ruleRow)),
     list?.rules.length === 0 && element("p", { className: "aside" }, "There are no rules yet. Start with Add rule."),
     leftOut > 0 && element("p", {}, button(`Show more (${leftOut} left)`, showMore)),
@@ -206,7 +211,7 @@ function ruleRow(rule) {
   const body = entry.lists.find((own) => BODIES.has(own.key));
   const isItem = keyOf(entry, "item") !== undefined;
 
-  const handle = button("⠿", () => {}, {
+  const handle = button(canEdit(list) ? "⠿" : "·", () => {}, {
     className: "handle",
     name: "handle",
     ariaLabel: `Select rule ${index + 1}, ${nameOf(entry)}`,

@@ -33,7 +33,7 @@ export function solveOwnGoal(index) {
  */
 export function followSolutions(table, names) {
   const counters = names.counters.map(({ name }) => option("counter", name, `a hit of ${name}`));
-  setOptions(about, [...choices(names), ...counters], `item:${names.items.at(-1)}`);
+  setOptions(about, [...choices(names), ...counters], `item:${names.rarest}`);
   showForm();
   if (!goal) return;
   if (!target.hasChildNodes()) fill(target, element("p", { className: "aside" }, "Solving…"));
@@ -49,6 +49,7 @@ function showForm() {
 /** @param {Solutions} found */
 function showSolutions(found) {
   const { answers, left_out } = found;
+  const isFirst = !target.querySelector("h3");
   const rows = [...answers.filter((answer) => answer.edits), ...answers.filter((answer) => !answer.edits)];
   fill(
     target,
@@ -67,6 +68,7 @@ function showSolutions(found) {
     ),
     left_out > 0 && element("p", { className: "aside" }, `${left_out} more numbers were not tried.`),
   );
+  if (isFirst) target.scrollIntoView({ block: "nearest" });
 }
 
 /**

@@ -151,10 +151,12 @@ function showNotice(view) {
   fill(target, readOnly, notice);
 }
 
-function discard() {
+async function discard() {
   const view = session.view;
   const isOnlyCopy = view?.conflict ? view.conflict.is_deleted : view?.is_new;
-  if (!isOnlyCopy || confirm(`${view?.file} is not on disk. Discard it for good?`)) change("discard");
+  if (isOnlyCopy && !confirm(`${view?.file} is not on disk. Discard it for good?`)) return;
+  await send("discard").catch(tell);
+  if (!session.view) location.replace("#all");
 }
 
 onView(() => {

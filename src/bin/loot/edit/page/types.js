@@ -67,6 +67,7 @@
  * @property {string} each
  * @property {FactControl[]} facts
  * @property {string[]} items
+ * @property {string | null} rarest The item that a question starts with.
  * @property {string[]} rarities
  * @property {string[]} rarity_order
  * @property {{name: string, file: string | null}[]} counters

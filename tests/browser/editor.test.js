@@ -1,0 +1,400 @@
+// A designer's jobs, in Chromium. Each expected figure is worked out beside it.
+
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { Editor, eventually, field, launchBrowser, press, REPOSITORY, save, shows } from "./support.js";
+
+const WOLF = `// The first monster.
+(
+    name: "Wolf",
+    facts: {"expert": false, "level": 10},
+    items: {
+        "pelt": (name: "Wolf pelt", value: 2),
+        "fang": (name: "Sharp fang", rarity: "rare", value: 10),
+        "moon": (name: "Moonstone", rarity: "legendary", value: 100),
+        "claw": (name: "Claw"),
+    },
+    drops: [
+        (item: "moon", chance: "1/50"), // Keep this rare.
+        (pick: [
+            (item: "pelt", weight: 3, amount: "1-3"),
+            (item: "fang", weight: 1),
+        ]),
+        (item: "claw", when: "expert", chance: "level / 100"),
+    ],
+    goals: [(item: "fang", chance_min: "20%")],
+)
+`;
+const PACK = `(name: "Pack", drops: [(table: "/forest/wolf.loot.ron", rolls: 2)], goals: [(item: "fang", mean_min: 0.4)])`;
+const CHEST = `(name: "Chest", pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])`;
+const FILES = { "forest/wolf.loot.ron": WOLF, "forest/pack.loot.ron": PACK, "town/chest.loot.ron": CHEST };
+const WOLF_FILE = "forest/wolf.loot.ron";
+
+let browser;
+before(async () => {
+  browser = await launchBrowser();
+});
+after(() => browser.close());
+
+/** Runs a test on a page that may throw nothing, and may ask no other server for anything. */
+function job(name, file, run, files = FILES) {
+  test(name, async () => {
+    const editor = files ? new Editor(files) : Editor.withShippedTables();
+    const page = await browser.newPage({ viewport: { width: 1024, height: 720 } });
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+    page.on("request", (request) => request.url().startsWith("http://127.0.0.1:") || faults.push(request.url()));
+    try {
+      await editor.start();
+      await page.goto(editor.url + (file ? `#file=${file}` : ""));
+      await page.locator(file ? "#title:focus" : "#search").waitFor();
+      await run(page, editor);
+      assert.deepEqual(faults, []);
+    } finally {
+      await page.close();
+      await editor.remove();
+    }
+  });
+}
+
+const tab = (page, name) => page.getByRole("tab", { name }).click();
+const shares = (page) => page.locator(".share");
+const itemRow = (page, name) => page.locator("#items tr", { hasText: name });
+const ruleNames = (page) => page.locator(".item > span");
+const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+
+async function keys(page, ...names) {
+  for (const name of names) await page.keyboard.press(name);
+}
+
+job("the overview sorts, has folders, finds every source, and follows the disk", null, async (page, editor) => {
+  const names = page.locator(".overview-list a");
+  await page.getByRole("button", { name: "Value a kill" }).click();
+  await shows(names, "Pack Wolf Chest");
+  // 100 / 50 + 3/4 × 2 × 2 + 10 / 4
+  await shows(page.locator(".overview-list tr", { hasText: "wolf.loot" }), /7\.5 Moonstone legendary 2% 1 in 50 1 met/);
+  await page.getByRole("button", { name: "town" }).click();
+  await shows(names, "Chest");
+  editor.write("town/inn.loot.ron", "(drops: [");
+  await shows(page.locator(".overview-list tr", { hasText: "inn" }), /1 error/);
+
+  await page.fill("#search", "sharp");
+  // 1 − (3/4)²
+  await shows(page.locator(".overview-found tbody"), /^Pack \S+ 43\.75% .* Wolf \S+ 25% /);
+  await page.getByRole("link", { name: "Wolf" }).click();
+  await shows(page.locator("#title"), "Wolf");
+});
+
+job("typing and dragging move every figure, and a save changes only that text", WOLF_FILE, async (page, editor) => {
+  await shows(shares(page), "2% 100% 75% 25% 0%");
+  await shows(ruleNames(page), "Moonstone Wolf pelt Sharp fang Claw");
+  const colours = await ruleNames(page).evaluateAll((all) => all.map((node) => getComputedStyle(node).color));
+  assert.equal(new Set(colours).size, 3);
+
+  await field(page, "weight of fang").click();
+  await page.keyboard.type("12");
+  await shows(shares(page), "2% 100% 20% 80% 0%");
+  await shows(itemRow(page, "Sharp fang"), /80% was 25% 1 in 1\.25/);
+  await field(page, "amount of pelt").fill("5-15");
+  await shows(itemRow(page, "Wolf pelt"), /5 to 15 2$/);
+
+  const { x, y } = await field(page, "chance of moon").boundingBox();
+  await page.mouse.move(x + 10, y + 10);
+  await page.mouse.down();
+  await page.mouse.move(x + 10 + 25 * 6, y + 10, { steps: 10 });
+  await shows(shares(page).first(), "4%");
+  await page.mouse.up();
+  // The whole drag is one step.
+  await press(page, "Undo");
+  await shows(shares(page), "2% 100% 20% 80% 0%");
+  await press(page, "Redo");
+  await shows(shares(page).first(), "4%");
+
+  assert.equal(editor.read(WOLF_FILE), WOLF);
+  await save(page);
+  const expected = WOLF.replace("1/50", "1/25").replace("weight: 1)", "weight: 12)").replace("1-3", "5-15");
+  assert.equal(editor.read(WOLF_FILE), expected);
+});
+
+job("a pity number moves the rate, the curve and the wait", "town/chest.loot.ron", async (page) => {
+  await shows(shares(page), "10%");
+  await tab(page, "Plots");
+  await shows(page.locator("#plots tbody"), "key 10 10 10 10 10");
+  const curve = page.getByRole("img", { name: "Pity curve: key" });
+  const oldCurve = await curve.innerHTML();
+  await field(page, "hard of key").focus();
+  await keys(page, "ArrowDown", "ArrowDown");
+  await shows(shares(page), "12.5%");
+  await shows(page.locator("#plots tbody"), "key 8 8 8 8 8");
+  assert.notEqual(await curve.innerHTML(), oldCurve);
+  assert.ok(await page.getByRole("img", { name: "Chance by kill" }).isVisible());
+
+  await tab(page, "How long");
+  await page.fill("#need-amount", "3");
+  await shows(page.locator("#need tbody"), "kills 24 24 24 24 24");
+  await page.fill("#need-amount", "few");
+  await shows(page.locator("#need"), /not one whole number/);
+});
+
+job("the keyboard alone finds a table, adds, moves and removes rules, and saves", null, async (page, editor) => {
+  await keys(page, "Control+k");
+  await page.keyboard.type("wolf");
+  await keys(page, "Enter");
+  await page.locator("#title:focus").waitFor();
+  for (let presses = 0; (await focused(page)) !== "Select rule 1, moon"; presses += 1) {
+    assert.ok(presses < 12, "Tab does not reach the rules");
+    await keys(page, "Tab");
+  }
+  await keys(page, "ArrowDown", "ArrowDown", "Alt+n");
+  const offered = () => page.locator("#add-item").evaluate((input) => [...input.list.options].map((own) => own.value));
+  await eventually(offered, ["pelt", "fang", "moon", "claw"]);
+  await page.keyboard.type("claw\t4\n");
+  await shows(shares(page), "2% 100% 37.5% 50% 12.5% 0%");
+  await eventually(() => focused(page), "Select rule 2, claw");
+
+  // The second press comes before the first is answered.
+  await keys(page, "Alt+ArrowUp", "ArrowDown");
+  await shows(ruleNames(page), "Moonstone Claw Wolf pelt Sharp fang Claw");
+  await page.getByLabel("Select rule 1, claw").focus();
+  await keys(page, "Alt+ArrowDown", "Alt+ArrowDown");
+  await shows(ruleNames(page), "Moonstone Wolf pelt Sharp fang Claw Claw");
+  await eventually(() => focused(page), "Select rule 3, claw");
+  await keys(page, "ArrowUp", "ArrowUp", "Alt+Delete");
+  await shows(shares(page), "2% 100% 20% 80% 0%");
+  await keys(page, "Control+z");
+  await shows(shares(page), "2% 100% 37.5% 12.5% 50% 0%");
+  await keys(page, "Alt+g", "ArrowRight", "ArrowRight");
+  await shows(page.locator("#need"), /Half of all players/);
+
+  await save(page);
+  const fang = `            (item: "fang", weight: 1),\n`;
+  assert.equal(editor.read(WOLF_FILE), WOLF.replace(fang, `${fang}            (weight: 4, item: "claw"),\n`));
+});
+
+job("a rule is dragged to another place with its comment", WOLF_FILE, async (page, editor) => {
+  await page.getByLabel("Select rule 1, moon").dragTo(page.getByLabel("Select rule 3, claw"));
+  await shows(shares(page), "100% 75% 25% 0% 2%");
+  await save(page);
+  assert.match(
+    editor.read(WOLF_FILE),
+    /100"\),\n {8}\(item: "moon", chance: "1\/50"\), \/\/ Keep this rare\.\n {4}\],/,
+  );
+});
+
+job("a new table is made in each format", null, async (page, editor) => {
+  for (const format of ["ron", "json", "toml", "csv"]) {
+    await press(page, "New table");
+    await page.fill("#new-name", "caves/bat");
+    await page.selectOption("#new-format", format);
+    await press(page, "Create");
+    await shows(page.locator("#path"), `caves/bat.loot.${format}`);
+    await press(page, "Add rule");
+    await page.fill("#add-item", "wing");
+    await page.fill("#add-chance", "1/8");
+    await press(page, "Add");
+    await shows(itemRow(page, "wing"), /^wing 12\.5% /);
+    await save(page);
+    assert.match(editor.read(`caves/bat.loot.${format}`), /wing.*1\/8/s);
+  }
+});
+
+job("an invalid edit shows its error in place, and cannot be saved", WOLF_FILE, async (page, editor) => {
+  const moon = page.locator("li.rule").first();
+  await field(page, "chance of moon").fill("150%");
+  await shows(moon, /more than 100%/);
+  assert.equal(await field(page, "chance of moon").getAttribute("aria-invalid"), "true");
+  await shows(page.locator("#figures-note"), /last version without errors/);
+  await keys(page, "Control+s");
+  await shows(page.locator("#review-errors"), /wolf\.loot\.ron:12:\d+ .*more than 100%/);
+  assert.ok(await page.locator("#save").isDisabled());
+  await keys(page, "Control+Enter", "Escape", "Control+z");
+  await eventually(() => field(page, "chance of moon").inputValue(), "1/50");
+
+  await field(page, "item of moon").fill("mon");
+  await shows(moon, /did you mean moon/);
+  await keys(page, "Escape");
+  await shows(page.locator("#show-review"), "Nothing to save");
+  assert.equal(editor.read(WOLF_FILE), WOLF);
+});
+
+job("what has no control is edited as text", WOLF_FILE, async (page, editor) => {
+  await field(page, "chance of moon").focus();
+  await keys(page, "Alt+t");
+  await page.keyboard.type("(item: ");
+  await shows(page.locator("#problems"), /^line 12 /);
+  assert.ok(await page.getByRole("tab", { name: "Rules" }).isDisabled());
+  await page.keyboard.type(`"claw", props: {"sharp": true}),\n`);
+  await shows(itemRow(page, "Claw"), /100%/);
+  await keys(page, "Alt+t");
+  await shows(ruleNames(page), /^Claw Moonstone/);
+  await save(page);
+  assert.equal(editor.read(WOLF_FILE), WOLF.replace("drops: [\n", `$&(item: "claw", props: {"sharp": true}),\n`));
+});
+
+job("facts are switches and sliders, and one can be swept", WOLF_FILE, async (page) => {
+  await page.getByRole("switch", { name: "expert" }).click();
+  await shows(shares(page).last(), "10%");
+  await page.getByRole("slider", { name: "level" }).focus();
+  await keys(page, "ArrowRight", "ArrowRight");
+  await shows(itemRow(page, "Claw"), /12%/);
+
+  await tab(page, "Plots");
+  await page.fill("#sweep-values", "0..60");
+  const labels = async () => (await page.locator("#sweep text").allTextContents()).map((text) => text.trim()).join("|");
+  await eventually(labels, /^Wolf, by level\|.*\|60%\|.*\|60\|claw$/);
+  await shows(page.locator("#show-review"), "Nothing to save");
+});
+
+job("a missed goal is solved in one click", WOLF_FILE, async (page, editor) => {
+  await field(page, "weight of pelt").fill("8");
+  await shows(page.locator("#goals .badge"), "missed");
+  await press(page, "Solve goal 1");
+  // 2 / (2 + 8)
+  await shows(page.locator(".answer"), /^weight of Sharp fang: 1 → 2 /);
+  await press(page, "Apply to weight of Sharp fang");
+  await shows(shares(page), "2% 100% 80% 20% 0%");
+  await shows(page.locator("#own-goals .badge"), "met");
+
+  await page.selectOption("#solve-about", { label: "Moonstone" });
+  await page.fill("#solve-share", "75%");
+  await page.fill("#solve-by", "2");
+  await page.locator("#solve-form button").click();
+  // 1 − (1/2)²
+  await press(page, "Apply to chance of Moonstone");
+  await shows(shares(page).first(), "50%");
+  await save(page);
+  assert.match(editor.read(WOLF_FILE), /chance: "1\/2"\), \/\/ Keep/);
+});
+
+job("ten sample kills follow the draft", "town/chest.loot.ron", async (page) => {
+  await tab(page, "Roll");
+  await shows(page.locator("#kills li"), `${"nothing ".repeat(9)}key key on draw 10`);
+  await field(page, "hard of key").fill("5");
+  await shows(page.locator("#kills li"), `${"nothing ".repeat(4)}key key on draw 5 `.repeat(2).trim());
+  await page.getByRole("link", { name: "All tables" }).click();
+  await page.getByRole("link", { name: "Pack" }).click();
+  await shows(page.locator("#kills li").first(), /pelt|fang/i);
+  const first = await page.locator("#kills").innerText();
+  await press(page, "Roll again");
+  await eventually(async () => (await page.locator("#kills").innerText()) === first, false);
+});
+
+job("a save first shows every table that it reaches, and the goals that it breaks", WOLF_FILE, async (page, editor) => {
+  await field(page, "weight of pelt").fill("9");
+  await keys(page, "Control+s");
+  await shows(
+    page.locator("#review-goals"),
+    /^Breaks a goal of forest\/pack.* 0\.2 .* Breaks a goal of forest\/wolf.* 10% /,
+  );
+  // 1 − (9/10)²
+  await shows(page.locator("#review-odds"), /pack\.loot\.ron .*fang chance a kill 43\.75% \(1 in 2\.286\) 19% /);
+  await shows(page.locator("#review-files ins"), `14 + (item: "pelt", weight: 9, amount: "1-3"),`);
+  assert.equal(editor.read(WOLF_FILE), WOLF);
+  await press(page, "Save anyway");
+  await eventually(() => editor.read(WOLF_FILE), WOLF.replace("weight: 3", "weight: 9"));
+});
+
+job("the page follows the disk, and asks when both have changed", WOLF_FILE, async (page, editor) => {
+  await field(page, "chance of moon").focus();
+  editor.write(WOLF_FILE, WOLF.replace("1/50", "1/10"));
+  await shows(shares(page).first(), "10%");
+  assert.equal(await field(page, "chance of moon").inputValue(), "1/10");
+
+  await field(page, "weight of fang").fill("3");
+  await shows(shares(page), "10% 100% 50% 50% 0%");
+  editor.write(WOLF_FILE, WOLF.replace("1/50", "1/5"));
+  await shows(page.locator("#file-notice"), /changed on disk.*1\/10.*1\/5/);
+  await keys(page, "Control+s");
+  await shows(page.locator("#review-errors"), /changed on disk/);
+  await keys(page, "Escape");
+  await press(page, "Keep both");
+  await shows(shares(page), "20% 100% 50% 50% 0%");
+  await save(page);
+  assert.equal(editor.read(WOLF_FILE), WOLF.replace("1/50", "1/5").replace("weight: 1)", "weight: 3)"));
+});
+
+job("unsaved work survives a reload and a restart", WOLF_FILE, async (page, editor) => {
+  await field(page, "weight of fang").fill("3");
+  await shows(shares(page), "2% 100% 50% 50% 0%");
+  await page.reload();
+  await shows(shares(page), "2% 100% 50% 50% 0%");
+  await editor.stop();
+  await shows(page.locator("#notices"), /does not answer/);
+  await editor.start();
+  await page.goto(editor.url);
+  await page.locator("#unsaved-files a").click();
+  await shows(shares(page), "2% 100% 50% 50% 0%");
+  await keys(page, "Control+z");
+  await shows(shares(page), "2% 100% 75% 25% 0%");
+});
+
+const workbook = (name) => fs.readFileSync(join(REPOSITORY, "tests/fixtures/workbooks", name));
+job(
+  "a workbook is read-only, and the page follows its saves",
+  "values.loot.xlsx",
+  async (page, editor) => {
+    await shows(page.locator("#file-notice"), /read-only here: it is a workbook/);
+    assert.equal(await page.locator("#rules-panel input:read-write").count(), 0);
+    await shows(page.locator("#items"), /WORKBOOK_BEFORE/);
+    editor.write("values.loot.xlsx", workbook("values_edited.loot.xlsx"));
+    await shows(page.locator("#items"), /WORKBOOK_AFTER/);
+  },
+  { "values.loot.xlsx": workbook("values.loot.xlsx") },
+);
+
+const MARKUP = "</text><img src=x onerror=alert(1)>";
+job(
+  "a table's text stays text",
+  null,
+  async (page) => {
+    const isInert = async (selector) => {
+      await eventually(async () => (await page.locator(selector).textContent()).includes("<img src=x"), true);
+      assert.equal(await page.locator("img").count(), 0);
+    };
+    await isInert("#overview");
+    await page.locator(".overview-list a").click();
+    await isInert("#title");
+    await isInert("#items");
+    for (const [name, selector] of [
+      ["Plots", "#plots svg >> nth=0"],
+      ["How long", "#need svg"],
+      ["Roll", "#kills"],
+    ]) {
+      await tab(page, name);
+      await isInert(selector);
+    }
+    await field(page, `chance of ${MARKUP}`).fill("1/3");
+    await keys(page, "Control+s");
+    await isInert("#review-files");
+    await isInert("#review-odds");
+  },
+  { "x.loot.json": JSON.stringify({ name: MARKUP, drops: [{ item: MARKUP, chance: "90%", note: MARKUP }] }) },
+);
+
+job(
+  "every shipped file fits in 1,024 px, in light and dark",
+  null,
+  async (page, editor) => {
+    const files = fs.readdirSync(editor.path(""), { recursive: true }).filter((name) => name.includes(".loot."));
+    assert.ok(files.length > 10);
+    const overflowing = () =>
+      [...document.querySelectorAll("html, #source, #rules-panel, #odds-panel")]
+        .filter((node) => node.scrollWidth > node.clientWidth)
+        .map((node) => node.id);
+    for (const file of files) {
+      await page.goto(`${editor.url}#file=${file}`);
+      await shows(page.locator("#path"), file);
+      await eventually(() => page.locator("#table-view [aria-busy=true]").count(), 0);
+      assert.deepEqual(await page.evaluate(overflowing), [], file);
+      assert.equal(await page.locator(".problem.error, #panels p.bad").count(), 0, file);
+    }
+    const background = () => page.locator("#table-view").evaluate((node) => getComputedStyle(node).backgroundColor);
+    assert.equal(await background(), "rgb(255, 255, 255)");
+    await page.emulateMedia({ colorScheme: "dark" });
+    assert.match(await background(), /^rgb\(\d\d, \d\d, \d\d\)$/);
+  },
+  null,
+);

@@ -1,0 +1,10 @@
+//! `loot edit`: its server over HTTP, and its page in Chromium.
+
+mod browser;
+mod drafts;
+mod figures;
+#[cfg(feature = "hot_reload")]
+mod game;
+mod guards;
+mod saving;
+mod server;
