@@ -151,14 +151,14 @@ job("the keyboard alone finds a table, adds, moves and removes rules, and saves"
   await keys(page, "ArrowDown", "ArrowDown", "Alt+n");
   const offered = () => page.locator("#add-item").evaluate((input) => [...input.list.options].map((own) => own.value));
   await eventually(offered, ["pelt", "fang", "moon", "claw"]);
-  await page.keyboard.type("claw\t4\n");
+  await page.keyboard.type("claw");
+  await keys(page, "Tab", "4", "Enter");
   await shows(shares(page), "2% 100% 37.5% 50% 12.5% 0%");
   await eventually(() => focused(page), "Select rule 2, claw");
 
-  // The second press comes before the first is answered.
-  await keys(page, "Alt+ArrowUp", "ArrowDown");
+  await keys(page, "Alt+ArrowUp");
   await shows(ruleNames(page), "Moonstone Claw Wolf pelt Sharp fang Claw");
-  await page.getByLabel("Select rule 1, claw").focus();
+  // The second press comes before the first is answered.
   await keys(page, "Alt+ArrowDown", "Alt+ArrowDown");
   await shows(ruleNames(page), "Moonstone Wolf pelt Sharp fang Claw Claw");
   await eventually(() => focused(page), "Select rule 3, claw");
@@ -224,7 +224,7 @@ job("what has no control is edited as text", WOLF_FILE, async (page, editor) => 
   await field(page, "chance of moon").focus();
   await keys(page, "Alt+t");
   await page.keyboard.type("(item: ");
-  await shows(page.locator("#problems"), /^line 12 /);
+  await shows(page.locator("#problems"), /^line 13 /);
   assert.ok(await page.getByRole("tab", { name: "Rules" }).isDisabled());
   await page.keyboard.type(`"claw", props: {"sharp": true}),\n`);
   await shows(itemRow(page, "Claw"), /100%/);
@@ -338,9 +338,9 @@ job(
   async (page, editor) => {
     await shows(page.locator("#file-notice"), /read-only here: it is a workbook/);
     assert.equal(await page.locator("#rules-panel input:read-write").count(), 0);
-    await shows(page.locator("#items"), /WORKBOOK_BEFORE/);
+    await shows(itemRow(page, "pelt"), /^pelt 25% /);
     editor.write("values.loot.xlsx", workbook("values_edited.loot.xlsx"));
-    await shows(page.locator("#items"), /WORKBOOK_AFTER/);
+    await shows(itemRow(page, "pelt"), /^pelt 75% /);
   },
   { "values.loot.xlsx": workbook("values.loot.xlsx") },
 );

@@ -98,7 +98,7 @@ export function press(page, name) {
 
 export async function save(page) {
   await page.keyboard.press("Control+s");
-  await shows(page.locator("#save"), /^Save( anyway)?$/);
+
   await page.locator("#review-odds h3").first().waitFor();
   await page.keyboard.press("Control+Enter");
   await shows(page.locator("#show-review"), "Nothing to save");

@@ -119,7 +119,7 @@ fn a_save_and_a_discard_can_be_undone() {
 #[test]
 fn any_series_of_changes_undoes_like_a_list_of_texts() {
     let (_folder, server) = bat();
-    let steps = prop::collection::vec((0..4, "[ab翡\n]{0,5}", 0..3), 0..25);
+    let steps = prop::collection::vec((0..4, "[ab翡\n]{0,5}", 0..3_u8), 0..25);
     let config = Config::with_cases(12);
     let rng = TestRng::deterministic_rng(config.rng_algorithm);
     let result = TestRunner::new_with_rng(config, rng).run(&steps, |steps| {

@@ -14,6 +14,7 @@ import { change, isShowingRules, switchSide, switchSource } from "./table.js";
 /** @import { Status } from "./types.js" */
 
 const POLL_MS = 600;
+const MAX_POLL_MS = 2000;
 
 const overviewView = find("main", "overview-view");
 const tableView = find("main", "table-view");
@@ -94,8 +95,11 @@ async function poll() {
 
 async function keepPolling() {
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    const started = performance.now();
     if (!document.hidden) await poll();
+    // Looking at thousands of files takes a while, and should not keep a core busy.
+    const pause = Math.min(MAX_POLL_MS, Math.max(POLL_MS, 10 * (performance.now() - started)));
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
 
@@ -192,4 +196,5 @@ const first = await ask("status").catch(() => null);
 status = first;
 if (location.hash === "" && first?.first_file) history.replaceState(null, "", addressOf(first.first_file));
 await route();
-keepPolling();
+showNotices(first?.notices ?? []);
+setTimeout(keepPolling, POLL_MS);

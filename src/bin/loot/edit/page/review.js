@@ -30,7 +30,7 @@ export async function openReview() {
     return;
   }
   chosen = unsaved;
-  fill(find("p", "save-error"));
+  for (const part of dialog.querySelectorAll("#review-body > div, #save-error")) fill(part);
   dialog.showModal();
   find("div", "review-body").focus();
   askAgain();
@@ -46,6 +46,8 @@ export function followReview(status) {
 function askAgain() {
   shown = null;
   saveButton.disabled = true;
+  fill(goals);
+  fill(odds);
   impact.cancel();
   review.cancel();
   review.ask({ files: chosen });
@@ -89,7 +91,6 @@ function showReview(answer) {
   saveButton.disabled = !canSave;
   saveButton.textContent = canSave ? "Save without waiting" : "Save";
   fill(goals, canSave && element("p", { className: "aside" }, "Comparing the odds and the goals…"));
-  fill(odds);
   if (canSave) impact.ask({ files: chosen });
 }
 
