@@ -1,8 +1,15 @@
 //! The time of `loot odds` and `loot need`, from the start of the process to its end, on tables with much state.
+//! Also that of the overview of many tables.
 
-use std::process::Command;
+use std::{collections::BTreeSet, process::Command};
 
+use bevy_loot::{
+    Library,
+    analysis::{self, Effort, Runner, Scenario},
+    format::{FilePath, TableFile},
+};
 use divan::Bencher;
+use rayon::prelude::*;
 
 fn main() {
     divan::main();
@@ -67,6 +74,78 @@ fn banner(bencher: Bencher<'_, '_>) {
             ])])"#
     );
     bench_odds(bencher, &table);
+}
+
+/// Runs jobs on every core.
+struct Parallel;
+
+impl Runner for Parallel {
+    fn run<T: Send>(
+        &self,
+        jobs: usize,
+        _steps: u64,
+        _unit: &str,
+        job: impl Fn(usize, &dyn Fn(u64)) -> T + Sync,
+    ) -> Vec<T> {
+        let indexes = (0..jobs).into_par_iter();
+        indexes.map(|index| job(index, &|_| {})).collect()
+    }
+}
+
+/// From files on disk to the JSON of a quick overview. Each table has 12 of 300 shared items. One
+/// in ten has pity and a goal, and one is too large for exact odds.
+#[divan::bench(args = [500, 5000], sample_count = 7)]
+fn overview(bencher: Bencher<'_, '_>, tables: u32) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut files = BTreeSet::new();
+    let mut write = |name: String, text: String| {
+        std::fs::write(folder.path().join(&name), text).unwrap();
+        files.insert(FilePath::new(&name));
+    };
+    let items: String = (0..300)
+        .map(|item| format!(r#""i{item}": (name: "Item {item}", value: {item}),"#))
+        .collect();
+    write("items.loot.ron".into(), format!("(items: {{{items}}})"));
+    let entry = |item: u32| format!(r#"(item: "i{}", weight: {}),"#, item % 300, 1 + item % 90);
+    let all: String = (0..60).map(entry).collect();
+    let slow = format!("(drops: [(rolls: 12, unique_items: true, pick: [{all}])])");
+    write("slow.loot.ron".into(), slow);
+    for table in 1..tables {
+        let entries: String = (1..12).map(|index| entry(table + 25 * index)).collect();
+        let rare = format!(r#"item: "i{}""#, table % 300);
+        let (definitions, pity) = match table % 10 {
+            0 => (
+                format!(r#"pity: {{"p": (hard: 50)}}, goals: [({rare}, p90_max: 50)],"#),
+                r#"pity: "p""#,
+            ),
+            _ => (String::new(), ""),
+        };
+        let text = format!(
+            r#"(include: ["items.loot.ron"], {definitions}
+                drops: [({rare}, chance: "1/100", {pity}), (rolls: 2, pick: [{entries}])])"#
+        );
+        write(format!("monster{table}.loot.ron"), text);
+    }
+    bencher.bench(|| {
+        let parse = |path: &FilePath| {
+            let bytes = std::fs::read(folder.path().join(path.as_str())).unwrap();
+            TableFile::parse(*path, bytes).unwrap()
+        };
+        let mut library = Library::default();
+        for file in files.par_iter().map(parse).collect::<Vec<_>>() {
+            library.insert(file);
+        }
+        library.link();
+        let overview = analysis::overview(
+            &library,
+            &files,
+            &Scenario::default(),
+            Effort::Quick,
+            &Parallel,
+        );
+        assert!(overview.tables.iter().all(|row| row.errors == 0));
+        (serde_json::to_string(&overview).unwrap(), library)
+    });
 }
 
 /// The worked cases of `loot need` and `--has`, by their index in the fixture.

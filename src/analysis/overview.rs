@@ -258,7 +258,10 @@ impl OverviewRow {
                 rarity: own.and_then(|own| own.rarity).or_else(|| info?.rarity),
             }
         };
-        self.name = table_title(table);
+        // A table with no name of its own goes by its path, and the folder is shown apart.
+        if table.name() != self.table.file.as_str() {
+            self.name = table_title(table);
+        }
         self.unit = Some(table.unit().to_string());
         self.is_final = odds.is_exact();
         self.items = Vec::from_iter(items_and_affixes(table).into_iter().map(item));

@@ -69,6 +69,38 @@ fn a_disclosure_lists_every_outcome_step_guarantee_and_limit() {
     );
 }
 
+/// Returns the page's HTML after Chromium has run `script` in it.
+fn probe(folder: &Folder, page: &str, script: &str, width: &str) -> String {
+    folder.write("probe.html", page.replace("</body>", script));
+    let mut browser = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--dump-dom",
+    ]);
+    browser.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]);
+    browser
+        .arg(format!("--window-size={width},900"))
+        .arg(format!(
+            "--user-data-dir={}",
+            folder.path("profile").display()
+        ));
+    // Chromium refuses to start its sandbox as root.
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(&folder.path("probe.html").metadata().unwrap()) == 0 {
+        browser.arg("--no-sandbox");
+    }
+    run(browser.arg(folder.path("probe.html")))
+        .exits_with(0)
+        .out
+}
+
 /// Runs in the page, and writes what it finds into the title.
 const PROBE: &str = r#"<script>
 const shown = selector => [...document.querySelectorAll(selector)].filter(node => node.checkVisibility());
@@ -93,43 +125,61 @@ fn in_a_browser_the_page_fits_and_its_search_works() {
     );
     let page = folder.text("report .");
     for width in ["1280", "360"] {
-        folder.write(
-            "probe.html",
-            page.replace("</body>", &PROBE.replace("WIDTH", width)),
-        );
-        let mut browser = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-        browser.args([
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-sync",
-            "--dump-dom",
-        ]);
-        browser.args([
-            "--disable-background-networking",
-            "--disable-component-update",
-        ]);
-        browser
-            .arg(format!("--window-size={width},900"))
-            .arg(format!(
-                "--user-data-dir={}",
-                folder.path("profile").display()
-            ));
-        // Chromium refuses to start its sandbox as root.
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&folder.path("probe.html").metadata().unwrap()) == 0
-        {
-            browser.arg("--no-sandbox");
-        }
-        let dom = run(browser.arg(folder.path("probe.html")))
-            .exits_with(0)
-            .out;
+        let dom = probe(&folder, &page, &PROBE.replace("WIDTH", width), width);
         has(
             &dom,
             "<title>true|inert|Elite camp:heroShard|Banner:star|:|4</title>",
         );
     }
+}
+
+const OVERVIEW_PROBE: &str = r##"<script>
+const shown = selector => [...document.querySelectorAll(selector)].filter(node => node.checkVisibility());
+const texts = selector => shown(selector).map(node => node.textContent);
+const press = text => {
+  const button = shown(".overview button").find(button => button.textContent.startsWith(text));
+  button.focus();
+  button.click();
+};
+(async () => {
+  const seen = [shown("section").length, shown(".overview-list a").length];
+  press("Show more");
+  seen.push(shown(".overview-list a").length);
+  press("Its chance");
+  seen.push(texts(".overview-list a")[0], document.activeElement.textContent);
+  press("caves");
+  seen.push(texts(".overview-list a")[0], texts(".overview output"));
+  search.value = "CROWN";
+  search.dispatchEvent(new Event("input"));
+  // The sources are drawn when a promise resolves.
+  await null;
+  seen.push(texts(".overview-found td:not(:first-child)"));
+  shown(".overview-found a")[1].click();
+  seen.push(texts("h2"), shown(".overview").length, window.output ?? "inert");
+  document.title = seen.join("|");
+})();
+</script>"##;
+
+#[test]
+#[ignore = "needs Chromium: on PATH, or named by CHROMIUM"]
+fn in_a_browser_many_tables_are_sorted_searched_and_shown_one_at_a_time() {
+    let folder = Folder::with(&[(
+        "boss.loot.ron",
+        r##"(name: "Boss", items: {"bag": (name: "<img src=x onerror=output=1>", opens: "#bag"), "c": (name: "Crown")},
+            drops: [(item: "bag", chance: "1/2")], tables: {"bag": [(item: "c", chance: "1/4")]})"##,
+    )]);
+    for index in 1..=60 {
+        let place = if index <= 20 { "caves" } else { "hills" };
+        folder.write(
+            &format!("{place}/m{index}.loot.ron"),
+            format!(r#"(name: "M{index}", drops: [(item: "bone", chance: "1/{index}")])"#),
+        );
+    }
+    has(
+        &probe(&folder, &folder.text("report ."), OVERVIEW_PROBE, "1024"),
+        "<title>0|50|62|M60|Its chance↑|M20|20 tables|\
+         25%1 in 4,0.25,,12.5%1 in 8,0.125,in &lt;img src=x onerror=output=1&gt;|Boss|0|inert</title>",
+    );
 }
 
 #[test]

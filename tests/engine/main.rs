@@ -20,6 +20,7 @@ mod meters;
 mod needs;
 mod odds;
 mod overlays;
+mod overview;
 mod parties;
 mod pity;
 mod players;

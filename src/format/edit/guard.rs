@@ -5,10 +5,13 @@ use serde_json::Value as Json;
 use super::{
     change::Edit,
     key_path::{KeyPath, PathStep},
-    literal::RULE_LISTS,
+    literal::{RULE_LISTS, typed_text},
     outline::to_json,
 };
-use crate::{diagnostic::Problem, format::file::TableFile};
+use crate::{
+    diagnostic::Problem,
+    format::{file::TableFile, number::parse_number},
+};
 
 /// The document that an edit should give. A new value or rule is left out of it, since each format
 /// spells those in its own way.
@@ -112,7 +115,10 @@ impl<'a> Expected<'a> {
         Some(match self.edit {
             // A sheet reads `no` as an empty cell.
             Edit::Set { path, key, .. } => take(path, key)?.is_some() || key == "featured",
-            Edit::SetNumber { path, key, .. } => take(path, key)?.is_some(),
+            Edit::SetNumber { path, key, number } => {
+                let read = parse_number(&typed_text(&take(path, key)??)?).ok()?;
+                (read - number).abs() <= number * 1e-12
+            }
             // The flat shape fills in an amount of 1.
             Edit::RemoveKey { path, key } => take(path, key)?.is_none() || key == "amount",
             Edit::InsertRule { list, index, keys } => {

@@ -96,6 +96,8 @@ class OverviewView {
   chosenItem = null;
   /** Numbers the searches, so that a late answer is dropped. */
   lastSearch = 0;
+  /** The start that all paths share, which is not shown. */
+  commonFolder = "";
 
   search = overviewNode("input", "");
   summary = overviewNode("output", "overview-dim");
@@ -141,13 +143,13 @@ class OverviewView {
       (row) => this.isInFolder(row) && `${row.name}\n${row.table}`.toLowerCase().includes(wanted),
     );
     const items = wanted === "" ? [] : matchingItems(this.overview.items, wanted);
-    const counts = [overviewCount(rows.length, "table")];
-    if (wanted !== "") counts.unshift(overviewCount(items.length, "item"));
+    const counts = items.length > 0 ? [overviewCount(items.length, "item")] : [];
+    if (rows.length > 0 || items.length === 0) counts.push(overviewCount(rows.length, "table"));
     const missed = rows.filter((row) => row.goals.missed > 0).length;
     const broken = rows.filter((row) => row.errors > 0).length;
     if (missed > 0) counts.push(`${missed} with a missed goal`);
     if (broken > 0) counts.push(`${broken} with errors`);
-    this.summary.textContent = counts.join(", ");
+    this.summary.textContent = (wanted === "" ? "" : "Found ") + counts.join(", ");
     this.replace(this.tree, this.folderTree());
     this.replace(this.list, this.tableList(rows, wanted !== "" && items.length > 0));
     void this.drawSources(items);
@@ -191,6 +193,7 @@ class OverviewView {
 
   folderTree() {
     const root = groupByFolder(this.overview.tables);
+    this.commonFolder = root.path === "" ? "" : `${root.path}/`;
     this.tree.hidden = root.children.size === 0;
     const all = overviewNode("div", "", this.folderButton("All tables", null, root.count));
     return [all, this.folderList(root)];
@@ -252,7 +255,7 @@ class OverviewView {
     const parts = [
       overviewGrid(
         headers,
-        shown.map((row) => [this.tableCell(row.table, row.name, row.table), ...figureCells(row)]),
+        shown.flatMap((row) => [[this.tableCell(row.table, row.name, row.table), ...figureCells(row)], ...problemRow(row)]),
       ),
       ...this.moreButton(shown.length, rows.length, more),
     ];
@@ -298,7 +301,8 @@ class OverviewView {
     const link = overviewNode("a", "", name);
     link.href = this.options.link(table);
     link.dataset.key = key;
-    return overviewNode("td", "overview-name", link, overviewNode("small", "", table));
+    const path = table.startsWith(this.commonFolder) ? table.slice(this.commonFolder.length) : table;
+    return overviewNode("td", "overview-name", link, overviewNode("small", "", path));
   }
 
   /** @param {OverviewItem[]} items */
@@ -352,9 +356,10 @@ class OverviewView {
       const how = source.via.map((bag) => `in ${itemNames.get(bag) ?? bag}`);
       if (source.prop) how.push(`as one of the ${source.prop}`);
       if (source.when) how.push(`when: ${source.when}`);
+      const odds = source.when && source.odds === "never" ? "not with these facts" : source.odds;
       return [
         this.tableCell(source.table, names.get(source.table) ?? source.table, `${source.table} ${how}`),
-        overviewNode("td", "overview-figure", source.chance, overviewNode("small", "", source.odds)),
+        overviewNode("td", "overview-figure", source.chance, overviewNode("small", "", odds)),
         overviewNode("td", "overview-figure", source.mean),
         overviewNode("td", "overview-text", how.join(", ")),
       ];
@@ -447,12 +452,18 @@ function figureCells(row) {
   if (goals.met > 0) goalCell.append(overviewNode("div", "overview-good", `${goals.met} met`));
   if (row.errors > 0) problems.append(overviewNode("div", "overview-bad", overviewCount(row.errors, "error")));
   if (row.warnings > 0) problems.append(overviewNode("div", "overview-warning", overviewCount(row.warnings, "warning")));
-  if (row.problem) {
-    const message = overviewNode("small", "overview-problem", row.problem.message);
-    message.title = row.problem.message;
-    (row.errors === 0 && goals.missed > 0 ? goalCell : problems).append(message);
-  }
   return [valueCell, item, chance, goalCell, problems];
+}
+
+/**
+ * The first problem of a table, in a row of its own below the table's.
+ * @param {OverviewRow} row
+ */
+function problemRow(row) {
+  if (!row.problem) return [];
+  const cell = overviewNode("td", "overview-problem", overviewNode("small", "", row.problem.message));
+  cell.colSpan = OVERVIEW_COLUMNS.length;
+  return [[cell]];
 }
 
 /**
