@@ -470,7 +470,7 @@ fn a_new_table_drops_nothing_and_takes_a_rule() {
             continue;
         };
         let path = format!("t.{}", syntax.extension());
-        let odds = |text: &str| Table::parse(&*path, text).unwrap().odds(&Encounter::solo());
+        let odds = |text: &str| Table::parse(&path, text).unwrap().odds(&Encounter::solo());
         assert!(odds(text).items.is_empty());
         let rule = insert(json!(["drops"]), 0, json!({"item": "a", "chance": "1/4"}));
         let new = try_edit(&path["t.loot.".len()..], text, rule).unwrap();
