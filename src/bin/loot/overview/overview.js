@@ -255,7 +255,10 @@ class OverviewView {
     const parts = [
       overviewGrid(
         headers,
-        shown.flatMap((row) => [[this.tableCell(row.table, row.name, row.table), ...figureCells(row)], ...problemRow(row)]),
+        shown.flatMap((row) => [
+          [this.tableCell(row.table, row.name, row.table), ...figureCells(row)],
+          ...problemRow(row),
+        ]),
       ),
       ...this.moreButton(shown.length, rows.length, more),
     ];
@@ -451,7 +454,8 @@ function figureCells(row) {
   }
   if (goals.met > 0) goalCell.append(overviewNode("div", "overview-good", `${goals.met} met`));
   if (row.errors > 0) problems.append(overviewNode("div", "overview-bad", overviewCount(row.errors, "error")));
-  if (row.warnings > 0) problems.append(overviewNode("div", "overview-warning", overviewCount(row.warnings, "warning")));
+  if (row.warnings > 0)
+    problems.append(overviewNode("div", "overview-warning", overviewCount(row.warnings, "warning")));
   return [valueCell, item, chance, goalCell, problems];
 }
 
