@@ -102,33 +102,18 @@ impl<'a> Brackets<'a> {
                 continue;
             }
             let is_close = matches!(token.text, ")" | "]" | "}");
-            let is_alone = match &entries[..] {
-                [.., before, last] => text[before.bytes.end..last.bytes.end].contains('\n'),
-                _ => true,
-            };
-            match entries.last_mut() {
-                Some(last) if depth == 0 && token.text == "," => {
-                    last.take_comments(text, &comments, token.start, true);
-                    last.comma = Some(token.start);
-                    if last.trail.start == last.head.end
-                        && !text[last.trail.end..token.start].contains('\n')
-                    {
-                        last.trail = bytes.end..bytes.end;
-                    }
+            // The entry that this token is a part of, or that it ends.
+            match entries.last_mut().filter(|last| last.comma.is_none()) {
+                Some(entry) if depth == 0 && token.text == "," => {
+                    entry.end_at_comma(text, &comments, token.start);
                 }
-                Some(last) if last.comma.is_none() && !(depth == 0 && is_close) => {
-                    last.bytes.end = bytes.end;
-                    last.head.end = bytes.end;
-                    last.trail = bytes.end..bytes.end;
+                Some(entry) if depth > 0 || !is_close => {
+                    entry.bytes.end = bytes.end;
+                    entry.head.end = bytes.end;
+                    entry.trail = bytes.end..bytes.end;
                 }
-                last => {
-                    let mut taken = 0;
-                    if let Some(last) = last {
-                        if is_alone || last.comma.is_none() {
-                            last.take_comments(text, &comments, token.start, last.comma.is_none());
-                        }
-                        taken = comments.partition_point(|comment| comment.end <= last.trail.end);
-                    }
+                _ => {
+                    let free = finish_last(text, &mut entries, &comments, token.start);
                     if is_close {
                         return Some(Self {
                             text,
@@ -139,7 +124,7 @@ impl<'a> Brackets<'a> {
                         });
                     }
                     entries.push(Entry {
-                        head: own_comments(text, &comments[taken..], bytes.start)..bytes.end,
+                        head: own_comments(text, free, bytes.start)..bytes.end,
                         comma: None,
                         trail: bytes.end..bytes.end,
                         bytes,
@@ -192,14 +177,10 @@ impl<'a> Brackets<'a> {
         let before = index.checked_sub(1).map(|before| &self.entries[before]);
         let mut bytes = entry.head.start..entry.trail.end;
         let is_first_on_line = starts_line(text, bytes.start);
+        let has_nothing_after = ends_line(text, bytes.end) || index + 1 == self.entries.len();
         if is_first_on_line && ends_line(text, bytes.end) {
             bytes = line_start(text, bytes.start)..line_end(text, bytes.end) + 1;
-        } else if !is_first_on_line
-            && before.is_some()
-            && (entry.comma.is_none()
-                || ends_line(text, bytes.end)
-                || index + 1 == self.entries.len())
-        {
+        } else if !is_first_on_line && before.is_some() && has_nothing_after {
             bytes.start = text[..bytes.start].trim_end_matches([' ', '\t']).len();
         } else {
             bytes.end = text.len() - text[bytes.end..].trim_start_matches([' ', '\t']).len();
@@ -294,23 +275,38 @@ impl<'a> Brackets<'a> {
     }
 }
 
+/// Gives the last entry its share of the `comments` before the token at `next`, and returns the rest.
+fn finish_last<'c>(
+    text: &str,
+    entries: &mut [Entry],
+    comments: &'c [Range<usize>],
+    next: usize,
+) -> &'c [Range<usize>] {
+    let [others @ .., last] = entries else {
+        return comments;
+    };
+    // After the comma, a comment on a line of several entries may be about them all.
+    let is_alone =
+        (others.last()).is_none_or(|before| text[before.bytes.end..last.bytes.end].contains('\n'));
+    if is_alone || last.comma.is_none() {
+        last.take_comments(text, comments, next);
+    }
+    &comments[comments.partition_point(|comment| comment.end <= last.trail.end)..]
+}
+
 impl Entry {
-    /// Takes those of `comments` that follow it on its line. `next` is the token after them. If
-    /// that is on the same line, they are its own only with `may_end_at_next`.
-    fn take_comments(
-        &mut self,
-        text: &str,
-        comments: &[Range<usize>],
-        next: usize,
-        may_end_at_next: bool,
-    ) {
-        let mut end = self.trail.end;
-        if comments
-            .first()
-            .is_none_or(|first| text[end..first.start].contains('\n'))
-        {
-            return;
+    fn end_at_comma(&mut self, text: &str, comments: &[Range<usize>], comma: usize) {
+        self.take_comments(text, comments, comma);
+        self.comma = Some(comma);
+        if !text[self.head.end..comma].contains('\n') {
+            self.trail = comma + 1..comma + 1;
         }
+    }
+
+    /// Takes those of `comments` that follow it on its line. `next` is the token after them. If
+    /// that is on the same line, and they are past the comma, they belong to the next entry.
+    fn take_comments(&mut self, text: &str, comments: &[Range<usize>], next: usize) {
+        let mut end = self.trail.end;
         for comment in comments {
             if text[end..comment.start].contains('\n') {
                 break;
@@ -319,7 +315,7 @@ impl Entry {
         }
         if text[end..next].contains('\n') {
             self.trail.end = end;
-        } else if may_end_at_next {
+        } else if self.comma.is_none() {
             self.head.end = end;
             self.trail = end..end;
         }

@@ -305,7 +305,9 @@ class OverviewView {
     link.href = this.options.link(table);
     link.dataset.key = key;
     const path = table.startsWith(this.commonFolder) ? table.slice(this.commonFolder.length) : table;
-    return overviewNode("td", "overview-name", link, overviewNode("small", "", path));
+    // A long path breaks between its folders.
+    const parts = path.split(/(?<=\/)|(?=#)/).flatMap((part) => [part, overviewNode("wbr", "")]);
+    return overviewNode("td", "overview-name", link, overviewNode("small", "", ...parts));
   }
 
   /** @param {OverviewItem[]} items */
