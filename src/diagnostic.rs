@@ -5,6 +5,7 @@
 
 mod cell_map;
 pub(crate) mod characters;
+mod fix;
 mod message;
 mod path;
 mod problem;
@@ -19,9 +20,10 @@ pub(crate) use self::{
     site::{Locator, Site},
     source::Source,
     span_tree::{PathSegment, SpanTree},
-    text::did_you_mean_key,
+    text::closest_key,
 };
 pub use self::{
+    fix::{Fix, TextPosition, TextRange},
     message::{Diagnostic, Diagnostics, Severity},
     path::{FilePath, TablePath},
     site::Location,

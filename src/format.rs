@@ -47,6 +47,7 @@ pub use self::{
     value::{Count, CounterNames, Prop, RolledProp, Value},
 };
 pub use crate::diagnostic::{
-    Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
+    Diagnostic, Diagnostics, FilePath, Fix, Location, Severity, TablePath, TextPosition, TextRange,
+    did_you_mean, printable,
 };
 pub use crate::memory::Per;

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     ItemId, Limit, Rarity,
-    diagnostic::{Problem, did_you_mean},
+    diagnostic::Problem,
     table::{
         custom::CustomCall,
         definitions::{DefinitionKind, Namespace},
@@ -230,7 +230,7 @@ pub(super) fn custom(
             let problem = Problem::new(format!("the game has no custom rule `{}`", name.value));
             compiler.error(
                 name.site()
-                    .error(problem.suggest(did_you_mean(name.value, options.custom_rules.keys()))),
+                    .error(problem.suggest_name(name.value, options.custom_rules.keys())),
             );
         }
     }

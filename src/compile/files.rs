@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::declarations::Declarations;
 use crate::{
     ItemId, Symbol, Table, TableId,
-    diagnostic::{Diagnostics, FilePath, Problem, Site, TablePath, did_you_mean},
+    diagnostic::{Diagnostics, FilePath, Problem, Site, TablePath},
     format::{Rule, TableFile},
     table::CustomRule,
 };
@@ -81,7 +81,7 @@ pub(crate) fn written_table<'a>(
     let rules = document.tables.get(name).ok_or_else(|| {
         Problem::new(format!("`{path}` has no table `{name}`"))
             .help("add it to that file's `tables`")
-            .suggest(did_you_mean(name, document.tables.keys()))
+            .suggest_name(name, document.tables.keys())
     })?;
     Ok((rules, file.root().key("tables").name(name)))
 }

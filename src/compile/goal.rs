@@ -4,7 +4,7 @@ use super::declarations::constant_chance;
 use crate::{
     ItemId, LootFacts, Rarity,
     collections::HashMap,
-    diagnostic::{Diagnostic, Problem, Site, TablePath, did_you_mean},
+    diagnostic::{Diagnostic, Problem, Site, TablePath},
     format::{Goal, TableFile, Value, parse_number},
     formula,
     table::{
@@ -77,7 +77,7 @@ fn subject(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSubject, Diagnos
             let problem = Problem::new(format!("no rule of this table has the rarity `{rarity}`"));
             Err(site
                 .key("rarity")
-                .error(problem.suggest(did_you_mean(rarity, known))))
+                .error(problem.suggest_name(rarity, known)))
         }
         (Some(item), None, None) => {
             let known: Vec<_> = nodes
@@ -88,9 +88,7 @@ fn subject(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSubject, Diagnos
                 return Ok(GoalSubject::Item(ItemId::new(item)));
             }
             let problem = Problem::new(format!("no rule of this table drops `{item}`"));
-            Err(site
-                .key("item")
-                .error(problem.suggest(did_you_mean(item, known))))
+            Err(site.key("item").error(problem.suggest_name(item, known)))
         }
         (None, None, Some(counter)) => {
             let tiers = nodes.iter().flat_map(|node| node.tiers());
@@ -101,9 +99,7 @@ fn subject(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSubject, Diagnos
             let problem = Problem::new(format!(
                 "no rule of this table has the pity counter `{counter}`"
             ));
-            Err(site
-                .key("pity")
-                .error(problem.suggest(did_you_mean(counter, known))))
+            Err(site.key("pity").error(problem.suggest_name(counter, known)))
         }
         _ => Err(site.error(Problem::new(
             "a goal needs exactly one of `item`, `rarity` and `pity`",

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     ItemId, Rarity,
     collections::HashSet,
-    diagnostic::{Problem, did_you_mean},
+    diagnostic::Problem,
     format::AtLeast,
     table::{
         memory_rules::Guarantee,
@@ -108,7 +108,7 @@ fn wanted(
             for (index, name) in names.iter().enumerate() {
                 if !known.contains(&name.into()) {
                     let problem = Problem::new(format!("no entry of this `pick` drops `{name}`"));
-                    let problem = problem.suggest(did_you_mean(name, &known));
+                    let problem = problem.suggest_name(name, &known);
                     compiler.error_unless_patched(&site.key("items").index(index), problem);
                 }
             }

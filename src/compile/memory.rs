@@ -10,7 +10,7 @@ use super::{
 use crate::{
     FactKind, Limit, Symbol,
     collections::HashMap,
-    diagnostic::{Location, Problem, Site, did_you_mean},
+    diagnostic::{Location, Problem, Site},
     fraction::Fraction,
     memory::Variable,
     table::{
@@ -60,7 +60,7 @@ fn find_variable(compiler: &mut Compiler<'_>, name: &str, site: &Site) -> Option
         let known = definitions.variables().map(|variable| variable.name);
         Problem::new(format!("the variable `{name}` is not defined"))
             .help("add it to the file's `variables`, or `include` the file that has it")
-            .suggest(did_you_mean(name, known))
+            .suggest_name(name, known)
     };
     compiler.error(site.key_error(problem));
     None
@@ -179,7 +179,7 @@ fn check_refill_on(
             );
             let problem = Problem::new(message)
                 .help("an entry is known by its `id`, or else by its `item` or `table`")
-                .suggest(did_you_mean(name, cards.iter().map(|card| card.name)));
+                .suggest_name(name, cards.iter().map(|card| card.name));
             compiler.error_unless_patched(&deck.site(), problem);
         }
     }

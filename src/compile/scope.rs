@@ -6,7 +6,7 @@ use super::declarations::Declarations;
 use crate::{
     ItemId, Rarity,
     collections::IndexSet,
-    diagnostic::{Problem, did_you_mean},
+    diagnostic::Problem,
     table::definitions::{Definitions, ItemInfo},
 };
 
@@ -27,7 +27,7 @@ impl FileScope {
             let known = lists().flat_map(|items| items.keys());
             return Err(Problem::new(format!("the item `{id}` is not listed"))
                 .help("add it to `items`")
-                .suggest(did_you_mean(&id, known)));
+                .suggest_name(&id, known));
         }
         Ok(info.cloned())
     }
@@ -40,7 +40,7 @@ impl FileScope {
         }
         Err(Problem::new(format!("the rarity `{name}` is not listed"))
             .help("add it to `rarities`")
-            .suggest(did_you_mean(name, lists().flatten())))
+            .suggest_name(name, lists().flatten()))
     }
 
     /// Most common first. A file's own rarities come after those that it includes.

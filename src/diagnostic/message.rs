@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{
     cell_map::CellAddress,
+    fix::{Fix, TextRange},
     path::FilePath,
     problem::Problem,
     text::{printable, shortened},
@@ -46,8 +47,19 @@ pub struct Diagnostic {
     pub message: String,
     /// How to fix it.
     pub help: Option<String>,
+    #[serde(flatten)]
+    pub(crate) marked: Option<Box<Marked>>,
+}
+
+/// What is known of a diagnostic that points into a text. It is boxed to keep errors small.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub(crate) struct Marked {
     #[serde(skip)]
-    pub(crate) excerpt: Option<Excerpt>,
+    pub(super) excerpt: Excerpt,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) range: Option<TextRange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) fixes: Vec<Fix>,
 }
 
 /// The line that a diagnostic is about, and the bytes of it to underline.
@@ -98,7 +110,7 @@ impl Diagnostic {
             severity,
             message,
             help: None,
-            excerpt: None,
+            marked: None,
         }
     }
 
@@ -120,6 +132,17 @@ impl Diagnostic {
     /// Returns `true` if it prevents the file from being used.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Returns the text that it is about. `None` in a workbook, in a file that has no text, and for a
+    /// message about a whole file.
+    pub fn range(&self) -> Option<TextRange> {
+        self.marked.as_ref()?.range
+    }
+
+    /// Returns the edits that may fix it, the most likely first. Apply only one of them.
+    pub fn fixes(&self) -> &[Fix] {
+        self.marked.as_ref().map_or(&[], |marked| &marked.fixes)
     }
 
     /// Returns the place in the file: `line:column`, or a workbook's cell such as `Wolf!C7`.
@@ -151,7 +174,7 @@ impl Diagnostic {
         let line = self.line as usize;
         let column = self.column as usize;
         let mut group = Group::with_title(level.primary_title(&self.message));
-        group = match &self.excerpt {
+        group = match self.marked.as_ref().map(|marked| &marked.excerpt) {
             Some(excerpt) => {
                 let snippet = Snippet::source(&excerpt.line)
                     .path(path.as_ref())

@@ -1,5 +1,9 @@
 //! An error or warning whose place is not known yet.
 
+use super::{
+    fix::Replacement,
+    text::{closest_name, suggestion},
+};
 use crate::Limit;
 
 /// A message and its advice. The caller that knows the place turns it into a diagnostic.
@@ -9,6 +13,7 @@ pub(crate) struct Problem {
     pub(crate) help: Option<String>,
     /// The byte offset of the problem inside a text value.
     pub(crate) offset: Option<usize>,
+    pub(super) replacements: Vec<Replacement>,
 }
 
 impl Problem {
@@ -17,6 +22,7 @@ impl Problem {
             message: message.into(),
             help: None,
             offset: None,
+            replacements: Vec::new(),
         }
     }
 
@@ -37,6 +43,33 @@ impl Problem {
             help: suggestion.or(self.help),
             ..self
         }
+    }
+
+    /// Suggests the known name that is closest to `written`, if any is close.
+    pub(crate) fn suggest_name<S: AsRef<str>>(
+        self,
+        written: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        match closest_name(written, known) {
+            Some(name) => self.did_you_mean(written, name.as_ref()),
+            None => self,
+        }
+    }
+
+    /// Suggests `name` in place of `written`, as advice and as a fix.
+    pub(crate) fn did_you_mean(mut self, written: &str, name: &str) -> Self {
+        self.replacements.push(Replacement::Name {
+            old: written.to_owned(),
+            new: name.to_owned(),
+        });
+        self.help(suggestion(name))
+    }
+
+    /// Adds a fix that replaces all of the marked text.
+    pub(crate) fn fix(mut self, text: impl Into<String>) -> Self {
+        self.replacements.push(Replacement::Whole(text.into()));
+        self
     }
 
     pub(crate) fn at(self, offset: usize) -> Self {

@@ -4,7 +4,8 @@ use std::{ops::Range, sync::OnceLock};
 
 use super::{
     cell_map::CellMap,
-    message::{Diagnostic, Excerpt, Severity},
+    fix::{Fix, TextPosition, TextRange},
+    message::{Diagnostic, Excerpt, Marked, Severity},
     path::FilePath,
     problem::Problem,
 };
@@ -59,6 +60,36 @@ impl Source {
         starts[byte / BLOCK] + count(&self.text.as_bytes()[byte - byte % BLOCK..byte])
     }
 
+    /// The line and the column of a byte.
+    pub(crate) fn position(&self, byte: usize) -> TextPosition {
+        let byte = self.text.floor_char_boundary(byte);
+        let index = self.line_index(byte);
+        let line_start = self.line_starts()[index];
+        TextPosition {
+            line: index as u32 + 1,
+            column: (self.characters_before(byte) - self.characters_before(line_start)) as u32 + 1,
+        }
+    }
+
+    pub(crate) fn range(&self, bytes: Range<usize>) -> TextRange {
+        TextRange {
+            start: self.position(bytes.start),
+            end: self.position(bytes.end),
+        }
+    }
+
+    fn fixes(&self, bytes: Range<usize>, problem: &Problem) -> Vec<Fix> {
+        let marked = &self.text[bytes.clone()];
+        let replacements = problem.replacements.iter();
+        replacements
+            .filter_map(|replacement| replacement.find(marked, problem.offset.is_some()))
+            .map(|(inside, text)| Fix {
+                range: self.range(bytes.start + inside.start..bytes.start + inside.end),
+                text: text.to_owned(),
+            })
+            .collect()
+    }
+
     /// Creates a diagnostic about these bytes of the text.
     pub(crate) fn diagnostic(
         &self,
@@ -76,17 +107,31 @@ impl Source {
         let line = &self.text[line_start..line_end];
         let marked =
             start - line_start..line.floor_char_boundary(bytes.end.max(start) - line_start);
-        let mut diagnostic = Diagnostic {
-            line: index as u32 + 1,
-            column: (self.characters_before(start) - self.characters_before(line_start)) as u32 + 1,
-            excerpt: Some(Excerpt::new(line, marked)),
-            ..Diagnostic::from_problem(severity, self.path, problem)
-        };
+        let excerpt = Excerpt::new(line, marked);
         if let Some(cell) = self.cells.address(start) {
-            diagnostic.tab = Some(cell.tab);
-            diagnostic.line = cell.row + 1;
-            diagnostic.column = cell.column + 1;
+            return Diagnostic {
+                tab: Some(cell.tab),
+                line: cell.row + 1,
+                column: cell.column + 1,
+                marked: Some(Box::new(Marked {
+                    excerpt,
+                    range: None,
+                    fixes: Vec::new(),
+                })),
+                ..Diagnostic::from_problem(severity, self.path, problem)
+            };
         }
-        diagnostic
+        let bytes = start..self.text.ceil_char_boundary(bytes.end.max(start));
+        let range = self.range(bytes.clone());
+        Diagnostic {
+            line: range.start.line,
+            column: range.start.column,
+            marked: Some(Box::new(Marked {
+                excerpt,
+                range: Some(range),
+                fixes: self.fixes(bytes, &problem),
+            })),
+            ..Diagnostic::from_problem(severity, self.path, problem)
+        }
     }
 }

@@ -10,12 +10,23 @@ pub fn did_you_mean<S: AsRef<str>>(
     written: &str,
     known: impl IntoIterator<Item = S>,
 ) -> Option<String> {
-    suggest_within(written, known, usize::MAX)
+    closest_name(written, known).map(|name| suggestion(name.as_ref()))
 }
 
-/// Like [`did_you_mean`], for a key of the format. A key is often written with extra words, so
+pub(super) fn suggestion(name: &str) -> String {
+    format!("did you mean `{name}`?")
+}
+
+pub(super) fn closest_name<S: AsRef<str>>(
+    written: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Option<S> {
+    closest_within(written, known, usize::MAX)
+}
+
+/// Like [`closest_name`], for a key of the format. A key is often written with extra words, so
 /// `hardPity` suggests `hard`, although it has more letters in common with `rarity`.
-pub(crate) fn did_you_mean_key(written: &str, known: &[&str]) -> Option<String> {
+pub(crate) fn closest_key<'k>(written: &str, known: &[&'k str]) -> Option<&'k str> {
     let mut snake_case = String::new();
     let mut follows_lowercase = false;
     for c in written.chars().take(MAX_LENGTH) {
@@ -29,21 +40,18 @@ pub(crate) fn did_you_mean_key(written: &str, known: &[&str]) -> Option<String> 
     let contained = known
         .iter()
         .filter(|key| key.split('_').all(|word| words.contains(&word)));
-    suggest_within(written, known, 1)
-        .or_else(|| {
-            contained
-                .max_by_key(|key| key.len())
-                .map(|key| format!("did you mean `{key}`?"))
-        })
-        .or_else(|| did_you_mean(written, known))
+    closest_within(written, known, 1)
+        .or_else(|| contained.max_by_key(|key| key.len()))
+        .or_else(|| closest_name(written, known))
+        .copied()
 }
 
 /// Allows one edit for every three letters, and at most `max_edits`.
-fn suggest_within<S: AsRef<str>>(
+fn closest_within<S: AsRef<str>>(
     written: &str,
     known: impl IntoIterator<Item = S>,
     max_edits: usize,
-) -> Option<String> {
+) -> Option<S> {
     const MAX_NAMES: usize = 20_000;
     if written.len() > MAX_LENGTH {
         return None;
@@ -63,7 +71,7 @@ fn suggest_within<S: AsRef<str>>(
         })
         .filter(|(distance, _)| *distance <= max_distance)
         .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
-        .map(|(_, name)| format!("did you mean `{}`?", name.as_ref()))
+        .map(|(_, name)| name)
 }
 
 /// Escapes control and direction characters, so that `text` cannot send commands to a terminal or

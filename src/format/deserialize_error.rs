@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Unexpected};
 
 use super::tree::Tree;
-use crate::diagnostic::{PathSegment, Problem, did_you_mean, did_you_mean_key};
+use crate::diagnostic::{PathSegment, Problem, closest_key};
 
 #[derive(Debug)]
 pub(super) struct DeserializeError {
@@ -104,15 +104,17 @@ impl de::Error for DeserializeError {
         Self::new(if TOP_LEVEL_KEYS.contains(&key) && !is_at_top {
             problem
                 .help("it belongs to the file itself; in TOML, put it above the first `[section]`")
+        } else if let Some(closest) = closest_key(key, known) {
+            problem.did_you_mean(key, closest)
         } else {
-            problem.suggest(did_you_mean_key(key, known))
+            problem
         })
     }
 
     fn unknown_variant(value: &str, known: &'static [&'static str]) -> Self {
         Self::new(
             Problem::new(format!("`{value}` is not one of {}", quoted_list(known)))
-                .suggest(did_you_mean(value, known)),
+                .suggest_name(value, known),
         )
     }
 }

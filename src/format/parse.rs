@@ -46,21 +46,35 @@ pub(crate) fn ron_error(source: &Source, error: &ron::error::SpannedError) -> Di
 pub(crate) fn json_error(source: &Source, error: &serde_json::Error) -> Diagnostic {
     // `serde_json` keeps its error codes private. A test covers each message that is matched here.
     let position = format!(" at line {} column {}", error.line(), error.column());
-    let problem = match error.to_string().trim_end_matches(&position) {
-        "trailing comma" => {
-            Problem::new("JSON allows no comma after the last entry").help("remove it")
-        }
-        "key must be a string" => Problem::new("a key in JSON needs double quotes"),
-        "expected `,` or `]`" | "expected `,` or `}`" => missing_comma(),
-        "trailing characters" => trailing_text(),
-        other => Problem::new(other),
-    };
     let at = if error.is_eof() {
         source.text.len()
     } else {
         line_start(source, error.line()) + error.column().saturating_sub(1)
     };
-    syntax_error(source, Syntax::Json, at..at + 1, problem)
+    let mut bytes = at..at + 1;
+    let problem = match error.to_string().trim_end_matches(&position) {
+        "trailing comma" => {
+            Problem::new("JSON allows no comma after the last entry").help("remove it")
+        }
+        "key must be a string" => {
+            let problem = Problem::new("a key in JSON needs double quotes");
+            let rest = source.text.get(at..).unwrap_or_default();
+            match rest
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .next()
+            {
+                Some(key) if !key.is_empty() => {
+                    bytes.end = at + key.len();
+                    problem.fix(format!("\"{key}\""))
+                }
+                _ => problem,
+            }
+        }
+        "expected `,` or `]`" | "expected `,` or `}`" => missing_comma(),
+        "trailing characters" => trailing_text(),
+        other => Problem::new(other),
+    };
+    syntax_error(source, Syntax::Json, bytes, problem)
 }
 
 pub(crate) fn toml_error(source: &Source, error: &toml::de::Error) -> Diagnostic {

@@ -69,27 +69,35 @@ pub(super) fn find(text: &str, syntax: Syntax, error_at: usize) -> Option<Syntax
 /// Explains what to write instead of a value that has no quotes.
 pub(super) fn unquoted(value: &str) -> Problem {
     let lower = value.to_ascii_lowercase();
-    let help = match lower.as_str() {
-        "true" | "false" => {
-            return Problem::new(format!("`{value}` has capital letters"))
-                .help(format!("write {lower}"));
-        }
+    let quoted = format!("\"{}\"", value.replace('\\', "/"));
+    let problem = Problem::new(format!("`{value}` needs quotes"));
+    match lower.as_str() {
+        "true" | "false" => Problem::new(format!("`{value}` has capital letters"))
+            .help(format!("write {lower}"))
+            .fix(&lower),
         "nan" | "inf" | "infinity" | "-infinity" => {
-            return Problem::new(format!("`{value}` is not a finite number"));
+            Problem::new(format!("`{value}` is not a finite number"))
         }
-        "yes" | "no" => format!("write {}, or \"{value}\" for text", lower == "yes"),
-        "null" | "none" | "nil" => format!("leave the key out, or write \"{value}\" for text"),
+        "yes" | "no" => {
+            let truth = lower == "yes";
+            problem
+                .help(format!("write {truth}, or {quoted} for text"))
+                .fix(truth.to_string())
+                .fix(quoted)
+        }
+        "null" | "none" | "nil" => problem
+            .help(format!("leave the key out, or write {quoted} for text"))
+            .fix(quoted),
         _ if value.replacen(',', ".", 1).parse::<f64>().is_ok() => {
-            let help = format!(
-                "write {} or {}",
-                value.replace(',', "."),
-                value.replace(',', "")
-            );
-            return Problem::new(format!("the number `{value}` has a comma in it")).help(help);
+            let decimal = value.replace(',', ".");
+            let whole = value.replace(',', "");
+            Problem::new(format!("the number `{value}` has a comma in it"))
+                .help(format!("write {decimal} or {whole}"))
+                .fix(decimal)
+                .fix(whole)
         }
-        _ => format!("write \"{}\"", value.replace('\\', "/")),
-    };
-    Problem::new(format!("`{value}` needs quotes")).help(help)
+        _ => problem.help(format!("write {quoted}")).fix(quoted),
+    }
 }
 
 struct OpenBracket {
@@ -214,7 +222,9 @@ impl<'a> SyntaxChecker<'a> {
             _ if symbol == assignment => self.expects_value = true,
             ':' | '=' => {
                 let message = format!("`{symbol}` does not give a key its value here");
-                return Err(Problem::new(message).help(format!("write `{assignment}`")));
+                return Err(Problem::new(message)
+                    .help(format!("write `{assignment}`"))
+                    .fix(assignment));
             }
             _ => {}
         }
@@ -311,7 +321,13 @@ impl<'a> SyntaxChecker<'a> {
                 None => Problem::new("this text has no closing quote").help(CUT_OFF_HELP),
             })
         } else if quote == '\'' && self.syntax != Syntax::Toml {
-            Err(Problem::new("text needs double quotes").help(format!("write \"{inside}\"")))
+            let quoted = format!("\"{inside}\"");
+            let problem = Problem::new("text needs double quotes").help(format!("write {quoted}"));
+            Err(if inside.contains('"') {
+                problem
+            } else {
+                problem.fix(quoted)
+            })
         } else if quote == '"'
             && inside.contains('\\')
             && (token.start + 1..self.tokens.position).contains(&self.error_at)
@@ -325,7 +341,8 @@ impl<'a> SyntaxChecker<'a> {
         } else if is_struct_key {
             Err(
                 Problem::new("a key between `(` and `)` must not have quotes")
-                    .help(format!("write {inside}:")),
+                    .help(format!("write {inside}:"))
+                    .fix(inside),
             )
         } else {
             Ok(())
@@ -337,15 +354,20 @@ fn look_alike(symbol: char) -> Problem {
     let code = format!("U+{:04X}", symbol as u32);
     match to_ascii(symbol) {
         '"' | '\'' => Problem::new(format!("`{symbol}` is a curly quote"))
-            .help("write the straight \"; a word processor or input method may be changing it"),
+            .help("write the straight \"; a word processor or input method may be changing it")
+            .fix('"'),
         ' ' => Problem::new(format!("this is a special space ({code})"))
-            .help("type an ordinary space in its place"),
+            .help("type an ordinary space in its place")
+            .fix(' '),
         _ if is_invisible(symbol) => {
-            Problem::new(format!("there is an invisible character here ({code})")).help("delete it")
+            Problem::new(format!("there is an invisible character here ({code})"))
+                .help("delete it")
+                .fix("")
         }
         _ => Problem::new(format!(
             "`{symbol}` is a full-width or typographic symbol ({code})"
         ))
-        .help(format!("write `{}`", to_ascii(symbol))),
+        .help(format!("write `{}`", to_ascii(symbol)))
+        .fix(to_ascii(symbol)),
     }
 }

@@ -68,7 +68,9 @@ fn token(rest: &str) -> Result<(Token<'_>, usize), Problem> {
         _ => {
             let problem = Problem::new(format!("`{first}` has no meaning in a formula"));
             Err(match to_ascii(first) {
-                half @ ('=' | '&' | '|') => problem.help(format!("did you mean `{half}{half}`?")),
+                half @ ('=' | '&' | '|') => {
+                    problem.did_you_mean(&first.to_string(), &format!("{half}{half}"))
+                }
                 '^' => problem.help("write pow(base, exponent)"),
                 '%' => problem.help("`%` follows a number, as in 25%"),
                 _ => problem,

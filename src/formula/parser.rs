@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     FactKind, FactValue, Limit,
-    diagnostic::{Problem, characters::is_blank, did_you_mean},
+    diagnostic::{Problem, characters::is_blank},
     memory::Variable,
 };
 
@@ -82,7 +82,7 @@ pub(crate) fn parse_fact(
                 .help(format!(
                     "give it a default in `facts`, or write '{name}' if it is text"
                 ))
-                .suggest(did_you_mean(name, known))
+                .suggest_name(name, known)
         })?;
     let variable = declared.variable(name);
     if variable.is_some() && owner != FactOwner::Nearest {
@@ -312,7 +312,7 @@ impl<'a> Parser<'a> {
             .ok_or_else(|| {
                 Problem::new(format!("there is no function `{name}`"))
                     .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow and if")
-                    .suggest(did_you_mean(name, Function::ALL.map(Function::name)))
+                    .suggest_name(name, Function::ALL.map(Function::name))
                     .at(start)
             })?;
         let mut arguments: Vec<Formula> = Vec::new();

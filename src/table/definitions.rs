@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use crate::{
     FactValue, ItemId, Rarity, Symbol,
     chance::{CounterRules, Ramp, Schedule},
-    diagnostic::{Diagnostic, Location, Problem, Severity, Site, TablePath, did_you_mean},
+    diagnostic::{Diagnostic, Location, Problem, Severity, Site, TablePath},
     formula,
     memory::{Deck, MemoryKey, Reset, Variable},
 };
@@ -174,7 +174,7 @@ impl Definitions {
                 .help(format!(
                     "add it to the file's `{key}`, or `include` the file that has it"
                 ))
-                .suggest(did_you_mean(name, self.names(namespace)))
+                .suggest_name(name, self.names(namespace))
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod directives;
 mod encodings;
+mod fixes;
 mod layouts;
 mod limits;
 mod mistakes;

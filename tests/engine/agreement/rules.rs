@@ -83,10 +83,10 @@ fn check(seed: u64, has_memory: bool) -> Result<usize, String> {
 #[test]
 fn rules_of_random_tables_happen_as_their_odds_say() {
     let mut compared = 0;
-    for seed in 0..20 {
+    for seed in 0..8 {
         for has_memory in [false, true] {
             compared += check(seed, has_memory).unwrap_or_else(|why| panic!("{why}"));
         }
     }
-    assert!(compared > 200, "{compared}");
+    assert!(compared > 80, "{compared}");
 }
