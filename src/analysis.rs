@@ -56,6 +56,8 @@ mod terms;
 mod unused_items;
 mod wait_summary;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::check::check_table;
 pub use self::{
     assumptions::Assumption,
     audit::{AuditReport, AuditedItem, audit},

@@ -10,7 +10,7 @@ mod deserialize_error;
 mod deserializer;
 pub(crate) mod dice;
 mod document;
-mod encoding;
+pub(crate) mod encoding;
 mod file;
 mod flat;
 mod memory;
@@ -19,6 +19,8 @@ mod numeral;
 pub(crate) mod parse;
 mod percent;
 mod rule;
+#[cfg(feature = "cli")]
+pub(crate) mod scan;
 #[cfg(feature = "cli")]
 mod schema;
 mod sheet;

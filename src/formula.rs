@@ -6,6 +6,8 @@ mod lexer;
 mod parser;
 mod range;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::lexer::continues_name;
 pub(crate) use self::{
     describe::describe_condition,
     expression::{

@@ -121,6 +121,8 @@
 //! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
 pub mod analysis;
+#[cfg(feature = "cli")]
+mod cancel;
 mod chance;
 mod collections;
 mod compile;
@@ -130,6 +132,8 @@ pub mod format;
 mod formula;
 mod fraction;
 mod hash;
+#[cfg(feature = "cli")]
+pub mod ide;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 mod json_number;

@@ -1,5 +1,7 @@
 //! The set of files, and the last good tables made from them.
 
+#[cfg(feature = "cli")]
+mod editing;
 mod entry;
 mod item_names;
 #[cfg(feature = "bevy")]
@@ -180,12 +182,16 @@ impl Library {
             for path in self.awaited() {
                 match read(path.as_str()) {
                     Ok(bytes) => self.insert_bytes(path, bytes),
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                        self.mark_unreadable(path, "there is no such file")
-                    }
-                    Err(error) => self.mark_unreadable(path, error.to_string()),
+                    Err(error) => self.mark_failed_read(path, &error),
                 }
             }
+        }
+    }
+
+    pub(crate) fn mark_failed_read(&mut self, path: FilePath, error: &io::Error) {
+        match error.kind() {
+            io::ErrorKind::NotFound => self.mark_unreadable(path, "there is no such file"),
+            _ => self.mark_unreadable(path, error.to_string()),
         }
     }
 

@@ -38,24 +38,29 @@ pub fn check(library: &Library, files: &BTreeSet<FilePath>, runner: &impl Runner
 
     let tables: Vec<_> = library.tables().collect();
     let results = runner.map(&tables, "tables", |table| {
-        let occasion = library.occasion(table.path());
-        (
-            table.goals_as(occasion),
-            empty_hit_warnings(table, occasion),
-        )
+        check_table(table, library.occasion(table.path()))
     });
     let mut goals_met = 0;
-    for (table, (goals, warnings)) in tables.iter().zip(results) {
-        diagnostics.extend(warnings);
-        for goal in goals {
-            match goal.status {
-                GoalStatus::Met => goals_met += 1,
-                GoalStatus::Missed => {
-                    diagnostics.push(goal_diagnostic(table, &goal, Severity::Error))
-                }
-                GoalStatus::Undecided => {
-                    diagnostics.push(goal_diagnostic(table, &goal, Severity::Warning))
-                }
+    for report in results {
+        diagnostics.extend(report.diagnostics);
+        goals_met += report.goals_met;
+    }
+    CheckReport {
+        diagnostics,
+        goals_met,
+    }
+}
+
+/// The part of [`check`] that needs one table's odds.
+pub(crate) fn check_table(table: &Table, occasion: Occasion) -> CheckReport {
+    let mut diagnostics = empty_hit_warnings(table, occasion);
+    let mut goals_met = 0;
+    for goal in table.goals_as(occasion) {
+        match goal.status {
+            GoalStatus::Met => goals_met += 1,
+            GoalStatus::Missed => diagnostics.push(goal_diagnostic(table, &goal, Severity::Error)),
+            GoalStatus::Undecided => {
+                diagnostics.push(goal_diagnostic(table, &goal, Severity::Warning))
             }
         }
     }

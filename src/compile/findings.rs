@@ -8,6 +8,7 @@ use crate::{
     table::definitions::{Definitions, Namespace},
 };
 
+#[derive(Clone)]
 pub(crate) struct Findings {
     file: FilePath,
     pub(crate) diagnostics: Vec<Diagnostic>,

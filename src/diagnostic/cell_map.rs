@@ -35,7 +35,7 @@ impl CellMap {
         self.0.push((start, CellAddress { tab, row, column }));
     }
 
-    pub(super) fn address(&self, byte: usize) -> Option<CellAddress> {
+    pub(crate) fn address(&self, byte: usize) -> Option<CellAddress> {
         let after = self.0.partition_point(|(start, _)| *start <= byte);
         Some(self.0[after.checked_sub(1)?].1)
     }

@@ -112,6 +112,13 @@ impl Site {
         Some(all.as_ref()?.find(&self.path()))
     }
 
+    /// The bytes of its value, and of its key if it has one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn bytes(&self) -> Option<(std::ops::Range<usize>, Option<std::ops::Range<usize>>)> {
+        let spans = self.spans()?;
+        Some((spans.value.clone(), spans.key.clone()))
+    }
+
     pub(crate) fn error(&self, problem: Problem) -> Diagnostic {
         self.diagnostic(Severity::Error, problem)
     }

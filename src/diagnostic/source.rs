@@ -71,6 +71,20 @@ impl Source {
         }
     }
 
+    /// The byte at a position, or at the end of its line or of the text if it is past those.
+    #[cfg(feature = "cli")]
+    pub(crate) fn byte(&self, position: TextPosition) -> usize {
+        let index = position.line.saturating_sub(1) as usize;
+        let Some(&start) = self.line_starts().get(index) else {
+            return self.text.len();
+        };
+        let line = self.text[start..].split('\n').next().unwrap_or_default();
+        let column = line
+            .char_indices()
+            .nth(position.column.saturating_sub(1) as usize);
+        start + column.map_or(line.len(), |(at, _)| at)
+    }
+
     pub(crate) fn range(&self, bytes: Range<usize>) -> TextRange {
         TextRange {
             start: self.position(bytes.start),

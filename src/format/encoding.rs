@@ -18,14 +18,7 @@ pub(super) fn decode(
         let problem = Problem::exceeds(Limit::FileSize).help("split it into several files");
         return Err(Diagnostic::from_problem(Severity::Error, path, problem));
     }
-    let (text, encoding, is_malformed) = encoding_without_bom(bytes).decode(bytes);
-    // Tools that join files leave a second byte-order mark, and DOS tools end a file with Ctrl-Z.
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .trim_end_matches('\u{1A}')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let (text, encoding, is_malformed) = decode_lossy(bytes);
     if text.chars().all(|c| characters::is_blank(c) || c == '\0') {
         return Err(empty_file(path, syntax));
     }
@@ -54,6 +47,19 @@ pub(super) fn decode(
         _ => "save it as UTF-8",
     });
     Err(Source::new(path, text).diagnostic(Severity::Error, at..at + 3, problem))
+}
+
+/// Returns the text, its encoding, and whether any bytes are not valid in that.
+pub(crate) fn decode_lossy(bytes: &[u8]) -> (String, &'static Encoding, bool) {
+    let (text, encoding, is_malformed) = encoding_without_bom(bytes).decode(bytes);
+    // Tools that join files leave a second byte-order mark, and DOS tools end a file with Ctrl-Z.
+    let text = text
+        .trim_start_matches('\u{FEFF}')
+        .trim_end_matches('\u{1A}')
+        .replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    (text, encoding, is_malformed)
 }
 
 pub(super) fn empty_file(path: FilePath, syntax: Option<Syntax>) -> Diagnostic {

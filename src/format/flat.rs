@@ -33,14 +33,22 @@ pub struct SimDefaults {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct FlatFile {
+    /// The JSON Schema that an editor should check this file with.
     #[serde(rename = "$schema")]
     schema: Option<String>,
+    /// The format version: 1.
     version: Option<u64>,
+    /// Free text.
     note: Option<String>,
+    /// The seed that `loot sim` uses for this file.
     seed: Option<u64>,
+    /// The weighted list.
     drop_table: FlatTable,
+    /// The pity counter of the list.
     pity: Option<FlatPity>,
+    /// The goal: how many draws players may need for a hit of the counter.
     experience_band: Option<FlatBand>,
+    /// The defaults of `loot sim` for this file.
     #[serde(default)]
     sim: FlatSim,
 }
@@ -53,10 +61,15 @@ pub(super) struct FlatFile {
     expecting = "a table with `id` and `entries`"
 )]
 struct FlatTable {
+    /// Identifies the table in random streams and saves.
     id: String,
+    /// The table's name, for people.
     name: Option<String>,
+    /// Free text.
     note: Option<String>,
+    /// How many entries a kill chooses. It defaults to 1.
     rolls_per_kill: Option<Count>,
+    /// The entries that a roll chooses from, by weight.
     entries: Vec<FlatEntry>,
 }
 
@@ -68,11 +81,17 @@ struct FlatTable {
     expecting = "an entry with `id` and `weight`"
 )]
 struct FlatEntry {
+    /// The item that it drops.
     id: String,
+    /// Free text.
     note: Option<String>,
+    /// The rarity of the item.
     rarity: Option<String>,
+    /// This entry's relative weight. It defaults to 1.
     weight: Option<Value>,
+    /// The smallest stack. It defaults to 1.
     amount_min: Option<u64>,
+    /// The largest stack. It defaults to `amountMin`.
     amount_max: Option<u64>,
 }
 
@@ -84,11 +103,17 @@ struct FlatEntry {
     expecting = "pity with a `targetRarity`"
 )]
 struct FlatPity {
+    /// Free text.
     note: Option<String>,
+    /// Entries of this rarity are hits.
     target_rarity: String,
+    /// The chance before the ramp, in percent. It defaults to the targets' share of the weight.
     base_pct: Option<f64>,
+    /// The first draw of the ramp, counted from 1.
     soft_pity_start: Option<u64>,
+    /// What each draw of the ramp adds to the chance, in percent.
     soft_pity_step_pct: Option<f64>,
+    /// The draw that always hits.
     hard_pity: Option<u64>,
 }
 
@@ -100,9 +125,13 @@ struct FlatPity {
     expecting = "`p50Max`, `p90Max` or `p99Max`"
 )]
 struct FlatBand {
+    /// Free text.
     note: Option<String>,
+    /// Half of all players must have a hit by this draw.
     p50_max: Option<u64>,
+    /// 90% of players must have a hit by this draw.
     p90_max: Option<u64>,
+    /// 99% of players must have a hit by this draw.
     p99_max: Option<u64>,
 }
 
@@ -110,10 +139,14 @@ struct FlatBand {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "`kills`, `players` or `trials`")]
 struct FlatSim {
+    /// Free text.
     #[serde(rename = "note")]
     _note: Option<String>,
+    /// The default of `--kills`.
     kills: Option<u64>,
+    /// The number of players to simulate.
     players: Option<u64>,
+    /// For balance scripts. `loot` does not use it.
     trials: Option<u64>,
 }
 

@@ -47,7 +47,7 @@ impl Syntax {
         }
     }
 
-    pub(super) fn is_sheet(self) -> bool {
+    pub(crate) fn is_sheet(self) -> bool {
         matches!(self, Self::Csv | Self::Tsv) || self.is_workbook()
     }
 

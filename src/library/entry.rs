@@ -15,6 +15,7 @@ use crate::{
 
 pub(super) type LiveTables = Arc<IndexMap<Option<Symbol>, Table>>;
 
+#[derive(Clone)]
 pub(super) struct FileEntry {
     pub(super) content: Content,
     pub(super) needs: Vec<FilePath>,

@@ -31,6 +31,11 @@ impl Budget {
             self.0 = 0;
             return Err(Intractable);
         }
+        // Once in about 65,000 steps.
+        #[cfg(feature = "cli")]
+        if self.0 >> 16 != (self.0 - work) >> 16 {
+            crate::cancel::check();
+        }
         self.0 -= work;
         Ok(())
     }

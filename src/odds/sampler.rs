@@ -58,6 +58,8 @@ impl<'q> Sampler<'q> {
         &mut self,
         mut found: impl FnMut(Key, u64, Option<Rarity>),
     ) -> Option<Limit> {
+        #[cfg(feature = "cli")]
+        crate::cancel::check();
         let options = self.question.options;
         let listing = &self.question.survey.listing;
         let rolled = self.player.kill();

@@ -8,6 +8,7 @@ mod goals;
 mod guide;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod odds;
 mod over;

@@ -7,6 +7,7 @@ mod check;
 mod diff;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod odds;
 mod report;
@@ -74,6 +75,7 @@ enum Command {
     Report(report::ReportCommand),
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     Store(store::StoreCommand),
+    Lsp(lsp::LspCommand),
     /// Converts other formats to table files
     #[command(subcommand)]
     Import(import::ImportCommand),
@@ -106,6 +108,7 @@ impl Command {
             Self::Report(command) => command.run(),
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             Self::Store(command) => command.run(),
+            Self::Lsp(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Schema => {
                 output::json(&bevy_loot::format::json_schema())?;
