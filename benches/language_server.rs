@@ -1,6 +1,7 @@
 //! The time from an edit to its errors, through the real `loot lsp`, in a project of 5,000 tables.
 
 use std::{
+    collections::HashMap,
     fs,
     io::BufReader,
     path::Path,
@@ -80,15 +81,16 @@ impl Editor {
         // The server refuses this only after it has sent the errors of the edit.
         self.send(Request::new(self.version.into(), "end".to_owned(), ()));
         let mut own = None;
-        let mut errors = 0;
+        let mut errors = HashMap::new();
         while let Message::Notification(message) = Message::read(&mut self.output).unwrap().unwrap()
         {
-            errors += message.params["diagnostics"].as_array().map_or(0, Vec::len);
+            let found = message.params["diagnostics"].as_array().unwrap().len();
+            errors.insert(message.params["uri"].to_string(), found);
             if message.params["uri"] == uri.as_str() && message.params["version"] == self.version {
                 own.get_or_insert(start.elapsed());
             }
         }
-        (own.unwrap(), start.elapsed(), errors)
+        (own.unwrap(), start.elapsed(), errors.values().sum())
     }
 }
 

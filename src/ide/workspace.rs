@@ -119,6 +119,14 @@ impl Workspace {
         linked.chain(self.checks.diagnostics()).collect()
     }
 
+    /// The diagnostics of an inserted file, before a [`link`](Self::link) that will be slow because
+    /// many files need it. `None` in any other case.
+    ///
+    /// It misses what only the link finds, such as a cycle of references.
+    pub fn preview(&self, file: FilePath) -> Option<Diagnostics> {
+        self.library.preview(file)
+    }
+
     /// What may be typed at a position. The caller filters it by what is typed already.
     pub fn completions(&self, file: FilePath, position: TextPosition) -> Vec<Completion> {
         completion::find(&self.files, file, position).unwrap_or_default()

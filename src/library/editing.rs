@@ -1,7 +1,11 @@
 //! What an editor needs of a library, whose files come and go all day.
 
-use super::Library;
-use crate::{collections::HashSet, compile::files::Content, diagnostic::FilePath};
+use super::{Library, link::compile};
+use crate::{
+    collections::HashSet,
+    compile::files::Content,
+    diagnostic::{Diagnostics, FilePath},
+};
 
 impl Library {
     /// A copy for another thread. It shares the files and the tables.
@@ -59,6 +63,23 @@ impl Library {
                 self.forget(path);
             }
         }
+    }
+
+    /// The diagnostics of the only changed file, if many files need it and so must be linked too.
+    pub(crate) fn preview(&self, file: FilePath) -> Option<Diagnostics> {
+        const MANY_FILES: usize = 100;
+        let alone = HashSet::from_iter([file]);
+        if self.changed != alone || self.with_dependents([file].into_iter()).len() < MANY_FILES {
+            return None;
+        }
+        let mut found = self.file_errors(file);
+        found.extend(
+            compile(self, &alone)
+                .remove(&file)
+                .into_iter()
+                .flat_map(|own| own.diagnostics),
+        );
+        Some(found.into_iter().collect())
     }
 
     fn is_needed(&self, path: FilePath) -> bool {

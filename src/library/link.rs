@@ -154,7 +154,7 @@ impl Library {
     }
 
     /// Why a file has no content. A missing file is reported by the files that refer to it, if any.
-    fn file_errors(&self, file: FilePath) -> Vec<Diagnostic> {
+    pub(super) fn file_errors(&self, file: FilePath) -> Vec<Diagnostic> {
         match &self.entries[&file].content {
             Content::Rejected(errors) => errors.to_vec(),
             Content::Unreadable(reason)

@@ -45,7 +45,9 @@ fn every_table_in_the_docs_loads_cleanly() {
             .filter_map(|block| block.split_once('\n'))
         {
             let path = format!("loot/page.loot.{language}");
-            if Syntax::of(path.as_str().into()).is_some() && !block.starts_with("[dependencies]") {
+            let is_settings =
+                block.starts_with("[dependencies]") || block.starts_with("[language-server.");
+            if Syntax::of(path.as_str().into()).is_some() && !is_settings {
                 assert_loads(&page, &path, block);
                 loaded += 1;
             }

@@ -231,3 +231,23 @@ fn without_an_assets_folder_the_root_is_the_editors_folder_or_the_given_one() {
         );
     }
 }
+
+#[test]
+fn a_table_that_many_use_gets_its_own_errors_and_then_those_of_the_link() {
+    let mut editor = Editor::with(&[("gems.loot.ron", GEMS)]);
+    for index in 0..120 {
+        editor
+            .folder
+            .write(&format!("assets/{index}.loot.ron"), WOLF);
+    }
+    editor.open("gems.loot.ron");
+    let errors = editor.edit("gems.loot.ron", &GEMS.replace("1/2", "1/0"));
+    assert_eq!(errors.len(), 1);
+    has(&editor.slice("gems.loot.ron", &errors[0]["range"]), "1/0");
+
+    editor.edit(
+        "gems.loot.ron",
+        &GEMS.replace(r#"item: "ruby""#, r#"table: "7.loot.ron""#),
+    );
+    editor.wait_for("gems.loot.ron", "a cycle of references");
+}

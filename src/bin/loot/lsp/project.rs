@@ -97,6 +97,11 @@ impl Project {
     }
 
     pub fn link(&mut self) {
+        for file in &self.unsent {
+            if let Some(found) = self.workspace.preview(*file) {
+                self.send(*file, &found);
+            }
+        }
         let mut needed = Vec::new();
         self.workspace.link(|file| {
             let path = self.root.join(file);
@@ -146,15 +151,21 @@ impl Project {
         let mut files: Vec<_> = files.into_iter().collect();
         files.sort_by_key(|file| !self.open.contains_key(file));
         for file in files.into_iter().filter(|file| is_own(&self.path(*file))) {
-            let positions = self.positions(file);
-            let found = self.diagnostics(file).iter();
-            let params = PublishDiagnosticsParams {
-                uri: self.uri(file),
-                version: self.open.get(&file).map(|document| document.version),
-                diagnostics: found.map(|found| to_protocol(found, &positions)).collect(),
-            };
-            client::notify("textDocument/publishDiagnostics", params);
+            self.send(file, self.diagnostics(file));
         }
+    }
+
+    fn send(&self, file: FilePath, diagnostics: &[Diagnostic]) {
+        let positions = self.positions(file);
+        let params = PublishDiagnosticsParams {
+            uri: self.uri(file),
+            version: self.open.get(&file).map(|document| document.version),
+            diagnostics: diagnostics
+                .iter()
+                .map(|found| to_protocol(found, &positions))
+                .collect(),
+        };
+        client::notify("textDocument/publishDiagnostics", params);
     }
 
     pub fn diagnostics(&self, file: FilePath) -> &[Diagnostic] {
