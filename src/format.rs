@@ -12,7 +12,7 @@ pub(crate) mod dice;
 mod document;
 #[cfg(feature = "cli")]
 pub mod edit;
-mod encoding;
+pub(crate) mod encoding;
 mod file;
 mod flat;
 mod memory;
@@ -21,6 +21,8 @@ mod numeral;
 pub(crate) mod parse;
 mod percent;
 mod rule;
+#[cfg(feature = "cli")]
+pub(crate) mod scan;
 #[cfg(feature = "cli")]
 mod schema;
 mod sheet;
@@ -49,6 +51,7 @@ pub use self::{
     value::{Count, CounterNames, Prop, RolledProp, Value},
 };
 pub use crate::diagnostic::{
-    Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
+    Diagnostic, Diagnostics, FilePath, Fix, Location, Severity, TablePath, TextPosition, TextRange,
+    did_you_mean, printable,
 };
 pub use crate::memory::Per;

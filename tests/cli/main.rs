@@ -9,6 +9,7 @@ mod goals;
 mod guide;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod odds;
 mod over;

@@ -6,6 +6,7 @@ mod edit_properties;
 #[cfg(feature = "cli")]
 mod edits;
 mod encodings;
+mod fixes;
 mod layouts;
 mod limits;
 mod mistakes;

@@ -8,6 +8,7 @@ mod diff;
 mod edit;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod odds;
 mod report;
@@ -78,6 +79,7 @@ enum Command {
     Report(report::ReportCommand),
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     Store(store::StoreCommand),
+    Lsp(lsp::LspCommand),
     /// Converts other formats to table files
     #[command(subcommand)]
     Import(import::ImportCommand),
@@ -111,6 +113,7 @@ impl Command {
             Self::Report(command) => command.run(),
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             Self::Store(command) => command.run(),
+            Self::Lsp(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Schema => {
                 output::json(&bevy_loot::format::json_schema())?;
