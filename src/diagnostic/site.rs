@@ -87,11 +87,16 @@ impl Site {
         self.source().path
     }
 
+    /// The path with the keys that the file uses.
     fn path(&self) -> Vec<PathSegment> {
+        self.file.locator.written_path(self.document_path())
+    }
+
+    pub(crate) fn document_path(&self) -> Vec<PathSegment> {
         let nodes = std::iter::successors(self.last.as_deref(), |node| node.parent.as_deref());
         let mut path: Vec<_> = nodes.map(|node| node.segment.clone()).collect();
         path.reverse();
-        self.file.locator.written_path(path)
+        path
     }
 
     /// The path as text, such as `drops[2].chance`.

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+#[cfg(feature = "cli")]
+use crate::format::{
+    FilePath,
+    edit::{Edit, KeyPath},
+};
 use crate::{
     Library, Symbol, Table,
-    format::{
-        Document, FilePath, Location, Rule, TableFile, TablePath, Value,
-        edit::{Edit, KeyPath},
-    },
+    format::{Document, Location, Rule, TableFile, TablePath, Value},
 };
 
 /// The key of a rule or a pity counter that a [`Parameter`] varies.
@@ -125,7 +127,6 @@ pub struct Parameter {
     pub location: Location,
     /// What a person would call the rule or the counter: its item, id, table or name, else its place.
     pub name: String,
-    path: KeyPath,
     counter: Option<Symbol>,
     /// The files to edit. Several files may define one counter in the same way.
     files: Vec<TableFile>,
@@ -195,7 +196,6 @@ impl Parameter {
                 .next()
                 .unwrap_or(&at.place)
                 .clone(),
-            path: at.path.clone(),
             counter: None,
             files: vec![file.clone()],
         }
@@ -224,7 +224,6 @@ impl Parameter {
             written,
             location: first.location().key("pity").key(&counter),
             name: counter.to_string(),
-            path: KeyPath::default().key("pity").key(&counter),
             counter: Some(counter),
             files,
         })
@@ -247,9 +246,10 @@ impl Parameter {
     }
 
     /// The edits that write a solution into the files. A counter may be defined in several.
+    #[cfg(feature = "cli")]
     pub fn edits(&self, number: f64) -> Vec<(FilePath, Edit)> {
         let edit = Edit::SetNumber {
-            path: self.path.clone(),
+            path: KeyPath::from_segments(self.location.0.document_path()),
             key: self.key.name().to_owned(),
             number,
         };
@@ -298,7 +298,6 @@ pub(super) struct RulePlace {
     table: TablePath,
     /// The path of keys in the [`Document`], which differs from the file's own in a sheet.
     pub(super) place: String,
-    path: KeyPath,
     location: Location,
 }
 
@@ -308,7 +307,6 @@ impl RulePlace {
         Self {
             table: self.table,
             place: format!("{}{dot}{key}", self.place),
-            path: self.path.key(key),
             location: self.location.key(key),
         }
     }
@@ -317,7 +315,6 @@ impl RulePlace {
         Self {
             table: self.table,
             place: format!("{}[{index}]", self.place),
-            path: self.path.index(index),
             location: self.location.index(index),
         }
     }
@@ -349,7 +346,6 @@ fn visit_rules(
     let root = RulePlace {
         table: file.path().into(),
         place: String::new(),
-        path: KeyPath::default(),
         location: file.location(),
     };
     if let Some(rules) = &mut document.drops {

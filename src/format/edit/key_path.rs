@@ -57,7 +57,7 @@ impl KeyPath {
         self.0.iter().map(segment).collect()
     }
 
-    pub(super) fn from_segments(segments: Vec<PathSegment>) -> Self {
+    pub(crate) fn from_segments(segments: Vec<PathSegment>) -> Self {
         let step = |segment| match segment {
             PathSegment::Key(key) => PathStep::Key(key.into_owned()),
             PathSegment::Index(index) => PathStep::Index(index),

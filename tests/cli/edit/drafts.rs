@@ -60,7 +60,7 @@ fn a_change_on_disk_while_the_command_was_stopped_is_a_conflict() {
     folder.write("assets/bat.loot.ron", BAT.replace("fang", "claw"));
     let server = Server::start(&folder);
     assert_eq!(server.file(FILE)["text"], with_chance("1/40"));
-    server.save(&[FILE]).is_refused(409, "changed on disk");
+    server.save(&[FILE]).fails_with(409, "changed on disk");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn an_overlay_is_reviewed_as_if_the_game_applied_it() {
         .json();
     server
         .save(&["mod.loot.ron"])
-        .is_refused(422, "more than 100%");
+        .fails_with(422, "more than 100%");
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn each_answer_to_a_goal_meets_it_in_any_file() {
             "20%"
         );
         server.change(file, json!("undo")).json();
-        server.post("apply", apply).is_refused(409, "meanwhile");
+        server.post("apply", apply).fails_with(409, "meanwhile");
     }
 }
 

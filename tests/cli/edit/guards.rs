@@ -36,7 +36,7 @@ fn every_address_needs_the_token() {
         ] {
             server
                 .request(&start, &headers, "")
-                .is_refused(403, "address is wrong");
+                .fails_with(403, "address is wrong");
         }
     }
     let page = server.request(&format!("GET /{token}/"), &headers, "");
@@ -132,14 +132,14 @@ fn only_table_files_under_the_root_are_read_or_made() {
     ] {
         server
             .post("file", json!({"file": file}))
-            .is_refused(422, "no table file");
+            .fails_with(422, "no table file");
         let change = json!({"file": file, "version": "", "change": {"text": "()"}});
         server
             .post("change", change)
-            .is_refused(403, "cannot write");
+            .fails_with(403, "cannot write");
         server
             .post("save", json!({"files": [file], "revision": 1}))
-            .is_refused(403, "cannot write");
+            .fails_with(403, "cannot write");
     }
     let view = server.file("bat.loot.ron").to_string();
     has(&view, "does not end like a table's");
@@ -156,7 +156,7 @@ fn only_table_files_under_the_root_are_read_or_made() {
     ] {
         server
             .post("create", json!({"path": path}))
-            .is_refused(status, reason);
+            .fails_with(status, reason);
     }
     assert_eq!(server.ask("files", json!({})), json!(["bat.loot.ron"]));
     assert_eq!(folder.read("outside.loot.ron"), SECRET);
@@ -194,14 +194,14 @@ fn no_link_leads_out_of_the_root() {
     ] {
         server
             .post("file", json!({"file": file}))
-            .is_refused(403, reason);
+            .fails_with(403, reason);
         server
             .post("create", json!({"path": file}))
-            .is_refused(403, reason);
+            .fails_with(403, reason);
     }
     server
         .post("create", json!({"path": "folder/new/new.loot.ron"}))
-        .is_refused(403, "out of the editor's folder");
+        .fails_with(403, "out of the editor's folder");
     let overview = server
         .ask("overview", json!({"is_final": true}))
         .to_string();
@@ -220,7 +220,7 @@ fn no_link_leads_out_of_the_root() {
     .unwrap();
     server
         .save(&["bat.loot.ron"])
-        .is_refused(403, "out of the editor's folder");
+        .fails_with(403, "out of the editor's folder");
     assert_eq!(folder.read("outside/far.loot.ron"), SECRET);
     assert_eq!(fs::read_dir(folder.path("outside")).unwrap().count(), 1);
 }
@@ -246,7 +246,7 @@ fn a_subfolder_may_use_the_rest_of_the_root_but_not_change_it() {
     );
     server
         .set("bat.loot.ron", 0, "chance", "1/2")
-        .is_refused(403, "outside the folder");
+        .fails_with(403, "outside the folder");
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn a_save_replaces_the_file_whole_and_keeps_its_permissions_and_links() {
     server.status();
     server.set(FILE, 0, "chance", "1/3").json();
     set_mode(0o440);
-    server.save(&[FILE]).is_refused(403, "read-only");
+    server.save(&[FILE]).fails_with(403, "read-only");
 }
 
 #[test]
@@ -104,14 +104,14 @@ fn an_invalid_edit_has_a_place_and_is_not_written() {
         column(&view["problems"], "place"),
         json!(["drops[1].amount"])
     );
-    server.save(&[FILE]).is_refused(422, "bat.loot.ron:5:");
+    server.save(&[FILE]).fails_with(422, "bat.loot.ron:5:");
     server
         .set(FILE, 1, "limit", "many")
-        .is_refused(422, "whole number");
+        .fails_with(422, "whole number");
 
     let view = server.change(FILE, json!({"text": "(drops: ["})).json();
     assert!(view["outline"].is_null());
-    server.save(&[FILE]).is_refused(422, "nothing was saved");
+    server.save(&[FILE]).fails_with(422, "nothing was saved");
     assert_eq!(folder.read(PATH), BAT);
 }
 
@@ -133,9 +133,9 @@ fn an_edit_that_breaks_another_file_is_saved_only_with_its_fix() {
         .json();
     server
         .save(&["items.loot.ron"])
-        .is_refused(422, "bat.loot.ron:1:");
+        .fails_with(422, "bat.loot.ron:1:");
     server.set(FILE, 0, "item", "claw").json();
-    server.save(&[FILE]).is_refused(422, "claw");
+    server.save(&[FILE]).fails_with(422, "claw");
     assert_eq!(
         [folder.read("assets/items.loot.ron"), folder.read(PATH)],
         [items, user]
@@ -164,8 +164,8 @@ fn a_file_that_changed_on_disk_is_not_overwritten_until_the_designer_chooses() {
             .unwrap()
             .set_modified(modified)
             .unwrap();
-        server.save(&[FILE]).is_refused(409, "changed on disk");
-        server.save(&[FILE]).is_refused(409, "changed on disk");
+        server.save(&[FILE]).fails_with(409, "changed on disk");
+        server.save(&[FILE]).fails_with(409, "changed on disk");
         assert_eq!(folder.read(PATH), theirs);
 
         if server.change(FILE, json!(choice)).json()["is_unsaved"] == true {
@@ -185,13 +185,13 @@ fn a_choice_or_a_save_counts_only_for_the_text_that_was_shown() {
             "save",
             json!({"files": [FILE], "revision": seen["revision"]}),
         )
-        .is_refused(409, "after this review");
+        .fails_with(409, "after this review");
     server
         .post(
             "change",
             json!({"file": FILE, "version": seen["version"], "change": "undo"}),
         )
-        .is_refused(409, "meanwhile");
+        .fails_with(409, "meanwhile");
 
     folder.write(PATH, BAT.replace("1/50", "1/7"));
     server.status();
@@ -204,7 +204,7 @@ fn a_choice_or_a_save_counts_only_for_the_text_that_was_shown() {
             "change",
             json!({"file": FILE, "version": seen["version"], "change": "keep_draft"}),
         )
-        .is_refused(409, "meanwhile");
+        .fails_with(409, "meanwhile");
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn a_new_table_is_made_by_its_first_save_and_replaces_nothing() {
     folder.write("assets/owl.loot.ron", BAT);
     server
         .save(&["owl.loot.ron"])
-        .is_refused(409, "changed on disk");
+        .fails_with(409, "changed on disk");
     assert_eq!(folder.read("assets/owl.loot.ron"), BAT);
 }
 
@@ -241,7 +241,7 @@ fn a_deleted_file_leaves_the_list_unless_it_has_a_draft() {
         column(&server.ask("sources", json!({"item": "wing"})), "table"),
         json!([FILE])
     );
-    server.save(&[FILE]).is_refused(409, "changed on disk");
+    server.save(&[FILE]).fails_with(409, "changed on disk");
     server.change(FILE, json!("keep_draft")).json();
     server.save(&[FILE]).json();
     assert_eq!(folder.read(PATH), BAT.replace("1/50", "1/25"));
@@ -258,13 +258,13 @@ fn workbooks_and_other_encodings_are_never_written() {
     let server = Server::start(&folder);
     server
         .change("forest.loot.xlsx", json!({"text": "item\nwing"}))
-        .is_refused(403, "workbook");
+        .fails_with(403, "workbook");
     has(
         &server.file("gbk.loot.csv")["problems"].to_string(),
         "UTF-8",
     );
     server
         .change("gbk.loot.csv", json!({"text": "item\nwing"}))
-        .is_refused(422, "UTF-8");
+        .fails_with(422, "UTF-8");
     assert_eq!(server.status()["unsaved"], json!([]));
 }

@@ -155,7 +155,7 @@ impl Response {
     }
 
     #[track_caller]
-    pub fn is_refused(self, status: u16, reason: &str) {
+    pub fn fails_with(self, status: u16, reason: &str) {
         has(&self.body, reason);
         assert_eq!(self.status, status, "{}", self.body);
     }
