@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use bevy_loot::analysis::{self, Effort, GoalCounts, Overview, OverviewSource, Scenario};
+use bevy_loot::{
+    analysis::{self, Effort, GoalCounts, Overview, OverviewSource, Scenario},
+    format::printable,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -65,11 +68,12 @@ impl ReportOverview {
                 Value::from_iter(found.into_iter().map(|(_, source)| source))
             ])
         });
-        let data = json!({
+        let mut data = json!({
             "overview": {"tables": Value::from_iter(tables), "items": overview.items},
             "paths": paths,
             "sources": Value::from_iter(sources),
         });
+        make_printable(&mut data);
         Self {
             // Without `<`, no name can end the script element.
             json: data.to_string().replace('<', "\\u003c"),
@@ -77,6 +81,16 @@ impl ReportOverview {
             script: include_str!("../overview/overview.js").replace("\nexport ", "\n"),
             style: include_str!("../overview/overview.css"),
         }
+    }
+}
+
+/// The page may be printed to a terminal, and its tables show names in this way too.
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(text).into_owned(),
+        Value::Array(entries) => entries.iter_mut().for_each(make_printable),
+        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        _ => {}
     }
 }
 
