@@ -271,9 +271,9 @@ job("a missed goal is solved in one click", WOLF_FILE, async (page, editor) => {
 
 job("ten sample kills follow the draft", "town/chest.loot.ron", async (page) => {
   await tab(page, "Roll");
-  await shows(page.locator("#kills li"), `${"nothing ".repeat(9)}key key on draw 10`);
+  await shows(page.locator("#kills li"), `${"nothing ".repeat(9)}key (key on draw 10)`);
   await field(page, "hard of key").fill("5");
-  await shows(page.locator("#kills li"), `${"nothing ".repeat(4)}key key on draw 5 `.repeat(2).trim());
+  await shows(page.locator("#kills li"), `${"nothing ".repeat(4)}key (key on draw 5) `.repeat(2).trim());
   await page.getByRole("link", { name: "All tables" }).click();
   await page.getByRole("link", { name: "Pack" }).click();
   await shows(page.locator("#kills li").first(), /pelt|fang/i);

@@ -185,7 +185,7 @@ function showKills(kills) {
       { className: "stack-chip" },
       name,
       amount !== "1" && ` ×${amount}`,
-      notes.length > 0 && element("small", {}, notes.join("; ")),
+      notes.length > 0 && element("small", {}, ` (${notes.join("; ")})`),
     );
   };
   const rows = kills.map((stacks) => {

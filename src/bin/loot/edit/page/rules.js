@@ -117,6 +117,10 @@ export function showRules() {
   for (const [index, entry] of entries.entries()) {
     rows.get(entry.place)?.update(entry, byPlace.get(entry.place) ?? [], placed[index]?.rarity);
   }
+  for (const { entry, index } of placed) {
+    const handle = rows.get(entry.place)?.node.querySelector(".handle");
+    if (handle) handle.ariaLabel = `Select rule ${index + 1}, ${nameOf(entry)}`;
+  }
   showSelection();
   return byPlace.get(undefined) ?? [];
 }
@@ -214,7 +218,6 @@ function ruleRow(rule) {
   const handle = button(canEdit(list) ? "⠿" : "·", () => {}, {
     className: "handle",
     name: "handle",
-    ariaLabel: `Select rule ${index + 1}, ${nameOf(entry)}`,
   });
   const name = element("div", { className: "name" }, handle, ...describe(row, body));
   if (body && canEdit(body)) {
@@ -224,7 +227,7 @@ function ruleRow(rule) {
         className: "add",
         name: "add",
         title: "Add a rule inside",
-        ariaLabel: `Add a rule inside ${nameOf(entry)}`,
+        ariaLabel: "Add a rule inside",
       }),
     );
   }
