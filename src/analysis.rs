@@ -6,7 +6,10 @@
 //! | Question | Function | Command |
 //! |---|---|---|
 //! | Is anything wrong in these files? | [`check()`] | `loot check` |
+//! | Which tables are there, and which need attention? | [`overview()`], [`sources_by_item`] | `loot report` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
+//! | What would saving these files do? | [`edit_errors`], [`impact()`] | `loot edit` |
+//! | Which facts are worth a switch or a slider? | [`fact_controls()`] | `loot edit` |
 //! | Which tables drop this item? | [`sources()`] | `loot where` |
 //! | Which value meets this goal? | [`solve()`] | `loot solve` |
 //! | Was that playtest a bug or bad luck? | [`audit()`] | `loot audit` |
@@ -16,6 +19,7 @@
 //! | What does an hour pay? | [`income()`] | `loot income` |
 //! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
 //! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
+//! | How likely is each rule to happen? | [`rule_odds`] | `loot lsp` |
 //! | Does a simulation agree with the odds? | [`compare_drops`], [`compare_waits`] | `loot sim` |
 //!
 //! A [`Scenario`] says which facts to use. A [`Runner`] decides which threads do the work.
@@ -39,10 +43,14 @@ mod collecting;
 pub mod consistency;
 mod diff;
 mod disclosure;
+mod fact_controls;
 mod facts;
+mod impact;
 mod income;
+mod item_choices;
 mod names;
 mod need;
+mod overview;
 mod prop_assumptions;
 mod runner;
 mod scenario;
@@ -55,6 +63,8 @@ mod terms;
 mod unused_items;
 mod wait_summary;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::check::check_table;
 pub use self::{
     assumptions::Assumption,
     audit::{AuditReport, AuditedItem, audit},
@@ -65,17 +75,25 @@ pub use self::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
         helper_tables, table_title,
     },
+    fact_controls::{FactControl, FactRange, fact_controls},
+    impact::{GoalChange, Impact, edit_errors, impact},
     income::{Hourly, Income, ItemIncome, income},
+    item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
+    overview::{
+        Effort, GoalCounts, Overview, OverviewItem, OverviewRow, OverviewSource, RarestItem,
+        ShownFigure, overview,
+    },
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
     simulated_waits::{WaitComparison, compare_waits},
     solve::{
-        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial, solve,
+        Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
+        parameters_for, solve,
     },
-    sources::{ItemSource, sources},
+    sources::{ItemSource, sources, sources_by_item},
     sweep::{Sweep, SweepItem, SweepStep, sweep},
     unused_items::unused_items,
 };
@@ -83,5 +101,6 @@ pub use crate::odds::{
     farm::{Farm, FarmError, FarmSource},
     filter::StackFilter,
     matching::{MatchOdds, matching},
+    rules::{RuleOdds, rule_odds},
     wanted::Need,
 };

@@ -10,7 +10,9 @@ mod deserialize_error;
 mod deserializer;
 pub(crate) mod dice;
 mod document;
-mod encoding;
+#[cfg(feature = "cli")]
+pub mod edit;
+pub(crate) mod encoding;
 mod file;
 mod flat;
 mod memory;
@@ -21,6 +23,8 @@ mod percent;
 #[cfg(feature = "cli")]
 mod recipe;
 mod rule;
+#[cfg(feature = "cli")]
+pub(crate) mod scan;
 #[cfg(feature = "cli")]
 mod schema;
 mod sheet;
@@ -49,6 +53,7 @@ pub use self::{
 #[cfg(feature = "cli")]
 pub use self::{recipe::Recipe, schema::json_schema};
 pub use crate::diagnostic::{
-    Diagnostic, Diagnostics, FilePath, Location, Severity, TablePath, did_you_mean, printable,
+    Diagnostic, Diagnostics, FilePath, Fix, Location, Severity, TablePath, TextPosition, TextRange,
+    did_you_mean, printable,
 };
 pub use crate::memory::Per;

@@ -1,5 +1,7 @@
 //! The set of files, and the last good tables made from them.
 
+#[cfg(feature = "cli")]
+mod editing;
 mod entry;
 mod item_names;
 #[cfg(feature = "bevy")]
@@ -60,7 +62,8 @@ pub struct Published {
 
 /// Links files into tables, and keeps the last good tables when an edit has errors.
 ///
-/// It does no I/O itself.
+/// It does no I/O itself. A clone shares the files and the tables, so it is a cheap way to try an
+/// edit.
 ///
 /// ```
 /// # use bevy_loot::Library;
@@ -70,7 +73,7 @@ pub struct Published {
 /// assert_eq!(camp.name(), "Elite camp");
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Library {
     entries: BTreeMap<FilePath, FileEntry>,
     needed_by: HashMap<FilePath, HashSet<FilePath>>,
@@ -180,12 +183,16 @@ impl Library {
             for path in self.awaited() {
                 match read(path.as_str()) {
                     Ok(bytes) => self.insert_bytes(path, bytes),
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                        self.mark_unreadable(path, "there is no such file")
-                    }
-                    Err(error) => self.mark_unreadable(path, error.to_string()),
+                    Err(error) => self.mark_failed_read(path, &error),
                 }
             }
+        }
+    }
+
+    pub(crate) fn mark_failed_read(&mut self, path: FilePath, error: &io::Error) {
+        match error.kind() {
+            io::ErrorKind::NotFound => self.mark_unreadable(path, "there is no such file"),
+            _ => self.mark_unreadable(path, error.to_string()),
         }
     }
 
@@ -401,8 +408,9 @@ impl Library {
         self.changed.contains(&file) || self.linking.contains(&file)
     }
 
-    fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
-        self.entries[&file].findings.diagnostics.iter().cloned()
+    pub(crate) fn own_diagnostics(&self, file: FilePath) -> impl Iterator<Item = Diagnostic> {
+        let entry = self.entries.get(&file).into_iter();
+        entry.flat_map(|entry| entry.findings.diagnostics.iter().cloned())
     }
 }
 

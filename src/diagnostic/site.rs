@@ -87,11 +87,16 @@ impl Site {
         self.source().path
     }
 
+    /// The path with the keys that the file uses.
     fn path(&self) -> Vec<PathSegment> {
+        self.file.locator.written_path(self.document_path())
+    }
+
+    pub(crate) fn document_path(&self) -> Vec<PathSegment> {
         let nodes = std::iter::successors(self.last.as_deref(), |node| node.parent.as_deref());
         let mut path: Vec<_> = nodes.map(|node| node.segment.clone()).collect();
         path.reverse();
-        self.file.locator.written_path(path)
+        path
     }
 
     /// The path as text, such as `drops[2].chance`.
@@ -106,10 +111,17 @@ impl Site {
         text.trim_start_matches('.').to_owned()
     }
 
-    fn spans(&self) -> Option<&SpanTree> {
+    pub(crate) fn spans(&self) -> Option<&SpanTree> {
         let file = &self.file;
         let all = file.spans.get_or_init(|| file.locator.spans(&file.source));
         Some(all.as_ref()?.find(&self.path()))
+    }
+
+    /// The bytes of its value, and of its key if it has one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn bytes(&self) -> Option<(std::ops::Range<usize>, Option<std::ops::Range<usize>>)> {
+        let spans = self.spans()?;
+        Some((spans.value.clone(), spans.key.clone()))
     }
 
     pub(crate) fn error(&self, problem: Problem) -> Diagnostic {
@@ -193,6 +205,26 @@ impl Location {
     /// Returns the location of an entry of this list.
     pub fn index(&self, index: usize) -> Self {
         Self(self.0.index(index))
+    }
+
+    /// Returns the location of the innermost value that `diagnostic` points at, if that is inside
+    /// this value. It is `None` in a workbook.
+    pub fn find(&self, diagnostic: &Diagnostic) -> Option<Self> {
+        if diagnostic.file != self.file() || diagnostic.tab.is_some() {
+            return None;
+        }
+        let source = self.0.source();
+        let line_start = *source
+            .line_starts()
+            .get((diagnostic.line as usize).checked_sub(1)?)?;
+        let mut characters = source.text[line_start..].char_indices();
+        let (offset, _) = characters.nth((diagnostic.column as usize).checked_sub(1)?)?;
+        let (_, path) = self.0.spans()?.shortest_around(line_start + offset)?;
+        let mut site = self.0.clone();
+        for segment in path.into_iter().rev() {
+            site = site.child(segment);
+        }
+        Some(Self(site))
     }
 
     /// Returns the path of keys, such as `drops[2].pick[0]`.

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{
-    figure::Figure, filter::StackFilter, need::NeedOptions, table_odds::Odds, wait::Wait,
-    wanted::Need,
+    figure::Figure, filter::StackFilter, need::NeedOptions, options::OddsOptions, table_odds::Odds,
+    wait::Wait, wanted::Need,
 };
 use crate::{
     Encounter, Limit, LootFacts, Table,
@@ -87,12 +87,16 @@ impl Table {
     /// Checks the goals for the occasion that [`Library::occasion`](crate::Library::occasion)
     /// gives. An opening gets no global rules.
     pub fn goals_as(&self, occasion: Occasion) -> Vec<GoalResult> {
+        self.goals_with(occasion, OddsOptions::default())
+    }
+
+    pub(crate) fn goals_with(&self, occasion: Occasion, options: OddsOptions) -> Vec<GoalResult> {
         let mut odds_by_facts: HashMap<&LootFacts, Odds> = HashMap::default();
         let mut results = Vec::new();
         for goal in &self.0.goals {
-            let odds = odds_by_facts
-                .entry(&goal.facts)
-                .or_insert_with(|| self.odds(&self.goal_encounter(&goal.facts, occasion)));
+            let odds = odds_by_facts.entry(&goal.facts).or_insert_with(|| {
+                self.odds_with(&self.goal_encounter(&goal.facts, occasion), options)
+            });
             let sets_kills =
                 goal.facts.get("kills").is_some() || goal.facts.get("first_kill").is_some();
             for (bound, site) in &goal.bounds {

@@ -14,8 +14,12 @@ pub struct OddsOptions {
     pub(super) hidden: bool,
     pub(super) globals: bool,
     pub(super) by_outcome: bool,
+    /// Whether figures are kept for rules, in place of items, rarities and counters.
+    pub(super) by_rule: bool,
     pub(crate) kills: u64,
     pub(super) simulated_kills: u64,
+    /// The work that an exact figure may take, as a part of the usual budget: 4 is a quarter.
+    pub(super) divisor: u64,
 }
 
 impl Default for OddsOptions {
@@ -25,8 +29,10 @@ impl Default for OddsOptions {
             hidden: true,
             globals: true,
             by_outcome: false,
+            by_rule: false,
             kills: 0,
             simulated_kills: SIMULATED_KILLS,
+            divisor: 1,
         }
     }
 }
@@ -83,6 +89,15 @@ impl OddsOptions {
     pub fn with_simulated_kills(self, kills: u64) -> Self {
         Self {
             simulated_kills: kills.max(1),
+            ..self
+        }
+    }
+
+    /// A hundredth of the usual work, both for exact figures and for estimates.
+    pub(crate) fn quick(self) -> Self {
+        Self {
+            simulated_kills: SIMULATED_KILLS / 100,
+            divisor: 100,
             ..self
         }
     }

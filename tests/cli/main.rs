@@ -3,11 +3,13 @@
 mod audit;
 mod check;
 mod diff;
+mod edit;
 mod estimates;
 mod goals;
 mod guide;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod new;
 mod odds;

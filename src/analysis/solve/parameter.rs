@@ -2,6 +2,11 @@
 
 use std::collections::BTreeSet;
 
+#[cfg(feature = "cli")]
+use crate::format::{
+    FilePath,
+    edit::{Edit, KeyPath},
+};
 use crate::{
     Library, Symbol, Table,
     format::{Document, Location, Rule, TableFile, TablePath, Value},
@@ -120,6 +125,8 @@ pub struct Parameter {
     pub written: Option<Value>,
     /// Where the rule or counter is written.
     pub location: Location,
+    /// What a person would call the rule or the counter: its item, id, table or name, else its place.
+    pub name: String,
     counter: Option<Symbol>,
     /// The files to edit. Several files may define one counter in the same way.
     files: Vec<TableFile>,
@@ -137,27 +144,18 @@ impl Parameter {
         if let Some(key) = key.filter(|key| !key.is_on_rule()) {
             return Err(ParameterError::WrongKey(key));
         }
-        let mut used_tables = table.nested_tables();
-        used_tables.push(table.path());
-        used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
-
         let mut matches = Vec::new();
         let mut known_names = BTreeSet::new();
-        for file in table.sources() {
-            visit_rules(&mut file.document().clone(), &file, &mut |found, at| {
-                if !used_tables.contains(&at.table) {
-                    return;
-                }
-                let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
-                if names.iter().any(|name| name == rule)
-                    || rule == at.place
-                    || rule == format!("{}:{}", file.path(), at.place)
-                {
-                    matches.push(Self::for_rule(found, at, key, &file));
-                }
-                known_names.extend(names);
-            });
-        }
+        visit_used_rules(table, |found, at, file| {
+            let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
+            if names.iter().any(|name| name == rule)
+                || rule == at.place
+                || rule == format!("{}:{}", file.path(), at.place)
+            {
+                matches.push(Self::for_rule(found, at, key, file));
+            }
+            known_names.extend(names);
+        });
 
         if matches.len() > 1 {
             let place = |found: &Self| format!("{}:{}", found.location.file(), found.place);
@@ -173,7 +171,12 @@ impl Parameter {
         Ok(found)
     }
 
-    fn for_rule(rule: &Rule, at: &RulePlace, key: Option<ParameterKey>, file: &TableFile) -> Self {
+    pub(super) fn for_rule(
+        rule: &Rule,
+        at: &RulePlace,
+        key: Option<ParameterKey>,
+        file: &TableFile,
+    ) -> Self {
         let key = match key {
             Some(key) => key,
             None if is_pick_entry(&at.place) => ParameterKey::Weight,
@@ -187,6 +190,12 @@ impl Parameter {
                 _ => rule.chance.clone(),
             },
             location: at.location.clone(),
+            name: [&rule.item, &rule.id, &rule.table]
+                .into_iter()
+                .flatten()
+                .next()
+                .unwrap_or(&at.place)
+                .clone(),
             counter: None,
             files: vec![file.clone()],
         }
@@ -214,6 +223,7 @@ impl Parameter {
             place: format!("pity.{counter}"),
             written,
             location: first.location().key("pity").key(&counter),
+            name: counter.to_string(),
             counter: Some(counter),
             files,
         })
@@ -233,6 +243,20 @@ impl Parameter {
             Value::Text(text) => format!("{key}: \"{text}\""),
             _ => format!("{key}: {value}"),
         }
+    }
+
+    /// The edits that write a solution into the files. A counter may be defined in several.
+    #[cfg(feature = "cli")]
+    pub fn edits(&self, number: f64) -> Vec<(FilePath, Edit)> {
+        let edit = Edit::SetNumber {
+            path: KeyPath::from_segments(self.location.0.document_path()),
+            key: self.key.name().to_owned(),
+            number,
+        };
+        self.files
+            .iter()
+            .map(|file| (file.path(), edit.clone()))
+            .collect()
     }
 
     /// Replaces the files in `library` with copies that have this value.
@@ -264,16 +288,16 @@ impl Parameter {
     }
 }
 
-fn is_pick_entry(place: &str) -> bool {
+pub(super) fn is_pick_entry(place: &str) -> bool {
     let list = place.rsplit_once('[');
     list.is_some_and(|(list, _)| list.ends_with("].pick"))
 }
 
 /// Where a rule, or a list of rules, is in a document.
-struct RulePlace {
+pub(super) struct RulePlace {
     table: TablePath,
     /// The path of keys in the [`Document`], which differs from the file's own in a sheet.
-    place: String,
+    pub(super) place: String,
     location: Location,
 }
 
@@ -293,6 +317,23 @@ impl RulePlace {
             place: format!("{}[{index}]", self.place),
             location: self.location.index(index),
         }
+    }
+}
+
+/// Calls `visit` for every rule that `table` runs, in any file.
+pub(super) fn visit_used_rules(
+    table: &Table,
+    mut visit: impl FnMut(&Rule, &RulePlace, &TableFile),
+) {
+    let mut used_tables = table.nested_tables();
+    used_tables.push(table.path());
+    used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
+    for file in table.sources() {
+        visit_rules(&mut file.document().clone(), &file, &mut |rule, at| {
+            if used_tables.contains(&at.table) {
+                visit(rule, at, &file);
+            }
+        });
     }
 }
 

@@ -5,8 +5,10 @@
 mod audit;
 mod check;
 mod diff;
+mod edit;
 mod import;
 mod income;
+mod lsp;
 mod need;
 mod new;
 mod odds;
@@ -19,6 +21,7 @@ mod sources;
 mod store;
 
 // Shared by the commands.
+mod charts;
 mod failure;
 mod farm;
 mod figures;
@@ -53,6 +56,7 @@ const EXAMPLES: &str = "\
 Examples:
   loot new assets/loot/wolf.loot.ron
   loot check assets
+  loot edit assets
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
   loot need moon_empress=7 --from assets/loot/banner.loot.ron
@@ -65,6 +69,7 @@ Exit status: 0 success, 1 the tables have errors or miss a goal, 2 wrong usage."
 enum Command {
     New(new::NewCommand),
     Check(check::CheckCommand),
+    Edit(edit::EditCommand),
     Odds(odds::OddsCommand),
     Need(need::NeedCommand),
     Income(income::IncomeCommand),
@@ -77,6 +82,7 @@ enum Command {
     Report(report::ReportCommand),
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     Store(store::StoreCommand),
+    Lsp(lsp::LspCommand),
     /// Converts other formats to table files
     #[command(subcommand)]
     Import(import::ImportCommand),
@@ -98,6 +104,7 @@ impl Command {
         match self {
             Self::New(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Edit(command) => command.run(),
             Self::Odds(command) => command.run(),
             Self::Need(command) => command.run(),
             Self::Income(command) => command.run(),
@@ -110,6 +117,7 @@ impl Command {
             Self::Report(command) => command.run(),
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             Self::Store(command) => command.run(),
+            Self::Lsp(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Schema => {
                 output::json(&bevy_loot::format::json_schema())?;
