@@ -133,7 +133,7 @@ fn describe(table: &Table, rule: &RuleOdds) -> (String, String) {
         label += &format!(" in #{name}");
         detail += &format!(" of #{name}");
     }
-    detail += ", with every fact at its default.";
+    detail += ", for a new player and with every fact at its default.";
     if let Some(share) = rule.share {
         detail += &format!(" Its own share is {}.", share.percent());
     }

@@ -60,6 +60,8 @@ impl Question {
         options: OddsOptions,
         varying: &[Symbol],
     ) -> Self {
+        #[cfg(feature = "cli")]
+        crate::cancel::check();
         let nodes = table.nodes();
         let analysis = table.0.analysis;
         let mut listing = Listing::default();

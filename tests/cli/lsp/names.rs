@@ -196,3 +196,16 @@ fn a_rename_says_what_it_cannot_change() {
         );
     }
 }
+
+#[test]
+fn a_rename_uses_a_file_that_was_saved_a_moment_ago() {
+    let mut editor = editor();
+    let saved = format!("# A new first line.\n{SHARED}");
+    editor.folder.write("assets/shared.loot.toml", &saved);
+    let edit = rename(&mut editor, "cave/wolf.loot.ron", "#gems", "jewels").unwrap();
+    editor.apply(&edit);
+    assert_eq!(
+        editor.text("shared.loot.toml"),
+        saved.replace("gems", "jewels")
+    );
+}

@@ -95,6 +95,15 @@ impl Projects {
         }
     }
 
+    /// Treats every file as changed on disk.
+    pub fn mark_all_stale(&mut self) {
+        for project in self.by_root.values_mut() {
+            for file in project.workspace.files().collect::<Vec<_>>() {
+                project.note_disk_change(file);
+            }
+        }
+    }
+
     pub fn find(&mut self, uri: &Uri) -> Option<(&mut Project, FilePath)> {
         let path = uri.to_file_path().ok()?;
         let (root, _) = self.roots.of(&path)?;

@@ -166,6 +166,11 @@ impl Server {
                 Ok(Reply::Now(Value::Null))
             }
             (Stage::Running, _) => catch_bug(|| {
+                // Edits for a file that was saved since the last poll would damage it.
+                if method == "textDocument/rename" {
+                    self.projects.mark_all_stale();
+                    self.needs_update = true;
+                }
                 self.update();
                 answers::answer(&mut self.projects, &method, &params)
             })
