@@ -71,13 +71,32 @@ impl Editor {
         message.into().write(&mut self.input).unwrap();
     }
 
-    fn edit(&mut self, method: &str, uri: &Uri, text: &str) -> Timing {
+    fn send_text(&mut self, method: &str, uri: &Uri, text: &str) -> Instant {
         self.version += 1;
         let document =
             json!({"uri": uri, "version": self.version, "languageId": "ron", "text": text});
         let params = json!({"textDocument": document, "contentChanges": [{"text": text}]});
         let start = Instant::now();
         self.send(Notification::new(format!("textDocument/{method}"), params));
+        start
+    }
+
+    /// The time to the diagnostics of the edited file. It does not wait for the others.
+    fn type_key(&mut self, uri: &Uri, text: &str) -> Duration {
+        let start = self.send_text("didChange", uri, text);
+        loop {
+            if let Message::Notification(message) =
+                Message::read(&mut self.output).unwrap().unwrap()
+                && message.params["uri"] == uri.as_str()
+                && message.params["version"] == self.version
+            {
+                return start.elapsed();
+            }
+        }
+    }
+
+    fn edit(&mut self, method: &str, uri: &Uri, text: &str) -> Timing {
+        let start = self.send_text(method, uri, text);
         // The server refuses this only after it has sent the errors of the edit.
         self.send(Request::new(self.version.into(), "end".to_owned(), ()));
         let mut own = None;
@@ -182,6 +201,15 @@ fn main() {
             median_and_worst(all)
         );
     }
+    let mut times = Vec::new();
+    for weight in 1..=EDITS {
+        thread::sleep(Duration::from_millis(100));
+        times.push(editor.type_key(&uri("common"), &SHARED.replace('3', &format!("{weight}0"))));
+    }
+    println!(
+        "ten keys a second in the table that all use\n  its own errors: {}",
+        median_and_worst(times)
+    );
     drop(editor);
     server.wait().unwrap();
 }

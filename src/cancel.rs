@@ -19,7 +19,7 @@ thread_local! {
 /// The payload of the unwinding.
 struct Cancelled;
 
-/// Lets one thread stop the odds that another is computing. Clones share their state.
+/// Lets one thread stop the odds or the link that another is computing. Clones share their state.
 ///
 /// It needs a build that unwinds on a panic, which is Rust's default.
 #[derive(Clone, Debug, Default)]

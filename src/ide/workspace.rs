@@ -82,6 +82,7 @@ impl Workspace {
     /// Compiles what has changed, and what depends on that.
     ///
     /// `read` is given the path, from the asset root, of each file that is needed and was not inserted.
+    /// If a [`Cancellation`](super::Cancellation) stops it, the next call starts again.
     pub fn link(&mut self, mut read: impl FnMut(&str) -> io::Result<Vec<u8>>) {
         self.library.forget_unneeded();
         while !self.library.awaited().is_empty() {

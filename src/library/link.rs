@@ -21,6 +21,8 @@ pub(crate) type Compiled = HashMap<FilePath, Findings>;
 pub(super) fn compile(files: &dyn FileSet, stale: &HashSet<FilePath>) -> Compiled {
     let mut linker = Linker::new(files, stale);
     for file in sorted(stale) {
+        #[cfg(feature = "cli")]
+        crate::cancel::check();
         linker.link_file(file);
         if let (Some(parsed), Some(found)) = (files.file(file), linker.findings.get_mut(&file)) {
             found.diagnostics.extend(item_names::check(parsed, files));
@@ -40,8 +42,12 @@ impl Library {
     ///
     /// A file goes live once it and every file that it needs have no errors.
     pub fn link(&mut self) -> LinkReport {
+        // The files stay marked as changed while they compile, in case that is cancelled.
+        let changed = self.changed.clone();
         let stale = self.take_stale();
+        let waiting = std::mem::replace(&mut self.changed, changed);
         let compiled = compile(self, &stale);
+        self.changed = waiting;
         self.apply(&stale, compiled)
     }
 

@@ -296,3 +296,20 @@ fn the_game_can_check_item_ids() {
         "b.loot.ron:1:17: the game does not take the item `swrod`: no such prefab"
     );
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_cancelled_link_is_done_by_the_next_one() {
+    use bevy_loot::ide::{Cancellation, Workspace};
+    let mut workspace = Workspace::default();
+    workspace.insert("a.loot.ron".into(), br#"(drops: [(table: "b.loot.ron")])"#);
+    let cancellation = Cancellation::default();
+    let read = |_: &str| {
+        cancellation.cancel();
+        Ok(br#"(drops: [(item: "a", chance: 2)])"#.to_vec())
+    };
+    assert_eq!(cancellation.run(|| workspace.link(read)), None);
+    assert!(workspace.diagnostics().is_empty());
+    workspace.link(|_| unreachable!());
+    assert_eq!(workspace.diagnostics()[0].file.as_str(), "b.loot.ron");
+}

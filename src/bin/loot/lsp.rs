@@ -11,11 +11,12 @@ mod positions;
 mod project;
 mod projects;
 mod server;
+mod typing;
 mod watch;
 
 use std::{path::PathBuf, sync::mpsc, thread};
 
-use self::server::Server;
+use self::{server::Server, typing::Typing};
 use crate::{failure::CommandResult, files::absolute_path, progress};
 
 /// Runs a language server, for errors and odds while typing
@@ -40,8 +41,9 @@ impl LspCommand {
         progress::finish();
         let root = self.root.as_deref().map(absolute_path).transpose()?;
         let (sender, events) = mpsc::channel();
-        let server = Server::new(root, sender.clone());
-        thread::spawn(move || client::read_messages(&sender));
+        let typing = Typing::default();
+        let server = Server::new(root, sender.clone(), typing.clone());
+        thread::spawn(move || client::read_messages(&sender, &typing));
         Ok(server.run(&events))
     }
 }

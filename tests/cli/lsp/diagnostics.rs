@@ -250,4 +250,15 @@ fn a_table_that_many_use_gets_its_own_errors_and_then_those_of_the_link() {
         &GEMS.replace(r#"item: "ruby""#, r#"table: "7.loot.ron""#),
     );
     editor.wait_for("gems.loot.ron", "a cycle of references");
+
+    // Each key press interrupts the link of the one before, and the last text is still linked.
+    for name in ["g", "ge", "gem"] {
+        editor.edit("gems.loot.ron", &GEMS.replace("gems", name));
+        let found = editor.request(
+            "textDocument/completion",
+            editor.at("gems.loot.ron", "ruby"),
+        );
+        assert_eq!(found.unwrap()[0]["label"], "ruby");
+    }
+    editor.wait_for("119.loot.ron", "did you mean `gem`?");
 }

@@ -6,15 +6,21 @@ use gen_lsp_types::{MessageType, ShowMessageParams};
 use lsp_server::{ErrorCode, Message, Notification, RequestId, Response, ResponseError};
 use serde::Serialize;
 
-use super::event::{Answer, Event};
+use super::{
+    event::{Answer, Event},
+    typing::Typing,
+};
 use crate::output;
 
 /// `Connection::stdio` is not used, because it stops reading at the first malformed message.
-pub fn read_messages(events: &Sender<Event>) {
+pub fn read_messages(events: &Sender<Event>, typing: &Typing) {
     let mut input = io::stdin().lock();
     loop {
         match Message::read(&mut input) {
-            Ok(Some(message)) => _ = events.send(Event::Message(message)),
+            Ok(Some(message)) => {
+                typing.note_queued(&message);
+                _ = events.send(Event::Message(message));
+            }
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 // The error quotes the whole message.
                 let start: String = error.to_string().chars().take(200).collect();
@@ -53,4 +59,9 @@ pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
         message: message.to_string(),
         data: None,
     }
+}
+
+/// Editors show nothing for this error, and ask again.
+pub fn content_modified() -> ResponseError {
+    error(ErrorCode::ContentModified, "a table has changed")
 }

@@ -64,13 +64,7 @@ impl Jobs {
         std::mem::take(&mut self.checks).cancel();
         for (id, cancellation) in self.requests.drain() {
             cancellation.cancel();
-            client::respond(
-                id,
-                Err(client::error(
-                    ErrorCode::ContentModified,
-                    "a table has changed",
-                )),
-            );
+            client::respond(id, Err(client::content_modified()));
         }
     }
 }

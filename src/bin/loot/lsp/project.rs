@@ -10,7 +10,7 @@ use std::{
 use bevy_loot::{
     Diagnostic,
     format::{FilePath, Severity, Syntax},
-    ide::Workspace,
+    ide::{Cancellation, Workspace},
 };
 use gen_lsp_types::{self as lsp, DiagnosticSeverity, PublishDiagnosticsParams, Uri};
 
@@ -28,6 +28,14 @@ pub struct Document {
     pub text: String,
 }
 
+#[derive(PartialEq)]
+enum Link {
+    Done,
+    Due,
+    /// Many files need the edited one, whose own errors have been sent.
+    Slow,
+}
+
 pub struct Project {
     pub root: PathBuf,
     pub workspace: Workspace,
@@ -37,6 +45,7 @@ pub struct Project {
     /// The files whose diagnostics must be sent, even if they are the same.
     unsent: BTreeSet<FilePath>,
     sent: BTreeMap<FilePath, Vec<Diagnostic>>,
+    link: Link,
     watcher: Watcher,
 }
 
@@ -62,6 +71,7 @@ impl Project {
             open: HashMap::new(),
             unsent: BTreeSet::new(),
             sent: BTreeMap::new(),
+            link: Link::Done,
             watcher,
         }
     }
@@ -93,22 +103,35 @@ impl Project {
                 }
             }
         }
+        if has_changed {
+            self.link = Link::Due;
+            for file in &self.unsent {
+                if let Some(found) = self.workspace.preview(*file) {
+                    self.send(*file, &found);
+                    self.link = Link::Slow;
+                }
+            }
+        }
         has_changed
     }
 
-    pub fn link(&mut self) {
-        for file in &self.unsent {
-            if let Some(found) = self.workspace.preview(*file) {
-                self.send(*file, &found);
-            }
-        }
+    /// Links what has changed. Returns `false` if that was slow, and `typing` stopped it.
+    pub fn link(&mut self, typing: &Cancellation) -> bool {
+        let cancellation = match self.link {
+            Link::Done => return true,
+            Link::Due => &Cancellation::default(),
+            Link::Slow => typing,
+        };
         let mut needed = Vec::new();
-        self.workspace.link(|file| {
+        let read = |file: &str| {
             let path = self.root.join(file);
             let bytes = read_table(&path);
             needed.push(path);
             bytes
-        });
+        };
+        if cancellation.run(|| self.workspace.link(read)).is_some() {
+            self.link = Link::Done;
+        }
         if !needed.is_empty() {
             let known: BTreeSet<_> = self.workspace.files().collect();
             let mut others = self.watcher.others();
@@ -117,6 +140,7 @@ impl Project {
                 asset_path(&self.root, path).is_some_and(|file| known.contains(&file))
             });
         }
+        self.link == Link::Done
     }
 
     /// Returns whether the file has changed.

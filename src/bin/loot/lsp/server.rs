@@ -20,6 +20,7 @@ use super::{
     jobs::{Jobs, catch_bug},
     project::Document,
     projects::Projects,
+    typing::Typing,
 };
 use crate::{failure::ExitStatus, output};
 
@@ -37,8 +38,11 @@ pub struct Server {
     stage: Stage,
     projects: Projects,
     jobs: Jobs,
+    typing: Typing,
     /// Whether a text or a diagnostic may have changed since the last update.
     needs_update: bool,
+    /// Whether a text has changed since the checks were last planned.
+    needs_checks: bool,
     /// When to start the checks, if they are due.
     check_at: Option<Instant>,
     /// Whether the editor can be told to ask for its hints again.
@@ -47,12 +51,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(root: Option<PathBuf>, events: Sender<Event>) -> Self {
+    pub fn new(root: Option<PathBuf>, events: Sender<Event>, typing: Typing) -> Self {
         Self {
             stage: Stage::Starting,
             projects: Projects::new(root, events.clone()),
             jobs: Jobs::new(events),
+            typing,
             needs_update: false,
+            needs_checks: false,
             check_at: None,
             refreshes_hints: false,
             requests_sent: 0,
@@ -89,6 +95,9 @@ impl Server {
     }
 
     fn handle(&mut self, event: Event) {
+        if let Event::Message(message) = &event {
+            self.typing.note_taken(message);
+        }
         match event {
             Event::Message(Message::Request(request)) => self.request(request),
             Event::Message(Message::Notification(message)) if self.stage == Stage::Running => {
@@ -109,29 +118,43 @@ impl Server {
             Event::Checked => self.needs_update = true,
             Event::Answered(id, answer) => {
                 // An edit that came first makes this answer stale.
-                self.update();
+                self.read_texts();
                 self.jobs.finish(id, answer);
             }
         }
     }
 
-    /// Links what has changed, and sends the diagnostics.
-    fn update(&mut self) {
-        if !std::mem::take(&mut self.needs_update) || self.stage != Stage::Running {
-            return;
-        }
-        let mut has_changed = false;
+    /// Takes in the texts that have changed, and stops the work on the older ones.
+    fn read_texts(&mut self) {
         for project in self.projects.iter_mut() {
             if project.read_stale() {
                 self.jobs.cancel_all();
-                project.link();
-                has_changed = true;
+                self.needs_checks = true;
+                self.check_at = None;
             }
         }
+    }
+
+    /// Links what has changed, and sends the diagnostics. Returns `false` if typing interrupted it.
+    fn update(&mut self) -> bool {
+        if !std::mem::take(&mut self.needs_update) || self.stage != Stage::Running {
+            return true;
+        }
+        self.read_texts();
+        let typing = self.typing.cancellation();
+        if !self
+            .projects
+            .iter_mut()
+            .all(|project| project.link(&typing))
+        {
+            self.needs_update = true;
+            return false;
+        }
         self.projects.publish();
-        if has_changed {
+        if std::mem::take(&mut self.needs_checks) {
             self.check_at = Some(Instant::now() + CHECK_DELAY);
         }
+        true
     }
 
     fn start_checks(&mut self) {
@@ -165,22 +188,28 @@ impl Server {
                 self.jobs.cancel_all();
                 Ok(Reply::Now(Value::Null))
             }
-            (Stage::Running, _) => catch_bug(|| {
-                // Edits for a file that was saved since the last poll would damage it.
-                if method == "textDocument/rename" {
-                    self.projects.mark_all_stale();
-                    self.needs_update = true;
-                }
-                self.update();
-                answers::answer(&mut self.projects, &method, &params)
-            })
-            .flatten(),
+            (Stage::Running, _) => catch_bug(|| self.answer(&method, &params)).flatten(),
         };
         match reply {
             Ok(Reply::Now(result)) => client::respond(id, Ok(result)),
             Ok(Reply::Later(work)) => self.jobs.start_request(id, work),
             Err(error) => client::respond(id, Err(error)),
         }
+    }
+
+    fn answer(&mut self, method: &str, params: &Value) -> Result<Reply, ResponseError> {
+        // Edits for a file that was saved since the last poll would damage it.
+        if method == "textDocument/rename" {
+            self.projects.mark_all_stale();
+            self.needs_update = true;
+        }
+        // A completion needs only the texts.
+        if method == "textDocument/completion" {
+            self.read_texts();
+        } else if !self.update() {
+            return Err(client::content_modified());
+        }
+        answers::answer(&mut self.projects, method, params)
     }
 
     /// It reads only what it needs, so that no other part of `params` can be refused.
