@@ -34,7 +34,7 @@ pub use self::{
     files::Occurrence,
     hints::Hint,
     hover::Hover,
-    rename::{Edit, Rename, RenameError},
+    rename::{Rename, RenameError, TextEdit},
     snapshot::Snapshot,
     workspace::Workspace,
 };

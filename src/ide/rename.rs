@@ -15,7 +15,7 @@ use crate::{
 /// New text for a range of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Edit {
+pub struct TextEdit {
     /// The file.
     pub file: FilePath,
     /// The text to replace.
@@ -29,7 +29,7 @@ pub struct Edit {
 #[non_exhaustive]
 pub struct Rename {
     /// The edits, which do not overlap.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<TextEdit>,
     /// What the user must know: where saves use the old name, and where it is left as it was.
     pub warnings: Vec<String>,
 }
@@ -151,7 +151,7 @@ impl Renaming<'_> {
             }
             let bytes = mention.written.bytes.clone();
             let written = &file.source().text[bytes.clone()];
-            edits.push(Edit {
+            edits.push(TextEdit {
                 file: file.path(),
                 text: requote(written, &self.respell(&mention.written.text)),
                 range: file.source().range(bytes),
