@@ -392,6 +392,10 @@ impl Table {
         self.0.analysis.stock_taken
     }
 
+    pub(crate) fn definitions(&self) -> &Definitions {
+        &self.0.definitions
+    }
+
     pub(crate) fn pool(&self, name: Symbol) -> Option<&Pool> {
         self.0.definitions.pool(name)
     }

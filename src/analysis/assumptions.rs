@@ -83,7 +83,7 @@ impl Assumption {
 
 fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
     let table = odds.table();
-    let definitions = &table.0.definitions;
+    let definitions = table.definitions();
     let start = odds.encounter().used_memory_of_killer(table);
     let mut has_resets = false;
     let mut variables = LootFacts::default();

@@ -146,7 +146,7 @@ fn guarantee_term(table: &Table, node: &Node) -> Option<String> {
 }
 
 fn variable_term(table: &Table, name: Symbol) -> Option<String> {
-    let variable = table.0.definitions.variable(name)?;
+    let variable = table.definitions().variable(name)?;
     let owner = if variable.per == Per::World {
         "all players together"
     } else {

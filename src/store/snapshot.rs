@@ -78,7 +78,7 @@ impl RowKey {
             keys.extend(table.pools().into_iter().map(Self::Pool));
         }
         // Not only its dependencies: props read variables too, and a roll applies every reset.
-        for definition in table.0.definitions.iter() {
+        for definition in table.definitions().iter() {
             match &definition.kind {
                 DefinitionKind::Variable(variable) if variable.per == Per::World => {
                     keys.push(Self::Variable(variable.name));
