@@ -121,6 +121,7 @@ job("typing and dragging move every figure, and a save changes only that text", 
 
 job("a pity number moves the rate, the curve and the wait", "town/chest.loot.ron", async (page) => {
   await shows(shares(page), "10%");
+  await shows(page.locator("#rules-panel .aside"), /shares include pity/);
   await tab(page, "Plots");
   await shows(page.locator("#plots tbody"), "key 10 10 10 10 10");
   const curve = page.getByRole("img", { name: "Pity curve: key" });

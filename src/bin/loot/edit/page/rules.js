@@ -176,6 +176,8 @@ function rebuild(leftOut) {
     element("ul", { ariaLabel: "Rules" }, placed.flatMap(ruleRow)),
     list?.rules.length === 0 && element("p", { className: "aside" }, "There are no rules yet. Start with Add rule."),
     leftOut > 0 && element("p", {}, button(`Show more (${leftOut} left)`, showMore)),
+    placed.some((rule) => keyOf(rule.entry, "pity") !== undefined) &&
+      element("p", { className: "aside" }, "The shares include pity, so they differ from the weights and chances."),
     counters.length > 0 && [element("h3", {}, "Pity"), element("ul", { ariaLabel: "Pity counters" }, counters)],
     outline?.goals[0] && [
       element("h3", {}, "Goals"),
