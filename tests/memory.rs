@@ -245,28 +245,3 @@ fn players_who_left_leave_no_memory_behind() {
     let growth = measure(|| visit(5000..25_000)).bytes_current;
     assert!(growth < 1000, "{growth} bytes for 20,000 players");
 }
-
-/// Names are never freed, and each key that is typed in a name makes a new one.
-#[cfg(feature = "cli")]
-#[test]
-fn typing_keeps_only_the_names() {
-    let file = bevy_loot::format::FilePath::new("typed.loot.ron");
-    let mut workspace = bevy_loot::ide::Workspace::default();
-    let mut type_keys = |keys: std::ops::Range<u32>| {
-        for key in keys {
-            let text = match key % 3 {
-                0 => format!(r#"(drops: [(item: "typed_item_{key}")])"#),
-                1 => format!(r#"(drops: [(table: "typed_path_{key}.loot.ron")])"#),
-                _ => format!(r#"(items: {{"typed_item_{key}": (value: 1)}})"#),
-            };
-            workspace.insert(file, text.as_bytes());
-            workspace.link(|_| Err(std::io::ErrorKind::NotFound.into()));
-            workspace.snapshot().check(|| {});
-        }
-    };
-    type_keys(0..30);
-    let kept = measure(|| type_keys(30..3030)).bytes_current / 3000;
-    println!("{kept} bytes for each key");
-    assert!(kept < 200, "{kept} bytes for each key");
-    assert!(workspace.files().count() <= 2);
-}

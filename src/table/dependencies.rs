@@ -19,7 +19,8 @@ use crate::{Symbol, formula::BuiltIn};
 /// )"#;
 /// let table = Table::parse("boss.loot.ron", text)?;
 /// let dependencies = table.dependencies();
-/// assert!(dependencies.reads_fact("hard_mode") && !dependencies.reads_fact("biome"));
+/// assert!(dependencies.facts.contains(&"hard_mode".into()));
+/// assert!(!dependencies.facts.contains(&"biome".into()));
 /// assert!(dependencies.kills && !dependencies.pity);
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```

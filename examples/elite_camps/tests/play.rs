@@ -310,9 +310,10 @@ fn the_quest_stops_at_three_bells_until_they_are_handed_in() {
 
     for camp in CAMPS.into_iter().cycle().take(8) {
         game.fight(camp, CAMP_TABLE);
+        // Without a rest, the hero would fall.
+        game.go_to(quest::POSITION);
+        game.wait(60);
     }
-    game.go_to(quest::POSITION);
-    game.wait(60);
     assert_eq!(
         (game.inventory().count("stolen_bell"), progress(&mut game)),
         (3, (3, 3))
