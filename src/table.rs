@@ -375,6 +375,15 @@ impl Table {
         !self.0.goals.is_empty()
     }
 
+    pub(crate) fn goal_specs(&self) -> &[GoalSpec] {
+        &self.0.goals
+    }
+
+    /// Whether the clock resets any of its variables or decks.
+    pub(crate) fn has_resets(&self) -> bool {
+        self.0.has_resets
+    }
+
     /// The overlays that it was compiled with, in order.
     pub(crate) fn overlays(&self) -> &[FilePath] {
         &self.0.overlays

@@ -202,7 +202,7 @@ pub(super) fn assumptions(farm: &Farm) -> Vec<Assumption> {
         if !variables.is_empty() {
             list.insert(Assumption::Variables(variables));
         }
-        if depends_on.has_memory() && source.table.0.has_resets {
+        if depends_on.has_memory() && source.table.has_resets() {
             list.insert(Assumption::NoResets);
         }
         if depends_on.stock {

@@ -294,7 +294,7 @@ impl OverviewRow {
         options: OddsOptions,
         effort: Effort,
     ) {
-        let bounds = || table.0.goals.iter().flat_map(|goal| &goal.bounds);
+        let bounds = || table.goal_specs().iter().flat_map(|goal| &goal.bounds);
         // The wait for an amount has a budget of its own.
         let waits_for_amount =
             bounds().any(|(bound, _)| matches!(bound.as_wait(), Some((2.., ..))));

@@ -99,7 +99,7 @@ pub fn compare_drops(
 ) -> DropComparison {
     let dependencies = odds.table().dependencies();
     let odds_can_drift =
-        dependencies.stock || dependencies.kills || dependencies.owned || odds.table().0.has_resets;
+        dependencies.stock || dependencies.kills || dependencies.owned || odds.table().has_resets();
     let is_comparable = simulation.play == Play::LikeOdds || !odds_can_drift;
     let sample = simulate_kills(runner, simulation, kills);
     let total = sample.total();
