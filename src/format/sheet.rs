@@ -7,6 +7,7 @@
 
 mod book;
 mod cells;
+mod chances;
 mod checks;
 mod columns;
 mod dice;

@@ -119,3 +119,12 @@ fn csv_output_opens_safely_in_any_spreadsheet() {
         }
     }
 }
+
+#[test]
+fn solve_names_the_cell_to_change() {
+    let folder = with_workbooks(&[("f.loot.ods", "forest.loot.ods")]);
+    has(
+        &folder.text("solve f.loot.ods#wolf --item fang --chance-max 10%"),
+        "on Beasts!D5 of f.loot.ods",
+    );
+}

@@ -284,3 +284,72 @@ fn a_chance_that_was_rounded_to_zero_gets_a_warning() {
             .is_empty()
     );
 }
+
+#[test]
+fn a_row_that_is_probably_misread_gets_one_warning() {
+    for (sheet, parts) in [
+        (
+            "item,chance\na,25%\nb,10%\nc,0.5\n",
+            &["4:3", "100 times `0.5%`"][..],
+        ),
+        (
+            "item;chance\na;25%\nb;10%\nc;1\n",
+            &["4:3", "100 times `1%`"],
+        ),
+        (
+            "item,chance\na,100%\nb,\n",
+            &["3:1", "`b` has no chance", "`100%`"],
+        ),
+        (
+            "item,Drop Chanse\na,25%\n",
+            &["1:6", "every row always drops"],
+        ),
+        (
+            "item,chance,Value\na,25%,40\n",
+            &["1:13", "`# include: items.loot.ron`"],
+        ),
+        (
+            "monster,item,chance\nwolf,gold,5%\nbear,Gold,5%\n",
+            &["3:6", "`Gold` and `gold`"],
+        ),
+        (
+            "goal: item=a; p90_max=2\nitem,chance\na,5%\n",
+            &["1:1", "write `# goal:`"],
+        ),
+        (
+            "include: b.loot.ron\nitem,chance\na,5%\n",
+            &["1:1", "write `# include:`"],
+        ),
+        (
+            "# pity: p, hard: 20\nitem,chance\na,5%\n",
+            &["1:1", "`key=value`"],
+        ),
+        (
+            "# item: a, value=4\nitem,chance\na,5%\n",
+            &["1:1", "RON, JSON or TOML"],
+        ),
+    ] {
+        let file = TableFile::parse("a.loot.csv", sheet).unwrap();
+        assert_eq!(file.warnings().len(), 1, "{sheet}\n{}", file.warnings());
+        assert_says(&file.warnings()[0], parts);
+    }
+    for sheet in [
+        "item,chance\na,0.25\nb,0.1\nc,50%\n",
+        "item,chance (%)\na,25%\nb,10%\nc,0.5\n",
+        "item,chance\na,\nb,10%\n",
+        "Goal: more gold\nitem,chance\na,10%\n",
+    ] {
+        let file = TableFile::parse("a.loot.csv", sheet).unwrap();
+        assert!(file.warnings().is_empty(), "{sheet}\n{}", file.warnings());
+    }
+}
+
+#[test]
+fn a_goal_beside_several_monsters_must_name_one() {
+    let sheet = "# goal: item=a, p90_max=99\nmonster,item,chance\nwolf,a,5%\nbear,b,5%\n";
+    let (_, diagnostics) = load("csv", sheet);
+    assert_says(
+        &diagnostics[0],
+        &["1:1", "the key `table`", "`wolf`, `bear`"],
+    );
+}

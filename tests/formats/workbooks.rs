@@ -262,3 +262,14 @@ fn a_cell_far_from_the_drops_costs_nothing_in_an_xlsx() {
     });
     assert_eq!(figures("xlsx", bytes)["pelt"].0, 0.25);
 }
+
+#[test]
+fn a_row_below_a_merged_name_gets_a_warning() {
+    let forest = include_bytes!("../../assets/loot/forest.loot.xlsx");
+    let bytes = edited(forest, "xl/worksheets/sheet2.xml", |xml| {
+        xml.replace("A4:A6", "A4:A5")
+    });
+    let file = TableFile::parse("a.loot.xlsx", bytes).unwrap();
+    assert_eq!(file.warnings().len(), 1);
+    assert_says(&file.warnings()[0], &["Beasts!", "6:", "belongs to `wolf`"]);
+}

@@ -283,7 +283,12 @@ fn page(
     let location = &parameter.location;
     let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
     let place = match location.line() {
-        _ if let Some(cell) = location.cell() => format!("{cell} of {file}"),
+        _ if let Some(cell) = location.key(parameter.key.name()).cell() => {
+            match parameter.written {
+                Some(_) => format!("{cell} of {file}"),
+                None => format!("the row of {cell} in {file}"),
+            }
+        }
         Some(line) if is_sheet => format!("line {line} of {file}"),
         _ => format!("{} in {file}", location.keys()),
     };

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{
     cells::{SheetRow, SheetTab},
-    columns::{HeaderList, SheetColumns},
+    checks,
+    columns::{HeaderList, SheetColumn, SheetColumns},
     directive::{self, Directive, DirectiveKind, MAX_MAPPINGS},
     header::SheetHeader,
     layout::{GroupKind, RowGroup, SheetLayout, group_key},
@@ -14,7 +15,11 @@ use super::{
 };
 use crate::{
     collections::{HashMap, HashSet, IndexMap},
-    diagnostic::{Problem, Site, SpanTree, did_you_mean},
+    diagnostic::{
+        Problem, Site, SpanTree,
+        characters::{loose_name, normalize_name},
+        did_you_mean,
+    },
     format::{deserializer::deserialize, document::Document, rule::Rule},
 };
 
@@ -98,7 +103,36 @@ impl<'a> SheetBook<'a> {
                 }
             }
         }
+        // An included file may list both spellings.
+        if document.include.is_empty() {
+            self.warn_about_item_spellings(report);
+        }
         document
+    }
+
+    /// The compiler compares the items of one table. This compares those of different tables.
+    fn warn_about_item_spellings(&self, report: &mut SheetReport<'_>) {
+        let mut seen = HashMap::default();
+        for (index, layout) in self.layouts.iter().enumerate() {
+            for (name, table) in &layout.tables {
+                for rule in table.groups.iter().flat_map(|group| &group.rows) {
+                    let Some(cell) = layout.header.cell(*rule, SheetColumn::Item) else {
+                        continue;
+                    };
+                    let key = loose_name(&cell.text);
+                    if key == "nothing" || checks::is_placeholder(&key) {
+                        continue;
+                    }
+                    let place = (index, name);
+                    let (first, first_place) = *seen.entry(key).or_insert((&cell.text, place));
+                    if first_place != place && normalize_name(first) != normalize_name(&cell.text) {
+                        let message = format!("`{}` and `{first}` count as two items", cell.text);
+                        let help = "spell them alike, or list both in `items`";
+                        report.warn(&cell.bytes, Problem::new(message).help(help));
+                    }
+                }
+            }
+        }
     }
 
     /// Finds the cell that each key of the document came from.
@@ -201,7 +235,7 @@ fn split_directives<'a>(
         for row in &tab.rows {
             if let Some(directive) = Directive::parse(row) {
                 found.push(directive);
-            } else if let Some(problem) = directive::check_comment(row) {
+            } else if let Some(problem) = directive::check_near_miss(row) {
                 report.warn(&row.cells[0].bytes, problem);
             } else {
                 has_drops |= row.comment().is_none_or(str::is_empty);

@@ -173,12 +173,15 @@ pub(super) fn with_mappings<'d>(
     SheetColumns(written.chain(custom.0.iter().cloned()).collect())
 }
 
-/// Warns about a comment that was probably meant as a directive.
-pub(super) fn check_comment(row: &SheetRow<'_>) -> Option<Problem> {
-    const ONLY_IN_OTHER_FORMATS: [&str; 5] = ["props", "patch", "patches", "global", "items"];
-    let comment = comment(row)?;
+/// Warns about a row that was probably meant as a directive.
+pub(super) fn check_near_miss(row: &SheetRow<'_>) -> Option<Problem> {
+    const ONLY_IN_OTHER_FORMATS: [&str; 6] =
+        ["props", "patch", "patches", "global", "item", "items"];
+    let Some(comment) = comment(row) else {
+        return check_missing_mark(row);
+    };
     let (word, rest) = comment.split_once([':', '：'])?;
-    if !parts(rest, row).any(|(part, _)| part.contains('=')) {
+    if !parts(rest, row).any(|(part, _)| part.contains('=') || is_key_with_colon(part)) {
         return None;
     }
     let word = trim(word).to_lowercase();
@@ -191,6 +194,29 @@ pub(super) fn check_comment(row: &SheetRow<'_>) -> Option<Problem> {
     Some(problem.help(format!(
         "write `# {known}:`, and put a comma before each `key=value`"
     )))
+}
+
+/// Warns about a directive that has no `#`. Above the headers, it would pass for a title.
+fn check_missing_mark(row: &SheetRow<'_>) -> Option<Problem> {
+    let text = &row.cells[0].text;
+    let (word, rest) = text.split_once([':', '：'])?;
+    let has_path = include_path(text).is_some_and(|path| path.contains(".loot."));
+    let has_keys = kind_of(word).is_some() && parts(rest, row).any(|(part, _)| part.contains('='));
+    if !has_path && !has_keys {
+        return None;
+    }
+    let word = trim(word);
+    let problem = Problem::new(format!("this row has no `#`, so `{word}` sets nothing"));
+    Some(problem.help(format!("write `# {word}:`")))
+}
+
+/// Returns `true` for `hard: 60`, which is how RON writes a key.
+fn is_key_with_colon(part: &str) -> bool {
+    part.split_once([':', '：']).is_some_and(|(key, value)| {
+        trim(key).starts_with(char::is_alphabetic)
+            && !trim(key).contains(' ')
+            && trim(value).starts_with(|c: char| c.is_ascii_digit() || c == '"')
+    })
 }
 
 /// Splits `key=value`. A comparison such as `level == 3` or `level >= 3` is not one.

@@ -526,6 +526,12 @@ impl<'a> ColumnAssigner<'a> {
                  that file under `table`"
                     .to_owned()
             }
+            "value" | "price" | "sellprice" | "sellvalue" | "worth" => format!(
+                "the `value` of an item goes in the `items` of a RON, JSON or TOML file, which a row \
+                 such as `# include: items.loot.ron` names; to ignore it, start the header with `#`; \
+                 if it holds weights, add the row `# columns: {}=weight`",
+                cell.text
+            ),
             _ => SheetColumn::suggest(&cell.text).unwrap_or_else(|| {
                 let (column, unit) = match self.values.guess(cell, taken) {
                     // In a wide sheet, a guess would lack the number of its drop.
@@ -539,7 +545,13 @@ impl<'a> ColumnAssigner<'a> {
                 )
             }),
         };
-        Problem::new(format!("unknown column `{}`, which is not read", cell.text)).help(help)
+        let mut message = format!("unknown column `{}`, which is not read", cell.text);
+        // It guesses these only for a sheet that has no column of odds.
+        if let Some((SheetColumn::Chance | SheetColumn::Weight, _)) = self.values.guess(cell, taken)
+        {
+            message += "; with no chance or weight, every row always drops";
+        }
+        Problem::new(message).help(help)
     }
 }
 
@@ -598,7 +610,9 @@ fn no_header(tab: &SheetTab<'_>, mapping_line: Option<String>) -> Problem {
             .to_owned(),
     };
     if tab.name.is_some() {
-        help += "; to skip this tab, hide it or start its name with `#`";
+        help = format!(
+            "to skip this tab, hide it or start its name with `#`; if it has drops, {help}"
+        );
     }
     Problem::new("the sheet has no `item` or `table` column").help(help)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     cells::{CellKind, SheetCell, SheetRow, SheetTab},
-    checks,
+    chances, checks,
     columns::{ColumnHeading, SheetColumn},
     directive::Directive,
     guess::starts_with_digit,
@@ -84,6 +84,7 @@ impl<'a> SheetLayout<'a> {
         let rows = layout.rows_with_rules(tab, report);
         let assigned = sources::assign(&layout.header, &rows, report);
         layout.only_source = assigned.only_source;
+        let mut rules = Vec::new();
         for (row, name) in assigned.rows {
             let bytes = name
                 .as_ref()
@@ -98,6 +99,7 @@ impl<'a> SheetLayout<'a> {
             for rule in layout.header.rule_rows(row) {
                 if !layout.is_unused_slot(rule, report) {
                     layout.add_rule(table, rule, report)?;
+                    rules.push(rule);
                 }
             }
         }
@@ -109,6 +111,7 @@ impl<'a> SheetLayout<'a> {
             );
         }
         layout.warn_about_merged_groups(report);
+        chances::check(&layout.header, &rules, report);
         Some(layout)
     }
 

@@ -152,15 +152,22 @@ impl SheetLocale {
         if checks::is_date(&text) {
             return Err(checks::date_error(written, column));
         }
+        // An empty chance or weight would make the row a sure drop.
+        let or_empty = match column {
+            SheetColumn::Chance | SheetColumn::Weight => "for a row that always drops",
+            _ => "for the default",
+        };
         if text == "-" {
             return Err(Problem::new("a dash could mean 0, or no value")
-                .help("write 0, or leave the cell empty"));
+                .help(format!("write 0, or leave the cell empty {or_empty}")));
         }
         if column == SheetColumn::Chance && text.eq_ignore_ascii_case("always") {
             return Ok("100%".into());
         }
         if is_remark(&text) {
-            let help = "write a number, or leave the cell empty; remarks go under `note`";
+            let help = format!(
+                "write a number, or leave the cell empty {or_empty}; remarks go under `note`"
+            );
             return Err(Problem::new(format!("`{written}` is not a number")).help(help));
         }
         if !text.starts_with(|c: char| c.is_ascii_digit() || ".,~+".contains(c)) {

@@ -53,8 +53,11 @@ pub(super) fn assign<'a>(
     // cell is a mistake.
     let mut is_on_every_row = false;
     let mut previous = None;
+    let mut follows_merge = false;
     for &row in rows {
         let written = cell(row, SheetColumn::Source);
+        let is_below_merge = follows_merge && written.is_none();
+        follows_merge = written.is_some_and(|cell| cell.is_merged);
         if let Some(written) = written {
             if let Err(problem) = checks::check_cell(written, SheetColumn::Source) {
                 report.error(&written.bytes, problem);
@@ -66,6 +69,9 @@ pub(super) fn assign<'a>(
         }
         let in_table = cell(row, SheetColumn::InTable).map(TableName::of);
         if in_table.is_none() {
+            if is_below_merge && let Some(source) = &above {
+                report.warn(&row.bytes, outside_merge(&source.text));
+            }
             let text = written
                 .filter(|cell| !cell.is_merged)
                 .map(|cell| &cell.text);
@@ -144,6 +150,13 @@ fn warn_about_spellings<'n>(
             report.warn(&source.bytes, problem.help("spell them alike"));
         }
     }
+}
+
+fn outside_merge(source: &str) -> Problem {
+    Problem::new(format!(
+        "this row has no source, so it belongs to `{source}`, whose merged cell ends above it"
+    ))
+    .help("name its source, or extend the merged cell")
 }
 
 fn shared_table(table: &str, one: &str, other: &str) -> Problem {
