@@ -155,8 +155,8 @@ impl LootPlugin {
     /// Keeps players and stock in a database that several servers share. See [`LootStore`].
     ///
     /// Deaths are rolled on another thread, and their events come a few frames later, after the commit.
-    /// Every player needs a [`LootId`](crate::LootId). The seed and the clock are the database's, unless
-    /// the clock is [`LootClock::Manual`].
+    /// Every player needs a [`LootId`](crate::LootId), and a [`Pity`](crate::Pity) for pity. The seed and
+    /// the clock are the database's, unless the clock is [`LootClock::Manual`].
     #[doc(alias = "database")]
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     #[must_use]

@@ -173,6 +173,9 @@ pub trait LootWorldExt: Sealed {
     /// player's drops from those go into the result, and their events are sent where it is
     /// [put](Self::put_player_loot). A death whose table is still loading goes into it unrolled.
     ///
+    /// With a database, this only frees this world's copy. Discard the result: the database keeps the
+    /// state and the pending drops.
+    ///
     /// ```
     /// # use bevy::prelude::*;
     /// # use bevy_loot::prelude::*;
@@ -193,6 +196,11 @@ pub trait LootWorldExt: Sealed {
     ///
     /// It replaces all state that this world has for the id, even if it is empty. That includes the
     /// components that the player is spawned with, except for a [`LootSeed`](super::LootSeed).
+    /// The player's pending deaths are rolled with the new state, unless it brings its own.
+    ///
+    /// Each call delivers the pending drops in `loot`, so save it together with the inventory.
+    ///
+    /// With a database, do not call it at login: it replaces what the database has.
     #[doc(alias = "login")]
     fn put_player_loot(&mut self, loot: PlayerLoot);
 

@@ -15,7 +15,11 @@ mod submit;
 
 mod edits;
 
-use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
+use bevy::{
+    app::MainScheduleOrder,
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    prelude::*,
+};
 
 pub(super) use self::edits::{
     claim_item, erase, put, refill_deck, reset_pool, restart, set_variable,
@@ -27,6 +31,9 @@ pub use self::{
 };
 use super::{lifecycle, rolling::RollHandoff, sets::LootSystems};
 use crate::{LootId, store::StoreConfig};
+
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct AfterLast;
 
 pub(super) struct StorePlugin {
     pub(super) schedule: InternedScheduleLabel,
@@ -56,6 +63,11 @@ impl Plugin for StorePlugin {
                     .chain()
                     .in_set(LootSystems::Roll)
                     .ambiguous_with_all(),
-            );
+            )
+            // No later frame would send the deaths that came after `LootSystems::Roll`.
+            .add_systems(AfterLast, submit::submit.run_if(on_message::<AppExit>));
+        if let Some(mut order) = app.world_mut().get_resource_mut::<MainScheduleOrder>() {
+            order.insert_after(Last, AfterLast);
+        }
     }
 }

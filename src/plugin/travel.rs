@@ -40,7 +40,11 @@ fn with_pending_drops(world: &World, mut loot: PlayerLoot) -> PlayerLoot {
 pub(super) fn put(world: &mut World, loot: PlayerLoot) {
     let id = &loot.id;
     debug!("putting the state of {id:?}");
-    remove_from_queues(world, id);
+    world.resource_mut::<DropMailbox>().remove(id);
+    // The row's pending deaths may be copies of this world's. If it has none, these are new kills.
+    if !loot.waiting.is_empty() {
+        remove_from_rolls(world, id);
+    }
     let mut runtime = world.resource_mut::<LootRuntime>();
     runtime.roller.state_mut().put_player(&loot);
     players::replace_state_of_id(world, id, Some(loot.state));
@@ -79,7 +83,10 @@ pub(super) fn restart(world: &mut World, id: &LootId) {
 
 /// Removes what the plugin keeps for an id, after the engine has removed its own part.
 fn clear(world: &mut World, id: &LootId) {
-    remove_from_queues(world, id);
+    world.resource_mut::<DropMailbox>().remove(id);
+    let mut offers = world.resource_mut::<OfferQueue>();
+    offers.retain(|request| request.player_index(id).is_none());
+    remove_from_rolls(world, id);
     players::replace_state_of_id(world, id, None);
     if let Some(owner) = world.resource::<StateStore>().owner(id) {
         rolling::restore_seed(world, owner);
@@ -108,11 +115,8 @@ fn finish_rolls(world: &mut World, id: &LootId) {
     rolling::roll_first(world, last + 1);
 }
 
-/// Removes a player's undelivered drops, requested offers, and share of each pending roll.
-fn remove_from_queues(world: &mut World, id: &LootId) {
-    world.resource_mut::<DropMailbox>().remove(id);
-    let mut offers = world.resource_mut::<OfferQueue>();
-    offers.retain(|request| request.player_index(id).is_none());
+/// Removes a player's share of each pending roll.
+fn remove_from_rolls(world: &mut World, id: &LootId) {
     world.resource_mut::<RollQueue>().retain_mut(|pending| {
         let Some(index) = pending.player_index(id) else {
             return true;

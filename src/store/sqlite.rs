@@ -56,6 +56,11 @@ impl Sqlite {
         if path.is_empty() {
             return Err(StoreError::config("write a file after `sqlite:`").into());
         }
+        // A `?` alone may be part of a Windows path.
+        if path.contains('?') && path.contains('=') {
+            let reason = "a `sqlite:` URL takes no options: remove the `?` and what follows it";
+            return Err(StoreError::config(reason).into());
+        }
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         if config.may_create {
             flags |= OpenFlags::SQLITE_OPEN_CREATE;

@@ -100,6 +100,17 @@ fn a_copy_changes_nothing_and_putting_it_back_doubles_no_pending_death() {
 }
 
 #[test]
+fn a_row_that_arrives_just_after_a_kill_does_not_lose_it() {
+    let ann = LootId::new("ann");
+    let (mut game, table) = Game::with_table(BOSS, seeded());
+    let hero = spawn(&mut game, &ann);
+    game.kill(&table, Slain::by(hero));
+    game.put_player_loot(PlayerLoot::new(ann));
+    assert_eq!(game.items(), ["trophy"]);
+    assert_eq!(game.misses(hero, "key"), 1);
+}
+
+#[test]
 fn a_pending_party_death_reaches_each_player_once_in_their_own_world() {
     let ron = r#"(drops: [(item: "head"), (item: "xp", amount: "=players", each_player: "roll")])"#;
     let ids = ["ann", "bo"].map(LootId::new);

@@ -205,6 +205,7 @@ fn a_wrong_url_is_explained_without_its_password() {
         ("loot.db", "must start with `sqlite:` or `postgres://`"),
         ("mysql://game:hunter2@db.invalid/loot", "must start with"),
         ("sqlite:", "write a file after"),
+        ("sqlite:loot.db?mode=rwc", "takes no options"),
         (
             "postgres://game:hunter2@db.invalid:port/loot",
             "USER:PASSWORD@HOST",

@@ -24,6 +24,7 @@ on_both_databases!(
     offers_are_rolled_in_the_database,
     a_damaged_player_stops_no_other_death,
     a_full_queue_tells_the_game,
+    a_death_at_the_end_of_the_last_frame_is_committed,
 );
 
 #[derive(Resource, Deref, DerefMut)]
@@ -235,6 +236,21 @@ fn a_result_is_offered_again_until_it_is_acknowledged(database: &Database) {
     game.store().acknowledge(&again.roll.request);
     drop(game);
     assert_eq!(database.count("loot_rolls WHERE pending"), 0);
+}
+
+fn a_death_at_the_end_of_the_last_frame_is_committed(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    let ann = game.join("ann");
+    game.kill(Slain::by(ann));
+    game.drain();
+    let table = game.table.clone();
+    game.add_systems(Last, move |mut commands: Commands| {
+        commands.spawn((table.clone(), Slain::by(ann)));
+        commands.write_message(AppExit::Success);
+    });
+    game.frame();
+    drop(game);
+    assert_eq!(database.count("loot_rolls WHERE pending"), 2);
 }
 
 fn a_named_opening_drops_once_on_any_server(database: &Database) {

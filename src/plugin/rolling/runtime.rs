@@ -161,6 +161,16 @@ impl LootRuntime {
         }
     }
 
+    pub(in crate::plugin) fn warn_about_pity(&mut self, table: &Table) {
+        if self.warned.insert(RollWarning::NoPity) {
+            warn!(
+                "{} has pity, but neither the recipient nor the source has a `Pity` component, \
+                 so it is rolled without pity",
+                printable(&table.path().to_string())
+            );
+        }
+    }
+
     fn log_warnings(&mut self, table: &Table, rolled: &Rolled) {
         let name = || printable(&table.path().to_string()).into_owned();
         if table.dependencies().stock {
@@ -168,18 +178,14 @@ impl LootRuntime {
                 if self.warned.insert(RollWarning::PoolAhead(pool)) {
                     warn!(
                         "the pool {:?} was last used at a later time than the loot clock shows now, so it \
-                 does not refill until then; if the clock was wrong, call `reset_loot_pool`",
+                         does not refill until then; if the clock was wrong, call `reset_loot_pool`",
                         pool.as_str()
                     );
                 }
             }
         }
-        if rolled.lacked_pity && self.warned.insert(RollWarning::NoPity) {
-            warn!(
-                "{} has pity, but neither the recipient nor the source has a `Pity` component, \
-                 so it is rolled without pity",
-                name()
-            );
+        if rolled.lacked_pity {
+            self.warn_about_pity(table);
         }
         if let Some(fact) = rolled.mistyped_fact
             && self.warned.insert(RollWarning::WrongFactType(fact))

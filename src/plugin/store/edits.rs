@@ -66,6 +66,11 @@ pub(in crate::plugin) fn reset_pool(world: &mut World, pool: Symbol) {
 
 pub(in crate::plugin) fn put(world: &mut World, loot: &PlayerLoot) {
     if world.contains_resource::<LootStore>() {
+        warn_once!(
+            "`put_player_loot` replaces what the loot database has for {:?}; use it only to import \
+             a player, because a login needs no call",
+            loot.id.as_str()
+        );
         // This world rolls and delivers these.
         let mut loot = loot.clone();
         loot.waiting.clear();

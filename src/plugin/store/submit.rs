@@ -12,8 +12,8 @@ use crate::{
     plugin::{
         players::StateStore,
         rolling::{
-            LootClock, LootSeed, LootSettings, OfferQueue, Opening, Participant, RollHandoff,
-            RollQueue,
+            LootClock, LootRuntime, LootSeed, LootSettings, OfferQueue, Opening, Participant,
+            RollHandoff, RollQueue,
         },
         sealed::Sealed,
         tables::NotRolled,
@@ -129,6 +129,9 @@ fn submit_next(world: &mut World) -> bool {
     match roll.pending.table.find(world) {
         Ok(table) => {
             debug!("sending the request {:?} to the database", roll.request);
+            if table.dependencies().pity && lacks_pity(&roll) {
+                world.resource_mut::<LootRuntime>().warn_about_pity(&table);
+            }
             let request = to_request(world, &mut roll, &table);
             let mut store = world.resource_mut::<LootStore>();
             store.send(Job::Roll(Box::new(request)));
@@ -148,6 +151,11 @@ fn submit_next(world: &mut World) -> bool {
         }
     }
     true
+}
+
+fn lacks_pity(roll: &QueuedRoll) -> bool {
+    let pending = &roll.pending;
+    !pending.source.has_pity && !pending.players.iter().any(|player| player.has_pity)
 }
 
 fn to_request(world: &World, roll: &mut QueuedRoll, table: &Table) -> Request {
