@@ -4,7 +4,10 @@ mod bot;
 mod gamepad;
 
 use bevy::prelude::*;
-use leafwing_input_manager::{plugin::InputManagerSystem, prelude::*};
+use leafwing_input_manager::{
+    buttonlike::ButtonValue, plugin::InputManagerSystem, prelude::*,
+    user_input::updating::CentralInputStore,
+};
 
 pub fn plugin(app: &mut App) {
     app.add_plugins((
@@ -14,8 +17,9 @@ pub fn plugin(app: &mut App) {
     ))
     .add_systems(
         PreUpdate,
-        release_held_actions
+        (release_held_actions, keep_short_taps)
             .after(InputManagerSystem::Tick)
+            .after(InputManagerSystem::Unify)
             .before(InputManagerSystem::Update),
     );
     let map = InputMap::new(KEYS.map(|key| (key.action, key.code)))
@@ -95,6 +99,24 @@ pub const KEYS: [Key; 16] = [
 /// A run condition.
 pub fn just_pressed(action: Action) -> impl Fn(Single<&ActionState<Action>>) -> bool {
     move |input| input.just_pressed(&action)
+}
+
+/// The input manager misses a key that goes down and up within one slow frame. It sees the release
+/// in the next frame instead.
+fn keep_short_taps(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut store: ResMut<CentralInputStore>,
+    mut taps: Local<Vec<KeyCode>>,
+) {
+    for key in taps.drain(..) {
+        store.update_buttonlike(key, ButtonValue::from_pressed(keys.pressed(key)));
+    }
+    for &key in keys.get_just_pressed() {
+        if keys.just_released(key) {
+            store.update_buttonlike(key, ButtonValue::from_pressed(true));
+            taps.push(key);
+        }
+    }
 }
 
 /// Releases what the bot or a gamepad pressed in the last frame. They press it again to hold it.

@@ -1,14 +1,15 @@
 //! Was that playtest a bug or bad luck?
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::consistency::{SequentialTest, is_consistent};
 use crate::{
-    Encounter, ItemId, LootId, Odds, Symbol,
+    Encounter, ItemId, LootId, Odds, Symbol, Table,
     collections::{HashMap, IndexMap},
     diagnostic::TablePath,
+    format::TableFile,
     odds::OddsOptions,
     playtest::ReplayedRoll,
 };
@@ -30,6 +31,11 @@ pub struct AuditReport {
     pub suspicious: bool,
     /// The custom rules whose code the replay did not have.
     pub missing_rules: BTreeSet<Symbol>,
+    /// The rolls that reached a pity counter, but whose player had no `Pity`. They are compared
+    /// with the plain odds.
+    pub without_pity: u64,
+    /// For each table that changed during the log, the lines that first rolled a new version.
+    pub edits: BTreeMap<TablePath, Vec<usize>>,
 }
 
 /// The drops of one item from one table, compared with its odds.
@@ -72,6 +78,11 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
     for roll in rolls {
         report.rolls += 1;
         let history = tables.entry(roll.table.path()).or_default();
+        if history.is_new_version(&roll.table) {
+            let lines = report.edits.entry(roll.table.path()).or_default();
+            lines.push(roll.line);
+        }
+        report.without_pity += u64::from(roll.replayed.lacked_pity);
         let odds = history.odds_of(&roll);
         report.missing_rules.extend(&odds.skipped_rules);
         // A missing custom rule used random numbers in the game, which can shift every later roll.
@@ -116,11 +127,27 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
 struct TableHistory {
     kills: u64,
     items: IndexMap<ItemId, ItemRecord>,
+    /// The latest version, without the tables that were joined to it.
+    table: Option<Table>,
     /// Odds of the table's current version, by encounter and number of earlier kills.
     cache: HashMap<(Encounter, u64), Odds>,
 }
 
 impl TableHistory {
+    /// Remembers `table`, and returns whether its files differ from those of the roll before.
+    fn is_new_version(&mut self, table: &Table) -> bool {
+        let new = &table.parts()[0];
+        let Some(old) = self.table.replace(new.clone()) else {
+            return false;
+        };
+        if old.is_same(new) {
+            return false;
+        }
+        let (old_files, new_files) = (old.sources(), new.sources());
+        let old_documents = old_files.iter().map(TableFile::document);
+        old_documents.ne(new_files.iter().map(TableFile::document))
+    }
+
     fn odds_of(&mut self, roll: &ReplayedRoll) -> Odds {
         const MAX_CACHED: usize = 20_000;
         let cached = self.cache.values().next();

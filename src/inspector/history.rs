@@ -39,6 +39,9 @@ pub(super) struct KillHistory {
     /// Why these kills cannot be compared with the odds, if they cannot.
     pub(super) caveat: Option<&'static str>,
     periods: Vec<OddsPeriod>,
+    /// The period of the latest kill, and how many kills in a row were in it.
+    latest_period: Option<usize>,
+    kills_in_a_row: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,14 +65,30 @@ struct OddsPeriod {
     odds: Arc<OnceLock<Odds>>,
 }
 
+impl OddsPeriod {
+    fn odds(&self) -> &Odds {
+        let compute = || self.table.odds_with(&self.encounter, self.options);
+        self.odds.get_or_init(compute)
+    }
+}
+
 impl KillHistory {
+    /// The chance that the latest `kills` kills all lack `item`. Returns `None` if their odds were
+    /// not the same, or if they had pity, which makes them depend on each other.
+    pub(super) fn streak_chance(&self, item: ItemId, kills: u64) -> Option<f64> {
+        let odds = self.periods[self.latest_period?].odds();
+        if kills > self.kills_in_a_row || !odds.pity.is_empty() {
+            return None;
+        }
+        Some((1.0 - odds.chance(item)).powf(kills as f64))
+    }
+
     /// Compares an item's drops with the long-run odds that each kill had. Returns `None` if any of
     /// those odds is an estimate, or if variables or decks change them from kill to kill.
     pub(super) fn test(&self, item: ItemId) -> Option<SequentialTest> {
         let mut test = SequentialTest::default();
         for period in &self.periods {
-            let compute = || period.table.odds_with(&period.encounter, period.options);
-            let odds = period.odds.get_or_init(compute);
+            let odds = period.odds();
             if odds.item(item).is_some_and(|odds| !odds.exact) || odds.round_trip(item).is_some() {
                 return None;
             }
@@ -101,6 +120,11 @@ impl KillHistory {
                 odds: default(),
             });
         }
+        if index != self.latest_period {
+            self.latest_period = index;
+            self.kills_in_a_row = 0;
+        }
+        self.kills_in_a_row += 1;
         match index {
             Some(index) => self.periods[index].kills += 1,
             None => self.caveat = Some("the facts changed too often"),

@@ -1,4 +1,4 @@
-//! Shows what a reload changed, and the current errors and missed goals.
+//! Shows what a reload changed, its new warnings, and the current errors and missed goals.
 
 use std::time::Duration;
 
@@ -6,9 +6,9 @@ use bevy::prelude::*;
 
 use super::rows::{BAD, DIM, GOOD, PLAIN, Row, Rows, WARNING};
 use crate::{
-    collections::IndexMap,
+    collections::{IndexMap, IndexSet},
     diagnostic::{Severity, TablePath, printable},
-    plugin::{Loot, TableReport},
+    plugin::{Loot, TableDiagnostic, TableLoaded, TableReport},
 };
 
 const SHOW_TIME: Duration = Duration::from_secs(12);
@@ -24,6 +24,8 @@ pub(super) struct Notices {
     /// The latest reload of each table.
     reloads: IndexMap<TablePath, ReloadNotice>,
     missed_goals: IndexMap<TablePath, Vec<String>>,
+    /// The warnings that reloads brought, each with its time.
+    warnings: IndexMap<String, Duration>,
 }
 
 struct ReloadNotice {
@@ -51,6 +53,8 @@ impl Notices {
 
 pub(super) fn refresh(
     mut reports: MessageReader<TableReport>,
+    mut loaded: MessageReader<TableLoaded>,
+    mut diagnostics: MessageReader<TableDiagnostic>,
     loot: Loot,
     time: Res<Time<Real>>,
     mut notices: Local<Notices>,
@@ -60,6 +64,14 @@ pub(super) fn refresh(
     for report in reports.read() {
         notices.add(report, now);
     }
+    let reloaded = loaded.read().filter(|table| table.replaced.is_some());
+    let is_reload = reloaded.count() > 0;
+    for diagnostic in diagnostics.read() {
+        if is_reload && diagnostic.severity == Severity::Warning {
+            notices.warnings.insert(diagnostic.to_string(), now);
+        }
+    }
+    notices.warnings.retain(|_, time| now < *time + SHOW_TIME);
     notices
         .reloads
         .retain(|_, reload| now < reload.time + SHOW_TIME);
@@ -74,8 +86,10 @@ pub(super) fn refresh(
         rows.push(Row::line(heading, PLAIN));
         rows.extend(first_lines(4, errors.iter().map(ToString::to_string), BAD));
     }
-    let missed_goals = notices.missed_goals.values().flatten().cloned();
-    rows.extend(first_lines(3, missed_goals, WARNING));
+    let missed_goals = notices.missed_goals.values().flatten();
+    // A missed goal is sent as a warning too.
+    let warnings: IndexSet<_> = missed_goals.chain(notices.warnings.keys()).collect();
+    rows.extend(first_lines(3, warnings.into_iter().cloned(), WARNING));
 
     let mut changed: Vec<_> = notices.reloads.iter().collect();
     changed.retain(|(_, reload)| !reload.changes.is_empty());

@@ -178,11 +178,9 @@ impl OddsPage {
         let dry = self.history.kills - seen.latest;
         if dry >= 3 && item_odds.is_some() {
             let mut streak = format!("dry for {dry}");
-            // With pity the kills are not independent, and the meter has the correct figure.
-            if let Some(comparison) = &comparison
-                && odds.pity.is_empty()
+            if comparison.is_some()
+                && let Some(share) = self.history.streak_chance(item, dry)
             {
-                let share = (1.0 - comparison.mean_chance).powf(dry as f64);
                 streak += &format!(" ({} last this long)", share_text(share, true));
             }
             details.push(streak);
@@ -277,7 +275,7 @@ fn pity_rows(odds: &Odds, counter: &PityOdds, roll_unit: &str) -> Vec<Row> {
     ];
     if misses > 0 {
         let share = share_text(counter.fresh.chance_to_lack(misses), counter.fresh.exact);
-        let streak = format!("Misses in a row: {misses}. Streaks this long: {share}.");
+        let streak = format!("Draws missed in a row: {misses}. Streaks this long: {share}.");
         rows.push(Row::line(streak, DIM));
     }
     if counter.owes_featured {

@@ -177,3 +177,26 @@ fn a_cut_off_last_line_is_skipped_and_other_damage_gets_its_line() {
     );
     folder.run("audit empty").complains(1, "the log is empty");
 }
+
+#[test]
+fn it_says_that_a_table_changed_or_that_pity_was_off() {
+    let edited = KEY.replace("20%", "30%");
+    let log = log_of(1, &[(KEY, 5), (KEY, 5), (&edited, 5)]);
+    let rolls = log.lines().enumerate();
+    let mut rolls = rolls.filter(|(_, line)| line.starts_with(r#"{"roll""#));
+    let line = rolls.nth(10).unwrap().0 + 1;
+    let folder = Folder::with(&[("log", &log)]);
+    let audit = folder.json("audit log");
+    assert_eq!(audit["edits"], json!({"t.loot.ron": [line]}));
+    assert_eq!(audit["without_pity"], 0);
+    has(&folder.text("audit log"), "t.loot.ron changed 1 time");
+
+    let (mut roller, mut encounter) = (Roller::new(1), Encounter::solo());
+    encounter.players[0].pity = None;
+    let mut log = PlaytestLog::new(roller.state());
+    for _ in 0..7 {
+        log.roll(&mut roller, &table(KEY), &mut encounter);
+    }
+    folder.write("log", log.take_text());
+    has(&folder.text("audit log"), "Pity was off in 7 rolls");
+}

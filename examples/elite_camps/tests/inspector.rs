@@ -163,3 +163,28 @@ fn a_bad_save_shows_its_line_until_it_is_mended_and_play_goes_on() {
     game.edit_camp("oops", "45");
     game.wait_until(|game| !game.screen().contains(":13:"));
 }
+
+#[test]
+fn a_dry_streak_is_priced_with_the_odds_of_its_own_kills() {
+    let mut game = open(CAMP_TABLE);
+    game.tap(KeyCode::KeyP);
+    game.edit_camp("\"weight\": 5,", "\"weight\": 500000,");
+    game.wait_for_text("Hero shard|99.99");
+    game.hundred_camps();
+    game.edit_camp("\"weight\": 500000,", "\"weight\": 5,");
+    game.wait_for_text("Hero shard|1.493%|");
+    game.app.add_observer(|mut before: On<BeforeDrops>| {
+        before.stacks.retain(|stack| stack.item != "heroShard")
+    });
+    game.hundred_camps();
+    // 0.995³⁰⁰
+    game.wait_for_text("dry for 100 (22% last this long)");
+}
+
+#[test]
+fn a_save_shows_its_new_warning() {
+    let mut game = Game::new();
+    assert!(!game.screen().contains("never reached"));
+    game.edit_camp("\"hardPity\": 60", "\"hardPity\": 90");
+    game.wait_for_text("draw 90 is never reached");
+}

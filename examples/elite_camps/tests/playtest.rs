@@ -129,3 +129,16 @@ fn the_exported_log_has_every_roll() {
         100
     );
 }
+
+#[test]
+fn a_key_that_goes_down_and_up_in_one_frame_counts_once() {
+    use leafwing_input_manager::prelude::Buttonlike;
+
+    let mut game = Game::new();
+    for taps in 1..=2 {
+        KeyCode::Digit1.press(game.app.world_mut());
+        KeyCode::Digit1.release(game.app.world_mut());
+        game.wait(3);
+        assert_eq!(game.camps(), 100 * taps);
+    }
+}

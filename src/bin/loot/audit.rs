@@ -1,6 +1,6 @@
 //! `loot audit`.
 
-use std::path::PathBuf;
+use std::{cmp::Reverse, path::PathBuf};
 
 use bevy_loot::{
     analysis::{self, AuditReport, AuditedItem},
@@ -53,7 +53,9 @@ impl AuditCommand {
             let mut page = Page::default();
             let rolls = counted(report.rolls, "roll");
             page.title(format!("{}: {rolls}", self.log.display()));
-            for items in report.items.chunk_by(|a, b| a.table == b.table) {
+            let mut tables: Vec<_> = report.items.chunk_by(|a, b| a.table == b.table).collect();
+            tables.sort_by_key(|items| Reverse(items[0].kills));
+            for items in tables {
                 add_table(&mut page, items);
             }
             add_verdict(&mut page, &report);
@@ -110,6 +112,19 @@ fn add_verdict(page: &mut Page, report: &AuditReport) {
         page.aside(format!(
             "Not in the counts: {} with forced drops, custom rules or stock that was not full.",
             counted(report.left_out, "roll")
+        ));
+    }
+    for (table, lines) in &report.edits {
+        page.aside(format!(
+            "{table} changed {}, first on line {}. Each roll counts with the odds that it had.",
+            counted(lines.len(), "time"),
+            lines[0]
+        ));
+    }
+    if report.without_pity > 0 {
+        page.warning(format!(
+            "Pity was off in {}, because the player had no `Pity`. If nobody turned it off, that is a bug.",
+            counted(report.without_pity, "roll")
         ));
     }
     for item in report.items.iter().filter(|item| item.is_suspicious()) {
