@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Diagnostic, ItemId, Library, Odds, Rarity, Symbol, Table,
     diagnostic::{FilePath, Severity, TablePath},
+    format::Document,
     odds::{Figure, GoalStatus, OddsOptions},
     state::Occasion,
 };
@@ -190,7 +191,7 @@ impl Overview {
         let mut paths = Vec::new();
         for &file in files {
             let document = library.file(file).map(|parsed| parsed.document());
-            if document.is_none_or(|it| it.drops.is_some() || it.tables.is_empty()) {
+            if document.is_none_or(Document::has_own_table) {
                 paths.push(file.into());
             }
             let names = document.into_iter().flat_map(|it| it.tables.keys());

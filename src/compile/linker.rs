@@ -111,8 +111,7 @@ impl<'l> Linker<'l> {
         }
 
         let mut names = Vec::new();
-        let has_own_table = document.drops.is_some() || document.tables.is_empty();
-        if has_own_table {
+        if document.has_own_table() {
             names.push(None);
         }
         names.extend(document.tables.keys().map(|name| Some(name.into())));
@@ -135,7 +134,7 @@ impl<'l> Linker<'l> {
         for (index, goal) in document.goals.iter().enumerate() {
             let site = root.key("goals").index(index);
             match goal::table(goal, &site) {
-                Ok(_) if goal.table.is_none() && !has_own_table => {
+                Ok(_) if goal.table.is_none() && !document.has_own_table() => {
                     let problem = Problem::new("this goal does not say which table it measures");
                     let help = format!(
                         "name one with the key `table`; {}",

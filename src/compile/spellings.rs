@@ -32,8 +32,5 @@ fn check_similar(
     list: &str,
 ) -> Option<Problem> {
     let first = *seen.entry(loose_name(name)).or_insert(name);
-    (first != name).then(|| {
-        Problem::new(format!("`{name}` and `{first}` count as two {list}"))
-            .help(format!("spell them alike, or list both in `{list}`"))
-    })
+    (first != name).then(|| Problem::two_spellings(name, first, list))
 }

@@ -30,6 +30,12 @@ impl Problem {
         Self::new(format!("this exceeds {limit}"))
     }
 
+    /// `list` is the key that would declare both: `items` or `rarities`.
+    pub(crate) fn two_spellings(name: &str, first: &str, list: &str) -> Self {
+        Self::new(format!("`{name}` and `{first}` count as two {list}"))
+            .help(format!("spell them alike, or list both in `{list}`"))
+    }
+
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: Some(help.into()),

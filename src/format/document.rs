@@ -85,6 +85,11 @@ pub struct Document {
 }
 
 impl Document {
+    /// Whether the file's path alone names a table. A file without any table counts as an empty one.
+    pub(crate) fn has_own_table(&self) -> bool {
+        self.drops.is_some() || self.tables.is_empty()
+    }
+
     /// Creates a document whose own table is `drops`.
     ///
     /// ```

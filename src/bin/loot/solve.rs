@@ -282,14 +282,11 @@ fn page(
     let key = parameter.written_key();
     let location = &parameter.location;
     let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
-    let place = match location.line() {
-        _ if let Some(cell) = location.key(parameter.key.name()).cell() => {
-            match parameter.written {
-                Some(_) => format!("{cell} of {file}"),
-                None => format!("the row of {cell} in {file}"),
-            }
-        }
-        Some(line) if is_sheet => format!("line {line} of {file}"),
+    let cell = location.key(parameter.key.name()).cell();
+    let place = match (cell, location.line()) {
+        (Some(cell), _) if parameter.written.is_some() => format!("{cell} of {file}"),
+        (Some(cell), _) => format!("the row of {cell} in {file}"),
+        (None, Some(line)) if is_sheet => format!("line {line} of {file}"),
         _ => format!("{} in {file}", location.keys()),
     };
     let assignment = |number| parameter.assignment(&parameter.key.value(number));

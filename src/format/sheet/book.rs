@@ -126,9 +126,8 @@ impl<'a> SheetBook<'a> {
                     let place = (index, name);
                     let (first, first_place) = *seen.entry(key).or_insert((&cell.text, place));
                     if first_place != place && normalize_name(first) != normalize_name(&cell.text) {
-                        let message = format!("`{}` and `{first}` count as two items", cell.text);
-                        let help = "spell them alike, or list both in `items`";
-                        report.warn(&cell.bytes, Problem::new(message).help(help));
+                        let problem = Problem::two_spellings(&cell.text, first, "items");
+                        report.warn(&cell.bytes, problem);
                     }
                 }
             }

@@ -517,6 +517,7 @@ impl<'a> ColumnAssigner<'a> {
     }
 
     fn unknown_column(&self, cell: &SheetCell<'_>, taken: &[SheetColumn]) -> Problem {
+        let guess = self.values.guess(cell, taken);
         let help = match header_key(&cell.text).as_str() {
             "atleast" => "for a guarantee in one kill, add a row such as \
                           `# group: rolls=10, at_least.rarity=epic`"
@@ -533,7 +534,7 @@ impl<'a> ColumnAssigner<'a> {
                 cell.text
             ),
             _ => SheetColumn::suggest(&cell.text).unwrap_or_else(|| {
-                let (column, unit) = match self.values.guess(cell, taken) {
+                let (column, unit) = match guess {
                     // In a wide sheet, a guess would lack the number of its drop.
                     Some((column, unit)) if !self.is_wide() => (column.name(), unit),
                     _ => ("COLUMN", ""),
@@ -547,8 +548,7 @@ impl<'a> ColumnAssigner<'a> {
         };
         let mut message = format!("unknown column `{}`, which is not read", cell.text);
         // It guesses these only for a sheet that has no column of odds.
-        if let Some((SheetColumn::Chance | SheetColumn::Weight, _)) = self.values.guess(cell, taken)
-        {
+        if let Some((SheetColumn::Chance | SheetColumn::Weight, _)) = guess {
             message += "; with no chance or weight, every row always drops";
         }
         Problem::new(message).help(help)
