@@ -24,15 +24,14 @@ mod percent;
 mod recipe;
 mod rule;
 #[cfg(feature = "cli")]
-pub(crate) mod scan;
-#[cfg(feature = "cli")]
 mod schema;
 mod sheet;
 mod spans;
 pub(crate) mod spelling;
 mod syntax;
 mod syntax_hints;
-mod tokenizer;
+pub(crate) mod syntax_tree;
+pub(crate) mod tokenizer;
 pub(crate) mod tree;
 mod value;
 

@@ -20,6 +20,7 @@
 
 mod checks;
 mod completion;
+mod entries;
 mod files;
 mod hints;
 mod hover;

@@ -11,6 +11,7 @@ use super::{
     sheet::{self, SheetColumns},
     spans,
     syntax::Syntax,
+    syntax_tree::SyntaxTree,
     tree::Tree,
 };
 use crate::diagnostic::{
@@ -33,19 +34,14 @@ struct ParsedFile {
 /// How a file was read, which decides how its keys are found in its text.
 #[derive(Debug, Default)]
 struct FileLocator {
-    /// `None` for a table built in code, or in a format that the game added.
+    /// `None` for a table built in code, or in a format that the game added. A sheet has its own locator.
     syntax: Option<Syntax>,
     is_flat: bool,
 }
 
 impl Locator for FileLocator {
     fn spans(&self, source: &Source) -> Option<SpanTree> {
-        match self.syntax? {
-            Syntax::Ron | Syntax::Json => spans::of_ron(&source.text),
-            Syntax::Toml => spans::of_toml(&source.text),
-            // A sheet is its own locator.
-            Syntax::Csv | Syntax::Tsv | Syntax::Xlsx | Syntax::Ods => None,
-        }
+        Some(spans::of(&SyntaxTree::new(&source.text, self.syntax?)))
     }
 
     fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {

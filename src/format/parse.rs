@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{encoding, spans, syntax::Syntax, syntax_hints, tree::Tree};
+use super::{encoding, syntax::Syntax, syntax_hints, tree::Tree};
 use crate::{
     Limit,
     diagnostic::{Diagnostic, Diagnostics, Problem, Severity, Source},
@@ -169,15 +169,9 @@ pub(super) fn check_after_parsing(
     }
     // The RON parser reads an unquoted word as `()`.
     if syntax == Some(Syntax::Ron) && tree.contains_null() {
-        let errors: Diagnostics = spans::unquoted_words(&source.text)
+        let errors: Diagnostics = syntax_hints::unquoted_words(&source.text)
             .take(MAX_ERRORS)
-            .map(|word| {
-                source.diagnostic(
-                    Severity::Error,
-                    word.bytes(),
-                    syntax_hints::unquoted(word.text),
-                )
-            })
+            .map(|hint| source.diagnostic(Severity::Error, hint.bytes, hint.problem))
             .collect();
         if !errors.is_empty() {
             return Err(errors);

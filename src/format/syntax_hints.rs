@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use super::{
     syntax::Syntax,
-    tokenizer::{SyntaxKind, SyntaxToken, Tokenizer},
+    syntax_tree::SyntaxTree,
+    tokenizer::{Token, TokenKind},
 };
 use crate::diagnostic::{
     Problem,
@@ -29,35 +30,32 @@ pub(super) fn find(text: &str, syntax: Syntax, error_at: usize) -> Option<Syntax
         .trim_end()
         .rfind('\n')
         .map_or(0, |at| at + 1);
+    let tree = SyntaxTree::up_to(text, syntax, next_token);
     let mut checker = SyntaxChecker {
         text,
         syntax,
         error_at,
-        tokens: Tokenizer::new(text, syntax),
-        open_brackets: Vec::new(),
-        expects_value: false,
+        position: 0,
     };
-    while let Some(token) = checker.tokens.next() {
-        if token.start > next_token {
-            return None;
-        }
+    for &token in &tree.tokens {
         // The parser accepted the earlier lines, so a hint about them would be wrong.
-        if let Err(problem) = checker.check(token)
-            && checker.tokens.position >= line_start
+        if token.start >= checker.position
+            && let Err(problem) = checker.check(token)
+            && checker.position >= line_start
         {
             let bytes = match problem.offset {
                 Some(offset) => {
                     token.start + offset..text.ceil_char_boundary(token.start + offset + 1)
                 }
-                None => token.start..checker.tokens.position,
+                None => token.start..checker.position,
             };
             return Some(SyntaxHint { bytes, problem });
         }
     }
-    if next_token.max(checker.tokens.position) < text.len() {
+    if next_token.max(checker.position) < text.len() {
         return None;
     }
-    let bracket = checker.describe(checker.open_brackets.last()?);
+    let bracket = checker.describe(tree.unclosed?);
     let end = text.trim_end().len();
     Some(SyntaxHint {
         bytes: text.floor_char_boundary(end - 1)..end,
@@ -66,8 +64,24 @@ pub(super) fn find(text: &str, syntax: Syntax, error_at: usize) -> Option<Syntax
     })
 }
 
+/// The values in RON that are words without quotes, such as `gold` in `item: gold`.
+pub(super) fn unquoted_words(text: &str) -> impl Iterator<Item = SyntaxHint> {
+    let nodes = SyntaxTree::new(text, Syntax::Ron).nodes.into_iter();
+    let words = nodes.filter_map(|node| node.value).filter(|value| {
+        value.kind == TokenKind::Word
+            && value
+                .text
+                .starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && !matches!(value.text, "true" | "false" | "None" | "inf" | "NaN")
+    });
+    words.map(|word| SyntaxHint {
+        bytes: word.bytes(),
+        problem: unquoted(word.text),
+    })
+}
+
 /// Explains what to write instead of a value that has no quotes.
-pub(super) fn unquoted(value: &str) -> Problem {
+fn unquoted(value: &str) -> Problem {
     let lower = value.to_ascii_lowercase();
     let quoted = format!("\"{}\"", value.replace('\\', "/"));
     let problem = Problem::new(format!("`{value}` needs quotes"));
@@ -100,44 +114,37 @@ pub(super) fn unquoted(value: &str) -> Problem {
     }
 }
 
-struct OpenBracket {
-    symbol: char,
-    at: usize,
-    /// Whether it holds values, and not keys.
-    is_list: bool,
-}
-
 /// Checks tokens in order. A problem with an offset is about that one character of the token.
 struct SyntaxChecker<'a> {
     text: &'a str,
     syntax: Syntax,
     error_at: usize,
-    tokens: Tokenizer<'a>,
-    open_brackets: Vec<OpenBracket>,
-    expects_value: bool,
+    /// The byte after what has been checked.
+    position: usize,
 }
 
 impl<'a> SyntaxChecker<'a> {
     /// The text after the current token.
     fn rest(&self) -> &'a str {
-        &self.text[self.tokens.position..]
+        &self.text[self.position..]
     }
 
-    fn is_in_list(&self) -> bool {
-        self.open_brackets
-            .last()
-            .is_some_and(|bracket| bracket.is_list)
+    fn is_in(&self, bracket: char, token: Token) -> bool {
+        token
+            .bracket
+            .is_some_and(|at| self.text[at..].starts_with(bracket))
     }
 
-    fn describe(&self, bracket: &OpenBracket) -> String {
-        let line = self.text[..bracket.at].matches('\n').count() + 1;
-        format!("the `{}` of line {line}", bracket.symbol)
+    fn describe(&self, bracket: usize) -> String {
+        let line = self.text[..bracket].matches('\n').count() + 1;
+        format!("the `{}` of line {line}", &self.text[bracket..=bracket])
     }
 
-    fn check(&mut self, token: SyntaxToken<'a>) -> Result<(), Problem> {
+    fn check(&mut self, token: Token) -> Result<(), Problem> {
+        self.position = token.end();
         let from_token = &self.text[token.start..];
         if let Some("<<<<<<<" | "=======" | ">>>>>>>") = from_token.get(..7) {
-            self.tokens.position = token.start + 7;
+            self.position = token.start + 7;
             return Err(
                 Problem::new("a merge conflict is still in the file").help("keep one side of it")
             );
@@ -147,25 +154,25 @@ impl<'a> SyntaxChecker<'a> {
                 Problem::new("a Markdown fence was pasted with the table").help("delete this line")
             );
         }
-        if token.kind == SyntaxKind::Comment {
-            return self.check_comment(token.text);
-        }
-        let expects_value = std::mem::take(&mut self.expects_value);
         match token.kind {
-            SyntaxKind::Comment | SyntaxKind::Attribute | SyntaxKind::LongQuoted => Ok(()),
-            SyntaxKind::Quoted { is_closed } => self.check_quoted(token, is_closed),
-            _ if expects_value && let Some(value) = self.bare_value(from_token) => {
-                self.tokens.position = token.start + value.len();
-                if self.is_valid_without_quotes(value) {
+            TokenKind::Comment => self.check_comment(token.text),
+            TokenKind::Attribute | TokenKind::LongQuoted => Ok(()),
+            TokenKind::Quoted { is_closed } => self.check_quoted(token, is_closed),
+            _ if token.expects_value
+                && let Some(value) = self.bare_value(token) =>
+            {
+                self.position = token.start + value.len();
+                let is_cut_off = self.rest().is_empty() && token.bracket.is_some();
+                if is_cut_off || self.is_valid_without_quotes(value) {
                     Ok(())
                 } else {
                     Err(unquoted(value))
                 }
             }
-            SyntaxKind::Punctuation(symbol) if symbol.is_ascii() => {
-                self.check_punctuation(symbol, token.start, expects_value)
+            TokenKind::Punctuation(symbol) if symbol.is_ascii() => {
+                self.check_punctuation(symbol, token)
             }
-            SyntaxKind::Punctuation(_) | SyntaxKind::Word => {
+            TokenKind::Punctuation(_) | TokenKind::Word => {
                 let is_look_alike = |c: char| to_ascii(c) != c || is_invisible(c);
                 match token.text.char_indices().find(|(_, c)| is_look_alike(*c)) {
                     Some((at, c)) => Err(look_alike(c).at(at)),
@@ -189,51 +196,38 @@ impl<'a> SyntaxChecker<'a> {
         }
     }
 
-    fn check_punctuation(
-        &mut self,
-        symbol: char,
-        at: usize,
-        expects_value: bool,
-    ) -> Result<(), Problem> {
-        let is_toml = self.syntax == Syntax::Toml;
-        let assignment = if is_toml { '=' } else { ':' };
-        match symbol {
-            '(' | '[' | '{' => {
-                // In TOML, a `[` starts a header unless a value is expected.
-                let is_list = symbol == '[' && (expects_value || !is_toml);
-                self.open_brackets.push(OpenBracket {
-                    symbol,
-                    at,
-                    is_list,
-                });
-                self.expects_value = is_list;
-            }
-            ')' | ']' | '}' => {
-                let Some(open) = self.open_brackets.pop() else {
-                    return Err(Problem::new(format!("this `{symbol}` closes nothing")));
-                };
-                if !matches!((open.symbol, symbol), ('(', ')') | ('[', ']') | ('{', '}')) {
-                    let message =
-                        format!("this `{symbol}` does not match {}", self.describe(&open));
-                    return Err(Problem::new(message).help("close that one first"));
-                }
-            }
-            ',' => self.expects_value = self.is_in_list(),
-            _ if symbol == assignment => self.expects_value = true,
-            ':' | '=' => {
+    fn check_punctuation(&self, symbol: char, token: Token) -> Result<(), Problem> {
+        let assignment = if self.syntax == Syntax::Toml {
+            '='
+        } else {
+            ':'
+        };
+        let opener = match symbol {
+            ')' => '(',
+            ']' => '[',
+            '}' => '{',
+            ':' | '=' if symbol != assignment => {
                 let message = format!("`{symbol}` does not give a key its value here");
                 return Err(Problem::new(message)
                     .help(format!("write `{assignment}`"))
                     .fix(assignment));
             }
-            _ => {}
+            _ => return Ok(()),
+        };
+        match token.bracket {
+            None => Err(Problem::new(format!("this `{symbol}` closes nothing"))),
+            Some(_) if self.is_in(opener, token) => Ok(()),
+            Some(open) => {
+                let message = format!("this `{symbol}` does not match {}", self.describe(open));
+                Err(Problem::new(message).help("close that one first"))
+            }
         }
-        Ok(())
     }
 
-    /// The value that `text` starts with, if it has no quotes or brackets around it. It may be
+    /// The value that starts with `token`, if it has no quotes or brackets around it. It may be
     /// several tokens long, such as `1 in 50`.
-    fn bare_value(&self, text: &'a str) -> Option<&'a str> {
+    fn bare_value(&self, token: Token) -> Option<&'a str> {
+        let text = &self.text[token.start..];
         let word = text
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .next()?;
@@ -242,14 +236,14 @@ impl<'a> SyntaxChecker<'a> {
         if is_struct_name {
             return (!word.is_empty()).then_some(word);
         }
-        let (value, after) = text.split_at(self.bare_value_length(text));
+        let (value, after) = text.split_at(self.bare_value_length(text, self.is_in('[', token)));
         // If the next key or a bracket follows, the mistake is a missing comma after the first word.
         let lacks_comma = after.starts_with([':', '"', '[', '{']) && !value.contains('-');
         let value = if lacks_comma { word } else { value.trim_end() };
         (!value.is_empty()).then_some(value)
     }
 
-    fn bare_value_length(&self, text: &str) -> usize {
+    fn bare_value_length(&self, text: &str, is_in_list: bool) -> usize {
         let mut depth = 0;
         for (at, c) in text.char_indices() {
             let after = &text[at + c.len_utf8()..];
@@ -266,8 +260,7 @@ impl<'a> SyntaxChecker<'a> {
                 ')' | ']' | '}' | '[' | '{' | '"' | '\n' | ':' => true,
                 // Outside a list, a comma before a digit is part of a number, as in `1/32,768`.
                 ',' => {
-                    depth == 0
-                        && (self.is_in_list() || !after.starts_with(|c: char| c.is_ascii_digit()))
+                    depth == 0 && (is_in_list || !after.starts_with(|c: char| c.is_ascii_digit()))
                 }
                 '#' => self.syntax == Syntax::Toml && text[..at].ends_with([' ', '\t']),
                 '/' => after.starts_with(['/', '*']),
@@ -281,8 +274,7 @@ impl<'a> SyntaxChecker<'a> {
     }
 
     fn is_valid_without_quotes(&self, value: &str) -> bool {
-        let is_cut_off = self.rest().is_empty() && !self.open_brackets.is_empty();
-        if is_cut_off || matches!(value, "true" | "false") {
+        if matches!(value, "true" | "false") {
             return true;
         }
         if let Ok(number) = value.replace('_', "").parse::<f64>() {
@@ -299,18 +291,15 @@ impl<'a> SyntaxChecker<'a> {
         }
     }
 
-    fn check_quoted(&self, token: SyntaxToken<'_>, is_closed: bool) -> Result<(), Problem> {
+    fn check_quoted(&self, token: Token, is_closed: bool) -> Result<(), Problem> {
         let quote = char::from(token.text.as_bytes()[0]);
-        let inside = &token.text[1..token.text.len() - usize::from(is_closed)];
+        let inside = &self.text[token.inside()];
         // A quote directly before a word is the opening quote of the next text.
         let word_follows = self
             .rest()
             .starts_with(|c: char| c.is_alphanumeric() || "!~".contains(c));
-        let is_struct_key = self.rest().trim_ascii_start().starts_with(':')
-            && self
-                .open_brackets
-                .last()
-                .is_some_and(|bracket| bracket.symbol == '(');
+        let is_struct_key =
+            self.rest().trim_ascii_start().starts_with(':') && self.is_in('(', token);
         if !is_closed || word_follows {
             let first_line = inside.lines().next().unwrap_or_default();
             let curly_quote = first_line
@@ -330,7 +319,7 @@ impl<'a> SyntaxChecker<'a> {
             })
         } else if quote == '"'
             && inside.contains('\\')
-            && (token.start + 1..self.tokens.position).contains(&self.error_at)
+            && (token.start + 1..self.position).contains(&self.error_at)
         {
             let path = inside.replace('\\', "/");
             let help = format!("in a path, write \"{path}\"; elsewhere, double the backslash");

@@ -1,11 +1,12 @@
 //! What may be typed at a position.
 //!
-//! A marker is put at the cursor, and the text is scanned. The key or value that has the marker
+//! A marker is put at the cursor, and the text is read. The key or value that has the marker
 //! says what belongs there, even where nothing is typed yet.
 
 use std::ops::Range;
 
 use super::{
+    entries::{self, Entry, Scalar},
     files::{File, Files},
     keys::{self, Key, Role},
     mentions::NameKind,
@@ -13,14 +14,11 @@ use super::{
 use crate::{
     collections::{HashSet, IndexMap},
     diagnostic::{FilePath, TextPosition, TextRange},
-    format::{
-        Syntax,
-        scan::{self, Entry, Scalar},
-    },
+    format::{Syntax, syntax_tree::SyntaxTree},
     formula::{BuiltIn, continues_name},
 };
 
-/// A private-use character, which the scanner reads as a letter.
+/// A private-use character, which the tokenizer reads as a letter.
 const MARKER: char = '\u{E000}';
 
 /// What a [`Completion`] is.
@@ -82,7 +80,7 @@ pub(super) fn find(
     let at = file.source().byte(position);
     let mut marked = file.source().text.clone();
     marked.insert(at, MARKER);
-    let entries = scan::entries(&marked, syntax);
+    let entries = entries::of_tree(&SyntaxTree::half_typed(&marked, syntax));
     let roles = keys::roles(&entries);
     let cursor = |scalar: &Option<Scalar>| {
         let scalar = scalar

@@ -6,11 +6,14 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::mentions::{self, Mention, NameKind};
+use super::{
+    entries::{self, Entry},
+    mentions::{self, Mention, NameKind},
+};
 use crate::{
     collections::{HashSet, IndexSet},
     diagnostic::{FilePath, Source, TextPosition, TextRange},
-    format::{Syntax, TableFile, scan},
+    format::{Syntax, TableFile, syntax_tree::SyntaxTree},
 };
 
 /// A place where a name is written.
@@ -66,15 +69,19 @@ impl File {
         Syntax::of(self.path()).filter(|syntax| !syntax.is_sheet())
     }
 
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        let text = &self.source().text;
+        match (self.text_syntax(), self.parsed()) {
+            (Some(syntax), Some(_)) => entries::of_tree(&SyntaxTree::new(text, syntax)),
+            (Some(syntax), None) => entries::of_tree(&SyntaxTree::half_typed(text, syntax)),
+            (None, Some(sheet)) => entries::of_sheet(sheet),
+            (None, None) => Vec::new(),
+        }
+    }
+
     pub(super) fn mentions(&self) -> &[Mention] {
-        self.mentions.get_or_init(|| {
-            let entries = match (self.text_syntax(), self.parsed()) {
-                (Some(syntax), _) => scan::entries(&self.source().text, syntax),
-                (None, Some(sheet)) => mentions::entries_of_sheet(sheet),
-                (None, None) => return Vec::new(),
-            };
-            mentions::find(self.path(), &entries)
-        })
+        self.mentions
+            .get_or_init(|| mentions::find(self.path(), &self.entries()))
     }
 
     /// With those of the last version that parsed, whose places are no longer right.

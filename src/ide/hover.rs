@@ -12,7 +12,6 @@ use crate::{
     ItemId, Library, Table,
     analysis::{self, Assumption, ItemSource, Scenario, Sequential},
     diagnostic::{TablePath, TextPosition, TextRange, printable},
-    format::scan,
     odds::Figure,
     text,
 };
@@ -50,7 +49,8 @@ pub(super) fn find(library: &Library, file: &File, position: TextPosition) -> Op
 
 /// The meaning of a key, or of one of the few values that a key allows.
 fn meaning(file: &File, byte: usize) -> Option<(Range<usize>, String)> {
-    let entries = scan::entries(&file.source().text, file.text_syntax()?);
+    file.text_syntax()?;
+    let entries = file.entries();
     for (entry, role) in entries.iter().zip(keys::roles(&entries)) {
         let Role::Key(key) = role else { continue };
         if let Some(written) = entry.key.as_ref().filter(|key| touches(&key.bytes, byte)) {

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::entries::Entry;
 use crate::{
     collections::{HashMap, IndexMap},
-    format::{json_schema, scan::Entry},
+    format::json_schema,
 };
 
 /// A key of the format.

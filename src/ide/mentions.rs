@@ -1,15 +1,10 @@
 //! The names that a file defines and uses.
 
-use serde_json::Value;
-
-use super::keys::{self, Key, Role};
-use crate::{
-    diagnostic::{FilePath, Site, characters::normalize_name},
-    format::{
-        TableFile,
-        scan::{Entry, Scalar},
-    },
+use super::{
+    entries::{Entry, Scalar},
+    keys::{self, Key, Role},
 };
+use crate::diagnostic::{FilePath, characters::normalize_name};
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,51 +121,5 @@ fn full_name(kind: NameKind, path: FilePath, entry: &Entry, entries: &[Entry]) -
             Some(format!("{}#{name}", normalize_name(&deck.text)))
         }
         _ => Some(name.into_owned()),
-    }
-}
-
-/// The entries of a sheet, as if its document were written out. Each points at its cell.
-pub(super) fn entries_of_sheet(file: &TableFile) -> Vec<Entry> {
-    let mut entries = vec![Entry::default()];
-    let document = serde_json::to_value(file.document()).unwrap_or_default();
-    add_contents(&document, file.root(), &mut entries);
-    entries
-}
-
-/// Adds what is inside `value`, which belongs to the last of `entries`.
-fn add_contents(value: &Value, site: &Site, entries: &mut Vec<Entry>) {
-    let parent = entries.len() - 1;
-    let scalar = |text: &str, site: &Site, is_key: bool| {
-        let (value, key) = site.bytes().unwrap_or_default();
-        let bytes = key.filter(|_| is_key).unwrap_or(value);
-        Scalar {
-            inside: bytes.clone(),
-            bytes,
-            text: text.to_owned(),
-        }
-    };
-    match value {
-        Value::String(text) => entries[parent].value = Some(scalar(text, site, false)),
-        Value::Array(elements) => {
-            for (index, element) in elements.iter().enumerate() {
-                entries.push(Entry {
-                    parent,
-                    ..Entry::default()
-                });
-                add_contents(element, &site.index(index), entries);
-            }
-        }
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                let site = site.name(key);
-                entries.push(Entry {
-                    parent,
-                    key: Some(scalar(key, &site, true)),
-                    ..Entry::default()
-                });
-                add_contents(field, &site, entries);
-            }
-        }
-        _ => {}
     }
 }

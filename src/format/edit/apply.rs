@@ -3,7 +3,7 @@
 use super::{
     change::Edit,
     flat, guard,
-    key_path::KeyPath,
+    key_path::{KeyPath, not_found},
     literal::{Literal, RULE_LISTS},
     outline::{OutlineKey, Outliner, read_only, to_json},
     respell::respell,
@@ -145,7 +145,7 @@ impl Editor<'_> {
     }
 
     fn move_or_remove(&self, path: &KeyPath, to: Option<usize>) -> Result<String, Problem> {
-        let (mut list, index) = path.split_index().ok_or_else(guard::not_found)?;
+        let (mut list, index) = path.split_index().ok_or_else(not_found)?;
         if let Some(sheet) = self.sheet {
             return sheet.move_or_remove(&list.segments(), index, to);
         }

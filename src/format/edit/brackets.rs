@@ -5,10 +5,7 @@
 
 use std::ops::Range;
 
-use crate::format::{
-    syntax::Syntax,
-    tokenizer::{SyntaxKind, Tokenizer},
-};
+use crate::format::{syntax::Syntax, syntax_tree::SyntaxTree, tokenizer::TokenKind};
 
 pub(super) fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind('\n').map_or(0, |end| end + 1)
@@ -37,6 +34,15 @@ pub(super) fn indent(text: &str, at: usize) -> &str {
 
 pub(super) fn replaced(text: &str, bytes: Range<usize>, new: &str) -> String {
     [&text[..bytes.start], new, &text[bytes.end..]].concat()
+}
+
+/// The comments within `bytes`, without their line breaks.
+pub(super) fn comments(tree: &SyntaxTree, bytes: Range<usize>) -> Vec<Range<usize>> {
+    let tokens = tree.tokens_in(bytes).iter();
+    tokens
+        .filter(|token| token.kind == TokenKind::Comment)
+        .map(|comment| comment.start..comment.start + comment.text.trim_end().len())
+        .collect()
 }
 
 /// The start of the comments that belong to the entry at `start`. `comments` are those before it.
@@ -86,73 +92,47 @@ pub(super) struct Brackets<'a> {
 
 impl<'a> Brackets<'a> {
     /// Reads the brackets that open at the byte `open`.
-    pub(super) fn at(text: &'a str, syntax: Syntax, open: usize) -> Option<Self> {
-        if !text[open..].starts_with(['(', '[', '{']) {
-            return None;
-        }
-        let mut tokens = Tokenizer::new(text, syntax);
-        tokens.position = open + 1;
+    pub(super) fn at(tree: &SyntaxTree<'a>, open: usize) -> Option<Self> {
+        let text = tree.text;
+        let mut values = tree.nodes.iter().map(|node| node.value);
+        let node = values.position(|value| {
+            value.is_some_and(|value| value.start == open && matches!(value.text, "(" | "[" | "{"))
+        })?;
+        let close = text[..tree.nodes[node].bytes.end]
+            .strip_suffix([')', ']', '}'])?
+            .len();
         let mut entries: Vec<Entry> = Vec::new();
-        let mut comments = Vec::new();
-        let mut depth = 0;
-        for token in tokens {
-            let bytes = token.start..token.start + token.text.trim_end().len();
-            if token.kind == SyntaxKind::Comment {
-                comments.push(bytes);
-                continue;
-            }
-            let is_close = matches!(token.text, ")" | "]" | "}");
-            // The entry that this token is a part of, or that it ends.
-            match entries.last_mut().filter(|last| last.comma.is_none()) {
-                Some(entry) if depth == 0 && token.text == "," => {
-                    entry.end_at_comma(text, &comments, token.start);
-                }
-                Some(entry) if depth > 0 || !is_close => {
-                    entry.bytes.end = bytes.end;
-                    entry.head.end = bytes.end;
-                    entry.trail = bytes.end..bytes.end;
-                }
-                _ => {
-                    let free = finish_last(text, &mut entries, &comments, token.start);
-                    if is_close {
-                        return Some(Self {
-                            text,
-                            syntax,
-                            open,
-                            close: token.start,
-                            entries,
-                        });
-                    }
-                    entries.push(Entry {
-                        head: own_comments(text, free, bytes.start)..bytes.end,
-                        comma: None,
-                        trail: bytes.end..bytes.end,
-                        bytes,
-                    });
-                }
-            }
-            comments.clear();
-            depth += i32::from(matches!(token.text, "(" | "[" | "{")) - i32::from(is_close);
+        let mut gap = open..open;
+        for child in tree.children(node) {
+            let bytes = tree.nodes[child].bytes.clone();
+            gap.end = bytes.start;
+            let free = finish_last(tree, &mut entries, gap);
+            gap = bytes.end..close;
+            entries.push(Entry {
+                head: own_comments(text, &free, bytes.start)..bytes.end,
+                comma: None,
+                trail: bytes.end..bytes.end,
+                bytes,
+            });
         }
-        None
+        finish_last(tree, &mut entries, gap);
+        Some(Self {
+            text,
+            syntax: tree.syntax,
+            open,
+            close,
+            entries,
+        })
     }
 
-    /// Reads the innermost brackets around the byte `at`.
-    pub(super) fn around(text: &'a str, syntax: Syntax, at: usize) -> Option<Self> {
-        let mut open = Vec::new();
-        for token in Tokenizer::new(text, syntax).take_while(|token| token.start < at) {
-            match token.text {
-                "(" | "[" | "{" => open.push(token.start),
-                ")" | "]" | "}" => drop(open.pop()),
-                _ => {}
-            }
-        }
-        Self::at(text, syntax, open.pop()?)
-    }
-
-    pub(super) fn index_of(&self, byte: usize) -> Option<usize> {
-        let holds = |entry: &Entry| entry.bytes.contains(&byte);
-        self.entries.iter().position(holds)
+    /// The brackets around the key at the byte `key`, and its index in them. A key on a line of
+    /// TOML has none.
+    pub(super) fn around(tree: &SyntaxTree<'a>, key: usize) -> Option<(Self, usize)> {
+        let token = tree.tokens_in(0..key + 1).last()?;
+        let brackets = Self::at(tree, token.bracket?)?;
+        let holds = |entry: &Entry| entry.bytes.contains(&key);
+        let index = brackets.entries.iter().position(holds)?;
+        Some((brackets, index))
     }
 
     /// What follows a comma within a line: a space, or nothing in a minified file.
@@ -275,34 +255,39 @@ impl<'a> Brackets<'a> {
     }
 }
 
-/// Gives the last entry its share of the `comments` before the token at `next`, and returns the rest.
-fn finish_last<'c>(
-    text: &str,
+/// Gives the last entry its comma and its share of the comments in the `gap` after it. Returns the
+/// other comments.
+fn finish_last(
+    tree: &SyntaxTree,
     entries: &mut [Entry],
-    comments: &'c [Range<usize>],
-    next: usize,
-) -> &'c [Range<usize>] {
+    mut gap: Range<usize>,
+) -> Vec<Range<usize>> {
+    let text = tree.text;
     let [others @ .., last] = entries else {
-        return comments;
+        return comments(tree, gap);
     };
+    if let Some(comma) = tree
+        .tokens_in(gap.clone())
+        .iter()
+        .find(|token| token.text == ",")
+    {
+        last.take_comments(text, &comments(tree, gap.start..comma.start), comma.start);
+        last.comma = Some(comma.start);
+        gap.start = comma.end();
+        if !text[last.head.end..comma.start].contains('\n') {
+            last.trail = gap.start..gap.start;
+        }
+    }
     // After the comma, a comment on a line of several entries may be about them all.
     let is_alone =
         (others.last()).is_none_or(|before| text[before.bytes.end..last.bytes.end].contains('\n'));
     if is_alone || last.comma.is_none() {
-        last.take_comments(text, comments, next);
+        last.take_comments(text, &comments(tree, gap.clone()), gap.end);
     }
-    &comments[comments.partition_point(|comment| comment.end <= last.trail.end)..]
+    comments(tree, gap.start.max(last.trail.end)..gap.end)
 }
 
 impl Entry {
-    fn end_at_comma(&mut self, text: &str, comments: &[Range<usize>], comma: usize) {
-        self.take_comments(text, comments, comma);
-        self.comma = Some(comma);
-        if !text[self.head.end..comma].contains('\n') {
-            self.trail = comma + 1..comma + 1;
-        }
-    }
-
     /// Takes those of `comments` that follow it on its line. `next` is the token after them. If
     /// that is on the same line, and they are past the comma, they belong to the next entry.
     fn take_comments(&mut self, text: &str, comments: &[Range<usize>], next: usize) {

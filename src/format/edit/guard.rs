@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{
     change::Edit,
-    key_path::{KeyPath, PathStep},
+    key_path::{KeyPath, PathStep, not_found},
     literal::{RULE_LISTS, typed_text},
     outline::to_json,
 };
@@ -20,10 +20,6 @@ pub(super) struct Expected<'a> {
     edit: &'a Edit,
     /// A sheet with one monster has its own table under that name too.
     alias: Option<String>,
-}
-
-pub(super) fn not_found() -> Problem {
-    Problem::new("the file has nothing at this place").help("it may have changed; open it again")
 }
 
 impl<'a> Expected<'a> {

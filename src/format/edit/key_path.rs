@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::diagnostic::{PathSegment, SpanTree};
+use crate::diagnostic::{PathSegment, Problem, SpanTree};
 
 /// The keys and indexes that lead to a value of a document. In JSON: `["drops", 2, "pick", 0]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,6 +18,10 @@ pub enum PathStep {
     Key(String),
     /// An index in a list, starting at 0.
     Index(usize),
+}
+
+pub(super) fn not_found() -> Problem {
+    Problem::new("the file has nothing at this place").help("it may have changed; open it again")
 }
 
 impl KeyPath {

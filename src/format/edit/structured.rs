@@ -2,14 +2,13 @@
 
 use super::{
     brackets::{Brackets, LooseEntry, indent, replaced, starts_line},
-    guard::not_found,
-    key_path::KeyPath,
+    key_path::{KeyPath, not_found},
     literal::Literal,
     toml_blocks::Statements,
 };
 use crate::{
     diagnostic::{Problem, SpanTree},
-    format::{spans, syntax::Syntax},
+    format::{spans, syntax::Syntax, syntax_tree::SyntaxTree},
 };
 
 /// Each method returns the whole new text.
@@ -34,21 +33,21 @@ impl StructuredText {
                     .ok_or_else(unknown_layout);
             };
             let value = value.written(file.syntax, &file.text[old.value.clone()]);
-            Ok(replaced(&file.text, old.value.clone(), &value))
+            Ok(replaced(file.text, old.value.clone(), &value))
         })
     }
 
     pub(super) fn remove_key(&self, map: &KeyPath, key: &str) -> Result<String, Problem> {
         self.edit(|file, root| {
-            let mut text = file.text.clone();
+            let mut text = file.text.to_owned();
             let Some(field) = map.key(key).in_spans(root) else {
                 return Ok(text);
             };
             let at = field.key.as_ref().ok_or_else(not_found)?.start;
-            if let Some((brackets, index)) = file.entry_at(at) {
+            if let Some((brackets, index)) = Brackets::around(&file.tree, at) {
                 return Ok(brackets.remove(index).0);
             }
-            for block in Statements::new(&file.text).blocks(field).into_iter().rev() {
+            for block in Statements::new(&file.tree).blocks(field).into_iter().rev() {
                 text.replace_range(block, "");
             }
             Ok(text)
@@ -64,13 +63,13 @@ impl StructuredText {
         self.edit(|file, root| {
             let Some(spans) = list.in_spans(root) else {
                 let (map, key) = list.split_key().ok_or_else(not_found)?;
-                let text = file.set(&map, key, &Literal::List(Vec::new()))?;
-                return file.with_text(text).insert(list, index, fields);
+                let text = self.set(&map, key, &Literal::List(Vec::new()))?;
+                return self.with_text(text).insert(list, index, fields);
             };
             let neighbour = spans.entries.get(index.saturating_sub(1));
             if let Some(neighbour) = neighbour.filter(|entry| file.is_block(entry)) {
                 let block = file.new_block(neighbour, fields);
-                return Ok(Statements::new(&file.text).insert(neighbour, index > 0, &block));
+                return Ok(Statements::new(&file.tree).insert(neighbour, index > 0, &block));
             }
             let brackets = file.brackets(spans).ok_or_else(unknown_layout)?;
             let rule = file.new_rule(neighbour, fields);
@@ -103,7 +102,7 @@ impl StructuredText {
                 let Some((neighbour, is_after)) = target else {
                     return Ok(rest);
                 };
-                let brackets = Brackets::at(&rest, file.syntax, brackets.open)
+                let brackets = Brackets::at(&SyntaxTree::new(&rest, file.syntax), brackets.open)
                     .filter(|brackets| neighbour < brackets.entries.len())
                     .ok_or_else(unknown_layout)?;
                 return Ok(if is_after {
@@ -112,13 +111,13 @@ impl StructuredText {
                     brackets.insert_before(neighbour, &rule)
                 });
             }
-            let (rest, block) = Statements::new(&file.text).remove(entry);
+            let (rest, block) = Statements::new(&file.tree).remove(entry);
             match target {
-                None if spans.entries.len() == 1 => file.with_text(rest).add_empty_list(list),
+                None if spans.entries.len() == 1 => self.with_text(rest).add_empty_list(list),
                 None => Ok(rest),
-                Some((neighbour, is_after)) => file.with_text(rest).edit(|rest, root| {
+                Some((neighbour, is_after)) => self.with_text(rest).edit(|rest, root| {
                     let neighbour = list.index(neighbour).in_spans(root).ok_or_else(not_found)?;
-                    Ok(Statements::new(&rest.text).insert(neighbour, is_after, &block))
+                    Ok(Statements::new(&rest.tree).insert(neighbour, is_after, &block))
                 }),
             }
         })
@@ -127,15 +126,16 @@ impl StructuredText {
     /// Calls `change` with a text whose last line has an ending, and with its spans.
     fn edit(
         &self,
-        change: impl FnOnce(&Self, &SpanTree) -> Result<String, Problem>,
+        change: impl FnOnce(&Layout, &SpanTree) -> Result<String, Problem>,
     ) -> Result<String, Problem> {
         let lacks_ending = !self.text.is_empty() && !self.text.ends_with('\n');
-        let file = self.with_text(self.text.clone() + if lacks_ending { "\n" } else { "" });
-        let root = match self.syntax {
-            Syntax::Toml => spans::of_toml(&file.text),
-            _ => spans::of_ron(&file.text),
+        let old = self.text.clone() + if lacks_ending { "\n" } else { "" };
+        let file = Layout {
+            text: &old,
+            syntax: self.syntax,
+            tree: SyntaxTree::new(&old, self.syntax),
         };
-        let mut text = change(&file, &root.ok_or_else(unknown_layout)?)?;
+        let mut text = change(&file, &spans::of(&file.tree))?;
         if lacks_ending && text.ends_with('\n') {
             text.pop();
         }
@@ -149,21 +149,45 @@ impl StructuredText {
         }
     }
 
+    /// An array of tables ends with its last entry, so it is written again as `[]`.
+    fn add_empty_list(&self, list: &KeyPath) -> Result<String, Problem> {
+        let (parent, key) = list.split_key().ok_or_else(not_found)?;
+        let is_bare = key
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let key = if is_bare {
+            key.to_owned()
+        } else {
+            Literal::Text(key.to_owned()).written(self.syntax, "")
+        };
+        self.edit(|file, root| {
+            let map = parent.in_spans(root);
+            match map.and_then(|map| file.add_key(&parent, map, &key, "[]")) {
+                Some(text) => Ok(text),
+                None if parent == KeyPath::default().key("tables") => {
+                    Ok(format!("{}\n[tables]\n{key} = []\n", file.text))
+                }
+                None => Err(unknown_layout()),
+            }
+        })
+    }
+}
+
+/// A text with its tree, for questions about how it is laid out.
+struct Layout<'a> {
+    text: &'a str,
+    syntax: Syntax,
+    tree: SyntaxTree<'a>,
+}
+
+impl Layout<'_> {
     /// Whether it is a TOML table under a header, or made of dotted keys.
     fn is_block(&self, table: &SpanTree) -> bool {
         self.syntax == Syntax::Toml && !self.text[table.value.clone()].starts_with('{')
     }
 
     fn brackets(&self, value: &SpanTree) -> Option<Brackets<'_>> {
-        Brackets::at(&self.text, self.syntax, value.value.start)
-    }
-
-    /// The brackets around a key, and its index in them. A key on a line of TOML has none.
-    fn entry_at(&self, key: usize) -> Option<(Brackets<'_>, usize)> {
-        let brackets = Brackets::around(&self.text, self.syntax, key)?;
-        let index = brackets.index_of(key)?;
-        let is_header = self.text[brackets.open..].starts_with('[');
-        (!is_header).then_some((brackets, index))
+        Brackets::at(&self.tree, value.value.start)
     }
 
     /// The key that a new one follows: the last that holds no list or map.
@@ -201,18 +225,18 @@ impl StructuredText {
     }
 
     fn add_key(&self, path: &KeyPath, map: &SpanTree, key: &str, value: &str) -> Option<String> {
-        let text = &self.text;
+        let text = self.text;
         let model = self.last_simple_key(map);
         let field = self.field(&text[map.value.clone()], key, self.assignment(model), value);
         // In TOML, the keys of one table may all start with the same dotted path.
         if let Some(at) = model.and_then(|model| Some(model.key.as_ref()?.start)) {
-            if let Some((brackets, index)) = self.entry_at(at) {
+            if let Some((brackets, index)) = Brackets::around(&self.tree, at) {
                 let dotted = &text[brackets.entries[index].bytes.start..at];
                 return Some(
                     brackets.insert_after(index, &LooseEntry::new(format!("{dotted}{field}"))),
                 );
             }
-            let statements = Statements::new(text);
+            let statements = Statements::new(&self.tree);
             let line = statements.at(at)?;
             let new = format!(
                 "{}{}{field}\n",
@@ -222,7 +246,7 @@ impl StructuredText {
             return Some(replaced(text, line.lines.end..line.lines.end, &new));
         }
         if self.is_block(map) || (self.syntax == Syntax::Toml && path.0.is_empty()) {
-            let statements = Statements::new(text);
+            let statements = Statements::new(&self.tree);
             let at = match statements.header(map) {
                 Some(header) => header.lines.end,
                 None if path.0.is_empty() => {
@@ -241,29 +265,6 @@ impl StructuredText {
         })
     }
 
-    /// An array of tables ends with its last entry, so it is written again as `[]`.
-    fn add_empty_list(&self, list: &KeyPath) -> Result<String, Problem> {
-        let (parent, key) = list.split_key().ok_or_else(not_found)?;
-        let is_bare = key
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        let key = if is_bare {
-            key.to_owned()
-        } else {
-            Literal::Text(key.to_owned()).written(self.syntax, "")
-        };
-        self.edit(|file, root| {
-            let map = parent.in_spans(root);
-            match map.and_then(|map| file.add_key(&parent, map, &key, "[]")) {
-                Some(text) => Ok(text),
-                None if parent == KeyPath::default().key("tables") => {
-                    Ok(format!("{}\n[tables]\n{key} = []\n", file.text))
-                }
-                None => Err(unknown_layout()),
-            }
-        })
-    }
-
     fn new_block(&self, neighbour: &SpanTree, fields: &[(String, Literal)]) -> String {
         // A group may have no key of its own, and then its first entry is the model.
         let inner_rules = neighbour
@@ -274,12 +275,9 @@ impl StructuredText {
         let model =
             (self.last_simple_key(neighbour)).or(inner_keys.min_by_key(|key| key.value.start));
         let header = &neighbour.value;
-        let inner = indent(
-            &self.text,
-            model.map_or(header.start, |key| key.value.start),
-        );
+        let inner = indent(self.text, model.map_or(header.start, |key| key.value.start));
         let mut block = [
-            indent(&self.text, header.start),
+            indent(self.text, header.start),
             &self.text[header.clone()],
             "\n",
         ]
@@ -292,7 +290,7 @@ impl StructuredText {
     }
 
     fn new_rule(&self, neighbour: Option<&SpanTree>, fields: &[(String, Literal)]) -> String {
-        let text = &self.text;
+        let text = self.text;
         let (mut open, mut gap, mut close) = match self.syntax {
             Syntax::Ron => ("(", " ", ")"),
             _ => ("{ ", " ", " }"),

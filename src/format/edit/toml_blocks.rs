@@ -2,14 +2,8 @@
 
 use std::ops::Range;
 
-use super::brackets::{line_end, line_start, own_comments, replaced};
-use crate::{
-    diagnostic::SpanTree,
-    format::{
-        syntax::Syntax,
-        tokenizer::{SyntaxKind, Tokenizer},
-    },
-};
+use super::brackets::{comments, line_end, line_start, own_comments, replaced};
+use crate::{diagnostic::SpanTree, format::syntax_tree::SyntaxTree};
 
 /// A header, or a key with its value.
 pub(super) struct Statement {
@@ -25,37 +19,20 @@ pub(super) struct Statements<'a> {
 }
 
 impl<'a> Statements<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(super) fn new(tree: &SyntaxTree<'a>) -> Self {
+        let text = tree.text;
         let mut all: Vec<Statement> = Vec::new();
-        let mut comments = Vec::new();
-        let mut depth = 0;
-        for token in Tokenizer::new(text, Syntax::Toml) {
-            let bytes = token.start..token.start + token.text.trim_end().len();
-            if token.kind == SyntaxKind::Comment {
+        for node in &tree.nodes[1..] {
+            let last_end = all.last().map_or(0, |last| last.bytes.end);
+            let bytes = node.bytes.clone();
+            if bytes.start >= last_end {
+                let mut above = comments(tree, last_end..bytes.start);
                 // `#:schema` is about the whole file.
-                if !token.text.starts_with("#:") {
-                    comments.push(bytes);
-                }
-                continue;
+                above.retain(|comment| !text[comment.start..].starts_with("#:"));
+                let lines = line_start(text, own_comments(text, &above, bytes.start))
+                    ..text.len().min(line_end(text, bytes.end) + 1);
+                all.push(Statement { bytes, lines });
             }
-            match all.last_mut() {
-                Some(last) if depth > 0 || !text[last.bytes.end..bytes.start].contains('\n') => {
-                    last.bytes.end = bytes.end;
-                }
-                _ => all.push(Statement {
-                    lines: line_start(text, own_comments(text, &comments, bytes.start))..0,
-                    bytes,
-                }),
-            }
-            comments.clear();
-            match token.text {
-                "[" | "{" => depth += 1,
-                "]" | "}" => depth -= 1,
-                _ => {}
-            }
-        }
-        for statement in &mut all {
-            statement.lines.end = text.len().min(line_end(text, statement.bytes.end) + 1);
         }
         Self { text, all }
     }
