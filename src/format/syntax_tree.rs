@@ -91,6 +91,7 @@ struct OpenBracket {
 #[derive(Default)]
 struct Builder<'a> {
     guesses: bool,
+    is_ron: bool,
     is_toml: bool,
     nodes: Vec<Node<'a>>,
     open: Vec<OpenBracket>,
@@ -111,6 +112,7 @@ impl<'a> Builder<'a> {
         syntax: Syntax,
         mut tokens: Vec<Token<'a>>,
     ) -> SyntaxTree<'a> {
+        self.is_ron = syntax == Syntax::Ron;
         self.is_toml = syntax == Syntax::Toml;
         self.nodes.push(Node::default());
         let mut last_start = 0;
@@ -186,6 +188,7 @@ impl<'a> Builder<'a> {
         }
         if self.guesses || (self.open.is_empty() && !self.expects_value) {
             self.end_node();
+            self.expects_value = self.is_in_list();
         }
     }
 
@@ -204,12 +207,13 @@ impl<'a> Builder<'a> {
                 }
                 self.end_node();
             }
-            ':' | '=' => self.expects_value = true,
+            ':' | '=' => self.expects_value = self.current.is_some() || !self.guesses,
             ',' => {
                 self.end_node();
                 self.expects_value = self.is_in_list();
             }
-            _ => {}
+            // The value that is being typed may follow a curly quote.
+            _ => self.expects_value &= self.guesses,
         }
     }
 
@@ -220,7 +224,7 @@ impl<'a> Builder<'a> {
             self.section = 0;
         }
         let node = self.value_node(token);
-        let is_list = closer == ']' && !self.is_in_header;
+        let is_list = closer == ']' && (!self.is_toml || token.expects_value);
         if self.is_in_header {
             self.current = Some(node);
         } else {
@@ -256,7 +260,8 @@ impl<'a> Builder<'a> {
     fn scalar(&mut self, token: Token<'a>, next: &str) {
         let is_word = token.kind == TokenKind::Word;
         // The name of a RON type, as in `Rule(..)`.
-        if next == "(" && is_word && (!self.guesses || token.text.is_ascii()) {
+        let is_name = || !self.guesses || token.text.chars().all(|c| c.is_ascii_alphabetic());
+        if next == "(" && is_word && self.is_ron && is_name() {
             let node = self.value_node(token);
             self.nodes[node].is_some = token.text == "Some";
             self.current = Some(node);
