@@ -16,6 +16,7 @@ mod text;
 
 pub(crate) use self::{
     characters::loose_name,
+    path::split_name,
     problem::Problem,
     site::{Locator, Site},
     source::Source,

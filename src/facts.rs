@@ -11,7 +11,7 @@ use std::{
 use bevy::prelude::{Component, Reflect, ReflectDeserialize, ReflectSerialize, TypePath};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Symbol, json_number, names::lookup};
+use crate::{Symbol, json_number, names::Lookup};
 
 /// The value of a fact.
 #[derive(Clone, Debug)]
@@ -289,9 +289,9 @@ impl LootFacts {
 
     /// Removes a fact and returns its value. A formula then reads the fact from the next scope:
     /// the recipient, the source, the world, and last the default.
-    pub fn remove(&mut self, name: impl Into<Symbol>) -> Option<FactValue> {
+    pub fn remove(&mut self, name: impl Lookup<Symbol>) -> Option<FactValue> {
         let facts = Arc::make_mut(self.0.as_mut()?);
-        let removed = facts.remove(&lookup(name));
+        let removed = facts.remove(&name.lookup().ok()?);
         if facts.is_empty() {
             self.0 = None;
         }
@@ -299,8 +299,8 @@ impl LootFacts {
     }
 
     /// Returns the value of a fact, if it is set here.
-    pub fn get(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
-        self.0.as_ref()?.get(&lookup(name))
+    pub fn get(&self, name: impl Lookup<Symbol>) -> Option<&FactValue> {
+        self.0.as_ref()?.get(&name.lookup().ok()?)
     }
 
     /// Iterates over the facts, sorted by name.

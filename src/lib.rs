@@ -167,7 +167,7 @@ pub use self::{
     format::{Diagnostic, Diagnostics},
     limits::Limit,
     memory::LootMemory,
-    names::{ItemId, Rarity, Symbol, TableId},
+    names::{ItemId, Lookup, Rarity, Symbol, TableId},
     odds::Odds,
     rng::{Generator, Seed},
     roll::{Roller, Stack},

@@ -24,7 +24,7 @@ use crate::{
     },
     diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
     format::{Document, TableFile},
-    names::{lookup, lookup_with_text},
+    names::Lookup,
     table::{CustomRule, ItemInfo, Table, occasion::Occasion},
 };
 
@@ -105,9 +105,9 @@ impl Library {
     }
 
     /// Stops applying an overlay.
-    pub fn remove_overlay(&mut self, path: impl Into<FilePath>) {
-        let path = lookup(path);
-        self.overlays.retain(|overlay| *overlay != path);
+    pub fn remove_overlay(&mut self, path: impl Lookup<FilePath>) {
+        let path = path.lookup();
+        self.overlays.retain(|overlay| Ok(*overlay) != path);
         self.mark_all_changed();
     }
 
@@ -271,11 +271,19 @@ impl Library {
     }
 }
 
+/// The parts of a table's path. A message needs the name even if no table has it.
+fn file_and_name(path: &impl Lookup<TablePath>) -> (Option<FilePath>, Option<&str>) {
+    match path.lookup().map_err(crate::diagnostic::split_name) {
+        Ok(path) => (Some(path.file), path.name.map(|name| name.as_str())),
+        Err((file, name)) => (file.lookup().ok(), name),
+    }
+}
+
 /// Looking things up.
 impl Library {
     /// A table's last good version.
-    pub fn table(&self, path: impl Into<TablePath>) -> Option<&Table> {
-        let path = lookup(path);
+    pub fn table(&self, path: impl Lookup<TablePath>) -> Option<&Table> {
+        let path = path.lookup().ok()?;
         self.entries.get(&path.file)?.live.get(&path.name)
     }
 
@@ -291,41 +299,36 @@ impl Library {
     }
 
     /// Whether a table can be rolled.
-    pub fn status(&self, path: impl Into<TablePath>) -> TableStatus {
-        let (path, unknown_name) = lookup_with_text(path);
-        match self.table(path) {
-            Some(_) => TableStatus::Ready,
-            None if self.is_unlinked(path.file) || !self.entries.contains_key(&path.file) => {
-                TableStatus::Loading
+    pub fn status(&self, path: impl Lookup<TablePath>) -> TableStatus {
+        match (
+            path.lookup().ok().and_then(|path| self.table(path)),
+            file_and_name(&path),
+        ) {
+            (Some(_), _) => TableStatus::Ready,
+            (None, (Some(file), _))
+                if !self.is_unlinked(file) && self.entries.contains_key(&file) =>
+            {
+                TableStatus::Failed(self.errors(path))
             }
-            None => TableStatus::Failed(self.errors_of(path, unknown_name)),
+            _ => TableStatus::Loading,
         }
     }
 
     /// The errors that keep a table's latest text from going live, in its file or in any file that
     /// it needs.
-    pub fn errors(&self, path: impl Into<TablePath>) -> Diagnostics {
-        let (path, unknown_name) = lookup_with_text(path);
-        self.errors_of(path, unknown_name)
-    }
-
-    fn errors_of(&self, path: TablePath, unknown_name: Option<String>) -> Diagnostics {
-        let name = unknown_name.as_deref().or(path.name.as_deref());
-        let mut errors = Vec::new();
-        match self.content(path.file) {
-            Some(Content::Parsed(parsed)) => {
-                if let Err(problem) = written_table(&parsed.file, name) {
-                    errors.push(Diagnostic::from_problem(
-                        Severity::Error,
-                        path.file,
-                        problem,
-                    ));
-                }
+    pub fn errors(&self, path: impl Lookup<TablePath>) -> Diagnostics {
+        let (file, name) = file_and_name(&path);
+        let own_error = file.and_then(|file| match self.content(file)? {
+            Content::Parsed(parsed) => {
+                let problem = written_table(&parsed.file, name).err()?;
+                Some(Diagnostic::from_problem(Severity::Error, file, problem))
             }
-            Some(Content::Unreadable(reason)) => errors.push(unreadable(path.file, reason)),
-            _ => {}
-        }
-        let mut files: IndexSet<FilePath> = std::iter::once(path.file)
+            Content::Unreadable(reason) => Some(unreadable(file, reason)),
+            _ => None,
+        });
+        let mut errors = Vec::from_iter(own_error);
+        let mut files: IndexSet<FilePath> = file
+            .into_iter()
             .chain(self.overlays.iter().copied())
             .collect();
         let mut next = 0;
@@ -348,8 +351,8 @@ impl Library {
     }
 
     /// The latest text of a file, if it parsed.
-    pub fn file(&self, path: impl Into<FilePath>) -> Option<&TableFile> {
-        FileSet::file(self, lookup(path))
+    pub fn file(&self, path: impl Lookup<FilePath>) -> Option<&TableFile> {
+        FileSet::file(self, path.lookup().ok()?)
     }
 
     /// Every file that it has or awaits, by path.
@@ -359,9 +362,9 @@ impl Library {
 
     /// An item's entry in the live `items` lists. If several files list it, the first by path is
     /// used.
-    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
+    pub fn item(&self, item: impl Lookup<ItemId>) -> Option<&ItemInfo> {
         self.items
-            .get(&lookup(item))?
+            .get(&item.lookup().ok()?)?
             .values()
             .next()
             .map(Arc::as_ref)
@@ -370,8 +373,10 @@ impl Library {
     /// How a table is meant to be rolled: as an opening if a listed [`item`](Self::item) `opens`
     /// it, and otherwise as a death.
     #[doc(alias = "is_bag")]
-    pub fn occasion(&self, table: impl Into<TablePath>) -> Occasion {
-        let table = lookup(table);
+    pub fn occasion(&self, table: impl Lookup<TablePath>) -> Occasion {
+        let Ok(table) = table.lookup() else {
+            return Occasion::Death;
+        };
         let mut candidates = self.opened_by.get(&table).into_iter().flatten();
         if candidates.any(|item| {
             self.item(*item)

@@ -1,16 +1,15 @@
 //! Interned names: the size of a pointer, `Copy`, and compared without reading the text.
 //!
-//! An interned name is never freed. A function that stores a name converts it with `into`. A
-//! function that only searches for one converts it with [`lookup`], which interns nothing.
+//! An interned name is never freed. A function that stores a name takes `impl Into<Symbol>`. One that
+//! only searches for a name takes `impl Lookup<Symbol>`, which interns nothing.
 
 use std::{
-    cell::Cell,
     cmp::Ordering,
     collections::HashMap,
     fmt,
     hash::{Hash, Hasher},
     ops::Deref,
-    sync::{LazyLock, Mutex, PoisonError},
+    sync::{LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
 #[cfg(feature = "bevy")]
@@ -26,35 +25,21 @@ struct InternedText {
     hash: u64,
 }
 
-/// The placeholder that [`lookup`] returns for text that was never interned.
-static UNKNOWN: InternedText = InternedText {
-    text: String::new(),
-    prefix: 0,
-    hash: 0,
-};
-
-thread_local! {
-    /// Whether this thread is inside [`lookup_with_text`].
-    static IS_LOOKUP: Cell<bool> = const { Cell::new(false) };
-    /// The text that the current lookup did not find.
-    static UNKNOWN_TEXT: Cell<Option<String>> = const { Cell::new(None) };
-}
-
 /// Each distinct name is stored once, so reloading a table uses no more memory.
 #[derive(Clone, Copy)]
 struct Interned(&'static InternedText);
 
 impl Interned {
-    fn new(text: &str) -> Self {
+    fn all() -> MutexGuard<'static, HashMap<&'static str, Self>> {
         static ALL: LazyLock<Mutex<HashMap<&'static str, Interned>>> =
             LazyLock::new(Mutex::default);
-        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        ALL.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn new(text: &str) -> Self {
+        let mut all = Self::all();
         if let Some(&known) = all.get(text) {
             return known;
-        }
-        if IS_LOOKUP.get() {
-            UNKNOWN_TEXT.set(Some(text.to_owned()));
-            return Self(&UNKNOWN);
         }
         let entry: &'static InternedText = Box::leak(Box::new(InternedText {
             text: text.into(),
@@ -66,33 +51,27 @@ impl Interned {
     }
 }
 
-/// Converts a name or a path in order to search for it, without interning it.
+/// A name or a path to search for: an `N`, such as an [`ItemId`], or its text.
 ///
-/// Text that was never interned becomes a placeholder that equals no real name, so the search
-/// finds nothing. Do not store or print the result.
-#[inline]
-pub(crate) fn lookup<N>(name: impl Into<N>) -> N {
-    lookup_with_text(name).0
+/// A name stays in memory until the program ends, so a search never creates one. It is safe to
+/// search for any text that a player types.
+///
+/// ```
+/// # use bevy_loot::{ItemId, OwnedItems};
+/// let owned = OwnedItems::from_iter(["sword"]);
+/// assert!(owned.contains("sword") && owned.contains(ItemId::new("sword")));
+/// assert!(!owned.contains("no such item"));
+/// ```
+pub trait Lookup<N>: Into<N> {
+    /// Returns the name. If nothing has created it, returns its text as the error.
+    fn lookup(&self) -> Result<N, &str>;
 }
 
-/// Like [`lookup`], and also returns the text that became the placeholder, for an error message.
-/// For `file#name`, that is `name` if both are unknown.
-#[inline]
-pub(crate) fn lookup_with_text<N, T: Into<N>>(name: T) -> (N, Option<String>) {
-    // `Into` takes no options, so the request goes through a thread-local. It is made only for
-    // this crate's own conversions: a game's conversion might cache the placeholder.
-    let text_types = [
-        typeid::of::<&str>(),
-        typeid::of::<&String>(),
-        typeid::of::<String>(),
-    ];
-    if !text_types.contains(&typeid::of::<T>()) {
-        return (name.into(), None);
+impl<N: Copy> Lookup<N> for N {
+    #[inline]
+    fn lookup(&self) -> Result<N, &str> {
+        Ok(*self)
     }
-    IS_LOOKUP.set(true);
-    let name = name.into();
-    IS_LOOKUP.set(false);
-    (name, UNKNOWN_TEXT.take())
 }
 
 fn prefix(text: &str) -> u64 {
@@ -127,8 +106,7 @@ impl Ord for Interned {
         } else if self.0.prefix != other.0.prefix {
             self.0.prefix.cmp(&other.0.prefix)
         } else {
-            // Only the placeholder and the empty name have equal text. Their hashes differ.
-            (&self.0.text, self.0.hash).cmp(&(&other.0.text, other.0.hash))
+            self.0.text.cmp(&other.0.text)
         }
     }
 }
@@ -137,6 +115,17 @@ impl PartialOrd for Interned {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
+}
+
+macro_rules! lookup_by_text {
+    ($name:ident: $($text:ty),*) => {$(
+        impl Lookup<$name> for $text {
+            fn lookup(&self) -> Result<$name, &str> {
+                let text: &str = self;
+                Interned::all().get(text).copied().map($name).ok_or(text)
+            }
+        }
+    )*};
 }
 
 macro_rules! interned_name {
@@ -193,6 +182,8 @@ macro_rules! interned_name {
                 Self::new(&text)
             }
         }
+
+        lookup_by_text!($name: &str, &String, String);
 
         impl PartialEq<str> for $name {
             fn eq(&self, text: &str) -> bool {

@@ -11,7 +11,7 @@ use serde::{
 
 use smallvec::SmallVec;
 
-use crate::{FactValue, ItemId, Limit, Rarity, Symbol, names::lookup};
+use crate::{FactValue, ItemId, Limit, Rarity, Symbol, names::Lookup};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq)]
@@ -135,13 +135,13 @@ impl Props {
     }
 
     /// A prop, if the stack has it.
-    pub fn get(&self, name: impl Into<Symbol>) -> Option<&PropValue> {
+    pub fn get(&self, name: impl Lookup<Symbol>) -> Option<&PropValue> {
         let props = self.0.as_ref()?;
-        let index = props.binary_search_by_key(&lookup(name), |(name, _)| *name);
+        let index = props.binary_search_by_key(&name.lookup().ok()?, |(name, _)| *name);
         Some(&props[index.ok()?].1)
     }
 
-    fn single(&self, name: impl Into<Symbol>) -> Option<&FactValue> {
+    fn single(&self, name: impl Lookup<Symbol>) -> Option<&FactValue> {
         if let PropValue::Single(value) = self.get(name)? {
             Some(value)
         } else {
@@ -150,24 +150,24 @@ impl Props {
     }
 
     /// A prop that is a number.
-    pub fn number(&self, name: impl Into<Symbol>) -> Option<f64> {
+    pub fn number(&self, name: impl Lookup<Symbol>) -> Option<f64> {
         self.single(name)?.as_number()
     }
 
     /// A prop that is text.
-    pub fn text(&self, name: impl Into<Symbol>) -> Option<&str> {
+    pub fn text(&self, name: impl Lookup<Symbol>) -> Option<&str> {
         self.single(name)?.as_text()
     }
 
     /// Whether a prop is set to `true`.
-    pub fn is(&self, name: impl Into<Symbol>) -> bool {
+    pub fn is(&self, name: impl Lookup<Symbol>) -> bool {
         self.single(name)
             .and_then(FactValue::as_bool)
             .unwrap_or_default()
     }
 
     /// The ids of a prop that is a list, or an empty list.
-    pub fn list(&self, name: impl Into<Symbol>) -> &[ItemId] {
+    pub fn list(&self, name: impl Lookup<Symbol>) -> &[ItemId] {
         if let Some(PropValue::List(ids)) = self.get(name) {
             ids
         } else {
@@ -176,7 +176,7 @@ impl Props {
     }
 
     /// The stacks of a `stacks` prop, or an empty list.
-    pub fn stacks(&self, name: impl Into<Symbol>) -> &[PropStack] {
+    pub fn stacks(&self, name: impl Lookup<Symbol>) -> &[PropStack] {
         if let Some(PropValue::Stacks(stacks)) = self.get(name) {
             stacks
         } else {

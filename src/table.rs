@@ -54,7 +54,7 @@ use crate::{
     diagnostic::{Diagnostics, FilePath, Problem, Severity, TablePath},
     format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
-    names::lookup,
+    names::Lookup,
 };
 
 /// A table that is ready to roll, with everything that it refers to.
@@ -221,8 +221,8 @@ impl Table {
     }
 
     /// The entry in `items` of an item that this table names.
-    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
-        let item = lookup(item);
+    pub fn item(&self, item: impl Lookup<ItemId>) -> Option<&ItemInfo> {
+        let item = item.lookup().ok()?;
         self.nodes()
             .into_iter()
             .filter_map(Node::item)
@@ -281,8 +281,11 @@ impl Table {
     ///
     /// Chances are given as [`Value::Number`], and defaults are filled in. `base` is `None` if
     /// each rule supplies its own.
-    pub fn counter_definition(&self, name: impl Into<Symbol>) -> Option<PityDefinition> {
-        let declared = self.0.definitions.get(Namespace::Counter, lookup(name))?;
+    pub fn counter_definition(&self, name: impl Lookup<Symbol>) -> Option<PityDefinition> {
+        let declared = self
+            .0
+            .definitions
+            .get(Namespace::Counter, name.lookup().ok()?)?;
         let DefinitionKind::Counter(counter) = &declared.kind else {
             return None;
         };
@@ -303,8 +306,8 @@ impl Table {
     }
 
     /// The definition of a stock pool, as this table sees it. Defaults are filled in.
-    pub fn pool_definition(&self, name: impl Into<Symbol>) -> Option<StockDefinition> {
-        let pool = self.pool(lookup(name))?;
+    pub fn pool_definition(&self, name: impl Lookup<Symbol>) -> Option<StockDefinition> {
+        let pool = self.pool(name.lookup().ok()?)?;
         let schedule = pool.schedule;
         Some(StockDefinition {
             total: schedule.total,
@@ -319,18 +322,24 @@ impl Table {
     }
 
     /// The items that its rules take from a stock pool.
-    pub fn pool_items(&self, name: impl Into<Symbol>) -> Vec<ItemId> {
-        let name = lookup(name);
+    pub fn pool_items(&self, name: impl Lookup<Symbol>) -> Vec<ItemId> {
+        let name = name.lookup();
         self.collect_unique(|node| {
             node.item()
-                .filter(|drop| drop.stock.as_ref().is_some_and(|pool| pool.name == name))
+                .filter(|drop| {
+                    drop.stock
+                        .as_ref()
+                        .is_some_and(|pool| Ok(pool.name) == name)
+                })
                 .map(|drop| drop.item)
         })
     }
 
     /// The items that a featured hit of a counter can drop.
-    pub fn featured_items(&self, counter: impl Into<Symbol>) -> Vec<ItemId> {
-        let counter = lookup(counter);
+    pub fn featured_items(&self, counter: impl Lookup<Symbol>) -> Vec<ItemId> {
+        let Ok(counter) = counter.lookup() else {
+            return Vec::new();
+        };
         self.collect_unique(|node| {
             let Body::Choice(choice) = &node.body else {
                 return Vec::new();

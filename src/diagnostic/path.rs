@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{characters, problem::Problem};
-use crate::Symbol;
+use crate::{Lookup, Symbol};
 
 /// Starts a reference from the game's asset root, also in a file of another asset source.
 const ASSET_ROOT: &str = "assets://";
@@ -23,6 +23,10 @@ pub struct FilePath(Symbol);
 impl FilePath {
     /// Normalizes `path`, so that two spellings of one file are equal.
     pub fn new(path: &str) -> Self {
+        Self(Self::normalized(path).into())
+    }
+
+    fn normalized(path: &str) -> String {
         let (source, path) = split_source(path);
         let mut folders: Vec<&str> = Vec::new();
         for part in path.split(['/', '\\']) {
@@ -34,7 +38,7 @@ impl FilePath {
                 _ => folders.push(part),
             }
         }
-        Self(format!("{source}{}", folders.join("/")).into())
+        format!("{source}{}", folders.join("/"))
     }
 
     /// Returns the path as text.
@@ -145,7 +149,7 @@ fn split_source(path: &str) -> (&str, &str) {
     path.split_at(path.find("://").map_or(0, |at| at + 3))
 }
 
-fn split_name(path: &str) -> (&str, Option<&str>) {
+pub(crate) fn split_name(path: &str) -> (&str, Option<&str>) {
     path.rsplit_once('#')
         .map_or((path, None), |(file, name)| (file, Some(name)))
 }
@@ -174,6 +178,14 @@ impl TablePath {
             name: name.map(Symbol::new),
         }
     }
+
+    fn find(path: &str) -> Option<Self> {
+        let (file, name) = split_name(path);
+        Some(Self {
+            file: file.lookup().ok()?,
+            name: name.as_ref().map(Lookup::lookup).transpose().ok()?,
+        })
+    }
 }
 
 impl From<&str> for FilePath {
@@ -197,6 +209,33 @@ impl From<String> for TablePath {
 impl From<FilePath> for TablePath {
     fn from(file: FilePath) -> Self {
         Self { file, name: None }
+    }
+}
+
+impl Lookup<FilePath> for &str {
+    fn lookup(&self) -> Result<FilePath, &str> {
+        FilePath::normalized(self)
+            .lookup()
+            .map(FilePath)
+            .or(Err(*self))
+    }
+}
+
+impl Lookup<TablePath> for &str {
+    fn lookup(&self) -> Result<TablePath, &str> {
+        TablePath::find(self).ok_or(self)
+    }
+}
+
+impl Lookup<TablePath> for String {
+    fn lookup(&self) -> Result<TablePath, &str> {
+        TablePath::find(self).ok_or(self)
+    }
+}
+
+impl Lookup<TablePath> for FilePath {
+    fn lookup(&self) -> Result<TablePath, &str> {
+        Ok((*self).into())
     }
 }
 

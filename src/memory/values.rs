@@ -13,7 +13,7 @@ use bevy::prelude::{
 use serde::{Deserialize, Serialize};
 
 use super::definitions::{MemoryKey, Reset, Variable};
-use crate::{Symbol, names::lookup};
+use crate::{Symbol, names::Lookup};
 
 /// The variables and decks of one player, or those of the world. Cloning is cheap.
 ///
@@ -81,8 +81,8 @@ impl Hash for ClockTime {
 
 impl LootMemory {
     /// The stored value of a variable, or `None` if nothing has set it.
-    pub fn variable(&self, name: impl Into<Symbol>) -> Option<i64> {
-        Some(self.0.as_ref()?.variables.get(&lookup(name))?.value)
+    pub fn variable(&self, name: impl Lookup<Symbol>) -> Option<i64> {
+        Some(self.0.as_ref()?.variables.get(&name.lookup().ok()?)?.value)
     }
 
     /// Sets a variable. Tables clamp it to its bounds when they read it.
@@ -102,13 +102,17 @@ impl LootMemory {
     }
 
     /// Returns a variable to its `start`.
-    pub fn reset_variable(&mut self, name: impl Into<Symbol>) {
-        self.remove(MemoryKey::Variable(lookup(name)));
+    pub fn reset_variable(&mut self, name: impl Lookup<Symbol>) {
+        if let Ok(name) = name.lookup() {
+            self.remove(MemoryKey::Variable(name));
+        }
     }
 
     /// Puts every copy back into a deck.
-    pub fn refill_deck(&mut self, name: impl Into<Symbol>) {
-        self.remove(MemoryKey::Deck(lookup(name)));
+    pub fn refill_deck(&mut self, name: impl Lookup<Symbol>) {
+        if let Ok(name) = name.lookup() {
+            self.remove(MemoryKey::Deck(name));
+        }
     }
 
     /// Whether nothing is stored.

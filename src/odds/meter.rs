@@ -9,7 +9,7 @@ use crate::{
     Encounter, Pity, Symbol, Table,
     chance::Draw,
     collections::{HashSet, IndexMap},
-    names::lookup,
+    names::Lookup,
     recursion::ensure_stack,
     table::{
         choice::Weights,
@@ -78,8 +78,8 @@ struct FirstDraw {
 
 impl PityMeters {
     /// One counter's meter for a player with `pity`. `None` if no rule can draw the counter.
-    pub fn meter(&self, counter: impl Into<Symbol>, pity: &Pity) -> Option<PityMeter> {
-        let name = lookup(counter);
+    pub fn meter(&self, counter: impl Lookup<Symbol>, pity: &Pity) -> Option<PityMeter> {
+        let name = counter.lookup().ok()?;
         let first = self.0.get(&name)?;
         let ends = first.draw.share_ends(|counter| pity.misses(counter));
         let start = first.tier.checked_sub(1).map_or(0.0, |above| ends[above]);

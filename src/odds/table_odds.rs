@@ -20,7 +20,7 @@ use super::{
     waits::WaitSolver,
 };
 use crate::{
-    Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table, collections::HashMap, names::lookup,
+    Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table, collections::HashMap, names::Lookup,
 };
 
 /// What a table gives its killer. It assumes the encounter's facts and owned items, and full stock.
@@ -195,8 +195,8 @@ impl Odds {
     }
 
     /// One counter of [`with_pity`](Self::with_pity), without a copy of the rest.
-    pub fn counter_at(&self, name: impl Into<Symbol>, pity: &Pity) -> Option<PityOdds> {
-        let name = lookup(name);
+    pub fn counter_at(&self, name: impl Lookup<Symbol>, pity: &Pity) -> Option<PityOdds> {
+        let name = name.lookup().ok()?;
         let mut counters = self.shared.counters.iter();
         Some(counters.find(|odds| odds.name() == name)?.at(pity))
     }
@@ -215,8 +215,8 @@ impl Odds {
     }
 
     /// One item's figures, if it can drop.
-    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemOdds> {
-        let item = lookup(item);
+    pub fn item(&self, item: impl Lookup<ItemId>) -> Option<&ItemOdds> {
+        let item = item.lookup().ok()?;
         match self.items.get(*self.shared.positions.get(&item)?) {
             Some(odds) if odds.item == item => Some(odds),
             // The caller has sorted the list.
@@ -225,19 +225,19 @@ impl Odds {
     }
 
     /// The chance of at least one of an item in a kill.
-    pub fn chance(&self, item: impl Into<ItemId>) -> f64 {
+    pub fn chance(&self, item: impl Lookup<ItemId>) -> f64 {
         self.item(item).map_or(0.0, |odds| odds.chance)
     }
 
     /// One rarity's figures, if it can drop.
-    pub fn rarity(&self, rarity: impl Into<Rarity>) -> Option<&RarityOdds> {
-        let rarity = lookup(rarity);
+    pub fn rarity(&self, rarity: impl Lookup<Rarity>) -> Option<&RarityOdds> {
+        let rarity = rarity.lookup().ok()?;
         self.rarities.iter().find(|odds| odds.rarity == rarity)
     }
 
     /// One counter's figures, if it can be drawn.
-    pub fn counter(&self, name: impl Into<Symbol>) -> Option<&PityOdds> {
-        let name = lookup(name);
+    pub fn counter(&self, name: impl Lookup<Symbol>) -> Option<&PityOdds> {
+        let name = name.lookup().ok()?;
         self.pity.iter().find(|odds| odds.name == name)
     }
 
@@ -245,58 +245,61 @@ impl Odds {
     ///
     /// Unlike the figures for one kill, a wait follows `kills` and `first_kill` as they change, and
     /// the items that `skip_owned` hands out on the way. It is computed on each call.
-    pub fn wait(&self, item: impl Into<ItemId>) -> Wait {
-        self.wait_for(Key::Item(self.lookup_drop(item)))
+    pub fn wait(&self, item: impl Lookup<ItemId>) -> Wait {
+        self.wait_for(self.lookup_drop(item).map(Key::Item))
     }
 
     /// The kills until an item first drops with this rarity.
-    pub fn wait_at_rarity(&self, item: impl Into<ItemId>, rarity: impl Into<Rarity>) -> Wait {
-        let item = self.lookup_drop(item);
-        let rarity = Some(self.lookup_drop(rarity));
+    pub fn wait_at_rarity(&self, item: impl Lookup<ItemId>, rarity: impl Lookup<Rarity>) -> Wait {
+        let (Some(item), rarity @ Some(_)) = (self.lookup_drop(item), self.lookup_drop(rarity))
+        else {
+            return Wait::never();
+        };
         let listing = &self.player.question.survey.listing;
         let rarities = listing.items.get(&item);
         if listing.has_several_rarities(item) {
-            self.wait_for(Key::ItemAt(item, rarity))
+            self.wait_for(Some(Key::ItemAt(item, rarity)))
         } else if rarities.is_some_and(|rarities| rarities.contains(&rarity)) {
-            self.wait_for(Key::Item(item))
+            self.wait_for(Some(Key::Item(item)))
         } else {
             Wait::never()
         }
     }
 
     /// The kills until anything of a rarity first drops.
-    pub fn wait_for_rarity(&self, rarity: impl Into<Rarity>) -> Wait {
-        self.wait_for(Key::Rarity(self.lookup_drop(rarity)))
+    pub fn wait_for_rarity(&self, rarity: impl Lookup<Rarity>) -> Wait {
+        self.wait_for(self.lookup_drop(rarity).map(Key::Rarity))
     }
 
     /// The kills until a counter next hits.
-    pub fn wait_for_hit(&self, counter: impl Into<Symbol>) -> Wait {
-        self.wait_for(Key::Hit(lookup(counter)))
+    pub fn wait_for_hit(&self, counter: impl Lookup<Symbol>) -> Wait {
+        self.wait_for(counter.lookup().ok().map(Key::Hit))
     }
 
     /// A custom rule may first use a name in a later kill, so its table needs the real name.
-    fn lookup_drop<N>(&self, name: impl Into<N>) -> N {
+    fn lookup_drop<N>(&self, name: impl Lookup<N>) -> Option<N> {
         if self.table().dependencies().custom_code {
-            name.into()
+            Some(name.into())
         } else {
-            lookup(name)
+            name.lookup().ok()
         }
     }
 
-    fn wait_for(&self, key: Key) -> Wait {
+    fn wait_for(&self, key: Option<Key>) -> Wait {
+        let Some(key) = key else { return Wait::never() };
         let ForPlayer { question, waits } = &*self.player;
         waits.wait(question, self.shared.cut_short.as_ref(), key)
     }
 
     /// When an item can drop, in words: the rules' labels, or their conditions. `None` if it always
     /// can.
-    pub fn conditions(&self, item: impl Into<ItemId>) -> Option<&str> {
-        Some(&self.item_condition(lookup(item))?.words)
+    pub fn conditions(&self, item: impl Lookup<ItemId>) -> Option<&str> {
+        Some(&self.item_condition(item.lookup().ok()?)?.words)
     }
 
     /// The same as [`conditions`](Self::conditions), as data that a game can translate.
-    pub fn condition(&self, item: impl Into<ItemId>) -> Option<&Condition> {
-        Some(&self.item_condition(lookup(item))?.data)
+    pub fn condition(&self, item: impl Lookup<ItemId>) -> Option<&Condition> {
+        Some(&self.item_condition(item.lookup().ok()?)?.data)
     }
 
     fn item_condition(&self, item: ItemId) -> Option<&ItemCondition> {

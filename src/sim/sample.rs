@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Play, Player, Simulation};
 use crate::{
-    Generator, ItemId, Limit, Symbol, collections::IndexMap, names::lookup, roll::Rolled,
+    Generator, ItemId, Limit, Symbol, collections::IndexMap, names::Lookup, roll::Rolled,
     state::StockLevel,
 };
 
@@ -61,8 +61,9 @@ impl PartialEq for IndexCache {
 
 impl Tally {
     /// One item's counts.
-    pub fn item(&self, item: impl Into<ItemId>) -> ItemCount {
-        self.items.get(&lookup(item)).copied().unwrap_or_default()
+    pub fn item(&self, item: impl Lookup<ItemId>) -> ItemCount {
+        let count = item.lookup().ok().and_then(|item| self.items.get(&item));
+        count.copied().unwrap_or_default()
     }
 
     /// The items that dropped, in the order that they first did.

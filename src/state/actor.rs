@@ -9,7 +9,7 @@ use bevy::prelude::{
 use serde::{Deserialize, Serialize};
 
 use super::{forced::ForcedDrops, pity::Pity};
-use crate::{FactValue, ItemId, LootFacts, LootMemory, Symbol, hash::hash_text, names::lookup};
+use crate::{FactValue, ItemId, LootFacts, LootMemory, Symbol, hash::hash_text, names::Lookup};
 
 /// A name that is the same in every run, such as `"player-1"` or `"crypt/chest-3"`.
 ///
@@ -123,11 +123,11 @@ impl OwnedItems {
     }
 
     /// Removes an item, and returns whether it was there.
-    pub fn remove(&mut self, item: impl Into<ItemId>) -> bool {
-        let Some(items) = &mut self.0 else {
+    pub fn remove(&mut self, item: impl Lookup<ItemId>) -> bool {
+        let (Some(items), Ok(item)) = (&mut self.0, item.lookup()) else {
             return false;
         };
-        let was_owned = Arc::make_mut(items).remove(&lookup(item));
+        let was_owned = Arc::make_mut(items).remove(&item);
         if items.is_empty() {
             self.0 = None;
         }
@@ -135,9 +135,8 @@ impl OwnedItems {
     }
 
     /// Whether the item is owned.
-    pub fn contains(&self, item: impl Into<ItemId>) -> bool {
-        let item = lookup(item);
-        self.0.as_ref().is_some_and(|items| items.contains(&item))
+    pub fn contains(&self, item: impl Lookup<ItemId>) -> bool {
+        matches!((&self.0, item.lookup()), (Some(items), Ok(item)) if items.contains(&item))
     }
 
     /// The items, sorted by id.

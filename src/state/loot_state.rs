@@ -19,7 +19,7 @@ use super::{
 use crate::{
     LootMemory, Symbol, Table, TableId,
     memory::MemoryKey,
-    names::lookup,
+    names::Lookup,
     rng::{Generator, Mulberry32, Seed, StreamKey},
 };
 
@@ -108,9 +108,10 @@ impl LootState {
 
     /// How many times a recipient has rolled a table, not counting nested uses. All recipients
     /// without an id share one count.
-    pub fn kills(&self, table: impl Into<TableId>, recipient: Option<&LootId>) -> u64 {
+    pub fn kills(&self, table: impl Lookup<TableId>, recipient: Option<&LootId>) -> u64 {
+        let Ok(table) = table.lookup() else { return 0 };
         self.kills
-            .get(kills_key(lookup(table), recipient))
+            .get(kills_key(table, recipient))
             .map_or(0, |count| count.kills)
     }
 
@@ -174,8 +175,11 @@ impl LootState {
     }
 
     /// What is left of a pool that `table` defines or includes.
-    pub fn stock(&self, table: &Table, pool: impl Into<Symbol>) -> Option<StockLevel> {
-        Some(self.stock.level(table.pool(lookup(pool))?, self.clock))
+    pub fn stock(&self, table: &Table, pool: impl Lookup<Symbol>) -> Option<StockLevel> {
+        Some(
+            self.stock
+                .level(table.pool(pool.lookup().ok()?)?, self.clock),
+        )
     }
 
     /// The pools of `table` that were last used in a later slice than the clock is in now.
@@ -188,8 +192,10 @@ impl LootState {
 
     /// Forgets what was taken from a pool, and when. It is then as full as its schedule allows.
     #[doc(alias = "refill")]
-    pub fn reset_pool(&mut self, pool: impl Into<Symbol>) {
-        self.stock.reset(lookup(pool));
+    pub fn reset_pool(&mut self, pool: impl Lookup<Symbol>) {
+        if let Ok(pool) = pool.lookup() {
+            self.stock.reset(pool);
+        }
     }
 
     /// Forgets the positions of the streams whose name `matches`, for every player and source.

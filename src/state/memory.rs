@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{encounter::Encounter, loot_state::LootState};
-use crate::{LootMemory, Symbol, Table, collections::IndexMap, memory::Per, names::lookup};
+use crate::{LootMemory, Symbol, Table, collections::IndexMap, memory::Per, names::Lookup};
 
 /// What is left in a deck.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,10 +85,10 @@ impl LootState {
     pub fn variable(
         &self,
         table: &Table,
-        name: impl Into<Symbol>,
+        name: impl Lookup<Symbol>,
         own: &LootMemory,
     ) -> Option<i64> {
-        let variable = table.0.definitions.variable(lookup(name))?;
+        let variable = table.0.definitions.variable(name.lookup().ok()?)?;
         Some(self.live_memory(table, variable.per, own).value(variable))
     }
 
@@ -97,10 +97,10 @@ impl LootState {
     pub fn deck(
         &self,
         table: &Table,
-        name: impl Into<Symbol>,
+        name: impl Lookup<Symbol>,
         own: &LootMemory,
     ) -> Option<DeckLevel> {
-        let deck = table.0.definitions.deck(lookup(name))?;
+        let deck = table.0.definitions.deck(name.lookup().ok()?)?;
         DeckLevel::new(
             table,
             deck.name,

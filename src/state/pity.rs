@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::{
     Symbol,
     chance::{CounterRules, Draw, FeaturedSplit, Hit},
-    names::lookup,
+    names::Lookup,
 };
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps
@@ -48,14 +48,13 @@ pub(crate) struct CounterState {
 
 impl Pity {
     /// The draws of a counter since its last hit.
-    pub fn misses(&self, counter: impl Into<Symbol>) -> u64 {
-        self.state(lookup(counter)).map_or(0, |state| state.misses)
+    pub fn misses(&self, counter: impl Lookup<Symbol>) -> u64 {
+        self.state(counter).map_or(0, |state| state.misses)
     }
 
     /// Whether the counter's next hit is sure to be a featured one.
-    pub fn owes_featured(&self, counter: impl Into<Symbol>) -> bool {
-        self.state(lookup(counter))
-            .is_some_and(|state| state.owes_featured)
+    pub fn owes_featured(&self, counter: impl Lookup<Symbol>) -> bool {
+        self.state(counter).is_some_and(|state| state.owes_featured)
     }
 
     /// Sets the draws since the last hit.
@@ -78,7 +77,8 @@ impl Pity {
     }
 
     #[inline]
-    fn state(&self, counter: Symbol) -> Option<&CounterState> {
+    fn state(&self, counter: impl Lookup<Symbol>) -> Option<&CounterState> {
+        let counter = counter.lookup().ok()?;
         self.counters
             .iter()
             .find(|(name, _)| *name == counter)

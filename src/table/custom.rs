@@ -7,7 +7,7 @@ use crate::{
     FactValue, ItemId, Symbol,
     format::spelling::Span,
     formula::{BuiltIn, FactOwner, FactRef, FactSource},
-    names::lookup_with_text,
+    names::Lookup,
 };
 
 /// The code behind `custom: "name"`. A table gives it `args`, and nested `rules` to run.
@@ -85,10 +85,13 @@ impl<'a> CustomQuery<'a> {
     }
 
     /// A fact or a variable, as a formula would read it.
-    pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
-        let (name, unknown) = lookup_with_text(name);
+    pub fn fact(&self, name: impl Lookup<Symbol>) -> Option<FactValue> {
         // The name of a built-in fact is not interned until something uses it.
-        let built_in = BuiltIn::named(unknown.as_deref().unwrap_or(&name));
+        let name = match name.lookup() {
+            Ok(name) => name,
+            Err(text) => Symbol::new(BuiltIn::named(text)?.name()),
+        };
+        let built_in = BuiltIn::named(&name);
         if matches!(built_in, Some(BuiltIn::Kills | BuiltIn::FirstKill)) {
             self.read_kills.set(true);
         }
@@ -159,7 +162,7 @@ impl<'a> CustomRoll<'a> {
     }
 
     /// A fact or a variable, as a formula would read it.
-    pub fn fact(&self, name: impl Into<Symbol>) -> Option<FactValue> {
+    pub fn fact(&self, name: impl Lookup<Symbol>) -> Option<FactValue> {
         CustomQuery::new(self.call, self.host.facts()).fact(name)
     }
 

@@ -9,7 +9,7 @@ use crate::{
     Symbol,
     format::{DeckDefinition, VariableDefinition},
     memory::Variable,
-    names::lookup,
+    names::Lookup,
 };
 
 impl Table {
@@ -24,8 +24,8 @@ impl Table {
     }
 
     /// The definition of a variable, as this table sees it. Defaults are filled in.
-    pub fn variable_definition(&self, name: impl Into<Symbol>) -> Option<VariableDefinition> {
-        let variable = self.variable(lookup(name))?;
+    pub fn variable_definition(&self, name: impl Lookup<Symbol>) -> Option<VariableDefinition> {
+        let variable = self.variable(name.lookup().ok()?)?;
         Some(VariableDefinition {
             max: variable.max,
             min: Some(variable.min),
@@ -45,8 +45,8 @@ impl Table {
     }
 
     /// The definition of a deck, as this table sees it. Defaults are filled in.
-    pub fn deck_definition(&self, name: impl Into<Symbol>) -> Option<DeckDefinition> {
-        let deck = self.0.definitions.deck(lookup(name))?;
+    pub fn deck_definition(&self, name: impl Lookup<Symbol>) -> Option<DeckDefinition> {
+        let deck = self.0.definitions.deck(name.lookup().ok()?)?;
         Some(DeckDefinition {
             refill: Some(deck.refill),
             refill_on: deck.refill_on.iter().map(Symbol::to_string).collect(),

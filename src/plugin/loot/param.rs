@@ -9,7 +9,8 @@ use super::{
     odds_cache::{OddsCache, OddsRequest},
 };
 use crate::{
-    Diagnostic, Diagnostics, Encounter, ItemId, LootState, Odds, Pity, Symbol, Table, TableStatus,
+    Diagnostic, Diagnostics, Encounter, ItemId, Lookup, LootState, Odds, Pity, Symbol, Table,
+    TableStatus,
     diagnostic::TablePath,
     odds::{OddsOptions, PityMeter, PityOdds},
     plugin::{
@@ -118,7 +119,7 @@ impl Loot<'_> {
     }
 
     /// An item's name, rarity, value and bag table, from the loaded `items` lists.
-    pub fn item(&self, item: impl Into<ItemId>) -> Option<&ItemInfo> {
+    pub fn item(&self, item: impl Lookup<ItemId>) -> Option<&ItemInfo> {
         self.library.item(item)
     }
 
@@ -260,7 +261,7 @@ impl Loot<'_> {
         &self,
         table: impl Into<TableRef>,
         player: Entity,
-        counter: impl Into<Symbol>,
+        counter: impl Lookup<Symbol>,
     ) -> Option<PityMeter> {
         let (prepared, pity) = self.prepare_meters(table, player)?;
         prepared.meters.meter(counter, pity)
@@ -317,7 +318,11 @@ impl Loot<'_> {
     }
 
     /// What is left of a pool that `table` defines or includes.
-    pub fn stock(&self, table: impl Into<TableRef>, pool: impl Into<Symbol>) -> Option<StockLevel> {
+    pub fn stock(
+        &self,
+        table: impl Into<TableRef>,
+        pool: impl Lookup<Symbol>,
+    ) -> Option<StockLevel> {
         self.state().stock(&*self.whole_table(table)?, pool)
     }
 
@@ -327,7 +332,7 @@ impl Loot<'_> {
         &self,
         table: impl Into<TableRef>,
         player: impl Into<Option<Entity>>,
-        name: impl Into<Symbol>,
+        name: impl Lookup<Symbol>,
     ) -> Option<i64> {
         self.state().variable(
             &*self.whole_table(table)?,
@@ -342,7 +347,7 @@ impl Loot<'_> {
         &self,
         table: impl Into<TableRef>,
         player: impl Into<Option<Entity>>,
-        name: impl Into<Symbol>,
+        name: impl Lookup<Symbol>,
     ) -> Option<DeckLevel> {
         self.state().deck(
             &*self.whole_table(table)?,

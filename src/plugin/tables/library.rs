@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    Library,
+    Library, Lookup,
     diagnostic::FilePath,
     format::{Document, TableFile},
 };
@@ -48,7 +48,7 @@ impl LootLibrary {
     }
 
     /// Stops applying an overlay.
-    pub fn remove_overlay(&mut self, path: impl Into<FilePath>) {
+    pub fn remove_overlay(&mut self, path: impl Lookup<FilePath>) {
         self.0.remove_overlay(path);
     }
 }
