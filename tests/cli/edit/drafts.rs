@@ -9,7 +9,7 @@ use proptest::{
 use serde_json::{Value, json};
 
 use super::server::{BAT, Server, bat};
-use crate::support::has;
+use crate::support::{Folder, has};
 
 const FILE: &str = "bat.loot.ron";
 
@@ -50,6 +50,42 @@ fn drafts_and_their_history_survive_a_killed_command() {
         );
     }
     assert_eq!(server.status()["unsaved"], json!(["rat.loot.ron"]));
+}
+
+/// Release f68856c wrote the folder `released`. Never record it again from later code.
+#[test]
+fn the_drafts_of_the_release_open_whole() {
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/edit/released");
+    let folder = Folder::with(&[]);
+    for part in ["assets", "drafts"] {
+        for entry in fs::read_dir(format!("{released}/{part}")).unwrap() {
+            let path = entry.unwrap().path();
+            let name = format!("{part}/{}", path.file_name().unwrap().display());
+            folder.write(&name, fs::read(&path).unwrap());
+            // A draft names its asset root, which is another one in each run.
+            if name.ends_with(".json") {
+                let root = json!(folder.path("assets").canonicalize().unwrap()).to_string();
+                folder.write(&name, folder.read(&name).replace(r#""/tmp/game/assets""#, &root));
+            }
+        }
+    }
+    let server = Server::start(&folder);
+    let [rat, owl] = ["caves/rat.loot.ron", "owl.loot.csv"];
+    let status = server.status();
+    assert_eq!(status["unsaved"], json!([FILE, rat, owl]));
+    assert_eq!(status["notices"], json!([]));
+
+    assert_eq!(server.file(FILE)["text"], with_chance("1/30"));
+    for (step, chance) in [("redo", "1/20"), ("undo", "1/30"), ("undo", "1/40"), ("undo", "1/50"), ("redo", "1/40")] {
+        assert_eq!(server.change(FILE, json!(step)).json()["text"], with_chance(chance));
+    }
+    let view = server.file(rat);
+    assert_eq!([&view["text"], &view["is_new"]], [&json!("(half"), &json!(true)]);
+
+    server.save(&[FILE, owl]).json();
+    assert_eq!(folder.read("assets/bat.loot.ron"), BAT.replace("1/50", "1/40"));
+    let sheet = "\u{FEFF}item;chance\r\n羽;12,5%\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_eq!(fs::read(folder.path("assets/owl.loot.csv")).unwrap(), Vec::from_iter(sheet));
 }
 
 #[test]
