@@ -164,6 +164,33 @@ fn a_number_takes_the_spelling_of_the_old_value() {
 }
 
 #[test]
+fn a_cell_gets_no_text_that_a_spreadsheet_turns_into_a_date() {
+    for (key, old, typed, new) in [
+        ("amount", "1", "2-5", "2~5"),
+        ("rolls", "1", "1 - 3", "1~3"),
+        ("chance", "5%", "1/50", "1 in 50"),
+        ("weight", "2", "1/2", "1 in 2"),
+        ("amount", "'1-2", "2-5", "'2-5"),
+        ("chance", "5%", "luck/50", "luck/50"),
+    ] {
+        let file = |cell| format!("item,{key}\na,{cell}\n");
+        let rule = if key == "weight" {
+            json!(["drops", 0, "pick", 0])
+        } else {
+            first()
+        };
+        check("csv", &file(old), set(rule, key, typed), &file(new));
+    }
+    replaces(
+        "csv",
+        "item,chance\na,1/40\n",
+        number(first(), "chance", 0.05),
+        "1/40",
+        "1 in 20",
+    );
+}
+
+#[test]
 fn a_number_follows_a_sheets_decimal_mark_and_units() {
     for (header, old, value, new) in [
         ("chance", "12,5%", 0.075, "7,5%"),

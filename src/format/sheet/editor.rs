@@ -82,6 +82,25 @@ fn no_place(what: &str) -> Problem {
         .help("put it in a RON, JSON or TOML file, and name that under `table`")
 }
 
+/// A spreadsheet turns `2-5` and `1/50` into dates, so they are written as `2~5` and `1 in 50`,
+/// unless the cell has an apostrophe that prevents it.
+fn write_cell(grid: &mut Grid, line: usize, index: usize, column: SheetColumn, text: &str) {
+    let (sign, safe_sign) = match column {
+        SheetColumn::Amount | SheetColumn::Rolls => ('-', "~"),
+        SheetColumn::Chance | SheetColumn::Weight | SheetColumn::Scale => ('/', " in "),
+        _ => return grid.write(line, index, text),
+    };
+    let old = grid.lines[line].cell(index).trim_start_matches([' ', '"']);
+    let is_escaped = old.starts_with('\'');
+    let is_whole = |side: &str| side.trim().parse::<u64>().is_ok();
+    match text.split_once(sign) {
+        Some((a, b)) if is_whole(a) && is_whole(b) && !is_escaped => {
+            grid.write(line, index, &[a.trim(), b.trim()].join(safe_sign));
+        }
+        _ => grid.write(line, index, text),
+    }
+}
+
 impl<'a> SheetEditor<'a> {
     /// Calls `work` with the editor of a CSV or TSV file, and with `None` for any other.
     pub(in crate::format) fn with<T>(
@@ -242,10 +261,10 @@ impl<'a> SheetEditor<'a> {
                 Ok(Spelled::Constant(range)) => [range.min, range.max].map(|end| end.to_string()),
                 _ => [text.to_owned(), String::new()],
             };
-            grid.write(line, min, &ends[0]);
+            write_cell(grid, line, min, column, &ends[0]);
             match index(SheetColumn::Max) {
                 Some(max) => grid.write(line, max, &ends[1]),
-                None => grid.write(line, min, text),
+                None => write_cell(grid, line, min, column, text),
             }
             return Ok(());
         }
@@ -254,7 +273,7 @@ impl<'a> SheetEditor<'a> {
             None if self.header().is_wide => return Err(no_place(&format!("`{key}`"))),
             None => self.add_column(grid, column),
         };
-        grid.write(line, index, text);
+        write_cell(grid, line, index, column, text);
         Ok(())
     }
 
@@ -288,8 +307,11 @@ impl<'a> SheetEditor<'a> {
             .find(|column| column.name() == key && group.kind != GroupKind::RoundTable);
         let mut is_in_cells = false;
         for row in &group.rows {
-            if let Some(cell) = column.and_then(|column| self.header().cell(*row, column)) {
-                grid.write(grid.index_of(row.row), cell.index, text);
+            if let Some(column) = column
+                && let Some(cell) = self.header().cell(*row, column)
+            {
+                let line = grid.index_of(row.row);
+                write_cell(grid, line, cell.index, column, text);
                 is_in_cells = true;
             }
         }
