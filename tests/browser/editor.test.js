@@ -198,7 +198,7 @@ job("a new table is made in each format", null, async (page, editor) => {
     await press(page, "Add");
     await shows(itemRow(page, "wing"), /^wing 12\.5% /);
     await save(page);
-    assert.match(editor.read(`caves/bat.loot.${format}`), /wing.*1\/8/s);
+    assert.match(editor.read(`caves/bat.loot.${format}`), format === "csv" ? /wing.*1 in 8/ : /wing.*1\/8/s);
   }
 });
 
@@ -316,6 +316,144 @@ job("the page follows the disk, and asks when both have changed", WOLF_FILE, asy
   await save(page);
   assert.equal(editor.read(WOLF_FILE), WOLF.replace("1/50", "1/5").replace("weight: 1)", "weight: 3)"));
 });
+
+/** Replaces a field's text key by key, and waits for the answer to each key. */
+async function typeIn(page, label, text) {
+  await field(page, label).click();
+  await keys(page, "Control+a");
+  for (const key of text) await Promise.all([page.waitForResponse("**/api/change"), page.keyboard.type(key)]);
+}
+
+const BAT = "item,chance,amount\nwing,5%,1\nfang,50%,1\n";
+job(
+  "a refused value is never saved in part, and stops a save while it is shown",
+  "bat.loot.csv",
+  async (page, editor) => {
+    const wing = field(page, "chance of wing");
+    await typeIn(page, "chance of wing", "10");
+    await shows(page.locator("li.rule").first().getByRole("alert"), /10/);
+    await shows(shares(page), "5% 50%");
+    await typeIn(page, "amount of fang", "2-5");
+    await shows(itemRow(page, "fang"), /2 to 5/);
+    assert.equal(await wing.inputValue(), "10");
+
+    for (const attempt of [
+      () => keys(page, "Control+s"),
+      () => page.click("#show-review"),
+      () => page.click("#home"),
+    ]) {
+      await field(page, "amount of fang").focus();
+      await attempt();
+      await eventually(() => focused(page), "chance of wing");
+      await shows(page.locator("#toast"), /not in the file/);
+      assert.ok(await page.locator("#review-dialog").isHidden());
+    }
+    await keys(page, "End", "%");
+    await shows(shares(page), "10% 50%");
+    await save(page);
+    assert.equal(editor.read("bat.loot.csv"), "item,chance,amount\nwing,10%,1\nfang,50%,2~5\n");
+    assert.equal(await field(page, "amount of fang").inputValue(), "2~5");
+  },
+  { "bat.loot.csv": BAT },
+);
+
+job("Escape and Undo take back a refused value, and no more", "town/chest.loot.ron", async (page) => {
+  await typeIn(page, "hard of key", "20");
+  for (const key of ["Escape", "Control+z"]) {
+    await keys(page, "Tab");
+    await typeIn(page, "hard of key", "1,000");
+    await page.locator(".refused").waitFor();
+    await keys(page, key);
+    await eventually(() => field(page, "hard of key").inputValue(), "20");
+    await shows(shares(page), "5%");
+    assert.equal(await page.locator(".refused").count(), 0);
+  }
+});
+
+/** Changes the file, and lets the command see that before the page does. */
+async function writeUnseen(page, editor, text) {
+  await page.route("**/api/status", () => {});
+  editor.write(WOLF_FILE, text);
+  await page.request.post(`${editor.url}api/status`, { data: {} });
+}
+
+job("text that is typed while the file changes on disk is kept, with theirs", WOLF_FILE, async (page, editor) => {
+  const theirs = WOLF.replace("The first", "Our first");
+  await field(page, "chance of moon").focus();
+  await keys(page, "Alt+t");
+  await writeUnseen(page, editor, theirs);
+  await page.keyboard.type("/* Ask Design. */");
+  await shows(page.locator("#file-notice"), /changed on disk.*Our first/);
+  await page.unrouteAll();
+  await press(page, "Keep both");
+  const both = theirs.replace("drops: [\n", "$&/* Ask Design. */");
+  await eventually(() => page.inputValue("#text"), both);
+
+  // Undo takes the merge back, so it must ask again.
+  await press(page, "Undo");
+  await shows(page.locator("#file-notice"), /changed on disk.*Our first/);
+  await press(page, "Keep both");
+  await eventually(() => page.inputValue("#text"), both);
+  await page.reload();
+  await page.locator("#title:focus").waitFor();
+  await save(page);
+  assert.equal(editor.read(WOLF_FILE), both);
+});
+
+job("a field that is being typed in stays with its rule while the file changes", WOLF_FILE, async (page, editor) => {
+  const theirs = WOLF.replace("drops: [\n", `$&        (item: "claw"),\n`);
+  const when = field(page, "when of claw");
+  await when.focus();
+  // An emptied field waits for more keys, for any length of time.
+  await keys(page, "Control+a", "Delete");
+  const seen = page.waitForResponse("**/api/file");
+  editor.write(WOLF_FILE, theirs);
+  await seen;
+  await page.keyboard.type("level > 3");
+  await shows(page.locator("#file-notice"), /changed on disk/);
+  await press(page, "Keep both");
+  await shows(shares(page), "100% 2% 100% 75% 25% 10%");
+  await save(page);
+  assert.equal(editor.read(WOLF_FILE), theirs.replace(`when: "expert"`, `when: "level > 3"`));
+});
+
+job(
+  "while the command does not answer, the page keeps what was typed and takes no more",
+  WOLF_FILE,
+  async (page, editor) => {
+    await field(page, "chance of moon").focus();
+    await keys(page, "Alt+t");
+    const withText = (text) => WOLF.replace("drops: [\n", `$&${text}`);
+    await page.route("**/api/*", (route) => route.abort());
+    await page.locator("#notices p").waitFor();
+    await page.keyboard.type("never");
+    assert.equal(await page.inputValue("#text"), WOLF);
+    await page.unrouteAll();
+    await page.locator("#text:read-write").waitFor();
+
+    // This time a key comes before the page knows.
+    let release;
+    const released = new Promise((resolve) => {
+      release = resolve;
+    });
+    await page.route("**/api/*", (route) => released.then(() => route.abort()));
+    await page.keyboard.type("// Late.\n");
+    release();
+    await shows(page.locator("#text-refusal"), /did not get/);
+    await page.click("#home");
+    await shows(page.locator("#toast"), /not in the file/);
+    assert.equal(await page.inputValue("#text"), withText("// Late.\n"));
+    await page.unrouteAll();
+    await shows(page.locator("#text-refusal"), "");
+    await save(page);
+    assert.equal(editor.read(WOLF_FILE), withText("// Late.\n"));
+
+    await editor.stop();
+    await page.locator("#text:read-only").waitFor();
+    await tab(page, "Rules");
+    assert.equal(await page.locator("#rules-panel input:read-write").count(), 0);
+  },
+);
 
 job("unsaved work survives a reload and a restart", WOLF_FILE, async (page, editor) => {
   await field(page, "weight of fang").fill("3");

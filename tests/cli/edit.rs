@@ -8,3 +8,4 @@ mod game;
 mod guards;
 mod saving;
 mod server;
+mod typing;

@@ -84,16 +84,16 @@ impl EditCommand {
             ))
         })?;
         let cannot_serve = |error| Failure::Input(format!("cannot serve the editor: {error}"));
-        let guard =
+        let mut guard =
             Guard::new(listener.local_addr().map_err(cannot_serve)?).map_err(cannot_serve)?;
         let workspace = Workspace::open(disk, store)?;
 
-        let url = guard.url();
-        output::text(&format!("{url}\n"))?;
+        output::text(&format!("{}\n", guard.url()))?;
         output::message(
             "The editor is at that address. Ctrl+C stops it, and keeps unsaved edits.\n",
         );
         if !self.no_open {
+            let url = guard.one_time_url().map_err(cannot_serve)?;
             thread::spawn(move || {
                 if let Err(error) = open::that(url) {
                     output::warn(&format!(

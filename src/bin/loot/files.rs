@@ -10,6 +10,7 @@ use bevy_loot::{
     Diagnostic, Limit,
     format::{FilePath, Severity, Syntax},
 };
+use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 use crate::{failure::Failure, output};
@@ -225,32 +226,78 @@ impl Destination {
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
-        replace_file(&self.0, text.as_bytes())
-            .map_err(|error| Failure::path("write", &self.0, error))
+        // A device or a pipe must be written to, never replaced.
+        let written = if self.0.exists() && !self.0.is_file() {
+            fs::write(&self.0, text)
+        } else {
+            replace_file(&self.0, text.as_bytes())
+        };
+        written.map_err(|error| Failure::path("write", &self.0, error))
     }
 }
 
-/// Writes a whole file or none of it, and keeps its permissions.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe must be written to, never replaced.
-    if existing
-        .as_ref()
-        .is_some_and(|existing| !existing.is_file())
-    {
-        return fs::write(path, bytes);
-    }
+/// Writes the bytes beside `path`, with its permissions, in a file that is ready to take its place.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut temporary =
-        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    temporary.write_all(bytes)?;
-    if let Some(existing) = existing {
-        temporary
-            .as_file()
-            .set_permissions(existing.permissions())?;
+    fs::create_dir_all(folder)?;
+    let mut staged = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    staged.write_all(bytes)?;
+    if let Ok(existing) = fs::metadata(path) {
+        staged.as_file().set_permissions(existing.permissions())?;
     }
-    temporary.as_file().sync_all()?;
-    temporary.persist(path)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// Writes a whole new file, and its folder. It fails if there is such a file.
+pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// What one file of [`replace_files`] has now, and is to have.
+pub struct Replacement<'a> {
+    pub path: PathBuf,
+    /// `None` for a new file.
+    pub old: Option<&'a [u8]>,
+    pub new: &'a [u8],
+}
+
+/// Replaces all of the files or none. Each changes in one step, so a game never reads a part of one.
+pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
+    let unsaved = |path: &Path, error: io::Error| {
+        format!(
+            "nothing was saved, because `{}` cannot be written: {error}",
+            path.display()
+        )
+    };
+    // A full disk or a locked folder shows here, before any file has changed.
+    let mut staged = Vec::new();
+    for Replacement { path, new, .. } in files {
+        staged.push(stage(path, new).map_err(|error| unsaved(path, error))?);
+    }
+    for (done, (file, staged)) in files.iter().zip(staged).enumerate() {
+        // Windows refuses this while a spreadsheet program has the file open.
+        if let Err(refusal) = staged.persist(&file.path) {
+            let mut message = unsaved(&file.path, refusal.error);
+            for Replacement { path, old, .. } in &files[..done] {
+                let restored =
+                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, old));
+                if let Err(error) = restored {
+                    message += &format!(
+                        "; but `{}` was, and cannot be put back: {error}",
+                        path.display()
+                    );
+                }
+            }
+            return Err(message);
+        }
+    }
     Ok(())
 }
 
@@ -259,5 +306,34 @@ pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Resul
     match destination {
         Some(file) => file.write(content),
         None => output::text(content),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_files_before_one_that_cannot_be_replaced_are_put_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        fs::write(path("old"), "before").unwrap();
+        // No system lets a file take the place of a folder.
+        fs::create_dir(path("taken")).unwrap();
+        let files = [
+            ("old", Some(&b"before"[..])),
+            ("new", None),
+            ("taken", None),
+        ];
+        let files = files.map(|(name, old)| Replacement {
+            path: path(name),
+            old,
+            new: b"after",
+        });
+
+        let message = replace_files(&files).unwrap_err();
+        assert!(message.contains("taken` cannot be written"), "{message}");
+        assert_eq!(fs::read_to_string(path("old")).unwrap(), "before");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }

@@ -1,8 +1,7 @@
 //! `loot new`
 
 use std::{
-    fs,
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -45,7 +44,7 @@ impl NewCommand {
                  .loot.csv form, which a spreadsheet can save as a workbook",
             ));
         };
-        create(&path, &text).map_err(|error| match error.kind() {
+        files::create_file(&path, text.as_bytes()).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists if path.exists() => {
                 Failure::path("write", &path, "it exists already")
             }
@@ -80,11 +79,4 @@ fn table_path(path: &Path) -> Result<PathBuf, Failure> {
         fixed.display()
     );
     Err(Failure::path("write", path, reason))
-}
-
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
-    fs::File::create_new(path)?.write_all(text.as_bytes())
 }

@@ -65,7 +65,10 @@ fn the_drafts_of_the_release_open_whole() {
             // A draft names its asset root, which is another one in each run.
             if name.ends_with(".json") {
                 let root = json!(folder.path("assets").canonicalize().unwrap()).to_string();
-                folder.write(&name, folder.read(&name).replace(r#""/tmp/game/assets""#, &root));
+                folder.write(
+                    &name,
+                    folder.read(&name).replace(r#""/tmp/game/assets""#, &root),
+                );
             }
         }
     }
@@ -76,16 +79,36 @@ fn the_drafts_of_the_release_open_whole() {
     assert_eq!(status["notices"], json!([]));
 
     assert_eq!(server.file(FILE)["text"], with_chance("1/30"));
-    for (step, chance) in [("redo", "1/20"), ("undo", "1/30"), ("undo", "1/40"), ("undo", "1/50"), ("redo", "1/40")] {
-        assert_eq!(server.change(FILE, json!(step)).json()["text"], with_chance(chance));
+    for (step, chance) in [
+        ("redo", "1/20"),
+        ("undo", "1/30"),
+        ("undo", "1/40"),
+        ("undo", "1/50"),
+        ("redo", "1/40"),
+    ] {
+        assert_eq!(
+            server.change(FILE, json!(step)).json()["text"],
+            with_chance(chance)
+        );
     }
     let view = server.file(rat);
-    assert_eq!([&view["text"], &view["is_new"]], [&json!("(half"), &json!(true)]);
+    assert_eq!(
+        [&view["text"], &view["is_new"]],
+        [&json!("(half"), &json!(true)]
+    );
 
     server.save(&[FILE, owl]).json();
-    assert_eq!(folder.read("assets/bat.loot.ron"), BAT.replace("1/50", "1/40"));
-    let sheet = "\u{FEFF}item;chance\r\n羽;12,5%\r\n".encode_utf16().flat_map(u16::to_le_bytes);
-    assert_eq!(fs::read(folder.path("assets/owl.loot.csv")).unwrap(), Vec::from_iter(sheet));
+    assert_eq!(
+        folder.read("assets/bat.loot.ron"),
+        BAT.replace("1/50", "1/40")
+    );
+    let sheet = "\u{FEFF}item;chance\r\n羽;12,5%\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
+    assert_eq!(
+        fs::read(folder.path("assets/owl.loot.csv")).unwrap(),
+        Vec::from_iter(sheet)
+    );
 }
 
 #[test]

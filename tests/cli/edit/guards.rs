@@ -63,6 +63,50 @@ fn every_address_needs_the_token() {
     );
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_address_on_the_browsers_command_line_works_once() {
+    use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+
+    let folder = Folder::with(&[
+        ("assets/bat.loot.ron", BAT),
+        ("bin/xdg-open", "#!/bin/sh\necho \"$@\" > opened"),
+    ]);
+    fs::set_permissions(
+        folder.path("bin/xdg-open"),
+        fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    // Reading a pipe waits for the browser.
+    assert!(
+        Command::new("mkfifo")
+            .arg(folder.path("opened"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let server = Server::run(
+        folder
+            .command("edit --drafts drafts")
+            .env("PATH", folder.path("bin")),
+    );
+    let opened = folder.read("opened");
+    assert!(!opened.contains(&server.token), "{opened}");
+
+    let path = opened
+        .trim()
+        .strip_prefix(&format!("http://{}", server.host))
+        .unwrap();
+    let get = |host: &str| server.request(&format!("GET {path}"), &[&format!("Host: {host}")], "");
+    get("other.test").fails_with(403, "only at");
+    has(
+        &get(&server.host).head,
+        &format!("location: /{}/", server.token),
+    );
+    get(&server.host).fails_with(403, "old or used");
+    server.status();
+}
+
 #[test]
 fn another_host_or_origin_is_refused_even_with_the_token() {
     let (_folder, server) = bat();

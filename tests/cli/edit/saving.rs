@@ -31,7 +31,7 @@ fn a_save_changes_only_the_edited_bytes() {
         ),
         (
             "a.loot.csv",
-            "# A bat.\r\nitem;chance\r\nwing;1/50\r\n\"fang\";5%",
+            "# A bat.\r\nitem;chance\r\nwing;'1/50\r\n\"fang\";5%",
         ),
     ];
     let folder = Folder::with(&[]);
@@ -173,6 +173,53 @@ fn a_file_that_changed_on_disk_is_not_overwritten_until_the_designer_chooses() {
         }
         assert_eq!(folder.read(PATH), *expected);
     }
+}
+
+#[test]
+fn undoing_a_choice_opens_the_conflict_again_even_after_a_restart_or_a_save() {
+    let theirs = BAT.replace("amount: 2", "amount: 3");
+    for (choice, saves) in [
+        ("merge", false),
+        ("merge", true),
+        ("discard", false),
+        ("keep_draft", false),
+    ] {
+        let (folder, mut server) = bat();
+        server.set(FILE, 0, "chance", "1/25").json();
+        folder.write(PATH, &theirs);
+        server.status();
+        assert!(server.change(FILE, json!(choice)).json()["conflict"].is_null());
+        if saves {
+            server.save(&[FILE]).json();
+        } else if choice != "discard" {
+            drop(server);
+            server = Server::start(&folder);
+        }
+        let view = server.change(FILE, json!("undo")).json();
+        assert_eq!(view["text"], BAT.replace('\r', "").replace("1/50", "1/25"));
+        server.save(&[FILE]).fails_with(409, "changed on disk");
+        has(&folder.read(PATH), "amount: 3");
+        assert!(server.change(FILE, json!("redo")).json()["conflict"].is_null());
+    }
+}
+
+#[test]
+fn several_files_are_saved_together_or_not_at_all() {
+    let (folder, server) = bat();
+    let files = [FILE, "zoo/owl.loot.ron"];
+    server.set(FILE, 0, "chance", "1/25").json();
+    server.ask("create", json!({"path": files[1]}));
+    folder.write("assets/zoo", "A file has the folder's name.");
+    server.status();
+    server.save(&files).fails_with(422, "nothing was saved");
+    assert_eq!(folder.read(PATH), BAT);
+    assert_eq!(fs::read_dir(folder.path("assets")).unwrap().count(), 2);
+
+    fs::remove_file(folder.path("assets/zoo")).unwrap();
+    server.status();
+    server.save(&files).json();
+    assert_eq!(folder.read(PATH), BAT.replace("1/50", "1/25"));
+    folder.text("check assets/zoo/owl.loot.ron");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
 };
 
 use serde_json::{Value, json};
@@ -33,7 +33,10 @@ impl Server {
     }
 
     pub fn with(folder: &Folder, flags: &str) -> Self {
-        let mut command = folder.command(&format!("edit --no-open --drafts drafts {flags}"));
+        Self::run(&mut folder.command(&format!("edit --no-open --drafts drafts {flags}")))
+    }
+
+    pub fn run(command: &mut Command) -> Self {
         let mut command = command
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

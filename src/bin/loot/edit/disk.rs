@@ -15,7 +15,7 @@ use bevy_loot::{
 use crate::{
     failure::Failure,
     files::{
-        absolute_path, asset_path, is_assets, is_hidden, is_table_file, read_table, replace_file,
+        absolute_path, asset_path, is_assets, is_hidden, is_table_file, read_table,
         table_files_with_links,
     },
     project::LoadFlags,
@@ -219,15 +219,6 @@ impl Disk {
             return Ok(real);
         };
         Err(io::Error::other(reason))
-    }
-
-    /// Replaces or makes the file in one step, so that a game never reads a part of it.
-    pub fn write(&self, file: FilePath, bytes: &[u8]) -> io::Result<()> {
-        let real = self.writable(file)?;
-        if let Some(folder) = real.parent() {
-            fs::create_dir_all(folder)?;
-        }
-        replace_file(&real, bytes)
     }
 }
 

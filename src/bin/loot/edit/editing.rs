@@ -1,12 +1,16 @@
 //! The requests that change drafts. None of them writes a table file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use bevy_loot::{
     Diagnostics,
     format::{
         FilePath, Syntax,
         edit::{self, Edit},
+        printable,
     },
 };
 use serde::Deserialize;
@@ -26,8 +30,11 @@ pub struct ChangeRequest {
     file: FilePath,
     /// The [`file_view::version`] that the page shows.
     version: String,
+    /// The text that the page shows. It comes with typing, which a newer version must not lose.
+    shown: Option<String>,
     change: Change,
-    /// Changes that follow each other with the same gesture are one step to undo.
+    /// A drag, or a run of typing in one control. Each of its changes replaces the one before, so
+    /// the first keys of a value leave nothing behind, and all are one step to undo.
     gesture: Option<String>,
 }
 
@@ -37,6 +44,8 @@ enum Change {
     Edit(Edit),
     /// The whole text, which may have errors.
     Text(String),
+    /// Ends the gesture where it began.
+    TakeBack,
     Undo,
     Redo,
     /// Goes back to the file on disk.
@@ -48,55 +57,80 @@ enum Change {
 }
 
 /// Returns the file as it is afterwards, or `null` if a new file was discarded.
+///
+/// A refused change takes back its gesture. The answer is then the file, with a `refusal`.
 pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
     let mut workspace = job.workspace();
-    let file = request.file;
+    let ChangeRequest { file, gesture, .. } = request;
     if !matches!(request.change, Change::Discard) {
         check_writable(&workspace, file)?;
     }
-    let bytes = workspace.bytes(file)?;
     if request.version != file_view::version(&workspace, file) {
-        return Err(changed_meanwhile());
+        let shown = request.shown.ok_or_else(changed_meanwhile)?;
+        return_to(&mut workspace, file, &shown)?;
     }
+    let bytes = match workspace.draft(file) {
+        Some(draft) => draft.before(gesture.as_deref()),
+        None => workspace.bytes(file)?.to_vec(),
+    };
     let on_disk = workspace.on_disk(file).map(<[u8]>::to_vec);
-    let rebase = |bytes: Vec<u8>, base| {
-        move |draft: &mut Draft| {
-            draft.set(bytes, None);
-            draft.base = base;
-        }
+    let mut refused = None;
+    let mut set = |edited: Result<Vec<u8>, Diagnostics>| {
+        let edited = match edited {
+            Ok(edited) => edited,
+            Err(errors) if gesture.is_none() => return Err(ApiError::invalid(refusal(&errors))),
+            Err(errors) => {
+                refused = Some(refusal(&errors));
+                bytes.clone()
+            }
+        };
+        workspace.edit(file, |draft| draft.set(edited, gesture.clone()));
+        Ok(())
     };
     match request.change {
-        Change::Edit(change) => {
-            let bytes = edit::apply(file, bytes, &change).map_err(refusal)?;
-            workspace.edit(file, |draft| draft.set(bytes, request.gesture));
-        }
-        Change::Text(text) => {
-            let bytes = edit::from_text(file, bytes, &text).map_err(refusal)?;
-            workspace.edit(file, |draft| draft.set(bytes, request.gesture));
-        }
+        Change::Edit(change) => set(edit::apply(file, &bytes, &change))?,
+        Change::Text(text) => set(edit::from_text(file, &bytes, &text))?,
+        Change::TakeBack => set(Ok(bytes.clone()))?,
         Change::Undo => workspace.edit(file, Draft::undo),
         Change::Redo => workspace.edit(file, Draft::redo),
-        Change::KeepDraft => workspace.edit(file, |draft| draft.base = on_disk),
+        Change::KeepDraft => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
         Change::Discard => match on_disk.clone() {
-            Some(bytes) => workspace.edit(file, rebase(bytes, on_disk)),
+            Some(bytes) => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
             None => {
                 workspace.remove_draft(file);
                 return Ok(json!(null));
             }
         },
         Change::Merge => {
-            let base = workspace
-                .draft(file)
-                .and_then(|draft| draft.base.as_deref());
+            let base = workspace.draft(file).and_then(Draft::base);
             let merged = on_disk.as_deref().and_then(|on_disk| {
-                line_diff::merge(file, base.unwrap_or_default(), bytes, on_disk)
+                line_diff::merge(file, base.unwrap_or_default(), &bytes, on_disk)
             });
             let merged =
                 merged.ok_or_else(|| ApiError::invalid("both versions change the same lines"))?;
-            workspace.edit(file, rebase(merged, on_disk));
+            workspace.edit(file, |draft| draft.rebase(merged, on_disk));
         }
     }
-    file_view::describe(&workspace, file)
+    let mut view = file_view::describe(&workspace, file)?;
+    view["refusal"] = json!(refused);
+    Ok(view)
+}
+
+/// Gives the draft the text that the designer was typing in. If the file on disk has moved on, that
+/// makes a conflict, as if the typing had come first.
+fn return_to(workspace: &mut Workspace, file: FilePath, shown: &str) -> ApiResult<()> {
+    let latest = workspace.bytes(file).unwrap_or_default();
+    if edit::to_text(file, latest).is_ok_and(|text| text == shown) {
+        return Ok(());
+    }
+    if workspace.draft(file).is_some_and(Draft::is_unsaved) {
+        return Err(ApiError::outdated(
+            "another tab has edited this file meanwhile; copy what you typed, and press Undo to see that edit",
+        ));
+    }
+    let bytes = edit::from_text(file, latest, shown).unwrap_or_else(|_| shown.into());
+    workspace.start_draft(file, Draft::new(Some(bytes.clone()), bytes));
+    Ok(())
 }
 
 #[derive(Deserialize)]
@@ -115,10 +149,9 @@ pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
     let mut edited = Vec::new();
     for (&file, change) in &request.edits {
         check_writable(&workspace, file)?;
-        edited.push((
-            file,
-            edit::apply(file, workspace.bytes(file)?, change).map_err(refusal)?,
-        ));
+        let bytes = edit::apply(file, workspace.bytes(file)?, change)
+            .map_err(|errors| ApiError::invalid(refusal(&errors)))?;
+        edited.push((file, bytes));
     }
     for (file, bytes) in edited {
         workspace.edit(file, |draft| draft.set(bytes, None));
@@ -151,21 +184,15 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
         return Err(refuse("there is such a file already"));
     }
     let text = Syntax::of(file).and_then(edit::new_table);
-    workspace.create(
-        file,
-        text.ok_or_else(|| refuse("its format cannot be written"))?
-            .into(),
-    );
+    let text = text.ok_or_else(|| refuse("its format cannot be written"))?;
+    workspace.start_draft(file, Draft::new(None, text.into()));
     Ok(json!(file))
 }
 
-pub fn check_writable(workspace: &Workspace, file: FilePath) -> ApiResult<()> {
-    match workspace.disk.writable(file) {
-        Ok(_) => Ok(()),
-        Err(reason) => Err(ApiError::forbidden(format!(
-            "cannot write `{file}`: {reason}"
-        ))),
-    }
+/// Returns where the file really is.
+pub fn check_writable(workspace: &Workspace, file: FilePath) -> ApiResult<PathBuf> {
+    let real = workspace.disk.writable(file);
+    real.map_err(|reason| ApiError::forbidden(format!("cannot write `{file}`: {reason}")))
 }
 
 fn changed_meanwhile() -> ApiError {
@@ -175,10 +202,10 @@ fn changed_meanwhile() -> ApiError {
 }
 
 /// The errors are in a text that was not kept, so their lines would mislead.
-fn refusal(errors: Diagnostics) -> ApiError {
+fn refusal(errors: &Diagnostics) -> String {
     let sentences = errors.iter().map(|error| match &error.help {
         Some(help) => format!("{} ({help})", error.message),
         None => error.message.clone(),
     });
-    ApiError::invalid(Vec::from_iter(sentences).join("; "))
+    printable(&Vec::from_iter(sentences).join("; ")).into_owned()
 }

@@ -83,7 +83,7 @@ pub fn describe(workspace: &Workspace, file: FilePath) -> ApiResult {
         "read_only": workspace.disk.writable(file).err().map(|reason| reason.to_string()),
         "problems": problems_json(library, &problems(library, file)),
         "tables": Value::from_iter(tables.map(table_json)),
-        "is_new": draft.is_some_and(|draft| draft.base.is_none()),
+        "is_new": draft.is_some_and(|draft| draft.base().is_none()),
         "is_unsaved": draft.is_some_and(|draft| draft.is_unsaved()),
         "can_undo": draft.is_some_and(|draft| draft.can_undo()),
         "can_redo": draft.is_some_and(|draft| draft.can_redo()),
@@ -146,7 +146,7 @@ fn conflict_json(workspace: &Workspace, file: FilePath) -> Option<Value> {
     let draft = workspace
         .draft(file)
         .filter(|_| workspace.has_conflict(file))?;
-    let base = draft.base.as_deref().unwrap_or_default();
+    let base = draft.base().unwrap_or_default();
     let on_disk = workspace.on_disk(file);
     Some(json!({
         "is_deleted": on_disk.is_none(),

@@ -1,14 +1,20 @@
 //! Keeps other sites and other users out of the editor.
 
-use std::{io, net::SocketAddr, sync::Arc};
+use std::{
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     extract::{Request, State},
     http::{HeaderValue, header},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
 };
 use constant_time_eq::constant_time_eq;
+use tokio::sync::Mutex;
 
 use super::api_error::{ApiError, ApiResult};
 
@@ -16,18 +22,38 @@ use super::api_error::{ApiError, ApiResult};
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
+/// How long a browser may take to start.
+const TICKET_LIFE: Duration = Duration::from_secs(60);
+
 pub struct Guard {
     address: SocketAddr,
     /// The first part of every path. A cookie would not do: browsers send it to every local port.
     token: String,
+    /// A secret that leads to the page once, and the time until which it does.
+    ticket: Mutex<Option<(String, Instant)>>,
+}
+
+fn secret() -> io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 impl Guard {
     pub fn new(address: SocketAddr) -> io::Result<Self> {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-        let token = format!("{:032x}", u128::from_le_bytes(bytes));
-        Ok(Self { address, token })
+        Ok(Self {
+            address,
+            token: secret()?,
+            ticket: Mutex::default(),
+        })
+    }
+
+    /// An address for the browser's command line, which every user of the machine can read.
+    pub fn one_time_url(&mut self) -> io::Result<String> {
+        let ticket = secret()?;
+        let url = format!("http://{}/{ticket}/", self.address);
+        *self.ticket.get_mut() = Some((ticket, Instant::now() + TICKET_LIFE));
+        Ok(url)
     }
 
     /// The path of the page. All other paths start with it.
@@ -44,7 +70,7 @@ impl Guard {
         matches!(name, "127.0.0.1" | "localhost") && port == self.address.port().to_string()
     }
 
-    fn check(&self, request: &Request) -> ApiResult<()> {
+    fn check_sender(&self, request: &Request) -> ApiResult<()> {
         let headers = request.headers();
         // Any site can make a name of its own lead to 127.0.0.1.
         let host = headers
@@ -64,22 +90,32 @@ impl Guard {
         {
             return Err(ApiError::forbidden("the editor answers only its own page"));
         }
-        let token = request.uri().path().split('/').nth(1).unwrap_or_default();
-        if !constant_time_eq(token.as_bytes(), self.token.as_bytes()) {
-            return Err(ApiError::forbidden(
-                "this address is wrong or old; use the one that `loot edit` printed when it started",
-            ));
-        }
         Ok(())
+    }
+
+    async fn answer(&self, request: Request, next: Next) -> ApiResult<Response> {
+        self.check_sender(&request)?;
+        let given = request.uri().path().split('/').nth(1);
+        let given = given.unwrap_or_default().to_owned();
+        let is_given = |secret: &str| constant_time_eq(given.as_bytes(), secret.as_bytes());
+        if is_given(&self.token) {
+            return Ok(next.run(request).await);
+        }
+        let mut ticket = self.ticket.lock().await;
+        match ticket.take_if(|(secret, _)| is_given(secret)) {
+            Some((_, end)) if Instant::now() < end => {
+                Ok(Redirect::to(&self.base()).into_response())
+            }
+            _ => Err(ApiError::forbidden(
+                "this address is wrong, old or used; use the one that `loot edit` printed when it started",
+            )),
+        }
     }
 }
 
 /// The middleware that every request passes.
 pub async fn protect(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let mut response = match guard.check(&request) {
-        Ok(()) => next.run(request).await,
-        Err(error) => error.into_response(),
-    };
+    let mut response = guard.answer(request, next).await.into_response();
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

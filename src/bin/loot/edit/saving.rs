@@ -17,7 +17,11 @@ use super::{
     job::Job,
     line_diff::changed_lines,
 };
-use crate::{diff::changes_page, page::Page};
+use crate::{
+    diff::changes_page,
+    files::{Replacement, replace_files},
+    page::Page,
+};
 
 #[derive(Deserialize)]
 pub struct ReviewRequest {
@@ -140,14 +144,15 @@ pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
             "nothing was saved, because the files changed after this review",
         ));
     }
-    let result = files.iter().try_for_each(|&file| {
-        let written = workspace.disk.write(file, workspace.bytes(file)?);
-        written.map_err(|error| {
-            ApiError::invalid(format!(
-                "cannot write `{file}`: {error}; its edits are kept"
-            ))
-        })
-    });
+    let mut replacements = Vec::new();
+    for &file in files {
+        replacements.push(Replacement {
+            path: check_writable(&workspace, file)?,
+            old: workspace.on_disk(file),
+            new: workspace.bytes(file)?,
+        });
+    }
+    let result = replace_files(&replacements).map_err(ApiError::invalid);
     workspace.reload(files);
     result.map(|()| Value::Null)
 }

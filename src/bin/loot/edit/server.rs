@@ -44,6 +44,7 @@ const FILES: &[(&str, &str)] = &embedded![
     "edit/page/style.css",
     "edit/page/table.js",
     "edit/page/text.js",
+    "edit/page/typing.js",
     "edit/page/wanted.js",
     "overview/overview.css",
     "overview/overview.js",
@@ -92,8 +93,8 @@ pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::R
     }
     let router = router
         .route(base.trim_end_matches('/'), get(Redirect::temporary(&base)))
-        // JSON may double the size of a file's text.
-        .layer(DefaultBodyLimit::max(2 * Limit::FileSize.max() as usize))
+        // A change may have two texts of a file, and JSON may double the size of each.
+        .layer(DefaultBodyLimit::max(4 * Limit::FileSize.max() as usize))
         .layer(middleware::from_fn_with_state(
             Arc::new(guard),
             guard::protect,

@@ -107,7 +107,7 @@ impl Workspace {
     pub fn has_conflict(&self, file: FilePath) -> bool {
         let is_unreadable = self.contents.get(&file).is_some_and(Result::is_err);
         self.draft(file)
-            .is_some_and(|draft| is_unreadable || draft.base.as_deref() != self.on_disk(file))
+            .is_some_and(|draft| is_unreadable || draft.base() != self.on_disk(file))
     }
 
     /// The files that a scan must look for: those that exist, and those that are referred to.
@@ -190,9 +190,9 @@ impl Workspace {
         self.link_draft(file);
     }
 
-    /// Starts the draft of a file that is not on disk.
-    pub fn create(&mut self, file: FilePath, bytes: Vec<u8>) {
-        self.drafts.insert(file, Draft::new(None, bytes));
+    /// Starts a draft that is not based on the file on disk.
+    pub fn start_draft(&mut self, file: FilePath, draft: Draft) {
+        self.drafts.insert(file, draft);
         self.store_draft(file);
         self.link_draft(file);
     }

@@ -4,6 +4,15 @@ import { element, fill } from "./dom.js";
 
 /** @import { Answers } from "./types.js" */
 
+/** The command has stopped, or cannot be reached. */
+export class NoAnswer extends Error {
+  constructor() {
+    super(
+      "`loot edit` does not answer, so nothing can be edited. Start it again, and open the address that it prints. It has kept the edits that it got.",
+    );
+  }
+}
+
 /**
  * @template {keyof Answers} Name
  * @param {Name} name
@@ -13,14 +22,10 @@ import { element, fill } from "./dom.js";
  */
 export async function ask(name, body = {}, signal) {
   const headers = { "Content-Type": "application/json" };
-  const response = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(
-    () => {
-      throw new Error(
-        "`loot edit` does not answer. Start it again, and open the address that it prints. It has kept your unsaved edits.",
-      );
-    },
-  );
-  const answer = await response.json();
+  const lost = () => Promise.reject(new NoAnswer());
+  const request = { method: "POST", headers, body: JSON.stringify(body), signal };
+  const response = await fetch(`api/${name}`, request).catch(lost);
+  const answer = await response.json().catch(lost);
   if (!response.ok) throw new Error(answer.error);
   return answer;
 }

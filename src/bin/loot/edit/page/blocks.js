@@ -1,5 +1,6 @@
 // Shows what the server has formatted: text, grids, plots, changed lines and problems.
 
+import { messageOf } from "./api.js";
 import { button, element } from "./dom.js";
 import { currentTable, session } from "./session.js";
 
@@ -100,6 +101,11 @@ export function changedLines(lines) {
 export function problemText(problem) {
   const help = problem.help && element("span", { className: "help" }, " ", sentence(problem.help));
   return element("span", { className: `problem ${problem.severity}` }, sentence(problem.message), help);
+}
+
+/** @param {string} refusal Why the file does not have what a control shows. */
+export function refusalText(refusal) {
+  return element("span", { className: "problem error" }, sentence(messageOf(refusal)));
 }
 
 const COLOURED_RARITIES = ["common", "uncommon", "rare", "epic", "legendary"];

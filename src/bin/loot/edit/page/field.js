@@ -1,9 +1,9 @@
 // The control for one key of a rule, a counter or a goal.
 
-import { messageOf } from "./api.js";
 import { element } from "./dom.js";
 import { holdsNumber, nudge } from "./nudge.js";
-import { newGesture, send, session } from "./session.js";
+import { newGesture, session, tell } from "./session.js";
+import { hold, sendTyped, takeBack } from "./typing.js";
 
 /** @import { Edit, KeyPath } from "./types.js" */
 
@@ -17,28 +17,23 @@ const PAUSE_MS = 600;
  * @property {string} key
  * @property {string} unset What the key means when it is left out, such as `1`.
  * @property {boolean} isOptional Whether the field stays without its key.
- * @property {(message: string | null) => void} onRefusal
  */
 
-/** Sends what was typed in the focused field, as leaving it would. */
-export function sendTypedText() {
-  if (document.activeElement?.matches("input.field")) document.activeElement.dispatchEvent(new Event("change"));
-}
+/** The typing or the drag in the focused field. It goes on if its own change builds the field again. */
+let run = { gesture: "", control: "", input: element("input") };
 
 export class Field {
-  #gesture = newGesture();
-  /** The text when the gesture began, for Escape. */
-  #original = "";
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
-  #isUnsent = false;
-  /** @type {string | undefined} That of the file when it was last shown. */
-  #version;
+  /** @type {string | undefined} The key's text in the file. */
+  #written;
+  #control;
 
   /** @param {FieldOptions} options */
   constructor(options) {
     this.options = options;
-    const { key, unset } = options;
+    const { path, key, unset } = options;
+    this.#control = JSON.stringify([...path, key]);
     this.input = element("input", {
       className: "field",
       name: key,
@@ -46,27 +41,34 @@ export class Field {
       autocomplete: "off",
       spellcheck: false,
     });
-    this.input.addEventListener("focus", () => this.#begin());
+    this.input.addEventListener("focus", () => this.#focused());
     this.input.addEventListener("input", () => this.#typed());
-    this.input.addEventListener("change", () => this.#send());
+    this.input.addEventListener("blur", () => this.#left());
     this.input.addEventListener("keydown", (event) => this.#pressed(event));
     this.input.addEventListener("dragstart", (event) => event.preventDefault());
     this.input.addEventListener("pointerdown", (event) => this.#drag(event));
   }
 
+  /** Why the file does not take what the field shows. */
+  get refusal() {
+    return session.typed.get(this.#control)?.refusal ?? null;
+  }
+
   /** @param {string} text The key's text in the file. */
   show(text) {
-    const version = session.view?.version;
-    const isOwn = session.gesture === this.#gesture;
-    // After an undo or a change on disk, what was typed and not sent may be meant for another rule.
-    if (version !== this.#version && !isOwn && (session.gesture === null || !this.#isUnsent)) {
-      if (this.input.value !== text) this.input.value = text;
-      this.#original = text;
-      this.#isUnsent = false;
-      this.options.onRefusal(null);
-    }
-    this.#version = version;
+    // The file may spell a value in another way, but that must wait until the designer has typed it.
+    const isTyping = this.#written !== undefined && run.input === this.input && session.gesture === run.gesture;
+    this.#written = text;
+    this.#showText(isTyping && document.activeElement === this.input ? this.input.value : text);
+    this.input.readOnly = Boolean(session.view?.read_only) || !session.isConnected;
+    this.input.classList.toggle("refused", this.refusal !== null);
     this.#showValue();
+  }
+
+  /** @param {string} text */
+  #showText(text) {
+    const shown = session.typed.get(this.#control)?.text ?? text;
+    if (this.input.value !== shown) this.input.value = shown;
   }
 
   #showValue() {
@@ -76,33 +78,34 @@ export class Field {
     this.input.title = text.length > 8 ? text : "";
   }
 
-  #begin() {
-    this.#gesture = newGesture();
-    this.#original = this.input.value;
+  #begin(gesture = String(newGesture())) {
+    run = { gesture, control: this.#control, input: this.input };
+  }
+
+  #focused() {
+    const isRebuilt = run.control === this.#control && !run.input.isConnected && session.gesture === run.gesture;
+    this.#begin(isRebuilt ? run.gesture : undefined);
+  }
+
+  #left() {
+    sendTyped();
+    if (document.hasFocus()) this.#showText(this.#written ?? "");
+    this.#showValue();
   }
 
   #typed() {
-    const { key, isOptional } = this.options;
-    clearTimeout(this.#timer);
-    this.#isUnsent = true;
-    this.#showValue();
-    // Removing the key would remove this field, so that waits until the designer leaves it.
-    if (this.input.value.trim() === "" && !isOptional) return;
-    if (holdsNumber(key)) this.#send();
-    else this.#timer = setTimeout(() => this.#send(), PAUSE_MS);
-  }
-
-  #send() {
-    const { path, key, onRefusal } = this.options;
-    if (!this.#isUnsent || !this.input.isConnected) return;
-    this.#isUnsent = false;
+    const { path, key, isOptional } = this.options;
     const text = this.input.value.trim();
     /** @type {Edit} */
     const edit = text === "" ? { op: "remove_key", path, key } : { op: "set", path, key, text };
-    send({ edit }, this.#gesture).then(
-      () => onRefusal(null),
-      (error) => onRefusal(messageOf(error)),
-    );
+    if (run.input !== this.input) this.#begin();
+    hold(this.#control, { text: this.input.value, change: { edit }, gesture: run.gesture });
+    clearTimeout(this.#timer);
+    this.#showValue();
+    // Removing the key would remove this field, so that waits until the designer leaves it.
+    if (text === "" && !isOptional) return;
+    if (holdsNumber(key)) sendTyped();
+    else this.#timer = setTimeout(sendTyped, PAUSE_MS);
   }
 
   /**
@@ -117,17 +120,18 @@ export class Field {
   #set(text) {
     if (text === null || text === this.input.value) return;
     this.input.value = text;
-    this.#isUnsent = true;
-    this.#send();
+    this.#typed();
   }
 
   /** @param {KeyboardEvent} event */
   #pressed(event) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Escape" && !this.input.readOnly) takeBack(this.#control, run.gesture).catch(tell);
+    if (event.key === "Enter") sendTyped();
     const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     const text = direction ? this.#nudged(this.input.value, direction * (event.shiftKey ? 10 : 1)) : null;
     if (text !== null) event.preventDefault();
-    this.#set(event.key === "Escape" ? this.#original : text);
+    this.#set(text);
   }
 
   /**

@@ -4,12 +4,12 @@ import { focusOverview, followOverview, leaveOverview } from "./all_tables.js";
 import { ask, messageOf } from "./api.js";
 import { sentence } from "./blocks.js";
 import { element, fill, find, hasChanged, toast } from "./dom.js";
-import { sendTypedText } from "./field.js";
 import { openNewTable } from "./new_table.js";
 import { connectSave, followReview, openReview } from "./review.js";
 import { addAfterSelection, moveSelection, removeSelection } from "./rules.js";
 import { addressOf, onView, open, refresh, session, tell } from "./session.js";
 import { change, isShowingRules, switchSide, switchSource } from "./table.js";
+import { sendTyped, setConnected } from "./typing.js";
 
 /** @import { Status } from "./types.js" */
 
@@ -28,11 +28,13 @@ async function route() {
   const address = new URLSearchParams(location.hash.slice(1));
   const file = address.get("file");
   const wasOpen = session.view?.file;
+  sendTyped();
   try {
     await open(file, address.get("table"));
   } catch (error) {
     tell(error);
-    location.replace("#all");
+    if (wasOpen && session.typed.size > 0) history.replaceState(null, "", addressOf(wasOpen, session.name));
+    else location.replace("#all");
     return;
   }
   if (file === null) {
@@ -80,8 +82,10 @@ async function poll() {
     latest = await ask("status");
   } catch (error) {
     showNotices([messageOf(error)]);
+    setConnected(false);
     return;
   }
+  setConnected(true);
   const known = status?.revision;
   if (known !== undefined && latest.revision < known) return;
   status = latest;
@@ -90,7 +94,9 @@ async function poll() {
   followReview(latest);
   if (known !== undefined && latest.revision > known && !overviewView.hidden) followOverview();
   // If the open file is gone, routing says so and shows the overview.
-  await refresh(latest.revision).catch(route);
+  await refresh(latest.revision).catch(async () => {
+    if (session.typed.size === 0) await route();
+  });
 }
 
 async function keepPolling() {
@@ -144,7 +150,7 @@ addEventListener("keydown", (event) => {
   const action = shortcut(event);
   if (!action) return;
   event.preventDefault();
-  sendTypedText();
+  sendTyped();
   action();
 });
 

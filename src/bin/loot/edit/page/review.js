@@ -3,7 +3,7 @@
 import { ask, Follower, messageOf } from "./api.js";
 import { blocks, changedLines, problemText, sentence } from "./blocks.js";
 import { element, fill, find, hasChanged, toast } from "./dom.js";
-import { addressOf, inTurn } from "./session.js";
+import { addressOf, inTurn, requireNoRefusal } from "./session.js";
 
 /** @import { Review, Status } from "./types.js" */
 
@@ -24,7 +24,10 @@ const impact = new Follower("impact", odds, (answer) => {
 const review = new Follower("review", find("div", "review-files"), showReview);
 
 export async function openReview() {
-  const { unsaved } = await inTurn(() => ask("status"));
+  const { unsaved } = await inTurn(() => {
+    requireNoRefusal();
+    return ask("status");
+  });
   if (unsaved.length === 0) {
     toast("Everything is saved.", "good");
     return;

@@ -1,7 +1,7 @@
 // One line of the rules panel: a rule, a pity counter or a goal, with its fields and its problems.
 
-import { itemName, problemText, rarityClass, sentence } from "./blocks.js";
-import { button, element, fill } from "./dom.js";
+import { itemName, problemText, rarityClass, refusalText } from "./blocks.js";
+import { button, element, fill, hasChanged } from "./dom.js";
 import { Field } from "./field.js";
 import { session } from "./session.js";
 import { showLine } from "./text.js";
@@ -70,21 +70,7 @@ export class Row {
       this.#controls.set(key, link);
       return link;
     }
-    /** @type {string | null} */
-    let refusal = null;
-    const field = new Field({
-      path: this.entry.path,
-      key,
-      unset: unset ?? "",
-      isOptional: unset !== undefined,
-      onRefusal: (message) => {
-        if (message === refusal) return;
-        refusal = message;
-        field.input.classList.toggle("refused", message !== null);
-        fill(this.#refusal, message && element("span", { className: "problem error" }, sentence(message)));
-      },
-    });
-    field.input.readOnly = isReadOnly;
+    const field = new Field({ path: this.entry.path, key, unset: unset ?? "", isOptional: unset !== undefined });
     if (key === "item" || key === "table") field.input.setAttribute("list", `${key}-names`);
     this.#controls.set(key, field);
     return field.input;
@@ -140,6 +126,8 @@ export class Row {
         problems.some((own) => own.severity === "error" && own.place === `${entry.place}.${key}`),
       );
     }
+    const refusals = [...this.#controls.values()].flatMap((own) => (own instanceof Field && own.refusal) || []);
+    if (hasChanged(this.#refusal, refusals)) fill(this.#refusal, refusals.map(refusalText));
     const item = keyOf(entry, "item")?.text;
     if (item !== undefined) {
       const shownRarity = rarity ?? session.items.get(item)?.rarity;

@@ -3,7 +3,7 @@
 import { ask, messageOf } from "./api.js";
 import { toast } from "./dom.js";
 
-/** @import { Change, FactValue, FileView, ItemChoice, RuleList, Subject, Table } from "./types.js" */
+/** @import { Change, FactValue, FileView, ItemChoice, RuleList, Subject, Table, Typed } from "./types.js" */
 
 export const session = {
   /** @type {FileView | null} */
@@ -16,6 +16,9 @@ export const session = {
   facts: new Map(),
   /** @type {Map<string, ItemChoice>} */
   items: new Map(),
+  /** @type {Map<string, Typed>} What each control shows and the draft does not have. See typing.js. */
+  typed: new Map(),
+  isConnected: true,
 };
 
 /** @type {(() => void)[]} */
@@ -30,7 +33,7 @@ export function onView(listener) {
  * @param {FileView | null} view
  * @param {string | null} gesture
  */
-function show(view, gesture) {
+export function show(view, gesture) {
   session.view = view;
   session.gesture = gesture;
   for (const listener of listeners) listener();
@@ -40,8 +43,6 @@ function show(view, gesture) {
 let queue = Promise.resolve();
 /** It rises when the page shows a text that it did not make itself. */
 let foreignChanges = 0;
-/** @type {{gesture: string | null} | null} */
-let lastQueued = null;
 
 /**
  * Runs `task` after every earlier change has been answered.
@@ -54,6 +55,20 @@ export function inTurn(task) {
   return result;
 }
 
+export function hasRefusal() {
+  return [...session.typed.values()].some((typed) => typed.refusal !== null);
+}
+
+function notInFile() {
+  /** @type {HTMLElement | null} */ (document.querySelector(".refused"))?.focus();
+  return new Error("What you typed is not in the file. First correct it, or take it back with Undo.");
+}
+
+/** Fails while the page shows a text that the draft has refused. Call it from a task of `inTurn`. */
+export function requireNoRefusal() {
+  if (hasRefusal()) throw notInFile();
+}
+
 /**
  * @param {string | null} file
  * @param {string | null} name
@@ -61,6 +76,7 @@ export function inTurn(task) {
 export function open(file, name) {
   return inTurn(async () => {
     const view = file === null ? null : await ask("file", { file });
+    if (session.typed.size > 0) throw notInFile();
     if (view?.file !== session.view?.file || view?.version !== session.view?.version) foreignChanges += 1;
     session.name = name;
     show(view, null);
@@ -76,37 +92,35 @@ export function refresh(revision = Number.POSITIVE_INFINITY) {
     const old = session.view;
     if (!old || old.revision >= revision) return;
     const view = await ask("file", { file: old.file });
-    const isSame = view.version === old.version;
-    if (!isSame) foreignChanges += 1;
-    show(view, isSame ? session.gesture : null);
+    if (view.version !== old.version) {
+      // What is being typed belongs to the old text. Once it is sent, the two are a conflict.
+      if (session.typed.size > 0) return;
+      foreignChanges += 1;
+    }
+    show(view, view.text === old.text ? session.gesture : null);
   });
 }
 
 /**
  * Changes the draft of the open file. Call it only from a task of `inTurn`.
  * @param {Change} change
- * @param {string | null} gesture
  */
-export async function sendNow(change, gesture = null) {
+export async function sendNow(change) {
+  requireNoRefusal();
   const { file, version } = session.view ?? {};
-  show(await ask("change", { file, version, change, gesture }), gesture);
+  show(await ask("change", { file, version, change }), null);
 }
 
 /**
  * Changes the draft of the open file, after every earlier change.
  * @param {Change} change
- * @param {string | null} gesture Changes of one drag, or one run of typing, are undone together.
  * @returns {Promise<void>} It fails if the change was refused.
  */
-export function send(change, gesture = null) {
+export function send(change) {
   const seen = foreignChanges;
-  const queued = { gesture };
-  lastQueued = queued;
   return inTurn(async () => {
-    const isReplaced = gesture !== null && lastQueued !== queued && lastQueued?.gesture === gesture;
-    if (isReplaced) return;
     if (seen !== foreignChanges) throw new Error("The file changed meanwhile, so that edit was not made.");
-    await sendNow(change, gesture);
+    await sendNow(change);
   });
 }
 

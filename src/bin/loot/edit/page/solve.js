@@ -3,7 +3,7 @@
 import { ask, Follower } from "./api.js";
 import { itemName, sentence } from "./blocks.js";
 import { button, element, fill, find, setOptions, toast } from "./dom.js";
-import { currentTable, inTurn, refresh, session, subject, tell } from "./session.js";
+import { currentTable, inTurn, refresh, requireNoRefusal, session, subject, tell } from "./session.js";
 import { choices, option, wanted } from "./wanted.js";
 
 /** @import { Answer, Solutions, Subject, Table } from "./types.js" */
@@ -82,7 +82,10 @@ function answerRow(answer, revision) {
   const place = [!isHere && answer.file, answer.line && `line ${answer.line}`].filter(Boolean).join(", ");
   const apply = async () => {
     target.focus();
-    await inTurn(() => ask("apply", { revision, edits }));
+    await inTurn(() => {
+      requireNoRefusal();
+      return ask("apply", { revision, edits });
+    });
     await refresh();
     toast(`Set ${subjectText} to ${value}${isHere ? "" : `, in ${answer.file}`}. It is not saved yet.`, "good");
   };

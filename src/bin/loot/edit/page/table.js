@@ -6,8 +6,20 @@ import { button, element, fill, find, hasChanged, tabs } from "./dom.js";
 import { showFacts } from "./facts.js";
 import { followFigures } from "./figures.js";
 import { focusRules, followShares, selectedLine, showRules } from "./rules.js";
-import { addressOf, currentList, currentTable, onView, send, session, tableName, tell, topLists } from "./session.js";
-import { showLine, showText } from "./text.js";
+import {
+  addressOf,
+  currentList,
+  currentTable,
+  hasRefusal,
+  onView,
+  send,
+  session,
+  tableName,
+  tell,
+  topLists,
+} from "./session.js";
+import { showLine, showText, textRefusal } from "./text.js";
+import { goBack } from "./typing.js";
 
 /** @import { Change, FileView, Problem } from "./types.js" */
 
@@ -40,7 +52,7 @@ const names = new Follower(
 
 /** @param {Change} change */
 export function change(change) {
-  if (session.view) send(change).catch(tell);
+  if (session.view) (change === "undo" ? goBack(change) : send(change)).catch(tell);
 }
 
 export function isShowingRules() {
@@ -101,7 +113,7 @@ function showHeading(view) {
   find("h1", "title").textContent = isNamed ? title : (view.file.split("/").at(-1) ?? "");
   Object.assign(find("span", "path"), { textContent: view.file, title: view.file });
   Object.assign(find("span", "unsaved"), { hidden: !view.is_unsaved, textContent: view.is_new ? "new" : "unsaved" });
-  find("button", "undo").disabled = !view.can_undo;
+  find("button", "undo").disabled = !view.can_undo && !hasRefusal();
   find("button", "redo").disabled = !view.can_redo;
   find("button", "discard").disabled = !view.is_unsaved;
 
@@ -155,7 +167,7 @@ async function discard() {
   const view = session.view;
   const isOnlyCopy = view?.conflict ? view.conflict.is_deleted : view?.is_new;
   if (isOnlyCopy && !confirm(`${view?.file} is not on disk. Discard it for good?`)) return;
-  await send("discard").catch(tell);
+  await goBack("discard").catch(tell);
   if (!session.view) location.replace("#all");
 }
 
@@ -166,15 +178,18 @@ onView(() => {
     return;
   }
   const isOtherFile = hasChanged(textTab, view.file);
-  textTab.disabled = view.text === null;
-  rulesTab.disabled = view.outline === null && !textTab.disabled;
+  // A refused text stays in view until it is corrected or taken back.
+  const isFieldRefused = hasRefusal() && !textRefusal();
+  textTab.disabled = view.text === null || isFieldRefused;
+  rulesTab.disabled = (view.outline === null || Boolean(textRefusal())) && !textTab.disabled;
   const hasRules = topLists().length > 0 || Boolean(view.outline?.pity.length);
   if (rulesTab.disabled) selectTab(textTab);
-  else if (isOtherFile) selectTab(hasRules || textTab.disabled ? rulesTab : textTab);
+  else if (isOtherFile || isFieldRefused) selectTab(hasRules || textTab.disabled ? rulesTab : textTab);
 
   showHeading(view);
   showNotice(view);
   showSource();
+  if (!session.isConnected) return;
   showFacts(followAll);
   followAll();
   if (isOtherFile) names.cancel();

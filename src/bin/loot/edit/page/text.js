@@ -1,26 +1,34 @@
 // The file as text, for all that has no control.
 
+import { refusalText } from "./blocks.js";
 import { element, fill, find, hasChanged } from "./dom.js";
-import { newGesture, send, session, tell } from "./session.js";
+import { newGesture, session } from "./session.js";
+import { hold, sendTyped } from "./typing.js";
 
 /** Typing after a pause this long is a new step to undo. */
 const PAUSE_MS = 1500;
 
 const area = find("textarea", "text");
 const numbers = find("div", "line-numbers");
-/** @type {Set<string | null>} The gestures since the text last came from the server. */
-const ownGestures = new Set();
+const message = find("div", "text-refusal");
 let gesture = "";
 let lastInput = Number.NEGATIVE_INFINITY;
 
+/** Why the file does not take what the text area shows. */
+export function textRefusal() {
+  return session.typed.get(area.id)?.refusal ?? null;
+}
+
 export function showText() {
   const view = session.view;
-  const text = view?.text ?? "";
-  area.readOnly = Boolean(view?.read_only);
-  if (!ownGestures.has(session.gesture)) {
-    ownGestures.clear();
+  const text = session.typed.get(area.id)?.text ?? view?.text ?? "";
+  const refusal = textRefusal();
+  area.readOnly = Boolean(view?.read_only) || !session.isConnected;
+  area.classList.toggle("refused", refusal !== null);
+  if (hasChanged(message, refusal)) fill(message, refusal && refusalText(refusal));
+  if (area.value !== text) {
     lastInput = Number.NEGATIVE_INFINITY;
-    if (area.value !== text) replaceText(text);
+    replaceText(text);
   }
   showNumbers();
 }
@@ -69,9 +77,9 @@ export function showLine(line, column = 1) {
 area.addEventListener("input", (event) => {
   if (event.timeStamp - lastInput > PAUSE_MS) gesture = newGesture();
   lastInput = event.timeStamp;
-  ownGestures.add(gesture);
   showNumbers();
-  send({ text: area.value }, gesture).catch(tell);
+  hold(area.id, { text: area.value, change: { text: area.value }, gesture });
+  sendTyped();
 });
 
 area.addEventListener("scroll", () => {

@@ -13,7 +13,17 @@
  *   | {op: "move_rule", path: KeyPath, to: number}} Edit
  */
 
-/** @typedef {{edit: Edit} | {text: string} | "undo" | "redo" | "discard" | "keep_draft" | "merge"} Change */
+/** @typedef {{edit: Edit} | {text: string} | "take_back" | "undo" | "redo" | "discard" | "keep_draft" | "merge"} Change */
+
+/**
+ * A control's text that the draft does not have.
+ * @typedef {object} Typed
+ * @property {string} text
+ * @property {Change} change
+ * @property {string} gesture One drag, or one run of typing. Its changes are undone together.
+ * @property {boolean} isSent
+ * @property {string | null} refusal
+ */
 
 /** @typedef {{key: string, text: string, is_editable: boolean}} Key */
 /** @typedef {{key: string, path: KeyPath, is_editable: boolean, rules: Entry[]}} RuleList */
@@ -90,6 +100,7 @@
  * @property {boolean} can_undo
  * @property {boolean} can_redo
  * @property {{is_deleted: boolean, can_merge: boolean, lines: ChangedLine[]} | null} conflict
+ * @property {string | null} [refusal] Why a typed change was not made.
  */
 
 /**
