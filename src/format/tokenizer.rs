@@ -125,9 +125,11 @@ fn first_token(rest: &str, syntax: Syntax) -> Option<(TokenKind, usize)> {
     };
     // As in RON's `r#name`.
     let has_hash = is_ron && !first.is_ascii_digit();
-    let ends_word = |c: char| {
-        !c.is_ascii_alphanumeric()
-            && (is_blank(c) || ",:=()[]{}/\"'".contains(to_ascii(c)) || (c == '#' && !has_hash))
+    let ends_word = |c: char| match c {
+        ',' | ':' | '=' | '(' | ')' | '[' | ']' | '{' | '}' | '/' | '"' | '\'' => true,
+        '#' => !has_hash,
+        '!'..='~' => false,
+        _ => is_blank(c) || ",:=()[]{}/\"'".contains(to_ascii(c)),
     };
     Some(match rest.as_bytes() {
         [b'#', ..] if is_ron && rest[1..].trim_start().starts_with('!') => {
