@@ -13,6 +13,7 @@ use bevy_loot::{
     Actor, Encounter, Seed, Table,
     store::{Request, Store, StoreConfig},
 };
+use bevy_loot_core::internal::drivers::{futures_util, rusqlite, tokio, tokio_postgres};
 use futures_util::future::try_join3;
 use rusqlite::{OptionalExtension, params};
 use tokio_postgres::{Client, NoTls};

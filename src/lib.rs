@@ -120,60 +120,52 @@
 //!
 //! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
-pub mod analysis;
-#[cfg(feature = "cli")]
-mod cancel;
-mod chance;
-mod collections;
-mod compile;
-mod diagnostic;
-mod facts;
-pub mod format;
-mod formula;
-mod fraction;
-mod hash;
-#[cfg(feature = "cli")]
-pub mod ide;
-#[cfg(feature = "inspector")]
-pub mod inspector;
-mod json_number;
-mod library;
-mod limits;
-mod memory;
-mod names;
-pub mod odds;
-mod play;
-pub mod playtest;
+// Each module uses only the modules in the groups above it.
 #[cfg(feature = "bevy")]
-pub mod plugin;
-mod props;
-mod recursion;
-pub mod rng;
-pub mod roll;
-pub mod sim;
-mod stack;
-pub mod state;
+mod lifecycle;
+#[cfg(feature = "bevy")]
+mod sets;
+
+#[cfg(feature = "bevy")]
+mod tables;
+
+#[cfg(feature = "bevy")]
+mod players;
+
+#[cfg(feature = "bevy")]
+mod rolling;
+
+#[cfg(feature = "bevy")]
+mod deaths;
+#[cfg(feature = "bevy")]
+mod loot;
+#[cfg(feature = "bevy")]
+mod save;
+
+#[cfg(feature = "bevy")]
+mod travel;
+
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub mod store;
-pub mod table;
-pub mod text;
 
-pub use indexmap;
-pub use rand_core;
-pub use serde_json;
+#[cfg(feature = "bevy")]
+pub mod plugin;
 
-pub use self::{
-    facts::{FactKind, FactValue, LootFacts},
-    format::{Diagnostic, Diagnostics},
-    limits::Limit,
-    memory::LootMemory,
-    names::{ItemId, Lookup, Rarity, Symbol, TableId},
-    odds::Odds,
-    rng::{Generator, Seed},
-    roll::{Roller, Stack},
-    state::{Actor, Encounter, LootId, LootSave, LootState, Pity, PlayerLoot},
-    table::{Library, Table, TableStatus},
+#[cfg(feature = "inspector")]
+pub mod inspector;
+
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use bevy_loot_cli::lsp::ide;
+#[doc(inline)]
+pub use bevy_loot_core::{
+    Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemId, Library,
+    Limit, Lookup, LootFacts, LootId, LootMemory, LootSave, LootState, Odds, Pity, PlayerLoot,
+    Rarity, Roller, Seed, Stack, Symbol, Table, TableId, TableStatus, analysis, format, odds,
+    playtest, rng, roll, sim, state, table,
 };
+#[doc(no_inline)]
+pub use bevy_loot_core::{indexmap, rand_core, serde_json};
 
 /// What most games need.
 pub mod prelude {

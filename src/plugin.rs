@@ -1,29 +1,9 @@
 //! The Bevy plugin: assets, components, systems and events.
 
-// Each module uses only the modules in the groups above it.
-mod lifecycle;
-mod reflection;
-mod sealed;
-mod sets;
-
-mod tables;
-
-mod players;
-
-mod rolling;
-
-mod deaths;
-mod diagnostics;
-mod loot;
-mod save;
-
-mod travel;
-
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-mod store;
-
 mod app_ext;
 mod commands;
+mod diagnostics;
+pub(crate) mod sealed;
 
 use std::{
     sync::{Mutex, PoisonError},
@@ -39,16 +19,26 @@ use bevy::{
     },
     prelude::*,
 };
+use bevy_loot_core::internal::StoreConfigExt;
 use rand_core::Rng;
 use serde::de::DeserializeOwned;
 
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub use self::store::{LootStore, LootStoreExt, RollCommitted, StoreFailed, StoreStatus};
 pub use self::{
     app_ext::LootAppExt,
     commands::{LootCommandsExt, LootWorldExt},
-    deaths::Slain,
     diagnostics::LootDiagnosticsPlugin,
+};
+use crate::{
+    Generator, ItemId, Library, LootState, Seed,
+    deaths::DeathsPlugin,
+    format::{Document, FilePath, TableFile},
+    players::PlayersPlugin,
+    rolling::{GameRng, LootRuntime, RollingPlugin},
+    table::CustomRule,
+    tables::{FileFormat, TablesPlugin},
+};
+pub use crate::{
+    deaths::Slain,
     loot::{Loot, loot_is_settled, table_is_ready},
     players::WorldFacts,
     rolling::{
@@ -61,17 +51,10 @@ pub use self::{
         TableLoaded, TableRef, TableReport,
     },
 };
-use self::{
-    deaths::DeathsPlugin,
-    players::PlayersPlugin,
-    rolling::{GameRng, LootRuntime, RollingPlugin},
-    tables::{FileFormat, TablesPlugin},
-};
-use crate::{
-    Generator, ItemId, Library, LootState, Seed,
-    diagnostic::FilePath,
-    format::{Document, TableFile},
-    table::CustomRule,
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub use crate::{
+    store::plugin::LootStore, store::plugin::LootStoreExt, store::plugin::RollCommitted,
+    store::plugin::StoreFailed, store::plugin::StoreStatus,
 };
 
 /// Adds loot to an app.
@@ -95,7 +78,7 @@ struct PluginSetup {
     known_warnings: Vec<FilePath>,
     game_rng: Option<GameRng>,
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
-    store: Option<crate::store::StoreConfig>,
+    store: Option<bevy_loot_core::store::StoreConfig>,
 }
 
 impl PluginSetup {
@@ -160,7 +143,7 @@ impl LootPlugin {
     #[doc(alias = "database")]
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     #[must_use]
-    pub fn with_store(mut self, config: crate::store::StoreConfig) -> Self {
+    pub fn with_store(mut self, config: bevy_loot_core::store::StoreConfig) -> Self {
         self.setup().store = Some(config);
         self
     }
@@ -246,7 +229,7 @@ impl LootPlugin {
         })
     }
 
-    /// Reads files that end in `extension` with another parser from `bevy_common_assets`.
+    /// Reads files that end in `extension` with another asset loader, such as one from `bevy_common_assets`.
     ///
     /// For YAML:
     /// `with_format::<YamlAssetLoader<RawTable>>("loot.yaml", YamlAssetPlugin::<RawTable>::new(&[]))`.
@@ -257,7 +240,7 @@ impl LootPlugin {
         extension: &'static str,
         plugin: impl Plugin,
     ) -> Self {
-        let format = FileFormat::new::<L>(extension, None, plugin);
+        let format = FileFormat::new::<L>(extension, plugin);
         self.setup().formats.push(format);
         self
     }
@@ -280,12 +263,9 @@ impl Plugin for LootPlugin {
             if setup.game_rng.is_some() {
                 warn!("`with_rng` has no effect, because rolls use the seed of the loot database");
             }
-            config.seed = config.seed.or(self.seed.clone());
-            if self.generator != Generator::default() {
-                config.generator.get_or_insert(self.generator);
-            }
+            config.fall_back_on(self.seed.clone(), self.generator);
             let schedule = self.schedule;
-            app.add_plugins(store::StorePlugin { schedule, config });
+            app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
         }
         let state = LootState::new(seed, self.generator);
         let schedule = self.schedule;
@@ -309,7 +289,7 @@ impl Plugin for LootPlugin {
                 PlayersPlugin,
                 RollingPlugin { schedule },
                 DeathsPlugin { schedule },
-                loot::CachesPlugin,
+                crate::loot::CachesPlugin,
             ));
     }
 }

@@ -22,33 +22,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Each module uses only the modules in the groups above it.
-mod error;
-
-mod config;
-mod request;
-
-mod database;
-mod record;
-mod snapshot;
-
-#[cfg(feature = "postgres")]
-mod postgres;
-#[cfg(feature = "sqlite")]
-mod sqlite;
-
-mod connection;
-
-mod batch;
-mod edit;
-
-mod client;
-
-#[cfg(feature = "postgres")]
-pub use tokio_postgres;
-
 #[cfg(feature = "bevy")]
-pub(crate) use self::edit::Edit;
-pub use self::{
-    client::Store, config::StoreConfig, error::StoreError, record::StoredRoll, request::Request,
-};
+pub(crate) mod plugin;
+
+#[cfg(feature = "postgres")]
+pub use bevy_loot_core::store::tokio_postgres;
+pub use bevy_loot_core::store::{Request, Store, StoreConfig, StoreError, StoredRoll};

@@ -1,9 +1,8 @@
 //! Text in any writing system. Bevy's built-in font has only ASCII.
 
 use bevy::{prelude::*, text::LineHeight};
+use bevy_loot_core::internal::HashMap;
 use skrifa::{FontRef, MetadataProvider};
-
-use crate::collections::HashMap;
 
 /// Text in any writing system. Add it to an entity with an empty `Text` or `Text2d`. It replaces
 /// that entity's children.

@@ -6,13 +6,12 @@ use std::{
 };
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::{EncounterExt, HashMap, OddsExt};
 
 use crate::{
-    Encounter, ItemId, LootMemory, Odds, Pity, Seed, Table,
+    Encounter, ItemId, Odds, Seed, Table,
     analysis::consistency::SequentialTest,
-    collections::HashMap,
-    diagnostic::TablePath,
-    memory::MemoryKey,
+    format::TablePath,
     odds::OddsOptions,
     plugin::{DropEvent, Loot, LootRolled, TableRef},
     roll::Receipt,
@@ -165,24 +164,6 @@ pub(super) fn similar_encounter(
     encounter
 }
 
-/// Keeps only what the long-run odds of `table` depend on.
-fn reduce_to_long_run(encounter: &Encounter, table: &Table, kills: u64) -> (Encounter, u64) {
-    let (mut encounter, kills) = encounter.reduced(table, kills);
-    let updated = &table.dependencies().updated;
-    let constants = |memory: &LootMemory| {
-        memory.filtered(|key| matches!(key, MemoryKey::Variable(name) if !updated.contains(&name)))
-    };
-    encounter.world_memory = constants(&encounter.world_memory);
-    for actor in encounter.players.iter_mut().chain([&mut encounter.source]) {
-        actor.owned = None;
-        actor.memory = constants(&actor.memory);
-        if let Some(pity) = &mut actor.pity {
-            *pity = Pity::default();
-        }
-    }
-    (encounter, kills)
-}
-
 fn table_of_roll<'a>(loot: &'a Loot, roll: &LootRolled) -> Option<Cow<'a, Table>> {
     loot.whole_table(TableRef::from(roll.table?).join(roll.extra_tables.iter().copied()))
 }
@@ -227,8 +208,7 @@ pub(super) fn record_rolls(
         let encounter = state.encounter_for_odds(table, &encounter);
         let unseen = unseen.entry(key).or_default();
         let kills = state.kills(table.id(), encounter.player_id(0));
-        let (encounter, kills) =
-            reduce_to_long_run(&encounter, table, kills.saturating_sub(*unseen));
+        let (encounter, kills) = encounter.long_run(table, kills.saturating_sub(*unseen));
         *unseen -= 1;
 
         let kill_history = history.kills.entry(key).or_default();

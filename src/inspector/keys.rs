@@ -11,6 +11,7 @@ use crate::plugin::Loot;
 #[derive(Resource, Reflect, Clone, Debug, PartialEq, Eq)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[type_path = "bevy_loot::inspector::keys"]
 pub struct InspectorKeys {
     /// Opens and closes the panel. The default is F1.
     pub toggle: Option<KeyCode>,

@@ -1,7 +1,9 @@
 //! The rows that show variables and decks.
 
+use bevy_loot_core::internal::{TableExt, printable};
+
 use super::rows::{DIM, GOOD, PLAIN, Row};
-use crate::{Symbol, Table, diagnostic::printable, memory::Per, state::DeckLevel};
+use crate::{Symbol, Table, format::Per, state::DeckLevel};
 
 pub(super) fn variable_rows(table: &Table, values: &[(Symbol, i64)], clock: f64) -> Vec<Row> {
     let mut rows = Vec::new();

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::{IndexMap, IndexSet, printable};
 
 use super::rows::{BAD, DIM, GOOD, PLAIN, Row, Rows, WARNING};
 use crate::{
-    collections::{IndexMap, IndexSet},
-    diagnostic::{Severity, TablePath, printable},
+    format::{Severity, TablePath},
     plugin::{Loot, TableDiagnostic, TableLoaded, TableReport},
 };
 

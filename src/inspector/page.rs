@@ -3,6 +3,7 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::{EncounterExt, HashMap, OddsExt, printable};
 
 use super::{
     any_script::AnyScript,
@@ -17,8 +18,6 @@ use crate::{
         Assumption,
         consistency::{is_consistent, normal_range},
     },
-    collections::HashMap,
-    diagnostic::printable,
     format::percent,
     odds::{PityOdds, Wait},
     plugin::Loot,

@@ -6,6 +6,7 @@ use bevy::{
     prelude::*,
     tasks::{Task, futures::check_ready},
 };
+use bevy_loot_core::internal::{EncounterExt, printable};
 
 use super::{
     any_script::AnyScript,
@@ -16,11 +17,7 @@ use super::{
     rows::{BACKGROUND, DIM, Row, Rows},
     selection::{InspectorPage, LootInspector, selected_index, sorted_players, sorted_tables},
 };
-use crate::{
-    diagnostic::{TablePath, printable},
-    odds::OddsOptions,
-    plugin::Loot,
-};
+use crate::{format::TablePath, odds::OddsOptions, plugin::Loot};
 
 const REFRESH_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_ROWS: usize = 80;

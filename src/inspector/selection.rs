@@ -1,8 +1,9 @@
 //! What the inspector shows.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::HashSet;
 
-use crate::{Table, collections::HashSet, diagnostic::TablePath, plugin::Loot};
+use crate::{Table, format::TablePath, plugin::Loot};
 
 /// What the inspector shows. Its keys change this, and the game can too.
 #[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq)]

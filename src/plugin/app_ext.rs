@@ -2,12 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{
+use super::sealed::Sealed;
+use crate::{
+    FactValue, Symbol,
     deaths::{Slain, add_death_adapter},
     players::{FactReader, track_component},
-    sealed::Sealed,
 };
-use crate::{FactValue, Symbol};
 
 /// Lets the plugin read a game's own types.
 ///

@@ -2,14 +2,15 @@
 
 use bevy::prelude::*;
 
-use super::{
-    rolling::{self, DropEvent, LootRuntime, OfferQueue, Opening, RollQueue},
+use super::sealed::Sealed;
+use crate::{
+    LootId, LootSave, LootState, Seed, Stack, Symbol, rolling,
+    rolling::{DropEvent, LootRuntime, OfferQueue, Opening, RollQueue},
     save,
-    sealed::Sealed,
+    state::PlayerLoot,
     tables::NotRolled,
     travel,
 };
-use crate::{LootId, LootSave, LootState, Seed, Stack, Symbol, state::PlayerLoot};
 
 /// Loot methods on [`Commands`]. Each queues the [`LootWorldExt`] method with the same name.
 pub trait LootCommandsExt: Sealed {
@@ -282,7 +283,7 @@ impl LootWorldExt for World {
         if has_plugin(self) {
             rolling::claim_item(self, player, drop.item);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::claim_item(self, player, drop.item);
+            crate::store::plugin::claim_item(self, player, drop.item);
         }
     }
 
@@ -291,7 +292,7 @@ impl LootWorldExt for World {
             let pool = pool.into();
             self.resource_mut::<LootRuntime>().reset_pool(pool);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::reset_pool(self, pool);
+            crate::store::plugin::reset_pool(self, pool);
         }
     }
 
@@ -308,7 +309,7 @@ impl LootWorldExt for World {
                 memory.set_variable_at(name, value, clock)
             });
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::set_variable(self, player, name, value);
+            crate::store::plugin::set_variable(self, player, name, value);
         }
     }
 
@@ -317,7 +318,7 @@ impl LootWorldExt for World {
             let (player, name) = (player.into(), name.into());
             rolling::edit_memory(self, player, |memory| memory.refill_deck(name));
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::refill_deck(self, player, name);
+            crate::store::plugin::refill_deck(self, player, name);
         }
     }
 
@@ -340,7 +341,7 @@ impl LootWorldExt for World {
     fn put_player_loot(&mut self, loot: PlayerLoot) {
         if has_plugin(self) {
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::put(self, &loot);
+            crate::store::plugin::put(self, &loot);
             travel::put(self, loot);
         }
     }
@@ -349,7 +350,7 @@ impl LootWorldExt for World {
         if has_plugin(self) {
             travel::forget(self, id);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::erase(self, id);
+            crate::store::plugin::erase(self, id);
         }
     }
 
@@ -357,7 +358,7 @@ impl LootWorldExt for World {
         if has_plugin(self) {
             travel::restart(self, id);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            super::store::restart(self, id);
+            crate::store::plugin::restart(self, id);
         }
     }
 

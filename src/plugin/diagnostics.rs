@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::rolling::{LootRuntime, RollHandoff, RollQueue};
+use crate::rolling::{LootRuntime, RollHandoff, RollQueue};
 
 /// Adds loot measurements to Bevy's `DiagnosticsStore`, where `LogDiagnosticsPlugin` finds them.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,6 @@
 //! From files and code to tables.
 
 use bevy::prelude::*;
-use bevy_common_assets::json::{JsonAssetLoader, JsonAssetPlugin};
 use bevy_loot::{
     Table,
     format::{Document, Rule},
@@ -194,7 +193,10 @@ fn a_broken_hotfix_before_the_first_load_leaves_the_file_in_use() {
 }
 
 #[test]
+#[cfg(any(feature = "demo", feature = "bevy_0_20"))]
 fn one_call_adds_a_format() {
+    use bevy_common_assets::json::{JsonAssetLoader, JsonAssetPlugin};
+
     let files = Files::new(&[
         ("good.drops", r#"{"drops": [{"item": "coin"}]}"#),
         ("bad.drops", r#"{"drops": [{"item": "a", "chance": 4}]}"#),

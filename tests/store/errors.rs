@@ -6,6 +6,7 @@ use bevy_loot::{
     Encounter, PlayerLoot,
     store::{Request, Store, StoreConfig, StoreError, tokio_postgres::NoTls},
 };
+use bevy_loot_core::internal::drivers::rusqlite;
 
 use crate::support::{BANNER, Database, Proxy, request, table};
 

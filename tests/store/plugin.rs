@@ -13,6 +13,7 @@ use bevy_loot::{
     prelude::*,
     store::{StoreError, StoredRoll},
 };
+use bevy_loot_core::internal::drivers::rusqlite;
 
 use crate::support::{BANNER, Database, Proxy, SEED, party, request, table};
 

@@ -17,6 +17,7 @@ use bevy_loot::{
         tokio_postgres::{self, NoTls, SimpleQueryMessage},
     },
 };
+use bevy_loot_core::internal::drivers::{rusqlite, tokio};
 use tempfile::TempDir;
 
 pub const SEED: u32 = 7;

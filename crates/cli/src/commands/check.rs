@@ -1,0 +1,103 @@
+//! `loot check`.
+
+use std::path::PathBuf;
+
+use bevy_loot_core::{Diagnostics, analysis, format::Severity, internal::text::counted};
+use serde_json::json;
+
+use crate::{
+    failure::{CommandResult, ExitStatus, Failure},
+    project::{LoadFlags, Project},
+    render::{output, page::Page, progress::Parallel},
+};
+
+/// Is anything wrong in these files or folders?
+///
+/// Reports every error, warning and missed goal at once.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  loot check assets
+  loot check assets --deny-warnings
+  loot check assets/loot/bat.loot.ron --overlay assets/mods/hard.loot.ron")]
+pub struct CheckCommand {
+    /// Table files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Fails on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    #[command(flatten)]
+    load: LoadFlags,
+    /// Prints one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl CheckCommand {
+    pub fn run(self) -> CommandResult {
+        let mut projects = Project::open_all(&self.paths, &self.load)?;
+        let mut files = 0;
+        let mut goals_met = 0;
+        let mut found = Vec::new();
+        for project in &mut projects {
+            files += project.inputs().iter().filter(|file| file.exists()).count();
+            let mut report = analysis::check(&project.library, &project.named, &Parallel);
+            goals_met += report.goals_met;
+            report.diagnostics.extend(project.misnamed.iter().cloned());
+            let has_patches = analysis::has_patches(&project.library, &project.named);
+            // Any file of the game may be patched, or may drop an item that seems unused.
+            if has_patches || !analysis::unused_items(&project.library, &project.named).is_empty() {
+                project.load(project.files_under_root(&self.load, 4)?);
+                report
+                    .diagnostics
+                    .extend(analysis::unused_items(&project.library, &project.named));
+            }
+            if has_patches {
+                let of_patches = analysis::check_patches(&mut project.library, &project.named);
+                report.diagnostics.extend(of_patches);
+            }
+            let project = &*project;
+            for diagnostic in Diagnostics::from_iter(report.diagnostics) {
+                found.push((project, diagnostic));
+            }
+        }
+        let count = |severity| {
+            found
+                .iter()
+                .filter(|(_, one)| one.severity == severity)
+                .count()
+        };
+        let errors = count(Severity::Error);
+        let warnings = count(Severity::Warning);
+        let passed = errors == 0 && !(self.deny_warnings && warnings > 0);
+
+        let printed = if self.json {
+            let mut diagnostics = Vec::new();
+            for (project, diagnostic) in &found {
+                let mut entry = json!(diagnostic);
+                entry["file"] = project.display_path(diagnostic.file).into();
+                diagnostics.push(entry);
+            }
+            output::json(&json!({"diagnostics": diagnostics, "files": files}))
+        } else {
+            for (project, diagnostic) in &found {
+                output::message(&project.render(diagnostic));
+            }
+            let summary = format!(
+                "Checked {}: {}, {}, {} met.",
+                counted(files, "file"),
+                counted(errors, "error"),
+                counted(warnings, "warning"),
+                counted(goals_met, "goal"),
+            );
+            let mut page = Page::default();
+            page.verdict(passed, summary);
+            page.print()
+        };
+        match printed {
+            // A closed pipe must not turn a failed check into a pass.
+            Ok(()) | Err(Failure::PipeClosed) => Ok(ExitStatus::success_if(passed)),
+            Err(failure) => Err(failure),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Loads both sides of a diff, and matches their tables.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use bevy_loot_core::{
+    Table,
+    analysis::{TablePair, TableVersion},
+    format::{Document, Syntax, TableFile, TablePath},
+};
+
+use crate::{
+    failure::Failure,
+    project::{
+        LoadFlags, Project,
+        files::{absolute_path, is_assets},
+    },
+    render::output,
+};
+
+/// Matches tables by their path inside each folder.
+pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+    let before = LoadedFolder::open(old, new, flags)?;
+    let after = LoadedFolder::open(new, old, flags)?;
+    if before.unapplied_overlays != after.unapplied_overlays {
+        output::warn("an overlay was edited too; name it with --overlay to see what that does");
+    }
+    Ok(pair_up(before.tables, after.tables))
+}
+
+/// One side's tables, each with the key to match it by, and the name to show.
+type KeyedTables<K> = Vec<(K, String, TableVersion)>;
+
+struct LoadedFolder {
+    tables: KeyedTables<(PathBuf, Option<bevy_loot_core::Symbol>)>,
+    unapplied_overlays: Vec<Document>,
+}
+
+impl LoadedFolder {
+    fn open(folder: &Path, other_side: &Path, flags: &LoadFlags) -> Result<Self, Failure> {
+        let absolute = absolute_path(folder)?;
+        let flags = flags_for_side(flags, &absolute, &absolute_path(other_side)?)?;
+        let mut tables = Vec::new();
+        let mut unapplied_overlays = Vec::new();
+        for project in Project::open_valid(&[folder.to_owned()], &flags)? {
+            for path in &project.named {
+                if let Some(file) = project.library.file(*path)
+                    && is_overlay(file)
+                    && !project.library.overlays().contains(path)
+                {
+                    unapplied_overlays.push(file.document().clone());
+                }
+            }
+            for table in project.tables() {
+                let path = table.path();
+                let file = project.root.join(path.file.as_str());
+                let file = file.strip_prefix(&absolute).unwrap_or(&file).to_owned();
+                tables.push((
+                    (file, path.name),
+                    project.display_path(path),
+                    version(&project, table),
+                ));
+            }
+        }
+        Ok(Self {
+            tables,
+            unapplied_overlays,
+        })
+    }
+}
+
+/// A root or an overlay inside the other side is replaced by the same path inside this side.
+fn flags_for_side(flags: &LoadFlags, side: &Path, other: &Path) -> Result<LoadFlags, Failure> {
+    let on_this_side = |path: &Path| -> Result<PathBuf, Failure> {
+        let path = absolute_path(path)?;
+        // One side may be inside the other. A path then belongs to the inner one.
+        let is_own =
+            path.starts_with(side) && !(other.starts_with(side) && path.starts_with(other));
+        match path.strip_prefix(other) {
+            Ok(rest) if !is_own => Ok(side.join(rest)),
+            _ => Ok(path),
+        }
+    };
+    let mut own = LoadFlags::default();
+    for overlay in &flags.overlay {
+        let overlay = on_this_side(overlay)?;
+        // If only one side has the overlay, adding or removing it is part of the edit.
+        if overlay.exists() {
+            own.overlay.push(overlay);
+        }
+    }
+    if let Some(root) = &flags.root {
+        let root = on_this_side(root)?;
+        if side.starts_with(&root) || root.starts_with(side) {
+            own.root = Some(root);
+        }
+    }
+    Ok(own)
+}
+
+/// Matches the tables of two versions of a file, and those of every file that uses it.
+pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+    let (mut after, path) = Project::open_at(new, flags)?;
+    after.fail_on_errors()?;
+    let (old_alone, old_path) = Project::open_at(old, &LoadFlags::default())?;
+    let old_file = old_alone.library.file(old_path.file);
+    let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
+
+    // An overlay has no effect until it is applied.
+    if is_overlay(old_file) || after.library.file(path.file).is_some_and(is_overlay) {
+        after.library.add_overlay(path.file);
+        after.load([]);
+        after.fail_on_errors()?;
+    }
+
+    // Put the old text in the new file's place, so that the tables that use the file get it too.
+    let mut before = after.unloaded_copy();
+    let old_in_place = TableFile::from_document(path.file, old_file.document().clone());
+    before.library.insert(old_in_place);
+    before.load([]);
+    let works_in_place = before.fail_on_errors().is_ok();
+    let has_own_assets = old_alone.root != after.root
+        && is_assets(&old_alone.root)
+        && flags.overlay.is_empty()
+        && old_alone.fail_on_errors().is_ok();
+    let old_project = if works_in_place && !has_own_assets {
+        &before
+    } else {
+        &old_alone
+    };
+    old_project.fail_on_errors()?;
+
+    if path.name.is_some() || old_path.name.is_some() {
+        let old_path = TablePath {
+            file: *old_project.named.first().expect("one file was named"),
+            ..old_path
+        };
+        return Ok(vec![TablePair {
+            name: after.display_path(path),
+            old: Some(version(old_project, &old_project.table(old_path)?)),
+            new: Some(version(&after, &after.table(path)?)),
+        }]);
+    }
+    let keyed_tables = |project: &Project| {
+        let keyed = project.tables().map(|table| {
+            let name = table.path().name;
+            let shown = after.display_path(TablePath { name, ..path });
+            (name, shown, version(project, table))
+        });
+        keyed.collect()
+    };
+    let mut pairs = pair_up(keyed_tables(old_project), keyed_tables(&after));
+    if !works_in_place {
+        output::warn(
+            "the old file does not work in the new one's place, so the tables that use it are left out",
+        );
+        return Ok(pairs);
+    }
+
+    let old_on_disk = old_alone.root.join(old_path.file.as_str());
+    let mut others = after.files_under_root(flags, 1)?;
+    others.retain(|file| after.root.join(file.as_str()) != old_on_disk);
+    before.load(others.iter().copied());
+    after.load(others);
+    for table in after.library.tables() {
+        if table.path().file != path.file
+            && let Some(old_table) = before.library.table(table.path())
+            && !old_table.is_written_like(table)
+        {
+            pairs.push(TablePair {
+                name: after.display_path(table.path()),
+                old: Some(version(&before, old_table)),
+                new: Some(version(&after, table)),
+            });
+        }
+    }
+    if after.fail_on_errors().is_err() || before.fail_on_errors().is_err() {
+        output::warn(
+            "other tables under the asset root have errors on one side or both, and are left out",
+        );
+    }
+    Ok(pairs)
+}
+
+fn is_overlay(file: &TableFile) -> bool {
+    !file.document().patches.is_empty() || !file.document().global.is_empty()
+}
+
+fn version(project: &Project, table: &Table) -> TableVersion {
+    TableVersion::new(table.clone(), project.library.occasion(table.path()))
+}
+
+/// Whether it is the only tab or source of a sheet, which is also the file's own table.
+fn is_only_tab(table: &Table) -> bool {
+    let path = table.path();
+    let document = table.file().document();
+    let is_sheet = !matches!(
+        Syntax::of(path.file),
+        Some(Syntax::Ron | Syntax::Json | Syntax::Toml)
+    );
+    let rules = path
+        .name
+        .and_then(|name| document.tables.get(name.as_str()));
+    is_sheet && rules.is_some() && rules == document.drops.as_ref()
+}
+
+fn pair_up<K: Ord>(old: KeyedTables<K>, new: KeyedTables<K>) -> Vec<TablePair> {
+    let mut pairs: BTreeMap<K, TablePair> = BTreeMap::new();
+    for (key, name, version) in old {
+        let pair = pairs.entry(key).or_default();
+        pair.name = name;
+        pair.old = Some(version);
+    }
+    for (key, name, version) in new {
+        let pair = pairs.entry(key).or_default();
+        pair.name = name;
+        pair.new = Some(version);
+    }
+    // Its changes are shown once, under the file's name.
+    pairs.retain(|_, pair| !pair.tables().all(is_only_tab));
+    pairs.into_values().collect()
+}

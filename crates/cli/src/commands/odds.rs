@@ -1,0 +1,325 @@
+//! `loot odds`.
+
+mod collecting;
+pub mod over;
+mod watch;
+
+use std::path::PathBuf;
+
+use bevy_loot_core::{
+    Encounter, Odds, Rarity, Table, analysis,
+    analysis::{Assumption, StackFilter, StackNames},
+};
+use serde_json::json;
+
+use crate::{
+    failure::{CommandResult, ExitStatus, Failure},
+    flags,
+    flags::{ScenarioFlags, props::PropFlags, start::StartFlags},
+    project::{LoadFlags, Project, files::Destination},
+    render::{
+        output,
+        page::{Grid, Page, figure, words},
+        progress::Parallel,
+        view,
+        view::FirstDrops,
+    },
+};
+
+/// With pity, a wait takes far longer to compute than a chance.
+const MAX_WAITS: usize = 100;
+
+/// What are the exact odds?
+///
+/// Gives each item's chance in a kill and the kills until it first drops, the draws that each
+/// pity counter takes, and the goals.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  loot odds assets/loot/elite_camp.loot.json
+  loot odds boss.loot.ron#bag --set expert=true
+  loot odds boss.loot.ron --kills 50
+  loot odds shop.loot.ron --collect --rarity rare
+  loot odds gear.loot.ron --item sword --rarity epic --has prefixes=keen,flaming
+  loot odds mmo_monster.loot.ron --over level=1..60 --plot levels.svg
+  loot odds boss.loot.ron --watch")]
+pub struct OddsCommand {
+    /// A table file, or file#name
+    table: PathBuf,
+    /// Also shows what this many kills give a new player, and how many items they will still lack
+    #[arg(long, value_name = "N", value_parser = flags::kills(), conflicts_with_all = ["has", "lacks"])]
+    kills: Option<u64>,
+    /// Also shows how long it takes to get every item
+    #[arg(long, conflicts_with_all = ["has", "lacks"])]
+    collect: bool,
+    /// Shows and collects only this item; can be repeated
+    #[arg(long, value_name = "ID")]
+    item: Vec<String>,
+    /// Shows and collects only the items of this rarity; can be repeated
+    #[arg(long, value_name = "NAME")]
+    rarity: Vec<String>,
+    #[command(flatten)]
+    props: PropFlags,
+    /// Gives the odds at each value of a fact: level=1..60, level=10..60:10 or luck=0,0.5,2
+    #[arg(long, value_name = "FACT=VALUES", value_parser = flags::name_and_value, conflicts_with_all = ["kills", "collect", "watch"])]
+    over: Option<(String, String)>,
+    /// With --over, writes the odds as CSV
+    #[arg(long, value_name = "FILE", requires = "over", display_order = 60)]
+    csv: Option<PathBuf>,
+    /// With --over, writes an SVG plot of the odds that change
+    #[arg(long, value_name = "FILE", requires = "over", display_order = 60)]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    start: StartFlags,
+    /// Keeps running, and prints what each save changes
+    #[arg(long, conflicts_with_all = ["json", "has", "lacks"])]
+    watch: bool,
+    #[command(flatten)]
+    scenario: ScenarioFlags,
+    #[command(flatten)]
+    load: LoadFlags,
+    /// Prints one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl OddsCommand {
+    pub fn run(self) -> CommandResult {
+        if self.watch {
+            let mut last_odds = None;
+            return watch::run(&self.table, &self.load, |project, table| {
+                let (odds, encounter) = self.odds(project, table)?;
+                match &last_odds {
+                    None => self.print(project, &odds, &encounter)?,
+                    Some(before) => self.print_changes(&odds, before, &encounter)?,
+                }
+                last_odds = Some(odds);
+                Ok(())
+            });
+        }
+        let (project, table) = Project::open_table(&self.table, &self.load)?;
+        if let Some((fact, values)) = &self.over {
+            self.print_sweep(&project, &table, fact, values)?;
+        } else {
+            let (odds, encounter) = self.odds(&project, &table)?;
+            self.print(&project, &odds, &encounter)?;
+        }
+        Ok(ExitStatus::Success)
+    }
+
+    fn encounter(&self, project: &Project, table: &Table) -> Result<Encounter, Failure> {
+        let scenario = self.scenario.scenario([table])?;
+        let scenario = self
+            .start
+            .apply(scenario, &[table], self.scenario.no_pity)?;
+        Ok(scenario.encounter(table, project.library.occasion(table.path())))
+    }
+
+    /// The stacks that pass all of --item, --rarity, --has and --lacks.
+    fn filter(&self, table: &Table) -> Result<StackFilter, Failure> {
+        let names = StackNames::new([table]);
+        let mut filter = StackFilter::default();
+        for item in flags::find_items(table, &self.item)? {
+            filter = filter.with_item(item);
+        }
+        let known = names.rarities(&StackFilter::default());
+        for rarity in &self.rarity {
+            if !known.iter().any(|own| own == rarity.as_str()) {
+                return Err(Failure::unknown("rarity", rarity, known));
+            }
+            filter = filter.with_rarity(rarity);
+        }
+        self.props
+            .apply(std::slice::from_mut(&mut filter), &names)?;
+        Ok(filter)
+    }
+
+    fn print_sweep(
+        &self,
+        project: &Project,
+        table: &Table,
+        fact: &str,
+        values: &str,
+    ) -> Result<(), Failure> {
+        let (fact, values) = over::values(table, fact, values)?;
+        let encounter = self.encounter(project, table)?;
+        if encounter.world.get(fact).is_some() {
+            return Err(Failure::usage(format!(
+                "`{fact}` is in both --set and --over"
+            )));
+        }
+        let filter = self.filter(table)?;
+        let destination = |path: &Option<PathBuf>| {
+            let path = path.as_ref();
+            path.map(|path| Destination::new(path, &project.inputs()))
+                .transpose()
+        };
+        let csv = destination(&self.csv)?;
+        let plot = destination(&self.plot)?;
+        if csv.is_some() && csv == plot {
+            return Err(Failure::usage(
+                "--csv and --plot each need a file of their own",
+            ));
+        }
+        output::warn_of_custom_rules(table.missing_rules());
+
+        let sweep = analysis::sweep(table, &encounter, fact, &values, &filter, &Parallel);
+        let shown = over::SweepView::new(&sweep, &filter, table);
+        if let Some(file) = csv {
+            file.write(&shown.csv())?;
+        }
+        if let Some(file) = plot {
+            file.write(shown.chart(table.name()).svg().as_str())?;
+        }
+        if self.json {
+            let mut document = json!(sweep);
+            document["table"] = project.display_path(table.path()).into();
+            return output::json(&document);
+        }
+        let mut page = Page::default();
+        page.title(view::title(project, table));
+        self.start.add_to(&mut page, [table]);
+        view::add_assumptions(&mut page, &sweep.assumes);
+        shown.add_to(&mut page);
+        page.print()
+    }
+
+    /// Prints only the figures of the stacks that `filter` selects.
+    fn print_match(
+        &self,
+        project: &Project,
+        odds: &Odds,
+        encounter: &Encounter,
+        filter: &StackFilter,
+    ) -> Result<(), Failure> {
+        let table = odds.table();
+        let found = analysis::matching(table, encounter, filter);
+        let mut assumes = Assumption::list(odds, encounter);
+        assumes.extend(Assumption::of_props(table, encounter));
+        let mut page = Page::default();
+        page.title(view::title(project, table));
+        self.start.add_to(&mut page, [table]);
+        view::add_assumptions(&mut page, &assumes);
+        let mean = format!("mean {}", table.unit().each());
+        let columns = [
+            words("stack"),
+            figure("chance"),
+            figure("odds"),
+            figure(mean),
+        ];
+        let row = [
+            filter.to_string(),
+            found.chance.percent(),
+            found.chance.one_in(),
+            found.mean.number(),
+        ];
+        page.grid(Grid::new(columns, [row]));
+        if found.next_kill {
+            page.aside(format!(
+                "Such stacks stop dropping, so this is for the next {}.",
+                table.unit()
+            ));
+        }
+        if !found.chance.exact {
+            page.aside(view::ESTIMATE_NOTE);
+        }
+        page.print()
+    }
+
+    /// The odds, reduced to the items that --item and --rarity select.
+    fn odds(&self, project: &Project, table: &Table) -> Result<(Odds, Encounter), Failure> {
+        let encounter = self.encounter(project, table)?;
+        let items = flags::find_items(table, &self.item)?;
+        let mut odds = table.odds(&encounter);
+        output::warn_of_custom_rules(odds.skipped_rules.iter().copied());
+        for rarity in &self.rarity {
+            if odds.rarity(rarity).is_none() {
+                let known = odds.rarities.iter().map(|odds| odds.rarity);
+                return Err(Failure::unknown("rarity", rarity, known));
+            }
+        }
+        if !items.is_empty() || !self.rarity.is_empty() {
+            let is_selected = |rarity: Rarity| self.rarity.iter().any(|name| rarity == **name);
+            odds.items.retain_mut(|row| {
+                if items.contains(&row.item) {
+                    true
+                } else if row.by_rarity.is_empty() {
+                    row.rarity.is_some_and(is_selected)
+                } else {
+                    row.by_rarity
+                        .retain(|row| row.rarity.is_some_and(is_selected));
+                    !row.by_rarity.is_empty()
+                }
+            });
+            odds.rarities.retain(|odds| is_selected(odds.rarity));
+            odds.unavailable.retain(|item| items.contains(item));
+        }
+        Ok((odds, encounter))
+    }
+
+    fn print(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
+        let table = odds.table();
+        let filter = self.filter(table)?;
+        if !self.props.is_empty() && !self.json {
+            return self.print_match(project, odds, encounter, &filter);
+        }
+        let goals = self.scenario.goals(table, encounter);
+        let waits = FirstDrops::new(odds, MAX_WAITS);
+        let totals = self
+            .kills
+            .map(|kills| analysis::totals(odds, encounter, kills, &Parallel));
+        let collection = if self.collect || totals.is_some() {
+            analysis::collection(odds, &Parallel)
+        } else {
+            None
+        };
+        if self.json {
+            let mut document = view::json(odds, encounter, &goals);
+            document["table"] = project.display_path(table.path()).into();
+            document["waits"] = waits.json();
+            let is_match =
+                !self.props.is_empty() || !(self.item.is_empty() || self.rarity.is_empty());
+            document["match"] =
+                json!(is_match.then(|| analysis::matching(table, encounter, &filter)));
+            document["after"] = json!(totals);
+            document["collect"] = json!(collection);
+            return output::json(&document);
+        }
+        let mut page = Page::default();
+        page.title(view::title(project, table));
+        self.start.add_to(&mut page, [table]);
+        view::add_odds(&mut page, odds, encounter);
+        waits.add_to(&mut page);
+        view::add_estimate_note(&mut page, odds, &waits);
+        view::add_goals(&mut page, &goals);
+        if let Some(totals) = &totals {
+            collecting::add_totals(&mut page, totals, &table.unit());
+        }
+        if let Some(collection) = &collection {
+            collecting::add_collection(&mut page, collection, &table.unit());
+            if !self.rarity.is_empty() && odds.items.iter().any(|row| !row.by_rarity.is_empty()) {
+                page.aside("In totals and collections, an item with several rarities counts at any of them.");
+            }
+        }
+        page.print()
+    }
+
+    fn print_changes(
+        &self,
+        odds: &Odds,
+        before: &Odds,
+        encounter: &Encounter,
+    ) -> Result<(), Failure> {
+        let changes = odds.changes_from(before);
+        let mut page = Page::default();
+        if changes.is_empty() {
+            page.title("Saved: no odds moved.");
+        } else {
+            page.title("Saved:");
+        }
+        for change in changes {
+            page.text(format!("  {change}"));
+        }
+        view::add_goals(&mut page, &self.scenario.goals(odds.table(), encounter));
+        page.print()
+    }
+}

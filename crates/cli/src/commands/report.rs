@@ -1,0 +1,265 @@
+//! `loot report`.
+
+mod disclosure;
+mod document;
+mod overview;
+mod team;
+
+use std::path::PathBuf;
+
+use bevy_loot_core::{
+    Encounter, Table, analysis,
+    analysis::{Disclosure, ImpreciseDisclosure, Runner, Scenario},
+    internal::text::counted,
+};
+use clap::ValueEnum;
+use serde_json::json;
+
+use self::{document::ReportDocument, overview::ReportOverview};
+use crate::{
+    failure::{CommandResult, ExitStatus, Failure},
+    flags::ScenarioFlags,
+    project::{LoadFlags, Project, files, files::Destination},
+    render::{output, progress::Parallel, view},
+};
+
+/// One page for the team, or a disclosure for players.
+///
+/// The team's page lists the tables by folder, finds every source of an item, and has each table's
+/// odds, pity curves, chance by kill and goals. It is one self-contained HTML file.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  loot report assets --output odds.html
+  loot report assets/loot/banner.loot.ron --disclosure --output rates.html
+  loot report assets/loot/banner.loot.ron --disclosure --format markdown")]
+pub struct ReportCommand {
+    /// Table files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Writes the players' version: every outcome, the odds at each pity step, guarantees and stock
+    /// limits
+    #[arg(long)]
+    disclosure: bool,
+    /// The format; csv is for a disclosure [default: by the extension of --output, else html]
+    #[arg(long)]
+    format: Option<ReportFormat>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The page's title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    #[command(flatten)]
+    scenario: ScenarioFlags,
+    #[command(flatten)]
+    load: LoadFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ReportFormat {
+    Html,
+    #[value(alias = "md")]
+    Markdown,
+    Csv,
+    Json,
+}
+
+/// One table to report on.
+struct ReportedTable<'p> {
+    table: &'p Table,
+    /// The path to show.
+    path: String,
+    encounter: Encounter,
+}
+
+impl ReportCommand {
+    pub fn run(self) -> CommandResult {
+        let format = self.format();
+        if format == ReportFormat::Csv && !self.disclosure {
+            return Err(Failure::usage(
+                "only a disclosure can be CSV; add --disclosure",
+            ));
+        }
+        let projects = Project::open_valid(&self.paths, &self.load)?;
+        let inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
+        let destination = self
+            .output
+            .as_ref()
+            .map(|path| Destination::new(path, &inputs));
+        let destination = destination.transpose()?;
+        let all = || projects.iter().flat_map(Project::tables);
+        let scenario = self.scenario.scenario(all())?;
+        output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
+        let tables = self.tables(&projects, &scenario)?;
+        let content = if self.disclosure {
+            self.disclosure(&tables, format)?
+        } else {
+            self.team_page(&projects, &scenario, &tables, format)
+        };
+        files::write_or_print(destination.as_ref(), &content)?;
+        Ok(ExitStatus::Success)
+    }
+
+    fn format(&self) -> ReportFormat {
+        if self.json {
+            return ReportFormat::Json;
+        }
+        let extension = self
+            .output
+            .as_ref()
+            .and_then(|path| path.extension()?.to_str());
+        let by_extension = extension.and_then(|name| ReportFormat::from_str(name, true).ok());
+        self.format.or(by_extension).unwrap_or(ReportFormat::Html)
+    }
+
+    fn tables<'p>(
+        &self,
+        projects: &'p [Project],
+        scenario: &Scenario,
+    ) -> Result<Vec<ReportedTable<'p>>, Failure> {
+        let mut reported = Vec::new();
+        for project in projects {
+            let mut tables: Vec<_> = project.tables().collect();
+            if self.disclosure {
+                self.remove_helper_tables(project, &mut tables)?;
+            }
+            reported.extend(tables.into_iter().map(|table| ReportedTable {
+                table,
+                path: project.display_path(table.path()),
+                encounter: scenario.encounter(table, project.library.occasion(table.path())),
+            }));
+        }
+        if reported.is_empty() {
+            return Err(Failure::usage(
+                "these files have no `drops` or `tables` to report on",
+            ));
+        }
+        Ok(reported)
+    }
+
+    /// A file that the command line names itself is kept, since a monster's table may also be a
+    /// part of another monster's.
+    fn remove_helper_tables(
+        &self,
+        project: &Project,
+        tables: &mut Vec<&Table>,
+    ) -> Result<(), Failure> {
+        let named = self.paths.iter().map(|path| files::absolute_path(path));
+        let named = named.collect::<Result<Vec<_>, _>>()?;
+        let helpers = analysis::helper_tables(&project.library);
+        let mut left_out = Vec::new();
+        tables.retain(|table| {
+            let path = table.path();
+            let is_whole_file = path.name.is_none();
+            if !helpers.contains(&path)
+                || (is_whole_file && named.contains(&project.root.join(path.file.as_str())))
+            {
+                return true;
+            }
+            if is_whole_file {
+                left_out.push(project.display_path(path));
+            }
+            false
+        });
+        if let Some(first) = left_out.first() {
+            output::warn(&format!(
+                "left out {} that other tables use, such as `{first}`; if players roll one directly, name its file too",
+                counted(left_out.len(), "file")
+            ));
+        }
+        Ok(())
+    }
+
+    fn disclosure(
+        &self,
+        tables: &[ReportedTable<'_>],
+        format: ReportFormat,
+    ) -> Result<String, Failure> {
+        let results = Parallel.map(tables, "tables", |one| {
+            analysis::disclosure(one.table, &one.encounter)
+        });
+        let mut disclosures = Vec::new();
+        for (one, result) in tables.iter().zip(results) {
+            match result {
+                Ok(disclosure) => disclosures.push(disclosure),
+                Err(error) => output::error(&describe_refusal(&one.path, &error)),
+            }
+        }
+        if disclosures.len() < tables.len() {
+            return Err(Failure::Input(
+                "no disclosure was written, because it would publish estimates; `loot odds` shows them".into(),
+            ));
+        }
+        let document = || ReportDocument {
+            title: self.title.as_deref().unwrap_or("Drop rates"),
+            notes: Disclosure::NOTES,
+            overview: None,
+            sections: disclosures.iter().map(disclosure::section).collect(),
+        };
+        Ok(match format {
+            ReportFormat::Csv => disclosure::csv(&disclosures),
+            ReportFormat::Json => output::to_json(&json!({"tables": disclosures})) + "\n",
+            ReportFormat::Markdown => document().markdown(),
+            ReportFormat::Html => document().html(),
+        })
+    }
+
+    fn team_page(
+        &self,
+        projects: &[Project],
+        scenario: &Scenario,
+        tables: &[ReportedTable<'_>],
+        format: ReportFormat,
+    ) -> String {
+        if format == ReportFormat::Json {
+            let entries = Parallel.map(tables, "tables", |one| {
+                let odds = one.table.odds(&one.encounter);
+                let mut entry = view::json(
+                    &odds,
+                    &one.encounter,
+                    &self.scenario.goals(one.table, &one.encounter),
+                );
+                entry["table"] = json!(one.path);
+                entry
+            });
+            return output::to_json(&json!({"tables": entries})) + "\n";
+        }
+        let document = ReportDocument {
+            title: self.title.as_deref().unwrap_or("Loot odds"),
+            notes: &[],
+            overview: (format == ReportFormat::Html && tables.len() > 1).then(|| {
+                let paths = tables.iter().map(|one| one.path.as_str()).collect();
+                ReportOverview::new(projects, scenario, paths, !self.scenario.no_pity)
+            }),
+            sections: Parallel.map(tables, "tables", |one| {
+                let goals = self.scenario.goals(one.table, &one.encounter);
+                team::section(one.table, &one.path, &one.encounter, &goals)
+            }),
+        };
+        if format == ReportFormat::Markdown {
+            document.markdown()
+        } else {
+            document.html()
+        }
+    }
+}
+
+fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
+    let mut rarest = error.figures.clone();
+    rarest.sort_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
+    let examples = rarest
+        .iter()
+        .take(3)
+        .map(|(name, chance)| format!("{name} ({})", chance.one_in()));
+    let cause = match error.cut_short {
+        Some(limit) => format!("Its kills exceed {limit}"),
+        None => "It is too complex to compute exactly; fewer rolls with `unique_items`, or fewer different weights, may fix that".to_owned(),
+    };
+    format!(
+        "in {table}, {error}, such as {}. {cause}",
+        examples.collect::<Vec<_>>().join(", ")
+    )
+}

@@ -1,0 +1,115 @@
+//! Translates an edit of a document to the keys of the flat shape.
+
+use bevy_loot_core::{
+    Limit,
+    format::parse_chance,
+    internal::{Problem, Spelled, spelling, written_path},
+};
+
+use super::{
+    key_path::{KeyPath, PathStep},
+    literal::Literal,
+    respell::respell,
+    sheet::NumberStyle,
+    structured::StructuredText,
+};
+
+pub(super) fn written(path: &KeyPath) -> KeyPath {
+    KeyPath::from_segments(written_path(&path.segments()))
+}
+
+/// Returns the path of `dropTable.entries`, the only list of the flat shape.
+pub(super) fn entries(list: &KeyPath) -> Result<KeyPath, Problem> {
+    if *list == KeyPath::default().key("drops").index(0).key("pick") {
+        Ok(written(list))
+    } else {
+        Err(Problem::new(
+            "the flat shape has one `pick`, and no other list of rules",
+        ))
+    }
+}
+
+pub(super) fn check_key(path: &KeyPath, key: &str) -> Result<(), Problem> {
+    let keys: &[&str] = match &path.0[..] {
+        [PathStep::Key(first), _] if first == "drops" => &["rolls", "note"],
+        [PathStep::Key(first), _] if first == "pity" => {
+            &["base", "soft_start", "step", "hard", "note"]
+        }
+        [PathStep::Key(first), _] if first == "goals" => &["p50_max", "p90_max", "p99_max", "note"],
+        [_, _, _, _] => &["item", "weight", "amount", "rarity", "note"],
+        _ => &["note"],
+    };
+    if keys.contains(&key) {
+        return Ok(());
+    }
+    let problem = Problem::new(format!("`{key}` cannot be set here in the flat shape"));
+    Err(problem.help(format!("it has `{}`", keys.join("`, `"))))
+}
+
+/// The keys that the file has for `key`.
+fn written_keys(path: &KeyPath, key: &str) -> Result<Vec<String>, Problem> {
+    check_key(path, key)?;
+    if key == "amount" {
+        return Ok(vec!["amountMin".to_owned(), "amountMax".to_owned()]);
+    }
+    let full = written(&path.key(key));
+    Ok(vec![
+        full.split_key().map_or(key, |(_, key)| key).to_owned(),
+    ])
+}
+
+fn fields(path: &KeyPath, key: &str, text: &str) -> Result<Vec<(String, Literal)>, Problem> {
+    let keys = written_keys(path, key)?;
+    let values = match key {
+        "amount" => match spelling::count(&text.into(), Limit::Amount)? {
+            Spelled::Constant(range) => [range.min, range.max]
+                .map(|end| Literal::Bare(end.to_string()))
+                .into(),
+            Spelled::Formula(_) => return Err(Problem::new("the flat shape has no formulas")),
+        },
+        "base" | "step" => {
+            let chance = parse_chance(text).map_err(|error| Problem::new(error.to_string()))?;
+            let percent = respell("", "", chance * 100.0, NumberStyle::default())?;
+            vec![Literal::Bare(percent)]
+        }
+        _ => vec![Literal::typed(key, text)?],
+    };
+    Ok(keys.into_iter().zip(values).collect())
+}
+
+pub(super) fn set(
+    mut file: StructuredText,
+    path: &KeyPath,
+    key: &str,
+    text: &str,
+) -> Result<String, Problem> {
+    for (key, value) in fields(path, key, text)? {
+        file.text = file.set(&written(path), &key, &value)?;
+    }
+    Ok(file.text)
+}
+
+pub(super) fn remove_key(
+    mut file: StructuredText,
+    path: &KeyPath,
+    key: &str,
+) -> Result<String, Problem> {
+    for key in written_keys(path, key)? {
+        file.text = file.remove_key(&written(path), &key)?;
+    }
+    Ok(file.text)
+}
+
+pub(super) fn insert(
+    file: StructuredText,
+    list: &KeyPath,
+    index: usize,
+    keys: &[(&str, &str)],
+) -> Result<String, Problem> {
+    let written_list = entries(list)?;
+    let mut all = Vec::new();
+    for (key, text) in keys {
+        all.extend(fields(&list.index(index), key, text)?);
+    }
+    file.insert(&written_list, index, &all)
+}

@@ -1,0 +1,209 @@
+//! The requests that change drafts. None of them writes a table file.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use bevy_loot_core::{
+    Diagnostics,
+    format::{FilePath, Syntax},
+    internal::printable,
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    api_error::{ApiError, ApiResult},
+    draft::Draft,
+    file_view,
+    job::Job,
+    line_diff,
+    workspace::Workspace,
+};
+use crate::{editing, editing::Edit};
+
+#[derive(Deserialize)]
+pub struct ChangeRequest {
+    file: FilePath,
+    /// The [`file_view::version`] that the page shows.
+    version: String,
+    /// The text that the page shows. It comes with typing, which a newer version must not lose.
+    shown: Option<String>,
+    change: Change,
+    /// A drag, or a run of typing in one control. Each of its changes replaces the one before, so
+    /// the first keys of a value leave nothing behind, and all are one step to undo.
+    gesture: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Change {
+    Edit(Edit),
+    /// The whole text, which may have errors.
+    Text(String),
+    /// Ends the gesture where it began.
+    TakeBack,
+    Undo,
+    Redo,
+    /// Goes back to the file on disk.
+    Discard,
+    /// After a conflict: lets the next save replace the file on disk.
+    KeepDraft,
+    /// After a conflict: makes the draft's edits in the file on disk.
+    Merge,
+}
+
+/// Returns the file as it is afterwards, or `null` if a new file was discarded.
+///
+/// A refused change takes back its gesture. The answer is then the file, with a `refusal`.
+pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
+    let mut workspace = job.workspace();
+    let ChangeRequest { file, gesture, .. } = request;
+    if !matches!(request.change, Change::Discard) {
+        check_writable(&workspace, file)?;
+    }
+    if request.version != file_view::version(&workspace, file) {
+        let shown = request.shown.ok_or_else(changed_meanwhile)?;
+        return_to(&mut workspace, file, &shown)?;
+    }
+    let bytes = match workspace.draft(file) {
+        Some(draft) => draft.before(gesture.as_deref()),
+        None => workspace.bytes(file)?.to_vec(),
+    };
+    let on_disk = workspace.on_disk(file).map(<[u8]>::to_vec);
+    let mut refused = None;
+    let mut set = |edited: Result<Vec<u8>, Diagnostics>| {
+        let edited = match edited {
+            Ok(edited) => edited,
+            Err(errors) if gesture.is_none() => return Err(ApiError::invalid(refusal(&errors))),
+            Err(errors) => {
+                refused = Some(refusal(&errors));
+                bytes.clone()
+            }
+        };
+        workspace.edit(file, |draft| draft.set(edited, gesture.clone()));
+        Ok(())
+    };
+    match request.change {
+        Change::Edit(change) => set(editing::apply(file, &bytes, &change))?,
+        Change::Text(text) => set(editing::from_text(file, &bytes, &text))?,
+        Change::TakeBack => set(Ok(bytes.clone()))?,
+        Change::Undo => workspace.edit(file, Draft::undo),
+        Change::Redo => workspace.edit(file, Draft::redo),
+        Change::KeepDraft => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
+        Change::Discard => match on_disk.clone() {
+            Some(bytes) => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
+            None => {
+                workspace.remove_draft(file);
+                return Ok(json!(null));
+            }
+        },
+        Change::Merge => {
+            let base = workspace.draft(file).and_then(Draft::base);
+            let merged = on_disk.as_deref().and_then(|on_disk| {
+                line_diff::merge(file, base.unwrap_or_default(), &bytes, on_disk)
+            });
+            let merged =
+                merged.ok_or_else(|| ApiError::invalid("both versions change the same lines"))?;
+            workspace.edit(file, |draft| draft.rebase(merged, on_disk));
+        }
+    }
+    let mut view = file_view::describe(&workspace, file)?;
+    view["refusal"] = json!(refused);
+    Ok(view)
+}
+
+/// Gives the draft the text that the designer was typing in. If the file on disk has moved on, that
+/// makes a conflict, as if the typing had come first.
+fn return_to(workspace: &mut Workspace, file: FilePath, shown: &str) -> ApiResult<()> {
+    let latest = workspace.bytes(file).unwrap_or_default();
+    if editing::to_text(file, latest).is_ok_and(|text| text == shown) {
+        return Ok(());
+    }
+    if workspace.draft(file).is_some_and(Draft::is_unsaved) {
+        return Err(ApiError::outdated(
+            "another tab has edited this file meanwhile; copy what you typed, and press Undo to see that edit",
+        ));
+    }
+    let bytes = editing::from_text(file, latest, shown).unwrap_or_else(|_| shown.into());
+    workspace.start_draft(file, Draft::new(Some(bytes.clone()), bytes));
+    Ok(())
+}
+
+#[derive(Deserialize)]
+pub struct ApplyRequest {
+    /// The revision of the workspace that the edits were found for.
+    revision: u64,
+    edits: BTreeMap<FilePath, Edit>,
+}
+
+/// Makes all the edits of a solution, or none.
+pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
+    let mut workspace = job.workspace();
+    if request.revision != workspace.revision {
+        return Err(changed_meanwhile());
+    }
+    let mut edited = Vec::new();
+    for (&file, change) in &request.edits {
+        check_writable(&workspace, file)?;
+        let bytes = editing::apply(file, workspace.bytes(file)?, change)
+            .map_err(|errors| ApiError::invalid(refusal(&errors)))?;
+        edited.push((file, bytes));
+    }
+    for (file, bytes) in edited {
+        workspace.edit(file, |draft| draft.set(bytes, None));
+    }
+    Ok(json!(null))
+}
+
+#[derive(Deserialize)]
+pub struct CreateRequest {
+    /// From the asset root.
+    path: String,
+}
+
+/// Starts an empty table. Its file is made by the first save.
+pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
+    let mut workspace = job.workspace();
+    let file = FilePath::new(request.path.trim());
+    let refuse = |reason: &str| ApiError::invalid(format!("cannot make `{file}`: {reason}"));
+    let is_reserved = |c: char| c.is_control() || "#<>:\"|?*".contains(c);
+    if file.as_str().contains(is_reserved) {
+        return Err(refuse(
+            "a game cannot load a name with any of # < > : \" | ? * on every system",
+        ));
+    }
+    check_writable(&workspace, file)?;
+    workspace.reload(&BTreeSet::from([file]));
+    // On Windows and macOS, two such names are one file.
+    let is_same = |other: &FilePath| other.as_str().to_lowercase() == file.as_str().to_lowercase();
+    if workspace.listed().iter().any(is_same) {
+        return Err(refuse("there is such a file already"));
+    }
+    let text = Syntax::of(file).and_then(editing::new_table);
+    let text = text.ok_or_else(|| refuse("its format cannot be written"))?;
+    workspace.start_draft(file, Draft::new(None, text.into()));
+    Ok(json!(file))
+}
+
+/// Returns where the file really is.
+pub fn check_writable(workspace: &Workspace, file: FilePath) -> ApiResult<PathBuf> {
+    let real = workspace.disk.writable(file);
+    real.map_err(|reason| ApiError::forbidden(format!("cannot write `{file}`: {reason}")))
+}
+
+fn changed_meanwhile() -> ApiError {
+    ApiError::outdated(
+        "The files changed meanwhile, so that edit was not made. Check them, and try again.",
+    )
+}
+
+/// The errors are in a text that was not kept, so their lines would mislead.
+fn refusal(errors: &Diagnostics) -> String {
+    let sentences = errors.iter().map(|error| match &error.help {
+        Some(help) => format!("{} ({help})", error.message),
+        None => error.message.clone(),
+    });
+    printable(&Vec::from_iter(sentences).join("; ")).into_owned()
+}

@@ -1,0 +1,166 @@
+//! What the designer asks about one table: a sweep, a wait, and sample kills.
+
+use bevy_loot_core::{
+    ItemId, Rarity, analysis,
+    analysis::{FarmSource, Need, StackFilter},
+    format::parse_count,
+    internal::text::{counted, grouped},
+    sim::{Play, Simulation},
+};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    api_error::{ApiError, ApiResult},
+    job::Job,
+    subject::{SubjectRequest, add_assumptions},
+};
+use crate::{
+    commands::{
+        need,
+        odds::over::{SweepView, parse_values},
+    },
+    failure::Failure,
+    render::{page::Page, stacks::stack_notes, view},
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wanted {
+    Item(ItemId),
+    Rarity(Rarity),
+}
+
+impl Wanted {
+    fn filter(&self) -> StackFilter {
+        match self {
+            Self::Item(item) => StackFilter::item(*item),
+            Self::Rarity(rarity) => StackFilter::rarity(*rarity),
+        }
+    }
+}
+
+/// A whole number from 1 up, as a file would spell it.
+pub fn count(text: &str) -> ApiResult<u64> {
+    match parse_count(text).map_err(ApiError::invalid)? {
+        0 => Err(ApiError::invalid("write a number from 1 up")),
+        count => Ok(count),
+    }
+}
+
+#[derive(Deserialize)]
+pub struct SweepRequest {
+    table: SubjectRequest,
+    over: String,
+    /// As for `loot odds --over`.
+    values: String,
+    wanted: Option<Wanted>,
+}
+
+pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult {
+    let subject = request.table.find(job)?;
+    let table = &subject.table;
+    let facts = table.facts();
+    let Some((fact, default)) = facts.iter().find(|(fact, _)| *fact == *request.over) else {
+        return Err(
+            Failure::unknown("fact", &request.over, facts.iter().map(|(fact, _)| fact)).into(),
+        );
+    };
+    let values = parse_values(&request.values, default.kind()).map_err(ApiError::invalid)?;
+    let filter = request
+        .wanted
+        .as_ref()
+        .map(Wanted::filter)
+        .unwrap_or_default();
+    let sweep = analysis::sweep(table, &subject.encounter, *fact, &values, &filter, job);
+    let mut page = Page::default();
+    page.plot(
+        SweepView::new(&sweep, &filter, table)
+            .chart(table.name())
+            .svg(),
+    );
+    Ok(json!(page))
+}
+
+#[derive(Deserialize)]
+pub struct NeedRequest {
+    table: SubjectRequest,
+    wanted: Wanted,
+    amount: String,
+}
+
+pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult {
+    let subject = request.table.find(job)?;
+    // A fixed `kills` would give a first kill's drops on every kill, so it says where to start.
+    let earlier_kills = request
+        .table
+        .facts
+        .remove("kills")
+        .and_then(|kills| kills.as_number());
+    let mut source =
+        FarmSource::new(&subject.table).after_kills(earlier_kills.unwrap_or(0.0) as u64);
+    source.occasion = Some(subject.encounter.occasion);
+    let farm = request.table.scenario().farm([source]);
+    let needs = [Need::new(request.wanted.filter(), count(&request.amount)?)];
+    let report = analysis::need(&farm, &needs).map_err(ApiError::invalid)?;
+
+    let unit = farm.unit();
+    let mut page = Page::default();
+    let [half, most] = [0.5, 0.9].map(|share| report.quantile(share));
+    if most.value.is_finite() {
+        page.text(format!(
+            "Half of all players are done by {unit} {}, and nine in ten by {unit} {}.",
+            half.number(),
+            most.number()
+        ));
+    }
+    page.grid(view::wait_grid(
+        "",
+        [(unit.plural(), view::wait_cells(&report.kills))],
+    ));
+    need::add_caveats(&mut page, &report);
+    page.plot(need::chart(&report, &needs, &farm, None).svg());
+    add_assumptions(&mut page, &report.assumes);
+    Ok(json!(page))
+}
+
+#[derive(Deserialize)]
+pub struct RollRequest {
+    table: SubjectRequest,
+    seed: u64,
+}
+
+/// The first ten kills of a new player.
+pub fn roll(job: &Job, request: RollRequest) -> ApiResult {
+    let subject = request.table.find(job)?;
+    let play = Play::Live {
+        start: 0.0,
+        kills_per_minute: None,
+    };
+    let simulation =
+        Simulation::new(subject.table.clone(), subject.encounter, request.seed).with_play(play);
+    let mut player = simulation.player(0);
+    let mut kills = Vec::new();
+    for _ in 0..10 {
+        // Stacks that differ only in their amounts are shown as one.
+        let mut amounts: IndexMap<_, Vec<u128>> = IndexMap::new();
+        for stack in &player.kill().stacks {
+            amounts
+                .entry((stack.item, stack.rarity, stack_notes(stack)))
+                .or_default()
+                .push(stack.amount.into());
+        }
+        let stacks = amounts
+            .into_iter()
+            .map(|((item, rarity, mut notes), amounts)| {
+                if amounts.len() > 1 {
+                    notes.push(format!("in {}", counted(amounts.len(), "stack")));
+                }
+                let amount = grouped(amounts.iter().sum::<u128>());
+                json!({"item": item, "amount": amount, "rarity": rarity, "notes": notes})
+            });
+        kills.push(Value::from_iter(stacks));
+    }
+    Ok(kills.into())
+}

@@ -1,0 +1,159 @@
+//! Shows what a save would do, and saves.
+
+use std::collections::BTreeSet;
+
+use bevy_loot_core::{
+    analysis,
+    analysis::{Assumption, GoalChange, Impact},
+    format::FilePath,
+    odds::GoalStatus,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    api_error::{ApiError, ApiResult},
+    editing::check_writable,
+    file_view::problems_json,
+    job::Job,
+    line_diff::changed_lines,
+};
+use crate::{
+    commands::diff::changes_page,
+    project::files::{Replacement, replace_files},
+    render::page::Page,
+};
+
+#[derive(Deserialize)]
+pub struct ReviewRequest {
+    /// The drafts to save together.
+    files: BTreeSet<FilePath>,
+}
+
+/// The changed lines, and the errors that would refuse the save.
+pub fn review(job: &Job, request: ReviewRequest) -> ApiResult {
+    let workspace = job.workspace();
+    let after = workspace.saved_with(&request.files)?;
+    let errors = analysis::edit_errors(&workspace.saved, &after, &request.files);
+    let mut files = Vec::new();
+    for file in workspace.unsaved() {
+        let on_disk = workspace.on_disk(file);
+        files.push(json!({
+            "file": file,
+            "is_new": on_disk.is_none(),
+            "has_conflict": workspace.has_conflict(file),
+            "lines": changed_lines(file, on_disk.unwrap_or_default(), workspace.bytes(file)?),
+        }));
+    }
+    Ok(
+        json!({"revision": workspace.revision, "files": files, "errors": problems_json(&after, &errors)}),
+    )
+}
+
+/// What the save would change in the odds and the goals of every table.
+pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
+    let (before, after) = {
+        let workspace = job.workspace();
+        (
+            workspace.saved.clone(),
+            workspace.saved_with(&request.files)?,
+        )
+    };
+    let mut impact = analysis::impact(&before, &after, &request.files, job);
+    // Its text names a flag of `loot diff`. Later kills are compared in any case.
+    impact
+        .diff
+        .assumes
+        .retain(|one| *one != Assumption::FirstKill);
+    let hint = "The edit may still move ranges, props, stock, or the odds under other facts.";
+    let is_broken = |goal: &GoalChange| goal.after.status != GoalStatus::Met;
+    Ok(json!({
+        "breaks_goals": impact.goals.iter().any(is_broken),
+        "goals": goals_page(&impact),
+        "odds": changes_page(&impact.diff, impact.reached, true, hint),
+    }))
+}
+
+fn goals_page(impact: &Impact) -> Page {
+    let mut page = Page::default();
+    for overlay in &impact.overlays {
+        page.aside(format!(
+            "These figures are for a game that applies the overlay {overlay}."
+        ));
+    }
+    for GoalChange {
+        table,
+        before,
+        after,
+        ..
+    } in &impact.goals
+    {
+        match (before, after.status) {
+            (None, GoalStatus::Met) => page.good(format!("A new goal of {table} is met: {after}.")),
+            (None, GoalStatus::Missed) => {
+                page.bad(format!("A new goal of {table} is missed: {after}."))
+            }
+            (_, GoalStatus::Met) => page.good(format!("Meets a goal of {table} again: {after}.")),
+            (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {table}: {after}.")),
+            (_, GoalStatus::Undecided) => {
+                page.warning(format!("May break a goal of {table}: {after}."))
+            }
+        }
+    }
+    if impact
+        .goals
+        .iter()
+        .all(|goal| goal.after.status == GoalStatus::Met)
+    {
+        page.good("No goal is broken.");
+    }
+    page
+}
+
+#[derive(Deserialize)]
+pub struct SaveRequest {
+    files: BTreeSet<FilePath>,
+    /// That of the review, so that what is saved is what was shown.
+    revision: u64,
+}
+
+pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
+    let mut workspace = job.workspace();
+    let files = &request.files;
+    for &file in files {
+        check_writable(&workspace, file)?;
+        if !workspace.unsaved().any(|unsaved| unsaved == file) {
+            return Err(ApiError::invalid(format!("`{file}` has no unsaved edits")));
+        }
+    }
+    let errors = analysis::edit_errors(&workspace.saved, &workspace.saved_with(files)?, files);
+    if let Some(error) = errors.first() {
+        return Err(ApiError::invalid(format!(
+            "nothing was saved, because of an error: {error}"
+        )));
+    }
+
+    // This comes last, to leave another program the least time to write in between.
+    workspace.reload(files);
+    if let Some(file) = files.iter().find(|file| workspace.has_conflict(**file)) {
+        return Err(ApiError::outdated(format!(
+            "nothing was saved, because `{file}` changed on disk"
+        )));
+    }
+    if request.revision != workspace.revision {
+        return Err(ApiError::outdated(
+            "nothing was saved, because the files changed after this review",
+        ));
+    }
+    let mut replacements = Vec::new();
+    for &file in files {
+        replacements.push(Replacement {
+            path: check_writable(&workspace, file)?,
+            old: workspace.on_disk(file),
+            new: workspace.bytes(file)?,
+        });
+    }
+    let result = replace_files(&replacements).map_err(ApiError::invalid);
+    workspace.reload(files);
+    result.map(|()| Value::Null)
+}

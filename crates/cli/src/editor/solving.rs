@@ -1,0 +1,175 @@
+//! Finds the values that meet a goal, each with the edits that apply it.
+
+use std::collections::BTreeMap;
+
+use bevy_loot_core::{
+    ItemId, Rarity, Symbol,
+    analysis::{self, Parameter, Runner, Solution, SolveGoal, SolveReport},
+    format::{FilePath, parse_chance},
+    internal::ParameterExt,
+    odds::{GoalBound, GoalStatus, GoalSubject},
+    table::Unit,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    api_error::{ApiError, ApiResult},
+    job::Job,
+    questions::count,
+    subject::{Subject, SubjectRequest},
+};
+use crate::editing::{Edit, KeyPath};
+use crate::{
+    commands::solve::{describe_goal, describe_trial},
+    flags,
+};
+
+const MAX_PARAMETERS: usize = 12;
+
+#[derive(Deserialize)]
+pub struct SolveRequest {
+    table: SubjectRequest,
+    goal: GoalRequest,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum GoalRequest {
+    /// The index of one of the table's own goals.
+    Own(usize),
+    Asked {
+        about: About,
+        bound: Bound,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum About {
+    Item(ItemId),
+    Rarity(Rarity),
+    Counter(Symbol),
+}
+
+/// Its numbers are as the designer typed them.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Bound {
+    Wait {
+        share: String,
+        amount: String,
+        by: String,
+    },
+    ChanceMin(String),
+    ChanceMax(String),
+    MeanMin(String),
+    MeanMax(String),
+}
+
+impl GoalRequest {
+    fn goal(&self, subject: &Subject) -> ApiResult<SolveGoal> {
+        let occasion = subject.encounter.occasion;
+        let (about, bound) = match self {
+            Self::Asked { about, bound } => (about, bound.parse()?),
+            Self::Own(index) => {
+                let goals = subject.table.goals_as(occasion);
+                let goal = goals
+                    .get(*index)
+                    .ok_or_else(|| ApiError::invalid("the table no longer has this goal"))?;
+                return Ok(SolveGoal::from_result(goal, occasion));
+            }
+        };
+        let about = match (about, bound) {
+            (About::Item(item), _) => GoalSubject::Item(*item),
+            (About::Rarity(rarity), _) => GoalSubject::Rarity(*rarity),
+            (
+                _,
+                GoalBound::AmountBy { .. } | GoalBound::MeanAtLeast(_) | GoalBound::MeanAtMost(_),
+            ) => {
+                return Err(ApiError::invalid(
+                    "a pity counter has no amount; ask about one of its items",
+                ));
+            }
+            (About::Counter(name), _) => GoalSubject::Counter(*name),
+        };
+        Ok(SolveGoal::new(about, bound, subject.encounter.clone()))
+    }
+}
+
+impl Bound {
+    fn parse(&self) -> ApiResult<GoalBound> {
+        let chance = |text: &str| parse_chance(text).map_err(ApiError::invalid);
+        let mean = |text: &str| flags::not_negative(text).map_err(ApiError::invalid);
+        Ok(match self {
+            Self::Wait { share, amount, by } => {
+                let share = flags::chance(share).map_err(ApiError::invalid)?;
+                GoalBound::wait(count(amount)?, share, count(by)?)
+            }
+            Self::ChanceMin(text) => GoalBound::ChanceAtLeast(chance(text)?),
+            Self::ChanceMax(text) => GoalBound::ChanceAtMost(chance(text)?),
+            Self::MeanMin(text) => GoalBound::MeanAtLeast(mean(text)?),
+            Self::MeanMax(text) => GoalBound::MeanAtMost(mean(text)?),
+        })
+    }
+}
+
+pub fn solve(job: &Job, request: SolveRequest) -> ApiResult {
+    // An answer is applied only to the text that it was found for.
+    let revision = job.workspace().revision;
+    let subject = request.table.find(job)?;
+    let table = &subject.table;
+    if !subject.library.errors(table.path()).is_empty() {
+        return Err(ApiError::invalid("Fix the table's errors first."));
+    }
+    let goal = request.goal.goal(&subject)?;
+    let mut parameters = analysis::parameters_for(&subject.library, table, goal.subject);
+    let left_out = parameters.len().saturating_sub(MAX_PARAMETERS);
+    parameters.truncate(MAX_PARAMETERS);
+    let reports = job.map(&parameters, "numbers", |parameter| {
+        analysis::solve(&subject.library, table, parameter, &goal)
+    });
+    let now = reports.first().map(|report| report.now);
+    let now =
+        now.ok_or_else(|| ApiError::invalid("No weight, chance or pity number decides this."))?;
+    let unit = goal.subject.unit_in(table);
+    let answers = parameters.iter().zip(&reports);
+    Ok(json!({
+        "revision": revision,
+        "goal": describe_goal(&goal, &unit),
+        "now": describe_trial(&goal, now, &unit),
+        "is_met": now.status == GoalStatus::Met,
+        "answers": Value::from_iter(answers.map(|(parameter, report)| answer(parameter, report, &goal, &unit))),
+        "left_out": left_out,
+    }))
+}
+
+fn answer(parameter: &Parameter, report: &SolveReport, goal: &SolveGoal, unit: &Unit) -> Value {
+    let mut answer = json!({
+        "name": parameter.name,
+        "key": parameter.key.name(),
+        "file": parameter.location.file(),
+        "line": parameter.location.line(),
+        "written": parameter.written.as_ref().map(ToString::to_string),
+    });
+    answer["result"] = match report.solution {
+        Solution::Value(number, trial) => {
+            answer["value"] = parameter.key.value(number).to_string().into();
+            let (files, path) = parameter.places();
+            let edit = Edit::SetNumber {
+                path: KeyPath::from_segments(path),
+                key: parameter.key.name().to_owned(),
+                number,
+            };
+            let edits = files.into_iter().map(|file| (file, &edit));
+            answer["edits"] = json!(BTreeMap::<FilePath, _>::from_iter(edits));
+            format!("Then {}.", describe_trial(goal, trial, unit)).into()
+        }
+        Solution::Any => "Any value meets the goal.".into(),
+        Solution::Impossible(Some((_, trial))) if trial.status == GoalStatus::Undecided => {
+            "The estimates are not precise enough to find a value.".into()
+        }
+        Solution::Impossible(_) => "No value meets the goal.".into(),
+    };
+    answer
+}

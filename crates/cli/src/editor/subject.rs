@@ -1,0 +1,76 @@
+//! The table that a request is about, and the facts that the page has set.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bevy_loot_core::{
+    Encounter, FactValue, Library, Symbol, Table,
+    analysis::{Assumption, Scenario},
+    format::{FilePath, TablePath},
+};
+use serde::Deserialize;
+
+use super::{
+    api_error::{ApiError, ApiResult},
+    job::Job,
+};
+use crate::render::{page::Page, view};
+
+#[derive(Deserialize)]
+pub struct SubjectRequest {
+    file: FilePath,
+    /// One of the file's `tables`.
+    name: Option<Symbol>,
+    #[serde(default)]
+    pub facts: BTreeMap<String, FactValue>,
+}
+
+/// It holds no lock, so its figures may take long.
+pub struct Subject {
+    /// The tables with every draft.
+    pub library: Arc<Library>,
+    /// The tables on disk.
+    pub saved: Arc<Library>,
+    /// The last version without errors.
+    pub table: Table,
+    pub encounter: Encounter,
+}
+
+impl SubjectRequest {
+    pub fn scenario(&self) -> Scenario {
+        let mut scenario = Scenario::default();
+        for (name, value) in &self.facts {
+            scenario = scenario.with_fact(name, value.clone());
+        }
+        scenario
+    }
+
+    pub fn find(&self, job: &Job) -> ApiResult<Subject> {
+        let workspace = job.workspace();
+        let library = workspace.edited.clone();
+        let path = TablePath {
+            file: self.file,
+            name: self.name,
+        };
+        let table = library.table(path).cloned();
+        let table = table.ok_or_else(|| {
+            ApiError::invalid("This table has no figures until its errors are fixed.")
+        })?;
+        Ok(Subject {
+            encounter: self.scenario().encounter(&table, library.occasion(path)),
+            saved: workspace.saved.clone(),
+            library,
+            table,
+        })
+    }
+}
+
+/// Lists the assumptions, without those that the controls of the facts already show.
+pub fn add_assumptions(page: &mut Page, assumptions: &[Assumption]) {
+    let is_shown = |one: &&Assumption| {
+        matches!(
+            one,
+            Assumption::Facts(_) | Assumption::Defaults(_) | Assumption::FirstKill
+        )
+    };
+    view::add_assumptions(page, assumptions.iter().filter(|one| !is_shown(one)));
+}

@@ -1,0 +1,85 @@
+//! How a command ends.
+
+use std::{fmt::Display, path::Path, process::ExitCode};
+
+use bevy_loot_core::format::did_you_mean;
+
+pub type CommandResult = Result<ExitStatus, Failure>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ExitStatus {
+    Success = 0,
+    /// An input has errors, or a check failed.
+    Failed = 1,
+    WrongUsage = 2,
+}
+
+impl ExitStatus {
+    pub fn success_if(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::Failed }
+    }
+}
+
+impl From<ExitStatus> for ExitCode {
+    fn from(status: ExitStatus) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Why a command could not finish.
+pub enum Failure {
+    /// The command line is wrong.
+    Usage(String),
+    /// An input is wrong.
+    Input(String),
+    /// Tables have these errors, which are already rendered.
+    Tables(String),
+    /// The reader of the output closed it.
+    PipeClosed,
+}
+
+impl Failure {
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::Usage(message.into())
+    }
+
+    /// A path on the command line cannot be used.
+    pub fn path(verb: &str, path: &Path, reason: impl Display) -> Self {
+        Self::Usage(format!("cannot {verb} `{}`: {reason}", path.display()))
+    }
+
+    /// A name on the command line is not one of the `known` names.
+    pub fn unknown<S: AsRef<str>>(
+        kind: &str,
+        written: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        const MAX_LISTED: usize = 12;
+        let known: Vec<_> = known.into_iter().collect();
+        let advice = did_you_mean(written, &known).unwrap_or_else(|| {
+            let listed: Vec<_> = known.iter().take(MAX_LISTED).map(AsRef::as_ref).collect();
+            let listed = listed.join(", ");
+            match known.len() {
+                0 => "there is none here".to_owned(),
+                1..=MAX_LISTED => format!("choose from {listed}"),
+                count => format!("choose from {listed} and {} more", count - MAX_LISTED),
+            }
+        });
+        Self::Usage(format!("there is no {kind} `{written}`; {advice}"))
+    }
+
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Usage(text) | Self::Input(text) | Self::Tables(text) => text,
+            Self::PipeClosed => "the output was closed",
+        }
+    }
+
+    pub fn status(&self) -> ExitStatus {
+        match self {
+            Self::Usage(_) => ExitStatus::WrongUsage,
+            Self::Input(_) | Self::Tables(_) => ExitStatus::Failed,
+            Self::PipeClosed => ExitStatus::Success,
+        }
+    }
+}

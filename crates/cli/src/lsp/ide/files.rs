@@ -1,0 +1,230 @@
+//! The texts of a workspace, and the search for names in them.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
+
+use super::entries::{self, Entry};
+use bevy_loot_core::{
+    format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
+    internal::{HashSet, IndexSet, Source, SyntaxExt, SyntaxTree, TableFileExt},
+};
+
+use super::mentions::{self, Mention, NameKind};
+
+/// A place where a name is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occurrence {
+    /// The file.
+    pub file: FilePath,
+    /// The name, without its quotes. In a workbook, and for a whole file, it is empty and at the start.
+    pub range: TextRange,
+    /// In a workbook, the cell, such as `Wolf!C7`.
+    pub cell: Option<String>,
+}
+
+impl Occurrence {
+    fn start_of(file: FilePath) -> Self {
+        let start = TextPosition { line: 1, column: 1 };
+        Self {
+            file,
+            range: TextRange { start, end: start },
+            cell: None,
+        }
+    }
+}
+
+/// One version of a file.
+pub(super) struct File {
+    /// The text alone, if it does not parse.
+    content: Result<TableFile, Source>,
+    /// If it does not parse, the last version that did. An open bracket may hide names.
+    last_parsed: Option<Arc<File>>,
+    mentions: OnceLock<Vec<Mention>>,
+}
+
+impl File {
+    pub(super) fn path(&self) -> FilePath {
+        self.source().path
+    }
+
+    pub(super) fn parsed(&self) -> Option<&TableFile> {
+        self.content.as_ref().ok()
+    }
+
+    pub(super) fn source(&self) -> &Source {
+        match &self.content {
+            Ok(file) => file.root().source(),
+            Err(source) => source,
+        }
+    }
+
+    /// Its format, if that is RON, JSON or TOML.
+    pub(super) fn text_syntax(&self) -> Option<Syntax> {
+        Syntax::of(self.path()).filter(|syntax| !syntax.is_sheet())
+    }
+
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        let text = &self.source().text;
+        match (self.text_syntax(), self.parsed()) {
+            (Some(syntax), Some(_)) => entries::of_tree(&SyntaxTree::new(text, syntax)),
+            (Some(syntax), None) => entries::of_tree(&SyntaxTree::half_typed(text, syntax)),
+            (None, Some(sheet)) => entries::of_sheet(sheet),
+            (None, None) => Vec::new(),
+        }
+    }
+
+    pub(super) fn mentions(&self) -> &[Mention] {
+        self.mentions
+            .get_or_init(|| mentions::find(self.path(), &self.entries()))
+    }
+
+    /// With those of the last version that parsed, whose places are no longer right.
+    pub(super) fn recent_mentions(&self) -> impl Iterator<Item = &Mention> {
+        let earlier = self.last_parsed.iter().flat_map(|file| file.mentions());
+        self.mentions().iter().chain(earlier)
+    }
+
+    pub(super) fn mention_at(&self, position: TextPosition) -> Option<&Mention> {
+        self.text_syntax()?;
+        let byte = self.source().byte(position);
+        let mut mentions = self.mentions().iter();
+        mentions.find(|mention| touches(&mention.written.bytes, byte))
+    }
+
+    pub(super) fn occurrence(&self, mention: &Mention) -> Occurrence {
+        let bytes = mention.written.inside.clone();
+        let start = Occurrence::start_of(self.path());
+        match self.source().cells.address(bytes.start) {
+            Some(cell) => Occurrence {
+                cell: Some(cell.to_string()),
+                ..start
+            },
+            None => Occurrence {
+                range: self.source().range(bytes),
+                ..start
+            },
+        }
+    }
+}
+
+/// Whether a cursor at `byte` is in `bytes` or at their end.
+pub(super) fn touches(bytes: &Range<usize>, byte: usize) -> bool {
+    (bytes.start..=bytes.end).contains(&byte)
+}
+
+/// Every file that exists. A clone shares their contents.
+#[derive(Clone, Default)]
+pub(super) struct Files(BTreeMap<FilePath, Arc<File>>);
+
+impl Files {
+    pub(super) fn insert(&mut self, path: FilePath, content: Result<TableFile, Source>) {
+        let last_parsed = match self.0.remove(&path) {
+            Some(old) if content.is_err() && old.parsed().is_some() => Some(old),
+            Some(old) if content.is_err() => old.last_parsed.clone(),
+            _ => None,
+        };
+        let file = File {
+            content,
+            last_parsed,
+            mentions: OnceLock::new(),
+        };
+        self.0.insert(path, Arc::new(file));
+    }
+
+    pub(super) fn remove(&mut self, path: FilePath) {
+        self.0.remove(&path);
+    }
+
+    pub(super) fn get(&self, path: FilePath) -> Option<&File> {
+        self.0.get(&path).map(Arc::as_ref)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &File> {
+        self.0.values().map(Arc::as_ref)
+    }
+
+    /// `file`, and the files that it includes at any depth.
+    pub(super) fn scope(&self, file: FilePath) -> Vec<&File> {
+        let mut paths = IndexSet::from_iter([file]);
+        let mut files = Vec::new();
+        let mut next = 0;
+        while let Some(&path) = paths.get_index(next) {
+            next += 1;
+            let Some(file) = self.get(path) else { continue };
+            files.push(file);
+            for mention in file.recent_mentions() {
+                if mention.kind == NameKind::File {
+                    paths.insert(FilePath::new(&mention.name));
+                }
+            }
+        }
+        files
+    }
+
+    /// Every mention of a name, by file.
+    pub(super) fn mentions_of<'a>(
+        &'a self,
+        kind: NameKind,
+        name: &'a str,
+    ) -> impl Iterator<Item = (&'a File, &'a Mention)> {
+        self.iter().flat_map(move |file| {
+            let mentions = file.mentions().iter();
+            mentions
+                .filter(move |mention| mention.kind == kind && mention.name == name)
+                .map(move |mention| (file, mention))
+        })
+    }
+
+    /// The name at a position, if all its uses are known. Those in formulas are not.
+    fn searchable(&self, file: FilePath, position: TextPosition) -> Option<&Mention> {
+        let mention = self.get(file)?.mention_at(position)?;
+        let is_in_formulas = matches!(mention.kind, NameKind::Fact | NameKind::Variable);
+        (!is_in_formulas).then_some(mention)
+    }
+
+    pub(super) fn definitions(&self, file: FilePath, position: TextPosition) -> Vec<Occurrence> {
+        let Some(target) = self.searchable(file, position) else {
+            return Vec::new();
+        };
+        // TOML repeats a name in each header, and the first one stands for all.
+        let mut seen = HashSet::default();
+        let mut found: Vec<_> = self
+            .mentions_of(target.kind, &target.name)
+            .filter(|(file, mention)| mention.is_definition && seen.insert(file.path()))
+            .map(|(file, mention)| file.occurrence(mention))
+            .collect();
+        let scope: HashSet<_> = self.scope(file).into_iter().map(File::path).collect();
+        if found.iter().any(|found| scope.contains(&found.file)) {
+            found.retain(|found| scope.contains(&found.file));
+        }
+        if found.is_empty() && matches!(target.kind, NameKind::Table | NameKind::File) {
+            let whole = self.iter().find(|file| file.path().as_str() == target.name);
+            found.extend(whole.map(|file| Occurrence::start_of(file.path())));
+        }
+        found
+    }
+
+    pub(super) fn references(
+        &self,
+        file: FilePath,
+        position: TextPosition,
+        with_definitions: bool,
+    ) -> Vec<Occurrence> {
+        let Some(target) = self.searchable(file, position) else {
+            return Vec::new();
+        };
+        let mut found: Vec<_> = self
+            .mentions_of(target.kind, &target.name)
+            .filter(|(_, mention)| with_definitions || !mention.is_definition)
+            .map(|(file, mention)| file.occurrence(mention))
+            .collect();
+        // One cell of a sheet may both list an item and drop it.
+        found.sort_by(|a, b| (a.file, a.range, &a.cell).cmp(&(b.file, b.range, &b.cell)));
+        found.dedup();
+        found
+    }
+}

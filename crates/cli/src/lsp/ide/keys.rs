@@ -1,0 +1,149 @@
+//! The keys of the format, as its JSON Schema describes them.
+
+use std::sync::LazyLock;
+
+use super::entries::Entry;
+use bevy_loot_core::internal::{HashMap, IndexMap, json_schema};
+use serde_json::Value;
+
+/// A key of the format.
+#[derive(Default)]
+pub(super) struct Key {
+    /// The schema's name for what has this key, such as `Rule`.
+    pub(super) owner: String,
+    pub(super) name: String,
+    pub(super) description: String,
+    /// Whether its value has names that the designer chose as keys.
+    is_map: bool,
+    /// The owner of the keys inside its value.
+    nested: Option<String>,
+    /// Whether its text may be a formula.
+    pub(super) takes_formula: bool,
+    pub(super) is_switch: bool,
+    /// The texts that it allows, each with its meaning.
+    pub(super) choices: Vec<(String, String)>,
+}
+
+/// The keys of each owner.
+static KEYS: LazyLock<HashMap<String, IndexMap<String, Key>>> = LazyLock::new(|| {
+    let schema = json_schema();
+    let definitions = &schema["definitions"];
+    let mut all = HashMap::default();
+    for (owner, definition) in definitions.as_object().into_iter().flatten() {
+        let shapes = [definition].into_iter().chain(alternatives(definition));
+        let properties = shapes.filter_map(|shape| shape["properties"].as_object());
+        let mut keys = IndexMap::default();
+        for (name, property) in properties.flatten() {
+            let mut key = Key {
+                owner: owner.clone(),
+                name: name.clone(),
+                description: description(property),
+                ..Key::default()
+            };
+            key.add_shape(property, owner, definitions);
+            keys.insert(name.clone(), key);
+        }
+        all.insert(owner.clone(), keys);
+    }
+    all
+});
+
+fn alternatives(shape: &Value) -> impl Iterator<Item = &Value> {
+    let lists = ["anyOf", "oneOf", "allOf"].map(|key| shape[key].as_array());
+    lists.into_iter().flatten().flatten()
+}
+
+fn description(shape: &Value) -> String {
+    let text = shape["description"].as_str().unwrap_or_default();
+    text.replace('\n', " ")
+}
+
+impl Key {
+    /// Notes what a value of this shape may be. `name` is the definition that the shape is in.
+    fn add_shape(&mut self, shape: &Value, name: &str, definitions: &Value) {
+        if let Some((_, target)) = shape["$ref"]
+            .as_str()
+            .and_then(|path| path.rsplit_once('/'))
+        {
+            if target == "Value" {
+                self.takes_formula = true;
+            } else {
+                self.add_shape(&definitions[target], target, definitions);
+            }
+            return;
+        }
+        if shape["properties"].is_object() {
+            self.nested = Some(name.to_owned());
+            return;
+        }
+        if let Some(text) = shape["const"].as_str() {
+            self.choices.push((text.to_owned(), description(shape)));
+        }
+        self.is_switch |= shape["type"] == "boolean" || shape["type"][0] == "boolean";
+        self.is_map |= shape["additionalProperties"].is_object();
+        let inner = [&shape["items"], &shape["additionalProperties"]];
+        let tuple = shape["items"].as_array().into_iter().flatten();
+        for inner in alternatives(shape).chain(inner).chain(tuple) {
+            if inner.is_object() {
+                self.add_shape(inner, name, definitions);
+            }
+        }
+    }
+}
+
+/// What an entry of a file is.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    /// The file, by the owner of its keys.
+    File(&'static str),
+    /// A key of the format, or an element of its list.
+    Key(&'static Key),
+    /// A name that the designer chose under this key, or an element of its list.
+    Named(&'static Key),
+    Unknown,
+}
+
+impl Role {
+    /// The keys of the format that may be written inside it.
+    pub(super) fn keys(self) -> Option<&'static IndexMap<String, Key>> {
+        match self {
+            Self::File(owner) => KEYS.get(owner),
+            Self::Key(key) if key.is_map => None,
+            Self::Key(key) | Self::Named(key) => KEYS.get(key.nested.as_ref()?),
+            Self::Unknown => None,
+        }
+    }
+
+    /// The role of the key `name` inside it.
+    fn child(self, name: &str) -> Self {
+        match self {
+            Self::Key(key) if key.is_map => Self::Named(key),
+            _ => {
+                let key = self.keys().and_then(|keys| keys.get(name));
+                key.map_or(Self::Unknown, Self::Key)
+            }
+        }
+    }
+}
+
+/// The role of each of `entries`.
+pub(super) fn roles(entries: &[Entry]) -> Vec<Role> {
+    let is_flat = entries.iter().any(|entry| {
+        entry.parent == 0
+            && entry
+                .key
+                .as_ref()
+                .is_some_and(|key| key.text == "dropTable")
+    });
+    let mut roles = vec![Role::File(if is_flat { "FlatFile" } else { "Document" })];
+    for entry in entries.iter().skip(1) {
+        let outer = roles[entry.parent];
+        roles.push(
+            entry
+                .key
+                .as_ref()
+                .map_or(outer, |key| outer.child(&key.text)),
+        );
+    }
+    roles
+}

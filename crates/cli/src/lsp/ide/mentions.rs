@@ -1,0 +1,129 @@
+//! The names that a file defines and uses.
+
+use bevy_loot_core::{
+    format::FilePath,
+    internal::{FilePathExt, normalize_name},
+};
+
+use super::{
+    entries::{Entry, Scalar},
+    keys::{self, Key, Role},
+};
+
+/// What a name stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum NameKind {
+    Item,
+    Rarity,
+    Counter,
+    Deck,
+    Pool,
+    Fact,
+    Variable,
+    Table,
+    /// The whole file that an `include` names.
+    File,
+    /// An entry of a deck, in its `refill_on`.
+    Card,
+}
+
+impl NameKind {
+    /// What the text under `key` names, and whether it defines that name.
+    pub(super) fn of_value(key: &Key) -> Option<(Self, bool)> {
+        let kind = match (key.owner.as_str(), key.name.as_str()) {
+            ("Document", "rarities") => return Some((Self::Rarity, true)),
+            ("Document", "include") => Self::File,
+            ("Document" | "FlatFile", _) => return None,
+            ("FlatEntry", "id") | (_, "item" | "items") => Self::Item,
+            (_, "rarity" | "targetRarity") => Self::Rarity,
+            (_, "pity" | "reset_by") => Self::Counter,
+            (_, "table" | "stacks" | "opens") => Self::Table,
+            (_, "deck") => Self::Deck,
+            (_, "stock") => Self::Pool,
+            (_, "refill_on") => Self::Card,
+            _ => return None,
+        };
+        Some((kind, false))
+    }
+
+    /// What the keys of the map under `key` name, and whether they define those names.
+    pub(super) fn of_map(key: &Key) -> Option<(Self, bool)> {
+        let kind = match key.name.as_str() {
+            "items" => Self::Item,
+            "pity" => Self::Counter,
+            "decks" => Self::Deck,
+            "stock" => Self::Pool,
+            "facts" | "with" => Self::Fact,
+            "variables" | "update" => Self::Variable,
+            "tables" => Self::Table,
+            _ => return None,
+        };
+        Some((kind, key.owner == "Document"))
+    }
+}
+
+/// One place where a name is written.
+#[derive(Debug)]
+pub(super) struct Mention {
+    pub(super) kind: NameKind,
+    /// For a table or a file, its path from the asset root. For a card, `deck#entry`.
+    pub(super) name: String,
+    pub(super) is_definition: bool,
+    pub(super) written: Scalar,
+}
+
+pub(super) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    let mut add = |(kind, is_definition): (NameKind, bool), name: String, written: &Scalar| {
+        mentions.push(Mention {
+            kind,
+            name,
+            is_definition,
+            written: written.clone(),
+        });
+    };
+    for (entry, role) in entries.iter().zip(keys::roles(entries)) {
+        match (role, &entry.key, &entry.value) {
+            (Role::Named(_), Some(name), Some(_)) if name.text == "note" => {}
+            (Role::Named(key), Some(written), _) => {
+                let name = normalize_name(&written.text);
+                match NameKind::of_map(key) {
+                    Some(found @ (NameKind::Table, _)) => {
+                        add(found, format!("{path}#{name}"), written)
+                    }
+                    Some(found) => add(found, name.into_owned(), written),
+                    None => {}
+                }
+            }
+            (Role::Key(key), Some(written), _) if matches!(&*key.name, "drops" | "dropTable") => {
+                add((NameKind::Table, true), path.to_string(), written);
+            }
+            (Role::Key(key), _, Some(written)) => {
+                if let Some(found) = NameKind::of_value(key)
+                    && let Some(name) = full_name(found.0, path, entry, entries)
+                {
+                    add(found, name, written);
+                }
+            }
+            _ => {}
+        }
+    }
+    mentions
+}
+
+/// The [`Mention::name`] of the value of `entry`.
+fn full_name(kind: NameKind, path: FilePath, entry: &Entry, entries: &[Entry]) -> Option<String> {
+    let written = entry.value.as_ref()?;
+    if written.text == "None" && written.bytes == written.inside {
+        return None;
+    }
+    let name = normalize_name(&written.text);
+    match kind {
+        NameKind::Table | NameKind::File => Some(path.resolve(&name).ok()?.into()),
+        NameKind::Card => {
+            let deck = entries[entries[entry.parent].parent].key.as_ref()?;
+            Some(format!("{}#{name}", normalize_name(&deck.text)))
+        }
+        _ => Some(name.into_owned()),
+    }
+}

@@ -1,0 +1,308 @@
+//! Renames an item or a named table in every file.
+
+use std::collections::BTreeSet;
+
+use bevy_loot_core::{
+    Symbol,
+    format::{FilePath, TextPosition, TextRange},
+    internal::{FilePathExt, all_rules, normalize_name, printable, table_id},
+};
+
+use super::{
+    files::{File, Files},
+    mentions::{Mention, NameKind},
+};
+
+/// New text for a range of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TextEdit {
+    /// The file.
+    pub file: FilePath,
+    /// The text to replace.
+    pub range: TextRange,
+    /// The text to write there.
+    pub text: String,
+}
+
+/// What a rename changes, and what it cannot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rename {
+    /// The edits, which do not overlap.
+    pub edits: Vec<TextEdit>,
+    /// What the user must know: where saves use the old name, and where it is left as it was.
+    pub warnings: Vec<String>,
+}
+
+/// Why something cannot be renamed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenameError {
+    /// There is no item or named table at the position.
+    #[error("only an item or a named table can be renamed")]
+    NoName,
+    /// The new name is not allowed.
+    #[error(
+        "a name cannot be empty, be `note`, or have a line break, and a table's name cannot have `#`"
+    )]
+    BadName,
+    /// The new name is in use. It holds one place of it.
+    #[error("this name is already used, at {0}")]
+    Taken(String),
+    /// The table is a part of a sheet. It holds its place.
+    #[error("this table is in a sheet, which a rename cannot change: rename it at {0}")]
+    InSheet(String),
+}
+
+/// The mention at a position, if it can be renamed, and the name in it.
+fn target(
+    files: &Files,
+    file: FilePath,
+    position: TextPosition,
+) -> Result<(&Mention, &str), RenameError> {
+    let mention = files.get(file).and_then(|file| file.mention_at(position));
+    let mention = mention.ok_or(RenameError::NoName)?;
+    match (mention.kind, mention.name.rsplit_once('#')) {
+        (NameKind::Item, _) => Ok((mention, &mention.name)),
+        (NameKind::Table, Some((_, name))) => {
+            let mut all = files.mentions_of(NameKind::Table, &mention.name);
+            match all.find(|(_, other)| other.is_definition) {
+                Some((file, definition)) if file.text_syntax().is_none() => {
+                    Err(RenameError::InSheet(place(file, definition)))
+                }
+                Some(_) => Ok((mention, name)),
+                None => Err(RenameError::NoName),
+            }
+        }
+        _ => Err(RenameError::NoName),
+    }
+}
+
+pub(super) fn prepare(
+    files: &Files,
+    file: FilePath,
+    position: TextPosition,
+) -> Result<(TextRange, String), RenameError> {
+    let (mention, name) = target(files, file, position)?;
+    let source = files.get(file).ok_or(RenameError::NoName)?.source();
+    let mut bytes = mention.written.inside.clone();
+    if mention.kind == NameKind::Table {
+        bytes.start += source.text[bytes.clone()].rfind('#').map_or(0, |at| at + 1);
+    }
+    Ok((source.range(bytes), name.to_owned()))
+}
+
+pub(super) fn rename(
+    files: &Files,
+    file: FilePath,
+    position: TextPosition,
+    new: &str,
+) -> Result<Rename, RenameError> {
+    let (target, old) = target(files, file, position)?;
+    let new = &*normalize_name(new);
+    let is_table = target.kind == NameKind::Table;
+    if matches!(new, "" | "note")
+        || new.contains(char::is_control)
+        || (is_table && new.contains('#'))
+    {
+        return Err(RenameError::BadName);
+    }
+    if new == old {
+        return Ok(Rename::default());
+    }
+    let renaming = Renaming {
+        files,
+        target,
+        old,
+        new,
+    };
+    if let Some((file, other)) = files
+        .mentions_of(target.kind, &renaming.respell(&target.name))
+        .next()
+    {
+        return Err(RenameError::Taken(place(file, other)));
+    }
+    Ok(renaming.run())
+}
+
+struct Renaming<'a> {
+    files: &'a Files,
+    target: &'a Mention,
+    old: &'a str,
+    new: &'a str,
+}
+
+impl Renaming<'_> {
+    fn run(&self) -> Rename {
+        let cards = self.cards();
+        let mut mentions: Vec<_> = self
+            .files
+            .mentions_of(self.target.kind, &self.target.name)
+            .collect();
+        for card in cards.iter().map(|(_, card)| card) {
+            mentions.extend(self.files.mentions_of(NameKind::Card, card));
+        }
+        let mut edits = Vec::new();
+        let mut in_sheets = BTreeSet::new();
+        for (file, mention) in mentions {
+            if file.text_syntax().is_none() {
+                in_sheets.insert(place(file, mention));
+                continue;
+            }
+            let bytes = mention.written.bytes.clone();
+            let written = &file.source().text[bytes.clone()];
+            edits.push(TextEdit {
+                file: file.path(),
+                text: requote(written, &self.respell(&mention.written.text)),
+                range: file.source().range(bytes),
+            });
+        }
+
+        let old = self.old;
+        let mut warnings = vec![self.save_warning()];
+        let mut warn = |start: String, list: BTreeSet<String>| {
+            if !list.is_empty() {
+                warnings.push(format!("{start}: {}.", listed(&list)));
+            }
+        };
+        warn(
+            format!(
+                "Saves count a deck's drawn copies by name, so those of `{old}` return to these decks"
+            ),
+            cards
+                .into_iter()
+                .map(|(deck, _)| format!("`{deck}`"))
+                .collect(),
+        );
+        warn(
+            format!("A rename cannot change a sheet. Change `{old}` by hand at"),
+            in_sheets,
+        );
+        warn(
+            format!("A pattern may also match other files, so `#{old}` is left at"),
+            self.patterns(),
+        );
+        let broken = self.files.iter().filter(|file| file.parsed().is_none());
+        warn(
+            format!("These files have errors, so `{old}` may be left in them"),
+            broken.map(|file| file.path().to_string()).collect(),
+        );
+        Rename {
+            edits,
+            warnings: warnings
+                .iter()
+                .map(|text| printable(text).into_owned())
+                .collect(),
+        }
+    }
+
+    /// `written` with the new name. The path before a table's name stays.
+    fn respell(&self, written: &str) -> String {
+        match written.rsplit_once('#') {
+            Some((path, _)) if self.target.kind == NameKind::Table => {
+                format!("{path}#{}", self.new)
+            }
+            _ => self.new.to_owned(),
+        }
+    }
+
+    fn save_warning(&self) -> String {
+        let old = self.old;
+        if self.target.kind == NameKind::Item {
+            return format!(
+                "Saves keep owned items and forced drops by id, and the game's code may too. \
+                 Old saves will still have `{old}`."
+            );
+        }
+        let mut all = self.files.mentions_of(NameKind::Table, &self.target.name);
+        let file = all
+            .find(|(_, mention)| mention.is_definition)
+            .and_then(|(file, _)| file.parsed());
+        let id = file.map_or(self.target.name.clone(), |file| {
+            table_id(file, Some(Symbol::new(old))).to_string()
+        });
+        format!(
+            "Saves keep kill counts and random streams under `{id}`. If the game rolls or opens \
+             this table by itself, they start again, and its code needs the new name."
+        )
+    }
+
+    /// The entries of decks that are known by the old name: each deck, with the [`Mention::name`].
+    fn cards(&self) -> BTreeSet<(String, String)> {
+        let mut cards = BTreeSet::new();
+        for file in self.files.iter().filter_map(File::parsed) {
+            for rule in all_rules(file.document()) {
+                let Some(deck) = &rule.deck else { continue };
+                for entry in rule
+                    .pick
+                    .iter()
+                    .flatten()
+                    .filter(|entry| entry.id.is_none())
+                {
+                    let written = match self.target.kind {
+                        NameKind::Item => entry.item.as_ref().filter(|item| *item == self.old),
+                        _ => entry.table.as_ref().filter(|table| {
+                            let path = file.path().resolve(table);
+                            path.is_ok_and(|path| path.to_string() == self.target.name)
+                        }),
+                    };
+                    if let Some(written) = written {
+                        cards.insert((deck.clone(), format!("{deck}#{written}")));
+                    }
+                }
+            }
+        }
+        cards
+    }
+
+    /// The places of the patches whose pattern, such as `*.loot.ron#gems`, ends in the table's name.
+    fn patterns(&self) -> BTreeSet<String> {
+        let mut places = BTreeSet::new();
+        for file in self.files.iter() {
+            for mention in file.mentions() {
+                if self.target.kind == NameKind::Table
+                    && mention.kind == NameKind::Table
+                    && mention.name != self.target.name
+                    && let Some((path, name)) = mention.written.text.rsplit_once('#')
+                    && name == self.old
+                    && path.contains(['*', '?', '['])
+                {
+                    places.insert(place(file, mention));
+                }
+            }
+        }
+        places
+    }
+}
+
+/// As `path:line`, or `path:Wolf!C7` in a workbook.
+fn place(file: &File, mention: &Mention) -> String {
+    let found = file.occurrence(mention);
+    let inside = found.cell.unwrap_or(found.range.start.line.to_string());
+    format!("{}:{inside}", found.file)
+}
+
+fn listed(all: &BTreeSet<String>) -> String {
+    const MAX_LISTED: usize = 10;
+    let mut shown: Vec<_> = all.iter().take(MAX_LISTED).cloned().collect();
+    if all.len() > MAX_LISTED {
+        shown.push(format!("and {} more", all.len() - MAX_LISTED));
+    }
+    shown.join(", ")
+}
+
+/// `text` with the same kind of quotes as `written`, if it allows them.
+fn requote(written: &str, text: &str) -> String {
+    let is_bare = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+    };
+    if is_bare(written) && is_bare(text) {
+        text.to_owned()
+    } else if written.starts_with('\'') && !text.contains('\'') {
+        format!("'{text}'")
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
+}

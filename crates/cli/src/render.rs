@@ -1,0 +1,10 @@
+//! Turns answers into text, tables and plots, and prints them.
+
+pub(crate) mod charts;
+pub(crate) mod figures;
+pub(crate) mod output;
+pub(crate) mod page;
+pub(crate) mod plot;
+pub(crate) mod progress;
+pub(crate) mod stacks;
+pub(crate) mod view;

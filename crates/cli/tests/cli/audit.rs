@@ -1,0 +1,202 @@
+use std::convert::Infallible;
+
+use bevy_loot_core::{
+    Encounter, Roller, Table,
+    playtest::PlaytestLog,
+    rand_core::{Rng, TryRng, utils::fill_bytes_via_next_word},
+    rng::Mulberry32,
+};
+use serde_json::json;
+
+use crate::support::{Folder, has, near, row};
+
+const KEY: &str = r#"(pity: {"p": (hard: 12)}, drops: [(item: "key", chance: "5%", pity: "p"), (item: "gem", chance: "20%")])"#;
+
+fn table(ron: &str) -> Table {
+    Table::parse("t.loot.ron", ron).unwrap()
+}
+
+/// Kills each table so many times, as one player.
+fn log_of(seed: u64, periods: &[(&str, u32)]) -> String {
+    let (mut roller, mut encounter) = (Roller::new(seed), Encounter::solo());
+    let mut log = PlaytestLog::new(roller.state());
+    for (rules, kills) in periods {
+        let table = table(rules);
+        for _ in 0..*kills {
+            log.roll(&mut roller, &table, &mut encounter);
+        }
+    }
+    log.take_text()
+}
+
+#[test]
+fn correct_logs_pass_and_replay() {
+    for seed in 0..5 {
+        let folder = Folder::with(&[("log", &log_of(seed, &[(KEY, 400)]))]);
+        let audit = folder.json("audit log");
+        near(&row(&audit["items"], "item", "gem")["expected"], 80.0, 1e-9);
+        // With pity a key takes 9.19 kills, and not 20.
+        near(
+            &row(&audit["items"], "item", "key")["expected"],
+            400.0 / 9.1928,
+            10.0,
+        );
+        assert!(
+            row(&audit["items"], "item", "key")["longest_dry"]
+                .as_u64()
+                .unwrap()
+                <= 11
+        );
+        folder
+            .run("roll --replay log")
+            .complains(0, "matches the log in 400 rolls");
+    }
+}
+
+#[test]
+fn each_roll_is_compared_with_the_table_at_that_time() {
+    let gem = |chance| format!(r#"(drops: [(item: "gem", chance: "{chance}")])"#);
+    let folder = Folder::with(&[("log", &log_of(1, &[(&gem("1%"), 200), (&gem("90%"), 100)]))]);
+    near(
+        &folder.json("audit log")["items"][0]["expected"],
+        92.0,
+        1e-9,
+    );
+}
+
+#[test]
+fn a_dry_streak_gets_its_chance() {
+    let folder = Folder::with(&[(
+        "log",
+        &log_of(1, &[(r#"(drops: [(item: "gem", chance: "1/1000")])"#, 30)]),
+    )]);
+    let gem = &folder.json("audit log")["items"][0];
+    assert_eq!((&gem["seen"], &gem["longest_dry"]), (&json!(0), &json!(30)));
+    near(&gem["dry_chance"], 0.999f64.powi(30), 1e-12);
+    has(
+        &folder.text("audit log"),
+        "Nothing here is too unlikely to be luck.",
+    );
+}
+
+#[test]
+fn an_edited_log_fails_both_checks() {
+    let remove_gems = |line: &str| {
+        let mut entry: serde_json::Value = serde_json::from_str(line).unwrap();
+        if let Some(stacks) = entry
+            .pointer_mut("/roll/stacks")
+            .and_then(|stacks| stacks.as_array_mut())
+        {
+            stacks.retain(|stack| stack["item"] != "gem");
+        }
+        format!("{entry}\n")
+    };
+    let folder = Folder::with(&[(
+        "log",
+        &log_of(1, &[(KEY, 200)])
+            .lines()
+            .map(remove_gems)
+            .collect::<String>(),
+    )]);
+    let text = folder.run("audit log").exits_with(1).out;
+    has(
+        &text,
+        "Too unlikely to be luck: `gem` from t.loot.ron in 0 kills, against 40 expected",
+    );
+    has(&text, "do not give the logged drops");
+    has(
+        &folder.run("roll --replay log").complains(1, "differ").out,
+        "the log has:",
+    );
+}
+
+/// The greater of two outputs, which makes a chance p into p².
+struct BiasedRng(Mulberry32);
+
+impl TryRng for BiasedRng {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok(self.0.next_u32().max(self.0.next_u32()))
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.0.next_u64().max(self.0.next_u64()))
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}
+
+#[test]
+fn a_rigged_generator_is_caught_although_its_log_replays() {
+    let (mut roller, mut encounter, mut rng) = (
+        Roller::new(1),
+        Encounter::solo(),
+        BiasedRng(Mulberry32::new(1)),
+    );
+    let (mut log, table) = (PlaytestLog::new(roller.state()), table(KEY));
+    for _ in 0..300 {
+        log.roll_with(&mut roller, &table, &mut encounter, &mut rng);
+    }
+    let audit = Folder::with(&[("log", log.text())])
+        .run("audit log --json")
+        .exits_with(1)
+        .json();
+    assert_eq!(audit["differing_lines"], json!([]));
+    assert!(
+        row(&audit["items"], "item", "gem")["p_value"]
+            .as_f64()
+            .unwrap()
+            < 1e-6
+    );
+}
+
+#[test]
+fn a_cut_off_last_line_is_skipped_and_other_damage_gets_its_line() {
+    let log = log_of(1, &[(KEY, 10)]);
+    let folder = Folder::with(&[
+        ("cut", &log[..log.len() - 9]),
+        ("bad", &(log.clone() + "{]\n")),
+        ("empty", ""),
+    ]);
+    assert_eq!(
+        folder
+            .run("audit cut --json")
+            .complains(0, "cut:13: this line is cut off")
+            .json()["rolls"],
+        9
+    );
+    assert_eq!(
+        folder
+            .run("roll --replay bad --json")
+            .complains(1, "bad:14:")
+            .out,
+        ""
+    );
+    folder.run("audit empty").complains(1, "the log is empty");
+}
+
+#[test]
+fn it_says_that_a_table_changed_or_that_pity_was_off() {
+    let edited = KEY.replace("20%", "30%");
+    let log = log_of(1, &[(KEY, 5), (KEY, 5), (&edited, 5)]);
+    let rolls = log.lines().enumerate();
+    let mut rolls = rolls.filter(|(_, line)| line.starts_with(r#"{"roll""#));
+    let line = rolls.nth(10).unwrap().0 + 1;
+    let folder = Folder::with(&[("log", &log)]);
+    let audit = folder.json("audit log");
+    assert_eq!(audit["edits"], json!({"t.loot.ron": [line]}));
+    assert_eq!(audit["without_pity"], 0);
+    has(&folder.text("audit log"), "t.loot.ron changed 1 time");
+
+    let (mut roller, mut encounter) = (Roller::new(1), Encounter::solo());
+    encounter.players[0].pity = None;
+    let mut log = PlaytestLog::new(roller.state());
+    for _ in 0..7 {
+        log.roll(&mut roller, &table(KEY), &mut encounter);
+    }
+    folder.write("log", log.take_text());
+    has(&folder.text("audit log"), "Pity was off in 7 rolls");
+}

@@ -1,0 +1,4 @@
+//! Edits that keep the rest of a file.
+
+mod edits;
+mod properties;

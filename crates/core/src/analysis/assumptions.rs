@@ -1,0 +1,179 @@
+//! What does this answer assume?
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::facts::free_facts;
+use crate::{Encounter, ItemId, LootFacts, Odds, Symbol, Table, support::text};
+
+/// A condition that the odds of a kill rely on. It displays as a phrase, such as `full stock`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Assumption {
+    /// The world has these facts.
+    Facts(LootFacts),
+    /// The table reads these facts, and nobody has set them.
+    Defaults(LootFacts),
+    /// The chances are averages over many kills, with pity included.
+    LongRunPity,
+    /// The table has pity counters, but nobody in the encounter has [`Pity`](crate::Pity).
+    NoPity,
+    /// The table reads `kills` or `first_kill`, and this is the first kill.
+    FirstKill,
+    /// The table reads `kills` or `first_kill`, and the killer has this many earlier kills.
+    EarlierKills(u64),
+    /// No stock pool has run out.
+    FullStock,
+    /// The table has `skip_owned`, and the killer owns nothing.
+    NothingOwned,
+    /// The chances are averages over many kills, in which variables and decks change.
+    LongRunMemory,
+    /// These variables do not have their `start` values.
+    Variables(LootFacts),
+    /// Copies have been drawn from these decks.
+    DrawnDecks(Vec<Symbol>),
+    /// These items stop dropping for good, so their chances are those of the next kill.
+    NextKill(Vec<ItemId>),
+    /// The loot clock stands still, so no variable or deck is reset.
+    NoResets,
+}
+
+impl Assumption {
+    /// Lists the assumptions behind `odds`, the result of [`Table::odds`] for `encounter`. It
+    /// leaves out those that cannot affect the table.
+    pub fn list(odds: &Odds, encounter: &Encounter) -> Vec<Self> {
+        let depends_on = odds.table().dependencies();
+        let options = odds.options();
+        let mut list = Vec::new();
+        if !encounter.world.is_empty() {
+            list.push(Self::Facts(encounter.world.clone()));
+        }
+        let defaults = default_facts(odds.table(), encounter);
+        if !defaults.is_empty() {
+            list.push(Self::Defaults(defaults));
+        }
+        if !odds.pity.is_empty() && !options.next_kill {
+            list.push(Self::LongRunPity);
+        }
+        if depends_on.pity && encounter.pity(0).is_none() {
+            list.push(Self::NoPity);
+        }
+        if depends_on.kills && !is_set(encounter, "kills") && !is_set(encounter, "first_kill") {
+            list.push(match options.kills {
+                0 => Self::FirstKill,
+                kills => Self::EarlierKills(kills),
+            });
+        }
+        if depends_on.stock {
+            list.push(Self::FullStock);
+        }
+        let killer = encounter.players.first();
+        let owned = killer.and_then(|killer| killer.owned.as_ref());
+        if depends_on.owned && owned.is_none_or(|owned| *owned == Default::default()) {
+            list.push(Self::NothingOwned);
+        }
+        if depends_on.has_memory() {
+            add_memory(odds, &mut list);
+        }
+        list
+    }
+}
+
+fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
+    let table = odds.table();
+    let definitions = table.definitions();
+    let start = odds.encounter().used_memory_of_killer(table);
+    let mut has_resets = false;
+    let mut variables = LootFacts::default();
+    for name in table.variables() {
+        has_resets |= definitions
+            .variable(name)
+            .is_some_and(|variable| variable.reset.is_some());
+        if let Some(value) = start.variable(name) {
+            variables.set(name, value);
+        }
+    }
+    let mut decks = Vec::new();
+    for name in table.decks() {
+        has_resets |= definitions
+            .deck(name)
+            .is_some_and(|deck| deck.reset.is_some());
+        if start.has_drawn_from(name) {
+            decks.push(name);
+        }
+    }
+    let stopping: Vec<_> = odds
+        .items
+        .iter()
+        .filter(|row| row.next_kill)
+        .map(|row| row.item)
+        .collect();
+
+    if odds.items.iter().any(|row| !row.next_kill) && !odds.options().next_kill {
+        list.push(Assumption::LongRunMemory);
+    }
+    if !variables.is_empty() {
+        list.push(Assumption::Variables(variables));
+    }
+    if !decks.is_empty() {
+        list.push(Assumption::DrawnDecks(decks));
+    }
+    if !stopping.is_empty() {
+        list.push(Assumption::NextKill(stopping));
+    }
+    if has_resets {
+        list.push(Assumption::NoResets);
+    }
+}
+
+/// The first few names, and how many more there are.
+fn some_of(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 4;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+fn is_set(encounter: &Encounter, name: &str) -> bool {
+    let mut actors = encounter.players.iter().take(1).chain([&encounter.source]);
+    encounter.world.get(name).is_some() || actors.any(|actor| actor.facts.get(name).is_some())
+}
+
+/// The facts that the table reads and the encounter does not set. Kill counts are not included.
+pub(super) fn default_facts(table: &Table, encounter: &Encounter) -> LootFacts {
+    let mut facts = free_facts(table);
+    facts.retain(|(name, _)| match name.as_str() {
+        "kills" | "first_kill" => false,
+        "players" if encounter.players.len() > 1 => false,
+        name => !is_set(encounter, name),
+    });
+    facts.into_iter().collect()
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Facts(facts) => f.write_str(&text::facts(facts)),
+            Self::Defaults(facts) => write!(f, "{} (by default)", text::facts(facts)),
+            Self::LongRunPity => f.write_str("pity, in the long run"),
+            Self::NoPity => f.write_str("no pity"),
+            Self::FirstKill => f.write_str("a first kill"),
+            Self::EarlierKills(kills) => f.write_str(&text::counted(kills, "earlier kill")),
+            Self::FullStock => f.write_str("full stock"),
+            Self::NothingOwned => f.write_str("nothing owned"),
+            Self::LongRunMemory => f.write_str("variables and decks, in the long run"),
+            Self::Variables(values) => write!(f, "a start from {}", text::facts(values)),
+            Self::DrawnDecks(decks) => write!(f, "what is left in {}", some_of(decks)),
+            Self::NextKill(items) => write!(
+                f,
+                "the next kill for what stops dropping ({})",
+                some_of(items)
+            ),
+            Self::NoResets => f.write_str("no reset by the clock"),
+        }
+    }
+}

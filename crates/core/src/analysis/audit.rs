@@ -1,0 +1,220 @@
+//! Was that playtest a bug or bad luck?
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::consistency::{SequentialTest, is_consistent};
+use crate::{
+    Encounter, ItemId, LootId, Odds, Symbol, Table,
+    diagnostic::TablePath,
+    format::TableFile,
+    odds::OddsOptions,
+    playtest::ReplayedRoll,
+    support::collections::{HashMap, IndexMap},
+};
+
+/// The result of [`audit`].
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct AuditReport {
+    /// The number of rolls in the log.
+    pub rolls: u64,
+    /// The rolls that are not counted, because the odds do not describe them: those with forced
+    /// drops, custom rules without code, or stock that was not full.
+    pub left_out: u64,
+    /// The lines of the log whose drops the seed and the tables do not give.
+    pub differing_lines: Vec<usize>,
+    /// The killers' items, grouped by table.
+    pub items: Vec<AuditedItem>,
+    /// Whether any line differs, or any item [is suspicious](AuditedItem::is_suspicious).
+    pub suspicious: bool,
+    /// The custom rules whose code the replay did not have.
+    pub missing_rules: BTreeSet<Symbol>,
+    /// The rolls that reached a pity counter, but whose player had no `Pity`. They are compared
+    /// with the plain odds.
+    pub without_pity: u64,
+    /// For each table that changed during the log, the lines that first rolled a new version.
+    pub edits: BTreeMap<TablePath, Vec<usize>>,
+}
+
+/// The drops of one item from one table, compared with its odds.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AuditedItem {
+    /// The table.
+    pub table: TablePath,
+    /// The item.
+    pub item: ItemId,
+    /// The counted kills of the table.
+    pub kills: u64,
+    /// The kills that dropped the item.
+    pub seen: u64,
+    /// The expected number of those.
+    pub expected: f64,
+    /// The approximate share of such playtests that see fewer. `None` if no kill was random.
+    pub luckier_than: Option<f64>,
+    /// The most kills in a row in which one player could have got the item, and did not.
+    pub longest_dry: u64,
+    /// The chance of that streak, counted from its first kill.
+    pub dry_chance: f64,
+    /// The p-value, corrected for the number of items. `None` if the odds are estimates.
+    pub p_value: Option<f64>,
+}
+
+impl AuditedItem {
+    /// Whether the count is too unlikely to be luck.
+    pub fn is_suspicious(&self) -> bool {
+        self.p_value.is_some_and(|p_value| !is_consistent(p_value))
+    }
+}
+
+/// Compares each roll of a [`Replay`](crate::playtest::Replay) with the odds that it had then.
+///
+/// It uses a [`SequentialTest`], so the result is valid with pity, and wherever the log ends.
+pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
+    let mut report = AuditReport::default();
+    let mut tables: IndexMap<TablePath, TableHistory> = IndexMap::default();
+    for roll in rolls {
+        report.rolls += 1;
+        let history = tables.entry(roll.table.path()).or_default();
+        if history.is_new_version(&roll.table) {
+            let lines = report.edits.entry(roll.table.path()).or_default();
+            lines.push(roll.line);
+        }
+        report.without_pity += u64::from(roll.replayed.lacked_pity);
+        let odds = history.odds_of(&roll);
+        report.missing_rules.extend(&odds.skipped_rules);
+        // A missing custom rule used random numbers in the game, which can shift every later roll.
+        if !roll.matches() && report.missing_rules.is_empty() {
+            report.differing_lines.push(roll.line);
+        }
+        let mut actors = roll
+            .encounter
+            .players
+            .iter()
+            .chain([&roll.encounter.source]);
+        let is_forced = actors.any(|actor| !actor.forced.is_empty());
+        if is_forced || !roll.had_full_stock || !odds.skipped_rules.is_empty() {
+            report.left_out += 1;
+        } else {
+            history.record(&roll, &odds);
+        }
+    }
+
+    let tests = tables.values().map(|table| table.items.len()).sum();
+    for (path, table) in &tables {
+        for (item, history) in &table.items {
+            report.items.push(AuditedItem {
+                table: *path,
+                item: *item,
+                kills: table.kills,
+                seen: history.test.seen(),
+                expected: history.test.expected(),
+                luckier_than: history.test.luckier_than(),
+                longest_dry: history.longest_streak.kills,
+                dry_chance: history.longest_streak.ln_chance.exp(),
+                p_value: (!history.is_estimated).then(|| history.test.p_value(tests)),
+            });
+        }
+    }
+    report.suspicious =
+        !report.differing_lines.is_empty() || report.items.iter().any(AuditedItem::is_suspicious);
+    report
+}
+
+#[derive(Default)]
+struct TableHistory {
+    kills: u64,
+    items: IndexMap<ItemId, ItemRecord>,
+    /// The latest version, without the tables that were joined to it.
+    table: Option<Table>,
+    /// Odds of the table's current version, by encounter and number of earlier kills.
+    cache: HashMap<(Encounter, u64), Odds>,
+}
+
+impl TableHistory {
+    /// Remembers `table`, and returns whether its files differ from those of the roll before.
+    fn is_new_version(&mut self, table: &Table) -> bool {
+        let new = &table.parts()[0];
+        let Some(old) = self.table.replace(new.clone()) else {
+            return false;
+        };
+        if old.is_same(new) {
+            return false;
+        }
+        let (old_files, new_files) = (old.sources(), new.sources());
+        let old_documents = old_files.iter().map(TableFile::document);
+        old_documents.ne(new_files.iter().map(TableFile::document))
+    }
+
+    fn odds_of(&mut self, roll: &ReplayedRoll) -> Odds {
+        const MAX_CACHED: usize = 20_000;
+        let cached = self.cache.values().next();
+        let was_reloaded = cached.is_some_and(|odds| !odds.table().is_same(&roll.table));
+        if was_reloaded || self.cache.len() > MAX_CACHED {
+            self.cache = HashMap::default();
+        }
+        let key = roll.encounter.reduced(&roll.table, roll.kills);
+        let odds = self
+            .cache
+            .entry(key)
+            .or_insert_with_key(|(encounter, kills)| {
+                let options = OddsOptions::default().next_kill().after_kills(*kills);
+                roll.table.odds_with(encounter, options)
+            });
+        odds.clone()
+    }
+
+    fn record(&mut self, roll: &ReplayedRoll, odds: &Odds) {
+        self.kills += 1;
+        let killer = roll.encounter.player_id(0);
+        let killers_stacks = roll.logged.iter().filter(|stack| stack.player == 0);
+        let dropped: BTreeSet<_> = killers_stacks.map(|stack| stack.item).collect();
+        for figures in &odds.items {
+            let history = self.items.entry(figures.item).or_default();
+            history.is_estimated |= !figures.exact;
+            history.record(killer, figures.chance, dropped.contains(&figures.item));
+        }
+        for item in dropped {
+            if odds.item(item).is_none() {
+                self.items
+                    .entry(item)
+                    .or_default()
+                    .record(killer, 0.0, true);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct ItemRecord {
+    test: SequentialTest,
+    is_estimated: bool,
+    /// Each killer's current streak.
+    streaks: HashMap<Option<LootId>, DryStreak>,
+    longest_streak: DryStreak,
+}
+
+/// One player's kills in a row without an item, among those that could have dropped it.
+#[derive(Clone, Copy, Default)]
+struct DryStreak {
+    kills: u64,
+    ln_chance: f64,
+}
+
+impl ItemRecord {
+    fn record(&mut self, killer: Option<&LootId>, chance: f64, dropped: bool) {
+        self.test.record(chance, dropped);
+        let streak = self.streaks.entry(killer.cloned()).or_default();
+        if dropped {
+            *streak = DryStreak::default();
+        } else {
+            streak.kills += 1;
+            streak.ln_chance += (-chance).ln_1p();
+        }
+        if streak.kills > self.longest_streak.kills {
+            self.longest_streak = *streak;
+        }
+    }
+}

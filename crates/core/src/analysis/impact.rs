@@ -1,0 +1,187 @@
+//! What would saving these files do?
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use serde::Serialize;
+
+use super::{
+    diff::{DiffReport, TablePair, TableVersion, diff},
+    runner::Runner,
+    scenario::Scenario,
+};
+use crate::{
+    Diagnostic, Diagnostics, Library, Symbol,
+    diagnostic::{FilePath, TablePath},
+    odds::{GoalResult, GoalStatus},
+};
+
+/// The result of [`impact()`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Impact {
+    /// The number of tables that the edit reaches.
+    pub reached: usize,
+    /// How the odds of those tables change.
+    pub diff: DiffReport,
+    /// The goals that are new, or that have another status than before.
+    pub goals: Vec<GoalChange>,
+    /// The edited overlays that the library does not apply. They are applied for these figures.
+    pub overlays: Vec<FilePath>,
+}
+
+/// A goal whose status an edit changes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GoalChange {
+    /// The table that has the goal.
+    pub table: TablePath,
+    /// Its status before the edit. `None` if the edit added the goal, or changed its bound.
+    pub before: Option<GoalStatus>,
+    /// Its result after the edit.
+    pub after: GoalResult,
+}
+
+/// The errors that a game would report if the `edited` files were saved.
+///
+/// `after` is a linked clone of `before` that has their new text. The errors are those that keep an
+/// edited file from going live, and those that the edit causes in files that had none.
+pub fn edit_errors(before: &Library, after: &Library, edited: &BTreeSet<FilePath>) -> Diagnostics {
+    let overlays = unapplied_overlays(before, after, edited);
+    let before = with_overlays(before, &overlays);
+    let after = with_overlays(after, &overlays);
+    let old_errors = before
+        .diagnostics()
+        .into_iter()
+        .filter(Diagnostic::is_error);
+    let already_broken: BTreeSet<_> = old_errors.map(|error| error.file).collect();
+    let mut errors: Vec<_> = after.diagnostics().into_iter().collect();
+    errors.retain(|found| found.is_error() && !already_broken.contains(&found.file));
+    for &file in edited {
+        // A file may have named tables only. Any of its tables has the errors of the whole file.
+        let names = after.file(file).map(|file| &file.document().tables);
+        let name = names.and_then(|tables| tables.keys().next().map(Symbol::from));
+        errors.extend(after.errors(TablePath { file, name }));
+    }
+    errors.into_iter().collect()
+}
+
+/// Compares the odds and the goals of every table that the `edited` files reach.
+///
+/// `after` is a linked clone of `before` that has their new text. Ask [`edit_errors`] first, since a
+/// table with errors keeps its last good version, and so shows no change here.
+///
+/// ```
+/// # use bevy_loot_core as bevy_loot;
+/// use bevy_loot::{Library, analysis::{self, Sequential}, odds::GoalStatus};
+///
+/// let mut before = Library::default();
+/// before.insert_bytes("gems.loot.ron", r#"(drops: [(item: "ruby", chance: "1/2")])"#);
+/// let bat = r#"(drops: [(table: "gems.loot.ron")], goals: [(item: "ruby", chance_min: "40%")])"#;
+/// before.insert_bytes("bat.loot.ron", bat);
+/// before.link();
+///
+/// let mut after = before.clone();
+/// after.insert_bytes("gems.loot.ron", r#"(drops: [(item: "ruby", chance: "1/4")])"#);
+/// after.link();
+///
+/// let impact = analysis::impact(&before, &after, &["gems.loot.ron".into()].into(), &Sequential);
+/// assert_eq!(impact.reached, 2);
+/// assert_eq!(impact.goals[0].after.status, GoalStatus::Missed);
+/// ```
+pub fn impact(
+    before: &Library,
+    after: &Library,
+    edited: &BTreeSet<FilePath>,
+    runner: &impl Runner,
+) -> Impact {
+    let overlays = unapplied_overlays(before, after, edited);
+    let pairs = edited_pairs(
+        &with_overlays(before, &overlays),
+        &with_overlays(after, &overlays),
+    );
+    let goals = runner.map(&pairs, "tables", goal_changes);
+    Impact {
+        reached: pairs.len(),
+        diff: diff(&pairs, &Scenario::default(), runner),
+        goals: goals.into_iter().flatten().collect(),
+        overlays,
+    }
+}
+
+fn unapplied_overlays(
+    before: &Library,
+    after: &Library,
+    edited: &BTreeSet<FilePath>,
+) -> Vec<FilePath> {
+    let mut overlays = Vec::new();
+    for &path in edited {
+        let is_overlay = |library: &Library| {
+            let document = library.file(path).map(|file| file.document());
+            document.is_some_and(|own| !own.patches.is_empty() || !own.global.is_empty())
+        };
+        if (is_overlay(before) || is_overlay(after)) && !after.overlays().contains(&path) {
+            overlays.push(path);
+        }
+    }
+    overlays
+}
+
+/// Applies those of `overlays` that the library has.
+fn with_overlays<'l>(library: &'l Library, overlays: &[FilePath]) -> Cow<'l, Library> {
+    if overlays.is_empty() {
+        return Cow::Borrowed(library);
+    }
+    let mut library = library.clone();
+    for &overlay in overlays {
+        if library.file(overlay).is_some() {
+            library.add_overlay(overlay);
+        }
+    }
+    library.link();
+    Cow::Owned(library)
+}
+
+fn edited_pairs(before: &Library, after: &Library) -> Vec<TablePair> {
+    let mut pairs: BTreeMap<TablePath, TablePair> = BTreeMap::new();
+    for table in before.tables() {
+        let version = TableVersion::new(table.clone(), before.occasion(table.path()));
+        pairs.entry(table.path()).or_default().old = Some(version);
+    }
+    for table in after.tables() {
+        let version = TableVersion::new(table.clone(), after.occasion(table.path()));
+        pairs.entry(table.path()).or_default().new = Some(version);
+    }
+    let edited = pairs.into_iter().filter(|(_, pair)| pair.is_edited());
+    edited
+        .map(|(path, pair)| TablePair {
+            name: path.to_string(),
+            ..pair
+        })
+        .collect()
+}
+
+fn goal_changes(pair: &TablePair) -> Vec<GoalChange> {
+    let Some(new) = &pair.new else {
+        return Vec::new();
+    };
+    let goals = |version: &TableVersion| version.table.goals_as(version.occasion);
+    let old_goals = pair.old.as_ref().map(goals).unwrap_or_default();
+    let mut changes = Vec::new();
+    for goal in goals(new) {
+        let same_goal = old_goals.iter().find(|old| {
+            old.subject == goal.subject && old.bound == goal.bound && old.facts == goal.facts
+        });
+        let before = same_goal.map(|old| old.status);
+        if before != Some(goal.status) {
+            changes.push(GoalChange {
+                table: new.table.path(),
+                before,
+                after: goal,
+            });
+        }
+    }
+    changes
+}

@@ -1,0 +1,147 @@
+//! What can a question name? This finds mistakes in a question before it is asked.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    FactValue, ItemId, Library, Rarity, Symbol, Table,
+    odds::{SeenProp, StackFilter},
+    support::collections::{IndexMap, IndexSet},
+    table::node::{PropRule, PropSource},
+};
+
+/// The items of `library` whose id or name is like `text`, the closest first.
+///
+/// Case, spaces, `_` and `-` are ignored. An item is like the text if it contains it, or if one
+/// letter in three at most must change.
+pub fn similar_items(library: &Library, text: &str) -> Vec<ItemId> {
+    /// Comparing takes time in proportion to the product of two lengths.
+    const MAX_LENGTH: usize = 200;
+    let normalize = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let text = normalize(text);
+    let length = text.chars().count();
+    if length == 0 || length > MAX_LENGTH {
+        return Vec::new();
+    }
+    let mut items: BTreeSet<ItemId> = library.tables().flat_map(Table::items).collect();
+    for file in library.files().filter_map(|path| library.file(path)) {
+        let listed = file.document().items.iter().flat_map(|items| items.keys());
+        items.extend(listed.map(ItemId::from));
+    }
+    let distance = |name: &str| {
+        let name = normalize(name);
+        if name.len() > 4 * MAX_LENGTH {
+            return None;
+        }
+        let edits = strsim::osa_distance(&text, &name);
+        (edits <= length.div_ceil(3) || (text.len() >= 3 && name.contains(&text))).then_some(edits)
+    };
+    let mut found = Vec::new();
+    for item in items {
+        let name = library.item(item).and_then(|info| info.name.as_deref());
+        let distances = name.into_iter().chain([item.as_str()]).filter_map(distance);
+        found.extend(distances.min().map(|distance| (distance, item)));
+    }
+    found.sort();
+    found.into_iter().map(|(_, item)| item).collect()
+}
+
+/// The items, rarities and props that the stacks of some tables can have, whatever the conditions.
+pub struct StackNames<'t> {
+    rarities: IndexMap<ItemId, IndexSet<Rarity>>,
+    props: IndexMap<ItemId, Vec<&'t PropRule>>,
+}
+
+impl<'t> StackNames<'t> {
+    /// Collects the names of `tables`.
+    pub fn new(tables: impl IntoIterator<Item = &'t Table>) -> Self {
+        let mut rarities: IndexMap<ItemId, IndexSet<Rarity>> = IndexMap::default();
+        let mut props: IndexMap<ItemId, Vec<&PropRule>> = IndexMap::default();
+        for table in tables {
+            for (item, own) in table.item_rarities() {
+                rarities
+                    .entry(item)
+                    .or_default()
+                    .extend(own.into_iter().flatten());
+            }
+            for (item, rules) in table.props_by_item() {
+                props.entry(item).or_default().extend(rules);
+            }
+        }
+        Self { rarities, props }
+    }
+
+    /// Every item.
+    pub fn items(&self) -> Vec<ItemId> {
+        self.rarities.keys().copied().collect()
+    }
+
+    /// The rarities of the items that `filter` names, or of all if it names none.
+    pub fn rarities(&self, filter: &StackFilter) -> Vec<Rarity> {
+        let named = self
+            .rarities
+            .iter()
+            .filter(|(item, _)| names(filter, **item));
+        let rarities: IndexSet<_> = named.flat_map(|(_, own)| own).copied().collect();
+        rarities.into_iter().collect()
+    }
+
+    /// The first item that can have the rarest of these rarities, which are listed from the most common.
+    pub fn rarest(&self, order: &[Rarity]) -> Option<ItemId> {
+        order.iter().rev().find_map(|rarity| {
+            let (item, _) = self.rarities.iter().find(|(_, own)| own.contains(rarity))?;
+            Some(*item)
+        })
+    }
+
+    /// The props of the items that `filter` names, or of all if it names none.
+    pub fn props(&self, filter: &StackFilter) -> Vec<Symbol> {
+        let props: IndexSet<_> = self.rules(filter).map(|rule| rule.name).collect();
+        props.into_iter().collect()
+    }
+
+    /// If no rule can give `prop` this value: the values that the rules can give.
+    pub fn other_values(&self, prop: &str, value: &str) -> Option<Vec<String>> {
+        let any = StackFilter::default();
+        let test = &any.clone().has(prop, value).tests[0];
+        let mut known = IndexSet::default();
+        let mut seen = IndexSet::default();
+        for rule in self.rules(&any).filter(|rule| rule.name == prop) {
+            if !seen.insert(std::ptr::from_ref(rule)) {
+                continue;
+            }
+            let constants: Vec<&FactValue> = match &rule.source {
+                PropSource::Choose(options) => options.iter().map(|(value, _)| value).collect(),
+                PropSource::Formula(_) => return None,
+                PropSource::Range(_) if test.numbers().is_some() => return None,
+                PropSource::Range(_) => {
+                    known.insert("a number, or a range such as 15..20".to_owned());
+                    Vec::new()
+                }
+                _ => Vec::new(),
+            };
+            let ids = rule.ids();
+            let mut singles = constants.iter().map(|value| SeenProp::Single(value));
+            if test.finds(SeenProp::List(&ids)) || singles.any(|single| test.finds(single)) {
+                return None;
+            }
+            known.extend(ids.iter().map(ItemId::to_string));
+            for value in constants {
+                known.insert(
+                    value
+                        .as_text()
+                        .map_or_else(|| value.to_string(), str::to_owned),
+                );
+            }
+        }
+        Some(known.into_iter().collect())
+    }
+
+    fn rules(&self, filter: &StackFilter) -> impl Iterator<Item = &'t PropRule> {
+        let named = self.props.iter().filter(|(item, _)| names(filter, **item));
+        named.flat_map(|(_, rules)| rules).copied()
+    }
+}
+
+fn names(filter: &StackFilter, item: ItemId) -> bool {
+    filter.items.is_empty() || filter.items.contains(&item)
+}

@@ -1,0 +1,213 @@
+//! Compiles chances, weights, counts and formulas.
+
+use super::{
+    compiler::Compiler,
+    draft::{Draft, Field, field},
+};
+use crate::{
+    FactKind, Limit,
+    chance::{LuckCurve, ROUNDING},
+    diagnostic::{Problem, Site},
+    format::{
+        Count, Luck, Value,
+        dice::DiceRoll,
+        spelling,
+        spelling::{Span, Spelled},
+    },
+    formula,
+    formula::{BuiltIn, DefaultFacts, Formula},
+    model::fraction::{Fraction, round_down},
+    table::{
+        choice::MAX_WEIGHT,
+        values::{Chance, LuckModifier, Number, Quantity},
+    },
+};
+
+pub(super) fn formula(
+    compiler: &mut Compiler<'_>,
+    text: &str,
+    wanted: Option<FactKind>,
+    site: &Site,
+) -> Option<Formula> {
+    let parsed = formula::parse(text, wanted, &compiler.scope(site.file())?.definitions);
+    let formula = compiler.report_err(parsed, || site.clone())?;
+    for fact in formula.facts() {
+        compiler.mark_used(fact);
+        compiler.reads.variables |= fact.variable.is_some();
+    }
+    compiler.reads.kills_horizon = compiler.reads.kills_horizon.max(formula.kills_horizon());
+    Some(formula)
+}
+
+/// A formula without facts becomes a constant, and is validated like one.
+fn number(
+    compiler: &mut Compiler<'_>,
+    spelled: Spelled<'_, Fraction>,
+    max: f64,
+    site: impl Fn() -> Site,
+) -> Option<Number> {
+    let value = match spelled {
+        Spelled::Constant(value) => value,
+        Spelled::Formula(text) => {
+            let formula = formula(compiler, text, Some(FactKind::Number), &site())?;
+            if !formula.facts().is_empty() {
+                return Some(Number::Formula(Box::new(formula)));
+            }
+            let result = formula.number(&DefaultFacts);
+            let problem = || {
+                Problem::new(format!(
+                    "`{text}` comes to {result}, which is not a number from 0 up"
+                ))
+            };
+            compiler.report_err(Fraction::from_written(result).ok_or_else(problem), &site)?
+        }
+    };
+    if value.to_f64() > max + ROUNDING {
+        let message = format!(
+            "this comes to {:?}, and can be at most {max:?}",
+            value.to_f64()
+        );
+        compiler.error(site().error(Problem::new(message)));
+    }
+    Some(Number::Constant(value))
+}
+
+pub(super) fn weight(
+    compiler: &mut Compiler<'_>,
+    value: &Value,
+    site: impl Fn() -> Site,
+) -> Number {
+    let spelled = compiler.report_err(spelling::weight(value), &site);
+    spelled
+        .and_then(|spelled| number(compiler, spelled, MAX_WEIGHT, site))
+        .unwrap_or(Number::Constant(Fraction::ONE))
+}
+
+pub(super) fn scale(compiler: &mut Compiler<'_>, field: Field<'_, Value>) -> Option<Number> {
+    let spelled = compiler.report_err(spelling::factor(field.value), || field.site())?;
+    number(compiler, spelled, f64::MAX, || field.site())
+}
+
+/// A rule's `chance` with its `luck`.
+pub(super) fn own_chance(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Option<Chance> {
+    let luck = field!(draft, luck);
+    let Some(written) = field!(draft, chance) else {
+        compiler.forbid_key(
+            luck,
+            Problem::new("`luck` changes a `chance`, and this rule has none"),
+        );
+        return None;
+    };
+    Some(chance(compiler, written, luck).unwrap_or(Chance {
+        plain: Number::Constant(Fraction::ZERO),
+        luck: None,
+    }))
+}
+
+pub(super) fn chance(
+    compiler: &mut Compiler<'_>,
+    field: Field<'_, Value>,
+    luck: Option<Field<'_, Luck>>,
+) -> Option<Chance> {
+    let (spelled, odds) =
+        match compiler.report_err(spelling::chance(field.value), || field.site())? {
+            Spelled::Constant(chance) => (Spelled::Constant(chance.value), chance.as_odds),
+            Spelled::Formula(text) => (Spelled::Formula(text), None),
+        };
+    let plain = number(compiler, spelled, 1.0, || field.site())?;
+    let Some(luck) = luck else {
+        return Some(Chance { plain, luck: None });
+    };
+    let curve = match luck.value {
+        Luck::Linear => LuckCurve::Linear,
+        Luck::Terraria => {
+            let problem = || {
+                Problem::new("Terraria's luck needs a chance of two whole numbers")
+                    .help("write it like \"1/50\"")
+            };
+            LuckCurve::terraria(compiler.report_err(odds.ok_or_else(problem), || field.site())?)
+        }
+    };
+    let fact = formula::parse_fact(
+        BuiltIn::Luck.name(),
+        &compiler.scope(luck.file())?.definitions,
+    )
+    .ok()?;
+    compiler.mark_used(&fact);
+    Some(Chance {
+        plain,
+        luck: Some(Box::new(LuckModifier { curve, fact })),
+    })
+}
+
+pub(super) fn quantity(
+    compiler: &mut Compiler<'_>,
+    field: Field<'_, Count>,
+    limit: Limit,
+) -> Quantity {
+    try_quantity(compiler, field, limit).unwrap_or(Quantity::ONE)
+}
+
+fn try_quantity(
+    compiler: &mut Compiler<'_>,
+    field: Field<'_, Count>,
+    limit: Limit,
+) -> Option<Quantity> {
+    let ends = match field.value {
+        Count::Single(value) => {
+            if let Some(dice) = DiceRoll::parse(value, limit) {
+                let dice = compiler.report_err(dice, || field.site())?;
+                return Some(Quantity::Dice(Box::new(dice)));
+            }
+            match compiler.report_err(spelling::count(value, limit), || field.site())? {
+                Spelled::Constant(span) => return Some(Quantity::Constant(span)),
+                Spelled::Formula(text) => {
+                    let formula = formula(compiler, text, Some(FactKind::Number), &field.site())?;
+                    [formula.clone(), formula]
+                }
+            }
+        }
+        Count::Between { min, max } => {
+            let site = field.site();
+            let min = range_end(compiler, min, limit, &site.key("min"));
+            let max = range_end(compiler, max, limit, &site.key("max"));
+            [min?, max?]
+        }
+    };
+    if ends.iter().any(|end| !end.facts().is_empty()) {
+        return Some(Quantity::from_formulas(ends));
+    }
+    let [min, max] = ends.map(|end| end.number(&DefaultFacts));
+    let span = if !(min >= 0.0 && max.is_finite()) {
+        Err(Problem::new("this does not come to a number from 0 up"))
+    } else if min > max {
+        Err(Problem::new(format!(
+            "`min` is {min}, which is above `max`, {max}"
+        )))
+    } else if max > limit.max() as f64 {
+        Err(Problem::exceeds(limit))
+    } else {
+        Ok(Span {
+            min: round_down(min) as u64,
+            max: round_down(max) as u64,
+        })
+    };
+    compiler
+        .report_err(span, || field.site())
+        .map(Quantity::Constant)
+}
+
+fn range_end(
+    compiler: &mut Compiler<'_>,
+    end: &Value,
+    limit: Limit,
+    site: &Site,
+) -> Option<Formula> {
+    match end {
+        Value::Text(text) => formula(compiler, text, Some(FactKind::Number), site),
+        Value::Number(number) => {
+            compiler.report_err(spelling::count(end, limit), || site.clone())?;
+            Some(Formula::Constant((*number).into()))
+        }
+    }
+}

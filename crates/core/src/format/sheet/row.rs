@@ -1,0 +1,558 @@
+//! Converts rows to rules.
+
+#![allow(missing_docs, reason = "only `internal` exports these")]
+
+use std::{collections::BTreeMap, ops::Range};
+
+use super::{
+    cells::{CellKind, SheetCell},
+    checks,
+    columns::{
+        ColumnUnit,
+        SheetColumn::{
+            self, Amount, Chance, Deck, Die, Exclusive, Featured, Group, Item, Max, Min, Note,
+            Pity, Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When,
+        },
+    },
+    dice,
+    directive::split_assignment,
+    header::{RuleRow, SheetHeader},
+    layout::{GroupKind, RowGroup, SheetLayout},
+    numbers::{SheetLocale, unescape},
+    report::SheetReport,
+};
+use crate::{
+    diagnostic::{
+        Problem, SpanTree,
+        characters::{normalize_name, trim},
+    },
+    format::{
+        rule::{Rounding, Rule},
+        value::{Count, CounterNames, Value},
+    },
+    support::collections::{HashMap, HashSet},
+};
+
+pub struct RowReader<'l> {
+    header: &'l SheetHeader<'l>,
+    /// The names of the file's tables.
+    tables: &'l HashSet<&'l str>,
+    pub locale: SheetLocale,
+}
+
+impl<'l> RowReader<'l> {
+    pub fn new(layout: &'l SheetLayout<'l>, tables: &'l HashSet<&'l str>) -> Self {
+        let header = &layout.header;
+        let groups = layout.tables.values().flat_map(|table| &table.groups);
+        let cells = groups
+            .flat_map(|group| &group.rows)
+            .flat_map(|row| [Weight, Chance].map(|column| header.cell(*row, column)))
+            .flatten()
+            .filter(|cell| cell.kind == CellKind::Text);
+        Self {
+            header,
+            tables,
+            locale: SheetLocale::detect(header.separator, cells.map(|cell| cell.text.as_ref())),
+        }
+    }
+
+    /// `choice` has the keys that a `# group:` directive gives to a `pick` or `round_table`.
+    pub(super) fn group(
+        &self,
+        group: &RowGroup<'l>,
+        mut choice: Rule,
+        report: &mut SheetReport<'_>,
+    ) -> Rule {
+        if group.kind == GroupKind::Alone {
+            return self.rule(group.rows[0], report);
+        }
+        let mut entries: Vec<_> = group
+            .rows
+            .iter()
+            .map(|row| self.rule(*row, report))
+            .collect();
+        if group.kind == GroupKind::RoundTable {
+            choice.round_table = Some(entries);
+            return choice;
+        }
+        if group.kind == GroupKind::Die {
+            self.set_die_weights(&group.rows, &mut entries, report);
+        }
+        for column in self.columns_of_pick(group) {
+            self.check_same(&group.rows, column, report);
+        }
+        let shares_rolls = self.columns_of_pick(group).any(|column| column == Rolls);
+        for entry in &mut entries {
+            choice.pity = entry.pity.take().or(choice.pity);
+            choice.deck = entry.deck.take().or(choice.deck);
+            if shares_rolls {
+                choice.rolls = entry.rolls.take().or(choice.rolls);
+            }
+        }
+        if choice.deck.is_some() {
+            name_deck_entries(&mut entries);
+        }
+        choice.pick = Some(entries);
+        choice
+    }
+
+    /// The columns that are about a whole `pick`, and not about one entry. In a wide sheet, a
+    /// monster's only `rolls` is one of them.
+    pub fn columns_of_pick(&self, group: &RowGroup<'l>) -> impl Iterator<Item = SheetColumn> {
+        let rolls = self.header.column(group.rows[0].slot, Rolls);
+        let shares_rolls =
+            self.header.is_wide && rolls.is_some_and(|rolls| rolls.heading.number.is_none());
+        [Pity, Deck]
+            .into_iter()
+            .chain(shares_rolls.then_some(Rolls))
+    }
+
+    fn check_same(&self, rows: &[RuleRow<'l>], column: SheetColumn, report: &mut SheetReport<'_>) {
+        let mut cells = rows.iter().filter_map(|row| self.header.cell(*row, column));
+        if let Some(first) = cells.next()
+            && let Some(other) = cells.find(|cell| cell.text != first.text)
+        {
+            let problem = Problem::new(format!(
+                "`{column}` is for the whole pick, and its rows have both `{}` and `{}`",
+                first.text, other.text
+            ));
+            let help = match column {
+                Pity => "for tiers, write all the counters in one cell, highest first, with commas",
+                _ => "keep one of them, or give the rows two groups",
+            };
+            report.error(&other.bytes, problem.help(help));
+        }
+    }
+
+    fn set_die_weights(
+        &self,
+        rows: &[RuleRow<'l>],
+        entries: &mut [Rule],
+        report: &mut SheetReport<'_>,
+    ) {
+        let Some(die) = self.header.column(rows[0].slot, Die) else {
+            return;
+        };
+        let cells: Vec<_> = rows
+            .iter()
+            .filter_map(|row| self.header.cell(*row, Die))
+            .collect();
+        let weights = dice::weights(&cells, die.heading.unit, report).unwrap_or_default();
+        for (entry, weight) in entries.iter_mut().zip(weights) {
+            entry.weight = Some(weight.into());
+        }
+    }
+
+    /// A cell with an error is reported and left out.
+    fn rule(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) -> Rule {
+        if !self.check_cells(row, report) {
+            return Rule::nothing();
+        }
+        let text = |column| self.text(row, column).map(|cell| cell.text.as_ref());
+        let name = |column| text(column).map(|text| normalize_name(text).into_owned());
+        let mut rule = Rule {
+            item: name(Item),
+            table: text(Table).map(|path| self.reference(path)),
+            rarity: name(Rarity),
+            note: text(Note).map(str::to_owned),
+            when: self.text(row, When).map(condition),
+            weight: self.number(row, Weight, report),
+            chance: self.number(row, Chance, report),
+            rolls: self.number(row, Rolls, report).map(Count::Single),
+            amount: self.amount(row, report),
+            scale: self.number(row, Scale, report),
+            pity: text(Pity).map(counter_names),
+            featured: self
+                .read(row, Featured, switch, report)
+                .filter(|is_set| *is_set),
+            stock: name(Stock),
+            round: self.read(row, Round, rounding, report),
+            update: self.read(row, Update, updates, report).unwrap_or_default(),
+            exclusive: name(Exclusive),
+            deck: name(Deck),
+            ..Rule::default()
+        };
+        if self.drops_nothing(row) {
+            rule.item = None;
+            rule.nothing = Some(true);
+            rule.amount = None;
+        } else {
+            self.check_body(row, report);
+        }
+        self.check_die(row, report);
+        // A column of amounts is often filled with 1 all the way down.
+        if rule.table.is_some() {
+            rule.amount.take_if(|amount| *amount == Count::from(1));
+        }
+        rule
+    }
+
+    /// The cell in a column of text. A wide sheet fills those that it does not use with `none`.
+    fn text(&self, row: RuleRow<'l>, column: SheetColumn) -> Option<&'l SheetCell<'l>> {
+        let cell = self.header.cell(row, column)?;
+        (!self.header.is_wide || !checks::is_placeholder(&cell.text)).then_some(cell)
+    }
+
+    fn drops_nothing(&self, row: RuleRow<'l>) -> bool {
+        let item = self.header.column(row.slot, Item);
+        let Some(item) = item.and_then(|item| row.row.at(item.cell.index)) else {
+            return false;
+        };
+        let takes_placeholder = self.header.is_wide || self.header.cell(row, Die).is_some();
+        let is_nothing = item.text.eq_ignore_ascii_case("nothing")
+            || (takes_placeholder && checks::is_placeholder(&item.text));
+        is_nothing && self.text(row, Table).is_none()
+    }
+
+    /// The `#` before a table of this file may be left out, since that cannot be a path.
+    fn reference(&self, written: &str) -> String {
+        let name = normalize_name(written);
+        if written.starts_with('#') {
+            name.into()
+        } else if self.tables.contains(&*name) && !name.contains(".loot.") {
+            format!("#{name}")
+        } else {
+            written.into()
+        }
+    }
+
+    /// Returns `false` if the spreadsheet has changed a cell.
+    fn check_cells(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) -> bool {
+        for read in self.header.columns(row.slot) {
+            let column = read.heading.column;
+            // These two are checked where they are read.
+            let cell = row
+                .row
+                .at(read.cell.index)
+                .filter(|_| !matches!(column, Source | Die));
+            let Some(cell) = cell else { continue };
+            if let Err(problem) = checks::check_cell(cell, column) {
+                report.error(&cell.bytes, problem);
+                return false;
+            }
+            if column == Note
+                && (cell.kind == CellKind::Error || checks::is_error_value(&cell.text))
+            {
+                report.warn(&cell.bytes, checks::error_value(&cell.text));
+            }
+            if matches!(column, Chance | Weight)
+                && self.header.separator.is_some()
+                && let Some(problem) = checks::rounded_to_zero(cell)
+            {
+                report.warn(&cell.bytes, problem);
+            }
+        }
+        true
+    }
+
+    fn check_die(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) {
+        let Some(die) = self.header.column(row.slot, Die) else {
+            return;
+        };
+        let header = &die.cell.text;
+        let odds = self
+            .header
+            .cell(row, Chance)
+            .or(self.header.cell(row, Weight));
+        match (self.header.cell(row, Die), odds) {
+            (Some(_), Some(odds)) => {
+                let problem = Problem::new(format!(
+                    "this row has both a range of `{header}` and `{}`",
+                    odds.text
+                ));
+                let help =
+                    "if this column only shows the odds of the range, start its header with `#`";
+                report.error(&odds.bytes, problem.help(help));
+            }
+            (None, None) => {
+                let problem = Problem::new(format!("this row has no range of `{header}`"));
+                let help =
+                    "give it one; if it should always drop, write `always` in a `chance` column";
+                report.error(&row.row.bytes, problem.help(help));
+            }
+            _ => {}
+        }
+    }
+
+    fn check_body(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) {
+        let has = |column| self.header.column(row.slot, column).is_some();
+        let rule_columns = [Weight, Chance, Amount, Min, Rolls, When, Group];
+        let has_only_item = || {
+            rule_columns
+                .iter()
+                .all(|column| self.header.cell(row, *column).is_none())
+        };
+        match (self.text(row, Item), self.text(row, Table)) {
+            (None, None) => {
+                let problem = Problem::new("this row has no `item` or `table`");
+                report.error(
+                    &self.bytes(row),
+                    problem.help("for no drop, write `nothing`; a comment starts with `#`"),
+                );
+            }
+            (Some(item), Some(table)) => {
+                let problem = Problem::new(format!(
+                    "this row has both the item `{}` and a `table`",
+                    item.text
+                ));
+                let header = self
+                    .header
+                    .column(row.slot, Table)
+                    .map_or("table", |read| &read.cell.text);
+                let help = format!(
+                    "to say which table a row belongs to, rename the column to `in_table`, or add \
+                     the row `# columns: {header}=source`"
+                );
+                report.error(&table.bytes, problem.help(help));
+            }
+            (Some(item), None)
+                if row.row.cells.len() == 1
+                    && (has(Weight) || has(Chance))
+                    && item.text.contains([' ', ':', ',', ';', '\t']) =>
+            {
+                let problem = Problem::new(format!(
+                    "`{}` is read as an item that always drops",
+                    item.text
+                ));
+                report.warn(
+                    &item.bytes,
+                    problem
+                        .help("if it is a heading, start it with `#`; if not, give it an amount"),
+                );
+            }
+            (Some(item), None) if has(Weight) && has_only_item() => {
+                let problem =
+                    Problem::new(format!("`{}` has no weight, so it always drops", item.text));
+                report.warn(
+                    &item.bytes,
+                    problem
+                        .help("give it a weight, or 0 for never; if it should always drop, give it an amount"),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn read<T>(
+        &self,
+        row: RuleRow<'l>,
+        column: SheetColumn,
+        parse: fn(&str) -> Result<T, Problem>,
+        report: &mut SheetReport<'_>,
+    ) -> Option<T> {
+        let cell = self.text(row, column)?;
+        parse(&cell.text)
+            .map_err(|problem| report.error(&cell.bytes, problem))
+            .ok()
+    }
+
+    fn number(
+        &self,
+        row: RuleRow<'l>,
+        column: SheetColumn,
+        report: &mut SheetReport<'_>,
+    ) -> Option<Value> {
+        let unit = self.header.column(row.slot, column)?.heading.unit;
+        let cell = self.header.cell(row, column)?;
+        let locale = match cell.kind {
+            CellKind::Number => SheetLocale::POINT,
+            _ => self.locale,
+        };
+        let value = locale
+            .value(&cell.text, column, unit)
+            .and_then(|value| check_number(value, column, unit));
+        value
+            .map_err(|problem| report.error(&cell.bytes, problem))
+            .ok()
+    }
+
+    fn amount(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) -> Option<Count> {
+        let problem = match [Amount, Min, Max].map(|column| self.header.cell(row, column)) {
+            // The amount of no drop is often a dash.
+            _ if self.drops_nothing(row) => return None,
+            [_, None, None] => return self.number(row, Amount, report).map(Count::Single),
+            [None, Some(_), None] => return self.number(row, Min, report).map(Count::Single),
+            [None, Some(_), Some(_)] => {
+                let min = self.number(row, Min, report);
+                let max = self.number(row, Max, report);
+                return Some(between(min?, max?));
+            }
+            [None, None, Some(_)] => {
+                Problem::new("this row has a `max` and no `min`").help("give it both")
+            }
+            [Some(_), ..] => Problem::new("this row has an `amount` as well as `min` or `max`")
+                .help("keep one of them"),
+        };
+        report.error(&self.bytes(row), problem);
+        None
+    }
+
+    /// The whole row, or in a wide sheet the first cell of this rule.
+    fn bytes(&self, row: RuleRow<'l>) -> Range<usize> {
+        let own = self
+            .header
+            .columns(row.slot)
+            .iter()
+            .filter(|read| read.heading.number.is_some());
+        let first = own
+            .filter_map(|read| row.row.at(read.cell.index))
+            .min_by_key(|cell| cell.index);
+        first.map_or(&row.row.bytes, |cell| &cell.bytes).clone()
+    }
+
+    /// `choice` has the cells of the group's directive, if it has one.
+    pub(super) fn group_spans(&self, group: &RowGroup<'l>, choice: Option<&SpanTree>) -> SpanTree {
+        let first = group.rows[0];
+        let key = match group.kind {
+            GroupKind::Alone => return self.spans(first),
+            GroupKind::Pick | GroupKind::Die => "pick",
+            GroupKind::RoundTable => "round_table",
+        };
+        let mut spans = SpanTree::new(self.bytes(first));
+        let entries = SpanTree {
+            entries: group.rows.iter().map(|row| self.spans(*row)).collect(),
+            ..spans.clone()
+        };
+        spans.fields = choice
+            .map(|choice| choice.fields.clone())
+            .unwrap_or_default();
+        spans.fields.insert(key.to_owned(), entries);
+        for column in self.columns_of_pick(group) {
+            let cell = group.rows.iter().find_map(|row| self.field(*row, column));
+            spans.fields.extend(cell);
+        }
+        spans
+    }
+
+    fn field(&self, row: RuleRow<'l>, column: SheetColumn) -> Option<(String, SpanTree)> {
+        let cell = self.header.cell(row, column)?;
+        let key = if column == Die { Weight } else { column };
+        Some((key.name().to_owned(), SpanTree::new(cell.bytes.clone())))
+    }
+
+    fn spans(&self, row: RuleRow<'l>) -> SpanTree {
+        let field = |column| self.field(row, column);
+        let columns = self.header.columns(row.slot).iter();
+        let mut spans = SpanTree::new(self.bytes(row));
+        spans
+            .fields
+            .extend(columns.filter_map(|read| field(read.heading.column)));
+        if let Some((_, mut amount)) = field(Min) {
+            amount
+                .fields
+                .extend([Min, Max].into_iter().filter_map(field));
+            spans.fields.insert(Amount.name().to_owned(), amount);
+        }
+        spans
+    }
+}
+
+/// A deck knows each entry by a name of its own, and a sheet has no column for an `id`.
+fn name_deck_entries(entries: &mut [Rule]) {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    for entry in entries {
+        let own = entry.item.as_deref().or(entry.table.as_deref());
+        let name = own.unwrap_or("nothing");
+        let count = counts.entry(name.to_owned()).or_default();
+        *count += 1;
+        if *count > 1 {
+            entry.id = Some(format!("{name} {count}"));
+        } else if own.is_none() {
+            entry.id = Some(name.to_owned());
+        }
+    }
+}
+
+fn switch(text: &str) -> Result<bool, Problem> {
+    checks::yes_or_no(text).ok_or_else(|| Problem::new(format!("`{text}` is not `yes` or `no`")))
+}
+
+fn rounding(text: &str) -> Result<Rounding, Problem> {
+    match text.to_lowercase().as_str() {
+        "random" => Ok(Rounding::Random),
+        "down" => Ok(Rounding::Down),
+        _ => Err(Problem::new(format!("`{text}` is not `random` or `down`"))),
+    }
+}
+
+/// Reads `pelts = pelts + 1; looted = 1`.
+fn updates(text: &str) -> Result<BTreeMap<String, Value>, Problem> {
+    let mut updates = BTreeMap::new();
+    for part in text
+        .split([';', '\n'])
+        .map(trim)
+        .filter(|part| !part.is_empty())
+    {
+        let Some((variable, formula)) = split_assignment(part) else {
+            let problem = Problem::new(format!("`{part}` does not give a variable a value"));
+            return Err(problem.help("write `pelts = pelts + 1`, with `;` before the next one"));
+        };
+        if updates
+            .insert(variable.to_owned(), formula.into())
+            .is_some()
+        {
+            return Err(
+                Problem::new(format!("`{variable}` is given twice")).help("keep one of them")
+            );
+        }
+    }
+    Ok(updates)
+}
+
+fn counter_names(text: &str) -> CounterNames {
+    let name = |name| normalize_name(name).into_owned();
+    if text.contains([',', ';']) {
+        CounterNames::Tiers(text.split([',', ';']).map(name).collect())
+    } else {
+        CounterNames::One(name(text))
+    }
+}
+
+/// The compiler rejects these values too, but a sheet needs different advice.
+fn check_number(value: Value, column: SheetColumn, unit: ColumnUnit) -> Result<Value, Problem> {
+    let is_percent = |text: &str| {
+        text.strip_suffix('%')
+            .is_some_and(|digits| digits.trim().parse::<f64>().is_ok())
+    };
+    match (column, &value) {
+        (Weight, Value::Text(share)) if is_percent(share) => {
+            let message = format!("weights are relative, so `{share}` would not be that share");
+            let help =
+                "for absolute shares, rename the column to `chance` and give the rows a `group`";
+            Err(Problem::new(message).help(help))
+        }
+        (Chance, &Value::Number(bare)) if bare > 1.0 && unit == ColumnUnit::Plain => {
+            let help = format!(
+                "write \"{bare}%\" or \"1/{bare}\", or put the unit in the header: `chance (%)`"
+            );
+            Err(Problem::new(format!("a chance of `{bare}` is more than 100%")).help(help))
+        }
+        _ => Ok(value),
+    }
+}
+
+/// Spreadsheets write `true` and `false` in capitals, or store them as 1 and 0.
+fn condition(cell: &SheetCell<'_>) -> Value {
+    let text = match (cell.kind, unescape(&cell.text)) {
+        (CellKind::Number, "1") => "true",
+        (CellKind::Number, "0") => "false",
+        (_, text) => text,
+    };
+    ["true", "false"]
+        .into_iter()
+        .find(|word| word.eq_ignore_ascii_case(text))
+        .unwrap_or(text)
+        .into()
+}
+
+fn between(min: Value, max: Value) -> Count {
+    match (&min, &max) {
+        (Value::Number(low), Value::Number(high)) if low == high => Count::Single(min),
+        (Value::Number(low), Value::Number(high))
+            if low < high && low.fract() == 0.0 && high.fract() == 0.0 =>
+        {
+            format!("{low}-{high}").into()
+        }
+        _ => Count::Between { min, max },
+    }
+}

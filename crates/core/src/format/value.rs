@@ -1,0 +1,324 @@
+//! Values that have more than one shape in a file. [`spelling`](super::spelling) parses their text.
+
+use std::{fmt, marker::PhantomData, ops::RangeInclusive};
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{
+        self, MapAccess, SeqAccess, Visitor,
+        value::{MapAccessDeserializer, SeqAccessDeserializer},
+    },
+};
+
+use crate::{
+    FactValue,
+    model::facts::serialize_number,
+    support::{json_number, json_number::MapOrNumber},
+};
+
+/// A chance, weight, scale, condition or formula as written: a number, or text such as `"1/50"`.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(untagged))]
+#[non_exhaustive]
+pub enum Value {
+    /// A bare number.
+    Number(f64),
+    /// Any other spelling.
+    Text(String),
+}
+
+/// An `amount` or `rolls` as written.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(
+    feature = "cli",
+    derive(schemars::JsonSchema),
+    schemars(deny_unknown_fields)
+)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Count {
+    /// `3`, `"2-5"`, `"2d6+1"` or `"=formula"`.
+    Single(Value),
+    /// Uniform between two formulas, both ends included.
+    Between {
+        /// The minimum.
+        min: Value,
+        /// The maximum.
+        max: Value,
+    },
+}
+
+/// The counter that a rule names, or its tiers, highest first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum CounterNames {
+    /// One counter.
+    One(String),
+    /// Counters that share one roll.
+    Tiers(Vec<String>),
+}
+
+/// An entry of `props`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Prop {
+    /// The same on every stack.
+    Constant(FactValue),
+    /// Computed for each stack.
+    Rolled(Box<RolledProp>),
+}
+
+/// A prop that is computed for each stack. It has one of `value`, `range`, `formula`, `choose`,
+/// `table` and `stacks`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RolledProp {
+    /// A constant, for use with `chance`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<FactValue>,
+    /// A whole number, written like an `amount`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Count>,
+    /// A formula's result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub formula: Option<Value>,
+    /// One of these values, each with its weight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choose: Option<Vec<(FactValue, Value)>>,
+    /// The ids that this table drops, as a list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
+    /// The stacks that this table drops, each with its amount, rarity and props.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stacks: Option<String>,
+    /// The chance that a stack has the prop at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chance: Option<Value>,
+    /// Free text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl CounterNames {
+    /// Returns the names, highest tier first.
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Tiers(names) => names,
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty: $value:ident => $convert:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from($value: $source) -> Self {
+                $convert
+            }
+        }
+
+        impl From<$source> for Count {
+            fn from(value: $source) -> Self {
+                Self::Single(value.into())
+            }
+        }
+    )*};
+}
+
+value_from! {
+    &str: text => Self::Text(text.to_owned()),
+    String: text => Self::Text(text),
+    f64: number => Self::Number(number),
+    i32: number => Self::Number(number.into()),
+    u32: number => Self::Number(number.into()),
+    u64: number => Self::Number(number as f64),
+}
+
+impl From<RangeInclusive<u64>> for Count {
+    fn from(range: RangeInclusive<u64>) -> Self {
+        let (min, max) = range.into_inner();
+        if min == max {
+            min.into()
+        } else {
+            format!("{min}-{max}").into()
+        }
+    }
+}
+
+impl From<&str> for CounterNames {
+    fn from(name: &str) -> Self {
+        Self::One(name.to_owned())
+    }
+}
+
+impl<const N: usize> From<[&str; N]> for CounterNames {
+    fn from(names: [&str; N]) -> Self {
+        Self::Tiers(names.map(str::to_owned).into())
+    }
+}
+
+impl<T: Into<FactValue>> From<T> for Prop {
+    fn from(value: T) -> Self {
+        Self::Constant(value.into())
+    }
+}
+
+impl From<RolledProp> for Prop {
+    fn from(prop: RolledProp) -> Self {
+        Self::Rolled(Box::new(prop))
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Number(number) => serialize_number(*number, serializer),
+            Self::Text(text) => serializer.serialize_str(text),
+        }
+    }
+}
+
+/// A type that is read from a scalar, a map or a list. `serde(untagged)` would lose the message and
+/// the place of an error.
+trait FromShape: Sized {
+    const EXPECTING: &str;
+
+    fn from_scalar(value: FactValue) -> Self;
+
+    fn from_map<'de, A: MapAccess<'de>>(mut map: A) -> Result<Self, A::Error> {
+        // The first key shows whether the map is really a number.
+        map.next_key::<de::IgnoredAny>()?;
+        Err(de::Error::invalid_type(
+            de::Unexpected::Map,
+            &Self::EXPECTING,
+        ))
+    }
+
+    fn from_list<'de, A: SeqAccess<'de>>(_: A) -> Result<Self, A::Error> {
+        Err(de::Error::invalid_type(
+            de::Unexpected::Seq,
+            &Self::EXPECTING,
+        ))
+    }
+}
+
+impl FromShape for Value {
+    const EXPECTING: &str = "a number, or text in quotes";
+
+    fn from_scalar(value: FactValue) -> Self {
+        match value {
+            FactValue::Number(number) => Self::Number(number),
+            other => Self::Text(other.to_string()),
+        }
+    }
+}
+
+impl FromShape for Count {
+    const EXPECTING: &str = "a whole number, a range in quotes such as \"2-5\", or `min` and `max`";
+
+    fn from_scalar(value: FactValue) -> Self {
+        Self::Single(Value::from_scalar(value))
+    }
+
+    fn from_map<'de, A: MapAccess<'de>>(map: A) -> Result<Self, A::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Between {
+            min: Value,
+            max: Value,
+            #[serde(rename = "note")]
+            _note: Option<String>,
+        }
+        Between::deserialize(MapAccessDeserializer::new(map))
+            .map(|Between { min, max, .. }| Self::Between { min, max })
+    }
+}
+
+impl FromShape for CounterNames {
+    const EXPECTING: &str =
+        "the name of a counter that the file's `pity` defines, or a list of them";
+
+    fn from_scalar(value: FactValue) -> Self {
+        Self::One(value.to_string())
+    }
+
+    fn from_list<'de, A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self::Tiers)
+    }
+}
+
+impl FromShape for Prop {
+    const EXPECTING: &str =
+        "a constant, or one of `range`, `formula`, `choose`, `table` and `stacks`";
+
+    fn from_scalar(value: FactValue) -> Self {
+        Self::Constant(value)
+    }
+
+    fn from_map<'de, A: MapAccess<'de>>(map: A) -> Result<Self, A::Error> {
+        RolledProp::deserialize(MapAccessDeserializer::new(map)).map(Self::from)
+    }
+}
+
+struct ShapeVisitor<T>(PhantomData<T>);
+
+macro_rules! visit_scalars {
+    ($($method:ident: $scalar:ty),*) => {$(
+        fn $method<E: de::Error>(self, value: $scalar) -> Result<T, E> {
+            FactValue::deserialize(de::IntoDeserializer::into_deserializer(value)).map(T::from_scalar)
+        }
+    )*};
+}
+
+impl<'de, T: FromShape> Visitor<'de> for ShapeVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(T::EXPECTING)
+    }
+
+    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+        let mut access = MapOrNumber {
+            map,
+            is_number: false,
+        };
+        let result = T::from_map(&mut access);
+        if access.is_number {
+            return self.visit_f64(json_number::next_number(&mut access.map)?);
+        }
+        result
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<T, A::Error> {
+        T::from_list(list)
+    }
+}
+
+macro_rules! deserialize_by_shape {
+    ($($shaped:ty),*) => {$(
+        impl<'de> Deserialize<'de> for $shaped {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_any(ShapeVisitor(PhantomData))
+            }
+        }
+    )*};
+}
+
+deserialize_by_shape!(Value, Count, CounterNames, Prop);

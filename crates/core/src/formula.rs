@@ -1,0 +1,17 @@
+//! Formulas and conditions. Their types are checked on load, so evaluation cannot fail.
+
+mod describe;
+mod expression;
+mod lexer;
+mod parser;
+mod range;
+
+pub use self::expression::BuiltIn;
+#[cfg(feature = "cli")]
+pub use self::lexer::continues_name;
+pub(crate) use self::{
+    describe::describe_condition,
+    expression::{Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Operator},
+    parser::{FactDeclarations, is_fact_name, parse, parse_fact},
+    range::ValueRange,
+};

@@ -1,0 +1,406 @@
+//! The syntax tree of a formula, and its evaluation.
+
+#![allow(missing_docs, reason = "only `internal` exports these")]
+
+use std::sync::Arc;
+
+use crate::{FactKind, FactValue, Symbol, memory::Variable, model::fraction::round_down};
+
+/// A parsed formula whose types have been checked.
+#[derive(Clone, Debug)]
+pub(crate) enum Formula {
+    Constant(FactValue),
+    Fact(FactRef),
+    Not(Box<Formula>),
+    Negate(Box<Formula>),
+    /// Operators of equal precedence, applied from left to right. They are a list so that a long
+    /// sum is not a deep tree.
+    Arithmetic(Box<Formula>, Vec<(Operator, Formula)>),
+    Compare(Comparison, Box<[Formula; 2]>),
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+    Call(Function, Vec<Formula>),
+}
+
+/// A fact as a formula refers to it, such as `level` or `source.level`.
+#[derive(Clone, Debug)]
+pub(crate) struct FactRef {
+    pub(crate) name: Symbol,
+    pub(crate) owner: FactOwner,
+    pub(crate) default: FactValue,
+    pub(crate) built_in: Option<BuiltIn>,
+    /// Set if the name is that of a variable. `default` is then its start.
+    pub(crate) variable: Option<Arc<Variable>>,
+}
+
+/// Where a fact is read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FactOwner {
+    /// The first that sets it: `with`, the recipient, the source, then the world.
+    Nearest,
+    Recipient,
+    Source,
+    World,
+}
+
+/// A fact that needs no declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuiltIn {
+    Luck,
+    Players,
+    Kills,
+    FirstKill,
+}
+
+impl BuiltIn {
+    pub const ALL: [Self; 4] = [Self::Luck, Self::Players, Self::Kills, Self::FirstKill];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|built_in| built_in.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Luck => "luck",
+            Self::Players => "players",
+            Self::Kills => "kills",
+            Self::FirstKill => "first_kill",
+        }
+    }
+
+    pub(crate) fn default_value(self) -> FactValue {
+        match self {
+            Self::Luck | Self::Kills => 0.into(),
+            Self::Players => 1.into(),
+            Self::FirstKill => true.into(),
+        }
+    }
+
+    pub(crate) fn fact(self) -> FactRef {
+        FactRef {
+            name: self.name().into(),
+            owner: FactOwner::Nearest,
+            default: self.default_value(),
+            built_in: Some(self),
+            variable: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Function {
+    Min,
+    Max,
+    Floor,
+    Ceil,
+    Round,
+    Abs,
+    Mod,
+    Clamp,
+    Pow,
+    If,
+}
+
+/// Provides the values of facts. Each value must have the declared type.
+pub(crate) trait FactSource {
+    fn fact(&self, fact: &FactRef) -> FactValue;
+}
+
+/// Gives every fact its default value.
+pub(crate) struct DefaultFacts;
+
+impl FactSource for DefaultFacts {
+    fn fact(&self, fact: &FactRef) -> FactValue {
+        fact.default.clone()
+    }
+}
+
+impl Formula {
+    #[inline]
+    pub(crate) fn kind(&self) -> FactKind {
+        match self {
+            Self::Constant(value) | Self::Fact(FactRef { default: value, .. }) => value.kind(),
+            Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => FactKind::Bool,
+            Self::Call(Function::If, arguments) => arguments[1].kind(),
+            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => FactKind::Number,
+        }
+    }
+
+    pub(crate) fn value(&self, facts: &impl FactSource) -> FactValue {
+        match self {
+            Self::Constant(value) => value.clone(),
+            Self::Fact(fact) => facts.fact(fact),
+            Self::Call(Function::If, arguments) => branch(arguments, facts).value(facts),
+            Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => {
+                self.holds(facts).into()
+            }
+            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => self.number(facts).into(),
+        }
+    }
+
+    /// Evaluates a condition.
+    pub(crate) fn holds(&self, facts: &impl FactSource) -> bool {
+        match self {
+            Self::Constant(value) => value.as_bool().unwrap_or_default(),
+            Self::Fact(fact) => facts.fact(fact).as_bool().unwrap_or_default(),
+            Self::Not(inner) => !inner.holds(facts),
+            Self::Compare(comparison, sides) => match &**sides {
+                [left, right] if left.kind() == FactKind::Number => {
+                    comparison.of_numbers(left.number(facts), right.number(facts))
+                }
+                [left, right] => comparison.apply(&left.value(facts), &right.value(facts)),
+            },
+            Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
+            Self::Call(Function::If, arguments) => branch(arguments, facts).holds(facts),
+            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => false,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(&self, facts: &impl FactSource) -> f64 {
+        match self {
+            Self::Constant(value) => value.as_number().unwrap_or_default(),
+            Self::Fact(fact) => facts.fact(fact).as_number().unwrap_or_default(),
+            _ => self.calculate(facts),
+        }
+    }
+
+    /// The recursive part of [`number`](Self::number), so that the rest can be inlined.
+    fn calculate(&self, facts: &impl FactSource) -> f64 {
+        match self {
+            Self::Negate(inner) => -inner.number(facts),
+            Self::Arithmetic(first, rest) => {
+                let mut result = first.number(facts);
+                for (operator, right) in rest {
+                    result = operator.apply(result, right.number(facts));
+                }
+                result
+            }
+            Self::Call(function, arguments) => {
+                let number = |index: usize| arguments[index].number(facts);
+                let numbers = (0..arguments.len()).map(number);
+                match function {
+                    Function::Min => numbers.fold(f64::INFINITY, f64::min),
+                    Function::Max => numbers.fold(f64::NEG_INFINITY, f64::max),
+                    Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
+                        function.apply_to_one(number(0))
+                    }
+                    Function::Mod => modulo(number(0), number(1)),
+                    Function::Clamp => number(0).max(number(1)).min(number(2)),
+                    Function::Pow => libm::pow(number(0), number(1)),
+                    Function::If => branch(arguments, facts).number(facts),
+                }
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// Evaluates a chance, weight or count. A result that is negative or not finite becomes 0.
+    pub(crate) fn magnitude(&self, facts: &impl FactSource) -> f64 {
+        let number = self.number(facts);
+        if number.is_finite() && number > 0.0 {
+            number
+        } else {
+            0.0
+        }
+    }
+
+    pub(crate) fn operands(&self) -> Vec<&Self> {
+        match self {
+            Self::Constant(_) | Self::Fact(_) => Vec::new(),
+            Self::Not(inner) | Self::Negate(inner) => vec![inner],
+            Self::Arithmetic(first, rest) => std::iter::once(&**first)
+                .chain(rest.iter().map(|(_, part)| part))
+                .collect(),
+            Self::Compare(_, sides) => sides.iter().collect(),
+            Self::All(parts) | Self::Any(parts) | Self::Call(_, parts) => parts.iter().collect(),
+        }
+    }
+
+    /// Every fact that the formula reads.
+    pub(crate) fn facts(&self) -> Vec<&FactRef> {
+        match self {
+            Self::Fact(fact) => vec![fact],
+            _ => self.operands().into_iter().flat_map(Self::facts).collect(),
+        }
+    }
+
+    /// The value of `kills` from which the result stays the same, or `u64::MAX` if none is known.
+    pub(crate) fn kills_horizon(&self) -> u64 {
+        let is_kills =
+            |part: &Self| matches!(part, Self::Fact(fact) if fact.built_in == Some(BuiltIn::Kills));
+        if let Self::Compare(_, sides) = self
+            && let [kills, Self::Constant(FactValue::Number(bound))]
+            | [Self::Constant(FactValue::Number(bound)), kills] = &**sides
+            && is_kills(kills)
+        {
+            return (*bound as u64).saturating_add(1);
+        }
+        match self {
+            Self::Fact(fact) if fact.built_in == Some(BuiltIn::FirstKill) => 1,
+            _ if is_kills(self) => u64::MAX,
+            _ => self
+                .operands()
+                .into_iter()
+                .map(Self::kills_horizon)
+                .max()
+                .unwrap_or(0),
+        }
+    }
+
+    /// A lower bound that needs no facts. For example, it is 1 for `max(1, level)`.
+    pub(crate) fn lower_bound(&self) -> f64 {
+        match self {
+            Self::Constant(FactValue::Number(number)) => *number,
+            Self::Call(Function::Max, parts) => parts
+                .iter()
+                .map(Self::lower_bound)
+                .fold(f64::NEG_INFINITY, f64::max),
+            Self::Call(Function::If | Function::Clamp, parts) => {
+                parts[1].lower_bound().min(parts[2].lower_bound())
+            }
+            _ => f64::NEG_INFINITY,
+        }
+    }
+}
+
+/// The argument of an `if` that its condition selects.
+fn branch<'a>(arguments: &'a [Formula], facts: &impl FactSource) -> &'a Formula {
+    if arguments[0].holds(facts) {
+        &arguments[1]
+    } else {
+        &arguments[2]
+    }
+}
+
+impl Operator {
+    pub(super) fn apply(self, left: f64, right: f64) -> f64 {
+        match self {
+            Self::Add => left + right,
+            Self::Subtract => left - right,
+            Self::Multiply => left * right,
+            Self::Divide => left / right,
+        }
+    }
+
+    pub(super) fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+        }
+    }
+}
+
+impl Comparison {
+    pub(super) const ALL: [Self; 6] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::Less,
+        Self::AtMost,
+        Self::Greater,
+        Self::AtLeast,
+    ];
+
+    pub(super) fn apply(self, left: &FactValue, right: &FactValue) -> bool {
+        let (FactValue::Number(left), FactValue::Number(right)) = (left, right) else {
+            return (left == right) == (self == Self::Equal);
+        };
+        self.of_numbers(*left, *right)
+    }
+
+    #[inline]
+    fn of_numbers(self, left: f64, right: f64) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::Less => left < right,
+            Self::AtMost => left <= right,
+            Self::Greater => left > right,
+            Self::AtLeast => left >= right,
+        }
+    }
+
+    pub(super) fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+impl Function {
+    pub(super) const ALL: [Self; 10] = [
+        Self::Min,
+        Self::Max,
+        Self::Floor,
+        Self::Ceil,
+        Self::Round,
+        Self::Abs,
+        Self::Mod,
+        Self::Clamp,
+        Self::Pow,
+        Self::If,
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::Floor => "floor",
+            Self::Ceil => "ceil",
+            Self::Round => "round",
+            Self::Abs => "abs",
+            Self::Mod => "mod",
+            Self::Clamp => "clamp",
+            Self::Pow => "pow",
+            Self::If => "if",
+        }
+    }
+
+    /// Applies a function of one number. `round` takes a half up.
+    pub(super) fn apply_to_one(self, value: f64) -> f64 {
+        match self {
+            Self::Ceil => 0.0 - round_down(-value),
+            Self::Round => round_down(value + 0.5) + 0.0,
+            Self::Abs => value.abs(),
+            _ => round_down(value),
+        }
+    }
+}
+
+/// The remainder with the sign of `divisor`, so that a rotation can also count down.
+pub(super) fn modulo(value: f64, divisor: f64) -> f64 {
+    let rest = libm::fmod(value, divisor);
+    if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) {
+        rest + divisor
+    } else {
+        rest + 0.0
+    }
+}

@@ -1,0 +1,212 @@
+//! What `bevy_loot` and `bevy_loot_cli` share with this crate. None of it is promised to anyone else.
+
+use std::io;
+
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub use crate::store::edit::Edit;
+use crate::{
+    Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
+    LootState, Odds, Roller, Stack, Symbol, Table, TableId,
+    analysis::Parameter,
+    format::{FilePath, Location, Severity, SheetColumn, Syntax, TableFile, TablePath},
+    roll::Rolled,
+    state::Occasion,
+    state::{ForcedDrop, ForcedDrops, UndeliveredDrops, WaitingRoll},
+    table::LinkReport,
+};
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+use crate::{
+    Generator, PlayerLoot, Seed,
+    store::{Request, Store, StoreConfig, StoreError, StoredRoll},
+};
+#[cfg(feature = "cli")]
+pub use crate::{
+    analysis::check::check_table,
+    format::schema::json_schema,
+    formula::continues_name,
+    support::cancel::{self, Cancellation},
+};
+pub use crate::{
+    compile::{
+        files::{FileSet, table_id},
+        references::all_rules,
+    },
+    diagnostic::{
+        PathSegment, Problem, Site, Source, SpanTree,
+        characters::{normalize_name, normalize_symbols, trim},
+    },
+    format::{
+        encoding::decode_lossy,
+        flat::written_path,
+        printable,
+        sheet::{
+            book::SheetBook,
+            cells::{SheetRow, SheetTab},
+            columns::ColumnUnit,
+            directive::{Directive, DirectiveKind, split_assignment},
+            header::{RuleRow, SheetHeader},
+            layout::{GroupKind, RowGroup, SheetLayout, group_key},
+            numbers::unescape,
+            report::SheetReport,
+            row::RowReader,
+            separator,
+        },
+        spelling::Spelled,
+        syntax_tree::{Node, SyntaxTree},
+        tokenizer::{Token, TokenKind},
+        tree::Tree,
+    },
+    formula::BuiltIn,
+    library::{job::LinkStart, link::Compiled},
+    memory::MemoryKey,
+    memory::Variable,
+    state::player_state::{
+        has_progress, initial_state, is_filled, keep_edits, merge_states, state_of,
+    },
+    support::{
+        collections::{HashMap, HashSet, IndexMap, IndexSet},
+        text,
+    },
+};
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+use std::time::Duration;
+
+/// The drivers, for the tests and benchmarks that look inside a database.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub mod drivers {
+    #[cfg(feature = "sqlite")]
+    pub use rusqlite;
+    #[cfg(feature = "postgres")]
+    pub use {futures_util, tokio, tokio_postgres};
+}
+
+pub mod encoding {
+    pub use crate::format::encoding::*;
+}
+
+pub mod spans {
+    pub use crate::format::spans::*;
+}
+
+pub mod spelling {
+    pub use crate::format::spelling::*;
+}
+
+/// Gives the sibling crates some `pub(crate)` methods of a public type, through a trait that a game
+/// cannot name.
+macro_rules! share {
+    ($($(#[$cfg:meta])* $name:ident for $type:ty {
+        $(fn $method:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)?;)*
+    })*) => {$(
+        $(#[$cfg])*
+        #[allow(missing_docs, reason = "the methods have them")]
+        pub trait $name: Sized {
+            $(fn $method($($argument: $kind),*) $(-> $result)?;)*
+        }
+
+        $(#[$cfg])*
+        impl $name for $type {
+            $(#[inline] fn $method($($argument: $kind),*) $(-> $result)? {
+                <$type>::$method($($argument),*)
+            })*
+        }
+    )*};
+}
+
+share! {
+    DiagnosticExt for Diagnostic {
+        fn from_problem(severity: Severity, file: FilePath, problem: Problem) -> Self;
+    }
+    FilePathExt for FilePath {
+        fn is_lock_file(self: Self) -> bool;
+        fn resolve(self: Self, reference: &str) -> Result<TablePath, Problem>;
+    }
+    LocationExt for Location {
+        fn of(site: Site) -> Self;
+        fn site(self: &Self) -> &Site;
+    }
+    LibraryExt for Library {
+        fn link_only(self: &Self, table: TablePath) -> Result<Table, Diagnostics>;
+        fn copy(self: &Self) -> Self;
+        fn forget(self: &mut Self, path: FilePath);
+        fn forget_unneeded(self: &mut Self);
+        fn is_good(self: &Self, file: FilePath) -> bool;
+        fn mark_failed_read(self: &mut Self, path: FilePath, error: &io::Error);
+        fn preview(self: &Self, file: FilePath) -> Option<Diagnostics>;
+        fn has_content(self: &Self, file: FilePath) -> bool;
+        fn has_gone_live(self: &Self, file: FilePath) -> bool;
+        fn has_own_errors(self: &Self, file: FilePath) -> bool;
+        fn start_link(self: &mut Self) -> LinkStart;
+        fn finish_link(self: &mut Self, compiled: Compiled) -> LinkReport;
+        fn needs_only_link(self: &Self, file: FilePath) -> bool;
+    }
+    ParameterExt for Parameter {
+        fn places(self: &Self) -> (Vec<FilePath>, Vec<PathSegment>);
+    }
+    SheetColumnExt for SheetColumn {
+        fn holds_numbers(self: Self) -> bool;
+    }
+    SyntaxExt for Syntax {
+        fn is_sheet(self: Self) -> bool;
+        fn is_workbook(self: Self) -> bool;
+    }
+    TableExt for Table {
+        fn variable(self: &Self, name: Symbol) -> Option<&Variable>;
+        fn item_sites(self: &Self, item: ItemId) -> Vec<Site>;
+        fn is_shared(self: &Self) -> bool;
+    }
+    TableFileExt for TableFile {
+        fn is_same_as(self: &Self, other: &Self) -> bool;
+        fn root(self: &Self) -> &Site;
+        fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic>;
+        fn from_tree(source: Source, syntax: Option<Syntax>, tree: &Tree) -> Result<Self, Diagnostics>;
+    }
+    RollerExt for Roller {
+        fn swap_result(self: &mut Self, spare: &mut Rolled);
+    }
+    LootStateExt for LootState {
+        fn copy_shared_part(self: &mut Self, from: &Self);
+    }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    StoreExt for Store {
+        fn each_pending(self: &mut Self, server: &str) -> Result<Vec<Result<StoredRoll, StoreError>>, StoreError>;
+        fn edit(self: &mut Self, request: Option<&str>, edit: &mut Edit<'_>, clock: Option<f64>) -> Result<(), StoreError>;
+        fn players(self: &mut Self, ids: &[LootId]) -> Result<Vec<Result<PlayerLoot, StoreError>>, StoreError>;
+        fn prune_some(self: &mut Self) -> Result<u64, StoreError>;
+        fn roll_batch_with_players(self: &mut Self, requests: &[Request]) -> Result<(Vec<Result<StoredRoll, StoreError>>, Vec<PlayerLoot>), StoreError>;
+    }
+    ActorExt for Actor {
+        fn new(id: Option<LootId>, facts: LootFacts) -> Self;
+    }
+    EncounterExt for Encounter {
+        fn new(occasion: Occasion, world: LootFacts, source: Actor, players: Vec<Actor>) -> Self;
+        fn long_run(self: &Self, table: &Table, kills: u64) -> (Self, u64);
+        fn own_memory(self: &Self, player: usize) -> &LootMemory;
+        fn player_id(self: &Self, player: usize) -> Option<&LootId>;
+    }
+    WaitingRollExt for WaitingRoll {
+        fn of(table: TablePath, encounter: Encounter, clock: f64) -> Self;
+    }
+    UndeliveredDropsExt for UndeliveredDrops {
+        fn of(table: &Table, roll: u64, occasion: Occasion, stacks: Vec<Stack>) -> Self;
+    }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    StoreErrorExt for StoreError {
+        fn queue_full(limit: usize) -> Self;
+        fn unavailable(reason: impl std::fmt::Display) -> Self;
+    }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    StoreConfigExt for StoreConfig {
+        fn server(self: &Self) -> &str;
+        fn queue_limit(self: &Self) -> usize;
+        fn timeout(self: &Self) -> Duration;
+        fn fall_back_on(self: &mut Self, seed: Option<Seed>, generator: Generator);
+    }
+    ForcedDropsExt for ForcedDrops {
+        fn take_naming(self: &mut Self, table: TableId) -> Option<ForcedDrop>;
+    }
+    OddsExt for Odds {
+        fn depends_on_pity(self: &Self) -> bool;
+        fn round_trip(self: &Self, item: ItemId) -> Option<f64>;
+    }
+}

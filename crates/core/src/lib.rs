@@ -1,0 +1,60 @@
+//! The engine of `bevy_loot`: files to tables, rolls, odds, analysis and the database.
+//!
+//! Depend on `bevy_loot`, which re-exports all of this. With its default features off, it builds no Bevy.
+
+// Each module uses only the modules above it.
+mod support;
+
+mod model;
+
+mod memory;
+
+mod diagnostic;
+
+mod formula;
+
+pub mod format;
+
+mod chance;
+pub mod rng;
+
+pub mod table;
+
+mod compile;
+
+mod library;
+
+pub mod state;
+
+pub mod roll;
+
+pub mod odds;
+
+pub mod playtest;
+pub mod sim;
+
+pub mod analysis;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub mod store;
+
+#[doc(hidden)]
+pub mod internal;
+
+pub use indexmap;
+pub use rand_core;
+pub use serde_json;
+
+pub use self::{
+    format::{Diagnostic, Diagnostics},
+    memory::LootMemory,
+    model::{
+        facts::{FactKind, FactValue, LootFacts},
+        limits::Limit,
+        names::{ItemId, Lookup, Rarity, Symbol, TableId},
+    },
+    odds::Odds,
+    rng::{Generator, Seed},
+    roll::{Roller, Stack},
+    state::{Actor, Encounter, LootId, LootSave, LootState, Pity, PlayerLoot},
+    table::{Library, Table, TableStatus},
+};

@@ -1,0 +1,300 @@
+//! Properties that are rolled for each stack, such as affixes.
+
+use std::{cell::Cell, collections::BTreeMap, fmt, sync::Arc};
+
+#[cfg(feature = "bevy")]
+use bevy_reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned},
+};
+use smallvec::SmallVec;
+
+use super::names::Lookup;
+use crate::{FactValue, ItemId, Limit, Rarity, Symbol};
+
+/// The value of one prop.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PropValue {
+    /// A boolean, a number or text.
+    Single(FactValue),
+    /// The ids that a prop's `table` dropped.
+    List(Vec<ItemId>),
+    /// The stacks that a prop's `stacks` table dropped. If it dropped none, the prop is an empty
+    /// [`List`](Self::List), since a text format cannot tell the two apart.
+    Stacks(Vec<PropStack>),
+}
+
+/// One stack inside a prop, such as an affix with its rolled value.
+#[doc(alias = "affix")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PropStack {
+    /// Its id.
+    pub item: ItemId,
+    /// Its amount: at least 1.
+    pub amount: u64,
+    /// Its rarity, if the table gives one.
+    pub rarity: Option<Rarity>,
+    /// Its own props.
+    #[serde(deserialize_with = "deserialize_nested")]
+    pub props: Props,
+}
+
+impl PropStack {
+    /// A stack without a rarity or props.
+    pub fn new(item: impl Into<ItemId>, amount: u64) -> Self {
+        Self {
+            item: item.into(),
+            amount,
+            rarity: None,
+            props: Props::default(),
+        }
+    }
+}
+
+/// Binary formats have no limit on nesting, so damaged input could overflow the call stack.
+fn deserialize_nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Props, D::Error> {
+    thread_local! {
+        static DEPTH: Cell<u64> = const { Cell::new(0) };
+    }
+    let depth = DEPTH.get();
+    if depth == Limit::PropNesting.max() {
+        return Err(de::Error::custom(format!(
+            "this exceeds {}",
+            Limit::PropNesting
+        )));
+    }
+    DEPTH.set(depth + 1);
+    let props = Props::deserialize(deserializer);
+    DEPTH.set(depth);
+    props
+}
+
+/// The form used in text formats: the plain value or list.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PropValue", untagged)]
+enum UntaggedPropValue {
+    Single(FactValue),
+    List(Vec<ItemId>),
+    Stacks(Vec<PropStack>),
+}
+
+/// The form used in binary formats, which need a tag to tell the variants apart.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PropValue")]
+enum TaggedPropValue {
+    Single(FactValue),
+    List(Vec<ItemId>),
+    Stacks(Vec<PropStack>),
+}
+
+impl Serialize for PropValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            UntaggedPropValue::serialize(self, serializer)
+        } else {
+            TaggedPropValue::serialize(self, serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for PropValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            UntaggedPropValue::deserialize(deserializer)
+        } else {
+            TaggedPropValue::deserialize(deserializer)
+        }
+    }
+}
+
+/// A stack's props, by name. Cloning is cheap.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(
+    from = "BTreeMap<Symbol, PropValue>",
+    into = "BTreeMap<Symbol, PropValue>"
+)]
+// Scenes store the type path, so it must not follow this file.
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    type_path = "bevy_loot::roll::props",
+    reflect(opaque, Clone, Debug, Default, PartialEq, Serialize, Deserialize)
+)]
+pub struct Props(Option<Arc<PropList>>);
+
+/// Sorted by name. A few props fit in the one allocation of their `Arc`.
+pub(crate) type PropList = SmallVec<[(Symbol, PropValue); 4]>;
+
+impl Props {
+    #[inline]
+    pub(crate) fn from_sorted(props: PropList) -> Self {
+        Self((!props.is_empty()).then(|| Arc::new(props)))
+    }
+
+    /// A prop, if the stack has it.
+    pub fn get(&self, name: impl Lookup<Symbol>) -> Option<&PropValue> {
+        let props = self.0.as_ref()?;
+        let index = props.binary_search_by_key(&name.lookup().ok()?, |(name, _)| *name);
+        Some(&props[index.ok()?].1)
+    }
+
+    fn single(&self, name: impl Lookup<Symbol>) -> Option<&FactValue> {
+        if let PropValue::Single(value) = self.get(name)? {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
+    /// A prop that is a number.
+    pub fn number(&self, name: impl Lookup<Symbol>) -> Option<f64> {
+        self.single(name)?.as_number()
+    }
+
+    /// A prop that is text.
+    pub fn text(&self, name: impl Lookup<Symbol>) -> Option<&str> {
+        self.single(name)?.as_text()
+    }
+
+    /// Whether a prop is set to `true`.
+    pub fn is(&self, name: impl Lookup<Symbol>) -> bool {
+        self.single(name)
+            .and_then(FactValue::as_bool)
+            .unwrap_or_default()
+    }
+
+    /// The ids of a prop that is a list, or an empty list.
+    pub fn list(&self, name: impl Lookup<Symbol>) -> &[ItemId] {
+        if let Some(PropValue::List(ids)) = self.get(name) {
+            ids
+        } else {
+            &[]
+        }
+    }
+
+    /// The stacks of a `stacks` prop, or an empty list.
+    pub fn stacks(&self, name: impl Lookup<Symbol>) -> &[PropStack] {
+        if let Some(PropValue::Stacks(stacks)) = self.get(name) {
+            stacks
+        } else {
+            &[]
+        }
+    }
+
+    /// Reads all props into the game's own type. A stack has the fields of [`PropStack`].
+    ///
+    /// ```
+    /// # use bevy_loot_core as bevy_loot;
+    /// # use bevy_loot::{Encounter, Roller, Table};
+    /// #[derive(serde::Deserialize)]
+    /// struct Sword { quality: u32, prefixes: Vec<Affix> }
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Affix { item: String, amount: u32 }
+    ///
+    /// let table = Table::parse("chest.loot.ron", r##"(
+    ///     drops: [(item: "sword", props: {"quality": 20, "prefixes": (stacks: "#prefixes")})],
+    ///     tables: {"prefixes": [(item: "life", amount: "10-19")]},
+    /// )"##)?;
+    /// let mut roller = Roller::new(1);
+    /// let sword: Sword = roller.roll(&table, &mut Encounter::solo()).stacks[0].props.to_struct()?;
+    /// assert_eq!((sword.quality, sword.prefixes[0].item.as_str()), (20, "life"));
+    /// assert!((10..=19).contains(&sword.prefixes[0].amount));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "deserialize")]
+    pub fn to_struct<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
+        serde_json::from_value(serde_json::to_value(self)?)
+    }
+
+    /// Sets a prop.
+    pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<PropValue>) {
+        let name = name.into();
+        let props = Arc::make_mut(self.0.get_or_insert_default());
+        match props.binary_search_by_key(&name, |(name, _)| *name) {
+            Ok(index) => props[index].1 = value.into(),
+            Err(index) => props.insert(index, (name, value.into())),
+        }
+    }
+
+    /// Every prop, by name.
+    pub fn iter(&self) -> impl Iterator<Item = (Symbol, &PropValue)> {
+        self.0
+            .iter()
+            .flat_map(|props| props.iter())
+            .map(|(name, value)| (*name, value))
+    }
+
+    /// Whether there are no props.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl<T: Into<FactValue>> From<T> for PropValue {
+    fn from(value: T) -> Self {
+        Self::Single(value.into().finite())
+    }
+}
+
+impl From<BTreeMap<Symbol, PropValue>> for Props {
+    fn from(props: BTreeMap<Symbol, PropValue>) -> Self {
+        Self::from_sorted(props.into_iter().collect())
+    }
+}
+
+impl From<Props> for BTreeMap<Symbol, PropValue> {
+    fn from(props: Props) -> Self {
+        let props = props.0.map(Arc::unwrap_or_clone).unwrap_or_default();
+        props.into_iter().collect()
+    }
+}
+
+impl fmt::Debug for Props {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl fmt::Display for PropValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Single(value) => value.fmt(f),
+            Self::List(ids) => write!(
+                f,
+                "[{}]",
+                ids.iter()
+                    .map(|id| id.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
+            Self::Stacks(stacks) => {
+                let stacks: Vec<_> = stacks.iter().map(PropStack::to_string).collect();
+                write!(f, "[{}]", stacks.join(", "))
+            }
+        }
+    }
+}
+
+/// Displays as `life x14 (tier = 2)`.
+impl fmt::Display for PropStack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.item)?;
+        if self.amount != 1 {
+            write!(f, " x{}", self.amount)?;
+        }
+        let props = self
+            .props
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"));
+        let rarity = self.rarity.map(|rarity| rarity.to_string());
+        let details: Vec<_> = rarity.into_iter().chain(props).collect();
+        if !details.is_empty() {
+            write!(f, " ({})", details.join(", "))?;
+        }
+        Ok(())
+    }
+}

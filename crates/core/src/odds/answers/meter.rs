@@ -1,0 +1,203 @@
+//! Where a player stands on a pity counter, cheap enough to read every frame.
+
+use std::{cell::Cell, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Encounter, Pity, Symbol, Table,
+    chance::Draw,
+    model::names::Lookup,
+    odds::{
+        asking::options::OddsOptions,
+        kill::{state::History, supply::HistorySupply},
+    },
+    support::{
+        collections::{HashSet, IndexMap},
+        recursion::ensure_stack,
+    },
+    table::{
+        choice::Weights,
+        eval_context::EvalContext,
+        fact_scope::Bindings,
+        node::{Body, Node, Rules},
+    },
+};
+
+/// What a pity bar shows. It can be sent to a client, and reveals no other rule of the table.
+///
+/// If several rules draw the counter, the chances are those of the first one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    type_path = "bevy_loot::odds::meter"
+)]
+#[non_exhaustive]
+pub struct PityMeter {
+    /// The counter.
+    pub name: Symbol,
+    /// The draws since the last hit.
+    pub misses: u64,
+    /// The chance that the next draw hits, after higher tiers have taken their share.
+    pub next_chance: f64,
+    /// The first draw on which the chance rises, if it does.
+    pub soft_start: Option<u64>,
+    /// The first draw on which the counter's own chance is 100%: the length of the bar.
+    pub sure_at: Option<u64>,
+    /// Whether the next hit is sure to be featured.
+    pub owes_featured: bool,
+    /// The chance that a hit is featured when none is owed.
+    pub featured_chance: Option<f64>,
+}
+
+impl PityMeter {
+    /// The draws until the counter's own chance is 100%, counting that draw.
+    pub fn draws_left(&self) -> Option<u64> {
+        let sure_at = self.sure_at?;
+        Some(sure_at.saturating_sub(self.misses).max(1))
+    }
+}
+
+/// The meters of one table under one set of facts. All players with those facts can share it.
+///
+/// ```
+/// # use bevy_loot_core as bevy_loot;
+/// # use bevy_loot::{Encounter, Pity, Table, odds::OddsOptions};
+/// let text = r#"(pity: {"pet": (hard: 50)}, drops: [(item: "pet", chance: "1%", pity: "pet")])"#;
+/// let table = Table::parse("boss.loot.ron", text)?;
+/// let meters = table.pity_meters(&Encounter::solo(), OddsOptions::default());
+///
+/// let mut pity = Pity::default();
+/// pity.set_misses("pet", 42);
+/// assert_eq!(meters.meter("pet", &pity).unwrap().draws_left(), Some(8));
+/// # Ok::<(), bevy_loot::Diagnostics>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct PityMeters(Arc<IndexMap<Symbol, FirstDraw>>);
+
+/// The first rule that draws a counter.
+#[derive(Debug)]
+struct FirstDraw {
+    draw: Draw,
+    /// The counter's index in `draw`.
+    tier: usize,
+    sure_at: Option<u64>,
+    featured_chance: Option<f64>,
+}
+
+impl PityMeters {
+    /// One counter's meter for a player with `pity`. `None` if no rule can draw the counter.
+    pub fn meter(&self, counter: impl Lookup<Symbol>, pity: &Pity) -> Option<PityMeter> {
+        let name = counter.lookup().ok()?;
+        let first = self.0.get(&name)?;
+        let ends = first.draw.share_ends(|counter| pity.misses(counter));
+        let start = first.tier.checked_sub(1).map_or(0.0, |above| ends[above]);
+        let ramp = first.draw.tiers[first.tier].curve.ramp;
+        Some(PityMeter {
+            name,
+            misses: pity.misses(name),
+            next_chance: ends[first.tier] - start,
+            soft_start: (ramp.step > 0.0).then_some(ramp.soft_start),
+            sure_at: first.sure_at,
+            owes_featured: pity.owes_featured(name),
+            featured_chance: first.featured_chance,
+        })
+    }
+
+    pub(crate) fn draw(&self, counter: Symbol) -> Option<&Draw> {
+        self.0.get(&counter).map(|first| &first.draw)
+    }
+}
+
+impl Table {
+    /// Prepares the pity meters for the encounter's facts and owned items.
+    ///
+    /// It only visits the rules that lead to a counter. Nothing is solved or simulated.
+    pub fn pity_meters(&self, encounter: &Encounter, options: OddsOptions) -> PityMeters {
+        let history = History::default();
+        let mistyped = Cell::new(None);
+        let eval = EvalContext {
+            facts: encounter.facts(0, options.kills, &[], &mistyped),
+            unique_items: false,
+            skip_owned: false,
+            supply: &HistorySupply::new(&history, encounter, None),
+            work: &Cell::new(0),
+        };
+        let mut search = DrawSearch::default();
+        for (rules, _) in options.lists(self, encounter) {
+            search.list(&rules.nodes, &eval);
+        }
+        PityMeters(Arc::new(search.found))
+    }
+}
+
+#[derive(Default)]
+struct DrawSearch {
+    found: IndexMap<Symbol, FirstDraw>,
+    tables: HashSet<(*const Rules, Bindings, bool)>,
+}
+
+impl DrawSearch {
+    /// Shared tables under different `with` values can be met very many times.
+    const MAX_TABLES: usize = 10_000;
+
+    fn list<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>, eval: &EvalContext<'_>) {
+        for node in nodes.into_iter().filter(|node| node.analysis.uses.pity) {
+            let extras = node.extras();
+            let has_run = eval.inside(node, |inside| {
+                let can_run = inside.allows(node) && inside.is_available(&node.body);
+                if can_run {
+                    self.body(node, inside);
+                }
+                can_run
+            });
+            if has_run {
+                self.list(extras.on_success.iter().chain(&extras.on_failed_roll), eval);
+            } else {
+                self.list(&extras.on_failed_condition, eval);
+            }
+        }
+    }
+
+    fn body(&mut self, node: &Node, eval: &EvalContext<'_>) {
+        if let (Some(chance), Some(tier)) = (&node.chance, &node.extras().pity)
+            && eval.can_drop_from_inside(node)
+        {
+            let draw = tier.draw_on_chance(chance.value(&eval.facts).to_f64());
+            self.add(&draw, |_| None);
+        }
+        match &node.body {
+            Body::Choice(choice) => {
+                let mut weighed = Weights::default();
+                eval.weigh(choice, &mut weighed);
+                if let Some(draw) = weighed.draw(&choice.tiers) {
+                    self.add(&draw, |rank| choice.tiers[rank].counter.featured);
+                }
+                let entries = choice.entries.iter().zip(weighed.weights);
+                let offered = entries.filter(|(_, weight)| *weight > 0.0);
+                self.list(offered.map(|(entry, _)| entry), eval);
+            }
+            Body::Table(rules) => {
+                let key = (Arc::as_ptr(rules), eval.facts.bound.into(), eval.skip_owned);
+                if self.tables.len() < Self::MAX_TABLES && self.tables.insert(key) {
+                    ensure_stack(|| self.list(&rules.nodes, eval));
+                }
+            }
+            body => self.list(body.children(), eval),
+        }
+    }
+
+    fn add(&mut self, draw: &Draw, featured_chance: impl Fn(usize) -> Option<f64>) {
+        for (index, tier) in draw.tiers.iter().enumerate() {
+            self.found
+                .entry(tier.counter.name)
+                .or_insert_with(|| FirstDraw {
+                    draw: draw.clone(),
+                    tier: index,
+                    sure_at: tier.curve.sure_at(),
+                    featured_chance: featured_chance(tier.rank),
+                });
+        }
+    }
+}

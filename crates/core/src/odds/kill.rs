@@ -1,0 +1,18 @@
+//! The odds of one kill: its parts, their states, and the chains between them.
+
+pub(crate) mod amount;
+pub(crate) mod by_key;
+pub(crate) mod chain;
+pub(crate) mod distribution;
+pub(crate) mod estimate;
+pub(crate) mod evaluator;
+pub(crate) mod figures;
+pub(crate) mod long_run;
+pub(crate) mod one_kill;
+pub(crate) mod parts;
+pub(crate) mod sampler;
+pub(crate) mod state;
+pub(crate) mod sums;
+pub(crate) mod supply;
+pub(crate) mod targets;
+pub(crate) mod unique;

@@ -1,0 +1,102 @@
+//! Simulates kills under the assumptions of the odds.
+//!
+//! The seed is fixed, and streams ignore their names. So an estimate is the same each time, whatever
+//! the table's file is called.
+
+use crate::{
+    Limit, Rarity, Roller,
+    odds::asking::{keys::Key, question::Question},
+    roll::play::{Play, Player},
+    state::ForcedDrops,
+    table::rule_analysis::VISIT_COST,
+};
+
+/// The rule visits that a simulation may take, for each kill that it is meant to rest on.
+const VISITS_PER_KILL: u64 = 100;
+
+pub(crate) struct Sampler<'q> {
+    question: &'q Question,
+    player: Player<'q>,
+    /// The work of all kills so far.
+    pub(crate) work: u64,
+    /// The work that a simulation may take.
+    pub(crate) budget: u64,
+}
+
+impl<'q> Sampler<'q> {
+    pub(crate) fn new(question: &'q Question, play: Play) -> Self {
+        let mut encounter = question.encounter.clone();
+        for actor in encounter.players.iter_mut().chain([&mut encounter.source]) {
+            actor.forced = ForcedDrops::default();
+        }
+        let options = question.options;
+        let mut player = Player::new(&question.table, encounter, Roller::new("odds"), play)
+            .after_kills(options.kills)
+            .ignoring_names();
+        if options.by_rule {
+            player = player.with_receipts();
+        }
+        Self {
+            question,
+            player,
+            work: 0,
+            budget: options
+                .simulated_kills
+                .saturating_mul(VISITS_PER_KILL * VISIT_COST),
+        }
+    }
+
+    /// Goes on as a new player.
+    pub(crate) fn restart(&mut self) {
+        self.player.restart();
+    }
+
+    /// Rolls a kill, and gives `found` each key that the killer got, with its amount and rarity.
+    ///
+    /// Returns the limit that the kill exceeded, if any.
+    pub(crate) fn kill(
+        &mut self,
+        mut found: impl FnMut(Key, u64, Option<Rarity>),
+    ) -> Option<Limit> {
+        #[cfg(feature = "cli")]
+        crate::support::cancel::check();
+        let options = self.question.options;
+        let listing = &self.question.survey.listing;
+        let rolled = self.player.kill();
+        self.work += rolled.work + VISIT_COST;
+        if let Some(receipt) = &rolled.receipt {
+            for (rule, event) in &receipt.events {
+                found(Key::Rule(*rule, *event), 1, None);
+            }
+            return rolled.cut_short;
+        }
+        for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
+            if (stack.hidden && !options.hidden) || (stack.global && !options.globals) {
+                continue;
+            }
+            let by_rarity = listing.has_several_rarities(stack.item);
+            let mut keys = Key::of_stack(stack.item, stack.rarity, by_rarity);
+            if options.by_outcome {
+                keys.push(Key::Outcome(stack.item, stack.rarity, None));
+            }
+            if let Some(wanted) = &self.question.wanted
+                && wanted.targets.iter().any(|need| need.filter.matches(stack))
+            {
+                keys.push(Key::Match);
+            }
+            for key in keys {
+                found(key, stack.amount, stack.rarity);
+            }
+        }
+        for draw in rolled.draws.iter().filter(|draw| draw.player == 0) {
+            found(Key::Draw(draw.counter), 1, None);
+            if draw.hit {
+                found(Key::Hit(draw.counter), 1, None);
+            }
+            if draw.featured {
+                found(Key::FeaturedHit(draw.counter), 1, None);
+            }
+        }
+        rolled.cut_short
+    }
+}

@@ -1,0 +1,64 @@
+//! Tells rules what has dropped, while their odds are evaluated.
+
+use std::cell::RefCell;
+
+use super::state::History;
+use crate::{
+    Encounter, ItemId, Symbol,
+    odds::asking::slice::Slice,
+    table::{definitions::Pool, eval_context::Availability},
+};
+
+pub(crate) struct HistorySupply<'a> {
+    history: &'a History,
+    encounter: &'a Encounter,
+    slice: Option<&'a Slice>,
+    /// Whether an item outside the slice counts as dropped.
+    pub(crate) assumes_dropped: bool,
+    /// The items outside the slice that a rule has asked about.
+    pub(crate) unknown: RefCell<Vec<ItemId>>,
+}
+
+impl<'a> HistorySupply<'a> {
+    pub(crate) fn new(
+        history: &'a History,
+        encounter: &'a Encounter,
+        slice: Option<&'a Slice>,
+    ) -> Self {
+        Self {
+            history,
+            encounter,
+            slice,
+            assumes_dropped: false,
+            unknown: RefCell::default(),
+        }
+    }
+
+    fn is_assumed_dropped(&self, item: ItemId) -> bool {
+        if self.slice.is_none_or(|slice| slice.has_item(item)) {
+            return false;
+        }
+        self.unknown.borrow_mut().push(item);
+        self.assumes_dropped
+    }
+}
+
+impl Availability for HistorySupply<'_> {
+    fn is_repeat(&self, item: ItemId) -> bool {
+        self.history.unique.contains(&item) || self.is_assumed_dropped(item)
+    }
+
+    fn is_owned(&self, item: ItemId) -> bool {
+        self.history.gained.contains(&item)
+            || self.encounter.owns(0, item)
+            || self.is_assumed_dropped(item)
+    }
+
+    fn has_group_dropped(&self, group: Symbol) -> bool {
+        self.history.groups.contains(&group)
+    }
+
+    fn stock_left(&self, pool: &Pool) -> u64 {
+        self.history.stock_left(pool)
+    }
+}

@@ -1,0 +1,9 @@
+//! Small tools that know nothing of loot.
+
+#[cfg(feature = "cli")]
+pub mod cancel;
+pub(crate) mod collections;
+pub(crate) mod hash;
+pub(crate) mod json_number;
+pub(crate) mod recursion;
+pub mod text;

@@ -1,0 +1,107 @@
+//! The facts that a rule can read when it runs.
+
+use std::{
+    cell::{Cell, RefCell},
+    sync::LazyLock,
+};
+
+use smallvec::SmallVec;
+
+use crate::{
+    FactValue, LootFacts, LootMemory, Symbol,
+    formula::{BuiltIn, FactOwner, FactRef, FactSource, Formula},
+    memory::{MemoryKey, Per},
+    support::collections::HashSet,
+};
+
+/// The facts that `with` has set.
+pub(crate) type Bindings = SmallVec<[(Symbol, FactValue); 6]>;
+
+/// A bare name is looked up in `bound`, `recipient`, `source` and `world`, in that order.
+#[derive(Clone, Copy)]
+pub(crate) struct FactScope<'a> {
+    pub(crate) bound: &'a [(Symbol, FactValue)],
+    pub(crate) recipient: &'a LootFacts,
+    pub(crate) source: &'a LootFacts,
+    pub(crate) world: &'a LootFacts,
+    pub(crate) players: u64,
+    pub(crate) kills: u64,
+    pub(crate) own_memory: &'a LootMemory,
+    pub(crate) world_memory: &'a LootMemory,
+    /// If set, it collects what rules read from memory.
+    pub(crate) reads: Option<&'a RefCell<HashSet<MemoryKey>>>,
+    /// Records a fact whose value has the wrong type. Its default is used instead.
+    pub(crate) mistyped: &'a Cell<Option<Symbol>>,
+}
+
+impl FactScope<'_> {
+    /// The memory to read `key` from.
+    pub(crate) fn memory(&self, key: MemoryKey, per: Per) -> &LootMemory {
+        self.record_read(key);
+        match per {
+            Per::Player => self.own_memory,
+            Per::World => self.world_memory,
+        }
+    }
+
+    pub(crate) fn record_read(&self, key: MemoryKey) {
+        if let Some(reads) = self.reads {
+            reads.borrow_mut().insert(key);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&FactValue> {
+        match owner {
+            FactOwner::Recipient => self.recipient.get(name),
+            FactOwner::Source => self.source.get(name),
+            FactOwner::World => self.world.get(name),
+            FactOwner::Nearest => {
+                let bound = self
+                    .bound
+                    .iter()
+                    .find(|(bound, _)| *bound == name)
+                    .map(|(_, value)| value);
+                bound
+                    .or_else(|| self.recipient.get(name))
+                    .or_else(|| self.source.get(name))
+                    .or_else(|| self.world.get(name))
+            }
+        }
+    }
+
+    /// The bindings inside a rule whose `with` is `own`. Its formulas see only the outer bindings.
+    pub(crate) fn bind(&self, own: &[(Symbol, Formula)]) -> Bindings {
+        let kept = self
+            .bound
+            .iter()
+            .filter(|(name, _)| own.iter().all(|(set, _)| set != name))
+            .cloned();
+        kept.chain(
+            own.iter()
+                .map(|(name, formula)| (*name, formula.value(self).finite())),
+        )
+        .collect()
+    }
+}
+
+impl FactSource for FactScope<'_> {
+    fn fact(&self, fact: &FactRef) -> FactValue {
+        static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
+        if let Some(variable) = &fact.variable {
+            let memory = self.memory(MemoryKey::Variable(fact.name), variable.per);
+            return memory.value(variable).into();
+        }
+        match self.given(fact.name, fact.owner) {
+            Some(value) if value.kind() == fact.default.kind() => return value.clone(),
+            Some(_) => self.mistyped.set(Some(fact.name)),
+            None => {}
+        }
+        match fact.built_in {
+            Some(BuiltIn::Players) => self.players.into(),
+            Some(BuiltIn::Kills) => self.kills.into(),
+            Some(BuiltIn::FirstKill) => (self.fact(&KILLS).as_number() == Some(0.0)).into(),
+            Some(BuiltIn::Luck) | None => fact.default.clone(),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Files as designers save them: each gives the clean file's result, or a message that names the cause.
+
+mod directives;
+mod encodings;
+mod fixes;
+mod layouts;
+mod limits;
+mod mistakes;
+mod names;
+mod numbers;
+mod properties;
+mod serialization;
+mod sheets;
+mod support;
+#[cfg(feature = "workbooks")]
+mod workbooks;

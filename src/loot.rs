@@ -1,0 +1,52 @@
+//! The [`Loot`] system parameter, and the caches behind it.
+
+mod meter_cache;
+mod odds_cache;
+mod param;
+mod usage_cache;
+
+use bevy::prelude::*;
+use bevy_loot_core::internal::HashSet;
+
+pub use self::param::{Loot, loot_is_settled, table_is_ready};
+use self::{meter_cache::MeterCache, odds_cache::OddsCache};
+use super::{
+    sets::LootSystems,
+    tables::{TableLoaded, link_tables},
+};
+use crate::Table;
+
+pub(crate) struct CachesPlugin;
+
+impl Plugin for CachesPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<OddsCache>()
+            .init_resource::<MeterCache>()
+            .add_systems(
+                PreUpdate,
+                trim_caches
+                    .after(link_tables)
+                    .in_set(LootSystems::Link)
+                    .ambiguous_with_all(),
+            );
+    }
+}
+
+/// Frees the results that are no longer used, and those of replaced tables.
+fn trim_caches(
+    mut loaded: MessageReader<TableLoaded>,
+    odds: Res<OddsCache>,
+    meters: Res<MeterCache>,
+) {
+    let reloaded: HashSet<_> = loaded.read().map(|loaded| loaded.table.path()).collect();
+    if !reloaded.is_empty() {
+        let is_outdated = |table: &Table| {
+            let mut parts = table.extra_tables().iter().chain([table]);
+            parts.any(|part| reloaded.contains(&part.path()))
+        };
+        odds.remove_tables(is_outdated);
+        meters.remove_tables(is_outdated);
+    }
+    odds.trim();
+    meters.trim();
+}

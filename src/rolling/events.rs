@@ -1,0 +1,303 @@
+//! The events of a roll.
+
+use std::sync::Arc;
+
+use bevy::{ecs::entity::MapEntities, prelude::*};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Diagnostics, ItemId, Limit, LootFacts, LootId, Rarity, Stack, TableId,
+    format::TablePath,
+    roll::{PityDraw, Props, Receipt},
+    state::{Assignment, Occasion},
+};
+
+/// One stack dropped.
+///
+/// Read it with a `MessageReader` to handle many in one system, or observe it to react immediately
+/// or for one source. It carries all its context, because the source may be despawned. It does not
+/// propagate.
+///
+/// It can be sent to a client with serde. The source is often despawned by then, so use the
+/// [`LootId`]s if your networking crate refuses an entity that it cannot map.
+#[doc(alias = "ItemDropped", alias = "LootDrop")]
+#[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[reflect(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_loot::plugin::events"]
+#[non_exhaustive]
+pub struct DropEvent {
+    /// The entity that died or was opened. For an opening without a source, this is the opener, or
+    /// else a placeholder.
+    #[event_target]
+    pub source: Entity,
+    /// The player who made the kill, after following [`LootOwner`](crate::plugin::LootOwner).
+    pub killer: Option<Entity>,
+    /// The player who gets it: the killer, or a party member for an `each_player` rule or an
+    /// [`Assignment`]. It is `None` for a kill by nobody, and for an unclaimed drop.
+    pub recipient: Option<Entity>,
+    /// The root table.
+    pub table: TablePath,
+    /// The id of that table in streams and saves.
+    pub table_id: TableId,
+    /// The number of the roll in the run. All stacks of one kill have the same number.
+    pub roll: u64,
+    /// Whether this was a death or an opening.
+    pub occasion: Occasion,
+    /// The item.
+    pub item: ItemId,
+    /// The amount, which is at least 1.
+    pub amount: u64,
+    /// The rarity, if the table gives one.
+    pub rarity: Option<Rarity>,
+    /// The props.
+    pub props: Props,
+    /// The position of the source in world space, or zero if it had no transform.
+    pub position: Vec3,
+    /// The counter and the draw, if this was a pity hit.
+    pub pity: Option<PityDraw>,
+    /// Whether a `hidden` rule dropped it.
+    pub hidden: bool,
+    /// Whether a global rule of an overlay dropped it.
+    pub global: bool,
+    /// The id of the source, if it has one.
+    #[reflect(default)]
+    pub source_id: Option<LootId>,
+    /// The id of the killer, if it has one.
+    #[reflect(default)]
+    pub killer_id: Option<LootId>,
+    /// The id of the recipient, if it has one.
+    #[reflect(default)]
+    pub recipient_id: Option<LootId>,
+}
+
+impl DropEvent {
+    /// Creates an event for a test, with no table and no recipient. Set other fields directly.
+    pub fn new(source: Entity, item: impl Into<ItemId>, amount: u64) -> Self {
+        Self {
+            source,
+            killer: None,
+            recipient: None,
+            table: "".into(),
+            table_id: "".into(),
+            roll: 0,
+            occasion: Occasion::Death,
+            item: item.into(),
+            amount,
+            rarity: None,
+            props: default(),
+            position: Vec3::ZERO,
+            pity: None,
+            hidden: false,
+            global: false,
+            source_id: None,
+            killer_id: None,
+            recipient_id: None,
+        }
+    }
+
+    pub(super) fn with_stack(self, stack: Stack) -> Self {
+        Self {
+            item: stack.item,
+            amount: stack.amount,
+            rarity: stack.rarity,
+            props: stack.props,
+            pity: stack.pity,
+            hidden: stack.hidden,
+            global: stack.global,
+            ..self
+        }
+    }
+}
+
+impl MapEntities for DropEvent {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        map_source(&mut self.source, mapper);
+        self.killer.map_entities(mapper);
+        self.recipient.map_entities(mapper);
+    }
+}
+
+/// A death or an opening has been rolled.
+///
+/// It comes after its [`DropEvent`]s, and also when nothing dropped or the table failed to load.
+///
+/// Serde and reflection leave out `error` and `receipt`, because those can show hidden rules.
+#[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug)]
+#[reflect(Clone, Debug, Serialize, Deserialize)]
+#[type_path = "bevy_loot::plugin::events"]
+#[non_exhaustive]
+pub struct LootRolled {
+    /// See [`DropEvent::source`].
+    #[event_target]
+    pub source: Entity,
+    /// The player who made the kill.
+    pub killer: Option<Entity>,
+    /// The other participants.
+    pub party: Vec<Entity>,
+    /// The root table, or `None` if the handle or the bag has no table.
+    pub table: Option<TablePath>,
+    /// The number of the roll in the run, or `None` if the table failed to load.
+    pub roll: Option<u64>,
+    /// Whether this was a death or an opening.
+    pub occasion: Occasion,
+    /// The position of the source.
+    pub position: Vec3,
+    /// The facts that the source had.
+    pub source_facts: LootFacts,
+    /// The number of stacks that dropped.
+    pub stacks: usize,
+    /// The table's errors, if it has no good version and so was not rolled.
+    #[serde(skip)]
+    #[reflect(ignore)]
+    pub error: Option<Diagnostics>,
+    /// The limit that the roll exceeded because of a formula, if any.
+    pub cut_short: Option<Limit>,
+    /// The explanation of the roll, if
+    /// [`LootSettings::receipts`](crate::plugin::LootSettings::receipts) is on.
+    #[serde(skip)]
+    #[reflect(ignore)]
+    pub receipt: Option<Arc<Receipt>>,
+    /// The tables that were rolled together with `table`.
+    pub extra_tables: Vec<TablePath>,
+    /// How the killer's drops were shared.
+    pub assignment: Assignment,
+    /// The id of the source, if it has one.
+    pub source_id: Option<LootId>,
+    /// The id of the killer, if it has one.
+    pub killer_id: Option<LootId>,
+    /// The ids of the other participants that have one.
+    pub party_ids: Vec<LootId>,
+}
+
+impl LootRolled {
+    /// Creates an event for a test, with no table and no drops. Set other fields directly.
+    #[inline]
+    pub fn new(source: Entity) -> Self {
+        Self {
+            source,
+            killer: None,
+            party: Vec::new(),
+            table: None,
+            roll: None,
+            occasion: Occasion::Death,
+            position: Vec3::ZERO,
+            source_facts: default(),
+            stacks: 0,
+            error: None,
+            cut_short: None,
+            receipt: None,
+            extra_tables: Vec::new(),
+            assignment: default(),
+            source_id: None,
+            killer_id: None,
+            party_ids: Vec::new(),
+        }
+    }
+}
+
+impl MapEntities for LootRolled {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        map_source(&mut self.source, mapper);
+        self.killer.map_entities(mapper);
+        self.party.map_entities(mapper);
+    }
+}
+
+/// The drops of a roll, before their events are sent. An observer may change, add or remove stacks.
+///
+/// The odds and the playtest log do not include such changes. Pity and stock are already updated.
+#[doc(alias = "ModifyLoot", alias = "LootModifier")]
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct BeforeDrops {
+    /// See [`DropEvent::source`].
+    #[event_target]
+    pub source: Entity,
+    /// The player who made the kill.
+    pub killer: Option<Entity>,
+    /// The root table.
+    pub table: TablePath,
+    /// Whether this is a death or an opening.
+    pub occasion: Occasion,
+    /// The stacks that will drop. A stack whose amount is set to 0 is removed.
+    pub stacks: Vec<Stack>,
+    /// All players of the roll, starting with the killer. [`Stack::player`] is an index into this
+    /// list, so an observer can give a stack to another player. A player has no entity if it is in
+    /// another world, or has not been spawned since a load.
+    pub participants: Vec<Option<Entity>>,
+}
+
+/// The answer to [`request_offers`](crate::plugin::LootCommandsExt::request_offers).
+///
+/// Serde and reflection leave out `error`, because it can show hidden rules.
+#[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[reflect(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_loot::plugin::events"]
+#[non_exhaustive]
+pub struct OffersRolled {
+    /// The source of the opening, such as a shop. Without one it is the player, or else a placeholder.
+    #[event_target]
+    pub source: Entity,
+    /// The player that the offers are for.
+    pub player: Option<Entity>,
+    /// The id of that player, if it has one.
+    pub player_id: Option<LootId>,
+    /// The table, or `None` if the handle or the bag has no table.
+    pub table: Option<TablePath>,
+    /// The offers.
+    pub stacks: Vec<Stack>,
+    /// The table's errors, if it has no good version and so was not rolled.
+    #[serde(skip)]
+    #[reflect(ignore)]
+    pub error: Option<Diagnostics>,
+}
+
+impl OffersRolled {
+    /// Creates an event for a test, with no table and no player. Set other fields directly.
+    pub fn new(source: Entity, stacks: Vec<Stack>) -> Self {
+        Self {
+            source,
+            player: None,
+            player_id: None,
+            table: None,
+            stacks,
+            error: None,
+        }
+    }
+}
+
+impl MapEntities for OffersRolled {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        map_source(&mut self.source, mapper);
+        self.player.map_entities(mapper);
+    }
+}
+
+/// A placeholder means "no source" in every world, and no mapper knows it.
+fn map_source(source: &mut Entity, mapper: &mut impl EntityMapper) {
+    if *source != Entity::PLACEHOLDER {
+        source.map_entities(mapper);
+    }
+}
+
+/// Sends each event as a message, and to its observers.
+pub(crate) fn send_events<E>(world: &mut World, events: &mut Vec<E>)
+where
+    E: Message + Clone + for<'a> Event<Trigger<'a>: Default>,
+{
+    if is_observed::<E>(world) {
+        // The messages go first, because an observer may edit the event that it gets.
+        world.write_message_batch(events.iter().cloned());
+        for event in events.drain(..) {
+            world.trigger(event);
+        }
+    } else {
+        world.write_message_batch(events.drain(..));
+    }
+}
+
+pub(super) fn is_observed<E: Event>(world: &World) -> bool {
+    world
+        .event_key::<E>()
+        .is_some_and(|key| world.observers().try_get_observers(key).is_some())
+}

@@ -1,9 +1,0 @@
-//! `loot lsp`, through the protocol and through a real editor.
-
-mod client;
-mod completion;
-mod diagnostics;
-mod names;
-mod neovim;
-mod odds;
-mod safety;
