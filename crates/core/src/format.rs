@@ -17,7 +17,6 @@ mod memory;
 mod number;
 mod numeral;
 mod parse;
-mod percent;
 mod rule;
 #[cfg(feature = "cli")]
 pub(crate) mod schema;
@@ -39,7 +38,6 @@ pub use self::{
     flat::SimDefaults,
     memory::{AtLeast, DeckDefinition, VariableDefinition},
     number::{NumberError, parse_chance, parse_count, parse_number},
-    percent::percent,
     rule::{EachPlayer, Luck, Rounding, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     syntax::Syntax,
@@ -51,4 +49,5 @@ pub use crate::{
         TextRange, did_you_mean, printable,
     },
     memory::Per,
+    support::text::percent,
 };

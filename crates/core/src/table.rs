@@ -17,7 +17,7 @@ pub(crate) mod memory_rules;
 pub(crate) mod node;
 pub(crate) mod node_formulas;
 pub(crate) mod occasion;
-pub(crate) mod pick_index;
+mod pick_index;
 pub(crate) mod plain;
 mod props;
 pub(crate) mod rule_analysis;
@@ -31,8 +31,6 @@ use std::{
 };
 
 pub(crate) use self::custom::{CustomHost, CustomStep};
-#[doc(hidden)]
-pub use self::dependencies::Carried;
 use self::{
     choice::Group,
     definitions::{DefinitionKind, Definitions, Namespace, Pool},
@@ -264,18 +262,6 @@ impl Table {
         self.0
             .dependencies
             .get_or_init(|| Dependencies::new(&self.nodes(), &self.0.analysis))
-    }
-
-    /// A part of [`dependencies`](Self::dependencies).
-    #[doc(hidden)]
-    pub fn carried(&self) -> Carried {
-        let dependencies = self.dependencies();
-        Carried {
-            pity: dependencies.pity,
-            stock: dependencies.stock,
-            kills: dependencies.kills,
-            owned: dependencies.owned,
-        }
     }
 
     /// The definition of a pity counter, as this table sees it. Another table may define the

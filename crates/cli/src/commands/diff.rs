@@ -7,7 +7,7 @@ use std::{collections::HashSet, path::PathBuf};
 use bevy_loot_core::{
     Table, analysis,
     analysis::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair},
-    internal::{text, text::counted},
+    internal::text::counted,
     odds::{Change, Figure},
 };
 
@@ -151,7 +151,7 @@ fn describe_group(group: &ChangeGroup) -> String {
     let tables = counted(group.tables.len(), "table");
     let mut line = format!("{} {} in {tables}", kind.subject(), group.summary);
     if !group.with.is_empty() {
-        line += &format!(", with {}", text::facts(&group.with));
+        line += &format!(", with {}", group.with);
     }
     let [before, after] = group
         .example
@@ -172,7 +172,7 @@ fn add_table<'a>(page: &mut Page, entry: &TableDiff, changes: impl Iterator<Item
         DiffStatus::Changed => "",
     };
     if !entry.with.is_empty() {
-        heading += &format!(", with {}", text::facts(&entry.with));
+        heading += &format!(", with {}", entry.with);
     }
     let rows = changes.map(|change| {
         let [before, after] = change.figures().map(|figure| cell(change, figure));

@@ -157,8 +157,8 @@ pub(super) fn default_facts(table: &Table, encounter: &Encounter) -> LootFacts {
 impl fmt::Display for Assumption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Facts(facts) => f.write_str(&text::facts(facts)),
-            Self::Defaults(facts) => write!(f, "{} (by default)", text::facts(facts)),
+            Self::Facts(facts) => write!(f, "{facts}"),
+            Self::Defaults(facts) => write!(f, "{facts} (by default)"),
             Self::LongRunPity => f.write_str("pity, in the long run"),
             Self::NoPity => f.write_str("no pity"),
             Self::FirstKill => f.write_str("a first kill"),
@@ -166,7 +166,7 @@ impl fmt::Display for Assumption {
             Self::FullStock => f.write_str("full stock"),
             Self::NothingOwned => f.write_str("nothing owned"),
             Self::LongRunMemory => f.write_str("variables and decks, in the long run"),
-            Self::Variables(values) => write!(f, "a start from {}", text::facts(values)),
+            Self::Variables(values) => write!(f, "a start from {values}"),
             Self::DrawnDecks(decks) => write!(f, "what is left in {}", some_of(decks)),
             Self::NextKill(items) => write!(
                 f,

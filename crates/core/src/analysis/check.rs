@@ -12,7 +12,6 @@ use crate::{
     format::percent,
     odds::{GoalResult, GoalStatus},
     state::Occasion,
-    support::text,
     table::values::Number,
 };
 
@@ -76,10 +75,7 @@ fn goal_diagnostic(table: &Table, goal: &GoalResult, severity: Severity) -> Diag
     let defaults = default_facts(table, &encounter);
     let mut diagnostic = goal.diagnostic(severity);
     if !defaults.is_empty() {
-        let help = format!(
-            "this assumes {}; the goal's `with` can set other values",
-            text::facts(&defaults)
-        );
+        let help = format!("this assumes {defaults}; the goal's `with` can set other values",);
         diagnostic.help = Some(crate::diagnostic::printable(&help).into_owned());
     }
     diagnostic

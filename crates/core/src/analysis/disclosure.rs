@@ -15,7 +15,6 @@ use crate::{
     state::Occasion,
     support::{
         collections::IndexMap,
-        text,
         text::{counted, grouped, number, padded_percent},
     },
 };
@@ -233,7 +232,7 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
     for assumption in Assumption::list(odds, encounter) {
         terms.push(match assumption {
             Assumption::Facts(facts) | Assumption::Defaults(facts) => {
-                format!("The chances are for {}.", text::facts(&facts))
+                format!("The chances are for {facts}.")
             }
             Assumption::FirstKill => {
                 "The chances are for your first time, and differ later.".into()
@@ -247,7 +246,7 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
                 "Earlier tries change the chances. Those shown are averages over many tries.".into()
             }
             Assumption::Variables(values) => {
-                format!("The first try is for {}.", text::facts(&values))
+                format!("The first try is for {values}.")
             }
             Assumption::NextKill(items) => format!(
                 "These rewards run out, and their chances are for the first try: {}.",

@@ -10,7 +10,6 @@ use crate::{
     ItemId, LootFacts, Odds,
     odds::{GoalBound, GoalResult, GoalSubject, Wait},
     sim::{Play, Simulation, Target, Waits},
-    support::text,
 };
 
 /// The simulated waits for one item or pity counter, beside the computed wait.
@@ -101,7 +100,7 @@ pub fn compare_waits(
         if facts.is_empty() && facts != given_facts {
             comparison.name += " (default facts)";
         } else if facts != given_facts {
-            comparison.name += &format!(" ({})", text::facts(facts));
+            comparison.name += &format!(" ({facts})");
         }
         for goal in goals {
             if goal.subject == subject && goal.facts == *facts {

@@ -16,8 +16,7 @@ use crate::{
     table::{
         analyze,
         choice::ChoiceKind,
-        node::{Body, Node},
-        plain::PlainBody,
+        node::{Body, Node, PlainBody},
         rule_analysis::{Certainty, RuleAnalysis},
         values::Quantity,
     },

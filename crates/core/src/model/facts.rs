@@ -356,3 +356,11 @@ impl From<LootFacts> for BTreeMap<Symbol, FactValue> {
         facts.0.map(Arc::unwrap_or_clone).unwrap_or_default()
     }
 }
+
+/// The facts as a list: `expert = true, level = 30`.
+impl fmt::Display for LootFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let facts = self.iter().map(|(name, value)| format!("{name} = {value}"));
+        f.write_str(&facts.collect::<Vec<_>>().join(", "))
+    }
+}

@@ -5,9 +5,8 @@ use crate::{
     chance::{Draw, Hit},
     model::{fraction::Fraction, stack::PityDraw},
     table::{
-        choice::{FixedWeights, Group, draw_over},
+        choice::{ChangedWeight, FixedWeights, Group, PickIndex, draw_over},
         node::{Choice, Node},
-        pick_index::{ChangedWeight, PickIndex},
         values::Chance,
     },
 };

@@ -15,11 +15,10 @@ use crate::{
     state::StockLedger,
     support::collections::HashMap,
     table::{
-        choice::Weights,
+        choice::{ChangedWeight, Weights},
         definitions::Pool,
         eval_context::{Availability, EvalContext},
         fact_scope::FactScope,
-        pick_index::ChangedWeight,
         rule_analysis::{MAX_WORK, VISIT_COST},
     },
 };

@@ -2,10 +2,9 @@
 
 use super::{context::RollContext, scope::RuleScope};
 use crate::table::{
-    choice::{ChoiceKind, Group},
+    choice::{ChangedWeight, ChoiceKind, Group, PickIndex},
     eval_context::EvalContext,
     node::{Choice, Node},
-    pick_index::{ChangedWeight, PickIndex},
     rule_analysis::MAX_WORK,
 };
 

@@ -15,8 +15,7 @@ use crate::{
     rng::Keyed,
     table::{
         choice::{FixedPity, Group},
-        node::Node,
-        plain::PlainDrop,
+        node::{Node, PlainDrop},
         rule_analysis::VISIT_COST,
     },
 };

@@ -9,9 +9,11 @@ use super::{
     values::{Chance, Number},
 };
 use crate::{
-    chance::{Curve, Draw, FeaturedSplit, Hit, RunningWeights, Tier, capped},
+    ItemId,
+    chance::{Curve, Draw, FeaturedSplit, Hit, RunningWeights, Tier, WeightSums, capped},
     formula::FactSource,
     model::fraction::Fraction,
+    support::collections::IndexMap,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -202,4 +204,27 @@ pub(crate) fn draw_over(
         tiers,
         can_miss: weight_of(Group::MISS) > 0.0,
     })
+}
+
+/// The entries of a `pick` whose weights are constant, apart from those that vary.
+pub(crate) struct PickIndex {
+    /// The entries that each roll must weigh, in order.
+    pub(crate) varying: Box<[usize]>,
+    /// The work that weighing the other entries would take. A roll counts it, so that its limit on
+    /// work does not depend on the index.
+    pub(crate) constant_work: u64,
+    /// The constant weights, with 0 for each varying entry.
+    pub(crate) all: WeightSums,
+    /// The same for each pity group. Empty without pity.
+    pub(crate) by_group: Box<[WeightSums]>,
+    /// Inside `unique_items` or `skip_owned`: the constant entries of each item.
+    pub(crate) entries_of: IndexMap<ItemId, SmallVec<[usize; 2]>>,
+}
+
+/// An entry whose weight is not the one in the [`PickIndex`].
+#[derive(Clone, Copy)]
+pub(crate) struct ChangedWeight {
+    pub(crate) entry: usize,
+    pub(crate) weight: f64,
+    pub(crate) group: Group,
 }

@@ -126,17 +126,3 @@ impl Dependencies {
         }
     }
 }
-
-/// The ways in which earlier kills can change a later one. [`Dependencies`] has these and more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Carried {
-    /// A rule has a pity counter.
-    pub pity: bool,
-    /// A rule takes from a stock pool.
-    pub stock: bool,
-    /// A formula reads `kills` or `first_kill`.
-    pub kills: bool,
-    /// A rule has `skip_owned`.
-    pub owned: bool,
-}

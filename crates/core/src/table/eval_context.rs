@@ -4,13 +4,12 @@
 use std::{cell::Cell, sync::Arc};
 
 use super::{
-    choice::{ChoiceKind, Group, Weights},
+    choice::{ChangedWeight, ChoiceKind, Group, Weights},
     definitions::Pool,
     fact_scope::{Bindings, FactScope},
     memory_rules::DeckRule,
     node::{Body, Choice, Node, Rules},
-    pick_index::ChangedWeight,
-    rule_analysis::MAX_WORK,
+    rule_analysis::{MAX_WORK, SEARCH_COST},
 };
 use crate::{
     ItemId, Symbol,
@@ -18,9 +17,6 @@ use crate::{
     memory::MemoryKey,
     support::{collections::HashMap, recursion::ensure_stack},
 };
-
-/// The work of searching one rule for an item that can drop.
-pub(super) const SEARCH_COST: u64 = 8;
 
 /// What can still drop at this point of a kill.
 pub(crate) trait Availability {

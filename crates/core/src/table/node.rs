@@ -3,12 +3,10 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::{
-    choice::{ChoiceKind, FixedWeights, Group, Share, TierRule},
+    choice::{ChoiceKind, FixedWeights, Group, PickIndex, Share, TierRule},
     custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
     memory_rules::{DeckRule, Guarantee, Update},
-    pick_index::PickIndex,
-    plain::PlainBody,
     rule_analysis::RuleAnalysis,
     values::{Chance, Number, Quantity, StreamName, When},
 };
@@ -92,6 +90,26 @@ impl ItemDrop {
     pub(crate) fn listed_rarity(&self) -> Option<Rarity> {
         self.info.as_ref()?.rarity
     }
+}
+
+/// A compact copy of an item, or of a choice of items, with constant amounts.
+#[derive(Default)]
+pub(crate) struct PlainBody {
+    /// One for an item, or one for each entry of a choice. `None` where an entry does more.
+    pub(crate) drops: Box<[Option<PlainDrop>]>,
+    /// Whether these drops and fixed weights are all that the body's rolls need.
+    pub(crate) is_complete: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PlainDrop {
+    /// `None` drops nothing.
+    pub(crate) item: Option<ItemId>,
+    pub(crate) amount: Span,
+    /// The rarity of a choice's entry. It overrides that of the rules around it.
+    pub(crate) own_rarity: Option<Rarity>,
+    /// The rarity in `items`, for when no rule gives one.
+    pub(crate) listed_rarity: Option<Rarity>,
 }
 
 pub(crate) struct Custom {

@@ -4,33 +4,11 @@
 use smallvec::SmallVec;
 
 use super::{
-    choice::Group,
-    eval_context::SEARCH_COST,
+    choice::{Group, PickIndex},
     node::{Choice, Node},
+    rule_analysis::SEARCH_COST,
 };
 use crate::{ItemId, chance::WeightSums, formula::DefaultFacts, support::collections::IndexMap};
-
-pub(crate) struct PickIndex {
-    /// The entries that each roll must weigh, in order.
-    pub(crate) varying: Box<[usize]>,
-    /// The work that weighing the other entries would take. A roll counts it, so that its limit on
-    /// work does not depend on the index.
-    pub(crate) constant_work: u64,
-    /// The constant weights, with 0 for each varying entry.
-    pub(crate) all: WeightSums,
-    /// The same for each pity group. Empty without pity.
-    pub(crate) by_group: Box<[WeightSums]>,
-    /// Inside `unique_items` or `skip_owned`: the constant entries of each item.
-    pub(crate) entries_of: IndexMap<ItemId, SmallVec<[usize; 2]>>,
-}
-
-/// An entry whose weight is not the one in the [`PickIndex`].
-#[derive(Clone, Copy)]
-pub(crate) struct ChangedWeight {
-    pub(crate) entry: usize,
-    pub(crate) weight: f64,
-    pub(crate) group: Group,
-}
 
 impl Choice {
     /// The index of a `pick`.

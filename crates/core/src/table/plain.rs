@@ -1,30 +1,10 @@
-//! A compact copy of the most common rule bodies: an item, or a choice of items, with constant
-//! amounts.
+//! Finds the rules that are plain: an item, or a choice of items, with constant amounts.
 
 use super::{
     choice::ChoiceKind,
-    node::{Body, Choice, Node},
+    node::{Body, Choice, Node, PlainBody, PlainDrop},
 };
-use crate::{ItemId, Rarity, chance::FeaturedSplit, format::spelling::Span};
-
-#[derive(Default)]
-pub(crate) struct PlainBody {
-    /// One for an item, or one for each entry of a choice. `None` where an entry does more.
-    pub(crate) drops: Box<[Option<PlainDrop>]>,
-    /// Whether these drops and fixed weights are all that the body's rolls need.
-    pub(crate) is_complete: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct PlainDrop {
-    /// `None` drops nothing.
-    pub(crate) item: Option<ItemId>,
-    pub(crate) amount: Span,
-    /// The rarity of a choice's entry. It overrides that of the rules around it.
-    pub(crate) own_rarity: Option<Rarity>,
-    /// The rarity in `items`, for when no rule gives one.
-    pub(crate) listed_rarity: Option<Rarity>,
-}
+use crate::{Rarity, chance::FeaturedSplit, format::spelling::Span};
 
 impl PlainBody {
     pub(crate) fn new(body: &Body) -> Self {

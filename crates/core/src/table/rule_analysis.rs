@@ -4,6 +4,8 @@ use crate::{Limit, memory::Per};
 
 /// The work of visiting one rule. Weighing one entry of a choice costs 1.
 pub(crate) const VISIT_COST: u64 = 64;
+/// The work of searching one rule for an item that can drop.
+pub(super) const SEARCH_COST: u64 = 8;
 pub(crate) const MAX_WORK: u64 = Limit::Visits.max() * VISIT_COST;
 
 /// Whether a rule drops something.

@@ -374,7 +374,7 @@ impl fmt::Display for GoalResult {
             sentence += &format!(", on the next {} (it stops dropping later)", self.unit);
         }
         if !self.facts.is_empty() {
-            sentence += &format!(", with {}", text::facts(&self.facts));
+            sentence += &format!(", with {}", self.facts);
         }
         if let Some(limit) = self.cut_short {
             sentence += &format!("; kills are cut short at {limit}");

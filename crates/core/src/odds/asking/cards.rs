@@ -6,10 +6,10 @@
 
 use std::{ptr, rc::Rc};
 
+use super::keys::ContextId;
 use crate::{
     ItemId, Rarity, Symbol,
     format::spelling::Span,
-    odds::kill::state::ContextId,
     support::collections::{HashMap, HashSet},
     table::{
         node::{Body, Choice, Node},

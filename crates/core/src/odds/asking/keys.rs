@@ -126,3 +126,7 @@ impl Catalog {
         self.0.iter().map(|(key, info)| (*key, info))
     }
 }
+
+/// Names what the rules around a rule have set. The evaluator gives out the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ContextId(pub(crate) u32);

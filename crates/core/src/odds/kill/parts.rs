@@ -6,13 +6,13 @@ use std::{iter, ptr};
 use super::{
     distribution::{Combine, Distribution, Order},
     evaluator::{Evaluator, Timeline},
-    state::{Context, ContextId, State},
+    state::{Context, State},
 };
 use crate::{
     ItemId, Symbol, Table,
     memory::MemoryKey,
     odds::{
-        asking::{formulas, listing::Listing, tracked::TrackedMemory},
+        asking::{formulas, keys::ContextId, listing::Listing, tracked::TrackedMemory},
         math::budget::Exactly,
     },
     support::{

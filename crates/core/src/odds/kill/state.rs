@@ -126,9 +126,6 @@ impl States {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ContextId(pub(crate) u32);
-
 /// What the rules around a rule have set.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Context {

@@ -10,13 +10,18 @@ use super::{
     amount,
     distribution::{Combine, Order},
     evaluator::{Acceptance, Evaluator, Timeline},
-    state::{Context, ContextId, PropInScope, State},
+    state::{Context, PropInScope, State},
     sums::{DropSums, KeySums},
 };
 use crate::{
     FactValue, ItemId, Limit, Rarity,
     odds::{
-        asking::{filter::SeenProp, keys::Key, question::Question, wanted::Wanted},
+        asking::{
+            filter::SeenProp,
+            keys::{ContextId, Key},
+            question::Question,
+            wanted::Wanted,
+        },
         math::{
             budget::{Exactly, Intractable, STATE_BUDGET},
             joint::{Amounts, JointAmounts},
