@@ -11,6 +11,7 @@ use bevy_loot_core::{
 use serde_json::{Value, json};
 
 const CAMP: &str = include_str!("../../../../assets/loot/elite_camp.loot.json");
+const LOOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/loot");
 
 fn try_edit(format: &str, old: &str, edit: Value) -> Result<String, String> {
     let edit: Edit = serde_json::from_value(edit).unwrap();
@@ -106,7 +107,7 @@ fn every_key_of_every_shipped_table_can_be_set() {
         }
     }
     let mut count = 0;
-    for path in glob::glob("assets/loot/**/*.loot.*").unwrap() {
+    for path in glob::glob(&format!("{LOOT}/**/*.loot.*")).unwrap() {
         let path = path.unwrap().display().to_string();
         let old = std::fs::read(&path).unwrap();
         let outline = editing::outline(&TableFile::parse(&*path, &old).unwrap());
@@ -485,7 +486,7 @@ fn a_bad_edit_is_an_error() {
     );
     refuses("ron", old, number(first(), "chance", -1.0), "0 or more");
     refuses("ron", "(drops: [", remove(first()), "t.loot.ron:1");
-    let workbook = std::fs::read("assets/loot/forest.loot.xlsx").unwrap();
+    let workbook = std::fs::read(format!("{LOOT}/forest.loot.xlsx")).unwrap();
     let edit = serde_json::from_value(remove(first())).unwrap();
     let error = editing::apply("t.loot.xlsx", &workbook, &edit).unwrap_err();
     assert!(error.to_string().contains("spreadsheet program"));

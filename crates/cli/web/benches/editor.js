@@ -1,7 +1,7 @@
 // Times `loot edit` in Chromium: from a key to the new figures, and from the command's start to the overview.
 //
-//     cargo build --release --no-default-features --features cli && npm ci
-//     LOOT=$PWD/target/release/loot node benches/editor.js
+//     cargo build --release --no-default-features --features cli && npm --prefix crates/cli/web ci
+//     LOOT=$PWD/target/release/loot node crates/cli/web/benches/editor.js
 
 import { readdirSync } from "node:fs";
 import { Editor, launchBrowser } from "../tests/support.js";

@@ -1,4 +1,4 @@
-//! Runs the scripts in `tests/browser`.
+//! Runs the scripts in `web/tests`.
 
 use std::process::Command;
 
