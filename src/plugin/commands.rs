@@ -187,7 +187,6 @@ pub trait LootWorldExt: Sealed {
     /// }
     /// ```
     #[doc(alias = "logout")]
-    #[must_use = "to discard the state, use `forget_loot`"]
     fn take_player_loot(&mut self, id: &LootId) -> PlayerLoot;
 
     /// Copies a player's state, with its pending deaths, and changes nothing. Use it for an autosave.

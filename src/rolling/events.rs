@@ -68,43 +68,48 @@ pub struct DropEvent {
     /// The id of the recipient, if it has one.
     #[reflect(default)]
     pub recipient_id: Option<LootId>,
+    /// With a database, the id of the request that rolled it. All stacks of one kill have the same id.
+    #[serde(default)]
+    #[reflect(default)]
+    pub request: Option<String>,
 }
 
 impl DropEvent {
     /// Creates an event for a test, with no table and no recipient. Set other fields directly.
     pub fn new(source: Entity, item: impl Into<ItemId>, amount: u64) -> Self {
-        Self {
-            source,
-            killer: None,
-            recipient: None,
-            table: "".into(),
-            table_id: "".into(),
-            roll: 0,
-            occasion: Occasion::Death,
-            item: item.into(),
-            amount,
-            rarity: None,
-            props: default(),
-            position: Vec3::ZERO,
-            pity: None,
-            hidden: false,
-            global: false,
-            source_id: None,
-            killer_id: None,
-            recipient_id: None,
-        }
+        let stack = Stack::new(item, amount);
+        Self::of(&LootRolled::new(source), "".into(), stack, None, None)
     }
 
-    pub(super) fn with_stack(self, stack: Stack) -> Self {
+    /// One stack of `roll`.
+    #[inline]
+    pub(crate) fn of(
+        roll: &LootRolled,
+        table_id: TableId,
+        stack: Stack,
+        recipient: Option<Entity>,
+        recipient_id: Option<LootId>,
+    ) -> Self {
         Self {
+            source: roll.source,
+            killer: roll.killer,
+            recipient,
+            table: roll.table.unwrap_or_else(|| "".into()),
+            table_id,
+            roll: roll.roll.unwrap_or(0),
+            occasion: roll.occasion,
             item: stack.item,
             amount: stack.amount,
             rarity: stack.rarity,
             props: stack.props,
+            position: roll.position,
             pity: stack.pity,
             hidden: stack.hidden,
             global: stack.global,
-            ..self
+            source_id: roll.source_id.clone(),
+            killer_id: roll.killer_id.clone(),
+            recipient_id,
+            request: roll.request.clone(),
         }
     }
 }
@@ -167,6 +172,10 @@ pub struct LootRolled {
     pub killer_id: Option<LootId>,
     /// The ids of the other participants that have one.
     pub party_ids: Vec<LootId>,
+    /// See [`DropEvent::request`].
+    #[serde(default)]
+    #[reflect(default)]
+    pub request: Option<String>,
 }
 
 impl LootRolled {
@@ -191,6 +200,7 @@ impl LootRolled {
             source_id: None,
             killer_id: None,
             party_ids: Vec::new(),
+            request: None,
         }
     }
 }

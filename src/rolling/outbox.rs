@@ -34,44 +34,23 @@ impl Outbox {
         if players.any(|player| player.delivery != Delivery::Send) {
             remove_unsent_stacks(world, &pending, table, rolled);
         }
-        let stacks = rolled.stacks.len();
-        for stack in rolled.stacks.drain(..) {
-            let recipient = if stack.is_unclaimed() {
-                None
-            } else {
-                pending
-                    .players
-                    .get(stack.player)
-                    .or(pending.players.first())
-            };
-            self.drops.push(DropEvent {
-                source: pending.target(),
-                source_id: pending.source.id().cloned(),
-                killer: pending.killer(),
-                killer_id: pending.killer_id(),
-                recipient: recipient.and_then(|player| player.entity),
-                recipient_id: recipient.and_then(|player| player.id().cloned()),
-                table: table.path(),
-                table_id: table.id(),
-                roll: rolled.id,
-                occasion: pending.occasion,
-                item: stack.item,
-                amount: stack.amount,
-                rarity: stack.rarity,
-                props: stack.props,
-                position: pending.position,
-                pity: stack.pity,
-                hidden: stack.hidden,
-                global: stack.global,
-            });
-        }
-        self.summaries.push(LootRolled {
+        let summary = LootRolled {
             roll: Some(rolled.id),
-            stacks,
+            stacks: rolled.stacks.len(),
             cut_short: rolled.cut_short,
             receipt: rolled.receipt.take().map(Arc::new),
-            ..empty_summary(world, pending, Some(table.path()))
-        });
+            ..empty_summary(world, &pending, Some(table.path()))
+        };
+        for stack in rolled.stacks.drain(..) {
+            let players = &pending.players;
+            let recipient = players.get(stack.player).or(players.first());
+            let recipient = recipient.filter(|_| !stack.is_unclaimed());
+            let entity = recipient.and_then(|player| player.entity);
+            let id = recipient.and_then(|player| player.id().cloned());
+            self.drops
+                .push(DropEvent::of(&summary, table.id(), stack, entity, id));
+        }
+        self.summaries.push(summary);
     }
 
     pub(super) fn add_failure(
@@ -83,7 +62,7 @@ impl Outbox {
     ) {
         self.summaries.push(LootRolled {
             error: Some(errors),
-            ..empty_summary(world, pending, table)
+            ..empty_summary(world, &pending, table)
         });
     }
 
@@ -96,7 +75,7 @@ impl Outbox {
 }
 
 #[inline]
-fn empty_summary(world: &World, pending: PendingRoll, table: Option<TablePath>) -> LootRolled {
+fn empty_summary(world: &World, pending: &PendingRoll, table: Option<TablePath>) -> LootRolled {
     let party = pending.players.get(1..).unwrap_or_default();
     let target = pending.target();
     LootRolled {
@@ -110,7 +89,7 @@ fn empty_summary(world: &World, pending: PendingRoll, table: Option<TablePath>) 
         occasion: pending.occasion,
         assignment: pending.assignment,
         position: pending.position,
-        source_facts: pending.source.facts,
+        source_facts: pending.source.facts.clone(),
         ..LootRolled::new(target)
     }
 }

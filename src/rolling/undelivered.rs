@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
-use super::events::{DropEvent, send_events};
+use super::events::{DropEvent, LootRolled, send_events};
 use crate::{
     LootId,
     players::{StateStore, unnamed_players},
@@ -92,21 +92,17 @@ fn to_events(store: &StateStore, drops: UndeliveredDrops, recipient: Entity) -> 
     };
     let opener = killer.filter(|_| drops.occasion != Occasion::Death);
     let source = find(&drops.source).or(opener);
-    let template = DropEvent {
+    let roll = LootRolled {
         source_id: drops.source,
         killer,
         killer_id: drops.killer,
-        recipient: Some(recipient),
-        recipient_id: drops.recipient,
-        table: drops.table,
-        table_id: drops.table_id,
-        roll: drops.roll,
+        table: Some(drops.table),
+        roll: Some(drops.roll),
         occasion: drops.occasion,
         position: drops.position.into(),
-        ..DropEvent::new(source.unwrap_or(Entity::PLACEHOLDER), "", 1)
+        ..LootRolled::new(source.unwrap_or(Entity::PLACEHOLDER))
     };
-    let stacks = drops.stacks.into_iter();
-    stacks
-        .map(|stack| template.clone().with_stack(stack))
-        .collect()
+    let id = &drops.recipient;
+    let to_event = |stack| DropEvent::of(&roll, drops.table_id, stack, Some(recipient), id.clone());
+    drops.stacks.into_iter().map(to_event).collect()
 }

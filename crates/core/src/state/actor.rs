@@ -182,7 +182,7 @@ impl From<OwnedItems> for BTreeSet<ItemId> {
 /// [`LootState`](crate::LootState), under the player's id.
 // Code that copies, saves or compares this state destructures it without `..`. So after you add a
 // field, the compiler lists the places to change.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PlayerState {
     /// The pity counters, if the player has any.
