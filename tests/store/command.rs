@@ -20,7 +20,7 @@ const FAIR: &str = r#"(
 
 /// Runs `loot LINE --store URL`, checks its exit status, and returns its output and its errors.
 #[track_caller]
-fn loot(database: &Database, line: &str, status: i32) -> (String, String) {
+pub fn loot(database: &Database, line: &str, status: i32) -> (String, String) {
     let folder = database.folder.path();
     for (name, rules) in [("banner.loot.ron", BANNER), ("fair.loot.ron", FAIR)] {
         if !folder.join(name).exists() {
@@ -62,13 +62,16 @@ fn a_repeat_prints_the_first_result_and_a_conflict_fails(database: &Database) {
         (&kill["request"], &kill["drops"][0]["item"]),
         (&json!("order-17"), &json!("dust"))
     );
-    assert_eq!(note, "");
+    assert_has(&note, "Created a new loot database in");
 
     let edited = r#"(drops: [(item: "coal")])"#;
     std::fs::write(database.folder.path().join("banner.loot.ron"), edited).unwrap();
     let (again, note) = loot(database, line, 0);
     assert_eq!(again, first);
-    assert_has(&note, "already rolled");
+    assert!(
+        note.starts_with("This request was already rolled"),
+        "{note}"
+    );
 
     let (out, error) = loot(database, &line.replace("ann ", "bob "), 1);
     assert_has(&error, "\"order-17\" was already used with other players");
@@ -187,4 +190,22 @@ fn mistakes_create_nothing(database: &Database) {
         "cannot open the loot database",
     );
     assert!(database.file().is_none_or(|file| !file.exists()));
+}
+
+#[test]
+fn a_new_file_is_named_by_its_whole_path() {
+    let mut database = Database::sqlite();
+    database.url = "sqlite:world.db".to_owned();
+    let (_, note) = loot(
+        &database,
+        "roll banner.loot.ron --player ann --request 1",
+        0,
+    );
+    let file = database
+        .folder
+        .path()
+        .canonicalize()
+        .unwrap()
+        .join("world.db");
+    assert_has(&note, &file.display().to_string());
 }

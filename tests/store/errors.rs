@@ -4,11 +4,11 @@ use std::{net::TcpListener, time::Duration};
 
 use bevy_loot::{
     Encounter, PlayerLoot,
-    store::{Request, Store, StoreConfig, StoreError, tokio_postgres::NoTls},
+    store::{Request, Store, StoreConfig, StoreError},
 };
 use bevy_loot_core::internal::drivers::rusqlite;
 
-use crate::support::{BANNER, Database, Proxy, request, table};
+use crate::support::{BANNER, Database, Proxy, assert_says, request, table};
 
 on_both_databases!(
     a_newer_schema_is_refused,
@@ -24,12 +24,6 @@ const FAIR: &str = r#"(
     variables: {"sold": (max: 99, per: "world")},
     drops: [(item: "crown", stock: "crowns", update: {"sold": "sold + 1"})],
 )"#;
-
-#[track_caller]
-fn assert_says<T: std::fmt::Debug>(result: Result<T, StoreError>, part: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(part), "{message}");
-}
 
 fn a_newer_schema_is_refused(database: &Database) {
     let banner = table(BANNER);
@@ -165,7 +159,7 @@ fn a_failed_write_leaves_nothing_half_done(database: &Database) {
     for table in ["loot_state", "loot_rolls", "loot_history"] {
         if database.file().is_some() {
             database.sql(&format!(
-                "CREATE TRIGGER fail BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'fail'); END"
+                "CREATE TRIGGER broken BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'broken'); END"
             ));
         } else {
             let check = if table == "loot_state" {
@@ -174,14 +168,14 @@ fn a_failed_write_leaves_nothing_half_done(database: &Database) {
                 "false"
             };
             database.sql(&format!(
-                "ALTER TABLE {table} ADD CONSTRAINT fail CHECK ({check}) NOT VALID"
+                "ALTER TABLE {table} ADD CONSTRAINT broken CHECK ({check}) NOT VALID"
             ));
         }
-        assert_says(store.roll(&request("2", &fair, &["ann", "bob"])), "fail");
+        assert_says(store.roll(&request("2", &fair, &["ann", "bob"])), "broken");
         assert_eq!(database.dump(), stored);
         match database.file() {
-            Some(_) => database.sql("DROP TRIGGER fail"),
-            None => database.sql(&format!("ALTER TABLE {table} DROP CONSTRAINT fail")),
+            Some(_) => database.sql("DROP TRIGGER broken"),
+            None => database.sql(&format!("ALTER TABLE {table} DROP CONSTRAINT broken")),
         };
     }
     assert!(
@@ -242,6 +236,21 @@ fn a_file_that_is_not_a_database_is_left_alone() {
 }
 
 #[test]
+fn a_file_that_has_gone_is_not_replaced_by_a_new_world() {
+    let database = Database::sqlite();
+    let config = database.config("a").with_timeout(Duration::from_millis(50));
+    let mut store = Store::open(config).unwrap();
+    let order = request("1", &table(BANNER), &["ann"]);
+    // After this failure it connects again.
+    let other = rusqlite::Connection::open(database.file().unwrap()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_says(store.roll(&order), "locked");
+    drop(other);
+    std::fs::remove_file(database.file().unwrap()).unwrap();
+    assert_says(store.roll(&order), "there is no file");
+}
+
+#[test]
 fn a_locked_file_times_out() {
     let database = Database::sqlite();
     let config = database.config("a").with_timeout(Duration::from_millis(50));
@@ -269,7 +278,7 @@ fn a_server_that_never_answers_times_out() {
 #[ignore = "needs the server of .ci/postgres"]
 fn postgres_names_what_is_wrong_with_a_login() {
     let database = Database::postgres();
-    let open = |url: String| Store::open(StoreConfig::new(url, "a").with_tls(NoTls));
+    let open = |url: String| Store::open(StoreConfig::new(url, "a"));
     let error = open(database.url.replace("secret", "hunter2")).unwrap_err();
     let shown = format!("{error} {error:?}");
     assert!(shown.contains("password authentication failed") && !shown.contains("hunter2"));

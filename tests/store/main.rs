@@ -25,8 +25,11 @@ macro_rules! on_both_databases {
 
 mod command;
 mod errors;
+mod forgetting;
+mod hosted;
 #[cfg(feature = "bevy")]
 mod plugin;
 mod processes;
+mod release;
 mod rolls;
 mod support;

@@ -19,6 +19,7 @@ on_both_databases!(
     a_result_is_pending_until_it_is_acknowledged,
     only_old_acknowledged_results_are_pruned,
     stock_follows_the_databases_clock,
+    a_pool_without_a_start_opens_at_its_first_drop,
     the_worlds_variables_and_decks_are_shared,
     an_edit_happens_once,
     a_player_moves_in_and_restarts,
@@ -167,14 +168,14 @@ fn misses(store: &mut Store, player: &str) -> u64 {
 }
 
 fn a_repeat_returns_the_first_result_after_an_edit(database: &Database) {
-    let with_fact = |table| Request::new("order", table, party(&["ann"]).with_fact("luck", 0.1));
+    let order = |table, luck| Request::new("order", table, party(&["ann"]).with_fact("luck", luck));
     let (before, after) = (
         table(BANNER),
         table(r#"(id: "new", drops: [(item: "coal")])"#),
     );
-    let first = database.open("a").roll(&with_fact(&before)).unwrap();
+    let first = database.open("a").roll(&order(&before, 0.1)).unwrap();
     let stored = database.dump();
-    let again = database.open("b").roll(&with_fact(&after)).unwrap();
+    let again = database.open("b").roll(&order(&after, 0.2)).unwrap();
     assert_eq!((first.is_repeat, again.is_repeat), (false, true));
     assert_eq!(items(&again), ["dust"]);
     assert_eq!((again.stacks, again.draws), (first.stacks, first.draws));
@@ -195,10 +196,9 @@ fn another_request_with_the_same_id_is_a_conflict(database: &Database) {
     for (request, difference) in [
         (request("order", &other, &["ann"]), "another table"),
         (request("order", &banner, &["bob"]), "other players"),
-        (request("order", &banner, &["ann", "bob"]), "other players"),
+        (request("order", &banner, &["bob", "ann"]), "other players"),
         (with(party(&["ann"]).opening()), "another kind"),
         (with(party(&["ann"])).offers(), "another kind"),
-        (with(party(&["ann"]).with_fact("level", 2)), "other facts"),
     ] {
         let error = store.roll(&request).unwrap_err();
         assert!(matches!(error, StoreError::Conflict { .. }));
@@ -315,6 +315,34 @@ fn stock_follows_the_databases_clock(database: &Database) {
     );
 }
 
+fn a_pool_without_a_start_opens_at_its_first_drop(database: &Database) {
+    let fair = table(
+        r#"(stock: {"crowns": (total: 5, slices: 2, slice_seconds: 3600)},
+            drops: [(item: "crown", amount: 9, stock: "crowns")])"#,
+    );
+    let mut store = database.open("a");
+    assert_eq!(
+        store.world().unwrap().stock(&fair, "crowns").unwrap().left,
+        2
+    );
+    let first = store.roll(&request("first", &fair, &["ann"])).unwrap();
+    assert_eq!(first.stacks[0].amount, 2);
+    let level = store.world().unwrap().stock(&fair, "crowns").unwrap();
+    assert_eq!(
+        (level.left, level.next_refill),
+        (0, Some(first.time + 3600.0))
+    );
+
+    let crowns = |seconds: f64| {
+        let later = request(seconds.to_string(), &fair, &["bob"]).with_clock(first.time + seconds);
+        let roll = database.open("b").roll(&later).unwrap();
+        roll.stacks.iter().map(|stack| stack.amount).sum::<u64>()
+    };
+    assert_eq!([3599.0, 3601.0, 3602.0, 7201.0].map(crowns), [0, 3, 0, 0]);
+    store.reset_pool("crowns").unwrap();
+    assert_eq!([9000.0, 12599.0, 12601.0].map(crowns), [2, 0, 3]);
+}
+
 fn the_worlds_variables_and_decks_are_shared(database: &Database) {
     let raffle = table(
         r#"(variables: {"sold": (max: 99, per: "world")}, decks: {"box": (per: "world", refill: false)},
@@ -370,6 +398,9 @@ fn an_edit_happens_once(database: &Database) {
             .roll(&request("ticket-4", &nothing, &["ann"]))
             .unwrap_err(),
         store.edit_player("1", &"ann".into(), give).unwrap_err(),
+        store
+            .edit_player("ticket-4", &"bob".into(), give)
+            .unwrap_err(),
     ];
     assert!(
         conflicts

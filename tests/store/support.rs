@@ -13,7 +13,7 @@ use std::{
 use bevy_loot::{
     Actor, Encounter, Seed, Table,
     store::{
-        Request, Store, StoreConfig,
+        Request, Store, StoreConfig, StoreError,
         tokio_postgres::{self, NoTls, SimpleQueryMessage},
     },
 };
@@ -46,6 +46,12 @@ pub fn party(players: &[&str]) -> Encounter {
 
 pub fn request(id: impl Into<String>, table: &Table, players: &[&str]) -> Request {
     Request::new(id, table, party(players))
+}
+
+#[track_caller]
+pub fn assert_says<T: std::fmt::Debug>(result: Result<T, StoreError>, part: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(part), "{message}");
 }
 
 pub struct Database {

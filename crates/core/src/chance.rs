@@ -16,6 +16,6 @@ pub(crate) use self::{
     rounding::{ROUNDING, capped},
     running::RunningWeights,
     scan::choose_by_scan,
-    schedule::{Moment, Schedule, Slicing},
+    schedule::{Moment, Schedule, Slicing, UNIX_CLOCK},
     sums::WeightSums,
 };

@@ -3,7 +3,11 @@
 use std::io;
 
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub use crate::store::edit::Edit;
+pub use crate::store::{
+    difference::{Difference, PlayerCopy},
+    edit::Edit,
+    request::{Nobody, SHARED_ID},
+};
 use crate::{
     Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
     LootState, Odds, Roller, Stack, Symbol, Table, TableId,
@@ -17,7 +21,7 @@ use crate::{
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::{
     Generator, PlayerLoot, Seed,
-    store::{Request, Store, StoreConfig, StoreError, StoredRoll},
+    store::{Request, Store, StoreConfig, StoreError, StoredRoll, client::EachResult},
 };
 #[cfg(feature = "cli")]
 pub use crate::{
@@ -169,11 +173,25 @@ share! {
     }
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoreExt for Store {
-        fn each_pending(self: &mut Self, server: &str) -> Result<Vec<Result<StoredRoll, StoreError>>, StoreError>;
-        fn edit(self: &mut Self, request: Option<&str>, edit: &mut Edit<'_>, clock: Option<f64>) -> Result<(), StoreError>;
-        fn players(self: &mut Self, ids: &[LootId]) -> Result<Vec<Result<PlayerLoot, StoreError>>, StoreError>;
+        fn each_pending(self: &mut Self, server: &str) -> Result<EachResult<StoredRoll>, StoreError>;
+        fn edit(self: &mut Self, request: Option<&str>, edit: &mut Edit<'_>, clock: Option<f64>) -> Result<bool, StoreError>;
+        fn empty_log(self: &mut Self) -> Result<bool, StoreError>;
+        fn erase_rows(self: &mut Self, id: &LootId) -> Result<bool, StoreError>;
+        fn forget_some_streams(self: &mut Self, after: &str, matches: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>, StoreError>;
+        fn players(self: &mut Self, ids: &[LootId]) -> Result<EachResult<PlayerLoot>, StoreError>;
         fn prune_some(self: &mut Self) -> Result<u64, StoreError>;
-        fn roll_batch_with_players(self: &mut Self, requests: &[Request]) -> Result<(Vec<Result<StoredRoll, StoreError>>, Vec<PlayerLoot>), StoreError>;
+        fn renew_name(self: &mut Self) -> Result<f64, StoreError>;
+        fn roll_batch_with_players(self: &mut Self, requests: &[Request]) -> Result<(EachResult<StoredRoll>, Vec<PlayerLoot>), StoreError>;
+        fn settle(self: &mut Self, drafts: &[StoredRoll]) -> Result<EachResult<StoredRoll>, StoreError>;
+    }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    RequestExt for Request {
+        fn allowing_no_ids(self: Self, nobody: Nobody) -> Self;
+        fn draft(self: Self) -> Self;
+    }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    StoredRollExt for StoredRoll {
+        fn is_draft(self: &Self) -> bool;
     }
     ActorExt for Actor {
         fn new(id: Option<LootId>, facts: LootFacts) -> Self;
@@ -197,6 +215,7 @@ share! {
     }
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoreConfigExt for StoreConfig {
+        fn lease(self: &Self) -> Duration;
         fn server(self: &Self) -> &str;
         fn queue_limit(self: &Self) -> usize;
         fn timeout(self: &Self) -> Duration;

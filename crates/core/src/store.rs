@@ -3,10 +3,18 @@
 // Each module uses only the modules in the groups above it.
 mod error;
 
+#[cfg(feature = "postgres")]
+mod pooler;
+#[cfg(feature = "postgres")]
+mod tls;
+#[cfg(feature = "postgres")]
+mod url;
+
 mod config;
-mod request;
+pub(crate) mod request;
 
 mod database;
+pub(crate) mod difference;
 mod record;
 mod snapshot;
 
@@ -20,7 +28,11 @@ mod connection;
 mod batch;
 pub(crate) mod edit;
 
-mod client;
+pub(crate) mod client;
+
+mod draft;
+mod forgetting;
+mod name;
 
 #[cfg(feature = "postgres")]
 pub use tokio_postgres;

@@ -294,6 +294,9 @@ impl Worker {
 fn is_about_one_job(error: &StoreError) -> bool {
     matches!(
         error,
-        StoreError::Damaged { .. } | StoreError::Conflict { .. } | StoreError::Invalid { .. }
+        StoreError::Damaged { .. }
+            | StoreError::Conflict { .. }
+            | StoreError::Invalid { .. }
+            | StoreError::Rejected { .. }
     )
 }

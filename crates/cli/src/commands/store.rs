@@ -89,7 +89,11 @@ impl StoreRollFlags {
         if let Some(generator) = flags.rng {
             config = config.with_generator(generator);
         }
-        let roll = Store::open(config)?.roll(&request)?;
+        let mut store = Store::open(config)?;
+        if let Some(place) = store.created() {
+            output::message(&format!("Created a new loot database in {place}.\n"));
+        }
+        let roll = store.roll(&request)?;
         if roll.is_repeat {
             let time = date(roll.time);
             output::message(&format!("This request was already rolled at {time}.\n"));
@@ -131,7 +135,7 @@ enum Action {
         #[arg(long, value_name = "N", default_value_t = 20, value_parser = flags::count(1..=1_000_000))]
         limit: u64,
     },
-    /// Removes a player's state, and removes the player from every result
+    /// Removes a player or a chest from the state and from every result
     Erase {
         /// The player's id
         id: String,

@@ -23,7 +23,16 @@ pub(crate) struct Moment {
     pub(crate) slice: u64,
 }
 
+/// A clock that shows this much, in 2001, counts seconds since 1970.
+pub(crate) const UNIX_CLOCK: f64 = 1e9;
+
 impl Schedule {
+    /// Whether its only window would have closed in the last century, by a clock that starts in 1970.
+    pub(crate) fn lacks_start(&self) -> bool {
+        let is_short = |slicing: Slicing| slicing.slices as f64 * slicing.seconds < UNIX_CLOCK;
+        self.start == 0.0 && self.repeat_seconds.is_none() && self.slicing.is_some_and(is_short)
+    }
+
     pub(crate) fn slices(&self) -> u64 {
         self.slicing.map_or(1, |slicing| slicing.slices)
     }

@@ -85,6 +85,15 @@ impl PlayerLoot {
         self.seed.as_ref().map(|state| &state.seed)
     }
 
+    /// The sources that the player has streams for.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &LootId> {
+        self.streams.iter().filter_map(|stream| match &stream.role {
+            StreamRole::RecipientFrom(source) => Some(source),
+            StreamRole::Recipient | StreamRole::Source => None,
+        })
+    }
+
     /// The state as JSON. Equal states give equal text.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a save has only text keys")

@@ -4,7 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Symbol, Table, chance::Moment, table::definitions::Pool};
+use crate::{
+    Symbol, Table,
+    chance::{Moment, Schedule, UNIX_CLOCK},
+    table::definitions::Pool,
+};
+
+const OPENED: &str = " (opened)";
 
 /// The state of a pool at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,12 +45,30 @@ pub(crate) struct TakenStock {
 }
 
 impl StockLedger {
+    /// The entry whose `latest` is when a pool without a `start` opened.
+    pub(crate) fn opening_of(pool: Symbol) -> Symbol {
+        format!("{pool}{OPENED}").into()
+    }
+
+    /// On a clock that counts from 1970, a pool without a `start` opens when it is first taken from.
+    fn schedule(&self, pool: &Pool, clock: f64) -> Schedule {
+        let mut schedule = pool.schedule;
+        if clock >= UNIX_CLOCK && schedule.lacks_start() {
+            if let Some(opening) = self.0.get(&Self::opening_of(pool.name)) {
+                schedule.start = opening.latest;
+            } else if !self.0.contains_key(&pool.name) {
+                schedule.start = clock;
+            }
+        }
+        schedule
+    }
+
     /// The open slice, and what has been taken from it and from its window.
     fn current(&self, pool: &Pool, clock: f64) -> Option<(Moment, TakenStock)> {
+        let schedule = self.schedule(pool, clock);
         let open_at = |time| {
-            pool.schedule
-                .moment(time)
-                .filter(|moment| moment.slice < pool.schedule.slices())
+            let moment = schedule.moment(time);
+            moment.filter(|moment| moment.slice < schedule.slices())
         };
         open_at(clock)?;
         let mut taken = self.0.get(&pool.name).copied().unwrap_or(TakenStock {
@@ -52,7 +76,7 @@ impl StockLedger {
             in_slice: 0,
             in_window: 0,
         });
-        let then = pool.schedule.moment(taken.latest);
+        let then = schedule.moment(taken.latest);
         taken.latest = taken.latest.max(clock);
         let now = open_at(taken.latest)?;
         if then != Some(now) {
@@ -82,6 +106,9 @@ impl StockLedger {
     /// `amount` must be at most what is [`left`](Self::left).
     pub(crate) fn take(&mut self, pool: &Pool, clock: f64, amount: u64) {
         if let Some((_, mut taken)) = self.current(pool, clock) {
+            if self.schedule(pool, clock).start != pool.schedule.start {
+                self.0.entry(Self::opening_of(pool.name)).or_insert(taken);
+            }
             taken.in_slice = taken.in_slice.saturating_add(amount);
             taken.in_window = taken.in_window.saturating_add(amount);
             self.0.insert(pool.name, taken);
@@ -98,7 +125,7 @@ impl StockLedger {
             total: pool.schedule.total,
             slice: self.current(pool, clock).map(|(now, _)| now.slice),
             slices: pool.schedule.slices(),
-            next_refill: pool.schedule.next_refill(latest),
+            next_refill: self.schedule(pool, clock).next_refill(latest),
         }
     }
 
@@ -107,7 +134,8 @@ impl StockLedger {
         for (&name, taken) in &self.0 {
             if taken.latest > clock
                 && let Some(pool) = table.pool(name)
-                && pool.schedule.moment(taken.latest) > pool.schedule.moment(clock)
+                && let schedule = self.schedule(pool, taken.latest)
+                && schedule.moment(taken.latest) > schedule.moment(clock)
             {
                 names.push(name);
             }
@@ -117,14 +145,15 @@ impl StockLedger {
 
     pub(super) fn reset(&mut self, pool: Symbol) {
         self.0.remove(&pool);
+        self.0.remove(&Self::opening_of(pool));
     }
 
     /// A copy with only the pools that `table` defines or includes.
     pub(super) fn for_table(&self, table: &Table) -> Self {
-        let used = self
-            .0
-            .iter()
-            .filter(|(name, _)| table.pool(**name).is_some());
+        let used = self.0.iter().filter(|(name, _)| {
+            let pool = name.strip_suffix(OPENED).map_or(**name, Symbol::from);
+            table.pool(pool).is_some()
+        });
         Self(used.map(|(name, taken)| (*name, *taken)).collect())
     }
 

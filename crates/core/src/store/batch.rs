@@ -21,13 +21,12 @@ use super::{
     request::Request,
     snapshot::{RowKey, Snapshot},
 };
-use crate::{Generator, Table, support::collections::HashMap};
+use crate::{Generator, Table, roll::Rolled, support::collections::HashMap};
 
 pub(super) struct RolledBatch {
     /// One for each request.
     pub(super) results: Vec<Result<StoredRoll, StoreError>>,
     /// The state after the last roll.
-    #[cfg_attr(not(feature = "bevy"), expect(dead_code))]
     pub(super) snapshot: Snapshot,
 }
 
@@ -58,66 +57,55 @@ pub(super) fn roll(
         requests: ids,
     })?;
 
-    let mut snapshot = Snapshot::load(&open.start, &keys, &loaded.state);
     let earlier = loaded.rolls.iter().map(|row| (row.request.as_str(), row));
     let earlier: HashMap<_, _> = earlier.collect();
-    // The index in `writes.rolls` of each id that this batch has rolled.
-    let mut added: HashMap<&str, usize> = HashMap::default();
-    let mut writes = Writes::default();
-    let mut roll_once = |index: usize| {
-        let request = &requests[index];
-        let needed = needed[index].as_ref().map_err(StoreError::clone)?;
-        let in_batch = added.get(request.id()).map(|index| &writes.rolls[*index]);
-        if let Some(row) = earlier.get(request.id()).copied().or(in_batch) {
-            return Ok(Record::read_for(row, request)?.into_roll(row));
+    let mut failures: Vec<_> = needed
+        .iter()
+        .map(|keys| keys.as_ref().err().cloned())
+        .collect();
+    let (snapshot, mut results, rolls, added) = 'batch: loop {
+        let mut snapshot = Snapshot::load(&open.start, &keys, &loaded.state);
+        let mut results = Vec::new();
+        let mut rolls: Vec<RollRow> = Vec::new();
+        // The index in `rolls` and the request of each id that this batch has rolled.
+        let mut added: HashMap<&str, (usize, &Request)> = HashMap::default();
+        for (index, request) in requests.iter().enumerate() {
+            let in_batch = added.get(request.id()).map(|(index, _)| &rolls[*index]);
+            let mut keys = needed[index].iter().flatten();
+            results.push(if let Some(error) = &failures[index] {
+                Err(error.clone())
+            } else if let Some(row) = earlier.get(request.id()).copied().or(in_batch) {
+                Record::read_for(row, request).map(|record| record.into_roll(row))
+            } else if let Err(error) = keys.try_for_each(|key| snapshot.check(key)) {
+                Err(error)
+            } else {
+                match StoreError::catch_panic(|| snapshot.roll(request, loaded.clock)) {
+                    Ok(rolled) => {
+                        let (row, roll) = to_result(request, rolled, server, loaded.clock);
+                        added.insert(request.id(), (rolls.len(), request));
+                        rolls.push(row);
+                        Ok(roll)
+                    }
+                    // The roll has left the state half changed, so the others start again.
+                    Err(error) => {
+                        failures[index] = Some(error);
+                        continue 'batch;
+                    }
+                }
+            });
         }
-        for key in needed {
-            snapshot.check(key)?;
-        }
-        let mut rolled = snapshot.roll(request, loaded.clock);
-        let record = Record::new(request, &rolled);
-        let row = RollRow {
-            number: 0,
-            request: request.id.clone(),
-            server: server.to_owned(),
-            time: loaded.clock,
-            is_pending: !request.is_offer,
-            data: record.to_json(),
-        };
-        let roll = StoredRoll {
-            is_repeat: false,
-            receipt: rolled.receipt.take().map(Arc::new),
-            ..record.into_roll(&row)
-        };
-        added.insert(request.id(), writes.rolls.len());
-        writes.rolls.push(row);
-        let participants = request.participants().map(|id| (id.as_str(), request.id()));
-        writes.history.extend(participants);
-        Ok(roll)
+        break (snapshot, results, rolls, added);
     };
-    let mut results: Vec<_> = (0..requests.len()).map(&mut roll_once).collect();
-    if writes.rolls.is_empty() {
+    if rolls.is_empty() {
         open.database.rollback()?;
         return Ok(RolledBatch { results, snapshot });
     }
-    // A source can be one of the players.
-    writes.history.sort_unstable();
-    writes.history.dedup();
 
-    let mut changes_world = false;
-    for (text, key) in &keys {
-        if snapshot.check(key).is_err() {
-            continue;
-        }
-        let after = snapshot.row(key);
-        let has_changed = after.as_ref() != loaded.state.get(text);
-        changes_world |= has_changed && key.is_world();
-        match after {
-            Some(data) if has_changed => writes.state.push((text, data)),
-            None if is_locked(key) => writes.removed.push(text),
-            _ => {}
-        }
-    }
+    let mut writes: Writes<'_> = snapshot.writes(&keys, &loaded.state, is_locked);
+    let written = writes.state.iter().map(|(key, _)| key);
+    let removed = writes.removed.iter();
+    let mut changed = written.chain(removed.filter(|key| loaded.state.contains_key(*key)));
+    let changes_world = changed.any(|key| key.starts_with(RowKey::WORLD));
     if keys.values().any(RowKey::is_world) {
         *locks_world = changes_world;
     }
@@ -125,13 +113,39 @@ pub(super) fn roll(
         return Err(DatabaseError::Retry);
     }
 
+    writes.rolls = rolls;
+    for (id, (_, request)) in &added {
+        let participants = request.participants().map(|one| (one.as_str(), *id));
+        writes.history.extend(participants);
+    }
+    // A source can be one of the players.
+    writes.history.sort_unstable();
+    writes.history.dedup();
     let numbers = open.database.commit(&writes)?;
     for roll in results.iter_mut().flatten() {
-        if let Some(index) = added.get(roll.request.as_str()) {
+        if let Some((index, _)) = added.get(roll.request.as_str()) {
             roll.number = numbers[*index] as u64;
         }
     }
     Ok(RolledBatch { results, snapshot })
+}
+
+fn to_result(request: &Request, rolled: Rolled, server: &str, time: f64) -> (RollRow, StoredRoll) {
+    let record = Record::new(request, &rolled);
+    let row = RollRow {
+        number: 0,
+        request: request.id.clone(),
+        server: server.to_owned(),
+        time,
+        is_pending: !request.is_offer,
+        data: record.to_json(),
+    };
+    let roll = StoredRoll {
+        is_repeat: false,
+        receipt: rolled.receipt.map(Arc::new),
+        ..record.into_roll(&row)
+    };
+    (row, roll)
 }
 
 /// The rows of each request, or the reason why it cannot be stored.

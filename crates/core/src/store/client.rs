@@ -1,22 +1,25 @@
 //! The public face of a database.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use super::{
     batch::{self, RolledBatch},
     config::StoreConfig,
     connection::Connection,
-    database::{DatabaseResult, Reads, RollFilter, RollRow, Writes},
+    database::{Reads, RollFilter, RollRow, Writes},
     edit::Edit,
     error::{StoreError, check_name},
-    record::{EDIT_DATA, Record, StoredRoll},
-    request::Request,
+    record::{Record, StoredRoll, check_edit, edit_data},
+    request::{Request, participants},
     snapshot::{RowKey, Snapshot},
 };
-use crate::{LootId, LootState, PlayerLoot, Symbol, state::PlayerState};
+use crate::{LootId, LootState, PlayerLoot, Seed, Symbol, state::PlayerState};
 
 /// One result for each item of a call. An item can fail while the others succeed.
-type EachResult<T> = Vec<Result<T, StoreError>>;
+pub type EachResult<T> = Vec<Result<T, StoreError>>;
 
 /// A connection to the database that servers share. It takes the place of a
 /// [`Roller`](crate::Roller).
@@ -25,7 +28,9 @@ type EachResult<T> = Vec<Result<T, StoreError>>;
 /// code, use and drop it on a blocking thread. After a failure, the next call connects again.
 #[doc(alias = "database")]
 pub struct Store {
-    connection: Connection,
+    pub(super) connection: Connection,
+    /// Tells this store from others that have its server's name.
+    pub(super) token: String,
     /// Whether the latest batch changed a row of the world, so that the next probably does too.
     locks_world: bool,
 }
@@ -35,8 +40,15 @@ impl Store {
     pub fn open(config: StoreConfig) -> Result<Self, StoreError> {
         Ok(Self {
             connection: Connection::open(config)?,
+            token: format!("{}{}", Seed::random(), Seed::random()),
             locks_world: false,
         })
+    }
+
+    /// Where [`open`](Self::open) has created a new database, or `None` if it found one. Log it: a
+    /// relative path or a mistyped name starts a new world.
+    pub fn created(&self) -> Option<&str> {
+        self.connection.created.as_deref()
     }
 
     /// Rolls a request, or returns its first result if the id was used before.
@@ -49,12 +61,50 @@ impl Store {
     /// Rolls requests in order, in one transaction, which is much faster than one for each. A few
     /// hundred is a good size.
     ///
-    /// A request with a conflict or a damaged row fails alone.
+    /// A request that fails for a reason of its own, such as a conflict, fails alone.
     pub fn roll_batch(
         &mut self,
         requests: &[Request],
     ) -> Result<Vec<Result<StoredRoll, StoreError>>, StoreError> {
-        Ok(self.roll_requests(requests)?.results)
+        self.together_or_alone(requests, &mut |store, requests| {
+            Ok(store.roll_requests(requests)?.results)
+        })
+    }
+
+    /// Like [`roll_batch`](Self::roll_batch), and also returns each participant's new state.
+    pub(crate) fn roll_batch_with_players(
+        &mut self,
+        requests: &[Request],
+    ) -> Result<(EachResult<StoredRoll>, Vec<PlayerLoot>), StoreError> {
+        let mut players = BTreeMap::new();
+        let results = self.together_or_alone(requests, &mut |store, requests| {
+            let RolledBatch { results, snapshot } = store.roll_requests(requests)?;
+            let rolled = requests.iter().zip(&results).filter(|(_, one)| one.is_ok());
+            let ids: BTreeSet<_> = rolled.flat_map(|(one, _)| one.state_ids()).collect();
+            let loot = ids.into_iter().flat_map(|id| read_player(&snapshot, id));
+            players.extend(loot.map(|loot| (loot.id.clone(), loot)));
+            Ok(results)
+        })?;
+        Ok((results, players.into_values().collect()))
+    }
+
+    /// Runs one transaction for all items. The database does not say which item it rejects, so after
+    /// that each half is tried by itself.
+    pub(super) fn together_or_alone<I, T>(
+        &mut self,
+        items: &[I],
+        run: &mut impl FnMut(&mut Self, &[I]) -> Result<EachResult<T>, StoreError>,
+    ) -> Result<EachResult<T>, StoreError> {
+        match (run(self, items), items.len()) {
+            (Err(error @ StoreError::Rejected { .. }), 1) => Ok(vec![Err(error)]),
+            (Err(StoreError::Rejected { .. }), 2..) => {
+                let (first, second) = items.split_at(items.len() / 2);
+                let mut results = self.together_or_alone(first, run)?;
+                results.extend(self.together_or_alone(second, run)?);
+                Ok(results)
+            }
+            (result, _) => result,
+        }
     }
 
     fn roll_requests(&mut self, requests: &[Request]) -> Result<RolledBatch, StoreError> {
@@ -70,7 +120,7 @@ impl Store {
         // No roll can have an id that is not valid.
         requests.retain(|request| check_name("a request id", request).is_ok());
         self.connection.run(|open| {
-            open.begin(&writer())?;
+            open.begin(&Reads::locking(Vec::new()))?;
             let changed = open.database.acknowledge(&requests)?;
             open.database.commit(&Writes::default())?;
             Ok(changed)
@@ -78,7 +128,7 @@ impl Store {
     }
 
     /// The results of a server that have not been acknowledged, oldest first. Call it when that server
-    /// starts, and grant them again.
+    /// starts and [has its name](Self::hold_name), and grant them again.
     pub fn pending(&mut self, server: &str) -> Result<Vec<StoredRoll>, StoreError> {
         self.each_pending(server)?.into_iter().collect()
     }
@@ -128,7 +178,7 @@ impl Store {
     pub(crate) fn prune_some(&mut self) -> Result<u64, StoreError> {
         let retention = self.connection.config.retention.as_secs_f64();
         self.connection.run(|open| {
-            let now = open.begin(&writer())?.clock;
+            let now = open.begin(&Reads::locking(Vec::new()))?.clock;
             let count = open.database.prune(now - retention, 1000)?;
             open.database.commit(&Writes::default())?;
             Ok(count)
@@ -144,9 +194,12 @@ impl Store {
     }
 
     pub(crate) fn players(&mut self, ids: &[LootId]) -> Result<EachResult<PlayerLoot>, StoreError> {
+        self.together_or_alone(ids, &mut Self::read_players)
+    }
+
+    fn read_players(&mut self, ids: &[LootId]) -> Result<EachResult<PlayerLoot>, StoreError> {
         let keys = ids.iter().cloned().map(RowKey::Player);
-        let valid = keys.filter(|key| key.check().is_ok());
-        let keys: BTreeMap<_, _> = valid.map(|key| (key.to_text(), key)).collect();
+        let keys = RowKey::by_text(keys.filter(|key| key.check().is_ok()));
         let snapshot = self.connection.run(|open| {
             let loaded = open.begin(&Reads {
                 keys: keys.keys().map(String::as_str).collect(),
@@ -160,11 +213,11 @@ impl Store {
 
     /// Replaces a player's state, as when the player comes from another database.
     pub fn put_player(&mut self, loot: &PlayerLoot) -> Result<(), StoreError> {
-        self.edit(None, &mut Edit::PutPlayer(Box::new(loot.clone())), None)
+        self.edit_now(Edit::PutPlayer(Box::new(loot.clone())))
     }
 
     /// Changes a player's pity, owned items, forced drops, variables or decks. Like a roll, it happens
-    /// once for each `request` id, so it is safe to send again.
+    /// once for each `request` id, so it is safe to send again. Each player needs another id.
     ///
     /// `edit` may run more than once, each time on a fresh copy of the state.
     pub fn edit_player(
@@ -174,55 +227,12 @@ impl Store {
         mut edit: impl FnMut(&mut PlayerState) + Send,
     ) -> Result<(), StoreError> {
         let mut edit = Edit::Player(id.clone(), Box::new(|state, _| edit(state)));
-        self.edit(Some(request), &mut edit, None)
+        self.edit(Some(request), &mut edit, None).map(drop)
     }
 
     /// Starts one player's run again. The player keeps their own seed and their history.
     pub fn restart_player(&mut self, id: &LootId) -> Result<(), StoreError> {
-        self.edit(None, &mut Edit::RestartPlayer(id.clone()), None)
-    }
-
-    /// Removes a player's state, and removes their id, facts and drops from every result. Returns
-    /// whether the database had anything of them.
-    ///
-    /// The request ids stay, so a late repeat is a conflict and not a second roll.
-    #[doc(alias = "forget", alias = "delete")]
-    pub fn erase_player(&mut self, id: &LootId) -> Result<bool, StoreError> {
-        let key = RowKey::Player(id.clone());
-        key.check()?;
-        let key = key.to_text();
-        let player = id.as_str();
-        self.connection.run(|open| {
-            let loaded = open.begin(&Reads {
-                locks: vec![&key],
-                keys: vec![&key],
-                ..writer()
-            })?;
-            let database = &mut open.database;
-            let rows = database.rolls(RollFilter::ToErase { player })?;
-            let mut unwanted = Vec::new();
-            for row in &rows {
-                // A result that cannot be read may still have the id in it.
-                let (data, has_others) = match Record::read(row) {
-                    Ok(mut record) => {
-                        let has_others = record.erase(id);
-                        (record.to_json(), has_others)
-                    }
-                    Err(_) => (String::new(), false),
-                };
-                database.replace_roll(&row.request, &data)?;
-                if !has_others {
-                    unwanted.push(row.request.as_str());
-                }
-            }
-            database.acknowledge(&unwanted)?;
-            database.remove_history(player)?;
-            database.commit(&Writes {
-                removed: vec![&key],
-                ..Writes::default()
-            })?;
-            Ok(!rows.is_empty() || !loaded.state.is_empty())
-        })
+        self.edit_now(Edit::RestartPlayer(id.clone()))
     }
 }
 
@@ -233,7 +243,7 @@ impl Store {
     pub fn world(&mut self) -> Result<LootState, StoreError> {
         self.connection.run(|open| {
             let clock = open.begin(&Reads::default())?.clock;
-            let rows = open.database.world_rows()?;
+            let rows = open.rows_under(RowKey::WORLD, "", usize::MAX)?;
             let parse = |text: &String| Some((text.clone(), RowKey::parse_world(text)?));
             let keys: BTreeMap<_, _> = rows.keys().filter_map(parse).collect();
             let snapshot = Snapshot::load(&open.start, &keys, &rows);
@@ -247,90 +257,78 @@ impl Store {
 
     /// Forgets what was taken from a pool. It is then as full as its schedule allows.
     pub fn reset_pool(&mut self, pool: impl Into<Symbol>) -> Result<(), StoreError> {
-        self.edit(None, &mut Edit::ResetPool(pool.into()), None)
+        self.edit_now(Edit::ResetPool(pool.into()))
     }
 
     /// Sets a variable that has `per: "world"`.
     pub fn set_variable(&mut self, name: impl Into<Symbol>, value: i64) -> Result<(), StoreError> {
-        self.edit(None, &mut Edit::SetVariable(name.into(), value), None)
+        self.edit_now(Edit::SetVariable(name.into(), value))
     }
 
     /// Puts every copy back into a deck that has `per: "world"`.
     pub fn refill_deck(&mut self, name: impl Into<Symbol>) -> Result<(), StoreError> {
-        self.edit(None, &mut Edit::RefillDeck(name.into()), None)
+        self.edit_now(Edit::RefillDeck(name.into()))
     }
 }
 
 impl Store {
-    /// With a `request` id, a repeat does nothing. `clock` replaces the database's.
+    fn edit_now(&mut self, mut edit: Edit<'_>) -> Result<(), StoreError> {
+        self.edit(None, &mut edit, None).map(drop)
+    }
+
+    /// With a `request` id, a repeat does nothing. `clock` replaces the database's. Returns false for
+    /// an import that came too late.
     pub(crate) fn edit(
         &mut self,
         request: Option<&str>,
         edit: &mut Edit<'_>,
         clock: Option<f64>,
-    ) -> Result<(), StoreError> {
-        let key = edit.key();
-        key.check()?;
+    ) -> Result<bool, StoreError> {
+        let keys = edit.keys();
+        keys.values().try_for_each(RowKey::check)?;
+        let mut imported = Vec::new();
         if let Some(request) = request {
             check_name("a request id", request)?;
+            if let Edit::Import(loot) = edit {
+                for (index, drops) in loot.undelivered.iter().enumerate() {
+                    let record = Record::imported(&loot.id, drops);
+                    imported.push((format!("{request}-{index}"), record));
+                }
+            }
         }
-        let text = key.to_text();
-        let keys = BTreeMap::from([(text.clone(), key.clone())]);
         let server = self.connection.config.server.clone();
-        self.connection.run(|open| -> DatabaseResult<()> {
+        self.connection.run(|open| {
             let loaded = open.begin(&Reads {
-                is_writer: true,
-                locks: vec![&text],
-                keys: vec![&text],
                 requests: request.into_iter().collect(),
+                ..Reads::locking(keys.keys().map(String::as_str).collect())
             })?;
             if let Some(earlier) = loaded.rolls.first() {
-                if earlier.data != EDIT_DATA {
-                    let request = earlier.request.clone();
-                    let difference = "for a roll";
-                    return Err(StoreError::Conflict {
-                        request,
-                        difference,
-                    }
-                    .into());
-                }
-                return open.database.rollback();
+                check_edit(earlier, edit.player())?;
+                return open.database.rollback().map(|()| true);
             }
             let mut snapshot = Snapshot::load(&open.start, &keys, &loaded.state);
-            edit.apply(&mut snapshot, clock.unwrap_or(loaded.clock))?;
-            let mut writes = Writes::default();
-            match snapshot.row(&key) {
-                Some(data) => writes.state.push((&text, data)),
-                None => writes.removed.push(&text),
+            if !edit.apply(&mut snapshot, clock.unwrap_or(loaded.clock))? {
+                return open.database.rollback().map(|()| false);
             }
-            writes.rolls.extend(request.map(|request| RollRow {
+            let mut writes: Writes<'_> = snapshot.writes(&keys, &loaded.state, |_| true);
+            let row = |request: &str, data: Option<String>| RollRow {
                 number: 0,
                 request: request.to_owned(),
                 server: server.clone(),
                 time: loaded.clock,
-                is_pending: false,
-                data: EDIT_DATA.to_owned(),
-            }));
-            open.database.commit(&writes)?;
-            Ok(())
-        })
-    }
-
-    /// Like [`roll_batch`](Self::roll_batch), and also returns each participant's new state.
-    #[cfg(feature = "bevy")]
-    pub(crate) fn roll_batch_with_players(
-        &mut self,
-        requests: &[Request],
-    ) -> Result<(EachResult<StoredRoll>, Vec<PlayerLoot>), StoreError> {
-        let RolledBatch { results, snapshot } = self.roll_requests(requests)?;
-        let mut ids = std::collections::BTreeSet::new();
-        for (request, result) in requests.iter().zip(&results) {
-            if result.is_ok() {
-                ids.extend(request.participants());
+                is_pending: data.is_some(),
+                data: data.unwrap_or_else(|| edit_data(edit.player())),
+            };
+            writes.rolls.extend(request.map(|id| row(id, None)));
+            for (request, record) in &imported {
+                writes.rolls.push(row(request, Some(record.to_json())));
+                let ids: BTreeSet<_> = participants(&record.encounter).collect();
+                let history = ids.into_iter().map(|id| (id.as_str(), request.as_str()));
+                writes.history.extend(history);
             }
-        }
-        let players = ids.into_iter().flat_map(|id| read_player(&snapshot, id));
-        Ok((results, players.collect()))
+            open.database.commit(&writes)?;
+            Ok(true)
+        })
     }
 }
 
@@ -338,13 +336,6 @@ impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let config = &self.connection.config;
         f.debug_tuple("Store").field(config).finish()
-    }
-}
-
-fn writer<'a>() -> Reads<'a> {
-    Reads {
-        is_writer: true,
-        ..Reads::default()
     }
 }
 

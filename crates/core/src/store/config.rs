@@ -2,6 +2,14 @@
 
 use std::{fmt, time::Duration};
 
+#[cfg(feature = "postgres")]
+use tokio_postgres::{
+    Socket,
+    tls::{MakeTlsConnect, TlsConnect},
+};
+
+#[cfg(feature = "postgres")]
+use super::tls;
 use crate::{Generator, Seed};
 
 /// Where the database is, and which server this is.
@@ -19,7 +27,7 @@ pub struct StoreConfig {
     pub(super) may_create: bool,
     pub(crate) queue_limit: usize,
     #[cfg(feature = "postgres")]
-    pub(super) connector: tls::Connector,
+    pub(super) connector: Option<tls::Connector>,
 }
 
 impl StoreConfig {
@@ -35,6 +43,12 @@ impl StoreConfig {
         self.timeout
     }
 
+    /// How long a server has its name after it last said that it runs.
+    pub(crate) fn lease(&self) -> Duration {
+        self.timeout
+            .clamp(Duration::from_secs(1), Duration::from_secs(10))
+    }
+
     /// Takes the plugin's seed and generator where it has none of its own.
     pub(crate) fn fall_back_on(&mut self, seed: Option<Seed>, generator: Generator) {
         self.seed = self.seed.take().or(seed);
@@ -43,11 +57,12 @@ impl StoreConfig {
         }
     }
 
-    /// `url` is `sqlite:PATH`, or `postgres://USER:PASSWORD@HOST:PORT/DATABASE` with any options of
-    /// `tokio_postgres::Config`. Without a password in it, `PGPASSWORD` is used.
+    /// `url` is `sqlite:PATH`, or `postgres://USER:PASSWORD@HOST:PORT/DATABASE`. The latter takes
+    /// `sslmode` and `sslrootcert` as `psql` does, and the options of `tokio_postgres::Config`. What it
+    /// leaves out is read from `PGPASSWORD`, `PGSSLMODE` and `PGSSLROOTCERT`.
     ///
-    /// `server` is a name that no other running server has, and that stays the same after a restart.
-    /// A server finds its [pending](super::Store::pending) results by it.
+    /// `server` is a name that stays the same after a restart. A server finds its
+    /// [pending](super::Store::pending) results by it.
     pub fn new(url: impl Into<String>, server: impl Into<String>) -> Self {
         Self {
             url: url.into(),
@@ -59,7 +74,7 @@ impl StoreConfig {
             may_create: true,
             queue_limit: 100_000,
             #[cfg(feature = "postgres")]
-            connector: tls::connector(tokio_postgres::NoTls),
+            connector: None,
         }
     }
 
@@ -101,6 +116,22 @@ impl StoreConfig {
         self
     }
 
+    /// Connects to PostgreSQL through a connector of the game's own, from a crate such as
+    /// `postgres-native-tls`, and never without TLS. The connector decides which servers to trust.
+    ///
+    /// TLS is built in, so this is needed only for more, such as a client certificate.
+    #[cfg(feature = "postgres")]
+    pub fn with_tls<T>(mut self, tls: T) -> Self
+    where
+        T: MakeTlsConnect<Socket> + Clone + Send + Sync + 'static,
+        T::Stream: Send,
+        T::TlsConnect: Send,
+        <T::TlsConnect as TlsConnect<Socket>>::Future: Send,
+    {
+        self.connector = Some(tls::connector(tls));
+        self
+    }
+
     /// Refuses a database that has no loot tables yet, so that a mistyped URL creates nothing.
     pub fn existing_only(mut self) -> Self {
         self.may_create = false;
@@ -116,53 +147,5 @@ impl fmt::Debug for StoreConfig {
             .field("retention", &self.retention)
             .field("queue_limit", &self.queue_limit)
             .finish_non_exhaustive()
-    }
-}
-
-#[cfg(feature = "postgres")]
-mod tls {
-    use std::sync::Arc;
-
-    use futures_util::future::BoxFuture;
-    use tokio_postgres::{
-        Client, Config, Error, Socket,
-        tls::{MakeTlsConnect, TlsConnect},
-    };
-
-    /// Opens a connection on the current runtime. It hides the type of the game's TLS library.
-    pub(in crate::store) type Connector =
-        Arc<dyn Fn(Config) -> BoxFuture<'static, Result<Client, Error>> + Send + Sync>;
-
-    pub(super) fn connector<T>(tls: T) -> Connector
-    where
-        T: MakeTlsConnect<Socket> + Clone + Send + Sync + 'static,
-        T::Stream: Send,
-        T::TlsConnect: Send,
-        <T::TlsConnect as TlsConnect<Socket>>::Future: Send,
-    {
-        Arc::new(move |config| {
-            let tls = tls.clone();
-            Box::pin(async move {
-                let (client, connection) = config.connect(tls).await?;
-                tokio::spawn(connection);
-                Ok(client)
-            })
-        })
-    }
-
-    impl super::StoreConfig {
-        /// Connects to PostgreSQL with TLS, through a connector from a crate such as
-        /// `postgres-native-tls` or `tokio-postgres-rustls`. Add `sslmode=require` to the URL, so that
-        /// it never connects without TLS.
-        pub fn with_tls<T>(mut self, tls: T) -> Self
-        where
-            T: MakeTlsConnect<Socket> + Clone + Send + Sync + 'static,
-            T::Stream: Send,
-            T::TlsConnect: Send,
-            <T::TlsConnect as TlsConnect<Socket>>::Future: Send,
-        {
-            self.connector = connector(tls);
-            self
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Opens a database, checks its schema, and runs transactions on it.
 
-use std::time::Instant;
+use std::{collections::BTreeMap, time::Instant};
 
 use super::{
     config::StoreConfig,
@@ -13,6 +13,8 @@ pub(super) struct Connection {
     pub(super) config: StoreConfig,
     /// `None` after a failure. The next call connects again.
     open: Option<OpenDatabase>,
+    /// Where the tables are, if this connection made them.
+    pub(super) created: Option<String>,
 }
 
 pub(super) struct OpenDatabase {
@@ -24,8 +26,14 @@ pub(super) struct OpenDatabase {
 impl Connection {
     pub(super) fn open(config: StoreConfig) -> Result<Self, StoreError> {
         check_name("the name of a server", &config.server)?;
-        let mut connection = Self { config, open: None };
+        let mut connection = Self {
+            config,
+            open: None,
+            created: None,
+        };
         connection.run(|_| Ok(()))?;
+        // If the database is gone when it connects again, a new world must not take its place.
+        connection.config.may_create = false;
         Ok(connection)
     }
 
@@ -56,10 +64,9 @@ impl Connection {
         &mut self,
         transaction: impl FnOnce(&mut OpenDatabase) -> DatabaseResult<T>,
     ) -> DatabaseResult<T> {
-        // If a custom rule panics, the connection is dropped, which frees its locks.
         let mut open = match self.open.take() {
             Some(open) => open,
-            None => OpenDatabase::connect(&self.config)?,
+            None => OpenDatabase::connect(&self.config, &mut self.created)?,
         };
         let result = transaction(&mut open);
         let is_usable = match &result {
@@ -75,14 +82,14 @@ impl Connection {
 }
 
 impl OpenDatabase {
-    fn connect(config: &StoreConfig) -> DatabaseResult<Self> {
+    fn connect(config: &StoreConfig, created: &mut Option<String>) -> DatabaseResult<Self> {
         let mut database = connect_to_url(config)?;
         let mut version = database.version()?;
         if version.is_none() {
             if !config.may_create {
                 return Err(StoreError::config("no loot has been stored in it").into());
             }
-            database.create(&new_settings(config)?)?;
+            *created = database.create(&new_settings(config)?)?;
             version = database.version()?;
         }
         check_version(version)?;
@@ -111,6 +118,20 @@ impl OpenDatabase {
         let loaded = self.database.begin(reads)?;
         check_version(loaded.version)?;
         Ok(loaded)
+    }
+
+    /// The first rows whose keys are `prefix`, which ends in `/`, and then a name above `after`.
+    pub(super) fn rows_under(
+        &mut self,
+        prefix: &str,
+        after: &str,
+        limit: usize,
+    ) -> DatabaseResult<BTreeMap<String, String>> {
+        // `0` is the character after `/`.
+        let end = format!("{}0", &prefix[..prefix.len() - 1]);
+        let limit = limit.try_into().unwrap_or(i64::MAX);
+        self.database
+            .rows_between(&format!("{prefix}{after}"), &end, limit)
     }
 }
 

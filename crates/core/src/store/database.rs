@@ -3,16 +3,13 @@
 //! | Table | One row for each |
 //! |---|---|
 //! | `loot_meta` | database: the schema version, the seed and the generator |
-//! | `loot_state` | player, pool, world variable and world deck, as JSON under a key |
+//! | `loot_state` | player, pool, world variable, world deck and running server, as JSON under a key; and link from a source to a player who has a stream for it |
 //! | `loot_rolls` | request id, with the result as JSON |
 //! | `loot_history` | participant of a roll |
 
 use std::collections::BTreeMap;
 
 use super::error::StoreError;
-
-/// The keys from the first up to the second are those that start with `world/`.
-pub(super) const WORLD_KEYS: [&str; 2] = ["world/", "world0"];
 
 pub(super) type DatabaseResult<T> = Result<T, DatabaseError>;
 
@@ -54,6 +51,18 @@ pub(super) struct Reads<'a> {
     pub(super) requests: Vec<&'a str>,
 }
 
+impl<'a> Reads<'a> {
+    /// For a transaction that changes these rows.
+    pub(super) fn locking(keys: Vec<&'a str>) -> Self {
+        Self {
+            is_writer: true,
+            locks: keys.clone(),
+            keys,
+            requests: Vec::new(),
+        }
+    }
+}
+
 pub(super) struct Loaded {
     pub(super) version: Option<i64>,
     /// The database's time after the locks were taken, in seconds since 1970.
@@ -76,9 +85,11 @@ pub(super) struct RollRow {
 
 #[derive(Default)]
 pub(super) struct Writes<'a> {
-    pub(super) state: Vec<(&'a str, String)>,
+    pub(super) state: Vec<(String, String)>,
     /// The locked keys that must end without a row.
-    pub(super) removed: Vec<&'a str>,
+    pub(super) removed: Vec<String>,
+    /// A request id, and the new data of its row.
+    pub(super) replaced: Vec<(String, String)>,
     /// New rolls, in order.
     pub(super) rolls: Vec<RollRow>,
     /// A participant's id and a request id.
@@ -100,8 +111,8 @@ pub(super) trait Database: Send {
     /// The version in `loot_meta`, or `None` if there is no such table.
     fn version(&mut self) -> DatabaseResult<Option<i64>>;
 
-    /// Creates the tables, unless another server just did.
-    fn create(&mut self, settings: &Settings) -> DatabaseResult<()>;
+    /// Creates the tables, unless another server just did. Returns where it made them.
+    fn create(&mut self, settings: &Settings) -> DatabaseResult<Option<String>>;
 
     fn settings(&mut self) -> DatabaseResult<Settings>;
 
@@ -110,15 +121,18 @@ pub(super) trait Database: Send {
 
     fn begin(&mut self, reads: &Reads<'_>) -> DatabaseResult<Loaded>;
 
-    /// The rows in [`WORLD_KEYS`].
-    fn world_rows(&mut self) -> DatabaseResult<BTreeMap<String, String>>;
+    /// The first `limit` rows whose keys are above `low` and below `high`.
+    fn rows_between(
+        &mut self,
+        low: &str,
+        high: &str,
+        limit: i64,
+    ) -> DatabaseResult<BTreeMap<String, String>>;
 
     fn rolls(&mut self, filter: RollFilter<'_>) -> DatabaseResult<Vec<RollRow>>;
 
     /// Returns the requests that were pending until now.
     fn acknowledge(&mut self, requests: &[&str]) -> DatabaseResult<Vec<String>>;
-
-    fn replace_roll(&mut self, request: &str, data: &str) -> DatabaseResult<()>;
 
     fn remove_history(&mut self, player: &str) -> DatabaseResult<()>;
 
@@ -129,4 +143,10 @@ pub(super) trait Database: Send {
     fn commit(&mut self, writes: &Writes<'_>) -> DatabaseResult<Vec<i64>>;
 
     fn rollback(&mut self) -> DatabaseResult<()>;
+
+    /// Removes the old versions of rows from the files, if a client can. It runs outside a
+    /// transaction, and returns false if it must be tried again.
+    fn empty_log(&mut self) -> DatabaseResult<bool> {
+        Ok(true)
+    }
 }

@@ -1,6 +1,9 @@
 //! The errors of a store.
 
-use std::fmt::Display;
+use std::{
+    fmt::Display,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use crate::diagnostic::printable;
 
@@ -66,6 +69,21 @@ pub enum StoreError {
         /// What is wrong, and how to fix it.
         reason: String,
     },
+    /// The database refused this request, or the game's own code panicked in it. Other requests still
+    /// work.
+    #[error("the request to the loot database failed: {reason}")]
+    #[non_exhaustive]
+    Rejected {
+        /// The message of the database, or of the panic.
+        reason: String,
+    },
+    /// Another running server has this one's [name](super::Store::hold_name).
+    #[error("another server has the name {server:?}, or had it until a few seconds ago")]
+    #[non_exhaustive]
+    NameInUse {
+        /// The name.
+        server: String,
+    },
     /// Too many deaths of a Bevy game were already waiting for the database.
     #[error("{limit} deaths and openings are already waiting for the loot database")]
     #[non_exhaustive]
@@ -100,6 +118,20 @@ impl StoreError {
     pub(super) fn invalid(reason: impl Display) -> Self {
         let reason = to_text(reason);
         Self::Invalid { reason }
+    }
+
+    pub(super) fn rejected(reason: impl Display) -> Self {
+        let reason = to_text(reason);
+        Self::Rejected { reason }
+    }
+
+    /// Runs the game's code. After an error, the caller must discard what that code was changing.
+    pub(super) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+            let formatted = panic.downcast_ref().map(String::as_str);
+            let message = formatted.or(panic.downcast_ref().copied()).unwrap_or("?");
+            Self::rejected(format!("the game's code panicked: {message}"))
+        })
     }
 }
 

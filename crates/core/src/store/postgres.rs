@@ -1,23 +1,27 @@
 //! PostgreSQL. A roll usually takes two round trips: the statements of `begin` are sent together, and so
 //! are those of `commit`.
+//!
+//! A pooler may give each transaction another connection, and share that with the game. So behind one,
+//! nothing outlives a transaction: no setting, and no prepared statement.
 
 use std::{collections::BTreeMap, error::Error as _, time::Duration};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 use tokio::runtime::Runtime;
 use tokio_postgres::{
-    Client, Config, Error, Row, Statement,
+    Client, Error, Row, Statement,
     error::SqlState,
-    types::{FromSql, ToSql},
+    types::{FromSql, ToSql, Type},
 };
 
 use super::{
     config::StoreConfig,
     database::{
         Database, DatabaseError, DatabaseResult, Loaded, Reads, RollFilter, RollRow, Settings,
-        WORLD_KEYS, Writes,
+        Writes,
     },
     error::{SCHEMA_VERSION, StoreError},
+    pooler, url,
 };
 use crate::support::collections::HashMap;
 
@@ -106,15 +110,34 @@ const PRUNE: &str = "
     )
     SELECT count(*) FROM rolls";
 
+const REPLACE_ROLLS: &str = "
+    UPDATE loot_rolls SET data = new.data
+    FROM unnest($1::text[], $2::text[]) AS new (request, data)
+    WHERE loot_rolls.request = new.request";
+
 /// A statement and its parameters.
-type Query<'a> = (&'static str, Vec<&'a (dyn ToSql + Sync)>);
+type Query<'a> = (&'static str, Vec<Param<'a>>);
+
+/// To ask the server for the type would cost a round trip.
+type Param<'a> = (&'a (dyn ToSql + Sync), Type);
+
+fn text(value: &(dyn ToSql + Sync)) -> Param<'_> {
+    (value, Type::TEXT)
+}
+
+fn texts(values: &(dyn ToSql + Sync)) -> Param<'_> {
+    (values, Type::TEXT_ARRAY)
+}
 
 pub(super) struct Postgres {
     client: Client,
-    statements: HashMap<&'static str, Statement>,
     /// It drives the connection during a call, on the caller's thread.
     runtime: Runtime,
     timeout: Duration,
+    /// The statements that begin a transaction.
+    begin: String,
+    /// `None` behind a pooler.
+    prepared: Option<HashMap<&'static str, Statement>>,
 }
 
 impl Postgres {
@@ -124,58 +147,74 @@ impl Postgres {
             .build()
             .map_err(StoreError::unavailable)?;
         let timeout = config.timeout;
-        let client = wait(
-            &runtime,
-            timeout,
-            (config.connector)(parse_url(&config.url)?),
-        )?;
+        let (address, connect) = url::parse(&config.url, config.connector.as_ref())?;
+        let client = wait(&runtime, timeout, connect(address))?;
+        let is_direct = wait(&runtime, timeout, pooler::is_direct(&client))?;
         // The timeouts free the locks of a server that has frozen or lost its network. Every
         // statement reads by a key, but a plan that was made for empty tables would scan them.
         let milliseconds = timeout.as_millis();
-        let session = format!(
-            "SET statement_timeout = {milliseconds};
-             SET idle_in_transaction_session_timeout = {milliseconds};
-             SET default_transaction_isolation = 'read committed';
-             SET plan_cache_mode = force_generic_plan;
-             SET enable_seqscan = off;
-             SET jit = off"
+        let scope = if is_direct { "SESSION" } else { "LOCAL" };
+        let settings = format!(
+            "SET {scope} statement_timeout = {milliseconds};
+             SET {scope} idle_in_transaction_session_timeout = {milliseconds};
+             SET {scope} plan_cache_mode = force_generic_plan;
+             SET {scope} enable_seqscan = off;
+             SET {scope} jit = off"
         );
-        wait(&runtime, timeout, client.batch_execute(&session))?;
+        let mut begin = "BEGIN ISOLATION LEVEL READ COMMITTED;".to_owned();
+        if is_direct {
+            wait(&runtime, timeout, client.batch_execute(&settings))?;
+        } else {
+            begin += &settings;
+        }
         Ok(Self {
             client,
-            statements: HashMap::default(),
             runtime,
             timeout,
+            begin,
+            prepared: is_direct.then(HashMap::default),
         })
     }
 
     /// Runs the queries in order, in one round trip, and returns the rows of each.
-    fn pipeline(&mut self, queries: &[Query<'_>]) -> DatabaseResult<Vec<Vec<Row>>> {
-        for (sql, _) in queries {
-            if !self.statements.contains_key(sql) {
-                let statement = wait(&self.runtime, self.timeout, self.client.prepare(sql))?;
-                self.statements.insert(sql, statement);
+    fn pipeline(&mut self, begins: bool, queries: &[Query<'_>]) -> DatabaseResult<Vec<Vec<Row>>> {
+        for (sql, params) in queries {
+            if let Some(prepared) = &mut self.prepared
+                && !prepared.contains_key(sql)
+            {
+                let types: Vec<_> = params.iter().map(|(_, kind)| kind.clone()).collect();
+                let statement = self.client.prepare_typed(sql, &types);
+                prepared.insert(sql, wait(&self.runtime, self.timeout, statement)?);
             }
         }
-        // A query with a prepared statement is sent when it is first polled.
-        let sent = queries
-            .iter()
-            .map(|(sql, params)| self.client.query(&self.statements[sql], params));
-        wait(&self.runtime, self.timeout, try_join_all(sent))
+        // Each is sent when it is first polled.
+        let client = &self.client;
+        let begin = async {
+            if begins {
+                client.batch_execute(&self.begin).await?;
+            }
+            Ok(())
+        };
+        let prepared = self.prepared.as_ref();
+        let rows = queries.iter().map(|(sql, params)| async move {
+            let Some(prepared) = prepared else {
+                return client.query_typed(sql, params).await;
+            };
+            let values: Vec<_> = params.iter().map(|(value, _)| *value).collect();
+            client.query(&prepared[sql], &values).await
+        });
+        let all = try_join(begin, try_join_all(rows));
+        Ok(wait(&self.runtime, self.timeout, all)?.1)
     }
 
-    fn query(
-        &mut self,
-        sql: &'static str,
-        params: &[&(dyn ToSql + Sync)],
-    ) -> DatabaseResult<Vec<Row>> {
-        Ok(self.pipeline(&[(sql, params.to_vec())])?.remove(0))
+    fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> DatabaseResult<Vec<Row>> {
+        Ok(self.pipeline(false, &[(sql, params.to_vec())])?.remove(0))
     }
 
     /// Begins a transaction. Returns `None` if the key has no row, or the request has one.
     fn begin_with_one(&mut self, key: &str, request: &str) -> DatabaseResult<Option<Loaded>> {
-        let results = self.pipeline(&[("BEGIN", vec![]), (READ_ONE, vec![&key, &request])])?;
-        let Some(row) = results[1].first() else {
+        let results = self.pipeline(true, &[(READ_ONE, vec![text(&key), text(&request)])])?;
+        let Some(row) = results[0].first() else {
             return Ok(None);
         };
         let (Some(data), false) = (row.try_get(2)?, row.try_get(3)?) else {
@@ -201,29 +240,6 @@ fn wait<T>(
     }
 }
 
-/// The messages show no part of the URL, because a mistake can put the password in any part.
-fn parse_url(url: &str) -> Result<Config, StoreError> {
-    let wrong = || {
-        StoreError::config(
-            "write the URL as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with known options \
-             only; in a name or a password, write `@` as `%40` and `%` as `%25`",
-        )
-    };
-    if url.matches('@').count() > 1 {
-        return Err(wrong());
-    }
-    let mut config: Config = url.parse().map_err(|_| wrong())?;
-    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-        return Err(wrong());
-    }
-    if config.get_password().is_none()
-        && let Ok(password) = std::env::var("PGPASSWORD")
-    {
-        config.password(password);
-    }
-    Ok(config)
-}
-
 impl Database for Postgres {
     fn version(&mut self) -> DatabaseResult<Option<i64>> {
         // Unlike `to_regclass`, this sees a table that was created while `create` waited.
@@ -236,19 +252,21 @@ impl Database for Postgres {
         first(&self.query(sql, &[])?, 0)
     }
 
-    fn create(&mut self, settings: &Settings) -> DatabaseResult<()> {
-        self.query("BEGIN", &[])?;
-        self.query("SELECT pg_advisory_xact_lock(hashtext('bevy_loot'))", &[])?;
-        if self.version()?.is_none() {
+    fn create(&mut self, settings: &Settings) -> DatabaseResult<Option<String>> {
+        let lock = "SELECT current_database()::text, pg_advisory_xact_lock(hashtext('bevy_loot'))";
+        let name: String = first(&self.pipeline(true, &[(lock, vec![])])?[0], 0)?;
+        let is_new = self.version()?.is_none();
+        if is_new {
             let schema = self.client.batch_execute(SCHEMA);
             wait(&self.runtime, self.timeout, schema)?;
+            let Settings { seed, generator } = settings;
             self.query(
                 "INSERT INTO loot_meta VALUES (1, $1, $2, $3)",
-                &[&SCHEMA_VERSION, &settings.seed, &settings.generator],
+                &[(&SCHEMA_VERSION, Type::INT8), text(seed), text(generator)],
             )?;
         }
         self.query("COMMIT", &[])?;
-        Ok(())
+        Ok(is_new.then(|| format!("the PostgreSQL database {name:?}")))
     }
 
     fn settings(&mut self) -> DatabaseResult<Settings> {
@@ -265,27 +283,27 @@ impl Database for Postgres {
 
     fn begin(&mut self, reads: &Reads<'_>) -> DatabaseResult<Loaded> {
         let mut queries: Vec<Query<'_>> = Vec::new();
+        let mut begins = true;
         // Most single requests are for one player who has rolled before.
         if let ([_], [key], [request]) = (&reads.locks[..], &reads.keys[..], &reads.requests[..]) {
             if let Some(loaded) = self.begin_with_one(key, request)? {
                 return Ok(loaded);
             }
-        } else {
-            queries.push(("BEGIN", vec![]));
+            begins = false;
         }
         if !reads.locks.is_empty() {
-            queries.push((LOCK, vec![&reads.locks]));
+            queries.push((LOCK, vec![texts(&reads.locks)]));
         }
         // Each statement sees all that was committed before it, so these see the locked rows as
         // their last owner left them.
         let read_index = queries.len();
-        queries.push((READ, vec![&reads.keys]));
+        queries.push((READ, vec![texts(&reads.keys)]));
         if !reads.requests.is_empty() {
             let sql = "SELECT number, request, server, time, pending, data FROM loot_rolls
                 WHERE request = ANY($1)";
-            queries.push((sql, vec![&reads.requests]));
+            queries.push((sql, vec![texts(&reads.requests)]));
         }
-        let results = self.pipeline(&queries)?;
+        let results = self.pipeline(begins, &queries)?;
         let read = &results[read_index];
         let keys: Vec<String> = first(read, 2)?;
         let data: Vec<String> = first(read, 3)?;
@@ -297,11 +315,16 @@ impl Database for Postgres {
         })
     }
 
-    fn world_rows(&mut self) -> DatabaseResult<BTreeMap<String, String>> {
+    fn rows_between(
+        &mut self,
+        low: &str,
+        high: &str,
+        limit: i64,
+    ) -> DatabaseResult<BTreeMap<String, String>> {
         let sql = "SELECT key, data FROM loot_state
-            WHERE key >= $1 AND key < $2 AND data IS NOT NULL";
+            WHERE key > $1 AND key < $2 AND data IS NOT NULL ORDER BY key LIMIT $3";
         let mut state = BTreeMap::new();
-        for row in self.query(sql, &[&WORLD_KEYS[0], &WORLD_KEYS[1]])? {
+        for row in self.query(sql, &[text(&low), text(&high), (&limit, Type::INT8)])? {
             state.insert(row.try_get(0)?, row.try_get(1)?);
         }
         Ok(state)
@@ -313,7 +336,7 @@ impl Database for Postgres {
             RollFilter::Pending { server } => self.query(
                 "SELECT number, request, server, time, pending, data FROM loot_rolls
                  WHERE pending AND server = $1 ORDER BY number + 0",
-                &[&server],
+                &[text(&server)],
             )?,
             RollFilter::History { player, limit } => self.query(
                 "SELECT number, request, server, time, pending, data FROM loot_rolls
@@ -321,13 +344,13 @@ impl Database for Postgres {
                      SELECT number FROM loot_history WHERE player = $1
                      ORDER BY number DESC LIMIT $2
                  )) ORDER BY number DESC",
-                &[&player, &limit],
+                &[text(&player), (&limit, Type::INT8)],
             )?,
             RollFilter::ToErase { player } => self.query(
                 "SELECT number, request, server, time, pending, data FROM loot_rolls
                  WHERE number = ANY(ARRAY(SELECT number FROM loot_history WHERE player = $1))
                  ORDER BY number FOR UPDATE",
-                &[&player],
+                &[text(&player)],
             )?,
         })
     }
@@ -336,30 +359,28 @@ impl Database for Postgres {
         // With a plain `AND pending`, the planner may scan the index of all pending rolls.
         let sql = "UPDATE loot_rolls SET pending = false
             WHERE request = ANY($1) AND pending IS NOT FALSE RETURNING request";
-        let rows = self.query(sql, &[&requests])?;
+        let rows = self.query(sql, &[texts(&requests)])?;
         let changed = rows.iter().map(|row| row.try_get(0));
         Ok(changed.collect::<Result<_, _>>()?)
     }
 
-    fn replace_roll(&mut self, request: &str, data: &str) -> DatabaseResult<()> {
-        let sql = "UPDATE loot_rolls SET data = $1 WHERE request = $2";
-        self.query(sql, &[&data, &request])?;
-        Ok(())
-    }
-
     fn remove_history(&mut self, player: &str) -> DatabaseResult<()> {
-        self.query("DELETE FROM loot_history WHERE player = $1", &[&player])?;
+        self.query(
+            "DELETE FROM loot_history WHERE player = $1",
+            &[text(&player)],
+        )?;
         Ok(())
     }
 
     fn prune(&mut self, time: f64, limit: i64) -> DatabaseResult<u64> {
-        let count: i64 = first(&self.query(PRUNE, &[&time, &limit])?, 0)?;
+        let rows = self.query(PRUNE, &[(&time, Type::FLOAT8), (&limit, Type::INT8)])?;
+        let count: i64 = first(&rows, 0)?;
         Ok(count as u64)
     }
 
     fn commit(&mut self, writes: &Writes<'_>) -> DatabaseResult<Vec<i64>> {
-        let keys: Vec<_> = writes.state.iter().map(|(key, _)| *key).collect();
-        let state: Vec<_> = writes.state.iter().map(|(_, data)| data).collect();
+        let (keys, state) = columns(&writes.state);
+        let (replaced, replacements) = columns(&writes.replaced);
         let rolls = &writes.rolls;
         let requests: Vec<_> = rolls.iter().map(|row| &row.request).collect();
         let servers: Vec<_> = rolls.iter().map(|row| &row.server).collect();
@@ -373,40 +394,43 @@ impl Database for Postgres {
             queries.push((
                 WRITE_ONE_ROLL,
                 vec![
-                    &row.request,
-                    &row.server,
-                    &row.time,
-                    &row.is_pending,
-                    &row.data,
-                    &players,
+                    text(&row.request),
+                    text(&row.server),
+                    (&row.time, Type::FLOAT8),
+                    (&row.is_pending, Type::BOOL),
+                    text(&row.data),
+                    texts(&players),
                 ],
             ));
         } else if !rolls.is_empty() {
             queries.push((
                 WRITE_ROLLS,
                 vec![
-                    &requests,
-                    &servers,
-                    &times,
-                    &pending,
-                    &data,
-                    &players,
-                    &of_requests,
+                    texts(&requests),
+                    texts(&servers),
+                    (&times, Type::FLOAT8_ARRAY),
+                    (&pending, Type::BOOL_ARRAY),
+                    texts(&data),
+                    texts(&players),
+                    texts(&of_requests),
                 ],
             ));
         }
         if !keys.is_empty() {
-            queries.push((WRITE_STATE, vec![&keys, &state]));
+            queries.push((WRITE_STATE, vec![texts(&keys), texts(&state)]));
+        }
+        if !replaced.is_empty() {
+            queries.push((REPLACE_ROLLS, vec![texts(&replaced), texts(&replacements)]));
         }
         if !writes.removed.is_empty() {
             let sql = "DELETE FROM loot_state WHERE key = ANY($1)";
-            queries.push((sql, vec![&writes.removed]));
+            queries.push((sql, vec![texts(&writes.removed)]));
         }
         // After a statement that failed, this is a rollback.
         queries.push(("COMMIT", vec![]));
 
         let mut numbers: HashMap<String, i64> = HashMap::default();
-        for row in self.pipeline(&queries)?.remove(0) {
+        for row in self.pipeline(false, &queries)?.remove(0) {
             numbers.insert(row.try_get(0)?, row.try_get(1)?);
         }
         let number_of = |request: &&String| match numbers.get(*request) {
@@ -420,6 +444,10 @@ impl Database for Postgres {
         self.query("ROLLBACK", &[])?;
         Ok(())
     }
+}
+
+fn columns(rows: &[(String, String)]) -> (Vec<&String>, Vec<&String>) {
+    rows.iter().map(|(key, data)| (key, data)).unzip()
 }
 
 /// A column of a query that returns one row.
@@ -460,6 +488,10 @@ impl From<Error> for DatabaseError {
             | SqlState::INVALID_CATALOG_NAME
             | SqlState::INSUFFICIENT_PRIVILEGE => {
                 Self::Failed(StoreError::config(answer.message()))
+            }
+            // The classes of bad data, constraints, limits of size, and errors that triggers raise.
+            ref code if matches!(code.code().get(..2), Some("22" | "23" | "54" | "P0")) => {
+                Self::Failed(StoreError::rejected(answer.message()))
             }
             _ => Self::Failed(StoreError::unavailable(answer.message())),
         }

@@ -4,20 +4,42 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    database::RollRow,
-    error::StoreError,
-    request::{Request, participants},
-};
+use super::{database::RollRow, error::StoreError, request::Request};
 use crate::{
     Actor, Encounter, Limit, LootId, Stack, Table, TableId,
     diagnostic::TablePath,
     roll::{PityDraw, Receipt, Rolled},
-    state::Assignment,
+    state::{Assignment, UndeliveredDrops},
+    support::hash::hash_text,
 };
 
-/// The data of a request that was an edit and not a roll.
-pub(super) const EDIT_DATA: &str = "null";
+/// The data of a request that was an edit and not a roll. A player's is a checksum of the id. That
+/// shows an id that was used for two players, and is too short to tell who an erased player was.
+pub(super) fn edit_data(player: Option<&LootId>) -> String {
+    player.map_or("null".to_owned(), |id| {
+        (hash_text(id.as_str()) as u16).to_string()
+    })
+}
+
+fn is_edit(row: &RollRow) -> bool {
+    row.data == edit_data(None) || row.data.parse::<u16>().is_ok()
+}
+
+/// Checks that the earlier request with this id was an edit of the same player.
+pub(super) fn check_edit(row: &RollRow, player: Option<&LootId>) -> Result<(), StoreError> {
+    // Release 0.1.1 wrote no checksum.
+    if row.data == edit_data(player) || row.data == edit_data(None) {
+        return Ok(());
+    }
+    Err(StoreError::Conflict {
+        request: row.request.clone(),
+        difference: if is_edit(row) {
+            "for another player"
+        } else {
+            "for a roll"
+        },
+    })
+}
 
 /// A roll that is committed.
 #[derive(Clone, Debug)]
@@ -58,9 +80,15 @@ pub struct StoredRoll {
     pub is_repeat: bool,
     /// Whether it still waits to be [acknowledged](super::Store::acknowledge).
     pub is_pending: bool,
+    pub(super) is_draft: bool,
 }
 
 impl StoredRoll {
+    /// Whether the game may still edit its stacks.
+    pub(crate) fn is_draft(&self) -> bool {
+        self.is_draft && self.is_pending
+    }
+
     /// The id of the player who gets one of its stacks.
     pub fn recipient(&self, stack: &Stack) -> Option<&LootId> {
         self.encounter.player_id(stack.player)
@@ -74,13 +102,15 @@ pub(super) struct Record {
     table: TablePath,
     table_id: TableId,
     extra_tables: Vec<TablePath>,
-    encounter: Encounter,
+    pub(super) encounter: Encounter,
     assignment: Assignment,
     is_offer: bool,
     position: [f32; 3],
-    stacks: Vec<Stack>,
+    pub(super) stacks: Vec<Stack>,
     draws: Vec<PityDraw>,
     cut_short: Option<Limit>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_draft: bool,
 }
 
 impl Record {
@@ -88,7 +118,12 @@ impl Record {
         Self {
             table: request.table.path(),
             table_id: request.table.id(),
-            extra_tables: extra_paths(&request.table),
+            extra_tables: request
+                .table
+                .extra_tables()
+                .iter()
+                .map(Table::path)
+                .collect(),
             encounter: request.encounter_without_state(),
             assignment: request.assignment,
             is_offer: request.is_offer,
@@ -96,6 +131,34 @@ impl Record {
             stacks: rolled.stacks.clone(),
             draws: rolled.draws.clone(),
             cut_short: rolled.cut_short,
+            is_draft: request.is_draft,
+        }
+    }
+
+    /// Drops that another world rolled for the player `id`.
+    pub(super) fn imported(id: &LootId, drops: &UndeliveredDrops) -> Self {
+        let actor = |id: &Option<LootId>| Actor::new(id.clone(), Default::default());
+        let mut players = vec![actor(&Some(id.clone()))];
+        if drops.killer != drops.recipient {
+            players.insert(0, actor(&drops.killer));
+        }
+        let mut stacks = drops.stacks.clone();
+        for stack in &mut stacks {
+            stack.player = players.len() - 1;
+        }
+        let source = actor(&drops.source);
+        Self {
+            table: drops.table,
+            table_id: drops.table_id,
+            extra_tables: Vec::new(),
+            encounter: Encounter::new(drops.occasion, Default::default(), source, players),
+            assignment: Assignment::Killer,
+            is_offer: false,
+            position: drops.position,
+            stacks,
+            draws: Vec::new(),
+            cut_short: None,
+            is_draft: false,
         }
     }
 
@@ -118,7 +181,7 @@ impl Record {
             request: request.id.clone(),
             difference,
         };
-        if row.data == EDIT_DATA {
+        if is_edit(row) {
             return Err(conflict("for an edit"));
         }
         let record = Self::read(row)?;
@@ -128,23 +191,18 @@ impl Record {
         }
     }
 
-    /// The rules are not compared, so that a repeat works after an edit of the table.
+    /// Only what shows that two requests got one id by mistake is compared. The rules, the facts, the
+    /// party and the joined tables can all change before a client tries again.
     fn difference(&self, request: &Request) -> Option<&'static str> {
-        let table = &request.table;
-        let encounter = request.encounter_without_state();
+        let (table, encounter) = (&request.table, &request.encounter);
         // A file may have been renamed, or given an id.
-        let is_same_table = self.table_id == table.id() || self.table == table.path();
-        if !is_same_table || self.extra_tables != extra_paths(table) {
+        if self.table_id != table.id() && self.table != table.path() {
             Some("with another table")
-        } else if !participants(&self.encounter).eq(request.participants()) {
+        } else if self.encounter.player_id(0) != encounter.player_id(0) {
             Some("with other players")
-        } else if self.encounter.occasion != encounter.occasion
-            || self.is_offer != request.is_offer
-            || self.assignment != request.assignment
+        } else if self.encounter.occasion != encounter.occasion || self.is_offer != request.is_offer
         {
             Some("for another kind of roll")
-        } else if self.encounter != encounter {
-            Some("with other facts or pity")
         } else {
             None
         }
@@ -162,6 +220,8 @@ impl Record {
             return true;
         };
         players[index] = Actor::default();
+        // An edit that is under way would bring the drops back.
+        self.is_draft = false;
         self.stacks.retain(|stack| stack.player != index);
         self.draws.retain(|draw| draw.player != index);
         players.iter().any(|player| player.id.is_some())
@@ -190,10 +250,7 @@ impl Record {
             receipt: None,
             is_repeat: true,
             is_pending: row.is_pending,
+            is_draft: self.is_draft,
         }
     }
-}
-
-fn extra_paths(table: &Table) -> Vec<TablePath> {
-    table.extra_tables().iter().map(Table::path).collect()
 }

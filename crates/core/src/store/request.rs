@@ -1,10 +1,24 @@
 //! One roll that a server asks for.
 
+use std::sync::LazyLock;
+
 use super::error::{StoreError, check_name};
 use crate::{
     Actor, Encounter, LootId, Seed, Table,
     state::{Assignment, PlayerState},
 };
+
+/// In a Bevy game, killers without an id and kills by nobody share the state of this id.
+pub static SHARED_ID: LazyLock<LootId> = LazyLock::new(|| "bevy_loot:nobody".into());
+
+/// How a kill by nobody is rolled in a Bevy game.
+#[derive(Clone, Copy, Debug)]
+pub struct Nobody {
+    /// Whether it uses the shared counters.
+    pub has_pity: bool,
+    /// Whether the source's variables and decks take the place of the shared ones.
+    pub has_sources_memory: bool,
+}
 
 /// A roll, with an id that makes it happen only once.
 ///
@@ -23,6 +37,8 @@ pub struct Request {
     pub(super) clock: Option<f64>,
     pub(super) seeds: Vec<(LootId, Seed)>,
     pub(super) has_receipt: bool,
+    pub(super) is_draft: bool,
+    pub(super) nobody: Option<Nobody>,
 }
 
 impl Request {
@@ -38,6 +54,8 @@ impl Request {
             clock: None,
             seeds: Vec::new(),
             has_receipt: false,
+            is_draft: false,
+            nobody: None,
         }
     }
 
@@ -86,6 +104,29 @@ impl Request {
         self
     }
 
+    /// Lets the game edit the result, with [`settle`](super::Store::settle).
+    pub(crate) fn draft(mut self) -> Self {
+        self.is_draft = true;
+        self
+    }
+
+    /// Lets actors without an id have state, as they can in a Bevy game. A killer then uses that of
+    /// [`SHARED_ID`]. The state of the others is not stored.
+    pub(crate) fn allowing_no_ids(mut self, nobody: Nobody) -> Self {
+        self.nobody = Some(nobody);
+        self
+    }
+
+    pub(super) fn uses_shared_state(&self) -> bool {
+        self.nobody.is_some() && self.encounter.player_id(0).is_none()
+    }
+
+    /// The ids whose state the roll uses.
+    pub(super) fn state_ids(&self) -> impl Iterator<Item = &LootId> {
+        let shared = self.uses_shared_state().then(|| &*SHARED_ID);
+        self.participants().chain(shared)
+    }
+
     pub(super) fn check(&self) -> Result<(), StoreError> {
         check_name("a request id", &self.id)?;
         let Encounter {
@@ -94,7 +135,7 @@ impl Request {
         for actor in players.iter().chain([source]) {
             match &actor.id {
                 Some(id) => check_name("a `LootId`", id.as_str())?,
-                None if actor.state() == PlayerState::default() => {}
+                None if self.nobody.is_some() || actor.state() == PlayerState::default() => {}
                 None => {
                     return Err(StoreError::invalid(
                         "an actor has pity or other state, but no `LootId` to store it under",
@@ -126,7 +167,7 @@ impl Request {
         participants(&self.encounter)
     }
 
-    /// The encounter as it is stored and compared: ids, facts, and who plays with pity.
+    /// The encounter as it is stored: ids, facts, and who plays with pity.
     pub(super) fn encounter_without_state(&self) -> Encounter {
         let strip = |actor: &Actor| Actor {
             id: actor.id.clone(),
@@ -134,10 +175,15 @@ impl Request {
             pity: actor.pity.as_ref().map(|_| Default::default()),
             ..Actor::default()
         };
+        let mut source = strip(&self.encounter.source);
+        if self.is_draft && self.encounter.source.owned.is_some() {
+            // An edit of a kill by nobody must know who owns its drops.
+            source.owned = Some(Default::default());
+        }
         Encounter {
             occasion: self.encounter.occasion,
             world: self.encounter.world.clone(),
-            source: strip(&self.encounter.source),
+            source,
             players: self.encounter.players.iter().map(strip).collect(),
             ..Encounter::default()
         }

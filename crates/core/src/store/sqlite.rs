@@ -12,7 +12,7 @@ use super::{
     config::StoreConfig,
     database::{
         Database, DatabaseError, DatabaseResult, Loaded, Reads, RollFilter, RollRow, Settings,
-        WORLD_KEYS, Writes,
+        Writes,
     },
     error::{SCHEMA_VERSION, StoreError},
 };
@@ -46,6 +46,9 @@ const SCHEMA: &str = "
 /// SQLite's own waits grow to 100 ms, which lets a busy server shut the others out.
 const LOCK_POLL: Duration = Duration::from_millis(1);
 
+/// Every writer waits while the log is emptied, so a slow reader is not waited for.
+const LOG_WAIT: Duration = Duration::from_millis(50);
+
 pub(super) struct Sqlite {
     connection: Connection,
     timeout: Duration,
@@ -67,24 +70,28 @@ impl Sqlite {
         } else if !Path::new(path).exists() {
             return Err(StoreError::config(format!("there is no file `{path}`")).into());
         }
-        let mut connection =
-            Connection::open_with_flags(path, flags).map_err(StoreError::config)?;
-        let timeout = config.timeout;
+        let connection = Connection::open_with_flags(path, flags).map_err(StoreError::config)?;
+        let mut sqlite = Self {
+            connection,
+            timeout: config.timeout,
+        };
+        sqlite.wait_for_locks(config.timeout)?;
+        let connection = &sqlite.connection;
+        connection.set_prepared_statement_cache_capacity(32);
+        // A commit must survive a power cut, and an erased player must leave the file.
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")?;
+        Ok(sqlite)
+    }
+
+    fn wait_for_locks(&mut self, timeout: Duration) -> rusqlite::Result<()> {
         let mut waiting_since = Instant::now();
-        connection.busy_handler(Some(move |earlier_calls| {
+        self.connection.busy_handler(Some(move |earlier_calls| {
             if earlier_calls == 0 {
                 waiting_since = Instant::now();
             }
             std::thread::sleep(LOCK_POLL);
             waiting_since.elapsed() < timeout
-        }))?;
-        connection.set_prepared_statement_cache_capacity(32);
-        // A commit must survive a power cut, and an erased player must leave the file.
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")?;
-        Ok(Self {
-            connection,
-            timeout,
-        })
+        }))
     }
 
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> DatabaseResult<usize> {
@@ -131,10 +138,11 @@ impl Database for Sqlite {
         Ok(self.connection.query_one(sql, [], |row| row.get(0))?)
     }
 
-    fn create(&mut self, settings: &Settings) -> DatabaseResult<()> {
+    fn create(&mut self, settings: &Settings) -> DatabaseResult<Option<String>> {
         self.use_write_ahead_log()?;
         self.execute("BEGIN IMMEDIATE", [])?;
-        if self.version()?.is_none() {
+        let is_new = self.version()?.is_none();
+        if is_new {
             self.connection.execute_batch(SCHEMA)?;
             self.execute(
                 "INSERT INTO loot_meta VALUES (1, ?, ?, ?)",
@@ -142,7 +150,9 @@ impl Database for Sqlite {
             )?;
         }
         self.execute("COMMIT", [])?;
-        Ok(())
+        // SQLite has made the path absolute. A database in memory has none.
+        let path = self.connection.path().filter(|path| !path.is_empty());
+        Ok(is_new.then(|| path.unwrap_or("memory").to_owned()))
     }
 
     fn settings(&mut self) -> DatabaseResult<Settings> {
@@ -192,9 +202,15 @@ impl Database for Sqlite {
         Ok(loaded)
     }
 
-    fn world_rows(&mut self) -> DatabaseResult<BTreeMap<String, String>> {
-        let sql = "SELECT key, data FROM loot_state WHERE key >= ? AND key < ?";
-        let rows = self.query(sql, WORLD_KEYS, |row| Ok((row.get(0)?, json(row, 1)?)))?;
+    fn rows_between(
+        &mut self,
+        low: &str,
+        high: &str,
+        limit: i64,
+    ) -> DatabaseResult<BTreeMap<String, String>> {
+        let sql = "SELECT key, data FROM loot_state WHERE key > ? AND key < ? ORDER BY key LIMIT ?";
+        let read = |row: &Row<'_>| Ok((row.get(0)?, json(row, 1)?));
+        let rows = self.query(sql, params![low, high, limit], read)?;
         Ok(rows.into_iter().collect())
     }
 
@@ -231,12 +247,6 @@ impl Database for Sqlite {
         Ok(changed)
     }
 
-    fn replace_roll(&mut self, request: &str, data: &str) -> DatabaseResult<()> {
-        let sql = "UPDATE loot_rolls SET data = ? WHERE request = ?";
-        self.execute(sql, [data, request])?;
-        Ok(())
-    }
-
     fn remove_history(&mut self, player: &str) -> DatabaseResult<()> {
         self.execute("DELETE FROM loot_history WHERE player = ?", [player])?;
         Ok(())
@@ -266,6 +276,10 @@ impl Database for Sqlite {
         for key in &writes.removed {
             self.execute("DELETE FROM loot_state WHERE key = ?", [key])?;
         }
+        for (request, data) in &writes.replaced {
+            let sql = "UPDATE loot_rolls SET data = ? WHERE request = ?";
+            self.execute(sql, [data, request])?;
+        }
         let mut numbers = Vec::new();
         for row in &writes.rolls {
             self.execute(
@@ -290,6 +304,13 @@ impl Database for Sqlite {
             self.execute("ROLLBACK", [])?;
         }
         Ok(())
+    }
+
+    fn empty_log(&mut self) -> DatabaseResult<bool> {
+        self.wait_for_locks(LOG_WAIT)?;
+        let is_busy = self.query("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        self.wait_for_locks(self.timeout)?;
+        Ok(!is_busy?.contains(&true))
     }
 }
 
@@ -317,6 +338,7 @@ impl From<rusqlite::Error> for DatabaseError {
                 StoreError::config(error)
             }
             Some(ErrorCode::DatabaseCorrupt) => StoreError::damaged("a page of the file", error),
+            Some(ErrorCode::ConstraintViolation | ErrorCode::TooBig) => StoreError::rejected(error),
             _ => StoreError::unavailable(error),
         })
     }
