@@ -156,7 +156,7 @@ pub mod inspector;
 
 #[cfg(feature = "cli")]
 #[doc(inline)]
-pub use bevy_loot_cli::lsp::ide;
+pub use bevy_loot_cli::ide;
 #[doc(inline)]
 pub use bevy_loot_core::{
     Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemId, Library,

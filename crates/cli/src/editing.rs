@@ -4,16 +4,17 @@
 //! [`Edit`] at such a path. Nothing here reads or writes a file.
 //!
 //! ```
-//! use bevy_loot::format::{TableFile, edit::{self, Edit}};
+//! use bevy_loot_cli::editing::{self, Edit};
+//! use bevy_loot_core::format::TableFile;
 //!
 //! let old = r#"(drops: [(item: "wing", chance: "1/50")]) // A bat."#;
-//! let outline = edit::outline(&TableFile::parse("bat.loot.ron", old)?);
+//! let outline = editing::outline(&TableFile::parse("bat.loot.ron", old)?);
 //! let wing = &outline.tables[0].list.rules[0];
 //!
 //! let change = Edit::SetNumber { path: wing.path.clone(), key: "chance".into(), number: 0.05 };
-//! let new = edit::apply("bat.loot.ron", old.as_bytes(), &change)?;
+//! let new = editing::apply("bat.loot.ron", old.as_bytes(), &change)?;
 //! assert_eq!(new, br#"(drops: [(item: "wing", chance: "1/20")]) // A bat."#);
-//! # Ok::<(), bevy_loot::Diagnostics>(())
+//! # Ok::<(), bevy_loot_core::Diagnostics>(())
 //! ```
 
 // `apply` hands an edit to `structured` (RON, JSON and TOML, through `flat` for the flat shape) or

@@ -1,10 +1,9 @@
 //! `loot edit`: a local server, and the page that it serves.
 //!
 //! The page shows text that the server has formatted, and sends back what the designer did.
-//! [`workspace`] holds the files and their drafts, and [`server`] lists the requests.
+//! [`session`] holds the project and its drafts, and [`server`] lists the requests.
 
 mod api_error;
-mod disk;
 mod draft;
 mod draft_store;
 mod editing;
@@ -18,9 +17,9 @@ mod questions;
 mod row_cache;
 mod saving;
 mod server;
+mod session;
 mod solving;
 mod subject;
-mod workspace;
 
 use std::{
     net::{Ipv4Addr, TcpListener},
@@ -28,10 +27,10 @@ use std::{
     thread,
 };
 
-use self::{disk::Disk, draft_store::DraftStore, guard::Guard, workspace::Workspace};
+use self::{draft_store::DraftStore, guard::Guard, session::Session};
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    project::LoadFlags,
+    project::{Fence, LoadFlags},
     render::output,
 };
 
@@ -68,7 +67,9 @@ impl EditCommand {
             None if Path::new("assets").is_dir() => Path::new("assets"),
             None => Path::new("."),
         };
-        let disk = Disk::open(path, &self.load)?;
+        let fence = Fence::around(path, self.load.root.as_deref())?;
+        let overlays = self.load.overlay.iter().map(|path| fence.asset_path(path));
+        let overlays = overlays.collect::<Result<Vec<_>, _>>()?;
         let drafts = self
             .drafts
             .or_else(|| Some(dirs::data_local_dir()?.join("bevy_loot/drafts")));
@@ -86,7 +87,7 @@ impl EditCommand {
         let cannot_serve = |error| Failure::Input(format!("cannot serve the editor: {error}"));
         let mut guard =
             Guard::new(listener.local_addr().map_err(cannot_serve)?).map_err(cannot_serve)?;
-        let workspace = Workspace::open(disk, store)?;
+        let session = Session::open(fence, &overlays, store)?;
 
         output::text(&format!("{}\n", guard.url()))?;
         output::message(
@@ -102,7 +103,7 @@ impl EditCommand {
                 }
             });
         }
-        server::serve(listener, guard, workspace).map_err(cannot_serve)?;
+        server::serve(listener, guard, session).map_err(cannot_serve)?;
         Ok(ExitStatus::Success)
     }
 }

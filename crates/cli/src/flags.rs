@@ -103,7 +103,7 @@ impl ScenarioFlags {
 
     /// The encounter for a command that has one table.
     pub fn encounter(&self, project: &Project, table: &Table) -> Result<Encounter, Failure> {
-        let occasion = project.library.occasion(table.path());
+        let occasion = project.library().occasion(table.path());
         Ok(self.scenario([table])?.encounter(table, occasion))
     }
 

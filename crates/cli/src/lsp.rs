@@ -1,4 +1,4 @@
-//! `loot lsp`: the Language Server Protocol over [`self::ide`].
+//! `loot lsp`: the Language Server Protocol over [`crate::ide`].
 //!
 //! One thread owns all state, and takes [`Event`](event::Event)s from one queue. It links and sends
 //! errors itself. Whatever needs odds runs on other threads, and an edit cancels it.
@@ -6,14 +6,12 @@
 mod answers;
 mod client;
 mod event;
-pub mod ide;
 mod jobs;
 mod positions;
-mod project;
-mod projects;
+mod root;
+mod roots;
 mod server;
 mod typing;
-mod watch;
 
 use std::{path::PathBuf, sync::mpsc, thread};
 

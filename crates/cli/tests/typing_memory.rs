@@ -6,7 +6,7 @@ use allocation_counter::measure;
 #[test]
 fn typing_keeps_only_the_names() {
     let file = bevy_loot_core::format::FilePath::new("typed.loot.ron");
-    let mut workspace = bevy_loot_cli::lsp::ide::Workspace::default();
+    let mut workspace = bevy_loot_cli::ide::Workspace::default();
     let mut type_keys = |keys: std::ops::Range<u32>| {
         for key in keys {
             let text = match key % 3 {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    project::{LoadFlags, Project},
+    project::{GUESSED_DEPTH, LoadFlags, Project},
     render::{output, page::Page, progress::Parallel},
 };
 
@@ -41,19 +41,21 @@ impl CheckCommand {
         let mut found = Vec::new();
         for project in &mut projects {
             files += project.inputs().iter().filter(|file| file.exists()).count();
-            let mut report = analysis::check(&project.library, &project.named, &Parallel);
+            let mut report = analysis::check(project.library(), &project.named, &Parallel);
             goals_met += report.goals_met;
             report.diagnostics.extend(project.misnamed.iter().cloned());
-            let has_patches = analysis::has_patches(&project.library, &project.named);
+            let has_patches = analysis::has_patches(project.library(), &project.named);
             // Any file of the game may be patched, or may drop an item that seems unused.
-            if has_patches || !analysis::unused_items(&project.library, &project.named).is_empty() {
-                project.load(project.files_under_root(&self.load, 4)?);
+            if has_patches || !analysis::unused_items(project.library(), &project.named).is_empty()
+            {
+                project.load(project.files_under_root(&self.load, GUESSED_DEPTH)?);
                 report
                     .diagnostics
-                    .extend(analysis::unused_items(&project.library, &project.named));
+                    .extend(analysis::unused_items(project.library(), &project.named));
             }
             if has_patches {
-                let of_patches = analysis::check_patches(&mut project.library, &project.named);
+                let of_patches =
+                    analysis::check_patches(&mut project.library().clone(), &project.named);
                 report.diagnostics.extend(of_patches);
             }
             let project = &*project;

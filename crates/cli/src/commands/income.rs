@@ -126,7 +126,7 @@ impl IncomeCommand {
 fn add_bags(page: &mut Page, income: &Income, loaded: &LoadedFarm) {
     for row in income.items.iter().filter(|row| !row.runs_out) {
         let mut projects = loaded.projects.iter();
-        let bag = projects.find_map(|own| Some((own, own.library.item(row.item)?.opens?)));
+        let bag = projects.find_map(|own| Some((own, own.library().item(row.item)?.opens?)));
         if let Some((project, bag)) = bag
             && loaded.tables().all(|table| table.path() != bag)
         {

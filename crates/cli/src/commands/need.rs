@@ -18,7 +18,7 @@ use crate::{
         farm::{FarmFlags, LoadedFarm},
         props::PropFlags,
     },
-    project::files::Destination,
+    project::write::Destination,
     render::{
         output,
         page::Page,
@@ -117,7 +117,7 @@ impl NeedCommand {
                 )));
             }
             let is_item = items.iter().any(|item| item == name.as_str());
-            let mut libraries = loaded.projects.iter().map(|project| &project.library);
+            let mut libraries = loaded.projects.iter().map(|project| project.library());
             let is_elsewhere = |library: &bevy_loot_core::Library| {
                 let mut items = library.tables().flat_map(|table| table.items());
                 library.item(name).is_some() || items.any(|item| item == name.as_str())
@@ -261,7 +261,7 @@ pub fn add_caveats(page: &mut Page, report: &NeedReport) {
 /// Names a table that has the item, if the sources' files do.
 fn where_else(item: &str, loaded: &LoadedFarm) -> Option<String> {
     for (project, table) in loaded.projects.iter().zip(loaded.tables()) {
-        let library = &project.library;
+        let library = project.library();
         let sources = analysis::sources(library, item, &Scenario::default(), &Parallel);
         let own = sources.iter().find(|source| source.table == table.path());
         let Some(source) = own.or(sources.first()) else {

@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    project::files,
+    project::{files, write},
     recipe::Recipe,
     render::output,
 };
@@ -46,7 +46,7 @@ impl NewCommand {
                  .loot.csv form, which a spreadsheet can save as a workbook",
             ));
         };
-        files::create_file(&path, text.as_bytes()).map_err(|error| match error.kind() {
+        write::create_file(&path, text.as_bytes()).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists if path.exists() => {
                 Failure::path("write", &path, "it exists already")
             }

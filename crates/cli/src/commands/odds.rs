@@ -16,7 +16,7 @@ use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     flags,
     flags::{ScenarioFlags, props::PropFlags, start::StartFlags},
-    project::{LoadFlags, Project, files::Destination},
+    project::{LoadFlags, Project, write::Destination},
     render::{
         output,
         page::{Grid, Page, figure, words},
@@ -111,7 +111,7 @@ impl OddsCommand {
         let scenario = self
             .start
             .apply(scenario, &[table], self.scenario.no_pity)?;
-        Ok(scenario.encounter(table, project.library.occasion(table.path())))
+        Ok(scenario.encounter(table, project.library().occasion(table.path())))
     }
 
     /// The stacks that pass all of --item, --rarity, --has and --lacks.
@@ -176,7 +176,7 @@ impl OddsCommand {
             return output::json(&document);
         }
         let mut page = Page::default();
-        page.title(view::title(project, table));
+        page.title(project.title(table));
         self.start.add_to(&mut page, [table]);
         view::add_assumptions(&mut page, &sweep.assumes);
         shown.add_to(&mut page);
@@ -196,7 +196,7 @@ impl OddsCommand {
         let mut assumes = Assumption::list(odds, encounter);
         assumes.extend(Assumption::of_props(table, encounter));
         let mut page = Page::default();
-        page.title(view::title(project, table));
+        page.title(project.title(table));
         self.start.add_to(&mut page, [table]);
         view::add_assumptions(&mut page, &assumes);
         let mean = format!("mean {}", table.unit().each());
@@ -285,7 +285,7 @@ impl OddsCommand {
             return output::json(&document);
         }
         let mut page = Page::default();
-        page.title(view::title(project, table));
+        page.title(project.title(table));
         self.start.add_to(&mut page, [table]);
         view::add_odds(&mut page, odds, encounter);
         waits.add_to(&mut page);

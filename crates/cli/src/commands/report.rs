@@ -19,7 +19,10 @@ use self::{document::ReportDocument, overview::ReportOverview};
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     flags::ScenarioFlags,
-    project::{LoadFlags, Project, files, files::Destination},
+    project::{
+        LoadFlags, Project, files,
+        write::{self, Destination},
+    },
     render::{output, progress::Parallel, view},
 };
 
@@ -99,7 +102,7 @@ impl ReportCommand {
         } else {
             self.team_page(&projects, &scenario, &tables, format)
         };
-        files::write_or_print(destination.as_ref(), &content)?;
+        write::write_or_print(destination.as_ref(), &content)?;
         Ok(ExitStatus::Success)
     }
 
@@ -129,7 +132,7 @@ impl ReportCommand {
             reported.extend(tables.into_iter().map(|table| ReportedTable {
                 table,
                 path: project.display_path(table.path()),
-                encounter: scenario.encounter(table, project.library.occasion(table.path())),
+                encounter: scenario.encounter(table, project.library().occasion(table.path())),
             }));
         }
         if reported.is_empty() {
@@ -149,13 +152,13 @@ impl ReportCommand {
     ) -> Result<(), Failure> {
         let named = self.paths.iter().map(|path| files::absolute_path(path));
         let named = named.collect::<Result<Vec<_>, _>>()?;
-        let helpers = analysis::helper_tables(&project.library);
+        let helpers = analysis::helper_tables(project.library());
         let mut left_out = Vec::new();
         tables.retain(|table| {
             let path = table.path();
             let is_whole_file = path.name.is_none();
             if !helpers.contains(&path)
-                || (is_whole_file && named.contains(&project.root.join(path.file.as_str())))
+                || (is_whole_file && named.contains(&project.disk.path(path.file)))
             {
                 return true;
             }

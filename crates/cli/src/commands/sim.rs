@@ -18,7 +18,7 @@ use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     flags,
     flags::{MAX_KILLS, RollFlags, ScenarioFlags},
-    project::{LoadFlags, Project, files::Destination},
+    project::{LoadFlags, Project, write::Destination},
     render::{output, page::Page, progress::Parallel, view},
 };
 
@@ -124,7 +124,7 @@ impl SimCommand {
             output::json(&document)?;
         } else {
             let mut page = Page::default();
-            page.title(view::title(&project, &table));
+            page.title(project.title(&table));
             let mut size = table.unit().counted(kills);
             if drops.players > 1 {
                 size += &format!(" by {} players", drops.players);

@@ -136,7 +136,7 @@ impl SolveCommand {
         let encounter = self.scenario.encounter(&project, &table)?;
         let goal = SolveGoal::new(subject, self.bound(), encounter);
         let parameter = self.parameter(&table)?;
-        let report = analysis::solve(&project.library, &table, &parameter, &goal);
+        let report = analysis::solve(project.library(), &table, &parameter, &goal);
 
         let file = project.display_path(parameter.location.file());
         let is_solvable = !matches!(report.solution, Solution::Impossible(_));

@@ -44,13 +44,17 @@ pub struct WhereCommand {
 impl WhereCommand {
     pub fn run(self) -> CommandResult {
         let projects = Project::open_valid(&self.paths, &self.load)?;
-        let tables = || projects.iter().flat_map(|project| project.library.tables());
+        let tables = || {
+            projects
+                .iter()
+                .flat_map(|project| project.library().tables())
+        };
         let scenario = self.scenario.scenario(tables())?;
         let mut sources = Vec::new();
         let mut missing_rules = Vec::new();
         let mut is_known = false;
         for project in &projects {
-            let library = &project.library;
+            let library = project.library();
             let found = analysis::sources(library, &self.item, &scenario, &Parallel);
             is_known |= !found.is_empty() || library.item(&self.item).is_some();
             for source in found {
@@ -82,7 +86,7 @@ impl WhereCommand {
 
     fn unknown(&self, projects: &[Project]) -> Failure {
         const MAX_SUGGESTED: usize = 5;
-        let libraries = projects.iter().map(|project| &project.library);
+        let libraries = projects.iter().map(|project| project.library());
         let similar = libraries
             .clone()
             .flat_map(|own| analysis::similar_items(own, &self.item));

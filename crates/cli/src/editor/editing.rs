@@ -19,7 +19,7 @@ use super::{
     file_view,
     job::Job,
     line_diff,
-    workspace::Workspace,
+    session::Session,
 };
 use crate::{editing, editing::Edit};
 
@@ -58,20 +58,20 @@ enum Change {
 ///
 /// A refused change takes back its gesture. The answer is then the file, with a `refusal`.
 pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
-    let mut workspace = job.workspace();
+    let mut session = job.session();
     let ChangeRequest { file, gesture, .. } = request;
     if !matches!(request.change, Change::Discard) {
-        check_writable(&workspace, file)?;
+        check_writable(&session, file)?;
     }
-    if request.version != file_view::version(&workspace, file) {
+    if request.version != file_view::version(&session, file) {
         let shown = request.shown.ok_or_else(changed_meanwhile)?;
-        return_to(&mut workspace, file, &shown)?;
+        return_to(&mut session, file, &shown)?;
     }
-    let bytes = match workspace.draft(file) {
+    let bytes = match session.draft(file) {
         Some(draft) => draft.before(gesture.as_deref()),
-        None => workspace.bytes(file)?.to_vec(),
+        None => session.bytes(file)?.to_vec(),
     };
-    let on_disk = workspace.on_disk(file).map(<[u8]>::to_vec);
+    let on_disk = session.on_disk(file).map(<[u8]>::to_vec);
     let mut refused = None;
     let mut set = |edited: Result<Vec<u8>, Diagnostics>| {
         let edited = match edited {
@@ -82,77 +82,77 @@ pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
                 bytes.clone()
             }
         };
-        workspace.edit(file, |draft| draft.set(edited, gesture.clone()));
+        session.edit(file, |draft| draft.set(edited, gesture.clone()));
         Ok(())
     };
     match request.change {
         Change::Edit(change) => set(editing::apply(file, &bytes, &change))?,
         Change::Text(text) => set(editing::from_text(file, &bytes, &text))?,
         Change::TakeBack => set(Ok(bytes.clone()))?,
-        Change::Undo => workspace.edit(file, Draft::undo),
-        Change::Redo => workspace.edit(file, Draft::redo),
-        Change::KeepDraft => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
+        Change::Undo => session.edit(file, Draft::undo),
+        Change::Redo => session.edit(file, Draft::redo),
+        Change::KeepDraft => session.edit(file, |draft| draft.rebase(bytes, on_disk)),
         Change::Discard => match on_disk.clone() {
-            Some(bytes) => workspace.edit(file, |draft| draft.rebase(bytes, on_disk)),
+            Some(bytes) => session.edit(file, |draft| draft.rebase(bytes, on_disk)),
             None => {
-                workspace.remove_draft(file);
+                session.remove_draft(file);
                 return Ok(json!(null));
             }
         },
         Change::Merge => {
-            let base = workspace.draft(file).and_then(Draft::base);
+            let base = session.draft(file).and_then(Draft::base);
             let merged = on_disk.as_deref().and_then(|on_disk| {
                 line_diff::merge(file, base.unwrap_or_default(), &bytes, on_disk)
             });
             let merged =
                 merged.ok_or_else(|| ApiError::invalid("both versions change the same lines"))?;
-            workspace.edit(file, |draft| draft.rebase(merged, on_disk));
+            session.edit(file, |draft| draft.rebase(merged, on_disk));
         }
     }
-    let mut view = file_view::describe(&workspace, file)?;
+    let mut view = file_view::describe(&session, file)?;
     view["refusal"] = json!(refused);
     Ok(view)
 }
 
 /// Gives the draft the text that the designer was typing in. If the file on disk has moved on, that
 /// makes a conflict, as if the typing had come first.
-fn return_to(workspace: &mut Workspace, file: FilePath, shown: &str) -> ApiResult<()> {
-    let latest = workspace.bytes(file).unwrap_or_default();
+fn return_to(session: &mut Session, file: FilePath, shown: &str) -> ApiResult<()> {
+    let latest = session.bytes(file).unwrap_or_default();
     if editing::to_text(file, latest).is_ok_and(|text| text == shown) {
         return Ok(());
     }
-    if workspace.draft(file).is_some_and(Draft::is_unsaved) {
+    if session.draft(file).is_some_and(Draft::is_unsaved) {
         return Err(ApiError::outdated(
             "another tab has edited this file meanwhile; copy what you typed, and press Undo to see that edit",
         ));
     }
     let bytes = editing::from_text(file, latest, shown).unwrap_or_else(|_| shown.into());
-    workspace.start_draft(file, Draft::new(Some(bytes.clone()), bytes));
+    session.start_draft(file, Draft::new(Some(bytes.clone()), bytes));
     Ok(())
 }
 
 #[derive(Deserialize)]
 pub struct ApplyRequest {
-    /// The revision of the workspace that the edits were found for.
+    /// The revision of the session that the edits were found for.
     revision: u64,
     edits: BTreeMap<FilePath, Edit>,
 }
 
 /// Makes all the edits of a solution, or none.
 pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
-    let mut workspace = job.workspace();
-    if request.revision != workspace.revision {
+    let mut session = job.session();
+    if request.revision != session.revision {
         return Err(changed_meanwhile());
     }
     let mut edited = Vec::new();
     for (&file, change) in &request.edits {
-        check_writable(&workspace, file)?;
-        let bytes = editing::apply(file, workspace.bytes(file)?, change)
+        check_writable(&session, file)?;
+        let bytes = editing::apply(file, session.bytes(file)?, change)
             .map_err(|errors| ApiError::invalid(refusal(&errors)))?;
         edited.push((file, bytes));
     }
     for (file, bytes) in edited {
-        workspace.edit(file, |draft| draft.set(bytes, None));
+        session.edit(file, |draft| draft.set(bytes, None));
     }
     Ok(json!(null))
 }
@@ -165,7 +165,7 @@ pub struct CreateRequest {
 
 /// Starts an empty table. Its file is made by the first save.
 pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
-    let mut workspace = job.workspace();
+    let mut session = job.session();
     let file = FilePath::new(request.path.trim());
     let refuse = |reason: &str| ApiError::invalid(format!("cannot make `{file}`: {reason}"));
     let is_reserved = |c: char| c.is_control() || "#<>:\"|?*".contains(c);
@@ -174,22 +174,22 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
             "a game cannot load a name with any of # < > : \" | ? * on every system",
         ));
     }
-    check_writable(&workspace, file)?;
-    workspace.reload(&BTreeSet::from([file]));
+    check_writable(&session, file)?;
+    session.reload(&BTreeSet::from([file]));
     // On Windows and macOS, two such names are one file.
     let is_same = |other: &FilePath| other.as_str().to_lowercase() == file.as_str().to_lowercase();
-    if workspace.listed().iter().any(is_same) {
+    if session.listed().iter().any(is_same) {
         return Err(refuse("there is such a file already"));
     }
     let text = Syntax::of(file).and_then(editing::new_table);
     let text = text.ok_or_else(|| refuse("its format cannot be written"))?;
-    workspace.start_draft(file, Draft::new(None, text.into()));
+    session.start_draft(file, Draft::new(None, text.into()));
     Ok(json!(file))
 }
 
 /// Returns where the file really is.
-pub fn check_writable(workspace: &Workspace, file: FilePath) -> ApiResult<PathBuf> {
-    let real = workspace.disk.writable(file);
+pub fn check_writable(session: &Session, file: FilePath) -> ApiResult<PathBuf> {
+    let real = session.fence.writable(file);
     real.map_err(|reason| ApiError::forbidden(format!("cannot write `{file}`: {reason}")))
 }
 

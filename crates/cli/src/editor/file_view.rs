@@ -17,7 +17,7 @@ use super::{
     api_error::{ApiError, ApiResult},
     job::Job,
     line_diff,
-    workspace::Workspace,
+    session::Session,
 };
 use crate::editing;
 
@@ -27,12 +27,12 @@ pub struct FileRequest {
 }
 
 pub fn file(job: &Job, request: FileRequest) -> ApiResult {
-    describe(&job.workspace(), request.file)
+    describe(&job.session(), request.file)
 }
 
 /// The items and tables that the file's rules can name.
 pub fn names(job: &Job, request: FileRequest) -> ApiResult {
-    let library = job.workspace().edited.clone();
+    let library = job.session().edited();
     let mut tables = Vec::new();
     let mut of_other_files = Vec::new();
     for path in library.tables().map(Table::path) {
@@ -56,39 +56,39 @@ pub struct ReferenceRequest {
 pub fn reference(job: &Job, request: ReferenceRequest) -> ApiResult {
     let table = request.file.referenced_table(&request.reference);
     let table = table.ok_or_else(|| ApiError::invalid("that is not the path of a table"))?;
-    job.workspace().bytes(table.file)?;
+    job.session().bytes(table.file)?;
     Ok(json!({"file": table.file, "name": table.name}))
 }
 
 /// Names what the page has seen of a file, both its draft and the disk. An edit must send it back.
-pub fn version(workspace: &Workspace, file: FilePath) -> String {
+pub fn version(session: &Session, file: FilePath) -> String {
     let mut hasher = DefaultHasher::new();
-    workspace.bytes(file).ok().hash(&mut hasher);
-    if workspace.has_conflict(file) {
-        workspace.on_disk(file).hash(&mut hasher);
+    session.bytes(file).ok().hash(&mut hasher);
+    if session.has_conflict(file) {
+        session.on_disk(file).hash(&mut hasher);
     }
     format!("{:x}", hasher.finish())
 }
 
-pub fn describe(workspace: &Workspace, file: FilePath) -> ApiResult {
-    let bytes = workspace.bytes(file)?;
-    let library = &*workspace.edited;
-    let draft = workspace.draft(file);
+pub fn describe(session: &Session, file: FilePath) -> ApiResult {
+    let bytes = session.bytes(file)?;
+    let library = session.project.library();
+    let draft = session.draft(file);
     let tables = library.tables().filter(|table| table.path().file == file);
     Ok(json!({
         "file": file,
-        "version": version(workspace, file),
-        "revision": workspace.revision,
+        "version": version(session, file),
+        "revision": session.revision,
         "text": editing::to_text(file, bytes).ok(),
         "outline": library.file(file).map(editing::outline),
-        "read_only": workspace.disk.writable(file).err().map(|reason| reason.to_string()),
+        "read_only": session.fence.writable(file).err().map(|reason| reason.to_string()),
         "problems": problems_json(library, &problems(library, file)),
         "tables": Value::from_iter(tables.map(table_json)),
         "is_new": draft.is_some_and(|draft| draft.base().is_none()),
         "is_unsaved": draft.is_some_and(|draft| draft.is_unsaved()),
         "can_undo": draft.is_some_and(|draft| draft.can_undo()),
         "can_redo": draft.is_some_and(|draft| draft.can_redo()),
-        "conflict": conflict_json(workspace, file),
+        "conflict": conflict_json(session, file),
     }))
 }
 
@@ -143,12 +143,10 @@ fn table_json(table: &Table) -> Value {
     })
 }
 
-fn conflict_json(workspace: &Workspace, file: FilePath) -> Option<Value> {
-    let draft = workspace
-        .draft(file)
-        .filter(|_| workspace.has_conflict(file))?;
+fn conflict_json(session: &Session, file: FilePath) -> Option<Value> {
+    let draft = session.draft(file).filter(|_| session.has_conflict(file))?;
     let base = draft.base().unwrap_or_default();
-    let on_disk = workspace.on_disk(file);
+    let on_disk = session.on_disk(file);
     Some(json!({
         "is_deleted": on_disk.is_none(),
         "lines": on_disk.map(|on_disk| line_diff::changed_lines(file, base, on_disk)).unwrap_or_default(),

@@ -14,34 +14,31 @@ use super::{api_error::ApiResult, job::Job};
 /// The page asks while it is visible, so a hidden editor costs nothing. Polling also sees a save on
 /// a network drive.
 pub fn status(job: &Job, _: IgnoredAny) -> ApiResult {
-    let (disk, known_files) = {
-        let workspace = job.workspace();
-        (workspace.disk.clone(), workspace.known_files())
-    };
-    let stamps = disk.scan(&known_files);
-    let mut workspace = job.workspace();
-    let mut notices = workspace.restore_problems.clone();
-    notices.extend(workspace.store_problem.clone());
-    match stamps {
-        Ok(stamps) => workspace.refresh(stamps),
+    let watcher = job.session().project.watcher.clone();
+    let changed = watcher.poll();
+    let mut session = job.session();
+    let mut notices = session.restore_problems.clone();
+    notices.extend(session.store_problem.clone());
+    match changed {
+        Ok(changed) => session.reload(&changed),
         Err(failure) => notices.push(format!(
             "changes on disk are not followed now: {}",
             failure.message()
         )),
     }
     Ok(json!({
-        "revision": workspace.revision,
-        "folder": disk.folder.to_string_lossy(),
-        "folder_from_root": disk.folder_from_root(),
-        "first_file": disk.first_file,
-        "unsaved": Vec::from_iter(workspace.unsaved()),
+        "revision": session.revision,
+        "folder": session.fence.folder.to_string_lossy(),
+        "folder_from_root": session.fence.folder_from_root(),
+        "first_file": session.fence.first_file,
+        "unsaved": Vec::from_iter(session.unsaved()),
         "notices": notices,
     }))
 }
 
 /// The files in the editor's folder.
 pub fn files(job: &Job, _: IgnoredAny) -> ApiResult {
-    Ok(json!(job.workspace().listed()))
+    Ok(json!(job.session().listed()))
 }
 
 #[derive(Deserialize)]
@@ -52,12 +49,8 @@ pub struct OverviewRequest {
 
 pub fn overview(job: &Job, request: OverviewRequest) -> ApiResult {
     let (library, files, cache) = {
-        let workspace = job.workspace();
-        (
-            workspace.edited.clone(),
-            workspace.listed(),
-            workspace.rows.clone(),
-        )
+        let session = job.session();
+        (session.edited(), session.listed(), session.rows.clone())
     };
     let effort = if request.is_final {
         Effort::Full
@@ -79,12 +72,12 @@ pub struct SourcesRequest {
 
 /// Every way to get an item from the tables in the editor's folder.
 pub fn sources(job: &Job, request: SourcesRequest) -> ApiResult {
-    let (library, disk) = {
-        let workspace = job.workspace();
-        (workspace.edited.clone(), workspace.disk.clone())
+    let (library, fence) = {
+        let session = job.session();
+        (session.edited(), session.fence.clone())
     };
     let mut found = analysis::sources(&library, &request.item, &Scenario::default(), job);
-    found.retain(|source| disk.is_listed(source.table.file));
+    found.retain(|source| fence.is_listed(source.table.file));
     Ok(json!(Vec::from_iter(
         found.iter().map(OverviewSource::from)
     )))

@@ -1,12 +1,6 @@
 //! Runs each request on a thread of its own, and gives up work that nobody waits for.
 
-use std::{
-    panic,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-};
+use std::{panic, sync::Arc};
 
 use axum::{
     Json,
@@ -14,32 +8,32 @@ use axum::{
     http::StatusCode,
     routing::{MethodRouter, post},
 };
-use bevy_loot_core::analysis::Runner;
+use bevy_loot_core::{analysis::Runner, internal::Cancellation};
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard, Semaphore};
 
 use super::{
     api_error::{ApiError, ApiResult},
-    workspace::Workspace,
+    session::Session,
 };
 use crate::render::progress::Parallel;
 
-pub type SharedWorkspace = Arc<Mutex<Workspace>>;
+pub type SharedSession = Arc<Mutex<Session>>;
 
-/// The odds of one table cannot be interrupted, so a few outdated requests of one kind may still
-/// run. Later ones wait, and are dropped if the page gives up on them first.
+/// So that a page that asks faster than it is answered starts few threads. Later requests of a kind
+/// wait, and are dropped if the page gives up on them first.
 const MAX_RUNNING: usize = 3;
 
-/// One request at work. As a [`Runner`], it stops between two steps once the page has given up.
+/// One request at work. Its odds stop once the page has given up, also those that it runs as a [`Runner`].
 pub struct Job {
-    workspace: SharedWorkspace,
-    is_cancelled: Arc<AtomicBool>,
+    session: SharedSession,
+    cancellation: Cancellation,
 }
 
 impl Job {
     /// Every edit waits for this lock, so release it before computing odds.
-    pub fn workspace(&self) -> MutexGuard<'_, Workspace> {
-        self.workspace.blocking_lock()
+    pub fn session(&self) -> MutexGuard<'_, Session> {
+        self.session.blocking_lock()
     }
 }
 
@@ -51,44 +45,46 @@ impl Runner for Job {
         unit: &str,
         job: impl Fn(usize, &dyn Fn(u64)) -> T + Sync,
     ) -> Vec<T> {
-        Parallel.run(jobs, steps, unit, |index, advance| {
-            if self.is_cancelled.load(Relaxed) {
-                // A runner must return every result, so unwinding is the only way out. Unlike a
-                // panic, this prints nothing.
-                panic::resume_unwind(Box::new(()));
-            }
-            job(index, advance)
-        })
+        let results = Parallel.run(jobs, steps, unit, |index, advance| {
+            self.cancellation.run(|| job(index, advance))
+        });
+        // A runner must return every result, so unwinding is the only way out. Unlike a panic, this
+        // prints nothing.
+        let results: Option<Vec<T>> = results.into_iter().collect();
+        results.unwrap_or_else(|| panic::resume_unwind(Box::new(())))
     }
 }
 
 /// The server drops a request's future when its connection closes.
-struct CancelOnDrop(Arc<AtomicBool>);
+struct CancelOnDrop(Cancellation);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        self.0.store(true, Relaxed);
+        self.0.cancel();
     }
 }
 
 /// A route that takes JSON and returns JSON.
 pub fn route<R: DeserializeOwned + Send + 'static>(
     handler: fn(&Job, R) -> ApiResult,
-) -> MethodRouter<SharedWorkspace> {
+) -> MethodRouter<SharedSession> {
     let permits = Arc::new(Semaphore::new(MAX_RUNNING));
     post(
-        move |State(workspace), request: Result<Json<R>, JsonRejection>| async move {
+        move |State(session), request: Result<Json<R>, JsonRejection>| async move {
             let Json(request) =
                 request.map_err(|error| ApiError::new(error.status(), error.body_text()))?;
             let permit = permits.acquire_owned().await;
-            let cancel = CancelOnDrop(Arc::default());
+            let cancel = CancelOnDrop(Cancellation::default());
             let job = Job {
-                workspace,
-                is_cancelled: cancel.0.clone(),
+                session,
+                cancellation: cancel.0.clone(),
             };
             let result = tokio::task::spawn_blocking(move || {
                 let _permit = permit;
-                handler(&job, request).map(Json)
+                let answer = job.cancellation.run(|| handler(&job, request));
+                answer
+                    .unwrap_or_else(|| Err(ApiError::outdated("it was cancelled")))
+                    .map(Json)
             });
             result
                 .await

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     commands::diff::changes_page,
-    project::files::{Replacement, replace_files},
+    project::write::{Replacement, replace_files},
     render::page::Page,
 };
 
@@ -32,32 +32,29 @@ pub struct ReviewRequest {
 
 /// The changed lines, and the errors that would refuse the save.
 pub fn review(job: &Job, request: ReviewRequest) -> ApiResult {
-    let workspace = job.workspace();
-    let after = workspace.saved_with(&request.files)?;
-    let errors = analysis::edit_errors(&workspace.saved, &after, &request.files);
+    let session = job.session();
+    let after = session.saved_with(&request.files)?;
+    let errors = analysis::edit_errors(&session.saved(), &after, &request.files);
     let mut files = Vec::new();
-    for file in workspace.unsaved() {
-        let on_disk = workspace.on_disk(file);
+    for file in session.unsaved() {
+        let on_disk = session.on_disk(file);
         files.push(json!({
             "file": file,
             "is_new": on_disk.is_none(),
-            "has_conflict": workspace.has_conflict(file),
-            "lines": changed_lines(file, on_disk.unwrap_or_default(), workspace.bytes(file)?),
+            "has_conflict": session.has_conflict(file),
+            "lines": changed_lines(file, on_disk.unwrap_or_default(), session.bytes(file)?),
         }));
     }
     Ok(
-        json!({"revision": workspace.revision, "files": files, "errors": problems_json(&after, &errors)}),
+        json!({"revision": session.revision, "files": files, "errors": problems_json(&after, &errors)}),
     )
 }
 
 /// What the save would change in the odds and the goals of every table.
 pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
     let (before, after) = {
-        let workspace = job.workspace();
-        (
-            workspace.saved.clone(),
-            workspace.saved_with(&request.files)?,
-        )
+        let session = job.session();
+        (session.saved(), session.saved_with(&request.files)?)
     };
     let mut impact = analysis::impact(&before, &after, &request.files, job);
     // Its text names a flag of `loot diff`. Later kills are compared in any case.
@@ -118,15 +115,15 @@ pub struct SaveRequest {
 }
 
 pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
-    let mut workspace = job.workspace();
+    let mut session = job.session();
     let files = &request.files;
     for &file in files {
-        check_writable(&workspace, file)?;
-        if !workspace.unsaved().any(|unsaved| unsaved == file) {
+        check_writable(&session, file)?;
+        if !session.unsaved().any(|unsaved| unsaved == file) {
             return Err(ApiError::invalid(format!("`{file}` has no unsaved edits")));
         }
     }
-    let errors = analysis::edit_errors(&workspace.saved, &workspace.saved_with(files)?, files);
+    let errors = analysis::edit_errors(&session.saved(), &session.saved_with(files)?, files);
     if let Some(error) = errors.first() {
         return Err(ApiError::invalid(format!(
             "nothing was saved, because of an error: {error}"
@@ -134,13 +131,13 @@ pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
     }
 
     // This comes last, to leave another program the least time to write in between.
-    workspace.reload(files);
-    if let Some(file) = files.iter().find(|file| workspace.has_conflict(**file)) {
+    session.reload(files);
+    if let Some(file) = files.iter().find(|file| session.has_conflict(**file)) {
         return Err(ApiError::outdated(format!(
             "nothing was saved, because `{file}` changed on disk"
         )));
     }
-    if request.revision != workspace.revision {
+    if request.revision != session.revision {
         return Err(ApiError::outdated(
             "nothing was saved, because the files changed after this review",
         ));
@@ -148,12 +145,12 @@ pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
     let mut replacements = Vec::new();
     for &file in files {
         replacements.push(Replacement {
-            path: check_writable(&workspace, file)?,
-            old: workspace.on_disk(file),
-            new: workspace.bytes(file)?,
+            path: check_writable(&session, file)?,
+            old: session.on_disk(file),
+            new: session.bytes(file)?,
         });
     }
     let result = replace_files(&replacements).map_err(ApiError::invalid);
-    workspace.reload(files);
+    session.reload(files);
     result.map(|()| Value::Null)
 }

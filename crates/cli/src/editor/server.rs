@@ -12,8 +12,9 @@ use super::{
     editing, figures, file_view, folder,
     guard::{self, Guard},
     job::route,
-    questions, saving, solving,
-    workspace::Workspace,
+    questions, saving,
+    session::Session,
+    solving,
 };
 
 macro_rules! embedded {
@@ -22,7 +23,7 @@ macro_rules! embedded {
     };
 }
 
-/// Each is served at its path from `src/bin/loot`, so that imports work as they do in the source.
+/// Each is served at its path from `web`, so that imports work as they do in the source.
 const FILES: &[(&str, &str)] = &embedded![
     "editor/add_rule.js",
     "editor/all_tables.js",
@@ -50,7 +51,7 @@ const FILES: &[(&str, &str)] = &embedded![
     "overview/overview.js",
 ];
 
-pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::Result<()> {
+pub fn serve(listener: TcpListener, guard: Guard, session: Session) -> io::Result<()> {
     let base = guard.base();
     let mut router = Router::new();
     for (name, handler) in [
@@ -99,7 +100,7 @@ pub fn serve(listener: TcpListener, guard: Guard, workspace: Workspace) -> io::R
             Arc::new(guard),
             guard::protect,
         ))
-        .with_state(Arc::new(Mutex::new(workspace)));
+        .with_state(Arc::new(Mutex::new(session)));
 
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -116,7 +116,7 @@ impl Bound {
 
 pub fn solve(job: &Job, request: SolveRequest) -> ApiResult {
     // An answer is applied only to the text that it was found for.
-    let revision = job.workspace().revision;
+    let revision = job.session().revision;
     let subject = request.table.find(job)?;
     let table = &subject.table;
     if !subject.library.errors(table.path()).is_empty() {

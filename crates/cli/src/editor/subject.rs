@@ -45,8 +45,8 @@ impl SubjectRequest {
     }
 
     pub fn find(&self, job: &Job) -> ApiResult<Subject> {
-        let workspace = job.workspace();
-        let library = workspace.edited.clone();
+        let session = job.session();
+        let library = session.edited();
         let path = TablePath {
             file: self.file,
             name: self.name,
@@ -57,7 +57,7 @@ impl SubjectRequest {
         })?;
         Ok(Subject {
             encounter: self.scenario().encounter(&table, library.occasion(path)),
-            saved: workspace.saved.clone(),
+            saved: session.saved(),
             library,
             table,
         })

@@ -76,7 +76,7 @@ impl FarmFlags {
             let (project, table) = Project::open_table(path, &self.load)?;
             let mut source = FarmSource::new(&table);
             source.rate = *rate;
-            source.occasion = Some(project.library.occasion(table.path()));
+            source.occasion = Some(project.library().occasion(table.path()));
             sources.push(source);
             projects.push(project);
         }

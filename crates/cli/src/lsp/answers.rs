@@ -15,11 +15,11 @@ use serde_json::{Value, json};
 
 use super::{
     client,
-    ide::{CompletionKind, Occurrence},
     positions::Positions,
-    project::{Project, to_protocol},
-    projects::Projects,
+    root::{Root, to_protocol},
+    roots::Roots,
 };
+use crate::ide::{CompletionKind, Occurrence};
 
 pub enum Reply {
     Now(Value),
@@ -43,7 +43,7 @@ pub fn capabilities() -> Value {
     })
 }
 
-pub fn answer(projects: &mut Projects, method: &str, params: &Value) -> Handled {
+pub fn answer(roots: &mut Roots, method: &str, params: &Value) -> Handled {
     let handler: fn(Request<'_>) -> Handled = match method {
         "textDocument/completion" => completion,
         "textDocument/hover" => hover,
@@ -61,10 +61,10 @@ pub fn answer(projects: &mut Projects, method: &str, params: &Value) -> Handled 
         }
     };
     let document: TextDocumentIdentifier = parse(&params["textDocument"])?;
-    match projects.find(&document.uri) {
-        Some((project, file)) => handler(Request {
-            positions: project.positions(file),
-            project,
+    match roots.find(&document.uri) {
+        Some((root, file)) => handler(Request {
+            positions: root.positions(file),
+            root,
             file,
             params,
         }),
@@ -78,7 +78,7 @@ pub fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, ResponseError> {
 
 /// A request about one file.
 struct Request<'a> {
-    project: &'a mut Project,
+    root: &'a Root,
     file: FilePath,
     positions: Positions,
     params: &'a Value,
@@ -96,7 +96,7 @@ impl Request<'_> {
         move |file, range| {
             let positions = known
                 .entry(file)
-                .or_insert_with(|| self.project.positions(file));
+                .or_insert_with(|| self.root.positions(file));
             positions.range(range)
         }
     }
@@ -104,7 +104,7 @@ impl Request<'_> {
     fn locations(&self, found: Vec<Occurrence>) -> Reply {
         let mut range = self.ranges();
         let location = |found: Occurrence| {
-            Location::new(self.project.uri(found.file), range(found.file, found.range))
+            Location::new(self.root.uri(found.file), range(found.file, found.range))
         };
         Reply::Now(json!(found.into_iter().map(location).collect::<Vec<_>>()))
     }
@@ -118,8 +118,8 @@ fn plain_text(value: String) -> MarkupContent {
 fn completion(request: Request<'_>) -> Handled {
     let mut items = Vec::new();
     for found in request
-        .project
-        .workspace
+        .root
+        .workspace()
         .completions(request.file, request.position()?)
     {
         items.push(CompletionItem {
@@ -141,7 +141,7 @@ fn completion(request: Request<'_>) -> Handled {
 
 fn hover(request: Request<'_>) -> Handled {
     let position = request.position()?;
-    let snapshot = request.project.workspace.snapshot();
+    let snapshot = request.root.workspace().snapshot();
     let Request {
         file, positions, ..
     } = request;
@@ -155,7 +155,7 @@ fn hover(request: Request<'_>) -> Handled {
 
 fn inlay_hints(request: Request<'_>) -> Handled {
     let InlayHintParams { range, .. } = parse(request.params)?;
-    let snapshot = request.project.workspace.snapshot();
+    let snapshot = request.root.workspace().snapshot();
     let Request {
         file, positions, ..
     } = request;
@@ -176,13 +176,13 @@ fn inlay_hints(request: Request<'_>) -> Handled {
 }
 
 fn definition(request: Request<'_>) -> Handled {
-    let workspace = &request.project.workspace;
+    let workspace = request.root.workspace();
     Ok(request.locations(workspace.definitions(request.file, request.position()?)))
 }
 
 fn references(request: Request<'_>) -> Handled {
     let ReferenceParams { context, .. } = parse(request.params)?;
-    let workspace = &request.project.workspace;
+    let workspace = request.root.workspace();
     let found = workspace.references(
         request.file,
         request.position()?,
@@ -193,8 +193,8 @@ fn references(request: Request<'_>) -> Handled {
 
 fn prepare_rename(request: Request<'_>) -> Handled {
     let found = request
-        .project
-        .workspace
+        .root
+        .workspace()
         .name_to_rename(request.file, request.position()?);
     let (range, name) = found.map_err(|error| client::error(ErrorCode::RequestFailed, error))?;
     Ok(Reply::Now(json!(PrepareRenamePlaceholder::new(
@@ -206,14 +206,14 @@ fn prepare_rename(request: Request<'_>) -> Handled {
 fn rename(request: Request<'_>) -> Handled {
     let RenameParams { new_name, .. } = parse(request.params)?;
     let found = request
-        .project
-        .workspace
+        .root
+        .workspace()
         .rename(request.file, request.position()?, &new_name);
     let found = found.map_err(|error| client::error(ErrorCode::RequestFailed, error))?;
     let mut range = request.ranges();
     let mut changes: HashMap<_, Vec<_>> = HashMap::new();
     for edit in found.edits {
-        let edits = changes.entry(request.project.uri(edit.file)).or_default();
+        let edits = changes.entry(request.root.uri(edit.file)).or_default();
         edits.push(TextEdit::new(range(edit.file, edit.range), edit.text));
     }
     // In one message, since some editors show only the last.
@@ -230,7 +230,7 @@ fn rename(request: Request<'_>) -> Handled {
 fn code_actions(request: Request<'_>) -> Handled {
     let CodeActionParams { range, .. } = parse(request.params)?;
     let mut actions = Vec::new();
-    for found in request.project.diagnostics(request.file) {
+    for found in request.root.diagnostics(request.file) {
         let diagnostic = to_protocol(found, &request.positions);
         // Anywhere on its line will do, as editors that ask only at the cursor expect.
         if diagnostic.range.start.line > range.end.line
@@ -240,7 +240,7 @@ fn code_actions(request: Request<'_>) -> Handled {
         }
         for (index, fix) in found.fixes().iter().enumerate() {
             let edit = TextEdit::new(request.positions.range(fix.range), fix.text.clone());
-            let changes = HashMap::from([(request.project.uri(request.file), vec![edit])]);
+            let changes = HashMap::from([(request.root.uri(request.file), vec![edit])]);
             actions.push(CodeAction {
                 title: match fix.text.as_str() {
                     "" => "Delete it".to_owned(),

@@ -13,8 +13,8 @@ use serde_json::Value;
 use super::{
     client,
     event::{Answer, Event},
-    ide::{Cancellation, Snapshot},
 };
+use crate::ide::{Cancellation, Snapshot};
 
 /// Each job has its own thread, so that a slow one never holds up another.
 pub struct Jobs {

@@ -18,8 +18,8 @@ use super::{
     client,
     event::Event,
     jobs::{Jobs, catch_bug},
-    project::Document,
-    projects::Projects,
+    root::Document,
+    roots::Roots,
     typing::Typing,
 };
 use crate::{failure::ExitStatus, render::output};
@@ -36,7 +36,7 @@ enum Stage {
 
 pub struct Server {
     stage: Stage,
-    projects: Projects,
+    roots: Roots,
     jobs: Jobs,
     typing: Typing,
     /// Whether a text or a diagnostic may have changed since the last update.
@@ -54,7 +54,7 @@ impl Server {
     pub fn new(root: Option<PathBuf>, events: Sender<Event>, typing: Typing) -> Self {
         Self {
             stage: Stage::Starting,
-            projects: Projects::new(root, events.clone()),
+            roots: Roots::new(root, events.clone()),
             jobs: Jobs::new(events),
             typing,
             needs_update: false,
@@ -109,9 +109,9 @@ impl Server {
                 }
             }
             Event::Message(_) | Event::Disconnected => {}
-            Event::DiskChanged(paths) => {
-                for path in paths {
-                    self.projects.note_disk_change(&path);
+            Event::DiskChanged(folder, files) => {
+                if let Some(root) = self.roots.get_mut(&folder) {
+                    root.note_disk_changes(files);
                 }
                 self.needs_update = true;
             }
@@ -126,8 +126,8 @@ impl Server {
 
     /// Takes in the texts that have changed, and stops the work on the older ones.
     fn read_texts(&mut self) {
-        for project in self.projects.iter_mut() {
-            if project.read_stale() {
+        for root in self.roots.iter_mut() {
+            if root.read_stale() {
                 self.jobs.cancel_all();
                 self.needs_checks = true;
                 self.check_at = None;
@@ -142,15 +142,11 @@ impl Server {
         }
         self.read_texts();
         let typing = self.typing.cancellation();
-        if !self
-            .projects
-            .iter_mut()
-            .all(|project| project.link(&typing))
-        {
+        if !self.roots.iter_mut().all(|root| root.link(&typing)) {
             self.needs_update = true;
             return false;
         }
-        self.projects.publish();
+        self.roots.publish();
         if std::mem::take(&mut self.needs_checks) {
             self.check_at = Some(Instant::now() + CHECK_DELAY);
         }
@@ -159,8 +155,8 @@ impl Server {
 
     fn start_checks(&mut self) {
         self.check_at = None;
-        for project in self.projects.iter_mut() {
-            self.jobs.start_checks(project.workspace.snapshot());
+        for root in self.roots.iter_mut() {
+            self.jobs.start_checks(root.workspace().snapshot());
         }
         // An edit of one file changes the odds in others.
         if self.refreshes_hints {
@@ -198,9 +194,13 @@ impl Server {
     }
 
     fn answer(&mut self, method: &str, params: &Value) -> Result<Reply, ResponseError> {
-        // Edits for a file that was saved since the last poll would damage it.
+        // A rename would damage a file that was saved since the last poll, and miss a new one.
         if method == "textDocument/rename" {
-            self.projects.mark_all_stale();
+            for root in self.roots.iter_mut() {
+                let mut files = root.project.disk.search().unwrap_or_default();
+                files.extend(root.workspace().files());
+                root.note_disk_changes(files);
+            }
             self.needs_update = true;
         }
         // A completion needs only the texts.
@@ -209,7 +209,7 @@ impl Server {
         } else if !self.update() {
             return Err(client::content_modified());
         }
-        answers::answer(&mut self.projects, method, params)
+        answers::answer(&mut self.roots, method, params)
     }
 
     /// It reads only what it needs, so that no other part of `params` can be refused.
@@ -223,7 +223,7 @@ impl Server {
             .chain([&params["rootUri"]])
         {
             if let Ok(uri) = parse(uri) {
-                self.projects.add_editor_folder(&uri);
+                self.roots.add_editor_folder(&uri);
             }
         }
         json!({
@@ -273,7 +273,7 @@ impl Server {
             version,
             text,
         });
-        self.projects.set_document(&uri, document);
+        self.roots.set_document(&uri, document);
         self.needs_update = true;
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lsp_server::Message;
 
-use super::ide::Cancellation;
+use crate::ide::Cancellation;
 
 /// Counts the key presses that the reader has queued, and the server has not yet taken.
 #[derive(Clone, Default)]

@@ -1,8 +1,8 @@
-//! Finds, reads and writes files.
+//! Finds and reads files.
 
 use std::{
     fs,
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Component, Path, PathBuf},
 };
 
@@ -10,10 +10,9 @@ use bevy_loot_core::{
     Diagnostic, Limit,
     format::{FilePath, Severity, Syntax},
 };
-use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
-use crate::{failure::Failure, render::output};
+use crate::failure::Failure;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::read(path).map_err(|error| Failure::path("read", path, error))
@@ -21,6 +20,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 
 pub fn is_assets(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| name == "assets")
+}
+
+/// The nearest `assets` folder that is `path` or has it. That is the asset root, unless one is given.
+pub fn nearest_assets(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| is_assets(above))
 }
 
 pub fn is_table_file(path: &Path) -> bool {
@@ -47,26 +51,6 @@ pub fn read_table(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Finds table files.
-pub fn table_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Failure> {
-    find_files(folder, depth, is_table_file, |_| true)
-}
-
-/// Like [`table_files`], but enters a link to a folder only if `may_follow` allows it.
-pub fn table_files_with_links(
-    folder: &Path,
-    depth: usize,
-    may_follow: impl Fn(&Path) -> bool,
-) -> Result<Vec<PathBuf>, Failure> {
-    find_files(folder, depth, is_table_file, may_follow)
-}
-
-/// Finds the files that a search skips although they look like tables, such as the
-/// `witch.loot (1).csv` of a second download.
-pub fn misnamed_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    find_files(folder, usize::MAX, is_misnamed, |_| true)
-}
-
 pub fn misnamed_warning(file: FilePath) -> Diagnostic {
     let name = file.as_str().rsplit('/').next().unwrap_or_default();
     let stem = &name[..name
@@ -86,7 +70,9 @@ pub fn misnamed_warning(file: FilePath) -> Diagnostic {
     Diagnostic::new(Severity::Warning, file, message).with_help(help)
 }
 
-fn is_misnamed(path: &Path) -> bool {
+/// Whether a search skips the file although it looks like a table, as it does the
+/// `witch.loot (1).csv` of a second download.
+pub fn is_misnamed(path: &Path) -> bool {
     const OTHER_FORMATS: [&str; 9] = [
         "xls", "xlsm", "xlsb", "fods", "numbers", "txt", "yaml", "yml", "jsonc",
     ];
@@ -105,8 +91,9 @@ fn is_misnamed(path: &Path) -> bool {
     is_format && !is_other_file && !is_table_file(path)
 }
 
-/// It skips hidden files, lock files, and build folders, which contain a `CACHEDIR.TAG`.
-fn find_files(
+/// It skips hidden files, lock files, and build folders, which contain a `CACHEDIR.TAG`. It enters a
+/// link to a folder only if `may_follow` allows it.
+pub fn find_files(
     folder: &Path,
     depth: usize,
     is_wanted: fn(&Path) -> bool,
@@ -187,153 +174,4 @@ pub fn relative_path(from: &Path, to: &Path) -> Option<PathBuf> {
         path.push(Component::ParentDir);
     }
     None
-}
-
-/// An output file. It is written completely or not at all.
-#[derive(PartialEq, Eq)]
-pub struct Destination(PathBuf);
-
-impl Destination {
-    /// Rejects a path that is an input or an existing table. Call it before any long work.
-    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
-        if path.is_file() && is_table_file(path) {
-            return Err(Failure::path("write", path, "it is a table file"));
-        }
-        Self::replacing(path, inputs)
-    }
-
-    /// Like [`new`](Self::new), but allows replacing a table that is not an input.
-    pub fn replacing(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
-        let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
-        let real = real.map_err(|error| Failure::path("write", path, error))?;
-        if inputs
-            .iter()
-            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
-        {
-            return Err(Failure::path(
-                "write",
-                path,
-                "it is an input of this command",
-            ));
-        }
-        if real.is_dir() {
-            return Err(Failure::path("write", path, "it is a folder"));
-        }
-        if !real.parent().is_some_and(Path::is_dir) {
-            return Err(Failure::path("write", path, "its folder does not exist"));
-        }
-        Ok(Self(real))
-    }
-
-    pub fn write(&self, text: &str) -> Result<(), Failure> {
-        // A device or a pipe must be written to, never replaced.
-        let written = if self.0.exists() && !self.0.is_file() {
-            fs::write(&self.0, text)
-        } else {
-            replace_file(&self.0, text.as_bytes())
-        };
-        written.map_err(|error| Failure::path("write", &self.0, error))
-    }
-}
-
-/// Writes the bytes beside `path`, with its permissions, in a file that is ready to take its place.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut staged = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    staged.write_all(bytes)?;
-    if let Ok(existing) = fs::metadata(path) {
-        staged.as_file().set_permissions(existing.permissions())?;
-    }
-    staged.as_file().sync_all()?;
-    Ok(staged)
-}
-
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    stage(path, bytes)?.persist(path)?;
-    Ok(())
-}
-
-/// Writes a whole new file, and its folder. It fails if there is such a file.
-pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    stage(path, bytes)?.persist_noclobber(path)?;
-    Ok(())
-}
-
-/// What one file of [`replace_files`] has now, and is to have.
-pub struct Replacement<'a> {
-    pub path: PathBuf,
-    /// `None` for a new file.
-    pub old: Option<&'a [u8]>,
-    pub new: &'a [u8],
-}
-
-/// Replaces all of the files or none. Each changes in one step, so a game never reads a part of one.
-pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
-    let unsaved = |path: &Path, error: io::Error| {
-        format!(
-            "nothing was saved, because `{}` cannot be written: {error}",
-            path.display()
-        )
-    };
-    // A full disk or a locked folder shows here, before any file has changed.
-    let mut staged = Vec::new();
-    for Replacement { path, new, .. } in files {
-        staged.push(stage(path, new).map_err(|error| unsaved(path, error))?);
-    }
-    for (done, (file, staged)) in files.iter().zip(staged).enumerate() {
-        // Windows refuses this while a spreadsheet program has the file open.
-        if let Err(refusal) = staged.persist(&file.path) {
-            let mut message = unsaved(&file.path, refusal.error);
-            for Replacement { path, old, .. } in &files[..done] {
-                let restored =
-                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, old));
-                if let Err(error) = restored {
-                    message += &format!(
-                        "; but `{}` was, and cannot be put back: {error}",
-                        path.display()
-                    );
-                }
-            }
-            return Err(message);
-        }
-    }
-    Ok(())
-}
-
-/// Writes to the file if there is one, and otherwise to standard output.
-pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Result<(), Failure> {
-    match destination {
-        Some(file) => file.write(content),
-        None => output::text(content),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_files_before_one_that_cannot_be_replaced_are_put_back() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name| folder.path().join(name);
-        fs::write(path("old"), "before").unwrap();
-        // No system lets a file take the place of a folder.
-        fs::create_dir(path("taken")).unwrap();
-        let files = [
-            ("old", Some(&b"before"[..])),
-            ("new", None),
-            ("taken", None),
-        ];
-        let files = files.map(|(name, old)| Replacement {
-            path: path(name),
-            old,
-            new: b"after",
-        });
-
-        let message = replace_files(&files).unwrap_err();
-        assert!(message.contains("taken` cannot be written"), "{message}");
-        assert_eq!(fs::read_to_string(path("old")).unwrap(), "before");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
-    }
 }

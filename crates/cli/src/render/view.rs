@@ -1,7 +1,7 @@
 //! Renders a table's odds as page blocks and as JSON. Several commands share this.
 
 use bevy_loot_core::{
-    Encounter, FactValue, ItemId, Odds, Rarity, Symbol, Table, analysis,
+    Encounter, FactValue, ItemId, Odds, Rarity, Symbol, analysis,
     analysis::{Assumption, Runner},
     format::percent,
     internal::text::{counted, range},
@@ -16,7 +16,6 @@ use super::{
     page::{Grid, Page, figure, words},
     progress::Parallel,
 };
-use crate::project::Project;
 
 pub const ESTIMATE_NOTE: &str = "~ marks an estimate, shown with the digits that its 99% interval supports. \"under\" and \"over\" give an end of that interval.";
 
@@ -25,15 +24,6 @@ pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
-}
-
-pub fn title(project: &Project, table: &Table) -> String {
-    let path = project.display_path(table.path());
-    if path.ends_with(table.name()) {
-        path
-    } else {
-        format!("{} ({path})", table.name())
-    }
 }
 
 /// Adds one line that lists the assumptions of one or more tables, each once.

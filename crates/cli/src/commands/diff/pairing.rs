@@ -46,16 +46,16 @@ impl LoadedFolder {
         let mut unapplied_overlays = Vec::new();
         for project in Project::open_valid(&[folder.to_owned()], &flags)? {
             for path in &project.named {
-                if let Some(file) = project.library.file(*path)
+                if let Some(file) = project.library().file(*path)
                     && is_overlay(file)
-                    && !project.library.overlays().contains(path)
+                    && !project.library().overlays().contains(path)
                 {
                     unapplied_overlays.push(file.document().clone());
                 }
             }
             for table in project.tables() {
                 let path = table.path();
-                let file = project.root.join(path.file.as_str());
+                let file = project.disk.path(path.file);
                 let file = file.strip_prefix(&absolute).unwrap_or(&file).to_owned();
                 tables.push((
                     (file, path.name),
@@ -105,24 +105,23 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
     let (mut after, path) = Project::open_at(new, flags)?;
     after.fail_on_errors()?;
     let (old_alone, old_path) = Project::open_at(old, &LoadFlags::default())?;
-    let old_file = old_alone.library.file(old_path.file);
+    let old_file = old_alone.library().file(old_path.file);
     let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
 
     // An overlay has no effect until it is applied.
-    if is_overlay(old_file) || after.library.file(path.file).is_some_and(is_overlay) {
-        after.library.add_overlay(path.file);
-        after.load([]);
+    if is_overlay(old_file) || after.library().file(path.file).is_some_and(is_overlay) {
+        after.add_overlay(path.file);
+        after.link();
         after.fail_on_errors()?;
     }
 
     // Put the old text in the new file's place, so that the tables that use the file get it too.
-    let mut before = after.unloaded_copy();
     let old_in_place = TableFile::from_document(path.file, old_file.document().clone());
-    before.library.insert(old_in_place);
-    before.load([]);
+    let mut before = after.with_file(old_in_place);
+    before.link();
     let works_in_place = before.fail_on_errors().is_ok();
-    let has_own_assets = old_alone.root != after.root
-        && is_assets(&old_alone.root)
+    let has_own_assets = old_alone.disk.root != after.disk.root
+        && is_assets(&old_alone.disk.root)
         && flags.overlay.is_empty()
         && old_alone.fail_on_errors().is_ok();
     let old_project = if works_in_place && !has_own_assets {
@@ -159,14 +158,14 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
         return Ok(pairs);
     }
 
-    let old_on_disk = old_alone.root.join(old_path.file.as_str());
+    let old_on_disk = old_alone.disk.path(old_path.file);
     let mut others = after.files_under_root(flags, 1)?;
-    others.retain(|file| after.root.join(file.as_str()) != old_on_disk);
+    others.retain(|file| after.disk.path(*file) != old_on_disk);
     before.load(others.iter().copied());
     after.load(others);
-    for table in after.library.tables() {
+    for table in after.library().tables() {
         if table.path().file != path.file
-            && let Some(old_table) = before.library.table(table.path())
+            && let Some(old_table) = before.library().table(table.path())
             && !old_table.is_written_like(table)
         {
             pairs.push(TablePair {
@@ -189,7 +188,7 @@ fn is_overlay(file: &TableFile) -> bool {
 }
 
 fn version(project: &Project, table: &Table) -> TableVersion {
-    TableVersion::new(table.clone(), project.library.occasion(table.path()))
+    TableVersion::new(table.clone(), project.library().occasion(table.path()))
 }
 
 /// Whether it is the only tab or source of a sheet, which is also the file's own table.

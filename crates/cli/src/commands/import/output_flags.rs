@@ -6,7 +6,7 @@ use bevy_loot_core::format::{Document, FilePath, Syntax};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    project::{files, files::Destination},
+    project::write::{self, Destination},
     render::output,
 };
 
@@ -52,7 +52,7 @@ impl OutputFlags {
                 "the name of --output must end in .loot.ron, .loot.json or .loot.toml",
             )),
         };
-        files::write_or_print(destination.as_ref(), &text?)?;
+        write::write_or_print(destination.as_ref(), &text?)?;
         Ok(ExitStatus::Success)
     }
 }

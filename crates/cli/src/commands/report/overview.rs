@@ -30,7 +30,7 @@ impl ReportOverview {
         let mut rows = Vec::new();
         let mut sources: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for project in projects {
-            let library = &project.library;
+            let library = project.library();
             // Two asset roots may have the same path, so the page uses the one from the command line.
             let mut shown = BTreeMap::new();
             let overview =

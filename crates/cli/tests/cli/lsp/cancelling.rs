@@ -1,6 +1,6 @@
 //! Work that the next key press stops.
 
-use bevy_loot_cli::lsp::ide::{Cancellation, Workspace};
+use bevy_loot_cli::ide::{Cancellation, Workspace};
 
 #[test]
 fn a_cancelled_link_is_done_by_the_next_one() {

@@ -1,10 +1,10 @@
-//! The files under one asset root: their texts from the editor or the disk, and their diagnostics.
+//! What the editor has opened of one project, and the diagnostics that it has been sent.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    io,
-    path::{Path, PathBuf},
+    path::Path,
     sync::mpsc::Sender,
+    thread,
 };
 
 use bevy_loot_core::{
@@ -13,15 +13,10 @@ use bevy_loot_core::{
 };
 use gen_lsp_types::{self as lsp, DiagnosticSeverity, PublishDiagnosticsParams, Uri};
 
-use super::{
-    client,
-    event::Event,
-    ide::{Cancellation, Workspace},
-    positions::Positions,
-    watch::Watcher,
-};
+use super::{client, event::Event, positions::Positions};
 use crate::{
-    project::files::{asset_path, read_table},
+    ide::{Cancellation, Workspace},
+    project::{Disk, Project},
     render::output,
 };
 
@@ -41,44 +36,54 @@ enum Link {
     Slow,
 }
 
-pub struct Project {
-    pub root: PathBuf,
-    pub workspace: Workspace,
+pub struct Root {
+    pub project: Project,
     open: HashMap<FilePath, Document>,
-    /// The files to read again, from the editor or the disk.
+    /// The files whose text in the editor the project has yet to get.
+    typed: BTreeSet<FilePath>,
+    /// The files to read again from the disk.
     stale: BTreeSet<FilePath>,
     /// The files whose diagnostics must be sent, even if they are the same.
     unsent: BTreeSet<FilePath>,
     sent: BTreeMap<FilePath, Vec<Diagnostic>>,
     link: Link,
-    watcher: Watcher,
 }
 
-impl Project {
-    /// All its files start as stale.
-    pub fn new(root: PathBuf, depth: usize, events: Sender<Event>) -> Self {
-        let watcher = Watcher::new(&root, depth);
-        let files = watcher.start(events).unwrap_or_else(|failure| {
+impl Root {
+    /// All its files start as stale. It sends `events` each later change on disk.
+    pub fn new(root: &Path, depth: usize, events: Sender<Event>) -> Self {
+        let project = Project::new(Disk {
+            convert: with_editor_lines,
+            ..Disk::new(root, depth)
+        });
+        let stale = project.watcher.poll().unwrap_or_else(|failure| {
             output::failure(&failure);
             client::show_warning(format!(
                 "Cannot search {}, so only the open tables and those that they need are loaded. The log says why.",
                 root.display()
             ));
-            Vec::new()
+            BTreeSet::new()
+        });
+        let (root, watcher) = (root.to_owned(), project.watcher.clone());
+        thread::spawn(move || {
+            while events
+                .send(Event::DiskChanged(root.clone(), watcher.wait()))
+                .is_ok()
+            {}
         });
         Self {
-            stale: files
-                .iter()
-                .filter_map(|file| asset_path(&root, file))
-                .collect(),
-            root,
-            workspace: Workspace::default(),
+            project,
+            stale,
+            typed: BTreeSet::new(),
             open: HashMap::new(),
             unsent: BTreeSet::new(),
             sent: BTreeMap::new(),
             link: Link::Done,
-            watcher,
         }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        self.project.workspace()
     }
 
     /// Sets the editor's text of a file. With `None`, the disk's counts again.
@@ -87,31 +92,36 @@ impl Project {
             Some(document) => self.open.insert(file, document),
             None => self.open.remove(&file),
         };
-        self.stale.insert(file);
+        self.typed.insert(file);
         self.unsent.insert(file);
     }
 
-    pub fn note_disk_change(&mut self, file: FilePath) {
-        if !self.open.contains_key(&file) {
-            self.stale.insert(file);
-        }
+    pub fn note_disk_changes(&mut self, files: impl IntoIterator<Item = FilePath>) {
+        let closed = files
+            .into_iter()
+            .filter(|file| !self.open.contains_key(file));
+        self.stale.extend(closed);
     }
 
     /// Returns whether anything has changed, and so must be linked.
     pub fn read_stale(&mut self) -> bool {
-        let mut has_changed = false;
-        for file in std::mem::take(&mut self.stale) {
-            if self.read(file) {
-                has_changed = true;
-                if self.sent.contains_key(&file) {
-                    self.unsent.insert(file);
-                }
+        let mut changed = self.project.reload(std::mem::take(&mut self.stale));
+        for file in std::mem::take(&mut self.typed) {
+            let text = self
+                .open
+                .get(&file)
+                .map(|open| open.text.clone().into_bytes());
+            if self.project.set_unsaved(file, text) {
+                changed.push(file);
             }
         }
+        let has_changed = !changed.is_empty();
+        changed.retain(|file| self.sent.contains_key(file));
+        self.unsent.extend(changed);
         if has_changed {
             self.link = Link::Due;
             for file in &self.unsent {
-                if let Some(found) = self.workspace.preview(*file) {
+                if let Some(found) = self.workspace().preview(*file) {
                     self.send(*file, &found);
                     self.link = Link::Slow;
                 }
@@ -127,50 +137,16 @@ impl Project {
             Link::Due => &Cancellation::default(),
             Link::Slow => typing,
         };
-        let mut needed = Vec::new();
-        let read = |file: &str| {
-            let path = self.root.join(file);
-            let bytes = read_table(&path);
-            needed.push(path);
-            bytes
-        };
-        if cancellation.run(|| self.workspace.link(read)).is_some() {
+        if cancellation.run(|| self.project.link()).is_some() {
             self.link = Link::Done;
         }
-        if !needed.is_empty() {
-            let known: BTreeSet<_> = self.workspace.files().collect();
-            let mut others = self.watcher.others();
-            others.extend(needed);
-            others.retain(|path| {
-                asset_path(&self.root, path).is_some_and(|file| known.contains(&file))
-            });
-        }
         self.link == Link::Done
-    }
-
-    /// Returns whether the file has changed.
-    fn read(&mut self, file: FilePath) -> bool {
-        let path = self.path(file);
-        let bytes = match self.open.get(&file) {
-            Some(document) => Ok(document.text.clone().into_bytes()),
-            None => read_table(&path),
-        };
-        match bytes {
-            Ok(bytes) => self.workspace.insert(file, &with_editor_lines(file, bytes)),
-            Err(error) => {
-                if error.kind() != io::ErrorKind::NotFound {
-                    client::show_warning(format!("Cannot read {}: {error}", path.display()));
-                }
-                self.workspace.remove(file);
-                true
-            }
-        }
     }
 
     /// Sends the diagnostics that have changed, for the files that `is_own` accepts.
     pub fn publish(&mut self, is_own: impl Fn(&Path) -> bool) {
         let mut now: BTreeMap<FilePath, Vec<Diagnostic>> = BTreeMap::new();
-        for diagnostic in self.workspace.diagnostics() {
+        for diagnostic in self.workspace().diagnostics() {
             now.entry(diagnostic.file).or_default().push(diagnostic);
         }
         let before = std::mem::replace(&mut self.sent, now);
@@ -179,7 +155,10 @@ impl Project {
         files.extend(all.filter(|file| before.get(file) != self.sent.get(file)));
         let mut files: Vec<_> = files.into_iter().collect();
         files.sort_by_key(|file| !self.open.contains_key(file));
-        for file in files.into_iter().filter(|file| is_own(&self.path(*file))) {
+        for file in files
+            .into_iter()
+            .filter(|file| is_own(&self.project.disk.path(*file)))
+        {
             self.send(file, self.diagnostics(file));
         }
     }
@@ -201,22 +180,19 @@ impl Project {
         self.sent.get(&file).map_or(&[], Vec::as_slice)
     }
 
-    fn path(&self, file: FilePath) -> PathBuf {
-        self.root.join(file.as_str())
-    }
-
     /// An open file keeps the editor's own spelling of it.
     pub fn uri(&self, file: FilePath) -> Uri {
         match self.open.get(&file) {
             Some(document) => document.uri.clone(),
-            None => Uri::from_file_path(self.path(file)).expect("the root is an absolute path"),
+            None => Uri::from_file_path(self.project.disk.path(file))
+                .expect("the root is an absolute path"),
         }
     }
 
     pub fn positions(&self, file: FilePath) -> Positions {
         let document = self.open.get(&file);
         let has_mark = document.is_some_and(|document| document.text.starts_with('\u{FEFF}'));
-        Positions::new(self.workspace.text(file).unwrap_or_default(), has_mark)
+        Positions::new(self.workspace().text(file).unwrap_or_default(), has_mark)
     }
 }
 

@@ -1,18 +1,21 @@
 //! The names that a file defines and uses.
 
+pub(crate) mod entries;
+pub(crate) mod keys;
+
 use bevy_loot_core::{
     format::FilePath,
     internal::{FilePathExt, normalize_name},
 };
 
-use super::{
+use self::{
     entries::{Entry, Scalar},
-    keys::{self, Key, Role},
+    keys::{Key, Role},
 };
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum NameKind {
+pub(crate) enum NameKind {
     Item,
     Rarity,
     Counter,
@@ -29,7 +32,7 @@ pub(super) enum NameKind {
 
 impl NameKind {
     /// What the text under `key` names, and whether it defines that name.
-    pub(super) fn of_value(key: &Key) -> Option<(Self, bool)> {
+    pub(crate) fn of_value(key: &Key) -> Option<(Self, bool)> {
         let kind = match (key.owner.as_str(), key.name.as_str()) {
             ("Document", "rarities") => return Some((Self::Rarity, true)),
             ("Document", "include") => Self::File,
@@ -47,7 +50,7 @@ impl NameKind {
     }
 
     /// What the keys of the map under `key` name, and whether they define those names.
-    pub(super) fn of_map(key: &Key) -> Option<(Self, bool)> {
+    pub(crate) fn of_map(key: &Key) -> Option<(Self, bool)> {
         let kind = match key.name.as_str() {
             "items" => Self::Item,
             "pity" => Self::Counter,
@@ -64,15 +67,15 @@ impl NameKind {
 
 /// One place where a name is written.
 #[derive(Debug)]
-pub(super) struct Mention {
-    pub(super) kind: NameKind,
+pub(crate) struct Mention {
+    pub(crate) kind: NameKind,
     /// For a table or a file, its path from the asset root. For a card, `deck#entry`.
-    pub(super) name: String,
-    pub(super) is_definition: bool,
-    pub(super) written: Scalar,
+    pub(crate) name: String,
+    pub(crate) is_definition: bool,
+    pub(crate) written: Scalar,
 }
 
-pub(super) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
+pub(crate) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
     let mut mentions = Vec::new();
     let mut add = |(kind, is_definition): (NameKind, bool), name: String, written: &Scalar| {
         mentions.push(Mention {

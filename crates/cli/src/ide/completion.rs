@@ -10,11 +10,13 @@ use bevy_loot_core::{
     internal::{BuiltIn, HashSet, IndexMap, SyntaxTree, continues_name},
 };
 
-use super::{
-    entries::{self, Entry, Scalar},
-    files::{File, Files},
-    keys::{self, Key, Role},
-    mentions::NameKind,
+use crate::{
+    names::{
+        NameKind,
+        entries::{self, Entry, Scalar},
+        keys::{self, Key, Role},
+    },
+    project::texts::{File, Texts},
 };
 
 /// A private-use character, which the tokenizer reads as a letter.
@@ -70,7 +72,7 @@ impl Candidate {
 }
 
 pub(super) fn find(
-    files: &Files,
+    files: &Texts,
     file: FilePath,
     position: TextPosition,
 ) -> Option<Vec<Completion>> {
@@ -101,7 +103,7 @@ pub(super) fn find(
 
 /// The key or value that is being typed. Its bytes are those of the text without the marker.
 struct Cursor<'a> {
-    files: &'a Files,
+    files: &'a Texts,
     file: &'a File,
     syntax: Syntax,
     at: usize,
@@ -113,7 +115,7 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    fn new(files: &'a Files, file: &'a File, syntax: Syntax, at: usize, scalar: &Scalar) -> Self {
+    fn new(files: &'a Texts, file: &'a File, syntax: Syntax, at: usize, scalar: &Scalar) -> Self {
         let is_quoted = scalar.bytes.start < scalar.inside.start;
         let lacks_closing_quote = is_quoted && scalar.bytes.end == scalar.inside.end;
         let unmarked = |byte: usize| {

@@ -9,25 +9,25 @@ use bevy_loot_core::{
 
 /// A key, or a value that is not a list or a map.
 #[derive(Clone, Debug)]
-pub(super) struct Scalar {
+pub(crate) struct Scalar {
     /// With its quotes.
-    pub(super) bytes: Range<usize>,
+    pub(crate) bytes: Range<usize>,
     /// Without them.
-    pub(super) inside: Range<usize>,
+    pub(crate) inside: Range<usize>,
     /// What it stands for, with escapes resolved.
-    pub(super) text: String,
+    pub(crate) text: String,
 }
 
 /// What a [`Node`] says.
 #[derive(Debug, Default)]
-pub(super) struct Entry {
-    pub(super) parent: usize,
-    pub(super) key: Option<Scalar>,
-    pub(super) value: Option<Scalar>,
-    pub(super) is_in_header: bool,
+pub(crate) struct Entry {
+    pub(crate) parent: usize,
+    pub(crate) key: Option<Scalar>,
+    pub(crate) value: Option<Scalar>,
+    pub(crate) is_in_header: bool,
 }
 
-pub(super) fn of_tree(tree: &SyntaxTree) -> Vec<Entry> {
+pub(crate) fn of_tree(tree: &SyntaxTree) -> Vec<Entry> {
     let scalar = |token: Token| {
         (!matches!(token.kind, TokenKind::Punctuation(_))).then(|| Scalar {
             bytes: token.bytes(),
@@ -45,7 +45,7 @@ pub(super) fn of_tree(tree: &SyntaxTree) -> Vec<Entry> {
 }
 
 /// The entries of a sheet, as if its document were written out. Each points at its cell.
-pub(super) fn of_sheet(file: &TableFile) -> Vec<Entry> {
+pub(crate) fn of_sheet(file: &TableFile) -> Vec<Entry> {
     let json = serde_json::to_string(file.document()).unwrap_or_default();
     let tree = SyntaxTree::new(&json, Syntax::Json);
     let mut entries = of_tree(&tree);

@@ -1,18 +1,16 @@
-//! The texts of a workspace, and the search for names in them.
+//! Finds where a name is defined and used.
 
-use std::{
-    collections::BTreeMap,
-    ops::Range,
-    sync::{Arc, OnceLock},
-};
+use std::ops::Range;
 
-use super::entries::{self, Entry};
 use bevy_loot_core::{
-    format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
-    internal::{HashSet, IndexSet, Source, SyntaxExt, SyntaxTree, TableFileExt},
+    format::{FilePath, TextPosition, TextRange},
+    internal::{HashSet, IndexSet},
 };
 
-use super::mentions::{self, Mention, NameKind};
+use crate::{
+    names::{Mention, NameKind},
+    project::texts::{File, Texts},
+};
 
 /// A place where a name is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,57 +35,7 @@ impl Occurrence {
     }
 }
 
-/// One version of a file.
-pub(super) struct File {
-    /// The text alone, if it does not parse.
-    content: Result<TableFile, Source>,
-    /// If it does not parse, the last version that did. An open bracket may hide names.
-    last_parsed: Option<Arc<File>>,
-    mentions: OnceLock<Vec<Mention>>,
-}
-
 impl File {
-    pub(super) fn path(&self) -> FilePath {
-        self.source().path
-    }
-
-    pub(super) fn parsed(&self) -> Option<&TableFile> {
-        self.content.as_ref().ok()
-    }
-
-    pub(super) fn source(&self) -> &Source {
-        match &self.content {
-            Ok(file) => file.root().source(),
-            Err(source) => source,
-        }
-    }
-
-    /// Its format, if that is RON, JSON or TOML.
-    pub(super) fn text_syntax(&self) -> Option<Syntax> {
-        Syntax::of(self.path()).filter(|syntax| !syntax.is_sheet())
-    }
-
-    pub(super) fn entries(&self) -> Vec<Entry> {
-        let text = &self.source().text;
-        match (self.text_syntax(), self.parsed()) {
-            (Some(syntax), Some(_)) => entries::of_tree(&SyntaxTree::new(text, syntax)),
-            (Some(syntax), None) => entries::of_tree(&SyntaxTree::half_typed(text, syntax)),
-            (None, Some(sheet)) => entries::of_sheet(sheet),
-            (None, None) => Vec::new(),
-        }
-    }
-
-    pub(super) fn mentions(&self) -> &[Mention] {
-        self.mentions
-            .get_or_init(|| mentions::find(self.path(), &self.entries()))
-    }
-
-    /// With those of the last version that parsed, whose places are no longer right.
-    pub(super) fn recent_mentions(&self) -> impl Iterator<Item = &Mention> {
-        let earlier = self.last_parsed.iter().flat_map(|file| file.mentions());
-        self.mentions().iter().chain(earlier)
-    }
-
     pub(super) fn mention_at(&self, position: TextPosition) -> Option<&Mention> {
         self.text_syntax()?;
         let byte = self.source().byte(position);
@@ -116,37 +64,7 @@ pub(super) fn touches(bytes: &Range<usize>, byte: usize) -> bool {
     (bytes.start..=bytes.end).contains(&byte)
 }
 
-/// Every file that exists. A clone shares their contents.
-#[derive(Clone, Default)]
-pub(super) struct Files(BTreeMap<FilePath, Arc<File>>);
-
-impl Files {
-    pub(super) fn insert(&mut self, path: FilePath, content: Result<TableFile, Source>) {
-        let last_parsed = match self.0.remove(&path) {
-            Some(old) if content.is_err() && old.parsed().is_some() => Some(old),
-            Some(old) if content.is_err() => old.last_parsed.clone(),
-            _ => None,
-        };
-        let file = File {
-            content,
-            last_parsed,
-            mentions: OnceLock::new(),
-        };
-        self.0.insert(path, Arc::new(file));
-    }
-
-    pub(super) fn remove(&mut self, path: FilePath) {
-        self.0.remove(&path);
-    }
-
-    pub(super) fn get(&self, path: FilePath) -> Option<&File> {
-        self.0.get(&path).map(Arc::as_ref)
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = &File> {
-        self.0.values().map(Arc::as_ref)
-    }
-
+impl Texts {
     /// `file`, and the files that it includes at any depth.
     pub(super) fn scope(&self, file: FilePath) -> Vec<&File> {
         let mut paths = IndexSet::from_iter([file]);

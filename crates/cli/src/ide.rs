@@ -5,6 +5,7 @@
 //! [`Snapshot`], on another thread, and a [`Cancellation`] stops it. Nothing here reads a file.
 //!
 //! ```
+//! # mod bevy_loot { pub use {bevy_loot_cli::ide, bevy_loot_core::format}; }
 //! use bevy_loot::{format::{FilePath, TextPosition}, ide::Workspace};
 //!
 //! let file = FilePath::new("bat.loot.ron");
@@ -18,26 +19,20 @@
 //! assert!(workspace.completions(file, end).iter().any(|found| found.text == "chance: "));
 //! ```
 
-mod checks;
 mod completion;
-mod entries;
-mod files;
 mod hints;
 mod hover;
-mod keys;
-mod mentions;
+mod questions;
 mod rename;
-mod snapshot;
-mod workspace;
+mod search;
 
 pub use bevy_loot_core::internal::Cancellation;
 
 pub use self::{
     completion::{Completion, CompletionKind},
-    files::Occurrence,
     hints::Hint,
     hover::Hover,
     rename::{Rename, RenameError, TextEdit},
-    snapshot::Snapshot,
-    workspace::Workspace,
+    search::Occurrence,
 };
+pub use crate::project::{Snapshot, Workspace};

@@ -8,9 +8,9 @@ use bevy_loot_core::{
     internal::{FilePathExt, all_rules, normalize_name, printable, table_id},
 };
 
-use super::{
-    files::{File, Files},
-    mentions::{Mention, NameKind},
+use crate::{
+    names::{Mention, NameKind},
+    project::texts::{File, Texts},
 };
 
 /// New text for a range of a file.
@@ -57,7 +57,7 @@ pub enum RenameError {
 
 /// The mention at a position, if it can be renamed, and the name in it.
 fn target(
-    files: &Files,
+    files: &Texts,
     file: FilePath,
     position: TextPosition,
 ) -> Result<(&Mention, &str), RenameError> {
@@ -80,7 +80,7 @@ fn target(
 }
 
 pub(super) fn prepare(
-    files: &Files,
+    files: &Texts,
     file: FilePath,
     position: TextPosition,
 ) -> Result<(TextRange, String), RenameError> {
@@ -94,7 +94,7 @@ pub(super) fn prepare(
 }
 
 pub(super) fn rename(
-    files: &Files,
+    files: &Texts,
     file: FilePath,
     position: TextPosition,
     new: &str,
@@ -127,7 +127,7 @@ pub(super) fn rename(
 }
 
 struct Renaming<'a> {
-    files: &'a Files,
+    files: &'a Texts,
     target: &'a Mention,
     old: &'a str,
     new: &'a str,

@@ -125,7 +125,7 @@ impl Checks {
 
         let mut patches = Vec::new();
         if analysis::has_patches(library, &files) {
-            let mut library = library.copy();
+            let mut library = library.clone();
             // One overlay at a time, since each links every table twice.
             for file in files {
                 let overlay = BTreeSet::from([file]);

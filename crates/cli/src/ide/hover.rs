@@ -11,10 +11,15 @@ use bevy_loot_core::{
 };
 
 use super::{
-    files::{File, touches},
     hints::{encounter, tables_of},
-    keys::{self, Role},
-    mentions::{Mention, NameKind},
+    search::touches,
+};
+use crate::{
+    names::{
+        Mention, NameKind,
+        keys::{self, Role},
+    },
+    project::texts::File,
 };
 
 /// What is known of the word at a position.

@@ -8,20 +8,20 @@ use serde_json::Value;
 
 /// A key of the format.
 #[derive(Default)]
-pub(super) struct Key {
+pub(crate) struct Key {
     /// The schema's name for what has this key, such as `Rule`.
-    pub(super) owner: String,
-    pub(super) name: String,
-    pub(super) description: String,
+    pub(crate) owner: String,
+    pub(crate) name: String,
+    pub(crate) description: String,
     /// Whether its value has names that the designer chose as keys.
     is_map: bool,
     /// The owner of the keys inside its value.
     nested: Option<String>,
     /// Whether its text may be a formula.
-    pub(super) takes_formula: bool,
-    pub(super) is_switch: bool,
+    pub(crate) takes_formula: bool,
+    pub(crate) is_switch: bool,
     /// The texts that it allows, each with its meaning.
-    pub(super) choices: Vec<(String, String)>,
+    pub(crate) choices: Vec<(String, String)>,
 }
 
 /// The keys of each owner.
@@ -93,7 +93,7 @@ impl Key {
 
 /// What an entry of a file is.
 #[derive(Clone, Copy)]
-pub(super) enum Role {
+pub(crate) enum Role {
     /// The file, by the owner of its keys.
     File(&'static str),
     /// A key of the format, or an element of its list.
@@ -105,7 +105,7 @@ pub(super) enum Role {
 
 impl Role {
     /// The keys of the format that may be written inside it.
-    pub(super) fn keys(self) -> Option<&'static IndexMap<String, Key>> {
+    pub(crate) fn keys(self) -> Option<&'static IndexMap<String, Key>> {
         match self {
             Self::File(owner) => KEYS.get(owner),
             Self::Key(key) if key.is_map => None,
@@ -127,7 +127,7 @@ impl Role {
 }
 
 /// The role of each of `entries`.
-pub(super) fn roles(entries: &[Entry]) -> Vec<Role> {
+pub(crate) fn roles(entries: &[Entry]) -> Vec<Role> {
     let is_flat = entries.iter().any(|entry| {
         entry.parent == 0
             && entry

@@ -1,57 +1,38 @@
-//! The only way from the editor to the files. It refuses all but the table files under the root.
+//! Keeps the editor inside its folder. A request names its files, so none is trusted.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     fs, io,
     path::{Component, Path, PathBuf},
-    time::{Duration, SystemTime},
 };
 
-use bevy_loot_core::{
-    Limit,
-    format::{FilePath, Syntax},
-};
+use bevy_loot_core::format::{FilePath, Syntax};
 
-use crate::{
-    failure::Failure,
-    project::{
-        LoadFlags,
-        files::{
-            absolute_path, asset_path, is_assets, is_hidden, is_table_file, read_table,
-            table_files_with_links,
-        },
-    },
+use super::files::{
+    absolute_path, asset_path, find_files, is_hidden, is_table_file, nearest_assets,
 };
+use crate::failure::Failure;
 
 const NOT_A_TABLE: &str = "its name does not end like a table's, such as `boss.loot.ron`";
 
-pub struct Disk {
+/// It refuses all but the table files under the root.
+#[derive(Clone)]
+pub struct Fence {
     /// The asset root. All its tables are read, since an edit may reach any of them.
-    root: PathBuf,
+    pub root: PathBuf,
     /// The folder that the command was given. Only its tables are listed and written.
     pub folder: PathBuf,
     /// Both, with links resolved.
-    real_root: PathBuf,
+    pub real_root: PathBuf,
     real_folder: PathBuf,
-    depth: usize,
+    /// How deep to search the root.
+    pub depth: usize,
     /// The file that the command was given, if it was not a folder.
     pub first_file: Option<FilePath>,
-    pub overlays: Vec<FilePath>,
 }
 
-/// Tells, without reading a file, that it has not changed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    length: u64,
-    modified: SystemTime,
-    is_read_only: bool,
-}
-
-/// Each file's stamp, or `None` if only reading it can tell.
-pub type Stamps = BTreeMap<FilePath, Option<Stamp>>;
-
-impl Disk {
-    pub fn open(path: &Path, flags: &LoadFlags) -> Result<Self, Failure> {
+impl Fence {
+    pub fn around(path: &Path, given_root: Option<&Path>) -> Result<Self, Failure> {
         let given = absolute_path(path)?;
         let is_file = !given.is_dir();
         if is_file && !is_table_file(&given) {
@@ -62,12 +43,9 @@ impl Disk {
             .filter(|_| is_file)
             .unwrap_or(&given)
             .to_owned();
-        let mut root = match &flags.root {
+        let mut root = match given_root {
             Some(root) => Some(absolute_path(root)?),
-            None => folder
-                .ancestors()
-                .find(|above| is_assets(above))
-                .map(Path::to_owned),
+            None => nearest_assets(&folder).map(Path::to_owned),
         };
         if root.is_none() && !is_file {
             root = only_assets_below(&folder)?;
@@ -83,20 +61,8 @@ impl Disk {
             folder.clone_from(&root);
         }
 
-        let outside = |path: &Path| {
-            Failure::path(
-                "use",
-                path,
-                "it is outside the asset root; give a --root that contains it",
-            )
-        };
         if !folder.starts_with(&root) {
             return Err(outside(path));
-        }
-        let mut overlays = Vec::new();
-        for overlay in &flags.overlay {
-            overlays
-                .push(asset_path(&root, &absolute_path(overlay)?).ok_or_else(|| outside(overlay))?);
         }
         let real = |path: &Path| {
             fs::canonicalize(path).map_err(|error| Failure::path("read", path, error))
@@ -108,13 +74,12 @@ impl Disk {
             root,
             folder,
             depth,
-            overlays,
         })
     }
 
-    /// The asset root, with links resolved.
-    pub fn real_root(&self) -> &Path {
-        &self.real_root
+    /// The path from the asset root of a file on the command line.
+    pub fn asset_path(&self, path: &Path) -> Result<FilePath, Failure> {
+        asset_path(&self.root, &absolute_path(path)?).ok_or_else(|| outside(path))
     }
 
     /// The path of [`folder`](Self::folder) from the asset root.
@@ -131,25 +96,11 @@ impl Disk {
         real.starts_with(&self.real_root) || real.starts_with(&self.real_folder)
     }
 
-    /// Finds the table files. `others` are looked for too, wherever the search stops.
-    pub fn scan(&self, others: &[FilePath]) -> Result<Stamps, Failure> {
-        let may_follow =
-            |link: &Path| fs::canonicalize(link).is_ok_and(|real| self.contains(&real));
-        let mut stamps = Stamps::new();
-        for path in table_files_with_links(&self.root, self.depth, may_follow)? {
-            if let Some(file) = asset_path(&self.root, &path) {
-                stamps.insert(file, stamp(&path));
-            }
-        }
-        for &file in others {
-            stamps
-                .entry(file)
-                .or_insert_with(|| stamp(&self.locate(file).ok()?));
-        }
-        Ok(stamps)
+    pub(super) fn may_follow(&self, link: &Path) -> bool {
+        fs::canonicalize(link).is_ok_and(|real| self.contains(&real))
     }
 
-    fn path(&self, file: FilePath) -> io::Result<PathBuf> {
+    pub(super) fn check_name(file: FilePath) -> io::Result<()> {
         let name = Path::new(file.as_str());
         let is_plain = name
             .components()
@@ -160,17 +111,13 @@ impl Disk {
         if !is_table_file(name) {
             return Err(io::Error::other(NOT_A_TABLE));
         }
-        Ok(self.root.join(name))
-    }
-
-    /// Whether something has this name, even a broken link.
-    pub fn has_entry(&self, file: FilePath) -> bool {
-        self.path(file).and_then(fs::symlink_metadata).is_ok()
+        Ok(())
     }
 
     /// Where the file really is, or would be if it were made.
-    fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
-        let path = self.path(file)?;
+    pub(super) fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
+        Self::check_name(file)?;
+        let path = self.root.join(file.as_str());
         let existing = path
             .ancestors()
             .find(|above| above.symlink_metadata().is_ok());
@@ -189,18 +136,6 @@ impl Disk {
             ));
         }
         Ok(real)
-    }
-
-    /// `None` if there is no such file.
-    pub fn read(&self, file: FilePath) -> io::Result<Option<Vec<u8>>> {
-        match read_table(&self.locate(file)?) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            // Only its start was read, and saving that would lose the rest.
-            Ok(bytes) if bytes.len() as u64 > Limit::FileSize.max() => {
-                Err(io::Error::other(format!("it exceeds {}", Limit::FileSize)))
-            }
-            result => result.map(Some),
-        }
     }
 
     /// Fails with the reason if the editor may not write the file.
@@ -224,26 +159,15 @@ impl Disk {
     }
 }
 
-/// A file that was just written has none, since a second write may get the same time.
-fn stamp(path: &Path) -> Option<Stamp> {
-    /// FAT keeps times to two seconds.
-    const PRECISION: Duration = Duration::from_secs(2);
-    let metadata = fs::metadata(path).ok()?;
-    let modified = metadata.modified().ok()?;
-    let is_recent = modified.elapsed().is_ok_and(|age| age < PRECISION);
-    (!is_recent).then_some(Stamp {
-        length: metadata.len(),
-        modified,
-        is_read_only: metadata.permissions().readonly(),
-    })
+fn outside(path: &Path) -> Failure {
+    let reason = "it is outside the asset root; give a --root that contains it";
+    Failure::path("use", path, reason)
 }
 
 /// The `assets` folder that has the tables below `folder`, as in a game's repository.
 fn only_assets_below(folder: &Path) -> Result<Option<PathBuf>, Failure> {
-    let files = table_files_with_links(folder, usize::MAX, |_| false)?;
-    let roots = files
-        .iter()
-        .map(|file| file.ancestors().find(|above| is_assets(above)));
+    let files = find_files(folder, usize::MAX, is_table_file, |_| false)?;
+    let roots = files.iter().map(|file| nearest_assets(file));
     let roots: BTreeSet<_> = roots.collect();
     if roots.len() > 1 {
         let example = roots.last().copied().flatten().unwrap_or(folder).display();

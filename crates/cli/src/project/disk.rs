@@ -1,0 +1,78 @@
+//! The table files under one asset root.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use bevy_loot_core::{Limit, format::FilePath};
+
+use super::{
+    fence::Fence,
+    files::{asset_path, find_files, is_table_file, read_table},
+};
+use crate::failure::Failure;
+
+/// How deep to search a root that is only a guess, which could be as large as a home folder.
+pub const GUESSED_DEPTH: usize = 4;
+
+#[derive(Clone)]
+pub struct Disk {
+    pub root: PathBuf,
+    /// How deep a search goes. With 0, a project has only the files that it is asked for.
+    pub depth: usize,
+    /// If set, no file outside it is read.
+    pub fence: Option<Fence>,
+    /// What happens to each file's bytes as they are read.
+    pub convert: fn(FilePath, Vec<u8>) -> Vec<u8>,
+}
+
+impl Disk {
+    pub fn new(root: &Path, depth: usize) -> Self {
+        Self {
+            root: root.to_owned(),
+            depth,
+            fence: None,
+            convert: |_, bytes| bytes,
+        }
+    }
+
+    pub fn path(&self, file: FilePath) -> PathBuf {
+        self.root.join(file.as_str())
+    }
+
+    pub fn search(&self) -> Result<Vec<FilePath>, Failure> {
+        // A text editor can open a new file before its folder exists.
+        if !self.root.exists() {
+            return Ok(Vec::new());
+        }
+        let may_follow = |link: &Path| self.fence.as_ref().is_none_or(|own| own.may_follow(link));
+        let found = find_files(&self.root, self.depth, is_table_file, may_follow)?;
+        let files = found.iter().filter_map(|path| asset_path(&self.root, path));
+        Ok(files.collect())
+    }
+
+    pub fn read(&self, file: FilePath) -> io::Result<Vec<u8>> {
+        let bytes = match &self.fence {
+            Some(fence) => read_table(&fence.locate(file)?)?,
+            None => read_table(&self.path(file))?,
+        };
+        // Only its start was read, and saving that would lose the rest.
+        if self.fence.is_some() && bytes.len() as u64 > Limit::FileSize.max() {
+            return Err(io::Error::other(format!("it exceeds {}", Limit::FileSize)));
+        }
+        Ok((self.convert)(file, bytes))
+    }
+
+    /// The path of a file whose name the fence allows. It may still be a link that leads outside.
+    pub(super) fn allowed_path(&self, file: FilePath) -> Option<PathBuf> {
+        let is_allowed = self.fence.is_none() || Fence::check_name(file).is_ok();
+        is_allowed.then(|| self.path(file))
+    }
+
+    /// Whether something has this name, even a broken link.
+    pub(super) fn has_entry(&self, file: FilePath) -> bool {
+        self.allowed_path(file)
+            .is_some_and(|path| path.symlink_metadata().is_ok())
+    }
+}

@@ -1,0 +1,273 @@
+//! Opens the paths on a command line as projects, and reports their errors.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use bevy_loot_core::{
+    Diagnostic, Symbol, Table,
+    format::{FilePath, Severity, TablePath},
+};
+
+use super::{
+    disk::Disk,
+    files::{
+        absolute_path, asset_path, find_files, is_assets, is_misnamed, is_table_file,
+        misnamed_warning, nearest_assets, relative_path,
+    },
+    model::Project,
+};
+use crate::{failure::Failure, render::output};
+
+#[derive(Default, clap::Args)]
+pub struct LoadFlags {
+    /// Applies an overlay's global rules and patches; can be repeated
+    #[arg(long, value_name = "FILE", display_order = 50)]
+    pub overlay: Vec<PathBuf>,
+    /// The asset root [default: the nearest `assets` folder above the file, else the file's folder]
+    #[arg(long, value_name = "DIR", display_order = 50)]
+    pub root: Option<PathBuf>,
+}
+
+impl Project {
+    /// Loads files and folders, as one project for each asset root. The projects may have errors.
+    pub fn open_all(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        let overlays = flags
+            .overlay
+            .iter()
+            .map(|overlay| absolute_path(overlay))
+            .collect::<Result<Vec<_>, _>>()?;
+        let given_root = flags.root.as_deref().map(absolute_path).transpose()?;
+        let mut projects = BTreeMap::new();
+        for path in paths {
+            let real = absolute_path(path)?;
+            let (folder, found) = match real.parent().filter(|_| !real.is_dir()) {
+                Some(folder) => (folder, vec![real.clone()]),
+                None => {
+                    let is_wanted = |path: &Path| is_table_file(path) || is_misnamed(path);
+                    (&*real, find_files(&real, usize::MAX, is_wanted, |_| true)?)
+                }
+            };
+            let is_named = |file: &PathBuf| *file == real || is_table_file(file);
+            let (files, misnamed): (Vec<_>, Vec<_>) = found.into_iter().partition(is_named);
+            if files.is_empty() {
+                for file in misnamed.iter().filter_map(|file| asset_path(&real, file)) {
+                    output::warn(&misnamed_warning(file).to_string());
+                }
+                return Err(Failure::path(
+                    "use",
+                    path,
+                    "it contains no table file, such as `boss.loot.ron`",
+                ));
+            }
+            for (index, file) in files.iter().chain(&misnamed).enumerate() {
+                let assets = || nearest_assets(file.parent()?);
+                let root = given_root.as_deref().or_else(assets).unwrap_or(folder);
+                let new = || {
+                    let mut project = Self::new(Disk::new(root, 0));
+                    project.shows_absolute = path.is_absolute();
+                    project
+                };
+                let name = asset_path(root, file).ok_or_else(|| outside_root(file))?;
+                let project = projects.entry(root.to_owned()).or_insert_with(new);
+                if index < files.len() {
+                    project.named.insert(name);
+                } else {
+                    project.misnamed.push(misnamed_warning(name));
+                }
+            }
+        }
+        for overlay in &overlays {
+            // A mod that is outside every root applies to all of them.
+            let is_outside = !projects.keys().any(|root| overlay.starts_with(root));
+            for (root, project) in &mut projects {
+                if let Some(file) = asset_path(root, overlay) {
+                    project.add_overlay(file);
+                } else if is_outside {
+                    let file = outside_path(root, overlay).ok_or_else(|| outside_root(overlay))?;
+                    project.add_overlay(file);
+                }
+            }
+        }
+        let mut projects: Vec<Self> = projects.into_values().collect();
+        projects.iter_mut().for_each(Self::link);
+        Ok(projects)
+    }
+
+    /// Like [`open_all`](Self::open_all), but fails if any file has an error.
+    pub fn open_valid(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        let projects = Self::open_all(paths, flags)?;
+        let errors: String = projects.iter().map(Self::rendered_errors).collect();
+        if !errors.is_empty() {
+            return Err(Failure::Tables(errors));
+        }
+        for project in &projects {
+            project.print_warnings();
+        }
+        Ok(projects)
+    }
+
+    /// Loads the file of `file` or `file#name`. It may have errors.
+    pub fn open_at(table: &Path, flags: &LoadFlags) -> Result<(Self, TablePath), Failure> {
+        let split = table
+            .to_str()
+            .and_then(|text| text.rsplit_once('#'))
+            .filter(|_| !table.exists());
+        let (file, name) = match split {
+            Some((file, name)) => (Path::new(file), Some(Symbol::new(name))),
+            None => (table, None),
+        };
+        if file.is_dir() {
+            return Err(Failure::path(
+                "use",
+                file,
+                "it is a folder; name one table file in it",
+            ));
+        }
+        let project = Self::open_all(&[file.to_owned()], flags)?.remove(0);
+        let file = *project.named.first().expect("one file was named");
+        Ok((project, TablePath { file, name }))
+    }
+
+    /// Loads `file` or `file#name`, and fails if any file has an error.
+    pub fn open_table(table: &Path, flags: &LoadFlags) -> Result<(Self, Table), Failure> {
+        let (project, path) = Self::open_at(table, flags)?;
+        let table = project.table(path)?;
+        project.print_warnings();
+        Ok((project, table))
+    }
+
+    pub fn table(&self, path: TablePath) -> Result<Table, Failure> {
+        self.fail_on_errors()?;
+        let file = self
+            .library()
+            .file(path.file)
+            .expect("a file without errors has parsed");
+        let document = file.document();
+        if path.name.is_none()
+            && document.drops.is_none()
+            && let Some(first) = document.tables.keys().next()
+        {
+            let tables = file.list_of_tables();
+            let file = self.display_path(path.file);
+            return Err(Failure::usage(format!(
+                "`{file}` has no `drops`; name one of its tables, as in `{file}#{first}`; {tables}"
+            )));
+        }
+        self.library().table(path).cloned().ok_or_else(|| {
+            let name = path.name.as_deref().unwrap_or_default();
+            Failure::unknown("table", name, document.tables.keys())
+        })
+    }
+
+    /// The table files under the root. If the root is only a guess, which could be as large as a
+    /// home folder, the search stops at `guessed_depth`.
+    pub fn files_under_root(
+        &self,
+        flags: &LoadFlags,
+        guessed_depth: usize,
+    ) -> Result<Vec<FilePath>, Failure> {
+        let is_known = flags.root.is_some() || is_assets(&self.disk.root);
+        let depth = if is_known { usize::MAX } else { guessed_depth };
+        Disk::new(&self.disk.root, depth).search()
+    }
+
+    /// The tables of the named files.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.library()
+            .tables()
+            .filter(|table| self.named.contains(&table.path().file))
+    }
+
+    /// Every file that was read or looked for.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.library()
+            .files()
+            .map(|file| self.disk.path(file))
+            .collect()
+    }
+
+    /// A path that leads to the file from the working directory.
+    pub fn display_path(&self, path: impl Into<TablePath>) -> String {
+        let TablePath { file, name } = path.into();
+        let real = self.disk.path(file);
+        let here = std::env::current_dir()
+            .ok()
+            .filter(|_| !self.shows_absolute);
+        let file = here
+            .and_then(|here| relative_path(&here, &real))
+            .unwrap_or(real);
+        format!(
+            "{}{}",
+            file.display(),
+            name.map(|name| format!("#{name}")).unwrap_or_default()
+        )
+    }
+
+    /// A table's name and path.
+    pub fn title(&self, table: &Table) -> String {
+        let path = self.display_path(table.path());
+        if path.ends_with(table.name()) {
+            path
+        } else {
+            format!("{} ({path})", table.name())
+        }
+    }
+
+    pub fn render(&self, diagnostic: &Diagnostic) -> String {
+        diagnostic.render_at(&self.display_path(diagnostic.file), true) + "\n\n"
+    }
+
+    /// Prints the first few warnings. Without them, the figures of a misread file would look right.
+    pub fn print_warnings(&self) {
+        const MAX_SHOWN: usize = 3;
+        let all = self.library().diagnostics();
+        let mut warnings = (self.misnamed.iter().chain(all.iter()))
+            .filter(|found| found.severity == Severity::Warning);
+        for warning in warnings.by_ref().take(MAX_SHOWN) {
+            let file = self.display_path(warning.file);
+            output::warn(&format!(
+                "{file}:{}: {}",
+                warning.position(),
+                warning.message
+            ));
+        }
+        let more = warnings.count();
+        if more > 0 {
+            output::warn(&format!("and {more} more, which `loot check` shows"));
+        }
+    }
+
+    pub fn fail_on_errors(&self) -> Result<(), Failure> {
+        let errors = self.rendered_errors();
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::Tables(errors))
+        }
+    }
+
+    pub fn rendered_errors(&self) -> String {
+        self.library()
+            .diagnostics()
+            .iter()
+            .filter(|found| found.is_error())
+            .map(|error| self.render(error))
+            .collect()
+    }
+}
+
+/// The path from the asset root to a file outside it, such as `../mods/hard.loot.ron`.
+fn outside_path(root: &Path, file: &Path) -> Option<FilePath> {
+    // Links are resolved, because `..` starts from a link's target.
+    let root = root.canonicalize().ok()?;
+    let folder = file.parent()?.canonicalize().ok()?;
+    let path = relative_path(&root, &folder.join(file.file_name()?))?;
+    Some(FilePath::new(&path.to_string_lossy()))
+}
+
+fn outside_root(file: &Path) -> Failure {
+    let reason = "it is outside the asset root; give a --root that contains every file";
+    Failure::path("use", file, reason)
+}

@@ -1,0 +1,100 @@
+//! The text of each file, also of one that does not parse.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
+
+use bevy_loot_core::{
+    format::{FilePath, Syntax, TableFile},
+    internal::{Source, SyntaxExt, SyntaxTree, TableFileExt},
+};
+
+use crate::names::{
+    self, Mention,
+    entries::{self, Entry},
+};
+
+/// One version of a file.
+pub(crate) struct File {
+    /// The text alone, if it does not parse.
+    content: Result<TableFile, Arc<Source>>,
+    /// If it does not parse, the last version that did. An open bracket may hide names.
+    last_parsed: Option<Arc<File>>,
+    mentions: OnceLock<Vec<Mention>>,
+}
+
+impl File {
+    pub(crate) fn path(&self) -> FilePath {
+        self.source().path
+    }
+
+    pub(crate) fn parsed(&self) -> Option<&TableFile> {
+        self.content.as_ref().ok()
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        match &self.content {
+            Ok(file) => file.root().source(),
+            Err(source) => source,
+        }
+    }
+
+    /// Its format, if that is RON, JSON or TOML.
+    pub(crate) fn text_syntax(&self) -> Option<Syntax> {
+        Syntax::of(self.path()).filter(|syntax| !syntax.is_sheet())
+    }
+
+    pub(crate) fn entries(&self) -> Vec<Entry> {
+        let text = &self.source().text;
+        match (self.text_syntax(), self.parsed()) {
+            (Some(syntax), Some(_)) => entries::of_tree(&SyntaxTree::new(text, syntax)),
+            (Some(syntax), None) => entries::of_tree(&SyntaxTree::half_typed(text, syntax)),
+            (None, Some(sheet)) => entries::of_sheet(sheet),
+            (None, None) => Vec::new(),
+        }
+    }
+
+    pub(crate) fn mentions(&self) -> &[Mention] {
+        self.mentions
+            .get_or_init(|| names::find(self.path(), &self.entries()))
+    }
+
+    /// With those of the last version that parsed, whose places are no longer right.
+    pub(crate) fn recent_mentions(&self) -> impl Iterator<Item = &Mention> {
+        let earlier = self.last_parsed.iter().flat_map(|file| file.mentions());
+        self.mentions().iter().chain(earlier)
+    }
+}
+
+/// Every file that exists. A clone shares their contents.
+#[derive(Clone, Default)]
+pub(crate) struct Texts(BTreeMap<FilePath, Arc<File>>);
+
+impl Texts {
+    pub(crate) fn insert(&mut self, path: FilePath, content: Result<TableFile, Arc<Source>>) {
+        let last_parsed = match self.0.remove(&path) {
+            Some(old) if content.is_err() && old.parsed().is_some() => Some(old),
+            Some(old) if content.is_err() => old.last_parsed.clone(),
+            _ => None,
+        };
+        let file = File {
+            content,
+            last_parsed,
+            mentions: OnceLock::new(),
+        };
+        self.0.insert(path, Arc::new(file));
+    }
+
+    pub(crate) fn remove(&mut self, path: FilePath) {
+        self.0.remove(&path);
+    }
+
+    pub(crate) fn get(&self, path: FilePath) -> Option<&File> {
+        self.0.get(&path).map(Arc::as_ref)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &File> {
+        self.0.values().map(Arc::as_ref)
+    }
+}

@@ -1,0 +1,161 @@
+//! Writes files, each whole or not at all.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use super::files::is_table_file;
+use crate::{failure::Failure, render::output};
+
+/// An output file. It is written completely or not at all.
+#[derive(PartialEq, Eq)]
+pub struct Destination(PathBuf);
+
+impl Destination {
+    /// Rejects a path that is an input or an existing table. Call it before any long work.
+    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
+        if path.is_file() && is_table_file(path) {
+            return Err(Failure::path("write", path, "it is a table file"));
+        }
+        Self::replacing(path, inputs)
+    }
+
+    /// Like [`new`](Self::new), but allows replacing a table that is not an input.
+    pub fn replacing(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
+        let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        let real = real.map_err(|error| Failure::path("write", path, error))?;
+        if inputs
+            .iter()
+            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
+        {
+            return Err(Failure::path(
+                "write",
+                path,
+                "it is an input of this command",
+            ));
+        }
+        if real.is_dir() {
+            return Err(Failure::path("write", path, "it is a folder"));
+        }
+        if !real.parent().is_some_and(Path::is_dir) {
+            return Err(Failure::path("write", path, "its folder does not exist"));
+        }
+        Ok(Self(real))
+    }
+
+    pub fn write(&self, text: &str) -> Result<(), Failure> {
+        // A device or a pipe must be written to, never replaced.
+        let written = if self.0.exists() && !self.0.is_file() {
+            fs::write(&self.0, text)
+        } else {
+            replace_file(&self.0, text.as_bytes())
+        };
+        written.map_err(|error| Failure::path("write", &self.0, error))
+    }
+}
+
+/// Writes the bytes beside `path`, with its permissions, in a file that is ready to take its place.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut staged = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(path) {
+        staged.as_file().set_permissions(existing.permissions())?;
+    }
+    staged.write_all(bytes)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// Writes a whole new file, and its folder. It fails if there is such a file.
+pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// What one file of [`replace_files`] has now, and is to have.
+pub struct Replacement<'a> {
+    pub path: PathBuf,
+    /// `None` for a new file.
+    pub old: Option<&'a [u8]>,
+    pub new: &'a [u8],
+}
+
+/// Replaces all of the files or none. Each changes in one step, so a game never reads a part of one.
+pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
+    let unsaved = |path: &Path, error: io::Error| {
+        format!(
+            "nothing was saved, because `{}` cannot be written: {error}",
+            path.display()
+        )
+    };
+    // A full disk or a locked folder shows here, before any file has changed.
+    let mut staged = Vec::new();
+    for Replacement { path, new, .. } in files {
+        staged.push(stage(path, new).map_err(|error| unsaved(path, error))?);
+    }
+    for (done, (file, staged)) in files.iter().zip(staged).enumerate() {
+        // Windows refuses this while a spreadsheet program has the file open.
+        if let Err(refusal) = staged.persist(&file.path) {
+            let mut message = unsaved(&file.path, refusal.error);
+            for Replacement { path, old, .. } in &files[..done] {
+                let restored =
+                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, old));
+                if let Err(error) = restored {
+                    message += &format!(
+                        "; but `{}` was, and cannot be put back: {error}",
+                        path.display()
+                    );
+                }
+            }
+            return Err(message);
+        }
+    }
+    Ok(())
+}
+
+/// Writes to the file if there is one, and otherwise to standard output.
+pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Result<(), Failure> {
+    match destination {
+        Some(file) => file.write(content),
+        None => output::text(content),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_files_before_one_that_cannot_be_replaced_are_put_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        fs::write(path("old"), "before").unwrap();
+        // No system lets a file take the place of a folder.
+        fs::create_dir(path("taken")).unwrap();
+        let files = [
+            ("old", Some(&b"before"[..])),
+            ("new", None),
+            ("taken", None),
+        ];
+        let files = files.map(|(name, old)| Replacement {
+            path: path(name),
+            old,
+            new: b"after",
+        });
+
+        let message = replace_files(&files).unwrap_err();
+        assert!(message.contains("taken` cannot be written"), "{message}");
+        assert_eq!(fs::read_to_string(path("old")).unwrap(), "before");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}
