@@ -16,10 +16,5 @@ mod watch;
 mod workspace;
 pub(crate) mod write;
 
-pub(crate) use self::{
-    disk::{Disk, GUESSED_DEPTH},
-    fence::Fence,
-    model::Project,
-    open::LoadFlags,
-};
+pub(crate) use self::{disk::Disk, fence::Fence, model::Project, open::LoadFlags};
 pub use self::{snapshot::Snapshot, workspace::Workspace};

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    project::{GUESSED_DEPTH, LoadFlags, Project},
+    project::{LoadFlags, Project},
     render::{output, page::Page, progress::Parallel},
 };
 
@@ -48,7 +48,7 @@ impl CheckCommand {
             // Any file of the game may be patched, or may drop an item that seems unused.
             if has_patches || !analysis::unused_items(project.library(), &project.named).is_empty()
             {
-                project.load(project.files_under_root(&self.load, GUESSED_DEPTH)?);
+                project.load(project.files_under_root(&self.load)?);
                 report
                     .diagnostics
                     .extend(analysis::unused_items(project.library(), &project.named));

@@ -13,10 +13,7 @@ use super::{
     event::Event,
     root::{Document, Root},
 };
-use crate::project::{
-    GUESSED_DEPTH,
-    files::{asset_path, is_table_file, nearest_assets},
-};
+use crate::project::files::{GUESSED_DEPTH, asset_path, is_table_file, nearest_assets};
 
 /// What is known of where asset roots are.
 #[derive(Default)]

@@ -13,9 +13,6 @@ use super::{
 };
 use crate::failure::Failure;
 
-/// How deep to search a root that is only a guess, which could be as large as a home folder.
-pub const GUESSED_DEPTH: usize = 4;
-
 #[derive(Clone)]
 pub struct Disk {
     pub root: PathBuf,

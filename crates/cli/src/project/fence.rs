@@ -9,7 +9,7 @@ use std::{
 use bevy_loot_core::format::{FilePath, Syntax};
 
 use super::files::{
-    absolute_path, asset_path, find_files, is_hidden, is_table_file, nearest_assets,
+    GUESSED_DEPTH, absolute_path, asset_path, find_files, is_hidden, is_table_file, nearest_assets,
 };
 use crate::failure::Failure;
 
@@ -50,9 +50,8 @@ impl Fence {
         if root.is_none() && !is_file {
             root = only_assets_below(&folder)?;
         }
-        // The folder of a lone file could be as large as a home folder.
         let depth = if root.is_none() && is_file {
-            1
+            GUESSED_DEPTH
         } else {
             usize::MAX
         };

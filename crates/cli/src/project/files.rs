@@ -14,6 +14,9 @@ use walkdir::WalkDir;
 
 use crate::failure::Failure;
 
+/// How deep to search a root that is only a guess, which could be as large as a home folder.
+pub const GUESSED_DEPTH: usize = 4;
+
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::read(path).map_err(|error| Failure::path("read", path, error))
 }
@@ -124,6 +127,8 @@ pub fn find_files(
                         files.push(path.to_owned());
                     }
                 }
+                // A root that is only a guess may have other people's folders.
+                _ if depth < usize::MAX && error.depth() > 0 => {}
                 path => return Err(Failure::path("read", path.unwrap_or(folder), &error)),
             },
         }

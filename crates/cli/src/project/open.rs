@@ -13,8 +13,8 @@ use bevy_loot_core::{
 use super::{
     disk::Disk,
     files::{
-        absolute_path, asset_path, find_files, is_assets, is_misnamed, is_table_file,
-        misnamed_warning, nearest_assets, relative_path,
+        GUESSED_DEPTH, absolute_path, asset_path, find_files, is_assets, is_misnamed,
+        is_table_file, misnamed_warning, nearest_assets, relative_path,
     },
     model::Project,
 };
@@ -161,15 +161,10 @@ impl Project {
         })
     }
 
-    /// The table files under the root. If the root is only a guess, which could be as large as a
-    /// home folder, the search stops at `guessed_depth`.
-    pub fn files_under_root(
-        &self,
-        flags: &LoadFlags,
-        guessed_depth: usize,
-    ) -> Result<Vec<FilePath>, Failure> {
+    /// The table files under the root. If the root is only a guess, the search is not deep.
+    pub fn files_under_root(&self, flags: &LoadFlags) -> Result<Vec<FilePath>, Failure> {
         let is_known = flags.root.is_some() || is_assets(&self.disk.root);
-        let depth = if is_known { usize::MAX } else { guessed_depth };
+        let depth = if is_known { usize::MAX } else { GUESSED_DEPTH };
         Disk::new(&self.disk.root, depth).search()
     }
 

@@ -201,3 +201,21 @@ fn like_changes_are_grouped() {
     assert!(!text.contains("m5.loot.ron"), "{text}");
     has(&folder.text("diff old new --all"), "m5.loot.ron");
 }
+
+#[test]
+fn without_an_assets_folder_an_edit_still_reaches_the_tables_in_subfolders() {
+    let gems = |chance| format!(r#"(drops: [(item: "ruby", chance: "{chance}")])"#);
+    let wolf = r#"(id: "wolf", drops: [(table: "../gems.loot.ron")])"#;
+    let folder = Folder::with(&[
+        ("gems.loot.ron", &gems("1/2")),
+        ("monsters/wolf.loot.ron", wolf),
+        ("before/gems.loot.ron", &gems("1/4")),
+        ("before/monsters/wolf.loot.ron", wolf),
+    ]);
+    let output = folder.run("diff before/gems.loot.ron gems.loot.ron --json");
+    assert_eq!(output.err, "");
+    assert_eq!(
+        column(&output.json()["tables"], "table"),
+        json!(["gems.loot.ron", "monsters/wolf.loot.ron"])
+    );
+}

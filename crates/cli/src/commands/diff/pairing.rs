@@ -159,8 +159,14 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
     }
 
     let old_on_disk = old_alone.disk.path(old_path.file);
-    let mut others = after.files_under_root(flags, 1)?;
-    others.retain(|file| after.disk.path(*file) != old_on_disk);
+    let mut others = after.files_under_root(flags)?;
+    // A folder of old copies is no part of the new side, unless both are in one `assets`.
+    let old_root = Some(&old_alone.disk.root).filter(|own| !after.disk.root.starts_with(own));
+    let old_root = old_root.filter(|_| flags.root.is_none());
+    others.retain(|file| {
+        let path = after.disk.path(*file);
+        path != old_on_disk && old_root.is_none_or(|own| !path.starts_with(own))
+    });
     before.load(others.iter().copied());
     after.load(others);
     for table in after.library().tables() {

@@ -315,3 +315,20 @@ fn workbooks_and_other_encodings_are_never_written() {
         .fails_with(422, "UTF-8");
     assert_eq!(server.status()["unsaved"], json!([]));
 }
+
+#[test]
+fn without_an_assets_folder_a_save_still_cannot_break_a_table_in_a_subfolder() {
+    let folder = Folder::with(&[
+        ("gems.loot.ron", r#"(tables: {"gems": [(item: "ruby")]})"#),
+        (
+            "cave/wolf.loot.ron",
+            r#"(drops: [(table: "../gems.loot.ron#gems")])"#,
+        ),
+    ]);
+    let server = Server::with(&folder, "gems.loot.ron");
+    let text = r#"(tables: {"jewels": [(item: "ruby")]})"#;
+    server.change("gems.loot.ron", json!({"text": text})).json();
+    server
+        .save(&["gems.loot.ron"])
+        .fails_with(422, "wolf.loot.ron");
+}
