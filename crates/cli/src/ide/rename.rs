@@ -1,15 +1,21 @@
 //! Renames an item or a named table in every file.
 
-use std::collections::BTreeSet;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use bevy_loot_core::{
     Symbol,
-    format::{FilePath, TextPosition, TextRange},
-    internal::{FilePathExt, all_rules, normalize_name, printable, table_id},
+    format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
+    internal::{FilePathExt, SyntaxExt, all_rules, normalize_name, printable, table_id},
 };
 
 use crate::{
-    names::{Mention, NameKind},
+    names::{
+        Mention, NameKind,
+        entries::{self, Entry, Scalar},
+    },
     project::texts::{File, Texts},
 };
 
@@ -144,10 +150,14 @@ impl Renaming<'_> {
             mentions.extend(self.files.mentions_of(NameKind::Card, card));
         }
         let mut edits = Vec::new();
-        let mut in_sheets = BTreeSet::new();
+        let mut sheets: BTreeMap<FilePath, (&File, Vec<&Mention>)> = BTreeMap::new();
         for (file, mention) in mentions {
             if file.text_syntax().is_none() {
-                in_sheets.insert(place(file, mention));
+                sheets
+                    .entry(file.path())
+                    .or_insert((file, Vec::new()))
+                    .1
+                    .push(mention);
                 continue;
             }
             let bytes = mention.written.bytes.clone();
@@ -157,6 +167,13 @@ impl Renaming<'_> {
                 text: requote(written, &self.respell(&mention.written.text)),
                 range: file.source().range(bytes),
             });
+        }
+        let mut in_sheets = BTreeSet::new();
+        for (file, mentions) in sheets.into_values() {
+            match self.cell_edits(file, &mentions) {
+                Some(own) => edits.extend(own),
+                None => in_sheets.extend(mentions.iter().map(|mention| place(file, mention))),
+            }
         }
 
         let old = self.old;
@@ -176,7 +193,7 @@ impl Renaming<'_> {
                 .collect(),
         );
         warn(
-            format!("A rename cannot change a sheet. Change `{old}` by hand at"),
+            format!("A rename cannot change these cells. Change `{old}` by hand at"),
             in_sheets,
         );
         warn(
@@ -195,6 +212,56 @@ impl Renaming<'_> {
                 .map(|text| printable(text).into_owned())
                 .collect(),
         }
+    }
+
+    /// The edits of a CSV file. `None` for a workbook, and unless the edited sheet would differ in
+    /// just this name.
+    fn cell_edits(&self, file: &File, mentions: &[&Mention]) -> Option<Vec<TextEdit>> {
+        Syntax::of(file.path()).filter(|syntax| !syntax.is_workbook())?;
+        // A spreadsheet would run such a name as a formula.
+        if self.new.starts_with(['=', '+', '-', '@']) {
+            return None;
+        }
+        let source = file.source();
+        // From the last cell to the first, so that an edit moves none that is still to come.
+        let mut cells = Vec::from_iter(mentions.iter().map(|mention| &mention.written));
+        cells.sort_by_key(|cell| Reverse(cell.bytes.start));
+        cells.dedup_by_key(|cell| cell.bytes.start);
+        let mut text = source.text.to_string();
+        let mut edits = Vec::new();
+        for cell in cells {
+            let written = text.get(cell.bytes.clone())?;
+            // In a directive, the name is one word of its cell.
+            let (at, _) = written.rmatch_indices(self.old).next()?;
+            let start = cell.bytes.start + at;
+            let mut bytes = start..start + self.old.len();
+            let mut new = self.new.replace('"', "\"\"");
+            if !written.starts_with('"') && new.contains([',', ';', '|', '"']) {
+                bytes = cell.bytes.clone();
+                new = format!("\"{}\"", self.respell(written).replace('"', "\"\""));
+            }
+            text.replace_range(bytes.clone(), &new);
+            edits.push(TextEdit {
+                file: file.path(),
+                range: source.range(bytes),
+                text: new,
+            });
+        }
+
+        let edited = TableFile::parse(file.path(), text).ok()?;
+        let is_renamed = |one: &Scalar| {
+            let mut all = mentions.iter().map(|mention| &mention.written);
+            all.any(|own| one.bytes == own.bytes && one.text == own.text)
+        };
+        let (before, after) = (file.entries(), entries::of_sheet(&edited));
+        let agrees = |(old, new): (&Entry, &Entry)| {
+            let expected = old.scalars().map(|one| match is_renamed(one) {
+                true => self.respell(&one.text),
+                false => one.text.clone(),
+            });
+            expected.eq(new.scalars().map(|one| one.text.clone()))
+        };
+        (before.len() == after.len() && before.iter().zip(&after).all(agrees)).then_some(edits)
     }
 
     /// `written` with the new name. The path before a table's name stays.

@@ -10,6 +10,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic,
     format::{FilePath, Severity, Syntax},
+    internal::SyntaxExt,
 };
 use gen_lsp_types::{self as lsp, DiagnosticSeverity, PublishDiagnosticsParams, Uri};
 
@@ -198,10 +199,7 @@ impl Root {
 
 /// The library reads `\r\r\n` as one line break, and the protocol as two.
 fn with_editor_lines(file: FilePath, bytes: Vec<u8>) -> Vec<u8> {
-    let is_text = matches!(
-        Syntax::of(file),
-        Some(Syntax::Ron | Syntax::Json | Syntax::Toml)
-    );
+    let is_text = Syntax::of(file).is_some_and(|syntax| !syntax.is_workbook());
     match str::from_utf8(&bytes) {
         Ok(text) if is_text => text.replace("\r\r\n", "\n\n").into_bytes(),
         _ => bytes,

@@ -27,6 +27,12 @@ pub(crate) struct Entry {
     pub(crate) is_in_header: bool,
 }
 
+impl Entry {
+    pub(crate) fn scalars(&self) -> impl Iterator<Item = &Scalar> {
+        self.key.iter().chain(&self.value)
+    }
+}
+
 pub(crate) fn of_tree(tree: &SyntaxTree) -> Vec<Entry> {
     let scalar = |token: Token| {
         (!matches!(token.kind, TokenKind::Punctuation(_))).then(|| Scalar {

@@ -9,7 +9,8 @@ let client;
 /** @returns {Promise<void>} */
 async function activate() {
   const command = vscode.workspace.getConfiguration("loot").get("path", "loot");
-  const documentSelector = [{ scheme: "file", pattern: "**/*.loot.{ron,json,toml}" }];
+  // A rename edits CSV files too, so the server must have their unsaved text.
+  const documentSelector = [{ scheme: "file", pattern: "**/*.loot.{ron,json,toml,csv,tsv}" }];
   client = new LanguageClient("loot", "bevy_loot", { command, args: ["lsp"] }, { documentSelector });
   await client.start();
 }

@@ -272,9 +272,15 @@ impl Drop for Editor {
     }
 }
 
+/// In the protocol, a line ends in `\n`, `\r\n` or `\r`.
 pub fn position(text: &str, byte: usize) -> Value {
-    let line = text[..byte].rsplit('\n').next().unwrap();
-    json!({"line": text[..byte].matches('\n').count(), "character": line.encode_utf16().count()})
+    let (before, after) = text.split_at(byte);
+    let whole = before
+        .strip_suffix('\r')
+        .filter(|_| after.starts_with('\n'));
+    let before = whole.unwrap_or(before).replace("\r\n", "\n");
+    let lines = Vec::from_iter(before.split(['\r', '\n']));
+    json!({"line": lines.len() - 1, "character": lines[lines.len() - 1].encode_utf16().count()})
 }
 
 #[track_caller]

@@ -262,3 +262,20 @@ fn a_table_that_many_use_gets_its_own_errors_and_then_those_of_the_link() {
     }
     editor.wait_for("119.loot.ron", "did you mean `gem`?");
 }
+
+#[test]
+fn a_second_save_with_the_same_size_and_time_is_noticed() {
+    let mut editor = wolf_and_gems();
+    editor.open("wolf.loot.ron");
+    let path = editor.folder.path("assets/gems.loot.ron");
+    let time = std::time::SystemTime::now();
+    for name in ["gema", "gemb"] {
+        // Through a rename, so that the server never sees the file with another time.
+        let staged = editor.folder.path("staged");
+        fs::write(&staged, GEMS.replace("gems", name)).unwrap();
+        let file = fs::File::options().write(true).open(&staged).unwrap();
+        file.set_modified(time).unwrap();
+        fs::rename(staged, &path).unwrap();
+        editor.wait_for("wolf.loot.ron", &format!("did you mean `{name}`?"));
+    }
+}

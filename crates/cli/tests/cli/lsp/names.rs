@@ -173,14 +173,16 @@ fn a_rename_says_what_it_cannot_change() {
     );
 
     let edit = rename(&mut editor, "t.loot.ron", "pelt", "fur").unwrap();
-    assert_eq!(edit["changes"].as_object().unwrap().len(), 1);
-    has(
-        &editor.warnings[0],
-        "Change `pelt` by hand at: bear.loot.csv:3",
-    );
+    assert_eq!(edit["changes"].as_object().unwrap().len(), 2);
     has(&editor.warnings[0], "may be left in them: bad.loot.ron");
     rename(&mut editor, "t.loot.ron", "fang", "new").unwrap();
     has(&editor.warnings[1], "values.loot.xlsx:Wolf!B7");
+
+    // In a sheet these names would be no drop, and a formula.
+    rename(&mut editor, "t.loot.ron", "pelt", "nothing").unwrap();
+    has(&editor.warnings[2], "by hand at: bear.loot.csv:3");
+    rename(&mut editor, "t.loot.ron", "pelt", "=A1").unwrap();
+    has(&editor.warnings[3], "by hand at: bear.loot.csv:3");
 
     for (word, new, reason) in [
         ("#Wolf", "x", "this table is in a sheet"),
@@ -208,4 +210,38 @@ fn a_rename_uses_a_file_that_was_saved_a_moment_ago() {
         editor.text("shared.loot.toml"),
         saved.replace("gems", "jewels")
     );
+}
+
+#[test]
+fn a_rename_changes_the_cells_of_csv_files() {
+    let bear = "# goal: item=pelt, chance_min=5%\nitem,chance,note\nbone,5%,no pelt\n pelt ,10%,\n";
+    let boar = "Item;Weight;Table\r\r\n\"pelt\";1,5;\r\r\npelts;2;\r\r\n;1;t.loot.ron#gems\r\r\n";
+    let files = [("bear.loot.csv", bear), ("boar.loot.csv", boar)];
+    let mut editor = Editor::with(&files);
+    let text = r#"(drops: [(item: "pelt")], tables: {"gems": [(item: "ruby")]})"#;
+    editor.edit("t.loot.ron", text);
+    for (word, new) in [("pelt", "fur"), ("gems", "a; b")] {
+        let edit = rename(&mut editor, "t.loot.ron", word, new).unwrap();
+        editor.apply(&edit);
+    }
+    assert_eq!(
+        editor.text("bear.loot.csv"),
+        "# goal: item=fur, chance_min=5%\nitem,chance,note\nbone,5%,no pelt\n fur ,10%,\n"
+    );
+    assert_eq!(
+        editor.text("boar.loot.csv"),
+        "Item;Weight;Table\r\r\n\"fur\";1,5;\r\r\npelts;2;\r\r\n;1;\"t.loot.ron#a; b\"\r\r\n"
+    );
+    assert!(!editor.warnings.concat().contains("by hand"));
+}
+
+#[test]
+fn a_rename_finds_a_file_that_was_made_a_moment_ago() {
+    let mut editor = editor();
+    editor
+        .folder
+        .write("assets/new.loot.ron", r#"(drops: [(item: "gold")])"#);
+    let edit = rename(&mut editor, "cave/wolf.loot.ron", "gold\"), ", "coin").unwrap();
+    editor.apply(&edit);
+    assert_eq!(editor.text("new.loot.ron"), r#"(drops: [(item: "coin")])"#);
 }

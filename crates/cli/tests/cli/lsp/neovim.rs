@@ -19,7 +19,10 @@ local function line()
   return vim.api.nvim_buf_get_lines(0, 0, 1, true)[1]
 end
 
-vim.cmd("edit assets/wolf.loot.ron")
+-- The rename must fit this sheet as it is typed, and not as it is saved.
+vim.cmd("edit assets/bear.loot.csv")
+vim.fn.append(1, "fang,1%")
+vim.cmd("hide edit assets/wolf.loot.ron")
 wait("the server", function()
   local clients = vim.lsp.get_clients or vim.lsp.buf_get_clients
   local _, client = next(clients())
@@ -67,6 +70,7 @@ fn neovim_shows_errors_and_odds_and_applies_a_fix_and_a_rename() {
         .collect();
     let folder = Folder::with(&[
         ("assets/wolf.loot.ron", WOLF),
+        ("assets/bear.loot.csv", "item,chance\npelt,5%\n"),
         (
             "assets/gems.loot.toml",
             "\u{FEFF}drops = [{note = '💎', item = 'pelt', chance = 0}]\n",
@@ -126,6 +130,10 @@ fn neovim_shows_errors_and_odds_and_applies_a_fix_and_a_rename() {
     assert_eq!(
         folder.read("assets/wolf.loot.ron"),
         WOLF.replace("pelt", "fur")
+    );
+    assert_eq!(
+        folder.read("assets/bear.loot.csv"),
+        "item,chance\nfang,1%\nfur,5%\n"
     );
     assert_eq!(
         folder.read("assets/gems.loot.toml"),
