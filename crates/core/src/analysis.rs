@@ -68,7 +68,9 @@ pub use self::{
     assumptions::Assumption,
     audit::{AuditReport, AuditedItem, audit},
     check::{CheckReport, check, check_patches, has_patches},
-    collecting::{Collection, ItemTotal, Totals, collection, later_items, totals},
+    collecting::{
+        Collectible, Collection, ItemTotal, Totals, collectibles, collection, later_items, totals,
+    },
     diff::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
     disclosure::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,

@@ -88,11 +88,12 @@ impl OddsCommand {
             let mut last_odds = None;
             return watch::run(&self.table, &self.load, |project, table| {
                 let (odds, encounter) = self.odds(project, table)?;
+                let selected = self.selected(&odds)?;
                 match &last_odds {
                     None => self.print(project, &odds, &encounter)?,
-                    Some(before) => self.print_changes(&odds, before, &encounter)?,
+                    Some(before) => self.print_changes(&selected, before, &encounter)?,
                 }
-                last_odds = Some(odds);
+                last_odds = Some(selected);
                 Ok(())
             });
         }
@@ -225,20 +226,24 @@ impl OddsCommand {
         page.print()
     }
 
-    /// The odds, reduced to the items that --item and --rarity select.
     fn odds(&self, project: &Project, table: &Table) -> Result<(Odds, Encounter), Failure> {
         let encounter = self.encounter(project, table)?;
-        let items = flags::find_items(table, &self.item)?;
-        let mut odds = table.odds(&encounter);
+        let odds = table.odds(&encounter);
         output::warn_of_custom_rules(odds.skipped_rules.iter().copied());
-        for rarity in &self.rarity {
-            if odds.rarity(rarity).is_none() {
-                let known = odds.rarities.iter().map(|odds| odds.rarity);
-                return Err(Failure::unknown("rarity", rarity, known));
-            }
-        }
-        if !items.is_empty() || !self.rarity.is_empty() {
-            let is_selected = |rarity: Rarity| self.rarity.iter().any(|name| rarity == **name);
+        Ok((odds, encounter))
+    }
+
+    fn rarities(&self) -> Vec<Rarity> {
+        self.rarity.iter().map(Rarity::from).collect()
+    }
+
+    /// The odds, reduced to the items that --item and --rarity select.
+    fn selected(&self, odds: &Odds) -> Result<Odds, Failure> {
+        let mut odds = odds.clone();
+        let items = flags::find_items(odds.table(), &self.item)?;
+        let rarities = self.rarities();
+        if !items.is_empty() || !rarities.is_empty() {
+            let is_selected = |rarity: Rarity| rarities.contains(&rarity);
             odds.items.retain_mut(|row| {
                 if items.contains(&row.item) {
                     true
@@ -251,27 +256,34 @@ impl OddsCommand {
                 }
             });
             odds.rarities.retain(|odds| is_selected(odds.rarity));
-            odds.unavailable.retain(|item| items.contains(item));
+            let table = odds.table().clone();
+            let names = StackNames::new([&table]);
+            odds.unavailable.retain(|item| {
+                let own = names.rarities(&StackFilter::item(*item));
+                items.contains(item) || own.into_iter().any(is_selected)
+            });
         }
-        Ok((odds, encounter))
+        Ok(odds)
     }
 
-    fn print(&self, project: &Project, odds: &Odds, encounter: &Encounter) -> Result<(), Failure> {
-        let table = odds.table();
+    fn print(&self, project: &Project, all: &Odds, encounter: &Encounter) -> Result<(), Failure> {
+        let table = all.table();
         let filter = self.filter(table)?;
+        let odds = &self.selected(all)?;
         if !self.props.is_empty() && !self.json {
             return self.print_match(project, odds, encounter, &filter);
         }
         let goals = self.scenario.goals(table, encounter);
         let waits = FirstDrops::new(odds, MAX_WAITS);
-        let totals = self
-            .kills
-            .map(|kills| analysis::totals(odds, encounter, kills, &Parallel));
-        let collection = if self.collect || totals.is_some() {
-            analysis::collection(odds, &Parallel)
-        } else {
-            None
-        };
+        let (mut totals, mut collection) = (None, None);
+        if self.collect || self.kills.is_some() {
+            let items = flags::find_items(table, &self.item)?;
+            let wanted = analysis::collectibles(all, &items, &self.rarities());
+            totals = self
+                .kills
+                .map(|kills| analysis::totals(all, encounter, &wanted, kills, &Parallel));
+            collection = analysis::collection(all, &wanted, &Parallel);
+        }
         if self.json {
             let mut document = view::json(odds, encounter, &goals);
             document["table"] = project.display_path(table.path()).into();
@@ -296,9 +308,6 @@ impl OddsCommand {
         }
         if let Some(collection) = &collection {
             collecting::add_collection(&mut page, collection, &table.unit());
-            if !self.rarity.is_empty() && odds.items.iter().any(|row| !row.by_rarity.is_empty()) {
-                page.aside("In totals and collections, an item with several rarities counts at any of them.");
-            }
         }
         page.print()
     }

@@ -305,3 +305,30 @@ fn an_item_that_a_variable_unlocks_once_comes_later() {
     let odds = folder.json("odds t.loot.ron --collect");
     near(&odds["collect"]["mean"], 5.0, 1e-9);
 }
+
+#[test]
+fn totals_and_collections_count_only_the_chosen_rarities() {
+    let rules = r#"(pick: [(rarity: "epic", item: "axe"), (weight: 4, rarity: "rare", item: "axe"),
+        (weight: 45, rarity: "common", item: "axe")])"#;
+    let folder = Folder::of(&format!("(drops: [{rules}])"));
+    for (flags, chance) in [("epic", 0.02), ("epic --rarity rare", 0.1)] {
+        let odds = folder.json(&format!("odds t.loot.ron --kills 10 --rarity {flags}"));
+        let axe = &odds["after"]["items"][0];
+        near(&axe["chance"], 1.0 - f64::powi(1.0 - chance, 10), 1e-9);
+        near(&axe["mean"], 10.0 * chance, 1e-9);
+        near(&odds["collect"]["mean"], 1.0 / chance, 1e-6);
+    }
+
+    // The crown is sure on the third kill, and no earlier.
+    let crown = r#"(rarity: "epic", item: "crown", when: "kills >= 2")"#;
+    let folder = Folder::of(&format!("(drops: [{rules}, {crown}])"));
+    let odds = folder.json("odds t.loot.ron --kills 10 --rarity epic");
+    let items = &odds["after"]["items"];
+    near(&row(items, "item", "crown")["mean"], 8.0, 1e-9);
+    near(&row(items, "item", "axe")["mean"], 0.2, 0.02);
+    near(
+        &odds["collect"]["mean"],
+        3.0 + 50.0 * f64::powi(0.98, 3),
+        1e-6,
+    );
+}

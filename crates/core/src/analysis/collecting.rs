@@ -4,14 +4,77 @@ use serde::Serialize;
 
 use super::runner::{Runner, SIMULATION_BUDGET, for_players, simulate_kills};
 use crate::{
-    Encounter, ItemId, Odds,
+    Encounter, ItemId, Odds, Rarity, Stack,
     odds::{
         Figure, Interval, Need, Wait,
+        answers::matching::matching,
+        asking::filter::StackFilter,
         waiting::need::{NeedOptions, mean_totals},
     },
     sim::{Play, Simulation, Tally},
     support::collections::HashMap,
 };
+
+/// An item that a new player can get, and the rarities at which it counts.
+#[derive(Clone, Debug)]
+pub struct Collectible {
+    item: ItemId,
+    /// Empty if every stack of the item counts.
+    rarities: Vec<Rarity>,
+}
+
+impl Collectible {
+    fn filter(&self) -> StackFilter {
+        let rarities = self.rarities.iter().copied();
+        rarities.fold(StackFilter::item(self.item), StackFilter::with_rarity)
+    }
+
+    fn wait(&self, odds: &Odds) -> Wait {
+        match self.rarities[..] {
+            [] => odds.wait(self.item),
+            [rarity] => odds.wait_at_rarity(self.item, rarity),
+            _ => {
+                let needs = [Need::new(self.filter(), 1)];
+                let wait = odds.farm().wait(&needs, NeedOptions::default());
+                wait.unwrap_or_else(|_| Wait::never())
+            }
+        }
+    }
+}
+
+/// What a new player can get, on the first kill or a later one: each of `items`, and every other
+/// item at these `rarities`. If both are empty, it is every item.
+pub fn collectibles(odds: &Odds, items: &[ItemId], rarities: &[Rarity]) -> Vec<Collectible> {
+    let listed = odds.table().item_rarities();
+    let is_selected = |rarity: &Option<Rarity>| rarity.is_some_and(|own| rarities.contains(&own));
+    let select = |item: ItemId| {
+        let mut one = Collectible {
+            item,
+            rarities: Vec::new(),
+        };
+        if items.contains(&item) || (items.is_empty() && rarities.is_empty()) {
+            return Some(one);
+        }
+        let mut rows = odds
+            .item(item)
+            .into_iter()
+            .flat_map(|row| row.by_rarity.iter().chain([row]));
+        let drops_now = rows.any(|row| is_selected(&row.rarity));
+        // Only a custom rule drops an item that no rule names.
+        let Some(own) = listed.get(&item) else {
+            return drops_now.then_some(one);
+        };
+        if own.iter().all(is_selected) {
+            return Some(one);
+        }
+        one.rarities
+            .extend(own.iter().copied().filter(is_selected).flatten());
+        let can_drop = !one.rarities.is_empty() && (drops_now || ever_ends(&one.wait(odds)));
+        can_drop.then_some(one)
+    };
+    let now = odds.items.iter().map(|odds| odds.item);
+    now.chain(later_items(odds)).filter_map(select).collect()
+}
 
 /// The result of [`totals`].
 #[derive(Clone, Debug, Serialize)]
@@ -49,38 +112,42 @@ pub struct ItemTotal {
     pub mean_exact: bool,
 }
 
-/// What a new player's first `kills` give. `odds` must be the odds for `encounter`.
+/// What a new player's first `kills` give of each of `wanted`. `odds` must be the odds for `encounter`.
 ///
 /// Pity, `kills` and owned items carry over from kill to kill. Stock stays full.
-pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runner) -> Totals {
-    let obtainable = obtainable_items(odds);
+pub fn totals(
+    odds: &Odds,
+    encounter: &Encounter,
+    wanted: &[Collectible],
+    kills: u64,
+    runner: &impl Runner,
+) -> Totals {
     // If a kill affects later ones, a new player's amounts differ from the long-run means.
     let mut computed = HashMap::default();
     let mut simulated = None;
     if !odds.are_kills_alike() {
-        let means = mean_totals(&odds.farm(), &obtainable, kills);
-        if means.contains(&None) {
-            simulated = Some(simulate_totals(
-                &new_players(odds, encounter),
-                kills,
-                runner,
-            ));
+        let whole = wanted.iter().filter(|one| one.rarities.is_empty());
+        let whole = Vec::from_iter(whole.map(|one| one.item));
+        let means = whole.iter().zip(mean_totals(&odds.farm(), &whole, kills));
+        computed.extend(means.filter_map(|(item, mean)| Some((*item, mean?))));
+        if computed.len() < wanted.len() {
+            let players = new_players(odds, encounter);
+            simulated = Some(simulate_totals(&players, wanted, kills, runner));
         }
-        computed.extend(
-            obtainable
-                .iter()
-                .zip(means)
-                .filter_map(|(item, mean)| Some((*item, mean?))),
-        );
     }
-    let items = runner.map(&obtainable, "items", |&item| {
-        let chance = odds.wait(item).chance_by_figure(kills);
+    let items = runner.map(wanted, "items", |one| {
+        let item = one.item;
+        let chance = one.wait(odds).chance_by_figure(kills);
         let mean = match (computed.get(&item), &simulated, odds.item(item)) {
             _ if chance == Figure::exactly(0.0) => chance,
             (Some(total), ..) => Figure::exactly(*total),
             (None, Some(tallies), _) => mean_per_kill(tallies, item).times(kills as f64),
-            (None, None, Some(row)) => row.mean_figure().times(kills as f64),
-            (None, None, None) => Figure::exactly(0.0),
+            (None, None, Some(row)) if one.rarities.is_empty() => {
+                row.mean_figure().times(kills as f64)
+            }
+            (None, None, _) => matching(odds.table(), encounter, &one.filter())
+                .mean
+                .times(kills as f64),
         };
         ItemTotal {
             item,
@@ -110,25 +177,34 @@ pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runn
 }
 
 /// Returns tallies of equal size: one for each player, or else the batches of one long play.
-fn simulate_totals(simulation: &Simulation, kills: u64, runner: &impl Runner) -> Vec<Tally> {
+fn simulate_totals(
+    simulation: &Simulation,
+    wanted: &[Collectible],
+    kills: u64,
+    runner: &impl Runner,
+) -> Vec<Tally> {
     const MIN_PLAYERS: u64 = 20;
     const MAX_PLAYERS: u64 = 20_000;
+    let narrowed = wanted.iter().filter(|one| !one.rarities.is_empty());
+    let filters: HashMap<_, _> = narrowed.map(|one| (one.item, one.filter())).collect();
     let affordable = simulation.kills_within(SIMULATION_BUDGET / 4) / kills.max(1);
-    if affordable <= 1 {
+    if affordable <= 1 && filters.is_empty() {
         return simulate_kills(runner, simulation, kills).batches;
     }
-    for_players(
-        runner,
-        affordable.clamp(MIN_PLAYERS, MAX_PLAYERS),
-        |player| {
-            let mut player = simulation.player(player);
-            let mut tally = Tally::default();
-            for _ in 0..kills {
-                tally.record(player.kill());
-            }
-            tally
-        },
-    )
+    let counts = |stack: &Stack| {
+        filters
+            .get(&stack.item)
+            .is_none_or(|own| own.matches(stack))
+    };
+    let players = affordable.clamp(MIN_PLAYERS, MAX_PLAYERS);
+    for_players(runner, players, |player| {
+        let mut player = simulation.player(player);
+        let mut tally = Tally::default();
+        for _ in 0..kills {
+            tally.record_where(player.kill(), counts);
+        }
+        tally
+    })
 }
 
 fn mean_per_kill(tallies: &[Tally], item: ItemId) -> Figure {
@@ -186,24 +262,26 @@ pub struct Collection {
     pub slowest_exact: bool,
 }
 
-/// How long a new player takes to get every item in `odds`. `None` if there are no items.
+/// How long a new player takes to get all of `wanted`. `None` if that is empty.
 ///
-/// It is a [`need`](super::need()) for one of each. To collect fewer items, remove the others from `odds`.
-pub fn collection(odds: &Odds, runner: &impl Runner) -> Option<Collection> {
-    let items = obtainable_items(odds);
-    let item_count = items.len();
-    let means = runner.map(&items, "items", |item| {
-        (*item, odds.wait(*item).mean_figure())
+/// It is a [`need`](super::need()) for one of each.
+pub fn collection(odds: &Odds, wanted: &[Collectible], runner: &impl Runner) -> Option<Collection> {
+    let means = runner.map(wanted, "items", |one| {
+        (one.item, one.wait(odds).mean_figure())
     });
     let (slowest_item, slowest) = means
         .into_iter()
         .max_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
-    let needs: Vec<Need> = items.iter().map(|item| Need::new(*item, 1)).collect();
+    let needs: Vec<Need> = wanted
+        .iter()
+        .map(|one| Need::new(one.filter(), 1))
+        .collect();
     let wait = odds.farm().wait(&needs, NeedOptions::default()).ok();
     let mut mean = wait
         .as_ref()
         .map_or(Figure::exactly(f64::INFINITY), Wait::mean_figure);
-    if !mean.exact {
+    if !mean.exact && wanted.iter().all(|one| one.rarities.is_empty()) {
+        let items = Vec::from_iter(wanted.iter().map(|one| one.item));
         // Too many different items for a flow may still have a formula for their mean.
         mean = odds
             .mean_kills_to_collect(&items)
@@ -211,7 +289,7 @@ pub fn collection(odds: &Odds, runner: &impl Runner) -> Option<Collection> {
     }
     let quantile = |share| wait.as_ref()?.quantile(share);
     Some(Collection {
-        items: item_count,
+        items: wanted.len(),
         mean: mean.interval.high.is_finite().then_some(mean.value),
         exact: mean.exact,
         low: if mean.exact {
@@ -247,11 +325,10 @@ pub fn later_items(odds: &Odds) -> Vec<ItemId> {
         return Vec::new();
     }
     let mut items = odds.unavailable.clone();
-    items.retain(|item| odds.wait(*item).chance_by(1 << 50) > 0.0);
+    items.retain(|item| ever_ends(&odds.wait(*item)));
     items
 }
 
-fn obtainable_items(odds: &Odds) -> Vec<ItemId> {
-    let now = odds.items.iter().map(|odds| odds.item);
-    now.chain(later_items(odds)).collect()
+fn ever_ends(wait: &Wait) -> bool {
+    wait.chance_by(1 << 50) > 0.0
 }

@@ -74,9 +74,18 @@ impl Tally {
     /// Counts one more kill.
     #[inline]
     pub fn record(&mut self, rolled: &Rolled) {
+        self.record_where(rolled, |_| true);
+    }
+
+    #[inline]
+    pub(crate) fn record_where(&mut self, rolled: &Rolled, counts: impl Fn(&crate::Stack) -> bool) {
         self.kills += 1;
         self.cut_short = self.cut_short.or(rolled.cut_short);
-        for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
+        for stack in rolled
+            .stacks
+            .iter()
+            .filter(|stack| stack.player == 0 && counts(stack))
+        {
             let cached = &mut self.index_cache.0[usize::from(stack.item.stable_hash() as u8)];
             let count = match self.items.get_index_mut(usize::from(*cached)) {
                 Some((item, count)) if *item == stack.item => count,
