@@ -34,8 +34,6 @@ pub enum Failure {
     Input(String),
     /// Tables have these errors, which are already rendered.
     Tables(String),
-    /// The reader of the output closed it.
-    PipeClosed,
 }
 
 impl Failure {
@@ -69,17 +67,14 @@ impl Failure {
     }
 
     pub fn message(&self) -> &str {
-        match self {
-            Self::Usage(text) | Self::Input(text) | Self::Tables(text) => text,
-            Self::PipeClosed => "the output was closed",
-        }
+        let (Self::Usage(text) | Self::Input(text) | Self::Tables(text)) = self;
+        text
     }
 
     pub fn status(&self) -> ExitStatus {
         match self {
             Self::Usage(_) => ExitStatus::WrongUsage,
             Self::Input(_) | Self::Tables(_) => ExitStatus::Failed,
-            Self::PipeClosed => ExitStatus::Success,
         }
     }
 }

@@ -117,6 +117,11 @@ fn add_verdict(page: &mut Page, report: &AuditReport) {
             counted(report.left_out, "roll")
         ));
     }
+    if !report.missing_rules.is_empty() {
+        page.warning(
+            "From the first roll with a custom rule, drops were not compared with the seed.",
+        );
+    }
     for (table, lines) in &report.edits {
         page.aside(format!(
             "{table} changed {}, first on line {}. Each roll counts with the odds that it had.",

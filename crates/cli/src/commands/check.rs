@@ -6,7 +6,7 @@ use bevy_loot_core::{Diagnostics, analysis, format::Severity, internal::text::co
 use serde_json::json;
 
 use crate::{
-    failure::{CommandResult, ExitStatus, Failure},
+    failure::{CommandResult, ExitStatus},
     project::{LoadFlags, Project},
     render::{output, page::Page, progress::Parallel},
 };
@@ -73,14 +73,14 @@ impl CheckCommand {
         let warnings = count(Severity::Warning);
         let passed = errors == 0 && !(self.deny_warnings && warnings > 0);
 
-        let printed = if self.json {
+        if self.json {
             let mut diagnostics = Vec::new();
             for (project, diagnostic) in &found {
                 let mut entry = json!(diagnostic);
                 entry["file"] = project.display_path(diagnostic.file).into();
                 diagnostics.push(entry);
             }
-            output::json(&json!({"diagnostics": diagnostics, "files": files}))
+            output::json(&json!({"diagnostics": diagnostics, "files": files}))?;
         } else {
             for (project, diagnostic) in &found {
                 output::message(&project.render(diagnostic));
@@ -94,12 +94,8 @@ impl CheckCommand {
             );
             let mut page = Page::default();
             page.verdict(passed, summary);
-            page.print()
-        };
-        match printed {
-            // A closed pipe must not turn a failed check into a pass.
-            Ok(()) | Err(Failure::PipeClosed) => Ok(ExitStatus::success_if(passed)),
-            Err(failure) => Err(failure),
+            page.print()?;
         }
+        Ok(ExitStatus::success_if(passed))
     }
 }

@@ -84,8 +84,9 @@ impl RollCommand {
             player = player.with_receipts();
         }
         let mut printer = KillPrinter::new(self.json, Some(&project));
-        for kill in 1..=self.kills {
-            printer.kill(&format!("kill {kill}"), player.kill(), None)?;
+        let unit = table.unit();
+        for kill in (1..=self.kills).take_while(|_| !output::is_closed()) {
+            printer.kill(&format!("{unit} {kill}"), player.kill(), None)?;
         }
         printer.finish()?;
         Ok(ExitStatus::Success)

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     io::{self, IsTerminal, Write},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use anstyle::{AnsiColor, Style};
@@ -17,13 +18,21 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of the output has closed it, as `head` does. Endless output then stops.
+pub fn is_closed() -> bool {
+    IS_CLOSED.load(Relaxed)
+}
+
 fn send(mut out: impl Write, text: &str) -> Result<(), Failure> {
-    out.write_all(text.as_bytes())
-        .and_then(|()| out.flush())
-        .map_err(|error| match error.kind() {
-            io::ErrorKind::BrokenPipe => Failure::PipeClosed,
-            _ => Failure::Input(format!("cannot write the output: {error}")),
-        })
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        // The command goes on, so that its exit status is still its verdict.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => IS_CLOSED.store(true, Relaxed),
+        Err(error) => return Err(Failure::Input(format!("cannot write the output: {error}"))),
+        Ok(()) => {}
+    }
+    Ok(())
 }
 
 pub fn styled(text: &str) -> Result<(), Failure> {
@@ -65,7 +74,7 @@ pub fn to_json(document: &impl serde::Serialize) -> String {
 
 /// Writes styled text to standard error. A failure to write it is ignored.
 pub fn message(text: &str) {
-    progress::suspend(|| send(anstream::stderr().lock(), text)).ok();
+    progress::suspend(|| anstream::stderr().lock().write_all(text.as_bytes())).ok();
 }
 
 pub fn error(text: &str) {
@@ -92,6 +101,5 @@ pub fn failure(failure: &Failure) {
     match failure {
         Failure::Usage(text) | Failure::Input(text) => error(text),
         Failure::Tables(errors) => message(errors),
-        Failure::PipeClosed => {}
     }
 }

@@ -1,7 +1,7 @@
 use std::convert::Infallible;
 
 use bevy_loot_core::{
-    Encounter, Roller, Table,
+    Encounter, Library, Roller, Table,
     playtest::PlaytestLog,
     rand_core::{Rng, TryRng, utils::fill_bytes_via_next_word},
     rng::Mulberry32,
@@ -199,4 +199,22 @@ fn it_says_that_a_table_changed_or_that_pity_was_off() {
     }
     folder.write("log", log.take_text());
     has(&folder.text("audit log"), "Pity was off in 7 rolls");
+}
+
+#[test]
+fn it_says_that_a_custom_rule_ends_the_comparison_with_the_seed() {
+    let log = log_of(1, &[(KEY, 3)]);
+    let folder = Folder::with(&[("log", &log)]);
+    assert!(!folder.text("audit log").contains("not compared"));
+
+    let mut library = Library::default();
+    library.skip_unknown_rules();
+    library.insert_bytes("t.loot.ron", br#"(drops: [(custom: "event")])"#);
+    library.link();
+    let table = library.tables().next().unwrap();
+    let mut roller = Roller::new(1);
+    let mut log = PlaytestLog::new(roller.state());
+    log.roll(&mut roller, table, &mut Encounter::solo());
+    folder.write("log", log.take_text());
+    has(&folder.text("audit log"), "not compared with the seed");
 }

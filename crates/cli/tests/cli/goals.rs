@@ -159,3 +159,21 @@ fn a_goal_can_start_from_a_value_of_a_variable() {
         folder.run("check t.loot.ron").complains(1, part);
     }
 }
+
+#[test]
+fn a_closed_pipe_turns_no_failure_into_a_pass() {
+    let folder = Folder::of(
+        r#"(drops: [(item: "gem", chance: "1%"), (item: "ore", chance: "1%")],
+            goals: [(item: "gem", chance_min: "50%")])"#,
+    );
+    for line in [
+        "check t.loot.ron",
+        "sim t.loot.ron --kills 100 --json",
+        "solve t.loot.ron --item gem --chance-min 50% --rule ore",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(line).stdout(writer).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{line}");
+    }
+}

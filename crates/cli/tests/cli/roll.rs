@@ -88,3 +88,9 @@ fn flags_accept_numbers_as_files_do() {
         .run("roll t.loot.ron --kills 0")
         .complains(2, "from 1 to");
 }
+
+#[test]
+fn it_counts_in_the_files_unit() {
+    let folder = Folder::of(r#"(unit: "pull", drops: [(item: "hero")])"#);
+    assert_eq!(folder.text("roll t.loot.ron"), "pull 1: hero x1\n");
+}

@@ -5,7 +5,7 @@ use std::{path::Path, thread, time::Duration};
 use bevy_loot_core::Table;
 
 use crate::{
-    failure::{CommandResult, Failure},
+    failure::{CommandResult, ExitStatus, Failure},
     project::{LoadFlags, Project},
     render::{output, progress},
 };
@@ -25,8 +25,8 @@ pub fn run(
             show(&project, &table)
         });
         match shown {
+            Ok(()) if output::is_closed() => return Ok(ExitStatus::Success),
             Ok(()) => has_shown = true,
-            Err(Failure::PipeClosed) => return Err(Failure::PipeClosed),
             Err(failure @ Failure::Usage(_)) if !has_shown => return Err(failure),
             Err(failure) => output::failure(&failure),
         }
