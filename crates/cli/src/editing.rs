@@ -39,7 +39,7 @@ mod toml_blocks;
 pub use self::{
     apply::apply,
     change::Edit,
-    key_path::{KeyPath, PathStep},
+    key_path::KeyPath,
     outline::{Outline, OutlineEntry, OutlineKey, OutlineList, OutlineTable, outline},
     text::{from_text, new_table, to_text},
 };

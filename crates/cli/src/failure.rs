@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path, process::ExitCode};
 
-use bevy_loot_core::format::did_you_mean;
+use bevy_loot_core::{format::did_you_mean, internal::text::some_of};
 
 pub type CommandResult = Result<ExitStatus, Failure>;
 
@@ -52,16 +52,10 @@ impl Failure {
         written: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        const MAX_LISTED: usize = 12;
-        let known: Vec<_> = known.into_iter().collect();
-        let advice = did_you_mean(written, &known).unwrap_or_else(|| {
-            let listed: Vec<_> = known.iter().take(MAX_LISTED).map(AsRef::as_ref).collect();
-            let listed = listed.join(", ");
-            match known.len() {
-                0 => "there is none here".to_owned(),
-                1..=MAX_LISTED => format!("choose from {listed}"),
-                count => format!("choose from {listed} and {} more", count - MAX_LISTED),
-            }
+        let known = Vec::from_iter(known.into_iter().map(|name| name.as_ref().to_owned()));
+        let advice = did_you_mean(written, &known).unwrap_or_else(|| match known.len() {
+            0 => "there is none here".to_owned(),
+            _ => format!("choose from {}", some_of(&known, 12)),
         });
         Self::Usage(format!("there is no {kind} `{written}`; {advice}"))
     }

@@ -8,7 +8,7 @@ pub(crate) mod start;
 use std::ops::RangeInclusive;
 
 use bevy_loot_core::{
-    Encounter, FactKind, FactValue, Generator, ItemId, Seed, Table,
+    Encounter, FactKind, FactValue, Generator, ItemId, Seed, Symbol, Table,
     analysis::Scenario,
     format::{parse_count, parse_number},
     odds::GoalResult,
@@ -125,15 +125,25 @@ pub fn fact_value(text: &str, kind: FactKind) -> Option<FactValue> {
     }
 }
 
-/// Finds an item of `table` by its id.
-pub fn find_item(table: &Table, id: &str) -> Result<ItemId, Failure> {
-    let items = table.items();
-    let found = items.iter().copied().find(|item| *item == id);
-    found.ok_or_else(|| Failure::unknown("item", id, items))
+/// Finds a name among the `known` ones of its kind.
+pub fn find<T: AsRef<str> + Copy>(kind: &str, name: &str, known: &[T]) -> Result<T, Failure> {
+    let found = known.iter().find(|own| own.as_ref() == name);
+    found
+        .copied()
+        .ok_or_else(|| Failure::unknown(kind, name, known))
+}
+
+pub fn find_fact(table: &Table, name: &str) -> Result<(Symbol, FactKind), Failure> {
+    let facts = table.facts();
+    let found = facts.iter().find(|(fact, _)| fact == name);
+    let found = found.map(|(fact, default)| (*fact, default.kind()));
+    found.ok_or_else(|| Failure::unknown("fact", name, facts.iter().map(|(fact, _)| fact)))
 }
 
 pub fn find_items(table: &Table, ids: &[String]) -> Result<Vec<ItemId>, Failure> {
-    ids.iter().map(|id| find_item(table, id)).collect()
+    ids.iter()
+        .map(|id| find("item", id, &table.items()))
+        .collect()
 }
 
 #[derive(Args)]

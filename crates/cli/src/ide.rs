@@ -22,7 +22,6 @@
 mod completion;
 mod hints;
 mod hover;
-mod questions;
 mod rename;
 mod search;
 

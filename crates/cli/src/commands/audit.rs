@@ -3,8 +3,7 @@
 use std::{cmp::Reverse, path::PathBuf};
 
 use bevy_loot_core::{
-    analysis,
-    analysis::{AuditReport, AuditedItem},
+    analysis::{self, AuditReport, AuditedItem},
     format::percent,
     internal::text::{counted, grouped, number},
     playtest::Replay,

@@ -5,8 +5,8 @@ mod pairing;
 use std::{collections::HashSet, path::PathBuf};
 
 use bevy_loot_core::{
-    Table, analysis,
-    analysis::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair},
+    Table,
+    analysis::{self, ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair},
     internal::text::counted,
     odds::{Change, Figure},
 };

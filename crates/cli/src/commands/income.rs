@@ -1,8 +1,7 @@
 //! `loot income`.
 
 use bevy_loot_core::{
-    analysis,
-    analysis::{Hourly, Income},
+    analysis::{self, Hourly, Income},
     internal::text::number,
     odds::Figure,
 };

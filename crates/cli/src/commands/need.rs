@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    analysis,
-    analysis::{Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames},
+    analysis::{
+        self, Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames,
+    },
     format::parse_count,
-    internal::text::{grouped, number},
+    internal::text::{grouped, number, some_of},
     odds::Figure,
 };
 use serde_json::{Value, json};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    flags,
     flags::{
+        self,
         farm::{FarmFlags, LoadedFarm},
         props::PropFlags,
     },
@@ -86,10 +87,7 @@ impl NeedCommand {
                 "without a rate, --by counts {units}, so it must be a whole number"
             )));
         }
-        let plot = self.plot.as_ref();
-        let plot = plot
-            .map(|path| Destination::new(path, &loaded.inputs()))
-            .transpose()?;
+        let [plot] = Destination::of([&self.plot], &loaded.inputs())?;
         let report = match analysis::need(&loaded.farm, &needs) {
             Ok(report) => report,
             Err(error) => return Err(self.refuse(&error, &loaded, is_in_kills)),
@@ -286,18 +284,11 @@ fn where_else(item: &str, loaded: &LoadedFarm) -> Option<String> {
 }
 
 fn describe(needs: &[Need]) -> String {
-    const MAX_NAMED: usize = 6;
-    let named = needs.iter().take(MAX_NAMED);
-    let mut phrases: Vec<_> = named
-        .map(|need| match need.amount {
-            1 => need.filter.to_string(),
-            amount => format!("{} × {}", grouped(amount), need.filter),
-        })
-        .collect();
-    if needs.len() > MAX_NAMED {
-        phrases.push(format!("and {} more", needs.len() - MAX_NAMED));
-    }
-    phrases.join(", ")
+    let phrases = needs.iter().map(|need| match need.amount {
+        1 => need.filter.to_string(),
+        amount => format!("{} × {}", grouped(amount), need.filter),
+    });
+    some_of(&Vec::from_iter(phrases), 6)
 }
 
 /// Like [`view::wait_cells`], for figures that are not counts.

@@ -7,22 +7,20 @@ mod watch;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Encounter, Odds, Rarity, Table, analysis,
-    analysis::{Assumption, StackFilter, StackNames},
+    Encounter, Odds, Rarity, Table,
+    analysis::{self, Assumption, StackFilter, StackNames},
 };
 use serde_json::json;
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    flags,
-    flags::{ScenarioFlags, props::PropFlags, start::StartFlags},
+    flags::{self, ScenarioFlags, props::PropFlags, start::StartFlags},
     project::{LoadFlags, Project, write::Destination},
     render::{
         output,
         page::{Grid, Page, figure, words},
         progress::Parallel,
-        view,
-        view::FirstDrops,
+        view::{self, FirstDrops},
     },
 };
 
@@ -124,14 +122,18 @@ impl OddsCommand {
         }
         let known = names.rarities(&StackFilter::default());
         for rarity in &self.rarity {
-            if !known.iter().any(|own| own == rarity.as_str()) {
-                return Err(Failure::unknown("rarity", rarity, known));
-            }
-            filter = filter.with_rarity(rarity);
+            filter = filter.with_rarity(flags::find("rarity", rarity, &known)?);
         }
         self.props
             .apply(std::slice::from_mut(&mut filter), &names)?;
         Ok(filter)
+    }
+
+    fn page(&self, project: &Project, table: &Table) -> Page {
+        let mut page = Page::default();
+        page.title(project.title(table));
+        self.start.add_to(&mut page, [table]);
+        page
     }
 
     fn print_sweep(
@@ -141,7 +143,9 @@ impl OddsCommand {
         fact: &str,
         values: &str,
     ) -> Result<(), Failure> {
-        let (fact, values) = over::values(table, fact, values)?;
+        let (fact, kind) = flags::find_fact(table, fact)?;
+        let values = over::parse_values(values, kind)
+            .map_err(|reason| Failure::usage(format!("--over {fact}={values}: {reason}")))?;
         let encounter = self.encounter(project, table)?;
         if encounter.world.get(fact).is_some() {
             return Err(Failure::usage(format!(
@@ -149,18 +153,7 @@ impl OddsCommand {
             )));
         }
         let filter = self.filter(table)?;
-        let destination = |path: &Option<PathBuf>| {
-            let path = path.as_ref();
-            path.map(|path| Destination::new(path, &project.inputs()))
-                .transpose()
-        };
-        let csv = destination(&self.csv)?;
-        let plot = destination(&self.plot)?;
-        if csv.is_some() && csv == plot {
-            return Err(Failure::usage(
-                "--csv and --plot each need a file of their own",
-            ));
-        }
+        let [csv, plot] = Destination::of([&self.csv, &self.plot], &project.inputs())?;
         output::warn_of_custom_rules(table.missing_rules());
 
         let sweep = analysis::sweep(table, &encounter, fact, &values, &filter, &Parallel);
@@ -176,9 +169,7 @@ impl OddsCommand {
             document["table"] = project.display_path(table.path()).into();
             return output::json(&document);
         }
-        let mut page = Page::default();
-        page.title(project.title(table));
-        self.start.add_to(&mut page, [table]);
+        let mut page = self.page(project, table);
         view::add_assumptions(&mut page, &sweep.assumes);
         shown.add_to(&mut page);
         page.print()
@@ -196,9 +187,7 @@ impl OddsCommand {
         let found = analysis::matching(table, encounter, filter);
         let mut assumes = Assumption::list(odds, encounter);
         assumes.extend(Assumption::of_props(table, encounter));
-        let mut page = Page::default();
-        page.title(project.title(table));
-        self.start.add_to(&mut page, [table]);
+        let mut page = self.page(project, table);
         view::add_assumptions(&mut page, &assumes);
         let mean = format!("mean {}", table.unit().each());
         let columns = [
@@ -296,9 +285,7 @@ impl OddsCommand {
             document["collect"] = json!(collection);
             return output::json(&document);
         }
-        let mut page = Page::default();
-        page.title(project.title(table));
-        self.start.add_to(&mut page, [table]);
+        let mut page = self.page(project, table);
         view::add_odds(&mut page, odds, encounter);
         waits.add_to(&mut page);
         view::add_estimate_note(&mut page, odds, &waits);

@@ -8,8 +8,8 @@ mod team;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Encounter, Table, analysis,
-    analysis::{Disclosure, ImpreciseDisclosure, Runner, Scenario},
+    Encounter, Table,
+    analysis::{self, Disclosure, ImpreciseDisclosure, Runner, Scenario},
     internal::text::counted,
 };
 use clap::ValueEnum;
@@ -88,11 +88,7 @@ impl ReportCommand {
         }
         let projects = Project::open_valid(&self.paths, &self.load)?;
         let inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
-        let destination = self
-            .output
-            .as_ref()
-            .map(|path| Destination::new(path, &inputs));
-        let destination = destination.transpose()?;
+        let [destination] = Destination::of([&self.output], &inputs)?;
         let all = || projects.iter().flat_map(Project::tables);
         let scenario = self.scenario.scenario(all())?;
         output::warn_of_custom_rules(all().flat_map(Table::missing_rules));

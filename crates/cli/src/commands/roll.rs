@@ -12,12 +12,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    flags,
-    flags::{RollFlags, ScenarioFlags, playtest_log},
+    flags::{self, RollFlags, ScenarioFlags, playtest_log},
     project::{LoadFlags, Project},
     render::{
-        output,
-        output::{BAD, BOLD, warn_of_custom_rules},
+        output::{self, BAD, BOLD, warn_of_custom_rules},
         stacks::{describe_stacks, drops_json},
     },
 };

@@ -7,17 +7,16 @@ mod waits;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Table, analysis,
-    analysis::{Assumption, WaitComparison},
+    Table,
+    analysis::{self, Assumption, WaitComparison},
     odds::GoalStatus,
     sim::Play,
 };
 use serde_json::json;
 
 use crate::{
-    failure::{CommandResult, ExitStatus, Failure},
-    flags,
-    flags::{MAX_KILLS, RollFlags, ScenarioFlags},
+    failure::{CommandResult, ExitStatus},
+    flags::{self, MAX_KILLS, RollFlags, ScenarioFlags},
     project::{LoadFlags, Project, write::Destination},
     render::{output, page::Page, progress::Parallel, view},
 };
@@ -76,7 +75,8 @@ impl SimCommand {
         let (project, table) = Project::open_table(&self.table, &self.load)?;
         let encounter = self.scenario.encounter(&project, &table)?;
         let items = flags::find_items(&table, &self.item)?;
-        let [csv, plot, plot_wait] = self.destinations(&project)?;
+        let outputs = [&self.csv, &self.plot, &self.plot_wait];
+        let [csv, plot, plot_wait] = Destination::of(outputs, &project.inputs())?;
         let odds = table.odds(&encounter);
         output::warn_of_custom_rules(table.missing_rules());
 
@@ -163,23 +163,5 @@ impl SimCommand {
             .and_then(|defaults| defaults.kills);
         let kills = self.kills.or(in_window).or(in_file).unwrap_or(100_000);
         kills.clamp(1, MAX_KILLS)
-    }
-
-    fn destinations(&self, project: &Project) -> Result<[Option<Destination>; 3], Failure> {
-        let mut destinations = [None, None, None];
-        for (index, path) in [&self.csv, &self.plot, &self.plot_wait]
-            .into_iter()
-            .enumerate()
-        {
-            let Some(path) = path else { continue };
-            let destination = Some(Destination::new(path, &project.inputs())?);
-            if destinations.contains(&destination) {
-                return Err(Failure::usage(
-                    "--csv, --plot and --plot-wait each need a file of their own",
-                ));
-            }
-            destinations[index] = destination;
-        }
-        Ok(destinations)
     }
 }

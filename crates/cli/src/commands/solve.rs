@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Symbol, Table, analysis,
+    Symbol, Table,
     analysis::{
-        Assumption, Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport,
-        StackFilter, StackNames, Trial,
+        self, Assumption, Parameter, ParameterError, ParameterKey, Solution, SolveGoal,
+        SolveReport, StackFilter, StackNames, Trial,
     },
     format::{Syntax, percent},
-    internal::text::{grouped, number},
+    internal::{
+        SyntaxExt,
+        text::{grouped, number},
+    },
     odds::{GoalBound, GoalStatus, GoalSubject},
     table::Unit,
 };
@@ -21,8 +24,7 @@ use serde_json::{Value, json};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    flags,
-    flags::ScenarioFlags,
+    flags::{self, ScenarioFlags},
     project::{LoadFlags, Project},
     render::{output, page::Page, view},
 };
@@ -166,12 +168,14 @@ impl SolveCommand {
 
     fn subject(&self, table: &Table) -> Result<GoalSubject, Failure> {
         if let Some(item) = &self.item {
-            Ok(GoalSubject::Item(flags::find_item(table, item)?))
+            Ok(GoalSubject::Item(flags::find(
+                "item",
+                item,
+                &table.items(),
+            )?))
         } else if let Some(name) = &self.rarity {
             let known = StackNames::new([table]).rarities(&StackFilter::default());
-            let found = known.iter().copied().find(|rarity| rarity == name.as_str());
-            let found = found.ok_or_else(|| Failure::unknown("rarity", name, known))?;
-            Ok(GoalSubject::Rarity(found))
+            Ok(GoalSubject::Rarity(flags::find("rarity", name, &known)?))
         } else if self.pity.is_some() {
             Ok(GoalSubject::Counter(find_counter(
                 table,
@@ -244,10 +248,7 @@ fn find_counter(table: &Table, name: Option<&str>) -> Result<Symbol, Failure> {
         (None, _) => Err(Failure::usage(
             "this table has several pity counters; say which to change, with --counter",
         )),
-        (Some(name), _) => {
-            let found = counters.iter().copied().find(|known| *known == name);
-            found.ok_or_else(|| Failure::unknown("pity counter", name, &counters))
-        }
+        (Some(name), _) => flags::find("pity counter", name, &counters),
     }
 }
 
@@ -280,7 +281,7 @@ fn page(
 ) -> Page {
     let key = parameter.written_key();
     let location = &parameter.location;
-    let is_sheet = matches!(Syntax::of(location.file()), Some(Syntax::Csv | Syntax::Tsv));
+    let is_sheet = Syntax::of(location.file()).is_some_and(Syntax::is_sheet);
     let cell = location.key(parameter.key.name()).cell();
     let place = match (cell, location.line()) {
         (Some(cell), _) if parameter.written.is_some() => format!("{cell} of {file}"),

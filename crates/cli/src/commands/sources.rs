@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use bevy_loot_core::{ItemId, Table, analysis, analysis::ItemSource};
+use bevy_loot_core::{
+    Table,
+    analysis::{self, ItemSource},
+    internal::text::some_of,
+};
 use indexmap::IndexSet;
 use serde_json::json;
 
@@ -125,7 +129,7 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
             or_blank(
                 source
                     .prop
-                    .map(|prop| format!("{prop} of {}", some_of(&source.on))),
+                    .map(|prop| format!("{prop} of {}", some_of(&source.on, 3))),
             ),
             source.chance_figure().percent(),
             source.chance_figure().one_in(),
@@ -147,17 +151,4 @@ fn page(item: &str, sources: &[(String, ItemSource)]) -> Page {
         page.aside(view::ESTIMATE_NOTE);
     }
     page
-}
-
-fn some_of(items: &[ItemId]) -> String {
-    const MAX_NAMED: usize = 3;
-    let named: Vec<_> = items
-        .iter()
-        .take(MAX_NAMED)
-        .map(|item| item.as_str())
-        .collect();
-    match items.len().saturating_sub(MAX_NAMED) {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }

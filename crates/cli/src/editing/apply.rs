@@ -64,14 +64,14 @@ impl Editor<'_> {
                     return unchanged();
                 }
                 let style = self.sheet.map_or_else(NumberStyle::default, |sheet| {
-                    sheet.number_style(&path.segments(), key)
+                    sheet.number_style(&path.0, key)
                 });
                 let old_text = old.as_ref().map_or("", |old| &old.text);
                 self.set(path, key, &respell(key, old_text, *number, style)?)
             }
             Edit::RemoveKey { path, key } if self.current(path, key).is_none() => unchanged(),
             Edit::RemoveKey { path, key } => match self.sheet {
-                Some(sheet) => sheet.set(&path.segments(), key, ""),
+                Some(sheet) => sheet.set(&path.0, key, ""),
                 None if self.is_flat() => flat::remove_key(self.structured(), path, key),
                 None => self.structured().remove_key(path, key),
             },
@@ -117,7 +117,7 @@ impl Editor<'_> {
         }
         let value = Literal::typed(key, text)?;
         match self.sheet {
-            Some(sheet) => sheet.set(&path.segments(), key, text),
+            Some(sheet) => sheet.set(&path.0, key, text),
             None if self.is_flat() => flat::set(self.structured(), path, key, text),
             None => self.structured().set(path, key, &value),
         }
@@ -137,7 +137,7 @@ impl Editor<'_> {
             fields.push(((*key).to_owned(), Literal::typed(key, text)?));
         }
         match self.sheet {
-            Some(sheet) => sheet.insert(&list.segments(), index, keys),
+            Some(sheet) => sheet.insert(&list.0, index, keys),
             None if self.is_flat() => flat::insert(self.structured(), list, index, keys),
             None => self.structured().insert(list, index, &fields),
         }
@@ -146,7 +146,7 @@ impl Editor<'_> {
     fn move_or_remove(&self, path: &KeyPath, to: Option<usize>) -> Result<String, Problem> {
         let (mut list, index) = path.split_index().ok_or_else(not_found)?;
         if let Some(sheet) = self.sheet {
-            return sheet.move_or_remove(&list.segments(), index, to);
+            return sheet.move_or_remove(&list.0, index, to);
         }
         if self.is_flat() {
             list = flat::entries(&list)?;

@@ -3,19 +3,16 @@
 use bevy_loot_core::{
     Limit,
     format::parse_chance,
-    internal::{Problem, Spelled, spelling, written_path},
+    internal::{PathSegment, Problem, Spelled, spelling, written_path},
 };
 
 use super::{
-    key_path::{KeyPath, PathStep},
-    literal::Literal,
-    respell::respell,
-    sheet::NumberStyle,
+    key_path::KeyPath, literal::Literal, respell::respell, sheet::NumberStyle,
     structured::StructuredText,
 };
 
 pub(super) fn written(path: &KeyPath) -> KeyPath {
-    KeyPath::from_segments(written_path(&path.segments()))
+    KeyPath(written_path(&path.0))
 }
 
 /// Returns the path of `dropTable.entries`, the only list of the flat shape.
@@ -31,11 +28,13 @@ pub(super) fn entries(list: &KeyPath) -> Result<KeyPath, Problem> {
 
 pub(super) fn check_key(path: &KeyPath, key: &str) -> Result<(), Problem> {
     let keys: &[&str] = match &path.0[..] {
-        [PathStep::Key(first), _] if first == "drops" => &["rolls", "note"],
-        [PathStep::Key(first), _] if first == "pity" => {
+        [PathSegment::Key(first), _] if first == "drops" => &["rolls", "note"],
+        [PathSegment::Key(first), _] if first == "pity" => {
             &["base", "soft_start", "step", "hard", "note"]
         }
-        [PathStep::Key(first), _] if first == "goals" => &["p50_max", "p90_max", "p99_max", "note"],
+        [PathSegment::Key(first), _] if first == "goals" => {
+            &["p50_max", "p90_max", "p99_max", "note"]
+        }
         [_, _, _, _] => &["item", "weight", "amount", "rarity", "note"],
         _ => &["note"],
     };

@@ -2,13 +2,13 @@
 
 use bevy_loot_core::{
     format::{TableFile, parse_number},
-    internal::{Problem, TableFileExt},
+    internal::{PathSegment, Problem, TableFileExt},
 };
 use serde_json::Value as Json;
 
 use super::{
     change::Edit,
-    key_path::{KeyPath, PathStep, not_found},
+    key_path::{KeyPath, not_found},
     literal::{RULE_LISTS, typed_text},
     outline::to_json,
 };
@@ -61,8 +61,8 @@ impl<'a> Expected<'a> {
 
     fn find<'j>(&self, path: &KeyPath, document: &'j mut Json) -> Option<&'j mut Json> {
         match &path.0[..] {
-            [PathStep::Key(first), PathStep::Key(name), rest @ ..]
-                if first == "tables" && Some(name) == self.alias.as_ref() =>
+            [PathSegment::Key(first), PathSegment::Key(name), rest @ ..]
+                if first == "tables" && Some(&**name) == self.alias.as_deref() =>
             {
                 KeyPath(rest.to_vec()).in_json(document.get_mut("drops")?)
             }

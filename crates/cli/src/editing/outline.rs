@@ -162,7 +162,7 @@ impl Outliner<'_> {
         let path = parent.key(key);
         let rules = map[key].as_array().into_iter().flatten().enumerate();
         let has_fixed_layout = match self.sheet {
-            Some(sheet) => sheet.check_rows(&path.segments()).is_err(),
+            Some(sheet) => sheet.check_rows(&path.0).is_err(),
             None => self.is_flat() && key == "drops",
         };
         OutlineList {
@@ -185,7 +185,7 @@ impl Outliner<'_> {
         keys.sort_by_cached_key(|key| self.spans(&path.key(&key.key)).map(|at| at.value.start));
         let lists = RULE_LISTS.iter().filter(|key| map.get(key).is_some());
         let mut site = self.file.root().clone();
-        for segment in path.segments() {
+        for segment in path.0.iter().cloned() {
             site = site.child(segment);
         }
         let location = Location::of(site);
@@ -214,7 +214,7 @@ impl Outliner<'_> {
         let mut text = simple.unwrap_or_else(|| value.to_string());
         let number = value.as_f64().or_else(|| parse_number(&text).ok());
         if let Some(sheet) = self.sheet {
-            match sheet.written(&path.segments(), key) {
+            match sheet.written(&path.0, key) {
                 WrittenCell::Text(cell) => text = cell,
                 WrittenCell::Derived => is_editable = false,
                 WrittenCell::Elsewhere => {}

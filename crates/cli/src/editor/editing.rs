@@ -21,7 +21,7 @@ use super::{
     line_diff,
     session::Session,
 };
-use crate::{editing, editing::Edit};
+use crate::editing::{self, Edit};
 
 #[derive(Deserialize)]
 pub struct ChangeRequest {

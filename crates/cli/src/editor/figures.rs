@@ -1,8 +1,7 @@
 //! The figures that follow every edit. Each is a request of its own, so a slow one holds up no other.
 
 use bevy_loot_core::{
-    analysis,
-    analysis::Assumption,
+    analysis::{self, Assumption},
     internal::text::{counted, range},
     odds::{Change, ChangeKind, Figure, ItemOdds},
 };
@@ -17,8 +16,7 @@ use crate::render::{
     charts::{chance_by_kill, pity_curve},
     figures::marked,
     page::Page,
-    view,
-    view::FirstDrops,
+    view::{self, FirstDrops},
 };
 
 /// Each rule's share and chance, by its place in the file.

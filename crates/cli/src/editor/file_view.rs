@@ -6,8 +6,8 @@ use std::{
 };
 
 use bevy_loot_core::{
-    Diagnostic, Diagnostics, Library, Table, analysis,
-    analysis::{Parameter, ParameterKey, StackFilter, StackNames},
+    Diagnostic, Diagnostics, Library, Table,
+    analysis::{self, Parameter, ParameterKey, StackFilter, StackNames},
     format::FilePath,
 };
 use serde::Deserialize;

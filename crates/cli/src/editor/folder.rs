@@ -1,8 +1,7 @@
 //! The requests about the whole folder.
 
-use bevy_loot_core::{
-    analysis,
-    analysis::{Effort, Overview, OverviewRow, OverviewSource, Runner, Scenario},
+use bevy_loot_core::analysis::{
+    self, Effort, Overview, OverviewRow, OverviewSource, Runner, Scenario,
 };
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;

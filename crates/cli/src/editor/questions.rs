@@ -1,8 +1,8 @@
 //! What the designer asks about one table: a sweep, a wait, and sample kills.
 
 use bevy_loot_core::{
-    ItemId, Rarity, analysis,
-    analysis::{FarmSource, Need, StackFilter},
+    ItemId, Rarity,
+    analysis::{self, FarmSource, Need, StackFilter},
     format::parse_count,
     internal::text::{counted, grouped},
     sim::{Play, Simulation},
@@ -21,7 +21,7 @@ use crate::{
         need,
         odds::over::{SweepView, parse_values},
     },
-    failure::Failure,
+    flags,
     render::{page::Page, stacks::stack_notes, view},
 };
 
@@ -61,19 +61,14 @@ pub struct SweepRequest {
 pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult {
     let subject = request.table.find(job)?;
     let table = &subject.table;
-    let facts = table.facts();
-    let Some((fact, default)) = facts.iter().find(|(fact, _)| *fact == *request.over) else {
-        return Err(
-            Failure::unknown("fact", &request.over, facts.iter().map(|(fact, _)| fact)).into(),
-        );
-    };
-    let values = parse_values(&request.values, default.kind()).map_err(ApiError::invalid)?;
+    let (fact, kind) = flags::find_fact(table, &request.over)?;
+    let values = parse_values(&request.values, kind).map_err(ApiError::invalid)?;
     let filter = request
         .wanted
         .as_ref()
         .map(Wanted::filter)
         .unwrap_or_default();
-    let sweep = analysis::sweep(table, &subject.encounter, *fact, &values, &filter, job);
+    let sweep = analysis::sweep(table, &subject.encounter, fact, &values, &filter, job);
     let mut page = Page::default();
     page.plot(
         SweepView::new(&sweep, &filter, table)

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use bevy_loot_core::{
-    analysis,
-    analysis::{Assumption, GoalChange, Impact},
+    analysis::{self, Assumption, GoalChange, Impact},
     format::FilePath,
     odds::GoalStatus,
 };

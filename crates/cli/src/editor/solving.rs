@@ -157,7 +157,7 @@ fn answer(parameter: &Parameter, report: &SolveReport, goal: &SolveGoal, unit: &
             answer["value"] = parameter.key.value(number).to_string().into();
             let (files, path) = parameter.places();
             let edit = Edit::SetNumber {
-                path: KeyPath::from_segments(path),
+                path: KeyPath(path),
                 key: parameter.key.name().to_owned(),
                 number,
             };

@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 use super::start::StartFlags;
 use crate::{
     failure::Failure,
-    flags,
-    flags::ScenarioFlags,
+    flags::{self, ScenarioFlags},
     project::{LoadFlags, Project},
     render::output,
 };

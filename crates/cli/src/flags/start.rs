@@ -3,7 +3,11 @@
 use bevy_loot_core::{Table, analysis::Scenario, format::parse_count};
 use indexmap::IndexSet;
 
-use crate::{failure::Failure, flags, flags::name_and_value, render::page::Page};
+use crate::{
+    failure::Failure,
+    flags::{self, name_and_value},
+    render::page::Page,
+};
 
 #[derive(clap::Args)]
 pub struct StartFlags {

@@ -16,7 +16,10 @@ use crate::{
         entries::{self, Entry, Scalar},
         keys::{self, Key, Role},
     },
-    project::texts::{File, Texts},
+    project::{
+        Workspace,
+        texts::{File, Texts},
+    },
 };
 
 /// A private-use character, which the tokenizer reads as a letter.
@@ -71,11 +74,14 @@ impl Candidate {
     }
 }
 
-pub(super) fn find(
-    files: &Texts,
-    file: FilePath,
-    position: TextPosition,
-) -> Option<Vec<Completion>> {
+impl Workspace {
+    /// What may be typed at a position. The caller filters it by what is typed already.
+    pub fn completions(&self, file: FilePath, position: TextPosition) -> Vec<Completion> {
+        find(&self.texts, file, position).unwrap_or_default()
+    }
+}
+
+fn find(files: &Texts, file: FilePath, position: TextPosition) -> Option<Vec<Completion>> {
     let file = files.get(file)?;
     let syntax = file.text_syntax()?;
     let at = file.source().byte(position);

@@ -10,6 +10,8 @@ use bevy_loot_core::{
     state::Occasion,
 };
 
+use crate::project::Snapshot;
+
 /// The chance of one rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -41,7 +43,17 @@ pub(super) fn encounter(library: &Library, table: &Table) -> Encounter {
     Scenario::default().encounter(table, library.occasion(table.path()))
 }
 
-pub(super) fn find(library: &Library, file: &TableFile) -> Vec<Hint> {
+impl Snapshot {
+    /// The chance a kill of each rule of a RON, JSON or TOML file. There are none while the file, or
+    /// one that it needs, has errors.
+    pub fn hints(&self, file: FilePath) -> Vec<Hint> {
+        let file = self.texts.get(file);
+        let file = file.and_then(|file| file.text_syntax().and(file.parsed()));
+        file.map_or_else(Vec::new, |file| find(&self.library, file))
+    }
+}
+
+fn find(library: &Library, file: &TableFile) -> Vec<Hint> {
     // A rule's figures come from the file's own table if that runs it, and else from its named table.
     let mut rules = BTreeMap::new();
     let mut add = |table: &Table, encounter: &Encounter, prefix: &str| {

@@ -5,9 +5,8 @@ use std::ops::Range;
 use bevy_loot_core::{
     ItemId, Library, Table,
     analysis::{self, Assumption, ItemSource, Scenario, Sequential},
-    format::{TablePath, TextPosition, TextRange},
+    format::{FilePath, TablePath, TextPosition, TextRange},
     internal::{LibraryExt, TableExt, printable, text},
-    odds::Figure,
 };
 
 use super::{
@@ -19,7 +18,7 @@ use crate::{
         Mention, NameKind,
         keys::{self, Role},
     },
-    project::texts::File,
+    project::{Snapshot, texts::File},
 };
 
 /// What is known of the word at a position.
@@ -32,25 +31,29 @@ pub struct Hover {
     pub text: String,
 }
 
-pub(super) fn find(library: &Library, file: &File, position: TextPosition) -> Option<Hover> {
-    let item = file
-        .mention_at(position)
-        .filter(|mention| mention.kind == NameKind::Item);
-    let (bytes, lines) = match item {
-        Some(mention) => (
-            mention.written.inside.clone(),
-            describe_item(library, file, mention),
-        ),
-        None => {
-            let (bytes, meaning) = meaning(file, file.source().byte(position))?;
-            (bytes, vec![meaning])
-        }
-    };
-    let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
-    Some(Hover {
-        range: file.source().range(bytes),
-        text: lines.join("\n"),
-    })
+impl Snapshot {
+    /// The meaning of the key at a position, or the odds, wait and other sources of the item there.
+    pub fn hover(&self, file: FilePath, position: TextPosition) -> Option<Hover> {
+        let file = self.texts.get(file)?;
+        let item = file
+            .mention_at(position)
+            .filter(|mention| mention.kind == NameKind::Item);
+        let (bytes, lines) = match item {
+            Some(mention) => (
+                mention.written.inside.clone(),
+                describe_item(&self.library, file, mention),
+            ),
+            None => {
+                let (bytes, meaning) = meaning(file, file.source().byte(position))?;
+                (bytes, vec![meaning])
+            }
+        };
+        let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
+        Some(Hover {
+            range: file.source().range(bytes),
+            text: lines.join("\n"),
+        })
+    }
 }
 
 /// The meaning of a key, or of one of the few values that a key allows.
@@ -194,11 +197,7 @@ fn odds_in(library: &Library, table: &Table, item: ItemId) -> Vec<String> {
 }
 
 fn describe_source(source: &ItemSource) -> String {
-    let interval = bevy_loot_core::odds::Interval {
-        low: source.low,
-        high: source.high,
-    };
-    let chance = Figure::new(source.chance, interval, source.exact);
+    let chance = source.chance_figure();
     let mut line = format!(
         "- {}: {}, {}",
         source.table,

@@ -8,7 +8,9 @@ use std::{
 use bevy_loot_core::{
     Symbol,
     format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
-    internal::{FilePathExt, SyntaxExt, all_rules, normalize_name, printable, table_id},
+    internal::{
+        FilePathExt, SyntaxExt, all_rules, normalize_name, printable, table_id, text::some_of,
+    },
 };
 
 use crate::{
@@ -16,7 +18,10 @@ use crate::{
         Mention, NameKind,
         entries::{self, Entry, Scalar},
     },
-    project::texts::{File, Texts},
+    project::{
+        Workspace,
+        texts::{File, Texts},
+    },
 };
 
 /// New text for a range of a file.
@@ -85,51 +90,57 @@ fn target(
     }
 }
 
-pub(super) fn prepare(
-    files: &Texts,
-    file: FilePath,
-    position: TextPosition,
-) -> Result<(TextRange, String), RenameError> {
-    let (mention, name) = target(files, file, position)?;
-    let source = files.get(file).ok_or(RenameError::NoName)?.source();
-    let mut bytes = mention.written.inside.clone();
-    if mention.kind == NameKind::Table {
-        bytes.start += source.text[bytes.clone()].rfind('#').map_or(0, |at| at + 1);
+impl Workspace {
+    /// The name that [`rename`](Self::rename) would change at a position, with its range.
+    pub fn name_to_rename(
+        &self,
+        file: FilePath,
+        position: TextPosition,
+    ) -> Result<(TextRange, String), RenameError> {
+        let files = &self.texts;
+        let (mention, name) = target(files, file, position)?;
+        let source = files.get(file).ok_or(RenameError::NoName)?.source();
+        let mut bytes = mention.written.inside.clone();
+        if mention.kind == NameKind::Table {
+            bytes.start += source.text[bytes.clone()].rfind('#').map_or(0, |at| at + 1);
+        }
+        Ok((source.range(bytes), name.to_owned()))
     }
-    Ok((source.range(bytes), name.to_owned()))
-}
 
-pub(super) fn rename(
-    files: &Texts,
-    file: FilePath,
-    position: TextPosition,
-    new: &str,
-) -> Result<Rename, RenameError> {
-    let (target, old) = target(files, file, position)?;
-    let new = &*normalize_name(new);
-    let is_table = target.kind == NameKind::Table;
-    if matches!(new, "" | "note")
-        || new.contains(char::is_control)
-        || (is_table && new.contains('#'))
-    {
-        return Err(RenameError::BadName);
+    /// The edits that rename the item or the named table at a position. It changes nothing itself.
+    pub fn rename(
+        &self,
+        file: FilePath,
+        position: TextPosition,
+        new: &str,
+    ) -> Result<Rename, RenameError> {
+        let files = &self.texts;
+        let (target, old) = target(files, file, position)?;
+        let new = &*normalize_name(new);
+        let is_table = target.kind == NameKind::Table;
+        if matches!(new, "" | "note")
+            || new.contains(char::is_control)
+            || (is_table && new.contains('#'))
+        {
+            return Err(RenameError::BadName);
+        }
+        if new == old {
+            return Ok(Rename::default());
+        }
+        let renaming = Renaming {
+            files,
+            target,
+            old,
+            new,
+        };
+        if let Some((file, other)) = files
+            .mentions_of(target.kind, &renaming.respell(&target.name))
+            .next()
+        {
+            return Err(RenameError::Taken(place(file, other)));
+        }
+        Ok(renaming.run())
     }
-    if new == old {
-        return Ok(Rename::default());
-    }
-    let renaming = Renaming {
-        files,
-        target,
-        old,
-        new,
-    };
-    if let Some((file, other)) = files
-        .mentions_of(target.kind, &renaming.respell(&target.name))
-        .next()
-    {
-        return Err(RenameError::Taken(place(file, other)));
-    }
-    Ok(renaming.run())
 }
 
 struct Renaming<'a> {
@@ -180,7 +191,7 @@ impl Renaming<'_> {
         let mut warnings = vec![self.save_warning()];
         let mut warn = |start: String, list: BTreeSet<String>| {
             if !list.is_empty() {
-                warnings.push(format!("{start}: {}.", listed(&list)));
+                warnings.push(format!("{start}: {}.", some_of(&Vec::from_iter(list), 10)));
             }
         };
         warn(
@@ -348,15 +359,6 @@ fn place(file: &File, mention: &Mention) -> String {
     let found = file.occurrence(mention);
     let inside = found.cell.unwrap_or(found.range.start.line.to_string());
     format!("{}:{inside}", found.file)
-}
-
-fn listed(all: &BTreeSet<String>) -> String {
-    const MAX_LISTED: usize = 10;
-    let mut shown: Vec<_> = all.iter().take(MAX_LISTED).cloned().collect();
-    if all.len() > MAX_LISTED {
-        shown.push(format!("and {} more", all.len() - MAX_LISTED));
-    }
-    shown.join(", ")
 }
 
 /// `text` with the same kind of quotes as `written`, if it allows them.

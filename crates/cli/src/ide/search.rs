@@ -9,7 +9,10 @@ use bevy_loot_core::{
 
 use crate::{
     names::{Mention, NameKind},
-    project::texts::{File, Texts},
+    project::{
+        Workspace,
+        texts::{File, Texts},
+    },
 };
 
 /// A place where a name is written.
@@ -103,39 +106,48 @@ impl Texts {
         let is_in_formulas = matches!(mention.kind, NameKind::Fact | NameKind::Variable);
         (!is_in_formulas).then_some(mention)
     }
+}
 
-    pub(super) fn definitions(&self, file: FilePath, position: TextPosition) -> Vec<Occurrence> {
-        let Some(target) = self.searchable(file, position) else {
+impl Workspace {
+    /// Where the table, file, item, rarity, counter, deck or pool at a position is defined.
+    pub fn definitions(&self, file: FilePath, position: TextPosition) -> Vec<Occurrence> {
+        let Some(target) = self.texts.searchable(file, position) else {
             return Vec::new();
         };
         // TOML repeats a name in each header, and the first one stands for all.
         let mut seen = HashSet::default();
         let mut found: Vec<_> = self
+            .texts
             .mentions_of(target.kind, &target.name)
             .filter(|(file, mention)| mention.is_definition && seen.insert(file.path()))
             .map(|(file, mention)| file.occurrence(mention))
             .collect();
-        let scope: HashSet<_> = self.scope(file).into_iter().map(File::path).collect();
+        let scope: HashSet<_> = self.texts.scope(file).into_iter().map(File::path).collect();
         if found.iter().any(|found| scope.contains(&found.file)) {
             found.retain(|found| scope.contains(&found.file));
         }
         if found.is_empty() && matches!(target.kind, NameKind::Table | NameKind::File) {
-            let whole = self.iter().find(|file| file.path().as_str() == target.name);
+            let whole = self
+                .texts
+                .iter()
+                .find(|file| file.path().as_str() == target.name);
             found.extend(whole.map(|file| Occurrence::start_of(file.path())));
         }
         found
     }
 
-    pub(super) fn references(
+    /// Where the name at a position is used, in sheets too.
+    pub fn references(
         &self,
         file: FilePath,
         position: TextPosition,
         with_definitions: bool,
     ) -> Vec<Occurrence> {
-        let Some(target) = self.searchable(file, position) else {
+        let Some(target) = self.texts.searchable(file, position) else {
             return Vec::new();
         };
         let mut found: Vec<_> = self
+            .texts
             .mentions_of(target.kind, &target.name)
             .filter(|(_, mention)| with_definitions || !mention.is_definition)
             .map(|(file, mention)| file.occurrence(mention))

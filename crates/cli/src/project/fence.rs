@@ -10,6 +10,7 @@ use bevy_loot_core::format::{FilePath, Syntax};
 
 use super::files::{
     GUESSED_DEPTH, absolute_path, asset_path, find_files, is_hidden, is_table_file, nearest_assets,
+    outside_root,
 };
 use crate::failure::Failure;
 
@@ -61,7 +62,7 @@ impl Fence {
         }
 
         if !folder.starts_with(&root) {
-            return Err(outside(path));
+            return Err(outside_root(path));
         }
         let real = |path: &Path| {
             fs::canonicalize(path).map_err(|error| Failure::path("read", path, error))
@@ -78,7 +79,7 @@ impl Fence {
 
     /// The path from the asset root of a file on the command line.
     pub fn asset_path(&self, path: &Path) -> Result<FilePath, Failure> {
-        asset_path(&self.root, &absolute_path(path)?).ok_or_else(|| outside(path))
+        asset_path(&self.root, &absolute_path(path)?).ok_or_else(|| outside_root(path))
     }
 
     /// The path of [`folder`](Self::folder) from the asset root.
@@ -156,11 +157,6 @@ impl Fence {
         };
         Err(io::Error::other(reason))
     }
-}
-
-fn outside(path: &Path) -> Failure {
-    let reason = "it is outside the asset root; give a --root that contains it";
-    Failure::path("use", path, reason)
 }
 
 /// The `assets` folder that has the tables below `folder`, as in a game's repository.

@@ -30,12 +30,13 @@ pub fn nearest_assets(path: &Path) -> Option<&Path> {
     path.ancestors().find(|above| is_assets(above))
 }
 
+fn lower_case_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_lowercase()
+}
+
 pub fn is_table_file(path: &Path) -> bool {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let name = lower_case_name(path);
     Syntax::ALL.iter().any(|syntax| {
         name.strip_suffix(syntax.extension())
             .is_some_and(|stem| stem.ends_with('.'))
@@ -79,11 +80,7 @@ pub fn is_misnamed(path: &Path) -> bool {
     const OTHER_FORMATS: [&str; 9] = [
         "xls", "xlsm", "xlsb", "fods", "numbers", "txt", "yaml", "yml", "jsonc",
     ];
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let name = lower_case_name(path);
     let (Some((_, after)), Some((_, ending))) = (name.split_once(".loot"), name.rsplit_once('.'))
     else {
         return false;
@@ -168,6 +165,11 @@ pub fn asset_path(root: &Path, file: &Path) -> Option<FilePath> {
     Some(FilePath::new(
         &file.strip_prefix(root).ok()?.to_string_lossy(),
     ))
+}
+
+pub fn outside_root(path: &Path) -> Failure {
+    let reason = "it is outside the asset root; give a --root that contains every file";
+    Failure::path("use", path, reason)
 }
 
 pub fn relative_path(from: &Path, to: &Path) -> Option<PathBuf> {

@@ -14,7 +14,7 @@ use super::{
     disk::Disk,
     files::{
         GUESSED_DEPTH, absolute_path, asset_path, find_files, is_assets, is_misnamed,
-        is_table_file, misnamed_warning, nearest_assets, relative_path,
+        is_table_file, misnamed_warning, nearest_assets, outside_root, relative_path,
     },
     model::Project,
 };
@@ -260,9 +260,4 @@ fn outside_path(root: &Path, file: &Path) -> Option<FilePath> {
     let folder = file.parent()?.canonicalize().ok()?;
     let path = relative_path(&root, &folder.join(file.file_name()?))?;
     Some(FilePath::new(&path.to_string_lossy()))
-}
-
-fn outside_root(file: &Path) -> Failure {
-    let reason = "it is outside the asset root; give a --root that contains every file";
-    Failure::path("use", file, reason)
 }

@@ -16,15 +16,32 @@ use crate::{failure::Failure, render::output};
 pub struct Destination(PathBuf);
 
 impl Destination {
-    /// Rejects a path that is an input or an existing table. Call it before any long work.
-    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
-        if path.is_file() && is_table_file(path) {
-            return Err(Failure::path("write", path, "it is a table file"));
+    /// The files that some flags name. It rejects an input, an existing table, and a file that is
+    /// named twice. Call it before any long work.
+    pub fn of<const N: usize>(
+        flags: [&Option<PathBuf>; N],
+        inputs: &[PathBuf],
+    ) -> Result<[Option<Self>; N], Failure> {
+        let mut all = [const { None }; N];
+        for (index, path) in flags.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            if path.is_file() && is_table_file(path) {
+                return Err(Failure::path("write", path, "it is a table file"));
+            }
+            let own = Some(Self::replacing(path, inputs)?);
+            if all.contains(&own) {
+                return Err(Failure::path(
+                    "write",
+                    path,
+                    "the outputs each need a file of their own",
+                ));
+            }
+            all[index] = own;
         }
-        Self::replacing(path, inputs)
+        Ok(all)
     }
 
-    /// Like [`new`](Self::new), but allows replacing a table that is not an input.
+    /// It may be a table, but not an input.
     pub fn replacing(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
         let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
         let real = real.map_err(|error| Failure::path("write", path, error))?;

@@ -7,8 +7,7 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    output,
-    output::{BAD, BOLD, DIM, GOOD, WARNING},
+    output::{self, BAD, BOLD, DIM, GOOD, WARNING},
     plot::Svg,
 };
 use crate::failure::Failure;

@@ -1,8 +1,8 @@
 //! Renders a table's odds as page blocks and as JSON. Several commands share this.
 
 use bevy_loot_core::{
-    Encounter, FactValue, ItemId, Odds, Rarity, Symbol, analysis,
-    analysis::{Assumption, Runner},
+    Encounter, FactValue, ItemId, Odds, Rarity, Symbol,
+    analysis::{self, Assumption, Runner},
     format::percent,
     internal::text::{counted, range},
     odds::{Figure, GoalResult, GoalStatus, ItemOdds, Wait},

@@ -128,16 +128,6 @@ fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
     }
 }
 
-/// The first few names, and how many more there are.
-fn some_of(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 4;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
 fn is_set(encounter: &Encounter, name: &str) -> bool {
     let mut actors = encounter.players.iter().take(1).chain([&encounter.source]);
     encounter.world.get(name).is_some() || actors.any(|actor| actor.facts.get(name).is_some())
@@ -167,11 +157,11 @@ impl fmt::Display for Assumption {
             Self::NothingOwned => f.write_str("nothing owned"),
             Self::LongRunMemory => f.write_str("variables and decks, in the long run"),
             Self::Variables(values) => write!(f, "a start from {values}"),
-            Self::DrawnDecks(decks) => write!(f, "what is left in {}", some_of(decks)),
+            Self::DrawnDecks(decks) => write!(f, "what is left in {}", text::some_of(decks, 4)),
             Self::NextKill(items) => write!(
                 f,
                 "the next kill for what stops dropping ({})",
-                some_of(items)
+                text::some_of(items, 4)
             ),
             Self::NoResets => f.write_str("no reset by the clock"),
         }

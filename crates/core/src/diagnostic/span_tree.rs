@@ -8,6 +8,11 @@ use crate::support::collections::HashMap;
 
 /// One part of the path to a value, such as `drops` or `[2]` in `drops[2].chance`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "cli",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(untagged)
+)]
 pub enum PathSegment {
     Key(Cow<'static, str>),
     Index(usize),

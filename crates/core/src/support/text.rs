@@ -17,6 +17,15 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
+/// The first `max` of a list, and how many more there are: `gem, ore and 3 more`.
+pub fn some_of(all: &[impl Display], max: usize) -> String {
+    let shown = Vec::from_iter(all.iter().take(max).map(ToString::to_string)).join(", ");
+    match all.len().saturating_sub(max) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
 /// A number with at least four significant figures, and no trailing zeros: `24.51`, `1,174`.
 pub fn number(value: f64) -> String {
     if !value.is_finite() {

@@ -9,6 +9,7 @@ use bevy_loot_core::{
     Table,
     analysis::{TablePair, TableVersion},
     format::{Document, Syntax, TableFile, TablePath},
+    internal::SyntaxExt,
 };
 
 use crate::{
@@ -201,10 +202,7 @@ fn version(project: &Project, table: &Table) -> TableVersion {
 fn is_only_tab(table: &Table) -> bool {
     let path = table.path();
     let document = table.file().document();
-    let is_sheet = !matches!(
-        Syntax::of(path.file),
-        Some(Syntax::Ron | Syntax::Json | Syntax::Toml)
-    );
+    let is_sheet = Syntax::of(path.file).is_none_or(Syntax::is_sheet);
     let rules = path
         .name
         .and_then(|name| document.tables.get(name.as_str()));

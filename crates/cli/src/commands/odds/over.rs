@@ -1,7 +1,7 @@
 //! `loot odds --over`.
 
 use bevy_loot_core::{
-    FactKind, FactValue, ItemId, Rarity, Symbol, Table,
+    FactKind, FactValue, ItemId, Rarity, Table,
     analysis::{StackFilter, Sweep},
     odds::Figure,
     table::Unit,
@@ -9,9 +9,7 @@ use bevy_loot_core::{
 use indexmap::IndexMap;
 
 use crate::{
-    failure::Failure,
-    flags,
-    flags::fact_value,
+    flags::{self, fact_value},
     render::{
         figures::or_blank,
         page::{Grid, Page, figure, words},
@@ -22,21 +20,7 @@ use crate::{
 
 const MAX_VALUES: usize = 1000;
 
-/// Finds the fact, and parses a list of values and ranges, such as `1..10,20,30..60:5`.
-pub fn values(table: &Table, name: &str, text: &str) -> Result<(Symbol, Vec<FactValue>), Failure> {
-    let facts = table.facts();
-    let Some((fact, default)) = facts.iter().find(|(fact, _)| fact == name) else {
-        return Err(Failure::unknown(
-            "fact",
-            name,
-            facts.iter().map(|(fact, _)| fact),
-        ));
-    };
-    let values = parse_values(text, default.kind())
-        .map_err(|reason| Failure::usage(format!("--over {name}={text}: {reason}")))?;
-    Ok((*fact, values))
-}
-
+/// Parses a list of values and ranges, such as `1..10,20,30..60:5`.
 pub fn parse_values(text: &str, kind: FactKind) -> Result<Vec<FactValue>, String> {
     let mut values = Vec::new();
     for part in text.split(',').map(str::trim) {

@@ -3,8 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use bevy_loot_core::{
-    analysis,
-    analysis::{Effort, GoalCounts, Overview, OverviewSource, Scenario},
+    analysis::{self, Effort, GoalCounts, Overview, OverviewSource, Scenario},
     format::printable,
 };
 use serde::Serialize;

@@ -6,8 +6,7 @@ use super::document::ReportSection;
 use crate::render::{
     charts::{chance_by_kill, pity_curve},
     page::Page,
-    view,
-    view::FirstDrops,
+    view::{self, FirstDrops},
 };
 
 pub fn section(
