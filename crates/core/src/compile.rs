@@ -6,7 +6,7 @@
 //! 3. [`rule`] compiles the drafts to nodes. When it meets a reference to a table, the
 //!    [`compiler`] asks the linker, which compiles that table first.
 
-mod affixes;
+pub(crate) mod affixes;
 mod body;
 mod choice;
 mod compiler;

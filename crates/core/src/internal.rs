@@ -61,6 +61,7 @@ pub use crate::{
         tree::Tree,
     },
     formula::BuiltIn,
+    items::{ItemType, read_values, to_items},
     library::{job::LinkStart, link::Compiled},
     memory::MemoryKey,
     memory::Variable,
@@ -132,6 +133,7 @@ share! {
     LibraryExt for Library {
         fn link_only(self: &Self, table: TablePath) -> Result<Table, Diagnostics>;
         fn copy(self: &Self) -> Self;
+        fn game_items(self: &Self, file: FilePath) -> Vec<ItemId>;
         fn forget(self: &mut Self, path: FilePath);
         fn forget_unneeded(self: &mut Self);
         fn is_good(self: &Self, file: FilePath) -> bool;
@@ -164,6 +166,9 @@ share! {
         fn root(self: &Self) -> &Site;
         fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic>;
         fn from_tree(source: Source, syntax: Option<Syntax>, tree: &Tree) -> Result<Self, Diagnostics>;
+    }
+    ItemTypesExt for crate::ItemTypes {
+        fn as_slice(self: &Self) -> &[ItemType];
     }
     RollerExt for Roller {
         fn swap_result(self: &mut Self, spare: &mut Rolled);

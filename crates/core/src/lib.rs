@@ -28,6 +28,8 @@ pub mod state;
 
 pub mod roll;
 
+mod items;
+
 pub mod odds;
 
 pub mod playtest;
@@ -46,6 +48,7 @@ pub use serde_json;
 
 pub use self::{
     format::{Diagnostic, Diagnostics},
+    items::{ItemError, ItemTypes},
     memory::LootMemory,
     model::{
         facts::{FactKind, FactValue, LootFacts},

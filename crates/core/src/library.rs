@@ -15,7 +15,7 @@ use crate::{
     ItemId, TableId,
     compile::{
         declarations::Declarations,
-        files::{CompileOptions, Content, FileSet, written_table},
+        files::{CompileOptions, Content, FileSet, TypeCheck, written_table},
         references,
     },
     diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
@@ -138,6 +138,17 @@ impl Library {
         self.mark_all_changed();
     }
 
+    pub(crate) fn set_type_check(&mut self, check: Option<Arc<dyn TypeCheck>>) {
+        self.options.type_check = check;
+        self.mark_all_changed();
+    }
+
+    /// The ids that the game's [item types](Self::check_item_types) have for the tables of a file.
+    pub(crate) fn game_items(&self, file: FilePath) -> Vec<ItemId> {
+        let check = self.options.type_check.as_ref();
+        check.map(|check| check.ids(file)).unwrap_or_default()
+    }
+
     fn mark_all_changed(&mut self) {
         self.changed.extend(self.entries.keys());
     }
@@ -148,7 +159,7 @@ impl Library {
             options: CompileOptions {
                 custom_rules: self.options.custom_rules.clone(),
                 skips_unknown_rules: self.options.skips_unknown_rules,
-                item_check: None,
+                ..CompileOptions::default()
             },
             ..Self::default()
         }

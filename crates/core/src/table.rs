@@ -11,7 +11,6 @@ mod dependencies;
 pub(crate) mod eval_context;
 pub(crate) mod fact_scope;
 pub(crate) mod goal;
-mod item_enum;
 mod memory;
 pub(crate) mod memory_rules;
 pub(crate) mod node;
@@ -42,7 +41,6 @@ pub use self::{
     custom::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
     definitions::ItemInfo,
     dependencies::Dependencies,
-    item_enum::UnknownItem,
     unit::Unit,
 };
 pub use crate::library::{Library, LinkReport, Published, TableStatus};

@@ -6,11 +6,13 @@ use super::{
 };
 use crate::{
     ItemId,
+    diagnostic::TablePath,
+    format::Rule,
     support::collections::{HashSet, IndexSet},
 };
 
-/// Every id in a table that a prop names, or that such a table runs.
-pub(super) fn ids(files: &dyn FileSet) -> HashSet<ItemId> {
+/// Every table that a prop names, or that such a table runs.
+pub(crate) fn tables(files: &dyn FileSet) -> IndexSet<TablePath> {
     let mut tables = IndexSet::default();
     for file in files
         .paths()
@@ -20,25 +22,24 @@ pub(super) fn ids(files: &dyn FileSet) -> HashSet<ItemId> {
         let written = all_rules(file.document()).into_iter().flat_map(prop_tables);
         tables.extend(written.filter_map(|table| file.path().resolve(table).ok()));
     }
-
-    let mut ids = HashSet::default();
     let mut next = 0;
     while let Some(&path) = tables.get_index(next) {
         next += 1;
-        let Some(file) = files.file(path.file) else {
-            continue;
-        };
-        let Ok((rules, _)) = written_table(file, path.name.as_deref()) else {
-            continue;
-        };
-        for rule in with_nested(rules) {
-            ids.extend(rule.item.as_ref().map(ItemId::from));
-            tables.extend(
-                rule.table
-                    .as_ref()
-                    .and_then(|table| path.file.resolve(table).ok()),
-            );
-        }
+        let nested = rules(files, path).filter_map(|rule| rule.table.as_ref());
+        tables.extend(nested.filter_map(|table| path.file.resolve(table).ok()));
     }
-    ids
+    tables
+}
+
+/// Every id in those tables.
+pub(crate) fn ids(files: &dyn FileSet) -> HashSet<ItemId> {
+    let all = tables(files).into_iter().flat_map(|own| rules(files, own));
+    all.filter_map(|rule| rule.item.as_ref().map(ItemId::from))
+        .collect()
+}
+
+fn rules(files: &dyn FileSet, path: TablePath) -> impl Iterator<Item = &Rule> {
+    let file = files.file(path.file);
+    let written = file.and_then(|file| written_table(file, path.name.as_deref()).ok());
+    written.into_iter().flat_map(|(own, _)| with_nested(own))
 }

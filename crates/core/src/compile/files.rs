@@ -4,11 +4,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::declarations::Declarations;
+use super::{declarations::Declarations, findings::Findings};
 use crate::{
     ItemId, Symbol, Table, TableId,
     diagnostic::{Diagnostics, FilePath, Problem, Site, TablePath},
     format::{Rule, TableFile},
+    support::collections::HashMap,
     table::CustomRule,
 };
 
@@ -40,11 +41,20 @@ pub trait FileSet {
 
 type ItemCheck = dyn Fn(&str) -> Result<(), String> + Send + Sync;
 
+/// The game's item types. It is a trait so that a game without any does not link the checks.
+pub(crate) trait TypeCheck: Send + Sync {
+    /// Adds to the findings of the files that were just linked.
+    fn check(&self, files: &dyn FileSet, linked: &mut HashMap<FilePath, Findings>);
+    /// The ids that the tables of `file` may drop.
+    fn ids(&self, file: FilePath) -> Vec<ItemId>;
+}
+
 #[derive(Clone, Default)]
 pub struct CompileOptions {
     pub(crate) custom_rules: BTreeMap<String, Arc<dyn CustomRule>>,
     pub(crate) skips_unknown_rules: bool,
     pub(crate) item_check: Option<Arc<ItemCheck>>,
+    pub(crate) type_check: Option<Arc<dyn TypeCheck>>,
 }
 
 impl CompileOptions {

@@ -37,11 +37,11 @@ impl Findings {
         }
     }
 
-    pub(super) fn has_max_errors(&self) -> bool {
+    pub(crate) fn has_max_errors(&self) -> bool {
         self.errors >= Self::MAX_ERRORS
     }
 
-    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+    pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
         let is_error = diagnostic.is_error();
         self.errors += usize::from(is_error);
         self.diagnostics.push(diagnostic);

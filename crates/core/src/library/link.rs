@@ -28,6 +28,9 @@ pub(super) fn compile(files: &dyn FileSet, stale: &HashSet<FilePath>) -> Compile
             found.diagnostics.extend(item_names::check(parsed, files));
         }
     }
+    if let Some(types) = &files.options().type_check {
+        types.check(files, &mut linker.findings);
+    }
     linker.findings
 }
 
@@ -86,7 +89,7 @@ impl Library {
                     .into_iter()
                     .chain(self.claim_id(file)),
             );
-            if self.options.item_check.is_some()
+            if (self.options.item_check.is_some() || self.options.type_check.is_some())
                 && found.diagnostics.iter().any(Diagnostic::is_error)
             {
                 self.may_recover.insert(file);

@@ -129,6 +129,8 @@ pub struct Props(Option<Arc<PropList>>);
 pub(crate) type PropList = SmallVec<[(Symbol, PropValue); 4]>;
 
 impl Props {
+    pub(crate) const NONE: Self = Self(None);
+
     #[inline]
     pub(crate) fn from_sorted(props: PropList) -> Self {
         Self((!props.is_empty()).then(|| Arc::new(props)))

@@ -11,6 +11,7 @@ mod estimates;
 mod forced_drops;
 mod guarantees;
 mod income;
+mod item_types;
 mod large_tables;
 mod long_play;
 mod memory_mistakes;
