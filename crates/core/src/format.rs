@@ -41,7 +41,7 @@ pub use self::{
     rule::{EachPlayer, Luck, Rounding, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     syntax::Syntax,
-    value::{Count, CounterNames, Prop, RolledProp, Value},
+    value::{Count, CounterNames, Prop, RolledProp, SkipOwned, Value},
 };
 pub use crate::{
     diagnostic::{

@@ -65,6 +65,7 @@ pub use crate::{
     library::{job::LinkStart, link::Compiled},
     memory::MemoryKey,
     memory::Variable,
+    state::excluded::exclude,
     state::player_state::{
         has_progress, initial_state, is_filled, keep_edits, merge_states, state_of,
     },

@@ -4,5 +4,6 @@ pub(crate) mod facts;
 pub(crate) mod fraction;
 pub(crate) mod limits;
 pub(crate) mod names;
+pub(crate) mod owned;
 pub(crate) mod props;
 pub(crate) mod stack;

@@ -3,6 +3,7 @@
 mod actor;
 mod actor_format;
 mod encounter;
+pub(crate) mod excluded;
 mod forced;
 mod id_map;
 mod loot_state;
@@ -21,7 +22,7 @@ mod version;
 
 pub(crate) use self::stock::StockLedger;
 pub use self::{
-    actor::{Actor, LootId, OwnedItems, PlayerState},
+    actor::{Actor, LootId, PlayerState},
     encounter::Encounter,
     forced::{ForcedDrop, ForcedDrops},
     loot_state::LootState,
@@ -34,4 +35,4 @@ pub use self::{
     turns::Assignment,
     version::{SAVE_VERSION, SaveError},
 };
-pub use crate::{memory::LootMemory, table::occasion::Occasion};
+pub use crate::{memory::LootMemory, model::owned::OwnedItems, table::occasion::Occasion};

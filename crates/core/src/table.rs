@@ -16,6 +16,7 @@ pub(crate) mod memory_rules;
 pub(crate) mod node;
 pub(crate) mod node_formulas;
 pub(crate) mod occasion;
+pub(crate) mod owned_counts;
 mod pick_index;
 pub(crate) mod plain;
 mod props;

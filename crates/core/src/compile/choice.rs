@@ -177,7 +177,7 @@ fn fixed_weights(choice: &Choice) -> Option<FixedWeights> {
             .item()
             .and_then(|drop| drop.stock.as_ref())
             .is_some_and(|pool| pool.redraw);
-        entry.extras().is_conditional() || entry.extras().skip_owned || redraws
+        entry.extras().is_conditional() || entry.extras().skip_owned.is_some() || redraws
     };
     let can_fail = |(entry, group): (&Node, &Group)| {
         *group != Group::MISS && entry.analysis.certainty != Certainty::Sure

@@ -1,5 +1,7 @@
 //! Compiles the keys that any rule may have: conditions, parameters, streams and chains.
 
+use std::num::NonZeroU32;
+
 use super::{
     compiler::{Compiler, RulePosition},
     draft::{Draft, Field, ListKey, field, flag},
@@ -8,7 +10,7 @@ use super::{
 use crate::{
     FactKind, FactValue, Symbol,
     diagnostic::{Problem, Site},
-    format::Value,
+    format::{SkipOwned, Value},
     formula::{self, FactOwner, Formula},
     table::{
         analyze,
@@ -58,7 +60,7 @@ pub(super) fn extras(
         stream: field!(draft, stream).and_then(|name| stream(compiler, name)),
         hidden: flag!(draft, hidden).is_some(),
         unique_items: flag!(draft, unique_items).is_some(),
-        skip_owned: flag!(draft, skip_owned).is_some(),
+        skip_owned: skip_owned(compiler, draft),
     };
     if extras.each_player.is_some()
         && (analyze::of_body(&node.body).uses.each_player
@@ -72,6 +74,22 @@ pub(super) fn extras(
         );
     }
     (!is_plain(&extras)).then(|| Box::new(extras))
+}
+
+fn skip_owned(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Option<NonZeroU32> {
+    let written = field!(draft, skip_owned)?;
+    match *written.value {
+        SkipOwned::Switch(is_on) => NonZeroU32::new(is_on.into()),
+        SkipOwned::Count(count) => {
+            let problem = || {
+                Problem::new("`skip_owned: 0` would skip every item")
+                    .help("write the count at which an item stops dropping, or `false`")
+            };
+            compiler.report_err(NonZeroU32::new(count).ok_or_else(problem), || {
+                written.site()
+            })
+        }
+    }
 }
 
 fn condition(compiler: &mut Compiler<'_>, when: Field<'_, Value>) -> Option<When> {

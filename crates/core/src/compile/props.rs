@@ -16,6 +16,7 @@ use crate::{
     table::{
         analyze, node,
         node::{Node, PropRule, PropSource, Rules},
+        rule_analysis::FormulaReads,
     },
 };
 
@@ -26,7 +27,11 @@ pub(super) fn props(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<PropR
     for (name, (written, site)) in draft.entries("props", |rule| &rule.props) {
         props.extend(prop(compiler, name, written, &site));
     }
-    compiler.reads = reads;
+    // Owned items must still be counted.
+    compiler.reads = FormulaReads {
+        owned: compiler.reads.owned,
+        ..reads
+    };
     props
 }
 
@@ -135,9 +140,9 @@ fn prop_table(
     let rules = compiler.reference(written, &site.key(key))?;
     let uses = rules.analysis.uses;
     let changes_memory = uses.changes_player || uses.changes_world;
-    if uses.pity || uses.stock || uses.each_player || uses.skip_owned || changes_memory {
+    if uses.pity || uses.stock || uses.each_player || uses.owned || changes_memory {
         let message = "a prop's table only describes one stack, so it can have no `pity`, `stock`, \
-                       `deck`, `update`, `each_player` or `skip_owned`";
+                       `deck`, `update`, `each_player`, `skip_owned` or `owned`";
         compiler.error(site.error(Problem::new(message)));
         return None;
     }

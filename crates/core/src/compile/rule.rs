@@ -45,7 +45,7 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
     let rarity = field!(draft, rarity).and_then(|field| body::rarity(compiler, field));
     let excludes_items = position.excludes_items
         || flag!(draft, unique_items).is_some()
-        || flag!(draft, skip_owned).is_some();
+        || field!(draft, skip_owned).is_some_and(|field| *field.value != false.into());
     let inside = RulePosition {
         rarity: rarity.or(position.rarity),
         excludes_items,

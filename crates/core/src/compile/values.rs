@@ -35,6 +35,14 @@ pub(super) fn formula(
         compiler.mark_used(fact);
         compiler.reads.variables |= fact.variable.is_some();
     }
+    for (item, _) in formula.owned_items() {
+        compiler.reads.owned = true;
+        let known = match compiler.scope(site.file())?.item(item) {
+            Ok(None) => compiler.check_item(item),
+            listed => listed.map(drop),
+        };
+        compiler.report_err(known, || site.clone());
+    }
     compiler.reads.kills_horizon = compiler.reads.kills_horizon.max(formula.kills_horizon());
     Some(formula)
 }
@@ -50,7 +58,7 @@ fn number(
         Spelled::Constant(value) => value,
         Spelled::Formula(text) => {
             let formula = formula(compiler, text, Some(FactKind::Number), &site())?;
-            if !formula.facts().is_empty() {
+            if !formula.is_constant() {
                 return Some(Number::Formula(Box::new(formula)));
             }
             let result = formula.number(&DefaultFacts);
@@ -174,7 +182,7 @@ fn try_quantity(
             [min?, max?]
         }
     };
-    if ends.iter().any(|end| !end.facts().is_empty()) {
+    if ends.iter().any(|end| !end.is_constant()) {
         return Some(Quantity::from_formulas(ends));
     }
     let [min, max] = ends.map(|end| end.number(&DefaultFacts));

@@ -30,9 +30,9 @@ pub(super) fn check_rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &
 /// A copy is rolled once, for the killer, so `skip_owned` looks only at the killer's items.
 fn check_copy_of_owned(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Node) {
     let extras = node.extras();
-    let key = if extras.each_player == Some(EachPlayer::Copy) && node.analysis.uses.skip_owned {
+    let key = if extras.each_player == Some(EachPlayer::Copy) && node.analysis.uses.owned {
         "each_player"
-    } else if extras.skip_owned && analyze::of_body(&node.body).uses.copy {
+    } else if extras.skip_owned.is_some() && analyze::of_body(&node.body).uses.copy {
         "skip_owned"
     } else {
         return;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     builder_macros::{constructors, rule_lists, setters, switches},
     memory::AtLeast,
-    value::{Count, CounterNames, Prop, Value},
+    value::{Count, CounterNames, Prop, SkipOwned, Value},
 };
 use crate::FactValue;
 
@@ -117,9 +117,9 @@ pub struct Rule {
     /// No item drops twice inside this rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique_items: Option<bool>,
-    /// Inside this rule, skips items that the recipient owns or has just received.
+    /// Inside this rule, skips an item of which the recipient has this many. `true` is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub skip_owned: Option<bool>,
+    pub skip_owned: Option<SkipOwned>,
     /// A `first` tries its entries from the lowest chance to the highest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarest_first: Option<bool>,
@@ -184,17 +184,23 @@ impl Rule {
         with_args sets args: serde_json::Value,
         when sets when: impl Into<Value>,
         each_player sets each_player: EachPlayer,
+        with_skip_owned sets skip_owned: impl Into<SkipOwned>,
     }
     switches!(
         hidden,
         featured,
         unique,
         unique_items,
-        skip_owned,
         rarest_first,
         until_hit
     );
     rule_lists!(rules, on_success, on_failed_roll, on_failed_condition);
+
+    /// Sets [`skip_owned`](field@Self::skip_owned) to `true`.
+    #[must_use]
+    pub fn skip_owned(self) -> Self {
+        self.with_skip_owned(true)
+    }
 
     /// Adds a fact to [`with`](field@Self::with).
     #[must_use]

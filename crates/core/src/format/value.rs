@@ -60,6 +60,44 @@ pub enum CounterNames {
     Tiers(Vec<String>),
 }
 
+/// A `skip_owned` as written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum SkipOwned {
+    /// `true` is a count of 1.
+    Switch(bool),
+    /// An item is skipped once the recipient has this many.
+    Count(u32),
+}
+
+impl From<bool> for SkipOwned {
+    fn from(is_on: bool) -> Self {
+        Self::Switch(is_on)
+    }
+}
+
+impl From<u32> for SkipOwned {
+    fn from(count: u32) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl<'de> Deserialize<'de> for SkipOwned {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match FactValue::deserialize(deserializer)? {
+            FactValue::Bool(is_on) => Ok(is_on.into()),
+            FactValue::Number(count) if count == f64::from(count as u32) => {
+                Ok((count as u32).into())
+            }
+            _ => Err(de::Error::custom(
+                "expected `true`, `false` or a whole number, without quotes",
+            )),
+        }
+    }
+}
+
 /// An entry of `props`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]

@@ -44,6 +44,7 @@ fn describe_value(formula: &Formula) -> String {
     match formula {
         Formula::Constant(value) => value.to_string(),
         Formula::Fact(fact) => describe_fact(fact),
+        Formula::Owned(item) => format!("your {} count", item.replace('_', " ")),
         Formula::Negate(inner) => format!("-{}", operand(inner)),
         Formula::Arithmetic(first, rest) => {
             let mut text = operand(first);

@@ -4,13 +4,15 @@
 
 use std::sync::Arc;
 
-use crate::{FactKind, FactValue, Symbol, memory::Variable, model::fraction::round_down};
+use crate::{FactKind, FactValue, ItemId, Symbol, memory::Variable, model::fraction::round_down};
 
 /// A parsed formula whose types have been checked.
 #[derive(Clone, Debug)]
 pub(crate) enum Formula {
     Constant(FactValue),
     Fact(FactRef),
+    /// `owned('item')`.
+    Owned(ItemId),
     Not(Box<Formula>),
     Negate(Box<Formula>),
     /// Operators of equal precedence, applied from left to right. They are a list so that a long
@@ -124,6 +126,11 @@ pub(crate) enum Function {
 /// Provides the values of facts. Each value must have the declared type.
 pub(crate) trait FactSource {
     fn fact(&self, fact: &FactRef) -> FactValue;
+
+    /// How many of an item the recipient has.
+    fn owned(&self, _: ItemId) -> u64 {
+        0
+    }
 }
 
 /// Gives every fact its default value.
@@ -142,7 +149,9 @@ impl Formula {
             Self::Constant(value) | Self::Fact(FactRef { default: value, .. }) => value.kind(),
             Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => FactKind::Bool,
             Self::Call(Function::If, arguments) => arguments[1].kind(),
-            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => FactKind::Number,
+            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => {
+                FactKind::Number
+            }
         }
     }
 
@@ -154,7 +163,9 @@ impl Formula {
             Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => {
                 self.holds(facts).into()
             }
-            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => self.number(facts).into(),
+            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => {
+                self.number(facts).into()
+            }
         }
     }
 
@@ -173,7 +184,7 @@ impl Formula {
             Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
             Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
             Self::Call(Function::If, arguments) => branch(arguments, facts).holds(facts),
-            Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => false,
+            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => false,
         }
     }
 
@@ -189,6 +200,7 @@ impl Formula {
     /// The recursive part of [`number`](Self::number), so that the rest can be inlined.
     fn calculate(&self, facts: &impl FactSource) -> f64 {
         match self {
+            Self::Owned(item) => facts.owned(*item) as f64,
             Self::Negate(inner) => -inner.number(facts),
             Self::Arithmetic(first, rest) => {
                 let mut result = first.number(facts);
@@ -228,7 +240,7 @@ impl Formula {
 
     pub(crate) fn operands(&self) -> Vec<&Self> {
         match self {
-            Self::Constant(_) | Self::Fact(_) => Vec::new(),
+            Self::Constant(_) | Self::Fact(_) | Self::Owned(_) => Vec::new(),
             Self::Not(inner) | Self::Negate(inner) => vec![inner],
             Self::Arithmetic(first, rest) => std::iter::once(&**first)
                 .chain(rest.iter().map(|(_, part)| part))
@@ -244,6 +256,30 @@ impl Formula {
             Self::Fact(fact) => vec![fact],
             _ => self.operands().into_iter().flat_map(Self::facts).collect(),
         }
+    }
+
+    /// Whether it reads no fact and no owned item.
+    pub(crate) fn is_constant(&self) -> bool {
+        !matches!(self, Self::Fact(_) | Self::Owned(_))
+            && self.operands().into_iter().all(Self::is_constant)
+    }
+
+    /// Each item that `owned` counts, with the count from which the result stays the same. That is
+    /// `u64::MAX` if none is known.
+    pub(crate) fn owned_items(&self) -> Vec<(ItemId, u64)> {
+        let pair = match self {
+            Self::Owned(item) => return vec![(*item, u64::MAX)],
+            Self::Compare(_, sides) => &sides[..],
+            Self::Call(Function::Min, parts) => parts,
+            _ => &[],
+        };
+        if let [Self::Owned(item), Self::Constant(FactValue::Number(bound))]
+        | [Self::Constant(FactValue::Number(bound)), Self::Owned(item)] = pair
+        {
+            return vec![(*item, (*bound as u64).saturating_add(1))];
+        }
+        let operands = self.operands().into_iter();
+        operands.flat_map(Self::owned_items).collect()
     }
 
     /// The value of `kills` from which the result stays the same, or `u64::MAX` if none is known.

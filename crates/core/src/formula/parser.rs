@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     FactKind, FactValue, Limit,
-    diagnostic::{Problem, characters::is_blank},
+    diagnostic::{
+        Problem,
+        characters::{is_blank, normalize_name},
+    },
     memory::Variable,
 };
 
@@ -305,14 +308,28 @@ impl<'a> Parser<'a> {
         Ok(Formula::Constant(constant))
     }
 
+    /// The rest of `owned('item')`.
+    fn owned_item(&mut self) -> Result<Formula, Problem> {
+        let Token::Text(id) = self.next.token else {
+            let problem = self.unexpected("an item's id in single quotes");
+            return Err(problem.help("write it like owned('whip')"));
+        };
+        self.advance()?;
+        self.expect_closing_bracket()?;
+        Ok(Formula::Owned(normalize_name(id).as_ref().into()))
+    }
+
     fn call(&mut self, name: &str, start: usize) -> Result<Formula, Problem> {
+        if name == "owned" {
+            return self.owned_item();
+        }
         let function = Function::ALL
             .into_iter()
             .find(|function| function.name() == name)
             .ok_or_else(|| {
                 Problem::new(format!("there is no function `{name}`"))
-                    .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow and if")
-                    .suggest_name(name, Function::ALL.map(Function::name))
+                    .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow, if and owned")
+                    .suggest_name(name, Function::ALL.map(Function::name).into_iter().chain(["owned"]))
                     .at(start)
             })?;
         let mut arguments: Vec<Formula> = Vec::new();

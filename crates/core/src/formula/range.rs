@@ -127,6 +127,8 @@ impl ValueRange {
         match formula {
             Formula::Constant(value) => Self::of_value(value),
             Formula::Fact(fact) => facts(fact),
+            // It is part of the state, like a variable.
+            Formula::Owned(_) => Self::new(0.0, u64::MAX as f64, true),
             Formula::Not(inner) => Self::point(1.0).monotone(of(inner), |a, b| a - b),
             Formula::Negate(inner) => Self::point(0.0).monotone(of(inner), |a, b| a - b),
             Formula::Arithmetic(first, rest) => {

@@ -209,6 +209,7 @@ impl Checker<'_> {
                 self.problems += 1;
                 return;
             }
+            self.owned_items(node);
             let scope = outer.inside(node);
             match &node.body {
                 Body::Item(drop) => self.stack(drop, node, &scope),
@@ -216,6 +217,24 @@ impl Checker<'_> {
                 body => self.list(body.children(), &scope),
             }
             self.list(node.extras().chains(), outer);
+        }
+    }
+
+    /// A table may ask about the items of any type.
+    fn owned_items(&mut self, node: &Node) {
+        if !node.analysis.uses.owned {
+            return;
+        }
+        let types: Vec<_> = self.types.iter().collect();
+        let of_props = node.extras().props.iter().flat_map(PropRule::formulas);
+        for (item, _) in node
+            .all_formulas()
+            .chain(of_props)
+            .flat_map(Formula::owned_items)
+        {
+            if !types.iter().any(|own| own.has(item)) {
+                self.error(node.site.clone(), unknown_item(item, &types));
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Encounter, ItemId, Limit, LootMemory, LootState, Symbol, Table,
     memory::Per,
-    model::stack::Stack,
+    model::{owned::Gained, stack::Stack},
     state::StockLedger,
     support::collections::HashMap,
     table::{
@@ -48,6 +48,10 @@ pub(super) struct Scratch {
     pub(super) chosen: Vec<usize>,
     /// The index of the latest stack of each item, by its owner.
     latest: HashMap<(DropOwner, ItemId), usize>,
+    /// What each player has received, if a rule asks what is owned.
+    gained: Vec<Gained>,
+    /// The items that the game has left out of this roll.
+    pub(super) excluded: Vec<ItemId>,
     /// The `exclusive` groups that have dropped.
     pub(super) closed_groups: Vec<(DropOwner, Symbol)>,
     /// The stock that this roll has taken, when every roll starts with full pools.
@@ -75,6 +79,8 @@ pub(super) struct RollContext<'r> {
     pub(super) rolled: &'r mut Rolled,
     /// Whether a rule needs to know which items have dropped.
     tracks_items: bool,
+    /// Whether a rule asks what is owned.
+    counts_items: bool,
     is_halted: bool,
     pub(super) work: Cell<u64>,
     pub(super) mistyped: Cell<Option<Symbol>>,
@@ -106,6 +112,16 @@ impl<'r> RollContext<'r> {
         state.count_kill(table.id(), encounter, &mut scratch.kills);
 
         let uses = table.0.analysis.uses;
+        if uses.owned {
+            scratch
+                .gained
+                .resize(encounter.party_size(), Gained::default());
+            scratch.gained.iter_mut().for_each(Gained::clear);
+        }
+        scratch.excluded.clear();
+        if encounter.has_exclusions() {
+            scratch.excluded.extend(encounter.excluded());
+        }
         Self {
             clock: state.clock(),
             encounter,
@@ -114,7 +130,8 @@ impl<'r> RollContext<'r> {
             world_memory: &mut state.memory,
             scratch,
             rolled,
-            tracks_items: uses.unique_items || uses.skip_owned,
+            tracks_items: uses.unique_items,
+            counts_items: uses.owned,
             is_halted: false,
             work: Cell::new(0),
             mistyped: Cell::new(None),
@@ -150,6 +167,11 @@ impl<'r> RollContext<'r> {
                 self.scratch
                     .latest
                     .insert((DropOwner::Player(stack.player), stack.item), index);
+            }
+        }
+        if self.counts_items {
+            for stack in &self.rolled.stacks[first_stack..] {
+                self.scratch.gained[stack.player].add(stack.item, stack.amount, u64::MAX);
             }
         }
     }
@@ -193,6 +215,11 @@ impl<'r> RollContext<'r> {
         let kills = self.scratch.kills[scope.player];
         FactScope {
             world_memory: self.world_memory,
+            gained: self
+                .scratch
+                .gained
+                .get(scope.player)
+                .unwrap_or(Gained::NONE),
             ..self
                 .encounter
                 .facts(scope.player, kills, scope.bound, &self.mistyped)
@@ -232,6 +259,11 @@ impl<'r> RollContext<'r> {
             facts: self.facts(scope),
             unique_items: scope.unique_from.is_some(),
             skip_owned: scope.skip_owned,
+            excluded: if scope.has_exclusions {
+                &self.scratch.excluded
+            } else {
+                &[]
+            },
             supply: &RollAvailability { roll: self, scope },
             work: &self.work,
         })
@@ -274,6 +306,9 @@ impl<'r> RollContext<'r> {
             let index = self.rolled.stacks.len();
             self.scratch.latest.insert((owner, stack.item), index);
         }
+        if self.counts_items && !matches!(kind, StackKind::InProp(_)) {
+            self.scratch.gained[stack.player].add(stack.item, stack.amount, u64::MAX);
+        }
         self.record(|| StepKind::Dropped {
             item: stack.item,
             amount: stack.amount,
@@ -314,8 +349,10 @@ impl Availability for RollAvailability<'_, '_> {
         index >= from && stack.is_some_and(|stack| stack.item == item)
     }
 
-    fn is_owned(&self, item: ItemId) -> bool {
-        self.roll.encounter.owns(self.scope.player, item) || self.latest_stack(item).is_some()
+    fn owned(&self, item: ItemId) -> u64 {
+        let player = self.scope.player;
+        let before = self.roll.encounter.owned(player, item);
+        before.saturating_add(self.roll.scratch.gained[player].count(item))
     }
 
     fn has_group_dropped(&self, group: Symbol) -> bool {

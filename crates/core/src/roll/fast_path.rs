@@ -30,6 +30,7 @@ pub(super) fn try_roll(
     if encounter.players.len() > 1
         || is_forced
         || encounter.is_reroll()
+        || encounter.has_exclusions()
         || state.generator() == Generator::Balatro
         || state.streams.seed_index(recipient).is_some()
     {

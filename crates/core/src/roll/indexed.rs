@@ -23,7 +23,7 @@ impl Changes {
         let uses = node.analysis.uses;
         Self {
             list: Vec::new(),
-            is_stable: !(uses.memory || uses.stock || uses.skip_owned),
+            is_stable: !(uses.memory || uses.stock || uses.owned),
             reusable_work: None,
         }
     }
@@ -115,7 +115,8 @@ fn remove_excluded(
         .and_then(|from| roll.rolled.stacks.get(from..));
     // Only what has dropped can be a repeat, and that is usually the shorter list.
     if let Some(dropped) = dropped
-        && !scope.skip_owned
+        && scope.skip_owned.is_none()
+        && !scope.has_exclusions
         && dropped.len() < index.entries_of.len()
     {
         for stack in dropped {

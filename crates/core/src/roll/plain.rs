@@ -110,7 +110,7 @@ fn finish_stacks(roll: &mut RollContext<'_>, first_stack: usize, scope: &RuleSco
             stack.pity.get_or_insert(*hit);
         }
     }
-    if scope.is_personal || scope.skip_owned {
+    if scope.is_personal || scope.skip_owned.is_some() {
         for index in first_stack..rolled.stacks.len() {
             rolled.personal.push(index);
         }

@@ -105,7 +105,7 @@ pub enum StepKind {
         /// How many.
         amount: u64,
     },
-    /// An item was skipped, because it is a repeat or is owned.
+    /// An item was skipped, because it is a repeat, is owned, or was excluded.
     Skipped(ItemId),
     /// The game had forced this item.
     Forced(ItemId),

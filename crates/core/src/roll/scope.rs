@@ -1,5 +1,7 @@
 //! What a rule inherits from the rules around it.
 
+use std::num::NonZeroU32;
+
 use super::dice::Stream;
 use crate::{
     FactValue, Rarity, Symbol,
@@ -24,7 +26,9 @@ pub(super) struct RuleScope<'s> {
     pub(super) stop_at: usize,
     /// The index of the first stack inside the enclosing `unique_items`.
     pub(super) unique_from: Option<usize>,
-    pub(super) skip_owned: bool,
+    pub(super) skip_owned: Option<NonZeroU32>,
+    /// Whether the game has left items out of this roll.
+    pub(super) has_exclusions: bool,
     /// Whether what drops here must stay with its player.
     pub(super) is_personal: bool,
     pub(super) copy_to_party: bool,
@@ -60,7 +64,8 @@ impl RuleScope<'_> {
             hit: None,
             stop_at: usize::MAX,
             unique_from: None,
-            skip_owned: false,
+            skip_owned: None,
+            has_exclusions: false,
             is_personal: false,
             copy_to_party: false,
             hidden: false,
@@ -92,7 +97,7 @@ impl RuleScope<'_> {
 
     #[inline]
     pub(super) fn excludes_items(&self) -> bool {
-        self.unique_from.is_some() || self.skip_owned
+        self.unique_from.is_some() || self.skip_owned.is_some() || self.has_exclusions
     }
 }
 

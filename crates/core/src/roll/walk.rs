@@ -85,6 +85,7 @@ fn root(roll: &mut RollContext<'_>, rules: &Rules, global: bool) {
         .open(rules.id.as_str(), rules.id.stable_hash(), ids);
     let scope = RuleScope {
         global,
+        has_exclusions: !roll.scratch.excluded.is_empty(),
         is_plain: roll.rolled.receipt.is_none() && !roll.encounter.is_reroll(),
         ..RuleScope::new(stream)
     };
@@ -271,7 +272,7 @@ fn in_own_scope(roll: &mut RollContext<'_>, node: &Node, outer: &RuleScope<'_>) 
         .any(|update| update.variable.per == Per::Player);
     scope.rarity = node.rarity.or(outer.rarity);
     scope.unique_from = outer.unique_from.or(extras.unique_items.then_some(dropped));
-    scope.skip_owned |= extras.skip_owned;
+    scope.skip_owned = extras.skip_owned_inside(outer.skip_owned);
     scope.is_plain &= scope.props.is_none();
 
     let outcome = if may_run {
@@ -479,7 +480,7 @@ fn drop_item(roll: &mut RollContext<'_>, drop: &ItemDrop, scope: &RuleScope<'_>)
     if !scope.copy_to_party {
         let kind = if scope.in_prop() {
             StackKind::InProp(scope.prop_depth)
-        } else if scope.is_personal || scope.skip_owned {
+        } else if scope.is_personal || scope.skip_owned.is_some() {
             StackKind::Personal
         } else {
             StackKind::Shared

@@ -1,17 +1,16 @@
 //! A player or a source, as a roll sees it.
 
-use std::{collections::BTreeSet, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 #[cfg(feature = "bevy")]
 use bevy_ecs::prelude::{Component, ReflectComponent};
 #[cfg(feature = "bevy")]
-use bevy_reflect::prelude::{Reflect, ReflectDefault, ReflectDeserialize, ReflectSerialize};
+use bevy_reflect::prelude::{Reflect, ReflectDeserialize, ReflectSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::{forced::ForcedDrops, pity::Pity};
 use crate::{
-    FactValue, ItemId, LootFacts, LootMemory, Symbol, model::names::Lookup,
-    support::hash::hash_text,
+    FactValue, LootFacts, LootMemory, Symbol, model::owned::OwnedItems, support::hash::hash_text,
 };
 
 /// A name that is the same in every run, such as `"player-1"` or `"crypt/chest-3"`.
@@ -88,91 +87,6 @@ impl fmt::Display for LootId {
 impl fmt::Debug for LootId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("LootId").field(&self.name).finish()
-    }
-}
-
-/// The items that `skip_owned` skips for a player.
-///
-/// The plugin adds each item that drops for the player. Remove an item when the player loses it, so
-/// that it can drop again.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "BTreeSet<ItemId>", into = "BTreeSet<ItemId>")]
-#[cfg_attr(
-    feature = "bevy",
-    derive(Component, Reflect),
-    type_path = "bevy_loot::state::actor",
-    reflect(
-        opaque,
-        Component,
-        Clone,
-        Debug,
-        Default,
-        PartialEq,
-        Serialize,
-        Deserialize
-    )
-)]
-pub struct OwnedItems(
-    /// `None` when empty, so that the default allocates nothing.
-    Option<Arc<BTreeSet<ItemId>>>,
-);
-
-impl OwnedItems {
-    /// Adds an item, and returns whether it is new.
-    pub fn insert(&mut self, item: impl Into<ItemId>) -> bool {
-        let item = item.into();
-        if self.contains(item) {
-            return false;
-        }
-        Arc::make_mut(self.0.get_or_insert_default()).insert(item)
-    }
-
-    /// Removes an item, and returns whether it was there.
-    pub fn remove(&mut self, item: impl Lookup<ItemId>) -> bool {
-        let (Some(items), Ok(item)) = (&mut self.0, item.lookup()) else {
-            return false;
-        };
-        let was_owned = Arc::make_mut(items).remove(&item);
-        if items.is_empty() {
-            self.0 = None;
-        }
-        was_owned
-    }
-
-    /// Whether the item is owned.
-    pub fn contains(&self, item: impl Lookup<ItemId>) -> bool {
-        matches!((&self.0, item.lookup()), (Some(items), Ok(item)) if items.contains(&item))
-    }
-
-    /// The items, sorted by id.
-    pub fn iter(&self) -> impl Iterator<Item = ItemId> {
-        self.0.iter().flat_map(|items| items.iter()).copied()
-    }
-}
-
-impl<I: Into<ItemId>> Extend<I> for OwnedItems {
-    fn extend<T: IntoIterator<Item = I>>(&mut self, items: T) {
-        for item in items {
-            self.insert(item);
-        }
-    }
-}
-
-impl<I: Into<ItemId>> FromIterator<I> for OwnedItems {
-    fn from_iter<T: IntoIterator<Item = I>>(items: T) -> Self {
-        Self::from(items.into_iter().map(Into::into).collect::<BTreeSet<_>>())
-    }
-}
-
-impl From<BTreeSet<ItemId>> for OwnedItems {
-    fn from(items: BTreeSet<ItemId>) -> Self {
-        Self((!items.is_empty()).then(|| Arc::new(items)))
-    }
-}
-
-impl From<OwnedItems> for BTreeSet<ItemId> {
-    fn from(items: OwnedItems) -> Self {
-        items.0.map(Arc::unwrap_or_clone).unwrap_or_default()
     }
 }
 

@@ -13,11 +13,11 @@ use serde::{
 };
 
 use super::{
-    actor::{Actor, LootId, OwnedItems},
+    actor::{Actor, LootId},
     forced::ForcedDrops,
     pity::Pity,
 };
-use crate::{LootFacts, LootMemory};
+use crate::{LootFacts, LootMemory, model::owned::OwnedItems};
 
 const TAG: &str = "\0loot2";
 const FIELDS: &[&str] = &["tag", "id", "facts", "pity", "owned", "forced", "memory"];

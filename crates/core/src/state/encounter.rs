@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     actor::{Actor, LootId, PlayerState},
+    excluded,
     forced::ForcedDrops,
     pity::Pity,
 };
@@ -13,7 +14,7 @@ use crate::{
     FactValue, ItemId, LootFacts, LootMemory, Symbol, Table,
     memory::MemoryKey,
     memory::Per,
-    model::stack::Stack,
+    model::{owned::Gained, stack::Stack},
     table::{fact_scope::FactScope, occasion::Occasion},
 };
 
@@ -108,6 +109,24 @@ impl Encounter {
             world: self.world.with(name, value),
             ..self
         }
+    }
+
+    /// Leaves these items out, as `skip_owned` leaves out what is owned: their entries are removed
+    /// from each choice. The odds of such an encounter are estimated.
+    #[doc(alias = "banish")]
+    #[must_use]
+    pub fn excluding(mut self, items: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        excluded::exclude(&mut self.source.facts, items);
+        self
+    }
+
+    #[inline]
+    pub(crate) fn has_exclusions(&self) -> bool {
+        excluded::written(&self.source.facts).is_some()
+    }
+
+    pub(crate) fn excluded(&self) -> impl Iterator<Item = ItemId> {
+        excluded::items(&self.source.facts)
     }
 
     /// Makes it an [`Occasion::Opening`].
@@ -238,7 +257,7 @@ impl Encounter {
             if let Some(player) = self.players.get_mut(stack.player)
                 && let Some(owned) = &mut player.owned
             {
-                owned.insert(stack.item);
+                owned.add(stack.item, stack.amount);
             }
         }
     }
@@ -254,7 +273,7 @@ impl Encounter {
         let reduce_facts = |facts: &LootFacts| -> LootFacts {
             facts
                 .iter()
-                .filter(|(name, _)| dependencies.facts.contains(name))
+                .filter(|(name, _)| dependencies.facts.contains(name) || *name == *excluded::FACT)
                 .map(|(name, value)| (name, value.clone()))
                 .collect()
         };
@@ -279,7 +298,9 @@ impl Encounter {
             };
             reduced.with_state(PlayerState {
                 pity: pity.filter(|_| dependencies.pity).map(reduce_pity),
-                owned: owned.filter(|_| dependencies.owned),
+                owned: owned
+                    .filter(|_| dependencies.owned)
+                    .map(|owned| dependencies.counts.reduce(&owned)),
                 forced: ForcedDrops::default(),
                 memory: reduce_memory(&memory, Per::Player),
             })
@@ -304,11 +325,11 @@ impl Encounter {
         self.players.get(player)?.id.as_ref()
     }
 
-    pub(crate) fn owns(&self, player: usize, item: ItemId) -> bool {
-        self.players
-            .get(player)
-            .and_then(|player| player.owned.as_ref())
-            .is_some_and(|owned| owned.contains(item))
+    /// How many of an item a player had before the kill.
+    #[inline]
+    pub(crate) fn owned(&self, player: usize, item: ItemId) -> u64 {
+        let owned = self.players.get(player).and_then(|own| own.owned.as_ref());
+        owned.map_or(0, |owned| owned.count(item))
     }
 
     /// A kill without a killer counts as a party of one.
@@ -340,6 +361,8 @@ impl Encounter {
             kills,
             own_memory: self.own_memory(player),
             world_memory: &self.world_memory,
+            owned: self.players.get(player).and_then(|own| own.owned.as_ref()),
+            gained: Gained::NONE,
             reads: None,
             mistyped,
         }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    actor::{Actor, LootId, OwnedItems, PlayerState},
+    actor::{Actor, LootId, PlayerState},
     forced::ForcedDrops,
     pending::{UndeliveredDrops, WaitingRoll},
     pity::Pity,
     streams::{SeedState, StreamPosition},
     version::{self, AnyVersion, SaveError, Version, Versioned},
 };
-use crate::{LootMemory, TableId, rng::Seed};
+use crate::{LootMemory, TableId, model::owned::OwnedItems, rng::Seed};
 
 /// Everything that decides one player's next drops: pity, variables, decks, owned items, forced
 /// drops, kill counts and stream positions. Store it with the player's account, and bring it to the

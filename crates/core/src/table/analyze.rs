@@ -168,7 +168,7 @@ pub(crate) fn of_rule(node: &Node, reads: FormulaReads) -> RuleAnalysis {
         pity: extras.pity.is_some(),
         each_player: extras.each_player.is_some(),
         copy: extras.each_player == Some(EachPlayer::Copy),
-        skip_owned: extras.skip_owned,
+        owned: extras.skip_owned.is_some() || reads.owned,
         unique_items: extras.unique_items,
         many_states: extras.limit.is_some(),
         memory: reads.variables || extras.exclusive.is_some(),
@@ -291,7 +291,7 @@ fn certainty_given(node: &Node, body: Certainty) -> Certainty {
             ) >= 1
         }
     };
-    let after_filters = if keeps_a_stack && !extras.skip_owned {
+    let after_filters = if keeps_a_stack && extras.skip_owned.is_none() {
         Certainty::Sure
     } else {
         Certainty::Conditional

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     definitions::Namespace,
     node::{Body, Node},
+    owned_counts::OwnedCounts,
     rule_analysis::RuleAnalysis,
 };
 use crate::{Symbol, formula::BuiltIn};
@@ -38,7 +39,7 @@ pub struct Dependencies {
     pub kills_horizon: u64,
     /// Whether a rule has a pity counter.
     pub pity: bool,
-    /// Whether a rule has `skip_owned`.
+    /// Whether a rule has `skip_owned`, or a formula has `owned`.
     pub owned: bool,
     /// Whether a rule takes from a stock pool.
     pub stock: bool,
@@ -52,6 +53,7 @@ pub struct Dependencies {
     pub(crate) updated: BTreeSet<Symbol>,
     /// The pity counters that the rules use.
     pub(crate) counters: BTreeSet<Symbol>,
+    pub(crate) counts: OwnedCounts,
 }
 
 impl Dependencies {
@@ -62,14 +64,18 @@ impl Dependencies {
             kills: analysis.kills_horizon > 0,
             kills_horizon: analysis.kills_horizon,
             pity: analysis.uses.pity,
-            owned: analysis.uses.skip_owned,
+            owned: analysis.uses.owned,
             stock: analysis.uses.stock,
             custom_code: false,
             variables: BTreeSet::new(),
             decks: BTreeSet::new(),
             updated: BTreeSet::new(),
             counters: BTreeSet::new(),
+            counts: OwnedCounts::default(),
         };
+        if found.owned {
+            found.counts = OwnedCounts::new(nodes);
+        }
         for node in nodes {
             found.add_rule(node);
         }

@@ -1,7 +1,7 @@
 //! The decisions that rolls and odds share: whether a rule may run, what each entry of a choice
 //! weighs, and whether a rule can still drop anything.
 
-use std::{cell::Cell, sync::Arc};
+use std::{cell::Cell, num::NonZeroU32, sync::Arc};
 
 use super::{
     choice::{ChangedWeight, ChoiceKind, Group, Weights},
@@ -22,7 +22,8 @@ use crate::{
 pub(crate) trait Availability {
     /// Whether the item has already dropped inside the enclosing `unique_items`.
     fn is_repeat(&self, item: ItemId) -> bool;
-    fn is_owned(&self, item: ItemId) -> bool;
+    /// How many the recipient has, with what they have just received.
+    fn owned(&self, item: ItemId) -> u64;
     /// Whether a rule of this `exclusive` group has dropped.
     fn has_group_dropped(&self, group: Symbol) -> bool;
     fn stock_left(&self, pool: &Pool) -> u64;
@@ -33,7 +34,9 @@ pub(crate) trait Availability {
 pub(crate) struct EvalContext<'a> {
     pub(crate) facts: FactScope<'a>,
     pub(crate) unique_items: bool,
-    pub(crate) skip_owned: bool,
+    pub(crate) skip_owned: Option<NonZeroU32>,
+    /// The items that the game has left out of this roll.
+    pub(crate) excluded: &'a [ItemId],
     pub(crate) supply: &'a dyn Availability,
     /// The work done so far, for [`MAX_WORK`].
     pub(crate) work: &'a Cell<u64>,
@@ -58,7 +61,7 @@ impl EvalContext<'_> {
                 bound: &bound,
                 ..self.facts
             },
-            skip_owned: self.skip_owned || extras.skip_owned,
+            skip_owned: extras.skip_owned_inside(self.skip_owned),
             ..*self
         })
     }
@@ -94,10 +97,12 @@ impl EvalContext<'_> {
         }
     }
 
-    /// Whether `unique_items` or `skip_owned` skips the item.
+    /// Whether `unique_items`, `skip_owned` or the game skips the item.
     pub(crate) fn excludes(&self, item: ItemId) -> bool {
+        let has_enough = |count: NonZeroU32| self.supply.owned(item) >= count.get().into();
         (self.unique_items && self.supply.is_repeat(item))
-            || (self.skip_owned && self.supply.is_owned(item))
+            || self.skip_owned.is_some_and(has_enough)
+            || self.excluded.contains(&item)
     }
 
     /// Writes the current weights of `choice` to `output`.
@@ -213,7 +218,8 @@ impl EvalContext<'_> {
         if stock.is_some_and(|pool| pool.redraw && self.supply.stock_left(pool) == 0) {
             return true;
         }
-        if !self.unique_items && !self.skip_owned && !entry.extras().skip_owned {
+        let skip_owned = self.skip_owned.or(entry.extras().skip_owned);
+        if !self.unique_items && skip_owned.is_none() && self.excluded.is_empty() {
             return false;
         }
         DropSearch::default().rule(entry, self) == CanDrop::OnlyExcluded
@@ -244,7 +250,7 @@ enum CanDrop {
 #[derive(Default)]
 struct DropSearch {
     tables_entered: u32,
-    cache: HashMap<(*const Rules, Bindings, bool), CanDrop>,
+    cache: HashMap<(*const Rules, Bindings, Option<NonZeroU32>), CanDrop>,
 }
 
 impl DropSearch {

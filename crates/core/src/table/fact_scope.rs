@@ -8,9 +8,10 @@ use std::{
 use smallvec::SmallVec;
 
 use crate::{
-    FactValue, LootFacts, LootMemory, Symbol,
+    FactValue, ItemId, LootFacts, LootMemory, Symbol,
     formula::{BuiltIn, FactOwner, FactRef, FactSource, Formula},
     memory::{MemoryKey, Per},
+    model::owned::{Gained, OwnedItems},
     support::collections::HashSet,
 };
 
@@ -28,10 +29,19 @@ pub(crate) struct FactScope<'a> {
     pub(crate) kills: u64,
     pub(crate) own_memory: &'a LootMemory,
     pub(crate) world_memory: &'a LootMemory,
-    /// If set, it collects what rules read from memory.
-    pub(crate) reads: Option<&'a RefCell<HashSet<MemoryKey>>>,
+    /// What the recipient had at the start.
+    pub(crate) owned: Option<&'a OwnedItems>,
+    pub(crate) gained: &'a Gained,
+    /// If set, it collects the state that rules read.
+    pub(crate) reads: Option<&'a RefCell<StateReads>>,
     /// Records a fact whose value has the wrong type. Its default is used instead.
     pub(crate) mistyped: &'a Cell<Option<Symbol>>,
+}
+
+#[derive(Default)]
+pub(crate) struct StateReads {
+    pub(crate) memory: HashSet<MemoryKey>,
+    pub(crate) owned: HashSet<ItemId>,
 }
 
 impl FactScope<'_> {
@@ -46,7 +56,7 @@ impl FactScope<'_> {
 
     pub(crate) fn record_read(&self, key: MemoryKey) {
         if let Some(reads) = self.reads {
-            reads.borrow_mut().insert(key);
+            reads.borrow_mut().memory.insert(key);
         }
     }
 
@@ -86,6 +96,14 @@ impl FactScope<'_> {
 }
 
 impl FactSource for FactScope<'_> {
+    fn owned(&self, item: ItemId) -> u64 {
+        if let Some(reads) = self.reads {
+            reads.borrow_mut().owned.insert(item);
+        }
+        let before = self.owned.map_or(0, |owned| owned.count(item));
+        before.saturating_add(self.gained.count(item))
+    }
+
     fn fact(&self, fact: &FactRef) -> FactValue {
         static KILLS: LazyLock<FactRef> = LazyLock::new(|| BuiltIn::Kills.fact());
         if let Some(variable) = &fact.variable {

@@ -1,6 +1,9 @@
 //! A compiled rule.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::{
+    num::NonZeroU32,
+    sync::{Arc, LazyLock, OnceLock},
+};
 
 use super::{
     choice::{ChoiceKind, FixedWeights, Group, PickIndex, Share, TierRule},
@@ -159,7 +162,7 @@ pub(crate) struct Extras {
     pub(crate) stream: Option<StreamName>,
     pub(crate) hidden: bool,
     pub(crate) unique_items: bool,
-    pub(crate) skip_owned: bool,
+    pub(crate) skip_owned: Option<NonZeroU32>,
     pub(crate) on_success: Vec<Node>,
     pub(crate) on_failed_roll: Vec<Node>,
     pub(crate) on_failed_condition: Vec<Node>,
@@ -242,7 +245,13 @@ impl Extras {
             || stream.is_some()
             || *hidden
             || *unique_items
-            || *skip_owned
+            || skip_owned.is_some()
+    }
+
+    /// The `skip_owned` inside the rule. Of several, the lowest count holds.
+    #[inline]
+    pub(crate) fn skip_owned_inside(&self, outer: Option<NonZeroU32>) -> Option<NonZeroU32> {
+        outer.into_iter().chain(self.skip_owned).min()
     }
 
     /// Whether a `when` or an `exclusive` can stop the rule.

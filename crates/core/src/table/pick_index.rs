@@ -73,7 +73,7 @@ impl PickIndex {
 fn may_be_removed(entry: &Node) -> bool {
     let extras = entry.extras();
     let has_stock = entry.item().is_some_and(|drop| drop.stock.is_some());
-    extras.is_conditional() || extras.skip_owned || !extras.with.is_empty() || has_stock
+    extras.is_conditional() || extras.skip_owned.is_some() || !extras.with.is_empty() || has_stock
 }
 
 /// The item of an entry that can always drop it, and drops nothing else in its place.

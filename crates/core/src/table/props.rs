@@ -29,7 +29,15 @@ impl PropRule {
             || self.formulas().iter().any(|own| own.kills_horizon() > 0)
     }
 
-    pub(crate) fn reads_variables(&self) -> bool {
+    /// Whether it reads a variable or an owned item.
+    pub(crate) fn reads_state(&self) -> bool {
+        if self
+            .formulas()
+            .iter()
+            .any(|own| !own.owned_items().is_empty())
+        {
+            return true;
+        }
         let nodes = self.source.table().into_iter().flat_map(|own| &own.nodes);
         let in_table = node::descendants(nodes)
             .into_iter()
@@ -39,7 +47,7 @@ impl PropRule {
     }
 
     /// Its own formulas, without those of its table.
-    fn formulas(&self) -> Vec<&Formula> {
+    pub(crate) fn formulas(&self) -> Vec<&Formula> {
         let mut numbers: Vec<&Number> = self.chance.iter().map(|chance| &chance.plain).collect();
         let mut formulas = Vec::new();
         match &self.source {

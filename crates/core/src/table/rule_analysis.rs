@@ -50,6 +50,7 @@ pub(crate) struct RuleAnalysis {
 pub(crate) struct FormulaReads {
     pub(crate) kills_horizon: u64,
     pub(crate) variables: bool,
+    pub(crate) owned: bool,
 }
 
 /// The features that a rule, or any rule inside it, uses.
@@ -60,7 +61,8 @@ pub(crate) struct Uses {
     pub(crate) each_player: bool,
     /// `each_player: "copy"`.
     pub(crate) copy: bool,
-    pub(crate) skip_owned: bool,
+    /// `skip_owned`, or `owned` in a formula.
+    pub(crate) owned: bool,
     pub(crate) unique_items: bool,
     /// `limit`, `unique` or custom code: rules whose odds need many states.
     pub(crate) many_states: bool,
@@ -89,7 +91,7 @@ impl Uses {
             stock: self.stock | other.stock,
             each_player: self.each_player | other.each_player,
             copy: self.copy | other.copy,
-            skip_owned: self.skip_owned | other.skip_owned,
+            owned: self.owned | other.owned,
             unique_items: self.unique_items | other.unique_items,
             many_states: self.many_states | other.many_states,
             memory: self.memory | other.memory,

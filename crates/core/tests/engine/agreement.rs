@@ -385,23 +385,29 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
 
 #[test]
 fn random_tables_roll_as_their_odds_say() {
-    check_cases(false, &FEATURES);
+    check_cases(false, false, &FEATURES);
 }
 
 #[test]
 fn random_tables_roll_as_their_odds_say_with_memory() {
-    check_cases(true, &MEMORY_FEATURES);
+    check_cases(true, false, &MEMORY_FEATURES);
 }
 
-fn check_cases(has_memory: bool, features: &[Feature]) {
+#[test]
+fn random_tables_roll_as_their_odds_say_with_owned_counts() {
+    check_cases(false, true, &[Feature::OwnedCounts]);
+}
+
+fn check_cases(has_memory: bool, has_counts: bool, features: &[Feature]) {
     let range = std::env::var("LOOT_CASES").unwrap_or("0..40".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut exact, mut covered, mut failures) = (0, BTreeSet::new(), Vec::new());
     for seed in seeds.clone() {
-        let case = Case::new(seed, has_memory);
-        let result =
-            std::panic::catch_unwind(|| trial(seed, &Case::new(seed, has_memory))?.check());
+        let case = Case::new(seed, has_memory, has_counts);
+        let result = std::panic::catch_unwind(|| {
+            trial(seed, &Case::new(seed, has_memory, has_counts))?.check()
+        });
         match result.unwrap_or_else(|_| Err("it panicked".to_owned())) {
             Ok(true) => {
                 exact += 1;

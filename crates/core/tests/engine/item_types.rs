@@ -132,6 +132,11 @@ fn a_table_that_cannot_fill_the_enum_is_refused_at_its_place() {
     let axe = |props: &str| format!(r#"item: "weapon", props: {{"kind": "axe", {props}}}"#);
     let cases = [
         (
+            r#"item: "potion", when: "owned('glod') > 1""#.into(),
+            r#"(item: "potion", when"#,
+            "did you mean `gold`?",
+        ),
+        (
             r#"item: "glod""#.into(),
             r#""glod""#,
             "`glod` is not in the game's `Item`; did you mean `gold`?",

@@ -22,6 +22,7 @@ mod needs;
 mod odds;
 mod overlays;
 mod overview;
+mod owned;
 mod parties;
 mod pity;
 mod players;

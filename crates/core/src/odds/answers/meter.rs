@@ -1,6 +1,6 @@
 //! Where a player stands on a pity counter, cheap enough to read every frame.
 
-use std::{cell::Cell, sync::Arc};
+use std::{cell::Cell, num::NonZeroU32, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -120,7 +120,8 @@ impl Table {
         let eval = EvalContext {
             facts: encounter.facts(0, options.kills, &[], &mistyped),
             unique_items: false,
-            skip_owned: false,
+            skip_owned: None,
+            excluded: &encounter.excluded().collect::<Vec<_>>(),
             supply: &HistorySupply::new(&history, encounter, None),
             work: &Cell::new(0),
         };
@@ -135,7 +136,7 @@ impl Table {
 #[derive(Default)]
 struct DrawSearch {
     found: IndexMap<Symbol, FirstDraw>,
-    tables: HashSet<(*const Rules, Bindings, bool)>,
+    tables: HashSet<(*const Rules, Bindings, Option<NonZeroU32>)>,
 }
 
 impl DrawSearch {

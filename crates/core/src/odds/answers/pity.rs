@@ -126,7 +126,7 @@ impl CounterOdds {
         // drop can change has only one draw.
         let uses = question.table.0.analysis.uses;
         let drops_matter =
-            uses.skip_owned || uses.unique_items || uses.memory || question.survey.tracks_stock;
+            uses.owned || uses.unique_items || uses.memory || question.survey.tracks_stock;
         let is_all_found =
             !kill.unsolved.counters.contains(&name) || (sites.len() == 1 && !drops_matter);
         let only_draw = found.filter(|draw| is_all_found && is_only_mover(kill, draw));

@@ -3,15 +3,17 @@
 //! Swapping two such items changes no odds. So a state needs only how many of them have dropped,
 //! not which, and the figures of the first one hold for all.
 
-use std::sync::Arc;
+use std::{num::NonZeroU32, sync::Arc};
 
 use super::{keys::Key, tracked::TrackedMemory};
 use crate::{
     Encounter, ItemId, LootMemory, Rarity,
+    formula::Formula,
     support::collections::{HashMap, HashSet, IndexMap},
     table::{
         choice::{ChoiceKind, Group},
         node::{Body, Choice, Node},
+        owned_counts::OwnedCounts,
     },
 };
 
@@ -32,7 +34,8 @@ struct EntryShape {
     rolls: [u64; 2],
     amount: [u64; 2],
     when: Option<Arc<str>>,
-    flags: [bool; 3],
+    skip_owned: Option<NonZeroU32>,
+    flags: [bool; 2],
 }
 
 impl EntryShape {
@@ -76,7 +79,8 @@ impl EntryShape {
             rolls: [rolls.min, rolls.max],
             amount: [amount.min, amount.max],
             when: extras.when.as_ref().map(|when| when.written.clone()),
-            flags: [extras.hidden, extras.skip_owned, extras.unique_items],
+            skip_owned: extras.skip_owned,
+            flags: [extras.hidden, extras.unique_items],
         })
     }
 }
@@ -92,10 +96,21 @@ pub(crate) struct AlikeItems {
 
 impl AlikeItems {
     /// `nodes` is every rule of a table.
-    pub(crate) fn find(nodes: &[&Node], encounter: &Encounter, memory: &TrackedMemory) -> Self {
+    pub(crate) fn find(
+        nodes: &[&Node],
+        encounter: &Encounter,
+        memory: &TrackedMemory,
+        watched: &OwnedCounts,
+    ) -> Self {
         let mut uses: HashMap<ItemId, usize> = HashMap::default();
         let mut shapes: IndexMap<ItemId, Vec<EntryShape>> = IndexMap::default();
         for node in nodes {
+            // A formula that counts an item singles it out.
+            if node.analysis.uses.owned {
+                for (item, _) in node.all_formulas().flat_map(Formula::owned_items) {
+                    *uses.entry(item).or_default() += 1;
+                }
+            }
             match &node.body {
                 Body::Item(drop) => *uses.entry(drop.item).or_default() += 1,
                 // Custom code may drop any item, and so single one out.
@@ -116,13 +131,13 @@ impl AlikeItems {
         }
 
         let mut alike = Self::default();
-        let mut classes: HashMap<(Vec<EntryShape>, bool), ItemId> = HashMap::default();
+        let mut classes: HashMap<(Vec<EntryShape>, u64), ItemId> = HashMap::default();
         for (item, shapes) in shapes {
             if shapes.len() != uses[&item] || !can_be_counted(&shapes) {
                 continue;
             }
-            let is_owned = encounter.owns(0, item);
-            let first = *classes.entry((shapes, is_owned)).or_insert(item);
+            let owned = encounter.owned(0, item).min(watched.horizon(item));
+            let first = *classes.entry((shapes, owned)).or_insert(item);
             if first != item {
                 alike.firsts.insert(first, first);
                 alike.firsts.insert(item, first);

@@ -145,6 +145,10 @@ impl ConditionValue {
         match formula {
             Formula::Constant(value) => Self::Constant(value.clone()),
             Formula::Fact(fact) => Self::Fact(ConditionFact::new(fact)),
+            Formula::Owned(item) => Self::Apply {
+                function: "owned",
+                arguments: vec![Self::Constant(item.as_str().into())],
+            },
             Formula::Negate(inner) => Self::Apply {
                 function: "-",
                 arguments: vec![Self::new(inner)],

@@ -264,7 +264,7 @@ fn may_run_out(node: &Node) -> bool {
         Body::Item(drop) => drop.stock.is_some(),
         Body::Choice(choice) if choice.kind == ChoiceKind::Pick => {
             let is_conditional = |entry: &Node| entry.analysis.certainty == Certainty::Conditional;
-            node.extras().skip_owned || choice.entries.iter().all(is_conditional)
+            node.extras().skip_owned.is_some() || choice.entries.iter().all(is_conditional)
         }
         _ => false,
     }
@@ -293,7 +293,9 @@ fn extended(outer: &Route, inner: &[Arc<Requirement>], with: &With) -> Option<Ro
             requirement = match substitute(formula, with) {
                 Formula::Constant(value) if value.as_bool() == Some(true) => continue,
                 Formula::Constant(_) => return None,
-                formula if formula.facts().len() > MAX_FACTS => Requirement::several(),
+                formula if formula.facts().len() + formula.owned_items().len() > MAX_FACTS => {
+                    Requirement::several()
+                }
                 formula if requirement.kind == RequirementKind::When => Requirement::when(formula),
                 formula => Requirement::other(requirement.kind, &requirement.words, Some(formula)),
             };
@@ -324,7 +326,7 @@ fn substitute(formula: &Formula, with: &With) -> Formula {
                 _ => formula.clone(),
             }
         }
-        Formula::Constant(_) | Formula::Fact(_) => formula.clone(),
+        Formula::Constant(_) | Formula::Fact(_) | Formula::Owned(_) => formula.clone(),
         Formula::Not(part) => Formula::Not(Box::new(inner(part))),
         Formula::Negate(part) => Formula::Negate(Box::new(inner(part))),
         Formula::Arithmetic(first, rest) => {
@@ -340,7 +342,7 @@ fn substitute(formula: &Formula, with: &With) -> Formula {
         Formula::All(parts) => simplify(parts.iter().map(inner), false, Formula::All),
         Formula::Any(parts) => simplify(parts.iter().map(inner), true, Formula::Any),
     };
-    if result.facts().is_empty() {
+    if result.is_constant() {
         Formula::Constant(result.value(&DefaultFacts))
     } else {
         result

@@ -1,7 +1,8 @@
 //! Whether a kill can exceed a limit with the real facts.
 //!
 //! Loading refuses a table whose constants exceed a limit. Only a formula of `rolls` or a party can
-//! add to that. The evaluator knows nothing of limits, so such a kill is simulated.
+//! add to that. The evaluator knows nothing of limits, so such a kill is simulated. So is one
+//! from which the game has excluded items.
 
 use std::{cell::Cell, sync::Arc};
 
@@ -32,6 +33,10 @@ impl CutShort {
             options,
             ..
         } = question;
+        if encounter.has_exclusions() {
+            let listing = question.survey.listing.clone();
+            return Some(Self { listing });
+        }
         let has_party = encounter.players.len() > 1 && table.0.analysis.uses.each_player;
         let nodes = table.nodes();
         let analysis = table.0.analysis;
@@ -49,7 +54,7 @@ impl CutShort {
         };
         let uses = table.0.analysis.uses;
         let is_always_the_same = table.0.analysis.kills_horizon == 0
-            && !uses.skip_owned
+            && !uses.owned
             && !uses.unique_items
             && !uses.memory;
         let mut listing = Listing {

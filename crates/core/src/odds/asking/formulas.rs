@@ -170,7 +170,7 @@ impl<'t> KillsFormulas<'t> {
         match &node.body {
             Body::Item(drop) => add_quantity(&drop.amount, Role::Size, &mut self.terms),
             Body::Choice(choice) => {
-                reads_all |= uses.skip_owned || uses.unique_items || choice.guarantee.is_some();
+                reads_all |= uses.owned || uses.unique_items || choice.guarantee.is_some();
                 for (entry, share) in choice.entries.iter().zip(&choice.shares) {
                     add_conditions(entry, &mut self.terms);
                     match share {

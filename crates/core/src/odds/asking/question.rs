@@ -8,8 +8,7 @@ use super::{
 };
 use crate::{
     Encounter, ItemId, Pity, Symbol, Table,
-    support::collections::HashSet,
-    table::{node, node::Node},
+    table::owned_counts::OwnedCounts,
 };
 
 #[derive(Clone)]
@@ -32,19 +31,13 @@ pub(crate) struct Survey {
     pub(crate) memory: TrackedMemory,
     /// Whether one kill could empty a pool.
     pub(crate) tracks_stock: bool,
-    /// The items that a `skip_owned` may ask about.
-    watched: HashSet<ItemId>,
-    /// Whether custom code may make a `skip_owned` ask about any item.
-    pub(crate) watches_all: bool,
+    /// The items whose drops a later rule may ask about.
+    pub(crate) watched: OwnedCounts,
 }
 
 impl Survey {
-    pub(crate) fn watches_any(&self) -> bool {
-        self.watches_all || !self.watched.is_empty()
-    }
-
     pub(crate) fn watches(&self, item: ItemId) -> bool {
-        self.watches_all || self.watched.contains(&item)
+        self.watched.horizon(item) > 0
     }
 }
 
@@ -73,27 +66,19 @@ impl Question {
                 listing.add_rules(&rules.nodes);
             }
         }
-        let skipping = nodes.iter().filter(|node| node.extras().skip_owned);
-        let below_skipping = node::descendants(skipping.copied()).into_iter();
         let pools = nodes.iter().filter_map(|node| node.item()?.stock.as_ref());
         let smallest_pool = pools.map(|pool| pool.schedule.full()).min();
         let most_taken = analysis.stock_taken * encounter.party_size() as f64;
-        let has_custom_rule = nodes
-            .iter()
-            .any(|node| matches!(node.body, node::Body::Custom(_)));
         let memory = TrackedMemory::new(table, &nodes, encounter, varying);
+        let watched = &table.dependencies().counts;
         let survey = Survey {
             listing,
-            alike: AlikeItems::find(&nodes, encounter, &memory),
+            alike: AlikeItems::find(&nodes, encounter, &memory, watched),
             memory,
             miss_caps: MissCaps::of(&nodes),
             // A pool that is only just emptied matters too: it is sold out for the next rules.
             tracks_stock: smallest_pool.is_some_and(|pool| most_taken >= pool as f64),
-            watched: below_skipping
-                .filter_map(Node::item)
-                .map(|drop| drop.item)
-                .collect(),
-            watches_all: analysis.uses.skip_owned && has_custom_rule,
+            watched: watched.clone(),
         };
         Self {
             table: table.clone(),
@@ -117,7 +102,9 @@ impl Question {
             // Alike items can differ in their props.
             (wanted.props.is_empty() && (!is_named || is_counted)).then_some(is_named)
         });
-        survey.watched.extend(wanted.counted_items(&survey.alike));
+        for item in wanted.counted_items(&survey.alike) {
+            survey.watched.raise(item, 1);
+        }
         self.wanted = Some(Arc::new(wanted));
         self
     }

@@ -32,9 +32,9 @@ use crate::{
         },
         math::budget::{Budget, Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
     },
-    support::collections::{HashMap, HashSet, IndexMap, IndexSet},
+    support::collections::{HashMap, IndexMap, IndexSet},
     table::{
-        fact_scope::FactScope,
+        fact_scope::{FactScope, StateReads},
         node::{Body, Choice, Node, Rules},
     },
 };
@@ -89,8 +89,8 @@ pub(crate) struct Evaluator<'t> {
     watched_drops: RuleSearch,
     target_drops: RuleSearch,
     mistyped: Cell<Option<Symbol>>,
-    /// What rules have read from memory since the slice last grew.
-    reads: RefCell<HashSet<MemoryKey>>,
+    /// The state that rules have read since the slice last grew.
+    reads: RefCell<StateReads>,
 }
 
 impl Combine for Evaluator<'_> {
@@ -147,7 +147,7 @@ impl<'t> Evaluator<'t> {
         solve: impl Fn(&mut Self) -> Exactly<T>,
     ) -> Exactly<T> {
         self.slice = Some(slice);
-        self.reads.get_mut().clear();
+        self.reads.take();
         loop {
             self.set_kills(self.question.options.kills);
             let result = solve(self);
@@ -164,10 +164,14 @@ impl<'t> Evaluator<'t> {
         self.forget_results();
     }
 
-    /// Adds to the slice what its rules have read from memory.
+    /// Adds to the slice the state that its rules have read.
     pub(crate) fn grow_slice(&mut self) {
         let Some(slice) = &mut self.slice else { return };
-        for key in self.reads.get_mut().drain() {
+        let reads = self.reads.get_mut();
+        for item in reads.owned.drain() {
+            slice.add_item(item);
+        }
+        for key in reads.memory.drain() {
             if !matches!(key, MemoryKey::Variable(name) if !self.question.survey.memory.has(name)) {
                 slice.add_memory(key);
             }
@@ -239,6 +243,7 @@ impl<'t> Evaluator<'t> {
         FactScope {
             own_memory: memory,
             world_memory: memory,
+            gained: &self.states.history(state).gained,
             reads: self.slice.is_some().then_some(&self.reads),
             ..self
                 .question
@@ -286,7 +291,7 @@ impl<'t> Evaluator<'t> {
             round: extras.round.unwrap_or(context.round),
             rarity: node.rarity.or(context.rarity),
             unique_items: context.unique_items || extras.unique_items,
-            skip_owned: context.skip_owned || extras.skip_owned,
+            skip_owned: extras.skip_owned_inside(context.skip_owned),
             is_muted: around.is_muted,
             is_observed: context.is_observed || observes,
         };

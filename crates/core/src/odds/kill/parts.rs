@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     ItemId, Symbol, Table,
+    formula::Formula,
     memory::MemoryKey,
     odds::{
         asking::{formulas, keys::ContextId, listing::Listing, tracked::TrackedMemory},
@@ -201,7 +202,7 @@ fn first_of_part(parents: &mut [usize], mut step: usize) -> usize {
 fn links_of(step: &KillStep<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
     let survey = &evaluator.question.survey;
     let mut links = Vec::new();
-    if survey.watches_all {
+    if survey.watched.has_all() {
         links.push(Link::AnyItem);
     }
     let with_state = step.nodes.iter().filter(|node| {
@@ -228,6 +229,10 @@ fn links_of(step: &KillStep<'_>, evaluator: &Evaluator<'_>) -> Vec<Link> {
             let resetters = rules.reset_by.as_deref().unwrap_or_default();
             links.push(Link::Counter(rules.name));
             links.extend(resetters.iter().copied().map(Link::Counter));
+        }
+        if node.analysis.uses.owned {
+            let counted = node.all_formulas().flat_map(Formula::owned_items);
+            links.extend(counted.map(|(item, _)| Link::Item(item)));
         }
         let Some(drop) = node.item() else { continue };
         if survey.watches(drop.item) {
@@ -360,7 +365,9 @@ fn fixed_rolls(
         .entry_formulas()
         .into_iter()
         .chain(node.with_formulas());
-    if own_formulas.any(|formula| tracked.read_by(formula).next().is_some()) {
+    if own_formulas
+        .any(|own| tracked.read_by(own).next().is_some() || !own.owned_items().is_empty())
+    {
         return None;
     }
     let (_, inside) = evaluator.enter(node, context, State::EMPTY);

@@ -1,11 +1,14 @@
 //! What one rule leaves behind for the next, and what the rules around it have set.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZeroU32,
+};
 
 use crate::{
     ItemId, LootMemory, Pity, Rarity, Symbol,
     format::Rounding,
-    model::fraction::Fraction,
+    model::{fraction::Fraction, owned::Gained},
     support::collections::IndexSet,
     table::{definitions::Pool, fact_scope::Bindings},
 };
@@ -42,8 +45,8 @@ impl State {
 /// What has dropped so far, as far as a later rule may ask.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct History {
-    /// The dropped items that a `skip_owned` may ask about.
-    pub(crate) gained: BTreeSet<ItemId>,
+    /// The dropped items that a rule may ask about, each up to its horizon.
+    pub(crate) gained: Gained,
     /// The amount taken from each stock pool.
     pub(crate) taken: BTreeMap<Symbol, u64>,
     /// The items dropped below the enclosing `unique_items`.
@@ -134,7 +137,7 @@ pub(crate) struct Context {
     pub(crate) round: Rounding,
     pub(crate) rarity: Option<Rarity>,
     pub(crate) unique_items: bool,
-    pub(crate) skip_owned: bool,
+    pub(crate) skip_owned: Option<NonZeroU32>,
     /// What drops here happens, but is left out of the figures.
     pub(crate) is_muted: bool,
     /// A `first`, a chain or an `update` depends on whether anything drops here, for any player.
@@ -161,7 +164,7 @@ impl Context {
             round: Rounding::Down,
             rarity: None,
             unique_items: false,
-            skip_owned: false,
+            skip_owned: None,
             is_muted,
             is_observed: false,
             props: Vec::new(),

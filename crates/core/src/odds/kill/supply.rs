@@ -48,10 +48,12 @@ impl Availability for HistorySupply<'_> {
         self.history.unique.contains(&item) || self.is_assumed_dropped(item)
     }
 
-    fn is_owned(&self, item: ItemId) -> bool {
-        self.history.gained.contains(&item)
-            || self.encounter.owns(0, item)
-            || self.is_assumed_dropped(item)
+    fn owned(&self, item: ItemId) -> u64 {
+        if self.is_assumed_dropped(item) {
+            return u64::MAX;
+        }
+        let before = self.encounter.owned(0, item);
+        before.saturating_add(self.history.gained.count(item))
     }
 
     fn has_group_dropped(&self, group: Symbol) -> bool {

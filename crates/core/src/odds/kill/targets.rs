@@ -252,7 +252,7 @@ impl<'t> Evaluator<'t> {
             let rule = all.find(|rule| ptr::from_ref(*rule).addr() == prop.address);
             let rule = rule.ok_or(Intractable)?;
             let counts_kills = self.timeline == Timeline::Advancing;
-            if rule.reads_variables() || (counts_kills && rule.reads_kills()) {
+            if rule.reads_state() || (counts_kills && rule.reads_kills()) {
                 return Err(Intractable);
             }
             rules.push(rule);

@@ -234,8 +234,11 @@ impl Farm {
         for node in rules.nodes() {
             let limit = match node.deck().map(|rule| &rule.deck) {
                 Some(deck) if !deck.refill => format!("the deck `{}` does not refill", deck.name),
-                _ if node.extras().skip_owned => "`skip_owned` gives it only once".to_owned(),
-                _ => continue,
+                _ => match node.extras().skip_owned.map(u32::from) {
+                    Some(1) => "`skip_owned` gives it only once".to_owned(),
+                    Some(count) => format!("`skip_owned` stops it at {count}"),
+                    None => continue,
+                },
             };
             let mut listing = Listing::default();
             listing.add(std::slice::from_ref(node), None, true);

@@ -133,7 +133,7 @@ fn check_cases(
 #[test]
 fn needs_from_random_tables_take_as_long_as_players_do() {
     check_cases("0..30", 0.5, |seed, dice| {
-        let case = Case::new(seed, seed % 2 == 1);
+        let case = Case::new(seed, seed % 2 == 1, false);
         let mut library = Library::default();
         library.register_rule("gamble", Gamble);
         library.insert_bytes("t.loot.json", case.file.to_string());

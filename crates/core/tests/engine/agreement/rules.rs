@@ -30,7 +30,7 @@ fn has_happened(steps: &[Step], is_pick: bool) -> bool {
 
 /// Returns the number of rules that were compared.
 fn check(seed: u64, has_memory: bool) -> Result<usize, String> {
-    let case = Case::new(seed, has_memory);
+    let case = Case::new(seed, has_memory, false);
     let mut trial = trial(seed, &case)?;
     trial.earlier_kills = 0;
     trial.encounter.players.truncate(1);

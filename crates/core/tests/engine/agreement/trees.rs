@@ -4,6 +4,7 @@ use bevy_loot_core::{
     Actor, Encounter, Pity,
     rand_core::Rng,
     rng::Keyed,
+    state::OwnedItems,
     table::{CustomOutcome, CustomQuery, CustomRoll, CustomRule},
 };
 use serde_json::{Value, json};
@@ -46,6 +47,7 @@ pub enum Feature {
     Exclusive,
     Dice,
     RandomRounding,
+    OwnedCounts,
 }
 use Feature::*;
 
@@ -100,7 +102,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(seed: u64, has_memory: bool) -> Self {
+    pub fn new(seed: u64, has_memory: bool, has_counts: bool) -> Self {
         let mut grower = Grower {
             rng: Keyed::new(seed, "trees", 0),
             allowed: Vec::new(),
@@ -121,6 +123,7 @@ impl Case {
             grower.allowed.extend(more);
             grower.is_recurrent = !grower.one_in(3);
         }
+        grower.allowed.extend(has_counts.then_some(OwnedCounts));
         let (pity, stock) = (grower.counters(), grower.pools());
         let mut tables = json!({"names": [{"pick": [{"item": "a"}, {"item": "b"}], "rolls": 2, "unique_items": true}]});
         for index in 0..2 {
@@ -240,7 +243,10 @@ impl Grower {
             pity.set_misses(counter, self.below(3) as u64);
         }
         pity.set_owes_featured("starred", self.one_in(2));
-        let owned = ITEMS.into_iter().filter(|_| self.one_in(4)).collect();
+        let mut owned: OwnedItems = ITEMS.into_iter().filter(|_| self.one_in(4)).collect();
+        if self.allowed.contains(&OwnedCounts) {
+            owned.add(ITEMS[self.below(4)], self.below(3) as u64);
+        }
         let luck = [-1.5, -0.4, 0.0, 0.5, 2.0][self.below(5)];
         let mut player = Actor::default()
             .with_owned(owned)
@@ -303,6 +309,8 @@ impl Grower {
         for (feature, key, values) in [
             (UniqueItems, "unique_items", json!([true])),
             (SkipOwned, "skip_owned", json!([true])),
+            (OwnedCounts, "skip_owned", json!([1, 2, 2, 3])),
+            (OwnedCounts, "with", json!([{"n": "=min(owned('c'), 2)"}])),
             (Hidden, "hidden", json!([true])),
             (Limit, "limit", json!([0, 1, 1, 2, 2, 3])),
             (Scale, "scale", json!([0.5, 1.15, 2, "n / 2"])),
@@ -420,6 +428,8 @@ impl Grower {
             rule["chance"] = "if(kills < 2, 10%, 60%)".into();
         } else if self.wants(Variables, 3) {
             rule["chance"] = self.any(&["(v + 1) / 4", "clamp(big / 4, 0.2, 0.7)"]);
+        } else if self.wants(OwnedCounts, 4) {
+            rule["chance"] = "1 / (2 + min(owned('d'), 2))".into();
         }
     }
 
@@ -430,6 +440,8 @@ impl Grower {
             rule["when"] = self.any(&["first_kill", "!first_kill", "kills == 2"]);
         } else if self.wants(Variables, 3) {
             rule["when"] = self.any(&["v < 2", "v == 1", "w > -1", "big >= 2 || v > w"]);
+        } else if self.wants(OwnedCounts, 4) {
+            rule["when"] = self.any(&["owned('a') < 2", "owned('b') > 0", "owned('c') == 2"]);
         }
     }
 
@@ -513,6 +525,8 @@ impl Grower {
         let mut entry = make(self);
         entry["weight"] = if self.wants(Formulas, 4) {
             "n".into()
+        } else if self.wants(OwnedCounts, 5) {
+            "1 + 3 * min(2, owned('a'))".into()
         } else {
             self.any(&[1.0, 1.0, 2.0, 0.5, 5.0])
         };

@@ -225,7 +225,7 @@ impl<'t> Evaluator<'t> {
     pub(super) fn merge_alike(&self, choice: &Choice, weights: &mut [f64], state: State) {
         let alike = &self.question.survey.alike;
         let history = self.states.history(state);
-        let mut targets: HashMap<(ItemId, bool, bool, Option<u64>), usize> = HashMap::default();
+        let mut targets: HashMap<(ItemId, u64, bool, Option<u64>), usize> = HashMap::default();
         for (index, entry) in choice.entries.iter().enumerate() {
             let Some(item) = entry.item().map(|drop| drop.item) else {
                 continue;
@@ -238,14 +238,14 @@ impl<'t> Evaluator<'t> {
             if item == first && slice.is_none_or(|slice| slice.item == Some(item)) {
                 continue;
             }
-            let is_gained = history.gained.contains(&item);
+            let gained = history.gained.count(item);
             let is_repeat = history.unique.contains(&item);
             let left = choice
                 .deck
                 .as_ref()
                 .map(|rule| rule.copies_left(index, &history.memory));
             let target = *targets
-                .entry((first, is_gained, is_repeat, left))
+                .entry((first, gained, is_repeat, left))
                 .or_insert(index);
             if target != index {
                 weights[target] += weights[index];

@@ -137,10 +137,7 @@ impl<'t> Evaluator<'t> {
         let slice = self.slice.as_ref()?;
         let uses = self.question.table.0.analysis.uses;
         // With these, any entry may be removed from the choice.
-        if uses.skip_owned
-            || uses.unique_items
-            || slice.has_grown
-            || !slice.deck_classes.can_merge(deck)
+        if uses.owned || uses.unique_items || slice.has_grown || !slice.deck_classes.can_merge(deck)
         {
             return None;
         }

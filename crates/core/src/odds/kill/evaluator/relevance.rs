@@ -23,12 +23,12 @@ impl Evaluator<'_> {
     /// Whether `node` asks what is owned, or drops an item that another rule asks about.
     pub(crate) fn involves_ownership(&self, node: &Node, context: ContextId) -> bool {
         let survey = &self.question.survey;
-        if !survey.watches_any() {
+        if !survey.watched.has_any() {
             return false;
         }
-        survey.watches_all
-            || node.analysis.uses.skip_owned
-            || self.context(context).skip_owned
+        survey.watched.has_all()
+            || node.analysis.uses.owned
+            || self.context(context).skip_owned.is_some()
             || self.watched_drops.finds(node, None, &|node, _| {
                 node.item().is_some_and(|drop| survey.watches(drop.item))
             })
@@ -95,6 +95,8 @@ impl Evaluator<'_> {
                 facts: self.facts(context, state),
                 unique_items: self.context(context).unique_items,
                 skip_owned: self.context(context).skip_owned,
+                // A kill with exclusions is simulated.
+                excluded: &[],
                 supply,
                 work: &work,
             })

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Evaluator;
 use crate::{
+    ItemId,
     chance::ROUNDING,
     odds::{
         asking::keys::{ContextId, Key},
@@ -53,25 +54,61 @@ impl<'t> Evaluator<'t> {
                 let after = this.change_history(state, |history| {
                     *history.taken.entry(pool.name).or_default() += amount;
                 })?;
-                this.stack(drop, amount as f64, amount..=amount, context, after)
+                this.stack(
+                    drop,
+                    amount as f64,
+                    amount..=amount,
+                    &(amount..=amount),
+                    context,
+                    after,
+                )
             });
         }
         let Some(stacks) = amount::scaled(counts, scale, round)? else {
             return Ok(nothing);
         };
-        let dropped = self.stack(drop, stacks.mean, stacks.range, context, state)?;
+        if self.counts_amount(drop.item, &stacks.range) {
+            if counts.len() > STATE_BUDGET as u64 {
+                return Err(Intractable);
+            }
+            let amounts = amount::outcomes(counts, scale, round);
+            return self.mix(amounts, |this, amount| match amount {
+                0 => Ok(nothing.clone()),
+                _ => this.stack(
+                    drop,
+                    amount as f64,
+                    amount..=amount,
+                    &stacks.range,
+                    context,
+                    state,
+                ),
+            });
+        }
+        let range = stacks.range;
+        let dropped = self.stack(drop, stacks.mean, range.clone(), &range, context, state)?;
         if stacks.chance == 1.0 {
             return Ok(dropped);
         }
         self.blend([(dropped, stacks.chance), (nothing, 1.0 - stacks.chance)])
     }
 
-    /// One stack surely drops.
+    fn follows_item(&self, item: ItemId) -> bool {
+        self.slice.as_ref().is_none_or(|slice| slice.has_item(item))
+    }
+
+    /// Whether a later rule can tell these amounts apart.
+    fn counts_amount(&self, item: ItemId, range: &RangeInclusive<u64>) -> bool {
+        let horizon = self.question.survey.watched.horizon(item);
+        *range.start() < horizon.min(*range.end()) && self.follows_item(item)
+    }
+
+    /// One stack surely drops. `range` is all or a part of `rule_range`.
     fn stack(
         &mut self,
         drop: &ItemDrop,
         mean: f64,
         range: RangeInclusive<u64>,
+        rule_range: &RangeInclusive<u64>,
         context: ContextId,
         mut state: State,
     ) -> Exactly<Distribution> {
@@ -84,7 +121,7 @@ impl<'t> Evaluator<'t> {
         let context = self.context(context);
         let rarity = context.rarity.or(drop.listed_rarity());
         let is_muted = context.is_muted;
-        let is_followed = self.slice.as_ref().is_none_or(|slice| slice.has_item(item));
+        let is_followed = self.follows_item(item);
         let is_unique = is_followed && context.unique_items;
         let is_watched = is_followed && survey.watches(item);
         if is_unique || is_watched || self.room(state).is_some() {
@@ -93,7 +130,8 @@ impl<'t> Evaluator<'t> {
                     history.unique.insert(item);
                 }
                 if is_watched {
-                    history.gained.insert(item);
+                    let horizon = survey.watched.horizon(item);
+                    history.gained.add(item, *range.start(), horizon);
                 }
                 history.room = history.room.map(|room| room - 1);
             })?;
@@ -102,7 +140,7 @@ impl<'t> Evaluator<'t> {
         let mut keys = Key::of_stack(item, rarity, survey.listing.has_several_rarities(item));
         if self.question.options.by_outcome {
             let has_own_range = drop.stock.is_none() || !survey.tracks_stock;
-            let amounts = has_own_range.then_some([*range.start(), *range.end()]);
+            let amounts = has_own_range.then_some([*rule_range.start(), *rule_range.end()]);
             keys.push(Key::Outcome(item, rarity, amounts));
         }
         let mut rows = Vec::new();

@@ -195,7 +195,7 @@ fn can_share_states(farm: &Farm) -> bool {
 /// the evaluator itself.
 fn symmetric_targets(question: &Question, wanted: &Wanted) -> Vec<Vec<usize>> {
     let uses = question.table.0.analysis.uses;
-    if uses.skip_owned || uses.unique_items || uses.memory || !wanted.props.is_empty() {
+    if uses.owned || uses.unique_items || uses.memory || !wanted.props.is_empty() {
         return Vec::new();
     }
     let alike: &AlikeItems = &question.survey.alike;
