@@ -24,4 +24,6 @@ pub enum Occasion {
     /// changing them, a player one draw short of a guarantee would get the prize on every reroll.
     /// It reads variables and decks, and its changes to them are undone.
     Reroll,
+    /// A player took an offer that was rolled earlier. Only the event of that drop has this.
+    Offer,
 }
