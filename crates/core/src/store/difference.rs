@@ -83,10 +83,12 @@ fn merge_pity(stored: &mut Pity, before: &Pity, after: &Pity) {
 }
 
 pub(super) fn merge_owned(stored: &mut OwnedItems, before: &OwnedItems, after: &OwnedItems) {
-    for item in before.iter().filter(|item| !after.contains(*item)) {
-        stored.remove(item);
+    for (item, count) in before.counts() {
+        stored.subtract(item, count.saturating_sub(after.count(item)));
     }
-    stored.extend(after.iter().filter(|item| !before.contains(*item)));
+    for (item, count) in after.counts() {
+        stored.add(item, count.saturating_sub(before.count(item)));
+    }
 }
 
 fn merge_forced(stored: &mut ForcedDrops, before: &ForcedDrops, after: &ForcedDrops) {
