@@ -6,4 +6,5 @@ pub(crate) mod limits;
 pub(crate) mod names;
 pub(crate) mod owned;
 pub(crate) mod props;
+pub(crate) mod shape;
 pub(crate) mod stack;

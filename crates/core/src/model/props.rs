@@ -6,11 +6,14 @@ use std::{cell::Cell, collections::BTreeMap, fmt, sync::Arc};
 use bevy_reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
-    de::{self, DeserializeOwned},
+    de::{self, DeserializeOwned, MapAccess, SeqAccess, value::MapAccessDeserializer},
 };
 use smallvec::SmallVec;
 
-use super::names::Lookup;
+use super::{
+    names::Lookup,
+    shape::{self, FromShape},
+};
 use crate::{FactValue, ItemId, Limit, Rarity, Symbol};
 
 /// The value of one prop.
@@ -73,7 +76,7 @@ fn deserialize_nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Prop
 }
 
 /// The form used in text formats: the plain value or list.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(remote = "PropValue", untagged)]
 enum UntaggedPropValue {
     Single(FactValue),
@@ -103,10 +106,63 @@ impl Serialize for PropValue {
 impl<'de> Deserialize<'de> for PropValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
-            UntaggedPropValue::deserialize(deserializer)
+            shape::deserialize(deserializer)
         } else {
             TaggedPropValue::deserialize(deserializer)
         }
+    }
+}
+
+impl FromShape for PropValue {
+    const EXPECTING: &str = "a value, a list of ids, or a list of stacks";
+
+    fn from_scalar(value: FactValue) -> Self {
+        Self::Single(value)
+    }
+
+    fn from_list<'de, A: SeqAccess<'de>>(mut list: A) -> Result<Self, A::Error> {
+        let (mut ids, mut stacks) = (Vec::new(), Vec::new());
+        while let Some(entry) = list.next_element()? {
+            match entry {
+                ListEntry::Scalar(FactValue::Text(id)) if stacks.is_empty() => {
+                    ids.push(ItemId::from(&*id))
+                }
+                ListEntry::Stack(stack) if ids.is_empty() => stacks.push(stack),
+                _ => {
+                    return Err(de::Error::custom(
+                        "a prop's list must have only ids, or only stacks",
+                    ));
+                }
+            }
+        }
+        Ok(if stacks.is_empty() {
+            Self::List(ids)
+        } else {
+            Self::Stacks(stacks)
+        })
+    }
+}
+
+enum ListEntry {
+    Scalar(FactValue),
+    Stack(PropStack),
+}
+
+impl FromShape for ListEntry {
+    const EXPECTING: &str = "an id or a stack";
+
+    fn from_scalar(value: FactValue) -> Self {
+        Self::Scalar(value)
+    }
+
+    fn from_map<'de, A: MapAccess<'de>>(map: A) -> Result<Self, A::Error> {
+        PropStack::deserialize(MapAccessDeserializer::new(map)).map(Self::Stack)
+    }
+}
+
+impl<'de> Deserialize<'de> for ListEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        shape::deserialize(deserializer)
     }
 }
 
