@@ -19,6 +19,7 @@ use bevy::{
     },
     prelude::*,
 };
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
 use bevy_loot_core::internal::StoreConfigExt;
 use rand_core::Rng;
 use serde::de::DeserializeOwned;

@@ -10,7 +10,7 @@ pub use crate::store::{
 };
 use crate::{
     Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
-    LootState, Odds, Roller, Stack, Symbol, Table, TableId,
+    Odds, Roller, Stack, Symbol, Table, TableId,
     analysis::Parameter,
     format::{FilePath, Location, Severity, SheetColumn, Syntax, TableFile, TablePath},
     roll::Rolled,
@@ -20,7 +20,7 @@ use crate::{
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::{
-    Generator, PlayerLoot, Seed,
+    Generator, LootState, PlayerLoot, Seed,
     store::{Request, Store, StoreConfig, StoreError, StoredRoll, client::EachResult},
 };
 #[cfg(feature = "cli")]
@@ -105,12 +105,13 @@ macro_rules! share {
         $(fn $method:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)?;)*
     })*) => {$(
         $(#[$cfg])*
-        #[allow(missing_docs, reason = "the methods have them")]
+        #[allow(missing_docs, clippy::type_complexity, reason = "these copy the methods")]
         pub trait $name: Sized {
             $(fn $method($($argument: $kind),*) $(-> $result)?;)*
         }
 
         $(#[$cfg])*
+        #[deny(unconditional_recursion, reason = "the type lacks the method with these features")]
         impl $name for $type {
             $(#[inline] fn $method($($argument: $kind),*) $(-> $result)? {
                 <$type>::$method($($argument),*)
@@ -174,6 +175,7 @@ share! {
     RollerExt for Roller {
         fn swap_result(self: &mut Self, spare: &mut Rolled);
     }
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
     LootStateExt for LootState {
         fn copy_shared_part(self: &mut Self, from: &Self);
     }

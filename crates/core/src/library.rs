@@ -1,6 +1,5 @@
 //! The set of files, and the last good tables made from them.
 
-#[cfg(feature = "cli")]
 mod editing;
 mod entry;
 mod item_names;
@@ -429,7 +428,6 @@ impl Library {
 }
 
 /// What the plugin needs to choose between a file on disk and the game's replacement for it.
-#[cfg(feature = "bevy")]
 impl Library {
     /// Whether the file was given, with or without errors.
     pub(crate) fn has_content(&self, file: FilePath) -> bool {

@@ -63,8 +63,6 @@ pub(crate) mod waiting;
 
 pub(crate) mod answers;
 
-#[doc(hidden)]
-pub use self::answers::goals::Measured;
 pub(crate) use self::{
     answers::matching::{MatchOdds, matching},
     asking::{

@@ -196,7 +196,6 @@ impl Roller {
     }
 
     /// Swaps the latest result with `spare`, whose buffers the next roll reuses.
-    #[cfg(feature = "bevy")]
     pub(crate) fn swap_result(&mut self, spare: &mut Rolled) {
         std::mem::swap(&mut self.rolled, spare);
     }

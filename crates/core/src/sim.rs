@@ -12,15 +12,11 @@
 mod sample;
 mod waits;
 
-#[doc(hidden)]
-pub use self::sample::Sample;
+pub(crate) use self::sample::Sample;
 pub use self::{
     sample::{ItemCount, SliceCount, Tally},
     waits::{Target, Waits},
 };
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use crate::analysis::consistency::{ItemFit, Verdict};
 pub use crate::roll::play::{Play, Player};
 use crate::{
     Encounter, Generator, LootState, Roller, Seed, Table, table::rule_analysis::VISIT_COST,
@@ -80,8 +76,7 @@ impl Simulation {
     }
 
     /// Estimates how many kills fit in a budget of rule visits, from the first few kills.
-    #[doc(hidden)]
-    pub fn kills_within(&self, visits: u64) -> u64 {
+    pub(crate) fn kills_within(&self, visits: u64) -> u64 {
         const TRIED: u64 = 16;
         let mut player = self.player(0);
         let work: u64 = (0..TRIED).map(|_| player.kill().work + VISIT_COST).sum();

@@ -149,7 +149,6 @@ impl Table {
     }
 
     /// Whether another clone of this table exists.
-    #[cfg(feature = "bevy")]
     pub(crate) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }

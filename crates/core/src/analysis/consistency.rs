@@ -13,14 +13,16 @@
 
 use std::ops::RangeInclusive;
 
-use serde::Serialize;
 use statrs::function::{beta::beta_reg, erf::erfc};
 
 use crate::{ItemId, Odds, sim::Sample, support::collections::IndexMap};
 
+/// The significance level: a correct table fails a test at most this often.
+const FALSE_ALARMS: f64 = 0.001;
+
 /// Whether luck explains a result with this p-value. A correct table fails at most once in 1,000.
 pub fn is_consistent(p_value: f64) -> bool {
-    p_value >= Verdict::FALSE_ALARMS
+    p_value >= FALSE_ALARMS
 }
 
 /// Corrects the p-value of one test for the number of tests that were made.
@@ -84,10 +86,7 @@ pub fn normal_range(tries: u64, chance: f64) -> RangeInclusive<u64> {
 }
 
 /// How well one item's count in a simulation fits its odds.
-#[doc(hidden)]
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ItemFit {
+pub(crate) struct ItemFit {
     /// The item.
     pub item: ItemId,
     /// The 95% Wilson interval of the share of kills that dropped it.
@@ -100,10 +99,7 @@ pub struct ItemFit {
 }
 
 /// The test of a simulation's counts against the odds. It allows for pity.
-#[doc(hidden)]
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Verdict {
+pub(crate) struct Verdict {
     /// Each item that can drop, or that did drop.
     pub items: Vec<ItemFit>,
     /// The chance that a correct simulation has an item as far from its odds as the furthest here.
@@ -111,10 +107,6 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The significance level: a correct table fails a test at most this often.
-    #[doc(alias = "alpha")]
-    pub const FALSE_ALARMS: f64 = 0.001;
-
     /// Tests a sample that was played with [`Play::LikeOdds`](crate::sim::Play::LikeOdds).
     pub fn new(sample: &Sample, odds: &Odds) -> Self {
         let total = sample.total();

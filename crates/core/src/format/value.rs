@@ -1,19 +1,21 @@
 //! Values that have more than one shape in a file. [`spelling`](super::spelling) parses their text.
 
-use std::{fmt, marker::PhantomData, ops::RangeInclusive};
+use std::{fmt, ops::RangeInclusive};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{
-        self, MapAccess, SeqAccess, Visitor,
+        MapAccess, SeqAccess,
         value::{MapAccessDeserializer, SeqAccessDeserializer},
     },
 };
 
 use crate::{
     FactValue,
-    model::facts::serialize_number,
-    support::{json_number, json_number::MapOrNumber},
+    model::{
+        facts::serialize_number,
+        shape::{self, FromShape},
+    },
 };
 
 /// A chance, weight, scale, condition or formula as written: a number, or text such as `"1/50"`.
@@ -231,30 +233,6 @@ impl Serialize for Value {
     }
 }
 
-/// A type that is read from a scalar, a map or a list. `serde(untagged)` would lose the message and
-/// the place of an error.
-trait FromShape: Sized {
-    const EXPECTING: &str;
-
-    fn from_scalar(value: FactValue) -> Self;
-
-    fn from_map<'de, A: MapAccess<'de>>(mut map: A) -> Result<Self, A::Error> {
-        // The first key shows whether the map is really a number.
-        map.next_key::<de::IgnoredAny>()?;
-        Err(de::Error::invalid_type(
-            de::Unexpected::Map,
-            &Self::EXPECTING,
-        ))
-    }
-
-    fn from_list<'de, A: SeqAccess<'de>>(_: A) -> Result<Self, A::Error> {
-        Err(de::Error::invalid_type(
-            de::Unexpected::Seq,
-            &Self::EXPECTING,
-        ))
-    }
-}
-
 impl FromShape for Value {
     const EXPECTING: &str = "a number, or text in quotes";
 
@@ -313,47 +291,11 @@ impl FromShape for Prop {
     }
 }
 
-struct ShapeVisitor<T>(PhantomData<T>);
-
-macro_rules! visit_scalars {
-    ($($method:ident: $scalar:ty),*) => {$(
-        fn $method<E: de::Error>(self, value: $scalar) -> Result<T, E> {
-            FactValue::deserialize(de::IntoDeserializer::into_deserializer(value)).map(T::from_scalar)
-        }
-    )*};
-}
-
-impl<'de, T: FromShape> Visitor<'de> for ShapeVisitor<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(T::EXPECTING)
-    }
-
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        let mut access = MapOrNumber {
-            map,
-            is_number: false,
-        };
-        let result = T::from_map(&mut access);
-        if access.is_number {
-            return self.visit_f64(json_number::next_number(&mut access.map)?);
-        }
-        result
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<T, A::Error> {
-        T::from_list(list)
-    }
-}
-
 macro_rules! deserialize_by_shape {
     ($($shaped:ty),*) => {$(
         impl<'de> Deserialize<'de> for $shaped {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_any(ShapeVisitor(PhantomData))
+                shape::deserialize(deserializer)
             }
         }
     )*};

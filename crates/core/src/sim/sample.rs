@@ -143,8 +143,7 @@ pub struct SliceCount {
 
 /// The kills of a simulation. Collect the samples of its runs, in order, to get the whole.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Sample {
+pub(crate) struct Sample {
     /// The kills in order, in up to 100 batches of almost equal size.
     pub batches: Vec<Tally>,
     /// The number of new players who shared the kills.
@@ -196,8 +195,7 @@ impl Simulation {
     ///
     /// It is 1 up to 100,000 kills. It is also 1 if the order matters: when kills affect later
     /// ones, or when the generator must match another program.
-    #[doc(hidden)]
-    pub fn runs(&self, kills: u64) -> u64 {
+    pub(crate) fn runs(&self, kills: u64) -> u64 {
         let can_split = self.generator == Generator::Keyed && self.play == Play::LikeOdds;
         if can_split {
             kills.div_ceil(100_000).clamp(1, MAX_BATCHES)
@@ -208,8 +206,7 @@ impl Simulation {
 
     /// Rolls one of the [`runs`](Self::runs) of `kills`. It calls `progress` regularly with the
     /// number of kills since the last call.
-    #[doc(hidden)]
-    pub fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
+    pub(crate) fn count(&self, kills: u64, run: u64, mut progress: impl FnMut(u64)) -> Sample {
         const PROGRESS_STEP: u64 = 4096;
         let batches = kills.min(MAX_BATCHES);
         let runs = self.runs(kills);

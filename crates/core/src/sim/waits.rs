@@ -98,8 +98,7 @@ impl Waits {
     /// The p-value of these waits if `exact` is right, by the Dvoretzky-Kiefer-Wolfowitz bound.
     ///
     /// It compares counts up to `until`. No player may have given up before that.
-    #[doc(hidden)]
-    pub fn p_value(&self, exact: &Wait, until: u64) -> f64 {
+    pub(crate) fn p_value(&self, exact: &Wait, until: u64) -> f64 {
         let steps = self
             .ended
             .iter()

@@ -113,7 +113,6 @@ impl ForcedDrops {
     }
 
     /// Removes the first drop that is only for `table`.
-    #[cfg(any(feature = "bevy", feature = "sqlite", feature = "postgres"))]
     pub(crate) fn take_naming(&mut self, table: TableId) -> Option<ForcedDrop> {
         self.0
             .remove(self.0.iter().position(|drop| drop.table == Some(table))?)

@@ -423,7 +423,6 @@ impl LootState {
     }
 
     /// Takes the seed, the stock and the world's memory from a database's state.
-    #[cfg(feature = "bevy")]
     pub(crate) fn copy_shared_part(&mut self, from: &Self) {
         self.streams.generator = from.streams.generator;
         self.streams.run = from.streams.run.clone();

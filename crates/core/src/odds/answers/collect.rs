@@ -15,8 +15,7 @@ impl Odds {
     }
 
     /// Whether every kill has these same odds whatever came before, while stock lasts.
-    #[doc(hidden)]
-    pub fn are_kills_alike(&self) -> bool {
+    pub(crate) fn are_kills_alike(&self) -> bool {
         let reads = self.table().dependencies();
         self.pity.is_empty()
             && !reads.kills
@@ -27,8 +26,7 @@ impl Odds {
 
     /// The mean kills until a player has each of `items`, if kills are alike and each drops one
     /// stack at most. Otherwise [`Simulation::wait`](crate::sim::Simulation::wait) estimates it.
-    #[doc(hidden)]
-    pub fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
+    pub(crate) fn mean_kills_to_collect(&self, items: &[ItemId]) -> Option<f64> {
         let table = self.table();
         // The analysis does not know a formula's count, or what a custom rule drops.
         let is_bounded = table

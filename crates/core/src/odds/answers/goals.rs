@@ -137,26 +137,7 @@ impl Table {
     }
 }
 
-/// The figure that a bound is about.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Measured {
-    /// The chance, or the number of kills or draws. `None` for a wait that never ends.
-    pub value: Option<f64>,
-    /// Whether it is exact, and not an estimate.
-    pub exact: bool,
-}
-
 impl Odds {
-    /// Computes the figure that a bound is about.
-    #[doc(hidden)]
-    pub fn measure(&self, subject: GoalSubject, bound: GoalBound) -> Measured {
-        let (figure, _) = self.goal_figures(subject, bound, u64::MAX);
-        Measured {
-            value: figure.value.is_finite().then_some(figure.value),
-            exact: figure.exact,
-        }
-    }
-
     /// The figure that a bound is about, and the one that decides it. They differ for a wait: the
     /// first is a number of tries, and the second is the share of players who succeed in time.
     ///
@@ -206,7 +187,7 @@ impl Odds {
             // Only a guarantee gives it to every player.
             Some((_, 1.0.., _)) if figure.exact => figure.value == 1.0,
             Some((_, share, _)) => end >= share - ROUNDING,
-            None => bound.allows(Some(end)),
+            None => bound.allows(end),
         });
         match meets {
             [true, true] => GoalStatus::Met,
@@ -288,18 +269,16 @@ impl GoalSubject {
 }
 
 impl GoalBound {
-    /// Whether a figure from [`Odds::measure`] meets the bound.
-    #[doc(hidden)]
-    pub fn allows(self, measured: Option<f64>) -> bool {
+    fn allows(self, measured: f64) -> bool {
         // A fixed tolerance would be larger than the goal of a very rare drop.
         let tolerance = |goal: f64| ROUNDING.min(goal * 1e-9);
-        measured.is_some_and(|measured| match self {
+        match self {
             Self::ChanceAtLeast(min) => measured >= min - tolerance(min),
             Self::ChanceAtMost(max) => measured <= max + tolerance(max),
             Self::MeanAtLeast(min) => measured >= min - min.abs() * 1e-9,
             Self::MeanAtMost(max) => measured <= max + max.abs() * 1e-9,
             Self::WaitAtMost { most, .. } | Self::AmountBy { most, .. } => measured <= most as f64,
-        })
+        }
     }
 }
 
