@@ -1,47 +1,75 @@
-//! This manifest must follow the root's.
+//! The manifests here must follow the root's.
 
-use toml::{Table, Value};
+use std::process::Command;
 
-/// Bevy, and the crates whose versions go with it.
-const MOVES_WITH_BEVY: [&str; 3] = ["bevy", "bevy_common_assets", "ron"];
+use serde_json::{Value, json};
 
-fn without_version(dependency: &Value) -> Table {
-    let mut keys = dependency.as_table().cloned().unwrap_or_default();
-    keys.remove("version");
-    keys
+/// What needs the command, or crates that go with Bevy 0.19.
+const ROOT_ONLY: [&str; 4] = ["cli", "demo", "ecosystem_tests", "replicon_example"];
+
+/// A package as cargo sees it, with all that it inherits.
+fn package(manifest: &str, name: &str) -> Value {
+    let output = Command::new(env!("CARGO"))
+        .args([
+            "metadata",
+            "--no-deps",
+            "--format-version=1",
+            "--manifest-path",
+            manifest,
+        ])
+        .output()
+        .unwrap();
+    let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let mut packages = metadata["packages"].as_array().unwrap().iter();
+    packages
+        .find(|package| package["name"] == name)
+        .unwrap()
+        .clone()
+}
+
+fn features(package: &Value) -> Vec<(&str, Vec<&str>)> {
+    let is_shared = |name: &&str| {
+        !ROOT_ONLY.contains(name) && *name != "bevy_0_20" && !name.starts_with("bevy_loot_cli")
+    };
+    let features = package["features"].as_object().unwrap().iter();
+    features
+        .filter(|(name, _)| is_shared(&name.as_str()))
+        .map(|(name, list)| {
+            let list = list.as_array().unwrap().iter().filter_map(Value::as_str);
+            (name.as_str(), list.filter(is_shared).collect())
+        })
+        .collect()
+}
+
+/// The dependencies that the shared features can use. Bevy's own crates have no version.
+fn dependencies(package: &Value) -> Vec<Value> {
+    let turned_on: Vec<_> = features(package)
+        .into_iter()
+        .flat_map(|(_, list)| list)
+        .collect();
+    let dependencies = package["dependencies"].as_array().unwrap().iter();
+    dependencies
+        .filter_map(|dependency| {
+            let name = dependency["name"].as_str()?.trim_end_matches("_0_20");
+            let is_used =
+                dependency["optional"] == false || turned_on.contains(&&*format!("dep:{name}"));
+            let version = (!name.starts_with("bevy")).then(|| &dependency["req"]);
+            let keys = ["optional", "uses_default_features", "features", "target"];
+            (dependency["kind"].is_null() && is_used)
+                .then(|| json!([name, version, keys.map(|key| &dependency[key])]))
+        })
+        .collect()
 }
 
 #[test]
-fn it_has_the_roots_version_features_and_dependencies() {
-    let [own, root] = [
-        include_str!("../Cargo.toml"),
-        include_str!("../../Cargo.toml"),
-    ]
-    .map(|text| text.parse::<Table>().unwrap());
-    assert_eq!(own["package"]["version"], root["package"]["version"]);
-    for feature in [
-        "default",
-        "hot_reload",
-        "inspector",
-        "workbooks",
-        "sqlite",
-        "postgres",
-    ] {
-        assert_eq!(
-            own["features"][feature], root["features"][feature],
-            "{feature}"
-        );
-    }
-    for (name, dependency) in own["dependencies"].as_table().unwrap() {
-        let roots = &root["dependencies"][name];
-        if MOVES_WITH_BEVY.contains(&name.as_str()) {
-            assert_eq!(
-                without_version(dependency),
-                without_version(roots),
-                "{name}"
-            );
-        } else {
-            assert_eq!(dependency, roots, "{name}");
+fn they_have_the_roots_version_features_and_dependencies() {
+    for name in ["bevy_loot", "bevy_loot_core"] {
+        let own = package("Cargo.toml", &format!("{name}_0_20"));
+        let root = package("../Cargo.toml", name);
+        for key in ["version", "edition", "license"] {
+            assert_eq!(own[key], root[key], "{name}");
         }
+        assert_eq!(features(&own), features(&root), "{name}");
+        assert_eq!(dependencies(&own), dependencies(&root), "{name}");
     }
 }
