@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times `loot sim --no-pity` on the elite camp beside a plain Python loop of the same draws. Linux only.
 
-    cargo build --release --no-default-features --features cli
-    python3 benches/sim.py target/release/loot
+cargo build --release --no-default-features --features cli
+python3 benches/sim.py target/release/loot
 """
 
 import json
