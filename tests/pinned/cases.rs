@@ -1,5 +1,5 @@
-//! The pinned tables. Each line of `fixtures/tables.jsonl` has one table's files, a seed and an
-//! encounter.
+//! The pinned tables. Each line of `fixtures/tables.jsonl` and `fixtures/tables_2.jsonl` has one
+//! table's files, a seed and an encounter.
 
 use std::io;
 
@@ -10,6 +10,8 @@ use bevy_loot::{
 };
 
 pub const TABLES: &str = include_str!("fixtures/tables.jsonl");
+/// Tables with variables, decks and affixes.
+pub const TABLES_2: &str = include_str!("fixtures/tables_2.jsonl");
 
 pub struct Case {
     pub name: String,
@@ -21,7 +23,7 @@ pub struct Case {
 }
 
 pub fn all() -> impl Iterator<Item = Case> {
-    TABLES.lines().map(Case::load)
+    TABLES.lines().chain(TABLES_2.lines()).map(Case::load)
 }
 
 /// An empty library with the custom rule that the tables use.

@@ -1,15 +1,15 @@
 //! Seeded drops of each pinned table, on each generator. `wasm/main.rs` runs this file too.
 //!
-//! A section of `fixtures/drops.txt` has the first kills in full, a digest of each later group of
-//! kills, and the state at the end.
+//! A section of `fixtures/drops.txt` or `fixtures/drops_2.txt` has the first kills in full, a digest
+//! of each later group of kills, and the state at the end.
 
 use std::fmt::Write;
 
 use bevy_loot::{
-    Encounter, Generator, LootState, Roller,
+    Encounter, Generator, LootMemory, LootState, Roller, Table,
     rand_core::Rng,
     rng::Mulberry32,
-    roll::{PityDraw, PropValue, Rolled, Stack},
+    roll::{PityDraw, PropValue, Props, Rolled, Stack},
 };
 
 use crate::{
@@ -17,7 +17,10 @@ use crate::{
     sections,
 };
 
-pub const PINS: &str = include_str!("fixtures/drops.txt");
+const PINS: &str = concat!(
+    include_str!("fixtures/drops.txt"),
+    include_str!("fixtures/drops_2.txt")
+);
 
 /// `own` is a game's own generator, given to `roll_with`.
 pub const GENERATORS: [&str; 4] = ["keyed", "mulberry32", "balatro", "own"];
@@ -145,7 +148,7 @@ pub fn describe_kill(rolled: &Rolled) -> String {
 }
 
 /// `item*amount/rarity@player{props}(pity draw)`, without the parts that have their default.
-fn write_stack(text: &mut String, stack: &Stack) {
+pub fn write_stack(text: &mut String, stack: &Stack) {
     write!(text, " {}", stack.item).unwrap();
     if stack.amount != 1 {
         write!(text, "*{}", stack.amount).unwrap();
@@ -156,16 +159,7 @@ fn write_stack(text: &mut String, stack: &Stack) {
     if stack.player != 0 {
         write!(text, "@{}", stack.player).unwrap();
     }
-    for (name, value) in stack.props.iter() {
-        let value = match value {
-            PropValue::Single(value) => value.to_string(),
-            _ => {
-                let items = stack.props.list(name).iter().map(|item| item.as_str());
-                format!("[{}]", items.collect::<Vec<_>>().join(","))
-            }
-        };
-        write!(text, "{{{name}={value}}}").unwrap();
-    }
+    write_props(text, &stack.props);
     if let Some(draw) = &stack.pity {
         text.push('(');
         write_draw(text, draw);
@@ -176,6 +170,28 @@ fn write_stack(text: &mut String, stack: &Stack) {
     }
     if stack.global {
         text.push_str("+global");
+    }
+}
+
+fn write_props(text: &mut String, props: &Props) {
+    for (name, value) in props.iter() {
+        write!(text, "{{{name}=").unwrap();
+        match value {
+            PropValue::Single(value) => write!(text, "{value}").unwrap(),
+            PropValue::Stacks(affixes) => {
+                for affix in affixes {
+                    let rarity = affix.rarity.map_or("", |rarity| rarity.as_str());
+                    write!(text, "<{}*{}/{rarity}", affix.item, affix.amount).unwrap();
+                    write_props(text, &affix.props);
+                    text.push('>');
+                }
+            }
+            _ => {
+                let items = props.list(name).iter().map(|item| item.as_str());
+                write!(text, "[{}]", items.collect::<Vec<_>>().join(",")).unwrap();
+            }
+        }
+        text.push('}');
     }
 }
 
@@ -193,7 +209,8 @@ fn write_draw(text: &mut String, draw: &PityDraw) {
     }
 }
 
-/// The stock left, then for the source and each player: kills, counters, owned and forced items.
+/// The stock left, then for the source and each player: kills, counters, owned and forced items,
+/// variables and decks.
 fn describe_state(case: &Case, state: &LootState, encounter: &Encounter) -> String {
     let mut text = "end:".to_owned();
     let mut pools = case.table.pools();
@@ -217,7 +234,23 @@ fn describe_state(case: &Case, state: &LootState, encounter: &Encounter) -> Stri
         for forced in actor.forced.iter() {
             write!(text, " forced={}", forced.item).unwrap();
         }
+        text += &describe_memory(&case.table, state, &actor.memory);
         text.push(']');
+    }
+    text
+}
+
+/// Each variable of `table`, and the copies that are left of each entry of its decks.
+pub fn describe_memory(table: &Table, state: &LootState, own: &LootMemory) -> String {
+    let mut text = String::new();
+    for &name in &table.dependencies().variables {
+        let value = state.variable(table, name, own).unwrap();
+        write!(text, " {name}={value}").unwrap();
+    }
+    for &name in &table.dependencies().decks {
+        let entries = state.deck(table, name, own).unwrap().entries;
+        let left: Vec<_> = entries.iter().map(|entry| entry.left).collect();
+        write!(text, " {name}={left:?}").unwrap();
     }
     text
 }

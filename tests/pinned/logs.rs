@@ -1,6 +1,7 @@
-//! A version 1 playtest log, with every kind of line and every key of a table.
+//! Playtest logs of versions 1 and 2, with every kind of line.
 //!
-//! `fixtures/playtest.txt` describes each event of `fixtures/playtest.jsonl`.
+//! `fixtures/playtest.txt` describes each event of `fixtures/playtest.jsonl`, and `playtest_2.txt`
+//! each of `playtest_2.jsonl`.
 
 use bevy_loot::playtest::{Replay, ReplayEvent};
 
@@ -28,18 +29,33 @@ pub fn describe_events(log: &str) -> Vec<String> {
                     describe_kill(&roll.replayed)
                 ));
             }
-            event => panic!("a version 1 log has no {event:?}"),
+            event => panic!("a whole log has no {event:?}"),
         }
     }
     lines
 }
 
-#[test]
-fn a_released_log_replays_to_its_drops() {
-    let found = describe_events(include_str!("fixtures/playtest.jsonl"));
-    let released: Vec<_> = include_str!("fixtures/playtest.txt").lines().collect();
-    for (found, released) in found.iter().zip(&released) {
+#[track_caller]
+fn assert_replays(log: &str, released: &str) {
+    let found = describe_events(log);
+    for (found, released) in found.iter().zip(released.lines()) {
         assert_eq!(found, released);
     }
-    assert_eq!(found.len(), released.len());
+    assert_eq!(found.len(), released.lines().count());
+}
+
+#[test]
+fn a_version_1_log_replays_to_its_drops() {
+    assert_replays(
+        include_str!("fixtures/playtest.jsonl"),
+        include_str!("fixtures/playtest.txt"),
+    );
+}
+
+#[test]
+fn a_version_2_log_replays_to_its_drops() {
+    assert_replays(
+        include_str!("fixtures/playtest_2.jsonl"),
+        include_str!("fixtures/playtest_2.txt"),
+    );
 }

@@ -1,9 +1,10 @@
-//! What the release (commit 3aabeba) gave: seeded drops, exact odds, saves, and the command's
-//! flags and JSON fields.
+//! What the releases gave: seeded drops, exact odds, saves, logs, and the command's flags and JSON
+//! fields.
 //!
-//! The released code wrote every file in `fixtures`. Never record them again from later code: a
-//! difference means that the code broke a promise. To correct a result that was wrong, edit only
-//! its lines, and give the reason in the commit.
+//! Commit f68856c wrote the files in `fixtures` that have `_2` in their names, and commit 3aabeba
+//! the others. Never record them again from later code: a difference means that the code broke a
+//! promise. To correct a result that was wrong, edit only its lines, and give the reason in the
+//! commit.
 
 mod cases;
 #[cfg(feature = "cli")]
@@ -13,6 +14,7 @@ mod keys;
 mod logs;
 mod odds;
 mod saves;
+mod saves_2;
 mod sections;
 
 /// Fails with the first few differences, and their count.

@@ -11,7 +11,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{drops::describe_kill, sections};
 
-const PINS: &str = include_str!("fixtures/saves.txt");
+const PINS: &str = concat!(
+    include_str!("fixtures/saves.txt"),
+    include_str!("fixtures/saves_2.txt")
+);
 
 pub const GENERATORS: [&str; 3] = ["keyed", "mulberry32", "balatro"];
 
@@ -71,7 +74,7 @@ fn decode<T: DeserializeOwned>(
     Ok(value)
 }
 
-fn released(title: &str) -> Vec<&'static str> {
+pub fn released(title: &str) -> Vec<&'static str> {
     sections::find(PINS, title)
 }
 
@@ -94,7 +97,7 @@ fn read<T: Debug + PartialEq + Serialize + DeserializeOwned>(name: &str, format:
 }
 
 /// Reads a value in every format, alone and inside a [`Game`]. All must be equal.
-fn read_all<T: Debug + PartialEq + Serialize + DeserializeOwned>(name: &str) -> T {
+pub fn read_all<T: Debug + PartialEq + Serialize + DeserializeOwned>(name: &str) -> T {
     let first: T = read(name, "json");
     let expected = Game::new(first);
     for format in FORMATS {

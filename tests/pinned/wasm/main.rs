@@ -27,7 +27,7 @@ fn main() {
     );
     report(&format!(
         "{} tables on {} generators give the released drops, with {}-bit pointers",
-        cases::TABLES.lines().count(),
+        cases::all().count(),
         drops::GENERATORS.len(),
         usize::BITS
     ));
