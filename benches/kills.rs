@@ -17,7 +17,7 @@ use rand::RngExt;
 
 use self::support::{
     by_hand::{self, BossFight},
-    camp::{ByHand, ByHandWithPity, generator},
+    camp::{ByHand, ByHandWithPity, ENTRIES, generator},
     peer::lootr_kill,
     ratios::Cases,
 };
@@ -95,7 +95,7 @@ fn add_plain(cases: &mut Cases) {
     let mut stacks = Vec::new();
     let by_hand = move || {
         stacks.clear();
-        camp.kill(|item, amount| stacks.push((item, amount)));
+        camp.kill(|index, amount| stacks.push((ENTRIES[index].item, amount)));
         black_box(&stacks);
     };
     cases.add(BY_HAND, repeat(by_hand));
@@ -110,7 +110,9 @@ fn add_plain(cases: &mut Cases) {
     let mut stacks = Vec::new();
     let by_hand = move || {
         stacks.clear();
-        camp.kill(&mut misses, |item, amount| stacks.push((item, amount)));
+        camp.kill(&mut misses, |index, amount| {
+            stacks.push((ENTRIES[index].item, amount))
+        });
         black_box(&stacks);
     };
     cases.add("by hand with pity", repeat(by_hand));
@@ -212,11 +214,11 @@ fn add_props(cases: &mut Cases) {
     let mut stacks = Vec::new();
     let as_props = move || {
         stacks.clear();
-        camp.kill(|item, amount| {
+        camp.kill(|index, amount| {
             let mut props = Props::default();
             props.set(names[0], rng.random_range(1..=20));
             props.set(names[1], true);
-            stacks.push((item, amount, props));
+            stacks.push((ENTRIES[index].item, amount, props));
         });
         black_box(&stacks);
     };
@@ -228,7 +230,9 @@ fn add_props(cases: &mut Cases) {
     let mut stacks = Vec::new();
     let as_fields = move || {
         stacks.clear();
-        camp.kill(|item, amount| stacks.push((item, amount, rng.random_range(1..=20), true)));
+        camp.kill(|index, amount| {
+            stacks.push((ENTRIES[index].item, amount, rng.random_range(1..=20), true))
+        });
         black_box(&stacks);
     };
     cases.add("struct fields by hand", repeat(as_fields));

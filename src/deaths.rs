@@ -5,9 +5,9 @@ mod slain;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
-pub(crate) use self::adapters::add_death_adapter;
+pub(crate) use self::adapters::{add_death_adapter, detect_now};
 pub use self::slain::Slain;
-use super::{lifecycle, tables::LootTable};
+use super::{lifecycle, sets::LootSystems, tables::LootTable};
 
 pub(crate) struct DeathsPlugin {
     pub(crate) schedule: InternedScheduleLabel,
@@ -15,10 +15,14 @@ pub(crate) struct DeathsPlugin {
 
 impl Plugin for DeathsPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<slain::DiscardedSlain>()
-            .register_type::<Slain>();
+        app.init_resource::<slain::SlainChanges>()
+            .register_type::<Slain>()
+            .add_systems(
+                self.schedule,
+                slain::warn_about_missing_tables.in_set(LootSystems::Detect),
+            );
         // `Slain` may be inserted before the table.
-        lifecycle::on_insert::<LootTable>(app, slain::queue_roll_once);
+        lifecycle::on_insert::<LootTable>(app, slain::on_table_inserted);
         adapters::setup(app, self.schedule);
     }
 }

@@ -3,7 +3,7 @@
 //! - A **table** is a RON, JSON or TOML file of rules, or a spreadsheet. It is loaded as an asset and reloaded when it is saved.
 //! - A monster carries a [`LootTable`](plugin::LootTable). Inserting [`Slain`](plugin::Slain) is its death.
 //! - Each stack comes as a [`DropEvent`](plugin::DropEvent). What an item *is* stays your game's business.
-//! - A player carries [`Pity`]: counters that make a long dry streak less likely, or end it.
+//! - A killer gets [`Pity`]: counters that make a long dry streak less likely, or end it.
 //! - [`Loot`](plugin::Loot) gives the [`Odds`] of any table for any player, from the same compiled table that rolls.
 //!
 //! # A whole game
@@ -29,7 +29,7 @@
 //!     App::new()
 //!         .add_plugins((DefaultPlugins, LootPlugin::default()))
 //!         .add_systems(Startup, fight)
-//!         .add_systems(Update, collect)
+//!         .add_observer(collect)
 //!         .run();
 //! }
 //!
@@ -40,10 +40,8 @@
 //!     commands.entity(bandit).try_insert(Slain::by(hero));
 //! }
 //!
-//! fn collect(mut drops: MessageReader<DropEvent>) {
-//!     for drop in drops.read() {
-//!         info!("{} x{} for {:?} at {}", drop.item, drop.amount, drop.recipient, drop.position);
-//!     }
+//! fn collect(drop: On<DropEvent>) {
+//!     info!("{} x{} for {:?} at {}", drop.item, drop.amount, drop.recipient, drop.position);
 //! }
 //! # }
 //! ```
@@ -55,8 +53,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | handle many drops in one system | `MessageReader<DropEvent>`, after [`LootSystems::Roll`](plugin::LootSystems::Roll) for the same frame |
-//! | react at once, or to one source | an observer of [`DropEvent`](plugin::DropEvent) |
+//! | collect a drop, from all sources or from one | an observer of [`DropEvent`](plugin::DropEvent) |
+//! | handle thousands of drops in a frame | a `MessageReader<DropEvent>` in `PostUpdate`, after [`LootSystems::Roll`](plugin::LootSystems::Roll) |
 //! | know that a kill is done, even if it dropped nothing | [`LootRolled`](plugin::LootRolled) |
 //! | change the drops first | an observer of [`BeforeDrops`](plugin::BeforeDrops) |
 //! | show what a save changed, or broke | [`TableReport`](plugin::TableReport), [`TableDiagnostic`](plugin::TableDiagnostic) |
@@ -75,6 +73,8 @@
 //! | read an item's affixes into your own struct | [`Props::to_struct`](roll::Props::to_struct) |
 //! | give a player or a chest luck of its own | [`LootId`] |
 //! | save, load, or start a new run | [`LootWorldExt`](plugin::LootWorldExt) |
+//! | save through reflection, or roll back | [`LootRun`](plugin::LootRun) |
+//! | turn pity off | [`NoPity`](plugin::NoPity) |
 //! | move a player between servers, or forget one | [`take_player_loot`](plugin::LootWorldExt::take_player_loot), [`put_player_loot`](plugin::LootWorldExt::put_player_loot), [`forget_loot`](plugin::LootWorldExt::forget_loot) |
 //! | give all players of a daily run the same drops | [`LootSeed`](plugin::LootSeed) |
 //! | add a zone's or an elite's table to a monster's | [`ExtraLootTables`](plugin::ExtraLootTables) |
@@ -87,7 +87,7 @@
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
 //! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
-//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `database` and `server`. Its
+//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `rollback`, `database` and `server`. Its
 //! `docs` folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
@@ -106,17 +106,10 @@
 //!
 //! **A respawned monster never drops again.** Remove `Slain` to revive it.
 //!
-//! **Pity does nothing.** The counters are the killer's `Pity`, else the source's. `Slain::default()` has no killer.
-//!
 //! **Saving a file does nothing.** Turn on the feature `hot_reload`. The file's name must match in letter case. Bevy also
 //! misses an older file that is moved over the table: save it again.
 //!
 //! **A seed does not repeat.** Entities without a [`LootId`] share each table's stream, so the order of their kills matters.
-//!
-//! **Every run on the web drops the same.** The crate has no source of randomness there: pass a seed to
-//! [`with_seed`](plugin::LootPlugin::with_seed).
-//!
-//! **A loaded save has lost pity.** With more than one player, each needs a `LootId`.
 //!
 //! **`Loot` shows a player's old facts.** It borrows no component, and sees changes from the next frame or roll.
 
@@ -124,10 +117,17 @@
 #[cfg(feature = "bevy")]
 mod lifecycle;
 #[cfg(feature = "bevy")]
+mod param;
+#[cfg(feature = "bevy")]
 mod sets;
+#[cfg(feature = "bevy")]
+mod warnings;
 
 #[cfg(feature = "bevy")]
 mod tables;
+
+#[cfg(feature = "bevy")]
+mod run;
 
 #[cfg(feature = "bevy")]
 mod players;
@@ -175,9 +175,9 @@ pub mod prelude {
     pub use crate::plugin::{
         BeforeDrops, DropEvent, DropTable, ExtraLootTables, Loot, LootAppExt, LootClock,
         LootCommandsExt, LootDiagnosticsPlugin, LootLibrary, LootLog, LootOwner, LootPlugin,
-        LootRolled, LootSeed, LootSettings, LootSystems, LootTable, LootWorldExt, OffersRolled,
-        Opening, Slain, TableDiagnostic, TableLoaded, TableReport, WorldFacts, loot_is_settled,
-        table_is_ready,
+        LootRolled, LootRun, LootSeed, LootSettings, LootSystems, LootTable, LootWorldExt, NoPity,
+        OffersRolled, Opening, Slain, TableDiagnostic, TableLoaded, TableReport, WorldFacts,
+        loot_is_settled, table_is_ready,
     };
     pub use crate::{
         Generator, ItemId, LootFacts, LootId, LootMemory, LootSave, Pity, PlayerLoot, Rarity, Seed,
@@ -198,6 +198,10 @@ struct Readme;
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../docs/inspector.md")]
 struct InspectorPage;
+
+#[cfg(all(doctest, feature = "ecosystem_tests"))]
+#[doc = include_str!("../docs/plugin.md")]
+struct PluginPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]

@@ -1,25 +1,31 @@
 //! The state and facts of players. A source, such as a boss or a chest, can have both too.
 //!
-//! A player's state is in exactly one place: in the components of a living entity, or else in the
-//! [`StateStore`]. The [`PlayerCache`] is a read-only copy for `Loot`, and no roll reads it.
+//! Each part of a player's state is in exactly one place: in a component of a living entity, or
+//! else in the `LootRun`. The [`IdIndex`] and the [`PlayerCache`] only repeat what is there.
 
 mod cache;
+mod despawned;
 mod facts;
+mod ids;
+mod seed;
 mod state;
-mod store;
 
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
-pub use self::facts::WorldFacts;
 pub(crate) use self::{
-    cache::{PlayerCache, add_owned_items, track_component, update_cache, update_cached_entities},
+    cache::{PlayerCache, track_component, update_cache, update_cached_entities},
+    despawned::find_owner,
     facts::FactReader,
-    store::{
-        StateKey, StateLocation, StateStore, replace_state_of_id, reset_all_entities,
-        restore_players, save_players, state_of_id, transfer_ownership, unnamed_players,
-    },
+    ids::{IdIndex, replace_state_of_id, settle, state_of_id},
+    seed::restore_seed,
+    state::{Changes, Place, Players, state_of_entity, with_players},
 };
-use super::sets::LootSystems;
+pub use self::{
+    facts::WorldFacts,
+    seed::LootSeed,
+    state::{LootOwner, NoPity},
+};
+use super::{lifecycle, sets::LootSystems};
 use crate::{
     LootFacts, LootId, LootMemory, Pity,
     state::{ForcedDrops, OwnedItems},
@@ -32,16 +38,22 @@ impl Plugin for PlayersPlugin {
         app.init_resource::<WorldFacts>()
             .init_resource::<FactReader>()
             .register_type::<WorldFacts>()
-            .register_type::<LootId>()
-            .register_type::<LootFacts>()
+            .register_type::<LootOwner>()
+            .register_type::<LootSeed>()
             .add_systems(
                 PreUpdate,
-                update_cache.in_set(LootSystems::Link).ambiguous_with_all(),
+                (settle, update_cache)
+                    .chain()
+                    .in_set(LootSystems::Link)
+                    .ambiguous_with_all(),
             );
-        store::setup(app);
         cache::setup(app);
-        track_component::<LootId>(app);
-        track_component::<LootFacts>(app);
+        ids::setup(app);
+        seed::setup(app);
+        lifecycle::on_despawn::<LootOwner>(app, despawned::remember);
+        add_component::<LootId>(app);
+        add_component::<LootFacts>(app);
+        add_component::<NoPity>(app);
 
         // One line for each field of `PlayerState`.
         add_state_component::<Pity>(app);
@@ -51,8 +63,12 @@ impl Plugin for PlayersPlugin {
     }
 }
 
-fn add_state_component<C: Component + GetTypeRegistration>(app: &mut App) {
+fn add_component<C: Component + GetTypeRegistration>(app: &mut App) {
     app.register_type::<C>();
-    store::observe_component::<C>(app);
     track_component::<C>(app);
+}
+
+fn add_state_component<C: Component + GetTypeRegistration>(app: &mut App) {
+    add_component::<C>(app);
+    ids::observe_component::<C>(app);
 }

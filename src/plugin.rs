@@ -34,18 +34,17 @@ use crate::{
     deaths::DeathsPlugin,
     format::{Document, FilePath, TableFile},
     players::PlayersPlugin,
-    rolling::{GameRng, LootRuntime, RollingPlugin},
+    rolling::{GameRng, LootRuntime, RollingPlugin, with_game_rng},
     table::CustomRule,
     tables::{FileFormat, TablesPlugin},
+    warnings::Warnings,
 };
 pub use crate::{
     deaths::Slain,
     loot::{Loot, loot_is_settled, table_is_ready},
-    players::WorldFacts,
-    rolling::{
-        BeforeDrops, DropEvent, LootClock, LootLog, LootOwner, LootRolled, LootSeed, LootSettings,
-        OffersRolled, Opening,
-    },
+    players::{LootOwner, LootSeed, NoPity, WorldFacts},
+    rolling::{BeforeDrops, DropEvent, LootLog, LootRolled, LootSettings, OffersRolled, Opening},
+    run::{LootClock, LootRun},
     sets::LootSystems,
     tables::{
         DropTable, ExtraLootTables, LootLibrary, LootTable, NotRolled, RawTable, TableDiagnostic,
@@ -132,7 +131,7 @@ impl LootPlugin {
     pub fn with_rng<R: Component<Mutability = Mutable> + Rng, F: QueryFilter + 'static>(
         mut self,
     ) -> Self {
-        self.setup().game_rng = Some(GameRng::new::<R, F>());
+        self.setup().game_rng = Some(with_game_rng::<R, F>);
         self
     }
 
@@ -271,7 +270,9 @@ impl Plugin for LootPlugin {
         let state = LootState::new(seed, self.generator);
         let schedule = self.schedule;
         app.insert_resource(LootLibrary(setup.library))
-            .insert_resource(LootRuntime::new(state, setup.game_rng))
+            .insert_resource(LootRun::new(state))
+            .insert_resource(LootRuntime::new(setup.game_rng))
+            .init_resource::<Warnings>()
             .insert_resource(self.clock.clone())
             .configure_sets(PreUpdate, LootSystems::Link.after(AssetTrackingSystems))
             .configure_sets(

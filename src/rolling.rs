@@ -1,47 +1,42 @@
 //! Rolls deaths and openings in the order that they happened, and sends their events.
 
-mod clock;
+mod capture;
 mod events;
-mod handoff;
 mod log;
 mod offers;
 mod opening;
+mod order;
 mod outbox;
-mod pending;
 mod position;
 mod queue;
 mod roll;
 mod runtime;
-mod seed;
 mod undelivered;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) use self::events::{send_drops, send_events};
+pub(crate) use self::{
+    capture::{enqueue, pin_tables},
+    offers::roll_offers,
+    order::sort_found_deaths,
+    position::remember_parent,
+    queue::roll_first,
+    roll::{GameRng, with_game_rng},
+    runtime::LootRuntime,
+};
 pub use self::{
-    clock::LootClock,
     events::{BeforeDrops, DropEvent, LootRolled, OffersRolled},
     log::LootLog,
     opening::Opening,
-    pending::LootOwner,
     runtime::LootSettings,
-    seed::LootSeed,
 };
-pub(crate) use self::{
-    clock::now,
-    handoff::RollHandoff,
-    offers::{OfferQueue, roll_offers},
-    pending::{Delivery, Participant, PendingRoll},
-    position::remember_parent,
-    queue::{RollQueue, roll_first},
-    roll::{claim_item, edit_memory},
-    runtime::{GameRng, LootRuntime},
-    seed::{restore_seed, sync_seed},
-    undelivered::DropMailbox,
+use crate::{
+    players::settle,
+    run::{LootClock, LootRun, RunReplaced, advance_clock},
+    sets::{LootSystems, add_to_roll},
 };
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub(crate) use self::{events::send_events, pending::find_owner};
-use super::{lifecycle, sets::LootSystems};
-use crate::LootId;
 
 pub(crate) struct RollingPlugin {
     pub(crate) schedule: InternedScheduleLabel,
@@ -49,42 +44,44 @@ pub(crate) struct RollingPlugin {
 
 impl Plugin for RollingPlugin {
     fn build(&self, app: &mut App) {
-        lifecycle::on_insert::<LootId>(app, undelivered::on_id_inserted);
-        lifecycle::on_insert::<LootId>(app, sync_seed);
-        lifecycle::on_insert::<LootSeed>(app, sync_seed);
-        lifecycle::on_remove::<LootSeed>(app, seed::on_seed_removed);
         app.init_resource::<LootSettings>()
-            .init_resource::<RollQueue>()
-            .init_resource::<OfferQueue>()
-            .init_resource::<DropMailbox>()
             .init_resource::<position::DespawnedParents>()
             .add_message::<DropEvent>()
             .add_message::<LootRolled>()
             .add_message::<OffersRolled>()
-            .register_type::<LootOwner>()
+            .register_type::<LootRun>()
             .register_type::<LootSettings>()
             .register_type::<LootClock>()
             .register_type::<LootLog>()
-            .register_type::<LootSeed>()
             .register_type::<DropEvent>()
             .register_type::<LootRolled>()
             .register_type::<OffersRolled>()
             .add_observer(log::record_reload)
-            .add_systems(
-                self.schedule,
-                (
-                    clock::advance.in_set(LootSystems::Detect),
-                    (
-                        undelivered::deliver.run_if(undelivered::may_deliver),
-                        queue::roll_pending.run_if(queue::has_pending),
-                        offers::roll_requested.run_if(offers::has_requests),
-                        queue::remove_temporary_state,
-                    )
-                        .chain()
-                        .in_set(LootSystems::Roll)
-                        // Observers need the whole world. A game orders its systems against the set.
-                        .ambiguous_with_all(),
-                ),
-            );
+            .add_observer(runtime::check_facts_again)
+            .add_observer(discard_messages)
+            .add_systems(self.schedule, advance_clock.in_set(LootSystems::Detect));
+        add_to_roll(app, self.schedule, || roll_all);
     }
+}
+
+/// This needs the whole world, because it triggers observers between the rolls.
+fn roll_all(world: &mut World) {
+    settle(world);
+    undelivered::deliver(world);
+    queue::roll_pending(world);
+    offers::roll_requested(world);
+    world.resource_mut::<LootRun>().forget_despawned();
+    world.resource_mut::<position::DespawnedParents>().0.clear();
+}
+
+/// A reader that runs early in the frame must not give the new run a drop of the old one.
+fn discard_messages(
+    _: On<RunReplaced>,
+    mut drops: ResMut<Messages<DropEvent>>,
+    mut rolls: ResMut<Messages<LootRolled>>,
+    mut offers: ResMut<Messages<OffersRolled>>,
+) {
+    drops.clear();
+    rolls.clear();
+    offers.clear();
 }

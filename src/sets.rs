@@ -1,6 +1,12 @@
 //! The plugin's system sets.
 
-use bevy::prelude::*;
+use bevy::{
+    ecs::{
+        schedule::{InternedScheduleLabel, ScheduleLabel},
+        system::ScheduleSystem,
+    },
+    prelude::*,
+};
 
 /// The plugin's system sets.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +25,33 @@ pub enum LootSystems {
     /// Rolls the pending deaths and openings in order, and sends their events.
     ///
     /// Runs in the plugin's schedule. Order a system after it to read drops in the frame of the
-    /// death.
+    /// death. If that is a fixed schedule, it runs in `PostUpdate` while time is paused.
     Roll,
+}
+
+/// Adds systems to [`LootSystems::Roll`].
+pub(crate) fn add_to_roll<M, S: IntoScheduleConfigs<ScheduleSystem, M>>(
+    app: &mut App,
+    schedule: InternedScheduleLabel,
+    systems: impl Fn() -> S,
+) {
+    // They trigger observers, which need the whole world. A game orders its systems against the set.
+    let in_set = || systems().in_set(LootSystems::Roll).ambiguous_with_all();
+    app.add_systems(schedule, in_set());
+
+    // A fixed schedule does not run on a pause screen, where a game still opens chests and shops.
+    let fixed = [
+        FixedFirst.intern(),
+        FixedPreUpdate.intern(),
+        FixedUpdate.intern(),
+        FixedPostUpdate.intern(),
+        FixedLast.intern(),
+    ];
+    if fixed.contains(&schedule) {
+        app.add_systems(PostUpdate, in_set().run_if(is_paused));
+    }
+}
+
+fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {
+    time.is_some_and(|time| time.effective_speed() == 0.0)
 }

@@ -2,6 +2,7 @@
 
 mod asset;
 mod background;
+mod check;
 mod joined;
 mod library;
 mod link;

@@ -1,125 +1,131 @@
 //! Moves one player's state out of the world and into it.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::{ActorExt, hash_text};
 
-use bevy_loot_core::internal::ActorExt;
-
-use super::{
-    players::{self, StateStore},
-    rolling::{self, Delivery, DropMailbox, LootRuntime, OfferQueue, PendingRoll, RollQueue},
-    save,
-};
 use crate::{
-    Actor, LootId, Pity,
+    Actor, LootId, Pity, deaths,
+    players::{self, IdIndex},
+    rolling,
+    run::{self, Delivery, LootRun, PendingRoll, StateKey},
+    save,
     state::{PlayerLoot, WaitingRoll},
 };
 
 pub(crate) fn copy(world: &World, id: &LootId) -> PlayerLoot {
-    let run = world.resource::<LootRuntime>().roller.state();
-    let loot = run.copy_player(id, players::state_of_id(world, id));
-    with_pending_drops(world, loot)
+    let state = world.resource::<LootRun>().state();
+    with_pending_drops(
+        world,
+        state.copy_player(id, players::state_of_id(world, id)),
+    )
 }
 
 pub(crate) fn take(world: &mut World, id: &LootId) -> PlayerLoot {
     debug!("taking the state of {id:?}");
     finish_rolls(world, id);
     let state = players::state_of_id(world, id);
-    let mut runtime = world.resource_mut::<LootRuntime>();
-    let loot = runtime.roller.state_mut().take_player(id, state);
+    let loot = world
+        .resource_mut::<LootRun>()
+        .state_mut()
+        .take_player(id, state);
     let loot = with_pending_drops(world, loot);
     clear(world, id);
     loot
 }
 
 fn with_pending_drops(world: &World, mut loot: PlayerLoot) -> PlayerLoot {
-    loot.undelivered = world.resource::<DropMailbox>().get(&loot.id).to_vec();
-    let queue = world.resource::<RollQueue>().iter();
-    let shares = queue.filter_map(|pending| share_of(world, pending, &loot.id));
+    let run = world.resource::<LootRun>();
+    loot.undelivered = run.mailbox.get(&StateKey::Id(loot.id.clone())).to_vec();
+    let shares = run
+        .pending
+        .iter()
+        .filter_map(|pending| share_of(world, pending, &loot.id));
     loot.waiting = shares.collect();
     loot
 }
 
-pub(crate) fn put(world: &mut World, loot: PlayerLoot) {
-    let id = &loot.id;
+pub(crate) fn put(world: &mut World, mut loot: PlayerLoot) {
+    let id = loot.id.clone();
     debug!("putting the state of {id:?}");
-    world.resource_mut::<DropMailbox>().remove(id);
-    // The row's pending deaths may be copies of this world's. If it has none, these are new kills.
-    if !loot.waiting.is_empty() {
-        remove_from_rolls(world, id);
+    // A login can be retried.
+    if !loot.waiting.is_empty() || !loot.undelivered.is_empty() {
+        let row = format!("{:016x}", hash_text(&loot.to_json()));
+        let paid_rows = &mut world.resource_mut::<LootRun>().into_inner().paid_rows;
+        if paid_rows.insert(id.clone(), row.clone()) == Some(row) {
+            return;
+        }
     }
-    let mut runtime = world.resource_mut::<LootRuntime>();
-    runtime.roller.state_mut().put_player(&loot);
-    players::replace_state_of_id(world, id, Some(loot.state));
-    if let Some(owner) = world.resource::<StateStore>().owner(id) {
-        rolling::sync_seed(&mut world.into(), owner);
-    }
+    // The row may be a copy from this world, whose pending drops are still here.
+    let here = with_pending_drops(world, PlayerLoot::new(id.clone()));
+    remove_matches(&mut loot.undelivered, &here.undelivered, PartialEq::eq);
+    remove_matches(&mut loot.waiting, &here.waiting, is_same_death);
 
-    let mut mailbox = world.resource_mut::<DropMailbox>();
+    let now = run::now(world);
+    let run = world.resource_mut::<LootRun>().into_inner();
+    run.state_mut().put_player(&loot);
     for drops in loot.undelivered {
-        mailbox.add(drops);
+        run.mailbox.add(drops);
     }
     for mut roll in loot.waiting {
         // The other world's clock may be far ahead, which would empty this world's pools.
-        roll.clock = roll.clock.min(rolling::now(world));
-        let pending = save::load_roll(&mut world.resource_mut(), roll);
-        world.resource_mut::<RollQueue>().push_back(pending);
+        roll.clock = roll.clock.min(now);
+        save::load_roll(run, roll);
     }
-    world.flush();
+    players::replace_state_of_id(world, &id, Some(loot.state));
+}
+
+/// Removes one item from `list` for each of `others` that it matches.
+fn remove_matches<T>(list: &mut Vec<T>, others: &[T], is_same: fn(&T, &T) -> bool) {
+    for other in others {
+        if let Some(index) = list.iter().position(|item| is_same(item, other)) {
+            list.remove(index);
+        }
+    }
+}
+
+/// The players' state is left out, because it changes while a death waits.
+fn is_same_death(a: &WaitingRoll, b: &WaitingRoll) -> bool {
+    let (first, second) = (&a.encounter, &b.encounter);
+    (a.table, a.clock, a.position, &a.extra_tables)
+        == (b.table, b.clock, b.position, &b.extra_tables)
+        && (
+            first.occasion,
+            &first.world,
+            &first.source.id,
+            &first.source.facts,
+        ) == (
+            second.occasion,
+            &second.world,
+            &second.source.id,
+            &second.source.facts,
+        )
 }
 
 pub(crate) fn forget(world: &mut World, id: &LootId) {
     debug!("forgetting the state of {id:?}");
     finish_rolls(world, id);
-    let mut runtime = world.resource_mut::<LootRuntime>();
-    runtime.roller.state_mut().forget(id);
+    world.resource_mut::<LootRun>().state_mut().forget(id);
     clear(world, id);
 }
 
 pub(crate) fn restart(world: &mut World, id: &LootId) {
     debug!("restarting the run of {id:?}");
     finish_rolls(world, id);
-    let mut runtime = world.resource_mut::<LootRuntime>();
-    runtime.roller.state_mut().restart_player(id);
+    world
+        .resource_mut::<LootRun>()
+        .state_mut()
+        .restart_player(id);
     clear(world, id);
 }
 
 /// Removes what the plugin keeps for an id, after the engine has removed its own part.
 fn clear(world: &mut World, id: &LootId) {
-    world.resource_mut::<DropMailbox>().remove(id);
-    let mut offers = world.resource_mut::<OfferQueue>();
-    offers.retain(|request| request.player_index(id).is_none());
-    remove_from_rolls(world, id);
-    players::replace_state_of_id(world, id, None);
-    if let Some(owner) = world.resource::<StateStore>().owner(id) {
-        rolling::restore_seed(world, owner);
-    }
-}
-
-/// Rolls the queue up to the last roll that `id` takes part in, as far as its tables are loaded.
-/// The drops of `id` go to the mailbox.
-fn finish_rolls(world: &mut World, id: &LootId) {
-    let takes_part =
-        |roll: &PendingRoll| roll.source.id() == Some(id) || roll.player_index(id).is_some();
-    let Some(last) = world.resource::<RollQueue>().iter().rposition(takes_part) else {
-        return;
-    };
-    world.resource_scope(|world, mut queue: Mut<RollQueue>| {
-        let mailbox = world.resource::<DropMailbox>();
-        for player in queue.range_mut(..=last).flat_map(|roll| &mut roll.players) {
-            // Another player's new drops must not overtake those that are in the mailbox.
-            if let Some(player_id) = player.id()
-                && (player_id == id || !mailbox.get(player_id).is_empty())
-            {
-                player.delivery = Delivery::Keep;
-            }
-        }
-    });
-    rolling::roll_first(world, last + 1);
-}
-
-/// Removes a player's share of each pending roll.
-fn remove_from_rolls(world: &mut World, id: &LootId) {
-    world.resource_mut::<RollQueue>().retain_mut(|pending| {
+    let mut run = world.resource_mut::<LootRun>();
+    run.mailbox.take(&StateKey::Id(id.clone()));
+    run.paid_rows.remove(id);
+    run.offers
+        .retain(|request| request.player_index(id).is_none());
+    run.pending.retain_mut(|pending| {
         let Some(index) = pending.player_index(id) else {
             return true;
         };
@@ -127,13 +133,45 @@ fn remove_from_rolls(world: &mut World, id: &LootId) {
         let mut players = pending.players.iter();
         players.any(|player| player.delivery != Delivery::Discard)
     });
+    if let Some(owner) = world.resource::<IdIndex>().owner(id) {
+        players::restore_seed(world, owner);
+    }
+    players::replace_state_of_id(world, id, None);
+}
+
+/// Rolls the queue up to the last roll that `id` takes part in, as far as its tables are loaded.
+/// The drops of `id` go to the mailbox.
+fn finish_rolls(world: &mut World, id: &LootId) {
+    players::settle(world);
+    deaths::detect_now(world);
+    rolling::sort_found_deaths(world);
+    let LootRun {
+        pending, mailbox, ..
+    } = world.resource_mut::<LootRun>().into_inner();
+    let takes_part =
+        |roll: &PendingRoll| roll.source.id() == Some(id) || roll.player_index(id).is_some();
+    let Some(last) = pending.iter().rposition(takes_part) else {
+        return;
+    };
+    for player in pending
+        .range_mut(..=last)
+        .flat_map(|roll| &mut roll.players)
+    {
+        // Another player's new drops must not overtake those that are in the mailbox.
+        if let Some(key @ StateKey::Id(player_id)) = &player.key
+            && (player_id == id || !mailbox.get(key).is_empty())
+        {
+            player.delivery = Delivery::Keep;
+        }
+    }
+    rolling::roll_first(world, last + 1);
 }
 
 /// A copy of a pending roll that gives drops only to `id`. The other players stay in it without
 /// their ids and state, so that the party has the same size and facts.
 fn share_of(world: &World, pending: &PendingRoll, id: &LootId) -> Option<WaitingRoll> {
     let own_index = pending.player_index(id)?;
-    let mut roll = save::save_roll(world, pending)?;
+    let mut roll = save::save_roll(world, pending, &[])?;
     roll.absent.clear();
     for (index, player) in roll.encounter.players.iter_mut().enumerate() {
         if index != own_index {

@@ -65,11 +65,13 @@ impl Default for ByHand {
 }
 
 impl ByHand {
+    /// Gives `drop` an index into [`ENTRIES`] and an amount.
     #[inline]
-    pub fn kill(&mut self, mut drop: impl FnMut(&'static str, u32)) {
+    pub fn kill(&mut self, mut drop: impl FnMut(usize, u32)) {
         for _ in 0..3 {
-            let entry = &ENTRIES[self.index.sample(&mut self.rng)];
-            drop(entry.item, self.rng.random_range(entry.least..=entry.most));
+            let index = self.index.sample(&mut self.rng);
+            let entry = &ENTRIES[index];
+            drop(index, self.rng.random_range(entry.least..=entry.most));
         }
     }
 }
@@ -92,17 +94,18 @@ impl Default for ByHandWithPity {
 
 impl ByHandWithPity {
     #[inline]
-    pub fn kill(&mut self, misses: &mut u32, mut drop: impl FnMut(&'static str, u32)) {
+    pub fn kill(&mut self, misses: &mut u32, mut drop: impl FnMut(usize, u32)) {
         for _ in 0..3 {
             *misses += 1;
             let chance = 0.03 + 0.06 * f64::from(misses.saturating_sub(39));
-            let entry = if *misses >= 60 || self.rng.random::<f64>() < chance {
+            let index = if *misses >= 60 || self.rng.random::<f64>() < chance {
                 *misses = 0;
-                &ENTRIES[4]
+                4
             } else {
-                &ENTRIES[self.others.sample(&mut self.rng)]
+                self.others.sample(&mut self.rng)
             };
-            drop(entry.item, self.rng.random_range(entry.least..=entry.most));
+            let entry = &ENTRIES[index];
+            drop(index, self.rng.random_range(entry.least..=entry.most));
         }
     }
 }

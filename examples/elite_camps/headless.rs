@@ -10,8 +10,8 @@ use bevy::{
     time::TimeUpdateStrategy,
 };
 use bevy_loot::{
+    analysis::consistency::normal_range,
     format::{percent, printable},
-    inspector::normal_range,
     prelude::*,
 };
 

@@ -116,9 +116,9 @@ fn update_party(
             // The plugin keeps the counters of a `LootId` until an entity has that id again.
             member.despawn();
         } else if switches.pity {
-            member.insert_if_new(Pity::default());
+            member.remove::<NoPity>().insert_if_new(Pity::default());
         } else {
-            member.remove::<Pity>();
+            member.remove::<Pity>().insert(NoPity);
         }
     }
 }

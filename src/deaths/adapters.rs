@@ -7,17 +7,21 @@ use std::sync::Arc;
 
 use bevy::{
     ecs::{
-        entity_disabling::Disabled, schedule::InternedScheduleLabel, system::ScheduleSystem,
+        change_detection::Tick,
+        component::ComponentId,
+        entity_disabling::{DefaultQueryFilters, Disabled},
+        schedule::InternedScheduleLabel,
+        system::{ScheduleSystem, SystemChangeTick, SystemId},
         world::DeferredWorld,
     },
     prelude::*,
 };
-use bevy_loot_core::internal::{IndexMap, IndexSet};
+use bevy_loot_core::internal::IndexSet;
 
 use super::slain::Slain;
 use crate::{
     lifecycle,
-    rolling::{RollQueue, remember_parent},
+    rolling::{enqueue, remember_parent},
     sets::LootSystems,
 };
 
@@ -29,12 +33,17 @@ type AdapterIndex = usize;
 #[derive(Resource, Default)]
 struct DeathAdapters {
     checks: Vec<IsDeadFn>,
-    /// The corpses that have lost an adapted component since the last `Detect`. They stay dead until
-    /// then, because the game may be replacing one sign of death with another.
-    lost_component: IndexMap<Entity, AdapterIndex>,
+    /// The disabling components that have observers.
+    disabling: Vec<ComponentId>,
     /// The entities that were disabled or enabled since the last `Detect`. Its queries skip a disabled
     /// entity, and so miss its changes.
     toggled: IndexSet<Entity>,
+    /// When the latest `Detect` began.
+    detect_tick: Tick,
+    /// Every change before this has been turned into a `Slain`, if it was a death.
+    seen_tick: Tick,
+    /// Copies of the systems that find deaths, for use outside of `Detect`.
+    on_demand: Vec<SystemId>,
     /// The plugin's schedule, once the plugin has been added.
     schedule: Option<InternedScheduleLabel>,
     /// The systems that wait for the schedule to be known.
@@ -53,11 +62,31 @@ impl DeathAdapters {
 }
 
 pub(super) fn setup(app: &mut App, schedule: InternedScheduleLabel) {
-    app.add_systems(schedule, recheck_entities.in_set(LootSystems::Detect));
+    let mark_seen = |mut adapters: ResMut<DeathAdapters>| adapters.seen_tick = adapters.detect_tick;
+    app.add_systems(
+        schedule,
+        (
+            recheck_entities.in_set(LootSystems::Detect),
+            mark_seen.in_set(LootSystems::Roll).ambiguous_with_all(),
+        ),
+    );
     let mut adapters = app.world_mut().get_resource_or_init::<DeathAdapters>();
     adapters.schedule = Some(schedule);
     for system in std::mem::take(&mut adapters.early_systems) {
-        app.add_systems(schedule, system.in_set(LootSystems::Detect));
+        add_check(app, schedule, system);
+    }
+}
+
+fn add_check(app: &mut App, schedule: InternedScheduleLabel, system: ScheduleSystem) {
+    let system = system.in_set(LootSystems::Detect);
+    app.add_systems(schedule, system.after_ignore_deferred(recheck_entities));
+}
+
+/// Finds the deaths that `Detect` has not seen yet.
+pub(crate) fn detect_now(world: &mut World) {
+    for system in world.resource::<DeathAdapters>().on_demand.clone() {
+        // This fails only if the system is running already.
+        _ = world.run_system(system);
     }
 }
 
@@ -86,31 +115,52 @@ pub(crate) fn add_death_adapter<C: Component>(
             }
         }
     };
+    let on_demand = app.register_system(check_changed.clone());
+    let mut adapters = app.world_mut().resource_mut::<DeathAdapters>();
+    adapters.on_demand.push(on_demand);
     let system: ScheduleSystem = Box::new(IntoSystem::into_system(check_changed));
     if let Some(schedule) = adapters.schedule {
-        app.add_systems(schedule, system.in_set(LootSystems::Detect));
+        add_check(app, schedule, system);
     } else {
         adapters.early_systems.push(system);
     }
 
     if index == 0 {
-        lifecycle::on_insert_after_spawn::<Disabled>(app, on_disabled);
-        lifecycle::on_remove::<Disabled>(app, recheck_later);
+        // Another plugin may add a disabling component later.
+        observe_disabling(app.world_mut());
+        app.add_systems(PreStartup, observe_disabling.ambiguous_with_all());
         lifecycle::on_despawn::<Children>(app, remember_parent);
     }
     lifecycle::on_insert::<C>(app, move |world, entity| on_inserted(world, entity, index));
-    lifecycle::on_remove::<C>(app, move |world, entity| on_removed(world, entity, index));
+    lifecycle::on_remove::<C>(app, move |world, entity| {
+        let ticks = world.entity(entity).get_change_ticks::<C>();
+        on_removed(world, entity, index, ticks.map(|ticks| ticks.changed));
+    });
     lifecycle::on_despawn::<C>(app, move |world, entity| on_despawned(world, entity, index));
 }
 
-fn recheck_entities(mut adapters: ResMut<DeathAdapters>, mut commands: Commands) {
-    let DeathAdapters {
-        lost_component,
-        toggled,
-        ..
-    } = &mut *adapters;
-    let corpses = lost_component.drain(..).map(|(entity, _)| entity);
-    for entity in corpses.chain(toggled.drain(..)) {
+fn observe_disabling(world: &mut World) {
+    let filters = world.resource::<DefaultQueryFilters>();
+    for component in filters.disabling_ids().collect::<Vec<_>>() {
+        let mut adapters = world.resource_mut::<DeathAdapters>();
+        if !adapters.disabling.contains(&component) {
+            adapters.disabling.push(component);
+            lifecycle::on_toggle(world, component, on_disabled, recheck_later);
+        }
+    }
+}
+
+fn recheck_entities(
+    mut adapters: ResMut<DeathAdapters>,
+    corpses: Query<(Entity, &Slain), (Changed<Slain>, Allow<Disabled>)>,
+    ticks: SystemChangeTick,
+    mut commands: Commands,
+) {
+    adapters.detect_tick = ticks.this_run();
+    let in_doubt = corpses
+        .iter()
+        .filter_map(|(entity, slain)| slain.lost_sign.and(Some(entity)));
+    for entity in in_doubt.chain(adapters.toggled.drain(..)) {
         commands.queue(move |world: &mut World| update_slain(world, entity));
     }
 }
@@ -129,7 +179,14 @@ fn update_slain(world: &mut World, id: Entity) {
             debug!("{id} is alive again");
             world.entity_mut(id).remove::<Slain>();
         }
+        (_, Some(slain)) if slain.lost_sign.is_some() => set_lost_sign(&mut world.into(), id, None),
         _ => {}
+    }
+}
+
+fn set_lost_sign(world: &mut DeferredWorld, id: Entity, adapter: Option<AdapterIndex>) {
+    if let Some(mut slain) = world.get_mut::<Slain>(id) {
+        slain.lost_sign = adapter;
     }
 }
 
@@ -141,34 +198,33 @@ fn on_inserted(world: &mut DeferredWorld, id: Entity, adapter: AdapterIndex) {
     };
     let entity = world.entity(id);
     let mut checks = adapters.checks.iter().enumerate();
-    if adapters.lost_component.get(&id) == Some(&adapter)
-        && entity.get::<Slain>().is_some_and(|slain| slain.is_adapted)
+    let is_back = |slain: &Slain| slain.is_adapted && slain.lost_sign == Some(adapter);
+    if entity.get().is_some_and(is_back)
         && checks.all(|(index, is_dead)| index == adapter || is_dead(entity).is_none())
     {
-        let mut adapters = world.resource_mut::<DeathAdapters>();
-        adapters.lost_component.swap_remove(&id);
         world.commands().entity(id).try_remove::<Slain>();
     }
 }
 
 /// `Detect` would miss a death whose component is removed before it runs.
-fn on_removed(world: &mut DeferredWorld, id: Entity, adapter: AdapterIndex) {
+fn on_removed(world: &mut DeferredWorld, id: Entity, adapter: AdapterIndex, changed: Option<Tick>) {
+    let now = world.change_tick();
     let Some(adapters) = world.get_resource::<DeathAdapters>() else {
         return;
     };
     let entity = world.entity(id);
     match entity.get::<Slain>() {
-        Some(slain) if slain.is_adapted => {}
-        Some(_) => return,
+        Some(slain) if slain.is_adapted => set_lost_sign(world, id, Some(adapter)),
+        Some(_) => {}
+        // That death has dropped. A rollback may remove its `Slain` before its marker.
+        None if changed.is_some_and(|tick| adapters.seen_tick.is_newer_than(tick, now)) => {}
         None => {
-            let Some((_, slain)) = adapters.find_death(entity) else {
-                return;
-            };
-            world.commands().entity(id).try_insert_if_new(slain);
+            if let Some((_, mut slain)) = adapters.find_death(entity) {
+                slain.lost_sign = Some(adapter);
+                world.commands().entity(id).try_insert_if_new(slain);
+            }
         }
     }
-    let mut adapters = world.resource_mut::<DeathAdapters>();
-    adapters.lost_component.insert(id, adapter);
 }
 
 /// A game that pools its monsters disables them as they die, and may refill their health at once.
@@ -198,6 +254,6 @@ fn on_despawned(world: &mut DeferredWorld, id: Entity, adapter: AdapterIndex) {
         && reporter == adapter
         && let Some(roll) = slain.capture(world, id)
     {
-        world.resource_mut::<RollQueue>().push_back(roll);
+        enqueue(world, roll, false);
     }
 }

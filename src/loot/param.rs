@@ -11,16 +11,18 @@ use super::{
     odds_cache::{OddsCache, OddsRequest},
 };
 use crate::{
-    Diagnostic, Diagnostics, Encounter, ItemId, Lookup, LootState, Odds, Pity, Symbol, Table,
-    TableStatus,
+    Actor, Diagnostic, Diagnostics, Encounter, ItemId, Lookup, LootState, Odds, Pity, Symbol,
+    Table, TableStatus,
     format::TablePath,
     odds::{OddsOptions, PityMeter, PityOdds},
     players::PlayerCache,
     roll::Rolled,
-    rolling::{LootRuntime, RollHandoff, RollQueue},
+    rolling::LootRuntime,
+    run::{LootRun, RollHandoff, StateKey},
     state::{DeckLevel, LootMemory, StockLevel},
     table::ItemInfo,
     tables::{JoinedTables, LootLibrary, TablePaths, TableRef, no_asset_error},
+    warnings::Warnings,
 };
 
 /// Reads tables, odds, pity meters and the state of the run.
@@ -47,7 +49,8 @@ pub struct Loot<'w> {
     joined: Res<'w, JoinedTables>,
     players: Res<'w, PlayerCache>,
     runtime: Res<'w, LootRuntime>,
-    queue: Res<'w, RollQueue>,
+    run: Res<'w, LootRun>,
+    warnings: Res<'w, Warnings>,
     handoff: Option<Res<'w, RollHandoff>>,
     odds: Res<'w, OddsCache>,
     meters: Res<'w, MeterCache>,
@@ -132,7 +135,7 @@ impl Loot<'_> {
     /// The number of deaths and openings that have not been rolled yet.
     #[doc(alias = "pending")]
     pub fn waiting(&self) -> usize {
-        self.queue.len() + self.handoff.as_ref().map_or(0, |handoff| handoff.waiting)
+        self.run.pending.len() + self.handoff.as_ref().map_or(0, |handoff| handoff.waiting)
     }
 
     /// Whether a table is normally rolled as a death or as an opening.
@@ -143,7 +146,7 @@ impl Loot<'_> {
 
     /// The run's seed, clock and kill counts.
     pub fn state(&self) -> &LootState {
-        self.runtime.roller.state()
+        self.run.state()
     }
 
     /// The entities with [`Pity`], and those with other loot components and no table.
@@ -160,7 +163,12 @@ impl Loot<'_> {
     pub fn encounter(&self, player: impl Into<Option<Entity>>) -> Encounter {
         let players = player
             .into()
-            .map(|player| self.players.actor(player).cloned().unwrap_or_default())
+            .map(|player| {
+                self.players
+                    .actor(player)
+                    .cloned()
+                    .unwrap_or_else(Actor::player)
+            })
             .into_iter()
             .collect();
         Encounter::new(
@@ -169,6 +177,48 @@ impl Loot<'_> {
             default(),
             players,
         )
+    }
+
+    /// Gives a kill without a killer the state that such kills share, as a real roll does.
+    fn with_killer(&self, encounter: &Encounter) -> Encounter {
+        let mut encounter = encounter.clone();
+        if encounter.players.is_empty() {
+            let source = &encounter.source;
+            let mut state = self.run.copy_kept(&StateKey::Nobody);
+            state.pity = source
+                .pity
+                .is_none()
+                .then(|| state.pity.unwrap_or_default());
+            state.owned = source.owned.clone().or(state.owned);
+            if !source.memory.is_empty() {
+                state.memory = source.memory.clone();
+            }
+            encounter.players.push(Actor::default().with_state(state));
+        }
+        encounter
+    }
+
+    /// Warns about a name that a table does not have.
+    fn warn_about(&self, table: &Table, kind: &str, name: &str) {
+        let path = table.path();
+        let message = || format!("{path} has no {kind} `{name}`");
+        self.warnings.once((path, kind, name), message);
+    }
+
+    /// Looks something up by its name, with a warning if the table does not have it.
+    fn look_up<T>(
+        &self,
+        table: impl Into<TableRef>,
+        kind: &str,
+        name: impl Lookup<Symbol>,
+        find: impl FnOnce(&Table, Symbol) -> Option<T>,
+    ) -> Option<T> {
+        let table = &*self.whole_table(table)?;
+        let found = name.lookup().ok().and_then(|name| find(table, name));
+        if found.is_none() {
+            self.warn_about(table, kind, text_of(&name));
+        }
+        found
     }
 
     /// The odds to show in the game: long-run odds with this player's facts and pity, without hidden
@@ -249,14 +299,17 @@ impl Loot<'_> {
     ) -> Option<OddsRequest> {
         let table = &*self.whole_table(table)?;
         let kills = self.state().kills(table.id(), encounter.player_id(0));
-        let encounter = self.state().encounter_for_odds(table, encounter);
+        let encounter = self
+            .state()
+            .encounter_for_odds(table, &self.with_killer(encounter));
         Some(self.odds.request(table, &encounter, options, kills))
     }
 
     /// A player's pity meter for one counter: the misses, the next chance and the draws that remain.
     ///
     /// It solves no odds, so it can be called for every player in every frame. Returns `None` if the
-    /// table is not ready, the player has no [`Pity`], or no rule can draw the counter.
+    /// table is not ready, the player has [`NoPity`](crate::plugin::NoPity), or no rule
+    /// can draw the counter.
     #[doc(alias = "pity meter", alias = "pity bar")]
     pub fn meter(
         &self,
@@ -264,13 +317,22 @@ impl Loot<'_> {
         player: Entity,
         counter: impl Lookup<Symbol>,
     ) -> Option<PityMeter> {
+        let table = &*self.whole_table(table)?;
         let (prepared, pity) = self.prepare_meters(table, player)?;
+        if !counter
+            .lookup()
+            .is_ok_and(|name| prepared.counters.contains(&name))
+        {
+            self.warn_about(table, "pity counter", text_of(&counter));
+        }
         prepared.meters.meter(counter, pity)
     }
 
     /// A player's [`meter`](Self::meter) for each counter of a table.
     pub fn meters(&self, table: impl Into<TableRef>, player: Entity) -> Vec<PityMeter> {
-        let Some((prepared, pity)) = self.prepare_meters(table, player) else {
+        let table = self.whole_table(table);
+        let Some((prepared, pity)) = table.and_then(|table| self.prepare_meters(&table, player))
+        else {
             return Vec::new();
         };
         let counters = prepared.counters.iter();
@@ -279,12 +341,7 @@ impl Loot<'_> {
             .collect()
     }
 
-    fn prepare_meters(
-        &self,
-        table: impl Into<TableRef>,
-        player: Entity,
-    ) -> Option<(Arc<TableMeters>, &Pity)> {
-        let table = &*self.whole_table(table)?;
+    fn prepare_meters(&self, table: &Table, player: Entity) -> Option<(Arc<TableMeters>, &Pity)> {
         let actor = self.players.actor(player)?;
         let pity = actor.pity.as_ref()?;
         let kills = self.state().kills(table.id(), actor.id.as_ref());
@@ -324,7 +381,9 @@ impl Loot<'_> {
         table: impl Into<TableRef>,
         pool: impl Lookup<Symbol>,
     ) -> Option<StockLevel> {
-        self.state().stock(&*self.whole_table(table)?, pool)
+        self.look_up(table, "pool", pool, |table, pool| {
+            self.state().stock(table, pool)
+        })
     }
 
     /// The value that a roll of `table` would now read from a variable. For one of the world, `player`
@@ -335,11 +394,10 @@ impl Loot<'_> {
         player: impl Into<Option<Entity>>,
         name: impl Lookup<Symbol>,
     ) -> Option<i64> {
-        self.state().variable(
-            &*self.whole_table(table)?,
-            name,
-            &self.memory(player.into()),
-        )
+        let own = self.memory(player.into());
+        self.look_up(table, "variable", name, |table, name| {
+            self.state().variable(table, name, &own)
+        })
     }
 
     /// What is left in a deck that `table` draws from.
@@ -350,15 +408,17 @@ impl Loot<'_> {
         player: impl Into<Option<Entity>>,
         name: impl Lookup<Symbol>,
     ) -> Option<DeckLevel> {
-        self.state().deck(
-            &*self.whole_table(table)?,
-            name,
-            &self.memory(player.into()),
-        )
+        let own = self.memory(player.into());
+        self.look_up(table, "deck", name, |table, name| {
+            self.state().deck(table, name, &own)
+        })
     }
 
     fn memory(&self, player: Option<Entity>) -> LootMemory {
-        let actor = player.and_then(|player| self.players.actor(player));
+        let Some(player) = player else {
+            return self.run.copy_kept(&StateKey::Nobody).memory;
+        };
+        let actor = self.players.actor(player);
         actor.map(|actor| actor.memory.clone()).unwrap_or_default()
     }
 
@@ -387,18 +447,25 @@ impl Loot<'_> {
             return None;
         }
         let table = &*self.whole_table(table)?;
-        let mut encounter = encounter.clone();
+        let mut encounter = self.with_killer(encounter);
         // A real roll would give the players `OwnedItems`.
         for player in &mut encounter.players {
             player.owned.get_or_insert_default();
         }
         Some(
-            self.runtime
+            self.run
                 .roller
                 .look_ahead(table, &encounter)
                 .take(kills)
                 .collect(),
         )
+    }
+}
+
+fn text_of(name: &impl Lookup<Symbol>) -> &str {
+    match name.lookup() {
+        Ok(name) => name.as_str(),
+        Err(text) => text,
     }
 }
 

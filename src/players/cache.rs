@@ -19,18 +19,17 @@ use bevy::{
 use bevy_loot_core::internal::ActorExt;
 
 use super::{
+    despawned,
     facts::FactReader,
-    state::{HasState, read_state},
+    state::{HasState, NoPity, state_of_entity},
 };
-use crate::{
-    Actor, ItemId, LootFacts, LootId, Pity, lifecycle, state::OwnedItems, tables::LootTable,
-};
+use crate::{Actor, LootFacts, LootId, Pity, lifecycle, tables::LootTable};
 
 /// Monsters are left out, unless they have `Pity`.
 type IsPlayer = Or<(
     With<Pity>,
     (
-        Or<(HasState, With<LootFacts>, With<LootId>)>,
+        Or<(HasState, With<LootFacts>, With<LootId>, With<NoPity>)>,
         Without<LootTable>,
     ),
 )>;
@@ -59,6 +58,10 @@ impl PlayerCache {
             self.requested().insert(entity);
         }
         actor
+    }
+
+    pub(super) fn actor_mut(&mut self, entity: Entity) -> Option<&mut Actor> {
+        self.actors.get_mut(&entity)
     }
 
     pub(crate) fn players(&self) -> impl Iterator<Item = Entity> {
@@ -94,6 +97,7 @@ pub(crate) fn track_component<C: Component>(app: &mut App) {
         return;
     }
     reader.component_ids.push(id);
+    lifecycle::on_despawn::<C>(app, despawned::remember);
     lifecycle::on_remove::<C>(app, mark_if_cached);
     if C::Mutability::MUTABLE {
         app.add_systems(
@@ -131,29 +135,6 @@ pub(crate) fn update_cached_entities(world: &mut World, entities: impl Iterator<
 
 /// Bevy has no hook for a mutation, so this compares one change tick for each player. Comparing a
 /// whole chunk at once is several times faster than a `Changed` filter.
-/// Adds items to the `OwnedItems` of an entity, if it has that component.
-pub(crate) fn add_owned_items(
-    world: &mut World,
-    entity: Entity,
-    items: impl Iterator<Item = ItemId> + Clone,
-) {
-    let has_new = |owned: &OwnedItems| items.clone().any(|item| !owned.contains(item));
-    if !world.get::<OwnedItems>(entity).is_some_and(has_new) {
-        return;
-    }
-    // While the cache shares the set, an insert would copy all of it.
-    if let Some(actor) = world.resource_mut::<PlayerCache>().actors.get_mut(&entity) {
-        actor.owned = None;
-    }
-    let owned = world.get_mut::<OwnedItems>(entity).map(|mut owned| {
-        owned.extend(items);
-        owned.clone()
-    });
-    if let Some(actor) = world.resource_mut::<PlayerCache>().actors.get_mut(&entity) {
-        actor.owned = owned;
-    }
-}
-
 fn mark_changed<C: Component>(
     players: Query<(Entity, Ref<C>, Has<Disabled>), IsPlayer>,
     ticks: SystemChangeTick,
@@ -233,6 +214,7 @@ fn read_actor(world: &World, entity: Entity) -> Option<Actor> {
     let entity = world.get_entity(entity).ok()?;
     let facts = world.resource::<FactReader>().entity_facts(entity);
     let id = entity.get().cloned();
-    let actor = Actor::new(id, facts);
-    Some(actor.with_state(read_state(entity)))
+    let mut state = state_of_entity(world, entity);
+    state.pity = (!entity.contains::<NoPity>()).then(|| state.pity.unwrap_or_default());
+    Some(Actor::new(id, facts).with_state(state))
 }

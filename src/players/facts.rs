@@ -2,7 +2,12 @@
 
 use bevy::{ecs::component::ComponentId, prelude::*};
 
-use crate::{FactValue, LootFacts, Symbol};
+use super::state::{LootOwner, NoPity};
+use crate::{
+    FactValue, LootFacts, LootId, LootMemory, Pity, Symbol,
+    run::{Participant, StateKey},
+    state::OwnedItems,
+};
 
 /// The facts of the world. A formula looks for a name on the recipient and the source first.
 #[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq, Deref, DerefMut)]
@@ -22,20 +27,73 @@ type EntityFactFn = Box<dyn Fn(EntityRef<'_>) -> Option<FactValue> + Send + Sync
 type WorldFactFn = Box<dyn Fn(&World) -> Option<FactValue> + Send + Sync>;
 
 /// Reads facts, including those that the game provides from its own components and resources.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct FactReader {
     pub(crate) from_components: Vec<(Symbol, EntityFactFn)>,
     pub(crate) from_resources: Vec<(Symbol, WorldFactFn)>,
     /// Every component that gives an entity an id, a fact or state.
     pub(super) component_ids: Vec<ComponentId>,
+    known: KnownComponents,
+}
+
+/// To test for a component by its id is several times faster than by its type.
+struct KnownComponents {
+    id: ComponentId,
+    facts: ComponentId,
+    pity: ComponentId,
+    no_pity: ComponentId,
+    owned: ComponentId,
+    memory: ComponentId,
+    owner: ComponentId,
+}
+
+impl FromWorld for FactReader {
+    fn from_world(world: &mut World) -> Self {
+        Self {
+            from_components: Vec::new(),
+            from_resources: Vec::new(),
+            component_ids: Vec::new(),
+            known: KnownComponents {
+                id: world.register_component::<LootId>(),
+                facts: world.register_component::<LootFacts>(),
+                pity: world.register_component::<Pity>(),
+                no_pity: world.register_component::<NoPity>(),
+                owned: world.register_component::<OwnedItems>(),
+                memory: world.register_component::<LootMemory>(),
+                owner: world.register_component::<LootOwner>(),
+            },
+        }
+    }
 }
 
 impl FactReader {
-    /// Whether an entity has an id, a fact or state. Most monsters have none, and this is faster
-    /// than looking up each component by its type.
+    /// Whether an entity has an id, a fact or state.
     #[inline]
-    pub(crate) fn has_loot_components(&self, entity: EntityRef<'_>) -> bool {
+    pub(super) fn has_loot_components(&self, entity: EntityRef<'_>) -> bool {
         self.component_ids.iter().any(|id| entity.contains_id(*id))
+    }
+
+    #[inline]
+    pub(crate) fn has_owner(&self, entity: EntityRef<'_>) -> bool {
+        entity.contains_id(self.known.owner)
+    }
+
+    /// An entity as it is now.
+    #[inline]
+    pub(crate) fn participant(&self, entity: EntityRef<'_>) -> Participant {
+        let mut participant = Participant::plain(entity.id());
+        let known = &self.known;
+        if entity.contains_id(known.id) {
+            participant.key = entity.get().cloned().map(StateKey::Id);
+        }
+        if entity.contains_id(known.facts) || !self.from_components.is_empty() {
+            participant.facts = self.entity_facts(entity);
+        }
+        participant.refuses_pity = entity.contains_id(known.no_pity);
+        participant.has_pity = entity.contains_id(known.pity) && !participant.refuses_pity;
+        participant.has_owned_items = entity.contains_id(known.owned);
+        participant.has_memory = entity.contains_id(known.memory);
+        participant
     }
 
     #[inline]

@@ -1,15 +1,49 @@
-//! Maps a [`PlayerState`] to the components of an entity.
+//! Reads and writes a [`PlayerState`], in the components of an entity and in the [`LootRun`].
 //!
-//! To add a kind of state, add its field to `PlayerState`. The compiler then reports each function
-//! here. Also add its component to [`HasState`] and to `PlayersPlugin`.
+//! To add a kind of state, add its field to `PlayerState`, and its component here and to
+//! `PlayersPlugin`.
 
-use bevy::{ecs::component::Mutable, prelude::*};
-use bevy_loot_core::internal::{is_filled, state_of};
+use std::mem::take;
 
-use crate::{
-    LootMemory, Pity,
-    state::{ForcedDrops, OwnedItems, PlayerState},
+use bevy::{
+    ecs::{
+        component::Mutable, entity::MapEntities, entity_disabling::Disabled, system::SystemParam,
+    },
+    prelude::*,
 };
+use bevy_loot_core::internal::{initial_state, merge_states, state_of};
+use serde::{Deserialize, Serialize};
+
+use super::{cache::PlayerCache, ids::IdIndex};
+use crate::{
+    ItemId, LootId, LootMemory, Pity,
+    param::with_param,
+    run::{Delivery, LootRun, Participant, StateKey},
+    state::{ForcedDrops, OwnedItems, PlayerState},
+    tables::LootTable,
+};
+
+/// Turns pity off for a player, so that the plain chances apply. On a source, it turns pity off for
+/// all who roll it. The counters in a [`Pity`] stay as they are.
+///
+/// Without it, a killer gets a `Pity` from the first table that has pity.
+#[derive(
+    Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq,
+)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_loot::plugin"]
+pub struct NoPity;
+
+/// The player who owns an arrow, a pet or a trap. Its kills use that player's facts and pity, and
+/// that player gets the drops. An owner can have an owner too.
+///
+/// The arrow may be despawned on the hit, if the death follows in that frame or the next.
+#[derive(
+    Component, Reflect, MapEntities, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq,
+)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_loot::plugin::components"]
+pub struct LootOwner(#[entities] pub Entity);
 
 /// Matches an entity that has any component of a [`PlayerState`].
 pub(super) type HasState = Or<(
@@ -19,57 +53,279 @@ pub(super) type HasState = Or<(
     With<LootMemory>,
 )>;
 
-#[inline]
-pub(super) fn read_state(entity: EntityRef<'_>) -> PlayerState {
-    state_of(
+type StateComponents = (
+    Option<&'static mut Pity>,
+    Option<&'static mut OwnedItems>,
+    Option<&'static mut ForcedDrops>,
+    Option<&'static mut LootMemory>,
+);
+
+type IsUnnamed = (HasState, Without<LootId>, Without<LootTable>);
+
+/// Where a state is now.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Place {
+    Entity(Entity),
+    Kept(StateKey),
+    Nowhere,
+}
+
+/// The components that a roll may have changed.
+#[derive(Clone, Copy)]
+pub(crate) struct Changes {
+    pub(crate) pity: bool,
+    pub(crate) forced: bool,
+    pub(crate) memory: bool,
+}
+
+/// The state of every player and source.
+#[derive(SystemParam)]
+pub(crate) struct Players<'w, 's> {
+    pub(crate) run: ResMut<'w, LootRun>,
+    pub(crate) index: ResMut<'w, IdIndex>,
+    pub(crate) cache: ResMut<'w, PlayerCache>,
+    pub(super) states: Query<'w, 's, StateComponents, Allow<Disabled>>,
+    pub(super) ids: Query<'w, 's, &'static LootId, Allow<Disabled>>,
+    with_state: Query<'w, 's, Entity, (HasState, Allow<Disabled>)>,
+    unnamed: Query<'w, 's, (Entity, Has<Disabled>), IsUnnamed>,
+}
+
+pub(crate) fn with_players<T>(world: &mut World, use_players: impl FnOnce(&mut Players) -> T) -> T {
+    with_param::<Players, T>(world, |mut players| use_players(&mut players))
+}
+
+/// A copy of all the state of an entity.
+pub(crate) fn state_of_entity(world: &World, entity: EntityRef<'_>) -> PlayerState {
+    let held = state_of(
         entity.get().cloned(),
         entity.get().cloned(),
         entity.get().cloned().unwrap_or_default(),
         entity.get().cloned().unwrap_or_default(),
-    )
+    );
+    let id = entity.get().cloned();
+    let key = id.map_or(StateKey::Entity(entity.id()), StateKey::Id);
+    merge_states(held, world.resource::<LootRun>().copy_kept(&key))
 }
 
-/// Writes to the components that the entity has, and returns the fields that it has no component
-/// for. A field that is `None` is not written.
-#[inline]
-pub(super) fn write_state(entity: &mut EntityMut<'_>, state: PlayerState) -> PlayerState {
-    state_of(
-        state.pity.and_then(|pity| write_component(entity, pity)),
-        state.owned.and_then(|owned| write_component(entity, owned)),
-        write_component(entity, state.forced).unwrap_or_default(),
-        write_component(entity, state.memory).unwrap_or_default(),
-    )
-}
-
-/// Returns the value if the entity has no such component. An equal value is not marked as changed.
-#[inline]
-fn write_component<C: Component<Mutability = Mutable> + PartialEq>(
-    entity: &mut EntityMut<'_>,
-    value: C,
-) -> Option<C> {
-    let Some(mut component) = entity.get_mut::<C>() else {
-        return Some(value);
-    };
-    component.set_if_neq(value);
-    None
-}
-
-/// Inserts an empty component for each field of `state` that holds progress.
-pub(super) fn insert_components(mut entity: EntityCommands<'_>, state: &PlayerState) {
-    // Only the game inserts `Pity`: an entity without it plays without pity.
-    let PlayerState {
-        owned,
-        forced,
-        memory,
-        ..
-    } = state;
-    if is_filled(owned) {
-        entity.try_insert_if_new(OwnedItems::default());
+impl Players<'_, '_> {
+    /// The players that have state and no id, in the order that they got it.
+    ///
+    /// Disabled ones count only if none is enabled, so that a pool of spare entities does not hide
+    /// the real player.
+    pub(crate) fn unnamed(&self) -> Vec<Entity> {
+        let has_enabled = self.unnamed.iter().any(|(_, is_disabled)| !is_disabled);
+        let players = self.unnamed.iter();
+        let mut players: Vec<_> = players
+            .filter_map(|(entity, is_disabled)| (is_disabled != has_enabled).then_some(entity))
+            .collect();
+        players.sort_by_key(|entity| (self.index.rank(*entity), entity.index_u32()));
+        players
     }
-    if !forced.is_empty() {
-        entity.try_insert_if_new(ForcedDrops::default());
+
+    /// The living entity that holds the state of `key`.
+    #[inline]
+    pub(crate) fn holder(&self, key: &StateKey) -> Option<Entity> {
+        match key {
+            StateKey::Id(id) => self.index.owner(id),
+            StateKey::Entity(entity) => self.states.contains(*entity).then_some(*entity),
+            StateKey::Unnamed(place) => self.unnamed().get(*place).copied(),
+            StateKey::Nobody | StateKey::Saved(_) => None,
+        }
     }
-    if !memory.is_empty() {
-        entity.try_insert_if_new(LootMemory::default());
+
+    /// Finds a participant's state. One whose id has moved to a new entity gets that entity.
+    #[inline]
+    pub(crate) fn locate(&mut self, participant: &mut Participant, is_player: bool) -> Place {
+        let Some(key) = &participant.key else {
+            return Place::Nowhere;
+        };
+        if let Some(entity) = participant.entity {
+            self.prepare_for_roll(entity, key);
+        }
+        if let Some(holder) = self.holder(key) {
+            if is_player || participant.entity.is_none() {
+                participant.entity = Some(holder);
+            }
+            return Place::Entity(holder);
+        }
+        match key {
+            StateKey::Entity(entity) if !self.run.despawned.contains_key(entity) => {
+                if is_player {
+                    Place::Kept(StateKey::Nobody)
+                } else {
+                    Place::Nowhere
+                }
+            }
+            // A player from a save or from another world has not been spawned yet.
+            StateKey::Id(_) | StateKey::Unnamed(_) if is_player && participant.entity.is_none() => {
+                participant.delivery = Delivery::Keep;
+                Place::Kept(key.clone())
+            }
+            _ => Place::Kept(key.clone()),
+        }
+    }
+
+    /// Moves a state out of its place for one roll. [`put_back`](Self::put_back) must follow.
+    #[inline]
+    pub(crate) fn lend(&mut self, place: &Place) -> PlayerState {
+        fn lend<C: Default>(mut component: Mut<C>) -> C {
+            take(component.bypass_change_detection())
+        }
+        let entity = match place {
+            Place::Entity(entity) => *entity,
+            Place::Kept(key) => return self.run.take_kept(key),
+            Place::Nowhere => return default(),
+        };
+        let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
+        let state = state_of(
+            pity.map(lend),
+            owned.map(lend),
+            forced.map(lend).unwrap_or_default(),
+            memory.map(lend).unwrap_or_default(),
+        );
+        if self.run.kept.is_empty() {
+            return state;
+        }
+        let key = self.index.key(entity);
+        merge_states(state, self.run.take_kept(&key))
+    }
+
+    #[inline]
+    pub(crate) fn put_back(&mut self, place: Place, state: PlayerState, changes: Changes) {
+        fn put<C>(component: Option<Mut<C>>, value: C, has_changed: bool) -> Option<C> {
+            let Some(mut component) = component else {
+                return Some(value);
+            };
+            *component.bypass_change_detection() = value;
+            if has_changed {
+                component.set_changed();
+            }
+            None
+        }
+        let entity = match place {
+            Place::Entity(entity) => entity,
+            // A saved source is in only one roll.
+            Place::Nowhere | Place::Kept(StateKey::Saved(_)) => return,
+            Place::Kept(key) => return self.run.keep(key, state),
+        };
+        let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
+        let rest = state_of(
+            state.pity.and_then(|value| put(pity, value, changes.pity)),
+            state.owned.and_then(|value| put(owned, value, false)),
+            put(forced, state.forced, changes.forced).unwrap_or_default(),
+            put(memory, state.memory, changes.memory).unwrap_or_default(),
+        );
+        if rest != PlayerState::default() {
+            self.attach_later(entity, rest, changes.pity);
+        }
+    }
+
+    /// A copy of what is in the components of an entity.
+    pub(super) fn read(&self, entity: Entity) -> PlayerState {
+        let (pity, owned, forced, memory) = self.states.get(entity).unwrap_or_default();
+        state_of(
+            pity.cloned(),
+            owned.cloned(),
+            forced.cloned().unwrap_or_default(),
+            memory.cloned().unwrap_or_default(),
+        )
+    }
+
+    /// Writes to the components that the entity has, and returns the fields that it has no component
+    /// for. A field that is `None` is not written, and an equal value is not marked as changed.
+    pub(super) fn write(&mut self, entity: Entity, state: PlayerState) -> PlayerState {
+        fn write<C: Component<Mutability = Mutable> + PartialEq>(
+            component: Option<Mut<C>>,
+            value: C,
+        ) -> Option<C> {
+            let Some(mut component) = component else {
+                return Some(value);
+            };
+            component.set_if_neq(value);
+            None
+        }
+        let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
+        state_of(
+            state.pity.and_then(|value| write(pity, value)),
+            state.owned.and_then(|value| write(owned, value)),
+            write(forced, state.forced).unwrap_or_default(),
+            write(memory, state.memory).unwrap_or_default(),
+        )
+    }
+
+    /// Empties the components of an entity. It gets what is kept for it when it is next settled.
+    pub(super) fn reset(&mut self, entity: Entity) {
+        self.write(entity, initial_state());
+        self.index.mark_arrived(entity);
+    }
+
+    /// Resets every entity, or with `spare_sources` all that a save covers.
+    pub(crate) fn reset_all(&mut self, spare_sources: bool) {
+        let mut entities = if spare_sources {
+            self.unnamed()
+        } else {
+            self.with_state.iter().collect()
+        };
+        entities.extend(self.index.entities());
+        for entity in entities {
+            self.reset(entity);
+        }
+        self.run.outdated = self
+            .index
+            .former_owners()
+            .map(|entity| (entity, default()))
+            .collect();
+    }
+
+    /// Changes the variables and decks of a living entity.
+    pub(crate) fn edit_memory(&mut self, entity: Entity, edit: impl FnOnce(&mut LootMemory)) {
+        let place = self.place_of(entity);
+        let mut state = self.lend(&place);
+        edit(&mut state.memory);
+        let changes = Changes {
+            pity: false,
+            forced: false,
+            memory: true,
+        };
+        self.put_back(place, state, changes);
+    }
+
+    /// The place of the state of an entity that the game names.
+    pub(crate) fn place_of(&mut self, entity: Entity) -> Place {
+        let mut participant = Participant::plain(entity);
+        participant.key = Some(self.index.key(entity));
+        self.locate(&mut participant, false)
+    }
+
+    /// Adds items to the owned items of a place. A living entity gets them only if it tracks them.
+    pub(crate) fn add_owned(&mut self, place: Place, items: impl Iterator<Item = ItemId> + Clone) {
+        let entity = match place {
+            Place::Entity(entity) => entity,
+            Place::Nowhere | Place::Kept(StateKey::Saved(_)) => return,
+            Place::Kept(key) => {
+                let mut state = self.run.take_kept(&key);
+                state.owned.get_or_insert_default().extend(items);
+                return self.run.keep(key, state);
+            }
+        };
+        let Ok((_, Some(mut owned), ..)) = self.states.get_mut(entity) else {
+            let kept = self.run.kept.get_mut(&self.index.key(entity));
+            if let Some(owned) = kept.and_then(|state| state.owned.as_mut()) {
+                owned.extend(items);
+            }
+            return;
+        };
+        if items.clone().all(|item| owned.contains(item)) {
+            return;
+        }
+        // While the cache shares the set, an insert would copy all of it.
+        let mut cached = self.cache.actor_mut(entity);
+        if let Some(actor) = &mut cached {
+            actor.owned = None;
+        }
+        owned.extend(items);
+        if let Some(actor) = cached {
+            actor.owned = Some(owned.clone());
+        }
     }
 }

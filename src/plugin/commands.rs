@@ -1,15 +1,20 @@
 //! The loot methods on `Commands` and `World`: openings, offers, saves and players.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::TableExt;
 
 use super::sealed::Sealed;
 use crate::{
-    LootId, LootSave, LootState, Seed, Stack, Symbol, rolling,
-    rolling::{DropEvent, LootRuntime, OfferQueue, Opening, RollQueue},
+    LootId, LootMemory, LootSave, LootState, Seed, Stack, Symbol, Table,
+    format::Per,
+    players::{self, find_owner, with_players},
+    rolling::{self, DropEvent, Opening},
+    run::{self, LootRun},
     save,
     state::PlayerLoot,
-    tables::NotRolled,
+    tables::{LootLibrary, NotRolled},
     travel,
+    warnings::Warnings,
 };
 
 /// Loot methods on [`Commands`]. Each queues the [`LootWorldExt`] method with the same name.
@@ -124,8 +129,6 @@ pub trait LootWorldExt: Sealed {
 
     /// Like [`roll_offers`](Self::roll_offers), but it waits for the table, and the offers come as an
     /// [`OffersRolled`](super::OffersRolled) in [`LootSystems::Roll`](super::LootSystems::Roll).
-    ///
-    /// A request that has not been answered is not saved.
     fn request_offers(&mut self, opening: Opening);
 
     /// Adds the item of an unclaimed drop to the player's [`OwnedItems`](crate::state::OwnedItems), if
@@ -135,17 +138,18 @@ pub trait LootWorldExt: Sealed {
     /// Starts a new run on the same generator.
     ///
     /// It resets streams, stock, kill counts, the clock, variables, decks, the pending deaths, and
-    /// every entity's pity, owned items and forced drops.
+    /// every entity's pity, owned items and forced drops. It discards the messages of the old run
+    /// that have not been read.
     fn restart_loot(&mut self, seed: impl Into<Seed>);
 
     /// Returns a snapshot of all loot state.
     ///
-    /// Players and sources are saved by their [`LootId`](crate::LootId). A game with one player does
-    /// not need ids.
+    /// Players and sources are saved by their [`LootId`](crate::LootId). Players without one are
+    /// saved in the order that they were spawned.
     fn save_loot(&mut self) -> LootSave;
 
     /// Loads a save. If no entity has a saved id, its state is kept for the first entity that gets
-    /// that id.
+    /// that id. It discards the messages of the old run that have not been read.
     fn load_loot(&mut self, save: LootSave);
 
     /// Sets the loot clock, in seconds. Setting it back does not refill stock.
@@ -155,8 +159,8 @@ pub trait LootWorldExt: Sealed {
     /// while the clock was far in the future.
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>);
 
-    /// Sets a player's variable, or with `None` one that has `per: "world"`. Deaths that are still
-    /// pending read the new value. [`Loot::variable`](super::Loot::variable) reads it.
+    /// Sets a player's variable, or with `None` one of the world or of the kills without a killer.
+    /// Deaths that are still pending read the new value. [`Loot::variable`](super::Loot::variable) reads it.
     fn set_loot_variable(
         &mut self,
         player: impl Into<Option<Entity>>,
@@ -164,7 +168,8 @@ pub trait LootWorldExt: Sealed {
         value: i64,
     );
 
-    /// Puts every copy back into a player's deck, or with `None` into one that has `per: "world"`.
+    /// Puts every copy back into a player's deck, or with `None` into one of the world or of the
+    /// kills without a killer.
     fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>);
 
     /// Removes and returns everything that decides a player's next drops. Call it at logout, before or
@@ -196,9 +201,10 @@ pub trait LootWorldExt: Sealed {
     ///
     /// It replaces all state that this world has for the id, even if it is empty. That includes the
     /// components that the player is spawned with, except for a [`LootSeed`](super::LootSeed).
-    /// The player's pending deaths are rolled with the new state, unless it brings its own.
+    /// The player's pending deaths are rolled with the new state.
     ///
-    /// Each call delivers the pending drops in `loot`, so save it together with the inventory.
+    /// It delivers the pending drops in `loot`, so save it together with the inventory. Putting the
+    /// same pending drops again before the next logout changes nothing.
     ///
     /// With a database, do not call it at login: it replaces what the database has.
     #[doc(alias = "login")]
@@ -219,11 +225,51 @@ pub trait LootWorldExt: Sealed {
 }
 
 fn has_plugin(world: &World) -> bool {
-    let has_plugin = world.contains_resource::<LootRuntime>();
+    let has_plugin = world.contains_resource::<LootRun>();
     if !has_plugin {
         error_once!("the app has no `LootPlugin`");
     }
     has_plugin
+}
+
+/// Returns a table that has this name, and warns if none has. It may be in one that is still loading.
+fn check_name<'w>(
+    world: &'w World,
+    kind: &str,
+    name: Symbol,
+    has_name: impl Fn(&Table) -> bool,
+) -> Option<&'w Table> {
+    let library = world.resource::<LootLibrary>();
+    let table = library.tables().find(|table| has_name(table));
+    if table.is_none() && library.is_settled() && library.tables().next().is_some() {
+        let message = || format!("no loaded table has a {kind} `{name}`");
+        world.resource::<Warnings>().once((kind, name), message);
+    }
+    table
+}
+
+/// Changes the variables and decks of a player. Without one, it changes those of the world, and
+/// those that the kills without a killer share, as far as `per` does not rule one out.
+fn edit_memory(
+    world: &mut World,
+    player: Option<Entity>,
+    per: Option<Per>,
+    edit: impl Fn(&mut LootMemory),
+) {
+    if let Some(player) = player {
+        let player = find_owner(world, player);
+        with_players(world, |players| players.edit_memory(player, edit));
+        players::settle(world);
+        players::update_cached_entities(world, [player].into_iter());
+        return;
+    }
+    let mut run = world.resource_mut::<LootRun>();
+    if per != Some(Per::Player) {
+        edit(run.state_mut().memory_mut());
+    }
+    if per != Some(Per::World) {
+        edit(&mut run.shared_state_mut().memory);
+    }
 }
 
 impl LootWorldExt for World {
@@ -231,7 +277,8 @@ impl LootWorldExt for World {
         if has_plugin(self) {
             debug!("queueing a roll for {opening:?}");
             let pending = opening.capture(self);
-            self.resource_mut::<RollQueue>().push_back(pending);
+            rolling::enqueue(&mut self.into(), pending, false);
+            self.flush();
         }
     }
 
@@ -266,21 +313,27 @@ impl LootWorldExt for World {
 
     fn set_loot_clock(&mut self, seconds: f64) {
         if has_plugin(self) {
-            let mut runtime = self.resource_mut::<LootRuntime>();
-            runtime.roller.state_mut().set_clock(seconds);
+            self.resource_mut::<LootRun>()
+                .state_mut()
+                .set_clock(seconds);
         }
     }
 
     fn request_offers(&mut self, opening: Opening) {
         if has_plugin(self) {
             let pending = opening.capture(self);
-            self.resource_mut::<OfferQueue>().push_back(pending);
+            rolling::enqueue(&mut self.into(), pending, true);
+            self.flush();
         }
     }
 
     fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
         if has_plugin(self) {
-            rolling::claim_item(self, player, drop.item);
+            let owner = find_owner(self, player);
+            with_players(self, |players| {
+                let place = players.place_of(owner);
+                players.add_owned(place, std::iter::once(drop.item));
+            });
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             crate::store::plugin::claim_item(self, player, drop.item);
         }
@@ -289,7 +342,8 @@ impl LootWorldExt for World {
     fn reset_loot_pool(&mut self, pool: impl Into<Symbol>) {
         if has_plugin(self) {
             let pool = pool.into();
-            self.resource_mut::<LootRuntime>().reset_pool(pool);
+            check_name(self, "pool", pool, |table| table.pools().contains(&pool));
+            self.resource_mut::<LootRun>().state_mut().reset_pool(pool);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             crate::store::plugin::reset_pool(self, pool);
         }
@@ -302,9 +356,13 @@ impl LootWorldExt for World {
         value: i64,
     ) {
         if has_plugin(self) {
-            let clock = rolling::now(self);
+            let clock = run::now(self);
             let (player, name) = (player.into(), name.into());
-            rolling::edit_memory(self, player, |memory| {
+            let table = check_name(self, "variable", name, |table| {
+                table.variable(name).is_some()
+            });
+            let per = table.and_then(|table| Some(table.variable(name)?.per));
+            edit_memory(self, player, per, |memory| {
                 memory.set_variable_at(name, value, clock)
             });
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -315,7 +373,10 @@ impl LootWorldExt for World {
     fn refill_loot_deck(&mut self, player: impl Into<Option<Entity>>, name: impl Into<Symbol>) {
         if has_plugin(self) {
             let (player, name) = (player.into(), name.into());
-            rolling::edit_memory(self, player, |memory| memory.refill_deck(name));
+            check_name(self, "deck", name, |table| {
+                table.dependencies().decks.contains(&name)
+            });
+            edit_memory(self, player, None, |memory| memory.refill_deck(name));
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             crate::store::plugin::refill_deck(self, player, name);
         }
@@ -365,7 +426,8 @@ impl LootWorldExt for World {
         if !has_plugin(self) {
             return 0;
         }
-        let mut runtime = self.resource_mut::<LootRuntime>();
-        runtime.roller.state_mut().forget_streams(matches)
+        self.resource_mut::<LootRun>()
+            .state_mut()
+            .forget_streams(matches)
     }
 }

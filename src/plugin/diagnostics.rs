@@ -5,7 +5,10 @@ use bevy::{
     prelude::*,
 };
 
-use crate::rolling::{LootRuntime, RollHandoff, RollQueue};
+use crate::{
+    rolling::LootRuntime,
+    run::{LootRun, RollHandoff},
+};
 
 /// Adds loot measurements to Bevy's `DiagnosticsStore`, where `LogDiagnosticsPlugin` finds them.
 #[derive(Clone, Debug, Default)]
@@ -31,13 +34,13 @@ impl Plugin for LootDiagnosticsPlugin {
 fn measure(
     mut diagnostics: Diagnostics,
     runtime: Res<LootRuntime>,
-    queue: Res<RollQueue>,
+    run: Res<LootRun>,
     handoff: Option<Res<RollHandoff>>,
     mut counted: Local<u64>,
 ) {
     let rolls = runtime.total_rolls - *counted;
     *counted = runtime.total_rolls;
     diagnostics.add_measurement(&LootDiagnosticsPlugin::ROLLS, || rolls as f64);
-    let pending = queue.len() + handoff.map_or(0, |handoff| handoff.waiting);
+    let pending = run.pending.len() + handoff.map_or(0, |handoff| handoff.waiting);
     diagnostics.add_measurement(&LootDiagnosticsPlugin::PENDING, || pending as f64);
 }

@@ -9,20 +9,22 @@ use crate::{
     Diagnostics, ItemId, Limit, LootFacts, LootId, Rarity, Stack, TableId,
     format::TablePath,
     roll::{PityDraw, Props, Receipt},
+    run::{Participant, PendingRoll},
     state::{Assignment, Occasion},
 };
 
 /// One stack dropped.
 ///
-/// Read it with a `MessageReader` to handle many in one system, or observe it to react immediately
-/// or for one source. It carries all its context, because the source may be despawned. It does not
+/// Observe it, for all sources or for one. A `MessageReader` handles many drops faster: put its system
+/// in the plugin's schedule, after [`LootSystems::Roll`](crate::plugin::LootSystems::Roll).
+/// It carries all its context, because the source may be despawned. It does not
 /// propagate.
 ///
 /// It can be sent to a client with serde. The source is often despawned by then, so use the
 /// [`LootId`]s if your networking crate refuses an entity that it cannot map.
 #[doc(alias = "ItemDropped", alias = "LootDrop")]
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[reflect(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct DropEvent {
@@ -128,7 +130,7 @@ impl MapEntities for DropEvent {
 ///
 /// Serde and reflection leave out `error` and `receipt`, because those can show hidden rules.
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug)]
-#[reflect(Clone, Debug, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug, Serialize, Deserialize)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct LootRolled {
@@ -203,6 +205,27 @@ impl LootRolled {
             request: None,
         }
     }
+
+    /// The event of a roll that has dropped nothing yet.
+    #[inline]
+    pub(crate) fn of(pending: &PendingRoll, table: Option<TablePath>) -> Self {
+        let mut event = Self::new(pending.target());
+        event.source_id = pending.source.id().cloned();
+        event.killer = pending.killer();
+        event.killer_id = pending.killer_id();
+        event.table = table;
+        event.occasion = pending.occasion;
+        event.assignment = pending.assignment;
+        event.position = pending.position;
+        event.source_facts = pending.source.facts.clone();
+        if let [_, party @ ..] = &pending.players[..]
+            && !party.is_empty()
+        {
+            event.party = party.iter().filter_map(|player| player.entity).collect();
+            event.party_ids = party.iter().filter_map(Participant::id).cloned().collect();
+        }
+        event
+    }
 }
 
 impl MapEntities for LootRolled {
@@ -241,7 +264,7 @@ pub struct BeforeDrops {
 ///
 /// Serde and reflection leave out `error`, because it can show hidden rules.
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[reflect(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct OffersRolled {
@@ -290,6 +313,12 @@ fn map_source(source: &mut Entity, mapper: &mut impl EntityMapper) {
     }
 }
 
+/// Every [`DropEvent`] is sent through this.
+#[inline]
+pub(crate) fn send_drops(world: &mut World, drops: &mut Vec<DropEvent>) {
+    send_events(world, drops);
+}
+
 /// Sends each event as a message, and to its observers.
 pub(crate) fn send_events<E>(world: &mut World, events: &mut Vec<E>)
 where
@@ -306,7 +335,7 @@ where
     }
 }
 
-pub(super) fn is_observed<E: Event>(world: &World) -> bool {
+pub(crate) fn is_observed<E: Event>(world: &World) -> bool {
     world
         .event_key::<E>()
         .is_some_and(|key| world.observers().try_get_observers(key).is_some())

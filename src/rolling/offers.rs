@@ -1,40 +1,32 @@
-//! Rolls offers, which nobody owns until the game hands one out.
-
-use std::collections::VecDeque;
+//! Answers requests for offers.
 
 use bevy::prelude::*;
 
-use bevy_loot_core::internal::ForcedDropsExt;
-
 use super::{
     events::{OffersRolled, send_events},
-    pending::PendingRoll,
-    roll::RollBuffers,
-    runtime::Recording,
+    queue::hand_off,
+    roll::with_rolls,
 };
-use crate::{Stack, players::update_cached_entities, tables::NotRolled};
-
-/// The requested offers, oldest first. They are not saved: a game asks again after a load.
-#[derive(Resource, Default, Deref, DerefMut)]
-pub(crate) struct OfferQueue(VecDeque<PendingRoll>);
-
-pub(super) fn has_requests(queue: Res<OfferQueue>) -> bool {
-    !queue.is_empty()
-}
+use crate::{
+    Diagnostic, Stack,
+    format::Severity,
+    players::{settle, update_cached_entities},
+    run::{LootRun, PendingRoll, RollHandoff},
+    tables::NotRolled,
+};
 
 /// Rolls each request whose table is ready. The others stay in the queue.
 pub(super) fn roll_requested(world: &mut World) {
-    if super::handoff::hand_off(world) {
+    if world.resource::<LootRun>().offers.is_empty() || hand_off(world) {
         return;
     }
-    let requests = std::mem::take(&mut world.resource_mut::<OfferQueue>().0);
     let mut events = Vec::new();
-    for mut request in requests {
+    for mut request in std::mem::take(&mut world.resource_mut::<LootRun>().offers) {
         let (stacks, error) = match roll_offers(world, &mut request) {
             Ok(stacks) => (stacks, None),
             Err(NotRolled::Failed(errors)) => (Vec::new(), Some(errors)),
             Err(NotRolled::Loading) => {
-                world.resource_mut::<OfferQueue>().push_back(request);
+                world.resource_mut::<LootRun>().offers.push_back(request);
                 continue;
             }
         };
@@ -55,25 +47,19 @@ pub(crate) fn roll_offers(
     world: &mut World,
     pending: &mut PendingRoll,
 ) -> Result<Vec<Stack>, NotRolled> {
-    super::handoff::check_local(world)?;
+    if world.contains_resource::<RollHandoff>() {
+        let message = "`roll_offers` cannot wait for the loot database: use `request_offers`";
+        let error = Diagnostic::new(Severity::Error, "(database)", message);
+        return Err(NotRolled::Failed(error.into()));
+    }
     let table = pending.table.find(world)?;
-    let mut buffers = RollBuffers::default();
-    buffers.load_state(world, pending, &table);
-
-    // The player may decline an offer, so it uses only a forced drop that names its table.
-    let mut withheld = Vec::new();
-    for actor in buffers.actors() {
-        let for_this_table = actor.forced.take_naming(table.id());
-        let offered = for_this_table.into_iter().collect();
-        withheld.push(std::mem::replace(&mut actor.forced, offered));
-    }
-    buffers.roll_table(world, Recording::read(world), pending, &table);
-    for (actor, forced) in buffers.actors().zip(withheld) {
-        actor.forced = forced;
-    }
-
-    buffers.store_state(world);
+    settle(world);
+    let mut stacks = Vec::new();
+    with_rolls(world, &mut |rolls, rng| {
+        stacks = rolls.roll_offers(pending, &table, rng);
+    });
+    settle(world);
     let participants = pending.players.iter().chain([&pending.source]);
     update_cached_entities(world, participants.filter_map(|one| one.entity));
-    Ok(buffers.rolled.stacks)
+    Ok(stacks)
 }

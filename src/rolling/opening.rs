@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::pending::PendingRoll;
 use crate::{
     FactValue, ItemId, LootFacts, Symbol,
+    run::PendingRoll,
     state::{Assignment, Occasion},
     tables::{TableRef, TableRequest, tables_of},
 };

@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-
 use bevy_loot_core::internal::UndeliveredDropsExt;
 
 use super::{
-    events::{BeforeDrops, DropEvent, LootRolled, is_observed, send_events},
-    pending::{Delivery, Participant, PendingRoll},
-    undelivered::DropMailbox,
+    events::{BeforeDrops, DropEvent, LootRolled, send_drops, send_events},
+    roll::Rolls,
 };
-use crate::{Diagnostics, Stack, Table, format::TablePath, roll::Rolled, state::UndeliveredDrops};
+use crate::{
+    Stack, Table,
+    roll::Rolled,
+    run::{Delivery, Mailbox, Participant, PendingRoll},
+    state::UndeliveredDrops,
+};
 
 /// Collects the events of a batch of rolls.
 #[derive(Default)]
@@ -21,87 +24,69 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    /// Adds the events of a roll, and moves its stacks into them.
+    /// Gives out the stacks of the latest roll.
     #[inline]
-    pub(super) fn add_roll(
-        &mut self,
-        world: &mut World,
-        pending: PendingRoll,
-        table: &Table,
-        rolled: &mut Rolled,
-    ) {
-        let mut players = pending.players.iter();
-        if players.any(|player| player.delivery != Delivery::Send) {
-            remove_unsent_stacks(world, &pending, table, rolled);
+    pub(super) fn add_roll(&mut self, rolls: &mut Rolls, pending: &mut PendingRoll, table: &Table) {
+        rolls.record_owned_items(pending, table);
+        let rolled = &mut rolls.runtime.rolled;
+        debug!(
+            "roll {} of {:?} for {} dropped {} stacks",
+            rolled.id,
+            table.id(),
+            pending.target(),
+            rolled.stacks.len()
+        );
+        let players = &*pending.players;
+        if players
+            .iter()
+            .any(|player| player.delivery != Delivery::Send)
+        {
+            remove_unsent_stacks(&mut rolls.players.run.mailbox, pending, table, rolled);
         }
-        let summary = LootRolled {
-            roll: Some(rolled.id),
-            stacks: rolled.stacks.len(),
-            cut_short: rolled.cut_short,
-            receipt: rolled.receipt.take().map(Arc::new),
-            ..empty_summary(world, &pending, Some(table.path()))
-        };
-        for stack in rolled.stacks.drain(..) {
-            let players = &pending.players;
+        let summary = self
+            .summaries
+            .push_mut(LootRolled::of(pending, Some(table.path())));
+        summary.roll = Some(rolled.id);
+        summary.stacks = rolled.stacks.len();
+        summary.cut_short = rolled.cut_short;
+        if rolled.receipt.is_some() {
+            summary.receipt = rolled.receipt.take().map(Arc::new);
+        }
+        summary
+            .extra_tables
+            .extend(table.extra_tables().iter().map(Table::path));
+        self.drops.extend(rolled.stacks.drain(..).map(|stack| {
             let recipient = players.get(stack.player).or(players.first());
             let recipient = recipient.filter(|_| !stack.is_unclaimed());
             let entity = recipient.and_then(|player| player.entity);
             let id = recipient.and_then(|player| player.id().cloned());
-            self.drops
-                .push(DropEvent::of(&summary, table.id(), stack, entity, id));
-        }
-        self.summaries.push(summary);
+            DropEvent::of(summary, table.id(), stack, entity, id)
+        }));
     }
 
-    pub(super) fn add_failure(
-        &mut self,
-        world: &World,
-        pending: PendingRoll,
-        table: Option<TablePath>,
-        errors: Diagnostics,
-    ) {
-        self.summaries.push(LootRolled {
-            error: Some(errors),
-            ..empty_summary(world, &pending, table)
-        });
+    pub(super) fn add_failure(&mut self, summary: LootRolled) {
+        self.summaries.push(summary);
     }
 
     /// Sends the events, and applies the commands of their observers.
     pub(super) fn send(&mut self, world: &mut World) {
-        send_events(world, &mut self.drops);
-        send_events(world, &mut self.summaries);
-        world.flush();
-    }
-}
-
-#[inline]
-fn empty_summary(world: &World, pending: &PendingRoll, table: Option<TablePath>) -> LootRolled {
-    let party = pending.players.get(1..).unwrap_or_default();
-    let target = pending.target();
-    LootRolled {
-        source_id: pending.source.id().cloned(),
-        killer: pending.killer(),
-        killer_id: pending.killer_id(),
-        party: party.iter().filter_map(|player| player.entity).collect(),
-        party_ids: party.iter().filter_map(Participant::id).cloned().collect(),
-        table,
-        extra_tables: pending.table.extra_paths(world),
-        occasion: pending.occasion,
-        assignment: pending.assignment,
-        position: pending.position,
-        source_facts: pending.source.facts.clone(),
-        ..LootRolled::new(target)
+        if !self.summaries.is_empty() {
+            send_drops(world, &mut self.drops);
+            send_events(world, &mut self.summaries);
+            world.flush();
+        }
     }
 }
 
 /// Moves the stacks of players without an entity to the mailbox, and removes those of players who
 /// get their share in another world.
 fn remove_unsent_stacks(
-    world: &mut World,
+    mailbox: &mut Mailbox,
     pending: &PendingRoll,
     table: &Table,
     rolled: &mut Rolled,
 ) {
+    let saved_id = |player: &Participant| player.key.as_ref()?.to_saved();
     for (index, player) in pending.players.iter().enumerate() {
         let is_theirs = |stack: &mut Stack| stack.player == index;
         match player.delivery {
@@ -117,11 +102,11 @@ fn remove_unsent_stacks(
                     player.key
                 );
                 let mut drops = UndeliveredDrops::of(table, rolled.id, pending.occasion, stacks);
-                drops.recipient = player.id().cloned();
-                drops.killer = pending.killer_id();
+                drops.recipient = saved_id(player);
+                drops.killer = saved_id(&pending.players[0]);
                 drops.source = pending.source.id().cloned();
                 drops.position = pending.finite_position();
-                world.resource_mut::<DropMailbox>().add(drops);
+                mailbox.add(drops);
             }
             // Unclaimed stacks drop in the killer's world.
             Delivery::Discard => rolled
@@ -131,29 +116,22 @@ fn remove_unsent_stacks(
     }
 }
 
-/// Whether any event of a roll has an observer.
-pub(super) fn has_observers(world: &World) -> bool {
-    is_observed::<BeforeDrops>(world)
-        || is_observed::<DropEvent>(world)
-        || is_observed::<LootRolled>(world)
-}
-
 /// Lets the observers of [`BeforeDrops`] edit the stacks of a roll.
 pub(super) fn trigger_before_drops(
     world: &mut World,
     pending: &PendingRoll,
     table: &Table,
-    rolled: &mut Rolled,
+    stacks: &mut Vec<Stack>,
 ) {
     let mut event = BeforeDrops {
         source: pending.target(),
         killer: pending.killer(),
         table: table.path(),
         occasion: pending.occasion,
-        stacks: std::mem::take(&mut rolled.stacks),
+        stacks: std::mem::take(stacks),
         participants: pending.players.iter().map(|player| player.entity).collect(),
     };
     world.trigger_ref(&mut event);
-    rolled.stacks = event.stacks;
-    rolled.stacks.retain(|stack| stack.amount > 0);
+    *stacks = event.stacks;
+    stacks.retain(|stack| stack.amount > 0);
 }

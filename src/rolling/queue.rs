@@ -1,149 +1,154 @@
-//! The queue of pending rolls, and the system that rolls it.
-
-use std::collections::VecDeque;
+//! Rolls the pending deaths and openings.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::HashMap;
 
 use super::{
-    offers::OfferQueue,
-    outbox::{self, Outbox},
-    pending::PendingRoll,
-    position::DespawnedParents,
-    roll::RollBuffers,
-    runtime::{LootRuntime, Recording, RollWarning},
+    events::{BeforeDrops, DropEvent, LootRolled, is_observed},
+    order::sort_found_deaths,
+    outbox::{Outbox, trigger_before_drops},
+    roll::with_rolls,
 };
 use crate::{
     Diagnostics, Table,
-    players::{StateStore, update_cache},
+    players::{settle, update_cache},
+    run::{LootRun, RollHandoff},
     tables::{LootLibrary, NotRolled, TableRequest},
+    warnings::Warnings,
 };
 
 /// How many rolls share one write of messages, when no observer needs to see each roll alone.
 const BATCH_SIZE: usize = 64;
 
-/// The pending rolls, oldest first.
-#[derive(Resource, Default, Deref, DerefMut)]
-pub(crate) struct RollQueue(VecDeque<PendingRoll>);
-
-pub(super) fn has_pending(queue: Res<RollQueue>) -> bool {
-    !queue.is_empty()
-}
-
 /// Rolls the queue in order, and stops at a table that is still loading.
 ///
 /// Rolls that observers add wait for the next run, so a bag that contains itself cannot freeze the
 /// game.
-pub(super) fn roll_pending(world: &mut World, mut batch: Local<RollBatch>) {
-    let count = world.resource::<RollQueue>().len();
-    batch.roll_all(world, count);
-    update_cache(world);
+pub(super) fn roll_pending(world: &mut World) {
+    let count = world.resource::<LootRun>().pending.len();
+    if count > 0 {
+        sort_found_deaths(world);
+        roll_first(world, count);
+        update_cache(world);
+    }
+}
+
+/// Gives the queues to the database, if there is one. Returns whether there is.
+pub(super) fn hand_off(world: &mut World) -> bool {
+    let take_rolls = world
+        .get_resource::<RollHandoff>()
+        .map(|handoff| handoff.take_rolls);
+    take_rolls.map(|take_rolls| take_rolls(world)).is_some()
 }
 
 /// Rolls the first `count` rolls of the queue now, and stops at a table that is still loading.
-pub(crate) fn roll_first(world: &mut World, count: usize) {
-    RollBatch::default().roll_all(world, count);
-}
-
-pub(super) fn remove_temporary_state(
-    queue: Res<RollQueue>,
-    offers: Res<OfferQueue>,
-    mut store: ResMut<StateStore>,
-    mut parents: ResMut<DespawnedParents>,
-) {
-    parents.0.clear();
-    if queue.is_empty() && offers.is_empty() {
-        store.remove_temporary();
+pub(crate) fn roll_first(world: &mut World, mut count: usize) {
+    if hand_off(world) {
+        return;
     }
-}
-
-/// Rolls several deaths in a row. No observer runs between them, so they share lookups.
-#[derive(Default)]
-pub(super) struct RollBatch {
-    buffers: RollBuffers,
-    outbox: Outbox,
-}
-
-impl RollBatch {
-    fn roll_all(&mut self, world: &mut World, mut remaining: usize) {
-        if super::handoff::hand_off(world) {
-            return;
-        }
-        while remaining > 0 {
-            match self.roll(world, remaining) {
-                0 => break,
-                count => remaining -= count,
-            }
-        }
-    }
-
-    /// Takes at most `limit` rolls from the queue, sends their events, and returns their number.
-    fn roll(&mut self, world: &mut World, limit: usize) -> usize {
-        let recording = Recording::read(world);
-        let is_observed = outbox::has_observers(world);
-        let size = if is_observed { 1 } else { BATCH_SIZE };
-        let mut last_table = None;
-        let mut count = 0;
-        while count < size.min(limit)
-            && let Some(mut pending) = world.resource_mut::<RollQueue>().pop_front()
-        {
-            match find_table(world, &pending.table, &mut last_table) {
-                Ok(table) => {
-                    self.buffers.roll(world, recording, &mut pending, table);
-                    let rolled = &mut self.buffers.rolled;
-                    if is_observed {
-                        outbox::trigger_before_drops(world, &pending, table, rolled);
-                    }
-                    debug!(
-                        "roll {} of {:?} for {} dropped {} stacks",
-                        rolled.id,
-                        table.id(),
-                        pending.target(),
-                        rolled.stacks.len()
-                    );
-                    self.buffers.record_owned_items(world, &pending);
-                    self.outbox
-                        .add_roll(world, pending, table, &mut self.buffers.rolled);
+    let mut tables = HashMap::default();
+    let mut outbox = Outbox::default();
+    while count > 0
+        && let Some(next) = world.resource::<LootRun>().pending.front()
+    {
+        if !tables.contains_key(&next.table) {
+            let request = next.table.clone();
+            match request.find(world) {
+                Ok(table) => _ = tables.insert(request, table),
+                Err(NotRolled::Failed(errors)) => {
+                    fail_next(world, &mut outbox, errors);
+                    count -= 1;
                 }
-                Err(NotRolled::Failed(errors)) => self.fail(world, pending, errors),
                 Err(NotRolled::Loading) => {
-                    debug!("the pending rolls wait for {:?} to load", pending.table);
-                    world.resource_mut::<RollQueue>().push_front(pending);
-                    break;
+                    debug!("the pending rolls wait for {request:?} to load");
+                    return;
                 }
             }
+        } else if is_observed::<BeforeDrops>(world) {
+            roll_with_edits(world, &tables, &mut outbox);
+            count -= 1;
+        } else {
+            let is_observed = is_observed::<DropEvent>(world) || is_observed::<LootRolled>(world);
+            let size = if is_observed { 1 } else { BATCH_SIZE };
+            count -= roll_batch(world, &tables, &mut outbox, count.min(size));
+        }
+        outbox.send(world);
+    }
+}
+
+/// Rolls until it meets a table that is not in `tables`. Returns how many it rolled.
+fn roll_batch(
+    world: &mut World,
+    tables: &HashMap<TableRequest, Table>,
+    outbox: &mut Outbox,
+    limit: usize,
+) -> usize {
+    let mut count = 0;
+    let mut must_settle = false;
+    with_rolls(world, &mut |rolls, mut rng| {
+        while count < limit
+            && let Some(next) = rolls.players.run.pending.front()
+            && let Some(table) = tables.get(&next.table)
+            && let Some(mut pending) = rolls.players.run.pending.pop_front()
+        {
+            rolls.roll(&mut pending, table, rng.as_deref_mut());
+            outbox.add_roll(rolls, &mut pending, table);
             count += 1;
         }
-        self.outbox.send(world);
-        count
+        must_settle = rolls.players.index.has_arrivals();
+    });
+    if must_settle {
+        settle(world);
     }
-
-    fn fail(&mut self, world: &mut World, pending: PendingRoll, errors: Diagnostics) {
-        let table = pending.table.path(world);
-        let mut runtime = world.resource_mut::<LootRuntime>();
-        if runtime.warned.insert(RollWarning::TableFailed(table)) {
-            let already_logged = world.resource::<LootLibrary>().diagnostics();
-            for error in errors.iter() {
-                if !already_logged.contains(error) {
-                    error!("{error}");
-                }
-            }
-            let source = pending.target();
-            warn!("{source} drops nothing, because its table has errors");
-        }
-        self.outbox.add_failure(world, pending, table, errors);
-    }
+    count
 }
 
-/// Deaths of one table often come together, so `last` remembers the previous lookup.
-#[inline]
-fn find_table<'a>(
-    world: &mut World,
-    request: &TableRequest,
-    last: &'a mut Option<(TableRequest, Table)>,
-) -> Result<&'a Table, NotRolled> {
-    let entry = match last.take() {
-        Some(entry) if entry.0 == *request => entry,
-        _ => (request.clone(), request.find(world)?),
+/// Rolls the next roll, and lets the observers of [`BeforeDrops`] edit its stacks.
+fn roll_with_edits(world: &mut World, tables: &HashMap<TableRequest, Table>, outbox: &mut Outbox) {
+    let Some(mut pending) = world.resource_mut::<LootRun>().pending.pop_front() else {
+        return;
     };
-    Ok(&last.insert(entry).1)
+    let table = &tables[&pending.table];
+    // An observer may roll offers, which would reuse the buffer.
+    let mut rolled = default();
+    with_rolls(world, &mut |rolls, rng| {
+        rolls.roll(&mut pending, table, rng);
+        std::mem::swap(&mut rolls.runtime.rolled, &mut rolled);
+    });
+    settle(world);
+    trigger_before_drops(world, &pending, table, &mut rolled.stacks);
+    with_rolls(world, &mut |rolls, _| {
+        std::mem::swap(&mut rolls.runtime.rolled, &mut rolled);
+        outbox.add_roll(rolls, &mut pending, table);
+    });
+}
+
+fn fail_next(world: &mut World, outbox: &mut Outbox, errors: Diagnostics) {
+    let Some(pending) = world.resource_mut::<LootRun>().pending.pop_front() else {
+        return;
+    };
+    let table = pending.table.path(world);
+    let message = || {
+        format!(
+            "{} drops nothing, because its table has errors",
+            pending.target()
+        )
+    };
+    if world
+        .resource::<Warnings>()
+        .once(("failed", table), message)
+    {
+        let already_logged = world.resource::<LootLibrary>().diagnostics();
+        for error in errors
+            .iter()
+            .filter(|error| !already_logged.contains(error))
+        {
+            error!("{error}");
+        }
+    }
+    outbox.add_failure(LootRolled {
+        error: Some(errors),
+        extra_tables: pending.table.extra_paths(world),
+        ..LootRolled::of(&pending, table)
+    });
 }

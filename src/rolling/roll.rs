@@ -1,233 +1,264 @@
-//! One roll: loads the participants' state, rolls the table, and stores the state again.
+//! One roll: lends the participants' state to the engine, rolls the table, and puts the state back.
 
-use bevy::prelude::*;
+use std::mem::{swap, take};
+
+use bevy::{
+    ecs::{component::Mutable, query::QueryFilter, system::SystemParam},
+    prelude::*,
+};
+use bevy_loot_core::internal::{ActorExt, ForcedDropsExt, RollerExt};
+use rand_core::Rng;
 
 use super::{
-    pending::{Delivery, Participant, PendingRoll, find_owner},
-    runtime::{LootRuntime, Recording},
-    seed::LootSeed,
+    log::LootLog,
+    runtime::{Loan, LootRuntime, LootSettings},
 };
 use crate::{
-    Actor, Encounter, ItemId, LootId, LootMemory, Table,
-    players::{
-        StateKey, StateLocation, add_owned_items, transfer_ownership, unnamed_players,
-        update_cached_entities,
-    },
-    roll::Rolled,
-    state::{ForcedDrops, OwnedItems},
+    Actor, Stack, Table,
+    param::with_param,
+    players::{Changes, Place, Players},
+    run::{Participant, PendingRoll, StateKey},
+    state::Assignment,
+    warnings::Warnings,
 };
 
-/// The input and output of a roll. It is reused, so that the next roll does not allocate.
-#[derive(Default)]
-pub(super) struct RollBuffers {
-    encounter: Encounter,
-    pub(super) rolled: Rolled,
-    /// One for each player.
-    player_locations: Vec<Option<StateLocation>>,
-    source_location: Option<StateLocation>,
+/// All that a roll reads and changes. Every roll in this world is made through it.
+///
+/// It inserts no component. State that a player has no component for waits in the run until
+/// [`settle`](crate::players::settle).
+#[derive(SystemParam)]
+pub(crate) struct Rolls<'w, 's> {
+    pub(crate) players: Players<'w, 's>,
+    pub(super) runtime: ResMut<'w, LootRuntime>,
+    warnings: Res<'w, Warnings>,
+    settings: Option<Res<'w, LootSettings>>,
+    log: Option<ResMut<'w, LootLog>>,
 }
 
-impl RollBuffers {
+type UseRolls<'a> = &'a mut dyn FnMut(&mut Rolls, Option<&mut (dyn Rng + 'static)>);
+
+/// Provides the generator that was given to `LootPlugin::with_rng`.
+pub(crate) type GameRng = fn(&mut World, UseRolls);
+
+pub(crate) fn with_game_rng<R, F>(world: &mut World, use_rolls: UseRolls)
+where
+    R: Component<Mutability = Mutable> + Rng,
+    F: QueryFilter + 'static,
+{
+    with_param::<(Rolls, Query<&mut R, F>), _>(world, |(mut rolls, mut generators)| {
+        let rng = generators.single_mut().ok();
+        if rng.is_none() {
+            rolls.warnings.once("with_rng", || {
+                "`LootPlugin::with_rng` did not find exactly one generator, so loot uses its own seed"
+                    .to_owned()
+            });
+        }
+        use_rolls(&mut rolls, rng.map(|rng| rng.into_inner() as _));
+    });
+}
+
+/// Calls `use_rolls` with the game's own generator, if it has one.
+#[inline]
+pub(crate) fn with_rolls(world: &mut World, use_rolls: UseRolls) {
+    match world.resource::<LootRuntime>().game_rng {
+        Some(with_rng) => with_rng(world, use_rolls),
+        None => with_param::<Rolls, _>(world, |mut rolls| use_rolls(&mut rolls, None)),
+    }
+}
+
+impl Rolls<'_, '_> {
+    /// Rolls a death or an opening. The result is in [`LootRuntime::rolled`].
     #[inline]
     pub(super) fn roll(
         &mut self,
-        world: &mut World,
-        recording: Recording,
         pending: &mut PendingRoll,
         table: &Table,
+        rng: Option<&mut (dyn Rng + 'static)>,
     ) {
-        self.load_state(world, pending, table);
-        self.roll_table(world, recording, pending, table);
-        self.store_state(world);
+        self.lend(pending, table);
+        self.roll_table(pending, table, rng);
+        self.put_back(pending, table);
     }
 
-    /// Builds the encounter. A participant whose id has moved to a new entity gets that entity.
-    #[inline]
-    pub(super) fn load_state(
+    /// Rolls offers, which nobody owns until the game hands one out.
+    pub(crate) fn roll_offers(
         &mut self,
-        world: &mut World,
         pending: &mut PendingRoll,
         table: &Table,
-    ) {
-        self.encounter.occasion = pending.occasion;
-        self.encounter.world = std::mem::take(&mut pending.world_facts);
-        self.encounter.players.clear();
-        self.player_locations.clear();
-        for player in &mut pending.players {
-            let location = locate_player(world, player);
-            if table.dependencies().owned {
-                start_tracking_items(world, player);
+        rng: Option<&mut (dyn Rng + 'static)>,
+    ) -> Vec<Stack> {
+        self.lend(pending, table);
+        // The player may decline an offer, so it uses only a forced drop that names its table.
+        let mut withheld = Vec::new();
+        for actor in self.runtime.actors() {
+            let offered = actor.forced.take_naming(table.id()).into_iter().collect();
+            withheld.push(std::mem::replace(&mut actor.forced, offered));
+        }
+        self.roll_table(pending, table, rng);
+        for (actor, forced) in self.runtime.actors().zip(withheld) {
+            actor.forced = forced;
+        }
+        self.put_back(pending, table);
+        take(&mut self.runtime.rolled.stacks)
+    }
+
+    /// Builds the encounter.
+    #[inline]
+    fn lend(&mut self, pending: &mut PendingRoll, table: &Table) {
+        let needs = table.dependencies();
+        let LootRuntime {
+            encounter, loans, ..
+        } = &mut *self.runtime;
+        encounter.occasion = pending.occasion;
+        encounter.world = take(&mut pending.world_facts);
+        encounter.players.clear();
+        loans.clear();
+
+        let mut lend = |participant: &mut Participant, is_player: bool, actor: &mut Actor| {
+            let mut place = self.players.locate(participant, is_player);
+            // An entity that killed itself has only one state, which the roll uses as the player's.
+            if loans.iter().any(|loan| loan.place == place) {
+                place = Place::Nowhere;
             }
-            let actor = player.to_actor(world, location.as_ref());
-            self.encounter.players.push(actor);
-            self.player_locations.push(location);
+            if is_player && let Place::Entity(entity) = place {
+                self.players.claim_unnamed_state(entity);
+            }
+            let mut state = self.players.lend(&place);
+            let unused_pity = state.pity.take_if(|_| !participant.has_pity);
+            if participant.has_pity && needs.pity {
+                state.pity.get_or_insert_default();
+            }
+            let is_tracked = participant.has_owned_items && !matches!(place, Place::Entity(_));
+            if is_tracked || (is_player && needs.owned) {
+                state.owned.get_or_insert_default();
+            }
+            participant.has_owned_items = state.owned.is_some();
+            participant.has_memory |= !state.memory.is_empty();
+            loans.push(Loan {
+                place,
+                unused_pity,
+                had_forced: !state.forced.is_empty(),
+            });
+            actor.id = participant.id().cloned();
+            actor.facts = participant.facts.clone();
+            actor.set_state(state);
+        };
+        for player in &mut pending.players {
+            lend(player, true, encounter.players.push_mut(Actor::default()));
         }
+        if pending.players.is_empty() {
+            let source = &pending.source;
+            let mut nobody = Participant {
+                key: Some(StateKey::Nobody),
+                has_pity: !source.has_pity && !source.refuses_pity,
+                ..default()
+            };
+            let actor = encounter.players.push_mut(Actor::new(None, default()));
+            lend(&mut nobody, true, actor);
+        }
+        lend(&mut pending.source, false, &mut encounter.source);
+        self.swap_with_source(pending);
+    }
 
-        let location = locate(world, &pending.source);
-        if let Some(StateLocation::Entity(entity)) = location {
-            pending.source.entity.get_or_insert(entity);
-        }
-        self.encounter.source = pending.source.to_actor(world, location.as_ref());
-        self.source_location = location;
-        // An entity that killed itself has only one state, which the roll uses as the player's.
-        if self.player_locations.contains(&self.source_location) {
-            self.encounter.source.forced = ForcedDrops::default();
-            self.source_location = None;
+    /// In a kill without a killer, the source's own state replaces the shared one.
+    #[inline]
+    fn swap_with_source(&mut self, pending: &PendingRoll) {
+        if pending.players.is_empty() {
+            let encounter = &mut self.runtime.encounter;
+            let (nobody, source) = (&mut encounter.players[0], &mut encounter.source);
+            if pending.source.has_owned_items {
+                swap(&mut nobody.owned, &mut source.owned);
+            }
+            if pending.source.has_memory {
+                swap(&mut nobody.memory, &mut source.memory);
+            }
         }
     }
 
+    /// Rolls the encounter, with the clock at the time of the death.
     #[inline]
-    pub(super) fn roll_table(
+    fn roll_table(
         &mut self,
-        world: &mut World,
-        recording: Recording,
         pending: &PendingRoll,
         table: &Table,
+        rng: Option<&mut (dyn Rng + 'static)>,
     ) {
-        LootRuntime::roll(
-            world,
-            recording,
-            table,
-            &mut self.encounter,
-            pending.clock,
-            pending.assignment,
-            &mut self.rolled,
+        let runtime = &mut *self.runtime;
+        let encounter = &mut runtime.encounter;
+        let roller = &mut *self.players.run.roller;
+        let now = roller.state().clock();
+        roller.state_mut().set_clock(pending.clock);
+        roller.set_receipts(
+            self.settings
+                .as_ref()
+                .is_some_and(|settings| settings.receipts),
         );
-    }
-
-    #[inline]
-    pub(super) fn store_state(&mut self, world: &mut World) {
-        let locations = self.player_locations.iter().chain([&self.source_location]);
-        let actors = self
-            .encounter
-            .players
-            .iter_mut()
-            .chain([&mut self.encounter.source]);
-        for (actor, location) in actors.zip(locations) {
-            if let Some(location) = location {
-                location.store_state(world, actor.take_state());
-            }
+        let log = self
+            .log
+            .as_mut()
+            .map(|log| log.get_or_start(roller.state()));
+        match (log, rng) {
+            (None, None) => roller.roll(table, encounter),
+            (None, Some(rng)) => roller.roll_with(table, encounter, rng),
+            (Some(log), None) => log.roll(roller, table, encounter),
+            (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
+        };
+        if pending.assignment != Assignment::Killer {
+            roller.assign(encounter, pending.assignment);
         }
+        roller.swap_result(&mut runtime.rolled);
+        // A `Read` clock can be ahead of the stored one.
+        roller.state_mut().set_clock(now.max(pending.clock));
+        runtime.log_mistakes(table, roller.state(), &self.warnings);
+        roller.state_mut().set_clock(now);
+        runtime.total_rolls += 1;
     }
 
-    pub(super) fn actors(&mut self) -> impl Iterator<Item = &mut Actor> {
-        let Encounter {
-            players, source, ..
-        } = &mut self.encounter;
-        players.iter_mut().chain([source])
-    }
-
-    /// Adds the dropped items to the `OwnedItems` of each recipient who has that component.
     #[inline]
-    pub(super) fn record_owned_items(&self, world: &mut World, pending: &PendingRoll) {
-        for (index, player) in pending.players.iter().enumerate() {
-            if !player.has_owned_items {
-                continue;
-            }
-            let Some(location) = &self.player_locations[index] else {
-                continue;
+    fn put_back(&mut self, pending: &PendingRoll, table: &Table) {
+        self.swap_with_source(pending);
+        let LootRuntime {
+            encounter,
+            loans,
+            rolled,
+            ..
+        } = &mut *self.runtime;
+        let actors = encounter.players.iter_mut().chain([&mut encounter.source]);
+        for (actor, loan) in actors.zip(loans.drain(..)) {
+            let mut state = actor.take_state();
+            let changes = Changes {
+                pity: state.pity.is_some() && !rolled.draws.is_empty(),
+                forced: loan.had_forced,
+                memory: table.dependencies().has_memory(),
             };
-            let received = self.rolled.stacks.iter();
-            let received = received.filter(|stack| stack.player == index);
-            let items = received.map(|stack| stack.item);
-            if let StateLocation::Entity(entity) = location {
-                add_owned_items(world, *entity, items);
-                continue;
+            if loan.unused_pity.is_some() {
+                state.pity = loan.unused_pity;
             }
-            // Loaded again, because an observer of `BeforeDrops` may have changed it.
-            let mut state = location.load_state(world);
-            state.owned.get_or_insert_default().extend(items);
-            location.store_state(world, state);
+            self.players.put_back(loan.place, state, changes);
         }
     }
-}
 
-/// Finds a participant's state, and moves it to the entity that takes part in the roll.
-#[inline]
-fn locate(world: &mut World, participant: &Participant) -> Option<StateLocation> {
-    if let (Some(id), Some(entity)) = (participant.id(), participant.entity) {
-        transfer_ownership(&mut world.into(), id, entity);
-    }
-    participant.locate(world)
-}
-
-/// Finds a player's state, and updates the player to match the entity that holds it.
-#[inline]
-fn locate_player(world: &mut World, player: &mut Participant) -> Option<StateLocation> {
-    // A saved player without an id is the world's only player without one.
-    if let Some(StateKey::Saved(_)) = player.key {
-        match unnamed_players(world)[..] {
-            [] => player.key = Some(StateKey::Unnamed),
-            [only] => player.entity = Some(only),
-            _ => {}
-        }
-    }
-    let location = locate(world, player);
-    match location {
-        Some(StateLocation::Entity(entity)) => {
-            if player.id().is_none() && world.get::<LootSeed>(entity).is_some() {
-                warn_once!("{entity} has a `LootSeed` but no `LootId`, so the seed is not used");
+    /// Adds the stacks of the latest roll to the owned items of each recipient who tracks them.
+    #[inline]
+    pub(super) fn record_owned_items(&mut self, pending: &mut PendingRoll, table: &Table) {
+        let stacks = &self.runtime.rolled.stacks;
+        let items_of = |index: usize| {
+            let received = stacks.iter().filter(move |stack| stack.player == index);
+            received.map(|stack| stack.item)
+        };
+        for (index, player) in pending.players.iter_mut().enumerate() {
+            if player.has_owned_items {
+                let place = self.players.locate(player, true);
+                self.players.add_owned(place, items_of(index));
             }
-            player.entity = Some(entity);
-            player.has_owned_items = world.get::<OwnedItems>(entity).is_some();
         }
-        // A player from a save or from another world has not been spawned yet.
-        Some(StateLocation::Stored(StateKey::Id(_) | StateKey::Unnamed))
-            if player.entity.is_none() =>
-        {
-            player.delivery = Delivery::Keep;
+        if pending.players.is_empty() && table.dependencies().owned {
+            let place = if pending.source.has_owned_items {
+                self.players.locate(&mut pending.source, false)
+            } else {
+                Place::Kept(StateKey::Nobody)
+            };
+            self.players.add_owned(place, items_of(0));
         }
-        _ => {}
     }
-    location
-}
-
-/// Gives a player the `OwnedItems` that `skip_owned` needs.
-fn start_tracking_items(world: &mut World, player: &mut Participant) {
-    if !player.has_owned_items
-        && let Some(entity) = player.entity
-        && let Ok(mut entity) = world.get_entity_mut(entity)
-    {
-        entity.insert_if_new(OwnedItems::default());
-    }
-    player.has_owned_items = true;
-}
-
-/// Adds an item to the `OwnedItems` of a player, if it has that component.
-pub(crate) fn claim_item(world: &mut World, player: Entity, item: ItemId) {
-    let player = state_holder(world, player);
-    add_owned_items(world, player, std::iter::once(item));
-}
-
-/// Changes the variables and decks of a player, or with `None` those of the world.
-pub(crate) fn edit_memory(
-    world: &mut World,
-    player: Option<Entity>,
-    edit: impl FnOnce(&mut LootMemory),
-) {
-    let Some(player) = player else {
-        edit(
-            world
-                .resource_mut::<LootRuntime>()
-                .roller
-                .state_mut()
-                .memory_mut(),
-        );
-        return;
-    };
-    let player = state_holder(world, player);
-    let location = StateLocation::Entity(player);
-    let mut state = location.load_state(world);
-    edit(&mut state.memory);
-    location.store_state(world, state);
-    update_cached_entities(world, [player].into_iter());
-}
-
-/// The entity whose components hold the state of `player`, or of its owner.
-fn state_holder(world: &mut World, player: Entity) -> Entity {
-    let player = find_owner(world, player);
-    if let Some(id) = world.get::<LootId>(player).cloned() {
-        transfer_ownership(&mut world.into(), &id, player);
-    }
-    player
 }

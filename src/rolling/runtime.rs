@@ -1,15 +1,12 @@
-//! The state of the run, and the call into the engine.
+//! The settings, buffers and warnings of rolls. None of it decides a drop.
 
-use bevy::{
-    ecs::{component::Mutable, query::QueryFilter},
-    prelude::*,
-};
-use bevy_loot_core::internal::{HashSet, RollerExt, printable};
-use rand_core::Rng;
+use bevy::prelude::*;
+use bevy_loot_core::internal::HashSet;
 
-use super::log::LootLog;
+use super::roll::GameRng;
 use crate::{
-    Encounter, LootState, Roller, Symbol, Table, format::TablePath, roll::Rolled, state::Assignment,
+    Actor, Encounter, LootState, Pity, Symbol, Table, format::TablePath, players::Place,
+    roll::Rolled, tables::TableReplaced, warnings::Warnings,
 };
 
 /// The settings that a game can change while it runs.
@@ -22,183 +19,102 @@ pub struct LootSettings {
     pub receipts: bool,
 }
 
-/// Calls its second argument with the game's generator, or with `None` if there is not exactly one.
-type WithRngFn = dyn FnMut(&mut World, &mut dyn FnMut(Option<&mut dyn Rng>)) + Send + Sync;
-
-/// Finds the generator that was given to `LootPlugin::with_rng`.
-pub(crate) struct GameRng(Box<WithRngFn>);
-
-impl GameRng {
-    pub(crate) fn new<R, F>() -> Self
-    where
-        R: Component<Mutability = Mutable> + Rng,
-        F: QueryFilter + 'static,
-    {
-        let mut query: Option<QueryState<&'static mut R, F>> = None;
-        Self(Box::new(move |world, roll| {
-            let query = query.get_or_insert_with(|| world.query_filtered());
-            match query.single_mut(world) {
-                Ok(rng) => roll(Some(rng.into_inner())),
-                Err(_) => roll(None),
-            }
-        }))
-    }
-}
-
-/// A warning that is logged only once.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum RollWarning {
-    NoPity,
-    NoGenerator,
-    WrongFactType(Symbol),
-    CutShort(TablePath),
-    PoolAhead(Symbol),
-    TableFailed(Option<TablePath>),
-}
-
-/// What is recorded about each roll. It is read once for a batch of rolls.
-#[derive(Clone, Copy)]
-pub(super) struct Recording {
-    receipts: bool,
-    log: bool,
-}
-
-impl Recording {
-    pub(super) fn read(world: &World) -> Self {
-        let settings = world.get_resource::<LootSettings>();
-        Self {
-            receipts: settings.is_some_and(|settings| settings.receipts),
-            log: world.contains_resource::<LootLog>(),
-        }
-    }
-}
-
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub(crate) struct LootRuntime {
-    pub(crate) roller: Roller,
     pub(crate) game_rng: Option<GameRng>,
     /// Unlike the count in the state, this never goes back when a save is loaded.
     pub(crate) total_rolls: u64,
-    pub(super) warned: HashSet<RollWarning>,
+    /// The input and output of a roll. They are reused, so that the next roll does not allocate.
+    pub(super) encounter: Encounter,
+    pub(super) rolled: Rolled,
+    /// One for each player of the encounter, and then one for its source.
+    pub(super) loans: Vec<Loan>,
+    checked_facts: HashSet<(TablePath, Symbol)>,
+}
+
+/// Where the state of a participant goes after the roll.
+pub(super) struct Loan {
+    pub(super) place: Place,
+    pub(super) unused_pity: Option<Pity>,
+    pub(super) had_forced: bool,
 }
 
 impl LootRuntime {
-    pub(crate) fn new(state: LootState, game_rng: Option<GameRng>) -> Self {
+    pub(crate) fn new(game_rng: Option<GameRng>) -> Self {
         Self {
-            roller: state.into(),
             game_rng,
-            total_rolls: 0,
-            warned: HashSet::default(),
+            ..default()
         }
     }
 
-    pub(crate) fn reset_pool(&mut self, pool: Symbol) {
-        self.roller.state_mut().reset_pool(pool);
-        self.warned.remove(&RollWarning::PoolAhead(pool));
+    pub(super) fn actors(&mut self) -> impl Iterator<Item = &mut Actor> {
+        let Encounter {
+            players, source, ..
+        } = &mut self.encounter;
+        players.iter_mut().chain([source])
     }
 
-    /// Rolls a table into `result`, with the clock at the time of the death.
+    /// Warns about what went wrong in the latest roll.
     #[inline]
-    pub(super) fn roll(
-        world: &mut World,
-        recording: Recording,
-        table: &Table,
-        encounter: &mut Encounter,
-        clock: f64,
-        assignment: Assignment,
-        result: &mut Rolled,
-    ) {
-        // The log leaves the world for this roll, so that it can be borrowed beside the generator.
-        let mut log = None;
-        if recording.log
-            && let Some(mut resource) = world.get_resource_mut::<LootLog>()
+    pub(super) fn log_mistakes(&mut self, table: &Table, state: &LootState, warnings: &Warnings) {
+        let path = table.path();
+        let encounter = &self.encounter;
+        let actors = encounter.players.iter().chain([&encounter.source]);
+        for facts in [&encounter.world]
+            .into_iter()
+            .chain(actors.map(|actor| &actor.facts))
         {
-            log = Some(std::mem::take(&mut *resource));
-        }
-        let mut roll = |runtime: &mut Self, rng: Option<&mut dyn Rng>| {
-            let roller = &mut runtime.roller;
-            let now = roller.state().clock();
-            roller.state_mut().set_clock(clock);
-            roller.set_receipts(recording.receipts);
-            let log = log.as_mut().map(|log| log.get_or_start(roller.state()));
-            match (log, rng) {
-                (None, None) => roller.roll(table, encounter),
-                (None, Some(rng)) => roller.roll_with(table, encounter, rng),
-                (Some(log), None) => log.roll(roller, table, encounter),
-                (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
-            };
-            if assignment != Assignment::Killer {
-                roller.assign(encounter, assignment);
+            if facts.is_empty() {
+                continue;
             }
-            roller.swap_result(result);
-            // A `Read` clock can be ahead of the stored one.
-            roller.state_mut().set_clock(now.max(clock));
-            runtime.log_warnings(table, result);
-            runtime.roller.state_mut().set_clock(now);
-            runtime.total_rolls += 1;
-        };
-        let mut runtime = world.resource_mut::<Self>();
-        match runtime.game_rng.take() {
-            None => roll(&mut runtime, None),
-            Some(mut game_rng) => world.resource_scope(|world, mut runtime: Mut<Self>| {
-                game_rng.0(world, &mut |rng| {
-                    if rng.is_none() && runtime.warned.insert(RollWarning::NoGenerator) {
-                        warn!(
-                            "`LootPlugin::with_rng` did not find exactly one generator, \
-                             so loot uses its own seed"
-                        );
-                    }
-                    roll(&mut runtime, rng);
-                });
-                runtime.game_rng = Some(game_rng);
-            }),
-        }
-        if let Some(log) = log {
-            *world.resource_mut::<LootLog>() = log;
-        }
-    }
-
-    pub(crate) fn warn_about_pity(&mut self, table: &Table) {
-        if self.warned.insert(RollWarning::NoPity) {
-            warn!(
-                "{} has pity, but neither the recipient nor the source has a `Pity` component, \
-                 so it is rolled without pity",
-                printable(&table.path().to_string())
-            );
-        }
-    }
-
-    fn log_warnings(&mut self, table: &Table, rolled: &Rolled) {
-        let name = || printable(&table.path().to_string()).into_owned();
-        if table.dependencies().stock {
-            for pool in self.roller.state().pools_ahead_of_clock(table) {
-                if self.warned.insert(RollWarning::PoolAhead(pool)) {
-                    warn!(
-                        "the pool {:?} was last used at a later time than the loot clock shows now, so it \
-                         does not refill until then; if the clock was wrong, call `reset_loot_pool`",
-                        pool.as_str()
-                    );
+            for (name, _) in facts.iter() {
+                if self.checked_facts.insert((path, name)) {
+                    check_case(table, name, warnings);
                 }
             }
         }
-        if rolled.lacked_pity {
-            self.warn_about_pity(table);
+        if table.dependencies().stock {
+            for pool in state.pools_ahead_of_clock(table) {
+                warnings.once(("ahead", pool), || {
+                    format!(
+                        "the pool `{pool}` was last used at a later time than the loot clock shows \
+                         now, so it does not refill until then; if the clock was wrong, call \
+                         `reset_loot_pool`"
+                    )
+                });
+            }
         }
-        if let Some(fact) = rolled.mistyped_fact
-            && self.warned.insert(RollWarning::WrongFactType(fact))
-        {
-            warn!(
-                "the fact {fact:?} does not have the type that {} declares, so its default is used",
-                name()
-            );
+        if let Some(fact) = self.rolled.mistyped_fact {
+            warnings.once(("type", path, fact), || {
+                format!(
+                    "the fact `{fact}` does not have the type that {path} declares, so its default \
+                     is used"
+                )
+            });
         }
-        if let Some(limit) = rolled.cut_short
-            && self.warned.insert(RollWarning::CutShort(table.path()))
-        {
-            warn!(
-                "a roll of {} stopped early, because a formula exceeded {limit}",
-                name()
-            );
+        if let Some(limit) = self.rolled.cut_short {
+            warnings.once(("limit", path), || {
+                format!("a roll of {path} stopped early, because a formula exceeded {limit}")
+            });
         }
     }
+}
+
+#[cold]
+fn check_case(table: &Table, given: Symbol, warnings: &Warnings) {
+    let declared: Vec<_> = table.facts().into_iter().map(|(name, _)| name).collect();
+    let lowercase = given.as_str().to_lowercase();
+    let is_similar = |name: &&Symbol| name.as_str().to_lowercase() == lowercase;
+    if !declared.contains(&given)
+        && let Some(name) = declared.iter().find(is_similar)
+    {
+        let path = table.path();
+        warnings.once(("case", path, given), || {
+            format!("{path} does not read the fact `{given}`, because it is called `{name}` there")
+        });
+    }
+}
+
+pub(super) fn check_facts_again(_: On<TableReplaced>, mut runtime: ResMut<LootRuntime>) {
+    runtime.checked_facts.clear();
 }

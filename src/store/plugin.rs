@@ -30,7 +30,7 @@ pub use self::{
     resource::LootStore,
     submit::LootStoreExt,
 };
-use crate::{LootId, lifecycle, rolling::RollHandoff, sets::LootSystems};
+use crate::{LootId, lifecycle, run::RollHandoff, sets::LootSystems};
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct AfterLast;

@@ -1,7 +1,10 @@
 //! The table asset.
 
+use std::{fmt, sync::Arc};
+
 use bevy::{asset::AssetPath, prelude::*};
 
+use super::check::{TableCheck, Verdict};
 use crate::{
     Diagnostics,
     format::{Document, FilePath, TableFile, TablePath},
@@ -9,22 +12,35 @@ use crate::{
 
 /// A table file, or one of its named tables: `assets.load("loot/boss.loot.ron#bag")`.
 ///
-/// Bevy sees a file with errors as loaded, so that its last good version can stay in use. Ask
-/// [`Loot::status`](crate::plugin::Loot::status) whether a table can be rolled. A table stays
-/// loaded once it has been used.
-#[derive(Asset, TypePath, Clone, Debug)]
+/// It is loaded with its dependencies once it can be rolled, so a loading screen waits for the files
+/// that it needs. If it has errors and no earlier good version, its dependencies have failed. A table
+/// stays loaded once it has been used.
+#[derive(Asset, TypePath, Clone)]
 #[type_path = "bevy_loot::plugin::asset"]
 pub struct DropTable {
     pub(super) path: TablePath,
     /// `None` for a named table, whose content is in the asset of its file.
     pub(super) content: Option<Result<TableFile, Diagnostics>>,
+    #[dependency]
+    pub(super) check: Option<Handle<TableCheck>>,
+    pub(super) verdict: Option<Arc<Verdict>>,
+}
+
+impl fmt::Debug for DropTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DropTable")
+            .field("path", &self.path)
+            .field("content", &self.content)
+            .finish_non_exhaustive()
+    }
 }
 
 impl DropTable {
     /// Creates a table from a document that was built in code.
     ///
     /// `path` does not need to exist. It identifies the table in streams and saves, and the
-    /// document's references are relative to it.
+    /// document's references are relative to it. If another table that was built in code has this
+    /// path and other rules, the new one is called `path (2)`, so each handle rolls its own table.
     pub fn from_document(path: impl Into<FilePath>, document: Document) -> Self {
         let file = TableFile::from_document(path, document);
         Self::from_file(file.path(), Ok(file))
@@ -33,7 +49,7 @@ impl DropTable {
     /// Parses a table from text. The extension of `path` selects the format, and errors are
     /// reported like those of a file.
     ///
-    /// It replaces any table with that path, if its handle is kept until the next frame.
+    /// It replaces a file with that path, if its handle is kept until the next frame.
     pub fn from_text(path: impl Into<FilePath>, text: impl AsRef<[u8]>) -> Self {
         let path = path.into();
         Self::from_file(path, TableFile::parse(path, text))
@@ -43,6 +59,8 @@ impl DropTable {
         Self {
             path: path.into(),
             content: Some(content),
+            check: None,
+            verdict: None,
         }
     }
 

@@ -50,9 +50,10 @@ impl From<(&LootTable, &ExtraLootTables)> for TableRef {
 pub(crate) fn tables_of(world: &World, entity: Entity) -> Option<TableRef> {
     let entity = world.get_entity(entity).ok()?;
     let table = entity.get::<LootTable>()?;
+    let paths = world.get_resource::<TablePaths>()?;
     Some(match entity.get::<ExtraLootTables>() {
         Some(extra) => (table, extra).into(),
-        None => table.into(),
+        None => TableRef::pinned(&table.0, paths),
     })
 }
 

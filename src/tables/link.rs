@@ -1,5 +1,7 @@
 //! Passes Bevy's assets to the library, and publishes the tables that it links.
 
+use std::sync::Arc;
+
 use bevy::{
     asset::{AssetLoadError, AssetLoadFailedEvent, AssetPath, io::AssetReaderError},
     ecs::system::SystemParam,
@@ -10,6 +12,7 @@ use bevy_loot_core::internal::{HashMap, HashSet, LibraryExt, TableFileExt};
 use super::{
     asset::{DropTable, table_path},
     background::{BackgroundLink, Urgency},
+    check::Verdict,
     library::LootLibrary,
     messages::{TableDiagnostic, TableLoaded},
     paths::TablePaths,
@@ -18,7 +21,7 @@ use super::{
     timeout::{Load, LoadTimers},
 };
 use crate::{
-    Diagnostic, Diagnostics,
+    Diagnostic, Diagnostics, TableStatus,
     format::{FilePath, Severity, TableFile, TablePath},
     table::{LinkReport, Published},
 };
@@ -36,6 +39,10 @@ pub(super) struct LoadedFiles {
     on_disk: HashMap<FilePath, FileContent>,
     /// The files that the game replaced before they had loaded, and that are not live yet.
     replaced_early: HashSet<FilePath>,
+    /// The assets that were built in code, by the path that they have in the library.
+    built: HashMap<FilePath, Vec<AssetId<DropTable>>>,
+    /// The files for which Bevy waits to hear whether they can be rolled.
+    unchecked: Vec<(FilePath, Arc<Verdict>)>,
     /// The loading tables that have no path yet.
     tasks: HashSet<AssetId<DropTable>>,
     /// Whether the app has `UnapprovedPathMode::Allow`.
@@ -102,6 +109,7 @@ fn read_assets(
         report = background.link(&mut linker.library.0, urgency);
         linker.restore_files();
     }
+    linker.give_verdicts();
     diagnostics.extend(report.diagnostics);
     report.diagnostics = diagnostics.into_iter().collect();
     report
@@ -155,9 +163,30 @@ impl AssetLinker<'_> {
         let Some(asset) = self.assets.as_ref().and_then(|assets| assets.get(id)) else {
             return;
         };
-        let DropTable { path, content } = asset.clone();
+        let DropTable {
+            mut path,
+            content,
+            verdict,
+            ..
+        } = asset.clone();
+        let Some(content) = content else {
+            return self.add_path(id, path);
+        };
+        let server = self.server.as_ref();
+        let is_on_disk = server.is_some_and(|server| server.get_path(id).is_some());
+        let previous = self.files.last_read.get(&id);
+        let is_unchanged = previous.is_some_and(|previous| is_same(previous, &content));
+        let given_path = path.file;
+        if !is_on_disk {
+            if is_unchanged {
+                return;
+            }
+            path.file = self.free_path(id, path.file, &content);
+        }
         self.add_path(id, path);
-        let Some(content) = content else { return };
+        self.files
+            .unchecked
+            .extend(verdict.map(|verdict| (path.file, verdict)));
         if let Some(server) = &self.server
             && let Some(handle) = server.get_id_handle(id)
             && handle.path().is_some()
@@ -165,14 +194,19 @@ impl AssetLinker<'_> {
             self.files.handles.insert(path.file, handle);
         }
         let previous = self.files.last_read.insert(id, content.clone());
-        if previous
-            .as_ref()
-            .is_some_and(|previous| is_same(previous, &content))
-        {
+        if is_unchanged {
             return;
         }
-        let server = self.server.as_ref();
-        if server.is_some_and(|server| server.get_path(id).is_some()) {
+        if path.file != given_path {
+            // An id belongs to one file.
+            let moved = content.map(|file| {
+                let mut document = file.document().clone();
+                document.id = None;
+                TableFile::from_document(path.file, document)
+            });
+            return self.insert(path.file, moved);
+        }
+        if is_on_disk {
             // Only a change on disk replaces what the game has given to the library.
             match self.files.on_disk.insert(path.file, content.clone()) {
                 None if self.library.has_content(path.file) => {
@@ -185,6 +219,50 @@ impl AssetLinker<'_> {
             }
         }
         self.insert(path.file, content);
+    }
+
+    /// Finds a path for a table that was built in code. It shares none with a living asset that has
+    /// other rules.
+    fn free_path(
+        &mut self,
+        id: AssetId<DropTable>,
+        given: FilePath,
+        content: &FileContent,
+    ) -> FilePath {
+        let LoadedFiles {
+            built, last_read, ..
+        } = &mut *self.files;
+        let mut path = given;
+        for number in 2.. {
+            let users = built.entry(path).or_default();
+            let current =
+                |user: &AssetId<DropTable>| self.paths.by_asset.get(user).map(|path| path.file);
+            let is_alive = |user| {
+                self.assets
+                    .as_ref()
+                    .is_some_and(|assets| assets.contains(user))
+            };
+            users.retain(|user| *user != id && is_alive(*user) && current(user) == Some(path));
+            let other = users.first().and_then(|user| last_read.get(user));
+            if other.is_none_or(|other| is_same(other, content)) {
+                users.push(id);
+                break;
+            }
+            path = FilePath::new(&format!("{given} ({number})"));
+        }
+        path
+    }
+
+    fn give_verdicts(&mut self) {
+        self.files.unchecked.retain(|(file, verdict)| {
+            let is_good = self.library.has_gone_live(*file);
+            let is_known =
+                is_good || self.library.status(TablePath::from(*file)) != TableStatus::Loading;
+            if is_known {
+                verdict.give(is_good);
+            }
+            !is_known
+        });
     }
 
     fn insert(&mut self, file: FilePath, content: FileContent) {

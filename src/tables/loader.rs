@@ -12,7 +12,10 @@ use bevy::{
 use bevy_loot_core::internal::{FilePathExt, TableFileExt, Tree};
 use serde::Deserialize;
 
-use super::asset::{DropTable, table_path};
+use super::{
+    asset::{DropTable, table_path},
+    check::{TableCheck, Verdict},
+};
 use crate::{
     Diagnostic, Diagnostics, Limit,
     format::{Document, FilePath, Severity, Syntax, TableFile, TablePath},
@@ -60,6 +63,7 @@ pub(super) fn register(app: &mut App, formats: Vec<FileFormat>) {
         .collect();
     let server = app.world().resource::<AssetServer>().clone();
     app.init_asset::<DropTable>()
+        .init_asset::<TableCheck>()
         .register_asset_loader(TableLoader {
             server,
             formats,
@@ -81,8 +85,7 @@ impl AssetLoader for TableLoader {
     type Settings = ();
     type Error = std::io::Error;
 
-    /// A file with errors still becomes an asset. Bevy would report a failed load twice, and with a
-    /// backtrace.
+    /// A file with errors still becomes an asset, so that its last good version can stay in use.
     async fn load(
         &self,
         reader: &mut dyn Reader,
@@ -103,6 +106,7 @@ impl AssetLoader for TableLoader {
             Some(format) => self.parse(format, path, &bytes, context).await,
             None => TableFile::parse(path, bytes),
         };
+        let (check, verdict) = Verdict::start(&self.server, path);
         for name in content
             .iter()
             .flat_map(|file| file.document().tables.keys())
@@ -114,10 +118,16 @@ impl AssetLoader for TableLoader {
                     name: Some(name.into()),
                 },
                 content: None,
+                check: Some(check.clone()),
+                verdict: None,
             };
             context.add_labeled_asset(name.clone(), named);
         }
-        Ok(DropTable::from_file(path, content))
+        Ok(DropTable {
+            check: Some(check),
+            verdict: Some(Arc::new(verdict)),
+            ..DropTable::from_file(path, content)
+        })
     }
 
     fn extensions(&self) -> &[&str] {

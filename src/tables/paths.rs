@@ -43,6 +43,10 @@ impl TablePaths {
         handle.path().map(table_path)
     }
 
+    pub(crate) fn has_requested_handles(&self) -> bool {
+        !self.requested().handles.is_empty()
+    }
+
     /// Like [`resolve_handle`](Self::resolve_handle), without the cost of making a path.
     pub(super) fn request_handle(&self, handle: &Handle<DropTable>) {
         if !self.by_asset.contains_key(&handle.id()) {

@@ -3,8 +3,10 @@
 use bevy::prelude::*;
 
 use bevy_loot_core::internal::LibraryExt;
+use serde::{Deserialize, Serialize};
 
 use super::{
+    asset::table_path,
     background::Urgency,
     joined::JoinedTables,
     library::LootLibrary,
@@ -30,7 +32,8 @@ pub enum NotRolled {
 }
 
 /// The table that a death or an opening asks for.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Vec<TablePath>", into = "Vec<TablePath>")]
 pub(crate) enum TableRequest {
     Table(TableRef),
     /// The table that this item `opens`.
@@ -39,7 +42,76 @@ pub(crate) enum TableRequest {
     Missing,
 }
 
+/// In a save, the file of a bag whose table is not known yet.
+const BAG_FILE: &str = "(bag)";
+
+impl From<Vec<TablePath>> for TableRequest {
+    fn from(paths: Vec<TablePath>) -> Self {
+        match paths[..] {
+            [] => Self::Missing,
+            [
+                TablePath {
+                    file,
+                    name: Some(item),
+                },
+            ] if file.as_str() == BAG_FILE => Self::Bag(item.as_str().into()),
+            [first, ref rest @ ..] => Self::Table(TableRef::from(first).join(rest.iter().copied())),
+        }
+    }
+}
+
+impl From<TableRequest> for Vec<TablePath> {
+    fn from(request: TableRequest) -> Self {
+        request.to_paths()
+    }
+}
+
 impl TableRequest {
+    /// The form for a save. It is empty if a table has no path.
+    pub(crate) fn to_paths(&self) -> Vec<TablePath> {
+        let path = |part: &TableRef| match part {
+            TableRef::Handle(handle) => handle.path().map(table_path),
+            TableRef::Path(path) => Some(*path),
+            TableRef::Joined(_) => None,
+        };
+        match self {
+            Self::Table(table) => {
+                let paths = table.parts().iter().map(path);
+                paths.collect::<Option<_>>().unwrap_or_default()
+            }
+            Self::Bag(item) => vec![format!("{BAG_FILE}#{item}").as_str().into()],
+            Self::Missing => Vec::new(),
+        }
+    }
+
+    /// Whether [`to_paths`](Self::to_paths) knows each of its tables.
+    #[inline]
+    pub(crate) fn is_savable(&self) -> bool {
+        let Self::Table(table) = self else {
+            return true;
+        };
+        let mut parts = table.parts().iter();
+        !parts.any(|part| matches!(part, TableRef::Handle(handle) if handle.path().is_none()))
+    }
+
+    /// Replaces handles with their paths, and requests the unknown ones. Returns whether it is
+    /// savable now.
+    pub(crate) fn pin(&mut self, paths: &TablePaths) -> bool {
+        if let Self::Table(table) = self {
+            let mut parts = table.parts().iter().map(|part| match part {
+                TableRef::Handle(handle) => {
+                    paths.request_handle(handle);
+                    TableRef::pinned(handle, paths)
+                }
+                path => path.clone(),
+            });
+            if let Some(first) = parts.next() {
+                *table = first.join(parts);
+            }
+        }
+        self.is_savable()
+    }
+
     /// Returns the table's path, if it is known yet.
     pub(crate) fn path(&self, world: &World) -> Option<TablePath> {
         let library = world.resource::<LootLibrary>();

@@ -35,7 +35,7 @@ fn request_table(world: DeferredWorld, context: HookContext) {
 }
 
 /// A table, given by its handle or its path. A path starts loading when it is first used.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TableRef {
     /// By handle.
@@ -60,6 +60,15 @@ impl TableRef {
             self
         } else {
             Self::Joined(parts.into())
+        }
+    }
+
+    /// The table by its path, if that is known yet.
+    #[inline]
+    pub(super) fn pinned(handle: &Handle<DropTable>, paths: &TablePaths) -> Self {
+        match paths.by_asset.get(&handle.id()) {
+            Some(path) => Self::Path(*path),
+            None => handle.into(),
         }
     }
 

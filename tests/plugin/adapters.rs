@@ -84,7 +84,7 @@ fn a_marker_names_the_killer_and_may_be_adapted_before_the_plugin_is_added() {
             .iter()
             .map(|drop| drop.killer)
             .collect::<Vec<_>>(),
-        [Some(hero), Some(hero), None]
+        [None, Some(hero), Some(hero)]
     );
 }
 
@@ -209,4 +209,32 @@ fn a_corpse_from_a_scene_drops_only_after_it_has_lived_again() {
         game.items().len()
     });
     assert_eq!(drops_at, [0, 0, 1]);
+}
+
+#[test]
+fn the_deaths_of_a_frame_are_rolled_in_the_same_order_however_they_were_spawned() {
+    #[derive(Component)]
+    struct Fallen;
+    for places in [
+        [0, 1, 2, 3, 4, 5],
+        [5, 4, 3, 2, 1, 0],
+        [2, 0, 1, 5, 3, 4],
+        [1, 2, 3, 4, 5, 0],
+    ] {
+        let (mut game, table) = Game::with_table(COIN, seeded());
+        game.0.add_loot_death(|_: &Fallen| Some(Slain::default()));
+        for x in places {
+            game.spawn((
+                table.clone(),
+                Transform::from_xyz(x as f32, 0.0, 0.0),
+                Fallen,
+            ));
+        }
+        let found: Vec<_> = game
+            .drops()
+            .iter()
+            .map(|drop| drop.position.x as i32)
+            .collect();
+        assert_eq!(found, [0, 1, 2, 3, 4, 5]);
+    }
 }

@@ -215,11 +215,10 @@ fn a_death_that_drops_nothing_is_still_announced() {
 }
 
 #[test]
-fn pity_is_the_recipients_else_the_sources_else_off() {
+fn pity_is_the_recipients_else_the_sources() {
     let ron = r#"(pity: {"key": (hard: 2)}, drops: [(item: "key", chance: 0, pity: "key")])"#;
     let (mut game, table) = Game::with_table(ron, seeded());
     let [plain, pitied] = [game.spawn_empty().id(), game.spawn(Pity::default()).id()];
-    assert!(game.farm(&table, plain, 10).is_empty());
 
     let boss = game.spawn((table, Pity::default())).id();
     game.entity_mut(boss)

@@ -16,7 +16,8 @@ fn twenty_thousand_deaths_drop_the_known_stacks() {
     // Not waited for: the first deaths are captured while it loads.
     let camp = game.load(ELITE_CAMP);
     for kill in 0..20_000 {
-        game.kill(&camp, Slain::default());
+        game.spawn((camp.clone(), NoPity, Slain::default()))
+            .despawn();
         if kill % 1500 == 0 {
             game.update();
         }

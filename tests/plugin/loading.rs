@@ -312,3 +312,49 @@ fn one_save_among_many_is_live_within_two_frames_and_relinks_only_its_users() {
     game.kill(&tables[500], Slain::default());
     assert_eq!(game.items(), ["ruby"]);
 }
+
+#[test]
+fn two_tables_that_are_built_with_one_name_each_roll_their_own_rules() {
+    for id in [None, Some("enemy")] {
+        let mut game = Game::with_files(&Files::new(&[("loot/coin.loot.ron", COIN)]), seeded());
+        let build = |item| {
+            let mut document = Document::new([Rule::item(item), Rule::table("coin.loot.ron")]);
+            document.id = id.map(Into::into);
+            DropTable::from_document("loot/enemy", document)
+        };
+        let mut assets = game.resource_mut::<Assets<DropTable>>();
+        let [bat, boss, twin] =
+            ["wing", "crown", "wing"].map(|item| LootTable(assets.add(build(item))));
+        let hero = game.spawn_empty().id();
+        for table in [&bat, &boss, &twin, &bat] {
+            game.kill(table, Slain::by(hero));
+        }
+        let expected = ["wing", "crown", "wing", "wing"].map(|item| [item, "coin"]);
+        assert_eq!(game.items(), expected.concat());
+        let path = |game: &mut Game, table| game.loot(|loot| loot.table(table).unwrap().path());
+        assert_eq!(path(&mut game, &twin), "loot/enemy".into());
+
+        // An edit of one asset changes only that one.
+        let mut assets = game.resource_mut::<Assets<DropTable>>();
+        assets.insert(&twin.0, build("fang")).unwrap();
+        game.update();
+        game.update();
+        for (table, item) in [(&bat, "wing"), (&boss, "crown"), (&twin, "fang")] {
+            assert_eq!(game.farm(table, hero, 1), [item, "coin"]);
+        }
+    }
+}
+
+#[test]
+fn a_table_that_is_built_again_replaces_one_whose_handles_are_gone() {
+    let mut game = Game::with_files(&Files::default(), seeded());
+    for item in ["wing", "crown"] {
+        let table = DropTable::from_document("enemy", Document::new([Rule::item(item)]));
+        let table = LootTable(game.resource_mut::<Assets<DropTable>>().add(table));
+        game.kill(&table, Slain::default());
+        let drop = game.drops().remove(0);
+        assert_eq!((drop.item, drop.table), (item.into(), "enemy".into()));
+        std::mem::drop(table);
+        game.update();
+    }
+}

@@ -55,7 +55,7 @@ fn the_meter_follows_the_counter_and_goes_with_it() {
     assert_eq!((meter.misses, meter.remaining.worst), (40, Some(16)));
     assert!((meter.next_chance() - 0.15).abs() < 1e-12);
 
-    game.entity_mut(hero).remove::<Pity>();
+    game.entity_mut(hero).insert(NoPity);
     game.update();
     let odds = game.loot(|loot| loot.odds(&camp, hero)).unwrap();
     assert!(odds.pity.is_empty());

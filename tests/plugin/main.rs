@@ -1,13 +1,16 @@
 //! The plugin, through a real headless `App`: a file for each behaviour, linked as one binary.
 
 mod adapters;
+mod clocks;
 mod co_op;
 mod deaths;
 mod elite_camp;
 mod hooks;
 #[cfg(feature = "hot_reload")]
 mod hot_reload;
+mod killers;
 mod loading;
+mod logins;
 mod loot_param;
 mod memory;
 mod mods;
@@ -15,6 +18,7 @@ mod network;
 mod odds;
 mod openings;
 mod parties;
+mod pinned;
 mod player_state;
 mod pooling;
 mod queue;
@@ -26,3 +30,4 @@ mod slow_loads;
 mod streams;
 mod support;
 mod travel;
+mod warnings;

@@ -59,7 +59,7 @@ fn pity_at(misses: u64) -> Pity {
 fn a_meter_follows_counters_facts_and_reloads_without_computing_odds() {
     let (mut game, table, probe) = probed_game();
     let hero = game.spawn(pity_at(42)).id();
-    let without_pity = game.spawn(LootId::new("bo")).id();
+    let without_pity = game.spawn((LootId::new("bo"), NoPity)).id();
     let read = |game: &mut Game| {
         game.update();
         let meter = game.loot(|loot| loot.meter(&table, hero, "pet")).unwrap();

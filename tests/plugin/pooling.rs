@@ -84,3 +84,29 @@ fn a_child_that_dies_as_its_ancestor_is_despawned_drops_at_its_world_position() 
     game.despawn(ship);
     assert_eq!(game.drops()[0].position, Vec3::new(102.0, 20.0, 0.0));
 }
+
+#[test]
+fn a_monster_that_dies_as_it_gets_the_games_own_disabling_component_drops_once() {
+    #[derive(Component)]
+    struct Pooled;
+    #[derive(Component)]
+    struct Life(i32);
+    let mut game = Game::shipped(seeded());
+    game.0
+        .add_loot_death(|life: &Life| (life.0 <= 0).then(Slain::default));
+    game.register_disabling_component::<Pooled>();
+    let coin = DropTable::from_text("t.loot.ron", COIN);
+    let table = LootTable(game.resource_mut::<Assets<DropTable>>().add(coin));
+    game.update();
+    game.spawn((table.clone(), Life(0), Pooled));
+    let monster = game.spawn((table, Life(5))).id();
+    for _ in 0..2 {
+        game.entity_mut(monster)
+            .insert(Life(0))
+            .insert(Pooled)
+            .insert(Life(5));
+        assert_eq!(game.items(), ["coin"]);
+        game.entity_mut(monster).remove::<Pooled>();
+        assert_eq!(game.items(), [""; 0]);
+    }
+}

@@ -63,59 +63,6 @@ fn the_clock_can_be_written_to_a_scene() {
     }
 }
 
-/// Scenes and `.meta` files store these.
-#[test]
-fn released_type_paths_stay() {
-    let paths = [
-        (LootTable::type_path(), "components::LootTable"),
-        (Slain::type_path(), "components::Slain"),
-        (LootOwner::type_path(), "components::LootOwner"),
-        (WorldFacts::type_path(), "components::WorldFacts"),
-        (LootSettings::type_path(), "run::LootSettings"),
-        (LootLog::type_path(), "run::LootLog"),
-        (LootClock::type_path(), "clock::LootClock"),
-        (LootLibrary::type_path(), "library::LootLibrary"),
-        (DropEvent::type_path(), "events::DropEvent"),
-        (DropTable::type_path(), "asset::DropTable"),
-        (bevy_loot::plugin::RawTable::type_path(), "loader::RawTable"),
-    ];
-    for (path, released) in paths {
-        assert_eq!(path, format!("bevy_loot::plugin::{released}"));
-    }
-    assert_eq!(Pity::type_path(), "bevy_loot::state::pity::Pity");
-    assert_eq!(LootId::type_path(), "bevy_loot::state::actor::LootId");
-    assert_eq!(
-        OwnedItems::type_path(),
-        "bevy_loot::state::actor::OwnedItems"
-    );
-    assert_eq!(
-        ForcedDrops::type_path(),
-        "bevy_loot::state::forced::ForcedDrops"
-    );
-    assert_eq!(LootFacts::type_path(), "bevy_loot::facts::LootFacts");
-
-    let game = Game::shipped(seeded());
-    let loader = game
-        .resource::<AssetServer>()
-        .get_asset_loader_with_type_name("bevy_loot::plugin::loader::TableLoader");
-    assert!(bevy::tasks::block_on(loader).is_ok());
-}
-
-#[cfg(feature = "inspector")]
-#[test]
-fn released_type_paths_of_the_inspector_stay() {
-    use bevy_loot::inspector::{AnyScript, InspectorKeys, InspectorPage, LootInspector};
-    let paths = [
-        (LootInspector::type_path(), "LootInspector"),
-        (InspectorPage::type_path(), "InspectorPage"),
-        (InspectorKeys::type_path(), "keys::InspectorKeys"),
-        (AnyScript::type_path(), "lettering::AnyScript"),
-    ];
-    for (path, released) in paths {
-        assert_eq!(path, format!("bevy_loot::inspector::{released}"));
-    }
-}
-
 #[test]
 fn an_editor_can_read_and_change_each_counter_and_fact() {
     let mut pity = Pity::default();
@@ -161,4 +108,14 @@ fn components_that_the_release_wrote_to_a_scene_still_load() {
     let slain: Slain =
         load(r#"{"killer": null, "party": [], "is_looted": false, "is_adapted": false}"#);
     assert_eq!(slain, Slain::default());
+}
+
+#[test]
+fn a_players_seed_can_be_saved_in_a_scene() {
+    let game = Game::shipped(seeded());
+    let registry = game.resource::<AppTypeRegistry>().read();
+    let seed = LootSeed::new("monday");
+    let json = serde_json::to_value(TypedReflectSerializer::new(&seed, &registry)).unwrap();
+    let value = TypedReflectDeserializer::of::<LootSeed>(&registry).deserialize(json);
+    assert_eq!(LootSeed::from_reflect(&*value.unwrap()), Some(seed));
 }

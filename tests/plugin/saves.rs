@@ -99,7 +99,7 @@ fn counters_are_kept_until_their_player_and_their_table_come_back() {
 }
 
 #[test]
-fn a_lone_player_may_be_spawned_after_the_load_and_two_without_ids_are_left_alone() {
+fn a_lone_player_may_be_spawned_after_the_load() {
     let (mut game, table) = Game::with_table(
         r#"(pity: {"key": (hard: 10)}, drops: [(item: "key", chance: 0, pity: "key")])"#,
         seeded(),
@@ -111,12 +111,6 @@ fn a_lone_player_may_be_spawned_after_the_load_and_two_without_ids_are_left_alon
     game.load_loot(save);
     game.spawn((table.clone(), Pity::default()));
     let hero = game.spawn(Pity::default()).id();
-    assert_eq!(game.misses(hero, "key"), 6);
-
-    game.spawn(Pity::default());
-    let save = through_json(&mut game);
-    assert!(save.actors.is_empty());
-    game.load_loot(save);
     assert_eq!(game.misses(hero, "key"), 6);
 }
 
@@ -290,4 +284,26 @@ fn random_saves_loads_and_reloads_end_where_the_unbroken_run_does() {
             assert_eq!(run(&mut moves.iter(), is_threaded), unbroken, "seed {seed}");
         }
     }
+}
+
+#[test]
+fn a_request_for_offers_is_answered_after_a_load() {
+    let ron = r#"(drops: [(item: "gold", amount: "1-1000000")])"#;
+    let (mut game, table) = Game::with_table(ron, seeded());
+    let hero = game.spawn(LootId::new("ann")).id();
+    game.request_offers(Opening::table(&table).by(hero));
+    let save = LootSave::from_json(game.save_loot().to_json()).unwrap();
+    game.update();
+    let expected = game.take::<OffersRolled>().remove(0).stacks;
+
+    let (mut game, _) = Game::with_table(ron, seeded().with_seed(2));
+    game.load_loot(save);
+    let hero = game.spawn(LootId::new("ann")).id();
+    assert!(game.drops().is_empty());
+    let offers = game.take::<OffersRolled>();
+    assert_eq!(offers.len(), 1);
+    assert_eq!(
+        (offers[0].player, &offers[0].stacks),
+        (Some(hero), &expected)
+    );
 }

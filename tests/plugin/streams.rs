@@ -129,3 +129,17 @@ fn a_playtest_log_replays_through_reloads_loads_and_restarts() {
         assert_eq!((replayed, reloads), (dropped, 1));
     }
 }
+
+#[test]
+fn without_a_seed_each_run_gets_80_random_bits() {
+    let seeds = [(); 64].map(|()| {
+        let mut game = Game::shipped(LootPlugin::default());
+        game.loot(|loot| loot.state().seed().to_string())
+    });
+    // Each of 16 places has one of 32 letters. Among 64 seeds, it shows 28 of them on average.
+    for place in 0..16 {
+        let letters = seeds.iter().filter_map(|seed| seed.chars().nth(place));
+        let letters: std::collections::HashSet<_> = letters.collect();
+        assert!(letters.len() > 12, "{seeds:?}");
+    }
+}

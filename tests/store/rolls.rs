@@ -533,7 +533,7 @@ fn servers_use_the_seed_of_the_database(database: &Database) {
             .to_string()
     };
     let first = seed();
-    assert_eq!((first.len(), seed()), (24, first.clone()));
+    assert_eq!((first.len(), seed()), (32, first.clone()));
 
     let error = Store::open(unseeded().with_seed(1))
         .unwrap_err()

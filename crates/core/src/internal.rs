@@ -71,6 +71,7 @@ pub use crate::{
     },
     support::{
         collections::{HashMap, HashSet, IndexMap, IndexSet},
+        hash::hash_text,
         text,
     },
 };
@@ -200,6 +201,10 @@ share! {
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoredRollExt for StoredRoll {
         fn is_draft(self: &Self) -> bool;
+    }
+    #[cfg(feature = "bevy")]
+    LootMemoryExt for LootMemory {
+        fn with_times_up_to(self: &Self, clock: f64) -> Option<Self>;
     }
     ActorExt for Actor {
         fn new(id: Option<LootId>, facts: LootFacts) -> Self;

@@ -8,6 +8,7 @@ mod forced;
 mod id_map;
 mod loot_state;
 mod memory;
+mod parked;
 mod pending;
 mod pity;
 mod player_loot;

@@ -6,14 +6,15 @@ use bevy_loot_core::internal::Edit;
 
 use super::{resource::LootStore, worker::Change};
 use crate::{
-    ItemId, LootId, PlayerLoot, Symbol, rolling,
-    rolling::{LootClock, find_owner},
+    ItemId, LootId, PlayerLoot, Symbol,
+    players::find_owner,
+    run::{self, LootClock},
     state::PlayerState,
 };
 
 fn push(world: &mut World, edit: Edit<'static>) {
     let is_manual = matches!(world.get_resource(), Some(LootClock::Manual));
-    let clock = is_manual.then(|| rolling::now(world));
+    let clock = is_manual.then(|| run::now(world));
     if let Some(mut store) = world.get_resource_mut::<LootStore>() {
         store.push_edit(edit, clock);
     }

@@ -14,11 +14,12 @@ use super::{
 use crate::{
     Actor, Diagnostic, Diagnostics, LootState, PlayerLoot,
     format::Severity,
-    players::{StateStore, replace_state_of_id},
+    players::{IdIndex, replace_state_of_id},
     rolling::{
-        BeforeDrops, Delivery, DropEvent, LootClock, LootRolled, LootRuntime, OffersRolled,
-        Participant, PendingRoll, send_events,
+        BeforeDrops, DropEvent, LootRolled, LootRuntime, OffersRolled,
+        send_drops as send_drop_events, send_events,
     },
+    run::{Delivery, LootClock, LootRun, Participant, PendingRoll},
     state::Occasion,
 };
 
@@ -76,17 +77,17 @@ where
 
 fn copy_player(world: &mut World, loot: PlayerLoot) {
     // A player who has logged out must leave nothing in this world.
-    if world.resource::<StateStore>().owner(&loot.id).is_some() {
-        let mut runtime = world.resource_mut::<LootRuntime>();
-        runtime.roller.state_mut().put_player(&loot);
+    if world.resource::<IdIndex>().owner(&loot.id).is_some() {
+        let mut run = world.resource_mut::<LootRun>();
+        run.state_mut().put_player(&loot);
         replace_state_of_id(world, &loot.id, Some(loot.state));
     }
 }
 
 fn copy_world(world: &mut World, stored: &LootState) {
     let is_manual = matches!(world.get_resource(), Some(LootClock::Manual));
-    let mut runtime = world.resource_mut::<LootRuntime>();
-    let state = runtime.roller.state_mut();
+    let mut run = world.resource_mut::<LootRun>();
+    let state = run.state_mut();
     state.copy_shared_part(stored);
     if !is_manual {
         state.set_clock(stored.clock());
@@ -103,7 +104,7 @@ struct Entities {
 impl Entities {
     /// An entity that has an id now is preferred to the one that had it at the death.
     fn of_result(world: &World, roll: &StoredRoll, pending: Option<&PendingRoll>) -> Self {
-        let states = world.resource::<StateStore>();
+        let states = world.resource::<IdIndex>();
         let owner = |actor: &Actor| states.owner(actor.id.as_ref()?);
         let at_death = |index: usize| pending?.players.get(index)?.entity;
         let players = roll.encounter.players.iter().enumerate();
@@ -228,7 +229,7 @@ fn send_drops(
         receipt: roll.receipt.clone(),
         ..LootRolled::new(entities.target())
     };
-    send_events(world, &mut drops);
+    send_drop_events(world, &mut drops);
     send(world, summary);
 }
 

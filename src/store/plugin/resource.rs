@@ -19,7 +19,7 @@ use super::{
     events::StoreStatus,
     worker::{Change, Job, Reply, Worker},
 };
-use crate::{LootId, Seed, rolling::PendingRoll, state::PlayerState};
+use crate::{LootId, Seed, run::PendingRoll, state::PlayerState};
 
 /// The connection to the database, which [`with_store`](crate::plugin::LootPlugin::with_store) adds.
 /// No method waits for the database.

@@ -13,12 +13,11 @@ use super::{
 };
 use crate::{
     Actor, Encounter, LootId, Table,
-    players::StateStore,
+    players::IdIndex,
+    players::LootSeed,
     plugin::sealed::Sealed,
-    rolling::{
-        LootClock, LootRuntime, LootSeed, LootSettings, OfferQueue, Opening, Participant,
-        RollHandoff, RollQueue,
-    },
+    rolling::{LootSettings, Opening},
+    run::{LootClock, LootRun, Participant, RollHandoff},
     state::PlayerState,
     tables::NotRolled,
 };
@@ -65,11 +64,11 @@ pub(super) fn load_player(world: &mut DeferredWorld, entity: Entity) {
 
 /// Moves the world's queues to the store's.
 pub(super) fn take_rolls(world: &mut World) {
-    while let Some(pending) = world.resource_mut::<RollQueue>().pop_front() {
+    while let Some(pending) = world.resource_mut::<LootRun>().pending.pop_front() {
         let mut store = world.resource_mut::<LootStore>();
         store.push_roll(None, pending, false);
     }
-    while let Some(pending) = world.resource_mut::<OfferQueue>().pop_front() {
+    while let Some(pending) = world.resource_mut::<LootRun>().offers.pop_front() {
         let mut store = world.resource_mut::<LootStore>();
         store.push_roll(None, pending, true);
     }
@@ -106,7 +105,7 @@ pub(super) fn submit(world: &mut World) {
 /// Only one such job is under way at a time, so they do not pile up while the database is away.
 fn request_players(world: &mut World) {
     let mut ids = std::mem::take(&mut world.resource_mut::<LootStore>().to_load);
-    let states = world.resource::<StateStore>();
+    let states = world.resource::<IdIndex>();
     ids.retain(|id| states.owner(id).is_some());
     let mut store = world.resource_mut::<LootStore>();
     if !store.is_loading && !ids.is_empty() {
@@ -130,9 +129,6 @@ fn submit_next(world: &mut World) -> bool {
     match roll.pending.table.find(world) {
         Ok(table) => {
             debug!("sending the request {:?} to the database", roll.request);
-            if table.dependencies().pity && lacks_pity(&roll) {
-                world.resource_mut::<LootRuntime>().warn_about_pity(&table);
-            }
             let request = to_request(world, &mut roll, &table);
             let mut store = world.resource_mut::<LootStore>();
             store.send(Job::Roll(Box::new(request)));
@@ -154,11 +150,6 @@ fn submit_next(world: &mut World) -> bool {
     true
 }
 
-fn lacks_pity(roll: &QueuedRoll) -> bool {
-    let pending = &roll.pending;
-    !pending.source.has_pity && !pending.players.iter().any(|player| player.has_pity)
-}
-
 fn to_request(world: &World, roll: &mut QueuedRoll, table: &Table) -> Request {
     let pending = &mut roll.pending;
     // A corpse and its respawn can both be in a party.
@@ -174,8 +165,8 @@ fn to_request(world: &World, roll: &mut QueuedRoll, table: &Table) -> Request {
     let encounter = Encounter::new(
         pending.occasion,
         pending.world_facts.clone(),
-        to_actor(world, &pending.source),
-        players.map(|player| to_actor(world, player)).collect(),
+        to_actor(&pending.source),
+        players.map(to_actor).collect(),
     );
     let mut request = Request::new(&roll.request, table, encounter)
         .with_assignment(pending.assignment)
@@ -202,8 +193,8 @@ fn to_request(world: &World, roll: &mut QueuedRoll, table: &Table) -> Request {
     request
 }
 
-fn to_actor(world: &World, participant: &Participant) -> Actor {
-    let mut actor = participant.to_actor(world, None);
+fn to_actor(participant: &Participant) -> Actor {
+    let mut actor = participant.to_actor(default());
     if actor.id.is_none() && actor.take_state() != PlayerState::default() {
         warn_once!(
             "an entity has `Pity` or `OwnedItems` but no `LootId`, so the loot database cannot \

@@ -207,6 +207,22 @@ impl LootMemory {
         }
     }
 
+    /// A copy in which nothing was stored after `clock`. `None` if nothing was.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn with_times_up_to(&self, clock: f64) -> Option<Self> {
+        let is_ahead = |since: Option<ClockTime>| since.is_some_and(|since| since.0 > clock);
+        self.entries().find(|(_, since)| is_ahead(*since))?;
+        let mut copy = self.clone();
+        let StoredMemory { variables, decks } = copy.stored_mut();
+        let variables = variables.values_mut().map(|entry| &mut entry.since);
+        for since in variables.chain(decks.values_mut().map(|entry| &mut entry.since)) {
+            if is_ahead(*since) {
+                *since = Some(ClockTime(clock));
+            }
+        }
+        Some(copy)
+    }
+
     /// Adds the entries of `other`.
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     pub(crate) fn merge(&mut self, other: Self) {

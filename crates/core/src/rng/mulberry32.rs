@@ -21,6 +21,10 @@ impl Mulberry32 {
         Self { state: seed }
     }
 
+    pub(crate) fn state(&self) -> u32 {
+        self.state
+    }
+
     /// One output, scaled and never rejected, as the scripts do it.
     #[inline]
     pub(crate) fn below(&mut self, bound: u64) -> u64 {

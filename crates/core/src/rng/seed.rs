@@ -1,11 +1,9 @@
 //! The seed of a run.
 
-use std::{
-    fmt,
-    hash::{BuildHasher, RandomState},
-    sync::Arc,
-};
+use std::{fmt, sync::Arc};
 
+#[cfg(feature = "bevy")]
+use bevy_reflect::{ReflectDeserialize, ReflectSerialize};
 use serde::{Deserialize, Serialize};
 
 use crate::support::hash::hash_text;
@@ -16,7 +14,7 @@ use crate::support::hash::hash_text;
     feature = "bevy",
     derive(bevy_reflect::Reflect),
     type_path = "bevy_loot::rng::seed",
-    reflect(opaque, Clone, Debug, PartialEq, Hash)
+    reflect(opaque, Clone, Debug, PartialEq, Hash, Serialize, Deserialize)
 )]
 #[serde(from = "String", into = "String")]
 pub struct Seed {
@@ -25,17 +23,19 @@ pub struct Seed {
 }
 
 impl Seed {
-    /// A new code of eight letters and digits, without those that look alike.
+    /// A new code of 16 letters and digits, without those that look alike. That is 80 random bits.
     ///
-    /// It comes from the standard library's hash keys, which are not random on the web: give a seed
-    /// there.
+    /// On the web it needs the feature `bevy`, which brings the browser's random numbers.
+    #[cfg(any(
+        feature = "bevy",
+        not(all(target_family = "wasm", target_os = "unknown"))
+    ))]
     pub fn random() -> Self {
         const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
-        let bits = RandomState::new().hash_one(());
-        (0..8)
-            .map(|index| char::from(ALPHABET[(bits >> (5 * index)) as usize % 32]))
-            .collect::<String>()
-            .into()
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).expect("the system has no random numbers: give a seed");
+        let letters = bytes.map(|byte| char::from(ALPHABET[usize::from(byte) % 32]));
+        String::from_iter(letters).into()
     }
 
     /// The seed as a player would type it.

@@ -1,8 +1,7 @@
 //! How an [`Actor`] is stored.
 //!
-//! Version 1 stored five fields and no version, and games may have stored an actor alone. So an
-//! actor without memory is still stored that way. In a binary format, one with memory starts with
-//! a tag where the id was, and then has all six fields.
+//! Version 1 stored five fields and no version. So a binary format has a tag where the id was, and
+//! then all six fields.
 
 use std::fmt;
 
@@ -32,9 +31,8 @@ impl Serialize for Actor {
             forced,
             memory,
         } = self;
-        let has_memory = !memory.is_empty() || is_tag(id.as_ref());
-        let has_tag = has_memory && !serializer.is_human_readable();
-        let length = 5 + usize::from(has_memory) + usize::from(has_tag);
+        let has_tag = !serializer.is_human_readable();
+        let length = 6 + usize::from(has_tag);
         let mut fields = serializer.serialize_struct("Actor", length)?;
         if has_tag {
             fields.serialize_field("tag", &Some(TAG))?;
@@ -44,15 +42,9 @@ impl Serialize for Actor {
         fields.serialize_field("pity", pity)?;
         fields.serialize_field("owned", owned)?;
         fields.serialize_field("forced", forced)?;
-        if has_memory {
-            fields.serialize_field("memory", memory)?;
-        }
+        fields.serialize_field("memory", memory)?;
         fields.end()
     }
-}
-
-fn is_tag(id: Option<&LootId>) -> bool {
-    id.is_some_and(|id| id.as_str() == TAG)
 }
 
 impl<'de> Deserialize<'de> for Actor {
@@ -107,7 +99,7 @@ impl<'de> de::Visitor<'de> for ActorVisitor {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Actor, A::Error> {
         let first: Option<LootId> = next(&mut input)?;
-        let has_tag = is_tag(first.as_ref());
+        let has_tag = first.as_ref().is_some_and(|id| id.as_str() == TAG);
         Ok(Actor {
             id: if has_tag { next(&mut input)? } else { first },
             facts: next(&mut input)?,

@@ -9,6 +9,7 @@ use super::{
     actor::{LootId, PlayerState},
     encounter::Encounter,
     id_map::{HasIds, IdMap},
+    parked,
     player_loot::{PlayerLoot, PlayerStream},
     stock::{StockLedger, StockLevel},
     streams::{KeyedStream, SeedState, StoredSeed, StreamPosition, Streams, stream_key},
@@ -212,7 +213,10 @@ impl LootState {
         for seed in player_seeds.values_mut().chain([run]) {
             seed.balatro.retain(|name, _| !matches(name));
         }
-        keyed.remove_if(|stream| matches(&stream.position.name))
+        keyed.remove_if(|stream| match parked::split(&stream.position.name) {
+            Some((name, ..)) => !name.is_empty() && matches(name),
+            None => matches(&stream.position.name),
+        })
     }
 
     /// Whether the stock cannot affect a roll now: each pool of `table` is full, as the odds
@@ -306,9 +310,9 @@ impl LootState {
 
     /// Starts one player's streams and kill counts again. The player keeps their own seed.
     pub fn restart_player(&mut self, id: &LootId) {
-        let seed = self.player_seed(id).cloned();
-        self.remove_player(id);
-        self.set_player_seed(id, seed);
+        self.streams.restart_seed(id);
+        self.kills.remove_owned_by(id);
+        self.turns.latest.remove(id);
     }
 
     /// A player's own seed, if there is one.
@@ -319,20 +323,13 @@ impl LootState {
     /// Gives a player a seed of their own, or with `None` returns them to the run's seed.
     ///
     /// The seed replaces the run's seed and the player's id, so all players with one seed get the
-    /// same random numbers, as in a daily run. A change of seed starts the player's streams again,
-    /// and keeps the kill counts. [`roll_with`](crate::Roller::roll_with) uses no seed.
+    /// same random numbers, as in a daily run. The streams of the run's seed, and of the player's 32
+    /// latest seeds, go on from where they were when that seed comes back. The kill counts stay.
+    /// [`roll_with`](crate::Roller::roll_with) uses no seed.
     pub fn set_player_seed(&mut self, id: &LootId, seed: Option<Seed>) {
-        if self.player_seed(id) == seed.as_ref() {
-            return;
+        if self.player_seed(id) != seed.as_ref() {
+            self.streams.switch_seed(id, seed);
         }
-        self.streams.keyed.remove_owned_by(id);
-        match seed {
-            Some(seed) => self
-                .streams
-                .player_seeds
-                .insert(id.clone(), SeedState::new(seed)),
-            None => self.streams.player_seeds.swap_remove(id),
-        };
     }
 
     fn remove_player(&mut self, id: &LootId) {

@@ -41,11 +41,15 @@ pub fn has_progress(state: &PlayerState) -> bool {
     is_filled(pity) || is_filled(owned) || !forced.is_empty() || !memory.is_empty()
 }
 
-/// Fills the fields that `state` lacks from `stored`.
+/// Fills the fields that are missing or empty in `state` from `stored`.
+#[inline]
 pub fn merge_states(state: PlayerState, stored: PlayerState) -> PlayerState {
+    fn merge<C: Default + PartialEq>(own: Option<C>, stored: Option<C>) -> Option<C> {
+        if is_filled(&own) { own } else { stored.or(own) }
+    }
     PlayerState {
-        pity: state.pity.or(stored.pity),
-        owned: state.owned.or(stored.owned),
+        pity: merge(state.pity, stored.pity),
+        owned: merge(state.owned, stored.owned),
         forced: if state.forced.is_empty() {
             stored.forced
         } else {

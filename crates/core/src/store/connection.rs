@@ -137,7 +137,7 @@ impl OpenDatabase {
 
 fn new_settings(config: &StoreConfig) -> Result<Settings, StoreError> {
     // A player could find one short code by trying them all, and then predict the drops.
-    let random = || format!("{}{}{}", Seed::random(), Seed::random(), Seed::random());
+    let random = || format!("{}{}", Seed::random(), Seed::random());
     let seed = config.seed.clone().map_or_else(random, String::from);
     check_name("a seed", &seed)?;
     Ok(Settings {

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::runtime::LootRuntime;
+use super::LootRun;
 
 /// What advances the loot clock. The time itself is part of the run, and is saved with it.
 #[derive(Resource, Reflect, Clone, Debug, Default)]
@@ -32,12 +32,12 @@ fn missing_function() -> fn() -> f64 {
     || f64::NAN
 }
 
-pub(super) fn advance(
+pub(crate) fn advance_clock(
     clock: Res<LootClock>,
     time: Option<Res<Time>>,
-    mut runtime: ResMut<LootRuntime>,
+    mut run: ResMut<LootRun>,
 ) {
-    let state = runtime.roller.state_mut();
+    let state = run.state_mut();
     state.set_clock(match *clock {
         LootClock::GameTime => state.clock() + time.map_or(0.0, |time| time.delta_secs_f64()),
         LootClock::Read(read) => read(),
@@ -47,6 +47,7 @@ pub(super) fn advance(
 
 /// The current time. A `Read` function is called directly, because the stored time is outdated
 /// before the first frame and after a load.
+#[inline]
 pub(crate) fn now(world: &World) -> f64 {
     if let Some(LootClock::Read(read)) = world.get_resource() {
         let seconds = read();
@@ -54,6 +55,5 @@ pub(crate) fn now(world: &World) -> f64 {
             return seconds;
         }
     }
-    let runtime = world.get_resource::<LootRuntime>();
-    runtime.map_or(0.0, |runtime| runtime.roller.state().clock())
+    world.resource::<LootRun>().state().clock()
 }

@@ -1,0 +1,90 @@
+//! Reads what a roll needs, at the moment of the death or the opening.
+
+use bevy::{ecs::world::DeferredWorld, prelude::*};
+
+use super::position::world_position;
+use crate::{
+    players::{FactReader, find_owner},
+    run::{self, LootRun, Participant, PendingRoll},
+    state::Occasion,
+    tables::{TablePaths, TableRequest, link_tables},
+};
+
+impl PendingRoll {
+    #[inline]
+    pub(crate) fn capture(
+        world: &World,
+        table: TableRequest,
+        occasion: Occasion,
+        source: Option<Entity>,
+        participants: impl Iterator<Item = Entity>,
+    ) -> Self {
+        let reader = world.resource::<FactReader>();
+        let capture = |entity| match world.get_entity(entity) {
+            Ok(living) => reader.participant(living),
+            Err(_) => match world.resource::<LootRun>().despawned.get(&entity) {
+                Some(despawned) => despawned.participant.clone(),
+                None => Participant::plain(entity),
+            },
+        };
+        let mut roll = Self {
+            table,
+            occasion,
+            assignment: default(),
+            world_facts: reader.world_facts(world),
+            clock: run::now(world),
+            position: Vec3::ZERO,
+            is_unordered: false,
+            source: source.map(capture).unwrap_or_default(),
+            players: default(),
+        };
+        for participant in participants {
+            roll.add_player(match world.get_entity(participant) {
+                Ok(player) if !reader.has_owner(player) => reader.participant(player),
+                _ => capture(find_owner(world, participant)),
+            });
+        }
+        if let Some(Ok(entity)) = source.or(roll.killer()).map(|one| world.get_entity(one)) {
+            roll.position = world_position(world, entity);
+        }
+        roll
+    }
+
+    /// A player without counters uses those of the source, and else gets their own.
+    #[inline]
+    pub(crate) fn add_player(&mut self, mut player: Participant) {
+        if self
+            .players
+            .iter()
+            .all(|other| other.entity != player.entity)
+        {
+            let is_refused = player.refuses_pity || self.source.refuses_pity;
+            player.has_pity = !is_refused && (player.has_pity || !self.source.has_pity);
+            self.players.push(player);
+        }
+    }
+}
+
+/// Queues a roll, in a form that can be saved.
+#[inline]
+pub(crate) fn enqueue(world: &mut DeferredWorld, mut roll: PendingRoll, is_offer: bool) {
+    if !roll.table.is_savable() && !roll.table.pin(world.resource()) {
+        world.commands().queue(pin_tables);
+    }
+    world.resource_mut::<LootRun>().push(roll, is_offer);
+}
+
+/// A save can come at any time, and needs the path of each table. One that was built in code gets
+/// its path in a link.
+pub(crate) fn pin_tables(world: &mut World) {
+    if !world.resource::<TablePaths>().has_requested_handles() {
+        return;
+    }
+    link_tables(world);
+    world.resource_scope(|world, run: Mut<LootRun>| {
+        let run = run.into_inner();
+        for roll in run.pending.iter_mut().chain(&mut run.offers) {
+            roll.table.pin(world.resource());
+        }
+    });
+}
