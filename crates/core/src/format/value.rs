@@ -5,7 +5,7 @@ use std::{fmt, ops::RangeInclusive};
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{
-        MapAccess, SeqAccess,
+        self, MapAccess, SeqAccess,
         value::{MapAccessDeserializer, SeqAccessDeserializer},
     },
 };
