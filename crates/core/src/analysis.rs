@@ -69,7 +69,8 @@ pub use self::{
     audit::{AuditReport, AuditedItem, audit},
     check::{CheckReport, check, check_patches, has_patches},
     collecting::{
-        Collectible, Collection, ItemTotal, Totals, collectibles, collection, later_items, totals,
+        Collectible, Collection, ItemTotal, Totals, collectibles, collection, collection_of,
+        later_items, totals, totals_of,
     },
     diff::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
     disclosure::{

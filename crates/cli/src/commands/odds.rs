@@ -270,8 +270,8 @@ impl OddsCommand {
             let wanted = analysis::collectibles(all, &items, &self.rarities());
             totals = self
                 .kills
-                .map(|kills| analysis::totals(all, encounter, &wanted, kills, &Parallel));
-            collection = analysis::collection(all, &wanted, &Parallel);
+                .map(|kills| analysis::totals_of(all, encounter, &wanted, kills, &Parallel));
+            collection = analysis::collection_of(all, &wanted, &Parallel);
         }
         if self.json {
             let mut document = view::json(odds, encounter, &goals);

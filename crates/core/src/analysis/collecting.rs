@@ -112,10 +112,21 @@ pub struct ItemTotal {
     pub mean_exact: bool,
 }
 
-/// What a new player's first `kills` give of each of `wanted`. `odds` must be the odds for `encounter`.
+/// What a new player's first `kills` give. `odds` must be the odds for `encounter`.
 ///
 /// Pity, `kills` and owned items carry over from kill to kill. Stock stays full.
-pub fn totals(
+pub fn totals(odds: &Odds, encounter: &Encounter, kills: u64, runner: &impl Runner) -> Totals {
+    totals_of(
+        odds,
+        encounter,
+        &collectibles(odds, &[], &[]),
+        kills,
+        runner,
+    )
+}
+
+/// The [`totals`] of some [`collectibles`].
+pub fn totals_of(
     odds: &Odds,
     encounter: &Encounter,
     wanted: &[Collectible],
@@ -262,10 +273,19 @@ pub struct Collection {
     pub slowest_exact: bool,
 }
 
-/// How long a new player takes to get all of `wanted`. `None` if that is empty.
+/// How long a new player takes to get every item in `odds`. `None` if there are no items.
 ///
 /// It is a [`need`](super::need()) for one of each.
-pub fn collection(odds: &Odds, wanted: &[Collectible], runner: &impl Runner) -> Option<Collection> {
+pub fn collection(odds: &Odds, runner: &impl Runner) -> Option<Collection> {
+    collection_of(odds, &collectibles(odds, &[], &[]), runner)
+}
+
+/// The [`collection`] of some [`collectibles`].
+pub fn collection_of(
+    odds: &Odds,
+    wanted: &[Collectible],
+    runner: &impl Runner,
+) -> Option<Collection> {
     let means = runner.map(wanted, "items", |one| {
         (one.item, one.wait(odds).mean_figure())
     });
