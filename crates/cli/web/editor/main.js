@@ -1,7 +1,7 @@
 // Starts the page: its addresses, its top bar, its keys, and following the disk.
 
 import { focusOverview, followOverview, leaveOverview } from "./all_tables.js";
-import { ask, messageOf } from "./api.js";
+import { ask, messageOf, NoAnswer } from "./api.js";
 import { sentence } from "./blocks.js";
 import { element, fill, find, hasChanged, toast } from "./dom.js";
 import { openNewTable } from "./new_table.js";
@@ -33,7 +33,8 @@ async function route() {
     await open(file, address.get("table"));
   } catch (error) {
     tell(error);
-    if (wasOpen && session.typed.size > 0) history.replaceState(null, "", addressOf(wasOpen, session.name));
+    const mustStay = session.typed.size > 0 || error instanceof NoAnswer;
+    if (wasOpen && mustStay) history.replaceState(null, "", addressOf(wasOpen, session.name));
     else location.replace("#all");
     return;
   }

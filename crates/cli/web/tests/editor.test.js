@@ -455,6 +455,17 @@ job(
   },
 );
 
+job("the page stays on its table if the command stops between two requests", WOLF_FILE, async (page, editor) => {
+  let lost = 0;
+  await page.route("**/api/file", (route) => {
+    lost += 1;
+    return route.abort();
+  });
+  editor.write(WOLF_FILE, `${WOLF}// New.\n`);
+  await eventually(async () => lost > 2 || (await page.isVisible("#search")), true);
+  assert.ok(await page.isVisible("#table-view"));
+});
+
 job("unsaved work survives a reload and a restart", WOLF_FILE, async (page, editor) => {
   await field(page, "weight of fang").fill("3");
   await shows(shares(page), "2% 100% 50% 50% 0%");
