@@ -87,7 +87,8 @@
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
 //! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
-//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `rollback`, `database` and `server`. Its
+//! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `rollback`, `database`,
+//! `database_server` and `server`. Its
 //! `docs` folder has the table format, and a guide to hand to a designer.
 //!
 //! # Without Bevy
@@ -118,6 +119,8 @@
 mod lifecycle;
 #[cfg(feature = "bevy")]
 mod param;
+#[cfg(feature = "bevy")]
+mod sealed;
 #[cfg(feature = "bevy")]
 mod sets;
 #[cfg(feature = "bevy")]

@@ -41,6 +41,17 @@ pub(crate) fn on_remove<C: Component>(
     });
 }
 
+/// Runs `react` just before `C` is replaced or removed, or its entity despawned.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) fn on_discard<C: Component>(
+    app: &mut App,
+    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
+) {
+    app.add_observer(move |discard: On![Discard, C], mut world: DeferredWorld| {
+        react(&mut world, discard.entity)
+    });
+}
+
 /// Runs `react` just before an entity with `C` is despawned.
 pub(crate) fn on_despawn<C: Component>(
     app: &mut App,

@@ -3,7 +3,6 @@
 mod app_ext;
 mod commands;
 mod diagnostics;
-pub(crate) mod sealed;
 
 use std::{
     sync::{Mutex, PoisonError},
@@ -138,8 +137,8 @@ impl LootPlugin {
     /// Keeps players and stock in a database that several servers share. See [`LootStore`].
     ///
     /// Deaths are rolled on another thread, and their events come a few frames later, after the commit.
-    /// Every player needs a [`LootId`](crate::LootId), and a [`Pity`](crate::Pity) for pity. The seed and
-    /// the clock are the database's, unless the clock is [`LootClock::Manual`].
+    /// Every player needs a [`LootId`](crate::LootId). The seed and the clock are the database's,
+    /// unless the clock is [`LootClock::Manual`].
     #[doc(alias = "database")]
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     #[must_use]
@@ -258,15 +257,6 @@ impl Plugin for LootPlugin {
         if self.seed.is_none() && !setup.has_store() {
             info!("the loot seed is {seed}");
         }
-        #[cfg(any(feature = "sqlite", feature = "postgres"))]
-        if let Some(mut config) = setup.store {
-            if setup.game_rng.is_some() {
-                warn!("`with_rng` has no effect, because rolls use the seed of the loot database");
-            }
-            config.fall_back_on(self.seed.clone(), self.generator);
-            let schedule = self.schedule;
-            app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
-        }
         let state = LootState::new(seed, self.generator);
         let schedule = self.schedule;
         app.insert_resource(LootLibrary(setup.library))
@@ -293,5 +283,13 @@ impl Plugin for LootPlugin {
                 DeathsPlugin { schedule },
                 crate::loot::CachesPlugin,
             ));
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        if let Some(mut config) = setup.store {
+            if setup.game_rng.is_some() {
+                warn!("`with_rng` has no effect, because rolls use the seed of the loot database");
+            }
+            config.fall_back_on(self.seed.clone(), self.generator);
+            app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
+        }
     }
 }

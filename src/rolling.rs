@@ -16,7 +16,7 @@ mod undelivered;
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub(crate) use self::events::{send_drops, send_events};
+pub(crate) use self::events::{is_observed, send_drops, send_events};
 pub(crate) use self::{
     capture::{enqueue, pin_tables},
     offers::roll_offers,

@@ -52,6 +52,6 @@ pub(crate) fn add_to_roll<M, S: IntoScheduleConfigs<ScheduleSystem, M>>(
     }
 }
 
-fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {
+pub(crate) fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {
     time.is_some_and(|time| time.effective_speed() == 0.0)
 }

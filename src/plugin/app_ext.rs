@@ -2,11 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::sealed::Sealed;
 use crate::{
     FactValue, Symbol,
     deaths::{Slain, add_death_adapter},
     players::{FactReader, track_component},
+    sealed::Sealed,
 };
 
 /// Lets the plugin read a game's own types.

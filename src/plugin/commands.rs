@@ -3,7 +3,6 @@
 use bevy::prelude::*;
 use bevy_loot_core::internal::TableExt;
 
-use super::sealed::Sealed;
 use crate::{
     LootId, LootMemory, LootSave, LootState, Seed, Stack, Symbol, Table,
     format::Per,
@@ -11,6 +10,7 @@ use crate::{
     rolling::{self, DropEvent, Opening},
     run::{self, LootRun},
     save,
+    sealed::Sealed,
     state::PlayerLoot,
     tables::{LootLibrary, NotRolled},
     travel,
@@ -179,8 +179,7 @@ pub trait LootWorldExt: Sealed {
     /// player's drops from those go into the result, and their events are sent where it is
     /// [put](Self::put_player_loot). A death whose table is still loading goes into it unrolled.
     ///
-    /// With a database, this only frees this world's copy. Discard the result: the database keeps the
-    /// state and the pending drops.
+    /// With a database, a logout needs only the despawn, and this returns a copy.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -206,13 +205,15 @@ pub trait LootWorldExt: Sealed {
     /// It delivers the pending drops in `loot`, so save it together with the inventory. Putting the
     /// same pending drops again before the next logout changes nothing.
     ///
-    /// With a database, do not call it at login: it replaces what the database has.
+    /// With a database, a login needs no call. This imports a player whom the database does not have.
     #[doc(alias = "login")]
     fn put_player_loot(&mut self, loot: PlayerLoot);
 
     /// Removes all state of an id, such as a chest that will not come back or a deleted account.
     ///
     /// Its pending rolls are rolled first, so a chest can be opened and forgotten in one frame.
+    ///
+    /// With a database, this erases the id for every server. Do not call it at a logout.
     fn forget_loot(&mut self, id: &LootId);
 
     /// Starts one player's run again: streams, kill counts and [state](crate::state::PlayerState). Its
@@ -221,6 +222,9 @@ pub trait LootWorldExt: Sealed {
 
     /// Forgets the position of every stream whose name matches, and returns how many there were. Use it
     /// for streams that are named after something that has ended, such as a dungeon instance.
+    ///
+    /// With a database, it sees only the names that this server's players have. For all names, use
+    /// `LootStore::forget_streams`.
     fn forget_loot_streams(&mut self, matches: impl FnMut(&str) -> bool) -> usize;
 }
 
@@ -257,6 +261,8 @@ fn edit_memory(
     edit: impl Fn(&mut LootMemory),
 ) {
     if let Some(player) = player {
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        crate::store::plugin::before_edit(world, player);
         let player = find_owner(world, player);
         with_players(world, |players| players.edit_memory(player, edit));
         players::settle(world);
@@ -293,6 +299,10 @@ impl LootWorldExt for World {
 
     fn restart_loot(&mut self, seed: impl Into<Seed>) {
         if has_plugin(self) {
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            if crate::store::plugin::refuses(self, "restart_loot") {
+                return;
+            }
             save::restart(self, seed.into());
         }
     }
@@ -307,6 +317,10 @@ impl LootWorldExt for World {
 
     fn load_loot(&mut self, save: LootSave) {
         if has_plugin(self) {
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            if crate::store::plugin::refuses(self, "load_loot") {
+                return;
+            }
             save::load(self, save);
         }
     }
@@ -329,13 +343,13 @@ impl LootWorldExt for World {
 
     fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
         if has_plugin(self) {
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            crate::store::plugin::before_edit(self, player);
             let owner = find_owner(self, player);
             with_players(self, |players| {
                 let place = players.place_of(owner);
                 players.add_owned(place, std::iter::once(drop.item));
             });
-            #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            crate::store::plugin::claim_item(self, player, drop.item);
         }
     }
 
@@ -384,6 +398,8 @@ impl LootWorldExt for World {
 
     fn take_player_loot(&mut self, id: &LootId) -> PlayerLoot {
         if has_plugin(self) {
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            crate::store::plugin::release(self, id);
             travel::take(self, id)
         } else {
             PlayerLoot::new(id.clone())
@@ -401,24 +417,26 @@ impl LootWorldExt for World {
     fn put_player_loot(&mut self, loot: PlayerLoot) {
         if has_plugin(self) {
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            crate::store::plugin::put(self, &loot);
+            let Some(loot) = crate::store::plugin::import(self, loot) else {
+                return;
+            };
             travel::put(self, loot);
         }
     }
 
     fn forget_loot(&mut self, id: &LootId) {
         if has_plugin(self) {
-            travel::forget(self, id);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             crate::store::plugin::erase(self, id);
+            travel::forget(self, id);
         }
     }
 
     fn restart_player_loot(&mut self, id: &LootId) {
         if has_plugin(self) {
-            travel::restart(self, id);
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
             crate::store::plugin::restart(self, id);
+            travel::restart(self, id);
         }
     }
 
@@ -426,6 +444,8 @@ impl LootWorldExt for World {
         if !has_plugin(self) {
             return 0;
         }
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        let matches = crate::store::plugin::forget_streams(self, matches);
         self.resource_mut::<LootRun>()
             .state_mut()
             .forget_streams(matches)

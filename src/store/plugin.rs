@@ -1,14 +1,20 @@
 //! Rolls in a database instead of in this world.
 //!
-//! Each frame moves the pending rolls to a worker thread, and turns the replies that have come into
-//! events. The database holds the state. The players' components and the world's stock are copies,
-//! which the replies keep up to date.
+//! Each frame moves the pending rolls to a worker thread. Its replies become events early in a later
+//! frame, so that every system has read a result when the end of that frame acknowledges it. The
+//! database holds the state. The players' components and the world's stock are copies.
 
 // Each module uses only the modules above it.
 mod events;
+mod protocol;
+
+mod chores;
 mod worker;
 
 mod resource;
+
+mod copies;
+mod results;
 
 mod receive;
 mod submit;
@@ -16,21 +22,28 @@ mod submit;
 mod edits;
 
 use bevy::{
-    app::MainScheduleOrder,
+    app::{FixedMainScheduleOrder, MainScheduleOrder},
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
     prelude::*,
 };
-use bevy_loot_core::store::StoreConfig;
+use bevy_loot_core::{internal::SHARED_ID, store::StoreConfig};
 
 pub(crate) use self::edits::{
-    claim_item, erase, put, refill_deck, reset_pool, restart, set_variable,
+    before_edit, erase, forget_streams, import, refill_deck, refuses, release, reset_pool, restart,
+    set_variable,
 };
 pub use self::{
     events::{RollCommitted, StoreFailed, StoreStatus},
     resource::LootStore,
     submit::LootStoreExt,
 };
-use crate::{LootId, lifecycle, run::RollHandoff, sets::LootSystems};
+use crate::{
+    LootId, LootMemory, lifecycle,
+    players::{IdIndex, LootSeed},
+    run::RollHandoff,
+    sets::{LootSystems, add_to_roll, is_paused},
+    state::{ForcedDrops, OwnedItems},
+};
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct AfterLast;
@@ -42,14 +55,14 @@ pub(crate) struct StorePlugin {
 
 impl Plugin for StorePlugin {
     fn build(&self, app: &mut App) {
-        let mut store = LootStore::start(self.config.clone());
-        // The game may have spawned entities before it added the plugin.
-        let world = app.world_mut();
-        let mut ids = world.query::<&LootId>();
-        store.to_load.extend(ids.iter(world).cloned());
-
-        lifecycle::on_insert::<LootId>(app, submit::load_player);
-        app.insert_resource(store)
+        lifecycle::on_insert::<LootId>(app, copies::on_id_inserted);
+        lifecycle::on_discard::<LootId>(app, copies::mark);
+        lifecycle::on_insert::<LootSeed>(app, copies::mark);
+        lifecycle::on_remove::<LootSeed>(app, copies::mark);
+        lifecycle::on_remove::<OwnedItems>(app, copies::mark);
+        lifecycle::on_remove::<ForcedDrops>(app, copies::mark);
+        lifecycle::on_remove::<LootMemory>(app, copies::mark);
+        app.insert_resource(LootStore::start(self.config.clone()))
             .insert_resource(RollHandoff {
                 take_rolls: submit::take_rolls,
                 waiting: 0,
@@ -58,16 +71,39 @@ impl Plugin for StorePlugin {
             .add_message::<StoreFailed>()
             .add_message::<StoreStatus>()
             .add_systems(
-                self.schedule,
-                (receive::receive, submit::submit)
-                    .chain()
-                    .in_set(LootSystems::Roll)
-                    .ambiguous_with_all(),
-            )
-            // No later frame would send the deaths that came after `LootSystems::Roll`.
-            .add_systems(AfterLast, submit::submit.run_if(on_message::<AppExit>));
-        if let Some(mut order) = app.world_mut().get_resource_mut::<MainScheduleOrder>() {
+                AfterLast,
+                (
+                    copies::mark_changed,
+                    submit::end_frame,
+                    (submit::submit_last, receive::finish)
+                        .chain()
+                        .run_if(on_message::<AppExit>),
+                )
+                    .chain(),
+            );
+        add_to_roll(app, self.schedule, || submit::submit);
+
+        let receive = || receive::receive.ambiguous_with_all();
+        let early = receive().after(LootSystems::Link);
+        let fixed = app.world().get_resource::<FixedMainScheduleOrder>();
+        if fixed.is_some_and(|order| order.labels.contains(&self.schedule)) {
+            // The readers are in the fixed steps, which many frames do not have.
+            app.add_systems(FixedFirst, receive())
+                .add_systems(PreUpdate, early.run_if(is_paused));
+        } else {
+            app.add_systems(PreUpdate, early);
+        }
+        let world = app.world_mut();
+        if let Some(mut order) = world.get_resource_mut::<MainScheduleOrder>() {
             order.insert_after(Last, AfterLast);
         }
+
+        // The game may have spawned entities before it added the plugin.
+        let ids: Vec<_> = world.resource::<IdIndex>().ids().cloned().collect();
+        let mut store = world.resource_mut::<LootStore>();
+        for id in ids {
+            store.log_in(id);
+        }
+        store.log_in(SHARED_ID.clone()).last = Some(default());
     }
 }

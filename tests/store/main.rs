@@ -26,10 +26,18 @@ macro_rules! on_both_databases {
 mod command;
 mod errors;
 mod forgetting;
+#[cfg(feature = "bevy")]
+mod game;
 mod hosted;
+#[cfg(feature = "bevy")]
+mod payments;
+#[cfg(feature = "bevy")]
+mod players;
 #[cfg(feature = "bevy")]
 mod plugin;
 mod processes;
 mod release;
 mod rolls;
+#[cfg(all(feature = "bevy", unix))]
+mod server;
 mod support;

@@ -1,21 +1,20 @@
 //! A headless Bevy game on a database.
 
-use std::{
-    collections::BTreeSet,
-    process::Command,
-    time::{Duration, Instant},
-};
+use std::{process::Command, time::Duration};
 
-use bevy::{ecs::system::SystemState, prelude::*};
+use bevy::prelude::*;
 use bevy_loot::{
-    Roller, Stack,
+    Roller,
     plugin::NotRolled,
     prelude::*,
     store::{StoreError, StoredRoll},
 };
 use bevy_loot_core::internal::drivers::rusqlite;
 
-use crate::support::{BANNER, Database, Proxy, SEED, party, request, table};
+use crate::{
+    game::Game,
+    support::{BANNER, Database, Proxy, SEED, party, request, table},
+};
 
 on_both_databases!(
     a_game_drops_the_same_with_and_without_a_database,
@@ -24,147 +23,11 @@ on_both_databases!(
     the_games_changes_reach_the_database,
     offers_are_rolled_in_the_database,
     a_damaged_player_stops_no_other_death,
+    a_rule_that_panics_fails_only_its_request,
+    a_request_that_the_database_refuses_fails_alone,
     a_full_queue_tells_the_game,
     a_death_at_the_end_of_the_last_frame_is_committed,
 );
-
-#[derive(Resource, Deref, DerefMut)]
-struct Seen<M: Message>(Vec<M>);
-
-fn listen<M: Message + Clone>(app: &mut App) {
-    let keep = |mut reader: MessageReader<M>, mut seen: ResMut<Seen<M>>| {
-        seen.extend(reader.read().cloned());
-    };
-    app.add_message::<M>()
-        .insert_resource(Seen::<M>(Vec::new()))
-        .add_systems(Last, keep);
-}
-
-#[derive(Deref, DerefMut)]
-struct Game {
-    #[deref]
-    app: App,
-    table: LootTable,
-    longest_frame: Duration,
-}
-
-impl Game {
-    fn new(database: &Database, config: Option<StoreConfig>, rules: &str) -> Self {
-        std::fs::write(database.folder.path().join("t.loot.ron"), rules).unwrap();
-        let assets = AssetPlugin {
-            file_path: database.folder.path().display().to_string(),
-            watch_for_changes_override: Some(false),
-            ..default()
-        };
-        let mut plugin = LootPlugin::default().with_seed(SEED);
-        if let Some(config) = config {
-            plugin = plugin.with_store(config);
-        }
-        let mut app = App::new();
-        app.add_plugins((MinimalPlugins, assets, plugin));
-        listen::<DropEvent>(&mut app);
-        listen::<LootRolled>(&mut app);
-        listen::<OffersRolled>(&mut app);
-        listen::<RollCommitted>(&mut app);
-        listen::<StoreFailed>(&mut app);
-        listen::<StoreStatus>(&mut app);
-        let table = LootTable(app.world().resource::<AssetServer>().load("t.loot.ron"));
-        Self {
-            app,
-            table,
-            longest_frame: Duration::ZERO,
-        }
-    }
-
-    fn start(database: &Database, server: &str, rules: &str) -> Self {
-        Self::new(
-            database,
-            Some(StoreConfig::new(&database.url, server)),
-            rules,
-        )
-    }
-
-    fn join(&mut self, id: &str) -> Entity {
-        self.world_mut()
-            .spawn((LootId::new(id), Pity::default()))
-            .id()
-    }
-
-    fn kill(&mut self, slain: Slain) {
-        let monster = (
-            self.table.clone(),
-            Transform::from_xyz(1.0, 2.0, 3.0),
-            slain,
-        );
-        self.world_mut().spawn(monster).despawn();
-    }
-
-    fn frame(&mut self) {
-        let start = Instant::now();
-        self.update();
-        self.longest_frame = self.longest_frame.max(start.elapsed());
-        std::thread::sleep(Duration::from_millis(2));
-    }
-
-    #[track_caller]
-    fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
-        let start = Instant::now();
-        while !is_done(self) {
-            assert!(
-                start.elapsed() < Duration::from_secs(60),
-                "{:?}",
-                self.store().status()
-            );
-            self.frame();
-        }
-    }
-
-    #[track_caller]
-    fn drain(&mut self) {
-        self.frame();
-        self.until(|game| game.loot(|loot| loot.waiting()) == 0);
-    }
-
-    fn loot<T>(&mut self, read: impl FnOnce(&Loot) -> T) -> T {
-        let world = self.world_mut();
-        read(&SystemState::<Loot>::new(world).get(world).unwrap())
-    }
-
-    fn store(&self) -> &LootStore {
-        self.world().resource()
-    }
-
-    fn is_ready(&mut self) -> bool {
-        *self.store().status() == StoreStatus::Ready
-    }
-
-    fn take<M: Message>(&mut self) -> Vec<M> {
-        std::mem::take(&mut self.world_mut().resource_mut::<Seen<M>>().0)
-    }
-
-    fn misses(&self, player: Entity) -> u64 {
-        self.world().get::<Pity>(player).unwrap().misses("star")
-    }
-
-    /// Checks that the drops are those of this many kills by Ann on one server, each once.
-    #[track_caller]
-    fn assert_dropped(&mut self, kills: usize) {
-        let (banner, mut roller, mut encounter) =
-            (table(BANNER), Roller::new(SEED), party(&["ann"]));
-        let stacks = (0..kills).flat_map(|_| roller.roll(&banner, &mut encounter).stacks.clone());
-        let expected: Vec<_> = stacks
-            .map(|stack: Stack| (stack.item, stack.amount))
-            .collect();
-        let drops = self.take::<DropEvent>();
-        let dropped: Vec<_> = drops.iter().map(|drop| (drop.item, drop.amount)).collect();
-        assert_eq!(dropped, expected);
-        let committed = self.take::<RollCommitted>();
-        let requests: BTreeSet<_> = committed.iter().map(|one| &one.roll.request).collect();
-        assert_eq!((committed.len(), requests.len()), (kills, kills));
-        assert_eq!(self.take::<LootRolled>().len(), kills);
-        assert!(self.take::<StoreFailed>().is_empty());
-    }
-}
 
 fn a_game_drops_the_same_with_and_without_a_database(database: &Database) {
     let play = |config| {
@@ -189,6 +52,7 @@ fn a_game_drops_the_same_with_and_without_a_database(database: &Database) {
                 drop.recipient.map(|entity| entity == ann),
                 drop.recipient_id.as_ref().map(|id| id.as_str() == "ann")
             );
+            drop.request = None;
             // The database numbers its rolls itself, and its plugin has entities of its own.
             (drop.roll, drop.source, drop.killer, drop.recipient) =
                 (0, Entity::PLACEHOLDER, None, None);
@@ -199,11 +63,13 @@ fn a_game_drops_the_same_with_and_without_a_database(database: &Database) {
     let stored = play(Some(StoreConfig::new(&database.url, "a")));
     assert_eq!(stored.1, [200 % 7, 100 % 7, 200]);
     assert_eq!(stored, play(None));
-    assert_eq!(database.count("loot_rolls"), 300);
+    // One more row is for the change of Bob's seed.
+    assert_eq!(database.count("loot_rolls"), 301);
 }
 
 fn a_result_is_offered_again_until_it_is_acknowledged(database: &Database) {
-    let mut game = Game::start(database, "a", BANNER);
+    let config = database.config("a").with_manual_acknowledgement();
+    let mut game = Game::new(database, Some(config.clone()), BANNER);
     let ann = game.join("ann");
     game.kill(Slain::by(ann));
     game.kill(Slain::by(ann));
@@ -213,12 +79,12 @@ fn a_result_is_offered_again_until_it_is_acknowledged(database: &Database) {
     drop(game);
 
     let mut other = Game::start(database, "b", BANNER);
-    other.until(Game::is_ready);
+    other.log_in("ann");
     assert!(other.take::<RollCommitted>().is_empty());
 
-    let mut game = Game::start(database, "a", BANNER);
-    let ann = game.join("ann");
-    game.until(|game| game.misses(ann) == 2);
+    let mut game = Game::new(database, Some(config.clone()), BANNER);
+    let ann = game.log_in("ann");
+    assert_eq!(game.misses(ann), 2);
     let ([again], [dropped]) = (
         &game.take::<RollCommitted>()[..],
         &game.take::<DropEvent>()[..],
@@ -251,7 +117,8 @@ fn a_death_at_the_end_of_the_last_frame_is_committed(database: &Database) {
     });
     game.frame();
     drop(game);
-    assert_eq!(database.count("loot_rolls WHERE pending"), 2);
+    let pending = database.sql("SELECT count(*) FROM loot_rolls GROUP BY pending");
+    assert_eq!(pending, ["1", "1"]);
 }
 
 fn a_named_opening_drops_once_on_any_server(database: &Database) {
@@ -286,17 +153,7 @@ fn the_games_changes_reach_the_database(database: &Database) {
     )"#;
     let [mut first, mut second] = ["a", "b"].map(|server| Game::start(database, server, rules));
     let (ann, ann_again) = (first.join("ann"), second.join("ann"));
-    let farm = |game: &mut Game, player| {
-        game.kill(Slain::by(player));
-        game.drain();
-        let drops = game.take::<DropEvent>().into_iter();
-        let mut drops: Vec<_> = drops
-            .map(|drop| format!("{} x{}", drop.item, drop.amount))
-            .collect();
-        drops.sort();
-        drops.join(", ")
-    };
-    assert_eq!(farm(&mut first, ann), "crown x1, medal x1");
+    assert_eq!(first.farm("ann"), "crown x1, medal x1");
     second.until(|game| {
         game.loot(|loot| {
             loot.stock("t.loot.ron", "crowns")
@@ -315,7 +172,8 @@ fn the_games_changes_reach_the_database(database: &Database) {
             .get::<ForcedDrops>(ann_again)
             .is_some_and(|forced| !forced.is_empty())
     });
-    assert_eq!(farm(&mut first, ann), "crown x1, gift x1, medal x33");
+    second.drain();
+    assert_eq!(first.farm("ann"), "crown x1, gift x1, medal x33");
 
     // A logout frees this world's copy, and the last death still reaches the database.
     first.kill(Slain::by(ann));
@@ -333,11 +191,12 @@ fn the_games_changes_reach_the_database(database: &Database) {
     assert_eq!(database.count("loot_history WHERE player = 'ann'"), 3);
 
     second.world_mut().restart_player_loot(&"ann".into());
-    assert_eq!(farm(&mut second, ann_again), "medal x31");
+    assert_eq!(second.farm("ann"), "medal x31");
     let mut row = PlayerLoot::new("ann");
     row.state.memory.set_variable("rank", 5);
-    second.world_mut().put_player_loot(row);
-    assert_eq!(farm(&mut second, ann_again), "medal x36");
+    let mut store = second.world_mut().resource_mut::<LootStore>();
+    store.replace_player(row);
+    assert_eq!(second.farm("ann"), "medal x36");
     second.world_mut().forget_loot(&"ann".into());
     drop(second);
     assert!(!database.dump().concat().contains("ann"));
@@ -395,6 +254,53 @@ fn a_damaged_player_stops_no_other_death(database: &Database) {
     assert_eq!(
         database.sql("SELECT data FROM loot_state WHERE key = 'player/bob'"),
         ["?"]
+    );
+}
+
+/// Bob's kill is between Ann's, in one batch, and only his fails.
+fn assert_only_bob_fails(mut game: Game, message: &str) {
+    let (ann, bob) = (game.join("ann"), game.join("bob"));
+    let cursed = LootFacts::default().with("cursed", true);
+    game.world_mut().entity_mut(bob).insert(cursed);
+    for player in [ann, bob, ann] {
+        game.kill(Slain::by(player));
+    }
+    game.drain();
+    let failed = game.take::<StoreFailed>();
+    assert!(
+        failed.len() == 1 && failed[0].error.to_string().contains(message),
+        "{failed:?}"
+    );
+    // The failed roll has not taken a ticket.
+    let drops = game.take::<DropEvent>().into_iter();
+    let drops: Vec<_> = drops.map(|drop| (drop.recipient, drop.amount)).collect();
+    assert_eq!(drops, [(Some(ann), 1), (Some(ann), 2)]);
+    assert!(game.is_ready());
+}
+
+const TICKETS: &str = r#"(
+    facts: {"cursed": false},
+    variables: {"sold": (max: 9, per: "world")},
+    drops: [(item: "ticket", amount: "=sold + 1", update: {"sold": "sold + 1"}), MORE],
+)"#;
+
+fn a_rule_that_panics_fails_only_its_request(database: &Database) {
+    let rules = TICKETS.replace("MORE", r#"(custom: "fragile", when: "cursed")"#);
+    assert_only_bob_fails(Game::start(database, "a", &rules), "the rule broke");
+}
+
+fn a_request_that_the_database_refuses_fails_alone(database: &Database) {
+    drop(database.open("set-up"));
+    database.sql(match database.file() {
+        Some(_) => {
+            "CREATE TRIGGER ban BEFORE INSERT ON loot_history WHEN new.player = 'bob'
+             BEGIN SELECT RAISE(ABORT, 'banned'); END"
+        }
+        None => "ALTER TABLE loot_history ADD CONSTRAINT banned CHECK (player <> 'bob')",
+    });
+    assert_only_bob_fails(
+        Game::start(database, "a", &TICKETS.replace("MORE", "")),
+        "banned",
     );
 }
 
@@ -519,7 +425,9 @@ fn postgres_is_stopped_and_restarted_under_a_running_game() {
 fn postgres_loses_the_answers_to_commits_under_a_running_game() {
     let database = Database::postgres();
     let proxy = Proxy::start(&database);
-    let mut game = Game::new(&database, Some(StoreConfig::new(&proxy.url, "a")), BANNER);
+    // So that the commits whose answers are lost are not acknowledgements.
+    let config = StoreConfig::new(&proxy.url, "a").with_manual_acknowledgement();
+    let mut game = Game::new(&database, Some(config), BANNER);
     let ann = game.join("ann");
     game.kill(Slain::by(ann));
     game.drain();

@@ -228,6 +228,7 @@ share! {
     }
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoreConfigExt for StoreConfig {
+        fn acknowledges_by_hand(self: &Self) -> bool;
         fn lease(self: &Self) -> Duration;
         fn server(self: &Self) -> &str;
         fn queue_limit(self: &Self) -> usize;

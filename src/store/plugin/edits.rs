@@ -1,14 +1,14 @@
-//! Repeats in the database what a method of `LootWorldExt` does to this world's copy. Each function
-//! does nothing in an app without a database.
+//! What the methods of `LootWorldExt` do with a database. Each function does nothing in an app
+//! without one.
 
 use bevy::prelude::*;
-use bevy_loot_core::internal::Edit;
+use bevy_loot_core::internal::{Edit, HashSet};
 
-use super::{resource::LootStore, worker::Change};
+use super::{copies, protocol::Change, resource::LootStore, submit::take_rolls};
 use crate::{
-    ItemId, LootId, PlayerLoot, Symbol,
+    LootId, PlayerLoot, Symbol, deaths,
     players::find_owner,
-    run::{self, LootClock},
+    run::{self, LootClock, LootRun},
     state::PlayerState,
 };
 
@@ -20,22 +20,30 @@ fn push(world: &mut World, edit: Edit<'static>) {
     }
 }
 
+/// Call it before a method changes a player, so that the change is not taken for a part of what
+/// the player logged in with.
+pub(crate) fn before_edit(world: &mut World, player: Entity) {
+    if let Some(id) = id_of(world, player) {
+        copies::send_changes(world, &id);
+    }
+}
+
+fn id_of(world: &World, player: Entity) -> Option<LootId> {
+    world.get_resource::<LootStore>()?;
+    world.get(find_owner(world, player)).cloned()
+}
+
+/// The copy may have had this value already, and it does not have the database's clock. So the
+/// change of the component is not enough.
 fn edit_player(
     world: &mut World,
     player: Entity,
     edit: impl FnMut(&mut PlayerState, f64) + Send + 'static,
 ) {
-    if let Some(id) = world.get::<LootId>(find_owner(world, player)).cloned() {
+    if let Some(id) = id_of(world, player) {
+        copies::send_changes(world, &id);
         push(world, Edit::Player(id, Box::new(edit)));
     }
-}
-
-pub(crate) fn claim_item(world: &mut World, player: Entity, item: ItemId) {
-    edit_player(world, player, move |state, _| {
-        if let Some(owned) = &mut state.owned {
-            owned.insert(item);
-        }
-    });
 }
 
 pub(crate) fn set_variable(world: &mut World, player: Option<Entity>, name: Symbol, value: i64) {
@@ -60,27 +68,65 @@ pub(crate) fn reset_pool(world: &mut World, pool: Symbol) {
     push(world, Edit::ResetPool(pool));
 }
 
-pub(crate) fn put(world: &mut World, loot: &PlayerLoot) {
+/// Returns the row if there is no database. Otherwise this world gets only what the database accepts.
+pub(crate) fn import(world: &mut World, loot: PlayerLoot) -> Option<PlayerLoot> {
+    if !world.contains_resource::<LootStore>() {
+        return Some(loot);
+    }
+    push(world, Edit::Import(Box::new(loot)));
+    None
+}
+
+/// Call it before the components of `id` are emptied, so that this does not count as the game's change.
+pub(crate) fn release(world: &mut World, id: &LootId) {
     if world.contains_resource::<LootStore>() {
-        warn_once!(
-            "`put_player_loot` replaces what the loot database has for {:?}; use it only to import \
-             a player, because a login needs no call",
-            loot.id.as_str()
-        );
-        // This world rolls and delivers these.
-        let mut loot = loot.clone();
-        loot.waiting.clear();
-        loot.undelivered.clear();
-        push(world, Edit::PutPlayer(Box::new(loot)));
+        deaths::detect_now(world);
+        take_rolls(world);
+        copies::send_changes(world, id);
+        if let Some(tracked) = world.resource_mut::<LootStore>().tracked.get_mut(id) {
+            tracked.last = Some(default());
+        }
     }
 }
 
+/// Call it before this world's copy is restarted.
 pub(crate) fn restart(world: &mut World, id: &LootId) {
+    release(world, id);
     push(world, Edit::RestartPlayer(id.clone()));
 }
 
+/// Call it before this world's copy is forgotten.
 pub(crate) fn erase(world: &mut World, id: &LootId) {
+    release(world, id);
     if let Some(mut store) = world.get_resource_mut::<LootStore>() {
         store.push_change(Change::Erase(id.clone()));
     }
+}
+
+/// `matches` cannot go to another thread, so the database gets the names that it accepts in this world.
+pub(crate) fn forget_streams<F: FnMut(&str) -> bool>(world: &mut World, mut matches: F) -> F {
+    if world.contains_resource::<LootStore>() {
+        take_rolls(world);
+        let mut names = HashSet::default();
+        let mut run = world.resource_mut::<LootRun>();
+        run.state_mut().forget_streams(|name| {
+            names.extend(matches(name).then(|| name.to_owned()));
+            false
+        });
+        if !names.is_empty() {
+            let mut store = world.resource_mut::<LootStore>();
+            store.forget_streams(move |name| names.contains(name));
+        }
+    }
+    matches
+}
+
+/// Whether `method`, which replaces the whole run, must do nothing. It would drop the pending deaths,
+/// and take back every player who is on this server.
+pub(crate) fn refuses(world: &World, method: &str) -> bool {
+    let has_store = world.contains_resource::<LootStore>();
+    if has_store {
+        error!("`{method}` does nothing, because the loot database has the run");
+    }
+    has_store
 }

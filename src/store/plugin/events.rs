@@ -17,13 +17,12 @@ pub enum StoreStatus {
 
 /// A roll is in the database. It comes after the roll's [`DropEvent`](crate::plugin::DropEvent)s.
 ///
-/// Grant the drops under the key `roll.request`, and then call
-/// [`LootStore::acknowledge`](super::LootStore::acknowledge). Until then, the roll and its events are
-/// sent again whenever this server starts.
+/// Grant the drops from this event if `roll.is_pending`, or from the `DropEvent`s. After a crash, both
+/// can come again with the same request id.
 #[derive(Event, Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct RollCommitted {
-    /// The result, as it is stored. It has no edits from observers of
+    /// The result as it is stored, with the edits from observers of
     /// [`BeforeDrops`](crate::plugin::BeforeDrops).
     pub roll: StoredRoll,
     /// Whether it is from before this server started. The game may have granted it already, and its

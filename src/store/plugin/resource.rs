@@ -2,24 +2,22 @@
 
 use std::{
     collections::VecDeque,
-    sync::{
-        Mutex, PoisonError,
-        mpsc::{self, Receiver, Sender, TryRecvError},
-    },
-    time::{Duration, Instant},
+    sync::mpsc::{self, Receiver, Sender, TryRecvError},
+    time::Instant,
 };
 
-use bevy::prelude::*;
+use bevy::{platform::cell::SyncCell, prelude::*};
 use bevy_loot_core::{
-    internal::{Edit, IndexSet, StoreConfigExt, StoreErrorExt},
+    internal::{Difference, Edit, HashMap, IndexSet, PlayerCopy, StoreConfigExt, StoreErrorExt},
     store::{StoreConfig, StoreError},
 };
 
 use super::{
     events::StoreStatus,
-    worker::{Change, Job, Reply, Worker},
+    protocol::{Change, Job, Order, Reply},
+    worker::Worker,
 };
-use crate::{LootId, Seed, run::PendingRoll, state::PlayerState};
+use crate::{LootId, PlayerLoot, Seed, run::PendingRoll, state::PlayerState};
 
 /// The connection to the database, which [`with_store`](crate::plugin::LootPlugin::with_store) adds.
 /// No method waits for the database.
@@ -27,37 +25,56 @@ use crate::{LootId, Seed, run::PendingRoll, state::PlayerState};
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_loot::prelude::*;
-/// fn grant(mut committed: MessageReader<RollCommitted>, store: Res<LootStore>) {
-///     for RollCommitted { roll, .. } in committed.read().filter(|one| one.roll.is_pending) {
-///         // Add `roll.stacks` to the saved inventories here, unless they have `roll.request` already.
-///         store.acknowledge(&roll.request);
-///     }
+/// /// Ann need not be on this server, or on any.
+/// fn send_gift(mut store: ResMut<LootStore>) {
+///     store.edit_player("ann", |state| state.forced.push(ForcedDrop::new("cake")));
 /// }
 /// ```
 #[derive(Resource)]
 pub struct LootStore {
-    /// `None` once the app is closing.
-    jobs: Option<Sender<Job>>,
-    /// The mutexes only make the resource `Sync`.
-    replies: Mutex<Receiver<Reply>>,
+    pub(super) config: StoreConfig,
+    /// `None` once the app is gone.
+    orders: Option<Sender<Order>>,
+    replies: SyncCell<Receiver<Reply>>,
+    /// The replies that wait for their frame, oldest first.
+    backlog: SyncCell<VecDeque<Reply>>,
     /// What has not gone to the worker, oldest first. The first may wait for its table.
-    unsent: Mutex<VecDeque<Unsent>>,
+    unsent: SyncCell<VecDeque<Unsent>>,
     /// The rolls that the worker has, oldest first.
     pub(super) sent: VecDeque<QueuedRoll>,
     /// The rolls and changes that have no answer, sent or not.
     pub(super) rolls: usize,
     pub(super) changes: usize,
     /// What did not fit in the queue, until the game is told.
-    pub(super) refused: Vec<Option<QueuedRoll>>,
+    pub(super) refused: Vec<QueuedRoll>,
+    /// The results whose events were sent in this frame.
+    pub(super) to_acknowledge: Vec<String>,
+    /// Whether `LootSystems::Roll` has run since results were last sent.
+    pub(super) has_rolled: bool,
+
+    /// Each id that an entity has.
+    pub(super) tracked: HashMap<LootId, Tracked>,
+    /// The game's changes that the database has not confirmed, oldest first.
+    pub(super) unsaved: HashMap<LootId, VecDeque<Difference>>,
+    /// The ids whose components may have changed.
+    pub(super) to_compare: IndexSet<LootId>,
     /// The ids whose components need a copy of their stored state.
     pub(super) to_load: IndexSet<LootId>,
     pub(super) is_loading: bool,
+
     pub(super) status: StoreStatus,
-    pub(super) limit: usize,
-    timeout: Duration,
+    pub(super) named_until: Instant,
+    closes_at: Option<Instant>,
     /// Starts each request id. It is random, so that ids differ between servers and between runs.
     id_prefix: String,
     id_count: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Tracked {
+    /// The components at the last look. The first is at the end of the frame of the login.
+    pub(super) last: Option<PlayerCopy>,
+    pub(super) is_loaded: bool,
 }
 
 pub(super) enum Unsent {
@@ -69,33 +86,42 @@ pub(super) struct QueuedRoll {
     pub(super) request: String,
     pub(super) pending: PendingRoll,
     pub(super) is_offer: bool,
+    /// The state of a source without an id, which the database cannot know.
+    pub(super) source_state: PlayerState,
 }
 
 impl LootStore {
     pub(super) fn start(config: StoreConfig) -> Self {
-        let (jobs, inbox) = mpsc::channel();
+        let (orders, inbox) = mpsc::channel();
         let (outbox, replies) = mpsc::channel();
-        let store = Self {
-            jobs: Some(jobs),
-            replies: Mutex::new(replies),
-            unsent: default(),
+        let worker = Worker::new(config.clone(), inbox, outbox);
+        let thread = std::thread::Builder::new().name("loot database".to_owned());
+        if let Err(error) = thread.spawn(move || worker.run()) {
+            error!("cannot start the thread for the loot database: {error}");
+        }
+        Self {
+            config,
+            orders: Some(orders),
+            replies: SyncCell::new(replies),
+            backlog: SyncCell::new(default()),
+            unsent: SyncCell::new(default()),
             sent: default(),
             rolls: 0,
             changes: 0,
             refused: Vec::new(),
+            to_acknowledge: Vec::new(),
+            has_rolled: false,
+            tracked: default(),
+            unsaved: default(),
+            to_compare: default(),
             to_load: default(),
             is_loading: false,
             status: StoreStatus::Connecting,
-            limit: config.queue_limit(),
-            timeout: config.timeout(),
-            id_prefix: format!("{}{}", Seed::random(), Seed::random()),
+            named_until: Instant::now(),
+            closes_at: None,
+            id_prefix: Seed::random().to_string(),
             id_count: 0,
-        };
-        let thread = std::thread::Builder::new().name("loot database".to_owned());
-        if let Err(error) = thread.spawn(move || Worker::new(config, inbox, outbox).run()) {
-            error!("cannot start the thread for the loot database: {error}");
         }
-        store
     }
 
     /// The state of the connection. A [`StoreStatus`] message is sent when it changes.
@@ -103,14 +129,28 @@ impl LootStore {
         &self.status
     }
 
-    /// Records that the game has granted the drops of a [`RollCommitted`](super::RollCommitted), so
-    /// that they are not offered again.
-    pub fn acknowledge(&self, request: impl Into<String>) {
-        self.send(Job::Acknowledge(request.into()));
+    /// Whether the components of this id show its stored state. That takes a few frames after the
+    /// spawn. Until then there is no item to remove from them, and a count that the game puts into
+    /// `OwnedItems` means "at least this many".
+    ///
+    /// The results from before this server started have been sent by then.
+    pub fn has_loaded(&self, id: &LootId) -> bool {
+        self.tracked.get(id).is_some_and(|one| one.is_loaded)
     }
 
-    /// Changes a player's pity, owned items, forced drops, variables or decks in the database, and
-    /// then in the player's components. A direct change of those components is not stored.
+    /// Whether the database has answered every roll and change that the plugin has taken from the game.
+    pub fn is_idle(&self) -> bool {
+        self.rolls + self.changes == 0
+    }
+
+    /// Records that the game has saved the drops of a request, so that they are not sent again. It is
+    /// needed only [with manual acknowledgement](StoreConfig::with_manual_acknowledgement).
+    pub fn acknowledge(&self, request: impl Into<String>) {
+        self.send(Order::Acknowledge(request.into()));
+    }
+
+    /// Changes the stored pity, owned items, forced drops, variables or decks of any player. For one
+    /// who is on this server, changing the components does the same.
     ///
     /// `edit` runs on another thread. It may run more than once, each time on a fresh copy.
     pub fn edit_player(
@@ -120,6 +160,23 @@ impl LootStore {
     ) {
         let edit = Edit::Player(id.into(), Box::new(move |state, _| edit(state)));
         self.push_edit(edit, None);
+    }
+
+    /// Replaces what the database has of a player, even if that is newer, as to restore a backup.
+    pub fn replace_player(&mut self, loot: PlayerLoot) {
+        self.push_edit(Edit::PutPlayer(Box::new(loot)), None);
+    }
+
+    /// Forgets the streams whose name `matches`, for every player in the database. See
+    /// [`Store::forget_streams`](crate::store::Store::forget_streams).
+    pub fn forget_streams(&mut self, matches: impl FnMut(&str) -> bool + Send + 'static) {
+        self.push_change(Change::ForgetStreams(Box::new(matches)));
+    }
+
+    pub(super) fn log_in(&mut self, id: LootId) -> &mut Tracked {
+        self.to_load.insert(id.clone());
+        self.to_compare.insert(id.clone());
+        self.tracked.entry(id).or_default()
     }
 
     pub(super) fn push_edit(&mut self, edit: Edit<'static>, clock: Option<f64>) {
@@ -132,94 +189,100 @@ impl LootStore {
     }
 
     pub(super) fn push_change(&mut self, change: Change) {
-        if self.is_full() {
-            self.refused.push(None);
-        } else {
-            self.changes += 1;
-            self.unsent().push_back(Unsent::Change(change));
+        self.changes += 1;
+        self.unsent().push_back(Unsent::Change(change));
+    }
+
+    /// The oldest change is done. `merged` is its player, if it was a [`Difference`].
+    pub(super) fn count_change(&mut self, merged: Option<LootId>) {
+        self.changes -= 1;
+        if let Some(id) = merged
+            && let Some(unsaved) = self.unsaved.get_mut(&id)
+        {
+            unsaved.pop_front();
+            if unsaved.is_empty() {
+                self.unsaved.remove(&id);
+            }
         }
     }
 
-    pub(super) fn push_roll(
-        &mut self,
-        request: Option<String>,
-        pending: PendingRoll,
-        is_offer: bool,
-    ) {
-        let roll = QueuedRoll {
-            request: request.unwrap_or_else(|| self.new_request_id()),
-            pending,
-            is_offer,
-        };
-        if self.is_full() {
-            self.refused.push(Some(roll));
+    pub(super) fn push_roll(&mut self, roll: QueuedRoll) {
+        if self.rolls >= self.config.queue_limit() {
+            self.refused.push(roll);
         } else {
             self.rolls += 1;
             self.unsent().push_back(Unsent::Roll(Box::new(roll)));
         }
     }
 
-    fn is_full(&self) -> bool {
-        self.rolls + self.changes >= self.limit
-    }
-
-    fn new_request_id(&mut self) -> String {
+    pub(super) fn new_request_id(&mut self) -> String {
         self.id_count += 1;
         format!("{}-{}", self.id_prefix, self.id_count)
     }
 
     pub(super) fn unsent(&mut self) -> &mut VecDeque<Unsent> {
-        self.unsent
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.unsent.get()
     }
 
-    pub(super) fn send(&self, job: Job) {
-        if let Some(jobs) = &self.jobs {
+    pub(super) fn backlog(&mut self) -> &mut VecDeque<Reply> {
+        self.backlog.get()
+    }
+
+    pub(super) fn send(&self, order: Order) {
+        if let Some(orders) = &self.orders {
             // If the thread has stopped, `next_reply` says so.
-            jobs.send(job).ok();
+            orders.send(order).ok();
         }
     }
 
     pub(super) fn next_reply(&mut self) -> Option<Reply> {
-        match self.replies().try_recv() {
+        match self.replies.get().try_recv() {
             Ok(reply) => Some(reply),
             Err(TryRecvError::Empty) => None,
             Err(TryRecvError::Disconnected) => {
-                let reason =
-                    "its thread has stopped, perhaps because a custom rule or an edit panicked";
-                let status = StoreStatus::Unavailable(StoreError::unavailable(reason));
+                let error = StoreError::unavailable("its thread has stopped");
+                let status = StoreStatus::Unavailable(error);
                 (self.status != status).then_some(Reply::Status(status))
             }
         }
     }
 
-    fn replies(&mut self) -> &mut Receiver<Reply> {
-        self.replies
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn wait_for_reply(&mut self, end: Instant) -> Option<Reply> {
+        let left = end.checked_duration_since(Instant::now())?;
+        self.replies.get().recv_timeout(left).ok()
+    }
+
+    /// Returns when the app stops waiting for the database.
+    pub(super) fn start_closing(&mut self) -> Instant {
+        let timeout = self.config.timeout();
+        let end = *self.closes_at.get_or_insert(Instant::now() + timeout);
+        self.send(Order::Close(end));
+        end
     }
 }
 
-/// Gives the worker time to commit what it has. Those results are offered at the next start.
+/// Gives the worker time to commit what it has. Those results are sent at the next start.
 impl Drop for LootStore {
     fn drop(&mut self) {
         for unsent in std::mem::take(self.unsent()) {
             if let Unsent::Change(change) = unsent {
-                self.send(Job::Change(change));
+                self.send(Order::Job(Job::Change(change)));
             }
         }
-        self.jobs = None;
-        let until = Instant::now() + self.timeout;
-        let left = || until.saturating_duration_since(Instant::now());
-        while let Ok(reply) = self.replies().recv_timeout(left()) {
-            if let Reply::Rolled { .. } = reply {
-                self.rolls -= 1;
+        let end = self.start_closing();
+        self.orders = None;
+        while let Some(reply) = (self.backlog().pop_front()).or_else(|| self.wait_for_reply(end)) {
+            match reply {
+                Reply::Rolled { .. } => self.rolls -= 1,
+                Reply::Changed(_) => self.changes -= 1,
+                _ => {}
             }
         }
-        if self.rolls > 0 {
-            let count = self.rolls;
-            error!("the app closed before {count} deaths or openings reached the loot database");
+        if !self.is_idle() {
+            error!(
+                "the app closed before {} deaths or openings and {} changes reached the loot database",
+                self.rolls, self.changes
+            );
         }
     }
 }

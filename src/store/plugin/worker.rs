@@ -2,144 +2,160 @@
 //! database answers. A job that is done twice has its effect once.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::mpsc::{Receiver, RecvTimeoutError, Sender},
     time::{Duration, Instant},
 };
 
+use bevy::log::{warn, warn_once};
 use bevy_loot_core::{
-    internal::{Edit, HashSet, StoreConfigExt, StoreExt},
+    internal::{Edit, HashSet, StoreConfigExt, StoreExt, StoredRollExt},
     store::{Request, Store, StoreConfig, StoreError, StoredRoll},
 };
 
-use super::events::StoreStatus;
-use crate::{LootId, LootState, PlayerLoot};
+use super::{
+    chores::{Chores, is_about_one_job},
+    events::StoreStatus,
+    protocol::{Change, Job, Order, Reply},
+};
+use crate::LootId;
 
 const BATCH_SIZE: usize = 256;
-/// How often it reads what other servers have done to the stock.
-const REFRESH_PERIOD: Duration = Duration::from_secs(1);
-const PRUNE_PERIOD: Duration = Duration::from_secs(600);
 const FIRST_RETRY: Duration = Duration::from_millis(25);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
 
-pub(super) enum Job {
-    Roll(Box<Request>),
-    Change(Change),
-    Load(Vec<LootId>),
-    Acknowledge(String),
-}
-
-pub(super) enum Change {
-    Edit {
-        request: String,
-        edit: Edit<'static>,
-        clock: Option<f64>,
-    },
-    Erase(LootId),
-}
-
-pub(super) enum Reply {
-    Status(StoreStatus),
-    /// The answer to the oldest `Job::Roll`.
-    Rolled {
-        result: Result<StoredRoll, StoreError>,
-        /// Whether its drops are this server's to send, and have not been sent.
-        is_new: bool,
-    },
-    Recovered(StoredRoll),
-    /// The oldest `Job::Change` is done, or has failed.
-    Changed,
-    /// The `Job::Load` is done.
-    Loaded,
-    Player(PlayerLoot),
-    World(Box<LootState>),
-    Failed(StoreError),
+/// Results that the game has not been sent.
+struct Batch {
+    results: Vec<Result<StoredRoll, StoreError>>,
+    is_recovered: bool,
+    /// Whether the server has had its name since they were read.
+    is_ours: bool,
+    /// The drafts among them, once the game has edited those.
+    edited: Option<Vec<StoredRoll>>,
 }
 
 pub(super) struct Worker {
     config: StoreConfig,
-    inbox: Receiver<Job>,
+    inbox: Receiver<Order>,
     replies: Sender<Reply>,
     jobs: VecDeque<Job>,
-    /// They do not wait behind the jobs.
     acknowledgements: Vec<String>,
-    /// The pending requests whose drops were sent since this server started.
+    /// A batch with drafts. The jobs wait behind it, so that they see the game's edits.
+    held: Option<Batch>,
+    /// The pending requests whose drops were sent since this server got its name.
     offered: HashSet<String>,
+    must_recover: bool,
+    /// When this server got its name, by the database's clock.
+    named_since: Option<f64>,
+    next_renewal: Instant,
+    chores: Chores,
     status: StoreStatus,
-    /// The latest reason why the world's rows could not be read.
-    world_error: Option<StoreError>,
-    next_refresh: Instant,
-    next_prune: Instant,
-    is_closing: bool,
+    closes_at: Option<Instant>,
+    is_app_gone: bool,
 }
 
 impl Worker {
-    pub(super) fn new(config: StoreConfig, inbox: Receiver<Job>, replies: Sender<Reply>) -> Self {
+    pub(super) fn new(config: StoreConfig, inbox: Receiver<Order>, replies: Sender<Reply>) -> Self {
         Self {
             config,
             inbox,
+            chores: Chores::new(replies.clone()),
             replies,
             jobs: VecDeque::new(),
             acknowledgements: Vec::new(),
+            held: None,
             offered: HashSet::default(),
+            must_recover: false,
+            named_since: None,
+            next_renewal: Instant::now(),
             status: StoreStatus::Connecting,
-            world_error: None,
-            next_refresh: Instant::now(),
-            next_prune: Instant::now(),
-            is_closing: false,
+            closes_at: None,
+            is_app_gone: false,
         }
     }
 
-    /// Returns when the app is gone, and the jobs are done or the database is away.
+    /// Returns when the app is gone, and the jobs are done or their time is up.
     pub(super) fn run(mut self) {
         let mut store = None;
         let mut retry = FIRST_RETRY;
         loop {
             let result = match &mut store {
-                Some(store) => self.work(store),
-                None => self.open().map(|opened| store = Some(opened)),
+                Some(store) => Ok(store),
+                None => self.open().map(|opened| store.insert(opened)),
             };
-            match result {
-                Ok(()) => {
-                    self.set_status(StoreStatus::Ready);
-                    retry = FIRST_RETRY;
-                    self.wait_for_jobs();
-                    if self.is_closing && self.is_idle() {
-                        return;
-                    }
+            if let Err(error) = result.and_then(|store| self.work(store)) {
+                self.set_status(StoreStatus::Unavailable(error));
+                self.pause(retry);
+                retry = LONGEST_RETRY.min(retry * 2);
+                self.chores.refresh_soon();
+                let is_late = self.closes_at.is_some_and(|end| Instant::now() >= end);
+                if self.is_app_gone && (is_late || !self.has_work()) {
+                    return;
                 }
-                Err(_) if self.is_closing => return,
-                Err(error) => {
-                    self.set_status(StoreStatus::Unavailable(error));
-                    let until = Instant::now() + retry;
-                    while Instant::now() < until && self.receive(until) {}
-                    retry = LONGEST_RETRY.min(retry * 2);
-                    // Without a job, only a read shows that the database is back.
-                    self.next_refresh = Instant::now();
+                continue;
+            }
+            retry = FIRST_RETRY;
+            if self.closes_at.is_none() {
+                self.set_status(StoreStatus::Ready);
+            }
+            if !self.has_work() {
+                let renewal = self.closes_at.is_none().then_some(self.next_renewal);
+                let next = self.chores.next();
+                self.receive(renewal.map_or(next, |renewal| renewal.min(next)));
+            }
+            while self.receive(Instant::now()) {}
+            if self.is_app_gone && !self.has_work() {
+                if let (Some(store), Some(_)) = (&mut store, self.named_since) {
+                    // Otherwise the name is free a few seconds later.
+                    store.release_name().ok();
                 }
+                return;
             }
         }
     }
 
-    fn is_idle(&self) -> bool {
-        self.jobs.is_empty() && self.acknowledgements.is_empty()
-    }
-
-    fn wait_for_jobs(&mut self) {
-        if self.is_idle() {
-            self.receive(self.next_refresh.min(self.next_prune));
+    fn open(&self) -> Result<Store, StoreError> {
+        let store = Store::open(self.config.clone())?;
+        if let Some(place) = store.created() {
+            warn!("created a new loot database in {place}");
         }
-        while self.receive(Instant::now()) {}
+        Ok(store)
     }
 
-    /// Takes one job from the inbox. Returns false if none came in time.
+    fn has_work(&self) -> bool {
+        let can_go_on = match &self.held {
+            Some(batch) => batch.edited.is_some() || self.is_app_gone,
+            None => !self.jobs.is_empty() || (self.must_recover && self.closes_at.is_none()),
+        };
+        can_go_on || !self.acknowledgements.is_empty() || self.chores.is_busy()
+    }
+
+    /// It ends early when the app starts to close, or is gone.
+    fn pause(&mut self, time: Duration) {
+        let until = Instant::now() + time;
+        let before = (self.closes_at, self.is_app_gone);
+        if self.is_app_gone {
+            return std::thread::sleep(time);
+        }
+        while Instant::now() < until && (self.closes_at, self.is_app_gone) == before {
+            self.receive(until);
+        }
+    }
+
+    /// Takes one order from the inbox. Returns false if none came in time.
     fn receive(&mut self, until: Instant) -> bool {
         let timeout = until.saturating_duration_since(Instant::now());
         match self.inbox.recv_timeout(timeout) {
-            Ok(Job::Acknowledge(request)) => self.acknowledgements.push(request),
-            Ok(job) => self.jobs.push_back(job),
+            Ok(Order::Job(job)) => self.jobs.push_back(job),
+            Ok(Order::Acknowledge(request)) => self.acknowledgements.push(request),
+            Ok(Order::Settle(drafts)) => {
+                if let Some(batch) = &mut self.held {
+                    batch.edited = Some(drafts);
+                }
+            }
+            Ok(Order::Close(end)) => self.closes_at = Some(end),
             Err(error) => {
-                self.is_closing = error == RecvTimeoutError::Disconnected;
+                self.is_app_gone = error == RecvTimeoutError::Disconnected;
                 return false;
             }
         }
@@ -158,145 +174,244 @@ impl Worker {
         }
     }
 
-    fn open(&mut self) -> Result<Store, StoreError> {
-        let mut store = Store::open(self.config.clone())?;
-        for result in store.each_pending(self.config.server())? {
-            match result {
-                Ok(roll) => {
-                    self.offered.insert(roll.request.clone());
-                    self.reply(Reply::Recovered(roll));
-                }
-                Err(error) => self.reply(Reply::Failed(error)),
-            }
-        }
-        Ok(store)
-    }
-
     /// Does one round of work. After an error, the job that failed is still the first.
     fn work(&mut self, store: &mut Store) -> Result<(), StoreError> {
-        if !self.acknowledgements.is_empty() {
+        while !self.acknowledgements.is_empty() {
             let count = self.acknowledgements.len().min(4 * BATCH_SIZE);
-            store.acknowledge(&self.acknowledgements[..count])?;
+            match store.acknowledge(&self.acknowledgements[..count]) {
+                Err(error @ StoreError::Rejected { .. }) => self.reply(Reply::Failed(error)),
+                result => drop(result?),
+            }
             for request in self.acknowledgements.drain(..count) {
                 self.offered.remove(&request);
             }
         }
-
-        let had_jobs = !self.jobs.is_empty();
-        if let Some(Job::Roll(_)) = self.jobs.front() {
-            self.roll_batch(store)?;
-        } else if let Some(mut job) = self.jobs.pop_front()
-            && let Err(error) = self.do_job(store, &mut job)
-        {
-            self.jobs.push_front(job);
-            return Err(error);
+        // An app that closes pays nothing, so it commits its last deaths even without the name.
+        let is_open = self.closes_at.is_none();
+        if is_open && Instant::now() >= self.next_renewal {
+            self.renew_name(store)?;
         }
 
-        if Instant::now() >= self.next_refresh || (had_jobs && self.jobs.is_empty()) {
-            self.refresh_world(store)?;
+        if self.held.is_some() {
+            self.settle(store)?;
+        } else if is_open && self.must_recover {
+            self.recover(store)?;
+        } else if !self.jobs.is_empty() {
+            self.do_next_job(store)?;
+            if self.jobs.is_empty() {
+                self.chores.refresh_soon();
+            }
         }
-        if Instant::now() >= self.next_prune && store.prune_some()? == 0 {
-            self.next_prune = Instant::now() + PRUNE_PERIOD;
+        self.chores.run(store)
+    }
+
+    fn renew_name(&mut self, store: &mut Store) -> Result<(), StoreError> {
+        let start = Instant::now();
+        let since = store.renew_name()?;
+        let is_new = self.named_since.replace(since) != Some(since);
+        if is_new {
+            self.offered.clear();
+            self.must_recover = true;
+            if let Some(batch) = &mut self.held {
+                batch.is_ours = false;
+            }
         }
+        let lease = self.config.lease();
+        self.next_renewal = start + lease / 4;
+        let until = start + lease;
+        self.reply(Reply::Name { until, is_new });
         Ok(())
     }
 
-    fn roll_batch(&mut self, store: &mut Store) -> Result<(), StoreError> {
-        let mut requests = Vec::new();
-        for job in self.jobs.iter().take(BATCH_SIZE) {
+    fn recover(&mut self, store: &mut Store) -> Result<(), StoreError> {
+        let mut results = store.each_pending(self.config.server())?;
+        results.retain(|one| !matches!(one, Ok(roll) if self.offered.contains(&roll.request)));
+        self.load_players_of(store, results.iter().flatten())?;
+        self.must_recover = false;
+        self.offer(results, true);
+        Ok(())
+    }
+
+    fn do_next_job(&mut self, store: &mut Store) -> Result<(), StoreError> {
+        let Some(mut job) = self.jobs.pop_front() else {
+            return Ok(());
+        };
+        let result = match job {
+            Job::Roll(ref first) => self.roll_batch(store, first),
+            Job::Load(ref ids) => self
+                .load(store, ids)
+                .map(|read| self.reply(Reply::Loaded(read))),
+            Job::Change(Change::ForgetStreams(filter)) => {
+                self.chores.forget_streams(filter);
+                self.reply(Reply::Changed(None));
+                return Ok(());
+            }
+            Job::Change(ref mut change) => self.change(store, change),
+        };
+        result.inspect_err(|_| self.jobs.push_front(job))
+    }
+
+    fn roll_batch(&mut self, store: &mut Store, first: &Request) -> Result<(), StoreError> {
+        let mut requests = vec![first.clone()];
+        for job in self.jobs.iter().take(BATCH_SIZE - 1) {
             let Job::Roll(request) = job else { break };
             requests.push(Request::clone(request));
         }
         let (results, players) = store.roll_batch_with_players(&requests)?;
-        self.jobs.drain(..requests.len());
+        self.jobs.drain(..requests.len() - 1);
         // They go first, so that an observer of a drop sees the state after it.
         for loot in players {
             self.reply(Reply::Player(loot));
         }
-        for result in results {
+        self.offer(results, false);
+        Ok(())
+    }
+
+    /// Sends results, or first their drafts.
+    fn offer(&mut self, results: Vec<Result<StoredRoll, StoreError>>, is_recovered: bool) {
+        let mut seen = HashSet::default();
+        let mut drafts = Vec::new();
+        for (index, result) in results.iter().enumerate() {
+            if let Ok(roll) = result
+                && roll.is_draft()
+                && seen.insert(roll.request.clone())
+            {
+                drafts.push(((!is_recovered).then_some(index), roll.clone()));
+            }
+        }
+        let batch = Batch {
+            results,
+            is_recovered,
+            is_ours: true,
+            edited: None,
+        };
+        if drafts.is_empty() {
+            self.send(batch);
+        } else {
+            self.held = Some(batch);
+            self.reply(Reply::Drafts(drafts));
+        }
+    }
+
+    fn settle(&mut self, store: &mut Store) -> Result<(), StoreError> {
+        let mut settled = Vec::new();
+        match self.held.as_ref().and_then(|batch| batch.edited.as_ref()) {
+            Some(drafts) => {
+                let results = store.settle(drafts)?;
+                self.load_players_of(store, drafts.iter())?;
+                settled.extend(drafts.iter().map(|one| one.request.clone()).zip(results));
+            }
+            // The drafts wait for the next start.
+            None if self.is_app_gone => {}
+            None => return Ok(()),
+        }
+        let Some(mut batch) = self.held.take() else {
+            return Ok(());
+        };
+        let settled: BTreeMap<_, _> = settled.into_iter().collect();
+        for result in &mut batch.results {
+            if let Ok(draft) = result
+                && let Some(stored) = settled.get(&draft.request)
+            {
+                let is_repeat = draft.is_repeat;
+                *result = stored.clone().map(|mut roll| {
+                    roll.is_repeat = is_repeat;
+                    roll
+                });
+            }
+        }
+        self.send(batch);
+        Ok(())
+    }
+
+    fn send(&mut self, batch: Batch) {
+        for result in batch.results {
             // A repeat is new to the game if the answer to its first commit was lost.
             let is_new = result.as_ref().is_ok_and(|roll| {
-                roll.is_pending
+                batch.is_ours
+                    && roll.is_pending
                     && roll.server == self.config.server()
                     && self.offered.insert(roll.request.clone())
             });
-            self.reply(Reply::Rolled { result, is_new });
+            match (batch.is_recovered, result) {
+                (false, result) => self.reply(Reply::Rolled { result, is_new }),
+                (true, Ok(roll)) if is_new => self.reply(Reply::Recovered(roll)),
+                (true, Ok(_)) => {}
+                (true, Err(error)) => self.reply(Reply::Failed(error)),
+            }
         }
-        Ok(())
     }
 
-    fn do_job(&mut self, store: &mut Store, job: &mut Job) -> Result<(), StoreError> {
-        match job {
-            Job::Change(change) => {
-                match self.change(store, change) {
-                    Err(error) if is_about_one_job(&error) => self.reply(Reply::Failed(error)),
-                    result => result?,
-                }
-                self.reply(Reply::Changed);
-            }
-            Job::Load(ids) => {
-                self.load(store, ids)?;
-                self.reply(Reply::Loaded);
-            }
-            Job::Roll(_) | Job::Acknowledge(_) => unreachable!("these are done in batches"),
-        }
-        Ok(())
-    }
-
-    fn change(&self, store: &mut Store, change: &mut Change) -> Result<(), StoreError> {
-        let player = match change {
+    fn change(&mut self, store: &mut Store, change: &mut Change) -> Result<(), StoreError> {
+        let (result, player) = match change {
             Change::Edit {
                 request,
                 edit,
                 clock,
-            } => {
-                store.edit(Some(request), edit, *clock)?;
-                edit.player().cloned()
-            }
+            } => (store.edit(Some(request), edit, *clock), edit.player()),
             Change::Erase(id) => {
-                store.erase_player(id)?;
-                Some(id.clone())
+                self.chores.empty_log();
+                (store.erase_rows(id), Some(&*id))
             }
+            Change::ForgetStreams(_) => unreachable!("it is a chore"),
         };
-        match player {
-            Some(id) => self.load(store, &[id]),
-            None => Ok(()),
+        let result = match result {
+            Err(error) if !is_about_one_job(&error) => return Err(error),
+            result => result,
+        };
+        // Nothing is sent until nothing can fail, because the job would be done again.
+        let stored = match player {
+            Some(id) => store.players(std::slice::from_ref(id))?,
+            None => Vec::new(),
+        };
+        let edit = match change {
+            Change::Edit { edit, .. } => Some(edit),
+            _ => None,
+        };
+        let mut merged = None;
+        match (edit, &result) {
+            (Some(Edit::Merge(id, _)), _) => merged = Some(id.clone()),
+            (Some(Edit::Import(loot)), Ok(true)) => {
+                self.must_recover |= !loot.undelivered.is_empty();
+                self.reply(Reply::Imported(std::mem::take(&mut loot.waiting)));
+            }
+            (Some(Edit::Import(loot)), Ok(false)) => warn_once!(
+                "the loot database already has {:?}, so the state that came with the player is not \
+                 used; a login needs only the `LootId`",
+                loot.id.as_str()
+            ),
+            _ => {}
         }
+        self.reply(Reply::Changed(merged));
+        if let Err(error) = result {
+            self.reply(Reply::Failed(error));
+        }
+        for loot in stored.into_iter().flatten() {
+            self.reply(Reply::Player(loot));
+        }
+        Ok(())
     }
 
-    fn load(&self, store: &mut Store, ids: &[LootId]) -> Result<(), StoreError> {
+    /// Returns the ids that could be read.
+    fn load(&self, store: &mut Store, ids: &[LootId]) -> Result<Vec<LootId>, StoreError> {
+        let mut read = Vec::new();
         for result in store.players(ids)? {
+            read.extend(result.as_ref().map(|loot| loot.id.clone()));
             self.reply(result.map_or_else(Reply::Failed, Reply::Player));
         }
-        Ok(())
+        Ok(read)
     }
 
-    fn refresh_world(&mut self, store: &mut Store) -> Result<(), StoreError> {
-        match store.world() {
-            Ok(state) => {
-                self.world_error = None;
-                self.reply(Reply::World(Box::new(state)));
-            }
-            Err(error) if is_about_one_job(&error) => {
-                if self.world_error.as_ref() != Some(&error) {
-                    self.reply(Reply::Failed(error.clone()));
-                    self.world_error = Some(error);
-                }
-            }
-            Err(error) => return Err(error),
+    fn load_players_of<'a>(
+        &self,
+        store: &mut Store,
+        rolls: impl Iterator<Item = &'a StoredRoll>,
+    ) -> Result<(), StoreError> {
+        let players = rolls.flat_map(|roll| &roll.encounter.players);
+        let ids: BTreeSet<_> = players.filter_map(|player| player.id.clone()).collect();
+        if ids.is_empty() {
+            return Ok(());
         }
-        self.next_refresh = Instant::now() + REFRESH_PERIOD;
-        Ok(())
+        self.load(store, &Vec::from_iter(ids)).map(drop)
     }
-}
-
-/// Whether trying again cannot help, while other jobs can still succeed.
-fn is_about_one_job(error: &StoreError) -> bool {
-    matches!(
-        error,
-        StoreError::Damaged { .. }
-            | StoreError::Conflict { .. }
-            | StoreError::Invalid { .. }
-            | StoreError::Rejected { .. }
-    )
 }

@@ -40,7 +40,7 @@ impl Store {
     pub fn open(config: StoreConfig) -> Result<Self, StoreError> {
         Ok(Self {
             connection: Connection::open(config)?,
-            token: format!("{}{}", Seed::random(), Seed::random()),
+            token: Seed::random().into(),
             locks_world: false,
         })
     }

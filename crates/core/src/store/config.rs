@@ -26,6 +26,7 @@ pub struct StoreConfig {
     pub(super) retention: Duration,
     pub(super) may_create: bool,
     pub(crate) queue_limit: usize,
+    acknowledges_by_hand: bool,
     #[cfg(feature = "postgres")]
     pub(super) connector: Option<tls::Connector>,
 }
@@ -41,6 +42,10 @@ impl StoreConfig {
 
     pub(crate) fn timeout(&self) -> Duration {
         self.timeout
+    }
+
+    pub(crate) fn acknowledges_by_hand(&self) -> bool {
+        self.acknowledges_by_hand
     }
 
     /// How long a server has its name after it last said that it runs.
@@ -73,6 +78,7 @@ impl StoreConfig {
             retention: Duration::from_secs(30 * 24 * 3600),
             may_create: true,
             queue_limit: 100_000,
+            acknowledges_by_hand: false,
             #[cfg(feature = "postgres")]
             connector: None,
         }
@@ -113,6 +119,15 @@ impl StoreConfig {
     /// 100,000.
     pub fn with_queue_limit(mut self, limit: usize) -> Self {
         self.queue_limit = limit;
+        self
+    }
+
+    /// Makes a Bevy game acknowledge each result itself, with `LootStore::acknowledge`. Use it if the
+    /// game saves a drop later than in the frame of its event.
+    ///
+    /// By default the plugin acknowledges a result at the end of that frame.
+    pub fn with_manual_acknowledgement(mut self) -> Self {
+        self.acknowledges_by_hand = true;
         self
     }
 

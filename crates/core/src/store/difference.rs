@@ -23,25 +23,43 @@ pub struct PlayerCopy {
 pub struct Difference {
     before: PlayerCopy,
     after: PlayerCopy,
+    /// Whether the copy had been filled from the database.
+    is_loaded: bool,
 }
 
 impl Difference {
     /// `None` if nothing has changed.
-    pub fn between(before: &PlayerCopy, after: &PlayerCopy) -> Option<Self> {
+    pub fn between(before: PlayerCopy, after: PlayerCopy, is_loaded: bool) -> Option<Self> {
         if before.state == after.state && before.seed == after.seed {
             return None;
         }
         let mut merged = before.state.clone();
         merge(&mut merged, &before.state, &after.state);
-        (merged != before.state || before.seed != after.seed).then(|| Self {
-            before: before.clone(),
-            after: after.clone(),
+        (merged != before.state || before.seed != after.seed).then_some(Self {
+            before,
+            after,
+            is_loaded,
         })
     }
 
     /// `run` has the player's seed and streams.
     pub fn apply(&self, id: &LootId, state: &mut PlayerState, run: &mut LootState) {
-        merge(state, &self.before.state, &self.after.state);
+        let mut before = self.before.state.clone();
+        // A game that fills an empty copy from its inventory must not double the counts at each login.
+        if let (false, Some(stored), Some(after)) =
+            (self.is_loaded, &state.owned, &self.after.state.owned)
+        {
+            let known = before.owned.get_or_insert_default();
+            for (item, count) in after.counts() {
+                known.add(
+                    item,
+                    count
+                        .min(stored.count(item))
+                        .saturating_sub(known.count(item)),
+                );
+            }
+        }
+        merge(state, &before, &self.after.state);
         if self.before.seed != self.after.seed {
             run.set_player_seed(id, self.after.seed.clone());
         }

@@ -6,10 +6,7 @@ use super::{
     alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions,
     tracked::TrackedMemory, wanted::Wanted,
 };
-use crate::{
-    Encounter, ItemId, Pity, Symbol, Table,
-    table::owned_counts::OwnedCounts,
-};
+use crate::{Encounter, ItemId, Pity, Symbol, Table, table::owned_counts::OwnedCounts};
 
 #[derive(Clone)]
 pub(crate) struct Question {
