@@ -6,7 +6,7 @@
 
 use std::{collections::BTreeMap, error::Error as _, time::Duration};
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join_all;
 use tokio::runtime::Runtime;
 use tokio_postgres::{
     Client, Error, Row, Statement,
@@ -51,6 +51,8 @@ const SCHEMA: &str = r#"
     );
     CREATE INDEX loot_history_player ON loot_history (player, number);
 "#;
+
+const BEGIN: &str = "BEGIN";
 
 /// Inserts each missing row, and locks each of the others without changing it.
 const LOCK: &str = "
@@ -134,10 +136,13 @@ pub(super) struct Postgres {
     /// It drives the connection during a call, on the caller's thread.
     runtime: Runtime,
     timeout: Duration,
-    /// The statements that begin a transaction.
-    begin: String,
-    /// `None` behind a pooler.
-    prepared: Option<HashMap<&'static str, Statement>>,
+    session: Session,
+}
+
+enum Session {
+    Own(HashMap<&'static str, Statement>),
+    /// A pooler's. These statements begin each transaction.
+    Shared(String),
 }
 
 impl Postgres {
@@ -161,25 +166,25 @@ impl Postgres {
              SET {scope} enable_seqscan = off;
              SET {scope} jit = off"
         );
-        let mut begin = "BEGIN ISOLATION LEVEL READ COMMITTED;".to_owned();
-        if is_direct {
-            wait(&runtime, timeout, client.batch_execute(&settings))?;
+        let session = if is_direct {
+            let all = format!("{settings}; SET default_transaction_isolation = 'read committed'");
+            wait(&runtime, timeout, client.batch_execute(&all))?;
+            Session::Own(HashMap::default())
         } else {
-            begin += &settings;
-        }
+            Session::Shared(format!("BEGIN ISOLATION LEVEL READ COMMITTED; {settings}"))
+        };
         Ok(Self {
             client,
             runtime,
             timeout,
-            begin,
-            prepared: is_direct.then(HashMap::default),
+            session,
         })
     }
 
     /// Runs the queries in order, in one round trip, and returns the rows of each.
-    fn pipeline(&mut self, begins: bool, queries: &[Query<'_>]) -> DatabaseResult<Vec<Vec<Row>>> {
+    fn pipeline(&mut self, queries: &[Query<'_>]) -> DatabaseResult<Vec<Vec<Row>>> {
         for (sql, params) in queries {
-            if let Some(prepared) = &mut self.prepared
+            if let Session::Own(prepared) = &mut self.session
                 && !prepared.contains_key(sql)
             {
                 let types: Vec<_> = params.iter().map(|(_, kind)| kind.clone()).collect();
@@ -188,33 +193,31 @@ impl Postgres {
             }
         }
         // Each is sent when it is first polled.
-        let client = &self.client;
-        let begin = async {
-            if begins {
-                client.batch_execute(&self.begin).await?;
+        let (client, session) = (&self.client, &self.session);
+        let sent = queries.iter().map(|(sql, params)| async move {
+            match session {
+                Session::Own(prepared) => {
+                    let values: Vec<_> = params.iter().map(|(value, _)| *value).collect();
+                    client.query(&prepared[sql], &values).await
+                }
+                Session::Shared(begin) if *sql == BEGIN => {
+                    client.batch_execute(begin).await.map(|()| Vec::new())
+                }
+                Session::Shared(_) => client.query_typed(sql, params).await,
             }
-            Ok(())
-        };
-        let prepared = self.prepared.as_ref();
-        let rows = queries.iter().map(|(sql, params)| async move {
-            let Some(prepared) = prepared else {
-                return client.query_typed(sql, params).await;
-            };
-            let values: Vec<_> = params.iter().map(|(value, _)| *value).collect();
-            client.query(&prepared[sql], &values).await
         });
-        let all = try_join(begin, try_join_all(rows));
-        Ok(wait(&self.runtime, self.timeout, all)?.1)
+        wait(&self.runtime, self.timeout, try_join_all(sent))
     }
 
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> DatabaseResult<Vec<Row>> {
-        Ok(self.pipeline(false, &[(sql, params.to_vec())])?.remove(0))
+        Ok(self.pipeline(&[(sql, params.to_vec())])?.remove(0))
     }
 
     /// Begins a transaction. Returns `None` if the key has no row, or the request has one.
     fn begin_with_one(&mut self, key: &str, request: &str) -> DatabaseResult<Option<Loaded>> {
-        let results = self.pipeline(true, &[(READ_ONE, vec![text(&key), text(&request)])])?;
-        let Some(row) = results[0].first() else {
+        let read = (READ_ONE, vec![text(&key), text(&request)]);
+        let results = self.pipeline(&[(BEGIN, vec![]), read])?;
+        let Some(row) = results[1].first() else {
             return Ok(None);
         };
         let (Some(data), false) = (row.try_get(2)?, row.try_get(3)?) else {
@@ -254,7 +257,7 @@ impl Database for Postgres {
 
     fn create(&mut self, settings: &Settings) -> DatabaseResult<Option<String>> {
         let lock = "SELECT current_database()::text, pg_advisory_xact_lock(hashtext('bevy_loot'))";
-        let name: String = first(&self.pipeline(true, &[(lock, vec![])])?[0], 0)?;
+        let name: String = first(&self.pipeline(&[(BEGIN, vec![]), (lock, vec![])])?[1], 0)?;
         let is_new = self.version()?.is_none();
         if is_new {
             let schema = self.client.batch_execute(SCHEMA);
@@ -282,14 +285,13 @@ impl Database for Postgres {
     }
 
     fn begin(&mut self, reads: &Reads<'_>) -> DatabaseResult<Loaded> {
-        let mut queries: Vec<Query<'_>> = Vec::new();
-        let mut begins = true;
+        let mut queries: Vec<Query<'_>> = vec![(BEGIN, vec![])];
         // Most single requests are for one player who has rolled before.
         if let ([_], [key], [request]) = (&reads.locks[..], &reads.keys[..], &reads.requests[..]) {
             if let Some(loaded) = self.begin_with_one(key, request)? {
                 return Ok(loaded);
             }
-            begins = false;
+            queries.clear();
         }
         if !reads.locks.is_empty() {
             queries.push((LOCK, vec![texts(&reads.locks)]));
@@ -303,7 +305,7 @@ impl Database for Postgres {
                 WHERE request = ANY($1)";
             queries.push((sql, vec![texts(&reads.requests)]));
         }
-        let results = self.pipeline(begins, &queries)?;
+        let results = self.pipeline(&queries)?;
         let read = &results[read_index];
         let keys: Vec<String> = first(read, 2)?;
         let data: Vec<String> = first(read, 3)?;
@@ -430,7 +432,7 @@ impl Database for Postgres {
         queries.push(("COMMIT", vec![]));
 
         let mut numbers: HashMap<String, i64> = HashMap::default();
-        for row in self.pipeline(false, &queries)?.remove(0) {
+        for row in self.pipeline(&queries)?.remove(0) {
             numbers.insert(row.try_get(0)?, row.try_get(1)?);
         }
         let number_of = |request: &&String| match numbers.get(*request) {
