@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use bevy::{
-    ecs::{entity::MapEntities, schedule::IntoScheduleConfigs},
+    ecs::entity::MapEntities,
     prelude::*,
     time::TimeUpdateStrategy,
     world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
@@ -131,6 +131,8 @@ fn save(world: &mut World, tool: Tool, path: PathBuf) {
 }
 
 fn load(world: &mut World, tool: Tool, path: PathBuf) {
+    // Reflection does not shorten a list.
+    world.resource_mut::<Fight>().drops.clear();
     if let Tool::Moonshine = tool {
         world.trigger_load(LoadWorld::default_from_file(path));
         return world.flush();
