@@ -42,7 +42,8 @@ fn main() -> AppExit {
             }
         })
         .add_systems(Startup, spawn)
-        .add_systems(Update, (strike, collect))
+        .add_systems(Update, strike)
+        .add_systems(PostUpdate, collect.after(LootSystems::Roll))
         .run()
 }
 

@@ -4,9 +4,11 @@
 //! else in the `LootRun`. The [`IdIndex`] and the [`PlayerCache`] only repeat what is there.
 
 mod cache;
+mod components;
 mod despawned;
 mod facts;
 mod ids;
+mod index;
 mod seed;
 mod state;
 
@@ -14,16 +16,18 @@ use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 pub(crate) use self::{
     cache::{PlayerCache, track_component, update_cache, update_cached_entities},
+    components::state_of_entity,
     despawned::find_owner,
     facts::FactReader,
-    ids::{IdIndex, replace_state_of_id, settle, state_of_id},
+    ids::{replace_state_of_id, settle, state_of_id},
+    index::IdIndex,
     seed::restore_seed,
-    state::{Changes, Place, Players, state_of_entity, with_players},
+    state::{Changes, Place, Players, with_players},
 };
 pub use self::{
+    components::{LootOwner, NoPity},
     facts::WorldFacts,
     seed::LootSeed,
-    state::{LootOwner, NoPity},
 };
 use super::{lifecycle, sets::LootSystems};
 use crate::{

@@ -23,8 +23,8 @@ pub(crate) use self::{
     order::sort_found_deaths,
     position::remember_parent,
     queue::roll_first,
-    roll::{GameRng, with_game_rng},
-    runtime::LootRuntime,
+    roll::with_game_rng,
+    runtime::{GameRng, LootRuntime},
 };
 pub use self::{
     events::{BeforeDrops, DropEvent, LootRolled, OffersRolled},

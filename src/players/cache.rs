@@ -19,9 +19,9 @@ use bevy::{
 use bevy_loot_core::internal::ActorExt;
 
 use super::{
+    components::{HasState, NoPity, state_of_entity},
     despawned,
     facts::FactReader,
-    state::{HasState, NoPity, state_of_entity},
 };
 use crate::{Actor, LootFacts, LootId, Pity, lifecycle, tables::LootTable};
 

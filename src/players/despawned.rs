@@ -3,8 +3,8 @@
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
 use super::{
+    components::{LootOwner, state_of_entity},
     facts::FactReader,
-    state::{LootOwner, state_of_entity},
 };
 use crate::{
     run::{Despawned, LootRun, StateKey},

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::component::ComponentId, prelude::*};
 
-use super::state::{LootOwner, NoPity};
+use super::components::{LootOwner, NoPity};
 use crate::{
     FactValue, LootFacts, LootId, LootMemory, Pity, Symbol,
     run::{Participant, StateKey},

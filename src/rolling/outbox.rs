@@ -7,7 +7,7 @@ use bevy_loot_core::internal::UndeliveredDropsExt;
 
 use super::{
     events::{BeforeDrops, DropEvent, LootRolled, send_drops, send_events},
-    roll::Rolls,
+    runtime::Rolls,
 };
 use crate::{
     Stack, Table,

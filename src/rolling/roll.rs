@@ -3,42 +3,20 @@
 use std::mem::{swap, take};
 
 use bevy::{
-    ecs::{component::Mutable, query::QueryFilter, system::SystemParam},
+    ecs::{component::Mutable, query::QueryFilter},
     prelude::*,
 };
 use bevy_loot_core::internal::{ActorExt, ForcedDropsExt, RollerExt};
 use rand_core::Rng;
 
-use super::{
-    log::LootLog,
-    runtime::{Loan, LootRuntime, LootSettings},
-};
+use super::runtime::{Loan, LootRuntime, Rolls, UseRolls};
 use crate::{
     Actor, Stack, Table,
     param::with_param,
-    players::{Changes, Place, Players},
+    players::{Changes, Place},
     run::{Participant, PendingRoll, StateKey},
     state::Assignment,
-    warnings::Warnings,
 };
-
-/// All that a roll reads and changes. Every roll in this world is made through it.
-///
-/// It inserts no component. State that a player has no component for waits in the run until
-/// [`settle`](crate::players::settle).
-#[derive(SystemParam)]
-pub(crate) struct Rolls<'w, 's> {
-    pub(crate) players: Players<'w, 's>,
-    pub(super) runtime: ResMut<'w, LootRuntime>,
-    warnings: Res<'w, Warnings>,
-    settings: Option<Res<'w, LootSettings>>,
-    log: Option<ResMut<'w, LootLog>>,
-}
-
-type UseRolls<'a> = &'a mut dyn FnMut(&mut Rolls, Option<&mut (dyn Rng + 'static)>);
-
-/// Provides the generator that was given to `LootPlugin::with_rng`.
-pub(crate) type GameRng = fn(&mut World, UseRolls);
 
 pub(crate) fn with_game_rng<R, F>(world: &mut World, use_rolls: UseRolls)
 where

@@ -1,12 +1,17 @@
-//! The settings, buffers and warnings of rolls. None of it decides a drop.
+//! What a roll works with: the players, the settings, its buffers and its warnings.
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_loot_core::internal::HashSet;
+use rand_core::Rng;
 
-use super::roll::GameRng;
+use super::log::LootLog;
 use crate::{
-    Actor, Encounter, LootState, Pity, Symbol, Table, format::TablePath, players::Place,
-    roll::Rolled, tables::TableReplaced, warnings::Warnings,
+    Actor, Encounter, LootState, Pity, Symbol, Table,
+    format::TablePath,
+    players::{Place, Players},
+    roll::Rolled,
+    tables::TableReplaced,
+    warnings::Warnings,
 };
 
 /// The settings that a game can change while it runs.
@@ -18,6 +23,24 @@ pub struct LootSettings {
     /// Whether each [`LootRolled`](crate::plugin::LootRolled) has a receipt that explains it.
     pub receipts: bool,
 }
+
+/// All that a roll reads and changes. Every roll in this world is made through it.
+///
+/// It inserts no component. State that a player has no component for waits in the run until
+/// [`settle`](crate::players::settle).
+#[derive(SystemParam)]
+pub(crate) struct Rolls<'w, 's> {
+    pub(crate) players: Players<'w, 's>,
+    pub(super) runtime: ResMut<'w, LootRuntime>,
+    pub(super) warnings: Res<'w, Warnings>,
+    pub(super) settings: Option<Res<'w, LootSettings>>,
+    pub(super) log: Option<ResMut<'w, LootLog>>,
+}
+
+pub(super) type UseRolls<'a> = &'a mut dyn FnMut(&mut Rolls, Option<&mut (dyn Rng + 'static)>);
+
+/// Provides the generator that was given to `LootPlugin::with_rng`.
+pub(crate) type GameRng = fn(&mut World, UseRolls);
 
 #[derive(Resource, Default)]
 pub(crate) struct LootRuntime {
