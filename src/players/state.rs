@@ -87,6 +87,18 @@ impl Players<'_, '_> {
         }
     }
 
+    #[inline]
+    pub(crate) fn may_have_state(&self, source: &Participant) -> bool {
+        let Some(key @ StateKey::Entity(entity)) = &source.key else {
+            return true;
+        };
+        source.has_pity
+            || source.has_owned_items
+            || source.has_memory
+            || self.with_state.contains(*entity)
+            || self.run.kept.contains_key(key)
+    }
+
     /// Finds a participant's state. One whose id has moved to a new entity gets that entity.
     #[inline]
     pub(crate) fn locate(&mut self, participant: &mut Participant, is_player: bool) -> Place {

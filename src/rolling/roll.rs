@@ -92,6 +92,8 @@ impl Rolls<'_, '_> {
         encounter.players.clear();
         loans.clear();
 
+        // An ordinary monster has no state, and a roll gives it none.
+        let source_has_state = self.players.may_have_state(&pending.source);
         let mut lend = |participant: &mut Participant, is_player: bool, actor: &mut Actor| {
             let mut place = self.players.locate(participant, is_player);
             // An entity that killed itself has only one state, which the roll uses as the player's.
@@ -134,7 +136,12 @@ impl Rolls<'_, '_> {
             let actor = encounter.players.push_mut(Actor::new(None, default()));
             lend(&mut nobody, true, actor);
         }
-        lend(&mut pending.source, false, &mut encounter.source);
+        if source_has_state {
+            lend(&mut pending.source, false, &mut encounter.source);
+        } else {
+            encounter.source.id = None;
+            encounter.source.facts.clone_from(&pending.source.facts);
+        }
         self.swap_with_source(pending);
     }
 
