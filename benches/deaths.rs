@@ -123,7 +123,8 @@ fn snapshots(deaths: usize) -> impl FnMut() -> f64 {
     let players = ["ann", "bo", "cy", "di"].map(|id| world.spawn(LootId::new(id)).id());
     for (monster, player) in monsters.into_iter().zip(players.into_iter().cycle()) {
         let arrow = world.spawn(LootOwner(player)).id();
-        world.entity_mut(monster).insert(Slain::by(arrow)).despawn();
+        world.entity_mut(monster).insert(Slain::by(arrow));
+        world.despawn(monster);
         world.despawn(arrow);
     }
     for _ in 0..3 {

@@ -150,9 +150,11 @@ fn observe_disabling(world: &mut World) {
     }
 }
 
+type ChangedCorpse = (Changed<Slain>, Allow<Disabled>);
+
 fn recheck_entities(
     mut adapters: ResMut<DeathAdapters>,
-    corpses: Query<(Entity, &Slain), (Changed<Slain>, Allow<Disabled>)>,
+    corpses: Query<(Entity, &Slain), ChangedCorpse>,
     ticks: SystemChangeTick,
     mut commands: Commands,
 ) {
