@@ -29,8 +29,8 @@ use self::support::{
 fn main() {
     for (deaths, rounds) in [(1_000, 201), (100_000, 15)] {
         println!("{deaths} deaths in a frame");
-        compare("no pity", deaths, rounds, Setup::default());
         let mut setup = Setup::default();
+        compare("no pity", deaths, rounds, setup);
         setup.has_pity = true;
         compare("pity", deaths, rounds, setup);
         setup.is_observed = true;
