@@ -35,7 +35,7 @@ use crate::{
     players::PlayersPlugin,
     rolling::{GameRng, LootRuntime, RollingPlugin, with_game_rng},
     table::CustomRule,
-    tables::{FileFormat, TablesPlugin},
+    tables::{FileFormat, SpawnReport, TablesPlugin, spawn_report},
     warnings::Warnings,
 };
 pub use crate::{
@@ -65,6 +65,7 @@ pub struct LootPlugin {
     seed: Option<Seed>,
     generator: Generator,
     clock: LootClock,
+    reports: Option<SpawnReport>,
     /// In a mutex, because `Plugin::build` cannot move out of the plugin.
     setup: Mutex<PluginSetup>,
 }
@@ -99,11 +100,17 @@ impl Default for LootPlugin {
 impl LootPlugin {
     /// Rolls deaths in `schedule`, such as `FixedUpdate`.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
+        const IS_DEVELOPMENT: bool = cfg!(any(
+            debug_assertions,
+            feature = "hot_reload",
+            feature = "inspector"
+        ));
         Self {
             schedule: schedule.intern(),
             seed: None,
             generator: default(),
             clock: default(),
+            reports: IS_DEVELOPMENT.then_some(spawn_report),
             setup: default(),
         }
     }
@@ -157,6 +164,18 @@ impl LootPlugin {
     #[must_use]
     pub fn with_table(mut self, path: impl Into<FilePath>) -> Self {
         self.setup().library.expect(path);
+        self
+    }
+
+    /// Chooses whether a load checks a table's goals, and whether a reload reports the odds that
+    /// it changed. See [`TableReport`].
+    ///
+    /// This is on in a debug build, and with the feature `hot_reload` or `inspector`. Otherwise it
+    /// is off, so that a shipped game does not contain the code for odds unless it uses them.
+    #[inline]
+    #[must_use]
+    pub fn with_reports(mut self, is_on: bool) -> Self {
+        self.reports = is_on.then_some(spawn_report);
         self
     }
 
@@ -277,6 +296,7 @@ impl Plugin for LootPlugin {
                     formats: setup.formats.into(),
                     load_timeout: setup.load_timeout,
                     known_warnings: setup.known_warnings,
+                    reports: self.reports,
                 },
                 PlayersPlugin,
                 RollingPlugin { schedule },

@@ -37,6 +37,7 @@ pub(crate) use self::{
     link::{TableReplaced, link_tables},
     loader::FileFormat,
     paths::TablePaths,
+    report::{SpawnReport, spawn_report},
     request::{TableRequest, no_asset_error},
 };
 use super::sets::LootSystems;
@@ -47,6 +48,7 @@ pub(crate) struct TablesPlugin {
     pub(crate) formats: Mutex<Vec<FileFormat>>,
     pub(crate) load_timeout: Option<Duration>,
     pub(crate) known_warnings: Vec<FilePath>,
+    pub(crate) reports: Option<SpawnReport>,
 }
 
 impl Plugin for TablesPlugin {
@@ -57,7 +59,7 @@ impl Plugin for TablesPlugin {
             .init_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .insert_resource(link::KnownWarnings(self.known_warnings.clone()))
-            .init_resource::<report::ReportTasks>()
+            .insert_resource(report::ReportTasks::new(self.reports))
             .init_resource::<retired::RetiredTables>()
             .add_message::<TableLoaded>()
             .add_message::<TableDiagnostic>()

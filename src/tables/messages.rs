@@ -30,6 +30,9 @@ pub struct TableDiagnostic(pub Diagnostic);
 /// It is computed in a background task, for one player with default facts, so it comes some frames
 /// after [`TableLoaded`]. If the table is reloaded again before then, only one report comes, and it
 /// has the changes of both reloads.
+///
+/// A release build sends none, unless it has the feature `hot_reload` or `inspector`, or calls
+/// [`with_reports`](crate::plugin::LootPlugin::with_reports).
 #[derive(Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct TableReport {

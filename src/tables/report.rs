@@ -17,8 +17,12 @@ use crate::{
 
 const MAX_LOGGED_CHANGES: usize = 12;
 
-#[derive(Resource, Default)]
+/// A pointer to [`spawn_report`]. A game that has none links no code for odds.
+pub(crate) type SpawnReport = fn(Table, Option<Table>, Occasion) -> Task<TableReport>;
+
+#[derive(Resource)]
 pub(super) struct ReportTasks {
+    spawn: Option<SpawnReport>,
     unsent: IndexMap<TablePath, ReportTask>,
     reloads: u64,
 }
@@ -32,8 +36,17 @@ struct ReportTask {
 }
 
 impl ReportTasks {
+    pub(super) fn new(spawn: Option<SpawnReport>) -> Self {
+        Self {
+            spawn,
+            unsent: default(),
+            reloads: 0,
+        }
+    }
+
     /// Starts a report for each table, and cancels its unfinished one.
     pub(super) fn start(&mut self, published: &[TableLoaded], library: &Library) {
+        let Some(spawn) = self.spawn else { return };
         self.reloads += 1;
         let reload = self.reloads;
         for TableLoaded { table, replaced } in published {
@@ -42,9 +55,8 @@ impl ReportTasks {
             let baseline = cancelled.and_then(|cancelled| cancelled.baseline);
             let baseline = baseline.or_else(|| replaced.clone());
             if baseline.is_some() || table.has_goals() {
-                let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
                 let occasion = library.occasion(table.path());
-                let task = pool.spawn(make_report(table.clone(), baseline.clone(), occasion));
+                let task = spawn(table.clone(), baseline.clone(), occasion);
                 self.unsent.insert(
                     table.path(),
                     ReportTask {
@@ -56,6 +68,15 @@ impl ReportTasks {
             }
         }
     }
+}
+
+pub(crate) fn spawn_report(
+    table: Table,
+    baseline: Option<Table>,
+    occasion: Occasion,
+) -> Task<TableReport> {
+    let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
+    pool.spawn(make_report(table, baseline, occasion))
 }
 
 /// A cancelled task stops at its next `await`, so there is one between the slow steps.

@@ -227,3 +227,22 @@ fn a_newer_save_cancels_the_report_of_an_older_one_and_includes_its_changes() {
         "{changes:?}"
     );
 }
+
+#[test]
+fn goals_are_checked_only_with_reports() {
+    let text = r#"(drops: [(item: "gem", chance: "1%")], goals: [(item: "gem", p90_max: 5)])"#;
+    let (mut without, table) = Game::with_table(text, seeded().with_reports(false));
+    let (mut with, _table) = Game::with_table(text, seeded().with_reports(true));
+    let mut reports = Vec::new();
+    with.until("a report", |game| {
+        reports = game.take::<TableReport>();
+        !reports.is_empty()
+    });
+    assert!(!reports[0].goals[0].is_met);
+
+    for _ in 0..20 {
+        without.update();
+    }
+    assert!(without.take::<TableReport>().is_empty());
+    assert_eq!(without.settled(&table), TableStatus::Ready);
+}
