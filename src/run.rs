@@ -9,9 +9,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use bevy::{
     ecs::entity::{EntityHashMap, EntityHashSet, MapEntities},
     prelude::*,
+    reflect::{
+        TypeRegistry,
+        serde::{self as reflected, ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry},
+    },
 };
 use bevy_loot_core::internal::{has_progress, is_filled};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 pub use self::clock::LootClock;
 pub(crate) use self::{
@@ -19,7 +23,7 @@ pub(crate) use self::{
     mailbox::Mailbox,
     pending::{Delivery, Participant, PendingRoll, StateKey},
 };
-use crate::{LootId, LootState, Roller, state::PlayerState};
+use crate::{LootId, LootState, Roller, serde_json, state::PlayerState};
 
 /// Everything that decides the next drop and is not in a component: the seed, streams, stock, kill
 /// counts and clock, the world's variables and decks, the pending rolls, and the state of ids that
@@ -43,7 +47,13 @@ use crate::{LootId, LootState, Roller, state::PlayerState};
 #[doc(alias = "rollback", alias = "snapshot")]
 #[derive(Resource, Reflect, Clone, Serialize, Deserialize)]
 #[component(map_entities)]
-#[reflect(opaque, Resource, Clone, Serialize, Deserialize)]
+#[reflect(
+    opaque,
+    Resource,
+    Clone,
+    SerializeWithRegistry,
+    DeserializeWithRegistry
+)]
 #[type_path = "bevy_loot::plugin"]
 #[serde(deny_unknown_fields)]
 pub struct LootRun {
@@ -196,6 +206,20 @@ impl MapEntities for LootRun {
             despawned.map_entities(mapper);
             self.despawned.insert(mapper.get_mapped(entity), despawned);
         }
+    }
+}
+
+// A scene holds the run as one JSON text. Reflection erases serde's types, which makes about sixty
+// functions for each nested struct, and would add over a megabyte to every game.
+impl reflected::SerializeWithRegistry for LootRun {
+    fn serialize<S: Serializer>(&self, serializer: S, _: &TypeRegistry) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(self).map_err(ser::Error::custom)?)
+    }
+}
+
+impl<'de> reflected::DeserializeWithRegistry<'de> for LootRun {
+    fn deserialize<D: Deserializer<'de>>(input: D, _: &TypeRegistry) -> Result<Self, D::Error> {
+        serde_json::from_str(&String::deserialize(input)?).map_err(de::Error::custom)
     }
 }
 

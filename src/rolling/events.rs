@@ -24,7 +24,7 @@ use crate::{
 /// [`LootId`]s if your networking crate refuses an entity that it cannot map.
 #[doc(alias = "ItemDropped", alias = "LootDrop")]
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[reflect(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug, PartialEq)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct DropEvent {
@@ -130,7 +130,7 @@ impl MapEntities for DropEvent {
 ///
 /// Serde and reflection leave out `error` and `receipt`, because those can show hidden rules.
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug)]
-#[reflect(Event, Clone, Debug, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct LootRolled {
@@ -264,7 +264,7 @@ pub struct BeforeDrops {
 ///
 /// Serde and reflection leave out `error`, because it can show hidden rules.
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[reflect(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[reflect(Event, Clone, Debug, PartialEq)]
 #[type_path = "bevy_loot::plugin::events"]
 #[non_exhaustive]
 pub struct OffersRolled {
