@@ -25,7 +25,7 @@ const FILE_SIZE: usize = 4;
 
 pub enum LinkStart {
     Done(LinkReport),
-    /// Run it, and give its result to [`Library::finish_link`] before the next link.
+    /// Run it, and give its result to `Library::finish_link` before the next link.
     Job(LinkJob),
 }
 

@@ -131,7 +131,7 @@ impl<I: Into<ItemId>> FromIterator<I> for OwnedItems {
 const COUNTS_TAG: &str = "\0counts";
 
 /// One of each is a list of ids. Other counts are a map in a text format. A binary format cannot
-/// tell a map from a list, so there they follow [`COUNTS_TAG`].
+/// tell a map from a list, so there they follow `COUNTS_TAG`.
 impl Serialize for OwnedItems {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let counts: Vec<_> = self.counts().collect();

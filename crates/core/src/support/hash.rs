@@ -8,7 +8,7 @@ pub(crate) const fn mix(mut z: u64) -> u64 {
     z ^ (z >> 31)
 }
 
-/// 64-bit FNV-1a, then [`mix`], so that similar names get unrelated hashes.
+/// 64-bit FNV-1a, then `mix`, so that similar names get unrelated hashes.
 pub fn hash_text(text: &str) -> u64 {
     mix(text.bytes().fold(0xCBF2_9CE4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)

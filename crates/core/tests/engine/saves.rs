@@ -57,10 +57,29 @@ fn a_loaded_save_goes_on_as_the_unbroken_run_does() {
     }
 }
 
+/// Reads a released save. Those left out an actor's `memory` if it was empty.
+fn with_empty_memories(json: &str) -> Value {
+    fn add(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(add),
+            Value::Object(actor) if actor.contains_key("forced") => {
+                actor
+                    .entry("memory")
+                    .or_insert(json!({"variables": {}, "decks": {}}));
+            }
+            Value::Object(fields) => fields.values_mut().for_each(add),
+            _ => {}
+        }
+    }
+    let mut save = serde_json::from_str(json).unwrap();
+    add(&mut save);
+    save
+}
+
 #[test]
 fn a_version_1_save_loads_with_every_field() {
     let save = LootSave::from_json(VERSION_1).unwrap();
-    let mut expected: Value = serde_json::from_str(VERSION_1).unwrap();
+    let mut expected = with_empty_memories(VERSION_1);
     for (place, added) in [
         ("", json!({"version": 2, "undelivered": []})),
         (
@@ -219,7 +238,7 @@ fn a_version_2_save_loads_with_every_field_in_every_format() {
     let save = LootSave::from_json(VERSION_2).unwrap();
     assert_eq!(
         serde_json::from_str::<Value>(&save.to_json()).unwrap(),
-        serde_json::from_str::<Value>(VERSION_2).unwrap()
+        with_empty_memories(VERSION_2)
     );
     round_trips(&save);
     round_trips(&save.state);
