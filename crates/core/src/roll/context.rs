@@ -215,11 +215,6 @@ impl<'r> RollContext<'r> {
         let kills = self.scratch.kills[scope.player];
         FactScope {
             world_memory: self.world_memory,
-            gained: self
-                .scratch
-                .gained
-                .get(scope.player)
-                .unwrap_or(Gained::NONE),
             ..self
                 .encounter
                 .facts(scope.player, kills, scope.bound, &self.mistyped)

@@ -31,6 +31,8 @@ pub(crate) struct FactScope<'a> {
     pub(crate) world_memory: &'a LootMemory,
     /// What the recipient had at the start.
     pub(crate) owned: Option<&'a OwnedItems>,
+    /// What the earlier kills of a wait have added. The drops of this kill do not count, or one
+    /// offer would unlock another beside it.
     pub(crate) gained: &'a Gained,
     /// If set, it collects the state that rules read.
     pub(crate) reads: Option<&'a RefCell<StateReads>>,

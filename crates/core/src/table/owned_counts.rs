@@ -13,6 +13,8 @@ pub(crate) struct OwnedCounts {
     horizons: BTreeMap<ItemId, u64>,
     /// The horizon of every item, since custom code may drop any.
     of_any: u64,
+    /// Whether a formula has `owned`.
+    pub(crate) is_in_formula: bool,
 }
 
 impl OwnedCounts {
@@ -31,6 +33,7 @@ impl OwnedCounts {
         let formulas = nodes.iter().flat_map(|node| node.all_formulas());
         for (item, horizon) in formulas.flat_map(Formula::owned_items) {
             counts.raise(item, horizon);
+            counts.is_in_formula = true;
         }
         if nodes
             .iter()

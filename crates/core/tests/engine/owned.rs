@@ -27,7 +27,7 @@ fn an_item_drops_until_the_player_has_enough_and_the_lowest_count_holds() {
 }
 
 #[test]
-fn a_formula_counts_the_recipients_items_with_those_of_this_kill() {
+fn a_formula_counts_the_recipients_items_from_before_the_kill() {
     let table = rules(
         "",
         r#"(each_player: "roll", all: [(item: "whip"), (item: "card", props: {"level": (formula: "owned('whip')")})])"#,
@@ -36,30 +36,30 @@ fn a_formula_counts_the_recipients_items_with_those_of_this_kill() {
     let party = owning(&[("whip", 3)]).with_player(Actor::player());
     let dropped = stacks(&table, &party);
     let levels = dropped.iter().filter_map(|own| own.props.number("level"));
-    assert_eq!(levels.collect::<Vec<_>>(), [4.0, 1.0]);
+    assert_eq!(levels.collect::<Vec<_>>(), [3.0, 0.0]);
 }
 
 #[test]
 fn the_odds_follow_amounts_and_weights() {
-    // With one key already, two of the three amounts reach three keys.
     let table = rules(
         "",
         r#"(item: "key", amount: "1-3"), (item: "door", when: "owned('key') >= 3")"#,
     );
-    let expected = [("key", 1.0, 2.0), ("door", 2.0 / 3.0, 2.0 / 3.0)];
-    assert_odds(&table, &owning(&[("key", 1)]), &expected);
-    // From nothing: 1/3 at once, and after two kills all but 1 + 1.
+    let expected = [("key", 1.0, 2.0), ("door", 1.0, 1.0)];
+    assert_odds(&table, &owning(&[("key", 3)]), &expected);
+    assert_eq!(table.odds(&owning(&[("key", 2)])).chance("door"), 0.0);
+    // One kill gives three keys with 1/3, and two kills with all but 1 + 1. The door comes in the next.
     let wait = table.odds(&owning(&[])).wait("door");
     assert!(wait.exact);
-    assert_near(wait.mean, 1.0 + 2.0 / 3.0 + 1.0 / 9.0, 1e-9);
+    assert_near(wait.mean, 2.0 + 2.0 / 3.0 + 1.0 / 9.0, 1e-9);
 
-    // After an `a`, the second roll is an `a` three times in four.
+    // With an `a`, each roll is an `a` three times in four.
     let table = rules(
         "",
         r#"(rolls: 2, pick: [(item: "a", weight: "1 + 2 * owned('a')"), (item: "b")])"#,
     );
-    let expected = [("a", 0.75, 1.125), ("b", 0.625, 0.875)];
-    assert_odds(&table, &owning(&[]), &expected);
+    let expected = [("a", 15.0 / 16.0, 1.5), ("b", 7.0 / 16.0, 0.5)];
+    assert_odds(&table, &owning(&[("a", 1)]), &expected);
 }
 
 #[test]

@@ -191,7 +191,9 @@ impl<'t> Evaluator<'t> {
         let question = self.question;
         let is_reroll = question.encounter.is_reroll();
         let is_clean = history.taken.is_empty() && history.groups.is_empty() && !is_reroll;
-        if is_clean && (keeps_items || history.gained.is_empty()) {
+        let is_counted = keeps_items && question.survey.watched.is_in_formula;
+        let is_behind = is_counted && history.gained_before != history.gained;
+        if is_clean && !is_behind && (keeps_items || history.gained.is_empty()) {
             return Ok(state);
         }
         self.change_history(state, |history| {
@@ -202,6 +204,8 @@ impl<'t> Evaluator<'t> {
             }
             if !keeps_items {
                 history.gained.clear();
+            } else if is_counted {
+                history.gained_before = history.gained.clone();
             }
         })
     }
@@ -243,7 +247,7 @@ impl<'t> Evaluator<'t> {
         FactScope {
             own_memory: memory,
             world_memory: memory,
-            gained: &self.states.history(state).gained,
+            gained: &self.states.history(state).gained_before,
             reads: self.slice.is_some().then_some(&self.reads),
             ..self
                 .question

@@ -47,6 +47,8 @@ impl State {
 pub(crate) struct History {
     /// The dropped items that a rule may ask about, each up to its horizon.
     pub(crate) gained: Gained,
+    /// `gained` as it was when this kill began, if a formula has `owned`.
+    pub(crate) gained_before: Gained,
     /// The amount taken from each stock pool.
     pub(crate) taken: BTreeMap<Symbol, u64>,
     /// The items dropped below the enclosing `unique_items`.
