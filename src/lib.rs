@@ -64,10 +64,12 @@
 //! | To | Use |
 //! |---|---|
 //! | treat your own `Health` or marker as a death | [`add_loot_death`](plugin::LootAppExt::add_loot_death) |
-//! | use your own item enum, and have misspelt ids refused | [`ItemId::to_enum`], [`with_item_enum`](plugin::LootPlugin::with_item_enum) |
+//! | get drops in your own enum, and have tables that cannot fill it refused | [`with_item_enum`](plugin::LootPlugin::with_item_enum), [`Dropped`](plugin::Dropped) |
+//! | put drops on the ground, with a magnet and a lifetime | `LootPlugin::with_pickups`, with the feature `pickups` |
+//! | offer upgrades, stock a shop, or pick a wave of enemies | [`LootRoller`](plugin::LootRoller) |
 //! | let tables read a level, a biome or a mode | [`LootFacts`], [`WorldFacts`](plugin::WorldFacts), [`add_loot_fact`](plugin::LootAppExt::add_loot_fact) |
 //! | share a kill, or credit an arrow to its archer | [`Slain::with_party`](plugin::Slain::with_party), [`LootOwner`](plugin::LootOwner) |
-//! | open a bag or a chest; stock a shop | [`Opening`](plugin::Opening), [`roll_offers`](plugin::LootWorldExt::roll_offers) |
+//! | open a bag or a chest | [`Opening`](plugin::Opening) |
 //! | promise a drop; prevent duplicates | [`ForcedDrops`](state::ForcedDrops), [`OwnedItems`](state::OwnedItems) |
 //! | read a quest's progress, or what is left in a box | [`Loot::variable`](plugin::Loot::variable), [`Loot::deck`](plugin::Loot::deck), [`LootMemory`] |
 //! | read an item's affixes into your own struct | [`Props::to_struct`](roll::Props::to_struct) |
@@ -86,7 +88,7 @@
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
 //!
-//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `party`,
+//! The repository's `examples` are short and need no window: `minimal`, `own_types`, `survivors`, `party`,
 //! `gacha`, `save_and_load`, `mod_overlay`, `custom_rule`, `replicon`, `rollback`, `database`,
 //! `database_server` and `server`. Its
 //! `docs` folder has the table format, and a guide to hand to a designer.
@@ -142,6 +144,13 @@ mod rolling;
 mod deaths;
 #[cfg(feature = "bevy")]
 mod loot;
+#[cfg(feature = "pickups")]
+mod pickups;
+
+#[cfg(feature = "bevy")]
+mod items;
+#[cfg(feature = "bevy")]
+mod roller;
 #[cfg(feature = "bevy")]
 mod save;
 
@@ -162,10 +171,10 @@ pub mod inspector;
 pub use bevy_loot_cli::ide;
 #[doc(inline)]
 pub use bevy_loot_core::{
-    Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemId, Library,
-    Limit, Lookup, LootFacts, LootId, LootMemory, LootSave, LootState, Odds, Pity, PlayerLoot,
-    Rarity, Roller, Seed, Stack, Symbol, Table, TableId, TableStatus, analysis, format, odds,
-    playtest, rng, roll, sim, state, table,
+    Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemError, ItemId,
+    ItemTypes, Library, Limit, Lookup, LootFacts, LootId, LootMemory, LootSave, LootState, Odds,
+    Pity, PlayerLoot, Rarity, Roller, Seed, Stack, Symbol, Table, TableId, TableStatus, analysis,
+    format, odds, playtest, rng, roll, sim, state, table,
 };
 #[doc(no_inline)]
 pub use bevy_loot_core::{indexmap, rand_core, serde_json};
@@ -174,13 +183,18 @@ pub use bevy_loot_core::{indexmap, rand_core, serde_json};
 pub mod prelude {
     #[cfg(feature = "inspector")]
     pub use crate::inspector::LootInspectorPlugin;
+    #[cfg(feature = "pickups")]
+    pub use crate::plugin::{
+        BeforeCollect, BeforePickup, CollectEvent, Collected, Collector, Pickup, PickupCommandsExt,
+        PickupPlane, PickupSettings,
+    };
     #[cfg(feature = "bevy")]
     pub use crate::plugin::{
-        BeforeDrops, DropEvent, DropTable, ExtraLootTables, Loot, LootAppExt, LootClock,
+        BeforeDrops, DropEvent, DropTable, Dropped, ExtraLootTables, Loot, LootAppExt, LootClock,
         LootCommandsExt, LootDiagnosticsPlugin, LootLibrary, LootLog, LootOwner, LootPlugin,
-        LootRolled, LootRun, LootSeed, LootSettings, LootSystems, LootTable, LootWorldExt, NoPity,
-        OffersRolled, Opening, Slain, TableDiagnostic, TableLoaded, TableReport, WorldFacts,
-        loot_is_settled, table_is_ready,
+        LootRolled, LootRoller, LootRun, LootSeed, LootSettings, LootSystems, LootTable,
+        LootWorldExt, NoPity, Offer, OffersRolled, Opening, Slain, TableDiagnostic, TableLoaded,
+        TableReport, WorldFacts, loot_is_settled, table_is_ready,
     };
     pub use crate::{
         Generator, ItemId, LootFacts, LootId, LootMemory, LootSave, Pity, PlayerLoot, Rarity, Seed,
@@ -209,3 +223,7 @@ struct PluginPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct RecipesPage;
+
+#[cfg(all(doctest, feature = "demo"))]
+#[doc = include_str!("../docs/items.md")]
+struct ItemsPage;

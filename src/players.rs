@@ -17,7 +17,7 @@ use bevy::{prelude::*, reflect::GetTypeRegistration};
 pub(crate) use self::{
     cache::{PlayerCache, track_component, update_cache, update_cached_entities},
     components::state_of_entity,
-    despawned::find_owner,
+    despawned::{MAX_OWNERS, find_owner},
     facts::FactReader,
     ids::{replace_state_of_id, settle, state_of_id},
     index::IdIndex,

@@ -29,9 +29,10 @@ pub use self::{
     diagnostics::LootDiagnosticsPlugin,
 };
 use crate::{
-    Generator, ItemId, Library, LootState, Seed,
+    Generator, ItemTypes, Library, LootState, Seed,
     deaths::DeathsPlugin,
     format::{Document, FilePath, TableFile},
+    items::GameItems,
     players::PlayersPlugin,
     rolling::{GameRng, LootRuntime, RollingPlugin, with_game_rng},
     table::CustomRule,
@@ -40,14 +41,24 @@ use crate::{
 };
 pub use crate::{
     deaths::Slain,
+    items::Dropped,
     loot::{Loot, loot_is_settled, table_is_ready},
     players::{LootOwner, LootSeed, NoPity, WorldFacts},
+    roller::{LootRoller, Offer},
     rolling::{BeforeDrops, DropEvent, LootLog, LootRolled, LootSettings, OffersRolled, Opening},
     run::{LootClock, LootRun},
     sets::LootSystems,
     tables::{
         DropTable, ExtraLootTables, LootLibrary, LootTable, NotRolled, RawTable, TableDiagnostic,
         TableLoaded, TableRef, TableReport,
+    },
+};
+#[cfg(feature = "pickups")]
+pub use crate::{
+    items::Collected,
+    pickups::{
+        BeforeCollect, BeforePickup, CollectEvent, Collector, Pickup, PickupCommandsExt,
+        PickupPlane, PickupSettings,
     },
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -66,6 +77,9 @@ pub struct LootPlugin {
     generator: Generator,
     clock: LootClock,
     reports: Option<SpawnReport>,
+    items: GameItems,
+    #[cfg(feature = "pickups")]
+    pickups: Option<PickupSettings>,
     /// In a mutex, because `Plugin::build` cannot move out of the plugin.
     setup: Mutex<PluginSetup>,
 }
@@ -111,6 +125,9 @@ impl LootPlugin {
             generator: default(),
             clock: default(),
             reports: IS_DEVELOPMENT.then_some(spawn_report),
+            items: default(),
+            #[cfg(feature = "pickups")]
+            pickups: None,
             setup: default(),
         }
     }
@@ -237,14 +254,51 @@ impl LootPlugin {
         self
     }
 
-    /// Validates item ids against the game's own enum, so that [`ItemId::to_enum`] works for every
-    /// item in a table.
+    /// Sends each drop as a [`Dropped<T>`] too, and refuses a table that cannot fill a `T`.
+    ///
+    /// The id chooses the variant. A single unnamed field takes the amount. Named fields take the
+    /// props, and one called `amount` takes the amount.
     #[must_use]
-    pub fn with_item_enum<T: DeserializeOwned>(self) -> Self {
-        self.with_item_check(|id| match ItemId::new(id).to_enum::<T>() {
-            Ok(_) => Ok(()),
-            Err(error) => Err(error.to_string()),
-        })
+    pub fn with_item_enum<T: DeserializeOwned + Send + Sync + 'static>(self) -> Self {
+        self.with_item_enum_in::<T>("**")
+    }
+
+    /// Like [`with_item_enum`](Self::with_item_enum), for the tables whose path matches a glob such as
+    /// `"waves/**"`. If a table has several types, each id must be in one of them.
+    #[must_use]
+    pub fn with_item_enum_in<T: DeserializeOwned + Send + Sync + 'static>(
+        mut self,
+        tables: &str,
+    ) -> Self {
+        self.items.add::<T>(tables);
+        let types = self.items.types.clone();
+        self.setup().library.check_item_types(types);
+        self
+    }
+
+    /// The item types so far. Write [their description](ItemTypes::to_json) to the asset folder, and
+    /// the `loot` command checks tables as the game does.
+    pub fn item_types(&self) -> &ItemTypes {
+        &self.items.types
+    }
+
+    /// Reads a table from an asset folder at once, with this plugin's item types, rules and overlays.
+    /// A unit test then needs no `App`: it rolls the table with a [`Roller`](crate::Roller).
+    pub fn read_table(
+        mut self,
+        folder: impl AsRef<std::path::Path>,
+        table: &str,
+    ) -> Result<crate::Table, crate::Diagnostics> {
+        let read = |path: &str| std::fs::read(folder.as_ref().join(path));
+        self.setup().library.load(table, read)
+    }
+
+    /// Puts each drop on the ground as a [`Pickup`], until a [`Collector`] reaches it.
+    #[cfg(feature = "pickups")]
+    #[must_use]
+    pub fn with_pickups(mut self, settings: PickupSettings) -> Self {
+        self.pickups = Some(settings);
+        self
     }
 
     /// Reads files that end in `extension` with another asset loader, such as one from `bevy_common_assets`.
@@ -310,6 +364,11 @@ impl Plugin for LootPlugin {
             }
             config.fall_back_on(self.seed.clone(), self.generator);
             app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
+        }
+        self.items.build(app);
+        #[cfg(feature = "pickups")]
+        if let Some(settings) = self.pickups {
+            app.add_plugins(crate::pickups::PickupPlugin { schedule, settings });
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod capture;
 mod events;
+mod followers;
 mod log;
 mod offers;
 mod opening;
@@ -15,16 +16,18 @@ mod undelivered;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub(crate) use self::events::{is_observed, send_drops, send_events};
+#[cfg(any(feature = "pickups", feature = "sqlite", feature = "postgres"))]
+pub(crate) use self::events::send_events;
 pub(crate) use self::{
     capture::{enqueue, pin_tables},
+    events::{is_observed, send_drops},
+    followers::Follower,
     offers::roll_offers,
     order::sort_found_deaths,
-    position::remember_parent,
+    position::{remember_parent, world_position},
     queue::roll_first,
     roll::with_game_rng,
-    runtime::{GameRng, LootRuntime},
+    runtime::{GameRng, LootRuntime, Rolls},
 };
 pub use self::{
     events::{BeforeDrops, DropEvent, LootRolled, OffersRolled},

@@ -27,6 +27,11 @@ pub enum LootSystems {
     /// Runs in the plugin's schedule. Order a system after it to read drops in the frame of the
     /// death. If that is a fixed schedule, it runs in `PostUpdate` while time is paused.
     Roll,
+    /// Moves, merges, collects and despawns the pickups.
+    ///
+    /// Runs in the plugin's schedule, after [`Roll`](Self::Roll). A run condition on it pauses them.
+    #[cfg(feature = "pickups")]
+    Collect,
 }
 
 /// Adds systems to [`LootSystems::Roll`].

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Stops the search if the game has a cycle of owners.
-const MAX_OWNERS: usize = 256;
+pub(crate) const MAX_OWNERS: usize = 256;
 
 #[inline]
 pub(crate) fn find_owner(world: &World, mut entity: Entity) -> Entity {

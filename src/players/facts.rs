@@ -29,7 +29,7 @@ type WorldFactFn = Box<dyn Fn(&World) -> Option<FactValue> + Send + Sync>;
 /// Reads facts, including those that the game provides from its own components and resources.
 #[derive(Resource)]
 pub(crate) struct FactReader {
-    pub(crate) from_components: Vec<(Symbol, EntityFactFn)>,
+    pub(crate) from_components: Vec<(Symbol, ComponentId, EntityFactFn)>,
     pub(crate) from_resources: Vec<(Symbol, WorldFactFn)>,
     /// Every component that gives an entity an id, a fact or state.
     pub(super) component_ids: Vec<ComponentId>,
@@ -108,7 +108,7 @@ impl FactReader {
         let provided = self.from_components.iter();
         merge(
             entity.get(),
-            provided.map(|(name, read)| (*name, read(entity))),
+            provided.map(|(name, _, read)| (*name, read(entity))),
         )
     }
 }

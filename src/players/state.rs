@@ -13,7 +13,7 @@ use bevy_loot_core::internal::{initial_state, merge_states, state_of};
 
 use super::{cache::PlayerCache, components::HasState, index::IdIndex};
 use crate::{
-    ItemId, LootId, LootMemory, Pity,
+    LootId, LootMemory, Pity,
     param::with_param,
     run::{Delivery, LootRun, Participant, StateKey},
     state::{ForcedDrops, OwnedItems, PlayerState},
@@ -263,33 +263,63 @@ impl Players<'_, '_> {
         self.locate(&mut participant, false)
     }
 
-    /// Adds items to the owned items of a place. A living entity gets them only if it tracks them.
-    pub(crate) fn add_owned(&mut self, place: Place, items: impl Iterator<Item = ItemId> + Clone) {
+    #[cfg(feature = "pickups")]
+    pub(crate) fn place_of_key(&mut self, key: &StateKey) -> Place {
+        match self.holder(key) {
+            Some(entity) => self.place_of(entity),
+            None => Place::Kept(key.clone()),
+        }
+    }
+
+    /// The owned items of `key`, if it tracks them.
+    pub(crate) fn owned(&self, key: &StateKey) -> Option<&OwnedItems> {
+        let component = self
+            .holder(key)
+            .and_then(|entity| self.states.get(entity).ok()?.1);
+        component.or_else(|| self.run.kept.get(key)?.owned.as_ref())
+    }
+
+    pub(crate) fn owned_by(&mut self, entity: Entity) -> Option<&OwnedItems> {
+        self.place_of(entity);
+        self.owned(&self.index.key(entity))
+    }
+
+    /// Makes a living entity track its owned items from now on.
+    pub(crate) fn track_owned(&mut self, place: &Place) {
+        let mut state = self.lend(place);
+        state.owned.get_or_insert_default();
+        let changes = Changes {
+            pity: false,
+            forced: false,
+            memory: false,
+        };
+        self.put_back(place.clone(), state, changes);
+    }
+
+    /// Changes the owned items of a place. Those of a living entity change only if it tracks them.
+    pub(crate) fn edit_owned(&mut self, place: Place, edit: impl FnOnce(&mut OwnedItems)) {
         let entity = match place {
             Place::Entity(entity) => entity,
             Place::Nowhere | Place::Kept(StateKey::Saved(_)) => return,
             Place::Kept(key) => {
                 let mut state = self.run.take_kept(&key);
-                state.owned.get_or_insert_default().extend(items);
+                edit(state.owned.get_or_insert_default());
                 return self.run.keep(key, state);
             }
         };
         let Ok((_, Some(mut owned), ..)) = self.states.get_mut(entity) else {
             let kept = self.run.kept.get_mut(&self.index.key(entity));
             if let Some(owned) = kept.and_then(|state| state.owned.as_mut()) {
-                owned.extend(items);
+                edit(owned);
             }
             return;
         };
-        if items.clone().all(|item| owned.contains(item)) {
-            return;
-        }
-        // While the cache shares the set, an insert would copy all of it.
+        // While the cache shares the counts, a change would copy all of them.
         let mut cached = self.cache.actor_mut(entity);
         if let Some(actor) = &mut cached {
             actor.owned = None;
         }
-        owned.extend(items);
+        edit(&mut owned);
         if let Some(actor) = cached {
             actor.owned = Some(owned.clone());
         }

@@ -73,9 +73,11 @@ impl LootAppExt for App {
         read: impl Fn(&C) -> V + Send + Sync + 'static,
     ) -> &mut Self {
         track_component::<C>(self);
+        let component = self.world_mut().register_component::<C>();
         let mut reader = self.world_mut().get_resource_or_init::<FactReader>();
         reader.from_components.push((
             name.into(),
+            component,
             Box::new(move |entity| Some(read(entity.get()?).into())),
         ));
         self

@@ -131,7 +131,7 @@ pub trait LootWorldExt: Sealed {
     /// [`OffersRolled`](super::OffersRolled) in [`LootSystems::Roll`](super::LootSystems::Roll).
     fn request_offers(&mut self, opening: Opening);
 
-    /// Adds the item of an unclaimed drop to the player's [`OwnedItems`](crate::state::OwnedItems), if
+    /// Adds an unclaimed drop to the player's [`OwnedItems`](crate::state::OwnedItems), if
     /// it has that component. The game decides who may claim a drop, and that only one does.
     fn claim_drop(&mut self, drop: &DropEvent, player: Entity);
 
@@ -303,13 +303,18 @@ impl LootWorldExt for World {
             if crate::store::plugin::refuses(self, "restart_loot") {
                 return;
             }
+            #[cfg(feature = "pickups")]
+            crate::pickups::despawn_all(self);
             save::restart(self, seed.into());
         }
     }
 
     fn save_loot(&mut self) -> LootSave {
         if has_plugin(self) {
-            save::save(self)
+            let save = save::save(self);
+            #[cfg(feature = "pickups")]
+            let save = crate::pickups::add_to_save(self, save);
+            save
         } else {
             LootSave::new(LootState::new(0, default()), [])
         }
@@ -321,6 +326,9 @@ impl LootWorldExt for World {
             if crate::store::plugin::refuses(self, "load_loot") {
                 return;
             }
+            #[cfg(feature = "pickups")]
+            crate::pickups::load_with_pickups(self, save, save::load);
+            #[cfg(not(feature = "pickups"))]
             save::load(self, save);
         }
     }
@@ -348,7 +356,7 @@ impl LootWorldExt for World {
             let owner = find_owner(self, player);
             with_players(self, |players| {
                 let place = players.place_of(owner);
-                players.add_owned(place, std::iter::once(drop.item));
+                players.edit_owned(place, |owned| owned.add(drop.item, drop.amount));
             });
         }
     }

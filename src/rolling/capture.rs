@@ -4,6 +4,7 @@ use bevy::{ecs::world::DeferredWorld, prelude::*};
 
 use super::position::world_position;
 use crate::{
+    LootFacts,
     players::{FactReader, find_owner},
     run::{self, LootRun, Participant, PendingRoll},
     state::Occasion,
@@ -11,6 +12,27 @@ use crate::{
 };
 
 impl PendingRoll {
+    /// A roll without a source and without players.
+    #[inline]
+    pub(crate) fn new(
+        table: TableRequest,
+        occasion: Occasion,
+        world_facts: LootFacts,
+        clock: f64,
+    ) -> Self {
+        Self {
+            table,
+            occasion,
+            assignment: default(),
+            world_facts,
+            clock,
+            position: Vec3::ZERO,
+            is_unordered: false,
+            source: default(),
+            players: default(),
+        }
+    }
+
     #[inline]
     pub(crate) fn capture(
         world: &World,
@@ -27,17 +49,10 @@ impl PendingRoll {
                 None => Participant::plain(entity),
             },
         };
-        let mut roll = Self {
-            table,
-            occasion,
-            assignment: default(),
-            world_facts: reader.world_facts(world),
-            clock: run::now(world),
-            position: Vec3::ZERO,
-            is_unordered: false,
-            source: source.map(capture).unwrap_or_default(),
-            players: default(),
-        };
+        let mut roll = Self::new(table, occasion, reader.world_facts(world), run::now(world));
+        if let Some(source) = source {
+            roll.source = capture(source);
+        }
         for participant in participants {
             roll.add_player(match world.get_entity(participant) {
                 Ok(player) if !reader.has_owner(player) => reader.participant(player),

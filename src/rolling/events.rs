@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bevy::{ecs::entity::MapEntities, prelude::*};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    Diagnostics, ItemId, Limit, LootFacts, LootId, Rarity, Stack, TableId,
+    Diagnostics, ItemError, ItemId, Limit, LootFacts, LootId, Rarity, Stack, TableId,
     format::TablePath,
     roll::{PityDraw, Props, Receipt},
     run::{Participant, PendingRoll},
@@ -81,6 +81,13 @@ impl DropEvent {
     pub fn new(source: Entity, item: impl Into<ItemId>, amount: u64) -> Self {
         let stack = Stack::new(item, amount);
         Self::of(&LootRolled::new(source), "".into(), stack, None, None)
+    }
+
+    /// The drop as a value of the game's type. See [`Stack::to_item`].
+    pub fn to_item<T: DeserializeOwned>(&self) -> Result<T, ItemError> {
+        let mut stack = Stack::new(self.item, self.amount);
+        stack.props = self.props.clone();
+        stack.to_item()
     }
 
     /// One stack of `roll`.
@@ -324,6 +331,7 @@ pub(crate) fn send_events<E>(world: &mut World, events: &mut Vec<E>)
 where
     E: Message + Clone + for<'a> Event<Trigger<'a>: Default>,
 {
+    super::followers::run(world, events);
     if is_observed::<E>(world) {
         // The messages go first, because an observer may edit the event that it gets.
         world.write_message_batch(events.iter().cloned());

@@ -1,6 +1,7 @@
 //! Rolls without a death.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::exclude;
 
 use crate::{
     FactValue, ItemId, LootFacts, Symbol,
@@ -26,10 +27,11 @@ use crate::{
 pub struct Opening {
     /// `None` for the source's own table.
     table: Option<TableRequest>,
-    source: Option<Entity>,
-    players: Vec<Entity>,
-    facts: LootFacts,
-    occasion: Occasion,
+    pub(crate) source: Option<Entity>,
+    pub(crate) players: Vec<Entity>,
+    pub(crate) facts: LootFacts,
+    pub(crate) opener_facts: LootFacts,
+    pub(crate) occasion: Occasion,
     assignment: Assignment,
 }
 
@@ -40,6 +42,7 @@ impl Opening {
             source: None,
             players: Vec::new(),
             facts: default(),
+            opener_facts: default(),
             occasion: Occasion::Opening,
             assignment: default(),
         }
@@ -85,6 +88,24 @@ impl Opening {
         self
     }
 
+    /// Sets a fact of the player who opens it, for this opening only.
+    pub fn with_opener_fact(
+        mut self,
+        name: impl Into<Symbol>,
+        value: impl Into<FactValue>,
+    ) -> Self {
+        self.opener_facts.set(name, value);
+        self
+    }
+
+    /// Leaves these items out, as `skip_owned` leaves out what is owned. Give it ids or
+    /// [`Offer`](crate::plugin::Offer)s: what a player has banished, or the cards before a reroll.
+    #[doc(alias = "banish")]
+    pub fn excluding(mut self, items: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        exclude(&mut self.facts, items);
+        self
+    }
+
     /// Sets who gets the drops that would go to the opener.
     pub fn with_assignment(self, assignment: Assignment) -> Self {
         Self { assignment, ..self }
@@ -98,18 +119,34 @@ impl Opening {
     }
 
     pub(crate) fn capture(self, world: &World) -> PendingRoll {
-        let source_table = self.source.and_then(|source| tables_of(world, source));
-        let table = match (self.table, source_table) {
-            (Some(table), _) => table,
-            (None, Some(table)) => TableRequest::Table(table),
-            (None, None) => TableRequest::Missing,
-        };
-        let players = self.players.into_iter();
+        let table = self.request(|source| tables_of(world, source));
+        let players = self.players.iter().copied();
         let mut roll = PendingRoll::capture(world, table, self.occasion, self.source, players);
+        self.apply_to(&mut roll);
+        roll
+    }
+
+    pub(crate) fn request(
+        &self,
+        tables_of: impl FnOnce(Entity) -> Option<TableRef>,
+    ) -> TableRequest {
+        let of_source = || self.source.and_then(tables_of).map(TableRequest::Table);
+        self.table
+            .clone()
+            .or_else(of_source)
+            .unwrap_or(TableRequest::Missing)
+    }
+
+    /// Adds what it says itself to what was read from the entities.
+    pub(crate) fn apply_to(&self, roll: &mut PendingRoll) {
         roll.assignment = self.assignment;
         for (name, value) in self.facts.iter() {
             roll.source.facts.set(name, value.clone());
         }
-        roll
+        // Without a player, a formula finds them on the source.
+        let opener = roll.players.first_mut().unwrap_or(&mut roll.source);
+        for (name, value) in self.opener_facts.iter() {
+            opener.facts.set(name, value.clone());
+        }
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct DespawnedParents(pub(super) EntityHashMap<GlobalTransform>);
 
 /// Computed from `Transform`s, because `GlobalTransform` is one frame old, and zero after a spawn.
 #[inline]
-pub(super) fn world_position(world: &World, entity: EntityRef<'_>) -> Vec3 {
+pub(crate) fn world_position(world: &World, entity: EntityRef<'_>) -> Vec3 {
     let Some(transform) = entity.get::<Transform>() else {
         let global = entity.get::<GlobalTransform>();
         return global.map_or(Vec3::ZERO, GlobalTransform::translation);

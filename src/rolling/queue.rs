@@ -68,7 +68,9 @@ pub(crate) fn roll_first(world: &mut World, mut count: usize) {
             roll_with_edits(world, &tables, &mut outbox);
             count -= 1;
         } else {
-            let is_observed = is_observed::<DropEvent>(world) || is_observed::<LootRolled>(world);
+            let is_observed = is_observed::<DropEvent>(world)
+                || super::followers::are_observed::<DropEvent>(world)
+                || is_observed::<LootRolled>(world);
             let size = if is_observed { 1 } else { BATCH_SIZE };
             count -= roll_batch(world, &tables, &mut outbox, count.min(size));
         }

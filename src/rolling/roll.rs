@@ -13,7 +13,7 @@ use super::runtime::{Loan, LootRuntime, Rolls, UseRolls};
 use crate::{
     Actor, Stack, Table,
     param::with_param,
-    players::{Changes, Place},
+    players::{Changes, Place, Players},
     run::{Participant, PendingRoll, StateKey},
     state::Assignment,
 };
@@ -227,14 +227,21 @@ impl Rolls<'_, '_> {
     #[inline]
     pub(super) fn record_owned_items(&mut self, pending: &mut PendingRoll, table: &Table) {
         let stacks = &self.runtime.rolled.stacks;
-        let items_of = |index: usize| {
-            let received = stacks.iter().filter(move |stack| stack.player == index);
-            received.map(|stack| stack.item)
+        let add = |players: &mut Players, place: Place, index: usize| {
+            let mut received = stacks
+                .iter()
+                .filter(|stack| stack.player == index)
+                .peekable();
+            if received.peek().is_some() {
+                players.edit_owned(place, |owned| {
+                    received.for_each(|stack| owned.add(stack.item, stack.amount));
+                });
+            }
         };
         for (index, player) in pending.players.iter_mut().enumerate() {
             if player.has_owned_items {
                 let place = self.players.locate(player, true);
-                self.players.add_owned(place, items_of(index));
+                add(&mut self.players, place, index);
             }
         }
         if pending.players.is_empty() && table.dependencies().owned {
@@ -243,7 +250,7 @@ impl Rolls<'_, '_> {
             } else {
                 Place::Kept(StateKey::Nobody)
             };
-            self.players.add_owned(place, items_of(0));
+            add(&mut self.players, place, 0);
         }
     }
 }

@@ -31,7 +31,7 @@ pub struct LootSettings {
 #[derive(SystemParam)]
 pub(crate) struct Rolls<'w, 's> {
     pub(crate) players: Players<'w, 's>,
-    pub(super) runtime: ResMut<'w, LootRuntime>,
+    pub(crate) runtime: ResMut<'w, LootRuntime>,
     pub(super) warnings: Res<'w, Warnings>,
     pub(super) settings: Option<Res<'w, LootSettings>>,
     pub(super) log: Option<ResMut<'w, LootLog>>,
@@ -49,7 +49,7 @@ pub(crate) struct LootRuntime {
     pub(crate) total_rolls: u64,
     /// The input and output of a roll. They are reused, so that the next roll does not allocate.
     pub(super) encounter: Encounter,
-    pub(super) rolled: Rolled,
+    pub(crate) rolled: Rolled,
     /// One for each player of the encounter, and then one for its source.
     pub(super) loans: Vec<Loan>,
     checked_facts: HashSet<(TablePath, Symbol)>,

@@ -45,15 +45,22 @@ pub(crate) fn advance_clock(
     });
 }
 
-/// The current time. A `Read` function is called directly, because the stored time is outdated
-/// before the first frame and after a load.
+impl LootClock {
+    /// The current time. A `Read` function is called directly, because the stored time is outdated
+    /// before the first frame and after a load.
+    #[inline]
+    pub(crate) fn now(clock: Option<&Self>, run: &LootRun) -> f64 {
+        if let Some(Self::Read(read)) = clock {
+            let seconds = read();
+            if seconds.is_finite() {
+                return seconds;
+            }
+        }
+        run.state().clock()
+    }
+}
+
 #[inline]
 pub(crate) fn now(world: &World) -> f64 {
-    if let Some(LootClock::Read(read)) = world.get_resource() {
-        let seconds = read();
-        if seconds.is_finite() {
-            return seconds;
-        }
-    }
-    world.resource::<LootRun>().state().clock()
+    LootClock::now(world.get_resource(), world.resource())
 }

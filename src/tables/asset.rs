@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use bevy::{asset::AssetPath, prelude::*};
+use bevy_loot_core::internal::hash_text;
 
 use super::check::{TableCheck, Verdict};
 use crate::{
@@ -67,6 +68,21 @@ impl DropTable {
     /// The table's path.
     pub fn path(&self) -> TablePath {
         self.path
+    }
+}
+
+/// A table that was built in code, without a path: `tables.add(document)`.
+///
+/// Streams and saves know it by its `id`, or else by its rules. Its references are relative to the
+/// asset folder.
+impl From<Document> for DropTable {
+    fn from(document: Document) -> Self {
+        let name = document.id.clone().unwrap_or_else(|| {
+            let rules = crate::serde_json::to_string(&document).unwrap_or_default();
+            format!("{:016x}", hash_text(&rules))
+        });
+        let name = name.replace(['/', '\\', '#', ':'], "_");
+        Self::from_document(format!("(code) {name}").as_str(), document)
     }
 }
 

@@ -187,13 +187,16 @@ impl TableRequest {
             Self::Bag(_) if !library.is_settled() || paths.has_requested_files() => {
                 NotRolled::Loading
             }
-            Self::Bag(item) => NotRolled::Failed(error_without_table(&format!(
-                "no loaded `items` list says what `{item}` opens"
-            ))),
-            Self::Missing => NotRolled::Failed(error_without_table(
-                "the entity that was opened has no `LootTable`",
-            )),
+            Self::Bag(_) | Self::Missing => self.without_table(),
         }
+    }
+
+    /// The error of a bag or an entity that has no table.
+    pub(crate) fn without_table(&self) -> NotRolled {
+        NotRolled::Failed(error_without_table(&match self {
+            Self::Bag(item) => format!("no loaded `items` list says what `{item}` opens"),
+            _ => "the entity that was opened has no `LootTable`".to_owned(),
+        }))
     }
 }
 

@@ -1,6 +1,8 @@
 //! The plugin beside the real crates that games use with it.
 
 mod loading_screen;
+#[cfg(feature = "pickups")]
+mod pickups;
 mod remote;
 mod rollback;
 mod scenes;

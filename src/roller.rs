@@ -1,0 +1,208 @@
+//! Rolls a table at once, in an ordinary system.
+
+mod capture;
+mod offer;
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy_loot_core::internal::to_items;
+use rand_core::Rng;
+use serde::de::DeserializeOwned;
+
+use self::capture::Capture;
+pub use self::offer::Offer;
+use crate::{
+    Diagnostic, ItemId, Lookup, Seed, Stack, Table, TableStatus,
+    format::{Severity, TablePath},
+    loot::Loot,
+    players::{settle, update_cached_entities},
+    rng::Keyed,
+    rolling::{Opening, Rolls},
+    run::RollHandoff,
+    tables::{NotRolled, TableRequest},
+};
+
+/// Rolls a table at once: for level-up offers, a shop or a wave of enemies.
+///
+/// It works in any schedule and in observers, and while time is paused. A roll sends no event and
+/// makes nothing owned. Streams, pity, variables, decks and stock change as in any roll, unless it is
+/// a [reroll](Opening::reroll).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_loot::prelude::*;
+/// #[derive(Component, serde::Deserialize)]
+/// #[serde(rename_all = "snake_case")]
+/// enum Enemy { Bat, Ghoul { level: u8 } }
+///
+/// fn spawn_wave(mut roller: LootRoller, mut commands: Commands) -> Result {
+///     let wave = Opening::table("waves/night.loot.ron").with_fact("minute", 3);
+///     commands.spawn_batch(roller.pick::<Enemy>(wave)?);
+///     Ok(())
+/// }
+/// ```
+///
+/// It borrows the loot components and resources. So the same system cannot have a [`Loot`], a query
+/// for the data of `Pity`, `OwnedItems`, `ForcedDrops` or `LootMemory`, or mutable access to facts.
+/// Use [`loot`](Self::loot) and [`owned`](Self::owned).
+///
+/// It cannot borrow the game's own types. A fact from
+/// [`add_loot_fact`](crate::plugin::LootAppExt::add_loot_fact) or `add_world_fact` has the value that
+/// [`Loot`] sees, and a warning says if that was out of date. Give a newer value with
+/// [`Opening::with_fact`] or [`Opening::with_opener_fact`].
+#[derive(SystemParam)]
+pub struct LootRoller<'w, 's> {
+    state: ParamSet<
+        'w,
+        's,
+        (
+            Rolls<'static, 'static>,
+            Loot<'static>,
+            Capture<'static, 'static>,
+        ),
+    >,
+    database: Option<Res<'w, RollHandoff>>,
+    /// With a database, the streams are not in this world.
+    local_rng: Local<'s, Option<Keyed>>,
+    commands: Commands<'w, 's>,
+}
+
+/// The stacks of one roll, with its table and its number.
+struct Answer(Vec<Stack>, TablePath, u64);
+
+impl LootRoller<'_, '_> {
+    /// Rolls, and returns values of the game's type. A stack of three `bat`s gives three values,
+    /// unless the variant has a field for the amount.
+    pub fn pick<T: DeserializeOwned>(&mut self, opening: Opening) -> Result<Vec<T>, NotRolled> {
+        self.roll(opening, None)?.into_items()
+    }
+
+    /// Rolls, and returns one offer for each stack.
+    pub fn offers(&mut self, opening: Opening) -> Result<Vec<Offer>, NotRolled> {
+        Ok(self.roll(opening, None)?.into_offers())
+    }
+
+    /// Like [`pick`](Self::pick), with the game's own generator.
+    pub fn pick_with<T: DeserializeOwned>(
+        &mut self,
+        opening: Opening,
+        rng: &mut (impl Rng + 'static),
+    ) -> Result<Vec<T>, NotRolled> {
+        self.roll(opening, Some(rng))?.into_items()
+    }
+
+    /// Like [`offers`](Self::offers), with the game's own generator.
+    pub fn offers_with(
+        &mut self,
+        opening: Opening,
+        rng: &mut (impl Rng + 'static),
+    ) -> Result<Vec<Offer>, NotRolled> {
+        Ok(self.roll(opening, Some(rng))?.into_offers())
+    }
+
+    /// Gives an offer to a player, who owns it at once. Its [`DropEvent`](crate::plugin::DropEvent)
+    /// is sent when the system's commands are applied.
+    pub fn take(&mut self, offer: Offer, player: Entity) {
+        let player = self.state.p2().find_owner(player);
+        let mut rolls = self.state.p0();
+        let players = &mut rolls.players;
+        players.claim_unnamed_state(player);
+        let place = players.place_of(player);
+        players.track_owned(&place);
+        players.edit_owned(place, |owned| owned.add(offer.item, offer.amount));
+        self.commands.queue(move |world: &mut World| {
+            settle(world);
+            offer.send(world, player);
+        });
+    }
+
+    /// How many of an item a player [owns](crate::state::OwnedItems) now.
+    pub fn owned(&mut self, player: Entity, item: impl Lookup<ItemId>) -> u64 {
+        let player = self.state.p2().find_owner(player);
+        let mut rolls = self.state.p0();
+        rolls
+            .players
+            .owned_by(player)
+            .map_or(0, |owned| owned.count(item))
+    }
+
+    /// Reads tables, items and odds.
+    pub fn loot(&mut self) -> Loot<'_> {
+        self.state.p1()
+    }
+
+    fn roll(
+        &mut self,
+        opening: Opening,
+        rng: Option<&mut (dyn Rng + 'static)>,
+    ) -> Result<Answer, NotRolled> {
+        let request = self.state.p2().request(&opening);
+        let table = find_table(&self.state.p1(), &request)?;
+        let refuse = |reason: &str| failed(table.path(), format!("`LootRoller` {reason}"));
+        let mut rng = rng;
+        if self.database.is_some() {
+            let needs = table.dependencies();
+            if needs.pity || needs.stock || needs.kills || needs.has_memory() {
+                return Err(refuse(
+                    "cannot wait for the database, which has this table's pity, stock, kill counts, \
+                     variables or decks: use `request_offers`",
+                ));
+            }
+            let new = || Keyed::new(Seed::random(), "", 0);
+            rng = rng.or(Some(self.local_rng.get_or_insert_with(new)));
+        } else if rng.is_none() && self.state.p0().runtime.game_rng.is_some() {
+            return Err(refuse(
+                "cannot borrow the generator of `with_rng`: use `pick_with` or `offers_with`",
+            ));
+        }
+        let captured = self.state.p2().capture(&opening, request, &table);
+        let (mut pending, copied) = captured.map_err(|reason| refuse(&reason))?;
+        let mut rolls = self.state.p0();
+        let stacks = rolls.roll_offers(&mut pending, &table, rng);
+        let answer = Answer(stacks, table.path(), rolls.runtime.rolled.id);
+        self.commands.queue(move |world: &mut World| {
+            copied.warn_if_outdated(world);
+            settle(world);
+            let participants = pending.players.iter().chain([&pending.source]);
+            update_cached_entities(world, participants.filter_map(|one| one.entity));
+        });
+        Ok(answer)
+    }
+}
+
+impl Answer {
+    fn into_items<T: DeserializeOwned>(self) -> Result<Vec<T>, NotRolled> {
+        to_items(&self.0).map_err(|error| failed(self.1, error.to_string()))
+    }
+
+    fn into_offers(self) -> Vec<Offer> {
+        let Self(stacks, table, roll) = self;
+        let offer = |stack| Offer { stack, table, roll };
+        stacks.into_iter().map(offer).collect()
+    }
+}
+
+fn failed(table: TablePath, message: String) -> NotRolled {
+    NotRolled::Failed(Diagnostic::new(Severity::Error, table.file, message).into())
+}
+
+fn find_table(loot: &Loot, request: &TableRequest) -> Result<Table, NotRolled> {
+    let table = match request {
+        TableRequest::Table(table) => Some(table.clone()),
+        TableRequest::Bag(item) => loot.item(*item).and_then(|info| info.opens).map(Into::into),
+        TableRequest::Missing => return Err(request.without_table()),
+    };
+    let Some(table) = table else {
+        return Err(if loot.is_settled() {
+            request.without_table()
+        } else {
+            NotRolled::Loading
+        });
+    };
+    match loot.whole_table(table.clone()) {
+        Some(table) => Ok(table.into_owned()),
+        None => Err(match loot.status(table) {
+            TableStatus::Failed(errors) => NotRolled::Failed(errors),
+            _ => NotRolled::Loading,
+        }),
+    }
+}
