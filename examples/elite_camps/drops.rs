@@ -1,49 +1,49 @@
-//! Each `DropEvent` spawns a pickup where its source died, which then flies to its recipient.
+//! Each drop lands where its source died, rests for a moment, and then flies to its recipient.
 
-mod affixes;
 mod inventory;
 
 use bevy::prelude::*;
 use bevy_loot::{format::printable, prelude::*};
+use serde::Deserialize;
 
 pub use self::inventory::Inventory;
-use crate::{
-    game::{FrameStep, OnField, Toast, approach, position},
-    playtest::BulkCamp,
-};
+use crate::{game::Toast, playtest::BulkCamp};
 
 pub fn plugin(app: &mut App) {
     app.add_plugins(inventory::plugin)
-        .add_message::<PickedUp>()
-        .add_systems(
-            PostUpdate,
-            scatter
-                .after(LootSystems::Roll)
-                .before(TransformSystems::Propagate),
-        )
-        .add_systems(Update, gather.in_set(FrameStep::Settle));
+        .add_observer(throw)
+        .add_observer(collect);
 }
 
-/// A stack on the ground.
-#[derive(Component)]
-#[require(OnField)]
-pub struct Pickup {
-    pub drop: DropEvent,
-    pub age: f32,
-    landing: Vec2,
+/// It is a struct and not an enum, so that a designer can add items while the game runs. A table
+/// whose props do not fit it is refused.
+#[derive(Deserialize)]
+pub struct Item {
+    pub quality: Option<String>,
+    #[serde(default)]
+    affixes: Vec<Affix>,
 }
 
-impl Pickup {
-    pub const FLIGHT_SECONDS: f32 = 0.5;
+#[derive(Deserialize)]
+struct Affix {
+    item: ItemId,
+    amount: u64,
+}
 
-    /// Better loot stays on the ground longer, so that the player can see it.
-    fn rest_seconds(&self) -> f32 {
-        [0.9, 1.6, 2.2, 3.5][tier(self.drop.rarity)]
+pub fn on_the_ground() -> PickupSettings {
+    PickupSettings {
+        scatter: 90.0,
+        flight: 0.5,
+        // Only the drops of a companion who has left lie there for this long.
+        lifetime: Some(20.0),
+        ..default()
     }
 }
 
-#[derive(Message)]
-pub struct PickedUp(pub DropEvent);
+/// Its magnet covers the whole field.
+pub fn collector() -> Collector {
+    Collector::new(16.0).with_magnet(f32::MAX, 700.0)
+}
 
 /// From 0 for common to 3 for legendary.
 pub fn tier(rarity: Option<Rarity>) -> usize {
@@ -55,89 +55,51 @@ pub fn tier(rarity: Option<Rarity>) -> usize {
     }
 }
 
-fn scatter(
-    mut drops: MessageReader<DropEvent>,
+fn throw(
+    mut new: On<BeforePickup>,
     bulk: Query<(), With<BulkCamp>>,
     pickups: Query<(), With<Pickup>>,
-    mut inventories: Query<&mut Inventory>,
-    mut angle: Local<f32>,
-    mut commands: Commands,
 ) {
     // An edit can make a table drop thousands of stacks. The rest go directly to the inventory.
     const MAX_PICKUPS: usize = 80;
-    const GOLDEN_ANGLE: f32 = 2.399_963;
-    let mut pickup_count = pickups.count();
-    for drop in drops.read() {
-        if bulk.contains(drop.source) || pickup_count >= MAX_PICKUPS {
-            if let Some(recipient) = drop.recipient
-                && let Ok(mut inventory) = inventories.get_mut(recipient)
-            {
-                inventory.add(drop.item, drop.amount, drop.rarity);
-            }
-            continue;
-        }
-        info!(
-            "{} dropped {} x{}",
-            printable(&drop.table_id),
-            printable(&drop.item),
-            drop.amount
-        );
-        pickup_count += 1;
-        *angle = (*angle + GOLDEN_ANGLE) % std::f32::consts::TAU;
-        let from = drop.position.truncate();
-        let landing = from + Vec2::from_angle(*angle) * Vec2::new(92.0, 66.0);
-        commands.spawn((
-            Pickup {
-                drop: drop.clone(),
-                age: 0.0,
-                landing,
-            },
-            Transform::from_translation(from.extend(0.0)),
-        ));
+    let drop = new.drop();
+    if bulk.contains(drop.source) || pickups.count() >= MAX_PICKUPS {
+        new.settings.is_direct = true;
+        return;
     }
+    info!(
+        "{} dropped {} x{}",
+        printable(&drop.table_id),
+        printable(&drop.item),
+        drop.amount
+    );
+    // Better loot stays on the ground longer, so that the player can see it.
+    new.settings.delay = [0.9, 1.6, 2.2, 3.5][tier(drop.rarity)];
 }
 
-fn gather(
-    mut pickups: Query<(Entity, &mut Pickup, &mut Transform)>,
-    mut party: Query<(&mut Inventory, &Transform), Without<Pickup>>,
-    time: Res<Time>,
+fn collect(
+    got: On<Collected<Item>>,
+    mut party: Query<&mut Inventory>,
     loot: Loot,
-    mut picked_up: MessageWriter<PickedUp>,
     mut toasts: MessageWriter<Toast>,
-    mut commands: Commands,
 ) {
-    for (entity, mut pickup, mut transform) in &mut pickups {
-        pickup.age += time.delta_secs();
-        let seconds_attracted = pickup.age - Pickup::FLIGHT_SECONDS - pickup.rest_seconds();
-        if seconds_attracted < 0.0 {
-            let flown = (pickup.age / Pickup::FLIGHT_SECONDS).min(1.0);
-            transform.translation = pickup
-                .drop
-                .position
-                .truncate()
-                .lerp(pickup.landing, flown)
-                .extend(0.0);
-            continue;
-        }
-        let Some((mut inventory, owner)) = pickup
-            .drop
-            .recipient
-            .and_then(|recipient| party.get_mut(recipient).ok())
-        else {
-            commands.entity(entity).despawn();
-            continue;
+    if let Ok(mut inventory) = party.get_mut(got.player) {
+        inventory.add(got.drop.item, got.amount, got.rarity);
+    }
+    if got.pickup.is_some() && !got.item.affixes.is_empty() {
+        let name = |item: ItemId| {
+            loot.item(item)
+                .and_then(|info| info.name.as_deref())
+                .unwrap_or(item.as_str())
         };
-        approach(
-            &mut transform,
-            position(owner),
-            0.0,
-            (150.0 + 1200.0 * seconds_attracted) * time.delta_secs(),
-        );
-        if position(&transform).distance(position(owner)) < 16.0 {
-            inventory.add(pickup.drop.item, pickup.drop.amount, pickup.drop.rarity);
-            picked_up.write(PickedUp(pickup.drop.clone()));
-            toasts.write_batch(affixes::describe(&pickup.drop, &loot));
-            commands.entity(entity).despawn();
-        }
+        let affixes = got.item.affixes.iter();
+        let lines: Vec<_> = affixes
+            .map(|affix| format!("+{} {}", affix.amount, name(affix.item)))
+            .collect();
+        toasts.write(Toast(format!(
+            "{}: {}",
+            name(got.drop.item),
+            lines.join(", ")
+        )));
     }
 }

@@ -30,6 +30,8 @@ pub fn plugin(app: &mut App) {
     // The camp's file comes from a balance script. Its `hardPity` is never reached, which is harmless.
     let mut loot = LootPlugin::default()
         .with_seed(seed)
+        .with_item_enum::<drops::Item>()
+        .with_pickups(drops::on_the_ground())
         .with_known_warnings(CAMP_TABLE);
     for table in tables {
         loot = loot.with_table(table);
@@ -82,7 +84,7 @@ pub enum FrameStep {
     Move,
     /// Attacks deal damage.
     Fight,
-    /// Dead monsters drop loot, and loot is picked up.
+    /// Dead monsters drop loot, and the village is used.
     Settle,
 }
 
@@ -127,7 +129,6 @@ pub fn reset_field(world: &mut World, seed: &Seed) {
         // Despawning a lair also despawns its members.
         world.try_despawn(entity).ok();
     }
-    world.resource_mut::<Messages<DropEvent>>().clear();
     world.insert_resource(combat::CombatRng::new(seed));
     world.trigger(FieldReset);
     world.flush();

@@ -5,10 +5,10 @@
 //! | `LootPlugin`, `LootInspectorPlugin` | `game.rs` |
 //! | `LootTable`, `Slain` | `monsters.rs` |
 //! | `Pity`, `LootId` | `party.rs` |
-//! | `DropEvent`, `Opening::bag` | `drops.rs`, `drops/inventory.rs` |
-//! | `Opening::entity`, `roll_offers` | `village/chest.rs`, `village/shop.rs` |
+//! | `Collected`, `BeforePickup`, `Opening::bag` | `drops.rs`, `drops/inventory.rs` |
+//! | `Opening::entity`, `LootRoller` | `village/chest.rs`, `village/shop.rs` |
 //! | `Loot::variable`, `set_loot_variable` | `village/quest.rs` |
-//! | `Props::stacks` | `drops/affixes.rs` |
+//! | `Pickup` | `view/loot.rs` |
 //! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
 //! | `Loot`: odds, pity, stock and decks | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
 //!

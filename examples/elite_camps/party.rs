@@ -7,7 +7,7 @@ use leafwing_input_manager::prelude::*;
 use crate::{
     combat::{CombatRules, Fighter, FighterKind},
     controls::Action,
-    drops::Inventory,
+    drops::{Inventory, collector},
     game::{FieldReset, FrameStep, Toast, approach, nearest, position},
     monsters::{Lair, MemberOf},
 };
@@ -42,6 +42,7 @@ pub fn member(name: &'static str) -> impl Bundle {
         LootId::new(name),
         FighterKind::Hero,
         Inventory::default(),
+        collector(),
         Transform::from_translation(HOME),
     )
 }

@@ -10,9 +10,9 @@ use super::Switches;
 use crate::{
     Options,
     controls::{Action, just_pressed},
-    drops::{Inventory, Pickup},
+    drops::Inventory,
     game::{FrameStep, Toast, reset_field},
-    village::shop::{self, Offer},
+    village::shop::{self, Ware},
 };
 
 const SAVE_FILE: &str = "save.json";
@@ -39,7 +39,7 @@ struct SavedGame {
     loot: LootSave,
     switches: Switches,
     inventories: BTreeMap<LootId, Inventory>,
-    offers: Vec<Offer>,
+    offers: Vec<Ware>,
 }
 
 /// A message for the player, about success or failure.
@@ -66,21 +66,14 @@ fn write(folder: &Path, name: &str, text: &str) -> FileResult {
 }
 
 fn save(world: &mut World) -> FileResult {
-    let mut inventories = BTreeMap::new();
-    let mut party = world.query::<(Entity, &LootId, &Inventory)>();
-    let mut pickups = world.query::<&Pickup>();
-    for (member, id, inventory) in party.iter(world) {
-        // Loot on the ground has been rolled, and would be lost.
-        let mut inventory = inventory.clone();
-        for Pickup { drop, .. } in pickups.iter(world) {
-            if drop.recipient == Some(member) {
-                inventory.add(drop.item, drop.amount, drop.rarity);
-            }
-        }
-        inventories.insert(id.clone(), inventory);
-    }
-    let offers = world.query::<&Offer>().iter(world).cloned().collect();
+    let mut party = world.query::<(&LootId, &Inventory)>();
+    let inventories = party
+        .iter(world)
+        .map(|(id, items)| (id.clone(), items.clone()))
+        .collect();
+    let offers = world.query::<&Ware>().iter(world).cloned().collect();
     let game = SavedGame {
+        // It includes the loot on the ground.
         loot: world.save_loot(),
         switches: world.resource::<Switches>().clone(),
         inventories,
@@ -103,7 +96,9 @@ fn load(world: &mut World) -> FileResult {
     reset_field(world, game.loot.state.seed());
     // This comes after the reset, because the reset rolls the shop.
     world.load_loot(game.loot);
-    shop::spawn_offers(world, game.offers);
+    world
+        .run_system_cached_with(shop::spawn_wares, game.offers)
+        .map_err(|error| failed(&error))?;
     for (id, mut inventory) in world.query::<(&LootId, &mut Inventory)>().iter_mut(world) {
         *inventory = game.inventories.remove(id).unwrap_or_default();
     }

@@ -238,7 +238,7 @@ fn the_chest_opens_once_until_it_refills() {
 fn the_shop_rerolls_and_sells_for_gold() {
     let mut game = Game::new();
     let offers = |game: &mut Game| {
-        let mut offers = game.app.world_mut().query::<(&shop::Offer, &Transform)>();
+        let mut offers = game.app.world_mut().query::<(&shop::Ware, &Transform)>();
         offers
             .iter(game.app.world())
             .map(|(offer, at)| (offer.clone(), at.translation.truncate()))

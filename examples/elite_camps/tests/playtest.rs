@@ -93,6 +93,8 @@ fn a_load_goes_on_as_the_saved_game_did() {
     for key in [KeyCode::KeyN, KeyCode::KeyC, KeyCode::KeyP, KeyCode::F9] {
         game.tap(key);
     }
+    assert_ne!(game.inventory(), inventory);
+    game.wait(60);
     assert_eq!(
         (game.inventory(), game.count(FighterKind::Hero)),
         (inventory, 2)

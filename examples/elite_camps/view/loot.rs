@@ -18,7 +18,7 @@ use super::{
     item_text, tag, with_commas,
 };
 use crate::{
-    drops::{PickedUp, Pickup, tier},
+    drops::{Item, tier},
     game::position,
 };
 
@@ -60,7 +60,7 @@ fn add_sprites(
     loot: Loot,
     mut commands: Commands,
 ) {
-    for (entity, Pickup { drop, .. }) in &pickups {
+    for (entity, drop) in &pickups {
         let icon = commands
             .spawn((icon(&art, &loot, drop.item, drop.rarity), ChildOf(entity)))
             .id();
@@ -86,22 +86,22 @@ fn animate(
     mut commands: Commands,
 ) {
     for (entity, pickup, mut visual, mut at) in &mut pickups {
-        let flown = pickup.age / Pickup::FLIGHT_SECONDS;
+        let flown = pickup.age() / pickup.settings().flight;
         at.translation.z = depth_at(at.translation.y);
         if let Ok(mut icon) = icons.get_mut(visual.icon) {
             icon.translation.y = 14.0
                 + if flown < 1.0 {
                     (flown * PI).sin() * 70.0
                 } else {
-                    (pickup.age * 5.0).sin() * 2.5
+                    (pickup.age() * 5.0).sin() * 2.5
                 };
         }
         if flown >= 1.0 && !visual.has_landed {
             visual.has_landed = true;
-            land(commands.entity(entity), &pickup.drop, &art, &loot);
-            if tier(pickup.drop.rarity) == LEGENDARY {
+            land(commands.entity(entity), pickup, &art, &loot);
+            if tier(pickup.rarity) == LEGENDARY {
                 shake.0 = 12.0;
-                show_legendary(&mut commands, entity, position(&at), &pickup.drop, &art);
+                show_legendary(&mut commands, entity, position(&at), pickup, &art);
             }
         }
     }
@@ -117,9 +117,10 @@ fn land(mut pickup: EntityCommands, drop: &DropEvent, art: &Art, loot: &Loot) {
         String::new()
     };
     let quality = drop
-        .props
-        .text("quality")
-        .map(|quality| format!(" ({})", printable(quality)))
+        .to_item::<Item>()
+        .ok()
+        .and_then(|item| item.quality)
+        .map(|quality| format!(" ({})", printable(&quality)))
         .unwrap_or_default();
     let name = item_text(loot, drop.item, |name| format!("{name}{quality}{amount}"));
     if drop.item != "gold" {
@@ -218,15 +219,12 @@ fn spin(mut rays: Query<&mut Transform, With<Rays>>, time: Res<Time>) {
 }
 
 fn show_pickup_sparks(
-    mut picked_up: MessageReader<PickedUp>,
+    mut picked_up: MessageReader<CollectEvent>,
     party: Query<&Transform>,
     mut commands: Commands,
 ) {
-    for PickedUp(drop) in picked_up.read() {
-        if let Some(at) = drop
-            .recipient
-            .and_then(|recipient| party.get(recipient).ok())
-        {
+    for drop in picked_up.read().filter(|got| got.pickup.is_some()) {
+        if let Ok(at) = party.get(drop.player) {
             sparks(
                 &mut commands,
                 position(at) + Vec2::Y * 20.0,

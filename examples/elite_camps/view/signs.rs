@@ -21,7 +21,7 @@ use crate::{
         Usable,
         chest::Chest,
         quest::{self, Elder},
-        shop::{Merchant, Offer},
+        shop::{Merchant, Ware},
         within_reach,
     },
 };
@@ -79,7 +79,7 @@ fn add_sprites(
         (
             Entity,
             &mut Transform,
-            Option<&Offer>,
+            Option<&Ware>,
             Has<Merchant>,
             Has<Elder>,
         ),
@@ -92,7 +92,7 @@ fn add_sprites(
     for (entity, mut at, offer, is_merchant, is_elder) in &mut usables {
         at.translation.z = depth_at(at.translation.y);
         let mut entity = commands.entity(entity);
-        if let Some(Offer { stack, price, .. }) = offer {
+        if let Some(Ware { stack, price, .. }) = offer {
             let amount = if stack.amount > 1 {
                 format!(" x{}", stack.amount)
             } else {

@@ -29,7 +29,7 @@ pub fn plugin(app: &mut App) {
 pub struct Merchant;
 
 #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
-pub struct Offer {
+pub struct Ware {
     pub stack: Stack,
     pub price: u64,
     spot: Vec2,
@@ -45,51 +45,38 @@ fn spawn_shop(_: On<FieldReset>, mut commands: Commands) {
     commands.run_system_cached(restock);
 }
 
-fn restock(world: &mut World, hero: &mut QueryState<Entity, With<Hero>>) {
-    let Ok(hero) = hero.single(world) else { return };
+fn restock(mut roller: LootRoller, hero: Single<Entity, With<Hero>>, mut commands: Commands) {
     // The inspector already shows the errors of a table that failed to load.
-    let stacks = world
-        .roll_offers(Opening::table(SHOP_TABLE).by(hero))
+    let offers = roller
+        .offers(Opening::table(SHOP_TABLE).by(*hero))
         .unwrap_or_default();
-    let priced = |In(stacks): In<Vec<Stack>>, loot: Loot| {
-        let offer = |(stack, place): (Stack, Vec2)| {
-            let value = loot
-                .item(stack.item)
-                .and_then(|info| info.value)
-                .unwrap_or(1.0);
-            Offer {
-                price: (value * stack.amount as f64).ceil() as u64,
-                stack,
-                spot: POSITION + place,
-            }
-        };
-        stacks
-            .into_iter()
-            .zip(OFFER_OFFSETS)
-            .map(offer)
-            .collect::<Vec<_>>()
-    };
-    let offers = world
-        .run_system_cached_with(priced, stacks)
-        .unwrap_or_default();
-    spawn_offers(world, offers);
+    let loot = roller.loot();
+    let wares = offers.into_iter().zip(OFFER_OFFSETS).map(|(offer, place)| {
+        let value = loot.item(offer.item).and_then(|info| info.value);
+        Ware {
+            price: (value.unwrap_or(1.0) * offer.amount as f64).ceil() as u64,
+            stack: offer.stack,
+            spot: POSITION + place,
+        }
+    });
+    commands.run_system_cached_with(spawn_wares, wares.collect());
 }
 
-/// Replaces the offers.
-pub fn spawn_offers(world: &mut World, offers: Vec<Offer>) {
-    let old: Vec<_> = world
-        .query_filtered::<Entity, With<Offer>>()
-        .iter(world)
-        .collect();
-    for offer in old {
-        world.despawn(offer);
+/// Replaces the wares.
+pub fn spawn_wares(
+    In(wares): In<Vec<Ware>>,
+    old: Query<Entity, With<Ware>>,
+    mut commands: Commands,
+) {
+    for ware in old {
+        commands.entity(ware).despawn();
     }
-    for offer in offers {
-        let prompt = format!("buy for {} gold", offer.price);
-        world.spawn((
+    for ware in wares {
+        let prompt = format!("buy for {} gold", ware.price);
+        commands.spawn((
             Usable { prompt },
-            Transform::from_translation(offer.spot.extend(0.0)),
-            offer,
+            Transform::from_translation(ware.spot.extend(0.0)),
+            ware,
         ));
     }
 }
@@ -121,15 +108,16 @@ fn reroll(
 
 fn buy(
     used: On<Used>,
-    offers: Query<&Offer>,
+    wares: Query<&Ware>,
+    mut roller: LootRoller,
     mut party: Query<&mut Inventory>,
     mut commands: Commands,
 ) {
-    if let Ok(Offer { stack, price, .. }) = offers.get(used.entity)
+    if let Ok(Ware { stack, price, .. }) = wares.get(used.entity)
         && let Ok(mut inventory) = party.get_mut(used.by)
         && pay(&mut inventory, *price, &mut commands)
     {
-        inventory.add(stack.item, stack.amount, stack.rarity);
+        roller.take(Offer::new(SHOP_TABLE, stack.clone()), used.by);
         commands.entity(used.entity).despawn();
     }
 }
