@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use bevy_loot_core::{
+    ItemId,
     format::{FilePath, Syntax, TextPosition, TextRange},
-    internal::{BuiltIn, HashSet, IndexMap, SyntaxTree, continues_name},
+    internal::{BuiltIn, HashSet, IndexMap, LibraryExt, SyntaxTree, continues_name},
 };
 
 use crate::{
@@ -77,11 +78,17 @@ impl Candidate {
 impl Workspace {
     /// What may be typed at a position. The caller filters it by what is typed already.
     pub fn completions(&self, file: FilePath, position: TextPosition) -> Vec<Completion> {
-        find(&self.texts, file, position).unwrap_or_default()
+        let game_items = self.library.game_items(file);
+        find(&self.texts, &game_items, file, position).unwrap_or_default()
     }
 }
 
-fn find(files: &Texts, file: FilePath, position: TextPosition) -> Option<Vec<Completion>> {
+fn find(
+    files: &Texts,
+    game_items: &[ItemId],
+    file: FilePath,
+    position: TextPosition,
+) -> Option<Vec<Completion>> {
     let file = files.get(file)?;
     let syntax = file.text_syntax()?;
     let at = file.source().byte(position);
@@ -94,7 +101,10 @@ fn find(files: &Texts, file: FilePath, position: TextPosition) -> Option<Vec<Com
             .as_ref()
             .filter(|scalar| scalar.inside.contains(&at))?;
         let follows_quote = marked[..scalar.bytes.start].ends_with(['"', '\'']);
-        (!follows_quote).then(|| Cursor::new(files, file, syntax, at, scalar))
+        (!follows_quote).then(|| Cursor {
+            game_items,
+            ..Cursor::new(files, file, syntax, at, scalar)
+        })
     };
     for (entry, role) in entries.iter().zip(&roles) {
         if let Some(cursor) = cursor(&entry.key) {
@@ -110,6 +120,8 @@ fn find(files: &Texts, file: FilePath, position: TextPosition) -> Option<Vec<Com
 /// The key or value that is being typed. Its bytes are those of the text without the marker.
 struct Cursor<'a> {
     files: &'a Texts,
+    /// The ids that the game's item types have for this file.
+    game_items: &'a [ItemId],
     file: &'a File,
     syntax: Syntax,
     at: usize,
@@ -133,6 +145,7 @@ impl<'a> Cursor<'a> {
         };
         Self {
             files,
+            game_items: &[],
             file,
             syntax,
             at,
@@ -257,6 +270,9 @@ impl<'a> Cursor<'a> {
                         .or_insert(detail.unwrap_or_default());
                 }
             }
+        }
+        if names.is_empty() && kind == NameKind::Item {
+            names.extend(self.game_items.iter().map(|id| (id.as_str(), "")));
         }
         // Without a list any name is allowed, so the useful ones are those in use.
         if names.is_empty() && matches!(kind, NameKind::Item | NameKind::Rarity) {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bevy_loot_core::{Limit, format::FilePath};
+use bevy_loot_core::{ItemTypes, Limit, format::FilePath};
 
 use super::{
     fence::Fence,
@@ -61,9 +61,27 @@ impl Disk {
         Ok((self.convert)(file, bytes))
     }
 
+    /// The description of the game's item types, if it has written one.
+    pub(super) fn read_types(&self) -> Option<Result<Vec<u8>, String>> {
+        let path = self.root.join(ItemTypes::FILE_NAME);
+        path.symlink_metadata().ok()?;
+        if self
+            .fence
+            .as_ref()
+            .is_some_and(|own| !own.may_follow(&path))
+        {
+            return Some(Err(
+                "it is a link that leads to no file in the editor's folder".to_owned(),
+            ));
+        }
+        Some(read_table(&path).map_err(|error| error.to_string()))
+    }
+
     /// The path of a file whose name the fence allows. It may still be a link that leads outside.
     pub(super) fn allowed_path(&self, file: FilePath) -> Option<PathBuf> {
-        let is_allowed = self.fence.is_none() || Fence::check_name(file).is_ok();
+        let is_allowed = self.fence.is_none()
+            || Fence::check_name(file).is_ok()
+            || file.as_str() == ItemTypes::FILE_NAME;
         is_allowed.then(|| self.path(file))
     }
 

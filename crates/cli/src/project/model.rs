@@ -8,7 +8,7 @@ use std::{
 };
 
 use bevy_loot_core::{
-    Diagnostic, Library,
+    Diagnostic, ItemTypes, Library,
     format::{FilePath, TableFile},
 };
 use rayon::{ThreadPoolBuilder, prelude::*};
@@ -32,16 +32,18 @@ pub struct Project {
     /// Each file that existed when it was last read: its bytes, or why they cannot be read.
     on_disk: BTreeMap<FilePath, Result<Vec<u8>, String>>,
     unsaved: BTreeMap<FilePath, Vec<u8>>,
+    /// The same as `on_disk`, for the game's item types.
+    types: Option<Result<Vec<u8>, String>>,
     workspace: Workspace,
     /// The tables without the unsaved texts, once [`keep_saved`](Self::keep_saved) asks for them.
     saved: Option<Workspace>,
 }
 
 impl Project {
-    /// It has read no file yet.
+    /// It has read no table yet.
     pub fn new(disk: Disk) -> Self {
         let disk = Arc::new(disk);
-        Self {
+        let mut project = Self {
             watcher: Arc::new(Watcher::new(disk.clone())),
             disk,
             named: BTreeSet::new(),
@@ -49,9 +51,12 @@ impl Project {
             shows_absolute: false,
             on_disk: BTreeMap::new(),
             unsaved: BTreeMap::new(),
+            types: None,
             workspace: Workspace::default(),
             saved: None,
-        }
+        };
+        project.read_types();
+        project
     }
 
     /// A project with the same root, overlays and named files, which reads `file` in place of the
@@ -129,12 +134,15 @@ impl Project {
 
     /// Reads these files again, and returns those that have changed on disk.
     pub fn reload(&mut self, files: impl IntoIterator<Item = FilePath>) -> Vec<FilePath> {
-        self.read(Vec::from_iter(files), false)
+        let (types, tables): (Vec<_>, _) = files.into_iter().partition(is_types);
+        let mut changed = self.read(tables, false);
+        changed.extend(types.into_iter().filter(|_| self.read_types()));
+        changed
     }
 
     /// Reads those of `files` that it does not have, and links.
     pub fn load(&mut self, files: impl IntoIterator<Item = FilePath>) {
-        let is_new = |file: &FilePath| self.workspace.texts.get(*file).is_none();
+        let is_new = |file: &FilePath| self.workspace.texts.get(*file).is_none() && !is_types(file);
         self.read(files.into_iter().filter(is_new).collect(), false);
         self.link();
     }
@@ -168,6 +176,18 @@ impl Project {
 
     fn workspaces(&mut self) -> impl Iterator<Item = &mut Workspace> {
         iter::once(&mut self.workspace).chain(&mut self.saved)
+    }
+
+    /// Returns whether they have changed.
+    fn read_types(&mut self) -> bool {
+        let content = self.disk.read_types();
+        let has_changed = content != self.types;
+        if has_changed {
+            self.workspaces()
+                .for_each(|own| own.put_types(content.as_ref()));
+            self.types = content;
+        }
+        has_changed
     }
 
     /// Reads and parses on every core. A file that is as it was is skipped, unless `is_forced`.
@@ -212,4 +232,8 @@ impl Project {
         }
         changed
     }
+}
+
+fn is_types(file: &FilePath) -> bool {
+    file.as_str() == ItemTypes::FILE_NAME
 }

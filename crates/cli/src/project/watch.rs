@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use bevy_loot_core::format::FilePath;
+use bevy_loot_core::{ItemTypes, format::FilePath};
 
 use super::disk::Disk;
 use crate::failure::Failure;
@@ -53,6 +53,7 @@ impl Watcher {
         let mut stamps = self.stamps.lock().unwrap_or_else(PoisonError::into_inner);
         let mut files = self.disk.search()?;
         files.extend(self.others().iter());
+        files.push(ItemTypes::FILE_NAME.into());
         let now = BTreeMap::from_iter(files.into_iter().map(|file| (file, self.stamp(file))));
         let all = now.keys().chain(stamps.keys()).copied();
         let changed = all

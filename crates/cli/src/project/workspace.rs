@@ -7,8 +7,8 @@ use std::{
 };
 
 use bevy_loot_core::{
-    Diagnostics, Library,
-    format::{FilePath, TableFile},
+    Diagnostic, Diagnostics, ItemTypes, Library,
+    format::{FilePath, Severity, TableFile},
     internal::{FileSet, LibraryExt, Source, TableFileExt, decode_lossy},
 };
 
@@ -19,7 +19,7 @@ use super::{checks::Checks, snapshot::Snapshot, texts::Texts};
 /// Give it files with [`insert`](Self::insert), and then call [`link`](Self::link). As in
 /// `loot check`, a custom rule is a warning, and drops nothing.
 pub struct Workspace {
-    pub(super) library: Library,
+    pub(crate) library: Library,
     pub(crate) texts: Texts,
     checks: Checks,
     /// The files that changed since the last link.
@@ -94,6 +94,25 @@ impl Workspace {
         self.texts.insert(file, content);
         self.changed.insert(file);
         true
+    }
+
+    /// Holds the tables against the game's item types. A description that cannot be read is an error
+    /// of its own file, and the tables then have no such check.
+    pub(super) fn put_types(&mut self, description: Option<&Result<Vec<u8>, String>>) {
+        let file = FilePath::new(ItemTypes::FILE_NAME);
+        let types = match description {
+            None => Ok(ItemTypes::default()),
+            Some(Ok(bytes)) => ItemTypes::from_json(bytes),
+            Some(Err(reason)) => {
+                let message = format!("cannot read the game's item types: {reason}");
+                Err(Diagnostic::new(Severity::Error, file, message))
+            }
+        };
+        self.library.forget(file);
+        if let Err(error) = &types {
+            self.library.reject(file, error.clone().into());
+        }
+        self.library.check_item_types(types.unwrap_or_default());
     }
 
     /// Removes a file that cannot be read, and gives the reason to whatever awaits it.

@@ -197,3 +197,19 @@ fn a_guarantee_that_rounds_down_to_nothing_misses_its_goal() {
         "in t.loot.ron, 100% of the hits of `p` drop nothing",
     );
 }
+
+#[test]
+fn tables_are_held_against_the_games_item_types() {
+    let table = r#"(drops: [(item: "gold", amount: 300), (item: "potoin")])"#;
+    let folder = Folder::with(&[("assets/loot/a.loot.ron", table)]);
+    folder.run("check assets").exits_with(0);
+    folder.write("assets/loot-types.json", crate::support::item_types());
+    let output = folder
+        .run("check assets/loot")
+        .complains(1, "a.loot.ron:1:33");
+    has(&output.err, "did you mean `potion`?");
+    folder.write("assets/loot-types.json", "{");
+    folder
+        .run("check assets")
+        .complains(1, "assets/loot-types.json");
+}

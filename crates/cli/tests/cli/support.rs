@@ -141,3 +141,17 @@ pub fn near(found: &Value, expected: f64, tolerance: f64) {
         "{found} is not within {tolerance} of {expected}"
     );
 }
+
+/// What a game with gold and potions writes to `loot-types.json`.
+pub fn item_types() -> String {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    #[expect(dead_code, reason = "only its shape is used")]
+    enum Item {
+        Gold(u8),
+        Potion,
+    }
+    let mut types = bevy_loot_core::ItemTypes::default();
+    types.add::<Item>("**").unwrap();
+    types.to_json()
+}

@@ -332,3 +332,14 @@ fn without_an_assets_folder_a_save_still_cannot_break_a_table_in_a_subfolder() {
         .save(&["gems.loot.ron"])
         .fails_with(422, "wolf.loot.ron");
 }
+
+#[test]
+fn the_editor_shows_what_the_games_item_types_refuse() {
+    let types = crate::support::item_types();
+    let folder = Folder::with(&[(PATH, BAT), ("assets/loot-types.json", &types)]);
+    let server = Server::start(&folder);
+    has(
+        &server.file(FILE).to_string(),
+        "is not in the game's `Item`",
+    );
+}

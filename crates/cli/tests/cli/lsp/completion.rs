@@ -213,3 +213,23 @@ fn a_completion_writes_what_its_format_needs() {
         assert_eq!(edited(&text, &[item["textEdit"].clone()]), after);
     }
 }
+
+#[test]
+fn the_games_item_types_give_ids_and_errors_and_are_followed_on_disk() {
+    let (mut editor, bat) = (editor(), "cave/bat.loot.ron");
+    editor.open(bat);
+    editor
+        .folder
+        .write("assets/loot-types.json", crate::support::item_types());
+    editor.wait_for(bat, "`wing` is not in the game's `Item`");
+    assert_eq!(
+        labels(&mut editor, bat, r#"(drops: [(item: "|"#),
+        ["gold", "potion"]
+    );
+    editor.edit(bat, r#"(drops: [(item: "wing")])"#);
+    editor.folder.write("assets/loot-types.json", "{");
+    editor.wait_for("loot-types.json", "let the game write it again");
+    editor.wait_until_clean(bat);
+    std::fs::remove_file(editor.folder.path("assets/loot-types.json")).unwrap();
+    editor.wait_until_clean("loot-types.json");
+}
