@@ -77,15 +77,15 @@ fn add_event<E: TypedEvent>(app: &mut App) {
     follower.add_to(app);
 }
 
-/// The values are read again for observers, so that the game's type need not be `Clone`.
+/// Observers borrow the values that then become messages, so the game's type need not be `Clone`.
 fn send<E: TypedEvent>(world: &mut World, untyped: &[E::Untyped]) {
-    let messages = read::<E>(world, untyped);
-    world.write_message_batch(messages);
+    let mut events = read::<E>(world, untyped);
     if is_observed::<E>(world) {
-        for event in read::<E>(world, untyped) {
-            world.trigger(event);
+        for event in &mut events {
+            world.trigger_ref(event);
         }
     }
+    world.write_message_batch(events);
 }
 
 fn read<E: TypedEvent>(world: &mut World, untyped: &[E::Untyped]) -> Vec<E> {

@@ -20,7 +20,7 @@ pub(super) trait TypedEvent: Message + for<'a> Event<Trigger<'a>: Default> {
 /// [`with_item_enum`](crate::plugin::LootPlugin::with_item_enum).
 ///
 /// Like a [`DropEvent`], it is a message and an event for the source. It dereferences to that event,
-/// which is sent too.
+/// which is sent too. Observers get it first, so message readers see any change that they make.
 ///
 /// ```
 /// # use bevy::prelude::*;
