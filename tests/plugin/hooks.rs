@@ -59,7 +59,7 @@ fn an_observer_changes_the_drops_before_their_events() {
     assert_eq!(game.take::<LootRolled>()[0].stacks, 2);
     assert_eq!(
         game.get::<OwnedItems>(hero),
-        Some(&OwnedItems::from_iter(["coin", "gift"]))
+        Some(&OwnedItems::from_counts([("coin", 10), ("gift", 1)]))
     );
 }
 
@@ -168,8 +168,8 @@ fn an_id_that_is_no_variant_of_the_games_enum_is_an_error_at_its_line() {
     let TableStatus::Failed(errors) = game.settled(&bad) else {
         panic!("it loaded")
     };
-    assert!(
-        errors.to_string().starts_with("bad.loot.ron:1:17: ")
-            && errors.to_string().ends_with("mean `coin`?")
+    assert_eq!(
+        errors.to_string(),
+        "bad.loot.ron:1:17: `cion` is not in the game's `Item` (did you mean `coin`?)"
     );
 }
