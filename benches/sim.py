@@ -22,7 +22,9 @@ ROUNDS = 7
 
 
 def python_loop(kills: int) -> None:
-    rng, stacks, amounts, total = random.Random(1), Counter(), Counter(), sum(WEIGHTS)
+    rng, total = random.Random(1), sum(WEIGHTS)
+    stacks: Counter[str] = Counter()
+    amounts: Counter[str] = Counter()
     for _ in range(kills):
         for _ in range(3):
             ticket = rng.random() * total
@@ -36,7 +38,7 @@ def python_loop(kills: int) -> None:
 
 
 def loot_sim(kills: int, generator: str, cores: int) -> None:
-    command = [sys.argv[1], "sim", TABLE, "--no-pity", "--json", "--kills", str(kills), "--rng", generator]
+    command = [sys.argv[1], "sim", str(TABLE), "--no-pity", "--json", "--kills", str(kills), "--rng", generator]
     chosen = sorted(os.sched_getaffinity(0))[:cores]
     done = subprocess.run(command, check=True, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, chosen))
     assert json.loads(done.stdout)["kills"] == kills
