@@ -1,7 +1,9 @@
 //! Loot in a rollback game, with `bevy_ggrs`. Its sync test plays each frame several times, and
-//! reports any difference.
+//! reports any difference. `cargo run --example rollback --features ecosystem_tests` prints:
 //!
-//! `cargo run --example rollback --features ecosystem_tests`
+//! ```text
+//! Purse { kills: 60, gold: 285, gems: 3 }
+//! ```
 
 use bevy::prelude::*;
 use bevy_ggrs::{LocalInputs, prelude::*};

@@ -30,6 +30,7 @@ pub use self::{
     rows::rarity_colour,
     selection::{InspectorPage, LootInspector},
 };
+pub use crate::analysis::consistency::normal_range;
 use crate::plugin::{LootLibrary, LootPlugin, LootSettings, LootSystems};
 
 /// Adds the inspector to a game that has the [`LootPlugin`] and a camera. F1 opens it.

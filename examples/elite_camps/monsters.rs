@@ -109,35 +109,35 @@ fn spawn_lairs(_: On<FieldReset>, assets: Res<AssetServer>, mut commands: Comman
 
 /// A monster drops for its last attacker, and can be despawned immediately.
 fn slay_dead_monsters(
-    monsters: Query<(Entity, &Fighter), With<MemberOf>>,
+    monsters: Query<(Entity, &Fighter, Has<LootTable>), With<MemberOf>>,
     party: Query<Entity, With<Inventory>>,
     mut commands: Commands,
 ) {
-    for (monster, fighter) in monsters.iter().filter(|(_, fighter)| fighter.health <= 0.0) {
+    for (monster, fighter, has_table) in monsters.iter().filter(|(_, one, _)| one.health <= 0.0) {
         let slain = fighter.last_attacker.map_or_else(Slain::default, Slain::by);
         commands
             .entity(monster)
-            .insert(slain.with_party(party))
+            .insert_if(slain.with_party(party), || has_table)
             .despawn();
     }
 }
 
 /// A cleared camp is the hero's kill.
 fn slay_cleared_lairs(
-    mut lairs: Query<(Entity, &mut Lair), Without<Members>>,
+    mut lairs: Query<(Entity, &mut Lair, Has<LootTable>), Without<Members>>,
     hero: Single<Entity, With<Hero>>,
     party: Query<Entity, With<Inventory>>,
     mut commands: Commands,
 ) {
-    for (entity, mut lair) in lairs
+    for (entity, mut lair, has_table) in lairs
         .iter_mut()
-        .filter(|(_, lair)| lair.seconds_to_refill.is_none())
+        .filter(|(_, lair, _)| lair.seconds_to_refill.is_none())
     {
         lair.is_awake = false;
         lair.seconds_to_refill = Some(lair.layout.seconds_to_refill);
         commands
             .entity(entity)
-            .insert(Slain::by(*hero).with_party(party));
+            .insert_if(Slain::by(*hero).with_party(party), || has_table);
     }
 }
 

@@ -64,6 +64,7 @@ pub struct Published {
 /// ```
 /// # use bevy_loot_core as bevy_loot;
 /// # use bevy_loot::Library;
+/// # std::env::set_current_dir("../..").unwrap();
 /// let mut library = Library::default();
 /// let read = |path: &str| std::fs::read(format!("assets/{path}"));
 /// let camp = library.load("loot/elite_camp.loot.json", read)?;

@@ -57,7 +57,7 @@ impl Interned {
 /// search for any text that a player types.
 ///
 /// ```
-/// # use bevy_loot::{ItemId, OwnedItems};
+/// # use bevy_loot_core::{ItemId, state::OwnedItems};
 /// let owned = OwnedItems::from_iter(["sword"]);
 /// assert!(owned.contains("sword") && owned.contains(ItemId::new("sword")));
 /// assert!(!owned.contains("no such item"));
