@@ -17,7 +17,7 @@ mod spawn;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
-pub(crate) use self::save::{add_to_save, despawn_all, load_with_pickups};
+pub(crate) use self::save::{add_to_save, despawn_all, load_with_pickups, release};
 pub use self::{
     collector::Collector,
     events::{BeforeCollect, BeforePickup, CollectEvent},

@@ -336,6 +336,7 @@ impl Plugin for LootPlugin {
             .insert_resource(LootRun::new(state))
             .insert_resource(LootRuntime::new(setup.game_rng))
             .init_resource::<Warnings>()
+            .register_type::<Offer>()
             .insert_resource(self.clock.clone())
             .configure_sets(PreUpdate, LootSystems::Link.after(AssetTrackingSystems))
             .configure_sets(
@@ -365,10 +366,11 @@ impl Plugin for LootPlugin {
             config.fall_back_on(self.seed.clone(), self.generator);
             app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
         }
-        self.items.build(app);
         #[cfg(feature = "pickups")]
         if let Some(settings) = self.pickups {
             app.add_plugins(crate::pickups::PickupPlugin { schedule, settings });
         }
+        // After the pickups, so that a save from an observer of a typed drop has its pickup.
+        self.items.build(app);
     }
 }

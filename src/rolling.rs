@@ -38,7 +38,7 @@ pub use self::{
 use crate::{
     players::settle,
     run::{LootClock, LootRun, RunReplaced, advance_clock},
-    sets::{LootSystems, add_to_roll},
+    sets::{LootSystems, add_to_roll, is_fixed},
 };
 
 pub(crate) struct RollingPlugin {
@@ -63,7 +63,15 @@ impl Plugin for RollingPlugin {
             .add_observer(runtime::check_facts_again)
             .add_observer(discard_messages)
             .add_systems(self.schedule, advance_clock.in_set(LootSystems::Detect));
-        add_to_roll(app, self.schedule, || roll_all);
+        // A hit can come a frame after its arrow is despawned, and a frame can have many fixed steps.
+        let is_fixed = is_fixed(self.schedule);
+        let is_new_frame = move |time: Option<Res<Time<Real>>>| {
+            !is_fixed || time.is_none_or(|time| time.is_changed())
+        };
+        let forget_despawned = |mut run: ResMut<LootRun>| run.forget_despawned();
+        add_to_roll(app, self.schedule, || {
+            (roll_all, forget_despawned.run_if(is_new_frame)).chain()
+        });
     }
 }
 
@@ -73,7 +81,6 @@ fn roll_all(world: &mut World) {
     undelivered::deliver(world);
     queue::roll_pending(world);
     offers::roll_requested(world);
-    world.resource_mut::<LootRun>().forget_despawned();
     world.resource_mut::<position::DespawnedParents>().0.clear();
 }
 

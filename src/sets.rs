@@ -45,16 +45,20 @@ pub(crate) fn add_to_roll<M, S: IntoScheduleConfigs<ScheduleSystem, M>>(
     app.add_systems(schedule, in_set());
 
     // A fixed schedule does not run on a pause screen, where a game still opens chests and shops.
-    let fixed = [
+    if is_fixed(schedule) {
+        app.add_systems(PostUpdate, in_set().run_if(is_paused));
+    }
+}
+
+pub(crate) fn is_fixed(schedule: InternedScheduleLabel) -> bool {
+    [
         FixedFirst.intern(),
         FixedPreUpdate.intern(),
         FixedUpdate.intern(),
         FixedPostUpdate.intern(),
         FixedLast.intern(),
-    ];
-    if fixed.contains(&schedule) {
-        app.add_systems(PostUpdate, in_set().run_if(is_paused));
-    }
+    ]
+    .contains(&schedule)
 }
 
 pub(crate) fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {

@@ -22,7 +22,7 @@ pub(crate) fn copy(world: &World, id: &LootId) -> PlayerLoot {
 
 pub(crate) fn take(world: &mut World, id: &LootId) -> PlayerLoot {
     debug!("taking the state of {id:?}");
-    finish_rolls(world, id);
+    finish(world, id);
     let state = players::state_of_id(world, id);
     let loot = world
         .resource_mut::<LootRun>()
@@ -103,14 +103,14 @@ fn is_same_death(a: &WaitingRoll, b: &WaitingRoll) -> bool {
 
 pub(crate) fn forget(world: &mut World, id: &LootId) {
     debug!("forgetting the state of {id:?}");
-    finish_rolls(world, id);
+    finish(world, id);
     world.resource_mut::<LootRun>().state_mut().forget(id);
     clear(world, id);
 }
 
 pub(crate) fn restart(world: &mut World, id: &LootId) {
     debug!("restarting the run of {id:?}");
-    finish_rolls(world, id);
+    finish(world, id);
     world
         .resource_mut::<LootRun>()
         .state_mut()
@@ -137,6 +137,16 @@ fn clear(world: &mut World, id: &LootId) {
         players::restore_seed(world, owner);
     }
     players::replace_state_of_id(world, id, None);
+}
+
+/// Brings the state of `id` up to date before it is taken or reset.
+fn finish(world: &mut World, id: &LootId) {
+    finish_rolls(world, id);
+    // A database still has the player, so their pickups can give an item back later.
+    #[cfg(feature = "pickups")]
+    if !world.contains_resource::<run::RollHandoff>() {
+        crate::pickups::release(world, id);
+    }
 }
 
 /// Rolls the queue up to the last roll that `id` takes part in, as far as its tables are loaded.

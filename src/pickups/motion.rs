@@ -9,11 +9,12 @@ use super::{
     pickup::Pickup,
     save::find_unnamed_holders,
 };
-use crate::run::StateKey;
+use crate::{LootId, run::StateKey};
 
 pub(super) fn move_pickups(
     In(collectors): In<Vec<Reach>>,
     mut pickups: Query<(Entity, &mut Pickup, &mut Transform)>,
+    new_ids: Query<&LootId, Added<LootId>>,
     entities: &Entities,
     time: Option<Res<Time>>,
     mut commands: Commands,
@@ -22,7 +23,19 @@ pub(super) fn move_pickups(
     let mut landed = Vec::new();
     let mut touches = Vec::new();
     let mut awaits_players = false;
+    let has_new_ids = !new_ids.is_empty();
     for (entity, mut pickup, mut transform) in &mut pickups {
+        // A scene that was saved while a pickup was collected has an empty one.
+        if pickup.amount == 0 {
+            commands.entity(entity).try_despawn();
+            continue;
+        }
+        if has_new_ids
+            && let StateKey::Entity(player) = pickup.holder.key
+            && let Ok(id) = new_ids.get(player)
+        {
+            pickup.holder.key = StateKey::Id(id.clone());
+        }
         pickup.bypass_change_detection().age += seconds;
         awaits_players |= matches!(pickup.holder.key, StateKey::Unnamed(_));
         if !pickup.has_landed {

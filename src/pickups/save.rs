@@ -6,9 +6,9 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_loot_core::internal::{ActorExt, printable};
 
-use super::pickup::Pickup;
+use super::{holder::Counts, pickup::Pickup};
 use crate::{
-    Actor, FactValue, LootSave,
+    Actor, FactValue, LootId, LootSave,
     param::with_param,
     players::{Players, with_players},
     run::StateKey,
@@ -82,6 +82,29 @@ fn take_from_save(mut save: LootSave) -> (LootSave, Saved) {
 pub(crate) fn despawn_all(world: &mut World) {
     let mut all = world.query_filtered::<Entity, (With<Pickup>, Allow<Disabled>)>();
     for entity in all.iter(world).collect::<Vec<_>>() {
+        world.try_despawn(entity).ok();
+    }
+}
+
+/// Takes the pickups out of the owned items of a player whose state leaves this world, and despawns
+/// those that nobody else may collect.
+pub(crate) fn release(world: &mut World, id: &LootId) {
+    let key = StateKey::Id(id.clone());
+    let mut private = Vec::new();
+    with_param::<(Query<(Entity, &mut Pickup), Allow<Disabled>>, Counts), _>(
+        world,
+        |(mut all, mut counts)| {
+            for (entity, mut pickup) in all.iter_mut().filter(|(_, one)| one.holder.key == key) {
+                if std::mem::take(&mut pickup.holder.is_counted) {
+                    counts.subtract(&key, &pickup.drop);
+                }
+                if !pickup.holder.is_shared {
+                    private.push(entity);
+                }
+            }
+        },
+    );
+    for entity in private {
         world.try_despawn(entity).ok();
     }
 }

@@ -120,18 +120,21 @@ impl Players<'_, '_> {
         }
     }
 
-    /// A killer without components is the next saved player without an id.
+    /// An entity without components that acts as a player is the next saved player without an id.
     #[inline]
     pub(crate) fn claim_unnamed_state(&mut self, entity: Entity) {
         let key = StateKey::Entity(entity);
         if self.run.awaits_unnamed_players()
             && self.index.key(entity) == key
             && !self.run.kept.contains_key(&key)
+            && !self.sources.contains(entity)
             && matches!(self.states.get(entity), Ok((None, None, None, None)))
         {
             let place = StateKey::Unnamed(self.unnamed().len());
             let state = self.run.take_kept(&place);
-            self.run.keep(key, state);
+            if state != PlayerState::default() {
+                self.attach_later(entity, state, true);
+            }
         }
     }
 

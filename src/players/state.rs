@@ -53,6 +53,7 @@ pub(crate) struct Players<'w, 's> {
     pub(crate) cache: ResMut<'w, PlayerCache>,
     pub(super) states: Query<'w, 's, StateComponents, Allow<Disabled>>,
     pub(super) ids: Query<'w, 's, &'static LootId, Allow<Disabled>>,
+    pub(super) sources: Query<'w, 's, (), (With<LootTable>, Allow<Disabled>)>,
     with_state: Query<'w, 's, Entity, (HasState, Allow<Disabled>)>,
     unnamed: Query<'w, 's, (Entity, Has<Disabled>), IsUnnamed>,
 }
@@ -258,6 +259,7 @@ impl Players<'_, '_> {
 
     /// The place of the state of an entity that the game names.
     pub(crate) fn place_of(&mut self, entity: Entity) -> Place {
+        self.claim_unnamed_state(entity);
         let mut participant = Participant::plain(entity);
         participant.key = Some(self.index.key(entity));
         self.locate(&mut participant, false)

@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
 
-use crate::field::{Field, UNIQUE, at};
+use crate::{
+    field::{Field, UNIQUE, at},
+    support::seeded,
+};
 
 fn short_lived() -> Field {
     Field::new(
@@ -143,4 +146,81 @@ fn a_save_holds_the_ground_and_a_restart_clears_it() {
     field.wait(7);
     assert_eq!((field.amounts().len(), field.owned(ann, "crown")), (0, 0));
     assert_eq!(field.drops(), []);
+}
+
+#[test]
+fn a_player_who_leaves_or_restarts_does_not_own_what_lay_on_the_ground() {
+    for leaves in [true, false] {
+        let mut field = Field::new(UNIQUE, default());
+        let (ann, id) = (field.player("ann", 0.0), LootId::new("ann"));
+        field.kill_at(10.0, Slain::by(ann));
+        if leaves {
+            let row = field.take_player_loot(&id);
+            field.put_player_loot(row);
+        } else {
+            field.restart_player_loot(&id);
+        }
+        assert_eq!((field.amounts().len(), field.owned(ann, "crown")), (0, 0));
+        field.kill_at(10.0, Slain::by(ann));
+        assert_eq!(field.amounts(), [1]);
+    }
+}
+
+#[test]
+fn a_player_who_gets_an_id_after_a_kill_collects_its_drop() {
+    let mut field = Field::new(UNIQUE, default());
+    let ann = field.spawn(Collector::new(1.0)).id();
+    field.kill_at(10.0, Slain::by(ann));
+    field.entity_mut(ann).insert(LootId::new("ann"));
+    field.walk(ann, 10.0);
+    assert_eq!(
+        (field.taken(), field.owned(ann, "crown")),
+        (vec![(ann, 1)], 1)
+    );
+}
+
+#[test]
+fn a_save_from_an_observer_of_a_typed_drop_has_its_pickup() {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Item {
+        Crown,
+    }
+    #[derive(Resource)]
+    struct Autosave(LootSave);
+
+    let mut field = Field::with(
+        UNIQUE,
+        seeded().with_item_enum::<Item>().with_pickups(default()),
+    );
+    field.add_observer(|_: On<Dropped<Item>>, mut commands: Commands| {
+        commands.queue(|world: &mut World| {
+            let save = world.save_loot();
+            world.insert_resource(Autosave(save));
+        });
+    });
+    let ann = field.player("ann", 0.0);
+    field.kill_at(10.0, Slain::by(ann));
+    let save = field.remove_resource::<Autosave>().unwrap().0;
+    field.load_loot(save);
+    assert_eq!(field.amounts(), [1]);
+}
+
+#[test]
+fn a_copy_of_a_pickup_that_was_being_collected_disappears() {
+    #[derive(Resource)]
+    struct Copy(Pickup);
+
+    let mut field = Field::new(UNIQUE, default());
+    field.add_observer(
+        |_: On<CollectEvent>, pickup: Single<&Pickup>, mut commands: Commands| {
+            commands.insert_resource(Copy(pickup.clone()));
+        },
+    );
+    let ann = field.player("ann", 0.0);
+    field.kill_at(0.0, Slain::by(ann));
+    let copy = field.remove_resource::<Copy>().unwrap().0;
+    field.spawn((copy, at(0.0)));
+    field.update();
+    assert_eq!((field.amounts().len(), field.owned(ann, "crown")), (0, 1));
 }

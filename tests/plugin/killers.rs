@@ -1,9 +1,11 @@
 //! Kills whose killer is gone, has no components, or does not exist.
 
-use bevy::prelude::*;
+use std::time::Duration;
+
+use bevy::{prelude::*, time::TimeUpdateStrategy};
 use bevy_loot::prelude::*;
 
-use crate::support::{Game, seeded};
+use crate::support::{COIN, Game, seeded};
 
 const THIRD_KILL: &str =
     r#"(pity: {"gem": (hard: 3)}, drops: [(item: "gem", chance: 0, pity: "gem")])"#;
@@ -256,5 +258,41 @@ fn several_players_without_ids_are_saved_with_their_pending_deaths() {
         assert_eq!([&drops[0].killer_id, &drops[0].recipient_id], [&None; 2]);
         assert_eq!(game.misses(players[0], "gem"), 2);
         assert_eq!(game.misses(players[1], "gem"), 1);
+    }
+}
+
+#[test]
+fn an_arrow_is_remembered_through_a_frame_with_many_fixed_steps() {
+    let (mut game, table) = Game::with_table(COIN, LootPlugin::new(FixedUpdate));
+    let frame = Duration::from_millis(100);
+    game.insert_resource(TimeUpdateStrategy::ManualDuration(frame));
+    let hero = game.spawn(Pity::default()).id();
+    let arrow = game.spawn(LootOwner(hero)).id();
+    game.despawn(arrow);
+    game.update();
+    game.kill(&table, Slain::by(arrow));
+    assert_eq!(game.drops()[0].recipient, Some(hero));
+}
+
+#[test]
+fn the_saved_state_of_a_hero_without_an_id_waits_for_the_hero() {
+    let (mut game, table) = Game::with_table(QUEST, seeded());
+    let hero = game.spawn_empty().id();
+    assert_eq!(quest(&mut game, &table, Slain::by(hero), 9), [5, 1, 0, 3]);
+    let save = game.save_loot();
+
+    for starts_again in [false, true] {
+        let (mut game, table) = Game::with_table(QUEST, seeded());
+        game.load_loot(save.clone());
+        let (ogre, hero) = (game.spawn(table.clone()).id(), game.spawn_empty().id());
+        assert_eq!(quest(&mut game, &table, Slain::by(ogre), 1), [1, 1, 0, 1]);
+        if starts_again {
+            game.set_loot_variable(hero, "pelts", 0);
+        }
+        let pelts = usize::from(starts_again);
+        assert_eq!(
+            quest(&mut game, &table, Slain::by(hero), 1),
+            [pelts, 0, 1, 0]
+        );
     }
 }
