@@ -144,6 +144,8 @@ mod rolling;
 mod deaths;
 #[cfg(feature = "bevy")]
 mod loot;
+#[cfg(feature = "bevy")]
+mod owned;
 #[cfg(feature = "pickups")]
 mod pickups;
 

@@ -1,4 +1,6 @@
 //! Adds lifecycle observers. Their syntax differs between Bevy versions, so only this file uses it.
+//!
+//! An observer gets its component as an id, so that one compiled system serves all components.
 
 use bevy::{
     ecs::{
@@ -13,53 +15,63 @@ use crate::param::seeing_disabled;
 
 #[cfg(not(feature = "bevy_0_20"))]
 macro_rules! On {
-    ($event:ident, $component:ty) => { On<$event, $component> };
+    ($event:ident) => { On<$event, ()> };
 }
 
 #[cfg(feature = "bevy_0_20")]
 macro_rules! On {
-    ($event:ident, $component:ty) => { On<$event<$component>> };
+    ($event:ident) => { On<$event<()>> };
 }
 
-/// Runs `react` when `C` is inserted.
-pub(crate) fn on_insert<C: Component>(
-    app: &mut App,
-    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
-) {
-    app.add_observer(move |insert: On![Insert, C], mut world: DeferredWorld| {
-        react(&mut world, insert.entity)
-    });
+type Reaction = Box<dyn Fn(&mut DeferredWorld, Entity) + Send + Sync>;
+
+macro_rules! reaction {
+    ($(#[$attribute:meta])* $name:ident, $event:ident) => {
+        $(#[$attribute])*
+        pub(crate) fn $name<C: Component>(
+            app: &mut App,
+            react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
+        ) {
+            fn observer(react: Reaction) -> Observer {
+                Observer::new(move |event: On![$event], mut world: DeferredWorld| {
+                    react(&mut world, event.entity)
+                })
+            }
+            let component = app.world_mut().register_component::<C>();
+            watch(app.world_mut(), component, observer(Box::new(react)));
+        }
+    };
 }
 
-/// Runs `react` just before `C` is removed or its entity despawned.
-pub(crate) fn on_remove<C: Component>(
-    app: &mut App,
-    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
-) {
-    app.add_observer(move |remove: On![Remove, C], mut world: DeferredWorld| {
-        react(&mut world, remove.entity)
-    });
+reaction! {
+    /// Runs `react` when an entity without `C` gets it, before any observer of the insert.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    on_add, Add
 }
 
-/// Runs `react` just before `C` is replaced or removed, or its entity despawned.
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub(crate) fn on_discard<C: Component>(
-    app: &mut App,
-    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
-) {
-    app.add_observer(move |discard: On![Discard, C], mut world: DeferredWorld| {
-        react(&mut world, discard.entity)
-    });
+reaction! {
+    /// Runs `react` when `C` is inserted.
+    on_insert, Insert
 }
 
-/// Runs `react` just before an entity with `C` is despawned.
-pub(crate) fn on_despawn<C: Component>(
-    app: &mut App,
-    react: impl Fn(&mut DeferredWorld, Entity) + Send + Sync + 'static,
-) {
-    app.add_observer(move |despawn: On![Despawn, C], mut world: DeferredWorld| {
-        react(&mut world, despawn.entity)
-    });
+reaction! {
+    /// Runs `react` just before `C` is replaced or removed, or its entity despawned.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    on_discard, Discard
+}
+
+reaction! {
+    /// Runs `react` just before `C` is removed or its entity despawned.
+    on_remove, Remove
+}
+
+reaction! {
+    /// Runs `react` just before an entity with `C` is despawned.
+    on_despawn, Despawn
+}
+
+fn watch(world: &mut World, component: ComponentId, observer: Observer) {
+    world.spawn(observer.with_component(component));
 }
 
 /// Like [`on_insert`], with a system parameter. The last argument is false if `C` alone was
@@ -68,12 +80,14 @@ pub(crate) fn on_insert_with<C: Component, P: SystemParam + 'static>(
     app: &mut App,
     react: fn(SystemParamItem<P>, Entity, bool),
 ) {
-    let observer = move |insert: On![Insert, C], param: StaticSystemParam<P>| {
-        let trigger = insert.trigger();
-        let is_in_bundle = trigger.old_archetype.is_none() || trigger.components.len() > 1;
-        react(param.into_inner(), insert.entity, is_in_bundle);
-    };
-    seeing_disabled(app.world_mut(), |world| _ = world.add_observer(observer));
+    fn observer<P: SystemParam + 'static>(react: fn(SystemParamItem<P>, Entity, bool)) -> Observer {
+        Observer::new(move |insert: On![Insert], param: StaticSystemParam<P>| {
+            let trigger = insert.trigger();
+            let is_in_bundle = trigger.old_archetype.is_none() || trigger.components.len() > 1;
+            react(param.into_inner(), insert.entity, is_in_bundle);
+        })
+    }
+    watch_with_disabled::<C>(app.world_mut(), observer::<P>(react));
 }
 
 /// Like [`on_remove`], with a system parameter.
@@ -81,10 +95,15 @@ pub(crate) fn on_remove_with<C: Component, P: SystemParam + 'static>(
     app: &mut App,
     react: fn(SystemParamItem<P>, Entity),
 ) {
-    let observer = move |remove: On![Remove, C], param: StaticSystemParam<P>| {
+    let observer = Observer::new(move |remove: On![Remove], param: StaticSystemParam<P>| {
         react(param.into_inner(), remove.entity);
-    };
-    seeing_disabled(app.world_mut(), |world| _ = world.add_observer(observer));
+    });
+    watch_with_disabled::<C>(app.world_mut(), observer);
+}
+
+fn watch_with_disabled<C: Component>(world: &mut World, observer: Observer) {
+    let component = world.register_component::<C>();
+    seeing_disabled(world, |world| watch(world, component, observer));
 }
 
 /// Runs `on_insert` when `component` is inserted on an existing entity, but not when that is spawned
@@ -95,14 +114,14 @@ pub(crate) fn on_toggle(
     on_insert: fn(&mut DeferredWorld, Entity),
     on_remove: fn(&mut DeferredWorld, Entity),
 ) {
-    let inserted = Observer::new(move |insert: On![Insert, ()], mut world: DeferredWorld| {
+    let inserted = Observer::new(move |insert: On![Insert], mut world: DeferredWorld| {
         if insert.trigger().old_archetype.is_some() {
             on_insert(&mut world, insert.entity);
         }
     });
-    let removed = Observer::new(move |remove: On![Remove, ()], mut world: DeferredWorld| {
+    let removed = Observer::new(move |remove: On![Remove], mut world: DeferredWorld| {
         on_remove(&mut world, remove.entity);
     });
-    world.spawn(inserted.with_component(component));
-    world.spawn(removed.with_component(component));
+    watch(world, component, inserted);
+    watch(world, component, removed);
 }

@@ -27,7 +27,7 @@ pub use self::{
 use crate::{
     lifecycle,
     rolling::{DropEvent, Follower},
-    run::{RollHandoff, RunReplaced},
+    run::RunReplaced,
     sealed::Sealed,
     sets::LootSystems,
 };
@@ -61,14 +61,8 @@ impl Plugin for PickupPlugin {
                     .ambiguous_with_all(),
             );
         // A database outlives the pickups, and would keep their items as owned.
-        let has_database = resource_exists::<RollHandoff>;
-        app.add_systems(
-            Last,
-            despawn_all
-                .run_if(has_database)
-                .run_if(on_message::<AppExit>)
-                .ambiguous_with_all(),
-        );
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        crate::store::plugin::add_to_exit(app, despawn_all);
         lifecycle::on_remove_with::<Pickup, pickup::Removal>(app, pickup::give_back);
         let follower = Follower {
             run: spawn::after_events,

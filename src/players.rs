@@ -5,6 +5,7 @@
 
 mod cache;
 mod components;
+mod counts;
 mod despawned;
 mod facts;
 mod ids;
@@ -17,6 +18,7 @@ use bevy::{prelude::*, reflect::GetTypeRegistration};
 pub(crate) use self::{
     cache::{PlayerCache, track_component, update_cache, update_cached_entities},
     components::state_of_entity,
+    counts::CountChange,
     despawned::{MAX_OWNERS, find_owner},
     facts::FactReader,
     ids::{replace_state_of_id, settle, state_of_id},

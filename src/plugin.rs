@@ -363,6 +363,10 @@ impl Plugin for LootPlugin {
             if setup.game_rng.is_some() {
                 warn!("`with_rng` has no effect, because rolls use the seed of the loot database");
             }
+            #[cfg(feature = "pickups")]
+            if self.pickups.is_some() {
+                config.count_unclaimed();
+            }
             config.fall_back_on(self.seed.clone(), self.generator);
             app.add_plugins(crate::store::plugin::StorePlugin { schedule, config });
         }

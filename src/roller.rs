@@ -14,7 +14,8 @@ use crate::{
     Diagnostic, ItemId, Lookup, Seed, Stack, Table, TableStatus,
     format::{Severity, TablePath},
     loot::Loot,
-    players::{settle, update_cached_entities},
+    owned::Counts,
+    players::{CountChange, settle, update_cached_entities},
     rng::Keyed,
     rolling::{Opening, Rolls},
     run::RollHandoff,
@@ -58,6 +59,7 @@ pub struct LootRoller<'w, 's> {
             Rolls<'static, 'static>,
             Loot<'static>,
             Capture<'static, 'static>,
+            Counts<'static, 'static>,
         ),
     >,
     database: Option<Res<'w, RollHandoff>>,
@@ -103,12 +105,9 @@ impl LootRoller<'_, '_> {
     /// is sent when the system's commands are applied.
     pub fn take(&mut self, offer: Offer, player: Entity) {
         let player = self.state.p2().find_owner(player);
-        let mut rolls = self.state.p0();
-        let players = &mut rolls.players;
-        players.claim_unnamed_state(player);
-        let place = players.place_of(player);
-        players.track_owned(&place);
-        players.edit_owned(place, |owned| owned.add(offer.item, offer.amount));
+        let mut counts = self.state.p3();
+        let key = counts.players.index.key(player);
+        counts.give(&key, CountChange::Add(offer.item, offer.amount));
         self.commands.queue(move |world: &mut World| {
             settle(world);
             offer.send(world, player);
@@ -156,6 +155,11 @@ impl LootRoller<'_, '_> {
         }
         let captured = self.state.p2().capture(&opening, request, &table);
         let (mut pending, copied) = captured.map_err(|reason| refuse(&reason))?;
+        let counts = self.state.p3();
+        let mut keys = pending.players.iter().filter_map(|one| one.key.as_ref());
+        if table.dependencies().owned && keys.any(|key| counts.is_elsewhere(key)) {
+            return Err(NotRolled::Loading);
+        }
         let mut rolls = self.state.p0();
         let stacks = rolls.roll_offers(&mut pending, &table, rng);
         let answer = Answer(stacks, table.path(), rolls.runtime.rolled.id);

@@ -22,7 +22,12 @@ pub(crate) fn copy(world: &World, id: &LootId) -> PlayerLoot {
 
 pub(crate) fn take(world: &mut World, id: &LootId) -> PlayerLoot {
     debug!("taking the state of {id:?}");
-    finish(world, id);
+    // A database still has the player, so their pickups can give an item back later.
+    if world.contains_resource::<run::RollHandoff>() {
+        finish_rolls(world, id);
+    } else {
+        finish(world, id);
+    }
     let state = players::state_of_id(world, id);
     let loot = world
         .resource_mut::<LootRun>()
@@ -142,11 +147,8 @@ fn clear(world: &mut World, id: &LootId) {
 /// Brings the state of `id` up to date before it is taken or reset.
 fn finish(world: &mut World, id: &LootId) {
     finish_rolls(world, id);
-    // A database still has the player, so their pickups can give an item back later.
     #[cfg(feature = "pickups")]
-    if !world.contains_resource::<run::RollHandoff>() {
-        crate::pickups::release(world, id);
-    }
+    crate::pickups::release(world, id);
 }
 
 /// Rolls the queue up to the last roll that `id` takes part in, as far as its tables are loaded.

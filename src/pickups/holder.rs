@@ -1,18 +1,15 @@
 //! Whose pickup it is, and whose owned items count it.
 
-use bevy::{
-    ecs::{entity::Entities, system::SystemParam},
-    prelude::*,
-};
+use bevy::{ecs::entity::Entities, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     LootId,
+    owned::Counts,
     param::with_param,
-    players::{Players, with_players},
+    players::CountChange,
     rolling::DropEvent,
     run::{RollHandoff, StateKey},
-    state::OwnedItems,
     tables::LootLibrary,
 };
 
@@ -54,25 +51,33 @@ impl Holder {
         let mut holder = Self::of_unrolled(drop);
         let table = world.resource::<LootLibrary>().table(drop.table);
         let reads_owned = table.is_some_and(|table| table.dependencies().owned);
-        with_players(world, |players| {
+        let has_database = world.contains_resource::<RollHandoff>();
+        with_param::<Counts, _>(world, |mut counts| {
             let killer = find_key(drop.killer, &drop.killer_id);
-            if !holder.is_shared {
-                holder.is_counted = reads_owned || players.owned(&holder.key).is_some();
-            } else if let Some(killer) = killer {
-                // No roll counts an unclaimed drop, and it must block the killer's next copy too.
-                holder.is_counted = players.owned(&killer).is_some();
-                if holder.is_counted {
-                    edit(players, &killer, |owned| owned.add(drop.item, drop.amount));
+            let is_unclaimed = holder.is_shared && killer.is_some();
+            if let Some(killer) = killer.clone().filter(|_| is_unclaimed) {
+                (holder.key, holder.is_player) = (killer, true);
+            }
+            if holder.is_player {
+                // To take an item from a player who tracks none does no harm.
+                let key = counts.counted_under(&holder.key);
+                let is_tracked = counts.players.owned(&key).is_some() || counts.is_elsewhere(&key);
+                // A database has no state for a party member without an id.
+                let has_state = key == holder.key || killer.as_ref() == Some(&holder.key);
+                holder.is_counted = has_state && (reads_owned || is_tracked);
+                // An unclaimed drop must block the killer's next copy too. A database has counted it.
+                if is_unclaimed && holder.is_counted && !has_database {
+                    counts.change(&key, CountChange::AddIfTracked(drop.item, drop.amount));
                 }
-                holder.key = killer;
-                holder.is_player = true;
             } else {
                 let source = key_of(drop.source, drop.source_id.as_ref());
-                if players.owned(&source).is_some() {
+                if counts.players.owned(&source).is_some() {
                     holder.key = source;
                 }
-                let owned = players.owned(&holder.key);
-                holder.is_counted = reads_owned || owned.is_some_and(|all| all.contains(drop.item));
+                let owned = counts.players.owned(&holder.key);
+                holder.is_counted = reads_owned
+                    || owned.is_some_and(|all| all.contains(drop.item))
+                    || counts.is_elsewhere(&holder.key);
             }
         });
         holder
@@ -99,57 +104,34 @@ impl Holder {
         let is_their_own = self.is_counted && self.is(player);
         // A pickup that was despawned and restored without its player is no longer counted.
         let may_be_uncounted = !world.contains_resource::<RollHandoff>();
-        with_players(world, |players| {
-            let place = players.place_of_key(player);
-            if !is_their_own {
-                if self.is_counted {
-                    players.track_owned(&place);
+        let (item, amount) = (drop.item, drop.amount);
+        with_param::<Counts, _>(world, |mut counts| {
+            if is_their_own {
+                if may_be_uncounted
+                    && let Some(count) = counts.players.owned(player).map(|all| all.count(item))
+                    && count < amount
+                {
+                    counts.change(player, CountChange::AddIfTracked(item, amount - count));
                 }
-                players.edit_owned(place, |owned| owned.add(drop.item, drop.amount));
-            } else if may_be_uncounted
-                && let Some(count) = players.owned(player).map(|owned| owned.count(drop.item))
-                && count < drop.amount
-            {
-                players.edit_owned(place, |owned| owned.add(drop.item, drop.amount - count));
+            } else if self.is_counted {
+                counts.give(player, CountChange::Add(item, amount));
+                // After a kill by nobody, the next such kill must still skip the item.
+                if self.is_player {
+                    self.give_back(&mut counts, drop);
+                }
+            } else {
+                counts.give(player, CountChange::AddIfTracked(item, amount));
             }
         });
-        // After a kill by nobody, the next such kill must still skip the item.
-        if self.is_counted && self.is_player && !is_their_own {
-            with_param::<Counts, _>(world, |mut counts| counts.subtract(&self.key, drop));
-        }
     }
-}
 
-fn edit(players: &mut Players, key: &StateKey, edit: impl FnOnce(&mut OwnedItems)) {
-    let place = players.place_of_key(key);
-    players.edit_owned(place, edit);
-}
-
-/// The owned items of all players, wherever they are.
-#[derive(SystemParam)]
-pub(super) struct Counts<'w, 's> {
-    players: Players<'w, 's>,
-    #[cfg(any(feature = "sqlite", feature = "postgres"))]
-    store: Option<ResMut<'w, crate::store::plugin::LootStore>>,
-}
-
-impl Counts<'_, '_> {
-    pub(super) fn subtract(&mut self, key: &StateKey, drop: &DropEvent) {
-        let (item, amount) = (drop.item, drop.amount);
-        // Only the database has a player who has logged out.
-        #[cfg(any(feature = "sqlite", feature = "postgres"))]
-        if let Some(store) = &mut self.store
-            && self.players.holder(key).is_none()
-            && let Some(id) = key.to_saved()
-        {
-            return store.edit_player(id, move |state| {
-                if let Some(owned) = &mut state.owned {
-                    owned.subtract(item, amount);
-                }
-            });
-        }
-        edit(&mut self.players, key, |owned| {
-            _ = owned.subtract(item, amount)
-        });
+    /// Takes `drop` out of the owned items that count it.
+    pub(super) fn give_back(&self, counts: &mut Counts, drop: &DropEvent) {
+        let key = if self.is_player {
+            counts.counted_under(&self.key)
+        } else {
+            self.key.clone()
+        };
+        counts.change(&key, CountChange::Subtract(drop.item, drop.amount));
     }
 }

@@ -8,11 +8,8 @@ use bevy::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{
-    holder::{Counts, Holder},
-    settings::PickupSettings,
-};
-use crate::{ItemId, rolling::DropEvent};
+use super::{holder::Holder, settings::PickupSettings};
+use crate::{ItemId, owned::Counts, rolling::DropEvent};
 
 /// A stack on the ground. The plugin spawns it with a `Transform` in world space, and the game adds
 /// its looks. It dereferences to its drop, whose `amount` is what lies here now.
@@ -119,6 +116,6 @@ pub(super) fn give_back((pickups, mut counts): Removal, entity: Entity) {
         && pickup.holder.is_counted
         && pickup.amount > 0
     {
-        counts.subtract(&pickup.holder.key, pickup);
+        pickup.holder.give_back(&mut counts, pickup);
     }
 }

@@ -6,9 +6,10 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_loot_core::internal::{ActorExt, printable};
 
-use super::{holder::Counts, pickup::Pickup};
+use super::pickup::Pickup;
 use crate::{
     Actor, FactValue, LootId, LootSave,
+    owned::Counts,
     param::with_param,
     players::{Players, with_players},
     run::StateKey,
@@ -96,7 +97,7 @@ pub(crate) fn release(world: &mut World, id: &LootId) {
         |(mut all, mut counts)| {
             for (entity, mut pickup) in all.iter_mut().filter(|(_, one)| one.holder.key == key) {
                 if std::mem::take(&mut pickup.holder.is_counted) {
-                    counts.subtract(&key, &pickup.drop);
+                    pickup.holder.give_back(&mut counts, &pickup.drop);
                 }
                 if !pickup.holder.is_shared {
                     private.push(entity);

@@ -46,7 +46,7 @@ impl IdIndex {
     }
 
     #[inline]
-    pub(super) fn key(&self, entity: Entity) -> StateKey {
+    pub(crate) fn key(&self, entity: Entity) -> StateKey {
         let id = self.by_entity.get(&entity).cloned();
         id.map_or(StateKey::Entity(entity), StateKey::Id)
     }

@@ -265,8 +265,7 @@ impl Players<'_, '_> {
         self.locate(&mut participant, false)
     }
 
-    #[cfg(feature = "pickups")]
-    pub(crate) fn place_of_key(&mut self, key: &StateKey) -> Place {
+    pub(super) fn place_of_key(&mut self, key: &StateKey) -> Place {
         match self.holder(key) {
             Some(entity) => self.place_of(entity),
             None => Place::Kept(key.clone()),
@@ -287,7 +286,7 @@ impl Players<'_, '_> {
     }
 
     /// Makes a living entity track its owned items from now on.
-    pub(crate) fn track_owned(&mut self, place: &Place) {
+    pub(super) fn track_owned(&mut self, place: &Place) {
         let mut state = self.lend(place);
         state.owned.get_or_insert_default();
         let changes = Changes {

@@ -6,6 +6,9 @@ use bevy_loot_core::internal::TableExt;
 use crate::{
     LootId, LootMemory, LootSave, LootState, Seed, Stack, Symbol, Table,
     format::Per,
+    owned::Counts,
+    param::with_param,
+    players::CountChange,
     players::{self, find_owner, with_players},
     rolling::{self, DropEvent, Opening},
     run::{self, LootRun},
@@ -351,12 +354,10 @@ impl LootWorldExt for World {
 
     fn claim_drop(&mut self, drop: &DropEvent, player: Entity) {
         if has_plugin(self) {
-            #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            crate::store::plugin::before_edit(self, player);
             let owner = find_owner(self, player);
-            with_players(self, |players| {
-                let place = players.place_of(owner);
-                players.edit_owned(place, |owned| owned.add(drop.item, drop.amount));
+            with_param::<Counts, _>(self, |mut counts| {
+                let key = counts.players.index.key(owner);
+                counts.give(&key, CountChange::AddIfTracked(drop.item, drop.amount));
             });
         }
     }

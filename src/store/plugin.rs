@@ -16,8 +16,9 @@ mod resource;
 mod copies;
 mod results;
 
-mod receive;
 mod submit;
+
+mod receive;
 
 mod edits;
 
@@ -53,10 +54,18 @@ pub(crate) struct StorePlugin {
     pub(crate) config: StoreConfig,
 }
 
+/// Runs `system` when an app with a database exits, in time for its changes to be stored.
+#[cfg(feature = "pickups")]
+pub(crate) fn add_to_exit(app: &mut App, system: fn(&mut World)) {
+    let system = system.run_if(on_message::<AppExit>);
+    app.add_systems(AfterLast, system.before(copies::mark_changed));
+}
+
 impl Plugin for StorePlugin {
     fn build(&self, app: &mut App) {
         lifecycle::on_insert::<LootId>(app, copies::on_id_inserted);
-        lifecycle::on_discard::<LootId>(app, copies::mark);
+        lifecycle::on_add::<LootId>(app, copies::before_id_moves);
+        lifecycle::on_discard::<LootId>(app, copies::before_id_moves);
         lifecycle::on_insert::<LootSeed>(app, copies::mark);
         lifecycle::on_remove::<LootSeed>(app, copies::mark);
         lifecycle::on_remove::<OwnedItems>(app, copies::mark);
@@ -104,6 +113,7 @@ impl Plugin for StorePlugin {
         for id in ids {
             store.log_in(id);
         }
-        store.log_in(SHARED_ID.clone()).last = Some(default());
+        let shared = store.log_in(SHARED_ID.clone());
+        (shared.last, shared.is_arriving) = (Some(default()), false);
     }
 }

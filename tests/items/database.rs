@@ -1,7 +1,7 @@
 //! Offers and pickups on a server with a database.
 
 use bevy::prelude::*;
-use bevy_loot::prelude::*;
+use bevy_loot::{Stack, plugin::NotRolled, prelude::*};
 use tempfile::TempDir;
 
 use crate::{
@@ -24,7 +24,12 @@ fn log_in(field: &mut Field) -> Entity {
 }
 
 fn stop(mut field: Field) {
-    field.write_message(AppExit::Success);
+    field
+        .game
+        .0
+        .add_systems(Last, |mut exit: MessageWriter<AppExit>| {
+            exit.write(AppExit::Success);
+        });
     field.update();
 }
 
@@ -105,4 +110,95 @@ fn taken_offers_are_stored_and_a_table_with_stored_state_is_refused() {
         (field.taken(), field.owned(ann, "whip")),
         (vec![(ann, 1)], 4)
     );
+}
+
+#[test]
+fn an_unclaimed_unique_drops_once_and_again_after_a_despawn() {
+    let folder = TempDir::new().unwrap();
+    let mut field = server(&folder, UNIQUE);
+    let ann = log_in(&mut field);
+    let slain = Slain::by(ann).with_assignment(Assignment::Unclaimed);
+    for _ in 0..2 {
+        let table = field.table.clone();
+        field.spawn((table, slain.clone(), crate::field::at(10.0)));
+        field.kill_at(10.0, slain.clone());
+        assert_eq!((field.amounts(), field.owned(ann, "crown")), (vec![1], 1));
+        let pickup = field.pickups()[0].0;
+        field.despawn(pickup);
+    }
+}
+
+#[test]
+fn a_hero_without_an_id_gets_a_despawned_unique_again() {
+    let folder = TempDir::new().unwrap();
+    let mut field = server(&folder, UNIQUE);
+    let hero = field.spawn(Collector::new(1.0)).id();
+    for _ in 0..2 {
+        field.kill_at(10.0, Slain::by(hero));
+        field.kill_at(10.0, Slain::by(hero));
+        assert_eq!(field.amounts(), [1]);
+        let pickup = field.pickups()[0].0;
+        field.despawn(pickup);
+    }
+}
+
+#[test]
+fn a_unique_that_is_recovered_for_an_absent_player_counts_once() {
+    for is_collected in [true, false] {
+        let folder = TempDir::new().unwrap();
+        let mut field = server(&folder, UNIQUE);
+        let ann = log_in(&mut field);
+        let table = field.table.clone();
+        field.spawn((table, Slain::by(ann), crate::field::at(10.0)));
+        stop(field);
+
+        // This server does not know the table of the drop.
+        let url = format!("sqlite:{}", folder.path().join("loot.db").display());
+        let plugin = seeded().with_store(StoreConfig::new(&url, "one"));
+        let mut field = Field::with("(drops: [])", plugin.with_pickups(default()));
+        field.until("the pickup", |game| {
+            game.query::<&Pickup>().iter(game).count() == 1
+        });
+        let pickup = field.pickups()[0].0;
+        field.player("ann", if is_collected { 10.0 } else { 0.0 });
+        field.update();
+        field.try_despawn(pickup).ok();
+        stop(field);
+
+        let mut field = server(&folder, UNIQUE);
+        let ann = log_in(&mut field);
+        assert_eq!(field.owned(ann, "crown"), u64::from(is_collected));
+    }
+}
+
+#[test]
+fn offers_wait_for_the_owned_items_and_a_take_does_not() {
+    let ron = r#"(drops: [(item: "whip", skip_owned: 3)])"#;
+    let folder = TempDir::new().unwrap();
+    for count in 1..=3 {
+        let mut field = server(&folder, ron);
+        let ann = field.player("ann", 0.0);
+        let offers = with_roller(&mut field, move |roller| {
+            roller.take(Offer::new("t.loot.ron", Stack::new("whip", 1)), ann);
+            roller.offers(Opening::table("t.loot.ron").by(ann))
+        });
+        assert!(matches!(offers, Err(NotRolled::Loading)));
+        field.drain();
+        field.until("the count", |game| {
+            game.get::<OwnedItems>(ann)
+                .is_some_and(|owned| owned.count("whip") == count)
+        });
+        stop(field);
+    }
+}
+
+#[test]
+fn a_restart_takes_a_players_pickups_away() {
+    let folder = TempDir::new().unwrap();
+    let mut field = server(&folder, UNIQUE);
+    let ann = log_in(&mut field);
+    field.kill_at(10.0, Slain::by(ann));
+    field.restart_player_loot(&"ann".into());
+    field.kill_at(10.0, Slain::by(ann));
+    assert_eq!((field.amounts(), field.owned(ann, "crown")), (vec![1], 1));
 }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use bevy::{prelude::*, time::TimeUpdateStrategy};
 use bevy_loot::{Stack, prelude::*, state::OwnedItems, store::StoreError};
 
-use crate::{game::Game, support::Database};
+use crate::{
+    game::Game,
+    support::{Database, request, table},
+};
 
 on_both_databases!(
     a_game_that_never_acknowledges_pays_once,
@@ -14,6 +17,9 @@ on_both_databases!(
     a_result_that_no_observer_has_seen_is_edited_at_the_next_start,
     what_an_observer_swaps_is_what_the_player_owns,
     a_paid_pull_is_retried_after_its_facts_have_changed,
+    a_paid_pull_is_retried_after_its_chest_is_gone,
+    a_change_while_the_app_closes_is_stored,
+    results_that_a_closing_server_left_are_paid_without_a_restart,
     a_second_server_waits_for_the_name,
     a_server_that_has_lost_its_name_pays_nothing,
     a_server_that_closes_without_its_name_loses_no_death,
@@ -143,6 +149,48 @@ fn a_paid_pull_is_retried_after_its_facts_have_changed(database: &Database) {
     assert_eq!(answers.collect::<Vec<_>>(), [(3, true), (3, false)]);
     assert_eq!(game.take::<DropEvent>().len(), 1);
     assert!(game.take::<StoreFailed>().is_empty());
+}
+
+fn a_paid_pull_is_retried_after_its_chest_is_gone(database: &Database) {
+    let mut game = Game::start(database, "a", GOLD);
+    let (ann, bob, table) = (game.join("ann"), game.join("bob"), game.table.clone());
+    let world = game.world_mut();
+    let chest = world.spawn(table).id();
+    world.open_loot_once("order-17", Opening::entity(chest).by(ann));
+    world.despawn(chest);
+    for (request, player) in [("order-17", ann), ("order-17", bob), ("order-18", ann)] {
+        world.open_loot_once(request, Opening::entity(chest).by(player));
+    }
+    game.drain();
+    let answers = game.take::<RollCommitted>().into_iter();
+    let answers = answers.map(|one| (one.roll.stacks[0].amount, one.roll.is_pending));
+    assert_eq!(answers.collect::<Vec<_>>(), [(10, true), (10, false)]);
+    assert_eq!(game.take::<DropEvent>().len(), 1);
+    assert_eq!(game.take::<StoreFailed>().len(), 2);
+}
+
+fn a_change_while_the_app_closes_is_stored(database: &Database) {
+    let mut game = Game::start(database, "a", GOLD);
+    let ann = game.log_in("ann");
+    game.add_observer(|_: On<BeforeDrops>, mut pity: Single<&mut Pity>| {
+        pity.set_misses("star", 7);
+    });
+    game.kill(Slain::by(ann));
+    game.world_mut().write_message(AppExit::Success);
+    game.update();
+    assert!(game.store().is_idle());
+    let stored = database.open("b").player(&"ann".into()).unwrap();
+    assert_eq!(stored.state.pity.unwrap().misses("star"), 7);
+}
+
+fn results_that_a_closing_server_left_are_paid_without_a_restart(database: &Database) {
+    let config = database.config("a").with_timeout(Duration::from_secs(1));
+    let mut holder = Game::new(database, Some(config), GOLD);
+    holder.log_in("ann");
+    let left = request("left", &table(GOLD), &["bob"]);
+    database.open("a").roll(&left).unwrap();
+    holder.until(|_| database.count("loot_rolls WHERE pending") == 0);
+    assert_eq!(amounts(&mut holder), [[10], [10]]);
 }
 
 fn a_second_server_waits_for_the_name(database: &Database) {

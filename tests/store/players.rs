@@ -23,6 +23,8 @@ on_both_databases!(
     kills_by_nobody_drop_the_same_as_without_a_database,
     a_killer_gets_pity_at_first_need,
     no_login_takes_a_player_back,
+    a_reconnect_is_a_login,
+    removing_pity_keeps_the_counters,
     an_import_brings_its_state_and_its_drops_once,
     a_new_run_is_refused,
     an_edit_that_panics_fails_alone,
@@ -259,6 +261,45 @@ fn no_login_takes_a_player_back(database: &Database) {
     game.world_mut().put_player_loot(stale);
     game.drain();
     assert_eq!((game.misses(ann), stored_misses(database, "ann")), (0, 0));
+}
+
+fn a_reconnect_is_a_login(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    let mut ann = game.log_in("ann");
+    for (misses, leaves_first) in [(4, true), (5, false)] {
+        let mut stale = Pity::default();
+        stale.set_misses("star", 1);
+        let gift = ForcedDrops::from(ForcedDrop::new("gift"));
+        let (world, old) = (game.world_mut(), ann);
+        world
+            .get_mut::<Pity>(old)
+            .unwrap()
+            .set_misses("star", misses);
+        if leaves_first {
+            world.despawn(old);
+        }
+        ann = world.spawn((LootId::new("ann"), stale, gift)).id();
+        game.frame();
+        game.world_mut().try_despawn(old).ok();
+        game.log_in("ann");
+        game.drain();
+        assert_eq!(
+            (game.misses(ann), stored_misses(database, "ann")),
+            (misses, misses)
+        );
+        assert!(stored(database, "ann").state.forced.is_empty());
+    }
+}
+
+fn removing_pity_keeps_the_counters(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    game.farm("ann");
+    let ann = game.log_in("ann");
+    game.world_mut().entity_mut(ann).remove::<Pity>();
+    game.frame();
+    game.world_mut().despawn(ann);
+    game.exit();
+    assert_eq!(stored_misses(database, "ann"), 1);
 }
 
 fn an_import_brings_its_state_and_its_drops_once(database: &Database) {

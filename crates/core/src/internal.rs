@@ -187,6 +187,7 @@ share! {
         fn empty_log(self: &mut Self) -> Result<bool, StoreError>;
         fn erase_rows(self: &mut Self, id: &LootId) -> Result<bool, StoreError>;
         fn forget_some_streams(self: &mut Self, after: &str, matches: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>, StoreError>;
+        fn earlier_opening(self: &mut Self, request: &str, opener: Option<&LootId>) -> Result<Option<StoredRoll>, StoreError>;
         fn players(self: &mut Self, ids: &[LootId]) -> Result<EachResult<PlayerLoot>, StoreError>;
         fn prune_some(self: &mut Self) -> Result<u64, StoreError>;
         fn renew_name(self: &mut Self) -> Result<f64, StoreError>;
@@ -223,12 +224,14 @@ share! {
     }
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoreErrorExt for StoreError {
+        fn invalid(reason: impl std::fmt::Display) -> Self;
         fn queue_full(limit: usize) -> Self;
         fn unavailable(reason: impl std::fmt::Display) -> Self;
     }
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     StoreConfigExt for StoreConfig {
         fn acknowledges_by_hand(self: &Self) -> bool;
+        fn count_unclaimed(self: &mut Self);
         fn lease(self: &Self) -> Duration;
         fn server(self: &Self) -> &str;
         fn queue_limit(self: &Self) -> usize;

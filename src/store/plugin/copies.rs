@@ -39,6 +39,17 @@ pub(super) fn mark(world: &mut DeferredWorld, entity: Entity) {
     }
 }
 
+/// What the id's entities have changed so far must not be taken for a part of the next login.
+pub(super) fn before_id_moves(world: &mut DeferredWorld, entity: Entity) {
+    mark(world, entity);
+    if let Some(id) = world.get::<LootId>(entity).cloned()
+        && let Some(store) = world.get_resource::<LootStore>()
+        && store.tracked.get(&id).is_some_and(|one| !one.is_arriving)
+    {
+        send_changes(world.reborrow(), &id);
+    }
+}
+
 pub(super) fn on_id_inserted(world: &mut DeferredWorld, entity: Entity) {
     if let Some(id) = world.get::<LootId>(entity).cloned()
         && let Some(mut store) = world.get_resource_mut::<LootStore>()
@@ -63,9 +74,10 @@ fn read(world: &World, id: &LootId) -> PlayerCopy {
 }
 
 /// Sends what the game has changed of an id.
-pub(super) fn send_changes(world: &mut World, id: &LootId) {
-    let mut now = read(world, id);
-    let is_spawned = owner(world, id).is_some();
+pub(super) fn send_changes<'w>(world: impl Into<DeferredWorld<'w>>, id: &LootId) {
+    let mut world = world.into();
+    let mut now = read(&world, id);
+    let is_spawned = owner(&world, id).is_some();
     let store = world.resource_mut::<LootStore>().into_inner();
     let Some(tracked) = store.tracked.get_mut(id) else {
         return;
@@ -74,21 +86,26 @@ pub(super) fn send_changes(world: &mut World, id: &LootId) {
     if !is_spawned {
         now.state.pity.get_or_insert_default();
     }
-    let is_loaded = tracked.is_loaded;
-    let last = tracked.last.replace(now.clone()).unwrap_or_else(|| {
-        // What a player comes with may be older than the database, so it is not a change.
-        let state = now.state.clone();
-        if has_progress(&state) {
-            let mut loot = PlayerLoot::new(id.clone());
-            loot.state = state.clone();
-            store.push_edit(Edit::Import(Box::new(loot)), None);
-        }
-        PlayerCopy { state, seed: None }
-    });
+    let is_new = tracked.last.is_none();
+    let mut last = tracked.last.replace(now.clone()).unwrap_or_default();
+    // What a player comes with may be older than the database, so it is not a change.
+    if std::mem::take(&mut tracked.is_arriving) {
+        tracked.is_loaded &= last.state == now.state;
+        last.state = now.state.clone();
+    }
+    let (is_loaded, counts) = (tracked.is_loaded, std::mem::take(&mut tracked.counts));
+    if is_new && has_progress(&now.state) {
+        let mut loot = PlayerLoot::new(id.clone());
+        loot.state = now.state.clone();
+        store.push_edit(Edit::Import(Box::new(loot)), None);
+    }
     if let Some(difference) = Difference::between(last, now, is_loaded) {
         let unsaved = store.unsaved.entry(id.clone()).or_default();
         unsaved.push_back(difference.clone());
         store.push_edit(Edit::Merge(id.clone(), Box::new(difference)), None);
+    }
+    if !counts.is_empty() {
+        store.push_counts(id.clone(), counts);
     }
 }
 
@@ -104,7 +121,7 @@ pub(super) fn send_all_changes(world: &mut World, is_last: bool) {
             store.to_compare.insert(id);
             continue;
         }
-        send_changes(world, &id);
+        send_changes(&mut *world, &id);
         if has_left {
             world.resource_mut::<LootStore>().tracked.remove(&id);
             let mut run = world.resource_mut::<LootRun>();
@@ -122,7 +139,7 @@ pub(super) fn copy_player(world: &mut World, mut loot: PlayerLoot) {
     if entity.is_none() && id != *SHARED_ID {
         return;
     }
-    send_changes(world, &id);
+    send_changes(&mut *world, &id);
     world.resource_scope(|world, mut run: Mut<LootRun>| {
         let run = run.state_mut();
         run.put_player(&loot);

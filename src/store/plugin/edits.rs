@@ -24,7 +24,7 @@ fn push(world: &mut World, edit: Edit<'static>) {
 /// the player logged in with.
 pub(crate) fn before_edit(world: &mut World, player: Entity) {
     if let Some(id) = id_of(world, player) {
-        copies::send_changes(world, &id);
+        copies::send_changes(&mut *world, &id);
     }
 }
 
@@ -41,7 +41,7 @@ fn edit_player(
     edit: impl FnMut(&mut PlayerState, f64) + Send + 'static,
 ) {
     if let Some(id) = id_of(world, player) {
-        copies::send_changes(world, &id);
+        copies::send_changes(&mut *world, &id);
         push(world, Edit::Player(id, Box::new(edit)));
     }
 }
@@ -82,9 +82,11 @@ pub(crate) fn release(world: &mut World, id: &LootId) {
     if world.contains_resource::<LootStore>() {
         deaths::detect_now(world);
         take_rolls(world);
-        copies::send_changes(world, id);
-        if let Some(tracked) = world.resource_mut::<LootStore>().tracked.get_mut(id) {
-            tracked.last = Some(default());
+        copies::send_changes(&mut *world, id);
+        let store = world.resource_mut::<LootStore>().into_inner();
+        if let Some(tracked) = store.tracked.get_mut(id) {
+            (tracked.last, tracked.is_loaded) = (Some(default()), false);
+            store.to_load.insert(id.clone());
         }
     }
 }

@@ -25,6 +25,12 @@ pub(super) enum Order {
 /// They are done in order.
 pub(super) enum Job {
     Roll(Box<Request>),
+    /// A roll without a table, which can only get an earlier result.
+    Repeat {
+        request: String,
+        opener: Option<LootId>,
+        otherwise: StoreError,
+    },
     Change(Change),
     Load(Vec<LootId>),
 }
@@ -50,7 +56,7 @@ pub(super) enum Reply {
     /// Results for the observers of `BeforeDrops`. The worker waits for them. Each has its place among
     /// the rolls that have no answer, unless it is recovered.
     Drafts(Vec<(Option<usize>, StoredRoll)>),
-    /// The answer to the oldest `Job::Roll`.
+    /// The answer to the oldest `Job::Roll` or `Job::Repeat`.
     Rolled {
         result: Result<StoredRoll, StoreError>,
         /// Whether its drops are this server's to send, and have not been sent.

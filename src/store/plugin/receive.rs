@@ -11,6 +11,7 @@ use super::{
     protocol::{Order, Reply},
     resource::LootStore,
     results::{edit_draft, send, send_failure, send_result},
+    submit::submit_last,
 };
 use crate::{
     LootState,
@@ -61,7 +62,15 @@ pub(super) fn finish(world: &mut World) {
                 store.rolls -= 1;
             }
             Some(Reply::Recovered(_)) => {}
-            Some(reply) => handle(world, reply),
+            Some(reply) => {
+                // An observer of a draft may change any player.
+                if matches!(reply, Reply::Drafts(_)) {
+                    let store = store.into_inner();
+                    store.to_compare.extend(store.tracked.keys().cloned());
+                }
+                handle(world, reply);
+                submit_last(world);
+            }
             None => return,
         }
     }

@@ -17,7 +17,7 @@ use super::{
     protocol::{Change, Job, Order, Reply},
     worker::Worker,
 };
-use crate::{LootId, PlayerLoot, Seed, run::PendingRoll, state::PlayerState};
+use crate::{LootId, PlayerLoot, Seed, players::CountChange, run::PendingRoll, state::PlayerState};
 
 /// The connection to the database, which [`with_store`](crate::plugin::LootPlugin::with_store) adds.
 /// No method waits for the database.
@@ -74,7 +74,11 @@ pub struct LootStore {
 pub(super) struct Tracked {
     /// The components at the last look. The first is at the end of the frame of the login.
     pub(super) last: Option<PlayerCopy>,
+    /// Whether an entity has got the id since the last look.
+    pub(super) is_arriving: bool,
     pub(super) is_loaded: bool,
+    /// Changes of owned items that the components cannot show. They go after the next look.
+    pub(super) counts: Vec<CountChange>,
 }
 
 pub(super) enum Unsent {
@@ -86,6 +90,8 @@ pub(super) struct QueuedRoll {
     pub(super) request: String,
     pub(super) pending: PendingRoll,
     pub(super) is_offer: bool,
+    /// Whether the game chose the request id, so that the database may have the result already.
+    pub(super) is_named: bool,
     /// The state of a source without an id, which the database cannot know.
     pub(super) source_state: PlayerState,
 }
@@ -135,7 +141,8 @@ impl LootStore {
     ///
     /// The results from before this server started have been sent by then.
     pub fn has_loaded(&self, id: &LootId) -> bool {
-        self.tracked.get(id).is_some_and(|one| one.is_loaded)
+        let tracked = self.tracked.get(id);
+        tracked.is_some_and(|one| one.is_loaded && !one.is_arriving)
     }
 
     /// Whether the database has answered every roll and change that the plugin has taken from the game.
@@ -176,7 +183,29 @@ impl LootStore {
     pub(super) fn log_in(&mut self, id: LootId) -> &mut Tracked {
         self.to_load.insert(id.clone());
         self.to_compare.insert(id.clone());
-        self.tracked.entry(id).or_default()
+        let tracked = self.tracked.entry(id).or_default();
+        tracked.is_arriving = true;
+        tracked
+    }
+
+    /// Changes the stored owned items of an id whose components do not show them.
+    pub(crate) fn change_count(&mut self, id: LootId, change: CountChange) {
+        match self.tracked.get_mut(&id) {
+            // An edit would create the row, and the state of a new player's login would be refused.
+            Some(tracked) => {
+                tracked.counts.push(change);
+                self.to_compare.insert(id);
+            }
+            None => self.push_counts(id, vec![change]),
+        }
+    }
+
+    pub(super) fn push_counts(&mut self, id: LootId, changes: Vec<CountChange>) {
+        self.edit_player(id, move |state| {
+            for change in &changes {
+                change.apply(&mut state.owned);
+            }
+        });
     }
 
     pub(super) fn push_edit(&mut self, edit: Edit<'static>, clock: Option<f64>) {

@@ -72,10 +72,10 @@ fn take_roll(world: &mut World, request: Option<String>, pending: PendingRoll, i
     // The roll must see what the game has changed until now.
     let participants = pending.players.iter().chain([&pending.source]);
     for id in participants.filter_map(Participant::id) {
-        copies::send_changes(world, id);
+        copies::send_changes(&mut *world, id);
     }
     if pending.killer_id().is_none() {
-        copies::send_changes(world, &SHARED_ID);
+        copies::send_changes(&mut *world, &SHARED_ID);
     }
     let mut source_state = match &pending.source.key {
         None | Some(StateKey::Id(_)) => PlayerState::default(),
@@ -93,11 +93,13 @@ fn take_roll(world: &mut World, request: Option<String>, pending: PendingRoll, i
         }
     }
     let mut store = world.resource_mut::<LootStore>();
+    let is_named = request.is_some();
     let request = request.unwrap_or_else(|| store.new_request_id());
     store.push_roll(QueuedRoll {
         request,
         pending,
         is_offer,
+        is_named,
         source_state,
     });
 }
@@ -193,6 +195,16 @@ fn submit_next(world: &mut World) -> Option<Box<QueuedRoll>> {
             let request = to_request(world, &mut roll, &table);
             let mut store = world.resource_mut::<LootStore>();
             store.send(Order::Job(Job::Roll(Box::new(request))));
+            store.sent.push_back(*roll);
+        }
+        // The first try may have been committed before its chest was despawned.
+        Err(NotRolled::Failed(errors)) if roll.is_named => {
+            let mut store = world.resource_mut::<LootStore>();
+            store.send(Order::Job(Job::Repeat {
+                request: roll.request.clone(),
+                opener: roll.pending.killer_id(),
+                otherwise: StoreError::invalid(errors.to_string()),
+            }));
             store.sent.push_back(*roll);
         }
         Err(NotRolled::Failed(errors)) => {

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bevy::log::{warn, warn_once};
+use bevy::log::{error, warn, warn_once};
 use bevy_loot_core::{
     internal::{Edit, HashSet, StoreConfigExt, StoreExt, StoredRollExt},
     store::{Request, Store, StoreConfig, StoreError, StoredRoll},
@@ -48,6 +48,7 @@ pub(super) struct Worker {
     /// When this server got its name, by the database's clock.
     named_since: Option<f64>,
     next_renewal: Instant,
+    next_recovery: Instant,
     chores: Chores,
     status: StoreStatus,
     closes_at: Option<Instant>,
@@ -68,6 +69,7 @@ impl Worker {
             must_recover: false,
             named_since: None,
             next_renewal: Instant::now(),
+            next_recovery: Instant::now(),
             status: StoreStatus::Connecting,
             closes_at: None,
             is_app_gone: false,
@@ -90,6 +92,12 @@ impl Worker {
                 self.chores.refresh_soon();
                 let is_late = self.closes_at.is_some_and(|end| Instant::now() >= end);
                 if self.is_app_gone && (is_late || !self.has_work()) {
+                    if !self.acknowledgements.is_empty() {
+                        let count = self.acknowledgements.len();
+                        error!(
+                            "{count} results were not acknowledged, and come again at the next start"
+                        );
+                    }
                     return;
                 }
                 continue;
@@ -211,13 +219,17 @@ impl Worker {
         let is_new = self.named_since.replace(since) != Some(since);
         if is_new {
             self.offered.clear();
-            self.must_recover = true;
             if let Some(batch) = &mut self.held {
                 batch.is_ours = false;
             }
         }
         let lease = self.config.lease();
         self.next_renewal = start + lease / 4;
+        // A server that closed without getting this name may have left results under it.
+        if is_new || start >= self.next_recovery {
+            self.must_recover = true;
+            self.next_recovery = start + lease * 3;
+        }
         let until = start + lease;
         self.reply(Reply::Name { until, is_new });
         Ok(())
@@ -238,6 +250,18 @@ impl Worker {
         };
         let result = match job {
             Job::Roll(ref first) => self.roll_batch(store, first),
+            Job::Repeat {
+                ref request,
+                ref opener,
+                ref otherwise,
+            } => match store.earlier_opening(request, opener.as_ref()) {
+                Err(error) if !is_about_one_job(&error) => Err(error),
+                found => {
+                    let result = found.and_then(|roll| roll.ok_or_else(|| otherwise.clone()));
+                    self.offer(vec![result], false);
+                    Ok(())
+                }
+            },
             Job::Load(ref ids) => self
                 .load(store, ids)
                 .map(|read| self.reply(Reply::Loaded(read))),

@@ -35,6 +35,7 @@ pub(super) struct RolledBatch {
 pub(super) fn roll(
     open: &mut OpenDatabase,
     server: &str,
+    counts_unclaimed: bool,
     requests: &[Request],
     locks_world: &mut bool,
 ) -> DatabaseResult<RolledBatch> {
@@ -79,7 +80,8 @@ pub(super) fn roll(
             } else if let Err(error) = keys.try_for_each(|key| snapshot.check(key)) {
                 Err(error)
             } else {
-                match StoreError::catch_panic(|| snapshot.roll(request, loaded.clock)) {
+                let roll = || snapshot.roll(request, loaded.clock, counts_unclaimed);
+                match StoreError::catch_panic(roll) {
                     Ok(rolled) => {
                         let (row, roll) = to_result(request, rolled, server, loaded.clock);
                         added.insert(request.id(), (rolls.len(), request));

@@ -108,9 +108,31 @@ impl Store {
     }
 
     fn roll_requests(&mut self, requests: &[Request]) -> Result<RolledBatch, StoreError> {
-        let server = self.connection.config.server.clone();
+        let config = &self.connection.config;
+        let (server, counts_unclaimed) = (config.server.clone(), config.counts_unclaimed);
+        let locks_world = &mut self.locks_world;
         self.connection
-            .run(|open| batch::roll(open, &server, requests, &mut self.locks_world))
+            .run(|open| batch::roll(open, &server, counts_unclaimed, requests, locks_world))
+    }
+
+    /// The first result of a request whose table can no longer be found, if the same player made it.
+    pub(crate) fn earlier_opening(
+        &mut self,
+        request: &str,
+        opener: Option<&LootId>,
+    ) -> Result<Option<StoredRoll>, StoreError> {
+        check_name("a request id", request)?;
+        let rows = self.connection.run(|open| {
+            let loaded = open.begin(&Reads {
+                requests: vec![request],
+                ..Reads::default()
+            })?;
+            open.database.rollback()?;
+            Ok(loaded.rolls)
+        })?;
+        let read = |row| Some(Record::read(row).ok()?.into_roll(row));
+        let roll = rows.first().and_then(read);
+        Ok(roll.filter(|roll| roll.encounter.player_id(0) == opener))
     }
 
     /// Records that the game has granted the drops of these requests. Returns those that were still

@@ -27,6 +27,7 @@ pub struct StoreConfig {
     pub(super) may_create: bool,
     pub(crate) queue_limit: usize,
     acknowledges_by_hand: bool,
+    pub(super) counts_unclaimed: bool,
     #[cfg(feature = "postgres")]
     pub(super) connector: Option<tls::Connector>,
 }
@@ -46,6 +47,11 @@ impl StoreConfig {
 
     pub(crate) fn acknowledges_by_hand(&self) -> bool {
         self.acknowledges_by_hand
+    }
+
+    /// Counts an unclaimed stack among the killer's owned items, as a pickup does.
+    pub(crate) fn count_unclaimed(&mut self) {
+        self.counts_unclaimed = true;
     }
 
     /// How long a server has its name after it last said that it runs.
@@ -79,6 +85,7 @@ impl StoreConfig {
             may_create: true,
             queue_limit: 100_000,
             acknowledges_by_hand: false,
+            counts_unclaimed: false,
             #[cfg(feature = "postgres")]
             connector: None,
         }

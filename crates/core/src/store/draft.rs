@@ -13,7 +13,7 @@ use super::{
     error::StoreError,
     record::{Record, StoredRoll},
     request::{SHARED_ID, participants},
-    snapshot::{RowKey, Snapshot},
+    snapshot::{self, RowKey, Snapshot},
 };
 use crate::{Actor, Encounter, LootId, Stack, support::collections::HashMap};
 
@@ -38,6 +38,7 @@ impl Store {
             let ids = participants(encounter).chain(shared);
             keys.extend(RowKey::by_text(ids.cloned().map(RowKey::Player)));
         }
+        let counts_unclaimed = self.connection.config.counts_unclaimed;
         self.connection.run(|open| {
             let loaded = open.begin(&Reads {
                 requests: drafts.iter().map(|draft| draft.request.as_str()).collect(),
@@ -54,7 +55,7 @@ impl Store {
                 let mut record = Record::read(row)?;
                 if record.is_draft && row.is_pending {
                     if record.stacks != draft.stacks {
-                        correct_owned(&mut snapshot, draft, &record.stacks);
+                        correct_owned(&mut snapshot, draft, &record.stacks, counts_unclaimed);
                     }
                     record.stacks.clone_from(&draft.stacks);
                     record.is_draft = false;
@@ -77,14 +78,19 @@ impl Store {
 }
 
 /// The players own what was `rolled`, and must own what the draft has now.
-fn correct_owned(snapshot: &mut Snapshot, draft: &StoredRoll, rolled: &[Stack]) {
+fn correct_owned(
+    snapshot: &mut Snapshot,
+    draft: &StoredRoll,
+    rolled: &[Stack],
+    counts_unclaimed: bool,
+) {
     let size = draft.encounter.party_size();
     let collect = |stacks: &[Stack]| {
         let mut party = Encounter {
             players: vec![Actor::default().with_owned(Default::default()); size],
             ..Encounter::default()
         };
-        party.collect(stacks);
+        snapshot::collect(&mut party, stacks, counts_unclaimed);
         party.players.into_iter().flat_map(|player| player.owned)
     };
     let changes = collect(rolled).zip(collect(&draft.stacks));

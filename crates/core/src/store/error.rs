@@ -115,7 +115,7 @@ impl StoreError {
         }
     }
 
-    pub(super) fn invalid(reason: impl Display) -> Self {
+    pub(crate) fn invalid(reason: impl Display) -> Self {
         let reason = to_text(reason);
         Self::Invalid { reason }
     }

@@ -8,7 +8,8 @@ use super::{
     request::{Nobody, Request, SHARED_ID},
 };
 use crate::{
-    Actor, Encounter, Generator, LootId, LootMemory, LootState, PlayerLoot, Roller, Symbol, Table,
+    Actor, Encounter, Generator, LootId, LootMemory, LootState, PlayerLoot, Roller, Stack, Symbol,
+    Table,
     memory::{MemoryKey, Per},
     roll::Rolled,
     state::{PlayerState, StockLedger},
@@ -299,7 +300,12 @@ impl Snapshot {
     }
 
     /// Rolls a request whose rows are loaded.
-    pub(super) fn roll(&mut self, request: &Request, database_clock: f64) -> Rolled {
+    pub(super) fn roll(
+        &mut self,
+        request: &Request,
+        database_clock: f64,
+        counts_unclaimed: bool,
+    ) -> Rolled {
         let state = self.roller.state_mut();
         state.set_clock(request.clock.unwrap_or(database_clock));
         for (id, seed) in &request.seeds {
@@ -337,7 +343,7 @@ impl Snapshot {
         self.roller.roll(&request.table, &mut encounter);
         let rolled = self.roller.assign(&encounter, request.assignment).clone();
         if !request.is_offer && (nobody.is_none() || request.table.dependencies().owned) {
-            encounter.collect(&rolled.stacks);
+            collect(&mut encounter, &rolled.stacks, counts_unclaimed);
         }
         swap_with_source(&mut encounter, nobody, request);
         for (index, actor) in actors(&mut encounter, is_source_a_player).enumerate() {
@@ -351,6 +357,19 @@ impl Snapshot {
     fn state_of(&mut self, actor: &Actor, is_shared: bool) -> Option<&mut PlayerState> {
         let id = actor.id.as_ref().or(is_shared.then(|| &*SHARED_ID))?;
         Some(self.player_mut(id))
+    }
+}
+
+pub(super) fn collect(encounter: &mut Encounter, stacks: &[Stack], counts_unclaimed: bool) {
+    encounter.collect(stacks);
+    if counts_unclaimed
+        && let Some(Actor {
+            owned: Some(owned), ..
+        }) = encounter.players.first_mut()
+    {
+        for stack in stacks.iter().filter(|stack| stack.is_unclaimed()) {
+            owned.add(stack.item, stack.amount);
+        }
     }
 }
 
