@@ -29,11 +29,16 @@ use self::support::{
 fn main() {
     for (deaths, rounds) in [(1_000, 201), (100_000, 15)] {
         println!("{deaths} deaths in a frame");
-        let mut setup = Setup::default();
+        let mut setup = Setup {
+            killers: 1,
+            ..default()
+        };
         compare("no pity", deaths, rounds, setup);
         setup.has_pity = true;
         compare("pity", deaths, rounds, setup);
-        setup.is_observed = true;
+        setup.killers = 4;
+        compare("pity and four killers in turn", deaths, rounds, setup);
+        (setup.killers, setup.is_observed) = (1, true);
         compare("pity and an observer", deaths, rounds, setup);
     }
     let mut cases = Cases::default();
@@ -45,6 +50,7 @@ fn main() {
 
 #[derive(Resource, Clone, Copy, Default)]
 struct Setup {
+    killers: usize,
     has_pity: bool,
     is_observed: bool,
 }
@@ -90,11 +96,11 @@ fn kill_all<Death: Component, Dropped: Event>(
     if setup.is_observed {
         app.add_observer(|drop: On<Dropped>| _ = black_box(drop.event()));
     }
-    let hero = if setup.has_pity {
-        app.world_mut().spawn((Pity::default(), Misses(0))).id()
-    } else {
-        app.world_mut().spawn(NoPity).id()
+    let hero = |_| match setup.has_pity {
+        true => app.world_mut().spawn((Pity::default(), Misses(0))).id(),
+        false => app.world_mut().spawn(NoPity).id(),
     };
+    let heroes: Vec<_> = (0..setup.killers).map(hero).collect();
     move || {
         for &monster in &monsters {
             app.world_mut().entity_mut(monster).remove::<Death>();
@@ -105,7 +111,7 @@ fn kill_all<Death: Component, Dropped: Event>(
         }
         let start = Instant::now();
         let mut commands = app.world_mut().commands();
-        for &monster in &monsters {
+        for (&monster, &hero) in monsters.iter().zip(heroes.iter().cycle()) {
             commands.entity(monster).try_insert(death(hero));
         }
         app.world_mut().flush();

@@ -67,6 +67,13 @@ pub use crate::{
     store::plugin::StoreFailed, store::plugin::StoreStatus,
 };
 
+/// A shipped game leaves out the code that only tools need.
+const IS_DEVELOPMENT: bool = cfg!(any(
+    debug_assertions,
+    feature = "hot_reload",
+    feature = "inspector"
+));
+
 /// Adds loot to an app.
 ///
 /// By default the seed is random, and deaths are rolled in `PostUpdate`, before transforms
@@ -114,11 +121,6 @@ impl Default for LootPlugin {
 impl LootPlugin {
     /// Rolls deaths in `schedule`, such as `FixedUpdate`.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
-        const IS_DEVELOPMENT: bool = cfg!(any(
-            debug_assertions,
-            feature = "hot_reload",
-            feature = "inspector"
-        ));
         Self {
             schedule: schedule.intern(),
             seed: None,
@@ -358,6 +360,12 @@ impl Plugin for LootPlugin {
                 DeathsPlugin { schedule },
                 crate::loot::CachesPlugin,
             ));
+        // No save holds an event. With Bevy's default features, every type is registered anyway.
+        if IS_DEVELOPMENT {
+            app.register_type::<DropEvent>()
+                .register_type::<LootRolled>()
+                .register_type::<OffersRolled>();
+        }
         #[cfg(any(feature = "sqlite", feature = "postgres"))]
         if let Some(mut config) = setup.store {
             if setup.game_rng.is_some() {

@@ -88,7 +88,7 @@ impl Slain {
     }
 
     /// Captures the death of `entity`, if it has a table and the app has the plugin.
-    #[inline]
+    #[inline(always)]
     pub(super) fn capture(&self, world: &World, entity: Entity) -> Option<PendingRoll> {
         let table = TableRequest::Table(tables_of(world, entity)?);
         debug!("queueing a roll for the death of {entity}");

@@ -1,6 +1,6 @@
 //! A change of one owned item that the plugin makes itself.
 
-use super::state::Players;
+use super::state::{Changes, Players};
 use crate::{ItemId, run::StateKey, state::OwnedItems};
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,9 @@ impl Players<'_, '_> {
     pub(crate) fn change_count(&mut self, key: &StateKey, change: CountChange) {
         let place = self.place_of_key(key);
         if let CountChange::Add(..) = change {
-            self.track_owned(&place);
+            self.edit(&place, Changes::default(), |actor| {
+                _ = actor.owned.get_or_insert_default()
+            });
         }
         self.edit_owned(place, |owned| change.edit(owned));
     }

@@ -79,7 +79,7 @@ impl FactReader {
     }
 
     /// An entity as it is now.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn participant(&self, entity: EntityRef<'_>) -> Participant {
         let mut participant = Participant::plain(entity.id());
         let known = &self.known;

@@ -3,7 +3,7 @@
 //! To add a kind of state, add its field to `PlayerState`, and its component here, to
 //! `components.rs` and to `PlayersPlugin`.
 
-use std::mem::take;
+use std::mem::{swap, take};
 
 use bevy::{
     ecs::{component::Mutable, entity_disabling::Disabled, system::SystemParam},
@@ -13,7 +13,7 @@ use bevy_loot_core::internal::{initial_state, merge_states, state_of};
 
 use super::{cache::PlayerCache, components::HasState, index::IdIndex};
 use crate::{
-    LootId, LootMemory, Pity,
+    Actor, LootId, LootMemory, Pity,
     param::with_param,
     run::{Delivery, LootRun, Participant, StateKey},
     state::{ForcedDrops, OwnedItems, PlayerState},
@@ -38,7 +38,7 @@ pub(crate) enum Place {
 }
 
 /// The components that a roll may have changed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Changes {
     pub(crate) pity: bool,
     pub(crate) forced: bool,
@@ -132,59 +132,70 @@ impl Players<'_, '_> {
         }
     }
 
-    /// Moves a state out of its place for one roll. [`put_back`](Self::put_back) must follow.
+    /// Moves a state from its place into `actor`, which has none. [`put_back`](Self::put_back) must
+    /// follow. A state is large, so only the components that exist are moved, and each only once.
     #[inline]
-    pub(crate) fn lend(&mut self, place: &Place) -> PlayerState {
-        fn lend<C: Default>(mut component: Mut<C>) -> C {
-            take(component.bypass_change_detection())
+    pub(crate) fn lend(&mut self, place: &Place, actor: &mut Actor) {
+        let entity = match place {
+            Place::Entity(entity) => *entity,
+            Place::Kept(key) => return actor.set_state(self.run.take_kept(key)),
+            Place::Nowhere => return,
+        };
+        let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
+        if let Some(mut pity) = pity {
+            actor.pity = Some(take(pity.bypass_change_detection()));
+        }
+        if let Some(mut owned) = owned {
+            actor.owned = Some(take(owned.bypass_change_detection()));
+        }
+        if let Some(mut forced) = forced {
+            swap(&mut actor.forced, forced.bypass_change_detection());
+        }
+        if let Some(mut memory) = memory {
+            swap(&mut actor.memory, memory.bypass_change_detection());
+        }
+        if !self.run.kept.is_empty()
+            && let Some(kept) = self.run.kept.remove(&self.index.key(entity))
+        {
+            let state = merge_states(actor.take_state(), kept);
+            actor.set_state(state);
+        }
+    }
+
+    /// Leaves `actor` without state.
+    #[inline]
+    pub(crate) fn put_back(&mut self, place: &Place, actor: &mut Actor, changes: Changes) {
+        fn put<C>(component: Option<Mut<C>>, has_changed: bool, value: impl FnOnce() -> C) {
+            if let Some(mut component) = component {
+                *component.bypass_change_detection() = value();
+                if has_changed {
+                    component.set_changed();
+                }
+            }
         }
         let entity = match place {
             Place::Entity(entity) => *entity,
-            Place::Kept(key) => return self.run.take_kept(key),
-            Place::Nowhere => return default(),
+            // A saved source is in only one roll.
+            Place::Nowhere | Place::Kept(StateKey::Saved(_)) => return actor.set_state(default()),
+            Place::Kept(key) => return self.run.keep(key.clone(), actor.take_state()),
         };
         let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
-        let state = state_of(
-            pity.map(lend),
-            owned.map(lend),
-            forced.map(lend).unwrap_or_default(),
-            memory.map(lend).unwrap_or_default(),
-        );
-        if self.run.kept.is_empty() {
-            return state;
+        put(pity, changes.pity, || actor.pity.take().unwrap_or_default());
+        put(owned, false, || actor.owned.take().unwrap_or_default());
+        put(forced, changes.forced, || take(&mut actor.forced));
+        put(memory, changes.memory, || take(&mut actor.memory));
+        let has_rest = actor.pity.is_some() || actor.owned.is_some();
+        if has_rest || !actor.forced.is_empty() || !actor.memory.is_empty() {
+            self.attach_later(entity, actor.take_state(), changes.pity);
         }
-        let key = self.index.key(entity);
-        merge_states(state, self.run.take_kept(&key))
     }
 
-    #[inline]
-    pub(crate) fn put_back(&mut self, place: Place, state: PlayerState, changes: Changes) {
-        fn put<C>(component: Option<Mut<C>>, value: C, has_changed: bool) -> Option<C> {
-            let Some(mut component) = component else {
-                return Some(value);
-            };
-            *component.bypass_change_detection() = value;
-            if has_changed {
-                component.set_changed();
-            }
-            None
-        }
-        let entity = match place {
-            Place::Entity(entity) => entity,
-            // A saved source is in only one roll.
-            Place::Nowhere | Place::Kept(StateKey::Saved(_)) => return,
-            Place::Kept(key) => return self.run.keep(key, state),
-        };
-        let (pity, owned, forced, memory) = self.states.get_mut(entity).unwrap_or_default();
-        let rest = state_of(
-            state.pity.and_then(|value| put(pity, value, changes.pity)),
-            state.owned.and_then(|value| put(owned, value, false)),
-            put(forced, state.forced, changes.forced).unwrap_or_default(),
-            put(memory, state.memory, changes.memory).unwrap_or_default(),
-        );
-        if rest != PlayerState::default() {
-            self.attach_later(entity, rest, changes.pity);
-        }
+    /// Changes the state of a place, and adds the components that it then needs.
+    pub(crate) fn edit(&mut self, place: &Place, changes: Changes, edit: impl FnOnce(&mut Actor)) {
+        let mut actor = Actor::default();
+        self.lend(place, &mut actor);
+        edit(&mut actor);
+        self.put_back(place, &mut actor, changes);
     }
 
     /// A copy of what is in the components of an entity.
@@ -247,14 +258,11 @@ impl Players<'_, '_> {
     /// Changes the variables and decks of a living entity.
     pub(crate) fn edit_memory(&mut self, entity: Entity, edit: impl FnOnce(&mut LootMemory)) {
         let place = self.place_of(entity);
-        let mut state = self.lend(&place);
-        edit(&mut state.memory);
         let changes = Changes {
-            pity: false,
-            forced: false,
             memory: true,
+            ..default()
         };
-        self.put_back(place, state, changes);
+        self.edit(&place, changes, |actor| edit(&mut actor.memory));
     }
 
     /// The place of the state of an entity that the game names.
@@ -283,18 +291,6 @@ impl Players<'_, '_> {
     pub(crate) fn owned_by(&mut self, entity: Entity) -> Option<&OwnedItems> {
         self.place_of(entity);
         self.owned(&self.index.key(entity))
-    }
-
-    /// Makes a living entity track its owned items from now on.
-    pub(super) fn track_owned(&mut self, place: &Place) {
-        let mut state = self.lend(place);
-        state.owned.get_or_insert_default();
-        let changes = Changes {
-            pity: false,
-            forced: false,
-            memory: false,
-        };
-        self.put_back(place.clone(), state, changes);
     }
 
     /// Changes the owned items of a place. Those of a living entity change only if it tracks them.

@@ -6,7 +6,7 @@ use super::position::world_position;
 use crate::{
     LootFacts,
     players::{FactReader, find_owner},
-    run::{self, LootRun, Participant, PendingRoll},
+    run::{LootClock, LootRun, Participant, PendingRoll},
     state::Occasion,
     tables::{TablePaths, TableRequest, link_tables},
 };
@@ -42,31 +42,40 @@ impl PendingRoll {
         participants: impl Iterator<Item = Entity>,
     ) -> Self {
         let reader = world.resource::<FactReader>();
-        let capture = |entity| match world.get_entity(entity) {
-            Ok(living) => reader.participant(living),
-            Err(_) => match world.resource::<LootRun>().despawned.get(&entity) {
-                Some(despawned) => despawned.participant.clone(),
-                None => Participant::plain(entity),
-            },
+        let run = world.resource::<LootRun>();
+        let of_despawned = |entity| match run.despawned.get(&entity) {
+            Some(despawned) => despawned.participant.clone(),
+            None => Participant::plain(entity),
         };
-        let mut roll = Self::new(table, occasion, reader.world_facts(world), run::now(world));
+        let clock = LootClock::now(world.get_resource(), run);
+        let mut roll = Self::new(table, occasion, reader.world_facts(world), clock);
+        let mut origin = None;
         if let Some(source) = source {
-            roll.source = capture(source);
+            origin = world.get_entity(source).ok();
+            roll.source =
+                origin.map_or_else(|| of_despawned(source), |one| reader.participant(one));
         }
-        for participant in participants {
-            roll.add_player(match world.get_entity(participant) {
-                Ok(player) if !reader.has_owner(player) => reader.participant(player),
-                _ => capture(find_owner(world, participant)),
-            });
+        for mut entity in participants {
+            let mut player = world.get_entity(entity).ok();
+            if player.is_none_or(|player| reader.has_owner(player)) {
+                entity = find_owner(world, entity);
+                player = world.get_entity(entity).ok();
+            }
+            if source.is_none() && roll.players.is_empty() {
+                origin = player;
+            }
+            roll.add_player(
+                player.map_or_else(|| of_despawned(entity), |one| reader.participant(one)),
+            );
         }
-        if let Some(Ok(entity)) = source.or(roll.killer()).map(|one| world.get_entity(one)) {
-            roll.position = world_position(world, entity);
+        if let Some(origin) = origin {
+            roll.position = world_position(world, origin);
         }
         roll
     }
 
     /// A player without counters uses those of the source, and else gets their own.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_player(&mut self, mut player: Participant) {
         if self
             .players
@@ -81,7 +90,7 @@ impl PendingRoll {
 }
 
 /// Queues a roll, in a form that can be saved.
-#[inline]
+#[inline(always)]
 pub(crate) fn enqueue(world: &mut DeferredWorld, mut roll: PendingRoll, is_offer: bool) {
     if !roll.table.is_savable() && !roll.table.pin(world.resource()) {
         world.commands().queue(pin_tables);

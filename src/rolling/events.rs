@@ -214,7 +214,7 @@ impl LootRolled {
     }
 
     /// The event of a roll that has dropped nothing yet.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(pending: &PendingRoll, table: Option<TablePath>) -> Self {
         let mut event = Self::new(pending.target());
         event.source_id = pending.source.id().cloned();

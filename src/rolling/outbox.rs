@@ -55,13 +55,15 @@ impl Outbox {
         summary
             .extra_tables
             .extend(table.extra_tables().iter().map(Table::path));
-        self.drops.extend(rolled.stacks.drain(..).map(|stack| {
+        let table_id = table.id();
+        for stack in rolled.stacks.drain(..) {
             let recipient = players.get(stack.player).or(players.first());
             let recipient = recipient.filter(|_| !stack.is_unclaimed());
             let entity = recipient.and_then(|player| player.entity);
             let id = recipient.and_then(|player| player.id().cloned());
-            DropEvent::of(summary, table.id(), stack, entity, id)
-        }));
+            self.drops
+                .push(DropEvent::of(summary, table_id, stack, entity, id));
+        }
     }
 
     pub(super) fn add_failure(&mut self, summary: LootRolled) {

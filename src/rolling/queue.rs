@@ -88,15 +88,21 @@ fn roll_batch(
     let mut count = 0;
     let mut must_settle = false;
     with_rolls(world, &mut |rolls, mut rng| {
-        while count < limit
-            && let Some(next) = rolls.players.run.pending.front()
-            && let Some(table) = tables.get(&next.table)
-            && let Some(mut pending) = rolls.players.run.pending.pop_front()
-        {
-            rolls.roll(&mut pending, table, rng.as_deref_mut());
-            outbox.add_roll(rolls, &mut pending, table);
+        // A roll is large, so it stays where it is.
+        let mut queue = std::mem::take(&mut rolls.players.run.pending);
+        let mut last: Option<(&TableRequest, &Table)> = None;
+        let mut batch = queue.iter_mut().take(limit).peekable();
+        while let Some(pending) = batch.next() {
+            last = last.filter(|(request, _)| **request == pending.table);
+            last = last.or_else(|| tables.get_key_value(&pending.table));
+            let Some((_, table)) = last else { break };
+            let next = batch.peek().map(|next| &**next);
+            rolls.roll(pending, next, table, rng.as_deref_mut());
+            outbox.add_roll(rolls, pending, table);
             count += 1;
         }
+        queue.drain(..count);
+        rolls.players.run.pending = queue;
         must_settle = rolls.players.index.has_arrivals();
     });
     if must_settle {
@@ -114,7 +120,7 @@ fn roll_with_edits(world: &mut World, tables: &HashMap<TableRequest, Table>, out
     // An observer may roll offers, which would reuse the buffer.
     let mut rolled = default();
     with_rolls(world, &mut |rolls, rng| {
-        rolls.roll(&mut pending, table, rng);
+        rolls.roll(&mut pending, None, table, rng);
         std::mem::swap(&mut rolls.runtime.rolled, &mut rolled);
     });
     settle(world);

@@ -6,7 +6,7 @@ use bevy::{
     ecs::{component::Mutable, query::QueryFilter},
     prelude::*,
 };
-use bevy_loot_core::internal::{ActorExt, ForcedDropsExt, RollerExt};
+use bevy_loot_core::internal::{ForcedDropsExt, RollerExt};
 use rand_core::Rng;
 
 use super::runtime::{Loan, LootRuntime, Rolls, UseRolls};
@@ -46,16 +46,33 @@ pub(crate) fn with_rolls(world: &mut World, use_rolls: UseRolls) {
 
 impl Rolls<'_, '_> {
     /// Rolls a death or an opening. The result is in [`LootRuntime::rolled`].
+    ///
+    /// If `next` is given, it must be rolled next: the players' state may stay in the engine for it.
     #[inline]
     pub(super) fn roll(
         &mut self,
         pending: &mut PendingRoll,
+        next: Option<&PendingRoll>,
         table: &Table,
         rng: Option<&mut (dyn Rng + 'static)>,
     ) {
-        self.lend(pending, table);
+        if self.runtime.loans.is_empty() {
+            self.lend(pending, table);
+        }
         self.roll_table(pending, table, rng);
-        self.put_back(pending, table);
+        if !next.is_some_and(|next| self.can_share_loan(pending, next)) {
+            self.put_back(pending, table);
+        }
+    }
+
+    /// Whether the same players have killed two ordinary monsters, as one explosion does.
+    #[inline]
+    fn can_share_loan(&self, pending: &PendingRoll, next: &PendingRoll) -> bool {
+        let players = &pending.players;
+        self.runtime.loans.len() == players.len()
+            && (&pending.table, players) == (&next.table, &next.players)
+            && !players.iter().any(|player| player.has_owned_items)
+            && !self.players.may_have_state(&next.source)
     }
 
     /// Rolls offers, which nobody owns until the game hands one out.
@@ -87,10 +104,8 @@ impl Rolls<'_, '_> {
         let LootRuntime {
             encounter, loans, ..
         } = &mut *self.runtime;
-        encounter.occasion = pending.occasion;
-        encounter.world = take(&mut pending.world_facts);
-        encounter.players.clear();
-        loans.clear();
+        let size = pending.players.len().max(1);
+        encounter.players.resize_with(size, Actor::default);
 
         // An ordinary monster has no state, and a roll gives it none.
         let source_has_state = self.players.may_have_state(&pending.source);
@@ -103,28 +118,32 @@ impl Rolls<'_, '_> {
             if is_player && let Place::Entity(entity) = place {
                 self.players.claim_unnamed_state(entity);
             }
-            let mut state = self.players.lend(&place);
-            let unused_pity = state.pity.take_if(|_| !participant.has_pity);
-            if participant.has_pity && needs.pity {
-                state.pity.get_or_insert_default();
+            self.players.lend(&place, actor);
+            let mut unused_pity = None;
+            if !participant.has_pity {
+                unused_pity = actor.pity.take().map(Box::new);
+            } else if needs.pity {
+                actor.pity.get_or_insert_default();
             }
             let is_tracked = participant.has_owned_items && !matches!(place, Place::Entity(_));
             if is_tracked || (is_player && needs.owned) {
-                state.owned.get_or_insert_default();
+                actor.owned.get_or_insert_default();
             }
-            participant.has_owned_items = state.owned.is_some();
-            participant.has_memory |= !state.memory.is_empty();
+            participant.has_owned_items = actor.owned.is_some();
+            participant.has_memory |= !actor.memory.is_empty();
             loans.push(Loan {
                 place,
                 unused_pity,
-                had_forced: !state.forced.is_empty(),
+                had_forced: !actor.forced.is_empty(),
             });
-            actor.id = participant.id().cloned();
-            actor.facts = participant.facts.clone();
-            actor.set_state(state);
+            // A copy of a shared pointer costs more than this test.
+            if actor.id.as_ref() != participant.id() {
+                actor.id = participant.id().cloned();
+            }
+            actor.facts.clone_from(&participant.facts);
         };
-        for player in &mut pending.players {
-            lend(player, true, encounter.players.push_mut(Actor::default()));
+        for (player, actor) in pending.players.iter_mut().zip(&mut encounter.players) {
+            lend(player, true, actor);
         }
         if pending.players.is_empty() {
             let source = &pending.source;
@@ -133,14 +152,12 @@ impl Rolls<'_, '_> {
                 has_pity: !source.has_pity && !source.refuses_pity,
                 ..default()
             };
-            let actor = encounter.players.push_mut(Actor::new(None, default()));
-            lend(&mut nobody, true, actor);
+            lend(&mut nobody, true, &mut encounter.players[0]);
         }
         if source_has_state {
             lend(&mut pending.source, false, &mut encounter.source);
         } else {
             encounter.source.id = None;
-            encounter.source.facts.clone_from(&pending.source.facts);
         }
         self.swap_with_source(pending);
     }
@@ -164,12 +181,15 @@ impl Rolls<'_, '_> {
     #[inline]
     fn roll_table(
         &mut self,
-        pending: &PendingRoll,
+        pending: &mut PendingRoll,
         table: &Table,
         rng: Option<&mut (dyn Rng + 'static)>,
     ) {
         let runtime = &mut *self.runtime;
         let encounter = &mut runtime.encounter;
+        encounter.occasion = pending.occasion;
+        encounter.world = take(&mut pending.world_facts);
+        encounter.source.facts.clone_from(&pending.source.facts);
         let roller = &mut *self.players.run.roller;
         let now = roller.state().clock();
         roller.state_mut().set_clock(pending.clock);
@@ -197,6 +217,7 @@ impl Rolls<'_, '_> {
         runtime.log_mistakes(table, roller.state(), &self.warnings);
         roller.state_mut().set_clock(now);
         runtime.total_rolls += 1;
+        runtime.has_drawn |= !runtime.rolled.draws.is_empty();
     }
 
     #[inline]
@@ -205,22 +226,24 @@ impl Rolls<'_, '_> {
         let LootRuntime {
             encounter,
             loans,
-            rolled,
+            has_drawn,
             ..
         } = &mut *self.runtime;
         let actors = encounter.players.iter_mut().chain([&mut encounter.source]);
-        for (actor, loan) in actors.zip(loans.drain(..)) {
-            let mut state = actor.take_state();
+        let has_memory = table.dependencies().has_memory();
+        for (actor, loan) in actors.zip(loans.iter_mut()) {
             let changes = Changes {
-                pity: state.pity.is_some() && !rolled.draws.is_empty(),
+                pity: actor.pity.is_some() && *has_drawn,
                 forced: loan.had_forced,
-                memory: table.dependencies().has_memory(),
+                memory: has_memory,
             };
-            if loan.unused_pity.is_some() {
-                state.pity = loan.unused_pity;
+            if let Some(pity) = loan.unused_pity.take() {
+                actor.pity = Some(*pity);
             }
-            self.players.put_back(loan.place, state, changes);
+            self.players.put_back(&loan.place, actor, changes);
         }
+        loans.clear();
+        *has_drawn = false;
     }
 
     /// Adds the stacks of the latest roll to the owned items of each recipient who tracks them.

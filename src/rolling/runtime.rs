@@ -52,13 +52,15 @@ pub(crate) struct LootRuntime {
     pub(crate) rolled: Rolled,
     /// One for each player of the encounter, and then one for its source.
     pub(super) loans: Vec<Loan>,
+    /// Whether a roll has drawn from a pity counter during these loans.
+    pub(super) has_drawn: bool,
     checked_facts: HashSet<(TablePath, Symbol)>,
 }
 
 /// Where the state of a participant goes after the roll.
 pub(super) struct Loan {
     pub(super) place: Place,
-    pub(super) unused_pity: Option<Pity>,
+    pub(super) unused_pity: Option<Box<Pity>>,
     pub(super) had_forced: bool,
 }
 

@@ -87,7 +87,7 @@ pub(crate) enum Delivery {
 }
 
 /// A player or a source, as it was at the death.
-#[derive(Clone, Default, Serialize, Deserialize, MapEntities)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, MapEntities)]
 pub(crate) struct Participant {
     /// `None` in a roll from a save, until an entity with its key is found.
     #[entities]

@@ -46,7 +46,7 @@ impl From<(&LootTable, &ExtraLootTables)> for TableRef {
 }
 
 /// All the tables that an entity drops from.
-#[inline]
+#[inline(always)]
 pub(crate) fn tables_of(world: &World, entity: Entity) -> Option<TableRef> {
     let entity = world.get_entity(entity).ok()?;
     let table = entity.get::<LootTable>()?;

@@ -156,14 +156,13 @@ fn attach_pity(world: &mut World, roll: &StoredRoll, entities: &Entities) {
         {
             with_players(world, |players| {
                 let place = players.place_of(entity);
-                let mut state = players.lend(&place);
-                state.pity.get_or_insert_default();
                 let changes = Changes {
                     pity: true,
-                    forced: false,
-                    memory: false,
+                    ..default()
                 };
-                players.put_back(place, state, changes);
+                players.edit(&place, changes, |actor| {
+                    _ = actor.pity.get_or_insert_default()
+                });
             });
             settle(world);
         }

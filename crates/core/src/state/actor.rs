@@ -35,28 +35,32 @@ use crate::{
         Deserialize
     )
 )]
-pub struct LootId {
-    name: Arc<str>,
+pub struct LootId(Arc<HashedName>);
+
+/// Behind one pointer, because every event has several ids.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct HashedName {
+    name: Box<str>,
     hash: u64,
 }
 
 impl LootId {
     /// Creates the id from its text.
     pub fn new(name: impl AsRef<str>) -> Self {
-        Self {
+        Self(Arc::new(HashedName {
             name: name.as_ref().into(),
             hash: hash_text(name.as_ref()),
-        }
+        }))
     }
 
     /// The id as text.
     pub fn as_str(&self) -> &str {
-        &self.name
+        &self.0.name
     }
 
     #[inline]
     pub(crate) fn stable_hash(&self) -> u64 {
-        self.hash
+        self.0.hash
     }
 }
 
@@ -80,13 +84,13 @@ impl From<LootId> for String {
 
 impl fmt::Display for LootId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.name)
+        f.pad(&self.0.name)
     }
 }
 
 impl fmt::Debug for LootId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("LootId").field(&self.name).finish()
+        f.debug_tuple("LootId").field(&self.0.name).finish()
     }
 }
 
