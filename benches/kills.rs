@@ -5,6 +5,7 @@ mod support {
     pub mod camp;
     pub mod peer;
     pub mod ratios;
+    pub mod tables;
 }
 
 use std::{
@@ -20,6 +21,7 @@ use self::support::{
     camp::{ByHand, ByHandWithPity, ENTRIES, generator},
     peer::lootr_kill,
     ratios::Cases,
+    tables,
 };
 
 const ELITE_CAMP: &str = include_str!("../assets/loot/elite_camp.loot.json");
@@ -42,6 +44,10 @@ fn main() {
     add_props(&mut cases);
     add_boss(&mut cases);
     add_gear(&mut cases);
+    for (name, text) in tables::all() {
+        cases.add(name, kills("table.loot.ron", &text, Encounter::solo()));
+        cases.compare(name, PLAIN);
+    }
     cases.run(101);
 }
 
@@ -187,17 +193,19 @@ fn add_large_picks(cases: &mut Cases) {
 }
 
 fn add_owned(cases: &mut Cases) {
-    for (name, count) in [
-        ("skip_owned, 10 owned", 10),
-        ("skip_owned, 10,000 owned", 10_000),
+    let large = large_pick(2000, "");
+    for (name, count, rule) in [
+        ("skip_owned, 10 owned", 10, CAMP),
+        ("skip_owned, 10,000 owned", 10_000, CAMP),
+        ("skip_owned, 10 of 2,000", 10, &large),
+        ("skip_owned, 1,000 of 2,000", 1000, &large),
     ] {
         let mut owner = Actor::player();
         owner.owned = Some((0..count).map(|index| format!("card{index}")).collect());
-        let rule = format!("skip_owned: true, {CAMP}");
+        let rule = format!("skip_owned: true, {rule}");
         cases.add(name, kills_of_rule(&rule, Encounter::by(owner)));
+        cases.compare(name, PLAIN);
     }
-    cases.compare("skip_owned, 10,000 owned", "skip_owned, 10 owned");
-    cases.compare("skip_owned, 10 owned", PLAIN);
 }
 
 /// Each stack gets a number and a flag. By hand, they go into `Props` or into fields.
