@@ -201,7 +201,11 @@ fn add_owned(cases: &mut Cases) {
         ("skip_owned, 1,000 of 2,000", 1000, &large),
     ] {
         let mut owner = Actor::player();
-        owner.owned = Some((0..count).map(|index| format!("card{index}")).collect());
+        owner.owned = Some(
+            (0..count)
+                .map(|index| format!("card{}", 2 * index))
+                .collect(),
+        );
         let rule = format!("skip_owned: true, {rule}");
         cases.add(name, kills_of_rule(&rule, Encounter::by(owner)));
         cases.compare(name, PLAIN);

@@ -2,25 +2,25 @@
 
 mod choose;
 mod context;
+mod custom;
 mod dice;
-
-mod fast_path;
 mod indexed;
 mod memory;
-mod plain;
+mod pity;
 pub(crate) mod play;
+mod program;
 mod props;
 mod receipt;
 mod rolled;
 mod scope;
+mod stacks;
 #[cfg(test)]
-mod shortcut_tests;
-mod walk;
+mod tests;
 
 use rand_core::Rng;
 
 use self::{
-    context::{RollContext, RollSettings, RollerBuffers},
+    context::{Roll, RollSettings, RollerBuffers},
     dice::RandomSource,
 };
 pub use self::{
@@ -42,7 +42,7 @@ pub use crate::{
 
 /// Rolls tables, and keeps the state of the run.
 ///
-/// After the first few rolls, a roll without props allocates nothing.
+/// After the first few rolls, a roll allocates only for props that are lists.
 ///
 /// ```
 /// # use bevy_loot_core as bevy_loot;
@@ -93,12 +93,7 @@ impl Roller {
     /// Rolls one kill. It updates the players' pity, variables and decks, and cannot fail.
     #[inline]
     pub fn roll(&mut self, table: &Table, encounter: &mut Encounter) -> &Rolled {
-        if !self.settings.receipts
-            && fast_path::try_roll(table, encounter, &mut self.state, &mut self.rolled)
-        {
-            return &self.rolled;
-        }
-        self.walk(table, encounter, RandomSource::Run)
+        self.run(table, encounter, RandomSource::Run)
     }
 
     /// Rolls one kill on the game's own generator.
@@ -111,7 +106,7 @@ impl Roller {
         encounter: &mut Encounter,
         mut rng: &mut (impl Rng + ?Sized),
     ) -> &Rolled {
-        self.walk(table, encounter, RandomSource::Game(&mut rng))
+        self.run(table, encounter, RandomSource::Game(&mut rng))
     }
 
     /// Rolls with streams that do not depend on their names, so that renaming a file changes no
@@ -121,18 +116,29 @@ impl Roller {
         table: &Table,
         encounter: &mut Encounter,
     ) -> &Rolled {
-        self.walk(table, encounter, RandomSource::Unnamed)
+        self.run(table, encounter, RandomSource::Unnamed)
     }
 
-    fn walk(
+    #[inline]
+    fn run(
         &mut self,
         table: &Table,
         encounter: &mut Encounter,
         source: RandomSource<'_>,
     ) -> &Rolled {
-        let uses_memory = table.0.has_resets || table.0.analysis.uses.memory;
-        let before = uses_memory.then(|| memory::before_roll(table, encounter, &mut self.state));
-        let mut roll = RollContext::begin(
+        if table.0.has_resets || (encounter.is_reroll() && table.0.analysis.uses.memory) {
+            let before = memory::before_roll(table, encounter, &mut self.state);
+            self.run_program(table, encounter, source);
+            memory::after_roll(table, encounter, &mut self.state, before);
+        } else {
+            self.run_program(table, encounter, source);
+        }
+        &self.rolled
+    }
+
+    #[inline(never)]
+    fn run_program(&mut self, table: &Table, encounter: &mut Encounter, source: RandomSource<'_>) {
+        let mut roll = Roll::begin(
             table,
             encounter,
             &mut self.state,
@@ -141,12 +147,11 @@ impl Roller {
             &mut self.buffers,
             &mut self.rolled,
         );
-        walk::table(&mut roll, table);
+        roll.table(table);
         roll.finish();
-        if let Some(before) = before {
-            memory::after_roll(table, encounter, &mut self.state, before);
+        if self.settings.lists_streams {
+            roll.dice.suspend();
         }
-        &self.rolled
     }
 
     /// Reassigns the shared stacks of the latest roll, which was rolled for `encounter`.
@@ -158,8 +163,9 @@ impl Roller {
         let Rolled {
             stacks, personal, ..
         } = &mut self.rolled;
+        let mut personal = personal.iter().cloned().flatten().peekable();
         for (index, stack) in stacks.iter_mut().enumerate() {
-            if stack.pity.is_none() && personal.binary_search(&index).is_err() {
+            if personal.next_if_eq(&index).is_none() && stack.pity.is_none() {
                 stack.player = match assignment {
                     Assignment::Killer => 0,
                     Assignment::InTurn => self.state.turns.next(&encounter.players),
@@ -179,7 +185,8 @@ impl Roller {
         rng: Option<&mut dyn Rng>,
     ) -> (&Rolled, LootState) {
         let mut excerpt = self.state.excerpt(table, encounter);
-        self.walk(
+        self.settings.lists_streams = true;
+        self.run(
             table,
             encounter,
             rng.map_or(RandomSource::Run, RandomSource::Game),

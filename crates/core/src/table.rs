@@ -11,14 +11,15 @@ mod dependencies;
 pub(crate) mod eval_context;
 pub(crate) mod fact_scope;
 pub(crate) mod goal;
+mod lower;
 mod memory;
 pub(crate) mod memory_rules;
 pub(crate) mod node;
 pub(crate) mod node_formulas;
 pub(crate) mod occasion;
+pub(crate) mod op;
 pub(crate) mod owned_counts;
 mod pick_index;
-pub(crate) mod plain;
 mod props;
 pub(crate) mod rule_analysis;
 mod unit;
@@ -78,8 +79,6 @@ pub(crate) struct Root {
     pub(crate) rarities: Arc<[Rarity]>,
     /// For a table that [`Table::join`] made: all its tables, the first one too. Otherwise empty.
     pub(crate) parts: Box<[Table]>,
-    /// Set if there is no global rule, and all of its own rules are plain.
-    pub(crate) plain_rules: Option<Box<[plain::PlainRule]>>,
 }
 
 impl Table {
@@ -144,7 +143,6 @@ impl Table {
             file: self.0.file.clone(),
             rarities: rarities.into_iter().collect(),
             parts: parts.into(),
-            plain_rules: None,
         })))
     }
 

@@ -12,7 +12,11 @@ use crate::model::fraction::Fraction;
 pub(crate) struct RunningWeights {
     ends: Box<[u64]>,
     total: u64,
-    /// One for each range of `1 << shift` tickets. Empty unless at least two entries can be chosen.
+    /// Whether at least two entries can be chosen.
+    has_choice: bool,
+    /// The entry of each ticket, if both are few.
+    entries: Box<[u8]>,
+    /// Otherwise, one for each range of `1 << shift` tickets.
     buckets: Box<[Bucket]>,
     shift: u32,
     /// How many low bits of a ticket are ignored when it is compared with a split. It is 0 unless
@@ -88,14 +92,20 @@ impl RunningWeights {
             }
         };
         let has_choice = total > 0 && only.is_none();
-        let buckets = if has_choice {
-            (0..=(total - 1) >> shift).map(bucket).collect()
-        } else {
-            Box::default()
-        };
+        let (mut entries, mut buckets) = (Vec::new(), Box::default());
+        if has_choice && total <= 1024 && ends.len() <= 256 {
+            entries.reserve_exact(total as usize);
+            for (entry, end) in ends.iter().enumerate() {
+                entries.resize(*end as usize, entry as u8);
+            }
+        } else if has_choice {
+            buckets = (0..=(total - 1) >> shift).map(bucket).collect();
+        }
         Self {
             ends,
             total,
+            has_choice,
+            entries: entries.into(),
             buckets,
             shift,
             dropped_bits,
@@ -116,10 +126,18 @@ impl RunningWeights {
     /// Chooses an entry. `ticket_below` is called only if at least two entries can be chosen.
     #[inline(always)]
     pub(crate) fn choose(&self, ticket_below: impl FnOnce(u64) -> u64) -> Option<usize> {
-        if self.buckets.is_empty() {
+        if !self.has_choice {
             return self.only;
         }
         let ticket = ticket_below(self.total);
+        if ticket < self.entries.len() as u64 {
+            return Some(self.entries[ticket as usize].into());
+        }
+        Some(self.entry_in_bucket(ticket))
+    }
+
+    #[inline(never)]
+    fn entry_in_bucket(&self, ticket: u64) -> usize {
         let Bucket { split, entry } = self.buckets[(ticket >> self.shift) as usize];
         // Arithmetic instead of a branch, because the processor cannot predict this one.
         let is_past = u32::from(
@@ -128,11 +146,11 @@ impl RunningWeights {
                 .cast_signed()
                 >= 0,
         );
-        Some(if entry & is_past == 0 {
+        if entry & is_past == 0 {
             (entry / 2 + is_past) as usize
         } else {
             self.search(entry / 2, ticket)
-        })
+        }
     }
 
     /// A linear search is enough: the more entries a bucket has, the fewer such buckets exist.

@@ -9,25 +9,19 @@ pub(crate) fn choose_by_scan(
     weights: impl Iterator<Item = f64> + Clone,
     unit: impl FnOnce() -> f64,
 ) -> Option<usize> {
-    let possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
-    let mut count = 0;
-    let mut total = 0.0;
-    let mut last = None;
-    for (index, weight) in possible.clone() {
-        count += 1;
-        total += weight;
-        last = Some(index);
-    }
-    if count < 2 {
-        return last;
-    }
-    let ticket = unit() * total;
-    let mut cumulative = 0.0;
-    for (index, weight) in possible {
-        cumulative += weight;
-        if cumulative > ticket {
-            return Some(index);
+    // Weights of 0 are added too, because the processor cannot predict where they are.
+    let add = |(count, total), weight: f64| (count + usize::from(weight > 0.0), total + weight);
+    let (count, total) = weights.clone().fold((0, 0.0), add);
+    if count > 1 {
+        let ticket = unit() * total;
+        let mut cumulative = 0.0;
+        for (index, weight) in weights.clone().enumerate() {
+            cumulative += weight;
+            if cumulative > ticket {
+                return Some(index);
+            }
         }
     }
-    last
+    let possible = weights.enumerate().filter(|(_, weight)| *weight > 0.0);
+    possible.last().map(|(index, _)| index)
 }

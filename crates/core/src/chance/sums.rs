@@ -1,6 +1,6 @@
 //! Running sums of float weights, for a choice in which a few of the weights have changed.
 
-use super::scan::choose_by_scan;
+use super::{rounding::ROUNDING, scan::choose_by_scan};
 
 /// Whole numbers up to this add up without rounding, in any order.
 const MAX_EXACT: f64 = (1u64 << 53) as f64;
@@ -12,6 +12,8 @@ pub(crate) struct WeightSums {
     /// How many weights are above 0.
     count: usize,
     is_whole: bool,
+    /// The largest weight before the last.
+    largest: f64,
     /// For each of some equal ranges of tickets, the entry in which it starts.
     guide: Box<[u32]>,
     ranges_per_ticket: f64,
@@ -28,16 +30,21 @@ impl WeightSums {
         let ranges = 2 * weights.len();
         let entry_at = |range: usize| {
             let ticket = total * range as f64 / ranges as f64;
-            starts[1..weights.len()].partition_point(|start| *start <= ticket) as u32
+            starts[1..weights.len().max(1)].partition_point(|start| *start <= ticket) as u32
         };
         Self {
             guide: (0..=ranges + 1).map(entry_at).collect(),
             ranges_per_ticket: ranges as f64 / total,
             count: weights.iter().filter(|weight| **weight > 0.0).count(),
             is_whole: weights.iter().all(|weight| is_whole(*weight)),
+            largest: weights.iter().rev().skip(1).copied().fold(0.0, f64::max),
             starts: starts.into(),
             weights,
         }
+    }
+
+    pub(crate) fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// These weights with `changes`, which are new weights by entry, in the order of the entries.
@@ -107,20 +114,52 @@ impl<C: Iterator<Item = (usize, f64)> + Clone> ChangedSums<'_, C> {
     /// Gives the same result as [`choose_by_scan`].
     #[inline(always)]
     pub(crate) fn choose(&self, unit: impl FnOnce() -> f64) -> Option<usize> {
-        if self.count < 2 {
-            return self.scan(0.0);
+        if self.count == 0 {
+            return None;
         }
-        let unit = unit();
-        let ticket = unit * self.total;
-        let (entry, start, end) = self.find(ticket);
-        // A scan rounds differently, by less than this. So it agrees, unless the ticket is at an edge.
-        let steps = (self.sums.weights.len() + 2) as f64;
-        let margin = 16.0 * f64::EPSILON * steps * self.largest_sum + f64::MIN_POSITIVE;
-        if ticket - start > margin && end - ticket > margin {
-            Some(entry)
+        let unit = if self.count == 1 { 0.5 } else { unit() };
+        let entry = self.entry_at(unit * self.total, self.margin());
+        entry.or_else(|| self.scan(unit))
+    }
+
+    /// Whether, as the shares of a round table, they surely leave two entries to choose from.
+    pub(crate) fn has_several_shares(&self) -> bool {
+        let is_partial = |share: f64| share < 1.0 - 2.0 * ROUNDING;
+        let last = self.sums.weights.len().wrapping_sub(1);
+        let mut changes = self.changes.clone();
+        self.count > 1
+            && is_partial(self.sums.largest)
+            && changes.all(|(entry, share)| entry == last || is_partial(share))
+    }
+
+    /// The entry of a round table that has `unit`. An index past the entries is a miss. `None` if
+    /// rounding could change the result.
+    pub(crate) fn share_at(&self, unit: f64, can_miss: bool) -> Option<usize> {
+        let margin = self.margin() + 4.0 * ROUNDING;
+        let ticket = if can_miss {
+            unit
         } else {
-            self.scan(unit)
+            unit * self.total.min(1.0)
+        };
+        if ticket > self.total + margin && ticket < 1.0 - margin {
+            return Some(self.sums.weights.len());
         }
+        self.entry_at(ticket, margin)
+            .filter(|_| ticket < 1.0 - margin)
+    }
+
+    /// A scan rounds differently, by less than this.
+    #[inline(always)]
+    fn margin(&self) -> f64 {
+        let steps = f64::from(self.sums.weights.len() as u32 + 2);
+        16.0 * f64::EPSILON * steps * self.largest_sum + f64::MIN_POSITIVE
+    }
+
+    /// The entry that has `ticket`, unless that is within `margin` of its edge.
+    #[inline(always)]
+    fn entry_at(&self, ticket: f64, margin: f64) -> Option<usize> {
+        let (entry, start, end) = self.find(ticket);
+        (ticket - start > margin && end - ticket > margin).then_some(entry)
     }
 
     /// The entry that seems to have `ticket`, and where its tickets start and end.
@@ -132,9 +171,9 @@ impl<C: Iterator<Item = (usize, f64)> + Clone> ChangedSums<'_, C> {
         let mut shift = 0.0;
         for (entry, weight) in self.changes.clone() {
             let start = starts[entry] + shift;
-            let end = start + weight;
-            if (start <= ticket) & (ticket < end) {
-                return (entry, start, end);
+            // One test for both ends, since the bits of a negative number are above those of any weight.
+            if (ticket - start).to_bits() < weight.to_bits() {
+                return (entry, start, start + weight);
             }
             shift += std::hint::select_unpredictable(ticket < start, 0.0, weight - weights[entry]);
         }

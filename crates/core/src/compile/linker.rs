@@ -28,11 +28,7 @@ use crate::{
         collections::{HashMap, HashSet, IndexMap},
         recursion::ensure_stack,
     },
-    table::{
-        Root, Table,
-        definitions::Namespace,
-        node::{Node, Rules},
-    },
+    table::{Root, Table, definitions::Namespace, node::Rules},
 };
 
 /// An include or a table reference, for reporting a cycle.
@@ -179,14 +175,7 @@ impl<'l> Linker<'l> {
         }
         let rarities = self.scope(path.file)?.rarities();
         let overlays = self.overlays.clone();
-        let has_globals = globals.iter().any(|global| !global.nodes.is_empty());
-        let plain_rules = if has_globals {
-            None
-        } else {
-            rules.nodes.iter().map(Node::as_plain).collect()
-        };
         let mut root = Root {
-            plain_rules,
             parts: Box::default(),
             rules,
             globals,

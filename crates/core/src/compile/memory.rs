@@ -132,6 +132,7 @@ pub(super) fn deck(
     check_refill_on(compiler, name, &deck.refill_on, &cards);
     Some(DeckRule {
         deck: deck.clone(),
+        index_of: cards.iter().map(|card| card.name).zip(0..).collect(),
         cards,
     })
 }

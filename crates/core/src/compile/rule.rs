@@ -16,7 +16,8 @@ use crate::{
     table::{
         analyze,
         choice::ChoiceKind,
-        node::{Body, Node, PlainBody},
+        node::{Body, Node},
+        op::Program,
         rule_analysis::{Certainty, RuleAnalysis},
         values::Quantity,
     },
@@ -64,14 +65,14 @@ pub(super) fn rule(compiler: &mut Compiler<'_>, draft: &Draft<'_>, position: Rul
         rarity,
         extras: None,
         changes_scope: false,
-        plain: PlainBody::default(),
+        program: Program::default(),
         formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),
     };
     node.extras = extras::extras(compiler, draft, &node, position, list);
     node.changes_scope = node.extras().changes_scope();
-    node.plain = PlainBody::new(&node.body);
+    node.program = Program::new(&node);
     node.formula_cost = analyze::rule_cost(&node);
     node.analysis = analyze::of_rule(&node, std::mem::replace(&mut compiler.reads, outer_reads));
 
@@ -164,7 +165,7 @@ fn placeholder(draft: &Draft<'_>) -> Node {
         rarity: None,
         extras: None,
         changes_scope: false,
-        plain: PlainBody::default(),
+        program: Program::default(),
         formula_cost: 0,
         analysis: RuleAnalysis::default(),
         site: draft.site().clone(),

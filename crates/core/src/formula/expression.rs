@@ -127,6 +127,16 @@ pub(crate) enum Function {
 pub(crate) trait FactSource {
     fn fact(&self, fact: &FactRef) -> FactValue;
 
+    /// A fact that is a number. A source can make this faster than [`fact`](Self::fact).
+    fn number(&self, fact: &FactRef) -> f64 {
+        self.fact(fact).as_number().unwrap_or_default()
+    }
+
+    /// The same for a fact that is true or false.
+    fn flag(&self, fact: &FactRef) -> bool {
+        self.fact(fact).as_bool().unwrap_or_default()
+    }
+
     /// How many of an item the recipient has.
     fn owned(&self, _: ItemId) -> u64 {
         0
@@ -170,10 +180,20 @@ impl Formula {
     }
 
     /// Evaluates a condition.
+    #[inline(always)]
     pub(crate) fn holds(&self, facts: &impl FactSource) -> bool {
         match self {
+            Self::Fact(fact) => facts.flag(fact),
+            Self::Not(inner) if let Self::Fact(fact) = &**inner => !facts.flag(fact),
+            _ => self.test(facts),
+        }
+    }
+
+    /// The recursive part of [`holds`](Self::holds), so that the rest can be inlined.
+    fn test(&self, facts: &impl FactSource) -> bool {
+        match self {
             Self::Constant(value) => value.as_bool().unwrap_or_default(),
-            Self::Fact(fact) => facts.fact(fact).as_bool().unwrap_or_default(),
+            Self::Fact(fact) => facts.flag(fact),
             Self::Not(inner) => !inner.holds(facts),
             Self::Compare(comparison, sides) => match &**sides {
                 [left, right] if left.kind() == FactKind::Number => {
@@ -192,7 +212,7 @@ impl Formula {
     pub(crate) fn number(&self, facts: &impl FactSource) -> f64 {
         match self {
             Self::Constant(value) => value.as_number().unwrap_or_default(),
-            Self::Fact(fact) => facts.fact(fact).as_number().unwrap_or_default(),
+            Self::Fact(fact) => facts.number(fact),
             _ => self.calculate(facts),
         }
     }

@@ -153,6 +153,13 @@ impl LootMemory {
             .unwrap_or(0)
     }
 
+    /// Each entry of a deck that has been drawn, with its copies.
+    pub(crate) fn drawn_cards(&self, deck: Symbol) -> impl Iterator<Item = (Symbol, u64)> {
+        let deck = self.0.as_ref().and_then(|stored| stored.decks.get(&deck));
+        let drawn = deck.map(|deck| deck.value.iter()).unwrap_or_default();
+        drawn.map(|(entry, copies)| (*entry, *copies))
+    }
+
     pub(crate) fn has_drawn_from(&self, deck: Symbol) -> bool {
         self.0
             .as_ref()

@@ -268,7 +268,7 @@ impl<'de> de::Visitor<'de> for FactVisitor {
 /// let facts = LootFacts::default().with("level", 12).with("biome", "swamp");
 /// assert_eq!(facts.get("level"), Some(&12.into()));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(
     from = "BTreeMap<Symbol, FactValue>",
     into = "BTreeMap<Symbol, FactValue>"
@@ -279,7 +279,10 @@ impl<'de> de::Visitor<'de> for FactVisitor {
     derive(Component, TypePath),
     type_path = "bevy_loot::facts"
 )]
-pub struct LootFacts(Option<Arc<BTreeMap<Symbol, FactValue>>>);
+pub struct LootFacts(
+    /// Sorted by name. `None` when empty, so that the default allocates nothing.
+    Option<Arc<Vec<(Symbol, FactValue)>>>,
+);
 
 impl LootFacts {
     pub(crate) const NONE: Self = Self(None);
@@ -293,23 +296,31 @@ impl LootFacts {
 
     /// Sets a fact. A number that is not finite is stored as 0.
     pub fn set(&mut self, name: impl Into<Symbol>, value: impl Into<FactValue>) {
-        Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), value.into().finite());
+        let (name, value) = (name.into(), value.into().finite());
+        let facts = Arc::make_mut(self.0.get_or_insert_default());
+        match search(facts, name) {
+            Ok(index) => facts[index].1 = value,
+            Err(index) => facts.insert(index, (name, value)),
+        }
     }
 
     /// Removes a fact and returns its value. A formula then reads the fact from the next scope:
     /// the recipient, the source, the world, and last the default.
     pub fn remove(&mut self, name: impl Lookup<Symbol>) -> Option<FactValue> {
         let facts = Arc::make_mut(self.0.as_mut()?);
-        let removed = facts.remove(&name.lookup().ok()?);
+        let (_, removed) = facts.remove(search(facts, name.lookup().ok()?).ok()?);
         if facts.is_empty() {
             self.0 = None;
         }
-        removed
+        Some(removed)
     }
 
     /// Returns the value of a fact, if it is set here.
+    #[inline(always)]
     pub fn get(&self, name: impl Lookup<Symbol>) -> Option<&FactValue> {
-        self.0.as_ref()?.get(&name.lookup().ok()?)
+        let (facts, name) = (self.0.as_ref()?, name.lookup().ok()?);
+        // Testing names for equality is so much faster than ordering them that it wins for any usual count.
+        Some(&facts.iter().find(|(own, _)| *own == name)?.1)
     }
 
     /// Iterates over the facts, sorted by name.
@@ -326,14 +337,22 @@ impl LootFacts {
     }
 }
 
+#[inline(never)]
+fn search(facts: &[(Symbol, FactValue)], name: Symbol) -> Result<usize, usize> {
+    facts.binary_search_by_key(&name, |(name, _)| *name)
+}
+
 #[cfg(feature = "bevy")]
 impl LootFacts {
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&Symbol, &FactValue)> {
-        self.0.iter().flat_map(|facts| facts.iter())
+        let facts = self.0.iter().flat_map(|facts| facts.iter());
+        facts.map(|(name, value)| (name, value))
     }
 
     pub(crate) fn entry_mut(&mut self, name: Symbol) -> Option<&mut FactValue> {
-        Arc::make_mut(self.0.as_mut()?).get_mut(&name)
+        let facts = Arc::make_mut(self.0.as_mut()?);
+        let index = search(facts, name).ok()?;
+        Some(&mut facts[index].1)
     }
 }
 
@@ -353,7 +372,14 @@ impl From<BTreeMap<Symbol, FactValue>> for LootFacts {
 
 impl From<LootFacts> for BTreeMap<Symbol, FactValue> {
     fn from(facts: LootFacts) -> Self {
-        facts.0.map(Arc::unwrap_or_clone).unwrap_or_default()
+        let facts = facts.0.map(Arc::unwrap_or_clone).unwrap_or_default();
+        facts.into_iter().collect()
+    }
+}
+
+impl fmt::Debug for LootFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }
 

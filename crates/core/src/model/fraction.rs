@@ -112,7 +112,7 @@ impl Fraction {
                     u128::from(amount) * u128::from(*ratio.numer()) / u128::from(*ratio.denom());
                 u64::try_from(scaled).unwrap_or(u64::MAX)
             }
-            Self::Float(scale) => round_down(amount as f64 * scale) as u64,
+            Self::Float(scale) => round_down_to_count(amount as f64 * scale),
         }
     }
 
@@ -153,6 +153,19 @@ pub(crate) fn round_down(value: f64) -> f64 {
     } else {
         libm::floor(value)
     }
+}
+
+/// [`round_down`], as a count.
+#[inline]
+pub(crate) fn round_down_to_count(value: f64) -> u64 {
+    if !(0.0..4e9).contains(&value) {
+        std::hint::cold_path();
+        return round_down(value) as u64;
+    }
+    // A cast is much faster than `libm`.
+    let below = value as u32;
+    let gap = f64::from(below + 1) - value;
+    u64::from(below) + u64::from(gap <= value * 1e-14 && gap <= 1e-6)
 }
 
 impl PartialEq for Fraction {

@@ -251,6 +251,13 @@ impl ItemId {
     }
 }
 
+impl Symbol {
+    #[inline]
+    pub(crate) fn stable_hash(self) -> u64 {
+        self.0.0.hash
+    }
+}
+
 impl TableId {
     /// A hash that is the same on every platform and in every release.
     pub(crate) fn stable_hash(self) -> u64 {

@@ -1,6 +1,10 @@
 //! What a player has.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 #[cfg(feature = "bevy")]
 use bevy_ecs::prelude::{Component, ReflectComponent};
@@ -9,12 +13,13 @@ use bevy_reflect::prelude::{Reflect, ReflectDefault, ReflectDeserialize, Reflect
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::names::{ItemId, Lookup};
+use crate::support::{collections::HashMap, hash::mix};
 
 /// How many of each item a player has, for `skip_owned` and `owned('item')`.
 ///
 /// The plugin adds the amount of each stack that the player gets. Subtract what the player loses, so
 /// that it can drop again.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "bevy",
     derive(Component, Reflect),
@@ -32,7 +37,7 @@ use super::names::{ItemId, Lookup};
 )]
 pub struct OwnedItems(
     /// `None` when empty, so that the default allocates nothing. No count is 0.
-    Option<Arc<BTreeMap<ItemId, u64>>>,
+    Option<Arc<HashMap<ItemId, u64>>>,
 );
 
 impl OwnedItems {
@@ -95,8 +100,23 @@ impl OwnedItems {
 
     /// The items with their counts, sorted by id.
     pub fn counts(&self) -> impl Iterator<Item = (ItemId, u64)> {
-        let counts = self.0.iter().flat_map(|counts| counts.iter());
+        let mut counts: Vec<_> = self.unsorted().collect();
+        counts.sort_unstable();
+        counts.into_iter()
+    }
+
+    pub(crate) fn unsorted(&self) -> impl Iterator<Item = (ItemId, u64)> {
+        let counts = self
+            .0
+            .as_ref()
+            .map(|counts| counts.iter())
+            .unwrap_or_default();
         counts.map(|(item, count)| (*item, *count))
+    }
+
+    /// How many different items it has.
+    pub(crate) fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |counts| counts.len())
     }
 
     /// Adds up these amounts.
@@ -106,6 +126,21 @@ impl OwnedItems {
             owned.add(item, count);
         }
         owned
+    }
+}
+
+impl fmt::Debug for OwnedItems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.counts()).finish()
+    }
+}
+
+impl Hash for OwnedItems {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let hashes = self
+            .unsorted()
+            .map(|(item, count)| mix(item.stable_hash() ^ count));
+        state.write_u64(hashes.fold(0, u64::wrapping_add));
     }
 }
 

@@ -184,13 +184,39 @@ pub struct Props(Option<Arc<PropList>>);
 /// Sorted by name. A few props fit in the one allocation of their `Arc`.
 pub(crate) type PropList = SmallVec<[(Symbol, PropValue); 4]>;
 
+/// The allocations of the props of earlier rolls, for later rolls to fill again.
+#[derive(Clone, Default)]
+pub(crate) struct SpareProps(Vec<Arc<PropList>>);
+
+impl SpareProps {
+    #[inline]
+    pub(crate) fn keep(&mut self, props: Props) {
+        if let Some(list) = props.0 {
+            self.0.push(list);
+        }
+    }
+
+    /// A list that nothing else has. It may still have old props.
+    #[inline]
+    pub(crate) fn take(&mut self) -> Arc<PropList> {
+        let mut lists = std::iter::from_fn(|| self.0.pop());
+        let unshared = lists.find(|list| Arc::strong_count(list) == 1);
+        unshared.unwrap_or_default()
+    }
+
+    /// Makes props of a sorted list.
+    #[inline]
+    pub(crate) fn finish(&mut self, list: Arc<PropList>) -> Props {
+        if list.is_empty() {
+            self.0.push(list);
+            return Props::NONE;
+        }
+        Props(Some(list))
+    }
+}
+
 impl Props {
     pub(crate) const NONE: Self = Self(None);
-
-    #[inline]
-    pub(crate) fn from_sorted(props: PropList) -> Self {
-        Self((!props.is_empty()).then(|| Arc::new(props)))
-    }
 
     /// A prop, if the stack has it.
     pub fn get(&self, name: impl Lookup<Symbol>) -> Option<&PropValue> {
@@ -300,7 +326,7 @@ impl<T: Into<FactValue>> From<T> for PropValue {
 
 impl From<BTreeMap<Symbol, PropValue>> for Props {
     fn from(props: BTreeMap<Symbol, PropValue>) -> Self {
-        Self::from_sorted(props.into_iter().collect())
+        Self((!props.is_empty()).then(|| Arc::new(props.into_iter().collect())))
     }
 }
 

@@ -25,6 +25,11 @@ impl StreamKey {
     pub(crate) const MIN: Self = Self(0);
     pub(crate) const MAX: Self = Self(u64::MAX);
 
+    #[inline]
+    pub(crate) fn low_bits(self) -> usize {
+        self.0 as usize
+    }
+
     /// Takes the hashes of the three texts.
     #[inline]
     pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {
@@ -36,6 +41,9 @@ impl StreamKey {
 }
 
 impl Keyed {
+    /// For a field that is set before its first use.
+    pub(crate) const UNSET: Self = Self { state: 0 };
+
     /// The generator for the choices of roll number `roll` (from 0) of a stream, when nobody has a
     /// `LootId`.
     pub fn new(seed: impl Into<Seed>, stream: &str, roll: u64) -> Self {

@@ -13,8 +13,8 @@ pub(crate) fn below<R: Rng + ?Sized>(rng: &mut R, bound: u64) -> u64 {
     (product >> 64) as u64
 }
 
-/// Inlined, so that a generator can stay in a register.
-#[inline(always)]
+#[cold]
+#[inline(never)]
 fn retry<R: Rng + ?Sized>(rng: &mut R, bound: u64, mut product: u128) -> u64 {
     // A good generator needs this many retries less than once in 2⁶⁴ draws. A broken one must not
     // hang the game.

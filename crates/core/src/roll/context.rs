@@ -1,17 +1,17 @@
 //! The state of one roll in progress.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::{
     dice::{Dice, OpenStream, RandomSource},
     receipt::{Step, StepKind},
     rolled::Rolled,
-    scope::{DropOwner, RuleScope},
+    scope::{DropOwner, Scope},
 };
 use crate::{
-    Encounter, ItemId, Limit, LootMemory, LootState, Symbol, Table,
-    memory::Per,
-    model::{owned::Gained, stack::Stack},
+    Encounter, FactValue, ItemId, Limit, LootMemory, LootState, Symbol, Table,
+    formula::{FactRef, FactSource},
+    model::props::SpareProps,
     state::StockLedger,
     support::collections::HashMap,
     table::{
@@ -19,6 +19,7 @@ use crate::{
         definitions::Pool,
         eval_context::{Availability, EvalContext},
         fact_scope::FactScope,
+        node::{Node, RuleEvent},
         rule_analysis::{MAX_WORK, VISIT_COST},
     },
 };
@@ -27,29 +28,30 @@ use crate::{
 pub(super) struct RollSettings {
     pub(super) receipts: bool,
     pub(super) full_stock: bool,
+    /// Whether [`RollerBuffers::open_streams`] must be complete after the roll.
+    pub(super) lists_streams: bool,
 }
 
 /// Kept between rolls only so that the next roll does not have to allocate.
 #[derive(Clone, Default)]
 pub(super) struct RollerBuffers {
     pub(super) open_streams: Vec<OpenStream>,
-    scratch: Scratch,
+    pub(super) scratch: Scratch,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Scratch {
-    /// How many times each player rolled this table before.
-    pub(super) kills: Vec<u64>,
+    /// In a party, how many times each player rolled this table before.
+    pub(super) kills: Vec<(usize, u64)>,
+    /// Whether the last roll had props, or wrote to one of the fields that [`clear`](Self::clear) clears.
+    pub(super) is_used: Cell<bool>,
     pub(super) stream_name: String,
     pub(super) weights: Weights,
-    /// One is in use for each running pick, and these are the others.
+    /// One is in use for each running choice, and these are the others.
     pub(super) spare_changes: Vec<Vec<ChangedWeight>>,
-    /// The entries that the running `unique` picks have chosen, outermost pick first.
-    pub(super) chosen: Vec<usize>,
-    /// The index of the latest stack of each item, by its owner.
-    latest: HashMap<(DropOwner, ItemId), usize>,
-    /// What each player has received, if a rule asks what is owned.
-    gained: Vec<Gained>,
+    pub(super) spare_props: SpareProps,
+    /// In a roll with many stacks: the index of each item's latest stack, and its total amount.
+    dropped: RefCell<HashMap<(DropOwner, ItemId), (usize, u64)>>,
     /// The items that the game has left out of this roll.
     pub(super) excluded: Vec<ItemId>,
     /// The `exclusive` groups that have dropped.
@@ -58,17 +60,24 @@ pub(super) struct Scratch {
     taken: HashMap<Symbol, u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum StackKind {
-    /// It may be assigned to another player.
-    Shared,
-    /// It must stay with its player.
-    Personal,
-    /// It becomes part of a prop, at this depth.
-    InProp(u8),
+impl Scratch {
+    #[inline(never)]
+    fn clear(&mut self, last: &mut Rolled) {
+        self.is_used.set(false);
+        self.dropped.get_mut().clear();
+        self.excluded.clear();
+        self.closed_groups.clear();
+        self.taken.clear();
+        for stack in &mut last.stacks {
+            self.spare_props.keep(std::mem::take(&mut stack.props));
+        }
+    }
 }
 
-pub(super) struct RollContext<'r> {
+/// Up to this many stacks, a search among them is faster than a map of them.
+const FEW_STACKS: usize = 16;
+
+pub(super) struct Roll<'r> {
     pub(super) encounter: &'r mut Encounter,
     pub(super) dice: Dice<'r>,
     /// `None` when every roll starts with full pools.
@@ -77,19 +86,19 @@ pub(super) struct RollContext<'r> {
     pub(super) world_memory: &'r mut LootMemory,
     pub(super) scratch: &'r mut Scratch,
     pub(super) rolled: &'r mut Rolled,
-    /// Whether a rule needs to know which items have dropped.
-    tracks_items: bool,
-    /// Whether a rule asks what is owned.
-    counts_items: bool,
+    /// How many times the killer rolled this table before.
+    kills: u64,
+    pub(super) is_traced: bool,
     is_halted: bool,
     pub(super) work: Cell<u64>,
     pub(super) mistyped: Cell<Option<Symbol>>,
+    /// The stacks before this index are in [`Scratch::dropped`].
+    pub(super) mapped_stacks: Cell<usize>,
     /// How deeply the current rule is nested, for the receipt.
     pub(super) depth: usize,
 }
 
-impl<'r> RollContext<'r> {
-    /// Starts a roll, and counts the kill.
+impl<'r> Roll<'r> {
     #[inline(always)]
     pub(super) fn begin<'s: 'r>(
         table: &Table,
@@ -100,29 +109,13 @@ impl<'r> RollContext<'r> {
         buffers: &'r mut RollerBuffers,
         rolled: &'r mut Rolled,
     ) -> Self {
-        rolled.begin(state, settings.receipts);
         let scratch = &mut buffers.scratch;
-        scratch.latest.clear();
-        scratch.taken.clear();
-        scratch.closed_groups.clear();
-        scratch.kills.clear();
-        // Not empty only if a custom rule panicked in the last roll.
-        scratch.chosen.clear();
-
-        state.count_kill(table.id(), encounter, &mut scratch.kills);
-
-        let uses = table.0.analysis.uses;
-        if uses.owned {
-            scratch
-                .gained
-                .resize(encounter.party_size(), Gained::default());
-            scratch.gained.iter_mut().for_each(Gained::clear);
+        if scratch.is_used.get() {
+            scratch.clear(rolled);
         }
-        scratch.excluded.clear();
-        if encounter.has_exclusions() {
-            scratch.excluded.extend(encounter.excluded());
-        }
+        rolled.begin(state, settings.receipts);
         Self {
+            kills: state.count_kill(table.id(), encounter, &mut scratch.kills),
             clock: state.clock(),
             encounter,
             dice: Dice::new(&mut state.streams, &mut buffers.open_streams, source),
@@ -130,73 +123,97 @@ impl<'r> RollContext<'r> {
             world_memory: &mut state.memory,
             scratch,
             rolled,
-            tracks_items: uses.unique_items,
-            counts_items: uses.owned,
+            is_traced: settings.receipts,
             is_halted: false,
             work: Cell::new(0),
             mistyped: Cell::new(None),
+            mapped_stacks: Cell::new(0),
             depth: 0,
         }
     }
 
+    /// Whether the game has left items out of this roll.
+    #[inline(always)]
+    pub(super) fn find_exclusions(&mut self) -> bool {
+        !self.encounter.source.facts.is_empty() && self.list_exclusions()
+    }
+
+    #[inline(never)]
+    fn list_exclusions(&mut self) -> bool {
+        if self.encounter.has_exclusions() {
+            self.scratch.is_used.set(true);
+            self.scratch.excluded.extend(self.encounter.excluded());
+        }
+        !self.scratch.excluded.is_empty()
+    }
+
     #[inline]
-    pub(super) fn finish(self) {
+    pub(super) fn finish(&mut self) {
         self.rolled.work = self.work.get();
         self.rolled.mistyped_fact = self.mistyped.get();
     }
 
+    /// How many stacks have dropped.
+    #[inline]
+    pub(super) fn stacks(&self) -> usize {
+        self.rolled.stacks.len()
+    }
+
     /// Whether another stack may drop in this scope.
     #[inline]
-    pub(super) fn has_room(&self, scope: &RuleScope<'_>) -> bool {
-        !self.is_halted && self.rolled.stacks.len() < scope.stop_at
+    pub(super) fn has_room(&self, scope: &Scope<'_>) -> bool {
+        !self.is_halted && self.stacks() < scope.stop_at
     }
 
-    /// Whether so many more stacks and visits reach no limit.
+    /// Counts the work of one visit to a rule, and then `more`. Returns false if a limit stops the
+    /// rule.
     #[inline(always)]
-    pub(super) fn is_within_limits(&self, stacks: u64, visits: u64, scope: &RuleScope<'_>) -> bool {
-        let stacks = self.rolled.stacks.len() as u64 + stacks;
-        stacks <= Limit::Stacks.max().min(scope.stop_at as u64)
-            && self.work.get().saturating_add(visits * VISIT_COST) <= MAX_WORK
-    }
-
-    /// Remembers the players' stacks from `first_stack` on, if a rule needs to know of them.
-    #[inline(always)]
-    pub(super) fn track_items(&mut self, first_stack: usize) {
-        if self.tracks_items {
-            for (index, stack) in self.rolled.stacks.iter().enumerate().skip(first_stack) {
-                self.scratch
-                    .latest
-                    .insert((DropOwner::Player(stack.player), stack.item), index);
-            }
-        }
-        if self.counts_items {
-            for stack in &self.rolled.stacks[first_stack..] {
-                self.scratch.gained[stack.player].add(stack.item, stack.amount, u64::MAX);
-            }
-        }
-    }
-
-    /// Counts the work of one visit to a rule. Returns false if a limit stops the rule.
-    #[inline]
-    pub(super) fn visit(&mut self, scope: &RuleScope<'_>) -> bool {
+    pub(super) fn visit(&mut self, more: u64, scope: &Scope<'_>) -> bool {
         if !self.has_room(scope) {
             return false;
         }
         self.add_work(VISIT_COST);
         if self.work.get() > MAX_WORK {
             self.halt(Limit::Visits);
+            return false;
         }
-        !self.is_halted
+        self.add_work(more);
+        true
+    }
+
+    /// Whether a body may run again, after `done` runs. The first is part of the visit to its rule.
+    #[inline(always)]
+    pub(super) fn may_repeat(&mut self, done: u64, scope: &Scope<'_>) -> bool {
+        if done == 0 {
+            self.stacks() < scope.stop_at
+        } else {
+            self.visit(0, scope)
+        }
+    }
+
+    /// Counts many visits at once, and returns true, unless they or their stacks would reach a limit.
+    /// It makes room for the stacks.
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, visits: u64, stacks: u64, scope: &Scope<'_>) -> bool {
+        let work = self.work.get() + visits * VISIT_COST;
+        let stacks = self.stacks() as u64 + stacks;
+        if stacks > scope.stop_at as u64 || stacks > Limit::Stacks.max() || work > MAX_WORK {
+            std::hint::cold_path();
+            return false;
+        }
+        self.rolled.make_room(stacks as usize);
+        self.work.set(work);
+        true
     }
 
     /// The next [`visit`](Self::visit) stops the roll if this exceeds the limit.
     #[inline]
     pub(super) fn add_work(&self, work: u64) {
-        self.work.set(self.work.get().saturating_add(work));
+        self.work.set(self.work.get() + work);
     }
 
     #[cold]
-    fn halt(&mut self, limit: Limit) {
+    pub(super) fn halt(&mut self, limit: Limit) {
         self.is_halted = true;
         self.rolled.cut_short = Some(limit);
     }
@@ -211,107 +228,81 @@ impl<'r> RollContext<'r> {
     }
 
     #[inline]
-    pub(super) fn facts<'a>(&'a self, scope: &'a RuleScope<'_>) -> FactScope<'a> {
-        let kills = self.scratch.kills[scope.player];
-        FactScope {
-            world_memory: self.world_memory,
-            ..self
-                .encounter
-                .facts(scope.player, kills, scope.bound, &self.mistyped)
-        }
-    }
-
-    pub(super) fn memory_mut(&mut self, per: Per, scope: &RuleScope<'_>) -> &mut LootMemory {
-        match per {
-            Per::Player => self.encounter.own_memory_mut(scope.player),
-            Per::World => self.world_memory,
-        }
-    }
-
-    pub(super) fn has_group_dropped(&self, group: Symbol, scope: &RuleScope<'_>) -> bool {
-        self.add_work(self.scratch.closed_groups.len() as u64 / 16);
-        self.scratch.closed_groups.contains(&(scope.owner(), group))
-    }
-
-    pub(super) fn close_group(&mut self, group: Symbol, scope: &RuleScope<'_>) {
-        let closed = &mut self.scratch.closed_groups;
-        if scope.copy_to_party {
-            let players = 0..self.encounter.party_size();
-            closed.extend(players.map(|player| (DropOwner::Player(player), group)));
-        } else {
-            closed.push((scope.owner(), group));
-        }
+    pub(super) fn facts<'a>(&'a self, scope: &'a Scope<'_>) -> RollView<'a, 'r> {
+        RollView { roll: self, scope }
     }
 
     /// Runs one of the queries that rolls and odds share.
     #[inline(always)]
     pub(super) fn query<T>(
         &self,
-        scope: &RuleScope<'_>,
+        scope: &Scope<'_>,
         query: impl FnOnce(&EvalContext<'_>) -> T,
     ) -> T {
+        let view = self.facts(scope);
         query(&EvalContext {
-            facts: self.facts(scope),
+            facts: view.fact_scope(),
             unique_items: scope.unique_from.is_some(),
             skip_owned: scope.skip_owned,
-            excluded: if scope.has_exclusions {
-                &self.scratch.excluded
-            } else {
-                &[]
-            },
-            supply: &RollAvailability { roll: self, scope },
+            excluded: self.excluded(scope),
+            supply: &view,
             work: &self.work,
         })
+    }
+
+    /// The items that the game has left out. That does not reach props.
+    #[inline]
+    pub(super) fn excluded(&self, scope: &Scope<'_>) -> &[ItemId] {
+        if scope.in_prop() {
+            &[]
+        } else {
+            &self.scratch.excluded
+        }
     }
 
     /// Adds a step to the receipt, if there is one.
     #[inline]
     pub(super) fn record(&mut self, kind: impl FnOnce() -> StepKind) {
-        if let Some(receipt) = &mut self.rolled.receipt {
-            receipt.steps.push(Step {
-                depth: self.depth,
-                kind: kind(),
-            });
+        if self.is_traced {
+            self.add_step(kind);
         }
     }
 
-    /// Adds a stack to the result, and takes its amount from `pool`.
-    #[inline(always)]
-    pub(super) fn add_stack(&mut self, mut stack: Stack, pool: Option<&Pool>, kind: StackKind) {
-        if self.rolled.stacks.len() as u64 >= Limit::Stacks.max() {
-            self.halt(Limit::Stacks);
-            return;
+    #[cold]
+    #[inline(never)]
+    fn add_step(&mut self, kind: impl FnOnce() -> StepKind) {
+        self.push_step(kind());
+    }
+
+    #[inline(never)]
+    fn push_step(&mut self, kind: StepKind) {
+        if let Some(receipt) = &mut self.rolled.receipt {
+            let depth = self.depth;
+            receipt.steps.push(Step { depth, kind });
         }
-        if let Some(pool) = pool {
-            stack.amount = stack.amount.min(self.stock_left(pool));
-            if stack.amount == 0 {
-                self.record(|| StepKind::Unavailable);
-                return;
-            }
-            match &mut self.stock {
-                Some(ledger) => ledger.take(pool, self.clock, stack.amount),
-                None => *self.scratch.taken.entry(pool.name).or_default() += stack.amount,
-            }
+    }
+
+    #[inline]
+    pub(super) fn record_event(&mut self, node: &Node, event: RuleEvent, scope: &Scope<'_>) {
+        if self.is_traced
+            && let Some(receipt) = &mut self.rolled.receipt
+            && scope.player == 0
+            && !scope.in_prop()
+        {
+            receipt.events.push((node.address(), event));
         }
-        let owner = match kind {
-            StackKind::InProp(depth) => Some(DropOwner::Props(depth)),
-            _ => self.tracks_items.then_some(DropOwner::Player(stack.player)),
-        };
-        if let Some(owner) = owner {
-            let index = self.rolled.stacks.len();
-            self.scratch.latest.insert((owner, stack.item), index);
+    }
+
+    /// Takes up to `amount` from a pool, and returns how much that was.
+    pub(super) fn take_stock(&mut self, pool: &Pool, amount: u64) -> u64 {
+        let amount = amount.min(self.stock_left(pool));
+        self.scratch.is_used.set(true);
+        match &mut self.stock {
+            _ if amount == 0 => {}
+            Some(ledger) => ledger.take(pool, self.clock, amount),
+            None => *self.scratch.taken.entry(pool.name).or_default() += amount,
         }
-        if self.counts_items && !matches!(kind, StackKind::InProp(_)) {
-            self.scratch.gained[stack.player].add(stack.item, stack.amount, u64::MAX);
-        }
-        self.record(|| StepKind::Dropped {
-            item: stack.item,
-            amount: stack.amount,
-        });
-        if kind == StackKind::Personal {
-            self.rolled.personal.push(self.rolled.stacks.len());
-        }
-        self.rolled.stacks.push(stack);
+        amount
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {
@@ -322,36 +313,112 @@ impl<'r> RollContext<'r> {
     }
 }
 
-struct RollAvailability<'a, 'r> {
-    roll: &'a RollContext<'r>,
-    scope: &'a RuleScope<'a>,
+/// What formulas and queries see of a roll, from one scope.
+#[derive(Clone, Copy)]
+pub(super) struct RollView<'a, 'r> {
+    roll: &'a Roll<'r>,
+    scope: &'a Scope<'a>,
 }
 
-impl RollAvailability<'_, '_> {
-    fn latest_stack(&self, item: ItemId) -> Option<usize> {
-        let key = (self.scope.owner(), item);
-        self.roll.scratch.latest.get(&key).copied()
+impl<'a> RollView<'a, '_> {
+    #[inline(always)]
+    pub(super) fn fact_scope(self) -> FactScope<'a> {
+        let Self { roll, scope } = self;
+        let encounter = &*roll.encounter;
+        let in_party = roll
+            .scratch
+            .kills
+            .get(scope.player)
+            .filter(|_| scope.player > 0);
+        let kills = in_party.map_or(roll.kills, |(_, kills)| *kills);
+        FactScope {
+            world_memory: roll.world_memory,
+            ..encounter.facts(scope.player, kills, scope.bound, &roll.mistyped)
+        }
+    }
+
+    #[inline(never)]
+    fn work_out(&self, fact: &FactRef) -> FactValue {
+        self.fact_scope().fact(fact)
+    }
+
+    /// The index of the latest stack of `item` for this scope, and the amount in all its stacks.
+    #[inline(never)]
+    fn look_up(&self, item: ItemId) -> Option<(usize, u64)> {
+        let Self { roll, scope } = *self;
+        roll.scratch.is_used.set(true);
+        let mut dropped = roll.scratch.dropped.borrow_mut();
+        for index in roll.mapped_stacks.replace(roll.stacks())..roll.stacks() {
+            let stack = &roll.rolled.stacks[index];
+            let key = (scope.owner(stack.player), stack.item);
+            let known = dropped.entry(key).or_default();
+            *known = (index, known.1.saturating_add(stack.amount));
+        }
+        dropped.get(&(scope.owner(scope.player), item)).copied()
     }
 }
 
-impl Availability for RollAvailability<'_, '_> {
-    fn is_repeat(&self, item: ItemId) -> bool {
-        let (Some(index), Some(from)) = (self.latest_stack(item), self.scope.unique_from) else {
-            return false;
-        };
-        // The stacks of a prop's table are removed again, so the index may be out of date.
-        let stack = self.roll.rolled.stacks.get(index);
-        index >= from && stack.is_some_and(|stack| stack.item == item)
+impl FactSource for RollView<'_, '_> {
+    #[inline(never)]
+    fn fact(&self, fact: &FactRef) -> FactValue {
+        let plain = self.fact_scope().plain(fact);
+        let plain = plain.filter(|value| value.kind() == fact.default.kind());
+        plain.cloned().unwrap_or_else(|| self.work_out(fact))
+    }
+
+    // Since the calls are inlined, these load only the parts of the scope that they need.
+    #[inline(never)]
+    fn number(&self, fact: &FactRef) -> f64 {
+        let plain = self.fact_scope().plain(fact).and_then(FactValue::as_number);
+        plain.unwrap_or_else(|| self.work_out(fact).as_number().unwrap_or_default())
+    }
+
+    #[inline(never)]
+    fn flag(&self, fact: &FactRef) -> bool {
+        let plain = self.fact_scope().plain(fact).and_then(FactValue::as_bool);
+        plain.unwrap_or_else(|| self.work_out(fact).as_bool().unwrap_or_default())
     }
 
     fn owned(&self, item: ItemId) -> u64 {
+        self.roll.encounter.owned(self.scope.player, item)
+    }
+}
+
+impl Availability for RollView<'_, '_> {
+    #[inline]
+    fn is_repeat(&self, item: ItemId) -> bool {
+        let from = self.scope.unique_from.map_or(0, |from| from as usize);
+        let mut stacks = &self.roll.rolled.stacks[from..];
+        if stacks.len() > FEW_STACKS {
+            // The stacks of a prop's table are removed again, so the index may be out of date.
+            let latest = self.look_up(item).filter(|(index, _)| *index >= from);
+            let latest = latest.and_then(|(index, _)| self.roll.rolled.stacks.get(index));
+            stacks = latest.map_or(&[], std::slice::from_ref);
+        }
         let player = self.scope.player;
-        let before = self.roll.encounter.owned(player, item);
-        before.saturating_add(self.roll.scratch.gained[player].count(item))
+        stacks
+            .iter()
+            .any(|stack| stack.item == item && stack.player == player)
+    }
+
+    #[inline]
+    fn owned(&self, item: ItemId) -> u64 {
+        let (player, stacks) = (self.scope.player, &self.roll.rolled.stacks);
+        let gained = if stacks.len() > FEW_STACKS {
+            self.look_up(item).map_or(0, |(_, amount)| amount)
+        } else {
+            let own = stacks
+                .iter()
+                .filter(|stack| stack.item == item && stack.player == player);
+            own.fold(0, |sum, stack| stack.amount.saturating_add(sum))
+        };
+        gained.saturating_add(self.roll.encounter.owned(player, item))
     }
 
     fn has_group_dropped(&self, group: Symbol) -> bool {
-        self.roll.has_group_dropped(group, self.scope)
+        let closed = &self.roll.scratch.closed_groups;
+        self.roll.add_work(closed.len() as u64 / 16);
+        closed.contains(&(self.scope.owner(self.scope.player), group))
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{context::RollContext, receipt::StepKind, scope::RuleScope};
+use super::{context::Roll, receipt::StepKind, scope::Scope};
 use crate::{
     Encounter, LootMemory, LootState, Table,
+    memory::Per,
     table::{
         memory_rules::DeckRule,
         node::{Body, Node},
@@ -62,62 +63,74 @@ fn memories<'a>(
         .chain([&mut state.memory])
 }
 
-/// Applies the `exclusive` and `update` of a rule whose `when` and `chance` have passed.
-pub(super) fn apply_effects(
-    roll: &mut RollContext<'_>,
-    node: &Node,
-    has_dropped: bool,
-    scope: &RuleScope<'_>,
-) {
-    if !has_dropped && !matches!(node.body, Body::Nothing) {
-        return;
+impl Roll<'_> {
+    /// Applies the `exclusive` and `update` of a rule whose `when` and `chance` have passed.
+    #[inline(never)]
+    pub(super) fn apply_effects(&mut self, node: &Node, first_stack: usize, scope: &Scope<'_>) {
+        if self.stacks() == first_stack && !matches!(node.body, Body::Nothing) {
+            return;
+        }
+        let extras = node.extras();
+        if let Some(group) = extras.exclusive {
+            let players = if scope.copy_to_party {
+                0..self.encounter.party_size()
+            } else {
+                scope.player..scope.player + 1
+            };
+            let closed = players.map(|player| (scope.owner(player), group));
+            self.scratch.is_used.set(true);
+            self.scratch.closed_groups.extend(closed);
+        }
+        // Every formula reads the values from before the update.
+        let facts = self.facts(scope);
+        let results: SmallVec<[f64; 4]> = node
+            .update_formulas()
+            .map(|formula| formula.number(&facts))
+            .collect();
+        for (update, result) in extras.update.iter().zip(results) {
+            let variable = &update.variable;
+            let memory = self.memory_mut(variable.per, scope);
+            let before = memory.value(variable);
+            let after = variable.fit(result);
+            memory.update(variable.name, after);
+            self.record(|| StepKind::Updated {
+                variable: variable.name,
+                before,
+                after,
+            });
+        }
     }
-    let extras = node.extras();
-    if let Some(group) = extras.exclusive {
-        roll.close_group(group, scope);
-    }
-    // Every formula reads the values from before the update.
-    let facts = roll.facts(scope);
-    let results: SmallVec<[f64; 4]> = node
-        .update_formulas()
-        .map(|formula| formula.number(&facts))
-        .collect();
-    for (update, result) in extras.update.iter().zip(results) {
-        let variable = &update.variable;
-        let memory = roll.memory_mut(variable.per, scope);
-        let before = memory.value(variable);
-        let after = variable.fit(result);
-        memory.update(variable.name, after);
-        roll.record(|| StepKind::Updated {
-            variable: variable.name,
-            before,
-            after,
-        });
-    }
-}
 
-pub(super) fn draw_card(
-    roll: &mut RollContext<'_>,
-    rule: &DeckRule,
-    index: usize,
-    refills_first: bool,
-    scope: &RuleScope<'_>,
-) {
-    let deck = rule.deck.name;
-    let card = &rule.cards[index];
-    let memory = roll.memory_mut(rule.deck.per, scope);
-    let before = if refills_first {
-        card.copies
-    } else {
-        rule.copies_left(index, memory)
-    };
-    rule.draw(index, refills_first, memory);
-    roll.record(|| StepKind::Drawn {
-        deck,
-        entry: card.name,
-        left: before - 1,
-    });
-    if card.refills {
-        roll.record(|| StepKind::Refilled(deck));
+    pub(super) fn draw_card(
+        &mut self,
+        rule: &DeckRule,
+        index: usize,
+        refills_first: bool,
+        scope: &Scope<'_>,
+    ) {
+        let deck = rule.deck.name;
+        let card = &rule.cards[index];
+        let memory = self.memory_mut(rule.deck.per, scope);
+        let before = if refills_first {
+            card.copies
+        } else {
+            rule.copies_left(index, memory)
+        };
+        rule.draw(index, refills_first, memory);
+        self.record(|| StepKind::Drawn {
+            deck,
+            entry: card.name,
+            left: before - 1,
+        });
+        if card.refills {
+            self.record(|| StepKind::Refilled(deck));
+        }
+    }
+
+    fn memory_mut(&mut self, per: Per, scope: &Scope<'_>) -> &mut LootMemory {
+        match per {
+            Per::Player => self.encounter.own_memory_mut(scope.player),
+            Per::World => self.world_memory,
+        }
     }
 }

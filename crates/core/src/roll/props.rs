@@ -1,101 +1,135 @@
 //! Rolls the props of one stack.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::{context::RollContext, scope::RuleScope};
+use super::{
+    context::Roll,
+    dice::{ChoiceRng, Chooser},
+    scope::{PropLayer, Scope},
+};
 use crate::{
     Limit, Symbol,
+    chance::choose_by_scan,
     model::props::{PropList, PropStack, PropValue, Props},
-    support::recursion::ensure_stack,
     table::{
         choice::weight_value,
-        node::{Node, PropRule, PropSource},
+        node::{PropRule, PropSource, Rules},
+        op::Mode,
+        values::Quantity,
     },
 };
 
-/// Runs the rules of a prop's table.
-type RunRules = fn(&mut RollContext<'_>, &[Node], &RuleScope<'_>);
-
-/// The innermost rule for a name decides, even if its `chance` fails.
-pub(super) fn roll(roll: &mut RollContext<'_>, scope: &RuleScope<'_>, run: RunRules) -> Props {
-    let outer_groups = roll.scratch.closed_groups.len();
-    let mut props = PropList::new();
-    let mut decided = SmallVec::<[Symbol; 8]>::new();
-    for layer in std::iter::successors(scope.props, |layer| layer.outer) {
-        let prop_scope = RuleScope {
-            bound: layer.bound,
-            player: scope.player,
-            prop_depth: scope.prop_depth + 1,
-            ..RuleScope::new(scope.stream.details())
+impl Roll<'_> {
+    /// The innermost rule for a name decides, even if its `chance` fails.
+    #[inline(never)]
+    pub(super) fn props(&mut self, innermost: &PropLayer<'_>, outer: &Scope<'_>) -> Props {
+        let outer_groups = self.scratch.closed_groups.len();
+        self.scratch.is_used.set(true);
+        let mut shared = self.scratch.spare_props.take();
+        let props = Arc::make_mut(&mut shared);
+        props.clear();
+        let mut scope = Scope {
+            player: outer.player,
+            prop_depth: outer.prop_depth + 1,
+            mode: Mode::PLAIN.with(Mode::TRACED, self.is_traced),
+            ..Scope::EMPTY
         };
-        for rule in layer.rules {
-            if decided.binary_search(&rule.name).is_err()
-                && let Some(value) = prop(roll, rule, &prop_scope, run)
-            {
-                props.push((rule.name, value));
+        // One bit for each name so far, so that most names need no search.
+        let mut seen = 0u64;
+        let mut next = Some(innermost);
+        while let Some(layer) = next {
+            scope.bound = layer.bound;
+            for rule in &layer.node.extras().props {
+                let bit = 1 << (rule.name.stable_hash() % 64);
+                if seen & bit == 0 || !is_decided(rule.name, innermost, layer) {
+                    self.add_prop(rule, props, &scope);
+                }
+                seen |= bit;
+            }
+            next = layer.outer;
+        }
+        self.scratch.closed_groups.truncate(outer_groups);
+        props.sort_unstable_by_key(|(name, _)| *name);
+        self.scratch.spare_props.finish(shared)
+    }
+
+    #[inline(always)]
+    fn add_prop(&mut self, rule: &PropRule, props: &mut PropList, scope: &Scope<'_>) {
+        self.add_work(rule.formula_cost);
+        match &rule.source {
+            PropSource::Range(Quantity::Constant(span)) if rule.chance.is_none() => {
+                let number = self.dice.details().within(*span);
+                props.push((rule.name, PropValue::Single(number.into())));
+            }
+            _ => {
+                if let Some(value) = self.prop(rule, scope) {
+                    props.push((rule.name, value));
+                }
             }
         }
-        if layer.outer.is_some() {
-            decided.extend(layer.rules.iter().map(|rule| rule.name));
-            decided.sort_unstable();
-        }
     }
-    roll.scratch.closed_groups.truncate(outer_groups);
-    props.sort_unstable_by_key(|(name, _)| *name);
-    Props::from_sorted(props)
+
+    #[inline(never)]
+    fn prop(&mut self, rule: &PropRule, scope: &Scope<'_>) -> Option<PropValue> {
+        if let Some(chance) = &rule.chance {
+            let chance = chance.value(&self.facts(scope));
+            if !self.dice.details().chance(chance) {
+                return None;
+            }
+        }
+        Some(match &rule.source {
+            PropSource::Formula(formula) => formula.value(&self.facts(scope)).into(),
+            PropSource::Range(range) => {
+                let counts = range.counts(&self.facts(scope));
+                let number = self.dice.details().count(counts);
+                self.clamp(Limit::Amount, number).into()
+            }
+            PropSource::Choose(options) => {
+                let weights: SmallVec<[f64; 16]> = options
+                    .iter()
+                    .map(|(_, weight)| weight_value(weight, &self.facts(scope)))
+                    .collect();
+                let details = self.dice.details();
+                let index = choose_by_scan(weights.iter().copied(), || details.unit())?;
+                options[index].0.clone().into()
+            }
+            PropSource::Table(rules) => self.prop_table(rules, true, scope),
+            PropSource::Stacks(rules) => self.prop_table(rules, false, scope),
+        })
+    }
+
+    #[inline(never)]
+    fn prop_table(&mut self, rules: &Rules, keeps_only_ids: bool, scope: &Scope<'_>) -> PropValue {
+        let first = self.stacks();
+        let mapped = self.mapped_stacks.replace(first);
+        let scope = Scope {
+            keeps_only_ids,
+            ..*scope
+        };
+        let chooser = std::mem::replace(&mut self.dice.chooser, Chooser::Details);
+        self.call(rules, &scope);
+        self.dice.chooser = chooser;
+        self.mapped_stacks.set(mapped);
+        let stacks = self.rolled.stacks.drain(first..);
+        if keeps_only_ids || stacks.len() == 0 {
+            return PropValue::List(stacks.map(|stack| stack.item).collect());
+        }
+        let stacks = stacks.map(|stack| PropStack {
+            item: stack.item,
+            amount: stack.amount,
+            rarity: stack.rarity,
+            props: stack.props,
+        });
+        PropValue::Stacks(stacks.collect())
+    }
 }
 
-#[inline]
-fn prop(
-    roll: &mut RollContext<'_>,
-    rule: &PropRule,
-    scope: &RuleScope<'_>,
-    run: RunRules,
-) -> Option<PropValue> {
-    roll.add_work(rule.formula_cost);
-    if let Some(chance) = &rule.chance {
-        let chance = chance.value(&roll.facts(scope));
-        if !roll.dice.chance(scope.stream, chance) {
-            return None;
-        }
-    }
-    let first = roll.rolled.stacks.len();
-    Some(match &rule.source {
-        PropSource::Formula(formula) => formula.value(&roll.facts(scope)).into(),
-        PropSource::Range(range) => {
-            let counts = range.counts(&roll.facts(scope));
-            let number = roll.dice.count(scope.stream, counts);
-            roll.clamp(Limit::Amount, number).into()
-        }
-        PropSource::Choose(options) => {
-            let weights: SmallVec<[f64; 16]> = options
-                .iter()
-                .map(|(_, weight)| weight_value(weight, &roll.facts(scope)))
-                .collect();
-            let index = roll.dice.choose(scope.stream, weights.iter().copied())?;
-            options[index].0.clone().into()
-        }
-        PropSource::Table(rules) => {
-            let scope = RuleScope {
-                keeps_only_ids: true,
-                ..*scope
-            };
-            ensure_stack(|| run(roll, &rules.nodes, &scope));
-            let stacks = roll.rolled.stacks.drain(first..);
-            PropValue::List(stacks.map(|stack| stack.item).collect())
-        }
-        PropSource::Stacks(rules) => {
-            ensure_stack(|| run(roll, &rules.nodes, scope));
-            if roll.rolled.stacks.len() == first {
-                return Some(PropValue::List(Vec::new()));
-            }
-            let stacks = roll.rolled.stacks.drain(first..).map(|stack| PropStack {
-                item: stack.item,
-                amount: stack.amount,
-                rarity: stack.rarity,
-                props: stack.props,
-            });
-            PropValue::Stacks(stacks.collect())
-        }
-    })
+/// Whether a layer inside `layer` has a rule for the name.
+#[inline(never)]
+fn is_decided(name: Symbol, innermost: &PropLayer<'_>, layer: &PropLayer<'_>) -> bool {
+    let layers = std::iter::successors(Some(innermost), |inner| inner.outer);
+    let mut inside = layers.take_while(|inner| !std::ptr::eq(*inner, layer));
+    inside.any(|inner| inner.node.program.prop_names.binary_search(&name).is_ok())
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::actor::LootId;
 use crate::{rng::StreamKey, support::collections::IndexMap};
 
+const RECENT: usize = 32;
+
 /// A value in an [`IdMap`].
 pub(crate) trait HasIds {
     fn key(&self) -> StreamKey;
@@ -18,9 +20,9 @@ pub(crate) struct IdMap<V> {
     values: IndexMap<StreamKey, V>,
     /// The hash of each id in each value, with the value's key.
     by_id: BTreeSet<(u64, StreamKey)>,
-    /// The index that was found last. Kills of one table often follow each other, so it is tried
-    /// before the key is hashed.
-    latest: usize,
+    /// The indices that were found lately, by the low bits of their keys. They are tried before a
+    /// key is hashed.
+    recent: [u32; RECENT],
 }
 
 impl<V> Default for IdMap<V> {
@@ -28,7 +30,7 @@ impl<V> Default for IdMap<V> {
         Self {
             values: IndexMap::default(),
             by_id: BTreeSet::new(),
-            latest: 0,
+            recent: [0; RECENT],
         }
     }
 }
@@ -39,7 +41,8 @@ impl<V: HasIds> IdMap<V> {
         self.values.get(&key)
     }
 
-    /// The value at an index from [`find`](Self::find). Removing a value changes the indices.
+    /// The value at an index from [`index_of`](Self::index_of). Removing a value changes the indices.
+    #[inline]
     pub(crate) fn at(&self, index: usize) -> &V {
         &self.values[index]
     }
@@ -49,31 +52,31 @@ impl<V: HasIds> IdMap<V> {
         &mut self.values[index]
     }
 
-    #[inline]
-    pub(crate) fn index_of(&self, key: StreamKey) -> Option<usize> {
-        self.values.get_index_of(&key)
+    #[inline(always)]
+    pub(crate) fn index_of(&mut self, key: StreamKey) -> Option<usize> {
+        let index = self.recent[key.low_bits() % RECENT] as usize;
+        match self.values.get_index(index) {
+            Some((found, _)) if *found == key => Some(index),
+            _ => self.look_up(key),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_up(&mut self, key: StreamKey) -> Option<usize> {
+        let index = self.values.get_index_of(&key)?;
+        self.recent[key.low_bits() % RECENT] = index as u32;
+        Some(index)
     }
 
     pub(super) fn values(&self) -> impl Iterator<Item = &V> {
         self.values.values()
     }
 
-    /// The index and value of `key`, which is added if it is new.
-    #[inline]
-    pub(crate) fn find(&mut self, key: StreamKey, new: impl FnOnce() -> V) -> (usize, &mut V) {
-        let latest = self.values.get_index(self.latest);
-        if latest.is_none_or(|(latest, _)| *latest != key) {
-            self.look_up(key, new);
-        }
-        (self.latest, &mut self.values[self.latest])
-    }
-
-    #[inline(never)]
-    fn look_up(&mut self, key: StreamKey, new: impl FnOnce() -> V) {
-        self.latest = self.values.get_index_of(&key).unwrap_or_else(|| {
-            self.insert(new());
-            self.values.len() - 1
-        });
+    /// Adds a value whose key is new, and returns its index.
+    pub(super) fn add(&mut self, value: V) -> usize {
+        self.insert(value);
+        self.values.len() - 1
     }
 
     /// Returns the value that it replaces.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
-use smallvec::SmallVec;
 
 use super::{
     actor::{LootId, PlayerState},
@@ -120,58 +119,65 @@ impl LootState {
         *self.kills_mut(table.into(), recipient) = kills;
     }
 
-    /// Counts one kill for each participant, and adds their counts from before it to `before`.
+    /// Counts one kill for each participant, and returns the killer's count from before it. For a
+    /// party, `before` gets the place and the count of each.
     #[inline(always)]
     pub(crate) fn count_kill(
         &mut self,
         table: TableId,
         encounter: &Encounter,
-        before: &mut Vec<u64>,
-    ) {
-        if encounter.party_size() == 1 && !encounter.is_reroll() {
+        before: &mut Vec<(usize, u64)>,
+    ) -> u64 {
+        if encounter.players.len() < 2 && !encounter.is_reroll() {
             let kills = self.kills_mut(table, encounter.player_id(0));
-            before.push(*kills);
-            *kills = kills.saturating_add(1);
-        } else {
-            self.count_party_kill(table, encounter, before);
+            return std::mem::replace(kills, kills.saturating_add(1));
         }
+        self.count_party_kill(table, encounter, before)
     }
 
-    fn count_party_kill(&mut self, table: TableId, encounter: &Encounter, before: &mut Vec<u64>) {
-        let ids = (0..encounter.party_size()).map(|player| encounter.player_id(player));
+    #[inline(never)]
+    fn count_party_kill(
+        &mut self,
+        table: TableId,
+        encounter: &Encounter,
+        before: &mut Vec<(usize, u64)>,
+    ) -> u64 {
+        before.clear();
         if encounter.is_reroll() {
-            before.extend(ids.map(|id| self.kills(table, id)));
-            return;
+            let ids = (0..encounter.party_size()).map(|player| encounter.player_id(player));
+            before.extend(ids.map(|id| (0, self.kills(table, id))));
+            return before[0].1;
         }
         // Read every count before changing any, because players without an id share one count.
-        let mut indices = SmallVec::<[usize; 8]>::new();
-        for id in ids {
-            let (index, count) = self.find_kills(table, id);
-            indices.push(index);
-            before.push(count.kills);
+        before.extend(encounter.players.iter().map(|player| {
+            let index = self.find_kills(table, player.id.as_ref());
+            (index, self.kills.at(index).kills)
+        }));
+        for (index, kills) in &*before {
+            self.kills.at_mut(*index).kills = kills.saturating_add(1);
         }
-        for (index, kills) in indices.into_iter().zip(before) {
-            self.kills.at_mut(index).kills = kills.saturating_add(1);
-        }
-    }
-
-    #[inline]
-    pub(crate) fn kills_mut(&mut self, table: TableId, recipient: Option<&LootId>) -> &mut u64 {
-        &mut self.find_kills(table, recipient).1.kills
+        before[0].1
     }
 
     #[inline(always)]
-    fn find_kills(
-        &mut self,
-        table: TableId,
-        recipient: Option<&LootId>,
-    ) -> (usize, &mut KillCount) {
-        let fresh = || KillCount {
+    fn kills_mut(&mut self, table: TableId, recipient: Option<&LootId>) -> &mut u64 {
+        let index = self.find_kills(table, recipient);
+        &mut self.kills.at_mut(index).kills
+    }
+
+    #[inline(always)]
+    fn find_kills(&mut self, table: TableId, recipient: Option<&LootId>) -> usize {
+        let index = self.kills.index_of(kills_key(table, recipient));
+        index.unwrap_or_else(|| self.add_kills(table, recipient))
+    }
+
+    #[cold]
+    fn add_kills(&mut self, table: TableId, recipient: Option<&LootId>) -> usize {
+        self.kills.add(KillCount {
             table,
             recipient: recipient.cloned(),
             kills: 0,
-        };
-        self.kills.find(kills_key(table, recipient), fresh)
+        })
     }
 
     /// What is left of a pool that `table` defines or includes.

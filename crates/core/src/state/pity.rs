@@ -92,18 +92,17 @@ impl Pity {
             .map(|(_, state)| state)
     }
 
-    #[inline]
+    #[inline(never)]
     fn state_mut(&mut self, counter: Symbol) -> &mut CounterState {
-        let index = self
+        let index = self.counters.partition_point(|(name, _)| *name < counter);
+        if self
             .counters
-            .iter()
-            .position(|(name, _)| *name == counter)
-            .unwrap_or_else(|| {
-                let index = self.counters.partition_point(|(name, _)| *name < counter);
-                self.counters
-                    .insert(index, (counter, CounterState::default()));
-                index
-            });
+            .get(index)
+            .is_none_or(|(name, _)| *name != counter)
+        {
+            self.counters
+                .insert(index, (counter, CounterState::default()));
+        }
         &mut self.counters[index].1
     }
 
@@ -112,23 +111,36 @@ impl Pity {
             .retain(|(_, state)| state.misses > 0 || state.owes_featured);
     }
 
-    /// `misses` must be at least 1.
+    /// Returns the number of this draw since the last hit.
     #[inline(always)]
-    pub(crate) fn add_misses(&mut self, counter: &CounterRules, misses: u64) {
-        let state = self.state_mut(counter.name);
-        state.misses = state.misses.saturating_add(misses);
+    pub(crate) fn add_miss(&mut self, counter: &CounterRules) -> u64 {
+        let state = match self
+            .counters
+            .iter_mut()
+            .find(|(name, _)| *name == counter.name)
+        {
+            Some((_, state)) => state,
+            None => self.state_mut(counter.name),
+        };
+        state.misses = state.misses.saturating_add(1);
         if state.reset_by != counter.reset_by {
             state.reset_by.clone_from(&counter.reset_by);
         }
+        state.misses
     }
 
-    /// Adds a miss to every tier of a draw, and then resets the counters that its hit resets.
-    #[inline]
+    /// Adds a miss to every tier of a draw, and then applies its hit.
     pub(crate) fn record(&mut self, draw: &Draw, hit: Option<Hit>) {
         for tier in &draw.tiers {
-            self.add_misses(&tier.counter, 1);
+            self.add_miss(&tier.counter);
         }
-        let Some(hit) = hit else { return };
+        if let Some(hit) = hit {
+            self.record_hit(draw, hit);
+        }
+    }
+
+    /// Resets the counters that a hit resets.
+    pub(crate) fn record_hit(&mut self, draw: &Draw, hit: Hit) {
         let tier = &draw.tiers[hit.tier];
         for (name, state) in &mut self.counters {
             let is_hit = *name == tier.counter.name;

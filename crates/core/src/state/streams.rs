@@ -33,25 +33,20 @@ impl Streams {
         }
     }
 
-    /// The index and key of a stream. It is added if it is new.
-    #[inline(always)]
-    pub(crate) fn find(
+    /// Adds a new stream, and returns its index.
+    #[cold]
+    pub(crate) fn add(
         &mut self,
         name: &str,
-        name_hash: u64,
         recipient: Option<&LootId>,
         source: Option<&LootId>,
-    ) -> (usize, StreamKey) {
-        let key = stream_key(name_hash, recipient, source);
-        let (index, _) = self.keyed.find(key, || {
-            KeyedStream::new(StreamPosition {
-                name: name.into(),
-                recipient: recipient.cloned(),
-                source: source.cloned(),
-                rolls: 0,
-            })
-        });
-        (index, key)
+    ) -> usize {
+        self.keyed.add(KeyedStream::new(StreamPosition {
+            name: name.into(),
+            recipient: recipient.cloned(),
+            source: source.cloned(),
+            rolls: 0,
+        }))
     }
 
     /// The index of a stream among the Balatro streams of a seed. `slot` is its index in

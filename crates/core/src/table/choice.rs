@@ -164,6 +164,15 @@ impl Weights {
         true
     }
 
+    /// Leaves only the entries of a group.
+    pub(crate) fn keep_group(&mut self, group: Group) {
+        for (index, weight) in self.weights.iter_mut().enumerate() {
+            if self.groups.get(index) != Some(&group) {
+                *weight = 0.0;
+            }
+        }
+    }
+
     /// The weights, with 0 for each entry outside `group`.
     pub(crate) fn within(&self, group: Option<Group>) -> impl Iterator<Item = f64> + Clone {
         let kept = move |index: usize| group.is_none() || self.groups.get(index).copied() == group;
@@ -206,13 +215,18 @@ pub(crate) fn draw_over(
     })
 }
 
-/// The entries of a `pick` whose weights are constant, apart from those that vary.
+/// The entries of a choice whose weights are constant, apart from those that vary.
 pub(crate) struct PickIndex {
     /// The entries that each roll must weigh, in order.
     pub(crate) varying: Box<[usize]>,
     /// The work that weighing the other entries would take. A roll counts it, so that its limit on
     /// work does not depend on the index.
     pub(crate) constant_work: u64,
+    /// Set if the first entry is constant and has a weight: the item whose exclusion removes it, and
+    /// the work of weighing it.
+    pub(crate) first_entry: Option<(Option<ItemId>, u64)>,
+    /// Whether it is a `pick` with no pity, deck or `at_least`.
+    pub(crate) has_only_weights: bool,
     /// The constant weights, with 0 for each varying entry.
     pub(crate) all: WeightSums,
     /// The same for each pity group. Empty without pity.
@@ -227,4 +241,10 @@ pub(crate) struct ChangedWeight {
     pub(crate) entry: usize,
     pub(crate) weight: f64,
     pub(crate) group: Group,
+    /// Whether it is a target of `at_least` that can drop.
+    pub(crate) is_target: bool,
+    /// Whether it is one of [`PickIndex::varying`].
+    pub(crate) varies: bool,
+    /// Whether it is excluded, or `unique` has chosen it.
+    pub(crate) is_removed: bool,
 }

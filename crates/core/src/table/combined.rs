@@ -52,7 +52,6 @@ impl Table {
             file: self.0.file.clone(),
             rarities: self.0.rarities.clone(),
             parts: Box::new([]),
-            plain_rules: None,
         }
     }
 }

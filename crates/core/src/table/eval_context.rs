@@ -4,7 +4,7 @@
 use std::{cell::Cell, num::NonZeroU32, sync::Arc};
 
 use super::{
-    choice::{ChangedWeight, ChoiceKind, Group, Weights},
+    choice::{ChangedWeight, ChoiceKind, Group, PickIndex, Weights},
     definitions::Pool,
     fact_scope::{Bindings, FactScope},
     memory_rules::DeckRule,
@@ -27,6 +27,20 @@ pub(crate) trait Availability {
     /// Whether a rule of this `exclusive` group has dropped.
     fn has_group_dropped(&self, group: Symbol) -> bool;
     fn stock_left(&self, pool: &Pool) -> u64;
+
+    /// Whether `unique_items`, `skip_owned` or the game skips the item.
+    #[inline]
+    fn excludes(
+        &self,
+        item: ItemId,
+        unique_items: bool,
+        skip_owned: Option<NonZeroU32>,
+        excluded: &[ItemId],
+    ) -> bool {
+        (unique_items && self.is_repeat(item))
+            || skip_owned.is_some_and(|count| self.owned(item) >= count.get().into())
+            || excluded.contains(&item)
+    }
 }
 
 /// What a rule can see when it runs.
@@ -52,7 +66,7 @@ impl EvalContext<'_> {
         let Some(extras) = &node.extras else {
             return query(self);
         };
-        if !node.changes_scope {
+        if extras.with.is_empty() && extras.skip_owned.is_none() {
             return query(self);
         }
         let bound = self.facts.bind(&extras.with);
@@ -99,32 +113,15 @@ impl EvalContext<'_> {
 
     /// Whether `unique_items`, `skip_owned` or the game skips the item.
     pub(crate) fn excludes(&self, item: ItemId) -> bool {
-        let has_enough = |count: NonZeroU32| self.supply.owned(item) >= count.get().into();
-        (self.unique_items && self.supply.is_repeat(item))
-            || self.skip_owned.is_some_and(has_enough)
-            || self.excluded.contains(&item)
+        self.supply
+            .excludes(item, self.unique_items, self.skip_owned, self.excluded)
     }
 
     /// Writes the current weights of `choice` to `output`.
     pub(crate) fn weigh(&self, choice: &Choice, output: &mut Weights) {
         output.weights.clear();
-        let mut left = 1.0;
-        for index in 0..choice.entries.len() {
-            let share = self.share(choice, index);
-            let weight = match choice.kind {
-                ChoiceKind::Pick => share,
-                ChoiceKind::RoundTable | ChoiceKind::RoundTableUntilHit => share.min(left),
-                ChoiceKind::FirstUntilHit => share * left,
-            };
-            left -= weight;
-            if choice.kind != ChoiceKind::FirstUntilHit && left < ROUNDING {
-                left = 0.0;
-            }
-            output.weights.push(weight);
-        }
-        let can_miss = choice.kind == ChoiceKind::RoundTable;
-        output.weights.push(if can_miss { left } else { 0.0 });
-
+        let shares = (0..choice.entries.len()).map(|index| self.share(choice, index));
+        output.weights.extend(shares);
         output.groups.clear();
         for (&group, entry) in choice.groups.iter().zip(&choice.entries) {
             let is_target = group != Group::MISS && self.can_drop(entry);
@@ -133,9 +130,7 @@ impl EvalContext<'_> {
                 .push(if is_target { group } else { Group::MISS });
         }
 
-        if let Some(deck) = &choice.deck {
-            self.weigh_copies(deck, output);
-        }
+        self.weigh_shares(choice, output);
         output.is_target.clear();
         if let Some(guarantee) = &choice.guarantee {
             for (&is_target, entry) in guarantee.is_target.iter().zip(&choice.entries) {
@@ -144,40 +139,87 @@ impl EvalContext<'_> {
         }
     }
 
-    /// Like [`weigh`](Self::weigh), for some entries of a `pick`.
-    #[inline]
-    pub(crate) fn weigh_some(
-        &self,
-        choice: &Choice,
-        entries: &[usize],
-        output: &mut Vec<ChangedWeight>,
-    ) {
-        for &entry in entries {
-            output.push(ChangedWeight {
-                entry,
-                weight: self.share(choice, entry),
-                group: choice.group(entry),
-            });
-        }
-        for change in output {
-            if change.group != Group::MISS && !self.can_drop(&choice.entries[change.entry]) {
+    /// Weighs the entries that vary, as [`weigh`](Self::weigh) would.
+    pub(crate) fn weigh_some(&self, choice: &Choice, changes: &mut [ChangedWeight]) {
+        for change in changes.iter_mut().filter(|change| change.varies) {
+            let entry = &choice.entries[change.entry];
+            let share = self.share(choice, change.entry);
+            change.weight = if change.is_removed { 0.0 } else { share };
+            change.group = choice.group(change.entry);
+            if change.group != Group::MISS && !self.can_drop(entry) {
                 change.group = Group::MISS;
             }
+            change.is_target = choice.is_target(change.entry) && self.can_drop(entry);
         }
+    }
+
+    /// Like [`weigh`](Self::weigh), from the constant weights and the changes to them.
+    pub(crate) fn weigh_changed(
+        &self,
+        choice: &Choice,
+        index: &PickIndex,
+        changes: &[ChangedWeight],
+        output: &mut Weights,
+    ) {
+        index.all.weights().clone_into(&mut output.weights);
+        output.groups.clone_from(&choice.groups);
+        let targets = choice.guarantee.as_ref().map(|own| &own.is_target[..]);
+        targets
+            .unwrap_or_default()
+            .clone_into(&mut output.is_target);
+        for change in changes {
+            output.weights[change.entry] = change.weight;
+            if let Some(group) = output.groups.get_mut(change.entry) {
+                *group = change.group;
+            }
+            if let Some(is_target) = output.is_target.get_mut(change.entry) {
+                *is_target = change.is_target;
+            }
+        }
+        self.weigh_shares(choice, output);
+    }
+
+    /// Turns each entry's share into its weight, and adds the weight of choosing none.
+    fn weigh_shares(&self, choice: &Choice, output: &mut Weights) {
+        let mut left = 1.0;
+        if choice.kind != ChoiceKind::Pick {
+            let is_first = choice.kind == ChoiceKind::FirstUntilHit;
+            for weight in &mut output.weights {
+                *weight = if is_first {
+                    *weight * left
+                } else {
+                    weight.min(left)
+                };
+                left -= *weight;
+                if !is_first && left < ROUNDING {
+                    left = 0.0;
+                }
+            }
+        }
+        if let Some(deck) = &choice.deck {
+            self.weigh_copies(deck, output);
+        }
+        let can_miss = choice.kind == ChoiceKind::RoundTable;
+        output.weights.push(if can_miss { left } else { 0.0 });
     }
 
     /// Lowers the weights of a full deck to the copies that are left.
     fn weigh_copies(&self, rule: &DeckRule, output: &mut Weights) {
-        let weights = &mut output.weights[..rule.cards.len()];
+        let weights = &mut output.weights;
         let mut entries = weights.iter().enumerate();
         let can_draw =
             entries.any(|(index, weight)| *weight > 0.0 && self.copies_left(rule, index) > 0);
         output.refills_deck = !can_draw && rule.deck.refill;
-        if output.refills_deck {
+        if output.refills_deck || weights.is_empty() {
             return;
         }
-        for (index, weight) in weights.iter_mut().enumerate() {
-            *weight = weight.min(self.copies_left(rule, index) as f64);
+        let key = MemoryKey::Deck(rule.deck.name);
+        let memory = self.facts.memory(key, rule.deck.per);
+        for (card, drawn) in memory.drawn_cards(rule.deck.name) {
+            if let Some(&index) = rule.index_of.get(&card) {
+                let left = rule.cards[index].copies.saturating_sub(drawn);
+                weights[index] = weights[index].min(left as f64);
+            }
         }
     }
 

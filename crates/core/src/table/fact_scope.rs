@@ -46,7 +46,7 @@ pub(crate) struct StateReads {
     pub(crate) owned: HashSet<ItemId>,
 }
 
-impl FactScope<'_> {
+impl<'a> FactScope<'a> {
     /// The memory to read `key` from.
     pub(crate) fn memory(&self, key: MemoryKey, per: Per) -> &LootMemory {
         self.record_read(key);
@@ -63,23 +63,40 @@ impl FactScope<'_> {
     }
 
     #[inline]
-    pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&FactValue> {
+    pub(crate) fn given(&self, name: Symbol, owner: FactOwner) -> Option<&'a FactValue> {
         match owner {
             FactOwner::Recipient => self.recipient.get(name),
             FactOwner::Source => self.source.get(name),
             FactOwner::World => self.world.get(name),
-            FactOwner::Nearest => {
-                let bound = self
-                    .bound
-                    .iter()
-                    .find(|(bound, _)| *bound == name)
-                    .map(|(_, value)| value);
-                bound
-                    .or_else(|| self.recipient.get(name))
-                    .or_else(|| self.source.get(name))
-                    .or_else(|| self.world.get(name))
-            }
+            FactOwner::Nearest => self.nearest(name),
         }
+    }
+
+    #[inline(always)]
+    fn nearest(&self, name: Symbol) -> Option<&'a FactValue> {
+        if let Some((_, value)) = self.bound.iter().find(|(bound, _)| *bound == name) {
+            return Some(value);
+        }
+        if let Some(value) = self.recipient.get(name) {
+            return Some(value);
+        }
+        if let Some(value) = self.source.get(name) {
+            return Some(value);
+        }
+        self.world.get(name)
+    }
+
+    /// The usual case of [`fact`](FactSource::fact), with no copy made: a bare name that is given, or has
+    /// its default. The value may have the wrong type.
+    #[inline(always)]
+    pub(crate) fn plain(&self, fact: &'a FactRef) -> Option<&'a FactValue> {
+        if fact.variable.is_some() || fact.owner != FactOwner::Nearest {
+            return None;
+        }
+        if let Some(value) = self.nearest(fact.name) {
+            return Some(value);
+        }
+        matches!(fact.built_in, None | Some(BuiltIn::Luck)).then_some(&fact.default)
     }
 
     /// The bindings inside a rule whose `with` is `own`. Its formulas see only the outer bindings.

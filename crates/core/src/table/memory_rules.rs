@@ -6,6 +6,7 @@ use crate::{
     LootMemory, Symbol,
     formula::Formula,
     memory::{Deck, Variable},
+    support::collections::HashMap,
 };
 
 /// One entry of a rule's `update`.
@@ -19,6 +20,8 @@ pub(crate) struct DeckRule {
     pub(crate) deck: Arc<Deck>,
     /// One for each entry of the `pick`.
     pub(crate) cards: Vec<Card>,
+    /// The index of each card, by its name.
+    pub(crate) index_of: HashMap<Symbol, usize>,
 }
 
 /// An entry of a `pick` that has a deck.

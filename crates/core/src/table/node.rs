@@ -2,7 +2,7 @@
 
 use std::{
     num::NonZeroU32,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use super::{
@@ -10,6 +10,7 @@ use super::{
     custom::{CustomCall, CustomRule},
     definitions::{Definitions, ItemInfo, Pool},
     memory_rules::{DeckRule, Guarantee, Update},
+    op::Program,
     rule_analysis::RuleAnalysis,
     values::{Chance, Number, Quantity, StreamName, When},
 };
@@ -53,7 +54,7 @@ pub(crate) struct Node {
     pub(crate) extras: Option<Box<Extras>>,
     /// [`Extras::changes_scope`], computed once.
     pub(crate) changes_scope: bool,
-    pub(crate) plain: PlainBody,
+    pub(crate) program: Program,
     /// The work of the formulas that are evaluated once on each visit.
     pub(crate) formula_cost: u64,
     pub(crate) analysis: RuleAnalysis,
@@ -95,26 +96,6 @@ impl ItemDrop {
     }
 }
 
-/// A compact copy of an item, or of a choice of items, with constant amounts.
-#[derive(Default)]
-pub(crate) struct PlainBody {
-    /// One for an item, or one for each entry of a choice. `None` where an entry does more.
-    pub(crate) drops: Box<[Option<PlainDrop>]>,
-    /// Whether these drops and fixed weights are all that the body's rolls need.
-    pub(crate) is_complete: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct PlainDrop {
-    /// `None` drops nothing.
-    pub(crate) item: Option<ItemId>,
-    pub(crate) amount: Span,
-    /// The rarity of a choice's entry. It overrides that of the rules around it.
-    pub(crate) own_rarity: Option<Rarity>,
-    /// The rarity in `items`, for when no rule gives one.
-    pub(crate) listed_rarity: Option<Rarity>,
-}
-
 pub(crate) struct Custom {
     pub(crate) name: Symbol,
     /// `None` in a tool that does not have the game's code. The rule then drops nothing.
@@ -138,13 +119,12 @@ pub(crate) struct Choice {
     pub(crate) guarantee: Option<Guarantee>,
     /// Set if no fact or state can change the weights.
     pub(crate) fixed: Option<FixedWeights>,
-    /// For a `pick` outside and inside `unique_items` or `skip_owned`. Each is built when a roll
+    /// For outside and inside `unique_items` or `skip_owned`. Each is built when a roll
     /// first needs it.
     pub(crate) indices: [OnceLock<Box<PickIndex>>; 2],
 }
 
 /// The keys that most rules do not have.
-#[derive(Default)]
 pub(crate) struct Extras {
     pub(crate) id: Option<Symbol>,
     pub(crate) each_player: Option<EachPlayer>,
@@ -167,6 +147,28 @@ pub(crate) struct Extras {
     pub(crate) on_failed_roll: Vec<Node>,
     pub(crate) on_failed_condition: Vec<Node>,
 }
+
+static NO_EXTRAS: Extras = Extras {
+    id: None,
+    each_player: None,
+    with: Vec::new(),
+    when: None,
+    label: None,
+    pity: None,
+    scale: None,
+    round: None,
+    exclusive: None,
+    update: Vec::new(),
+    props: Vec::new(),
+    limit: None,
+    stream: None,
+    hidden: false,
+    unique_items: false,
+    skip_owned: None,
+    on_success: Vec::new(),
+    on_failed_roll: Vec::new(),
+    on_failed_condition: Vec::new(),
+};
 
 /// How a rule ended, which decides its chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -196,6 +198,12 @@ pub(crate) enum RuleEvent {
 }
 
 impl Extras {
+    #[inline]
+    pub(crate) fn copies(&self) -> bool {
+        self.each_player == Some(EachPlayer::Copy)
+    }
+
+    #[inline]
     pub(crate) fn chain(&self, outcome: Outcome) -> &[Node] {
         match outcome {
             Outcome::Success => &self.on_success,
@@ -298,8 +306,7 @@ impl PropSource {
 impl Node {
     #[inline]
     pub(crate) fn extras(&self) -> &Extras {
-        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
-        self.extras.as_deref().unwrap_or_else(|| &NONE)
+        self.extras.as_deref().unwrap_or(&NO_EXTRAS)
     }
 
     pub(crate) fn address(&self) -> RuleAddress {
@@ -337,13 +344,6 @@ impl Node {
 
 impl Body {
     #[inline]
-    pub(crate) fn fixed_weights(&self) -> Option<&FixedWeights> {
-        match self {
-            Self::Choice(choice) => choice.fixed.as_ref(),
-            _ => None,
-        }
-    }
-
     pub(crate) fn children(&self) -> &[Node] {
         match self {
             Self::Nothing | Self::Item(_) => &[],

@@ -1,17 +1,24 @@
-//! Splits a `pick` into the entries whose weights are constant and those that vary, so that a roll
+//! Splits a choice into the entries whose weights are constant and those that vary, so that a roll
 //! weighs only the second kind.
 
 use smallvec::SmallVec;
 
 use super::{
-    choice::{Group, PickIndex},
+    choice::{ChoiceKind, FixedWeights, Group, PickIndex},
     node::{Choice, Node},
+    op::Mode,
     rule_analysis::SEARCH_COST,
 };
 use crate::{ItemId, chance::WeightSums, formula::DefaultFacts, support::collections::IndexMap};
 
 impl Choice {
-    /// The index of a `pick`.
+    /// Its weights, if all its rolls have the same in this mode.
+    #[inline]
+    pub(crate) fn fixed_weights(&self, mode: Mode) -> Option<&FixedWeights> {
+        let can_lose_entries = self.unique || mode.has(Mode::EXCLUDING);
+        self.fixed.as_ref().filter(|_| !can_lose_entries)
+    }
+
     #[inline]
     pub(crate) fn index(&self, excludes_items: bool) -> &PickIndex {
         self.indices[usize::from(excludes_items)]
@@ -22,17 +29,28 @@ impl Choice {
     pub(crate) fn group(&self, entry: usize) -> Group {
         self.groups.get(entry).copied().unwrap_or(Group::MISS)
     }
+
+    /// Whether an entry is a target of `at_least`.
+    #[inline]
+    pub(crate) fn is_target(&self, entry: usize) -> bool {
+        self.guarantee
+            .as_ref()
+            .is_some_and(|own| own.is_target[entry])
+    }
 }
 
 impl PickIndex {
     fn new(choice: &Choice, excludes_items: bool) -> Self {
         let mut varying = Vec::new();
         let mut constant_work = 0;
+        let mut first_entry = None;
+        let may_run_out = choice.deck.as_ref().is_some_and(|rule| !rule.deck.refill);
         let mut weights = vec![0.0; choice.entries.len()];
         let mut entries_of: IndexMap<_, SmallVec<_>> = IndexMap::default();
         for (index, (entry, share)) in choice.entries.iter().zip(&choice.shares).enumerate() {
             let item = sure_item(entry);
-            let is_searched = excludes_items || choice.group(index) != Group::MISS;
+            let is_searched =
+                excludes_items || choice.group(index) != Group::MISS || choice.is_target(index);
             if share.constant().is_none()
                 || may_be_removed(entry)
                 || (is_searched && item.is_none())
@@ -49,6 +67,9 @@ impl PickIndex {
                 constant_work += SEARCH_COST + entry.formula_cost;
                 entries_of.entry(item).or_default().push(index);
             }
+            if index == 0 && weights[0] > 0.0 && !may_run_out {
+                first_entry = Some((item.filter(|_| excludes_items), constant_work));
+            }
         }
         let within = |group: usize| {
             let entries = weights.iter().zip(&choice.groups);
@@ -62,6 +83,11 @@ impl PickIndex {
         Self {
             varying: varying.into(),
             constant_work,
+            first_entry,
+            has_only_weights: choice.kind == ChoiceKind::Pick
+                && choice.tiers.is_empty()
+                && choice.deck.is_none()
+                && choice.guarantee.is_none(),
             by_group,
             all: WeightSums::new(weights.into()),
             entries_of,

@@ -144,6 +144,12 @@ impl RuleAnalysis {
         self.work.saturating_add(self.formula_work)
     }
 
+    /// Whether its rules nest so little that they need no check of the stack.
+    #[inline]
+    pub(crate) fn is_shallow(&self) -> bool {
+        self.work <= 32 * VISIT_COST && self.reference_chain < 4
+    }
+
     /// The first limit that it exceeds.
     pub(crate) fn exceeded_limit(&self) -> Option<Limit> {
         if u64::from(self.reference_chain) > Limit::ReferenceChain.max() {

@@ -7,7 +7,7 @@ use crate::{
     chance::{LuckCurve, capped},
     format::{dice::DiceRoll, spelling::Span},
     formula::{FactRef, FactSource, Formula},
-    model::fraction::{Fraction, round_down},
+    model::fraction::{Fraction, round_down_to_count},
 };
 
 /// The work of one number, fact or operation in a formula, where a visit to a rule costs 64.
@@ -82,8 +82,7 @@ impl Chance {
         let Some(luck) = &self.luck else {
             return plain;
         };
-        luck.curve
-            .apply(plain, facts.fact(&luck.fact).as_number().unwrap_or(0.0))
+        luck.curve.apply(plain, facts.number(&luck.fact))
     }
 
     pub(crate) fn constant(&self) -> Option<Fraction> {
@@ -130,7 +129,7 @@ impl Quantity {
             Self::Formulas { ends, .. } => {
                 // Below `u64::MAX`, so that the span's width cannot overflow.
                 let evaluate =
-                    |end: &Formula| (round_down(end.magnitude(facts)) as u64).min(u64::MAX - 1);
+                    |end: &Formula| round_down_to_count(end.magnitude(facts)).min(u64::MAX - 1);
                 let min = evaluate(&ends[0]);
                 let max = evaluate(&ends[1]);
                 Span {

@@ -1,4 +1,4 @@
-//! A roll with a receipt takes no shortcut. So the same roll without one must give the same result,
+//! A roll with a receipt uses only the general operations. So the same roll without one must give the same result,
 //! and count the same work.
 
 use rand_core::Rng;
@@ -65,6 +65,12 @@ impl Writer {
         let count = 1 + self.below(25);
         let entries: String = (0..count).map(|_| self.entry(count)).collect();
         let kind = self.sometimes(2, &["unique: true,", r#"pity: "p","#]);
+        let (kind, rolls) = match self.below(8) {
+            0 => (r#"at_least: (count: 1, rarity: "top"),"#, "3"),
+            // More stacks than a roll searches one by one.
+            1 => (kind, "30"),
+            _ => (kind, "0-5"),
+        };
         let outer = self.sometimes(
             2,
             &[
@@ -81,12 +87,25 @@ impl Writer {
             ],
         );
         format!(
-            r#"(rolls: "0-5", {kind} {outer} pick: [(item: "star", rarity: "top"), {entries} (item: "moon", rarity: "top")]),"#
+            r#"(rolls: "{rolls}", {kind} {outer} pick: [(item: "star", rarity: "top"), {entries} (item: "moon", rarity: "top")]),"#
         )
     }
 
+    /// Its chances may add up to less or more than 100%.
+    fn round_table(&mut self) -> String {
+        let mut entries = String::new();
+        for index in 0..=self.below(12) {
+            let chance = ["1/3", "10%", "1/50", "=level / 4", "1/4"][self.below(5)];
+            let when = self.sometimes(3, &[r#"when: "level > 2""#]);
+            entries += &format!(r#"(item: "i{index}", chance: "{chance}", {when}),"#);
+        }
+        let rest = self.sometimes(3, &[r#"(item: "rest")"#]);
+        format!("(rolls: 2, round_table: [{entries} {rest}]),")
+    }
+
     fn table(&mut self) -> String {
-        let drops: String = (0..=self.below(3)).map(|_| self.pick()).collect();
+        let mut drops: String = (0..=self.below(3)).map(|_| self.pick()).collect();
+        drops += &self.round_table();
         format!(
             r##"(facts: {{"level": 0}}, variables: {{"charge": (max: 9)}},
                 pity: {{"p": (rarity: "top", hard: 6), "c": (hard: 3)}},
