@@ -18,6 +18,7 @@ use self::{
 pub(crate) enum NameKind {
     Item,
     Rarity,
+    Tag,
     Counter,
     Deck,
     Pool,
@@ -35,12 +36,14 @@ impl NameKind {
     pub(crate) fn of_value(key: &Key) -> Option<(Self, bool)> {
         let kind = match (key.owner.as_str(), key.name.as_str()) {
             ("Document", "rarities") => return Some((Self::Rarity, true)),
+            ("ItemDefinition", "tags") => return Some((Self::Tag, true)),
             ("Document", "include") => Self::File,
             ("Document" | "FlatFile", _) => return None,
             ("FlatEntry", "id") | (_, "item" | "items") => Self::Item,
             (_, "rarity" | "targetRarity") => Self::Rarity,
             (_, "pity" | "reset_by") => Self::Counter,
             (_, "table" | "stacks" | "opens") => Self::Table,
+            (_, "tags") => Self::Tag,
             (_, "deck") => Self::Deck,
             (_, "stock") => Self::Pool,
             (_, "refill_on") => Self::Card,

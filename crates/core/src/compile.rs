@@ -21,6 +21,7 @@ pub(crate) mod linker;
 mod memory;
 mod memory_definitions;
 pub(crate) mod patch;
+mod pick_items;
 mod pity;
 mod props;
 pub(crate) mod references;

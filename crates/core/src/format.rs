@@ -17,6 +17,7 @@ mod memory;
 mod number;
 mod numeral;
 mod parse;
+mod pick_items;
 mod rule;
 #[cfg(feature = "cli")]
 pub(crate) mod schema;
@@ -38,6 +39,7 @@ pub use self::{
     flat::SimDefaults,
     memory::{AtLeast, DeckDefinition, VariableDefinition},
     number::{NumberError, parse_chance, parse_count, parse_number},
+    pick_items::PickItems,
     rule::{EachPlayer, Luck, Rounding, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     syntax::Syntax,

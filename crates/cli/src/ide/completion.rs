@@ -34,7 +34,7 @@ pub enum CompletionKind {
     Key,
     /// One of the few values that a key allows.
     Choice,
-    /// The name of an item, a rarity, a counter, a deck or a pool.
+    /// The name of an item, a rarity, a tag, a counter, a deck or a pool.
     Name,
     /// A fact or a variable.
     Fact,
@@ -200,7 +200,10 @@ impl<'a> Cursor<'a> {
         let (Role::Key(key) | Role::Named(key)) = role else {
             return Vec::new();
         };
-        if let (Role::Key(_), Some((kind, false))) = (role, NameKind::of_value(key)) {
+        // Many items have the same tag, so the known ones help where one is defined too.
+        if let (Role::Key(_), Some((kind, false) | (kind @ NameKind::Tag, true))) =
+            (role, NameKind::of_value(key))
+        {
             return self.spell(self.names(kind), true, "");
         }
         let typed = self.typed();

@@ -58,7 +58,9 @@ fn find(library: &Library, file: &TableFile) -> Vec<Hint> {
     let mut rules = BTreeMap::new();
     let mut add = |table: &Table, encounter: &Encounter, prefix: &str| {
         for rule in rule_odds(table, encounter) {
+            // An entry of `items` has another chance in each `pick_items` that selects it.
             if rule.file == file.path()
+                && !rule.place.starts_with("items.")
                 && rule.place.starts_with(prefix)
                 && let Some((bytes, _)) = rule.location.site().bytes()
             {

@@ -97,6 +97,9 @@ fn describe_item(library: &Library, file: &File, mention: &Mention) -> Vec<Strin
             info.value
                 .map(|value| format!(", value {}", text::number(value))),
         );
+        if !info.tags.is_empty() {
+            title += &format!(", tags: {}", info.tags.join(", "));
+        }
     }
     let mut lines = vec![title];
     match table {

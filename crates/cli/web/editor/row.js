@@ -19,7 +19,7 @@ export function keyOf(entry, key) {
 /** @param {Entry} entry */
 export function nameOf(entry) {
   const named = ["item", "table", "id", "pity", "rarity"].map((key) => keyOf(entry, key)).find(Boolean);
-  return entry.name ?? named?.text ?? entry.lists[0]?.key ?? "nothing";
+  return entry.name ?? named?.text ?? (keyOf(entry, "pick_items") ?? entry.lists[0])?.key ?? "nothing";
 }
 
 /**

@@ -270,6 +270,7 @@ function describe(row, body) {
   const word = (text) => element("span", { className: "kind" }, text);
   if (keyOf(row.entry, "item")) return [row.itemControl()];
   if (keyOf(row.entry, "custom")) return [word("Custom"), row.control("custom")];
+  if (keyOf(row.entry, "pick_items")) return [word("Pick by"), row.control("pick_items")];
   if (!keyOf(row.entry, "table")) return [word(BODIES.get(body?.key ?? "") ?? "Nothing")];
   const visit = () =>
     ask("reference", { file: session.view?.file, reference: keyOf(row.entry, "table")?.text }).then(

@@ -33,9 +33,25 @@ pub(crate) fn tables(files: &dyn FileSet) -> IndexSet<TablePath> {
 
 /// Every id in those tables.
 pub(crate) fn ids(files: &dyn FileSet) -> HashSet<ItemId> {
-    let all = tables(files).into_iter().flat_map(|own| rules(files, own));
-    all.filter_map(|rule| rule.item.as_ref().map(ItemId::from))
-        .collect()
+    let mut ids = HashSet::default();
+    for rule in tables(files).into_iter().flat_map(|own| rules(files, own)) {
+        ids.extend(rule.item.as_ref().map(ItemId::from));
+        let Some(picked) = &rule.pick_items else {
+            continue;
+        };
+        for file in files
+            .paths()
+            .into_iter()
+            .filter_map(|path| files.file(path))
+        {
+            for (id, item) in file.document().items.iter().flatten() {
+                if picked.selects(&item.tags, item.rarity.as_deref()) {
+                    ids.insert(id.into());
+                }
+            }
+        }
+    }
+    ids
 }
 
 fn rules(files: &dyn FileSet, path: TablePath) -> impl Iterator<Item = &Rule> {

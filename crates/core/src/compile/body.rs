@@ -23,6 +23,8 @@ pub(super) enum BodyKey<'a> {
     Table(Field<'a, String>),
     Custom(Field<'a, String>),
     List(ListKey),
+    /// The draft has its entries as those of a `pick`.
+    PickItems,
     Nothing,
 }
 
@@ -31,6 +33,7 @@ impl BodyKey<'_> {
         match self {
             Self::Item(field) | Self::Table(field) | Self::Custom(field) => field.key,
             Self::List(list) => list.key(),
+            Self::PickItems => "pick_items",
             Self::Nothing => "nothing",
         }
     }
@@ -44,11 +47,13 @@ pub(super) fn only_body<'d>(
         field!(draft, item).map(BodyKey::Item),
         field!(draft, table).map(BodyKey::Table),
         field!(draft, custom).map(BodyKey::Custom),
+        field!(draft, pick_items).map(|_| BodyKey::PickItems),
         flag!(draft, nothing).map(|_| BodyKey::Nothing),
     ];
     let lists = ListKey::BODIES
         .into_iter()
         .filter(|list| draft.list(*list).is_some())
+        .filter(|list| *list != ListKey::Pick || field!(draft, pick).is_some())
         .map(BodyKey::List);
     let mut bodies = single.into_iter().flatten().chain(lists);
     let problem = match (bodies.next(), bodies.next()) {
@@ -60,7 +65,7 @@ pub(super) fn only_body<'d>(
         ))
         .help("a rule does one thing: make it two rules"),
         (None, _) => Problem::new("this rule does not say what to drop").help(
-            "give it one of `item`, `table`, `all`, `pick`, `round_table`, `first`, \
+            "give it one of `item`, `table`, `all`, `pick`, `pick_items`, `round_table`, `first`, \
                  `custom` and `nothing: true`",
         ),
     };
@@ -88,7 +93,7 @@ pub(super) fn check_options(compiler: &mut Compiler<'_>, draft: &Draft<'_>, body
         compiler.forbid_key(field!(draft, args), only_for("args", "`custom`"));
         compiler.forbid_key(field!(draft, rules), only_for("rules", "`custom`"));
     }
-    if !matches!(body, BodyKey::List(ListKey::Pick)) {
+    if !matches!(body, BodyKey::List(ListKey::Pick) | BodyKey::PickItems) {
         compiler.forbid_key(
             flag!(draft, unique),
             only_for("unique", "a `pick`").help("`unique_items` works on any rule"),

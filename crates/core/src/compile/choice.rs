@@ -108,7 +108,8 @@ fn check_pick(compiler: &mut Compiler<'_>, draft: &Draft<'_>, choice: &Choice) {
     if choice.shares.iter().all(Share::is_never) {
         let problem = Problem::new("this `pick` has no entry of weight above 0")
             .help("for no drop, write `nothing: true`");
-        let site = draft.site().key("pick");
+        let key = field!(draft, pick_items).map_or("pick", |items| items.key);
+        let site = draft.site().key(key);
         // A mod may remove the last entry. That is a failed condition, and must not break the
         // table.
         if compiler.patched_by.is_some() {

@@ -1,6 +1,6 @@
 //! What one file declares, validated without other files.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::memory_definitions;
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     chance::{CounterRules, ROUNDING, Ramp, Schedule, Slicing},
     diagnostic::{Diagnostic, Problem, Site},
     format::{
-        ItemDefinition, PityDefinition, StockDefinition, TableFile, Value, spelling,
+        ItemDefinition, PityDefinition, Rule, StockDefinition, TableFile, Value, spelling,
         spelling::Spelled,
     },
     formula::{BuiltIn, is_fact_name},
@@ -22,6 +22,8 @@ pub struct Declarations {
     pub(crate) file: TableFile,
     pub(crate) definitions: Definitions,
     pub(crate) items: Option<IndexMap<ItemId, Arc<ItemInfo>>>,
+    /// Each listed item as an entry of a `pick`. It is made when a `pick_items` first selects it.
+    entries: Vec<OnceLock<Box<Rule>>>,
     pub(crate) rarities: Option<IndexSet<Rarity>>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
@@ -83,11 +85,25 @@ impl Declarations {
             .map(|rarities| check.rarities(rarities, root));
         Self {
             definitions: definitions.into_iter().collect(),
+            entries: vec![OnceLock::new(); document.items.as_ref().map_or(0, |all| all.len())],
             items,
             rarities,
             diagnostics: check.0,
             file,
         }
+    }
+
+    /// The entry of a `pick` that drops the item at `index` in `items`.
+    pub(super) fn entry_of_item(&self, index: usize) -> &Rule {
+        self.entries[index].get_or_init(|| {
+            let items = self.file.document().items.as_ref();
+            let listed = items.and_then(|items| items.get_index(index));
+            Box::new(Rule {
+                item: listed.map(|(id, _)| id.clone()),
+                weight: listed.and_then(|(_, item)| item.weight.clone()),
+                ..Rule::default()
+            })
+        })
     }
 }
 
@@ -151,6 +167,7 @@ impl Validator {
             name: item.name.clone(),
             rarity: item.rarity.as_ref().map(Rarity::from),
             value: item.value.filter(|value| value.is_finite()),
+            tags: item.tags.clone(),
             opens: opens.unwrap_or_default(),
             data: item.data.clone().unwrap_or_default(),
         }

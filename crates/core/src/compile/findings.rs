@@ -18,12 +18,14 @@ pub struct Findings {
     pub(crate) tables: IndexMap<Option<Symbol>, Table>,
     pub(crate) used: HashSet<(Namespace, Symbol)>,
     pub(crate) patched_by: HashSet<PatchId>,
+    /// The entries that its `pick_items` have made.
+    pub(super) picked_items: u64,
 }
 
 impl Findings {
     /// Each error costs a search for a similar name, and a mistake in a column repeats on every
     /// row.
-    const MAX_ERRORS: usize = 100;
+    pub(super) const MAX_ERRORS: usize = 100;
 
     pub(crate) fn new(file: FilePath) -> Self {
         Self {
@@ -34,6 +36,7 @@ impl Findings {
             tables: IndexMap::default(),
             used: HashSet::default(),
             patched_by: HashSet::default(),
+            picked_items: 0,
         }
     }
 

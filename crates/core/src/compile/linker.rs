@@ -11,12 +11,12 @@ use super::{
     affixes,
     compiler::{Compiler, Resolver, RulePosition},
     declarations::Declarations,
-    draft::Draft,
+    draft::{Draft, ListKey, field},
     files::{Content, FileSet, table_id, written_table},
     findings::Findings,
     goal,
     patch::CompiledPatch,
-    rule,
+    pick_items, rule,
     scope::FileScope,
     warnings,
 };
@@ -248,6 +248,9 @@ impl<'l> Linker<'l> {
     }
 
     fn check_items(&mut self, own: &Declarations, scope: &FileScope) {
+        for error in pick_items::check_weights(own, scope) {
+            self.report(own.file.path(), error);
+        }
         for info in own.items.iter().flat_map(|items| items.values()) {
             if self.findings(own.file.path()).has_max_errors() {
                 return;
@@ -375,6 +378,29 @@ impl<'l> Linker<'l> {
             .ok()
     }
 
+    /// Gives each `pick_items` its entries. `None` if there was an error.
+    fn add_picked_items(&mut self, drafts: &mut [Draft<'l>], owner: FilePath) -> Option<()> {
+        let mut is_complete = true;
+        pick_items::for_each_new(drafts, &mut |draft| match self.picked_items(draft, owner) {
+            Some(entries) => draft.lists.push((ListKey::Pick, entries)),
+            None => is_complete = false,
+        });
+        is_complete.then_some(())
+    }
+
+    fn picked_items(&mut self, draft: &Draft<'_>, owner: FilePath) -> Option<Vec<Draft<'l>>> {
+        let written =
+            field!(draft, pick_items).filter(|_| !self.findings(owner).has_max_errors())?;
+        let scope = self.scope(written.file())?;
+        let mut files = Vec::new();
+        for file in &scope.files {
+            files.push(&**self.open(file.file.path(), draft.site())?);
+        }
+        let made = &mut self.findings(owner).picked_items;
+        let entries = pick_items::entries(written, &scope, &files, made);
+        entries.map_err(|error| self.report(owner, error)).ok()
+    }
+
     fn compile(
         &mut self,
         id: TableId,
@@ -383,22 +409,25 @@ impl<'l> Linker<'l> {
         site: &Site,
         patched: bool,
     ) -> Option<Arc<Rules>> {
-        let mut applied = Vec::new();
-        let drafts = Draft::list_of(written, site, 0).and_then(|mut drafts| {
-            for patch in self
-                .patches
-                .iter()
-                .filter(|patch| patched && patch.targets(path))
-            {
-                if patch.apply(&mut drafts)? {
-                    applied.push(patch.id);
-                }
+        let drafts = Draft::list_of(written, site, 0);
+        let mut drafts = drafts.map_err(|error| self.report(path.file, error)).ok()?;
+        self.add_picked_items(&mut drafts, path.file)?;
+        let mut patched_by = None;
+        for index in 0..self.patches.len() {
+            let patch = &self.patches[index];
+            if !patched || !patch.targets(path) {
+                continue;
             }
-            Ok(drafts)
-        });
-        let patched_by = applied.last().map(|patch| patch.overlay);
-        self.findings(path.file).patched_by.extend(applied);
-        let drafts = drafts.map_err(|error| self.report(path.file, error)).ok()?;
+            let (patch, changed) = (patch.id, patch.apply(&mut drafts));
+            if changed
+                .map_err(|error| self.report(path.file, error))
+                .ok()?
+            {
+                patched_by = Some(patch.overlay);
+                self.findings(path.file).patched_by.insert(patch);
+                self.add_picked_items(&mut drafts, path.file)?;
+            }
+        }
         let files = self.files;
         let mut compiler = Compiler::new(self, files, path.file, patched_by);
         compiler.scope(path.file)?;

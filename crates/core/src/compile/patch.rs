@@ -75,15 +75,14 @@ impl<'a> CompiledPatch<'a> {
         if selector.is_none() && !matches!(action, Action::Add(_)) {
             return Err(error("say which rules to change, with `rule` or `item`"));
         }
-        if let Some((list, _)) = patch
-            .set
-            .iter()
-            .flat_map(|keys| ListKey::all_in(keys))
-            .next()
-        {
+        let set_list = patch.set.as_ref().and_then(|keys| {
+            let written = ListKey::all_in(keys).next().map(|(list, _)| list.key());
+            written.or(keys.pick_items.as_ref().map(|_| "pick_items"))
+        });
+        if let Some(list) = set_list {
             let problem = Problem::new("`set` does not replace lists of rules")
                 .help("use `remove` and `add`");
-            return Err(site.key("set").key(list.key()).key_error(problem));
+            return Err(site.key("set").key(list).key_error(problem));
         }
         let (folder, written) = split_shared_folder(target.file.as_str(), site.file().as_str());
         let mut globs = vec![(folder, written)];

@@ -107,6 +107,7 @@ fn body(compiler: &mut Compiler<'_>, draft: &Draft<'_>, inside: RulePosition) ->
                 compiler, draft, name, rules,
             ))))
         }
+        BodyKey::PickItems => Some(list_body(compiler, draft, ListKey::Pick, inside)),
         BodyKey::List(list) => Some(list_body(compiler, draft, list, inside)),
     };
     body.unwrap_or(Body::Nothing)

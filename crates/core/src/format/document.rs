@@ -206,6 +206,12 @@ pub struct ItemDefinition {
     /// The value of one item.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
+    /// Names that `pick_items` selects it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Its relative weight in a `pick_items`: a number or a formula. It defaults to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weight: Option<Value>,
     /// For a bag: the table that it holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub opens: Option<String>,
@@ -222,7 +228,15 @@ impl ItemDefinition {
         with_name sets name: impl Into<String>,
         with_rarity sets rarity: impl Into<String>,
         with_value sets value: f64,
+        with_weight sets weight: impl Into<Value>,
         opens sets opens: impl Into<String>,
+    }
+
+    /// Adds to [`tags`](Self::tags).
+    #[must_use]
+    pub fn with_tag(mut self, tag: impl Into<String>) -> Self {
+        self.tags.push(tag.into());
+        self
     }
 }
 

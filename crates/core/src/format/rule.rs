@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     builder_macros::{constructors, rule_lists, setters, switches},
     memory::AtLeast,
+    pick_items::PickItems,
     value::{Count, CounterNames, Prop, SkipOwned, Value},
 };
 use crate::FactValue;
 
-/// A rule as written. It has exactly one body: `item`, `table`, `all`, `pick`, `round_table`, `first`, `custom` or
-/// `nothing`.
+/// A rule as written. It has exactly one body: `item`, `table`, `all`, `pick`, `pick_items`,
+/// `round_table`, `first`, `custom` or `nothing`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
@@ -132,6 +133,10 @@ pub struct Rule {
     /// Chooses one rule by weight.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pick: Option<Vec<Rule>>,
+    /// Chooses one of the listed items that have these tags and this rarity, by its `weight` in
+    /// `items`. It takes the keys of a `pick`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pick_items: Option<Box<PickItems>>,
     /// Chooses at most one rule, each with its `chance` as an absolute share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub round_table: Option<Vec<Rule>>,
@@ -154,6 +159,14 @@ pub struct Rule {
 
 impl Rule {
     constructors!(item, table, custom; all, pick, round_table, first);
+
+    /// Creates one with only [`pick_items`](field@Self::pick_items).
+    pub fn pick_items(items: PickItems) -> Self {
+        Self {
+            pick_items: Some(Box::new(items)),
+            ..Self::default()
+        }
+    }
 
     /// Creates a rule that drops nothing.
     pub fn nothing() -> Self {

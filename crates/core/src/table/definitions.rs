@@ -22,6 +22,8 @@ pub struct ItemInfo {
     pub rarity: Option<Rarity>,
     /// What one is worth.
     pub value: Option<f64>,
+    /// Its `tags`.
+    pub tags: Vec<String>,
     /// For a bag: the table that is rolled when it is opened.
     pub opens: Option<TablePath>,
     /// The game's own `data`, or null.

@@ -24,6 +24,7 @@ mod overlays;
 mod overview;
 mod owned;
 mod parties;
+mod pick_items;
 mod pity;
 mod players;
 mod playtest_logs;

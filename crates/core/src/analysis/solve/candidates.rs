@@ -109,6 +109,10 @@ fn leads_to(items: &HashSet<ItemId>, rule: &Rule, file: FilePath, library: &Libr
     if let Some(item) = &rule.item {
         return items.contains(&ItemId::from(item));
     }
+    if let Some(picked) = &rule.pick_items {
+        let mut listed = items.iter().filter_map(|item| library.item(*item));
+        return listed.any(|info| picked.selects(&info.tags, info.rarity.as_deref()));
+    }
     if let Some(reference) = &rule.table {
         let table = file
             .resolve(reference)

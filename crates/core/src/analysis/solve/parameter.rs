@@ -6,6 +6,7 @@ use crate::{
     Library, Symbol, Table,
     diagnostic::{FilePath, PathSegment},
     format::{Document, Location, Rule, TableFile, TablePath, Value},
+    support::collections::HashSet,
 };
 
 /// The key of a rule or a pity counter that a [`Parameter`] varies.
@@ -161,6 +162,9 @@ impl Parameter {
         let found = matches
             .pop()
             .ok_or(ParameterError::UnknownRule(known_names))?;
+        if found.key != ParameterKey::Weight && is_listed_item(&found.place) {
+            return Err(ParameterError::WrongKey(found.key));
+        }
         if found.key == ParameterKey::Weight && !is_pick_entry(&found.place) {
             return Err(ParameterError::NoWeight(found.place));
         }
@@ -278,7 +282,12 @@ impl Parameter {
 
 pub(super) fn is_pick_entry(place: &str) -> bool {
     let list = place.rsplit_once('[');
-    list.is_some_and(|(list, _)| list.ends_with("].pick"))
+    list.is_some_and(|(list, _)| list.ends_with("].pick")) || is_listed_item(place)
+}
+
+/// Whether it is an entry of `items`, which is also an entry of each `pick_items` that selects it.
+fn is_listed_item(place: &str) -> bool {
+    place.starts_with("items.")
 }
 
 /// Where a rule, or a list of rules, is in a document.
@@ -316,9 +325,26 @@ pub(super) fn visit_used_rules(
     let mut used_tables = table.nested_tables();
     used_tables.push(table.path());
     used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
+    let mut picked = HashSet::default();
+    for node in table
+        .nodes()
+        .into_iter()
+        .filter(|node| node.item().is_some())
+    {
+        if let [PathSegment::Key(list), PathSegment::Key(id)] = &node.site.document_path()[..]
+            && list == "items"
+        {
+            picked.insert((node.site.file(), format!("items.{id}")));
+        }
+    }
     for file in table.sources() {
         visit_rules(&mut file.document().clone(), &file, &mut |rule, at| {
-            if used_tables.contains(&at.table) {
+            let is_used = if is_listed_item(&at.place) {
+                picked.contains(&(file.path(), at.place.clone()))
+            } else {
+                used_tables.contains(&at.table)
+            };
+            if is_used {
                 visit(rule, at, &file);
             }
         });
@@ -345,6 +371,12 @@ fn visit_rules(
         visit_list(rules, &list, visit);
     }
     visit_list(&mut document.global, &root.key("global"), visit);
+    for (id, item) in document.items.iter_mut().flatten() {
+        let mut entry = Rule::item(id);
+        entry.weight = item.weight.take();
+        visit(&mut entry, &root.key("items").key(id));
+        item.weight = entry.weight;
+    }
 }
 
 fn visit_list(rules: &mut [Rule], list: &RulePlace, visit: &mut impl FnMut(&mut Rule, &RulePlace)) {

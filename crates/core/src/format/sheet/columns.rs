@@ -60,6 +60,12 @@ pub enum SheetColumn {
     Exclusive,
     /// The deck that the row's `pick` draws from.
     Deck,
+    /// The tags of the listed items to pick among, in place of an item: `weapon, rarity=rare`.
+    PickItems,
+    /// Facts to set for the row, such as `size = uniform(1, 9)`.
+    With,
+    /// How many of the item the recipient must have for the row to be skipped. `yes` is 1.
+    SkipOwned,
 }
 
 impl SheetColumn {
@@ -88,6 +94,9 @@ impl SheetColumn {
         Self::Update,
         Self::Exclusive,
         Self::Deck,
+        Self::PickItems,
+        Self::With,
+        Self::SkipOwned,
     ];
 
     /// Returns the standard header of the column.
@@ -116,6 +125,9 @@ impl SheetColumn {
             Self::Update => "update",
             Self::Exclusive => "exclusive",
             Self::Deck => "deck",
+            Self::PickItems => "pick_items",
+            Self::With => "with",
+            Self::SkipOwned => "skip_owned",
         }
     }
 
@@ -161,7 +173,10 @@ impl SheetColumn {
             | Self::Round
             | Self::Update
             | Self::Exclusive
-            | Self::Deck => "",
+            | Self::Deck
+            | Self::PickItems
+            | Self::With
+            | Self::SkipOwned => "",
             Self::Scale => "amountscale",
         }
     }
@@ -184,8 +199,9 @@ impl SheetColumn {
         !matches!(self, Self::Source | Self::InTable | Self::Die)
     }
 
-    pub(super) fn is_item_or_table(self) -> bool {
-        matches!(self, Self::Item | Self::Table)
+    /// Whether it says what a row drops.
+    pub(super) fn is_body(self) -> bool {
+        matches!(self, Self::Item | Self::Table | Self::PickItems)
     }
 
     /// Suggests the column whose name or synonym is similar to `header`.
@@ -318,7 +334,7 @@ impl SheetColumns {
             // In `Drop,Drop %`, only the first is the item.
             let is_item = mapping
                 .heading
-                .is_some_and(|heading| heading.column.is_item_or_table());
+                .is_some_and(|heading| heading.column.is_body());
             let fits_unit = !is_item || unit == ColumnUnit::Plain;
             fits_unit && !mapping.key.is_empty() && (mapping.key == key || mapping.key == name)
         })

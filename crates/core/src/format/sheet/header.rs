@@ -152,7 +152,7 @@ impl<'a> SheetHeader<'a> {
 
 impl HeaderColumn<'_> {
     fn is_body(&self) -> bool {
-        self.heading.column.is_item_or_table()
+        self.heading.column.is_body()
     }
 
     /// Whether it names something, which may be an item or a monster.
@@ -185,9 +185,7 @@ impl HeaderRank {
                 known.push(heading);
             }
         }
-        let bodies = known
-            .iter()
-            .filter(|heading| heading.column.is_item_or_table());
+        let bodies = known.iter().filter(|heading| heading.column.is_body());
         let body = bodies.map(|heading| heading.quality).max();
         let is_source = |heading: &ColumnHeading| heading.column == SheetColumn::Source;
         let score = match &known[..] {
@@ -348,7 +346,7 @@ impl<'a> ColumnAssigner<'a> {
     ) -> Option<&'static str> {
         use SheetColumn::{
             Chance, Deck, Die, Exclusive, Featured, Pity, Round, Scale, Source, Stock, Update,
-            Weight,
+            Weight, With,
         };
         let values = self.values.under(read.cell);
         let none = |fits: fn(&str) -> bool| !values.iter().any(|text| fits(text));
@@ -386,6 +384,9 @@ impl<'a> ColumnAssigner<'a> {
                     && !defined.contains(&DirectiveKind::Variable) =>
             {
                 "it would hold new values for variables, such as `pelts = pelts + 1`"
+            }
+            With if none(|text| text.contains('=')) => {
+                "it would hold facts to set for the row, such as `size = uniform(1, 9)`"
             }
             Round if none(|text| ["random", "down"].contains(&text.to_lowercase().as_str())) => {
                 "it would hold `random`, for how `scale` rounds"

@@ -343,6 +343,7 @@ impl<'a> SheetLayout<'a> {
         // With a weight, `none` is a share of the pick that drops nothing.
         if item
             .or(filled(SheetColumn::Table))
+            .or(filled(SheetColumn::PickItems))
             .or(odds(SheetColumn::Weight))
             .is_some()
         {

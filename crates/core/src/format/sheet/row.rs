@@ -11,7 +11,7 @@ use super::{
         ColumnUnit,
         SheetColumn::{
             self, Amount, Chance, Deck, Die, Exclusive, Featured, Group, Item, Max, Min, Note,
-            Pity, Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When,
+            Pity, Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When, With,
         },
     },
     dice,
@@ -22,13 +22,15 @@ use super::{
     report::SheetReport,
 };
 use crate::{
+    FactValue,
     diagnostic::{
         Problem, SpanTree,
-        characters::{normalize_name, trim},
+        characters::{normalize_name, normalize_symbols, trim},
     },
     format::{
+        pick_items::PickItems,
         rule::{Rounding, Rule},
-        value::{Count, CounterNames, Value},
+        value::{Count, CounterNames, SkipOwned, Value},
     },
     support::collections::{HashMap, HashSet},
 };
@@ -170,18 +172,21 @@ impl<'l> RowReader<'l> {
             update: self.read(row, Update, updates, report).unwrap_or_default(),
             exclusive: name(Exclusive),
             deck: name(Deck),
+            pick_items: self.read(row, SheetColumn::PickItems, pick_items, report),
+            with: self.read(row, With, parameters, report).unwrap_or_default(),
+            skip_owned: self.read(row, SheetColumn::SkipOwned, skip_owned, report),
             ..Rule::default()
         };
         if self.drops_nothing(row) {
             rule.item = None;
             rule.nothing = Some(true);
             rule.amount = None;
-        } else {
+        } else if self.text(row, SheetColumn::PickItems).is_none() {
             self.check_body(row, report);
         }
         self.check_die(row, report);
         // A column of amounts is often filled with 1 all the way down.
-        if rule.table.is_some() {
+        if rule.table.is_some() || rule.pick_items.is_some() {
             rule.amount.take_if(|amount| *amount == Count::from(1));
         }
         rule
@@ -201,7 +206,10 @@ impl<'l> RowReader<'l> {
         let takes_placeholder = self.header.is_wide || self.header.cell(row, Die).is_some();
         let is_nothing = item.text.eq_ignore_ascii_case("nothing")
             || (takes_placeholder && checks::is_placeholder(&item.text));
-        is_nothing && self.text(row, Table).is_none()
+        let other = self
+            .text(row, Table)
+            .or(self.text(row, SheetColumn::PickItems));
+        is_nothing && other.is_none()
     }
 
     /// The `#` before a table of this file may be left out, since that cannot be a path.
@@ -475,28 +483,64 @@ fn rounding(text: &str) -> Result<Rounding, Problem> {
     }
 }
 
-/// Reads `pelts = pelts + 1; looted = 1`.
+fn skip_owned(text: &str) -> Result<SkipOwned, Problem> {
+    let count = normalize_symbols(text).parse::<u32>().ok();
+    // A sheet writes 0 for no.
+    let count = count.filter(|count| *count > 0).map(SkipOwned::Count);
+    count
+        .or(checks::yes_or_no(text).map(SkipOwned::Switch))
+        .ok_or_else(|| Problem::new(format!("`{text}` is not `yes`, `no` or a whole number")))
+}
+
+/// Reads `weapon, iron, rarity=rare`.
+fn pick_items(text: &str) -> Result<Box<PickItems>, Problem> {
+    let mut items = PickItems::default();
+    let parts = text.split([',', ';', '，', '\n']).map(trim);
+    for part in parts.filter(|part| !part.is_empty()) {
+        match split_assignment(part) {
+            None => items.tags.push(normalize_name(part).into()),
+            Some(("rarity", rarity)) if items.rarity.is_none() => {
+                items.rarity = Some(normalize_name(rarity).into());
+            }
+            Some(_) => {
+                return Err(Problem::new(format!("`{part}` is not a tag"))
+                    .help("write tags and at most one rarity, as in `weapon, iron, rarity=rare`"));
+            }
+        }
+    }
+    Ok(Box::new(items))
+}
+
+/// Reads `size = uniform(1, 9); biome = 'bog'`. Each value is a formula.
+fn parameters(text: &str) -> Result<BTreeMap<String, FactValue>, Problem> {
+    let mut facts = BTreeMap::new();
+    for (name, formula) in assignments(text, "fact", "size = uniform(1, 9)")? {
+        facts.insert(name, format!("={formula}").into());
+    }
+    Ok(facts)
+}
+
 fn updates(text: &str) -> Result<BTreeMap<String, Value>, Problem> {
-    let mut updates = BTreeMap::new();
+    assignments(text, "variable", "pelts = pelts + 1")
+}
+
+/// Reads `pelts = pelts + 1; looted = 1`.
+fn assignments(text: &str, noun: &str, example: &str) -> Result<BTreeMap<String, Value>, Problem> {
+    let mut values = BTreeMap::new();
     for part in text
         .split([';', '\n'])
         .map(trim)
         .filter(|part| !part.is_empty())
     {
-        let Some((variable, formula)) = split_assignment(part) else {
-            let problem = Problem::new(format!("`{part}` does not give a variable a value"));
-            return Err(problem.help("write `pelts = pelts + 1`, with `;` before the next one"));
+        let Some((name, formula)) = split_assignment(part) else {
+            let problem = Problem::new(format!("`{part}` does not give a {noun} a value"));
+            return Err(problem.help(format!("write `{example}`, with `;` before the next one")));
         };
-        if updates
-            .insert(variable.to_owned(), formula.into())
-            .is_some()
-        {
-            return Err(
-                Problem::new(format!("`{variable}` is given twice")).help("keep one of them")
-            );
+        if values.insert(name.to_owned(), formula.into()).is_some() {
+            return Err(Problem::new(format!("`{name}` is given twice")).help("keep one of them"));
         }
     }
-    Ok(updates)
+    Ok(values)
 }
 
 fn counter_names(text: &str) -> CounterNames {
