@@ -23,6 +23,7 @@ mod memory_definitions;
 pub(crate) mod patch;
 mod pick_items;
 mod pity;
+mod prop_order;
 mod props;
 pub(crate) mod references;
 mod rule;

@@ -4,6 +4,7 @@ mod describe;
 mod expression;
 mod lexer;
 mod parser;
+pub(crate) mod random;
 mod range;
 
 pub use self::expression::BuiltIn;
@@ -11,7 +12,12 @@ pub use self::expression::BuiltIn;
 pub use self::lexer::continues_name;
 pub(crate) use self::{
     describe::describe_condition,
-    expression::{Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Operator},
-    parser::{FactDeclarations, is_fact_name, parse, parse_fact},
+    expression::{
+        Comparison, DefaultFacts, FactOwner, FactRef, FactSource, Formula, Function, Operator,
+        RandomFunction,
+    },
+    lexer::names,
+    parser::{FactDeclarations, Local, Randomness, is_fact_name, parse, parse_fact, parse_with},
+    random::FormulaScope,
     range::ValueRange,
 };

@@ -67,7 +67,7 @@ pub(crate) use self::{
     answers::matching::{MatchOdds, matching},
     asking::{
         farm::{Farm, FarmError, FarmPlayer, FarmSource},
-        filter::{SeenProp, StackFilter},
+        filter::{SeenProp, StackFilter, path_inside},
         schedule::KillOrder,
         wanted::Need,
     },

@@ -10,6 +10,7 @@ mod pity;
 pub(crate) mod play;
 mod program;
 mod props;
+mod random;
 mod receipt;
 mod rolled;
 mod scope;

@@ -4,6 +4,7 @@
 
 pub(crate) mod analyze;
 pub(crate) mod choice;
+mod clock;
 mod combined;
 pub(crate) mod custom;
 pub(crate) mod definitions;
@@ -203,6 +204,9 @@ impl Table {
             .iter()
             .map(|built_in| (Symbol::new(built_in.name()), built_in.default_value()))
             .collect();
+        if self.0.analysis.uses.clock {
+            facts.insert(BuiltIn::Clock.name().into(), BuiltIn::Clock.default_value());
+        }
         for definition in self.0.definitions.iter() {
             if let DefinitionKind::Fact(default) = &definition.kind {
                 facts.insert(definition.name, default.clone());

@@ -7,7 +7,7 @@ mod waits;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Table,
+    Roller, Table,
     analysis::{self, Assumption, WaitComparison},
     odds::GoalStatus,
     sim::Play,
@@ -74,6 +74,10 @@ impl SimCommand {
     pub fn run(self) -> CommandResult {
         let (project, table) = Project::open_table(&self.table, &self.load)?;
         let encounter = self.scenario.encounter(&project, &table)?;
+        // The odds are those at the start of the clock.
+        let mut start = Roller::new(0);
+        start.state_mut().set_clock(self.roll.clock.unwrap_or(0.0));
+        let encounter = start.state().encounter_for_odds(&table, &encounter);
         let items = flags::find_items(&table, &self.item)?;
         let outputs = [&self.csv, &self.plot, &self.plot_wait];
         let [csv, plot, plot_wait] = Destination::of(outputs, &project.inputs())?;

@@ -6,8 +6,8 @@ use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub struct PropFlags {
-    /// Counts only stacks whose prop has all of these values, as in affixes=fire,leech or
-    /// quality=15..20; can be repeated
+    /// Counts only stacks whose prop has all of these values, as in affixes=fire,leech,
+    /// quality=15..20 or "affixes.life>=70"; can be repeated
     #[arg(long, value_name = "PROP[=VALUES]", value_parser = prop_and_values, display_order = 10)]
     has: Vec<PropValues>,
     /// Counts only stacks whose prop has none of these values; can be repeated
@@ -19,8 +19,20 @@ pub struct PropFlags {
 type PropValues = (String, Vec<String>);
 
 fn prop_and_values(text: &str) -> Result<PropValues, &'static str> {
-    let Some((prop, values)) = text.split_once('=') else {
+    let Some(at) = text.find(['=', '<', '>', '≤', '≥']) else {
         return Ok((text.trim().to_owned(), Vec::new()));
+    };
+    let (prop, values) = text.split_at(at);
+    if prop.trim_end().ends_with('!') {
+        return Err("for the opposite of --has, use --lacks, as in --lacks affixes=fire");
+    }
+    let Some(values) = values.strip_prefix('=') else {
+        let mut signs = [">=", "<=", ">", "<", "≥", "≤"].into_iter();
+        let bound = signs.find_map(|sign| values.strip_prefix(sign));
+        if bound.is_none_or(|bound| super::number(bound).is_err()) {
+            return Err("compare with one number, as in \"affixes.life>=70\"");
+        }
+        return Ok((prop.trim().to_owned(), vec![values.trim().to_owned()]));
     };
     let values: Vec<_> = values.split(',').map(|own| own.trim().to_owned()).collect();
     if values.iter().any(String::is_empty) {
@@ -42,12 +54,13 @@ impl PropFlags {
     ) -> Result<(), Failure> {
         for (tests, is_wanted) in [(&self.has, true), (&self.lacks, false)] {
             for (prop, values) in tests {
-                let has_prop = |filter: &StackFilter| {
-                    names.props(filter).iter().any(|own| own == prop.as_str())
-                };
+                let has_prop = |filter: &StackFilter| names.other_props(filter, prop).is_none();
                 if !filters.iter().any(has_prop) {
-                    let mut known: Vec<_> =
-                        filters.iter().flat_map(|own| names.props(own)).collect();
+                    let mut known: Vec<_> = filters
+                        .iter()
+                        .filter_map(|own| names.other_props(own, prop))
+                        .flatten()
+                        .collect();
                     known.sort();
                     known.dedup();
                     return Err(Failure::unknown("prop", prop, known));

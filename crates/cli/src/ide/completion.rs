@@ -26,6 +26,21 @@ use crate::{
 /// A private-use character, which the tokenizer reads as a letter.
 const MARKER: char = '\u{E000}';
 
+/// What a formula can name besides facts, variables and the usual mathematics.
+const OTHER_NAMES: [(&str, &str); 8] = [
+    ("clock", "the loot clock, in whole seconds"),
+    ("amount", "the total amount that the rule dropped"),
+    ("owned", "owned('item'): how many the recipient has"),
+    (
+        "uniform",
+        "uniform(low, high): a whole number, both ends included",
+    ),
+    ("binomial", "binomial(n, p): the hits in n tries"),
+    ("best", "best(n, formula): the highest of n rolls"),
+    ("worst", "worst(n, formula): the lowest of n rolls"),
+    ("real", "real(low, high): a fraction"),
+];
+
 /// What a [`Completion`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -36,7 +51,7 @@ pub enum CompletionKind {
     Choice,
     /// The name of an item, a rarity, a tag, a counter, a deck or a pool.
     Name,
-    /// A fact or a variable.
+    /// A name in a formula: a fact, a variable or a function.
     Fact,
     /// The path of a table or a file.
     Path,
@@ -211,7 +226,7 @@ impl<'a> Cursor<'a> {
             || (key.name == "with" && typed.starts_with('='))
             || (key.name == "stream" && typed.rfind('{') > typed.rfind('}'));
         if is_in_formula {
-            return self.facts();
+            return self.facts(key);
         }
         let choice =
             |label: &str, detail: &str| Candidate::new(label, CompletionKind::Choice, detail);
@@ -229,7 +244,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The facts and variables, in place of one word of a formula.
-    fn facts(&self) -> Vec<Completion> {
+    fn facts(&self, key: &Key) -> Vec<Completion> {
         let start = self.inside.start + self.typed().trim_end_matches(continues_name).len();
         let rest = self.text()[self.at..self.inside.end].trim_start_matches(continues_name);
         let word = start..self.inside.end - rest.len();
@@ -240,6 +255,20 @@ impl<'a> Cursor<'a> {
         }
         let mut candidates = self.names(NameKind::Fact);
         candidates.extend(self.names(NameKind::Variable));
+        let is_prop = key.owner == "RolledProp";
+        let may_be_random = matches!(&*key.name, "amount" | "rolls" | "with" | "min" | "max")
+            || (is_prop && matches!(&*key.name, "formula" | "range"));
+        for (name, detail) in OTHER_NAMES {
+            let is_allowed = match name {
+                "clock" | "owned" => true,
+                "amount" => key.name == "update",
+                "real" => key.name == "formula",
+                _ => may_be_random,
+            };
+            if is_allowed && candidates.iter().all(|own| own.label != name) {
+                candidates.push(Candidate::new(name, CompletionKind::Fact, detail));
+            }
+        }
         let range = self.file.source().range(word);
         let complete = |candidate: Candidate| Completion {
             text: candidate.label.clone(),

@@ -33,6 +33,10 @@ fn every_kind_of_prop_can_be_tested() {
             0.25 / 6.0,
         ),
         ("--has quality=16..20", 0.75 * 0.25 + 0.25 * 0.5),
+        ("--has quality>15", 0.75 * 0.25 + 0.25 * 0.5),
+        ("--has quality<=10", 0.75 * 0.5),
+        ("--has affixes.life>=1", 0.25 * 2.0 / 3.0),
+        ("--has affixes.life>1", 0.0),
         ("--has suffix=bear --has bound=true", 0.25 * 0.125),
         ("--rarity epic --lacks suffix", 0.125),
     ] {
@@ -70,6 +74,10 @@ fn a_misspelt_prop_or_value_is_not_a_chance_of_zero() {
         ("--lacks affixes=fier", "did you mean `fire`?"),
         ("--has suffix=baer", "did you mean `bear`?"),
         ("--has quality=high", "a range such as 15..20"),
+        ("--has affixes.lif>3", "did you mean `affixes.life`?"),
+        ("--has affixes.life=big", "an amount"),
+        ("--has quality>>3", "compare with one number"),
+        ("--has quality!=3", "use --lacks"),
         ("--item coin --has quality=1", "there is no prop `quality`"),
     ] {
         folder

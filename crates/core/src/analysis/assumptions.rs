@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::facts::free_facts;
-use crate::{Encounter, ItemId, LootFacts, Odds, Symbol, Table, support::text};
+use crate::{Encounter, ItemId, LootFacts, Odds, Symbol, Table, formula::BuiltIn, support::text};
 
 /// A condition that the odds of a kill rely on. It displays as a phrase, such as `full stock`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -141,6 +141,11 @@ pub(super) fn default_facts(table: &Table, encounter: &Encounter) -> LootFacts {
         "players" if encounter.players.len() > 1 => false,
         name => !is_set(encounter, name),
     });
+    for (name, default) in &mut facts {
+        if *name == *BuiltIn::Clock.name() && table.definitions().fact(*name).is_none() {
+            *default = encounter.clock.into();
+        }
+    }
     facts.into_iter().collect()
 }
 

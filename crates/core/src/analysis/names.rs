@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     FactValue, ItemId, Library, Rarity, Symbol, Table,
-    odds::{SeenProp, StackFilter},
+    odds::{SeenProp, StackFilter, path_inside},
     support::collections::{IndexMap, IndexSet},
     table::node::{PropRule, PropSource},
 };
@@ -99,16 +99,27 @@ impl<'t> StackNames<'t> {
         props.into_iter().collect()
     }
 
+    /// If the items of `filter` cannot have this prop, or this path into one, such as `affixes.life`:
+    /// those that they can have, as far as the path leads.
+    pub fn other_props(&self, filter: &StackFilter, path: &str) -> Option<Vec<String>> {
+        let mut end = PathEnd::default();
+        end.follow(self.rules(filter).collect(), "", path);
+        (end.rules.is_empty() && !end.is_id).then(|| end.known.into_iter().collect())
+    }
+
     /// If no rule can give `prop` this value: the values that the rules can give.
     pub fn other_values(&self, prop: &str, value: &str) -> Option<Vec<String>> {
         let any = StackFilter::default();
         let test = &any.clone().has(prop, value).tests[0];
         let mut known = IndexSet::default();
-        let mut seen = IndexSet::default();
-        for rule in self.rules(&any).filter(|rule| rule.name == prop) {
-            if !seen.insert(std::ptr::from_ref(rule)) {
-                continue;
-            }
+        let mut end = PathEnd::default();
+        end.follow(self.rules(&any).collect(), "", prop);
+        if end.has_amount && test.numbers().is_some() {
+            return None;
+        } else if end.has_amount {
+            known.insert("an amount, such as 70, 15..20 or >=70".to_owned());
+        }
+        for rule in end.rules {
             let constants: Vec<&FactValue> = match &rule.source {
                 PropSource::Choose(options) => options.iter().map(|(value, _)| value).collect(),
                 PropSource::Formula(_) => return None,
@@ -139,6 +150,51 @@ impl<'t> StackNames<'t> {
     fn rules(&self, filter: &StackFilter) -> impl Iterator<Item = &'t PropRule> {
         let named = self.props.iter().filter(|(item, _)| names(filter, **item));
         named.flat_map(|(_, rules)| rules).copied()
+    }
+}
+
+/// Where a path into props leads.
+#[derive(Default)]
+struct PathEnd<'t> {
+    rules: Vec<&'t PropRule>,
+    /// Whether it ends at an id of a prop's table.
+    is_id: bool,
+    /// Whether that prop keeps the amounts.
+    has_amount: bool,
+    /// Every path that was passed on the way.
+    known: IndexSet<String>,
+}
+
+impl<'t> PathEnd<'t> {
+    /// `rules` are those of the stacks at the path `before`.
+    fn follow(&mut self, rules: Vec<&'t PropRule>, before: &str, path: &str) {
+        let mut seen = IndexSet::default();
+        for rule in rules {
+            if !seen.insert(std::ptr::from_ref(rule)) {
+                continue;
+            }
+            let own = format!("{before}{}", rule.name);
+            self.known.insert(own.clone());
+            match path_inside(path, &rule.name) {
+                Some("") => self.rules.push(rule),
+                Some(rest) => self.follow_ids(rule, &own, rest),
+                None => {}
+            }
+        }
+    }
+
+    fn follow_ids(&mut self, rule: &'t PropRule, before: &str, path: &str) {
+        let keeps_stacks = matches!(rule.source, PropSource::Stacks(_));
+        for id in rule.ids() {
+            self.known.insert(format!("{before}.{id}"));
+            self.is_id |= id == *path;
+            self.has_amount |= id == *path && keeps_stacks;
+        }
+        for (id, rules) in rule.props_by_id().into_iter().filter(|_| keeps_stacks) {
+            if let Some(rest) = path_inside(path, &id).filter(|rest| !rest.is_empty()) {
+                self.follow(rules, &format!("{before}.{id}."), rest);
+            }
+        }
     }
 }
 

@@ -59,6 +59,9 @@ pub(super) fn choice(
             .share_costs
             .push(analyze::condition_cost(entry) + share.cost());
     }
+    for ((draft, entry), share) in drafts.iter().zip(&choice.entries).zip(&choice.shares) {
+        check_rolled_facts(compiler, draft, entry, share);
+    }
     if compiler.errors > errors_before {
         return choice;
     }
@@ -102,6 +105,32 @@ fn share(compiler: &mut Compiler<'_>, entry: &Draft<'_>, kind: ChoiceKind, is_la
         );
     }
     chance.map_or(Share::Rest, Share::Chance)
+}
+
+/// An entry's `with` is rolled once the entry is chosen, so it cannot decide the choice.
+fn check_rolled_facts(compiler: &mut Compiler<'_>, draft: &Draft<'_>, entry: &Node, share: &Share) {
+    let (number, luck) = match share {
+        Share::Weight(weight) => (Some(weight), None),
+        Share::Chance(chance) => (Some(&chance.plain), chance.luck.as_ref()),
+        Share::Rest => (None, None),
+    };
+    let when = entry.extras().when.as_ref().map(|when| &when.formula);
+    for name in entry.rolled_facts() {
+        let mut formulas = number.and_then(Number::formula).into_iter().chain(when);
+        if formulas.any(|formula| formula.reads_any(&[name]))
+            || luck.is_some_and(|luck| luck.fact.name == name)
+        {
+            let problem = Problem::new(format!(
+                "`{name}` is rolled once this entry is chosen, so it cannot decide the choice"
+            ))
+            .help("move this `with` to the rule that has the list");
+            let written = draft.entries("with", |rule| &rule.with);
+            let site = written
+                .get(name.as_str())
+                .map_or(draft.site(), |(_, site)| site);
+            compiler.error(site.key_error(problem));
+        }
+    }
 }
 
 fn check_pick(compiler: &mut Compiler<'_>, draft: &Draft<'_>, choice: &Choice) {

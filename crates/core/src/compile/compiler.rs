@@ -12,7 +12,7 @@ use super::{
 use crate::{
     ItemId, Rarity, TableId,
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
-    formula::FactRef,
+    formula::{FactRef, Local},
     support::collections::IndexMap,
     table::{
         analyze,
@@ -49,6 +49,8 @@ pub(super) struct Compiler<'c> {
     pub(super) errors: usize,
     /// What the formulas of the rule that is being compiled have read so far.
     pub(super) reads: FormulaReads,
+    /// What the formulas that are being compiled can read besides facts.
+    pub(super) locals: Vec<Local>,
 }
 
 /// How the rules around a rule affect it.
@@ -94,6 +96,7 @@ impl<'c> Compiler<'c> {
             spellings: Spellings::default(),
             errors: 0,
             reads: FormulaReads::default(),
+            locals: Vec::new(),
         }
     }
 

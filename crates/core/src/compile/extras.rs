@@ -11,7 +11,7 @@ use crate::{
     FactKind, FactValue, Symbol,
     diagnostic::{Problem, Site},
     format::{SkipOwned, Value},
-    formula::{self, FactOwner, Formula},
+    formula::{self, FactOwner, Formula, Randomness},
     table::{
         analyze,
         choice::ChoiceKind,
@@ -131,7 +131,7 @@ fn parameter(
     let kind = fact.default.kind();
     let formula = match value.as_text() {
         Some(text) if kind != FactKind::Text || text.starts_with('=') => {
-            values::formula(compiler, text, Some(kind), site)?
+            values::random_formula(compiler, text, Some(kind), Randomness::Whole, site)?
         }
         _ if value.kind() == kind => Formula::Constant(value.clone()),
         _ => {

@@ -24,9 +24,15 @@ pub(super) fn updates(compiler: &mut Compiler<'_>, draft: &Draft<'_>, node: &Nod
     let mut updates = Vec::new();
     for (name, (value, site)) in draft.entries("update", |rule| &rule.update) {
         let variable = find_variable(compiler, name, &site);
+        compiler.locals = vec![("amount".into(), Some(0.into()))];
         let formula = values::formula(compiler, &value.to_string(), Some(FactKind::Number), &site);
+        compiler.locals.clear();
         if let (Some(variable), Some(formula)) = (variable, formula) {
-            updates.push(Update { variable, formula });
+            updates.push(Update {
+                reads_amount: !formula.locals().is_empty(),
+                variable,
+                formula,
+            });
         }
     }
     if !updates.is_empty() && flag!(draft, nothing).is_some() && matches!(node.body, Body::Nothing)

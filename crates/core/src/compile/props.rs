@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{
     compiler::Compiler,
     draft::{Draft, Field, flag},
-    values,
+    prop_order, values,
 };
 use crate::{
-    FactValue, ItemId, Limit, Symbol,
+    FactKind, FactValue, ItemId, Limit, Symbol,
     diagnostic::{Problem, Severity, Site},
     format::{Prop, RolledProp, Value, spelling::Span},
-    formula::Formula,
+    formula::{Formula, Randomness},
     support::collections::HashMap,
     table::{
         analyze, node,
@@ -21,18 +21,51 @@ use crate::{
 };
 
 pub(super) fn props(compiler: &mut Compiler<'_>, draft: &Draft<'_>) -> Vec<PropRule> {
-    // Props never change which items drop, so what they read does not affect the odds.
+    // Props never change which items drop, so the kills and variables that they read do not
+    // affect the odds.
     let reads = compiler.reads;
+    let written = draft.entries("props", |rule| &rule.props);
     let mut props = Vec::new();
-    for (name, (written, site)) in draft.entries("props", |rule| &rule.props) {
-        props.extend(prop(compiler, name, written, &site));
+    let mut compiled: HashMap<&str, Option<FactValue>> = HashMap::default();
+    for (name, read) in prop_order::order(compiler, &written).unwrap_or_default() {
+        let local = |name: &str| Some((name.into(), compiled.get(name)?.clone()));
+        // A prop that it reads has an error already.
+        let Some(locals) = read.into_iter().map(local).collect() else {
+            continue;
+        };
+        compiler.locals = locals;
+        let (written, site) = &written[name];
+        if let Some(rule) = prop(compiler, name, written, site) {
+            compiled.insert(name, missing_value(&rule.source));
+            props.push(rule);
+        }
+        compiler.locals.clear();
     }
-    // Owned items must still be counted.
     compiler.reads = FormulaReads {
-        owned: compiler.reads.owned,
-        ..reads
+        kills_horizon: reads.kills_horizon,
+        variables: reads.variables,
+        ..compiler.reads
     };
     props
+}
+
+/// What a formula reads if the stack does not have the prop. `None` if it has no single type.
+fn missing_value(source: &PropSource) -> Option<FactValue> {
+    let kind = match source {
+        PropSource::Formula(formula) => formula.kind(),
+        PropSource::Range(_) => FactKind::Number,
+        PropSource::Choose(options) => {
+            let kind = options.first()?.0.kind();
+            let is_one_kind = options.iter().all(|(value, _)| value.kind() == kind);
+            is_one_kind.then_some(kind)?
+        }
+        PropSource::Table(_) | PropSource::Stacks(_) => return None,
+    };
+    Some(match kind {
+        FactKind::Bool => false.into(),
+        FactKind::Number => 0.into(),
+        FactKind::Text => "".into(),
+    })
 }
 
 fn prop(compiler: &mut Compiler<'_>, name: &str, written: &Prop, site: &Site) -> Option<PropRule> {
@@ -53,12 +86,21 @@ fn prop(compiler: &mut Compiler<'_>, name: &str, written: &Prop, site: &Site) ->
             (chance, source(compiler, rolled, site)?)
         }
     };
-    Some(PropRule {
+    let mut rule = PropRule {
         name: name.into(),
+        reads: Box::default(),
+        is_random: false,
         formula_cost: analyze::prop_cost(chance.as_ref(), &source),
         chance,
         source,
-    })
+    };
+    rule.reads = rule
+        .formulas()
+        .into_iter()
+        .flat_map(Formula::locals)
+        .collect();
+    rule.is_random = rule.formulas().into_iter().any(Formula::is_random);
+    Some(rule)
 }
 
 fn source(compiler: &mut Compiler<'_>, prop: &RolledProp, site: &Site) -> Option<PropSource> {
@@ -89,7 +131,8 @@ fn source(compiler: &mut Compiler<'_>, prop: &RolledProp, site: &Site) -> Option
             )))
         }
         (None, None, Some(formula), None, None, None) => {
-            values::formula(compiler, &formula.to_string(), None, &site.key("formula"))
+            let (text, site) = (formula.to_string(), site.key("formula"));
+            values::random_formula(compiler, &text, None, Randomness::Any, &site)
                 .map(PropSource::Formula)
         }
         (None, None, None, Some(options), None, None) => weighted_values(compiler, options, site),

@@ -15,7 +15,7 @@ use crate::{
         spelling::{Span, Spelled},
     },
     formula,
-    formula::{BuiltIn, DefaultFacts, Formula},
+    formula::{BuiltIn, DefaultFacts, Formula, Function, RandomFunction, Randomness},
     model::fraction::{Fraction, round_down},
     table::{
         choice::MAX_WEIGHT,
@@ -29,8 +29,24 @@ pub(super) fn formula(
     wanted: Option<FactKind>,
     site: &Site,
 ) -> Option<Formula> {
-    let parsed = formula::parse(text, wanted, &compiler.scope(site.file())?.definitions);
+    random_formula(compiler, text, wanted, Randomness::None, site)
+}
+
+/// A formula in a place that may allow random functions.
+pub(super) fn random_formula(
+    compiler: &mut Compiler<'_>,
+    text: &str,
+    wanted: Option<FactKind>,
+    randomness: Randomness,
+    site: &Site,
+) -> Option<Formula> {
+    let declared = &compiler.scope(site.file())?.definitions;
+    let parsed = formula::parse_with(text, wanted, declared, randomness, &compiler.locals);
     let formula = compiler.report_err(parsed, || site.clone())?;
+    compiler.reads.clock |= formula.reads_clock();
+    compiler.reads.random |= formula.is_random();
+    compiler.reads.tries |= formula
+        .any(&mut |part| matches!(part, Formula::Random(function, _) if function.tries(1.0) > 0));
     for fact in formula.facts() {
         compiler.mark_used(fact);
         compiler.reads.variables |= fact.variable.is_some();
@@ -170,7 +186,10 @@ fn try_quantity(
             match compiler.report_err(spelling::count(value, limit), || field.site())? {
                 Spelled::Constant(span) => return Some(Quantity::Constant(span)),
                 Spelled::Formula(text) => {
-                    let formula = formula(compiler, text, Some(FactKind::Number), &field.site())?;
+                    let formula = count_formula(compiler, text, &field.site())?;
+                    if formula.is_random() {
+                        return Some(Quantity::random(formula));
+                    }
                     [formula.clone(), formula]
                 }
             }
@@ -182,6 +201,12 @@ fn try_quantity(
             [min?, max?]
         }
     };
+    if ends.iter().any(Formula::is_random) {
+        let [min, max] = ends;
+        let min = Formula::Call(Function::Max, vec![Formula::Constant(0.into()), min]);
+        let between = Formula::Random(RandomFunction::Uniform, Box::new([min, max]));
+        return Some(Quantity::random(between));
+    }
     if ends.iter().any(|end| !end.is_constant()) {
         return Some(Quantity::from_formulas(ends));
     }
@@ -205,6 +230,16 @@ fn try_quantity(
         .map(Quantity::Constant)
 }
 
+fn count_formula(compiler: &mut Compiler<'_>, text: &str, site: &Site) -> Option<Formula> {
+    random_formula(
+        compiler,
+        text,
+        Some(FactKind::Number),
+        Randomness::Whole,
+        site,
+    )
+}
+
 fn range_end(
     compiler: &mut Compiler<'_>,
     end: &Value,
@@ -212,7 +247,7 @@ fn range_end(
     site: &Site,
 ) -> Option<Formula> {
     match end {
-        Value::Text(text) => formula(compiler, text, Some(FactKind::Number), site),
+        Value::Text(text) => count_formula(compiler, text, site),
         Value::Number(number) => {
             compiler.report_err(spelling::count(end, limit), || site.clone())?;
             Some(Formula::Constant((*number).into()))

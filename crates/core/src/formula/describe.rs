@@ -45,6 +45,11 @@ fn describe_value(formula: &Formula) -> String {
         Formula::Constant(value) => value.to_string(),
         Formula::Fact(fact) => describe_fact(fact),
         Formula::Owned(item) => format!("your {} count", item.replace('_', " ")),
+        Formula::Local(name, _) => name.replace('_', " "),
+        Formula::Random(function, arguments) => {
+            let [first, second] = arguments.each_ref().map(describe_value);
+            format!("{}({first}, {second})", function.name())
+        }
         Formula::Negate(inner) => format!("-{}", operand(inner)),
         Formula::Arithmetic(first, rest) => {
             let mut text = operand(first);

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use crate::{FactKind, FactValue, ItemId, Symbol, memory::Variable, model::fraction::round_down};
 
 /// A parsed formula whose types have been checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Formula {
     Constant(FactValue),
     Fact(FactRef),
     /// `owned('item')`.
     Owned(ItemId),
+    /// `amount` in an `update`, or another prop in a prop, with its value where it is missing.
+    Local(Symbol, FactValue),
     Not(Box<Formula>),
     Negate(Box<Formula>),
     /// Operators of equal precedence, applied from left to right. They are a list so that a long
@@ -22,10 +24,11 @@ pub(crate) enum Formula {
     All(Vec<Formula>),
     Any(Vec<Formula>),
     Call(Function, Vec<Formula>),
+    Random(RandomFunction, Box<[Formula; 2]>),
 }
 
 /// A fact as a formula refers to it, such as `level` or `source.level`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FactRef {
     pub(crate) name: Symbol,
     pub(crate) owner: FactOwner,
@@ -34,6 +37,9 @@ pub(crate) struct FactRef {
     /// Set if the name is that of a variable. `default` is then its start.
     pub(crate) variable: Option<Arc<Variable>>,
 }
+
+/// The times of a variable's reset are finite.
+impl Eq for FactRef {}
 
 /// Where a fact is read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +58,11 @@ pub enum BuiltIn {
     Players,
     Kills,
     FirstKill,
+    Clock,
 }
 
 impl BuiltIn {
+    /// The names that a file cannot define otherwise. It can define `clock`.
     pub const ALL: [Self; 4] = [Self::Luck, Self::Players, Self::Kills, Self::FirstKill];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
@@ -69,12 +77,13 @@ impl BuiltIn {
             Self::Players => "players",
             Self::Kills => "kills",
             Self::FirstKill => "first_kill",
+            Self::Clock => "clock",
         }
     }
 
     pub(crate) fn default_value(self) -> FactValue {
         match self {
-            Self::Luck | Self::Kills => 0.into(),
+            Self::Luck | Self::Kills | Self::Clock => 0.into(),
             Self::Players => 1.into(),
             Self::FirstKill => true.into(),
         }
@@ -123,6 +132,15 @@ pub(crate) enum Function {
     If,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RandomFunction {
+    Uniform,
+    Binomial,
+    Best,
+    Worst,
+    Real,
+}
+
 /// Provides the values of facts. Each value must have the declared type.
 pub(crate) trait FactSource {
     fn fact(&self, fact: &FactRef) -> FactValue;
@@ -141,6 +159,16 @@ pub(crate) trait FactSource {
     fn owned(&self, _: ItemId) -> u64 {
         0
     }
+
+    fn local(&self, _: Symbol) -> Option<FactValue> {
+        None
+    }
+
+    /// Rolls a random function. Only a [`FormulaScope`](super::FormulaScope) can, so what reads
+    /// other facts must not rely on the result.
+    fn random(&self, _: RandomFunction, _: &[Formula; 2]) -> f64 {
+        0.0
+    }
 }
 
 /// Gives every fact its default value.
@@ -156,12 +184,16 @@ impl Formula {
     #[inline]
     pub(crate) fn kind(&self) -> FactKind {
         match self {
-            Self::Constant(value) | Self::Fact(FactRef { default: value, .. }) => value.kind(),
+            Self::Constant(value)
+            | Self::Local(_, value)
+            | Self::Fact(FactRef { default: value, .. }) => value.kind(),
             Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => FactKind::Bool,
             Self::Call(Function::If, arguments) => arguments[1].kind(),
-            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => {
-                FactKind::Number
-            }
+            Self::Owned(_)
+            | Self::Negate(_)
+            | Self::Arithmetic(..)
+            | Self::Call(..)
+            | Self::Random(..) => FactKind::Number,
         }
     }
 
@@ -169,13 +201,20 @@ impl Formula {
         match self {
             Self::Constant(value) => value.clone(),
             Self::Fact(fact) => facts.fact(fact),
+            Self::Local(name, missing) => {
+                let found = facts.local(*name);
+                let found = found.filter(|value| value.kind() == missing.kind());
+                found.unwrap_or_else(|| missing.clone())
+            }
             Self::Call(Function::If, arguments) => branch(arguments, facts).value(facts),
             Self::Not(_) | Self::Compare(..) | Self::All(_) | Self::Any(_) => {
                 self.holds(facts).into()
             }
-            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => {
-                self.number(facts).into()
-            }
+            Self::Owned(_)
+            | Self::Negate(_)
+            | Self::Arithmetic(..)
+            | Self::Call(..)
+            | Self::Random(..) => self.number(facts).into(),
         }
     }
 
@@ -194,6 +233,7 @@ impl Formula {
         match self {
             Self::Constant(value) => value.as_bool().unwrap_or_default(),
             Self::Fact(fact) => facts.flag(fact),
+            Self::Local(..) => self.value(facts).as_bool().unwrap_or_default(),
             Self::Not(inner) => !inner.holds(facts),
             Self::Compare(comparison, sides) => match &**sides {
                 [left, right] if left.kind() == FactKind::Number => {
@@ -204,7 +244,11 @@ impl Formula {
             Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
             Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
             Self::Call(Function::If, arguments) => branch(arguments, facts).holds(facts),
-            Self::Owned(_) | Self::Negate(_) | Self::Arithmetic(..) | Self::Call(..) => false,
+            Self::Owned(_)
+            | Self::Negate(_)
+            | Self::Arithmetic(..)
+            | Self::Call(..)
+            | Self::Random(..) => false,
         }
     }
 
@@ -221,6 +265,8 @@ impl Formula {
     fn calculate(&self, facts: &impl FactSource) -> f64 {
         match self {
             Self::Owned(item) => facts.owned(*item) as f64,
+            Self::Local(..) => self.value(facts).as_number().unwrap_or_default(),
+            Self::Random(function, arguments) => facts.random(*function, arguments),
             Self::Negate(inner) => -inner.number(facts),
             Self::Arithmetic(first, rest) => {
                 let mut result = first.number(facts);
@@ -238,9 +284,8 @@ impl Formula {
                     Function::Floor | Function::Ceil | Function::Round | Function::Abs => {
                         function.apply_to_one(number(0))
                     }
-                    Function::Mod => modulo(number(0), number(1)),
+                    Function::Mod | Function::Pow => function.apply_to_two(number(0), number(1)),
                     Function::Clamp => number(0).max(number(1)).min(number(2)),
-                    Function::Pow => libm::pow(number(0), number(1)),
                     Function::If => branch(arguments, facts).number(facts),
                 }
             }
@@ -260,12 +305,12 @@ impl Formula {
 
     pub(crate) fn operands(&self) -> Vec<&Self> {
         match self {
-            Self::Constant(_) | Self::Fact(_) | Self::Owned(_) => Vec::new(),
+            Self::Constant(_) | Self::Fact(_) | Self::Owned(_) | Self::Local(..) => Vec::new(),
             Self::Not(inner) | Self::Negate(inner) => vec![inner],
             Self::Arithmetic(first, rest) => std::iter::once(&**first)
                 .chain(rest.iter().map(|(_, part)| part))
                 .collect(),
-            Self::Compare(_, sides) => sides.iter().collect(),
+            Self::Compare(_, sides) | Self::Random(_, sides) => sides.iter().collect(),
             Self::All(parts) | Self::Any(parts) | Self::Call(_, parts) => parts.iter().collect(),
         }
     }
@@ -278,10 +323,68 @@ impl Formula {
         }
     }
 
-    /// Whether it reads no fact and no owned item.
+    /// Whether `test` holds for the formula or for any part of it. It allocates nothing.
+    pub(crate) fn any<'f>(&'f self, test: &mut dyn FnMut(&'f Self) -> bool) -> bool {
+        if test(self) {
+            return true;
+        }
+        match self {
+            Self::Constant(_) | Self::Fact(_) | Self::Owned(_) | Self::Local(..) => false,
+            Self::Not(inner) | Self::Negate(inner) => inner.any(test),
+            Self::Arithmetic(first, rest) => {
+                first.any(test) || rest.iter().any(|(_, part)| part.any(test))
+            }
+            Self::Compare(_, sides) | Self::Random(_, sides) => {
+                sides.iter().any(|side| side.any(test))
+            }
+            Self::All(parts) | Self::Any(parts) | Self::Call(_, parts) => {
+                parts.iter().any(|part| part.any(test))
+            }
+        }
+    }
+
+    /// Whether it reads nothing and rolls nothing.
     pub(crate) fn is_constant(&self) -> bool {
-        !matches!(self, Self::Fact(_) | Self::Owned(_))
-            && self.operands().into_iter().all(Self::is_constant)
+        !self.any(&mut |part| {
+            matches!(
+                part,
+                Self::Fact(_) | Self::Owned(_) | Self::Local(..) | Self::Random(..)
+            )
+        })
+    }
+
+    pub(crate) fn is_random(&self) -> bool {
+        self.any(&mut |part| matches!(part, Self::Random(..)))
+    }
+
+    pub(crate) fn reads_clock(&self) -> bool {
+        self.any(
+            &mut |part| matches!(part, Self::Fact(fact) if fact.built_in == Some(BuiltIn::Clock)),
+        )
+    }
+
+    /// Whether a `with` that sets one of `names` can change it.
+    pub(crate) fn reads_any(&self, names: &[Symbol]) -> bool {
+        self.any(&mut |part| {
+            let Self::Fact(fact) = part else { return false };
+            let from_kills = |name: &Symbol| {
+                fact.built_in == Some(BuiltIn::FirstKill) && *name == *BuiltIn::Kills.name()
+            };
+            fact.owner == FactOwner::Nearest
+                && (names.contains(&fact.name) || names.iter().any(from_kills))
+        })
+    }
+
+    /// The name of each [`Local`](Self::Local), as often as it is written.
+    pub(crate) fn locals(&self) -> Vec<Symbol> {
+        let mut names = Vec::new();
+        self.any(&mut |part| {
+            if let Self::Local(name, _) = part {
+                names.push(*name);
+            }
+            false
+        });
+        names
     }
 
     /// Each item that `owned` counts, with the count from which the result stays the same. That is
@@ -351,7 +454,7 @@ fn branch<'a>(arguments: &'a [Formula], facts: &impl FactSource) -> &'a Formula 
 }
 
 impl Operator {
-    pub(super) fn apply(self, left: f64, right: f64) -> f64 {
+    pub(crate) fn apply(self, left: f64, right: f64) -> f64 {
         match self {
             Self::Add => left + right,
             Self::Subtract => left - right,
@@ -380,7 +483,7 @@ impl Comparison {
         Self::AtLeast,
     ];
 
-    pub(super) fn apply(self, left: &FactValue, right: &FactValue) -> bool {
+    pub(crate) fn apply(self, left: &FactValue, right: &FactValue) -> bool {
         let (FactValue::Number(left), FactValue::Number(right)) = (left, right) else {
             return (left == right) == (self == Self::Equal);
         };
@@ -441,12 +544,42 @@ impl Function {
     }
 
     /// Applies a function of one number. `round` takes a half up.
-    pub(super) fn apply_to_one(self, value: f64) -> f64 {
+    pub(crate) fn apply_to_one(self, value: f64) -> f64 {
         match self {
             Self::Ceil => 0.0 - round_down(-value),
             Self::Round => round_down(value + 0.5) + 0.0,
             Self::Abs => value.abs(),
             _ => round_down(value),
+        }
+    }
+
+    /// Applies `min`, `max`, `mod` or `pow`.
+    pub(crate) fn apply_to_two(self, left: f64, right: f64) -> f64 {
+        match self {
+            Self::Min => left.min(right),
+            Self::Max => left.max(right),
+            Self::Mod => modulo(left, right),
+            _ => libm::pow(left, right),
+        }
+    }
+}
+
+impl RandomFunction {
+    pub(super) const ALL: [Self; 5] = [
+        Self::Uniform,
+        Self::Binomial,
+        Self::Best,
+        Self::Worst,
+        Self::Real,
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Uniform => "uniform",
+            Self::Binomial => "binomial",
+            Self::Best => "best",
+            Self::Worst => "worst",
+            Self::Real => "real",
         }
     }
 }

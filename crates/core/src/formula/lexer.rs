@@ -51,6 +51,29 @@ pub(super) fn next(text: &str, from: usize) -> Result<SpannedToken<'_>, Problem>
     })
 }
 
+/// The names that a formula reads, as far as it has no error. Those of functions are left out.
+pub(crate) fn names(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut from = start(text);
+    let mut last = Token::End;
+    while let Ok(SpannedToken { token, end, .. }) = next(text, from) {
+        if let (Token::Name(name), false) = (last, token == Token::Symbol("(")) {
+            names.push(name);
+        }
+        if token == Token::End {
+            break;
+        }
+        (last, from) = (token, end);
+    }
+    names
+}
+
+/// The byte after the `=` that a formula may start with.
+pub(super) fn start(text: &str) -> usize {
+    let after_equals = text.trim_start_matches(is_blank).strip_prefix(['=', '＝']);
+    text.len() - after_equals.unwrap_or(text).len()
+}
+
 /// The token that `rest` starts with, and its length in bytes.
 fn token(rest: &str) -> Result<(Token<'_>, usize), Problem> {
     let take_while = |test: fn(char) -> bool| rest.split(|c| !test(c)).next().unwrap_or(rest);
@@ -73,6 +96,7 @@ fn token(rest: &str) -> Result<(Token<'_>, usize), Problem> {
                 half @ ('=' | '&' | '|') => {
                     problem.did_you_mean(&first.to_string(), &format!("{half}{half}"))
                 }
+                ';' => problem.help("a comma separates the arguments of a function"),
                 '^' => problem.help("write pow(base, exponent)"),
                 '%' => problem.help("`%` follows a number, as in 25%"),
                 _ => problem,

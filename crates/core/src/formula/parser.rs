@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::{
-    expression::{BuiltIn, Comparison, FactOwner, FactRef, Formula, Function, Operator},
+    expression::{
+        BuiltIn, Comparison, DefaultFacts, FactOwner, FactRef, Formula, Function, Operator,
+        RandomFunction,
+    },
     lexer::{self, SpannedToken, Token},
 };
 use crate::{
-    FactKind, FactValue, Limit,
-    diagnostic::{
-        Problem,
-        characters::{is_blank, normalize_name},
-    },
+    FactKind, FactValue, Limit, Symbol,
+    diagnostic::{Problem, characters::normalize_name},
     memory::Variable,
 };
 
@@ -29,19 +29,44 @@ pub(crate) fn is_fact_name(name: &str) -> bool {
         && !matches!(name, "true" | "false")
 }
 
+/// The random functions that a formula may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Randomness {
+    None,
+    /// All but `real`.
+    Whole,
+    Any,
+}
+
+/// A name that is not a fact, with its value where it is missing. `None` is a prop that a formula
+/// cannot read.
+pub(crate) type Local = (Symbol, Option<FactValue>);
+
 /// Parses `text`, which may start with `=`. If `wanted` is set, the result must have that type.
 pub(crate) fn parse(
     text: &str,
     wanted: Option<FactKind>,
     declared: &dyn FactDeclarations,
 ) -> Result<Formula, Problem> {
-    let after_equals = text.trim_start_matches(is_blank).strip_prefix(['=', '＝']);
-    let start = text.len() - after_equals.unwrap_or(text).len();
+    parse_with(text, wanted, declared, Randomness::None, &[])
+}
+
+/// Like [`parse`], for a place that allows more.
+pub(crate) fn parse_with(
+    text: &str,
+    wanted: Option<FactKind>,
+    declared: &dyn FactDeclarations,
+    randomness: Randomness,
+    locals: &[Local],
+) -> Result<Formula, Problem> {
+    let start = lexer::start(text);
     let mut parser = Parser {
         text,
         next: lexer::next(text, start)?,
         depth: 0,
         declared,
+        randomness,
+        locals,
     };
     let formula = parser.any()?;
     if parser.next.token != Token::End {
@@ -68,7 +93,8 @@ pub(crate) fn parse_fact(
                 .help("before the dot, write `source`, `recipient` or `world`"));
         }
     };
-    let built_in = BuiltIn::named(name);
+    let is_clock = name == BuiltIn::Clock.name() && declared.default_of(name).is_none();
+    let built_in = BuiltIn::named(name).or(is_clock.then_some(BuiltIn::Clock));
     let default = declared
         .default_of(name)
         .or_else(|| built_in.map(BuiltIn::default_value))
@@ -80,6 +106,9 @@ pub(crate) fn parse_fact(
             let problem = Problem::new(format!("the fact `{name}` is not declared"));
             if name == "note" {
                 return problem.help("in `facts`, text under `note` is a comment; rename the fact");
+            }
+            if name == "amount" {
+                return problem.help("only `update` can read the amount that dropped; for a fact of this name, give it a default in `facts`");
             }
             problem
                 .help(format!(
@@ -125,6 +154,8 @@ struct Parser<'a> {
     next: SpannedToken<'a>,
     depth: u64,
     declared: &'a dyn FactDeclarations,
+    randomness: Randomness,
+    locals: &'a [Local],
 }
 
 /// The parser's method for one level of precedence.
@@ -296,9 +327,7 @@ impl<'a> Parser<'a> {
                 if self.take("(")? {
                     return self.nested(|parser| parser.call(name, start));
                 }
-                return parse_fact(name, self.declared)
-                    .map(Formula::Fact)
-                    .map_err(|problem| problem.at(start));
+                return self.name(name).map_err(|problem| problem.at(start));
             }
             Token::Symbol(_) | Token::End => {
                 return Err(self.unexpected("a number, a fact or 'text'"));
@@ -306,6 +335,34 @@ impl<'a> Parser<'a> {
         };
         self.advance()?;
         Ok(Formula::Constant(constant))
+    }
+
+    /// A declared fact or variable wins over a local of its name.
+    fn name(&self, name: &str) -> Result<Formula, Problem> {
+        let local = self.locals.iter().find(|(local, _)| *local == *name);
+        match local.filter(|_| self.declared.default_of(name).is_none()) {
+            Some((name, Some(missing))) => Ok(Formula::Local(*name, missing.clone())),
+            Some((_, None)) => Err(Problem::new(format!(
+                "a formula cannot read the prop `{name}`"
+            ))
+            .help(
+                "it can read a prop that is always a number, always text, or always true or false",
+            )),
+            None => parse_fact(name, self.declared).map(Formula::Fact),
+        }
+    }
+
+    /// The rest of a call such as `uniform(1, 9)`, which starts at `start`.
+    fn random(&mut self, function: RandomFunction, start: usize) -> Result<Formula, Problem> {
+        check_place(function, self.randomness).map_err(|problem| problem.at(start))?;
+        let mut arguments = Vec::new();
+        while arguments.is_empty() || self.take(",")? {
+            arguments.push(self.typed(Self::any, FactKind::Number)?);
+        }
+        self.expect_closing_bracket()?;
+        let arguments =
+            check_arguments(function, arguments).map_err(|problem| problem.at(start))?;
+        Ok(Formula::Random(function, arguments))
     }
 
     /// The rest of `owned('item')`.
@@ -323,13 +380,17 @@ impl<'a> Parser<'a> {
         if name == "owned" {
             return self.owned_item();
         }
+        let mut random = RandomFunction::ALL.into_iter();
+        if let Some(function) = random.find(|function| function.name() == name) {
+            return self.random(function, start);
+        }
         let function = Function::ALL
             .into_iter()
             .find(|function| function.name() == name)
             .ok_or_else(|| {
                 Problem::new(format!("there is no function `{name}`"))
-                    .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow, if and owned")
-                    .suggest_name(name, Function::ALL.map(Function::name).into_iter().chain(["owned"]))
+                    .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow, if, owned, uniform, binomial, best, worst and real")
+                    .suggest_name(name, Function::ALL.map(Function::name).into_iter().chain(RandomFunction::ALL.map(RandomFunction::name)).chain(["owned"]))
                     .at(start)
             })?;
         let mut arguments: Vec<Formula> = Vec::new();
@@ -357,4 +418,55 @@ impl<'a> Parser<'a> {
         }
         Ok(Formula::Call(function, arguments))
     }
+}
+
+fn check_place(function: RandomFunction, randomness: Randomness) -> Result<(), Problem> {
+    let name = function.name();
+    match (randomness, function) {
+        (Randomness::None, _) => Err(Problem::new(format!(
+            "`{name}` is random, and only `amount`, `rolls`, `with` and a prop's value can be"
+        ))
+        .help(
+            "use `with` to roll it once: declare a fact such as `size`, set it to \
+             \"=uniform(1, 9)\" in `with`, and read `size` here",
+        )),
+        (Randomness::Whole, RandomFunction::Real) => Err(Problem::new(
+            "`real` is only for a prop's `formula`",
+        )
+        .help("use `uniform`, here or in `with`; for hundredths, write uniform(0, 100) / 100")),
+        _ => Ok(()),
+    }
+}
+
+/// Arguments that are constant are held to their limits on load.
+fn check_arguments(
+    function: RandomFunction,
+    arguments: Vec<Formula>,
+) -> Result<Box<[Formula; 2]>, Problem> {
+    use RandomFunction::{Best, Binomial, Real, Uniform, Worst};
+    let name = function.name();
+    let arguments: Box<[Formula; 2]> = arguments.try_into().map_err(|_| {
+        let usage = match function {
+            Uniform | Real => "a lowest and a highest number",
+            Binomial => "a number of tries and a chance",
+            Best | Worst => "a number of rolls and a formula",
+        };
+        Problem::new(format!("`{name}` takes {usage}"))
+    })?;
+    let constant = |part: &Formula| part.is_constant().then(|| part.number(&DefaultFacts));
+    let problem = match (function, arguments.each_ref().map(constant)) {
+        (Uniform | Real, [Some(low), Some(high)]) if low > high => {
+            Problem::new(format!("this `{name}` is backwards"))
+                .help(format!("write {name}({high}, {low})"))
+        }
+        (_, [Some(count), _]) if function.tries(count) > Limit::Rolls.max() => {
+            Problem::new(format!("the tries of `{name}` exceed {}", Limit::Rolls))
+        }
+        (Binomial, [_, Some(chance)]) if !(0.0..=1.0).contains(&chance) => Problem::new(format!(
+            "the chance in `binomial` is {chance}, and must be from 0 to 1"
+        ))
+        .help("write it like 25% or 1/4"),
+        _ => return Ok(arguments),
+    };
+    Err(problem)
 }

@@ -2,15 +2,21 @@
 //!
 //! A result may be wider than the truth, but is never narrower.
 
-use super::expression::{Comparison, FactRef, Formula, Function, Operator, modulo};
-use crate::FactValue;
+use super::{
+    expression::{
+        Comparison, FactRef, FactSource, Formula, Function, Operator, RandomFunction, modulo,
+    },
+    random::{FormulaScope, whole_ends},
+};
+use crate::{FactValue, Limit};
 
 /// The values that a formula can have while its facts vary. False is 0, and true is 1.
 #[derive(Clone, Copy)]
 pub(crate) struct ValueRange {
     pub(crate) low: f64,
     pub(crate) high: f64,
-    /// Whether it has only one value, even if that value is not known.
+    /// Whether it has only one value, even if that value is not known. A random formula is steady
+    /// if its odds are.
     pub(crate) is_steady: bool,
 }
 
@@ -117,8 +123,82 @@ impl ValueRange {
         })
     }
 
-    pub(crate) fn of_formula(formula: &Formula, facts: &impl Fn(&FactRef) -> Self) -> Self {
-        let of = |part: &Formula| Self::of_formula(part, facts);
+    /// The range once a value that is not finite has become 0.
+    fn finite(self) -> Self {
+        if self.low.is_finite() && self.high.is_finite() {
+            return self;
+        }
+        self.or(Self::point(0.0))
+    }
+
+    fn random(function: RandomFunction, first: Self, second: Self) -> Self {
+        let (first, second) = (first.finite(), second.finite());
+        let most = Limit::Amount.max() as f64;
+        let [low, high] = match function {
+            RandomFunction::Uniform => {
+                let ends = [first.low, first.high.max(second.high)];
+                let [low, high] = ends.map(|end| end.clamp(-most, most));
+                whole_ends(low, high).map(|end| end as f64)
+            }
+            RandomFunction::Real => [first.low, first.high.max(second.high)],
+            RandomFunction::Binomial => {
+                let tries = |count: f64| function.tries(count.clamp(0.0, most)) as f64;
+                let sure = tries(first.low).min(Limit::Rolls.max() as f64);
+                let low = if second.low >= 1.0 { sure } else { 0.0 };
+                let high = if second.high > 0.0 {
+                    tries(first.high)
+                } else {
+                    0.0
+                };
+                [low, high]
+            }
+            RandomFunction::Best | RandomFunction::Worst => [second.low, second.high],
+        };
+        Self::new(low, high, first.is_steady && second.is_steady)
+    }
+
+    pub(crate) fn of_formula(formula: &Formula, facts: &dyn Fn(&FactRef) -> Self) -> Self {
+        Self::of_parts(formula, &|part| match part {
+            Formula::Fact(fact) => Some(facts(fact)),
+            _ => None,
+        })
+    }
+
+    /// What a random formula can roll with these facts.
+    pub(crate) fn of_rolls(formula: &Formula, facts: &dyn FactSource) -> Self {
+        let facts = FormulaScope::new(facts, &|_| None, 0);
+        Self::of_parts(formula, &|part| {
+            let is_open =
+                part.any(&mut |part| matches!(part, Formula::Random(..) | Formula::Local(..)));
+            (!is_open).then(|| match part.value(&facts) {
+                FactValue::Number(number) if number.is_nan() => Self::unknown(true),
+                value => Self::of_value(&value),
+            })
+        })
+    }
+
+    /// The most steps that the tries of a random formula take with these facts.
+    pub(crate) fn most_steps(formula: &Formula, facts: &dyn FactSource) -> f64 {
+        let steps = |part: &Formula| Self::most_steps(part, facts);
+        let Formula::Random(function, arguments) = formula else {
+            return formula.operands().into_iter().map(steps).sum();
+        };
+        let [first, second] = &**arguments;
+        let most = Self::of_rolls(first, facts).high;
+        let tries = function.tries(most.min(Limit::Rolls.max() as f64)) as f64;
+        let repeats = match function {
+            RandomFunction::Best | RandomFunction::Worst => tries,
+            _ => 1.0,
+        };
+        steps(first) + tries * function.steps_of_try(second) as f64 + repeats * steps(second)
+    }
+
+    /// `known` gives the range of each fact, and may give that of any larger part.
+    fn of_parts(formula: &Formula, known: &dyn Fn(&Formula) -> Option<Self>) -> Self {
+        if let Some(range) = known(formula) {
+            return range;
+        }
+        let of = |part: &Formula| Self::of_parts(part, known);
         let fold = |parts: &[Formula], join: fn(f64, f64) -> f64| {
             let ranges = parts.iter().map(of);
             let joined = ranges.reduce(|a, b| a.monotone(b, join));
@@ -126,7 +206,11 @@ impl ValueRange {
         };
         match formula {
             Formula::Constant(value) => Self::of_value(value),
-            Formula::Fact(fact) => facts(fact),
+            // The formulas that decide a local are tested by themselves.
+            Formula::Fact(_) | Formula::Local(..) => Self::unknown(true),
+            Formula::Random(function, parts) => {
+                Self::random(*function, of(&parts[0]), of(&parts[1]))
+            }
             // It is part of the state, like a variable.
             Formula::Owned(_) => Self::new(0.0, u64::MAX as f64, true),
             Formula::Not(inner) => Self::point(1.0).monotone(of(inner), |a, b| a - b),

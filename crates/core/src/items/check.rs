@@ -18,7 +18,7 @@ use crate::{
         references,
     },
     diagnostic::{Diagnostic, FilePath, Problem, Severity, Site, TablePath, did_you_mean},
-    formula::Formula,
+    formula::{Formula, RandomFunction},
     model::fraction::round_down,
     support::{
         collections::{HashMap, HashSet},
@@ -442,6 +442,10 @@ fn wrong_formula(formula: &Formula, shape: &Shape, subject: &str) -> Option<Prob
         Formula::Call(function, parts) if function.name() == "if" => parts[1..]
             .iter()
             .find_map(|part| wrong_formula(part, shape, subject)),
+        Formula::Random(RandomFunction::Real, _) if matches!(shape, Shape::Integer { .. }) => {
+            let message = format!("`real` gives a fraction, and {subject} takes {shape}");
+            Some(Problem::new(message).help("use `uniform`"))
+        }
         _ => wrong_kind(formula.kind(), shape, subject),
     }
 }

@@ -13,6 +13,7 @@ pub(crate) mod keys;
 pub(crate) mod listing;
 pub(crate) mod options;
 pub(crate) mod question;
+pub(crate) mod random;
 pub(crate) mod schedule;
 pub(crate) mod slice;
 pub(crate) mod tracked;

@@ -10,6 +10,7 @@ pub(crate) mod figures;
 pub(crate) mod long_run;
 pub(crate) mod one_kill;
 pub(crate) mod parts;
+mod props;
 pub(crate) mod sampler;
 pub(crate) mod state;
 pub(crate) mod sums;

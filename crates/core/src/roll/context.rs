@@ -333,6 +333,7 @@ impl<'a> RollView<'a, '_> {
         let kills = in_party.map_or(roll.kills, |(_, kills)| *kills);
         FactScope {
             world_memory: roll.world_memory,
+            clock: roll.clock,
             ..encounter.facts(scope.player, kills, scope.bound, &roll.mistyped)
         }
     }

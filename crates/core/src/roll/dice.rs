@@ -6,6 +6,7 @@ use crate::{
     Encounter, LootId,
     chance::RunningWeights,
     format::spelling::Span,
+    formula::FormulaScope,
     model::fraction::Fraction,
     rng,
     rng::{Generator, Keyed, StreamKey},
@@ -80,6 +81,11 @@ pub(super) trait ChoiceRng {
                 dice.total(faces.sum())
             }
         }
+    }
+
+    /// The seed from which a random formula makes all its rolls.
+    fn seed(&mut self) -> u64 {
+        self.below(FormulaScope::SEEDS)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use crate::{
     Encounter, LootMemory, LootState, Table,
     memory::Per,
     table::{
-        memory_rules::DeckRule,
+        memory_rules::{DeckRule, Update},
         node::{Body, Node},
     },
 };
@@ -83,10 +83,14 @@ impl Roll<'_> {
         }
         // Every formula reads the values from before the update.
         let facts = self.facts(scope);
-        let results: SmallVec<[f64; 4]> = node
-            .update_formulas()
-            .map(|formula| formula.number(&facts))
-            .collect();
+        let result = |update: &Update| {
+            if update.reads_amount {
+                self.update_by_amount(update, first_stack, scope)
+            } else {
+                update.formula.number(&facts)
+            }
+        };
+        let results: SmallVec<[f64; 4]> = extras.update.iter().map(result).collect();
         for (update, result) in extras.update.iter().zip(results) {
             let variable = &update.variable;
             let memory = self.memory_mut(variable.per, scope);

@@ -45,6 +45,9 @@ impl<'t> Player<'t> {
             .state_mut()
             .memory
             .clone_from(&encounter.world_memory);
+        if encounter.clock != 0 {
+            roller.state_mut().set_clock(encounter.clock as f64);
+        }
         let dependencies = table.dependencies();
         roller.set_full_stock(!matches!(play, Play::Live { .. }));
         if play != Play::LikeOdds && dependencies.owned {

@@ -17,6 +17,7 @@ use crate::{
         eval_context::Availability,
         node::{Body, Node, Outcome, RuleEvent, Rules},
         op::{Drops, Mode, Op, Ops},
+        values::Quantity,
     },
 };
 
@@ -31,6 +32,7 @@ static CODE: [Code; 32] = {
     code[Op::KeepStream as usize] = keep_stream;
     code[Op::Chains as usize] = chains;
     code[Op::With as usize] = with;
+    code[Op::RandomWith as usize] = random_with;
     code[Op::Condition as usize] = condition;
     code[Op::Stream as usize] = stream;
     code[Op::Restrict as usize] = restrict;
@@ -201,6 +203,11 @@ fn chains(roll: &mut Roll<'_>, node: &Node, rest: Ops, scope: &Scope<'_>) -> Out
 
 fn with(roll: &mut Roll<'_>, node: &Node, rest: Ops, outer: &Scope<'_>) -> Outcome {
     let bound = &roll.facts(outer).fact_scope().bind(&node.extras().with);
+    next(roll, node, rest, &Scope { bound, ..*outer })
+}
+
+fn random_with(roll: &mut Roll<'_>, node: &Node, rest: Ops, outer: &Scope<'_>) -> Outcome {
+    let bound = &roll.roll_facts(node, outer);
     next(roll, node, rest, &Scope { bound, ..*outer })
 }
 
@@ -407,10 +414,15 @@ fn entry(roll: &mut Roll<'_>, node: &Node, _: Ops, scope: &Scope<'_>) -> Outcome
 
 fn repeat(roll: &mut Roll<'_>, node: &Node, _: Ops, scope: &Scope<'_>) -> Outcome {
     roll.record_event(node, RuleEvent::Ran, scope);
-    let counts = node.rolls.counts(&roll.facts(scope));
-    let rolls = roll.dice.count(counts);
+    let (rolls, varies) = if let Quantity::Random { formula, .. } = &node.rolls {
+        let seed = roll.dice.seed();
+        (roll.random_count(formula, seed, scope), true)
+    } else {
+        let counts = node.rolls.counts(&roll.facts(scope));
+        (roll.dice.count(counts), counts.span().width() > 1)
+    };
     let rolls = roll.clamp(Limit::Rolls, rolls);
-    if roll.is_traced && (rolls != 1 || counts.span().width() > 1) {
+    if roll.is_traced && (rolls != 1 || varies) {
         roll.record(|| StepKind::Rolls(rolls));
     }
     repeat_body(roll, node, rolls, scope)

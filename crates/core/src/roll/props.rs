@@ -12,12 +12,13 @@ use super::{
 use crate::{
     Limit, Symbol,
     chance::choose_by_scan,
+    formula::FormulaScope,
     model::props::{PropList, PropStack, PropValue, Props},
     table::{
         choice::weight_value,
         node::{PropRule, PropSource, Rules},
         op::Mode,
-        values::Quantity,
+        values::{Quantity, count_of},
     },
 };
 
@@ -64,32 +65,55 @@ impl Roll<'_> {
                 props.push((rule.name, PropValue::Single(number.into())));
             }
             _ => {
-                if let Some(value) = self.prop(rule, scope) {
+                if let Some(value) = self.prop(rule, props, scope) {
                     props.push((rule.name, value));
                 }
             }
         }
     }
 
+    /// Rolls a prop. Its formulas can read the `earlier` ones.
     #[inline(never)]
-    fn prop(&mut self, rule: &PropRule, scope: &Scope<'_>) -> Option<PropValue> {
+    fn prop(
+        &mut self,
+        rule: &PropRule,
+        earlier: &[(Symbol, PropValue)],
+        scope: &Scope<'_>,
+    ) -> Option<PropValue> {
+        self.add_work((rule.reads.len() * earlier.len()) as u64);
+        let locals = |name| match earlier.iter().find(|(own, _)| *own == name)? {
+            (_, PropValue::Single(value)) => Some(value.clone()),
+            _ => None,
+        };
         if let Some(chance) = &rule.chance {
-            let chance = chance.value(&self.facts(scope));
+            let chance = chance.value(&FormulaScope::new(&self.facts(scope), &locals, 0));
             if !self.dice.details().chance(chance) {
                 return None;
             }
         }
+        let seed = if rule.is_random {
+            self.dice.details().seed()
+        } else {
+            0
+        };
         Some(match &rule.source {
-            PropSource::Formula(formula) => formula.value(&self.facts(scope)).into(),
+            PropSource::Formula(formula) => self.roll_formula(formula, seed, &locals, scope).into(),
             PropSource::Range(range) => {
-                let counts = range.counts(&self.facts(scope));
-                let number = self.dice.details().count(counts);
+                let number = if let Quantity::Random { formula, .. } = range {
+                    let value = self.roll_formula(formula, seed, &locals, scope);
+                    value.as_number().map_or(0, count_of)
+                } else {
+                    let counts = range.counts(&FormulaScope::new(&self.facts(scope), &locals, 0));
+                    self.dice.details().count(counts)
+                };
                 self.clamp(Limit::Amount, number).into()
             }
             PropSource::Choose(options) => {
+                let facts = self.facts(scope);
+                let facts = FormulaScope::new(&facts, &locals, 0);
                 let weights: SmallVec<[f64; 16]> = options
                     .iter()
-                    .map(|(_, weight)| weight_value(weight, &self.facts(scope)))
+                    .map(|(_, weight)| weight_value(weight, &facts))
                     .collect();
                 let details = self.dice.details();
                 let index = choose_by_scan(weights.iter().copied(), || details.unit())?;

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use crate::{
-    ItemId, Symbol,
+    FactValue, ItemId, Symbol,
     diagnostic::{Location, printable},
     format::percent,
     model::stack::PityDraw,
@@ -137,6 +137,14 @@ pub enum StepKind {
     Guaranteed(u64),
     /// The rule did not run, because a rule of this `exclusive` group had dropped.
     Excluded(Symbol),
+    /// A random formula of `with` set a fact.
+    #[non_exhaustive]
+    Rolled {
+        /// The fact.
+        fact: Symbol,
+        /// Its value inside the rule.
+        value: FactValue,
+    },
 }
 
 impl StepKind {
@@ -190,6 +198,7 @@ impl fmt::Display for StepKind {
                     if *passed { "passed" } else { "failed" }
                 )
             }
+            Self::Rolled { fact, value } => format!("rolled {fact}: {value}"),
             Self::Rolls(rolls) => format!("rolls: {rolls}"),
             Self::Choice {
                 entry: Some(entry),

@@ -16,6 +16,7 @@ use crate::{
         definitions::Pool,
         node::ItemDrop,
         op::FixedDrop,
+        values::Quantity,
     },
 };
 
@@ -92,12 +93,17 @@ impl Roll<'_> {
     #[inline(never)]
     fn amount(&mut self, drop: &ItemDrop, scope: &Scope<'_>) -> u64 {
         self.add_work(drop.amount.cost());
-        let counts = drop.amount.counts(&self.facts(scope));
-        let details = self.dice.details();
-        let amount = details.count(counts);
+        let amount = if let Quantity::Random { formula, .. } = &drop.amount {
+            let seed = self.dice.details().seed();
+            self.random_count(formula, seed, scope)
+        } else {
+            let counts = drop.amount.counts(&self.facts(scope));
+            self.dice.details().count(counts)
+        };
         let Some(scale) = scope.scale else {
             return amount;
         };
+        let details = self.dice.details();
         let is_up = scope.round == Rounding::Random && details.chance(scale.remainder(amount));
         scale.scale(amount).saturating_add(is_up.into())
     }

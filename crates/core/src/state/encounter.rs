@@ -38,6 +38,9 @@ pub struct Encounter {
     /// [`LootState`](crate::LootState) instead.
     #[serde(skip)]
     pub(crate) world_memory: LootMemory,
+    /// The loot clock in whole seconds, for odds and simulations too.
+    #[serde(skip)]
+    pub(crate) clock: i64,
 }
 
 impl Encounter {
@@ -53,6 +56,7 @@ impl Encounter {
             source,
             players,
             world_memory: LootMemory::default(),
+            clock: 0,
         }
     }
 
@@ -305,7 +309,16 @@ impl Encounter {
                 memory: reduce_memory(&memory, Per::Player),
             })
         };
+        let earliest_clock = |player| {
+            let mistyped = Cell::new(None);
+            let facts = self.facts(player, kills, &[], &mistyped);
+            dependencies.clock.earliest_alike(self.clock, &facts)
+        };
         let encounter = Self {
+            clock: (0..self.party_size())
+                .map(earliest_clock)
+                .max()
+                .unwrap_or(0),
             occasion: self.occasion,
             world: reduce_facts(&self.world),
             source: reduce_actor(&self.source),
@@ -359,6 +372,7 @@ impl Encounter {
             world: &self.world,
             players,
             kills,
+            clock: self.clock as f64,
             own_memory: self.own_memory(player),
             world_memory: &self.world_memory,
             owned: self.players.get(player).and_then(|own| own.owned.as_ref()),

@@ -111,10 +111,13 @@ impl LootState {
         )
     }
 
-    /// A copy of `encounter` that has the world's variables and decks, and every reset that is due.
-    /// Its odds are those of a roll in this run, now.
+    /// A copy of `encounter` that has the world's variables and decks, every reset that is due, and
+    /// the `clock`. Its odds are those of a roll in this run, now.
     pub fn encounter_for_odds(&self, table: &Table, encounter: &Encounter) -> Encounter {
         let mut live = encounter.clone();
+        if table.0.analysis.uses.clock {
+            live.clock = self.clock().floor() as i64;
+        }
         if live.world_memory.is_empty() {
             live.world_memory = self.live_memory(table, Per::World, &self.memory);
         }

@@ -4,11 +4,12 @@ use super::{
     choice::{ChoiceKind, Group},
     node::{Body, Choice, Extras, Node, PropSource},
     rule_analysis::{Certainty, FormulaReads, RuleAnalysis, Uses, VISIT_COST},
-    values::{Chance, Number, Quantity, StreamName, formula_cost},
+    values::{Chance, Number, Quantity, StreamName, count_of, formula_cost},
 };
 use crate::{
     chance::capped,
     format::{EachPlayer, Rounding},
+    formula::ValueRange,
     model::fraction::Fraction,
 };
 
@@ -33,10 +34,7 @@ pub(crate) fn of_body(body: &Body) -> RuleAnalysis {
             RuleAnalysis {
                 stacks: 1,
                 formula_work: drop.amount.cost(),
-                sure_amount: drop
-                    .amount
-                    .bounds()
-                    .map_or(f64::INFINITY, |span| span.min as f64),
+                sure_amount: least(&drop.amount).unwrap_or(f64::INFINITY),
                 largest_amount: largest.unwrap_or(0.0),
                 stock_taken: drop
                     .stock
@@ -172,6 +170,10 @@ pub(crate) fn of_rule(node: &Node, reads: FormulaReads) -> RuleAnalysis {
         unique_items: extras.unique_items,
         many_states: extras.limit.is_some(),
         memory: reads.variables || extras.exclusive.is_some(),
+        random: reads.random || props.uses.random,
+        open_count: reads.tries || node.rolls.bounds().is_none() || props.uses.open_count,
+        clock: reads.clock || props.uses.clock,
+        amount: extras.update.iter().any(|update| update.reads_amount),
         ..Uses::default()
     };
     for update in &extras.update {
@@ -212,7 +214,10 @@ pub(crate) fn of_rule(node: &Node, reads: FormulaReads) -> RuleAnalysis {
         ..body
     }
     .and(of_list(&extras.on_failed_roll).or(of_list(&extras.on_failed_condition)));
-    let allowed = if extras.is_conditional() {
+    let when = extras.when.as_ref();
+    let allowed = if when.is_some_and(|when| when.formula.reads_any(&node.rolled_facts())) {
+        Certainty::Uncertain
+    } else if extras.is_conditional() {
         Certainty::Conditional
     } else {
         Certainty::Sure
@@ -253,9 +258,18 @@ fn of_props(extras: &Extras) -> RuleAnalysis {
         })
 }
 
+/// The lowest count that chance can give, whatever the facts. `None` if only facts decide it.
+fn least(quantity: &Quantity) -> Option<f64> {
+    let Quantity::Random { formula, .. } = quantity else {
+        return quantity.bounds().map(|span| span.min as f64);
+    };
+    let range = ValueRange::of_formula(formula, &|_| ValueRange::unknown(true));
+    Some(count_of(range.low) as f64)
+}
+
 fn at_least_one(quantity: &Quantity) -> Certainty {
     match quantity {
-        _ if quantity.bounds().is_some_and(|span| span.min == 0) => Certainty::Uncertain,
+        _ if least(quantity) == Some(0.0) => Certainty::Uncertain,
         Quantity::Formulas { ends, .. } if ends[0].lower_bound() < 1.0 => Certainty::Conditional,
         _ => Certainty::Sure,
     }
@@ -296,7 +310,11 @@ fn certainty_given(node: &Node, body: Certainty) -> Certainty {
     } else {
         Certainty::Conditional
     };
-    body.min(at_least_one(&node.rolls)).min(after_filters)
+    match body.min(at_least_one(&node.rolls)).min(after_filters) {
+        // The fact that decides may be one that is rolled here.
+        Certainty::Conditional if node.has_random_with() => Certainty::Uncertain,
+        certainty => certainty,
+    }
 }
 
 /// The entries of a `pick` that are hits of a pity counter.

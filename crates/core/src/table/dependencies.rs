@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
+    clock::ClockFormulas,
     definitions::Namespace,
     node::{Body, Node},
     owned_counts::OwnedCounts,
@@ -54,6 +55,7 @@ pub struct Dependencies {
     /// The pity counters that the rules use.
     pub(crate) counters: BTreeSet<Symbol>,
     pub(crate) counts: OwnedCounts,
+    pub(crate) clock: ClockFormulas,
 }
 
 impl Dependencies {
@@ -72,7 +74,11 @@ impl Dependencies {
             updated: BTreeSet::new(),
             counters: BTreeSet::new(),
             counts: OwnedCounts::default(),
+            clock: ClockFormulas::default(),
         };
+        if analysis.uses.clock {
+            found.clock = ClockFormulas::new(nodes);
+        }
         if found.owned {
             found.counts = OwnedCounts::new(nodes);
         }

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     ItemId, Symbol,
     chance::ROUNDING,
+    formula::Formula,
     memory::MemoryKey,
     support::{collections::HashMap, recursion::ensure_stack},
 };
@@ -292,8 +293,13 @@ enum CanDrop {
 #[derive(Default)]
 struct DropSearch {
     tables_entered: u32,
-    cache: HashMap<(*const Rules, Bindings, Option<NonZeroU32>), CanDrop>,
+    /// The facts that depend on a random `with` which the search has passed. It is not rolled yet, so
+    /// a rule that reads one of them is taken to pass its own conditions.
+    unrolled: Vec<Symbol>,
+    cache: HashMap<SearchKey, CanDrop>,
 }
+
+type SearchKey = (*const Rules, Bindings, Option<NonZeroU32>, Vec<Symbol>);
 
 impl DropSearch {
     /// A small search uses no cache, so it allocates nothing. A large one needs it, because it can
@@ -306,14 +312,27 @@ impl DropSearch {
             return CanDrop::Something;
         }
         let extras = node.extras();
+        let outer = self.unrolled.len();
+        for (name, formula) in &extras.with {
+            if formula.is_random() || formula.reads_any(&self.unrolled[..outer]) {
+                self.unrolled.push(*name);
+            }
+        }
+        let is_open = self.reads_unrolled(node);
         let body = context.inside(node, |inside| {
-            inside.allows(node).then(|| self.body(node, inside))
+            (is_open || inside.allows(node)).then(|| self.body(node, inside))
         });
+        self.unrolled.truncate(outer);
         match body {
             Some(CanDrop::Something) => CanDrop::Something,
             Some(body) => body.max(self.any(extras.failure_chains(), context)),
             None => self.any(&extras.on_failed_condition, context),
         }
+    }
+
+    fn reads_unrolled(&self, node: &Node) -> bool {
+        let reads = |formula: &Formula| formula.reads_any(&self.unrolled);
+        !self.unrolled.is_empty() && node.all_formulas().any(reads)
     }
 
     fn any<'n>(
@@ -339,14 +358,16 @@ impl DropSearch {
             chance.value(facts).is_zero()
                 && (node.extras().pity.is_none() || chance.constant().is_none())
         });
-        if is_impossible || node.rolls.span(facts).max == 0 {
+        let is_open = self.reads_unrolled(node);
+        if !is_open && (is_impossible || node.rolls.span(facts).max == 0) {
             return CanDrop::Nothing;
         }
         match &node.body {
             Body::Nothing => CanDrop::Nothing,
             Body::Item(drop) => {
                 context.add_work(drop.amount.cost());
-                if drop.amount.span(facts).max == 0 || !context.is_available(&node.body) {
+                let is_empty = !is_open && drop.amount.span(facts).max == 0;
+                if is_empty || !context.is_available(&node.body) {
                     CanDrop::Nothing
                 } else if context.excludes(drop.item) {
                     CanDrop::OnlyExcluded
@@ -358,12 +379,17 @@ impl DropSearch {
             Body::Table(rules) => self.table(rules, context),
             Body::All(nodes) | Body::First(nodes) => self.any(nodes, context),
             Body::Choice(choice) => {
+                let mut open = choice
+                    .entries
+                    .iter()
+                    .take_while(|_| !self.unrolled.is_empty());
+                let is_open = is_open || open.any(|entry| self.reads_unrolled(entry));
                 let offered = choice.entries.iter().enumerate().filter(|(index, entry)| {
                     context.add_work(choice.share_costs[*index]);
                     let has_share = context.inside(entry, |inside| {
                         inside.allows(entry) && choice.shares[*index].value(&inside.facts) > 0.0
                     });
-                    has_share && !context.is_used_up(choice, *index)
+                    (is_open || has_share) && !context.is_used_up(choice, *index)
                 });
                 self.any(offered.map(|(_, entry)| entry), context)
             }
@@ -376,7 +402,12 @@ impl DropSearch {
             return ensure_stack(|| self.any(&rules.nodes, context));
         }
         let bound = context.facts.bound.into();
-        let key = (Arc::as_ptr(rules), bound, context.skip_owned);
+        let key = (
+            Arc::as_ptr(rules),
+            bound,
+            context.skip_owned,
+            self.unrolled.clone(),
+        );
         if let Some(&known) = self.cache.get(&key) {
             return known;
         }

@@ -27,6 +27,7 @@ pub(crate) struct FactScope<'a> {
     pub(crate) world: &'a LootFacts,
     pub(crate) players: u64,
     pub(crate) kills: u64,
+    pub(crate) clock: f64,
     pub(crate) own_memory: &'a LootMemory,
     pub(crate) world_memory: &'a LootMemory,
     /// What the recipient had at the start.
@@ -101,17 +102,23 @@ impl<'a> FactScope<'a> {
 
     /// The bindings inside a rule whose `with` is `own`. Its formulas see only the outer bindings.
     pub(crate) fn bind(&self, own: &[(Symbol, Formula)]) -> Bindings {
-        let kept = self
-            .bound
-            .iter()
-            .filter(|(name, _)| own.iter().all(|(set, _)| set != name))
-            .cloned();
-        kept.chain(
-            own.iter()
-                .map(|(name, formula)| (*name, formula.value(self).finite())),
-        )
-        .collect()
+        bind(self.bound, own, self)
     }
+}
+
+/// Like [`FactScope::bind`], with the formulas evaluated by `facts`.
+pub(crate) fn bind(
+    outer: &[(Symbol, FactValue)],
+    own: &[(Symbol, Formula)],
+    facts: &impl FactSource,
+) -> Bindings {
+    let kept = outer
+        .iter()
+        .filter(|(name, _)| own.iter().all(|(set, _)| set != name));
+    let set = own
+        .iter()
+        .map(|(name, formula)| (*name, formula.value(facts).finite()));
+    kept.cloned().chain(set).collect()
 }
 
 impl FactSource for FactScope<'_> {
@@ -136,6 +143,7 @@ impl FactSource for FactScope<'_> {
         }
         match fact.built_in {
             Some(BuiltIn::Players) => self.players.into(),
+            Some(BuiltIn::Clock) => (libm::floor(self.clock) + 0.0).into(),
             Some(BuiltIn::Kills) => self.kills.into(),
             Some(BuiltIn::FirstKill) => (self.fact(&KILLS).as_number() == Some(0.0)).into(),
             Some(BuiltIn::Luck) | None => fact.default.clone(),

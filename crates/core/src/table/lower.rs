@@ -51,12 +51,14 @@ fn keys(node: &Node) -> Ops {
     let variables = extras.update.iter().map(|update| update.variable.per);
     let mut changed = variables.chain(node.deck().map(|rule| rule.deck.per));
     let is_personal = extras.skip_owned.is_some() || changed.any(|per| per == Per::Player);
+    let rolls_facts = node.has_random_with();
     Ops::default()
         .with(Op::EachPlayer, extras.each_player.is_some())
         .with(Op::Hide, extras.hidden)
         .with(Op::KeepStream, extras.stream.is_some())
         .with(Op::Chains, extras.has_chains())
-        .with(Op::With, !extras.with.is_empty())
+        .with(Op::With, !extras.with.is_empty() && !rolls_facts)
+        .with(Op::RandomWith, rolls_facts)
         .with(Op::Condition, extras.is_conditional())
         .with(Op::Stream, extras.stream.is_some())
         .with(Op::Restrict, restricts)

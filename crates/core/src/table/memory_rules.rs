@@ -13,6 +13,8 @@ use crate::{
 pub(crate) struct Update {
     pub(crate) variable: Arc<Variable>,
     pub(crate) formula: Formula,
+    /// Whether the formula reads the `amount` that dropped.
+    pub(crate) reads_amount: bool,
 }
 
 /// A deck as one `pick` uses it.

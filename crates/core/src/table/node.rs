@@ -282,6 +282,10 @@ pub(crate) struct PropRule {
     pub(crate) name: Symbol,
     pub(crate) chance: Option<Chance>,
     pub(crate) source: PropSource,
+    /// The other props that its formulas read, each as often as it is written. They come before it.
+    pub(crate) reads: Box<[Symbol]>,
+    /// Whether a formula of its value has a random function.
+    pub(crate) is_random: bool,
     /// The work of its formulas, for one stack.
     pub(crate) formula_cost: u64,
 }

@@ -5,7 +5,7 @@ use super::{
     node::{Body, Node},
     values::{Chance, Number, Quantity},
 };
-use crate::formula::Formula;
+use crate::{Symbol, formula::Formula};
 
 impl Node {
     /// The formulas that are evaluated before the body runs, apart from those of `with`.
@@ -44,6 +44,17 @@ impl Node {
         self.extras().with.iter().map(|(_, formula)| formula)
     }
 
+    /// The facts that its `with` sets to random values.
+    pub(crate) fn rolled_facts(&self) -> Vec<Symbol> {
+        let with = self.extras().with.iter();
+        let random = with.filter(|(_, formula)| formula.is_random());
+        random.map(|(name, _)| *name).collect()
+    }
+
+    pub(crate) fn has_random_with(&self) -> bool {
+        self.with_formulas().any(Formula::is_random)
+    }
+
     pub(crate) fn update_formulas(&self) -> impl Iterator<Item = &Formula> {
         self.extras().update.iter().map(|update| &update.formula)
     }
@@ -71,7 +82,7 @@ impl Node {
 }
 
 impl Number {
-    fn formula(&self) -> Option<&Formula> {
+    pub(crate) fn formula(&self) -> Option<&Formula> {
         match self {
             Self::Formula(formula) => Some(formula),
             Self::Constant(_) => None,
@@ -80,8 +91,9 @@ impl Number {
 }
 
 impl Quantity {
-    fn formulas(&self) -> &[Formula] {
+    pub(crate) fn formulas(&self) -> &[Formula] {
         match self {
+            Self::Random { formula, .. } => std::slice::from_ref(formula),
             Self::Formulas { ends, .. } => &ends[..],
             Self::Constant(_) | Self::Dice(_) => &[],
         }

@@ -14,6 +14,8 @@ pub(crate) enum Op {
     KeepStream,
     Chains,
     With,
+    /// A `with` that has a random function.
+    RandomWith,
     /// `when` and `exclusive`.
     Condition,
     Stream,

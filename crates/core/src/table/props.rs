@@ -5,7 +5,7 @@ use std::ptr;
 use super::{
     Table,
     node::{self, Node, PropRule, PropSource},
-    values::{Number, Quantity},
+    values::Number,
 };
 use crate::{
     ItemId, Symbol,
@@ -16,12 +16,41 @@ use crate::{
 impl PropRule {
     /// The ids that its table may list.
     pub(crate) fn ids(&self) -> Vec<ItemId> {
-        let nodes = self.source.table().into_iter().flat_map(|own| &own.nodes);
-        let nodes = node::descendants(nodes).into_iter();
+        let nodes = self.nodes().into_iter();
         nodes.filter_map(|node| Some(node.item()?.item)).collect()
     }
 
+    /// The rules of its table.
+    fn nodes(&self) -> Vec<&Node> {
+        node::descendants(self.source.table().into_iter().flat_map(|own| &own.nodes))
+    }
+
+    /// Each id of its table, with the rules that may roll that id's props.
+    pub(crate) fn props_by_id(&self) -> IndexMap<ItemId, Vec<&Self>> {
+        props_by_item(self.nodes())
+    }
+
+    /// It, and the props of the stacks inside it, at any depth.
+    fn with_inner(&self) -> Vec<&Self> {
+        let mut all = vec![self];
+        let mut seen = HashSet::default();
+        let mut next = 0;
+        while let Some(&rule) = all.get(next) {
+            next += 1;
+            let inner = rule
+                .nodes()
+                .into_iter()
+                .flat_map(|node| &node.extras().props);
+            all.extend(inner.filter(|rule| seen.insert(ptr::from_ref(*rule))));
+        }
+        all
+    }
+
     pub(crate) fn reads_kills(&self) -> bool {
+        self.with_inner().into_iter().any(Self::itself_reads_kills)
+    }
+
+    fn itself_reads_kills(&self) -> bool {
         let luck = self.chance.as_ref().and_then(|chance| chance.luck.as_ref());
         let table = self.source.table();
         luck.is_some_and(|luck| luck.fact.built_in == Some(BuiltIn::Kills))
@@ -38,10 +67,7 @@ impl PropRule {
         {
             return true;
         }
-        let nodes = self.source.table().into_iter().flat_map(|own| &own.nodes);
-        let in_table = node::descendants(nodes)
-            .into_iter()
-            .flat_map(Node::all_formulas);
+        let in_table = self.nodes().into_iter().flat_map(Node::all_formulas);
         let mut facts = in_table.chain(self.formulas()).flat_map(Formula::facts);
         facts.any(|fact| fact.variable.is_some())
     }
@@ -52,7 +78,7 @@ impl PropRule {
         let mut formulas = Vec::new();
         match &self.source {
             PropSource::Formula(formula) => formulas.push(formula),
-            PropSource::Range(Quantity::Formulas { ends, .. }) => formulas.extend(ends.iter()),
+            PropSource::Range(range) => formulas.extend(range.formulas()),
             PropSource::Choose(options) => numbers.extend(options.iter().map(|(_, weight)| weight)),
             _ => {}
         }
@@ -74,31 +100,37 @@ impl Table {
 
     /// Each item, with the rules that may roll its props.
     pub(crate) fn props_by_item(&self) -> IndexMap<ItemId, Vec<&PropRule>> {
-        let mut by_item: IndexMap<ItemId, Vec<&PropRule>> = IndexMap::default();
-        for node in self.nodes() {
-            for rule in &node.extras().props {
-                for item in items_under(node, rule.name) {
-                    by_item.entry(item).or_default().push(rule);
-                }
-            }
-        }
-        by_item
+        props_by_item(self.nodes())
     }
 
     /// The facts that its props read, and that can therefore change which stacks a filter selects.
     pub(crate) fn prop_facts(&self) -> HashSet<Symbol> {
         let mut facts = HashSet::default();
-        for rule in self.prop_rules() {
+        let rules = self.prop_rules().into_iter();
+        let rules: Vec<_> = rules.flat_map(PropRule::with_inner).collect();
+        for rule in &rules {
             let read = rule.formulas().into_iter().flat_map(Formula::facts);
             facts.extend(read.map(|fact| fact.name));
             let luck = rule.chance.as_ref().and_then(|chance| chance.luck.as_ref());
             facts.extend(luck.map(|luck| luck.fact.name));
         }
-        let tables = self.prop_rules().into_iter();
+        let tables = rules.into_iter();
         let tables = self.with_lists(tables.filter_map(|rule| rule.source.table()));
         facts.extend(&tables.dependencies().facts);
         facts
     }
+}
+
+fn props_by_item(nodes: Vec<&Node>) -> IndexMap<ItemId, Vec<&PropRule>> {
+    let mut by_item: IndexMap<ItemId, Vec<&PropRule>> = IndexMap::default();
+    for node in nodes {
+        for rule in &node.extras().props {
+            for item in items_under(node, rule.name) {
+                by_item.entry(item).or_default().push(rule);
+            }
+        }
+    }
+    by_item
 }
 
 /// The items in the body of `node` for which no inner rule sets `prop` again.

@@ -51,6 +51,10 @@ pub(crate) struct FormulaReads {
     pub(crate) kills_horizon: u64,
     pub(crate) variables: bool,
     pub(crate) owned: bool,
+    pub(crate) clock: bool,
+    pub(crate) random: bool,
+    /// `binomial`, `best` or `worst`.
+    pub(crate) tries: bool,
 }
 
 /// The features that a rule, or any rule inside it, uses.
@@ -72,6 +76,14 @@ pub(crate) struct Uses {
     pub(crate) changes_player: bool,
     /// An `update` or a deck that belongs to the world.
     pub(crate) changes_world: bool,
+    /// A random function, also in a prop.
+    pub(crate) random: bool,
+    /// Work that only the facts can bound: a formula of `rolls`, or tries, also in a prop.
+    pub(crate) open_count: bool,
+    /// The built-in `clock`, also in a prop.
+    pub(crate) clock: bool,
+    /// `amount` in an `update`.
+    pub(crate) amount: bool,
 }
 
 impl Uses {
@@ -97,6 +109,10 @@ impl Uses {
             memory: self.memory | other.memory,
             changes_player: self.changes_player | other.changes_player,
             changes_world: self.changes_world | other.changes_world,
+            random: self.random | other.random,
+            open_count: self.open_count | other.open_count,
+            clock: self.clock | other.clock,
+            amount: self.amount | other.amount,
         }
     }
 }

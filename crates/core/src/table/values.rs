@@ -6,14 +6,14 @@ use crate::{
     FactValue,
     chance::{LuckCurve, capped},
     format::{dice::DiceRoll, spelling::Span},
-    formula::{FactRef, FactSource, Formula},
+    formula::{FactRef, FactSource, Formula, ValueRange},
     model::fraction::{Fraction, round_down_to_count},
 };
 
 /// The work of one number, fact or operation in a formula, where a visit to a rule costs 64.
-const STEP_COST: u64 = 8;
+pub(crate) const STEP_COST: u64 = 8;
 
-/// The most work that one evaluation of a formula takes.
+/// The most work that one evaluation of a formula takes, without the tries of random functions.
 pub(crate) fn formula_cost(formula: &Formula) -> u64 {
     let own = match formula {
         Formula::Constant(FactValue::Text(text)) => STEP_COST + text.len() as u64 / 16,
@@ -99,6 +99,21 @@ pub(crate) enum Quantity {
         cost: u64,
     },
     Dice(Box<DiceRoll>),
+    /// A formula with a random function.
+    Random {
+        formula: Box<Formula>,
+        cost: u64,
+    },
+}
+
+/// A formula's result as a count. It is below `u64::MAX`, so that a span's width cannot overflow.
+#[inline]
+pub(crate) fn count_of(number: f64) -> u64 {
+    if number.is_finite() {
+        round_down_to_count(number).min(u64::MAX - 1)
+    } else {
+        0
+    }
 }
 
 impl Quantity {
@@ -111,32 +126,38 @@ impl Quantity {
         }
     }
 
+    pub(crate) fn random(formula: Formula) -> Self {
+        Self::Random {
+            cost: formula_cost(&formula),
+            formula: Box::new(formula),
+        }
+    }
+
     #[inline]
     pub(crate) fn cost(&self) -> u64 {
         match self {
             Self::Constant(_) => 0,
-            Self::Formulas { cost, .. } => *cost,
+            Self::Formulas { cost, .. } | Self::Random { cost, .. } => *cost,
             Self::Dice(dice) => dice.count,
         }
     }
 
-    /// The smallest and largest result. Dice are not uniform between them.
+    /// The smallest and largest result. Dice are not uniform between them, and a random formula may
+    /// not reach them.
     #[inline]
     pub(crate) fn span(&self, facts: &impl FactSource) -> Span {
         match self {
             Self::Constant(span) => *span,
             Self::Dice(dice) => dice.span(),
             Self::Formulas { ends, .. } => {
-                // Below `u64::MAX`, so that the span's width cannot overflow.
-                let evaluate =
-                    |end: &Formula| round_down_to_count(end.magnitude(facts)).min(u64::MAX - 1);
-                let min = evaluate(&ends[0]);
-                let max = evaluate(&ends[1]);
+                let min = count_of(ends[0].number(facts));
+                let max = count_of(ends[1].number(facts));
                 Span {
                     min,
                     max: max.max(min),
                 }
             }
+            Self::Random { formula, .. } => span_of_rolls(formula, facts),
         }
     }
 
@@ -167,6 +188,14 @@ impl Quantity {
     }
 }
 
+fn span_of_rolls(formula: &Formula, facts: &dyn FactSource) -> Span {
+    let ValueRange { low, high, .. } = ValueRange::of_rolls(formula, facts);
+    Span {
+        min: if high.is_finite() { count_of(low) } else { 0 },
+        max: count_of(high.min(f64::MAX)),
+    }
+}
+
 /// The results that a [`Quantity`] can have with given facts.
 #[derive(Clone, Copy)]
 pub(crate) enum Counts<'a> {
@@ -174,29 +203,13 @@ pub(crate) enum Counts<'a> {
     Dice(&'a DiceRoll),
 }
 
-impl<'a> Counts<'a> {
+impl Counts<'_> {
     #[inline]
     pub(crate) fn span(self) -> Span {
         match self {
             Self::Uniform(span) => span,
             Self::Dice(dice) => dice.span(),
         }
-    }
-
-    /// How many results [`chances`](Self::chances) gives.
-    pub(crate) fn len(self) -> u64 {
-        match self {
-            Self::Uniform(span) => span.width(),
-            Self::Dice(dice) => dice.chances().len() as u64,
-        }
-    }
-
-    /// Each result with its chance, from the smallest up.
-    pub(crate) fn chances(self) -> impl Iterator<Item = (u64, f64)> + use<'a> {
-        (0..self.len()).map(move |index| match self {
-            Self::Uniform(span) => (span.min + index, 1.0 / span.width() as f64),
-            Self::Dice(dice) => dice.chances()[index as usize],
-        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rolls against odds, over random rule trees. `LOOT_CASES=5000..9000` runs other seeds than the usual ones.
 
 mod needs;
+mod props;
 mod rules;
 mod trees;
 
@@ -12,7 +13,7 @@ use bevy_loot_core::{
     roll::Rolled,
 };
 
-use self::trees::{Case, FEATURES, Feature, Gamble, MEMORY_FEATURES};
+use self::trees::{Case, FEATURES, Feature, Gamble, MEMORY_FEATURES, VALUE_FEATURES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
@@ -38,6 +39,7 @@ type Figures = BTreeMap<(Subject, Figure), f64>;
 
 const KILLS_WAITED: u64 = 5;
 const DRAWS_WAITED: u64 = 3;
+const CLOCK: f64 = 7.5;
 
 struct Trial {
     table: Table,
@@ -53,6 +55,7 @@ impl Trial {
     fn roller(&self, seed: u64) -> Roller {
         let mut roller = Roller::new(seed);
         roller.set_full_stock(true);
+        roller.state_mut().set_clock(CLOCK);
         roller
     }
 
@@ -366,6 +369,7 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
     let options = options.with_simulated_kills(100);
     // Some players start with changed variables and half-drawn decks.
     let mut roller = Roller::new(seed);
+    roller.state_mut().set_clock(CLOCK);
     let mut encounter = case.encounter.clone();
     if table.dependencies().has_memory() {
         for _ in 0..seed % 5 / 2 {
@@ -385,29 +389,33 @@ fn trial(seed: u64, case: &Case) -> Result<Trial, String> {
 
 #[test]
 fn random_tables_roll_as_their_odds_say() {
-    check_cases(false, false, &FEATURES);
+    check_cases(|seed| Case::new(seed, false, false), &FEATURES);
 }
 
 #[test]
 fn random_tables_roll_as_their_odds_say_with_memory() {
-    check_cases(true, false, &MEMORY_FEATURES);
+    check_cases(|seed| Case::new(seed, true, false), &MEMORY_FEATURES);
 }
 
 #[test]
 fn random_tables_roll_as_their_odds_say_with_owned_counts() {
-    check_cases(false, true, &[Feature::OwnedCounts]);
+    check_cases(|seed| Case::new(seed, false, true), &[Feature::OwnedCounts]);
 }
 
-fn check_cases(has_memory: bool, has_counts: bool, features: &[Feature]) {
+#[test]
+fn random_tables_roll_as_their_odds_say_with_random_values() {
+    let case = |seed| Case::with(seed, seed % 2 == 1, &VALUE_FEATURES);
+    check_cases(case, &VALUE_FEATURES);
+}
+
+fn check_cases(make: fn(u64) -> Case, features: &[Feature]) {
     let range = std::env::var("LOOT_CASES").unwrap_or("0..40".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut exact, mut covered, mut failures) = (0, BTreeSet::new(), Vec::new());
     for seed in seeds.clone() {
-        let case = Case::new(seed, has_memory, has_counts);
-        let result = std::panic::catch_unwind(|| {
-            trial(seed, &Case::new(seed, has_memory, has_counts))?.check()
-        });
+        let case = make(seed);
+        let result = std::panic::catch_unwind(|| trial(seed, &make(seed))?.check());
         match result.unwrap_or_else(|_| Err("it panicked".to_owned())) {
             Ok(true) => {
                 exact += 1;

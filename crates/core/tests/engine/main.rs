@@ -41,6 +41,7 @@ mod saves;
 mod stock;
 mod streams;
 mod support;
+mod values;
 mod variables;
 mod waits;
 mod worked_tables;

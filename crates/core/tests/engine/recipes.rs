@@ -294,3 +294,25 @@ fn magic_find() {
     );
     assert_near(at(250).item("coin").unwrap().mean, 1.25, 1e-12);
 }
+
+#[test]
+fn mining() {
+    let (table, bold) = recipe("Mining");
+    let odds = table.odds(
+        &Encounter::solo()
+            .with_fact("fortune", 3)
+            .with_fact("blast", 4),
+    );
+    let lapis = shown(odds.item("lapis").unwrap().mean, 6.5 * 11.0 / 5.0);
+    let slices = (3..=7).flat_map(|base| (0..=3).map(move |bonus| i32::min(9, base + bonus)));
+    let all_lost: f64 = slices.map(|count| 0.75_f64.powi(count) / 20.0).sum();
+    assert_eq!(bold, [lapis, percent(odds.chance("melon"), 1.0 - all_lost)]);
+}
+
+#[test]
+fn chest_by_tag() {
+    let (table, bold) = recipe("Chest by tag");
+    let axe = percent(odds(&table).chance("axe"), 1.0 - 0.25 * 0.75);
+    let later = table.odds(&Encounter::solo().with_fact("level", 14));
+    assert_eq!(bold, [axe, percent(later.chance("wand"), 4.0 / 8.0)]);
+}

@@ -12,5 +12,6 @@ mod properties;
 mod serialization;
 mod sheets;
 mod support;
+mod values;
 #[cfg(feature = "workbooks")]
 mod workbooks;

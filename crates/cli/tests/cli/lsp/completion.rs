@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::client::{Editor, edited, position};
 
 const SHARED: &str = r#"(
-    items: {"gold": (name: "Gold coin"), "宝石💎": (name: "Gem")},
+    items: {"gold": (name: "Gold coin", tags: ["money"]), "宝石💎": (name: "Gem")},
     rarities: ["common", "epic"],
     facts: {"level": 1},
     variables: {"pelts": (max: 5)},
@@ -44,7 +44,9 @@ fn labels(editor: &mut Editor, name: &str, marked: &str) -> Vec<String> {
 fn each_kind_of_name_is_offered_where_it_belongs() {
     let mut editor = editor();
     let items = "gold 宝石💎";
-    let facts = "first_kill kills level luck pelts players";
+    let facts = "clock first_kill kills level luck owned pelts players";
+    let random =
+        "best binomial clock first_kill kills level luck owned pelts players uniform worst";
     for (rest, expected) in [
         (r#"drops: [(item: "|"#, items),
         (r#"drops: [(item: Some("g|")), (item: "x")])"#, items),
@@ -58,8 +60,13 @@ fn each_kind_of_name_is_offered_where_it_belongs() {
         (r#"drops: [(pity: ["|"#, "pet"),
         (r#"pity: {"own": (reset_by: ["|"#, "own pet"),
         (r#"drops: [(when: "1 < 2 && source.le|"#, facts),
-        (r#"drops: [(amount: (min: "|"#, facts),
-        (r#"drops: [(with: {"level": "=|"#, facts),
+        (r#"drops: [(amount: (min: "|"#, random),
+        (r#"drops: [(with: {"level": "=|"#, random),
+        (
+            r#"drops: [(update: {"pelts": "|"#,
+            &format!("amount {facts}"),
+        ),
+        (r#"drops: [(pick_items: (tags: ["|"#, "money"),
         (
             r#"drops: [(with: {"|"#,
             "first_kill kills level luck players",

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Encounter, Pity, Symbol, Table,
     chance::Draw,
+    formula::FormulaScope,
     model::names::Lookup,
     odds::{
-        asking::options::OddsOptions,
+        asking::{options::OddsOptions, random},
         kill::{state::History, supply::HistorySupply},
+        math::budget::Budget,
     },
     support::{
         collections::{HashSet, IndexMap},
@@ -19,14 +21,15 @@ use crate::{
     table::{
         choice::Weights,
         eval_context::EvalContext,
-        fact_scope::Bindings,
-        node::{Body, Node, Rules},
+        fact_scope::{Bindings, FactScope, bind},
+        node::{Body, Node, RuleAddress, Rules},
     },
 };
 
 /// What a pity bar shows. It can be sent to a client, and reveals no other rule of the table.
 ///
-/// If several rules draw the counter, the chances are those of the first one.
+/// If several rules draw the counter, the chances are those of the first one. Inside a random
+/// `with`, the next chance is the mean over its values.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(
     feature = "bevy",
@@ -79,11 +82,19 @@ pub struct PityMeters(Arc<IndexMap<Symbol, FirstDraw>>);
 /// The first rule that draws a counter.
 #[derive(Debug)]
 struct FirstDraw {
+    rule: RuleAddress,
+    /// One for each value of the random `with`s around the rule.
+    ways: Vec<DrawWay>,
+    sure_at: Option<u64>,
+    featured_chance: Option<f64>,
+}
+
+#[derive(Debug)]
+struct DrawWay {
     draw: Draw,
     /// The counter's index in `draw`.
     tier: usize,
-    sure_at: Option<u64>,
-    featured_chance: Option<f64>,
+    chance: f64,
 }
 
 impl PityMeters {
@@ -91,13 +102,18 @@ impl PityMeters {
     pub fn meter(&self, counter: impl Lookup<Symbol>, pity: &Pity) -> Option<PityMeter> {
         let name = counter.lookup().ok()?;
         let first = self.0.get(&name)?;
-        let ends = first.draw.share_ends(|counter| pity.misses(counter));
-        let start = first.tier.checked_sub(1).map_or(0.0, |above| ends[above]);
-        let ramp = first.draw.tiers[first.tier].curve.ramp;
+        let total: f64 = first.ways.iter().map(|way| way.chance).sum();
+        let mut next_chance = 0.0;
+        for DrawWay { draw, tier, chance } in &first.ways {
+            let ends = draw.share_ends(|counter| pity.misses(counter));
+            let start = tier.checked_sub(1).map_or(0.0, |above| ends[above]);
+            next_chance += (ends[*tier] - start) * (chance / total);
+        }
+        let ramp = first.ways[0].draw.tiers[first.ways[0].tier].curve.ramp;
         Some(PityMeter {
             name,
             misses: pity.misses(name),
-            next_chance: ends[first.tier] - start,
+            next_chance,
             soft_start: (ramp.step > 0.0).then_some(ramp.soft_start),
             sure_at: first.sure_at,
             owes_featured: pity.owes_featured(name),
@@ -106,7 +122,7 @@ impl PityMeters {
     }
 
     pub(crate) fn draw(&self, counter: Symbol) -> Option<&Draw> {
-        self.0.get(&counter).map(|first| &first.draw)
+        self.0.get(&counter).map(|first| &first.ways[0].draw)
     }
 }
 
@@ -125,7 +141,12 @@ impl Table {
             supply: &HistorySupply::new(&history, encounter, None),
             work: &Cell::new(0),
         };
-        let mut search = DrawSearch::default();
+        let mut search = DrawSearch {
+            found: IndexMap::default(),
+            tables: HashSet::default(),
+            chance: None,
+            budget: Budget(DrawSearch::MAX_WORK),
+        };
         for (rules, _) in options.lists(self, encounter) {
             search.list(&rules.nodes, &eval);
         }
@@ -133,31 +154,82 @@ impl Table {
     }
 }
 
-#[derive(Default)]
 struct DrawSearch {
     found: IndexMap<Symbol, FirstDraw>,
     tables: HashSet<(*const Rules, Bindings, Option<NonZeroU32>)>,
+    /// The chance of the values that the random `with`s around the present rule have, if it has any.
+    chance: Option<f64>,
+    budget: Budget,
 }
 
 impl DrawSearch {
     /// Shared tables under different `with` values can be met very many times.
     const MAX_TABLES: usize = 10_000;
+    /// For the values of random `with`s.
+    const MAX_WORK: u64 = 4_000_000;
 
     fn list<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>, eval: &EvalContext<'_>) {
         for node in nodes.into_iter().filter(|node| node.analysis.uses.pity) {
             let extras = node.extras();
-            let has_run = eval.inside(node, |inside| {
-                let can_run = inside.allows(node) && inside.is_available(&node.body);
-                if can_run {
-                    self.body(node, inside);
-                }
-                can_run
-            });
-            if has_run {
-                self.list(extras.on_success.iter().chain(&extras.on_failed_roll), eval);
-            } else {
-                self.list(&extras.on_failed_condition, eval);
+            let ways = node.has_random_with().then(|| self.ways(node, eval));
+            let Some(ways) = ways else {
+                let has_run = eval.inside(node, |inside| self.rule(node, inside));
+                self.chains(node, has_run, eval);
+                continue;
+            };
+            let outer = self.chance;
+            for (bound, chance) in &ways {
+                self.chance = Some(outer.unwrap_or(1.0) * chance);
+                let inside = EvalContext {
+                    facts: FactScope {
+                        bound,
+                        ..eval.facts
+                    },
+                    skip_owned: extras.skip_owned_inside(eval.skip_owned),
+                    ..*eval
+                };
+                let has_run = self.rule(node, &inside);
+                self.chains(node, has_run, eval);
             }
+            self.chance = outer;
+        }
+    }
+
+    /// The values of a random `with`. Where they are too many, a sample stands for them.
+    fn ways(&mut self, node: &Node, eval: &EvalContext<'_>) -> Vec<(Bindings, f64)> {
+        const SAMPLES: u64 = 256;
+        let with = &node.extras().with;
+        let work = node.analysis.total_work();
+        if let Ok(ways) = random::bindings(with, &eval.facts, &mut Budget(self.budget.0 / 2))
+            && ways.len() as u64 * work <= self.budget.0 / 2
+        {
+            self.budget.0 -= ways.len() as u64 * work;
+            return ways;
+        }
+        let samples = SAMPLES.min(self.budget.0 / 2 / work).max(1);
+        self.budget.0 = self.budget.0.saturating_sub(samples * work);
+        let sample = |seed| {
+            let scope = FormulaScope::new(&eval.facts, &|_| None, seed);
+            (bind(eval.facts.bound, with, &scope), 1.0 / samples as f64)
+        };
+        (0..samples).map(sample).collect()
+    }
+
+    /// Returns whether the rule can run. `eval` is the context inside it.
+    fn rule(&mut self, node: &Node, eval: &EvalContext<'_>) -> bool {
+        let can_run = eval.allows(node) && eval.is_available(&node.body);
+        if can_run {
+            self.body(node, eval);
+        }
+        can_run
+    }
+
+    fn chains(&mut self, node: &Node, has_run: bool, eval: &EvalContext<'_>) {
+        let extras = node.extras();
+        if has_run {
+            self.list(extras.on_success.iter().chain(&extras.on_failed_roll), eval);
+        } else {
+            self.list(&extras.on_failed_condition, eval);
         }
     }
 
@@ -166,14 +238,14 @@ impl DrawSearch {
             && eval.can_drop_from_inside(node)
         {
             let draw = tier.draw_on_chance(chance.value(&eval.facts).to_f64());
-            self.add(&draw, |_| None);
+            self.add(node, &draw, |_| None);
         }
         match &node.body {
             Body::Choice(choice) => {
                 let mut weighed = Weights::default();
                 eval.weigh(choice, &mut weighed);
                 if let Some(draw) = weighed.draw(&choice.tiers) {
-                    self.add(&draw, |rank| choice.tiers[rank].counter.featured);
+                    self.add(node, &draw, |rank| choice.tiers[rank].counter.featured);
                 }
                 let entries = choice.entries.iter().zip(weighed.weights);
                 let offered = entries.filter(|(_, weight)| *weight > 0.0);
@@ -189,16 +261,23 @@ impl DrawSearch {
         }
     }
 
-    fn add(&mut self, draw: &Draw, featured_chance: impl Fn(usize) -> Option<f64>) {
+    fn add(&mut self, node: &Node, draw: &Draw, featured_chance: impl Fn(usize) -> Option<f64>) {
         for (index, tier) in draw.tiers.iter().enumerate() {
-            self.found
-                .entry(tier.counter.name)
-                .or_insert_with(|| FirstDraw {
+            let first = self.found.entry(tier.counter.name).or_insert(FirstDraw {
+                rule: node.address(),
+                ways: Vec::new(),
+                sure_at: tier.curve.sure_at(),
+                featured_chance: featured_chance(tier.rank),
+            });
+            if first.ways.is_empty() || (first.rule == node.address() && self.chance.is_some()) {
+                let both = first.sure_at.zip(tier.curve.sure_at());
+                first.sure_at = both.map(|(one, other)| one.max(other));
+                first.ways.push(DrawWay {
                     draw: draw.clone(),
                     tier: index,
-                    sure_at: tier.curve.sure_at(),
-                    featured_chance: featured_chance(tier.rank),
+                    chance: self.chance.unwrap_or(1.0),
                 });
+            }
         }
     }
 }

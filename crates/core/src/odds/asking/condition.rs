@@ -149,6 +149,14 @@ impl ConditionValue {
                 function: "owned",
                 arguments: vec![Self::Constant(item.as_str().into())],
             },
+            Formula::Local(name, _) => Self::Fact(ConditionFact {
+                name: *name,
+                owner: None,
+            }),
+            Formula::Random(function, arguments) => Self::Apply {
+                function: function.name(),
+                arguments: arguments.iter().map(Self::new).collect(),
+            },
             Formula::Negate(inner) => Self::Apply {
                 function: "-",
                 arguments: vec![Self::new(inner)],

@@ -290,7 +290,7 @@ fn extended(outer: &Route, inner: &[Arc<Requirement>], with: &With) -> Option<Ro
     for requirement in inner {
         let mut requirement = requirement.clone();
         if let Some(formula) = requirement.formula.as_ref().filter(|_| !with.is_empty()) {
-            requirement = match substitute(formula, with) {
+            requirement = match without_rolls(substitute(formula, with)) {
                 Formula::Constant(value) if value.as_bool() == Some(true) => continue,
                 Formula::Constant(_) => return None,
                 formula if formula.facts().len() + formula.owned_items().len() > MAX_FACTS => {
@@ -326,7 +326,12 @@ fn substitute(formula: &Formula, with: &With) -> Formula {
                 _ => formula.clone(),
             }
         }
-        Formula::Constant(_) | Formula::Fact(_) | Formula::Owned(_) => formula.clone(),
+        // A condition has no random part until a `with` is put into it.
+        Formula::Constant(_)
+        | Formula::Fact(_)
+        | Formula::Owned(_)
+        | Formula::Local(..)
+        | Formula::Random(..) => formula.clone(),
         Formula::Not(part) => Formula::Not(Box::new(inner(part))),
         Formula::Negate(part) => Formula::Negate(Box::new(inner(part))),
         Formula::Arithmetic(first, rest) => {
@@ -349,6 +354,15 @@ fn substitute(formula: &Formula, with: &With) -> Formula {
     }
 }
 
+/// Leaves out the parts that a random `with` decides. They are a chance, and not a condition.
+fn without_rolls(formula: Formula) -> Formula {
+    match formula {
+        _ if !formula.is_random() => formula,
+        Formula::All(parts) => simplify(parts.into_iter().map(without_rolls), false, Formula::All),
+        _ => Formula::Constant(true.into()),
+    }
+}
+
 /// Removes the constants from an "and" or an "or". One part that is `deciding` decides the whole.
 fn simplify(
     parts: impl Iterator<Item = Formula>,
@@ -363,10 +377,10 @@ fn simplify(
             _ => open.push(part),
         }
     }
-    if open.len() == 1 {
-        open.remove(0)
-    } else {
-        combine(open)
+    match open.len() {
+        0 => Formula::Constant((!deciding).into()),
+        1 => open.remove(0),
+        _ => combine(open),
     }
 }
 

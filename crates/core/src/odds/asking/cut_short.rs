@@ -1,21 +1,23 @@
 //! Whether a kill can exceed a limit with the real facts.
 //!
-//! Loading refuses a table whose constants exceed a limit. Only a formula of `rolls` or a party can
-//! add to that. The evaluator knows nothing of limits, so such a kill is simulated. So is one
+//! Loading refuses a table whose constants exceed a limit. Only a formula of `rolls`, the tries of a
+//! random function, or a party can add to that. The evaluator knows nothing of limits, so such a kill is simulated. So is one
 //! from which the game has excluded items.
 
 use std::{cell::Cell, sync::Arc};
 
-use super::{listing::Listing, question::Question};
+use super::{listing::Listing, question::Question, random};
 use crate::{
     Limit,
-    odds::math::budget::STATE_BUDGET,
+    formula::{Formula, ValueRange},
+    odds::math::budget::{Budget, STATE_BUDGET, WORK_BUDGET},
     support::{collections::HashMap, recursion::ensure_stack},
     table::{
         choice::ChoiceKind,
         fact_scope::{Bindings, FactScope},
         node::{Body, Node, Rules},
         rule_analysis::MAX_WORK,
+        values::{Quantity, STEP_COST},
     },
 };
 
@@ -38,12 +40,8 @@ impl CutShort {
             return Some(Self { listing });
         }
         let has_party = encounter.players.len() > 1 && table.0.analysis.uses.each_player;
-        let nodes = table.nodes();
         let analysis = table.0.analysis;
-        if !has_party
-            && !analysis.has_too_many_formulas()
-            && nodes.iter().all(|node| node.rolls.bounds().is_some())
-        {
+        if !has_party && !analysis.has_too_many_formulas() && !analysis.uses.open_count {
             return None;
         }
         let mistyped = Cell::new(None);
@@ -51,6 +49,7 @@ impl CutShort {
         let mut counter = BoundCounter {
             players: encounter.party_size() as f64,
             tables: HashMap::default(),
+            budget: Budget(WORK_BUDGET / 4),
         };
         let uses = table.0.analysis.uses;
         let is_always_the_same = table.0.analysis.kills_horizon == 0
@@ -109,6 +108,20 @@ impl Bounds {
 struct BoundCounter {
     players: f64,
     tables: HashMap<(*const Rules, Bindings), Bounds>,
+    /// For the values of each random `with`.
+    budget: Budget,
+}
+
+fn tries_of(quantity: &Quantity, facts: &FactScope<'_>) -> f64 {
+    match quantity {
+        Quantity::Random { formula, .. } => work_of_tries(formula, facts),
+        _ => 0.0,
+    }
+}
+
+/// The most work that the tries of a formula take.
+fn work_of_tries(formula: &Formula, facts: &FactScope<'_>) -> f64 {
+    ValueRange::most_steps(formula, facts) * STEP_COST as f64
 }
 
 impl BoundCounter {
@@ -126,13 +139,62 @@ impl BoundCounter {
 
     fn rule(&mut self, node: &Node, outer: FactScope<'_>) -> Bounds {
         let extras = node.extras();
-        let bound = outer.bind(&node.extras().with);
-        let facts = FactScope {
-            bound: &bound,
-            ..outer
-        };
         let mut total = self.list(extras.chains(), outer);
         total.least_stacks = 0.0;
+        total = total.and(self.with(node, outer));
+        if extras.limit.is_some() || extras.scale.is_some() {
+            total.least_stacks = 0.0;
+        }
+        if extras.each_player.is_some() {
+            let others = self.players - 1.0;
+            total.extra_stacks += (node.analysis.stacks as f64 + total.extra_stacks) * others;
+            total.extra_work += (node.analysis.total_work() as f64 + total.extra_work) * others;
+        }
+        total
+    }
+
+    /// The rule without its chains, for the worst values of its `with`.
+    fn with(&mut self, node: &Node, outer: FactScope<'_>) -> Bounds {
+        let with = &node.extras().with;
+        if !node.has_random_with() {
+            return self.inside(
+                node,
+                FactScope {
+                    bound: &outer.bind(with),
+                    ..outer
+                },
+            );
+        }
+        let uses = node.analysis.uses;
+        if !uses.open_count && !uses.each_player {
+            return Bounds::default();
+        }
+        let unknown = Bounds {
+            extra_work: 2.0 * MAX_WORK as f64,
+            ..Bounds::default()
+        };
+        let Ok(ways) = random::bindings(with, &outer, &mut self.budget) else {
+            return unknown;
+        };
+        let mut worst: Option<Bounds> = None;
+        for (bound, _) in &ways {
+            if self.budget.spend(node.analysis.total_work()).is_err() {
+                return unknown;
+            }
+            let own = self.inside(node, FactScope { bound, ..outer });
+            worst = Some(worst.map_or(own, |worst| worst.or(own)));
+        }
+        let mut worst = worst.unwrap_or_default();
+        worst.extra_work += node
+            .with_formulas()
+            .map(|own| work_of_tries(own, &outer))
+            .sum::<f64>();
+        worst
+    }
+
+    fn inside(&mut self, node: &Node, facts: FactScope<'_>) -> Bounds {
+        let extras = node.extras();
+        let mut total = Bounds::default();
         let when = extras.when.as_ref();
         if when.is_none_or(|when| when.formula.holds(&facts)) {
             let once = self.body(&node.body, facts);
@@ -149,14 +211,20 @@ impl BoundCounter {
             if node.chance.is_none() {
                 total.least_stacks = once.least_stacks * span.min.min(Limit::Rolls.max()) as f64;
             }
-        }
-        if extras.limit.is_some() || extras.scale.is_some() {
-            total.least_stacks = 0.0;
-        }
-        if extras.each_player.is_some() {
-            let others = self.players - 1.0;
-            total.extra_stacks += (node.analysis.stacks as f64 + total.extra_stacks) * others;
-            total.extra_work += (node.analysis.total_work() as f64 + total.extra_work) * others;
+            let mut of_stack = 0.0;
+            for prop in extras
+                .props
+                .iter()
+                .filter(|_| node.analysis.uses.open_count)
+            {
+                let formulas = prop.formulas().into_iter();
+                of_stack += formulas.map(|own| work_of_tries(own, &facts)).sum::<f64>();
+                if let Some(rules) = prop.source.table() {
+                    of_stack += self.body(&Body::Table(rules.clone()), facts).extra_work;
+                }
+            }
+            total.extra_work += of_stack * (node.analysis.stacks as f64 + total.extra_stacks);
+            total.extra_work += tries_of(&node.rolls, &facts);
         }
         total
     }
@@ -166,6 +234,7 @@ impl BoundCounter {
             Body::Nothing => Bounds::default(),
             Body::Item(drop) => Bounds {
                 least_stacks: f64::from(drop.stock.is_none() && drop.amount.span(&facts).min > 0),
+                extra_work: tries_of(&drop.amount, &facts),
                 ..Bounds::default()
             },
             Body::All(nodes) => self.list(nodes, facts),

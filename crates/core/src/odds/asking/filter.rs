@@ -3,7 +3,10 @@
 use std::fmt;
 
 use crate::{
-    FactValue, ItemId, Rarity, Stack, Symbol, format::parse_number, model::props::PropValue,
+    FactValue, ItemId, Rarity, Stack, Symbol,
+    format::parse_number,
+    model::props::{PropValue, Props},
+    table::node::{PropRule, PropSource},
 };
 
 /// Selects stacks by their item, their rarity and their props. The default selects every stack.
@@ -21,11 +24,14 @@ pub struct StackFilter {
     /// Empty for any rarity.
     pub(crate) rarities: Vec<Rarity>,
     pub(crate) tests: Vec<PropTest>,
+    /// For a stack inside a prop: the amounts that a test allows, as in [`PropTest::numbers`].
+    amounts: Option<[u64; 2]>,
 }
 
 /// What one prop must be, or must not be.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PropTest {
+    /// A prop's name, or a path into its stacks, such as `affixes.life.tier`.
     pub(crate) prop: Symbol,
     /// `None` for any value.
     pub(crate) value: Option<String>,
@@ -37,7 +43,6 @@ pub(crate) struct PropTest {
 /// A rolled prop, as far as a test can see it.
 #[derive(Clone, Copy)]
 pub(crate) enum SeenProp<'a> {
-    Missing,
     Single(&'a FactValue),
     List(&'a [ItemId]),
 }
@@ -67,7 +72,17 @@ impl StackFilter {
         self
     }
 
-    /// Requires that a prop has this value, or lists this id. A number can be a range: `15..20`.
+    /// Requires that a prop has this value, or lists this id.
+    ///
+    /// A number can be a range or a comparison: `15..20`, `>=70`. Dots reach inside a prop's `stacks`:
+    /// `affixes.life` is the amount of a stack of `life`, and `affixes.life.tier` is a prop of one.
+    ///
+    /// ```
+    /// # use bevy_loot_core as bevy_loot;
+    /// # use bevy_loot::analysis::StackFilter;
+    /// let ring = StackFilter::item("ring").has("affixes.life", ">=70");
+    /// assert_eq!(ring.to_string(), "ring with affixes.life >= 70");
+    /// ```
     #[must_use]
     pub fn has(self, prop: impl Into<Symbol>, value: impl ToString) -> Self {
         self.with_test(prop.into(), Some(value.to_string()), true)
@@ -105,18 +120,18 @@ impl StackFilter {
     /// Whether it selects `stack`.
     pub fn matches(&self, stack: &Stack) -> bool {
         self.covers(stack.item, stack.rarity)
-            && self
-                .tests
-                .iter()
-                .all(|test| match stack.props.get(test.prop) {
-                    None => test.passes(SeenProp::Missing),
-                    Some(PropValue::Single(value)) => test.passes(SeenProp::Single(value)),
-                    Some(PropValue::List(ids)) => test.passes(SeenProp::List(ids)),
-                    Some(PropValue::Stacks(stacks)) => {
-                        let ids: Vec<_> = stacks.iter().map(|stack| stack.item).collect();
-                        test.passes(SeenProp::List(&ids))
-                    }
-                })
+            && self.allows_amount(stack.amount)
+            && (self.tests.iter())
+                .all(|test| test.finds_in(&test.prop, &stack.props) == test.is_wanted)
+    }
+
+    pub(crate) fn tests_amount(&self) -> bool {
+        self.amounts.is_some()
+    }
+
+    pub(crate) fn allows_amount(&self, amount: u64) -> bool {
+        let ends = self.amounts.map(|ends| ends.map(f64::from_bits));
+        ends.is_none_or(|[low, high]| (low..=high).contains(&(amount as f64)))
     }
 
     /// Whether it selects such a stack if the props are right.
@@ -129,30 +144,116 @@ impl StackFilter {
     /// The item, if the filter asks for nothing else.
     pub(crate) fn only_item(&self) -> Option<ItemId> {
         match self.items[..] {
-            [item] if self.rarities.is_empty() && self.tests.is_empty() => Some(item),
+            [item] if self.rarities.is_empty() && self.tests.is_empty() && !self.tests_amount() => {
+                Some(item)
+            }
             _ => None,
         }
     }
 }
 
+/// Splits `>=70` into `>=` and `70`.
+fn comparison(text: &str) -> Option<(&'static str, &str)> {
+    let signs = [
+        (">=", ">="),
+        ("≥", ">="),
+        ("<=", "<="),
+        ("≤", "<="),
+        (">", ">"),
+        ("<", "<"),
+    ];
+    let mut signs = signs.into_iter();
+    signs.find_map(|(written, sign)| Some((sign, text.trim().strip_prefix(written)?.trim())))
+}
+
 fn number_range(text: &str) -> Option<[f64; 2]> {
-    let (low, high) = text.split_once("..").unwrap_or((text, text));
     let parse = |text: &str| text.trim().parse().ok().or_else(|| parse_number(text).ok());
+    if let Some((sign, bound)) = comparison(text) {
+        let bound: f64 = parse(bound)?;
+        return Some(match sign {
+            ">=" => [bound, f64::INFINITY],
+            ">" => [bound.next_up(), f64::INFINITY],
+            "<=" => [f64::NEG_INFINITY, bound],
+            _ => [f64::NEG_INFINITY, bound.next_down()],
+        });
+    }
+    let (low, high) = text.split_once("..").unwrap_or((text, text));
     Some([parse(low)?, parse(high)?])
 }
 
+/// What is left of a path inside `name`. A name may have dots too.
+pub(crate) fn path_inside<'p>(path: &'p str, name: &str) -> Option<&'p str> {
+    match path.strip_prefix(name)? {
+        "" => Some(""),
+        rest => rest.strip_prefix('.').filter(|rest| !rest.is_empty()),
+    }
+}
+
 impl PropTest {
-    pub(crate) fn passes(&self, prop: SeenProp<'_>) -> bool {
-        self.finds(prop) == self.is_wanted
+    pub(crate) fn passes(&self, is_found: bool) -> bool {
+        is_found == self.is_wanted
+    }
+
+    /// Whether something at `path` in `props` has the test's value.
+    fn finds_in(&self, path: &str, props: &Props) -> bool {
+        props
+            .iter()
+            .any(|(name, value)| match (path_inside(path, &name), value) {
+                (None, _) => false,
+                (Some(""), PropValue::Single(value)) => self.finds(SeenProp::Single(value)),
+                (Some(""), PropValue::List(ids)) => self.finds(SeenProp::List(ids)),
+                (Some(""), PropValue::Stacks(stacks)) => {
+                    let ids: Vec<_> = stacks.iter().map(|stack| stack.item).collect();
+                    self.finds(SeenProp::List(&ids))
+                }
+                (Some(_), PropValue::Single(_)) => false,
+                (Some(id), PropValue::List(ids)) => {
+                    self.value.is_none() && ids.iter().any(|own| own.as_str() == id)
+                }
+                (Some(rest), PropValue::Stacks(stacks)) => {
+                    stacks
+                        .iter()
+                        .any(|stack| match path_inside(rest, &stack.item) {
+                            None => false,
+                            Some("") => self.finds(SeenProp::Single(&stack.amount.into())),
+                            Some(rest) => self.finds_in(rest, &stack.props),
+                        })
+                }
+            })
+    }
+
+    /// For a prop with a table: the test finds its value if that table drops a stack that one of
+    /// these selects. `None` if it asks only whether the prop is there.
+    pub(crate) fn inner_filters(&self, rule: &PropRule) -> Option<Vec<StackFilter>> {
+        let path = path_inside(&self.prop, &rule.name)?;
+        if path.is_empty() {
+            return Some(vec![StackFilter::item(self.value.as_deref()?)]);
+        }
+        let keeps_stacks = matches!(rule.source, PropSource::Stacks(_));
+        let mut filters = Vec::new();
+        for id in rule.ids() {
+            let mut filter = StackFilter::item(id);
+            match path_inside(path, &id) {
+                Some("") if self.value.is_none() => {}
+                Some("") if keeps_stacks && self.numbers.is_some() => filter.amounts = self.numbers,
+                Some(rest) if keeps_stacks && !rest.is_empty() => filter.tests.push(Self {
+                    prop: rest.into(),
+                    is_wanted: true,
+                    ..self.clone()
+                }),
+                _ => continue,
+            }
+            filters.push(filter);
+        }
+        Some(filters)
     }
 
     /// Whether the prop has the test's value.
     pub(crate) fn finds(&self, prop: SeenProp<'_>) -> bool {
         let Some(text) = &self.value else {
-            return !matches!(prop, SeenProp::Missing);
+            return true;
         };
         match prop {
-            SeenProp::Missing => false,
             SeenProp::List(ids) => ids.iter().any(|id| id.as_str() == text),
             SeenProp::Single(value) => match (value.as_number(), self.numbers()) {
                 (Some(number), Some([low, high])) => low <= number && number <= high,
@@ -206,7 +307,9 @@ impl fmt::Display for StackFilter {
                     let word = if test.is_wanted { "with" } else { "without" };
                     write!(f, "{comma} {word} {}", test.prop)?;
                     if let Some(value) = value {
-                        write!(f, " = {value}")?;
+                        let compared = comparison(value).filter(|_| test.numbers.is_some());
+                        let (sign, value) = compared.unwrap_or(("=", value));
+                        write!(f, " {sign} {value}")?;
                     }
                 }
             }

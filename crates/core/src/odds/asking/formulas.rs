@@ -103,9 +103,8 @@ fn add_chance<'t>(chance: &'t Chance, terms: &mut Vec<Term<'t>>) {
 }
 
 fn add_quantity<'t>(quantity: &'t Quantity, role: Role, terms: &mut Vec<Term<'t>>) {
-    if let Quantity::Formulas { ends, .. } = quantity {
-        terms.extend(ends.iter().map(|end| Term::Formula(end, role)));
-    }
+    let formulas = quantity.formulas().iter();
+    terms.extend(formulas.map(|formula| Term::Formula(formula, role)));
 }
 
 /// The formulas of `kills` that can affect one slice.
@@ -235,8 +234,10 @@ impl<'t> KillsFormulas<'t> {
             if role.is_steady(range) {
                 continue;
             }
-            // A need counts amounts, so any change in them matters.
-            if role != Role::Size || self.question.wanted.is_some() || !is_at_least_one(range) {
+            // A need or an `update` can count amounts, and then any change in them matters.
+            let counts_amounts =
+                self.question.wanted.is_some() || self.question.table.0.analysis.uses.amount;
+            if role != Role::Size || counts_amounts || !is_at_least_one(range) {
                 return false;
             }
             sizes_vary = true;

@@ -90,7 +90,17 @@ impl Question {
     ///
     /// Items stay alike only if the targets treat them alike too. Those that are each needed once
     /// are then watched, so that a state says how many of them the player has.
-    pub(crate) fn wanting(mut self, wanted: Wanted) -> Self {
+    pub(crate) fn wanting(mut self, mut wanted: Wanted) -> Self {
+        let mut count = 0;
+        while count < wanted.props.len() {
+            count = wanted.props.len();
+            // A prop comes after those that it reads, so one pass backward finds most of them.
+            for rule in self.table.prop_rules().into_iter().rev() {
+                if wanted.props.contains(&rule.name) || rule.source.table().is_some() {
+                    wanted.props.extend(&rule.reads);
+                }
+            }
+        }
         let survey = Arc::make_mut(&mut self.survey);
         survey.alike = survey.alike.refined(|item| {
             let is_named = !wanted.naming(item).is_empty();

@@ -37,7 +37,7 @@ pub(crate) struct Wanted {
     pub(crate) is_joint: bool,
     /// Whether it makes no difference which of some alike items is which.
     pub(crate) is_symmetric: bool,
-    /// The props that a target tests.
+    /// The props that a target tests, and those that their formulas read.
     pub(crate) props: HashSet<Symbol>,
     /// The targets that name each item.
     by_item: HashMap<ItemId, Vec<usize>>,
@@ -69,11 +69,11 @@ impl Wanted {
         }
     }
 
-    /// For the ids in a prop. Tests can ask for one and against another, so each stays apart.
-    pub(crate) fn each_of(ids: impl IntoIterator<Item = ItemId>) -> Self {
+    /// For the stacks in a prop. Tests can ask for one and against another, so each stays apart.
+    pub(crate) fn each_of(filters: impl IntoIterator<Item = StackFilter>) -> Self {
         Self {
             is_symmetric: false,
-            ..Self::joint(ids.into_iter().map(|id| Need::new(id, 1)).collect())
+            ..Self::joint(filters.into_iter().map(|own| Need::new(own, 1)).collect())
         }
     }
 

@@ -6,8 +6,10 @@ use crate::{
     Limit,
     format::{Rounding, spelling::Span},
     model::fraction::Fraction,
-    odds::math::budget::{Exactly, Intractable},
-    table::values::Counts,
+    odds::{
+        asking::random::CountOdds,
+        math::budget::{Exactly, Intractable},
+    },
 };
 
 const MAX_ENUMERATED: u64 = 1_000_000;
@@ -22,7 +24,7 @@ pub(crate) struct Stacks {
 
 /// Each final amount with its chance, which is above 0. An amount may come more than once.
 pub(crate) fn outcomes(
-    counts: Counts<'_>,
+    counts: &CountOdds<'_>,
     scale: Fraction,
     round: Rounding,
 ) -> impl Iterator<Item = (u64, f64)> {
@@ -43,12 +45,12 @@ pub(crate) fn outcomes(
 
 /// `None` if every amount becomes 0.
 pub(crate) fn scaled(
-    counts: Counts<'_>,
+    counts: &CountOdds<'_>,
     scale: Fraction,
     round: Rounding,
 ) -> Exactly<Option<Stacks>> {
-    if let (Counts::Uniform(span), Rounding::Down) = (counts, round) {
-        return rounded_down(span, scale);
+    if let (CountOdds::Uniform(span), Rounding::Down) = (counts, round) {
+        return rounded_down(*span, scale);
     }
     if counts.len() > MAX_ENUMERATED {
         return Err(Intractable);

@@ -217,16 +217,15 @@ pub(crate) trait Combine: Sized {
         }
     }
 
-    /// Runs `once` a uniform number of times.
+    /// Runs `once` some number of times. `counts` rise, and each has its chance.
     fn repeat(
         &mut self,
-        rolls: Span,
+        counts: impl Iterator<Item = (u64, f64)>,
         start: State,
         mut once: impl FnMut(&mut Self, State) -> Exactly<Distribution>,
     ) -> Exactly<Distribution> {
         let mut so_far = Distribution::nothing(start);
         let mut done = 0;
-        let counts = (rolls.min..=rolls.max).map(|count| (count, 1.0 / rolls.width() as f64));
         self.mix(counts, |this, count| {
             while done < count {
                 so_far = this.follow(&so_far, Order::All, &mut once)?;

@@ -28,14 +28,16 @@ use crate::{
             keys::{Catalog, ContextId},
             listing::RuleSearch,
             question::Question,
+            random::{CountOdds, ValueLister},
             slice::Slice,
         },
         math::budget::{Budget, Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
     },
     support::collections::{HashMap, IndexMap, IndexSet},
     table::{
-        fact_scope::{FactScope, StateReads},
+        fact_scope::{Bindings, FactScope, StateReads},
         node::{Body, Choice, Node, Rules},
+        values::Quantity,
     },
 };
 
@@ -256,10 +258,35 @@ impl<'t> Evaluator<'t> {
         }
     }
 
-    /// The contexts of a rule's chains and of its body.
+    /// Calls `list` with the facts and the budget together.
+    pub(crate) fn list_values<T>(
+        &mut self,
+        context: ContextId,
+        state: State,
+        list: impl FnOnce(&FactScope<'_>, &mut Budget) -> Exactly<T>,
+    ) -> Exactly<T> {
+        let mut budget = Budget(self.budget.0);
+        let result = list(&self.facts(context, state), &mut budget);
+        self.budget = budget;
+        result
+    }
+
+    pub(crate) fn counts<'q>(
+        &mut self,
+        quantity: &'q Quantity,
+        context: ContextId,
+        state: State,
+    ) -> Exactly<CountOdds<'q>> {
+        self.list_values(context, state, |facts, budget| {
+            ValueLister::new(facts, &[], budget).counts(quantity)
+        })
+    }
+
+    /// The contexts of a rule's chains and of its body. `rolled` is the facts inside a random `with`.
     pub(crate) fn enter(
         &mut self,
         node: &Node,
+        rolled: Option<Bindings>,
         outer: ContextId,
         state: State,
     ) -> (ContextId, ContextId) {
@@ -280,7 +307,7 @@ impl<'t> Evaluator<'t> {
             is_muted: context.is_muted || (extras.hidden && !self.question.options.hidden),
             ..context.clone()
         };
-        let bound = self.facts(outer, state).bind(&node.extras().with);
+        let bound = rolled.unwrap_or_else(|| self.facts(outer, state).bind(&extras.with));
         let mut scale = context.scale;
         if let Some(factor) = &extras.scale {
             scale = scale.times(factor.value(&FactScope {

@@ -337,7 +337,11 @@ fn varies(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
 /// Plain rules are cheap and cannot exceed a budget, so neighbours share a step.
 fn is_plain(evaluator: &Evaluator<'_>, node: &Node, context: ContextId) -> bool {
     let uses = node.analysis.uses;
-    !(varies(evaluator, node, context) || uses.many_states || uses.unique_items || uses.each_player)
+    !(varies(evaluator, node, context)
+        || uses.many_states
+        || uses.unique_items
+        || uses.each_player
+        || uses.random)
 }
 
 /// If a varying rule only runs its body a fixed number of times: that number, and the body's context.
@@ -353,7 +357,8 @@ fn fixed_rolls(
     let does_more = node.chance.is_some()
         || extras.has_chains()
         || extras.has_effects()
-        || extras.limit.is_some();
+        || extras.limit.is_some()
+        || node.has_random_with();
     if !varies(evaluator, node, context) || does_more || is_unique_pick || is_for_party {
         return None;
     }
@@ -370,7 +375,7 @@ fn fixed_rolls(
     {
         return None;
     }
-    let (_, inside) = evaluator.enter(node, context, State::EMPTY);
+    let (_, inside) = evaluator.enter(node, None, context, State::EMPTY);
     let rolls = node.rolls.span(&evaluator.facts(inside, State::EMPTY));
     let holds = evaluator.check(inside, State::EMPTY, |eval| eval.allows(node));
     let count = u16::try_from(rolls.min).ok()?;

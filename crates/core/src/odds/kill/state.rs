@@ -9,6 +9,7 @@ use crate::{
     ItemId, LootMemory, Pity, Rarity, Symbol,
     format::Rounding,
     model::{fraction::Fraction, owned::Gained},
+    odds::math::budget::{Exactly, Intractable},
     support::collections::IndexSet,
     table::{definitions::Pool, fact_scope::Bindings},
 };
@@ -21,6 +22,8 @@ use crate::{
 pub(crate) struct State {
     pity: u32,
     history: u32,
+    /// One more than the amount that has dropped inside an `update` that reads it, or 0 outside.
+    total: u32,
 }
 
 impl State {
@@ -28,7 +31,21 @@ impl State {
     pub(crate) const EMPTY: Self = Self {
         pity: 0,
         history: 0,
+        total: 0,
     };
+
+    /// The amount that has dropped since the innermost `update` that reads `amount` began.
+    pub(crate) fn total(self) -> Option<u64> {
+        self.total.checked_sub(1).map(u64::from)
+    }
+
+    pub(crate) fn with_total(self, total: Option<u64>) -> Exactly<Self> {
+        let total = total.map_or(Ok(0), |total| u32::try_from(total + 1));
+        Ok(Self {
+            total: total.map_err(|_| Intractable)?,
+            ..self
+        })
+    }
 
     pub(crate) fn with_pity_of(self, other: Self) -> Self {
         Self {

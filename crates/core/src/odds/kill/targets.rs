@@ -1,37 +1,29 @@
 //! What a stack adds to the targets of a question.
-//!
-//! The props of a stack are rolled after it drops, and change nothing else. So they are evaluated
-//! by themselves, once for each set of prop rules, and give the chance that each target accepts
-//! the stack.
 
-use std::{ops::RangeInclusive, ptr, rc::Rc, sync::Arc};
+use std::{ops::RangeInclusive, ptr, rc::Rc};
 
 use super::{
     amount,
-    distribution::{Combine, Order},
-    evaluator::{Acceptance, Evaluator, Timeline},
+    distribution::Combine,
+    evaluator::{Acceptance, Evaluator},
     state::{Context, PropInScope, State},
     sums::{DropSums, KeySums},
 };
 use crate::{
-    FactValue, ItemId, Limit, Rarity,
+    Rarity,
     odds::{
         asking::{
-            filter::SeenProp,
             keys::{ContextId, Key},
-            question::Question,
             wanted::Wanted,
         },
         math::{
             budget::{Exactly, Intractable, STATE_BUDGET},
-            joint::{Amounts, JointAmounts},
+            joint::JointAmounts,
         },
     },
-    support::collections::{HashMap, IndexMap, IndexSet},
     table::{
-        choice::weight_value,
-        fact_scope::{Bindings, FactScope},
-        node::{ItemDrop, Node, PropRule, PropSource},
+        fact_scope::Bindings,
+        node::{ItemDrop, Node},
     },
 };
 
@@ -81,7 +73,15 @@ impl Evaluator<'_> {
     ) -> Exactly<DropSums> {
         let rarity: Option<Rarity> = self.context(context).rarity.or(drop.listed_rarity());
         let targets: Vec<usize> = wanted.covering(drop.item, rarity).collect();
-        let Some(cap) = targets.iter().map(|target| wanted.caps[*target]).max() else {
+        let filter = |target: usize| &wanted.targets[target].filter;
+        let told_apart = |target: &usize| {
+            if filter(*target).tests_amount() {
+                u64::MAX
+            } else {
+                wanted.caps[*target]
+            }
+        };
+        let Some(cap) = targets.iter().map(told_apart).max() else {
             return Ok(DropSums::empty(1.0));
         };
         let acceptance = self.acceptance(wanted, targets, context)?;
@@ -100,7 +100,9 @@ impl Evaluator<'_> {
         for (amount, share) in self.stack_amounts(drop, &range, cap, context, state)? {
             for (targets, chance) in acceptance.iter() {
                 let capped = |target: &usize| (*target, amount.min(wanted.caps[*target]));
-                terms.push((targets.iter().map(capped).collect(), share * chance));
+                let targets = targets.iter();
+                let targets = targets.filter(|target| filter(**target).allows_amount(amount));
+                terms.push((targets.map(capped).collect(), share * chance));
             }
         }
         self.budget().spend(terms.len() as u64)?;
@@ -112,7 +114,7 @@ impl Evaluator<'_> {
 
     /// Each amount of a stack that drops, with its chance. All from `cap` up count as `cap`.
     fn stack_amounts(
-        &self,
+        &mut self,
         drop: &ItemDrop,
         range: &RangeInclusive<u64>,
         cap: u64,
@@ -122,7 +124,7 @@ impl Evaluator<'_> {
         if range.start() == range.end() || *range.start() >= cap {
             return Ok(vec![(*range.start(), 1.0)]);
         }
-        let counts = drop.amount.counts(&self.facts(context, state));
+        let counts = &self.counts(&drop.amount, context, state)?;
         let Context { scale, round, .. } = *self.context(context);
         let mut amounts = Vec::new();
         let mut rest = 1.0;
@@ -165,186 +167,4 @@ impl Evaluator<'_> {
         self.accepted.insert(key, acceptance.clone());
         Ok(acceptance)
     }
-
-    /// Follows the props in the order that they are rolled, and drops each target that fails a test.
-    fn roll_props(
-        &mut self,
-        wanted: &Wanted,
-        props: &[PropInScope],
-        targets: &[usize],
-    ) -> Exactly<Acceptance> {
-        let rules = self.prop_rules(props)?;
-        let tests_of = |target: usize| &wanted.targets[target].filter.tests;
-        let mut ids = IndexSet::default();
-        let mut start = Vec::new();
-        for &target in targets {
-            let mut passes = true;
-            for test in tests_of(target) {
-                ids.extend(test.value.as_deref().map(ItemId::new));
-                let is_rolled = props.iter().any(|prop| prop.name == test.prop);
-                passes &= is_rolled || test.passes(SeenProp::Missing);
-            }
-            if passes {
-                start.push(target);
-            }
-        }
-
-        let tables: Vec<_> = rules
-            .iter()
-            .filter_map(|rule| rule.source.table())
-            .collect();
-        let question = Question::new(
-            &self.question.table.with_lists(tables),
-            &self.question.encounter,
-            self.question
-                .options
-                .after_kills(self.kills)
-                .with_hidden(true),
-        )
-        .wanting(Wanted::each_of(ids));
-        let mut inner = Evaluator::new(&question, Timeline::Frozen);
-        inner.start_part(self.budget().0);
-
-        let mut ways = IndexMap::from_iter([((State::EMPTY, start), 1.0)]);
-        let mut follow = || -> Exactly<()> {
-            for (prop, rule) in props.iter().zip(&rules) {
-                let mut next = IndexMap::default();
-                let mut results = HashMap::default();
-                for ((state, targets), chance) in &ways {
-                    if !results.contains_key(state) {
-                        results.insert(*state, inner.prop_results(rule, &prop.bound, *state)?);
-                    }
-                    for (after, result, share) in &results[state] {
-                        inner.budget().spend(16)?;
-                        let mut left: Vec<usize> = targets.clone();
-                        left.retain(|target| {
-                            let tests = tests_of(*target).iter();
-                            let mut tests = tests.filter(|test| test.prop == prop.name);
-                            tests.all(|test| test.passes(result.seen()))
-                        });
-                        *next.entry((*after, left)).or_insert(0.0) += chance * share;
-                    }
-                }
-                ways = next;
-            }
-            Ok(())
-        };
-        let result = follow();
-        self.budget().0 = inner.budget().0;
-        result?;
-
-        let mut acceptance: IndexMap<Vec<usize>, f64> = IndexMap::default();
-        for ((_, targets), chance) in ways {
-            *acceptance.entry(targets).or_default() += chance;
-        }
-        Ok(acceptance.into_iter().collect())
-    }
-}
-
-impl<'t> Evaluator<'t> {
-    /// An error if a prop can change from kill to kill, which the states of a chain do not show.
-    fn prop_rules(&mut self, props: &[PropInScope]) -> Exactly<Vec<&'t PropRule>> {
-        let nodes = self.question.table.nodes();
-        self.budget().spend(nodes.len() as u64)?;
-        let mut rules = Vec::new();
-        for prop in props {
-            let mut all = nodes.iter().flat_map(|node| &node.extras().props);
-            let rule = all.find(|rule| ptr::from_ref(*rule).addr() == prop.address);
-            let rule = rule.ok_or(Intractable)?;
-            let counts_kills = self.timeline == Timeline::Advancing;
-            if rule.reads_state() || (counts_kills && rule.reads_kills()) {
-                return Err(Intractable);
-            }
-            rules.push(rule);
-        }
-        Ok(rules)
-    }
-
-    /// Each result of one prop, with the state that it leaves and its chance.
-    fn prop_results(
-        &mut self,
-        rule: &'t PropRule,
-        bound: &Bindings,
-        state: State,
-    ) -> Exactly<Vec<(State, RolledProp, f64)>> {
-        let context = self.add_context(Context {
-            bound: bound.clone(),
-            ..Context::root(false)
-        });
-        let facts = self.facts(context, state);
-        let chance = rule.chance.as_ref();
-        let chance = chance.map_or(1.0, |chance| chance.value(&facts).to_f64());
-        let mut results = vec![(state, RolledProp::Missing, 1.0 - chance)];
-        if let Some(rules) = rule.source.table() {
-            let wanted: Arc<Wanted> = self.question.wanted.clone().ok_or(Intractable)?;
-            for (end, sums) in self.list(&rules.nodes, Order::All, context, state)?.iter() {
-                if sums.joint.is_too_large() {
-                    return Err(Intractable);
-                }
-                for (amounts, share) in sums.joint.terms(sums.mass) {
-                    let list = RolledProp::List(listed_ids(&wanted, &amounts));
-                    results.push((end.state, list, chance * share));
-                }
-            }
-        } else {
-            for (value, share) in single_values(&rule.source, &facts)? {
-                results.push((state, value, chance * share));
-            }
-        }
-        results.retain(|(_, _, chance)| *chance > 0.0);
-        Ok(results)
-    }
-}
-
-/// A list has only the ids that a test asks about.
-enum RolledProp {
-    Missing,
-    Single(FactValue),
-    List(Vec<ItemId>),
-}
-
-impl RolledProp {
-    fn seen(&self) -> SeenProp<'_> {
-        match self {
-            Self::Missing => SeenProp::Missing,
-            Self::Single(value) => SeenProp::Single(value),
-            Self::List(ids) => SeenProp::List(ids),
-        }
-    }
-}
-
-fn listed_ids(wanted: &Wanted, amounts: &Amounts) -> Vec<ItemId> {
-    let targets = amounts.iter().map(|(target, _)| &wanted.targets[target]);
-    targets.filter_map(|need| need.filter.only_item()).collect()
-}
-
-/// The results of a prop that runs no table, each with its chance.
-fn single_values(source: &PropSource, facts: &FactScope<'_>) -> Exactly<Vec<(RolledProp, f64)>> {
-    let mut values = Vec::new();
-    match source {
-        PropSource::Formula(formula) => values.push((formula.value(facts).finite(), 1.0)),
-        PropSource::Range(range) => {
-            let counts = range.counts(facts);
-            if counts.len() > STATE_BUDGET as u64 || counts.span().max > Limit::Amount.max() {
-                return Err(Intractable);
-            }
-            values.extend(
-                counts
-                    .chances()
-                    .map(|(number, chance)| (number.into(), chance)),
-            );
-        }
-        PropSource::Choose(options) => {
-            for (value, weight) in options {
-                values.push((value.clone(), weight_value(weight, facts)));
-            }
-        }
-        _ => return Err(Intractable),
-    }
-    let total: f64 = values.iter().map(|(_, weight)| weight).sum();
-    if total == 0.0 {
-        return Ok(vec![(RolledProp::Missing, 1.0)]);
-    }
-    let share = |(value, weight)| (RolledProp::Single(value), weight / total);
-    Ok(values.into_iter().map(share).collect())
 }

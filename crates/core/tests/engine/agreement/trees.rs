@@ -48,6 +48,12 @@ pub enum Feature {
     Dice,
     RandomRounding,
     OwnedCounts,
+    RandomAmounts,
+    RandomRolls,
+    RandomWith,
+    UpdateAmount,
+    Clock,
+    PickItems,
 }
 use Feature::*;
 
@@ -66,6 +72,15 @@ pub const MEMORY_FEATURES: [Feature; 7] = [
     Exclusive,
     Dice,
     RandomRounding,
+];
+
+pub const VALUE_FEATURES: [Feature; 6] = [
+    RandomAmounts,
+    RandomRolls,
+    RandomWith,
+    UpdateAmount,
+    Clock,
+    PickItems,
 ];
 
 const HAVE_TARGETS: [Feature; 5] = [PityOnPick, Tables, AtLeast, Decks, LargeDecks];
@@ -103,6 +118,15 @@ pub struct Case {
 
 impl Case {
     pub fn new(seed: u64, has_memory: bool, has_counts: bool) -> Self {
+        Self::with(
+            seed,
+            has_memory,
+            has_counts.then_some(OwnedCounts).as_slice(),
+        )
+    }
+
+    /// A case that may have each of `more` too.
+    pub fn with(seed: u64, has_memory: bool, more: &[Feature]) -> Self {
         let mut grower = Grower {
             rng: Keyed::new(seed, "trees", 0),
             allowed: Vec::new(),
@@ -123,7 +147,7 @@ impl Case {
             grower.allowed.extend(more);
             grower.is_recurrent = !grower.one_in(3);
         }
-        grower.allowed.extend(has_counts.then_some(OwnedCounts));
+        grower.allowed.extend(more);
         let (pity, stock) = (grower.counters(), grower.pools());
         let mut tables = json!({"names": [{"pick": [{"item": "a"}, {"item": "b"}], "rolls": 2, "unique_items": true}]});
         for index in 0..2 {
@@ -133,7 +157,8 @@ impl Case {
         // Only what `drops` itself uses is sure to be reached.
         grower.used.clear();
         let mut drops = grower.list(2, Spot::FREE);
-        if grower.allowed.contains(&Variables) && grower.is_recurrent {
+        let has_variables = grower.allowed.contains(&Variables) || more.contains(&UpdateAmount);
+        if has_variables && grower.is_recurrent {
             let restart =
                 json!({"nothing": true, "chance": "1/6", "update": {"v": 0, "w": 1, "big": 0}});
             drops.as_array_mut().unwrap().push(restart);
@@ -144,8 +169,13 @@ impl Case {
         } else {
             json!([])
         };
+        let mut file = json!({"facts": {"flag": false, "n": 1}, "pity": pity, "stock": stock, "variables": variables, "decks": grower.decks, "tables": tables, "drops": drops});
+        if more.contains(&PickItems) {
+            file["facts"]["size"] = 0.into();
+            file["items"] = json!({"a": {"tags": ["x"], "weight": 2}, "b": {"tags": ["x", "y"]}, "c": {"tags": ["y"], "weight": "n"}, "d": {"tags": ["y"]}});
+        }
         Self {
-            file: json!({"facts": {"flag": false, "n": 1}, "pity": pity, "stock": stock, "variables": variables, "decks": grower.decks, "tables": tables, "drops": drops}),
+            file,
             overlay: json!({"global": global}),
             encounter: grower.encounter(),
             used: grower.used,
@@ -286,6 +316,7 @@ impl Grower {
         if self.one_in(2) {
             self.add_chance(&mut rule);
             if rule.get("pick").is_none()
+                && rule.get("pick_items").is_none()
                 && rule.get("luck").is_none()
                 && self.wants(PityOnChance, 2)
             {
@@ -331,6 +362,7 @@ impl Grower {
             }
         }
         self.add_memory(&mut rule);
+        self.add_values(&mut rule, spot);
         if self.one_in(6) {
             rule["rarity"] = self.any(&["grey", "green"]);
         }
@@ -365,6 +397,42 @@ impl Grower {
             rule["rolls"] = self.any(&["2", "3", "1-3", "=v + 1"]);
         } else if self.wants(Dice, 6) {
             rule["rolls"] = self.any(&["2d2-2", "1d3"]);
+        }
+    }
+
+    fn add_values(&mut self, rule: &mut Value, spot: Spot) {
+        if rule.get("at_least").is_none() && self.wants(RandomRolls, 6) {
+            rule["rolls"] = self.any(&[
+                "=binomial(2, 60%)",
+                "=worst(2, uniform(1, 3))",
+                "=uniform(-1, n)",
+            ]);
+        }
+        // An entry's own roll cannot decide whether it is chosen.
+        if !spot.is_entry && self.wants(RandomWith, 3) {
+            rule["with"] = self.any(&[
+                json!({"n": "=uniform(0, 3)"}),
+                json!({"flag": "=uniform(1, 3) == 1", "n": "=binomial(2, 1/2)"}),
+            ]);
+            match self.below(3) {
+                0 => rule["when"] = "n > 0 || flag".into(),
+                1 if rule.get("luck").is_none() => rule["chance"] = "(n + 1) / 4".into(),
+                _ => {}
+            }
+        } else if rule.get("item").is_some() && self.wants(RandomWith, 4) {
+            rule["with"] = json!({"size": "=uniform(0, 2)"});
+            rule["amount"] = "=size * size".into();
+        }
+        let is_nothing = rule.get("nothing").is_some();
+        if !(is_nothing && rule.get("pity").is_some()) && self.wants(UpdateAmount, 5) {
+            rule["update"] = self.any(&[
+                json!({"v": "mod(v + amount, 3)"}),
+                json!({"w": "amount - 2"}),
+            ]);
+        } else if !spot.is_entry && self.wants(UpdateAmount, 4) {
+            rule["when"] = self.any(&["v < 2", "w > -1"]);
+        } else if self.wants(Clock, 8) {
+            rule["when"] = self.any(&["clock == 7", "clock < 5", "mod(clock, 4) > n"]);
         }
     }
 
@@ -459,6 +527,14 @@ impl Grower {
         } else if self.wants(Variables, 8) {
             item["amount"] = "=v + abs(w)".into();
         }
+        if self.wants(RandomAmounts, 3) {
+            item["amount"] = self.any(&[
+                "=uniform(-1, 2)",
+                "=binomial(n + 1, 40%)",
+                "=best(2, uniform(0, 2))",
+                "=min(3, uniform(1, 2) * uniform(0, n))",
+            ]);
+        }
         if self.wants(Stock, 3) {
             item["stock"] = self.any(&["few", "sliced", "many"]);
         }
@@ -472,6 +548,12 @@ impl Grower {
         };
         if self.tables > 0 && self.wants(Tables, 3) {
             json!({"table": format!("#t{}", self.below(self.tables))})
+        } else if self.wants(PickItems, 10) {
+            let mut pick = json!({"pick_items": {"tags": [self.any(&["x", "y"])]}});
+            if self.wants(Unique, 2) {
+                pick["unique"] = true.into();
+            }
+            pick
         } else if depth == 0 || self.one_in(5) {
             if self.one_in(10) {
                 json!({"nothing": true})

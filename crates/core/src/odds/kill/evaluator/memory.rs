@@ -4,6 +4,8 @@ use std::ptr;
 
 use super::Evaluator;
 use crate::{
+    FactValue,
+    formula::FormulaScope,
     memory::MemoryKey,
     model::fraction::Fraction,
     odds::{
@@ -20,6 +22,7 @@ use crate::{
     },
     table::{
         choice::Weights,
+        memory_rules::Update,
         node::{Body, Choice, Node},
         rule_analysis::Certainty,
     },
@@ -40,6 +43,17 @@ impl<'t> Evaluator<'t> {
             .is_none_or(|slice| slice.has_memory(key))
     }
 
+    fn follows_update(&self, update: &Update) -> bool {
+        let name = update.variable.name;
+        self.question.survey.memory.has(name) && self.follows(MemoryKey::Variable(name))
+    }
+
+    /// Whether the amounts that the body of `node` drops must be added up for its `update`.
+    pub(super) fn follows_amount(&self, node: &Node) -> bool {
+        let mut updates = node.extras().update.iter();
+        updates.any(|update| update.reads_amount && self.follows_update(update))
+    }
+
     /// The state after a rule's `update` and `exclusive`. `context` is that of its body.
     pub(super) fn apply_effects(
         &mut self,
@@ -50,14 +64,12 @@ impl<'t> Evaluator<'t> {
         let tracked = &self.question.survey.memory;
         let extras = node.extras();
         let mut values = Vec::new();
-        for update in &extras.update {
+        let facts = self.facts(context, state);
+        let amount = |_| state.total().map(FactValue::from);
+        let facts = FormulaScope::new(&facts, &amount, 0);
+        for update in extras.update.iter().filter(|own| self.follows_update(own)) {
             let variable = &update.variable;
-            if tracked.has(variable.name) && self.follows(MemoryKey::Variable(variable.name)) {
-                values.push((
-                    variable,
-                    variable.fit(update.formula.number(&self.facts(context, state))),
-                ));
-            }
+            values.push((variable, variable.fit(update.formula.number(&facts))));
         }
         let group = extras
             .exclusive
@@ -136,8 +148,12 @@ impl<'t> Evaluator<'t> {
         let deck = choice.deck.as_ref()?.deck.name;
         let slice = self.slice.as_ref()?;
         let uses = self.question.table.0.analysis.uses;
-        // With these, any entry may be removed from the choice.
-        if uses.owned || uses.unique_items || slice.has_grown || !slice.deck_classes.can_merge(deck)
+        // With these, any entry may be removed from the choice, or its amount may count.
+        if uses.owned
+            || uses.unique_items
+            || uses.amount
+            || slice.has_grown
+            || !slice.deck_classes.can_merge(deck)
         {
             return None;
         }

@@ -52,9 +52,14 @@ impl Evaluator<'_> {
             || node.analysis.uses.memory
             || self.context(context).unique_items
             || (node.analysis.uses.stock && self.question.survey.tracks_stock)
-            || self.room(state).is_some()
+            || self.counts_drops(state)
             || self.involves_ownership(node, context);
         !uses_state
+    }
+
+    /// Whether every stack changes the state, because of a `limit` or an `update` that reads `amount`.
+    fn counts_drops(&self, state: State) -> bool {
+        self.room(state).is_some() || state.total().is_some()
     }
 
     pub(super) fn room(&self, state: State) -> Option<u64> {
@@ -67,7 +72,7 @@ impl Evaluator<'_> {
             return false;
         };
         let context = self.context(context);
-        !context.is_observed && self.room(state).is_none() && !slice.has_rule(node, context.rarity)
+        !context.is_observed && !self.counts_drops(state) && !slice.has_rule(node, context.rarity)
     }
 
     pub(super) fn records(&self, key: Key) -> bool {
@@ -143,7 +148,9 @@ impl Evaluator<'_> {
             return Ok(());
         };
         let shares_pity = self.draws_pity(node) && players[0].pity.is_none();
-        let others_matter = self.room(state).is_some()
+        let uses = node.analysis.uses;
+        let others_matter = self.counts_drops(state)
+            || (uses.amount && uses.changes_world)
             || self.question.survey.tracks_stock
             || (each == EachPlayer::Copy && node.analysis.uses.many_states)
             || (each == EachPlayer::Roll

@@ -7,7 +7,10 @@ use crate::{
     Limit,
     format::spelling::Span,
     odds::{
-        asking::keys::ContextId,
+        asking::{
+            keys::ContextId,
+            random::{self, CountOdds},
+        },
         kill::{
             distribution::{Combine, Distribution, EndState, Order},
             state::{Context, State},
@@ -16,8 +19,8 @@ use crate::{
     },
     support::recursion::ensure_stack,
     table::{
+        fact_scope::Bindings,
         node::{Body, Node, Outcome, RuleEvent},
-        values::Counts,
     },
 };
 
@@ -32,7 +35,8 @@ impl<'t> Evaluator<'t> {
         let mut so_far = Distribution::nothing(start);
         let mut rest = nodes;
         while !rest.is_empty() {
-            // Of the state, only a `limit` can make a rule stateful, and it covers the whole list.
+            // Of the state, only a `limit` or a total can make a rule stateful, and they cover the
+            // whole list.
             let stateless = rest
                 .iter()
                 .take_while(|node| self.is_stateless(node, context, start))
@@ -101,7 +105,16 @@ impl<'t> Evaluator<'t> {
         outer: ContextId,
         state: State,
     ) -> Exactly<Distribution> {
-        let drops = self.condition(node, outer, state)?;
+        let drops = if node.has_random_with() {
+            let ways = self.list_values(outer, state, |facts, budget| {
+                random::bindings(&node.extras().with, facts, budget)
+            })?;
+            self.mix(ways, |this, bound| {
+                this.condition(node, Some(bound), outer, state)
+            })?
+        } else {
+            self.condition(node, None, outer, state)?
+        };
         self.with_event(node, RuleEvent::Reached, drops)
     }
 
@@ -109,12 +122,13 @@ impl<'t> Evaluator<'t> {
     fn condition(
         &mut self,
         node: &'t Node,
+        rolled: Option<Bindings>,
         outer: ContextId,
         state: State,
     ) -> Exactly<Distribution> {
         self.check_party(node, outer, state)?;
         let extras = node.extras();
-        let (around, inside) = self.enter(node, outer, state);
+        let (around, inside) = self.enter(node, rolled, outer, state);
         let is_possible = self.check(inside, state, |eval| {
             eval.allows(node) && eval.is_available(&node.body)
         })?;
@@ -137,6 +151,10 @@ impl<'t> Evaluator<'t> {
         if own_room.is_some() {
             start = self.change_history(state, |history| history.room = own_room)?;
         }
+        let adds_up = self.follows_amount(node);
+        if adds_up {
+            start = start.with_total(Some(0))?;
+        }
         let body = self.chance(node, inside, start)?;
         let body = self.map_ends(body, |this, mut end| {
             end.succeeded = end.dropped;
@@ -152,6 +170,10 @@ impl<'t> Evaluator<'t> {
             }
             if end.succeeded && extras.has_effects() {
                 end.state = this.apply_effects(node, inside, end.state)?;
+            }
+            if let Some(own) = end.state.total().filter(|_| adds_up) {
+                let total = state.total().map(|outer| outer + own);
+                end.state = end.state.with_total(total)?;
             }
             Ok(end)
         })?;
@@ -222,13 +244,20 @@ impl<'t> Evaluator<'t> {
                 self.apply_effects(node, context, state)?,
             ));
         }
-        let counts = node.rolls.counts(&self.facts(context, state));
-        if counts.span().max > Limit::Rolls.max() {
+        let counts = self.counts(&node.rolls, context, state)?;
+        if counts.largest() > Limit::Rolls.max() {
             return Err(Intractable);
         }
         let guarantee = guarantee_address(&node.body);
-        if let (Counts::Uniform(rolls), None) = (counts, guarantee) {
+        if let (&CountOdds::Uniform(rolls), None) = (&counts, guarantee) {
             return self.uniform_rolls(node, rolls, context, state);
+        }
+        let is_unique = matches!(&node.body, Body::Choice(choice) if choice.unique);
+        if guarantee.is_none() && !is_unique && !self.is_stateless(node, context, state) {
+            // Each count goes on from the one before it.
+            return self.repeat(counts.chances(), state, |this, state| {
+                this.one_roll(node, context, state)
+            });
         }
         self.mix(counts.chances(), |this, count| {
             let start = this.open_guarantee(node, count, state)?;
@@ -265,7 +294,7 @@ impl<'t> Evaluator<'t> {
             let once = self.body(node, context, State::EMPTY)?;
             return Ok(self.repeat_stateless(&once, rolls)?.moved_to(state));
         }
-        self.repeat(rolls, state, |this, state| {
+        self.repeat(CountOdds::Uniform(rolls).chances(), state, |this, state| {
             this.one_roll(node, context, state)
         })
     }

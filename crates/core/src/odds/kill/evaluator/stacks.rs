@@ -35,7 +35,7 @@ impl<'t> Evaluator<'t> {
         {
             return Ok(nothing);
         }
-        let counts = drop.amount.counts(&self.facts(context, state));
+        let counts = &self.counts(&drop.amount, context, state)?;
         let Context { scale, round, .. } = *self.context(context);
         if let Some(pool) = &drop.stock
             && self.question.survey.tracks_stock
@@ -67,7 +67,7 @@ impl<'t> Evaluator<'t> {
         let Some(stacks) = amount::scaled(counts, scale, round)? else {
             return Ok(nothing);
         };
-        if self.counts_amount(drop.item, &stacks.range) {
+        if state.total().is_some() || self.counts_amount(drop.item, &stacks.range) {
             if counts.len() > STATE_BUDGET as u64 {
                 return Err(Intractable);
             }
@@ -136,6 +136,8 @@ impl<'t> Evaluator<'t> {
                 history.room = history.room.map(|room| room - 1);
             })?;
         }
+
+        state = state.with_total(state.total().map(|total| total + range.start()))?;
 
         let mut keys = Key::of_stack(item, rarity, survey.listing.has_several_rarities(item));
         if self.question.options.by_outcome {
