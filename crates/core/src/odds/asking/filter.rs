@@ -25,7 +25,7 @@ pub struct StackFilter {
     pub(crate) rarities: Vec<Rarity>,
     pub(crate) tests: Vec<PropTest>,
     /// For a stack inside a prop: the amounts that a test allows, as in [`PropTest::numbers`].
-    amounts: Option<[u64; 2]>,
+    amounts: Option<Box<[u64; 2]>>,
 }
 
 /// What one prop must be, or must not be.
@@ -130,7 +130,7 @@ impl StackFilter {
     }
 
     pub(crate) fn allows_amount(&self, amount: u64) -> bool {
-        let ends = self.amounts.map(|ends| ends.map(f64::from_bits));
+        let ends = self.amounts.as_ref().map(|ends| ends.map(f64::from_bits));
         ends.is_none_or(|[low, high]| (low..=high).contains(&(amount as f64)))
     }
 
@@ -235,7 +235,9 @@ impl PropTest {
             let mut filter = StackFilter::item(id);
             match path_inside(path, &id) {
                 Some("") if self.value.is_none() => {}
-                Some("") if keeps_stacks && self.numbers.is_some() => filter.amounts = self.numbers,
+                Some("") if keeps_stacks && self.numbers.is_some() => {
+                    filter.amounts = self.numbers.map(Box::new);
+                }
                 Some(rest) if keeps_stacks && !rest.is_empty() => filter.tests.push(Self {
                     prop: rest.into(),
                     is_wanted: true,

@@ -4,7 +4,7 @@
 //! by themselves, once for each set of prop rules. A test inside a prop's `stacks` becomes a target
 //! of that prop's table, which another evaluator follows in the same way.
 
-use std::ptr;
+use std::{collections::hash_map::Entry, ptr};
 
 use super::{
     distribution::{Combine, Order},
@@ -125,9 +125,9 @@ impl<'t> Evaluator<'t> {
             let mut next = IndexMap::default();
             let mut results = HashMap::default();
             for ((state, earlier, targets), chance) in &ways {
-                if !results.contains_key(&(state, earlier)) {
+                if let Entry::Vacant(unknown) = results.entry((state, earlier)) {
                     let found = self.prop_results(rules[index], &prop.bound, earlier, *state)?;
-                    results.insert((state, earlier), cut_for_tests(found, tests));
+                    unknown.insert(cut_for_tests(found, tests));
                 }
                 for (after, result, share) in &results[&(state, earlier)] {
                     self.budget().spend(16 + 64 * later.len() as u64)?;
