@@ -142,14 +142,17 @@ impl Routes {
         // A drop that the game made itself has no table.
         let is_for_all = is_global || table.file.as_str().is_empty();
         let applies = |index: &usize| is_for_all || types[*index].covers(table);
-        let takes = |index: usize| applies(&index) && types[index].has(item);
+        let first = (0..types.len()).find(applies);
+        let fits = |index: usize| applies(&index) && types[index].has(item);
+        // One of a source's extra tables may belong to another type.
+        let is_foreign = first.is_some() && !(0..types.len()).any(fits);
+        let takes = |index: usize| fits(index) || (is_foreign && types[index].has(item));
         let route = if self.own.iter().copied().any(takes) {
             Route::Take
         } else {
             Route::Skip
         };
         // Only code can drop such an id: a forced drop, a custom rule or an observer.
-        let first = (0..types.len()).find(applies);
         if let Some(first) = first.filter(|first| self.own.contains(first))
             && !(0..types.len()).any(takes)
         {

@@ -1,8 +1,6 @@
 //! The owned items of all players, whether this world or a database has them.
 
-use bevy::ecs::system::SystemParam;
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-use bevy::prelude::ResMut;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{
     players::{CountChange, Players},
@@ -13,7 +11,7 @@ use crate::{
 pub(crate) struct Counts<'w, 's> {
     pub(crate) players: Players<'w, 's>,
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
-    store: Option<ResMut<'w, crate::store::plugin::LootStore>>,
+    pub(crate) store: Option<ResMut<'w, crate::store::plugin::LootStore>>,
 }
 
 impl Counts<'_, '_> {
@@ -26,6 +24,17 @@ impl Counts<'_, '_> {
         }
         let _ = key;
         false
+    }
+
+    /// Whether this world's copy of the items of `key` is missing, or lacks a change.
+    pub(crate) fn is_outdated(&self, key: &StateKey) -> bool {
+        #[cfg(any(feature = "sqlite", feature = "postgres"))]
+        if let (Some(store), Some(id)) = (&self.store, key.to_saved())
+            && store.awaits_counts(&id)
+        {
+            return true;
+        }
+        self.is_elsewhere(key)
     }
 
     /// Where the rolls of a player count their items. In a database, all without an id share one state.
@@ -45,6 +54,27 @@ impl Counts<'_, '_> {
             return store.change_count(id, change);
         }
         self.players.change_count(key, change);
+    }
+
+    /// Returns the key of the player. It does nothing for one that is not spawned yet, whose id is unknown.
+    pub(crate) fn give_to_entity(
+        &mut self,
+        player: Entity,
+        change: CountChange,
+    ) -> Option<StateKey> {
+        let players = &self.players;
+        let key = match players.holder(&StateKey::Entity(player)) {
+            Some(_) => players.index.key(player),
+            None => players
+                .run
+                .despawned
+                .get(&player)?
+                .participant
+                .key
+                .clone()?,
+        };
+        self.give(&key, change);
+        Some(key)
     }
 
     /// Gives a player an item that no roll has counted for them.

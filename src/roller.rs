@@ -15,11 +15,13 @@ use crate::{
     format::{Severity, TablePath},
     loot::Loot,
     owned::Counts,
+    param::with_param,
     players::{CountChange, settle, update_cached_entities},
     rng::Keyed,
     rolling::{Opening, Rolls},
     run::RollHandoff,
     tables::{NotRolled, TableRequest},
+    warnings::Warnings,
 };
 
 /// Rolls a table at once: for level-up offers, a shop or a wave of enemies.
@@ -42,9 +44,9 @@ use crate::{
 /// }
 /// ```
 ///
-/// It borrows the loot components and resources. So the same system cannot have a [`Loot`], a query
-/// for the data of `Pity`, `OwnedItems`, `ForcedDrops` or `LootMemory`, or mutable access to facts.
-/// Use [`loot`](Self::loot) and [`owned`](Self::owned).
+/// It borrows the loot components and resources. So the same system cannot have a [`Loot`], a
+/// `LootStore`, a query for the data of `Pity`, `OwnedItems`, `ForcedDrops` or `LootMemory`, or mutable
+/// access to facts. Use [`loot`](Self::loot), `store` and [`owned`](Self::owned).
 ///
 /// It cannot borrow the game's own types. A fact from
 /// [`add_loot_fact`](crate::plugin::LootAppExt::add_loot_fact) or `add_world_fact` has the value that
@@ -63,6 +65,7 @@ pub struct LootRoller<'w, 's> {
         ),
     >,
     database: Option<Res<'w, RollHandoff>>,
+    warnings: Res<'w, Warnings>,
     /// With a database, the streams are not in this world.
     local_rng: Local<'s, Option<Keyed>>,
     commands: Commands<'w, 's>,
@@ -75,7 +78,8 @@ impl LootRoller<'_, '_> {
     /// Rolls, and returns values of the game's type. A stack of three `bat`s gives three values,
     /// unless the variant has a field for the amount.
     pub fn pick<T: DeserializeOwned>(&mut self, opening: Opening) -> Result<Vec<T>, NotRolled> {
-        self.roll(opening, None)?.into_items()
+        let answer = self.roll(opening, None)?;
+        answer.into_items(&self.warnings)
     }
 
     /// Rolls, and returns one offer for each stack.
@@ -89,7 +93,8 @@ impl LootRoller<'_, '_> {
         opening: Opening,
         rng: &mut (impl Rng + 'static),
     ) -> Result<Vec<T>, NotRolled> {
-        self.roll(opening, Some(rng))?.into_items()
+        let answer = self.roll(opening, Some(rng))?;
+        answer.into_items(&self.warnings)
     }
 
     /// Like [`offers`](Self::offers), with the game's own generator.
@@ -103,14 +108,25 @@ impl LootRoller<'_, '_> {
 
     /// Gives an offer to a player, who owns it at once. Its [`DropEvent`](crate::plugin::DropEvent)
     /// is sent when the system's commands are applied.
+    ///
+    /// If the same system spawns the player, its `Commands` must come before the roller.
     pub fn take(&mut self, offer: Offer, player: Entity) {
         let player = self.state.p2().find_owner(player);
-        let mut counts = self.state.p3();
-        let key = counts.players.index.key(player);
-        counts.give(&key, CountChange::Add(offer.item, offer.amount));
+        let change = CountChange::Add(offer.item, offer.amount);
+        let key = self.state.p3().give_to_entity(player, change);
         self.commands.queue(move |world: &mut World| {
+            // The player's spawn may have been a command too.
+            let key = key.or_else(|| {
+                with_param::<Counts, _>(world, |mut counts| counts.give_to_entity(player, change))
+            });
+            if key.is_none() {
+                error!(
+                    "{player} is not spawned, so it does not own the offer that it took: put \
+                     `Commands` before `LootRoller` in a system that spawns the player"
+                );
+            }
             settle(world);
-            offer.send(world, player);
+            offer.send(world, player, key.and_then(|key| key.id().cloned()));
         });
     }
 
@@ -127,6 +143,12 @@ impl LootRoller<'_, '_> {
     /// Reads tables, items and odds.
     pub fn loot(&mut self) -> Loot<'_> {
         self.state.p1()
+    }
+
+    /// The connection to the database, if the game has one.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    pub fn store(&mut self) -> Option<Mut<'_, crate::store::plugin::LootStore>> {
+        self.state.p3().store.map(Mut::from)
     }
 
     fn roll(
@@ -157,7 +179,7 @@ impl LootRoller<'_, '_> {
         let (mut pending, copied) = captured.map_err(|reason| refuse(&reason))?;
         let counts = self.state.p3();
         let mut keys = pending.players.iter().filter_map(|one| one.key.as_ref());
-        if table.dependencies().owned && keys.any(|key| counts.is_elsewhere(key)) {
+        if table.dependencies().owned && keys.any(|key| counts.is_outdated(key)) {
             return Err(NotRolled::Loading);
         }
         let mut rolls = self.state.p0();
@@ -174,8 +196,16 @@ impl LootRoller<'_, '_> {
 }
 
 impl Answer {
-    fn into_items<T: DeserializeOwned>(self) -> Result<Vec<T>, NotRolled> {
-        to_items(&self.0).map_err(|error| failed(self.1, error.to_string()))
+    fn into_items<T: DeserializeOwned>(self, warnings: &Warnings) -> Result<Vec<T>, NotRolled> {
+        let Self(stacks, table, _) = self;
+        let (items, clamped) =
+            to_items(&stacks).map_err(|error| failed(table, error.to_string()))?;
+        if let Some(error) = clamped {
+            warnings.once(("clamped", table), || {
+                format!("{table}: {error}, so it has the nearest value that fits")
+            });
+        }
+        Ok(items)
     }
 
     fn into_offers(self) -> Vec<Offer> {

@@ -9,12 +9,13 @@ use super::{
     pickup::Pickup,
     save::find_unnamed_holders,
 };
-use crate::{LootId, run::StateKey};
+use crate::{LootId, players::IdIndex, run::StateKey};
 
 pub(super) fn move_pickups(
     In(collectors): In<Vec<Reach>>,
     mut pickups: Query<(Entity, &mut Pickup, &mut Transform)>,
     new_ids: Query<&LootId, Added<LootId>>,
+    ids: Res<IdIndex>,
     entities: &Entities,
     time: Option<Res<Time>>,
     mut commands: Commands,
@@ -35,6 +36,13 @@ pub(super) fn move_pickups(
             && let Ok(id) = new_ids.get(player)
         {
             pickup.holder.key = StateKey::Id(id.clone());
+        }
+        if pickup.settings.is_direct {
+            if let Some(player) = pickup.recipient_id.as_ref().and_then(|id| ids.owner(id)) {
+                pickup.settings.is_direct = false;
+                commands.queue(move |world: &mut World| collect(world, entity, player));
+            }
+            continue;
         }
         pickup.bypass_change_detection().age += seconds;
         awaits_players |= matches!(pickup.holder.key, StateKey::Unnamed(_));

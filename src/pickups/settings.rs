@@ -36,7 +36,8 @@ pub struct PickupSettings {
     /// Whether any player may collect it. Otherwise only its recipient may, if it has one.
     pub is_shared: bool,
     /// Whether its recipient collects it at once. It lands only if there is none, or if
-    /// [`BeforeCollect`](super::BeforeCollect) refuses it.
+    /// [`BeforeCollect`](super::BeforeCollect) refuses it. For a `LootId` that no entity has, it waits
+    /// until one does.
     pub is_direct: bool,
 }
 

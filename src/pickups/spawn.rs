@@ -48,10 +48,15 @@ fn spawn(world: &mut World, drop: DropEvent, mut holder: Holder, scatter: &mut S
         .unwrap_or_default();
     let mut event = BeforePickup { settings, drop };
     world.trigger_ref(&mut event);
-    let BeforePickup { settings, mut drop } = event;
+    let BeforePickup {
+        mut settings,
+        mut drop,
+    } = event;
     if settings.is_direct
         && let Some(player) = drop.recipient
+        && world.get_entity(player).is_ok()
     {
+        settings.is_direct = false;
         let amount = ask(world, player, &drop);
         drop.amount -= amount;
         give(
@@ -65,6 +70,8 @@ fn spawn(world: &mut World, drop: DropEvent, mut holder: Holder, scatter: &mut S
             None,
         );
     }
+    // Only a pickup that waits for its recipient stays direct.
+    settings.is_direct &= drop.recipient_id.is_some();
 
     let warnings = world.resource::<Warnings>();
     let settings = settings.checked(warnings);

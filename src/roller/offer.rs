@@ -40,8 +40,7 @@ impl Offer {
     }
 
     /// Sends the drop of an offer that `player` has taken.
-    pub(super) fn send(self, world: &mut World, player: Entity) {
-        let id = world.get::<LootId>(player).cloned();
+    pub(super) fn send(self, world: &mut World, player: Entity, id: Option<LootId>) {
         let entity = world.get_entity(player);
         let roll = LootRolled {
             killer: Some(player),

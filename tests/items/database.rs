@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_loot::{Stack, plugin::NotRolled, prelude::*};
+use bevy_loot_core::internal::drivers::rusqlite::Connection;
 use tempfile::TempDir;
 
 use crate::{
@@ -201,4 +202,44 @@ fn a_restart_takes_a_players_pickups_away() {
     field.restart_player_loot(&"ann".into());
     field.kill_at(10.0, Slain::by(ann));
     assert_eq!((field.amounts(), field.owned(ann, "crown")), (vec![1], 1));
+}
+
+#[test]
+fn a_death_that_is_on_its_way_drops_nothing_into_the_new_run() {
+    for frames in [0, 1] {
+        let folder = TempDir::new().unwrap();
+        let mut field = server(&folder, UNIQUE);
+        let ann = log_in(&mut field);
+        let table = field.table.clone();
+        field.spawn((table, Slain::by(ann), crate::field::at(10.0)));
+        field.wait(frames);
+        field.restart_player_loot(&"ann".into());
+        assert_eq!((field.drops(), field.amounts()), (vec![], vec![]));
+        assert_eq!(field.owned(ann, "crown"), 0);
+    }
+}
+
+#[test]
+fn a_card_that_is_taken_at_a_respawn_is_not_offered_again() {
+    let folder = TempDir::new().unwrap();
+    let mut field = server(&folder, UNIQUE);
+    let corpse = log_in(&mut field);
+    field.despawn(corpse);
+    let ann = field.player("ann", 0.0);
+    with_roller(&mut field, move |roller| {
+        assert!(roller.store().is_some());
+        roller.take(Offer::new("t.loot.ron", Stack::new("crown", 1)), ann);
+    });
+    let cards = move |roller: &mut LootRoller| roller.offers(Opening::table("t.loot.ron").by(ann));
+    // The lock keeps the change on its way.
+    let lock = Connection::open(folder.path().join("loot.db")).unwrap();
+    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    field.wait(2);
+    assert_eq!(with_roller(&mut field, cards), Err(NotRolled::Loading));
+    drop(lock);
+    field.drain();
+    field.until("the offers", |game| {
+        with_roller(game, cards) != Err(NotRolled::Loading)
+    });
+    assert_eq!(with_roller(&mut field, cards), Ok(vec![]));
 }

@@ -295,3 +295,19 @@ fn numbers_that_are_not_finite_lose_no_drop() {
         assert_eq!(field.taken(), [(ann, 10)]);
     }
 }
+
+#[test]
+fn a_direct_drop_waits_for_a_player_who_is_away() {
+    let mut settings = PickupSettings::default();
+    (settings.is_direct, settings.lifetime) = (true, Some(0.2));
+    let mut field = Field::new(r#"(drops: [(item: "gold", amount: 7)])"#, settings);
+    let ann = field.player("ann", 0.0);
+    let table = field.table.clone();
+    field.spawn((table, at(50.0), Slain::by(ann)));
+    field.despawn(ann);
+    field.wait(10);
+    assert_eq!((field.taken(), field.amounts()), (vec![], vec![7]));
+    let ann = field.player("ann", 0.0);
+    field.wait(1);
+    assert_eq!((field.taken(), field.amounts()), (vec![(ann, 7)], vec![]));
+}

@@ -244,3 +244,40 @@ fn tables_from_code_need_no_path_and_have_the_same_ids_in_any_order() {
     assert_ne!(bat, rat);
     assert_eq!(ids(["rat", "bat"]), [rat, bat]);
 }
+
+#[test]
+fn a_take_in_the_frame_of_a_login_or_a_logout_counts_for_the_id() {
+    let (mut game, _table) = Game::with_table(CARDS, seeded());
+    let card = |item| Offer::new("t.loot.ron", bevy_loot::Stack::new(item, 1));
+    let ann = game.spawn(LootId::new("ann")).id();
+    with_roller(&mut game, move |roller| roller.take(card("a"), ann));
+    game.despawn(ann);
+    with_roller(&mut game, move |roller| roller.take(card("b"), ann));
+    game.update();
+    let log_in = move |mut commands: Commands, mut roller: LootRoller| {
+        let ann = commands.spawn(LootId::new("ann")).id();
+        roller.take(card("a"), ann);
+        ann
+    };
+    let ann = game.run_system_once(log_in).unwrap();
+    let ids: Vec<_> = game
+        .drops()
+        .into_iter()
+        .map(|drop| drop.recipient_id)
+        .collect();
+    assert_eq!(ids, vec![Some("ann".into()); 3]);
+    let owned = game.get::<OwnedItems>(ann).unwrap();
+    assert_eq!([owned.count("a"), owned.count("b")], [2, 1]);
+}
+
+#[test]
+fn a_prop_that_is_outside_its_field_loses_no_pick() {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct Ghoul {
+        level: u8,
+    }
+    let ron = r#"(facts: {"n": 300}, drops: [(item: "ghoul", props: {"level": (formula: "n")})])"#;
+    let (mut game, _table) = Game::with_table(ron, seeded());
+    let wave = with_roller(&mut game, |roller| roller.pick(table()));
+    assert_eq!(wave, Ok(vec![Ghoul { level: 255 }]));
+}

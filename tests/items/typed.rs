@@ -89,6 +89,22 @@ fn a_table_is_read_by_the_types_of_its_folder_and_a_global_drop_by_any() {
 }
 
 #[test]
+fn an_extra_table_keeps_the_type_of_its_own_folder() {
+    let files = Files::new(&[
+        ("loot/a.loot.ron", r#"(drops: [(item: "potion")])"#),
+        ("waves/a.loot.ron", r#"(drops: [(item: "bat")])"#),
+    ]);
+    let plugin = seeded()
+        .with_item_enum_in::<Item>("loot/**")
+        .with_item_enum_in::<Enemy>("waves/**");
+    let mut game = Game::with_files(&files, plugin);
+    let [loot, waves] = ["loot/a.loot.ron", "waves/a.loot.ron"].map(|path| game.ready(path));
+    game.spawn((loot, ExtraLootTables(vec![waves.0]), Slain::default()));
+    assert_eq!(typed(&mut game), [(Item::Potion, 1)]);
+    assert_eq!(typed(&mut game), [(Enemy::Bat, 1)]);
+}
+
+#[test]
 fn what_only_code_or_a_formula_can_get_wrong_loses_no_drop() {
     let ron = r#"(facts: {"n": 300}, drops: [
         (item: "heal", amount: "=n"), (item: "weapon", props: {"level": (formula: "n")}),

@@ -193,6 +193,31 @@ fn results_that_a_closing_server_left_are_paid_without_a_restart(database: &Data
     assert_eq!(amounts(&mut holder), [[10], [10]]);
 }
 
+#[test]
+fn a_result_whose_acknowledgement_is_refused_is_not_paid_again() {
+    let database = &Database::sqlite();
+    let config = database.config("a").with_timeout(Duration::from_secs(1));
+    let mut game = Game::new(database, Some(config), GOLD);
+    game.log_in("ann");
+    database
+        .sql("CREATE TRIGGER no BEFORE UPDATE ON loot_rolls BEGIN SELECT RAISE(ABORT, 'no'); END");
+    assert_eq!(game.farm("ann"), "gold x10");
+    game.until(|game| !game.take::<StoreFailed>().is_empty());
+    // Its drop shows that the server has looked for pending results again.
+    let left = request("left", &table(r#"(drops: [(item: "gem")])"#), &["bob"]);
+    database.open("a").roll(&left).unwrap();
+    let mut paid = Vec::new();
+    game.until(|game| {
+        paid.extend(
+            game.take::<DropEvent>()
+                .iter()
+                .map(|drop| drop.item.as_str()),
+        );
+        paid.contains(&"gem")
+    });
+    assert_eq!(paid, ["gem"]);
+}
+
 fn a_second_server_waits_for_the_name(database: &Database) {
     let mut old = by_hand(database, "a");
     assert_eq!(old.farm("ann"), "gold x10");

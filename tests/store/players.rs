@@ -24,6 +24,7 @@ on_both_databases!(
     a_killer_gets_pity_at_first_need,
     no_login_takes_a_player_back,
     a_reconnect_is_a_login,
+    a_change_soon_after_a_reconnect_is_kept,
     removing_pity_keeps_the_counters,
     an_import_brings_its_state_and_its_drops_once,
     a_new_run_is_refused,
@@ -289,6 +290,22 @@ fn a_reconnect_is_a_login(database: &Database) {
         );
         assert!(stored(database, "ann").state.forced.is_empty());
     }
+}
+
+fn a_change_soon_after_a_reconnect_is_kept(database: &Database) {
+    let mut game = Game::start(database, "a", BANNER);
+    game.farm("ann");
+    let old = game.log_in("ann");
+    let world = game.world_mut();
+    world.get_mut::<Pity>(old).unwrap().set_misses("star", 4);
+    world.despawn(old);
+    let ann = game.join("ann");
+    game.update();
+    let gift = ForcedDrops::from(ForcedDrop::new("gift"));
+    game.world_mut().entity_mut(ann).insert(gift);
+    game.drain();
+    game.drain();
+    assert!(!stored(database, "ann").state.forced.is_empty());
 }
 
 fn removing_pity_keeps_the_counters(database: &Database) {

@@ -117,7 +117,9 @@ pub(super) fn send_all_changes(world: &mut World, is_last: bool) {
         let has_left = owner(world, &id).is_none() && id != *SHARED_ID;
         let mut store = world.resource_mut::<LootStore>();
         // A game may change a player in every frame, and the queue must not grow with that.
-        if !is_last && !has_left && store.unsaved.contains_key(&id) {
+        // A login cannot wait, or the changes after it would be taken for a part of it.
+        let is_arriving = store.tracked.get(&id).is_some_and(|one| one.is_arriving);
+        if !is_last && !has_left && !is_arriving && store.unsaved.contains_key(&id) {
             store.to_compare.insert(id);
             continue;
         }

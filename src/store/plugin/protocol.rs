@@ -63,8 +63,9 @@ pub(super) enum Reply {
         is_new: bool,
     },
     Recovered(StoredRoll),
-    /// The oldest `Job::Change` is done, or has failed. An `Edit::Merge` names its player.
-    Changed(Option<LootId>),
+    /// The oldest `Job::Change` is done, or has failed. An `Edit::Merge` names its player. The changed
+    /// row comes in the same reply, so that no frame sees one without the other.
+    Changed(Option<LootId>, Option<PlayerLoot>),
     /// Deaths that came with an imported player.
     Imported(Vec<WaitingRoll>),
     /// The `Job::Load` is done. These ids could be read.

@@ -112,7 +112,16 @@ fn handle(world: &mut World, reply: Reply) {
             };
             store.rolls -= 1;
             match result {
-                Ok(roll) => send_result(world, roll, Some(&queued.pending), is_new),
+                Ok(roll) if roll.is_offer && !queued.restarted.is_empty() => {}
+                Ok(mut roll) => {
+                    let mut stacks = std::mem::take(&mut roll.stacks);
+                    stacks.retain(|stack| {
+                        let recipient = roll.recipient(stack);
+                        recipient.is_none_or(|id| !queued.restarted.contains(id))
+                    });
+                    roll.stacks = stacks;
+                    send_result(world, roll, Some(&queued.pending), is_new);
+                }
                 Err(error) => {
                     error!("{error}");
                     send_failure(world, Some(queued), error);
@@ -120,7 +129,12 @@ fn handle(world: &mut World, reply: Reply) {
             }
         }
         Reply::Recovered(roll) => send_result(world, roll, None, true),
-        Reply::Changed(merged) => store.count_change(merged),
+        Reply::Changed(merged, player) => {
+            store.count_change(merged);
+            if let Some(loot) = player {
+                copies::copy_player(world, loot);
+            }
+        }
         Reply::Imported(rolls) => {
             for mut roll in rolls {
                 // The other world's clock may be far ahead, which would empty this world's pools.

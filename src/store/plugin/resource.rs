@@ -45,6 +45,8 @@ pub struct LootStore {
     /// The rolls and changes that have no answer, sent or not.
     pub(super) rolls: usize,
     pub(super) changes: usize,
+    /// The changes that have had their answer.
+    changes_done: usize,
     /// What did not fit in the queue, until the game is told.
     pub(super) refused: Vec<QueuedRoll>,
     /// The results whose events were sent in this frame.
@@ -79,6 +81,8 @@ pub(super) struct Tracked {
     pub(super) is_loaded: bool,
     /// Changes of owned items that the components cannot show. They go after the next look.
     pub(super) counts: Vec<CountChange>,
+    /// The components show those that were sent once this many changes are done.
+    pub(super) counts_due: usize,
 }
 
 pub(super) enum Unsent {
@@ -94,6 +98,8 @@ pub(super) struct QueuedRoll {
     pub(super) is_named: bool,
     /// The state of a source without an id, which the database cannot know.
     pub(super) source_state: PlayerState,
+    /// The players whose run has started again since. They get nothing from it.
+    pub(super) restarted: Vec<LootId>,
 }
 
 impl LootStore {
@@ -114,6 +120,7 @@ impl LootStore {
             sent: default(),
             rolls: 0,
             changes: 0,
+            changes_done: 0,
             refused: Vec::new(),
             to_acknowledge: Vec::new(),
             has_rolled: false,
@@ -200,12 +207,21 @@ impl LootStore {
         }
     }
 
+    /// Whether the components of an id lack a change from [`change_count`](Self::change_count).
+    pub(crate) fn awaits_counts(&self, id: &LootId) -> bool {
+        let tracked = self.tracked.get(id);
+        tracked.is_some_and(|one| !one.counts.is_empty() || one.counts_due > self.changes_done)
+    }
+
     pub(super) fn push_counts(&mut self, id: LootId, changes: Vec<CountChange>) {
-        self.edit_player(id, move |state| {
+        self.edit_player(id.clone(), move |state| {
             for change in &changes {
                 change.apply(&mut state.owned);
             }
         });
+        if let Some(tracked) = self.tracked.get_mut(&id) {
+            tracked.counts_due = self.changes_done + self.changes;
+        }
     }
 
     pub(super) fn push_edit(&mut self, edit: Edit<'static>, clock: Option<f64>) {
@@ -225,6 +241,7 @@ impl LootStore {
     /// The oldest change is done. `merged` is its player, if it was a [`Difference`].
     pub(super) fn count_change(&mut self, merged: Option<LootId>) {
         self.changes -= 1;
+        self.changes_done += 1;
         if let Some(id) = merged
             && let Some(unsaved) = self.unsaved.get_mut(&id)
         {
@@ -241,6 +258,19 @@ impl LootStore {
         } else {
             self.rolls += 1;
             self.unsent().push_back(Unsent::Roll(Box::new(roll)));
+        }
+    }
+
+    /// Keeps the rolls that have no answer yet out of a player's new run.
+    pub(super) fn discard_drops(&mut self, id: &LootId) {
+        let unsent = self.unsent.get().iter_mut().filter_map(|one| match one {
+            Unsent::Roll(roll) => Some(&mut **roll),
+            Unsent::Change(_) => None,
+        });
+        for roll in unsent.chain(&mut self.sent) {
+            if roll.pending.player_index(id).is_some() {
+                roll.restarted.push(id.clone());
+            }
         }
     }
 
@@ -303,7 +333,7 @@ impl Drop for LootStore {
         while let Some(reply) = (self.backlog().pop_front()).or_else(|| self.wait_for_reply(end)) {
             match reply {
                 Reply::Rolled { .. } => self.rolls -= 1,
-                Reply::Changed(_) => self.changes -= 1,
+                Reply::Changed(..) => self.changes -= 1,
                 _ => {}
             }
         }

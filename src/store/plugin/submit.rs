@@ -101,6 +101,7 @@ fn take_roll(world: &mut World, request: Option<String>, pending: PendingRoll, i
         is_offer,
         is_named,
         source_state,
+        restarted: Vec::new(),
     });
 }
 

@@ -186,13 +186,14 @@ impl Worker {
     fn work(&mut self, store: &mut Store) -> Result<(), StoreError> {
         while !self.acknowledgements.is_empty() {
             let count = self.acknowledgements.len().min(4 * BATCH_SIZE);
-            match store.acknowledge(&self.acknowledgements[..count]) {
+            let requests = &self.acknowledgements[..count];
+            match store.acknowledge(requests) {
+                // They stay pending, and must not be paid again.
                 Err(error @ StoreError::Rejected { .. }) => self.reply(Reply::Failed(error)),
-                result => drop(result?),
+                Err(error) => return Err(error),
+                Ok(_) => requests.iter().for_each(|one| _ = self.offered.remove(one)),
             }
-            for request in self.acknowledgements.drain(..count) {
-                self.offered.remove(&request);
-            }
+            self.acknowledgements.drain(..count);
         }
         // An app that closes pays nothing, so it commits its last deaths even without the name.
         let is_open = self.closes_at.is_none();
@@ -267,7 +268,7 @@ impl Worker {
                 .map(|read| self.reply(Reply::Loaded(read))),
             Job::Change(Change::ForgetStreams(filter)) => {
                 self.chores.forget_streams(filter);
-                self.reply(Reply::Changed(None));
+                self.reply(Reply::Changed(None, None));
                 return Ok(());
             }
             Job::Change(ref mut change) => self.change(store, change),
@@ -406,12 +407,9 @@ impl Worker {
             ),
             _ => {}
         }
-        self.reply(Reply::Changed(merged));
+        self.reply(Reply::Changed(merged, stored.into_iter().flatten().next()));
         if let Err(error) = result {
             self.reply(Reply::Failed(error));
-        }
-        for loot in stored.into_iter().flatten() {
-            self.reply(Reply::Player(loot));
         }
         Ok(())
     }

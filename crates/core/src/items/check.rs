@@ -313,9 +313,7 @@ impl Checker<'_> {
             if field.is_called("amount") {
                 self.data(&field.shape, stack);
             } else if has_id && field.is_called("item") {
-                if let Some(problem) = wrong_text(&id, field.shape.without_option(), "the game") {
-                    self.error(stack.node.site.key("item"), problem);
-                }
+                self.whole_stack(field.shape.without_option(), stack);
             } else if let Some((rule, owner)) = prop {
                 self.prop(rule, prop_site(rule, owner), field, id);
             } else if let Some((rule, owner, advice)) = props.iter().find_map(|(rule, owner)| {

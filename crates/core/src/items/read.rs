@@ -79,19 +79,27 @@ impl Rolled {
     /// No amount is lost: a stack of three `bat`s gives three values, unless the variant has a field
     /// for the amount.
     pub fn to_items<T: DeserializeOwned>(&self) -> Result<Vec<T>, ItemError> {
-        to_items(&self.stacks)
+        match to_items(&self.stacks)? {
+            (values, None) => Ok(values),
+            (_, Some(clamped)) => Err(clamped),
+        }
     }
 }
 
 /// The values of whole stacks. A value that has no field for the amount is repeated.
-pub fn to_items<T: DeserializeOwned>(stacks: &[Stack]) -> Result<Vec<T>, ItemError> {
-    let mut values = Vec::new();
+///
+/// A number that is outside its field becomes the nearest that fits, and its error comes with the values.
+pub fn to_items<T: DeserializeOwned>(
+    stacks: &[Stack],
+) -> Result<(Vec<T>, Option<ItemError>), ItemError> {
+    let (mut values, mut first_clamped) = (Vec::new(), None);
     for stack in stacks {
         let push = |value, _| values.push(value);
-        read_parts(stack.item, stack.amount, &stack.props, 1, push)
-            .map_err(|error| ItemError::new(format!("the item `{}`: {error}", stack.item)))?;
+        let named = |error| ItemError::new(format!("the item `{}`: {error}", stack.item));
+        let clamped = read_parts(stack.item, stack.amount, &stack.props, 1, push).map_err(named)?;
+        first_clamped = first_clamped.or(clamped.map(named));
     }
-    Ok(values)
+    Ok((values, first_clamped))
 }
 
 /// Gives `each` the value of a stack, with its amount. It gives several if the amount is too large
@@ -106,7 +114,7 @@ pub fn read_values<T: DeserializeOwned>(
     props: &Props,
     each: impl FnMut(T, u64),
 ) -> Result<(), ItemError> {
-    read_parts(item, amount, props, u64::MAX, each)
+    read_parts(item, amount, props, u64::MAX, each)?.map_or(Ok(()), Err)
 }
 
 /// A value without a field for the amount stands for at most `plain_part`.
@@ -117,7 +125,7 @@ fn read_parts<T: DeserializeOwned>(
     props: &Props,
     plain_part: u64,
     mut each: impl FnMut(T, u64),
-) -> Result<(), ItemError> {
+) -> Result<Option<ItemError>, ItemError> {
     let notes = Notes::default();
     let mut left = amount;
     while left > 0 {
@@ -129,7 +137,7 @@ fn read_parts<T: DeserializeOwned>(
         each(value, part);
         left -= part;
     }
-    notes.clamped.take().map_or(Ok(()), Err)
+    Ok(notes.clamped.take())
 }
 
 #[inline]
@@ -428,7 +436,7 @@ impl<'a> Fields<'a> {
         let stack = self.stack;
         match field {
             "amount" => Some(Part::Data(stack)),
-            "item" if self.has_id => Some(Part::Stack(StackRef::of_id(stack.id))),
+            "item" if self.has_id => Some(Part::Stack(stack)),
             _ => {
                 let prop = stack.props.iter().find(|(name, _)| *name == field);
                 prop.map(|(_, value)| Part::Prop(value))

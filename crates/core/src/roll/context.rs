@@ -37,21 +37,23 @@ pub(super) struct RollSettings {
 pub(super) struct RollerBuffers {
     pub(super) open_streams: Vec<OpenStream>,
     pub(super) scratch: Scratch,
+    dropped: DroppedItems,
 }
+
+/// In a roll with many stacks: the index of each item's latest stack, and its total amount.
+type DroppedItems = HashMap<(DropOwner, ItemId), (usize, u64)>;
 
 #[derive(Clone, Default)]
 pub(super) struct Scratch {
     /// In a party, how many times each player rolled this table before.
     pub(super) kills: Vec<(usize, u64)>,
     /// Whether the last roll had props, or wrote to one of the fields that [`clear`](Self::clear) clears.
-    pub(super) is_used: Cell<bool>,
+    pub(super) is_used: bool,
     pub(super) stream_name: String,
     pub(super) weights: Weights,
     /// One is in use for each running choice, and these are the others.
     pub(super) spare_changes: Vec<Vec<ChangedWeight>>,
     pub(super) spare_props: SpareProps,
-    /// In a roll with many stacks: the index of each item's latest stack, and its total amount.
-    dropped: RefCell<HashMap<(DropOwner, ItemId), (usize, u64)>>,
     /// The items that the game has left out of this roll.
     pub(super) excluded: Vec<ItemId>,
     /// The `exclusive` groups that have dropped.
@@ -63,8 +65,7 @@ pub(super) struct Scratch {
 impl Scratch {
     #[inline(never)]
     fn clear(&mut self, last: &mut Rolled) {
-        self.is_used.set(false);
-        self.dropped.get_mut().clear();
+        self.is_used = false;
         self.excluded.clear();
         self.closed_groups.clear();
         self.taken.clear();
@@ -92,7 +93,8 @@ pub(super) struct Roll<'r> {
     is_halted: bool,
     pub(super) work: Cell<u64>,
     pub(super) mistyped: Cell<Option<Symbol>>,
-    /// The stacks before this index are in [`Scratch::dropped`].
+    dropped: RefCell<&'r mut DroppedItems>,
+    /// The stacks before this index are in `dropped`.
     pub(super) mapped_stacks: Cell<usize>,
     /// How deeply the current rule is nested, for the receipt.
     pub(super) depth: usize,
@@ -110,9 +112,10 @@ impl<'r> Roll<'r> {
         rolled: &'r mut Rolled,
     ) -> Self {
         let scratch = &mut buffers.scratch;
-        if scratch.is_used.get() {
+        if scratch.is_used {
             scratch.clear(rolled);
         }
+        buffers.dropped.clear();
         rolled.begin(state, settings.receipts);
         Self {
             kills: state.count_kill(table.id(), encounter, &mut scratch.kills),
@@ -127,6 +130,7 @@ impl<'r> Roll<'r> {
             is_halted: false,
             work: Cell::new(0),
             mistyped: Cell::new(None),
+            dropped: RefCell::new(&mut buffers.dropped),
             mapped_stacks: Cell::new(0),
             depth: 0,
         }
@@ -141,7 +145,7 @@ impl<'r> Roll<'r> {
     #[inline(never)]
     fn list_exclusions(&mut self) -> bool {
         if self.encounter.has_exclusions() {
-            self.scratch.is_used.set(true);
+            self.scratch.is_used = true;
             self.scratch.excluded.extend(self.encounter.excluded());
         }
         !self.scratch.excluded.is_empty()
@@ -296,7 +300,7 @@ impl<'r> Roll<'r> {
     /// Takes up to `amount` from a pool, and returns how much that was.
     pub(super) fn take_stock(&mut self, pool: &Pool, amount: u64) -> u64 {
         let amount = amount.min(self.stock_left(pool));
-        self.scratch.is_used.set(true);
+        self.scratch.is_used = true;
         match &mut self.stock {
             _ if amount == 0 => {}
             Some(ledger) => ledger.take(pool, self.clock, amount),
@@ -347,8 +351,7 @@ impl<'a> RollView<'a, '_> {
     #[inline(never)]
     fn look_up(&self, item: ItemId) -> Option<(usize, u64)> {
         let Self { roll, scope } = *self;
-        roll.scratch.is_used.set(true);
-        let mut dropped = roll.scratch.dropped.borrow_mut();
+        let mut dropped = roll.dropped.borrow_mut();
         for index in roll.mapped_stacks.replace(roll.stacks())..roll.stacks() {
             let stack = &roll.rolled.stacks[index];
             let key = (scope.owner(stack.player), stack.item);

@@ -78,7 +78,7 @@ impl Roll<'_> {
                 scope.player..scope.player + 1
             };
             let closed = players.map(|player| (scope.owner(player), group));
-            self.scratch.is_used.set(true);
+            self.scratch.is_used = true;
             self.scratch.closed_groups.extend(closed);
         }
         // Every formula reads the values from before the update.

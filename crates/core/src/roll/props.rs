@@ -27,7 +27,7 @@ impl Roll<'_> {
     #[inline(never)]
     pub(super) fn props(&mut self, innermost: &PropLayer<'_>, outer: &Scope<'_>) -> Props {
         let outer_groups = self.scratch.closed_groups.len();
-        self.scratch.is_used.set(true);
+        self.scratch.is_used = true;
         let mut shared = self.scratch.spare_props.take();
         let props = Arc::make_mut(&mut shared);
         props.clear();

@@ -318,6 +318,22 @@ fn types_that_list_no_variants_are_asked_about_each_id() {
 }
 
 #[test]
+fn an_enum_in_the_field_item_gets_the_amount_and_the_props() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Slot {
+        item: Item,
+    }
+    let item = Item::Gold(25);
+    assert_eq!(Stack::new("gold", 25).to_item(), Ok(Slot { item }));
+    let file = [(
+        "t.loot.ron",
+        r#"(drops: [(item: "gold", amount: 255), (item: "gold", amount: 256), (item: "arrows")])"#,
+    )];
+    let found = messages(&types_of::<Slot>(), &file);
+    assert_eq!(found.len(), 2, "{found:?}");
+}
+
+#[test]
 fn an_amount_from_a_formula_is_split_or_refused_and_never_cut() {
     let roll = |rule: &str| {
         let table = rules(r#"facts: {"n": 600},"#, rule);
