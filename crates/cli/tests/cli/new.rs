@@ -24,7 +24,7 @@ fn the_first_table_is_commented_clean_and_the_same_in_every_format() {
 
 #[test]
 fn every_recipe_has_a_comment_and_passes_the_check() {
-    assert_eq!(Recipe::all().count(), 16);
+    assert_eq!(Recipe::all().count(), 18);
     let folder = Folder::with(&[]);
     for name in Recipe::all().map(Recipe::name) {
         for ending in ["ron", "toml", "json"] {

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     chance::capped,
     format::{EachPlayer, Rounding},
-    formula::ValueRange,
+    formula::{FactOwner, ValueRange},
     model::fraction::Fraction,
 };
 
@@ -331,10 +331,32 @@ pub(crate) fn own_sure_amount(node: &Node) -> f64 {
 }
 
 fn sure_amount_given(node: &Node, body: f64) -> f64 {
-    if certainty_given(node, Certainty::Sure) == Certainty::Uncertain {
+    if certainty_given(node, Certainty::Sure) == Certainty::Uncertain || may_roll_nothing(node) {
         return 0.0;
     }
     times(body, scale_factor(node))
+}
+
+/// Whether a value that the rule's `with` rolls may keep its body from dropping.
+fn may_roll_nothing(node: &Node) -> bool {
+    if !node.has_random_with() {
+        return false;
+    }
+    let Some(drop) = node.item() else {
+        return of_body(&node.body).certainty != Certainty::Sure;
+    };
+    let Quantity::Formulas { ends, .. } = &drop.amount else {
+        return false;
+    };
+    let unknown = ValueRange::unknown(true);
+    let range = ValueRange::of_formula(&ends[0], &|fact| {
+        let mut with = node.extras().with.iter();
+        with.find(|(name, _)| *name == fact.name && fact.owner == FactOwner::Nearest)
+            .map_or(unknown, |(_, value)| {
+                ValueRange::of_formula(value, &|_| unknown)
+            })
+    });
+    ends[0].reads_any(&node.rolled_facts()) && count_of(range.low) == 0
 }
 
 /// The rule's `scale`, or infinity if a formula decides it.

@@ -417,8 +417,14 @@ fn other_mistakes_are_named() {
             r#"pity: "p", pick: [(item: "a", with: {"size": "=uniform(0, 2)"}, amount: "=size"), (item: "b")]"#,
             "may drop nothing",
         ),
+        (
+            r#"pity: "p", pick: [(with: {"size": "=uniform(1, 2)"}, all: [(item: "a", when: "size > 1")]), (item: "b")]"#,
+            "may drop nothing",
+        ),
     ] {
         let text = error(&keys, &format!("({rule})"));
         assert!(text.contains(part), "{text}");
     }
+    let sure = r#"(pity: "p", pick: [(item: "a", with: {"size": "=uniform(1, 2)"}, amount: "=size"), (item: "b")])"#;
+    assert!(Table::parse("t.loot.ron", &format!("({keys} drops: [{sure}])")).is_ok());
 }

@@ -77,13 +77,13 @@ fn a_mistake_in_a_sheet_names_its_cell() {
     for (sheet, parts) in [
         (
             "item,chance\nore,\"1 / uniform(1, 3)\"",
-            ["2:5", "use `with`"],
+            ["2:10", "use `with`"],
         ),
         ("item,skip_owned\nore,many", ["2:5", "a whole number"]),
         ("item,pick_items\n,level=3", ["2:2", "is not a tag"]),
         (
             "item;amount\nore;\"=uniform(1;3)\"",
-            ["2:5", "a comma separates"],
+            ["2:16", "a comma separates"],
         ),
     ] {
         assert_says(&error("csv", sheet), &parts);
