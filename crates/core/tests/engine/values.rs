@@ -426,5 +426,5 @@ fn other_mistakes_are_named() {
         assert!(text.contains(part), "{text}");
     }
     let sure = r#"(pity: "p", pick: [(item: "a", with: {"size": "=uniform(1, 2)"}, amount: "=size"), (item: "b")])"#;
-    assert!(Table::parse("t.loot.ron", &format!("({keys} drops: [{sure}])")).is_ok());
+    assert!(Table::parse("t.loot.ron", format!("({keys} drops: [{sure}])")).is_ok());
 }
