@@ -214,8 +214,11 @@ fn a_death_that_is_on_its_way_drops_nothing_into_the_new_run() {
         field.spawn((table, Slain::by(ann), crate::field::at(10.0)));
         field.wait(frames);
         field.restart_player_loot(&"ann".into());
+        while !field.resource::<LootStore>().is_idle() {
+            field.update();
+            assert_eq!(field.owned(ann, "crown"), 0);
+        }
         assert_eq!((field.drops(), field.amounts()), (vec![], vec![]));
-        assert_eq!(field.owned(ann, "crown"), 0);
     }
 }
 

@@ -138,7 +138,8 @@ pub(super) fn copy_player(world: &mut World, mut loot: PlayerLoot) {
     let id = loot.id.clone();
     let entity = owner(world, &id);
     // A player who has logged out must leave nothing in this world.
-    if entity.is_none() && id != *SHARED_ID {
+    let has_left = entity.is_none() && id != *SHARED_ID;
+    if has_left || world.resource::<LootStore>().awaits_restart(&id) {
         return;
     }
     send_changes(&mut *world, &id);

@@ -94,10 +94,10 @@ pub(crate) fn release(world: &mut World, id: &LootId) {
 /// Call it before this world's copy is restarted.
 pub(crate) fn restart(world: &mut World, id: &LootId) {
     release(world, id);
-    if let Some(mut store) = world.get_resource_mut::<LootStore>() {
-        store.discard_drops(id);
-    }
     push(world, Edit::RestartPlayer(id.clone()));
+    if let Some(mut store) = world.get_resource_mut::<LootStore>() {
+        store.discard_run(id);
+    }
 }
 
 /// Call it before this world's copy is forgotten.

@@ -83,6 +83,8 @@ pub(super) struct Tracked {
     pub(super) counts: Vec<CountChange>,
     /// The components show those that were sent once this many changes are done.
     pub(super) counts_due: usize,
+    /// Until this many changes are done, the database sends rows of a run that has ended.
+    pub(super) restart_due: usize,
 }
 
 pub(super) enum Unsent {
@@ -261,8 +263,17 @@ impl LootStore {
         }
     }
 
-    /// Keeps the rolls that have no answer yet out of a player's new run.
-    pub(super) fn discard_drops(&mut self, id: &LootId) {
+    /// Whether a row of `id` that arrives now is from before its restart.
+    pub(super) fn awaits_restart(&self, id: &LootId) -> bool {
+        let tracked = self.tracked.get(id);
+        tracked.is_some_and(|one| one.restart_due > self.changes_done)
+    }
+
+    /// Keeps the rolls that have no answer yet out of a player's new run. Call it after the restart is queued.
+    pub(super) fn discard_run(&mut self, id: &LootId) {
+        if let Some(tracked) = self.tracked.get_mut(id) {
+            tracked.restart_due = self.changes_done + self.changes;
+        }
         let unsent = self.unsent.get().iter_mut().filter_map(|one| match one {
             Unsent::Roll(roll) => Some(&mut **roll),
             Unsent::Change(_) => None,

@@ -36,9 +36,9 @@ gem,,,,"'=binomial(owned('axe'), 1/2)",no
 
 const TSV: &str = "# include: items.loot.ron
 item\tpick_items\twith\tchance\tamount\tskip_owned
-ore\t\tsize = uniform(1,3)\tsize / 3\t=size\t0
+ore\t\tsize = uniform(1,3)\tsize / 3\t=size\t0.0
 gem\t\t\t\t=binomial(owned('axe'),50%)\t
-\tweapon\t\t\t\t2";
+\tweapon\t\t\t\t2.0";
 
 #[test]
 fn every_format_has_the_same_odds() {

@@ -484,11 +484,14 @@ fn rounding(text: &str) -> Result<Rounding, Problem> {
 }
 
 fn skip_owned(text: &str) -> Result<SkipOwned, Problem> {
-    let count = normalize_symbols(text).parse::<u32>().ok();
+    let digits = normalize_symbols(text);
+    // Scripts write `2.0` in a column that has empty cells.
+    let digits = digits.strip_suffix(".0").unwrap_or(&digits);
+    let count = digits.parse::<u32>().ok();
     // A sheet writes 0 for no.
     let count = count.filter(|count| *count > 0).map(SkipOwned::Count);
     count
-        .or(checks::yes_or_no(text).map(SkipOwned::Switch))
+        .or(checks::yes_or_no(digits).map(SkipOwned::Switch))
         .ok_or_else(|| Problem::new(format!("`{text}` is not `yes`, `no` or a whole number")))
 }
 
