@@ -9,6 +9,7 @@ mod support {
     pub mod app;
     pub mod camp;
     pub mod ratios;
+    pub mod tables;
 }
 
 use std::{hint::black_box, time::Instant};
@@ -21,9 +22,10 @@ use bevy::{
 use bevy_loot::prelude::*;
 
 use self::support::{
-    app::{headless, with_monsters},
+    app::{headless, with_monsters, with_monsters_of},
     camp::{ByHand, ByHandWithPity, ENTRIES},
     ratios::Cases,
+    tables,
 };
 
 fn main() {
@@ -46,6 +48,25 @@ fn main() {
     cases.add("after 100", snapshots(100));
     cases.compare("snapshot after 100,000 deaths", "after 100");
     cases.run(21);
+    compare_tables();
+}
+
+fn compare_tables() {
+    const DEATHS: usize = 100;
+    let setup = Setup {
+        killers: 1,
+        has_pity: true,
+        is_observed: false,
+    };
+    let kill = |game| kill_all::<_, DropEvent>(game, setup, Slain::by);
+    let mut cases = Cases::default();
+    cases.add("the camp", kill(with_monsters(DEATHS)));
+    for (name, text) in tables::all() {
+        let table = DropTable::from_text("table.loot.ron", text);
+        cases.add(name, kill(with_monsters_of(table, DEATHS)));
+        cases.compare(name, "the camp");
+    }
+    cases.run(101);
 }
 
 #[derive(Resource, Clone, Copy, Default)]

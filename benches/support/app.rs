@@ -18,12 +18,16 @@ pub fn headless() -> App {
 }
 
 pub fn with_monsters(count: usize) -> (App, Vec<Entity>) {
+    with_monsters_of(DropTable::from_text("camp.loot.json", ELITE_CAMP), count)
+}
+
+pub fn with_monsters_of(table: DropTable, count: usize) -> (App, Vec<Entity>) {
     let mut app = headless();
     app.add_plugins(LootPlugin::default().with_seed(1));
     let table = app
         .world_mut()
         .resource_mut::<Assets<DropTable>>()
-        .add(DropTable::from_text("camp.loot.json", ELITE_CAMP));
+        .add(table);
     let monsters = app
         .world_mut()
         .spawn_batch(vec![(LootTable(table), Transform::IDENTITY); count])
