@@ -6,4 +6,5 @@ pub(crate) mod collections;
 pub(crate) mod hash;
 pub(crate) mod json_number;
 pub(crate) mod recursion;
+pub(crate) mod search;
 pub mod text;

@@ -62,6 +62,10 @@ fn owner(world: &World, id: &LootId) -> Option<Entity> {
     world.resource::<IdIndex>().owner(id)
 }
 
+fn has_left(world: &World, id: &LootId) -> bool {
+    owner(world, id).is_none() && *id != *SHARED_ID
+}
+
 fn read(world: &World, id: &LootId) -> PlayerCopy {
     let run = world.resource::<LootRun>();
     let state = if *id == *SHARED_ID {
@@ -114,7 +118,7 @@ pub(super) fn send_all_changes(world: &mut World, is_last: bool) {
     let mut ids = std::mem::take(&mut world.resource_mut::<LootStore>().to_compare);
     ids.insert(SHARED_ID.clone());
     for id in ids {
-        let has_left = owner(world, &id).is_none() && id != *SHARED_ID;
+        let has_left = has_left(world, &id);
         let mut store = world.resource_mut::<LootStore>();
         // A game may change a player in every frame, and the queue must not grow with that.
         // A login cannot wait, or the changes after it would be taken for a part of it.
@@ -138,8 +142,7 @@ pub(super) fn copy_player(world: &mut World, mut loot: PlayerLoot) {
     let id = loot.id.clone();
     let entity = owner(world, &id);
     // A player who has logged out must leave nothing in this world.
-    let has_left = entity.is_none() && id != *SHARED_ID;
-    if has_left || world.resource::<LootStore>().awaits_restart(&id) {
+    if has_left(world, &id) || world.resource::<LootStore>().awaits_restart(&id) {
         return;
     }
     send_changes(&mut *world, &id);

@@ -7,6 +7,7 @@ use super::node::Node;
 use crate::{
     Symbol,
     formula::{BuiltIn, FactRef, FactSource, Formula, ValueRange},
+    support::search::last_passing,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,15 +48,6 @@ impl ClockFormulas {
         if self.formulas.is_empty() {
             return 0;
         }
-        let (mut changed, mut alike) = (-1, now);
-        while changed + 1 < alike {
-            let middle = i64::midpoint(changed, alike);
-            if is_alike_since(middle) {
-                alike = middle;
-            } else {
-                changed = middle;
-            }
-        }
-        alike
+        last_passing(now, now.min(0).saturating_sub(1), is_alike_since)
     }
 }

@@ -29,7 +29,7 @@ use crate::{
 /// What a pity bar shows. It can be sent to a client, and reveals no other rule of the table.
 ///
 /// If several rules draw the counter, the chances are those of the first one. Inside a random
-/// `with`, the next chance is the mean over its values.
+/// `with`, the next chance is the mean over its values, or over a sample if they are too many.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(
     feature = "bevy",

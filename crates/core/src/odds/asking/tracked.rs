@@ -10,7 +10,10 @@ use crate::{
     Encounter, LootMemory, Symbol, Table,
     formula::{BuiltIn, FactRef, FactSource, Formula, ValueRange},
     memory::Variable,
-    support::collections::{HashMap, HashSet},
+    support::{
+        collections::{HashMap, HashSet},
+        search::last_passing,
+    },
     table::{
         memory_rules::DeckRule,
         node::{Body, Node},
@@ -227,17 +230,4 @@ impl RangeSearch<'_> {
         }
         ValueRange::of_value(&self.encounter.facts(0, 0, &[], &Cell::new(None)).fact(fact))
     }
-}
-
-/// Bisects from `passing` toward `failing`. It returns only `passing`, or a value that passed.
-fn last_passing(mut passing: i64, mut failing: i64, test: impl Fn(i64) -> bool) -> i64 {
-    while passing.abs_diff(failing) > 1 {
-        let middle = i64::midpoint(passing, failing);
-        if test(middle) {
-            passing = middle;
-        } else {
-            failing = middle;
-        }
-    }
-    passing
 }
