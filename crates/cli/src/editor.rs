@@ -1,8 +1,9 @@
 //! `loot edit`: a local server, and the page that it serves.
 //!
 //! The page shows text that the server has formatted, and sends back what the designer did.
-//! [`session`] holds the project and its drafts, and [`server`] lists the requests.
+//! [`session`] holds the project and its drafts, and [`api`] lists the requests.
 
+mod api;
 mod api_error;
 mod draft;
 mod draft_store;

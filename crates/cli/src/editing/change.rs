@@ -1,6 +1,7 @@
 //! One change to a file.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key_path::KeyPath;
@@ -9,7 +10,7 @@ use super::key_path::KeyPath;
 ///
 /// Paths and keys are those of the [`Document`](bevy_loot_core::format::Document), also for a sheet and for
 /// the flat shape.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Edit {

@@ -1,11 +1,12 @@
 //! The path to a value in a document.
 
 use bevy_loot_core::internal::{PathSegment, Problem, SpanTree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 /// The keys and indexes that lead to a value of a document. In JSON: `["drops", 2, "pick", 0]`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct KeyPath(pub Vec<PathSegment>);
 

@@ -4,6 +4,7 @@ use bevy_loot_core::{
     format::{Location, Syntax, TableFile, TablePath, parse_number},
     internal::{LocationExt, SpanTree, SyntaxExt, TableFileExt},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -15,7 +16,7 @@ use super::{
 };
 
 /// What a file has, before includes and patches.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outline {
     /// Why the file cannot be edited, if it cannot.
@@ -31,7 +32,7 @@ pub struct Outline {
 }
 
 /// A table of an [`Outline`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct OutlineTable {
     /// The table.
@@ -41,7 +42,7 @@ pub struct OutlineTable {
 }
 
 /// A list of rules.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct OutlineList {
     /// The key that holds it, such as `drops`, `pick` or the name of a table.
@@ -55,7 +56,7 @@ pub struct OutlineList {
 }
 
 /// A rule, a pity counter or a goal.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct OutlineEntry {
     /// Its path, for an [`Edit`](super::Edit).
@@ -73,7 +74,7 @@ pub struct OutlineEntry {
 }
 
 /// A key and its value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct OutlineKey {
     /// The key, such as `chance`.

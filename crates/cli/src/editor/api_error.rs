@@ -6,11 +6,11 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bevy_loot_core::format::printable;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::failure::Failure;
 
-pub type ApiResult<T = Value> = Result<T, ApiError>;
+pub type ApiResult<T> = Result<T, ApiError>;
 
 /// The page shows its message to the designer.
 pub struct ApiError {

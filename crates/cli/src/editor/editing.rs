@@ -10,20 +10,20 @@ use bevy_loot_core::{
     format::{FilePath, Syntax},
     internal::printable,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     api_error::{ApiError, ApiResult},
     draft::Draft,
-    file_view,
+    file_view::{self, FileView},
     job::Job,
     line_diff,
     session::Session,
 };
 use crate::editing::{self, Edit};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ChangeRequest {
     file: FilePath,
     /// The [`file_view::version`] that the page shows.
@@ -36,7 +36,7 @@ pub struct ChangeRequest {
     gesture: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Change {
     Edit(Edit),
@@ -57,7 +57,7 @@ enum Change {
 /// Returns the file as it is afterwards, or `null` if a new file was discarded.
 ///
 /// A refused change takes back its gesture. The answer is then the file, with a `refusal`.
-pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
+pub fn change(job: &Job, request: ChangeRequest) -> ApiResult<Option<FileView>> {
     let mut session = job.session();
     let ChangeRequest { file, gesture, .. } = request;
     if !matches!(request.change, Change::Discard) {
@@ -96,7 +96,7 @@ pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
             Some(bytes) => session.edit(file, |draft| draft.rebase(bytes, on_disk)),
             None => {
                 session.remove_draft(file);
-                return Ok(json!(null));
+                return Ok(None);
             }
         },
         Change::Merge => {
@@ -110,8 +110,8 @@ pub fn change(job: &Job, request: ChangeRequest) -> ApiResult {
         }
     }
     let mut view = file_view::describe(&session, file)?;
-    view["refusal"] = json!(refused);
-    Ok(view)
+    view.refusal = refused;
+    Ok(Some(view))
 }
 
 /// Gives the draft the text that the designer was typing in. If the file on disk has moved on, that
@@ -131,7 +131,7 @@ fn return_to(session: &mut Session, file: FilePath, shown: &str) -> ApiResult<()
     Ok(())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ApplyRequest {
     /// The revision of the session that the edits were found for.
     revision: u64,
@@ -139,7 +139,7 @@ pub struct ApplyRequest {
 }
 
 /// Makes all the edits of a solution, or none.
-pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
+pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult<()> {
     let mut session = job.session();
     if request.revision != session.revision {
         return Err(changed_meanwhile());
@@ -154,17 +154,17 @@ pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult {
     for (file, bytes) in edited {
         session.edit(file, |draft| draft.set(bytes, None));
     }
-    Ok(json!(null))
+    Ok(())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct CreateRequest {
     /// From the asset root.
     path: String,
 }
 
 /// Starts an empty table. Its file is made by the first save.
-pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
+pub fn create(job: &Job, request: CreateRequest) -> ApiResult<FilePath> {
     let mut session = job.session();
     let file = FilePath::new(request.path.trim());
     let refuse = |reason: &str| ApiError::invalid(format!("cannot make `{file}`: {reason}"));
@@ -184,7 +184,7 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult {
     let text = Syntax::of(file).and_then(editing::new_table);
     let text = text.ok_or_else(|| refuse("its format cannot be written"))?;
     session.start_draft(file, Draft::new(None, text.into()));
-    Ok(json!(file))
+    Ok(file)
 }
 
 /// Returns where the file really is.

@@ -6,32 +6,60 @@ use std::{
 };
 
 use bevy_loot_core::{
-    Diagnostic, Diagnostics, Library, Table,
-    analysis::{self, Parameter, ParameterKey, StackFilter, StackNames},
+    Diagnostic, Diagnostics, ItemId, Library, Rarity, Symbol, Table,
+    analysis::{self, FactControl, ItemChoice, Parameter, ParameterKey, StackFilter, StackNames},
     format::FilePath,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::{ApiError, ApiResult},
     job::Job,
-    line_diff,
+    line_diff::{self, ChangedLine},
     session::Session,
 };
-use crate::editing;
+use crate::editing::{self, Outline};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct FileRequest {
     file: FilePath,
 }
 
-pub fn file(job: &Job, request: FileRequest) -> ApiResult {
+#[derive(Serialize, JsonSchema)]
+pub struct FileView {
+    file: FilePath,
+    version: String,
+    revision: u64,
+    /// `None` for a workbook, and for a text in an unknown encoding.
+    text: Option<String>,
+    /// `None` while it does not parse.
+    outline: Option<Outline>,
+    /// Why it cannot be edited.
+    read_only: Option<String>,
+    problems: Vec<Problem>,
+    tables: Vec<TableView>,
+    is_new: bool,
+    is_unsaved: bool,
+    can_undo: bool,
+    can_redo: bool,
+    conflict: Option<Conflict>,
+    /// Why a typed change was not made.
+    pub refusal: Option<String>,
+}
+
+pub fn file(job: &Job, request: FileRequest) -> ApiResult<FileView> {
     describe(&job.session(), request.file)
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Names {
+    items: Vec<ItemChoice>,
+    tables: Vec<String>,
+}
+
 /// The items and tables that the file's rules can name.
-pub fn names(job: &Job, request: FileRequest) -> ApiResult {
+pub fn names(job: &Job, request: FileRequest) -> ApiResult<Names> {
     let library = job.session().edited();
     let mut tables = Vec::new();
     let mut of_other_files = Vec::new();
@@ -43,21 +71,31 @@ pub fn names(job: &Job, request: FileRequest) -> ApiResult {
         }
     }
     tables.extend(of_other_files);
-    Ok(json!({"items": analysis::item_choices(&library, request.file), "tables": tables}))
+    let items = analysis::item_choices(&library, request.file);
+    Ok(Names { items, tables })
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ReferenceRequest {
     file: FilePath,
     reference: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Reference {
+    file: FilePath,
+    name: Option<Symbol>,
+}
+
 /// The table that a rule's `table` leads to.
-pub fn reference(job: &Job, request: ReferenceRequest) -> ApiResult {
+pub fn reference(job: &Job, request: ReferenceRequest) -> ApiResult<Reference> {
     let table = request.file.referenced_table(&request.reference);
     let table = table.ok_or_else(|| ApiError::invalid("that is not the path of a table"))?;
     job.session().bytes(table.file)?;
-    Ok(json!({"file": table.file, "name": table.name}))
+    Ok(Reference {
+        file: table.file,
+        name: table.name,
+    })
 }
 
 /// Names what the page has seen of a file, both its draft and the disk. An edit must send it back.
@@ -70,26 +108,28 @@ pub fn version(session: &Session, file: FilePath) -> String {
     format!("{:x}", hasher.finish())
 }
 
-pub fn describe(session: &Session, file: FilePath) -> ApiResult {
+pub fn describe(session: &Session, file: FilePath) -> ApiResult<FileView> {
     let bytes = session.bytes(file)?;
     let library = session.project.library();
     let draft = session.draft(file);
     let tables = library.tables().filter(|table| table.path().file == file);
-    Ok(json!({
-        "file": file,
-        "version": version(session, file),
-        "revision": session.revision,
-        "text": editing::to_text(file, bytes).ok(),
-        "outline": library.file(file).map(editing::outline),
-        "read_only": session.fence.writable(file).err().map(|reason| reason.to_string()),
-        "problems": problems_json(library, &problems(library, file)),
-        "tables": Value::from_iter(tables.map(table_json)),
-        "is_new": draft.is_some_and(|draft| draft.base().is_none()),
-        "is_unsaved": draft.is_some_and(|draft| draft.is_unsaved()),
-        "can_undo": draft.is_some_and(|draft| draft.can_undo()),
-        "can_redo": draft.is_some_and(|draft| draft.can_redo()),
-        "conflict": conflict_json(session, file),
-    }))
+    let read_only = session.fence.writable(file).err();
+    Ok(FileView {
+        file,
+        version: version(session, file),
+        revision: session.revision,
+        text: editing::to_text(file, bytes).ok(),
+        outline: library.file(file).map(editing::outline),
+        read_only: read_only.map(|reason| reason.to_string()),
+        problems: Problem::list(library, &problems(library, file)),
+        tables: tables.map(TableView::new).collect(),
+        is_new: draft.is_some_and(|draft| draft.base().is_none()),
+        is_unsaved: draft.is_some_and(|draft| draft.is_unsaved()),
+        can_undo: draft.is_some_and(|draft| draft.can_undo()),
+        can_redo: draft.is_some_and(|draft| draft.can_redo()),
+        conflict: Conflict::of(session, file),
+        refusal: None,
+    })
 }
 
 /// The file's own errors and warnings, and the errors of the files that it needs.
@@ -106,50 +146,98 @@ fn problems(library: &Library, file: FilePath) -> Diagnostics {
     .collect()
 }
 
-/// Each comes with the place of the value that it is about, such as `drops[2].chance`.
-pub fn problems_json(library: &Library, problems: &[Diagnostic]) -> Value {
-    let entry = |problem: &Diagnostic| {
-        let location = library
-            .file(problem.file)
-            .and_then(|file| file.location().find(problem));
-        let mut entry = json!(problem);
-        entry["position"] = problem.position().into();
-        entry["place"] = json!(location.map(|location| location.keys()));
-        entry
-    };
-    problems.iter().map(entry).collect()
+#[derive(Serialize, JsonSchema)]
+pub struct Problem {
+    #[serde(flatten)]
+    diagnostic: Diagnostic,
+    /// Its line and column, or its cell.
+    position: String,
+    /// The value that it is about, such as `drops[2].chance`.
+    place: Option<String>,
+}
+
+impl Problem {
+    pub fn list(library: &Library, diagnostics: &[Diagnostic]) -> Vec<Self> {
+        let placed = |diagnostic: &Diagnostic| {
+            let file = library.file(diagnostic.file);
+            let location = file.and_then(|file| file.location().find(diagnostic));
+            Self {
+                diagnostic: diagnostic.clone(),
+                position: diagnostic.position(),
+                place: location.map(|location| location.keys()),
+            }
+        };
+        diagnostics.iter().map(placed).collect()
+    }
 }
 
 /// What the last good version of a table offers to ask about.
-fn table_json(table: &Table) -> Value {
-    let names = StackNames::new([table]);
-    let rarest = names.rarest(table.rarities()).or(names.items().pop());
-    let counters = table.counters().into_iter().map(|name| {
-        let written = Parameter::on_counter(table, name, ParameterKey::Hard).ok();
-        json!({"name": name, "file": written.map(|written| written.location.file())})
-    });
-    json!({
-        "name": table.path().name,
-        "title": analysis::table_title(table),
-        "unit": table.unit().to_string(),
-        "units": table.unit().plural(),
-        "each": table.unit().each(),
-        "facts": analysis::fact_controls(table),
-        "items": names.items(),
-        "rarest": rarest,
-        "rarities": names.rarities(&StackFilter::default()),
-        "rarity_order": table.rarities(),
-        "counters": Value::from_iter(counters),
-    })
+#[derive(Serialize, JsonSchema)]
+struct TableView {
+    name: Option<Symbol>,
+    title: String,
+    unit: String,
+    units: String,
+    each: String,
+    facts: Vec<FactControl>,
+    items: Vec<ItemId>,
+    /// The item that a question starts with.
+    rarest: Option<ItemId>,
+    rarities: Vec<Rarity>,
+    rarity_order: Vec<Rarity>,
+    counters: Vec<CounterView>,
 }
 
-fn conflict_json(session: &Session, file: FilePath) -> Option<Value> {
-    let draft = session.draft(file).filter(|_| session.has_conflict(file))?;
-    let base = draft.base().unwrap_or_default();
-    let on_disk = session.on_disk(file);
-    Some(json!({
-        "is_deleted": on_disk.is_none(),
-        "lines": on_disk.map(|on_disk| line_diff::changed_lines(file, base, on_disk)).unwrap_or_default(),
-        "can_merge": on_disk.is_some_and(|on_disk| line_diff::merge(file, base, draft.bytes(), on_disk).is_some()),
-    }))
+#[derive(Serialize, JsonSchema)]
+struct CounterView {
+    name: Symbol,
+    /// The file that defines it.
+    file: Option<FilePath>,
+}
+
+impl TableView {
+    fn new(table: &Table) -> Self {
+        let names = StackNames::new([table]);
+        let counters = table.counters().into_iter().map(|name| {
+            let written = Parameter::on_counter(table, name, ParameterKey::Hard).ok();
+            let file = written.map(|written| written.location.file());
+            CounterView { name, file }
+        });
+        Self {
+            name: table.path().name,
+            title: analysis::table_title(table),
+            unit: table.unit().to_string(),
+            units: table.unit().plural(),
+            each: table.unit().each(),
+            facts: analysis::fact_controls(table),
+            items: names.items(),
+            rarest: names.rarest(table.rarities()).or(names.items().pop()),
+            rarities: names.rarities(&StackFilter::default()),
+            rarity_order: table.rarities().to_vec(),
+            counters: counters.collect(),
+        }
+    }
+}
+
+/// What happened on disk after a draft began.
+#[derive(Serialize, JsonSchema)]
+struct Conflict {
+    is_deleted: bool,
+    lines: Vec<ChangedLine>,
+    can_merge: bool,
+}
+
+impl Conflict {
+    fn of(session: &Session, file: FilePath) -> Option<Self> {
+        let draft = session.draft(file).filter(|_| session.has_conflict(file))?;
+        let base = draft.base().unwrap_or_default();
+        let on_disk = session.on_disk(file);
+        let lines = on_disk.map(|on_disk| line_diff::changed_lines(file, base, on_disk));
+        let merged = on_disk.and_then(|theirs| line_diff::merge(file, base, draft.bytes(), theirs));
+        Some(Self {
+            is_deleted: on_disk.is_none(),
+            lines: lines.unwrap_or_default(),
+            can_merge: merged.is_some(),
+        })
+    }
 }

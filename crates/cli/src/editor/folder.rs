@@ -1,18 +1,35 @@
 //! The requests about the whole folder.
 
-use bevy_loot_core::analysis::{
-    self, Effort, Overview, OverviewRow, OverviewSource, Runner, Scenario,
-};
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use std::collections::BTreeSet;
 
-use super::{api_error::ApiResult, job::Job};
+use bevy_loot_core::{
+    analysis::{self, Effort, Overview, OverviewRow, OverviewSource, Runner, Scenario},
+    format::FilePath,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    api_error::ApiResult,
+    job::{EmptyRequest, Job},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    revision: u64,
+    folder: String,
+    folder_from_root: Option<FilePath>,
+    /// The file that the command was given.
+    first_file: Option<FilePath>,
+    unsaved: Vec<FilePath>,
+    notices: Vec<String>,
+}
 
 /// Follows the files on disk, and says what is unsaved.
 ///
 /// The page asks while it is visible, so a hidden editor costs nothing. Polling also sees a save on
 /// a network drive.
-pub fn status(job: &Job, _: IgnoredAny) -> ApiResult {
+pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
     let watcher = job.session().project.watcher.clone();
     let changed = watcher.poll();
     let mut session = job.session();
@@ -25,28 +42,28 @@ pub fn status(job: &Job, _: IgnoredAny) -> ApiResult {
             failure.message()
         )),
     }
-    Ok(json!({
-        "revision": session.revision,
-        "folder": session.fence.folder.to_string_lossy(),
-        "folder_from_root": session.fence.folder_from_root(),
-        "first_file": session.fence.first_file,
-        "unsaved": Vec::from_iter(session.unsaved()),
-        "notices": notices,
-    }))
+    Ok(Status {
+        revision: session.revision,
+        folder: session.fence.folder.to_string_lossy().into_owned(),
+        folder_from_root: session.fence.folder_from_root(),
+        first_file: session.fence.first_file,
+        unsaved: session.unsaved().collect(),
+        notices,
+    })
 }
 
 /// The files in the editor's folder.
-pub fn files(job: &Job, _: IgnoredAny) -> ApiResult {
-    Ok(json!(job.session().listed()))
+pub fn files(job: &Job, _: EmptyRequest) -> ApiResult<BTreeSet<FilePath>> {
+    Ok(job.session().listed())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct OverviewRequest {
     /// The page first asks for rows that are quick, and then for those that are final.
     is_final: bool,
 }
 
-pub fn overview(job: &Job, request: OverviewRequest) -> ApiResult {
+pub fn overview(job: &Job, request: OverviewRequest) -> ApiResult<Overview> {
     let (library, files, cache) = {
         let session = job.session();
         (session.edited(), session.listed(), session.rows.clone())
@@ -61,23 +78,21 @@ pub fn overview(job: &Job, request: OverviewRequest) -> ApiResult {
             OverviewRow::new(&library, path, &Scenario::default(), effort)
         })
     });
-    Ok(json!(Overview::new(rows)))
+    Ok(Overview::new(rows))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SourcesRequest {
     item: String,
 }
 
 /// Every way to get an item from the tables in the editor's folder.
-pub fn sources(job: &Job, request: SourcesRequest) -> ApiResult {
+pub fn sources(job: &Job, request: SourcesRequest) -> ApiResult<Vec<OverviewSource>> {
     let (library, fence) = {
         let session = job.session();
         (session.edited(), session.fence.clone())
     };
     let mut found = analysis::sources(&library, &request.item, &Scenario::default(), job);
     found.retain(|source| fence.is_listed(source.table.file));
-    Ok(json!(Vec::from_iter(
-        found.iter().map(OverviewSource::from)
-    )))
+    Ok(found.iter().map(OverviewSource::from).collect())
 }

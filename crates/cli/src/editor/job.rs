@@ -9,7 +9,8 @@ use axum::{
     routing::{MethodRouter, post},
 };
 use bevy_loot_core::{analysis::Runner, internal::Cancellation};
-use serde::de::DeserializeOwned;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::sync::{Mutex, MutexGuard, Semaphore};
 
 use super::{
@@ -64,9 +65,12 @@ impl Drop for CancelOnDrop {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct EmptyRequest {}
+
 /// A route that takes JSON and returns JSON.
-pub fn route<R: DeserializeOwned + Send + 'static>(
-    handler: fn(&Job, R) -> ApiResult,
+pub fn route<R: DeserializeOwned + Send + 'static, A: Serialize + Send + 'static>(
+    handler: fn(&Job, R) -> ApiResult<A>,
 ) -> MethodRouter<SharedSession> {
     let permits = Arc::new(Semaphore::new(MAX_RUNNING));
     post(

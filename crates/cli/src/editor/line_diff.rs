@@ -2,12 +2,20 @@
 
 use bevy_loot_core::format::FilePath;
 use diffy::{DiffOptions, Line};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::editing::{from_text, to_text};
 
+#[derive(Serialize, JsonSchema)]
+pub struct ChangedLine {
+    is_added: bool,
+    line: usize,
+    text: String,
+}
+
 /// The lines that differ, each with its number. It is empty if either version is not text.
-pub fn changed_lines(file: FilePath, old: &[u8], new: &[u8]) -> Vec<Value> {
+pub fn changed_lines(file: FilePath, old: &[u8], new: &[u8]) -> Vec<ChangedLine> {
     let (Ok(old), Ok(new)) = (to_text(file, old), to_text(file, new)) else {
         return Vec::new();
     };
@@ -24,9 +32,11 @@ pub fn changed_lines(file: FilePath, old: &[u8], new: &[u8]) -> Vec<Value> {
                 Line::Insert(text) => (true, &mut new_number, text),
                 Line::Context(_) => continue,
             };
-            lines.push(
-                json!({"is_added": is_added, "line": *number, "text": text.trim_end_matches('\n')}),
-            );
+            lines.push(ChangedLine {
+                is_added,
+                line: *number,
+                text: text.trim_end_matches('\n').to_owned(),
+            });
             *number += 1;
         }
     }

@@ -8,8 +8,8 @@ use bevy_loot_core::{
     sim::{Play, Simulation},
 };
 use indexmap::IndexMap;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::{ApiError, ApiResult},
@@ -25,7 +25,7 @@ use crate::{
     render::{page::Page, stacks::stack_notes, view},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Wanted {
     Item(ItemId),
@@ -49,7 +49,7 @@ pub fn count(text: &str) -> ApiResult<u64> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SweepRequest {
     table: SubjectRequest,
     over: String,
@@ -58,7 +58,7 @@ pub struct SweepRequest {
     wanted: Option<Wanted>,
 }
 
-pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult {
+pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult<Page> {
     let subject = request.table.find(job)?;
     let table = &subject.table;
     let (fact, kind) = flags::find_fact(table, &request.over)?;
@@ -75,17 +75,17 @@ pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult {
             .chart(table.name())
             .svg(),
     );
-    Ok(json!(page))
+    Ok(page)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct NeedRequest {
     table: SubjectRequest,
     wanted: Wanted,
     amount: String,
 }
 
-pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult {
+pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult<Page> {
     let subject = request.table.find(job)?;
     // A fixed `kills` would give a first kill's drops on every kill, so it says where to start.
     let earlier_kills = request
@@ -117,17 +117,25 @@ pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult {
     need::add_caveats(&mut page, &report);
     page.plot(need::chart(&report, &needs, &farm, None).svg());
     add_assumptions(&mut page, &report.assumes);
-    Ok(json!(page))
+    Ok(page)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct RollRequest {
     table: SubjectRequest,
     seed: u64,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct StackView {
+    item: ItemId,
+    amount: String,
+    rarity: Option<Rarity>,
+    notes: Vec<String>,
+}
+
 /// The first ten kills of a new player.
-pub fn roll(job: &Job, request: RollRequest) -> ApiResult {
+pub fn roll(job: &Job, request: RollRequest) -> ApiResult<Vec<Vec<StackView>>> {
     let subject = request.table.find(job)?;
     let play = Play::Live {
         start: 0.0,
@@ -153,9 +161,14 @@ pub fn roll(job: &Job, request: RollRequest) -> ApiResult {
                     notes.push(format!("in {}", counted(amounts.len(), "stack")));
                 }
                 let amount = grouped(amounts.iter().sum::<u128>());
-                json!({"item": item, "amount": amount, "rarity": rarity, "notes": notes})
+                StackView {
+                    item,
+                    amount,
+                    rarity,
+                    notes,
+                }
             });
-        kills.push(Value::from_iter(stacks));
+        kills.push(stacks.collect());
     }
-    Ok(kills.into())
+    Ok(kills)
 }

@@ -7,15 +7,15 @@ use bevy_loot_core::{
     format::FilePath,
     odds::GoalStatus,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::{ApiError, ApiResult},
     editing::check_writable,
-    file_view::problems_json,
+    file_view::Problem,
     job::Job,
-    line_diff::changed_lines,
+    line_diff::{ChangedLine, changed_lines},
 };
 use crate::{
     commands::diff::changes_page,
@@ -23,34 +23,58 @@ use crate::{
     render::page::Page,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ReviewRequest {
     /// The drafts to save together.
     files: BTreeSet<FilePath>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Review {
+    revision: u64,
+    files: Vec<ReviewedFile>,
+    errors: Vec<Problem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ReviewedFile {
+    file: FilePath,
+    is_new: bool,
+    has_conflict: bool,
+    lines: Vec<ChangedLine>,
+}
+
 /// The changed lines, and the errors that would refuse the save.
-pub fn review(job: &Job, request: ReviewRequest) -> ApiResult {
+pub fn review(job: &Job, request: ReviewRequest) -> ApiResult<Review> {
     let session = job.session();
     let after = session.saved_with(&request.files)?;
     let errors = analysis::edit_errors(&session.saved(), &after, &request.files);
     let mut files = Vec::new();
     for file in session.unsaved() {
         let on_disk = session.on_disk(file);
-        files.push(json!({
-            "file": file,
-            "is_new": on_disk.is_none(),
-            "has_conflict": session.has_conflict(file),
-            "lines": changed_lines(file, on_disk.unwrap_or_default(), session.bytes(file)?),
-        }));
+        files.push(ReviewedFile {
+            file,
+            is_new: on_disk.is_none(),
+            has_conflict: session.has_conflict(file),
+            lines: changed_lines(file, on_disk.unwrap_or_default(), session.bytes(file)?),
+        });
     }
-    Ok(
-        json!({"revision": session.revision, "files": files, "errors": problems_json(&after, &errors)}),
-    )
+    Ok(Review {
+        revision: session.revision,
+        files,
+        errors: Problem::list(&after, &errors),
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ImpactView {
+    breaks_goals: bool,
+    goals: Page,
+    odds: Page,
 }
 
 /// What the save would change in the odds and the goals of every table.
-pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
+pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult<ImpactView> {
     let (before, after) = {
         let session = job.session();
         (session.saved(), session.saved_with(&request.files)?)
@@ -63,11 +87,11 @@ pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult {
         .retain(|one| *one != Assumption::FirstKill);
     let hint = "The edit may still move ranges, props, stock, or the odds under other facts.";
     let is_broken = |goal: &GoalChange| goal.after.status != GoalStatus::Met;
-    Ok(json!({
-        "breaks_goals": impact.goals.iter().any(is_broken),
-        "goals": goals_page(&impact),
-        "odds": changes_page(&impact.diff, impact.reached, true, hint),
-    }))
+    Ok(ImpactView {
+        breaks_goals: impact.goals.iter().any(is_broken),
+        goals: goals_page(&impact),
+        odds: changes_page(&impact.diff, impact.reached, true, hint),
+    })
 }
 
 fn goals_page(impact: &Impact) -> Page {
@@ -106,14 +130,14 @@ fn goals_page(impact: &Impact) -> Page {
     page
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SaveRequest {
     files: BTreeSet<FilePath>,
     /// That of the review, so that what is saved is what was shown.
     revision: u64,
 }
 
-pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
+pub fn save(job: &Job, request: SaveRequest) -> ApiResult<()> {
     let mut session = job.session();
     let files = &request.files;
     for &file in files {
@@ -151,5 +175,5 @@ pub fn save(job: &Job, request: SaveRequest) -> ApiResult {
     }
     let result = replace_files(&replacements).map_err(ApiError::invalid);
     session.reload(files);
-    result.map(|()| Value::Null)
+    result
 }

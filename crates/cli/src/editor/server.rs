@@ -9,12 +9,9 @@ use bevy_loot_core::Limit;
 use tokio::sync::Mutex;
 
 use super::{
-    editing, figures, file_view, folder,
+    api,
     guard::{self, Guard},
-    job::route,
-    questions, saving,
     session::Session,
-    solving,
 };
 
 macro_rules! embedded {
@@ -54,29 +51,7 @@ const FILES: &[(&str, &str)] = &embedded![
 pub fn serve(listener: TcpListener, guard: Guard, session: Session) -> io::Result<()> {
     let base = guard.base();
     let mut router = Router::new();
-    for (name, handler) in [
-        ("status", route(folder::status)),
-        ("files", route(folder::files)),
-        ("overview", route(folder::overview)),
-        ("sources", route(folder::sources)),
-        ("file", route(file_view::file)),
-        ("names", route(file_view::names)),
-        ("reference", route(file_view::reference)),
-        ("change", route(editing::change)),
-        ("apply", route(editing::apply)),
-        ("create", route(editing::create)),
-        ("shares", route(figures::shares)),
-        ("odds", route(figures::odds)),
-        ("goals", route(figures::goals)),
-        ("plots", route(figures::plots)),
-        ("sweep", route(questions::sweep)),
-        ("need", route(questions::need)),
-        ("roll", route(questions::roll)),
-        ("solve", route(solving::solve)),
-        ("review", route(saving::review)),
-        ("impact", route(saving::impact)),
-        ("save", route(saving::save)),
-    ] {
+    for (name, handler) in api::routes() {
         router = router.route(&format!("{base}api/{name}"), handler);
     }
     let page = ("", include_str!("../../web/editor/index.html"));

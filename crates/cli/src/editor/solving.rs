@@ -10,8 +10,8 @@ use bevy_loot_core::{
     odds::{GoalBound, GoalStatus, GoalSubject},
     table::Unit,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::{ApiError, ApiResult},
@@ -27,13 +27,13 @@ use crate::{
 
 const MAX_PARAMETERS: usize = 12;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SolveRequest {
     table: SubjectRequest,
     goal: GoalRequest,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum GoalRequest {
     /// The index of one of the table's own goals.
@@ -44,7 +44,7 @@ enum GoalRequest {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum About {
     Item(ItemId),
@@ -53,7 +53,7 @@ enum About {
 }
 
 /// Its numbers are as the designer typed them.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Bound {
     Wait {
@@ -114,7 +114,33 @@ impl Bound {
     }
 }
 
-pub fn solve(job: &Job, request: SolveRequest) -> ApiResult {
+#[derive(Serialize, JsonSchema)]
+pub struct Solutions {
+    revision: u64,
+    goal: String,
+    now: String,
+    is_met: bool,
+    answers: Vec<SolvedNumber>,
+    /// How many numbers were not tried.
+    left_out: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SolvedNumber {
+    /// The rule or the counter that has it.
+    name: String,
+    key: &'static str,
+    file: FilePath,
+    line: Option<u32>,
+    written: Option<String>,
+    /// The value that meets the goal, if there is one.
+    value: Option<String>,
+    /// The edits that set that value.
+    edits: Option<BTreeMap<FilePath, Edit>>,
+    result: String,
+}
+
+pub fn solve(job: &Job, request: SolveRequest) -> ApiResult<Solutions> {
     // An answer is applied only to the text that it was found for.
     let revision = job.session().revision;
     let subject = request.table.find(job)?;
@@ -134,36 +160,35 @@ pub fn solve(job: &Job, request: SolveRequest) -> ApiResult {
         now.ok_or_else(|| ApiError::invalid("No weight, chance or pity number decides this."))?;
     let unit = goal.subject.unit_in(table);
     let answers = parameters.iter().zip(&reports);
-    Ok(json!({
-        "revision": revision,
-        "goal": describe_goal(&goal, &unit),
-        "now": describe_trial(&goal, now, &unit),
-        "is_met": now.status == GoalStatus::Met,
-        "answers": Value::from_iter(answers.map(|(parameter, report)| answer(parameter, report, &goal, &unit))),
-        "left_out": left_out,
-    }))
+    let answers = answers.map(|(parameter, report)| answer(parameter, report, &goal, &unit));
+    Ok(Solutions {
+        revision,
+        goal: describe_goal(&goal, &unit),
+        now: describe_trial(&goal, now, &unit),
+        is_met: now.status == GoalStatus::Met,
+        answers: answers.collect(),
+        left_out,
+    })
 }
 
-fn answer(parameter: &Parameter, report: &SolveReport, goal: &SolveGoal, unit: &Unit) -> Value {
-    let mut answer = json!({
-        "name": parameter.name,
-        "key": parameter.key.name(),
-        "file": parameter.location.file(),
-        "line": parameter.location.line(),
-        "written": parameter.written.as_ref().map(ToString::to_string),
-    });
-    answer["result"] = match report.solution {
+fn answer(
+    parameter: &Parameter,
+    report: &SolveReport,
+    goal: &SolveGoal,
+    unit: &Unit,
+) -> SolvedNumber {
+    let (mut value, mut edits) = (None, None);
+    let result = match report.solution {
         Solution::Value(number, trial) => {
-            answer["value"] = parameter.key.value(number).to_string().into();
+            value = Some(parameter.key.value(number).to_string());
             let (files, path) = parameter.places();
             let edit = Edit::SetNumber {
                 path: KeyPath(path),
                 key: parameter.key.name().to_owned(),
                 number,
             };
-            let edits = files.into_iter().map(|file| (file, &edit));
-            answer["edits"] = json!(BTreeMap::<FilePath, _>::from_iter(edits));
-            format!("Then {}.", describe_trial(goal, trial, unit)).into()
+            edits = Some(files.into_iter().map(|file| (file, edit.clone())).collect());
+            format!("Then {}.", describe_trial(goal, trial, unit))
         }
         Solution::Any => "Any value meets the goal.".into(),
         Solution::Impossible(Some((_, trial))) if trial.status == GoalStatus::Undecided => {
@@ -171,5 +196,14 @@ fn answer(parameter: &Parameter, report: &SolveReport, goal: &SolveGoal, unit: &
         }
         Solution::Impossible(_) => "No value meets the goal.".into(),
     };
-    answer
+    SolvedNumber {
+        name: parameter.name.to_string(),
+        key: parameter.key.name(),
+        file: parameter.location.file(),
+        line: parameter.location.line(),
+        written: parameter.written.as_ref().map(ToString::to_string),
+        value,
+        edits,
+        result,
+    }
 }

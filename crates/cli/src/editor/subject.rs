@@ -7,6 +7,7 @@ use bevy_loot_core::{
     analysis::{Assumption, Scenario},
     format::{FilePath, TablePath},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::render::{page::Page, view};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SubjectRequest {
     file: FilePath,
     /// One of the file's `tables`.

@@ -3,6 +3,7 @@
 //! All escaping of text for those formats is done here, or by the HTML template.
 
 use bevy_loot_core::format::printable;
+use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -12,10 +13,10 @@ use super::{
 };
 use crate::failure::Failure;
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Page(Vec<PageBlock>);
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(tag = "kind", content = "content", rename_all = "lowercase")]
 enum PageBlock {
     Title(String),
@@ -114,7 +115,7 @@ impl Page {
     }
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct GridColumn {
     name: String,
     is_figure: bool,
@@ -136,7 +137,7 @@ pub fn figure(name: impl AsRef<str>) -> GridColumn {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Grid {
     columns: Vec<GridColumn>,
     rows: Vec<Vec<String>>,

@@ -6,10 +6,11 @@ use bevy_loot_core::{
     odds::Wait,
 };
 use plotters::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// SVG markup. The text in it is already escaped.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Svg(String);
 
 impl Svg {

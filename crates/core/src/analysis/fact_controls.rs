@@ -7,6 +7,7 @@ use crate::{FactValue, Symbol, Table, formula::BuiltIn};
 
 /// A fact that can change a table's odds, with the values to offer for it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FactControl {
     /// The fact.
@@ -21,6 +22,7 @@ pub struct FactControl {
 
 /// Evenly spaced numbers, both ends included. There are about 100 at most.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FactRange {
     /// The lowest.

@@ -11,6 +11,7 @@ use crate::{
 
 /// An item that an editor can offer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ItemChoice {
     /// Its id.

@@ -20,6 +20,7 @@ use crate::{
 
 /// The result of [`overview`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Overview {
     /// A row for each table.
@@ -41,6 +42,7 @@ pub enum Effort {
 
 /// One table of an [`Overview`], or a file that has none.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OverviewRow {
     /// The table.
@@ -72,6 +74,7 @@ pub struct OverviewRow {
 
 /// A figure and its text, in which `~` marks an estimate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ShownFigure {
     /// The figure.
@@ -83,6 +86,7 @@ pub struct ShownFigure {
 
 /// An item, as a list shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OverviewItem {
     /// Its id.
@@ -95,6 +99,7 @@ pub struct OverviewItem {
 
 /// The rarest item of a table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RarestItem {
     /// The item.
@@ -108,6 +113,7 @@ pub struct RarestItem {
 
 /// The bounds of a table's goals, by their status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GoalCounts {
     /// Those that are met.
@@ -120,6 +126,7 @@ pub struct GoalCounts {
 
 /// An [`ItemSource`] with the text of its figures, for a search by item.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OverviewSource {
     /// The table.

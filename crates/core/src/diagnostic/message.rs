@@ -16,6 +16,7 @@ use crate::Symbol;
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -30,6 +31,7 @@ pub enum Severity {
 /// A message about one place in a file. It displays as `path:line:column: message`, or for a
 /// workbook as `path:Wolf!C7: message`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The file.
@@ -48,6 +50,7 @@ pub struct Diagnostic {
     /// How to fix it.
     pub help: Option<String>,
     #[serde(flatten)]
+    #[cfg_attr(feature = "cli", schemars(skip))]
     pub(crate) marked: Option<Box<Marked>>,
 }
 

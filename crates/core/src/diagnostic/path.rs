@@ -17,6 +17,7 @@ const ASSET_ROOT: &str = "assets://";
     derive(bevy_reflect::Reflect),
     type_path = "bevy_loot::format::path"
 )]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct FilePath(Symbol);
 
@@ -161,6 +162,7 @@ pub(crate) fn split_name(path: &str) -> (&str, Option<&str>) {
     derive(bevy_reflect::Reflect),
     type_path = "bevy_loot::format::path"
 )]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(from = "String", into = "String")]
 pub struct TablePath {
     /// The file.

@@ -10,7 +10,7 @@ use crate::support::collections::HashMap;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "cli",
-    derive(serde::Serialize, serde::Deserialize),
+    derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema),
     serde(untagged)
 )]
 pub enum PathSegment {

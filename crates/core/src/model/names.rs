@@ -137,6 +137,7 @@ macro_rules! interned_name {
             derive(Reflect), type_path = "bevy_loot::names",
             reflect(opaque, Clone, Debug, PartialEq, Hash, Serialize, Deserialize)
         )]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String", inline))]
         pub struct $name(Interned);
 
         impl $name {

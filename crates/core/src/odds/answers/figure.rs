@@ -25,6 +25,7 @@ use crate::{
 /// | [`number`](Self::number) | `1,254` | `~1,250` | `over 5,000` |
 #[doc(alias = "estimate")]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Figure {
     /// The number, or its best estimate.

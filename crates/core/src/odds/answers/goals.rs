@@ -24,6 +24,7 @@ use crate::{
 
 /// Whether a table meets a goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum GoalStatus {
     /// The figure meets it. For an estimate, the whole interval does.

@@ -14,6 +14,7 @@ const Z: f64 = 2.576;
     derive(bevy_reflect::Reflect),
     type_path = "bevy_loot::odds::interval"
 )]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 pub struct Interval {
     /// The least that the figure may be.
     pub low: f64,
