@@ -148,6 +148,7 @@ share! {
         fn start_link(self: &mut Self) -> LinkStart;
         fn finish_link(self: &mut Self, compiled: Compiled) -> LinkReport;
         fn needs_only_link(self: &Self, file: FilePath) -> bool;
+        fn unused_patches(self: &Self) -> Vec<Diagnostic>;
     }
     ParameterExt for Parameter {
         fn places(self: &Self) -> (Vec<FilePath>, Vec<PathSegment>);
@@ -163,6 +164,7 @@ share! {
         fn variable(self: &Self, name: Symbol) -> Option<&Variable>;
         fn item_sites(self: &Self, item: ItemId) -> Vec<Site>;
         fn is_shared(self: &Self) -> bool;
+        fn own_items(self: &Self) -> HashSet<ItemId>;
     }
     TableFileExt for TableFile {
         fn is_same_as(self: &Self, other: &Self) -> bool;

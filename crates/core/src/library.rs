@@ -379,6 +379,11 @@ impl Library {
             .map(Arc::as_ref)
     }
 
+    /// The ids that [`item`](Self::item) knows.
+    pub(crate) fn listed_items(&self) -> impl Iterator<Item = ItemId> {
+        self.items.keys().copied()
+    }
+
     /// How a table is meant to be rolled: as an opening if a listed [`item`](Self::item) `opens`
     /// it, and otherwise as a death.
     #[doc(alias = "is_bag")]
@@ -406,10 +411,15 @@ impl Library {
         // A broken file may use what seems unused.
         if self.entries.values().all(|entry| entry.is_good) {
             warnings.extend(lint::unused_definitions(&self.entries));
-            let overlays = self.overlays.iter().filter_map(|path| self.file(*path));
-            warnings.extend(lint::unused_patches(&self.entries, overlays));
+            warnings.extend(self.unused_patches());
         }
         warnings.into_iter().collect()
+    }
+
+    /// A warning for each patch of an overlay that matches none of the library's tables.
+    pub(crate) fn unused_patches(&self) -> Vec<Diagnostic> {
+        let overlays = self.overlays.iter().filter_map(|path| self.file(*path));
+        lint::unused_patches(&self.entries, overlays)
     }
 
     /// Whether no file is awaited, and every change is linked.

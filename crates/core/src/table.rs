@@ -38,6 +38,7 @@ use self::{
     definitions::{DefinitionKind, Definitions, Namespace, Pool},
     goal::GoalSpec,
     node::{Body, Node, Rules},
+    owned_counts::OwnedCounts,
     rule_analysis::RuleAnalysis,
 };
 pub use self::{
@@ -72,6 +73,8 @@ pub(crate) struct Root {
     pub(crate) analysis: RuleAnalysis,
     /// Computed on demand, because most tables are only ever nested in others.
     pub(crate) dependencies: OnceLock<Dependencies>,
+    /// Apart from `dependencies`, because it can have an entry for each item of a shared table.
+    pub(crate) owned_counts: OnceLock<OwnedCounts>,
     pub(crate) definitions: Definitions,
     /// Whether the clock resets any variable or deck of `definitions`.
     pub(crate) has_resets: bool,
@@ -138,6 +141,7 @@ impl Table {
             overlays: self.0.overlays.clone(),
             analysis,
             dependencies: OnceLock::new(),
+            owned_counts: OnceLock::new(),
             has_resets: definitions.has_resets(),
             definitions,
             goals: Vec::new(),
@@ -220,6 +224,14 @@ impl Table {
         self.collect_unique(|node| node.item().map(|drop| drop.item))
     }
 
+    /// The items that it names without going through another table.
+    pub(crate) fn own_items(&self) -> HashSet<ItemId> {
+        let own = self.own_lists().flat_map(|rules| &rules.nodes);
+        let nodes = node::descendants_where(own, |node| !matches!(node.body, Body::Table(_)));
+        let drops = nodes.into_iter().filter_map(Node::item);
+        drops.map(|drop| drop.item).collect()
+    }
+
     /// The entry in `items` of an item that this table names.
     pub fn item(&self, item: impl Lookup<ItemId>) -> Option<&ItemInfo> {
         let item = item.lookup().ok()?;
@@ -262,6 +274,10 @@ impl Table {
         self.0
             .dependencies
             .get_or_init(|| Dependencies::new(&self.nodes(), &self.0.analysis))
+    }
+
+    pub(crate) fn owned_counts(&self) -> &OwnedCounts {
+        (self.0.owned_counts).get_or_init(|| OwnedCounts::new(&self.nodes()))
     }
 
     /// The definition of a pity counter, as this table sees it. Another table may define the

@@ -93,6 +93,10 @@ impl ReportCommand {
         let scenario = self.scenario.scenario(all())?;
         output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
         let tables = self.tables(&projects, &scenario)?;
+        if format == ReportFormat::Json && !self.disclosure {
+            self.write_json(&tables, destination.as_ref())?;
+            return Ok(ExitStatus::Success);
+        }
         let content = if self.disclosure {
             self.disclosure(&tables, format)?
         } else {
@@ -206,6 +210,21 @@ impl ReportCommand {
         })
     }
 
+    /// Writes a few tables at a time, since each may list all the items of a shared table.
+    fn write_json(
+        &self,
+        tables: &[ReportedTable<'_>],
+        destination: Option<&Destination>,
+    ) -> Result<(), Failure> {
+        let entry = |one: &ReportedTable<'_>| {
+            let goals = self.scenario.goals(one.table, &one.encounter);
+            let mut entry = view::json(&one.table.odds(&one.encounter), &one.encounter, &goals);
+            entry["table"] = json!(one.path);
+            entry
+        };
+        write::json_list(destination, "tables", tables, entry)
+    }
+
     fn team_page(
         &self,
         projects: &[Project],
@@ -213,19 +232,7 @@ impl ReportCommand {
         tables: &[ReportedTable<'_>],
         format: ReportFormat,
     ) -> String {
-        if format == ReportFormat::Json {
-            let entries = Parallel.map(tables, "tables", |one| {
-                let odds = one.table.odds(&one.encounter);
-                let mut entry = view::json(
-                    &odds,
-                    &one.encounter,
-                    &self.scenario.goals(one.table, &one.encounter),
-                );
-                entry["table"] = json!(one.path);
-                entry
-            });
-            return output::to_json(&json!({"tables": entries})) + "\n";
-        }
+        let most_shared = overview::rows_for_each(tables.len());
         let document = ReportDocument {
             title: self.title.as_deref().unwrap_or("Loot odds"),
             notes: &[],
@@ -235,7 +242,7 @@ impl ReportCommand {
             }),
             sections: Parallel.map(tables, "tables", |one| {
                 let goals = self.scenario.goals(one.table, &one.encounter);
-                team::section(one.table, &one.path, &one.encounter, &goals)
+                team::section(one.table, &one.path, &one.encounter, &goals, most_shared)
             }),
         };
         if format == ReportFormat::Markdown {

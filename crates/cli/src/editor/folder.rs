@@ -78,7 +78,7 @@ pub fn overview(job: &Job, request: OverviewRequest) -> ApiResult<Overview> {
             OverviewRow::new(&library, path, &Scenario::default(), effort)
         })
     });
-    Ok(Overview::new(rows))
+    Ok(Overview::new(&library, rows))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -8,6 +8,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Symbol, Table,
     format::{FilePath, Severity, TablePath},
+    internal::LibraryExt,
 };
 
 use super::{
@@ -103,6 +104,7 @@ impl Project {
             return Err(Failure::Tables(errors));
         }
         for project in &projects {
+            project.warn_of_unused_patches(flags);
             project.print_warnings();
         }
         Ok(projects)
@@ -126,6 +128,7 @@ impl Project {
             ));
         }
         let project = Self::open_all(&[file.to_owned()], flags)?.remove(0);
+        project.warn_of_unused_patches(flags);
         let file = *project.named.first().expect("one file was named");
         Ok((project, TablePath { file, name }))
     }
@@ -214,12 +217,41 @@ impl Project {
         diagnostic.render_at(&self.display_path(diagnostic.file), true) + "\n\n"
     }
 
-    /// Prints the first few warnings. Without them, the figures of a misread file would look right.
+    /// Without this, the figures of a table that a patch has missed would look patched.
+    fn warn_of_unused_patches(&self, flags: &LoadFlags) {
+        let library = self.library();
+        let unused = library.unused_patches();
+        if unused.is_empty() || self.fail_on_errors().is_err() {
+            return;
+        }
+        // A patch may be meant for a table that this command does not need.
+        let mut game = Self::new(Disk::clone(&self.disk));
+        game.named = library.files().collect();
+        game.named
+            .extend(self.files_under_root(flags).unwrap_or_default());
+        for overlay in library.overlays() {
+            game.add_overlay(*overlay);
+        }
+        game.link();
+        let mut warnings = game.library().unused_patches();
+        for warning in &mut warnings {
+            if let Some(help) = warning.help.take() {
+                warning.message = format!("{}; {help}", warning.message);
+            }
+        }
+        self.print_some(warnings.iter());
+    }
+
+    /// Without these, the figures of a misread file would look right.
     pub fn print_warnings(&self) {
-        const MAX_SHOWN: usize = 3;
         let all = self.library().diagnostics();
-        let mut warnings = (self.misnamed.iter().chain(all.iter()))
-            .filter(|found| found.severity == Severity::Warning);
+        let all = self.misnamed.iter().chain(all.iter());
+        self.print_some(all.filter(|found| found.severity == Severity::Warning));
+    }
+
+    /// Prints the first few, each on one line.
+    fn print_some<'d>(&self, mut warnings: impl Iterator<Item = &'d Diagnostic>) {
+        const MAX_SHOWN: usize = 3;
         for warning in warnings.by_ref().take(MAX_SHOWN) {
             let file = self.display_path(warning.file);
             output::warn(&format!(

@@ -6,10 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bevy_loot_core::analysis::Runner;
+use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::files::is_table_file;
-use crate::{failure::Failure, render::output};
+use crate::{
+    failure::Failure,
+    render::{output, progress::Parallel},
+};
 
 /// An output file. It is written completely or not at all.
 #[derive(PartialEq, Eq)]
@@ -65,37 +70,45 @@ impl Destination {
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
+        self.write_parts([text])
+    }
+
+    fn write_parts(&self, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<(), Failure> {
         // A device or a pipe must be written to, never replaced.
         let written = if self.0.exists() && !self.0.is_file() {
-            fs::write(&self.0, text)
+            fs::File::create(&self.0).and_then(|mut file| {
+                (parts.into_iter()).try_for_each(|part| file.write_all(part.as_ref()))
+            })
         } else {
-            replace_file(&self.0, text.as_bytes())
+            replace_file(&self.0, parts)
         };
         written.map_err(|error| Failure::path("write", &self.0, error))
     }
 }
 
 /// Writes the bytes beside `path`, with its permissions, in a file that is ready to take its place.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+fn stage(path: &Path, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     if let Ok(existing) = fs::metadata(path) {
         staged.as_file().set_permissions(existing.permissions())?;
     }
-    staged.write_all(bytes)?;
+    for part in parts {
+        staged.write_all(part.as_ref())?;
+    }
     staged.as_file().sync_all()?;
     Ok(staged)
 }
 
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    stage(path, bytes)?.persist(path)?;
+fn replace_file(path: &Path, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<()> {
+    stage(path, parts)?.persist(path)?;
     Ok(())
 }
 
 /// Writes a whole new file, and its folder. It fails if there is such a file.
 pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    stage(path, bytes)?.persist_noclobber(path)?;
+    stage(path, [bytes])?.persist_noclobber(path)?;
     Ok(())
 }
 
@@ -118,7 +131,7 @@ pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
     // A full disk or a locked folder shows here, before any file has changed.
     let mut staged = Vec::new();
     for Replacement { path, new, .. } in files {
-        staged.push(stage(path, new).map_err(|error| unsaved(path, error))?);
+        staged.push(stage(path, [new]).map_err(|error| unsaved(path, error))?);
     }
     for (done, (file, staged)) in files.iter().zip(staged).enumerate() {
         // Windows refuses this while a spreadsheet program has the file open.
@@ -126,7 +139,7 @@ pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
             let mut message = unsaved(&file.path, refusal.error);
             for Replacement { path, old, .. } in &files[..done] {
                 let restored =
-                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, old));
+                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, [old]));
                 if let Err(error) = restored {
                     message += &format!(
                         "; but `{}` was, and cannot be put back: {error}",
@@ -146,6 +159,35 @@ pub fn write_or_print(destination: Option<&Destination>, content: &str) -> Resul
         Some(file) => file.write(content),
         None => output::text(content),
     }
+}
+
+/// Writes `{key: [...]}`, with an entry for each of `tables`. Only a few entries are in memory at a time.
+pub fn json_list<I: Sync, T: Serialize>(
+    destination: Option<&Destination>,
+    key: &str,
+    tables: &[I],
+    entry: impl Fn(&I) -> T + Sync,
+) -> Result<(), Failure> {
+    let text = |table: &I| output::to_json(&entry(table)).replace('\n', "\n    ");
+    let write = |_, advance: &dyn Fn(u64)| {
+        let batches = tables.chunks(8 * rayon::current_num_threads());
+        let entries = batches.flat_map(|batch| Parallel.map(batch, "tables", text));
+        let entries = entries.enumerate().map(|(index, text)| {
+            advance(1);
+            format!("{}\n    {text}", if index == 0 { "" } else { "," })
+        });
+        let parts = [format!("{{\n  \"{key}\": [")].into_iter();
+        let parts = parts.chain(entries).chain(["\n  ]\n}\n".to_owned()]);
+        match destination {
+            Some(file) => file.write_parts(parts),
+            None => parts
+                .take_while(|_| !output::is_closed())
+                .try_for_each(|part| output::styled_part(&part)),
+        }
+    };
+    Parallel
+        .run(1, tables.len() as u64, "tables", write)
+        .remove(0)
 }
 
 #[cfg(test)]

@@ -213,3 +213,38 @@ fn tables_are_held_against_the_games_item_types() {
         .run("check assets")
         .complains(1, "assets/loot-types.json");
 }
+
+#[test]
+fn every_command_reports_a_patch_that_matches_nothing() {
+    let patch =
+        |table| format!(r#"(patches: [(table: "{table}", item: "gold", set: (scale: 2))])"#);
+    let table = r#"(drops: [(item: "gold", chance: "1/2", amount: 100)])"#;
+    let folder = Folder::with(&[
+        ("assets/t.loot.ron", table),
+        ("assets/other.loot.ron", table),
+        ("assets/broken.loot.ron", "("),
+        // It is outside the root, so its path needs a `/`.
+        ("idle.loot.ron", &patch("t.loot.ron")),
+        ("elsewhere.loot.ron", &patch("/other.loot.ron")),
+    ]);
+    for command in [
+        "odds TABLE",
+        "roll TABLE",
+        "sim TABLE --kills 10",
+        "report TABLE",
+        "where gold TABLE",
+        "need gold --from TABLE",
+        "income --from TABLE@1/h",
+        "diff TABLE TABLE",
+        "solve TABLE --item gold --share 90% --by 2",
+    ] {
+        let command = command.replace("TABLE", "assets/t.loot.ron");
+        let run = |overlay| folder.run(&format!("{command} --overlay {overlay}.loot.ron"));
+        run("idle").complains(
+            0,
+            "idle.loot.ron:1:12: this patch matches nothing; its `table`",
+        );
+        let warnings = run("elsewhere").exits_with(0).err;
+        assert!(!warnings.contains("patch"), "{command}: {warnings}");
+    }
+}

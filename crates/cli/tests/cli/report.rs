@@ -215,3 +215,23 @@ fn a_disclosure_uses_each_tables_own_counter_and_lists_no_helper() {
     let named = folder.json("report . junk.loot.ron --disclosure");
     assert_eq!(named["tables"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn a_table_that_many_share_is_listed_whole_only_once() {
+    let entries = (1..=600).map(|weight| format!(r#"(item: "i{weight}", weight: {weight}),"#));
+    let world = format!("(drops: [(pick: [{}])])", String::from_iter(entries));
+    let folder = Folder::with(&[("world.loot.ron", &world)]);
+    for index in 1..100 {
+        let text = r#"(drops: [(table: "world.loot.ron", when: "players > 1"), (item: "hide")])"#;
+        folder.write(&format!("m{index}.loot.ron"), text);
+    }
+    let page = folder.text("report . --format md");
+    assert_eq!(page.matches("no room for 100 more items").count(), 99);
+    assert_eq!(page.matches("| hide | 100% |").count(), 99);
+    // The shared table's own section has its chance and its wait.
+    assert_eq!(page.matches("| i600 |").count(), 2);
+
+    let tables = &folder.json("report .")["tables"];
+    assert_eq!(tables.as_array().unwrap().len(), 100);
+    assert_eq!(tables[0]["unavailable"].as_array().unwrap().len(), 600);
+}

@@ -36,6 +36,7 @@
  * @typedef {object} OverviewOptions
  * @property {(table: string) => string} link The address that opens a table.
  * @property {(item: string) => OverviewSource[] | Promise<OverviewSource[]>} findSources
+ * @property {(item: string) => boolean} [hasMoreSources] Whether `findSources` may have left some out.
  */
 
 /** @typedef {{ path: string, count: number, children: Map<string, OverviewFolder> }} OverviewFolder */
@@ -326,6 +327,10 @@ class OverviewView {
       results = [overviewNode("p", "overview-bad", `The search failed: ${error}`)];
     }
     if (search !== this.lastSearch) return;
+    if (this.options.hasMoreSources?.(item.id)) {
+      const note = 'This page has room for only some of its sources. "loot where" lists them all.';
+      results.push(overviewNode("p", "overview-dim", note));
+    }
     const heading = overviewNode("h3", "", "Where ", itemLabel(item), " drops");
     this.replace(this.found, [...this.itemChoices(items, item), heading, ...results]);
   }

@@ -1,15 +1,22 @@
 //! Was that playtest a bug or bad luck?
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use serde::Serialize;
 
 use super::consistency::{SequentialTest, is_consistent};
 use crate::{
-    Encounter, ItemId, LootId, Odds, Symbol, Table,
+    Encounter, ItemId, LootId, Symbol, Table,
     diagnostic::TablePath,
     format::TableFile,
-    odds::OddsOptions,
+    odds::{
+        OddsOptions,
+        asking::{cut_short::CutShort, keys::Key, question::Question},
+        kill::one_kill::OneKill,
+    },
     playtest::ReplayedRoll,
     support::collections::{HashMap, IndexMap},
 };
@@ -75,6 +82,7 @@ impl AuditedItem {
 pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
     let mut report = AuditReport::default();
     let mut tables: IndexMap<TablePath, TableHistory> = IndexMap::default();
+    let mut cache = ChanceCache::default();
     for roll in rolls {
         report.rolls += 1;
         let history = tables.entry(roll.table.path()).or_default();
@@ -83,7 +91,7 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
             lines.push(roll.line);
         }
         report.without_pity += u64::from(roll.replayed.lacked_pity);
-        let odds = history.odds_of(&roll);
+        let odds = cache.get(&roll);
         report.missing_rules.extend(&odds.skipped_rules);
         // A missing custom rule used random numbers in the game, which can shift every later roll.
         if !roll.matches() && report.missing_rules.is_empty() {
@@ -129,8 +137,6 @@ struct TableHistory {
     items: IndexMap<ItemId, ItemRecord>,
     /// The latest version, without the tables that were joined to it.
     table: Option<Table>,
-    /// Odds of the table's current version, by encounter and number of earlier kills.
-    cache: HashMap<(Encounter, u64), Odds>,
 }
 
 impl TableHistory {
@@ -148,42 +154,77 @@ impl TableHistory {
         old_documents.ne(new_files.iter().map(TableFile::document))
     }
 
-    fn odds_of(&mut self, roll: &ReplayedRoll) -> Odds {
-        const MAX_CACHED: usize = 20_000;
-        let cached = self.cache.values().next();
-        let was_reloaded = cached.is_some_and(|odds| !odds.table().is_same(&roll.table));
-        if was_reloaded || self.cache.len() > MAX_CACHED {
-            self.cache = HashMap::default();
-        }
-        let key = roll.encounter.reduced(&roll.table, roll.kills);
-        let odds = self
-            .cache
-            .entry(key)
-            .or_insert_with_key(|(encounter, kills)| {
-                let options = OddsOptions::default().next_kill().after_kills(*kills);
-                roll.table.odds_with(encounter, options)
-            });
-        odds.clone()
-    }
-
-    fn record(&mut self, roll: &ReplayedRoll, odds: &Odds) {
+    fn record(&mut self, roll: &ReplayedRoll, odds: &Chances) {
         self.kills += 1;
         let killer = roll.encounter.player_id(0);
         let killers_stacks = roll.logged.iter().filter(|stack| stack.player == 0);
-        let dropped: BTreeSet<_> = killers_stacks.map(|stack| stack.item).collect();
-        for figures in &odds.items {
-            let history = self.items.entry(figures.item).or_default();
-            history.is_estimated |= !figures.exact;
-            history.record(killer, figures.chance, dropped.contains(&figures.item));
+        let mut dropped: BTreeSet<_> = killers_stacks.map(|stack| stack.item).collect();
+        for &(item, chance, exact) in &odds.items {
+            let history = self.items.entry(item).or_default();
+            history.is_estimated |= !exact;
+            history.record(killer, chance, dropped.remove(&item));
         }
         for item in dropped {
-            if odds.item(item).is_none() {
-                self.items
-                    .entry(item)
-                    .or_default()
-                    .record(killer, 0.0, true);
+            let history = self.items.entry(item).or_default();
+            history.record(killer, 0.0, true);
+        }
+    }
+}
+
+/// What an audit needs of one roll's odds. [`Odds`](crate::Odds) would also solve each counter's waits.
+struct Chances {
+    table: Table,
+    /// Each item that can drop, in file order, with its chance and whether that is exact.
+    items: Vec<(ItemId, f64, bool)>,
+    skipped_rules: Vec<Symbol>,
+}
+
+impl Chances {
+    fn new(table: &Table, encounter: &Encounter, kills: u64) -> Self {
+        let options = OddsOptions::default().next_kill().after_kills(kills);
+        let question = Question::new(table, encounter, options);
+        let kill = OneKill::of(&question, CutShort::find(&question).as_ref());
+        let mut items = Vec::new();
+        for (key, figures) in &kill.figures {
+            if let Key::Item(item) = key {
+                items.push((*item, figures.chance, figures.exact));
             }
         }
+        let listed = &question.survey.listing.items;
+        items.sort_by_key(|(item, ..)| listed.get_index_of(item).unwrap_or(usize::MAX));
+        Self {
+            table: table.clone(),
+            items,
+            skipped_rules: table.missing_rules(),
+        }
+    }
+}
+
+/// The chances of all tables, by encounter and number of earlier kills.
+#[derive(Default)]
+struct ChanceCache {
+    known: HashMap<(TablePath, (Encounter, u64)), Rc<Chances>>,
+    /// About the memory that they take, in rows of chances.
+    size: usize,
+}
+
+impl ChanceCache {
+    fn get(&mut self, roll: &ReplayedRoll) -> Rc<Chances> {
+        const MAX_SIZE: usize = 1_000_000;
+        const SIZE_OF_KEY: usize = 50;
+        let table = &roll.table;
+        let key = (table.path(), roll.encounter.reduced(table, roll.kills));
+        if let Some(known) = self.known.get(&key).filter(|own| own.table.is_same(table)) {
+            return known.clone();
+        }
+        let (_, (encounter, kills)) = &key;
+        let chances = Rc::new(Chances::new(table, encounter, *kills));
+        if self.size > MAX_SIZE {
+            *self = Self::default();
+        }
+        self.size += SIZE_OF_KEY + chances.items.len();
+        self.known.insert(key, chances.clone());
+        chances
     }
 }
 

@@ -4,18 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{
-    disclosure::table_title,
-    runner::Runner,
-    scenario::Scenario,
-    sources::{ItemSource, items_and_affixes},
-};
+use super::{disclosure::table_title, runner::Runner, scenario::Scenario, sources::ItemSource};
 use crate::{
     Diagnostic, ItemId, Library, Odds, Rarity, Symbol, Table,
     diagnostic::{FilePath, Severity, TablePath},
     format::Document,
-    odds::{Figure, GoalStatus, OddsOptions},
+    odds::{Figure, GoalStatus, OddsOptions, asking::listing::Listing},
     state::Occasion,
+    table::{ItemInfo, node},
 };
 
 /// The result of [`overview`].
@@ -68,8 +64,6 @@ pub struct OverviewRow {
     pub problem: Option<Diagnostic>,
     /// Whether [`Effort::Full`] would give the same row.
     pub is_final: bool,
-    #[serde(skip)]
-    items: Vec<OverviewItem>,
 }
 
 /// A figure and its text, in which `~` marks an estimate.
@@ -171,27 +165,45 @@ pub fn overview(
     runner: &impl Runner,
 ) -> Overview {
     let paths = Overview::paths(library, files);
-    Overview::new(runner.map(&paths, "tables", |path| {
+    let rows = runner.map(&paths, "tables", |path| {
         OverviewRow::new(library, *path, scenario, effort)
-    }))
+    });
+    Overview::new(library, rows)
 }
 
 impl Overview {
-    /// Joins rows, and lists their items.
-    pub fn new(tables: Vec<OverviewRow>) -> Self {
-        let mut items: BTreeMap<&str, &OverviewItem> = BTreeMap::new();
-        for item in tables.iter().flat_map(|row| &row.items) {
-            let kept = items.entry(item.id.as_str()).or_insert(item);
-            if (kept.name.is_some(), kept.rarity.is_some())
-                < (item.name.is_some(), item.rarity.is_some())
-            {
-                *kept = item;
-            }
+    /// Joins rows of `library`, and lists their items.
+    pub fn new(library: &Library, tables: Vec<OverviewRow>) -> Self {
+        let rolled = tables.iter().filter(|row| row.unit.is_some());
+        let rolled = rolled.filter_map(|row| library.table(row.table));
+        // All tables are walked together, so that a shared one is walked once.
+        let mut tops: Vec<_> = rolled
+            .flat_map(Table::lists)
+            .flat_map(|rules| &rules.nodes)
+            .collect();
+        let props = node::descendants(tops.iter().copied()).into_iter();
+        let props = props.flat_map(|node| &node.extras().props);
+        let mut affix_tables: Vec<_> = props.filter_map(|rule| rule.source.table()).collect();
+        affix_tables.sort_by_key(|rules| rules.path);
+        affix_tables.dedup_by_key(|rules| rules.path);
+        tops.extend(affix_tables.into_iter().flat_map(|rules| &rules.nodes));
+
+        let mut listing = Listing::default();
+        listing.add(tops.iter().copied(), None, true);
+        let mut infos = BTreeMap::new();
+        for drop in node::descendants(tops)
+            .into_iter()
+            .filter_map(|node| node.item())
+        {
+            let info = infos.entry(drop.item).or_insert(None);
+            *info = info.or(drop.info.as_deref());
         }
-        Self {
-            items: items.into_values().cloned().collect(),
-            tables,
-        }
+        let mut items = Vec::from_iter(listing.items.iter().map(|(&id, rarities)| {
+            let rarity = rarities.iter().find_map(|rarity| *rarity);
+            OverviewItem::new(library, id, infos[&id], rarity)
+        }));
+        items.sort_by_key(|item| item.id.as_str());
+        Self { tables, items }
     }
 
     /// The tables that `files` have. A file that has none, or that does not parse, is listed itself.
@@ -237,7 +249,6 @@ impl OverviewRow {
             warnings: warnings.len(),
             problem: errors.into_iter().next(),
             is_final: true,
-            items: Vec::new(),
         };
         let is_written =
             |table: &&Table| path.name.is_some() || table.file().document().drops.is_some();
@@ -258,22 +269,12 @@ impl OverviewRow {
 
     fn add_odds(&mut self, library: &Library, odds: &Odds) {
         let table = odds.table();
-        let item = |id: ItemId| {
-            let own = odds.item(id);
-            let info = own.and_then(|own| own.info.as_deref()).or(library.item(id));
-            OverviewItem {
-                id,
-                name: info.and_then(|info| info.name.clone()),
-                rarity: own.and_then(|own| own.rarity).or_else(|| info?.rarity),
-            }
-        };
         // A table with no name of its own goes by its path, and the folder is shown apart.
         if table.name() != self.table.file.as_str() {
             self.name = table_title(table);
         }
         self.unit = Some(table.unit().to_string());
         self.is_final = odds.is_exact();
-        self.items = Vec::from_iter(items_and_affixes(table).into_iter().map(item));
         let has_value = |id| odds.item(id)?.info.as_ref()?.value;
         if odds.items.iter().any(|own| has_value(own.item).is_some()) {
             let interval = odds.mean_value_interval;
@@ -289,7 +290,12 @@ impl OverviewRow {
             let figure = rarest.chance_figure();
             let text = figure.percent();
             RarestItem {
-                item: item(rarest.item),
+                item: OverviewItem::new(
+                    library,
+                    rarest.item,
+                    rarest.info.as_deref(),
+                    rarest.rarity,
+                ),
                 chance: ShownFigure { figure, text },
                 odds: figure.one_in(),
             }
@@ -323,6 +329,18 @@ impl OverviewRow {
                         .get_or_insert_with(|| goal.diagnostic(Severity::Error));
                 }
             }
+        }
+    }
+}
+
+impl OverviewItem {
+    /// What its table does not say of it comes from any `items` list of the library.
+    fn new(library: &Library, id: ItemId, info: Option<&ItemInfo>, rarity: Option<Rarity>) -> Self {
+        let info = info.or(library.item(id));
+        Self {
+            id,
+            name: info.and_then(|info| info.name.clone()),
+            rarity: rarity.or_else(|| info?.rarity),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Which tables drop this item?
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Mutex, PoisonError},
+};
 
 use serde::Serialize;
 
@@ -8,9 +11,9 @@ use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
 use crate::{
     ItemId, Library, Odds, Symbol, Table,
     diagnostic::TablePath,
-    odds::{Farm, FarmSource, Figure, Interval, ItemOdds, Need, StackFilter, matching},
+    odds::{Farm, FarmSource, Figure, Interval, Need, StackFilter, matching},
     state::Occasion,
-    support::collections::IndexSet,
+    support::collections::{HashMap, HashSet, IndexSet},
 };
 
 /// One way in which a table gives an item.
@@ -56,31 +59,84 @@ pub fn sources(
     runner: &impl Runner,
 ) -> Vec<ItemSource> {
     let item = item.into();
-    let tables: Vec<_> = library.tables().collect();
-    let paths = ItemIndex::new(library, &tables, runner).tables_leading_to(item);
-    let tables: Vec<_> = tables
-        .into_iter()
-        .filter(|table| paths.contains(&table.path()))
-        .collect();
-    let drops = TableDrops::of_each(library, &tables, scenario, runner);
-    SourceSearch::run(item, &paths, &drops, &prop_tables(library))
+    let (tables, wanted) = tables_leading_to(library, item, runner);
+    let ways = runner.map(&tables, "tables", |table| {
+        Way::all(library, table, scenario, |id| wanted.contains(&id))
+    });
+    let mut index = WayIndex::new(library);
+    index.unlimited.extend(ways.into_iter().flatten());
+    index.sorted().sources(item, true)
 }
 
 /// The [`sources`] of every item that the library's tables name. Each table's odds are computed once.
+///
+/// Each list has at most `most` sources, so that memory does not grow as tables times items. A
+/// shorter list is complete.
 pub fn sources_by_item(
     library: &Library,
     scenario: &Scenario,
+    most: usize,
     runner: &impl Runner,
 ) -> BTreeMap<ItemId, Vec<ItemSource>> {
     let tables: Vec<_> = library.tables().collect();
-    let index = ItemIndex::new(library, &tables, runner);
-    let drops = TableDrops::of_each(library, &tables, scenario, runner);
-    let hidden = prop_tables(library);
-    let items: Vec<_> = index.naming.keys().copied().collect();
+    let index = Mutex::new(WayIndex::new(library));
+    runner.map(&tables, "tables", |table| {
+        let ways = Way::all(library, table, scenario, |_| true);
+        let mut index = index.lock().unwrap_or_else(PoisonError::into_inner);
+        ways.into_iter().for_each(|way| index.add(way, most));
+    });
+    let index = index.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let index = index.sorted();
+    let items: Vec<_> = index.ways.keys().copied().collect();
     let sources = runner.map(&items, "items", |item| {
-        SourceSearch::run(*item, &index.tables_leading_to(*item), &drops, &hidden)
+        // What a bag gives is known only if none of its ways was left out.
+        let mut sources = index.sources(*item, !index.shortened.contains(item));
+        sources.truncate(most);
+        sources.shrink_to_fit();
+        sources
     });
     items.into_iter().zip(sources).collect()
+}
+
+/// The tables that name `item` or a bag that leads to it, and the item together with those bags.
+fn tables_leading_to<'l>(
+    library: &'l Library,
+    item: ItemId,
+    runner: &impl Runner,
+) -> (Vec<&'l Table>, HashSet<ItemId>) {
+    let mut rest: Vec<_> = library.tables().collect();
+    let mut found = Vec::new();
+    let mut wanted = HashSet::from_iter([item]);
+    let mut bags = bags_by_table(library);
+    loop {
+        let names_wanted = runner.map(&rest, "tables", |table| {
+            let mut named = table.items().into_iter().chain(affixes(table));
+            named.any(|id| wanted.contains(&id))
+        });
+        let known = wanted.len();
+        for (table, is_found) in std::mem::take(&mut rest).into_iter().zip(names_wanted) {
+            if is_found {
+                wanted.extend(bags.remove(&table.path()).unwrap_or_default());
+                found.push(table);
+            } else {
+                rest.push(table);
+            }
+        }
+        if wanted.len() == known {
+            return (found, wanted);
+        }
+    }
+}
+
+/// For each table that items open, those items.
+fn bags_by_table(library: &Library) -> BTreeMap<TablePath, Vec<ItemId>> {
+    let mut bags: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for id in library.listed_items() {
+        if let Some(table) = opens(library, id) {
+            bags.entry(table).or_default().push(id);
+        }
+    }
+    bags
 }
 
 /// The tables that props roll, and that nothing else leads to.
@@ -109,11 +165,6 @@ fn prop_tables(library: &Library) -> BTreeSet<TablePath> {
     &found - &met
 }
 
-/// The items that `table` names, and the ids that its props may list.
-pub(super) fn items_and_affixes(table: &Table) -> Vec<ItemId> {
-    [table.items(), affixes(table)].concat()
-}
-
 fn affixes(table: &Table) -> Vec<ItemId> {
     let tables = table
         .prop_rules()
@@ -126,148 +177,184 @@ fn sort_by_chance(sources: &mut [ItemSource]) {
     sources.sort_by(|a, b| b.chance.total_cmp(&a.chance));
 }
 
-/// Leads from an item to the tables that name it, and from a table to the bags that hold it.
-#[derive(Default)]
-struct ItemIndex {
-    naming: BTreeMap<ItemId, Vec<TablePath>>,
-    bags: BTreeMap<TablePath, Vec<ItemId>>,
-}
-
-impl ItemIndex {
-    fn new(library: &Library, tables: &[&Table], runner: &impl Runner) -> Self {
-        let mut index = Self::default();
-        let items = runner.map(tables, "tables", |table| items_and_affixes(table));
-        for (table, items) in tables.iter().zip(items) {
-            for item in items {
-                index.naming.entry(item).or_default().push(table.path());
-            }
-        }
-        for &item in index.naming.keys() {
-            if let Some(table) = opens(library, item) {
-                index.bags.entry(table).or_default().push(item);
-            }
-        }
-        index
-    }
-
-    /// The tables that name the item, or a bag that leads to it.
-    fn tables_leading_to(&self, item: ItemId) -> BTreeSet<TablePath> {
-        let mut found = BTreeSet::new();
-        let mut wanted = vec![item];
-        while let Some(item) = wanted.pop() {
-            for table in self.naming.get(&item).into_iter().flatten() {
-                if found.insert(*table) {
-                    wanted.extend(self.bags.get(table).into_iter().flatten());
-                }
-            }
-        }
-        found
-    }
-}
-
 fn opens(library: &Library, item: ItemId) -> Option<TablePath> {
     library.item(item)?.opens
 }
 
-/// What all searches need of one table, so that none has to read all its rules.
-struct TableDrops {
-    odds: Odds,
-    assumes: Vec<Assumption>,
-    /// Those that can drop, and then those that cannot with these facts.
-    items: IndexSet<ItemId>,
-    bags: Vec<(ItemId, TablePath)>,
-    affixes: IndexSet<ItemId>,
+/// One table's own figures for one item. No bag is opened.
+struct Way {
+    item: ItemId,
+    source: ItemSource,
+    /// Its place among the table's ways.
+    position: usize,
+    /// The smallest stack.
+    least: u64,
 }
 
-impl TableDrops {
-    fn of_each(
+impl Way {
+    /// The table's odds are not kept, since they have a row for each of its items.
+    fn all(
         library: &Library,
-        tables: &[&Table],
+        table: &Table,
         scenario: &Scenario,
-        runner: &impl Runner,
-    ) -> BTreeMap<TablePath, Self> {
-        let drops = runner.map(tables, "tables", |table| {
-            let odds = table.odds(&scenario.encounter(table, library.occasion(table.path())));
-            let available = odds.items.iter().map(|odds| odds.item);
-            let items: IndexSet<_> = available.chain(odds.unavailable.iter().copied()).collect();
-            let bags = items
-                .iter()
-                .filter_map(|id| Some((*id, opens(library, *id)?)));
-            Self {
-                assumes: Assumption::list(&odds, odds.encounter()),
-                bags: bags.collect(),
-                affixes: affixes(table).into_iter().collect(),
-                items,
-                odds,
+        is_wanted: impl Fn(ItemId) -> bool,
+    ) -> Vec<Self> {
+        let odds = table.odds(&scenario.encounter(table, library.occasion(table.path())));
+        let assumes = Assumption::list(&odds, odds.encounter());
+        let drops = TableDrops { odds, assumes };
+        let mut ways = Vec::new();
+        let mut add = |item, source, least| {
+            ways.push(Self {
+                item,
+                source,
+                position: ways.len(),
+                least,
+            });
+        };
+        for id in affixes(table).into_iter().filter(|id| is_wanted(*id)) {
+            for source in ItemSource::in_props(&drops, id) {
+                add(id, source, 1);
             }
-        });
-        tables.iter().map(|table| table.path()).zip(drops).collect()
+        }
+        let available = drops.odds.items.iter();
+        let available = available.map(|row| (row.item, *row.amount.start()));
+        let unavailable = drops.odds.unavailable.iter().map(|item| (*item, 1));
+        for (item, least) in available.chain(unavailable) {
+            if is_wanted(item) {
+                add(item, ItemSource::direct(&drops, item), least);
+            }
+        }
+        ways
+    }
+
+    /// The most likely is first. No two ways of one item are equal.
+    fn rank(&self, other: &Self) -> std::cmp::Ordering {
+        let place = |way: &Self| (way.source.table, way.position);
+        let by_chance = other.source.chance.total_cmp(&self.source.chance);
+        by_chance.then_with(|| place(self).cmp(&place(other)))
     }
 }
 
-struct SourceSearch<'a> {
-    item: ItemId,
-    /// The tables that lead to the item.
-    paths: &'a BTreeSet<TablePath>,
-    drops: &'a BTreeMap<TablePath, TableDrops>,
-    /// What one opening of each bag gives, with all its ways combined.
-    bag_contents: BTreeMap<TablePath, Option<ItemSource>>,
+struct TableDrops {
+    odds: Odds,
+    assumes: Vec<Assumption>,
 }
 
-impl<'a> SourceSearch<'a> {
-    /// `hidden` is the tables that only props roll.
-    fn run(
-        item: ItemId,
-        paths: &'a BTreeSet<TablePath>,
-        drops: &'a BTreeMap<TablePath, TableDrops>,
-        hidden: &BTreeSet<TablePath>,
-    ) -> Vec<ItemSource> {
-        let mut search = Self {
+/// Leads from an item to the tables that give it, and from a table to the bags that hold it.
+struct WayIndex<'l> {
+    library: &'l Library,
+    ways: HashMap<ItemId, Vec<Way>>,
+    /// The ways that are all kept. [`sorted`](Self::sorted) moves them to `ways`.
+    unlimited: Vec<Way>,
+    /// The items of which some ways were left out.
+    shortened: HashSet<ItemId>,
+    bags: BTreeMap<TablePath, Vec<ItemId>>,
+    /// The tables that only props roll.
+    hidden: BTreeSet<TablePath>,
+}
+
+impl<'l> WayIndex<'l> {
+    fn new(library: &'l Library) -> Self {
+        Self {
+            library,
+            ways: HashMap::default(),
+            unlimited: Vec::new(),
+            shortened: HashSet::default(),
+            bags: bags_by_table(library),
+            hidden: prop_tables(library),
+        }
+    }
+
+    /// Keeps the `most` likeliest ways of each item, in whatever order they come.
+    fn add(&mut self, way: Way, most: usize) {
+        let (item, table) = (way.item, way.source.table);
+        let is_bag_in_bag = self.bags.contains_key(&table) && opens(self.library, item).is_some();
+        // Other sources are made from these.
+        if is_bag_in_bag || self.hidden.contains(&table) {
+            self.unlimited.push(way);
+            return;
+        }
+        let ways = self.ways.entry(item).or_default();
+        let place = ways.partition_point(|other| other.rank(&way).is_lt());
+        ways.insert(place, way);
+        if ways.len() > most {
+            ways.pop();
+            self.shortened.insert(item);
+        }
+    }
+
+    /// Ends the adding.
+    fn sorted(mut self) -> Self {
+        for way in self.unlimited.drain(..) {
+            self.ways.entry(way.item).or_default().push(way);
+        }
+        for ways in self.ways.values_mut() {
+            ways.sort_by(Way::rank);
+        }
+        self
+    }
+
+    fn sources(&self, item: ItemId, opens_bags: bool) -> Vec<ItemSource> {
+        let mut by_table: BTreeMap<TablePath, Vec<&Way>> = BTreeMap::new();
+        let mut waiting = vec![item];
+        while let Some(id) = waiting.pop() {
+            let ways = self.ways.get(&id).into_iter().flatten();
+            for way in ways.filter(|way| id == item || way.source.prop.is_none()) {
+                let own = by_table.entry(way.source.table).or_default();
+                if own.is_empty() && opens_bags {
+                    let bags = self.bags.get(&way.source.table).into_iter().flatten();
+                    waiting.extend(bags.filter(|bag| **bag != item));
+                }
+                own.push(way);
+            }
+        }
+        for ways in by_table.values_mut() {
+            ways.sort_by_key(|way| way.position);
+        }
+        let mut search = SourceSearch {
             item,
-            paths,
-            drops,
+            library: self.library,
+            ways: &by_table,
             bag_contents: BTreeMap::new(),
         };
         let mut sources = Vec::new();
-        for table in paths {
+        for table in by_table.keys() {
             let mut own = search.sources_in(*table);
             // The props of an affix are not followed from outside, so its table is the nearest source.
-            own.retain(|source| source.prop.is_some() || !hidden.contains(&source.table));
+            own.retain(|source| source.prop.is_some() || !self.hidden.contains(&source.table));
             sources.extend(own);
         }
         sort_by_chance(&mut sources);
         sources
     }
+}
 
+struct SourceSearch<'a> {
+    item: ItemId,
+    library: &'a Library,
+    /// Each table's ways to the item, and to the bags that lead to it.
+    ways: &'a BTreeMap<TablePath, Vec<&'a Way>>,
+    /// What one opening of each bag gives, with all its ways combined.
+    bag_contents: BTreeMap<TablePath, Option<ItemSource>>,
+}
+
+impl SourceSearch<'_> {
     fn sources_in(&mut self, table: TablePath) -> Vec<ItemSource> {
-        let Some(drops) = self.drops.get(&table) else {
-            return Vec::new();
-        };
-        let item = self.item;
         let mut sources = Vec::new();
-        if drops.affixes.contains(&item) {
-            sources = ItemSource::in_props(drops, item);
-        }
-        let mut ways = Vec::new();
-        if let Some(position) = drops.items.get_index_of(&item) {
-            ways.push((Some(position), ItemSource::direct(drops, item)));
-        }
-        for &(id, bag) in drops.bags.iter().filter(|(id, _)| *id != item) {
-            if let Some(contents) = self.open(bag) {
-                let way =
-                    ItemSource::direct(drops, id).through_bag(id, drops.odds.item(id), contents);
-                ways.push((drops.items.get_index_of(&id), way));
+        for way in self.ways.get(&table).into_iter().flatten() {
+            let source = way.source.clone();
+            if way.item == self.item {
+                sources.push(source);
+            } else if let Some(contents) =
+                opens(self.library, way.item).and_then(|bag| self.open(bag))
+            {
+                sources.push(source.through_bag(way.item, way.least, contents));
             }
         }
-        ways.sort_by_key(|(position, _)| *position);
-        sources.extend(ways.into_iter().map(|(_, way)| way));
         sources
     }
 
     fn open(&mut self, bag: TablePath) -> Option<ItemSource> {
-        if !self.paths.contains(&bag) {
-            return None;
-        }
         if let Some(contents) = self.bag_contents.get(&bag) {
             return contents.clone();
         }
@@ -407,7 +494,7 @@ impl ItemSource {
     ///
     /// The chance is exact if every kill that drops the bag drops the same number of bags.
     /// Otherwise the smallest number gives a lower bound, and the mean number an upper bound.
-    fn through_bag(mut self, bag: ItemId, bag_odds: Option<&ItemOdds>, contents: Self) -> Self {
+    fn through_bag(mut self, bag: ItemId, least: u64, contents: Self) -> Self {
         // 1 − (1 − p)^count, in a form that stays accurate for a tiny p.
         let in_any = |p: f64, count: f64| {
             let chance = (count * (-p).ln_1p()).exp_m1().abs();
@@ -417,7 +504,7 @@ impl ItemSource {
                 1.0
             }
         };
-        let min_count = bag_odds.map_or(1.0, |odds| (*odds.amount.start()).max(1) as f64);
+        let min_count = least.max(1) as f64;
         let mut count = (self.mean / self.chance).max(min_count);
         if count - min_count < 1e-9 {
             count = min_count;

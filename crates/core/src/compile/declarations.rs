@@ -39,6 +39,10 @@ impl Declarations {
                 .chain(file.warnings().clone())
                 .collect(),
         );
+        // A sheet, and a table that is built in code, have not met this limit in a parser.
+        if super::references::all_rules(document).len() as u64 > Limit::Rules.max() {
+            check.0.push(root.error(Problem::exceeds(Limit::Rules)));
+        }
         let mut definitions = Vec::new();
         let mut declare = |name: &str, site: Site, kind| {
             definitions.push(Definition {

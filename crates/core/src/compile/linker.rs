@@ -185,6 +185,7 @@ impl<'l> Linker<'l> {
             definitions,
             goals: Vec::new(),
             dependencies: OnceLock::new(),
+            owned_counts: OnceLock::new(),
             file: file.clone(),
             rarities,
         };

@@ -119,6 +119,8 @@ fn syntax_error(
 ) -> Diagnostic {
     if problem == Problem::exceeds(Limit::RuleNesting) {
         problem = problem.help("move the inner rules to a named table");
+    } else if problem == Problem::exceeds(Limit::Rules) {
+        problem = problem.help("split it into several files");
     } else if problem != Problem::exceeds(Limit::ListLength)
         && let Some(hint) = syntax_hints::find(&source.text, syntax, bytes.start)
     {

@@ -4,7 +4,7 @@
 
 #![allow(missing_docs, reason = "only `internal` exports these")]
 
-use std::fmt;
+use std::{cell::Cell, fmt};
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
@@ -53,23 +53,27 @@ impl Tree {
 
 impl<'de> Deserialize<'de> for Tree {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        TreeVisitor { depth: 0 }.deserialize(deserializer)
+        let rules = &Cell::new(0);
+        TreeVisitor { depth: 0, rules }.deserialize(deserializer)
     }
 }
 
 /// Builds a [`Tree`] within the limits on nesting and length.
 #[derive(Clone, Copy)]
-struct TreeVisitor {
+struct TreeVisitor<'a> {
     depth: usize,
+    /// The maps in lists so far. Counting them here refuses a file before it fills the memory.
+    rules: &'a Cell<u64>,
 }
 
-impl TreeVisitor {
+impl TreeVisitor<'_> {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
         if self.depth >= Tree::MAX_DEPTH {
             Err(limit_error(Limit::RuleNesting))
         } else {
             Ok(Self {
                 depth: self.depth + 1,
+                ..self
             })
         }
     }
@@ -87,7 +91,7 @@ fn push_within_limit<T, E: de::Error>(list: &mut Vec<T>, entry: T) -> Result<(),
     Ok(())
 }
 
-impl<'de> DeserializeSeed<'de> for TreeVisitor {
+impl<'de> DeserializeSeed<'de> for TreeVisitor<'_> {
     type Value = Tree;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
@@ -95,7 +99,7 @@ impl<'de> DeserializeSeed<'de> for TreeVisitor {
     }
 }
 
-impl<'de> Visitor<'de> for TreeVisitor {
+impl<'de> Visitor<'de> for TreeVisitor<'_> {
     type Value = Tree;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -142,6 +146,12 @@ impl<'de> Visitor<'de> for TreeVisitor {
         let inner = self.deeper()?;
         let mut entries = Vec::new();
         while let Some(entry) = access.next_element_seed(inner)? {
+            if matches!(entry, Tree::Map(_)) {
+                self.rules.set(self.rules.get() + 1);
+                if self.rules.get() > Limit::Rules.max() {
+                    return Err(limit_error(Limit::Rules));
+                }
+            }
             push_within_limit(&mut entries, entry)?;
         }
         Ok(Tree::List(entries))

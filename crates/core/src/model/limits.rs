@@ -41,6 +41,8 @@ pub enum Limit {
     Slices,
     /// `stacks` props inside one another.
     PropNesting,
+    /// Rules in one file, at any depth.
+    Rules,
 }
 
 impl Limit {
@@ -54,6 +56,7 @@ impl Limit {
             Self::FormulaNesting => 64,
             Self::Rolls | Self::Stacks => 65_535,
             Self::ListLength | Self::Visits | Self::HardPity | Self::Slices => 1_000_000,
+            Self::Rules => 2_000_000,
             Self::Amount => (1 << 53) - 1,
         }
     }
@@ -72,6 +75,7 @@ impl Limit {
             Self::HardPity => "`hard`",
             Self::Slices => "`slices`",
             Self::PropNesting => "nesting of `stacks` props",
+            Self::Rules => "rules in a file",
         }
     }
 }

@@ -304,7 +304,7 @@ impl Encounter {
                 pity: pity.filter(|_| dependencies.pity).map(reduce_pity),
                 owned: owned
                     .filter(|_| dependencies.owned)
-                    .map(|owned| dependencies.counts.reduce(&owned)),
+                    .map(|owned| table.owned_counts().reduce(&owned)),
                 forced: ForcedDrops::default(),
                 memory: reduce_memory(&memory, Per::Player),
             })

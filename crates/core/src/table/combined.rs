@@ -48,6 +48,7 @@ impl Table {
             globals: Arc::new([]),
             overlays: self.0.overlays.clone(),
             dependencies: OnceLock::new(),
+            owned_counts: OnceLock::new(),
             goals: Vec::new(),
             file: self.0.file.clone(),
             rarities: self.0.rarities.clone(),

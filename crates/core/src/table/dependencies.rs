@@ -6,7 +6,6 @@ use super::{
     clock::ClockFormulas,
     definitions::Namespace,
     node::{Body, Node},
-    owned_counts::OwnedCounts,
     rule_analysis::RuleAnalysis,
 };
 use crate::{Symbol, formula::BuiltIn};
@@ -54,7 +53,6 @@ pub struct Dependencies {
     pub(crate) updated: BTreeSet<Symbol>,
     /// The pity counters that the rules use.
     pub(crate) counters: BTreeSet<Symbol>,
-    pub(crate) counts: OwnedCounts,
     pub(crate) clock: ClockFormulas,
 }
 
@@ -73,14 +71,10 @@ impl Dependencies {
             decks: BTreeSet::new(),
             updated: BTreeSet::new(),
             counters: BTreeSet::new(),
-            counts: OwnedCounts::default(),
             clock: ClockFormulas::default(),
         };
         if analysis.uses.clock {
             found.clock = ClockFormulas::new(nodes);
-        }
-        if found.owned {
-            found.counts = OwnedCounts::new(nodes);
         }
         for node in nodes {
             found.add_rule(node);

@@ -18,9 +18,12 @@ pub(crate) struct OwnedCounts {
 }
 
 impl OwnedCounts {
-    /// `nodes` is every rule of a table that reads owned items.
-    pub(super) fn new(nodes: &[&Node]) -> Self {
+    /// `nodes` is every rule of a table.
+    pub(crate) fn new(nodes: &[&Node]) -> Self {
         let mut counts = Self::default();
+        if !nodes.iter().any(|node| node.analysis.uses.owned) {
+            return counts;
+        }
         let limit = |node: &&Node| node.extras().skip_owned;
         let limits: BTreeSet<_> = nodes.iter().filter_map(limit).collect();
         for &count in &limits {

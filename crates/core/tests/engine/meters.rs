@@ -58,3 +58,31 @@ fn a_meter_follows_the_facts() {
     assert_eq!(chances(1), [None, Some(0.02), None]);
     assert_eq!(chances(10), [Some(0.1), Some(0.2), None]);
 }
+
+fn meter_with(formula: &str) -> PityMeter {
+    let table = rules(
+        r#"facts: {"roll": 0, "level": 0}, pity: {"p": (hard: 20)},
+            tables: {"inner": [(item: "a", chance: "=level / 100", pity: "p")]},"#,
+        &format!(
+            r##"(with: {{"roll": "={formula}"}}, all: [
+                (with: {{"level": "=min(roll, 10)", "roll": "=0"}}, table: "#inner")])"##
+        ),
+    );
+    let meters = table.pity_meters(&Encounter::solo(), OddsOptions::default());
+    meters.meter("p", &Pity::default()).unwrap()
+}
+
+#[test]
+fn values_of_a_random_with_that_give_a_table_the_same_facts_all_count() {
+    // Half of the rolls give the levels 1 to 10, and the other half give 10.
+    let figure = meter_with("uniform(1, 20)").next_chance_figure();
+    assert!(figure.exact);
+    assert_near(figure.value, (0.055 + 0.1) / 2.0, 1e-12);
+}
+
+#[test]
+fn a_meter_from_a_sample_is_marked_as_an_estimate() {
+    let figure = meter_with("uniform(1, 10000000) / 1000000").next_chance_figure();
+    assert!(figure.percent().starts_with('~'));
+    assert!(figure.interval.contains(0.05) && figure.interval.high < 0.12);
+}

@@ -105,7 +105,7 @@ fn a_quick_row_of_a_large_table_is_an_estimate_and_says_so() {
 #[test]
 fn every_item_has_its_sources_also_through_bags() {
     let library = library(&[("items.loot.ron", ITEMS), ("caves/ogre.loot.ron", OGRE)]);
-    let sources = analysis::sources_by_item(&library, &Scenario::default(), &Sequential);
+    let sources = analysis::sources_by_item(&library, &Scenario::default(), 10, &Sequential);
     assert_eq!(sources.len(), 3);
     let crown = &sources[&"crown".into()];
     let expected = [(0, 1.0 / 4.0), (1, 1.0 / 8.0), (0, 1.0 / 40.0)];
@@ -113,4 +113,18 @@ fn every_item_has_its_sources_also_through_bags() {
     for (source, (bags, chance)) in crown.iter().zip(expected) {
         assert!(source.via.len() == bags && (source.chance - chance).abs() < 1e-12);
     }
+}
+
+#[test]
+fn of_too_many_sources_the_likeliest_are_kept() {
+    let monster = |odds| format!(r#"(drops: [(table: "world.loot.ron", chance: "1/{odds}")])"#);
+    let library = library(&[
+        ("a.loot.ron", &monster(8)),
+        ("b.loot.ron", &monster(2)),
+        ("c.loot.ron", &monster(4)),
+        ("world.loot.ron", r#"(drops: [(item: "gem")])"#),
+    ]);
+    let sources = analysis::sources_by_item(&library, &Scenario::default(), 3, &Sequential);
+    let chances = sources[&"gem".into()].iter().map(|source| source.chance);
+    assert_eq!(Vec::from_iter(chances), [1.0, 0.5, 0.25]);
 }

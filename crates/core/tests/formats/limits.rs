@@ -130,6 +130,16 @@ fn nesting_in_a_formula() {
 }
 
 #[test]
+fn rules_in_a_file() {
+    let pick = format!("{{\"pick\": [{}{{}}]}},", "{},".repeat(998));
+    let file = format!("{{\"drops\": [{}{{}}]}}", pick.repeat(2000));
+    assert_says(
+        &error("json", file),
+        &["the limit on rules in a file (2000000)", "split it"],
+    );
+}
+
+#[test]
 fn entries_in_a_list() {
     let file = |length: usize| {
         format!(

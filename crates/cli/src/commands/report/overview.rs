@@ -1,9 +1,12 @@
 //! The overview at the top of the team's page: its data, script and style.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use bevy_loot_core::{
-    analysis::{self, Effort, GoalCounts, Overview, OverviewSource, Scenario},
+    analysis::{self, Effort, GoalCounts, OverviewItem, OverviewSource, Scenario},
     format::printable,
 };
 use serde::Serialize;
@@ -28,12 +31,20 @@ impl ReportOverview {
     ) -> Self {
         let mut rows = Vec::new();
         let mut sources: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-        for project in projects {
+        let overviews = Vec::from_iter(projects.iter().map(|project| {
+            let (library, files) = (project.library(), &project.named);
+            analysis::overview(library, files, scenario, Effort::Full, &Parallel)
+        }));
+        let mut items: Vec<OverviewItem> =
+            overviews.iter().flat_map(|own| own.items.clone()).collect();
+        items.sort_by_key(|item| (item.id.as_str(), item.name.is_none(), item.rarity.is_none()));
+        items.dedup_by_key(|item| item.id);
+        let most_sources = rows_for_each(items.len());
+        let mut shortened = BTreeSet::new();
+        for (project, overview) in projects.iter().zip(overviews) {
             let library = project.library();
             // Two asset roots may have the same path, so the page uses the one from the command line.
             let mut shown = BTreeMap::new();
-            let overview =
-                analysis::overview(library, &project.named, scenario, Effort::Full, &Parallel);
             for mut row in overview.tables.into_iter().filter(|row| row.unit.is_some()) {
                 let path = project.display_path(row.table);
                 let file = project.display_path(row.table.file);
@@ -46,7 +57,12 @@ impl ReportOverview {
                 shown.insert(row.table, path.clone());
                 rows.push((path, row));
             }
-            for (item, found) in analysis::sources_by_item(library, scenario, &Parallel) {
+            for (item, found) in
+                analysis::sources_by_item(library, scenario, most_sources, &Parallel)
+            {
+                if found.len() == most_sources {
+                    shortened.insert(item.as_str());
+                }
                 let all = sources.entry(item.as_str()).or_default();
                 all.extend(found.iter().filter_map(|source| {
                     Some((
@@ -57,10 +73,7 @@ impl ReportOverview {
             }
         }
 
-        let (row_paths, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-        let overview = Overview::new(rows);
-        let tables =
-            (overview.tables.iter().zip(&row_paths)).map(|(row, path)| with_path(row, path));
+        let tables = rows.iter().map(|(path, row)| with_path(row, path));
         let sources = sources.into_iter().map(|(item, mut found)| {
             found.sort_by(|a, b| b.0.total_cmp(&a.0));
             json!([
@@ -69,10 +82,11 @@ impl ReportOverview {
             ])
         });
         let mut data = json!({
-            "overview": {"tables": Value::from_iter(tables), "items": overview.items},
+            "overview": {"tables": Value::from_iter(tables), "items": items},
             "paths": paths,
-            "sources": Value::from_iter(sources),
+            "shortened": shortened,
         });
+        data["sources"] = Value::from_iter(sources);
         make_printable(&mut data);
         Self {
             // Without `<`, no name can end the script element.
@@ -82,6 +96,13 @@ impl ReportOverview {
             style: include_str!("../../../web/overview/overview.css"),
         }
     }
+}
+
+/// The rows that each of `lists` lists may have, so that a browser can still open the page.
+pub fn rows_for_each(lists: usize) -> usize {
+    const ROWS: usize = 50_000;
+    const LEAST: usize = 20;
+    (ROWS / lists.max(1)).max(LEAST)
 }
 
 /// The page may be printed to a terminal, and its tables show names in this way too.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::pity::PityOdds;
+use super::{meter::PityMeter, pity::PityOdds};
 use crate::{
     format::percent,
     odds::{
@@ -177,6 +177,16 @@ impl PityOdds {
     pub fn rate_figure(&self) -> Figure {
         let exact = self.exact || self.rate_interval.low == self.rate_interval.high;
         Figure::new(self.rate, self.rate_interval, exact)
+    }
+}
+
+impl PityMeter {
+    /// [`next_chance`](Self::next_chance), with its interval.
+    pub fn next_chance_figure(&self) -> Figure {
+        match self.estimate {
+            Some(interval) => Figure::new(self.next_chance, interval, false),
+            None => Figure::exactly(self.next_chance),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     odds::{
         asking::{options::OddsOptions, random},
         kill::{state::History, supply::HistorySupply},
-        math::budget::Budget,
+        math::{budget::Budget, interval::Interval},
     },
     support::{
         collections::{HashSet, IndexMap},
@@ -29,7 +29,8 @@ use crate::{
 /// What a pity bar shows. It can be sent to a client, and reveals no other rule of the table.
 ///
 /// If several rules draw the counter, the chances are those of the first one. Inside a random
-/// `with`, the next chance is the mean over its values, or over a sample if they are too many.
+/// `with`, the next chance is the mean over its values. If they are too many, it is an estimate, and
+/// [`next_chance_figure`](Self::next_chance_figure) marks it as one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(
     feature = "bevy",
@@ -52,6 +53,10 @@ pub struct PityMeter {
     pub owes_featured: bool,
     /// The chance that a hit is featured when none is owed.
     pub featured_chance: Option<f64>,
+    /// The range of the true next chance, if the meter rests on a sample of the values of a random
+    /// `with`. A value outside the sample may also need more draws than `sure_at`.
+    #[serde(default)]
+    pub estimate: Option<Interval>,
 }
 
 impl PityMeter {
@@ -87,6 +92,20 @@ struct FirstDraw {
     ways: Vec<DrawWay>,
     sure_at: Option<u64>,
     featured_chance: Option<f64>,
+    /// If `ways` is a sample, the number of independent values in it.
+    samples: Option<u64>,
+    /// The [`RolledWith::number`] of the last of `ways`.
+    last_with: u64,
+}
+
+/// The values that the random `with`s around a rule have.
+#[derive(Clone, Copy)]
+struct RolledWith {
+    /// Tells it from all other values. It is 0 outside any random `with`.
+    number: u64,
+    chance: f64,
+    /// The size of the smallest sample that they come from.
+    samples: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -118,6 +137,11 @@ impl PityMeters {
             sure_at: first.sure_at,
             owes_featured: pity.owes_featured(name),
             featured_chance: first.featured_chance,
+            // No values from 0 to 1 vary more than hits and misses with the same mean.
+            estimate: first.samples.map(|samples| {
+                let samples = samples.min(first.ways.len() as u64) as f64;
+                Interval::of_share(next_chance.min(1.0) * samples, samples)
+            }),
         })
     }
 
@@ -144,7 +168,12 @@ impl Table {
         let mut search = DrawSearch {
             found: IndexMap::default(),
             tables: HashSet::default(),
-            chance: None,
+            with: RolledWith {
+                number: 0,
+                chance: 1.0,
+                samples: None,
+            },
+            withs: 0,
             budget: Budget(DrawSearch::MAX_WORK),
         };
         for (rules, _) in options.lists(self, encounter) {
@@ -156,15 +185,16 @@ impl Table {
 
 struct DrawSearch {
     found: IndexMap<Symbol, FirstDraw>,
-    tables: HashSet<(*const Rules, Bindings, Option<NonZeroU32>)>,
-    /// The chance of the values that the random `with`s around the present rule have, if it has any.
-    chance: Option<f64>,
+    tables: HashSet<(*const Rules, Bindings, Option<NonZeroU32>, u64)>,
+    with: RolledWith,
+    /// The values of random `with`s that were met so far.
+    withs: u64,
     budget: Budget,
 }
 
 impl DrawSearch {
     /// Shared tables under different `with` values can be met very many times.
-    const MAX_TABLES: usize = 10_000;
+    const MAX_TABLES: usize = 100_000;
     /// For the values of random `with`s.
     const MAX_WORK: u64 = 4_000_000;
 
@@ -172,14 +202,19 @@ impl DrawSearch {
         for node in nodes.into_iter().filter(|node| node.analysis.uses.pity) {
             let extras = node.extras();
             let ways = node.has_random_with().then(|| self.ways(node, eval));
-            let Some(ways) = ways else {
+            let Some((ways, samples)) = ways else {
                 let has_run = eval.inside(node, |inside| self.rule(node, inside));
                 self.chains(node, has_run, eval);
                 continue;
             };
-            let outer = self.chance;
+            let outer = self.with;
             for (bound, chance) in &ways {
-                self.chance = Some(outer.unwrap_or(1.0) * chance);
+                self.withs += 1;
+                self.with = RolledWith {
+                    number: self.withs,
+                    chance: outer.chance * chance,
+                    samples: outer.samples.into_iter().chain(samples).min(),
+                };
                 let inside = EvalContext {
                     facts: FactScope {
                         bound,
@@ -191,12 +226,12 @@ impl DrawSearch {
                 let has_run = self.rule(node, &inside);
                 self.chains(node, has_run, eval);
             }
-            self.chance = outer;
+            self.with = outer;
         }
     }
 
-    /// The values of a random `with`. Where they are too many, a sample stands for them.
-    fn ways(&mut self, node: &Node, eval: &EvalContext<'_>) -> Vec<(Bindings, f64)> {
+    /// The values of a random `with`. Where they are too many, a sample stands for them, and comes with its size.
+    fn ways(&mut self, node: &Node, eval: &EvalContext<'_>) -> (Vec<(Bindings, f64)>, Option<u64>) {
         const SAMPLES: u64 = 256;
         let with = &node.extras().with;
         let work = node.analysis.total_work();
@@ -204,7 +239,7 @@ impl DrawSearch {
             && ways.len() as u64 * work <= self.budget.0 / 2
         {
             self.budget.0 -= ways.len() as u64 * work;
-            return ways;
+            return (ways, None);
         }
         let samples = SAMPLES.min(self.budget.0 / 2 / work).max(1);
         self.budget.0 = self.budget.0.saturating_sub(samples * work);
@@ -212,7 +247,7 @@ impl DrawSearch {
             let scope = FormulaScope::new(&eval.facts, &|_| None, seed);
             (bind(eval.facts.bound, with, &scope), 1.0 / samples as f64)
         };
-        (0..samples).map(sample).collect()
+        ((0..samples).map(sample).collect(), Some(samples))
     }
 
     /// Returns whether the rule can run. `eval` is the context inside it.
@@ -252,7 +287,8 @@ impl DrawSearch {
                 self.list(offered.map(|(entry, _)| entry), eval);
             }
             Body::Table(rules) => {
-                let key = (Arc::as_ptr(rules), eval.facts.bound.into(), eval.skip_owned);
+                let bound = eval.facts.bound.into();
+                let key = (Arc::as_ptr(rules), bound, eval.skip_owned, self.with.number);
                 if self.tables.len() < Self::MAX_TABLES && self.tables.insert(key) {
                     ensure_stack(|| self.list(&rules.nodes, eval));
                 }
@@ -268,14 +304,19 @@ impl DrawSearch {
                 ways: Vec::new(),
                 sure_at: tier.curve.sure_at(),
                 featured_chance: featured_chance(tier.rank),
+                samples: None,
+                last_with: 0,
             });
-            if first.ways.is_empty() || (first.rule == node.address() && self.chance.is_some()) {
+            let is_other_value = first.last_with > 0 && self.with.number > first.last_with;
+            if first.ways.is_empty() || (first.rule == node.address() && is_other_value) {
+                first.last_with = self.with.number;
+                first.samples = first.samples.into_iter().chain(self.with.samples).min();
                 let both = first.sure_at.zip(tier.curve.sure_at());
                 first.sure_at = both.map(|(one, other)| one.max(other));
                 first.ways.push(DrawWay {
                     draw: draw.clone(),
                     tier: index,
-                    chance: self.chance.unwrap_or(1.0),
+                    chance: self.with.chance,
                 });
             }
         }

@@ -30,8 +30,14 @@ pub(crate) struct Listing {
 
 impl Listing {
     /// Adds `nodes` and all that they may run. `rarity` is the one that a rule around them sets.
-    pub(crate) fn add(&mut self, nodes: &[Node], rarity: Option<Rarity>, with_hidden: bool) {
-        let mut waiting: Vec<_> = nodes.iter().rev().map(|node| (node, rarity)).collect();
+    pub(crate) fn add<'n>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'n Node>,
+        rarity: Option<Rarity>,
+        with_hidden: bool,
+    ) {
+        let mut waiting: Vec<_> = nodes.into_iter().map(|node| (node, rarity)).collect();
+        waiting.reverse();
         let mut tables = HashSet::default();
         while let Some((node, outer)) = waiting.pop() {
             if node.extras().hidden && !with_hidden {

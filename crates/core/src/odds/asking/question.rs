@@ -67,15 +67,15 @@ impl Question {
         let smallest_pool = pools.map(|pool| pool.schedule.full()).min();
         let most_taken = analysis.stock_taken * encounter.party_size() as f64;
         let memory = TrackedMemory::new(table, &nodes, encounter, varying);
-        let watched = &table.dependencies().counts;
+        let watched = OwnedCounts::new(&nodes);
         let survey = Survey {
             listing,
-            alike: AlikeItems::find(&nodes, encounter, &memory, watched),
+            alike: AlikeItems::find(&nodes, encounter, &memory, &watched),
             memory,
             miss_caps: MissCaps::of(&nodes),
             // A pool that is only just emptied matters too: it is sold out for the next rules.
             tracks_stock: smallest_pool.is_some_and(|pool| most_taken >= pool as f64),
-            watched: watched.clone(),
+            watched,
         };
         Self {
             table: table.clone(),
