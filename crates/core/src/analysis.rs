@@ -72,13 +72,16 @@ pub use self::{
         Collectible, Collection, ItemTotal, Totals, collectibles, collection, collection_of,
         later_items, totals, totals_of,
     },
-    diff::{ChangeGroup, DiffReport, DiffStatus, TableDiff, TablePair, TableVersion, diff},
+    diff::{
+        ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move,
+        TableDiff, TablePair, TableVersion, diff,
+    },
     disclosure::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
         helper_tables, table_title,
     },
     fact_controls::{FactControl, FactRange, fact_controls},
-    impact::{GoalChange, Impact, edit_errors, impact},
+    impact::{Impact, edit_errors, impact},
     income::{Hourly, Income, ItemIncome, income},
     item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},

@@ -18,9 +18,11 @@ use super::{
     line_diff::{ChangedLine, changed_lines},
 };
 use crate::{
-    commands::diff::changes_page,
     project::write::{Replacement, replace_files},
-    render::page::Page,
+    render::{
+        changes::{add_warnings, changes_page},
+        page::Page,
+    },
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,6 +71,8 @@ pub fn review(job: &Job, request: ReviewRequest) -> ApiResult<Review> {
 #[derive(Serialize, JsonSchema)]
 pub struct ImpactView {
     breaks_goals: bool,
+    /// Whether players would lose something that they have saved. `goals` says what.
+    loses_progress: bool,
     goals: Page,
     odds: Page,
 }
@@ -85,12 +89,12 @@ pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult<ImpactView> {
         .diff
         .assumes
         .retain(|one| *one != Assumption::FirstKill);
-    let hint = "The edit may still move ranges, props, stock, or the odds under other facts.";
     let is_broken = |goal: &GoalChange| goal.after.status != GoalStatus::Met;
     Ok(ImpactView {
         breaks_goals: impact.goals.iter().any(is_broken),
+        loses_progress: !impact.diff.losses.is_empty(),
         goals: goals_page(&impact),
-        odds: changes_page(&impact.diff, impact.reached, true, hint),
+        odds: changes_page(&impact.diff),
     })
 }
 
@@ -101,25 +105,7 @@ fn goals_page(impact: &Impact) -> Page {
             "These figures are for a game that applies the overlay {overlay}."
         ));
     }
-    for GoalChange {
-        table,
-        before,
-        after,
-        ..
-    } in &impact.goals
-    {
-        match (before, after.status) {
-            (None, GoalStatus::Met) => page.good(format!("A new goal of {table} is met: {after}.")),
-            (None, GoalStatus::Missed) => {
-                page.bad(format!("A new goal of {table} is missed: {after}."))
-            }
-            (_, GoalStatus::Met) => page.good(format!("Meets a goal of {table} again: {after}.")),
-            (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {table}: {after}.")),
-            (_, GoalStatus::Undecided) => {
-                page.warning(format!("May break a goal of {table}: {after}."))
-            }
-        }
-    }
+    add_warnings(&mut page, &impact.diff, usize::MAX);
     if impact
         .goals
         .iter()

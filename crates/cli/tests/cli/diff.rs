@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Folder, column, has, near, row};
 
@@ -73,14 +73,19 @@ fn a_file_in_a_tree_of_its_own_brings_that_tree() {
 #[test]
 fn added_removed_and_broken_tables_are_reported() {
     let folder = project();
-    std::fs::rename(
-        folder.path("new/assets/rat.loot.ron"),
-        folder.path("new/assets/cat.loot.ron"),
-    )
-    .unwrap();
+    std::fs::remove_file(folder.path("new/assets/rat.loot.ron")).unwrap();
+    folder.write(
+        "new/assets/cat.loot.ron",
+        r#"(drops: [(item: "fur", amount: 3)])"#,
+    );
     let text = folder.text("diff old new");
     has(&text, "new/assets/cat.loot.ron (added)");
+    has(&text, "fur mean amount 0 3 new");
     has(&text, "old/assets/rat.loot.ron (removed)");
+    has(
+        &text,
+        r#"takes its place, give that the `id` "rat.loot.ron""#,
+    );
     folder.write("old/assets/rat.loot.ron", "(drops: [(itme: 1)])");
     folder
         .run("diff old new")
@@ -131,7 +136,10 @@ fn an_edit_that_changes_no_figure_is_still_named() {
         ("old/t.loot.ron", &table("50%")),
         ("new/t.loot.ron", &table("5%")),
     ]);
-    has(&folder.text("diff old new"), "new/t.loot.ron\n");
+    has(
+        &folder.text("diff old new"),
+        "g props.odds 50% 5% new/t.loot.ron:1\n",
+    );
     assert_eq!(
         folder.json("diff old new")["edited"],
         json!(["new/t.loot.ron"])
@@ -197,7 +205,10 @@ fn like_changes_are_grouped() {
         }
     }
     let text = folder.text("diff old new");
-    has(&text, "ruby up 50% in 7 tables");
+    has(
+        &text,
+        "up 50% 7 tables: new/assets/gems.loot.ron and 6 more",
+    );
     assert!(!text.contains("m5.loot.ron"), "{text}");
     has(&folder.text("diff old new --all"), "m5.loot.ron");
 }
@@ -218,4 +229,411 @@ fn without_an_assets_folder_an_edit_still_reaches_the_tables_in_subfolders() {
         column(&output.json()["tables"], "table"),
         json!(["gems.loot.ron", "monsters/wolf.loot.ron"])
     );
+}
+
+fn sides(old: &str, new: &str) -> Folder {
+    Folder::with(&[("old/t.loot.ron", old), ("new/t.loot.ron", new)])
+}
+
+/// Each changed key as `rule key before after`.
+fn keys(report: &Value) -> Vec<String> {
+    let line = |key: &Value| {
+        ["rule", "key", "before", "after"]
+            .map(|field| key[field].as_str().unwrap_or("-"))
+            .join(" ")
+    };
+    report["keys"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
+}
+
+#[test]
+fn a_small_change_of_one_figure_does_not_hide_a_large_one_of_another() {
+    let gold = r#"(drops: [(item: "gold", X)])"#;
+    let text = diff_of(
+        gold,
+        r#"chance: "50%", amount: 10"#,
+        r#"chance: "49%", amount: 1000"#,
+    );
+    has(
+        &text,
+        "change where\ngold mean amount 5 490 up 9,700% b.loot.ron\ngold chance a kill 50%",
+    );
+
+    // The guarantee hardly moves the mean: 0.9^89 of all players reach it.
+    let pity =
+        r#"(pity: {"p": (base: "10%", hard: X)}, drops: [(item: "g", chance: 0, pity: "p")])"#;
+    has(&diff_of(pity, "90", "180"), "p worst draws 90 180 up 100%");
+
+    let late = r#"(facts: {"level": 1, "night": false}, drops: [(item: "g", amount: "=X")])"#;
+    let amount = |usual, late| format!("if(night && level >= 30, {late}, {usual})");
+    let text = diff_of(late, &amount(100, 100), &amount(101, 900));
+    has(
+        &text,
+        "where\ng mean amount 100 900 up 800% b.loot.ron, with level = 30, night = true",
+    );
+
+    // An amount that only follows the chance is not listed.
+    let text = diff_of(
+        gold,
+        r#"chance: "50%", amount: 10"#,
+        r#"chance: "25%", amount: 10"#,
+    );
+    assert!(!text.contains("mean amount"), "{text}");
+}
+
+#[test]
+fn the_chance_of_a_rarity_can_move_while_those_of_its_items_stay() {
+    let cards = r#"(item: "owl", rarity: "shiny", chance: "50%"), (item: "eel", rarity: "shiny", chance: "50%")"#;
+    let text = diff_of(
+        "(unit: \"pack\", drops: [X])",
+        cards,
+        &format!("(round_table: [{cards}])"),
+    );
+    has(
+        &text,
+        "any shiny chance a pack 75% (1 in 1.333) 100% up 33.33%",
+    );
+}
+
+#[test]
+fn edits_that_move_no_usual_figure_are_named_with_their_values() {
+    let table = |[total, reset, gold, xp, damage, cap, shards]: [&str; 7]| {
+        format!(
+            r#"(facts: {{"level": 1}},
+            stock: {{"s": (total: {total})}},
+            variables: {{"e": (max: 1000, reset_seconds: {reset})}},
+            drops: [
+                (item: "gold", amount: "{gold}"),
+                (item: "xp", amount: "=min(level*10,{xp})"),
+                (item: "sword", props: {{"dmg": (range: "{damage}")}}),
+                (item: "car", chance: "1%", stock: "s"),
+                (item: "token", when: "e<{cap}", update: {{"e": "e+1"}}),
+                (first: [(item: "hero", skip_owned: true), (item: "shard", amount: {shards})]),
+            ])"#
+        )
+    };
+    let old = ["100", "604800", "90-110", "500", "5-9", "100", "20"];
+    let folder = sides(
+        &table(old),
+        &table(["100000", "86400", "1-199", "50", "50-90", "1000", "5"]),
+    );
+    let report = folder.json("diff old new");
+    assert_eq!(
+        keys(&report),
+        [
+            "- stock.s.total 100 100000",
+            "- variables.e.reset_seconds 604800 86400",
+            "gold amount 90-110 1-199",
+            "xp amount =min(level*10,500) =min(level*10,50)",
+            "sword props.dmg.range 5-9 50-90",
+            "token when e<100 e<1000",
+            "shard amount 20 5",
+        ]
+    );
+    assert_eq!(
+        column(&report["keys"], "line"),
+        json!([2, 3, 5, 6, 7, 9, 10])
+    );
+    let text = folder.text("diff old new");
+    has(
+        &text,
+        "xp mean amount 500 50 down 90% new/t.loot.ron, with level = 50",
+    );
+    has(&text, "gold smallest stack 90 1");
+
+    let mut pool_alone = old;
+    pool_alone[0] = "1";
+    let text = sides(&table(old), &table(pool_alone)).text("diff old new");
+    has(&text, "1 key changed in 1 file.");
+    assert!(!text.contains("No odds moved"), "{text}");
+}
+
+#[test]
+fn added_removed_and_reordered_rules_are_named() {
+    let diff = |old: &str, new: &str| {
+        let table = |rules: &str| format!("(drops: [(first: [{rules}])])").replace('\'', "\"");
+        keys(&sides(&table(old), &table(new)).json("diff old new"))
+    };
+    assert_eq!(
+        diff(
+            "(item: 'a'), (item: 'b', amount: 2), (item: 'c')",
+            "(item: 'n', amount: 4), (item: 'a'), (item: 'b', amount: 3)"
+        ),
+        [
+            "c  (item: c) -",
+            "n  - (item: n, amount: 4)",
+            "b amount 2 3"
+        ]
+    );
+    assert_eq!(
+        diff(
+            "(item: 'a'), (item: 'b'), (item: 'c')",
+            "(item: 'a'), (item: 'c'), (item: 'b')"
+        ),
+        ["first of a, c and 1 more order of first b (2), c (3) c (3), b (2)"]
+    );
+    assert_eq!(
+        diff(
+            "(item: 'a'), (item: 'a')",
+            "(item: 'a', rolls: 2), (item: 'a')"
+        ),
+        ["a rolls - 2"]
+    );
+    assert_eq!(
+        diff("(item: 'a', chance: 0.5)", "(item: 'b', chance: 0.5)"),
+        ["b item a b"]
+    );
+
+    // The order of `items` decides what a seed picks.
+    let table = r#"(items: {X}, drops: [(pick_items: (tags: ["t"]))])"#;
+    let [a, b] = ["a", "b"].map(|id| format!(r#""{id}": (tags: ["t"]),"#));
+    has(
+        &diff_of(table, &(a.clone() + &b), &(b + &a)),
+        "order of items a, b b, a",
+    );
+}
+
+#[test]
+fn a_sheet_has_its_keys_once_and_two_named_tables_are_compared() {
+    let sheet = |amount| format!("monster,item,amount\nwolf,pelt,1\nwolf,gold,{amount}\n");
+    let folder = Folder::with(&[("old/w.loot.csv", &sheet(5)), ("new/w.loot.csv", &sheet(6))]);
+    let report = folder.json("diff old new");
+    assert_eq!(keys(&report), ["gold amount 5 6"]);
+    assert_eq!(report["keys"][0]["line"], 3);
+
+    let folder = Folder::of(r#"(tables: {"a": [(item: "g")], "b": [(item: "g", amount: 2)]})"#);
+    has(
+        &folder.text("diff t.loot.ron#a t.loot.ron#b"),
+        "g mean amount 1 2 up 100%",
+    );
+}
+
+#[test]
+fn numbers_are_tried_through_caps_steps_and_curves() {
+    for (formula, old, new, shown) in [
+        (
+            "clamp(level, 10, X)",
+            "300",
+            "200",
+            "300 200 down 33.33% b.loot.ron, with level = 300",
+        ),
+        (
+            "1 + floor(level / X)",
+            "50",
+            "60",
+            "2 1 down 50% b.loot.ron, with level = 50",
+        ),
+        (
+            "pow(level, X)",
+            "1",
+            "2",
+            "20 400 up 1,900% b.loot.ron, with level = 20",
+        ),
+        (
+            "if(abs(level - 70) < 3, X, 1)",
+            "2",
+            "4",
+            "2 4 up 100% b.loot.ron, with level = 68",
+        ),
+        (
+            "if(mod(level, 25) == 7, X, 1)",
+            "2",
+            "4",
+            "2 4 up 100% b.loot.ron, with level = 7",
+        ),
+        (
+            "if(level * 10 > 20000, X, 1)",
+            "2",
+            "4",
+            "2 4 up 100% b.loot.ron, with level = 2001",
+        ),
+        // Only the upper part of the curve is cut off: 100 × 250 / (250 + 250) is 50.
+        (
+            "min(X, 100 * level / (level + 250))",
+            "100",
+            "40",
+            "66 40 down 39.39% b.loot.ron, with level = 500",
+        ),
+    ] {
+        let table =
+            format!(r#"(facts: {{"level": 1}}, drops: [(item: "g", amount: "={formula}")])"#);
+        has(
+            &diff_of(&table, old, new),
+            &format!("g mean amount {shown}"),
+        );
+    }
+    let passed_on = r#"(facts: {"level": 1, "tier": 0}, drops: [(with: {"tier": "=level / 40"}, all: [(item: "g", when: "tier >= 3", amount: X)])])"#;
+    has(
+        &diff_of(passed_on, "1", "2"),
+        "up 100% b.loot.ron, with level = 120",
+    );
+}
+
+#[test]
+fn thirty_tables_with_more_gold_take_one_line_under_a_larger_change() {
+    let folder = Folder::with(&[]);
+    for index in 0..31 {
+        let gold = 20 + 7 * index;
+        let more = if index == 17 {
+            gold * 50
+        } else {
+            (gold * 12 + 5) / 10
+        };
+        for (side, gold) in [("old", gold), ("new", more)] {
+            let table = format!(r#"(drops: [(item: "gold", amount: {gold}), (item: "bone")])"#);
+            folder.write(&format!("{side}/m{index}.loot.ron"), table);
+        }
+    }
+    let report = folder.json("diff old new");
+    // 27 becomes 32, and 48 becomes 58.
+    assert_eq!(
+        column(&report["summary"], "summary"),
+        json!(["up 4,900%", "up 18.52%-20.83%"])
+    );
+    assert_eq!(report["summary"][0]["tables"], json!(["new/m17.loot.ron"]));
+    assert_eq!(report["groups"][0]["tables"].as_array().unwrap().len(), 30);
+    let text = folder.text("diff old new");
+    assert!(text.lines().count() < 15, "{text}");
+    assert_eq!(
+        folder
+            .text("diff old new --all")
+            .matches(" amount ")
+            .count(),
+        2 + 31 + 31
+    );
+}
+
+#[test]
+fn the_other_entries_of_a_large_pick_take_one_line() {
+    let others: String = (0..99)
+        .map(|index| format!(r#"(item: "i{index}"),"#))
+        .collect();
+    let table = format!(r#"(drops: [(pick: [{others} (item: "ruby", weight: X)])])"#);
+    let text = diff_of(&table, "1", "26");
+    has(&text, "ruby chance a kill 1% (1 in 100) 20.8%");
+    has(
+        &text,
+        "i0 and 98 more chance a kill 1% (1 in 100) 0.8% (1 in 125) down 20%",
+    );
+}
+
+#[test]
+fn what_players_would_lose_is_a_warning() {
+    for (table, old, new, warning) in [
+        (
+            r#"pity: {"X": (hard: 9)}, drops: [(item: "g", chance: "5%", pity: "X")]"#,
+            "a",
+            "b",
+            "the pity counter `a` gives way to `b`",
+        ),
+        (
+            r#"variables: {"X": (max: 3)}, drops: [(item: "g", update: {"X": "X + 1"})]"#,
+            "a",
+            "b",
+            "the variable `a` gives way to `b`",
+        ),
+        (
+            r#"decks: {"X": ()}, drops: [(deck: "X", pick: [(item: "g")])]"#,
+            "a",
+            "b",
+            "the deck `a` gives way to `b`",
+        ),
+        (
+            r#"stock: {"X": (total: 3)}, drops: [(item: "g", stock: "X")]"#,
+            "a",
+            "b",
+            "the stock pool `a` gives way to `b`",
+        ),
+        (
+            r#"decks: {"d": ()}, drops: [(deck: "d", pick: [(item: "X")])]"#,
+            "a",
+            "b",
+            "in the deck `d`, `a` gives way to `b`",
+        ),
+        (
+            r#"drops: [(item: "X", skip_owned: true)]"#,
+            "a",
+            "b",
+            "the item `a` gives way to `b`",
+        ),
+        (
+            r#"variables: {"v": (max: X)}, drops: [(item: "g", update: {"v": "v + 1"})]"#,
+            "9",
+            "3",
+            "now runs from 0 to 3",
+        ),
+        (
+            r#"decks: {"d": (per: "X")}, drops: [(deck: "d", pick: [(item: "g")])]"#,
+            "player",
+            "world",
+            "has another `per`",
+        ),
+        (
+            r#"id: "X", drops: [(item: "g")]"#,
+            "a",
+            "b",
+            "the id was `a`, and is now `b`",
+        ),
+        (
+            r#"X drops: [(item: "g")]"#,
+            "",
+            r#"id: "b","#,
+            "the id was `b.loot.ron`, and is now `b`",
+        ),
+    ] {
+        let text = diff_of(&format!("({table})"), old, new);
+        has(&text, warning);
+        assert_eq!(
+            text.matches("Affects saves: b.loot.ron:").count(),
+            1,
+            "{text}"
+        );
+    }
+    let renamed = r#"(pity: {"X": (hard: 9)}, drops: [(item: "g", chance: "5%", pity: "X")])"#;
+    let report = sides(&renamed.replace('X', "a"), &renamed.replace('X', "b")).json("diff old new");
+    assert_eq!(keys(&report), ["g pity a b", "- name in pity a b"]);
+    assert_eq!(report["summary"], json!([]));
+
+    let harmless = r#"(pity: {"p": (hard: X)}, variables: {"v": (max: X)}, drops: [(item: "g", chance: "5%", pity: "p", update: {"v": 1})])"#;
+    assert!(!diff_of(harmless, "5", "9").contains("Affects saves"));
+}
+
+#[test]
+fn a_moved_file_is_compared_with_itself_and_needs_an_id() {
+    let wolf = |id: &str, chance| format!(r#"({id} drops: [(item: "pelt", chance: {chance})])"#);
+    for (old_id, new_id, new_path, loses) in [
+        ("", "", "forest/wolf", true),
+        ("", "", "dire_wolf", true),
+        (r#"id: "w","#, r#"id: "w","#, "forest/dire_wolf", false),
+        ("", r#"id: "wolf.loot.ron","#, "forest/wolf", false),
+    ] {
+        let new_path = format!("new/{new_path}.loot.ron");
+        let folder = Folder::with(&[
+            ("old/wolf.loot.ron", &wolf(old_id, 0.5)),
+            (&new_path, &wolf(new_id, 0.25)),
+        ]);
+        let report = folder.json("diff old new");
+        assert_eq!(
+            report["moved"],
+            json!([{"from": "old/wolf.loot.ron", "to": new_path}])
+        );
+        assert_eq!(column(&report["summary"], "summary"), json!(["down 50%"]));
+        let text = folder.text("diff old new");
+        assert_eq!(text.contains(r#"has no `id`"#), loses, "{text}");
+        assert_eq!(
+            text.contains(r#"give the file the `id` "wolf.loot.ron""#),
+            loses,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_broken_goal_is_reported() {
+    let table = r#"(drops: [(item: "g", chance: "X")], goals: [(item: "g", chance_min: "10%")])"#;
+    has(&diff_of(table, "20%", "5%"), "Breaks a goal of b.loot.ron");
 }

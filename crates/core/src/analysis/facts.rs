@@ -1,10 +1,10 @@
 //! Which facts a table reads from outside, and which of their values are worth trying.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeSet, iter, sync::Arc};
 
 use crate::{
     FactKind, FactValue, Symbol, Table,
-    formula::{BuiltIn, Comparison, FactOwner, FactRef, FactSource, Formula},
+    formula::{BuiltIn, Comparison, FactOwner, FactRef, FactSource, Formula, Function, Operator},
     support::{
         collections::{HashMap, IndexMap, IndexSet},
         recursion::ensure_stack,
@@ -75,24 +75,33 @@ fn reads_from_outside(node: &Node, cache: &mut HashMap<*const Rules, FactReads>)
     reads
 }
 
+type Values = IndexMap<Symbol, IndexSet<FactValue>>;
+
 /// For each free fact, the values other than its default that may change the odds.
 ///
-/// They are the other value of a true-or-false fact, each text that a fact is compared with, and
-/// the numbers on both sides of each comparison.
-pub(super) fn values_to_try(table: &Table) -> IndexMap<Symbol, IndexSet<FactValue>> {
-    let mut values: IndexMap<Symbol, IndexSet<FactValue>> = IndexMap::default();
+/// They are the other value of a true-or-false fact, each text that a fact is compared with, the
+/// numbers on both sides of each comparison, and those at which a formula bends.
+pub(super) fn values_to_try(table: &Table) -> Values {
+    let mut values = Values::default();
     let nodes = table.nodes();
     let with = || nodes.iter().flat_map(|node| &node.extras().with);
     let all = nodes.iter().flat_map(|node| node.drop_formulas());
     let updates = nodes.iter().flat_map(|node| node.update_formulas());
     for formula in all.chain(with().map(|(_, formula)| formula)).chain(updates) {
-        add_compared_values(formula, &mut values);
+        add_values(formula, &mut values);
     }
-    // A `with` may pass a fact on under another name.
+    // A `with` may pass a fact on under another name, or as part of a formula.
     for (name, formula) in with() {
+        let inner = values.get(name).cloned().unwrap_or_default();
         if let Formula::Fact(fact) = formula {
-            let passed_on = values.get(name).cloned().unwrap_or_default();
-            values.entry(fact.name).or_default().extend(passed_on);
+            values.entry(fact.name).or_default().extend(inner);
+        } else if formula.kind() == FactKind::Number {
+            for value in inner
+                .into_iter()
+                .filter(|value| value.kind() == FactKind::Number)
+            {
+                add_bends(formula, &Formula::Constant(value), &mut values);
+            }
         }
     }
 
@@ -117,33 +126,83 @@ pub(super) fn values_to_try(table: &Table) -> IndexMap<Symbol, IndexSet<FactValu
     free
 }
 
-fn add_compared_values(formula: &Formula, values: &mut IndexMap<Symbol, IndexSet<FactValue>>) {
-    if let Formula::Compare(comparison, sides) = formula {
-        for fact in formula.facts() {
-            let own = values.entry(fact.name).or_default();
-            if fact.default.kind() == FactKind::Number {
-                let threshold = threshold(sides, fact.name);
-                let around = threshold
-                    .into_iter()
-                    .flat_map(|at| values_around(at, *comparison));
-                own.extend(around.map(FactValue::from));
-                continue;
-            }
-            for side in sides.iter() {
-                if let Formula::Constant(value) = side
-                    && value.kind() == fact.default.kind()
-                {
-                    own.insert(value.clone());
-                }
-            }
-            // "Any other text", for a fact whose default is the text that it is compared with.
-            if fact.default.as_text().is_some() && own.contains(&fact.default) {
-                own.insert("other".into());
+fn add_values(formula: &Formula, values: &mut Values) {
+    match formula {
+        Formula::Compare(comparison, sides) => add_compared(*comparison, sides, values),
+        Formula::Call(Function::Min | Function::Max | Function::Clamp | Function::Mod, parts) => {
+            for other in &parts[1..] {
+                add_bends(&parts[0], other, values);
             }
         }
+        Formula::Call(Function::Abs, parts) => {
+            add_bends(&parts[0], &Formula::Constant(0.into()), values);
+        }
+        // The first step of `floor(level / 50)`.
+        Formula::Call(Function::Floor | Function::Ceil | Function::Round, parts) => {
+            add_bends(&parts[0], &Formula::Constant(1.into()), values);
+        }
+        // A curve such as `x / (x + 250)` flattens where the terms of its divisor are equal.
+        Formula::Arithmetic(_, steps) => {
+            for step in steps {
+                if let (Operator::Divide, Formula::Arithmetic(first, rest)) = step
+                    && let [(Operator::Add, second)] = &rest[..]
+                {
+                    add_bends(first, second, values);
+                }
+            }
+        }
+        _ => {}
     }
     for part in formula.operands() {
-        add_compared_values(part, values);
+        add_values(part, values);
+    }
+}
+
+fn add_compared(comparison: Comparison, sides: &[Formula; 2], values: &mut Values) {
+    for fact in sides.iter().flat_map(Formula::facts) {
+        let own = values.entry(fact.name).or_default();
+        if fact.default.kind() == FactKind::Number {
+            for at in crossings(&sides[0], &sides[1], fact.name) {
+                own.extend(
+                    values_around(at, comparison)
+                        .into_iter()
+                        .map(FactValue::from),
+                );
+            }
+            continue;
+        }
+        for side in sides {
+            if let Formula::Constant(value) = side
+                && value.kind() == fact.default.kind()
+            {
+                own.insert(value.clone());
+            }
+        }
+        // "Any other text", for a fact whose default is the text that it is compared with.
+        if fact.default.as_text().is_some() && own.contains(&fact.default) {
+            own.insert("other".into());
+        }
+    }
+}
+
+/// Adds the values above 0 at which two formulas meet, such as 50 for `level * 10` and `500`.
+fn add_bends(one: &Formula, other: &Formula, values: &mut Values) {
+    for fact in one.facts().into_iter().chain(other.facts()) {
+        let Some(default) = fact.default.as_number() else {
+            continue;
+        };
+        let is_whole = default.fract() == 0.0 && fact.built_in != Some(BuiltIn::Luck);
+        for at in crossings(one, other, fact.name)
+            .into_iter()
+            .filter(|at| *at > 0.0)
+        {
+            let at = if is_whole && (at > 1.0 || default >= 1.0) {
+                at.ceil()
+            } else {
+                at
+            };
+            values.entry(fact.name).or_default().insert(at.into());
+        }
     }
 }
 
@@ -160,32 +219,59 @@ impl FactSource for OneFact {
     }
 }
 
-/// The value of `fact` at which the two sides cross, found by bisection. It is 25 for
-/// `level + 5 >= 30`.
-fn threshold(sides: &[Formula; 2], fact: Symbol) -> Option<f64> {
+/// The first few values of `fact` at which two formulas cross. It is 25 for `level + 5` and `30`,
+/// and 25 and 35 for `abs(level - 30)` and `5`. Negative ones count only if there is no other.
+fn crossings(one: &Formula, other: &Formula, fact: Symbol) -> Vec<f64> {
+    const MAX_CROSSINGS: usize = 3;
     let order = |value| {
         let facts = OneFact(fact, value);
-        sides[0]
-            .number(&facts)
-            .partial_cmp(&sides[1].number(&facts))
+        one.number(&facts).partial_cmp(&other.number(&facts))
     };
-    let mut low = 0.0;
-    let at_zero = order(low);
-    if at_zero.is_some_and(|order| order.is_eq()) {
-        return Some(0.0);
-    }
-    let mut high = [1e15, -1e15]
-        .into_iter()
-        .find(|end| order(*end) != at_zero)?;
-    for _ in 0..128 {
-        let middle = f64::midpoint(low, high);
-        if order(middle) == at_zero {
-            low = middle;
-        } else {
-            high = middle;
+    let mut found = Vec::from_iter((order(0.0) == Some(Ordering::Equal)).then_some(0.0));
+    for sign in [1.0, -1.0] {
+        let next = |at: &f64| Some(if *at < 128.0 { at + 1.0 } else { at * 1.5 });
+        let stops = iter::successors(Some(1.0), next).take_while(|at| *at < 1e15);
+        let mut last = (0.0, order(0.0));
+        for stop in stops.map(|at| sign * at) {
+            let here = order(stop);
+            if here != last.1 {
+                let at = bisect(last.0, stop, |value| order(value) == last.1);
+                if found.last() != Some(&at) {
+                    found.push(at);
+                }
+            }
+            if found.len() == MAX_CROSSINGS {
+                break;
+            }
+            last = (stop, here);
+        }
+        if !found.is_empty() {
+            break;
         }
     }
-    format!("{high:.11e}").parse().ok()
+    found
+}
+
+/// The first value on the way from `passing` to `failing` that fails the test.
+fn bisect(mut passing: f64, mut failing: f64, test: impl Fn(f64) -> bool) -> f64 {
+    for _ in 0..80 {
+        let middle = f64::midpoint(passing, failing);
+        if test(middle) {
+            passing = middle;
+        } else {
+            failing = middle;
+        }
+    }
+    if failing.abs() < 1e-12 {
+        0.0
+    } else {
+        tidy(failing)
+    }
+}
+
+/// Removes float error, so that the value prints as a person would write it.
+pub(super) fn tidy(value: f64) -> f64 {
+    format!("{value:.11e}").parse().unwrap_or(value)
 }
 
 fn values_around(threshold: f64, comparison: Comparison) -> Vec<f64> {
@@ -194,8 +280,6 @@ fn values_around(threshold: f64, comparison: Comparison) -> Vec<f64> {
     } else {
         10_f64.powf(threshold.abs().log10().floor().min(0.0) - 1.0)
     };
-    // Remove float error, so that the value prints as a person would write it.
-    let tidy = |value: f64| format!("{value:.11e}").parse().unwrap_or(value);
     let mut values = vec![threshold, tidy(threshold + step), tidy(threshold - step)];
     if matches!(comparison, Comparison::Greater | Comparison::AtMost) {
         values.swap(0, 1);

@@ -8,14 +8,13 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    diff::{DiffReport, TablePair, TableVersion, diff},
+    diff::{DiffReport, GoalChange, TablePair, TableVersion, diff},
     runner::Runner,
     scenario::Scenario,
 };
 use crate::{
     Diagnostic, Diagnostics, Library, Symbol,
     diagnostic::{FilePath, TablePath},
-    odds::{GoalResult, GoalStatus},
 };
 
 /// The result of [`impact()`].
@@ -24,24 +23,12 @@ use crate::{
 pub struct Impact {
     /// The number of tables that the edit reaches.
     pub reached: usize,
-    /// How the odds of those tables change.
+    /// What changes in those tables.
     pub diff: DiffReport,
     /// The goals that are new, or that have another status than before.
     pub goals: Vec<GoalChange>,
     /// The edited overlays that the library does not apply. They are applied for these figures.
     pub overlays: Vec<FilePath>,
-}
-
-/// A goal whose status an edit changes.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct GoalChange {
-    /// The table that has the goal.
-    pub table: TablePath,
-    /// Its status before the edit. `None` if the edit added the goal, or changed its bound.
-    pub before: Option<GoalStatus>,
-    /// Its result after the edit.
-    pub after: GoalResult,
 }
 
 /// The errors that a game would report if the `edited` files were saved.
@@ -102,11 +89,11 @@ pub fn impact(
         &with_overlays(before, &overlays),
         &with_overlays(after, &overlays),
     );
-    let goals = runner.map(&pairs, "tables", goal_changes);
+    let diff = diff(&pairs, &Scenario::default(), runner);
     Impact {
-        reached: pairs.len(),
-        diff: diff(&pairs, &Scenario::default(), runner),
-        goals: goals.into_iter().flatten().collect(),
+        reached: diff.reached,
+        goals: diff.goals.clone(),
+        diff,
         overlays,
     }
 }
@@ -154,7 +141,7 @@ fn edited_pairs(before: &Library, after: &Library) -> Vec<TablePair> {
         let version = TableVersion::new(table.clone(), after.occasion(table.path()));
         pairs.entry(table.path()).or_default().new = Some(version);
     }
-    let edited = pairs.into_iter().filter(|(_, pair)| pair.is_edited());
+    let edited = pairs.into_iter().filter(|(_, pair)| is_edited(pair));
     edited
         .map(|(path, pair)| TablePair {
             name: path.to_string(),
@@ -163,25 +150,14 @@ fn edited_pairs(before: &Library, after: &Library) -> Vec<TablePair> {
         .collect()
 }
 
-fn goal_changes(pair: &TablePair) -> Vec<GoalChange> {
-    let Some(new) = &pair.new else {
-        return Vec::new();
+fn is_edited(pair: &TablePair) -> bool {
+    let (Some(old), Some(new)) = (&pair.old, &pair.new) else {
+        return true;
     };
-    let goals = |version: &TableVersion| version.table.goals_as(version.occasion);
-    let old_goals = pair.old.as_ref().map(goals).unwrap_or_default();
-    let mut changes = Vec::new();
-    for goal in goals(new) {
-        let same_goal = old_goals.iter().find(|old| {
-            old.subject == goal.subject && old.bound == goal.bound && old.facts == goal.facts
-        });
-        let before = same_goal.map(|old| old.status);
-        if before != Some(goal.status) {
-            changes.push(GoalChange {
-                table: new.table.path(),
-                before,
-                after: goal,
-            });
-        }
-    }
-    changes
+    // The libraries share each file that the edit has left alone.
+    let has_same_files = || {
+        let [old, new] = [old, new].map(|version| version.table.sources());
+        old.len() == new.len() && old.iter().zip(&new).all(|(old, new)| old.is_same_as(new))
+    };
+    old.occasion != new.occasion || !(old.table.is_same(&new.table) || has_same_files())
 }

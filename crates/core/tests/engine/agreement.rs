@@ -1,5 +1,6 @@
 //! Rolls against odds, over random rule trees. `LOOT_CASES=5000..9000` runs other seeds than the usual ones.
 
+mod edits;
 mod needs;
 mod props;
 mod rules;

@@ -267,5 +267,11 @@ fn a_diff_sees_a_deck_that_only_shortens_the_wait() {
         .iter()
         .map(ToString::to_string)
         .collect();
-    assert_eq!(changes, ["a 4 -> 2.5 kills to get it on average"]);
+    assert_eq!(
+        changes,
+        [
+            "a 4 -> 2.5 kills to get it on average",
+            "a no end -> 4 kills to get it at worst"
+        ]
+    );
 }

@@ -25,6 +25,8 @@ use crate::{
 pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
     let before = LoadedFolder::open(old, new, flags)?;
     let after = LoadedFolder::open(new, old, flags)?;
+    // Those of the old side are either the same, or no longer true.
+    after.projects.iter().for_each(Project::print_warnings);
     if before.unapplied_overlays != after.unapplied_overlays {
         output::warn("an overlay was edited too; name it with --overlay to see what that does");
     }
@@ -35,6 +37,7 @@ pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Tab
 type KeyedTables<K> = Vec<(K, String, TableVersion)>;
 
 struct LoadedFolder {
+    projects: Vec<Project>,
     tables: KeyedTables<(PathBuf, Option<bevy_loot_core::Symbol>)>,
     unapplied_overlays: Vec<Document>,
 }
@@ -45,7 +48,9 @@ impl LoadedFolder {
         let flags = flags_for_side(flags, &absolute, &absolute_path(other_side)?)?;
         let mut tables = Vec::new();
         let mut unapplied_overlays = Vec::new();
-        for project in Project::open_valid(&[folder.to_owned()], &flags)? {
+        let projects = Project::open_all(&[folder.to_owned()], &flags)?;
+        for project in &projects {
+            project.fail_on_errors()?;
             for path in &project.named {
                 if let Some(file) = project.library().file(*path)
                     && is_overlay(file)
@@ -61,11 +66,12 @@ impl LoadedFolder {
                 tables.push((
                     (file, path.name),
                     project.display_path(path),
-                    version(&project, table),
+                    version(project, table),
                 ));
             }
         }
         Ok(Self {
+            projects,
             tables,
             unapplied_overlays,
         })

@@ -46,10 +46,13 @@ fn the_review_has_every_table_that_an_edit_reaches_and_the_goals_that_it_breaks(
         .json();
     let impact = server.ask("impact", json!({"files": ["gems.loot.ron"]}));
     // A ruby goes from a quarter of the picks to an eighth. The bat picks on half of its kills.
-    let after: Vec<_> = grids(&impact["odds"])
-        .iter()
-        .map(|rows| &rows[0][3])
-        .collect();
+    let grids = grids(&impact["odds"]);
+    assert_eq!(grids[0][0][5], "3 tables: bat.loot.ron and 2 more");
+    assert_eq!(
+        grids[1],
+        &json!([["jade", "weight", "3", "7", "gems.loot.ron:1"]])
+    );
+    let after: Vec<_> = grids[2..].iter().map(|rows| &rows[0][3]).collect();
     assert_eq!(
         after,
         ["6.25% (1 in 16)", "12.5% (1 in 8)", "12.5% (1 in 8)"]
@@ -68,6 +71,22 @@ fn the_review_has_every_table_that_an_edit_reaches_and_the_goals_that_it_breaks(
 }
 
 #[test]
+fn the_review_warns_of_what_players_would_lose() {
+    let table = r#"(pity: {"old": (hard: 9)}, drops: [(item: "g", chance: "5%", pity: "old")])"#;
+    let folder = Folder::with(&[("assets/t.loot.ron", table)]);
+    let server = Server::start(&folder);
+    server
+        .change("t.loot.ron", json!({"text": table.replace("old", "new")}))
+        .json();
+    let impact = server.ask("impact", json!({"files": ["t.loot.ron"]}));
+    assert_eq!(impact["loses_progress"], true);
+    has(
+        &impact["goals"].to_string(),
+        "the pity counter `old` gives way to `new`",
+    );
+}
+
+#[test]
 fn an_overlay_is_reviewed_as_if_the_game_applied_it() {
     let (folder, server) = monsters();
     let text = folder.read("assets/mod.loot.ron");
@@ -76,14 +95,15 @@ fn an_overlay_is_reviewed_as_if_the_game_applied_it() {
         .json();
     let impact = server.ask("impact", json!({"files": ["mod.loot.ron"]}));
     assert_eq!(
-        grids(&impact["odds"]),
-        [&json!([[
+        grids(&impact["odds"])[0],
+        &json!([[
             "tail",
             "chance a kill",
             "50% (1 in 2)",
             "25% (1 in 4)",
-            "down 50%"
-        ]])]
+            "down 50%",
+            "rat.loot.ron"
+        ]])
     );
 
     server

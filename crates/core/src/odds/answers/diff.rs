@@ -10,6 +10,7 @@ use crate::{
     diagnostic::printable,
     odds::{kill::figures::ItemOdds, math::interval::Interval, waiting::wait::Wait},
     support::collections::IndexSet,
+    table::Unit,
 };
 
 /// One figure that changed. It displays as `blueprint 12.9% -> 24.1% a kill`.
@@ -30,8 +31,8 @@ pub struct Change {
 
 /// The figure that a [`Change`] is about.
 ///
-/// A figure that follows from another is reported only if that one did not change. For an item
-/// the order is chance, amount, mean wait and worst wait. For a counter it is the order below.
+/// A figure is left out if another one tells the same. For example, a mean amount that moves in
+/// step with the chance is not reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ChangeKind {
@@ -53,6 +54,12 @@ pub enum ChangeKind {
     Wait(ItemId),
     /// The guaranteed number of those kills.
     WorstWait(ItemId),
+    /// An item's smallest stack.
+    SmallestStack(ItemId),
+    /// An item's largest stack.
+    LargestStack(ItemId),
+    /// The chance of anything of a rarity in a kill.
+    RarityChance(Rarity),
 }
 
 impl Odds {
@@ -60,46 +67,60 @@ impl Odds {
     ///
     /// Two estimates count as different only if their intervals do not overlap.
     pub fn changes_from(&self, before: &Self) -> Vec<Change> {
+        self.changes_since(before, true)
+    }
+
+    /// The waits for items take most of the time, and can be left out.
+    pub(crate) fn changes_since(&self, before: &Self, with_waits: bool) -> Vec<Change> {
         let sides = [before, self];
         let mut items = IndexSet::default();
+        let mut rarities = IndexSet::default();
         let mut counters = IndexSet::default();
         for odds in [self, before] {
             items.extend(odds.items.iter().map(|row| row.item));
             items.extend(odds.unavailable.iter().copied());
+            rarities.extend(odds.rarities.iter().map(|row| row.rarity));
             counters.extend(odds.pity.iter().map(|counter| counter.name));
         }
+        // If no kill affects the next, a wait follows from the chance.
+        let with_waits = with_waits && !sides.iter().all(|odds| odds.are_kills_alike());
         let mut changes = Vec::new();
         for item in items {
-            add_item_changes(&mut changes, sides, item);
+            add_item_changes(&mut changes, sides.map(|odds| odds.item(item)), item);
+            if with_waits {
+                changes.extend(wait_changes(sides, item).into_iter().flatten());
+            }
+        }
+        for rarity in rarities {
+            changes.extend(rarity_change(sides, rarity, &changes));
         }
         for name in counters {
-            changes.extend(counter_change(name, sides.map(|odds| odds.counter(name))));
+            let counter = sides.map(|odds| odds.counter(name));
+            changes.extend(counter_changes(name, counter).into_iter().flatten());
         }
         changes
     }
 }
 
-fn add_item_changes(changes: &mut Vec<Change>, sides: [&Odds; 2], item: ItemId) {
-    let rows = sides.map(|odds| odds.item(item));
-    let figures = |rows: [Option<&ItemOdds>; 2], figure: fn(&ItemOdds) -> Figure| {
-        rows.map(|row| row.map_or(Figure::exactly(0.0), figure))
-    };
+/// An item that cannot drop has 0 for each figure.
+fn figures(rows: [Option<&ItemOdds>; 2], figure: fn(&ItemOdds) -> Figure) -> [Figure; 2] {
+    rows.map(|row| row.map_or(Figure::exactly(0.0), figure))
+}
+
+fn add_item_changes(changes: &mut Vec<Change>, rows: [Option<&ItemOdds>; 2], item: ItemId) {
     let chances = figures(rows, ItemOdds::chance_figure);
-    let main = if rows[0].is_some() == rows[1].is_some() {
-        Change::between(ChangeKind::Chance(item), chances)
-            .or_else(|| {
-                Change::between(
-                    ChangeKind::Amount(item),
-                    figures(rows, ItemOdds::mean_figure),
-                )
-            })
-            .or_else(|| wait_change(sides, item))
+    let means = figures(rows, ItemOdds::mean_figure);
+    let amount = Change::between(ChangeKind::Amount(item), means);
+    if rows[0].is_some() == rows[1].is_some() {
+        changes.extend(Change::between(ChangeKind::Chance(item), chances));
+        changes.extend(amount.filter(|amount| !amount.follows(chances)));
     } else {
-        Some(Change::new(ChangeKind::Chance(item), chances))
-    };
-    changes.extend(main);
+        changes.push(Change::new(ChangeKind::Chance(item), chances));
+        changes.extend(amount.filter(|_| !has_same_values(means, chances)));
+    }
 
     let [Some(old), Some(new)] = rows else { return };
+    changes.extend(stack_changes([old, new]));
     let by_rarity = [old, new].map(|row| {
         if row.by_rarity.is_empty() {
             std::slice::from_ref(row)
@@ -123,28 +144,70 @@ fn add_item_changes(changes: &mut Vec<Change>, sides: [&Odds; 2], item: ItemId) 
     changes.extend(Change::between(ChangeKind::Value(item), values));
 }
 
-fn wait_change(sides: [&Odds; 2], item: ItemId) -> Option<Change> {
-    // If no kill affects the next, the wait follows from the chance.
-    if sides.iter().all(|odds| odds.are_kills_alike()) {
-        return None;
-    }
-    let waits = sides.map(|odds| odds.wait(item));
-    Change::between(
-        ChangeKind::Wait(item),
-        waits.each_ref().map(Wait::mean_figure),
-    )
-    .or_else(|| Change::between(ChangeKind::WorstWait(item), waits.each_ref().map(worst)))
+/// The ends of the range, where they move far more than the mean stack does.
+fn stack_changes(rows: [&ItemOdds; 2]) -> impl Iterator<Item = Change> {
+    let item = rows[0].item;
+    let [old_mean, new_mean] = rows.map(|row| row.mean / row.stacks);
+    let usual = libm::log(new_mean / old_mean).abs();
+    let is_exact = rows.iter().all(|row| row.exact);
+    let ends = [
+        (
+            ChangeKind::SmallestStack(item),
+            rows.map(|row| *row.amount.start()),
+        ),
+        (
+            ChangeKind::LargestStack(item),
+            rows.map(|row| *row.amount.end()),
+        ),
+    ];
+    ends.into_iter()
+        .filter_map(|(kind, ends)| {
+            Change::between(kind, ends.map(|end| Figure::exactly(end as f64)))
+        })
+        .filter(move |change| is_exact && change.size() > 3.0 * usual)
 }
 
-fn counter_change(name: Symbol, sides: [Option<&PityOdds>; 2]) -> Option<Change> {
+/// Items can keep their chances while they come together more or less often.
+fn rarity_change(sides: [&Odds; 2], rarity: Rarity, known: &[Change]) -> Option<Change> {
+    let [old, new] = sides.map(|odds| odds.rarity(rarity));
+    let rows = [old?, new?];
+    let chances = rows.map(|row| row.chance_figure());
+    let change = Change::between(ChangeKind::RarityChance(rarity), chances)?;
+    let is_known =
+        |other: &Change| other.kind.is_chance() && has_same_values(other.figures, chances);
+    let follows_items = change.exact && change.follows(rows.map(|row| Figure::exactly(row.stacks)));
+    (!follows_items && !known.iter().any(is_known)).then_some(change)
+}
+
+fn wait_changes(sides: [&Odds; 2], item: ItemId) -> [Option<Change>; 2] {
+    let rows = sides.map(|odds| odds.item(item));
+    if rows[0].is_some() != rows[1].is_some() {
+        return [None; 2];
+    }
+    let [old_chance, new_chance] = figures(rows, ItemOdds::chance_figure);
+    let waits = sides.map(|odds| odds.wait(item));
+    let means = waits.each_ref().map(Wait::mean_figure);
+    [
+        Change::between(ChangeKind::Wait(item), means)
+            .filter(|wait| !wait.follows([new_chance, old_chance])),
+        Change::between(ChangeKind::WorstWait(item), waits.each_ref().map(worst))
+            .filter(|worst| !has_same_values(worst.figures, means)),
+    ]
+}
+
+fn counter_changes(name: Symbol, sides: [Option<&PityOdds>; 2]) -> [Option<Change>; 3] {
     let never = Figure::exactly(f64::INFINITY);
     let hits = sides.map(|odds| Some(&odds?.fresh));
     let featured = sides.map(|odds| odds?.fresh_featured.as_ref());
     let means = |waits: [Option<&Wait>; 2]| waits.map(|wait| wait.map_or(never, Wait::mean_figure));
     let worst_cases = hits.map(|wait| wait.map_or(never, worst));
-    Change::between(ChangeKind::Draws(name), means(hits))
-        .or_else(|| Change::between(ChangeKind::WorstDraws(name), worst_cases))
-        .or_else(|| Change::between(ChangeKind::FeaturedDraws(name), means(featured)))
+    [
+        Change::between(ChangeKind::Draws(name), means(hits)),
+        Change::between(ChangeKind::WorstDraws(name), worst_cases)
+            .filter(|worst| !has_same_values(worst.figures, means(hits))),
+        Change::between(ChangeKind::FeaturedDraws(name), means(featured))
+            .filter(|featured| !featured.follows(means(hits))),
+    ]
 }
 
 fn worst(wait: &Wait) -> Figure {
@@ -164,6 +227,18 @@ fn worst(wait: &Wait) -> Figure {
 /// Whether two figures differ by no more than rounding error.
 fn is_close(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= 1e-9 * a.abs().min(b.abs())
+}
+
+fn has_same_values(a: [Figure; 2], b: [Figure; 2]) -> bool {
+    is_close(a[0].value, b[0].value) && is_close(a[1].value, b[1].value)
+}
+
+/// The logarithm of the factor from the old figure to the new one.
+fn growth([old, new]: [Figure; 2]) -> Interval {
+    Interval {
+        low: libm::log(new.interval.low / old.interval.high),
+        high: libm::log(new.interval.high / old.interval.low),
+    }
 }
 
 impl Change {
@@ -189,58 +264,93 @@ impl Change {
         self.figures
     }
 
-    /// Whether both are the same change, apart from rounding error.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.kind == other.kind
-            && is_close(self.before, other.before)
-            && is_close(self.after, other.after)
+    /// Whether `lead` has changed by about the same factor, so that this change adds nothing.
+    fn follows(&self, lead: [Figure; 2]) -> bool {
+        if Self::between(self.kind, lead).is_none() {
+            return false;
+        }
+        let (own, lead) = (growth(self.figures), growth(lead));
+        let least = lead.low.abs().min(lead.high.abs());
+        let slack = if least.is_finite() {
+            0.01 + 0.1 * least
+        } else {
+            0.0
+        };
+        own.low <= lead.high + slack && lead.low <= own.high + slack
+    }
+
+    /// How large it is, for ranking. Doubling and halving have the same size. A change that has no
+    /// factor, such as a new drop, ranks as a tenfold one.
+    pub(crate) fn size(&self) -> f64 {
+        let size = libm::log(self.after / self.before).abs();
+        if size.is_finite() {
+            size
+        } else {
+            std::f64::consts::LN_10
+        }
     }
 
     /// The change relative to the old value: `up 36%`, `down 5%`, `new` or `gone`.
     pub fn summary(&self) -> String {
-        let [old, new] = self.figures;
-        let direction = if self.after > self.before {
-            "up"
-        } else {
-            "down"
+        match self.percent() {
+            Some(percent) => format!("{} {percent}", self.direction()),
+            None => self.direction().to_owned(),
+        }
+    }
+
+    /// The first word of the [summary](Self::summary).
+    pub(crate) fn direction(&self) -> &'static str {
+        let is_none = |figure: Figure| {
+            figure.exact && figure.value == 0.0 && !matches!(self.kind, ChangeKind::Value(_))
         };
+        match self.figures {
+            [old, _] if is_none(old) => "new",
+            [_, new] if is_none(new) => "gone",
+            _ if self.after > self.before => "up",
+            _ => "down",
+        }
+    }
+
+    /// The rest of it, if the change has a factor.
+    pub(crate) fn percent(&self) -> Option<String> {
+        let [old, new] = self.figures;
         let ratio = self.after / self.before;
-        if matches!(self.kind, ChangeKind::Value(_)) && !(ratio > 0.0 && ratio.is_finite()) {
-            return direction.to_owned();
-        }
-        if old.exact && old.value == 0.0 {
-            return "new".to_owned();
-        }
-        if new.exact && new.value == 0.0 {
-            return "gone".to_owned();
-        }
-        if ratio == 0.0 || !ratio.is_finite() {
-            return direction.to_owned();
-        }
         // In percent, since it may exceed 100.
         let interval = Interval {
             low: 100.0 * new.interval.low / old.interval.high,
             high: 100.0 * new.interval.high / old.interval.low,
         };
-        if !interval.high.is_finite() {
-            return direction.to_owned();
-        }
         let size = Figure::new(100.0 * (ratio - 1.0).abs(), interval, self.exact);
-        format!("{direction} {}%", size.number())
+        (ratio > 0.0 && ratio.is_finite() && interval.high.is_finite())
+            .then(|| format!("{}%", size.number()))
     }
 }
 
 impl ChangeKind {
-    /// The item's id, or the counter's name.
+    /// The item's id, or the name of the counter or the rarity.
     pub fn name(self) -> &'static str {
+        match self {
+            Self::Draws(name) | Self::WorstDraws(name) | Self::FeaturedDraws(name) => name.as_str(),
+            Self::RarityChance(rarity) => rarity.as_str(),
+            _ => self.item().map_or("", ItemId::as_str),
+        }
+    }
+
+    /// The item that the figure is about, if it is about one.
+    pub fn item(self) -> Option<ItemId> {
         match self {
             Self::Chance(item)
             | Self::Amount(item)
             | Self::ChanceAtRarity(item, _)
             | Self::Value(item)
             | Self::Wait(item)
-            | Self::WorstWait(item) => item.as_str(),
-            Self::Draws(name) | Self::WorstDraws(name) | Self::FeaturedDraws(name) => name.as_str(),
+            | Self::WorstWait(item)
+            | Self::SmallestStack(item)
+            | Self::LargestStack(item) => Some(item),
+            Self::Draws(_)
+            | Self::WorstDraws(_)
+            | Self::FeaturedDraws(_)
+            | Self::RarityChance(_) => None,
         }
     }
 
@@ -248,6 +358,7 @@ impl ChangeKind {
     pub fn subject(self) -> String {
         match self {
             Self::ChanceAtRarity(item, rarity) => format!("{item} ({rarity})"),
+            Self::RarityChance(rarity) => format!("any {rarity}"),
             _ => self.name().to_owned(),
         }
     }
@@ -257,9 +368,20 @@ impl ChangeKind {
         self.words()[1]
     }
 
+    /// The [label](Self::label) for a table with this unit, such as `chance a pull`.
+    pub fn label_in(self, unit: &Unit) -> String {
+        match self.label().split_once("kills") {
+            Some((start, end)) => format!("{start}{}{end}", unit.plural()),
+            None => self.label().replace("a kill", &unit.each()),
+        }
+    }
+
     /// Whether the figure is a chance from 0 to 1.
     pub fn is_chance(self) -> bool {
-        matches!(self, Self::Chance(_) | Self::ChanceAtRarity(..))
+        matches!(
+            self,
+            Self::Chance(_) | Self::ChanceAtRarity(..) | Self::RarityChance(_)
+        )
     }
 
     /// The figure's name in JSON, its label, and its unit in a sentence.
@@ -267,6 +389,9 @@ impl ChangeKind {
         match self {
             Self::Chance(_) => ["chance", "chance a kill", "a kill"],
             Self::ChanceAtRarity(..) => ["rarity_chance", "chance a kill", "a kill"],
+            Self::RarityChance(_) => ["any_of_rarity", "chance a kill", "a kill"],
+            Self::SmallestStack(_) => ["min_amount", "smallest stack", "in the smallest stack"],
+            Self::LargestStack(_) => ["max_amount", "largest stack", "in the largest stack"],
             Self::Amount(_) => ["mean", "mean amount", "a kill on average"],
             Self::Value(_) => ["value", "value", "in value"],
             Self::Wait(_) => ["wait", "mean kills to get it", "kills to get it on average"],
@@ -306,7 +431,9 @@ impl fmt::Display for Change {
 impl Serialize for Change {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let rarity = match self.kind {
-            ChangeKind::ChanceAtRarity(_, rarity) => Some(rarity),
+            ChangeKind::ChanceAtRarity(_, rarity) | ChangeKind::RarityChance(rarity) => {
+                Some(rarity)
+            }
             _ => None,
         };
         let mut fields = serializer.serialize_struct("Change", 10)?;

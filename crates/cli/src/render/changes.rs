@@ -1,0 +1,295 @@
+//! What an edit changed, for `loot diff`, `loot multiply` and the editor's review.
+
+use bevy_loot_core::{
+    analysis::{ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, TableDiff},
+    internal::{
+        HashSet, IndexMap, IndexSet,
+        text::{counted, grouped, some_of},
+    },
+    odds::{Change, Figure, GoalStatus},
+    table::Unit,
+};
+
+use super::{
+    page::{Grid, GridColumn, Page, figure, words},
+    view,
+};
+
+/// The lines of the summary that come before the keys.
+const LARGEST: usize = 12;
+const MAX_NAMES: usize = 5;
+const MAX_LOSSES: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Like changes take one line.
+    Short,
+    /// Each table and each key is listed too.
+    All,
+}
+
+/// The whole report.
+pub fn diff_page(report: &DiffReport, detail: Detail) -> Page {
+    let mut page = Page::default();
+    add_headline(&mut page, report, report.compared);
+    let max_losses = if detail == Detail::All {
+        usize::MAX
+    } else {
+        MAX_LOSSES
+    };
+    add_warnings(&mut page, report, max_losses);
+    if add_changes(&mut page, report, detail) && detail == Detail::Short {
+        page.aside("A line for several tables, items or keys has the values of the first. --all lists each.");
+    }
+    page
+}
+
+/// The report in full, without its [warnings](add_warnings).
+pub fn changes_page(report: &DiffReport) -> Page {
+    let mut page = Page::default();
+    add_headline(&mut page, report, report.reached);
+    add_changes(&mut page, report, Detail::All);
+    page
+}
+
+fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
+    let tables = counted(table_count, "table");
+    if report.is_empty() {
+        return page.text(format!("No odds moved in {tables}. No key changed."));
+    }
+    let mut sentences = Vec::new();
+    let moved = report.tables.chunk_by(|a, b| a.table == b.table).count();
+    if moved > 0 {
+        sentences.push(format!("Odds moved in {} of {tables}.", grouped(moved)));
+    }
+    if !report.keys.is_empty() {
+        let files = HashSet::from_iter(report.keys.iter().map(|key| &key.file));
+        let (keys, files) = (
+            counted(report.keys.len(), "key"),
+            counted(files.len(), "file"),
+        );
+        sentences.push(format!("{keys} changed in {files}."));
+        if moved == 0 {
+            sentences.push("No compared figure shows the effect, so read the keys.".to_owned());
+        }
+    }
+    if !sentences.is_empty() {
+        page.text(sentences.join(" "));
+    }
+    let moves = report
+        .moved
+        .iter()
+        .map(|own| format!("{} to {}", own.from, own.to));
+    for (word, names) in [
+        ("Added", &report.added),
+        ("Removed", &report.removed),
+        ("Moved", &moves.collect()),
+    ] {
+        if !names.is_empty() {
+            page.text(format!("{word}: {}.", some_of(names, MAX_NAMES)));
+        }
+    }
+}
+
+/// What players would lose, and the goals that have another status.
+pub fn add_warnings(page: &mut Page, report: &DiffReport, max_losses: usize) {
+    for loss in report.losses.iter().take(max_losses) {
+        page.warning(format!("Affects saves: {loss}"));
+    }
+    if let Some(more) = report
+        .losses
+        .len()
+        .checked_sub(max_losses)
+        .filter(|more| *more > 0)
+    {
+        page.warning(format!(
+            "--all lists {} about saves.",
+            counted(more, "more warning")
+        ));
+    }
+    for GoalChange {
+        name,
+        before,
+        after,
+        ..
+    } in &report.goals
+    {
+        match (before, after.status) {
+            (None, GoalStatus::Met) => page.good(format!("A new goal of {name} is met: {after}.")),
+            (None, GoalStatus::Missed) => {
+                page.bad(format!("A new goal of {name} is missed: {after}."))
+            }
+            (_, GoalStatus::Met) => page.good(format!("Meets a goal of {name} again: {after}.")),
+            (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {name}: {after}.")),
+            (_, GoalStatus::Undecided) => {
+                page.warning(format!("May break a goal of {name}: {after}."))
+            }
+        }
+    }
+}
+
+/// Returns whether a line stands for several changes.
+fn add_changes(page: &mut Page, report: &DiffReport, detail: Detail) -> bool {
+    let summary = &report.summary;
+    let has_groups = summary
+        .iter()
+        .any(|line| line.tables.len() > 1 || line.names.len() > 1);
+    let (largest, smaller) = summary.split_at(summary.len().min(LARGEST));
+    let keys = match detail {
+        Detail::Short => group_keys(&report.keys),
+        Detail::All => report.keys.iter().map(|key| vec![key]).collect(),
+    };
+    let lists_tables = detail == Detail::All && (has_groups || !smaller.is_empty());
+
+    page.section("Largest changes", summary_grid(largest));
+    page.section("Changed keys", keys_grid(&keys));
+    if !lists_tables {
+        page.section("Smaller changes", summary_grid(smaller));
+    }
+    for entry in &report.tables {
+        if lists_tables || entry.status != DiffStatus::Changed {
+            add_table(page, entry);
+        }
+    }
+
+    if !report.estimated.is_empty() {
+        let tables = some_of(&report.estimated, MAX_NAMES);
+        page.warning(format!(
+            "Estimated, so a small change cannot be seen: {tables}."
+        ));
+    }
+    let mut changes = report.tables.iter().flat_map(|entry| &entry.changes);
+    if changes.any(|change| !change.exact) {
+        page.aside(view::ESTIMATE_NOTE);
+    }
+    view::add_assumptions(page, &report.assumes);
+    has_groups || keys.len() < report.keys.len()
+}
+
+fn figure_columns() -> Vec<GridColumn> {
+    vec![
+        words("name"),
+        words("figure"),
+        figure("before"),
+        figure("after"),
+        figure("change"),
+    ]
+}
+
+fn figure_cells(name: String, change: &Change, unit: &Unit, summary: String) -> Vec<String> {
+    let [before, after] = change.figures().map(|figure| cell(change, figure));
+    vec![name, change.kind.label_in(unit), before, after, summary]
+}
+
+fn cell(change: &Change, figure: Figure) -> String {
+    if !change.kind.is_chance() {
+        figure.number()
+    } else if figure.value == 0.0 || figure.value == 1.0 {
+        figure.percent()
+    } else {
+        format!("{} ({})", figure.percent(), figure.one_in())
+    }
+}
+
+fn summary_grid(lines: &[ChangeGroup]) -> Grid {
+    let row = |line: &ChangeGroup| {
+        let mut place = match &line.tables[..] {
+            [only] => only.clone(),
+            all => format!("{}: {}", counted(all.len(), "table"), some_of(all, 1)),
+        };
+        if !line.with.is_empty() {
+            place += &format!(", with {}", line.with);
+        }
+        let name = some_of(&line.names, 1);
+        let mut cells = figure_cells(name, &line.example, &line.unit, line.summary.clone());
+        cells.push(place);
+        cells
+    };
+    let mut columns = figure_columns();
+    columns.push(words("where"));
+    Grid::with_columns(columns, lines.iter().map(row))
+}
+
+fn add_table(page: &mut Page, entry: &TableDiff) {
+    let mut heading = entry.table.clone();
+    heading += match entry.status {
+        DiffStatus::Added => " (added)",
+        DiffStatus::Removed => " (removed)",
+        DiffStatus::Changed => "",
+    };
+    if !entry.with.is_empty() {
+        heading += &format!(", with {}", entry.with);
+    }
+    let row = |change: &Change| {
+        figure_cells(change.kind.subject(), change, &entry.unit, change.summary())
+    };
+    page.section(
+        heading,
+        Grid::with_columns(figure_columns(), entry.changes.iter().map(row)),
+    );
+}
+
+/// Three or more keys share a line if they had the same edit, or if the figures show each edit.
+fn group_keys(keys: &[KeyChange]) -> Vec<Vec<&KeyChange>> {
+    let mut groups: IndexMap<_, Vec<usize>> = IndexMap::default();
+    for (index, key) in keys.iter().enumerate() {
+        let values = (!key.is_in_figures).then_some((&key.before, &key.after));
+        groups
+            .entry((&key.rule, &key.key, values))
+            .or_default()
+            .push(index);
+    }
+    let mut lines = Vec::new();
+    for group in groups.values() {
+        lines.extend(group.chunks(if group.len() >= 3 { group.len() } else { 1 }));
+    }
+    lines.sort_by_key(|line| line[0]);
+    let line = |indices: &[usize]| indices.iter().map(|index| &keys[*index]).collect();
+    lines.into_iter().map(line).collect()
+}
+
+fn keys_grid(lines: &[Vec<&KeyChange>]) -> Grid {
+    let row = |line: &Vec<&KeyChange>| {
+        let key = line[0];
+        let mut place = key.file.clone();
+        if let Some(inside) = key.cell.clone().or(key.line.map(|line| line.to_string())) {
+            place += &format!(":{inside}");
+        }
+        if line.len() > 1 {
+            let files = IndexSet::from_iter(line.iter().map(|key| &key.file));
+            place += &format!(
+                " and {} more, in {}",
+                grouped(line.len() - 1),
+                counted(files.len(), "file")
+            );
+        }
+        let [before, after] = match (&key.before, &key.after) {
+            (Some(before), Some(after)) => [before.clone(), after.clone()],
+            (before, after) => {
+                [before, after].map(|value| value.as_deref().map_or("(none)".to_owned(), shortened))
+            }
+        };
+        let name = if key.key.is_empty() {
+            "(all of it)"
+        } else {
+            &key.key
+        };
+        [
+            key.rule.clone().unwrap_or_default(),
+            name.to_owned(),
+            before,
+            after,
+            place,
+        ]
+    };
+    let columns = ["rule", "key", "before", "after", "where"].map(words);
+    Grid::new(columns, lines.iter().map(row))
+}
+
+/// What was added or removed may be a whole table.
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(56) {
+        Some((end, _)) => format!("{} ...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

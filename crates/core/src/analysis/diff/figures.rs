@@ -1,0 +1,137 @@
+//! Compares the figures of one table's two versions.
+
+use serde::Serialize;
+
+use super::{
+    pairs::{DiffStatus, TablePair, TableVersion},
+    situations::{FactShape, Situations, shape},
+};
+use crate::{
+    LootFacts, Odds, Table,
+    analysis::{assumptions::Assumption, scenario::Scenario},
+    odds::{Change, ChangeKind},
+    state::Occasion,
+    support::collections::{HashMap, IndexMap},
+    table::Unit,
+};
+
+/// The changes in one table, with one set of facts.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TableDiff {
+    /// The [name](TablePair::name) of the table.
+    pub table: String,
+    /// Whether it exists in both versions.
+    pub status: DiffStatus,
+    /// The facts that were set in addition to those of the scenario.
+    pub with: LootFacts,
+    /// The changes that no earlier entry of this table has.
+    pub changes: Vec<Change>,
+    /// What one roll of the table is called.
+    #[serde(skip)]
+    pub unit: Unit,
+}
+
+#[derive(Default)]
+pub(super) struct TableFigures {
+    pub(super) entries: Vec<TableDiff>,
+    pub(super) is_estimated: bool,
+    pub(super) assumes: Vec<Assumption>,
+}
+
+/// For each figure, direction and choice of facts: the largest change, and the values that give it.
+type Largest = IndexMap<(ChangeKind, &'static str, FactShape), (Change, LootFacts)>;
+
+pub(super) fn compare(pair: &TablePair, scenario: &Scenario) -> TableFigures {
+    let mut found = TableFigures::default();
+    let mut largest = Largest::default();
+    // Returns whether the figures were exact.
+    let mut compare_with = |facts: LootFacts, with_waits: bool| {
+        let sides = [&pair.old, &pair.new].map(|version| odds(version.as_ref(), scenario, &facts));
+        for odds in sides.iter().filter(|_| facts.is_empty()) {
+            found
+                .assumes
+                .extend(Assumption::list(odds, odds.encounter()));
+        }
+        let shape = shape(&facts);
+        let changes = sides[1].changes_since(&sides[0], with_waits);
+        for change in changes
+            .into_iter()
+            .filter(|change| is_comparable(pair, change.kind))
+        {
+            let key = (change.kind, change.direction(), shape.clone());
+            let is_larger = |(known, _): &(Change, _)| change.size() > known.size() * (1.0 + 1e-6);
+            if largest.get(&key).is_none_or(is_larger) {
+                largest.insert(key, (change, facts.clone()));
+            }
+        }
+        sides.iter().all(Odds::is_exact)
+    };
+
+    let situations = Situations::of(pair, scenario);
+    let mut is_exact = compare_with(LootFacts::default(), true);
+    for facts in situations.singles() {
+        is_exact &= compare_with(facts, true);
+    }
+    // Hundreds of simulations would take minutes.
+    for facts in situations.others() {
+        is_exact = is_exact && compare_with(facts, false);
+    }
+    found.is_estimated = !is_exact;
+
+    let unit = pair.tables().last().map(Table::unit).unwrap_or_default();
+    for (with, changes) in worth_showing(largest) {
+        found.entries.push(TableDiff {
+            table: pair.name.clone(),
+            status: pair.status(),
+            with,
+            changes,
+            unit: unit.clone(),
+        });
+    }
+    found
+}
+
+/// A counter that only one version has may just have another name. The items show its effect.
+fn is_comparable(pair: &TablePair, kind: ChangeKind) -> bool {
+    match kind {
+        ChangeKind::Draws(name)
+        | ChangeKind::WorstDraws(name)
+        | ChangeKind::FeaturedDraws(name) => pair
+            .tables()
+            .all(|table| table.dependencies().counters.contains(&name)),
+        _ => true,
+    }
+}
+
+/// Other facts are shown only if they add something. One fact must give a change of clearly
+/// another size than those before it, and several facts a clearly larger one.
+fn worth_showing(largest: Largest) -> IndexMap<LootFacts, Vec<Change>> {
+    const CLEARLY: f64 = 1.5;
+    let mut sizes: HashMap<_, Vec<f64>> = HashMap::default();
+    let mut shown: IndexMap<LootFacts, Vec<Change>> = IndexMap::default();
+    for ((kind, direction, shape), (change, facts)) in largest {
+        let size = change.size();
+        let known = sizes.entry((kind, direction)).or_default();
+        let adds_to =
+            |known: &f64| size > known * CLEARLY || (shape.len() == 1 && size * CLEARLY < *known);
+        if known.iter().all(adds_to) {
+            known.push(size);
+            shown.entry(facts).or_default().push(change);
+        }
+    }
+    shown
+}
+
+/// A version that does not exist counts as a table that drops nothing.
+fn odds(version: Option<&TableVersion>, scenario: &Scenario, facts: &LootFacts) -> Odds {
+    let TableVersion { table, occasion } = version.cloned().unwrap_or_else(|| {
+        let empty = Table::from_document("empty.loot.ron", Default::default());
+        TableVersion::new(empty.expect("an empty document is valid"), Occasion::Death)
+    });
+    let mut scenario = scenario.clone();
+    for (name, value) in facts.iter() {
+        scenario = scenario.with_fact(name, value.clone());
+    }
+    table.odds(&scenario.encounter(&table, occasion))
+}
