@@ -28,7 +28,9 @@ mod flat;
 mod grid;
 mod guard;
 mod key_path;
+pub(crate) mod line_diff;
 mod literal;
+mod multiply;
 mod outline;
 mod respell;
 mod sheet;
@@ -40,6 +42,7 @@ pub use self::{
     apply::apply,
     change::Edit,
     key_path::KeyPath,
+    multiply::{Factor, Multiplied, Remark, multiply},
     outline::{Outline, OutlineEntry, OutlineKey, OutlineList, OutlineTable, outline},
     text::{from_text, new_table, to_text},
 };

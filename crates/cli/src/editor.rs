@@ -13,7 +13,6 @@ mod file_view;
 mod folder;
 mod guard;
 mod job;
-mod line_diff;
 mod questions;
 mod row_cache;
 mod saving;

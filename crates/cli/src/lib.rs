@@ -21,7 +21,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::commands::store;
 use crate::{
     commands::{
-        audit, check, diff, import, income, need, new, odds, report, roll, sim, solve, sources,
+        audit, check, diff, import, income, multiply, need, new, odds, rename, report, roll, sim,
+        solve, sources,
     },
     failure::{CommandResult, ExitStatus},
     render::{output, progress},
@@ -59,6 +60,8 @@ enum Command {
     Roll(roll::RollCommand),
     Sim(sim::SimCommand),
     Diff(diff::DiffCommand),
+    Rename(rename::RenameCommand),
+    Multiply(multiply::MultiplyCommand),
     Where(sources::WhereCommand),
     Solve(solve::SolveCommand),
     Audit(audit::AuditCommand),
@@ -94,6 +97,8 @@ impl Command {
             Self::Roll(command) => command.run(),
             Self::Sim(command) => command.run(),
             Self::Diff(command) => command.run(),
+            Self::Rename(command) => command.run(),
+            Self::Multiply(command) => command.run(),
             Self::Where(command) => command.run(),
             Self::Solve(command) => command.run(),
             Self::Audit(command) => command.run(),

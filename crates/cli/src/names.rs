@@ -3,9 +3,11 @@
 pub(crate) mod entries;
 pub(crate) mod keys;
 
+use std::ops::Range;
+
 use bevy_loot_core::{
     format::FilePath,
-    internal::{FilePathExt, normalize_name},
+    internal::{FilePathExt, normalize_name, owned_ids},
 };
 
 use self::{
@@ -76,6 +78,8 @@ pub(crate) struct Mention {
     pub(crate) name: String,
     pub(crate) is_definition: bool,
     pub(crate) written: Scalar,
+    /// The whole formula, if the name is in an `owned('whip')` of one.
+    pub(crate) formula: Option<Scalar>,
 }
 
 pub(crate) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
@@ -86,9 +90,16 @@ pub(crate) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
             name,
             is_definition,
             written: written.clone(),
+            formula: None,
         });
     };
+    let mut in_formulas = Vec::new();
     for (entry, role) in entries.iter().zip(keys::roles(entries)) {
+        if let (Role::Key(key) | Role::Named(key), Some(value)) = (role, &entry.value)
+            && (key.takes_formula || (key.name == "with" && value.text.starts_with(['=', '＝'])))
+        {
+            in_formulas.extend(owned_items(value));
+        }
         match (role, &entry.key, &entry.value) {
             (Role::Named(_), Some(name), Some(_)) if name.text == "note" => {}
             (Role::Named(key), Some(written), _) => {
@@ -114,7 +125,40 @@ pub(crate) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
             _ => {}
         }
     }
+    mentions.extend(in_formulas);
     mentions
+}
+
+/// The ids in a formula's `owned`, each with the bytes of its quotes in the formula.
+pub(crate) fn ids_in(formula: &str) -> impl Iterator<Item = (String, Range<usize>)> {
+    owned_ids(formula).into_iter().map(|bytes| {
+        let mut inside = formula[bytes.clone()].chars();
+        inside.next();
+        inside.next_back();
+        (normalize_name(inside.as_str()).into_owned(), bytes)
+    })
+}
+
+fn owned_items(formula: &Scalar) -> impl Iterator<Item = Mention> {
+    ids_in(&formula.text).map(|(name, bytes)| {
+        let mut written = formula.clone();
+        // After an escape, the bytes of the text are not those of the file.
+        if formula.inside.len() == formula.text.len() && bytes.len() == name.len() + 2 {
+            let start = formula.inside.start + bytes.start;
+            written = Scalar {
+                bytes: start..start + bytes.len(),
+                inside: start + 1..start + bytes.len() - 1,
+                text: name.clone(),
+            };
+        }
+        Mention {
+            kind: NameKind::Item,
+            name,
+            is_definition: false,
+            written,
+            formula: Some(formula.clone()),
+        }
+    })
 }
 
 /// The [`Mention::name`] of the value of `entry`.

@@ -9,7 +9,7 @@ mod range;
 
 pub use self::expression::BuiltIn;
 #[cfg(feature = "cli")]
-pub use self::lexer::continues_name;
+pub use self::lexer::{continues_name, owned_ids};
 pub(crate) use self::{
     describe::describe_condition,
     expression::{

@@ -26,8 +26,9 @@ use crate::{
 #[cfg(feature = "cli")]
 pub use crate::{
     analysis::check::check_table,
+    compile::references::inner_lists,
     format::schema::json_schema,
-    formula::continues_name,
+    formula::{continues_name, owned_ids},
     support::cancel::{self, Cancellation},
 };
 pub use crate::{

@@ -18,10 +18,9 @@ use super::{
     draft::Draft,
     file_view::{self, FileView},
     job::Job,
-    line_diff,
     session::Session,
 };
-use crate::editing::{self, Edit};
+use crate::editing::{self, Edit, line_diff};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ChangeRequest {

@@ -16,10 +16,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     api_error::{ApiError, ApiResult},
     job::Job,
-    line_diff::{self, ChangedLine},
     session::Session,
 };
-use crate::editing::{self, Outline};
+use crate::editing::{
+    self, Outline,
+    line_diff::{self, ChangedLine},
+};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FileRequest {

@@ -15,12 +15,12 @@ use super::{
     editing::check_writable,
     file_view::Problem,
     job::Job,
-    line_diff::{ChangedLine, changed_lines},
 };
 use crate::{
+    editing::line_diff::{ChangedLine, changed_lines},
     project::write::{Replacement, replace_files},
     render::{
-        changes::{add_warnings, changes_page},
+        changes::{add_overlays, add_warnings, changes_page},
         page::Page,
     },
 };
@@ -100,11 +100,7 @@ pub fn impact(job: &Job, request: ReviewRequest) -> ApiResult<ImpactView> {
 
 fn goals_page(impact: &Impact) -> Page {
     let mut page = Page::default();
-    for overlay in &impact.overlays {
-        page.aside(format!(
-            "These figures are for a game that applies the overlay {overlay}."
-        ));
-    }
+    add_overlays(&mut page, impact);
     add_warnings(&mut page, &impact.diff, usize::MAX);
     if impact
         .goals

@@ -9,13 +9,15 @@ use bevy_loot_core::{
     Symbol,
     format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
     internal::{
-        FilePathExt, SyntaxExt, all_rules, normalize_name, printable, table_id, text::some_of,
+        FilePathExt, HashMap, SyntaxExt, all_rules, normalize_name, printable, table_id,
+        text::some_of,
     },
 };
 
+use super::search::Occurrence;
 use crate::{
     names::{
-        Mention, NameKind,
+        self, Mention, NameKind,
         entries::{self, Entry, Scalar},
     },
     project::{
@@ -44,6 +46,10 @@ pub struct Rename {
     pub edits: Vec<TextEdit>,
     /// What the user must know: where saves use the old name, and where it is left as it was.
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about saves.
+    pub save_warnings: Vec<String>,
+    /// The cells of sheets that keep the old name.
+    pub left: Vec<Occurrence>,
 }
 
 /// Why something cannot be renamed.
@@ -58,6 +64,9 @@ pub enum RenameError {
         "a name cannot be empty, be `note`, or have a line break, and a table's name cannot have `#`"
     )]
     BadName,
+    /// The new name cannot be written in a formula. It holds the place of one that needs it.
+    #[error("the formula at {0} cannot hold a name with both kinds of quotes")]
+    BadInFormula(String),
     /// The new name is in use. It holds one place of it.
     #[error("this name is already used, at {0}")]
     Taken(String),
@@ -114,8 +123,43 @@ impl Workspace {
         position: TextPosition,
         new: &str,
     ) -> Result<Rename, RenameError> {
+        let (target, old) = target(&self.texts, file, position)?;
+        self.rename_mention(target, old, new)
+    }
+
+    /// The edits that rename an item, by its id.
+    pub fn rename_item(&self, old: &str, new: &str) -> Result<Rename, RenameError> {
+        let first = self.texts.mentions_of(NameKind::Item, old).next();
+        self.rename_mention(first.ok_or(RenameError::NoName)?.1, old, new)
+    }
+
+    /// The [`text`](Self::text) of each file after these edits, which must not overlap.
+    pub fn edited_texts(&self, edits: &[TextEdit]) -> BTreeMap<FilePath, String> {
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_by_key(|edit| Reverse(edit.range.start));
+        let mut texts = BTreeMap::new();
+        for edit in edits {
+            let Some(source) = self.texts.get(edit.file).map(File::source) else {
+                continue;
+            };
+            let text = texts
+                .entry(edit.file)
+                .or_insert_with(|| source.text.clone());
+            text.replace_range(
+                source.byte(edit.range.start)..source.byte(edit.range.end),
+                &edit.text,
+            );
+        }
+        texts
+    }
+
+    fn rename_mention(
+        &self,
+        target: &Mention,
+        old: &str,
+        new: &str,
+    ) -> Result<Rename, RenameError> {
         let files = &self.texts;
-        let (target, old) = target(files, file, position)?;
         let new = &*normalize_name(new);
         let is_table = target.kind == NameKind::Table;
         if matches!(new, "" | "note")
@@ -138,6 +182,13 @@ impl Workspace {
             .next()
         {
             return Err(RenameError::Taken(place(file, other)));
+        }
+        let mut mentions = files.mentions_of(target.kind, &target.name);
+        if new.contains('"')
+            && new.contains('\'')
+            && let Some((file, mention)) = mentions.find(|(_, own)| own.formula.is_some())
+        {
+            return Err(RenameError::BadInFormula(place(file, mention)));
         }
         Ok(renaming.run())
     }
@@ -171,38 +222,39 @@ impl Renaming<'_> {
                     .push(mention);
                 continue;
             }
-            let bytes = mention.written.bytes.clone();
+            let bytes = whole(mention).bytes.clone();
             let written = &file.source().text[bytes.clone()];
             edits.push(TextEdit {
                 file: file.path(),
-                text: requote(written, &self.respell(&mention.written.text)),
+                text: requote(written, &self.new_text(mention)),
                 range: file.source().range(bytes),
             });
         }
-        let mut in_sheets = BTreeSet::new();
+        // A formula may have the name several times.
+        edits.dedup();
+        let mut left = Vec::new();
         for (file, mentions) in sheets.into_values() {
             match self.cell_edits(file, &mentions) {
                 Some(own) => edits.extend(own),
-                None => in_sheets.extend(mentions.iter().map(|mention| place(file, mention))),
+                None => left.extend(mentions.iter().map(|mention| file.occurrence(mention))),
             }
         }
+        // One cell may both list an item and drop it.
+        let mut in_sheets = BTreeSet::new();
+        left.retain(|cell| in_sheets.insert(format!("{}:{}", cell.file, cell.place())));
 
         let old = self.old;
-        let mut warnings = vec![self.save_warning()];
-        let mut warn = |start: String, list: BTreeSet<String>| {
-            if !list.is_empty() {
-                warnings.push(format!("{start}: {}.", some_of(&Vec::from_iter(list), 10)));
-            }
+        let listing = |start: String, list: BTreeSet<String>| {
+            let text = format!("{start}: {}.", some_of(&Vec::from_iter(&list), 10));
+            (!list.is_empty()).then(|| printable(&text).into_owned())
         };
-        warn(
-            format!(
-                "Saves count a deck's drawn copies by name, so those of `{old}` return to these decks"
-            ),
-            cards
-                .into_iter()
-                .map(|(deck, _)| format!("`{deck}`"))
-                .collect(),
-        );
+        let mut save_warnings = vec![printable(&self.save_warning()).into_owned()];
+        save_warnings.extend(listing(
+            format!("Saves count a deck's drawn copies by name, so those of `{old}` return to these decks"),
+            cards.into_iter().map(|(deck, _)| format!("`{deck}`")).collect(),
+        ));
+        let mut warnings = save_warnings.clone();
+        let mut warn = |start, list| warnings.extend(listing(start, list));
         warn(
             format!("A rename cannot change these cells. Change `{old}` by hand at"),
             in_sheets,
@@ -218,10 +270,9 @@ impl Renaming<'_> {
         );
         Rename {
             edits,
-            warnings: warnings
-                .iter()
-                .map(|text| printable(text).into_owned())
-                .collect(),
+            warnings,
+            save_warnings,
+            left,
         }
     }
 
@@ -235,21 +286,34 @@ impl Renaming<'_> {
         }
         let source = file.source();
         // From the last cell to the first, so that an edit moves none that is still to come.
-        let mut cells = Vec::from_iter(mentions.iter().map(|mention| &mention.written));
-        cells.sort_by_key(|cell| Reverse(cell.bytes.start));
-        cells.dedup_by_key(|cell| cell.bytes.start);
+        let mut cells = mentions.to_vec();
+        cells.sort_by_key(|mention| Reverse(whole(mention).bytes.start));
+        cells.dedup_by_key(|mention| whole(mention).bytes.start);
         let mut text = source.text.to_string();
         let mut edits = Vec::new();
-        for cell in cells {
-            let written = text.get(cell.bytes.clone())?;
+        for mention in cells {
+            let cell = &whole(mention).bytes;
+            let written = text.get(cell.clone())?;
+            let (old, new) = match &mention.formula {
+                Some(formula) => (&*formula.text, self.new_text(mention)),
+                None => (self.old, self.new.to_owned()),
+            };
+            let old = match written.starts_with('"') {
+                true => &old.replace('"', "\"\""),
+                false => old,
+            };
             // In a directive, the name is one word of its cell.
-            let (at, _) = written.rmatch_indices(self.old).next()?;
-            let start = cell.bytes.start + at;
-            let mut bytes = start..start + self.old.len();
-            let mut new = self.new.replace('"', "\"\"");
-            if !written.starts_with('"') && new.contains([',', ';', '|', '"']) {
-                bytes = cell.bytes.clone();
-                new = format!("\"{}\"", self.respell(written).replace('"', "\"\""));
+            let at = written.rfind(old)?;
+            let mut bytes = cell.start + at..cell.start + at + old.len();
+            let mut new = new.replace('"', "\"\"");
+            if !written.starts_with('"')
+                && (new.contains('"') || self.new.contains([',', ';', '|']))
+            {
+                let (before, after) = (&written[..at], &written[at + old.len()..]);
+                (bytes, new) = (
+                    cell.clone(),
+                    format!("\"{}{new}{}\"", before.trim_start(), after.trim_end()),
+                );
             }
             text.replace_range(bytes.clone(), &new);
             edits.push(TextEdit {
@@ -260,19 +324,42 @@ impl Renaming<'_> {
         }
 
         let edited = TableFile::parse(file.path(), text).ok()?;
-        let is_renamed = |one: &Scalar| {
-            let mut all = mentions.iter().map(|mention| &mention.written);
-            all.any(|own| one.bytes == own.bytes && one.text == own.text)
-        };
+        let renamed: HashMap<_, _> = mentions
+            .iter()
+            .map(|mention| {
+                (
+                    (&whole(mention).bytes, &whole(mention).text),
+                    self.new_text(mention),
+                )
+            })
+            .collect();
         let (before, after) = (file.entries(), entries::of_sheet(&edited));
         let agrees = |(old, new): (&Entry, &Entry)| {
-            let expected = old.scalars().map(|one| match is_renamed(one) {
-                true => self.respell(&one.text),
-                false => one.text.clone(),
-            });
-            expected.eq(new.scalars().map(|one| one.text.clone()))
+            let expected = old
+                .scalars()
+                .map(|one| renamed.get(&(&one.bytes, &one.text)).unwrap_or(&one.text));
+            expected.eq(new.scalars().map(|one| &one.text))
         };
         (before.len() == after.len() && before.iter().zip(&after).all(agrees)).then_some(edits)
+    }
+
+    /// The new text of the [`whole`] value.
+    fn new_text(&self, mention: &Mention) -> String {
+        let Some(formula) = &mention.formula else {
+            return self.respell(&mention.written.text);
+        };
+        let mut text = formula.text.clone();
+        let ids = Vec::from_iter(names::ids_in(&formula.text).filter(|(id, _)| id == self.old));
+        for (_, bytes) in ids.into_iter().rev() {
+            let had_double = text[bytes.clone()].starts_with('"') && !self.new.contains('"');
+            let quote = if had_double || self.new.contains('\'') {
+                '"'
+            } else {
+                '\''
+            };
+            text.replace_range(bytes, &format!("{quote}{}{quote}", self.new));
+        }
+        text
     }
 
     /// `written` with the new name. The path before a table's name stays.
@@ -357,8 +444,12 @@ impl Renaming<'_> {
 /// As `path:line`, or `path:Wolf!C7` in a workbook.
 fn place(file: &File, mention: &Mention) -> String {
     let found = file.occurrence(mention);
-    let inside = found.cell.unwrap_or(found.range.start.line.to_string());
-    format!("{}:{inside}", found.file)
+    format!("{}:{}", found.file, found.place())
+}
+
+/// The key or value that has the name: the name itself, or a formula.
+fn whole(mention: &Mention) -> &Scalar {
+    mention.formula.as_ref().unwrap_or(&mention.written)
 }
 
 /// `text` with the same kind of quotes as `written`, if it allows them.

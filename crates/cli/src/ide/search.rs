@@ -28,6 +28,13 @@ pub struct Occurrence {
 }
 
 impl Occurrence {
+    /// The line, or in a workbook the cell.
+    pub fn place(&self) -> String {
+        self.cell
+            .clone()
+            .unwrap_or(self.range.start.line.to_string())
+    }
+
     fn start_of(file: FilePath) -> Self {
         let start = TextPosition { line: 1, column: 1 };
         Self {
@@ -109,6 +116,14 @@ impl Texts {
 }
 
 impl Workspace {
+    /// The id of every item that a file lists or uses. One may come many times.
+    pub fn items(&self) -> impl Iterator<Item = &str> {
+        let mentions = self.texts.iter().flat_map(File::mentions);
+        mentions
+            .filter(|mention| mention.kind == NameKind::Item)
+            .map(|mention| &*mention.name)
+    }
+
     /// Where the table, file, item, rarity, counter, deck or pool at a position is defined.
     pub fn definitions(&self, file: FilePath, position: TextPosition) -> Vec<Occurrence> {
         let Some(target) = self.texts.searchable(file, position) else {

@@ -1,7 +1,7 @@
 //! What an edit changed, for `loot diff`, `loot multiply` and the editor's review.
 
 use bevy_loot_core::{
-    analysis::{ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, TableDiff},
+    analysis::{ChangeGroup, DiffReport, DiffStatus, GoalChange, Impact, KeyChange, TableDiff},
     internal::{
         HashSet, IndexMap, IndexSet,
         text::{counted, grouped, some_of},
@@ -50,6 +50,26 @@ pub fn changes_page(report: &DiffReport) -> Page {
     add_headline(&mut page, report, report.reached);
     add_changes(&mut page, report, Detail::All);
     page
+}
+
+/// The warnings and the summary, for a reader who has just seen the changed lines.
+pub fn add_effects(page: &mut Page, impact: &Impact) {
+    let report = &impact.diff;
+    if report.is_empty() {
+        return;
+    }
+    add_headline(page, report, report.reached);
+    add_warnings(page, report, usize::MAX);
+    page.section("Largest changes", summary_grid(&report.summary));
+    add_overlays(page, impact);
+}
+
+pub fn add_overlays(page: &mut Page, impact: &Impact) {
+    for overlay in &impact.overlays {
+        page.aside(format!(
+            "These figures are for a game that applies the overlay {overlay}."
+        ));
+    }
 }
 
 fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {

@@ -49,6 +49,12 @@ pub fn all_rules(document: &Document) -> Vec<&Rule> {
     with_nested(lists.flatten().chain(patched))
 }
 
+/// The lists of rules inside a rule, each with its key: the body first, then the chains.
+#[cfg(feature = "cli")]
+pub fn inner_lists(rule: &Rule) -> impl Iterator<Item = (&'static str, &[Rule])> {
+    ListKey::all_in(rule).map(|(list, rules)| (list.key(), rules))
+}
+
 pub(super) fn with_nested<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Vec<&'a Rule> {
     let mut all: Vec<&Rule> = rules.into_iter().collect();
     let mut level_start = 0;

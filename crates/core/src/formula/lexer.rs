@@ -68,6 +68,23 @@ pub(crate) fn names(text: &str) -> Vec<&str> {
     names
 }
 
+/// The bytes of the id in each `owned('id')` of a formula, with its quotes.
+#[cfg(feature = "cli")]
+pub fn owned_ids(text: &str) -> Vec<std::ops::Range<usize>> {
+    let mut ids = Vec::new();
+    let mut from = start(text);
+    let mut last = [Token::End; 2];
+    while let Ok(SpannedToken { token, start, end }) = next(text, from)
+        && token != Token::End
+    {
+        if last == [Token::Name("owned"), Token::Symbol("(")] && matches!(token, Token::Text(_)) {
+            ids.push(start..end);
+        }
+        (last, from) = ([last[1], token], end);
+    }
+    ids
+}
+
 /// The byte after the `=` that a formula may start with.
 pub(super) fn start(text: &str) -> usize {
     let after_equals = text.trim_start_matches(is_blank).strip_prefix(['=', '＝']);

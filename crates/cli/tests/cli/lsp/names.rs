@@ -124,6 +124,21 @@ fn an_item_is_renamed_everywhere_with_a_warning_about_saves() {
 }
 
 #[test]
+fn an_item_is_found_and_renamed_from_inside_a_formula() {
+    let mut editor = Editor::with(&[]);
+    let text =
+        r#"(drops: [(item: "whip"), (item: "fire", when: "owned('whip') > owned('fire')")])"#;
+    editor.edit("t.loot.ron", text);
+    assert_eq!(
+        find(&mut editor, "references", "t.loot.ron", "whip").len(),
+        2
+    );
+    let edit = rename(&mut editor, "t.loot.ron", "fire')", "flame").unwrap();
+    editor.apply(&edit);
+    assert_eq!(editor.text("t.loot.ron"), text.replace("fire", "flame"));
+}
+
+#[test]
 fn a_named_table_is_renamed_and_one_of_the_same_name_is_not() {
     let mut editor = editor();
     editor.edit(

@@ -5,13 +5,13 @@ use diffy::{DiffOptions, Line};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::editing::{from_text, to_text};
+use super::text::{from_text, to_text};
 
 #[derive(Serialize, JsonSchema)]
 pub struct ChangedLine {
-    is_added: bool,
-    line: usize,
-    text: String,
+    pub is_added: bool,
+    pub line: usize,
+    pub text: String,
 }
 
 /// The lines that differ, each with its number. It is empty if either version is not text.
