@@ -22,6 +22,8 @@ pub struct DropTable {
     pub(super) path: TablePath,
     /// `None` for a named table, whose content is in the asset of its file.
     pub(super) content: Option<Result<TableFile, Diagnostics>>,
+    /// The bytes of a spreadsheet, for a mapping file that the game gave as text or as a document.
+    pub(super) sheet: Option<Arc<[u8]>>,
     #[dependency]
     pub(super) check: Option<Handle<TableCheck>>,
     pub(super) verdict: Option<Arc<Verdict>>,
@@ -60,6 +62,7 @@ impl DropTable {
         Self {
             path: path.into(),
             content: Some(content),
+            sheet: None,
             check: None,
             verdict: None,
         }

@@ -155,7 +155,14 @@ impl AssetLinker<'_> {
     fn add_path(&mut self, id: AssetId<DropTable>, path: TablePath) {
         self.paths.slots.record(id);
         self.paths.by_asset.insert(id, path);
-        self.library.0.expect(path.file);
+        self.expect(path.file);
+    }
+
+    /// A sheet that was loaded for a mapping file is not a table.
+    fn expect(&mut self, file: FilePath) {
+        if !self.library.is_only_sheet(file) {
+            self.library.0.expect(file);
+        }
     }
 
     /// Passes an asset's content to the library. One save of a file may cause several calls.
@@ -167,8 +174,15 @@ impl AssetLinker<'_> {
             mut path,
             content,
             verdict,
+            sheet,
             ..
         } = asset.clone();
+        if let Some(bytes) = sheet {
+            self.library.0.insert_sheet(path.file, Ok(&bytes));
+            if self.library.is_only_sheet(path.file) {
+                return;
+            }
+        }
         let Some(content) = content else {
             return self.add_path(id, path);
         };
@@ -320,7 +334,7 @@ impl AssetLinker<'_> {
     /// A file that has loaded before keeps its content. Some editors delete a file while saving it.
     fn handle_failure(&mut self, failure: &AssetLoadFailedEvent<DropTable>) {
         let file = table_path(&failure.path).file;
-        self.library.0.expect(file);
+        self.expect(file);
         if !self.library.awaited().contains(&file) {
             return;
         }
@@ -406,8 +420,16 @@ impl AssetLinker<'_> {
     /// This repeats, because a file that the game has already loaded can refer to more files.
     fn load_awaited_files(&mut self) {
         loop {
-            let awaited = self.library.awaited().into_iter();
-            let started: Vec<_> = awaited
+            let awaited = self.library.awaited();
+            // A sheet may have loaded as a table before a mapping file named it.
+            for sheet in self.library.sheets() {
+                if awaited.contains(&sheet)
+                    && let Some(id) = self.files.handles.get(&sheet).map(Handle::id)
+                {
+                    self.read(id);
+                }
+            }
+            let started: Vec<_> = (awaited.into_iter())
                 .filter_map(|file| self.start_loading(file))
                 .collect();
             if started.is_empty() {

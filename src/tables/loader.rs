@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bevy::{
     asset::{
-        AssetLoader, AsyncReadExt, LoadContext,
-        io::{Reader, VecReader},
+        AssetLoader, AssetPath, AsyncReadExt, LoadContext, ReadAssetBytesError,
+        io::{AssetReaderError, Reader, VecReader},
     },
     prelude::*,
 };
@@ -104,7 +104,11 @@ impl AssetLoader for TableLoader {
             .await?;
         let content = match self.formats.iter().find(|format| format.matches(path)) {
             Some(format) => self.parse(format, path, &bytes, context).await,
-            None => TableFile::parse(path, bytes),
+            None => TableFile::parse(path, &bytes),
+        };
+        let content = match content {
+            Ok(file) => Self::with_sheet(file, context).await,
+            errors => errors,
         };
         let (check, verdict) = Verdict::start(&self.server, path);
         for name in content
@@ -118,6 +122,7 @@ impl AssetLoader for TableLoader {
                     name: Some(name.into()),
                 },
                 content: None,
+                sheet: None,
                 check: Some(check.clone()),
                 verdict: None,
             };
@@ -126,6 +131,7 @@ impl AssetLoader for TableLoader {
         Ok(DropTable {
             check: Some(check),
             verdict: Some(Arc::new(verdict)),
+            sheet: Syntax::of_sheet(path).map(|_| bytes.into()),
             ..DropTable::from_file(path, content)
         })
     }
@@ -136,6 +142,32 @@ impl AssetLoader for TableLoader {
 }
 
 impl TableLoader {
+    /// Reads the sheet of a mapping file now, because its tables must become labels of this asset.
+    /// Bevy then loads this file again whenever the sheet changes.
+    async fn with_sheet(
+        file: TableFile,
+        context: &mut LoadContext<'_>,
+    ) -> Result<TableFile, Diagnostics> {
+        let Some(sheet) = file.needed_sheet() else {
+            return Ok(file);
+        };
+        let Ok(path) = AssetPath::try_parse(sheet.as_str()) else {
+            return file.with_sheet(Err("it is not a path inside the asset folder"));
+        };
+        let reason = match context.read_asset_bytes(path.clone()).await {
+            Ok(bytes) => return file.with_sheet(Ok(&bytes)),
+            Err(ReadAssetBytesError::AssetReaderError(AssetReaderError::NotFound(_))) => {
+                "there is no such file".to_owned()
+            }
+            Err(error) => error.to_string(),
+        };
+        // Bevy watches only a file that it has read. Loading no bytes in its name counts as that.
+        let mut nothing = VecReader::new(Vec::new());
+        let load = context.load_builder();
+        _ = (load.load_value_from_reader::<DropTable>(path, &mut nothing)).await;
+        file.with_sheet(Err(&reason))
+    }
+
     async fn parse(
         &self,
         format: &FileFormat,

@@ -319,6 +319,79 @@ fn odds_pity_and_stock_outlast_reloads_and_a_lowered_cap_hits_at_once() {
     assert_eq!(watched.kill(&table), ["key"]);
 }
 
+const MAPPING: &str = r#"(sheet: (path: "Drops.csv", columns: {"Who": "source", "Prize": "item", "Spare": "ignore"}))"#;
+
+fn team_sheet(item: &str) -> String {
+    format!("Who,Prize,Spare\n7,{item},spare\n8,other,spare\n")
+}
+
+#[test]
+fn a_save_of_a_mapping_file_or_of_its_sheet_goes_live() {
+    let files = [("m.loot.ron", MAPPING), ("Drops.csv", &team_sheet("first"))];
+    let mut watched = WatchedGame::new(&files, seeded());
+    let table = watched.game.ready("m.loot.ron#7");
+    assert_eq!(watched.kill(&table), ["first"]);
+    watched.game.until("the handle", |game| {
+        (game.resource::<AssetServer>()).is_loaded_with_dependencies(&table.0)
+    });
+
+    watched.save("Drops.csv", &team_sheet("second"));
+    assert_eq!(watched.kill(&table), ["second"]);
+    watched.save_badly("Drops.csv", &team_sheet("-1"));
+    assert_eq!(watched.kill(&table), ["second"]);
+    let reported = watched.reported();
+    assert!(
+        reported
+            .iter()
+            .any(|text| text.starts_with("Drops.csv:2:3:")),
+        "{reported:?}"
+    );
+
+    let swapped = MAPPING.replace(
+        r#""item", "Spare": "ignore""#,
+        r#""ignore", "Spare": "item""#,
+    );
+    watched.save("m.loot.ron", &swapped);
+    assert_eq!(watched.kill(&table), ["spare"]);
+}
+
+#[test]
+fn a_mapping_file_recovers_when_its_missing_sheet_appears() {
+    let user = running("m.loot.ron#7");
+    let mut watched = WatchedGame::new(&[("m.loot.ron", MAPPING), ("t.loot.ron", &user)], seeded());
+    let table = watched.game.load("t.loot.ron");
+    let TableStatus::Failed(errors) = watched.game.settled(&table) else {
+        panic!("it has no sheet");
+    };
+    assert!(
+        errors
+            .to_string()
+            .contains("cannot read `Drops.csv`: there is no such file"),
+        "{errors}"
+    );
+
+    watched.save("Drops.csv", &team_sheet("found"));
+    assert_eq!(watched.kill(&table), ["found"]);
+}
+
+#[test]
+fn a_mapping_that_the_game_gives_as_text_loads_and_follows_its_sheet() {
+    let user = running("m.loot.ron#7");
+    let files = [("t.loot.ron", &*user), ("Drops.csv", &team_sheet("first"))];
+    let mut watched = WatchedGame::new(&files, seeded());
+    (watched.game.resource_mut::<LootLibrary>()).replace_text("m.loot.ron", MAPPING);
+    let table = watched.game.ready("t.loot.ron");
+    assert_eq!(watched.kill(&table), ["first"]);
+
+    watched.save("Drops.csv", &team_sheet("second"));
+    assert_eq!(watched.kill(&table), ["second"]);
+    let reported = watched.reported();
+    assert!(
+        reported.iter().all(|text| !text.contains("`item`")),
+        "{reported:?}"
+    );
+}
+
 #[cfg(feature = "workbooks")]
 mod workbooks {
     use std::{path::Path, process::Command};

@@ -14,7 +14,10 @@ mod source;
 mod span_tree;
 mod text;
 
-pub(crate) use self::{characters::loose_name, path::split_name, site::Locator, text::closest_key};
+pub(crate) use self::{
+    cell_map::column_letters, characters::loose_name, path::split_name, site::Locator,
+    text::closest_key,
+};
 pub use self::{
     fix::{Fix, TextPosition, TextRange},
     message::{Diagnostic, Diagnostics, Severity},

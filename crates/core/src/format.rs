@@ -22,6 +22,7 @@ mod rule;
 #[cfg(feature = "cli")]
 pub(crate) mod schema;
 pub(crate) mod sheet;
+mod sheet_mapping;
 pub(crate) mod spans;
 pub(crate) mod spelling;
 mod syntax;
@@ -31,6 +32,8 @@ pub(crate) mod tokenizer;
 pub(crate) mod tree;
 mod value;
 
+#[cfg(feature = "cli")]
+pub use self::sheet::mapped::view::{CellUsage, CellView, ColumnView, RowView, SheetView, TabView};
 pub use self::{
     document::{
         Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition,
@@ -42,6 +45,7 @@ pub use self::{
     pick_items::PickItems,
     rule::{EachPlayer, Luck, Rounding, Rule},
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
+    sheet_mapping::SheetMapping,
     syntax::Syntax,
     value::{Count, CounterNames, Prop, RolledProp, SkipOwned, Value},
 };

@@ -63,7 +63,7 @@ pub use crate::{
     },
     formula::BuiltIn,
     items::{ItemType, read_values, to_items},
-    library::{job::LinkStart, link::Compiled},
+    library::{job::LinkStart, link::Compiled, read_failure},
     memory::MemoryKey,
     memory::Variable,
     state::excluded::exclude,
@@ -140,6 +140,9 @@ share! {
         fn game_items(self: &Self, file: FilePath) -> Vec<ItemId>;
         fn forget(self: &mut Self, path: FilePath);
         fn forget_unneeded(self: &mut Self);
+        fn insert_sheet(self: &mut Self, path: FilePath, bytes: Result<&[u8], &str>) -> Vec<FilePath>;
+        fn is_only_sheet(self: &Self, path: FilePath) -> bool;
+        fn sheets(self: &Self) -> Vec<FilePath>;
         fn is_good(self: &Self, file: FilePath) -> bool;
         fn mark_failed_read(self: &mut Self, path: FilePath, error: &io::Error);
         fn preview(self: &Self, file: FilePath) -> Option<Diagnostics>;

@@ -6,10 +6,14 @@ mod item_names;
 pub(crate) mod job;
 pub(crate) mod link;
 mod lint;
+mod sheets;
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
-use self::entry::FileEntry;
+use self::{
+    entry::FileEntry,
+    sheets::{MappedSheets, SheetContent},
+};
 use crate::{
     ItemId, TableId,
     compile::{
@@ -87,6 +91,7 @@ pub struct Library {
     items: HashMap<ItemId, BTreeMap<FilePath, Arc<ItemInfo>>>,
     /// For each table, the items that any version of a file has listed as opening it.
     opened_by: HashMap<TablePath, HashSet<ItemId>>,
+    sheets: MappedSheets,
     options: CompileOptions,
 }
 
@@ -188,7 +193,7 @@ impl Library {
 
     /// Reads every awaited file, and the files that those need.
     pub fn fetch(&mut self, mut read: impl FnMut(&str) -> io::Result<Vec<u8>>) {
-        while !self.awaited.is_empty() {
+        while !self.awaited().is_empty() {
             for path in self.awaited() {
                 match read(path.as_str()) {
                     Ok(bytes) => self.insert_bytes(path, bytes),
@@ -199,10 +204,7 @@ impl Library {
     }
 
     pub(crate) fn mark_failed_read(&mut self, path: FilePath, error: &io::Error) {
-        match error.kind() {
-            io::ErrorKind::NotFound => self.mark_unreadable(path, "there is no such file"),
-            _ => self.mark_unreadable(path, error.to_string()),
-        }
+        self.mark_unreadable(path, read_failure(error));
     }
 
     /// Marks a file as awaited, unless the library has it already.
@@ -213,44 +215,101 @@ impl Library {
         }
     }
 
-    /// The files that are expected or referred to, and have not been given.
+    /// The files that are expected or referred to, and have not been given. They include the sheets
+    /// that mapping files name.
     #[doc(alias = "pending", alias = "missing")]
     pub fn awaited(&self) -> Vec<FilePath> {
         let mut awaited: Vec<_> = self.awaited.iter().copied().collect();
+        awaited.extend(self.sheets.waiting().map(|(_, sheet)| sheet));
         awaited.sort();
+        awaited.dedup();
         awaited
     }
 
     /// Adds a file, or replaces it.
     pub fn insert(&mut self, file: TableFile) {
-        if !self
-            .file(file.path())
-            .is_some_and(|known| known.is_same_as(&file))
-        {
-            self.set_content(
-                file.path(),
-                Content::Parsed(Arc::new(Declarations::new(file))),
-            );
+        let path = file.path();
+        if file.needed_sheet().is_none() {
+            self.sheets.mappings.remove(&path);
+            return self.set_parsed(path, file.check_mapping().map(|()| file));
         }
+        match self.sheets.join(&file) {
+            Some(joined) => self.set_parsed(path, joined),
+            None => {
+                // It has been given, so only its sheet is awaited.
+                self.set_content(path, Content::Awaited);
+                self.awaited.remove(&path);
+            }
+        }
+        self.sheets.mappings.insert(path, file);
     }
 
-    /// Parses a file's text or bytes, and adds it or its errors.
+    /// Parses a file's text or bytes, and adds it or its errors. The file may also be an
+    /// [awaited](Self::awaited) sheet, or a new version of one.
     pub fn insert_bytes(&mut self, path: impl Into<FilePath>, bytes: impl AsRef<[u8]>) {
         let path = path.into();
-        match TableFile::parse(path, bytes) {
-            Ok(file) => self.insert(file),
-            Err(errors) => self.reject(path, errors),
+        self.insert_sheet(path, Ok(bytes.as_ref()));
+        if !self.is_only_sheet(path) {
+            match TableFile::parse(path, bytes) {
+                Ok(file) => self.insert(file),
+                Err(errors) => self.reject(path, errors),
+            }
         }
     }
 
     /// Records that a file did not parse.
     pub fn reject(&mut self, path: impl Into<FilePath>, errors: Diagnostics) {
-        self.set_content(path.into(), Content::Rejected(errors));
+        let path = path.into();
+        self.sheets.mappings.remove(&path);
+        self.set_content(path, Content::Rejected(errors));
     }
 
     /// Records that a file could not be read. The error is shown where other files refer to it.
     pub fn mark_unreadable(&mut self, path: impl Into<FilePath>, reason: impl Into<String>) {
-        self.set_content(path.into(), Content::Unreadable(reason.into()));
+        let (path, reason) = (path.into(), reason.into());
+        self.insert_sheet(path, Err(&reason));
+        if !self.is_only_sheet(path) {
+            self.sheets.mappings.remove(&path);
+            self.set_content(path, Content::Unreadable(reason));
+        }
+    }
+
+    /// If `path` is a mapped sheet, reads it again for each of its mapping files, and returns those.
+    pub(crate) fn insert_sheet(
+        &mut self,
+        path: FilePath,
+        bytes: Result<&[u8], &str>,
+    ) -> Vec<FilePath> {
+        let content = || -> SheetContent { bytes.map(Arc::from).map_err(str::to_owned) };
+        if !self.sheets.has(path) || !self.sheets.set(path, content()) {
+            return Vec::new();
+        }
+        let readers = self.sheets.readers(path);
+        let joined = readers.filter_map(|file| Some((file.path(), self.sheets.join(file)?)));
+        let mut changed = Vec::new();
+        for (owner, file) in Vec::from_iter(joined) {
+            self.set_parsed(owner, file);
+            changed.push(owner);
+        }
+        changed
+    }
+
+    /// Whether a mapping file has named this path, and nothing uses it as a table file.
+    pub(crate) fn is_only_sheet(&self, path: FilePath) -> bool {
+        self.sheets.has(path) && !self.entries.contains_key(&path)
+    }
+
+    /// The sheets that mapping files have named.
+    pub(crate) fn sheets(&self) -> Vec<FilePath> {
+        self.sheets.paths().collect()
+    }
+
+    fn set_parsed(&mut self, path: FilePath, file: Result<TableFile, Diagnostics>) {
+        match file {
+            Ok(file) if self.file(path).is_some_and(|known| known.is_same_as(&file)) => {}
+            Ok(file) => self.set_content(path, Content::Parsed(Arc::new(Declarations::new(file)))),
+            Err(errors) => self.set_content(path, Content::Rejected(errors)),
+        }
     }
 
     fn set_content(&mut self, path: FilePath, content: Content) {
@@ -507,6 +566,14 @@ impl Table {
                 "use a `Library` for tables that span files",
             ))
         })
+    }
+}
+
+/// Why a file cannot be read, for a message.
+pub fn read_failure(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file".to_owned(),
+        _ => error.to_string(),
     }
 }
 

@@ -49,6 +49,7 @@ impl Snapshot {
     pub fn hints(&self, file: FilePath) -> Vec<Hint> {
         let file = self.texts.get(file);
         let file = file.and_then(|file| file.text_syntax().and(file.parsed()));
+        let file = file.and_then(|file| self.library.file(file.path()));
         file.map_or_else(Vec::new, |file| find(&self.library, file))
     }
 }

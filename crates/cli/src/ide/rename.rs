@@ -279,7 +279,8 @@ impl Renaming<'_> {
     /// The edits of a CSV file. `None` for a workbook, and unless the edited sheet would differ in
     /// just this name.
     fn cell_edits(&self, file: &File, mentions: &[&Mention]) -> Option<Vec<TextEdit>> {
-        Syntax::of(file.path()).filter(|syntax| !syntax.is_workbook())?;
+        // A mapped sheet belongs to other tools too.
+        Syntax::of(file.path()).filter(|syntax| !syntax.is_workbook() && file.mapping.is_none())?;
         // A spreadsheet would run such a name as a formula.
         if self.new.starts_with(['=', '+', '-', '@']) {
             return None;

@@ -8,8 +8,8 @@ use std::{
 use bevy_loot_core::{ItemTypes, Limit, format::FilePath};
 
 use super::{
-    fence::Fence,
-    files::{asset_path, find_files, is_table_file, read_table},
+    fence::{Fence, NameCheck},
+    files::{asset_path, find_files, is_sheet_file, is_table_file, read_table},
 };
 use crate::failure::Failure;
 
@@ -50,8 +50,17 @@ impl Disk {
     }
 
     pub fn read(&self, file: FilePath) -> io::Result<Vec<u8>> {
+        self.read_if(file, is_table_file)
+    }
+
+    /// Reads a workbook or a CSV file with any name, for a mapping file.
+    pub fn read_sheet(&self, file: FilePath) -> io::Result<Vec<u8>> {
+        self.read_if(file, is_sheet_file)
+    }
+
+    fn read_if(&self, file: FilePath, is_allowed: NameCheck) -> io::Result<Vec<u8>> {
         let bytes = match &self.fence {
-            Some(fence) => read_table(&fence.locate(file)?)?,
+            Some(fence) => read_table(&fence.locate(file, is_allowed)?)?,
             None => read_table(&self.path(file))?,
         };
         // Only its start was read, and saving that would lose the rest.
@@ -78,16 +87,16 @@ impl Disk {
     }
 
     /// The path of a file whose name the fence allows. It may still be a link that leads outside.
-    pub(super) fn allowed_path(&self, file: FilePath) -> Option<PathBuf> {
+    pub(super) fn allowed_path(&self, file: FilePath, is_allowed: NameCheck) -> Option<PathBuf> {
         let is_allowed = self.fence.is_none()
-            || Fence::check_name(file).is_ok()
+            || Fence::check_name(file, is_allowed).is_ok()
             || file.as_str() == ItemTypes::FILE_NAME;
         is_allowed.then(|| self.path(file))
     }
 
     /// Whether something has this name, even a broken link.
     pub(super) fn has_entry(&self, file: FilePath) -> bool {
-        self.allowed_path(file)
+        self.allowed_path(file, is_table_file)
             .is_some_and(|path| path.symlink_metadata().is_ok())
     }
 }

@@ -16,7 +16,10 @@ use crate::failure::Failure;
 
 const NOT_A_TABLE: &str = "its name does not end like a table's, such as `boss.loot.ron`";
 
-/// It refuses all but the table files under the root.
+/// Whether a file is of the kind that is asked for: a table file, or a mapped sheet.
+pub(super) type NameCheck = fn(&Path) -> bool;
+
+/// It refuses all but the table files under the root, and the sheets that they map.
 #[derive(Clone)]
 pub struct Fence {
     /// The asset root. All its tables are read, since an edit may reach any of them.
@@ -100,7 +103,7 @@ impl Fence {
         fs::canonicalize(link).is_ok_and(|real| self.contains(&real))
     }
 
-    pub(super) fn check_name(file: FilePath) -> io::Result<()> {
+    pub(super) fn check_name(file: FilePath, is_allowed: NameCheck) -> io::Result<()> {
         let name = Path::new(file.as_str());
         let is_plain = name
             .components()
@@ -108,15 +111,15 @@ impl Fence {
         if !is_plain || file.as_str().contains(':') {
             return Err(io::Error::other("it is outside the editor's folder"));
         }
-        if !is_table_file(name) {
+        if !is_allowed(name) {
             return Err(io::Error::other(NOT_A_TABLE));
         }
         Ok(())
     }
 
     /// Where the file really is, or would be if it were made.
-    pub(super) fn locate(&self, file: FilePath) -> io::Result<PathBuf> {
-        Self::check_name(file)?;
+    pub(super) fn locate(&self, file: FilePath, is_allowed: NameCheck) -> io::Result<PathBuf> {
+        Self::check_name(file, is_allowed)?;
         let path = self.root.join(file.as_str());
         let existing = path
             .ancestors()
@@ -130,7 +133,7 @@ impl Fence {
                 "a link leads from it out of the editor's folder",
             ));
         }
-        if !is_table_file(&real) {
+        if !is_allowed(&real) {
             return Err(io::Error::other(
                 "it is a link to a file that is not a table",
             ));
@@ -140,7 +143,7 @@ impl Fence {
 
     /// Fails with the reason if the editor may not write the file.
     pub fn writable(&self, file: FilePath) -> io::Result<PathBuf> {
-        let real = self.locate(file)?;
+        let real = self.locate(file, is_table_file)?;
         let reason = if !self.is_listed(file) || !real.starts_with(&self.real_folder) {
             "it is outside the folder that `loot edit` was given"
         } else if Path::new(file.as_str()).ancestors().any(is_hidden) {

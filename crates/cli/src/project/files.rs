@@ -43,6 +43,11 @@ pub fn is_table_file(path: &Path) -> bool {
     })
 }
 
+/// Whether a mapping file can name it.
+pub fn is_sheet_file(path: &Path) -> bool {
+    Syntax::of_sheet(FilePath::new(&lower_case_name(path))).is_some() && !is_hidden(path)
+}
+
 /// Reads at most one byte more than the size limit, so that the parser can report that.
 pub fn read_table(path: &Path) -> io::Result<Vec<u8>> {
     if !fs::metadata(path)?.is_file() {

@@ -10,11 +10,13 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, ItemTypes, Library,
     format::{FilePath, TableFile},
+    internal::{FileSet, LibraryExt},
 };
 use rayon::{ThreadPoolBuilder, prelude::*};
 
 use super::{
     disk::Disk,
+    files::is_table_file,
     watch::Watcher,
     workspace::{Version, Workspace},
 };
@@ -102,7 +104,19 @@ impl Project {
         for (file, bytes) in self.unsaved.iter().filter(|(file, _)| files.contains(file)) {
             library.insert_bytes(*file, bytes);
         }
-        library.fetch(|path| self.disk.read(path.into()));
+        while !library.awaited().is_empty() {
+            let sheets = library.sheets();
+            for file in library.awaited() {
+                let bytes = match sheets.contains(&file) {
+                    true => self.disk.read_sheet(file),
+                    false => self.disk.read(file),
+                };
+                match bytes {
+                    Ok(bytes) => library.insert_bytes(file, bytes),
+                    Err(error) => library.mark_failed_read(file, &error),
+                }
+            }
+        }
         library.link();
         library
     }
@@ -157,10 +171,10 @@ impl Project {
         loop {
             let awaited = self.workspaces().flat_map(|own| own.library.awaited());
             let awaited = BTreeSet::from_iter(awaited);
+            self.watch(&awaited);
             if awaited.is_empty() {
                 break;
             }
-            self.watch(&awaited);
             self.read(Vec::from_iter(awaited), true);
         }
         self.workspaces().for_each(Workspace::compile);
@@ -168,7 +182,8 @@ impl Project {
 
     /// Watches files that a search may not find, for as long as the project has or needs them.
     fn watch(&mut self, files: &BTreeSet<FilePath>) {
-        let known = BTreeSet::from_iter(self.workspaces().flat_map(|own| own.library.files()));
+        let mut known = BTreeSet::from_iter(self.workspaces().flat_map(|own| own.library.files()));
+        known.extend(self.workspaces().flat_map(|own| own.library.sheets()));
         let mut others = self.watcher.others();
         others.retain(|file| known.contains(file));
         others.extend(files);
@@ -190,8 +205,39 @@ impl Project {
         has_changed
     }
 
-    /// Reads and parses on every core. A file that is as it was is skipped, unless `is_forced`.
-    fn read(&mut self, files: Vec<FilePath>, is_forced: bool) -> Vec<FilePath> {
+    /// Returns the files that have changed. One that is as it was is skipped, unless `is_forced`.
+    fn read(&mut self, mut files: Vec<FilePath>, is_forced: bool) -> Vec<FilePath> {
+        let sheets = BTreeSet::from_iter(self.workspaces().flat_map(|own| own.library.sheets()));
+        let mut changed = Vec::new();
+        for &file in files.iter().filter(|file| sheets.contains(file)) {
+            changed.extend(self.read_sheet(file).then_some(file));
+        }
+        // A sheet may be a table file too.
+        let is_searched = self.disk.depth > 0;
+        files.retain(|file| {
+            !sheets.contains(file)
+                || (is_searched && is_table_file(file.as_str().as_ref()))
+                || self
+                    .workspaces()
+                    .any(|own| own.library.content(*file).is_some())
+        });
+        changed.retain(|file| !files.contains(file));
+        changed.extend(self.read_tables(files, is_forced));
+        changed
+    }
+
+    /// Gives a sheet to the mapping files that name it, and returns whether it has changed.
+    fn read_sheet(&mut self, file: FilePath) -> bool {
+        let on_disk = self.disk.read_sheet(file);
+        if let Some(saved) = &mut self.saved {
+            saved.put_sheet(file, on_disk.as_deref());
+        }
+        let unsaved = self.unsaved.get(&file).map(|bytes| Ok(&bytes[..]));
+        (self.workspace).put_sheet(file, unsaved.unwrap_or(on_disk.as_deref()))
+    }
+
+    /// Reads and parses on every core.
+    fn read_tables(&mut self, files: Vec<FilePath>, is_forced: bool) -> Vec<FilePath> {
         let read = |&file: &FilePath| {
             let bytes = self.disk.read(file);
             let content = match &bytes {

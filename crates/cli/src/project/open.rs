@@ -180,8 +180,11 @@ impl Project {
 
     /// Every file that was read or looked for.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.library()
+        let library = self.library();
+        let sheets = library.sheets().into_iter();
+        library
             .files()
+            .chain(sheets.filter(|sheet| library.is_only_sheet(*sheet)))
             .map(|file| self.disk.path(file))
             .collect()
     }

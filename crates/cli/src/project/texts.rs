@@ -6,6 +6,7 @@ use std::{
 };
 
 use bevy_loot_core::{
+    Library,
     format::{FilePath, Syntax, TableFile},
     internal::{Source, SyntaxExt, SyntaxTree, TableFileExt},
 };
@@ -21,6 +22,8 @@ pub(crate) struct File {
     content: Result<TableFile, Arc<Source>>,
     /// If it does not parse, the last version that did. An open bracket may hide names.
     last_parsed: Option<Arc<File>>,
+    /// For a mapped sheet, the file that its tables belong to.
+    pub(crate) mapping: Option<FilePath>,
     mentions: OnceLock<Vec<Mention>>,
 }
 
@@ -57,7 +60,7 @@ impl File {
 
     pub(crate) fn mentions(&self) -> &[Mention] {
         self.mentions
-            .get_or_init(|| names::find(self.path(), &self.entries()))
+            .get_or_init(|| names::find(self.mapping.unwrap_or(self.path()), &self.entries()))
     }
 
     /// With those of the last version that parsed, whose places are no longer right.
@@ -69,11 +72,15 @@ impl File {
 
 /// Every file that exists. A clone shares their contents.
 #[derive(Clone, Default)]
-pub(crate) struct Texts(BTreeMap<FilePath, Arc<File>>);
+pub(crate) struct Texts {
+    files: BTreeMap<FilePath, Arc<File>>,
+    /// The sheet of each mapping file, as that reads it.
+    sheets: BTreeMap<FilePath, Arc<File>>,
+}
 
 impl Texts {
     pub(crate) fn insert(&mut self, path: FilePath, content: Result<TableFile, Arc<Source>>) {
-        let last_parsed = match self.0.remove(&path) {
+        let last_parsed = match self.files.remove(&path) {
             Some(old) if content.is_err() && old.parsed().is_some() => Some(old),
             Some(old) if content.is_err() => old.last_parsed.clone(),
             _ => None,
@@ -81,20 +88,48 @@ impl Texts {
         let file = File {
             content,
             last_parsed,
+            mapping: None,
             mentions: OnceLock::new(),
         };
-        self.0.insert(path, Arc::new(file));
+        self.files.insert(path, Arc::new(file));
     }
 
     pub(crate) fn remove(&mut self, path: FilePath) {
-        self.0.remove(&path);
+        self.files.remove(&path);
     }
 
     pub(crate) fn get(&self, path: FilePath) -> Option<&File> {
-        self.0.get(&path).map(Arc::as_ref)
+        self.files.get(&path).map(Arc::as_ref)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &File> {
-        self.0.values().map(Arc::as_ref)
+        self.files.values().map(Arc::as_ref).chain(self.sheets())
+    }
+
+    pub(crate) fn sheets(&self) -> impl Iterator<Item = &File> {
+        self.sheets.values().map(Arc::as_ref)
+    }
+
+    /// Takes the sheets that `library` has read.
+    pub(crate) fn follow_sheets(&mut self, library: &Library) {
+        let old = std::mem::take(&mut self.sheets);
+        for (&path, file) in &self.files {
+            let is_mapping = file
+                .parsed()
+                .is_some_and(|file| file.needed_sheet().is_some());
+            let Some(sheet) = is_mapping.then(|| library.file(path)?.sheet()).flatten() else {
+                continue;
+            };
+            let is_same = |old: &&Arc<File>| old.parsed().is_some_and(|old| old.is_same_as(sheet));
+            let new = || File {
+                content: Ok(sheet.clone()),
+                last_parsed: None,
+                mapping: Some(path),
+                mentions: OnceLock::new(),
+            };
+            let kept = old.get(&path).filter(is_same).cloned();
+            self.sheets
+                .insert(path, kept.unwrap_or_else(|| new().into()));
+        }
     }
 }

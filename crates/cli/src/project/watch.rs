@@ -6,6 +6,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
     time::{Duration, Instant, SystemTime},
@@ -13,7 +14,10 @@ use std::{
 
 use bevy_loot_core::{ItemTypes, format::FilePath};
 
-use super::disk::Disk;
+use super::{
+    disk::Disk,
+    files::{is_sheet_file, is_table_file},
+};
 use crate::failure::Failure;
 
 /// Another thread can poll it while the project is in use.
@@ -84,7 +88,9 @@ impl Watcher {
     fn stamp(&self, file: FilePath) -> Option<Stamp> {
         /// FAT keeps times to two seconds.
         const PRECISION: Duration = Duration::from_secs(2);
-        let metadata = fs::metadata(self.disk.allowed_path(file)?).ok()?;
+        let is_watched = |path: &Path| is_table_file(path) || is_sheet_file(path);
+        let metadata = fs::metadata(self.disk.allowed_path(file, is_watched)?).ok()?;
+        let read = || self.disk.read(file).or_else(|_| self.disk.read_sheet(file));
         let modified = metadata.modified().ok();
         let is_recent = modified.is_none_or(|time| time.elapsed().is_ok_and(|age| age < PRECISION));
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
@@ -92,7 +98,7 @@ impl Watcher {
             length: metadata.len(),
             modified,
             permissions: metadata.permissions(),
-            content: is_recent.then(|| hasher.hash_one(self.disk.read(file).ok())),
+            content: is_recent.then(|| hasher.hash_one(read().ok())),
         })
     }
 }

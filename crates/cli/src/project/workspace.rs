@@ -9,10 +9,14 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Diagnostics, ItemTypes, Library,
     format::{FilePath, Severity, TableFile},
-    internal::{FileSet, LibraryExt, Source, TableFileExt, decode_lossy},
+    internal::{FileSet, LibraryExt, Source, TableFileExt, decode_lossy, read_failure},
 };
 
-use super::{checks::Checks, snapshot::Snapshot, texts::Texts};
+use super::{
+    checks::Checks,
+    snapshot::Snapshot,
+    texts::{File, Texts},
+};
 
 /// The table files under one asset root, saved or not.
 ///
@@ -73,13 +77,27 @@ impl Workspace {
 
     /// Adds a file, or replaces it. Returns `false` if it has the same text as before.
     pub fn insert(&mut self, file: FilePath, bytes: &[u8]) -> bool {
-        self.put(Version::parse(file, bytes))
+        let is_new_sheet = self.put_sheet(file, Ok(bytes));
+        (!self.library.is_only_sheet(file) && self.put(Version::parse(file, bytes))) || is_new_sheet
+    }
+
+    /// If a mapping file names `file`, gives it these bytes. Returns whether they are new.
+    pub(super) fn put_sheet(&mut self, file: FilePath, bytes: Result<&[u8], &io::Error>) -> bool {
+        let reason = bytes.err().map(read_failure).unwrap_or_default();
+        let mappings = self.library.insert_sheet(file, bytes.map_err(|_| &*reason));
+        self.changed.extend(mappings.first().map(|_| file));
+        self.changed.extend(&mappings);
+        !mappings.is_empty()
     }
 
     pub(super) fn put(&mut self, version: Version) -> bool {
         let (file, content) = match version {
             Version::Parsed(parsed) => {
-                let old = self.library.file(parsed.path());
+                // The library has a mapping file with the tables of its sheet added.
+                let old = match parsed.needed_sheet() {
+                    Some(_) => self.texts.get(parsed.path()).and_then(|old| old.parsed()),
+                    None => self.library.file(parsed.path()),
+                };
                 if old.is_some_and(|old| old.is_same_as(&parsed)) {
                     return false;
                 }
@@ -142,7 +160,10 @@ impl Workspace {
             for file in self.library.awaited() {
                 match read(file.as_str()) {
                     Ok(bytes) => _ = self.insert(file, &bytes),
-                    Err(error) => self.put_error(file, &error),
+                    Err(error) => {
+                        self.put_sheet(file, Err(&error));
+                        self.put_error(file, &error);
+                    }
                 }
             }
         }
@@ -159,6 +180,7 @@ impl Workspace {
 
     pub(super) fn compile(&mut self) {
         self.library.link();
+        self.texts.follow_sheets(&self.library);
         self.checks.forget(&self.changed);
         self.edited = std::mem::take(&mut self.changed);
         self.snapshot.take();
@@ -169,12 +191,17 @@ impl Workspace {
 impl Workspace {
     /// Every file that it has, and every missing file that one of those needs.
     pub fn files(&self) -> impl Iterator<Item = FilePath> {
-        self.library.files()
+        self.library.files().chain(self.library.sheets())
     }
 
     /// The text that a file's positions refer to. It has no byte-order mark, and its lines end in `\n`.
     pub fn text(&self, file: FilePath) -> Option<&str> {
-        Some(&self.texts.get(file)?.source().text)
+        let is_it = |sheet: &&File| sheet.path() == file;
+        let found = self
+            .texts
+            .get(file)
+            .or_else(|| self.texts.sheets().find(is_it));
+        Some(&found?.source().text)
     }
 
     /// The errors, warnings and notes of the last link, and those that [`Snapshot::check`] has found.

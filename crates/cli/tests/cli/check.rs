@@ -129,7 +129,7 @@ fn the_shipped_tables_have_no_errors() {
 
 #[test]
 fn other_commands_mention_a_warning_too() {
-    let folder = Folder::with(&[("t.loot.csv", "item,chanse\na,5%\n")]);
+    let folder = Folder::with(&[("t.loot.csv", "item,colour\na,red\n")]);
     for command in ["odds", "roll", "sim", "where a", "report --disclosure"] {
         folder
             .run(&format!("{command} t.loot.csv"))

@@ -354,7 +354,7 @@ impl<'l> Linker<'l> {
             .map_err(|problem| self.report(site.file(), site.error(problem)))
             .ok()?;
         self.open(file, &site)?;
-        if let Some(error) = cycle(
+        if let Some((owner, error)) = cycle(
             &self.including,
             Reference {
                 to: file,
@@ -362,7 +362,7 @@ impl<'l> Linker<'l> {
             },
             "includes",
         ) {
-            self.report(error.file, error);
+            self.report(owner, error);
             return None;
         }
         if !self.scopes.contains_key(&file) {
@@ -502,7 +502,7 @@ impl Resolver for Linker<'_> {
         if let Some(known) = self.tables.get(&path) {
             return known.clone();
         }
-        if let Some(error) = cycle(
+        if let Some((owner, error)) = cycle(
             &self.compiling,
             Reference {
                 to: path,
@@ -510,7 +510,7 @@ impl Resolver for Linker<'_> {
             },
             "references",
         ) {
-            self.report(error.file, error);
+            self.report(owner, error);
             return None;
         }
         // A chain's length is checked when the recursion returns. Stop early if it is far too long,
@@ -555,7 +555,7 @@ fn cycle<T: Copy + Ord + Display + std::hash::Hash>(
     stack: &IndexMap<T, Site>,
     next: Reference<T>,
     of: &str,
-) -> Option<Diagnostic> {
+) -> Option<(FilePath, Diagnostic)> {
     let start = stack.get_index_of(&next.to)?;
     let inside = stack[start + 1..].iter().map(|(to, site)| Reference {
         to: *to,
@@ -571,5 +571,6 @@ fn cycle<T: Copy + Ord + Display + std::hash::Hash>(
         .collect();
     let problem =
         Problem::new(format!("a cycle of {of}: {}", names.join(" -> "))).help("remove one of them");
-    Some(references[0].written_at.error(problem))
+    let site = &references[0].written_at;
+    Some((site.file(), site.error(problem)))
 }

@@ -244,6 +244,17 @@ pub(super) fn check_chances_in_pick(
     }
 }
 
+/// Two chances, with enough digits to differ.
+fn different_percents(chances: [f64; 2]) -> [String; 2] {
+    let mut shown = chances.map(percent);
+    for decimals in 3..12 {
+        if shown[0] == shown[1] && (chances[0] - chances[1]).abs() > ROUNDING {
+            shown = chances.map(|chance| format!("{:.decimals$}%", chance * 100.0));
+        }
+    }
+    shown
+}
+
 pub(super) fn check_round_table_total(compiler: &mut Compiler<'_>, choice: &Choice) {
     let always_offered = || {
         let offered = choice
@@ -261,18 +272,17 @@ pub(super) fn check_round_table_total(compiler: &mut Compiler<'_>, choice: &Choi
     for (entry, share, chance) in always_offered() {
         let effect = match share {
             _ if left < ROUNDING && chance > 0.0 => Some("is never reached".to_owned()),
-            Share::Chance(_) if chance > left + ROUNDING => Some(format!(
-                "is cut from {} to {}",
-                percent(chance),
-                percent(left)
-            )),
+            Share::Chance(_) if chance > left + ROUNDING => {
+                let [old, new] = different_percents([chance, left]);
+                Some(format!("is cut from {old} to {new}"))
+            }
             _ => None,
         };
         if let Some(effect) = effect {
             let message = format!(
                 "{} {effect}: the chances of this `round_table` add up to {}",
                 entry_name(entry),
-                percent(total)
+                different_percents([total, 1.0])[0]
             );
             compiler.warn(entry.site.warning(
                 Problem::new(message).help("lower them, or use a `pick` for relative weights"),

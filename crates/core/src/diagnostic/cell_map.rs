@@ -14,15 +14,21 @@ pub struct CellAddress {
 impl std::fmt::Display for CellAddress {
     /// Writes it as a spreadsheet does: `Wolf!C7`.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut letters = String::new();
-        let mut rest = u64::from(self.column) + 1;
-        while rest > 0 {
-            letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
-            rest = (rest - 1) / 26;
-        }
+        let letters = column_letters(self.column);
         let tab = super::text::printable(&self.tab);
         write!(f, "{tab}!{letters}{}", u64::from(self.row) + 1)
     }
+}
+
+/// The name of a column, such as `AB`. The first column is 0.
+pub(crate) fn column_letters(column: u32) -> String {
+    let mut letters = String::new();
+    let mut rest = u64::from(column) + 1;
+    while rest > 0 {
+        letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
+        rest = (rest - 1) / 26;
+    }
+    letters
 }
 
 /// The byte at which each cell starts, in order. It is empty for a file of text.

@@ -15,10 +15,11 @@ use super::{
     source::Source,
     span_tree::{PathSegment, SpanTree},
 };
+use crate::support::collections::HashSet;
 
 /// Knows the format of a file, and so where its keys and values are.
 pub(crate) trait Locator: fmt::Debug + Send + Sync + RefUnwindSafe {
-    /// Returns `None` for a table built in code, or in a format that the game added.
+    /// Returns `None` for a format that the game added.
     fn spans(&self, source: &Source) -> Option<SpanTree>;
 
     /// Converts a path in the document to the keys that the file uses for it.
@@ -29,8 +30,18 @@ pub(crate) trait Locator: fmt::Debug + Send + Sync + RefUnwindSafe {
 #[derive(Debug)]
 struct FileIndex {
     source: Source,
-    locator: Box<dyn Locator>,
+    /// `None` for a table built in code.
+    locator: Option<Arc<dyn Locator>>,
     spans: OnceLock<Option<SpanTree>>,
+    sheet: Option<SheetTables>,
+}
+
+/// The tables of a mapping file that are written in its sheet.
+#[derive(Debug)]
+struct SheetTables {
+    file: Arc<FileIndex>,
+    has_drops: bool,
+    names: HashSet<String>,
 }
 
 /// A path as a linked list, so that sites can share the start of their paths.
@@ -50,10 +61,35 @@ pub struct Site {
 #[allow(missing_docs, reason = "only `internal` exports it")]
 impl Site {
     pub(crate) fn root(source: Source, locator: impl Locator + 'static) -> Self {
+        Self::new(source, Some(Arc::new(locator)), None)
+    }
+
+    pub(crate) fn without_text(path: FilePath) -> Self {
+        Self::new(Source::new(path, String::new()), None, None)
+    }
+
+    /// The root of the same file, where the tables with these `names` are found in `sheet`.
+    pub(crate) fn with_sheet<'n>(
+        &self,
+        sheet: &Self,
+        has_drops: bool,
+        names: impl Iterator<Item = &'n String>,
+    ) -> Self {
+        let sheet = SheetTables {
+            file: sheet.file.clone(),
+            has_drops,
+            names: names.cloned().collect(),
+        };
+        let source = Source::new(self.file(), self.file.source.text.clone());
+        Self::new(source, self.file.locator.clone(), Some(sheet))
+    }
+
+    fn new(source: Source, locator: Option<Arc<dyn Locator>>, sheet: Option<SheetTables>) -> Self {
         let file = Arc::new(FileIndex {
             source,
-            locator: Box::new(locator),
+            locator,
             spans: OnceLock::new(),
+            sheet,
         });
         Self { file, last: None }
     }
@@ -80,17 +116,35 @@ impl Site {
         self.child(PathSegment::Index(index))
     }
 
-    pub fn source(&self) -> &Source {
-        &self.file.source
+    /// The file that it is written in, which may be the sheet of its own [`file`](Self::file).
+    fn written_in(&self) -> &FileIndex {
+        let holds = |sheet: &&SheetTables| match &self.document_path()[..] {
+            [PathSegment::Key(key), ..] if key == "drops" => sheet.has_drops,
+            [PathSegment::Key(key), PathSegment::Key(name), ..] => {
+                key == "tables" && sheet.names.contains(&**name)
+            }
+            _ => false,
+        };
+        let sheet = self.file.sheet.as_ref().filter(holds);
+        sheet.map_or(&self.file, |sheet| &sheet.file)
     }
 
+    /// The text that it is written in.
+    pub fn source(&self) -> &Source {
+        &self.written_in().source
+    }
+
+    /// The table file that it belongs to.
     pub fn file(&self) -> FilePath {
-        self.source().path
+        self.file.source.path
     }
 
     /// The path with the keys that the file uses.
     fn path(&self) -> Vec<PathSegment> {
-        self.file.locator.written_path(self.document_path())
+        match &self.file.locator {
+            Some(locator) => locator.written_path(self.document_path()),
+            None => self.document_path(),
+        }
     }
 
     pub(crate) fn document_path(&self) -> Vec<PathSegment> {
@@ -113,8 +167,8 @@ impl Site {
     }
 
     pub fn spans(&self) -> Option<&SpanTree> {
-        let file = &self.file;
-        let all = file.spans.get_or_init(|| file.locator.spans(&file.source));
+        let file = self.written_in();
+        let all = (file.spans).get_or_init(|| file.locator.as_ref()?.spans(&file.source));
         Some(all.as_ref()?.find(&self.path()))
     }
 
@@ -136,7 +190,7 @@ impl Site {
     /// Points at the value, or inside it if the problem has an offset.
     pub(crate) fn diagnostic(&self, severity: Severity, problem: Problem) -> Diagnostic {
         let Some(spans) = self.spans() else {
-            return self.without_text(severity, problem);
+            return self.by_keys(severity, problem);
         };
         let mut bytes = spans.value.clone();
         let written = self.source().text.get(bytes.clone()).unwrap_or_default();
@@ -162,7 +216,7 @@ impl Site {
         self.key_diagnostic(Severity::Error, problem)
     }
 
-    fn without_text(&self, severity: Severity, mut problem: Problem) -> Diagnostic {
+    fn by_keys(&self, severity: Severity, mut problem: Problem) -> Diagnostic {
         if self.last.is_some() {
             problem.message = format!("at `{}`: {}", self.keys(), problem.message);
         }
@@ -184,9 +238,9 @@ impl Location {
         &self.0
     }
 
-    /// Returns the path of the file.
+    /// Returns the path of the file. For a rule that a mapping file reads, it is the sheet.
     pub fn file(&self) -> FilePath {
-        self.0.file()
+        self.0.source().path
     }
 
     /// Returns the line, starting at 1, or `None` if the file has no text. In a workbook, it is the

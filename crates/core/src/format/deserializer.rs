@@ -293,6 +293,10 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
         match self.tree {
+            // A sheet may have a column called `note`.
+            Tree::Map(fields) if self.key == "columns" => {
+                visitor.visit_map(self.fields(fields, KeyKind::Raw))
+            }
             Tree::Map(fields) => visitor.visit_map(self.fields(fields, KeyKind::Names)),
             tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], KeyKind::Names)),
             _ => Err(self.mismatch(&"names and their values between `{` and `}`")),

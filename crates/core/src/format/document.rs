@@ -9,6 +9,7 @@ use super::{
     builder_macros::{constructors, setters, switches},
     memory::{DeckDefinition, VariableDefinition},
     rule::Rule,
+    sheet_mapping::SheetMapping,
     value::Value,
 };
 use crate::FactValue;
@@ -46,6 +47,9 @@ pub struct Document {
     /// Files whose items, rarities, facts, variables, counters, decks and pools this file uses too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub include: Vec<String>,
+    /// A spreadsheet whose tables are this file's, and what its columns mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<Box<SheetMapping>>,
     /// The rarities, most common first. If they are listed, any other rarity is an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarities: Option<Vec<String>>,
@@ -111,6 +115,7 @@ impl Document {
         with_id sets id: impl Into<String>,
         with_name sets name: impl Into<String>,
         with_unit sets unit: impl Into<String>,
+        with_sheet sets sheet: SheetMapping,
     }
 
     /// Adds to [`tables`](Self::tables).

@@ -10,11 +10,21 @@ use crate::{
 
 /// Returns the text of a file, with no byte-order mark and with `\n` at the end of each line.
 pub fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<String, Diagnostic> {
+    decode_as(path, bytes, syntax, None)
+}
+
+/// A mapping file may give the `encoding` of its sheet. A byte-order mark overrides it.
+pub(super) fn decode_as(
+    path: FilePath,
+    bytes: &[u8],
+    syntax: Option<Syntax>,
+    encoding: Option<&'static Encoding>,
+) -> Result<String, Diagnostic> {
     if bytes.len() as u64 > Limit::FileSize.max() {
         let problem = Problem::exceeds(Limit::FileSize).help("split it into several files");
         return Err(Diagnostic::from_problem(Severity::Error, path, problem));
     }
-    let (text, encoding, is_malformed) = decode_lossy(bytes);
+    let (text, encoding, is_malformed) = decode_with(bytes, encoding);
     if text.chars().all(|c| characters::is_blank(c) || c == '\0') {
         return Err(empty_file(path, syntax));
     }
@@ -38,7 +48,7 @@ pub fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<St
     };
     let problem = Problem::new(message).help(match syntax {
         Some(Syntax::Csv | Syntax::Tsv) => {
-            "save it as UTF-8; in Excel, choose \"CSV UTF-8\"; a workbook needs the ending .loot.xlsx or .loot.ods"
+            "save it as UTF-8; in Excel, choose \"CSV UTF-8\"; a workbook needs the ending .loot.xlsx or .loot.ods; a mapping file can give its `encoding`"
         }
         _ => "save it as UTF-8",
     });
@@ -47,7 +57,15 @@ pub fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<St
 
 /// Returns the text, its encoding, and whether any bytes are not valid in that.
 pub fn decode_lossy(bytes: &[u8]) -> (String, &'static Encoding, bool) {
-    let (text, encoding, is_malformed) = encoding_without_bom(bytes).decode(bytes);
+    decode_with(bytes, None)
+}
+
+fn decode_with(
+    bytes: &[u8],
+    encoding: Option<&'static Encoding>,
+) -> (String, &'static Encoding, bool) {
+    let encoding = encoding.unwrap_or_else(|| encoding_without_bom(bytes));
+    let (text, encoding, is_malformed) = encoding.decode(bytes);
     // Tools that join files leave a second byte-order mark, and DOS tools end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{FEFF}');
     let text = with_line_feeds(text.trim_end_matches('\u{1A}'));

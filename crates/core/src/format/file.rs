@@ -8,7 +8,10 @@ use super::{
     encoding,
     flat::{self, SimDefaults},
     parse,
-    sheet::{self, SheetColumns},
+    sheet::{
+        self, SheetColumns,
+        mapped::{MappedSheet, Mapping},
+    },
     spans,
     syntax::Syntax,
     syntax_tree::SyntaxTree,
@@ -29,12 +32,22 @@ struct ParsedFile {
     root: Site,
     sim_defaults: Option<SimDefaults>,
     warnings: Diagnostics,
+    sheet: SheetState,
+}
+
+#[derive(Debug)]
+enum SheetState {
+    None,
+    /// The document has a `sheet`. One that was built in code may have errors in it.
+    Needed(Result<Arc<Mapping>, Diagnostics>),
+    /// The document has the sheet's tables in place of its `sheet`. This is the sheet alone.
+    Read(TableFile),
 }
 
 /// How a file was read, which decides how its keys are found in its text.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct FileLocator {
-    /// `None` for a table built in code, or in a format that the game added. A sheet has its own locator.
+    /// `None` for a format that the game added. A sheet has its own locator.
     syntax: Option<Syntax>,
     is_flat: bool,
 }
@@ -103,7 +116,19 @@ impl TableFile {
             .into_iter()
             .chain(check_name(root.file()))
             .collect();
+        Self::new(document, root, sim_defaults, warnings)
+    }
+
+    fn new(
+        document: Document,
+        root: Site,
+        sim_defaults: Option<SimDefaults>,
+        warnings: Diagnostics,
+    ) -> Self {
+        let mapping = document.sheet.as_ref();
+        let mapping = mapping.map(|written| Mapping::new(written, root.key("sheet")).map(Arc::new));
         Self(Arc::new(ParsedFile {
+            sheet: mapping.map_or(SheetState::None, SheetState::Needed),
             document,
             root,
             sim_defaults,
@@ -111,19 +136,81 @@ impl TableFile {
         }))
     }
 
+    /// Returns the path of the sheet that this file maps, if it has yet to be read. A
+    /// [`Library`](crate::Library) awaits it like any other file.
+    pub fn needed_sheet(&self) -> Option<FilePath> {
+        match &self.0.sheet {
+            SheetState::Needed(Ok(mapping)) => Some(mapping.sheet),
+            _ => None,
+        }
+    }
+
+    /// Returns this file with the tables of its [sheet](Self::needed_sheet) in place of its `sheet`
+    /// key. It takes the bytes of the sheet, or the reason that they cannot be read.
+    pub fn with_sheet(&self, bytes: Result<&[u8], &str>) -> Result<Self, Diagnostics> {
+        let SheetState::Needed(mapping) = &self.0.sheet else {
+            return Ok(self.clone());
+        };
+        let mapping = mapping.as_ref().map_err(Diagnostics::clone)?;
+        let bytes = bytes.map_err(|reason| {
+            let problem = Problem::new(format!("cannot read `{}`: {reason}", mapping.sheet)).help(
+                "a path starts from this file's folder, or from the asset root after a leading `/`; \
+                 letter case counts",
+            );
+            self.root().key("sheet").key("path").error(problem)
+        })?;
+        let mut document = self.document().clone();
+        let (read, root, warnings) = MappedSheet::read(mapping, bytes, document.drops.is_some())?;
+        if let Some(name) = read
+            .tables
+            .keys()
+            .find(|name| document.tables.contains_key(*name))
+        {
+            let problem = Problem::new(format!("`{}` has a table `{name}` too", mapping.sheet));
+            let site = self.root().key("tables").name(name);
+            return Err(site.key_error(problem.help("rename this one")).into());
+        }
+        document.sheet = None;
+        document.drops = document.drops.or(read.drops.clone());
+        document.tables.extend(read.tables.clone());
+        let own = self
+            .root()
+            .with_sheet(&root, read.drops.is_some(), read.tables.keys());
+        Ok(Self(Arc::new(ParsedFile {
+            document,
+            root: own,
+            sim_defaults: None,
+            warnings: self.warnings().iter().cloned().chain(warnings).collect(),
+            sheet: SheetState::Read(Self::new(read, root, None, Diagnostics::default())),
+        })))
+    }
+
+    /// Returns the sheet that [`with_sheet`](Self::with_sheet) has read, as a file with only the
+    /// tables that came from it.
+    pub fn sheet(&self) -> Option<&Self> {
+        match &self.0.sheet {
+            SheetState::Read(sheet) => Some(sheet),
+            _ => None,
+        }
+    }
+
+    /// The mistakes in its `sheet` that show without reading that.
+    pub(crate) fn check_mapping(&self) -> Result<(), Diagnostics> {
+        match &self.0.sheet {
+            SheetState::Needed(Err(errors)) => Err(errors.clone()),
+            _ => Ok(()),
+        }
+    }
+
     /// Wraps a document that was built in code. Its references are relative to `path`, which does
     /// not have to exist.
     pub fn from_document(path: impl Into<FilePath>, document: Document) -> Self {
-        let root = Site::root(
-            Source::new(path.into(), String::new()),
-            FileLocator::default(),
-        );
-        Self(Arc::new(ParsedFile {
+        Self::new(
             document,
-            root,
-            sim_defaults: None,
-            warnings: Diagnostics::default(),
-        }))
+            Site::without_text(path.into()),
+            None,
+            Diagnostics::default(),
+        )
     }
 
     /// Converts bytes to text for a parser. `syntax` is `None` for a format that the game added.
@@ -161,7 +248,9 @@ impl TableFile {
             let (document, warnings) = deserialize(tree, &root)?;
             (document, None, warnings)
         };
-        Ok(Self::from_parts(document, root, sim_defaults, warnings))
+        let file = Self::from_parts(document, root, sim_defaults, warnings);
+        file.check_mapping()?;
+        Ok(file)
     }
 
     /// Returns the path of the file.
@@ -216,7 +305,10 @@ impl TableFile {
         Arc::ptr_eq(&self.0, &other.0)
             || (self.root().source().text == other.root().source().text
                 && self.root().source().cells == other.root().source().cells
-                && self.document() == other.document())
+                && self.document() == other.document()
+                && self.warnings() == other.warnings()
+                && (self.sheet().zip(other.sheet()))
+                    .is_none_or(|(own, other)| own.is_same_as(other)))
     }
 }
 

@@ -2,26 +2,34 @@
 //!
 //! `separator` splits a CSV file into one tab of cells, and `workbook` unpacks a workbook into
 //! several. From there on both are read alike: `header` finds what each column of a tab means,
-//! `layout` groups its rows, and `book` joins the tabs into one document.
+//! `rows` chooses its rows, `layout` groups them, and `book` joins the tabs into one document.
+//! `mapped` takes the place of `header` for a sheet that a mapping file names.
+//!
+//! Nothing is guessed. A cell is read, or left out because the designer said so, or gets a message
+//! from `unread`, `rows`, `totals` or `slips`.
 
 pub(crate) mod book;
 pub(crate) mod cells;
-mod chances;
 mod checks;
 pub(crate) mod columns;
 mod dice;
 pub(crate) mod directive;
-mod guess;
 pub(crate) mod header;
 pub(crate) mod layout;
+pub(crate) mod mapped;
 pub(crate) mod numbers;
 pub(crate) mod report;
 pub(crate) mod row;
+mod rows;
 pub mod separator;
 mod settings;
+mod slips;
 mod sources;
+mod totals;
 #[cfg(feature = "workbooks")]
 mod unpack;
+mod unread;
+mod values;
 mod workbook;
 
 use std::sync::Arc;
@@ -39,7 +47,7 @@ pub(super) fn read(
     columns: &SheetColumns,
 ) -> Result<(Document, Site, Diagnostics), Diagnostics> {
     let (source, workbook) = if syntax.is_workbook() {
-        let (source, workbook) = Workbook::read(path, bytes)?;
+        let (source, workbook) = Workbook::read(path, bytes, &|tab| !workbook::is_skipped(tab))?;
         (source, Some(Arc::new(workbook)))
     } else {
         let text = encoding::decode(path, bytes, Some(syntax))?;
@@ -56,12 +64,8 @@ pub(super) fn read(
         let book = SheetBook::read(&tabs, columns, &mut report)?;
         Some(book.document(&root, &mut report))
     });
-    let is_valid = report.error_count == 0;
-    let diagnostics = report.finish();
-    match document {
-        Some(document) if is_valid => Ok((document, root, diagnostics)),
-        _ => Err(diagnostics),
-    }
+    let (document, warnings) = report.finish(document)?;
+    Ok((document, root, warnings))
 }
 
 /// What is needed to read a sheet's text again, when a later error needs its cell.

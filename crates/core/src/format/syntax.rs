@@ -55,6 +55,16 @@ impl Syntax {
         matches!(self, Self::Xlsx | Self::Ods)
     }
 
+    /// Returns the format of a sheet that a mapping file may name, such as `Drops.xlsx`.
+    pub fn of_sheet(path: FilePath) -> Option<Self> {
+        let (_, ending) = path.as_str().rsplit_once('.')?;
+        match ending.to_ascii_lowercase().as_str() {
+            "xlsm" => Some(Self::Xlsx),
+            "txt" => Some(Self::Tsv),
+            _ => Self::of(path).filter(|syntax| syntax.is_sheet()),
+        }
+    }
+
     /// Returns the format for the last extension of `path`, ignoring letter case.
     pub fn of(path: FilePath) -> Option<Self> {
         let (_, ending) = path.as_str().rsplit_once('.')?;

@@ -21,6 +21,7 @@ impl Library {
             may_recover: self.may_recover.clone(),
             items: self.items.clone(),
             opened_by: self.opened_by.clone(),
+            sheets: self.sheets.clone(),
             options: self.options.clone(),
         }
     }
@@ -31,6 +32,7 @@ impl Library {
         if !self.entries.contains_key(&path) {
             return;
         }
+        self.sheets.mappings.remove(&path);
         self.set_content(path, Content::Unreadable(String::new()));
         let entry = self.entries.remove(&path).expect("it was just set");
         for id in entry.owned_ids {
@@ -63,6 +65,7 @@ impl Library {
                 self.forget(path);
             }
         }
+        self.sheets.forget_missing();
     }
 
     /// The diagnostics of the only changed file, if many files need it and so must be linked too.

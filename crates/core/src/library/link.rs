@@ -61,7 +61,8 @@ impl Library {
         }
         let sources = self.changed.iter().chain(&self.may_recover);
         let mut stale = self.with_dependents(sources.copied());
-        let waiting = self.with_dependents(self.awaited.iter().copied());
+        let mappings = self.sheets.waiting().map(|(mapping, _)| mapping);
+        let waiting = self.with_dependents(self.awaited.iter().copied().chain(mappings));
         self.changed = stale.extract_if(|file| waiting.contains(file)).collect();
         stale
     }

@@ -2,12 +2,22 @@
 
 use std::{fs, path::Path};
 
-use bevy_loot_core::{Library, format::Syntax};
+use bevy_loot_core::{
+    Library,
+    format::{Syntax, TableFile},
+};
 
-fn assert_loads(page: &Path, path: &str, block: &str) {
+/// `sheet` is the page's last block of plain text, which a mapping file reads.
+fn assert_loads(page: &Path, path: &str, block: &str, sheet: &str) {
     let mut library = Library::default();
     library.insert_bytes(path, block);
     library.insert_bytes("loot/common.loot.ron", r#"(facts: {"level": 1})"#);
+    let mapped = TableFile::parse(path, block)
+        .ok()
+        .and_then(|file| file.needed_sheet());
+    if let Some(mapped) = mapped {
+        library.insert_bytes(mapped, sheet);
+    }
     // A page may name a file that it does not show.
     library.fetch(|path| crate::support::read_asset(path).or(Ok(b"()".to_vec())));
     let report = library.link();
@@ -15,7 +25,7 @@ fn assert_loads(page: &Path, path: &str, block: &str) {
         report
             .diagnostics
             .iter()
-            .find(|found| found.file.as_str() == path),
+            .find(|found| found.file.as_str() == path || Some(found.file) == mapped),
         None,
         "{page:?}"
     );
@@ -38,17 +48,21 @@ fn every_table_in_the_docs_loads_cleanly() {
             .unwrap()
             .replace('\r', "")
             .replace("//! ", "");
+        let mut sheet = "";
         for (language, block) in text
             .split("```")
             .skip(1)
             .step_by(2)
             .filter_map(|block| block.split_once('\n'))
         {
+            if language == "text" {
+                sheet = block;
+            }
             let path = format!("loot/page.loot.{language}");
             let is_settings =
                 block.starts_with("[dependencies]") || block.starts_with("[language-server.");
             if Syntax::of(path.as_str().into()).is_some() && !is_settings {
-                assert_loads(&page, &path, block);
+                assert_loads(&page, &path, block, sheet);
                 loaded += 1;
             }
         }

@@ -74,7 +74,7 @@ fn variables_decks_and_guarantees_can_be_written() {
 # deck: box, refill_on=grand
 # group: pull, rolls=10, at_least.rarity=epic, when=max(needed, 1) >= 2
 item,group,weight,amount,when,update,exclusive,deck,scale,round,rarity
-pelt,,,2d6+1,pelts < needed,pelts = pelts + 1; seen = 1,hide,,1.5,random,
+pelt,,always,2d6+1,pelts < needed,pelts = pelts + 1; seen = 1,hide,,1.5,random,
 grand,Box,1,,,,,box,,,
 coin,box,9,,,,,,,,
 coin,box,5,10,,,,,,,

@@ -101,7 +101,13 @@ fn an_unread_column_with_runs_says_how_to_map_it() {
     for header in ["Zone", "Name"] {
         let sheet = format!("{header},item,chance\nwolf,pelt,50%\nwolf,fang,10%\nbear,pelt,80%\n");
         let line = format!("# columns: {header}=source");
-        assert_warns("csv", &sheet, &["repeat in runs", &line]);
+        let advice = format!("# columns: {header}=COLUMN");
+        assert_says(&error("csv", &sheet), &["several tables", &advice]);
+        assert_warns(
+            "csv",
+            &sheet.replace("bear,pelt", "bear,claw"),
+            &["repeat in runs", &advice],
+        );
         assert_reads_as(&format!("{line}\n{sheet}"), TWO_MONSTERS);
     }
     let (_, warnings) = load("csv", "Zone,item\na,pelt\nb,fang\na,claw\n");
@@ -109,24 +115,22 @@ fn an_unread_column_with_runs_says_how_to_map_it() {
 }
 
 #[test]
-fn a_sheet_that_fits_no_layout_is_shown_a_line_that_loads_it() {
+fn a_sheet_that_fits_no_layout_is_shown_its_columns_and_loads_once_they_are_mapped() {
     let sheet = "Forest drops\nWho,What,Luck\nwolf,pelt,50%\nwolf,fang,10%\nbear,pelt,80%\n";
     let line = "# columns: Who=source, What=item, Luck=chance";
-    assert_says(&error("csv", sheet), &[":2:1:", line]);
+    assert_says(
+        &error("csv", sheet),
+        &[":2:1:", "`What` has `pelt`, `fang`"],
+    );
     assert_reads_as(&format!("{line}\n{sheet}"), TWO_MONSTERS);
     let wide = "Who,Common,Common %,Rare,Rare %\nwolf,pelt,50,fang,10\nbear,pelt,80,,\n";
     let line =
         "# columns: Who=source, Common=item1, Common %=chance1 (%), Rare=item2, Rare %=chance2 (%)";
-    assert_says(&error("csv", wide), &[line]);
+    assert_says(&error("csv", wide), &["`Rare %` has `10`"]);
     assert_reads_as(&format!("{line}\n{wide}"), TWO_MONSTERS);
-    assert_warns(
-        "csv",
-        "Item,Likelihood\npelt,50%\n",
-        &["# columns: Likelihood=chance`"],
-    );
     assert_says(
-        &error("csv", "Prize;Tickets;Pieces\nteddy;3;1-2\nbike;1;1\n"),
-        &["# columns: Prize=item, Tickets=weight, Pieces=amount"],
+        &error("csv", "item,Drop Chanse\na,25%\n"),
+        &[":1:6:", "every row always drops", "did you mean `chance`?"],
     );
 }
 
@@ -298,11 +302,7 @@ fn a_row_that_is_probably_misread_gets_one_warning() {
         ),
         (
             "item,chance\na,100%\nb,\n",
-            &["3:1", "`b` has no chance", "`100%`"],
-        ),
-        (
-            "item,Drop Chanse\na,25%\n",
-            &["1:6", "every row always drops"],
+            &["3:1", "`b` has no chance", "`always`"],
         ),
         (
             "item,chance,Value\na,25%,40\n",
@@ -336,7 +336,7 @@ fn a_row_that_is_probably_misread_gets_one_warning() {
     for sheet in [
         "item,chance\na,0.25\nb,0.1\nc,50%\n",
         "item,chance (%)\na,25%\nb,10%\nc,0.5\n",
-        "item,chance\na,\nb,10%\n",
+        "item,chance\na,always\nb,10%\n",
         "Goal: more gold\nitem,chance\na,10%\n",
     ] {
         let file = TableFile::parse("a.loot.csv", sheet).unwrap();

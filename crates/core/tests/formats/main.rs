@@ -1,10 +1,16 @@
 //! Files as designers save them: each gives the clean file's result, or a message that names the cause.
 
+#[cfg(feature = "workbooks")]
+mod damage;
 mod directives;
 mod encodings;
 mod fixes;
 mod layouts;
 mod limits;
+#[cfg(feature = "workbooks")]
+mod mappings;
+#[cfg(feature = "workbooks")]
+mod misreads;
 mod mistakes;
 mod names;
 mod numbers;

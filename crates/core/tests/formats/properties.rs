@@ -168,7 +168,7 @@ fn document(rows: &[Row]) -> Document {
 fn sheet(rows: &[Row], separator: u8, decimal_mark: char) -> Vec<u8> {
     let mut writer = csv::WriterBuilder::new()
         .delimiter(separator)
-        .from_writer(Vec::new());
+        .from_writer(Vec::from("# columns: chance=chance\n"));
     writer
         .write_record(["item", "weight", "chance", "min", "max", "note"])
         .unwrap();
@@ -182,7 +182,7 @@ fn sheet(rows: &[Row], separator: u8, decimal_mark: char) -> Vec<u8> {
     {
         let weight = weight
             .map(|weight| format!("{}{decimal_mark}{:02}", weight / 100, weight % 100))
-            .unwrap_or_default();
+            .unwrap_or("always".to_owned());
         let chance = one_in
             .map(|one_in| format!("1/{one_in}"))
             .unwrap_or_default();
@@ -258,7 +258,10 @@ proptest! {
         for (format, bytes) in files {
             let file = TableFile::parse(format!("a.loot.{format}").as_str(), &bytes).unwrap();
             prop_assert_eq!(file.document(), &document);
-            prop_assert_eq!(&figures(format, &bytes), &expected);
+            let (table, warnings) = load(format, &bytes);
+            // Some of these ids have a `;` or a `,` in them.
+            prop_assert!(warnings.iter().all(|found| found.message.contains("looks like a list")), "{warnings}");
+            prop_assert_eq!(&figures_of(&table.unwrap()), &expected);
         }
     }
 }

@@ -186,12 +186,15 @@ fn what_could_be_misread_is_rejected_at_its_cell() {
 fn what_is_not_read_gets_a_warning() {
     for (sheet, parts) in [
         (
-            "item,wieght\ngold,1\n",
+            "item,wieght,chance\ngold,1,1\n",
             &[":1:6:", "unknown column `wieght`", "did you mean `weight`?"][..],
         ),
-        ("item,Probabilty\ngold,1\n", &["did you mean `chance`?"]),
         (
-            "item,Chance (per hour)\ngold,1\n",
+            "item,Probabilty,weight\ngold,1,1\n",
+            &["did you mean `chance`?"],
+        ),
+        (
+            "item,Chance (per hour),weight\ngold,1,1\n",
             &["unknown column", "`chance`"],
         ),
         (
@@ -324,7 +327,7 @@ fn the_error_of_a_formula_is_rejected_in_any_language_and_column() {
         // A note does not affect the drops, and a header may start with `#` on purpose.
         for sheet in [
             format!("note,item\n{value},gem\n"),
-            format!("item,{value}\ngem,1\n"),
+            format!("item,{value}\ngem,x\n"),
         ] {
             let (table, warnings) = load("csv", &sheet);
             assert_figures(&figures_of(&table.unwrap()), &[("gem", 1.0, 1.0)], &sheet);

@@ -131,3 +131,36 @@ pub fn assert_warns(format: &str, text: &str, parts: &[&str]) -> Figures {
     assert_says(warnings.first().expect(text), parts);
     figures_of(&table.unwrap())
 }
+
+/// An Excel workbook, from each tab's name and its rows with `|` between the cells.
+///
+/// A name that starts with `~` is hidden. `=1+1 -> 2` is a formula and its result, and a cell that
+/// ends in `>>` is merged with the next two.
+#[cfg(feature = "workbooks")]
+pub fn workbook(tabs: &[(&str, &str)]) -> Vec<u8> {
+    use rust_xlsxwriter::{Format, Formula, Workbook};
+
+    let mut book = Workbook::new();
+    for (name, rows) in tabs {
+        let tab = book.add_worksheet();
+        tab.set_name(name.trim_start_matches('~')).unwrap();
+        tab.set_hidden(name.starts_with('~'));
+        tab.set_active(!name.starts_with('~'));
+        for (row, line) in (0..).zip(rows.lines()) {
+            for (column, text) in (0..).zip(line.split('|')) {
+                if let Some(text) = text.strip_suffix(">>") {
+                    tab.merge_range(row, column, row, column + 2, text, &Format::new())
+                } else if text.starts_with('=') {
+                    let (formula, result) = text.split_once(" -> ").unwrap_or((text, "0"));
+                    tab.write(row, column, Formula::new(formula).set_result(result))
+                } else if let Ok(number) = text.parse::<f64>() {
+                    tab.write(row, column, number)
+                } else {
+                    tab.write(row, column, text)
+                }
+                .unwrap();
+            }
+        }
+    }
+    book.save_to_buffer().unwrap()
+}

@@ -31,14 +31,14 @@ drops = [
 const CSV: &str = r#"# include: items.loot.ron
 Item,Pick Items,With,Chance,Amount,Skip Owned
 ore,,"size = uniform(1, 3)",size / 3,'=size,
-gem,,,,"'=binomial(owned('axe'), 1/2)",no
-,weapon,,,1,2"#;
+gem,,,always,"'=binomial(owned('axe'), 1/2)",no
+,weapon,,always,1,2"#;
 
 const TSV: &str = "# include: items.loot.ron
 item\tpick_items\twith\tchance\tamount\tskip_owned
 ore\t\tsize = uniform(1,3)\tsize / 3\t=size\t0.0
-gem\t\t\t\t=binomial(owned('axe'),50%)\t
-\tweapon\t\t\t\t2.0";
+gem\t\t\talways\t=binomial(owned('axe'),50%)\t
+\tweapon\t\talways\t\t2.0";
 
 #[test]
 fn every_format_has_the_same_odds() {

@@ -118,8 +118,8 @@ fn errors_name_the_tab_and_the_cell() {
     let expected: [&[&str]; 5] = [
         &[
             ":Cave bear!A1:",
-            "# columns: Prize=item, Odds of it=chance",
-            "hide it",
+            "`Odds of it` has",
+            "start its name with `#`",
         ],
         &[":Wolf!C2:", "`2025-05-02` is a date"],
         &[":Wolf!B3:", "#DIV/0!"],
@@ -164,14 +164,17 @@ fn a_formula_without_its_result_is_an_error() {
 }
 
 #[test]
-fn two_tabs_cannot_have_one_table() {
+fn two_tabs_never_join_in_one_table() {
     let bytes = edited(&fixture("forest", "ods"), "content.xml", |xml| {
         xml.replace(">archer<", ">wolf<")
     });
+    let file = TableFile::parse("a.loot.ods", bytes).unwrap();
     assert_says(
-        &error("ods", bytes),
+        &file.warnings()[0],
         &[":Bandits!A3:", "`Beasts` has a table `wolf`"],
     );
+    let has = |name| file.document().tables.contains_key(name);
+    assert!(has("Beasts/wolf") && has("Bandits/wolf") && has("bear") && !has("wolf"));
 }
 
 #[test]
@@ -260,7 +263,9 @@ fn a_cell_far_from_the_drops_costs_nothing_in_an_xlsx() {
     let bytes = edited(&fixture("values", "xlsx"), WOLF_XML, |xml| {
         xml.replace("</sheetData>", far)
     });
-    assert_eq!(figures("xlsx", bytes)["pelt"].0, 0.25);
+    let (table, warnings) = load("xlsx", bytes);
+    assert_says(&warnings[0], &["Wolf!XFD1048576", "not read"]);
+    assert_eq!(figures_of(&table.unwrap())["pelt"].0, 0.25);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::{
 /// Converts a spreadsheet, whatever its headers are called
 ///
 /// A sheet needs no converting: name it *.loot.csv, *.loot.xlsx or *.loot.ods. For headers of its
-/// own, give it a row such as `# columns: Prize=item`.
+/// own, give it a row such as `# columns: Prize=item`, or name it under `sheet` in a table file.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loot import csv raffle.csv --map Prize=item --map Tickets=weight --ignore Owner --output raffle.loot.ron")]

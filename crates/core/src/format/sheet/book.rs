@@ -9,10 +9,11 @@ use super::{
     checks,
     columns::{HeaderList, SheetColumn, SheetColumns},
     directive::{self, Directive, DirectiveKind, MAX_MAPPINGS},
-    header::SheetHeader,
+    header::{self, RuleRow, SheetHeader},
     layout::{GroupKind, RowGroup, SheetLayout, group_key},
     report::SheetReport,
     row::RowReader,
+    rows,
     settings::Setting,
 };
 use crate::{
@@ -53,7 +54,7 @@ impl<'a> SheetBook<'a> {
         custom: &SheetColumns,
         report: &mut SheetReport<'_>,
     ) -> Option<Self> {
-        let (tabs, directives) = split_directives(tabs, report);
+        let (tabs, directives) = split_directives(tabs, custom, report);
         if tabs.is_empty() {
             let problem = Problem::new("the workbook has no tab with drops").help(
                 "a tab needs a row of headers, such as `item` and `weight`, and a row below it; \
@@ -63,6 +64,14 @@ impl<'a> SheetBook<'a> {
             return None;
         }
         let layouts = read_layouts(&tabs, &directives, custom, report)?;
+        Some(Self::new(layouts, &directives, report))
+    }
+
+    pub(super) fn new(
+        layouts: Vec<SheetLayout<'a>>,
+        directives: &[PlacedDirective],
+        report: &mut SheetReport<'_>,
+    ) -> Self {
         let tables = name_tables(&layouts, report);
         let goal_table = |layout: Option<usize>| {
             let layout = &layouts[layout?];
@@ -73,13 +82,23 @@ impl<'a> SheetBook<'a> {
             .iter()
             .map(|(layout, directive)| (directive, goal_table(*layout)));
         let settings = Setting::of_document(placed, report);
-        let groups = read_groups(&layouts, &directives, report);
-        Some(Self {
+        let groups = read_groups(&layouts, directives, report);
+        Self {
             layouts,
             tables,
             settings,
             groups,
-        })
+        }
+    }
+
+    /// For a mapping file that has `drops` of its own. The sheet's table becomes `#sheet`, unless
+    /// it has a name already.
+    pub(super) fn name_own_table(&mut self) {
+        if let Some(place) = self.tables.shift_remove(&None)
+            && !self.tables.values().any(|other| *other == place)
+        {
+            self.tables.entry(Some("sheet".to_owned())).or_insert(place);
+        }
     }
 
     /// What has an error is reported and left out.
@@ -226,20 +245,43 @@ fn read_setting<T: serde::de::DeserializeOwned + Default>(
 /// Returns the tabs that have drops, and all directives.
 fn split_directives<'a>(
     tabs: &'a [SheetTab<'a>],
+    custom: &SheetColumns,
     report: &mut SheetReport<'_>,
 ) -> (Vec<&'a SheetTab<'a>>, Vec<PlacedDirective>) {
     let mut with_drops = Vec::new();
     let mut directives = Vec::new();
+    let rows = tabs.iter().flat_map(|tab| &tab.rows);
+    let all: Vec<_> = rows.filter_map(Directive::parse).collect();
+    let columns = directive::with_mappings(custom, &all);
     for tab in tabs {
         let mut found = Vec::new();
-        let mut has_drops = tab.name.is_none();
+        let mut first_row = None;
         for row in &tab.rows {
             if let Some(directive) = Directive::parse(row) {
                 found.push(directive);
             } else if let Some(problem) = directive::check_near_miss(row) {
                 report.warn(&row.cells[0].bytes, problem);
-            } else {
-                has_drops |= row.comment().is_none_or(str::is_empty);
+            } else if row.comment().is_none_or(str::is_empty) {
+                first_row = first_row.or(Some(row));
+            }
+        }
+        let mut has_drops = tab.name.is_none() || first_row.is_some();
+        if let (Some(name), Some(row)) = (tab.name, first_row) {
+            let skipped = |why: &str, help: &str| {
+                Problem::new(format!("the tab `{name}` {why}, so it is not read"))
+                    .help(format!("{help}; to confirm, start its name with `#`"))
+            };
+            if tab.is_hidden && header::has_clear_headers(tab, &columns) {
+                if header::has_numbers(tab, &columns) {
+                    report.warn(&row.bytes, skipped("is hidden", "to read it, show it"));
+                }
+                continue;
+            } else if tab.is_hidden {
+                has_drops = false;
+            } else if header::is_prose(tab, &columns) {
+                let help = "if it has drops, give it a header such as `item`";
+                report.warn(&row.bytes, skipped("has no column of items", help));
+                has_drops = false;
             }
         }
         let layout = has_drops.then_some(with_drops.len());
@@ -295,7 +337,13 @@ fn read_layouts<'a>(
     }
 
     let layouts: Vec<_> = (tabs.iter().zip(headers))
-        .map(|(tab, header)| SheetLayout::read(tab, header?, report))
+        .map(|(tab, header)| {
+            let header = header?;
+            let below = rows::below_headers(&header, tab, report);
+            let rows = rows::with_rules(&header, below, tab.end, report);
+            let rules: Vec<_> = rows.iter().map(|row| RuleRow { row, slot: 0 }).collect();
+            SheetLayout::read(tab.name, header, &rules, report)
+        })
         .collect();
     if layouts.iter().all(Option::is_some) {
         return layouts.into_iter().collect();
@@ -364,41 +412,58 @@ fn name_tables(
     layouts: &[SheetLayout<'_>],
     report: &mut SheetReport<'_>,
 ) -> IndexMap<Option<String>, TablePlace> {
-    let mut tables = IndexMap::default();
+    let mut named = Vec::new();
     for (index, layout) in layouts.iter().enumerate() {
-        for (table, (name, content)) in layout.tables.iter().enumerate() {
+        for (table, name) in layout.tables.keys().enumerate() {
             let place = TablePlace {
                 layout: index,
                 table,
             };
-            let mut names = Vec::new();
             if name.is_some() || layouts.len() == 1 {
-                names.push(name.clone());
+                named.push((name.clone(), place));
             }
             if name.is_none() {
-                names.extend(layout.tab.map(|tab| Some(tab.to_string())));
+                named.extend(layout.tab.map(|tab| (Some(tab.to_string()), place)));
                 // This name is an extra, so it is left out if it cannot be used.
-                let source = layout
-                    .only_source
-                    .as_ref()
-                    .map(|source| source.text.clone());
+                let source = (layout.only_source.as_ref()).map(|source| source.text.clone());
                 let is_usable = |name: &String| !name.is_empty() && !name.contains('#');
                 if source.as_ref().is_some_and(is_usable) && !layout.tables.contains_key(&source) {
-                    names.push(source);
+                    named.push((source, place));
                 }
             }
-            for name in names {
-                let first = *tables.entry(name.clone()).or_insert(place);
-                if first != place {
-                    let problem = Problem::new(format!(
-                        "the tab `{}` has a table `{}` already",
-                        layouts[first.layout].tab.as_deref().unwrap_or_default(),
-                        name.unwrap_or_default()
-                    ));
-                    let help = "all tabs share their names: rename one table, or move its rows to the other";
-                    report.error(&content.bytes, problem.help(help));
-                }
+        }
+    }
+    let mut first_tabs = HashMap::default();
+    let mut shared = HashSet::default();
+    for (name, place) in &named {
+        if *first_tabs.entry(name).or_insert(place.layout) != place.layout {
+            shared.insert(name);
+        }
+    }
+    let mut tables = IndexMap::default();
+    let mut warned = HashSet::default();
+    for (name, place) in &named {
+        let layout = &layouts[place.layout];
+        let bytes = &layout.tables[place.table].bytes;
+        let mut full_name = name.clone();
+        if let (Some(tab), Some(own)) =
+            (layout.tab, name.as_ref().filter(|_| shared.contains(name)))
+        {
+            full_name = Some(format!("{tab}/{own}"));
+            if first_tabs[name] != place.layout && warned.insert(place.layout) {
+                let other = layouts[first_tabs[name]].tab.as_deref().unwrap_or_default();
+                let problem = Problem::new(format!(
+                    "the tab `{other}` has a table `{own}` too, so they are called `{other}/{own}` and `{tab}/{own}`"
+                ));
+                let help = "for one table, move its rows to one tab; to confirm, give a mapping \
+                            file the column `\"(tab)\": \"source\"`";
+                report.warn(bytes, problem.help(help));
             }
+        }
+        if *tables.entry(full_name).or_insert(*place) != *place {
+            let name = name.as_deref().unwrap_or_default();
+            let problem = Problem::new(format!("the sheet has a table `{name}` already"));
+            report.error(bytes, problem.help("rename one of them"));
         }
     }
     tables

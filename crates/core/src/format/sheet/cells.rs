@@ -22,6 +22,9 @@ pub struct SheetTab<'a> {
     pub rows: Vec<SheetRow<'a>>,
     /// The length of the file's text.
     pub(super) end: usize,
+    /// The empty columns of a workbook that come before the cells with the index 0.
+    pub(super) margin: usize,
+    pub(super) is_hidden: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +37,21 @@ pub struct SheetCell<'a> {
     pub(super) kind: CellKind,
     /// Whether it is a lower part of a merged cell, and so repeats the cell above.
     pub(super) is_merged: bool,
+    /// Whether it is merged with the cells on its right.
+    pub(super) is_wide: bool,
+}
+
+impl<'a> SheetCell<'a> {
+    pub(super) fn new(text: impl Into<Cow<'a, str>>, bytes: Range<usize>, index: usize) -> Self {
+        Self {
+            text: text.into(),
+            bytes,
+            index,
+            kind: CellKind::Text,
+            is_merged: false,
+            is_wide: false,
+        }
+    }
 }
 
 /// What a cell holds. Only a workbook has kinds other than `Text`.
@@ -49,12 +67,18 @@ pub(super) enum CellKind {
     Error,
     /// A formula whose result was not saved.
     NoResult,
+    /// A formula whose result is empty text.
+    Blank,
 }
 
 #[derive(Clone, Debug)]
 pub struct SheetRow<'a> {
     /// The cells that are not empty. Excel can pad a row with thousands of empty cells.
     pub(super) cells: Vec<SheetCell<'a>>,
+    /// The formulas that look like empty cells.
+    pub(super) blanks: Vec<SheetCell<'a>>,
+    /// As a spreadsheet shows it, starting at 1.
+    pub(super) number: u32,
     /// How many cells it has, empty or not.
     pub width: usize,
     pub bytes: Range<usize>,
@@ -87,6 +111,8 @@ pub(super) struct SheetRows<'a> {
     pub(super) text: &'a str,
     pub(super) at: usize,
     pub(super) separator: char,
+    /// The number of the last row.
+    pub(super) number: u32,
 }
 
 impl<'a> Iterator for SheetRows<'a> {
@@ -109,21 +135,18 @@ impl<'a> Iterator for SheetRows<'a> {
 
 impl<'a> SheetRows<'a> {
     fn row(&mut self) -> Result<SheetRow<'a>, UnclosedQuote> {
+        self.number += 1;
         let mut row = SheetRow {
             cells: Vec::new(),
+            blanks: Vec::new(),
+            number: self.number,
             width: 0,
             bytes: self.at..self.at,
         };
         loop {
             let (text, bytes) = self.cell()?;
             if !text.is_empty() {
-                row.cells.push(SheetCell {
-                    text,
-                    bytes,
-                    index: row.width,
-                    kind: CellKind::Text,
-                    is_merged: false,
-                });
+                row.cells.push(SheetCell::new(text, bytes, row.width));
             }
             row.width += 1;
             row.bytes.end = self.at;

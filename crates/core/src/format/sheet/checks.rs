@@ -105,31 +105,13 @@ pub(super) fn error_value(text: &str) -> Problem {
     Problem::new(format!("`{text}` is the error of a spreadsheet's formula")).help(help)
 }
 
-pub(super) fn is_total(label: &str) -> bool {
-    const WORDS: [&str; 10] = [
-        "total",
-        "totals",
-        "subtotal",
-        "grand total",
-        "sum",
-        "summe",
-        "gesamt",
-        "合计",
-        "总计",
-        "小计",
-    ];
-    WORDS
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(label.trim_end_matches([':', '：'])))
-}
-
 pub(super) fn repeats_headers(row: &SheetRow<'_>, headers: &SheetRow<'_>) -> bool {
     let repeats = |cell: &SheetCell<'_>| {
         headers
             .at(cell.index)
             .is_some_and(|above| above.text == cell.text)
     };
-    row.cells.len() == headers.cells.len() && row.cells.iter().all(repeats)
+    row.cells.len() >= headers.cells.len().min(2) && row.cells.iter().all(repeats)
 }
 
 /// Returns `true` for a row of dashes, or a Markdown fence.
@@ -199,6 +181,38 @@ pub(super) fn rounded_to_zero(cell: &SheetCell<'_>) -> Option<Problem> {
     ))
 }
 
+/// Warns about an item's id that more often means something else.
+pub(super) fn unlikely_item(text: &str) -> Option<Problem> {
+    let is_pair = text.contains(':') && text.chars().all(|c| c.is_ascii_digit() || c == ':');
+    let is_type = text.ends_with("[]") || (text.contains('<') && text.ends_with('>'));
+    if is_pair || text.contains([';', '|']) || (text.contains(',') && !text.contains(' ')) {
+        Some(list_of_items(text))
+    } else if is_type {
+        let problem = Problem::new(format!(
+            "`{text}` looks like a type, and is read as an item"
+        ));
+        Some(problem.help(SECOND_HEADER_HELP))
+    } else {
+        is_placeholder(text).then(|| empty_slot(text))
+    }
+}
+
+pub(super) const SECOND_HEADER_HELP: &str = "start each row that is not a drop with `#`, or give \
+    the `first_row` of the drops in a mapping file";
+
+fn list_of_items(text: &str) -> Problem {
+    Problem::new(format!("`{text}` looks like a list, and not like one item")).help(
+        "give each item a row, or split the cell in a mapping file, with a role such as \
+         \"<item>,...\" or \"<item>:<amount>;...\"",
+    )
+}
+
+pub(super) fn empty_slot(text: &str) -> Problem {
+    Problem::new(format!("`{text}` looks like an empty slot, and not like an item")).help(format!(
+        "for no drop, write `nothing`, or give a mapping file `values: {{\"item\": {{\"{text}\": \"none\"}}}}`"
+    ))
+}
+
 /// Rejects a cell that the spreadsheet has changed, or that belongs in another column.
 pub(super) fn check_cell(cell: &SheetCell<'_>, column: SheetColumn) -> Result<(), Problem> {
     let text = cell.text.as_ref();
@@ -224,6 +238,12 @@ pub(super) fn check_cell(cell: &SheetCell<'_>, column: SheetColumn) -> Result<()
             "`{text}` is a long id that the spreadsheet has rounded"
         ))
         .help("format the column as Text and type the id again")),
+        SheetColumn::Item if has_only(",;|: ") && text.contains([',', ';', '|']) => {
+            Err(list_of_items(text))
+        }
+        SheetColumn::Item if text.starts_with('-') && text.parse::<i64>().is_ok() => {
+            Err(empty_slot(text))
+        }
         SheetColumn::Rarity
             if has_only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) =>
         {

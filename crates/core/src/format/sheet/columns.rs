@@ -199,6 +199,11 @@ impl SheetColumn {
         !matches!(self, Self::Source | Self::InTable | Self::Die)
     }
 
+    /// Whether it says how likely a row is.
+    pub(super) fn is_odds(self) -> bool {
+        matches!(self, Self::Weight | Self::Chance | Self::Die)
+    }
+
     /// Whether it says what a row drops.
     pub(super) fn is_body(self) -> bool {
         matches!(self, Self::Item | Self::Table | Self::PickItems)
@@ -397,6 +402,9 @@ impl ColumnHeading {
         if let Some(dice) = dice_of(header) {
             return Some(Self::new(SheetColumn::Die, HeaderMatch::Exact, dice));
         }
+        if has_leftover(header) {
+            return None;
+        }
         Self::of_name(&name, unit).or_else(|| Self::of_numbered(&name, unit))
     }
 
@@ -447,9 +455,16 @@ impl ColumnHeading {
         })
     }
 
+    /// Whether the numbers under `header` have a meaning that neither it nor this heading gives.
+    pub(super) fn lacks_unit_of(self, header: &str) -> bool {
+        self.unit == ColumnUnit::Plain
+            && matches!(self.column, SheetColumn::Chance | SheetColumn::Die)
+            && has_leftover(header)
+    }
+
     /// A mapping without a unit keeps the unit of the sheet's own header.
-    fn with_unit_of(mut self, header: &str) -> Self {
-        if self.unit == ColumnUnit::Plain {
+    pub(super) fn with_unit_of(mut self, header: &str) -> Self {
+        if self.unit == ColumnUnit::Plain && !has_leftover(header) {
             self.unit = match self.column {
                 SheetColumn::Die => dice_of(header).unwrap_or(ColumnUnit::Plain),
                 SheetColumn::Chance => split_unit(header).1,
@@ -486,6 +501,8 @@ pub enum ColumnUnit {
     Dice {
         count: u32,
         sides: u32,
+        /// The 5 of `d20+5`.
+        bonus: i32,
     },
 }
 
@@ -517,25 +534,40 @@ pub(super) fn header_key(header: &str) -> String {
         .collect()
 }
 
-/// Reads `d100`, `d%`, `2d6` or `Roll (1d20)`. In German, a die is `W20`.
+/// Reads `d100`, `d%`, `2d6+1` or `Roll (1d20)`. In German, a die is `W20`.
 fn dice_of(header: &str) -> Option<ColumnUnit> {
-    let key = header_key(header);
-    let mut name = key.as_str();
+    let mut text = normalize_symbols(header).to_lowercase();
+    text.retain(|c| c.is_alphanumeric() || "+-*/^%".contains(c));
+    let mut name = text.as_str();
     for word in ["dice", "die", "roll"] {
         name = name.trim_start_matches(word).trim_end_matches(word);
+        name = name.trim_matches(['-', '/', '*']);
     }
-    let (count, sides) = name.split_once(['d', 'w'])?;
-    let count = if count.is_empty() {
-        1
-    } else {
-        count.parse().ok()?
+    let (count, rest) = name.split_once(['d', 'w'])?;
+    let rest = rest.trim_start_matches('-');
+    let (sides, bonus) = rest.split_at(rest.find(['+', '-']).unwrap_or(rest.len()));
+    let count = if count.is_empty() { "1" } else { count };
+    let sides = if sides == "%" { "100" } else { sides };
+    let bonus = if bonus.is_empty() { "0" } else { bonus };
+    let unit = ColumnUnit::Dice {
+        count: count.parse().ok().filter(|count| *count >= 1)?,
+        sides: (sides.trim_end_matches('%').parse().ok()).filter(|sides| *sides >= 2)?,
+        bonus: bonus.parse().ok()?,
     };
-    let sides = if sides.is_empty() && header.contains('%') {
-        100
-    } else {
-        sides.parse().ok()?
-    };
-    (count >= 1 && sides >= 2).then_some(ColumnUnit::Dice { count, sides })
+    Some(unit)
+}
+
+/// Whether a header has a die or a unit with something more, which may change what it means, as in
+/// `d6+bonus` and `Rate (0.01%)`.
+pub(super) fn has_leftover(header: &str) -> bool {
+    let text = normalize_symbols(header).to_lowercase().replace(' ', "");
+    let before_digit = |at: usize| text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+    let starts_word = |at: usize| !text[..at].ends_with(char::is_alphabetic);
+    let has_die = (text.match_indices('d')).any(|(at, _)| before_digit(at) && starts_word(at));
+    let has_factor = (text.match_indices(['x', '*', '/', '.']))
+        .any(|(at, sign)| before_digit(at) && (sign != "x" || starts_word(at)));
+    let has_sum = text.contains(['+', '-']) || has_factor;
+    (has_die && has_sum && dice_of(header).is_none()) || (has_factor && text.contains(['%', '‰']))
 }
 
 /// Splits `Chance (%)` into `chance` and its unit.

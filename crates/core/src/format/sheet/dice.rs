@@ -45,17 +45,26 @@ pub(super) fn weights(
     unit: ColumnUnit,
     report: &mut SheetReport<'_>,
 ) -> Option<Vec<u64>> {
-    let dice = match unit {
-        ColumnUnit::Dice { count, sides } => Some((u64::from(count), u64::from(sides))),
-        _ => None,
+    let (dice, bonus) = match unit {
+        ColumnUnit::Dice {
+            count,
+            sides,
+            bonus,
+        } => (Some((u64::from(count), u64::from(sides))), i64::from(bonus)),
+        _ => (None, 0),
     };
+    let highest = dice.map(|(count, sides)| (count * sides).saturating_add_signed(bonus));
     let errors_before = report.error_count;
     let mut ranges = Vec::new();
     for cell in cells {
-        match read_range(cell, dice.map(|(count, sides)| count * sides)) {
+        match read_range(cell, highest) {
             Ok(range) => ranges.push(range),
             Err(problem) => report.error(&cell.bytes, problem),
         }
+    }
+    if let Some((count, sides)) = dice.filter(|_| bonus != 0 && report.error_count == errors_before)
+    {
+        return weights_with_bonus(cells, &ranges, (count, sides), bonus, report);
     }
     if report.error_count == errors_before {
         check_coverage(cells, &ranges, dice, report);
@@ -63,15 +72,66 @@ pub(super) fn weights(
     if report.error_count > errors_before {
         return None;
     }
+    count_ways(&ranges, dice, cells[0], report)
+}
+
+/// With a bonus, a table also lists results that the dice cannot give. Those count for nothing.
+fn weights_with_bonus(
+    cells: &[&SheetCell<'_>],
+    ranges: &[(u64, u64)],
+    (count, sides): (u64, u64),
+    bonus: i64,
+    report: &mut SheetReport<'_>,
+) -> Option<Vec<u64>> {
+    let shown = |result: u64| i128::from(result) + i128::from(bonus);
+    let (lowest, highest) = (shown(count), shown(count * sides));
+    let mut order: Vec<usize> = (0..ranges.len()).collect();
+    order.sort_by_key(|index| ranges[*index]);
+    let mut next = lowest;
+    let mut rolled = vec![(1, 0); ranges.len()];
+    for &index in &order {
+        let low = lowest.max(ranges[index].0.into());
+        let high = highest.min(ranges[index].1.into());
+        if low > high {
+            continue;
+        }
+        if low != next {
+            let overlap = || Problem::new(format!("two ranges have {low}"));
+            let problem = if low > next {
+                gap(next, low - 1)
+            } else {
+                overlap()
+            };
+            report.error(&cells[index].bytes, problem);
+            return None;
+        }
+        let on_dice = |result: i128| (result - i128::from(bonus)) as u64;
+        rolled[index] = (on_dice(low), on_dice(high));
+        next = high + 1;
+    }
+    if next <= highest {
+        report.error(&cells[order[order.len() - 1]].bytes, gap(next, highest));
+        return None;
+    }
+    count_ways(&rolled, Some((count, sides)), cells[0], report)
+}
+
+/// The number of ways to roll each range. `(1, 0)` is an empty one.
+fn count_ways(
+    ranges: &[(u64, u64)],
+    dice: Option<(u64, u64)>,
+    first: &SheetCell<'_>,
+    report: &mut SheetReport<'_>,
+) -> Option<Vec<u64>> {
     let Some((count @ 2.., sides)) = dice else {
-        return Some(ranges.iter().map(|(low, high)| high - low + 1).collect());
+        return Some(ranges.iter().map(|(low, high)| high + 1 - low).collect());
     };
     let Some(ways) = ways_to_roll(count, sides) else {
         let problem = Problem::new(format!("{count}d{sides} has too many results to count"));
-        report.error(&cells[0].bytes, problem.help("use a `weight` column"));
+        report.error(&first.bytes, problem.help("use a `weight` column"));
         return None;
     };
-    let weight = |&(low, high): &(u64, u64)| ways[low as usize..=high as usize].iter().sum();
+    let weight = |&(low, high): &(u64, u64)| ways[low as usize..high as usize + 1].iter().sum();
     Some(ranges.iter().map(weight).collect())
 }
 
@@ -159,7 +219,7 @@ fn check_coverage(
     }
 }
 
-fn gap(low: u64, high: u64) -> Problem {
+fn gap<T: PartialEq + std::fmt::Display>(low: T, high: T) -> Problem {
     let results = if low == high {
         format!("{low}")
     } else {

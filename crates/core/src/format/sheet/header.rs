@@ -9,12 +9,13 @@ use super::{
     checks,
     columns::{
         ColumnHeading, ColumnUnit, HeaderMatch, HeaderMeaning, SheetColumn, SheetColumns,
-        header_key, list_of_columns,
+        header_key,
     },
     dice::DieRange,
     directive::{Directive, DirectiveKind},
-    guess::{ColumnValues, starts_with_digit},
     report::SheetReport,
+    unread::{Advice, UnreadColumns},
+    values::{ColumnValues, starts_with_digit},
 };
 use crate::{diagnostic::Problem, support::collections::HashMap};
 
@@ -31,6 +32,11 @@ pub struct SheetHeader<'a> {
     slots: Vec<Vec<HeaderColumn<'a>>>,
     /// Whether it has numbered items.
     pub is_wide: bool,
+    /// Whether `rolls` is for a whole `pick`, and not for one of its entries.
+    pub(super) shares_rolls: bool,
+    /// It is `false` if a row has several drops, or a mapping file says where the drops end.
+    pub(super) may_have_totals: bool,
+    pub(super) advice: Advice,
     by_index: HashMap<usize, SheetColumn>,
 }
 
@@ -48,6 +54,27 @@ pub struct RuleRow<'a> {
 }
 
 impl<'a> SheetHeader<'a> {
+    /// The headers that a mapping file gives. Each of its rows has one rule, in any slot.
+    pub(super) fn mapped(
+        row: &'a SheetRow<'a>,
+        separator: Option<char>,
+        slots: Vec<Vec<HeaderColumn<'a>>>,
+    ) -> Self {
+        let columns = slots.iter().flatten();
+        Self {
+            row,
+            separator,
+            is_wide: false,
+            shares_rolls: false,
+            may_have_totals: true,
+            advice: Advice::MappingFile,
+            by_index: columns
+                .map(|read| (read.cell.index, read.heading.column))
+                .collect(),
+            slots,
+        }
+    }
+
     /// The row that [`find`](Self::find) takes for the headers.
     pub(super) fn row_of(tab: &'a SheetTab<'a>, custom: &SheetColumns) -> Option<&'a SheetRow<'a>> {
         best_row(&tab.rows, custom).map(|(_, index)| &tab.rows[index])
@@ -86,43 +113,46 @@ impl<'a> SheetHeader<'a> {
         assigner.remove_misfits(defined);
         assigner.find_source_and_item();
         assigner.remove_duplicates(report);
+        assigner.add_headerless(row);
+        let read = assigner.columns.iter();
+        let read: Vec<_> = read.map(|read| (read.heading, read.cell)).collect();
+        let unread = UnreadColumns {
+            values: &assigner.values,
+            headers: row,
+            read: &read,
+            advice: Advice::ColumnsRow,
+        };
         if !assigner.columns.iter().any(HeaderColumn::is_body) {
-            let is_data = row
-                .cells
-                .iter()
-                .any(|cell| cell.text.parse::<f64>().is_ok());
-            let line = (!is_data
-                && !assigner.unknown.is_empty()
-                && assigner.values.row_count() > 0)
-                .then(|| {
-                    assigner
-                        .values
-                        .mapping_line(&assigner.unknown, &assigner.taken())
-                });
-            report.error(&row.bytes, no_header(tab, line));
+            let is_data = (row.cells.iter()).any(|cell| cell.text.parse::<f64>().is_ok());
+            let list =
+                (!is_data && !assigner.unknown.is_empty()).then(|| unread.list(&assigner.unknown));
+            report.error(&row.bytes, no_header(tab, list));
             return None;
         }
         assigner.check_wide_rows(row, report);
-        assigner.warn_about_unread(report);
+        unread.report(&assigner.unknown, &assigner.unread, report);
         let columns = &assigner.columns;
+        let is_shared_rolls = |read: &HeaderColumn<'_>| {
+            read.heading.column == SheetColumn::Rolls && read.heading.number.is_none()
+        };
+        let slots = slots(columns);
+        let is_wide = assigner.is_wide();
         (report.error_count == errors_before).then(|| Self {
-            row,
-            separator: tab.separator,
-            slots: slots(columns),
-            is_wide: assigner.is_wide(),
-            by_index: columns
-                .iter()
-                .map(|read| (read.cell.index, read.heading.column))
-                .collect(),
+            is_wide,
+            may_have_totals: !is_wide,
+            shares_rolls: is_wide && slots.iter().all(|slot| slot.iter().any(is_shared_rolls)),
+            advice: Advice::ColumnsRow,
+            ..Self::mapped(row, tab.separator, slots)
         })
     }
 
-    /// The rules that `row` has room for.
+    /// The rules that the row of `first` has room for.
     pub(super) fn rule_rows(
         &self,
-        row: &'a SheetRow<'a>,
+        first: RuleRow<'a>,
     ) -> impl Iterator<Item = RuleRow<'a>> + use<'a> {
-        (0..self.slots.len()).map(move |slot| RuleRow { row, slot })
+        let count = if self.is_wide { self.slots.len() } else { 1 };
+        (first.slot..first.slot + count).map(move |slot| RuleRow { slot, ..first })
     }
 
     pub(super) fn columns(&self, slot: usize) -> &[HeaderColumn<'a>] {
@@ -142,11 +172,33 @@ impl<'a> SheetHeader<'a> {
     }
 
     /// Returns the cell of a rule in `column`. A dash counts as empty, except in a column of
-    /// numbers, where it may mean 0.
+    /// numbers, where it may mean 0. So do the words that confirm an empty weight or chance.
     pub fn cell(&self, rule: RuleRow<'a>, column: SheetColumn) -> Option<&'a SheetCell<'a>> {
-        let cell = rule.row.at(self.column(rule.slot, column)?.cell.index)?;
-        let is_dash = matches!(cell.text.as_ref(), "-" | "–" | "—");
-        (column.holds_numbers() || !is_dash).then_some(cell)
+        let cell = self.written(rule, column)?;
+        let is_empty = match column {
+            SheetColumn::Weight => cell.text.eq_ignore_ascii_case("always"),
+            SheetColumn::Chance => {
+                cell.text.eq_ignore_ascii_case("rest")
+                    && self.cell(rule, SheetColumn::Group).is_some()
+            }
+            _ => !column.holds_numbers() && matches!(cell.text.as_ref(), "-" | "–" | "—"),
+        };
+        (!is_empty).then_some(cell)
+    }
+
+    /// Returns the cell of a rule in `column`, whatever it says.
+    pub(super) fn written(
+        &self,
+        rule: RuleRow<'a>,
+        column: SheetColumn,
+    ) -> Option<&'a SheetCell<'a>> {
+        rule.row.at(self.column(rule.slot, column)?.cell.index)
+    }
+
+    /// Whether the designer has said what this column is.
+    pub(super) fn is_mapped(&self, slot: usize, column: SheetColumn) -> bool {
+        self.column(slot, column)
+            .is_some_and(|read| read.heading.quality == HeaderMatch::Mapped)
     }
 }
 
@@ -192,6 +244,8 @@ impl HeaderRank {
             [] => 0,
             // `Chest` and `d20` are also titles and items.
             [only] if is_source(only) || only.column == SheetColumn::Die => 0,
+            // Numbers writes `Table 1` above each table.
+            [only] if only.column == SheetColumn::Table && only.number.is_some() => 0,
             [_] => 1,
             // So is `Name,Boss`.
             [a, b] if (is_source(a) || is_source(b)) && body <= Some(HeaderMatch::Loose) => {
@@ -218,6 +272,26 @@ pub(super) fn is_candidate(row: &SheetRow<'_>) -> bool {
     row.comment().is_none_or(str::is_empty)
         && row.cells.len() <= MAX_COLUMNS
         && Directive::parse(row).is_none()
+}
+
+/// Whether a row of the tab names an item and one more column.
+pub(super) fn has_clear_headers(tab: &SheetTab<'_>, custom: &SheetColumns) -> bool {
+    best_row(&tab.rows, custom)
+        .is_some_and(|(rank, _)| rank.known == HeaderRank::TWO_KNOWN && rank.body.is_some())
+}
+
+/// Whether a tab has a column of numbers beside another column. One without may be a list or prose.
+pub(super) fn has_numbers(tab: &SheetTab<'_>, custom: &SheetColumns) -> bool {
+    best_row(&tab.rows, custom).is_some_and(|(_, index)| {
+        let values = ColumnValues::new(&tab.rows[index], &tab.rows[index + 1..]);
+        let headers = &tab.rows[index].cells;
+        headers.len() > 1 && headers.iter().any(|cell| values.has_numbers(cell))
+    })
+}
+
+/// Whether a tab has no known header, and no numbers that could be odds.
+pub(super) fn is_prose(tab: &SheetTab<'_>, custom: &SheetColumns) -> bool {
+    best_row(&tab.rows, custom).is_none_or(|(rank, _)| rank.known == 0) && !has_numbers(tab, custom)
 }
 
 /// The row that is most likely to be the headers, as its rank and its index.
@@ -385,7 +459,7 @@ impl<'a> ColumnAssigner<'a> {
             {
                 "it would hold new values for variables, such as `pelts = pelts + 1`"
             }
-            With if none(|text| text.contains('=')) => {
+            With if none(sets_a_fact) => {
                 "it would hold facts to set for the row, such as `size = uniform(1, 9)`"
             }
             Round if none(|text| ["random", "down"].contains(&text.to_lowercase().as_str())) => {
@@ -457,7 +531,9 @@ impl<'a> ColumnAssigner<'a> {
             );
             if first.heading.quality == read.heading.quality && !is_source {
                 report.error(&read.cell.bytes, Problem::new(both).help(help));
-            } else if first.heading.quality != HeaderMatch::Mapped {
+            } else if first.heading.quality != HeaderMatch::Mapped
+                || read.heading.quality == HeaderMatch::Mapped
+            {
                 let message = format!("{both}, and only `{}` is read", first.cell.text);
                 self.unread
                     .push((read.cell, Problem::new(message).help(help)));
@@ -473,7 +549,7 @@ impl<'a> ColumnAssigner<'a> {
                 SheetColumn::Source | SheetColumn::InTable
             ) && !self.values.under(read.cell).is_empty()
         };
-        if !self.is_wide() || self.values.row_count() < 2 || self.columns.iter().any(names_rows) {
+        if !self.is_wide() || self.values.rows.len() < 2 || self.columns.iter().any(names_rows) {
             return;
         }
         let problem = Problem::new("each row has several drops, and no column says whose they are");
@@ -492,70 +568,24 @@ impl<'a> ColumnAssigner<'a> {
         }
     }
 
-    fn warn_about_unread(&mut self, report: &mut SheetReport<'_>) {
-        let taken = self.taken();
-        let has_source = self.has(SheetColumn::Source) || self.has(SheetColumn::InTable);
-        let unknown = self
-            .unknown
-            .iter()
-            .map(|cell| (*cell, self.unknown_column(cell, &taken)));
-        for (cell, mut problem) in unknown.chain(self.unread.iter().cloned()) {
-            // Weights and amounts have runs too.
-            let is_typo = SheetColumn::suggest(&cell.text).is_some()
-                && self
-                    .values
-                    .under(cell)
-                    .iter()
-                    .all(|text| starts_with_digit(text));
-            if !has_source && !is_typo && self.values.has_runs(cell) {
-                problem.message += "; its values repeat in runs, and all their rows form one table";
-                problem = problem.help(format!(
-                    "for a table for each value, add the row `# columns: {}=source`; to ignore it, \
-                     start the header with `#`",
-                    cell.text
-                ));
+    /// Counts a column without a header as unknown, unless it numbers the rows. A cell beyond the
+    /// last header is a mistake in its row.
+    fn add_headerless(&mut self, row: &SheetRow<'_>) {
+        for cell in self.values.without_header(row) {
+            let is_index = cell.index < row.cells[0].index && self.values.counts_rows(cell);
+            if cell.index < row.width && !is_index {
+                self.unknown.push(cell);
             }
-            report.warn(&cell.bytes, problem);
         }
     }
+}
 
-    fn unknown_column(&self, cell: &SheetCell<'_>, taken: &[SheetColumn]) -> Problem {
-        let guess = self.values.guess(cell, taken);
-        let help = match header_key(&cell.text).as_str() {
-            "atleast" => "for a guarantee in one kill, add a row such as \
-                          `# group: rolls=10, at_least.rarity=epic`"
-                .to_owned(),
-            "props" | "stacks" | "affixes" | "onsuccess" | "onfailedroll" | "onfailedcondition" => {
-                "a sheet cannot hold this: write the rule in a RON, JSON or TOML file, and name \
-                 that file under `table`"
-                    .to_owned()
-            }
-            "value" | "price" | "sellprice" | "sellvalue" | "worth" => format!(
-                "the `value` of an item goes in the `items` of a RON, JSON or TOML file, which a row \
-                 such as `# include: items.loot.ron` names; to ignore it, start the header with `#`; \
-                 if it holds weights, add the row `# columns: {}=weight`",
-                cell.text
-            ),
-            _ => SheetColumn::suggest(&cell.text).unwrap_or_else(|| {
-                let (column, unit) = match guess {
-                    // In a wide sheet, a guess would lack the number of its drop.
-                    Some((column, unit)) if !self.is_wide() => (column.name(), unit),
-                    _ => ("COLUMN", ""),
-                };
-                format!(
-                    "to read it, add the row `# columns: {}={column}{unit}`; to ignore it, start the header with `#`; {}",
-                    cell.text,
-                    list_of_columns()
-                )
-            }),
-        };
-        let mut message = format!("unknown column `{}`, which is not read", cell.text);
-        // It guesses these only for a sheet that has no column of odds.
-        if let Some((SheetColumn::Chance | SheetColumn::Weight, _)) = guess {
-            message += "; with no chance or weight, every row always drops";
-        }
-        Problem::new(message).help(help)
-    }
+/// Also `true` for `size: 3` and `size 3`, so that such a mistake is an error.
+fn sets_a_fact(text: &str) -> bool {
+    let name = text.split([':', ' ']).next().unwrap_or_default();
+    let rest = text[name.len()..].trim_start();
+    let is_name = name.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+    text.contains(['=', '＝']) || (is_name && (rest.starts_with(':') || starts_with_digit(rest)))
 }
 
 fn is_die_range(text: &str) -> bool {
@@ -605,17 +635,16 @@ fn slots<'a>(columns: &[HeaderColumn<'a>]) -> Vec<Vec<HeaderColumn<'a>>> {
     numbers.into_iter().map(slot).collect()
 }
 
-fn no_header(tab: &SheetTab<'_>, mapping_line: Option<String>) -> Problem {
-    let mut help = match mapping_line {
-        Some(line) => format!("say what the headers mean in a row above them, such as `{line}`"),
-        None => "put a row of headers above the drops, such as `item,weight,amount`, with commas, \
-                 semicolons or tabs; for other headers, add a row such as `# columns: Prize=item`"
-            .to_owned(),
-    };
+/// `unread` lists the columns that are not read.
+fn no_header(tab: &SheetTab<'_>, unread: Option<String>) -> Problem {
+    let mut help = unread.unwrap_or_else(|| {
+        "put a row of headers above the drops, such as `item,weight,amount`, with commas, \
+         semicolons or tabs; for other headers, add a row such as `# columns: Prize=item`, or \
+         write a mapping file"
+            .to_owned()
+    });
     if tab.name.is_some() {
-        help = format!(
-            "to skip this tab, hide it or start its name with `#`; if it has drops, {help}"
-        );
+        help = format!("to skip this tab, start its name with `#`; if it has drops, {help}");
     }
     Problem::new("the sheet has no `item` or `table` column").help(help)
 }

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Problem, Severity, Source};
 const MAX_KEPT: usize = 100;
 
 pub struct SheetReport<'s> {
-    source: &'s Source,
+    pub(super) source: &'s Source,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
     /// Includes the errors that were not kept.
@@ -61,7 +61,12 @@ impl<'s> SheetReport<'s> {
         }
     }
 
-    pub(super) fn finish(self) -> Diagnostics {
-        self.errors.into_iter().chain(self.warnings).collect()
+    /// Returns what was read with its warnings, or else the errors and the warnings.
+    pub(super) fn finish<T>(self, read: Option<T>) -> Result<(T, Diagnostics), Diagnostics> {
+        let diagnostics = self.errors.into_iter().chain(self.warnings).collect();
+        match read {
+            Some(read) if self.error_count == 0 => Ok((read, diagnostics)),
+            _ => Err(diagnostics),
+        }
     }
 }

@@ -10,8 +10,8 @@ use super::{
     columns::{
         ColumnUnit,
         SheetColumn::{
-            self, Amount, Chance, Deck, Die, Exclusive, Featured, Group, Item, Max, Min, Note,
-            Pity, Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When, With,
+            self, Amount, Chance, Deck, Die, Exclusive, Featured, Item, Max, Min, Note, Pity,
+            Rarity, Rolls, Round, Scale, Source, Stock, Table, Update, Weight, When, With,
         },
     },
     dice,
@@ -20,9 +20,10 @@ use super::{
     layout::{GroupKind, RowGroup, SheetLayout},
     numbers::{SheetLocale, unescape},
     report::SheetReport,
+    unread::Advice,
 };
 use crate::{
-    FactValue,
+    FactValue, Symbol,
     diagnostic::{
         Problem, SpanTree,
         characters::{normalize_name, normalize_symbols, trim},
@@ -39,6 +40,7 @@ pub struct RowReader<'l> {
     header: &'l SheetHeader<'l>,
     /// The names of the file's tables.
     tables: &'l HashSet<&'l str>,
+    tab: Option<Symbol>,
     pub locale: SheetLocale,
 }
 
@@ -54,6 +56,7 @@ impl<'l> RowReader<'l> {
         Self {
             header,
             tables,
+            tab: layout.tab,
             locale: SheetLocale::detect(header.separator, cells.map(|cell| cell.text.as_ref())),
         }
     }
@@ -101,9 +104,7 @@ impl<'l> RowReader<'l> {
     /// The columns that are about a whole `pick`, and not about one entry. In a wide sheet, a
     /// monster's only `rolls` is one of them.
     pub fn columns_of_pick(&self, group: &RowGroup<'l>) -> impl Iterator<Item = SheetColumn> {
-        let rolls = self.header.column(group.rows[0].slot, Rolls);
-        let shares_rolls =
-            self.header.is_wide && rolls.is_some_and(|rolls| rolls.heading.number.is_none());
+        let shares_rolls = self.header.shares_rolls && group.kind != GroupKind::Alone;
         [Pity, Deck]
             .into_iter()
             .chain(shares_rolls.then_some(Rolls))
@@ -212,12 +213,19 @@ impl<'l> RowReader<'l> {
         is_nothing && other.is_none()
     }
 
-    /// The `#` before a table of this file may be left out, since that cannot be a path.
+    /// The `#` before a table of this file may be left out, since that cannot be a path. A name
+    /// that starts with that of the row's tab comes first.
     fn reference(&self, written: &str) -> String {
         let name = normalize_name(written);
-        if written.starts_with('#') {
+        let bare = name.trim_start_matches('#');
+        let in_tab = self.tab.map(|tab| format!("{tab}/{bare}"));
+        // A mapping file has tables of its own.
+        let is_name = self.header.advice == Advice::MappingFile || self.tables.contains(&*name);
+        if let Some(name) = in_tab.filter(|name| self.tables.contains(&**name)) {
+            format!("#{name}")
+        } else if written.starts_with('#') {
             name.into()
-        } else if self.tables.contains(&*name) && !name.contains(".loot.") {
+        } else if is_name && !name.contains(".loot.") {
             format!("#{name}")
         } else {
             written.into()
@@ -242,6 +250,13 @@ impl<'l> RowReader<'l> {
                 && (cell.kind == CellKind::Error || checks::is_error_value(&cell.text))
             {
                 report.warn(&cell.bytes, checks::error_value(&cell.text));
+            }
+            if column == Item
+                && self.text(row, Item).is_some()
+                && !self.drops_nothing(row)
+                && let Some(problem) = checks::unlikely_item(&cell.text)
+            {
+                report.warn(&cell.bytes, problem);
             }
             if matches!(column, Chance | Weight)
                 && self.header.separator.is_some()
@@ -283,13 +298,6 @@ impl<'l> RowReader<'l> {
     }
 
     fn check_body(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) {
-        let has = |column| self.header.column(row.slot, column).is_some();
-        let rule_columns = [Weight, Chance, Amount, Min, Rolls, When, Group];
-        let has_only_item = || {
-            rule_columns
-                .iter()
-                .all(|column| self.header.cell(row, *column).is_none())
-        };
         match (self.text(row, Item), self.text(row, Table)) {
             (None, None) => {
                 let problem = Problem::new("this row has no `item` or `table`");
@@ -312,30 +320,6 @@ impl<'l> RowReader<'l> {
                      the row `# columns: {header}=source`"
                 );
                 report.error(&table.bytes, problem.help(help));
-            }
-            (Some(item), None)
-                if row.row.cells.len() == 1
-                    && (has(Weight) || has(Chance))
-                    && item.text.contains([' ', ':', ',', ';', '\t']) =>
-            {
-                let problem = Problem::new(format!(
-                    "`{}` is read as an item that always drops",
-                    item.text
-                ));
-                report.warn(
-                    &item.bytes,
-                    problem
-                        .help("if it is a heading, start it with `#`; if not, give it an amount"),
-                );
-            }
-            (Some(item), None) if has(Weight) && has_only_item() => {
-                let problem =
-                    Problem::new(format!("`{}` has no weight, so it always drops", item.text));
-                report.warn(
-                    &item.bytes,
-                    problem
-                        .help("give it a weight, or 0 for never; if it should always drop, give it an amount"),
-                );
             }
             _ => {}
         }
@@ -366,9 +350,16 @@ impl<'l> RowReader<'l> {
             CellKind::Number => SheetLocale::POINT,
             _ => self.locale,
         };
+        // Under a header that was mapped to `weight`, percentages are weights like any other.
+        let (text, unit) = if column == Weight && self.header.is_mapped(row.slot, Weight) {
+            let digits = cell.text.trim_end_matches(['%', '％']).trim_end();
+            (digits, ColumnUnit::Plain)
+        } else {
+            (&*cell.text, unit)
+        };
         let value = locale
-            .value(&cell.text, column, unit)
-            .and_then(|value| check_number(value, column, unit));
+            .value(text, column, unit)
+            .and_then(|value| check_number(value, text, column, unit));
         value
             .map_err(|problem| report.error(&cell.bytes, problem))
             .ok()
@@ -556,21 +547,26 @@ fn counter_names(text: &str) -> CounterNames {
 }
 
 /// The compiler rejects these values too, but a sheet needs different advice.
-fn check_number(value: Value, column: SheetColumn, unit: ColumnUnit) -> Result<Value, Problem> {
+fn check_number(
+    value: Value,
+    written: &str,
+    column: SheetColumn,
+    unit: ColumnUnit,
+) -> Result<Value, Problem> {
     let is_percent = |text: &str| {
         text.strip_suffix('%')
             .is_some_and(|digits| digits.trim().parse::<f64>().is_ok())
     };
     match (column, &value) {
         (Weight, Value::Text(share)) if is_percent(share) => {
-            let message = format!("weights are relative, so `{share}` would not be that share");
-            let help =
-                "for absolute shares, rename the column to `chance` and give the rows a `group`";
+            let message = format!("weights are relative, so `{written}` would not be that share");
+            let help = "for absolute shares, rename the column to `chance` and give the rows a \
+                        `group`; for weights, map its header to `weight` in a `# columns:` row";
             Err(Problem::new(message).help(help))
         }
         (Chance, &Value::Number(bare)) if bare > 1.0 && unit == ColumnUnit::Plain => {
             let help = format!(
-                "write \"{bare}%\" or \"1/{bare}\", or put the unit in the header: `chance (%)`"
+                "write \"{bare}%\" or \"1/{bare}\", or give the column its unit: `chance (%)`, `chance (per 10000)`"
             );
             Err(Problem::new(format!("a chance of `{bare}` is more than 100%")).help(help))
         }

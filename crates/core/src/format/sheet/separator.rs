@@ -9,10 +9,10 @@ use super::{
     header::{self, MAX_TITLES},
     report::SheetReport,
 };
-use crate::{Limit, diagnostic::Problem, format::syntax::Syntax};
+use crate::{Limit, diagnostic::Problem, format::syntax::Syntax, support::collections::HashMap};
 
 /// About twice the rows that Excel has. It bounds the memory for rows that are not rules.
-const MAX_ROWS: usize = 2 * Limit::ListLength.max() as usize;
+pub(super) const MAX_ROWS: usize = 2 * Limit::ListLength.max() as usize;
 
 pub fn split<'a>(
     text: &'a str,
@@ -20,17 +20,11 @@ pub fn split<'a>(
     custom: &SheetColumns,
     report: &mut SheetReport<'_>,
 ) -> Option<SheetTab<'a>> {
-    let (separators, at) = separators(text, syntax);
-    let rows = |separator| SheetRows {
-        text,
-        at,
-        separator,
-    };
     // The right separator gives the best row of headers.
-    let header_rank = |separator: &char| {
+    let header_rank = |rows: SheetRows<'a>| {
         let mut top = Vec::new();
         let mut mappings = Vec::new();
-        for row in rows(*separator).map_while(Result::ok) {
+        for row in rows.map_while(Result::ok) {
             if let Some(directive) = Directive::parse(&row) {
                 mappings.push(directive);
             } else if header::is_candidate(&row) {
@@ -43,14 +37,50 @@ pub fn split<'a>(
         let columns = directive::with_mappings(custom, &mappings);
         header::best_row(&top, &columns).map(|(rank, _)| rank)
     };
+    split_by(text, syntax, header_rank, report)
+}
+
+/// For a sheet whose headers are not known. The right separator gives the most rows of one width.
+pub(super) fn split_evenly<'a>(
+    text: &'a str,
+    syntax: Syntax,
+    report: &mut SheetReport<'_>,
+) -> Option<SheetTab<'a>> {
+    let evenness = |rows: SheetRows<'a>| {
+        let mut counts: HashMap<usize, usize> = HashMap::default();
+        let rows = rows.map_while(Result::ok).filter(header::is_candidate);
+        for row in rows.take(MAX_TITLES).filter(|row| row.width > 1) {
+            *counts.entry(row.width).or_default() += 1;
+        }
+        let widths = counts.into_iter();
+        widths.map(|(width, count)| (count, width)).max()
+    };
+    split_by(text, syntax, evenness, report)
+}
+
+fn split_by<'a, Rank: Ord>(
+    text: &'a str,
+    syntax: Syntax,
+    rank: impl Fn(SheetRows<'a>) -> Rank,
+    report: &mut SheetReport<'_>,
+) -> Option<SheetTab<'a>> {
+    let (separators, at) = separators(text, syntax);
+    let rows = |separator| SheetRows {
+        text,
+        at,
+        separator,
+        number: 0,
+    };
     // Of equal ones, this takes the last.
-    let separator = separators.into_iter().rev().max_by_key(header_rank)?;
+    let separator = (separators.into_iter().rev()).max_by_key(|one| rank(rows(*one)))?;
 
     let mut tab = SheetTab {
         name: None,
         separator: Some(separator),
         rows: Vec::new(),
         end: text.len(),
+        margin: 0,
+        is_hidden: false,
     };
     for row in rows(separator) {
         match row {

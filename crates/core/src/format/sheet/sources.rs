@@ -35,17 +35,17 @@ impl TableName {
 
 pub(super) struct RowTables<'a> {
     /// Each row that has rules, with its table. `None` is the tab's own.
-    pub(super) rows: Vec<(&'a SheetRow<'a>, Option<TableName>)>,
+    pub(super) rows: Vec<(RuleRow<'a>, Option<TableName>)>,
     /// If all rows have one source, they are the tab's own table, and this is another name for it.
     pub(super) only_source: Option<TableName>,
 }
 
 pub(super) fn assign<'a>(
     header: &SheetHeader<'a>,
-    rows: &[&'a SheetRow<'a>],
+    rows: &[RuleRow<'a>],
     report: &mut SheetReport<'_>,
 ) -> RowTables<'a> {
-    let cell = |row, column| header.cell(RuleRow { row, slot: 0 }, column);
+    let cell = |row, column| header.cell(row, column);
     let mut found = Vec::new();
     let mut sources: IndexMap<String, TableName> = IndexMap::default();
     let mut above: Option<TableName> = None;
@@ -64,13 +64,13 @@ pub(super) fn assign<'a>(
             }
             above = Some(TableName::of(written));
         }
-        if is_heading(header, row) {
+        if is_heading(header, row.row) {
             continue;
         }
         let in_table = cell(row, SheetColumn::InTable).map(TableName::of);
         if in_table.is_none() {
             if is_below_merge && let Some(source) = &above {
-                report.warn(&row.bytes, outside_merge(&source.text));
+                report.warn(&row.row.bytes, outside_merge(&source.text));
             }
             let text = written
                 .filter(|cell| !cell.is_merged)
@@ -99,6 +99,17 @@ pub(super) fn assign<'a>(
     let mut owners: HashMap<String, String> = HashMap::default();
     for (row, in_table, source) in found {
         let is_written = cell(row, SheetColumn::Source).is_some();
+        let needs_name = is_on_every_row || (header.is_wide && sources.len() > 1);
+        if let Some(source) = source.as_ref().filter(|_| needs_name && !is_written)
+            && in_table.is_none()
+            && (sources.len() == 1 || !is_on_every_row)
+        {
+            let problem = Problem::new(format!(
+                "this row has no source, so it belongs to `{}`",
+                source.text
+            ));
+            report.warn(&row.row.bytes, problem.help("name its source"));
+        }
         if sources.len() <= 1 {
             tables.rows.push((row, in_table));
         } else if let Some(table) = in_table {
@@ -117,7 +128,7 @@ pub(super) fn assign<'a>(
             let problem = Problem::new("this row does not say whose drop it is");
             let help = "name its source; for drops that several share, give the rows a name of \
                         their own, and write that name under `table` for each of them";
-            report.error(&row.bytes, problem.help(help));
+            report.error(&row.row.bytes, problem.help(help));
         }
     }
     tables

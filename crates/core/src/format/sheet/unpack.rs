@@ -12,8 +12,11 @@ pub(super) use self::tab::UnpackedTab;
 use self::tab::{SizeLimit, damaged};
 use crate::{Limit, diagnostic::Problem};
 
-/// Returns the tabs that are not skipped.
-pub(super) fn tabs(bytes: &[u8]) -> Result<Vec<UnpackedTab>, Problem> {
+/// A tab whose name is not wanted has no cells.
+pub(super) fn tabs(
+    bytes: &[u8],
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<UnpackedTab>, Problem> {
     check_start(bytes)?;
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     // The sizes in an archive's own list may be wrong. Unpacking also tests each part's checksum.
@@ -27,12 +30,19 @@ pub(super) fn tabs(bytes: &[u8]) -> Result<Vec<UnpackedTab>, Problem> {
     if archive.index_for_name("encrypted-package").is_some() {
         return Err(tab::has_password());
     }
-    let Ok(mut part) = archive.by_name("content.xml") else {
-        return xlsx::tabs(bytes);
+    let mut part = |name| {
+        let mut content = Vec::new();
+        archive.by_name(name).ok()?.read_to_end(&mut content).ok()?;
+        Some(content)
     };
-    let mut content = Vec::new();
-    part.read_to_end(&mut content).map_err(damaged)?;
-    ods::tabs(bytes, &content)
+    match part("content.xml") {
+        Some(content) => ods::tabs(bytes, &content, is_wanted),
+        None => xlsx::tabs(
+            bytes,
+            &part("xl/workbook.xml").unwrap_or_default(),
+            is_wanted,
+        ),
+    }
 }
 
 /// Names the files that are not a zip archive, as every workbook is.

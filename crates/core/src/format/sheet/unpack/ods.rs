@@ -14,7 +14,11 @@ use quick_xml::{
 use super::tab::{NumberUnit, Position, SizeLimit, UnpackedTab, damaged, has_password};
 use crate::{diagnostic::Problem, support::collections::HashMap};
 
-pub(super) fn tabs(bytes: &[u8], content: &[u8]) -> Result<Vec<UnpackedTab>, Problem> {
+pub(super) fn tabs(
+    bytes: &[u8],
+    content: &[u8],
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<UnpackedTab>, Problem> {
     // Content that is not text is encrypted or damaged, and `calamine` says which.
     let scans = match str::from_utf8(content) {
         Ok(content) => scan(content)?,
@@ -34,6 +38,10 @@ pub(super) fn tabs(bytes: &[u8], content: &[u8]) -> Result<Vec<UnpackedTab>, Pro
         let Some(mut tab) = UnpackedTab::new(sheet) else {
             continue;
         };
+        if !is_wanted(&tab.name) {
+            tabs.push(tab);
+            continue;
+        }
         let range = workbook.worksheet_range(&sheet.name).map_err(damaged)?;
         let (top, left) = range.start().unwrap_or_default();
         for (row, column, value) in range.used_cells() {
@@ -48,6 +56,9 @@ pub(super) fn tabs(bytes: &[u8], content: &[u8]) -> Result<Vec<UnpackedTab>, Pro
         for position in scan.missing_results {
             tab.insert_missing_result(position);
         }
+        for position in scan.formulas {
+            tab.insert_formula(position);
+        }
         tab.fill_merged(&scan.merged, &mut size)?;
         tabs.push(tab);
     }
@@ -58,6 +69,7 @@ pub(super) fn tabs(bytes: &[u8], content: &[u8]) -> Result<Vec<UnpackedTab>, Pro
 struct TabScan {
     units: HashMap<Position, NumberUnit>,
     missing_results: Vec<Position>,
+    formulas: Vec<Position>,
     merged: Vec<Dimensions>,
     /// The rows and columns up to the last cell that is not empty.
     extent: Position,
@@ -134,11 +146,13 @@ impl TabScan {
         // A formula whose result is empty text has a paragraph, and no value.
         if !cell.has_value && !cell.has_paragraph {
             self.missing_results.push(position);
+        } else if cell.has_formula {
+            self.formulas.push(position);
         }
-        if cell.merged_rows > 1 {
+        if cell.merged_rows > 1 || cell.merged_columns > 1 {
             let bottom = position.0.saturating_add(cell.merged_rows - 1);
-            self.merged
-                .push(Dimensions::new(position, (bottom, position.1)));
+            let right = position.1.saturating_add(cell.merged_columns - 1);
+            self.merged.push(Dimensions::new(position, (bottom, right)));
         }
     }
 }
@@ -146,6 +160,7 @@ impl TabScan {
 struct CellScan {
     repeats: u32,
     merged_rows: u32,
+    merged_columns: u32,
     unit: NumberUnit,
     has_value: bool,
     has_formula: bool,
@@ -159,6 +174,7 @@ impl CellScan {
         let mut cell = Self {
             repeats: 1,
             merged_rows: 1,
+            merged_columns: 1,
             unit: NumberUnit::Plain,
             has_value: false,
             has_formula: false,
@@ -171,6 +187,7 @@ impl CellScan {
             match attribute.key.as_ref() {
                 "table:number-columns-repeated" => cell.repeats = count(value),
                 "table:number-rows-spanned" => cell.merged_rows = count(value),
+                "table:number-columns-spanned" => cell.merged_columns = count(value),
                 "table:formula" => cell.has_formula = true,
                 key if key.starts_with("office:") => cell.has_value = true,
                 _ => continue,

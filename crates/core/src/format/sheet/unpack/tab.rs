@@ -21,6 +21,7 @@ pub(super) type Position = (u32, u32);
 
 pub(in crate::format::sheet) struct UnpackedTab {
     pub(in crate::format::sheet) name: String,
+    pub(in crate::format::sheet) is_hidden: bool,
     /// The cells that are not empty.
     pub(in crate::format::sheet) cells: BTreeMap<Position, UnpackedCell>,
 }
@@ -30,6 +31,7 @@ pub(in crate::format::sheet) struct UnpackedCell {
     pub(in crate::format::sheet) text: String,
     pub(in crate::format::sheet) kind: CellKind,
     pub(in crate::format::sheet) is_merged: bool,
+    pub(in crate::format::sheet) is_wide: bool,
 }
 
 /// The unit that a cell's format gives to its number.
@@ -43,14 +45,11 @@ pub(super) enum NumberUnit {
 }
 
 impl UnpackedTab {
-    /// Returns `None` for a tab that is skipped.
+    /// Returns `None` for a chart or a macro.
     pub(super) fn new(sheet: &Sheet) -> Option<Self> {
-        let name = normalize_name(&sheet.name).into_owned();
-        let is_read = sheet.visible == SheetVisible::Visible
-            && sheet.typ == SheetType::WorkSheet
-            && !name.starts_with(['#', '＃']);
-        is_read.then(|| Self {
-            name,
+        (sheet.typ == SheetType::WorkSheet).then(|| Self {
+            name: normalize_name(&sheet.name).into_owned(),
+            is_hidden: sheet.visible != SheetVisible::Visible,
             cells: BTreeMap::new(),
         })
     }
@@ -100,11 +99,19 @@ impl UnpackedTab {
         self.set(position, "=?".to_owned(), CellKind::NoResult);
     }
 
+    /// Notes that a cell has a formula, which matters if the cell looks empty.
+    pub(super) fn insert_formula(&mut self, position: Position) {
+        if !self.cells.contains_key(&position) {
+            self.set(position, "=\"\"".to_owned(), CellKind::Blank);
+        }
+    }
+
     fn set(&mut self, position: Position, text: String, kind: CellKind) {
         let cell = UnpackedCell {
             text,
             kind,
             is_merged: false,
+            is_wide: false,
         };
         self.cells.insert(position, cell);
     }
@@ -118,9 +125,13 @@ impl UnpackedTab {
         let rows: BTreeSet<u32> = self.cells.keys().map(|(row, _)| *row).collect();
         for area in merged {
             let (top, column) = area.start;
-            let Some(cell) = self.cells.get(&area.start).filter(|_| area.end.0 > top) else {
+            let Some(cell) = self.cells.get_mut(&area.start) else {
                 continue;
             };
+            cell.is_wide = area.end.1 > column;
+            if area.end.0 <= top {
+                continue;
+            }
             let copy = UnpackedCell {
                 is_merged: true,
                 ..cell.clone()
