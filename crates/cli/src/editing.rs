@@ -1,17 +1,14 @@
 //! Changes a table file and keeps the rest of its text: comments, layout, line endings and encoding.
 //!
-//! [`outline()`] lists what a file has, each part with its [`KeyPath`]. [`apply()`] makes one
-//! [`Edit`] at such a path. Nothing here reads or writes a file.
+//! [`outline()`] lists what a file has, and [`apply()`] makes one [`Edit`] at a [`KeyPath`].
+//! Nothing here reads or writes a file.
 //!
 //! ```
-//! use bevy_loot_cli::editing::{self, Edit};
-//! use bevy_loot_core::format::TableFile;
+//! use bevy_loot_cli::editing::{self, Edit, KeyPath};
 //!
 //! let old = r#"(drops: [(item: "wing", chance: "1/50")]) // A bat."#;
-//! let outline = editing::outline(&TableFile::parse("bat.loot.ron", old)?);
-//! let wing = &outline.tables[0].list.rules[0];
-//!
-//! let change = Edit::SetNumber { path: wing.path.clone(), key: "chance".into(), number: 0.05 };
+//! let wing = KeyPath::default().key("drops").index(0);
+//! let change = Edit::SetNumber { path: wing, key: "chance".into(), number: 0.05 };
 //! let new = editing::apply("bat.loot.ron", old.as_bytes(), &change)?;
 //! assert_eq!(new, br#"(drops: [(item: "wing", chance: "1/20")]) // A bat."#);
 //! # Ok::<(), bevy_loot_core::Diagnostics>(())
@@ -34,15 +31,18 @@ mod multiply;
 mod outline;
 mod respell;
 mod sheet;
+mod sheet_groups;
+mod sheet_settings;
+mod sheet_values;
 mod structured;
 mod text;
 mod toml_blocks;
 
 pub use self::{
     apply::apply,
-    change::Edit,
+    change::{Edit, Typed},
     key_path::KeyPath,
     multiply::{Factor, Multiplied, Remark, multiply},
-    outline::{Outline, OutlineEntry, OutlineKey, OutlineList, OutlineTable, outline},
+    outline::{Outline, OutlineNode, outline},
     text::{from_text, new_table, to_text},
 };

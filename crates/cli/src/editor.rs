@@ -13,6 +13,7 @@ mod file_view;
 mod folder;
 mod guard;
 mod job;
+mod keys;
 mod questions;
 mod row_cache;
 mod saving;

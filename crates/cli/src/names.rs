@@ -9,6 +9,8 @@ use bevy_loot_core::{
     format::FilePath,
     internal::{FilePathExt, normalize_name, owned_ids},
 };
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use self::{
     entries::{Entry, Scalar},
@@ -16,7 +18,8 @@ use self::{
 };
 
 /// What a name stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum NameKind {
     Item,
     Rarity,

@@ -3,17 +3,18 @@
 use bevy_loot_core::{
     Diagnostic, Diagnostics,
     format::{FilePath, Severity, Syntax, TableFile},
-    internal::{DiagnosticExt, Problem, TableFileExt, trim},
+    internal::{DiagnosticExt, Problem, TableFileExt},
 };
 
 use super::{
-    change::Edit,
+    change::{Edit, Typed},
     flat, guard,
-    key_path::{KeyPath, not_found},
-    literal::{Literal, RULE_LISTS},
-    outline::{OutlineKey, Outliner, read_only, to_json},
+    key_path::{KeyPath, not_found, to_json},
+    literal::Literal,
+    outline::{OutlineNode, Outliner, read_only},
     respell::respell,
     sheet::{NumberStyle, SheetEditor},
+    sheet_values,
     structured::StructuredText,
     text::from_text,
 };
@@ -55,8 +56,8 @@ impl Editor<'_> {
         let unchanged = || Ok(self.file.root().source().text.clone());
         match edit {
             Edit::Set { path, key, text } => match self.current(path, key) {
-                Some(old) if old.text == *text => unchanged(),
-                _ => self.set(path, key, text),
+                Some(old) if old.text.as_ref() == Some(text) => unchanged(),
+                _ => self.set(path, key, &Typed::Text(text.clone())),
             },
             Edit::SetNumber { path, key, number } => {
                 let old = self.current(path, key);
@@ -66,26 +67,20 @@ impl Editor<'_> {
                 let style = self.sheet.map_or_else(NumberStyle::default, |sheet| {
                     sheet.number_style(&path.0, key)
                 });
-                let old_text = old.as_ref().map_or("", |old| &old.text);
-                self.set(path, key, &respell(key, old_text, *number, style)?)
+                let old_text = old.and_then(|old| old.text).unwrap_or_default();
+                let text = respell(key, &old_text, *number, style)?;
+                self.set(path, key, &Typed::Text(text))
             }
+            Edit::SetValue { path, key, value } => self.set(path, key, value),
             Edit::RemoveKey { path, key } if self.current(path, key).is_none() => unchanged(),
-            Edit::RemoveKey { path, key } => match self.sheet {
-                Some(sheet) => sheet.set(&path.0, key, ""),
-                None if self.is_flat() => flat::remove_key(self.structured(), path, key),
-                None => self.structured().remove_key(path, key),
-            },
-            Edit::InsertRule { list, index, keys } => {
-                let keys: Vec<_> = (keys.iter())
-                    .map(|(key, text)| (key.as_str(), trim(text)))
-                    .collect();
-                self.insert(list, *index, &keys)
+            Edit::RemoveKey { path, key } => self.remove_key(path, key),
+            Edit::Insert { list, index, value } => self.insert(list, *index, value),
+            Edit::Remove { path } => self.move_or_remove(path, None),
+            Edit::Move { path, list, to } if *path == list.index(*to) => unchanged(),
+            Edit::Move { path, list, to } if path.is_in(list) => {
+                self.move_or_remove(path, Some(*to))
             }
-            Edit::RemoveRule { path } => self.move_or_remove(path, None),
-            Edit::MoveRule { path, to } if path.split_index().is_some_and(|at| at.1 == *to) => {
-                unchanged()
-            }
-            Edit::MoveRule { path, to } => self.move_or_remove(path, Some(*to)),
+            Edit::Move { path, list, to } => self.move_to(path, list, *to),
         }
     }
 
@@ -100,57 +95,78 @@ impl Editor<'_> {
         }
     }
 
-    fn current(&self, path: &KeyPath, key: &str) -> Option<OutlineKey> {
+    fn current(&self, path: &KeyPath, key: &str) -> Option<OutlineNode> {
         let outliner = Outliner {
             file: self.file,
             sheet: self.sheet,
             read_only: None,
         };
-        let mut json = to_json(self.file);
-        Some(outliner.key(path, key, path.key(key).in_json(&mut json)?))
+        let path = path.key(key);
+        Some(outliner.node(&path, path.role(), path.in_json(&mut to_json(self.file))?))
     }
 
-    fn set(&self, path: &KeyPath, key: &str, text: &str) -> Result<String, Problem> {
-        let text = trim(text);
-        if RULE_LISTS.contains(&key) {
-            return Err(Problem::new(format!("`{key}` holds rules, and not text")));
-        }
-        let value = Literal::typed(key, text)?;
+    fn set(&self, path: &KeyPath, key: &str, value: &Typed) -> Result<String, Problem> {
+        let literal = Literal::of_key(path.role(), key, value)?;
         match self.sheet {
-            Some(sheet) => sheet.set(&path.0, key, text),
-            None if self.is_flat() => flat::set(self.structured(), path, key, text),
-            None => self.structured().set(path, key, &value),
+            Some(sheet) => sheet_values::set(self.file, sheet, path, key, Some(value)),
+            None if self.is_flat() => flat::set(self.structured(), path, key, value),
+            None => self.structured().set(path, key, &literal),
         }
     }
 
-    fn insert(
-        &self,
-        list: &KeyPath,
-        index: usize,
-        keys: &[(&str, &str)],
-    ) -> Result<String, Problem> {
-        if keys.is_empty() {
-            return Err(Problem::new("a rule needs a key, such as `item`"));
+    fn remove_key(&self, path: &KeyPath, key: &str) -> Result<String, Problem> {
+        if let Some(sheet) = self.sheet {
+            return sheet_values::set(self.file, sheet, path, key, None);
         }
-        let mut fields = Vec::new();
-        for (key, text) in keys {
-            fields.push(((*key).to_owned(), Literal::typed(key, text)?));
+        if self.is_flat() {
+            return flat::remove_key(self.structured(), path, key);
         }
+        // An empty `items` would forbid every item, so a map goes with its last name.
+        match path.split_key() {
+            Some((outer, name))
+                if path.role().has_names()
+                    && (self.current(&outer, name)).is_some_and(|map| map.children.len() == 1) =>
+            {
+                self.structured().remove_key(&outer, name)
+            }
+            _ => self.structured().remove_key(path, key),
+        }
+    }
+
+    fn insert(&self, list: &KeyPath, index: usize, value: &Typed) -> Result<String, Problem> {
+        if matches!(value, Typed::Map(keys) if keys.is_empty()) {
+            return Err(Problem::new("a new entry needs a key, such as `item`"));
+        }
+        let literal = Literal::of_entry(list.role(), value)?;
         match self.sheet {
-            Some(sheet) => sheet.insert(&list.0, index, keys),
-            None if self.is_flat() => flat::insert(self.structured(), list, index, keys),
-            None => self.structured().insert(list, index, &fields),
+            Some(sheet) => sheet_values::insert(self.file, sheet, list, index, value),
+            None if self.is_flat() => flat::insert(self.structured(), list, index, value),
+            None => self.structured().insert(list, index, &literal),
         }
     }
 
     fn move_or_remove(&self, path: &KeyPath, to: Option<usize>) -> Result<String, Problem> {
         let (mut list, index) = path.split_index().ok_or_else(not_found)?;
-        if let Some(sheet) = self.sheet {
-            return sheet.move_or_remove(&list.0, index, to);
-        }
-        if self.is_flat() {
-            list = flat::entries(&list)?;
+        match self.sheet {
+            Some(sheet) if list.is_goals() && to.is_none() => return sheet.remove_setting(&path.0),
+            Some(sheet) => return sheet.move_or_remove(&list.0, index, to),
+            None if self.is_flat() => list = flat::entries(&list)?,
+            None => {}
         }
         self.structured().move_or_remove(&list, index, to)
+    }
+
+    fn move_to(&self, path: &KeyPath, list: &KeyPath, to: usize) -> Result<String, Problem> {
+        if let Some(sheet) = self.sheet {
+            return sheet.move_to(path, list, to);
+        }
+        let mut file = self.structured();
+        if self.is_flat() {
+            return Err(flat::has_one_list());
+        }
+        if !list.is_pick() {
+            file.text = file.remove_key(path, "weight")?;
+        }
+        file.move_to(path, list, to)
     }
 }

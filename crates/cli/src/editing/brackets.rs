@@ -229,18 +229,27 @@ impl<'a> Brackets<'a> {
         }
     }
 
-    /// Adds the only entry. With `expand`, it gets a line of its own.
-    pub(super) fn insert_only(&self, head: &str, expand: bool) -> String {
+    /// Adds an entry that then has this index. With `expand`, an only entry gets a line of its own.
+    pub(super) fn insert(&self, index: usize, new: &LooseEntry, expand: bool) -> String {
+        match index {
+            _ if self.entries.is_empty() => self.insert_only(new, expand),
+            0 => self.insert_before(0, new),
+            _ => self.insert_after(index.min(self.entries.len()) - 1, new),
+        }
+    }
+
+    fn insert_only(&self, new: &LooseEntry, expand: bool) -> String {
+        let LooseEntry { head, trail } = new;
         let text = self.text;
         let comma = if self.syntax == Syntax::Json { "" } else { "," };
         let outer = indent(text, self.open);
         let mut indents = text.lines().map(|line| indent(line, 0));
         let step = indents.find(|step| !step.is_empty()).unwrap_or("    ");
-        let line = format!("{outer}{step}{head}{comma}\n");
+        let line = format!("{outer}{step}{head}{comma}{trail}\n");
         if starts_line(text, self.close) {
             let at = line_start(text, self.close);
             replaced(text, at..at, &line)
-        } else if expand {
+        } else if expand || new.needs_own_line() {
             replaced(text, self.close..self.close, &format!("\n{line}{outer}"))
         } else {
             replaced(text, self.close..self.close, head)

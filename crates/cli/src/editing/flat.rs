@@ -1,13 +1,15 @@
 //! Translates an edit of a document to the keys of the flat shape.
 
+use std::collections::BTreeMap;
+
 use bevy_loot_core::{
     Limit,
     format::parse_chance,
-    internal::{PathSegment, Problem, Spelled, spelling, written_path},
+    internal::{PathSegment, Problem, Spelled, spelling, trim, written_path},
 };
 
 use super::{
-    key_path::KeyPath, literal::Literal, respell::respell, sheet::NumberStyle,
+    change::Typed, key_path::KeyPath, literal::Literal, respell::respell, sheet::NumberStyle,
     structured::StructuredText,
 };
 
@@ -20,29 +22,47 @@ pub(super) fn entries(list: &KeyPath) -> Result<KeyPath, Problem> {
     if *list == KeyPath::default().key("drops").index(0).key("pick") {
         Ok(written(list))
     } else {
-        Err(Problem::new(
-            "the flat shape has one `pick`, and no other list of rules",
-        ))
+        Err(has_one_list())
     }
 }
 
+pub(super) fn has_one_list() -> Problem {
+    Problem::new("the flat shape has one `pick`, and no other list that can change")
+}
+
+const KEYS: [(&str, &[&str]); 5] = [
+    ("Group", &["rolls", "note"]),
+    (
+        "PityDefinition",
+        &["base", "soft_start", "step", "hard", "note"],
+    ),
+    ("Goal", &["p50_max", "p90_max", "p99_max", "note"]),
+    ("Rule", &["item", "weight", "amount", "rarity", "note"]),
+    ("Document", &["note"]),
+];
+
+pub(super) fn possible_keys() -> BTreeMap<&'static str, Vec<&'static str>> {
+    KEYS.map(|(owner, keys)| (owner, keys.to_vec())).into()
+}
+
 pub(super) fn check_key(path: &KeyPath, key: &str) -> Result<(), Problem> {
-    let keys: &[&str] = match &path.0[..] {
-        [PathSegment::Key(first), _] if first == "drops" => &["rolls", "note"],
-        [PathSegment::Key(first), _] if first == "pity" => {
-            &["base", "soft_start", "step", "hard", "note"]
-        }
-        [PathSegment::Key(first), _] if first == "goals" => {
-            &["p50_max", "p90_max", "p99_max", "note"]
-        }
-        [_, _, _, _] => &["item", "weight", "amount", "rarity", "note"],
-        _ => &["note"],
+    let [group, counter, goal, entry, file] = KEYS.map(|(_, keys)| keys);
+    let keys = match &path.0[..] {
+        [PathSegment::Key(first), _] if first == "drops" => group,
+        [PathSegment::Key(first), _] if first == "pity" => counter,
+        [PathSegment::Key(first), _] if first == "goals" => goal,
+        [_, _, _, _] => entry,
+        [] => file,
+        _ => &[],
     };
     if keys.contains(&key) {
         return Ok(());
     }
     let problem = Problem::new(format!("`{key}` cannot be set here in the flat shape"));
-    Err(problem.help(format!("it has `{}`", keys.join("`, `"))))
+    Err(match keys {
+        [] => problem,
+        _ => problem.help(format!("it has `{}`", keys.join("`, `"))),
+    })
 }
 
 /// The keys that the file has for `key`.
@@ -57,8 +77,14 @@ fn written_keys(path: &KeyPath, key: &str) -> Result<Vec<String>, Problem> {
     ])
 }
 
-fn fields(path: &KeyPath, key: &str, text: &str) -> Result<Vec<(String, Literal)>, Problem> {
+fn fields(path: &KeyPath, key: &str, value: &Typed) -> Result<Vec<(String, Literal)>, Problem> {
     let keys = written_keys(path, key)?;
+    let Typed::Text(text) = value else {
+        return Err(Problem::new(format!(
+            "in the flat shape, `{key}` is one value"
+        )));
+    };
+    let text = trim(text);
     let values = match key {
         "amount" => match spelling::count(&text.into(), Limit::Amount)? {
             Spelled::Constant(range) => [range.min, range.max]
@@ -71,7 +97,7 @@ fn fields(path: &KeyPath, key: &str, text: &str) -> Result<Vec<(String, Literal)
             let percent = respell("", "", chance * 100.0, NumberStyle::default())?;
             vec![Literal::Bare(percent)]
         }
-        _ => vec![Literal::typed(key, text)?],
+        _ => vec![Literal::of_key(path.role(), key, value)?],
     };
     Ok(keys.into_iter().zip(values).collect())
 }
@@ -80,9 +106,9 @@ pub(super) fn set(
     mut file: StructuredText,
     path: &KeyPath,
     key: &str,
-    text: &str,
+    value: &Typed,
 ) -> Result<String, Problem> {
-    for (key, value) in fields(path, key, text)? {
+    for (key, value) in fields(path, key, value)? {
         file.text = file.set(&written(path), &key, &value)?;
     }
     Ok(file.text)
@@ -103,12 +129,14 @@ pub(super) fn insert(
     file: StructuredText,
     list: &KeyPath,
     index: usize,
-    keys: &[(&str, &str)],
+    value: &Typed,
 ) -> Result<String, Problem> {
     let written_list = entries(list)?;
     let mut all = Vec::new();
-    for (key, text) in keys {
-        all.extend(fields(&list.index(index), key, text)?);
+    if let Typed::Map(keys) = value {
+        for (key, value) in keys {
+            all.extend(fields(&list.index(index), key, value)?);
+        }
     }
-    file.insert(&written_list, index, &all)
+    file.insert(&written_list, index, &Literal::Keys(all))
 }

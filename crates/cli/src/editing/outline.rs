@@ -1,8 +1,10 @@
-//! The rules, counters and goals of a file, as they are written.
+//! All that a file has, as it is written.
+
+use std::collections::BTreeMap;
 
 use bevy_loot_core::{
-    format::{Location, Syntax, TableFile, TablePath, parse_number},
-    internal::{LocationExt, SpanTree, SyntaxExt, TableFileExt},
+    format::{Location, Syntax, TableFile, parse_number},
+    internal::{LocationExt, PathSegment, SpanTree, SyntaxExt, TableFileExt},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,10 +12,12 @@ use serde_json::Value as Json;
 
 use super::{
     flat,
-    key_path::KeyPath,
-    literal::{self, RULE_LISTS},
+    key_path::{KeyPath, to_json},
+    literal::typed_text,
     sheet::{SheetEditor, WrittenCell},
+    sheet_values,
 };
+use crate::names::keys::Role;
 
 /// What a file has, before includes and patches.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -21,73 +25,46 @@ use super::{
 pub struct Outline {
     /// Why the file cannot be edited, if it cannot.
     pub read_only: Option<String>,
-    /// The file's own table if it has one, then its named tables.
-    pub tables: Vec<OutlineTable>,
-    /// The `global` rules of an overlay.
-    pub global: Option<OutlineList>,
-    /// The pity counters.
-    pub pity: Vec<OutlineEntry>,
-    /// The goals.
-    pub goals: Vec<OutlineEntry>,
+    /// Whether it is a CSV file, in which a table or a group needs at least one row.
+    pub is_sheet: bool,
+    /// For a sheet and the flat shape: the only keys that they can hold, by the schema's name for
+    /// what has them. `Group` stands for a rule that has other rules inside it.
+    pub possible_keys: BTreeMap<&'static str, Vec<&'static str>>,
+    /// The document.
+    pub root: OutlineNode,
 }
 
-/// A table of an [`Outline`].
+/// A value of a document, with all that is inside it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct OutlineTable {
-    /// The table.
-    pub table: TablePath,
-    /// Its rules.
-    pub list: OutlineList,
-}
-
-/// A list of rules.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct OutlineList {
-    /// The key that holds it, such as `drops`, `pick` or the name of a table.
-    pub key: String,
-    /// Its path, for [`Edit::InsertRule`](super::Edit::InsertRule).
-    pub path: KeyPath,
-    /// Whether rules can be inserted, removed and moved. They cannot in some layouts of a sheet.
-    pub is_editable: bool,
-    /// Its rules, in order.
-    pub rules: Vec<OutlineEntry>,
-}
-
-/// A rule, a pity counter or a goal.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct OutlineEntry {
-    /// Its path, for an [`Edit`](super::Edit).
-    pub path: KeyPath,
-    /// Its [`Location::keys`], such as `drops[2].pick[0]`, to match it with a compiled rule.
-    pub place: String,
-    /// Its line, starting at 1.
-    pub line: Option<u32>,
-    /// The name of a counter.
-    pub name: Option<String>,
-    /// Its keys that hold no rules, in the order of the file.
-    pub keys: Vec<OutlineKey>,
-    /// The lists inside a rule: its body first, then its chains.
-    pub lists: Vec<OutlineList>,
-}
-
-/// A key and its value.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct OutlineKey {
-    /// The key, such as `chance`.
-    pub key: String,
-    /// Its value as written, without quotes: `1/50`, `10-20`. A map, such as `props`, is in JSON.
-    pub text: String,
+pub struct OutlineNode {
+    /// The last step of its [`KeyPath`].
+    pub key: PathSegment,
+    /// A single value as it is written, without quotes: `1/50`, `10-20`. A list of names has commas.
+    pub text: Option<String>,
     /// Its value, if that is one constant number. A chance is from 0 to 1.
+    #[serde(skip)]
     pub number: Option<f64>,
-    /// Whether [`Edit::Set`](super::Edit::Set) can change it. If not, edit the file's text.
+    /// For a map or a list: its [`Location::keys`], such as `drops[2].pick[0]`.
+    pub place: Option<String>,
+    /// For a map or a list: its line, starting at 1.
+    pub line: Option<u32>,
+    /// Whether its text can be set, or entries of its list can be added, removed and moved.
     pub is_editable: bool,
+    /// Its keys or its entries, in the order of the file.
+    pub children: Vec<OutlineNode>,
 }
 
-/// Lists the rules, counters and goals of a file, with the text of their values.
+impl OutlineNode {
+    /// Returns the value at `path` inside it.
+    pub fn get(&self, path: &KeyPath) -> Option<&Self> {
+        (path.0.iter()).try_fold(self, |node, step| {
+            node.children.iter().find(|child| child.key == *step)
+        })
+    }
+}
+
+/// Lists all that a file has, with the text of each value.
 pub fn outline(file: &TableFile) -> Outline {
     SheetEditor::with(file.root().source(), |sheet| {
         let outliner = Outliner {
@@ -95,7 +72,17 @@ pub fn outline(file: &TableFile) -> Outline {
             sheet,
             read_only: read_only(file),
         };
-        outliner.outline()
+        let root = KeyPath::default();
+        Outline {
+            read_only: outliner.read_only.map(str::to_owned),
+            is_sheet: sheet.is_some(),
+            possible_keys: match sheet {
+                Some(_) => sheet_values::possible_keys(),
+                None if outliner.is_flat() => flat::possible_keys(),
+                None => BTreeMap::new(),
+            },
+            root: outliner.node(&root, root.role(), &to_json(file)),
+        }
     })
 }
 
@@ -109,11 +96,6 @@ pub(super) fn read_only(file: &TableFile) -> Option<&'static str> {
     }
 }
 
-/// The document as JSON, so that any path can be followed in it.
-pub(super) fn to_json(file: &TableFile) -> Json {
-    serde_json::to_value(file.document()).unwrap_or_default()
-}
-
 pub(super) struct Outliner<'a> {
     pub(super) file: &'a TableFile,
     pub(super) sheet: Option<&'a SheetEditor<'a>>,
@@ -121,83 +103,53 @@ pub(super) struct Outliner<'a> {
 }
 
 impl Outliner<'_> {
-    fn outline(&self) -> Outline {
-        let document = self.file.document();
-        let json = to_json(self.file);
-        let root = KeyPath::default();
-        let mut tables = Vec::new();
-        if document.drops.is_some() {
-            tables.push(OutlineTable {
-                table: self.file.path().into(),
-                list: self.list(&root, "drops", &json),
-            });
-        }
-        for name in document.tables.keys() {
-            tables.push(OutlineTable {
-                table: TablePath {
-                    file: self.file.path(),
-                    name: Some(name.as_str().into()),
-                },
-                list: self.list(&root.key("tables"), name, &json["tables"]),
-            });
-        }
-        let counter = |name: &String| OutlineEntry {
-            name: Some(name.clone()),
-            ..self.entry(root.key("pity").key(name), &json["pity"][name])
-        };
-        let goal = |index| self.entry(root.key("goals").index(index), &json["goals"][index]);
-        Outline {
-            read_only: self.read_only.map(str::to_owned),
-            tables,
-            global: (!document.global.is_empty()).then(|| self.list(&root, "global", &json)),
-            pity: document.pity.keys().map(counter).collect(),
-            goals: (0..document.goals.len()).map(goal).collect(),
-        }
-    }
-
     fn is_flat(&self) -> bool {
         self.file.sim_defaults().is_some()
     }
 
-    fn list(&self, parent: &KeyPath, key: &str, map: &Json) -> OutlineList {
-        let path = parent.key(key);
-        let rules = map[key].as_array().into_iter().flatten().enumerate();
-        let has_fixed_layout = match self.sheet {
-            Some(sheet) => sheet.check_rows(&path.0).is_err(),
-            None => self.is_flat() && key == "drops",
+    pub(super) fn node(&self, path: &KeyPath, role: Role, value: &Json) -> OutlineNode {
+        let mut node = OutlineNode {
+            key: path.0.last().cloned().unwrap_or(PathSegment::Index(0)),
+            text: typed_text(role, value),
+            number: None,
+            place: None,
+            line: None,
+            is_editable: self.read_only.is_none(),
+            children: Vec::new(),
         };
-        OutlineList {
-            key: key.to_owned(),
-            is_editable: self.read_only.is_none() && !has_fixed_layout,
-            rules: rules
-                .map(|(index, rule)| self.entry(path.index(index), rule))
-                .collect(),
-            path,
-        }
-    }
-
-    fn entry(&self, path: KeyPath, map: &Json) -> OutlineEntry {
-        let mut keys = Vec::new();
-        for (key, value) in map.as_object().into_iter().flatten() {
-            if !RULE_LISTS.contains(&key.as_str()) {
-                keys.push(self.key(&path, key, value));
+        match value {
+            _ if node.text.is_some() => {
+                self.read_text(&mut node, path, role, value);
+                return node;
             }
+            Json::Array(entries) => {
+                let entry = |(index, entry)| self.node(&path.index(index), role, entry);
+                node.children = entries.iter().enumerate().map(entry).collect();
+                node.is_editable &= match self.sheet {
+                    Some(sheet) => path.is_goals() || sheet.check_rows(&path.0).is_ok(),
+                    None => !self.is_flat() || flat::entries(path).is_ok(),
+                };
+            }
+            Json::Object(map) => {
+                let mut keys = Vec::from_iter(map.keys());
+                if *path == KeyPath::default().key("tables") {
+                    keys = self.file.document().tables.keys().collect();
+                } else {
+                    keys.sort_by_cached_key(|key| Some(self.spans(&path.key(key))?.value.start));
+                }
+                let child = |key: &String| self.node(&path.key(key), role.child(key), &value[key]);
+                node.children = keys.into_iter().map(child).collect();
+            }
+            _ => {}
         }
-        keys.sort_by_cached_key(|key| self.spans(&path.key(&key.key)).map(|at| at.value.start));
-        let lists = RULE_LISTS.iter().filter(|key| map.get(key).is_some());
         let mut site = self.file.root().clone();
         for segment in path.0.iter().cloned() {
             site = site.child(segment);
         }
         let location = Location::of(site);
-        OutlineEntry {
-            place: location.keys(),
-            line: location.line(),
-            name: None,
-            keys,
-            lists: lists.map(|key| self.list(&path, key, map)).collect(),
-            path,
-        }
+        node.place = Some(location.keys());
+        node.line = location.line();
+        node
     }
 
     fn spans(&self, path: &KeyPath) -> Option<&SpanTree> {
@@ -209,31 +161,26 @@ impl Outliner<'_> {
         }
     }
 
-    pub(super) fn key(&self, path: &KeyPath, key: &str, value: &Json) -> OutlineKey {
-        let simple = literal::typed_text(value);
-        let mut is_editable = self.read_only.is_none() && simple.is_some();
-        let mut text = simple.unwrap_or_else(|| value.to_string());
-        let number = value.as_f64().or_else(|| parse_number(&text).ok());
+    /// Gives a single value its number, and the spelling that the file has.
+    fn read_text(&self, node: &mut OutlineNode, path: &KeyPath, role: Role, value: &Json) {
+        let number = value.as_f64();
+        let number = number.or_else(|| parse_number(node.text.as_ref()?).ok());
+        node.number = number.filter(|_| !role.holds_text());
+        let (outer, key) = path.split_key().unwrap_or_default();
         if let Some(sheet) = self.sheet {
-            match sheet.written(&path.0, key) {
-                WrittenCell::Text(cell) => text = cell,
-                WrittenCell::Derived => is_editable = false,
+            match sheet.written(&outer.0, key) {
+                WrittenCell::Text(cell) => node.text = Some(cell),
+                WrittenCell::Derived => node.is_editable = false,
                 WrittenCell::Elsewhere => {}
             }
         } else if self.is_flat() {
-            is_editable &= flat::check_key(path, key).is_ok();
+            node.is_editable &= flat::check_key(&outer, key).is_ok();
         } else if value.is_number()
             && self.read_only.is_none()
-            && let Some(spans) = self.spans(&path.key(key))
+            && let Some(spans) = self.spans(path)
             && let Some(digits) = self.file.root().source().text.get(spans.value.clone())
         {
-            text = digits.to_owned();
-        }
-        OutlineKey {
-            key: key.to_owned(),
-            text,
-            number: number.filter(|_| !literal::holds_text(key)),
-            is_editable,
+            node.text = Some(digits.to_owned());
         }
     }
 }

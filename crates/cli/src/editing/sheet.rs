@@ -6,8 +6,7 @@ use bevy_loot_core::{
     internal::{
         ColumnUnit, Directive, DirectiveKind, GroupKind, HashSet, PathSegment, Problem, RowGroup,
         RowReader, RuleRow, SheetBook, SheetColumnExt, SheetHeader, SheetLayout, SheetReport,
-        SheetRow, SheetTab, Source, Spelled, group_key, normalize_name, separator, spelling,
-        unescape,
+        SheetRow, SheetTab, Source, Spelled, group_key, separator, spelling, unescape,
     },
 };
 
@@ -54,7 +53,7 @@ pub(super) enum WrittenCell {
 }
 
 /// What a path leads to.
-enum Target<'a> {
+pub(super) enum Target<'a> {
     Row(RuleRow<'a>),
     /// A `pick` or a `round_table`.
     Group(&'a RowGroup<'a>),
@@ -63,15 +62,20 @@ enum Target<'a> {
 
 /// Each method that edits returns the whole new text.
 pub(super) struct SheetEditor<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     tab: &'a SheetTab<'a>,
     book: &'a SheetBook<'a>,
-    layout: &'a SheetLayout<'a>,
+    pub(super) layout: &'a SheetLayout<'a>,
 }
 
-fn no_place(what: &str) -> Problem {
+pub(super) fn no_place(what: &str) -> Problem {
     Problem::new(format!("a sheet has no place for {what} here"))
         .help("put it in a RON, JSON or TOML file, and name that under `table`")
+}
+
+pub(super) fn needs_a_row() -> Problem {
+    Problem::new("in a sheet, a table or a group needs at least one row")
+        .help("add another rule first, or remove the whole group")
 }
 
 /// A spreadsheet turns `2-5` and `1/50` into dates, so they are written as `2~5` and `1 in 50`,
@@ -113,11 +117,11 @@ impl<'a> SheetEditor<'a> {
         }))
     }
 
-    fn header(&self) -> &'a SheetHeader<'a> {
+    pub(super) fn header(&self) -> &'a SheetHeader<'a> {
         &self.layout.header
     }
 
-    fn grid(&self) -> Grid {
+    pub(super) fn grid(&self) -> Grid {
         Grid::new(self.text, self.tab, self.layout)
     }
 
@@ -137,14 +141,17 @@ impl<'a> SheetEditor<'a> {
         }
     }
 
-    fn directives(&self, kind: DirectiveKind) -> impl Iterator<Item = (&'a SheetRow<'a>, String)> {
+    pub(super) fn directives(
+        &self,
+        kind: DirectiveKind,
+    ) -> impl Iterator<Item = (&'a SheetRow<'a>, String)> {
         self.tab.rows.iter().filter_map(move |row| {
             let directive = Directive::parse(row)?;
             (directive.kind == kind).then_some((row, directive.name))
         })
     }
 
-    fn target(&self, path: &[PathSegment]) -> Option<Target<'a>> {
+    pub(super) fn target(&self, path: &[PathSegment]) -> Option<Target<'a>> {
         use PathSegment::{Index, Key};
         let directive = match (path, self.table(path)) {
             (_, Some((groups, [Index(index)]))) => {
@@ -157,15 +164,32 @@ impl<'a> SheetEditor<'a> {
             (_, Some((groups, [Index(group), _, Index(entry)]))) => {
                 return Some(Target::Row(*groups.get(*group)?.rows.get(*entry)?));
             }
-            ([Key(first), Key(counter)], _) if first == "pity" => self
-                .directives(DirectiveKind::Pity)
-                .find(|(_, name)| normalize_name(name) == *counter),
+            ([Key(section), Key(name)], _) => {
+                return self.definition(section, name).map(Target::Directive);
+            }
             ([Key(first), Index(index)], _) if first == "goals" => {
                 self.directives(DirectiveKind::Goal).nth(*index)
             }
             _ => None,
         };
         Some(Target::Directive(directive?.0))
+    }
+
+    pub(super) fn is_row(&self, path: &[PathSegment]) -> bool {
+        matches!(self.target(path), Some(Target::Row(_)))
+    }
+
+    /// Whether the path leads to a row, a group, a definition or a goal.
+    pub(super) fn has_keys(&self, path: &[PathSegment]) -> bool {
+        self.target(path).is_some()
+    }
+
+    pub(super) fn cell_text(&self, path: &[PathSegment], key: &str) -> &'a str {
+        let Some(Target::Row(row)) = self.target(path) else {
+            return "";
+        };
+        let cell = column_of(key).and_then(|column| self.header().cell(row, column));
+        cell.map_or("", |cell| &cell.text)
     }
 
     pub(super) fn written(&self, path: &[PathSegment], key: &str) -> WrittenCell {
@@ -267,7 +291,7 @@ impl<'a> SheetEditor<'a> {
     }
 
     /// Adds a last column to the headers and to the rows below them, and returns its index.
-    fn add_column(&self, grid: &mut Grid, column: SheetColumn) -> usize {
+    pub(super) fn add_column(&self, grid: &mut Grid, column: SheetColumn) -> usize {
         let header = grid.index_of(self.header().row);
         let width = grid.lines[header].cells.len();
         for line in &mut grid.lines[header..] {
@@ -326,7 +350,7 @@ impl<'a> SheetEditor<'a> {
         (group.kind != GroupKind::Alone).then_some(row)
     }
 
-    fn set_in_directive(
+    pub(super) fn set_in_directive(
         &self,
         grid: &mut Grid,
         row: &SheetRow<'_>,
@@ -345,7 +369,7 @@ impl<'a> SheetEditor<'a> {
     }
 
     /// Returns the rows of each rule of a list, if rules can be added to it and taken from it.
-    fn rows(&self, list: &[PathSegment]) -> Result<Vec<&'a [RuleRow<'a>]>, Problem> {
+    pub(super) fn rows(&self, list: &[PathSegment]) -> Result<Vec<&'a [RuleRow<'a>]>, Problem> {
         let fixed = |why: &str| {
             let message = format!("rules cannot be added, removed or moved here, because {why}");
             Err(Problem::new(message).help("make the change in the file's text"))
@@ -417,8 +441,7 @@ impl<'a> SheetEditor<'a> {
     ) -> Result<String, Problem> {
         let mut rules = self.rows(list)?;
         if rules.len() == 1 {
-            let problem = Problem::new("in a sheet, a table or a group needs at least one row");
-            return Err(problem.help("add another rule first, or remove the whole group"));
+            return Err(needs_a_row());
         }
         let mut grid = self.grid();
         let mut lines = Vec::new();
@@ -464,7 +487,12 @@ impl<'a> SheetEditor<'a> {
     }
 
     /// Moves a monster's name that is written once to the row that is now its first.
-    fn keep_source_first(&self, grid: &mut Grid, list: &[PathSegment], new_line: Option<usize>) {
+    pub(super) fn keep_source_first(
+        &self,
+        grid: &mut Grid,
+        list: &[PathSegment],
+        new_line: Option<usize>,
+    ) {
         let (Some(named), Some((groups, _))) = (self.lone_source(list), self.table(list)) else {
             return;
         };
@@ -487,7 +515,7 @@ impl<'a> SheetEditor<'a> {
 }
 
 /// The column of a rule's key.
-fn column_of(key: &str) -> Option<SheetColumn> {
+pub(super) fn column_of(key: &str) -> Option<SheetColumn> {
     use SheetColumn::{Die, Group, InTable, Max, Min, Source};
     let mut all = SheetColumn::ALL.iter().copied();
     all.find(|column| {
@@ -496,7 +524,7 @@ fn column_of(key: &str) -> Option<SheetColumn> {
 }
 
 /// The line at which a rule gets `index` among `rules`, and a row beside it.
-fn place<'a>(
+pub(super) fn place<'a>(
     grid: &Grid,
     rules: &[&[RuleRow<'a>]],
     index: usize,

@@ -1,14 +1,16 @@
 //! Edits the text of a RON, JSON or TOML file. New text copies the layout of what is beside it.
 
+use std::mem;
+
 use bevy_loot_core::{
     format::Syntax,
-    internal::{Problem, SpanTree, SyntaxTree, spans},
+    internal::{PathSegment, Problem, SpanTree, SyntaxTree, spans},
 };
 
 use super::{
-    brackets::{Brackets, LooseEntry, indent, replaced, starts_line},
+    brackets::{Brackets, LooseEntry, comments, indent, line_start, replaced, starts_line},
     key_path::{KeyPath, not_found},
-    literal::Literal,
+    literal::{Literal, written_key},
     toml_blocks::Statements,
 };
 
@@ -26,12 +28,15 @@ fn unknown_layout() -> Problem {
 impl StructuredText {
     pub(super) fn set(&self, map: &KeyPath, key: &str, value: &Literal) -> Result<String, Problem> {
         self.edit(|file, root| {
-            let spans = map.in_spans(root).ok_or_else(not_found)?;
-            let Some(old) = spans.fields.get(key) else {
-                let value = value.written(file.syntax, "");
-                return file
-                    .add_key(map, spans, key, &value)
-                    .ok_or_else(unknown_layout);
+            let Some(spans) = map.in_spans(root) else {
+                let (outer, name) = map.split_key().ok_or_else(not_found)?;
+                let text = self.set(&outer, name, &Literal::map(map.role(), Vec::new()))?;
+                return self.with_text(text).set(map, key, value);
+            };
+            let Some(old) = map.key(key).in_spans(root) else {
+                let added = file.add_key(map, spans, key, value);
+                let added = added.or_else(|| file.add_header(map, key, value));
+                return added.ok_or_else(unknown_layout);
             };
             let value = value.written(file.syntax, &file.text[old.value.clone()]);
             Ok(replaced(file.text, old.value.clone(), &value))
@@ -59,29 +64,106 @@ impl StructuredText {
         &self,
         list: &KeyPath,
         index: usize,
-        fields: &[(String, Literal)],
+        value: &Literal,
+    ) -> Result<String, Problem> {
+        let Some(fields) = value.fields() else {
+            let entry = LooseEntry::new(value.written(self.syntax, ""));
+            return self.insert_text(list, index, &entry, false);
+        };
+        // The rules inside it are added one by one, so that each gets a line.
+        let mut fields = fields.to_vec();
+        let mut inner = Vec::new();
+        for (key, value) in &mut fields {
+            if let Literal::List(rules) = value
+                && rules.iter().all(|rule| rule.fields().is_some())
+            {
+                inner.push((list.index(index).key(key), mem::take(rules)));
+            }
+        }
+        let mut text = self.edit(|file, root| {
+            let entries = list.in_spans(root).map_or(&[][..], |list| &list.entries);
+            let neighbour = entries.get(index.saturating_sub(1));
+            if let Some(neighbour) = neighbour.filter(|entry| file.is_block(entry)) {
+                let block = file.new_block(neighbour, &fields);
+                return Ok(Statements::new(&file.tree).insert(neighbour, index > 0, &block));
+            }
+            let rule = LooseEntry::new(file.new_rule(neighbour, &fields));
+            self.insert_text(list, index, &rule, true)
+        })?;
+        for (list, rules) in inner {
+            for (index, rule) in rules.iter().enumerate() {
+                text = self.with_text(text).insert(&list, index, rule)?;
+            }
+        }
+        Ok(text)
+    }
+
+    /// Adds an entry between the brackets of a list, and adds that list if it is missing.
+    fn insert_text(
+        &self,
+        list: &KeyPath,
+        index: usize,
+        entry: &LooseEntry,
+        wants_line: bool,
     ) -> Result<String, Problem> {
         self.edit(|file, root| {
             let Some(spans) = list.in_spans(root) else {
-                let (map, key) = list.split_key().ok_or_else(not_found)?;
-                let text = self.set(&map, key, &Literal::List(Vec::new()))?;
-                return self.with_text(text).insert(list, index, fields);
+                let file = self.with_text(self.add_empty_list(list)?);
+                return file.insert_text(list, index, entry, wants_line);
             };
-            let neighbour = spans.entries.get(index.saturating_sub(1));
-            if let Some(neighbour) = neighbour.filter(|entry| file.is_block(entry)) {
-                let block = file.new_block(neighbour, fields);
-                return Ok(Statements::new(&file.tree).insert(neighbour, index > 0, &block));
-            }
             let brackets = file.brackets(spans).ok_or_else(unknown_layout)?;
-            let rule = file.new_rule(neighbour, fields);
-            Ok(match index {
-                _ if neighbour.is_none() => {
-                    let expand = file.syntax == Syntax::Toml || file.text.trim().contains('\n');
-                    brackets.insert_only(&rule, expand)
-                }
-                0 => brackets.insert_before(0, &LooseEntry::new(rule)),
-                _ => brackets.insert_after(index - 1, &LooseEntry::new(rule)),
-            })
+            Ok(brackets.insert(index, entry, wants_line && file.has_lines()))
+        })
+    }
+
+    /// Moves a rule to another list.
+    pub(super) fn move_to(
+        &self,
+        path: &KeyPath,
+        list: &KeyPath,
+        to: usize,
+    ) -> Result<String, Problem> {
+        let (source, index) = path.split_index().ok_or_else(not_found)?;
+        let target = list.without(path);
+        self.edit(|file, root| {
+            let entry = path.in_spans(root).ok_or_else(not_found)?;
+            let neighbour = list.index(0).in_spans(root);
+            if file.is_block(entry) || neighbour.is_some_and(|own| file.is_block(own)) {
+                // A header has its list's path in it, so the rule is written anew, below its comments.
+                let rest = self.with_text(self.move_or_remove(&source, index, None)?);
+                let moved = rest.insert(&target, to, &Literal::of_toml(file.text, entry))?;
+                let lost = file.comments_missing_in(&rest.text);
+                return self
+                    .with_text(moved)
+                    .add_lines_above(&target.index(to), &lost);
+            }
+            let brackets = source.in_spans(root).and_then(|own| file.brackets(own));
+            let (rest, mut rule) = brackets.ok_or_else(unknown_layout)?.remove(index);
+            let rest = self.with_text(rest);
+            // A first try shows how deep the rule stands in its new place.
+            let stand_in = LooseEntry::new("0".to_owned());
+            let tried = self.with_text(rest.insert_text(&target, to, &stand_in, true)?);
+            let new_indent = tried.indent_at(&target.index(to))?;
+            let old_indent = indent(file.text, entry.value.start);
+            rule.head = (rule.head).replace(&format!("\n{old_indent}"), &format!("\n{new_indent}"));
+            rest.insert_text(&target, to, &rule, true)
+        })
+    }
+
+    fn indent_at(&self, path: &KeyPath) -> Result<String, Problem> {
+        self.edit(|file, root| {
+            let spans = path.in_spans(root).ok_or_else(not_found)?;
+            Ok(indent(file.text, spans.value.start).to_owned())
+        })
+    }
+
+    fn add_lines_above(&self, path: &KeyPath, lines: &[&str]) -> Result<String, Problem> {
+        self.edit(|file, root| {
+            let start = path.in_spans(root).ok_or_else(not_found)?.value.start;
+            let at = line_start(file.text, start);
+            let indent = indent(file.text, start);
+            let lines = String::from_iter(lines.iter().flat_map(|line| [indent, line, "\n"]));
+            Ok(replaced(file.text, at..at, &lines))
         })
     }
 
@@ -150,27 +232,10 @@ impl StructuredText {
         }
     }
 
-    /// An array of tables ends with its last entry, so it is written again as `[]`.
+    /// An array of tables ends with its last entry, and is then written again in this way.
     fn add_empty_list(&self, list: &KeyPath) -> Result<String, Problem> {
-        let (parent, key) = list.split_key().ok_or_else(not_found)?;
-        let is_bare = key
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        let key = if is_bare {
-            key.to_owned()
-        } else {
-            Literal::Text(key.to_owned()).written(self.syntax, "")
-        };
-        self.edit(|file, root| {
-            let map = parent.in_spans(root);
-            match map.and_then(|map| file.add_key(&parent, map, &key, "[]")) {
-                Some(text) => Ok(text),
-                None if parent == KeyPath::default().key("tables") => {
-                    Ok(format!("{}\n[tables]\n{key} = []\n", file.text))
-                }
-                None => Err(unknown_layout()),
-            }
-        })
+        let (map, key) = list.split_key().ok_or_else(not_found)?;
+        self.set(&map, key, &Literal::List(Vec::new()))
     }
 }
 
@@ -191,17 +256,40 @@ impl Layout<'_> {
         Brackets::at(&self.tree, value.value.start)
     }
 
+    /// Whether new entries get lines of their own.
+    fn has_lines(&self) -> bool {
+        self.syntax == Syntax::Toml || self.text.trim().contains('\n')
+    }
+
+    /// Its comments that the shorter text `rest` does not have.
+    fn comments_missing_in(&self, rest: &str) -> Vec<&str> {
+        let kept = comments(&SyntaxTree::new(rest, self.syntax), 0..rest.len());
+        let mut kept = kept.into_iter().map(|bytes| &rest[bytes]).peekable();
+        let all = comments(&self.tree, 0..self.text.len()).into_iter();
+        let all = all.map(|bytes| &self.text[bytes]);
+        all.filter(|comment| kept.next_if_eq(comment).is_none())
+            .collect()
+    }
+
+    /// The last key that is not a TOML header or the start of a dotted key, and that `accepts`.
+    fn last_key<'s>(
+        map: &'s SpanTree,
+        accepts: impl Fn(&SpanTree) -> bool,
+    ) -> Option<&'s SpanTree> {
+        let is_inline =
+            |field: &SpanTree| (field.key.as_ref()).is_some_and(|key| key.end <= field.value.start);
+        let fields = map
+            .fields
+            .values()
+            .filter(|field| is_inline(field) && accepts(field));
+        fields.max_by_key(|field| field.value.start)
+    }
+
     /// The key that a new one follows: the last that holds no list or map.
     fn last_simple_key<'s>(&self, map: &'s SpanTree) -> Option<&'s SpanTree> {
-        let is_simple = |field: &&SpanTree| {
-            field
-                .key
-                .as_ref()
-                .is_some_and(|key| key.end <= field.value.start)
-                && !self.text[field.value.clone()].starts_with(['(', '[', '{'])
-        };
-        let fields = map.fields.values().filter(is_simple);
-        fields.max_by_key(|field| field.value.start)
+        Self::last_key(map, |field| {
+            !self.text[field.value.clone()].starts_with(['(', '[', '{'])
+        })
     }
 
     /// What stands between a key and its value, as it does in `model`.
@@ -217,17 +305,51 @@ impl Layout<'_> {
         }
     }
 
-    fn field(&self, open: &str, key: &str, assignment: &str, value: &str) -> String {
-        if self.syntax != Syntax::Toml && open.starts_with('{') {
-            format!("\"{key}\"{assignment}{value}")
-        } else {
-            format!("{key}{assignment}{value}")
-        }
+    fn field(&self, open: &str, key: &str, assignment: &str, value: &Literal) -> String {
+        let key = written_key(key, self.syntax, open);
+        format!("{key}{assignment}{}", value.written(self.syntax, ""))
     }
 
-    fn add_key(&self, path: &KeyPath, map: &SpanTree, key: &str, value: &str) -> Option<String> {
+    /// Adds a key at the end of a TOML file, under a new header.
+    fn add_header(&self, map: &KeyPath, key: &str, value: &Literal) -> Option<String> {
+        let (path, fields) = match value.fields() {
+            Some(fields) => (map.key(key), fields.to_vec()),
+            None => (map.clone(), vec![(key.to_owned(), value.clone())]),
+        };
+        let names = path.0.iter().map(|step| match step {
+            PathSegment::Key(key) if self.syntax == Syntax::Toml => {
+                Some(written_key(key, self.syntax, ""))
+            }
+            _ => None,
+        });
+        let header = names.collect::<Option<Vec<_>>>()?.join(".");
+        let lines = fields
+            .iter()
+            .map(|(key, value)| self.field("", key, " = ", value) + "\n");
+        Some(format!(
+            "{}\n[{header}]\n{}",
+            self.text,
+            String::from_iter(lines)
+        ))
+    }
+
+    fn add_key(
+        &self,
+        path: &KeyPath,
+        map: &SpanTree,
+        key: &str,
+        value: &Literal,
+    ) -> Option<String> {
         let text = self.text;
-        let model = self.last_simple_key(map);
+        let is_section = path.0.is_empty() && value.fields().is_some();
+        if self.syntax == Syntax::Toml && is_section {
+            return None;
+        }
+        let model = if path.role().has_names() {
+            Self::last_key(map, |_| true)
+        } else {
+            self.last_simple_key(map)
+        };
         let field = self.field(&text[map.value.clone()], key, self.assignment(model), value);
         // In TOML, the keys of one table may all start with the same dotted path.
         if let Some(at) = model.and_then(|model| Some(model.key.as_ref()?.start)) {
@@ -259,11 +381,9 @@ impl Layout<'_> {
             return Some(replaced(text, at..at, &new));
         }
         let brackets = self.brackets(map)?;
-        Some(if brackets.entries.is_empty() {
-            brackets.insert_only(&field, false)
-        } else {
-            brackets.insert_before(0, &LooseEntry::new(field))
-        })
+        // Each name of a file's `pity` or `items` gets a line.
+        let expand = path.0.len() < 2 && self.syntax != Syntax::Toml && self.has_lines();
+        Some(brackets.insert(0, &LooseEntry::new(field), expand))
     }
 
     fn new_block(&self, neighbour: &SpanTree, fields: &[(String, Literal)]) -> String {
@@ -284,8 +404,11 @@ impl Layout<'_> {
         ]
         .concat();
         for (key, value) in fields {
-            let value = value.written(self.syntax, "");
-            block.extend([inner, key, self.assignment(model), &value, "\n"]);
+            block.extend([
+                inner,
+                &self.field("", key, self.assignment(model), value),
+                "\n",
+            ]);
         }
         block
     }
@@ -312,9 +435,7 @@ impl Layout<'_> {
             }
         }
         let assignment = self.assignment(neighbour.and_then(|rule| self.last_simple_key(rule)));
-        let field = |(key, value): &(String, Literal)| {
-            self.field(open, key, assignment, &value.written(self.syntax, ""))
-        };
+        let field = |(key, value): &(String, Literal)| self.field(open, key, assignment, value);
         let fields: Vec<_> = fields.iter().map(field).collect();
         format!("{open}{}{close}", fields.join(&format!(",{gap}")))
     }

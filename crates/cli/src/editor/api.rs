@@ -1,4 +1,4 @@
-//! The requests that the page can make. Its types, in `web/editor/api.d.ts`, are generated from these.
+//! The requests that the page can make. Its types, in `web/editor/types.d.ts`, are generated from these.
 
 use axum::{
     Json,
@@ -12,7 +12,7 @@ use super::{
     api_error::ApiResult,
     editing, figures, file_view, folder,
     job::{self, Job, SharedSession},
-    questions, saving, solving,
+    keys, questions, saving, solving,
 };
 
 struct Endpoint {
@@ -38,7 +38,8 @@ where
 fn endpoints() -> Vec<Endpoint> {
     vec![
         endpoint("status", folder::status),
-        endpoint("files", folder::files),
+        endpoint("directory", folder::directory),
+        endpoint("keys", keys::keys),
         endpoint("overview", folder::overview),
         endpoint("sources", folder::sources),
         endpoint("file", file_view::file),

@@ -15,7 +15,7 @@ pub type ApiResult<T> = Result<T, ApiError>;
 /// The page shows its message to the designer.
 pub struct ApiError {
     status: StatusCode,
-    message: String,
+    pub message: String,
 }
 
 impl ApiError {

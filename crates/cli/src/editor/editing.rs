@@ -39,6 +39,8 @@ pub struct ChangeRequest {
 #[serde(rename_all = "snake_case")]
 enum Change {
     Edit(Edit),
+    /// All of them or none, as one step to undo.
+    Edits(Vec<Edit>),
     /// The whole text, which may have errors.
     Text(String),
     /// Ends the gesture where it began.
@@ -86,6 +88,10 @@ pub fn change(job: &Job, request: ChangeRequest) -> ApiResult<Option<FileView>> 
     };
     match request.change {
         Change::Edit(change) => set(editing::apply(file, &bytes, &change))?,
+        Change::Edits(edits) => {
+            let apply = |bytes: Vec<u8>, edit| editing::apply(file, &bytes, edit);
+            set(edits.iter().try_fold(bytes.clone(), apply))?;
+        }
         Change::Text(text) => set(editing::from_text(file, &bytes, &text))?,
         Change::TakeBack => set(Ok(bytes.clone()))?,
         Change::Undo => session.edit(file, Draft::undo),
@@ -137,23 +143,35 @@ pub struct ApplyRequest {
     edits: BTreeMap<FilePath, Edit>,
 }
 
-/// Makes all the edits of a solution, or none.
-pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult<()> {
+/// Makes all the edits of a solution, or none. Returns each file's version, which an undo must name.
+pub fn apply(job: &Job, request: ApplyRequest) -> ApiResult<BTreeMap<FilePath, String>> {
     let mut session = job.session();
     if request.revision != session.revision {
         return Err(changed_meanwhile());
     }
+    let mut versions = BTreeMap::new();
+    for (file, bytes) in edited(&session, &request.edits)? {
+        if session.bytes(file)? != bytes {
+            session.edit(file, |draft| draft.set(bytes, None));
+            versions.insert(file, file_view::version(&session, file));
+        }
+    }
+    Ok(versions)
+}
+
+/// The bytes that each file would have after its edit.
+pub fn edited(
+    session: &Session,
+    edits: &BTreeMap<FilePath, Edit>,
+) -> ApiResult<Vec<(FilePath, Vec<u8>)>> {
     let mut edited = Vec::new();
-    for (&file, change) in &request.edits {
-        check_writable(&session, file)?;
+    for (&file, change) in edits {
+        check_writable(session, file)?;
         let bytes = editing::apply(file, session.bytes(file)?, change)
             .map_err(|errors| ApiError::invalid(refusal(&errors)))?;
         edited.push((file, bytes));
     }
-    for (file, bytes) in edited {
-        session.edit(file, |draft| draft.set(bytes, None));
-    }
-    Ok(())
+    Ok(edited)
 }
 
 #[derive(Deserialize, JsonSchema)]

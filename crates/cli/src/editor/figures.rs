@@ -184,11 +184,11 @@ pub fn plots(job: &Job, request: SubjectRequest) -> ApiResult<Page> {
     let odds = subject.table.odds(&subject.encounter);
     let mut page = Page::default();
     for counter in &odds.pity {
-        page.plot(pity_curve(counter).svg());
+        page.plot(pity_curve(counter).svg_with_values());
     }
-    let first_drops = FirstDrops::new(&odds, MAX_WAITS);
+    let first_drops = FirstDrops::new(&odds, MAX_WAITS).with_names(|id| subject.item_name(id));
     match chance_by_kill(&first_drops, &subject.table.unit()) {
-        Some(chart) => page.plot(chart.svg()),
+        Some(chart) => page.plot(chart.svg_with_values()),
         None => page.aside("No drop here is left to chance, so there is no wait to plot."),
     }
     first_drops.add_grid_to(&mut page);

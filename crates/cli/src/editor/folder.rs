@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use bevy_loot_core::{
+    ItemId, Symbol,
     analysis::{self, Effort, Overview, OverviewRow, OverviewSource, Runner, Scenario},
-    format::FilePath,
+    format::{FilePath, TablePath},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,9 +53,53 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
     })
 }
 
-/// The files in the editor's folder.
-pub fn files(job: &Job, _: EmptyRequest) -> ApiResult<BTreeSet<FilePath>> {
-    Ok(job.session().listed())
+/// All that a search can find by name.
+#[derive(Serialize, JsonSchema)]
+pub struct Directory {
+    /// The files in the editor's folder.
+    files: BTreeSet<FilePath>,
+    tables: Vec<NamedTable>,
+    items: Vec<NamedItem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct NamedTable {
+    file: FilePath,
+    name: Option<Symbol>,
+    title: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct NamedItem {
+    item: ItemId,
+    name: Option<String>,
+}
+
+pub fn directory(job: &Job, _: EmptyRequest) -> ApiResult<Directory> {
+    let (library, files) = {
+        let session = job.session();
+        (session.edited(), session.listed())
+    };
+    let mut tables = Vec::new();
+    let mut items = BTreeSet::new();
+    for table in library.tables() {
+        let TablePath { file, name } = table.path();
+        if files.contains(&file) {
+            let title = analysis::table_title(table);
+            tables.push(NamedTable { file, name, title });
+            items.extend(table.items());
+        }
+    }
+    let items = items.into_iter().map(|item| NamedItem {
+        item,
+        name: library.item(item).and_then(|info| info.name.clone()),
+    });
+    let items = items.collect();
+    Ok(Directory {
+        files,
+        tables,
+        items,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -18,9 +18,12 @@ use tokio::sync::Mutex;
 
 use super::api_error::{ApiError, ApiResult};
 
-/// The page may use nothing but its own files, and no other page may embed it.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// The page may use nothing but its own files, and no other page may embed it. The hash is that of
+/// the import map in `index.html`.
+const POLICY: &str = "default-src 'none'; \
+    script-src 'self' 'sha256-Jp1IFAuZvhiXEeIUjZrQhcPD5ccrQbqe94H3z16eA7M='; \
+    style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'";
 
 /// How long a browser may take to start.
 const TICKET_LIFE: Duration = Duration::from_secs(60);

@@ -70,11 +70,9 @@ pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult<Page> {
         .unwrap_or_default();
     let sweep = analysis::sweep(table, &subject.encounter, fact, &values, &filter, job);
     let mut page = Page::default();
-    page.plot(
-        SweepView::new(&sweep, &filter, table)
-            .chart(table.name())
-            .svg(),
-    );
+    let view = SweepView::with_names(&sweep, &filter, table, |id| subject.item_name(id));
+    page.plot(view.chart(table.name()).svg_with_values());
+    view.add_to(&mut page);
     Ok(page)
 }
 
@@ -115,7 +113,11 @@ pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult<Page> {
         [(unit.plural(), view::wait_cells(&report.kills))],
     ));
     need::add_caveats(&mut page, &report);
-    page.plot(need::chart(&report, &needs, &farm, None).svg());
+    let mut chart = need::chart(&report, &needs, &farm, None);
+    if let Wanted::Item(item) = request.wanted {
+        chart.title = format!("The wait for {}", subject.item_name(item));
+    }
+    page.plot(chart.svg_with_values());
     add_assumptions(&mut page, &report.assumes);
     Ok(page)
 }

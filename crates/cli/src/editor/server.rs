@@ -22,30 +22,40 @@ macro_rules! embedded {
 
 /// Each is served at its path from `web`, so that imports work as they do in the source.
 const FILES: &[(&str, &str)] = &embedded![
-    "editor/add_rule.js",
+    "editor/adding.js",
+    "editor/address.js",
     "editor/all_tables.js",
     "editor/api.js",
     "editor/blocks.js",
-    "editor/dom.js",
     "editor/facts.js",
     "editor/field.js",
     "editor/figures.js",
+    "editor/finder.js",
     "editor/icon.svg",
     "editor/main.js",
+    "editor/moving.js",
     "editor/new_table.js",
     "editor/nudge.js",
+    "editor/open_file.js",
     "editor/review.js",
-    "editor/row.js",
     "editor/rules.js",
+    "editor/rules_panel.js",
     "editor/session.js",
+    "editor/shortcuts.js",
     "editor/solve.js",
     "editor/style.css",
+    "editor/sure_by.js",
     "editor/table.js",
     "editor/text.js",
+    "editor/tree.js",
     "editor/typing.js",
+    "editor/values.js",
     "editor/wanted.js",
+    "editor/widgets.js",
     "overview/overview.css",
     "overview/overview.js",
+    "vendor/hooks.mjs",
+    "vendor/preact.mjs",
 ];
 
 pub fn serve(listener: TcpListener, guard: Guard, session: Session) -> io::Result<()> {
@@ -57,7 +67,7 @@ pub fn serve(listener: TcpListener, guard: Guard, session: Session) -> io::Resul
     let page = ("", include_str!("../../web/editor/index.html"));
     for &(path, text) in FILES.iter().chain([&page]) {
         let content_type = match path.rsplit('.').next() {
-            Some("js") => "text/javascript; charset=utf-8",
+            Some("js" | "mjs") => "text/javascript; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
             Some("svg") => "image/svg+xml",
             _ => "text/html; charset=utf-8",

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::{ApiError, ApiResult},
+    editing,
     job::Job,
     questions::count,
     subject::{Subject, SubjectRequest},
@@ -137,6 +138,8 @@ struct SolvedNumber {
     value: Option<String>,
     /// The edits that set that value.
     edits: Option<BTreeMap<FilePath, Edit>>,
+    /// Why those edits cannot be made.
+    obstacle: Option<String>,
     result: String,
 }
 
@@ -160,7 +163,7 @@ pub fn solve(job: &Job, request: SolveRequest) -> ApiResult<Solutions> {
         now.ok_or_else(|| ApiError::invalid("No weight, chance or pity number decides this."))?;
     let unit = goal.subject.unit_in(table);
     let answers = parameters.iter().zip(&reports);
-    let answers = answers.map(|(parameter, report)| answer(parameter, report, &goal, &unit));
+    let answers = answers.map(|(parameter, report)| answer(job, parameter, report, &goal, &unit));
     Ok(Solutions {
         revision,
         goal: describe_goal(&goal, &unit),
@@ -172,6 +175,7 @@ pub fn solve(job: &Job, request: SolveRequest) -> ApiResult<Solutions> {
 }
 
 fn answer(
+    job: &Job,
     parameter: &Parameter,
     report: &SolveReport,
     goal: &SolveGoal,
@@ -196,7 +200,11 @@ fn answer(
         }
         Solution::Impossible(_) => "No value meets the goal.".into(),
     };
+    let tried = edits
+        .as_ref()
+        .map(|edits| editing::edited(&job.session(), edits));
     SolvedNumber {
+        obstacle: tried.and_then(Result::err).map(|error| error.message),
         name: parameter.name.to_string(),
         key: parameter.key.name(),
         file: parameter.location.file(),

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_loot_core::{
-    Encounter, FactValue, Library, Symbol, Table,
+    Encounter, FactValue, ItemId, Library, Symbol, Table,
     analysis::{Assumption, Scenario},
     format::{FilePath, TablePath},
 };
@@ -34,6 +34,15 @@ pub struct Subject {
     /// The last version without errors.
     pub table: Table,
     pub encounter: Encounter,
+}
+
+impl Subject {
+    /// An item's name for players, or else its id.
+    pub fn item_name(&self, item: ItemId) -> String {
+        let info = self.table.item(item).or_else(|| self.library.item(item));
+        let name = info.and_then(|info| info.name.clone());
+        name.unwrap_or_else(|| item.to_string())
+    }
 }
 
 impl SubjectRequest {

@@ -4,19 +4,30 @@ use std::sync::LazyLock;
 
 use super::entries::Entry;
 use bevy_loot_core::internal::{HashMap, IndexMap, json_schema};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 
 /// A key of the format.
-#[derive(Default)]
+#[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Key {
     /// The schema's name for what has this key, such as `Rule`.
     pub(crate) owner: String,
     pub(crate) name: String,
     pub(crate) description: String,
-    /// Whether its value has names that the designer chose as keys.
+    is_required: bool,
+    /// Whether its value has names that the designer chose as keys. The fields below are then about
+    /// the value of each name.
     is_map: bool,
-    /// The owner of the keys inside its value.
+    /// Whether its value may be a list.
+    pub(crate) is_list: bool,
+    /// Whether that list has only names.
+    pub(crate) is_name_list: bool,
+    /// The owner of the keys inside its value, or inside each entry of its list.
     nested: Option<String>,
+    /// Whether its value may be one text. A formula does not count.
+    pub(crate) takes_text: bool,
+    takes_number: bool,
     /// Whether its text may be a formula.
     pub(crate) takes_formula: bool,
     pub(crate) is_switch: bool,
@@ -25,19 +36,23 @@ pub(crate) struct Key {
 }
 
 /// The keys of each owner.
-static KEYS: LazyLock<HashMap<String, IndexMap<String, Key>>> = LazyLock::new(|| {
+pub(crate) static KEYS: LazyLock<HashMap<String, IndexMap<String, Key>>> = LazyLock::new(|| {
     let schema = json_schema();
     let definitions = &schema["definitions"];
     let mut all = HashMap::default();
     for (owner, definition) in definitions.as_object().into_iter().flatten() {
         let shapes = [definition].into_iter().chain(alternatives(definition));
-        let properties = shapes.filter_map(|shape| shape["properties"].as_object());
         let mut keys = IndexMap::default();
-        for (name, property) in properties.flatten() {
+        let properties = shapes.filter_map(|shape| Some((shape, shape["properties"].as_object()?)));
+        let properties =
+            properties.flat_map(|(shape, all)| all.iter().map(move |own| (shape, own)));
+        for (shape, (name, property)) in properties {
+            let required = shape["required"].as_array();
             let mut key = Key {
                 owner: owner.clone(),
                 name: name.clone(),
                 description: description(property),
+                is_required: required.is_some_and(|all| all.iter().any(|own| own == name)),
                 ..Key::default()
             };
             key.add_shape(property, owner, definitions);
@@ -59,6 +74,12 @@ fn description(shape: &Value) -> String {
 }
 
 impl Key {
+    /// Whether the schema allows any value, as for an item's `data`.
+    fn takes_anything(&self) -> bool {
+        let takes_single = self.takes_text || self.takes_number || self.takes_formula;
+        !takes_single && !self.is_switch && !self.is_list && self.nested.is_none()
+    }
+
     /// Notes what a value of this shape may be. `name` is the definition that the shape is in.
     fn add_shape(&mut self, shape: &Value, name: &str, definitions: &Value) {
         if let Some((_, target)) = shape["$ref"]
@@ -79,7 +100,15 @@ impl Key {
         if let Some(text) = shape["const"].as_str() {
             self.choices.push((text.to_owned(), description(shape)));
         }
-        self.is_switch |= shape["type"] == "boolean" || shape["type"][0] == "boolean";
+        let is_a = |kind: &str| shape["type"] == kind || shape["type"][0] == kind;
+        self.is_switch |= is_a("boolean");
+        self.takes_text |= is_a("string");
+        self.takes_number |= is_a("number") || is_a("integer");
+        self.is_list |= is_a("array");
+        if shape["items"]["type"] == "string" {
+            self.is_name_list = true;
+            return;
+        }
         self.is_map |= shape["additionalProperties"].is_object();
         let inner = [&shape["items"], &shape["additionalProperties"]];
         let tuple = shape["items"].as_array().into_iter().flatten();
@@ -114,8 +143,32 @@ impl Role {
         }
     }
 
+    /// The key that describes its value.
+    pub(crate) fn key(self) -> Option<&'static Key> {
+        match self {
+            Self::Key(key) | Self::Named(key) => Some(key),
+            Self::File(_) | Self::Unknown => None,
+        }
+    }
+
+    /// Whether the keys inside it are names that the designer chose.
+    pub(crate) fn has_names(self) -> bool {
+        match self {
+            Self::Key(key) => key.is_map || key.takes_anything(),
+            Self::Unknown => true,
+            Self::File(_) | Self::Named(_) => false,
+        }
+    }
+
+    /// Whether its value is text even if it looks like a number, as the item `1001` is.
+    pub(crate) fn holds_text(self) -> bool {
+        self.key().is_some_and(|key| {
+            (key.takes_text || key.is_name_list) && !key.takes_number && !key.takes_formula
+        })
+    }
+
     /// The role of the key `name` inside it.
-    fn child(self, name: &str) -> Self {
+    pub(crate) fn child(self, name: &str) -> Self {
         match self {
             Self::Key(key) if key.is_map => Self::Named(key),
             _ => {

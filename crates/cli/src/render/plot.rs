@@ -1,5 +1,7 @@
 //! Line charts, as SVG.
 
+use std::collections::BTreeMap;
+
 use bevy_loot_core::{
     format::{percent, printable},
     internal::text::{grouped, number},
@@ -110,13 +112,56 @@ fn shortened(text: &str, max_chars: usize) -> String {
 
 impl Chart {
     pub fn svg(&self) -> Svg {
-        let mut markup = String::new();
-        self.draw(&mut markup)
-            .expect("drawing into a string cannot fail");
-        Svg(markup)
+        Svg(self.markup().0)
     }
 
-    fn draw(&self, markup: &mut String) -> Result<(), Box<dyn std::error::Error>> {
+    /// Each x also has a strip of the class `values`, whose title gives the value of each line.
+    pub fn svg_with_values(&self) -> Svg {
+        let (markup, columns) = self.markup();
+        let mut strips = String::new();
+        for (index, &(pixel, x)) in columns.iter().enumerate() {
+            let halfway = |other: Option<&(i32, f64)>| other.map(|(own, _)| own.midpoint(pixel));
+            let left = halfway(columns[..index].last()).unwrap_or(pixel - 8);
+            let width = halfway(columns.get(index + 1)).unwrap_or(pixel + 8) - left;
+            let text = self
+                .values_at(x)
+                .replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;");
+            strips += &format!(
+                r#"<rect class="values" x="{left}" y="32" width="{width}" height="236" opacity="0"><title>{text}</title></rect>"#
+            );
+        }
+        Svg(markup.replace("</svg>", &(strips + "</svg>")))
+    }
+
+    fn values_at(&self, x: f64) -> String {
+        let mut text = format!("{}: {}", shortened(&self.x_label, 60), self.x_axis.label(x));
+        for line in self.lines.iter().take(MAX_LINES) {
+            if let Some(&(_, y)) = line.points.iter().find(|point| point.0 == x) {
+                text += &format!("\n{}: {}", shortened(&line.name, 60), self.y_text(y));
+            }
+        }
+        text
+    }
+
+    fn y_text(&self, y: f64) -> String {
+        let y = (y * 1e14).round() / 1e14;
+        if self.is_amount {
+            number(y)
+        } else {
+            percent(y)
+        }
+    }
+
+    /// Also returns the pixel and the value of each x that has a point, from left to right.
+    fn markup(&self) -> (String, Vec<(i32, f64)>) {
+        let mut markup = String::new();
+        let columns = self.draw(&mut markup);
+        (markup, columns.expect("drawing into a string cannot fail"))
+    }
+
+    fn draw(&self, markup: &mut String) -> Result<Vec<(i32, f64)>, Box<dyn std::error::Error>> {
         let points = || {
             self.lines
                 .iter()
@@ -164,14 +209,7 @@ impl Chart {
             .x_labels(7)
             .y_labels(6)
             .x_label_formatter(&|x| self.x_axis.label(*x))
-            .y_label_formatter(&|y| {
-                let y = (y * 1e14).round() / 1e14;
-                if self.is_amount {
-                    number(y)
-                } else {
-                    percent(y)
-                }
-            })
+            .y_label_formatter(&|y| self.y_text(*y))
             .x_desc(shortened(&self.x_label, 60))
             .y_desc(shortened(&self.y_label, 36))
             .draw()?;
@@ -199,6 +237,8 @@ impl Chart {
                 ("sans-serif", 16),
             ))?;
         }
-        Ok(area.present()?)
+        area.present()?;
+        let columns = points().map(|point| (chart.backend_coord(point).0, point.0));
+        Ok(BTreeMap::from_iter(columns).into_iter().collect())
     }
 }

@@ -266,6 +266,8 @@ pub struct FirstDrops {
 
 pub struct FirstDrop {
     item: ItemId,
+    /// What to call the item.
+    name: String,
     /// Set if the item has several rarities, and the wait is for one of them.
     rarity: Option<Rarity>,
     pub wait: Wait,
@@ -274,8 +276,8 @@ pub struct FirstDrop {
 impl FirstDrop {
     pub fn label(&self) -> String {
         match self.rarity {
-            Some(rarity) => format!("{} ({rarity})", self.item),
-            None => self.item.to_string(),
+            Some(rarity) => format!("{} ({rarity})", self.name),
+            None => self.name.clone(),
         }
     }
 }
@@ -299,6 +301,7 @@ impl FirstDrops {
         candidates.truncate(max_items);
         let mut rows = Parallel.map(&candidates, "items", |&(item, rarity, _)| FirstDrop {
             item,
+            name: item.to_string(),
             rarity,
             wait: match rarity {
                 Some(rarity) => odds.wait_at_rarity(item, rarity),
@@ -311,6 +314,14 @@ impl FirstDrops {
             left_out,
             unit: odds.table().unit(),
         }
+    }
+
+    /// Calls the items by these names, and not by their ids.
+    pub fn with_names(mut self, name: impl Fn(ItemId) -> String) -> Self {
+        for row in &mut self.rows {
+            row.name = name(row.item);
+        }
+        self
     }
 
     pub fn add_grid_to(&self, page: &mut Page) {

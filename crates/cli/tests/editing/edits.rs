@@ -2,7 +2,7 @@
 
 use bevy_loot_cli::{
     editing,
-    editing::{Edit, OutlineEntry},
+    editing::{Edit, KeyPath, OutlineNode},
 };
 use bevy_loot_core::{
     Encounter, Table,
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 const CAMP: &str = include_str!("../../../../assets/loot/elite_camp.loot.json");
 const LOOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/loot");
 
-fn try_edit(format: &str, old: &str, edit: Value) -> Result<String, String> {
+pub fn try_edit(format: &str, old: &str, edit: Value) -> Result<String, String> {
     let edit: Edit = serde_json::from_value(edit).unwrap();
     match editing::apply(&*format!("t.loot.{format}"), old.as_bytes(), &edit) {
         Ok(new) => Ok(String::from_utf8(new).unwrap()),
@@ -22,24 +22,24 @@ fn try_edit(format: &str, old: &str, edit: Value) -> Result<String, String> {
 }
 
 #[track_caller]
-fn check(format: &str, old: &str, edit: Value, new: &str) {
+pub fn check(format: &str, old: &str, edit: Value, new: &str) {
     assert_eq!(try_edit(format, old, edit).as_deref(), Ok(new));
 }
 
 /// The edit replaces `from` with `to`, and nothing else.
 #[track_caller]
-fn replaces(format: &str, old: &str, edit: Value, from: &str, to: &str) {
+pub fn replaces(format: &str, old: &str, edit: Value, from: &str, to: &str) {
     assert_eq!(old.matches(from).count(), 1, "{from}");
     check(format, old, edit, &old.replace(from, to));
 }
 
 #[track_caller]
-fn refuses(format: &str, old: &str, edit: Value, cause: &str) {
+pub fn refuses(format: &str, old: &str, edit: Value, cause: &str) {
     let error = try_edit(format, old, edit).unwrap_err();
     assert!(error.contains(cause), "{error}");
 }
 
-fn set(path: Value, key: &str, text: &str) -> Value {
+pub fn set(path: Value, key: &str, text: &str) -> Value {
     json!({"op": "set", "path": path, "key": key, "text": text})
 }
 
@@ -47,31 +47,41 @@ fn number(path: Value, key: &str, number: f64) -> Value {
     json!({"op": "set_number", "path": path, "key": key, "number": number})
 }
 
-fn unset(path: Value, key: &str) -> Value {
+pub fn unset(path: Value, key: &str) -> Value {
     json!({"op": "remove_key", "path": path, "key": key})
 }
 
-fn insert(list: Value, index: usize, keys: Value) -> Value {
-    json!({"op": "insert_rule", "list": list, "index": index, "keys": keys})
+pub fn insert(list: Value, index: usize, keys: Value) -> Value {
+    json!({"op": "insert", "list": list, "index": index, "value": keys})
 }
 
-fn remove(path: Value) -> Value {
-    json!({"op": "remove_rule", "path": path})
+pub fn remove(path: Value) -> Value {
+    json!({"op": "remove", "path": path})
 }
 
 fn shift(path: Value, to: usize) -> Value {
-    json!({"op": "move_rule", "path": path, "to": to})
+    let mut list = path.as_array().unwrap().clone();
+    list.pop();
+    json!({"op": "move", "path": path, "list": list, "to": to})
 }
 
-fn first() -> Value {
+pub fn first() -> Value {
     json!(["drops", 0])
 }
 
-fn keys(entry: &OutlineEntry) -> String {
-    let keys = entry
-        .keys
-        .iter()
-        .map(|key| format!("{}={}", key.key, key.text));
+fn at(node: &OutlineNode, path: Value) -> &OutlineNode {
+    node.get(&serde_json::from_value(path).unwrap()).unwrap()
+}
+
+fn keys(node: &OutlineNode) -> String {
+    let keys = node.children.iter();
+    let keys = keys.filter_map(|own| {
+        Some(format!(
+            "{}={}",
+            json!(own.key).as_str()?,
+            own.text.as_ref()?
+        ))
+    });
     keys.collect::<Vec<_>>().join(" ")
 }
 
@@ -83,54 +93,53 @@ fn an_outline_has_paths_and_written_text() {
         drops: [(item: "hat", chance: "1/50", pity: "a.b", on_success: [(nothing: true)])],
         goals: [(item: "hat", chance_min: "2%")],
     )"#;
-    let outline = editing::outline(&TableFile::parse("t.loot.ron", text).unwrap());
-    let hat = &outline.tables[0].list.rules[0];
+    let root = editing::outline(&TableFile::parse("t.loot.ron", text).unwrap()).root;
+    let hat = at(&root, first());
     assert_eq!(keys(hat), "item=hat chance=1/50 pity=a.b");
-    assert_eq!((hat.keys[1].number, hat.line), (Some(0.02), Some(4)));
-    assert_eq!(json!(hat.lists[0].path), json!(["drops", 0, "on_success"]));
-    assert_eq!(outline.tables[1].table.to_string(), "t.loot.ron#gems");
-    let ruby = &outline.tables[1].list.rules[0].lists[0].rules[0];
-    assert_eq!(ruby.place, "tables.gems[0].pick[0]");
-    assert_eq!(keys(ruby), r#"weight=0.50 item=ruby props={"cut":1}"#);
-    assert!(ruby.keys[0].is_editable && !ruby.keys[2].is_editable);
-    assert_eq!(json!(outline.pity[0].path), json!(["pity", "a.b"]));
-    assert_eq!(keys(&outline.pity[0]), "step=6% hard=50");
-    assert_eq!(keys(&outline.goals[0]), "item=hat chance_min=2%");
+    assert_eq!((hat.children[1].number, hat.line), (Some(0.02), Some(4)));
+    assert_eq!(keys(at(hat, json!(["on_success", 0]))), "nothing=true");
+    let ruby = at(&root, json!(["tables", "gems", 0, "pick", 0]));
+    assert_eq!(ruby.place.as_deref(), Some("tables.gems[0].pick[0]"));
+    assert_eq!(keys(ruby), "weight=0.50 item=ruby");
+    assert_eq!(keys(at(ruby, json!(["props"]))), "cut=1");
+    assert_eq!(keys(at(&root, json!(["pity", "a.b"]))), "step=6% hard=50");
+    assert_eq!(
+        keys(at(&root, json!(["goals", 0]))),
+        "item=hat chance_min=2%"
+    );
 }
 
 #[test]
-fn every_key_of_every_shipped_table_can_be_set() {
-    fn visit<'a>(entry: &'a OutlineEntry, all: &mut Vec<&'a OutlineEntry>) {
-        all.push(entry);
-        for rule in entry.lists.iter().flat_map(|list| &list.rules) {
-            visit(rule, all);
+fn every_number_of_every_shipped_table_can_be_set() {
+    fn visit<'a>(path: KeyPath, node: &'a OutlineNode, all: &mut Vec<(KeyPath, &'a OutlineNode)>) {
+        for child in &node.children {
+            all.push((path.clone(), child));
+            let inner = [&path.0[..], std::slice::from_ref(&child.key)].concat();
+            visit(KeyPath(inner), child, all);
         }
     }
     let mut count = 0;
-    for path in glob::glob(&format!("{LOOT}/**/*.loot.*")).unwrap() {
-        let path = path.unwrap().display().to_string();
-        let old = std::fs::read(&path).unwrap();
-        let outline = editing::outline(&TableFile::parse(&*path, &old).unwrap());
-        assert_eq!(outline.read_only.is_some(), path.ends_with(".xlsx"));
-        let mut all = Vec::from_iter(outline.pity.iter().chain(&outline.goals));
-        for rule in outline.tables.iter().flat_map(|table| &table.list.rules) {
-            visit(rule, &mut all);
-        }
-        for entry in all {
-            for key in entry.keys.iter().filter(|key| key.number.is_some()) {
-                let edit = Edit::SetNumber {
-                    path: entry.path.clone(),
-                    key: key.key.clone(),
-                    number: key.number.unwrap() * 2.0 % 1000.0,
-                };
-                let result = editing::apply(&*path, &old, &edit);
-                assert_eq!(
-                    result.is_ok(),
-                    key.is_editable,
-                    "{path} {edit:?} {result:?}"
-                );
-                count += 1;
-            }
+    for file in glob::glob(&format!("{LOOT}/**/*.loot.*")).unwrap() {
+        let file = file.unwrap().display().to_string();
+        let old = std::fs::read(&file).unwrap();
+        let outline = editing::outline(&TableFile::parse(&*file, &old).unwrap());
+        assert_eq!(outline.read_only.is_some(), file.ends_with(".xlsx"));
+        let mut all = Vec::new();
+        visit(KeyPath::default(), &outline.root, &mut all);
+        for (path, node) in all {
+            let Some(number) = node.number else { continue };
+            let edit = Edit::SetNumber {
+                path,
+                key: json!(node.key).to_string().replace('"', ""),
+                number: number.abs() * 2.0 % 1000.0,
+            };
+            let result = editing::apply(&*file, &old, &edit);
+            assert_eq!(
+                result.is_ok(),
+                node.is_editable,
+                "{file} {edit:?} {result:?}"
+            );
+            count += 1;
         }
     }
     assert!(count > 100);
@@ -228,16 +237,17 @@ fn a_number_follows_a_sheets_decimal_mark_and_units() {
 
 #[test]
 fn the_flat_shape_keeps_its_own_keys() {
-    let outline = editing::outline(&TableFile::parse("t.loot.json", CAMP).unwrap());
-    let wood = &outline.tables[0].list.rules[0].lists[0].rules[0];
+    let root = editing::outline(&TableFile::parse("t.loot.json", CAMP).unwrap()).root;
+    let wood = json!(["drops", 0, "pick", 0]);
+    let entry = at(&root, wood.clone());
     assert_eq!(
-        keys(wood),
+        keys(entry),
         "item=wood rarity=common weight=500 amount=200-400"
     );
-    assert_eq!(wood.place, "dropTable.entries[0]");
-    assert!(!outline.tables[0].list.is_editable);
+    assert_eq!(entry.place.as_deref(), Some("dropTable.entries[0]"));
+    assert!(!at(&root, json!(["drops"])).is_editable);
 
-    let (wood, pity) = (json!(wood.path), json!(outline.pity[0].path));
+    let pity = json!(["pity", at(&root, json!(["pity"])).children[0].key]);
     let entries = json!(["drops", 0, "pick"]);
     for (edit, from, to) in [
         (
@@ -445,13 +455,9 @@ fn a_monster_keeps_its_rows_in_every_layout() {
     refuses("csv", wide, remove(pelt), "each row holds several");
 
     let dice = TableFile::parse("t.loot.csv", "d6,item\n1-4,a\n5-6,b\n").unwrap();
-    let list = &editing::outline(&dice).tables[0].list.rules[0].lists[0];
-    let weight = list.rules[0]
-        .keys
-        .iter()
-        .find(|key| key.key == "weight")
-        .unwrap();
-    assert!(!list.is_editable && !weight.is_editable);
+    let root = editing::outline(&dice).root;
+    let list = at(&root, json!(["drops", 0, "pick"]));
+    assert!(!list.is_editable && !at(list, json!([0, "weight"])).is_editable);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use bevy_loot_cli::{
     editing,
-    editing::{Edit, KeyPath},
+    editing::{Edit, KeyPath, Typed},
 };
 use bevy_loot_core::format::TableFile;
 use proptest::{
@@ -344,22 +344,26 @@ fn change(rules: &mut Vec<Rule>, choices: [Index; 5]) -> Edit {
             let typed = |(key, value): (&str, String)| {
                 (
                     key.to_owned(),
-                    serde_json::from_str(&value).unwrap_or(value),
+                    Typed::Text(serde_json::from_str(&value).unwrap_or(value)),
                 )
             };
             let keys = rule.fields(is_entry).into_iter().map(typed).collect();
             rules.insert(index, rule);
-            Edit::InsertRule { list, index, keys }
+            Edit::Insert {
+                list,
+                index,
+                value: Typed::Map(keys),
+            }
         }
         4 => {
             rules.remove(at);
-            Edit::RemoveRule { path }
+            Edit::Remove { path }
         }
         _ => {
             let to = to.index(rules.len());
             let rule = rules.remove(at);
             rules.insert(to, rule);
-            Edit::MoveRule { path, to }
+            Edit::Move { path, list, to }
         }
     }
 }
@@ -475,8 +479,8 @@ proptest! {
             ids
         };
         match edit {
-            Edit::RemoveRule { .. } | Edit::RemoveKey { .. } => prop_assert!(is_subsequence(&new, &old)),
-            Edit::InsertRule { .. } => prop_assert!(is_subsequence(&old, &new)),
+            Edit::Remove { .. } | Edit::RemoveKey { .. } => prop_assert!(is_subsequence(&new, &old)),
+            Edit::Insert { .. } => prop_assert!(is_subsequence(&old, &new)),
             _ => prop_assert_eq!(comments(&new), comments(&old)),
         }
     }

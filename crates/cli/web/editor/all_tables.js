@@ -1,63 +1,59 @@
 // The overview of the folder. `loot report` has the same one.
 
+import { h } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { showOverview } from "../overview/overview.js";
-import { ask, Follower } from "./api.js";
-import { find } from "./dom.js";
-import { addressOf, tell } from "./session.js";
+import { link, linkToTable } from "./address.js";
+import { ask, useAnswer } from "./api.js";
+import { useSession } from "./session.js";
+import { useKeptScroll } from "./widgets.js";
 
-/** @import { Overview } from "../overview/overview.js" */
+/** @param {{isShown: boolean}} props It stays on the page while it is hidden, and so keeps its search and its order. */
+export function AllTables({ isShown }) {
+  const session = useSession();
+  const { revision, address } = session;
+  const quick = useAnswer("overview", isShown ? { is_final: false } : null, revision);
+  const needsMore = isShown && !quick.isBusy && Boolean(quick.answer?.tables.some((row) => !row.is_final));
+  const final = useAnswer("overview", needsMore ? { is_final: true } : null, null, revision);
+  const overview = final.answer ?? quick.answer;
 
-const container = find("div", "overview");
-/** @type {ReturnType<typeof showOverview> | null} */
-let view = null;
-let search = new AbortController();
+  const container = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const view = useRef(/** @type {ReturnType<typeof showOverview> | null} */ (null));
+  useLayoutEffect(() => {
+    if (!overview || !container.current) return;
+    let search = new AbortController();
+    view.current?.update(overview);
+    view.current ??= showOverview(container.current, overview, {
+      link: linkToTable,
+      linkToLine: (file, line) => link({ file, line }),
+      findSources: (item) => {
+        search.abort();
+        search = new AbortController();
+        return ask("sources", { item }, search.signal);
+      },
+    });
+  }, [overview]);
+  useLayoutEffect(() => {
+    if (!isShown) return;
+    if (address?.find) view.current?.find(address.find);
+    if (address?.find || document.activeElement === document.body || document.activeElement?.id === "home") {
+      container.current?.querySelector("input")?.focus({ preventScroll: !address?.find });
+    }
+  }, [address, overview === undefined]);
 
-const finalRows = new Follower("overview", container, show, tell);
-const quickRows = new Follower(
-  "overview",
-  container,
-  (overview) => {
-    show(overview);
-    if (overview.tables.some((row) => !row.is_final)) finalRows.ask({ is_final: true });
-  },
-  tell,
-);
-
-/** @param {Overview} overview */
-function show(overview) {
-  find("p", "no-tables").hidden = overview.tables.length > 0;
-  container.hidden = overview.tables.length === 0;
-  if (view) {
-    view.update(overview);
-    return;
-  }
-  view = showOverview(container, overview, { link, findSources });
-  if (document.activeElement === document.body) focusOverview();
-}
-
-/** @param {string} table */
-function link(table) {
-  const [, file, name] = /^(.*\.loot\.\w+)#(.*)$/is.exec(table) ?? [];
-  return addressOf(file ?? table, name);
-}
-
-/** @param {string} item */
-function findSources(item) {
-  search.abort();
-  search = new AbortController();
-  return ask("sources", { item }, search.signal);
-}
-
-export function focusOverview() {
-  container.querySelector("input")?.focus();
-}
-
-export function followOverview() {
-  finalRows.cancel();
-  quickRows.ask({ is_final: false });
-}
-
-export function leaveOverview() {
-  finalRows.cancel();
-  quickRows.cancel();
+  const unsaved = session.unsaved.map((file) => h("a", { key: file, href: link({ file }) }, file));
+  const isEmpty = overview?.tables.length === 0;
+  return h(
+    "main",
+    { id: "overview-view", hidden: !isShown, ...useKeptScroll(isShown ? "all" : null) },
+    isEmpty && h("p", null, "This folder has no table yet. Start with New table."),
+    quick.error && h("p", { class: "bad" }, quick.error),
+    h(
+      "p",
+      { id: "unsaved-files", class: "sentence" },
+      unsaved.length > 0 && h("span", { class: "badge" }, "unsaved"),
+      unsaved,
+    ),
+    h("div", { id: "overview", ref: container, hidden: isEmpty }),
+  );
 }

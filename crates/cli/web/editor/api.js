@@ -1,8 +1,8 @@
 // Requests to the command. Their addresses are relative, so each has the token.
 
-import { element, fill } from "./dom.js";
+import { useLayoutEffect, useState } from "preact/hooks";
 
-/** @import { Answers } from "./types.js" */
+/** @import { Api } from "./types.d.ts" */
 
 /** The command has stopped, or cannot be reached. */
 export class NoAnswer extends Error {
@@ -14,13 +14,13 @@ export class NoAnswer extends Error {
 }
 
 /**
- * @template {keyof Answers} Name
+ * @template {keyof Api} Name
  * @param {Name} name
- * @param {object} body
+ * @param {Api[Name]["request"]} body
  * @param {AbortSignal} [signal]
- * @returns {Promise<Answers[Name]>} It fails with a message for the designer.
+ * @returns {Promise<Api[Name]["answer"]>} It fails with a message for the designer.
  */
-export async function ask(name, body = {}, signal) {
+export async function ask(name, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const lost = () => Promise.reject(new NoAnswer());
   const request = { method: "POST", headers, body: JSON.stringify(body), signal };
@@ -39,33 +39,16 @@ export function messageOf(error) {
 /** An outdated request may run for this long, so that figures keep coming during a drag. */
 const PATIENCE_MS = 250;
 
-/**
- * Keeps a part of the page up to date with one kind of request. Only the latest waits its turn.
- * @template {keyof Answers} Name
- */
-export class Follower {
+/** Runs one request at a time. Only the latest waits its turn. */
+class Follower {
   /** @type {{controller: AbortController, started: number} | null} */
   #running = null;
-  /** @type {object | null} */
+  /** @type {((signal: AbortSignal) => Promise<void>) | null} */
   #waiting = null;
 
-  /**
-   * @param {Name} name
-   * @param {HTMLElement} target It is marked as busy meanwhile.
-   * @param {(answer: Answers[Name]) => void} show
-   * @param {(message: string) => void} [fail] By default, the message replaces what `target` has.
-   */
-  constructor(name, target, show, fail) {
-    this.name = name;
-    this.target = target;
-    this.show = show;
-    this.fail = fail ?? ((message) => fill(target, element("p", { className: "bad" }, message)));
-  }
-
-  /** @param {object} body */
-  ask(body) {
-    this.#waiting = body;
-    this.target.ariaBusy = "true";
+  /** @param {(signal: AbortSignal) => Promise<void>} request */
+  follow(request) {
+    this.#waiting = request;
     if (!this.#running) {
       this.#run();
       return;
@@ -74,7 +57,6 @@ export class Follower {
     setTimeout(() => controller.abort(), started + PATIENCE_MS - performance.now());
   }
 
-  /** No answer to an earlier request is shown after this. */
   cancel() {
     this.#waiting = null;
     this.#running?.controller.abort();
@@ -82,18 +64,51 @@ export class Follower {
 
   async #run() {
     while (this.#waiting) {
-      const body = this.#waiting;
+      const request = this.#waiting;
       const controller = new AbortController();
       this.#waiting = null;
       this.#running = { controller, started: performance.now() };
-      try {
-        const answer = await ask(this.name, body, controller.signal);
-        if (!controller.signal.aborted) this.show(answer);
-      } catch (error) {
-        if (!controller.signal.aborted) this.fail(messageOf(error));
-      }
+      await request(controller.signal);
     }
     this.#running = null;
-    this.target.ariaBusy = "false";
   }
+}
+
+/**
+ * @template T
+ * @typedef {object} Asked
+ * @property {T} [answer]
+ * @property {string} [error]
+ * @property {boolean} isBusy Whether a newer answer is on its way.
+ */
+
+/**
+ * Keeps a component up to date with one kind of request.
+ * @template {keyof Api} Name
+ * @param {Name} name
+ * @param {Api[Name]["request"] | null} body With `null`, nothing is asked.
+ * @param {unknown} revision When only this or `body` changes, the old answer stays until the new one comes.
+ * @param {unknown} [question] When this changes, the old answer is cleared at once.
+ * @returns {Asked<Api[Name]["answer"]>}
+ */
+export function useAnswer(name, body, revision, question = null) {
+  const topic = JSON.stringify(question);
+  const stamp = JSON.stringify([body, revision, topic]);
+  const [follower] = useState(() => new Follower());
+  const [latest, setLatest] = useState(
+    /** @type {{topic: string, stamp: string, answer?: Api[Name]["answer"], error?: string}} */ ({ topic, stamp: "" }),
+  );
+  useLayoutEffect(() => () => follower.cancel(), [topic, body === null]);
+  useLayoutEffect(() => {
+    if (body === null) return;
+    follower.follow(async (signal) => {
+      const result = await ask(name, body, signal).then(
+        (answer) => ({ answer }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      if (!signal.aborted) setLatest({ topic, stamp, ...result });
+    });
+  }, [stamp]);
+  const isBusy = body !== null && latest.stamp !== stamp;
+  return latest.topic === topic ? { answer: latest.answer, error: latest.error, isBusy } : { isBusy };
 }

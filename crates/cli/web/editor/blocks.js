@@ -1,128 +1,133 @@
 // Shows what the server has formatted: text, grids, plots, changed lines and problems.
 
+import { h } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "./api.js";
-import { button, element } from "./dom.js";
-import { currentTable, session } from "./session.js";
+import { useSession } from "./session.js";
+import { sentence, usePages } from "./widgets.js";
 
-/** @import { Block, ChangedLine, Grid, Problem } from "./types.js" */
+/** @import { ComponentChildren } from "preact" */
+/** @import { ChangedLine, GridColumn, Page, Problem } from "./types.d.ts" */
+/** @import { Asked } from "./api.js" */
+/** @import { OpenFile } from "./open_file.js" */
 
-/** More at once would make the page slow. */
-export const PAGE_SIZE = 300;
-
-/**
- * Builds the first entries of a long list, and a button for the next.
- * @template T
- * @param {T[]} entries
- * @param {(entry: T) => Element} build
- * @param {(more: HTMLButtonElement) => Element} wrap Makes the button fit among the entries.
- * @returns {Element[]}
- */
-export function paged(entries, build, wrap = (more) => element("p", {}, more)) {
-  const nodes = entries.slice(0, PAGE_SIZE).map(build);
-  const rest = entries.slice(PAGE_SIZE);
-  if (rest.length > 0) {
-    const more = wrap(button(`Show more (${rest.length} left)`, () => more.replaceWith(...paged(rest, build, wrap))));
-    nodes.push(more);
-  }
-  return nodes;
-}
-
-/**
- * @template T
- * @param {Grid["columns"]} columns
- * @param {T[]} rows
- * @param {(row: T) => (Node | string)[]} cellsOf
- */
-export function grid(columns, rows, cellsOf) {
-  /** @param {number} index */
-  const className = (index) => (columns[index]?.is_figure ? "figure" : "");
-  const head = columns.map((column, index) =>
-    element("th", { scope: "col", className: className(index) }, column.name),
+/** @param {{columns: GridColumn[], rows: ComponentChildren[][]}} props */
+export function Grid({ columns, rows }) {
+  const [shown, more] = usePages(rows);
+  /** @type {(tag: "th" | "td", cells: ComponentChildren[]) => ComponentChildren} */
+  const row = (tag, cells) =>
+    h(
+      "tr",
+      null,
+      cells.map((cell, index) => h(tag, { class: columns[index]?.is_figure ? "figure" : undefined }, cell)),
+    );
+  const names = columns.map((column) => column.name);
+  const body = shown.map((cells) => row("td", cells));
+  return h(
+    "div",
+    { class: "grid" },
+    h("table", null, h("thead", null, row("th", names)), h("tbody", null, body)),
+    more,
   );
-  const body = paged(
-    rows,
-    (row) =>
-      element(
-        "tr",
-        {},
-        cellsOf(row).map((cell, index) => element("td", { className: className(index) }, cell)),
-      ),
-    (more) => element("tr", {}, element("td", { colSpan: columns.length }, more)),
-  );
-  const table = element("table", {}, element("thead", {}, element("tr", {}, head)), element("tbody", {}, body));
-  return element("div", { className: "grid" }, table);
 }
 
-/**
- * A sentence of the library, which puts names between backticks.
- * @param {string} text
- */
-export function sentence(text) {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
-}
-
-/** @param {Block[]} all */
-export function blocks(all) {
-  return paged(all, (block) => {
+/** @param {{page: Page}} props */
+export function Blocks({ page }) {
+  const { file } = useSession();
+  const [shown, more] = usePages(page);
+  const blocks = shown.map((block) => {
     switch (block.kind) {
       case "grid":
-        return grid(block.content.columns, block.content.rows, (row) => row);
+        return h(Grid, block.content);
       case "plot":
-        return plot(block.content);
+        return h(Plot, { markup: block.content });
       case "title":
       case "heading":
-        return element("h3", {}, block.content);
+        return h("h3", null, block.content);
       default:
-        return element("p", { className: block.kind }, sentence(block.content));
+        return h("p", { class: block.kind }, sentence(block.content, file?.itemName.bind(file)));
     }
   });
+  return [blocks, more];
 }
 
-/** @param {string} markup SVG, whose text the server has escaped. */
-function plot(markup) {
-  const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
-  return element("figure", { role: "img", ariaLabel: svg.querySelector("text")?.textContent?.trim() }, svg);
+/**
+ * An answer, dimmed while a newer one takes long.
+ * @template T
+ * @param {string} id
+ * @param {Asked<T>} asked
+ * @param {(answer: T) => ComponentChildren} draw
+ */
+export function answered(id, { answer, error, isBusy }, draw) {
+  const content = error ? h("p", { class: "bad" }, sentence(error)) : answer !== undefined && draw(answer);
+  return h("div", { id, class: "answered", "aria-busy": isBusy }, content);
 }
 
-/** @param {ChangedLine[]} lines */
-export function changedLines(lines) {
-  const rows = paged(lines, ({ is_added, line, text }) =>
-    element(
+/** @param {{markup: string}} props SVG, whose text the server has escaped. */
+function Plot({ markup }) {
+  const ref = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const [hover, setHover] = useState(/** @type {{text: string, isLeft: boolean} | null} */ (null));
+  useLayoutEffect(() => {
+    const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+    // The page shows these at once, and a browser only after a pause.
+    for (const strip of svg.querySelectorAll(".values")) {
+      strip.setAttribute("data-values", strip.textContent);
+      strip.replaceChildren();
+    }
+    ref.current?.replaceChildren(svg);
+    ref.current?.setAttribute("aria-label", svg.querySelector("text")?.textContent.trim() ?? "");
+    setHover(null);
+  }, [markup]);
+  /** @param {PointerEvent} event */
+  const onPointerMove = ({ target, clientX }) => {
+    const text = target instanceof Element && target.getAttribute("data-values");
+    const box = ref.current?.getBoundingClientRect();
+    setHover(text && box ? { text, isLeft: clientX > box.x + box.width / 2 } : null);
+  };
+  return h(
+    "figure",
+    { onPointerMove, onPointerLeave: () => setHover(null) },
+    h("div", { ref, role: "img" }),
+    hover && h("figcaption", { class: hover.isLeft ? "left" : "right" }, hover.text),
+  );
+}
+
+/** @param {{lines: ChangedLine[]}} props */
+export function ChangedLines({ lines }) {
+  const [shown, more] = usePages(lines);
+  const rows = shown.map(({ is_added, line, text }) =>
+    h(
       is_added ? "ins" : "del",
-      {},
-      element("span", {}, `${line} ${is_added ? "+" : "−"}`),
-      element("span", {}, text.trimStart()),
+      null,
+      h("span", null, `${line} ${is_added ? "+" : "−"}`),
+      h("span", null, text.trimStart()),
     ),
   );
-  return element("div", { className: "lines" }, rows);
+  return h("div", { class: "lines" }, rows, more);
 }
 
 /** @param {Problem} problem */
 export function problemText(problem) {
-  const help = problem.help && element("span", { className: "help" }, " ", sentence(problem.help));
-  return element("span", { className: `problem ${problem.severity}` }, sentence(problem.message), help);
+  const help = problem.help && h("span", { class: "help" }, " ", sentence(problem.help));
+  return h("span", { class: `problem ${problem.severity}` }, sentence(problem.message), help);
 }
 
 /** @param {string} refusal Why the file does not have what a control shows. */
 export function refusalText(refusal) {
-  return element("span", { className: "problem error" }, sentence(messageOf(refusal)));
+  return h("span", { class: "problem error" }, sentence(messageOf(refusal)));
 }
 
 const COLOURED_RARITIES = ["common", "uncommon", "rare", "epic", "legendary"];
 
 /**
  * The class that colours a rarity. A game's own names get the usual colours, by their order.
+ * @param {OpenFile} file
  * @param {string | null | undefined} rarity
  */
-export function rarityClass(rarity) {
+export function rarityClass(file, rarity) {
   if (!rarity) return "";
-  const order = currentTable()?.rarity_order ?? [];
+  const order = file.table?.rarity_order ?? [];
   const rank = order.indexOf(rarity);
   const byRank = rank > 0 ? COLOURED_RARITIES[Math.round((4 * rank) / (order.length - 1))] : "common";
   return `rarity-${COLOURED_RARITIES.includes(rarity) ? rarity : byRank}`;
-}
-
-/** @param {string} item */
-export function itemName(item) {
-  return session.items.get(item)?.name ?? item;
 }

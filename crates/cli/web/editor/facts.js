@@ -1,109 +1,105 @@
 // A switch, a slider or a text field for each fact of the table.
 
-import { button, element, fill, find, hasChanged } from "./dom.js";
-import { currentTable, session } from "./session.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { useSession } from "./session.js";
+import { button, textOf } from "./widgets.js";
 
-/** @import { FactControl, FactValue } from "./types.js" */
+/** @import { FactControl, FactValue } from "./types.d.ts" */
 
-const panel = find("div", "facts");
-
-/** @param {() => void} onSet Called when the designer sets a fact. */
-export function showFacts(onSet) {
-  const facts = currentTable()?.facts ?? [];
-  if (!hasChanged(panel, facts)) return;
-  const reset = button("Reset", () => {
+/** @param {{facts: FactControl[]}} props */
+export function Facts({ facts }) {
+  const session = useSession();
+  const reset = () => {
     session.facts.clear();
-    build();
-    panel.querySelector("input")?.focus();
-    onSet();
-  });
-  const showReset = () => {
-    reset.disabled = !facts.some((fact) => session.facts.has(fact.name));
+    session.redraw();
+    /** @type {HTMLElement | null} */ (document.querySelector("#facts input"))?.focus();
   };
-  const build = () => {
-    const switchesLast = facts.toSorted(
-      (a, b) => Number(typeof a.default === "boolean") - Number(typeof b.default === "boolean"),
-    );
-    const controls = switchesLast.map((fact) =>
-      control(fact, (value) => {
-        if (value === fact.default) session.facts.delete(fact.name);
-        else session.facts.set(fact.name, value);
-        showReset();
-        onSet();
-      }),
-    );
-    const title = element(
-      "h2",
-      { title: "What the game knows at a kill. These change the figures, and never the file." },
-      "Facts",
-    );
-    fill(
-      panel,
-      facts.length > 0 && [
-        element("div", { className: "heading" }, title, reset),
-        element("div", { className: "controls" }, controls),
-      ],
-    );
-    showReset();
-  };
-  build();
+  const isSwitch = (/** @type {FactControl} */ fact) => Number(typeof fact.default === "boolean");
+  const controls = facts.toSorted((a, b) => isSwitch(a) - isSwitch(b)).map((fact) => h(Fact, { key: fact.name, fact }));
+  const title = h(
+    "h2",
+    { title: "What the game knows at a kill. These change the figures, and never the file." },
+    "Facts",
+  );
+  return h(
+    "div",
+    { id: "facts" },
+    facts.length > 0 && [
+      h(
+        "div",
+        { class: "heading" },
+        title,
+        button("Reset", reset, { disabled: !facts.some(({ name }) => session.facts.has(name)) }),
+      ),
+      h("div", { class: "controls" }, controls),
+    ],
+  );
 }
 
-/**
- * @param {FactControl} fact
- * @param {(value: FactValue) => void} set
- */
-function control(fact, set) {
+/** @param {{fact: FactControl}} props */
+function Fact({ fact }) {
+  const session = useSession();
+  /** What is typed on the way to a number, such as `-` or `0.`. */
+  const [typed, setTyped] = useState(/** @type {string | null} */ (null));
   const chosen = session.facts.get(fact.name);
-  const value = typeof chosen === typeof fact.default ? chosen : fact.default;
-  const name = element("span", {}, fact.name);
+  const value = chosen !== undefined && typeof chosen === typeof fact.default ? chosen : fact.default;
+  /** @param {FactValue} next */
+  const set = (next) => {
+    if (next === fact.default) session.facts.delete(fact.name);
+    else session.facts.set(fact.name, next);
+    session.redraw();
+  };
+  const name = h("span", null, fact.name);
   if (typeof value === "boolean") {
-    const input = element("input", {
-      type: "checkbox",
-      role: "switch",
-      checked: value,
-      onchange: () => set(input.checked),
-    });
-    return element("label", { className: "switch" }, input, name);
-  }
-  if (!fact.range) {
-    const choices = element(
-      "datalist",
-      { id: `choices-${fact.name}` },
-      fact.choices.map((choice) => new Option(String(choice))),
+    return h(
+      "label",
+      { class: "switch" },
+      h("input", { type: "checkbox", role: "switch", checked: value, onChange: () => set(!value) }),
+      name,
     );
-    const input = element("input", { value: String(value), size: 10, oninput: () => set(input.value) });
-    input.setAttribute("list", choices.id);
-    return element("label", { className: "slider" }, name, input, choices);
+  }
+  if (typeof value === "string" || !fact.range) {
+    const id = `choices-${fact.name}`;
+    const input = h("input", {
+      value,
+      size: 10,
+      list: id,
+      onInput: (/** @type {Event} */ event) => set(textOf(event)),
+    });
+    const options = fact.choices.map((choice) => h("option", { value: String(choice) }));
+    return h("label", { class: "slider" }, name, input, h("datalist", { id }, options));
   }
   const { min, max, step } = fact.range;
-  const slider = element("input", {
-    type: "range",
-    min: String(min),
-    max: String(max),
-    step: String(step),
-    ariaLabel: fact.name,
-  });
-  const number = element("input", {
-    type: "number",
-    step: "any",
-    value: String(value),
-    ariaLabel: `${fact.name}, as a number`,
-  });
-  // A file gives no range for a fact, so a typed number may widen the slider.
-  const moveSlider = () => {
-    slider.max = String(Math.max(max, number.valueAsNumber));
-    slider.value = number.value;
+  /** @param {Event} event */
+  const onType = (event) => {
+    const text = textOf(event);
+    const number = text.trim() === "" ? Number.NaN : Number(text.replace(/,(?!\d{3}$)/, "."));
+    setTyped(text);
+    if (Number.isFinite(number)) set(number);
   };
-  moveSlider();
-  slider.oninput = () => {
-    number.value = slider.value;
-    set(slider.valueAsNumber);
-  };
-  number.oninput = () => {
-    if (!Number.isFinite(number.valueAsNumber)) return;
-    moveSlider();
-    set(number.valueAsNumber);
-  };
-  return element("div", { className: "slider" }, name, slider, number);
+  const onSlide = (/** @type {Event} */ event) => set(Number(textOf(event)));
+  return h(
+    "div",
+    { class: "slider" },
+    name,
+    // A file gives no range for a fact, so a typed number may widen the slider.
+    h("input", {
+      type: "range",
+      min: Math.min(min, value),
+      max: Math.max(max, value),
+      step,
+      value,
+      "aria-label": fact.name,
+      onInput: onSlide,
+    }),
+    h("input", {
+      class: "number",
+      inputMode: "decimal",
+      value: typed ?? value,
+      "aria-label": `${fact.name}, as a number`,
+      onInput: onType,
+      onBlur: () => setTyped(null),
+    }),
+  );
 }

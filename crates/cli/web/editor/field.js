@@ -1,160 +1,167 @@
-// The control for one key of a rule, a counter or a goal.
+// The control for one value. The format's schema decides what kind it is.
 
-import { element } from "./dom.js";
-import { holdsNumber, nudge } from "./nudge.js";
-import { newGesture, session, tell } from "./session.js";
-import { hold, sendTyped, takeBack } from "./typing.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { nudge } from "./nudge.js";
+import { button, textOf, useFocusWish } from "./widgets.js";
 
-/** @import { Edit, KeyPath } from "./types.js" */
+/** @import { Edit, KeyView } from "./types.d.ts" */
+/** @import { OpenFile } from "./open_file.js" */
+/** @import { Part } from "./tree.js" */
 
 const PIXELS_PER_STEP = 6;
 /** Half a name is an error, so a name is sent only after a pause. */
 const PAUSE_MS = 600;
 
 /**
- * @typedef {object} FieldOptions
- * @property {KeyPath} path
- * @property {string} key
- * @property {string} unset What the key means when it is left out, such as `1`.
- * @property {boolean} isOptional Whether the field stays without its key.
+ * @typedef {object} FieldProps
+ * @property {OpenFile} file
+ * @property {Part} outer What has the key.
+ * @property {string | number} name The key.
+ * @property {string} [unset] What it means to leave the key out, such as `1`. Such a field is always shown.
  */
 
-/** The typing or the drag in the focused field. It goes on if its own change builds the field again. */
-let run = { gesture: "", control: "", input: element("input") };
+/** @param {KeyView | undefined} spec */
+export function isSwitch(spec) {
+  return Boolean(spec?.is_switch && !spec.takes_text && !spec.takes_number && !spec.takes_formula);
+}
 
-export class Field {
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #timer;
-  /** @type {string | undefined} The key's text in the file. */
-  #written;
-  #control;
+/** @param {FieldProps} props */
+export function Field(props) {
+  const { file, outer, name } = props;
+  const part = outer.child(name);
+  const spec = part?.spec ?? file.tree.keys[outer.owner ?? ""]?.find((own) => own.name === name);
+  const id = `${outer.id}/${JSON.stringify(name)}`;
+  const ref = useFocusWish(id);
+  const [run] = useState(() => new Run());
+  const key = String(name);
+  const label = part?.label ?? `${key} of ${outer.label}`;
 
-  /** @param {FieldOptions} options */
-  constructor(options) {
-    this.options = options;
-    const { path, key, unset } = options;
-    this.#control = JSON.stringify([...path, key]);
-    this.input = element("input", {
-      className: "field",
-      name: key,
-      placeholder: unset,
-      autocomplete: "off",
-      spellcheck: false,
-    });
-    this.input.addEventListener("focus", () => this.#focused());
-    this.input.addEventListener("input", () => this.#typed());
-    this.input.addEventListener("blur", () => this.#left());
-    this.input.addEventListener("keydown", (event) => this.#pressed(event));
-    this.input.addEventListener("dragstart", (event) => event.preventDefault());
-    this.input.addEventListener("pointerdown", (event) => this.#drag(event));
+  if (part && !part.isEditable && !file.isLocked) {
+    const attributes = { class: "field as-text", name: key, title: "Edit this in the text", "aria-label": label };
+    return button(part.text, () => file.showLine(part.line), attributes);
   }
+  const { refusal = null, text = run.textIn(file) ?? part?.text ?? "" } = file.typing.held.get(id) ?? {};
+  const isWrong = file.view.problems.some((own) => own.severity === "error" && part && own.place === part.place);
+  const takesNumber = Boolean(spec?.takes_number || spec?.takes_formula || !spec?.takes_text) && !spec?.is_name_list;
 
-  /** Why the file does not take what the field shows. */
-  get refusal() {
-    return session.typed.get(this.#control)?.refusal ?? null;
-  }
-
-  /** @param {string} text The key's text in the file. */
-  show(text) {
-    // The file may spell a value in another way, but that must wait until the designer has typed it.
-    const isTyping = this.#written !== undefined && run.input === this.input && session.gesture === run.gesture;
-    this.#written = text;
-    this.#showText(isTyping && document.activeElement === this.input ? this.input.value : text);
-    this.input.readOnly = Boolean(session.view?.read_only) || !session.isConnected;
-    this.input.classList.toggle("refused", this.refusal !== null);
-    this.#showValue();
-  }
-
-  /** @param {string} text */
-  #showText(text) {
-    const shown = session.typed.get(this.#control)?.text ?? text;
-    if (this.input.value !== shown) this.input.value = shown;
-  }
-
-  #showValue() {
-    const text = this.input.value;
-    this.input.classList.toggle("draggable", this.#nudged(text, 0) !== null);
-    this.input.style.setProperty("--length", String(text.length));
-    this.input.title = text.length > 8 ? text : "";
-  }
-
-  #begin(gesture = String(newGesture())) {
-    run = { gesture, control: this.#control, input: this.input };
-  }
-
-  #focused() {
-    const isRebuilt = run.control === this.#control && !run.input.isConnected && session.gesture === run.gesture;
-    this.#begin(isRebuilt ? run.gesture : undefined);
-  }
-
-  #left() {
-    sendTyped();
-    if (document.hasFocus()) this.#showText(this.#written ?? "");
-    this.#showValue();
-  }
-
-  #typed() {
-    const { path, key, isOptional } = this.options;
-    const text = this.input.value.trim();
+  /** @param {string} typed */
+  const type = (typed) => {
+    const { path } = outer;
+    const isEmpty = typed.trim() === "";
     /** @type {Edit} */
-    const edit = text === "" ? { op: "remove_key", path, key } : { op: "set", path, key, text };
-    if (run.input !== this.input) this.#begin();
-    hold(this.#control, { text: this.input.value, change: { edit }, gesture: run.gesture });
-    clearTimeout(this.#timer);
-    this.#showValue();
-    // Removing the key would remove this field, so that waits until the designer leaves it.
-    if (text === "" && !isOptional) return;
-    if (holdsNumber(key)) sendTyped();
-    else this.#timer = setTimeout(sendTyped, PAUSE_MS);
+    const edit =
+      isEmpty && !outer.isList ? { op: "remove_key", path, key } : { op: "set", path, key, text: typed.trim() };
+    if ((isEmpty || isSwitch(spec)) && props.unset === undefined && !outer.isList) file.tree.keep(outer, key);
+    run.text = typed;
+    file.typing.hold(id, { text: typed, change: { edit }, gesture: run.gesture });
+    clearTimeout(run.timer);
+    if (takesNumber && /^\s*[\d.]/.test(typed)) file.typing.send();
+    else run.timer = setTimeout(() => file.typing.send(), PAUSE_MS);
+  };
+  /** @param {string} chosen */
+  const choose = (chosen) => {
+    run.begin();
+    type(chosen);
+    file.typing.send();
+  };
+  const common = { ref, name: key, "aria-label": label, "aria-invalid": isWrong, "data-control": id };
+  const refused = refusal === null ? "" : " refused";
+
+  if (isSwitch(spec)) {
+    const checked = text === "true";
+    const onChange = () => choose(String(!checked));
+    return h("input", { ...common, class: refused, type: "checkbox", checked, disabled: file.isLocked, onChange });
+  }
+  if (spec?.choices[0]) {
+    const options = spec.choices.map(([value, title]) => h("option", { value, title }, value));
+    const onChange = (/** @type {Event} */ event) => choose(textOf(event));
+    return h(
+      "select",
+      { ...common, class: `field${refused}`, value: text, disabled: file.isLocked, onChange },
+      options,
+    );
   }
 
-  /**
-   * @param {string} text
-   * @param {number} steps
-   */
-  #nudged(text, steps) {
-    return this.input.readOnly ? null : nudge(this.options.key, text.trim() || this.options.unset, steps);
-  }
-
-  /** @param {string | null} text */
-  #set(text) {
-    if (text === null || text === this.input.value) return;
-    this.input.value = text;
-    this.#typed();
-  }
-
+  /** @type {(from: string, steps: number) => string | null} */
+  const nudged = (from, steps) =>
+    takesNumber && !file.isLocked ? nudge(key, from.trim() || (props.unset ?? ""), steps) : null;
   /** @param {KeyboardEvent} event */
-  #pressed(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Escape" && !this.input.readOnly) takeBack(this.#control, run.gesture).catch(tell);
-    if (event.key === "Enter") sendTyped();
+  const onKeyDown = (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey || file.isLocked) return;
+    if (event.key === "Escape") file.typing.takeBack(id, run.gesture).catch(file.session.tell);
+    if (event.key === "Enter") file.typing.send();
     const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    const text = direction ? this.#nudged(this.input.value, direction * (event.shiftKey ? 10 : 1)) : null;
-    if (text !== null) event.preventDefault();
-    this.#set(text);
-  }
-
+    const next = direction ? nudged(textOf(event), direction * (event.shiftKey ? 10 : 1)) : null;
+    if (next === null) return;
+    event.preventDefault();
+    type(next);
+  };
   /**
    * A click starts typing, and a drag changes the number.
-   * @param {PointerEvent} down
+   * @param {PointerEvent & {currentTarget: HTMLInputElement}} down
    */
-  #drag(down) {
-    const start = this.input.value;
-    if (down.button !== 0 || this.#nudged(start, 0) === null) return;
-    const wasFocused = this.input.matches(":focus");
-    this.input.setPointerCapture(down.pointerId);
+  const onPointerDown = (down) => {
+    const input = down.currentTarget;
+    if (down.button !== 0 || nudged(text, 0) === null) return;
+    const wasFocused = input.matches(":focus");
     let hasMoved = false;
-    this.input.onpointermove = (move) => {
+    input.setPointerCapture(down.pointerId);
+    input.onpointermove = (move) => {
       const steps = Math.trunc((move.clientX - down.clientX) / PIXELS_PER_STEP);
-      if (steps !== 0 && !hasMoved) {
-        hasMoved = true;
-        this.#begin();
-      }
-      if (hasMoved) this.#set(steps === 0 ? start : this.#nudged(start, steps));
+      if (steps !== 0 && !hasMoved) run.begin();
+      hasMoved ||= steps !== 0;
+      const next = steps === 0 ? text : nudged(text, steps);
+      if (hasMoved && next !== null && next !== input.value) type(next);
     };
-    this.input.onlostpointercapture = () => {
-      this.input.onpointermove = null;
-      if (hasMoved || !wasFocused) this.input.select();
+    input.onlostpointercapture = () => {
+      input.onpointermove = null;
+      if (hasMoved || !wasFocused) input.select();
     };
+  };
+  const onBlur = () => {
+    file.typing.send();
+    if (document.hasFocus()) run.text = null;
+    file.session.redraw();
+  };
+  return h("input", {
+    ...common,
+    class: `field${refused}${nudged(text, 0) === null ? "" : " draggable"}`,
+    style: { "--length": String(text.length) },
+    value: text,
+    title: text.length > 8 ? text : undefined,
+    placeholder: props.unset ?? "",
+    list: spec?.names && !spec.is_name_list ? `${spec.names}-names` : undefined,
+    readOnly: file.isLocked,
+    autocomplete: "off",
+    spellcheck: false,
+    onInput: (/** @type {Event} */ event) => type(textOf(event)),
+    onFocus: () => run.begin(),
+    onDragStart: (/** @type {Event} */ event) => event.preventDefault(),
+    onBlur,
+    onKeyDown,
+    onPointerDown,
+  });
+}
+
+/** One drag, or one run of typing. */
+class Run {
+  gesture = crypto.randomUUID();
+  /** @type {string | null} */
+  text = null;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  timer;
+
+  begin() {
+    this.gesture = crypto.randomUUID();
+    this.text = null;
+  }
+
+  /**
+   * The file may spell a value in another way, but that must wait until the designer has typed it.
+   * @param {OpenFile} file
+   */
+  textIn(file) {
+    return file.gesture === this.gesture ? this.text : null;
   }
 }

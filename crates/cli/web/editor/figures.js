@@ -1,212 +1,217 @@
 // The right half of a table's page. Only the tab that is open asks for its figures.
 
-import { Follower } from "./api.js";
-import { blocks, grid, itemName, rarityClass, sentence } from "./blocks.js";
-import { button, element, fill, find, hasChanged, setOptions, tabs } from "./dom.js";
-import { currentTable, hasErrors, session, subject } from "./session.js";
-import { followSolutions, forgetGoal, solveOwnGoal } from "./solve.js";
-import { choices, wanted } from "./wanted.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { useAnswer } from "./api.js";
+import { answered, Blocks, Grid, rarityClass } from "./blocks.js";
+import { Facts } from "./facts.js";
+import { GoalList, SolvePanel } from "./solve.js";
+import { choices, chosen, wanted } from "./wanted.js";
+import { button, select, Tabs, tabPanel, textOf } from "./widgets.js";
 
-/** @import { Goal, ItemFigures, Stack, Subject, Table } from "./types.js" */
-
-const selectTab = tabs(find("div", "figure-tabs"), followFigures);
-const sweepFact = find("select", "sweep-fact");
-const sweepValues = find("input", "sweep-values");
-const sweepWanted = find("select", "sweep-wanted");
-const needWanted = find("select", "need-wanted");
-let seed = 1;
-
-/** @param {"plots" | "sweep" | "need"} name */
-function blockFollower(name) {
-  const target = find("div", name);
-  return new Follower(name, target, (answer) => fill(target, blocks(answer)));
-}
-
-const followers = {
-  odds: new Follower("odds", find("div", "items"), ({ items, details }) => {
-    fill(find("div", "items"), items.length > 0 ? itemGrid(items) : element("p", {}, "Nothing drops."));
-    fill(find("div", "details"), blocks(details));
-  }),
-  goals: new Follower("goals", find("div", "goals"), (goals) => showGoals(find("div", "goals"), goals, false)),
-  ownGoals: new Follower("goals", find("div", "own-goals"), (goals) =>
-    showGoals(find("div", "own-goals"), goals, true),
-  ),
-  plots: blockFollower("plots"),
-  sweep: blockFollower("sweep"),
-  need: blockFollower("need"),
-  roll: new Follower("roll", find("div", "kills"), showKills),
-};
-
-/** @type {Record<string, (about: Subject, table: Table) => void>} What each panel asks for. */
-const PANELS = {
-  "odds-panel": (about) => {
-    followers.odds.ask(about);
-    followers.goals.ask(about);
-  },
-  "plots-panel": (about, table) => {
-    followers.plots.ask(about);
-    followSweep(about, table);
-  },
-  "need-panel": (about, table) => {
-    setOptions(needWanted, choices(table), `item:${table.rarest}`);
-    if (table.items.length === 0) fill(followers.need.target, element("p", {}, "Nothing drops."));
-    else followers.need.ask({ table: about, wanted: wanted(needWanted), amount: find("input", "need-amount").value });
-  },
-  "solve-panel": (about, table) => {
-    followers.ownGoals.ask(about);
-    followSolutions(about, table);
-  },
-  "roll-panel": (about, table) => {
-    fill(find("span", "roll-note"), `A new player's first ten ${table.units}, with seed ${seed}.`);
-    followers.roll.ask({ table: about, seed });
-  },
-};
-
-export function followFigures() {
-  const about = subject();
-  const table = currentTable();
-  const panels = find("div", "panels");
-  if (hasChanged(panels, [about?.file, about?.name])) {
-    for (const follower of Object.values(followers)) {
-      follower.cancel();
-      fill(follower.target);
-    }
-    fill(find("div", "details"));
-    forgetGoal();
-  }
-
-  const note = find("p", "figures-note");
-  note.hidden = table !== undefined && !hasErrors();
-  if (table) note.textContent = "These figures are from the last version without errors.";
-  else if (hasErrors()) note.textContent = "There are no figures until the errors are fixed.";
-  else
-    note.textContent =
-      "This file has no table of its own. Before a save, you will see what an edit does to the tables that use it.";
-  panels.hidden = !table;
-  panels.classList.toggle("outdated", hasErrors());
-
-  for (const [id, follow] of Object.entries(PANELS)) {
-    if (about && table && !find("div", id).hidden) follow(about, table);
-  }
-}
-
-/** @param {ItemFigures[]} items */
-function itemGrid(items) {
-  const table = currentTable();
-  const columns = ["item", "chance", "odds", "stack", "mean"].map((name, index) => ({ name, is_figure: index > 0 }));
-  /** @type {(now: string, saved: string | null) => Node} */
-  const compared = (now, saved) =>
-    element(
-      "span",
-      {},
-      element("span", { className: saved ? "changed" : "" }, now),
-      saved && element("small", { title: "In the saved file" }, `was ${saved}`),
-    );
-  const node = grid(columns, items, (row) => {
-    const label = row.is_part ? (row.rarity ?? "no rarity") : row.name;
-    const name = element(
-      "span",
-      { className: rarityClass(row.rarity), title: [row.item, row.rarity].filter(Boolean).join(", ") },
-      label,
-    );
-    const notes = [row.when, row.next_kill && `for the next ${table?.unit}; it stops later`];
-    return [
-      element(
-        "div",
-        { className: row.is_part ? "part" : "" },
-        name,
-        notes.map((note) => note && element("small", { className: "condition", title: note }, note)),
-      ),
-      compared(row.chance, row.saved_chance),
-      row.one_in,
-      row.stack ?? "",
-      compared(row.mean, row.saved_mean),
-    ];
-  });
-  return [element("h3", {}, `Drops of ${table?.each}`), node];
-}
+/** @import { GoalRequest, ItemFigures, Page, StackView, SubjectRequest, TableView } from "./types.d.ts" */
+/** @import { OpenFile } from "./open_file.js" */
 
 /**
- * @param {HTMLElement} target
- * @param {Goal[]} goals
- * @param {boolean} solvesAll Whether a goal that is met has a button too.
+ * @typedef {object} PanelProps
+ * @property {OpenFile} file
+ * @property {TableView} table
+ * @property {SubjectRequest | null} subject `null` while the panel is hidden, so that it asks nothing.
+ * @property {GoalRequest | null} goal The goal to solve.
+ * @property {(goal: GoalRequest | null) => void} solve
  */
-function showGoals(target, goals, solvesAll) {
-  if (!hasChanged(target, goals) && target.hasChildNodes()) return;
-  const rows = goals.map(({ goal, status }, index) => {
-    const solve = () => {
-      solveOwnGoal(index);
-      selectTab(find("button", "solve-tab"));
-      find("div", "solutions").focus();
-    };
-    return element(
-      "li",
-      { className: "goal" },
-      element("span", { className: `badge ${status}` }, status),
-      element("span", {}, sentence(goal)),
-      (solvesAll || status !== "met") && button("Solve", solve, { ariaLabel: `Solve goal ${index + 1}` }),
-    );
-  });
-  fill(target, rows.length > 0 && [element("h3", {}, "Goals"), element("ul", {}, rows)]);
-}
 
-/**
- * @param {Subject} about
- * @param {Table} table
- */
-function followSweep(about, table) {
-  setOptions(
-    sweepFact,
-    table.facts.map((fact) => [fact.name, fact.name]),
-    table.facts.find((fact) => fact.range)?.name,
-  );
-  setOptions(sweepWanted, [["", "all items"], ...choices(table)]);
-  const fact = table.facts.find((own) => own.name === sweepFact.value);
-  find("form", "sweep-form").hidden = !fact;
-  followers.sweep.target.hidden = !fact;
-  if (!fact) return;
-  if (hasChanged(sweepValues, fact)) {
-    const { range, choices } = fact;
-    sweepValues.value = range
-      ? `${range.min}..${range.max}${range.step === 1 ? "" : `:${range.step}`}`
-      : choices.join(", ");
-  }
-  followers.sweep.ask({ table: about, over: fact.name, values: sweepValues.value, wanted: wanted(sweepWanted) });
-}
+const PANELS = [
+  { name: "odds", title: "Odds", Panel: OddsPanel },
+  { name: "plots", title: "Plots", Panel: PlotsPanel },
+  { name: "need", title: "How long", Panel: NeedPanel },
+  { name: "solve", title: "Solve", Panel: SolvePanel },
+  { name: "roll", title: "Roll", Panel: RollPanel },
+];
 
-/** @param {Stack[][]} kills */
-function showKills(kills) {
-  const MAX_STACKS = 100;
-  /** @param {Stack} stack */
-  const chip = ({ item, amount, rarity, notes }) => {
-    const name = element("span", { className: rarityClass(rarity ?? session.items.get(item)?.rarity) }, itemName(item));
-    return element(
-      "span",
-      { className: "stack-chip" },
-      name,
-      amount !== "1" && ` ×${amount}`,
-      notes.length > 0 && element("small", {}, ` (${notes.join("; ")})`),
-    );
+/** @param {Page} page */
+const blocks = (page) => h(Blocks, { page });
+
+/** @param {{file: OpenFile}} props */
+export function Figures({ file }) {
+  const { table, session, hasErrors } = file;
+  const [asked, setAsked] = useState(/** @type {{table: string | null, goal: GoalRequest | null} | null} */ (null));
+  /** @param {string} name */
+  const onSelect = (name) => {
+    session.figureTab = name;
+    session.redraw();
   };
-  const rows = kills.map((stacks) => {
-    const more = stacks.length > MAX_STACKS && `and ${stacks.length - MAX_STACKS} more stacks`;
-    const note = stacks.length === 0 ? "nothing" : more;
-    return element(
-      "li",
-      {},
-      stacks.slice(0, MAX_STACKS).map(chip),
-      note && element("span", { className: "aside" }, note),
-    );
+  /** @param {GoalRequest | null} goal */
+  const solve = (goal) => {
+    setAsked({ table: table?.name ?? null, goal });
+    onSelect("solve");
+  };
+  const panels = PANELS.map(({ name, Panel }) => {
+    if (!table) return null;
+    const isShown = name === session.figureTab;
+    const subject = isShown && session.isConnected && !file.goneBecause ? file.subject : null;
+    const props = { file, table, subject, goal: asked?.table === table.name ? asked.goal : null, solve };
+    return h("div", { ...tabPanel(name), hidden: !isShown, tabIndex: 0 }, h(Panel, props));
   });
-  fill(followers.roll.target, element("ol", {}, rows));
+  let note = hasErrors && "These figures are from the last version without errors.";
+  if (!table && hasErrors) note = "There are no figures until the errors are fixed.";
+  else if (!table)
+    note =
+      "This file has no table of its own. Before a save, you will see what an edit does to the tables that use it.";
+  return h(
+    "section",
+    { id: "figures", "aria-label": "Figures" },
+    h(Facts, { facts: table?.facts ?? [] }),
+    h("div", { class: "tab-bar" }, h(Tabs, { label: "Figures", tabs: PANELS, selected: session.figureTab, onSelect })),
+    h("p", { id: "figures-note", class: "notice", hidden: !note }, note),
+    h("div", { id: "panels", key: table?.name, hidden: !table, class: hasErrors ? "outdated" : undefined }, panels),
+  );
 }
 
-for (const id of ["sweep-form", "need-form"]) {
-  find("form", id).oninput = followFigures;
-  find("form", id).onsubmit = (event) => event.preventDefault();
+/** @param {PanelProps} props */
+function OddsPanel({ file, table, subject, solve }) {
+  const odds = useAnswer("odds", subject, file.view.revision);
+  return [
+    h(GoalList, { id: "goals", file, subject, solve, solvesAll: false }),
+    answered("items", odds, ({ items }) =>
+      items.length > 0 ? itemGrid(file, table, items) : h("p", null, "Nothing drops."),
+    ),
+    h("div", { id: "details" }, odds.answer && blocks(odds.answer.details)),
+  ];
 }
 
-find("button", "roll-again").onclick = () => {
-  seed += 1;
-  followFigures();
-};
+/**
+ * @param {OpenFile} file
+ * @param {TableView} table
+ * @param {ItemFigures[]} items
+ */
+function itemGrid(file, table, items) {
+  const columns = ["item", "chance", "odds", "stack", "mean"].map((name, index) => ({ name, is_figure: index > 0 }));
+  /** @type {(now: string, saved: string | null) => import("preact").ComponentChildren} */
+  const compared = (now, saved) => [
+    h("span", { class: saved ? "changed" : undefined }, now),
+    saved && h("small", { title: "In the saved file" }, `was ${saved}`),
+  ];
+  const rows = items.map((row) => {
+    const title = [row.item, row.rarity].filter(Boolean).join(", ");
+    const name = h(
+      "span",
+      { class: rarityClass(file, row.rarity), title },
+      row.is_part ? (row.rarity ?? "no rarity") : row.name,
+    );
+    const notes = [row.when, row.next_kill && `for the next ${table.unit}; it stops later`];
+    const small = notes.map((note) => note && h("small", { class: "condition", title: note }, note));
+    const first = h("div", { class: row.is_part ? "part" : undefined }, name, small);
+    return [first, compared(row.chance, row.saved_chance), row.one_in, row.stack, compared(row.mean, row.saved_mean)];
+  });
+  return [h("h3", null, `Drops of ${table.each}`), h(Grid, { columns, rows })];
+}
+
+/** @param {PanelProps} props */
+function PlotsPanel({ file, table, subject }) {
+  const [form, setForm] = useState({ fact: "", values: /** @type {string | null} */ (null), about: "" });
+  const fact =
+    table.facts.find(({ name }) => name === form.fact) ?? table.facts.find(({ range }) => range) ?? table.facts[0];
+  const range = fact?.range;
+  const usual = range
+    ? `${range.min}..${range.max}${range.step === 1 ? "" : `:${range.step}`}`
+    : fact?.choices.join(", ");
+  const values = (fact?.name === form.fact ? form.values : null) ?? usual ?? "";
+  /** @type {[string, string][]} */
+  const options = [["", "all items"], ...choices(file)];
+  const about = chosen(options, form.about);
+  const question = fact && { over: fact.name, values, wanted: about ? wanted(about) : null };
+  const sweep = useAnswer(
+    "sweep",
+    subject && question ? { table: subject, ...question } : null,
+    file.view.revision,
+    question,
+  );
+  const plots = useAnswer("plots", subject, file.view.revision);
+
+  /** @type {[string, string][]} */
+  const facts = table.facts.map(({ name }) => [name, name]);
+  const onInput = (/** @type {Event} */ event) => setForm({ ...form, fact: fact?.name ?? "", values: textOf(event) });
+  const title = "Values and ranges, such as 1..60 or 0..2:0.5";
+  return [
+    fact && [
+      h(
+        "p",
+        { class: "sentence" },
+        h(
+          "label",
+          null,
+          "Sweep ",
+          select(facts, fact.name, (name) => setForm({ ...form, fact: name, values: null }), { id: "sweep-fact" }),
+        ),
+        h("label", null, "over ", h("input", { id: "sweep-values", size: 12, title, value: values, onInput })),
+        h(
+          "label",
+          null,
+          "for ",
+          select(options, about, (value) => setForm({ ...form, about: value }), { id: "sweep-wanted" }),
+        ),
+      ),
+      answered("sweep", sweep, blocks),
+    ],
+    answered("plots", plots, blocks),
+  ];
+}
+
+/** @param {PanelProps} props */
+function NeedPanel({ file, table, subject }) {
+  const [amount, setAmount] = useState("1");
+  const [choice, setChoice] = useState("");
+  const options = choices(file);
+  const about = chosen(options, choice, `item:${table.rarest}`);
+  const question = { wanted: wanted(about), amount };
+  const need = useAnswer(
+    "need",
+    subject && about ? { table: subject, ...question } : null,
+    file.view.revision,
+    question,
+  );
+  if (!about) return h("p", null, "Nothing drops.");
+  const onInput = (/** @type {Event} */ event) => setAmount(textOf(event));
+  return [
+    h(
+      "p",
+      { class: "sentence" },
+      h("label", null, "How long for ", h("input", { id: "need-amount", size: 5, value: amount, onInput })),
+      h("label", null, "of ", select(options, about, setChoice, { id: "need-wanted" })),
+    ),
+    answered("need", need, blocks),
+  ];
+}
+
+/** @param {PanelProps} props */
+function RollPanel({ file, table, subject }) {
+  const MAX_STACKS = 100;
+  const [seed, setSeed] = useState(1);
+  const kills = useAnswer("roll", subject && { table: subject, seed }, file.view.revision, seed);
+  /** @param {StackView} stack */
+  const chip = ({ item, amount, rarity, notes }) =>
+    h(
+      "span",
+      { class: "stack-chip" },
+      h("span", { class: rarityClass(file, rarity ?? file.items.get(item)?.rarity) }, file.itemName(item)),
+      amount !== "1" && ` ×${amount}`,
+      notes.length > 0 && h("small", null, ` (${notes.join("; ")})`),
+    );
+  /** @param {StackView[]} stacks */
+  const row = (stacks) => {
+    const note =
+      stacks.length === 0 ? "nothing" : stacks.length > MAX_STACKS && `and ${stacks.length - MAX_STACKS} more stacks`;
+    return h("li", null, stacks.slice(0, MAX_STACKS).map(chip), note && h("span", { class: "aside" }, note));
+  };
+  const note = h("span", { class: "aside" }, `A new player's first ten ${table.units}, with seed ${seed}.`);
+  return [
+    h(
+      "p",
+      { class: "sentence" },
+      button("Roll again", () => setSeed(seed + 1)),
+      note,
+    ),
+    answered("kills", kills, (all) => h("ol", null, all.map(row))),
+  ];
+}

@@ -1,42 +1,41 @@
 // The dialog that starts a table.
 
-import { ask, messageOf } from "./api.js";
-import { sentence } from "./blocks.js";
-import { fill, find } from "./dom.js";
-import { addressOf } from "./session.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { link } from "./address.js";
+import { ask } from "./api.js";
+import { useSession } from "./session.js";
+import { FormDialog, formLine, select, textOf } from "./widgets.js";
 
-const dialog = find("dialog", "new-dialog");
-const form = find("form", "new-form");
-const name = find("input", "new-name");
-const error = find("p", "new-error");
+/** @type {[string, string][]} */
+const FORMATS = ["ron", "json", "toml", "csv"].map((ending) => [ending, ending.toUpperCase()]);
 
-/**
- * @param {string} root The editor's folder, from the asset root.
- * @param {string} suggested A folder inside that, with a `/` at its end, or nothing.
- */
-export function openNewTable(root, suggested) {
-  const path = () => {
-    const typed = name.value.trim();
-    const ending = /\.loot\.\w+$/.test(typed) ? "" : `.loot.${find("select", "new-format").value}`;
-    return `${root && `${root}/`}${typed}${ending}`;
+export function NewTable() {
+  const { status, file } = useSession();
+  const root = status?.folder_from_root ? `${status.folder_from_root}/` : "";
+  const open = file?.view.file ?? "";
+  const [name, setName] = useState(open.startsWith(root) ? open.slice(root.length, open.lastIndexOf("/") + 1) : "");
+  const [format, setFormat] = useState("ron");
+  const hasName = /[^/\\]$/.test(name.trim());
+  const path = `${root}${name.trim()}${/\.loot\.\w+$/.test(name.trim()) ? "" : `.loot.${format}`}`;
+  const onSubmit = async () => {
+    if (!hasName) throw new Error("Give the table a name.");
+    const created = await ask("create", { path });
+    return () => location.assign(link({ file: created }));
   };
-  const hasName = () => /[^/\\]$/.test(name.value.trim());
-  form.oninput = () => {
-    name.setCustomValidity(hasName() ? "" : "Give the table a name.");
-    fill(find("p", "new-path"), hasName() && `Its first save makes ${path()}.`);
-    fill(error);
-  };
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    try {
-      location.hash = addressOf(await ask("create", { path: path() }));
-      dialog.close();
-    } catch (refusal) {
-      fill(error, sentence(messageOf(refusal)));
-    }
-  };
-  name.value = suggested;
-  form.dispatchEvent(new Event("input"));
-  dialog.showModal();
-  name.setSelectionRange(suggested.length, suggested.length);
+  const input = h("input", {
+    id: "new-name",
+    value: name,
+    placeholder: "wolf, or forest/wolf",
+    autocomplete: "off",
+    spellcheck: false,
+    onInput: (/** @type {Event} */ event) => setName(textOf(event)),
+  });
+  return h(
+    FormDialog,
+    { name: "new", title: "New table", action: "Create", onSubmit },
+    formLine("Name", "new-name", input),
+    formLine("Format", "new-format", select(FORMATS, format, setFormat, { id: "new-format" })),
+    h("p", { id: "new-path", class: "aside" }, hasName && `Its first save makes ${path}.`),
+  );
 }

@@ -5,33 +5,8 @@ const FRACTION = new RegExp(String.raw`^(\d+)(\s*(?:/|in)\s*)(${NUMBER})$`);
 const RANGE = /^(\d+)(\s*(?:-|–|~|\.\.=)\s*)(\d+)$/;
 const PLAIN = new RegExp(String.raw`^(${NUMBER})(\s*[%‰]?)$`);
 
-/** The keys whose values are numbers, and whether each is a chance. */
-const NUMBER_KEYS = new Map([
-  ...["chance", "base", "step", "featured", "chance_min", "chance_max"].map(
-    (key) => /** @type {const} */ ([key, true]),
-  ),
-  ...[
-    "weight",
-    "amount",
-    "rolls",
-    "scale",
-    "limit",
-    "soft_start",
-    "hard",
-    "p50_max",
-    "p90_max",
-    "p99_max",
-    "mean_min",
-    "mean_max",
-    "value_min",
-    "value_max",
-  ].map((key) => /** @type {const} */ ([key, false])),
-]);
-
-/** @param {string} key */
-export function holdsNumber(key) {
-  return NUMBER_KEYS.has(key);
-}
+/** The keys whose values end at 100%. */
+const CHANCES = ["chance", "base", "step", "featured", "chance_min", "chance_max"];
 
 /**
  * Adds steps of the last decimal, or of about a hundredth of a long whole number.
@@ -62,9 +37,7 @@ function stepOf(whole) {
  * @returns {string | null} `null` for a formula, dice or a name.
  */
 export function nudge(key, text, steps) {
-  const isChance = NUMBER_KEYS.get(key);
-  if (isChance === undefined) return null;
-
+  const isChance = CHANCES.includes(key);
   const [, top, slash, bottom] = FRACTION.exec(text) ?? [];
   if (top && bottom) return `${top}${slash}${stepped(bottom, -steps, isChance ? Number(top) : 1)}`;
 

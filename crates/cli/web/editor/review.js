@@ -1,140 +1,129 @@
 // The dialog that shows what a save would do, and saves.
 
-import { ask, Follower, messageOf } from "./api.js";
-import { blocks, changedLines, problemText, sentence } from "./blocks.js";
-import { element, fill, find, hasChanged, toast } from "./dom.js";
-import { addressOf, inTurn, requireNoRefusal } from "./session.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { link } from "./address.js";
+import { ask, messageOf, useAnswer } from "./api.js";
+import { answered, Blocks, ChangedLines, problemText } from "./blocks.js";
+import { useSession } from "./session.js";
+import { button, Dialog, sentence } from "./widgets.js";
 
-/** @import { Review, Status } from "./types.js" */
+/** @import { Address } from "./address.js" */
+/** @import { ReviewedFile } from "./types.d.ts" */
+/** @import { Session } from "./session.js" */
 
-const dialog = find("dialog", "review-dialog");
-const saveButton = find("button", "save");
-const goals = find("div", "review-goals");
-const odds = find("div", "review-odds");
-/** @type {string[]} */
-let chosen = [];
-/** @type {Review | null} What the dialog shows for the chosen files. */
-let shown = null;
-
-const impact = new Follower("impact", odds, (answer) => {
-  fill(goals, blocks(answer.goals));
-  fill(odds, element("h3", {}, "What changes in the odds"), blocks(answer.odds));
-  saveButton.textContent = answer.breaks_goals ? "Save anyway" : "Save";
-});
-const review = new Follower("review", find("div", "review-files"), showReview);
-
-export async function openReview() {
-  const { unsaved } = await inTurn(() => {
-    requireNoRefusal();
-    return ask("status");
+/** @param {Session} session */
+export async function openReview(session) {
+  session.file?.typing.send();
+  session.status = await session.inTurn(() => {
+    session.file?.typing.requireNoRefusal();
+    return ask("status", {});
   });
-  if (unsaved.length === 0) {
-    toast("Everything is saved.", "good");
-    return;
-  }
-  chosen = unsaved;
-  for (const part of dialog.querySelectorAll("#review-body > div, #save-error")) fill(part);
-  dialog.showModal();
-  find("div", "review-body").focus();
-  askAgain();
+  const { unsaved } = session.status;
+  if (unsaved.length === 0) session.say("Everything is saved.", "good");
+  else session.showDialog(() => h(Review, { unsaved }));
 }
 
-/** @param {Status} status */
-export function followReview(status) {
-  if (!dialog.open || !shown || status.revision <= shown.revision) return;
-  chosen = chosen.filter((file) => status.unsaved.includes(file));
-  askAgain();
-}
+/** @param {{unsaved: string[]}} props */
+function Review({ unsaved }) {
+  const session = useSession();
+  const [ticked, setTicked] = useState(unsaved);
+  const [attempt, setAttempt] = useState({ error: "", isSaving: false, count: 0 });
+  const files = ticked.filter((file) => session.unsaved.includes(file));
+  const review = useAnswer("review", { files }, [session.revision, attempt.count]);
+  const { answer } = review;
 
-function askAgain() {
-  shown = null;
-  saveButton.disabled = true;
-  fill(goals);
-  fill(odds);
-  impact.cancel();
-  review.cancel();
-  review.ask({ files: chosen });
-}
-
-/**
- * @param {string} file
- * @param {string} text
- */
-function link(file, text) {
-  return element("a", { href: addressOf(file), onclick: () => dialog.close() }, text);
-}
-
-/** @param {Review} answer */
-function showReview(answer) {
-  shown = answer;
-  if (hasChanged(review.target, answer.files) || !review.target.querySelector("input")) {
-    fill(review.target, element("h3", {}, "What changes in the files"), answer.files.map(fileSection));
-  }
-  for (const box of review.target.querySelectorAll("input")) box.checked = chosen.includes(box.value);
-
-  const conflicts = answer.files.filter(({ file, has_conflict }) => has_conflict && chosen.includes(file));
+  const close = () => session.showDialog(null);
+  /** @type {(address: Address, text: string) => import("preact").ComponentChild} */
+  const linkTo = (address, text) => h("a", { href: link(address), onClick: close }, text);
+  const conflicts = answer?.files.filter(({ file, has_conflict }) => has_conflict && files.includes(file)) ?? [];
   const obstacles = [
     ...conflicts.map(({ file }) =>
-      element("li", {}, link(file, file), "It changed on disk. Open it, and choose what to keep."),
+      h("li", null, linkTo({ file }, file), "It changed on disk. Open it, and choose what to keep."),
     ),
-    ...answer.errors.map((error) =>
-      element("li", {}, link(error.file, `${error.file}:${error.position}`), problemText(error)),
+    ...(answer?.errors ?? []).map((error) =>
+      h(
+        "li",
+        null,
+        linkTo({ file: error.file, line: error.line }, `${error.file}:${error.position}`),
+        problemText(error),
+      ),
     ),
   ];
-  const advice = answer.files.length > 1 ? "Fix this first, or leave its file out below." : "Fix this first.";
-  const notice = element(
-    "div",
-    { className: "notice conflict" },
-    element("strong", {}, advice),
-    element("ul", {}, obstacles),
-  );
-  fill(find("div", "review-errors"), obstacles.length > 0 && notice);
+  const canSave = answer !== undefined && !review.isBusy && obstacles.length === 0 && files.length > 0;
+  const impact = useAnswer("impact", canSave ? { files } : null, null, [files, answer?.revision, canSave]);
 
-  const canSave = obstacles.length === 0 && chosen.length > 0;
-  saveButton.disabled = !canSave;
-  saveButton.textContent = canSave ? "Save without waiting" : "Save";
-  fill(goals, canSave && element("p", { className: "aside" }, "Comparing the odds and the goals…"));
-  if (canSave) impact.ask({ files: chosen });
-}
-
-/** @param {Review["files"][number]} draft */
-function fileSection({ file, is_new, lines }) {
-  const box = element("input", { type: "checkbox", value: file, ariaLabel: `Save ${file}` });
-  box.onchange = () => {
-    chosen = box.checked ? [...chosen, file] : chosen.filter((other) => other !== file);
-    askAgain();
-  };
-  const heading = element(
-    "div",
-    { className: "sentence" },
-    box,
-    link(file, file),
-    is_new && element("span", { className: "badge" }, "new"),
-  );
-  return element("section", {}, heading, changedLines(lines));
-}
-
-/** @param {() => void} onSaved */
-export function connectSave(onSaved) {
-  saveButton.onclick = async () => {
-    saveButton.disabled = true;
+  const save = async () => {
+    if (!canSave || attempt.isSaving) return;
+    setAttempt({ ...attempt, isSaving: true });
     try {
-      await ask("save", { files: chosen, revision: shown?.revision });
-      dialog.close();
-      toast(chosen.length === 1 ? `Saved ${chosen[0]}.` : `Saved ${chosen.length} files.`, "good");
+      await ask("save", { files, revision: answer.revision });
+      close();
+      session.say(files.length === 1 ? `Saved ${files[0]}.` : `Saved ${files.length} files.`, "good");
     } catch (error) {
-      fill(find("p", "save-error"), sentence(messageOf(error)));
-      askAgain();
+      setAttempt({ error: messageOf(error), isSaving: false, count: attempt.count + 1 });
     }
-    onSaved();
+    session.poll();
   };
+  /** @param {ReviewedFile} draft */
+  const section = ({ file, is_new, lines }) => {
+    const checked = files.includes(file);
+    const onChange = () => setTicked(checked ? files.filter((other) => other !== file) : [...files, file]);
+    const box = h("input", { type: "checkbox", checked, onChange, "aria-label": `Save ${file}` });
+    const heading = h(
+      "div",
+      { class: "sentence" },
+      box,
+      linkTo({ file }, file),
+      is_new && h("span", { class: "badge" }, "new"),
+    );
+    return h("section", { key: file }, heading, h(ChangedLines, { lines }));
+  };
+  const advice = (answer?.files.length ?? 0) > 1 ? "Fix this first, or leave its file out below." : "Fix this first.";
+  const label =
+    impact.answer?.breaks_goals || impact.answer?.loses_progress
+      ? "Save anyway"
+      : canSave && impact.isBusy
+        ? "Save without waiting"
+        : "Save";
+  /** @param {KeyboardEvent} event */
+  const onKeyDown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save();
+  return h(
+    Dialog,
+    { id: "review-dialog", title: "Before you save", onKeyDown },
+    h(
+      "div",
+      { id: "review-body", tabIndex: -1 },
+      h(
+        "div",
+        { id: "review-errors", role: "alert" },
+        obstacles.length > 0 &&
+          h("div", { class: "notice conflict" }, h("strong", null, advice), h("ul", null, obstacles)),
+      ),
+      h(
+        "div",
+        { id: "review-goals", "aria-live": "polite" },
+        impact.answer
+          ? h(Blocks, { page: impact.answer.goals })
+          : impact.isBusy && h("p", { class: "aside" }, "Comparing the odds and the goals…"),
+      ),
+      answered("review-files", review, (all) => [h("h3", null, "What changes in the files"), all.files.map(section)]),
+      answered("review-odds", impact, ({ odds }) => [
+        h("h3", null, "What changes in the tables"),
+        h(Blocks, { page: odds }),
+      ]),
+    ),
+    h(
+      "footer",
+      null,
+      h("p", { id: "save-error", class: "bad", role: "alert" }, attempt.error && sentence(attempt.error)),
+      button("Keep editing", close),
+      button(label, save, {
+        id: "save",
+        class: "primary",
+        title: "Ctrl+Enter",
+        disabled: !canSave || attempt.isSaving,
+      }),
+    ),
+  );
 }
-
-dialog.onkeydown = (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) saveButton.click();
-};
-
-dialog.onclose = () => {
-  review.cancel();
-  impact.cancel();
-};

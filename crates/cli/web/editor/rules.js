@@ -1,198 +1,56 @@
-// The rules panel: the indented list of rules with their shares, then the counters and the goals.
+// An indented list of rules, each with its fields and its figures.
 
-import { openAddRule } from "./add_rule.js";
-import { ask, Follower } from "./api.js";
-import { PAGE_SIZE } from "./blocks.js";
-import { button, element, fill, find, hasChanged } from "./dom.js";
-import { keyOf, nameOf, Row } from "./row.js";
-import { addressOf, currentList, currentTable, hasErrors, inTurn, sendNow, session, subject, tell } from "./session.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { addRule, openKeyMenu } from "./adding.js";
+import { link } from "./address.js";
+import { ask } from "./api.js";
+import { rarityClass } from "./blocks.js";
+import { Field } from "./field.js";
+import { moveSelected, targetOfDrag, targetOfSelected } from "./moving.js";
+import { BODIES } from "./tree.js";
+import { keyControls, messagesOf, removeButton } from "./values.js";
+import { button, useFocusWish, usePages } from "./widgets.js";
 
-/** @import { Edit, Entry, KeyPath, Problem, RuleFigures, RuleList } from "./types.js" */
+/** @import { RuleFigures } from "./types.d.ts" */
+/** @import { OpenFile } from "./open_file.js" */
+/** @import { Part } from "./tree.js" */
 
 /**
- * A rule, and where it stands.
- * @typedef {object} Placed
- * @property {Entry} entry
- * @property {RuleList} list
- * @property {number} index
+ * A rule, or the heading of a list that runs after one.
+ * @typedef {object} Line
+ * @property {Part} part
  * @property {number} depth
  * @property {string | undefined} rarity Its own, or that of a rule around it.
  */
 
-const BODIES = new Map([
-  ["pick", "Pick one"],
-  ["all", "All of"],
-  ["round_table", "One roll among"],
-  ["first", "First to drop"],
-  ["rules", "Rules"],
-]);
 const CHAINS = new Map([
   ["on_success", "If that drops"],
   ["on_failed_roll", "If that roll fails"],
   ["on_failed_condition", "If that condition fails"],
 ]);
-const COUNTER_KEYS = new Map([
-  ["base", "The chance before it starts to rise"],
-  ["soft_start", "The draw from which the chance rises"],
-  ["step", "What each of those draws adds"],
-  ["hard", "The draw that always hits"],
-]);
-
-const panel = find("div", "rules-panel");
-/** @type {Placed[]} */
-let placed = [];
-/** @type {Map<string, Row>} Each row, by the place of its entry. */
-let rows = new Map();
-/** @type {Map<string, {share: HTMLElement, chance: HTMLElement}>} */
-let figureCells = new Map();
-let shownRules = PAGE_SIZE;
-/** The path of the selected rule, as JSON. */
-let selected = "";
-/** @type {Placed | null} */
-let dragged = null;
-
-const shares = new Follower("shares", panel, showShares, () => showShares({}));
 
 /**
- * @param {RuleList} list
+ * @param {Part} list
  * @param {number} depth
  * @param {string} [outerRarity]
- * @returns {Placed[]}
+ * @returns {Line[]}
  */
-function flatten(list, depth, outerRarity) {
-  return list.rules.flatMap((entry, index) => {
-    const rarity = keyOf(entry, "rarity")?.text ?? outerRarity;
-    const nested = entry.lists.flatMap((own) => flatten(own, depth + 1, BODIES.has(own.key) ? rarity : outerRarity));
-    return [{ entry, list, index, depth, rarity }, ...nested];
+function linesOf(list, depth, outerRarity) {
+  return list.children.flatMap((part) => {
+    const rarity = part.textOf("rarity") ?? outerRarity;
+    const chains = part.children.filter((own) => own.isRuleList && own !== part.body);
+    return [
+      { part, depth, rarity },
+      ...(part.body ? linesOf(part.body, depth + 1, rarity) : []),
+      ...chains.flatMap((own) => [{ part: own, depth: depth + 1, rarity }, ...linesOf(own, depth + 1, outerRarity)]),
+    ];
   });
 }
 
-/** @param {Entry} entry */
-function shapeOf(entry) {
-  // Fields that are always there must not count, or typing the first digit would rebuild them.
-  const always =
-    entry.name === null && entry.path[0] !== "goals"
-      ? ["weight", "chance", "amount", "rolls"]
-      : [...COUNTER_KEYS.keys()];
-  const keys = entry.keys.filter(({ key, is_editable }) => !is_editable || !always.includes(key));
-  return [
-    entry.place,
-    keys.map(({ key, is_editable }) => [key, is_editable]),
-    entry.lists.map((list) => [list.key, list.is_editable]),
-  ];
-}
-
-/** @returns {Problem[]} The problems that belong to no row. */
-export function showRules() {
-  const view = session.view;
-  const list = currentList();
-  const others = [...(view?.outline?.pity ?? []), ...(view?.outline?.goals ?? [])];
-  if (hasChanged(find("div", "rule-tools"), [view?.file, list?.path])) {
-    shownRules = PAGE_SIZE;
-    selected = "";
-  }
-  const all = list ? flatten(list, 0) : [];
-  placed = all.slice(0, shownRules);
-  const entries = [...placed.map((own) => own.entry), ...others];
-  const table = currentTable();
-  if (
-    hasChanged(panel, [
-      view?.file,
-      view?.read_only,
-      list?.path,
-      all.length,
-      table?.counters,
-      table?.each,
-      entries.map(shapeOf),
-    ])
-  ) {
-    rebuild(all.length - placed.length);
-  }
-
-  /** @type {Map<string | undefined, Problem[]>} */
-  const byPlace = Map.groupBy(view?.problems ?? [], (problem) => {
-    const place = problem.file === view?.file && problem.place ? `${problem.place}.` : "";
-    return entries.findLast((entry) => place.startsWith(`${entry.place}.`))?.place;
-  });
-  for (const [index, entry] of entries.entries()) {
-    rows.get(entry.place)?.update(entry, byPlace.get(entry.place) ?? [], placed[index]?.rarity);
-  }
-  for (const { entry, index } of placed) {
-    const handle = rows.get(entry.place)?.node.querySelector(".handle");
-    if (handle) handle.ariaLabel = `Select rule ${index + 1}, ${nameOf(entry)}`;
-  }
-  showSelection();
-  return byPlace.get(undefined) ?? [];
-}
-
-/** Asks for the shares. While there are errors, the old ones may belong to other places. */
-export function followShares() {
-  const about = subject();
-  panel.classList.toggle("outdated", hasErrors());
-  if (about && !hasErrors()) shares.ask(about);
-  else shares.cancel();
-}
-
-/** @param {Record<string, RuleFigures>} figures */
-function showShares(figures) {
-  for (const [place, { share, chance }] of figureCells) {
-    const own = figures[place];
-    share.textContent = own ? (own.share ?? "–") : "";
-    share.title = own?.share === null ? "With these facts, its turn never comes" : "";
-    share.style.setProperty("--share", String(own?.bar ?? 0));
-    chance.textContent = own ? own.chance + (own.next_kill ? "*" : "") : "";
-    chance.title = own
-      ? own.one_in + (own.next_kill ? ". It stops dropping later, so this is for the next one." : "")
-      : "";
-  }
-}
-
-/** @param {number} leftOut The rules that are not shown yet. */
-function rebuild(leftOut) {
-  const active = document.activeElement;
-  const focus = active && panel.contains(active) ? (active.getAttribute("name") ?? "handle") : null;
-  const activePlace = active?.closest("li")?.dataset.place;
-  shares.cancel();
-  rows = new Map();
-  figureCells = new Map();
-
-  const list = currentList();
-  const outline = session.view?.outline;
-  const showMore = () => {
-    shownRules += PAGE_SIZE;
-    showRules();
-    followShares();
-  };
-  const elsewhere =
-    currentTable()?.counters.filter(({ name }) => !outline?.pity.some((own) => own.name === name)) ?? [];
-  const counters = [...(outline?.pity.map(counterRow) ?? []), ...elsewhere.map(linkToCounter)];
-  fill(
-    panel,
-    outline && !list && element("p", { className: "aside" }, "This file has no rules of its own. Edit it under Text."),
-    list?.key === "global" &&
-      list.path.length === 1 &&
-      element("p", { className: "aside" }, "An overlay's global rules run on every death. Its patches are under Text."),
-    list && heading(),
-    element("ul", { ariaLabel: "Rules" }, placed.flatMap(ruleRow)),
-    list?.rules.length === 0 && element("p", { className: "aside" }, "There are no rules yet. Start with Add rule."),
-    leftOut > 0 && element("p", {}, button(`Show more (${leftOut} left)`, showMore)),
-    placed.some((rule) => keyOf(rule.entry, "pity") !== undefined) &&
-      element("p", { className: "aside" }, "The shares include pity, so they differ from the weights and chances."),
-    counters.length > 0 && [element("h3", {}, "Pity"), element("ul", { ariaLabel: "Pity counters" }, counters)],
-    outline?.goals[0] && [
-      element("h3", {}, "Goals"),
-      element("ul", { ariaLabel: "Goals" }, outline.goals.map(goalRow)),
-    ],
-  );
-
-  if (focus === null) return;
-  const row = rows.get(selection()?.entry.place ?? activePlace ?? "")?.node;
-  const control = row?.querySelector(`[name="${CSS.escape(focus)}"]`) ?? row?.querySelector("button, input");
-  (control instanceof HTMLElement ? control : find("button", "add-rule")).focus();
-}
-
-function heading() {
-  const each = currentTable()?.each ?? "a kill";
+/** @param {{file: OpenFile}} props */
+export function ColumnNames({ file }) {
+  const each = file.table?.each ?? "a kill";
   const columns = [
     ["rule", ""],
     ["weight", "In a pick: its weight against the other entries"],
@@ -202,277 +60,210 @@ function heading() {
     ["share", "How often it happens when its turn comes, pity included"],
     [each, `The chance that it happens at least once in ${each}`],
   ];
-  return element(
-    "div",
-    { className: "rule columns" },
-    columns.map(([name, title]) => element("span", { title }, name)),
+  const cells = columns.map(([name, title]) => h("span", { title }, name));
+  return h("div", { class: "rule columns" }, cells);
+}
+
+/** @param {{file: OpenFile, list: Part, shares?: Record<string, RuleFigures>}} props */
+export function RuleList({ file, list, shares }) {
+  const all = linesOf(list, 0);
+  const [lines, more] = usePages(all, all.findIndex(({ part }) => part.id === file.selectedId) + 1);
+  const [drop, setDrop] = useState(/** @type {{id: string, side: string} | null} */ (null));
+  const [isDragging, setDragging] = useState(false);
+
+  /** @param {Part} part */
+  const dropZone = (part) => {
+    /** @param {DragEvent} event */
+    const aim = ({ currentTarget, clientY }) => {
+      const { top, height } = /** @type {Element} */ (currentTarget).getBoundingClientRect();
+      return isDragging ? targetOfDrag(file, file.selected, part, (clientY - top) / height) : undefined;
+    };
+    return {
+      "data-drop": drop?.id === part.id ? drop.side : undefined,
+      onDragOver: (/** @type {DragEvent} */ event) => {
+        const side = aim(event)?.side;
+        if (side) event.preventDefault();
+        if (side !== drop?.side || part.id !== drop?.id) setDrop(side ? { id: part.id, side } : null);
+      },
+      onDrop: (/** @type {DragEvent} */ event) => {
+        event.preventDefault();
+        const found = aim(event);
+        moveSelected(file, () => found?.target);
+      },
+    };
+  };
+  const onDragEnd = () => {
+    setDragging(false);
+    setDrop(null);
+  };
+
+  // Enter in a field, and the arrows on a handle, go to the same control of the next rule.
+  /** @param {KeyboardEvent & {currentTarget: Element}} event */
+  const onKeyDown = (event) => {
+    const { target, key } = event;
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const isHandle = target instanceof HTMLButtonElement && target.name === "handle";
+    const side = isHandle && /** @type {const} */ ({ ArrowLeft: "out", ArrowRight: "in" })[key];
+    if (side) moveSelected(file, () => targetOfSelected(file, side));
+    if (!(isHandle ? key === "ArrowUp" || key === "ArrowDown" : target instanceof HTMLInputElement && key === "Enter"))
+      return;
+    event.preventDefault();
+    const { name } = /** @type {HTMLInputElement} */ (target);
+    const alike = [...event.currentTarget.querySelectorAll(`[name="${CSS.escape(name)}"]`)];
+    const next = alike[alike.indexOf(/** @type {Element} */ (target)) + (key === "ArrowUp" || event.shiftKey ? -1 : 1)];
+    if (next instanceof HTMLElement) next.focus();
+    if (next instanceof HTMLInputElement) next.select();
+  };
+
+  const rows = lines.map((line) => {
+    const { part, depth } = line;
+    const attributes = { style: { "--depth": String(depth) }, ...dropZone(part) };
+    if (part.isRule) return h(Rule, { key: part.id, file, line, figures: shares?.[part.place], attributes });
+    const title = CHAINS.get(String(part.key)) ?? part.key;
+    return h(
+      "li",
+      { key: part.id, class: "chain", ...attributes },
+      title,
+      addInside(file, part),
+      removeButton(file, part),
+    );
+  });
+  return h(
+    "ul",
+    { "aria-label": "Rules", onKeyDown, onDragStart: () => setDragging(true), onDragEnd },
+    rows,
+    h("li", { key: "end", class: "end", ...dropZone(list) }, more),
   );
 }
 
-/** @param {Placed} rule */
-function ruleRow(rule) {
-  const { entry, list, index, depth } = rule;
-  const row = new Row(entry, "rule");
-  rows.set(entry.place, row);
-  const body = entry.lists.find((own) => BODIES.has(own.key));
-  const isItem = keyOf(entry, "item") !== undefined;
+/**
+ * @param {OpenFile} file
+ * @param {Part | undefined} list
+ */
+function addInside(file, list) {
+  if (!list?.isEditable || file.isLocked) return null;
+  const attributes = { class: "add", name: "add", title: "Add a rule inside", "aria-label": "Add a rule inside" };
+  return button("+", () => addRule(file, list.path, list.children.length), attributes);
+}
 
-  const handle = button(canEdit(list) ? "⠿" : "·", () => {}, {
-    className: "handle",
+/**
+ * The attributes of a row that can be selected.
+ * @param {OpenFile} file
+ * @param {Part} row
+ * @param {string} className
+ */
+export function selectable(file, row, className) {
+  const select = () => {
+    if (file.selectedId === row.id) return;
+    file.selectedId = row.id;
+    file.session.redraw();
+  };
+  return { class: `${className}${file.selectedId === row.id ? " selected" : ""}`, onFocusIn: select, onClick: select };
+}
+
+/** @param {{file: OpenFile, line: Line, figures: RuleFigures | undefined, attributes: object}} props */
+function Rule({ file, line, figures, attributes }) {
+  const { part: rule, rarity } = line;
+  const kind = rule.parent?.kind;
+  const canMove = !file.isLocked && rule.parent?.isEditable;
+  /** @type {import("preact").RefObject<HTMLButtonElement | null>} */
+  const ref = useFocusWish(rule.id);
+  const handle = button(canMove ? "⠿" : "·", () => {}, {
+    ref,
+    class: "handle",
     name: "handle",
+    draggable: canMove,
+    title: canMove ? "Drag to move" : undefined,
+    "aria-label": `Select rule ${Number(rule.key) + 1}, ${rule.name}`,
+    onDragStart: (event) => {
+      file.selectedId = rule.id;
+      event.dataTransfer?.setDragImage(event.currentTarget.closest("li") ?? event.currentTarget, 0, 0);
+    },
   });
-  const name = element("div", { className: "name" }, handle, ...describe(row, body));
-  if (body && canEdit(body)) {
-    const add = () => addRule(body.path, Number.POSITIVE_INFINITY);
-    name.append(
-      button("+", add, {
-        className: "add",
-        name: "add",
-        title: "Add a rule inside",
-        ariaLabel: "Add a rule inside",
-      }),
-    );
-  }
-  const cells = { share: element("span", { className: "share" }), chance: element("span", { className: "chance" }) };
-  figureCells.set(entry.place, cells);
-  /** @type {(key: string, unset: string, applies?: boolean) => HTMLElement} */
-  const column = (key, unset, applies = true) =>
-    element("span", { className: "cell" }, (applies || keyOf(entry, key)) && row.control(key, unset));
-  row.fill(
-    [
-      name,
-      column("weight", "1", list.key === "pick" && depth > 0),
-      column("chance", list.key === "round_table" && depth > 0 ? "rest" : "100%"),
-      column("amount", "1", isItem),
-      column("rolls", "1"),
-      cells.share,
-      cells.chance,
-    ],
-    ["nothing"],
-  );
-  row.node.style.setProperty("--depth", String(depth));
-  if (canEdit(list)) makeMovable(rule, handle, row.node);
 
-  const chain = index === 0 && depth > 0 && CHAINS.get(list.key);
-  if (!chain) return [row.node];
-  const label = element("li", { className: "chain" }, chain);
-  label.style.setProperty("--depth", String(depth));
-  return [label, row.node];
+  const possible = file.tree.possibleKeys("Rule", Boolean(rule.body)).map(({ name }) => name);
+  const shown = new Set(["item", "table", "custom", "nothing"]);
+  /** @type {(key: string, unset: string, applies?: boolean) => import("preact").ComponentChild} */
+  const column = (name, unset, applies = true) => {
+    const own = rule.child(name);
+    const isHere = own ? own.text !== null : applies && possible.includes(name);
+    if (isHere) shown.add(name);
+    return h("span", { class: "cell" }, isHere && h(Field, { file, outer: rule, name, unset }));
+  };
+  const columns = [
+    column("weight", "1", kind === "pick"),
+    column("chance", kind === "round_table" ? "rest" : "100%"),
+    column("amount", "1", Boolean(rule.child("item"))),
+    column("rolls", "1"),
+  ];
+  const others = rule.children.filter((own) => !own.isRuleList && !shown.has(String(own.key)));
+  return h(
+    "li",
+    { ...attributes, ...selectable(file, rule, "rule"), "data-place": rule.place },
+    h(
+      "div",
+      { class: "name" },
+      handle,
+      describe(file, rule, rarity),
+      addInside(file, rule.body),
+      !file.isLocked &&
+        button("+ key", () => openKeyMenu(file, rule), {
+          class: "tool tools",
+          tabIndex: file.selectedId === rule.id ? 0 : -1,
+          title: "Alt+K",
+          "aria-label": `Add a key to ${rule.name}`,
+        }),
+    ),
+    columns,
+    h(
+      "span",
+      {
+        class: "share",
+        style: { "--share": String(figures?.bar ?? 0) },
+        title: figures?.share === null ? "With these facts, its turn never comes" : undefined,
+      },
+      figures && (figures.share ?? "–"),
+    ),
+    h(
+      "span",
+      {
+        class: "chance",
+        title:
+          figures &&
+          figures.one_in + (figures.next_kill ? ". It stops dropping later, so this is for the next one." : ""),
+      },
+      figures && figures.chance + (figures.next_kill ? "*" : ""),
+    ),
+    h("div", { class: "keys" }, keyControls(file, others)),
+    messagesOf(file, rule),
+  );
 }
 
 /**
  * What a rule does.
- * @param {Row} row
- * @param {RuleList | undefined} body
+ * @param {OpenFile} file
+ * @param {Part} rule
+ * @param {string | undefined} rarity
  */
-function describe(row, body) {
+function describe(file, rule, rarity) {
   /** @param {string} text */
-  const word = (text) => element("span", { className: "kind" }, text);
-  if (keyOf(row.entry, "item")) return [row.itemControl()];
-  if (keyOf(row.entry, "custom")) return [word("Custom"), row.control("custom")];
-  if (keyOf(row.entry, "pick_items")) return [word("Pick by"), row.control("pick_items")];
-  if (!keyOf(row.entry, "table")) return [word(BODIES.get(body?.key ?? "") ?? "Nothing")];
-  const visit = () =>
-    ask("reference", { file: session.view?.file, reference: keyOf(row.entry, "table")?.text }).then(
-      ({ file, name }) => location.assign(addressOf(file, name)),
-      tell,
-    );
-  return [
-    button("Table", visit, { className: "kind link", name: "open", title: "Open this table" }),
-    row.control("table"),
-  ];
-}
-
-/** @param {Entry} entry */
-function counterRow(entry) {
-  const row = new Row(entry, "setting");
-  rows.set(entry.place, row);
-  const fields = [...COUNTER_KEYS].map(([key, title]) => Object.assign(row.labelled(key, "–"), { title }));
-  row.fill([element("div", { className: "keys" }, element("strong", {}, entry.name), fields)]);
-  return row.node;
-}
-
-/** @param {{name: string, file: string | null}} counter */
-function linkToCounter({ name, file }) {
-  const link = file && [" is set in ", element("a", { href: addressOf(file) }, file)];
-  return element("li", { className: "setting" }, element("strong", {}, name), link);
-}
-
-/** @param {Entry} entry */
-function goalRow(entry) {
-  const row = new Row(entry, "setting");
-  rows.set(entry.place, row);
-  row.fill([]);
-  return row.node;
-}
-
-/** @param {RuleList | undefined} list */
-function canEdit(list) {
-  return Boolean(list?.is_editable) && !session.view?.read_only;
-}
-
-function selection() {
-  return placed.find((rule) => JSON.stringify(rule.entry.path) === selected);
-}
-
-function showSelection() {
-  const rule = selection();
-  for (const [place, row] of rows) row.node.classList.toggle("selected", place === rule?.entry.place);
-  const isMovable = rule !== undefined && canEdit(rule.list);
-  find("button", "add-rule").disabled = !insertionPoint();
-  find("button", "remove-rule").disabled = !isMovable;
-  find("button", "move-up").disabled = !isMovable || rule.index === 0;
-  find("button", "move-down").disabled = !isMovable || rule.index === rule.list.rules.length - 1;
-}
-
-/** The line of the selected rule. */
-export function selectedLine() {
-  return selection()?.entry.line ?? null;
-}
-
-/** Puts the focus on the selected rule, or the first. */
-export function focusRules() {
-  const row = rows.get((selection() ?? placed[0])?.entry.place ?? "");
-  (row?.node.querySelector("button") ?? find("button", "rules-tab")).focus();
-}
-
-/**
- * After the selected rule, else at the end of the outermost list that can take a rule.
- * @returns {{list: RuleList, index: number} | undefined}
- */
-function insertionPoint() {
-  const rule = selection();
-  if (rule && canEdit(rule.list)) return { list: rule.list, index: rule.index + 1 };
-  const list = allLists().find(canEdit);
-  return list && { list, index: list.rules.length };
-}
-
-function allLists() {
-  const top = currentList();
-  return top ? [top, ...placed.flatMap((rule) => rule.entry.lists)] : [];
-}
-
-/** @param {KeyPath} path */
-function select(path) {
-  selected = JSON.stringify(path);
-  showSelection();
-}
-
-/**
- * @param {KeyPath} path The list.
- * @param {number} at
- */
-function addRule(path, at) {
-  const list = allLists().find((own) => JSON.stringify(own.path) === JSON.stringify(path));
-  if (!list) return;
-  const index = Math.min(at, list.rules.length);
-  openAddRule(list, index, () => {
-    select([...list.path, index]);
-    focusRules();
-  });
-}
-
-export function addAfterSelection() {
-  const point = insertionPoint();
-  if (point) addRule(point.list.path, point.index);
-}
-
-/**
- * Changes the list of the selected rule, and then selects another place.
- * @param {(rule: Placed) => {edit: Edit, next: KeyPath} | null} plan It is called after earlier changes.
- */
-function changeSelection(plan) {
-  inTurn(async () => {
-    const rule = selection();
-    const change = rule && canEdit(rule.list) && plan(rule);
-    if (!change) return;
-    const name = panel.contains(document.activeElement) && document.activeElement?.getAttribute("name");
-    await sendNow({ edit: change.edit });
-    select(change.next);
-    if (name && !focusControl(selection(), name)) focusRules();
-  }).catch(tell);
-}
-
-/** @param {(index: number) => number} target Gives the index that the selected rule gets. */
-export function moveSelection(target) {
-  changeSelection(({ entry, list, index }) => {
-    const to = target(index);
-    return list.rules[to] ? { edit: { op: "move_rule", path: entry.path, to }, next: [...list.path, to] } : null;
-  });
-}
-
-export function removeSelection() {
-  changeSelection(({ entry, list: { path, rules }, index }) => ({
-    edit: { op: "remove_rule", path: entry.path },
-    next: rules.length > 1 ? [...path, Math.min(index, rules.length - 2)] : path.slice(0, -1),
-  }));
-}
-
-/**
- * @param {Placed | undefined} rule
- * @param {string} name
- * @returns {boolean} Whether the rule has such a control.
- */
-function focusControl(rule, name) {
-  const control = rows.get(rule?.entry.place ?? "")?.node.querySelector(`[name="${CSS.escape(name)}"]`);
-  if (control instanceof HTMLElement) control.focus();
-  if (control instanceof HTMLInputElement) control.select();
-  return Boolean(control);
-}
-
-/**
- * Lets the mouse move a rule within its list.
- * @param {Placed} rule
- * @param {HTMLElement} handle
- * @param {HTMLElement} node
- */
-function makeMovable(rule, handle, node) {
-  handle.draggable = true;
-  handle.title = "Drag to move";
-  handle.ondragstart = (event) => {
-    dragged = rule;
-    handle.focus();
-    event.dataTransfer?.setDragImage(node, 0, 0);
-  };
-  handle.ondragend = () => {
-    dragged = null;
-  };
-  node.ondragover = (event) => {
-    if (dragged?.list !== rule.list || dragged === rule) return;
-    event.preventDefault();
-    node.dataset.drop = dragged.index < rule.index ? "below" : "above";
-  };
-  node.ondragleave = () => delete node.dataset.drop;
-  node.ondrop = (event) => {
-    event.preventDefault();
-    delete node.dataset.drop;
-    if (dragged?.list === rule.list) moveSelection(() => rule.index);
-  };
-}
-
-panel.addEventListener("focusin", ({ target }) => {
-  const place = target instanceof Element ? target.closest("li")?.dataset.place : undefined;
-  select(placed.find((own) => own.entry.place === place)?.entry.path ?? []);
-});
-
-// Enter in a field, and the arrows on a handle, go to the same control of the next rule.
-panel.addEventListener("keydown", (event) => {
-  const { target } = event;
-  const rule = selection();
-  if (!rule || event.altKey || event.ctrlKey || event.metaKey) return;
-  let isUp = event.shiftKey;
-  if (target instanceof HTMLButtonElement && target.name === "handle" && ["ArrowUp", "ArrowDown"].includes(event.key)) {
-    isUp = event.key === "ArrowUp";
-  } else if (!(target instanceof HTMLInputElement && event.key === "Enter")) {
-    return;
+  const word = (text) => h("span", { class: "kind" }, text);
+  /** @param {string} name */
+  const field = (name) => h(Field, { file, outer: rule, name });
+  const item = rule.child("item")?.text;
+  if (typeof item === "string") {
+    // The field shows the item's name until it has the focus.
+    const shown = rarity ?? file.items.get(item)?.rarity;
+    const attributes = { class: `item ${rarityClass(file, shown)}`, title: shown ? `${item}, ${shown}` : item };
+    return h("span", attributes, field("item"), h("span", { "aria-hidden": true }, file.itemName(item)));
   }
-  event.preventDefault();
-  const at = placed.indexOf(rule);
-  const candidates = isUp ? placed.slice(0, at).reverse() : placed.slice(at + 1);
-  candidates.some((other) => focusControl(other, target.name));
-});
-
-find("button", "add-rule").onclick = addAfterSelection;
-find("button", "remove-rule").onclick = removeSelection;
-find("button", "move-up").onclick = () => moveSelection((index) => index - 1);
-find("button", "move-down").onclick = () => moveSelection((index) => index + 1);
+  if (rule.child("custom")) return [word("Custom"), field("custom")];
+  if (rule.child("pick_items")) return word("Pick a listed item");
+  if (!rule.child("table")) return word(BODIES.get(String(rule.body?.key)) ?? "Nothing");
+  const visit = () =>
+    ask("reference", { file: file.view.file, reference: rule.textOf("table") ?? "" }).then(
+      (found) => location.assign(link({ file: found.file, table: found.name })),
+      file.session.tell,
+    );
+  return [button("Table", visit, { class: "kind link", name: "open", title: "Open this table" }), field("table")];
+}

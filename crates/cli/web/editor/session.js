@@ -1,184 +1,156 @@
-// The open file, and the changes to it. They reach the server one at a time, in order.
+// The state of the whole page. After a change to it, `redraw` shows it.
 
-import { ask, messageOf } from "./api.js";
-import { toast } from "./dom.js";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { currentAddress, link } from "./address.js";
+import { ask, messageOf, NoAnswer } from "./api.js";
+import { OpenFile } from "./open_file.js";
 
-/** @import { Change, FactValue, FileView, ItemChoice, RuleList, Subject, Table, Typed } from "./types.js" */
+/** @import { ComponentChild } from "preact" */
+/** @import { Address } from "./address.js" */
+/** @import { FactValue, Status } from "./types.d.ts" */
+/** @import { FormatKeys } from "./tree.js" */
 
-export const session = {
-  /** @type {FileView | null} */
-  view: null,
-  /** @type {string | null} The name after `#` that the address asks for. */
-  name: null,
-  /** @type {string | null} The gesture that made `view`. Its field already shows a text as new. */
-  gesture: null,
+const POLL_MS = 600;
+const MAX_POLL_MS = 2000;
+
+export class Session {
+  /** @type {Address | null} What is shown. */
+  address = null;
+  /** @type {OpenFile | null} */
+  file = null;
+  /** @type {Status | null} */
+  status = null;
+  /** @type {string | null} Why the command does not answer. */
+  lostBecause = null;
   /** @type {Map<string, FactValue>} The facts that the designer has set, for every table. */
-  facts: new Map(),
-  /** @type {Map<string, ItemChoice>} */
-  items: new Map(),
-  /** @type {Map<string, Typed>} What each control shows and the draft does not have. See typing.js. */
-  typed: new Map(),
-  isConnected: true,
-};
+  facts = new Map();
+  /** @type {Map<string, number>} How far each list was scrolled. */
+  scrolls = new Map();
+  /** @type {{message: string, kind: "good" | "bad"} | null} */
+  toast = null;
+  /** @type {{draw: () => ComponentChild, key: object} | null} */
+  dialog = null;
+  /** The tab of figures that is open. */
+  figureTab = "odds";
+  redraw = () => {};
+  /** @type {Promise<unknown>} */
+  #queue = Promise.resolve();
 
-/** @type {(() => void)[]} */
-const listeners = [];
+  /** @param {FormatKeys} keys */
+  constructor(keys) {
+    this.keys = keys;
+  }
 
-/** @param {() => void} listener Called whenever the session has a new view. */
-export function onView(listener) {
-  listeners.push(listener);
-}
+  get isConnected() {
+    return this.lostBecause === null;
+  }
 
-/**
- * @param {FileView | null} view
- * @param {string | null} gesture
- */
-export function show(view, gesture) {
-  session.view = view;
-  session.gesture = gesture;
-  for (const listener of listeners) listener();
-}
+  /** It rises with each change to a file or a draft. */
+  get revision() {
+    return Math.max(this.status?.revision ?? 0, this.file?.view.revision ?? 0);
+  }
 
-/** @type {Promise<unknown>} */
-let queue = Promise.resolve();
-/** It rises when the page shows a text that it did not make itself. */
-let foreignChanges = 0;
-
-/**
- * Runs `task` after every earlier change has been answered.
- * @template T
- * @param {() => Promise<T>} task
- */
-export function inTurn(task) {
-  const result = queue.then(task);
-  queue = result.catch(() => {});
-  return result;
-}
-
-export function hasRefusal() {
-  return [...session.typed.values()].some((typed) => typed.refusal !== null);
-}
-
-function notInFile() {
-  /** @type {HTMLElement | null} */ (document.querySelector(".refused"))?.focus();
-  return new Error("What you typed is not in the file. First correct it, or take it back with Undo.");
-}
-
-/** Fails while the page shows a text that the draft has refused. Call it from a task of `inTurn`. */
-export function requireNoRefusal() {
-  if (hasRefusal()) throw notInFile();
-}
-
-/**
- * @param {string | null} file
- * @param {string | null} name
- */
-export function open(file, name) {
-  return inTurn(async () => {
-    const view = file === null ? null : await ask("file", { file });
-    if (session.typed.size > 0) throw notInFile();
-    if (view?.file !== session.view?.file || view?.version !== session.view?.version) foreignChanges += 1;
-    session.name = name;
-    show(view, null);
-  });
-}
-
-/**
- * Gets the open file again, if the workspace has changed since it was last seen.
- * @param {number} revision
- */
-export function refresh(revision = Number.POSITIVE_INFINITY) {
-  return inTurn(async () => {
-    const old = session.view;
-    if (!old || old.revision >= revision) return;
-    const view = await ask("file", { file: old.file });
-    if (view.version !== old.version) {
-      // What is being typed belongs to the old text. Once it is sent, the two are a conflict.
-      if (session.typed.size > 0) return;
-      foreignChanges += 1;
+  get unsaved() {
+    const files = new Set(this.status?.unsaved);
+    const view = this.file?.view;
+    // The open file is known sooner than the next poll.
+    if (view && view.revision > (this.status?.revision ?? 0)) {
+      if (view.is_unsaved) files.add(view.file);
+      else files.delete(view.file);
     }
-    show(view, view.text === old.text ? session.gesture : null);
-  });
+    return [...files];
+  }
+
+  /**
+   * Runs `task` after every earlier change has been answered.
+   * @template T
+   * @param {() => Promise<T>} task
+   */
+  inTurn(task) {
+    const result = this.#queue.then(task);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  /**
+   * Shows a short message in the top bar for a while.
+   * @param {string} message
+   * @param {"good" | "bad"} kind
+   */
+  say(message, kind) {
+    const toast = { message, kind };
+    this.toast = toast;
+    this.redraw();
+    const clear = () => {
+      if (this.toast === toast) this.toast = null;
+      this.redraw();
+    };
+    setTimeout(clear, kind === "bad" ? 12000 : 5000);
+  }
+
+  /** @param {unknown} error Why something was refused. */
+  tell = (error) => this.say(messageOf(error), "bad");
+
+  /** @param {(() => ComponentChild) | null} draw */
+  showDialog(draw) {
+    this.dialog = draw && { draw, key: {} };
+    this.redraw();
+  }
+
+  /** Shows what the address names, unless that would lose what the designer has typed. */
+  async route() {
+    const address = currentAddress();
+    this.file?.typing.send();
+    try {
+      await this.inTurn(async () => {
+        const view = address.file ? await ask("file", { file: address.file }) : null;
+        this.file?.typing.requireSent();
+        if (view && view.file === this.file?.view.file) this.file.showOther(view);
+        else this.file = view && new OpenFile(this, view);
+        this.address = address;
+        this.file?.open(address);
+      });
+    } catch (error) {
+      this.tell(error);
+      const mustStay = this.file?.typing.isPending || error instanceof NoAnswer;
+      if (this.address && mustStay) history.replaceState(null, "", link(this.address));
+      else location.replace("#all");
+    }
+    this.redraw();
+  }
+
+  /** Follows the disk, and the edits of other tabs. */
+  async poll() {
+    const wasConnected = this.isConnected;
+    try {
+      const latest = await ask("status", {});
+      this.lostBecause = null;
+      if (!wasConnected) this.file?.typing.send();
+      if (latest.revision < (this.status?.revision ?? 0)) return;
+      const isSame = JSON.stringify(latest) === JSON.stringify(this.status);
+      this.status = latest;
+      if (!isSame || !wasConnected) this.redraw();
+      await this.file?.refresh(latest.revision);
+    } catch (error) {
+      this.lostBecause = messageOf(error);
+      this.redraw();
+    }
+  }
+
+  async keepPolling() {
+    for (let took = 0; ; ) {
+      // Looking at thousands of files takes a while, and should not keep a core busy.
+      await new Promise((resolve) => setTimeout(resolve, Math.min(MAX_POLL_MS, Math.max(POLL_MS, 10 * took))));
+      const started = performance.now();
+      if (!document.hidden) await this.poll();
+      took = performance.now() - started;
+    }
+  }
 }
 
-/**
- * Changes the draft of the open file. Call it only from a task of `inTurn`.
- * @param {Change} change
- */
-export async function sendNow(change) {
-  requireNoRefusal();
-  const { file, version } = session.view ?? {};
-  show(await ask("change", { file, version, change }), null);
-}
+export const SessionContext = createContext(new Session({}));
 
-/**
- * Changes the draft of the open file, after every earlier change.
- * @param {Change} change
- * @returns {Promise<void>} It fails if the change was refused.
- */
-export function send(change) {
-  const seen = foreignChanges;
-  return inTurn(async () => {
-    if (seen !== foreignChanges) throw new Error("The file changed meanwhile, so that edit was not made.");
-    await sendNow(change);
-  });
-}
-
-/**
- * Shows in the top bar why something was refused.
- * @param {unknown} error
- */
-export function tell(error) {
-  toast(messageOf(error), "bad");
-}
-
-/** A name that no other gesture has, in any tab. */
-export function newGesture() {
-  return crypto.randomUUID();
-}
-
-/** @param {RuleList} list */
-export function tableName(list) {
-  return list.path[0] === "tables" ? list.key : null;
-}
-
-/** The lists at the top of the open file: its tables, or else an overlay's global rules. */
-export function topLists() {
-  const outline = session.view?.outline;
-  const lists = outline?.tables.map((table) => table.list) ?? [];
-  return lists.length === 0 && outline?.global ? [outline.global] : lists;
-}
-
-/** The rules to show. */
-export function currentList() {
-  const lists = topLists();
-  return lists.find((list) => tableName(list) === session.name) ?? lists[0];
-}
-
-/** @returns {Table | undefined} The table whose figures to show. */
-export function currentTable() {
-  const list = currentList();
-  const tables = session.view?.tables ?? [];
-  if (list) return tables.find((table) => table.name === tableName(list));
-  return tables.find((table) => table.name === session.name) ?? tables[0];
-}
-
-export function hasErrors() {
-  return session.view?.problems.some((problem) => problem.severity === "error") ?? false;
-}
-
-/** @returns {Subject | null} What a request for figures is about. */
-export function subject() {
-  const table = currentTable();
-  if (!session.view || !table) return null;
-  return { file: session.view.file, name: table.name, facts: Object.fromEntries(session.facts) };
-}
-
-/**
- * The address of a table.
- * @param {string} file
- * @param {string | null} name
- */
-export function addressOf(file, name = null) {
-  return `#${new URLSearchParams(name === null ? { file } : { file, table: name })}`;
+export function useSession() {
+  return useContext(SessionContext);
 }

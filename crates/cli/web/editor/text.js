@@ -1,43 +1,86 @@
-// The file as text, for all that has no control.
+// The file as text.
 
+import { h } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { refusalText } from "./blocks.js";
-import { element, fill, find, hasChanged } from "./dom.js";
-import { newGesture, session } from "./session.js";
-import { hold, sendTyped } from "./typing.js";
+import { TEXT } from "./open_file.js";
+import { tabPanel, textOf } from "./widgets.js";
+
+/** @import { OpenFile } from "./open_file.js" */
 
 /** Typing after a pause this long is a new step to undo. */
 const PAUSE_MS = 1500;
 
-const area = find("textarea", "text");
-const numbers = find("div", "line-numbers");
-const message = find("div", "text-refusal");
-let gesture = "";
-let lastInput = Number.NEGATIVE_INFINITY;
+/** @param {{file: OpenFile}} props */
+export function TextPanel({ file }) {
+  const { view } = file;
+  const { text = view.text ?? "", refusal = null } = file.typing.held.get(TEXT) ?? {};
+  const area = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
+  const numbers = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const [run] = useState({ gesture: "", lastInput: Number.NEGATIVE_INFINITY });
+  const onScroll = () => numbers.current?.scrollTo(0, area.current?.scrollTop ?? 0);
 
-/** Why the file does not take what the text area shows. */
-export function textRefusal() {
-  return session.typed.get(area.id)?.refusal ?? null;
-}
+  useLayoutEffect(() => {
+    const node = area.current;
+    if (!node) return;
+    if (node.value !== text) {
+      run.lastInput = Number.NEGATIVE_INFINITY;
+      replaceText(node, text);
+    }
+    if (file.wish?.id === TEXT) {
+      node.focus();
+      if (file.wish.line) goToLine(node, file.wish.line, file.wish.column ?? 1);
+      file.wish = null;
+    }
+  });
 
-export function showText() {
-  const view = session.view;
-  const text = session.typed.get(area.id)?.text ?? view?.text ?? "";
-  const refusal = textRefusal();
-  area.readOnly = Boolean(view?.read_only) || !session.isConnected;
-  area.classList.toggle("refused", refusal !== null);
-  if (hasChanged(message, refusal)) fill(message, refusal && refusalText(refusal));
-  if (area.value !== text) {
-    lastInput = Number.NEGATIVE_INFINITY;
-    replaceText(text);
-  }
-  showNumbers();
+  /** @param {Event} event */
+  const onInput = (event) => {
+    if (event.timeStamp - run.lastInput > PAUSE_MS) run.gesture = crypto.randomUUID();
+    run.lastInput = event.timeStamp;
+    const text = textOf(event);
+    file.typing.hold(TEXT, { text, change: { text }, gesture: run.gesture });
+    file.typing.send();
+  };
+  const isShown = file.tab === "text";
+  const marks = view.problems
+    .filter((problem) => problem.file === view.file)
+    .map(({ severity, message, line }) =>
+      h("mark", { class: severity, title: message, style: { "--line-index": String(line - 1) } }),
+    );
+  const lineNumbers =
+    isShown &&
+    text
+      .split("\n")
+      .map((_, index) => index + 1)
+      .join("\n");
+  return [
+    h(
+      "div",
+      { ...tabPanel("text"), hidden: !isShown },
+      h("div", { id: "line-numbers", ref: numbers, "aria-hidden": true }, marks, lineNumbers),
+      h("textarea", {
+        id: "text",
+        ref: area,
+        class: refusal === null ? undefined : "refused",
+        "aria-label": "The file's text",
+        wrap: "off",
+        spellcheck: false,
+        readOnly: file.isLocked,
+        onInput,
+        onScroll,
+      }),
+    ),
+    h("div", { id: "text-refusal", role: "alert" }, refusal !== null && refusalText(refusal)),
+  ];
 }
 
 /**
  * Leaves the caret at the first difference, which after an undo is the place that changed.
+ * @param {HTMLTextAreaElement} area
  * @param {string} text
  */
-function replaceText(text) {
+function replaceText(area, text) {
   const old = area.value;
   let same = 0;
   while (same < text.length && text[same] === old[same]) same += 1;
@@ -45,43 +88,15 @@ function replaceText(text) {
   area.setSelectionRange(same, same);
 }
 
-function showNumbers() {
-  const view = session.view;
-  const count = area.value.split("\n").length;
-  const own = view?.problems.filter((problem) => problem.file === view.file) ?? [];
-  if (!hasChanged(numbers, [count, own])) return;
-  const marks = own.map((problem) => {
-    const mark = element("mark", { className: problem.severity, title: problem.message });
-    mark.style.setProperty("--line-index", String(problem.line - 1));
-    return mark;
-  });
-  fill(numbers, marks, Array.from({ length: count }, (_, index) => index + 1).join("\n"));
-  numbers.scrollTop = area.scrollTop;
-}
-
 /**
- * Switches to the text, with the caret at this place.
+ * @param {HTMLTextAreaElement} area
  * @param {number} line
  * @param {number} column In characters.
  */
-export function showLine(line, column = 1) {
-  find("button", "text-tab").click();
+function goToLine(area, line, column) {
   const lines = area.value.split("\n");
   const before = [...lines.slice(0, line - 1), [...(lines[line - 1] ?? "")].slice(0, column - 1).join("")];
   const at = before.join("\n").length;
-  area.focus();
   area.setSelectionRange(at, at);
   area.scrollTop = (line - 1) * Number.parseFloat(getComputedStyle(area).lineHeight) - area.clientHeight / 3;
 }
-
-area.addEventListener("input", (event) => {
-  if (event.timeStamp - lastInput > PAUSE_MS) gesture = newGesture();
-  lastInput = event.timeStamp;
-  showNumbers();
-  hold(area.id, { text: area.value, change: { text: area.value }, gesture });
-  sendTyped();
-});
-
-area.addEventListener("scroll", () => {
-  numbers.scrollTop = area.scrollTop;
-});

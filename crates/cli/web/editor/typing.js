@@ -1,99 +1,121 @@
 // What the designer has typed, from the key press until the draft has it.
 //
-// A control shows its typed text for as long as `session.typed` has it. Meanwhile the page keeps its
-// version of the file, and a text that was refused stops every save. So nothing typed is lost, and a
-// save writes what the page shows.
+// A control shows its typed text for as long as it is held here. Meanwhile the page keeps its version
+// of the file, and a text that was refused stops every save. So nothing typed is lost, and a save
+// writes what the page shows.
 
 import { ask, messageOf, NoAnswer } from "./api.js";
-import { inTurn, send, session, show } from "./session.js";
 
-/** @import { Change, Typed } from "./types.js" */
+/** @import { Change } from "./types.d.ts" */
+/** @import { OpenFile } from "./open_file.js" */
 
 /**
- * Keeps a control's text. `sendTyped` sends it.
- * @param {string} control A name that only this control has.
- * @param {Pick<Typed, "text" | "change" | "gesture">} typed
+ * A control's text that the draft does not have.
+ * @typedef {object} Held
+ * @property {string} text
+ * @property {Change} change
+ * @property {string} gesture One drag, or one run of typing. Its changes are undone together.
+ * @property {boolean} isSent
+ * @property {string | null} refusal
  */
-export function hold(control, typed) {
-  session.typed.set(control, { ...typed, isSent: false, refusal: session.typed.get(control)?.refusal ?? null });
-}
 
-export function sendTyped() {
-  for (const [control, typed] of session.typed) {
-    if (typed.isSent) continue;
-    typed.isSent = true;
-    inTurn(() => deliver(control, typed));
+export class Typing {
+  /** @type {Map<string, Held>} By a name that only that control has. */
+  held = new Map();
+
+  /** @param {OpenFile} file */
+  constructor(file) {
+    this.file = file;
   }
-}
 
-/**
- * @param {string} control
- * @param {Typed} typed
- */
-async function deliver(control, typed) {
-  const isLatest = () => session.typed.get(control) === typed;
-  let view = session.view;
-  if (!view || !isLatest()) return;
-  const { change, gesture } = typed;
-  try {
-    const answer = await ask("change", { file: view.file, version: view.version, shown: view.text, change, gesture });
-    typed.refusal = answer?.refusal ?? null;
-    view = answer;
-  } catch (error) {
-    typed.refusal = messageOf(error);
-    if (error instanceof NoAnswer) {
-      session.isConnected = false;
-      typed.isSent = false;
-      typed.refusal =
-        "`loot edit` did not get what you last typed here. If you start it again, copy that to the new page.";
+  get isPending() {
+    return this.held.size > 0;
+  }
+
+  /** The controls whose text the draft has refused. */
+  get refused() {
+    return [...this.held].filter(([, held]) => held.refusal !== null).map(([control]) => control);
+  }
+
+  /**
+   * Keeps a control's text. `send` sends it.
+   * @param {string} control
+   * @param {Pick<Held, "text" | "change" | "gesture">} typed
+   */
+  hold(control, typed) {
+    this.held.set(control, { ...typed, isSent: false, refusal: this.held.get(control)?.refusal ?? null });
+    this.file.session.redraw();
+  }
+
+  send() {
+    for (const [control, held] of this.held) {
+      if (held.isSent) continue;
+      held.isSent = true;
+      this.file.session.inTurn(() => this.#deliver(control, held));
     }
   }
-  if (typed.refusal === null && isLatest()) session.typed.delete(control);
-  show(view, gesture);
-}
 
-/**
- * Returns a control to what it had before its gesture.
- * @param {string} control
- * @param {string} gesture
- */
-export function takeBack(control, gesture) {
-  session.typed.delete(control);
-  return inTurn(async () => {
-    const { file, version } = session.view ?? {};
+  /**
+   * @param {string} control
+   * @param {Held} held
+   */
+  async #deliver(control, held) {
+    const isLatest = () => this.held.get(control) === held;
+    if (!isLatest()) return;
+    let view = this.file.view;
+    const { change, gesture } = held;
     try {
-      session.view = await ask("change", { file, version, change: "take_back", gesture });
-    } finally {
-      show(session.view, null);
+      const request = { file: view.file, version: view.version, shown: view.text, change, gesture };
+      view = (await ask("change", request)) ?? view;
+      held.refusal = view.refusal;
+    } catch (error) {
+      held.refusal = messageOf(error);
+      if (error instanceof NoAnswer) {
+        this.file.session.lostBecause = held.refusal;
+        held.isSent = false;
+        held.refusal =
+          "`loot edit` did not get what you last typed here. If you start it again, copy that to the new page.";
+      }
     }
-  });
-}
+    if (held.refusal === null && isLatest()) this.held.delete(control);
+    this.file.show(view, gesture);
+  }
 
-/**
- * Sends a change that drops what was refused. Such a text is the last thing typed, so Undo stops there.
- * @param {Extract<Change, "undo" | "discard">} change
- */
-export async function goBack(change) {
-  const wasRefused = await inTurn(async () => {
-    const refused = [...session.typed].filter(([, typed]) => typed.refusal !== null);
-    for (const [control] of refused) session.typed.delete(control);
-    if (refused.length > 0) show(session.view, null);
+  /**
+   * Returns a control to what it had before its gesture.
+   * @param {string} control
+   * @param {string} gesture
+   */
+  takeBack(control, gesture) {
+    this.held.delete(control);
+    return this.file.session.inTurn(async () => {
+      let view = this.file.view;
+      try {
+        view = (await ask("change", { file: view.file, version: view.version, change: "take_back", gesture })) ?? view;
+      } finally {
+        this.file.show(view, null);
+      }
+    });
+  }
+
+  /** @returns {boolean} Whether there was a refused text to drop. */
+  dropRefused() {
+    const { refused } = this;
+    for (const control of refused) this.held.delete(control);
+    if (refused.length > 0) this.file.show(this.file.view, null);
     return refused.length > 0;
-  });
-  if (!wasRefused || change === "discard") await send(change);
-}
+  }
 
-/**
- * The controls are locked while the command does not answer, since it could not keep what is typed.
- * @param {boolean} isConnected
- */
-export function setConnected(isConnected) {
-  if (isConnected === session.isConnected) return;
-  session.isConnected = isConnected;
-  if (isConnected) sendTyped();
-  show(session.view, session.gesture);
-}
+  /** Fails while a control shows a text that the draft has refused. Call it from a task of `inTurn`. */
+  requireNoRefusal() {
+    if (this.refused.length > 0) this.requireSent();
+  }
 
-addEventListener("beforeunload", (event) => {
-  if (session.typed.size > 0) event.preventDefault();
-});
+  /** Fails while a control shows a text that the draft does not have. */
+  requireSent() {
+    const [control] = [...this.refused, ...this.held.keys()];
+    if (control === undefined) return;
+    this.file.focus(control);
+    throw new Error("What you typed is not in the file. First correct it, or take it back with Undo.");
+  }
+}

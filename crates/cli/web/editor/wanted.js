@@ -1,36 +1,37 @@
 // What a question can be about: an item, a rarity or a pity counter.
 
-import { itemName } from "./blocks.js";
+/** @import { Wanted } from "./types.d.ts" */
+/** @import { OpenFile } from "./open_file.js" */
 
-/** @import { Table } from "./types.js" */
+/** @typedef {[value: string, label: string]} Choice */
 
 /**
  * The options for a table's items and rarities.
- * @param {Table} table
- * @returns {[value: string, label: string][]}
+ * @param {OpenFile} file
+ * @returns {Choice[]}
  */
-export function choices(table) {
+export function choices(file) {
+  const { items = [], rarities = [] } = file.table ?? {};
   return [
-    ...table.items.map((item) => option("item", item, itemName(item))),
-    ...table.rarities.map((rarity) => option("rarity", rarity, `any ${rarity} item`)),
+    ...items.map((item) => /** @type {Choice} */ ([`item:${item}`, file.itemName(item)])),
+    ...rarities.map((rarity) => /** @type {Choice} */ ([`rarity:${rarity}`, `any ${rarity} item`])),
   ];
 }
 
 /**
- * @param {"item" | "rarity" | "counter"} kind
- * @param {string} name
- * @param {string} label
- * @returns {[value: string, label: string]}
+ * The first of `preferred` that is among the options, or else the first option.
+ * @param {Choice[]} options
+ * @param {(string | undefined)[]} preferred
  */
-export function option(kind, name, label) {
-  return [`${kind}:${name}`, label];
+export function chosen(options, ...preferred) {
+  return preferred.find((value) => options.some((option) => option[0] === value)) ?? options[0]?.[0] ?? "";
 }
 
 /**
- * The chosen option, as a request has it.
- * @param {HTMLSelectElement} select
+ * An option's value, as a request has it.
+ * @param {string} value
  */
-export function wanted(select) {
-  const [kind, ...name] = select.value.split(":");
-  return kind ? { [kind]: name.join(":") } : null;
+export function wanted(value) {
+  const [kind = "", ...name] = value.split(":");
+  return /** @type {Wanted} */ ({ [kind]: name.join(":") });
 }

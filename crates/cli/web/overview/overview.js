@@ -1,40 +1,12 @@
 // The overview of many tables, for `loot report` and `loot edit`. It only filters and sorts: every
 // figure and its text come from `analysis::overview`.
 
-/** @typedef {{ value: number, exact: boolean, text: string }} ShownFigure */
-/** @typedef {{ id: string, name: string | null, rarity: string | null }} OverviewItem */
-
-/**
- * @typedef {object} OverviewRow
- * @property {string} table
- * @property {string} folder
- * @property {string} name
- * @property {string | null} unit
- * @property {ShownFigure | null} value
- * @property {(OverviewItem & { chance: ShownFigure, odds: string }) | null} rarest
- * @property {{ met: number, missed: number, undecided: number }} goals
- * @property {number} errors
- * @property {number} warnings
- * @property {{ message: string } | null} problem
- * @property {boolean} is_final
- */
-
-/** @typedef {{ tables: OverviewRow[], items: OverviewItem[] }} Overview */
-
-/**
- * @typedef {object} OverviewSource
- * @property {string} table
- * @property {string[]} via
- * @property {string | null} prop
- * @property {string} chance
- * @property {string} odds
- * @property {string} mean
- * @property {string | null} when
- */
+/** @import { Overview, OverviewItem, OverviewRow, OverviewSource } from "../editor/types.d.ts" */
 
 /**
  * @typedef {object} OverviewOptions
  * @property {(table: string) => string} link The address that opens a table.
+ * @property {(file: string, line: number) => string} [linkToLine] The address that shows a line of a file.
  * @property {(item: string) => OverviewSource[] | Promise<OverviewSource[]>} findSources
  * @property {(item: string) => boolean} [hasMoreSources] Whether `findSources` may have left some out.
  */
@@ -70,12 +42,12 @@ const OVERVIEW_COLUMNS = [
 
 /**
  * Fills `container` with a folder tree, a sortable list of tables, and a search.
- * `update` shows new data, and keeps the search, the order, the folder and the focus.
+ * `update` shows new data, and keeps the search, the order, the folder and the focus. `find` fills in the search.
  *
  * @param {HTMLElement} container
  * @param {Overview} overview
  * @param {OverviewOptions} options
- * @returns {{ update: (overview: Overview) => void }}
+ * @returns {{ update: (overview: Overview) => void, find: (text: string) => void }}
  */
 export function showOverview(container, overview, options) {
   const view = new OverviewView(container, overview, options);
@@ -116,11 +88,7 @@ class OverviewView {
     this.overview = overview;
     this.options = options;
     Object.assign(this.search, { id: "search", type: "search", autocomplete: "off" });
-    this.search.addEventListener("input", () => {
-      this.chosenItem = null;
-      this.rowCount = this.sourceCount = OVERVIEW_PAGE;
-      this.draw();
-    });
+    this.search.addEventListener("input", () => this.find(this.search.value));
     this.tree.ariaLabel = "Folders";
     const label = overviewNode("label", "", "Find an item or a table", this.search);
     const results = overviewNode("div", "overview-results", this.found, this.list);
@@ -138,18 +106,27 @@ class OverviewView {
     this.draw();
   }
 
+  /** @param {string} text */
+  find(text) {
+    if (this.search.value !== text) this.search.value = text;
+    this.chosenItem = null;
+    this.rowCount = this.sourceCount = OVERVIEW_PAGE;
+    this.draw();
+  }
+
   draw() {
-    const wanted = this.search.value.trim().toLowerCase();
+    const wanted = searchText(this.search.value.trim());
     const rows = this.overview.tables.filter(
-      (row) => this.isInFolder(row) && `${row.name}\n${row.table}`.toLowerCase().includes(wanted),
+      (row) => this.isInFolder(row) && (wanted === "" || searchText(`${row.name}\n${row.table}`).includes(wanted)),
     );
-    const items = wanted === "" ? [] : matchingItems(this.overview.items, wanted);
+    const items = wanted === "" ? [] : bestMatches(this.overview.items, wanted, (item) => [item.id, item.name ?? ""]);
     const counts = items.length > 0 ? [overviewCount(items.length, "item")] : [];
     if (rows.length > 0 || items.length === 0) counts.push(overviewCount(rows.length, "table"));
     const missed = rows.filter((row) => row.goals.missed > 0).length;
-    const broken = rows.filter((row) => row.errors > 0).length;
+    const broken = [...new Set(rows.flatMap((row) => (row.errors > 0 && row.problem?.file) || []))];
     if (missed > 0) counts.push(`${missed} with a missed goal`);
-    if (broken > 0) counts.push(`${broken} with errors`);
+    if (broken.length > 0)
+      counts.push(`errors in ${broken.length === 1 ? broken[0] : overviewCount(broken.length, "file")}`);
     this.summary.textContent = (wanted === "" ? "" : "Found ") + counts.join(", ");
     this.replace(this.tree, this.folderTree());
     this.replace(this.list, this.tableList(rows, wanted !== "" && items.length > 0));
@@ -258,7 +235,7 @@ class OverviewView {
         headers,
         shown.flatMap((row) => [
           [this.tableCell(row.table, row.name, row.table), ...figureCells(row)],
-          ...problemRow(row),
+          ...problemRow(row, this.options),
         ]),
       ),
       ...this.moreButton(shown.length, rows.length, more),
@@ -460,7 +437,11 @@ function figureCells(row) {
     goalCell.append(overviewNode("div", "overview-warning", `${goals.undecided} ${state}`));
   }
   if (goals.met > 0) goalCell.append(overviewNode("div", "overview-good", `${goals.met} met`));
-  if (row.errors > 0) problems.append(overviewNode("div", "overview-bad", overviewCount(row.errors, "error")));
+  if (row.errors > 0) {
+    const isOwn = `${row.table}#`.startsWith(`${row.problem?.file}#`);
+    const text = isOwn ? overviewCount(row.errors, "error") : "needs a broken file";
+    problems.append(overviewNode("div", isOwn ? "overview-bad" : "overview-warning", text));
+  }
   if (row.warnings > 0)
     problems.append(overviewNode("div", "overview-warning", overviewCount(row.warnings, "warning")));
   return [valueCell, item, chance, goalCell, problems];
@@ -469,27 +450,54 @@ function figureCells(row) {
 /**
  * The first problem of a table, in a row of its own below the table's.
  * @param {OverviewRow} row
+ * @param {OverviewOptions} options
  */
-function problemRow(row) {
-  if (!row.problem) return [];
-  const cell = overviewNode("td", "overview-problem", overviewNode("small", "", row.problem.message));
+function problemRow({ table, problem }, { linkToLine }) {
+  if (!problem) return [];
+  const { file, tab, line, message } = problem;
+  const place = overviewNode(
+    linkToLine ? "a" : "span",
+    "overview-line",
+    `${file}, ${tab ? `${tab}, row` : "line"} ${line}`,
+  );
+  if (linkToLine) place.setAttribute("href", linkToLine(file, line));
+  place.dataset.key = `problem ${table}`;
+  const cell = overviewNode("td", "overview-problem", overviewNode("small", "", place, `: ${message}`));
   cell.colSpan = OVERVIEW_COLUMNS.length;
   return [[cell]];
 }
 
+/** Letters that Unicode does not split into a base and an accent. */
+const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th", ı: "i" };
+
 /**
- * The items whose id or name has `wanted` in it. An exact match is first, then those that start with it.
- * @param {OverviewItem[]} items
- * @param {string} wanted
+ * A text as a search compares it: in lower case, and without accents.
+ * @param {string} text
  */
-function matchingItems(items, wanted) {
-  /** @type {[OverviewItem[], OverviewItem[], OverviewItem[]]} */
+export function searchText(text) {
+  const bare = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "");
+  return bare.replace(/[ßæœøłđðþı]/g, (letter) => PLAIN_LETTERS[/** @type {keyof typeof PLAIN_LETTERS} */ (letter)]);
+}
+
+/**
+ * The entries that have `text` in one of their names. An exact match is first, then those that start with it.
+ * @template T
+ * @param {T[]} entries
+ * @param {string} text
+ * @param {(entry: T) => string[]} namesOf
+ */
+export function bestMatches(entries, text, namesOf) {
+  const wanted = searchText(text.trim());
+  /** @type {[T[], T[], T[]]} */
   const [exact, starting, others] = [[], [], []];
-  for (const item of items) {
-    const names = [item.id.toLowerCase(), item.name?.toLowerCase() ?? ""];
-    if (names.includes(wanted)) exact.push(item);
-    else if (names.some((name) => name.startsWith(wanted))) starting.push(item);
-    else if (names.some((name) => name.includes(wanted))) others.push(item);
+  for (const entry of entries) {
+    const names = namesOf(entry).map(searchText);
+    if (names.includes(wanted)) exact.push(entry);
+    else if (names.some((name) => name.startsWith(wanted))) starting.push(entry);
+    else if (names.some((name) => name.includes(wanted))) others.push(entry);
   }
   return [...exact, ...starting, ...others];
 }

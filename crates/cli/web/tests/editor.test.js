@@ -2,9 +2,8 @@
 
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { Editor, eventually, field, launchBrowser, press, REPOSITORY, save, shows } from "./support.js";
+import { browserJob, focused, itemRow, keys, ruleNames, shares, tab, typeIn } from "./jobs.js";
+import { eventually, field, press, save, shows } from "./support.js";
 
 const WOLF = `// The first monster.
 (
@@ -32,46 +31,10 @@ const CHEST = `(name: "Chest", pity: {"key": (hard: 10)}, drops: [(item: "key", 
 const FILES = { "forest/wolf.loot.ron": WOLF, "forest/pack.loot.ron": PACK, "town/chest.loot.ron": CHEST };
 const WOLF_FILE = "forest/wolf.loot.ron";
 
-let browser;
-before(async () => {
-  browser = await launchBrowser();
-});
-after(() => browser.close());
-
-/** Runs a test on a page that may throw nothing, and may ask no other server for anything. */
-function job(name, file, run, files = FILES) {
-  test(name, async () => {
-    const editor = files ? new Editor(files) : Editor.withShippedTables();
-    const page = await browser.newPage({ viewport: { width: 1024, height: 720 } });
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
-    page.on("request", (request) => request.url().startsWith("http://127.0.0.1:") || faults.push(request.url()));
-    try {
-      await editor.start();
-      await page.goto(editor.url + (file ? `#file=${file}` : ""));
-      await page.locator(file ? "#title:focus" : "#search").waitFor();
-      await run(page, editor);
-      assert.deepEqual(faults, []);
-    } finally {
-      await page.close();
-      await editor.remove();
-    }
-  });
-}
-
-const tab = (page, name) => page.getByRole("tab", { name }).click();
-const shares = (page) => page.locator(".share");
-const itemRow = (page, name) => page.locator("#items tr", { hasText: name });
-const ruleNames = (page) => page.locator(".item > span");
-const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
-
-async function keys(page, ...names) {
-  for (const name of names) await page.keyboard.press(name);
-}
+const job = (name, file, run, files = FILES) => browserJob(name, file, run, files);
 
 job("the overview sorts, has folders, finds every source, and follows the disk", null, async (page, editor) => {
-  const names = page.locator(".overview-list a");
+  const names = page.locator(".overview-name a");
   await page.getByRole("button", { name: "Value a kill" }).click();
   await shows(names, "Pack Wolf Chest");
   // 100 / 50 + 3/4 × 2 × 2 + 10 / 4
@@ -99,7 +62,7 @@ job("typing and dragging move every figure, and a save changes only that text", 
   await shows(shares(page), "2% 100% 20% 80% 0%");
   await shows(itemRow(page, "Sharp fang"), /80% was 25% 1 in 1\.25/);
   await field(page, "amount of pelt").fill("5-15");
-  await shows(itemRow(page, "Wolf pelt"), /5 to 15 2$/);
+  await shows(itemRow(page, "Wolf pelt"), /5 to 15 2 was 1\.5$/);
 
   const { x, y } = await field(page, "chance of moon").boundingBox();
   await page.mouse.move(x + 10, y + 10);
@@ -146,7 +109,7 @@ job("the keyboard alone finds a table, adds, moves and removes rules, and saves"
   await keys(page, "Enter");
   await page.locator("#title:focus").waitFor();
   for (let presses = 0; (await focused(page)) !== "Select rule 1, moon"; presses += 1) {
-    assert.ok(presses < 12, "Tab does not reach the rules");
+    assert.ok(presses < 14, "Tab does not reach the rules");
     await keys(page, "Tab");
   }
   await keys(page, "ArrowDown", "ArrowDown", "Alt+n");
@@ -172,7 +135,7 @@ job("the keyboard alone finds a table, adds, moves and removes rules, and saves"
 
   await save(page);
   const fang = `            (item: "fang", weight: 1),\n`;
-  assert.equal(editor.read(WOLF_FILE), WOLF.replace(fang, `${fang}            (weight: 4, item: "claw"),\n`));
+  assert.equal(editor.read(WOLF_FILE), WOLF.replace(fang, `${fang}            (item: "claw", weight: 4),\n`));
 });
 
 job("a rule is dragged to another place with its comment", WOLF_FILE, async (page, editor) => {
@@ -221,7 +184,7 @@ job("an invalid edit shows its error in place, and cannot be saved", WOLF_FILE, 
   assert.equal(editor.read(WOLF_FILE), WOLF);
 });
 
-job("what has no control is edited as text", WOLF_FILE, async (page, editor) => {
+job("a file can be edited as text", WOLF_FILE, async (page, editor) => {
   await field(page, "chance of moon").focus();
   await keys(page, "Alt+t");
   await page.keyboard.type("(item: ");
@@ -245,7 +208,7 @@ job("facts are switches and sliders, and one can be swept", WOLF_FILE, async (pa
   await tab(page, "Plots");
   await page.fill("#sweep-values", "0..60");
   const labels = async () => (await page.locator("#sweep text").allTextContents()).map((text) => text.trim()).join("|");
-  await eventually(labels, /^Wolf, by level\|.*\|60%\|.*\|60\|claw$/);
+  await eventually(labels, /^Wolf, by level\|.*\|60%\|.*\|60\|Claw$/);
   await shows(page.locator("#show-review"), "Nothing to save");
 });
 
@@ -291,11 +254,22 @@ job("a save first shows every table that it reaches, and the goals that it break
     /^Breaks a goal of forest\/pack.* 0\.2 .* Breaks a goal of forest\/wolf.* 10% /,
   );
   // 1 − (9/10)²
-  await shows(page.locator("#review-odds"), /pack\.loot\.ron .*fang chance a kill 43\.75% \(1 in 2\.286\) 19% /);
+  await shows(page.locator("#review-odds"), /fang chance a kill 43\.75% \(1 in 2\.286\) 19% [^/]+\/pack\.loot\.ron /);
   await shows(page.locator("#review-files ins"), `14 + (item: "pelt", weight: 9, amount: "1-3"),`);
   assert.equal(editor.read(WOLF_FILE), WOLF);
   await press(page, "Save anyway");
   await eventually(() => editor.read(WOLF_FILE), WOLF.replace("weight: 3", "weight: 9"));
+});
+
+job("a save warns when players would lose their pity", "town/chest.loot.ron", async (page) => {
+  await field(page, "pity of key").click();
+  await press(page, "Remove pity of key");
+  await field(page, "hard of key").click();
+  await press(page, "Remove key");
+  await field(page, "chance of key").fill("10%");
+  await keys(page, "Control+s");
+  await shows(page.locator("#review-goals .warning"), /^Affects saves: .*key/);
+  await shows(page.locator("#save"), "Save anyway");
 });
 
 job("the page follows the disk, and asks when both have changed", WOLF_FILE, async (page, editor) => {
@@ -316,13 +290,6 @@ job("the page follows the disk, and asks when both have changed", WOLF_FILE, asy
   await save(page);
   assert.equal(editor.read(WOLF_FILE), WOLF.replace("1/50", "1/5").replace("weight: 1)", "weight: 3)"));
 });
-
-/** Replaces a field's text key by key, and waits for the answer to each key. */
-async function typeIn(page, label, text) {
-  await field(page, label).click();
-  await keys(page, "Control+a");
-  for (const key of text) await Promise.all([page.waitForResponse("**/api/change"), page.keyboard.type(key)]);
-}
 
 const BAT = "item,chance,amount\nwing,5%,1\nfang,50%,1\n";
 job(
@@ -404,7 +371,6 @@ job("a field that is being typed in stays with its rule while the file changes",
   const theirs = WOLF.replace("drops: [\n", `$&        (item: "claw"),\n`);
   const when = field(page, "when of claw");
   await when.focus();
-  // An emptied field waits for more keys, for any length of time.
   await keys(page, "Control+a", "Delete");
   const seen = page.waitForResponse("**/api/file");
   editor.write(WOLF_FILE, theirs);
@@ -480,20 +446,6 @@ job("unsaved work survives a reload and a restart", WOLF_FILE, async (page, edit
   await keys(page, "Control+z");
   await shows(shares(page), "2% 100% 75% 25% 0%");
 });
-
-const workbook = (name) => fs.readFileSync(join(REPOSITORY, "tests/fixtures/workbooks", name));
-job(
-  "a workbook is read-only, and the page follows its saves",
-  "values.loot.xlsx",
-  async (page, editor) => {
-    await shows(page.locator("#file-notice"), /read-only here: it is a workbook/);
-    assert.equal(await page.locator("#rules-panel input:read-write").count(), 0);
-    await shows(itemRow(page, "pelt"), /^pelt 25% /);
-    editor.write("values.loot.xlsx", workbook("values_edited.loot.xlsx"));
-    await shows(itemRow(page, "pelt"), /^pelt 75% /);
-  },
-  { "values.loot.xlsx": workbook("values.loot.xlsx") },
-);
 
 const MARKUP = "</text><img src=x onerror=alert(1)>";
 job(

@@ -21,7 +21,7 @@ test("a step keeps the spelling, and stays in range", () => {
     ["amount", "200-400", 1, "210-410"],
     ["amount", "2d6", 1, null],
     ["weight", "level * 2", 1, null],
-    ["item", "1001", 1, null],
+    ["scale", "100%", 1, "101%"],
   ]) {
     assert.equal(nudge(key, text, steps), expected, `${text} by ${steps}`);
   }

@@ -1,7 +1,7 @@
 // The real command on a folder of real files, and Chromium on its page.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -48,6 +48,11 @@ export class Editor {
     return fs.readFileSync(this.path(name), "utf8");
   }
 
+  /** Runs another `loot` command in a folder, and returns what it printed. */
+  run(cwd, ...flags) {
+    return execFileSync(process.env.LOOT, flags, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+  }
+
   async start() {
     assert.ok(process.env.LOOT, "set LOOT to the path of the `loot` command");
     const flags = ["edit", "--no-open", "--drafts", "drafts"];
@@ -71,7 +76,7 @@ export class Editor {
 
 /** Waits until `read` gives `expected`, or text that matches it. */
 export async function eventually(read, expected) {
-  const deadline = Date.now() + 30_000;
+  const deadline = Date.now() + Number(process.env.PATIENCE_MS ?? 30_000);
   for (;;) {
     const found = await read();
     try {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::facts::{free_facts, values_to_try};
 use crate::{FactValue, Symbol, Table, formula::BuiltIn};
 
-/// A fact that can change a table's odds, with the values to offer for it.
+/// A fact that can change what a table drops, with the values to offer for it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -33,7 +33,7 @@ pub struct FactRange {
     pub step: f64,
 }
 
-/// The facts that a game can change the odds of `table` with.
+/// The facts that a game can change the odds of `table` with, and those that only its props read.
 ///
 /// ```
 /// # use bevy_loot_core as bevy_loot;
@@ -48,7 +48,16 @@ pub struct FactRange {
 pub fn fact_controls(table: &Table) -> Vec<FactControl> {
     let mut others = values_to_try(table);
     let mut controls = Vec::new();
-    for (name, default) in free_facts(table) {
+    let mut facts = free_facts(table);
+    let of_props = table.prop_facts();
+    for (name, default) in table.facts() {
+        if of_props.contains(&name) && facts.iter().all(|(known, _)| *known != name) {
+            let other = default.as_bool().map(|is_on| FactValue::from(!is_on));
+            others.entry(name).or_default().extend(other);
+            facts.push((name, default));
+        }
+    }
+    for (name, default) in facts {
         let mut choices = vec![default.clone()];
         choices.extend(others.swap_remove(&name).unwrap_or_default());
         let numbers: Option<Vec<f64>> = choices.iter().map(FactValue::as_number).collect();

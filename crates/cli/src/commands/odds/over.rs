@@ -111,6 +111,16 @@ pub struct SweepView<'a> {
 
 impl<'a> SweepView<'a> {
     pub fn new(sweep: &'a Sweep, filter: &StackFilter, table: &Table) -> Self {
+        Self::with_names(sweep, filter, table, |item| item.to_string())
+    }
+
+    /// Calls the items by these names, and not by their ids.
+    pub fn with_names(
+        sweep: &'a Sweep,
+        filter: &StackFilter,
+        table: &Table,
+        name: impl Fn(ItemId) -> String,
+    ) -> Self {
         let never = vec![[Figure::exactly(0.0); 2]; sweep.steps.len()];
         let mut by_item: IndexMap<(ItemId, Option<Rarity>), _> = IndexMap::new();
         let mut matched = Vec::new();
@@ -126,10 +136,13 @@ impl<'a> SweepView<'a> {
         }
         let mut named = Vec::new();
         if !matched.is_empty() {
-            named.push((filter.to_string(), matched));
+            let mut items = table.items().into_iter();
+            let item = items.find(|item| *filter == StackFilter::item(*item));
+            named.push((item.map_or_else(|| filter.to_string(), &name), matched));
         }
         for ((item, rarity), figures) in by_item {
-            let name = rarity.map_or(item.to_string(), |rarity| format!("{item} ({rarity})"));
+            let item = name(item);
+            let name = rarity.map_or(item.clone(), |rarity| format!("{item} ({rarity})"));
             named.push((name, figures));
         }
         let series = |index: usize| {

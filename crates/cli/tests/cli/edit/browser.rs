@@ -14,5 +14,5 @@ pub fn node() -> Command {
 #[test]
 #[ignore = "needs Chromium, Node and `npm ci`"]
 fn in_a_browser_the_editor_does_each_job() {
-    run(node().args(["--test", "editor.test.js", "nudge.test.js"])).exits_with(0);
+    run(node().args(["--test", "--test-concurrency=1"])).exits_with(0);
 }

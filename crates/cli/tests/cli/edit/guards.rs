@@ -202,7 +202,10 @@ fn only_table_files_under_the_root_are_read_or_made() {
             .post("create", json!({"path": path}))
             .fails_with(status, reason);
     }
-    assert_eq!(server.ask("files", json!({})), json!(["bat.loot.ron"]));
+    assert_eq!(
+        server.ask("directory", json!({}))["files"],
+        json!(["bat.loot.ron"])
+    );
     assert_eq!(folder.read("outside.loot.ron"), SECRET);
 }
 
@@ -281,7 +284,7 @@ fn a_subfolder_may_use_the_rest_of_the_root_but_not_change_it() {
     let server = Server::with(&folder, "assets/caves/cave.loot.ron");
     assert_eq!(server.status()["first_file"], "caves/cave.loot.ron");
     assert_eq!(
-        server.ask("files", json!({})),
+        server.ask("directory", json!({}))["files"],
         json!(["caves/cave.loot.ron"])
     );
     assert_eq!(
@@ -311,5 +314,8 @@ fn wrong_usage_says_what_to_do() {
     drop(taken);
     let server = Server::with(&folder, &format!("a --port {port}"));
     assert_eq!(server.host, format!("127.0.0.1:{port}"));
-    assert_eq!(server.ask("files", json!({})), json!(["t.loot.ron"]));
+    assert_eq!(
+        server.ask("directory", json!({}))["files"],
+        json!(["t.loot.ron"])
+    );
 }

@@ -277,7 +277,7 @@ fn a_deleted_file_leaves_the_list_unless_it_has_a_draft() {
     folder.write("assets/rat.loot.ron", BAT);
     server.status();
     assert_eq!(
-        server.ask("files", json!({})),
+        server.ask("directory", json!({}))["files"],
         json!([FILE, "rat.loot.ron"])
     );
     server.set(FILE, 0, "chance", "1/25").json();
