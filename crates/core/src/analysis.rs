@@ -16,6 +16,7 @@
 //! | What must players be told? | [`disclosure()`] | `loot report --disclosure` |
 //! | What do many kills give a new player? | [`totals`], [`collection`] | `loot odds --kills` |
 //! | How long until a player has these amounts? | [`need()`] | `loot need` |
+//! | How long does this plan take? | [`plan()`] | `loot plan` |
 //! | What does an hour pay? | [`income()`] | `loot income` |
 //! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
 //! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
@@ -52,6 +53,7 @@ mod item_choices;
 mod names;
 mod need;
 mod overview;
+mod plan;
 mod prop_assumptions;
 mod runner;
 mod scenario;
@@ -82,7 +84,7 @@ pub use self::{
     },
     fact_controls::{FactControl, FactRange, fact_controls},
     impact::{Impact, edit_errors, impact},
-    income::{Hourly, Income, ItemIncome, income},
+    income::{Hourly, Income, ItemIncome, income, income_per, per_kill},
     item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
@@ -90,6 +92,7 @@ pub use self::{
         Effort, GoalCounts, Overview, OverviewItem, OverviewRow, OverviewSource, RarestItem,
         ShownFigure, overview,
     },
+    plan::{ItemFlow, PlanError, PlanReport, StageTime, plan},
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -107,9 +110,6 @@ pub use crate::odds::{
         matching::{MatchOdds, matching},
         rules::{RuleOdds, rule_odds},
     },
-    asking::{
-        farm::{Farm, FarmError, FarmSource},
-        filter::StackFilter,
-        wanted::Need,
-    },
+    asking::{filter::StackFilter, wanted::Need},
 };
+pub use crate::plan::{Farm, FarmError, FarmSource, Plan};

@@ -30,6 +30,8 @@ pub mod roll;
 
 mod items;
 
+mod plan;
+
 pub mod odds;
 
 pub mod playtest;

@@ -66,9 +66,7 @@ pub(crate) mod answers;
 pub(crate) use self::{
     answers::matching::{MatchOdds, matching},
     asking::{
-        farm::{Farm, FarmError, FarmPlayer, FarmSource},
         filter::{SeenProp, StackFilter, path_inside},
-        schedule::KillOrder,
         wanted::Need,
     },
 };

@@ -19,7 +19,9 @@ pub use self::{
 };
 pub use crate::roll::play::{Play, Player};
 use crate::{
-    Encounter, Generator, LootState, Roller, Seed, Table, table::rule_analysis::VISIT_COST,
+    Encounter, Generator, LootState, Roller, Seed, Table,
+    plan::{Farm, FarmSource, Plan},
+    table::rule_analysis::VISIT_COST,
 };
 
 /// The settings of a simulation: a table, an encounter, a seed and a way to play.
@@ -73,6 +75,32 @@ impl Simulation {
         } else {
             player
         }
+    }
+
+    /// With [`Play::Live`], the plan whose kills come at the same times.
+    pub(crate) fn live_plan(&self) -> Option<Plan> {
+        let Play::Live {
+            start,
+            kills_per_minute,
+        } = self.play
+        else {
+            return None;
+        };
+        let mut source = FarmSource::new(&self.table);
+        source.rate = kills_per_minute.map(|pace| pace * 60.0);
+        // A plan's first kill comes one kill's time after its start.
+        let clock = start - kills_per_minute.map_or(0.0, |pace| 60.0 / pace);
+        Some(
+            Farm::new(self.encounter.clone())
+                .with_source(source)
+                .at_clock(clock)
+                .plan(),
+        )
+    }
+
+    /// `kills`, or fewer if those would take more than a few seconds.
+    pub fn affordable_kills(&self, kills: u64) -> u64 {
+        kills.min(self.kills_within(200_000_000))
     }
 
     /// Estimates how many kills fit in a budget of rule visits, from the first few kills.

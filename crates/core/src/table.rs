@@ -54,6 +54,7 @@ use crate::{
     diagnostic::{Diagnostics, FilePath, Problem, Severity, TablePath},
     format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
+    memory::MemoryKey,
     model::names::Lookup,
     support::collections::{HashSet, IndexMap, IndexSet},
 };
@@ -395,6 +396,23 @@ impl Table {
     /// Whether the clock resets any of its variables or decks.
     pub(crate) fn has_resets(&self) -> bool {
         self.0.has_resets
+    }
+
+    /// The most seconds between two resets or refills of what it uses. `None` if it has neither.
+    pub(crate) fn longest_timer(&self) -> Option<f64> {
+        let reads = self.dependencies();
+        let variables = reads
+            .variables
+            .iter()
+            .map(|name| MemoryKey::Variable(*name));
+        let keys = variables.chain(reads.decks.iter().map(|name| MemoryKey::Deck(*name)));
+        let resets = keys.filter_map(|key| Some(self.definitions().reset_of(key)?.seconds));
+        let pools = self.pools().into_iter().filter_map(|name| {
+            let schedule = self.pool(name)?.schedule;
+            let slice = schedule.slicing.map(|own| own.seconds);
+            schedule.repeat_seconds.or(slice)
+        });
+        resets.chain(pools).reduce(f64::max)
     }
 
     /// The overlays that it was compiled with, in order.

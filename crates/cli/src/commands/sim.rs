@@ -10,7 +10,7 @@ use bevy_loot_core::{
     Roller, Table,
     analysis::{self, Assumption, WaitComparison},
     odds::GoalStatus,
-    sim::Play,
+    sim::{Play, Simulation},
 };
 use serde_json::json;
 
@@ -34,7 +34,7 @@ use crate::{
 pub struct SimCommand {
     /// A table file, or file#name
     table: PathBuf,
-    /// How many kills [default: a flat file's own, else 100000; with --kills-per-minute, one
+    /// How many kills [default: a flat file's own, else 100000, or fewer if they are slow; with --kills-per-minute, one
     /// window of stock]
     #[arg(long, value_name = "N", value_parser = flags::kills())]
     kills: Option<u64>,
@@ -91,8 +91,8 @@ impl SimCommand {
         } else {
             Play::LikeOdds
         };
-        let kills = self.kills(&table);
         let simulation = self.roll.simulation(&table, &encounter, play);
+        let kills = self.kills(&table, &simulation);
         let drops = analysis::compare_drops(&simulation, &odds, kills, &Parallel);
         if let Some(limit) = drops.cut_short {
             output::warn(&format!("some kills were cut short at {limit}"));
@@ -156,7 +156,7 @@ impl SimCommand {
         ))
     }
 
-    fn kills(&self, table: &Table) -> u64 {
+    fn kills(&self, table: &Table, simulation: &Simulation) -> u64 {
         let in_window = self.roll.kills_per_minute.and_then(|rate| {
             let seconds = stock::window_end(table)? - self.roll.clock.unwrap_or(0.0);
             (seconds > 0.0).then(|| (seconds * rate / 60.0).ceil() as u64)
@@ -165,7 +165,8 @@ impl SimCommand {
             .file()
             .sim_defaults()
             .and_then(|defaults| defaults.kills);
-        let kills = self.kills.or(in_window).or(in_file).unwrap_or(100_000);
+        let given = self.kills.or(in_window).or(in_file);
+        let kills = given.unwrap_or_else(|| simulation.affordable_kills(100_000));
         kills.clamp(1, MAX_KILLS)
     }
 }

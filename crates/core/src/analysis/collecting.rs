@@ -6,10 +6,8 @@ use super::runner::{Runner, SIMULATION_BUDGET, for_players, simulate_kills};
 use crate::{
     Encounter, ItemId, Odds, Rarity, Stack,
     odds::{
-        Figure, Interval, Need, Wait,
-        answers::matching::matching,
-        asking::filter::StackFilter,
-        waiting::need::{NeedOptions, mean_totals},
+        Figure, Interval, Need, Wait, answers::matching::matching, asking::filter::StackFilter,
+        waiting::need::NeedOptions,
     },
     sim::{Play, Simulation, Tally},
     support::collections::HashMap,
@@ -35,7 +33,7 @@ impl Collectible {
             [rarity] => odds.wait_at_rarity(self.item, rarity),
             _ => {
                 let needs = [Need::new(self.filter(), 1)];
-                let wait = odds.farm().wait(&needs, NeedOptions::default());
+                let wait = odds.plan().wait(&needs, NeedOptions::default());
                 wait.unwrap_or_else(|_| Wait::never())
             }
         }
@@ -139,7 +137,7 @@ pub fn totals_of(
     if !odds.are_kills_alike() {
         let whole = wanted.iter().filter(|one| one.rarities.is_empty());
         let whole = Vec::from_iter(whole.map(|one| one.item));
-        let means = whole.iter().zip(mean_totals(&odds.farm(), &whole, kills));
+        let means = whole.iter().zip(odds.plan().mean_totals(&whole, kills));
         computed.extend(means.filter_map(|(item, mean)| Some((*item, mean?))));
         if computed.len() < wanted.len() {
             let players = new_players(odds, encounter);
@@ -296,17 +294,10 @@ pub fn collection_of(
         .iter()
         .map(|one| Need::new(one.filter(), 1))
         .collect();
-    let wait = odds.farm().wait(&needs, NeedOptions::default()).ok();
-    let mut mean = wait
+    let wait = odds.plan().wait(&needs, NeedOptions::default()).ok();
+    let mean = wait
         .as_ref()
         .map_or(Figure::exactly(f64::INFINITY), Wait::mean_figure);
-    if !mean.exact && wanted.iter().all(|one| one.rarities.is_empty()) {
-        let items = Vec::from_iter(wanted.iter().map(|one| one.item));
-        // Too many different items for a flow may still have a formula for their mean.
-        mean = odds
-            .mean_kills_to_collect(&items)
-            .map_or(mean, Figure::exactly);
-    }
     let quantile = |share| wait.as_ref()?.quantile(share);
     Some(Collection {
         items: wanted.len(),

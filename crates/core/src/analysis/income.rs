@@ -6,15 +6,20 @@ use std::cell::LazyCell;
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use self::sample::HourSample;
+use self::sample::{SpanSample, Spans};
 use super::{assumptions::Assumption, need::assumptions};
 use crate::{
-    ItemId, Odds,
+    ItemId, Odds, Stack,
+    chance::ROUNDING,
     model::fraction::round_down,
     odds::{
-        Farm, FarmError, Figure, Interval, OddsOptions,
-        waiting::need::{ItemHour, hourly_amounts},
+        Figure, Interval, MatchOdds, Need, OddsOptions, StackFilter,
+        waiting::{
+            need::Impossible,
+            totals::{Horizon, ItemSpan},
+        },
     },
+    plan::{Farm, FarmError, Plan},
     support::collections::{HashMap, HashSet},
 };
 
@@ -24,9 +29,10 @@ use crate::{
 pub struct Income {
     /// Each item that can drop, in the order of the sources and their files.
     pub items: Vec<ItemIncome>,
-    /// The total `value`, without the items that run out. An item that has none counts as 0.
+    /// The total `value`, without the items that run out. An item that has none counts as 0, and
+    /// so does a bag that is opened, since its contents count.
     pub value: Hourly,
-    /// Whether the figures are for the first hour. They are if a formula of `kills` never stops
+    /// Whether the figures are for the first hour. They are if a formula of `kills` or `clock` never stops
     /// changing, so that there is no long run.
     pub is_first_hour: bool,
     /// What the figures assume.
@@ -74,17 +80,24 @@ pub struct Hourly {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn income(farm: &Farm) -> Result<Income, FarmError> {
+    income_per(farm, 1.0)
+}
+
+/// The [`income`] of a span of this many hours, such as 168 for a week. Every figure that is said to
+/// be for an hour is then for that span.
+pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
     farm.check(true)?;
-    let rules = farm.all_rules();
-    let horizon = rules.dependencies().kills_horizon;
-    let is_first_hour = horizon == u64::MAX;
-    let mut late = farm.clone();
-    for source in late.sources.iter_mut().filter(|_| !is_first_hour) {
-        source.earlier_kills = source.earlier_kills.max(horizon);
+    let plan = &farm.plan();
+    if let Some(bag) = plan.endless_bag() {
+        return Err(FarmError::EndlessBags(bag));
     }
+    let rules = plan.all_rules();
+    let horizon = plan.horizon();
+    let is_first_hour = horizon.is_none();
+    let late = late(plan, horizon);
 
     let mut ids = rules.items();
-    let mut exact = hourly_amounts(farm, &ids, is_first_hour);
+    let mut exact = plan.item_spans(&ids, hours, is_first_hour);
     let mut odds = Vec::new();
     if exact.iter().any(Option::is_none) || rules.dependencies().custom_code {
         odds = odds_of_sources(&late);
@@ -96,7 +109,8 @@ pub fn income(farm: &Farm) -> Result<Income, FarmError> {
 
     let mut values: HashMap<ItemId, f64> = HashMap::default();
     for drop in rules.nodes().into_iter().filter_map(|node| node.item()) {
-        if let Some(value) = drop.info.as_ref().and_then(|info| info.value) {
+        let value = drop.info.as_ref().and_then(|info| info.value);
+        if let Some(value) = value.filter(|_| !plan.bags.contains_key(&drop.item)) {
             values.entry(drop.item).or_insert(value);
         }
     }
@@ -105,7 +119,11 @@ pub fn income(farm: &Farm) -> Result<Income, FarmError> {
         let mut rows = odds.iter().filter_map(|own| own.item(*item)).peekable();
         let runs_out = match hour {
             Some(hour) => hour.runs_out,
-            None => !is_first_hour && rows.peek().is_some() && rows.all(|row| row.next_kill),
+            None if is_first_hour => false,
+            None => {
+                let stops = horizon.is_some_and(|own| own.round == 0.0) && rows.peek().is_some();
+                (stops && rows.all(|row| row.next_kill)) || sells_out(plan, (*item).into())
+            }
         };
         if runs_out {
             running_out.insert(*item);
@@ -114,24 +132,52 @@ pub fn income(farm: &Farm) -> Result<Income, FarmError> {
     let mut lasting_values = values.clone();
     lasting_values.retain(|item, _| !running_out.contains(item));
 
-    let first_hours = LazyCell::new(|| HourSample::new(farm, &lasting_values, true));
-    let sample = LazyCell::new(|| HourSample::new(&late, &lasting_values, is_first_hour));
+    let first = Spans {
+        plan,
+        hours,
+        round: None,
+        values: &lasting_values,
+        counts_as: &|stack| Some(stack.item),
+    };
+    let later = Spans {
+        plan: &late,
+        round: horizon.map(|own| own.round),
+        ..first
+    };
+    let first_hours = LazyCell::new(|| SpanSample::new(first));
+    let sample = LazyCell::new(|| SpanSample::new(later));
+    let listed = LazyCell::new(|| {
+        let own = plan.sources().map(|source| source.table.items());
+        let inside = plan.bags.values().flat_map(|table| table.items());
+        let own = own.map(|own| own.into_iter().chain(inside.clone()).collect());
+        Vec::<HashSet<ItemId>>::from_iter(own)
+    });
+    let simulated = |sample: &SpanSample, item: ItemId| {
+        let mean = |(source, listed): (usize, &HashSet<ItemId>)| {
+            let unseen = if listed.contains(&item) {
+                unknown()
+            } else {
+                Figure::exactly(0.0)
+            };
+            sample.mean(item, source).unwrap_or(unseen)
+        };
+        listed.iter().enumerate().map(mean).collect()
+    };
     let mut items = Vec::new();
     for (item, hour) in ids.into_iter().zip(exact) {
         let runs_out = running_out.contains(&item);
         let mut amount = match hour {
             Some(hour) => Hourly::exact(&hour),
-            None if runs_out => Hourly::of(first_hours.means(item)),
+            None if runs_out => Hourly::of(simulated(&first_hours, item)),
             None => Hourly::of(
-                means_from_odds(farm, &odds, item, is_first_hour)
-                    .unwrap_or_else(|| sample.means(item)),
+                means_from_odds(later, &odds, item).unwrap_or_else(|| simulated(&sample, item)),
             ),
         };
         if amount.mean == Figure::exactly(0.0) {
             continue;
         }
         if amount.tenths.is_none() {
-            let hours: &HourSample = if runs_out { &first_hours } else { &sample };
+            let hours: &SpanSample = if runs_out { &first_hours } else { &sample };
             amount.tenths = hours.tenths(item);
         }
         items.push(ItemIncome {
@@ -161,50 +207,125 @@ pub fn income(farm: &Farm) -> Result<Income, FarmError> {
         items,
         value,
         is_first_hour,
-        assumes: assumptions(farm),
+        assumes: assumptions(plan),
     })
 }
 
-fn odds_of_sources(farm: &Farm) -> Vec<Odds> {
-    let sources = farm.sources.iter().map(|source| {
+/// The chance and the mean of the stacks that `filter` selects, in one kill of the farm's only source
+/// with its bags, in the long run. `None` if no rule drops them.
+///
+/// The clock stands still, whatever the rate.
+pub fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
+    let mut farm = farm.clone();
+    farm.sources.truncate(1);
+    farm.sources.first_mut()?.rate = None;
+    let plan = &farm.plan();
+    if let Err(Impossible::NoRule(_)) = plan.check_supply(&[Need::new(filter.clone(), 1)]) {
+        return None;
+    }
+    let horizon = plan.horizon();
+    let exact = plan.filter_span(filter, 1.0, horizon.is_none());
+    let runs_out = exact
+        .as_ref()
+        .map_or_else(|| sells_out(plan, filter.clone()), |own| own.runs_out);
+    let horizon = horizon.filter(|_| !runs_out);
+    let any = ItemId::from("");
+    let sample = LazyCell::new(|| {
+        SpanSample::new(Spans {
+            plan: &late(plan, horizon),
+            hours: 1.0,
+            round: horizon.map(|own| own.round),
+            values: &HashMap::default(),
+            counts_as: &|stack: &Stack| filter.matches(stack).then_some(any),
+        })
+    });
+    let chance = exact
+        .as_ref()
+        .and_then(|own| own.amounts.as_ref())
+        .map(|shares| {
+            let dropping: f64 = shares.range(1..).map(|(_, share)| share).sum();
+            Figure::exactly(if shares.contains_key(&0) {
+                dropping.min(1.0)
+            } else {
+                1.0
+            })
+        });
+    Some(MatchOdds {
+        chance: chance.unwrap_or_else(|| sample.chance(any)),
+        mean: match exact {
+            Some(exact) => Figure::exactly(exact.by_source[0]),
+            None => sample.mean(any, 0).unwrap_or(unknown()),
+        },
+        next_kill: horizon.is_none(),
+    })
+}
+
+/// A mean of which a sample has seen nothing.
+fn unknown() -> Figure {
+    let interval = Interval {
+        low: 0.0,
+        high: f64::INFINITY,
+    };
+    Figure::new(0.0, interval, false)
+}
+
+/// Whether such stacks come only from pools that never refill.
+fn sells_out(plan: &Plan, filter: StackFilter) -> bool {
+    let supply = plan.check_supply(&[Need::new(filter, u64::MAX)]);
+    matches!(supply, Err(Impossible::Stock(..)))
+}
+
+/// The plan, begun after its odds have stopped changing.
+fn late(plan: &Plan, horizon: Option<Horizon>) -> Plan {
+    let mut late = plan.clone();
+    if let Some(horizon) = horizon {
+        late.clock += horizon.seconds;
+        for source in &mut late.stages[0].sources {
+            source.earlier_kills = source.earlier_kills.max(horizon.kills);
+        }
+    }
+    late
+}
+
+fn odds_of_sources(plan: &Plan) -> Vec<Odds> {
+    let sources = plan.sources().map(|source| {
         let options = OddsOptions::default().after_kills(source.earlier_kills);
         source
             .table
-            .odds_with(&farm.encounter_with(source), options)
+            .odds_with(&plan.encounter_with(source), options)
     });
     sources.collect()
 }
 
-/// The mean an hour from each source, if that follows from the odds of one kill.
-fn means_from_odds(
-    farm: &Farm,
-    odds: &[Odds],
-    item: ItemId,
-    is_first_hour: bool,
-) -> Option<Vec<Figure>> {
+/// The mean a span from each source, if that follows from the odds of one kill.
+fn means_from_odds(spans: Spans<'_>, odds: &[Odds], item: ItemId) -> Option<Vec<Figure>> {
+    let Spans { plan, hours, .. } = spans;
+    let is_first_hour = spans.round.is_none();
+    if spans.round.is_some_and(|round| round > 0.0)
+        || plan.bags.values().any(|bag| bag.items().contains(&item))
+    {
+        return None;
+    }
     let mut means = Vec::new();
-    for (index, (source, own)) in farm.sources.iter().zip(odds).enumerate() {
+    for (index, (source, own)) in plan.sources().zip(odds).enumerate() {
         if own.item(item).is_none() && !own.unavailable.contains(&item) {
             means.push(Figure::exactly(0.0));
             continue;
         }
         let depends_on = source.table.dependencies();
-        let mut others = farm
-            .sources
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| *at != index);
+        let mut others = plan.tables().enumerate().filter(|(at, _)| *at != index);
         let shares_state = others.any(|(_, other)| {
-            let other = other.table.dependencies();
+            let other = other.dependencies();
             !(other.counters.is_disjoint(&depends_on.counters)
                 && other.variables.is_disjoint(&depends_on.variables)
                 && other.decks.is_disjoint(&depends_on.decks))
         });
-        let stops = depends_on.owned || own.item(item).is_some_and(|row| row.next_kill);
+        let stops =
+            depends_on.owned || depends_on.stock || own.item(item).is_some_and(|row| row.next_kill);
         if stops || shares_state || (is_first_hour && !own.are_kills_alike()) {
             return None;
         }
-        let rate = source.rate?;
+        let rate = source.rate? * hours;
         let kills = if is_first_hour {
             round_down(rate)
         } else {
@@ -239,10 +360,19 @@ impl Hourly {
         }
     }
 
-    fn exact(hour: &ItemHour) -> Self {
-        let exactly = |both: [u64; 2]| both.map(|amount| Figure::exactly(amount as f64));
+    fn exact(hour: &ItemSpan) -> Self {
+        let tenths = hour.amounts.as_ref().map(|shares| {
+            [0.1, 0.9].map(|wanted| {
+                let mut sum = 0.0;
+                let reached = shares.iter().find(|(_, share)| {
+                    sum += **share;
+                    sum >= wanted - ROUNDING
+                });
+                Figure::exactly(reached.map_or(0.0, |(amount, _)| *amount as f64))
+            })
+        });
         Self {
-            tenths: hour.tenths.map(exactly),
+            tenths,
             ..Self::of(
                 hour.by_source
                     .iter()

@@ -4,11 +4,13 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::assumptions::{Assumption, default_facts};
 use crate::{
-    FactValue, LootFacts, Symbol,
+    FactValue, ItemId, LootFacts, Symbol,
+    formula::BuiltIn,
     odds::{
-        Farm, FarmError, Figure, Interval, KillOrder, Need, StackFilter, Wait,
+        Figure, Interval, Need, StackFilter, Wait,
         waiting::need::{Impossible, NeedOptions},
     },
+    plan::{Farm, FarmError, Pace, Plan},
     support::{collections::IndexSet, text::grouped},
 };
 
@@ -34,11 +36,15 @@ pub struct NeedReport {
     pub worst: Option<f64>,
     /// True if computed, and false if estimated.
     pub exact: bool,
+    /// The share of players who ever finish.
+    pub finish: Figure,
     /// The same wait in kills of all sources together. Multiply it by a price to get the cost.
+    ///
+    /// For a plan with rates it counts equal steps of time instead, since players differ in their kills.
     pub kills: Wait,
     /// What the figures assume.
     pub assumes: Vec<Assumption>,
-    order: KillOrder,
+    pace: Pace,
 }
 
 /// Why [`need()`] has no figures. It displays as a sentence.
@@ -70,6 +76,9 @@ pub enum NeedError {
     /// Enough can drop before a cap or a deadline, but the chance is below 10⁻¹⁵.
     #[error("almost no player gets this much before it stops dropping")]
     Unlikely,
+    /// A bag gives more bags than it takes.
+    #[error("opening `{0}` gives more bags without end")]
+    EndlessBags(ItemId),
     /// The wait is too long to compute or to simulate.
     #[error(
         "this need is too large to compute or to simulate: it takes most players over {}; ask for smaller amounts",
@@ -121,9 +130,12 @@ pub fn need(farm: &Farm, needs: &[Need]) -> Result<NeedReport, NeedError> {
     if needs.is_empty() {
         return Err(NeedError::NothingNeeded);
     }
-    let kills = farm
-        .wait(&needs, NeedOptions::default())
-        .map_err(|reason| explain(farm, &needs, reason))?;
+    let plan = farm.plan();
+    if let Some(bag) = plan.endless_bag() {
+        return Err(NeedError::EndlessBags(bag));
+    }
+    let kills = plan.wait(&needs, NeedOptions::default());
+    let kills = kills.map_err(|reason| explain(&plan, &needs, reason))?;
     // If a few players have finished, the others may never do so, and that is worth showing.
     if let Some(known) = kills.known_until
         && kills.chance_by(known) < 0.01
@@ -133,31 +145,19 @@ pub fn need(farm: &Farm, needs: &[Need]) -> Result<NeedReport, NeedError> {
             unit: farm.unit(),
         });
     }
-    let mut assumes = assumptions(farm);
+    let mut report = NeedReport::new(&plan, kills);
     if needs.iter().any(|need| !need.filter.tests.is_empty()) {
-        for source in &farm.sources {
-            assumes.extend(Assumption::of_props(
-                &source.table,
-                &farm.encounter_with(source),
-            ));
+        for source in plan.sources() {
+            let encounter = plan.encounter_with(source);
+            report
+                .assumes
+                .extend(Assumption::of_props(&source.table, &encounter));
         }
     }
-    let order = farm.order();
-    Ok(NeedReport {
-        unit: match farm.sources[0].rate {
-            Some(_) => NeedUnit::Hours,
-            None => NeedUnit::Kills,
-        },
-        mean: mean_time(&kills, &order),
-        worst: kills.worst.map(|worst| order.hours_at(worst)),
-        exact: kills.exact,
-        assumes,
-        kills,
-        order,
-    })
+    Ok(report)
 }
 
-fn explain(farm: &Farm, needs: &[Need], reason: Impossible) -> NeedError {
+fn explain(plan: &Plan, needs: &[Need], reason: Impossible) -> NeedError {
     let capped = |target: usize, most, causes| NeedError::Capped {
         need: needs[target].clone(),
         most,
@@ -171,30 +171,38 @@ fn explain(farm: &Farm, needs: &[Need], reason: Impossible) -> NeedError {
             let cause = |pool: &Symbol| format!("the stock pool `{pool}` never refills");
             capped(target, most, pools.iter().map(cause).collect())
         }
-        Impossible::Capped(target, most) => capped(target, most, farm.limits_on(&needs[target])),
+        Impossible::Capped(target, most) => capped(target, most, plan.limits_on(&needs[target])),
     }
 }
 
 /// What the sources' figures assume.
-pub(super) fn assumptions(farm: &Farm) -> Vec<Assumption> {
+pub(super) fn assumptions(plan: &Plan) -> Vec<Assumption> {
     let mut list = IndexSet::default();
-    if !farm.encounter.world.is_empty() {
-        list.insert(Assumption::Facts(farm.encounter.world.clone()));
+    if !plan.encounter.world.is_empty() {
+        list.insert(Assumption::Facts(plan.encounter.world.clone()));
     }
-    for source in &farm.sources {
-        let encounter = farm.encounter_with(source);
-        let depends_on = source.table.dependencies();
-        let defaults = default_facts(&source.table, &encounter);
+    let sources = plan.sources();
+    let sources = sources.map(|own| (&own.table, plan.encounter_with(own), own.earlier_kills));
+    let bags = plan.bags.values().map(|table| (table, plan.opening(), 0));
+    for (table, encounter, earlier_kills) in sources.chain(bags) {
+        let depends_on = table.dependencies();
+        let mut defaults = default_facts(table, &encounter);
+        for (name, _) in &plan.facts {
+            defaults.remove(*name);
+        }
+        if plan.has_rates() && table.0.analysis.uses.clock {
+            defaults.remove(BuiltIn::Clock.name());
+        }
         if !defaults.is_empty() {
             list.insert(Assumption::Defaults(defaults));
         }
         if depends_on.pity && encounter.pity(0).is_none() {
             list.insert(Assumption::NoPity);
         }
-        if depends_on.kills && source.earlier_kills > 0 {
-            list.insert(Assumption::EarlierKills(source.earlier_kills));
+        if depends_on.kills && earlier_kills > 0 {
+            list.insert(Assumption::EarlierKills(earlier_kills));
         }
-        let memory = encounter.used_memory_of_killer(&source.table);
+        let memory = encounter.used_memory_of_killer(table);
         let variables = depends_on.variables.iter();
         let variables: LootFacts = variables
             .filter_map(|name| Some((*name, FactValue::from(memory.variable(*name)?))))
@@ -202,23 +210,23 @@ pub(super) fn assumptions(farm: &Farm) -> Vec<Assumption> {
         if !variables.is_empty() {
             list.insert(Assumption::Variables(variables));
         }
-        if depends_on.has_memory() && source.table.has_resets() {
+        if !plan.has_rates() && table.longest_timer().is_some() {
             list.insert(Assumption::NoResets);
-        }
-        if depends_on.stock {
-            list.insert(Assumption::FullStock);
         }
     }
     list.into_iter().collect()
 }
 
 /// The mean time of the kill that ends the wait.
-fn mean_time(kills: &Wait, order: &KillOrder) -> Figure {
+fn mean_time(kills: &Wait, pace: &Pace) -> Figure {
     /// After this many kills, the mean gap between kills is close enough to each real gap.
     const MAX_KILLS: u64 = 5_000_000;
-    let rate = order.rate();
+    let rate = pace.ticks_per_hour();
     let mut hours = kills.mean / rate;
-    if order.done.len() > 1 && hours.is_finite() {
+    if let Pace::Farm(order) = pace
+        && order.done.len() > 1
+        && hours.is_finite()
+    {
         // The gaps between the kills of several sources differ. Add how each differs from the mean.
         let mut order = order.clone();
         let mut time = 0.0;
@@ -244,13 +252,35 @@ fn mean_time(kills: &Wait, order: &KillOrder) -> Figure {
 }
 
 impl NeedReport {
+    /// `kills` is in the plan's ticks.
+    pub(super) fn new(plan: &Plan, kills: Wait) -> Self {
+        let pace = Pace::of(plan);
+        Self {
+            unit: if plan.has_rates() {
+                NeedUnit::Hours
+            } else {
+                NeedUnit::Kills
+            },
+            mean: mean_time(&kills, &pace),
+            worst: kills.worst.map(|worst| pace.hours_at(worst)),
+            exact: kills.exact,
+            finish: match kills.exact && kills.mean.is_finite() {
+                true => Figure::exactly(1.0),
+                false => kills.chance_by_figure(u64::MAX),
+            },
+            assumes: assumptions(plan),
+            kills,
+            pace,
+        }
+    }
+
     /// The least wait by which this share of players, from 0 to 1, is done. It is infinite if they
     /// never are.
     pub fn quantile(&self, share: f64) -> Figure {
         let in_kills = self.kills.quantile_figure(share);
         let time = |kills: f64| {
             if kills.is_finite() {
-                self.order.hours_at(kills as u64)
+                self.pace.hours_at(kills as u64)
             } else {
                 kills
             }
@@ -264,13 +294,13 @@ impl NeedReport {
 
     /// The chance of being done after this many kills or hours.
     pub fn chance_by(&self, time: f64) -> Figure {
-        self.kills.chance_by_figure(self.order.kills_by(time))
+        self.kills.chance_by_figure(self.pace.ticks_by(time))
     }
 
     /// How far an estimate followed the players, if some were still waiting then.
     pub fn known_until(&self) -> Option<f64> {
         let kills = self.kills.known_until?;
-        Some(self.order.hours_at(kills))
+        Some(self.pace.hours_at(kills))
     }
 }
 
@@ -280,9 +310,9 @@ impl Serialize for NeedReport {
         let time = |kills: Option<u64>| match (kills, self.unit) {
             (None, _) => None,
             (Some(kills), NeedUnit::Kills) => Some(serde_json::Number::from(kills)),
-            (Some(kills), _) => serde_json::Number::from_f64(self.order.hours_at(kills)),
+            (Some(kills), _) => serde_json::Number::from_f64(self.pace.hours_at(kills)),
         };
-        let mut fields = serializer.serialize_struct("NeedReport", 12)?;
+        let mut fields = serializer.serialize_struct("NeedReport", 13)?;
         fields.serialize_field("unit", &self.unit)?;
         fields.serialize_field("mean", &self.mean.value)?;
         fields.serialize_field("p50", &time(self.kills.p50))?;
@@ -293,7 +323,9 @@ impl Serialize for NeedReport {
         fields.serialize_field("low", &self.mean.interval.low)?;
         fields.serialize_field("high", &self.mean.interval.high)?;
         fields.serialize_field("known_until", &time(self.kills.known_until))?;
-        fields.serialize_field("kills", &self.kills)?;
+        fields.serialize_field("finish", &self.finish.value)?;
+        let has_kills = self.unit == NeedUnit::Kills || matches!(self.pace, Pace::Farm(_));
+        fields.serialize_field("kills", &has_kills.then_some(&self.kills))?;
         fields.serialize_field("assumes", &self.assumes)?;
         fields.end()
     }

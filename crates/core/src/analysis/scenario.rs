@@ -2,7 +2,7 @@
 
 use crate::{
     Actor, Encounter, FactValue, Symbol, Table,
-    odds::{Farm, FarmSource},
+    plan::{Farm, FarmSource},
     state::Occasion,
 };
 
@@ -79,7 +79,7 @@ impl Scenario {
         for (declared, default) in table.facts() {
             for (name, value) in &self.facts {
                 if *name == declared && value.kind() == default.kind() {
-                    encounter.set_everywhere(*name, value.clone());
+                    encounter.set_for_odds(*name, value.clone());
                 }
             }
         }
@@ -89,7 +89,11 @@ impl Scenario {
             }
         }
         let counters = &table.dependencies().counters;
-        if let Some(pity) = encounter.pity_mut(0) {
+        for pity in encounter
+            .players
+            .iter_mut()
+            .filter_map(|own| own.pity.as_mut())
+        {
             for (name, misses) in self
                 .starts
                 .iter()

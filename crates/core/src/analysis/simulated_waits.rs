@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     ItemId, LootFacts, Odds,
-    odds::{GoalBound, GoalResult, GoalSubject, Wait},
+    odds::{GoalBound, GoalResult, GoalSubject, Need, Wait, waiting::need::NeedOptions},
     sim::{Play, Simulation, Target, Waits},
 };
 
@@ -24,7 +24,7 @@ pub struct WaitComparison {
     pub seen: Waits,
     /// The kills after which a simulated player gave up.
     pub max_kills: u64,
-    /// The wait that the odds give. `None` if stock drained, which the odds do not follow.
+    /// The wait that the odds give. `None` for a counter, if stock drained or the clock ran.
     pub expected: Option<Wait>,
     /// The bounds of the goals that have this subject and these facts.
     pub goals: Vec<GoalBound>,
@@ -83,7 +83,10 @@ pub fn compare_waits(
     let mut comparisons = Vec::new();
     for &(subject, facts) in &subjects {
         let mut simulation = simulation.clone();
-        if simulation.play == Play::LikeOdds || !odds.table().dependencies().stock {
+        let table = odds.table();
+        let has_world =
+            table.dependencies().stock || table.has_resets() || table.0.analysis.uses.clock;
+        if simulation.play == Play::LikeOdds || !has_world {
             simulation.play = Play::LikeWaits;
         }
         let mut odds = odds.clone();
@@ -156,7 +159,13 @@ fn compare(
 ) -> Option<WaitComparison> {
     let (target, expected, wait_in_kills) = match subject {
         GoalSubject::Item(item) => {
-            let wait = odds.wait(item);
+            let wait = match simulation.live_plan() {
+                Some(plan) => {
+                    let found = plan.wait(&[Need::new(item, 1)], NeedOptions::default());
+                    found.unwrap_or_else(|_| Wait::never())
+                }
+                None => odds.wait(item),
+            };
             (Target::Items(vec![item]), wait.clone(), wait)
         }
         GoalSubject::Counter(name) => {
@@ -165,7 +174,11 @@ fn compare(
         }
         GoalSubject::Rarity(_) | GoalSubject::Value => return None,
     };
-    let drains_stock = matches!(simulation.play, Play::Live { .. });
+    // The draws of a counter are computed with full stock and a clock that stands still.
+    let is_unknown = matches!(
+        (simulation.play, &target),
+        (Play::Live { .. }, Target::Hit(_))
+    );
     let budget = simulation.kills_within(SIMULATION_BUDGET / tests as u64);
     // Almost every player who will ever get it has it by then.
     let share = wait_in_kills.chance_by(1 << 50) * (1.0 - 1e-9);
@@ -177,7 +190,7 @@ fn compare(
             .saturating_mul(4);
     }
     let mut mean_kills = wait_in_kills.mean.min(max_kills as f64);
-    if drains_stock {
+    if is_unknown {
         // The odds say little here, so a few players show how long a wait takes.
         const TRIAL_PLAYERS: u64 = 8;
         max_kills = (budget / 100).max(max_kills.min(budget));
@@ -198,7 +211,7 @@ fn compare(
     let compare_until = if all_finished { u64::MAX } else { max_kills };
     // It is not known how many draws a player had made when they gave up on a counter.
     let has_known_counts = all_finished || matches!(subject, GoalSubject::Item(_));
-    let is_testable = expected.exact && !drains_stock && players > 0 && has_known_counts;
+    let is_testable = expected.exact && !is_unknown && players > 0 && has_known_counts;
     Some(WaitComparison {
         name: subject.name().to_owned(),
         subject,
@@ -206,7 +219,7 @@ fn compare(
             .then(|| correct_for_tests(seen.p_value(&expected, compare_until), tests)),
         seen,
         max_kills,
-        expected: (!drains_stock).then_some(expected),
+        expected: (!is_unknown).then_some(expected),
         goals: Vec::new(),
     })
 }

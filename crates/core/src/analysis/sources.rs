@@ -11,7 +11,8 @@ use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
 use crate::{
     ItemId, Library, Odds, Symbol, Table,
     diagnostic::TablePath,
-    odds::{Farm, FarmSource, Figure, Interval, Need, StackFilter, matching},
+    odds::{Figure, Interval, Need, StackFilter, matching},
+    plan::{Farm, FarmSource},
     state::Occasion,
     support::collections::{HashMap, HashSet, IndexSet},
 };

@@ -194,7 +194,7 @@ impl ValueRange {
     }
 
     /// `known` gives the range of each fact, and may give that of any larger part.
-    fn of_parts(formula: &Formula, known: &dyn Fn(&Formula) -> Option<Self>) -> Self {
+    pub(crate) fn of_parts(formula: &Formula, known: &dyn Fn(&Formula) -> Option<Self>) -> Self {
         if let Some(range) = known(formula) {
             return range;
         }

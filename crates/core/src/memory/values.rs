@@ -231,7 +231,6 @@ impl LootMemory {
     }
 
     /// Adds the entries of `other`.
-    #[cfg(any(feature = "sqlite", feature = "postgres"))]
     pub(crate) fn merge(&mut self, other: Self) {
         if !other.is_empty() {
             let other = StoredMemory::from(other);

@@ -254,6 +254,13 @@ impl Gained {
         }
     }
 
+    pub(crate) fn set(&mut self, item: ItemId, count: u64) {
+        self.0.retain(|(own, _)| *own != item);
+        if count > 0 {
+            self.add(item, count, count);
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }

@@ -11,6 +11,7 @@ pub(crate) mod long_run;
 pub(crate) mod one_kill;
 pub(crate) mod parts;
 mod props;
+pub(crate) mod race;
 pub(crate) mod sampler;
 pub(crate) mod state;
 pub(crate) mod sums;

@@ -6,3 +6,4 @@ pub(crate) mod interval;
 pub(crate) mod joint;
 pub(crate) mod steady;
 pub(crate) mod survival;
+pub(crate) mod tabulate;

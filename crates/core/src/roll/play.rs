@@ -55,7 +55,8 @@ impl<'t> Player<'t> {
                 player.owned.get_or_insert_with(OwnedItems::default);
             }
         }
-        Self {
+        let earlier_kills = encounter.take_kills();
+        let player = Self {
             table,
             play,
             roller,
@@ -64,6 +65,10 @@ impl<'t> Player<'t> {
             earlier_kills: 0,
             holds_kills: play == Play::LikeOdds && (dependencies.kills || dependencies.custom_code),
             ignores_names: false,
+        };
+        match earlier_kills {
+            Some(kills) => player.after_kills(kills),
+            None => player,
         }
     }
 
@@ -93,19 +98,6 @@ impl<'t> Player<'t> {
             .state_mut()
             .memory
             .clone_from(&self.start.world_memory);
-        self.reset_kills();
-    }
-
-    /// Goes on with another table, after `kills` of it, and with the occasion and the source's facts
-    /// of `encounter`. The players keep their state.
-    pub(crate) fn switch_to(&mut self, table: &'t Table, encounter: &Encounter, kills: u64) {
-        self.table = table;
-        self.encounter.occasion = encounter.occasion;
-        self.encounter
-            .source
-            .facts
-            .clone_from(&encounter.source.facts);
-        self.earlier_kills = kills;
         self.reset_kills();
     }
 

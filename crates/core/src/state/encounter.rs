@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     FactValue, ItemId, LootFacts, LootMemory, Symbol, Table,
+    formula::{BuiltIn, FactOwner},
     memory::MemoryKey,
     memory::Per,
     model::{owned::Gained, stack::Stack},
@@ -44,6 +45,9 @@ pub struct Encounter {
 }
 
 impl Encounter {
+    /// The largest party that the fact `players` makes.
+    pub(crate) const MAX_PARTY: u64 = 1000;
+
     pub(crate) fn new(
         occasion: Occasion,
         world: LootFacts,
@@ -166,6 +170,38 @@ impl Encounter {
         }
         self.source.facts.set(name, value.clone());
         self.world.set(name, value);
+    }
+
+    pub(crate) fn remove_everywhere(&mut self, name: Symbol) {
+        for actor in self.players.iter_mut().chain([&mut self.source]) {
+            actor.facts.remove(name);
+        }
+        self.world.remove(name);
+    }
+
+    /// Removes a `kills` that is set as a fact, and returns it. Over many kills it is only the start.
+    pub(crate) fn take_kills(&mut self) -> Option<u64> {
+        let name = Symbol::new(BuiltIn::Kills.name());
+        let mistyped = Cell::new(None);
+        let facts = self.facts(0, 0, &[], &mistyped);
+        let kills = facts.given(name, FactOwner::Nearest)?.as_number();
+        let kills = kills.filter(|kills| *kills >= 0.0 && kills.fract() == 0.0)?;
+        self.remove_everywhere(name);
+        Some(kills as u64)
+    }
+
+    /// Sets a fact as a designer means it: `players` also makes a party of that many like the killer.
+    pub(crate) fn set_for_odds(&mut self, name: Symbol, value: FactValue) {
+        let size = value
+            .as_number()
+            .filter(|_| name == *BuiltIn::Players.name());
+        self.set_everywhere(name, value);
+        if let Some(size) = size.filter(|size| size.fract() == 0.0)
+            && (1.0..=Self::MAX_PARTY as f64).contains(&size)
+            && let Some(killer) = self.players.first().cloned()
+        {
+            self.players.resize(size as usize, killer);
+        }
     }
 
     /// Sets a variable for every player and for the world, so that odds and simulations start from

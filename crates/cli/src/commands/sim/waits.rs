@@ -34,7 +34,7 @@ pub fn add_to(page: &mut Page, waits: &[WaitComparison], table: &Table) {
             ));
         }
         if wait.expected.is_none() {
-            page.aside("Stock drains here, and each player starts with all of it. The odds assume that it stays full, so they are not shown.");
+            page.aside("The odds of a counter assume full stock and a clock that stands still, so they are not shown.");
         }
         if let Some(p) = wait.p_value.filter(|_| !wait.agrees()) {
             page.bad(format!(

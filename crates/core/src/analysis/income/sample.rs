@@ -1,72 +1,104 @@
-//! Simulated hours, for the figures that are not computed.
+//! Simulated spans of time, for the figures that are not computed.
 
 use crate::{
-    ItemId,
-    odds::{Farm, FarmPlayer, Figure, Interval},
+    ItemId, Stack,
+    odds::{Figure, Interval},
+    plan::{Pace, Plan, PlanPlayer},
     support::collections::{HashMap, IndexMap},
 };
 
 /// The rule visits of all players together.
 const VISITS: u64 = 12_000_000;
-const MAX_HOURS: u64 = 20_000;
-/// For the long run, the hours are shared among this many players.
+const MAX_SPANS: u64 = 20_000;
+/// For the long run, the spans are shared among this many players.
 const PLAYERS: u64 = 32;
 
-#[derive(Default)]
-pub(super) struct HourSample {
-    /// The value of each hour.
-    values: Vec<f64>,
-    /// For each item, its amount in each hour that had any.
-    amounts: HashMap<ItemId, Vec<f64>>,
-    /// For each item and source, the sum of the players' means an hour, and of their squares.
-    sums: HashMap<(ItemId, usize), [f64; 2]>,
-    players: f64,
-    /// For each source, the items that it may drop.
-    listed: Vec<Vec<ItemId>>,
+/// Which spans are simulated, and what counts in them.
+#[derive(Clone, Copy)]
+pub(super) struct Spans<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) hours: f64,
+    /// For the long run, the hours of the longest thing that repeats. `None` for the first span.
+    pub(super) round: Option<f64>,
+    pub(super) values: &'a HashMap<ItemId, f64>,
+    /// The item that a stack counts as.
+    pub(super) counts_as: &'a dyn Fn(&Stack) -> Option<ItemId>,
 }
 
-impl HourSample {
-    /// It has no hours if even one takes too long.
-    pub(super) fn new(farm: &Farm, values: &HashMap<ItemId, f64>, is_first_hour: bool) -> Self {
-        let rules = farm.all_rules();
-        let mut player = FarmPlayer::new(farm, &rules);
-        let mut sample = Self {
-            listed: farm.sources.iter().map(|own| own.table.items()).collect(),
-            ..Self::default()
-        };
-        // A trial shows how many hours each player can have.
-        let most_hours = if is_first_hour {
-            1
+#[derive(Default)]
+pub(super) struct SpanSample {
+    /// The value of each span.
+    values: Vec<f64>,
+    /// For each item, its amount in each span that had any.
+    amounts: HashMap<ItemId, Vec<f64>>,
+    /// For each item and source, the sum of the players' means a span, and of their squares.
+    sums: HashMap<(ItemId, usize), [f64; 2]>,
+    players: f64,
+}
+
+impl SpanSample {
+    /// It has no spans if those of one round take too long.
+    pub(super) fn new(spans: Spans<'_>) -> Self {
+        let Spans { plan, hours, .. } = spans;
+        let pace = Pace::of(plan);
+        let ticks_by = |count: u64| pace.ticks_by(count as f64 * hours);
+        let mut player = PlanPlayer::new(plan);
+        let mut sample = Self::default();
+        let round = spans
+            .round
+            .map_or(1, |round| ((round / hours).ceil() as u64).max(1));
+        // A trial shows how many rounds each player can have.
+        let most = spans
+            .round
+            .map_or(1, |_| (MAX_SPANS / PLAYERS / round).max(4));
+        let allowed = if round > 1 {
+            VISITS / 8
         } else {
-            MAX_HOURS / PLAYERS
+            VISITS / PLAYERS
         };
-        let mut kills = 0;
-        let most_kills = player.order.kills_by(most_hours as f64);
-        while kills < most_kills && player.visits < VISITS / PLAYERS {
+        player.restart();
+        while player.tick() < ticks_by(most.saturating_mul(round)) && player.visits < allowed {
             player.kill();
-            kills += 1;
         }
-        let affordable = (1..=most_hours).rev();
-        let mut affordable =
-            affordable.filter(|hours| player.order.kills_by(*hours as f64) <= kills);
-        let Some(hours) = affordable.next() else {
+        let is_affordable = |rounds: &u64| ticks_by(rounds.saturating_mul(round)) <= player.tick();
+        let Some(rounds) = (1 + u64::from(round > 1)..=most).rev().find(is_affordable) else {
             return sample;
         };
-        // The first hours of a long play still show the state that it started in.
-        let skipped = hours / 4;
-        let players = if is_first_hour { MAX_HOURS } else { PLAYERS };
+        // The first rounds of a long play still show the state that it started in.
+        let skipped = (rounds / 4).max((round > 1).into()) * round;
+        let players = spans.round.map_or(MAX_SPANS, |_| PLAYERS);
         while (sample.players as u64) < players && player.visits < 2 * VISITS {
             player.restart();
-            for _ in 0..player.order.kills_by(skipped as f64) {
+            while player.tick() < ticks_by(skipped) {
                 player.kill();
             }
-            let before = player.order.done.clone();
-            let totals = sample.play(&mut player, skipped..hours, values);
-            for ((item, source), total) in totals {
-                let mut mean = total;
-                if !is_first_hour {
-                    let kills = player.order.done[source] - before[source];
-                    mean *= farm.sources[source].rate.unwrap_or(1.0) / kills as f64;
+            let mut kills = vec![0.0; plan.sources().count()];
+            let mut totals: IndexMap<(ItemId, usize), f64> = IndexMap::default();
+            let mut in_span: IndexMap<ItemId, f64> = IndexMap::default();
+            for span in skipped..rounds * round {
+                let last = ticks_by(span + 1);
+                while player.tick() < last
+                    && let Some(turn) = player.kill()
+                {
+                    kills[turn.source] += 1.0;
+                    for stack in &turn.stacks {
+                        if let Some(item) = (spans.counts_as)(stack) {
+                            *in_span.entry(item).or_default() += stack.amount as f64;
+                            *totals.entry((item, turn.source)).or_default() += stack.amount as f64;
+                        }
+                    }
+                }
+                let mut value = 0.0;
+                for (item, amount) in in_span.drain(..) {
+                    value += amount * spans.values.get(&item).unwrap_or(&0.0);
+                    sample.amounts.entry(item).or_default().push(amount);
+                }
+                sample.values.push(value);
+            }
+            for ((item, source), mut mean) in totals {
+                if spans.round.is_some() {
+                    let rate = plan.sources().nth(source).and_then(|own| own.rate);
+                    mean *= rate.unwrap_or(1.0) * hours / kills[source];
                 }
                 let sums = sample.sums.entry((item, source)).or_default();
                 sums[0] += mean;
@@ -77,51 +109,28 @@ impl HourSample {
         sample
     }
 
-    /// Records some hours of one player, and returns the total of each item from each source.
-    fn play(
-        &mut self,
-        player: &mut FarmPlayer<'_>,
-        hours: std::ops::Range<u64>,
-        values: &HashMap<ItemId, f64>,
-    ) -> IndexMap<(ItemId, usize), f64> {
-        let mut totals = IndexMap::default();
-        let mut in_hour: IndexMap<ItemId, f64> = IndexMap::default();
-        for hour in hours {
-            let order = &player.order;
-            for _ in order.kills_by(hour as f64)..order.kills_by((hour + 1) as f64) {
-                let (source, rolled) = player.kill();
-                for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
-                    *in_hour.entry(stack.item).or_default() += stack.amount as f64;
-                    *totals.entry((stack.item, source)).or_default() += stack.amount as f64;
-                }
-            }
-            let mut value = 0.0;
-            for (item, amount) in in_hour.drain(..) {
-                value += amount * values.get(&item).unwrap_or(&0.0);
-                self.amounts.entry(item).or_default().push(amount);
-            }
-            self.values.push(value);
-        }
-        totals
+    /// The mean a span from a source that may drop the item.
+    pub(super) fn mean(&self, item: ItemId, source: usize) -> Option<Figure> {
+        let &[sum, squares] = self.sums.get(&(item, source))?;
+        let interval = Interval::of_mean(sum, squares, self.players);
+        Some(Figure::new(sum / self.players, interval, false))
     }
 
-    /// The mean an hour from each source.
-    pub(super) fn means(&self, item: ItemId) -> Vec<Figure> {
-        let unknown = Interval {
-            low: 0.0,
-            high: f64::INFINITY,
-        };
-        let sources = self.listed.iter().enumerate();
-        let mean = |(source, listed): (usize, &Vec<ItemId>)| match self.sums.get(&(item, source)) {
-            Some(&[sum, squares]) => Figure::new(
-                sum / self.players,
-                Interval::of_mean(sum, squares, self.players),
+    /// The share of spans that have the item.
+    pub(super) fn chance(&self, item: ItemId) -> Figure {
+        let spans = self.values.len() as f64;
+        let hits = self.amounts.get(&item).map_or(0.0, |own| own.len() as f64);
+        if spans == 0.0 {
+            return Figure::new(
+                0.0,
+                Interval {
+                    low: 0.0,
+                    high: 1.0,
+                },
                 false,
-            ),
-            None if listed.contains(&item) => Figure::new(0.0, unknown, false),
-            None => Figure::exactly(0.0),
-        };
-        sources.map(mean).collect()
+            );
+        }
+        Figure::new(hits / spans, Interval::of_share(hits, spans), false)
     }
 
     pub(super) fn tenths(&self, item: ItemId) -> Option<[Figure; 2]> {
@@ -138,8 +147,8 @@ impl HourSample {
 /// Each interval runs between the values whose ranks the true quantile lies within.
 fn tenths_of(mut values: Vec<f64>) -> Option<[Figure; 2]> {
     /// With fewer, the lowest value may be above the true tenth.
-    const LEAST_HOURS: usize = 100;
-    if values.len() < LEAST_HOURS {
+    const LEAST_SPANS: usize = 100;
+    if values.len() < LEAST_SPANS {
         return None;
     }
     values.sort_by(f64::total_cmp);

@@ -131,7 +131,7 @@ impl Table {
         for (name, value) in with.iter() {
             match (self.variable(name), value.as_number()) {
                 (Some(_), Some(start)) => encounter.set_variable(name, start as i64),
-                _ => encounter.set_everywhere(name, value.clone()),
+                _ => encounter.set_for_odds(name, value.clone()),
             }
         }
         encounter
@@ -226,7 +226,7 @@ impl Odds {
             GoalSubject::Value => return None,
         };
         let options = NeedOptions { until, divisor: 2 };
-        self.farm().wait(&[Need::new(filter, amount)], options).ok()
+        self.plan().wait(&[Need::new(filter, amount)], options).ok()
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
             one_kill::OneKill,
         },
         math::interval::Interval,
-        waiting::{wait::Wait, waits::WaitSolver},
+        waiting::{first_drop::WaitSolver, wait::Wait},
     },
     support::collections::HashMap,
 };
@@ -104,7 +104,11 @@ impl Table {
 
     /// The odds of a kill, with a choice of which kill and which rules.
     pub fn odds_with(&self, encounter: &Encounter, options: OddsOptions) -> Odds {
-        Odds::new(Question::new(self, encounter, options))
+        let mut encounter = encounter.clone();
+        let options = encounter
+            .take_kills()
+            .map_or(options, |kills| options.after_kills(kills));
+        Odds::new(Question::new(self, &encounter, options))
     }
 }
 
@@ -206,6 +210,10 @@ impl Odds {
     /// The table that these are the odds of.
     pub fn table(&self) -> &Table {
         &self.player.question.table
+    }
+
+    pub(super) fn question(&self) -> &Question {
+        &self.player.question
     }
 
     pub(crate) fn encounter(&self) -> &Encounter {

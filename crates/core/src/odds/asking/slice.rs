@@ -39,6 +39,8 @@ pub(crate) struct Slice {
     debts: HashSet<Symbol>,
     /// Whether every drop from a stock pool is inside.
     has_stock: bool,
+    /// If not, the pools whose drops are.
+    pools: HashSet<Symbol>,
     /// Whether something was added, so that what was evaluated so far is wrong.
     pub(crate) has_grown: bool,
     search: RuleSearch,
@@ -61,6 +63,7 @@ impl Slice {
             counters: key.counter().into_iter().collect(),
             debts,
             has_stock,
+            pools: HashSet::default(),
             has_grown: false,
             search: RuleSearch::default(),
         }
@@ -68,7 +71,7 @@ impl Slice {
 
     /// The slice for all targets of a question.
     pub(crate) fn for_targets(question: &Question) -> Self {
-        let mut slice = Self::new(Key::Match, question.survey.tracks_stock);
+        let mut slice = Self::new(Key::Match, false);
         slice.wanted = question.wanted.clone();
         if let Some(wanted) = &question.wanted {
             slice
@@ -105,6 +108,14 @@ impl Slice {
 
     pub(crate) fn has_item(&self, item: ItemId) -> bool {
         self.items.contains(&item)
+    }
+
+    pub(crate) fn has_pool(&self, pool: Symbol) -> bool {
+        self.has_stock || self.pools.contains(&pool)
+    }
+
+    pub(crate) fn add_pool(&mut self, pool: Symbol) {
+        self.has_grown |= self.pools.insert(pool);
     }
 
     pub(crate) fn has_counter(&self, counter: Symbol) -> bool {
@@ -156,7 +167,10 @@ impl Slice {
                             .as_ref()
                             .is_some_and(|own| own.covers(drop.item, rarity))
                         || self.has_item(drop.item)
-                        || (self.has_stock && drop.stock.is_some())
+                        || drop
+                            .stock
+                            .as_ref()
+                            .is_some_and(|pool| self.has_pool(pool.name))
                 }
                 Body::Custom(custom) => custom.code.is_some(),
                 _ => false,

@@ -17,10 +17,11 @@ use std::{
 
 use super::{
     distribution::{Combine, Distribution, Order},
+    race::Races,
     state::{Context, History, PropInScope, State, States},
 };
 use crate::{
-    Symbol,
+    Encounter, ItemId, Symbol,
     chance::Draw,
     memory::MemoryKey,
     odds::{
@@ -68,7 +69,22 @@ struct PityPick {
 /// Each set of targets that can accept a stack together, with its chance.
 pub(crate) type Acceptance = Vec<(Vec<usize>, f64)>;
 
+/// What a plan changes about the kill that is evaluated.
+#[derive(Default)]
+pub(crate) struct PlaySettings<'t> {
+    /// The facts and the clock, if they are not those of the question.
+    pub(crate) encounter: Option<Encounter>,
+    /// The facts that change from kill to kill.
+    pub(crate) changing: Vec<Symbol>,
+    /// Whether an `each_player` rule is evaluated for one player, since the others get turns too.
+    pub(crate) is_one_turn: bool,
+    /// The items that the player likes best in an offer.
+    pub(crate) take: Option<&'t [ItemId]>,
+    pub(crate) races: Races,
+}
+
 pub(crate) struct Evaluator<'t> {
+    pub(crate) play: PlaySettings<'t>,
     pub(crate) question: &'t Question,
     pub(crate) timeline: Timeline,
     pub(crate) catalog: Catalog,
@@ -104,6 +120,7 @@ impl Combine for Evaluator<'_> {
 impl<'t> Evaluator<'t> {
     pub(crate) fn new(question: &'t Question, timeline: Timeline) -> Self {
         Self {
+            play: PlaySettings::default(),
             question,
             timeline,
             catalog: Catalog::default(),
@@ -251,11 +268,13 @@ impl<'t> Evaluator<'t> {
             world_memory: memory,
             gained: &self.states.history(state).gained_before,
             reads: self.slice.is_some().then_some(&self.reads),
-            ..self
-                .question
-                .encounter
-                .facts(0, self.kills, bound, &self.mistyped)
+            ..self.encounter().facts(0, self.kills, bound, &self.mistyped)
         }
+    }
+
+    pub(crate) fn encounter(&self) -> &Encounter {
+        let changed = self.play.encounter.as_ref();
+        changed.unwrap_or(&self.question.encounter)
     }
 
     /// Calls `list` with the facts and the budget together.

@@ -44,6 +44,12 @@ pub(crate) struct KillStep<'t> {
 }
 
 impl<'t> KillStep<'t> {
+    /// Whether it can affect what the evaluator's slice follows.
+    pub(crate) fn matters(&self, evaluator: &Evaluator<'t>) -> bool {
+        let mut nodes = self.nodes.iter();
+        self.ends_unique || nodes.any(|node| !evaluator.skips(node, self.context, State::EMPTY))
+    }
+
     pub(crate) fn evaluate(
         &self,
         evaluator: &mut Evaluator<'t>,
@@ -363,6 +369,16 @@ fn fixed_rolls(
         return None;
     }
     if evaluator.timeline == Timeline::Advancing && formulas::rule_reads_kills(node) {
+        return None;
+    }
+    let changing = &evaluator.play.changing;
+    let changes = |formula: &Formula| {
+        formula
+            .facts()
+            .iter()
+            .any(|own| changing.contains(&own.name))
+    };
+    if !changing.is_empty() && node.all_formulas().any(changes) {
         return None;
     }
     let tracked = &evaluator.question.survey.memory;

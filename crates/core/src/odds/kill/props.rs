@@ -96,7 +96,7 @@ impl<'t> Evaluator<'t> {
         let tables = rules.iter().filter_map(|rule| rule.source.table());
         let question = Question::new(
             &self.question.table.with_lists(tables),
-            &self.question.encounter,
+            self.encounter(),
             self.question
                 .options
                 .after_kills(self.kills)

@@ -4,7 +4,8 @@
 //! the table's file is called.
 
 use crate::{
-    Limit, Rarity, Roller,
+    Limit, Rarity, Roller, Stack,
+    model::stack::PityDraw,
     odds::asking::{keys::Key, question::Question},
     roll::play::{Play, Player},
     state::ForcedDrops,
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// The rule visits that a simulation may take, for each kill that it is meant to rest on.
-const VISITS_PER_KILL: u64 = 100;
+pub(crate) const VISITS_PER_KILL: u64 = 100;
 
 pub(crate) struct Sampler<'q> {
     question: &'q Question,
@@ -30,8 +31,9 @@ impl<'q> Sampler<'q> {
             actor.forced = ForcedDrops::default();
         }
         let options = question.options;
+        let kills = encounter.take_kills().unwrap_or(options.kills);
         let mut player = Player::new(&question.table, encounter, Roller::new("odds"), play)
-            .after_kills(options.kills)
+            .after_kills(kills)
             .ignoring_names();
         if options.by_rule {
             player = player.with_receipts();
@@ -60,8 +62,6 @@ impl<'q> Sampler<'q> {
     ) -> Option<Limit> {
         #[cfg(feature = "cli")]
         crate::support::cancel::check();
-        let options = self.question.options;
-        let listing = &self.question.survey.listing;
         let rolled = self.player.kill();
         self.work += rolled.work + VISIT_COST;
         if let Some(receipt) = &rolled.receipt {
@@ -70,33 +70,45 @@ impl<'q> Sampler<'q> {
             }
             return rolled.cut_short;
         }
-        for stack in rolled.stacks.iter().filter(|stack| stack.player == 0) {
-            if (stack.hidden && !options.hidden) || (stack.global && !options.globals) {
-                continue;
-            }
-            let by_rarity = listing.has_several_rarities(stack.item);
-            let mut keys = Key::of_stack(stack.item, stack.rarity, by_rarity);
-            if options.by_outcome {
-                keys.push(Key::Outcome(stack.item, stack.rarity, None));
-            }
-            if let Some(wanted) = &self.question.wanted
-                && wanted.targets.iter().any(|need| need.filter.matches(stack))
-            {
-                keys.push(Key::Match);
-            }
-            for key in keys {
-                found(key, stack.amount, stack.rarity);
-            }
-        }
-        for draw in rolled.draws.iter().filter(|draw| draw.player == 0) {
-            found(Key::Draw(draw.counter), 1, None);
-            if draw.hit {
-                found(Key::Hit(draw.counter), 1, None);
-            }
-            if draw.featured {
-                found(Key::FeaturedHit(draw.counter), 1, None);
-            }
-        }
+        find_keys(self.question, &rolled.stacks, &rolled.draws, found);
         rolled.cut_short
+    }
+}
+
+/// Gives `found` each key that the killer got, with its amount and rarity.
+pub(crate) fn find_keys(
+    question: &Question,
+    stacks: &[Stack],
+    draws: &[PityDraw],
+    mut found: impl FnMut(Key, u64, Option<Rarity>),
+) {
+    let options = question.options;
+    let listing = &question.survey.listing;
+    for stack in stacks.iter().filter(|stack| stack.player == 0) {
+        if (stack.hidden && !options.hidden) || (stack.global && !options.globals) {
+            continue;
+        }
+        let by_rarity = listing.has_several_rarities(stack.item);
+        let mut keys = Key::of_stack(stack.item, stack.rarity, by_rarity);
+        if options.by_outcome {
+            keys.push(Key::Outcome(stack.item, stack.rarity, None));
+        }
+        if let Some(wanted) = &question.wanted
+            && wanted.targets.iter().any(|need| need.filter.matches(stack))
+        {
+            keys.push(Key::Match);
+        }
+        for key in keys {
+            found(key, stack.amount, stack.rarity);
+        }
+    }
+    for draw in draws.iter().filter(|draw| draw.player == 0) {
+        found(Key::Draw(draw.counter), 1, None);
+        if draw.hit {
+            found(Key::Hit(draw.counter), 1, None);
+        }
+        if draw.featured {
+            found(Key::FeaturedHit(draw.counter), 1, None);
+        }
     }
 }

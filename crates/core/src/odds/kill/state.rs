@@ -66,7 +66,11 @@ pub(crate) struct History {
     pub(crate) gained: Gained,
     /// `gained` as it was when this kill began, if a formula has `owned`.
     pub(crate) gained_before: Gained,
-    /// The amount taken from each stock pool.
+    /// If stock drains: what each pool held when this kill began.
+    pub(crate) stock: BTreeMap<Symbol, u64>,
+    /// Set while the roll is an offer.
+    pub(crate) offer: Option<Offer>,
+    /// The amount taken from each stock pool in this kill.
     pub(crate) taken: BTreeMap<Symbol, u64>,
     /// The items dropped below the enclosing `unique_items`.
     pub(crate) unique: BTreeSet<ItemId>,
@@ -78,6 +82,12 @@ pub(crate) struct History {
     pub(crate) groups: BTreeSet<Symbol>,
     /// Each running `at_least` that is not met yet, by its address.
     pub(crate) guarantees: BTreeMap<usize, OpenGuarantee>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Offer {
+    /// The stack that the player would take so far: its rank in their list, its item and its amount.
+    pub(crate) best: Option<(usize, ItemId, u64)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -99,7 +109,8 @@ impl History {
     }
 
     pub(crate) fn stock_left(&self, pool: &Pool) -> u64 {
-        pool.schedule.full() - self.taken.get(&pool.name).copied().unwrap_or(0)
+        let before = self.stock.get(&pool.name).copied();
+        before.unwrap_or(pool.schedule.full()) - self.taken.get(&pool.name).copied().unwrap_or(0)
     }
 }
 

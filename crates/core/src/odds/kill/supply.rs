@@ -17,6 +17,8 @@ pub(crate) struct HistorySupply<'a> {
     pub(crate) assumes_dropped: bool,
     /// The items outside the slice that a rule has asked about.
     pub(crate) unknown: RefCell<Vec<ItemId>>,
+    /// The same for pools.
+    pub(crate) pools: RefCell<Vec<Symbol>>,
 }
 
 impl<'a> HistorySupply<'a> {
@@ -31,6 +33,7 @@ impl<'a> HistorySupply<'a> {
             slice,
             assumes_dropped: false,
             unknown: RefCell::default(),
+            pools: RefCell::default(),
         }
     }
 
@@ -61,6 +64,9 @@ impl Availability for HistorySupply<'_> {
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {
+        if self.slice.is_some_and(|slice| !slice.has_pool(pool.name)) {
+            self.pools.borrow_mut().push(pool.name);
+        }
         self.history.stock_left(pool)
     }
 }

@@ -43,26 +43,4 @@ impl Graph {
         }
         marks
     }
-
-    /// For each node, the length of the longest path from it, or `None` if a path can go on for
-    /// ever. An edge has length 1 if `counts` is true for the node that it leaves, and else 0.
-    pub(crate) fn longest_paths(&self, counts: &[bool]) -> Vec<Option<u64>> {
-        let sources = self.reversed();
-        let mut open_edges: Vec<usize> = self.0.iter().map(Vec::len).collect();
-        let mut lengths = vec![0; self.len()];
-        let mut ready: Vec<usize> = (0..self.len()).filter(|n| open_edges[*n] == 0).collect();
-        while let Some(node) = ready.pop() {
-            for &(from, _) in &sources.0[node] {
-                lengths[from] = lengths[from].max(lengths[node] + u64::from(counts[from]));
-                open_edges[from] -= 1;
-                if open_edges[from] == 0 {
-                    ready.push(from);
-                }
-            }
-        }
-        let lengths = lengths.into_iter().zip(open_edges);
-        lengths
-            .map(|(length, open)| (open == 0).then_some(length))
-            .collect()
-    }
 }

@@ -2,10 +2,22 @@
 
 use std::ops::Range;
 
-use crate::chance::ROUNDING;
+use num_integer::Integer;
+
+use super::budget::{Budget, CHAIN_BUDGET};
+use crate::{chance::ROUNDING, support::search::last_passing};
 
 /// When fewer players than this are still waiting, the rest of the curve changes no figure.
 const NEGLIGIBLE: f64 = 1e-18;
+
+/// A curve that has been smooth for n tries is followed in strides of n / `STRIDES`. Between two
+/// strides it is then off by about 10⁻⁹.
+pub(crate) const STRIDES: u64 = 8192;
+
+/// The chance on each of `tries` that finishes this share of the waiting players in all.
+pub(crate) fn hazard_of(finished: f64, tries: u64) -> f64 {
+    -((-finished.clamp(0.0, 1.0)).ln_1p() / tries as f64).exp_m1()
+}
 
 /// Consecutive tries with one chance of success.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,10 +56,23 @@ impl Piece {
     }
 }
 
+/// Tries that come again and again, as the days of a week do.
+#[derive(Clone, Copy, PartialEq)]
+struct Round {
+    /// The number of tries before the first round.
+    start: u64,
+    length: u64,
+    /// The logarithm of the factor by which a round lowers the share above `floor`.
+    log_left: f64,
+    /// The share of players who wait for ever.
+    floor: f64,
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Survival {
-    /// The first starts at 0, and the last goes on for ever.
+    /// The first starts at 0, and the last goes on for ever, or to the end of the first round.
     pieces: Vec<Piece>,
+    round: Option<Round>,
     /// The try by which everyone has it.
     pub(crate) worst: Option<u64>,
     /// If set, nothing is known after this many tries.
@@ -64,10 +89,24 @@ impl Survival {
     }
 
     /// The tries around `count` that have one chance of success.
-    pub(crate) fn smooth_around(&self, count: u64) -> Range<u64> {
-        let next = self.pieces.partition_point(|piece| piece.start <= count);
-        let end = self.pieces.get(next).map_or(u64::MAX, |piece| piece.start);
-        self.pieces[next - 1].start..end
+    fn smooth_around(&self, count: u64) -> Range<u64> {
+        let mut limits = 0..u64::MAX;
+        let mut shift = 0;
+        if let Some(round) = self.round {
+            match count.checked_sub(round.start) {
+                Some(_) if round.length == 1 => return round.start..u64::MAX,
+                Some(since) => {
+                    shift = since - since % round.length;
+                    limits = round.start..round.start + round.length;
+                }
+                None => limits.end = round.start,
+            }
+        }
+        let pieces = &self.pieces;
+        let next = pieces.partition_point(|piece| piece.start <= count - shift);
+        let end = pieces.get(next).map_or(u64::MAX, |piece| piece.start);
+        let start = pieces[next - 1].start.max(limits.start);
+        start + shift..end.min(limits.end).saturating_add(shift)
     }
 
     /// The chance of still lacking it after `count` tries, or at the last known try.
@@ -76,25 +115,52 @@ impl Survival {
         if self.worst.is_some_and(|worst| count >= worst) {
             return 0.0;
         }
-        let piece = self.piece_at(count);
-        piece.lacking_after(count - piece.start)
+        let listed = |count| {
+            let piece = self.piece_at(count);
+            piece.lacking_after(count - piece.start)
+        };
+        let Some(round) = self.round.filter(|round| count > round.start) else {
+            return listed(count);
+        };
+        let (rounds, rest) = (count - round.start).div_rem(&round.length);
+        let above = (listed(round.start + rest) - round.floor).max(0.0);
+        match rounds {
+            0 => round.floor + above,
+            _ => round.floor + above * (rounds as f64 * round.log_left).exp(),
+        }
     }
 
     /// The mean wait. Those who outlast the known tries count as if the next one succeeded.
     pub(crate) fn mean(&self) -> f64 {
-        let end = self.known_until.map(|known| known + 1).or(self.worst);
-        let mut mean = 0.0;
+        match self.round {
+            None => self.sum_before(self.known_until.map(|known| known + 1).or(self.worst)),
+            Some(round) if round.floor > 0.0 => f64::INFINITY,
+            Some(round) => {
+                let before = self.sum_before(Some(round.start));
+                let first = self.sum_before(Some(round.start + round.length)) - before;
+                before - first / round.log_left.exp_m1()
+            }
+        }
+    }
+
+    /// The sum of the shares who still wait, over the counts below `end`.
+    fn sum_before(&self, end: Option<u64>) -> f64 {
+        let mut sum = 0.0;
         for (index, piece) in self.pieces.iter().enumerate() {
             let next = self.pieces.get(index + 1).map(|next| next.start);
             let until = next.into_iter().chain(end).min();
-            mean += piece.mean_of(until.map(|until| until.saturating_sub(piece.start)));
+            sum += piece.mean_of(until.map(|until| until.saturating_sub(piece.start)));
         }
-        mean
+        sum
     }
 
     pub(crate) fn quantile(&self, share: f64) -> Option<u64> {
         if share >= 1.0 {
             return self.worst;
+        }
+        if self.round.is_some() {
+            let is_done = |count: i64| self.at(count as u64) <= 1.0 - share + ROUNDING;
+            return is_done(1 << 62).then(|| last_passing(1 << 62, -1, is_done) as u64);
         }
         let lacking = 1.0 - share + ROUNDING;
         let index = self.pieces.partition_point(|piece| piece.lacking > lacking);
@@ -111,6 +177,12 @@ impl Survival {
 
     /// Lacking it from both of two independent sources.
     pub(crate) fn and(&self, other: &Self) -> Self {
+        let worst = self.worst.into_iter().chain(other.worst).min();
+        if self.round.is_some() || other.round.is_some() {
+            let both = vec![(self.clone(), 1.0), (other.clone(), 1.0)];
+            let lacking = |logs: f64| logs.exp();
+            return joined(both, f64::ln, lacking, worst, &mut Budget(CHAIN_BUDGET));
+        }
         let all = self.pieces.iter().chain(&other.pieces);
         let mut starts: Vec<u64> = all.map(|piece| piece.start).collect();
         starts.sort_unstable();
@@ -124,10 +196,10 @@ impl Survival {
                 hazard: a.hazard + b.hazard * (1.0 - a.hazard),
             });
         }
-        let worst = self.worst.into_iter().chain(other.worst).min();
         let known_until = self.known_until.into_iter().chain(other.known_until).min();
         let mut both = Self {
             pieces,
+            round: None,
             worst,
             known_until,
         };
@@ -137,6 +209,72 @@ impl Survival {
         }
         both
     }
+
+    /// The wait until each of several independent waits has ended.
+    pub(crate) fn all_of(mut curves: Vec<Self>, budget: &mut Budget) -> Self {
+        if curves.len() == 1 {
+            return curves.remove(0);
+        }
+        let mut worsts = curves.iter().map(|own| own.worst);
+        let worst = worsts.try_fold(0, |worst, own| Some(own?.max(worst)));
+        let mut distinct: Vec<(Self, f64)> = Vec::new();
+        for curve in curves {
+            match distinct.iter_mut().find(|(known, _)| *known == curve) {
+                Some((_, count)) => *count += 1.0,
+                None => distinct.push((curve, 1.0)),
+            }
+        }
+        let log_done = |lacking: f64| (-lacking).ln_1p();
+        joined(distinct, log_done, |logs| -logs.exp_m1(), worst, budget)
+    }
+}
+
+/// A curve that is `lacking` of the sum of the `log` of each of `curves`, each so many times.
+fn joined(
+    mut curves: Vec<(Survival, f64)>,
+    log: fn(f64) -> f64,
+    lacking: fn(f64) -> f64,
+    worst: Option<u64>,
+    budget: &mut Budget,
+) -> Survival {
+    const ENDED: f64 = 1e-15;
+    let known_until = curves.iter().filter_map(|(own, _)| own.known_until).min();
+    let mut all = SurvivalBuilder::default();
+    while !all.is_negligible() {
+        let now = all.tries();
+        curves.retain(|(curve, _)| curve.at(now) > NEGLIGIBLE);
+        let has_ended = |(curve, _): &(Survival, f64)| {
+            curve.known_until.is_none() && curve.at(now) - curve.at(u64::MAX) < ENDED
+        };
+        if curves.iter().all(has_ended) {
+            let hazard = f64::from(all.lacking() < 1e-12);
+            return all.finish(hazard, worst);
+        }
+        let work = 64 + 48 * curves.len() as u64;
+        if known_until == Some(now) || now > 1 << 60 || budget.spend(work).is_err() {
+            let mut cut = all.cut_off();
+            cut.worst = worst;
+            return cut;
+        }
+        let mut next = known_until.unwrap_or(u64::MAX);
+        let mut is_flat = true;
+        let mut stride = u64::MAX;
+        for (curve, _) in &curves {
+            let smooth = curve.smooth_around(now);
+            next = next.min(smooth.end);
+            if curve.at(smooth.end.min(1 << 61)) < curve.at(now) {
+                is_flat = false;
+                stride = stride.min((now - smooth.start) / STRIDES);
+            }
+        }
+        if !is_flat {
+            next = next.min(now + stride.max(1));
+        }
+        next = next.min(1 << 61);
+        let logs = curves.iter().map(|(own, n)| n * log(own.at(next))).sum();
+        all.push_until(next, lacking(logs));
+    }
+    all.finish(1.0, worst)
 }
 
 /// Builds a [`Survival`] try by try.
@@ -184,6 +322,12 @@ impl SurvivalBuilder {
         self.tries += count;
     }
 
+    /// Adds tries up to number `end`, after which the share `lacking` still waits.
+    pub(crate) fn push_until(&mut self, end: u64, lacking: f64) {
+        let tries = end - self.tries;
+        self.push(hazard_of(1.0 - lacking / self.lacking, tries), tries);
+    }
+
     fn start_piece(&mut self, hazard: f64) -> Piece {
         if let Some(last) = self.pieces.last()
             && last.hazard == hazard
@@ -206,8 +350,24 @@ impl SurvivalBuilder {
         }
         Survival {
             pieces: self.pieces,
+            round: None,
             worst,
             known_until: None,
+        }
+    }
+
+    /// The last `length` tries repeat for ever. Each time, they take the share `leaving` of the way
+    /// down to `floor`.
+    pub(crate) fn repeat(self, length: u64, leaving: f64, floor: f64) -> Survival {
+        let round = Round {
+            start: self.tries - length,
+            length,
+            log_left: (-leaving.min(1.0)).ln_1p(),
+            floor,
+        };
+        Survival {
+            round: (!self.is_negligible()).then_some(round),
+            ..self.finish(0.0, None)
         }
     }
 

@@ -2,12 +2,16 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{kill_waits::with_slice, misses::MissChain, sampled_waits, wait::Wait};
+use super::{
+    first_drop::sampled_draws,
+    listed::{self, Try},
+    wait::Wait,
+};
 use crate::{
     Pity, Symbol,
     chance::{Curve, Draw, FeaturedSplit},
     odds::{
-        asking::{draw, keys::Key, question::Question},
+        asking::{draw, keys::Key, question::Question, slice::Slice},
         kill::{
             chain::{Chain, Extent},
             evaluator::{Evaluator, Timeline},
@@ -107,7 +111,7 @@ impl DrawWaits {
             {
                 return survival.into();
             }
-            sampled_waits::in_draws(&question, self.counter, key)
+            sampled_draws(&question, self.counter, key)
         };
         HitWaits {
             hit: wait(Key::Hit(self.counter)),
@@ -129,18 +133,24 @@ impl DrawWaits {
                 featured: None,
             });
         }
-        let waits_in = |chain: &DrawChain, node: usize| HitWaits {
-            hit: chain.hit.survival(node).into(),
-            featured: is_featured.then(|| chain.featured.survival(node).into()),
+        let waits_in = |chain: &DrawChain, start: usize| {
+            let wait = |index: usize| {
+                let found = listed::wait(start, &[1, 1], &|node| chain.draws[node][index].clone());
+                found.map(Wait::from)
+            };
+            Ok(HitWaits {
+                hit: wait(0)?,
+                featured: is_featured.then(|| wait(1)).transpose()?,
+            })
         };
         let from_fresh = self
             .from_fresh
             .get_or_init(|| self.explore(draw, Pity::default()));
         let chain = from_fresh.as_ref().map_err(|_| Intractable)?;
         match chain.states.get_index_of(pity) {
-            Some(node) => Ok(waits_in(chain, node)),
+            Some(node) => waits_in(chain, node),
             // The game has set the counters, or the table has changed.
-            None => Ok(waits_in(&self.explore(draw, pity.clone())?, 0)),
+            None => waits_in(&self.explore(draw, pity.clone())?, 0),
         }
     }
 
@@ -152,9 +162,7 @@ impl DrawWaits {
             if chain.states.len() > STATE_BUDGET {
                 return Err(Intractable);
             }
-            // Index 0 is for any hit, and 1 for a featured one.
-            let mut hits = [0.0; 2];
-            let mut misses = [Vec::new(), Vec::new()];
+            let mut tries = [Try::default(), Try::default()];
             for (hit, chance) in draw::results(draw, &pity) {
                 let mut after = pity.clone();
                 after.record(draw, hit);
@@ -162,17 +170,15 @@ impl DrawWaits {
                 let to = chain.states.insert_full(after).0;
                 let own = hit.filter(|hit| draw.tiers[hit.tier].counter.name == self.counter);
                 let ends = [own.is_some(), own.is_some_and(|hit| hit.featured)];
-                for (index, ends) in ends.into_iter().enumerate() {
+                for (own, ends) in tries.iter_mut().zip(ends) {
                     if ends {
-                        hits[index] += chance;
+                        own.hit += chance;
                     } else {
-                        misses[index].push((to, chance));
+                        own.misses.push((to, chance));
                     }
                 }
             }
-            let [any, featured] = misses;
-            chain.hit.add_node(hits[0], any, true);
-            chain.featured.add_node(hits[1], featured, true);
+            chain.draws.push(tries);
             node += 1;
         }
         Ok(chain)
@@ -183,8 +189,8 @@ impl DrawWaits {
 #[derive(Default)]
 struct DrawChain {
     states: IndexSet<Pity>,
-    hit: MissChain,
-    featured: MissChain,
+    /// For each state: the draw for any hit, and that for a featured one.
+    draws: Vec<[Try; 2]>,
 }
 
 /// `draw` without what cannot affect `counter`: lower tiers that reset nothing above them, and the
@@ -244,14 +250,15 @@ fn by_steps(question: &Question, counter: Symbol, key: Key) -> Exactly<Survival>
     let part = parts.find(|part| part.counters.contains(&counter));
     let part = part.ok_or(Intractable)?;
     evaluator.start_part(WORK_BUDGET / 4);
-    let chain = with_slice(&mut evaluator, key, |evaluator| {
-        let start = part.start(evaluator);
-        let extent = Extent {
-            kills: u64::MAX,
-            nodes: STATE_BUDGET,
-        };
-        Chain::explore(evaluator, &part, [start], extent)
-    })?;
+    let chain =
+        evaluator.with_slice(Slice::new(key, question.survey.tracks_stock), |evaluator| {
+            let start = part.start(evaluator);
+            let extent = Extent {
+                kills: u64::MAX,
+                nodes: STATE_BUDGET,
+            };
+            Chain::explore(evaluator, &part, [start], extent)
+        })?;
 
     let draws = evaluator
         .catalog
@@ -269,6 +276,12 @@ fn by_steps(question: &Question, counter: Symbol, key: Key) -> Exactly<Survival>
             }
         }
     }
+    // Each try ends with a step that draws. The first has only the steps up to there.
+    let drawing = (0..chain.steps_per_kill).filter(|step| step_draws[*step] == Some(true));
+    let mut ends: Vec<usize> = drawing.map(|step| step + 1).collect();
+    ends.push(ends.first().ok_or(Intractable)? + chain.steps_per_kill);
+    let later = ends.windows(2).map(|pair| pair[1] - pair[0]);
+    let steps: Vec<usize> = ends[..1].iter().copied().chain(later).collect();
     let key = evaluator.catalog.id(key);
-    Ok(MissChain::of(&chain, key, |step| step_draws[step] == Some(true)).survival(0))
+    listed::wait(0, &steps, &|node| Try::of_chain(&chain, node, key))
 }

@@ -1,39 +1,31 @@
-//! The kills until a player has several amounts, from one or more sources.
-//!
-//! 1. The rules of all sources are split into **groups** that share no state and no target. A
-//!    player is done when every group is, and the groups are independent.
-//! 2. The evaluator gives each step of a group its **moves**: from a state, the next state and the
-//!    joint amounts of the targets. It follows only the state that can affect a target.
-//! 3. A **flow** carries the players through those moves, kill by kill. A node is a state with the
-//!    amounts so far. The share of players who are not done is the curve of the wait.
+//! The kills until a player of a farm has several amounts.
 //!
 //! Of a set of alike items, only the number that a player has matters, so 24 pieces take 25 nodes.
-//! What exceeds a budget is simulated.
 
-mod bounds;
-mod curve;
-mod flow;
-mod groups;
-mod moves;
-mod sample;
-mod totals;
-
-pub(crate) use self::totals::{ItemHour, hourly_amounts, mean_totals};
-use self::{groups::Plan, moves::Moves};
-use super::wait::Wait;
+use super::{
+    bounds, ceiling, closed, curve,
+    model::{Group, Model},
+    moves::Moves,
+    sample::{Cohort, Effort, Watcher, unless_cut_off},
+    wait::Wait,
+};
 use crate::{
     Symbol,
     odds::{
         asking::{
-            conditions, farm::Farm, listing::Listing, options::OddsOptions, question::Question,
-            wanted::Need,
+            conditions,
+            listing::Listing,
+            options::OddsOptions,
+            question::Question,
+            wanted::{Need, Wanted},
         },
         math::{
-            budget::{Budget, CHAIN_BUDGET, Exactly, WORK_BUDGET},
+            budget::{Budget, CHAIN_BUDGET, Exactly, Intractable, WORK_BUDGET},
             joint::Amounts,
             survival::Survival,
         },
     },
+    plan::{Farm, Plan, Turn},
     support::collections::IndexMap,
     table::node::Body,
 };
@@ -94,85 +86,140 @@ fn shortfall(question: &Question, needs: &[Need], goal: &Amounts, most: &Amounts
     Impossible::NotTogether
 }
 
-impl Farm {
-    /// The kills of all sources together until the player has every amount.
-    ///
-    /// The farm must have been [checked](Self::check), and each amount must be at least 1.
-    pub(crate) fn wait(&self, needs: &[Need], options: NeedOptions) -> Result<Wait, Impossible> {
-        self.check_supply(needs)?;
-        let Ok(exact) = self.exact_wait(needs, options) else {
-            return Ok(sample::wait(self, needs, options.until));
-        };
-        let wait = Wait::from(exact?);
-        let reach = |wait: &Wait| wait.known_until.unwrap_or(u64::MAX);
-        // If the budget ran out only in the last 1% of players, a sample would miss that tail.
-        if reach(&wait) >= options.until || wait.p99.is_some() {
-            return Ok(wait);
-        }
-        let sampled = sample::wait(self, needs, options.until);
-        Ok(if reach(&sampled) > reach(&wait) {
-            sampled
-        } else {
-            wait
-        })
+/// Counts what a simulated player still lacks.
+struct NeedWatcher {
+    wanted: Wanted,
+    missing: Vec<u64>,
+    open_targets: usize,
+}
+
+impl Watcher for NeedWatcher {
+    fn begin(&mut self) {
+        self.missing = self.wanted.caps.to_vec();
+        self.open_targets = self.missing.len();
     }
 
+    fn see(&mut self, turn: &Turn) -> (u64, bool) {
+        for stack in &turn.stacks {
+            for target in self.wanted.covering(stack.item, stack.rarity) {
+                let missing = &mut self.missing[target];
+                if *missing > 0 && self.wanted.targets[target].filter.matches(stack) {
+                    *missing = missing.saturating_sub(stack.amount);
+                    self.open_targets -= usize::from(*missing == 0);
+                }
+            }
+        }
+        (turn.tick, self.open_targets == 0)
+    }
+}
+
+fn nobody_finishes(curve: &Survival) -> bool {
+    curve.at(u64::MAX) == 1.0
+}
+
+/// The wait for one group.
+fn follow(
+    moves: &mut dyn Moves,
+    all: &Question,
+    needs: &[Need],
+    until: u64,
+    budget: &mut Budget,
+) -> Exactly<Result<Survival, Impossible>> {
+    let mut half = Budget(budget.0 / 2);
+    if let Ok(Some(found)) = closed::wait(moves, &mut half) {
+        return Ok(Ok(found));
+    }
+    let goal = moves.goal().amounts.clone();
+    let found = curve::wait(moves, until, budget);
+    if found.as_ref().map_or(true, nobody_finishes)
+        && let Some(most) = bounds::most(moves)?
+        && !most.covers(&goal)
+    {
+        return Ok(Err(shortfall(all, needs, &goal, &most)));
+    }
+    let found = found?;
+    if found.known_until.is_none() && nobody_finishes(&found) {
+        return Ok(Err(match goal.len() {
+            1 => Impossible::Unlikely,
+            _ => Impossible::NotTogether,
+        }));
+    }
+    Ok(Ok(found))
+}
+
+impl Plan {
+    /// The kills of all sources together until the player has every amount.
+    ///
+    /// The plan must be a farm, and each amount must be at least 1.
+    pub(crate) fn wait(&self, needs: &[Need], options: NeedOptions) -> Result<Wait, Impossible> {
+        self.check_supply(needs)?;
+        for (target, need) in needs.iter().enumerate().filter(|(_, need)| need.amount > 1) {
+            let item = need.filter.only_item();
+            if let Some(most) = item.and_then(|item| ceiling::below(self, item, need.amount)) {
+                return Err(Impossible::Capped(target, most));
+            }
+        }
+        let uses = self.all_rules().0.analysis.uses;
+        // A formula for a set needs each piece apart, and a flow needs alike pieces counted.
+        let may_be_set = needs.len() >= closed::LEAST_SET && !uses.owned;
+        let set = may_be_set.then(|| self.exact_wait(needs, options, true).ok());
+        let exact = set
+            .flatten()
+            .or_else(|| self.exact_wait(needs, options, false).ok());
+        let wait = exact.transpose()?.map(Wait::from);
+        Ok(unless_cut_off(wait, options.until, || {
+            let mut watcher = NeedWatcher {
+                wanted: Wanted::joint(needs.to_vec()),
+                missing: Vec::new(),
+                open_targets: 0,
+            };
+            let cohort = Cohort::follow(self, Effort::usual(options.until), &mut watcher);
+            cohort.wait(cohort.ends.clone())
+        }))
+    }
+
+    /// With `wants_sets`, it gives up unless each large group of targets has a closed form.
     fn exact_wait(
         &self,
         needs: &[Need],
         options: NeedOptions,
+        wants_sets: bool,
     ) -> Exactly<Result<Survival, Impossible>> {
         const MAX_COMBINATIONS: f64 = 50_000.0;
-        let plan = Plan::new(self, needs)?;
-        let mut evaluator = plan.evaluator();
+        let model = Model::for_needs(self, needs, !wants_sets)?;
+        let mut evaluator = model.evaluator();
         let mut work = WORK_BUDGET / 2 / options.divisor;
         let mut budget = Budget(CHAIN_BUDGET / options.divisor);
         let mut curves = Vec::new();
-        for group in plan.groups(&mut evaluator) {
+        let mut groups = model.groups(&mut evaluator);
+        let is_set =
+            |group: &Group<'_>| wants_sets && group.goal.amounts.len() >= closed::LEAST_SET;
+        groups.sort_by_key(|group| !is_set(group));
+        if wants_sets && !groups.first().is_some_and(is_set) {
+            return Err(Intractable);
+        }
+        for group in groups {
             // So many combinations fit only if the rules allow few of them, and that shows early.
-            if plan.combinations(&group) > MAX_COMBINATIONS {
+            if !is_set(&group) && model.combinations(&group) > MAX_COMBINATIONS {
                 work = work.min(WORK_BUDGET / 40);
                 budget.0 = budget.0.min(CHAIN_BUDGET / 20);
             }
-            let solve = |moves: &mut Moves<'_, '_>| {
-                let found = curve::follow(moves, self.order(), options.until, &mut budget);
-                let may_be_capped = found.as_ref().map_or(true, curve::nobody_finishes);
-                if may_be_capped
-                    && let Some(most) = bounds::most(moves, self.order())?
-                    && !most.covers(&group.goal)
-                {
-                    return Ok(Err(shortfall(
-                        plan.all_sources(),
-                        needs,
-                        &group.goal,
-                        &most,
-                    )));
+            let found = model.solve(&mut evaluator, &group, &mut work, |moves| {
+                match is_set(&group) {
+                    true => closed::wait(moves, &mut budget)?.map(Ok).ok_or(Intractable),
+                    false => follow(moves, &model.all, needs, options.until, &mut budget),
                 }
-                let mut found = found?;
-                if found.known_until.is_none() && curve::nobody_finishes(&found) {
-                    return Ok(Err(match group.goal.len() {
-                        1 => Impossible::Unlikely,
-                        _ => Impossible::NotTogether,
-                    }));
-                }
-                if found
-                    .known_until
-                    .is_none_or(|known| known >= options.until || found.at(known) < 0.01)
-                {
-                    found.worst = bounds::worst(moves, self.order())?;
-                }
-                Ok(Ok(found))
-            };
-            match Moves::solve(&mut evaluator, &plan, &group, &mut work, solve)? {
+            });
+            match found? {
                 Ok(found) => curves.push(found),
                 Err(impossible) => return Ok(Err(impossible)),
             }
         }
-        Ok(Ok(curve::all_of(curves, &mut budget)))
+        Ok(Ok(Survival::all_of(curves, &mut budget)))
     }
 
     /// What can be told from the rules alone.
-    fn check_supply(&self, needs: &[Need]) -> Result<(), Impossible> {
+    pub(crate) fn check_supply(&self, needs: &[Need]) -> Result<(), Impossible> {
         let listing = self.listing();
         let rules = self.all_rules();
         let nodes = rules.nodes();
@@ -215,11 +262,14 @@ impl Farm {
 
     fn listing(&self) -> Listing {
         let mut listing = Listing::default();
-        for source in &self.sources {
+        for source in self.sources() {
             let encounter = self.encounter_with(source);
             for (rules, _) in OddsOptions::default().lists(&source.table, &encounter) {
                 listing.add(&rules.nodes, None, true);
             }
+        }
+        for rules in self.bags.values().flat_map(|table| table.own_lists()) {
+            listing.add(&rules.nodes, None, true);
         }
         listing
     }
@@ -246,18 +296,24 @@ impl Farm {
                 limits.push(limit);
             }
         }
-        if rules.0.has_resets {
-            limits.push("the loot clock stands still here, so nothing is reset".to_owned());
+        if !self.has_rates() && rules.longest_timer().is_some() {
+            limits.push(
+                "without a rate the loot clock stands still, so nothing is reset or refilled"
+                    .to_owned(),
+            );
         }
         limits
     }
 
     /// The conditions under which the sources drop the items of `need`, in English.
-    pub(crate) fn conditions(&self, need: &Need) -> Vec<String> {
+    fn conditions(&self, need: &Need) -> Vec<String> {
         let mut found = Vec::new();
-        for source in &self.sources {
-            let encounter = self.encounter_with(source);
-            let all = conditions::find(&source.table, &encounter, OddsOptions::default());
+        let sources = self
+            .sources()
+            .map(|own| (&own.table, self.encounter_with(own)));
+        for (table, encounter) in sources.chain(self.bags.values().map(|own| (own, self.opening())))
+        {
+            let all = conditions::find(table, &encounter, OddsOptions::default());
             for condition in need.filter.items.iter().filter_map(|item| all.get(item)) {
                 if !found.contains(&condition.words) {
                     found.push(condition.words.clone());
@@ -265,5 +321,12 @@ impl Farm {
             }
         }
         found
+    }
+}
+
+impl Farm {
+    /// The conditions under which the sources drop the items of `need`, in English.
+    pub(crate) fn conditions(&self, need: &Need) -> Vec<String> {
+        self.plan().conditions(need)
     }
 }

@@ -26,7 +26,6 @@ impl Dice {
 /// Plays `KILLS` kills. Returns the kill that met all needs, and the total of each.
 fn play(farm: &Farm, needs: &[Need], seed: u64) -> (Option<u64>, Vec<u64>) {
     let mut roller = Roller::new(seed);
-    roller.set_full_stock(true);
     let mut encounter = farm.encounter.clone();
     for player in &mut encounter.players {
         player.owned.get_or_insert_with(OwnedItems::default);
@@ -36,11 +35,17 @@ fn play(farm: &Farm, needs: &[Need], seed: u64) -> (Option<u64>, Vec<u64>) {
         let due = move |source: &&FarmSource| {
             minute.is_multiple_of(60 / source.rate.unwrap_or(60.0) as u64)
         };
-        farm.sources.iter().filter(due)
+        farm.sources
+            .iter()
+            .filter(due)
+            .map(move |own| (minute, own))
     });
     let mut totals = vec![0; needs.len()];
     let mut done = None;
-    for (kill, source) in (1..=KILLS).zip(minutes) {
+    for (kill, (minute, source)) in (1..=KILLS).zip(minutes) {
+        if source.rate.is_some() {
+            roller.state_mut().set_clock(60.0 * minute as f64);
+        }
         encounter.source.facts = source.facts.clone();
         let stacks = &roller.roll(&source.table, &mut encounter).stacks;
         encounter.collect(stacks);

@@ -196,12 +196,18 @@ impl<'t> Evaluator<'t> {
         state: State,
     ) -> Exactly<Distribution> {
         let mut weights: Vec<f64> = weighed.within(group).collect();
-        let total: f64 = weights.iter().sum();
+        let mut total: f64 = weights.iter().sum();
         if choice.deck.is_some() || choice.guarantee.is_some() {
             return self.choose_and_remember(choice, weighed, weights, context, state);
         }
         if total == 0.0 {
             return Ok(Distribution::nothing(state));
+        }
+        if let Some(race) = self.play.races.get(&ptr::from_ref(choice).addr())
+            && self.slice.as_ref().is_some_and(|slice| !slice.has_grown)
+        {
+            race.reweigh(&mut weights, &mut self.budget)?;
+            total = 1.0;
         }
         self.merge_alike(choice, &mut weights, state);
         // The last weight is that of choosing no entry.

@@ -57,9 +57,11 @@ impl Evaluator<'_> {
         !uses_state
     }
 
-    /// Whether every stack changes the state, because of a `limit` or an `update` that reads `amount`.
+    /// Whether every stack changes the state, because of a `limit`, an offer, or an `update` that
+    /// reads `amount`.
     fn counts_drops(&self, state: State) -> bool {
-        self.room(state).is_some() || state.total().is_some()
+        let history = self.states.history(state);
+        history.room.is_some() || history.offer.is_some() || state.total().is_some()
     }
 
     pub(super) fn room(&self, state: State) -> Option<u64> {
@@ -109,6 +111,7 @@ impl Evaluator<'_> {
         let history = self.states.history(state);
         let mut supply = HistorySupply::new(history, &self.question.encounter, self.slice.as_ref());
         let answer = ask(&supply);
+        let pools = supply.pools.take();
         let mut needed = Vec::new();
         if !supply.unknown.get_mut().is_empty() {
             supply.assumes_dropped = true;
@@ -116,6 +119,12 @@ impl Evaluator<'_> {
             needed = culprits(&answer, &other, supply.unknown.into_inner());
         }
         if let Some(slice) = &mut self.slice {
+            for pool in pools
+                .into_iter()
+                .filter(|_| self.question.survey.tracks_stock)
+            {
+                slice.add_pool(pool);
+            }
             let alike = &self.question.survey.alike;
             let firsts: HashSet<ItemId> = needed.iter().map(|item| alike.first(*item)).collect();
             for first in firsts {
@@ -149,13 +158,14 @@ impl Evaluator<'_> {
         };
         let shares_pity = self.draws_pity(node) && players[0].pity.is_none();
         let uses = node.analysis.uses;
+        let has_own_turn = self.play.is_one_turn;
         let others_matter = self.counts_drops(state)
-            || (uses.amount && uses.changes_world)
-            || self.question.survey.tracks_stock
+            || (uses.amount && uses.changes_world && !has_own_turn)
+            || (uses.stock && self.question.survey.tracks_stock && !has_own_turn)
             || (each == EachPlayer::Copy && node.analysis.uses.many_states)
             || (each == EachPlayer::Roll
                 && (shares_pity
-                    || node.analysis.uses.changes_world
+                    || (uses.changes_world && !has_own_turn)
                     || self.context(context).is_observed));
         if others_matter {
             return Err(Intractable);

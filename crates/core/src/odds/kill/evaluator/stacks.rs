@@ -16,6 +16,7 @@ use crate::{
         },
         math::budget::{Exactly, Intractable, STATE_BUDGET},
     },
+    plan::FarmSource,
     table::{
         CustomQuery, CustomStep,
         node::{Custom, ItemDrop},
@@ -67,7 +68,8 @@ impl<'t> Evaluator<'t> {
         let Some(stacks) = amount::scaled(counts, scale, round)? else {
             return Ok(nothing);
         };
-        if state.total().is_some() || self.counts_amount(drop.item, &stacks.range) {
+        let is_offered = self.states.history(state).offer.is_some();
+        if is_offered || state.total().is_some() || self.counts_amount(drop.item, &stacks.range) {
             if counts.len() > STATE_BUDGET as u64 {
                 return Err(Intractable);
             }
@@ -124,8 +126,15 @@ impl<'t> Evaluator<'t> {
         let is_followed = self.follows_item(item);
         let is_unique = is_followed && context.unique_items;
         let is_watched = is_followed && survey.watches(item);
-        if is_unique || is_watched || self.room(state).is_some() {
+        let history = self.states.history(state);
+        if is_unique || is_watched || history.room.is_some() || history.offer.is_some() {
+            let rank = FarmSource::rank(self.play.take.unwrap_or_default(), item);
             state = self.change_history(state, |history| {
+                if let Some(offer) = &mut history.offer
+                    && offer.best.is_none_or(|(best, ..)| rank < best)
+                {
+                    offer.best = Some((rank, item, *range.start()));
+                }
                 if is_unique {
                     history.unique.insert(item);
                 }

@@ -1,5 +1,7 @@
 //! The order and the times of the kills of several sources.
 
+use num_integer::Integer;
+
 use crate::model::fraction::round_down;
 
 /// Kill k of a source comes at k / rate hours. Kills at one time are in the order of the sources.
@@ -54,27 +56,56 @@ impl KillOrder {
         rates.map(move |rate| round_down(rate * hours) as u64)
     }
 
-    /// The time by which all sources together have had `kills`.
-    pub(crate) fn hours_at(&self, kills: u64) -> f64 {
+    /// The order after this many kills of all sources together.
+    pub(crate) fn at(&self, kills: u64) -> Self {
+        if let [rate] = self.rates[..] {
+            return Self {
+                rates: vec![rate],
+                done: vec![kills],
+            };
+        }
+        let hours = kills.saturating_sub(1) as f64 / self.rate();
         let mut order = Self {
             rates: self.rates.clone(),
-            done: self.counts_by(kills as f64 / self.rate()).collect(),
+            done: self.counts_by(hours).collect(),
         };
         // Rounding down has left each source less than one kill short.
         let made = order.done.iter().copied().fold(0, u64::saturating_add);
-        for _ in 0..kills.saturating_sub(made).min(self.rates.len() as u64) {
+        for _ in 0..kills.saturating_sub(made).min(self.rates.len() as u64 + 1) {
             order.advance();
         }
-        order.hours()
+        order
     }
 
-    /// The least number of hours after which the order repeats, if it is at most `max`.
-    pub(crate) fn period(&self, max: u64) -> Option<u64> {
-        (1..=max).find(|hours| {
-            self.rates.iter().all(|rate| {
-                let kills = rate * *hours as f64;
-                (kills - round_down(kills)).abs() <= 1e-14 * kills
-            })
-        })
+    pub(crate) fn rates(&self) -> &[f64] {
+        &self.rates
     }
+}
+
+/// The least number that each of `lengths` divides. `None` if one is no simple fraction of another.
+pub(crate) fn common_period(lengths: &[f64]) -> Option<f64> {
+    const MAX_MULTIPLE: u64 = 1 << 40;
+    let longest = lengths.iter().copied().reduce(f64::max)?;
+    let mut multiple = 1_u64;
+    for length in lengths {
+        let own = denominator(longest / length)?;
+        multiple = (multiple / multiple.gcd(&own)).checked_mul(own)?;
+    }
+    (multiple <= MAX_MULTIPLE).then_some(longest * multiple as f64)
+}
+
+/// The least whole number that makes `ratio` whole, by its continued fraction.
+fn denominator(ratio: f64) -> Option<u64> {
+    const MAX: f64 = 100_000.0;
+    let [mut before, mut last] = [0.0, 1.0];
+    let mut rest = ratio;
+    while last <= MAX {
+        let product = ratio * last;
+        if (product - product.round()).abs() <= 2e-15 * product {
+            return Some(last as u64);
+        }
+        rest = 1.0 / rest.fract();
+        [before, last] = [last, rest.floor() * last + before];
+    }
+    None
 }

@@ -1,0 +1,118 @@
+//! The moves of a chain that is already listed, for a first success. One chain serves many keys.
+
+use std::rc::Rc;
+
+use super::{
+    curve,
+    moves::{Cycle, Goal, Kill, Move, Moves, StateId, StepId, Ways},
+};
+use crate::odds::{
+    asking::keys::KeyId,
+    kill::chain::Chain,
+    math::{
+        budget::{Budget, CHAIN_BUDGET, Exactly},
+        joint::Amounts,
+        survival::{Survival, SurvivalBuilder},
+    },
+};
+
+/// One node's step: the chance that it succeeds, and the node after each way that it fails.
+#[derive(Clone, Default)]
+pub(crate) struct Try {
+    pub(crate) hit: f64,
+    pub(crate) misses: Vec<(usize, f64)>,
+}
+
+impl Try {
+    pub(crate) fn of_chain(chain: &Chain, node: usize, key: Option<KeyId>) -> Self {
+        let mut own = Self::default();
+        for edge in &chain.edges[node] {
+            let row = key.and_then(|key| edge.sums.row(key));
+            let hit = row.map_or(0.0, |row| row.hit);
+            own.hit += hit;
+            if let Some(to) = edge.to.filter(|_| !row.is_some_and(|row| row.sure)) {
+                own.misses.push((to, (edge.sums.mass - hit).max(0.0)));
+            }
+        }
+        own
+    }
+}
+
+struct ListedMoves<'a> {
+    goal: Goal,
+    start: usize,
+    node: &'a dyn Fn(usize) -> Try,
+    /// The steps of the first try, and then those of the tries that repeat.
+    tries: Vec<Rc<[StepId]>>,
+    known: Vec<Option<Rc<Ways>>>,
+}
+
+/// The wait from node `start`. `steps` is how many the first try takes, and then each try of a round.
+pub(crate) fn wait(
+    start: usize,
+    steps: &[usize],
+    node: &dyn Fn(usize) -> Try,
+) -> Exactly<Survival> {
+    let first = node(start);
+    if steps == [1, 1] && first.misses.iter().all(|(to, _)| *to == start) {
+        let worst = first.misses.is_empty().then_some(1);
+        let hazard = if worst.is_some() { 1.0 } else { first.hit };
+        return Ok(SurvivalBuilder::default().finish(hazard, worst));
+    }
+    let mut moves = ListedMoves {
+        goal: Goal::once(),
+        start,
+        node,
+        tries: steps.iter().map(|count| vec![0; *count].into()).collect(),
+        known: Vec::new(),
+    };
+    curve::wait(&mut moves, u64::MAX, &mut Budget(CHAIN_BUDGET))
+}
+
+impl Moves for ListedMoves<'_> {
+    fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
+    fn start(&self) -> StateId {
+        self.start as StateId
+    }
+
+    fn kill(&mut self, tick: u64, _: &mut Budget) -> Exactly<Kill> {
+        let round = self.tries.len() as u64 - 1;
+        let index = tick.checked_sub(2).map_or(0, |later| 1 + later % round);
+        let steps = self.tries[index as usize].clone();
+        let is_endless = round == 1 && steps.len() == self.tries[1].len();
+        Ok(Kill {
+            steps,
+            last: (!is_endless).then_some(tick),
+        })
+    }
+
+    fn from(&mut self, _: StepId, state: StateId) -> Exactly<Rc<Ways>> {
+        let index = state as usize;
+        if self.known.len() <= index {
+            self.known.resize(index + 1, None);
+        }
+        let ways = self.known[index].get_or_insert_with(|| {
+            let Try { hit, misses } = (self.node)(index);
+            let miss = |(to, p)| Move::new(to as StateId, vec![(Amounts::default(), p)]);
+            let mut moves: Vec<Move> = misses.into_iter().map(miss).collect();
+            if hit > 0.0 {
+                moves.push(Move::new(state, vec![(self.goal.amounts.clone(), hit)]));
+            }
+            Rc::new(Ways {
+                moves,
+                tallies: Vec::new(),
+            })
+        });
+        Ok(ways.clone())
+    }
+
+    fn cycle(&self) -> Option<Cycle> {
+        Some(Cycle {
+            start: u64::from(self.tries[0].len() != self.tries[self.tries.len() - 1].len()),
+            length: Some(self.tries.len() as u64 - 1),
+        })
+    }
+}
