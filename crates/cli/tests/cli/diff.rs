@@ -474,6 +474,33 @@ fn numbers_are_tried_through_caps_steps_and_curves() {
 }
 
 #[test]
+fn the_facts_of_another_rule_are_tried_if_it_affects_the_edited_one() {
+    for (other, edited) in [
+        // It adds to the same item, so that the edit matters more without it.
+        (
+            r#"(item: "g", amount: 90, when: "!night")"#,
+            r#"(item: "g", amount: X)"#,
+        ),
+        (
+            r#"(item: "h", exclusive: "e", when: "!night")"#,
+            r#"(item: "g", exclusive: "e", amount: X)"#,
+        ),
+        (
+            r#"(nothing: true, when: "night", update: {"v": 1})"#,
+            r#"(item: "g", when: "v == 1", amount: X)"#,
+        ),
+    ] {
+        let table = format!(
+            r#"(facts: {{"night": false}}, variables: {{"v": (max: 1)}}, drops: [{other}, {edited}])"#
+        );
+        has(
+            &diff_of(&table, "1", "2"),
+            "g mean amount 1 2 up 100% b.loot.ron, with night = true",
+        );
+    }
+}
+
+#[test]
 fn thirty_tables_with_more_gold_take_one_line_under_a_larger_change() {
     let folder = Folder::with(&[]);
     for index in 0..31 {

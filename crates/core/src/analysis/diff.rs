@@ -9,6 +9,7 @@ mod goals;
 mod keys;
 mod losses;
 mod pairs;
+mod scope;
 mod situations;
 mod summary;
 
@@ -96,9 +97,11 @@ pub fn diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> D
     let reached = Vec::from_iter((0..pairs.len()).filter(|index| files.reach(*index)));
     let results = runner.map(&reached, "tables", |&index| {
         let pair = &pairs[index].pair;
-        files
-            .may_move_odds(index)
-            .then(|| (figures::compare(pair, scenario), goals::changes(pair)))
+        let relevant = files.relevant_facts(index)?;
+        Some((
+            figures::compare(pair, scenario, &relevant),
+            goals::changes(pair),
+        ))
     });
 
     let mut report = DiffReport {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{
     pairs::{DiffStatus, TablePair, TableVersion},
+    scope::Relevant,
     situations::{FactShape, Situations, shape},
 };
 use crate::{
@@ -42,7 +43,7 @@ pub(super) struct TableFigures {
 /// For each figure, direction and choice of facts: the largest change, and the values that give it.
 type Largest = IndexMap<(ChangeKind, &'static str, FactShape), (Change, LootFacts)>;
 
-pub(super) fn compare(pair: &TablePair, scenario: &Scenario) -> TableFigures {
+pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant) -> TableFigures {
     let mut found = TableFigures::default();
     let mut largest = Largest::default();
     // Returns whether the figures were exact.
@@ -68,7 +69,7 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario) -> TableFigures {
         sides.iter().all(Odds::is_exact)
     };
 
-    let situations = Situations::of(pair, scenario);
+    let situations = Situations::of(pair, scenario, relevant);
     let mut is_exact = compare_with(LootFacts::default(), true);
     for facts in situations.singles() {
         is_exact &= compare_with(facts, true);

@@ -1,10 +1,11 @@
 //! Which files an edit changed, and which tables each change reaches.
 
-use std::{iter, ptr};
+use std::ptr;
 
 use super::{
-    keys::{KeyChange, KeyChanges, Scope},
+    keys::{KeyChange, KeyChanges},
     pairs::{MatchedPair, TablePair},
+    scope::Relevant,
 };
 use crate::{
     ItemId, Table,
@@ -92,22 +93,19 @@ impl<'a> FileChanges<'a> {
         pair.both().is_none() || moved_from.is_some() || !self.others[index].is_empty()
     }
 
-    /// False if the edits are all in parts of its files that the table does not use.
-    pub(super) fn may_move_odds(&self, index: usize) -> bool {
-        let mut tables = self.pairs[index].pair.tables().enumerate();
-        self.differs_itself(index)
-            || tables.any(|(side, table)| {
-                let lists = Vec::from_iter(iter::once(table.path()).chain(table.nested_tables()));
-                let items = table.items();
-                self.edited[index].iter().any(|file| {
-                    let FilePair { files, changes, .. } = &self.files[*file];
-                    let own_lists = lists.iter().filter(|list| list.file == files[side].path());
-                    iter::once(Scope::All)
-                        .chain(own_lists.map(|list| Scope::Table(list.name)))
-                        .chain(items.iter().copied().map(Scope::Item))
-                        .any(|scope| changes.scopes.contains(&scope))
-                })
+    /// `None` if the edits are all in parts of its files that the table does not use.
+    pub(super) fn relevant_facts(&self, index: usize) -> Option<Relevant> {
+        let tables = self.pairs[index].pair.both();
+        let Some(tables) = tables.filter(|_| !self.differs_itself(index)) else {
+            return Some(Relevant::AllFacts);
+        };
+        Relevant::find(tables, |side, path, scope| {
+            let mut edited = self.edited[index].iter().map(|file| &self.files[*file]);
+            edited.any(|file| {
+                path.is_none_or(|path| path == file.files[side].path())
+                    && file.changes.scopes.contains(&scope)
             })
+        })
     }
 
     /// Notes the figures that moved in a table.

@@ -7,10 +7,11 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
+use super::scope::Scope;
 use crate::{
-    ItemId, Symbol, Table,
+    ItemId, Table,
     compile::{draft::ListKey, files::written_table},
-    diagnostic::{PathSegment, Site},
+    diagnostic::Site,
     format::{Document, Location, TableFile},
     support::{
         collections::{HashMap, HashSet, IndexSet},
@@ -42,32 +43,6 @@ pub struct KeyChange {
     /// The item, if it is such a key.
     #[serde(skip)]
     pub(super) item: Option<ItemId>,
-}
-
-/// The tables whose odds a key can change, among those that use its file.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Scope {
-    /// Those that run this table of the file.
-    Table(Option<Symbol>),
-    /// Those that name this item.
-    Item(ItemId),
-    All,
-}
-
-impl Scope {
-    fn of(path: &[PathSegment]) -> Option<Self> {
-        let key = |index: usize| match path.get(index) {
-            Some(PathSegment::Key(key)) => Some(&**key),
-            _ => None,
-        };
-        match (key(0), key(1)) {
-            (Some("$schema" | "name" | "note" | "unit" | "version"), _) => None,
-            (Some("drops"), _) => Some(Self::Table(None)),
-            (Some("tables"), Some(name)) => Some(Self::Table(Some(name.into()))),
-            (Some("items"), Some(id)) => Some(Self::Item(id.into())),
-            _ => Some(Self::All),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -204,7 +179,7 @@ impl KeyChanges {
         {
             keys.retain(|key| ![from, to].contains(key));
             self.scopes
-                .extend(Scope::of(&place.sites[0].name(from).document_path()));
+                .extend(Scope::of_key(&place.sites[0].name(from)));
             let key = format!("name in {}", place.key);
             self.add(
                 [from, to].map(|name| Some(name.clone())),
@@ -264,7 +239,8 @@ impl KeyChanges {
 
     fn add(&mut self, [before, after]: [Option<String>; 2], place: &Place) {
         let site = &place.sites[usize::from(after.is_some())];
-        self.scopes.extend(Scope::of(&site.document_path()));
+        self.scopes
+            .extend(place.sites.iter().flat_map(Scope::of_key));
         let location = Location::of(site.clone());
         let first_key = place.key.split('.').next().unwrap_or_default();
         let is_number = matches!(

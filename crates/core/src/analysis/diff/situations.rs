@@ -1,6 +1,6 @@
 //! The facts with which the two versions of a table are compared.
 
-use super::pairs::TablePair;
+use super::{pairs::TablePair, scope::Relevant};
 use crate::{
     FactValue, LootFacts, Symbol,
     analysis::{
@@ -24,13 +24,14 @@ pub(super) struct Situations {
 }
 
 impl Situations {
-    pub(super) fn of(pair: &TablePair, scenario: &Scenario) -> Self {
+    pub(super) fn of(pair: &TablePair, scenario: &Scenario, relevant: &Relevant) -> Self {
         let mut found = Self::default();
         let mut tops = Vec::new();
         for table in pair.tables() {
             let given = scenario.encounter(table, Occasion::Death).world;
             let mut controls = fact_controls(table);
-            controls.retain(|control| given.get(control.name).is_none());
+            controls
+                .retain(|control| relevant.has(control.name) && given.get(control.name).is_none());
             for control in controls {
                 let name = control.name;
                 let goals = table.goal_specs().iter();
