@@ -38,6 +38,7 @@ mod structured;
 mod text;
 mod toml_blocks;
 
+pub(crate) use self::text::changed_part;
 pub use self::{
     apply::apply,
     change::{Edit, Typed},

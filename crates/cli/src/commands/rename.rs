@@ -78,7 +78,7 @@ impl RenameCommand {
 fn left_cell(cell: &Occurrence) -> Remark {
     let text = match cell.cell {
         Some(_) => "a workbook can be changed only in a spreadsheet program",
-        None => "this sheet would read the new name in another way",
+        None => "this cell cannot be changed safely",
     };
     Remark {
         file: cell.file,

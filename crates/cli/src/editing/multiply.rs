@@ -123,7 +123,7 @@ fn lists_that_are_picked(
         .flat_map(|table| table.item_sites(item))
         .map(Location::of)
     {
-        let file = location.file();
+        let file = location.site().file();
         if !files.contains_key(&file) {
             if others.insert(file) {
                 let text = "these tables also drop it through this file, which was not named and stays as it is";
@@ -146,7 +146,8 @@ fn rule_lists(file: &TableFile) -> Vec<(&[Rule], Place)> {
             .as_deref()
             .map(|rules| (rules, root.key("drops"))),
     );
-    let is_sheet = Syntax::of(file.path()).is_some_and(SyntaxExt::is_sheet);
+    let is_sheet =
+        Syntax::of(file.path()).is_some_and(SyntaxExt::is_sheet) || file.sheet().is_some();
     for (name, rules) in &document.tables {
         // A sheet with one monster has its own table under that name too.
         if !(is_sheet && document.drops.as_ref() == Some(rules)) {

@@ -1,6 +1,6 @@
 //! Converts between the bytes of a file and the text that a person edits.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
 use bevy_loot_core::{
     Diagnostics,
@@ -48,6 +48,21 @@ pub fn from_text(
     } else {
         whole.into_bytes()
     })
+}
+
+/// The shortest stretch of `old` that must be replaced to give `new`, and what replaces it.
+pub(crate) fn changed_part<'n>(old: &str, new: &'n str) -> (Range<usize>, &'n str) {
+    let same = |(a, b): &(&u8, &u8)| a == b;
+    let start = old
+        .as_bytes()
+        .iter()
+        .zip(new.as_bytes())
+        .take_while(same)
+        .count();
+    let start = old.floor_char_boundary(start);
+    let [old_rest, new_rest] = [old, new].map(|text| text.as_bytes()[start..].iter().rev());
+    let end = old.ceil_char_boundary(old.len() - old_rest.zip(new_rest).take_while(same).count());
+    (start..end, &new[start..new.len() - (old.len() - end)])
 }
 
 struct EncodedText {

@@ -1,5 +1,7 @@
 //! Renames an item or a named table in every file.
 
+mod mapping;
+
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
@@ -16,6 +18,7 @@ use bevy_loot_core::{
 
 use super::search::Occurrence;
 use crate::{
+    editing::changed_part,
     names::{
         self, Mention, NameKind,
         entries::{self, Entry, Scalar},
@@ -172,6 +175,7 @@ impl Workspace {
             return Ok(Rename::default());
         }
         let renaming = Renaming {
+            workspace: self,
             files,
             target,
             old,
@@ -195,6 +199,7 @@ impl Workspace {
 }
 
 struct Renaming<'a> {
+    workspace: &'a Workspace,
     files: &'a Texts,
     target: &'a Mention,
     old: &'a str,
@@ -216,7 +221,7 @@ impl Renaming<'_> {
         for (file, mention) in mentions {
             if file.text_syntax().is_none() {
                 sheets
-                    .entry(file.path())
+                    .entry(file.mapping.unwrap_or(file.path()))
                     .or_insert((file, Vec::new()))
                     .1
                     .push(mention);
@@ -234,9 +239,17 @@ impl Renaming<'_> {
         edits.dedup();
         let mut left = Vec::new();
         for (file, mentions) in sheets.into_values() {
-            match self.cell_edits(file, &mentions) {
-                Some(own) => edits.extend(own),
-                None => left.extend(mentions.iter().map(|mention| file.occurrence(mention))),
+            let is_done = match file.mapping {
+                Some(mapping) => self
+                    .translate(mapping, file, &mentions, &mut edits)
+                    .is_some(),
+                None => self
+                    .cell_edits(file, &mentions)
+                    .map(|own| edits.extend(own))
+                    .is_some(),
+            };
+            if !is_done {
+                left.extend(mentions.iter().map(|mention| file.occurrence(mention)));
             }
         }
         // One cell may both list an item and drop it.
@@ -279,8 +292,7 @@ impl Renaming<'_> {
     /// The edits of a CSV file. `None` for a workbook, and unless the edited sheet would differ in
     /// just this name.
     fn cell_edits(&self, file: &File, mentions: &[&Mention]) -> Option<Vec<TextEdit>> {
-        // A mapped sheet belongs to other tools too.
-        Syntax::of(file.path()).filter(|syntax| !syntax.is_workbook() && file.mapping.is_none())?;
+        Syntax::of(file.path()).filter(|syntax| !syntax.is_workbook())?;
         // A spreadsheet would run such a name as a formula.
         if self.new.starts_with(['=', '+', '-', '@']) {
             return None;
@@ -325,6 +337,49 @@ impl Renaming<'_> {
         }
 
         let edited = TableFile::parse(file.path(), text).ok()?;
+        self.is_renamed(file, mentions, &edited).then_some(edits)
+    }
+
+    /// Changes a mapping file so that it reads its sheet with the new id, since that sheet belongs to
+    /// other tools too. `None` unless the tables would differ in just this name.
+    fn translate(
+        &self,
+        path: FilePath,
+        sheet: &File,
+        mentions: &[&Mention],
+        edits: &mut Vec<TextEdit>,
+    ) -> Option<()> {
+        let source = self
+            .files
+            .get(path)
+            .filter(|_| self.target.kind == NameKind::Item)?
+            .source();
+        let own = Vec::from_iter(edits.iter().filter(|edit| edit.file == path).cloned());
+        let renamed = self.workspace.edited_texts(&own).remove(&path);
+        let mut library = self.workspace.library.clone();
+        let mut texts = mapping::translations(
+            path,
+            renamed.unwrap_or(source.text.clone()),
+            self.old,
+            self.new,
+        );
+        let text = texts.find(|text| {
+            library.insert_bytes(path, text);
+            let edited = library.file(path).and_then(TableFile::sheet);
+            edited.is_some_and(|edited| self.is_renamed(sheet, mentions, edited))
+        })?;
+        let (bytes, text) = changed_part(&source.text, &text);
+        edits.retain(|edit| edit.file != path);
+        edits.push(TextEdit {
+            file: path,
+            range: source.range(bytes),
+            text: text.to_owned(),
+        });
+        Some(())
+    }
+
+    /// Whether the `edited` sheet differs from `file` in just the name of these mentions.
+    fn is_renamed(&self, file: &File, mentions: &[&Mention], edited: &TableFile) -> bool {
         let renamed: HashMap<_, _> = mentions
             .iter()
             .map(|mention| {
@@ -334,14 +389,14 @@ impl Renaming<'_> {
                 )
             })
             .collect();
-        let (before, after) = (file.entries(), entries::of_sheet(&edited));
+        let (before, after) = (file.entries(), entries::of_sheet(edited));
         let agrees = |(old, new): (&Entry, &Entry)| {
             let expected = old
                 .scalars()
                 .map(|one| renamed.get(&(&one.bytes, &one.text)).unwrap_or(&one.text));
             expected.eq(new.scalars().map(|one| &one.text))
         };
-        (before.len() == after.len() && before.iter().zip(&after).all(agrees)).then_some(edits)
+        before.len() == after.len() && before.iter().zip(&after).all(agrees)
     }
 
     /// The new text of the [`whole`] value.

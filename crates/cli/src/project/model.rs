@@ -64,13 +64,19 @@ impl Project {
     /// A project with the same root, overlays and named files, which reads `file` in place of the
     /// one on disk. It has read no other file yet.
     pub fn with_file(&self, file: TableFile) -> Self {
-        let mut copy = Self::new(Disk::clone(&self.disk));
+        let mut copy = self.without_files();
         copy.named.clone_from(&self.named);
+        copy.workspace.put(Version::Parsed(file));
+        copy
+    }
+
+    /// A project with the same root and overlays.
+    pub(super) fn without_files(&self) -> Self {
+        let mut copy = Self::new(Disk::clone(&self.disk));
         copy.shows_absolute = self.shows_absolute;
         for &overlay in self.library().overlays() {
             copy.add_overlay(overlay);
         }
-        copy.workspace.put(Version::Parsed(file));
         copy
     }
 

@@ -133,6 +133,16 @@ impl Project {
         Ok((project, TablePath { file, name }))
     }
 
+    /// Loads every table under the asset root of a file, and gives the file's path there. The
+    /// project may have errors.
+    pub fn open_root_of(file: &Path, flags: &LoadFlags) -> Result<(Self, FilePath), Failure> {
+        let (project, path) = Self::open_at(file, flags)?;
+        // The file itself may be no table.
+        let mut root = project.without_files();
+        root.load(root.files_under_root(flags)?);
+        Ok((root, path.file))
+    }
+
     /// Loads `file` or `file#name`, and fails if any file has an error.
     pub fn open_table(table: &Path, flags: &LoadFlags) -> Result<(Self, Table), Failure> {
         let (project, path) = Self::open_at(table, flags)?;

@@ -664,3 +664,30 @@ fn a_broken_goal_is_reported() {
     let table = r#"(drops: [(item: "g", chance: "X")], goals: [(item: "g", chance_min: "10%")])"#;
     has(&diff_of(table, "20%", "5%"), "Breaks a goal of b.loot.ron");
 }
+
+#[test]
+fn a_mapped_sheet_and_its_mapping_file_are_each_compared_with_an_old_copy() {
+    let sheet = |rate| format!("Id,Drop,Rate\n7,fang,10\n7,pelt,{rate}\n");
+    let mapping = |unit| {
+        format!(
+            r#"(sheet: (path: "../config/Drops.csv", columns: {{"Id": "source", "Drop": "item", "Rate": "chance (per {unit})"}}))"#
+        )
+    };
+    let folder = Folder::with(&[
+        ("assets/config/Drops.csv", &sheet(40)),
+        ("assets/loot/drops.loot.ron", &mapping(100)),
+        ("old.csv", &sheet(20)),
+        ("old.loot.ron", &mapping(1000)),
+    ]);
+    let text = folder.text("diff old.csv assets/config/Drops.csv");
+    has(&text, "Odds moved in 1 of 1 table. 1 key changed");
+    has(
+        &text,
+        "pelt chance a kill 20% (1 in 5) 40% (1 in 2.5) up 100% assets/loot/drops.loot.ron",
+    );
+    has(&text, "assets/config/Drops.csv:3");
+    has(
+        &folder.text("diff old.loot.ron assets/loot/drops.loot.ron"),
+        "pelt chance a kill 4% (1 in 25) 40%",
+    );
+}

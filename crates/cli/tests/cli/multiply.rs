@@ -330,3 +330,23 @@ fn a_factor_must_be_clear() {
         .run("multiply x . --amount 2")
         .complains(2, "there is no item `x`");
 }
+
+#[test]
+fn a_mapped_sheet_is_left_to_the_user() {
+    let sheet = "Drop,Rate\ng,10\n";
+    let mapping = |amount| {
+        format!(
+            r#"(sheet: (path: "d.csv", columns: {{"Drop": "item", "Rate": "chance (%)"}}), tables: {{"own": [(item: "g", amount: {amount})]}})"#
+        )
+    };
+    let folder = Folder::with(&[("d.csv", sheet), ("t.loot.ron", &mapping(2))]);
+    folder
+        .run("multiply g . --amount 2 --write")
+        .complains(1, "because of 1 place")
+        .complains(1, "d.csv:2: a mapped sheet");
+    folder.text("multiply g . --amount 2 --write --partial");
+    assert_eq!(
+        [folder.read("d.csv"), folder.read("t.loot.ron")],
+        [sheet, &mapping(4)]
+    );
+}

@@ -118,7 +118,7 @@ fn an_error_in_any_file_leaves_all_unchanged() {
         .complains(2, "already used, at bear.loot.csv:3");
     folder
         .run("rename gold nothing assets --write")
-        .complains(1, "bear.loot.csv:2: this sheet would read");
+        .complains(1, "bear.loot.csv:2: this cell cannot be changed");
 
     folder.write("assets/zombie.loot.ron", "(drops: [");
     folder
@@ -182,4 +182,49 @@ fn a_linked_file_stays_a_link() {
         folder.read("shared/t.loot.ron"),
         r#"(drops: [(item: "b")])"#
     );
+}
+
+#[test]
+fn a_mapping_file_reads_the_new_id_from_a_sheet_that_stays_as_it_is() {
+    for (sheet, old, new) in [
+        (
+            "Drop,N\ngold,1\nore,3\n",
+            "columns: {'Drop': 'item', 'N': 'weight'}",
+            "columns: {'Drop': 'item', 'N': 'weight'}, values: {'item': {'gold': 'coin'}}",
+        ),
+        (
+            "Drop,N\n7,1\nore,3\n",
+            "columns: {'Drop': 'item', 'N': 'weight'}, values: {'item': {'7': 'gold'}}",
+            "columns: {'Drop': 'item', 'N': 'weight'}, values: {'item': {'7': 'coin'}}",
+        ),
+        (
+            "G,O\n1,3\n",
+            "columns: {'G': 'weight of gold', 'O': 'weight of ore'}",
+            "columns: {'G': 'weight of coin', 'O': 'weight of ore'}",
+        ),
+    ] {
+        let mapping = |keys: &str, id: &str| {
+            format!("(sheet: (path: 'd.csv', {keys}), items: {{'{id}': (), 'ore': ()}})")
+                .replace('\'', "\"")
+        };
+        let folder = Folder::with(&[("d.csv", sheet), ("t.loot.ron", &mapping(old, "gold"))]);
+        folder.text("rename gold coin . --write");
+        assert_eq!(
+            [folder.read("d.csv"), folder.read("t.loot.ron")],
+            [sheet, &mapping(new, "coin")]
+        );
+        has(&folder.text("odds t.loot.ron"), "coin 25%");
+    }
+
+    // No mapping can change what a formula in a cell reads.
+    let mapping =
+        r#"(sheet: (path: "d.csv", columns: {"Drop": "item", "If": "when", "N": "chance"}))"#;
+    let folder = Folder::with(&[
+        ("d.csv", "Drop,N,If\ngold,5%,owned('gold') < 3\n"),
+        ("t.loot.ron", mapping),
+    ]);
+    folder
+        .run("rename gold coin . --write")
+        .complains(1, "d.csv:2");
+    assert_eq!(folder.read("t.loot.ron"), mapping);
 }

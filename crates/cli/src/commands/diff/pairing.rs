@@ -16,7 +16,7 @@ use crate::{
     failure::Failure,
     project::{
         LoadFlags, Project,
-        files::{absolute_path, is_assets},
+        files::{absolute_path, is_assets, is_sheet_file, is_table_file, read},
     },
     render::output,
 };
@@ -109,10 +109,15 @@ fn flags_for_side(flags: &LoadFlags, side: &Path, other: &Path) -> Result<LoadFl
 
 /// Matches the tables of two versions of a file, and those of every file that uses it.
 pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+    if let Some(pairs) = from_mapped_sheets(old, new, flags)? {
+        return Ok(pairs);
+    }
     let (mut after, path) = Project::open_at(new, flags)?;
     after.fail_on_errors()?;
     let (old_alone, old_path) = Project::open_at(old, &LoadFlags::default())?;
-    let old_file = old_alone.library().file(old_path.file);
+    // A copy of a mapping file may not find its sheet from where it is.
+    let as_written = || old_alone.workspace().texts.get(old_path.file)?.parsed();
+    let old_file = old_alone.library().file(old_path.file).or_else(as_written);
     let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
 
     // An overlay has no effect until it is applied.
@@ -196,6 +201,47 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
     Ok(pairs)
 }
 
+/// If mapping files read `new`, the tables with each version of that sheet.
+fn from_mapped_sheets(
+    old: &Path,
+    new: &Path,
+    flags: &LoadFlags,
+) -> Result<Option<Vec<TablePair>>, Failure> {
+    if is_table_file(new) || !is_sheet_file(new) {
+        return Ok(None);
+    }
+    let (mut project, sheet) = Project::open_root_of(new, flags)?;
+    if !project
+        .workspace()
+        .texts
+        .sheets()
+        .any(|own| own.path() == sheet)
+    {
+        return Ok(None);
+    }
+    let keyed_tables = |project: &Project| {
+        project.fail_on_errors()?;
+        let keyed = |table: &Table| {
+            (
+                table.path(),
+                project.display_path(table.path()),
+                version(project, table),
+            )
+        };
+        Ok(project.library().tables().map(keyed).collect())
+    };
+    let after = keyed_tables(&project)?;
+    project.set_unsaved(sheet, Some(read(old)?));
+    project.link();
+    let before = keyed_tables(&project).inspect_err(|_: &Failure| {
+        output::warn(&format!(
+            "these errors are in `{}`, read in the new sheet's place",
+            old.display()
+        ));
+    })?;
+    Ok(Some(pair_up(before, after)))
+}
+
 fn is_overlay(file: &TableFile) -> bool {
     !file.document().patches.is_empty() || !file.document().global.is_empty()
 }
@@ -208,7 +254,8 @@ fn version(project: &Project, table: &Table) -> TableVersion {
 fn is_only_tab(table: &Table) -> bool {
     let path = table.path();
     let document = table.file().document();
-    let is_sheet = Syntax::of(path.file).is_none_or(Syntax::is_sheet);
+    let is_sheet =
+        Syntax::of(path.file).is_none_or(Syntax::is_sheet) || table.file().sheet().is_some();
     let rules = path
         .name
         .and_then(|name| document.tables.get(name.as_str()));

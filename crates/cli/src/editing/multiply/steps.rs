@@ -2,9 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use bevy_loot_core::format::{FilePath, Location, TableFile, Value, parse_number};
+use bevy_loot_core::{
+    format::{FilePath, Location, TableFile, Value, parse_number},
+    internal::LocationExt,
+};
 
 use crate::editing::{change::Edit, key_path::KeyPath};
+
+/// Why a mapped sheet keeps its cells.
+const MAPPED: &str = "a mapped sheet belongs to other tools too, and is never written";
 
 /// Something to tell the user about a place in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,6 +117,9 @@ pub(super) struct Steps {
 
 impl Steps {
     pub(super) fn add(&mut self, place: &Place, edits: impl Into<Vec<Edit>>) {
+        if place.location.file() != place.location.site().file() {
+            return self.refuse(place, MAPPED);
+        }
         let step = Step {
             location: place.location.clone(),
             edits: edits.into(),

@@ -19,8 +19,8 @@ use crate::{
 /// The two versions of a file. Many tables may use it, and it is compared once.
 struct FilePair {
     files: [TableFile; 2],
-    /// What the report calls it, if it has a table of its own there.
-    name: Option<String>,
+    /// What the report writes before a path from the asset root.
+    root: String,
     changes: KeyChanges,
     /// The items that have another figure in a table that uses it.
     moved_items: HashSet<ItemId>,
@@ -49,15 +49,12 @@ impl<'a> FileChanges<'a> {
                     .map(|file| ptr::from_ref(file.document()).addr());
                 let entry = unique.entry(address);
                 indices.push(entry.index());
-                let known = entry.or_insert_with(|| FilePair {
+                entry.or_insert_with(|| FilePair {
                     files,
-                    name: None,
+                    root: root_of(pair),
                     changes: KeyChanges::default(),
                     moved_items: HashSet::default(),
                 });
-                if indices.len() == 1 {
-                    known.name = Some(file_name(pair));
-                }
             }
             used.push(indices);
             unmatched.push(rest);
@@ -124,7 +121,7 @@ impl<'a> FileChanges<'a> {
         let mut keys = Vec::new();
         for file in self.files {
             for mut key in file.changes.list {
-                key.file = file.name.clone().unwrap_or(key.file);
+                key.file.insert_str(0, &file.root);
                 key.is_in_figures = key
                     .item
                     .is_some_and(|item| file.moved_items.contains(&item));
@@ -136,11 +133,11 @@ impl<'a> FileChanges<'a> {
     }
 }
 
-/// The pair's name without that of a named table.
-fn file_name(pair: &TablePair) -> String {
-    let name = pair.tables().last().and_then(|table| table.path().name);
-    let file = name.and_then(|name| pair.name.strip_suffix(&format!("#{name}")));
-    file.unwrap_or(&pair.name).to_owned()
+/// The start of the pair's name, if the rest is the path of its table.
+fn root_of(pair: &TablePair) -> String {
+    let path = pair.tables().last().map(|table| table.path().to_string());
+    let root = path.and_then(|path| pair.name.strip_suffix(&path));
+    root.unwrap_or_default().to_owned()
 }
 
 /// The files that both versions of a table use, its own first, and those that only one uses.
@@ -188,7 +185,7 @@ fn other_changes(
         changes = KeyChanges::of_tables(tables).list;
         changes
             .iter_mut()
-            .for_each(|change| change.file = file_name(pair));
+            .for_each(|change| change.file.insert_str(0, &root_of(pair)));
     }
     let change = |file: String, key: &str, [before, after]: [Option<String>; 2]| KeyChange {
         file,

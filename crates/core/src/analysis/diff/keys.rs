@@ -248,7 +248,7 @@ impl KeyChanges {
             "chance" | "weight" | "amount" | "rolls" | "scale"
         );
         self.list.push(KeyChange {
-            file: site.file().to_string(),
+            file: location.file().to_string(),
             line: location.line(),
             cell: location.cell(),
             rule: place.rule.clone(),
