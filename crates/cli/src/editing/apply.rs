@@ -1,10 +1,13 @@
 //! Makes one edit in the bytes of a file.
 
+use std::{cell::RefCell, mem, ops::Range};
+
 use bevy_loot_core::{
     Diagnostic, Diagnostics,
     format::{FilePath, Severity, Syntax, TableFile},
     internal::{DiagnosticExt, Problem, TableFileExt},
 };
+use serde_json::Value as Json;
 
 use super::{
     change::{Edit, Typed},
@@ -16,7 +19,7 @@ use super::{
     sheet::{NumberStyle, SheetEditor},
     sheet_values,
     structured::StructuredText,
-    text::from_text,
+    text::{changed_part, from_text},
 };
 
 /// Returns the bytes of a file after one edit. Only the edited text differs.
@@ -25,33 +28,79 @@ use super::{
 /// the edit would change the meaning of anything else. The result is not compiled: give it to a
 /// [`Library`](bevy_loot_core::Library) to find a mistake such as a chance of 200%.
 pub fn apply(path: impl Into<FilePath>, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, Diagnostics> {
-    let path = path.into();
+    apply_all(path.into(), bytes, &[edit])
+}
+
+/// Makes several edits, and reads the file only a few times. No edit may depend on another, so they
+/// should each set another key.
+pub(super) fn apply_all(
+    path: FilePath,
+    bytes: &[u8],
+    edits: &[&Edit],
+) -> Result<Vec<u8>, Diagnostics> {
     let refuse =
         |problem| Diagnostics::from(Diagnostic::from_problem(Severity::Error, path, problem));
-    let old = TableFile::parse(path, bytes)?;
-    if let Some(reason) = read_only(&old) {
+    let mut file = TableFile::parse(path, bytes)?;
+    if let Some(reason) = read_only(&file) {
         return Err(refuse(Problem::new(reason)));
     }
-    let expected = guard::Expected::new(&old, edit).map_err(refuse)?;
-    let text = SheetEditor::with(old.root().source(), |sheet| {
-        Editor { file: &old, sheet }.edited_text(edit)
-    })
-    .map_err(refuse)?;
-    if text == old.root().source().text {
-        return Ok(bytes.to_vec());
+    let expected = guard::Expected::new(&file, edits).map_err(refuse)?;
+    let mut new_bytes = bytes.to_vec();
+    let mut waiting = edits.to_vec();
+    while !waiting.is_empty() {
+        let text = SheetEditor::with(file.root().source(), |sheet| {
+            let json = RefCell::new(to_json(&file));
+            Editor {
+                file: &file,
+                sheet,
+                json,
+            }
+            .text_with_some(&mut waiting)
+        })
+        .map_err(refuse)?;
+        if text != file.root().source().text {
+            new_bytes = from_text(path, &new_bytes, &text)?;
+            file = TableFile::parse(path, &new_bytes)?;
+        }
     }
-    let new_bytes = from_text(path, bytes, &text)?;
-    let new = TableFile::parse(path, &new_bytes)?;
-    expected.check(&new).map_err(refuse)?;
+    if new_bytes != bytes {
+        expected.check(&file).map_err(refuse)?;
+    }
     Ok(new_bytes)
 }
 
 struct Editor<'a> {
     file: &'a TableFile,
     sheet: Option<&'a SheetEditor<'a>>,
+    /// The document.
+    json: RefCell<Json>,
 }
 
 impl Editor<'_> {
+    /// The text with those of the edits whose changes do not touch. The others keep waiting.
+    fn text_with_some(&self, waiting: &mut Vec<&Edit>) -> Result<String, Problem> {
+        let old = &self.file.root().source().text;
+        let mut parts: Vec<(Range<usize>, String)> = Vec::new();
+        for edit in mem::take(waiting) {
+            let new = self.edited_text(edit)?;
+            let (bytes, text) = changed_part(old, &new);
+            if parts
+                .iter()
+                .any(|(other, _)| other.start <= bytes.end && bytes.start <= other.end)
+            {
+                waiting.push(edit);
+            } else if new != *old {
+                parts.push((bytes, text.to_owned()));
+            }
+        }
+        parts.sort_by_key(|(bytes, _)| bytes.start);
+        let mut text = old.clone();
+        for (bytes, new) in parts.into_iter().rev() {
+            text.replace_range(bytes, &new);
+        }
+        Ok(text)
+    }
+
     fn edited_text(&self, edit: &Edit) -> Result<String, Problem> {
         let unchanged = || Ok(self.file.root().source().text.clone());
         match edit {
@@ -102,7 +151,11 @@ impl Editor<'_> {
             read_only: None,
         };
         let path = path.key(key);
-        Some(outliner.node(&path, path.role(), path.in_json(&mut to_json(self.file))?))
+        Some(outliner.node(
+            &path,
+            path.role(),
+            path.in_json(&mut self.json.borrow_mut())?,
+        ))
     }
 
     fn set(&self, path: &KeyPath, key: &str, value: &Typed) -> Result<String, Problem> {

@@ -17,32 +17,37 @@ use crate::names::keys::Role;
 /// spells those in its own way.
 pub(super) struct Expected<'a> {
     document: Json,
-    edit: &'a Edit,
+    edits: &'a [&'a Edit],
     /// A sheet with one monster has its own table under that name too.
     alias: Option<String>,
 }
 
 impl<'a> Expected<'a> {
-    pub(super) fn new(old: &TableFile, edit: &'a Edit) -> Result<Self, Problem> {
-        if let Edit::Move { path, list, .. } = edit
-            && list.0.starts_with(&path.0)
-        {
-            return Err(Problem::new("a rule cannot move into itself"));
-        }
+    pub(super) fn new(old: &TableFile, edits: &'a [&'a Edit]) -> Result<Self, Problem> {
         let mut expected = Self {
             document: Json::Null,
-            edit,
+            edits,
             alias: alias(old),
         };
         let mut document = expected.json(old);
-        expected.change(&mut document).ok_or_else(not_found)?;
+        for edit in edits {
+            if let Edit::Move { path, list, .. } = edit
+                && list.0.starts_with(&path.0)
+            {
+                return Err(Problem::new("a rule cannot move into itself"));
+            }
+            expected.change(edit, &mut document).ok_or_else(not_found)?;
+        }
         expected.document = without_empty_keys(document);
         Ok(expected)
     }
 
     pub(super) fn check(&self, new: &TableFile) -> Result<(), Problem> {
         let mut document = self.json(new);
-        if self.remove_new_part(&mut document) == Some(true)
+        if self
+            .edits
+            .iter()
+            .all(|edit| self.remove_new_part(edit, &mut document) == Some(true))
             && without_empty_keys(document) == self.document
         {
             return Ok(());
@@ -87,8 +92,8 @@ impl<'a> Expected<'a> {
         list.as_array_mut()
     }
 
-    fn change(&self, document: &mut Json) -> Option<()> {
-        match self.edit {
+    fn change(&self, edit: &Edit, document: &mut Json) -> Option<()> {
+        match edit {
             Edit::Set { path, key, .. }
             | Edit::SetNumber { path, key, .. }
             | Edit::SetValue { path, key, .. }
@@ -129,9 +134,9 @@ impl<'a> Expected<'a> {
     }
 
     /// Returns whether the new value or entry was there.
-    fn remove_new_part(&self, document: &mut Json) -> Option<bool> {
+    fn remove_new_part(&self, edit: &Edit, document: &mut Json) -> Option<bool> {
         let mut take = |path, key| self.take_key(path, key, document);
-        Some(match self.edit {
+        Some(match edit {
             // A sheet reads `no` as an empty cell.
             Edit::Set { path, key, .. } => take(path, key)?.is_some() || key == "featured",
             Edit::SetNumber { path, key, number } => {

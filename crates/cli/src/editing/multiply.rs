@@ -17,9 +17,9 @@ pub use self::steps::Remark;
 use self::{
     amounts::Amounts,
     chances::Chances,
-    steps::{Place, Steps},
+    steps::{Place, Step, Steps},
 };
-use super::apply::apply;
+use super::apply::apply_all;
 
 /// What to multiply, and by which factor. The factor must be above 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -172,22 +172,9 @@ fn rule_ids(library: &Library, item: ItemId) -> HashSet<&str> {
 }
 
 fn carry_out(steps: Steps, files: &BTreeMap<FilePath, &[u8]>) -> Multiplied {
-    let edit_file = |(file, own): (FilePath, Vec<steps::Step>)| {
-        let mut bytes = files[&file].to_vec();
-        let mut refusals = Vec::new();
-        for step in own {
-            match step
-                .edits
-                .iter()
-                .try_fold(bytes.clone(), |bytes, edit| apply(file, &bytes, edit))
-            {
-                Ok(new) => bytes = new,
-                Err(errors) => {
-                    let reasons = Vec::from_iter(errors.iter().map(|error| &*error.message));
-                    refusals.push(Remark::at(&step.location, reasons.join("; ")));
-                }
-            }
-        }
+    let edit_file = |(file, own): (FilePath, Vec<Step>)| {
+        let (mut bytes, mut refusals) = (files[&file].to_vec(), Vec::new());
+        make(file, &mut bytes, &own, &mut refusals);
         (file, bytes, refusals)
     };
     let results: Vec<_> = steps.by_file.into_par_iter().map(edit_file).collect();
@@ -203,4 +190,21 @@ fn carry_out(steps: Steps, files: &BTreeMap<FilePath, &[u8]>) -> Multiplied {
         }
     }
     done
+}
+
+/// Makes the steps together. If that fails, it halves them to find those that cannot be made.
+fn make(file: FilePath, bytes: &mut Vec<u8>, steps: &[Step], refusals: &mut Vec<Remark>) {
+    let edits = Vec::from_iter(steps.iter().flat_map(|step| &step.edits));
+    match (apply_all(file, bytes, &edits), steps) {
+        (Ok(new), _) => *bytes = new,
+        (Err(errors), [step]) => {
+            let reasons = Vec::from_iter(errors.iter().map(|error| &*error.message));
+            refusals.push(Remark::at(&step.location, reasons.join("; ")));
+        }
+        (Err(_), _) => {
+            for half in steps.chunks(steps.len().div_ceil(2)) {
+                make(file, bytes, half, refusals);
+            }
+        }
+    }
 }

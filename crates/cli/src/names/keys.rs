@@ -19,6 +19,9 @@ pub(crate) struct Key {
     /// Whether its value has names that the designer chose as keys. The fields below are then about
     /// the value of each name.
     is_map: bool,
+    /// Whether the value of each of those names has names as keys too.
+    #[serde(skip)]
+    has_inner_maps: bool,
     /// Whether its value may be a list.
     pub(crate) is_list: bool,
     /// Whether that list has only names.
@@ -109,6 +112,7 @@ impl Key {
             self.is_name_list = true;
             return;
         }
+        self.has_inner_maps |= shape["additionalProperties"]["additionalProperties"].is_object();
         self.is_map |= shape["additionalProperties"].is_object();
         let inner = [&shape["items"], &shape["additionalProperties"]];
         let tuple = shape["items"].as_array().into_iter().flatten();
@@ -156,7 +160,8 @@ impl Role {
         match self {
             Self::Key(key) => key.is_map || key.takes_anything(),
             Self::Unknown => true,
-            Self::File(_) | Self::Named(_) => false,
+            Self::Named(key) => key.has_inner_maps,
+            Self::File(_) => false,
         }
     }
 

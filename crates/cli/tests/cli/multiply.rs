@@ -350,3 +350,35 @@ fn a_mapped_sheet_is_left_to_the_user() {
         [sheet, &mapping(4)]
     );
 }
+
+#[test]
+fn many_rules_of_one_sheet_change_together_also_when_it_needs_a_new_column() {
+    let sheet = |header: &str, gold: &str, other: &str| {
+        let rows = (0..40).map(|index| format!("m{index},g,5%{gold}\nm{index},h,5%{other}\n"));
+        format!("monster,item,chance{header}\n{}", String::from_iter(rows))
+    };
+    let folder = Folder::with(&[("t.loot.csv", &sheet("", "", ""))]);
+    folder.text("multiply g . --amount 3 --write");
+    assert_eq!(folder.read("t.loot.csv"), sheet(",amount", ",3", ","));
+
+    // With several drops in a row, there is no place for the `scale` that dice need.
+    let wide = |amount| {
+        let rows = (0..9).map(|index| {
+            format!(
+                "m{index},g,5%,{},h,5%,1\n",
+                if index == 6 { "2d6" } else { amount }
+            )
+        });
+        format!(
+            "monster,item1,chance1,amount1,item2,chance2,amount2\n{}",
+            String::from_iter(rows)
+        )
+    };
+    folder.write("t.loot.csv", wide("2"));
+    let text = folder.text("multiply g . --amount 1.5 --write --partial");
+    has(
+        &text,
+        "Change by hand: t.loot.csv:8: a sheet has no place for `scale` here.\nChanged 1 file.",
+    );
+    assert_eq!(folder.read("t.loot.csv"), wide("3"));
+}

@@ -190,7 +190,7 @@ fn a_mapping_file_reads_the_new_id_from_a_sheet_that_stays_as_it_is() {
         (
             "Drop,N\ngold,1\nore,3\n",
             "columns: {'Drop': 'item', 'N': 'weight'}",
-            "columns: {'Drop': 'item', 'N': 'weight'}, values: {'item': {'gold': 'coin'}}",
+            "values: {'item': {'gold': 'coin'}}, columns: {'Drop': 'item', 'N': 'weight'}",
         ),
         (
             "Drop,N\n7,1\nore,3\n",
@@ -215,6 +215,14 @@ fn a_mapping_file_reads_the_new_id_from_a_sheet_that_stays_as_it_is() {
         );
         has(&folder.text("odds t.loot.ron"), "coin 25%");
     }
+
+    let mapping = "[sheet]\npath = 'd.csv'\n[sheet.columns]\nDrop = 'item'\nN = 'weight'\n";
+    let folder = Folder::with(&[
+        ("d.csv", "Drop,N\n1001,1\n1002,3\n"),
+        ("t.loot.toml", mapping),
+    ]);
+    folder.text("rename 1001 pelt . --write");
+    has(&folder.text("odds t.loot.toml"), "pelt 25%");
 
     // No mapping can change what a formula in a cell reads.
     let mapping =

@@ -116,12 +116,16 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
     after.fail_on_errors()?;
     let (old_alone, old_path) = Project::open_at(old, &LoadFlags::default())?;
     // A copy of a mapping file may not find its sheet from where it is.
-    let as_written = || old_alone.workspace().texts.get(old_path.file)?.parsed();
-    let old_file = old_alone.library().file(old_path.file).or_else(as_written);
+    let in_new_place = || TableFile::parse(path.file, old_alone.on_disk(old_path.file)?.ok()?).ok();
+    let old_file = old_alone
+        .library()
+        .file(old_path.file)
+        .cloned()
+        .or_else(in_new_place);
     let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
 
     // An overlay has no effect until it is applied.
-    if is_overlay(old_file) || after.library().file(path.file).is_some_and(is_overlay) {
+    if is_overlay(&old_file) || after.library().file(path.file).is_some_and(is_overlay) {
         after.add_overlay(path.file);
         after.link();
         after.fail_on_errors()?;

@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 
 use bevy_loot_core::{
-    format::{FilePath, Location, TableFile, Value, parse_number},
-    internal::LocationExt,
+    format::{FilePath, Location, Syntax, TableFile, Value, parse_number},
+    internal::{LocationExt, SyntaxExt},
 };
 
 use crate::editing::{change::Edit, key_path::KeyPath};
-
-/// Why a mapped sheet keeps its cells.
-const MAPPED: &str = "a mapped sheet belongs to other tools too, and is never written";
 
 /// Something to tell the user about a place in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,8 +114,18 @@ pub(super) struct Steps {
 
 impl Steps {
     pub(super) fn add(&mut self, place: &Place, edits: impl Into<Vec<Edit>>) {
-        if place.location.file() != place.location.site().file() {
-            return self.refuse(place, MAPPED);
+        let file = place.location.file();
+        if file != place.location.site().file() {
+            return self.refuse(
+                place,
+                "a mapped sheet belongs to other tools too, and is never written",
+            );
+        }
+        if Syntax::of(file).is_some_and(SyntaxExt::is_workbook) {
+            return self.refuse(
+                place,
+                "a workbook can be changed only in a spreadsheet program",
+            );
         }
         let step = Step {
             location: place.location.clone(),
