@@ -45,7 +45,10 @@
 //! These things keep the chains small:
 //!
 //! - Items that the table treats alike are counted, so a set of 300 has about 300 states, not 2³⁰⁰.
-//! - A wait follows only the state that can affect its item.
+//! - A wait follows only the state that can affect its item. So does a figure, if its part is too large.
+//! - If one draw is all the state of a part, its rules are evaluated once for each result of that draw,
+//!   and the counters are solved as plain numbers.
+//! - A pick that does not repeat its entries is an integral, and needs no state for each set of them.
 //! - Values of a variable that no formula can tell apart are one state.
 //! - A large deck is solved for one item at a time, with all other entries counted as one.
 //! - `kills` is not part of a state. One chain serves each run of kills with the same odds.

@@ -74,7 +74,10 @@ pub fn add_cut_short(page: &mut Page, odds: &Odds) {
 
 /// Explains `~`, if any figure on the page is an estimate.
 pub fn add_estimate_note(page: &mut Page, odds: &Odds, first_drops: &FirstDrops) {
-    if !odds.is_exact() || first_drops.rows.iter().any(|row| !row.wait.exact) {
+    if !odds.is_exact()
+        || shown_chance_of_nothing(odds).is_some_and(|nothing| !nothing.exact)
+        || first_drops.rows.iter().any(|row| !row.wait.exact)
+    {
         page.aside(ESTIMATE_NOTE);
     }
 }
@@ -91,6 +94,15 @@ fn add_items(page: &mut Page, odds: &Odds) {
     if odds.items.is_empty() {
         page.text("Nothing drops.");
     }
+    // The column is left out if it would only repeat the stacks.
+    let has_totals = odds
+        .items
+        .iter()
+        .flat_map(item_rows)
+        .any(|row| row.total != row.amount);
+    let total_range = |row: &ItemOdds| {
+        (has_totals && row.chance > 0.0).then(|| marked(range(&row.total), row.exact))
+    };
     let cells = |row: &ItemOdds| {
         [
             row.item.to_string(),
@@ -103,6 +115,7 @@ fn add_items(page: &mut Page, odds: &Odds) {
             row.chance_figure().percent(),
             row.chance_figure().one_in(),
             or_blank((row.chance > 0.0).then(|| marked(range(&row.amount), row.exact))),
+            or_blank(total_range(row)),
             row.mean_figure().number(),
             or_blank(
                 row.next_kill
@@ -118,6 +131,7 @@ fn add_items(page: &mut Page, odds: &Odds) {
         figure("chance"),
         figure("odds"),
         figure("stack"),
+        figure(format!("total {each}")),
         figure(format!("mean {each}")),
         words("only for"),
         words("when"),
@@ -129,6 +143,13 @@ fn add_items(page: &mut Page, odds: &Odds) {
     add_value(page, odds);
 }
 
+/// `None` if it would say nothing: it is 0, it is not known, or the only item's row shows it.
+fn shown_chance_of_nothing(odds: &Odds) -> Option<Figure> {
+    let nothing = (odds.items.len() > 1).then(|| odds.chance_of_nothing())?;
+    (nothing.interval.high > 0.0 && odds.unsettled_after.is_none()).then_some(nothing)
+}
+
+/// What a whole kill is worth, and how often it drops nothing.
 pub fn add_value(page: &mut Page, odds: &Odds) {
     if odds.mean_value != 0.0 {
         let interval = odds.mean_value_interval;
@@ -138,6 +159,19 @@ pub fn add_value(page: &mut Page, odds: &Odds) {
             capitalized(&odds.table().unit().each()),
             value.number()
         ));
+    }
+    if let Some(nothing) = shown_chance_of_nothing(odds) {
+        let has_next_kill = odds.items.iter().any(|row| row.next_kill);
+        let when = if has_next_kill {
+            "in the long run, "
+        } else {
+            ""
+        };
+        let kills = odds.table().unit().plural();
+        page.text(capitalized(&format!(
+            "{when}{} of {kills} drop nothing.",
+            nothing.percent()
+        )));
     }
 }
 
@@ -380,6 +414,8 @@ fn item_json(row: &ItemOdds) -> Value {
         "next_kill": row.next_kill,
         "min": row.amount.start(),
         "max": row.amount.end(),
+        "total_min": row.total.start(),
+        "total_max": row.total.end(),
     })
 }
 
@@ -416,12 +452,19 @@ pub fn json(odds: &Odds, encounter: &Encounter, goals: &[GoalResult]) -> Value {
         row["featured"] = json!(counter.remaining_featured);
         row
     });
+    let nothing = odds.chance_of_nothing();
     json!({
         "items": items.collect::<Value>(),
         "rarities": rarities.collect::<Value>(),
         "pity": pity.collect::<Value>(),
         "kill": odds.table().unit().to_string(),
         "value": odds.mean_value,
+        "nothing": {
+            "chance": nothing.value,
+            "low": nothing.interval.low,
+            "high": nothing.interval.high,
+            "exact": nothing.exact,
+        },
         "unavailable": odds.unavailable,
         "later": analysis::later_items(odds),
         "cut_short": odds.cut_short.map(|limit| limit.to_string()),

@@ -177,3 +177,40 @@ fn a_closed_pipe_turns_no_failure_into_a_pass() {
         assert_eq!(output.status.code(), Some(1), "{line}");
     }
 }
+
+#[test]
+fn a_goal_on_the_kills_that_drop_nothing() {
+    let table = |goal: &str| {
+        Folder::of(&format!(
+            r#"(drops: [(rolls: 2, all: [(chance: "40%", pick: [(item: "fur"), (item: "claw")])])], goals: [({goal})])"#
+        ))
+    };
+    let met = table(r#"nothing: true, chance_max: "40%""#);
+    let text = met.text("odds t.loot.ron");
+    has(&text, "fur 36% 1 in 2.778 1 1 to 2 0.4");
+    has(&text, "\n36% of kills drop nothing.\n");
+    has(
+        &text,
+        "met: 36% of kills drop nothing, and the goal is at most 40%",
+    );
+    let json = met.json("odds t.loot.ron");
+    near(&json["nothing"]["chance"], 0.36, 1e-12);
+    assert_eq!(json["items"][0]["total_max"], 2);
+    for (goal, message) in [
+        (
+            r#"nothing: true, chance_max: "30%""#,
+            "goal missed: 36% of kills drop nothing",
+        ),
+        (
+            r#"nothing: true, item: "fur", chance_max: "30%""#,
+            "about a whole kill",
+        ),
+        (
+            "nothing: true, p50_max: 3",
+            "only `chance_min` and `chance_max`",
+        ),
+        (r#"chance_max: "30%""#, "write `nothing: true`"),
+    ] {
+        table(goal).run("check t.loot.ron").complains(1, message);
+    }
+}

@@ -112,7 +112,7 @@ fn columns_line_up_with_wide_characters() {
     .text("odds t.loot.ron");
     let widths: Vec<_> = text
         .lines()
-        .filter(|line| line.contains("25%"))
+        .filter(|line| line.contains(" 25%"))
         .map(str::width)
         .collect();
     assert!(widths.len() == 2 && widths[0] == widths[1], "{text}");

@@ -38,6 +38,8 @@ pub enum Assumption {
     NextKill(Vec<ItemId>),
     /// The loot clock stands still, so no variable or deck is reset.
     NoResets,
+    /// Simulated play had not settled after this many kills, so the estimates are not of the long run.
+    Unsettled(u64),
 }
 
 impl Assumption {
@@ -76,6 +78,10 @@ impl Assumption {
         }
         if depends_on.has_memory() {
             add_memory(odds, &mut list);
+        }
+        if let Some(kills) = odds.unsettled_after {
+            list.retain(|own| !matches!(own, Self::LongRunPity | Self::LongRunMemory));
+            list.push(Self::Unsettled(kills));
         }
         list
     }
@@ -169,6 +175,11 @@ impl fmt::Display for Assumption {
                 text::some_of(items, 4)
             ),
             Self::NoResets => f.write_str("no reset by the clock"),
+            Self::Unsettled(kills) => write!(
+                f,
+                "only the first {} for the estimates, and not the long run, because play had not settled by then",
+                text::counted(kills, "kill")
+            ),
         }
     }
 }

@@ -255,6 +255,7 @@ fn table_terms(odds: &Odds, encounter: &Encounter) -> Vec<String> {
             Assumption::LongRunPity
             | Assumption::EarlierKills(_)
             | Assumption::DrawnDecks(_)
+            | Assumption::Unsettled(_)
             | Assumption::NoResets => continue,
         });
     }

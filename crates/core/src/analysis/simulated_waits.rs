@@ -172,7 +172,7 @@ fn compare(
             let draws = odds.counter(name)?.fresh.clone();
             (Target::Hit(name), draws, odds.wait_for_hit(name))
         }
-        GoalSubject::Rarity(_) | GoalSubject::Value => return None,
+        GoalSubject::Rarity(_) | GoalSubject::Value | GoalSubject::Nothing => return None,
     };
     // The draws of a counter are computed with full stock and a clock that stands still.
     let is_unknown = matches!(

@@ -57,6 +57,11 @@ fn subject(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSubject, Diagnos
         .any(|node| matches!(node.body, Body::Custom(_)));
     let is_on_value = goal.value_min.is_some() || goal.value_max.is_some();
     match (&goal.item, &goal.rarity, &goal.pity) {
+        (None, None, None) if goal.nothing == Some(true) => Ok(GoalSubject::Nothing),
+        _ if goal.nothing == Some(true) => Err(site.key("nothing").error(
+            Problem::new("`nothing` is about a whole kill")
+                .help("put it in a goal of its own, without `item`, `rarity` or `pity`"),
+        )),
         (None, None, None) if is_on_value => {
             let mut infos = nodes.iter().filter_map(|node| node.item()?.info.as_ref());
             if infos.any(|info| info.value.is_some()) {
@@ -102,9 +107,10 @@ fn subject(goal: &Goal, site: &Site, root: &Root) -> Result<GoalSubject, Diagnos
             ));
             Err(site.key("pity").error(problem.suggest_name(counter, known)))
         }
-        _ => Err(site.error(Problem::new(
-            "a goal needs exactly one of `item`, `rarity` and `pity`",
-        ))),
+        _ => Err(site.error(
+            Problem::new("a goal needs exactly one of `item`, `rarity` and `pity`")
+                .help("for the kills that drop nothing at all, write `nothing: true`"),
+        )),
     }
 }
 
@@ -217,7 +223,13 @@ fn check_keys(goal: &Goal, site: &Site) -> Result<(), Diagnostic> {
     let has_chance = goal.chance_min.is_some() || goal.chance_max.is_some();
     let has_mean = goal.mean_min.is_some() || goal.mean_max.is_some();
     let has_value = goal.value_min.is_some() || goal.value_max.is_some();
-    let (site, message) = if has_value && (has_wait || has_chance || has_mean) {
+    let has_others = has_wait || has_mean || has_value || goal.amount.is_some();
+    let (site, message) = if goal.nothing == Some(true) && has_others {
+        (
+            site.key("nothing"),
+            "a goal on `nothing` can have only `chance_min` and `chance_max`",
+        )
+    } else if has_value && (has_wait || has_chance || has_mean) {
         (
             site.clone(),
             "a goal on the `value` can have only `value_min` and `value_max`",

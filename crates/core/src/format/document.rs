@@ -368,6 +368,9 @@ pub struct Goal {
     /// The rarity that the goal is about. All its items count together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarity: Option<String>,
+    /// Makes the goal about the chance that a kill drops nothing at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nothing: Option<bool>,
     /// The amount that `p50_max`, `p90_max` and `p99_max` are about. It defaults to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub amount: Option<u64>,
@@ -411,6 +414,14 @@ pub struct Goal {
 
 impl Goal {
     constructors!(pity, item, rarity;);
+
+    /// Creates one with only [`nothing`](field@Self::nothing).
+    pub fn nothing() -> Self {
+        Self {
+            nothing: Some(true),
+            ..Self::default()
+        }
+    }
 
     setters! {
         with_chance_min sets chance_min: impl Into<Value>,

@@ -10,6 +10,7 @@ pub(crate) mod filter;
 pub(crate) mod formulas;
 pub(crate) mod keys;
 pub(crate) mod listing;
+pub(crate) mod lone_picks;
 pub(crate) mod options;
 pub(crate) mod question;
 pub(crate) mod random;

@@ -105,6 +105,10 @@ impl<'t> Player<'t> {
         self.table
     }
 
+    pub(crate) fn encounter(&self) -> &Encounter {
+        &self.encounter
+    }
+
     pub(crate) fn state(&self) -> &LootState {
         self.roller.state()
     }

@@ -14,6 +14,8 @@ pub enum GoalSubject {
     Rarity(Rarity),
     /// The `value` of all that a kill drops.
     Value,
+    /// A kill that drops nothing at all.
+    Nothing,
 }
 
 /// What a goal requires.

@@ -203,3 +203,36 @@ fn a_tail_that_never_ends_has_no_upper_bound() {
     );
     assert_eq!([wait.p50, wait.p90, wait.p99], [99, 891, 9801].map(Some));
 }
+
+#[test]
+fn play_that_has_not_settled_is_not_called_the_long_run() {
+    let odds_with = |most: u32, update: &str| {
+        let keys = format!(r#"variables: {{"x": (max: {most})}},"#);
+        let list = format!(r#"(item: "a", chance: "0.01 + x / 1000000"), {update}"#);
+        estimate(&keys, &list, 20_000)
+    };
+    let step = |chance, next| {
+        format!(r#"(nothing: true, chance: "{chance}", update: {{"x": "{next}"}}),"#)
+    };
+    let rising = odds_with(500_000, &step("100%", "x + 1"));
+    assert_eq!(rising.unsettled_after, Some(2 * 20_000 / 32));
+    assert!(rising.items[0].chance_interval.contains(0.51));
+    for slowly in [
+        step("1/2000", "x + 1"),
+        step("60%", "x + 1") + &step("40%", "x - 1"),
+    ] {
+        assert!(
+            odds_with(500_000, &slowly).unsettled_after.is_some(),
+            "{slowly}"
+        );
+    }
+    for settles in [
+        step("100%", "x + 1"),
+        step("100%", "mod(x + 1, 30)"),
+        step("50%", "x + 1") + &step("50%", "x - 2"),
+    ] {
+        let odds = odds_with(100, &settles);
+        assert_eq!(odds.unsettled_after, None, "{settles}");
+        assert!(odds.items[0].chance_interval.high < 0.02);
+    }
+}

@@ -14,6 +14,7 @@ mod income;
 mod item_types;
 mod large_tables;
 mod long_play;
+mod many_states;
 mod memory_mistakes;
 mod memory_odds;
 mod memory_saves;

@@ -243,3 +243,60 @@ fn changes_name_what_an_edit_moved() {
         ]
     );
 }
+
+#[test]
+fn the_chance_that_nothing_drops() {
+    let nothing = |keys: &str, list: &str| {
+        let odds = rules(keys, list).odds(&Encounter::solo());
+        let figure = odds.chance_of_nothing();
+        assert!(odds.is_exact() && figure.exact, "{list}");
+        figure.value
+    };
+    let fur = r#"(rolls: 2, all: [(chance: "40%", pick: [(item: "fur"), (item: "claw")])])"#;
+    assert_near(nothing("", fur), 0.36, 1e-12);
+    assert_eq!(
+        nothing("", r#"(item: "a"), (item: "b", chance: "1/2")"#),
+        0.0
+    );
+    let many = r#"(rolls: 30, all: [(item: "a", chance: "90%")])"#;
+    assert_near(nothing("", many), 1e-30, 1e-40);
+
+    // Both come on the same kills, although their counters are apart.
+    let keys = r#"pity: {"p": (hard: 4), "q": (hard: 2)},"#;
+    let in_step = r#"(item: "a", chance: "0%", pity: "p"), (item: "b", chance: "0%", pity: "q")"#;
+    assert_near(nothing(keys, in_step), 0.5, 1e-12);
+
+    // This deck is solved for one item at a time.
+    let cards = (1..=15).map(|copies| format!(r#"(item: "c{copies}", weight: {copies}),"#));
+    let deck = format!(
+        r#"(deck: "d", pick: [{} (nothing: true, weight: 30)])"#,
+        String::from_iter(cards)
+    );
+    assert_near(nothing(r#"decks: {"d": ()},"#, &deck), 30.0 / 150.0, 1e-12);
+}
+
+#[test]
+fn the_total_of_a_kill_has_a_range_of_its_own() {
+    let total = |list: &str| {
+        let odds = rules("", list).odds(&Encounter::solo());
+        odds.item("a").unwrap().total.clone()
+    };
+    assert_eq!(
+        total(r#"(item: "a"), (rolls: 3, all: [(item: "a", chance: "4/7")])"#),
+        1..=4
+    );
+    assert_eq!(
+        total(
+            r#"(item: "a", chance: "1/2", amount: 5), (item: "a", chance: "1/2", amount: "2-3")"#
+        ),
+        2..=8
+    );
+    assert_eq!(
+        total(r#"(pick: [(item: "a", rolls: 2, amount: 5), (item: "a", amount: 7)])"#),
+        7..=10
+    );
+    assert_eq!(
+        total(r#"(limit: 2, rolls: 9, item: "a", amount: "1-3")"#),
+        2..=6
+    );
+}

@@ -89,7 +89,7 @@ fn a_quick_row_of_a_large_table_is_an_estimate_and_says_so() {
         .map(|weight| format!(r#"(item: "i{weight}", weight: {weight}),"#))
         .collect();
     let text = format!(
-        r#"(drops: [(rolls: 7, unique_items: true, pick: [{entries}])], goals: [(item: "i1", chance_min: "1%")])"#
+        r#"(drops: [(rolls: 7, unique_items: true, all: [(pick: [{entries}])])], goals: [(item: "i1", chance_min: "1%")])"#
     );
     let library = library(&[("t.loot.ron", &text)]);
     let [quick, full] =

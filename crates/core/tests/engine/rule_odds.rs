@@ -160,7 +160,7 @@ fn a_rule_that_stops_for_good_has_the_next_kills_figures() {
 
 #[test]
 fn what_is_too_large_is_marked_as_an_estimate() {
-    // 40 weights and 12 rolls without repeats. The round table inside has known shares.
+    // Two picks of 40 weights without repeats between them. The round table inside has known shares.
     let entries: String = (1..=40)
         .map(|n| format!(r#"(weight: {n}, item: "i{n}"),"#))
         .collect();
@@ -168,7 +168,7 @@ fn what_is_too_large_is_marked_as_an_estimate() {
         "",
         &format!(
             r#"(item: "sure", chance: "1/4"),
-               (chance: "1/2", all: [(rolls: 12, unique: true, pick: [{entries}]), (round_table: [(chance: "30%", item: "x")])])"#
+               (chance: "1/2", all: [(unique_items: true, rolls: 2, all: [(rolls: 6, pick: [{entries}])]), (round_table: [(chance: "30%", item: "x")])])"#
         ),
     );
     let all = assert_rules(&table, &[("drops[0]", 0.25, 0.25)]);

@@ -135,6 +135,9 @@ pub struct Sample {
     pub items: BTreeMap<ItemId, Seen>,
     /// The smallest and largest stack of each item.
     pub ranges: BTreeMap<ItemId, [u64; 2]>,
+    /// The same for its total in a kill.
+    pub totals: BTreeMap<ItemId, [u64; 2]>,
+    pub empty_kills: f64,
 }
 
 /// Rolls under the assumptions of the odds: full stock, and facts that do not change.
@@ -145,6 +148,8 @@ pub fn sample(table: &Table, encounter: &Encounter, kills: u32, seed: u64) -> Sa
         kills: kills.into(),
         items: BTreeMap::new(),
         ranges: BTreeMap::new(),
+        totals: BTreeMap::new(),
+        empty_kills: 0.0,
     };
     for _ in 0..kills {
         roller.state_mut().set_kills(table.id(), None, 0);
@@ -159,7 +164,10 @@ pub fn sample(table: &Table, encounter: &Encounter, kills: u32, seed: u64) -> Sa
             let [least, most] = sample.ranges.entry(stack.item).or_insert([u64::MAX, 0]);
             (*least, *most) = (stack.amount.min(*least), stack.amount.max(*most));
         }
+        sample.empty_kills += f64::from(totals.is_empty());
         for (item, total) in totals {
+            let [least, most] = sample.totals.entry(item).or_insert([u64::MAX, 0]);
+            (*least, *most) = ((total as u64).min(*least), (total as u64).max(*most));
             let seen = sample.items.entry(item).or_default();
             *seen = Seen {
                 kills: seen.kills + 1.0,
@@ -182,6 +190,29 @@ impl Sample {
                 return Some(format!(
                     "{item} dropped in stacks of {least} to {most}, against {:?}",
                     odds.item(*item)
+                ));
+            }
+        }
+        // A new player's first kills may have totals that the long run has not.
+        let dependencies = odds.table().dependencies();
+        let is_steady = odds.is_exact() && !dependencies.pity && !dependencies.has_memory();
+        for (item, [least, most]) in self.totals.iter().filter(|_| is_steady) {
+            let total = &odds.item(*item)?.total;
+            if !total.contains(least) || !total.contains(most) {
+                return Some(format!(
+                    "{item} totalled {least} to {most}, against {total:?}"
+                ));
+            }
+        }
+        if !dependencies.has_memory() {
+            let (nothing, seen) = (
+                odds.chance_of_nothing().value,
+                self.empty_kills / self.kills,
+            );
+            let error = 5.0 * (nothing * (1.0 - nothing) / self.kills).sqrt() + 6.0 / self.kills;
+            if (seen - nothing).abs() > error {
+                return Some(format!(
+                    "{seen} of the kills dropped nothing, against {nothing}"
                 ));
             }
         }

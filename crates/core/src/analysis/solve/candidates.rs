@@ -36,6 +36,7 @@ pub fn parameters_for(library: &Library, table: &Table, subject: GoalSubject) ->
             GoalSubject::Item(wanted) => item == wanted,
             GoalSubject::Rarity(rarity) => has_rarity(item, &rarity),
             GoalSubject::Counter(counter) => return counter_parameters(table, counter),
+            GoalSubject::Nothing => true,
             GoalSubject::Value => library.item(item).is_some_and(|info| info.value.is_some()),
         };
         if is_wanted {

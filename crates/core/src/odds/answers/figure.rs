@@ -76,7 +76,7 @@ impl Figure {
             return text;
         }
         let rounded = self.rounded();
-        if self.value == 0.0 && high >= 1.0 {
+        if (self.value == 0.0 && high >= 1.0) || (rounded >= 1.0 && low == 0.0) {
             "not known".to_owned()
         } else if self.value == 0.0 {
             format!("under {}", percent(two_digits(high, f64::ceil)))

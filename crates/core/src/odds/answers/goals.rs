@@ -164,6 +164,7 @@ impl Odds {
                 .map(|odds| Figure::new(odds.mean, odds.mean_interval, odds.exact)),
             GoalSubject::Rarity(rarity) => self.rarity(rarity).map(|odds| odds.chance_figure()),
             GoalSubject::Counter(name) => self.counter(name).map(|odds| odds.rate_figure()),
+            GoalSubject::Nothing => Some(self.chance_of_nothing()),
             GoalSubject::Value => {
                 let range = self.mean_value_interval;
                 Some(Figure::new(self.mean_value, range, range.low == range.high))
@@ -201,7 +202,7 @@ impl Odds {
         match subject {
             GoalSubject::Item(item) => self.item(item).is_some_and(|odds| odds.next_kill),
             GoalSubject::Rarity(name) => self.rarity(name).is_some_and(|odds| odds.next_kill),
-            GoalSubject::Counter(_) | GoalSubject::Value => false,
+            GoalSubject::Counter(_) | GoalSubject::Value | GoalSubject::Nothing => false,
         }
     }
 
@@ -223,7 +224,7 @@ impl Odds {
             GoalSubject::Item(item) => StackFilter::item(item),
             GoalSubject::Rarity(rarity) => StackFilter::rarity(rarity),
             GoalSubject::Counter(name) => return Some(self.counter(name)?.remaining.clone()),
-            GoalSubject::Value => return None,
+            GoalSubject::Value | GoalSubject::Nothing => return None,
         };
         let options = NeedOptions { until, divisor: 2 };
         self.plan().wait(&[Need::new(filter, amount)], options).ok()
@@ -238,6 +239,7 @@ impl GoalSubject {
             Self::Counter(counter) => counter.as_str(),
             Self::Rarity(rarity) => rarity.as_str(),
             Self::Value => "value",
+            Self::Nothing => "nothing",
         }
     }
 
@@ -312,7 +314,11 @@ impl GoalResult {
     fn describe_kill(&self) -> String {
         let name = self.subject.describe(1);
         let each = self.unit.each();
-        let chance = format!("{name} comes at {} {each}", self.figure.percent());
+        let share = self.figure.percent();
+        let chance = match self.subject {
+            GoalSubject::Nothing => format!("{share} of {} drop nothing", self.unit.plural()),
+            _ => format!("{name} comes at {share} {each}"),
+        };
         let mean = match self.subject {
             GoalSubject::Value => format!("{each} is worth {} on average", self.figure.number()),
             _ => format!("{each} gives {} of {name} on average", self.figure.number()),

@@ -41,7 +41,13 @@ pub struct MatchOdds {
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```
 pub fn matching(table: &Table, encounter: &Encounter, filter: &StackFilter) -> MatchOdds {
-    let question = Question::new(table, encounter, OddsOptions::default());
+    matching_in(
+        Question::new(table, encounter, OddsOptions::default()),
+        filter,
+    )
+}
+
+pub(super) fn matching_in(question: Question, filter: &StackFilter) -> MatchOdds {
     let question = question.wanting(Wanted::matching(filter));
     let mut figures = None;
     if question.survey.listing.may_match(filter) {

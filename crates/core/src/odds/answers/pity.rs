@@ -40,7 +40,7 @@ pub struct PityOdds {
     /// The mean count of draws in a kill.
     pub draws_per_kill: f64,
     /// The share of hits that drop nothing, such as those whose amount rounds down to 0. `None` if
-    /// the kills are simulated.
+    /// the counters have too many states to be solved together.
     pub empty_share: Option<f64>,
     /// The present count of draws since the last hit.
     pub misses: u64,
@@ -127,8 +127,7 @@ impl CounterOdds {
         let uses = question.table.0.analysis.uses;
         let drops_matter =
             uses.owned || uses.unique_items || uses.memory || question.survey.tracks_stock;
-        let is_all_found =
-            !kill.unsolved.counters.contains(&name) || (sites.len() == 1 && !drops_matter);
+        let is_all_found = !kill.partly_seen.contains(&name) || (sites.len() == 1 && !drops_matter);
         let only_draw = found.filter(|draw| is_all_found && is_only_mover(kill, draw));
         let has_featured = counter.featured.is_some();
         let waits = DrawWaits::new(question, name, has_featured, can_evaluate, only_draw);
@@ -169,7 +168,7 @@ impl CounterOdds {
             rate,
             rate_interval,
             draws_per_kill: draws.mean,
-            empty_share: draws.exact.then_some(empty_share),
+            empty_share: (!kill.partly_seen.contains(&name)).then_some(empty_share),
             misses: 0,
             owes_featured: false,
             featured_chance: counter.featured,

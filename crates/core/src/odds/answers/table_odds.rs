@@ -5,14 +5,18 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::pity::{CounterOdds, PityOdds};
+use super::{
+    figure::Figure,
+    matching::matching_in,
+    pity::{CounterOdds, PityOdds},
+};
 use crate::{
     Encounter, ItemId, Limit, Pity, Rarity, Symbol, Table,
     model::names::Lookup,
     odds::{
         asking::{
             condition::Condition, conditions, conditions::ItemCondition, cut_short::CutShort,
-            keys::Key, options::OddsOptions, question::Question,
+            filter::StackFilter, keys::Key, options::OddsOptions, question::Question,
         },
         kill::{
             figures::{FiguresByKey, ItemOdds, RarityOdds},
@@ -22,6 +26,7 @@ use crate::{
         waiting::{first_drop::WaitSolver, wait::Wait},
     },
     support::collections::HashMap,
+    table::rule_analysis::Certainty,
 };
 
 /// What a table gives its killer. It assumes the encounter's facts and owned items, and full stock.
@@ -50,6 +55,9 @@ pub struct Odds {
     /// A limit that kills exceed with these facts, so that they end early. The figures are then
     /// simulated, and an item whose rules are surely never reached is in `unavailable`.
     pub cut_short: Option<Limit>,
+    /// Set if simulated players had not reached the long run after this many kills. The estimates
+    /// that depend on that describe only those kills, and their intervals rule out nothing.
+    pub unsettled_after: Option<u64>,
     player: Arc<ForPlayer>,
     shared: Arc<Shared>,
 }
@@ -69,6 +77,7 @@ struct Shared {
     depends_on_pity: bool,
     round_trips: HashMap<ItemId, f64>,
     conditions: OnceLock<HashMap<ItemId, ItemCondition>>,
+    nothing: OnceLock<Figure>,
 }
 
 impl fmt::Debug for ForPlayer {
@@ -139,6 +148,16 @@ impl Odds {
                 mean_value_interval.high += ends[0].max(ends[1]);
             }
         }
+        let nothing = OnceLock::new();
+        if cut_short.is_none() && surely_drops(&question) {
+            nothing.get_or_init(|| Figure::exactly(0.0));
+        } else if let Some((chance, interval)) = kill.nothing {
+            let can_drop = items.iter().any(|odds| !odds.next_kill);
+            nothing.get_or_init(|| match interval.low == interval.high {
+                true if can_drop => Figure::exactly(chance.min(1.0_f64.next_down())),
+                exact => Figure::new(chance, interval, exact),
+            });
+        }
         let listed = question.survey.listing.items.keys().copied();
         let present = question.pity().cloned().unwrap_or_default();
         Self {
@@ -153,6 +172,7 @@ impl Odds {
             mean_value_interval,
             skipped_rules: question.table.missing_rules(),
             cut_short: kill.cut_short,
+            unsettled_after: kill.unsettled_after,
             shared: Arc::new(Shared {
                 positions,
                 counters,
@@ -160,6 +180,7 @@ impl Odds {
                 depends_on_pity: kill.depends_on_pity,
                 round_trips: kill.round_trips,
                 conditions: OnceLock::new(),
+                nothing,
             }),
             player: Arc::new(ForPlayer {
                 question,
@@ -237,6 +258,26 @@ impl Odds {
     /// The chance of at least one of an item in a kill.
     pub fn chance(&self, item: impl Lookup<ItemId>) -> f64 {
         self.item(item).map_or(0.0, |odds| odds.chance)
+    }
+
+    /// The chance that a kill drops nothing at all.
+    ///
+    /// It is that of the long run, also where some items have the figures of the next kill.
+    #[doc(alias = "empty")]
+    pub fn chance_of_nothing(&self) -> Figure {
+        *self.shared.nothing.get_or_init(|| {
+            let any = matching_in(self.player.question.clone(), &StackFilter::default());
+            let Figure {
+                value,
+                interval,
+                exact,
+            } = any.chance;
+            match any.next_kill {
+                true if exact => Figure::exactly(1.0),
+                true => Figure::new(1.0, Interval::ANY_CHANCE, false),
+                false => Figure::new(1.0 - value, interval.complement(), exact),
+            }
+        })
     }
 
     /// One rarity's figures, if it can drop.
@@ -323,6 +364,15 @@ impl Odds {
             && self.rarities.iter().all(|odds| odds.exact)
             && self.pity.iter().all(|odds| odds.exact)
     }
+}
+
+/// Whether a rule is sure to drop a stack that counts, whatever the state.
+fn surely_drops(question: &Question) -> bool {
+    let lists = question.options.lists(&question.table, &question.encounter);
+    let mut rules = lists
+        .filter(|(_, counts)| *counts)
+        .flat_map(|(rules, _)| &rules.nodes);
+    question.options.hidden && rules.any(|node| node.analysis.certainty == Certainty::Sure)
 }
 
 /// The public rows of a kill's figures, in the order of the file.

@@ -21,7 +21,7 @@ use crate::{
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum CardEffect {
     Nothing,
-    /// It drops something, and nothing in the slice depends on what.
+    /// Nothing in the slice depends on what it drops, or on whether it does.
     Unseen,
     /// It drops one stack.
     Stack {

@@ -72,6 +72,22 @@ impl Listing {
         self.rules.extend(rules.into_iter().map(Node::address));
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        let has_names =
+            !(self.items.is_empty() && self.rarities.is_empty() && self.counters.is_empty());
+        !has_names && self.rules.is_empty() && !self.has_custom_code
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        for (item, rarities) in other.items {
+            self.items.entry(item).or_default().extend(rarities);
+        }
+        self.rarities.extend(other.rarities);
+        self.counters.extend(other.counters);
+        self.has_custom_code |= other.has_custom_code;
+        self.rules.extend(other.rules);
+    }
+
     /// Whether the item needs figures for each of its rarities.
     pub(crate) fn has_several_rarities(&self, item: ItemId) -> bool {
         let rarities = self.items.get(&item);

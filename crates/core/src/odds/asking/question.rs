@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    alike::AlikeItems, draw::MissCaps, listing::Listing, options::OddsOptions,
-    tracked::TrackedMemory, wanted::Wanted,
+    alike::AlikeItems, draw::MissCaps, listing::Listing, lone_picks::LonePicks,
+    options::OddsOptions, tracked::TrackedMemory, wanted::Wanted,
 };
 use crate::{Encounter, ItemId, Pity, Symbol, Table, table::owned_counts::OwnedCounts};
 
@@ -24,6 +24,7 @@ pub(crate) struct Survey {
     /// What the rules that count may drop.
     pub(crate) listing: Listing,
     pub(crate) alike: AlikeItems,
+    pub(crate) lone_picks: LonePicks,
     pub(crate) miss_caps: MissCaps,
     pub(crate) memory: TrackedMemory,
     /// Whether one kill could empty a pool.
@@ -72,6 +73,7 @@ impl Question {
             listing,
             alike: AlikeItems::find(&nodes, encounter, &memory, &watched),
             memory,
+            lone_picks: LonePicks::find(table, &nodes),
             miss_caps: MissCaps::of(&nodes),
             // A pool that is only just emptied matters too: it is sold out for the next rules.
             tracks_stock: smallest_pool.is_some_and(|pool| most_taken >= pool as f64),

@@ -108,12 +108,17 @@ impl TrackedMemory {
         }
     }
 
+    /// The value that stands for all with the same effects. `None` if the variable is not tracked.
+    pub(crate) fn distinct_value(&self, variable: &Variable, value: i64) -> Option<i64> {
+        let [low, high] = self.ranges.get(&variable.name)?;
+        Some(value.clamp(*low, *high))
+    }
+
     /// Stores a value so that memories with the same effects are equal.
     pub(crate) fn store(&self, variable: &Variable, value: i64, memory: &mut LootMemory) {
-        let Some([low, high]) = self.ranges.get(&variable.name) else {
+        let Some(value) = self.distinct_value(variable, value) else {
             return;
         };
-        let value = value.clamp(*low, *high);
         if value == variable.start {
             memory.reset_variable(variable.name);
         } else {

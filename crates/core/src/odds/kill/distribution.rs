@@ -75,6 +75,14 @@ impl Distribution {
         self
     }
 
+    pub(crate) fn scaled(&self, factor: f64) -> Self {
+        let ends = self.iter();
+        Self(
+            ends.map(|(end, sums)| (*end, Arc::new(sums.scaled(factor))))
+                .collect(),
+        )
+    }
+
     /// The sums over all end states.
     pub(crate) fn total(&self) -> DropSums {
         let mut total = SumsByEnd::default();
@@ -86,7 +94,7 @@ impl Distribution {
     }
 
     /// The state, if surely nothing happens.
-    fn as_nothing(&self) -> Option<State> {
+    pub(crate) fn as_nothing(&self) -> Option<State> {
         let [(end, sums)] = &self.0[..] else {
             return None;
         };
@@ -113,6 +121,37 @@ impl DistributionBuilder {
         Ok(())
     }
 
+    /// Adds all the ways of `drops`, which happen with this chance.
+    pub(crate) fn add_all(
+        &mut self,
+        drops: &Distribution,
+        chance: f64,
+        budget: &mut Budget,
+    ) -> Exactly<()> {
+        let mut ways = drops.iter();
+        ways.try_for_each(|(end, sums)| self.add(*end, sums.scaled(chance), budget))
+    }
+
+    /// Adds the ways of two stateless distributions, one after the other.
+    pub(crate) fn add_both(
+        &mut self,
+        first: &Distribution,
+        second: &Distribution,
+        budget: &mut Budget,
+    ) -> Exactly<()> {
+        for (before, so_far) in first.iter() {
+            for (after, sums) in second.iter() {
+                let end = EndState {
+                    state: after.state,
+                    dropped: before.dropped || after.dropped,
+                    succeeded: false,
+                };
+                self.add(end, so_far.then(sums), budget)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn finish(self) -> Distribution {
         let ends = self.0.finish();
         Distribution(ends.map(|(end, sums)| (end, Arc::new(sums))).collect())
@@ -132,9 +171,7 @@ pub(crate) trait Combine: Sized {
         let mut mixed = DistributionBuilder::default();
         for (option, chance) in options {
             if chance > 0.0 {
-                for (end, sums) in evaluate(self, option)?.iter() {
-                    mixed.add(*end, sums.scaled(chance), self.budget())?;
-                }
+                mixed.add_all(&evaluate(self, option)?, chance, self.budget())?;
             }
         }
         Ok(mixed.finish())

@@ -3,6 +3,7 @@
 use super::{
     figures::{Figures, FiguresByKey},
     sampler::Sampler,
+    settling::Drifts,
 };
 use crate::{
     Limit,
@@ -22,6 +23,9 @@ use crate::{
 /// The kills are cut into this many batches, to see how much one kill depends on the last.
 const BATCHES: u64 = 32;
 
+/// How often the state is looked at, to see whether it has settled. A prime is in step with few cycles.
+const KILLS_BETWEEN_LOOKS: u64 = 7;
+
 /// What was seen of one key.
 #[derive(Clone, Default)]
 struct Seen {
@@ -31,6 +35,8 @@ struct Seen {
     amount: f64,
     /// The sum of the squares of each kill's amount.
     squares: f64,
+    /// The smallest and largest amount in a kill that had it.
+    total: Option<[u64; 2]>,
     /// The amount in the present kill.
     pending: f64,
     /// The value of `kills` at the end of each batch.
@@ -43,11 +49,16 @@ pub(crate) struct KillSample {
     catalog: Catalog,
     /// By key id.
     seen: Vec<Seen>,
+    /// The kills that had any stack.
+    any: Seen,
     /// How often each key came in the uncounted first kills of the players.
     early: HashMap<Key, u64>,
     /// Whether the question has a filter, which needs a figure even if no kill had a match.
     has_filter: bool,
     pub(crate) cut_short: Option<Limit>,
+    pub(super) drifts: Drifts,
+    /// The most kills that one player made.
+    pub(super) longest_play: u64,
 }
 
 impl KillSample {
@@ -59,19 +70,32 @@ impl KillSample {
             batch_size: (options.simulated_kills / BATCHES).max(1),
             catalog: Catalog::default(),
             seen: Vec::new(),
+            any: Seen::default(),
             early: HashMap::default(),
             has_filter: question.wanted.is_some(),
             cut_short: None,
+            drifts: Drifts::default(),
+            longest_play: 0,
         };
         let has_memory = question.table.dependencies().has_memory();
+        let has_state = !options.next_kill && (has_memory || question.table.dependencies().pity);
+        let mut played = 0;
         let mut in_kill = Vec::new();
         while sample.kills < options.simulated_kills && sampler.work < sampler.budget {
             if options.next_kill {
                 sampler.restart();
             } else if has_memory && sample.kills.is_multiple_of(sample.batch_size) {
-                sample.start_player(&mut sampler);
+                played = sample.start_player(&mut sampler);
             }
+            if has_state && sample.kills.is_multiple_of(KILLS_BETWEEN_LOOKS) {
+                let is_late = sample.kills % sample.batch_size >= sample.batch_size / 2;
+                sampler.lasting_state(|key, value| sample.drifts.add(key, value, is_late));
+            }
+            played += 1;
+            sample.longest_play = sample.longest_play.max(played);
+            let mut has_stack = false;
             let cut_short = sampler.kill(|key, amount, rarity| {
+                has_stack |= key.item().is_some();
                 let id = sample.catalog.add(key, amount..=amount, rarity).0 as usize;
                 if id == sample.seen.len() {
                     let batches = (sample.kills / sample.batch_size) as usize;
@@ -93,11 +117,15 @@ impl KillSample {
                 seen.kills += 1.0;
                 seen.amount += seen.pending;
                 seen.squares += seen.pending * seen.pending;
+                let total = seen.pending as u64;
+                let [least, most] = seen.total.unwrap_or([total; 2]);
+                seen.total = Some([least.min(total), most.max(total)]);
                 seen.pending = 0.0;
             }
+            sample.any.kills += f64::from(has_stack);
             sample.kills += 1;
             if sample.kills.is_multiple_of(sample.batch_size) {
-                for seen in &mut sample.seen {
+                for seen in sample.seen.iter_mut().chain([&mut sample.any]) {
                     seen.batch_ends.push(seen.kills);
                 }
             }
@@ -106,12 +134,13 @@ impl KillSample {
     }
 
     /// With variables and decks, one player's long run may differ from another's. So each batch is a
-    /// new player, whose first kills are not counted.
-    fn start_player(&mut self, sampler: &mut Sampler<'_>) {
+    /// new player, whose first kills are not counted. Returns their number.
+    fn start_player(&mut self, sampler: &mut Sampler<'_>) -> u64 {
         sampler.restart();
+        self.drifts.start_player();
         let work_limit = sampler.work + sampler.budget / (2 * BATCHES);
         let mut in_kill = HashSet::default();
-        for _ in 0..self.batch_size {
+        for played in 1..=self.batch_size {
             sampler.kill(|key, _, _| {
                 in_kill.insert(key);
             });
@@ -119,9 +148,10 @@ impl KillSample {
                 *self.early.entry(key).or_default() += 1;
             }
             if sampler.work > work_limit {
-                break;
+                return played;
             }
         }
+        self.batch_size
     }
 
     /// The keys that came so often in the first kills, and never later, that luck cannot explain it.
@@ -166,10 +196,20 @@ impl KillSample {
         figures
     }
 
+    /// The share of the kills that dropped nothing, and its interval.
+    pub(super) fn nothing(&self) -> (f64, Interval) {
+        let share = 1.0 - self.any.kills / self.kills as f64;
+        (share, self.chance_interval(&self.any).complement())
+    }
+
+    fn chance_interval(&self, seen: &Seen) -> Interval {
+        let inflation = self.variance_inflation(seen);
+        Interval::of_share(seen.kills / inflation, self.kills as f64 / inflation)
+    }
+
     fn figures_of(&self, seen: &Seen, info: KeyInfo) -> Figures {
         let kills = self.kills as f64;
-        let inflation = self.variance_inflation(seen);
-        let chance_interval = Interval::of_share(seen.kills / inflation, kills / inflation);
+        let chance_interval = self.chance_interval(seen);
         let amount = Interval::of_mean(seen.amount, seen.squares, seen.kills);
         Figures {
             chance: seen.kills / kills,
@@ -180,6 +220,7 @@ impl KillSample {
                 high: chance_interval.high * amount.high,
             },
             stacks: seen.stacks / kills,
+            total: seen.total.map_or(0..=0, |[least, most]| least..=most),
             info,
             exact: false,
             next_kill: false,

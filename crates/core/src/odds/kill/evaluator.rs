@@ -7,6 +7,7 @@ mod choices;
 mod events;
 mod memory;
 mod relevance;
+mod repeats;
 mod rules;
 mod stacks;
 
@@ -16,13 +17,14 @@ use std::{
 };
 
 use super::{
+    counters::CounterStates,
     distribution::{Combine, Distribution, Order},
     race::Races,
     state::{Context, History, PropInScope, State, States},
 };
 use crate::{
     Encounter, ItemId, Symbol,
-    chance::Draw,
+    chance::{Draw, Hit},
     memory::MemoryKey,
     odds::{
         asking::{
@@ -91,6 +93,10 @@ pub(crate) struct Evaluator<'t> {
     pub(crate) states: States,
     /// Each counter's draws as they were found: one, or two to show that they differ.
     pub(crate) draws: IndexMap<Symbol, Vec<Draw>>,
+    /// The results of the draws that were made with unknown counters.
+    pub(crate) results: Vec<(Draw, Option<Hit>)>,
+    /// The long runs of the latest draws.
+    pub(super) counter_states: Vec<(Draw, Exactly<Rc<CounterStates>>)>,
     /// If set, only what can affect one key is evaluated.
     pub(crate) slice: Option<Slice>,
     /// Whether a custom rule has read `kills` or `first_kill`.
@@ -126,6 +132,8 @@ impl<'t> Evaluator<'t> {
             catalog: Catalog::default(),
             states: States::new(&question.survey.memory.start),
             draws: IndexMap::default(),
+            results: Vec::new(),
+            counter_states: Vec::new(),
             slice: None,
             code_reads_kills: false,
             kills: question.options.kills,
@@ -341,6 +349,7 @@ impl<'t> Evaluator<'t> {
             round: extras.round.unwrap_or(context.round),
             rarity: node.rarity.or(context.rarity),
             unique_items: context.unique_items || extras.unique_items,
+            starts_unique: extras.unique_items && !context.unique_items,
             skip_owned: extras.skip_owned_inside(context.skip_owned),
             is_muted: around.is_muted,
             is_observed: context.is_observed || observes,

@@ -36,6 +36,8 @@ pub struct ItemOdds {
     pub stacks: f64,
     /// The smallest and largest stack.
     pub amount: RangeInclusive<u64>,
+    /// The smallest and largest total amount in a kill that drops it. An estimate has those that were seen.
+    pub total: RangeInclusive<u64>,
     /// True if computed, and false if simulated.
     pub exact: bool,
     /// Whether it stops dropping for good, as after a quest's cap or a lockout. It then has no long
@@ -88,6 +90,7 @@ pub(crate) struct Figures {
     pub(crate) mean: f64,
     pub(crate) mean_interval: Interval,
     pub(crate) stacks: f64,
+    pub(crate) total: RangeInclusive<u64>,
     pub(crate) info: KeyInfo,
     pub(crate) exact: bool,
     pub(crate) next_kill: bool,
@@ -110,6 +113,7 @@ impl Figures {
             mean,
             mean_interval: Interval::exactly(mean),
             stacks: sums.stacks / mass,
+            total: sums.least..=sums.most,
             info: info.clone(),
             exact: true,
             next_kill: false,
@@ -127,6 +131,7 @@ impl Figures {
             mean_interval: self.mean_interval,
             stacks: self.stacks,
             amount: self.info.amount.clone(),
+            total: self.total.clone(),
             exact: self.exact,
             next_kill: self.next_kill,
             by_rarity: Vec::new(),

@@ -2,8 +2,10 @@
 
 use super::{
     chain::{Chain, Extent},
+    counters,
     distribution::{Combine, Distribution, Order},
     evaluator::Evaluator,
+    one_draw,
     parts::Part,
     sums::{DropSums, SumsByEnd},
 };
@@ -17,6 +19,7 @@ use crate::{
         },
     },
     support::collections::HashSet,
+    table::node::Body,
 };
 
 pub(crate) struct LongRun {
@@ -42,11 +45,29 @@ impl LongRun {
         if evaluator.question.options.next_kill || !has_state {
             return Ok(Self::without_cycle(next_kill(evaluator, part)?));
         }
+        if !part.has_memory {
+            let result = one_draw::solve(evaluator, part);
+            let has_grown = evaluator
+                .slice
+                .as_ref()
+                .is_some_and(|slice| slice.has_grown);
+            if result.is_ok() || has_grown {
+                return result.map(Self::without_cycle);
+            }
+        }
         let start = part.start(evaluator);
-        let extent = Extent {
-            kills: u64::MAX,
+        let mut extent = Extent {
+            kills: 1,
             nodes: max_nodes,
         };
+        if !part.counters.is_empty() {
+            // One kill shows the draws, and they may show that the chain cannot fit.
+            Chain::explore(evaluator, part, [start], extent)?;
+            if least_nodes(evaluator, part) > max_nodes as f64 {
+                return Err(Intractable);
+            }
+        }
+        extent.kills = u64::MAX;
         let chain = Chain::explore(evaluator, part, [start], extent)?;
         let mut kill = Self::of_chain(&chain, CHAIN_BUDGET / evaluator.question.options.divisor)?;
         if part.has_memory {
@@ -118,6 +139,30 @@ impl LongRun {
             ..Self::without_cycle(sums)
         })
     }
+}
+
+/// The chain has at least this many nodes, because of the draws that were found.
+fn least_nodes(evaluator: &Evaluator<'_>, part: &Part<'_>) -> f64 {
+    // A variable or a deck can end the draws of a rule, unless every kill surely makes them.
+    let mut repeated: HashSet<_> = part.counters.iter().copied().collect();
+    if part.has_memory {
+        let nodes = part
+            .steps
+            .iter()
+            .filter(|step| step.is_one_roll)
+            .flat_map(|step| step.nodes);
+        let fixed = nodes
+            .filter(|node| matches!(&node.body, Body::Choice(choice) if choice.fixed.is_some()));
+        let tiers = fixed.flat_map(|node| node.tiers());
+        repeated = tiers.map(|tier| tier.counter.rules.name).collect();
+    }
+    let draws = repeated
+        .iter()
+        .filter_map(|name| match &evaluator.draws.get(name)?[..] {
+            [draw] => Some(counters::least_states(draw)),
+            _ => None,
+        });
+    draws.fold(1.0, f64::max) * part.steps.len() as f64
 }
 
 fn next_kill<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<DropSums> {

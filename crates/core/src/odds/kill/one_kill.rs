@@ -17,17 +17,24 @@ use crate::{
     chance::Draw,
     odds::{
         asking::{cut_short::CutShort, listing::Listing, question::Question},
-        math::budget::{Exactly, Intractable, MAX_FAILURES, STATE_BUDGET, WORK_BUDGET},
+        math::{
+            budget::{Exactly, Intractable, MAX_FAILURES, STATE_BUDGET, WORK_BUDGET},
+            interval::Interval,
+        },
     },
-    support::collections::{HashMap, IndexMap},
+    support::collections::{HashMap, HashSet, IndexMap},
 };
 
 pub(crate) struct OneKill {
     pub(crate) figures: FiguresByKey,
     /// Each counter's draws as they were found: one, or two to show that they differ.
     pub(crate) draws: IndexMap<Symbol, Vec<Draw>>,
-    /// What was simulated.
-    pub(crate) unsolved: Listing,
+    /// The counters that were simulated or solved in slices, so that `draws` may lack some of theirs.
+    pub(crate) partly_seen: HashSet<Symbol>,
+    /// The chance that no stack drops, and its interval. `None` if that needs a question of its own.
+    pub(crate) nothing: Option<(f64, Interval)>,
+    /// If simulated players had not reached the long run, the most kills that one of them made.
+    pub(crate) unsettled_after: Option<u64>,
     /// A limit that a simulated kill exceeded.
     pub(crate) cut_short: Option<Limit>,
     /// Whether other counters at the start could give other figures.
@@ -42,6 +49,9 @@ impl OneKill {
             evaluator: Evaluator::new(question, Timeline::Frozen),
             unsolved: Listing::default(),
             failures: 0,
+            partly_seen: HashSet::default(),
+            is_sliced: false,
+            nothing: None,
             depends_on_pity: false,
             round_trips: HashMap::default(),
         };
@@ -50,16 +60,41 @@ impl OneKill {
         if let Some(cut_short) = cut_short {
             listing = &cut_short.listing;
             solver.unsolved = listing.clone();
+            solver.partly_seen.extend(&listing.counters);
             solver.failures = 1;
         } else {
             figures = solver.solve_all();
         }
 
+        let mut nothing = solver
+            .nothing
+            .map(|chance| (chance, Interval::exactly(chance)));
         let mut exceeded = None;
+        let mut unsettled_after = None;
         if solver.failures > 0 {
             let sample = KillSample::of(question);
             figures.retain(|key, _| !solver.unsolved.covers(*key));
             let mut estimates = sample.figures(listing);
+            let moving = solver.still_moving(&sample);
+            for (key, estimate) in &mut estimates {
+                if moving.covers(*key) && solver.unsolved.covers(*key) {
+                    // Later kills may give anything.
+                    estimate.chance_interval = Interval::ANY_CHANCE;
+                    estimate.mean_interval = Interval {
+                        low: 0.0,
+                        high: f64::INFINITY,
+                    };
+                    unsettled_after = Some(sample.longest_play);
+                }
+            }
+            // Where slices have helped, the slice of any stack may still be exact.
+            if nothing.is_none() && (!solver.is_sliced || unsettled_after.is_some()) {
+                let (share, interval) = sample.nothing();
+                nothing = Some((
+                    share,
+                    unsettled_after.map_or(interval, |_| Interval::ANY_CHANCE),
+                ));
+            }
             let stopping = sample.stopping_keys();
             if !stopping.is_empty() {
                 let next = Question {
@@ -89,7 +124,9 @@ impl OneKill {
         Self {
             figures,
             draws: solver.evaluator.draws,
-            unsolved: solver.unsolved,
+            partly_seen: solver.partly_seen,
+            nothing,
+            unsettled_after,
             cut_short: exceeded,
             depends_on_pity: solver.depends_on_pity,
             round_trips: solver.round_trips,
@@ -99,8 +136,14 @@ impl OneKill {
 
 struct PartSolver<'t> {
     evaluator: Evaluator<'t>,
+    /// What has to be simulated.
     unsolved: Listing,
     failures: usize,
+    partly_seen: HashSet<Symbol>,
+    /// Whether any part was solved in slices.
+    is_sliced: bool,
+    /// The exact chance that no stack drops, if the parts show it.
+    nothing: Option<f64>,
     depends_on_pity: bool,
     round_trips: HashMap<ItemId, f64>,
 }
@@ -121,21 +164,22 @@ impl<'t> PartSolver<'t> {
         }
 
         // Cycles whose lengths share a factor stay in step, so those parts are not independent. That
-        // matters only for a key that they share.
+        // matters only for a key that they share, and for the chance that nothing drops.
         let mut is_in_step = Vec::new();
+        let mut are_independent = true;
         for (index, (_, kill)) in periodic.iter().enumerate() {
-            let mut others = periodic
+            let others = periodic
                 .iter()
                 .enumerate()
                 .filter(|(other, _)| *other != index);
-            is_in_step.push(others.any(|(_, (_, other))| {
-                kill.period.gcd(&other.period) > 1
-                    && kill
-                        .sums
-                        .rows
-                        .iter()
-                        .any(|row| other.sums.row(row.key).is_some())
-            }));
+            let others = others.map(|(_, (_, other))| other);
+            let mut others = others
+                .filter(|other| kill.period.gcd(&other.period) > 1)
+                .peekable();
+            are_independent &= others.peek().is_none();
+            let rows = &kill.sums.rows;
+            is_in_step
+                .push(others.any(|other| rows.iter().any(|row| other.sums.row(row.key).is_some())));
         }
         let mut in_step = Part::default();
         for ((part, kill), is_in_step) in periodic.into_iter().zip(is_in_step) {
@@ -155,7 +199,12 @@ impl<'t> PartSolver<'t> {
             .map(|kill| (kill.sums, kill.stopping))
             .unzip();
         let mut figures = FiguresByKey::default();
-        self.add_figures(&product(&sums), false, &mut figures);
+        let kill = product(&sums);
+        // A part that is not known counts as dropping nothing, so a 0 is right in any case.
+        if kill.nothing == 0.0 || (are_independent && !self.is_sliced && self.failures == 0) {
+            self.nothing = Some((kill.nothing / kill.mass).min(1.0));
+        }
+        self.add_figures(&kill, false, &mut figures);
         self.add_figures(&product(&stopping), true, &mut figures);
         figures
     }
@@ -181,14 +230,27 @@ impl<'t> PartSolver<'t> {
         }
     }
 
-    /// `None` if the part has to be simulated.
+    /// What the parts may drop whose state had not settled in the sample.
+    fn still_moving(&mut self, sample: &KillSample) -> Listing {
+        let mut listing = Listing::default();
+        for part in parts::split(&mut self.evaluator) {
+            let mut state = part.lasting_state(&self.evaluator).into_iter();
+            if state.any(|key| sample.drifts.is_moving(key)) {
+                part.list_into(&mut listing, &self.evaluator);
+            }
+        }
+        listing
+    }
+
+    /// `None` if all of the part has to be simulated.
     fn solve(&mut self, part: &Part<'t>) -> Option<LongRun> {
         let mut result = Err(Intractable);
         if self.failures < MAX_FAILURES {
-            result = solve_part(&mut self.evaluator, part);
+            result = self.solve_somehow(part);
         }
         if result.is_err() {
             self.failures += 1;
+            self.partly_seen.extend(&part.counters);
             part.list_into(&mut self.unsolved, &self.evaluator);
         }
         if let Ok(kill) = &result
@@ -203,21 +265,39 @@ impl<'t> PartSolver<'t> {
         }
         result.ok()
     }
-}
 
-fn solve_part<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<LongRun> {
-    /// A part with more nodes than this is quicker to solve for one key at a time.
-    const SMALL_CHAIN: usize = 4000;
-    if part.has_memory && part.counters.is_empty() {
-        evaluator.start_part(WORK_BUDGET / 100);
-        let result = LongRun::solve(evaluator, part, SMALL_CHAIN)
-            .or_else(|_| by_key::solve(evaluator, part));
-        if result.is_ok() {
-            return result;
+    /// Solves the part whole, or else as many of its keys as fit.
+    fn solve_somehow(&mut self, part: &Part<'t>) -> Exactly<LongRun> {
+        /// With variables and decks, a part with more nodes is quicker to solve for one key at a time.
+        const SMALL_CHAIN: usize = 4000;
+        let evaluator = &mut self.evaluator;
+        let mut sliced = Err(Intractable);
+        if part.has_memory && part.counters.is_empty() {
+            evaluator.start_part(WORK_BUDGET / 100);
+            if let Ok(kill) = LongRun::solve(evaluator, part, SMALL_CHAIN) {
+                return Ok(kill);
+            }
+            sliced = by_key::solve(evaluator, part);
         }
+        if !sliced
+            .as_ref()
+            .is_ok_and(|(_, unsolved)| unsolved.is_empty())
+        {
+            evaluator.start_part(WORK_BUDGET);
+            if let Ok(kill) = LongRun::solve(evaluator, part, STATE_BUDGET) {
+                return Ok(kill);
+            }
+            if !part.counters.is_empty() {
+                sliced = by_key::solve(evaluator, part);
+            }
+        }
+        let (kill, unsolved) = sliced?;
+        self.is_sliced = true;
+        self.partly_seen.extend(&part.counters);
+        self.failures += usize::from(!unsolved.is_empty());
+        self.unsolved.merge(unsolved);
+        Ok(kill)
     }
-    evaluator.start_part(WORK_BUDGET);
-    LongRun::solve(evaluator, part, STATE_BUDGET)
 }
 
 /// All of `parts`, one after another. Halving takes n log n steps.

@@ -6,6 +6,7 @@ use std::{iter, ptr};
 use super::{
     distribution::{Combine, Distribution, Order},
     evaluator::{Evaluator, Timeline},
+    settling::Lasting,
     state::{Context, State},
 };
 use crate::{
@@ -35,7 +36,7 @@ pub(crate) struct KillStep<'t> {
     pub(crate) position: usize,
     pub(crate) nodes: &'t [Node],
     /// Whether it is one roll of the only node's body, and `context` is that of the body.
-    is_one_roll: bool,
+    pub(super) is_one_roll: bool,
     /// Whether the enclosing `unique_items` ends with it.
     ends_unique: bool,
     /// On the first roll of a `pick`: how many it has, for its `at_least`.
@@ -120,6 +121,18 @@ impl Part<'_> {
                 listing.add_rules(step.nodes);
             }
         }
+    }
+
+    /// The counters, variables and decks that it reads or changes.
+    pub(super) fn lasting_state(&self, evaluator: &Evaluator<'_>) -> HashSet<Lasting> {
+        let links = self.steps.iter().flat_map(|step| links_of(step, evaluator));
+        let lasting = links.filter_map(|link| match link {
+            Link::Counter(name) => Some(Lasting::Counter(name)),
+            Link::Memory(MemoryKey::Variable(name)) => Some(Lasting::Variable(name)),
+            Link::Memory(MemoryKey::Deck(name)) => Some(Lasting::Deck(name)),
+            _ => None,
+        });
+        lasting.collect()
     }
 
     pub(crate) fn reads_kills(&self) -> bool {
@@ -366,6 +379,9 @@ fn fixed_rolls(
         || extras.limit.is_some()
         || node.has_random_with();
     if !varies(evaluator, node, context) || does_more || is_unique_pick || is_for_party {
+        return None;
+    }
+    if evaluator.keeps_own_state(node, context) {
         return None;
     }
     if evaluator.timeline == Timeline::Advancing && formulas::rule_reads_kills(node) {

@@ -4,7 +4,7 @@
 //! by themselves, once for each set of prop rules. A test inside a prop's `stacks` becomes a target
 //! of that prop's table, which another evaluator follows in the same way.
 
-use std::{collections::hash_map::Entry, ptr};
+use std::{collections::hash_map::Entry, ptr, sync::Arc};
 
 use super::{
     distribution::{Combine, Order},
@@ -16,6 +16,7 @@ use crate::{
     odds::{
         asking::{
             filter::{PropTest, SeenProp, StackFilter, path_inside},
+            lone_picks::LonePicks,
             question::Question,
             random::{RolledValue, ValueLister},
             wanted::Wanted,
@@ -94,8 +95,8 @@ impl<'t> Evaluator<'t> {
         }
 
         let tables = rules.iter().filter_map(|rule| rule.source.table());
-        let question = Question::new(
-            &self.question.table.with_lists(tables),
+        let mut question = Question::new(
+            &self.question.table.with_lists(tables.clone()),
             self.encounter(),
             self.question
                 .options
@@ -103,6 +104,10 @@ impl<'t> Evaluator<'t> {
                 .with_hidden(true),
         )
         .wanting(Wanted::each_of(filters));
+        // A table that two props roll is there only once, so its picks would seem to run once.
+        if question.table.parts().len() < tables.count() {
+            Arc::make_mut(&mut question.survey).lone_picks = LonePicks::default();
+        }
         let mut inner = Evaluator::new(&question, Timeline::Frozen);
         inner.start_part(self.budget().0);
         let result = inner.follow_props(props, &rules, &tests, start);

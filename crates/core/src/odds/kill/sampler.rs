@@ -3,6 +3,7 @@
 //! The seed is fixed, and streams ignore their names. So an estimate is the same each time, whatever
 //! the table's file is called.
 
+use super::settling::Lasting;
 use crate::{
     Limit, Rarity, Roller, Stack,
     model::stack::PityDraw,
@@ -51,6 +52,39 @@ impl<'q> Sampler<'q> {
     /// Goes on as a new player.
     pub(crate) fn restart(&mut self) {
         self.player.restart();
+    }
+
+    /// Gives `found` each number that the player has now, as far as rules can tell its values apart.
+    pub(super) fn lasting_state(&self, mut found: impl FnMut(Lasting, f64)) {
+        let Question { table, survey, .. } = self.question;
+        let dependencies = table.dependencies();
+        let mut encounter = self.player.encounter().clone();
+        encounter
+            .world_memory
+            .clone_from(&self.player.state().memory);
+        let memory = encounter.used_memory_of_killer(table);
+        for variable in dependencies
+            .updated
+            .iter()
+            .filter_map(|name| table.variable(*name))
+        {
+            if let Some(value) = survey
+                .memory
+                .distinct_value(variable, memory.value(variable))
+            {
+                found(Lasting::Variable(variable.name), value as f64);
+            }
+        }
+        for &deck in &dependencies.decks {
+            let drawn = memory.drawn_cards(deck).map(|(_, copies)| copies as f64);
+            found(Lasting::Deck(deck), drawn.sum());
+        }
+        if let Some(pity) = encounter.pity(0) {
+            let pity = survey.miss_caps.apply(pity.clone(), |_| true);
+            for &counter in &dependencies.counters {
+                found(Lasting::Counter(counter), pity.misses(counter) as f64);
+            }
+        }
     }
 
     /// Rolls a kill, and gives `found` each key that the killer got, with its amount and rarity.

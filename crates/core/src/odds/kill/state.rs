@@ -34,6 +34,30 @@ impl State {
         total: 0,
     };
 
+    /// Like [`EMPTY`](Self::EMPTY), but the counters are unknown. The next draw has every result with
+    /// a chance of 1, and leaves a state that tells the [`result`](Self::result).
+    pub(crate) const BEFORE_DRAW: Self = Self {
+        pity: 1 << 31,
+        ..Self::EMPTY
+    };
+
+    pub(crate) fn has_unknown_counters(self) -> bool {
+        self.pity >= Self::BEFORE_DRAW.pity
+    }
+
+    /// After a draw with unknown counters, its index in the evaluator's `results`.
+    pub(crate) fn result(self) -> Option<usize> {
+        let index = self.pity.checked_sub(Self::BEFORE_DRAW.pity + 1)?;
+        Some(index as usize)
+    }
+
+    pub(crate) fn with_result(self, index: usize) -> Self {
+        Self {
+            pity: Self::BEFORE_DRAW.pity + 1 + index as u32,
+            ..self
+        }
+    }
+
     /// The amount that has dropped since the innermost `update` that reads `amount` began.
     pub(crate) fn total(self) -> Option<u64> {
         self.total.checked_sub(1).map(u64::from)
@@ -167,6 +191,8 @@ pub(crate) struct Context {
     pub(crate) round: Rounding,
     pub(crate) rarity: Option<Rarity>,
     pub(crate) unique_items: bool,
+    /// Whether the nearest rule with keys of its own is the outermost with `unique_items`.
+    pub(crate) starts_unique: bool,
     pub(crate) skip_owned: Option<NonZeroU32>,
     /// What drops here happens, but is left out of the figures.
     pub(crate) is_muted: bool,
@@ -194,6 +220,7 @@ impl Context {
             round: Rounding::Down,
             rarity: None,
             unique_items: false,
+            starts_unique: false,
             skip_owned: None,
             is_muted,
             is_observed: false,

@@ -16,6 +16,8 @@ use crate::{
 pub(crate) struct DropSums {
     /// The chance that the rules go one of these ways.
     pub(crate) mass: f64,
+    /// The chance of the ways in which no stack drops that counts. In a slice it means nothing.
+    pub(crate) nothing: f64,
     /// Sorted by key.
     pub(crate) rows: Vec<KeySums>,
     /// The amounts of the question's targets, if it follows them jointly.
@@ -32,6 +34,53 @@ pub(crate) struct KeySums {
     pub(crate) hit: f64,
     pub(crate) amount: f64,
     pub(crate) stacks: f64,
+    /// The smallest and largest total amount in a way that drops it.
+    pub(crate) least: u64,
+    pub(crate) most: u64,
+}
+
+/// The bounds of one key's total amount over some ways.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Totals {
+    /// The smallest in any way, which is 0 unless every way drops the key.
+    floor: u64,
+    /// The smallest in a way that drops it.
+    least: u64,
+    most: u64,
+}
+
+impl Totals {
+    /// Of no way at all.
+    pub(crate) const IMPOSSIBLE: Self = Self {
+        floor: u64::MAX,
+        ..Self::NOTHING
+    };
+
+    /// Of ways that never drop the key.
+    pub(crate) const NOTHING: Self = Self {
+        floor: 0,
+        least: u64::MAX,
+        most: 0,
+    };
+
+    #[inline]
+    pub(crate) fn then(self, next: Self) -> Self {
+        let dropped_first = self.least.saturating_add(next.floor);
+        Self {
+            floor: self.floor.saturating_add(next.floor),
+            least: dropped_first.min(self.floor.saturating_add(next.least)),
+            most: self.most.saturating_add(next.most),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            floor: self.floor.min(other.floor),
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+        }
+    }
 }
 
 impl KeySums {
@@ -43,7 +92,23 @@ impl KeySums {
             hit: 1.0,
             amount,
             stacks: 1.0,
+            least: 1,
+            most: 1,
         }
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        Totals {
+            floor: if self.sure { self.least } else { 0 },
+            least: self.least,
+            most: self.most,
+        }
+    }
+
+    /// Replaces all but the means.
+    pub(crate) fn set(&mut self, hit: f64, totals: Totals) {
+        (self.hit, self.sure) = (hit, totals.floor > 0);
+        (self.least, self.most) = (totals.least, totals.most);
     }
 
     fn scaled(self, factor: f64) -> Self {
@@ -61,6 +126,7 @@ impl DropSums {
     pub(crate) const fn empty(mass: f64) -> Self {
         Self {
             mass,
+            nothing: mass,
             rows: Vec::new(),
             joint: JointAmounts::NONE,
         }
@@ -85,12 +151,15 @@ impl DropSums {
 
     /// Each of these ways, followed by each of `next`.
     pub(crate) fn then(&self, next: &Self) -> Self {
-        let both = |a: KeySums, b: KeySums| KeySums {
-            key: a.key,
-            sure: a.sure || b.sure,
-            hit: a.hit * next.mass + (self.mass - a.hit).max(0.0) * b.hit,
-            amount: a.amount * next.mass + self.mass * b.amount,
-            stacks: a.stacks * next.mass + self.mass * b.stacks,
+        let both = |a: KeySums, b: KeySums| {
+            let mut row = KeySums {
+                amount: a.amount * next.mass + self.mass * b.amount,
+                stacks: a.stacks * next.mass + self.mass * b.stacks,
+                ..a
+            };
+            let hit = a.hit * next.mass + (self.mass - a.hit).max(0.0) * b.hit;
+            row.set(hit, a.totals().then(b.totals()));
+            row
         };
         let rows = merge(
             &self.rows,
@@ -101,6 +170,7 @@ impl DropSums {
         );
         Self {
             mass: self.mass * next.mass,
+            nothing: self.nothing * next.nothing,
             rows,
             joint: self.joint.then(self.mass, &next.joint, next.mass),
         }
@@ -115,9 +185,12 @@ impl DropSums {
             hit: a.hit + b.hit,
             amount: a.amount + b.amount,
             stacks: a.stacks + b.stacks,
+            least: a.least.min(b.least),
+            most: a.most.max(b.most),
         };
         Self {
             mass: self.mass + other.mass,
+            nothing: self.nothing + other.nothing,
             rows: merge(&self.rows, &other.rows, alone, alone, both),
             joint: self.joint.or(self.mass, &other.joint, other.mass),
         }
@@ -132,6 +205,7 @@ impl DropSums {
     pub(crate) fn scaled(&self, factor: f64) -> Self {
         Self {
             mass: self.mass * factor,
+            nothing: self.nothing * factor,
             rows: self.rows.iter().map(|row| row.scaled(factor)).collect(),
             joint: self.joint.scaled(factor),
         }

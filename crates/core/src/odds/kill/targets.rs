@@ -88,6 +88,8 @@ impl Evaluator<'_> {
         if !wanted.is_joint {
             let accepted = acceptance.iter().find(|(targets, _)| !targets.is_empty());
             let row = accepted.map(|&(_, chance)| KeySums {
+                least: *range.start(),
+                most: *range.end(),
                 key: self.catalog.add(Key::Match, range, rarity),
                 sure: acceptance.len() == 1,
                 hit: chance,

@@ -23,10 +23,24 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// Of a chance about which nothing is known.
+    pub(crate) const ANY_CHANCE: Self = Self {
+        low: 0.0,
+        high: 1.0,
+    };
+
     pub(crate) const fn exactly(value: f64) -> Self {
         Self {
             low: value,
             high: value,
+        }
+    }
+
+    /// From the interval of a chance, that of its opposite.
+    pub(crate) fn complement(self) -> Self {
+        Self {
+            low: 1.0 - self.high,
+            high: 1.0 - self.low,
         }
     }
 

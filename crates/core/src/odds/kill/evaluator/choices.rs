@@ -2,25 +2,26 @@
 
 use std::{ptr, rc::Rc};
 
+use smallvec::SmallVec;
+
 use super::{Evaluator, PityPick};
 use crate::{
-    ItemId,
+    ItemId, Pity,
     chance::{Draw, Hit},
-    format::spelling::Span,
     odds::{
         asking::{
             draw,
             keys::{ContextId, Key},
         },
         kill::{
-            distribution::{Combine, Distribution, DistributionBuilder, EndState, Order},
+            counters,
+            distribution::{Combine, Distribution, DistributionBuilder, EndState},
             state::State,
             sums::{DropSums, KeySums},
-            unique,
         },
-        math::budget::Exactly,
+        math::budget::{Exactly, Intractable},
     },
-    support::collections::{HashMap, HashSet, IndexMap},
+    support::collections::{HashMap, HashSet},
     table::{
         choice::{Group, Weights},
         eval_context::EvalContext,
@@ -29,7 +30,12 @@ use crate::{
 };
 
 impl<'t> Evaluator<'t> {
-    fn weigh(&mut self, choice: &Choice, context: ContextId, state: State) -> Exactly<Weights> {
+    pub(super) fn weigh(
+        &mut self,
+        choice: &Choice,
+        context: ContextId,
+        state: State,
+    ) -> Exactly<Weights> {
         let open = self
             .states
             .history(state)
@@ -145,11 +151,7 @@ impl<'t> Evaluator<'t> {
         }
         self.check_size()?;
         let mut all = DistributionBuilder::default();
-        for (hit, chance) in draw::results(draw, self.states.pity(state)) {
-            let mut pity = self.states.pity(state).clone();
-            pity.record(draw, hit);
-            let pity = self.question.survey.miss_caps.apply(pity, |_| true);
-            let after = self.states.with_pity(state, pity);
+        for (hit, chance, after) in self.results_of(draw, state)? {
             for (end, sums) in next(self, hit, after)?.iter() {
                 let mut events = self.events_of_draw(draw, hit, end.dropped);
                 events = events.scaled(chance).then(sums);
@@ -161,6 +163,40 @@ impl<'t> Evaluator<'t> {
             }
         }
         Ok(all.finish())
+    }
+
+    /// Each result of a draw, with its chance and the state that it leaves.
+    fn results_of(
+        &mut self,
+        draw: &Draw,
+        state: State,
+    ) -> Exactly<SmallVec<[(Option<Hit>, f64, State); 5]>> {
+        let mut results = SmallVec::new();
+        if draw.tiers.is_empty() {
+            results.push((None, 1.0, state));
+        } else if state.has_unknown_counters() {
+            // After one draw, the chances of a second would depend on the counters.
+            if state.result().is_some() || !counters::is_regular(draw) {
+                return Err(Intractable);
+            }
+            for (hit, _) in draw::results(draw, &Pity::default()) {
+                let mut known = self.results.iter();
+                let index = known.rposition(|(own, own_hit)| *own_hit == hit && own == draw);
+                let index = index.unwrap_or_else(|| {
+                    self.results.push((draw.clone(), hit));
+                    self.results.len() - 1
+                });
+                results.push((hit, 1.0, state.with_result(index)));
+            }
+        } else {
+            for (hit, chance) in draw::results(draw, self.states.pity(state)) {
+                let mut pity = self.states.pity(state).clone();
+                pity.record(draw, hit);
+                let pity = self.question.survey.miss_caps.apply(pity, |_| true);
+                results.push((hit, chance, self.states.with_pity(state, pity)));
+            }
+        }
+        Ok(results)
     }
 
     fn events_of_draw(&mut self, draw: &Draw, hit: Option<Hit>, dropped: bool) -> DropSums {
@@ -258,77 +294,5 @@ impl<'t> Evaluator<'t> {
                 weights[index] = 0.0;
             }
         }
-    }
-
-    pub(super) fn unique_rolls(
-        &mut self,
-        choice: &'t Choice,
-        rolls: Span,
-        context: ContextId,
-        state: State,
-    ) -> Exactly<Distribution> {
-        let mut entries = choice.entries.iter();
-        if entries.all(|entry| self.is_stateless(entry, context, state)) {
-            let weights = self.weigh(choice, context, state)?.weights;
-            let mut entries = Vec::new();
-            for (entry, weight) in choice.entries.iter().zip(weights) {
-                if weight > 0.0 && rolls.max > 0 {
-                    entries.push((weight, self.rule(entry, context, State::EMPTY)?));
-                }
-            }
-            return Ok(unique::stateless(entries, rolls, &mut self.budget)?.moved_to(state));
-        }
-
-        let mut by_chosen = IndexMap::from_iter([(Vec::new(), Distribution::nothing(state))]);
-        let mut done = 0;
-        let counts = unique::roll_counts(rolls, choice.entries.len());
-        self.mix(counts, |this, count| {
-            while done < count {
-                by_chosen = this.one_more_unique(choice, &by_chosen, context)?;
-                done += 1;
-            }
-            this.blend(by_chosen.values().map(|ways| (ways.clone(), 1.0)))
-        })
-    }
-
-    /// Entries that read the state must be evaluated in the order that they are chosen.
-    fn one_more_unique(
-        &mut self,
-        choice: &'t Choice,
-        by_chosen: &IndexMap<Vec<usize>, Distribution>,
-        context: ContextId,
-    ) -> Exactly<IndexMap<Vec<usize>, Distribution>> {
-        let mut next: IndexMap<Vec<usize>, Vec<(Distribution, f64)>> = IndexMap::default();
-        for (chosen, ways) in by_chosen {
-            for (state, way) in ways.split() {
-                let mut weights = self.weigh(choice, context, state)?.weights;
-                for index in chosen {
-                    weights[*index] = 0.0;
-                }
-                let total: f64 = weights.iter().sum();
-                if total == 0.0 {
-                    // The pick has stopped. The state no longer changes, so it stays stopped.
-                    next.entry(chosen.clone()).or_default().push((way, 1.0));
-                    continue;
-                }
-                self.merge_alike(choice, &mut weights, state);
-                for (index, entry) in choice.entries.iter().enumerate() {
-                    if weights[index] == 0.0 {
-                        continue;
-                    }
-                    self.budget.spend(unique::work_of_set(chosen.len()))?;
-                    let after = self.follow(&way, Order::All, |this, state| {
-                        this.rule(entry, context, state)
-                    })?;
-                    let mut chosen = chosen.clone();
-                    chosen.insert(chosen.partition_point(|earlier| *earlier < index), index);
-                    let share = weights[index] / total;
-                    next.entry(chosen).or_default().push((after, share));
-                }
-            }
-        }
-        next.into_iter()
-            .map(|(chosen, ways)| Ok((chosen, self.blend(ways)?)))
-            .collect()
     }
 }

@@ -183,11 +183,13 @@ impl<'t> Evaluator<'t> {
         if self.question.options.by_rule && slice.has_rule(entry, self.context(context).rarity) {
             return None;
         }
-        if cards::is_blank(entry) {
-            return Some(CardEffect::Nothing);
-        }
-        if entry.analysis.certainty == Certainty::Sure && self.skips(entry, context, state) {
+        let is_blank = cards::is_blank(entry);
+        let is_on_offer = is_blank || entry.analysis.certainty == Certainty::Sure;
+        if is_on_offer && self.skips(entry, context, state) {
             return Some(CardEffect::Unseen);
+        }
+        if is_blank {
+            return Some(CardEffect::Nothing);
         }
         let amount = cards::plain_amount(entry)?;
         let context = self.context(context);

@@ -248,12 +248,14 @@ impl<'t> Evaluator<'t> {
         if counts.largest() > Limit::Rolls.max() {
             return Err(Intractable);
         }
+        if let Some(drops) = self.without_repeats(node, &counts, context, state)? {
+            return Ok(drops);
+        }
         let guarantee = guarantee_address(&node.body);
         if let (&CountOdds::Uniform(rolls), None) = (&counts, guarantee) {
             return self.uniform_rolls(node, rolls, context, state);
         }
-        let is_unique = matches!(&node.body, Body::Choice(choice) if choice.unique);
-        if guarantee.is_none() && !is_unique && !self.is_stateless(node, context, state) {
+        if guarantee.is_none() && !self.is_stateless(node, context, state) {
             // Each count goes on from the one before it.
             return self.repeat(counts.chances(), state, |this, state| {
                 this.one_roll(node, context, state)
@@ -282,11 +284,6 @@ impl<'t> Evaluator<'t> {
         context: ContextId,
         state: State,
     ) -> Exactly<Distribution> {
-        if let Body::Choice(choice) = &node.body
-            && choice.unique
-        {
-            return self.unique_rolls(choice, rolls, context, state);
-        }
         if rolls == Span::exactly(1) {
             return self.body(node, context, state);
         }

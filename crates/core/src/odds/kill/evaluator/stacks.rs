@@ -158,10 +158,15 @@ impl<'t> Evaluator<'t> {
         for key in keys {
             if !is_muted && self.records(key) {
                 let id = self.catalog.add(key, range.clone(), rarity);
-                rows.push(KeySums::once(id, mean));
+                rows.push(KeySums {
+                    least: *range.start(),
+                    most: *range.end(),
+                    ..KeySums::once(id, mean)
+                });
             }
         }
         let mut sums = DropSums::of(rows);
+        sums.nothing = f64::from(is_muted);
         if let Some(tracked) = tracked.filter(|_| !is_muted) {
             sums = sums.then(&tracked);
         }
