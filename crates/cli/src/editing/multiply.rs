@@ -95,6 +95,7 @@ pub fn multiply(
         Factor::Chances(factor) => {
             let mut chances = Chances {
                 steps: &mut steps,
+                library,
                 item,
                 factor,
             };

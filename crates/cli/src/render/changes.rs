@@ -3,7 +3,7 @@
 use bevy_loot_core::{
     analysis::{ChangeGroup, DiffReport, DiffStatus, GoalChange, Impact, KeyChange, TableDiff},
     internal::{
-        HashSet, IndexMap, IndexSet,
+        HashSet, IndexMap,
         text::{counted, grouped, some_of},
     },
     odds::{Change, Figure, GoalStatus},
@@ -67,7 +67,7 @@ pub fn add_effects(page: &mut Page, impact: &Impact) {
 pub fn add_overlays(page: &mut Page, impact: &Impact) {
     for overlay in &impact.overlays {
         page.aside(format!(
-            "These figures are for a game that applies the overlay {overlay}."
+            "The overlay {overlay} has an effect only in a game that applies it."
         ));
     }
 }
@@ -276,12 +276,11 @@ fn keys_grid(lines: &[Vec<&KeyChange>]) -> Grid {
             place += &format!(":{inside}");
         }
         if line.len() > 1 {
-            let files = IndexSet::from_iter(line.iter().map(|key| &key.file));
-            place += &format!(
-                " and {} more, in {}",
-                grouped(line.len() - 1),
-                counted(files.len(), "file")
-            );
+            place += &format!(" and {} more", grouped(line.len() - 1));
+            let files = HashSet::from_iter(line.iter().map(|key| &key.file));
+            if files.len() > 1 {
+                place += &format!(", in {} files", grouped(files.len()));
+            }
         }
         let [before, after] = match (&key.before, &key.after) {
             (Some(before), Some(after)) => [before.clone(), after.clone()],

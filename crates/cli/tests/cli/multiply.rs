@@ -278,6 +278,18 @@ fn one_place_that_cannot_be_changed_leaves_all_files_unchanged() {
             "cannot have 2.25 copies",
         ),
         (
+            "--chance 2",
+            "pity: {'p': (base: '5%', hard: 9)},",
+            "(item: 'g', chance: '1%', pity: 'p')",
+            "the `base` of the pity counter `p`",
+        ),
+        (
+            "--chance 2",
+            "pity: {'p': (base: '5%', rarity: 'r')},",
+            "(pity: 'p', pick: [(item: 'g', rarity: 'r'), (item: 'h', weight: 9)])",
+            "the `base` of the pity counter `p`",
+        ),
+        (
             "--amount 2",
             "items: {'g': (tags: ['t'])},",
             "(pick_items: (tags: ['t']))",
@@ -381,4 +393,21 @@ fn many_rules_of_one_sheet_change_together_also_when_it_needs_a_new_column() {
         "Change by hand: t.loot.csv:8: a sheet has no place for `scale` here.\nChanged 1 file.",
     );
     assert_eq!(folder.read("t.loot.csv"), wide("3"));
+}
+
+#[test]
+fn an_overlay_does_not_hide_the_effect_on_a_game_without_it() {
+    let patch = r#"(patches: [(table: "t.loot.ron", item: "g", set: (chance: "40%"))])"#;
+    let goal = "goals: [(item: 'g', chance_min: '10%')],";
+    let folder = Folder::with(&[
+        ("t.loot.ron", &table(goal, "(item: 'g', chance: '10%')")),
+        ("mod.loot.ron", patch),
+    ]);
+    let text = folder.text("multiply g . --chance 0.5");
+    has(&text, "Breaks a goal of t.loot.ron:");
+    has(&text, "10% (1 in 10) 5% (1 in 20) down 50% t.loot.ron\n");
+    has(
+        &text,
+        "40% (1 in 2.5) 20% (1 in 5) down 50% t.loot.ron (with overlay)\n",
+    );
 }

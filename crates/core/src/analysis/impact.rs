@@ -27,7 +27,8 @@ pub struct Impact {
     pub diff: DiffReport,
     /// The goals that are new, or that have another status than before.
     pub goals: Vec<GoalChange>,
-    /// The edited overlays that the library does not apply. They are applied for these figures.
+    /// The edited overlays that the library does not apply. They are applied for these figures. If other
+    /// files are edited too, each table is compared both without them and with them.
     pub overlays: Vec<FilePath>,
 }
 
@@ -85,10 +86,17 @@ pub fn impact(
     runner: &impl Runner,
 ) -> Impact {
     let overlays = unapplied_overlays(before, after, edited);
-    let pairs = edited_pairs(
+    let mut pairs = edited_pairs(
         &with_overlays(before, &overlays),
         &with_overlays(after, &overlays),
     );
+    // An overlay may hide what the other files do to a game without it.
+    if !overlays.is_empty() && overlays.len() < edited.len() {
+        pairs
+            .iter_mut()
+            .for_each(|pair| pair.name += " (with overlay)");
+        pairs.splice(..0, edited_pairs(before, after));
+    }
     let diff = diff(&pairs, &Scenario::default(), runner);
     Impact {
         reached: diff.reached,

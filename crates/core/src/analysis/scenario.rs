@@ -26,6 +26,10 @@ impl Scenario {
         self
     }
 
+    pub(super) fn has_fact(&self, name: Symbol) -> bool {
+        self.facts.iter().any(|(own, _)| *own == name)
+    }
+
     /// Starts from this many misses of a pity counter, or from this value of a variable.
     #[must_use]
     pub fn with_start(mut self, name: impl Into<Symbol>, value: i64) -> Self {

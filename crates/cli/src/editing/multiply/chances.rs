@@ -4,8 +4,8 @@
 //! the outermost is changed, so that the factor applies once.
 
 use bevy_loot_core::{
-    ItemId,
-    format::{Patch, Rule, Value, percent},
+    ItemId, Library,
+    format::{Patch, PityDefinition, Rule, Value, percent},
     internal::inner_lists,
 };
 
@@ -15,8 +15,13 @@ const HAS_PITY: &str = "with pity, the chance in the long run moves by another f
 
 pub(super) struct Chances<'a> {
     pub(super) steps: &'a mut Steps,
+    pub(super) library: &'a Library,
     pub(super) item: ItemId,
     pub(super) factor: f64,
+}
+
+fn has_base(counter: &str) -> String {
+    format!("the `base` of the pity counter `{counter}` decides its chance")
 }
 
 fn is_chain(key: &str) -> bool {
@@ -115,7 +120,41 @@ impl Chances<'_> {
         }
     }
 
+    /// The counters of a rule whose `base` takes the place of its chance or its weights.
+    fn counters_with_base<'r>(
+        &'r self,
+        rule: &'r Rule,
+    ) -> impl Iterator<Item = (&'r String, &'r PityDefinition)> {
+        let names = rule.pity.iter().flat_map(|names| names.as_slice());
+        let counters = names.filter_map(|name| {
+            let mut files = self
+                .library
+                .files()
+                .filter_map(|file| self.library.file(file));
+            files.find_map(|file| file.document().pity.get_key_value(name))
+        });
+        counters.filter(|(_, counter)| counter.base.is_some())
+    }
+
+    fn is_hit(&self, entry: &Rule, counter: &PityDefinition) -> bool {
+        let listed = || Some(self.library.item(self.item)?.rarity?.as_str());
+        let rarity = entry.rarity.as_deref().or_else(listed);
+        (rarity.is_some() && rarity == counter.rarity.as_deref())
+            || counter
+                .items
+                .iter()
+                .flatten()
+                .any(|item| item == &*self.item)
+    }
+
     fn chance(&mut self, rule: &Rule, place: &Place) {
+        let counter = self
+            .counters_with_base(rule)
+            .next()
+            .filter(|_| rule.pick.is_none());
+        if let Some(reason) = counter.map(|(name, _)| has_base(name)) {
+            return self.steps.refuse(place, reason);
+        }
         match constant(rule.chance.as_ref()) {
             Some(1.0) if self.factor > 1.0 => {
                 return self
@@ -150,6 +189,13 @@ impl Chances<'_> {
         let Some((_, first)) = own.first() else {
             return;
         };
+        let is_target = |(_, counter): &(_, &PityDefinition)| {
+            own.iter().any(|(entry, _)| self.is_hit(entry, counter))
+        };
+        let counter = self.counters_with_base(pick).find(is_target);
+        if let Some(reason) = counter.map(|(name, _)| has_base(name)) {
+            return self.steps.refuse(first, reason);
+        }
         if pick.pity.is_some() {
             self.steps.note(first, HAS_PITY);
         }

@@ -105,18 +105,24 @@ fn is_comparable(pair: &TablePair, kind: ChangeKind) -> bool {
     }
 }
 
-/// Other facts are shown only if they add something. One fact must give a change of clearly
-/// another size than those before it, and several facts a clearly larger one.
+/// Other facts are shown only if they add something: a clearly larger change than those before.
+/// A single switch or text may also show a clearly smaller one, which often has its own cause.
 fn worth_showing(largest: Largest) -> IndexMap<LootFacts, Vec<Change>> {
     const CLEARLY: f64 = 1.5;
     let mut sizes: HashMap<_, Vec<f64>> = HashMap::default();
     let mut shown: IndexMap<LootFacts, Vec<Change>> = IndexMap::default();
     for ((kind, direction, shape), (change, facts)) in largest {
+        // An amount is often left out because the chance tells the same.
+        let figure = match kind {
+            ChangeKind::Amount(item) => ChangeKind::Chance(item),
+            other => other,
+        };
         let size = change.size();
-        let known = sizes.entry((kind, direction)).or_default();
+        let known = sizes.entry((figure, direction)).or_default();
+        let may_be_smaller = matches!(shape[..], [(_, Some(_))]);
         let adds_to =
-            |known: &f64| size > known * CLEARLY || (shape.len() == 1 && size * CLEARLY < *known);
-        if known.iter().all(adds_to) {
+            |known: &f64| size > known * CLEARLY || (may_be_smaller && size * CLEARLY < *known);
+        if shape.is_empty() || known.iter().all(adds_to) {
             known.push(size);
             shown.entry(facts).or_default().push(change);
         }

@@ -8,7 +8,6 @@ use crate::{
         facts::tidy,
         scenario::Scenario,
     },
-    state::Occasion,
     support::collections::IndexSet,
 };
 
@@ -28,10 +27,9 @@ impl Situations {
         let mut found = Self::default();
         let mut tops = Vec::new();
         for table in pair.tables() {
-            let given = scenario.encounter(table, Occasion::Death).world;
             let mut controls = fact_controls(table);
             controls
-                .retain(|control| relevant.has(control.name) && given.get(control.name).is_none());
+                .retain(|control| relevant.has(control.name) && !scenario.has_fact(control.name));
             for control in controls {
                 let name = control.name;
                 let goals = table.goal_specs().iter();

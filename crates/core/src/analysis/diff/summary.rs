@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{figures::TableDiff, pairs::DiffStatus, situations::shape};
 use crate::{
     LootFacts,
-    odds::Change,
+    odds::{Change, ChangeKind},
     support::collections::{IndexMap, IndexSet},
     table::Unit,
 };
@@ -44,7 +44,17 @@ pub(super) fn summarize(entries: &[TableDiff]) -> (Vec<ChangeGroup>, Vec<ChangeG
         .iter()
         .filter(|entry| entry.status == DiffStatus::Changed)
     {
-        lines.extend(entry.changes.iter().map(|change| vec![(change, entry)]));
+        // An item's chance comes before those at its rarities, which often only repeat it.
+        let mut whole = None;
+        for change in &entry.changes {
+            let told = (change.kind.item(), change.direction(), rank(change));
+            match change.kind {
+                ChangeKind::ChanceAtRarity(..) if whole == Some(told) => continue,
+                ChangeKind::Chance(_) => whole = Some(told),
+                _ => {}
+            }
+            lines.push(vec![(change, entry)]);
+        }
     }
     // Rounded amounts and different numbers of rolls spread the effect of one edit widely.
     let by_figure = join(lines, MIN_TABLES, 2.0, |line| line[0].0.kind);

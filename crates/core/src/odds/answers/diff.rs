@@ -280,14 +280,14 @@ impl Change {
     }
 
     /// How large it is, for ranking. Doubling and halving have the same size. A change that has no
-    /// factor, such as a new drop, ranks as a tenfold one.
+    /// factor ranks as a tenfold one, but a new drop that is rare only as a doubling.
     pub(crate) fn size(&self) -> f64 {
-        let size = libm::log(self.after / self.before).abs();
-        if size.is_finite() {
-            size
-        } else {
-            std::f64::consts::LN_10
-        }
+        let factor = match self.after / self.before {
+            factor if factor > 0.0 && factor.is_finite() => factor,
+            _ if self.direction() == "new" => 2.0 + 8.0 * self.after.min(1.0),
+            _ => 10.0,
+        };
+        libm::log(factor).abs()
     }
 
     /// The change relative to the old value: `up 36%`, `down 5%`, `new` or `gone`.
