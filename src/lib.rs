@@ -222,6 +222,10 @@ struct InspectorPage;
 #[doc = include_str!("../docs/plugin.md")]
 struct PluginPage;
 
+#[cfg(all(doctest, feature = "bevy"))]
+#[doc = include_str!("../docs/plans.md")]
+struct PlansPage;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct RecipesPage;

@@ -10,6 +10,7 @@ pub(crate) mod multiply;
 pub(crate) mod need;
 pub(crate) mod new;
 pub(crate) mod odds;
+pub(crate) mod plan;
 pub(crate) mod rename;
 pub(crate) mod report;
 pub(crate) mod roll;

@@ -1,16 +1,19 @@
 //! The flags that several commands have.
 
 pub(crate) mod farm;
+pub(crate) mod over;
 pub(crate) mod playtest_log;
 pub(crate) mod props;
 pub(crate) mod start;
+pub(crate) mod wait;
 
 use std::ops::RangeInclusive;
 
 use bevy_loot_core::{
     Encounter, FactKind, FactValue, Generator, ItemId, Seed, Symbol, Table,
     analysis::Scenario,
-    format::{parse_count, parse_number},
+    format::{TimeSpan, parse_count, parse_number},
+    internal::MAX_PARTY,
     odds::GoalResult,
     sim::{Play, Simulation},
 };
@@ -27,6 +30,9 @@ pub struct ScenarioFlags {
     /// Sets a fact; can be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value, display_order = 40)]
     set: Vec<(String, String)>,
+    /// Plays in a party of this many, and answers for the first; the same as --set players=N
+    #[arg(long, value_name = "N", value_parser = count(1..=MAX_PARTY), display_order = 40)]
+    party: Option<u64>,
     /// Uses the plain weights and chances, as for a killer with no pity counters
     #[arg(long, display_order = 40)]
     pub no_pity: bool,
@@ -45,16 +51,27 @@ impl ScenarioFlags {
         &self,
         tables: impl IntoIterator<Item = &'t Table>,
     ) -> Result<Scenario, Failure> {
+        let tables = tables.into_iter().filter(|_| !self.set.is_empty());
+        let tables: Vec<&Table> = tables.collect();
+        self.with_facts(&tables, tables.iter().flat_map(|table| table.facts()))
+    }
+
+    /// The same, where `declared` has each fact that can be set, with a value of its type.
+    pub fn with_facts(
+        &self,
+        tables: &[&Table],
+        declared: impl IntoIterator<Item = (Symbol, FactValue)>,
+    ) -> Result<Scenario, Failure> {
         let mut scenario = Scenario::default();
         if self.no_pity {
             scenario = scenario.without_pity();
         }
-        if self.set.is_empty() {
-            return Ok(scenario);
+        if let Some(size) = self.party {
+            scenario = scenario.with_fact("players", size);
         }
-        let tables: Vec<&Table> = tables.into_iter().collect();
-        let declared: IndexSet<_> = tables.iter().flat_map(|table| table.facts()).collect();
+        let declared: IndexSet<_> = declared.into_iter().collect();
         for (name, text) in &self.set {
+            self.check_count(name, text)?;
             let mut errors = IndexSet::new();
             let mut is_set = false;
             for (_, default) in declared.iter().filter(|(fact, _)| *fact == **name) {
@@ -75,7 +92,7 @@ impl ScenarioFlags {
                     .any(|own| own.variable_definition(name).is_some()) =>
                 {
                     return Err(Failure::usage(format!(
-                        "`{name}` is a variable, and not a fact; `loot odds` and `loot need` set one with --start"
+                        "`{name}` is a variable, and not a fact; `loot odds`, `need` and `plan` set one with --start"
                     )));
                 }
                 None => {
@@ -87,18 +104,14 @@ impl ScenarioFlags {
         Ok(scenario)
     }
 
-    /// The value of `--set kills`, or 0.
-    pub fn earlier_kills(&self) -> Result<u64, Failure> {
-        let Some((_, text)) = self.set.iter().rfind(|(name, _)| name == "kills") else {
-            return Ok(0);
+    /// `kills` is where a count starts, and `players` makes a party, so both must be whole.
+    fn check_count(&self, name: &str, text: &str) -> Result<(), Failure> {
+        let reason = match (name, parse_count(text)) {
+            ("players", _) if self.party.is_some() => "--party sets it already".to_owned(),
+            ("kills" | "players", Err(error)) => error.to_string(),
+            _ => return Ok(()),
         };
-        parse_count(text).map_err(|error| Failure::usage(format!("--set kills={text}: {error}")))
-    }
-
-    pub fn without_kills(&self) -> Self {
-        let mut flags = self.clone();
-        flags.set.retain(|(name, _)| name != "kills");
-        flags
+        Err(Failure::usage(format!("--set {name}={text}: {reason}")))
     }
 
     /// The encounter for a command that has one table.
@@ -157,8 +170,8 @@ pub struct RollFlags {
     /// Runs the loot clock, so that timed stock opens, drains and refills
     #[arg(long, value_name = "N", value_parser = positive, display_order = 30)]
     pub kills_per_minute: Option<f64>,
-    /// The loot clock at the first kill [default: 0]
-    #[arg(long, value_name = "SECONDS", value_parser = number, allow_negative_numbers = true, display_order = 30)]
+    /// The loot clock at the first kill: seconds, or a time such as 3days [default: 0]
+    #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true, display_order = 30)]
     pub clock: Option<f64>,
 }
 
@@ -226,6 +239,15 @@ pub fn number(text: &str) -> Result<f64, String> {
         Ok(number) if number.is_finite() => Ok(number),
         _ => parse_number(text).map_err(|error| error.to_string()),
     }
+}
+
+/// A time on the loot clock: a number of seconds, or a time with its unit.
+pub fn seconds(text: &str) -> Result<f64, String> {
+    number(text).or_else(|_| {
+        let span = text.parse::<TimeSpan>();
+        span.map(TimeSpan::seconds)
+            .map_err(|error| error.to_string())
+    })
 }
 
 pub fn positive(text: &str) -> Result<f64, String> {

@@ -15,14 +15,15 @@ mod render;
 
 use std::process::ExitCode;
 
+use bevy_loot_core::internal::{json_schema, plan_schema};
 use clap::{CommandFactory, Parser, Subcommand};
 
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::commands::store;
 use crate::{
     commands::{
-        audit, check, diff, import, income, multiply, need, new, odds, rename, report, roll, sim,
-        solve, sources,
+        audit, check, diff, import, income, multiply, need, new, odds, plan, rename, report, roll,
+        sim, solve, sources,
     },
     failure::{CommandResult, ExitStatus},
     render::{output, progress},
@@ -44,6 +45,7 @@ Examples:
   loot odds assets/loot/elite_camp.loot.json
   loot sim assets/loot/elite_camp.loot.json --kills 1000000
   loot need moon_empress=7 --from assets/loot/banner.loot.ron
+  loot plan assets/loot/demo/crown.plan.ron
   loot where heroShard assets
   loot report assets --output odds.html
 
@@ -57,6 +59,7 @@ enum Command {
     Odds(odds::OddsCommand),
     Need(need::NeedCommand),
     Income(income::IncomeCommand),
+    Plan(plan::PlanCommand),
     Roll(roll::RollCommand),
     Sim(sim::SimCommand),
     Diff(diff::DiffCommand),
@@ -74,7 +77,11 @@ enum Command {
     Import(import::ImportCommand),
     /// Prints the JSON Schema of table files, for editors
     #[command(after_help = "Example:\n  loot schema > loot.schema.json")]
-    Schema,
+    Schema {
+        /// Prints that of plan files
+        #[arg(long)]
+        plan: bool,
+    },
     /// Prints a shell's completions for this command
     #[command(
         after_help = "Example:\n  loot completions bash > ~/.local/share/bash-completion/completions/loot"
@@ -94,6 +101,7 @@ impl Command {
             Self::Odds(command) => command.run(),
             Self::Need(command) => command.run(),
             Self::Income(command) => command.run(),
+            Self::Plan(command) => command.run(),
             Self::Roll(command) => command.run(),
             Self::Sim(command) => command.run(),
             Self::Diff(command) => command.run(),
@@ -107,8 +115,8 @@ impl Command {
             Self::Store(command) => command.run(),
             Self::Lsp(command) => command.run(),
             Self::Import(command) => command.run(),
-            Self::Schema => {
-                output::json(&bevy_loot_core::internal::json_schema())?;
+            Self::Schema { plan } => {
+                output::json(&if plan { plan_schema() } else { json_schema() })?;
                 Ok(ExitStatus::Success)
             }
             Self::Completions { shell } => {

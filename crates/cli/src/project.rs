@@ -10,6 +10,7 @@ mod fence;
 pub(crate) mod files;
 mod model;
 mod open;
+mod plans;
 mod snapshot;
 pub(crate) mod texts;
 mod watch;

@@ -8,4 +8,6 @@ pub(crate) mod page;
 pub(crate) mod plot;
 pub(crate) mod progress;
 pub(crate) mod stacks;
+pub(crate) mod sweep;
 pub(crate) mod view;
+pub(crate) mod wait;

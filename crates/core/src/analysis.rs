@@ -5,7 +5,7 @@
 //!
 //! | Question | Function | Command |
 //! |---|---|---|
-//! | Is anything wrong in these files? | [`check()`] | `loot check` |
+//! | Is anything wrong in these files? | [`check()`], [`check_plan`] | `loot check` |
 //! | Which tables are there, and which need attention? | [`overview()`], [`sources_by_item`] | `loot report` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
 //! | What would saving these files do? | [`edit_errors`], [`impact()`] | `loot edit` |
@@ -16,8 +16,8 @@
 //! | What must players be told? | [`disclosure()`] | `loot report --disclosure` |
 //! | What do many kills give a new player? | [`totals`], [`collection`] | `loot odds --kills` |
 //! | How long until a player has these amounts? | [`need()`] | `loot need` |
-//! | How long does this plan take? | [`plan()`] | `loot plan` |
-//! | What does an hour pay? | [`income()`] | `loot income` |
+//! | How long does this plan take? | [`plan()`], [`plan_goals`] | `loot plan` |
+//! | What does an hour pay? | [`income()`], [`income_sweep`] | `loot income` |
 //! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
 //! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
 //! | How likely is each rule to happen? | [`rule_odds`] | `loot lsp` |
@@ -54,6 +54,7 @@ mod names;
 mod need;
 mod overview;
 mod plan;
+mod plan_goals;
 mod prop_assumptions;
 mod runner;
 mod scenario;
@@ -93,6 +94,7 @@ pub use self::{
         ShownFigure, overview,
     },
     plan::{ItemFlow, PlanError, PlanReport, StageTime, plan},
+    plan_goals::{PlanGoalResult, check_plan, plan_goals},
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -101,8 +103,8 @@ pub use self::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
         parameters_for, solve,
     },
-    sources::{ItemSource, sources, sources_by_item},
-    sweep::{Sweep, SweepItem, SweepStep, sweep},
+    sources::{ItemSource, SourceQuery, sources, sources_by_item, sources_with},
+    sweep::{IncomeSweep, Sweep, SweepItem, SweepStep, income_sweep, sweep},
     unused_items::unused_items,
 };
 pub use crate::odds::{
@@ -112,4 +114,4 @@ pub use crate::odds::{
     },
     asking::{filter::StackFilter, wanted::Need},
 };
-pub use crate::plan::{Farm, FarmError, FarmSource, Plan};
+pub use crate::plan::{Farm, FarmError, FarmSource, Plan, PlanFile, PlanGoal, PlayTime};

@@ -18,6 +18,7 @@ mod number;
 mod numeral;
 mod parse;
 mod pick_items;
+pub(crate) mod plan;
 mod rule;
 #[cfg(feature = "cli")]
 pub(crate) mod schema;
@@ -28,6 +29,7 @@ pub(crate) mod spelling;
 mod syntax;
 mod syntax_hints;
 pub(crate) mod syntax_tree;
+mod time;
 pub(crate) mod tokenizer;
 pub(crate) mod tree;
 mod value;
@@ -47,6 +49,7 @@ pub use self::{
     sheet::{SheetColumn, SheetColumns, UnknownSheetColumn},
     sheet_mapping::SheetMapping,
     syntax::Syntax,
+    time::{Rate, TimeSpan, TimeUnit},
     value::{Count, CounterNames, Prop, RolledProp, SkipOwned, Value},
 };
 pub use crate::{

@@ -27,7 +27,7 @@ use crate::{
 pub use crate::{
     analysis::check::check_table,
     compile::references::inner_lists,
-    format::schema::json_schema,
+    format::schema::{json_schema, plan_schema},
     formula::{continues_name, owned_ids},
     support::cancel::{self, Cancellation},
 };
@@ -78,6 +78,9 @@ pub use crate::{
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use std::time::Duration;
+
+/// The largest party that the fact `players` makes.
+pub const MAX_PARTY: u64 = Encounter::MAX_PARTY;
 
 /// The drivers, for the tests and benchmarks that look inside a database.
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -168,6 +171,7 @@ share! {
         fn variable(self: &Self, name: Symbol) -> Option<&Variable>;
         fn item_sites(self: &Self, item: ItemId) -> Vec<Site>;
         fn is_shared(self: &Self) -> bool;
+        fn longest_timer(self: &Self) -> Option<f64>;
         fn own_items(self: &Self) -> HashSet<ItemId>;
     }
     TableFileExt for TableFile {

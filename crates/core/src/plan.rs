@@ -6,15 +6,20 @@
 //! trades and stages to the same functions here.
 
 mod farm;
+mod file;
 mod inventory;
+mod link;
+mod link_facts;
 mod model;
 mod order;
 mod pace;
 mod player;
 mod source;
+mod trade_loops;
 
 pub use self::{
     farm::{Farm, FarmError},
+    file::{PlanFile, PlanGoal, PlayTime},
     model::Plan,
     source::FarmSource,
 };

@@ -2,7 +2,12 @@
 
 use std::path::PathBuf;
 
-use bevy_loot_core::{Diagnostics, analysis, format::Severity, internal::text::counted};
+use bevy_loot_core::{
+    Diagnostics,
+    analysis::{self, Runner},
+    format::Severity,
+    internal::text::counted,
+};
 use serde_json::json;
 
 use crate::{
@@ -20,7 +25,7 @@ use crate::{
   loot check assets --deny-warnings
   loot check assets/loot/bat.loot.ron --overlay assets/mods/hard.loot.ron")]
 pub struct CheckCommand {
-    /// Table files, or folders to search for them
+    /// Table files and plan files, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Fails on warnings too
@@ -35,14 +40,27 @@ pub struct CheckCommand {
 
 impl CheckCommand {
     pub fn run(self) -> CommandResult {
-        let mut projects = Project::open_all(&self.paths, &self.load)?;
+        let mut projects = Project::open_with_plans(&self.paths, &self.load)?;
         let mut files = 0;
         let mut goals_met = 0;
         let mut found = Vec::new();
         for project in &mut projects {
-            files += project.inputs().iter().filter(|file| file.exists()).count();
+            let plans = project.load_plans(&project.named_plans.clone());
+            files += plans.len() + project.inputs().iter().filter(|file| file.exists()).count();
             let mut report = analysis::check(project.library(), &project.named, &Parallel);
             goals_met += report.goals_met;
+            let library = project.library();
+            let of_plans = Parallel.map(&plans, "plans", |(_, file)| match file {
+                Ok(file) => {
+                    let report = analysis::check_plan(file, library);
+                    (report.diagnostics, report.goals_met)
+                }
+                Err(errors) => (errors.to_vec(), 0),
+            });
+            for (diagnostics, met) in of_plans {
+                report.diagnostics.extend(diagnostics);
+                goals_met += met;
+            }
             report.diagnostics.extend(project.misnamed.iter().cloned());
             let has_patches = analysis::has_patches(project.library(), &project.named);
             // Any file of the game may be patched, or may drop an item that seems unused.

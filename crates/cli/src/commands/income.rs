@@ -1,19 +1,29 @@
 //! `loot income`.
 
+mod over;
+
+use std::path::PathBuf;
+
 use bevy_loot_core::{
     analysis::{self, Hourly, Income},
+    format::{TimeSpan, TimeUnit},
     internal::text::number,
     odds::Figure,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
-    flags::farm::{FarmFlags, LoadedFarm},
+    flags::{
+        self,
+        farm::{FarmFlags, LoadedFarm},
+    },
+    project::write::Destination,
     render::{
         figures::{marked, or_blank},
         output,
         page::{Grid, Page, figure, words},
+        progress::Parallel,
         view,
     },
 };
@@ -21,14 +31,24 @@ use crate::{
 /// What does an hour pay?
 ///
 /// Gives each item and the total `value` an hour in the long run, by source, with the unlucky and
-/// the lucky tenth of all hours.
+/// the lucky tenth of all hours. Bags are opened. With rates a week, it is about a week.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot income --from wolf.loot.ron@60/h
-  loot income --from guard.loot.ron@2/min --from ogre.loot.ron@3/h --set expert=true")]
+  loot income --from guard.loot.ron@2/min --from ogre.loot.ron@3/h --set expert=true
+  loot income --from troll.loot.ron@120/h --over level=1..60 --plot levels.svg")]
 pub struct IncomeCommand {
     #[command(flatten)]
     farm: FarmFlags,
+    /// Gives the means at each value of a fact: level=1..60, level=10..60:10 or players=1,2,4
+    #[arg(long, value_name = "FACT=VALUES", value_parser = flags::name_and_value)]
+    over: Option<(String, String)>,
+    /// With --over, writes the means as CSV
+    #[arg(long, value_name = "FILE", requires = "over", display_order = 60)]
+    csv: Option<PathBuf>,
+    /// With --over, writes an SVG plot of the value, or of the means that change
+    #[arg(long, value_name = "FILE", requires = "over", display_order = 60)]
+    plot: Option<PathBuf>,
     /// Prints one JSON document
     #[arg(long, display_order = 70)]
     json: bool,
@@ -37,31 +57,83 @@ pub struct IncomeCommand {
 impl IncomeCommand {
     pub fn run(self) -> CommandResult {
         let loaded = self.farm.load(true)?;
-        let income = analysis::income(&loaded.farm);
+        // JSON keeps hours, whatever unit the rates have.
+        let unit = loaded
+            .time_unit()
+            .filter(|_| !self.json)
+            .unwrap_or(TimeUnit::Hour);
+        if let Some((fact, values)) = &self.over {
+            self.print_sweep(&loaded, unit, fact, values)?;
+            return Ok(ExitStatus::Success);
+        }
+        let income = analysis::income_per(&loaded.farm, TimeSpan::from(unit).hours());
         let income = income.map_err(|error| Failure::usage(error.to_string()))?;
         if self.json {
-            let mut document = json!(income);
-            document["sources"] = loaded.json();
-            for (index, value) in income.value.by_source.iter().enumerate() {
-                document["sources"][index]["value"] = value.value.into();
-            }
-            output::json(&document)?;
+            output::json(&to_json(&income, &loaded))?;
         } else {
-            self.page(&income, &loaded).print()?;
+            self.page(&income, &loaded, unit).print()?;
         }
         Ok(ExitStatus::Success)
     }
 
-    fn page(&self, income: &Income, loaded: &LoadedFarm) -> Page {
+    fn print_sweep(
+        &self,
+        loaded: &LoadedFarm,
+        unit: TimeUnit,
+        fact: &str,
+        values: &str,
+    ) -> Result<(), Failure> {
+        let farm = &loaded.farm;
+        let (fact, values) = flags::over::parse(farm.tables(), &farm.encounter, fact, values)?;
+        let [csv, plot] = Destination::of([&self.csv, &self.plot], &loaded.inputs())?;
+        let hours = TimeSpan::from(unit).hours();
+        let sweep = analysis::income_sweep(farm, hours, fact, &values, &Parallel);
+        let sweep = sweep.map_err(|error| Failure::usage(error.to_string()))?;
+        let shown = over::IncomeView::new(&sweep, unit);
+        if let Some(file) = csv {
+            file.write(&shown.csv())?;
+        }
+        if let Some(file) = plot {
+            file.write(shown.chart().svg().as_str())?;
+        }
+        if self.json {
+            let steps = sweep.steps.iter().map(|(value, income)| {
+                let mut step = to_json(income, loaded);
+                step["mean_value"] = step["value"].take();
+                step["value"] = json!(value);
+                step
+            });
+            let steps: Value = steps.collect();
+            return output::json(&json!({"over": fact, "steps": steps, "assumes": sweep.assumes}));
+        }
+        let is_first = sweep.steps.iter().any(|(_, income)| income.is_first_hour);
+        let mut page = self.heading(loaded, unit, is_first);
+        view::add_assumptions(&mut page, &sweep.assumes);
+        shown.add_to(&mut page);
+        page.print()
+    }
+
+    fn heading(&self, loaded: &LoadedFarm, unit: TimeUnit, is_first: bool) -> Page {
         let mut page = Page::default();
-        if income.is_first_hour {
-            page.title("The first hour");
-            page.aside("A formula of `kills` never stops changing, so there is no long run.");
+        if is_first {
+            page.title(format!("The first {unit}"));
+            page.aside(
+                "A formula of `kills` or `clock` never stops changing, so there is no long run.",
+            );
         } else {
-            page.title("An hour, in the long run");
+            page.title(format!(
+                "{}, in the long run",
+                view::capitalized(&unit.each())
+            ));
         }
         page.aside(format!("From {}.", loaded.describe()));
-        self.farm.start.add_to(&mut page, loaded.tables());
+        self.farm.start.add_to(&mut page, loaded.farm.tables());
+        page
+    }
+
+    fn page(&self, income: &Income, loaded: &LoadedFarm, unit: TimeUnit) -> Page {
+        let each = view::capitalized(&unit.each());
+        let mut page = self.heading(loaded, unit, income.is_first_hour);
         view::add_assumptions(&mut page, &income.assumes);
         if income.items.is_empty() {
             page.text("Nothing drops.");
@@ -94,15 +166,14 @@ impl IncomeCommand {
             let mean = income.value.mean.number();
             let [unlucky, lucky] = tenths(&income.value);
             page.text(format!(
-                "An hour is worth {mean} on average: {unlucky} if unlucky, and {lucky} if lucky."
+                "{each} is worth {mean} on average: {unlucky} if unlucky, and {lucky} if lucky."
             ));
         }
         if !income.items.is_empty() {
-            page.aside("The unlucky tenth of all hours gives that figure or less, and the lucky tenth that or more.");
+            page.aside(format!("The unlucky tenth of all {unit}s gives that figure or less, and the lucky tenth that or more."));
         }
-        add_bags(&mut page, income, loaded);
         page.section(
-            "Items that run out: the first hour only, and not in the total",
+            format!("Items that run out: the first {unit} only, and not in the total"),
             grid(true),
         );
         if loaded.farm.sources.len() > 1 {
@@ -121,22 +192,13 @@ impl IncomeCommand {
     }
 }
 
-/// Says how to count what is in the bags that drop, unless a source already does.
-fn add_bags(page: &mut Page, income: &Income, loaded: &LoadedFarm) {
-    for row in income.items.iter().filter(|row| !row.runs_out) {
-        let mut projects = loaded.projects.iter();
-        let bag = projects.find_map(|own| Some((own, own.library().item(row.item)?.opens?)));
-        if let Some((project, bag)) = bag
-            && loaded.tables().all(|table| table.path() != bag)
-        {
-            page.aside(format!(
-                "To count what is in `{}` too, add --from {}@{}/h.",
-                row.item,
-                project.display_path(bag),
-                number(row.amount.mean.value).replace(',', "")
-            ));
-        }
+fn to_json(income: &Income, loaded: &LoadedFarm) -> Value {
+    let mut document = json!(income);
+    document["sources"] = loaded.json();
+    for (index, value) in income.value.by_source.iter().enumerate() {
+        document["sources"][index]["value"] = value.value.into();
     }
+    document
 }
 
 fn tenths(hourly: &Hourly) -> [String; 2] {

@@ -1,14 +1,13 @@
 //! `loot need`.
 
-use std::path::PathBuf;
-
 use bevy_loot_core::{
-    analysis::{
-        self, Farm, Need, NeedError, NeedReport, NeedUnit, Scenario, StackFilter, StackNames,
-    },
+    Library,
+    analysis::{self, Farm, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
     format::parse_count,
-    internal::text::{grouped, number, some_of},
-    odds::Figure,
+    internal::{
+        TableExt,
+        text::{grouped, number, some_of},
+    },
 };
 use serde_json::{Value, json};
 
@@ -18,26 +17,29 @@ use crate::{
         self,
         farm::{FarmFlags, LoadedFarm},
         props::PropFlags,
+        wait::WaitFlags,
     },
     project::write::Destination,
     render::{
         output,
         page::Page,
-        plot::{Chart, ChartLine, XAxis, line_name},
+        plot::Chart,
         progress::Parallel,
         view,
+        wait::{self, SHARES, WaitUnits, WaitView},
     },
 };
 
 /// How long until a player has these amounts?
 ///
-/// With one source and no rate, the answer is in kills. With rates, it is in hours. The sources
-/// share the counters and variables that they name alike.
+/// With one source and no rate, the answer is in kills. With rates it is a time, and the loot
+/// clock runs. Bags are opened. The sources share the counters and variables that they name alike.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loot need moon_empress=7 --from banner.loot.ron --cost 160
   loot need moon_empress --from banner.loot.ron --start banner_legendary=70 --by 20
   loot need hide=12 fang=3 --from wolf.loot.ron@60/h --from bear.loot.ron@20/h --plot set.svg
+  loot need mount --from boss.loot.ron@1/week --party 4 --by 10weeks --share 95%
   loot need sword --rarity epic --has prefixes=keen,flaming --from gear.loot.ron")]
 pub struct NeedCommand {
     /// An item or a rarity, and its amount, which defaults to 1
@@ -45,9 +47,8 @@ pub struct NeedCommand {
     needs: Vec<(String, u64)>,
     #[command(flatten)]
     farm: FarmFlags,
-    /// Also gives the chance of being done after this many kills, or hours
-    #[arg(long, value_name = "N", value_parser = flags::not_negative)]
-    by: Option<f64>,
+    #[command(flatten)]
+    wait: WaitFlags,
     /// Also gives each figure in currency, at this price for a kill
     #[arg(long, value_name = "N", value_parser = flags::positive)]
     cost: Option<f64>,
@@ -56,12 +57,6 @@ pub struct NeedCommand {
     rarity: Vec<String>,
     #[command(flatten)]
     props: PropFlags,
-    /// Writes an SVG plot of the chance of being done
-    #[arg(long, value_name = "FILE", display_order = 60)]
-    plot: Option<PathBuf>,
-    /// Prints one JSON document
-    #[arg(long, display_order = 70)]
-    json: bool,
 }
 
 fn name_and_amount(text: &str) -> Result<(String, u64), String> {
@@ -74,37 +69,36 @@ fn name_and_amount(text: &str) -> Result<(String, u64), String> {
     }
 }
 
-const SHARES: [f64; 3] = [0.5, 0.9, 0.99];
-
 impl NeedCommand {
     pub fn run(self) -> CommandResult {
         let loaded = self.farm.load(false)?;
         let needs = self.needs(&loaded)?;
-        let is_in_kills = loaded.farm.sources[0].rate.is_none();
-        if is_in_kills && self.by.is_some_and(|by| by.fract() != 0.0) {
-            let units = loaded.farm.unit().plural();
-            return Err(Failure::usage(format!(
-                "without a rate, --by counts {units}, so it must be a whole number"
-            )));
-        }
-        let [plot] = Destination::of([&self.plot], &loaded.inputs())?;
-        let report = match analysis::need(&loaded.farm, &needs) {
-            Ok(report) => report,
-            Err(error) => return Err(self.refuse(&error, &loaded, is_in_kills)),
+        let units = WaitUnits {
+            kill: loaded.farm.unit(),
+            time: loaded.time_unit(),
+        };
+        let questions = self.wait.questions(&units)?;
+        let [plot] = Destination::of([&self.wait.plot], &loaded.inputs())?;
+        let report = analysis::need(&loaded.farm, &needs);
+        let report = report.map_err(|error| self.refuse(&error, &loaded, &units))?;
+        let wait = WaitView {
+            report: &report,
+            units,
+            questions,
         };
         if let Some(file) = plot {
-            file.write(chart(&report, &needs, &loaded.farm, self.by).svg().as_str())?;
+            file.write(chart(&wait, &needs, &loaded.farm).svg().as_str())?;
         }
-        if self.json {
-            output::json(&self.json(&report, &needs, &loaded))?;
+        if self.wait.json {
+            output::json(&self.json(&wait, &needs, &loaded))?;
         } else {
-            self.page(&report, &needs, &loaded).print()?;
+            self.page(&wait, &needs, &loaded).print()?;
         }
         Ok(ExitStatus::Success)
     }
 
     fn needs(&self, loaded: &LoadedFarm) -> Result<Vec<Need>, Failure> {
-        let names = StackNames::new(loaded.tables());
+        let names = StackNames::new(loaded.farm.tables());
         let items = names.items();
         let rarities = names.rarities(&StackFilter::default());
         let mut filters = Vec::new();
@@ -116,7 +110,7 @@ impl NeedCommand {
             }
             let is_item = items.iter().any(|item| item == name.as_str());
             let mut libraries = loaded.projects.iter().map(|project| project.library());
-            let is_elsewhere = |library: &bevy_loot_core::Library| {
+            let is_elsewhere = |library: &Library| {
                 let mut items = library.tables().flat_map(|table| table.items());
                 library.item(name).is_some() || items.any(|item| item == name.as_str())
             };
@@ -155,43 +149,24 @@ impl NeedCommand {
             .collect())
     }
 
-    /// With `--json`, the reason is also printed as a document.
-    fn refuse(&self, error: &NeedError, loaded: &LoadedFarm, is_in_kills: bool) -> Failure {
+    fn refuse(&self, error: &NeedError, loaded: &LoadedFarm, units: &WaitUnits) -> Failure {
         let mut message = error.to_string();
+        let is_impossible = !matches!(error, NeedError::TooLarge { .. });
         if let NeedError::NoSource(filter) = error {
             message += &where_else(&filter.to_string(), loaded).unwrap_or_default();
+        } else if is_impossible && let Some(hint) = rate_hint(loaded) {
+            message += &format!(". {hint}");
         }
-        if self.json {
-            let unit = if is_in_kills {
-                NeedUnit::Kills
-            } else {
-                NeedUnit::Hours
-            };
-            let is_impossible = !matches!(error, NeedError::TooLarge { .. });
-            let document =
-                json!({"unit": unit, "mean": null, "impossible": is_impossible, "error": message});
-            // The exit status must say that it failed, even if nobody reads the output.
-            output::json(&document).ok();
-        }
-        Failure::Input(message)
+        units.refuse(message, is_impossible, self.wait.json)
     }
 
-    fn json(&self, report: &NeedReport, needs: &[Need], loaded: &LoadedFarm) -> Value {
+    fn json(&self, wait: &WaitView<'_>, needs: &[Need], loaded: &LoadedFarm) -> Value {
+        let report = wait.report;
         let mut document = json!(report);
+        wait.add_to_json(&mut document);
         let need = |need: &Need| json!({"item": need.filter.to_string(), "amount": need.amount});
         document["needs"] = needs.iter().map(need).collect();
         document["sources"] = loaded.json();
-        document["kill"] = loaded.farm.unit().to_string().into();
-        document["by"] = json!(self.by.map(|at| {
-            let chance = report.chance_by(at);
-            json!({
-                "at": if report.unit == NeedUnit::Kills { json!(at as u64) } else { json!(at) },
-                "chance": chance.value,
-                "exact": chance.exact,
-                "low": chance.interval.low,
-                "high": chance.interval.high,
-            })
-        }));
         document["cost"] = json!(self.cost.map(|price| {
             let kills = &report.kills;
             let cost = |kills: Option<u64>| kills.map(|kills| kills as f64 * price);
@@ -206,75 +181,66 @@ impl NeedCommand {
         document
     }
 
-    fn page(&self, report: &NeedReport, needs: &[Need], loaded: &LoadedFarm) -> Page {
-        let unit = loaded.farm.unit();
-        let kills = &report.kills;
+    fn page(&self, wait: &WaitView<'_>, needs: &[Need], loaded: &LoadedFarm) -> Page {
+        let NeedReport { kills, assumes, .. } = wait.report;
         let mut page = Page::default();
         page.title(format!("The wait for {}", describe(needs)));
         page.aside(format!("From {}.", loaded.describe()));
-        self.farm.start.add_to(&mut page, loaded.tables());
-        view::add_assumptions(&mut page, &report.assumes);
+        self.farm.start.add_to(&mut page, loaded.farm.tables());
+        view::add_assumptions(&mut page, assumes);
 
-        let mut rows = Vec::new();
-        if report.unit == NeedUnit::Hours {
-            let quantiles = SHARES.map(|share| report.quantile(share));
-            rows.push((
-                "hours".to_owned(),
-                cells(report.mean, quantiles, report.worst),
-            ));
+        let mut rows = vec![wait.row()];
+        if wait.units.time.is_some() {
+            rows.push((wait.units.kill.plural(), view::wait_cells(kills)));
         }
-        rows.push((unit.plural(), view::wait_cells(kills)));
         if let Some(price) = self.cost {
-            let quantiles = SHARES.map(|share| kills.quantile_figure(share).times(price));
-            let worst = kills.worst.map(|worst| worst as f64 * price);
-            let cells = cells(kills.mean_figure().times(price), quantiles, worst);
+            let quantiles = SHARES.map(|share| kills.quantile_figure(share));
+            let worst = kills.worst.map(|worst| worst as f64);
+            let cells = wait::cells(kills.mean_figure(), quantiles, worst, price);
             rows.push((format!("cost at {}", number(price)), cells));
         }
         page.grid(view::wait_grid("", rows));
-
-        if let Some(at) = self.by {
-            let time = match report.unit {
-                NeedUnit::Kills => unit.counted(at as u64),
-                NeedUnit::Hours if at == 1.0 => "1 hour".to_owned(),
-                NeedUnit::Hours => format!("{} hours", number(at)),
-            };
-            let chance = report.chance_by(at).percent();
-            page.text(format!("After {time}, {chance} of players are done."));
+        wait.add_answers(&mut page);
+        if let Some(hint) = rate_hint(loaded) {
+            page.warning(hint + ".");
         }
-        add_caveats(&mut page, report);
+        if !wait.report.exact {
+            page.aside(view::ESTIMATE_NOTE);
+        }
         page
     }
 }
 
-pub fn add_caveats(page: &mut Page, report: &NeedReport) {
-    if report.exact && report.mean.value.is_infinite() {
-        let share = report.kills.chance_by_figure(u64::MAX).percent();
-        page.warning(format!("Only {share} of players ever finish."));
-    }
-    if !report.exact {
-        page.aside(view::ESTIMATE_NOTE);
-    }
+fn rate_hint(loaded: &LoadedFarm) -> Option<String> {
+    let example = || {
+        format!(
+            "{}, as in --from {}@1/day",
+            wait::GIVE_A_RATE,
+            loaded.path(0)
+        )
+    };
+    (loaded.time_unit().is_none()
+        && loaded
+            .farm
+            .tables()
+            .any(|own| own.longest_timer().is_some()))
+    .then(example)
 }
 
 /// Names a table that has the item, if the sources' files do.
 fn where_else(item: &str, loaded: &LoadedFarm) -> Option<String> {
-    for (project, table) in loaded.projects.iter().zip(loaded.tables()) {
+    for (project, table) in loaded.projects.iter().zip(loaded.farm.tables()) {
         let library = project.library();
         let sources = analysis::sources(library, item, &Scenario::default(), &Parallel);
         let own = sources.iter().find(|source| source.table == table.path());
         let Some(source) = own.or(sources.first()) else {
             continue;
         };
-        let bag = source
-            .via
-            .last()
-            .and_then(|bag| Some((bag, library.item(*bag)?.opens?)));
-        return Some(match (bag, source.prop, source.on.first()) {
-            (Some((bag, opens)), ..) => format!(
-                "; it comes in `{bag}`, so count those with --from {}",
-                project.display_path(opens)
-            ),
-            (None, Some(prop), Some(on)) => {
+        return Some(match (source.via.last(), source.prop, source.on.first()) {
+            (Some(bag), None, _) if own.is_some() => {
+                format!("; it comes in `{bag}`, so leave out --closed-bags")
+            }
+            (_, Some(prop), Some(on)) => {
                 format!("; it is a prop's value, so ask for `{on} --has {prop}={item}`")
             }
             _ => format!("; {} does", project.display_path(source.table)),
@@ -291,67 +257,10 @@ fn describe(needs: &[Need]) -> String {
     some_of(&Vec::from_iter(phrases), 6)
 }
 
-/// Like [`view::wait_cells`], for figures that are not counts.
-fn cells(mean: Figure, quantiles: [Figure; 3], worst: Option<f64>) -> [String; 5] {
-    let [p50, p90, p99] = quantiles.map(|figure| {
-        if figure.exact && figure.value.is_infinite() {
-            "-".to_owned()
-        } else {
-            figure.number()
-        }
-    });
-    let unknown = if mean.exact { "-" } else { "?" };
-    [
-        mean.number(),
-        p50,
-        p90,
-        p99,
-        worst.map_or(unknown.to_owned(), number),
-    ]
-}
-
-pub fn chart(report: &NeedReport, needs: &[Need], farm: &Farm, by: Option<f64>) -> Chart {
-    const POINTS: u32 = 600;
-    // The plot ends when almost all who ever finish have done so.
-    let finishing = report.kills.chance_by(u64::MAX);
-    let mut last = report
-        .quantile(finishing * 0.999)
-        .value
-        .max(by.unwrap_or(0.0));
-    last = (last * 1.05).min(report.known_until().unwrap_or(f64::MAX));
-    let is_in_kills = report.unit == NeedUnit::Kills;
-    let mut points: Vec<(f64, f64)> = Vec::new();
-    for point in 0..=POINTS {
-        let mut time = last * f64::from(point) / f64::from(POINTS);
-        if is_in_kills {
-            time = time.round();
-        }
-        // The chance rises in steps, one at each kill.
-        if let Some(&(_, before)) = points.last() {
-            points.push((time, before));
-        }
-        points.push((time, report.chance_by(time).value));
-    }
-    points.dedup();
+pub fn chart(wait: &WaitView<'_>, needs: &[Need], farm: &Farm) -> Chart {
     let names: Vec<_> = farm.sources.iter().map(|own| own.table.name()).collect();
-    Chart {
-        title: format!("The wait for {}", describe(needs)),
-        x_label: if is_in_kills {
-            farm.unit().plural()
-        } else {
-            "hours".into()
-        },
-        y_label: "players who are done".into(),
-        x_axis: if is_in_kills {
-            XAxis::Counts
-        } else {
-            XAxis::Numbers
-        },
-        lines: vec![ChartLine {
-            name: line_name(&names.join(", "), &report.kills),
-            points,
-            expected: Vec::new(),
-        }],
-        ..Chart::default()
-    }
+    wait.chart(
+        format!("The wait for {}", describe(needs)),
+        &names.join(", "),
+    )
 }

@@ -143,15 +143,8 @@ impl OddsCommand {
         fact: &str,
         values: &str,
     ) -> Result<(), Failure> {
-        let (fact, kind) = flags::find_fact(table, fact)?;
-        let values = over::parse_values(values, kind)
-            .map_err(|reason| Failure::usage(format!("--over {fact}={values}: {reason}")))?;
         let encounter = self.encounter(project, table)?;
-        if encounter.world.get(fact).is_some() {
-            return Err(Failure::usage(format!(
-                "`{fact}` is in both --set and --over"
-            )));
-        }
+        let (fact, values) = flags::over::parse([table], &encounter, fact, values)?;
         let filter = self.filter(table)?;
         let [csv, plot] = Destination::of([&self.csv, &self.plot], &project.inputs())?;
         output::warn_of_custom_rules(table.missing_rules());

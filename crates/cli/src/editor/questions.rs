@@ -17,12 +17,14 @@ use super::{
     subject::{SubjectRequest, add_assumptions},
 };
 use crate::{
-    commands::{
-        need,
-        odds::over::{SweepView, parse_values},
-    },
+    commands::{need, odds::over::SweepView},
     flags,
-    render::{page::Page, stacks::stack_notes, view},
+    render::{
+        page::Page,
+        stacks::stack_notes,
+        view,
+        wait::{Questions, WaitUnits, WaitView},
+    },
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -62,7 +64,7 @@ pub fn sweep(job: &Job, request: SweepRequest) -> ApiResult<Page> {
     let subject = request.table.find(job)?;
     let table = &subject.table;
     let (fact, kind) = flags::find_fact(table, &request.over)?;
-    let values = parse_values(&request.values, kind).map_err(ApiError::invalid)?;
+    let values = flags::over::parse_values(&request.values, kind).map_err(ApiError::invalid)?;
     let filter = request
         .wanted
         .as_ref()
@@ -112,8 +114,19 @@ pub fn need(job: &Job, mut request: NeedRequest) -> ApiResult<Page> {
         "",
         [(unit.plural(), view::wait_cells(&report.kills))],
     ));
-    need::add_caveats(&mut page, &report);
-    let mut chart = need::chart(&report, &needs, &farm, None);
+    let wait = WaitView {
+        report: &report,
+        units: WaitUnits {
+            kill: unit,
+            time: None,
+        },
+        questions: Questions::default(),
+    };
+    wait.add_answers(&mut page);
+    if !report.exact {
+        page.aside(view::ESTIMATE_NOTE);
+    }
+    let mut chart = need::chart(&wait, &needs, &farm);
     if let Wanted::Item(item) = request.wanted {
         chart.title = format!("The wait for {}", subject.item_name(item));
     }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use bevy_loot_core::{
     Table,
-    analysis::{Farm, FarmError, FarmSource},
+    analysis::{Farm, FarmSource, Scenario},
+    format::{Rate, TimeUnit},
     internal::text::number,
 };
 use serde_json::{Value, json};
@@ -20,8 +21,10 @@ use crate::{
 #[derive(clap::Args)]
 pub struct FarmFlags {
     /// A table to kill, with its rate if it has one, as in wolf.loot.ron@60/h; can be repeated
-    #[arg(long, required = true, value_name = "TABLE[@RATE]", value_parser = source)]
-    from: Vec<(PathBuf, Option<f64>)>,
+    #[arg(long, required = true, value_name = "TABLE[@RATE]", value_parser = path_and_rate)]
+    from: Vec<(PathBuf, Option<Rate>)>,
+    #[command(flatten)]
+    play: PlayFlags,
     #[command(flatten)]
     pub start: StartFlags,
     #[command(flatten)]
@@ -30,8 +33,19 @@ pub struct FarmFlags {
     load: LoadFlags,
 }
 
-fn source(text: &str) -> Result<(PathBuf, Option<f64>), String> {
-    const EXAMPLE: &str = "write a rate such as 60/h, 2/min, 3/day or 1/week";
+/// How the sources of a question are played.
+#[derive(clap::Args)]
+pub struct PlayFlags {
+    /// Leaves the bags that drop closed
+    #[arg(long, display_order = 30)]
+    pub closed_bags: bool,
+    /// The loot clock at the start: seconds, or a time such as 3days [default: 0]
+    #[arg(long, value_name = "TIME", value_parser = flags::seconds, allow_negative_numbers = true, display_order = 30)]
+    pub clock: Option<f64>,
+}
+
+/// Parses `PATH` or `PATH@RATE`.
+pub fn path_and_rate(text: &str) -> Result<(PathBuf, Option<Rate>), String> {
     // A path may contain `@` too.
     let file = text.rsplit_once('#').map_or(text, |(file, _)| file);
     let is_path = Path::new(text).exists()
@@ -39,19 +53,7 @@ fn source(text: &str) -> Result<(PathBuf, Option<f64>), String> {
     let Some((table, rate)) = text.rsplit_once('@').filter(|_| !is_path) else {
         return Ok((text.into(), None));
     };
-    let (count, unit) = rate.rsplit_once('/').ok_or(EXAMPLE)?;
-    let count = flags::number(count).map_err(|_| EXAMPLE)?;
-    let rate = match unit.trim().to_lowercase().as_str() {
-        "s" | "sec" | "second" => count * 3600.0,
-        "m" | "min" | "minute" => count * 60.0,
-        "h" | "hr" | "hour" => count,
-        "d" | "day" => count / 24.0,
-        "w" | "week" => count / 168.0,
-        _ => return Err(EXAMPLE.into()),
-    };
-    if !FarmSource::RATES.contains(&rate) {
-        return Err(FarmError::BadRate(rate).to_string());
-    }
+    let rate = rate.parse::<Rate>().map_err(|error| error.to_string())?;
     Ok((table.into(), Some(rate)))
 }
 
@@ -59,6 +61,7 @@ fn source(text: &str) -> Result<(PathBuf, Option<f64>), String> {
 pub struct LoadedFarm {
     pub farm: Farm,
     pub projects: Vec<Project>,
+    rates: Vec<Option<Rate>>,
 }
 
 impl FarmFlags {
@@ -74,33 +77,35 @@ impl FarmFlags {
             }
             let (project, table) = Project::open_table(path, &self.load)?;
             let mut source = FarmSource::new(&table);
-            source.rate = *rate;
+            source.rate = rate.map(Rate::per_hour);
             source.occasion = Some(project.library().occasion(table.path()));
             sources.push(source);
             projects.push(project);
         }
-        let tables: Vec<&Table> = sources.iter().map(|source| &source.table).collect();
+        let mut farm = Scenario::default().farm(sources);
+        for project in projects.iter().filter(|_| !self.play.closed_bags) {
+            farm = farm.opening_bags(project.library());
+        }
+        if let Some(seconds) = self.play.clock {
+            farm = farm.at_clock(seconds);
+        }
+        let tables: Vec<&Table> = farm.tables().collect();
         output::warn_of_custom_rules(tables.iter().flat_map(|table| table.missing_rules()));
-        // A fixed `kills` would give a first kill's drops on every kill, so it says where to start.
-        let earlier_kills = self.scenario.earlier_kills()?;
-        let scenario = self
-            .scenario
-            .without_kills()
-            .scenario(tables.iter().copied())?;
+        let scenario = self.scenario.scenario(tables.iter().copied())?;
         let scenario = self.start.apply(scenario, &tables, self.scenario.no_pity)?;
-        let sources = sources
-            .into_iter()
-            .map(|own| own.after_kills(earlier_kills));
+        farm.encounter = scenario.encounter_for(tables);
         Ok(LoadedFarm {
-            farm: scenario.farm(sources),
+            farm,
             projects,
+            rates: self.from.iter().map(|(_, rate)| *rate).collect(),
         })
     }
 }
 
 impl LoadedFarm {
-    pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.farm.sources.iter().map(|source| &source.table)
+    /// The unit to show times in. `None` if the source has no rate.
+    pub fn time_unit(&self) -> Option<TimeUnit> {
+        Rate::common_unit(self.rates.iter().flatten().copied())
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
@@ -116,11 +121,15 @@ impl LoadedFarm {
         let mut phrases = Vec::new();
         for (index, source) in self.farm.sources.iter().enumerate() {
             let path = self.path(index);
-            let unit = source.table.unit();
-            phrases.push(match source.rate {
-                Some(1.0) => format!("{path} at 1 {unit} an hour"),
-                Some(rate) => format!("{path} at {} {} an hour", number(rate), unit.plural()),
-                None => path,
+            let Some(Rate { kills, per }) = self.rates[index] else {
+                phrases.push(path);
+                continue;
+            };
+            let kills = source.table.unit().after(&number(kills));
+            phrases.push(if per.count == 1.0 {
+                format!("{path} at {kills} {}", per.unit.each())
+            } else {
+                format!("{path} at {kills} in {per}")
             });
         }
         phrases.join(", ")

@@ -38,13 +38,18 @@ impl Disk {
         self.root.join(file.as_str())
     }
 
+    /// Finds the table files.
     pub fn search(&self) -> Result<Vec<FilePath>, Failure> {
+        self.search_for(is_table_file)
+    }
+
+    pub fn search_for(&self, is_wanted: fn(&Path) -> bool) -> Result<Vec<FilePath>, Failure> {
         // A text editor can open a new file before its folder exists.
         if !self.root.exists() {
             return Ok(Vec::new());
         }
         let may_follow = |link: &Path| self.fence.as_ref().is_none_or(|own| own.may_follow(link));
-        let found = find_files(&self.root, self.depth, is_table_file, may_follow)?;
+        let found = find_files(&self.root, self.depth, is_wanted, may_follow)?;
         let files = found.iter().filter_map(|path| asset_path(&self.root, path));
         Ok(files.collect())
     }

@@ -9,6 +9,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Limit,
     format::{FilePath, Severity, Syntax},
+    internal::decode_lossy,
 };
 use walkdir::WalkDir;
 
@@ -19,6 +20,15 @@ pub const GUESSED_DEPTH: usize = 4;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::read(path).map_err(|error| Failure::path("read", path, error))
+}
+
+/// Splits `file#name`, unless a file has that whole name.
+pub fn split_table(table: &Path) -> (&Path, Option<&str>) {
+    let split = table.to_str().and_then(|text| text.rsplit_once('#'));
+    match split.filter(|_| !table.exists()) {
+        Some((file, name)) => (Path::new(file), Some(name)),
+        None => (table, None),
+    }
 }
 
 pub fn is_assets(folder: &Path) -> bool {
@@ -46,6 +56,22 @@ pub fn is_table_file(path: &Path) -> bool {
 /// Whether a mapping file can name it.
 pub fn is_sheet_file(path: &Path) -> bool {
     Syntax::of_sheet(FilePath::new(&lower_case_name(path))).is_some() && !is_hidden(path)
+}
+
+pub fn has_plan_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    FilePath::new(&name.to_string_lossy()).is_plan()
+}
+
+/// Whether a search takes this file for a plan. A game may have a `house.plan.json` of its own, so
+/// the text must name a table or have a plan's keys. An empty or unreadable file counts, to be reported.
+pub fn is_plan_file(path: &Path) -> bool {
+    has_plan_name(path)
+        && read_table(path).ok().is_none_or(|bytes| {
+            let text = decode_lossy(&bytes).0;
+            let has_keys = text.contains("stages") && text.contains("sources");
+            has_keys || text.contains(".loot.") || text.trim().is_empty()
+        })
 }
 
 /// Reads at most one byte more than the size limit, so that the parser can report that.

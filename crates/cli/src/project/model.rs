@@ -27,6 +27,8 @@ pub struct Project {
     pub watcher: Arc<Watcher>,
     /// The files that the command line named, directly or through their folder.
     pub named: BTreeSet<FilePath>,
+    /// The same for plan files, if the command reads those.
+    pub named_plans: BTreeSet<FilePath>,
     /// Warnings about the files in the named folders that look like tables and are skipped.
     pub misnamed: Vec<Diagnostic>,
     /// Whether the user's paths were absolute, in which case the output's are too.
@@ -49,6 +51,7 @@ impl Project {
             watcher: Arc::new(Watcher::new(disk.clone())),
             disk,
             named: BTreeSet::new(),
+            named_plans: BTreeSet::new(),
             misnamed: Vec::new(),
             shows_absolute: false,
             on_disk: BTreeMap::new(),

@@ -14,8 +14,9 @@ use bevy_loot_core::{
 use super::{
     disk::Disk,
     files::{
-        GUESSED_DEPTH, absolute_path, asset_path, find_files, is_assets, is_misnamed,
-        is_table_file, misnamed_warning, nearest_assets, outside_root, relative_path,
+        GUESSED_DEPTH, absolute_path, asset_path, find_files, has_plan_name, is_assets,
+        is_misnamed, is_plan_file, is_table_file, misnamed_warning, nearest_assets, outside_root,
+        relative_path, split_table,
     },
     model::Project,
 };
@@ -34,6 +35,15 @@ pub struct LoadFlags {
 impl Project {
     /// Loads files and folders, as one project for each asset root. The projects may have errors.
     pub fn open_all(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        Self::open(paths, flags, false)
+    }
+
+    /// The same, and it also finds the [plan files](Self::named_plans).
+    pub fn open_with_plans(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Self>, Failure> {
+        Self::open(paths, flags, true)
+    }
+
+    fn open(paths: &[PathBuf], flags: &LoadFlags, takes_plans: bool) -> Result<Vec<Self>, Failure> {
         let overlays = flags
             .overlay
             .iter()
@@ -44,14 +54,24 @@ impl Project {
         for path in paths {
             let real = absolute_path(path)?;
             let (folder, found) = match real.parent().filter(|_| !real.is_dir()) {
+                Some(_) if has_plan_name(&real) && !takes_plans => {
+                    let reason = "it is a plan, and this command needs a table; try `loot plan`";
+                    return Err(Failure::path("use", path, reason));
+                }
                 Some(folder) => (folder, vec![real.clone()]),
                 None => {
-                    let is_wanted = |path: &Path| is_table_file(path) || is_misnamed(path);
+                    let is_wanted = |path: &Path| {
+                        is_table_file(path) || is_misnamed(path) || is_plan_file(path)
+                    };
                     (&*real, find_files(&real, usize::MAX, is_wanted, |_| true)?)
                 }
             };
-            let is_named = |file: &PathBuf| *file == real || is_table_file(file);
-            let (files, misnamed): (Vec<_>, Vec<_>) = found.into_iter().partition(is_named);
+            let found = found
+                .into_iter()
+                .filter(|file| takes_plans || !has_plan_name(file));
+            let is_named =
+                |file: &PathBuf| *file == real || is_table_file(file) || has_plan_name(file);
+            let (files, misnamed): (Vec<_>, Vec<_>) = found.partition(is_named);
             if files.is_empty() {
                 for file in misnamed.iter().filter_map(|file| asset_path(&real, file)) {
                     output::warn(&misnamed_warning(file).to_string());
@@ -72,7 +92,9 @@ impl Project {
                 };
                 let name = asset_path(root, file).ok_or_else(|| outside_root(file))?;
                 let project = projects.entry(root.to_owned()).or_insert_with(new);
-                if index < files.len() {
+                if name.is_plan() {
+                    project.named_plans.insert(name);
+                } else if index < files.len() {
                     project.named.insert(name);
                 } else {
                     project.misnamed.push(misnamed_warning(name));
@@ -112,14 +134,8 @@ impl Project {
 
     /// Loads the file of `file` or `file#name`. It may have errors.
     pub fn open_at(table: &Path, flags: &LoadFlags) -> Result<(Self, TablePath), Failure> {
-        let split = table
-            .to_str()
-            .and_then(|text| text.rsplit_once('#'))
-            .filter(|_| !table.exists());
-        let (file, name) = match split {
-            Some((file, name)) => (Path::new(file), Some(Symbol::new(name))),
-            None => (table, None),
-        };
+        let (file, name) = split_table(table);
+        let name = name.map(Symbol::new);
         if file.is_dir() {
             return Err(Failure::path(
                 "use",
@@ -231,7 +247,7 @@ impl Project {
     }
 
     /// Without this, the figures of a table that a patch has missed would look patched.
-    fn warn_of_unused_patches(&self, flags: &LoadFlags) {
+    pub(super) fn warn_of_unused_patches(&self, flags: &LoadFlags) {
         let library = self.library();
         let unused = library.unused_patches();
         if unused.is_empty() || self.fail_on_errors().is_err() {
@@ -263,7 +279,7 @@ impl Project {
     }
 
     /// Prints the first few, each on one line.
-    fn print_some<'d>(&self, mut warnings: impl Iterator<Item = &'d Diagnostic>) {
+    pub(super) fn print_some<'d>(&self, mut warnings: impl Iterator<Item = &'d Diagnostic>) {
         const MAX_SHOWN: usize = 3;
         for warning in warnings.by_ref().take(MAX_SHOWN) {
             let file = self.display_path(warning.file);

@@ -10,7 +10,7 @@ use bevy_loot_core::analysis::Runner;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::files::is_table_file;
+use super::files::{is_plan_file, is_table_file};
 use crate::{
     failure::Failure,
     render::{output, progress::Parallel},
@@ -32,6 +32,9 @@ impl Destination {
             let Some(path) = path else { continue };
             if path.is_file() && is_table_file(path) {
                 return Err(Failure::path("write", path, "it is a table file"));
+            }
+            if path.is_file() && is_plan_file(path) {
+                return Err(Failure::path("write", path, "it is a plan file"));
             }
             let own = Some(Self::replacing(path, inputs)?);
             if all.contains(&own) {

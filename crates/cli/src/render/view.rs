@@ -1,5 +1,7 @@
 //! Renders a table's odds as page blocks and as JSON. Several commands share this.
 
+use std::fmt::Display;
+
 use bevy_loot_core::{
     Encounter, FactValue, ItemId, Odds, Rarity, Symbol,
     analysis::{self, Assumption, Runner},
@@ -387,11 +389,16 @@ impl FirstDrops {
 }
 
 pub fn add_goals(page: &mut Page, goals: &[GoalResult]) {
-    if !goals.is_empty() {
-        page.heading("Goals");
-    }
-    for goal in goals {
-        match goal.status {
+    add_verdicts(page, goals.iter().map(|goal| (goal.status, goal)));
+}
+
+/// The goals of a table or a plan, each as a sentence.
+pub fn add_verdicts(page: &mut Page, goals: impl Iterator<Item = (GoalStatus, impl Display)>) {
+    for (index, (status, goal)) in goals.enumerate() {
+        if index == 0 {
+            page.heading("Goals");
+        }
+        match status {
             GoalStatus::Met => page.good(format!("met: {goal}")),
             GoalStatus::Missed => page.bad(format!("MISSED: {goal}")),
             GoalStatus::Undecided => page.warning(format!("undecided: {goal}")),

@@ -42,3 +42,52 @@ fn it_gives_each_item_and_the_value_by_source() {
         .run("income --from bat.loot.ron")
         .complains(2, "bat.loot.ron@60/h");
 }
+
+#[test]
+fn the_contents_of_a_bag_replace_its_value() {
+    let folder = Folder::of(
+        r##"(items: {"sack": (opens: "#sack", value: 1000), "gem": (value: 10)},
+            drops: [(item: "sack", chance: "1/2")], tables: {"sack": [(item: "gem", amount: 3)]})"##,
+    );
+    let found = folder.json("income --from t.loot.ron@4/h");
+    near(&found["value"], 60.0, 1e-9);
+    near(&row(&found["items"], "item", "sack")["mean"], 2.0, 1e-9);
+    near(
+        &folder.json("income --from t.loot.ron@4/h --closed-bags")["value"],
+        2000.0,
+        1e-9,
+    );
+    // A bag whose table is a source stays closed, so its contents count once.
+    let found = folder.json("income --from t.loot.ron@4/h --from t.loot.ron#sack@2/h");
+    near(&row(&found["items"], "item", "gem")["mean"], 6.0, 1e-9);
+}
+
+#[test]
+fn it_sweeps_a_fact_or_the_size_of_the_party() {
+    let folder = Folder::of(
+        r#"(facts: {"level": 1}, items: {"gold": (value: 2), "ear": ()},
+            drops: [(item: "gold", amount: "=min(level, 3) * players"), (item: "ear", chance: "1/2")])"#,
+    );
+    let line = "income --from t.loot.ron@10/day --over level=1..5";
+    let text = folder.text(&format!("{line} --csv i.csv --plot i.svg"));
+    has(
+        &text,
+        "Mean amount a day\nlevel total value gold\n1 20 10\n2 40 20\n3 to 5 60 30",
+    );
+    has(&text, "ear 5");
+    has(&folder.read("i.csv"), "2,gold,20,true,20,20");
+    has(&folder.read("i.svg"), "value a day");
+    let step = &folder.json(line)["steps"][1];
+    assert_eq!(step["value"], 2);
+    near(&step["mean_value"], 40.0 / 24.0, 1e-9);
+    has(
+        &folder.text("income --from t.loot.ron@1/h --over players=1,4"),
+        "4 8 4",
+    );
+    folder
+        .run("income --from t.loot.ron@1/h --over levle=1")
+        .complains(2, "did you mean `level`?");
+    folder
+        .run(&format!("{line} --set level=2"))
+        .complains(2, "both --set and --over");
+}

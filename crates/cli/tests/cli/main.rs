@@ -1,5 +1,6 @@
 //! The `loot` command, run as people run it.
 
+mod agreement;
 mod audit;
 mod check;
 mod diff;
@@ -15,6 +16,7 @@ mod need;
 mod new;
 mod odds;
 mod over;
+mod plan;
 mod props;
 mod rename;
 mod report;

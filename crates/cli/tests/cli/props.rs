@@ -107,7 +107,7 @@ fn an_affix_is_found_in_the_tables_that_players_meet() {
     );
     near(&boss["chance"], 1.0 / 12.0, 1e-12);
     has(
-        &folder.text("where leech ."),
+        &folder.text("where leech . --all"),
         "gear.loot.ron affixes of sword 0% never 0 level",
     );
     folder

@@ -2,13 +2,11 @@ use serde_json::{Value, json};
 
 use crate::support::{ASSETS, Folder, has};
 
-fn validator() -> impl Fn(&Value) -> Result<(), String> {
+/// `line` is the command that prints the schema.
+pub fn validator(line: &str) -> impl Fn(&Value) -> Result<(), String> + use<> {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     compiler
-        .add_resource(
-            "urn:loot",
-            Folder::with(&[]).run("schema").exits_with(0).json(),
-        )
+        .add_resource("urn:loot", Folder::with(&[]).run(line).exits_with(0).json())
         .unwrap();
     let index = compiler.compile("urn:loot", &mut schemas).unwrap();
     move |table| {
@@ -20,7 +18,7 @@ fn validator() -> impl Fn(&Value) -> Result<(), String> {
 
 #[test]
 fn every_shipped_table_and_reference_case_passes() {
-    let validate = validator();
+    let validate = validator("schema");
     let mut checked = 0;
     for entry in walkdir::WalkDir::new(ASSETS) {
         let path = entry.unwrap().into_path();
@@ -59,7 +57,7 @@ fn the_top_level_keys_are_where_an_editor_looks_for_completions() {
 
 #[test]
 fn mistakes_fail_validation() {
-    let validate = validator();
+    let validate = validator("schema");
     for table in [
         json!({"drops": [{"itme": "a"}]}),
         json!({"drops": {}}),
@@ -73,7 +71,7 @@ fn mistakes_fail_validation() {
 fn every_command_has_an_example_and_completions() {
     let folder = Folder::with(&[]);
     let completions = folder.text("completions bash");
-    let commands = "check,odds,roll,sim,diff,where,solve,audit,report,import csv,import eudemons,schema,completions";
+    let commands = "check,odds,need,income,plan,roll,sim,diff,where,solve,audit,report,import csv,import eudemons,schema,completions";
     for command in commands.split(',') {
         has(
             &folder.text(&format!("{command} --help")),

@@ -214,17 +214,18 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
 /// The chance and the mean of the stacks that `filter` selects, in one kill of the farm's only source
 /// with its bags, in the long run. `None` if no rule drops them.
 ///
-/// The clock stands still, whatever the rate.
+/// With a rate the clock runs, so that resets and refills count.
 pub fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
     let mut farm = farm.clone();
     farm.sources.truncate(1);
-    farm.sources.first_mut()?.rate = None;
+    farm.check(false).ok()?;
+    let hours = 1.0 / farm.sources[0].rate.unwrap_or(1.0);
     let plan = &farm.plan();
     if let Err(Impossible::NoRule(_)) = plan.check_supply(&[Need::new(filter.clone(), 1)]) {
         return None;
     }
     let horizon = plan.horizon();
-    let exact = plan.filter_span(filter, 1.0, horizon.is_none());
+    let exact = plan.filter_span(filter, hours, horizon.is_none());
     let runs_out = exact
         .as_ref()
         .map_or_else(|| sells_out(plan, filter.clone()), |own| own.runs_out);
@@ -233,7 +234,7 @@ pub fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
     let sample = LazyCell::new(|| {
         SpanSample::new(Spans {
             plan: &late(plan, horizon),
-            hours: 1.0,
+            hours,
             round: horizon.map(|own| own.round),
             values: &HashMap::default(),
             counts_as: &|stack: &Stack| filter.matches(stack).then_some(any),

@@ -1,8 +1,8 @@
 //! The situation that an analysis is about.
 
 use crate::{
-    Actor, Encounter, FactValue, Symbol, Table,
-    plan::{Farm, FarmSource},
+    Actor, Diagnostics, Encounter, FactValue, Library, Symbol, Table,
+    plan::{Farm, FarmSource, Plan, PlanFile},
     state::Occasion,
 };
 
@@ -60,14 +60,29 @@ impl Scenario {
         encounter
     }
 
+    /// One encounter for several tables, such as those of a farm with its bags.
+    pub fn encounter_for<'t>(&self, tables: impl IntoIterator<Item = &'t Table>) -> Encounter {
+        let mut encounter = self.player();
+        for table in tables {
+            self.apply(table, &mut encounter);
+        }
+        encounter
+    }
+
     /// The farm of this player, on these sources.
     pub fn farm(&self, sources: impl IntoIterator<Item = FarmSource>) -> Farm {
-        let mut farm = Farm::new(self.player());
-        for source in sources {
-            self.apply(&source.table, &mut farm.encounter);
-            farm.sources.push(source);
-        }
+        let sources = Vec::from_iter(sources);
+        let mut farm = Farm::new(self.encounter_for(sources.iter().map(|own| &own.table)));
+        farm.sources = sources;
         farm
+    }
+
+    /// The plan of a file, for this player. These facts replace the file's.
+    pub fn plan(&self, file: &PlanFile, library: &Library) -> Result<Plan, Diagnostics> {
+        let written = Plan::from_file(file, library, self.player())?;
+        let mut encounter = self.encounter_for(written.tables());
+        self.set_facts(written.facts(), &mut encounter);
+        Plan::from_file(file, library, encounter)
     }
 
     fn player(&self) -> Encounter {
@@ -78,15 +93,19 @@ impl Scenario {
         }
     }
 
-    /// Sets the facts and the state that `table` declares.
-    fn apply(&self, table: &Table, encounter: &mut Encounter) {
-        for (declared, default) in table.facts() {
+    fn set_facts(&self, declared: Vec<(Symbol, FactValue)>, encounter: &mut Encounter) {
+        for (declared, default) in declared {
             for (name, value) in &self.facts {
                 if *name == declared && value.kind() == default.kind() {
                     encounter.set_for_odds(*name, value.clone());
                 }
             }
         }
+    }
+
+    /// Sets the facts and the state that `table` declares.
+    fn apply(&self, table: &Table, encounter: &mut Encounter) {
+        self.set_facts(table.facts(), encounter);
         for (name, value) in &self.starts {
             if table.variable_definition(*name).is_some() {
                 encounter.set_variable(*name, *value);

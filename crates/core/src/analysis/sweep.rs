@@ -2,10 +2,15 @@
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use super::{assumptions::Assumption, runner::Runner};
+use super::{
+    assumptions::Assumption,
+    income::{Income, income_per},
+    runner::Runner,
+};
 use crate::{
     Encounter, FactValue, ItemId, Rarity, Symbol, Table,
     odds::{Figure, ItemOdds, MatchOdds, StackFilter, matching},
+    plan::{Farm, FarmError},
     support::collections::IndexSet,
 };
 
@@ -77,7 +82,7 @@ pub fn sweep(
     let over = fact.into();
     let results = runner.map(values, "values", |value| {
         let mut encounter = encounter.clone();
-        encounter.set_everywhere(over, value.clone());
+        encounter.set_for_odds(over, value.clone());
         let odds = table.odds(&encounter);
         let interval = odds.mean_value_interval;
         let mut assumes = Assumption::list(&odds, &encounter);
@@ -96,23 +101,63 @@ pub fn sweep(
         };
         (step, assumes)
     });
-    let mut assumes = IndexSet::default();
-    let mut steps = Vec::new();
-    if !encounter.world.is_empty() {
-        assumes.insert(Assumption::Facts(encounter.world.clone()));
-    }
-    for (step, own) in results {
-        steps.push(step);
-        assumes.extend(
-            own.into_iter()
-                .filter(|own| !matches!(own, Assumption::Facts(_))),
-        );
-    }
+    let (steps, assumes): (_, Vec<_>) = results.into_iter().unzip();
     Sweep {
         over,
         steps,
-        assumes: assumes.into_iter().collect(),
+        assumes: common_assumptions(encounter, over, assumes.into_iter().flatten()),
     }
+}
+
+/// The result of [`income_sweep`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct IncomeSweep {
+    /// The fact.
+    pub over: Symbol,
+    /// Each value with its income, in the order that they were given.
+    pub steps: Vec<(FactValue, Income)>,
+    /// What the figures assume, apart from the fact's value.
+    pub assumes: Vec<Assumption>,
+}
+
+/// What so many `hours` on `farm` give, at each value of one fact.
+pub fn income_sweep(
+    farm: &Farm,
+    hours: f64,
+    fact: impl Into<Symbol>,
+    values: &[FactValue],
+    runner: &impl Runner,
+) -> Result<IncomeSweep, FarmError> {
+    let over = fact.into();
+    let steps = runner.map(values, "values", |value| {
+        let mut farm = farm.clone();
+        farm.encounter.set_for_odds(over, value.clone());
+        Ok((value.clone(), income_per(&farm, hours)?))
+    });
+    let steps: Vec<(FactValue, Income)> = steps.into_iter().collect::<Result<_, FarmError>>()?;
+    let assumes = steps.iter().flat_map(|(_, income)| income.assumes.clone());
+    Ok(IncomeSweep {
+        over,
+        assumes: common_assumptions(&farm.encounter, over, assumes),
+        steps,
+    })
+}
+
+/// The facts of `encounter`, and what the steps assume besides their value of `over`.
+fn common_assumptions(
+    encounter: &Encounter,
+    over: Symbol,
+    of_steps: impl Iterator<Item = Assumption>,
+) -> Vec<Assumption> {
+    let given = (!encounter.world.is_empty()).then(|| Assumption::Facts(encounter.world.clone()));
+    let others = of_steps.filter(|own| match own {
+        Assumption::Facts(_) => false,
+        Assumption::EarlierKills(_) => over != *"kills",
+        _ => true,
+    });
+    let all: IndexSet<_> = given.into_iter().chain(others).collect();
+    all.into_iter().collect()
 }
 
 fn rows(item: &ItemOdds, filter: &StackFilter) -> impl Iterator<Item = SweepItem> {

@@ -109,6 +109,13 @@ impl FilePath {
         Ok(TablePath { file, name })
     }
 
+    /// Whether it ends like a plan file: in `.plan.ron`, `.plan.json` or `.plan.toml`, in any letter case.
+    pub fn is_plan(self) -> bool {
+        let name = self.as_str().to_lowercase();
+        let endings = [".plan.ron", ".plan.json", ".plan.toml"];
+        endings.iter().any(|ending| name.ends_with(ending))
+    }
+
     /// The same path in the game's own assets, if this one is in another asset source.
     pub(crate) fn without_source(self) -> Option<&'static str> {
         let (source, path) = split_source(self.as_str());

@@ -28,7 +28,7 @@ use crate::{
 const MAX_ERRORS: usize = 20;
 
 /// The keys that hold ids and names, which are trimmed. An extra space would create a second name.
-const NAME_KEYS: [&str; 14] = [
+const NAME_KEYS: [&str; 20] = [
     "item",
     "items",
     "rarity",
@@ -43,6 +43,12 @@ const NAME_KEYS: [&str; 14] = [
     "decks",
     "refill_on",
     "exclusive",
+    "give",
+    "get",
+    "cost",
+    "take",
+    "buy",
+    "start",
 ];
 
 /// Returns the value and its warnings.

@@ -84,6 +84,7 @@ pub(super) fn empty_file(path: FilePath, syntax: Option<Syntax>) -> Diagnostic {
         Some(Syntax::Csv | Syntax::Tsv) => {
             "a sheet needs a row of headers, such as `item,weight`, and a row below it"
         }
+        _ if path.is_plan() => "a plan needs `stages`, each with `sources` and an `until`",
         _ => "for a table that drops nothing, give it an empty `drops` list",
     })
 }

@@ -230,17 +230,11 @@ impl TableFile {
         syntax: Option<Syntax>,
         tree: &Tree,
     ) -> Result<Self, Diagnostics> {
-        parse::check_after_parsing(&source, syntax, tree)?;
         // A misspelled key also selects the flat shape, so that the error suggests the right spelling.
         let is_flat = ["dropTable", "droptable", "DropTable", "drop_table"]
             .iter()
             .any(|key| tree.get(key).is_some());
-        let locator = FileLocator { syntax, is_flat };
-        let root = Site::root(source, locator);
-        // The version is checked first, because a later version may have unknown keys.
-        if let Some(&Tree::Integer(version @ 0..)) = tree.get("version") {
-            check_version(version as u64, &root)?;
-        }
+        let root = root_site(source, syntax, is_flat, tree)?;
         let (document, sim_defaults, warnings) = if is_flat {
             let (document, defaults) = flat::read(tree, &root)?;
             (document, Some(defaults), Diagnostics::default())
@@ -310,6 +304,22 @@ impl TableFile {
                 && (self.sheet().zip(other.sheet()))
                     .is_none_or(|(own, other)| own.is_same_as(other)))
     }
+}
+
+/// The place of a whole file, after the checks that come before its keys are read.
+pub(super) fn root_site(
+    source: Source,
+    syntax: Option<Syntax>,
+    is_flat: bool,
+    tree: &Tree,
+) -> Result<Site, Diagnostics> {
+    parse::check_after_parsing(&source, syntax, tree)?;
+    let root = Site::root(source, FileLocator { syntax, is_flat });
+    // The version is checked first, because a later version may have unknown keys.
+    if let Some(&Tree::Integer(version @ 0..)) = tree.get("version") {
+        check_version(version as u64, &root)?;
+    }
+    Ok(root)
 }
 
 fn check_version(version: u64, root: &Site) -> Result<(), Diagnostic> {

@@ -9,7 +9,7 @@ use crate::{
 /// The error for text that is not a valid number. It displays the cause and how to fix it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", printable(.0))]
-pub struct NumberError(String);
+pub struct NumberError(pub(super) String);
 
 /// Parses a number, which may be negative, a percentage or a fraction.
 ///

@@ -1,4 +1,4 @@
-//! The JSON Schema of a table file.
+//! The JSON Schemas of table files and plan files.
 
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{
     document::{Document, FORMAT_VERSION},
     flat::FlatFile,
+    plan::PlanDocument,
 };
 
 /// Returns a JSON Schema (draft 7) of JSON and TOML table files, for editors.
@@ -39,6 +40,14 @@ pub fn json_schema() -> serde_json::Value {
         "else": document,
         "definitions": definitions,
     })
+}
+
+/// The same for plan files.
+pub fn plan_schema() -> serde_json::Value {
+    let generator = SchemaSettings::draft07().into_generator();
+    let mut schema = generator.into_root_schema_for::<PlanDocument>().to_value();
+    schema["title"] = format!("bevy_loot plan, version {FORMAT_VERSION}").into();
+    schema
 }
 
 /// The top-level keys of both shapes of file. Taplo, the TOML language server, ignores `if`, and

@@ -5,8 +5,8 @@ use super::{
     source::FarmSource,
 };
 use crate::{
-    Encounter, ItemId, Library, Table, diagnostic::TablePath, support::collections::IndexMap,
-    table::Unit,
+    Encounter, ItemId, Library, Table, diagnostic::TablePath, format::Rate,
+    support::collections::IndexMap, table::Unit,
 };
 
 /// A party, and the tables that they kill again and again.
@@ -35,7 +35,7 @@ pub enum FarmError {
     #[error("`{0}` needs a rate in kills an hour")]
     NoRate(TablePath),
     /// A rate is outside [`FarmSource::RATES`].
-    #[error("a rate must be from 0.000001 to 1,000,000,000 kills an hour, and one is {0}")]
+    #[error("{}", Rate::out_of_range(*.0))]
     BadRate(f64),
     /// A bag gives more bags than it takes.
     #[error("opening `{0}` gives more bags without end")]

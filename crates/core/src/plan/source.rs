@@ -1,6 +1,8 @@
 //! One table that a player kills, and how often.
 
-use crate::{Encounter, FactValue, ItemId, LootFacts, Symbol, Table, state::Occasion};
+use crate::{
+    Encounter, FactValue, ItemId, LootFacts, Symbol, Table, format::Rate, state::Occasion,
+};
 
 /// One table of a [`Farm`](super::Farm).
 #[derive(Clone, Debug)]
@@ -24,7 +26,7 @@ pub struct FarmSource {
 
 impl FarmSource {
     /// The kills an hour that a source may have.
-    pub const RATES: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
+    pub const RATES: std::ops::RangeInclusive<f64> = Rate::RANGE;
 
     /// Creates a source without a rate.
     pub fn new(table: &Table) -> Self {

@@ -54,10 +54,15 @@ impl Unit {
 
     /// A count of them, as in `1 pull` or `2,000 pulls`.
     pub fn counted(&self, count: u64) -> String {
-        if count == 1 {
+        self.after(&grouped(count))
+    }
+
+    /// The same for a number that is text already, as in `~2.5 pulls`.
+    pub fn after(&self, number: &str) -> String {
+        if number == "1" {
             format!("1 {self}")
         } else {
-            format!("{} {}", grouped(count), self.plural())
+            format!("{number} {}", self.plural())
         }
     }
 }

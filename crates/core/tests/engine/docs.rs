@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use bevy_loot_core::{
     Library,
+    analysis::PlanFile,
     format::{Syntax, TableFile},
 };
 
@@ -61,7 +62,13 @@ fn every_table_in_the_docs_loads_cleanly() {
             let path = format!("loot/page.loot.{language}");
             let is_settings =
                 block.starts_with("[dependencies]") || block.starts_with("[language-server.");
-            if Syntax::of(path.as_str().into()).is_some() && !is_settings {
+            if block
+                .lines()
+                .next()
+                .is_some_and(|line| line.starts_with("// ") && line.contains(".plan."))
+            {
+                PlanFile::parse(format!("page.plan.{language}").as_str(), block).unwrap();
+            } else if Syntax::of(path.as_str().into()).is_some() && !is_settings {
                 assert_loads(&page, &path, block, sheet);
                 loaded += 1;
             }

@@ -108,7 +108,7 @@ fn every_item_has_its_sources_also_through_bags() {
     let sources = analysis::sources_by_item(&library, &Scenario::default(), 10, &Sequential);
     assert_eq!(sources.len(), 3);
     let crown = &sources[&"crown".into()];
-    let expected = [(0, 1.0 / 4.0), (1, 1.0 / 8.0), (0, 1.0 / 40.0)];
+    let expected = [(0, 1.0 / 4.0), (1, 1.0 - (7.0 / 8.0) * (39.0 / 40.0))];
     assert_eq!(crown.len(), expected.len());
     for (source, (bags, chance)) in crown.iter().zip(expected) {
         assert!(source.via.len() == bags && (source.chance - chance).abs() < 1e-12);

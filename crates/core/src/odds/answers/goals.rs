@@ -35,6 +35,38 @@ pub enum GoalStatus {
     Undecided,
 }
 
+impl GoalStatus {
+    /// `meets` says whether each end of the figure's interval meets the goal.
+    pub(crate) fn of_ends(meets: [bool; 2]) -> Self {
+        match meets {
+            [true, true] => Self::Met,
+            [false, false] => Self::Missed,
+            _ => Self::Undecided,
+        }
+    }
+
+    /// Writes a goal of a table or a plan, which has this status.
+    pub(crate) fn serialize_goal<S: Serializer>(
+        self,
+        sentence: &dyn fmt::Display,
+        figure: Figure,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("GoalResult", 7)?;
+        fields.serialize_field("goal", &sentence.to_string())?;
+        fields.serialize_field("met", &(self == Self::Met))?;
+        fields.serialize_field(
+            "measured",
+            &figure.value.is_finite().then_some(figure.value),
+        )?;
+        fields.serialize_field("status", &self)?;
+        fields.serialize_field("exact", &figure.exact)?;
+        fields.serialize_field("low", &figure.interval.low)?;
+        fields.serialize_field("high", &figure.interval.high)?;
+        fields.end()
+    }
+}
+
 impl fmt::Display for GoalStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -191,11 +223,7 @@ impl Odds {
             Some((_, share, _)) => end >= share - ROUNDING,
             None => bound.allows(end),
         });
-        match meets {
-            [true, true] => GoalStatus::Met,
-            [false, false] => GoalStatus::Missed,
-            _ => GoalStatus::Undecided,
-        }
+        GoalStatus::of_ends(meets)
     }
 
     fn stops(&self, subject: GoalSubject) -> bool {
@@ -374,14 +402,6 @@ impl fmt::Display for GoalResult {
 
 impl Serialize for GoalResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("GoalResult", 7)?;
-        fields.serialize_field("goal", &self.to_string())?;
-        fields.serialize_field("met", &self.is_met)?;
-        fields.serialize_field("measured", &self.measured)?;
-        fields.serialize_field("status", &self.status)?;
-        fields.serialize_field("exact", &self.exact)?;
-        fields.serialize_field("low", &self.figure.interval.low)?;
-        fields.serialize_field("high", &self.figure.interval.high)?;
-        fields.end()
+        self.status.serialize_goal(self, self.figure, serializer)
     }
 }
