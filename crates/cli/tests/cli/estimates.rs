@@ -75,3 +75,17 @@ fn only_a_sure_drop_is_always() {
     has(&text, "a over 99.9999% almost always");
     has(&text, "sure 100% always");
 }
+
+#[test]
+fn an_estimate_says_when_play_had_not_settled() {
+    // The party shares the variable, so only a simulation can follow it.
+    let folder = Folder::of(
+        r#"(variables: {"x": (max: 500000, per: "world")},
+            drops: [(each_player: "roll", all: [(item: "a", chance: "0.01 + x / 1000000"),
+                (nothing: true, update: {"x": "x + 1"})])])"#,
+    );
+    let table = &folder.json("report t.loot.ron --set players=2")["tables"][0];
+    has(&table["assumes"].to_string(), r#"{"unsettled":12500}"#);
+    let item = &table["items"][0];
+    assert_eq!([&item["low"], &item["high"]], [0.0, 1.0]);
+}

@@ -4,6 +4,7 @@ pub(crate) mod amount;
 pub(crate) mod by_key;
 pub(crate) mod chain;
 mod counters;
+mod counting;
 pub(crate) mod distribution;
 pub(crate) mod estimate;
 pub(crate) mod evaluator;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use bevy_loot_core::{
     Encounter,
     analysis::{self, StackFilter},
+    odds::OddsOptions,
 };
 
 use crate::support::{assert_near, rules};
@@ -250,4 +251,32 @@ fn a_top_tier_is_exact_however_many_states_the_lower_ones_have() {
         |item| analysis::matching(&table, &Encounter::solo(), &StackFilter::item(item)).chance;
     assert!(found("a").exact && !found("c").exact);
     assert_exact(found("a").value, 0.002 / (1.0 - 0.998_f64.powi(200)));
+}
+
+#[test]
+fn a_long_count_ends_at_its_last_value() {
+    let odds_with = |variable: &str, count: &str| {
+        let list = format!(
+            r#"(item: "a", chance: "0.01 + x / 1000000"), (item: "early", when: "x < 400000"), {count}"#
+        );
+        let options = OddsOptions::default().with_simulated_kills(1000);
+        rules(&format!(r#"variables: {{"x": ({variable})}},"#), &list)
+            .odds_with(&Encounter::solo(), options)
+    };
+    let rising = odds_with("max: 500000", r#"(nothing: true, update: {"x": "x + 1"})"#);
+    assert!(rising.is_exact() && rising.item("early").unwrap().next_kill);
+    assert_exact(rising.chance("a"), 0.51);
+    let falling = odds_with(
+        "start: 500000, max: 500000",
+        r#"(item: "b", chance: "1/9", update: {"x": "x - 2"})"#,
+    );
+    assert_exact(falling.chance("a"), 0.01);
+    assert_eq!(falling.chance("early"), 1.0);
+
+    // This one stops on the way.
+    let stopping = odds_with(
+        "max: 500000",
+        r#"(nothing: true, when: "x < 5000", update: {"x": "x + 1"})"#,
+    );
+    assert_exact(stopping.chance("a"), 0.015);
 }

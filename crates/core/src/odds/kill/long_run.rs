@@ -2,11 +2,12 @@
 
 use super::{
     chain::{Chain, Extent},
-    counters,
+    counters, counting,
     distribution::{Combine, Distribution, Order},
     evaluator::Evaluator,
     one_draw,
     parts::Part,
+    state::State,
     sums::{DropSums, SumsByEnd},
 };
 use crate::{
@@ -88,6 +89,22 @@ impl LongRun {
         Ok(kill)
     }
 
+    /// For a part whose variables only count toward an end. Any other is [`Intractable`].
+    pub(crate) fn after_counting<'t>(
+        evaluator: &mut Evaluator<'t>,
+        part: &Part<'t>,
+    ) -> Exactly<Self> {
+        let last = counting::last_state(evaluator, part)?;
+        let sums = kill_from(evaluator, part, last)?;
+        let mut stopping = next_kill(evaluator, part)?;
+        stopping.rows.retain(|row| sums.row(row.key).is_none());
+        Ok(Self {
+            stopping,
+            round_trip: f64::INFINITY,
+            ..Self::without_cycle(sums)
+        })
+    }
+
     pub(crate) fn without_cycle(sums: DropSums) -> Self {
         Self {
             sums,
@@ -166,7 +183,16 @@ fn least_nodes(evaluator: &Evaluator<'_>, part: &Part<'_>) -> f64 {
 }
 
 fn next_kill<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>) -> Exactly<DropSums> {
-    let mut drops = Distribution::nothing(part.start(evaluator));
+    let start = part.start(evaluator);
+    kill_from(evaluator, part, start)
+}
+
+fn kill_from<'t>(
+    evaluator: &mut Evaluator<'t>,
+    part: &Part<'t>,
+    start: State,
+) -> Exactly<DropSums> {
+    let mut drops = Distribution::nothing(start);
     for step in &part.steps {
         drops = evaluator.follow(&drops, Order::All, |evaluator, state| {
             step.evaluate(evaluator, state)

@@ -277,6 +277,12 @@ impl<'t> PartSolver<'t> {
             if let Ok(kill) = LongRun::solve(evaluator, part, SMALL_CHAIN) {
                 return Ok(kill);
             }
+            evaluator.start_part(WORK_BUDGET / 4);
+            if !evaluator.question.options.next_kill
+                && let Ok(kill) = LongRun::after_counting(evaluator, part)
+            {
+                return Ok(kill);
+            }
             sliced = by_key::solve(evaluator, part);
         }
         if !sliced

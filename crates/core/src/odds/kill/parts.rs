@@ -18,7 +18,7 @@ use crate::{
         math::budget::Exactly,
     },
     support::{
-        collections::{HashMap, HashSet, IndexMap},
+        collections::{HashMap, HashSet, IndexMap, IndexSet},
         recursion::ensure_stack,
     },
     table::{
@@ -121,6 +121,20 @@ impl Part<'_> {
                 listing.add_rules(step.nodes);
             }
         }
+    }
+
+    /// Its variables, if its steps share nothing else.
+    pub(super) fn only_variables(&self, evaluator: &Evaluator<'_>) -> Option<IndexSet<Symbol>> {
+        let is_unique = |step: &KillStep<'_>| evaluator.context(step.context).unique_items;
+        if self.steps.iter().any(is_unique) {
+            return None;
+        }
+        let links = self.steps.iter().flat_map(|step| links_of(step, evaluator));
+        let names = links.map(|link| match link {
+            Link::Memory(MemoryKey::Variable(name)) => Some(name),
+            _ => None,
+        });
+        names.collect()
     }
 
     /// The counters, variables and decks that it reads or changes.
