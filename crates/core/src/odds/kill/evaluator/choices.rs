@@ -29,6 +29,9 @@ use crate::{
     },
 };
 
+/// Each result of a draw, with its chance and the state that it leaves.
+type DrawResults = SmallVec<[(Option<Hit>, f64, State); 5]>;
+
 impl<'t> Evaluator<'t> {
     pub(super) fn weigh(
         &mut self,
@@ -165,12 +168,7 @@ impl<'t> Evaluator<'t> {
         Ok(all.finish())
     }
 
-    /// Each result of a draw, with its chance and the state that it leaves.
-    fn results_of(
-        &mut self,
-        draw: &Draw,
-        state: State,
-    ) -> Exactly<SmallVec<[(Option<Hit>, f64, State); 5]>> {
+    fn results_of(&mut self, draw: &Draw, state: State) -> Exactly<DrawResults> {
         let mut results = SmallVec::new();
         if draw.tiers.is_empty() {
             results.push((None, 1.0, state));
