@@ -103,7 +103,7 @@ pub use self::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
         parameters_for, solve,
     },
-    sources::{ItemSource, SourceQuery, sources, sources_by_item, sources_with},
+    sources::{ItemSource, SourceList, SourceQuery, sources, sources_by_item, sources_with},
     sweep::{IncomeSweep, Sweep, SweepItem, SweepStep, income_sweep, sweep},
     unused_items::unused_items,
 };

@@ -91,3 +91,22 @@ fn it_sweeps_a_fact_or_the_size_of_the_party() {
         .run(&format!("{line} --set level=2"))
         .complains(2, "both --set and --over");
 }
+
+#[test]
+fn the_pity_of_a_rare_bag_has_an_exact_long_run() {
+    let folder = Folder::of(
+        r##"(items: {"sack": (opens: "#sack"), "gem": ()}, pity: {"p": (hard: 80)},
+            drops: [(item: "sack", chance: "1/5000")], tables: {"sack": [(item: "gem", chance: "1%", pity: "p")]})"##,
+    );
+    let sacks_per_gem = (1.0 - 0.99_f64.powi(80)) / 0.01;
+    let found = folder.json("income --from t.loot.ron@50/h");
+    let gem = row(&found["items"], "item", "gem");
+    near(&gem["mean"], 0.01 / sacks_per_gem, 1e-13);
+    assert_eq!(gem["exact"], true);
+    let found = folder.json("where gem .");
+    near(
+        &row(&found["sources"], "table", "t.loot.ron")["chance"],
+        0.0002 / sacks_per_gem,
+        1e-15,
+    );
+}

@@ -120,16 +120,29 @@ pub fn sources_with(
     sources
 }
 
+/// The likeliest [`sources`] of one item.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SourceList {
+    /// The most likely is first.
+    pub sources: Vec<ItemSource>,
+    /// False if less likely ones are left out.
+    pub is_complete: bool,
+}
+
 /// The [`sources`] of every item that the library's tables name. Each table's odds are computed once.
 ///
-/// Each list has at most `most` sources, so that memory does not grow as tables times items. A
-/// shorter list is complete.
+/// Each list has at most `most` sources, so that memory does not grow as tables times items. Where
+/// many tables drop large bags, a list can end sooner, so that the time does not either.
 pub fn sources_by_item(
     library: &Library,
     scenario: &Scenario,
     most: usize,
     runner: &impl Runner,
-) -> BTreeMap<ItemId, Vec<ItemSource>> {
+) -> BTreeMap<ItemId, SourceList> {
+    /// The rules that may be walked for all items together: a few seconds.
+    const BUDGET: usize = 3_000_000;
+    const LEAST: usize = 3;
     let tables: Vec<_> = library.tables().collect();
     let index = Mutex::new(WayIndex::new(library));
     runner.map(&tables, "tables", |table| {
@@ -150,10 +163,20 @@ pub fn sources_by_item(
             scenario,
             query: &SourceQuery::default(),
         };
-        let likeliest = routes.iter().take(most);
-        let mut sources = Vec::from_iter(likeliest.map(|(key, own)| search.source(*key, own)));
+        let mut work = 0;
+        let mut sources = Vec::new();
+        for (key, own) in routes.iter().take(most) {
+            if work > BUDGET / items.len() && sources.len() >= LEAST {
+                break;
+            }
+            work += search.work(own);
+            sources.push(search.source(*key, own));
+        }
         sources.sort_by(ItemSource::rank);
-        sources
+        SourceList {
+            is_complete: sources.len() == routes.len() && !index.shortened.contains(item),
+            sources,
+        }
     });
     items.into_iter().zip(sources).collect()
 }
@@ -245,6 +268,19 @@ impl Search<'_> {
             when: conditions.map(|all| Vec::from_iter(all).join("; or ")),
             assumes,
         }
+    }
+
+    /// About how many rules are walked to open the bags of these routes.
+    fn work(&self, routes: &[Route<'_>]) -> usize {
+        const STATES: usize = 30;
+        let bags = routes.iter().flat_map(|route| &route.via);
+        let tables = bags.filter_map(|bag| self.library.table(self.library.item(*bag)?.opens?));
+        let walks = tables.map(|table| {
+            let depends_on = table.dependencies();
+            let has_state = depends_on.pity || depends_on.owned || depends_on.has_memory();
+            table.nodes().len() * if has_state { STATES } else { 1 }
+        });
+        walks.sum()
     }
 
     fn farm(&self, table: TablePath, rate: Option<f64>) -> Option<Farm> {

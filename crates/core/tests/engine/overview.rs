@@ -107,7 +107,7 @@ fn every_item_has_its_sources_also_through_bags() {
     let library = library(&[("items.loot.ron", ITEMS), ("caves/ogre.loot.ron", OGRE)]);
     let sources = analysis::sources_by_item(&library, &Scenario::default(), 10, &Sequential);
     assert_eq!(sources.len(), 3);
-    let crown = &sources[&"crown".into()];
+    let crown = &sources[&"crown".into()].sources;
     let expected = [(0, 1.0 / 4.0), (1, 1.0 - (7.0 / 8.0) * (39.0 / 40.0))];
     assert_eq!(crown.len(), expected.len());
     for (source, (bags, chance)) in crown.iter().zip(expected) {
@@ -125,6 +125,8 @@ fn of_too_many_sources_the_likeliest_are_kept() {
         ("world.loot.ron", r#"(drops: [(item: "gem")])"#),
     ]);
     let sources = analysis::sources_by_item(&library, &Scenario::default(), 3, &Sequential);
-    let chances = sources[&"gem".into()].iter().map(|source| source.chance);
+    let gem = &sources[&"gem".into()];
+    assert!(!gem.is_complete);
+    let chances = gem.sources.iter().map(|source| source.chance);
     assert_eq!(Vec::from_iter(chances), [1.0, 0.5, 0.25]);
 }

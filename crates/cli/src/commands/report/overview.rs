@@ -60,11 +60,11 @@ impl ReportOverview {
             for (item, found) in
                 analysis::sources_by_item(library, scenario, most_sources, &Parallel)
             {
-                if found.len() == most_sources {
+                if !found.is_complete {
                     shortened.insert(item.as_str());
                 }
                 let all = sources.entry(item.as_str()).or_default();
-                all.extend(found.iter().filter_map(|source| {
+                all.extend(found.sources.iter().filter_map(|source| {
                     Some((
                         source.chance,
                         with_path(OverviewSource::from(source), shown.get(&source.table)?),

@@ -20,7 +20,11 @@ use crate::{
             question::Question,
             wanted::{Need, Wanted},
         },
-        math::budget::{Budget, CHAIN_BUDGET, Exactly, Intractable, WORK_BUDGET},
+        math::{
+            budget::{Budget, CHAIN_BUDGET, Exactly, Intractable, WORK_BUDGET},
+            graph::Graph,
+            steady::SteadyState,
+        },
     },
     plan::{Pace, Plan, common_period},
     support::collections::{HashMap, IndexMap, IndexSet},
@@ -249,7 +253,10 @@ fn span(
             share_of_ticks = hours / (round * rounds);
             skipped = earlier;
             spans = common_period(&[round, hours]).map(|both| (both / hours).round());
-            at = settle(&mut means, moves, late, ticks, budget)?;
+            at = match steady(&mut means, moves, &late, [first, first + length], budget)? {
+                Some(steady) => steady,
+                None => settle(&mut means, moves, late, ticks, budget)?,
+            };
         }
     }
     let before = means.flow.totals();
@@ -283,6 +290,56 @@ fn span(
         amounts: unless_grown(moves, amounts)?,
         runs_out,
     })
+}
+
+/// The spread of the long run, from where one round takes each state. `None` if the round is long
+/// or the states are many.
+///
+/// Unlike [`settle`], it is no slower for a state that rarely moves, such as the pity of a rare bag.
+fn steady(
+    players: &mut Waiting,
+    moves: &mut dyn Moves,
+    start: &States,
+    round: [u64; 2],
+    budget: &mut Budget,
+) -> Exactly<Option<States>> {
+    const MAX_TICKS: u64 = 64;
+    const MAX_EDGES: usize = 200_000;
+    if round[1] - round[0] > MAX_TICKS {
+        return Ok(None);
+    }
+    // Node 0 leads to the start, and each state has the node after its place here.
+    let mut states = IndexSet::default();
+    let mut graph = Graph::default();
+    let mut edges = 0;
+    let mut next = start.clone();
+    loop {
+        edges += next.len();
+        if edges > MAX_EDGES {
+            return Ok(None);
+        }
+        let nodes = next
+            .into_iter()
+            .map(|(state, share)| (states.insert_full(state).0 + 1, share));
+        graph.0.push(nodes.collect());
+        let Some(&state) = states.get_index(graph.len() - 1) else {
+            break;
+        };
+        next = play(
+            players,
+            moves,
+            &States::from_iter([(state, 1.0)]),
+            round,
+            budget,
+        )?;
+    }
+    let steady = SteadyState::of(&graph, budget.0 / 8).ok();
+    Ok(steady.map(|own| {
+        own.shares
+            .iter()
+            .map(|(node, share)| (states[node - 1], *share))
+            .collect()
+    }))
 }
 
 /// Plays some whole rounds again and again, until the players are spread as in the long run.
