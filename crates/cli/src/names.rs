@@ -2,6 +2,7 @@
 
 pub(crate) mod entries;
 pub(crate) mod keys;
+mod plan;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ use serde::Serialize;
 use self::{
     entries::{Entry, Scalar},
     keys::{Key, Role},
+    plan::Part,
 };
 
 /// What a name stands for.
@@ -97,7 +99,25 @@ pub(crate) fn find(path: FilePath, entries: &[Entry]) -> Vec<Mention> {
         });
     };
     let mut in_formulas = Vec::new();
-    for (entry, role) in entries.iter().zip(keys::roles(entries)) {
+    for (index, (entry, role)) in entries.iter().zip(keys::roles(entries)).enumerate() {
+        if path.is_plan() {
+            match plan::part(entries, index) {
+                Some(Part::Item(id)) => add(
+                    (NameKind::Item, false),
+                    normalize_name(&id.text).into_owned(),
+                    id,
+                ),
+                Some(Part::Table) => {
+                    let name = full_name(NameKind::Table, path, entry, entries);
+                    if let Some((name, written)) = name.zip(entry.value.as_ref()) {
+                        add((NameKind::Table, false), name, written);
+                    }
+                }
+                Some(Part::Formula(formula)) => in_formulas.extend(owned_items(formula)),
+                None => {}
+            }
+            continue;
+        }
         if let (Role::Key(key) | Role::Named(key), Some(value)) = (role, &entry.value)
             && (key.takes_formula || (key.name == "with" && value.text.starts_with(['=', '＝'])))
         {

@@ -76,8 +76,8 @@ pub use self::{
         later_items, totals, totals_of,
     },
     diff::{
-        ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move,
-        TableDiff, TablePair, TableVersion, diff,
+        ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move, PlanDiff,
+        PlanGoalChange, PlanPair, PlanVersion, TableDiff, TablePair, TableVersion, diff,
     },
     disclosure::{
         DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,

@@ -1,6 +1,7 @@
 //! `loot diff`.
 
 mod pairing;
+mod plans;
 
 use std::path::PathBuf;
 
@@ -9,10 +10,11 @@ use bevy_loot_core::{
     analysis::{self, TablePair},
 };
 
+use self::plans::Plans;
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     flags::ScenarioFlags,
-    project::LoadFlags,
+    project::{LoadFlags, files::has_plan_name},
     render::{
         changes::{Detail, diff_page},
         output,
@@ -20,7 +22,7 @@ use crate::{
     },
 };
 
-/// What did this edit do, in every table that it reaches?
+/// What did this edit do, in every table and plan that it reaches?
 ///
 /// Compares two folders, or two versions of a file. For files, the tables under NEW's asset root
 /// that use it are compared too. It lists the largest changes first, then every key that changed.
@@ -52,8 +54,12 @@ pub struct DiffCommand {
 
 impl DiffCommand {
     pub fn run(self) -> CommandResult {
-        let pairs = match (self.old.is_dir(), self.new.is_dir()) {
+        let (pairs, plans) = match (self.old.is_dir(), self.new.is_dir()) {
             (true, true) => pairing::from_folders(&self.old, &self.new, &self.load)?,
+            (false, false) if has_plan_name(&self.new) => (
+                Vec::new(),
+                Plans::of_files(&self.old, &self.new, &self.load)?,
+            ),
             (false, false) => pairing::from_files(&self.old, &self.new, &self.load)?,
             _ => {
                 return Err(Failure::usage(
@@ -62,9 +68,13 @@ impl DiffCommand {
             }
         };
         let tables = || pairs.iter().flat_map(TablePair::tables);
-        let scenario = self.scenario.scenario(tables())?;
+        let scenario = self.scenario.scenario(tables().chain(plans.tables()))?;
         output::warn_of_custom_rules(tables().flat_map(Table::missing_rules));
-        let report = analysis::diff(&pairs, &scenario, &Parallel);
+        let mut report = analysis::diff(&pairs, &scenario, &Parallel);
+        report.add_plans(&plans.pairs(&scenario), &Parallel);
+        if !report.is_empty() {
+            plans.warn_of_left_out();
+        }
         let detail = if self.all { Detail::All } else { Detail::Short };
         if self.json {
             output::json(&report)?;

@@ -7,7 +7,8 @@ use std::{
 };
 
 use bevy_loot_core::{
-    Diagnostic, ItemId, Library, analysis,
+    Diagnostic, ItemId, Library,
+    analysis::{self, Impact, PlanFile, PlanPair, PlanVersion, Scenario},
     format::{FilePath, Severity, printable},
     internal::{HashSet, text::counted},
 };
@@ -25,6 +26,7 @@ use crate::{
     render::{
         output::{self, BAD, BOLD, DIM, GOOD},
         page::Page,
+        progress::Parallel,
     },
 };
 
@@ -38,22 +40,36 @@ pub struct WriteFlags {
     partial: bool,
 }
 
-/// Opens every table under the asset roots of `paths`. It fails if any of them has an error.
-pub fn open_roots(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Project>, Failure> {
-    let mut projects = Project::open_all(paths, flags)?;
-    for project in &mut projects {
-        project.load(project.files_under_root(flags)?);
-        project.fail_on_errors()?;
-    }
-    Ok(projects)
+/// Everything under one asset root.
+pub struct Root {
+    pub project: Project,
+    pub plans: Vec<PlanFile>,
 }
 
-/// Fails unless a file of these projects names the item.
-pub fn require_item(projects: &[Project], item: ItemId) -> Result<(), Failure> {
+/// Opens every table and plan under the asset roots of `paths`. It fails if any of them has an error.
+pub fn open_roots(paths: &[PathBuf], flags: &LoadFlags) -> Result<Vec<Root>, Failure> {
+    let mut roots = Vec::new();
+    for mut project in Project::open_with_plans(paths, flags)? {
+        project.load(project.files_under_root(flags)?);
+        let mut files = project.plans_under_root(flags)?;
+        files.extend(&project.named_plans);
+        let plans = project.load_plans(&files).into_iter();
+        let plans = plans
+            .map(|(_, plan)| plan.map_err(|errors| project.failure(&errors)))
+            .collect::<Result<_, _>>()?;
+        project.fail_on_errors()?;
+        project.read_plan_texts(files);
+        roots.push(Root { project, plans });
+    }
+    Ok(roots)
+}
+
+/// Fails unless a file under these roots names the item.
+pub fn require_item(roots: &[Root], item: ItemId) -> Result<(), Failure> {
     let known = BTreeSet::from_iter(
-        projects
+        roots
             .iter()
-            .flat_map(|project| project.workspace().items()),
+            .flat_map(|root| root.project.workspace().items()),
     );
     match known.contains(item.as_str()) {
         true => Ok(()),
@@ -64,33 +80,61 @@ pub fn require_item(projects: &[Project], item: ItemId) -> Result<(), Failure> {
 /// A change of the files under one asset root, which is not yet written.
 pub struct PendingChange {
     /// It has the new texts as unsaved ones.
-    pub project: Project,
-    pub before: Library,
-    files: BTreeMap<FilePath, Vec<u8>>,
+    project: Project,
+    before: Library,
+    plans: Vec<PlanFile>,
+    files: BTreeMap<FilePath, FileChange>,
     by_hand: Vec<Remark>,
 }
 
+pub struct FileChange {
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+}
+
 impl PendingChange {
-    pub fn new(
-        mut project: Project,
-        files: BTreeMap<FilePath, Vec<u8>>,
-        by_hand: Vec<Remark>,
-    ) -> Self {
+    pub fn new(root: Root, files: BTreeMap<FilePath, FileChange>, by_hand: Vec<Remark>) -> Self {
+        let Root { mut project, plans } = root;
         let before = project.library().clone();
-        for (file, bytes) in &files {
-            project.set_unsaved(*file, Some(bytes.clone()));
+        for (file, change) in files.iter().filter(|(file, _)| !file.is_plan()) {
+            project.set_unsaved(*file, Some(change.new.clone()));
         }
         project.link();
         Self {
             project,
             before,
+            plans,
             files,
             by_hand,
         }
     }
 
-    pub fn edited(&self) -> BTreeSet<FilePath> {
-        self.files.keys().copied().collect()
+    fn edited_tables(&self) -> BTreeSet<FilePath> {
+        self.files
+            .keys()
+            .copied()
+            .filter(|file| !file.is_plan())
+            .collect()
+    }
+
+    /// What the change does to every table and plan. It must not change a plan's own file.
+    pub fn impact(&self) -> Impact {
+        let libraries = [&self.before, self.project.library()];
+        let mut impact =
+            analysis::impact(libraries[0], libraries[1], &self.edited_tables(), &Parallel);
+        let pair = |file: &PlanFile| {
+            let [old, new] = libraries
+                .map(|library| Some(PlanVersion::new(file, library, &Scenario::default())));
+            PlanPair {
+                name: file.path().to_string(),
+                old,
+                new,
+            }
+        };
+        impact
+            .diff
+            .add_plans(&Vec::from_iter(self.plans.iter().map(pair)), &Parallel);
+        impact
     }
 
     pub fn describe(&self, remark: &Remark) -> String {
@@ -102,17 +146,37 @@ impl PendingChange {
         )
     }
 
-    fn old_bytes(&self, file: FilePath) -> &[u8] {
-        self.project
-            .on_disk(file)
-            .and_then(Result::ok)
-            .unwrap_or_default()
+    /// The errors of each edited plan that had none.
+    fn plan_errors(&self) -> Vec<Diagnostic> {
+        let link = |file: &PlanFile, library| Scenario::default().plan(file, library).map(drop);
+        let mut errors = Vec::new();
+        for plan in self
+            .plans
+            .iter()
+            .filter(|plan| link(plan, &self.before).is_ok())
+        {
+            if let Some(change) = self.files.get(&plan.path()) {
+                let linked = PlanFile::parse(plan.path(), &change.new).and_then(|new| {
+                    // Its tables may still await a change by hand.
+                    link(&new, self.project.library()).or_else(|errors| {
+                        match self.by_hand.is_empty() {
+                            true => Err(errors),
+                            false => Ok(()),
+                        }
+                    })
+                });
+                errors.extend(linked.err().into_iter().flatten());
+            }
+        }
+        errors
     }
 
     /// A file that awaits a change by hand may have errors until then.
     fn rendered_errors(&self) -> String {
         let waiting = HashSet::from_iter(self.by_hand.iter().map(|remark| remark.file));
-        let errors = analysis::edit_errors(&self.before, self.project.library(), &self.edited());
+        let errors =
+            analysis::edit_errors(&self.before, self.project.library(), &self.edited_tables());
+        let errors = Vec::from_iter(errors.into_iter().chain(self.plan_errors()));
         let unexpected = errors
             .iter()
             .filter(|error| !waiting.contains(&error.file) || self.files.contains_key(&error.file));
@@ -135,14 +199,14 @@ impl PendingChange {
     /// The changed lines of each file, under their numbers.
     fn changed_lines(&self) -> String {
         let mut shown = String::new();
-        for (&file, new) in &self.files {
+        for (&file, FileChange { old, new }) in &self.files {
             let path = self.project.display_path(file);
             shown += &format!("{BOLD}{}{BOLD:#}\n", printable(&path));
             for ChangedLine {
                 is_added,
                 line,
                 text,
-            } in changed_lines(file, self.old_bytes(file), new)
+            } in changed_lines(file, old, new)
             {
                 let (style, sign) = if is_added { (GOOD, '+') } else { (BAD, '-') };
                 let text = text.replace('\t', "    ");
@@ -171,14 +235,14 @@ impl PendingChange {
         {
             return Err(refuse("is read-only".to_owned()));
         }
-        let old = self.old_bytes(file);
-        if fs::read(&path).map_err(unreadable)? != old {
+        let FileChange { old, new } = &self.files[&file];
+        if fs::read(&path).map_err(unreadable)? != *old {
             return Err(refuse("changed on disk meanwhile".to_owned()));
         }
         Ok(Replacement {
             path,
             old: Some(old),
-            new: &self.files[&file],
+            new,
         })
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use bevy_loot_core::{ItemId, analysis, format::parse_number, internal::normalize_name};
+use bevy_loot_core::{ItemId, format::parse_number, internal::normalize_name};
 
-use super::many_files::{PendingChange, WriteFlags, open_roots, require_item};
+use super::many_files::{FileChange, PendingChange, WriteFlags, open_roots, require_item};
 use crate::{
     editing::{self, Factor},
     failure::CommandResult,
     project::LoadFlags,
-    render::{changes::add_effects, page::Page, progress::Parallel},
+    render::{changes::add_effects, page::Page},
 };
 
 /// Multiplies an item's amounts or chances, in many files.
@@ -63,15 +63,28 @@ impl MultiplyCommand {
             (Some(factor), true) => Factor::ExactAmounts(factor),
             (None, _) => Factor::Chances(self.chance.expect("one factor is required")),
         };
-        let projects = open_roots(&self.paths, &self.load)?;
-        require_item(&projects, item)?;
+        let roots = open_roots(&self.paths, &self.load)?;
+        require_item(&roots, item)?;
         let mut changes = Vec::new();
         let mut page = Page::default();
-        for project in projects {
+        for root in roots {
+            let project = &root.project;
             let named = project.named.iter().copied();
-            let files = named.filter_map(|file| Some((file, project.on_disk(file)?.ok()?)));
-            let done = editing::multiply(project.library(), &files.collect(), item, factor);
-            let change = PendingChange::new(project, done.files, done.refusals);
+            let files = named
+                .filter_map(|file| Some((file, project.on_disk(file)?.ok()?)))
+                .collect();
+            let done = editing::multiply(project.library(), &files, item, factor);
+            let file_change = |(file, new)| {
+                (
+                    file,
+                    FileChange {
+                        old: files[&file].to_vec(),
+                        new,
+                    },
+                )
+            };
+            let edited = done.files.into_iter().map(file_change).collect();
+            let change = PendingChange::new(root, edited, done.refusals);
             for note in &done.notes {
                 page.warning(format!("{}.", change.describe(note)));
             }
@@ -79,11 +92,7 @@ impl MultiplyCommand {
         }
         self.write.finish(&changes, || {
             for change in &changes {
-                let after = change.project.library();
-                add_effects(
-                    &mut page,
-                    &analysis::impact(&change.before, after, &change.edited(), &Parallel),
-                );
+                add_effects(&mut page, &change.impact());
             }
             page
         })

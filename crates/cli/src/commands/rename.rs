@@ -4,21 +4,22 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use bevy_loot_core::{
     ItemId,
+    format::FilePath,
     internal::{IndexSet, normalize_name},
 };
 
-use super::many_files::{PendingChange, WriteFlags, open_roots, require_item};
+use super::many_files::{FileChange, PendingChange, WriteFlags, open_roots, require_item};
 use crate::{
-    editing::{Remark, from_text},
+    editing::{Remark, from_text, to_text},
     failure::{CommandResult, Failure},
     ide::{Occurrence, RenameError},
-    project::LoadFlags,
+    project::{LoadFlags, Project, files::read},
     render::page::Page,
 };
 
 /// Gives an item another id, in every file.
 ///
-/// It changes every table under the asset root, and keeps the rest of each file. It shows the
+/// It changes every table and plan under the asset root, and keeps the rest of each file. It shows the
 /// changed lines, and writes only with --write: all files, or none.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,12 +42,12 @@ pub struct RenameCommand {
 impl RenameCommand {
     pub fn run(self) -> CommandResult {
         let old = normalize_name(&self.old);
-        let projects = open_roots(&self.paths, &self.load)?;
-        require_item(&projects, ItemId::new(&old))?;
+        let roots = open_roots(&self.paths, &self.load)?;
+        require_item(&roots, ItemId::new(&old))?;
         let mut changes = Vec::new();
         let mut warnings = IndexSet::default();
-        for project in projects {
-            let workspace = project.workspace();
+        for root in roots {
+            let workspace = root.project.workspace();
             let rename = match workspace.rename_item(&old, &self.new) {
                 Err(RenameError::NoName) => continue,
                 other => other.map_err(|error| {
@@ -55,17 +56,11 @@ impl RenameCommand {
             };
             let mut files = BTreeMap::new();
             for (file, text) in workspace.edited_texts(&rename.edits) {
-                let bytes = project
-                    .on_disk(file)
-                    .and_then(Result::ok)
-                    .unwrap_or_default();
-                let bytes = from_text(file, bytes, &text)
-                    .map_err(|errors| Failure::Input(errors.to_string()))?;
-                files.insert(file, bytes);
+                files.insert(file, file_change(&root.project, file, &text)?);
             }
             warnings.extend(rename.save_warnings);
             let by_hand = rename.left.iter().map(left_cell).collect();
-            changes.push(PendingChange::new(project, files, by_hand));
+            changes.push(PendingChange::new(root, files, by_hand));
         }
         self.write.finish(&changes, || {
             let mut page = Page::default();
@@ -73,6 +68,19 @@ impl RenameCommand {
             page
         })
     }
+}
+
+/// A plan's bytes are not kept, so the file is read again. It must still have the text that was renamed.
+fn file_change(project: &Project, file: FilePath, text: &str) -> Result<FileChange, Failure> {
+    let old = read(&project.disk.path(file))?;
+    if project.workspace().text(file) != to_text(file, &old).ok().as_deref() {
+        let path = project.display_path(file);
+        return Err(Failure::Input(format!(
+            "nothing was changed, because `{path}` changed on disk meanwhile"
+        )));
+    }
+    let new = from_text(file, &old, text).map_err(|errors| project.failure(&errors))?;
+    Ok(FileChange { old, new })
 }
 
 fn left_cell(cell: &Occurrence) -> Remark {

@@ -89,7 +89,7 @@ fn target(
     match (mention.kind, mention.name.rsplit_once('#')) {
         (NameKind::Item, _) => Ok((mention, &mention.name)),
         (NameKind::Table, Some((_, name))) => {
-            let mut all = files.mentions_of(NameKind::Table, &mention.name);
+            let mut all = files.every_mention(NameKind::Table, &mention.name);
             match all.find(|(_, other)| other.is_definition) {
                 Some((file, definition)) if file.text_syntax().is_none() => {
                     Err(RenameError::InSheet(place(file, definition)))
@@ -132,7 +132,7 @@ impl Workspace {
 
     /// The edits that rename an item, by its id.
     pub fn rename_item(&self, old: &str, new: &str) -> Result<Rename, RenameError> {
-        let first = self.texts.mentions_of(NameKind::Item, old).next();
+        let first = self.texts.every_mention(NameKind::Item, old).next();
         self.rename_mention(first.ok_or(RenameError::NoName)?.1, old, new)
     }
 
@@ -182,12 +182,12 @@ impl Workspace {
             new,
         };
         if let Some((file, other)) = files
-            .mentions_of(target.kind, &renaming.respell(&target.name))
+            .every_mention(target.kind, &renaming.respell(&target.name))
             .next()
         {
             return Err(RenameError::Taken(place(file, other)));
         }
-        let mut mentions = files.mentions_of(target.kind, &target.name);
+        let mut mentions = files.every_mention(target.kind, &target.name);
         if new.contains('"')
             && new.contains('\'')
             && let Some((file, mention)) = mentions.find(|(_, own)| own.formula.is_some())
@@ -211,10 +211,10 @@ impl Renaming<'_> {
         let cards = self.cards();
         let mut mentions: Vec<_> = self
             .files
-            .mentions_of(self.target.kind, &self.target.name)
+            .every_mention(self.target.kind, &self.target.name)
             .collect();
         for card in cards.iter().map(|(_, card)| card) {
-            mentions.extend(self.files.mentions_of(NameKind::Card, card));
+            mentions.extend(self.files.every_mention(NameKind::Card, card));
         }
         let mut edits = Vec::new();
         let mut sheets: BTreeMap<FilePath, (&File, Vec<&Mention>)> = BTreeMap::new();
@@ -436,7 +436,7 @@ impl Renaming<'_> {
                  Old saves will still have `{old}`."
             );
         }
-        let mut all = self.files.mentions_of(NameKind::Table, &self.target.name);
+        let mut all = self.files.every_mention(NameKind::Table, &self.target.name);
         let file = all
             .find(|(_, mention)| mention.is_definition)
             .and_then(|(file, _)| file.parsed());

@@ -74,6 +74,19 @@ pub(super) fn touches(bytes: &Range<usize>, byte: usize) -> bool {
     (bytes.start..=bytes.end).contains(&byte)
 }
 
+fn mentions_in<'a>(
+    files: impl Iterator<Item = &'a File>,
+    kind: NameKind,
+    name: &'a str,
+) -> impl Iterator<Item = (&'a File, &'a Mention)> {
+    files.flat_map(move |file| {
+        let mentions = file.mentions().iter();
+        mentions
+            .filter(move |mention| mention.kind == kind && mention.name == name)
+            .map(move |mention| (file, mention))
+    })
+}
+
 impl Texts {
     /// `file`, and the files that it includes at any depth.
     pub(super) fn scope(&self, file: FilePath) -> Vec<&File> {
@@ -99,12 +112,16 @@ impl Texts {
         kind: NameKind,
         name: &'a str,
     ) -> impl Iterator<Item = (&'a File, &'a Mention)> {
-        self.iter().flat_map(move |file| {
-            let mentions = file.mentions().iter();
-            mentions
-                .filter(move |mention| mention.kind == kind && mention.name == name)
-                .map(move |mention| (file, mention))
-        })
+        mentions_in(self.iter(), kind, name)
+    }
+
+    /// The same with those in plans, for a rename.
+    pub(super) fn every_mention<'a>(
+        &'a self,
+        kind: NameKind,
+        name: &'a str,
+    ) -> impl Iterator<Item = (&'a File, &'a Mention)> {
+        mentions_in(self.iter().chain(self.plans()), kind, name)
     }
 
     /// The name at a position, if all its uses are known. Those in formulas are not.
@@ -118,7 +135,11 @@ impl Texts {
 impl Workspace {
     /// The id of every item that a file lists or uses. One may come many times.
     pub fn items(&self) -> impl Iterator<Item = &str> {
-        let mentions = self.texts.iter().flat_map(File::mentions);
+        let mentions = self
+            .texts
+            .iter()
+            .chain(self.texts.plans())
+            .flat_map(File::mentions);
         mentions
             .filter(|mention| mention.kind == NameKind::Item)
             .map(|mention| &*mention.name)

@@ -22,7 +22,7 @@ use super::{
     roots::Roots,
     typing::Typing,
 };
-use crate::{failure::ExitStatus, render::output};
+use crate::{failure::ExitStatus, project::files::is_plan_file, render::output};
 
 /// How long typing must pause before goals are measured.
 const CHECK_DELAY: Duration = Duration::from_millis(100);
@@ -200,6 +200,8 @@ impl Server {
                 let mut files = root.project.disk.search().unwrap_or_default();
                 files.extend(root.workspace().files());
                 root.note_disk_changes(files);
+                let plans = root.project.disk.search_for(is_plan_file);
+                root.project.read_plan_texts(plans.unwrap_or_default());
             }
             self.needs_update = true;
         }

@@ -83,6 +83,14 @@ impl Project {
         copy
     }
 
+    /// Reads the texts of these plans, in place of any others, so that a rename covers them.
+    pub fn read_plan_texts(&mut self, files: impl IntoIterator<Item = FilePath>) {
+        let read = |file| Some((file, self.disk.read(file).ok()?));
+        self.workspace
+            .texts
+            .set_plans(files.into_iter().filter_map(read));
+    }
+
     pub fn add_overlay(&mut self, file: FilePath) {
         self.workspaces()
             .for_each(|own| own.library.add_overlay(file));

@@ -1,7 +1,7 @@
 //! Opens the paths on a command line as projects, and reports their errors.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -192,9 +192,24 @@ impl Project {
 
     /// The table files under the root. If the root is only a guess, the search is not deep.
     pub fn files_under_root(&self, flags: &LoadFlags) -> Result<Vec<FilePath>, Failure> {
+        self.searched_root(flags).search()
+    }
+
+    /// The same for plan files.
+    pub fn plans_under_root(&self, flags: &LoadFlags) -> Result<BTreeSet<FilePath>, Failure> {
+        Ok(self
+            .searched_root(flags)
+            .search_for(is_plan_file)?
+            .into_iter()
+            .collect())
+    }
+
+    fn searched_root(&self, flags: &LoadFlags) -> Disk {
         let is_known = flags.root.is_some() || is_assets(&self.disk.root);
-        let depth = if is_known { usize::MAX } else { GUESSED_DEPTH };
-        Disk::new(&self.disk.root, depth).search()
+        Disk::new(
+            &self.disk.root,
+            if is_known { usize::MAX } else { GUESSED_DEPTH },
+        )
     }
 
     /// The tables of the named files.

@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Library,
     format::{FilePath, Syntax, TableFile},
-    internal::{Source, SyntaxExt, SyntaxTree, TableFileExt},
+    internal::{Source, SyntaxExt, SyntaxTree, TableFileExt, decode_lossy},
 };
 
 use crate::names::{
@@ -18,7 +18,7 @@ use crate::names::{
 
 /// One version of a file.
 pub(crate) struct File {
-    /// The text alone, if it does not parse.
+    /// The text alone, if it does not parse or is a plan.
     content: Result<TableFile, Arc<Source>>,
     /// If it does not parse, the last version that did. An open bracket may hide names.
     last_parsed: Option<Arc<File>>,
@@ -51,8 +51,10 @@ impl File {
     pub(crate) fn entries(&self) -> Vec<Entry> {
         let text = &self.source().text;
         match (self.text_syntax(), self.parsed()) {
-            (Some(syntax), Some(_)) => entries::of_tree(&SyntaxTree::new(text, syntax)),
-            (Some(syntax), None) => entries::of_tree(&SyntaxTree::half_typed(text, syntax)),
+            (Some(syntax), None) if !self.path().is_plan() => {
+                entries::of_tree(&SyntaxTree::half_typed(text, syntax))
+            }
+            (Some(syntax), _) => entries::of_tree(&SyntaxTree::new(text, syntax)),
             (None, Some(sheet)) => entries::of_sheet(sheet),
             (None, None) => Vec::new(),
         }
@@ -76,6 +78,8 @@ pub(crate) struct Texts {
     files: BTreeMap<FilePath, Arc<File>>,
     /// The sheet of each mapping file, as that reads it.
     sheets: BTreeMap<FilePath, Arc<File>>,
+    /// They are read only for a rename, and are not kept up to date.
+    plans: BTreeMap<FilePath, Arc<File>>,
 }
 
 impl Texts {
@@ -99,7 +103,10 @@ impl Texts {
     }
 
     pub(crate) fn get(&self, path: FilePath) -> Option<&File> {
-        self.files.get(&path).map(Arc::as_ref)
+        self.files
+            .get(&path)
+            .or(self.plans.get(&path))
+            .map(Arc::as_ref)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &File> {
@@ -108,6 +115,23 @@ impl Texts {
 
     pub(crate) fn sheets(&self) -> impl Iterator<Item = &File> {
         self.sheets.values().map(Arc::as_ref)
+    }
+
+    pub(crate) fn plans(&self) -> impl Iterator<Item = &File> {
+        self.plans.values().map(Arc::as_ref)
+    }
+
+    pub(crate) fn set_plans(&mut self, plans: impl Iterator<Item = (FilePath, Vec<u8>)>) {
+        let file = |(path, bytes): (FilePath, Vec<u8>)| {
+            let file = File {
+                content: Err(Source::new(path, decode_lossy(&bytes).0).into()),
+                last_parsed: None,
+                mapping: None,
+                mentions: OnceLock::new(),
+            };
+            (path, file.into())
+        };
+        self.plans = plans.map(file).collect();
     }
 
     /// Takes the sheets that `library` has read.

@@ -1,18 +1,21 @@
 //! What an edit changed, for `loot diff`, `loot multiply` and the editor's review.
 
+use std::fmt::Display;
+
 use bevy_loot_core::{
-    analysis::{ChangeGroup, DiffReport, DiffStatus, GoalChange, Impact, KeyChange, TableDiff},
+    analysis::{ChangeGroup, DiffReport, DiffStatus, Impact, KeyChange, PlanDiff, TableDiff},
     internal::{
         HashSet, IndexMap,
         text::{counted, grouped, some_of},
     },
-    odds::{Change, Figure, GoalStatus},
+    odds::{Change, ChangeKind, Figure, GoalStatus},
     table::Unit,
 };
 
 use super::{
     page::{Grid, GridColumn, Page, figure, words},
     view,
+    wait::WaitUnits,
 };
 
 /// The lines of the summary that come before the keys.
@@ -61,6 +64,7 @@ pub fn add_effects(page: &mut Page, impact: &Impact) {
     add_headline(page, report, report.reached);
     add_warnings(page, report, usize::MAX);
     page.section("Largest changes", summary_grid(&report.summary));
+    add_plans(page, &report.plans);
     add_overlays(page, impact);
 }
 
@@ -75,12 +79,25 @@ pub fn add_overlays(page: &mut Page, impact: &Impact) {
 fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
     let tables = counted(table_count, "table");
     if report.is_empty() {
-        return page.text(format!("No odds moved in {tables}. No key changed."));
+        let place = if table_count > 0 {
+            format!(" in {tables}")
+        } else {
+            String::new()
+        };
+        return page.text(format!("No odds moved{place}. No key changed."));
     }
     let mut sentences = Vec::new();
     let moved = report.tables.chunk_by(|a, b| a.table == b.table).count();
     if moved > 0 {
         sentences.push(format!("Odds moved in {} of {tables}.", grouped(moved)));
+    }
+    let plans = report
+        .plans
+        .iter()
+        .filter(|plan| !plan.changes.is_empty())
+        .count();
+    if plans > 0 {
+        sentences.push(format!("Figures moved in {}.", counted(plans, "plan")));
     }
     if !report.keys.is_empty() {
         let files = HashSet::from_iter(report.keys.iter().map(|key| &key.file));
@@ -89,7 +106,7 @@ fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
             counted(files.len(), "file"),
         );
         sentences.push(format!("{keys} changed in {files}."));
-        if moved == 0 {
+        if moved + plans == 0 {
             sentences.push("No compared figure shows the effect, so read the keys.".to_owned());
         }
     }
@@ -127,24 +144,90 @@ pub fn add_warnings(page: &mut Page, report: &DiffReport, max_losses: usize) {
             counted(more, "more warning")
         ));
     }
-    for GoalChange {
-        name,
-        before,
-        after,
+    for goal in &report.goals {
+        add_goal(
+            page,
+            &goal.name,
+            goal.before,
+            goal.after.status,
+            &goal.after,
+        );
+    }
+    for PlanDiff {
+        plan,
+        goals,
+        problem,
         ..
-    } in &report.goals
+    } in &report.plans
     {
-        match (before, after.status) {
-            (None, GoalStatus::Met) => page.good(format!("A new goal of {name} is met: {after}.")),
-            (None, GoalStatus::Missed) => {
-                page.bad(format!("A new goal of {name} is missed: {after}."))
-            }
-            (_, GoalStatus::Met) => page.good(format!("Meets a goal of {name} again: {after}.")),
-            (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {name}: {after}.")),
-            (_, GoalStatus::Undecided) => {
-                page.warning(format!("May break a goal of {name}: {after}."))
-            }
+        if let Some(problem) = problem {
+            page.bad(format!("{plan} cannot be played: {problem}."));
         }
+        for goal in goals {
+            add_goal(page, plan, goal.before, goal.after.status, &goal.after);
+        }
+    }
+}
+
+fn add_goal(
+    page: &mut Page,
+    name: &str,
+    before: Option<GoalStatus>,
+    status: GoalStatus,
+    after: &impl Display,
+) {
+    match (before, status) {
+        (None, GoalStatus::Met) => page.good(format!("A new goal of {name} is met: {after}.")),
+        (None, GoalStatus::Missed) => page.bad(format!("A new goal of {name} is missed: {after}.")),
+        (_, GoalStatus::Met) => page.good(format!("Meets a goal of {name} again: {after}.")),
+        (_, GoalStatus::Missed) => page.bad(format!("Breaks a goal of {name}: {after}.")),
+        (_, GoalStatus::Undecided) => page.warning(format!("May break a goal of {name}: {after}.")),
+    }
+}
+
+fn add_plans(page: &mut Page, plans: &[PlanDiff]) {
+    for diff in plans.iter().filter(|diff| diff.problem.is_none()) {
+        let units = WaitUnits {
+            kill: diff.kill.clone(),
+            time: diff.time_unit,
+        };
+        page.heading(format!("Plan {}{}", diff.plan, status_note(diff.status)));
+        let row = |change: &Change| {
+            let is_wait = !change.kind.is_chance() && change.kind.item().is_none();
+            let text = |figure: Figure| match change.kind {
+                _ if is_wait => figure.times(units.factor()).number(),
+                ChangeKind::PlanFinish => figure.percent(),
+                _ => figure.number(),
+            };
+            let [before, after] = change.figures().map(text);
+            vec![
+                change.kind.subject(),
+                change.kind.label_in(&units.shown()),
+                before,
+                after,
+                change.summary(),
+            ]
+        };
+        page.grid(Grid::with_columns(
+            figure_columns(),
+            diff.changes.iter().map(row),
+        ));
+        if let Some(mean) = diff.new_mean {
+            let time = units.shown().after(&mean.times(units.factor()).number());
+            page.text(format!("Its mean wait is now {time}."));
+        } else if !diff.exact {
+            page.aside("Its wait is estimated, so a small change cannot be seen.");
+        } else if diff.changes.is_empty() && diff.status == DiffStatus::Changed {
+            page.text("It takes as long as before.");
+        }
+    }
+}
+
+fn status_note(status: DiffStatus) -> &'static str {
+    match status {
+        DiffStatus::Added => " (added)",
+        DiffStatus::Removed => " (removed)",
+        DiffStatus::Changed => "",
     }
 }
 
@@ -162,6 +245,7 @@ fn add_changes(page: &mut Page, report: &DiffReport, detail: Detail) -> bool {
     let lists_tables = detail == Detail::All && (has_groups || !smaller.is_empty());
 
     page.section("Largest changes", summary_grid(largest));
+    add_plans(page, &report.plans);
     page.section("Changed keys", keys_grid(&keys));
     if !lists_tables {
         page.section("Smaller changes", summary_grid(smaller));
@@ -231,12 +315,7 @@ fn summary_grid(lines: &[ChangeGroup]) -> Grid {
 }
 
 fn add_table(page: &mut Page, entry: &TableDiff) {
-    let mut heading = entry.table.clone();
-    heading += match entry.status {
-        DiffStatus::Added => " (added)",
-        DiffStatus::Removed => " (removed)",
-        DiffStatus::Changed => "",
-    };
+    let mut heading = entry.table.clone() + status_note(entry.status);
     if !entry.with.is_empty() {
         heading += &format!(", with {}", entry.with);
     }

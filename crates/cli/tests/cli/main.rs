@@ -4,6 +4,7 @@ mod agreement;
 mod audit;
 mod check;
 mod diff;
+mod diff_plans;
 mod edit;
 mod estimates;
 mod goals;

@@ -236,3 +236,44 @@ fn a_mapping_file_reads_the_new_id_from_a_sheet_that_stays_as_it_is() {
         .complains(1, "d.csv:2");
     assert_eq!(folder.read("t.loot.ron"), mapping);
 }
+
+#[test]
+fn plans_are_renamed_too() {
+    let files = [
+        (
+            "t.loot.ron",
+            r#"(facts: {"gold": 0}, drops: [(item: "X"), (item: "ore", chance: "1/2")])"#,
+        ),
+        (
+            "a.plan.ron",
+            r#"(name: "gold", start: {"X": 3, "energy": 9}, facts: {"gold": "=owned('X')"}, buy: ["X"],
+                trades: [(give: {"ore": 2}, get: {"X": 1})],
+                stages: [(sources: [(table: "t.loot.ron", cost: {"X": 1}, take: ["ore", "X"], with: {"gold": 1})], until: "owned('X') >= 5")],
+                until: "owned('X') >= 5")"#,
+        ),
+        (
+            "b.plan.toml",
+            "[[trades]]\r\ngive.X = 2\r\n[trades.get]\r\nbar = 1\r\n[[stages]]\r\nuntil = \"owned('bar') >= 1\"\r\n[[stages.sources]]\r\ntable = 't.loot.ron'\r\n",
+        ),
+    ];
+    let folder = Folder::with(&[]);
+    for (name, text) in files {
+        folder.write(name, text.replace('X', "gold"));
+    }
+    folder
+        .run("rename gold energy .")
+        .complains(2, "already used, at a.plan.ron:1");
+    folder.text("rename gold coin . --write");
+    for (name, text) in files {
+        assert_eq!(folder.read(name), text.replace('X', "coin"));
+    }
+    // Only a plan has this item.
+    folder.text("rename bar ingot b.plan.toml --write");
+    has(&folder.text("plan b.plan.toml"), "ingot");
+
+    folder.write("c.plan.ron", "(stages: [(sources: [");
+    folder
+        .run("rename coin gold . --write")
+        .complains(1, "c.plan.ron");
+    has(&folder.read("t.loot.ron"), "coin");
+}

@@ -9,6 +9,7 @@ mod goals;
 mod keys;
 mod losses;
 mod pairs;
+mod plans;
 mod scope;
 mod situations;
 mod summary;
@@ -22,6 +23,7 @@ pub use self::{
     keys::KeyChange,
     losses::{Loss, LossKind},
     pairs::{DiffStatus, Move, TablePair, TableVersion},
+    plans::{PlanDiff, PlanGoalChange, PlanPair, PlanVersion},
     summary::ChangeGroup,
 };
 use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
@@ -41,6 +43,8 @@ pub struct DiffReport {
     pub losses: Vec<Loss>,
     /// The goals that are new, or that have another status than before.
     pub goals: Vec<GoalChange>,
+    /// The plans that the edit reaches, once [`add_plans`](Self::add_plans) has compared them.
+    pub plans: Vec<PlanDiff>,
     /// Every key that changed, whether or not a figure shows it.
     pub keys: Vec<KeyChange>,
     /// The tables that only the new version has.
@@ -64,7 +68,19 @@ pub struct DiffReport {
 impl DiffReport {
     /// Whether both versions are the same, apart from comments and layout.
     pub fn is_empty(&self) -> bool {
-        self.reached == 0
+        self.reached == 0 && self.plans.is_empty()
+    }
+
+    /// Plays both versions of each plan whose file or tables differ. One can take seconds.
+    pub fn add_plans(&mut self, pairs: &[PlanPair], runner: &impl Runner) {
+        for (plan, keys) in runner
+            .map(pairs, "plans", plans::compare)
+            .into_iter()
+            .flatten()
+        {
+            self.plans.push(plan);
+            self.keys.extend(keys);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The model of a plan file.
 
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     deserializer::deserialize,
@@ -19,13 +19,12 @@ use crate::{
 pub(crate) type Amounts = IndexMap<String, u64>;
 
 /// A way to play: stages of kills, with their costs, trades and choices.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = "a plan file, with keys such as `stages`"
 )]
-#[expect(dead_code, reason = "some keys are only for people and editors")]
 pub(crate) struct PlanDocument {
     /// The JSON Schema that an editor should check this file with.
     #[serde(rename = "$schema")]
@@ -62,10 +61,9 @@ pub(crate) struct PlanDocument {
 }
 
 /// An entry of `stages`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a stage, with `sources` and `until`")]
-#[expect(dead_code, reason = "a note is only for people")]
 pub(crate) struct StageDefinition {
     /// The stage's name, for people.
     pub(crate) name: Option<String>,
@@ -78,13 +76,12 @@ pub(crate) struct StageDefinition {
 }
 
 /// An entry of `sources`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = "a source, with keys such as `table` and `rate`"
 )]
-#[expect(dead_code, reason = "a note is only for people")]
 pub(crate) struct SourceDefinition {
     /// The table, as `file` or `file#name`, from this file's folder.
     pub(crate) table: String,
@@ -103,10 +100,9 @@ pub(crate) struct SourceDefinition {
 }
 
 /// An entry of `trades`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a trade, with `give` and `get`")]
-#[expect(dead_code, reason = "a note is only for people")]
 pub(crate) struct TradeDefinition {
     /// What the player hands over.
     pub(crate) give: Amounts,
@@ -117,13 +113,12 @@ pub(crate) struct TradeDefinition {
 }
 
 /// An entry of `goals`. With rates each bound is a time such as "40h", and without them a number of kills.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = "a goal, with a key such as `p90_max`"
 )]
-#[expect(dead_code, reason = "a note is only for people")]
 pub(crate) struct PlanGoalDefinition {
     /// The longest that the plan may take on average.
     pub(crate) mean_max: Option<Value>,

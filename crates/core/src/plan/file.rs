@@ -131,6 +131,11 @@ impl PlanFile {
         &self.0.warnings
     }
 
+    /// What it says, and its place.
+    pub(crate) fn written(&self) -> (&PlanDocument, &Site) {
+        (&self.0.document, &self.0.root)
+    }
+
     /// Where the plan's end is written: its `until`, or else its stages.
     pub(crate) fn end(&self) -> Site {
         let has_until = self.0.document.until.is_some();

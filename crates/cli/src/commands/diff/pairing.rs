@@ -8,10 +8,11 @@ use std::{
 use bevy_loot_core::{
     Table,
     analysis::{TablePair, TableVersion},
-    format::{Document, Syntax, TableFile, TablePath},
+    format::{Document, FilePath, Syntax, TableFile, TablePath},
     internal::SyntaxExt,
 };
 
+use super::plans::{NEW, OLD, Plans};
 use crate::{
     failure::Failure,
     project::{
@@ -21,16 +22,19 @@ use crate::{
     render::output,
 };
 
-/// Matches tables by their path inside each folder.
-pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
-    let before = LoadedFolder::open(old, new, flags)?;
-    let after = LoadedFolder::open(new, old, flags)?;
+pub type Sides = (Vec<TablePair>, Plans);
+
+/// Matches tables and plans by their path inside each folder.
+pub fn from_folders(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Sides, Failure> {
+    let mut plans = Plans::default();
+    let before = LoadedFolder::open(OLD, [old, new], flags, &mut plans)?;
+    let after = LoadedFolder::open(NEW, [old, new], flags, &mut plans)?;
     // Those of the old side are either the same, or no longer true.
     after.projects.iter().for_each(Project::print_warnings);
     if before.unapplied_overlays != after.unapplied_overlays {
         output::warn("an overlay was edited too; name it with --overlay to see what that does");
     }
-    Ok(pair_up(before.tables, after.tables))
+    Ok((pair_up(before.tables, after.tables), plans))
 }
 
 /// One side's tables, each with the key to match it by, and the name to show.
@@ -43,14 +47,21 @@ struct LoadedFolder {
 }
 
 impl LoadedFolder {
-    fn open(folder: &Path, other_side: &Path, flags: &LoadFlags) -> Result<Self, Failure> {
+    fn open(
+        side: usize,
+        folders: [&Path; 2],
+        flags: &LoadFlags,
+        plans: &mut Plans,
+    ) -> Result<Self, Failure> {
+        let (folder, other_side) = (folders[side], folders[1 - side]);
         let absolute = absolute_path(folder)?;
         let flags = flags_for_side(flags, &absolute, &absolute_path(other_side)?)?;
         let mut tables = Vec::new();
         let mut unapplied_overlays = Vec::new();
-        let projects = Project::open_all(&[folder.to_owned()], &flags)?;
-        for project in &projects {
+        let mut projects = Project::open_with_plans(&[folder.to_owned()], &flags)?;
+        for project in &mut projects {
             project.fail_on_errors()?;
+            plans.add_named(side, project, &absolute)?;
             for path in &project.named {
                 if let Some(file) = project.library().file(*path)
                     && is_overlay(file)
@@ -108,7 +119,7 @@ fn flags_for_side(flags: &LoadFlags, side: &Path, other: &Path) -> Result<LoadFl
 }
 
 /// Matches the tables of two versions of a file, and those of every file that uses it.
-pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<TablePair>, Failure> {
+pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Sides, Failure> {
     if let Some(pairs) = from_mapped_sheets(old, new, flags)? {
         return Ok(pairs);
     }
@@ -152,11 +163,12 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
             file: *old_project.named.first().expect("one file was named"),
             ..old_path
         };
-        return Ok(vec![TablePair {
+        let pair = TablePair {
             name: after.display_path(path),
             old: Some(version(old_project, &old_project.table(old_path)?)),
             new: Some(version(&after, &after.table(path)?)),
-        }]);
+        };
+        return Ok((vec![pair], Plans::default()));
     }
     let keyed_tables = |project: &Project| {
         let keyed = project.tables().map(|table| {
@@ -171,7 +183,7 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
         output::warn(
             "the old file does not work in the new one's place, so the tables that use it are left out",
         );
-        return Ok(pairs);
+        return Ok((pairs, Plans::default()));
     }
 
     let old_on_disk = old_alone.disk.path(old_path.file);
@@ -179,12 +191,25 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
     // A folder of old copies is no part of the new side, unless both are in one `assets`.
     let old_root = Some(&old_alone.disk.root).filter(|own| !after.disk.root.starts_with(own));
     let old_root = old_root.filter(|_| flags.root.is_none());
-    others.retain(|file| {
-        let path = after.disk.path(*file);
+    let disk = after.disk.clone();
+    let is_other = |file: FilePath| {
+        let path = disk.path(file);
         path != old_on_disk && old_root.is_none_or(|own| !path.starts_with(own))
-    });
+    };
+    others.retain(|file| is_other(*file));
     before.load(others.iter().copied());
     after.load(others);
+    let mut plans = Plans::default();
+    let mut own_plans = plans.under_root(&mut after, flags)?;
+    own_plans.retain(|plan| is_other(plan.path()));
+    before.load(
+        own_plans
+            .iter()
+            .flat_map(|plan| plan.sources())
+            .map(|(table, _)| table.file),
+    );
+    plans.add(OLD, &before, &own_plans, &disk.root);
+    plans.add(NEW, &after, &own_plans, &disk.root);
     for table in after.library().tables() {
         if table.path().file != path.file
             && let Some(old_table) = before.library().table(table.path())
@@ -202,15 +227,11 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Vec<Table
             "other tables under the asset root have errors on one side or both, and are left out",
         );
     }
-    Ok(pairs)
+    Ok((pairs, plans))
 }
 
 /// If mapping files read `new`, the tables with each version of that sheet.
-fn from_mapped_sheets(
-    old: &Path,
-    new: &Path,
-    flags: &LoadFlags,
-) -> Result<Option<Vec<TablePair>>, Failure> {
+fn from_mapped_sheets(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Option<Sides>, Failure> {
     if is_table_file(new) || !is_sheet_file(new) {
         return Ok(None);
     }
@@ -235,6 +256,9 @@ fn from_mapped_sheets(
         Ok(project.library().tables().map(keyed).collect())
     };
     let after = keyed_tables(&project)?;
+    let mut plans = Plans::default();
+    let own_plans = plans.under_root(&mut project, flags)?;
+    plans.add(NEW, &project, &own_plans, &project.disk.root);
     project.set_unsaved(sheet, Some(read(old)?));
     project.link();
     let before = keyed_tables(&project).inspect_err(|_: &Failure| {
@@ -243,7 +267,8 @@ fn from_mapped_sheets(
             old.display()
         ));
     })?;
-    Ok(Some(pair_up(before, after)))
+    plans.add(OLD, &project, &own_plans, &project.disk.root);
+    Ok(Some((pair_up(before, after), plans)))
 }
 
 fn is_overlay(file: &TableFile) -> bool {

@@ -10,7 +10,7 @@ use bevy_loot_core::{
     },
 };
 
-use super::steps::{Place, Steps, constant, is_whole};
+use super::steps::{Place, Steps, constant, is_whole, set_on};
 
 /// Rounding that moves a mean further than this gets a note.
 const TOLERANCE: f64 = 0.02;
@@ -56,14 +56,9 @@ impl<'a> Amounts<'a> {
     /// Call it after every [`list`](Self::list).
     pub(super) fn patch(&mut self, patch: &Patch, selects_item: bool, place: &Place) {
         self.list(patch.add.as_deref().unwrap_or_default(), &place.key("add"));
-        let Some(set) = &patch.set else { return };
-        if !set
-            .item
-            .as_deref()
-            .map_or(selects_item, |item| item == &*self.item)
-        {
+        let Some(set) = set_on(patch, self.item, selects_item) else {
             return;
-        }
+        };
         let place = place.key("set");
         if self.has_scaled && (set.amount.is_some() || set.scale.is_some()) {
             self.steps.refuse(

@@ -9,7 +9,7 @@ use bevy_loot_core::{
     internal::inner_lists,
 };
 
-use super::steps::{Place, Steps, constant, is_whole};
+use super::steps::{Place, Steps, constant, is_whole, set_on};
 
 const HAS_PITY: &str = "with pity, the chance in the long run moves by another factor";
 
@@ -50,14 +50,9 @@ impl Chances<'_> {
                 );
             }
         }
-        let Some(set) = &patch.set else { return };
-        if !set
-            .item
-            .as_deref()
-            .map_or(selects_item, |item| item == &*self.item)
-        {
+        let Some(set) = set_on(patch, self.item, selects_item) else {
             return;
-        }
+        };
         let place = place.key("set");
         if set.chance.is_some() {
             self.chance(set, &place);

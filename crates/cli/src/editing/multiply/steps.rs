@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use bevy_loot_core::{
-    format::{FilePath, Location, Syntax, TableFile, Value, parse_number},
+    ItemId,
+    format::{FilePath, Location, Patch, Rule, Syntax, TableFile, Value, parse_number},
     internal::{LocationExt, SyntaxExt},
 };
 
@@ -93,6 +94,16 @@ impl Place {
 /// A chance, weight or scale, unless it is a formula. One that is not there is 1.
 pub(super) fn constant(value: Option<&Value>) -> Option<f64> {
     value.map_or(Some(1.0), |value| parse_number(&value.to_string()).ok())
+}
+
+/// The keys that a patch sets, if its rules then drop the item.
+pub(super) fn set_on(patch: &Patch, item: ItemId, selects_item: bool) -> Option<&Rule> {
+    let drops_it = |set: &&Rule| {
+        set.item
+            .as_deref()
+            .map_or(selects_item, |own| own == &*item)
+    };
+    patch.set.as_deref().filter(drops_it)
 }
 
 pub(super) fn is_whole(number: f64) -> bool {

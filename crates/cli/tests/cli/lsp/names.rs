@@ -139,6 +139,21 @@ fn an_item_is_found_and_renamed_from_inside_a_formula() {
 }
 
 #[test]
+fn a_rename_reaches_into_plans() {
+    let plan = r#"(stages: [(name: "金", sources: [(table: "t.loot.ron#gems")], until: "owned('ruby') >= 2")])"#;
+    let mut editor = Editor::with(&[("p.plan.ron", plan)]);
+    editor.edit("t.loot.ron", r#"(tables: {"gems": [(item: "ruby")]})"#);
+    for (old, new) in [("ruby", "opal"), ("gems", "jewels")] {
+        let edit = rename(&mut editor, "t.loot.ron", old, new).unwrap();
+        let mut files = edit["changes"].as_object().unwrap().iter();
+        let (_, edits) = files.find(|(uri, _)| uri.ends_with("p.plan.ron")).unwrap();
+        let replaced = editor.slice("p.plan.ron", &edits[0]["range"]);
+        assert_eq!(edits[0]["newText"], replaced.replace(old, new));
+        has(&replaced, old);
+    }
+}
+
+#[test]
 fn a_named_table_is_renamed_and_one_of_the_same_name_is_not() {
     let mut editor = editor();
     editor.edit(

@@ -71,10 +71,14 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
 
     let situations = Situations::of(pair, scenario, relevant);
     let mut is_exact = compare_with(LootFacts::default(), true);
-    for facts in situations.singles() {
-        is_exact &= compare_with(facts, true);
+    // A simulation can take seconds, so a table that needs one gets only a few tries.
+    const MAX_ESTIMATED: usize = 6;
+    for facts in situations
+        .singles()
+        .take(if is_exact { usize::MAX } else { MAX_ESTIMATED })
+    {
+        is_exact &= compare_with(facts, is_exact);
     }
-    // Hundreds of simulations would take minutes.
     for facts in situations.others() {
         is_exact = is_exact && compare_with(facts, false);
     }

@@ -13,6 +13,7 @@ use crate::{
     compile::{draft::ListKey, files::written_table},
     diagnostic::Site,
     format::{Document, Location, TableFile},
+    plan::PlanFile,
     support::{
         collections::{HashMap, HashSet, IndexSet},
         text::some_of,
@@ -82,10 +83,17 @@ impl Place {
     fn entry(&self, indices: [usize; 2], entry: &Json) -> Self {
         let sites = [0, 1].map(|side| self.sites[side].index(indices[side]));
         let (rule, item) = match &*self.key {
-            "goals" => {
-                let subject = first_text(entry, &["item", "rarity", "pity"]);
-                (format!("goal for {}", subject.unwrap_or("value")), None)
-            }
+            "goals" => match first_text(entry, &["item", "rarity", "pity"]) {
+                Some(subject) => (format!("goal for {subject}"), None),
+                None => ("goal".to_owned(), None),
+            },
+            "stages" => (
+                entry["name"]
+                    .as_str()
+                    .map_or(format!("Stage {}", indices[1] + 1), str::to_owned),
+                None,
+            ),
+            "trades" => (format!("trade {}", indices[1] + 1), None),
             "patches" => {
                 let subject = first_text(entry, &["item", "rule", "table"]);
                 (format!("patch of {}", subject.unwrap_or_default()), None)
@@ -134,6 +142,21 @@ impl KeyChanges {
         if found.list.iter().all(|change| change.cell.is_none()) {
             found.list.sort_by_key(|change| change.line);
         }
+        found
+    }
+
+    pub(super) fn of_plans(files: [&PlanFile; 2]) -> Self {
+        let mut found = Self::default();
+        let written = files.map(PlanFile::written);
+        let [mut old, mut new] = written.map(|(document, _)| without_blanks(to_json(document)));
+        add_empty_lists(&mut old, &new);
+        add_empty_lists(&mut new, &old);
+        found.compare(
+            Some(&old),
+            Some(&new),
+            &Place::of(written.map(|(_, root)| root.clone())),
+        );
+        found.list.sort_by_key(|change| change.line);
         found
     }
 
@@ -283,6 +306,20 @@ fn renamed_key<'j>(
     }
 }
 
+/// Leaves out the keys that a plan file does not have.
+fn without_blanks(value: Json) -> Json {
+    let is_written = |(_, value): &(String, Json)| {
+        !value.is_null() && value.as_object().is_none_or(|map| !map.is_empty())
+    };
+    match value {
+        Json::Array(list) => list.into_iter().map(without_blanks).collect(),
+        Json::Object(map) => (map.into_iter().filter(is_written))
+            .map(|(key, value)| (key, without_blanks(value)))
+            .collect(),
+        other => other,
+    }
+}
+
 fn item_ids(document: &Document) -> impl Iterator<Item = &String> {
     document.items.iter().flat_map(|items| items.keys())
 }
@@ -391,7 +428,7 @@ fn body(rule: &Json) -> Option<(&'static str, &Vec<Json>)> {
 
 /// What a person would call a rule: `gold`, or `pick of ruby, jade and 2 more`.
 fn label(rule: &Json) -> String {
-    let own_name = |rule| first_text(rule, &["item", "id", "table", "custom", "rarity"]);
+    let own_name = |rule| first_text(rule, &["item", "id", "table", "custom", "rarity", "name"]);
     let kind = |rule: &Json| match body(rule) {
         Some((key, _)) => key,
         None => ["pick_items", "nothing"]

@@ -37,7 +37,7 @@ pub struct TablePair {
     pub new: Option<TableVersion>,
 }
 
-/// What an edit did to a table as a whole.
+/// What an edit did to a table or a plan as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DiffStatus {
@@ -47,6 +47,16 @@ pub enum DiffStatus {
     Removed,
     /// Both versions have it.
     Changed,
+}
+
+impl DiffStatus {
+    pub(super) fn of(has_old: bool, has_new: bool) -> Self {
+        match (has_old, has_new) {
+            (false, _) => Self::Added,
+            (_, false) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
 }
 
 /// A table that has another path than before.
@@ -72,11 +82,7 @@ impl TablePair {
     }
 
     pub(super) fn status(&self) -> DiffStatus {
-        match (&self.old, &self.new) {
-            (None, _) => DiffStatus::Added,
-            (_, None) => DiffStatus::Removed,
-            _ => DiffStatus::Changed,
-        }
+        DiffStatus::of(self.old.is_some(), self.new.is_some())
     }
 }
 

@@ -60,6 +60,18 @@ pub enum ChangeKind {
     LargestStack(ItemId),
     /// The chance of anything of a rarity in a kill.
     RarityChance(Rarity),
+    /// The share of players who ever finish a plan.
+    PlanFinish,
+    /// The mean kills or hours that a plan takes.
+    PlanMean,
+    /// The kills or hours after which 50, 90 or 99 percent of players have finished a plan.
+    PlanShare(u8),
+    /// The kills or hours that a plan takes at worst.
+    PlanWorst,
+    /// The mean kills or hours in the stage of a plan that has this name.
+    StageTime(Symbol),
+    /// The mean amount of an item that is bought in a plan.
+    Bought(ItemId),
 }
 
 impl Odds {
@@ -252,7 +264,7 @@ impl Change {
         }
     }
 
-    fn between(kind: ChangeKind, figures: [Figure; 2]) -> Option<Self> {
+    pub(crate) fn between(kind: ChangeKind, figures: [Figure; 2]) -> Option<Self> {
         let [old, new] = figures.map(|figure| figure.interval);
         let is_apart = old.high < new.low || new.high < old.low;
         let change = Self::new(kind, figures);
@@ -265,7 +277,7 @@ impl Change {
     }
 
     /// Whether `lead` has changed by about the same factor, so that this change adds nothing.
-    fn follows(&self, lead: [Figure; 2]) -> bool {
+    pub(crate) fn follows(&self, lead: [Figure; 2]) -> bool {
         if Self::between(self.kind, lead).is_none() {
             return false;
         }
@@ -327,10 +339,13 @@ impl Change {
 }
 
 impl ChangeKind {
-    /// The item's id, or the name of the counter or the rarity.
+    /// The item's id, or the name of the counter, the rarity or the stage. It is empty for a whole plan.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Draws(name) | Self::WorstDraws(name) | Self::FeaturedDraws(name) => name.as_str(),
+            Self::Draws(name)
+            | Self::WorstDraws(name)
+            | Self::FeaturedDraws(name)
+            | Self::StageTime(name) => name.as_str(),
             Self::RarityChance(rarity) => rarity.as_str(),
             _ => self.item().map_or("", ItemId::as_str),
         }
@@ -346,11 +361,9 @@ impl ChangeKind {
             | Self::Wait(item)
             | Self::WorstWait(item)
             | Self::SmallestStack(item)
-            | Self::LargestStack(item) => Some(item),
-            Self::Draws(_)
-            | Self::WorstDraws(_)
-            | Self::FeaturedDraws(_)
-            | Self::RarityChance(_) => None,
+            | Self::LargestStack(item)
+            | Self::Bought(item) => Some(item),
+            _ => None,
         }
     }
 
@@ -380,7 +393,7 @@ impl ChangeKind {
     pub fn is_chance(self) -> bool {
         matches!(
             self,
-            Self::Chance(_) | Self::ChanceAtRarity(..) | Self::RarityChance(_)
+            Self::Chance(_) | Self::ChanceAtRarity(..) | Self::RarityChance(_) | Self::PlanFinish
         )
     }
 
@@ -392,6 +405,14 @@ impl ChangeKind {
             Self::RarityChance(_) => ["any_of_rarity", "chance a kill", "a kill"],
             Self::SmallestStack(_) => ["min_amount", "smallest stack", "in the smallest stack"],
             Self::LargestStack(_) => ["max_amount", "largest stack", "in the largest stack"],
+            Self::PlanFinish => ["finish", "share who ever finish", "of players ever finish"],
+            Self::PlanMean => ["mean_wait", "mean kills", "on average"],
+            Self::PlanShare(50) => ["p50", "kills until 50% are done", "for 50% of players"],
+            Self::PlanShare(90) => ["p90", "kills until 90% are done", "for 90% of players"],
+            Self::PlanShare(_) => ["p99", "kills until 99% are done", "for 99% of players"],
+            Self::PlanWorst => ["worst_wait", "worst kills", "at worst"],
+            Self::StageTime(_) => ["stage", "mean kills in the stage", "on average"],
+            Self::Bought(_) => ["bought", "mean amount bought", "bought on average"],
             Self::Amount(_) => ["mean", "mean amount", "a kill on average"],
             Self::Value(_) => ["value", "value", "in value"],
             Self::Wait(_) => ["wait", "mean kills to get it", "kills to get it on average"],
