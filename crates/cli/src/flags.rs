@@ -109,6 +109,12 @@ impl ScenarioFlags {
         let reason = match (name, parse_count(text)) {
             ("players", _) if self.party.is_some() => "--party sets it already".to_owned(),
             ("kills" | "players", Err(error)) => error.to_string(),
+            ("players", Ok(size)) if size > MAX_PARTY => {
+                output::warn(&format!(
+                    "a party has at most {MAX_PARTY} players, so this sets only the fact, and one player takes part"
+                ));
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         Err(Failure::usage(format!("--set {name}={text}: {reason}")))

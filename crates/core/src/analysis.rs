@@ -64,6 +64,7 @@ mod solve;
 mod sources;
 mod sweep;
 mod terms;
+mod timers;
 mod unused_items;
 mod wait_summary;
 
@@ -105,6 +106,7 @@ pub use self::{
     },
     sources::{ItemSource, SourceList, SourceQuery, sources, sources_by_item, sources_with},
     sweep::{IncomeSweep, Sweep, SweepItem, SweepStep, income_sweep, sweep},
+    timers::depends_on_rate,
     unused_items::unused_items,
 };
 pub use crate::odds::{

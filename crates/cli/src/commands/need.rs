@@ -4,10 +4,7 @@ use bevy_loot_core::{
     Library,
     analysis::{self, Farm, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
     format::parse_count,
-    internal::{
-        TableExt,
-        text::{grouped, number, some_of},
-    },
+    internal::text::{grouped, number, some_of},
 };
 use serde_json::{Value, json};
 
@@ -26,7 +23,7 @@ use crate::{
         plot::Chart,
         progress::Parallel,
         view,
-        wait::{self, SHARES, WaitUnits, WaitView},
+        wait::{self, GIVE_A_RATE, SHARES, WaitUnits, WaitView},
     },
 };
 
@@ -80,7 +77,10 @@ impl NeedCommand {
         let questions = self.wait.questions(&units)?;
         let [plot] = Destination::of([&self.wait.plot], &loaded.inputs())?;
         let report = analysis::need(&loaded.farm, &needs);
-        let report = report.map_err(|error| self.refuse(&error, &loaded, &units))?;
+        let hint = analysis::depends_on_rate(&loaded.farm, &needs, report.as_ref())
+            .then(|| format!("{GIVE_A_RATE}, as in --from {}@1/day.", loaded.path(0)));
+        let report =
+            report.map_err(|error| self.refuse(&error, &loaded, &units, hint.as_deref()))?;
         let wait = WaitView {
             report: &report,
             units,
@@ -92,7 +92,7 @@ impl NeedCommand {
         if self.wait.json {
             output::json(&self.json(&wait, &needs, &loaded))?;
         } else {
-            self.page(&wait, &needs, &loaded).print()?;
+            self.page(&wait, &needs, &loaded, hint).print()?;
         }
         Ok(ExitStatus::Success)
     }
@@ -149,12 +149,18 @@ impl NeedCommand {
             .collect())
     }
 
-    fn refuse(&self, error: &NeedError, loaded: &LoadedFarm, units: &WaitUnits) -> Failure {
+    fn refuse(
+        &self,
+        error: &NeedError,
+        loaded: &LoadedFarm,
+        units: &WaitUnits,
+        hint: Option<&str>,
+    ) -> Failure {
         let mut message = error.to_string();
         let is_impossible = !matches!(error, NeedError::TooLarge { .. });
         if let NeedError::NoSource(filter) = error {
             message += &where_else(&filter.to_string(), loaded).unwrap_or_default();
-        } else if is_impossible && let Some(hint) = rate_hint(loaded) {
+        } else if let Some(hint) = hint {
             message += &format!(". {hint}");
         }
         units.refuse(message, is_impossible, self.wait.json)
@@ -181,7 +187,13 @@ impl NeedCommand {
         document
     }
 
-    fn page(&self, wait: &WaitView<'_>, needs: &[Need], loaded: &LoadedFarm) -> Page {
+    fn page(
+        &self,
+        wait: &WaitView<'_>,
+        needs: &[Need],
+        loaded: &LoadedFarm,
+        hint: Option<String>,
+    ) -> Page {
         let NeedReport { kills, assumes, .. } = wait.report;
         let mut page = Page::default();
         page.title(format!("The wait for {}", describe(needs)));
@@ -201,30 +213,14 @@ impl NeedCommand {
         }
         page.grid(view::wait_grid("", rows));
         wait.add_answers(&mut page);
-        if let Some(hint) = rate_hint(loaded) {
-            page.warning(hint + ".");
+        if let Some(hint) = hint {
+            page.warning(hint);
         }
         if !wait.report.exact {
             page.aside(view::ESTIMATE_NOTE);
         }
         page
     }
-}
-
-fn rate_hint(loaded: &LoadedFarm) -> Option<String> {
-    let example = || {
-        format!(
-            "{}, as in --from {}@1/day",
-            wait::GIVE_A_RATE,
-            loaded.path(0)
-        )
-    };
-    (loaded.time_unit().is_none()
-        && loaded
-            .farm
-            .tables()
-            .any(|own| own.longest_timer().is_some()))
-    .then(example)
 }
 
 /// Names a table that has the item, if the sources' files do.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bevy_loot_core::{
     Encounter, Table,
-    analysis::{self, Plan, PlanFile, PlanGoalResult, PlanReport},
+    analysis::{self, Plan, PlanError, PlanFile, PlanGoalResult, PlanReport},
     internal::TableExt,
     odds::Figure,
 };
@@ -61,7 +61,10 @@ impl PlanCommand {
         output::warn_of_custom_rules(plan.tables().flat_map(Table::missing_rules));
 
         let report = analysis::plan(&plan).map_err(|error| {
-            units.refuse(error.to_string(), error.is_impossible(), self.wait.json)
+            let hint = rate_hint(&plan)
+                .filter(|_| error.is_impossible() && error != PlanError::AlreadyOver);
+            let message = hint.map_or(error.to_string(), |hint| format!("{error}. {hint}"));
+            units.refuse(message, error.is_impossible(), self.wait.json)
         })?;
         let mut goals = analysis::plan_goals(&file, &plan, &report);
         goals.retain(|_| !self.scenario.no_pity);
@@ -120,8 +123,8 @@ pub fn add_report(
     view::add_assumptions(page, &report.wait.assumes);
     page.grid(view::wait_grid("", [wait.row()]));
     wait.add_answers(page);
-    if !plan.has_rates() && plan.tables().any(|own| own.longest_timer().is_some()) {
-        page.warning(format!("{GIVE_A_RATE}, such as \"1/day\"."));
+    if let Some(hint) = rate_hint(plan) {
+        page.warning(hint);
     }
 
     let stages = report.stages.iter().filter(|_| report.stages.len() > 1);
@@ -154,4 +157,10 @@ pub fn add_report(
     if !report.wait.exact || figures.any(|figure| !figure.exact) {
         page.aside(view::ESTIMATE_NOTE);
     }
+}
+
+/// A plan shows every item, so any timer can change its figures.
+fn rate_hint(plan: &Plan) -> Option<String> {
+    let has_timer = plan.tables().any(|own| own.longest_timer().is_some());
+    (has_timer && !plan.has_rates()).then(|| format!("{GIVE_A_RATE}, such as \"1/day\"."))
 }

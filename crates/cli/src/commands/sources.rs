@@ -26,6 +26,7 @@ use crate::{
         page::{Grid, Page, figure, words},
         progress::Parallel,
         view,
+        wait::GIVE_A_RATE,
     },
 };
 
@@ -212,6 +213,11 @@ impl WhereCommand {
             page.aside(format!(
                 "Left out: {tables} that cannot drop it with these facts. --all gives the conditions."
             ));
+        }
+        let is_timed =
+            |own: &ItemSource| own.next_kill && own.assumes.contains(&Assumption::NoResets);
+        if let Some((table, _)) = shown.iter().find(|(_, own)| is_timed(own)) {
+            page.aside(format!("{GIVE_A_RATE}, as in {table}@1/h."));
         }
         if shown.iter().any(|(_, source)| !source.exact) {
             page.aside(view::ESTIMATE_NOTE);

@@ -283,6 +283,20 @@ fn without_a_rate_an_answer_that_a_reset_would_change_says_so() {
     folder
         .run("need gold=71 --from t.loot.ron")
         .complains(1, "Give the source a rate");
+    folder.write(
+        "u.loot.ron",
+        LOCKOUT.replace("drops: [", r#"drops: [(item: "bone", chance: "1/2"), "#),
+    );
+    assert!(!folder.text("need bone --from u.loot.ron").contains("rate"));
+    has(
+        &folder.text("where mount t.loot.ron"),
+        "as in t.loot.ron@1/h",
+    );
+    let plan = r#"(stages: [(sources: [(table: "t.loot.ron")], until: "owned('gold') > 70")])"#;
+    folder.write("p.plan.ron", plan);
+    folder
+        .run("plan p.plan.ron")
+        .complains(1, "Give the source a rate");
     assert!(
         !folder
             .text("need mount --from t.loot.ron@1/day")

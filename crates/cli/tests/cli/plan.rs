@@ -182,6 +182,7 @@ fn each_mistake_has_its_line_and_a_hint() {
         (source(r#"with: {"level": "=2"}"#), 2, "only constants", "`facts`"),
         (source("").replace("guard", "gaurd"), 2, "cannot read `gaurd.loot.ron`", "this file's folder"),
         (source("").replace("guard.loot.ron", "boss.loot.ron#sak"), 2, "has no table `sak`", "`sack`"),
+        (source("").replace("guard.loot", "p.plan"), 2, "this is a plan", "copy"),
         (until("owned('kye') >= 1"), 2, "nothing in this plan gives `kye`", "`key`"),
         (until("key >= 1"), 2, "`key` is an item", "owned('key')"),
         (until("owned('key')"), 2, "where true or false is needed", "compare"),

@@ -71,6 +71,20 @@ fn a_bag_can_hold_itself() {
 }
 
 #[test]
+fn bags_without_end_have_no_figures() {
+    let folder = Folder::of(
+        r##"(items: {"box": (opens: "#box"), "gem": ()}, drops: [(item: "box")],
+            tables: {"box": [(item: "gem"), (item: "box", amount: 2)]})"##,
+    );
+    for item in ["gem", "box"] {
+        has(
+            &folder.text(&format!("where {item} .")),
+            "t.loot.ron box not known",
+        );
+    }
+}
+
+#[test]
 fn bags_share_their_counter_or_their_deck() {
     for (state, bags, rule) in [
         (

@@ -237,7 +237,13 @@ impl Search<'_> {
                 farm = farm.opening_bags(self.library);
                 farm.encounter = self.scenario.encounter_for(farm.tables());
             }
-            found = per_kill(&farm, &filter).unwrap_or(found);
+            if farm.plan().endless_bag().is_some() {
+                // A kill whose bags never end has no figures.
+                let unknown = |high| Figure::new(0.0, Interval { low: 0.0, high }, false);
+                (found.chance, found.mean) = (unknown(1.0), unknown(f64::INFINITY));
+            } else {
+                found = per_kill(&farm, &filter).unwrap_or(found);
+            }
             if !via.is_empty() && routes.iter().any(|route| route.via.is_empty()) {
                 direct = per_kill(&closed, &filter);
             }

@@ -228,6 +228,11 @@ impl Checker<'_> {
             } else {
                 self.root.file().resolve(&source.table)
             };
+            let table = table.and_then(|table| match table.file.is_plan() {
+                true => Err(Problem::new("this is a plan, and a source must be a table")
+                    .help("copy that plan's stages into this one")),
+                false => Ok(table),
+            });
             let table = self.report(&site.key("table"), table);
             all.extend(table.map(|table| (table, rate)));
         }

@@ -305,7 +305,7 @@ impl<'l> WayIndex<'l> {
         }
         // A route that can give the item goes first, so that a closed one does not hide it.
         for is_open in [true, false].into_iter().filter(|_| opens_bags) {
-            self.follow_bags(item, is_open, &mut found);
+            self.follow_bags(is_open, &mut found);
         }
         // The props of an affix are not followed from outside, so its table is the nearest source.
         found.retain(|(table, prop), _| prop.is_some() || !self.hidden.contains(table));
@@ -316,7 +316,7 @@ impl<'l> WayIndex<'l> {
     }
 
     /// Adds the routes through bags that can give the item, or else those that cannot.
-    fn follow_bags<'w>(&'w self, item: ItemId, is_open: bool, found: &mut Routes<'w>) {
+    fn follow_bags<'w>(&'w self, is_open: bool, found: &mut Routes<'w>) {
         let is_wanted = |route: &Route<'_>| (route.weight > 0.0) == is_open;
         let mut reached: IndexSet<_> = found.keys().copied().collect();
         reached.retain(|key| !is_open || found[key].iter().any(is_wanted));
@@ -327,13 +327,7 @@ impl<'l> WayIndex<'l> {
             let Some(inner) = routes.max_by(|a, b| a.weight.total_cmp(&b.weight)).cloned() else {
                 continue;
             };
-            for &bag in self
-                .bags
-                .get(&table)
-                .into_iter()
-                .flatten()
-                .filter(|bag| **bag != item)
-            {
+            for &bag in self.bags.get(&table).into_iter().flatten() {
                 let ways = self.ways.get(&bag).into_iter().flatten();
                 for way in ways.filter(|way| way.prop.is_none()) {
                     let route = inner.inside(bag, way);
