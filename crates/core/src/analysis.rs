@@ -63,7 +63,6 @@ mod simulated_waits;
 mod solve;
 mod sources;
 mod sweep;
-mod terms;
 mod timers;
 mod unused_items;
 mod wait_summary;
@@ -81,7 +80,9 @@ pub use self::{
         PlanGoalChange, PlanPair, PlanVersion, TableDiff, TablePair, TableVersion, diff,
     },
     disclosure::{
-        DisclosedCounter, DisclosedReward, Disclosure, ImpreciseDisclosure, PityStep, disclosure,
+        DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedRarity, DisclosedReward,
+        DisclosedSection, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate,
+        ImpreciseDisclosure, PityStep, Situation, TemplateError, disclosure, disclosure_with,
         helper_tables, table_title,
     },
     fact_controls::{FactControl, FactRange, fact_controls},

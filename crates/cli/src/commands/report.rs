@@ -8,14 +8,17 @@ mod team;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Encounter, Table,
-    analysis::{self, Disclosure, ImpreciseDisclosure, Runner, Scenario},
+    Table,
+    analysis::{self, Runner, Scenario},
     internal::text::counted,
 };
 use clap::ValueEnum;
 use serde_json::json;
 
-use self::{document::ReportDocument, overview::ReportOverview};
+use self::{
+    document::{ReportDocument, ReportFormat, ReportedTable},
+    overview::ReportOverview,
+};
 use crate::{
     failure::{CommandResult, ExitStatus, Failure},
     flags::ScenarioFlags,
@@ -34,16 +37,19 @@ use crate::{
 #[command(after_help = "Examples:
   loot report assets --output odds.html
   loot report assets/loot/banner.loot.ron --disclosure --output rates.html
-  loot report assets/loot/banner.loot.ron --disclosure --format markdown")]
+  loot report assets/loot/banner.loot.ron --disclosure --format template --output de.toml
+  loot report assets/loot/banner.loot.ron --disclosure --template de.toml --output de.html")]
 pub struct ReportCommand {
     /// Table files, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Writes the players' version: every outcome, the odds at each pity step, guarantees and stock
-    /// limits
+    /// Writes the players' version: their chances in each situation, guarantees and limits
     #[arg(long)]
     disclosure: bool,
-    /// The format; csv is for a disclosure [default: by the extension of --output, else html]
+    /// A translation of the disclosure; --format template writes one to start from
+    #[arg(long, value_name = "FILE", requires = "disclosure")]
+    template: Option<PathBuf>,
+    /// The format; csv and template are for a disclosure [default: by the extension of --output, else html]
     #[arg(long)]
     format: Option<ReportFormat>,
     /// The same as --format json
@@ -61,23 +67,6 @@ pub struct ReportCommand {
     load: LoadFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum ReportFormat {
-    Html,
-    #[value(alias = "md")]
-    Markdown,
-    Csv,
-    Json,
-}
-
-/// One table to report on.
-struct ReportedTable<'p> {
-    table: &'p Table,
-    /// The path to show.
-    path: String,
-    encounter: Encounter,
-}
-
 impl ReportCommand {
     pub fn run(self) -> CommandResult {
         let format = self.format();
@@ -86,8 +75,14 @@ impl ReportCommand {
                 "only a disclosure can be CSV; add --disclosure",
             ));
         }
+        if format == ReportFormat::Template && !self.disclosure {
+            return Err(Failure::usage(
+                "only a disclosure has a template; add --disclosure",
+            ));
+        }
         let projects = Project::open_valid(&self.paths, &self.load)?;
-        let inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
+        let mut inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
+        inputs.extend(self.template.clone());
         let [destination] = Destination::of([&self.output], &inputs)?;
         let all = || projects.iter().flat_map(Project::tables);
         let scenario = self.scenario.scenario(all())?;
@@ -98,7 +93,10 @@ impl ReportCommand {
             return Ok(ExitStatus::Success);
         }
         let content = if self.disclosure {
-            self.disclosure(&tables, format)?
+            let template = disclosure::template(self.template.as_deref())?;
+            let found = disclosure::disclose(&tables, &template)?;
+            let title = self.title.as_deref().unwrap_or(template.title());
+            disclosure::render(&found, &template, title, format)
         } else {
             self.team_page(&projects, &scenario, &tables, format)
         };
@@ -130,6 +128,7 @@ impl ReportCommand {
                 self.remove_helper_tables(project, &mut tables)?;
             }
             reported.extend(tables.into_iter().map(|table| ReportedTable {
+                project,
                 table,
                 path: project.display_path(table.path()),
                 encounter: scenario.encounter(table, project.library().occasion(table.path())),
@@ -162,7 +161,7 @@ impl ReportCommand {
             {
                 return true;
             }
-            if is_whole_file {
+            if is_whole_file && table.file().document().drops.is_some() {
                 left_out.push(project.display_path(path));
             }
             false
@@ -174,40 +173,6 @@ impl ReportCommand {
             ));
         }
         Ok(())
-    }
-
-    fn disclosure(
-        &self,
-        tables: &[ReportedTable<'_>],
-        format: ReportFormat,
-    ) -> Result<String, Failure> {
-        let results = Parallel.map(tables, "tables", |one| {
-            analysis::disclosure(one.table, &one.encounter)
-        });
-        let mut disclosures = Vec::new();
-        for (one, result) in tables.iter().zip(results) {
-            match result {
-                Ok(disclosure) => disclosures.push(disclosure),
-                Err(error) => output::error(&describe_refusal(&one.path, &error)),
-            }
-        }
-        if disclosures.len() < tables.len() {
-            return Err(Failure::Input(
-                "no disclosure was written, because it would publish estimates; `loot odds` shows them".into(),
-            ));
-        }
-        let document = || ReportDocument {
-            title: self.title.as_deref().unwrap_or("Drop rates"),
-            notes: Disclosure::NOTES,
-            overview: None,
-            sections: disclosures.iter().map(disclosure::section).collect(),
-        };
-        Ok(match format {
-            ReportFormat::Csv => disclosure::csv(&disclosures),
-            ReportFormat::Json => output::to_json(&json!({"tables": disclosures})) + "\n",
-            ReportFormat::Markdown => document().markdown(),
-            ReportFormat::Html => document().html(),
-        })
     }
 
     /// Writes a few tables at a time, since each may list all the items of a shared table.
@@ -235,7 +200,6 @@ impl ReportCommand {
         let most_shared = overview::rows_for_each(tables.len());
         let document = ReportDocument {
             title: self.title.as_deref().unwrap_or("Loot odds"),
-            notes: &[],
             overview: (format == ReportFormat::Html && tables.len() > 1).then(|| {
                 let paths = tables.iter().map(|one| one.path.as_str()).collect();
                 ReportOverview::new(projects, scenario, paths, !self.scenario.no_pity)
@@ -246,26 +210,9 @@ impl ReportCommand {
             }),
         };
         if format == ReportFormat::Markdown {
-            document.markdown()
+            document.markdown(&[])
         } else {
             document.html()
         }
     }
-}
-
-fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
-    let mut rarest = error.figures.clone();
-    rarest.sort_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
-    let examples = rarest
-        .iter()
-        .take(3)
-        .map(|(name, chance)| format!("{name} ({})", chance.one_in()));
-    let cause = match error.cut_short {
-        Some(limit) => format!("Its kills exceed {limit}"),
-        None => "It is too complex to compute exactly; fewer rolls with `unique_items`, or fewer different weights, may fix that".to_owned(),
-    };
-    format!(
-        "in {table}, {error}, such as {}. {cause}",
-        examples.collect::<Vec<_>>().join(", ")
-    )
 }

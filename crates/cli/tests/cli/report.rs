@@ -1,6 +1,8 @@
 use std::process::Command;
 
-use crate::support::{Folder, has, run};
+use serde_json::json;
+
+use crate::support::{Folder, column, has, near, row, run};
 
 const BANNER: &str = r##"(
     name: "Banner",
@@ -36,28 +38,27 @@ fn a_disclosure_lists_every_outcome_step_guarantee_and_limit() {
     let folder = Folder::of(BANNER);
     let text = folder.text("report t.loot.ron --disclosure --format markdown");
     for part in [
-        "% | top | 1 |",
-        "Featured: Star.",
-        "% | | 2 to 5 |",
-        "| egg | 12.50% | | 1 | 1 in 8 |",
-        "| ghost | 0.003052% |",
-        "| 1 to 3 | 2.000% |\n| 4 | 22.00% |\n| 5 | 42.00% |\n| 6 | 100% |",
-        "A hit is guaranteed within 6 draws.",
-        "one is guaranteed within 12 draws.",
-        "The count restarts after a hit.",
-        "Stock limit on egg: 100 in all, shared by every player, spread over 10 periods of 6 minutes.",
+        "| Star (top) | 1.000% |",
+        "| Dust × 2 to 5 | 98.00% |",
+        "| While Egg is in stock | 12.50% |\n| While Egg is sold out | 0% |",
+        "| Ghost | 0.003052% |",
+        "| On kills 1 to 3 | 2.000% |\n| On kill 4 | 22.00% |\n| On kill 5 | 42.00% |\n| On kill 6 | 100% |",
+        "A top is guaranteed within 6 kills.",
+        "So Star is guaranteed within 12 kills.",
+        "starts again after each time that you get a top.",
+        "Egg: there are only 100 for all players together. They are released in 10 equal parts, one every 6 minutes,",
         "rounded to at least four significant figures",
     ] {
         has(&text, part);
     }
     assert!(
-        !text.contains("part") && !text.contains("loot.ron"),
+        !text.contains("Banner: part") && !text.contains("loot.ron"),
         "{text}"
     );
     folder.text("report t.loot.ron --disclosure -o rates.csv");
     has(
         &folder.read("rates.csv"),
-        "Banner,pity_step,top,,,4,22.00%,,",
+        "Banner,pity_step,Top,,,4,22.00%,,",
     );
     has(
         &folder.text("report t.loot.ron --disclosure"),
@@ -189,7 +190,7 @@ fn a_disclosure_lists_a_jackpot_apart_from_small_amounts() {
     );
     has(
         &folder.text("report . --disclosure --format md"),
-        "| gem | 99.90% | 1 to 5 | 1 in 1.001 |\n| gem | 0.1000% | 5,000 |",
+        "| Gem × 1 to 5 | 99.90% | |\n| Gem × 5,000 | 0.1000% | 1 in 1,000 |",
     );
 }
 
@@ -198,7 +199,8 @@ fn a_disclosure_uses_each_tables_own_counter_and_lists_no_helper() {
     let banner = |rarity: &str| {
         format!(
             r#"(pity: {{"p": (rarity: "{rarity}", hard: 9)}}, drops: [(table: "junk.loot.ron"),
-                (pity: "p", pick: [(item: "dust", weight: 9), (item: "prize", rarity: "{rarity}")])])"#
+                (pity: "p", pick: [(item: "dust", weight: 9), (item: "prize", rarity: "{rarity}"),
+                    (item: "medal", rarity: "{rarity}")])])"#
         )
     };
     let folder = Folder::with(&[
@@ -210,7 +212,7 @@ fn a_disclosure_uses_each_tables_own_counter_and_lists_no_helper() {
     assert_eq!(tables.as_array().unwrap().len(), 2);
     assert_eq!(
         tables[1]["counters"][0]["terms"][0],
-        "Any reward of the rarity legendary is a hit."
+        "A legendary is guaranteed within 9 kills."
     );
     let named = folder.json("report . junk.loot.ron --disclosure");
     assert_eq!(named["tables"].as_array().unwrap().len(), 3);
@@ -234,4 +236,91 @@ fn a_table_that_many_share_is_listed_whole_only_once() {
     let tables = &folder.json("report .")["tables"];
     assert_eq!(tables.as_array().unwrap().len(), 100);
     assert_eq!(tables[0]["unavailable"].as_array().unwrap().len(), 600);
+}
+
+#[test]
+fn a_folder_gives_the_pull_and_the_ten_pull_and_no_file_of_definitions() {
+    let folder = Folder::with(&[
+        (
+            "common.loot.ron",
+            r#"(pity: {"top": (items: ["hero"], hard: 20)}, variables: {"spark": (max: 30)})"#,
+        ),
+        (
+            "char.loot.ron",
+            r#"(name: "Heroes", unit: "pull", include: ["common.loot.ron"], drops: [
+                (pity: "top", pick: [(item: "hero"), (item: "dust", weight: 99)]),
+                (nothing: true, update: {"spark": "spark + 1"}),
+                (when: "spark == 30", item: "hero", update: {"spark": "0"}),
+            ], tables: {"ten": [(table: "char.loot.ron", rolls: 10)]})"#,
+        ),
+    ]);
+    let tables = &folder.json("report . --disclosure")["tables"];
+    assert_eq!(column(tables, "name"), json!(["Heroes", "Heroes: ten"]));
+    assert_eq!(
+        tables[0]["terms"],
+        json!([
+            "Hero is guaranteed within 20 pulls.",
+            "Hero is guaranteed on pull 30 of every 30."
+        ])
+    );
+    let hero = row(&tables[1]["outcomes"], "item", "hero");
+    near(&hero["first_chance"], 1.0 - 0.99_f64.powi(10), 1e-12);
+}
+
+#[test]
+fn a_rule_without_words_is_shown_in_its_file_and_nothing_is_written() {
+    let table = r#"(facts: {"day": 1}, drops: [(item: "fang", when: "mod(day, 28) == 14"), (custom: "raffle")])"#;
+    let folder = Folder::of(table);
+    let output = folder
+        .run("report . --disclosure -o rates.html")
+        .complains(1, "give this rule a `label`");
+    has(&output.err, "t.loot.ron:1:");
+    assert!(!folder.path("rates.html").exists());
+
+    folder.write(
+        "t.loot.ron",
+        table.replace("== 14\"", r#"== 14", label: "a full moon""#),
+    );
+    folder
+        .run("report . --disclosure")
+        .complains(1, "what this custom rule gives");
+}
+
+#[test]
+fn a_template_is_written_translated_and_used() {
+    let folder = Folder::of(BANNER);
+    folder.text("report . --disclosure --format template -o de.toml");
+    let german = folder
+        .read("de.toml")
+        .replace(r#"language = "en""#, r#"language = "de""#)
+        .replace(
+            "{a_target} is guaranteed within {count}.",
+            "Nach {count} <sicher>: {a_target}.",
+        )
+        .replace(r#"other = "kills""#, r#"other = "Siegen""#)
+        .replace(r#"Star = "Star""#, r#"Star = "Stern""#);
+    // As Notepad saves it.
+    folder.write(
+        "de.toml",
+        format!("\u{FEFF}{}", german.replace('\n', "\r\n")),
+    );
+    let page = folder.text("report . --disclosure --template de.toml");
+    for part in [
+        r#"<html lang="de">"#,
+        "Nach 6 Siegen &lt;sicher&gt;: a top.",
+        "Stern (top)",
+    ] {
+        has(&page, part);
+    }
+    folder
+        .run("report . --disclosure --template de.toml -o de.toml")
+        .complains(2, "it is an input");
+    folder.write("de.toml", "phrases.title = 'Chancen'");
+    folder
+        .run("report . --disclosure --template de.toml")
+        .complains(0, "stay in English");
+    folder.write("de.toml", "phrases.titel = 'Chancen'");
+    folder
+        .run("report . --disclosure --template de.toml")
+        .complains(1, "in `de.toml`, there is no phrase `titel`");
 }

@@ -126,7 +126,7 @@ fn tables_that_drop_nothing_or_almost_nothing_are_answered() {
         "",
         r#"(item: "a", chance: 0)"#,
         r#"(item: "a", chance: "1/1000000000000")"#,
-        r#"(custom: "c")"#,
+        r#"(custom: "c", label: "a raffle")"#,
     ] {
         let folder = Folder::of(&format!("(drops: [{rules}])"));
         for line in [

@@ -110,7 +110,7 @@ fn csv_output_opens_safely_in_any_spreadsheet() {
         folder.text("report . --disclosure --format csv"),
     ] {
         assert!(text.starts_with('\u{FEFF}'));
-        has(&text, "a;'=1+1");
+        has(&text.to_lowercase(), "a;'=1+1");
         for cell in text.split([',', ';', '\n']) {
             assert!(
                 !cell.trim_start_matches([' ', '"']).starts_with(['=', '@']),

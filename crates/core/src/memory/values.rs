@@ -167,9 +167,13 @@ impl LootMemory {
     }
 
     pub(crate) fn draw(&mut self, deck: Symbol, entry: Symbol) {
+        self.draw_copies(deck, entry, 1);
+    }
+
+    pub(crate) fn draw_copies(&mut self, deck: Symbol, entry: Symbol, count: u64) {
         let drawn = &mut self.stored_mut().decks.entry(deck).or_default().value;
         let copies = drawn.entry(entry).or_default();
-        *copies = copies.saturating_add(1);
+        *copies = copies.saturating_add(count);
     }
 
     /// Copies a deck from `other`, without its time.

@@ -6,6 +6,7 @@ pub(crate) mod figure;
 pub(crate) mod goals;
 pub(crate) mod matching;
 pub(crate) mod meter;
+pub(crate) mod one_state;
 pub(crate) mod pity;
 pub(crate) mod rules;
 pub(crate) mod summary;

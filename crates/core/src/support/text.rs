@@ -64,22 +64,6 @@ pub fn padded_percent(chance: f64) -> String {
     digits + "%"
 }
 
-/// Seconds, in the largest unit that divides them: `6 minutes`.
-pub(crate) fn duration(seconds: f64) -> String {
-    let units = [
-        (86_400.0, "day"),
-        (3600.0, "hour"),
-        (60.0, "minute"),
-        (1.0, "second"),
-    ];
-    for (length, unit) in units {
-        if seconds % length == 0.0 {
-            return counted(seconds / length, unit);
-        }
-    }
-    format!("{seconds} seconds")
-}
-
 /// Formats a chance from 0 to 1 as a percentage with four significant digits: `12.9%`, `0.003052%`.
 ///
 /// Only 0 gives `0%`, and only 1 gives `100%`.

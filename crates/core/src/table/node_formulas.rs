@@ -25,13 +25,7 @@ impl Node {
     /// The formulas that decide what drops, apart from those of `with`.
     pub(crate) fn drop_formulas(&self) -> Vec<&Formula> {
         let mut formulas = self.entry_formulas();
-        for share in self.shares() {
-            formulas.extend(match share {
-                Share::Weight(weight) => weight.formula(),
-                Share::Chance(chance) => chance.plain.formula(),
-                Share::Rest => None,
-            });
-        }
+        formulas.extend(self.shares().iter().filter_map(Share::formula));
         formulas.extend(
             self.item()
                 .into_iter()
@@ -73,10 +67,20 @@ impl Node {
         self.chance.iter().chain(of_entries)
     }
 
-    fn shares(&self) -> &[Share] {
+    pub(crate) fn shares(&self) -> &[Share] {
         match &self.body {
             Body::Choice(choice) => &choice.shares,
             _ => &[],
+        }
+    }
+}
+
+impl Share {
+    pub(crate) fn formula(&self) -> Option<&Formula> {
+        match self {
+            Self::Weight(weight) => weight.formula(),
+            Self::Chance(chance) => chance.plain.formula(),
+            Self::Rest => None,
         }
     }
 }

@@ -6,6 +6,7 @@ mod co_op;
 mod custom_rules;
 mod decks;
 mod dice;
+mod disclosure;
 mod docs;
 mod estimates;
 mod forced_drops;

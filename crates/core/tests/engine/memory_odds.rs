@@ -227,34 +227,6 @@ fn a_simulation_tests_only_the_items_that_reach_their_long_run() {
 }
 
 #[test]
-fn a_disclosure_states_decks_guarantees_and_resets() {
-    let table = rules(
-        r#"variables: {"looted": (max: 1, reset_seconds: 604800)}, decks: {"d": (refill_on: ["grand"])},"#,
-        r#"(item: "chest", when: "looted == 0", update: {"looted": 1}),
-           (deck: "d", pick: [(item: "grand"), (item: "coin", weight: 9)]),
-           (rolls: 10, at_least: (items: ["rare"]), pick: [(item: "rare"), (item: "dust", weight: 9)])"#,
-    );
-    let disclosure = analysis::disclosure(&table, &Encounter::solo()).unwrap();
-    let terms = disclosure.terms.join("\n");
-    for part in [
-        "your own box of 1 × grand, 9 × coin",
-        "refilled after a draw of grand",
-        "Of the 10 draws of one try, at least 1 will be among these, while any is available: rare.",
-        "starts again every 7 days",
-        "These rewards run out, and their chances are for the first try: chest.",
-    ] {
-        assert!(terms.contains(part), "{part} is not in:\n{terms}");
-    }
-    let grand = disclosure
-        .outcomes
-        .iter()
-        .find(|reward| reward.item == "grand")
-        .unwrap();
-    assert_near(grand.chance, 1.0 / 5.5, 1e-9);
-    assert_eq!(grand.first_chance, Some(0.1));
-}
-
-#[test]
 fn a_diff_sees_a_deck_that_only_shortens_the_wait() {
     let entries = r#"pick: [(item: "a"), (nothing: true, weight: 3)]"#;
     let before = exact_odds(&rules("", &format!("({entries})")));

@@ -1,85 +1,237 @@
 //! Renders a disclosure for players.
 
+use std::path::Path;
+
 use bevy_loot_core::{
-    analysis::{DisclosedReward, Disclosure, PityStep},
-    internal::text::{grouped, padded_percent, range},
+    analysis::{
+        self, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate, ImpreciseDisclosure,
+        Runner,
+    },
+    internal::text::{counted, grouped, padded_percent, range, some_of},
+};
+use indexmap::IndexSet;
+use minijinja::context;
+use serde_json::json;
+
+use super::document::{ReportDocument, ReportFormat, ReportSection, ReportedTable, render_html};
+use crate::{
+    failure::Failure,
+    project::files,
+    render::{
+        figures::or_blank,
+        output,
+        page::{Grid, figure, words},
+        progress::Parallel,
+    },
 };
 
-use super::document::ReportSection;
-use crate::render::{
-    figures::{one_in, or_blank},
-    page::{Grid, figure, words},
-};
-
-pub fn section(disclosure: &Disclosure) -> ReportSection {
-    let mut section = ReportSection::new(&disclosure.name);
-    let page = &mut section.page;
-    let rows = disclosure.outcomes.iter().map(|reward| {
-        let [item, rarity, amount, chance, first, when] = reward_cells(reward);
-        let odds = or_blank(reward.exact.then(|| one_in(reward.chance)));
-        [item, chance, rarity, amount, odds, first, when]
-    });
-    let chance = if disclosure.counters.is_empty() {
-        "chance"
-    } else {
-        "chance, with guarantees"
+pub fn template(path: Option<&Path>) -> Result<DisclosureTemplate, Failure> {
+    let Some(path) = path else {
+        return Ok(DisclosureTemplate::default());
     };
-    let columns = [
-        words("item"),
-        figure(chance),
-        words("rarity"),
-        figure("amount"),
-        figure("odds"),
-        figure("first try"),
-        words("condition"),
-    ];
-    page.grid(Grid::new(columns, rows));
-    for term in &disclosure.terms {
-        page.text(term);
+    let shown = path.display();
+    let text = String::from_utf8(files::read(path)?)
+        .map_err(|_| Failure::Input(format!("`{shown}` is not UTF-8; save it as that")))?;
+    let template = DisclosureTemplate::parse(&text)
+        .map_err(|error| Failure::Input(format!("in `{shown}`, {error}")))?;
+    let missing = template.missing_phrases();
+    if !missing.is_empty() {
+        output::warn(&format!(
+            "`{shown}` lacks {}, which stay in English: {}",
+            counted(missing.len(), "phrase"),
+            some_of(&missing, 4)
+        ));
     }
-    for counter in &disclosure.counters {
-        page.heading(format!("Counter: {}", counter.name));
-        for term in &counter.terms {
-            page.text(term);
+    Ok(template)
+}
+
+/// The disclosure of every table, or none.
+pub fn disclose(
+    tables: &[ReportedTable<'_>],
+    template: &DisclosureTemplate,
+) -> Result<Vec<Disclosure>, Failure> {
+    let results = Parallel.map(tables, "tables", |one| {
+        analysis::disclosure_with(one.table, &one.encounter, template)
+    });
+    let mut disclosures = Vec::new();
+    let mut unworded = IndexSet::new();
+    for (one, result) in tables.iter().zip(results) {
+        match result {
+            Ok(disclosure) => disclosures.push(disclosure),
+            Err(DisclosureError::Imprecise(error)) => {
+                output::error(&describe_refusal(&one.path, &error));
+            }
+            Err(DisclosureError::Unworded(errors)) => {
+                unworded.extend(errors.iter().map(|error| one.project.render(error)));
+            }
+            Err(error) => output::error(&format!("in {}, {error}", one.path)),
         }
-        let columns = [words("draw since the last hit"), figure("chance of a hit")];
-        page.grid(Grid::new(columns, counter.steps.iter().map(step_cells)));
+    }
+    if disclosures.len() < tables.len() {
+        unworded
+            .iter()
+            .for_each(|error| output::message(error.trim_end()));
+        return Err(Failure::Input("no disclosure was written".into()));
+    }
+    for (one, disclosure) in tables.iter().zip(&disclosures) {
+        for warning in &disclosure.warnings {
+            output::warn(&format!("in {}, {warning}", one.path));
+        }
+    }
+    Ok(disclosures)
+}
+
+fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
+    let mut rarest = error.figures.clone();
+    rarest.sort_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
+    let examples = rarest
+        .iter()
+        .take(3)
+        .map(|(name, chance)| format!("{name} ({})", chance.one_in()));
+    let cause = match error.cut_short {
+        Some(limit) => format!("Its kills exceed {limit}"),
+        None => "One roll of it can go too many ways to compute them all".to_owned(),
+    };
+    format!(
+        "in {table}, {error}, such as {}. {cause}; `loot odds` shows the estimates",
+        examples.collect::<Vec<_>>().join(", ")
+    )
+}
+
+pub fn render(
+    disclosures: &[Disclosure],
+    template: &DisclosureTemplate,
+    title: &str,
+    format: ReportFormat,
+) -> String {
+    let notes = template.notes();
+    let document = || ReportDocument {
+        title,
+        overview: None,
+        sections: disclosures.iter().map(section).collect(),
+    };
+    match format {
+        ReportFormat::Csv => csv(disclosures, &notes),
+        ReportFormat::Json => {
+            output::to_json(&json!({"tables": disclosures, "notes": notes})) + "\n"
+        }
+        ReportFormat::Template => {
+            let names = disclosures.iter().flat_map(|one| &one.names);
+            DisclosureTemplate::text_to_translate(names.map(String::as_str))
+        }
+        ReportFormat::Markdown => document().markdown(&notes),
+        ReportFormat::Html => render_html(
+            include_str!("../../../web/disclosure.html"),
+            context! {
+                document => document(),
+                notes,
+                language => template.language(),
+                is_right_to_left => template.is_right_to_left(),
+            },
+        ),
+    }
+}
+
+fn section(disclosure: &Disclosure) -> ReportSection {
+    let mut section = ReportSection::new(&disclosure.name);
+    for part in &disclosure.page {
+        match part {
+            DisclosurePart::Heading(text) => section.page.heading(text),
+            DisclosurePart::Text(text) => section.page.text(text),
+            DisclosurePart::Table { columns, rows } => {
+                let figures = columns[1..].iter().map(figure);
+                let columns = [words(&columns[0])].into_iter().chain(figures).collect();
+                section.page.grid(Grid::with_columns(columns, rows.clone()));
+            }
+        }
     }
     section
 }
 
-/// One flat sheet. The `kind` column says what each row is.
-pub fn csv(disclosures: &[Disclosure]) -> String {
-    let sentence = |table: &str, kind: &str, name: &str, text: &str| {
-        [table, kind, name, "", "", "", "", "", text].map(str::to_owned)
+/// One row of the flat sheet. Its `kind` says which cells it has.
+#[derive(Default)]
+struct SheetRow<'a> {
+    kind: &'a str,
+    name: &'a str,
+    rarity: String,
+    amount: String,
+    draw: String,
+    chance: Option<f64>,
+    first_try: Option<f64>,
+    text: &'a str,
+}
+
+fn sheet_rows<'a>(disclosure: &'a Disclosure) -> Vec<SheetRow<'a>> {
+    let row = |kind, name, text| SheetRow {
+        kind,
+        name,
+        text,
+        ..SheetRow::default()
     };
     let mut rows = Vec::new();
-    for disclosure in disclosures {
-        let table = disclosure.name.as_str();
-        for reward in &disclosure.outcomes {
-            let [item, rarity, amount, chance, first, when] = reward_cells(reward);
-            let row = [
-                table, "outcome", &item, &rarity, &amount, "", &chance, &first, &when,
-            ];
-            rows.push(row.map(str::to_owned));
-        }
-        for term in &disclosure.terms {
-            rows.push(sentence(table, "term", "", term));
-        }
-        for counter in &disclosure.counters {
-            let name = counter.name.as_str();
-            for term in &counter.terms {
-                rows.push(sentence(table, "guarantee", name, term));
-            }
-            for [draws, chance] in counter.steps.iter().map(step_cells) {
-                let row = [table, "pity_step", name, "", "", &draws, &chance, "", ""];
-                rows.push(row.map(str::to_owned));
-            }
+    rows.extend(disclosure.outcomes.iter().map(|reward| SheetRow {
+        rarity: or_blank(reward.rarity),
+        amount: range(&reward.amount),
+        chance: reward.chance,
+        first_try: reward.first_chance,
+        ..row(
+            "outcome",
+            &reward.name,
+            reward.when.as_deref().unwrap_or(""),
+        )
+    }));
+    let terms = disclosure.terms.iter().chain(&disclosure.assumes);
+    rows.extend(terms.map(|term| row("term", "", term)));
+    for counter in &disclosure.counters {
+        let terms = counter.terms.iter();
+        rows.extend(terms.map(|term| row("guarantee", &counter.title, term)));
+        rows.extend(counter.steps.iter().map(|step| SheetRow {
+            draw: match step.last {
+                Some(last) => range(&(step.first..=last)),
+                None => format!("{} and later", grouped(step.first)),
+            },
+            chance: Some(step.chance),
+            ..row("pity_step", &counter.title, "")
+        }));
+    }
+    for section in &disclosure.sections {
+        let terms = section.terms.iter();
+        rows.extend(terms.map(|term| row("section", &section.title, term)));
+        for case in &section.cases {
+            rows.extend(case.chances.iter().map(|figure| SheetRow {
+                amount: or_blank(figure.amount.as_ref().map(range)),
+                chance: Some(figure.chance),
+                ..row("case", &figure.name, &case.when)
+            }));
         }
     }
-    for note in Disclosure::NOTES {
-        rows.push(sentence("", "note", "", note));
+    rows
+}
+
+fn csv(disclosures: &[Disclosure], notes: &[&str]) -> String {
+    let notes = notes.iter().map(|text| SheetRow {
+        kind: "note",
+        text,
+        ..SheetRow::default()
+    });
+    let mut rows = Vec::new();
+    for one in disclosures {
+        rows.extend(sheet_rows(one).into_iter().map(|row| (&one.name[..], row)));
     }
+    rows.extend(notes.map(|row| ("", row)));
+    let cells = |(table, row): (&str, SheetRow<'_>)| {
+        [
+            table.to_owned(),
+            row.kind.to_owned(),
+            row.name.to_owned(),
+            row.rarity,
+            row.amount,
+            row.draw,
+            or_blank(row.chance.map(padded_percent)),
+            or_blank(row.first_try.map(padded_percent)),
+            row.text.to_owned(),
+        ]
+    };
     let columns = [
         "table",
         "kind",
@@ -91,24 +243,5 @@ pub fn csv(disclosures: &[Disclosure]) -> String {
         "first_try",
         "text",
     ];
-    Grid::new(columns.map(words), rows).csv()
-}
-
-fn reward_cells(reward: &DisclosedReward) -> [String; 6] {
-    [
-        reward.item.clone(),
-        or_blank(reward.rarity),
-        or_blank(reward.amount.as_ref().map(range)),
-        padded_percent(reward.chance),
-        or_blank(reward.first_chance.map(padded_percent)),
-        or_blank(reward.when.as_ref()),
-    ]
-}
-
-fn step_cells(step: &PityStep) -> [String; 2] {
-    let draws = match step.last {
-        Some(last) => range(&(step.first..=last)),
-        None => format!("{} and later", grouped(step.first)),
-    };
-    [draws, padded_percent(step.chance)]
+    Grid::new(columns.map(words), rows.into_iter().map(cells)).csv()
 }

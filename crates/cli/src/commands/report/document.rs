@@ -1,16 +1,35 @@
 //! Renders a whole report as HTML or Markdown.
 
-use bevy_loot_core::format::printable;
+use bevy_loot_core::{Encounter, Table, format::printable};
+use clap::ValueEnum;
 use minijinja::Environment;
 use serde::Serialize;
 
 use super::overview::ReportOverview;
-use crate::render::page::Page;
+use crate::{project::Project, render::page::Page};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Html,
+    #[value(alias = "md")]
+    Markdown,
+    Csv,
+    Json,
+    Template,
+}
+
+/// One table to report on.
+pub struct ReportedTable<'p> {
+    pub project: &'p Project,
+    pub table: &'p Table,
+    /// The path to show.
+    pub path: String,
+    pub encounter: Encounter,
+}
 
 #[derive(Serialize)]
 pub struct ReportDocument<'a> {
     pub title: &'a str,
-    pub notes: &'a [&'a str],
     pub overview: Option<ReportOverview>,
     pub sections: Vec<ReportSection>,
 }
@@ -35,10 +54,10 @@ impl ReportSection {
 }
 
 impl ReportDocument<'_> {
-    pub fn markdown(&self) -> String {
+    pub fn markdown(&self, notes: &[&str]) -> String {
         let mut head = Page::default();
         head.title(self.title);
-        for note in self.notes {
+        for note in notes {
             head.text(note);
         }
         // The document's title is one level above the titles of its tables.
@@ -48,12 +67,12 @@ impl ReportDocument<'_> {
     }
 
     pub fn html(&self) -> String {
-        // The extension in the template's name turns on HTML escaping.
-        let html = Environment::new().render_named_str(
-            "page.html",
-            include_str!("../../../web/report.html"),
-            self,
-        );
-        html.expect("the template is valid") + "\n"
+        render_html(include_str!("../../../web/report.html"), self)
     }
+}
+
+pub fn render_html(template: &str, values: impl Serialize) -> String {
+    // The extension in the template's name turns on HTML escaping.
+    let html = Environment::new().render_named_str("page.html", template, values);
+    html.expect("the template is valid") + "\n"
 }

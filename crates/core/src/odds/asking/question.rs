@@ -16,6 +16,8 @@ pub(crate) struct Question {
     pub(crate) survey: Arc<Survey>,
     /// The stacks that it is about, if it is not about each item alone.
     pub(crate) wanted: Option<Arc<Wanted>>,
+    /// The pools that are empty. Only exact figures take them into account.
+    pub(crate) sold_out: Vec<Symbol>,
 }
 
 /// The results of one pass over the table's rules. None depends on the player's counters.
@@ -85,6 +87,7 @@ impl Question {
             options,
             survey: Arc::new(survey),
             wanted: None,
+            sold_out: Vec::new(),
         }
     }
 

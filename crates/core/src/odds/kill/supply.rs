@@ -15,6 +15,7 @@ pub(crate) struct HistorySupply<'a> {
     slice: Option<&'a Slice>,
     /// Whether an item outside the slice counts as dropped.
     pub(crate) assumes_dropped: bool,
+    pub(crate) sold_out: &'a [Symbol],
     /// The items outside the slice that a rule has asked about.
     pub(crate) unknown: RefCell<Vec<ItemId>>,
     /// The same for pools.
@@ -32,6 +33,7 @@ impl<'a> HistorySupply<'a> {
             encounter,
             slice,
             assumes_dropped: false,
+            sold_out: &[],
             unknown: RefCell::default(),
             pools: RefCell::default(),
         }
@@ -64,6 +66,9 @@ impl Availability for HistorySupply<'_> {
     }
 
     fn stock_left(&self, pool: &Pool) -> u64 {
+        if self.sold_out.contains(&pool.name) {
+            return 0;
+        }
         if self.slice.is_some_and(|slice| !slice.has_pool(pool.name)) {
             self.pools.borrow_mut().push(pool.name);
         }

@@ -110,6 +110,7 @@ impl Evaluator<'_> {
         };
         let history = self.states.history(state);
         let mut supply = HistorySupply::new(history, &self.question.encounter, self.slice.as_ref());
+        supply.sold_out = &self.question.sold_out;
         let answer = ask(&supply);
         let pools = supply.pools.take();
         let mut needed = Vec::new();

@@ -1,0 +1,609 @@
+//! The sentences and tables of pity counters.
+
+use super::{
+    dial::{Change, Counts, Dial, DialKind, OPEN_COUNT, changed},
+    reach::{Input, Inputs, items_of_body},
+    result::{DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedSection, PityStep},
+    roll_odds::{RollOdds, is_near},
+    sections::{self, Case},
+    study::{Study, Worded},
+    words::{capitalized, say},
+};
+use crate::{
+    ItemId, Rarity, Symbol,
+    chance::{Curve, Draw, FeaturedSplit},
+    odds::{OddsOptions, StackFilter, answers::one_state::Situation, asking::keys::Key},
+    support::collections::IndexSet,
+    table::{Unit, choice::Group, definitions::Targets, node::Body},
+};
+
+/// The rewards that a counter is for.
+struct Target {
+    items: Vec<ItemId>,
+    rarity: Option<Rarity>,
+    /// `legendary`, and `a legendary`.
+    bare: String,
+    one: String,
+}
+
+impl Target {
+    fn of(study: &Study<'_>, counter: Symbol) -> Self {
+        let mut items = IndexSet::default();
+        let mut rarity = None;
+        for node in &study.nodes {
+            let mut tiers = node.tiers().iter();
+            let Some(rank) = tiers.position(|tier| tier.counter.rules.name == counter) else {
+                continue;
+            };
+            match &node.body {
+                Body::Choice(choice) if !choice.tiers.is_empty() => {
+                    let groups = [false, true].map(|featured| Group::target(rank, featured));
+                    let entries = choice.entries.iter().zip(&choice.groups);
+                    let targets = entries.filter(|(_, group)| groups.contains(group));
+                    items.extend(targets.flat_map(|(entry, _)| items_of_body(entry)));
+                    if let Some(Targets::Rarity(own)) = choice.tiers[rank].counter.targets {
+                        rarity = Some(own);
+                    }
+                }
+                _ => items.extend(items_of_body(node)),
+            }
+        }
+        let words = &study.words;
+        let items = Vec::from_iter(items);
+        let rarity = rarity.filter(|_| items.len() > 1);
+        let listed = || words.any_of(items.iter().copied());
+        Self {
+            bare: rarity.map_or_else(listed, |rarity| words.id(&rarity)),
+            one: rarity.map_or_else(listed, |rarity| words.one_of_rarity(rarity)),
+            items,
+            rarity,
+        }
+    }
+
+    fn figure(&self, study: &Study<'_>, counter: Symbol, odds: &RollOdds) -> DisclosedChance {
+        let (name, stacks, chance) = match (self.rarity, &self.items[..]) {
+            (Some(rarity), _) => (
+                say!(study.words, "any_of_rarity", rarity = self.bare),
+                StackFilter::rarity(rarity),
+                odds.chance_of(Key::Rarity(rarity)),
+            ),
+            (None, [item]) => (
+                self.bare.clone(),
+                StackFilter::item(*item),
+                odds.chance(*item),
+            ),
+            (None, items) => (
+                self.bare.clone(),
+                items
+                    .iter()
+                    .copied()
+                    .fold(StackFilter::default(), StackFilter::with_item),
+                odds.chance_of(Key::Hit(counter)),
+            ),
+        };
+        DisclosedChance {
+            name,
+            amount: None,
+            chance,
+            stacks,
+            among: None,
+            amount_words: Default::default(),
+        }
+    }
+}
+
+/// The first combination of `dials` in which a counter is drawn, with the position of each.
+fn first_drawing(
+    study: &Study<'_>,
+    counter: Symbol,
+    dials: &[&Dial<'_>],
+) -> Worded<Option<(Situation, Vec<usize>)>> {
+    const MAX_TRIALS: usize = 1000;
+    let mut trials = vec![Vec::from_iter(dials.iter().map(|dial| dial.start))];
+    for (index, dial) in dials.iter().enumerate() {
+        let earlier = trials.clone();
+        for position in (0..dial.positions.len()).filter(|own| *own != dial.start) {
+            let room = MAX_TRIALS.saturating_sub(trials.len());
+            for mut trial in earlier.iter().take(room).cloned() {
+                trial[index] = position;
+                trials.push(trial);
+            }
+        }
+    }
+    for trial in trials {
+        let turned = dials
+            .iter()
+            .zip(&trial)
+            .filter(|(dial, at)| **at != dial.start);
+        let changes: Vec<_> = turned
+            .flat_map(|(dial, at)| dial.positions[*at].clone())
+            .collect();
+        if study.odds_after(&changes)?.draws.contains_key(&counter) {
+            return Ok(Some((changed(&study.start, &changes), trial)));
+        }
+    }
+    Ok(None)
+}
+
+/// A counter, in a situation in which it is drawn.
+pub(super) struct Counter<'a, 't> {
+    study: &'a Study<'t>,
+    name: Symbol,
+    target: Target,
+    situation: Situation,
+    /// The settings that it needs, in words.
+    setting: Vec<String>,
+    draw: Draw,
+    /// Its place among the tiers of `draw`.
+    tier: usize,
+    /// Whether its rules differ in their chances.
+    has_several_curves: bool,
+    /// The draws of each roll, if that is always the same number.
+    draws: Option<u64>,
+    mean_draws: f64,
+}
+
+impl<'a, 't> Counter<'a, 't> {
+    /// Every counter that some position of the dials draws.
+    pub(super) fn all(study: &'a Study<'t>, dials: &[Dial<'_>]) -> Worded<Vec<Self>> {
+        let mut counters = Vec::new();
+        for name in study.table.counters() {
+            counters.extend(Self::find(study, name, dials)?);
+        }
+        Ok(counters)
+    }
+
+    fn find(study: &'a Study<'t>, name: Symbol, dials: &[Dial<'_>]) -> Worded<Option<Self>> {
+        let Some(inputs) = study.reach.draws.get(&name) else {
+            return Ok(None);
+        };
+        let all = study.reach.closure(inputs);
+        let is_deciding = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| all.contains(own));
+        let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
+        let Some((situation, positions)) = first_drawing(study, name, &deciding)? else {
+            return Ok(None);
+        };
+        let mut setting = Vec::new();
+        for (dial, position) in deciding.iter().zip(positions) {
+            let mut is_needed = position != dial.start;
+            for changes in dial.positions.iter().filter(|_| dial.is_setting()) {
+                let odds = study.odds(&changed(&situation, changes));
+                is_needed |= odds.is_ok_and(|odds| !odds.draws.contains_key(&name));
+            }
+            setting.extend(is_needed.then(|| (dial.describe)(position, position)));
+        }
+        let odds = study.odds(&situation)?;
+        let draws = &odds.draws[&name];
+        let tier = draws[0]
+            .tiers
+            .iter()
+            .position(|tier| tier.counter.name == name);
+        let count = odds.total(Key::Draw(name));
+        let mean_draws = count.map_or(0.0, |own| own.mean * own.chance);
+        let is_fixed = count.is_some_and(|own| own.chance == 1.0)
+            && is_near(mean_draws, mean_draws.round())
+            && !inputs
+                .iter()
+                .any(|own| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_)));
+        Ok(Some(Self {
+            study,
+            name,
+            target: Target::of(study, name),
+            situation,
+            setting,
+            draw: draws[0].clone(),
+            tier: tier.unwrap_or_default(),
+            has_several_curves: draws.len() > 1,
+            draws: is_fixed.then_some(mean_draws.round() as u64),
+            mean_draws,
+        }))
+    }
+
+    fn curve(&self) -> Curve {
+        self.draw.tiers[self.tier].curve
+    }
+
+    fn sure_at(&self) -> Option<u64> {
+        if self.has_several_curves {
+            return self.curve().ramp.hard;
+        }
+        self.curve().sure_at()
+    }
+
+    /// What its count is in: the table's unit if each roll is one draw.
+    fn noun(&self) -> Unit {
+        match self.draws {
+            Some(1) => self.study.words.unit.clone(),
+            _ => Unit::new("draw"),
+        }
+    }
+
+    fn after(&self, misses: u64) -> Situation {
+        changed(&self.situation, &[Change::Misses(self.name, misses)])
+    }
+
+    /// The counters whose hits come before its own, or restart it.
+    fn rivals(&self) -> IndexSet<Symbol> {
+        let own = &self.draw.tiers[self.tier].counter;
+        let higher = self.draw.tiers[..self.tier]
+            .iter()
+            .map(|tier| tier.counter.name);
+        higher
+            .chain(self.restarters())
+            .filter(|name| *name != own.name)
+            .collect()
+    }
+
+    fn restarters(&self) -> impl Iterator<Item = Symbol> {
+        let own = &self.draw.tiers[self.tier].counter;
+        own.reset_by.as_deref().unwrap_or_default().iter().copied()
+    }
+
+    /// `an epic or a legendary`.
+    fn with_others(&self, others: impl IntoIterator<Item = Symbol>) -> String {
+        let others = others
+            .into_iter()
+            .map(|name| Target::of(self.study, name).one);
+        let all = [self.target.one.clone()].into_iter().chain(others);
+        self.study
+            .words
+            .list("list_or", all.filter(|own| !own.is_empty()))
+    }
+
+    fn featured(&self) -> Option<(String, f64)> {
+        let FeaturedSplit::Chance(chance) = self.draw.tiers[self.tier].featured else {
+            return None;
+        };
+        let items = self.study.table.featured_items(self.name);
+        let own = items
+            .into_iter()
+            .filter(|item| self.target.items.contains(item));
+        Some((self.study.words.any_of(own), chance))
+    }
+
+    /// Whether the next hit is sure to be featured.
+    pub(super) fn featured_dial(&self) -> Option<Dial<'a>> {
+        let words = &self.study.words;
+        let (featured, _) = self.featured()?;
+        let when = |key| say!(words, key, target = self.target.bare, featured = featured);
+        let positions = vec![
+            (when("featured_not_owed"), Vec::new()),
+            (when("featured_owed"), vec![Change::OwesFeatured(self.name)]),
+        ];
+        Some(Dial::worded(
+            [Input::Counter(self.name)],
+            DialKind::Choice,
+            positions,
+        ))
+    }
+
+    fn guarantees(&self) -> Worded<Vec<String>> {
+        let words = &self.study.words;
+        let Target { bare, one, .. } = &self.target;
+        let due = self
+            .study
+            .odds(&self.after(self.sure_at().unwrap_or(1) - 1))?;
+        let mean = |key| due.total(key).map_or(0.0, |own| own.chance * own.mean);
+        let empty_share = mean(Key::EmptyHit(self.name)) / mean(Key::Hit(self.name));
+        let sure_at = self
+            .sure_at()
+            .filter(|_| empty_share.is_nan() || empty_share < 1e-12);
+        let mut terms = Vec::new();
+        if let Some(draws) = sure_at {
+            let (any, count) = (
+                self.with_others(self.rivals()),
+                words.counted(draws, &self.noun()),
+            );
+            let mut sentence =
+                capitalized(&say!(words, "pity_within", a_target = any, count = count));
+            if !self.setting.is_empty() {
+                let situation = words.list("list_and", self.setting.iter().cloned());
+                sentence = say!(
+                    words,
+                    "only_when",
+                    sentence = sentence,
+                    situation = situation
+                );
+            }
+            terms.push(
+                [sentence]
+                    .into_iter()
+                    .chain(self.draws_term())
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            );
+        } else if empty_share > 0.0 {
+            terms.push(say!(
+                words,
+                "pity_empty",
+                a_target = one,
+                chance = words.percent(empty_share.min(1.0))
+            ));
+        }
+        if let Some((featured, chance)) = self.featured() {
+            let chance = words.number(chance * 100.0) + "%";
+            let mut term = say!(
+                words,
+                "featured",
+                a_target = one,
+                target = bare,
+                featured = featured,
+                chance = chance
+            );
+            if let Some(draws) = sure_at.filter(|_| self.rivals().is_empty()) {
+                let count = words.counted(draws.saturating_mul(2), &self.noun());
+                term = format!(
+                    "{term} {}",
+                    say!(words, "featured_within", featured = featured, count = count)
+                );
+            }
+            terms.push(term);
+        }
+        Ok(terms)
+    }
+
+    fn draws_term(&self) -> Option<String> {
+        let words = &self.study.words;
+        Some(match self.draws {
+            Some(1) => return None,
+            Some(count) => say!(words, "pity_draws", count = words.whole(count)),
+            None => say!(
+                words,
+                "pity_mean_draws",
+                count = words.number(self.mean_draws)
+            ),
+        })
+    }
+
+    fn explanation(&self) -> Vec<String> {
+        let (study, words) = (self.study, &self.study.words);
+        let one = &self.target.one;
+        let noun = words.noun(&self.noun(), Some(1));
+        let ramp = self.curve().ramp;
+        let mut terms = Vec::from_iter(self.draws_term());
+        if ramp.step > 0.0 {
+            let (count, step) = (
+                words.whole(ramp.soft_start),
+                words.number(ramp.step * 100.0),
+            );
+            terms.push(say!(
+                words,
+                "pity_rises",
+                noun = noun,
+                count = count,
+                a_target = one,
+                step = step
+            ));
+        }
+        terms.push(say!(
+            words,
+            "pity_restart",
+            a_target = self.with_others(self.restarters())
+        ));
+        if self.sure_at().is_none() {
+            terms.push(say!(words, "pity_none", a_target = one));
+        }
+        let higher = self.draw.tiers[..self.tier].iter();
+        let higher = words.list(
+            "list_or",
+            higher.map(|tier| Target::of(study, tier.counter.name).one),
+        );
+        if !higher.is_empty() {
+            terms.push(say!(
+                words,
+                "pity_higher",
+                higher = higher,
+                noun = noun,
+                a_target = one
+            ));
+        }
+        if self.target.items.len() > 1 {
+            terms.push(say!(words, "pity_shares"));
+        }
+        if study.items_reading(&[Input::Counter(self.name)]).len() > self.target.items.len() {
+            terms.push(say!(words, "pity_others"));
+        }
+        let mut inputs = study.reach.writers(Input::Counter(self.name));
+        if inputs.any(|own| matches!(own, Input::Owned(_) | Input::Pool(_))) {
+            terms.push(say!(words, "pity_waits"));
+        }
+        let places = self
+            .target
+            .items
+            .iter()
+            .flat_map(|item| &study.reach.places[item]);
+        if places
+            .into_iter()
+            .any(|place| !place.reads(Input::Counter(self.name)))
+        {
+            terms.push(say!(words, "count_elsewhere", rewards = one));
+        }
+        terms.iter().map(|term| capitalized(term)).collect()
+    }
+
+    /// The chance of a hit on the next roll, after each number of misses.
+    fn cases(&self) -> Worded<(Vec<DisclosedCase>, bool)> {
+        let (study, words) = (self.study, &self.study.words);
+        let curve = self.curve();
+        let top = self.sure_at().map_or(OPEN_COUNT, |draws| draws - 1);
+        let ahead = self.draws.unwrap_or(1000);
+        let is_steady = |low: u64, high: u64| {
+            low == high || curve.chance(low + 1) == curve.chance(high + ahead)
+        };
+        let counts = Counts::new(top.min(OPEN_COUNT), is_steady);
+        let mut runs: Vec<(u64, Option<u64>, DisclosedChance)> = Vec::new();
+        for &(low, high) in &counts.runs {
+            let figure = self
+                .target
+                .figure(study, self.name, &*study.odds(&self.after(low))?);
+            match runs.last_mut() {
+                Some(run)
+                    if run.1.map(|last| last + 1) == Some(low)
+                        && is_near(run.2.chance, figure.chance)
+                        && figure.chance < 1.0 =>
+                {
+                    run.1 = high
+                }
+                Some(run) if run.2.chance == 1.0 && figure.chance == 1.0 => run.1 = high,
+                _ => runs.push((low, high, figure)),
+            }
+        }
+        let restart = self.with_others(self.restarters());
+        let case = |(low, high, figure): (u64, Option<u64>, DisclosedChance)| {
+            // A counter that nothing else can hold back ends at its sure draw.
+            let high = high.or((self.sure_at().is_some() && self.tier == 0).then_some(top));
+            let when = match self.draws {
+                Some(1) => words.rolls(low + 1, high.map(|high| high + 1)),
+                _ => say!(
+                    words,
+                    "after_draws",
+                    count = words.span(low, high),
+                    a_target = restart
+                ),
+            };
+            DisclosedCase {
+                when,
+                chances: vec![figure],
+                situation: self.after(low),
+            }
+        };
+        Ok((runs.into_iter().map(case).collect(), counts.is_complete))
+    }
+
+    fn steps(&self) -> Vec<PityStep> {
+        const MAX_STEPS: usize = 1000;
+        let (curve, sure_at) = (self.curve(), self.curve().sure_at());
+        let mut steps = Vec::new();
+        let mut next = Some(1);
+        while let Some(first) = next.filter(|_| steps.len() < MAX_STEPS) {
+            let rise = (curve.ramp.step > 0.0).then_some(curve.ramp.soft_start.max(first + 1));
+            next = rise.into_iter().chain(sure_at).min();
+            next = next.filter(|_| sure_at != Some(first));
+            steps.push(PityStep {
+                first,
+                last: next.map(|next| next - 1).or(sure_at),
+                chance: curve.chance(first),
+            });
+        }
+        steps
+    }
+
+    /// States its guarantees, and returns its steps.
+    pub(super) fn disclose(&self) -> Worded<(DisclosedCounter, DisclosedSection)> {
+        let words = &self.study.words;
+        let guarantees = self.guarantees()?;
+        guarantees.iter().for_each(|term| self.study.state(term));
+        let (cases, is_complete) = self.cases()?;
+        let mut terms = self.explanation();
+        let counter = DisclosedCounter {
+            name: self.name,
+            title: capitalized(&self.target.bare),
+            steps: self.steps(),
+            terms: [guarantees, terms.clone()].concat(),
+        };
+        let mut last = vec![say!(words, "section_next")];
+        if !self.setting.is_empty() {
+            let situation = words.list("list_and", self.setting.iter().cloned());
+            last.push(say!(words, "chances_setting", situation = situation));
+        }
+        last.extend((!is_complete).then(|| say!(words, "section_examples")));
+        terms.push(last.join(" "));
+        let nouns = words.noun(&self.noun(), None);
+        let title = say!(
+            words,
+            "pity_title",
+            a_target = self.target.one,
+            nouns = nouns
+        );
+        Ok((
+            counter,
+            DisclosedSection {
+                title,
+                terms,
+                cases,
+            },
+        ))
+    }
+
+    /// For each dial that divides a sure hit among the targets: how it does.
+    pub(super) fn shares(&self, dials: &[Dial<'_>]) -> Worded<Vec<DisclosedSection>> {
+        let (study, words) = (self.study, &self.study.words);
+        let items = &self.target.items;
+        let is_plain = self.draws == Some(1) && self.tier == 0 && items.len() > 1;
+        let Some(draws) = self.sure_at().filter(|_| is_plain) else {
+            return Ok(Vec::new());
+        };
+        let inside: Inputs = study.reach.writers(Input::Counter(self.name)).collect();
+        let mut sections = Vec::new();
+        for dial in dials.iter().filter(|dial| inside.contains(&dial.inputs[0])) {
+            let is_variable = matches!(dial.inputs[0], Input::Variable(_));
+            if !is_variable && dial.inputs != [Input::Counter(self.name)] {
+                continue;
+            }
+            let found = sections::cases(study, &self.after(draws - 1), &[dial], items)?;
+            if found.len() < 2 {
+                continue;
+            }
+            if is_variable && dial.is_combined() {
+                self.state_sure_shares(&found, dial, dials)?;
+            }
+            let title = say!(words, "section_sure", target = self.target.bare);
+            let terms = vec![say!(words, "section_sure_next", a_target = self.target.one)];
+            sections.push(sections::section(study, &title, terms, found, items));
+        }
+        Ok(sections)
+    }
+
+    fn state_sure_shares(&self, found: &[Case], dial: &Dial<'_>, dials: &[Dial<'_>]) -> Worded<()> {
+        let (study, words) = (self.study, &self.study.words);
+        let settings: Vec<_> = dials.iter().filter(|own| own.is_setting()).collect();
+        for &item in &self.target.items {
+            let sure = || found.iter().filter(|case| case.odds.chance(item) == 1.0);
+            let Some(first) = sure().next() else { continue };
+            let situation = words.list("list_or", sure().flat_map(|case| case.words.clone()));
+            let (target, rewards) = (&self.target.bare, words.item(item));
+            let share = say!(
+                words,
+                "guaranteed_share",
+                situation = situation,
+                target = target,
+                rewards = rewards
+            );
+            let mut sentences = vec![share];
+            let has_reset = study
+                .reach
+                .of_item(item)
+                .iter()
+                .any(|own| study.has_reset(*own));
+            if dial.kind == DialKind::Choice && !has_reset {
+                let options = OddsOptions::default().next_kill().with_simulated_kills(1);
+                let wait = study
+                    .table
+                    .odds_with(&self.situation.encounter, options)
+                    .wait(item);
+                if let Some(worst) = wait.worst.filter(|_| wait.exact) {
+                    let count = words.counted(worst, &words.unit);
+                    sentences.push(say!(
+                        words,
+                        "stage_within",
+                        rewards = rewards,
+                        count = count
+                    ));
+                }
+            }
+            let mut sentence = sentences.join(" ");
+            let needed = sections::needed_for(study, first, item, &settings)?;
+            if !needed.is_empty() {
+                let situation = words.list("list_and", needed);
+                sentence = say!(
+                    words,
+                    "only_when",
+                    sentence = sentence,
+                    situation = situation
+                );
+            }
+            study.state(&[&[sentence], &dial.caveats[..]].concat().join(" "));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,479 @@
+//! Words for variables, whose names mean nothing to a player.
+//!
+//! A variable is described by what moves it. These are tried in order:
+//!
+//! 1. A count of rewards: "after getting Pelt 5 times".
+//! 2. A count of rolls: "on pull 200 of every 200", or "on pull 30 after your last Hero".
+//! 3. A few numbered stages, with the rewards that lead from each to the next.
+//! 4. The labels of the rules that read it.
+
+use std::rc::Rc;
+
+use super::{
+    dial::{Change, Counts, Dial, DialKind, are_steady, changed},
+    kills::round_dial,
+    reach::{Input, items_of_body},
+    roll_odds::RollOdds,
+    sections::cases,
+    stages::StateGraph,
+    study::{Study, Worded, labelled, needs_label},
+    words::{capitalized, say},
+};
+use crate::{
+    FactValue, ItemId, Symbol,
+    formula::{FactRef, FactSource},
+    memory::{Per, Variable},
+    support::collections::{IndexMap, IndexSet},
+    table::{
+        memory_rules::Update,
+        node::{Body, Node},
+    },
+};
+
+/// `others` are the dials of everything but variables.
+pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec<Dial<'a>>> {
+    let mut dials = Vec::new();
+    for group in groups(study) {
+        let inputs: Vec<_> = group.iter().map(|own| Input::Variable(own.name)).collect();
+        if study.items_reading(&inputs).is_empty() {
+            continue;
+        }
+        let graph = StateGraph::explore(study, &group, others);
+        let tallies = group.iter().map(|own| Tally::of(study, own));
+        let tallies: Option<Vec<_>> = tallies.collect();
+        let mut own = Vec::new();
+        if let Some(graph) = graph
+            .as_ref()
+            .filter(|_| group.len() > 1 || tallies.is_none())
+        {
+            match roll_count(study, graph, &inputs) {
+                Some(dial) => own.push(dial),
+                None => own.extend(graph.stages(study, &inputs)?),
+            }
+        }
+        match tallies {
+            _ if !own.is_empty() => {}
+            Some(tallies) => {
+                let graph = graph.as_ref().filter(|_| group.len() == 1);
+                for tally in tallies {
+                    own.push(tally.dial(study, graph, others)?);
+                }
+            }
+            None => own.push(by_labels(study, &group, graph.as_ref(), &inputs)?),
+        }
+        for mut dial in own {
+            let caveats = caveats(study, &group);
+            dial.notes.extend(caveats.iter().cloned());
+            dial.notes.extend(elsewhere_note(study, &group));
+            dial.caveats.extend(caveats);
+            dials.push(dial);
+        }
+    }
+    Ok(dials)
+}
+
+/// The variables that must be described together, because one rule moves them or one moves another.
+fn groups<'t>(study: &Study<'t>) -> Vec<Vec<&'t Variable>> {
+    let names = study.table.variables().into_iter();
+    let variables: Vec<_> = names.filter_map(|own| study.table.variable(own)).collect();
+    let mut links: Vec<Vec<Symbol>> = Vec::new();
+    for node in &study.nodes {
+        let updates = node.extras().update.iter();
+        links.push(updates.map(|update| update.variable.name).collect());
+    }
+    for variable in variables
+        .iter()
+        .filter(|own| Tally::of(study, own).is_none())
+    {
+        let writers = study.reach.writers(Input::Variable(variable.name));
+        let read = writers.filter_map(|input| match input {
+            Input::Variable(name) => Some(name),
+            _ => None,
+        });
+        links.push(read.chain([variable.name]).collect());
+    }
+    let mut groups: Vec<_> = variables.into_iter().map(|own| vec![own]).collect();
+    for link in links.iter().filter(|link| link.len() > 1) {
+        let is_linked = |group: &Vec<&Variable>| group.iter().any(|own| link.contains(&own.name));
+        let (linked, rest): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_linked);
+        groups = rest;
+        groups.push(linked.concat());
+    }
+    groups
+}
+
+fn caveats(study: &Study<'_>, group: &[&Variable]) -> IndexSet<String> {
+    let words = &study.words;
+    let mut notes = IndexSet::default();
+    for variable in group {
+        if let Some(reset) = variable.reset {
+            let time = words.duration(reset.seconds);
+            notes.insert(say!(words, "count_restarts", time = time));
+        }
+        if variable.per == Per::World {
+            notes.insert(say!(words, "count_shared"));
+        }
+    }
+    notes
+}
+
+/// Warns if a reward that moves the variables also drops from a rule that does not.
+fn elsewhere_note(study: &Study<'_>, group: &[&Variable]) -> Option<String> {
+    let words = &study.words;
+    let mut elsewhere = Vec::new();
+    for (item, places) in &study.reach.places {
+        let is_mixed = |own: &&Variable| {
+            let moving = places.iter().filter(|at| at.updates.contains(&own.name));
+            (1..places.len()).contains(&moving.count())
+        };
+        if group.iter().any(is_mixed) {
+            elsewhere.push(*item);
+        }
+    }
+    // A count of rolls is moved by no reward, so none can be mistaken for one that does.
+    let counts_rolls = |own: &&Variable| {
+        let blanks = study
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.body, Body::Nothing));
+        let mut updates = blanks.flat_map(|node| &node.extras().update);
+        updates.any(|update| update.variable.name == own.name)
+    };
+    let is_needed = !elsewhere.is_empty() && !group.iter().all(counts_rolls);
+    is_needed.then(|| say!(words, "count_elsewhere", rewards = words.any_of(elsewhere)))
+}
+
+/// A variable that counts some rewards, and that others may restart.
+struct Tally<'t> {
+    variable: &'t Variable,
+    /// What each reward adds.
+    step: i64,
+    counts_amount: bool,
+    counted: IndexSet<ItemId>,
+    restarting: IndexSet<ItemId>,
+}
+
+/// The facts of an `update` that reads only its own variable and the amount.
+struct Probe {
+    value: i64,
+    amount: u64,
+}
+
+impl FactSource for Probe {
+    fn fact(&self, _: &FactRef) -> FactValue {
+        self.value.into()
+    }
+
+    fn local(&self, _: Symbol) -> Option<FactValue> {
+        Some(self.amount.into())
+    }
+}
+
+/// What an update adds for each reward, or 0 if it restarts the variable.
+fn step_of(update: &Update) -> Option<i64> {
+    const PROBES: i64 = 300;
+    let (variable, formula) = (&update.variable, &update.formula);
+    let facts = formula.facts();
+    if facts.iter().any(|fact| fact.name != variable.name) || !formula.owned_items().is_empty() {
+        return None;
+    }
+    let after = |value, amount| variable.fit(formula.number(&Probe { value, amount }));
+    let step = after(variable.start, 1).checked_sub(variable.start)?;
+    if step == 0 {
+        return formula.is_constant().then_some(0);
+    }
+    let at = |count: i64| {
+        let value = variable.start.saturating_add(count.saturating_mul(step));
+        value.clamp(variable.min, variable.max)
+    };
+    let per_two = if update.reads_amount { 2 } else { 1 };
+    let mut counts = (0..PROBES).chain([i64::MAX - 2]);
+    let is_linear = counts.all(|count| {
+        after(at(count), 1) == at(count + 1) && after(at(count), 2) == at(count + per_two)
+    });
+    is_linear.then_some(step)
+}
+
+impl<'t> Tally<'t> {
+    fn of(study: &Study<'_>, variable: &'t Variable) -> Option<Self> {
+        let mut ways = IndexSet::default();
+        let [mut counted, mut restarting] = [IndexSet::default(), IndexSet::default()];
+        for node in &study.nodes {
+            let mut updates = node.extras().update.iter();
+            let Some(update) = updates.find(|own| own.variable.name == variable.name) else {
+                continue;
+            };
+            let items = items_of_body(node);
+            match step_of(update)? {
+                _ if items.is_empty() => return None,
+                0 => restarting.extend(items),
+                step => {
+                    ways.insert((step, update.reads_amount));
+                    counted.extend(items);
+                }
+            }
+        }
+        let &(step, counts_amount) = ways.first()?;
+        (ways.len() == 1 && counted.is_disjoint(&restarting)).then_some(Self {
+            variable,
+            step,
+            counts_amount,
+            counted,
+            restarting,
+        })
+    }
+
+    fn value(&self, count: u64) -> i64 {
+        let added = (count as i64).saturating_mul(self.step);
+        let value = self.variable.start.saturating_add(added);
+        value.clamp(self.variable.min, self.variable.max)
+    }
+
+    fn counts(&self, study: &Study<'_>, graph: Option<&StateGraph>) -> Counts {
+        let Variable {
+            name,
+            min,
+            max,
+            start,
+            ..
+        } = *self.variable;
+        let end = if self.step > 0 { max } else { min };
+        let top = end.abs_diff(start).div_ceil(self.step.unsigned_abs());
+        let readers = study.readers(Input::Variable(name));
+        let formulas: Vec<_> = readers.into_iter().map(|(_, formula)| formula).collect();
+        let mut counts = Counts::new(top.min(1 << 53), |low, high| {
+            let [a, b] = [low, high].map(|count| self.value(count) as f64);
+            are_steady(&formulas, |fact| {
+                (fact.name == name).then_some([a.min(b), a.max(b)])
+            })
+        });
+        // Stacks of 30 never lead to a count of 95.
+        if let Some(graph) = graph.filter(|_| self.counts_amount && counts.is_complete) {
+            let reached = graph
+                .states()
+                .map(|own| own[0].abs_diff(start) / self.step.unsigned_abs());
+            let reached: Vec<_> = reached.collect();
+            counts.runs.retain_mut(|(low, high)| {
+                let range = *low..=high.unwrap_or(u64::MAX);
+                let inside = || reached.iter().copied().filter(|own| range.contains(own));
+                if high.is_some() {
+                    (*low, *high) = (inside().min().unwrap_or(*low), inside().max());
+                }
+                inside().next().is_some()
+            });
+        }
+        counts
+    }
+
+    fn dial<'a>(
+        self,
+        study: &'a Study<'_>,
+        graph: Option<&StateGraph>,
+        others: &[Dial<'_>],
+    ) -> Worded<Dial<'a>> {
+        let words = &study.words;
+        let name = self.variable.name;
+        let counts = self.counts(study, graph);
+        let change = |count| Change::Variable(name, self.value(count));
+        let rewards = words.any_of(self.counted.iter().copied());
+        let restart = words.any_of(self.restarting.iter().copied());
+
+        let mut limit = None;
+        for (low, _) in counts.runs.iter().rev() {
+            let odds = study.odds_after(&[change(*low)])?;
+            if self.counted.iter().any(|item| odds.chance(*item) > 0.0) {
+                break;
+            }
+            limit = Some(*low);
+        }
+        if let Some(limit) = limit.filter(|limit| *limit > 0 && self.restarting.is_empty()) {
+            // A setting is part of the limit if one of its other values lifts it.
+            let mut settings = Vec::new();
+            for dial in others.iter().filter(|dial| dial.is_setting()) {
+                let at_limit = changed(&study.start, &[change(limit)]);
+                let items = Vec::from_iter(self.counted.iter().copied());
+                if cases(study, &at_limit, &[dial], &items)?.len() > 1 {
+                    settings.push(dial.start_words());
+                }
+            }
+            self.state_limit(study, &rewards, limit, settings);
+        }
+
+        let counts_amount = self.counts_amount;
+        let describe = move |low: u64, high: Option<u64>| {
+            let count = words.span(low, high);
+            let situation = match (low, high) {
+                (0, Some(0)) if restart.is_empty() => say!(words, "got_never", rewards = rewards),
+                (0, Some(0)) => {
+                    return say!(
+                        words,
+                        "got_none_since",
+                        rewards = rewards,
+                        restart = restart
+                    );
+                }
+                (1, None) => say!(words, "got_any", rewards = rewards),
+                _ if counts_amount => say!(words, "got_amount", count = count, rewards = rewards),
+                (1, Some(1)) => say!(words, "got_once", rewards = rewards),
+                _ => say!(words, "got_times", count = count, rewards = rewards),
+            };
+            if restart.is_empty() {
+                return situation;
+            }
+            say!(words, "got_since", situation = situation, restart = restart)
+        };
+        Ok(Dial::counting(
+            Input::Variable(name),
+            counts,
+            change,
+            describe,
+        ))
+    }
+
+    fn state_limit(&self, study: &Study<'_>, rewards: &str, limit: u64, settings: Vec<String>) {
+        let words = &study.words;
+        let key = match limit {
+            _ if self.counts_amount => "limit_amount",
+            1 => "limit_once",
+            _ => "limit_times",
+        };
+        let mut sentence = say!(words, key, rewards = rewards, count = words.whole(limit));
+        if !settings.is_empty() {
+            let situation = words.list("list_and", settings);
+            sentence = say!(
+                words,
+                "only_when",
+                sentence = sentence,
+                situation = situation
+            );
+        }
+        if let Some(reset) = self.variable.reset {
+            let time = words.duration(reset.seconds);
+            sentence = say!(words, "restarts", sentence = sentence, time = time);
+        }
+        if self.variable.per == Per::World {
+            sentence = format!("{sentence} {}", say!(words, "count_shared"));
+        }
+        study.state(&sentence);
+    }
+}
+
+/// For variables that take one step on each roll.
+fn roll_count<'a>(study: &'a Study<'_>, graph: &StateGraph, inputs: &[Input]) -> Option<Dial<'a>> {
+    let words = &study.words;
+    let count = graph.roll_count()?;
+    let positions: Vec<_> = count.path.iter().map(|own| graph.changes(*own)).collect();
+    let mut dial = if count.goes_round && count.restarting.is_empty() {
+        round_dial(words, inputs[0], positions)
+    } else {
+        let rewards = words.any_of(count.restarting);
+        let end = positions.len() - 1;
+        let describe = move |first: usize, last: usize| {
+            let last = (last < end || count.goes_round).then_some(last as u64 + 1);
+            let situation = words.rolls(first as u64 + 1, last);
+            if rewards.is_empty() {
+                return situation;
+            }
+            say!(
+                words,
+                "since_last",
+                situation = situation,
+                rewards = rewards
+            )
+        };
+        Dial::new([], DialKind::Scale, positions, describe)
+    };
+    dial.inputs = inputs.to_vec();
+    Some(dial)
+}
+
+fn by_labels<'a>(
+    study: &'a Study<'_>,
+    group: &[&Variable],
+    graph: Option<&StateGraph>,
+    inputs: &[Input],
+) -> Worded<Dial<'a>> {
+    const MAX_EXAMPLES: usize = 5;
+    let words = &study.words;
+    let mut rules: Vec<&Node> = Vec::new();
+    for (node, formula) in inputs.iter().flat_map(|input| study.readers(*input)) {
+        // The label of an entry covers its weight.
+        let entries = node.body.children().iter();
+        let mut entries = entries
+            .zip(node.shares())
+            .filter(|(_, share)| share.formula() == Some(formula));
+        let rule = entries.next().map_or(node, |(entry, _)| entry);
+        if !rules.iter().any(|own| std::ptr::eq(*own, rule)) {
+            rules.push(rule);
+        }
+    }
+    let unlabelled = rules.iter().filter(|rule| rule.extras().label.is_none());
+    let unlabelled: Vec<_> = unlabelled.copied().collect();
+    if !unlabelled.is_empty() {
+        let names: Vec<_> = group.iter().map(|own| format!("`{}`", own.name)).collect();
+        let what = format!("how this depends on {}", names.join(" and "));
+        return Err(needs_label(unlabelled, &what));
+    }
+
+    let mut states = vec![Vec::new()];
+    match graph.filter(|graph| graph.states().count() > 1) {
+        Some(graph) => states.extend((0..graph.states().count()).map(|own| graph.changes(own))),
+        // The game or another table sets it, or it has too many states to follow.
+        None => {
+            for own in group {
+                let readers = study.readers(Input::Variable(own.name));
+                let formulas: Vec<_> = readers.into_iter().map(|(_, formula)| formula).collect();
+                let value = |count: u64| own.min.saturating_add_unsigned(count);
+                let counts = Counts::new(own.max.abs_diff(own.min).min(1 << 53), |low, high| {
+                    let range = [low, high].map(|count| value(count) as f64);
+                    are_steady(&formulas, |fact| (fact.name == own.name).then_some(range))
+                });
+                let runs = counts.runs.iter();
+                states.extend(runs.map(|run| vec![Change::Variable(own.name, value(run.0))]));
+            }
+        }
+    }
+    let conditions: Vec<_> = rules.iter().filter_map(|rule| labelled(rule)).collect();
+    let items = study.items_reading(inputs);
+    let mut classes: IndexMap<String, Vec<(_, Rc<RollOdds>)>> = IndexMap::default();
+    for changes in states {
+        let truths = conditions
+            .iter()
+            .map(|(label, when)| words.condition(&words.name(label), study.holds(when, &changes)));
+        let when = words.commas(truths.collect::<IndexSet<_>>());
+        let odds = study.odds_after(&changes)?;
+        let class = classes.entry(when).or_default();
+        if !class
+            .iter()
+            .any(|(_, known)| odds.is_same_for(known, &items))
+        {
+            class.push((changes, odds));
+        }
+    }
+    let mut kind = DialKind::Alone;
+    let mut positions = Vec::new();
+    for (when, mut class) in classes {
+        if let [(changes, _)] = &class[..] {
+            positions.push((when, changes.clone()));
+            continue;
+        }
+        kind = DialKind::Examples;
+        class.sort_by(|a, b| a.1.chance(items[0]).total_cmp(&b.1.chance(items[0])));
+        let shown = class.len().min(MAX_EXAMPLES);
+        for example in 0..shown {
+            let (changes, _) = &class[example * (class.len() - 1) / (shown - 1)];
+            let count = words.whole(example as u64 + 1);
+            let when = say!(words, "when_example", situation = when, count = count);
+            positions.push((when.trim().to_owned(), changes.clone()));
+        }
+    }
+    let others = rules.iter().filter(|rule| labelled(rule).is_none());
+    let labels = others.filter_map(|rule| rule.extras().label.as_deref());
+    let notes: IndexSet<_> = labels
+        .map(|label| capitalized(&words.name(label)))
+        .collect();
+    Ok(Dial {
+        notes: notes.into_iter().collect(),
+        ..Dial::worded(inputs.iter().copied(), kind, positions)
+    })
+}

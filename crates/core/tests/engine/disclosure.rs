@@ -1,0 +1,501 @@
+//! What players are told: the words, and each figure against seeded play.
+
+use bevy_loot_core::{
+    Encounter, Roller, Stack, Table,
+    analysis::{
+        self, DisclosedChance, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate,
+        Situation, StackFilter,
+    },
+    state::OwnedItems,
+};
+
+use crate::support::{assert_near, library, shipped, table};
+
+fn disclose(table: &Table) -> Disclosure {
+    analysis::disclosure(table, &Encounter::solo()).unwrap()
+}
+
+/// The page as lines. The cells of a row are joined with ` | `.
+fn text(disclosure: &Disclosure) -> String {
+    let mut lines = vec![disclosure.name.clone()];
+    for part in &disclosure.page {
+        match part {
+            DisclosurePart::Heading(line) | DisclosurePart::Text(line) => lines.push(line.clone()),
+            DisclosurePart::Table { columns, rows } => {
+                lines.extend([columns].into_iter().chain(rows).map(|row| row.join(" | ")));
+            }
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Checks the words, and every figure against play.
+#[track_caller]
+fn says(table: &Table, parts: &[&str]) -> String {
+    let disclosure = disclose(table);
+    let text = text(&disclosure);
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+    for word in ["always", "never", "_", "{", "=="] {
+        assert!(!text.contains(word), "`{word}` is in:\n{text}");
+    }
+    agrees_with_play(table, &disclosure);
+    text
+}
+
+fn recipes() -> Vec<(String, Table)> {
+    let page = include_str!("../../../../docs/recipes.md").replace('\r', "");
+    let recipe = |section: &str| {
+        let ron = section.split("```").nth(1).unwrap().strip_prefix("ron");
+        let title = section.lines().next().unwrap();
+        (title.to_owned(), table(ron.unwrap()))
+    };
+    page.split("\n## ").skip(1).map(recipe).collect()
+}
+
+/// The stacks of many rolls, each from the same situation.
+fn rolls_from(table: &Table, situation: &Situation) -> Vec<Vec<Stack>> {
+    let mut roller = Roller::new(7);
+    roller.set_full_stock(true);
+    let mut roll = || {
+        let mut encounter = situation.encounter.clone();
+        let id = encounter.players[0].id.as_ref();
+        roller
+            .state_mut()
+            .set_kills(table.id(), id, situation.kills);
+        roller.roll(table, &mut encounter).stacks.to_vec()
+    };
+    (0..3000).map(|_| roll()).collect()
+}
+
+/// Within 4.5 standard deviations. A chance of 0 or 1 allows no miss.
+#[track_caller]
+fn is_likely(what: &str, chance: f64, hits: usize, tries: usize) {
+    let expected = chance * tries as f64;
+    let deviation = (expected * (1.0 - chance)).sqrt();
+    let slack = if deviation > 0.0 { 2.0 } else { 0.0 };
+    assert!(
+        (hits as f64 - expected).abs() <= 4.5 * deviation + slack,
+        "{what}: {hits} of {tries}, and the disclosure says {chance}"
+    );
+}
+
+fn check_figure(figure: &DisclosedChance, when: &str, rolls: &[Vec<Stack>]) {
+    let what = format!("{} {when}", figure.name);
+    let fits = |stack: &Stack| {
+        let mut amounts = figure.amount.iter();
+        figure.stacks.matches(stack) && amounts.all(|range| range.contains(&stack.amount))
+    };
+    if let Some(among) = &figure.among {
+        let stacks = || rolls.iter().flatten().filter(|own| among.matches(own));
+        let hits = stacks().filter(|own| fits(own)).count();
+        return is_likely(&what, figure.chance, hits, stacks().count());
+    }
+    let hits = rolls.iter().filter(|roll| roll.iter().any(fits));
+    is_likely(&what, figure.chance, hits.count(), rolls.len());
+}
+
+fn agrees_with_play(table: &Table, disclosure: &Disclosure) {
+    let cases = disclosure.sections.iter().flat_map(|own| &own.cases);
+    for case in cases.filter(|case| case.situation.sold_out.is_empty()) {
+        let rolls = rolls_from(table, &case.situation);
+        for figure in &case.chances {
+            check_figure(figure, &case.when, &rolls);
+        }
+    }
+
+    let mut start = Situation::default();
+    start.encounter = Encounter::solo();
+    let first = rolls_from(table, &start);
+    // One player plays on. The first rolls do not count, since an average is for the long run.
+    let mut roller = Roller::new(8);
+    roller.set_full_stock(true);
+    let mut player = Encounter::solo();
+    player.players[0].owned = Some(OwnedItems::default());
+    let mut roll = |_| {
+        let stacks = roller.roll(table, &mut player).stacks.to_vec();
+        player.collect(&stacks);
+        stacks
+    };
+    let later: Vec<_> = (0..14_000).map(&mut roll).collect();
+    let rewards = disclosure.outcomes.iter().map(|own| {
+        let rows = disclosure.outcomes.iter();
+        let is_split = rows.filter(|other| other.stacks == own.stacks).count() > 1;
+        let amount = is_split.then_some(&own.amount);
+        (own.stacks.clone(), amount, own.first_chance, own.chance)
+    });
+    let rarities = disclosure.rarities.iter();
+    let rarities = rarities.map(|own| {
+        (
+            StackFilter::rarity(own.rarity),
+            None,
+            own.first_chance,
+            own.chance,
+        )
+    });
+    for (stacks, amount, first_chance, average) in rewards.chain(rarities) {
+        let fits = |own: &Stack| {
+            stacks.matches(own) && amount.is_none_or(|range| range.contains(&own.amount))
+        };
+        for (chance, rolls) in [(first_chance, &first[..]), (average, &later[2000..])] {
+            if let Some(chance) = chance {
+                let hits = rolls.iter().filter(|roll| roll.iter().any(fits)).count();
+                is_likely(&stacks.to_string(), chance, hits, rolls.len());
+            }
+        }
+    }
+}
+
+/// The figures here are worked out by hand from each recipe's numbers.
+#[test]
+fn every_recipe_is_put_into_words_and_agrees_with_play() {
+    for (title, table) in recipes() {
+        let parts: &[&str] = match title.as_str() {
+            "Monster" => &[
+                "Moon blade is guaranteed within 50 kills.",
+                "On kills 1 to 49 | 2.000%\nOn kill 50 | 100%",
+            ],
+            "Quest drop" => &[
+                "Once you have got Pelt 5 times, it stops dropping. This holds when pelts needed is 5.",
+                "After getting Pelt 0 to 4 times | 40.00%\nAfter getting Pelt 5 or more times | 0%",
+            ],
+            "Weekly lockout" => {
+                &["Once you get Raid chest, it stops dropping. This starts again every 7 days."]
+            }
+            "Daily cap" => &[
+                "Once you have got 100 Token, it stops dropping. This starts again every day.",
+                "After getting 90 Token | 100% (amount: 10)",
+            ],
+            "Box gacha" => &[
+                "holds 1 × Grand, 9 × Gem and 90 × Coin.",
+                "Drawing Grand fills the box again at once.",
+                "Grand is guaranteed within 100 pulls.",
+                "With 50 of 100 left in the box, including 1 × Grand | 2.000%",
+            ],
+            "Shuffle bag" => &["With 3 of 4 left in the box, including 1 × Potion | 33.33%"],
+            "Rotation" => &["On wave 4 of every 4 | 0% | 0% | 10.00%"],
+            "Spark" => &[
+                "Hero is guaranteed on pull 200 of every 200.",
+                "On pulls 1 to 199 of every 200 | 0.7000%",
+                "Hero | 0.7000% | 1.197%",
+            ],
+            "Step-up banner" => &["On pull 3 of every 5 | 6.000%\nOn pull 4 of every 5 | 3.000%"],
+            "Fate points" => &[
+                "At stage 1, Other moves you to stage 2 and Standard moves you to stage 3.",
+                "At stage 1 | 37.50% | 37.50% | 25.00%",
+                "At stage 3 | 50.00% | 50.00% | 0%",
+                "At stage 4, your next Chosen, Other or Standard is sure to be Chosen.",
+                // Three hits of at most 77 pulls each.
+                "Chosen is guaranteed within 231 pulls.",
+            ],
+            "Sure win" => &[
+                "Featured is guaranteed after getting Standard 2 or more times since your last Featured.",
+            ],
+            "Ten-pull guarantee" => {
+                &["At least 1 of the 10 draws in one ten-pull gives Knight or Dragon"]
+            }
+            "Duplicates become shards" => {
+                &["If you already own Mage, you get Mage shard × 20 in its place."]
+            }
+            "Card rewards" => {
+                &["After getting Common 3 times since your last Rare | 1.000% | 37.00% | 62.00%"]
+            }
+            "Gear with affixes" => &[
+                "Suffixes: Speed 5 to 10 | 50.00%",
+                "When item level is at least 30",
+            ],
+            "Magic find" => &["When magic find is 100 | 0.4286%"],
+            "Mining" => &["They apply when fortune is 0 and when blast is 1."],
+            "Chest by tag" => &[
+                "1 per chest on average | 81.25%",
+                "Wand cannot drop then, but it can when level is 11.",
+            ],
+            _ => panic!("the recipe `{title}` needs its expected words"),
+        };
+        says(&table, parts);
+    }
+}
+
+#[test]
+fn the_shipped_tables_agree_with_play() {
+    let banner = says(
+        &shipped("banner.loot.ron"),
+        &[
+            "A legendary is guaranteed within 90 pulls.",
+            "An epic or a legendary is guaranteed within 10 pulls.",
+            "it is Moon Empress with a chance of 50%. If it is not, your next legendary is sure to be. So Moon Empress is guaranteed within 180 pulls.",
+            "On pulls 1 to 73 | 0.6000%\nOn pull 74 | 6.600%",
+        ],
+    );
+    assert!(!banner.contains("kill"), "{banner}");
+    says(
+        &shipped("boss.loot.ron"),
+        &[
+            "on kills 1 to 2 (your first victory) | 100%",
+            "from kill 3 on | 5.000%",
+        ],
+    );
+    says(
+        &shipped("gear.loot.ron"),
+        &["Quality: each of 15 to 20 | 16.67%"],
+    );
+    says(&shipped("mmo_monster.loot.ron"), &[]);
+    says(
+        &shipped("elite_camp.loot.json"),
+        &["within 56 draws. Each kill makes 3 draws."],
+    );
+}
+
+#[test]
+fn a_first_pull_is_told_apart_from_later_ones() {
+    let text = r#"(drops: [(item: "hero", chance: "if(first_kill, 100%, 1%)"),
+        (item: "skin", chance: "if(kills < 10, 20%, 0.5%)"), (item: "key", when: "mod(kills, 3) == 2")])"#;
+    let without_key = text.replace("mod(kills, 3) == 2", "true");
+    says(
+        &table(&without_key),
+        &[
+            "Hero | 100% | 1.000%",
+            "On kill 1 | 100% | 20.00%\nOn kills 2 to 10 | 1.000% | 20.00%\nFrom kill 11 on | 1.000% | 0.5000%",
+        ],
+    );
+    says(
+        &table(r#"(drops: [(item: "key", chance: "if(mod(kills, 4) == 2, 1, 20%)")])"#),
+        &[
+            "Key is guaranteed on kill 3 of every 4.",
+            "Key | 20.00% | 40.00%",
+        ],
+    );
+    says(&table(text), &["These are examples."]);
+}
+
+#[test]
+fn duplicates_and_sets_are_shown_before_and_after_owning() {
+    says(
+        &table(
+            r#"(drops: [(pick: [(weight: 2, first: [(item: "archer", skip_owned: true), (item: "archer_shard", amount: 20)]),
+                (weight: 98, item: "dust")])])"#,
+        ),
+        &[
+            "Archer shard × 20 | 0% | 2.000%",
+            "Archer shard cannot drop on that first kill, but it can if you own Archer.",
+            "If you do not own Archer | 2.000% | 0%\nIf you own Archer | 0% | 2.000%",
+        ],
+    );
+    says(
+        &table(
+            r#"(drops: [(chance: "40%", skip_owned: true, pick: [(item: "a"), (item: "b"), (item: "c"), (item: "d")],
+                on_failed_condition: [(item: "gold")])])"#,
+        ),
+        &[
+            "If you own 2 of these 4, but not D | 20.00% | 0%",
+            "If you own all of these | 0% | 100%",
+        ],
+    );
+}
+
+#[test]
+fn an_empty_box_says_what_it_gives() {
+    says(
+        &table(
+            r#"(decks: {"d": (refill: false)}, drops: [(deck: "d", pick: [(item: "grand"), (item: "gem", weight: 9),
+                (item: "coin", weight: 90)], on_failed_condition: [(item: "dust")])])"#,
+        ),
+        &[
+            "and gives Dust.",
+            "When the box is empty | 0% | 100%",
+            "Grand | 1.000% | 0%",
+        ],
+    );
+}
+
+#[test]
+fn a_sold_out_pool_has_its_own_chances() {
+    // 19 and 80 of the 99 that are left.
+    says(
+        &shipped("festival.loot.ron"),
+        &[
+            "Festival crown: there are only 3 for all players together.",
+            "While Festival crown is sold out | 0% | 19.19% | 80.81%",
+            "While Lantern is sold out | 0% | 25.00%",
+        ],
+    );
+}
+
+#[test]
+fn props_are_listed_under_their_item_and_their_table_is_a_helper() {
+    let text = r##"(drops: [(item: "card", props: {"grade": (choose: [("S", 1), ("A", 99)]), "affix": (table: "#affix"),
+        "size": (formula: "real(1, 2)"), "power": (range: "1-100", chance: "50%")})],
+        tables: {"affix": [(pick: [(item: "life"), (item: "dmg")])]})"##;
+    says(
+        &table(text),
+        &[
+            "Properties of Card",
+            "Grade: S | 1.000%",
+            "Affix: Life | 50.00%",
+            "Size: over 1.2, up to 1.4 | 20.00%",
+            "Power: 21 to 40 | 10.00%",
+            "Power: none | 50.00%",
+        ],
+    );
+    let helpers = analysis::helper_tables(&library(&[("t.loot.ron", text)]));
+    let helpers: Vec<_> = helpers.iter().map(ToString::to_string).collect();
+    assert_eq!(helpers, ["t.loot.ron#affix"]);
+}
+
+#[test]
+fn a_counter_of_misses_made_from_a_variable_reads_like_pity() {
+    says(
+        &table(
+            r#"(variables: {"n": (max: 9)}, drops: [(item: "hero", chance: "if(n >= 4, 1, 10%)", update: {"n": "0"},
+                on_failed_roll: [(nothing: true, update: {"n": "n + 1"})])])"#,
+        ),
+        &["Hero is guaranteed on kill 5 after your last Hero."],
+    );
+}
+
+#[test]
+fn a_counter_behind_a_fact_is_found_and_says_so() {
+    says(
+        &table(
+            r#"(facts: {"hard_mode": false, "level": 1, "biome": "cave"}, pity: {"p": (hard: 20)}, drops: [
+                (item: "pet", when: "hard_mode", chance: "1%", pity: "p"),
+                (item: "gem", chance: "if(level >= 10 && level < 30, 50%, 10%)"),
+                (item: "ice", when: "biome == 'snow'")])"#,
+        ),
+        &[
+            "Pet is guaranteed within 20 kills. This holds when “hard mode” applies.",
+            "When level is at least 10 and below 30 | 50.00%",
+            "When biome is snow | 100%",
+        ],
+    );
+}
+
+#[test]
+fn a_box_behind_a_fact_still_has_its_steps() {
+    says(
+        &table(
+            r#"(facts: {"event": false}, decks: {"d": ()},
+                drops: [(when: "event", deck: "d", pick: [(item: "hat"), (item: "rock", weight: 2)])])"#,
+        ),
+        &["When “event” applies and with 2 of 3 left in the box, including 1 × Hat | 50.00%"],
+    );
+}
+
+#[test]
+fn a_rule_that_has_no_words_needs_a_label() {
+    for (rules, with_label) in [
+        (
+            r#"facts: {"day": 1}, drops: [(item: "fang", when: "mod(day, 28) == 14" LABEL)]"#,
+            "When “in luck” applies | 100%",
+        ),
+        // The game sets this variable.
+        (
+            r#"variables: {"karma": (max: 99)}, drops: [(item: "fang", when: "karma > 50" LABEL)]"#,
+            "When “in luck” applies | 100%",
+        ),
+        // Nothing that a player sees moves this one.
+        (
+            r#"variables: {"heat": (max: 3)}, drops: [(item: "fang", when: "heat == 3" LABEL),
+                (nothing: true, chance: "50%", update: {"heat": "mod(heat + 1, 4)"})]"#,
+            "When “in luck” does not apply | 0%",
+        ),
+    ] {
+        let bare = table(&format!("({})", rules.replace("LABEL", "")));
+        let Err(DisclosureError::Unworded(errors)) =
+            analysis::disclosure(&bare, &Encounter::solo())
+        else {
+            panic!("{rules} was disclosed");
+        };
+        assert!(errors[0].render(false).contains("`label`"), "{errors}");
+        let labelled = rules.replace("LABEL", r#", label: "in luck""#);
+        says(&table(&format!("({labelled})")), &[with_label]);
+    }
+}
+
+#[test]
+fn guarantees_within_a_roll_and_resets_are_stated() {
+    let table = table(
+        r#"(variables: {"looted": (max: 1, reset_seconds: 604800)}, decks: {"d": (refill_on: ["grand"])}, drops: [
+            (item: "chest", when: "looted == 0", update: {"looted": 1}),
+            (deck: "d", pick: [(item: "grand"), (item: "coin", weight: 9)]),
+            (rolls: 10, at_least: (items: ["rare"]), pick: [(item: "rare"), (item: "dust", weight: 9)])])"#,
+    );
+    says(
+        &table,
+        &[
+            "your own box, which holds 1 × Grand and 9 × Coin.",
+            "At least 1 of the 10 draws in one kill gives Rare, while any is available.",
+            "This starts again every 7 days.",
+        ],
+    );
+    let [chest, grand, ..] = &disclose(&table).outcomes[..] else {
+        panic!("too few rewards");
+    };
+    assert_eq!((chest.first_chance, chest.chance), (Some(1.0), None));
+    assert_eq!(grand.first_chance, Some(0.1));
+    assert_near(grand.chance.unwrap(), 1.0 / 5.5, 1e-9);
+}
+
+#[test]
+fn a_translation_replaces_every_word_and_keeps_the_users_text() {
+    let table = shipped("banner.loot.ron");
+    let names = disclose(&table).names;
+    let file = DisclosureTemplate::text_to_translate(names.iter().map(String::as_str));
+    // Each Latin letter of a value, outside braces, becomes a Cyrillic one.
+    let translate = |line: &str| match line.split_once(" = ") {
+        Some((key, _)) if line.starts_with('#') || key == "direction" => line.to_owned(),
+        Some((key, value)) if value.starts_with('{') => {
+            format!(r#"{key} = {{ "*0" = "ноль", "*80" = "вв", other = "ж" }}"#)
+        }
+        Some((key, value)) => {
+            let mut is_in_braces = false;
+            let letter = |c: char| {
+                is_in_braces = c == '{' || (is_in_braces && c != '}');
+                if c.is_ascii_alphabetic() && !is_in_braces {
+                    'ж'
+                } else {
+                    c
+                }
+            };
+            format!("{key} = {}", value.chars().map(letter).collect::<String>())
+        }
+        None => line.to_owned(),
+    };
+    let file: Vec<_> = file.lines().map(translate).collect();
+    let file = file
+        .join("\n")
+        .replace(r#"decimal_mark = ".""#, r#"decimal_mark = ",""#);
+    let template = DisclosureTemplate::parse(&file).unwrap();
+    assert!(template.missing_phrases().is_empty());
+    let text = text(&analysis::disclosure_with(&table, &Encounter::solo(), &template).unwrap());
+    assert!(!text.contains(|c: char| c.is_ascii_alphabetic()), "{text}");
+    for part in ["0,6000%", "90 ноль", "180 вв"] {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+
+    let braces = crate::support::table(
+        r#"(items: {"a": (name: "{count}")}, pity: {"p": (hard: 3)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
+    );
+    assert_eq!(
+        disclose(&braces).terms,
+        ["{count} is guaranteed within 3 kills."]
+    );
+}
+
+#[test]
+fn a_mistake_in_a_translation_is_named() {
+    for (text, message) in [
+        (
+            "phrases.titel = 'x'",
+            "no phrase `titel`; did you mean `title`?",
+        ),
+        ("phrases.one_in = '1 von {cuont}'", "cannot use `{cuont}`"),
+        ("phrases.one_in = '1 von'", "leaves out `{count}`"),
+        ("nouns.pull = { one = 'Zug' }", "the noun `pull` needs"),
+        ("\n\nphrases = 3", "on line 3"),
+    ] {
+        let error = DisclosureTemplate::parse(text).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
