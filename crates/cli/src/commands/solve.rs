@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Symbol, Table,
     analysis::{
-        self, Assumption, Parameter, ParameterError, ParameterKey, Solution, SolveGoal,
-        SolveReport, StackFilter, StackNames, Trial,
+        self, Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport,
+        StackFilter, StackNames, Trial,
     },
     format::{Syntax, percent},
     internal::{
@@ -31,7 +31,7 @@ use crate::{
 
 /// Which weight, chance or pity number meets this goal?
 ///
-/// Finds the value that only just meets it, to four significant figures. It changes no file.
+/// Finds the value that only just meets it, in the file's own spelling. It changes no file.
 #[derive(clap::Args)]
 #[command(
     group(ArgGroup::new("subject")),
@@ -142,19 +142,11 @@ impl SolveCommand {
 
         let file = project.display_path(parameter.location.file());
         let is_solvable = !matches!(report.solution, Solution::Impossible(_));
-        let assumes = Assumption::list(&table.odds(&goal.encounter), &goal.encounter);
         if self.json {
-            let mut document = json(&report, &parameter, &file, is_solvable);
-            document["assumes"] = json!(assumes);
-            output::json(&document)?;
+            output::json(&json(&report, &parameter, &file, is_solvable))?;
         } else {
             let mut page = page(&report, &parameter, &file, &goal, &subject.unit_in(&table));
-            // A wait follows pity and `kills` from the start, so only the facts are fixed.
-            let is_wait = self.by.is_some();
-            let shown = assumes.iter().filter(|one| {
-                !is_wait || !matches!(one, Assumption::LongRunPity | Assumption::FirstKill)
-            });
-            view::add_assumptions(&mut page, shown);
+            view::add_assumptions(&mut page, &report.assumes);
             let has_pity = table.dependencies().pity && !self.scenario.no_pity;
             if !is_solvable && parameter.key.is_on_rule() && has_pity {
                 page.aside(
@@ -263,12 +255,14 @@ fn json(report: &SolveReport, parameter: &Parameter, file: &str, is_solvable: bo
         "file": file,
         "place": parameter.place,
         "value": value,
+        "text": value.map(|value| parameter.value(value).to_string()),
         "reached": trial.map(|trial| trial.share.value),
         "exact": trial.unwrap_or(report.now).share.exact,
         "low": trial.map(|trial| trial.share.interval.low),
         "high": trial.map(|trial| trial.share.interval.high),
         "now": report.now.share.value,
         "met_now": report.now.status == GoalStatus::Met,
+        "assumes": report.assumes,
     })
 }
 
@@ -289,7 +283,7 @@ fn page(
         (None, Some(line)) if is_sheet => format!("line {line} of {file}"),
         _ => format!("{} in {file}", location.keys()),
     };
-    let assignment = |number| parameter.assignment(&parameter.key.value(number));
+    let assignment = |number| parameter.assignment(&parameter.value(number));
     let result = |trial| describe_trial(goal, trial, unit);
 
     let mut page = Page::default();

@@ -184,7 +184,7 @@ fn answer(
     let (mut value, mut edits) = (None, None);
     let result = match report.solution {
         Solution::Value(number, trial) => {
-            value = Some(parameter.key.value(number).to_string());
+            value = Some(parameter.value(number).to_string());
             let (files, path) = parameter.places();
             let edit = Edit::SetNumber {
                 path: KeyPath(path),

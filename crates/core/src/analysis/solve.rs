@@ -1,19 +1,25 @@
 //! Which value meets this goal?
 
 mod candidates;
+mod grid;
+mod outcome;
 mod parameter;
+mod search;
+mod spelling;
+mod used_rules;
 
 use std::io;
 
-use serde::Serialize;
-
+use self::search::{Found, Search};
 pub use self::{
     candidates::parameters_for,
+    outcome::{Solution, SolveReport, Trial},
     parameter::{Parameter, ParameterError, ParameterKey},
 };
+use super::assumptions::Assumption;
 use crate::{
-    Encounter, Library, Table,
-    odds::{Figure, GoalBound, GoalResult, GoalStatus, GoalSubject},
+    Encounter, Library, Odds, Table,
+    odds::{GoalBound, GoalResult, GoalStatus, GoalSubject, OddsOptions},
     state::Occasion,
 };
 
@@ -29,53 +35,56 @@ pub struct SolveGoal {
     pub encounter: Encounter,
 }
 
-/// How one version of a table does against a [`SolveGoal`].
-#[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Trial {
-    /// The chance or the mean. For a goal on a wait, the share of players who succeed in time.
-    pub share: Figure,
-    /// Whether the goal is met.
-    pub status: GoalStatus,
-}
-
-/// What [`solve`] found.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Solution {
-    /// This value only just meets the goal.
-    Value(f64, Trial),
-    /// Every value meets the goal.
-    Any,
-    /// No value meets the goal. It holds the closest one, if the table compiles with that.
-    Impossible(Option<(f64, Trial)>),
-}
-
-/// The result of [`solve`].
-#[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
-pub struct SolveReport {
-    /// How the table does as it is written.
-    pub now: Trial,
-    /// The value to use.
-    pub solution: Solution,
-}
-
-/// Finds the value of `parameter` that only just meets `goal`, to four significant figures.
+/// Finds the value of `parameter` that only just meets `goal`. Of several, it is the nearest to the
+/// present one.
 ///
-/// It assumes that the odds move in one direction as the value grows. If they are estimates,
-/// the whole interval must meet the goal. The library is not changed.
+/// The value has four significant figures. If the file has a fraction or a whole weight, it is the
+/// next such value, unless that is more than 5% further. If the odds are estimates, the whole
+/// interval must meet the goal. The library is not changed.
+///
+/// ```
+/// # use bevy_loot_core as bevy_loot;
+/// use bevy_loot::{Encounter, Library, analysis::{self, Parameter, Solution, SolveGoal}};
+/// use bevy_loot::odds::{GoalBound, GoalSubject};
+///
+/// let mut library = Library::default();
+/// let text = r#"(drops: [(item: "wand", chance: "1 in 100")])"#;
+/// let table = library.load("bat.loot.ron", |_| Ok(text.into()))?;
+/// let chance = Parameter::on_rule(&table, "wand", None)?;
+/// let by_60 = GoalBound::wait(1, 0.9, 60);
+/// let goal = SolveGoal::new(GoalSubject::Item("wand".into()), by_60, Encounter::solo());
+/// let report = analysis::solve(&library, &table, &chance, &goal);
+/// let Solution::Value(number, _) = report.solution else { panic!() };
+/// assert_eq!(chance.value(number).to_string(), "1 in 26");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn solve(
     library: &Library,
     table: &Table,
     parameter: &Parameter,
     goal: &SolveGoal,
 ) -> SolveReport {
+    let mut scratch = scratch_library(library, table);
+    let mut try_value = |value| {
+        parameter.set(&mut scratch, value);
+        let edited = scratch.load(table.path(), |_| Err(io::ErrorKind::NotFound.into()));
+        Some(goal.measure(&goal.odds(&edited.ok()?)))
+    };
+    let odds = goal.odds(table);
+    let now = goal.measure(&odds);
+    SolveReport {
+        now,
+        solution: find(parameter, goal, now, &mut try_value),
+        assumes: goal.assumptions(&odds),
+    }
+}
+
+/// Has only the files that the table needs, since they are linked again for each value.
+fn scratch_library(library: &Library, table: &Table) -> Library {
     let mut scratch = library.with_same_rules();
     for overlay in library.overlays() {
         scratch.add_overlay(*overlay);
     }
-    // Only the files that the table needs are linked again for each value.
     scratch.expect(table.path().file);
     while let Some(path) = scratch.awaited().pop() {
         match library.file(path) {
@@ -83,15 +92,47 @@ pub fn solve(
             None => scratch.mark_unreadable(path, "it is missing or has errors"),
         }
     }
-    let try_value = |value| {
-        parameter.set(&mut scratch, value);
-        let edited = scratch.load(table.path(), |_| Err(io::ErrorKind::NotFound.into()));
-        Some(goal.measure(&edited.ok()?))
+    scratch
+}
+
+fn find(
+    parameter: &Parameter,
+    goal: &SolveGoal,
+    now: Trial,
+    try_value: &mut dyn FnMut(f64) -> Option<Trial>,
+) -> Solution {
+    let grid = parameter.grid;
+    let margin = |trial: Trial| goal.margin(trial);
+    let mut search = Search::new(grid, try_value, &margin);
+    let unwritten = match parameter.key {
+        ParameterKey::Base | ParameterKey::Step => 0.01,
+        _ => 1.0,
     };
-    SolveReport {
-        now: goal.measure(table),
-        solution: search(parameter.key, goal.bound, try_value),
+    let start = grid.index_of(parameter.number().unwrap_or(unwritten));
+    if parameter.number() == Some(grid.value(start)) {
+        search.know(start, now);
     }
+    let (met, missed) = match search.run(start, &parameter.jumps) {
+        Found::Edge { met, missed } => (met, missed),
+        Found::MetEverywhere => return Solution::Any,
+        Found::MetNowhere(closest) => {
+            let closest = closest.and_then(|at| Some((grid.value(at), search.trial(at)?)));
+            return Solution::Impossible(closest);
+        }
+    };
+    let trial = search.trial(met).expect("it met the goal");
+    let (met, missed) = (grid.value(met), grid.value(missed));
+    for value in parameter.spelling().simpler(met, missed) {
+        let found = if value == met {
+            Some(trial)
+        } else {
+            try_value(value)
+        };
+        if let Some(found) = found.filter(|own| own.status == GoalStatus::Met) {
+            return Solution::Value(value, found);
+        }
+    }
+    Solution::Value(met, trial)
 }
 
 impl SolveGoal {
@@ -114,8 +155,16 @@ impl SolveGoal {
         Self::new(result.subject, result.bound, encounter)
     }
 
-    fn measure(&self, table: &Table) -> Trial {
-        let odds = table.odds(&self.encounter);
+    /// A wait for stacks does not need the long run, which can take far longer to compute.
+    fn odds(&self, table: &Table) -> Odds {
+        let mut options = OddsOptions::default();
+        if self.bound.as_wait().is_some() && !matches!(self.subject, GoalSubject::Counter(_)) {
+            options = options.next_kill();
+        }
+        table.odds_with(&self.encounter, options)
+    }
+
+    fn measure(&self, odds: &Odds) -> Trial {
         let until = self.bound.as_wait().map_or(u64::MAX, |(_, _, most)| most);
         let (_, share) = odds.goal_figures(self.subject, self.bound, until);
         Trial {
@@ -123,62 +172,30 @@ impl SolveGoal {
             status: odds.goal_status(self.subject, self.bound, share),
         }
     }
-}
 
-/// Searches the key's candidate values, ordered from the most generous to the least.
-///
-/// `try_value` returns `None` if the table does not compile. That only happens at the generous
-/// end, for example when `hard` is too low for `keep_rate`.
-fn search(
-    key: ParameterKey,
-    bound: GoalBound,
-    mut try_value: impl FnMut(f64) -> Option<Trial>,
-) -> Solution {
-    let mut values = key.candidates();
-    let last = values.len() - 1;
-    if key.is_on_rule() {
-        // The rule may compete with the goal's item, so the direction must be measured.
-        let at_first = try_value(values[0]).map(|trial| trial.share.value);
-        let at_last = try_value(values[last]).map(|trial| trial.share.value);
-        if at_last > at_first {
-            values.reverse();
+    /// How far a trial is on the good side of the goal.
+    fn margin(&self, trial: Trial) -> f64 {
+        let range = trial.share.interval;
+        match self.bound {
+            GoalBound::ChanceAtMost(max) | GoalBound::MeanAtMost(max) => max - range.high,
+            GoalBound::ChanceAtLeast(min)
+            | GoalBound::MeanAtLeast(min)
+            | GoalBound::WaitAtMost { share: min, .. }
+            | GoalBound::AmountBy { share: min, .. } => range.low - min,
         }
     }
-    let wants_more = !bound.is_maximum();
-    let generous_count = count_leading(&values, |value| {
-        try_value(value).is_none_or(|trial| (trial.status == GoalStatus::Met) == wants_more)
-    });
 
-    let (index, all_meet_it) = if wants_more {
-        (generous_count.saturating_sub(1), generous_count > last)
-    } else {
-        (generous_count.min(last), generous_count == 0)
-    };
-    let value = values[index];
-    match try_value(value) {
-        Some(trial) if trial.status == GoalStatus::Met && all_meet_it => Solution::Any,
-        Some(trial) if trial.status == GoalStatus::Met => Solution::Value(value, trial),
-        closest => Solution::Impossible(closest.map(|trial| (value, trial))),
+    fn assumptions(&self, odds: &Odds) -> Vec<Assumption> {
+        let mut list = Assumption::list(odds, &self.encounter);
+        // A wait follows pity, variables and `kills` from the start.
+        let is_followed = |own: &Assumption| {
+            use Assumption::{FirstKill, LongRunMemory, LongRunPity, NextKill, Unsettled};
+            matches!(
+                own,
+                FirstKill | LongRunMemory | LongRunPity | NextKill(_) | Unsettled(_)
+            )
+        };
+        list.retain(|own| self.bound.as_wait().is_none() || !is_followed(own));
+        list
     }
-}
-
-/// Like `partition_point`, but it first doubles its step from the start of the list. That avoids
-/// the huge counters at the far end, which are slow to compute.
-fn count_leading(values: &[f64], mut is_leading: impl FnMut(f64) -> bool) -> usize {
-    let mut low = 0;
-    let mut high = 1;
-    while high <= values.len() && is_leading(values[high - 1]) {
-        low = high;
-        high *= 2;
-    }
-    high = (high - 1).min(values.len());
-    while low < high {
-        let middle = usize::midpoint(low, high);
-        if is_leading(values[middle]) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    low
 }

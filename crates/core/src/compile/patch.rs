@@ -15,7 +15,7 @@ pub(crate) struct PatchId {
     pub(crate) index: usize,
 }
 
-pub(super) struct CompiledPatch<'a> {
+pub(crate) struct CompiledPatch<'a> {
     pub(super) id: PatchId,
     target: TablePath,
     /// A file is a target if any of these matches it.
@@ -32,6 +32,15 @@ enum Selector<'a> {
     Item(&'a str),
 }
 
+impl Selector<'_> {
+    fn selects(self, id: Option<&str>, item: Option<&str>) -> bool {
+        match self {
+            Self::Rule(wanted) => id == Some(wanted),
+            Self::Item(wanted) => item == Some(wanted),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Action<'a> {
     Add(&'a [Rule]),
@@ -40,7 +49,7 @@ enum Action<'a> {
 }
 
 impl<'a> CompiledPatch<'a> {
-    pub(super) fn new(patch: &'a Patch, overlay: &Site, index: usize) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(patch: &'a Patch, overlay: &Site, index: usize) -> Result<Self, Diagnostic> {
         let site = overlay.key("patches").index(index);
         let error = |message: &str| site.error(Problem::new(message));
         let target = site
@@ -118,7 +127,7 @@ impl<'a> CompiledPatch<'a> {
 
     /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to
     /// its `drops`.
-    pub(super) fn targets(&self, table: TablePath) -> bool {
+    pub(crate) fn targets(&self, table: TablePath) -> bool {
         let options = MatchOptions {
             require_literal_separator: true,
             ..MatchOptions::new()
@@ -131,6 +140,19 @@ impl<'a> CompiledPatch<'a> {
             (None, name) => name.is_none() || self.selector.is_some(),
         };
         in_file && is_named && table.file != self.id.overlay
+    }
+
+    /// The keys that it sets on a rule with this `id` and `item`, and where they are written.
+    pub(crate) fn keys_for(
+        &self,
+        id: Option<&str>,
+        item: Option<&str>,
+    ) -> Option<(&'a Rule, Site)> {
+        let Action::Set(keys) = self.action else {
+            return None;
+        };
+        let is_selected = self.selector?.selects(id, item);
+        is_selected.then(|| (keys, self.site.key("set")))
     }
 
     /// Returns whether it changed anything.
@@ -167,9 +189,9 @@ impl<'a> CompiledPatch<'a> {
         rules: &mut Vec<Draft<'a>>,
         depth: u64,
     ) -> Result<bool, Diagnostic> {
-        let selects = |draft: &Draft<'_>| match selector {
-            Selector::Rule(id) => field!(draft, id).is_some_and(|field| field.value == id),
-            Selector::Item(item) => field!(draft, item).is_some_and(|field| field.value == item),
+        let selects = |draft: &Draft<'_>| {
+            let [id, item] = [field!(draft, id), field!(draft, item)];
+            selector.selects(id.map(|own| &own.value[..]), item.map(|own| &own.value[..]))
         };
         let mut changed = rules.iter().any(selects);
         if matches!(self.action, Action::Remove) {

@@ -1,11 +1,14 @@
 //! Which numbers could meet this goal?
 
-use super::parameter::{Parameter, ParameterKey, is_pick_entry, visit_used_rules};
+use super::{
+    parameter::{Parameter, ParameterKey},
+    used_rules::used_rules,
+};
 use crate::{
     ItemId, Library, Symbol, Table,
-    format::{FilePath, Rule},
     odds::GoalSubject,
     support::collections::{HashSet, IndexSet},
+    table::node::{self, Node},
 };
 
 /// The numbers that a goal about `subject` depends on most directly, to try with
@@ -44,42 +47,30 @@ pub fn parameters_for(library: &Library, table: &Table, subject: GoalSubject) ->
         }
     }
 
-    let mut found = Vec::new();
+    let mut found: Vec<Parameter> = Vec::new();
     let mut of_groups = Vec::new();
     let mut counters = IndexSet::default();
-    visit_used_rules(table, |rule, at, file| {
-        if !leads_to(&items, rule, file.path(), library) {
-            return;
+    for rule in used_rules(table) {
+        if !leads_to(&items, rule.node) {
+            continue;
         }
-        let list = if rule.item.is_some() {
-            &mut found
-        } else {
-            &mut of_groups
-        };
-        let has_weight = is_pick_entry(&at.place);
-        if has_weight {
-            list.push(Parameter::for_rule(
-                rule,
-                at,
-                Some(ParameterKey::Weight),
-                file,
-            ));
+        let is_item = rule.node.item().is_some();
+        let list = if is_item { &mut found } else { &mut of_groups };
+        let has_weight = rule.is_pick_entry();
+        let has_chance = rule.layers.iter().any(|layer| layer.keys.chance.is_some());
+        let keys = [
+            has_weight.then_some(ParameterKey::Weight),
+            (has_chance || (is_item && !has_weight)).then_some(ParameterKey::Chance),
+        ];
+        for key in keys.into_iter().flatten() {
+            let parameter = Parameter::for_rule(&rule, Some(key));
+            let is_shared = rule.layers.len() > 1 || rule.is_listed_item();
+            if !is_shared || !list.iter().any(|known| known.is_same(&parameter)) {
+                list.push(parameter);
+            }
         }
-        if rule.chance.is_some() || (rule.item.is_some() && !has_weight) {
-            list.push(Parameter::for_rule(
-                rule,
-                at,
-                Some(ParameterKey::Chance),
-                file,
-            ));
-        }
-        counters.extend(
-            rule.pity
-                .iter()
-                .flat_map(|names| names.as_slice())
-                .map(Symbol::from),
-        );
-    });
+        counters.extend(rule.node.tiers().iter().map(|tier| tier.counter.rules.name));
+    }
     for counter in counters {
         let Some(definition) = table.counter_definition(counter) else {
             continue;
@@ -105,23 +96,9 @@ fn counter_parameters(table: &Table, counter: Symbol) -> Vec<Parameter> {
         .collect()
 }
 
-/// Whether the body of a rule in `file` can drop one of `items`.
-fn leads_to(items: &HashSet<ItemId>, rule: &Rule, file: FilePath, library: &Library) -> bool {
-    if let Some(item) = &rule.item {
-        return items.contains(&ItemId::from(item));
-    }
-    if let Some(picked) = &rule.pick_items {
-        let mut listed = items.iter().filter_map(|item| library.item(*item));
-        return listed.any(|info| picked.selects(&info.tags, info.rarity.as_deref()));
-    }
-    if let Some(reference) = &rule.table {
-        let table = file
-            .resolve(reference)
-            .ok()
-            .and_then(|path| library.table(path));
-        return table.is_some_and(|table| table.items().iter().any(|item| items.contains(item)));
-    }
-    let lists = [&rule.all, &rule.pick, &rule.round_table, &rule.first];
-    let mut nested = lists.into_iter().flatten().flatten();
-    nested.any(|rule| leads_to(items, rule, file, library))
+/// Whether the body of a rule can drop one of `items`.
+fn leads_to(items: &HashSet<ItemId>, rule: &Node) -> bool {
+    let below = node::descendants(rule.body.children());
+    let mut drops = below.into_iter().chain([rule]).filter_map(Node::item);
+    drops.any(|drop| items.contains(&drop.item))
 }

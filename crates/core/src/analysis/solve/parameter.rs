@@ -2,18 +2,26 @@
 
 use std::collections::BTreeSet;
 
+use super::{
+    grid::Grid,
+    spelling::{Spelling, number_of},
+    used_rules::{UsedRule, edit_rule, place, used_rules},
+};
 use crate::{
     Library, Symbol, Table,
     diagnostic::{FilePath, PathSegment},
-    format::{Document, Location, Rule, TableFile, TablePath, Value},
-    support::collections::HashSet,
+    format::{Location, Rule, TableFile, Value},
+    table::{
+        choice::Share,
+        node::{Body, Node},
+    },
 };
 
 /// The key of a rule or a pity counter that a [`Parameter`] varies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ParameterKey {
-    /// A rule's `weight`, from 10⁻⁶ to 10¹².
+    /// A rule's `weight`, from 10⁻⁶ to 10¹². In a deck it is whole, and up to 100,000.
     Weight,
     /// A rule's `chance`, from 10⁻⁹.
     Chance,
@@ -55,39 +63,43 @@ impl ParameterKey {
         matches!(self, Self::Weight | Self::Chance)
     }
 
-    /// The number as a file would have it. Chances become percentages.
+    /// The number as a file would have it, if the file has no spelling of its own yet. Chances
+    /// become percentages.
     pub fn value(self, number: f64) -> Value {
+        self.spelling().value(number)
+    }
+
+    fn spelling(self) -> Spelling {
         match self {
-            Self::Weight | Self::SoftStart | Self::Hard => Value::Number(number),
-            Self::Chance | Self::Base | Self::Step => {
-                let digits = format!("{:.12}", number * 100.0);
-                let digits = digits.trim_end_matches('0').trim_end_matches('.');
-                Value::Text(format!("{digits}%"))
-            }
+            Self::Weight | Self::SoftStart | Self::Hard => Spelling::Bare { is_whole: false },
+            Self::Chance | Self::Base | Self::Step => Spelling::PERCENT,
         }
     }
 
-    /// The values to try. Those of a counter are ordered from the most generous to the least.
-    pub(super) fn candidates(self) -> Vec<f64> {
+    fn grid(self) -> Grid {
+        let digits = |lowest, highest| Grid::Digits { lowest, highest };
         match self {
-            Self::Weight => four_digit_numbers(-6, 12).collect(),
-            Self::Chance => four_digit_numbers(-9, 0).collect(),
-            Self::Base => four_digit_numbers(-6, 0).rev().collect(),
-            Self::Step => four_digit_numbers(-5, 0).rev().collect(),
-            Self::SoftStart | Self::Hard => (1..=100_000).map(f64::from).collect(),
+            Self::Weight => digits(-6, 12),
+            Self::Chance => digits(-9, 0),
+            Self::Base => digits(-6, 0),
+            Self::Step => digits(-5, 0),
+            Self::SoftStart | Self::Hard => Grid::Whole {
+                lowest: 1,
+                highest: MAX_WHOLE,
+            },
+        }
+    }
+
+    fn of_rule(self, rule: &Rule) -> Option<&Value> {
+        match self {
+            Self::Weight => rule.weight.as_ref(),
+            _ => rule.chance.as_ref(),
         }
     }
 }
 
-/// Every number with four significant figures from 10^`lowest` to 10^`highest`.
-fn four_digit_numbers(lowest: i32, highest: i32) -> impl DoubleEndedIterator<Item = f64> {
-    (lowest..highest)
-        .flat_map(|power| (1000..10_000).map(move |digits| (digits, power)))
-        .chain([(1000, highest)])
-        // Parsing gives the float that prints as exactly these digits.
-        .map(|(digits, power)| format!("{digits}e{}", power - 3))
-        .map(|text| text.parse().expect("it is a number"))
-}
+/// The most draws, or copies in a deck, that are tried.
+const MAX_WHOLE: usize = 100_000;
 
 /// Why a [`Parameter`] could not be found.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -116,7 +128,8 @@ pub enum ParameterError {
 pub struct Parameter {
     /// The key to vary.
     pub key: ParameterKey,
-    /// The path of keys to the rule or counter, such as `drops[0].pick[2]`.
+    /// The path of keys to the rule or counter, such as `drops[0].pick[2]`. If an overlay sets the
+    /// key, it is that of its patch, such as `patches[1].set`.
     pub place: String,
     /// The value that the file has now.
     pub written: Option<Value>,
@@ -124,6 +137,9 @@ pub struct Parameter {
     pub location: Location,
     /// What a person would call the rule or the counter: its item, id, table or name, else its place.
     pub name: String,
+    pub(super) grid: Grid,
+    /// The values at which the odds may jump: the chances of the rules that it is sorted among.
+    pub(super) jumps: Vec<f64>,
     counter: Option<Symbol>,
     /// The files to edit. Several files may define one counter in the same way.
     files: Vec<TableFile>,
@@ -141,64 +157,86 @@ impl Parameter {
         if let Some(key) = key.filter(|key| !key.is_on_rule()) {
             return Err(ParameterError::WrongKey(key));
         }
-        let mut matches = Vec::new();
-        let mut known_names = BTreeSet::new();
-        visit_used_rules(table, |found, at, file| {
-            let names: Vec<_> = found.id.iter().chain(&found.item).cloned().collect();
-            if names.iter().any(|name| name == rule)
-                || rule == at.place
-                || rule == format!("{}:{}", file.path(), at.place)
-            {
-                matches.push(Self::for_rule(found, at, key, file));
+        let rules = used_rules(table);
+        let mut matches: Vec<(&UsedRule<'_>, Self)> = Vec::new();
+        for used in &rules {
+            let places = used
+                .layers
+                .iter()
+                .map(|layer| (layer.site.file(), place(&layer.site)));
+            let is_at = |(file, place)| rule == place || rule == format!("{file}:{place}");
+            if used.names().any(|name| name == rule) || places.into_iter().any(is_at) {
+                let found = Self::for_rule(used, key);
+                if !matches.iter().any(|(_, known)| known.is_same(&found)) {
+                    matches.push((used, found));
+                }
             }
-            known_names.extend(names);
-        });
-
+        }
         if matches.len() > 1 {
-            let place = |found: &Self| format!("{}:{}", found.location.file(), found.place);
+            let place =
+                |(_, found): &(_, Self)| format!("{}:{}", found.location.file(), found.place);
             let places = matches.iter().map(place).collect();
             return Err(ParameterError::AmbiguousRule(places));
         }
-        let found = matches
-            .pop()
-            .ok_or(ParameterError::UnknownRule(known_names))?;
-        if found.key != ParameterKey::Weight && is_listed_item(&found.place) {
+        let Some((used, found)) = matches.pop() else {
+            let names = rules.iter().flat_map(UsedRule::names);
+            return Err(ParameterError::UnknownRule(names.cloned().collect()));
+        };
+        if found.key != ParameterKey::Weight && used.is_listed_item() && found.written.is_none() {
             return Err(ParameterError::WrongKey(found.key));
         }
-        if found.key == ParameterKey::Weight && !is_pick_entry(&found.place) {
+        if found.key == ParameterKey::Weight && !used.is_pick_entry() {
             return Err(ParameterError::NoWeight(found.place));
         }
         Ok(found)
     }
 
-    pub(super) fn for_rule(
-        rule: &Rule,
-        at: &RulePlace,
-        key: Option<ParameterKey>,
-        file: &TableFile,
-    ) -> Self {
+    pub(super) fn for_rule(rule: &UsedRule<'_>, key: Option<ParameterKey>) -> Self {
         let key = match key {
             Some(key) => key,
-            None if is_pick_entry(&at.place) => ParameterKey::Weight,
+            None if rule.is_pick_entry() => ParameterKey::Weight,
             None => ParameterKey::Chance,
         };
+        let layer = rule.layer_of(|keys| key.of_rule(keys).is_some());
+        let own = &rule.layers[0];
+        let names = [&own.keys.item, &own.keys.id, &own.keys.table];
+        let name = names.into_iter().flatten().next();
+        let in_deck = rule.parent.is_some_and(|parent| parent.deck().is_some());
+        let siblings = rule.parent.map_or(&[][..], |parent| parent.body.children());
+        let shares = rule.parent.map_or(&[][..], |parent| parent.shares());
+        let is_sorted =
+            |parent: &Node| key == ParameterKey::Chance && !matches!(parent.body, Body::All(_));
+        let chances = siblings
+            .iter()
+            .filter_map(|own| own.chance.as_ref()?.constant());
+        let chances = chances.chain(shares.iter().filter_map(Share::constant));
+        let is_sorted = rule.parent.is_some_and(is_sorted) && !rule.is_pick_entry();
         Self {
             key,
-            place: at.place.clone(),
-            written: match key {
-                ParameterKey::Weight => rule.weight.clone(),
-                _ => rule.chance.clone(),
+            place: place(&layer.site),
+            written: key.of_rule(&layer.keys).cloned(),
+            location: Location::of(layer.site.clone()),
+            name: name.cloned().unwrap_or_else(|| place(&own.site)),
+            grid: match key {
+                ParameterKey::Weight if in_deck => Grid::Whole {
+                    lowest: 0,
+                    highest: MAX_WHOLE,
+                },
+                _ => key.grid(),
             },
-            location: at.location.clone(),
-            name: [&rule.item, &rule.id, &rule.table]
-                .into_iter()
-                .flatten()
-                .next()
-                .unwrap_or(&at.place)
-                .clone(),
+            jumps: chances
+                .filter(|_| is_sorted)
+                .map(|own| own.to_f64())
+                .collect(),
             counter: None,
-            files: vec![file.clone()],
+            files: vec![layer.file.clone()],
         }
+    }
+
+    /// Whether both are one number of one file, as when a patch sets it on several rules.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        (self.key, &self.place, self.files[0].path())
+            == (other.key, &other.place, other.files[0].path())
     }
 
     /// Finds a pity counter of `table`.
@@ -224,9 +262,26 @@ impl Parameter {
             written,
             location: first.location().key("pity").key(&counter),
             name: counter.to_string(),
+            grid: key.grid(),
+            jumps: Vec::new(),
             counter: Some(counter),
             files,
         })
+    }
+
+    /// A number in the spelling of the value that the file has now, such as `1 in 26` or `3.85%`.
+    pub fn value(&self, number: f64) -> Value {
+        self.spelling().value(number)
+    }
+
+    pub(super) fn spelling(&self) -> Spelling {
+        let own = self.written.as_ref().and_then(Spelling::of);
+        own.unwrap_or(self.key.spelling())
+    }
+
+    /// The value that the file has now, unless it is a formula or has none.
+    pub(super) fn number(&self) -> Option<f64> {
+        number_of(self.written.as_ref()?)
     }
 
     /// The key as its file spells it. The flat format has its own names, such as `basePct`.
@@ -253,7 +308,8 @@ impl Parameter {
 
     /// Replaces the files in `library` with copies that have this value.
     pub(super) fn set(&self, library: &mut Library, number: f64) {
-        let value = self.key.value(number);
+        let value = self.value(number);
+        let path = self.location.0.document_path();
         for file in &self.files {
             let mut document = file.document().clone();
             if let Some(name) = self.counter {
@@ -265,136 +321,12 @@ impl Parameter {
                     _ => counter.hard = Some(number as u64),
                 }
             } else {
-                visit_rules(&mut document, file, &mut |rule, at| {
-                    if at.place != self.place {
-                        return;
-                    }
-                    match self.key {
-                        ParameterKey::Weight => rule.weight = Some(value.clone()),
-                        _ => rule.chance = Some(value.clone()),
-                    }
+                edit_rule(&mut document, &path, |rule| match self.key {
+                    ParameterKey::Weight => rule.weight = Some(value.clone()),
+                    _ => rule.chance = Some(value.clone()),
                 });
             }
             library.insert(TableFile::from_document(file.path(), document));
-        }
-    }
-}
-
-pub(super) fn is_pick_entry(place: &str) -> bool {
-    let list = place.rsplit_once('[');
-    list.is_some_and(|(list, _)| list.ends_with("].pick")) || is_listed_item(place)
-}
-
-/// Whether it is an entry of `items`, which is also an entry of each `pick_items` that selects it.
-fn is_listed_item(place: &str) -> bool {
-    place.starts_with("items.")
-}
-
-/// Where a rule, or a list of rules, is in a document.
-pub(super) struct RulePlace {
-    table: TablePath,
-    /// The path of keys in the [`Document`], which differs from the file's own in a sheet.
-    pub(super) place: String,
-    location: Location,
-}
-
-impl RulePlace {
-    fn key(&self, key: &str) -> Self {
-        let dot = if self.place.is_empty() { "" } else { "." };
-        Self {
-            table: self.table,
-            place: format!("{}{dot}{key}", self.place),
-            location: self.location.key(key),
-        }
-    }
-
-    fn index(&self, index: usize) -> Self {
-        Self {
-            table: self.table,
-            place: format!("{}[{index}]", self.place),
-            location: self.location.index(index),
-        }
-    }
-}
-
-/// Calls `visit` for every rule that `table` runs, in any file.
-pub(super) fn visit_used_rules(
-    table: &Table,
-    mut visit: impl FnMut(&Rule, &RulePlace, &TableFile),
-) {
-    let mut used_tables = table.nested_tables();
-    used_tables.push(table.path());
-    used_tables.extend(table.overlays().iter().copied().map(TablePath::from));
-    let mut picked = HashSet::default();
-    for node in table
-        .nodes()
-        .into_iter()
-        .filter(|node| node.item().is_some())
-    {
-        if let [PathSegment::Key(list), PathSegment::Key(id)] = &node.site.document_path()[..]
-            && list == "items"
-        {
-            picked.insert((node.site.file(), format!("items.{id}")));
-        }
-    }
-    for file in table.sources() {
-        visit_rules(&mut file.document().clone(), &file, &mut |rule, at| {
-            let is_used = if is_listed_item(&at.place) {
-                picked.contains(&(file.path(), at.place.clone()))
-            } else {
-                used_tables.contains(&at.table)
-            };
-            if is_used {
-                visit(rule, at, &file);
-            }
-        });
-    }
-}
-
-/// Calls `visit` for every rule of `document`, which is a copy of the document of `file`.
-fn visit_rules(
-    document: &mut Document,
-    file: &TableFile,
-    visit: &mut impl FnMut(&mut Rule, &RulePlace),
-) {
-    let root = RulePlace {
-        table: file.path().into(),
-        place: String::new(),
-        location: file.location(),
-    };
-    if let Some(rules) = &mut document.drops {
-        visit_list(rules, &root.key("drops"), visit);
-    }
-    for (name, rules) in &mut document.tables {
-        let mut list = root.key("tables").key(name);
-        list.table.name = Some(Symbol::new(name));
-        visit_list(rules, &list, visit);
-    }
-    visit_list(&mut document.global, &root.key("global"), visit);
-    for (id, item) in document.items.iter_mut().flatten() {
-        let mut entry = Rule::item(id);
-        entry.weight = item.weight.take();
-        visit(&mut entry, &root.key("items").key(id));
-        item.weight = entry.weight;
-    }
-}
-
-fn visit_list(rules: &mut [Rule], list: &RulePlace, visit: &mut impl FnMut(&mut Rule, &RulePlace)) {
-    for (index, rule) in rules.iter_mut().enumerate() {
-        let at = list.index(index);
-        visit(rule, &at);
-        for (key, nested) in [
-            ("all", &mut rule.all),
-            ("pick", &mut rule.pick),
-            ("round_table", &mut rule.round_table),
-            ("first", &mut rule.first),
-            ("on_success", &mut rule.on_success),
-            ("on_failed_roll", &mut rule.on_failed_roll),
-            ("on_failed_condition", &mut rule.on_failed_condition),
-        ] {
-            if let Some(nested) = nested {
-                visit_list(nested, &at.key(key), visit);
-            }
         }
     }
 }
