@@ -38,16 +38,16 @@ fn a_disclosure_lists_every_outcome_step_guarantee_and_limit() {
     let folder = Folder::of(BANNER);
     let text = folder.text("report t.loot.ron --disclosure --format markdown");
     for part in [
-        "| Star (top) | 1.000% |",
-        "| Dust × 2 to 5 | 98.00% |",
-        "| While Egg is in stock | 12.50% |\n| While Egg is sold out | 0% |",
+        "| Star (top) | 1% |",
+        "| Dust × 2 to 5 | 98% |",
+        "| While Egg is in stock | 12.5% |\n| While Egg is sold out | 0% |",
         "| Ghost | 0.003052% |",
-        "| On kills 1 to 3 | 2.000% |\n| On kill 4 | 22.00% |\n| On kill 5 | 42.00% |\n| On kill 6 | 100% |",
+        "| On kills 1 to 3 | 2% |\n| On kill 4 | 22% |\n| On kill 5 | 42% |\n| On kill 6 | 100% |",
         "A top is guaranteed within 6 kills.",
         "So Star is guaranteed within 12 kills.",
         "starts again after each time that you get a top.",
         "Egg: there are only 100 for all players together. They are released in 10 equal parts, one every 6 minutes,",
-        "rounded to at least four significant figures",
+        "Percentages are rounded.",
     ] {
         has(&text, part);
     }
@@ -190,7 +190,7 @@ fn a_disclosure_lists_a_jackpot_apart_from_small_amounts() {
     );
     has(
         &folder.text("report . --disclosure --format md"),
-        "| Gem × 1 to 5 | 99.90% | |\n| Gem × 5,000 | 0.1000% | 1 in 1,000 |",
+        "| Gem × 1 to 5 | 99.9% | |\n| Gem × 5,000 | 0.1% | 1 in 1,000 |",
     );
 }
 
@@ -260,7 +260,8 @@ fn a_folder_gives_the_pull_and_the_ten_pull_and_no_file_of_definitions() {
         tables[0]["terms"],
         json!([
             "Hero is guaranteed within 20 pulls.",
-            "Hero is guaranteed on pull 30 of every 30."
+            "Hero is guaranteed on pull 30 of every 30. It comes on top of the usual chance, so you may get more than one. \
+             After pull 30, the count goes back to 1. What you get does not restart it."
         ])
     );
     let hero = row(&tables[1]["outcomes"], "item", "hero");

@@ -188,12 +188,12 @@ fn a_fraction_stays_a_fraction() {
     }
     let folder = Folder::of(r#"(drops: [(item: "wand", chance: "1/100")])"#);
     for (goal, answer) in [
-        ("max 1/300", "1/300"),
-        ("min 35%", "7/20"),
-        ("min 100%", "1/1"),
-        ("max 0%", "0/1"),
+        ("chance-max 1/300", "1/300"),
+        ("chance-min 35%", "7/20"),
+        ("chance-min 100%", "1/1"),
+        ("mean-max 0", "0/1"),
     ] {
-        let found = folder.json(&format!("solve t.loot.ron --item wand --chance-{goal}"));
+        let found = folder.json(&format!("solve t.loot.ron --item wand --{goal}"));
         assert_eq!(found["text"], answer);
     }
 }

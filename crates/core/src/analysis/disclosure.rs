@@ -53,7 +53,10 @@ pub use crate::odds::answers::one_state::Situation;
 use crate::{
     Encounter, ItemId, Table,
     state::Occasion,
-    support::{collections::IndexSet, text::some_of},
+    support::{
+        collections::{IndexMap, IndexSet},
+        text::some_of,
+    },
     table::Unit,
 };
 
@@ -143,10 +146,11 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
             counters.push(steps);
             sections.push(section);
         }
-        sections.extend(sections::sections(study, &dials)?);
+        let mut divided = IndexMap::default();
         for counter in &drawn {
-            sections.extend(counter.shares(&dials)?);
+            sections.extend(counter.shares(&dials, &mut divided)?);
         }
+        sections.extend(sections::sections(study, &dials, &divided)?);
         rules::state_rules(study)?;
     }
     lead.iter().for_each(|lead| study.state(lead));
@@ -216,9 +220,13 @@ fn assumptions(
     if study.table.dependencies().pity && study.start.encounter.pity(0).is_none() {
         first.push(say!(words, "chances_no_pity"));
     }
+    first.extend(rules::alternatives(study));
     let mut average = Vec::new();
     if has_history && outcomes.iter().any(|own| own.chance.is_some()) {
         average.push(say!(words, "chances_average"));
+        if !study.terms().is_empty() {
+            average.push(say!(words, "chances_with_rules"));
+        }
         if inputs.iter().any(|own| study.has_reset(*own)) {
             average.push(say!(words, "chances_no_restart"));
         }

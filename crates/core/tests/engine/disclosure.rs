@@ -154,38 +154,42 @@ fn every_recipe_is_put_into_words_and_agrees_with_play() {
         let parts: &[&str] = match title.as_str() {
             "Monster" => &[
                 "Moon blade is guaranteed within 50 kills.",
-                "On kills 1 to 49 | 2.000%\nOn kill 50 | 100%",
+                "One kill gives at most one of these: Pelt or Fang.",
+                "On kills 1 to 49 | 2%\nOn kill 50 | 100%",
             ],
             "Quest drop" => &[
                 "Once you have got Pelt 5 times, it stops dropping. This holds when pelts needed is 5.",
-                "After getting Pelt 0 to 4 times | 40.00%\nAfter getting Pelt 5 or more times | 0%",
+                "After getting Pelt 0 to 4 times | 40%\nAfter getting Pelt 5 or more times | 0%",
             ],
-            "Weekly lockout" => {
-                &["Once you get Raid chest, it stops dropping. This starts again every 7 days."]
-            }
+            "Weekly lockout" => &[
+                "Once you get Raid chest, it stops dropping. The count starts again every 7 days, at the same moment for all players.",
+            ],
             "Daily cap" => &[
-                "Once you have got 100 Token, it stops dropping. This starts again every day.",
+                "Once you have got 100 Token, it stops dropping. The count starts again every day,",
                 "After getting 90 Token | 100% (amount: 10)",
             ],
             "Box gacha" => &[
                 "holds 1 × Grand, 9 × Gem and 90 × Coin.",
-                "Drawing Grand fills the box again at once.",
+                "When you draw Grand, a new full box replaces the old one.",
                 "Grand is guaranteed within 100 pulls.",
-                "With 50 of 100 left in the box, including 1 × Grand | 2.000%",
+                "With 50 of 100 left in the box, including 1 × Grand | 2%",
             ],
-            "Shuffle bag" => &["With 3 of 4 left in the box, including 1 × Potion | 33.33%"],
-            "Rotation" => &["On wave 4 of every 4 | 0% | 0% | 10.00%"],
+            "Shuffle bag" => &[
+                "With 3 of 4 left in the box, including 1 × Potion | 33.33%",
+                "the next one can take up to 7 kills.",
+            ],
+            "Rotation" => &["On wave 4 of every 4 | 0% | 0% | 10%"],
             "Spark" => &[
-                "Hero is guaranteed on pull 200 of every 200.",
-                "On pulls 1 to 199 of every 200 | 0.7000%",
-                "Hero | 0.7000% | 1.197%",
+                "Hero is guaranteed on pull 200 of every 200. It comes on top of the usual chance,",
+                "On pulls 1 to 199 of every 200 | 0.7%",
+                "Hero | 0.7% | 1.197%",
             ],
-            "Step-up banner" => &["On pull 3 of every 5 | 6.000%\nOn pull 4 of every 5 | 3.000%"],
+            "Step-up banner" => &["On pull 3 of every 5 | 6%\nOn pull 4 of every 5 | 3%"],
             "Fate points" => &[
                 "At stage 1, Other moves you to stage 2 and Standard moves you to stage 3.",
-                "At stage 1 | 37.50% | 37.50% | 25.00%",
-                "At stage 3 | 50.00% | 50.00% | 0%",
-                "At stage 4, your next Chosen, Other or Standard is sure to be Chosen.",
+                "At stage 1 | 37.5% | 37.5% | 25%",
+                "At stage 3 | 50% | 50% | 0%",
+                "At stage 4, your next top prize is sure to be Chosen.",
                 // Three hits of at most 77 pulls each.
                 "Chosen is guaranteed within 231 pulls.",
             ],
@@ -199,16 +203,19 @@ fn every_recipe_is_put_into_words_and_agrees_with_play() {
                 &["If you already own Mage, you get Mage shard × 20 in its place."]
             }
             "Card rewards" => {
-                &["After getting Common 3 times since your last Rare | 1.000% | 37.00% | 62.00%"]
+                &["After getting Common 3 times since your last Rare | 1% | 37% | 62%"]
             }
             "Gear with affixes" => &[
-                "Suffixes: Speed 5 to 10 | 50.00%",
+                "Suffixes: Speed 5 to 10 | 50%",
                 "When item level is at least 30",
+                // The leech prefix, on 5 swords of 12, leaves only speed: 5/12 + 7/12 × 1/2.
+                "Suffixes: Speed 5 to 10 | 70.83%",
+                "cannot have Life, Damage, Leech or Speed twice.",
             ],
             "Magic find" => &["When magic find is 100 | 0.4286%"],
-            "Mining" => &["They apply when fortune is 0 and when blast is 1."],
+            "Mining" => &["The numbers apply when fortune is 0 and when blast is 1."],
             "Chest by tag" => &[
-                "1 per chest on average | 81.25%",
+                "for an average total of 1) | 81.25%",
                 "Wand cannot drop then, but it can when level is 11.",
             ],
             _ => panic!("the recipe `{title}` needs its expected words"),
@@ -224,8 +231,8 @@ fn the_shipped_tables_agree_with_play() {
         &[
             "A legendary is guaranteed within 90 pulls.",
             "An epic or a legendary is guaranteed within 10 pulls.",
-            "it is Moon Empress with a chance of 50%. If it is not, your next legendary is sure to be. So Moon Empress is guaranteed within 180 pulls.",
-            "On pulls 1 to 73 | 0.6000%\nOn pull 74 | 6.600%",
+            "it is Moon Empress with a chance of 50%. If it is not, your next legendary is sure to be Moon Empress. So Moon Empress is guaranteed within 180 pulls.",
+            "On pulls 1 to 73 | 0.6%\nOn pull 74 | 6.6%",
         ],
     );
     assert!(!banner.contains("kill"), "{banner}");
@@ -233,7 +240,7 @@ fn the_shipped_tables_agree_with_play() {
         &shipped("boss.loot.ron"),
         &[
             "on kills 1 to 2 (your first victory) | 100%",
-            "from kill 3 on | 5.000%",
+            "from kill 3 on | 5%",
         ],
     );
     says(
@@ -255,18 +262,15 @@ fn a_first_pull_is_told_apart_from_later_ones() {
     says(
         &table(&without_key),
         &[
-            "Hero | 100% | 1.000%",
-            "On kill 1 | 100% | 20.00%\nOn kills 2 to 10 | 1.000% | 20.00%\nFrom kill 11 on | 1.000% | 0.5000%",
+            "Hero | 100% | 1%",
+            "On kill 1 | 100% | 20%\nOn kills 2 to 10 | 1% | 20%\nFrom kill 11 on | 1% | 0.5%",
         ],
     );
     says(
         &table(r#"(drops: [(item: "key", chance: "if(mod(kills, 4) == 2, 1, 20%)")])"#),
-        &[
-            "Key is guaranteed on kill 3 of every 4.",
-            "Key | 20.00% | 40.00%",
-        ],
+        &["Key is guaranteed on kill 3 of every 4.", "Key | 20% | 40%"],
     );
-    says(&table(text), &["These are examples."]);
+    says(&table(text), &["Only some cases are shown."]);
 }
 
 #[test]
@@ -277,9 +281,9 @@ fn duplicates_and_sets_are_shown_before_and_after_owning() {
                 (weight: 98, item: "dust")])])"#,
         ),
         &[
-            "Archer shard × 20 | 0% | 2.000%",
+            "Archer shard × 20 | 0% | 2%",
             "Archer shard cannot drop on that first kill, but it can if you own Archer.",
-            "If you do not own Archer | 2.000% | 0%\nIf you own Archer | 0% | 2.000%",
+            "If you do not own Archer | 2% | 0%\nIf you own Archer | 0% | 2%",
         ],
     );
     says(
@@ -288,7 +292,7 @@ fn duplicates_and_sets_are_shown_before_and_after_owning() {
                 on_failed_condition: [(item: "gold")])])"#,
         ),
         &[
-            "If you own 2 of these 4, but not D | 20.00% | 0%",
+            "If you own 2 of these 4, but not D | 20% | 0%",
             "If you own all of these | 0% | 100%",
         ],
     );
@@ -304,7 +308,7 @@ fn an_empty_box_says_what_it_gives() {
         &[
             "and gives Dust.",
             "When the box is empty | 0% | 100%",
-            "Grand | 1.000% | 0%",
+            "Grand | 1% | stops",
         ],
     );
 }
@@ -317,7 +321,7 @@ fn a_sold_out_pool_has_its_own_chances() {
         &[
             "Festival crown: there are only 3 for all players together.",
             "While Festival crown is sold out | 0% | 19.19% | 80.81%",
-            "While Lantern is sold out | 0% | 25.00%",
+            "While Lantern is sold out | 0% | 25%",
         ],
     );
 }
@@ -331,11 +335,11 @@ fn props_are_listed_under_their_item_and_their_table_is_a_helper() {
         &table(text),
         &[
             "Properties of Card",
-            "Grade: S | 1.000%",
-            "Affix: Life | 50.00%",
-            "Size: over 1.2, up to 1.4 | 20.00%",
-            "Power: 21 to 40 | 10.00%",
-            "Power: none | 50.00%",
+            "Grade: S | 1%",
+            "Affix: Life | 50%",
+            "Size: over 1.2, up to 1.4 | 20%",
+            "Power: 21 to 40 | 10%",
+            "Power: none | 50%",
         ],
     );
     let helpers = analysis::helper_tables(&library(&[("t.loot.ron", text)]));
@@ -365,7 +369,7 @@ fn a_counter_behind_a_fact_is_found_and_says_so() {
         ),
         &[
             "Pet is guaranteed within 20 kills. This holds when “hard mode” applies.",
-            "When level is at least 10 and below 30 | 50.00%",
+            "When level is at least 10 and below 30 | 50%",
             "When biome is snow | 100%",
         ],
     );
@@ -378,7 +382,7 @@ fn a_box_behind_a_fact_still_has_its_steps() {
             r#"(facts: {"event": false}, decks: {"d": ()},
                 drops: [(when: "event", deck: "d", pick: [(item: "hat"), (item: "rock", weight: 2)])])"#,
         ),
-        &["When “event” applies and with 2 of 3 left in the box, including 1 × Hat | 50.00%"],
+        &["When “event” applies and with 2 of 3 left in the box, including 1 × Hat | 50%"],
     );
 }
 
@@ -425,8 +429,8 @@ fn guarantees_within_a_roll_and_resets_are_stated() {
         &table,
         &[
             "your own box, which holds 1 × Grand and 9 × Coin.",
-            "At least 1 of the 10 draws in one kill gives Rare, while any is available.",
-            "This starts again every 7 days.",
+            "At least 1 of the 10 draws in one kill gives Rare. An ordinary draw gives Rare (10%) or Dust (90%).",
+            "The count starts again every 7 days, at the same moment for all players.",
         ],
     );
     let [chest, grand, ..] = &disclose(&table).outcomes[..] else {
@@ -470,7 +474,7 @@ fn a_translation_replaces_every_word_and_keeps_the_users_text() {
     assert!(template.missing_phrases().is_empty());
     let text = text(&analysis::disclosure_with(&table, &Encounter::solo(), &template).unwrap());
     assert!(!text.contains(|c: char| c.is_ascii_alphabetic()), "{text}");
-    for part in ["0,6000%", "90 ноль", "180 вв"] {
+    for part in ["0,6%", "90 ноль", "180 вв"] {
         assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
 

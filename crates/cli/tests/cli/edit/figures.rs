@@ -125,7 +125,7 @@ fn each_answer_to_a_goal_meets_it_in_any_file() {
         )
     };
     // 1/2 × 2/(2 + 3), and 80% × 1/4.
-    for (index, file, value) in [(0, "gems.loot.ron", "2"), (1, "bat.loot.ron", "80%")] {
+    for (index, file, value) in [(0, "gems.loot.ron", "2"), (1, "bat.loot.ron", "4/5")] {
         let found = solve();
         let answer = &found["answers"][index];
         assert_eq!([&answer["file"], &answer["value"]], [file, value]);

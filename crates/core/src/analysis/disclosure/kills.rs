@@ -66,7 +66,8 @@ pub(super) fn round_dial<'a>(
         say!(words, "in_cycle", situation = situation, total = total)
     };
     Dial {
-        notes: vec![note],
+        notes: vec![note.clone()],
+        caveats: vec![note],
         ..Dial::new([input], DialKind::Scale, positions, describe)
     }
 }

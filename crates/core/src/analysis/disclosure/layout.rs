@@ -57,9 +57,12 @@ fn add_rewards(page: &mut Vec<DisclosurePart>, disclosure: &Disclosure, words: &
     };
     let row = |name: String, chance: Option<f64>, first: Option<f64>| {
         let shown = chance.map(|own| words.percent(own)).unwrap_or_default();
-        let one_in = |chance: f64| say!(words, "one_in", count = words.number(1.0 / chance));
+        let one_in = |chance: f64| say!(words, "one_in", count = words.rough(1.0 / chance));
         let odds = chance.filter(|own| *own > 0.0 && *own <= 0.5).map(one_in);
         match first {
+            Some(first) if chance == Some(0.0) => {
+                vec![name, words.percent(first), say!(words, "average_stops")]
+            }
             Some(first) => vec![name, words.percent(first), shown],
             None => vec![name, shown, odds.unwrap_or_default()],
         }
@@ -87,7 +90,7 @@ fn add_rewards(page: &mut Vec<DisclosurePart>, disclosure: &Disclosure, words: &
             later.entry(when).or_default().insert(name.clone());
         }
         if own.chance > Some(0.0) || own.first_chance > Some(0.0) {
-            let name = with_whole_amount(words, &name, &own.amount_words);
+            let name = with_whole_amount(words, &name, &own.amount_words, has_history);
             rows.push(row(name, own.chance, own.first_chance));
         }
     }
@@ -104,9 +107,17 @@ fn add_rewards(page: &mut Vec<DisclosurePart>, disclosure: &Disclosure, words: &
     }
 }
 
-fn with_whole_amount(words: &Words<'_>, reward: &str, amount: &AmountWords) -> String {
+fn with_whole_amount(
+    words: &Words<'_>,
+    reward: &str,
+    amount: &AmountWords,
+    is_first: bool,
+) -> String {
     let reward = with_amount(words, reward, &amount.stack);
     match &amount.mean {
+        Some(mean) if is_first => {
+            say!(words, "reward_repeated_first", reward = reward, mean = mean)
+        }
         Some(mean) => say!(words, "reward_repeated", reward = reward, mean = mean),
         None => reward,
     }
@@ -219,7 +230,8 @@ fn add_cases(page: &mut Vec<DisclosurePart>, section: &DisclosedSection, words: 
         let mut rows = Vec::new();
         for column in &columns {
             for figure in &column.cells[index] {
-                let name = with_whole_amount(words, &column.name(words), &figure.amount_words);
+                let name =
+                    with_whole_amount(words, &column.name(words), &figure.amount_words, false);
                 rows.push(vec![name, words.percent(figure.chance)]);
             }
         }

@@ -12,6 +12,8 @@ use crate::{
     support::collections::{HashSet, IndexSet},
 };
 
+const MAX_RULES_ON_TOP: usize = 8;
+
 /// The items whose ownership a rule asks about.
 pub(super) fn watched(study: &Study<'_>) -> Vec<ItemId> {
     let mut sets = HashSet::default();
@@ -137,12 +139,18 @@ fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
         }));
     }
     let owned = owned_words(study, item, top);
-    dial.notes.push(if is_replaced && !instead.is_empty() {
+    let rule = if is_replaced && !instead.is_empty() {
         let rewards = words.list("list_and", instead);
         say!(words, "duplicate_instead", owned = owned, rewards = rewards)
     } else {
         say!(words, "duplicate_stops", owned = owned)
-    });
+    };
+    // A hundred such sentences would hide the guarantees.
+    if watched(study).len() <= MAX_RULES_ON_TOP {
+        study.state(&rule);
+    } else {
+        dial.notes.push(rule);
+    }
     Ok(dial)
 }
 

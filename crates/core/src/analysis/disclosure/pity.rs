@@ -13,7 +13,7 @@ use crate::{
     ItemId, Rarity, Symbol,
     chance::{Curve, Draw, FeaturedSplit},
     odds::{OddsOptions, StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::collections::IndexSet,
+    support::collections::{IndexMap, IndexSet},
     table::{Unit, choice::Group, definitions::Targets, node::Body},
 };
 
@@ -51,12 +51,21 @@ impl Target {
         let words = &study.words;
         let items = Vec::from_iter(items);
         let rarity = rarity.filter(|_| items.len() > 1);
-        let listed = || words.any_of(items.iter().copied());
+        let is_long = items.len() > 2 && study.table.counters().len() == 1;
+        let [bare, one] = match rarity {
+            Some(rarity) => [words.id(&rarity), words.one_of_rarity(rarity)],
+            None if is_long => {
+                let rewards = words.all_of(items.iter().copied());
+                study.state(&say!(words, "top_prizes", rewards = rewards));
+                ["top_prize", "a_top_prize"].map(|key| say!(words, key))
+            }
+            None => [(); 2].map(|()| words.any_of(items.iter().copied())),
+        };
         Self {
-            bare: rarity.map_or_else(listed, |rarity| words.id(&rarity)),
-            one: rarity.map_or_else(listed, |rarity| words.one_of_rarity(rarity)),
             items,
             rarity,
+            bare,
+            one,
         }
     }
 
@@ -73,7 +82,7 @@ impl Target {
                 odds.chance(*item),
             ),
             (None, items) => (
-                self.bare.clone(),
+                capitalized(&self.bare),
                 items
                     .iter()
                     .copied()
@@ -321,7 +330,7 @@ impl<'a, 't> Counter<'a, 't> {
             ));
         }
         if let Some((featured, chance)) = self.featured() {
-            let chance = words.number(chance * 100.0) + "%";
+            let chance = words.percent(chance);
             let mut term = say!(
                 words,
                 "featured",
@@ -389,16 +398,10 @@ impl<'a, 't> Counter<'a, 't> {
             higher.map(|tier| Target::of(study, tier.counter.name).one),
         );
         if !higher.is_empty() {
-            terms.push(say!(
-                words,
-                "pity_higher",
-                higher = higher,
-                noun = noun,
-                a_target = one
-            ));
+            terms.push(say!(words, "pity_higher", higher = higher, a_target = one));
         }
         if self.target.items.len() > 1 {
-            terms.push(say!(words, "pity_shares"));
+            terms.push(say!(words, "pity_shares", target = self.target.bare));
         }
         if study.items_reading(&[Input::Counter(self.name)]).len() > self.target.items.len() {
             terms.push(say!(words, "pity_others"));
@@ -525,8 +528,13 @@ impl<'a, 't> Counter<'a, 't> {
         ))
     }
 
-    /// For each dial that divides a sure hit among the targets: how it does.
-    pub(super) fn shares(&self, dials: &[Dial<'_>]) -> Worded<Vec<DisclosedSection>> {
+    /// For each dial that divides a sure hit among the targets: how it does. Those dials are
+    /// added to `divided`.
+    pub(super) fn shares(
+        &self,
+        dials: &[Dial<'_>],
+        divided: &mut IndexMap<usize, Vec<ItemId>>,
+    ) -> Worded<Vec<DisclosedSection>> {
         let (study, words) = (self.study, &self.study.words);
         let items = &self.target.items;
         let is_plain = self.draws == Some(1) && self.tier == 0 && items.len() > 1;
@@ -535,8 +543,9 @@ impl<'a, 't> Counter<'a, 't> {
         };
         let inside: Inputs = study.reach.writers(Input::Counter(self.name)).collect();
         let mut sections = Vec::new();
-        for dial in dials.iter().filter(|dial| inside.contains(&dial.inputs[0])) {
-            let is_variable = matches!(dial.inputs[0], Input::Variable(_));
+        for (index, dial) in dials.iter().enumerate() {
+            let input = dial.inputs[0];
+            let is_variable = matches!(input, Input::Variable(_)) && inside.contains(&input);
             if !is_variable && dial.inputs != [Input::Counter(self.name)] {
                 continue;
             }
@@ -548,7 +557,9 @@ impl<'a, 't> Counter<'a, 't> {
                 self.state_sure_shares(&found, dial, dials)?;
             }
             let title = say!(words, "section_sure", target = self.target.bare);
-            let terms = vec![say!(words, "section_sure_next", a_target = self.target.one)];
+            let mut terms = dial.notes.clone();
+            terms.push(say!(words, "section_sure_next", a_target = self.target.one));
+            divided.insert(index, items.clone());
             sections.push(sections::section(study, &title, terms, found, items));
         }
         Ok(sections)

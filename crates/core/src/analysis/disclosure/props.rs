@@ -20,7 +20,7 @@ use crate::{
         collections::{HashMap, IndexMap, IndexSet},
         search::last_passing,
     },
-    table::node::{self, PropRule, PropSource},
+    table::node::{self, Node, PropRule, PropSource},
 };
 
 type Owner = (ItemId, Option<Rarity>);
@@ -44,6 +44,7 @@ pub(super) fn sections(
         for rule in places.iter().flat_map(|place| &place.props) {
             by_name.entry(rule.name).or_default().push(rule);
         }
+        let all: Vec<_> = by_name.values().flatten().copied().collect();
         for (name, rules) in by_name {
             let key = (keys.len() == 1).then(|| (keys[0].clone(), name));
             if let Some(index) = key.as_ref().and_then(|key| known.get(key)) {
@@ -51,7 +52,7 @@ pub(super) fn sections(
                 continue;
             }
             let among = stacks_at(item, rarity);
-            let Some((cases, setting)) = prop_cases(study, &among, situation, &rules)? else {
+            let Some((cases, setting)) = prop_cases(study, &among, situation, &rules, &all)? else {
                 labels.insert(label_of(study, &rules)?);
                 continue;
             };
@@ -81,6 +82,7 @@ pub(super) fn sections(
     let section = |(owners, (cases, settings)): (Vec<Owner>, (Vec<_>, IndexSet<String>))| {
         let rewards = owner_words(study, &owners, situations);
         let mut terms = vec![say!(words, "props_note")];
+        terms.extend(exclusion_terms(study, owners[0]));
         if !settings.is_empty() {
             terms.push(say!(
                 words,
@@ -129,8 +131,7 @@ fn have_same(a: &[DisclosedChance], b: &[DisclosedChance]) -> bool {
 
 /// The label that stands for a prop whose odds cannot be computed.
 fn label_of(study: &Study<'_>, rules: &[&PropRule]) -> Worded<String> {
-    let has_rule =
-        |node: &&node::Node| node.extras().props.iter().any(|own| ptr::eq(own, rules[0]));
+    let has_rule = |node: &&Node| node.extras().props.iter().any(|own| ptr::eq(own, rules[0]));
     let node = study.nodes.iter().copied().find(has_rule);
     let label = node.and_then(|node| node.extras().label.as_deref());
     let what = format!("the odds of the prop `{}`", rules[0].name);
@@ -139,28 +140,66 @@ fn label_of(study: &Study<'_>, rules: &[&PropRule]) -> Worded<String> {
         .name(label.ok_or_else(|| needs_label(node, &what))?))
 }
 
+/// The rules of the tables of some props.
+fn affix_rules<'t>(rules: &[&'t PropRule]) -> Vec<&'t Node> {
+    let lists = rules.iter().filter_map(|rule| rule.source.table());
+    node::descendants(lists.flat_map(|list| &list.nodes))
+}
+
+fn fact_dials<'a, 't>(study: &'a Study<'t>, rules: &[&'t PropRule]) -> Worded<Vec<Dial<'a>>> {
+    let nodes = affix_rules(rules);
+    let mut survey = FactSurvey::new(study.table.prop_facts(), &nodes);
+    let inner = nodes.iter().flat_map(|node| &node.extras().props);
+    let all = rules.iter().copied().chain(inner);
+    for formula in all.flat_map(PropRule::formulas) {
+        survey.add(formula);
+    }
+    survey.dials(study, false)
+}
+
+/// Which of the ids in the props of `owner` cannot come together.
+fn exclusion_terms(study: &Study<'_>, (item, rarity): Owner) -> Vec<String> {
+    let words = &study.words;
+    let places = study.reach.places[&item]
+        .iter()
+        .filter(|own| own.rarity == rarity);
+    let rules: Vec<_> = places
+        .flat_map(|place| place.props.iter().copied())
+        .collect();
+    let mut groups: IndexMap<Symbol, IndexSet<ItemId>> = IndexMap::default();
+    for node in affix_rules(&rules) {
+        if let (Some(group), Some(drop)) = (node.extras().exclusive, node.item()) {
+            groups.entry(group).or_default().insert(drop.item);
+        }
+    }
+    let (single, several): (Vec<IndexSet<ItemId>>, Vec<_>) =
+        groups.into_values().partition(|ids| ids.len() == 1);
+    let twice = words.any_of(single.into_iter().flatten());
+    let twice = (!twice.is_empty()).then(|| say!(words, "props_not_twice", values = twice));
+    let one_of = |ids: IndexSet<ItemId>| say!(words, "props_one_of", values = words.any_of(ids));
+    twice
+        .into_iter()
+        .chain(several.into_iter().map(one_of))
+        .collect()
+}
+
 /// The cases of one prop, and the settings of its first one. `None` if they cannot be computed.
+///
+/// `all` has every prop of the stack, since one can read or exclude another.
 fn prop_cases<'t>(
     study: &Study<'t>,
     among: &StackFilter,
     situation: &Situation,
     rules: &[&'t PropRule],
+    all: &[&'t PropRule],
 ) -> Worded<Option<(PropCases, Vec<String>)>> {
-    let lists = rules.iter().filter_map(|rule| rule.source.table());
-    let nodes = node::descendants(lists.flat_map(|list| &list.nodes));
-    let mut survey = FactSurvey::new(study.table.prop_facts(), &nodes);
-    let inner = nodes.iter().flat_map(|node| &node.extras().props);
-    for formula in rules
-        .iter()
-        .copied()
-        .chain(inner)
-        .flat_map(PropRule::formulas)
-    {
-        survey.add(formula);
-    }
-    let dials: Vec<Dial<'_>> = survey.dials(study, false)?;
+    let is_linked = rules.iter().any(|rule| !rule.reads.is_empty())
+        || affix_rules(rules)
+            .iter()
+            .any(|node| node.extras().exclusive.is_some());
+    let dials = fact_dials(study, if is_linked { all } else { rules })?;
     let case = |when: String, situation: Situation| {
-        let total = situation.stacks(study.table, among)?;
+        let total = situation.matching(study.table, among)?[1];
         let odds = PropOdds {
             study,
             among,
@@ -216,7 +255,7 @@ struct PropOdds<'a> {
 
 impl PropOdds<'_> {
     fn share(&self, stacks: &StackFilter) -> Option<f64> {
-        let share = self.situation.stacks(self.study.table, stacks)? / self.total;
+        let share = self.situation.matching(self.study.table, stacks)?[1] / self.total;
         Some(if share > 1.0 - 1e-12 { 1.0 } else { share })
     }
 

@@ -1,14 +1,21 @@
 //! Sentences for the rules that no dial covers.
 
 use super::{
-    reach::{items_below, items_of_body},
+    reach::{Input, items_below, items_of_body},
+    roll_odds::is_near,
     study::{Study, Worded, needs_label},
     words::say,
 };
 use crate::{
+    ItemId,
     format::EachPlayer,
-    table::node::{Body, Node},
+    odds::StackFilter,
+    support::collections::HashSet,
+    table::node::{self, Body, Node},
 };
+
+/// A sentence with more names than this is not read.
+const MAX_NAMES: usize = 8;
 
 pub(super) fn state_rules(study: &Study<'_>) -> Worded<()> {
     let words = &study.words;
@@ -48,9 +55,12 @@ fn state_at_least(study: &Study<'_>, node: &Node) {
     let words = &study.words;
     let entries = choice.entries.iter().zip(&guarantee.is_target);
     let targets = entries.filter(|(_, is_target)| **is_target);
-    let rewards = words.any_of(targets.flat_map(|(entry, _)| items_of_body(entry)));
+    let targets: Vec<_> = targets
+        .flat_map(|(entry, _)| items_of_body(entry))
+        .collect();
+    let rewards = words.any_of(targets.iter().copied());
     let count = words.whole(guarantee.count);
-    study.state(&match node.rolls.bounds() {
+    let mut sentences = vec![match node.rolls.bounds() {
         Some(rolls) => {
             let total = words.span(rolls.min, Some(rolls.max));
             say!(
@@ -62,5 +72,86 @@ fn state_at_least(study: &Study<'_>, node: &Node) {
             )
         }
         None => say!(words, "at_least_of_some", count = count, rewards = rewards),
-    });
+    }];
+    let is_steady = |item: &ItemId| study.reach.of_item(*item).is_empty();
+    let is_plain = |entry: &Node| entry.item().is_some() && entry.chance.is_none();
+    let weights = choice
+        .shares
+        .iter()
+        .map(|own| Some(own.constant()?.to_f64()));
+    let is_counter = |input: &Input| matches!(input, Input::Counter(_));
+    if !targets
+        .iter()
+        .all(|item| study.reach.of_item(*item).iter().all(is_counter))
+    {
+        sentences.push(say!(words, "at_least_available"));
+    } else if let Some(weights) = weights.collect::<Option<Vec<_>>>()
+        && choice.entries.len() <= MAX_NAMES
+        && choice.entries.iter().all(is_plain)
+        && items_of_body(node).iter().all(is_steady)
+    {
+        let total: f64 = weights.iter().sum();
+        let shares = choice.entries.iter().zip(&weights).map(|(entry, weight)| {
+            let (reward, chance) = (
+                words.any_of(items_of_body(entry)),
+                words.percent(weight / total),
+            );
+            say!(
+                words,
+                "reward_with_chance",
+                reward = reward,
+                chance = chance
+            )
+        });
+        let shares = words.list("list_or", shares);
+        sentences.push(say!(
+            words,
+            "at_least_draws",
+            rewards = shares,
+            targets = rewards
+        ));
+    }
+    study.state(&sentences.join(" "));
+}
+
+/// A sentence for each choice whose rewards cannot come together.
+pub(super) fn alternatives(study: &Study<'_>) -> Vec<String> {
+    const MAX_CHOICES: usize = 20;
+    let words = &study.words;
+    let is_once = |node: &Node| {
+        let rolls = node.rolls.constant();
+        rolls.is_some_and(|own| own.max == 1) && !matches!(node.body, Body::Custom(_))
+    };
+    let is_choice = |node: &Node| matches!(node.body, Body::Choice(_) | Body::First(_));
+    let mut covered: HashSet<ItemId> = HashSet::default();
+    let mut sentences = Vec::new();
+    let choices = study.nodes.iter().filter(|node| is_choice(node));
+    for node in choices.take(MAX_CHOICES) {
+        let items = items_below([*node]);
+        let gives_one = |own: &&Node| {
+            is_once(own)
+                && !own.extras().has_chains()
+                && (is_choice(own) || own.body.children().len() <= 1)
+        };
+        let is_new = |item: &ItemId| !covered.contains(item) && study.reach.places[item].len() == 1;
+        if items.len() < 2
+            || !items.iter().all(is_new)
+            || !node::descendants([*node]).iter().all(gives_one)
+        {
+            continue;
+        }
+        // The rules around it may still run it several times.
+        let any = (items.iter().copied()).fold(StackFilter::default(), StackFilter::with_item);
+        let found = study.start.matching(study.table, &any);
+        if !found.is_some_and(|[chance, stacks]| chance > 0.0 && is_near(chance, stacks)) {
+            continue;
+        }
+        covered.extend(items.iter().copied());
+        if items.len() == study.reach.places.len() {
+            sentences.push(say!(words, "one_reward"));
+        } else if items.len() <= MAX_NAMES {
+            sentences.push(say!(words, "one_of_these", rewards = words.any_of(items)));
+        }
+    }
+    sentences
 }

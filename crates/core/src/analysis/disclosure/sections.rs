@@ -181,15 +181,25 @@ fn plan(
     Ok(planned)
 }
 
-pub(super) fn sections(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<Vec<DisclosedSection>> {
+/// `divided` has the dials that a counter has explained, each with the items that it has shown.
+pub(super) fn sections(
+    study: &Study<'_>,
+    dials: &[Dial<'_>],
+    divided: &IndexMap<usize, Vec<ItemId>>,
+) -> Worded<Vec<DisclosedSection>> {
     let moving = &moving_dials(study, dials)?;
     let mut sections = Vec::new();
-    let mut explained = IndexSet::default();
+    let mut explained: IndexSet<usize> = divided.keys().copied().collect();
     for (set, mut items) in plan(study, dials, moving)? {
         let own: Vec<_> = set.iter().map(|index| &dials[*index]).collect();
         items.sort_by_key(|item| moving.get_index_of(item));
         let hidden: IndexSet<_> = own.iter().flat_map(|dial| &dial.hidden).collect();
         items.retain(|item| !hidden.contains(item));
+        if let ([_], Some(shown)) = (&set[..], divided.get(&set[0]))
+            && items.iter().all(|item| shown.contains(item))
+        {
+            continue;
+        }
         let found = cases(study, &study.start, &own, &items)?;
         if found.len() < 2 {
             continue;
@@ -214,8 +224,11 @@ pub(super) fn sections(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<Vec<Disc
         if items.iter().any(|item| study.has_pity(*item)) {
             last.push(say!(words, "section_before_pity"));
         }
-        if !others.is_empty() {
+        if others.iter().any(|dial| !dial.is_setting()) {
             last.push(say!(words, "section_rest"));
+        } else if !others.is_empty() {
+            let situation = words.list("list_and", others.iter().map(|dial| dial.start_words()));
+            last.push(say!(words, "chances_setting", situation = situation));
         }
         terms.push(last.join(" "));
         sections.push(section(study, &title, terms, found, &items));
@@ -262,15 +275,20 @@ fn state_guarantees(
     for item in items.iter().copied().filter(is_open) {
         for case in found.iter().filter(|case| case.odds.chance(item) == 1.0) {
             let needed = needed_for(study, case, item, others)?;
-            let situation = words.list("list_and", [case.words.clone(), needed].concat());
-            let rewards = words.item(item);
-            let sentence = say!(
-                words,
-                "guaranteed",
-                rewards = rewards,
-                situation = situation
-            );
-            study.state(&[&[sentence], caveats].concat().join(" "));
+            let conditions = [case.words.clone(), needed].concat();
+            let key = if conditions.len() > 1 {
+                "guaranteed_if_all"
+            } else {
+                "guaranteed"
+            };
+            let (rewards, situation) = (words.item(item), words.list("list_and", conditions));
+            let mut sentences = vec![say!(words, key, rewards = rewards, situation = situation)];
+            let is_extra = |own: &Outcome| own.mean > *own.amount.end() as f64 * (1.0 + 1e-9);
+            let is_single = |case: &Case| !case.odds.outcomes(item).iter().any(is_extra);
+            if !is_single(case) && found.iter().any(is_single) {
+                sentences.push(say!(words, "guaranteed_extra"));
+            }
+            study.state(&[&sentences[..], caveats].concat().join(" "));
         }
     }
     Ok(())
@@ -375,10 +393,10 @@ pub(super) fn amount_words(study: &Study<'_>, outcome: &Outcome) -> AmountWords 
     let mut stack = words.range(&outcome.amount);
     let is_skewed = (outcome.mean / f64::midpoint(low as f64, high as f64) - 1.0).abs() > 0.05;
     if is_skewed && !outcome.repeats {
-        let mean = words.number(outcome.mean);
+        let mean = words.rough(outcome.mean);
         stack = say!(words, "amount_with_mean", amount = stack, mean = mean);
     }
-    let mean = || words.number(outcome.mean * outcome.chance);
+    let mean = || words.rough(outcome.mean * outcome.chance);
     AmountWords {
         stack,
         mean: outcome.repeats.then(mean),

@@ -150,12 +150,22 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
         }
         if !prize.refills && total > prize.copies {
             let gone = vec![Change::Drawn(deck, prize.name, prize.copies)];
-            positions.push((say!(words, "box_drawn", rewards = rewards), gone));
+            let key = if rule.deck.refill {
+                "box_drawn_until"
+            } else {
+                "box_drawn"
+            };
+            positions.push((say!(words, key, rewards = rewards), gone));
         }
         let is_sure = entries[rarest].item().is_some() && entries[rarest].chance.is_none();
         if is_sure && rule.deck.per == Per::Player && others().all(|own| !cards[own].refills) {
             let count = words.counted(most + 1, &draw_noun(study, node));
-            study.state(&say!(words, "box_sure", rewards = rewards, count = count));
+            let mut sentences = vec![say!(words, "box_sure", rewards = rewards, count = count)];
+            if rule.deck.refill && !prize.refills {
+                let count = words.counted(2 * most + 1, &draw_noun(study, node));
+                sentences.push(say!(words, "box_gap", rewards = rewards, count = count));
+            }
+            study.state(&sentences.join(" "));
         }
     }
     if !rule.deck.refill && cards.iter().all(|card| !card.refills) {

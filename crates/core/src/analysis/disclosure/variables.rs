@@ -51,6 +51,7 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
                 None => own.extend(graph.stages(study, &inputs)?),
             }
         }
+        let has_words = !own.is_empty() || tallies.is_some();
         match tallies {
             _ if !own.is_empty() => {}
             Some(tallies) => {
@@ -65,6 +66,9 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
             let caveats = caveats(study, &group);
             dial.notes.extend(caveats.iter().cloned());
             dial.notes.extend(elsewhere_note(study, &group));
+            if has_words {
+                dial.notes.extend(label_notes(study, &dial.inputs));
+            }
             dial.caveats.extend(caveats);
             dials.push(dial);
         }
@@ -115,6 +119,20 @@ fn caveats(study: &Study<'_>, group: &[&Variable]) -> IndexSet<String> {
         }
     }
     notes
+}
+
+/// A label can say what the rules do not, such as when the game restarts the count.
+fn label_notes(study: &Study<'_>, inputs: &[Input]) -> IndexSet<String> {
+    let words = &study.words;
+    let readers = inputs.iter().flat_map(|input| study.readers(*input));
+    let note = |(node, _)| {
+        let (label, _) = labelled(node)?;
+        let mut items = items_of_body(node);
+        items.retain(|item| study.reach.places[item].len() == 1);
+        let (rewards, label) = (words.any_of(items), words.name(label));
+        (!rewards.is_empty()).then(|| say!(words, "count_label", rewards = rewards, label = label))
+    };
+    readers.filter_map(note).collect()
 }
 
 /// Warns if a reward that moves the variables also drops from a rule that does not.
@@ -322,12 +340,10 @@ impl<'t> Tally<'t> {
             }
             say!(words, "got_since", situation = situation, restart = restart)
         };
-        Ok(Dial::counting(
-            Input::Variable(name),
-            counts,
-            change,
-            describe,
-        ))
+        let mut dial = Dial::counting(Input::Variable(name), counts, change, describe);
+        dial.notes
+            .extend(counts_amount.then(|| say!(words, "count_unspent")));
+        Ok(dial)
     }
 
     fn state_limit(&self, study: &Study<'_>, rewards: &str, limit: u64, settings: Vec<String>) {

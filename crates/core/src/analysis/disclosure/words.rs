@@ -171,11 +171,17 @@ impl<'t> Words<'t> {
         self.with_marks(&text::number(number))
     }
 
+    /// A mean or a ratio. With three digits, `3.31` cannot be read as thousands.
+    pub(super) fn rough(&self, number: f64) -> String {
+        let rounded = format!("{number:.2e}").parse().unwrap_or(number);
+        self.number(if number < 1000.0 { rounded } else { number })
+    }
+
     pub(super) fn percent(&self, chance: f64) -> String {
         if chance > 0.999_999 && chance < 1.0 {
             return say!(self, "almost_sure");
         }
-        self.with_marks(&text::padded_percent(chance))
+        self.with_marks(&text::percent(chance))
     }
 
     pub(super) fn range(&self, range: &RangeInclusive<u64>) -> String {

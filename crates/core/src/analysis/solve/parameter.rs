@@ -12,7 +12,7 @@ use crate::{
     diagnostic::{FilePath, PathSegment},
     format::{Location, Rule, TableFile, Value},
     table::{
-        choice::Share,
+        choice::{ChoiceKind, Share},
         node::{Body, Node},
     },
 };
@@ -204,13 +204,15 @@ impl Parameter {
         let in_deck = rule.parent.is_some_and(|parent| parent.deck().is_some());
         let siblings = rule.parent.map_or(&[][..], |parent| parent.body.children());
         let shares = rule.parent.map_or(&[][..], |parent| parent.shares());
-        let is_sorted =
-            |parent: &Node| key == ParameterKey::Chance && !matches!(parent.body, Body::All(_));
+        let is_sorted = |parent: &Node| match &parent.body {
+            Body::Choice(choice) => choice.kind == ChoiceKind::FirstUntilHit,
+            body => matches!(body, Body::First(_)),
+        };
         let chances = siblings
             .iter()
             .filter_map(|own| own.chance.as_ref()?.constant());
         let chances = chances.chain(shares.iter().filter_map(Share::constant));
-        let is_sorted = rule.parent.is_some_and(is_sorted) && !rule.is_pick_entry();
+        let is_sorted = rule.parent.is_some_and(is_sorted);
         Self {
             key,
             place: place(&layer.site),

@@ -4,7 +4,7 @@
 //! and at 100% may never drop. So the search has three steps.
 //!
 //! 1. It probes outward from the present value in growing steps, first in the direction that helps.
-//! 2. If no probe differs from the start, it probes beside each known jump, and then climbs each
+//! 2. It probes beside each known jump on the way. If no probe differs from the start, it climbs each
 //!    hill that the probes show.
 //! 3. It narrows the gap between two probes that differ, by interpolation.
 //!
@@ -67,8 +67,9 @@ impl<'a> Search<'a> {
     /// The edge nearest to `start`. `jumps` are the values at which the odds may jump.
     pub(super) fn run(&mut self, start: usize, jumps: &[f64]) -> Found {
         let was_met = self.is_met(start) == Some(true);
-        let other = (self.probe(start, was_met))
-            .or_else(|| self.probe_jumps(start, was_met, jumps))
+        let probed = self.probe(start, was_met);
+        let other = (self.probe_jumps(start, probed, was_met, jumps))
+            .or(probed)
             .or_else(|| self.climb_hills(was_met));
         match other {
             Some(other) => self.narrow(start, other, was_met),
@@ -124,14 +125,23 @@ impl<'a> Search<'a> {
         None
     }
 
-    fn probe_jumps(&mut self, start: usize, was_met: bool, jumps: &[f64]) -> Option<usize> {
-        const MAX_JUMPS: usize = 50;
-        let mut jumps: Vec<_> = jumps.iter().map(|own| self.grid.index_of(*own)).collect();
-        jumps.sort_by_key(|index| (index.abs_diff(start), *index));
-        jumps.dedup();
+    /// Probes beside each jump, or only beside those on the way to `end`.
+    fn probe_jumps(
+        &mut self,
+        start: usize,
+        end: Option<usize>,
+        was_met: bool,
+        jumps: &[f64],
+    ) -> Option<usize> {
+        const MAX_PROBES: usize = 150;
         let last = self.grid.last();
+        let jumps = jumps.iter().map(|own| self.grid.index_of(*own));
         let around = |index: usize| [index.saturating_sub(1), index, (index + 1).min(last)];
-        let mut probes = jumps.into_iter().take(MAX_JUMPS).flat_map(around);
+        let mut probes: Vec<_> = jumps.flat_map(around).collect();
+        probes.retain(|own| end.is_none_or(|end| (start.min(end)..=start.max(end)).contains(own)));
+        probes.sort_by_key(|index| (index.abs_diff(start), *index));
+        probes.dedup();
+        let mut probes = probes.into_iter().take(MAX_PROBES);
         probes.find(|index| self.is_met(*index) == Some(!was_met))
     }
 

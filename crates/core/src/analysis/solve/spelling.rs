@@ -100,7 +100,10 @@ impl Spelling {
                 }
                 let scale = if *has_decimals { 10.0 } else { 1.0 };
                 values.extend(steps(scale / missed, false).map(|own| scale / own));
-                let exact = simplest_between(met.min(missed), met.max(missed));
+                let exact = simplest_between(
+                    met.min(missed) * (1.0 - 1e-13),
+                    met.max(missed) * (1.0 + 1e-13),
+                );
                 let near = simplest_between(met.min(far), met.max(far));
                 let fractions = [Some(exact).filter(|own| own.1 <= 20.0), Some(near)];
                 values.extend(fractions.into_iter().flatten().map(|own| own.0 / own.1));

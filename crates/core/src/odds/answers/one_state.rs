@@ -46,14 +46,15 @@ impl Situation {
         OneKill::of(&question, CutShort::find(&question).as_ref())
     }
 
-    /// The mean number of stacks that `filter` selects in the next kill, if it can be computed.
-    pub(crate) fn stacks(&self, table: &Table, filter: &StackFilter) -> Option<f64> {
+    /// The chance of a stack that `filter` selects in the next kill, and the mean number of them.
+    /// `None` if they cannot be computed.
+    pub(crate) fn matching(&self, table: &Table, filter: &StackFilter) -> Option<[f64; 2]> {
         let options = OddsOptions::default().next_kill().with_simulated_kills(1);
         let question = self.question(table, options);
-        let kill = OneKill::of(&question.wanting(Wanted::matching(filter)), None);
-        match kill.figures.get(&Key::Match) {
-            Some(found) => found.exact.then_some(found.stacks),
-            None => kill.figures.values().all(|own| own.exact).then_some(0.0),
+        let figures = OneKill::of(&question.wanting(Wanted::matching(filter)), None).figures;
+        match figures.get(&Key::Match) {
+            Some(found) => found.exact.then_some([found.chance, found.stacks]),
+            None => figures.values().all(|own| own.exact).then_some([0.0; 2]),
         }
     }
 
