@@ -165,3 +165,36 @@ fn need(bencher: Bencher<'_, '_>, index: usize) {
         assert!(output.status.success());
     });
 }
+
+/// Seven copies of a featured hero, under two tiers of pity and a spark.
+#[divan::bench(args = ["solve", "disclosure"], sample_count = 5)]
+fn spark(bencher: Bencher<'_, '_>, task: &str) {
+    let table = r#"(
+        pity: {
+            "five": (rarity: "5", soft_start: 74, step: "6%", hard: 90, featured: "50%"),
+            "four": (rarity: "4", soft_start: 9, step: "51%", hard: 10),
+        },
+        variables: {"pulls": (max: 200)},
+        drops: [
+            (pity: ["five", "four"], pick: [
+                (id: "rate", weight: 3, rarity: "5", featured: true, item: "hero"),
+                (weight: 3, rarity: "5", item: "other"),
+                (weight: 51, rarity: "4", item: "four"),
+                (weight: 943, item: "dust"),
+            ]),
+            (nothing: true, update: {"pulls": "pulls + 1"}),
+            (item: "hero", when: "pulls == 200", update: {"pulls": "0"}),
+        ],
+    )"#;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("t.loot.ron"), table).unwrap();
+    let line = match task {
+        "solve" => "solve t.loot.ron --item hero --rule rate --amount 7 --by 450",
+        _ => "report t.loot.ron --disclosure",
+    };
+    bencher.bench(|| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bevy_loot_cli"));
+        let output = command.args(line.split(' ')).current_dir(&folder).output();
+        assert!(output.unwrap().status.success());
+    });
+}

@@ -121,6 +121,8 @@ pub struct Solutions {
     goal: String,
     now: String,
     is_met: bool,
+    /// What the answers assume, as phrases.
+    assumes: Vec<String>,
     answers: Vec<SolvedNumber>,
     /// How many numbers were not tried.
     left_out: usize,
@@ -169,6 +171,7 @@ pub fn solve(job: &Job, request: SolveRequest) -> ApiResult<Solutions> {
         goal: describe_goal(&goal, &unit),
         now: describe_trial(&goal, now, &unit),
         is_met: now.status == GoalStatus::Met,
+        assumes: Vec::from_iter(reports[0].assumes.iter().map(ToString::to_string)),
         answers: answers.collect(),
         left_out,
     })

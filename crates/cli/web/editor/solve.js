@@ -182,6 +182,7 @@ function solutionList(file, goal, found, apply) {
       is_met ? "Met. Now " : "Not met. Now ",
       sentence(`${found.now}.`, nameOf),
     ),
+    found.assumes.length > 0 && h("p", { class: "aside" }, `Assumes ${found.assumes.join("; ")}.`),
     keepButton(file, goal),
     h("p", { class: "aside" }, "Each answer changes one number, to the value that only just meets the goal."),
     h("ul", null, [...answers.filter(({ edits }) => edits), ...answers.filter(({ edits }) => !edits)].map(row)),

@@ -357,6 +357,7 @@ export interface RuleFigures {
 }
 export interface Solutions {
   answers: SolvedNumber[];
+  assumes: string[];
   goal: string;
   is_met: boolean;
   left_out: number;

@@ -213,3 +213,31 @@ fn slow_odds_hold_up_no_edit() {
         ErrorKind::WouldBlock
     );
 }
+
+#[test]
+fn an_answer_states_its_assumptions_and_is_applied_as_it_is_shown() {
+    let folder = Folder::with(&[(
+        "assets/t.loot.ron",
+        r#"(facts: {"night": true}, drops: [(item: "wand", when: "night", chance: "1 in 100")])"#,
+    )]);
+    let server = Server::start(&folder);
+    let bound = json!({"wait": {"share": "90%", "amount": "1", "by": "60"}});
+    let goal = json!({"asked": {"about": {"item": "wand"}, "bound": bound}});
+    let found = server.ask(
+        "solve",
+        json!({"table": {"file": "t.loot.ron"}, "goal": goal}),
+    );
+    assert_eq!(found["assumes"], json!(["night = true (by default)"]));
+    let answer = &found["answers"][0];
+    assert_eq!(answer["value"], "1 in 26");
+    server.ask(
+        "apply",
+        json!({"revision": found["revision"], "edits": answer["edits"]}),
+    );
+    server.save(&["t.loot.ron"]).json();
+    assert!(
+        folder
+            .read("assets/t.loot.ron")
+            .contains(r#"chance: "1 in 26""#)
+    );
+}
