@@ -172,6 +172,7 @@ share! {
         fn item_sites(self: &Self, item: ItemId) -> Vec<Site>;
         fn is_shared(self: &Self) -> bool;
         fn longest_timer(self: &Self) -> Option<f64>;
+        fn sources(self: &Self) -> Vec<TableFile>;
         fn own_items(self: &Self) -> HashSet<ItemId>;
     }
     TableFileExt for TableFile {

@@ -35,6 +35,12 @@ pub(super) fn indent(text: &str, at: usize) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
+/// The indentation of one level.
+pub(super) fn indent_step(text: &str) -> &str {
+    let mut indents = text.lines().map(|line| indent(line, 0));
+    indents.find(|step| !step.is_empty()).unwrap_or("    ")
+}
+
 pub(super) fn replaced(text: &str, bytes: Range<usize>, new: &str) -> String {
     [&text[..bytes.start], new, &text[bytes.end..]].concat()
 }
@@ -243,8 +249,7 @@ impl<'a> Brackets<'a> {
         let text = self.text;
         let comma = if self.syntax == Syntax::Json { "" } else { "," };
         let outer = indent(text, self.open);
-        let mut indents = text.lines().map(|line| indent(line, 0));
-        let step = indents.find(|step| !step.is_empty()).unwrap_or("    ");
+        let step = indent_step(text);
         let line = format!("{outer}{step}{head}{comma}{trail}\n");
         if starts_line(text, self.close) {
             let at = line_start(text, self.close);

@@ -65,6 +65,10 @@ impl KeyPath {
         self.split_index().is_some_and(|(own, _)| own == *list)
     }
 
+    pub(super) fn is_in_rule(&self) -> bool {
+        (self.0.iter()).any(|step| matches!(step, PathSegment::Index(_)))
+    }
+
     pub(super) fn is_pick(&self) -> bool {
         matches!(&self.0[..], [.., PathSegment::Index(_), PathSegment::Key(key)] if key == "pick")
     }

@@ -39,8 +39,10 @@ impl Literal {
     /// The value of `key` in something that has the role `outer`.
     pub(super) fn of_key(outer: Role, key: &str, value: &Typed) -> Result<Self, Problem> {
         let role = outer.child(key);
-        let is_word = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if trim(key).is_empty() || (role.key().is_none() && !outer.has_names() && !is_word) {
+        let is_word = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        // In a mapping's `values`, the empty name stands for an empty cell.
+        let is_missing = trim(key).is_empty() && outer.key().is_some_and(|_| role.key().is_some());
+        if is_missing || (role.key().is_none() && !outer.has_names() && !is_word) {
             return Err(Problem::new(format!("`{key}` is not a key")));
         }
         match value {
@@ -56,6 +58,7 @@ impl Literal {
     /// An entry of a list that has this role.
     pub(super) fn of_entry(role: Role, value: &Typed) -> Result<Self, Problem> {
         match value {
+            Typed::Text(text) if role.holds_text() => Ok(Self::Text(text.clone())),
             Typed::Text(text) => Self::of_text(Role::Unknown, "it", trim(text)),
             Typed::List(parts) => {
                 let parts = parts.iter().map(|part| Self::of_entry(Role::Unknown, part));

@@ -131,6 +131,8 @@ impl Outliner<'_> {
                 };
             }
             Json::Object(map) => {
+                // The flat shape has one counter, whose name is made up.
+                node.is_editable &= !(self.is_flat() && role.has_names());
                 let mut keys = Vec::from_iter(map.keys());
                 if *path == KeyPath::default().key("tables") {
                     keys = self.file.document().tables.keys().collect();

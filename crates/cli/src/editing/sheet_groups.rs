@@ -61,10 +61,7 @@ impl SheetEditor<'_> {
         let (at, neighbour) = place(&grid, &others, to, false);
         grid.lines.splice(at..at, lines);
         let line = grid.index_of(row.row);
-        let is_entry = list
-            .0
-            .iter()
-            .any(|step| matches!(step, PathSegment::Index(_)));
+        let is_entry = list.is_in_rule();
         // The last two are about a whole pick.
         for column in [SheetColumn::Group, SheetColumn::Pity, SheetColumn::Deck] {
             if is_entry || source.is_pick() || column == SheetColumn::Group {
@@ -73,7 +70,12 @@ impl SheetEditor<'_> {
             }
         }
         if !list.is_pick() || !source.is_pick() {
-            let weight = if list.is_pick() { "1" } else { "" };
+            let weight = match self.header().cell(row, SheetColumn::Chance) {
+                _ if list.is_pick() => "1",
+                // A row with no odds at all looks forgotten, and gets a warning.
+                None if source.is_pick() && !is_entry => "always",
+                _ => "",
+            };
             self.write_column(&mut grid, line, SheetColumn::Weight, weight);
         }
         self.keep_source_first(&mut grid, &list.0, None);

@@ -98,13 +98,15 @@ pub(super) fn insert(
     let mut keys = keys_of(value)?.clone();
     let group = (GROUPS.into_iter()).find_map(|kind| Some((kind, keys.shift_remove(kind)?)));
     let Some((kind, entries)) = group else {
+        // An empty chance looks forgotten, and gets a warning.
+        let has_chances = sheet.header().column(0, SheetColumn::Chance).is_some();
+        if has_chances && !list.is_in_rule() && !keys.contains_key("nothing") {
+            let always = Typed::Text("always".to_owned());
+            keys.entry("chance".to_owned()).or_insert(always);
+        }
         return insert_row(sheet, list, index, &keys);
     };
-    if list
-        .0
-        .iter()
-        .any(|step| matches!(step, PathSegment::Index(_)))
-    {
+    if list.is_in_rule() {
         return Err(no_place("a group inside a group"));
     }
     let Typed::List(entries) = entries else {
@@ -147,7 +149,10 @@ fn reread(
     step: impl FnOnce(&SheetEditor<'_>) -> Result<String, Problem>,
 ) -> Result<String, Problem> {
     let file = TableFile::parse(file.path(), text).map_err(|errors| {
-        let messages = errors.iter().map(|error| error.message.as_str());
+        let messages = errors
+            .iter()
+            .filter(|own| own.is_error())
+            .map(|error| error.message.as_str());
         Problem::new(Vec::from_iter(messages).join("; "))
     })?;
     SheetEditor::with(file.root().source(), |sheet| {

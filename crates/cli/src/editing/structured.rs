@@ -8,7 +8,9 @@ use bevy_loot_core::{
 };
 
 use super::{
-    brackets::{Brackets, LooseEntry, comments, indent, line_start, replaced, starts_line},
+    brackets::{
+        Brackets, LooseEntry, comments, indent, indent_step, line_start, replaced, starts_line,
+    },
     key_path::{KeyPath, not_found},
     literal::{Literal, written_key},
     toml_blocks::Statements,
@@ -310,6 +312,17 @@ impl Layout<'_> {
         format!("{key}{assignment}{}", value.written(self.syntax, ""))
     }
 
+    /// A map at the top of a RON or JSON file, if it has any names.
+    fn one_to_a_line(&self, names: &[(String, Literal)]) -> Option<Literal> {
+        let step = indent_step(self.text);
+        let line = |(key, value): &(String, Literal)| {
+            format!("{step}{step}{}", self.field("{", key, ": ", value))
+        };
+        let lines = Vec::from_iter(names.iter().map(line)).join(",\n");
+        let comma = if self.syntax == Syntax::Json { "" } else { "," };
+        (!names.is_empty()).then(|| Literal::Bare(format!("{{\n{lines}{comma}\n{step}}}")))
+    }
+
     /// Adds a key at the end of a TOML file, under a new header.
     fn add_header(&self, map: &KeyPath, key: &str, value: &Literal) -> Option<String> {
         let (path, fields) = match value.fields() {
@@ -345,6 +358,11 @@ impl Layout<'_> {
         if self.syntax == Syntax::Toml && is_section {
             return None;
         }
+        let spread = match value {
+            Literal::Names(names) if is_section && self.has_lines() => self.one_to_a_line(names),
+            _ => None,
+        };
+        let value = spread.as_ref().unwrap_or(value);
         let model = if path.role().has_names() {
             Self::last_key(map, |_| true)
         } else {
@@ -381,8 +399,9 @@ impl Layout<'_> {
             return Some(replaced(text, at..at, &new));
         }
         let brackets = self.brackets(map)?;
-        // Each name of a file's `pity` or `items` gets a line.
-        let expand = path.0.len() < 2 && self.syntax != Syntax::Toml && self.has_lines();
+        // Each name of a file's `pity` or of a mapping's `columns` gets a line.
+        let is_outer = path.0.len() < 2 + usize::from(path.role().has_names());
+        let expand = is_outer && self.syntax != Syntax::Toml && self.has_lines();
         Some(brackets.insert(0, &LooseEntry::new(field), expand))
     }
 

@@ -12,7 +12,7 @@ use super::{
     api_error::ApiResult,
     editing, figures, file_view, folder,
     job::{self, Job, SharedSession},
-    keys, questions, saving, solving,
+    keys, mapping, plans, questions, saving, solving,
 };
 
 struct Endpoint {
@@ -45,6 +45,8 @@ fn endpoints() -> Vec<Endpoint> {
         endpoint("file", file_view::file),
         endpoint("names", file_view::names),
         endpoint("reference", file_view::reference),
+        endpoint("cells", mapping::cells),
+        endpoint("mappings", mapping::mappings),
         endpoint("change", editing::change),
         endpoint("apply", editing::apply),
         endpoint("create", editing::create),
@@ -56,6 +58,9 @@ fn endpoints() -> Vec<Endpoint> {
         endpoint("need", questions::need),
         endpoint("roll", questions::roll),
         endpoint("solve", solving::solve),
+        endpoint("plans", plans::plans),
+        endpoint("plan_text", plans::plan_text),
+        endpoint("plan", plans::plan),
         endpoint("review", saving::review),
         endpoint("impact", saving::impact),
         endpoint("save", saving::save),

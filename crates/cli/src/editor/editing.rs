@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostics,
     format::{FilePath, Syntax},
-    internal::printable,
+    internal::{LibraryExt, printable},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,7 +20,7 @@ use super::{
     job::Job,
     session::Session,
 };
-use crate::editing::{self, Edit, line_diff};
+use crate::editing::{self, Edit, KeyPath, line_diff};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ChangeRequest {
@@ -178,9 +178,11 @@ pub fn edited(
 pub struct CreateRequest {
     /// From the asset root.
     path: String,
+    /// The sheet that the new file maps.
+    sheet: Option<FilePath>,
 }
 
-/// Starts an empty table. Its file is made by the first save.
+/// Starts an empty table, or a mapping file. Its file is made by the first save.
 pub fn create(job: &Job, request: CreateRequest) -> ApiResult<FilePath> {
     let mut session = job.session();
     let file = FilePath::new(request.path.trim());
@@ -200,12 +202,43 @@ pub fn create(job: &Job, request: CreateRequest) -> ApiResult<FilePath> {
     }
     let text = Syntax::of(file).and_then(editing::new_table);
     let text = text.ok_or_else(|| refuse("its format cannot be written"))?;
-    session.start_draft(file, Draft::new(None, text.into()));
+    let mut bytes = Vec::from(text);
+    for edit in request
+        .sheet
+        .into_iter()
+        .flat_map(|sheet| mapping_edits(file, sheet))
+    {
+        bytes = editing::apply(file, &bytes, &edit).map_err(|errors| refuse(&refusal(&errors)))?;
+    }
+    session.start_draft(file, Draft::new(None, bytes));
     Ok(file)
+}
+
+/// The edits that make a new table the mapping file of `sheet`.
+fn mapping_edits(file: FilePath, sheet: FilePath) -> [Edit; 2] {
+    let folder = file.as_str().trim_end_matches(|c| c != '/');
+    let beside = sheet.as_str().strip_prefix(folder);
+    let root = KeyPath::default();
+    [
+        Edit::Set {
+            path: root.key("sheet"),
+            key: "path".to_owned(),
+            text: beside.map_or_else(|| format!("/{sheet}"), str::to_owned),
+        },
+        Edit::RemoveKey {
+            path: root,
+            key: "drops".to_owned(),
+        },
+    ]
 }
 
 /// Returns where the file really is.
 pub fn check_writable(session: &Session, file: FilePath) -> ApiResult<PathBuf> {
+    if session.project.library().is_only_sheet(file) {
+        return Err(ApiError::forbidden(format!(
+            "`{file}` is a mapped sheet, which only a spreadsheet program changes"
+        )));
+    }
     let real = session.fence.writable(file);
     real.map_err(|reason| ApiError::forbidden(format!("cannot write `{file}`: {reason}")))
 }
@@ -217,10 +250,13 @@ fn changed_meanwhile() -> ApiError {
 }
 
 /// The errors are in a text that was not kept, so their lines would mislead.
-fn refusal(errors: &Diagnostics) -> String {
-    let sentences = errors.iter().map(|error| match &error.help {
-        Some(help) => format!("{} ({help})", error.message),
-        None => error.message.clone(),
-    });
+pub fn refusal(errors: &Diagnostics) -> String {
+    let sentences = errors
+        .iter()
+        .filter(|own| own.is_error())
+        .map(|error| match &error.help {
+            Some(help) => format!("{} ({help})", error.message),
+            None => error.message.clone(),
+        });
     printable(&Vec::from_iter(sentences).join("; ")).into_owned()
 }

@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Diagnostics, ItemId, Library, Rarity, Symbol, Table,
     analysis::{self, FactControl, ItemChoice, Parameter, ParameterKey, StackFilter, StackNames},
-    format::FilePath,
+    format::{FilePath, TableFile},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,8 @@ pub struct FileView {
     text: Option<String>,
     /// `None` while it does not parse.
     outline: Option<Outline>,
+    /// The sheet that it maps.
+    sheet: Option<FilePath>,
     /// Why it cannot be edited.
     read_only: Option<String>,
     problems: Vec<Problem>,
@@ -116,14 +118,17 @@ pub fn describe(session: &Session, file: FilePath) -> ApiResult<FileView> {
     let draft = session.draft(file);
     let tables = library.tables().filter(|table| table.path().file == file);
     let read_only = session.fence.writable(file).err();
+    let written = session.written(file);
+    let sheet = written.as_ref().and_then(TableFile::needed_sheet);
     Ok(FileView {
         file,
         version: version(session, file),
         revision: session.revision,
         text: editing::to_text(file, bytes).ok(),
-        outline: library.file(file).map(editing::outline),
+        outline: written.as_ref().map(editing::outline),
+        sheet,
         read_only: read_only.map(|reason| reason.to_string()),
-        problems: Problem::list(library, &problems(library, file)),
+        problems: Problem::list(library, written.as_ref(), &problems(library, file, sheet)),
         tables: tables.map(TableView::new).collect(),
         is_new: draft.is_some_and(|draft| draft.base().is_none()),
         is_unsaved: draft.is_some_and(|draft| draft.is_unsaved()),
@@ -134,12 +139,12 @@ pub fn describe(session: &Session, file: FilePath) -> ApiResult<FileView> {
     })
 }
 
-/// The file's own errors and warnings, and the errors of the files that it needs.
-fn problems(library: &Library, file: FilePath) -> Diagnostics {
+/// The errors and warnings of the file and of its sheet, and the errors of the files that it needs.
+pub fn problems(library: &Library, file: FilePath, sheet: Option<FilePath>) -> Diagnostics {
     let own = library
         .diagnostics()
         .into_iter()
-        .filter(|found| found.file == file);
+        .filter(|found| found.file == file || Some(found.file) == sheet);
     own.chain(analysis::edit_errors(
         library,
         library,
@@ -159,9 +164,15 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn list(library: &Library, diagnostics: &[Diagnostic]) -> Vec<Self> {
+    /// The library lacks a mapping file that has errors, so `written` is asked first.
+    pub fn list(
+        library: &Library,
+        written: Option<&TableFile>,
+        diagnostics: &[Diagnostic],
+    ) -> Vec<Self> {
         let placed = |diagnostic: &Diagnostic| {
-            let file = library.file(diagnostic.file);
+            let file = written.filter(|own| own.path() == diagnostic.file);
+            let file = file.or(library.file(diagnostic.file));
             let location = file.and_then(|file| file.location().find(diagnostic));
             Self {
                 diagnostic: diagnostic.clone(),

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     api_error::ApiResult,
     job::{EmptyRequest, Job},
+    plans::{NamedPlan, PlansRequest, plans},
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -58,6 +59,9 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
 pub struct Directory {
     /// The files in the editor's folder.
     files: BTreeSet<FilePath>,
+    /// The workbooks and the CSV files under the root that need a mapping file.
+    sheets: Vec<FilePath>,
+    plans: Vec<NamedPlan>,
     tables: Vec<NamedTable>,
     items: Vec<NamedItem>,
 }
@@ -76,9 +80,13 @@ struct NamedItem {
 }
 
 pub fn directory(job: &Job, _: EmptyRequest) -> ApiResult<Directory> {
-    let (library, files) = {
+    let (library, files, disk) = {
         let session = job.session();
-        (session.edited(), session.listed())
+        (
+            session.edited(),
+            session.listed(),
+            session.project.disk.clone(),
+        )
     };
     let mut tables = Vec::new();
     let mut items = BTreeSet::new();
@@ -96,6 +104,8 @@ pub fn directory(job: &Job, _: EmptyRequest) -> ApiResult<Directory> {
     });
     let items = items.collect();
     Ok(Directory {
+        sheets: disk.search_sheets()?,
+        plans: plans(job, PlansRequest::default())?,
         files,
         tables,
         items,

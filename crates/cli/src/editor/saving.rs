@@ -64,7 +64,7 @@ pub fn review(job: &Job, request: ReviewRequest) -> ApiResult<Review> {
     Ok(Review {
         revision: session.revision,
         files,
-        errors: Problem::list(&after, &errors),
+        errors: Problem::list(&after, None, &errors),
     })
 }
 
@@ -107,7 +107,7 @@ fn goals_page(impact: &Impact) -> Page {
         .iter()
         .all(|goal| goal.after.status == GoalStatus::Met)
     {
-        page.good("No goal is broken.");
+        page.good("No goal of a table is broken.");
     }
     page
 }

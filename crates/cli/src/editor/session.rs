@@ -5,12 +5,17 @@ use std::{
     sync::Arc,
 };
 
-use bevy_loot_core::{Library, format::FilePath, internal::Cancellation};
+use bevy_loot_core::{
+    Library,
+    format::{FilePath, TableFile},
+    internal::Cancellation,
+};
 
 use super::{
     api_error::{ApiError, ApiResult},
     draft::Draft,
     draft_store::DraftStore,
+    plan_cache::PlanCache,
     row_cache::RowCache,
 };
 use crate::{
@@ -23,6 +28,7 @@ pub struct Session {
     pub project: Project,
     pub fence: Fence,
     pub rows: Arc<RowCache>,
+    pub plans: Arc<PlanCache>,
     /// It rises with each change to a file or a draft.
     pub revision: u64,
     /// Why drafts could not be restored.
@@ -55,6 +61,7 @@ impl Session {
             project,
             fence,
             rows: Arc::default(),
+            plans: Arc::default(),
             revision: 0,
             restore_problems,
             store_problem: None,
@@ -102,6 +109,14 @@ impl Session {
             (None, None) => Err(ApiError::invalid(format!(
                 "there is no table file `{file}`"
             ))),
+        }
+    }
+
+    /// The file as it is written, if it parses. The library has a mapping file joined with its sheet.
+    pub fn written(&self, file: FilePath) -> Option<TableFile> {
+        match self.project.library().file(file) {
+            Some(linked) if linked.sheet().is_none() => Some(linked.clone()),
+            _ => TableFile::parse(file, self.bytes(file).ok()?).ok(),
         }
     }
 

@@ -20,7 +20,6 @@ pub(crate) struct Key {
     /// the value of each name.
     is_map: bool,
     /// Whether the value of each of those names has names as keys too.
-    #[serde(skip)]
     has_inner_maps: bool,
     /// Whether its value may be a list.
     pub(crate) is_list: bool,

@@ -9,7 +9,7 @@ use bevy_loot_core::{ItemTypes, Limit, format::FilePath};
 
 use super::{
     fence::{Fence, NameCheck},
-    files::{asset_path, find_files, is_sheet_file, is_table_file, read_table},
+    files::{asset_path, find_files, has_plan_name, is_sheet_file, is_table_file, read_table},
 };
 use crate::failure::Failure;
 
@@ -43,6 +43,11 @@ impl Disk {
         self.search_for(is_table_file)
     }
 
+    /// The workbooks and the CSV files that are not table files, and so need a mapping file.
+    pub fn search_sheets(&self) -> Result<Vec<FilePath>, Failure> {
+        self.search_for(|path| is_sheet_file(path) && !is_table_file(path))
+    }
+
     pub fn search_for(&self, is_wanted: fn(&Path) -> bool) -> Result<Vec<FilePath>, Failure> {
         // A text editor can open a new file before its folder exists.
         if !self.root.exists() {
@@ -61,6 +66,10 @@ impl Disk {
     /// Reads a workbook or a CSV file with any name, for a mapping file.
     pub fn read_sheet(&self, file: FilePath) -> io::Result<Vec<u8>> {
         self.read_if(file, is_sheet_file)
+    }
+
+    pub fn read_plan(&self, file: FilePath) -> io::Result<Vec<u8>> {
+        self.read_if(file, has_plan_name)
     }
 
     fn read_if(&self, file: FilePath, is_allowed: NameCheck) -> io::Result<Vec<u8>> {

@@ -67,11 +67,15 @@ pub fn has_plan_name(path: &Path) -> bool {
 /// the text must name a table or have a plan's keys. An empty or unreadable file counts, to be reported.
 pub fn is_plan_file(path: &Path) -> bool {
     has_plan_name(path)
-        && read_table(path).ok().is_none_or(|bytes| {
-            let text = decode_lossy(&bytes).0;
-            let has_keys = text.contains("stages") && text.contains("sources");
-            has_keys || text.contains(".loot.") || text.trim().is_empty()
-        })
+        && read_table(path)
+            .ok()
+            .is_none_or(|bytes| is_plan_text(&bytes))
+}
+
+pub fn is_plan_text(bytes: &[u8]) -> bool {
+    let text = decode_lossy(bytes).0;
+    let has_keys = text.contains("stages") && text.contains("sources");
+    has_keys || text.contains(".loot.") || text.trim().is_empty()
 }
 
 /// Reads at most one byte more than the size limit, so that the parser can report that.

@@ -138,7 +138,7 @@ impl Chart {
     fn values_at(&self, x: f64) -> String {
         let mut text = format!("{}: {}", shortened(&self.x_label, 60), self.x_axis.label(x));
         for line in self.lines.iter().take(MAX_LINES) {
-            if let Some(&(_, y)) = line.points.iter().find(|point| point.0 == x) {
+            if let Some(&(_, y)) = line.points.iter().rfind(|point| point.0 == x) {
                 text += &format!("\n{}: {}", shortened(&line.name, 60), self.y_text(y));
             }
         }

@@ -168,6 +168,18 @@ fn a_counter_is_added_beside_those_of_each_toml_style() {
 }
 
 #[test]
+fn a_whole_list_of_items_has_a_line_for_each() {
+    let items = put(json!([]), "items", json!({"a": {"value": "1"}, "b": {}}));
+    let new = "{\n  \"items\": {\n    \"a\": { \"value\": 1 },\n    \"b\": {}\n  },\n  \"drops\": []\n}\n";
+    check(
+        "json",
+        editing::new_table(Syntax::Json).unwrap(),
+        items,
+        new,
+    );
+}
+
+#[test]
 fn the_last_item_takes_its_list_along() {
     let old = r#"(items: {"a": (value: 1)}, drops: [(item: "a")])"#;
     check(
@@ -224,7 +236,12 @@ fn a_sheet_gets_a_pick_and_rows_move_in_and_out_of_it() {
         &moved,
     );
     let entry = |index| json!(["drops", 1, "pick", index]);
-    check("csv", &moved, carry(entry(1), json!(["drops"]), 0), new);
+    check(
+        "csv",
+        &moved,
+        carry(entry(1), json!(["drops"]), 0),
+        &new.replace("gold,,,", "gold,,,always"),
+    );
     refuses(
         "csv",
         new,
@@ -333,6 +350,38 @@ fn a_sheet_holds_each_kind_of_definition_and_gives_it_up_again() {
         put(json!(["pity"]), "a, hard=1", json!({"hard": "2"})),
         "cannot hold",
     );
+}
+
+#[test]
+fn a_mapping_is_written_with_a_line_for_each_column() {
+    let columns = || json!(["sheet", "columns"]);
+    let built = after_all(
+        "ron",
+        "(\n    drops: [],\n)\n",
+        [
+            set(json!(["sheet"]), "path", "a.xlsx"),
+            unset(json!([]), "drops"),
+            put(json!(["sheet"]), "tabs", json!(["2024", "a, b"])),
+            set(columns(), "note", "item"),
+            set(columns(), "Rate \"%\"", "chance (%)"),
+            set(json!(["sheet", "values", "weight"]), "", "1"),
+        ],
+    );
+    let expected = r#"(
+    sheet: (
+        path: "a.xlsx",
+        values: {
+            "weight": {"": 1},
+        },
+        columns: {
+            "note": "item",
+            "Rate \"%\"": "chance (%)",
+        },
+        tabs: ["2024", "a, b"],
+    ),
+)
+"#;
+    assert_eq!(built, expected);
 }
 
 /// The path of every list of rules in `list`, itself included.

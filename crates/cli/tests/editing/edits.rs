@@ -434,10 +434,16 @@ fn a_monster_keeps_its_rows_in_every_layout() {
     );
     replaces("csv", once, remove(pelt.clone()), rows, "wolf,fang,10%");
     let paw = |monster, index| insert(json!(["tables", monster]), index, json!({"item": "paw"}));
-    replaces("csv", once, paw("wolf", 0), "wolf,", "wolf,paw,\n,");
-    replaces("csv", once, paw("bear", 1), "80%\n", "80%\n,paw,\n");
+    replaces("csv", once, paw("wolf", 0), "wolf,", "wolf,paw,always\n,");
+    replaces("csv", once, paw("bear", 1), "80%\n", "80%\n,paw,always\n");
     let always = once.replace("\n,", "\nwolf,");
-    replaces("csv", &always, paw("bear", 0), "bear,", "bear,paw,\nbear,");
+    replaces(
+        "csv",
+        &always,
+        paw("bear", 0),
+        "bear,",
+        "bear,paw,always\nbear,",
+    );
 
     // With one monster, its table is the file's own too.
     let only = "monster,item,chance\nwolf,pelt,50%\nwolf,fang,10%\n";

@@ -25,6 +25,7 @@ const NOUNS = new Map([
   ["with", "fact"],
   ["update", "variable"],
   ["choose", "choice"],
+  ["values", "value"],
   ["global", "global rule"],
   ["data", "value"],
   ["args", "value"],
@@ -63,6 +64,28 @@ export function inUsualOrder(specs) {
   /** @param {KeyView} spec */
   const rank = ({ name }) => (name === "note" ? 1000 : USUAL_ORDER.includes(name) ? USUAL_ORDER.indexOf(name) : 999);
   return specs.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** @param {KeyView} spec */
+function takesPairs(spec) {
+  return spec.is_list && !spec.is_name_list && !spec.nested;
+}
+
+/**
+ * What the lines of `keyLines` hold.
+ * @param {OpenFile} file
+ * @param {string | null} owner
+ * @param {Record<string, string>} keys
+ * @returns {Typed}
+ */
+function typedKeys(file, owner, keys) {
+  /** @type {Record<string, Typed>} */
+  const typed = { ...keys };
+  for (const { name } of (file.tree.keys[owner ?? ""] ?? []).filter(takesPairs)) {
+    const values = keys[name]?.split(",").filter((value) => value.trim() !== "");
+    if (values) typed[name] = values.map((value) => [value, "1"]);
+  }
+  return typed;
 }
 
 /** @param {KeyView} spec */
@@ -153,7 +176,7 @@ function KeyMenu({ file, part }) {
 async function addField(file, outer, spec) {
   const key = spec.name;
   const text = isSwitch(spec) ? "true" : spec.choices[0]?.[0];
-  file.tab = "rules";
+  if (outer !== file.mapping) file.tab = "rules";
   file.selectedId = outer.row?.id ?? outer.id;
   if (!outer.child(key) && text) await file.edit({ op: "set", path: outer.path, key, text }).catch(file.session.tell);
   else if (!outer.child(key)) file.keep(outer, key);
@@ -168,8 +191,9 @@ async function addField(file, outer, spec) {
  * @param {string} key
  */
 export function addKey(file, outer, spec, key) {
-  /** @param {Record<string, string>} value */
-  const onSubmit = async (value) => {
+  /** @param {Record<string, string>} keys */
+  const onSubmit = async (keys) => {
+    const value = typedKeys(file, spec.nested, keys);
     file.typing.held.delete(`${outer.id}/${JSON.stringify(key)}`);
     await file.edit({ op: "set_value", path: outer.path, key, value });
     return () => file.visit([...outer.path, key]);
@@ -192,21 +216,34 @@ export function addEntry(file, path, spec, name) {
     addRule(file, path, index);
     return;
   }
-  const isPair = spec.is_list && !spec.nested;
+  const isPair = takesPairs(spec);
+  const isOuter = spec.has_inner_maps && path.at(-1) === spec.name;
   const isSingle = !spec.nested && !isPair;
   /** @param {Record<string, string>} values */
   const onSubmit = async ({ own_name: key = "", ...keys }) => {
-    const { value = "", weight = "1" } = keys;
+    const { inner_name: inner = "", value = "", weight = "1" } = keys;
+    if (isOuter) {
+      await file.edit({ op: "set", path: [...path, key], key: inner, text: value });
+      return () => file.visit([...path, key, inner]);
+    }
     const isConstant = isSingle || (takesSingleValue(spec) && Object.keys(keys).join() === "value");
     /** @type {Typed} */
-    const typed = isConstant ? value : isPair ? [value, weight] : spec.is_list && isNamed ? [] : keys;
+    const typed = isConstant
+      ? value
+      : isPair
+        ? [value, weight]
+        : spec.is_list && isNamed
+          ? []
+          : typedKeys(file, spec.nested, keys);
+    if (spec.nested && takesSingleValue(spec) && Object.keys(keys).length === 0)
+      throw new Error("Fill in one more field.");
     if (isNamed && file.tree.get([...path, key])?.isKept === false) throw new Error(`There is \`${key}\` already.`);
     /** @type {Edit} */
     const edit = isNamed
       ? { op: "set_value", path, key, value: typed }
       : { op: "insert", list: path, index, value: typed };
-    await file.edit(edit, ...itemsInUse(file, path, key));
-    file.tab = "rules";
+    await file.edit(path.join() === "items" ? (firstItems(file, key, typed) ?? edit) : edit);
+    if (path[0] !== "sheet") file.tab = "rules";
     if (path[0] === "tables" && path.length === 1)
       return () => location.assign(link({ file: file.view.file, table: key }));
     return () => file.visit([...path, isNamed ? key : index]);
@@ -216,10 +253,11 @@ export function addEntry(file, path, spec, name) {
     isNamed &&
       textLine(spec.keyed_by === "item" ? "Id" : "Name", {
         name: "own_name",
-        required: true,
+        required: isOuter || !spec.has_inner_maps,
         defaultValue: name,
         list: completions,
       }),
+    isOuter && textLine("In place of", { name: "inner_name", placeholder: "an empty cell" }),
     (isSingle || isPair) && textLine("Value", { name: "value", required: true }),
     isPair && textLine("Weight", { name: "weight", placeholder: "1" }),
     spec.nested !== "Rule" && keyLines(file, spec.nested),
@@ -232,16 +270,17 @@ export function addEntry(file, path, spec, name) {
 /**
  * A file's first listed item makes every other item an error, so those that it drops are listed with it.
  * @param {OpenFile} file
- * @param {KeyPath} path
  * @param {string} added
- * @returns {Edit[]}
+ * @param {Typed} keys
+ * @returns {Edit | undefined}
  */
-function itemsInUse(file, path, added) {
+function firstItems(file, added, keys) {
   const { root } = file.tree;
-  if (path.join() !== "items" || root.child("items") || root.child("include")) return [];
-  const used = new Set(root.all().flatMap((part) => (part.isRule && part.textOf("item")) || []));
-  used.delete(added);
-  return [...used].map((key) => ({ op: "set_value", path, key, value: {} }));
+  if (root.child("items") || root.child("include")) return undefined;
+  const inRules = root.all().flatMap((part) => (part.isRule && part.textOf("item")) || []);
+  const inSheet = file.mapping ? file.view.tables.flatMap(({ items }) => items) : [];
+  const value = Object.fromEntries([...[...inRules, ...inSheet].map((item) => [item, {}]), [added, keys]]);
+  return { op: "set_value", path: [], key: "items", value };
 }
 
 /**
@@ -260,13 +299,19 @@ function textLine(label, attributes, help) {
  * @param {string | null} owner
  */
 function keyLines(file, owner) {
-  const specs = file.tree.possibleKeys(owner ?? "").filter((spec) => takesSingleValue(spec) && !spec.is_map);
+  const specs = file.tree
+    .possibleKeys(owner ?? "")
+    .filter((spec) => (takesSingleValue(spec) && !spec.is_map) || takesPairs(spec));
   return inUsualOrder(specs).map((spec) => {
     const { name, description } = spec;
     const choices = isSwitch(spec) ? ["true", "false"] : spec.choices.map(([value]) => value);
     if (choices.length === 0) {
       const list = spec.names && !spec.is_name_list ? `${spec.names}-names` : undefined;
-      const placeholder = spec.is_name_list ? "names, with commas" : undefined;
+      const placeholder = takesPairs(spec)
+        ? "values, with commas; each starts with the weight 1"
+        : spec.is_name_list
+          ? "names, with commas"
+          : undefined;
       return textLine(name, { name, required: spec.is_required, list, placeholder }, description);
     }
     const options = ["", ...choices].map((value) => h("option", { value }, value));

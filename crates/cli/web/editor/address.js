@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Address
- * @property {string | null} [file] The table file to edit.
+ * @property {string | null} [file] The table file to edit, the sheet to map, or the plan to show.
  * @property {string | null} [table] One of its named tables.
  * @property {string | number | null} [line] The line to show.
  * @property {string | null} [find] What the overview searches for.
@@ -17,6 +17,11 @@ export function link(address) {
 /** @returns {Address} */
 export function currentAddress() {
   return Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(([, value]) => value !== ""));
+}
+
+/** @param {string | null | undefined} file */
+export function isTableFile(file) {
+  return /\.loot\.\w+$/i.test(file ?? "");
 }
 
 /** @param {string} path A table's path, such as `boss.loot.ron#bag`. */

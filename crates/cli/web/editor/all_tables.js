@@ -42,6 +42,8 @@ export function AllTables({ isShown }) {
   }, [address, overview === undefined]);
 
   const unsaved = session.unsaved.map((file) => h("a", { key: file, href: link({ file }) }, file));
+  const { answer: plans = [] } = useAnswer("plans", isShown ? {} : null, null);
+  const planLinks = plans.map(({ file, name }) => h("a", { key: file, href: link({ file }), title: file }, name));
   const isEmpty = overview?.tables.length === 0;
   return h(
     "main",
@@ -54,6 +56,7 @@ export function AllTables({ isShown }) {
       unsaved.length > 0 && h("span", { class: "badge" }, "unsaved"),
       unsaved,
     ),
+    h("p", { id: "plans", class: "sentence" }, plans.length > 0 && h("strong", null, "Plans"), planLinks),
     h("div", { id: "overview", ref: container, hidden: isEmpty }),
   );
 }

@@ -92,8 +92,8 @@ class Follower {
  * @returns {Asked<Api[Name]["answer"]>}
  */
 export function useAnswer(name, body, revision, question = null) {
-  const topic = JSON.stringify(question);
-  const stamp = JSON.stringify([body, revision, topic]);
+  const topic = typeof question === "string" ? question : JSON.stringify(question);
+  const stamp = JSON.stringify([body, revision]) + topic;
   const [follower] = useState(() => new Follower());
   const [latest, setLatest] = useState(
     /** @type {{topic: string, stamp: string, answer?: Api[Name]["answer"], error?: string}} */ ({ topic, stamp: "" }),

@@ -11,8 +11,8 @@ import { sentence, usePages } from "./widgets.js";
 /** @import { Asked } from "./api.js" */
 /** @import { OpenFile } from "./open_file.js" */
 
-/** @param {{columns: GridColumn[], rows: ComponentChildren[][]}} props */
-export function Grid({ columns, rows }) {
+/** @param {{columns: GridColumn[], rows: any[], cellsOf?: (row: any) => ComponentChildren[]}} props */
+export function Grid({ columns, rows, cellsOf = (cells) => cells }) {
   const [shown, more] = usePages(rows);
   /** @type {(tag: "th" | "td", cells: ComponentChildren[]) => ComponentChildren} */
   const row = (tag, cells) =>
@@ -22,13 +22,25 @@ export function Grid({ columns, rows }) {
       cells.map((cell, index) => h(tag, { class: columns[index]?.is_figure ? "figure" : undefined }, cell)),
     );
   const names = columns.map((column) => column.name);
-  const body = shown.map((cells) => row("td", cells));
+  const body = shown.map((own) => row("td", cellsOf(own)));
   return h(
     "div",
     { class: "grid" },
     h("table", null, h("thead", null, row("th", names)), h("tbody", null, body)),
     more,
   );
+}
+
+/**
+ * @param {string} now
+ * @param {string | null} saved
+ * @returns {ComponentChildren}
+ */
+export function compared(now, saved) {
+  return [
+    h("span", { class: saved ? "changed" : undefined }, now),
+    saved && h("small", { title: "With the saved files" }, `was ${saved}`),
+  ];
 }
 
 /** @param {{page: Page}} props */
@@ -54,7 +66,7 @@ export function Blocks({ page }) {
 /**
  * An answer, dimmed while a newer one takes long.
  * @template T
- * @param {string} id
+ * @param {string | undefined} id
  * @param {Asked<T>} asked
  * @param {(answer: T) => ComponentChildren} draw
  */

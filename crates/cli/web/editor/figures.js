@@ -1,10 +1,11 @@
 // The right half of a table's page. Only the tab that is open asks for its figures.
 
 import { h } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useAnswer } from "./api.js";
-import { answered, Blocks, Grid, rarityClass } from "./blocks.js";
+import { answered, Blocks, compared, Grid, rarityClass } from "./blocks.js";
 import { Facts } from "./facts.js";
+import { PlanSection } from "./plan.js";
 import { GoalList, SolvePanel } from "./solve.js";
 import { choices, chosen, wanted } from "./wanted.js";
 import { button, select, Tabs, tabPanel, textOf } from "./widgets.js";
@@ -46,9 +47,16 @@ export function Figures({ file }) {
     setAsked({ table: table?.name ?? null, goal });
     onSelect("solve");
   };
+  const { answer: plans = [] } = useAnswer("plans", { using: [file.view.file] }, file.view.is_unsaved);
+  const tabs = [
+    ...(table || plans.length === 0 ? PANELS : []),
+    ...(plans.length > 0 ? [{ name: "plans", title: "Plans" }] : []),
+  ];
+  const selected = tabs.find(({ name }) => name === session.figureTab)?.name ?? tabs[0]?.name ?? "";
+  const sections = selected === "plans" && plans.map((plan) => h(PlanSection, { key: plan.file, plan }));
   const panels = PANELS.map(({ name, Panel }) => {
     if (!table) return null;
-    const isShown = name === session.figureTab;
+    const isShown = name === selected;
     const subject = isShown && session.isConnected && !file.goneBecause ? file.subject : null;
     const props = { file, table, subject, goal: asked?.table === table.name ? asked.goal : null, solve };
     return h("div", { ...tabPanel(name), hidden: !isShown, tabIndex: 0 }, h(Panel, props));
@@ -62,20 +70,28 @@ export function Figures({ file }) {
     "section",
     { id: "figures", "aria-label": "Figures" },
     h(Facts, { facts: table?.facts ?? [] }),
-    h("div", { class: "tab-bar" }, h(Tabs, { label: "Figures", tabs: PANELS, selected: session.figureTab, onSelect })),
+    h("div", { class: "tab-bar" }, h(Tabs, { label: "Figures", tabs, selected, onSelect })),
     h("p", { id: "figures-note", class: "notice", hidden: !note }, note),
-    h("div", { id: "panels", key: table?.name, hidden: !table, class: hasErrors ? "outdated" : undefined }, panels),
+    h(
+      "div",
+      { id: "panels", key: table?.name, hidden: !table && !sections, class: hasErrors ? "outdated" : undefined },
+      panels,
+      sections && h("div", { ...tabPanel("plans"), tabIndex: 0 }, sections),
+    ),
   );
 }
 
 /** @param {PanelProps} props */
 function OddsPanel({ file, table, subject, solve }) {
   const odds = useAnswer("odds", subject, file.view.revision);
+  const items = odds.answer?.items ?? [];
+  const grid = useMemo(
+    () => (items.length > 0 ? itemGrid(file, table, items) : h("p", null, "Nothing drops.")),
+    [odds.answer],
+  );
   return [
     h(GoalList, { id: "goals", file, subject, solve, solvesAll: false }),
-    answered("items", odds, ({ items }) =>
-      items.length > 0 ? itemGrid(file, table, items) : h("p", null, "Nothing drops."),
-    ),
+    answered("items", odds, () => grid),
     h("div", { id: "details" }, odds.answer && blocks(odds.answer.details)),
   ];
 }
@@ -87,12 +103,8 @@ function OddsPanel({ file, table, subject, solve }) {
  */
 function itemGrid(file, table, items) {
   const columns = ["item", "chance", "odds", "stack", "mean"].map((name, index) => ({ name, is_figure: index > 0 }));
-  /** @type {(now: string, saved: string | null) => import("preact").ComponentChildren} */
-  const compared = (now, saved) => [
-    h("span", { class: saved ? "changed" : undefined }, now),
-    saved && h("small", { title: "In the saved file" }, `was ${saved}`),
-  ];
-  const rows = items.map((row) => {
+  /** @param {ItemFigures} row */
+  const cellsOf = (row) => {
     const title = [row.item, row.rarity].filter(Boolean).join(", ");
     const name = h(
       "span",
@@ -103,8 +115,8 @@ function itemGrid(file, table, items) {
     const small = notes.map((note) => note && h("small", { class: "condition", title: note }, note));
     const first = h("div", { class: row.is_part ? "part" : undefined }, name, small);
     return [first, compared(row.chance, row.saved_chance), row.one_in, row.stack, compared(row.mean, row.saved_mean)];
-  });
-  return [h("h3", null, `Drops of ${table.each}`), h(Grid, { columns, rows })];
+  };
+  return [h("h3", null, `Drops of ${table.each}`), h(Grid, { columns, rows: items, cellsOf })];
 }
 
 /** @param {PanelProps} props */

@@ -19,15 +19,19 @@ const MAX_RESULTS = 12;
  * @returns {Result[]}
  */
 function resultsOf(directory) {
-  const { files = [], tables = [], items = [] } = directory ?? {};
+  const { files = [], sheets = [], plans = [], tables = [], items = [] } = directory ?? {};
   const withTables = new Set(tables.map(({ file }) => file));
-  const others = files.filter((file) => !withTables.has(file)).map((file) => ({ file, name: null, title: file }));
+  const others = [...files, ...sheets]
+    .filter((file) => !withTables.has(file))
+    .map((file) => ({ file, name: null, title: file }));
   return [
-    ...[...tables, ...others].map(({ file, name, title }) => {
-      const path = name === null ? file : `${file}#${name}`;
-      const stem = name ?? file.replace(/^.*\/|\.loot\.\w+$/g, "");
-      return { title, detail: path, href: link({ file, table: name }), names: [title, stem, path] };
-    }),
+    ...[...tables, ...plans.map(({ file, name }) => ({ file, name: null, title: name })), ...others].map(
+      ({ file, name, title }) => {
+        const path = name === null ? file : `${file}#${name}`;
+        const stem = name ?? file.replace(/^.*\/|\.loot\.\w+$/g, "");
+        return { title, detail: path, href: link({ file, table: name }), names: [title, stem, path] };
+      },
+    ),
     ...items.map(({ item, name }) => ({
       title: name ?? item,
       detail: `where ${item} drops`,

@@ -7,8 +7,10 @@ import { AllTables } from "./all_tables.js";
 import { ask, messageOf } from "./api.js";
 import { Finder } from "./finder.js";
 import { NewTable } from "./new_table.js";
+import { PlanPage } from "./plan.js";
 import { openReview } from "./review.js";
 import { Session, SessionContext } from "./session.js";
+import { SheetDialog, SheetPage } from "./sheet_page.js";
 import { KeysDialog, shortcut } from "./shortcuts.js";
 import { TablePage } from "./table.js";
 import { button, sentence } from "./widgets.js";
@@ -18,9 +20,10 @@ function App({ session }) {
   const [, redraw] = useReducer((/** @type {number} */ count) => count + 1, 0);
   session.redraw = () => redraw(null);
   const { file, toast, dialog } = session;
+  const path = session.address?.file;
   const unsaved = session.unsaved.length;
   useLayoutEffect(() => {
-    document.title = `${unsaved > 0 ? "• " : ""}${file?.view.file.split("/").at(-1) ?? "All tables"} · loot edit`;
+    document.title = `${unsaved > 0 ? "• " : ""}${path?.split("/").at(-1) ?? "All tables"} · loot edit`;
   });
   const notices = session.lostBecause === null ? (session.status?.notices ?? []) : [session.lostBecause];
   const saveLabel = ["Nothing to save", "Review and save"][unsaved] ?? `Review and save ${unsaved} files`;
@@ -33,6 +36,7 @@ function App({ session }) {
       h("a", { id: "home", href: "#all", title: "All tables (Alt+O)" }, "All tables"),
       h(Finder, null),
       button("New table", () => session.showDialog(() => h(NewTable, null))),
+      button("Map a sheet", () => session.showDialog(() => h(SheetDialog, null))),
       h("output", { id: "toast", class: toast?.kind, title: toast?.message }, toast?.message),
       button("Keys", () => session.showDialog(() => h(KeysDialog, null)), { class: "quiet" }),
       button(saveLabel, () => openReview(session).catch(session.tell), {
@@ -47,7 +51,10 @@ function App({ session }) {
       { id: "notices", role: "alert" },
       notices.map((notice) => h("p", { class: "notice conflict" }, sentence(messageOf(notice)))),
     ),
-    h(AllTables, { isShown: session.address !== null && !file }),
+    h(AllTables, { isShown: session.address !== null && !path }),
+    path &&
+      !file &&
+      (/\.plan\.\w+$/i.test(path) ? h(PlanPage, { key: path, path }) : h(SheetPage, { key: path, sheet: path })),
     file && h(TablePage, { key: file.view.file, file }),
     h("div", null, dialog && h("div", { key: dialog.key }, dialog.draw())),
   );

@@ -90,6 +90,7 @@ export function insertionPoint(file) {
   if (selected?.isRule && selected.parent?.isEditable)
     return { path: selected.parent.path, index: Number(selected.key) + 1 };
   const top = file.list ?? tree.root.child("global");
+  if (!top && file.mapping) return undefined;
   if (!top) return { path: ["drops"], index: 0 };
   const list = top.all().find((part) => part.isRuleList && part.isEditable);
   return list && { path: list.path, index: list.children.length };

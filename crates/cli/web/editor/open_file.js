@@ -16,7 +16,7 @@ export class OpenFile {
   typing = new Typing(this);
   /** @type {string | null} The named table that is shown. */
   name = null;
-  /** @type {"rules" | "text"} */
+  /** @type {"sheet" | "rules" | "text"} */
   tab = "rules";
   /** @type {string | null} The gesture that made `view`. Its field already shows a text as new. */
   gesture = null;
@@ -28,6 +28,8 @@ export class OpenFile {
   goneBecause = null;
   /** @type {Map<string, {name: string | null, rarity: string | null}>} The items that its rules can name. */
   items = new Map();
+  /** @type {{position?: string} | null} The problem whose cell the sheet should show. */
+  wantedCell = null;
   /** It rises when the page shows a text that it did not make itself. */
   #foreignChanges = 0;
 
@@ -39,6 +41,7 @@ export class OpenFile {
     this.session = session;
     this.view = view;
     this.tree = new Tree(session.keys, view.outline);
+    if (this.mapping) this.tab = "sheet";
     if (view.outline === null && view.text !== null) this.tab = "text";
   }
 
@@ -50,17 +53,41 @@ export class OpenFile {
     return this.view.problems.some((problem) => problem.severity === "error");
   }
 
-  /** The rules to show. */
+  /** The file's `sheet`, if it is a mapping file. */
+  get mapping() {
+    return this.tree.root.child("sheet");
+  }
+
+  /** The names of its tables, with those of its sheet. Its own table has none. */
+  get tableNames() {
+    const linked = this.mapping || !this.view.outline ? this.view.tables.map(({ name }) => name) : [];
+    const names = new Set([...this.tree.tables.map((list) => list.tableName), ...linked]);
+    // A file without a table counts as an empty one.
+    if (
+      this.mapping &&
+      this.view.tables.some(({ name, items }) => name === null && items.length === 0) &&
+      !this.tree.get(["drops"])
+    )
+      names.delete(null);
+    return [...names];
+  }
+
+  /** The name of the table that is shown. */
+  get tableName() {
+    const names = this.tableNames;
+    return names.includes(this.name) ? this.name : (names[0] ?? null);
+  }
+
+  /** The rules to show. A table of a mapped sheet has none here. */
   get list() {
-    const { tables } = this.tree;
-    return tables.find((list) => list.tableName === this.name) ?? tables[0];
+    const { tableName } = this;
+    return this.tree.tables.find((list) => list.tableName === tableName);
   }
 
   /** The table whose figures to show. */
   get table() {
-    const { list, view } = this;
-    if (list) return view.tables.find((table) => table.name === list.tableName);
-    return view.tables.find((table) => table.name === this.name) ?? view.tables[0];
+    const { tableName } = this;
+    return this.view.tables.find((table) => table.name === tableName);
   }
 
   /** @returns {SubjectRequest | null} What a request for figures is about. */
@@ -82,9 +109,12 @@ export class OpenFile {
   /** @param {Address} address */
   open({ table, line }) {
     this.name = table ?? null;
-    const own = this.view.problems.filter((problem) => problem.file === this.view.file);
+    const own = this.view.problems.filter(({ file }) => file === this.view.file || file === this.view.sheet);
     const error = own.find((problem) => problem.severity === "error" && this.#isHere(problem));
-    if (line) this.reveal(own.find((problem) => problem.line === Number(line)) ?? { line: Number(line) });
+    if (this.tab === "sheet" && !line) {
+      this.wantedCell = error?.file === this.view.sheet && table === undefined ? error : null;
+      this.focus("title");
+    } else if (line) this.reveal(own.find((problem) => problem.line === Number(line)) ?? { line: Number(line) });
     else if (error) this.reveal(error);
     else this.focus("title");
   }
@@ -97,11 +127,16 @@ export class OpenFile {
 
   /**
    * Goes to the control of a problem, or else to its line in the text.
-   * @param {{line: number, column?: number, place?: string | null}} problem
+   * @param {Partial<Problem> & {line: number}} problem
    */
-  reveal({ line, column, place }) {
-    const part = this.tab === "rules" ? this.tree.at(place ?? null) : undefined;
-    if (part?.row) {
+  reveal({ file, line, column, position, place }) {
+    const part = this.tab === "text" ? undefined : this.tree.at(place ?? null);
+    if (file === this.view.sheet) {
+      this.tab = "sheet";
+      this.wantedCell = { position };
+      this.session.redraw();
+    } else if (part?.row) {
+      this.tab = "rules";
       if (part.table) this.name = part.table.tableName;
       this.selectedId = part.row.id;
       this.focus(part.text === null ? part.row.id : part.id);
@@ -148,6 +183,7 @@ export class OpenFile {
     this.goneBecause = null;
     this.tree = new Tree(this.session.keys, view.outline, this.tree);
     if (view.outline === null && view.text !== null) this.tab = "text";
+    if (this.tab === "sheet" && !this.mapping) this.tab = "rules";
     if (old && !this.selected && view.outline) {
       this.selectedId = this.tree.inPlaceOf(old)?.id ?? null;
       if (hadFocus) this.wish = { id: this.selectedId ?? "add-rule" };

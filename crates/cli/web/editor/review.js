@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import { link } from "./address.js";
 import { ask, messageOf, useAnswer } from "./api.js";
 import { answered, Blocks, ChangedLines, problemText } from "./blocks.js";
+import { PlanSection } from "./plan.js";
 import { useSession } from "./session.js";
 import { button, Dialog, sentence } from "./widgets.js";
 
@@ -53,6 +54,15 @@ function Review({ unsaved }) {
   const canSave = answer !== undefined && !review.isBusy && obstacles.length === 0 && files.length > 0;
   const impact = useAnswer("impact", canSave ? { files } : null, null, [files, answer?.revision, canSave]);
 
+  const { answer: plans = [] } = useAnswer("plans", canSave ? { using: files } : null, null, [files, canSave]);
+  const [broken, setBroken] = useState(/** @type {Record<string, boolean>} */ ({}));
+  const brokenPlans = plans.filter(({ file }) => broken[file]);
+  const planSections = plans.map((plan) => {
+    /** @param {import("./types.d.ts").PlanView} view */
+    const onAnswer = (view) => setBroken((old) => ({ ...old, [plan.file]: view.is_broken_by_drafts }));
+    return h(PlanSection, { key: plan.file, plan, drafts: files, onAnswer });
+  });
+
   const save = async () => {
     if (!canSave || attempt.isSaving) return;
     setAttempt({ ...attempt, isSaving: true });
@@ -81,7 +91,7 @@ function Review({ unsaved }) {
   };
   const advice = (answer?.files.length ?? 0) > 1 ? "Fix this first, or leave its file out below." : "Fix this first.";
   const label =
-    impact.answer?.breaks_goals || impact.answer?.loses_progress
+    impact.answer?.breaks_goals || impact.answer?.loses_progress || brokenPlans.length > 0
       ? "Save anyway"
       : canSave && impact.isBusy
         ? "Save without waiting"
@@ -103,11 +113,15 @@ function Review({ unsaved }) {
       h(
         "div",
         { id: "review-goals", "aria-live": "polite" },
+        brokenPlans.map(({ name }) =>
+          h("p", { class: "bad" }, `Breaks the plan "${name}", or one of its goals. Its figures are below.`),
+        ),
         impact.answer
           ? h(Blocks, { page: impact.answer.goals })
           : impact.isBusy && h("p", { class: "aside" }, "Comparing the odds and the goals…"),
       ),
       answered("review-files", review, (all) => [h("h3", null, "What changes in the files"), all.files.map(section)]),
+      planSections,
       answered("review-odds", impact, ({ odds }) => [
         h("h3", null, "What changes in the tables"),
         h(Blocks, { page: odds }),

@@ -1,7 +1,7 @@
 // An indented list of rules, each with its fields and its figures.
 
-import { h } from "preact";
-import { useState } from "preact/hooks";
+import { Fragment, h } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import { addRule, openKeyMenu } from "./adding.js";
 import { link } from "./address.js";
 import { ask } from "./api.js";
@@ -9,7 +9,7 @@ import { rarityClass } from "./blocks.js";
 import { Field } from "./field.js";
 import { moveSelected, targetOfDrag, targetOfSelected } from "./moving.js";
 import { BODIES } from "./tree.js";
-import { keyControls, messagesOf, removeButton } from "./values.js";
+import { keyControls, messagesOf, removeButton, useRowControls } from "./values.js";
 import { button, useFocusWish, usePages } from "./widgets.js";
 
 /** @import { RuleFigures } from "./types.d.ts" */
@@ -66,7 +66,7 @@ export function ColumnNames({ file }) {
 
 /** @param {{file: OpenFile, list: Part, shares?: Record<string, RuleFigures>}} props */
 export function RuleList({ file, list, shares }) {
-  const all = linesOf(list, 0);
+  const all = useMemo(() => linesOf(list, 0), [list]);
   const [lines, more] = usePages(all, all.findIndex(({ part }) => part.id === file.selectedId) + 1);
   const [drop, setDrop] = useState(/** @type {{id: string, side: string} | null} */ (null));
   const [isDragging, setDragging] = useState(false);
@@ -164,10 +164,39 @@ export function selectable(file, row, className) {
 /** @param {{file: OpenFile, line: Line, figures: RuleFigures | undefined, attributes: object}} props */
 function Rule({ file, line, figures, attributes }) {
   const { part: rule, rarity } = line;
-  const kind = rule.parent?.kind;
-  const canMove = !file.isLocked && rule.parent?.isEditable;
   /** @type {import("preact").RefObject<HTMLButtonElement | null>} */
   const ref = useFocusWish(rule.id);
+  const others = [rarityClass(file, rarity), rarity, rule.parent?.isEditable];
+  const { first, last } = useRowControls(file, rule, others, () => controlsOf(file, line, ref));
+  const shareTitle = figures?.share === null ? "With these facts, its turn never comes" : undefined;
+  const stops = figures?.next_kill ? ". It stops dropping later, so this is for the next one." : "";
+  return h(
+    "li",
+    { ...attributes, ...selectable(file, rule, "rule"), "data-place": rule.place },
+    first,
+    h(
+      "span",
+      { class: "share", style: { "--share": String(figures?.bar ?? 0) }, title: shareTitle },
+      figures && (figures.share ?? "–"),
+    ),
+    h(
+      "span",
+      { class: "chance", title: figures && figures.one_in + stops },
+      figures && figures.chance + (stops && "*"),
+    ),
+    last,
+  );
+}
+
+/**
+ * What stands before a rule's figures, and what stands after them.
+ * @param {OpenFile} file
+ * @param {Line} line
+ * @param {import("preact").RefObject<HTMLButtonElement | null>} ref That of its handle.
+ */
+function controlsOf(file, { part: rule, rarity }, ref) {
+  const kind = rule.parent?.kind;
+  const canMove = !file.isLocked && rule.parent?.isEditable;
   const handle = button(canMove ? "⠿" : "·", () => {}, {
     ref,
     class: "handle",
@@ -197,46 +226,24 @@ function Rule({ file, line, figures, attributes }) {
     column("rolls", "1"),
   ];
   const others = rule.children.filter((own) => !own.isRuleList && !shown.has(String(own.key)));
-  return h(
-    "li",
-    { ...attributes, ...selectable(file, rule, "rule"), "data-place": rule.place },
-    h(
-      "div",
-      { class: "name" },
-      handle,
-      describe(file, rule, rarity),
-      addInside(file, rule.body),
-      !file.isLocked &&
-        button("+ key", () => openKeyMenu(file, rule), {
-          class: "tool tools",
-          tabIndex: file.selectedId === rule.id ? 0 : -1,
-          title: "Alt+K",
-          "aria-label": `Add a key to ${rule.name}`,
-        }),
-    ),
-    columns,
-    h(
-      "span",
-      {
-        class: "share",
-        style: { "--share": String(figures?.bar ?? 0) },
-        title: figures?.share === null ? "With these facts, its turn never comes" : undefined,
-      },
-      figures && (figures.share ?? "–"),
-    ),
-    h(
-      "span",
-      {
-        class: "chance",
-        title:
-          figures &&
-          figures.one_in + (figures.next_kill ? ". It stops dropping later, so this is for the next one." : ""),
-      },
-      figures && figures.chance + (figures.next_kill ? "*" : ""),
-    ),
-    h("div", { class: "keys" }, keyControls(file, others)),
-    messagesOf(file, rule),
+  const addKey = button("+ key", () => openKeyMenu(file, rule), {
+    class: "tool tools",
+    tabIndex: file.selectedId === rule.id ? 0 : -1,
+    title: "Alt+K",
+    "aria-label": `Add a key to ${rule.name}`,
+  });
+  const name = h(
+    "div",
+    { class: "name" },
+    handle,
+    describe(file, rule, rarity),
+    addInside(file, rule.body),
+    !file.isLocked && addKey,
   );
+  return {
+    first: h(Fragment, null, name, columns),
+    last: h(Fragment, null, h("div", { class: "keys" }, keyControls(file, others)), messagesOf(file, rule)),
+  };
 }
 
 /**

@@ -1,11 +1,12 @@
 // The Rules tab: the rules of one table, and then all else that the file has.
 
-import { Fragment, h } from "preact";
+import { h } from "preact";
+import { useMemo } from "preact/hooks";
 import { inUsualOrder, nounOf } from "./adding.js";
 import { link } from "./address.js";
 import { useAnswer } from "./api.js";
 import { ColumnNames, RuleList, selectable } from "./rules.js";
-import { addButton, insideOf, keyControls, messagesOf, removeButton, singleValue } from "./values.js";
+import { addButton, insideOf, keyControls, messagesOf, removeButton, singleValue, useRowControls } from "./values.js";
 import { tabPanel, useFocusWish, useKeptScroll, usePages } from "./widgets.js";
 
 /** @import { OpenFile } from "./open_file.js" */
@@ -15,9 +16,9 @@ import { tabPanel, useFocusWish, useKeptScroll, usePages } from "./widgets.js";
 export function RulesPanel({ file }) {
   const { list, tree, view, hasErrors } = file;
   const isShown = file.tab === "rules";
-  const rules = list?.all().filter((part) => part.isRule) ?? [];
+  const rules = useMemo(() => list?.all().filter((part) => part.isRule) ?? [], [list]);
   // The shares are by place, so they are of no use once a rule has moved.
-  const layout = [list?.id, rules.map((rule) => rule.id + rule.place).join()];
+  const layout = useMemo(() => rules.map((rule) => rule.id + rule.place).join(), [rules]);
   const shares = useAnswer("shares", hasErrors ? null : file.subject, view.revision, layout);
 
   const specs = inUsualOrder(tree.keys.Document ?? []).map(({ name }) => name);
@@ -38,7 +39,9 @@ export function RulesPanel({ file }) {
     },
     list && [h(ColumnNames, { file }), h(RuleList, { key: list.id, file, list, shares: shares.answer })],
     list?.children.length === 0 && aside("There are no rules yet. Start with Add rule."),
-    !list && tree.outline && aside("This file has no table of its own."),
+    !list &&
+      tree.outline &&
+      aside(file.mapping ? "The rules of this table are in the sheet." : "This file has no table of its own."),
     rules.some((rule) => rule.textOf("pity")) &&
       aside("The shares include pity, so they differ from the weights and chances."),
     elsewhere.map(({ name, file }) =>
@@ -63,6 +66,7 @@ function Section({ file, part }) {
   const noun = part.spec ? nounOf(part.spec) : part.name;
   const title = `${noun.replace(/^./, (letter) => letter.toUpperCase())}${/ch$/.test(noun) ? "es" : "s"}`;
   const [entries, more] = usePages(part.children, part.children.findIndex(({ id }) => id === file.selectedId) + 1);
+  if (part.owner) return [h("h3", null, `The ${part.name}`), h("ul", null, h(Entry, { file, part }))];
   const rows = entries.map((entry) => h(Entry, { key: entry.id, file, part: entry }));
   return [
     h("h3", { title: part.spec?.description.replaceAll("`", "") }, title, addButton(file, part)),
@@ -78,9 +82,7 @@ function Entry({ file, part }) {
   const ref = useFocusWish(part.text === null ? part.id : "");
   const name = h("strong", { ref, tabIndex: -1 }, typeof part.key === "string" ? part.key : `${part.key + 1}.`);
   const lists = part.all().filter((own) => own.isRuleList && own.row === part);
-  return h(
-    Fragment,
-    null,
+  const row = useRowControls(file, part, [], () =>
     h(
       "li",
       selectable(file, part, "setting"),
@@ -89,8 +91,8 @@ function Entry({ file, part }) {
       removeButton(file, part),
       messagesOf(file, part),
     ),
-    lists.map((list) => h("li", { key: list.id, class: "inner-rules" }, h(RuleList, { file, list }))),
   );
+  return [row, lists.map((list) => h("li", { key: list.id, class: "inner-rules" }, h(RuleList, { file, list })))];
 }
 
 /** @param {{file: OpenFile}} props The file's keys that have a single value, such as its name. */

@@ -2,7 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { currentAddress, link } from "./address.js";
+import { currentAddress, isTableFile, link } from "./address.js";
 import { ask, messageOf, NoAnswer } from "./api.js";
 import { OpenFile } from "./open_file.js";
 
@@ -104,7 +104,7 @@ export class Session {
     this.file?.typing.send();
     try {
       await this.inTurn(async () => {
-        const view = address.file ? await ask("file", { file: address.file }) : null;
+        const view = address.file && isTableFile(address.file) ? await ask("file", { file: address.file }) : null;
         this.file?.typing.requireSent();
         if (view && view.file === this.file?.view.file) this.file.showOther(view);
         else this.file = view && new OpenFile(this, view);

@@ -114,7 +114,7 @@ function focusSource(file) {
 /** @param {OpenFile} file */
 function switchSource(file) {
   if (file.view.text === null || file.typing.refused.length > 0) return;
-  if (file.tab === "rules") {
+  if (file.tab !== "text") {
     file.showLine(file.selected?.line ?? 1);
   } else if (file.view.outline) {
     file.tab = "rules";
@@ -124,6 +124,7 @@ function switchSource(file) {
 
 /** @param {OpenFile} file */
 function switchSide(file) {
+  const tab = document.querySelector("#figures [aria-selected=true]");
   if (document.activeElement?.closest("#figures")) focusSource(file);
-  else document.getElementById(`${file.session.figureTab}-tab`)?.focus();
+  else if (tab instanceof HTMLElement) tab.focus();
 }

@@ -1,51 +1,40 @@
 // The page of one file: its heading, its notices and its problems, around the rules and the figures.
 
 import { h } from "preact";
-import { useMemo } from "preact/hooks";
 import { openKeyMenu } from "./adding.js";
 import { link } from "./address.js";
-import { useAnswer } from "./api.js";
 import { ChangedLines, problemText } from "./blocks.js";
 import { Figures } from "./figures.js";
+import { SheetGrid } from "./mapping.js";
 import { addAfterSelected, insertionPoint, moveSelected, targetOfSelected } from "./moving.js";
+import { useNames } from "./names.js";
 import { TEXT } from "./open_file.js";
 import { RulesPanel } from "./rules_panel.js";
 import { drawerOf, openSureBy } from "./sure_by.js";
 import { TextPanel } from "./text.js";
-import { remove, rowOf } from "./values.js";
-import { button, sentence, Tabs, useFocusWish } from "./widgets.js";
+import { addButton, keyControls, messagesOf, remove, rowOf } from "./values.js";
+import { button, select, sentence, Tabs, tabPanel, useFocusWish } from "./widgets.js";
 
 /** @import { RefObject } from "preact" */
-/** @import { NameKind, Problem } from "./types.d.ts" */
+/** @import { Problem } from "./types.d.ts" */
 /** @import { Direction } from "./moving.js" */
 /** @import { OpenFile } from "./open_file.js" */
 
 /** @param {{file: OpenFile}} props */
 export function TablePage({ file }) {
-  const { view, tree, session } = file;
-  // A number changes no name, and a drag sends many.
-  const texts = tree.root.all().filter((part) => part.spec?.names || part.parent?.hasNames || part.key === "name");
-  const revision = [
-    session.status?.revision,
-    texts.map((part) => `${part.key}${part.spec?.takes_text && part.text}`).join(),
-  ];
-  const { answer: names } = useAnswer("names", session.isConnected ? { file: view.file } : null, revision);
-  file.items = useMemo(() => new Map(names?.items.map((choice) => [choice.item, choice])), [names]);
-  const itemNames = useMemo(
-    () => completions("item", names?.items.map(({ item, name }) => [item, name]) ?? []),
-    [names],
-  );
-  const tableNames = useMemo(() => completions("table", names?.tables.map((table) => [table, null]) ?? []), [names]);
+  const { view, session } = file;
+  const names = useNames(file);
 
   // A refused text stays in view until it is corrected or taken back.
   const { refused } = file.typing;
   const tabs = [
+    ...(file.mapping ? [{ name: "sheet", title: "Sheet", isDisabled: refused.includes(TEXT) }] : []),
     { name: "rules", title: "Rules", isDisabled: view.text !== null && (!view.outline || refused.includes(TEXT)) },
     { name: "text", title: "Text", isDisabled: view.text === null || refused.some((control) => control !== TEXT) },
   ];
   /** @param {string} tab */
   const onSelect = (tab) => {
-    file.tab = tab === "text" ? tab : "rules";
+    file.tab = tab === "text" || tab === "sheet" ? tab : "rules";
     session.redraw();
   };
   return h(
@@ -63,52 +52,40 @@ export function TablePage({ file }) {
         h(Tabs, { label: "How to edit", tabs, selected: file.tab, onSelect }),
         file.tab === "rules" && !view.read_only && h(RuleTools, { file }),
       ),
+      file.tab === "sheet" && h(SheetPanel, { file }),
       h(RulesPanel, { file }),
       h(TextPanel, { file }),
       h(Problems, { file }),
     ),
     h(Figures, { file }),
-    itemNames,
-    tableNames,
-    h(OwnNames, { file }),
+    names,
   );
 }
 
-/**
- * @param {NameKind} kind
- * @param {[value: string, label: string | null][]} names
- */
-function completions(kind, names) {
-  const options = names.map(([value, label]) => h("option", { value }, label));
-  return h("datalist", { id: `${kind}-names` }, options);
-}
-
-/** @param {{file: OpenFile}} props The completions for all names but those of items and tables. */
-function OwnNames({ file }) {
-  const { table, tree } = file;
-  const parts = tree.root.all();
-  /** @type {[NameKind, string[] | undefined][]} Each with the names that other files define. */
-  const kinds = [
-    ["rarity", table?.rarity_order],
-    ["counter", table?.counters.map(({ name }) => name)],
-    ["fact", table?.facts.map(({ name }) => name)],
-    ["variable", []],
-    ["deck", []],
-    ["pool", []],
-  ];
-  return kinds.map(([kind, others]) => {
-    const defined = parts
-      .filter((part) => part.parent?.hasNames && part.spec?.keyed_by === kind)
-      .map((part) => part.name);
-    const used = parts.flatMap(
-      (part) => (kind === "rarity" && part.spec?.names === kind && part.text?.split(", ")) || [],
-    );
-    const names = [...new Set([...(others ?? []), ...defined, ...used])];
-    return completions(
-      kind,
-      names.map((name) => [name, null]),
-    );
-  });
+/** @param {{file: OpenFile}} props */
+function SheetPanel({ file }) {
+  const { mapping, view } = file;
+  if (!mapping) return null;
+  const keys = keyControls(
+    file,
+    mapping.children.filter(({ key }) => key !== "columns"),
+  );
+  const edit = file.isLocked ? null : file.edit.bind(file);
+  return h(
+    "div",
+    tabPanel("sheet"),
+    h(
+      "ul",
+      null,
+      h(
+        "li",
+        { class: "setting whole" },
+        h("div", { class: "keys" }, keys, addButton(file, mapping)),
+        messagesOf(file, mapping),
+      ),
+    ),
+    h(SheetGrid, { path: view.file, mapping, edit, wanted: file.wantedCell }),
+  );
 }
 
 /** @param {{file: OpenFile}} props */
@@ -175,22 +152,39 @@ function Notices({ file }) {
 
 /** @param {{file: OpenFile}} props */
 function TableLinks({ file }) {
-  const { list, tree, view } = file;
-  const broken = view.problems.filter((own) => own.severity === "error").map((own) => rowOf(file, own)?.table);
-  const links = tree.tables.map((own) => {
-    const table = own.tableName;
-    const attributes = { href: link({ file: view.file, table }), class: broken.includes(own) ? "bad" : undefined };
+  const MAX_LINKS = 20;
+  const { list, view, tableName, tableNames } = file;
+  const broken = view.problems
+    .filter((own) => own.severity === "error")
+    .map((own) => rowOf(file, own)?.table?.tableName);
+  /** @param {string | null} table */
+  const label = (table) => (table === null ? "drops" : `#${table}`);
+  /** @param {string | null} table */
+  const href = (table) => link({ file: view.file, table });
+  /** @param {string | null} table */
+  const anchor = (table) => {
+    const attributes = { href: href(table), class: broken.includes(table) ? "bad" : undefined };
     return h(
       "a",
-      { key: own.id, ...attributes, "aria-current": own === list ? "page" : undefined },
-      table === null ? "drops" : `#${table}`,
+      { key: label(table), ...attributes, "aria-current": table === tableName ? "page" : undefined },
+      label(table),
     );
-  });
+  };
+  const menu = () => {
+    /** @type {[string, string][]} */
+    const options = tableNames.map((table) => [href(table), label(table)]);
+    return h(
+      "label",
+      null,
+      `${tableNames.length} tables `,
+      select(options, href(tableName), (address) => location.assign(address)),
+    );
+  };
   const canRemove = list?.tableName && !file.isLocked && list.isEditable;
   return h(
     "nav",
     { id: "tables", "aria-label": "Tables in this file" },
-    (links.length > 1 || list?.tableName) && links,
+    tableNames.length > MAX_LINKS ? menu() : (tableNames.length > 1 || tableName !== null) && tableNames.map(anchor),
     canRemove && button(`Remove #${list.tableName}`, () => remove(file, list), { class: "link" }),
   );
 }
@@ -248,12 +242,15 @@ function Problems({ file }) {
   const { view } = file;
   /** @param {Problem} problem */
   const isInView = (problem) => {
-    const row = file.tab === "rules" && rowOf(file, problem);
+    const row = rowOf(file, problem);
+    if (file.tab !== "rules") return file.tab === "sheet" && row === file.mapping;
     return row && (!row.table || row.table === file.list);
   };
   /** @param {Problem} problem */
   const placeOf = (problem) => {
     const { line, position } = problem;
+    if (problem.file === view.sheet)
+      return button(position, () => file.reveal(problem), { class: "link", title: problem.file });
     if (problem.file !== view.file)
       return h("a", { href: link({ file: problem.file, line }) }, `${problem.file}:${position}`);
     if (view.text === null) return h("span", null, position);
@@ -261,6 +258,7 @@ function Problems({ file }) {
   };
   const rows = view.problems
     .filter((own) => !isInView(own))
-    .map((own) => h("li", null, placeOf(own), problemText(own)));
+    .toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
+    .map((own) => h("li", { title: own.help ?? undefined }, placeOf(own), problemText(own)));
   return h("ul", { id: "problems", "aria-label": "Problems", "aria-live": "polite" }, rows);
 }

@@ -22,7 +22,7 @@ export function TextPanel({ file }) {
 
   useLayoutEffect(() => {
     const node = area.current;
-    if (!node) return;
+    if (!node || file.tab !== "text") return;
     if (node.value !== text) {
       run.lastInput = Number.NEGATIVE_INFINITY;
       replaceText(node, text);

@@ -62,7 +62,7 @@ export class Part {
     const { spec } = this;
     const isWhole = this.text === null && spec !== undefined;
     const hasEntries = typeof node.children[0]?.key === "number";
-    this.hasNames = isWhole && !hasEntries && takesNames(spec) && (isKey || !spec.is_map);
+    this.hasNames = isWhole && !hasEntries && takesNames(spec) && (isKey || !spec.is_map || spec.has_inner_maps);
     /** @type {boolean} */
     this.isList = hasEntries || (isWhole && spec.is_list && !this.hasNames && typeof key === "string");
     this.owner = parent ? (isWhole && !this.hasNames && !this.isList && spec.nested) || null : "Document";
@@ -115,7 +115,8 @@ export class Part {
 
   /** @returns {Part | undefined} What has the line that shows it: a rule, a definition, a goal, or the file. */
   get row() {
-    if (this.isRule || (this.path.length === 2 && !this.table)) return this;
+    if (this.path.length === 1 && this.owner) return this;
+    if (this.isRule || (this.path.length === 2 && !this.table && !this.parent?.owner)) return this;
     if (this.path.length === 1) return this.text === null ? undefined : (this.parent ?? undefined);
     return this.parent?.row;
   }
@@ -123,7 +124,7 @@ export class Part {
   /** @returns {string} What a person would call it. */
   get name() {
     if (!this.parent) return "the file";
-    if (typeof this.key === "string") return this.key;
+    if (typeof this.key === "string") return this.key || '""';
     if (this.row !== this) return String(this.key + 1);
     const named = ["item", "table", "id", "custom"].map((key) => this.textOf(key)).find(Boolean);
     if (!this.isRule) return `${this.parent.name.replace(/e?s$/, "")} ${this.key + 1}`;
@@ -136,9 +137,15 @@ export class Part {
     return this.text === null ? this.name : `${this.name} of ${this.parent?.name}`;
   }
 
-  /** @returns {Part[]} It, and all inside it. */
-  all() {
-    return [this, ...this.children.flatMap((child) => child.all())];
+  /**
+   * It, and all inside it.
+   * @param {Part[]} found
+   * @returns {Part[]}
+   */
+  all(found = []) {
+    found.push(this);
+    for (const child of this.children) child.all(found);
+    return found;
   }
 }
 

@@ -11,8 +11,9 @@ export type Edit =
 export type PathSegment = string | number;
 export type KeyPath = PathSegment[];
 export type Typed = string | Typed[] | { [k: string]: Typed };
-export type FilePath = string;
+export type CellUsage = "header" | "read" | "ignored" | "unread";
 export type Severity = "error" | "warning" | "note";
+export type FilePath = string;
 export type FactValue = boolean | number | string;
 export type Change =
   | ("undo" | "redo")
@@ -51,6 +52,7 @@ export type Bound =
 
 export interface Api {
   apply: { answer: { [k: string]: string }; request: ApplyRequest };
+  cells: { answer: Cells; request: CellsRequest };
   change: { answer: FileView | null; request: ChangeRequest };
   create: { answer: FilePath; request: CreateRequest };
   directory: { answer: Directory; request: EmptyRequest };
@@ -58,10 +60,14 @@ export interface Api {
   goals: { answer: GoalView[]; request: SubjectRequest };
   impact: { answer: ImpactView; request: ReviewRequest };
   keys: { answer: { [k: string]: KeyView[] }; request: EmptyRequest };
+  mappings: { answer: FilePath[]; request: MappingsRequest };
   names: { answer: Names; request: FileRequest };
   need: { answer: Page; request: NeedRequest };
   odds: { answer: OddsView; request: SubjectRequest };
   overview: { answer: Overview; request: OverviewRequest };
+  plan: { answer: PlanView; request: PlanRequest };
+  plan_text: { answer: PlanText; request: PlanRequest };
+  plans: { answer: NamedPlan[]; request: PlansRequest };
   plots: { answer: Page; request: SubjectRequest };
   reference: { answer: Reference; request: ReferenceRequest };
   review: { answer: Review; request: ReviewRequest };
@@ -77,6 +83,50 @@ export interface ApplyRequest {
   edits: { [k: string]: Edit };
   revision: number;
 }
+export interface Cells {
+  columns: ColumnView[];
+  earlier_row: number | null;
+  header: RowView | null;
+  later_row: number | null;
+  marks: Mark[];
+  roles: string[];
+  rows: RowView[];
+  tab: number;
+  tabs: TabSummary[];
+}
+export interface ColumnView {
+  key: string | null;
+  letters: string;
+  number: number;
+}
+export interface RowView {
+  cells: CellView[];
+  number: number;
+}
+export interface CellView {
+  column: number;
+  text: string;
+  usage: CellUsage;
+}
+export interface Mark {
+  column: number;
+  message: string;
+  position: string;
+  row: number;
+  severity: Severity;
+  tab: number;
+}
+export interface TabSummary {
+  is_hidden: boolean;
+  is_read: boolean;
+  name: string | null;
+  unread: number;
+}
+export interface CellsRequest {
+  file: FilePath;
+  from_row: number;
+  tab?: number | null;
+}
 export interface FileView {
   can_redo: boolean;
   can_undo: boolean;
@@ -89,6 +139,7 @@ export interface FileView {
   read_only: string | null;
   refusal: string | null;
   revision: number;
+  sheet: FilePath | null;
   tables: TableView[];
   text: string | null;
   version: string;
@@ -165,15 +216,22 @@ export interface ChangeRequest {
 }
 export interface CreateRequest {
   path: string;
+  sheet?: FilePath | null;
 }
 export interface Directory {
   files: FilePath[];
   items: NamedItem[];
+  plans: NamedPlan[];
+  sheets: FilePath[];
   tables: NamedTable[];
 }
 export interface NamedItem {
   item: string;
   name: string | null;
+}
+export interface NamedPlan {
+  file: FilePath;
+  name: string;
 }
 export interface NamedTable {
   file: FilePath;
@@ -213,6 +271,7 @@ export interface ReviewRequest {
 export interface KeyView {
   choices: [string, string][];
   description: string;
+  has_inner_maps: boolean;
   is_list: boolean;
   is_map: boolean;
   is_name_list: boolean;
@@ -226,6 +285,9 @@ export interface KeyView {
   takes_formula: boolean;
   takes_number: boolean;
   takes_text: boolean;
+}
+export interface MappingsRequest {
+  sheet: FilePath;
 }
 export interface Names {
   items: ItemChoice[];
@@ -314,6 +376,43 @@ export interface Interval {
 }
 export interface OverviewRequest {
   is_final: boolean;
+}
+export interface PlanView {
+  details: Page;
+  failure: string | null;
+  goals: PlanGoalView[];
+  is_broken_by_drafts: boolean;
+  is_reached: boolean;
+  items: ComparedRow[];
+  problems: Problem[];
+  stages: ComparedRow[];
+  units: string;
+  wait: Compared[];
+}
+export interface PlanGoalView {
+  goal: string;
+  saved_status: GoalStatus | null;
+  status: GoalStatus;
+}
+export interface ComparedRow {
+  figures: Compared[];
+  name: string;
+}
+export interface Compared {
+  now: string;
+  saved: string | null;
+}
+export interface PlanRequest {
+  drafts?: FilePath[] | null;
+  file: FilePath;
+}
+export interface PlanText {
+  name: string;
+  tables: TablePath[];
+  text: string;
+}
+export interface PlansRequest {
+  using?: FilePath[] | null;
 }
 export interface Reference {
   file: FilePath;

@@ -1,6 +1,7 @@
 // The controls for the keys of any map, and for the maps and lists inside it.
 
 import { h } from "preact";
+import { useMemo } from "preact/hooks";
 import { addEntry, addKey, definitionFor, nounOf, openKeyMenu } from "./adding.js";
 import { problemText, refusalText } from "./blocks.js";
 import { Field } from "./field.js";
@@ -21,7 +22,7 @@ export function keyControls(file, parts) {
     const isNamed = part.parent?.hasNames;
     const title = isNamed ? undefined : part.spec?.description.replaceAll("`", "");
     const name =
-      typeof part.key === "string" && h("span", { class: isNamed ? "own-name" : undefined, title }, part.key);
+      typeof part.key === "string" && h("span", { class: isNamed ? "own-name" : undefined, title }, part.name);
     if (part.text === null) {
       return h("div", { key: part.id, class: "key nest" }, name, insideOf(file, part), removeButton(file, part));
     }
@@ -92,7 +93,13 @@ export function addButton(file, part) {
  * @param {Part} part
  */
 export function removeButton(file, part) {
-  if (file.isLocked || !part.isEditable || (part.spec?.is_required && !part.parent?.hasNames)) return null;
+  if (
+    file.isLocked ||
+    !part.isEditable ||
+    !part.parent?.isEditable ||
+    (part.spec?.is_required && !part.parent?.hasNames)
+  )
+    return null;
   const label = `Remove ${part.label}`;
   return button("×", () => remove(file, part), { class: "tool", title: "Remove", "aria-label": label });
 }
@@ -116,14 +123,39 @@ export async function remove(file, old) {
 }
 
 /**
+ * @param {OpenFile} file
+ * @param {string} id That of a part, or of a key that its map does not have yet.
+ */
+function rowOfControl(file, id) {
+  const { byId } = file.tree;
+  return (byId.get(id) ?? byId.get(id.slice(0, id.lastIndexOf('/"'))))?.row;
+}
+
+/**
+ * Draws a row's controls again only if they may differ, since an edit leaves hundreds of rows alone.
+ * @template T
+ * @param {OpenFile} file
+ * @param {Part} row
+ * @param {unknown[]} others What else they depend on.
+ * @param {() => T} draw
+ */
+export function useRowControls(file, row, others, draw) {
+  const isInUse =
+    [file.selectedId, file.wish?.id, ...file.typing.held.keys()].some((id) => id && rowOfControl(file, id) === row) ||
+    file.view.problems.some((problem) => rowOf(file, problem) === row);
+  const parts = [row, ...row.children.flatMap((part) => (part.isRuleList ? part : part.all()))];
+  const content = parts.map((part) => `${part.key} ${part.text ?? part.children.length} ${part.isEditable}`).join();
+  return useMemo(draw, [isInUse && {}, content, row.place, row.line, file.isLocked, file.items, ...others]);
+}
+
+/**
  * The problems of a row, and why the file refused what was typed there.
  * @param {OpenFile} file
  * @param {Part} row
  */
 export function messagesOf(file, row) {
   const refusals = [...file.typing.held].flatMap(([id, { refusal }]) => {
-    const outer = file.tree.byId.get(id) ?? file.tree.byId.get(id.slice(0, id.lastIndexOf('/"')));
-    return refusal !== null && outer?.row === row ? [refusalText(refusal)] : [];
+    return refusal !== null && rowOfControl(file, id) === row ? [refusalText(refusal)] : [];
   });
   const problems = file.view.problems.filter((problem) => rowOf(file, problem) === row);
   return [

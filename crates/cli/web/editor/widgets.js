@@ -8,7 +8,7 @@ import { useSession } from "./session.js";
 /** @import { ButtonHTMLAttributes, ComponentChild, ComponentChildren, RefObject } from "preact" */
 
 /** More at once would make the page slow. */
-export const PAGE_SIZE = 300;
+export const PAGE_SIZE = 150;
 
 /**
  * @param {ComponentChildren} label

@@ -184,9 +184,9 @@ browserJob(
     }
     const [rare, epic] = ["drops[0].pick[1]", "drops[0].pick[2]"];
     await addKey(page, rare, "props", { Name: "prefixes", table: "#one_prefix" });
-    await addKey(page, rare, "props", { Name: "suffix", chance: "50%" });
-    await press(page, "Add a key to suffix of props of #bases");
-    await choose(page, "choose", { Value: "of the fox", Weight: "3" });
+    await addKey(page, rare, "props", { Name: "suffix", chance: "50%", choose: "of the fox" });
+    await field(page, "2 of 1 of choose of suffix of props of #bases").click();
+    await type(page, "3");
     await press(page, "Add to choose of suffix of props of #bases");
     await fillIn(page, { Value: "of the bear" });
     await addKey(page, epic, "props", { Name: "quality", range: "15-20" });
@@ -385,3 +385,28 @@ browserJob(
   },
   { "wolf.loot.ron": WOLF },
 );
+
+wolfJob("every key that the schema gives a rule can be added, and removed again", async (page, editor) => {
+  const { Rule } = await (await page.request.post(`${editor.url}api/keys`, { data: {} })).json();
+  const text = async () =>
+    (await (await page.request.post(`${editor.url}api/file`, { data: { file: "wolf.loot.ron" } })).json()).text;
+  const bodies = ["item", "table", "custom", "nothing", "pick", "all", "first", "round_table", "pick_items"];
+  const others = Rule.filter(({ name }) => !bodies.includes(name));
+  assert.ok(others.length > 30);
+  for (const { name } of others) {
+    await select(page, "drops[2]");
+    await keys(page, "Alt+k");
+    await type(page, `${name}\n`);
+    await page.locator(`#add-dialog, .selected [name="${name}"]:focus`).waitFor();
+    if (await dialog(page).isVisible()) {
+      for (const input of await dialog(page).locator("input:required, #add-count, #add-range").all())
+        await input.fill("2");
+      await fillIn(page, {});
+    } else if (await page.locator("input.field:focus").isVisible()) {
+      await type(page, "2\n");
+    }
+    await eventually(text, new RegExp(`"claw", ${name}: `));
+    await keys(page, "Control+z");
+    await eventually(text, WOLF);
+  }
+});

@@ -319,3 +319,45 @@ fn wrong_usage_says_what_to_do() {
         json!(["t.loot.ron"])
     );
 }
+
+#[test]
+fn only_sheets_and_plans_under_the_root_are_shown() {
+    let plan = r#"(stages: [(sources: [(table: "a.loot.ron")], until: "kills > 1")])"#;
+    let folder = Folder::with(&[
+        ("assets/a.loot.ron", "(drops: [])"),
+        ("assets/team.csv", "name\ninside"),
+        ("assets/notes.md", "name\nprivate"),
+        ("pay.csv", "name\nprivate"),
+        ("mine.plan.ron", plan),
+    ]);
+    let server = Server::start(&folder);
+    let cells = |file| server.post("cells", json!({"file": file, "from_row": 0}));
+    has(&cells("team.csv").json().to_string(), "inside");
+    for file in ["../pay.csv", "notes.md"] {
+        let answer = cells(file);
+        assert!(
+            answer.status == 422 && !answer.body.contains("private"),
+            "{}",
+            answer.body
+        );
+    }
+    for file in ["../mine.plan.ron", "notes.md"] {
+        let answer = server.post("plan_text", json!({"file": file}));
+        answer.fails_with(422, "cannot read");
+    }
+
+    let path = server.ask(
+        "create",
+        json!({"path": "b/team.loot.ron", "sheet": "team.csv"}),
+    );
+    has(
+        server.file(path.as_str().unwrap())["text"]
+            .as_str()
+            .unwrap(),
+        r#"path: "/team.csv""#,
+    );
+    let change = json!({"file": "team.csv", "version": "", "shown": "", "change": {"text": "x"}});
+    server
+        .post("change", change)
+        .fails_with(403, "mapped sheet");
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -47,7 +48,7 @@ pub struct TabView {
 }
 
 /// A column of a [`TabView`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ColumnView {
     /// It starts at 1.
@@ -59,7 +60,7 @@ pub struct ColumnView {
 }
 
 /// A row of a [`TabView`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RowView {
     /// It starts at 1, as in a mapping.
@@ -69,7 +70,7 @@ pub struct RowView {
 }
 
 /// A cell of a [`RowView`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CellView {
     /// The number of its column.
@@ -84,7 +85,7 @@ pub struct CellView {
 }
 
 /// What a mapping does with a cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CellUsage {
