@@ -7,6 +7,21 @@ fn main() {
     divan::main();
 }
 
+/// The same workbook, read by a mapping file.
+#[divan::bench(sample_count = 10)]
+fn load_mapped(bencher: Bencher<'_, '_>) {
+    let mapping = r#"(sheet: (path: "big.xlsx", columns: {
+        "A": "source", "B": "item", "C": "chance", "D": "min", "E": "max", "F": "rarity",
+    }))"#;
+    let bytes = include_bytes!("workbooks/big_column.loot.xlsx");
+    bencher.bench(|| {
+        let mut library = Library::default();
+        library.insert_bytes("big.loot.ron", mapping);
+        library.insert_bytes("big.xlsx", bytes);
+        assert_eq!(library.link().published.len(), 500);
+    });
+}
+
 /// `big_tabs` has a tab for each monster, and `big_column` has one tab with a column of monsters.
 #[divan::bench(args = ["big_column.loot.xlsx", "big_tabs.loot.ods"], sample_count = 10)]
 fn load(bencher: Bencher<'_, '_>, name: &str) {

@@ -170,7 +170,7 @@ pub mod inspector;
 
 #[cfg(feature = "cli")]
 #[doc(inline)]
-pub use bevy_loot_cli::ide;
+pub use bevy_loot_cli::{export, ide};
 #[doc(inline)]
 pub use bevy_loot_core::{
     Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemError, ItemId,

@@ -11,9 +11,17 @@ use serde_json::{Value, json};
 
 /// Loads a file alone. Its diagnostics must render, and a table that loads must roll within the limits.
 pub fn load_and_roll(path: &str, bytes: &[u8]) -> Option<Table> {
+    load_with_sheet(path, bytes, b"")
+}
+
+/// The same for a file that may map `sheet.csv`.
+pub fn load_with_sheet(path: &str, bytes: &[u8], sheet: &[u8]) -> Option<Table> {
     let mut library = Library::default();
     library.insert_bytes(path, bytes);
-    let table = library.load(path, |_| Err(io::ErrorKind::NotFound.into()));
+    let table = library.load(path, |path| match path {
+        "sheet.csv" => Ok(sheet.to_vec()),
+        _ => Err(io::ErrorKind::NotFound.into()),
+    });
     for diagnostic in library.diagnostics() {
         assert!(diagnostic.line >= 1 && diagnostic.column >= 1);
         assert!(

@@ -4,6 +4,7 @@
 mod commands;
 pub mod editing;
 mod editor;
+pub mod export;
 mod failure;
 mod flags;
 pub mod ide;
@@ -75,6 +76,7 @@ enum Command {
     /// Converts other formats to table files
     #[command(subcommand)]
     Import(import::ImportCommand),
+    Export(commands::export::ExportCommand),
     /// Prints the JSON Schema of table files, for editors
     #[command(after_help = "Example:\n  loot schema > loot.schema.json")]
     Schema {
@@ -115,6 +117,7 @@ impl Command {
             Self::Store(command) => command.run(),
             Self::Lsp(command) => command.run(),
             Self::Import(command) => command.run(),
+            Self::Export(command) => command.run(),
             Self::Schema { plan } => {
                 output::json(&if plan { plan_schema() } else { json_schema() })?;
                 Ok(ExitStatus::Success)

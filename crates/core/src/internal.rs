@@ -28,6 +28,7 @@ pub use crate::{
     analysis::check::check_table,
     compile::references::inner_lists,
     format::schema::{json_schema, plan_schema},
+    format::sheet::writing::{kept_cell, kept_output, kept_text},
     formula::{continues_name, owned_ids},
     support::cancel::{self, Cancellation},
 };
@@ -162,6 +163,10 @@ share! {
     }
     SheetColumnExt for SheetColumn {
         fn holds_numbers(self: Self) -> bool;
+    }
+    SiteExt for Site {
+        fn diagnostic(self: &Self, severity: Severity, problem: Problem) -> Diagnostic;
+        fn key_diagnostic(self: &Self, severity: Severity, problem: Problem) -> Diagnostic;
     }
     SyntaxExt for Syntax {
         fn is_sheet(self: Self) -> bool;

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use bevy_loot_core::internal::{Directive, SheetLayout, SheetRow, SheetTab};
+use bevy_loot_core::internal::{Directive, HashSet, RowReader, SheetLayout, SheetRow, SheetTab};
 
 pub(super) struct Grid {
     pub(super) lines: Vec<GridLine>,
     pub(super) separator: char,
+    pub(super) decimal_mark: Option<char>,
     has_last_ending: bool,
 }
 
@@ -59,6 +60,9 @@ impl Grid {
         Self {
             lines,
             separator,
+            decimal_mark: RowReader::new(layout, &HashSet::default())
+                .locale
+                .mark_to_write(),
             has_last_ending: text.ends_with('\n'),
         }
     }

@@ -6,7 +6,7 @@ use bevy_loot_core::{
     internal::{
         ColumnUnit, Directive, DirectiveKind, GroupKind, HashSet, PathSegment, Problem, RowGroup,
         RowReader, RuleRow, SheetBook, SheetColumnExt, SheetHeader, SheetLayout, SheetReport,
-        SheetRow, SheetTab, Source, Spelled, group_key, separator, spelling, unescape,
+        SheetRow, SheetTab, Source, Spelled, group_key, kept_cell, separator, spelling, unescape,
     },
 };
 
@@ -78,22 +78,17 @@ pub(super) fn needs_a_row() -> Problem {
         .help("add another rule first, or remove the whole group")
 }
 
-/// A spreadsheet turns `2-5` and `1/50` into dates, so they are written as `2~5` and `1 in 50`,
-/// unless the cell has an apostrophe that prevents it.
+/// Writes `text` so that a spreadsheet keeps it. A number with an apostrophe is safe as it is.
 fn write_cell(grid: &mut Grid, line: usize, index: usize, column: SheetColumn, text: &str) {
-    let (sign, safe_sign) = match column {
-        SheetColumn::Amount | SheetColumn::Rolls => ('-', "~"),
-        SheetColumn::Chance | SheetColumn::Weight | SheetColumn::Scale => ('/', " in "),
-        _ => return grid.write(line, index, text),
-    };
     let old = grid.lines[line].cell(index).trim_start_matches([' ', '"']);
-    let is_escaped = old.starts_with('\'');
-    let is_whole = |side: &str| side.trim().parse::<u64>().is_ok();
-    match text.split_once(sign) {
-        Some((a, b)) if is_whole(a) && is_whole(b) && !is_escaped => {
-            grid.write(line, index, &[a.trim(), b.trim()].join(safe_sign));
+    if old.starts_with('\'') && column.holds_numbers() {
+        grid.write(line, index, text);
+    } else {
+        // A name gets its own apostrophe, if it needs one.
+        if old.starts_with('\'') && column != SheetColumn::When {
+            grid.write(line, index, "");
         }
-        _ => grid.write(line, index, text),
+        grid.write(line, index, &kept_cell(text, column, grid.decimal_mark));
     }
 }
 
@@ -211,7 +206,8 @@ impl<'a> SheetEditor<'a> {
 
     pub(super) fn number_style(&self, path: &[PathSegment], key: &str) -> NumberStyle {
         let names = HashSet::default();
-        let mark = RowReader::new(self.layout, &names).locale.decimal_mark();
+        let locale = RowReader::new(self.layout, &names).locale;
+        let mark = locale.decimal_mark();
         let unit = match self.target(path) {
             Some(Target::Row(row)) => column_of(key)
                 .and_then(|column| self.header().column(row.slot, column))
@@ -219,8 +215,7 @@ impl<'a> SheetEditor<'a> {
             _ => None,
         };
         NumberStyle {
-            // With no decimals to go by: programs that put `;` between cells use the decimal comma.
-            has_decimal_comma: mark.map_or(self.tab.separator == Some(';'), |mark| mark == ','),
+            has_decimal_comma: locale.mark_to_write() == Some(','),
             may_be_ambiguous: mark != Some('.') || self.tab.separator != Some(','),
             out_of: match unit {
                 Some(ColumnUnit::Percent) => Some(100.0),

@@ -194,7 +194,9 @@ fn answer(
                 key: parameter.key.name().to_owned(),
                 number,
             };
-            edits = Some(files.into_iter().map(|file| (file, edit.clone())).collect());
+            // A number in a mapped sheet is in none of them, and is changed by hand.
+            edits = (files.contains(&parameter.location.file()))
+                .then(|| files.into_iter().map(|file| (file, edit.clone())).collect());
             format!("Then {}.", describe_trial(goal, trial, unit))
         }
         Solution::Any => "Any value meets the goal.".into(),

@@ -10,6 +10,7 @@ use std::{
 use bevy_loot_core::{
     Symbol,
     format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
+    internal::kept_text,
     internal::{
         FilePathExt, HashMap, SyntaxExt, all_rules, normalize_name, printable, table_id,
         text::some_of,
@@ -310,6 +311,13 @@ impl Renaming<'_> {
             let (old, new) = match &mention.formula {
                 Some(formula) => (&*formula.text, self.new_text(mention)),
                 None => (self.old, self.new.to_owned()),
+            };
+            // A whole cell may need an apostrophe, or have one.
+            let kept = kept_text(old);
+            let is_whole = [old, &kept].contains(&written.trim_matches('"'));
+            let (old, new) = match is_whole {
+                true => (written.trim_matches('"'), kept_text(&new)),
+                false => (old, new),
             };
             let old = match written.starts_with('"') {
                 true => &old.replace('"', "\"\""),

@@ -72,8 +72,20 @@ impl Destination {
         Ok(Self(real))
     }
 
-    pub fn write(&self, text: &str) -> Result<(), Failure> {
-        self.write_parts([text])
+    pub fn write(&self, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Failure> {
+        self.write_parts([content])
+    }
+
+    /// Whether it is in the folder of `file`.
+    pub fn is_beside(&self, file: &Path) -> bool {
+        let folder = |path: &Path| {
+            std::path::absolute(path)
+                .ok()?
+                .parent()?
+                .canonicalize()
+                .ok()
+        };
+        folder(&self.0) == folder(file)
     }
 
     fn write_parts(&self, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<(), Failure> {

@@ -3,6 +3,7 @@
 //! All escaping of text for those formats is done here, or by the HTML template.
 
 use bevy_loot_core::format::printable;
+use bevy_loot_core::internal::kept_output;
 use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -238,7 +239,7 @@ impl Grid {
         let mut writer = csv::Writer::from_writer(Vec::from("\u{FEFF}"));
         for row in std::iter::once(&self.header()).chain(&self.rows) {
             writer
-                .write_record(row.iter().map(|cell| escape_formula(cell)))
+                .write_record(row.iter().map(|cell| escape_formula(&kept_output(cell))))
                 .expect("memory can be written to");
         }
         String::from_utf8_lossy(&writer.into_inner().expect("memory can be written to"))

@@ -31,6 +31,8 @@ mod unpack;
 mod unread;
 mod values;
 mod workbook;
+#[cfg(feature = "cli")]
+pub(crate) mod writing;
 
 use std::sync::Arc;
 

@@ -488,3 +488,10 @@ fn a_view_says_what_happens_to_each_cell() {
     assert_eq!(view.tabs[0].rows[1].cells[0].usage, CellUsage::Unread);
     assert!(view.tabs[1].is_hidden && !view.tabs[1].is_read);
 }
+
+#[test]
+fn a_cell_that_a_long_list_shares_counts_for_each_drop() {
+    let sheet = format!("I,N\n{},{}\n", "1;".repeat(1000), "x".repeat(100_000));
+    let found = messages(r#"columns: {"I": "<item>;...", "N": "note"}"#, sheet);
+    assert_says(&found[0], &["s.csv:2:1:", "bytes in a file"]);
+}

@@ -269,6 +269,10 @@ fn an_unread_column_that_could_change_the_drops_is_an_error() {
                 &[":1:4:", "`id` is read as the item"],
             ),
             (
+                "monster,item1,chance1,item2,p2\nwolf,a,5%,b,9%\n",
+                &[":1:29:", "always drops"],
+            ),
+            (
                 "monsterTemplateId,item,rate\nwolf,a,0.3\nbear,b,0.1\n",
                 &[":1:1:", "whose drop"],
             ),

@@ -241,3 +241,20 @@ fn an_answer_states_its_assumptions_and_is_applied_as_it_is_shown() {
             .contains(r#"chance: "1 in 26""#)
     );
 }
+
+#[test]
+fn the_editor_follows_a_mapped_sheet_and_does_not_hand_it_out() {
+    use crate::mappings::{SHEET, game};
+
+    let folder = game();
+    let server = Server::start(&folder);
+    let tables = || {
+        server.status();
+        column(&server.file("loot/m.loot.ron")["tables"], "name")
+    };
+    assert_eq!(tables(), json!(["7", "8"]));
+    folder.write("assets/config/Drops.csv", format!("{SHEET}9,fang,1\n"));
+    assert_eq!(tables(), json!(["7", "8", "9"]));
+    let asked = server.post("file", json!({"file": "config/Drops.csv"}));
+    asked.fails_with(422, "no table file");
+}

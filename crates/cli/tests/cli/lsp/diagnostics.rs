@@ -279,3 +279,30 @@ fn a_second_save_with_the_same_size_and_time_is_noticed() {
         editor.wait_for("wolf.loot.ron", &format!("did you mean `{name}`?"));
     }
 }
+
+#[test]
+fn a_mapped_sheet_is_followed_on_disk_and_has_its_own_errors() {
+    use crate::mappings::{MAPPING, SHEET};
+
+    let (mapping, sheet) = ("loot/m.loot.ron", "config/Drops.csv");
+    let mut editor = Editor::with(&[(mapping, MAPPING), (sheet, SHEET)]);
+    assert!(editor.open(mapping).is_empty());
+    editor
+        .folder
+        .write(&format!("assets/{sheet}"), SHEET.replace("fang", "fnag"));
+    let error = editor.wait_for(sheet, "did you mean `fang`?");
+    assert_eq!(editor.slice(sheet, &error["range"]), "fnag");
+
+    editor.edit(mapping, &MAPPING.replace("fang", "fnag"));
+    editor.wait_until_clean(sheet);
+    let mut asked = editor.at(mapping, "pelt");
+    asked["context"] = json!({"includeDeclaration": false});
+    let uses = editor.request("textDocument/references", asked).unwrap();
+    assert_eq!(
+        editor.places(&uses),
+        [2, 4].map(|line| format!("{sheet}:{line}:pelt"))
+    );
+
+    editor.edit(mapping, &MAPPING.replace("Prize", "Prise"));
+    editor.wait_for(mapping, "did you mean `Prize`?");
+}

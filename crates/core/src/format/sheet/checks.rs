@@ -54,6 +54,34 @@ pub(super) fn is_date(text: &str) -> bool {
     }
 }
 
+/// Whether a spreadsheet would change this text as it opens a CSV file, as it does `007`, `1-2`,
+/// `MAR1` and `true`.
+pub(super) fn would_be_converted(text: &str) -> bool {
+    // Excel shows a longer number with an exponent, and saves it so.
+    let is_kept = text
+        .parse::<u64>()
+        .is_ok_and(|whole| whole.to_string() == text && text.len() <= 11);
+    let is_numeric = text.contains(|c: char| c.is_ascii_digit())
+        && text.starts_with(|c: char| c.is_ascii_digit() || ".,$(".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || ".,:/-+%$() eE".contains(c));
+    let month = text.trim_matches(|c: char| c.is_ascii_digit());
+    let is_day = month.len() < text.len() && is_date(&format!("1-{month}"));
+    let is_switch = ["true", "false"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text));
+    !is_kept && (is_numeric || is_day || is_switch || is_date(text))
+}
+
+/// A name without the apostrophe that keeps a spreadsheet from changing it.
+pub(super) fn unescape_name(text: &str) -> &str {
+    let name = text
+        .strip_prefix('\'')
+        .filter(|name| would_be_converted(name));
+    name.unwrap_or(text)
+}
+
 pub(super) fn date_error(text: &str, column: SheetColumn) -> Problem {
     let (meant, safe) = if column == SheetColumn::Chance {
         ("1/50", "1 in 50")
@@ -139,10 +167,13 @@ pub(super) fn is_row_of_types(row: &SheetRow<'_>) -> bool {
                 .split(' ')
                 .any(|known| known.eq_ignore_ascii_case(word))
     };
+    let has_digit = |cell: &SheetCell<'_>| cell.text.starts_with(|c: char| c.is_ascii_digit());
+    if row.cells.iter().any(has_digit) {
+        return false;
+    }
     // The others may be the game's own types, such as `ItemId`.
     let types = row.cells.iter().filter(|cell| is_type(cell)).count();
-    let has_digit = |cell: &SheetCell<'_>| cell.text.starts_with(|c: char| c.is_ascii_digit());
-    types > 1 && 2 * types > row.cells.len() && !row.cells.iter().any(has_digit)
+    types > 1 && 2 * types > row.cells.len()
 }
 
 /// Reads a cell that is ticked or not.

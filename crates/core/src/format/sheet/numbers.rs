@@ -76,6 +76,23 @@ fn numerals(text: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
+/// Writes each number in a constant with this decimal mark. One with two readings stays as it is.
+#[cfg(feature = "cli")]
+pub(super) fn with_decimal_mark(text: &str, mark: char) -> String {
+    let mut result = text.to_owned();
+    for bytes in numerals(text).into_iter().rev() {
+        if let NumberMarks::Clear {
+            number,
+            decimal_mark,
+        } = NumberMarks::of(&text[bytes.clone()])
+            && decimal_mark != mark
+        {
+            result.replace_range(bytes, &number.replace('.', &mark.to_string()));
+        }
+    }
+    result
+}
+
 /// Returns `true` for text such as `n/a` or `about 20`, which would otherwise be parsed as a formula.
 fn is_remark(text: &str) -> bool {
     const PLACEHOLDERS: [&str; 10] = [
@@ -139,6 +156,15 @@ impl SheetLocale {
             (true, false) => Some('.'),
             (false, false) => (self.separator == Some(',')).then_some('.'),
         }
+    }
+
+    /// The decimal mark for a new cell. It is `None` if the sheet has both.
+    #[cfg(feature = "cli")]
+    pub fn mark_to_write(self) -> Option<char> {
+        // With no decimals to go by: programs that put `;` between cells use the decimal comma.
+        let is_unknown = !self.has_decimal_point && !self.has_decimal_comma;
+        self.decimal_mark()
+            .or((is_unknown && self.separator == Some(';')).then_some(','))
     }
 
     pub(super) fn value(

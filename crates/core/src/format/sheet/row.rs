@@ -151,7 +151,10 @@ impl<'l> RowReader<'l> {
         if !self.check_cells(row, report) {
             return Rule::nothing();
         }
-        let text = |column| self.text(row, column).map(|cell| cell.text.as_ref());
+        let text = |column| {
+            self.text(row, column)
+                .map(|cell| checks::unescape_name(&cell.text))
+        };
         let name = |column| text(column).map(|text| normalize_name(text).into_owned());
         let mut rule = Rule {
             item: name(Item),

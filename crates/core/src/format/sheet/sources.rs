@@ -27,7 +27,8 @@ pub(super) struct TableName {
 impl TableName {
     fn of(cell: &SheetCell<'_>) -> Self {
         Self {
-            text: trim(normalize_name(&cell.text).trim_start_matches('#')).to_owned(),
+            text: trim(normalize_name(checks::unescape_name(&cell.text)).trim_start_matches('#'))
+                .to_owned(),
             bytes: cell.bytes.clone(),
         }
     }

@@ -8,7 +8,10 @@ use super::{
     report::SheetReport,
     values::{ColumnValues, number},
 };
-use crate::{diagnostic::Problem, support::collections::HashMap};
+use crate::{
+    diagnostic::Problem,
+    support::collections::{HashMap, HashSet},
+};
 
 /// Where the designer says what a column is.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +108,16 @@ impl UnreadColumns<'_, '_> {
         source.or(self.cell_of(SheetColumn::InTable)).is_some()
     }
 
+    /// Whether every drop of a row has a column for its odds.
+    fn has_odds(&self) -> bool {
+        let headings = || self.read.iter().map(|(read, _)| read);
+        let odds: HashSet<_> = (headings().filter(|read| read.column.is_odds()))
+            .map(|read| read.number)
+            .collect();
+        let mut bodies = headings().filter(|read| read.column.is_body());
+        odds.contains(&None) || (!odds.is_empty() && bodies.all(|body| odds.contains(&body.number)))
+    }
+
     /// Its help is only what is special about this header.
     fn unknown(&self, cell: &SheetCell<'_>) -> Problem {
         let header = &cell.text;
@@ -180,7 +193,7 @@ impl UnreadColumns<'_, '_> {
             let is_key = usual.column.holds_numbers() || usual.column == SheetColumn::When;
             is_key && self.cell_of(usual.column).is_none()
         });
-        let has_odds = self.read.iter().any(|(read, _)| read.column.is_odds());
+        let has_odds = self.has_odds();
         Some(if values.is_empty() {
             return None;
         } else if !has_odds && has_leftover(header) {

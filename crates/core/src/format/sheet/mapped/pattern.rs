@@ -1,8 +1,11 @@
 //! Splits one cell into several values, by a pattern such as `<item>:<weight>;...`.
 
-use crate::diagnostic::{
-    Problem,
-    characters::{to_ascii, trim},
+use crate::{
+    Limit,
+    diagnostic::{
+        Problem,
+        characters::{to_ascii, trim},
+    },
 };
 
 #[derive(Debug)]
@@ -112,6 +115,7 @@ impl Pattern {
                 rest = after(&rest[end..], sign)?;
             }
             entries.push(values);
+            (entries.len() as u64 <= Limit::ListLength.max()).then_some(())?;
             if let Some(next) = rest.chars().next() {
                 let is_separator = next == '\n' || Some(to_ascii(next)) == self.separator;
                 (is_separator && self.is_list()).then_some(())?;

@@ -37,6 +37,8 @@ pub(super) struct Unfolder<'a, 's> {
     above: HashMap<(Input, usize), SheetCell<'a>>,
     /// Each with its slot.
     rows: Vec<(usize, SheetRow<'a>)>,
+    /// What the rows would take if they were written out. A cell that all drops share counts for each.
+    size: u64,
 }
 
 /// The values of a field in one row. Only a list has more than one.
@@ -56,16 +58,17 @@ impl<'a, 's> Unfolder<'a, 's> {
             slots,
             above: HashMap::default(),
             rows: Vec::new(),
+            size: 0,
         };
-        // A row costs as much as its slots, even if they are empty.
-        let most_rows = 20 * MAX_ROWS / slots.drops.len().max(1);
-        for (index, row) in rows.iter().enumerate() {
-            if unfolder.rows.len() > MAX_ROWS || index > most_rows {
-                report.error(&row.bytes, Problem::exceeds(Limit::ListLength));
-                return Vec::new();
-            }
+        for row in rows {
+            // An empty slot takes time too.
+            unfolder.size += slots.drops.len() as u64;
             if let Err((cell, problem)) = unfolder.add_row(row, report) {
                 report.error(&cell.bytes, problem);
+            }
+            if let Err(problem) = unfolder.check_size() {
+                report.error(&row.bytes, problem);
+                return Vec::new();
             }
         }
         unfolder.rows
@@ -127,8 +130,23 @@ impl<'a, 's> Unfolder<'a, 's> {
         if !has_source && !self.slots.source.is_empty() && row.at(InTable as usize).is_none() {
             return Err((SheetCell::new("", row.bytes, 0), no_source()));
         }
+        let sizes = row.cells.iter().map(|cell| cell.text.len() as u64 + 1);
+        self.size += sizes.sum::<u64>();
+        self.check_size()
+            .map_err(|problem| (SheetCell::new("", row.bytes.clone(), 0), problem))?;
         self.rows.push((slot, row));
         Ok(())
+    }
+
+    fn check_size(&self) -> Result<(), Problem> {
+        let limit = match self.rows.len() >= MAX_ROWS {
+            true => Limit::ListLength,
+            false if self.size > Limit::FileSize.max() => Limit::FileSize,
+            false => return Ok(()),
+        };
+        Err(Problem::new(format!(
+            "with one drop in each row, this sheet exceeds {limit}"
+        )))
     }
 
     /// The parts of the name, joined with `/`. It is `None` if the row's own parts are all empty.
