@@ -344,6 +344,7 @@ fn a_cell_that_is_not_one_item_gets_a_message() {
         ("gold;gem", "a list"),
         ("null", "empty slot"),
         ("int[]", "a type"),
+        ("1001.0", "not the item `1001`"),
     ] {
         assert_warns(
             "tsv",
@@ -407,4 +408,22 @@ fn percentages_that_are_mapped_to_weights_are_weights() {
 fn a_chance_that_is_cut_shows_enough_digits() {
     let sheet = "item,group,chance\na,g,33.334%\nb,g,33.334%\nc,g,33.334%\n";
     assert_warns("csv", sheet, &["from 33.334% to 33.332%", "100.002%"]);
+}
+
+#[test]
+fn a_chance_per_ten_thousand_can_be_in_the_thousands() {
+    for sheet in [
+        "item,chance (per 10000)\na,\"2,500\"\nb,12.5\n",
+        "item;chance (per 10000)\na;2.500\nb;12,5\n",
+    ] {
+        assert_figures(
+            &figures("csv", sheet),
+            &[("a", 0.25, 0.25), ("b", 0.00125, 0.00125)],
+            sheet,
+        );
+    }
+    assert_says(
+        &error("csv", "item;chance (‰)\na;1.000\n"),
+        &[":2:3:", "ambiguous"],
+    );
 }

@@ -218,6 +218,15 @@ pub(super) fn unlikely_item(text: &str) -> Option<Problem> {
     let is_type = text.ends_with("[]") || (text.contains('<') && text.ends_with('>'));
     if is_pair || text.contains([';', '|']) || (text.contains(',') && !text.contains(' ')) {
         Some(list_of_items(text))
+    } else if let Some(id) = text
+        .strip_suffix(".0")
+        .filter(|id| id.parse::<u64>().is_ok())
+    {
+        let problem = Problem::new(format!("the item `{text}` is not the item `{id}`"));
+        Some(
+            problem
+                .help("a script may have added the `.0`: save the ids as whole numbers or as text"),
+        )
     } else if is_type {
         let problem = Problem::new(format!(
             "`{text}` looks like a type, and is read as an item"
@@ -272,7 +281,9 @@ pub(super) fn check_cell(cell: &SheetCell<'_>, column: SheetColumn) -> Result<()
         SheetColumn::Item if has_only(",;|: ") && text.contains([',', ';', '|']) => {
             Err(list_of_items(text))
         }
-        SheetColumn::Item if text.starts_with('-') && text.parse::<i64>().is_ok() => {
+        SheetColumn::Item
+            if text.starts_with('-') && text.trim_end_matches(".0").parse::<i64>().is_ok() =>
+        {
             Err(empty_slot(text))
         }
         SheetColumn::Rarity

@@ -178,22 +178,19 @@ impl SheetLocale {
         if checks::is_date(&text) {
             return Err(checks::date_error(written, column));
         }
-        // An empty chance or weight would make the row a sure drop.
         let or_empty = match column {
-            SheetColumn::Chance | SheetColumn::Weight => "for a row that always drops",
-            _ => "for the default",
+            SheetColumn::Chance | SheetColumn::Weight => "`always` for a row that always drops",
+            _ => "leave the cell empty for the default",
         };
         if text == "-" {
             return Err(Problem::new("a dash could mean 0, or no value")
-                .help(format!("write 0, or leave the cell empty {or_empty}")));
+                .help(format!("write 0, or {or_empty}")));
         }
         if column == SheetColumn::Chance && text.eq_ignore_ascii_case("always") {
             return Ok("100%".into());
         }
         if is_remark(&text) {
-            let help = format!(
-                "write a number, or leave the cell empty {or_empty}; remarks go under `note`"
-            );
+            let help = format!("write a number, or {or_empty}; remarks go under `note`");
             return Err(Problem::new(format!("`{written}` is not a number")).help(help));
         }
         if !text.starts_with(|c: char| c.is_ascii_digit() || ".,~+".contains(c)) {
@@ -239,6 +236,14 @@ impl SheetLocale {
                 NumberMarks::Ambiguous(mark) => {
                     let is_divisor =
                         slash.map_or(unit == ColumnUnit::OneIn, |slash| slash < bytes.start);
+                    // Out of 1000 or more, a bare chance is as large as a weight can be.
+                    let is_large = matches!(unit, ColumnUnit::PerMille | ColumnUnit::OutOf(1000..))
+                        && numeral.len() == text.len();
+                    let column = if is_large {
+                        SheetColumn::Weight
+                    } else {
+                        column
+                    };
                     self.resolve_ambiguous(numeral, mark, column, is_divisor)?
                 }
             };
