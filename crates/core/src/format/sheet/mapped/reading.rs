@@ -266,7 +266,7 @@ impl<'a> UnfoldedTab<'a> {
             return None;
         }
         let slots = Slots::new(placed, mapping)
-            .map_err(|(cell, problem)| report.error(&cell.bytes, problem))
+            .map_err(|(bytes, problem)| report.error(&bytes, problem))
             .ok()?;
         // A column may have several roles, and a role may have no column.
         let fields = slots

@@ -3,6 +3,8 @@
 //! Most rows have one drop. A row has more if several columns are items, or if roles name their own
 //! item, as `weight of gold` does. A role that only one column has is for all the drops.
 
+use std::ops::Range;
+
 use super::{
     placing::PlacedTab,
     roles::{Mapping, Meaning, Role, TAB},
@@ -15,6 +17,9 @@ use crate::{
     },
     support::collections::IndexMap,
 };
+
+/// A problem, and the bytes of the cell that it is about.
+pub(super) type PlacedProblem = (Range<usize>, Problem);
 
 /// One value of a drop.
 #[derive(Clone)]
@@ -103,11 +108,7 @@ impl Slot {
 }
 
 impl Slots {
-    /// An error comes with the header that it is about.
-    pub(super) fn new(
-        placed: &PlacedTab<'_>,
-        mapping: &Mapping,
-    ) -> Result<Self, (SheetCell<'static>, Problem)> {
+    pub(super) fn new(placed: &PlacedTab<'_>, mapping: &Mapping) -> Result<Self, PlacedProblem> {
         let whole_row = SheetCell::new("", placed.headers.bytes.clone(), 0);
         let mut fields = Vec::new();
         for header in &placed.headers.cells {
@@ -173,10 +174,7 @@ impl Slots {
     }
 }
 
-fn group(
-    fields: Vec<Field>,
-    mapping: &Mapping,
-) -> Result<Vec<Slot>, (SheetCell<'static>, Problem)> {
+fn group(fields: Vec<Field>, mapping: &Mapping) -> Result<Vec<Slot>, PlacedProblem> {
     let is_plain = |field: &Field| field.role.of.is_none() && field.role.heading.number.is_none();
     let bodies: Vec<_> = fields
         .iter()
@@ -215,7 +213,10 @@ fn group(
                 "one drop has two columns for `{}`",
                 field.role.heading.column
             ));
-            return Err((field.header, problem.help("map one of them to `ignore`")));
+            return Err((
+                field.header.bytes,
+                problem.help("map one of them to `ignore`"),
+            ));
         }
         if let Some(name) = &field.role.of {
             let column = if name.starts_with('#') { Table } else { Item };
@@ -230,7 +231,7 @@ fn group(
     {
         let problem = Problem::new("this column's role has a number that no `item` has");
         return Err((
-            slot.fields[0].header.clone(),
+            slot.fields[0].header.bytes.clone(),
             problem.help("number them alike: `item2`, `chance2`"),
         ));
     }
@@ -270,7 +271,10 @@ fn group(
                 takers.len()
             ));
             let help = "give each item one, or number them: `item2`, `chance2`";
-            return Err((fields[fields.len() - 1].header.clone(), problem.help(help)));
+            return Err((
+                fields[fields.len() - 1].header.bytes.clone(),
+                problem.help(help),
+            ));
         }
     }
     Ok(slots.into_values().collect())

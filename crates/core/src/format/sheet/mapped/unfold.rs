@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::{
     roles::{Mapping, Meaning},
-    slots::{Field, Input, Slot, Slots},
+    slots::{Field, Input, PlacedProblem, Slot, Slots},
 };
 use crate::{
     Limit,
@@ -63,8 +63,8 @@ impl<'a, 's> Unfolder<'a, 's> {
         for row in rows {
             // An empty slot takes time too.
             unfolder.size += slots.drops.len() as u64;
-            if let Err((cell, problem)) = unfolder.add_row(row, report) {
-                report.error(&cell.bytes, problem);
+            if let Err((bytes, problem)) = unfolder.add_row(row, report) {
+                report.error(&bytes, problem);
             }
             if let Err(problem) = unfolder.check_size() {
                 report.error(&row.bytes, problem);
@@ -78,7 +78,7 @@ impl<'a, 's> Unfolder<'a, 's> {
         &mut self,
         row: &'a SheetRow<'a>,
         report: &mut SheetReport<'_>,
-    ) -> Result<(), (SheetCell<'a>, Problem)> {
+    ) -> Result<(), PlacedProblem> {
         let slots = self.slots;
         let count_before = self.rows.len();
         let source = self.source(row)?;
@@ -126,14 +126,14 @@ impl<'a, 's> Unfolder<'a, 's> {
         slot: usize,
         row: SheetRow<'a>,
         has_source: bool,
-    ) -> Result<(), (SheetCell<'a>, Problem)> {
+    ) -> Result<(), PlacedProblem> {
         if !has_source && !self.slots.source.is_empty() && row.at(InTable as usize).is_none() {
-            return Err((SheetCell::new("", row.bytes, 0), no_source()));
+            return Err((row.bytes, no_source()));
         }
         let sizes = row.cells.iter().map(|cell| cell.text.len() as u64 + 1);
         self.size += sizes.sum::<u64>();
         self.check_size()
-            .map_err(|problem| (SheetCell::new("", row.bytes.clone(), 0), problem))?;
+            .map_err(|problem| (row.bytes.clone(), problem))?;
         self.rows.push((slot, row));
         Ok(())
     }
@@ -150,10 +150,7 @@ impl<'a, 's> Unfolder<'a, 's> {
     }
 
     /// The parts of the name, joined with `/`. It is `None` if the row's own parts are all empty.
-    fn source(
-        &mut self,
-        row: &'a SheetRow<'a>,
-    ) -> Result<Option<SheetCell<'a>>, (SheetCell<'a>, Problem)> {
+    fn source(&mut self, row: &'a SheetRow<'a>) -> Result<Option<SheetCell<'a>>, PlacedProblem> {
         let mut parts = Vec::new();
         let mut first = None;
         let mut has_gap = false;
@@ -166,7 +163,7 @@ impl<'a, 's> Unfolder<'a, 's> {
                 has_gap = true;
                 continue;
             };
-            checks::check_cell(&part, Source).map_err(|problem| (part.clone(), problem))?;
+            checks::check_cell(&part, Source).map_err(|problem| (part.bytes.clone(), problem))?;
             if first.is_none() && field.input != Input::Tab {
                 first = Some(part.bytes.clone());
             }
@@ -180,7 +177,7 @@ impl<'a, 's> Unfolder<'a, 's> {
             )
         };
         match &parts[..] {
-            _ if has_gap && first.is_some() => Err((cell("".into()), no_source())),
+            _ if has_gap && first.is_some() => Err((row.bytes.clone(), no_source())),
             _ if has_gap || parts.is_empty() => Ok(None),
             [only] => Ok(Some(cell(only.clone()))),
             _ => Ok(Some(cell(parts.join("/").into()))),
@@ -192,7 +189,7 @@ impl<'a, 's> Unfolder<'a, 's> {
         &mut self,
         field: &Field,
         row: &'a SheetRow<'a>,
-    ) -> Result<Values<'a>, (SheetCell<'a>, Problem)> {
+    ) -> Result<Values<'a>, PlacedProblem> {
         let new = |text: &'a str, cell: &SheetCell<'a>, kind| SheetCell {
             text: text.into(),
             bytes: cell.bytes.clone(),
@@ -233,7 +230,7 @@ impl<'a, 's> Unfolder<'a, 's> {
         let mut values = match self.mapping.columns[entry].pattern.as_ref() {
             Some(_) if is_whole && !field.is(Item) && field.is_list(self.mapping) => Vec::new(),
             Some(pattern) if !is_whole => {
-                let error = |problem| (cell.clone(), problem);
+                let error = |problem| (cell.bytes.clone(), problem);
                 checks::check_cell(cell, Amount).map_err(error)?;
                 let entries = match pattern.split(&cell.text) {
                     // Such a cell is one empty slot, whatever else an entry has.
@@ -289,11 +286,7 @@ impl<'a, 's> Unfolder<'a, 's> {
     }
 
     /// The lists of one drop must be equally long, since their entries are read in pairs.
-    fn count_entries(
-        &self,
-        slot: &Slot,
-        values: &[Values<'a>],
-    ) -> Result<usize, (SheetCell<'a>, Problem)> {
+    fn count_entries(&self, slot: &Slot, values: &[Values<'a>]) -> Result<usize, PlacedProblem> {
         let lists = slot.fields.iter().zip(values);
         let mut lists =
             lists.filter(|(field, values)| field.is_list(self.mapping) && !values.is_empty());
@@ -309,7 +302,7 @@ impl<'a, 's> Unfolder<'a, 's> {
                     first.header.text,
                     entries.len()
                 ));
-                Err((other[0].clone(), problem))
+                Err((other[0].bytes.clone(), problem))
             }
         }
     }
@@ -412,7 +405,7 @@ impl<'a> Drop<'a, '_> {
         row: &SheetRow<'a>,
         source: Option<&SheetCell<'a>>,
         has_several: bool,
-    ) -> Result<SheetRow<'a>, (SheetCell<'a>, Problem)> {
+    ) -> Result<SheetRow<'a>, PlacedProblem> {
         let own = self.filled().find(|(field, _)| field.is_own && has_several);
         let bytes = own.map_or(&row.bytes, |(_, cell)| &cell.bytes).clone();
         let mut cells = Vec::from_iter(source.cloned());
@@ -457,7 +450,7 @@ impl<'a> Drop<'a, '_> {
                 _ => {
                     let problem = Problem::new(format!("the kind `{}` is not `item`, `table` or `nothing`", kind.text))
                         .help(format!("say which it is in the mapping: `values: {{\"kind\": {{{:?}: \"item\"}}}}`", kind.text));
-                    return Err((kind, problem));
+                    return Err((kind.bytes, problem));
                 }
             }
         }
