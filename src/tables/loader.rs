@@ -60,6 +60,8 @@ pub(super) fn register(app: &mut App, formats: Vec<FileFormat>) {
         .iter()
         .map(|syntax| syntax.extension())
         .chain(added)
+        // Bevy fails a whole folder if one of its files has no loader.
+        .chain(FilePath::PLAN_EXTENSIONS)
         .collect();
     let server = app.world().resource::<AssetServer>().clone();
     app.init_asset::<DropTable>()
@@ -108,6 +110,9 @@ impl AssetLoader for TableLoader {
         };
         let content = match content {
             Ok(file) => Self::with_sheet(file, context).await,
+            Err(_) if path.is_plan() => {
+                return Ok(DropTable::from_document(path, Document::default()));
+            }
             errors => errors,
         };
         let (check, verdict) = Verdict::start(&self.server, path);

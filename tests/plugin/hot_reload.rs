@@ -442,13 +442,15 @@ mod workbooks {
     }
 
     #[test]
-    fn a_folder_with_an_open_workbook_loads_without_errors() {
+    fn a_folder_with_an_open_workbook_and_a_plan_loads_without_errors() {
         let mut watched = WatchedGame::new(&[], seeded());
         let folder = watched.root.join("loot");
         fs::create_dir(&folder).unwrap();
         fs::copy(fixture("values.loot.xlsx"), folder.join("w.loot.xlsx")).unwrap();
         fs::write(folder.join("~$w.loot.xlsx"), "owner").unwrap();
         fs::write(folder.join(".~lock.w.loot.xlsx#"), "owner").unwrap();
+        let plan = r#"(stages: [(sources: [(table: "w.loot.xlsx")], until: "true")])"#;
+        fs::write(folder.join("route.plan.ron"), plan).unwrap();
         let server = watched.game.resource::<AssetServer>().clone();
         let all = server.load_folder("loot");
         watched

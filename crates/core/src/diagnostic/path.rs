@@ -109,11 +109,16 @@ impl FilePath {
         Ok(TablePath { file, name })
     }
 
-    /// Whether it ends like a plan file: in `.plan.ron`, `.plan.json` or `.plan.toml`, in any letter case.
+    /// The extensions of plan files, without the first dot.
+    pub const PLAN_EXTENSIONS: [&'static str; 3] = ["plan.ron", "plan.json", "plan.toml"];
+
+    /// Whether it has one of the [`PLAN_EXTENSIONS`](Self::PLAN_EXTENSIONS), in any letter case.
     pub fn is_plan(self) -> bool {
         let name = self.as_str().to_lowercase();
-        let endings = [".plan.ron", ".plan.json", ".plan.toml"];
-        endings.iter().any(|ending| name.ends_with(ending))
+        let mut stems = Self::PLAN_EXTENSIONS
+            .iter()
+            .filter_map(|ending| name.strip_suffix(ending));
+        stems.any(|stem| stem.ends_with('.'))
     }
 
     /// The same path in the game's own assets, if this one is in another asset source.
