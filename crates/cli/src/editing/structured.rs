@@ -274,10 +274,7 @@ impl Layout<'_> {
     }
 
     /// The last key that is not a TOML header or the start of a dotted key, and that `accepts`.
-    fn last_key<'s>(
-        map: &'s SpanTree,
-        accepts: impl Fn(&SpanTree) -> bool,
-    ) -> Option<&'s SpanTree> {
+    fn last_key(map: &SpanTree, accepts: impl Fn(&SpanTree) -> bool) -> Option<&SpanTree> {
         let is_inline =
             |field: &SpanTree| (field.key.as_ref()).is_some_and(|key| key.end <= field.value.start);
         let fields = map
