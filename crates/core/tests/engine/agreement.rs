@@ -2,6 +2,7 @@
 
 mod edits;
 mod needs;
+mod plans;
 mod props;
 mod rules;
 mod trees;

@@ -2,6 +2,7 @@
 
 mod affixes;
 mod agreement;
+mod closed_forms;
 mod co_op;
 mod custom_rules;
 mod decks;

@@ -15,10 +15,21 @@ use super::trees::{Case, Gamble};
 const PLAYERS: usize = 500;
 const KILLS: u64 = 16;
 
-struct Dice(Keyed);
+pub struct Dice(Keyed);
+
+/// The usual seeds, unless `LOOT_CASES` has others.
+pub fn seeds(usual: &str) -> std::ops::Range<u64> {
+    let range = std::env::var("LOOT_CASES").unwrap_or(usual.to_owned());
+    let (from, to) = range.split_once("..").unwrap();
+    from.parse().unwrap()..to.parse().unwrap()
+}
 
 impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn new(seed: u64) -> Self {
+        Self(Keyed::new(seed, "needs", 0))
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0.next_u32() as usize % bound
     }
 }
@@ -115,13 +126,11 @@ fn check_cases(
     share: f64,
     make: impl Fn(u64, &mut Dice) -> (Farm, Vec<Need>, String),
 ) {
-    let range = std::env::var("LOOT_CASES").unwrap_or(usual.to_owned());
-    let (from, to) = range.split_once("..").unwrap();
-    let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
+    let seeds = seeds(usual);
     let mut exact = 0.0;
     let mut failures = Vec::new();
     for seed in seeds.clone() {
-        let (farm, needs, description) = make(seed, &mut Dice(Keyed::new(seed, "needs", 0)));
+        let (farm, needs, description) = make(seed, &mut Dice::new(seed));
         match compare(&farm, &needs, seed) {
             Ok(is_exact) => exact += f64::from(is_exact),
             Err(why) => failures.push(format!("seed {seed}: {why}\n  {needs:?}\n  {description}")),
