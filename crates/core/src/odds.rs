@@ -51,7 +51,8 @@
 //! - A pick that does not repeat its entries is an integral, and needs no state for each set of them.
 //! - Values of a variable that no formula can tell apart are one state.
 //! - A large deck is solved for one item at a time, with all other entries counted as one.
-//! - `kills` is not part of a state. One chain serves each run of kills with the same odds.
+//! - `kills` and the clock are not part of a state. One chain serves each run of kills with the same odds.
+//! - Sets and large amounts have formulas, and need no states.
 //!
 //! A part that still has more than [`STATE_BUDGET`] states is simulated.
 

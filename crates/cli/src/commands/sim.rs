@@ -34,8 +34,8 @@ use crate::{
 pub struct SimCommand {
     /// A table file, or file#name
     table: PathBuf,
-    /// How many kills [default: a flat file's own, else 100000, or fewer if they are slow; with --kills-per-minute, one
-    /// window of stock]
+    /// How many kills [default: a flat file's own, else 100000, or fewer if they are slow; with
+    /// --kills-per-minute, one window of stock]
     #[arg(long, value_name = "N", value_parser = flags::kills())]
     kills: Option<u64>,
     /// How many new players wait for a first drop; 0 for none [default: a flat file's own, else

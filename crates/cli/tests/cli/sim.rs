@@ -147,3 +147,47 @@ fn live_waits_drain_stock() {
     // At full stock the wait has no end. Here the box is empty after 20 kills.
     assert_eq!(sim["waits"][0]["longest"], 20);
 }
+
+#[test]
+fn a_wait_follows_the_clock() {
+    let weekly = r#"(
+        variables: {"looted": (max: 1, reset_seconds: 604800)},
+        drops: [
+            (when: "looted == 0", update: {"looted": "1"}, all: [(item: "gold"), (item: "mount", chance: "5%")]),
+            (item: "mount", chance: "0.1%"),
+        ],
+    )"#;
+    let folder = Folder::with(&[("t.loot.ron", weekly)]);
+    // A little less than one kill a week.
+    let sim = folder.json(
+        "sim t.loot.ron --kills-per-minute 0.0000992 --item mount --kills 100 --players 2000",
+    );
+    let wait = &sim["waits"][0];
+    near(&wait["expected"]["mean"], 1.0 / (1.0 - 0.95 * 0.999), 1e-9);
+    near(&wait["mean"], 19.6, 2.0);
+}
+
+#[test]
+fn a_count_of_kills_that_is_set_counts_up_in_every_command() {
+    let table = r#"(
+        drops: [(item: "mount", chance: "if(kills >= 100, 100%, 1%)")],
+        goals: [(item: "mount", p90_max: 20, with: {"kills": 90})],
+    )"#;
+    let folder = Folder::with(&[("t.loot.ron", table)]);
+    folder.run("check t.loot.ron").exits_with(0);
+    let odds = folder.json("odds t.loot.ron --set kills=90");
+    assert_eq!(row(&odds["waits"], "item", "mount")["worst"], 11);
+    let rolled = folder.json("roll t.loot.ron --set kills=98 --kills 3");
+    assert_eq!(rolled["kills"][2]["drops"][0]["item"], "mount");
+    let sim = folder.json("sim t.loot.ron --set kills=90 --item mount --kills 100 --players 200");
+    assert_eq!(sim["waits"][0]["longest"], 11);
+}
+
+#[test]
+fn slow_kills_are_fewer_by_default() {
+    let table = r#"(facts: {"level": 70}, drops: [(item: "coin", rolls: "=level * 1000")])"#;
+    let table = bevy_loot_core::Table::parse("t.loot.ron", table).unwrap();
+    let simulation =
+        bevy_loot_core::sim::Simulation::new(table, bevy_loot_core::Encounter::solo(), 1);
+    assert!((1..10_000).contains(&simulation.affordable_kills(100_000)));
+}
