@@ -157,7 +157,7 @@ def ours(loot: Path, folder: Path, model: Model) -> float:
 def storms(path: Path) -> float:
     storm = importlib.import_module("stormpy")
     program = storm.parse_prism_program(str(path))
-    formulas = storm.parse_properties_for_prism_program('R=? [F "done"]', program)
+    formulas = storm.parse_properties('R=? [F "done"]', program)
     model = storm.build_model(program, formulas)
     return float(storm.model_checking(model, formulas[0], only_initial_states=True).at(model.initial_states[0]))
 

@@ -19,7 +19,7 @@ use crate::{
             totals::{Horizon, ItemSpan},
         },
     },
-    plan::{Farm, FarmError, Plan},
+    plan::{Farm, FarmError, FarmSource, Plan, common_period},
     support::collections::{HashMap, HashSet},
 };
 
@@ -279,11 +279,24 @@ fn sells_out(plan: &Plan, filter: StackFilter) -> bool {
 /// The plan, begun after its odds have stopped changing.
 fn late(plan: &Plan, horizon: Option<Horizon>) -> Plan {
     let mut late = plan.clone();
-    if let Some(horizon) = horizon {
-        late.clock += horizon.seconds;
-        for source in &mut late.stages[0].sources {
-            source.earlier_kills = source.earlier_kills.max(horizon.kills);
-        }
+    let Some(horizon) = horizon else { return late };
+    let rate = |source: &FarmSource| source.rate.unwrap_or(1.0);
+    let to_kills =
+        |own: &FarmSource| horizon.kills.saturating_sub(own.earlier_kills) as f64 / rate(own);
+    let hours = plan
+        .sources()
+        .map(to_kills)
+        .fold(horizon.seconds / 3600.0, f64::max);
+    // After whole rounds of the order, each kill has its usual place on the clock.
+    let intervals: Vec<f64> = plan.sources().map(|own| 1.0 / rate(own)).collect();
+    let hours = common_period(&intervals).map_or(hours, |round| (hours / round).ceil() * round);
+    late.clock = plan.clock_after(hours);
+    for source in &mut late.stages[0].sources {
+        let sharing = plan
+            .sources()
+            .filter(|own| own.table.id() == source.table.id());
+        let kills = (hours * sharing.map(rate).sum::<f64>()).round() as u64;
+        source.earlier_kills = source.earlier_kills.saturating_add(kills);
     }
     late
 }

@@ -45,6 +45,10 @@ impl MissCaps {
         Self(caps)
     }
 
+    pub(crate) fn get(&self, counter: Symbol) -> u64 {
+        self.0.get(&counter).copied().unwrap_or(0)
+    }
+
     /// Caps the counters that `keeps` accepts, and removes all others.
     pub(crate) fn apply(&self, pity: Pity, keeps: impl Fn(Symbol) -> bool) -> Pity {
         pity.capped(|counter| self.0.get(&counter).copied().filter(|_| keeps(counter)))

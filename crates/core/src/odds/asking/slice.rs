@@ -118,6 +118,11 @@ impl Slice {
         self.has_grown |= self.pools.insert(pool);
     }
 
+    /// The counters that are followed, and for how many of them an owed featured hit is too.
+    pub(crate) fn counters(&self) -> (impl Iterator<Item = Symbol>, usize) {
+        (self.counters.iter().copied(), self.debts.len())
+    }
+
     pub(crate) fn has_counter(&self, counter: Symbol) -> bool {
         self.counters.contains(&counter)
     }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     odds::math::{
-        budget::{Budget, Exactly, Intractable},
+        budget::{Budget, CHAIN_BUDGET, Exactly, Intractable},
         survival::{STRIDES, Survival, SurvivalBuilder, hazard_of},
     },
     support::collections::IndexSet,
@@ -135,14 +135,13 @@ impl Waiting {
         until: u64,
         budget: &mut Budget,
     ) -> Exactly<Option<Tail>> {
-        // A first drop goes further, so that even an absurd dry streak has a chance.
-        let is_first_drop = moves.goal().amounts.iter().map(|(_, n)| n).eq([1]);
-        let negligible = if is_first_drop { 1e-18 } else { 1e-15 };
+        // A curve that is cheap goes further, so that even an absurd dry streak has a chance.
+        let cheap_until = budget.0.saturating_sub(CHAIN_BUDGET / 500);
         let cycle = moves.cycle();
         let mut search = RepeatSearch::default();
         let mut has_prospects = false;
         let mut last_look = (1.0, budget.0);
-        while self.mass >= negligible {
+        while self.mass >= if budget.0 > cheap_until { 1e-18 } else { 1e-12 } {
             if self.flow.spread.tick >= until {
                 return Ok(None);
             }
@@ -171,11 +170,17 @@ impl Waiting {
                     && played.last.is_none()
                     && self.stride(moves, budget)?
                 {
-                    break;
+                    return Ok(Some(Tail::Steady(1.0)));
                 }
             }
         }
-        Ok(Some(Tail::Steady(f64::from(self.hopeless == 0.0))))
+        // The last few players go on as all did on average.
+        let hazard = -(self.mass.ln() / self.flow.spread.tick as f64).exp_m1();
+        Ok(Some(Tail::Steady(if self.hopeless == 0.0 {
+            hazard
+        } else {
+            0.0
+        })))
     }
 
     fn remember(&mut self) -> Earlier {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Pity, Symbol,
-    chance::{Curve, Draw, FeaturedSplit},
+    chance::{Curve, Draw, FeaturedSplit, Hit},
     odds::{
         asking::{draw, keys::Key, question::Question, slice::Slice},
         kill::{
@@ -40,7 +40,6 @@ pub(crate) struct DrawWaits {
     can_evaluate: bool,
     /// The only draw that moves the counter, if there is one. Kills can then be ignored.
     only_draw: Option<Draw>,
-    from_fresh: OnceLock<Exactly<DrawChain>>,
     known: Mutex<HashMap<Pity, Arc<OnceLock<HitWaits>>>>,
 }
 
@@ -61,7 +60,6 @@ impl DrawWaits {
             has_featured,
             can_evaluate,
             only_draw: only_draw.map(|draw| narrowed(draw, counter)),
-            from_fresh: OnceLock::new(),
             known: Mutex::default(),
         }
     }
@@ -133,64 +131,38 @@ impl DrawWaits {
                 featured: None,
             });
         }
-        let waits_in = |chain: &DrawChain, start: usize| {
-            let wait = |index: usize| {
-                let found = listed::wait(start, &[1, 1], &|node| chain.draws[node][index].clone());
-                found.map(Wait::from)
-            };
-            Ok(HitWaits {
-                hit: wait(0)?,
-                featured: is_featured.then(|| wait(1)).transpose()?,
-            })
-        };
-        let from_fresh = self
-            .from_fresh
-            .get_or_init(|| self.explore(draw, Pity::default()));
-        let chain = from_fresh.as_ref().map_err(|_| Intractable)?;
-        match chain.states.get_index_of(pity) {
-            Some(node) => waits_in(chain, node),
-            // The game has set the counters, or the table has changed.
-            None => waits_in(&self.explore(draw, pity.clone())?, 0),
-        }
-    }
-
-    fn explore(&self, draw: &Draw, start: Pity) -> Exactly<DrawChain> {
-        let mut chain = DrawChain::default();
-        chain.states.insert(start);
-        let mut node = 0;
-        while let Some(pity) = chain.states.get_index(node).cloned() {
-            if chain.states.len() > STATE_BUDGET {
-                return Err(Intractable);
-            }
-            let mut tries = [Try::default(), Try::default()];
-            for (hit, chance) in draw::results(draw, &pity) {
-                let mut after = pity.clone();
-                after.record(draw, hit);
-                let after = self.question.survey.miss_caps.apply(after, |_| true);
-                let to = chain.states.insert_full(after).0;
-                let own = hit.filter(|hit| draw.tiers[hit.tier].counter.name == self.counter);
-                let ends = [own.is_some(), own.is_some_and(|hit| hit.featured)];
-                for (own, ends) in tries.iter_mut().zip(ends) {
-                    if ends {
-                        own.hit += chance;
-                    } else {
-                        own.misses.push((to, chance));
-                    }
+        let wait = |only_featured: bool| {
+            let mut states = IndexSet::from_iter([pity.clone()]);
+            let mut try_from = |node: usize| {
+                if states.len() > STATE_BUDGET {
+                    return Err(Intractable);
                 }
-            }
-            chain.draws.push(tries);
-            node += 1;
-        }
-        Ok(chain)
+                let (pity, mut own) = (states[node].clone(), Try::default());
+                for (hit, chance) in draw::results(draw, &pity) {
+                    let is_own = |hit: Hit| draw.tiers[hit.tier].counter.name == self.counter;
+                    if hit.is_some_and(|hit| is_own(hit) && (hit.featured || !only_featured)) {
+                        own.hit += chance;
+                        continue;
+                    }
+                    let mut after = pity.clone();
+                    after.record(draw, hit);
+                    let after = self.question.survey.miss_caps.apply(after, |_| true);
+                    own.misses.push((states.insert_full(after).0, chance));
+                }
+                Ok(own)
+            };
+            let found = listed::wait(&[1, 1], &mut try_from)?;
+            found
+                .known_until
+                .is_none()
+                .then(|| Wait::from(found))
+                .ok_or(Intractable)
+        };
+        Ok(HitWaits {
+            hit: wait(false)?,
+            featured: is_featured.then(|| wait(true)).transpose()?,
+        })
     }
-}
-
-/// A chain whose steps are draws.
-#[derive(Default)]
-struct DrawChain {
-    states: IndexSet<Pity>,
-    /// For each state: the draw for any hit, and that for a featured one.
-    draws: Vec<[Try; 2]>,
 }
 
 /// `draw` without what cannot affect `counter`: lower tiers that reset nothing above them, and the
@@ -283,5 +255,5 @@ fn by_steps(question: &Question, counter: Symbol, key: Key) -> Exactly<Survival>
     let later = ends.windows(2).map(|pair| pair[1] - pair[0]);
     let steps: Vec<usize> = ends[..1].iter().copied().chain(later).collect();
     let key = evaluator.catalog.id(key);
-    listed::wait(0, &steps, &|node| Try::of_chain(&chain, node, key))
+    listed::wait(&steps, &mut |node| Ok(Try::of_chain(&chain, node, key)))
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::{
     curve,
     listed::{self, Try},
-    model::Model,
+    model::{Model, has_too_many_states},
     sample::{Cohort, Effort, Watcher, unless_cut_off},
     wait::Wait,
 };
@@ -256,7 +256,8 @@ impl Parts {
             let items = listing.items.keys();
             let keys = items.filter(|item| alike.first(**item) == **item).count();
             let whole = OnceLock::new();
-            if has_full_budget || failures >= MAX_FAILURES || part.reads_kills() {
+            let is_too_large = has_too_many_states(question, part.counters.iter().copied(), 0);
+            if has_full_budget || failures >= MAX_FAILURES || part.reads_kills() || is_too_large {
                 whole.get_or_init(|| None);
             }
             failures += usize::from(!part.reads_kills());
@@ -296,8 +297,8 @@ impl Parts {
 
 fn in_chain(chain: &Chain, catalog: &Catalog, key: Key) -> Exactly<Survival> {
     let key = catalog.id(key);
-    listed::wait(0, &[chain.steps_per_kill; 2], &|node| {
-        Try::of_chain(chain, node, key)
+    listed::wait(&[chain.steps_per_kill; 2], &mut |node| {
+        Ok(Try::of_chain(chain, node, key))
     })
 }
 

@@ -82,7 +82,15 @@ impl Spread {
 }
 
 fn sum(shares: &[(usize, f64)]) -> f64 {
-    shares.iter().map(|(_, share)| share).sum()
+    // Four sums do not wait for each other.
+    let (fours, rest) = shares.as_chunks::<4>();
+    let add = |sums: [f64; 4], four: &[(usize, f64); 4]| {
+        std::array::from_fn(|own| sums[own] + four[own].1)
+    };
+    let sums = fours.iter().fold([0.0; 4], add);
+    sums.into_iter()
+        .chain(rest.iter().map(|(_, share)| *share))
+        .sum()
 }
 
 /// What one tick did.
@@ -163,7 +171,7 @@ impl Flow {
             let node = self.add_node(moves, state, Amounts::default())?;
             self.add_share(node, share);
         }
-        self.spread.at = self.empty_buffer(Vec::new());
+        self.spread.at = self.empty_buffer(Vec::new(), false);
         self.sort_by_delay();
         Ok(())
     }
@@ -255,14 +263,24 @@ impl Flow {
         }
         let mut own = mem::take(&mut self.steps[step]);
         let mut work = 16;
+        // If most nodes have players, it is quicker to look at all than to list those that are reached.
+        let is_dense = 4 * at.len() > self.buffer.len();
         for &(node, share) in &at {
             if own.ranges.get(node).is_none_or(|[start, end]| start == end) {
                 self.find_edges(moves, step, node, &mut own, budget)?;
             }
             let [start, end] = own.ranges[node];
             work += u64::from(end - start) + 3;
-            for &(to, chance) in &own.edges[start as usize..end as usize] {
-                self.add_share(to, share * chance);
+            let edges = &own.edges[start as usize..end as usize];
+            if is_dense {
+                let buffer = &mut self.buffer[..];
+                edges
+                    .iter()
+                    .for_each(|&(to, chance)| buffer[to] += share * chance);
+            } else {
+                edges
+                    .iter()
+                    .for_each(|&(to, chance)| self.add_share(to, share * chance));
             }
             if let Some((_, visits)) = own.visits.get_mut(node) {
                 if *visits == 0.0 {
@@ -272,7 +290,7 @@ impl Flow {
             }
         }
         self.steps[step] = own;
-        let after = self.empty_buffer(at);
+        let after = self.empty_buffer(at, is_dense);
         budget.spend(work)?;
         Ok(after)
     }
@@ -287,8 +305,17 @@ impl Flow {
     }
 
     /// Those who are done stay in the buffer until the kill ends.
-    fn empty_buffer(&mut self, mut shares: Shares) -> Shares {
+    fn empty_buffer(&mut self, mut shares: Shares, is_dense: bool) -> Shares {
         shares.clear();
+        if is_dense {
+            shares.resize(self.buffer.len(), (0, 0.0));
+            let mut count = 0;
+            for (node, sum) in self.buffer.iter_mut().enumerate().skip(1) {
+                shares[count] = (node, *sum);
+                count += usize::from(mem::take(sum) > LEAST_SHARE);
+            }
+            shares.truncate(count);
+        }
         for node in self.reached.drain(..).filter(|node| *node != DONE) {
             let share = mem::take(&mut self.buffer[node]);
             if share > LEAST_SHARE {

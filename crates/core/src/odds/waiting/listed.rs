@@ -1,4 +1,4 @@
-//! The moves of a chain that is already listed, for a first success. One chain serves many keys.
+//! The moves toward a first success in a chain of hits and misses, such as one that serves many keys.
 
 use std::rc::Rc;
 
@@ -17,7 +17,7 @@ use crate::odds::{
 };
 
 /// One node's step: the chance that it succeeds, and the node after each way that it fails.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Try {
     pub(crate) hit: f64,
     pub(crate) misses: Vec<(usize, f64)>,
@@ -40,28 +40,25 @@ impl Try {
 
 struct ListedMoves<'a> {
     goal: Goal,
-    start: usize,
-    node: &'a dyn Fn(usize) -> Try,
+    node: &'a mut dyn FnMut(usize) -> Exactly<Try>,
     /// The steps of the first try, and then those of the tries that repeat.
     tries: Vec<Rc<[StepId]>>,
     known: Vec<Option<Rc<Ways>>>,
 }
 
-/// The wait from node `start`. `steps` is how many the first try takes, and then each try of a round.
+/// The wait from node 0. `steps` is how many the first try takes, and then each try of a round.
 pub(crate) fn wait(
-    start: usize,
     steps: &[usize],
-    node: &dyn Fn(usize) -> Try,
+    node: &mut dyn FnMut(usize) -> Exactly<Try>,
 ) -> Exactly<Survival> {
-    let first = node(start);
-    if steps == [1, 1] && first.misses.iter().all(|(to, _)| *to == start) {
+    let first = node(0)?;
+    if steps == [1, 1] && first.misses.iter().all(|(to, _)| *to == 0) {
         let worst = first.misses.is_empty().then_some(1);
         let hazard = if worst.is_some() { 1.0 } else { first.hit };
         return Ok(SurvivalBuilder::default().finish(hazard, worst));
     }
     let mut moves = ListedMoves {
         goal: Goal::once(),
-        start,
         node,
         tries: steps.iter().map(|count| vec![0; *count].into()).collect(),
         known: Vec::new(),
@@ -75,7 +72,7 @@ impl Moves for ListedMoves<'_> {
     }
 
     fn start(&self) -> StateId {
-        self.start as StateId
+        0
     }
 
     fn kill(&mut self, tick: u64, _: &mut Budget) -> Exactly<Kill> {
@@ -94,19 +91,17 @@ impl Moves for ListedMoves<'_> {
         if self.known.len() <= index {
             self.known.resize(index + 1, None);
         }
-        let ways = self.known[index].get_or_insert_with(|| {
-            let Try { hit, misses } = (self.node)(index);
-            let miss = |(to, p)| Move::new(to as StateId, vec![(Amounts::default(), p)]);
-            let mut moves: Vec<Move> = misses.into_iter().map(miss).collect();
-            if hit > 0.0 {
-                moves.push(Move::new(state, vec![(self.goal.amounts.clone(), hit)]));
-            }
-            Rc::new(Ways {
-                moves,
-                tallies: Vec::new(),
-            })
+        if let Some(known) = &self.known[index] {
+            return Ok(known.clone());
+        }
+        let Try { hit, misses } = (self.node)(index)?;
+        let miss = |(to, p)| Move::new(to as StateId, vec![(Amounts::default(), p)]);
+        let hit = (hit > 0.0).then(|| Move::new(state, vec![(self.goal.amounts.clone(), hit)]));
+        let ways = Rc::new(Ways {
+            moves: misses.into_iter().map(miss).chain(hit).collect(),
+            tallies: Vec::new(),
         });
-        Ok(ways.clone())
+        Ok(self.known[index].insert(ways).clone())
     }
 
     fn cycle(&self) -> Option<Cycle> {

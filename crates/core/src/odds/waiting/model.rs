@@ -21,7 +21,7 @@ use crate::{
             parts::{self, Part},
             race::Race,
         },
-        math::budget::{Exactly, Intractable},
+        math::budget::{Exactly, Intractable, STATE_BUDGET},
     },
     plan::{FarmSource, Pace, Plan},
     support::collections::{HashMap, IndexMap},
@@ -408,4 +408,22 @@ fn symmetric_targets(question: &Question, wanted: &Wanted, needs: usize) -> Vec<
         }
     }
     sets.into_values().filter(|set| set.len() > 1).collect()
+}
+
+/// Whether these counters, of which so many can owe a featured hit, have more states than the budget.
+pub(crate) fn has_too_many_states(
+    question: &Question,
+    counters: impl Iterator<Item = Symbol>,
+    debts: usize,
+) -> bool {
+    let mut states = 2_f64.powi(debts as i32);
+    for counter in counters {
+        states *= question.survey.miss_caps.get(counter) as f64 + 1.0;
+        // A counter that another resets has only some of its values beside each of the other's.
+        let definition = question.table.counter_definition(counter);
+        if definition.is_some_and(|own| !own.reset_by.is_empty()) {
+            states /= 2.0;
+        }
+    }
+    states > STATE_BUDGET as f64
 }

@@ -17,7 +17,7 @@ use self::{
     records::{Rota, Situation, SlotRules, Step},
 };
 use super::{
-    model::{Aim, Group, Model},
+    model::{Aim, Group, Model, has_too_many_states},
     moves::{Cycle, Goal, Kill, Move, Moves, StateId, StepId, Ways, list_kills},
 };
 use crate::{
@@ -32,7 +32,7 @@ use crate::{
             parts::{KillStep, Part},
         },
         math::{
-            budget::{Budget, Exactly, Intractable, STATE_BUDGET},
+            budget::{Budget, Exactly, Intractable, STATE_BUDGET, WORK_BUDGET},
             joint::Amounts,
         },
     },
@@ -58,6 +58,13 @@ impl Model<'_> {
             Aim::Needs(_) | Aim::End(false) => Some(Slice::for_targets(&self.all)),
         };
         loop {
+            // So many states fit only if players reach few of them, and that shows early.
+            let counters = evaluator.slice.as_ref().map(Slice::counters);
+            let is_large =
+                counters.is_some_and(|(own, debts)| has_too_many_states(&self.all, own, debts));
+            if is_large && matches!(self.aim, Aim::Key(_)) {
+                evaluator.budget().0 = evaluator.budget().0.min(WORK_BUDGET / 50);
+            }
             let read_kills = evaluator.code_reads_kills;
             let result = PlayMoves::new(evaluator, self, group).and_then(|mut own| solve(&mut own));
             *work = evaluator.budget().0;

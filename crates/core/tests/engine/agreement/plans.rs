@@ -49,7 +49,7 @@ fn rule(dice: &mut Dice, table: &str) -> Vec<Value> {
     vec![rule]
 }
 
-fn library(dice: &mut Dice) -> (Library, Value) {
+fn library(dice: &mut Dice, names_all: bool) -> (Library, Value) {
     let per = |dice: &mut Dice| ["player", "world"][dice.below(2)];
     let mut file = json!({
         "facts": {"level": 1},
@@ -76,7 +76,11 @@ fn library(dice: &mut Dice) -> (Library, Value) {
             1
         };
         let rules = (0..count).flat_map(|_| rule(dice, table));
-        file["tables"][table] = rules.collect();
+        // A plan may name only what some rule has.
+        let never = ["ore", "gem", "key", "s1"].map(|item| json!({"item": item}));
+        let never =
+            (names_all && table.len() == 1).then(|| json!({"when": "level > 5", "all": never}));
+        file["tables"][table] = rules.chain(never).collect();
     }
     let mut library = Library::default();
     library.insert_bytes("t.loot.json", file.to_string());
@@ -411,6 +415,8 @@ fn compare_mean(name: &str, figure: Figure, values: &[f64]) -> Result<(), String
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     let variance = values.iter().map(|own| (own - mean).powi(2)).sum::<f64>() / count;
+    // A rare item may not have come at all.
+    let variance = if mean == 0.0 { figure.value } else { variance };
     let gap = mean - mean.clamp(figure.interval.low, figure.interval.high);
     if gap.abs() > 5.0 * (variance / count).sqrt() + 0.02 * (mean + 1.0) {
         return Err(format!("{name} is {mean} against {figure:?}"));
@@ -419,13 +425,17 @@ fn compare_mean(name: &str, figure: Figure, values: &[f64]) -> Result<(), String
 }
 
 /// `compare` returns whether there was an exact answer. At least half of them must be.
-fn check(usual: &str, compare: impl Fn(u64, &mut Dice, &Library) -> Result<bool, String>) {
+fn check(
+    usual: &str,
+    names_all: bool,
+    compare: impl Fn(u64, &mut Dice, &Library) -> Result<bool, String>,
+) {
     let seeds = seeds(usual);
     let mut exact = 0;
     let mut failures = Vec::new();
     for seed in seeds.clone() {
         let mut dice = Dice::new(seed);
-        let (library, file) = library(&mut dice);
+        let (library, file) = library(&mut dice, names_all);
         match compare(seed, &mut dice, &library) {
             Ok(is_exact) => exact += usize::from(is_exact),
             Err(why) => failures.push(format!("seed {seed}: {why}\n  {file}")),
@@ -449,7 +459,7 @@ fn games<'a>(
 
 #[test]
 fn random_plans_take_as_long_and_give_as_much_as_players_find() {
-    check("0..24", |seed, dice, library| {
+    check("0..24", true, |seed, dice, library| {
         let design = Design::plan(dice);
         let file = design.file().to_string();
         let mut games: Vec<Game> = games(&design, library, seed).collect();
@@ -498,7 +508,7 @@ fn random_plans_take_as_long_and_give_as_much_as_players_find() {
 
 #[test]
 fn needs_with_clocks_bags_and_parties_take_as_long_as_players_do() {
-    check("100..130", |seed, dice, library| {
+    check("100..130", false, |seed, dice, library| {
         let design = Design::farm(dice);
         let farm = design.as_farm(library);
         let mut items = ITEMS.to_vec();
@@ -540,7 +550,7 @@ fn needs_with_clocks_bags_and_parties_take_as_long_as_players_do() {
 fn an_income_with_clocks_bags_and_parties_is_what_players_get() {
     /// Every schedule here repeats after 12 hours.
     const DAY: u64 = 1440;
-    check("200..216", |seed, dice, library| {
+    check("200..216", false, |seed, dice, library| {
         let design = Design::farm(dice);
         let income = analysis::income(&design.as_farm(library)).map_err(|own| own.to_string())?;
         let mut amounts: BTreeMap<&str, [Vec<f64>; 2]> = BTreeMap::new();
