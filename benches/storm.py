@@ -159,7 +159,7 @@ def storms(path: Path) -> float:
     program = storm.parse_prism_program(str(path))
     formulas = storm.parse_properties('R=? [F "done"]', program)
     model = storm.build_model(program, formulas)
-    return float(storm.model_checking(model, formulas[0], only_initial_states=True).at(model.initial_states[0]))
+    return float(storm.model_checking(model, formulas[0], only_initial_states=True)[model.initial_states[0]])
 
 
 def compare(loot: Path, model: Model) -> str:

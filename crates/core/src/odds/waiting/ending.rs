@@ -36,11 +36,11 @@ impl Plan {
     /// The plan must have a kill to begin with.
     pub(crate) fn ending(&self) -> Ending {
         // Items that the end does not depend on may need far more state than it does.
-        let all = self.exact_ending(true, 8).ok().filter(|own| own.wait.exact);
+        let all = self.exact_ending(true).ok().filter(|own| own.wait.exact);
         if let Some(all) = all {
             return all;
         }
-        let exact = self.exact_ending(false, 1).ok();
+        let exact = self.exact_ending(false).ok();
         let (wait, mut totals) = exact.map(|own| (own.wait, own.totals)).unzip();
         if let Some(wait) = wait
             .clone()
@@ -71,16 +71,16 @@ impl Plan {
         }
     }
 
-    /// It may take the usual budget divided by `divisor`.
-    fn exact_ending(&self, has_all_items: bool, divisor: u64) -> Exactly<Ending> {
+    fn exact_ending(&self, has_all_items: bool) -> Exactly<Ending> {
         let model = Model::for_end(self, has_all_items)?;
         let mut evaluator = model.evaluator();
         let group = model.groups(&mut evaluator).pop().ok_or(Intractable)?;
-        let mut budget = Budget(CHAIN_BUDGET / divisor);
+        let mut budget = Budget(CHAIN_BUDGET);
+        let mut work = WORK_BUDGET / if has_all_items { 32 } else { 4 };
         model.solve(
             &mut evaluator,
             &group,
-            &mut (WORK_BUDGET / 4 / divisor),
+            &mut work,
             |moves| {
                 let flow = Flow::new(moves)?.counting();
                 let (curve, means) = curve::wait_of(flow, moves, u64::MAX, &mut budget)?;

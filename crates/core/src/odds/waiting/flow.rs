@@ -13,8 +13,6 @@ use crate::{
 
 /// The node of all players who have the goal.
 const DONE: usize = 0;
-/// A smaller share of all players is dropped, which keeps a wide flow fast.
-const LEAST_SHARE: f64 = 1e-27;
 /// The bytes that the nodes and edges may take. Vectors that grow can take twice as many.
 const MAX_BYTES: u64 = 160 << 20;
 /// Finding an edge takes about as long as this many multiplications.
@@ -306,19 +304,22 @@ impl Flow {
 
     /// Those who are done stay in the buffer until the kill ends.
     fn empty_buffer(&mut self, mut shares: Shares, is_dense: bool) -> Shares {
+        // A smaller share of all players is dropped, which keeps a wide flow fast. A budget has too
+        // few steps for these to add up to 10⁻¹¹.
+        let least = if shares.len() > 1000 { 1e-20 } else { 1e-27 };
         shares.clear();
         if is_dense {
             shares.resize(self.buffer.len(), (0, 0.0));
             let mut count = 0;
             for (node, sum) in self.buffer.iter_mut().enumerate().skip(1) {
                 shares[count] = (node, *sum);
-                count += usize::from(mem::take(sum) > LEAST_SHARE);
+                count += usize::from(mem::take(sum) > least);
             }
             shares.truncate(count);
         }
         for node in self.reached.drain(..).filter(|node| *node != DONE) {
             let share = mem::take(&mut self.buffer[node]);
-            if share > LEAST_SHARE {
+            if share > least {
                 shares.push((node, share));
             }
         }
