@@ -97,3 +97,16 @@ fn wide_amounts_have_an_exact_mean_and_estimated_tenths() {
     let [unlucky, lucky] = exact(&hour, "gold", 5_000_000.5).amount.tenths.unwrap();
     assert!(!unlucky.exact && unlucky.interval.contains(1e6) && lucky.interval.contains(9e6));
 }
+
+#[test]
+fn a_sure_drop_drains_its_pool() {
+    let text =
+        r#"(stock: {"vault": (total: 25)}, drops: [(item: "gold", amount: 10, stock: "vault")])"#;
+    let vault = bevy_loot_core::Table::parse("vault.loot.ron", text).unwrap();
+    let farm = Farm::new(Encounter::solo()).with_source(FarmSource::new(&vault).per_hour(60.0));
+    let gold = &analysis::income(&farm).unwrap().items[0];
+    assert_eq!(
+        (gold.runs_out, gold.amount.mean.number()),
+        (true, "25".into())
+    );
+}

@@ -115,7 +115,7 @@ impl Slice {
     }
 
     pub(crate) fn add_pool(&mut self, pool: Symbol) {
-        self.has_grown |= self.pools.insert(pool);
+        self.has_grown |= !self.has_stock && self.pools.insert(pool);
     }
 
     /// The counters that are followed, and for how many of them an owed featured hit is too.

@@ -77,31 +77,24 @@ impl Plan {
         let group = model.groups(&mut evaluator).pop().ok_or(Intractable)?;
         let mut budget = Budget(CHAIN_BUDGET);
         let mut work = WORK_BUDGET / if has_all_items { 32 } else { 4 };
-        model.solve(
-            &mut evaluator,
-            &group,
-            &mut work,
-            |moves| {
-                let flow = Flow::new(moves)?.counting();
-                let (curve, means) = curve::wait_of(flow, moves, u64::MAX, &mut budget)?;
-                let wait = Wait::from(curve);
-                let stages = (0..self.stages.len()).map(Total::Stage);
-                let items = moves.entries.iter().map(|own| Total::Item(own.0, own.1));
-                let means = stages.chain(items).zip(means);
-                let means = means.filter(|_| wait.exact && wait.mean.is_finite());
-                let mut totals: IndexMap<_, _> =
-                    means.map(|(own, mean)| (own, (mean, None))).collect();
-                // One of some alike items stands for them all.
-                for (total, mean) in totals.clone() {
-                    if let Total::Item(Entry::Gained, item) = total {
-                        let others = model.all.survey.alike.others(item).iter();
-                        totals
-                            .extend(others.map(|other| (Total::Item(Entry::Gained, *other), mean)));
-                    }
+        model.solve(&mut evaluator, &group, &mut work, |moves| {
+            let flow = Flow::new(moves)?.counting();
+            let (curve, means) = curve::wait_of(flow, moves, u64::MAX, &mut budget)?;
+            let wait = Wait::from(curve);
+            let stages = (0..self.stages.len()).map(Total::Stage);
+            let items = moves.entries.iter().map(|own| Total::Item(own.0, own.1));
+            let means = stages.chain(items).zip(means);
+            let means = means.filter(|_| wait.exact && wait.mean.is_finite());
+            let mut totals: IndexMap<_, _> = means.map(|(own, mean)| (own, (mean, None))).collect();
+            // One of some alike items stands for them all.
+            for (total, mean) in totals.clone() {
+                if let Total::Item(Entry::Gained, item) = total {
+                    let others = model.all.survey.alike.others(item).iter();
+                    totals.extend(others.map(|other| (Total::Item(Entry::Gained, *other), mean)));
                 }
-                Ok(Ending { wait, totals })
-            },
-        )
+            }
+            Ok(Ending { wait, totals })
+        })
     }
 }
 

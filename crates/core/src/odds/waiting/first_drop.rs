@@ -256,7 +256,12 @@ impl Parts {
             let items = listing.items.keys();
             let keys = items.filter(|item| alike.first(**item) == **item).count();
             let whole = OnceLock::new();
-            let is_too_large = has_too_many_states(question, part.counters.iter().copied(), 0);
+            let counters = part.counters.iter().copied();
+            let definitions = counters
+                .clone()
+                .filter_map(|own| question.table.counter_definition(own));
+            let debts = definitions.filter(|own| own.featured.is_some()).count();
+            let is_too_large = has_too_many_states(question, counters, debts);
             if has_full_budget || failures >= MAX_FAILURES || part.reads_kills() || is_too_large {
                 whole.get_or_init(|| None);
             }

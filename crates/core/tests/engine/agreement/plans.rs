@@ -24,6 +24,7 @@ fn rule(dice: &mut Dice, table: &str) -> Vec<Value> {
         0 => json!({"item": "ore", "amount": "1-3", "chance": "2/3"}),
         1 => json!({"item": "gem", "chance": "1/5", "pity": "p"}),
         2 => json!({"item": "gem", "chance": "1/2", "when": "today < 1", "update": {"today": "1"}}),
+        3 if dice.below(2) == 0 => json!({"item": "key", "amount": "1-2", "stock": "keys"}),
         3 => json!({"item": "key", "amount": "1-2", "chance": "1/2", "stock": "keys"}),
         4 => json!({"deck": "box", "pick": deck}),
         5 | 6 if table == "bag" => json!({"item": "pouch", "chance": "1/2"}),

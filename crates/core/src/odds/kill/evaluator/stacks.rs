@@ -41,6 +41,9 @@ impl<'t> Evaluator<'t> {
         if let Some(pool) = &drop.stock
             && self.question.survey.tracks_stock
         {
+            if let Some(slice) = &mut self.slice {
+                slice.add_pool(pool.name);
+            }
             // A pool that can run out is evaluated amount by amount.
             if counts.len() > STATE_BUDGET as u64 {
                 return Err(Intractable);

@@ -9,7 +9,7 @@ use crate::{
         asking::{formulas::KillsFormulas, slice::Slice},
         kill::parts::Part,
         math::budget::{Budget, Exactly, Intractable},
-        waiting::model::Model,
+        waiting::model::{Aim, Model},
     },
     state::StockLedger,
     support::collections::IndexMap,
@@ -127,7 +127,9 @@ impl<'t> Timers<'t> {
                 .iter()
                 .filter_map(|node| node.item()?.stock.as_deref())
             {
-                if slice.is_none_or(|slice| slice.has_pool(pool.name)) {
+                if slice.is_none_or(|slice| slice.has_pool(pool.name))
+                    && !outlasts_need(model, pool)
+                {
                     pools.insert(pool.name, pool);
                 }
             }
@@ -226,6 +228,24 @@ impl<'t> Timers<'t> {
         }
         changes
     }
+}
+
+/// Whether a pool is always open, and holds more than a player can take before they are done.
+fn outlasts_need(model: &Model<'_>, pool: &Pool) -> bool {
+    let Model { plan, all, .. } = model;
+    let (Aim::Needs(1), Some(wanted)) = (model.aim, &all.wanted) else {
+        return false;
+    };
+    let (need, schedule) = (&wanted.targets[0], pool.schedule);
+    schedule.slicing.is_none()
+        && schedule.start <= plan.clock
+        && plan.encounter.players.len() <= 1
+        && model.bags.is_empty()
+        && need.amount as f64 + all.table.max_stock_taken() < schedule.total as f64
+        && need
+            .filter
+            .only_item()
+            .is_some_and(|item| all.table.pool_items(pool.name) == [item])
 }
 
 /// What is in a pool that nobody has taken from.
