@@ -198,7 +198,12 @@ impl<'t> KillsFormulas<'t> {
         let mut scales = Vec::new();
         let analysis = question.table.0.analysis;
         let is_read = analysis.kills_horizon > 0 || analysis.uses.clock;
-        for node in is_read.then(|| question.table.nodes()).unwrap_or_default() {
+        let nodes = if is_read {
+            question.table.nodes()
+        } else {
+            Vec::new()
+        };
+        for node in nodes {
             bound.extend(node.extras().with.iter().map(|(name, _)| *name));
             scales.extend(&node.extras().scale);
         }

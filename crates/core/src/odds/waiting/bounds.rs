@@ -136,28 +136,26 @@ pub(crate) fn worst(moves: &mut dyn Moves, followed: u64) -> Exactly<Option<u64>
 }
 
 fn find_worst(moves: &mut dyn Moves, followed: u64, budget: &mut Budget) -> Exactly<Option<u64>> {
-    /// Odds that never stop changing are searched this much further than the curve went.
-    const EXTRA_KILLS: u64 = 2000;
     let cycle = moves.cycle();
-    if can_miss_for_ever(moves, budget)? {
+    // Odds that never stop changing cost more for each kill, and have a guarantee less often.
+    let is_regular = cycle.is_some_and(|cycle| cycle.length.is_some());
+    let most_kills = match is_regular {
+        true => 4 * followed + 20_000 + 8 * moves.pity_kills(),
+        false => followed + 2000,
+    };
+    if can_miss_for_ever(moves, most_kills, budget)? {
         return Ok(None);
     }
     let mut crowd = Crowd::new(moves, Luck::Worst);
     // The crowd at an earlier time, after the schedule had begun to repeat, and its kills.
     let mut earlier: Option<(Crowd, u64)> = None;
-    for kills in 1..cycle.map_or(followed + EXTRA_KILLS, |_| u64::MAX) {
+    for kills in 1..most_kills {
         crowd.advance(moves, budget)?;
         if crowd.waiting.is_empty() {
             return Ok(Some(crowd.tick));
         }
-        let Some(cycle) = cycle.filter(|cycle| crowd.tick >= cycle.start) else {
-            continue;
-        };
-        let Some(length) = cycle.length else {
-            // In an order that never repeats, a guarantee is found only before the curve ends.
-            if kills > followed + EXTRA_KILLS {
-                break;
-            }
+        let repeating = cycle.filter(|cycle| crowd.tick >= cycle.start);
+        let Some(length) = repeating.and_then(|cycle| cycle.length) else {
             continue;
         };
         if let Some((before, since)) = &earlier {
@@ -178,7 +176,7 @@ fn find_worst(moves: &mut dyn Moves, followed: u64, budget: &mut Budget) -> Exac
 /// Whether one player who always takes the likeliest way that gives nothing comes back to a state.
 ///
 /// That is the usual way to have no guarantee, and it takes far less work than to follow everyone.
-fn can_miss_for_ever(moves: &mut dyn Moves, budget: &mut Budget) -> Exactly<bool> {
+fn can_miss_for_ever(moves: &mut dyn Moves, most_kills: u64, budget: &mut Budget) -> Exactly<bool> {
     let Some(kills) = moves.cycle().filter(|cycle| cycle.start == 0) else {
         return Ok(false);
     };
@@ -188,7 +186,7 @@ fn can_miss_for_ever(moves: &mut dyn Moves, budget: &mut Budget) -> Exactly<bool
     };
     let mut seen = IndexSet::from_iter([moves.start()]);
     let mut state = moves.start();
-    loop {
+    for _ in 0..most_kills {
         for kill in &kills {
             let before = state;
             for step in kill.iter() {
@@ -210,6 +208,8 @@ fn can_miss_for_ever(moves: &mut dyn Moves, budget: &mut Budget) -> Exactly<bool
             return Ok(true);
         }
     }
+    // Nobody else would get to a guarantee in time either.
+    Ok(true)
 }
 
 /// For each target, the most that the luckiest player gets of it. `None` if that takes too long.

@@ -4,7 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use crate::{
     odds::math::{
-        budget::{Budget, Exactly, Intractable},
+        budget::{Budget, Exactly, Intractable, STATE_BUDGET},
         joint::Amounts,
     },
     support::collections::IndexSet,
@@ -103,6 +103,11 @@ pub(crate) trait Moves {
     /// What the clock does to every player after one tick and up to a later one.
     fn event(&mut self, _after: u64, _until: u64) -> Option<StepId> {
         None
+    }
+
+    /// The kills that pity counters may take to fill, which a search for a guarantee must allow for.
+    fn pity_kills(&self) -> u64 {
+        STATE_BUDGET as u64
     }
 
     /// Whether more state has turned out to matter, so that all that was found so far is wrong.

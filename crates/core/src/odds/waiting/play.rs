@@ -414,6 +414,13 @@ impl Moves for PlayMoves<'_, '_> {
         (!changes.is_empty()).then(|| self.step_id(Step::Event(changes)))
     }
 
+    fn pity_kills(&self) -> u64 {
+        let Model { all, .. } = self.model;
+        let counters = all.table.dependencies().counters.iter();
+        let caps = counters.map(|own| all.survey.miss_caps.get(*own));
+        caps.fold(0, u64::saturating_add).min(STATE_BUDGET as u64)
+    }
+
     fn must_restart(&self) -> bool {
         let slice = self.evaluator.slice.as_ref();
         slice.is_some_and(|slice| slice.has_grown)
