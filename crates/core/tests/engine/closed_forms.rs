@@ -233,3 +233,11 @@ fn a_round_of_kills_repeats_to_the_end_of_the_curve() {
     assert_near(wait.chance_to_lack(1_000_009), miss.powi(200_001), 1e-9);
     assert_near(wait.mean / ((9.0 + miss) / (1.0 - miss * miss)), 1.0, 1e-9);
 }
+
+#[test]
+fn a_scale_raises_what_a_variable_allows() {
+    let once = table(
+        r#"(variables: {"had": (max: 1)}, drops: [(item: "gem", scale: 3, when: "had == 0", update: {"had": "1"})])"#,
+    );
+    assert_eq!(wait(&once, &[Need::new("gem", 3)]).worst, Some(1));
+}

@@ -55,8 +55,11 @@ pub(super) fn below(plan: &Plan, item: ItemId, needed: u64) -> Option<u64> {
             variables.insert(variable.name, &**variable);
         }
     }
-    let is_open =
-        |node: &&Node| node.extras().limit.is_some() || matches!(node.body, Body::Custom(_));
+    let is_open = |node: &&Node| {
+        node.extras().limit.is_some()
+            || node.extras().scale.is_some()
+            || matches!(node.body, Body::Custom(_))
+    };
     if variables.is_empty()
         || plan.encounter.players.len() > 1
         || nodes.iter().any(is_open)
