@@ -88,19 +88,17 @@ impl ReportCommand {
         let scenario = self.scenario.scenario(all())?;
         output::warn_of_custom_rules(all().flat_map(Table::missing_rules));
         let tables = self.tables(&projects, &scenario)?;
-        if format == ReportFormat::Json && !self.disclosure {
-            self.write_json(&tables, destination.as_ref())?;
-            return Ok(ExitStatus::Success);
-        }
-        let content = if self.disclosure {
+        let destination = destination.as_ref();
+        if self.disclosure {
             let template = disclosure::template(self.template.as_deref())?;
-            let found = disclosure::disclose(&tables, &template)?;
             let title = self.title.as_deref().unwrap_or(template.title());
-            disclosure::render(&found, &template, title, format)
+            disclosure::write(&tables, &template, title, format, destination)?;
+        } else if format == ReportFormat::Json {
+            self.write_json(&tables, destination)?;
         } else {
-            self.team_page(&projects, &scenario, &tables, format)
-        };
-        write::write_or_print(destination.as_ref(), &content)?;
+            let page = self.team_page(&projects, &scenario, &tables, format);
+            write::write_or_print(destination, &page)?;
+        }
         Ok(ExitStatus::Success)
     }
 

@@ -2,13 +2,12 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
 };
 
-use bevy_loot_core::analysis::Runner;
 use serde::Serialize;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::files::{is_plan_file, is_table_file};
 use crate::{
@@ -73,7 +72,7 @@ impl Destination {
     }
 
     pub fn write(&self, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Failure> {
-        self.write_parts([content])
+        self.write_parts([Ok(content)])
     }
 
     /// Whether it is in the folder of `file`.
@@ -88,11 +87,14 @@ impl Destination {
         folder(&self.0) == folder(file)
     }
 
-    fn write_parts(&self, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<(), Failure> {
+    fn write_parts(
+        &self,
+        parts: impl IntoIterator<Item = io::Result<impl AsRef<[u8]>>>,
+    ) -> Result<(), Failure> {
         // A device or a pipe must be written to, never replaced.
         let written = if self.0.exists() && !self.0.is_file() {
             fs::File::create(&self.0).and_then(|mut file| {
-                (parts.into_iter()).try_for_each(|part| file.write_all(part.as_ref()))
+                (parts.into_iter()).try_for_each(|part| file.write_all(part?.as_ref()))
             })
         } else {
             replace_file(&self.0, parts)
@@ -102,7 +104,10 @@ impl Destination {
 }
 
 /// Writes the bytes beside `path`, with its permissions, in a file that is ready to take its place.
-fn stage(path: &Path, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<NamedTempFile> {
+fn stage(
+    path: &Path,
+    parts: impl IntoIterator<Item = io::Result<impl AsRef<[u8]>>>,
+) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
@@ -110,20 +115,23 @@ fn stage(path: &Path, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result
         staged.as_file().set_permissions(existing.permissions())?;
     }
     for part in parts {
-        staged.write_all(part.as_ref())?;
+        staged.write_all(part?.as_ref())?;
     }
     staged.as_file().sync_all()?;
     Ok(staged)
 }
 
-fn replace_file(path: &Path, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<()> {
+fn replace_file(
+    path: &Path,
+    parts: impl IntoIterator<Item = io::Result<impl AsRef<[u8]>>>,
+) -> io::Result<()> {
     stage(path, parts)?.persist(path)?;
     Ok(())
 }
 
 /// Writes a whole new file, and its folder. It fails if there is such a file.
 pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    stage(path, [bytes])?.persist_noclobber(path)?;
+    stage(path, [Ok(bytes)])?.persist_noclobber(path)?;
     Ok(())
 }
 
@@ -146,15 +154,17 @@ pub fn replace_files(files: &[Replacement<'_>]) -> Result<(), String> {
     // A full disk or a locked folder shows here, before any file has changed.
     let mut staged = Vec::new();
     for Replacement { path, new, .. } in files {
-        staged.push(stage(path, [new]).map_err(|error| unsaved(path, error))?);
+        staged.push(stage(path, [Ok(new)]).map_err(|error| unsaved(path, error))?);
     }
     for (done, (file, staged)) in files.iter().zip(staged).enumerate() {
         // Windows refuses this while a spreadsheet program has the file open.
         if let Err(refusal) = staged.persist(&file.path) {
             let mut message = unsaved(&file.path, refusal.error);
             for Replacement { path, old, .. } in &files[..done] {
-                let restored =
-                    old.map_or_else(|| fs::remove_file(path), |old| replace_file(path, [old]));
+                let restored = old.map_or_else(
+                    || fs::remove_file(path),
+                    |old| replace_file(path, [Ok(old)]),
+                );
                 if let Err(error) = restored {
                     message += &format!(
                         "; but `{}` was, and cannot be put back: {error}",
@@ -184,25 +194,64 @@ pub fn json_list<I: Sync, T: Serialize>(
     entry: impl Fn(&I) -> T + Sync,
 ) -> Result<(), Failure> {
     let text = |table: &I| output::to_json(&entry(table)).replace('\n', "\n    ");
-    let write = |_, advance: &dyn Fn(u64)| {
-        let batches = tables.chunks(8 * rayon::current_num_threads());
-        let entries = batches.flat_map(|batch| Parallel.map(batch, "tables", text));
-        let entries = entries.enumerate().map(|(index, text)| {
-            advance(1);
-            format!("{}\n    {text}", if index == 0 { "" } else { "," })
-        });
+    Parallel.in_batches(tables, text, |entries| {
+        let entries = entries
+            .enumerate()
+            .map(|(index, text)| format!("{}\n    {text}", if index == 0 { "" } else { "," }));
         let parts = [format!("{{\n  \"{key}\": [")].into_iter();
         let parts = parts.chain(entries).chain(["\n  ]\n}\n".to_owned()]);
         match destination {
-            Some(file) => file.write_parts(parts),
+            Some(file) => file.write_parts(parts.map(Ok)),
             None => parts
                 .take_while(|_| !output::is_closed())
                 .try_for_each(|part| output::styled_part(&part)),
         }
-    };
-    Parallel
-        .run(1, tables.len() as u64, "tables", write)
-        .remove(0)
+    })
+}
+
+/// The middle of an output that may still be refused. If it is long, it waits in a temporary file.
+pub struct HeldText {
+    file: SpooledTempFile,
+    lengths: Vec<usize>,
+}
+
+impl Default for HeldText {
+    fn default() -> Self {
+        Self {
+            file: SpooledTempFile::new(4 << 20),
+            lengths: Vec::new(),
+        }
+    }
+}
+
+impl HeldText {
+    pub fn push(&mut self, part: &str) -> Result<(), Failure> {
+        self.lengths.push(part.len());
+        self.file.write_all(part.as_bytes()).map_err(cannot_hold)
+    }
+
+    /// Writes it between `head` and `tail`, to the file or else to standard output.
+    pub fn write(
+        mut self,
+        destination: Option<&Destination>,
+        [head, tail]: [String; 2],
+    ) -> Result<(), Failure> {
+        self.file.rewind().map_err(cannot_hold)?;
+        let middle = self.lengths.iter().map(|length| {
+            let mut bytes = vec![0; *length];
+            self.file.read_exact(&mut bytes)?;
+            String::from_utf8(bytes).map_err(io::Error::other)
+        });
+        let mut parts = [Ok(head)].into_iter().chain(middle).chain([Ok(tail)]);
+        match destination {
+            Some(file) => file.write_parts(parts),
+            None => parts.try_for_each(|part| output::text(&part.map_err(cannot_hold)?)),
+        }
+    }
+}
+
+fn cannot_hold(error: io::Error) -> Failure {
+    Failure::path("use the temporary folder", &std::env::temp_dir(), error)
 }
 
 #[cfg(test)]

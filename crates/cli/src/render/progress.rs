@@ -65,6 +65,23 @@ pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
 /// Runs jobs on every core, and counts their steps in the bar.
 pub struct Parallel;
 
+impl Parallel {
+    /// Gives `consume` the result for each table, in order. Only a few are in memory at a time.
+    pub fn in_batches<I: Sync, T: Send, R: Send>(
+        &self,
+        tables: &[I],
+        job: impl Fn(&I) -> T + Sync,
+        consume: impl Fn(&mut dyn Iterator<Item = T>) -> R + Sync,
+    ) -> R {
+        let all = |_, advance: &dyn Fn(u64)| {
+            let batches = tables.chunks(8 * rayon::current_num_threads());
+            let results = batches.flat_map(|batch| self.map(batch, "tables", &job));
+            consume(&mut results.inspect(|_| advance(1)))
+        };
+        self.run(1, tables.len() as u64, "tables", all).remove(0)
+    }
+}
+
 impl Runner for Parallel {
     fn run<T: Send>(
         &self,

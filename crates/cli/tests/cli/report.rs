@@ -325,3 +325,31 @@ fn a_template_is_written_translated_and_used() {
         .run("report . --disclosure --template de.toml")
         .complains(1, "in `de.toml`, there is no phrase `titel`");
 }
+
+#[test]
+fn a_disclosure_of_several_batches_has_each_table_once_and_in_order() {
+    let folder = Folder::with(&[]);
+    let names = Vec::from_iter((10..40).map(|number| format!("Chest {number}")));
+    for (index, name) in names.iter().enumerate() {
+        let table = format!(r#"(name: "{name}", drops: [(item: "gem", chance: "1/4")])"#);
+        folder.write(&format!("c{index:02}.loot.ron"), table);
+    }
+    let disclose = |format: &str| {
+        let mut command = folder.command(&format!("report . --disclosure --format {format}"));
+        run(command.env("RAYON_NUM_THREADS", "1")).exits_with(0)
+    };
+    assert_eq!(
+        column(&disclose("json").json()["tables"], "name"),
+        json!(names)
+    );
+    disclose("html --output rates.html");
+    let page = folder.read("rates.html");
+    assert_eq!(page.matches("<section").count(), 30);
+    has(&page, "<a href=\"#table-30\">Chest 39</a>");
+    has(
+        &page,
+        "</section>\n<section id=\"table-30\">\n<h2>Chest 39</h2>",
+    );
+    disclose("csv --output rates.csv");
+    assert_eq!(folder.read("rates.csv").matches("table,kind").count(), 1);
+}

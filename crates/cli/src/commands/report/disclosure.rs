@@ -1,12 +1,12 @@
 //! Renders a disclosure for players.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use bevy_loot_core::{
     analysis::{
         self, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate, ImpreciseDisclosure,
-        Runner,
     },
+    format::printable,
     internal::text::{counted, grouped, padded_percent, range, some_of},
 };
 use indexmap::IndexSet;
@@ -16,7 +16,10 @@ use serde_json::json;
 use super::document::{ReportDocument, ReportFormat, ReportSection, ReportedTable, render_html};
 use crate::{
     failure::Failure,
-    project::files,
+    project::{
+        files,
+        write::{Destination, HeldText},
+    },
     render::{
         figures::or_blank,
         output,
@@ -45,40 +48,61 @@ pub fn template(path: Option<&Path>) -> Result<DisclosureTemplate, Failure> {
     Ok(template)
 }
 
-/// The disclosure of every table, or none.
-pub fn disclose(
+/// Writes the disclosure of every table, or nothing. Each may list all the items of a shared
+/// table, so only a few are in memory at a time.
+pub fn write(
     tables: &[ReportedTable<'_>],
     template: &DisclosureTemplate,
-) -> Result<Vec<Disclosure>, Failure> {
-    let results = Parallel.map(tables, "tables", |one| {
-        analysis::disclosure_with(one.table, &one.encounter, template)
-    });
-    let mut disclosures = Vec::new();
-    let mut unworded = IndexSet::new();
-    for (one, result) in tables.iter().zip(results) {
-        match result {
-            Ok(disclosure) => disclosures.push(disclosure),
-            Err(DisclosureError::Imprecise(error)) => {
-                output::error(&describe_refusal(&one.path, &error));
+    title: &str,
+    format: ReportFormat,
+    destination: Option<&Destination>,
+) -> Result<(), Failure> {
+    let disclose = |&(index, one): &(usize, &ReportedTable<'_>)| {
+        analysis::disclosure_with(one.table, &one.encounter, template).map(|found| {
+            (
+                render(&found, index, format),
+                found.name,
+                found.names,
+                found.warnings,
+            )
+        })
+    };
+    let numbered = Vec::from_iter(tables.iter().enumerate());
+    Parallel.in_batches(&numbered, disclose, |results| {
+        let mut held = HeldText::default();
+        let mut table_names = Vec::new();
+        let mut all_names = BTreeSet::new();
+        let mut all_warnings = Vec::new();
+        let mut unworded = IndexSet::new();
+        for (one, result) in tables.iter().zip(results) {
+            match result {
+                Ok((text, name, names, warnings)) => {
+                    held.push(&text)?;
+                    table_names.push(printable(&name).into_owned());
+                    all_names.extend(names);
+                    all_warnings.extend(warnings.into_iter().map(|text| (&one.path, text)));
+                }
+                Err(DisclosureError::Imprecise(error)) => {
+                    output::error(&describe_refusal(&one.path, &error));
+                }
+                Err(DisclosureError::Unworded(errors)) => {
+                    unworded.extend(errors.iter().map(|error| one.project.render(error)));
+                }
+                Err(error) => output::error(&format!("in {}, {error}", one.path)),
             }
-            Err(DisclosureError::Unworded(errors)) => {
-                unworded.extend(errors.iter().map(|error| one.project.render(error)));
-            }
-            Err(error) => output::error(&format!("in {}, {error}", one.path)),
         }
-    }
-    if disclosures.len() < tables.len() {
-        unworded
-            .iter()
-            .for_each(|error| output::message(error.trim_end()));
-        return Err(Failure::Input("no disclosure was written".into()));
-    }
-    for (one, disclosure) in tables.iter().zip(&disclosures) {
-        for warning in &disclosure.warnings {
-            output::warn(&format!("in {}, {warning}", one.path));
+        if table_names.len() < tables.len() {
+            unworded
+                .iter()
+                .for_each(|error| output::message(error.trim_end()));
+            return Err(Failure::Input("no disclosure was written".into()));
         }
-    }
-    Ok(disclosures)
+        for (path, warning) in all_warnings {
+            output::warn(&format!("in {path}, {warning}"));
+        }
+        let ends = head_and_tail(template, title, format, &table_names, &all_names);
+        held.write(destination, ends)
+    })
 }
 
 fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
@@ -98,37 +122,72 @@ fn describe_refusal(table: &str, error: &ImpreciseDisclosure) -> String {
     )
 }
 
-pub fn render(
-    disclosures: &[Disclosure],
+/// The text of one table, which has this `index` among them.
+fn render(disclosure: &Disclosure, index: usize, format: ReportFormat) -> String {
+    match format {
+        ReportFormat::Csv => csv(&disclosure.name, sheet_rows(disclosure)).1,
+        ReportFormat::Json => {
+            let entry = output::to_json(&json!(disclosure)).replace('\n', "\n    ");
+            format!("{}\n    {entry}", if index == 0 { "" } else { "," })
+        }
+        ReportFormat::Template => String::new(),
+        ReportFormat::Markdown => format!("\n{}", section(disclosure).page.markdown()),
+        ReportFormat::Html => render_html(
+            include_str!("../../../web/disclosure_table.html"),
+            context! { section => section(disclosure), number => index + 1 },
+        ),
+    }
+}
+
+/// The text before the first table, and after the last.
+fn head_and_tail(
     template: &DisclosureTemplate,
     title: &str,
     format: ReportFormat,
-) -> String {
+    table_names: &[String],
+    names: &BTreeSet<String>,
+) -> [String; 2] {
     let notes = template.notes();
-    let document = || ReportDocument {
-        title,
-        overview: None,
-        sections: disclosures.iter().map(section).collect(),
+    let around = |mark, text: String| -> [String; 2] {
+        let (head, tail) = text.split_once(mark).expect("the text has the mark");
+        [head.to_owned(), tail.to_owned()]
     };
     match format {
-        ReportFormat::Csv => csv(disclosures, &notes),
-        ReportFormat::Json => {
-            output::to_json(&json!({"tables": disclosures, "notes": notes})) + "\n"
+        ReportFormat::Csv => {
+            let note = |text| SheetRow {
+                kind: "note",
+                text,
+                ..SheetRow::default()
+            };
+            csv("", notes.map(note)).into()
         }
+        ReportFormat::Json => around(
+            "\n    null",
+            output::to_json(&json!({"tables": [null], "notes": notes})) + "\n",
+        ),
         ReportFormat::Template => {
-            let names = disclosures.iter().flat_map(|one| &one.names);
-            DisclosureTemplate::text_to_translate(names.map(String::as_str))
+            let names = names.iter().map(String::as_str);
+            [DisclosureTemplate::text_to_translate(names), String::new()]
         }
-        ReportFormat::Markdown => document().markdown(&notes),
-        ReportFormat::Html => render_html(
-            include_str!("../../../web/disclosure.html"),
-            context! {
-                document => document(),
+        ReportFormat::Markdown => {
+            let document = ReportDocument {
+                title,
+                overview: None,
+                sections: Vec::new(),
+            };
+            [document.markdown(&notes), String::new()]
+        }
+        ReportFormat::Html => {
+            let values = context! {
+                title,
+                table_names,
                 notes,
                 language => template.language(),
                 is_right_to_left => template.is_right_to_left(),
-            },
-        ),
+            };
+            let page = render_html(include_str!("../../../web/disclosure.html"), values);
+            around("<!-- tables -->\n", page)
+        }
     }
 }
 
@@ -208,18 +267,9 @@ fn sheet_rows<'a>(disclosure: &'a Disclosure) -> Vec<SheetRow<'a>> {
     rows
 }
 
-fn csv(disclosures: &[Disclosure], notes: &[&str]) -> String {
-    let notes = notes.iter().map(|text| SheetRow {
-        kind: "note",
-        text,
-        ..SheetRow::default()
-    });
-    let mut rows = Vec::new();
-    for one in disclosures {
-        rows.extend(sheet_rows(one).into_iter().map(|row| (&one.name[..], row)));
-    }
-    rows.extend(notes.map(|row| ("", row)));
-    let cells = |(table, row): (&str, SheetRow<'_>)| {
+/// The header line, and the lines of `rows`.
+fn csv<'a>(table: &str, rows: impl IntoIterator<Item = SheetRow<'a>>) -> (String, String) {
+    let cells = |row: SheetRow<'_>| {
         [
             table.to_owned(),
             row.kind.to_owned(),
@@ -243,5 +293,7 @@ fn csv(disclosures: &[Disclosure], notes: &[&str]) -> String {
         "first_try",
         "text",
     ];
-    Grid::new(columns.map(words), rows.into_iter().map(cells)).csv()
+    let mut header = Grid::new(columns.map(words), rows.into_iter().map(cells)).csv();
+    let lines = header.split_off(header.find('\n').expect("there is a header") + 1);
+    (header, lines)
 }
