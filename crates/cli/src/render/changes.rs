@@ -63,7 +63,7 @@ pub fn add_effects(page: &mut Page, impact: &Impact) {
     }
     add_headline(page, report, report.reached);
     add_warnings(page, report, usize::MAX);
-    page.section("Largest changes", summary_grid(&report.summary));
+    page.section("Largest changes", summary_grid(report, &report.summary));
     add_plans(page, &report.plans);
     add_overlays(page, impact);
 }
@@ -125,6 +125,13 @@ fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
         if !names.is_empty() {
             page.text(format!("{word}: {}.", some_of(names, MAX_NAMES)));
         }
+    }
+    let left_out: usize = report.tables.iter().map(|entry| entry.left_out).sum();
+    if left_out > 0 {
+        page.warning(format!(
+            "Too many figures moved to list them all. The lines below have the largest changes of each table, and do not count {}.",
+            counted(left_out, "other change")
+        ));
     }
 }
 
@@ -244,11 +251,11 @@ fn add_changes(page: &mut Page, report: &DiffReport, detail: Detail) -> bool {
     };
     let lists_tables = detail == Detail::All && (has_groups || !smaller.is_empty());
 
-    page.section("Largest changes", summary_grid(largest));
+    page.section("Largest changes", summary_grid(report, largest));
     add_plans(page, &report.plans);
     page.section("Changed keys", keys_grid(&keys));
     if !lists_tables {
-        page.section("Smaller changes", summary_grid(smaller));
+        page.section("Smaller changes", summary_grid(report, smaller));
     }
     for entry in &report.tables {
         if lists_tables || entry.status != DiffStatus::Changed {
@@ -295,7 +302,8 @@ fn cell(change: &Change, figure: Figure) -> String {
     }
 }
 
-fn summary_grid(lines: &[ChangeGroup]) -> Grid {
+fn summary_grid(report: &DiffReport, lines: &[ChangeGroup]) -> Grid {
+    let is_cut = report.tables.iter().any(|entry| entry.left_out > 0);
     let row = |line: &ChangeGroup| {
         let mut place = match &line.tables[..] {
             [only] => only.clone(),
@@ -304,7 +312,12 @@ fn summary_grid(lines: &[ChangeGroup]) -> Grid {
         if !line.with.is_empty() {
             place += &format!(", with {}", line.with);
         }
-        let name = some_of(&line.names, 1);
+        let name = match &line.names[..] {
+            [first, rest @ ..] if is_cut && !rest.is_empty() => {
+                format!("{first} and at least {} more", grouped(rest.len()))
+            }
+            names => some_of(names, 1),
+        };
         let mut cells = figure_cells(name, &line.example, &line.unit, line.summary.clone());
         cells.push(place);
         cells
@@ -326,6 +339,10 @@ fn add_table(page: &mut Page, entry: &TableDiff) {
         heading,
         Grid::with_columns(figure_columns(), entry.changes.iter().map(row)),
     );
+    if entry.left_out > 0 {
+        let more = counted(entry.left_out, "more change");
+        page.aside(format!("It has {more}, none larger than these."));
+    }
 }
 
 /// Three or more keys share a line if they had the same edit, or if the figures show each edit.

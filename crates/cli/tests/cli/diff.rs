@@ -691,3 +691,37 @@ fn a_mapped_sheet_and_its_mapping_file_are_each_compared_with_an_old_copy() {
         "pelt chance a kill 4% (1 in 25) 40%",
     );
 }
+
+#[test]
+fn a_very_large_diff_keeps_the_largest_changes_of_each_table_and_counts_the_rest() {
+    let folder = Folder::with(&[]);
+    for (side, weight) in [("old", 1), ("new", 2)] {
+        let mut pick = Vec::from_iter((1..1000).map(|item| json!({"item": format!("i{item}")})));
+        pick.push(json!({"item": "ruby", "weight": weight}));
+        let world = json!({"drops": [{"pick": pick}]});
+        folder.write(&format!("{side}/assets/world.loot.json"), world.to_string());
+        for monster in 0..50 {
+            folder.write(
+                &format!("{side}/assets/m{monster}.loot.ron"),
+                r#"(drops: [(table: "world.loot.json", chance: "1/2")])"#,
+            );
+        }
+    }
+    let report = folder.json("diff old new");
+    let tables = report["tables"].as_array().unwrap();
+    assert_eq!(tables.len(), 51);
+    let mut listed = 0;
+    for table in tables {
+        let count = table["changes"].as_array().unwrap().len();
+        assert_eq!(table["left_out"], 1000 - count);
+        let ruby = row(&table["changes"], "name", "ruby");
+        let before = ruby["before"].as_f64().unwrap();
+        near(&ruby["after"], before * 2000.0 / 1001.0, 1e-12);
+        listed += count;
+    }
+    assert!((30_000..=50_000).contains(&listed), "{listed}");
+    let left_out = bevy_loot_core::internal::text::grouped(51_000 - listed);
+    let text = folder.text("diff old new");
+    has(&text, &format!("do not count {left_out} other changes"));
+    has(&text, "i1 and at least ");
+}

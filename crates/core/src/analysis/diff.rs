@@ -6,6 +6,7 @@
 mod figures;
 mod files;
 mod goals;
+mod kept;
 mod keys;
 mod losses;
 mod pairs;
@@ -14,9 +15,10 @@ mod scope;
 mod situations;
 mod summary;
 
+use std::mem;
+
 use serde::Serialize;
 
-use self::files::FileChanges;
 pub use self::{
     figures::TableDiff,
     goals::GoalChange,
@@ -26,6 +28,7 @@ pub use self::{
     plans::{PlanDiff, PlanGoalChange, PlanPair, PlanVersion},
     summary::ChangeGroup,
 };
+use self::{files::FileChanges, kept::KeptChanges};
 use super::{assumptions::Assumption, runner::Runner, scenario::Scenario};
 use crate::support::collections::IndexSet;
 
@@ -92,6 +95,9 @@ impl DiffReport {
 /// [`fact_controls`](super::fact_controls()), and several across each number's range. Every value
 /// is tried alone, and then up to 256 combinations of them.
 ///
+/// If more than 50,000 figures change, the longest lists keep only their largest changes, and
+/// [count the rest](TableDiff::left_out). The summary and the groups have only those that are kept.
+///
 /// ```
 /// # use bevy_loot_core as bevy_loot;
 /// use bevy_loot::{Table, analysis::{self, Scenario, Sequential, TablePair, TableVersion}, state::Occasion};
@@ -109,26 +115,30 @@ impl DiffReport {
 /// ```
 pub fn diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> DiffReport {
     let pairs = pairs::join_moves(pairs);
-    let mut files = FileChanges::find(&pairs, runner);
+    let files = FileChanges::find(&pairs, runner);
     let reached = Vec::from_iter((0..pairs.len()).filter(|index| files.reach(*index)));
+    let kept = KeptChanges::default();
     let results = runner.map(&reached, "tables", |&index| {
         let pair = &pairs[index].pair;
         let relevant = files.relevant_facts(index)?;
-        Some((
-            figures::compare(pair, scenario, &relevant),
-            goals::changes(pair),
-        ))
+        let mut figures = figures::compare(pair, scenario, &relevant);
+        let entries = mem::take(&mut figures.entries);
+        let has_changes = !entries.is_empty();
+        files.note_figures(index, entries.iter().flat_map(|entry| &entry.changes));
+        kept.add(index, entries);
+        Some((has_changes, figures, goals::changes(pair)))
     });
 
     let mut report = DiffReport {
         compared: pairs.len(),
         reached: reached.len(),
         losses: losses::find(reached.iter().map(|index| &pairs[*index])),
+        tables: kept.into_entries(),
         ..DiffReport::default()
     };
     let mut assumes = IndexSet::default();
     for (index, result) in reached.into_iter().zip(results) {
-        let (figures, goals) = result.unwrap_or_default();
+        let (has_changes, figures, goals) = result.unwrap_or_default();
         let matched = &pairs[index];
         let name = &matched.pair.name;
         match matched.pair.status() {
@@ -136,17 +146,12 @@ pub fn diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> D
             DiffStatus::Removed => report.removed.push(name.clone()),
             DiffStatus::Changed => report.moved.extend(matched.as_move()),
         }
-        if figures.entries.is_empty() {
+        if !has_changes {
             report.edited.push(name.clone());
         }
         if figures.is_estimated {
             report.estimated.push(name.clone());
         }
-        files.note_figures(
-            index,
-            figures.entries.iter().flat_map(|entry| &entry.changes),
-        );
-        report.tables.extend(figures.entries);
         report.goals.extend(goals);
         assumes.extend(figures.assumes);
     }

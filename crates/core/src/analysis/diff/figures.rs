@@ -28,6 +28,8 @@ pub struct TableDiff {
     pub with: LootFacts,
     /// The changes that no earlier entry of this table has.
     pub changes: Vec<Change>,
+    /// How many more changes a very large diff found here. None is larger than any of `changes`.
+    pub left_out: usize,
     /// What one roll of the table is called.
     #[serde(skip)]
     pub unit: Unit,
@@ -91,6 +93,7 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
             status: pair.status(),
             with,
             changes,
+            left_out: 0,
             unit: unit.clone(),
         });
     }

@@ -1,6 +1,6 @@
 //! Which files an edit changed, and which tables each change reaches.
 
-use std::ptr;
+use std::{ptr, sync::Mutex};
 
 use super::{
     keys::{KeyChange, KeyChanges},
@@ -23,7 +23,7 @@ struct FilePair {
     root: String,
     changes: KeyChanges,
     /// The items that have another figure in a table that uses it.
-    moved_items: HashSet<ItemId>,
+    moved_items: Mutex<HashSet<ItemId>>,
 }
 
 pub(super) struct FileChanges<'a> {
@@ -53,7 +53,7 @@ impl<'a> FileChanges<'a> {
                     files,
                     root: root_of(pair),
                     changes: KeyChanges::default(),
-                    moved_items: HashSet::default(),
+                    moved_items: Mutex::default(),
                 });
             }
             used.push(indices);
@@ -106,25 +106,21 @@ impl<'a> FileChanges<'a> {
     }
 
     /// Notes the figures that moved in a table.
-    pub(super) fn note_figures<'c>(
-        &mut self,
-        index: usize,
-        changes: impl Iterator<Item = &'c Change>,
-    ) {
+    pub(super) fn note_figures<'c>(&self, index: usize, changes: impl Iterator<Item = &'c Change>) {
         let items = Vec::from_iter(changes.filter_map(|change| change.kind.item()));
         for file in &self.edited[index] {
-            self.files[*file].moved_items.extend(&items);
+            let moved_items = self.files[*file].moved_items.lock();
+            moved_items.expect("no job panics").extend(&items);
         }
     }
 
     pub(super) fn into_keys(self) -> Vec<KeyChange> {
         let mut keys = Vec::new();
         for file in self.files {
+            let moved_items = file.moved_items.into_inner().expect("no job panics");
             for mut key in file.changes.list {
                 key.file.insert_str(0, &file.root);
-                key.is_in_figures = key
-                    .item
-                    .is_some_and(|item| file.moved_items.contains(&item));
+                key.is_in_figures = key.item.is_some_and(|item| moved_items.contains(&item));
                 keys.push(key);
             }
         }

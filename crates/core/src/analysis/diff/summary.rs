@@ -71,7 +71,7 @@ pub(super) fn summarize(entries: &[TableDiff]) -> (Vec<ChangeGroup>, Vec<ChangeG
 }
 
 /// Sorts by size. Sizes that differ only by rounding error are equal.
-fn rank(change: &Change) -> Reverse<u64> {
+pub(super) fn rank(change: &Change) -> Reverse<u64> {
     Reverse((change.size() * 1e9).round() as u64)
 }
 
