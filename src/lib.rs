@@ -233,3 +233,11 @@ struct RecipesPage;
 #[cfg(all(doctest, feature = "demo"))]
 #[doc = include_str!("../docs/items.md")]
 struct ItemsPage;
+
+#[cfg(all(doctest, feature = "bevy"))]
+#[doc = include_str!("../docs/multiplayer.md")]
+struct MultiplayerPage;
+
+#[cfg(all(doctest, feature = "bevy", feature = "sqlite"))]
+#[doc = include_str!("../docs/database.md")]
+struct DatabasePage;

@@ -260,6 +260,13 @@ impl LootPlugin {
     ///
     /// The id chooses the variant. A single unnamed field takes the amount. Named fields take the
     /// props, and one called `amount` takes the amount.
+    ///
+    /// A prop may be missing if its field is an `Option` or has a default. A variant that wraps a
+    /// struct takes that struct's fields. A `Vec` takes a prop with `table` or `stacks`, and each
+    /// element is read like a stack, so affixes can have an enum of their own.
+    ///
+    /// If the game's code makes a drop whose id `T` does not have, only the [`DropEvent`] is sent,
+    /// and an error is logged. A prop outside its field is logged too, and gets the nearest value.
     #[must_use]
     pub fn with_item_enum<T: DeserializeOwned + Send + Sync + 'static>(self) -> Self {
         self.with_item_enum_in::<T>("**")
@@ -267,6 +274,9 @@ impl LootPlugin {
 
     /// Like [`with_item_enum`](Self::with_item_enum), for the tables whose path matches a glob such as
     /// `"waves/**"`. If a table has several types, each id must be in one of them.
+    ///
+    /// The source's [`LootTable`] chooses the type. An id that this type lacks, as from one of the
+    /// [`ExtraLootTables`], goes to the types that have it.
     #[must_use]
     pub fn with_item_enum_in<T: DeserializeOwned + Send + Sync + 'static>(
         mut self,

@@ -52,6 +52,11 @@ use crate::{
 /// [`add_loot_fact`](crate::plugin::LootAppExt::add_loot_fact) or `add_world_fact` has the value that
 /// [`Loot`] sees, and a warning says if that was out of date. Give a newer value with
 /// [`Opening::with_fact`] or [`Opening::with_opener_fact`].
+/// The roll fails if the plugin has no copy of such a fact yet.
+///
+/// With a database, it uses this server's own random numbers, and refuses a table with pity, stock,
+/// `kills`, variables or decks. It answers [`NotRolled::Loading`] until it has the owned items that
+/// the table reads.
 #[derive(SystemParam)]
 pub struct LootRoller<'w, 's> {
     state: ParamSet<

@@ -9,6 +9,7 @@ use skrifa::{FontRef, MetadataProvider};
 ///
 /// Characters outside ASCII are drawn with a system font. If no font has one of them, the fallback
 /// text is shown. Without a fallback, the character's code point is shown.
+/// The system's fonts are scanned once, in the frame that first needs one.
 #[doc(alias = "UnicodeText", alias = "FontFallback")]
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

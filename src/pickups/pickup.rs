@@ -26,6 +26,14 @@ use crate::{ItemId, owned::Counts, rolling::DropEvent};
 ///
 /// Until it is collected, it counts among its recipient's [`OwnedItems`](crate::state::OwnedItems).
 /// A despawn takes it out of them, so a unique item can drop again.
+/// An unclaimed drop counts for the killer, and needs no `claim_drop`.
+///
+/// A recipient with a `LootId` may collect it after a respawn. If one without an id is despawned,
+/// anyone may. `restart_player_loot` and `forget_loot` despawn the pickups that only their player
+/// may collect, and so does `take_player_loot` in a game without a database.
+///
+/// To clear pickups with a state, call
+/// `app.register_required_components_with::<Pickup, _>(|| DespawnOnExit(Screen::Game))`.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[component(map_entities)]
 #[require(Transform)]

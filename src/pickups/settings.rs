@@ -9,6 +9,9 @@ use crate::warnings::Warnings;
 ///
 /// As a resource, it holds the settings for new pickups. An observer of
 /// [`BeforePickup`](super::BeforePickup) changes them for one drop.
+///
+/// By default every distance and time is 0, there is no lifetime, and a drop is one magnetic piece
+/// for its recipient. A value that is negative or not finite is ignored, with a warning.
 #[derive(Resource, Reflect, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_loot::plugin"]

@@ -18,7 +18,8 @@ pub trait LootAppExt: Sealed {
     ///
     /// Components are read in [`LootSystems::Detect`](super::LootSystems::Detect), and when they are
     /// removed. If several report a death, it counts once, and one that names a killer is preferred.
-    /// The entity is alive again when none reports a death.
+    /// The entity is alive again when none reports a death. One that is disabled as it dies still
+    /// drops, but one that is spawned disabled, as in a pool, does not.
     ///
     /// ```
     /// # use bevy::prelude::*;

@@ -128,6 +128,8 @@ pub trait LootWorldExt: Sealed {
     /// Streams, pity, variables, decks and stock change as in any roll, but no item becomes owned. To
     /// change only streams and stock, use [`Opening::reroll`]. A forced drop is not used, unless it is
     /// [`only_from`](crate::state::ForcedDrop::only_from) this table.
+    ///
+    /// With a database it fails, because it cannot wait.
     fn roll_offers(&mut self, opening: Opening) -> Result<Vec<Stack>, NotRolled>;
 
     /// Like [`roll_offers`](Self::roll_offers), but it waits for the table, and the offers come as an
@@ -181,6 +183,8 @@ pub trait LootWorldExt: Sealed {
     /// The player's pending deaths are rolled first, with all that are before them in the queue. The
     /// player's drops from those go into the result, and their events are sent where it is
     /// [put](Self::put_player_loot). A death whose table is still loading goes into it unrolled.
+    /// If that death has a party, each world rolls it and keeps its own players' drops, so both may
+    /// take stock.
     ///
     /// With a database, a logout needs only the despawn, and this returns a copy.
     ///

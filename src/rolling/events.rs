@@ -22,6 +22,9 @@ use crate::{
 ///
 /// It can be sent to a client with serde. The source is often despawned by then, so use the
 /// [`LootId`]s if your networking crate refuses an entity that it cannot map.
+///
+/// Bevy's remote protocol can watch it. A release build without `hot_reload`, `inspector` or Bevy's
+/// `reflect_auto_register` must first call `register_type` for the loot events.
 #[doc(alias = "ItemDropped", alias = "LootDrop")]
 #[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[reflect(Event, Clone, Debug, PartialEq)]

@@ -94,6 +94,9 @@ impl Table {
     /// `kills` of `self`, and no goals. Global rules run once. Each table uses its own stream, so
     /// joining one does not change the random numbers of the others.
     ///
+    /// Forced drops come first, then global rules, then each table in order. Each table keeps its
+    /// own defaults for facts, and the `only_from` of a forced drop matches any of them.
+    ///
     /// It fails if the tables define anything but a fact differently, or exceed a limit together.
     ///
     /// ```

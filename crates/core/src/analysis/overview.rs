@@ -1,4 +1,7 @@
 //! Which tables are there, and which of them need attention?
+//!
+//! The report and the editor both show this. It has every figure with its text, so their script only
+//! filters and sorts.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,7 @@
 //! A link that compiles a copy of the files, so that it can run on another thread.
+//!
+//! The number of rules decides whether a link is such a job, so the same edit always takes the same
+//! way. The result is dropped if one of its files has changed in the meantime.
 
 #![allow(missing_docs, reason = "only `internal` exports these")]
 

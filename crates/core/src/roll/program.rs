@@ -1,7 +1,7 @@
 //! Runs the [programs](crate::table::op) of a table's rules.
 //!
 //! Each operation is one small function, which ends by calling the next. So a rule pays only for the
-//! keys that it has.
+//! keys that it has. Nothing here is generic: the default generator is inlined, and the others are calls.
 
 use super::{
     context::Roll,

@@ -70,7 +70,8 @@ impl StoreConfig {
 
     /// `url` is `sqlite:PATH`, or `postgres://USER:PASSWORD@HOST:PORT/DATABASE`. The latter takes
     /// `sslmode` and `sslrootcert` as `psql` does, and the options of `tokio_postgres::Config`. What it
-    /// leaves out is read from `PGPASSWORD`, `PGSSLMODE` and `PGSSLROOTCERT`.
+    /// leaves out is read from `PGPASSWORD`, `PGSSLMODE` and `PGSSLROOTCERT`. With `sslrootcert`, the
+    /// connection never falls back to clear text.
     ///
     /// `server` is a name that stays the same after a restart. A server finds its
     /// [pending](super::Store::pending) results by it.

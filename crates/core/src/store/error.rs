@@ -32,7 +32,7 @@ pub enum StoreError {
         /// What is wrong.
         reason: String,
     },
-    /// A later release has changed the database.
+    /// A later release has changed the database. Update this server.
     #[error(
         "the loot database has schema version {version}, and this build reads up to version \
          {SCHEMA_VERSION}: update this program"
@@ -43,6 +43,9 @@ pub enum StoreError {
         version: i64,
     },
     /// A row cannot be read. Requests that do not need that row still work.
+    ///
+    /// Restore the row, or replace it with `put_player`, `reset_pool`, `set_variable` or
+    /// `refill_deck`. If it is a result, acknowledge it.
     #[error("cannot read {row} in the loot database: {reason}")]
     #[non_exhaustive]
     Damaged {
@@ -62,7 +65,7 @@ pub enum StoreError {
         /// What differs, such as `with another table`.
         difference: &'static str,
     },
-    /// The request cannot be stored.
+    /// The request cannot be stored, as when an id does not have 1 to 500 bytes, or has a NUL.
     #[error("{reason}")]
     #[non_exhaustive]
     Invalid {
@@ -77,7 +80,8 @@ pub enum StoreError {
         /// The message of the database, or of the panic.
         reason: String,
     },
-    /// Another running server has this one's [name](super::Store::hold_name).
+    /// Another running server has this one's [name](super::Store::hold_name). Wait until it has
+    /// stopped, or choose another name.
     #[error("another server has the name {server:?}, or had it until a few seconds ago")]
     #[non_exhaustive]
     NameInUse {

@@ -3,6 +3,9 @@
 //! `roles` parses the mapping, `placing` finds its rows and columns in a tab, and `slots` groups the
 //! columns by drop. `unfold` then rewrites the rows as those of a plain sheet, so the rest of the
 //! reader, with all its checks, is the same for both.
+//!
+//! The new cells keep the bytes of the old ones, so an error points into the sheet. In the joined
+//! file, `Site::file` is the mapping and `Site::source` is the sheet.
 
 mod pattern;
 mod placing;
