@@ -160,6 +160,7 @@ fn check_until_hit(
         let has_failure_chain = [ListKey::OnFailedRoll, ListKey::OnFailedCondition]
             .iter()
             .any(|list| draft.list(*list).is_some());
+        let mut help = None;
         let requirement = if field!(draft, luck).is_some() {
             "have no `luck`"
         } else if uses.pity {
@@ -169,6 +170,7 @@ fn check_until_hit(
         } else if has_failure_chain {
             "have no failure chain"
         } else if analyze::certainty_once_chosen(entry) != Certainty::Sure {
+            help = Some("a formula's count is sure if it is written as max(1, ...)".to_owned());
             "be sure to drop once its `chance` passes"
         } else {
             continue;
@@ -177,11 +179,7 @@ fn check_until_hit(
             "under `until_hit`, {} must {requirement}",
             entry_name(entry)
         ));
-        compiler.error(
-            entry
-                .site
-                .error(problem.help("a formula's count is sure if it is written as max(1, ...)")),
-        );
+        compiler.error(entry.site.error(problem.suggest(help)));
     }
     if choice.kind == ChoiceKind::RoundTableUntilHit {
         warnings::check_round_table_total(compiler, choice);
