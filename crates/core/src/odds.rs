@@ -55,6 +55,31 @@
 //! - Sets and large amounts have formulas, and need no states.
 //!
 //! A part that still has more than [`STATE_BUDGET`] states is simulated.
+//!
+//! # What stays exact
+//!
+//! - Pity with any number of tiers. If one rule draws the counters and no variable or deck is
+//!   involved, their misses may have about two million combinations. Beyond that, the higher tiers
+//!   stay exact.
+//! - A kill's chances in a pick that does not repeat itself, with any weights. With `exclusive` or
+//!   `skip_owned`, the pick must run once in a kill, and no other rule may have its groups or items.
+//! - Any other `skip_owned` and `unique_items` over hundreds of items that are alike: plain entries of
+//!   one `pick`, with the same weight, rarity and amount. Each such group multiplies the states by its
+//!   size, and each other item by 2.
+//! - The wait for pieces of a `skip_owned` pick of plain items, with any weights.
+//! - In a table without state, the wait for any amount of one item, and for a set of any size if each
+//!   roll gives one piece at most.
+//! - A deck of any size whose entries are sure to drop, or are `nothing`. Each entry with a `when`
+//!   multiplies the states by its copies plus one. So does every entry if two picks share the deck, if
+//!   it is behind a pity counter, or if the table has `skip_owned` or `unique_items`.
+//! - A count that only rises, or only falls, by a constant, however far away its last value is.
+//! - Formulas of `kills` and `clock`, and a party that draws in turn from one deck, variable or pool.
+//! - A `real` that is scaled, shifted, clamped, rounded or compared, also by one other prop.
+//!
+//! Exact means right to one part in 10⁹. A wait ends when fewer than 1 in 10¹⁸ players are waiting, or
+//! 1 in 10¹¹ if it takes much work. A guarantee that a formula of `kills` gives thousands of changes
+//! after that is not found. If players can end up in different states for good, the long run is the
+//! mean over all of them.
 
 // Each group uses only those above it.
 pub(crate) mod math;

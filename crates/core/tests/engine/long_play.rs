@@ -1,4 +1,5 @@
 //! Waits agree with simulated players, over random tables whose state lasts for thousands of kills.
+//! `LOOT_TABLES=200 LOOT_PLAYERS=500` makes a longer run.
 
 use std::collections::BTreeMap;
 

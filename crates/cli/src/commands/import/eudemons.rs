@@ -23,6 +23,13 @@ use crate::{
 ///
 /// The result has a table `monster_ID` for each monster, and `group_ID` for each group of drop
 /// rules.
+///
+/// One roll decides how many items a monster drops: 10 to 15 at explode_item_chance3, 6 to 9 at
+/// explode_item_chance2, 2 to 5 at explode_item_chance1, or 1 at drop_item_chance. The first three
+/// also give 1.6 times the money.
+///
+/// For each item, the rules of its group are tried from the rarest up, until one hits. Rules with the
+/// same Chance merge, and a hit picks one of their items evenly. Group 0 drops no item.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   loot import eudemons monsters.csv rules.csv --per 10000 --output monsters.loot.ron
