@@ -84,6 +84,7 @@
 //! | show a pity bar, or odds without delaying a frame | [`Loot::meter`](plugin::Loot::meter), [`Loot::odds_if_ready`](plugin::Loot::odds_if_ready) |
 //! | share players and stock between servers, through a database | `LootPlugin::with_store`, with the feature `sqlite` or `postgres` |
 //! | take mods | [`with_overlay`](plugin::LootPlugin::with_overlay) |
+//! | get a designer's saves while the game runs, also in a browser | `live::LootLivePlugin`, with the feature `live` |
 //! | replace a table from a string, as on the web | [`LootLibrary`](plugin::LootLibrary) |
 //! | write a rule in Rust, or a whole table | [`CustomRule`](table::CustomRule), [`Document`](format::Document) |
 //! | explain a roll, or record a playtest | [`LootSettings`](plugin::LootSettings), [`LootLog`](plugin::LootLog) |
@@ -167,6 +168,8 @@ pub mod plugin;
 
 #[cfg(feature = "inspector")]
 pub mod inspector;
+#[cfg(feature = "live")]
+pub mod live;
 
 #[cfg(feature = "cli")]
 #[doc(inline)]
@@ -225,6 +228,10 @@ struct PluginPage;
 #[cfg(all(doctest, feature = "bevy"))]
 #[doc = include_str!("../docs/plans.md")]
 struct PlansPage;
+
+#[cfg(all(doctest, feature = "live"))]
+#[doc = include_str!("../docs/live.md")]
+struct LivePage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]

@@ -18,10 +18,13 @@ use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 #[cfg(any(feature = "pickups", feature = "sqlite", feature = "postgres"))]
 pub(crate) use self::events::send_events;
+#[cfg(feature = "live")]
+pub(crate) use self::log::LiveLog;
 pub(crate) use self::{
     capture::{enqueue, pin_tables},
     events::{is_observed, send_drops},
     followers::Follower,
+    log::record_state,
     offers::roll_offers,
     order::sort_found_deaths,
     position::{remember_parent, world_position},

@@ -8,7 +8,7 @@ use bevy_loot_core::internal::{ActorExt, EncounterExt, WaitingRollExt, has_progr
 use crate::{
     Actor, Encounter, FactValue, LootSave, LootState, Seed,
     players::{self, IdIndex, state_of_entity, state_of_id, with_players},
-    rolling::{self, LootLog},
+    rolling,
     run::{Delivery, LootRun, Participant, PendingRoll, RunReplaced, StateKey},
     state::{PlayerState, WaitingRoll},
     tables::TableRequest,
@@ -155,9 +155,7 @@ fn replace_run(world: &mut World, save: LootSave, spare_sources: bool) {
         save.actors.len(),
         save.waiting.len()
     );
-    if let Some(mut log) = world.get_resource_mut::<LootLog>() {
-        log.record_state(&save.state);
-    }
+    rolling::record_state(world, &save.state);
     let mut run = LootRun::new(save.state);
     for mut actor in save.actors {
         if let (Some(id), Some(FactValue::Text(row))) = (&actor.id, actor.facts.get(PAID_ROW)) {

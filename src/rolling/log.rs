@@ -1,6 +1,6 @@
 //! The playtest log.
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{LootState, playtest::PlaytestLog, tables::TableReplaced};
 
@@ -26,15 +26,47 @@ impl LootLog {
             .unwrap_or_default()
     }
 
-    pub(super) fn get_or_start(&mut self, state: &LootState) -> &mut PlaytestLog {
+    fn get_or_start(&mut self, state: &LootState) -> &mut PlaytestLog {
         self.0.get_or_insert_with(|| PlaytestLog::new(state))
     }
+}
 
-    /// Records that the state of the run was replaced.
-    pub(crate) fn record_state(&mut self, state: &LootState) {
-        if let Some(log) = &mut self.0 {
-            log.note_state(state);
-        }
+/// The log that the live link sends. The game may take the lines of its own at any time.
+#[cfg(feature = "live")]
+#[derive(Resource, Default)]
+pub(crate) struct LiveLog(pub(crate) LootLog);
+
+#[derive(SystemParam)]
+pub(super) struct Logs<'w> {
+    game: Option<ResMut<'w, LootLog>>,
+    #[cfg(feature = "live")]
+    live: Option<ResMut<'w, LiveLog>>,
+}
+
+impl Logs<'_> {
+    /// The logs that record the next roll.
+    #[inline]
+    pub(super) fn started(&mut self, state: &LootState) -> [Option<&mut PlaytestLog>; 2] {
+        let logs = [
+            self.game.as_deref_mut(),
+            #[cfg(feature = "live")]
+            self.live.as_mut().map(|live| &mut live.0),
+            #[cfg(not(feature = "live"))]
+            None,
+        ];
+        logs.map(|log| Some(log?.get_or_start(state)))
+    }
+}
+
+/// Records that the state of the run was replaced.
+pub(crate) fn record_state(world: &mut World, state: &LootState) {
+    let record = |log: &mut LootLog| log.0.iter_mut().for_each(|log| log.note_state(state));
+    if let Some(mut log) = world.get_resource_mut::<LootLog>() {
+        record(&mut log);
+    }
+    #[cfg(feature = "live")]
+    if let Some(mut live) = world.get_resource_mut::<LiveLog>() {
+        record(&mut live.0);
     }
 }
 

@@ -198,15 +198,13 @@ impl Rolls<'_, '_> {
                 .as_ref()
                 .is_some_and(|settings| settings.receipts),
         );
-        let log = self
-            .log
-            .as_mut()
-            .map(|log| log.get_or_start(roller.state()));
-        match (log, rng) {
-            (None, None) => roller.roll(table, encounter),
-            (None, Some(rng)) => roller.roll_with(table, encounter, rng),
-            (Some(log), None) => log.roll(roller, table, encounter),
-            (Some(log), Some(rng)) => log.roll_with(roller, table, encounter, rng),
+        match (self.logs.started(roller.state()), rng) {
+            ([None, None], None) => roller.roll(table, encounter),
+            ([None, None], Some(rng)) => roller.roll_with(table, encounter, rng),
+            (mut logs, rng) => {
+                let rng = rng.map(|rng| rng as &mut dyn Rng);
+                bevy_loot_core::internal::roll_for_logs(&mut logs, roller, table, encounter, rng)
+            }
         };
         if pending.assignment != Assignment::Killer {
             roller.assign(encounter, pending.assignment);

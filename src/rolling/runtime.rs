@@ -4,7 +4,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_loot_core::internal::HashSet;
 use rand_core::Rng;
 
-use super::log::LootLog;
+use super::log::Logs;
 use crate::{
     Actor, Encounter, LootState, Pity, Symbol, Table,
     format::TablePath,
@@ -34,7 +34,7 @@ pub(crate) struct Rolls<'w, 's> {
     pub(crate) runtime: ResMut<'w, LootRuntime>,
     pub(super) warnings: Res<'w, Warnings>,
     pub(super) settings: Option<Res<'w, LootSettings>>,
-    pub(super) log: Option<ResMut<'w, LootLog>>,
+    pub(super) logs: Logs<'w>,
 }
 
 pub(super) type UseRolls<'a> = &'a mut dyn FnMut(&mut Rolls, Option<&mut (dyn Rng + 'static)>);

@@ -1,5 +1,6 @@
 //! Turns answers into text, tables and plots, and prints them.
 
+pub(crate) mod audit;
 pub(crate) mod changes;
 pub(crate) mod charts;
 pub(crate) mod figures;

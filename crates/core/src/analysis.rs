@@ -39,7 +39,7 @@
 //! ```
 
 mod assumptions;
-mod audit;
+pub(crate) mod audit;
 pub(crate) mod check;
 mod collecting;
 pub mod consistency;

@@ -25,7 +25,7 @@ use crate::{
 };
 #[cfg(feature = "cli")]
 pub use crate::{
-    analysis::check::check_table,
+    analysis::{audit::Audit, check::check_table},
     compile::references::inner_lists,
     format::schema::{json_schema, plan_schema},
     format::sheet::writing::{kept_cell, kept_output, kept_text},
@@ -67,6 +67,7 @@ pub use crate::{
     library::{job::LinkStart, link::Compiled, read_failure},
     memory::MemoryKey,
     memory::Variable,
+    playtest::live::{LiveAnswer, LiveFile, LiveRequest},
     state::excluded::exclude,
     state::player_state::{
         has_progress, initial_state, is_filled, keep_edits, merge_states, state_of,
@@ -90,6 +91,17 @@ pub mod drivers {
     pub use rusqlite;
     #[cfg(feature = "postgres")]
     pub use {futures_util, tokio, tokio_postgres};
+}
+
+/// Rolls once, and records it in each of `logs`.
+pub fn roll_for_logs<'r>(
+    logs: &mut [Option<&mut crate::playtest::PlaytestLog>],
+    roller: &'r mut Roller,
+    table: &Table,
+    encounter: &mut Encounter,
+    rng: Option<&mut dyn rand_core::Rng>,
+) -> &'r Rolled {
+    crate::playtest::PlaytestLog::roll_for_each(logs, roller, table, encounter, rng)
 }
 
 pub mod encoding {
@@ -188,6 +200,10 @@ share! {
     }
     ItemTypesExt for crate::ItemTypes {
         fn as_slice(self: &Self) -> &[ItemType];
+    }
+    #[cfg(feature = "cli")]
+    ReplayExt for crate::playtest::Replay<'_> {
+        fn followed_by(self: Self, lines: &str) -> crate::playtest::Replay<'_>;
     }
     RollerExt for Roller {
         fn swap_result(self: &mut Self, spare: &mut Rolled);

@@ -3,6 +3,7 @@
 //! See [`PlaytestLog`] and [`Replay`].
 
 mod line;
+pub(crate) mod live;
 mod log;
 mod replay;
 

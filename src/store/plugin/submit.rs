@@ -114,6 +114,10 @@ pub(super) fn submit(world: &mut World) {
     if world.contains_resource::<LootLog>() {
         warn_once!("`LootLog` records nothing with a database: use `loot store history`");
     }
+    #[cfg(feature = "live")]
+    if world.contains_resource::<crate::rolling::LiveLog>() {
+        warn_once!("the live link sends no kills with a database: use `loot store history`");
+    }
     take_rolls(world);
     send_unsent(world, false);
 }

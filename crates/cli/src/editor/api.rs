@@ -12,7 +12,7 @@ use super::{
     api_error::ApiResult,
     editing, figures, file_view, folder,
     job::{self, Job, SharedSession},
-    keys, mapping, plans, questions, saving, solving,
+    keys, live, mapping, plans, questions, saving, solving,
 };
 
 struct Endpoint {
@@ -61,6 +61,8 @@ fn endpoints() -> Vec<Endpoint> {
         endpoint("plans", plans::plans),
         endpoint("plan_text", plans::plan_text),
         endpoint("plan", plans::plan),
+        endpoint("playtest", live::playtest),
+        endpoint("recount", live::recount),
         endpoint("review", saving::review),
         endpoint("impact", saving::impact),
         endpoint("save", saving::save),

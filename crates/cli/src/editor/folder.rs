@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     api_error::ApiResult,
     job::{EmptyRequest, Job},
+    live::{self, Live},
     plans::{NamedPlan, PlansRequest, plans},
 };
 
@@ -25,6 +26,8 @@ pub struct Status {
     first_file: Option<FilePath>,
     unsaved: Vec<FilePath>,
     notices: Vec<String>,
+    /// How many games are connected, if the live link is on.
+    games: Option<usize>,
 }
 
 /// Follows the files on disk, and says what is unsaved.
@@ -37,6 +40,7 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
     let mut session = job.session();
     let mut notices = session.restore_problems.clone();
     notices.extend(session.store_problem.clone());
+    notices.extend(live::notice(&session));
     match changed {
         Ok(changed) => session.reload(&changed),
         Err(failure) => notices.push(format!(
@@ -51,6 +55,7 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
         first_file: session.fence.first_file,
         unsaved: session.unsaved().collect(),
         notices,
+        games: session.live.as_ref().map(Live::connected_games),
     })
 }
 

@@ -9,14 +9,18 @@ use std::{
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderValue, header},
+    http::{HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
 use constant_time_eq::constant_time_eq;
 use tokio::sync::Mutex;
 
-use super::api_error::{ApiError, ApiResult};
+use super::{
+    api_error::{ApiError, ApiResult},
+    live::LiveAccess,
+    secret::secret,
+};
 
 /// The page may use nothing but its own files, and no other page may embed it. The hash is that of
 /// the import map in `index.html`.
@@ -34,12 +38,7 @@ pub struct Guard {
     token: String,
     /// A secret that leads to the page once, and the time until which it does.
     ticket: Mutex<Option<(String, Instant)>>,
-}
-
-fn secret() -> io::Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+    pub live: Option<Arc<LiveAccess>>,
 }
 
 impl Guard {
@@ -48,6 +47,7 @@ impl Guard {
             address,
             token: secret()?,
             ticket: Mutex::default(),
+            live: None,
         })
     }
 
@@ -73,31 +73,43 @@ impl Guard {
         matches!(name, "127.0.0.1" | "localhost") && port == self.address.port().to_string()
     }
 
-    fn check_sender(&self, request: &Request) -> ApiResult<()> {
-        let headers = request.headers();
+    fn check_host<'r>(&self, request: &'r Request) -> ApiResult<&'r str> {
         // Any site can make a name of its own lead to 127.0.0.1.
-        let host = headers
-            .get(header::HOST)
-            .and_then(|host| host.to_str().ok());
-        let Some(host) = host.filter(|host| self.is_own_host(host)) else {
-            return Err(ApiError::forbidden(
-                "the editor answers only at 127.0.0.1 and localhost",
-            ));
+        let host = request.headers().get(header::HOST);
+        let host = host.and_then(|host| host.to_str().ok());
+        host.filter(|host| self.is_own_host(host)).ok_or_else(|| {
+            ApiError::forbidden("the editor answers only at 127.0.0.1 and localhost")
+        })
+    }
+
+    async fn answer_game(&self, request: Request, next: Next) -> ApiResult<Response> {
+        let off = || ApiError::forbidden("the editor was started without `--live`");
+        let access = self.live.as_ref().ok_or_else(off)?;
+        let origin = access.check(request.uri().path(), request.headers())?;
+        // A browser first asks whether its page may send JSON here.
+        let mut response = match *request.method() {
+            Method::OPTIONS => [
+                (header::ACCESS_CONTROL_ALLOW_HEADERS, "content-type"),
+                (header::ACCESS_CONTROL_MAX_AGE, "600"),
+            ]
+            .into_response(),
+            _ => next.run(request).await,
         };
-        // A script sends no origin. A browser sends one with every request that can change a file.
-        let own_origin = format!("http://{host}");
-        if headers
-            .get_all(header::ORIGIN)
-            .iter()
-            .any(|origin| *origin != own_origin)
-        {
-            return Err(ApiError::forbidden("the editor answers only its own page"));
-        }
-        Ok(())
+        let allowed = origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin));
+        response.headers_mut().extend(allowed);
+        Ok(response)
     }
 
     async fn answer(&self, request: Request, next: Next) -> ApiResult<Response> {
-        self.check_sender(&request)?;
+        let own_origin = format!("http://{}", self.check_host(&request)?);
+        if request.uri().path().starts_with("/live/") {
+            return self.answer_game(request, next).await;
+        }
+        // A script sends no origin. A browser sends one with every request that can change a file.
+        let origins = request.headers().get_all(header::ORIGIN);
+        if origins.iter().any(|origin| *origin != own_origin) {
+            return Err(ApiError::forbidden("the editor answers only its own page"));
+        }
         let given = request.uri().path().split('/').nth(1);
         let given = given.unwrap_or_default().to_owned();
         let is_given = |secret: &str| constant_time_eq(given.as_bytes(), secret.as_bytes());

@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use super::{
     api,
     guard::{self, Guard},
+    job, live,
     session::Session,
 };
 
@@ -40,6 +41,7 @@ const FILES: &[(&str, &str)] = &embedded![
     "editor/nudge.js",
     "editor/open_file.js",
     "editor/plan.js",
+    "editor/playtest.js",
     "editor/review.js",
     "editor/rules.js",
     "editor/rules_panel.js",
@@ -67,6 +69,9 @@ pub fn serve(listener: TcpListener, guard: Guard, session: Session) -> io::Resul
     let mut router = Router::new();
     for (name, handler) in api::routes() {
         router = router.route(&format!("{base}api/{name}"), handler);
+    }
+    if let Some(access) = &guard.live {
+        router = router.route(&access.path, job::route(live::exchange));
     }
     let page = ("", include_str!("../../web/editor/index.html"));
     for &(path, text) in FILES.iter().chain([&page]) {

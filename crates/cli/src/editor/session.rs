@@ -15,6 +15,7 @@ use super::{
     api_error::{ApiError, ApiResult},
     draft::Draft,
     draft_store::DraftStore,
+    live::Live,
     plan_cache::PlanCache,
     row_cache::RowCache,
 };
@@ -35,6 +36,9 @@ pub struct Session {
     pub restore_problems: Vec<String>,
     /// Why the last draft could not be stored.
     pub store_problem: Option<String>,
+    pub live: Option<Live>,
+    /// The revision at which games were first offered each file, as it now is on disk.
+    pub offered: BTreeMap<FilePath, u64>,
     drafts: BTreeMap<FilePath, Draft>,
     store: DraftStore,
 }
@@ -65,6 +69,8 @@ impl Session {
             revision: 0,
             restore_problems,
             store_problem: None,
+            live: None,
+            offered: BTreeMap::new(),
             drafts,
             store,
         };
@@ -146,6 +152,7 @@ impl Session {
     pub fn reload(&mut self, files: &BTreeSet<FilePath>) {
         let changed = self.project.reload(files.iter().copied());
         for &file in &changed {
+            self.offered.remove(&file);
             self.follow_disk(file);
         }
         if !changed.is_empty() {

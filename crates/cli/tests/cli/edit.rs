@@ -4,6 +4,7 @@ mod browser;
 mod drafts;
 mod figures;
 mod guards;
+mod live;
 mod saving;
 mod server;
 mod typing;

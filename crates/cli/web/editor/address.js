@@ -6,6 +6,7 @@
  * @property {string | null} [table] One of its named tables.
  * @property {string | number | null} [line] The line to show.
  * @property {string | null} [find] What the overview searches for.
+ * @property {string | null} [page] With `playtest`, the kills of a running game.
  */
 
 /** @param {Address} address */

@@ -6,6 +6,7 @@ import { useAnswer } from "./api.js";
 import { answered, Blocks, compared, Grid, rarityClass } from "./blocks.js";
 import { Facts } from "./facts.js";
 import { PlanSection } from "./plan.js";
+import { Playtest } from "./playtest.js";
 import { GoalList, SolvePanel } from "./solve.js";
 import { choices, chosen, wanted } from "./wanted.js";
 import { button, select, Tabs, tabPanel, textOf } from "./widgets.js";
@@ -51,6 +52,7 @@ export function Figures({ file }) {
   const tabs = [
     ...(table || plans.length === 0 ? PANELS : []),
     ...(plans.length > 0 ? [{ name: "plans", title: "Plans" }] : []),
+    ...(table && typeof session.status?.games === "number" ? [{ name: "playtest", title: "Playtest" }] : []),
   ];
   const selected = tabs.find(({ name }) => name === session.figureTab)?.name ?? tabs[0]?.name ?? "";
   const sections = selected === "plans" && plans.map((plan) => h(PlanSection, { key: plan.file, plan }));
@@ -77,6 +79,8 @@ export function Figures({ file }) {
       { id: "panels", key: table?.name, hidden: !table && !sections, class: hasErrors ? "outdated" : undefined },
       panels,
       sections && h("div", { ...tabPanel("plans"), tabIndex: 0 }, sections),
+      selected === "playtest" &&
+        h("div", { ...tabPanel("playtest"), tabIndex: 0 }, h(Playtest, { file: file.view.file })),
     ),
   );
 }

@@ -8,6 +8,7 @@ import { ask, messageOf } from "./api.js";
 import { Finder } from "./finder.js";
 import { NewTable } from "./new_table.js";
 import { PlanPage } from "./plan.js";
+import { PlaytestPage } from "./playtest.js";
 import { openReview } from "./review.js";
 import { Session, SessionContext } from "./session.js";
 import { SheetDialog, SheetPage } from "./sheet_page.js";
@@ -21,9 +22,11 @@ function App({ session }) {
   session.redraw = () => redraw(null);
   const { file, toast, dialog } = session;
   const path = session.address?.file;
+  const isPlaytest = !path && session.address?.page === "playtest";
+  const games = session.status?.games ?? null;
   const unsaved = session.unsaved.length;
   useLayoutEffect(() => {
-    document.title = `${unsaved > 0 ? "• " : ""}${path?.split("/").at(-1) ?? "All tables"} · loot edit`;
+    document.title = `${unsaved > 0 ? "• " : ""}${path?.split("/").at(-1) ?? (isPlaytest ? "Playtest" : "All tables")} · loot edit`;
   });
   const notices = session.lostBecause === null ? (session.status?.notices ?? []) : [session.lostBecause];
   const saveLabel = ["Nothing to save", "Review and save"][unsaved] ?? `Review and save ${unsaved} files`;
@@ -37,6 +40,13 @@ function App({ session }) {
       h(Finder, null),
       button("New table", () => session.showDialog(() => h(NewTable, null))),
       button("Map a sheet", () => session.showDialog(() => h(SheetDialog, null))),
+      games !== null &&
+        h(
+          "a",
+          { id: "show-playtest", href: link({ page: "playtest" }) },
+          "Playtest",
+          games > 0 && h("span", { class: "badge met" }, "live"),
+        ),
       h("output", { id: "toast", class: toast?.kind, title: toast?.message }, toast?.message),
       button("Keys", () => session.showDialog(() => h(KeysDialog, null)), { class: "quiet" }),
       button(saveLabel, () => openReview(session).catch(session.tell), {
@@ -51,7 +61,8 @@ function App({ session }) {
       { id: "notices", role: "alert" },
       notices.map((notice) => h("p", { class: "notice conflict" }, sentence(messageOf(notice)))),
     ),
-    h(AllTables, { isShown: session.address !== null && !path }),
+    h(AllTables, { isShown: session.address !== null && !path && !isPlaytest }),
+    isPlaytest && h(PlaytestPage, null),
     path &&
       !file &&
       (/\.plan\.\w+$/i.test(path) ? h(PlanPage, { key: path, path }) : h(SheetPage, { key: path, sheet: path })),

@@ -1,12 +1,12 @@
 // A plan: its stages, its curve, and how the unsaved edits move them.
 
 import { h } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { link, linkToTable } from "./address.js";
 import { useAnswer } from "./api.js";
 import { answered, Blocks, compared, Grid, problemText } from "./blocks.js";
 import { useSession } from "./session.js";
-import { sentence } from "./widgets.js";
+import { sentence, useTicks } from "./widgets.js";
 
 /** @import { ComponentChildren } from "preact" */
 /** @import { ComparedRow, NamedPlan, PlanView } from "./types.d.ts" */
@@ -17,11 +17,7 @@ const FOLLOW_MS = 1000;
 /** @param {{path: string}} props */
 export function PlanPage({ path }) {
   const session = useSession();
-  const [tick, setTick] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setTick((count) => count + 1), FOLLOW_MS);
-    return () => clearInterval(timer);
-  }, []);
+  const tick = useTicks(FOLLOW_MS);
   const request = session.isConnected ? { file: path } : null;
   const { answer: file, error } = useAnswer("plan_text", request, tick);
   const plan = useAnswer("plan", file ? request : null, [session.revision, file?.text]);

@@ -1,7 +1,7 @@
 // Controls that know nothing of loot.
 
 import { Fragment, h } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "./api.js";
 import { useSession } from "./session.js";
 
@@ -46,6 +46,19 @@ export function usePages(entries, needed = 0) {
   useLayoutEffect(() => setAsked(count), [count]);
   const left = entries.length - count;
   return [entries.slice(0, count), left > 0 && button(`Show more (${left} left)`, () => setAsked(count + PAGE_SIZE))];
+}
+
+/**
+ * A count that rises while the page is visible.
+ * @param {number} periodMs
+ */
+export function useTicks(periodMs) {
+  const [ticks, setTicks] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setTicks((count) => count + 1), periodMs);
+    return () => clearInterval(timer);
+  }, []);
+  return ticks;
 }
 
 /**

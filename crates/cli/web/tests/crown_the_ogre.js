@@ -1,6 +1,7 @@
-// The designer's part of tests/cli/edit/game.rs. Its argument is the editor's address.
+// The designer's part of the root's tests/live_edit/browser.rs.
+// Its arguments are the editor's address, and `playtest` if the game has the live link.
 
-import { field, launchBrowser, save, shows } from "./support.js";
+import { field, launchBrowser, press, save, shows } from "./support.js";
 
 const browser = await launchBrowser();
 try {
@@ -12,6 +13,14 @@ try {
   await field(page, "weight of club").fill("0");
   await shows(page.locator(".share"), "100% 100% 0% 100%");
   await save(page);
+  if (process.argv[3] === "playtest") {
+    await page.getByRole("tab", { name: "Playtest" }).click();
+    await shows(page.locator("#playtest"), /changed 1 time.*Nothing here is too unlikely to be luck.* crown [1-9]/);
+    await page.locator("#show-playtest").click();
+    await shows(page.locator("#playtest-view"), /\(running\).* club [1-9]/);
+    await press(page, "Count again from now");
+    await shows(page.locator("#playtest-view tbody"), /^gold [\d,]+ [\d,]+ crown [\d,]+ [\d,]+$/);
+  }
 } finally {
   await browser.close();
 }

@@ -80,10 +80,28 @@ impl AuditedItem {
 ///
 /// It uses a [`SequentialTest`], so the result is valid with pity, and wherever the log ends.
 pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
-    let mut report = AuditReport::default();
-    let mut tables: IndexMap<TablePath, TableHistory> = IndexMap::default();
-    let mut cache = ChanceCache::default();
-    for roll in rolls {
+    let mut audit = Audit::default();
+    rolls.into_iter().for_each(|roll| audit.record(&roll));
+    audit.report()
+}
+
+/// An [`audit`] of a log that is still growing.
+#[derive(Default)]
+pub struct Audit {
+    /// It has no items yet.
+    report: AuditReport,
+    tables: IndexMap<TablePath, TableHistory>,
+    cache: ChanceCache,
+}
+
+impl Audit {
+    /// Counts the next roll.
+    pub fn record(&mut self, roll: &ReplayedRoll) {
+        let Self {
+            report,
+            tables,
+            cache,
+        } = self;
         report.rolls += 1;
         let history = tables.entry(roll.table.path()).or_default();
         if history.is_new_version(&roll.table) {
@@ -91,7 +109,7 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
             lines.push(roll.line);
         }
         report.without_pity += u64::from(roll.replayed.lacked_pity);
-        let odds = cache.get(&roll);
+        let odds = cache.get(roll);
         report.missing_rules.extend(&odds.skipped_rules);
         // A missing custom rule used random numbers in the game, which can shift every later roll.
         if !roll.matches() && report.missing_rules.is_empty() {
@@ -106,29 +124,33 @@ pub fn audit(rolls: impl IntoIterator<Item = ReplayedRoll>) -> AuditReport {
         if is_forced || !roll.had_full_stock || !odds.skipped_rules.is_empty() {
             report.left_out += 1;
         } else {
-            history.record(&roll, &odds);
+            history.record(roll, &odds);
         }
     }
 
-    let tests = tables.values().map(|table| table.items.len()).sum();
-    for (path, table) in &tables {
-        for (item, history) in &table.items {
-            report.items.push(AuditedItem {
-                table: *path,
-                item: *item,
-                kills: table.kills,
-                seen: history.test.seen(),
-                expected: history.test.expected(),
-                luckier_than: history.test.luckier_than(),
-                longest_dry: history.longest_streak.kills,
-                dry_chance: history.longest_streak.ln_chance.exp(),
-                p_value: (!history.is_estimated).then(|| history.test.p_value(tests)),
-            });
+    /// The result for the rolls so far.
+    pub fn report(&self) -> AuditReport {
+        let (mut report, tables) = (self.report.clone(), &self.tables);
+        let tests = tables.values().map(|table| table.items.len()).sum();
+        for (path, table) in tables {
+            for (item, history) in &table.items {
+                report.items.push(AuditedItem {
+                    table: *path,
+                    item: *item,
+                    kills: table.kills,
+                    seen: history.test.seen(),
+                    expected: history.test.expected(),
+                    luckier_than: history.test.luckier_than(),
+                    longest_dry: history.longest_streak.kills,
+                    dry_chance: history.longest_streak.ln_chance.exp(),
+                    p_value: (!history.is_estimated).then(|| history.test.p_value(tests)),
+                });
+            }
         }
+        report.suspicious = !report.differing_lines.is_empty()
+            || report.items.iter().any(AuditedItem::is_suspicious);
+        report
     }
-    report.suspicious =
-        !report.differing_lines.is_empty() || report.items.iter().any(AuditedItem::is_suspicious);
-    report
 }
 
 #[derive(Default)]

@@ -71,10 +71,7 @@ impl PlaytestLog {
         table: &Table,
         encounter: &mut Encounter,
     ) -> &'r Rolled {
-        let before = encounter.clone();
-        let (rolled, state) = roller.roll_with_excerpt(table, encounter, None);
-        self.write_roll(table, &before, &state, None, rolled);
-        rolled
+        Self::roll_for_each(&mut [Some(self)], roller, table, encounter, None)
     }
 
     /// Rolls as [`Roller::roll_with`] does, and records it with the generator's outputs.
@@ -85,16 +82,31 @@ impl PlaytestLog {
         encounter: &mut Encounter,
         rng: &mut (impl Rng + ?Sized),
     ) -> &'r Rolled {
+        let rng = &mut FromFn(|| rng.next_u64());
+        Self::roll_for_each(&mut [Some(self)], roller, table, encounter, Some(rng))
+    }
+
+    /// Rolls once, and records it in each of `logs`.
+    pub(crate) fn roll_for_each<'r>(
+        logs: &mut [Option<&mut Self>],
+        roller: &'r mut Roller,
+        table: &Table,
+        encounter: &mut Encounter,
+        rng: Option<&mut dyn Rng>,
+    ) -> &'r Rolled {
         let before = encounter.clone();
-        let mut outputs = Vec::new();
-        let recorder = || {
-            let output = rng.next_u64();
-            outputs.push(output);
-            output
+        let mut outputs = None;
+        let (rolled, state) = match rng {
+            None => roller.roll_with_excerpt(table, encounter, None),
+            Some(rng) => {
+                let outputs = outputs.insert(Vec::new());
+                let mut recorder = FromFn(|| *outputs.push_mut(rng.next_u64()));
+                roller.roll_with_excerpt(table, encounter, Some(&mut recorder))
+            }
         };
-        let (rolled, state) =
-            roller.roll_with_excerpt(table, encounter, Some(&mut FromFn(recorder)));
-        self.write_roll(table, &before, &state, Some(outputs), rolled);
+        for log in logs.iter_mut().flatten() {
+            log.write_roll(table, &before, &state, outputs.clone(), rolled);
+        }
         rolled
     }
 

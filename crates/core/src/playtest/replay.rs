@@ -88,7 +88,9 @@ impl ReplayedRoll {
 /// A line that was cut off gives a [`ReplayEvent::Lost`], also if more was appended to it. Any
 /// other problem gives an error, and ends the replay.
 pub struct Replay<'a> {
-    lines: std::iter::Enumerate<std::str::Lines<'a>>,
+    lines: std::str::Lines<'a>,
+    /// The last line that was read, from 1.
+    line: usize,
     rules: Library,
     receipts: bool,
     roller: Option<Roller>,
@@ -107,9 +109,9 @@ impl<'a> Replay<'a> {
     pub fn new(log: &'a str) -> Self {
         let mut rules = Library::default();
         rules.skip_unknown_rules();
-        let lines = log.trim_start_matches('\u{FEFF}').lines().enumerate();
         Self {
-            lines,
+            lines: log.trim_start_matches('\u{FEFF}').lines(),
+            line: 0,
             rules,
             receipts: false,
             roller: None,
@@ -137,6 +139,24 @@ impl<'a> Replay<'a> {
         Self {
             receipts: true,
             ..self
+        }
+    }
+
+    /// Goes on with later lines of the same log, in place of any that were not read.
+    #[cfg(feature = "cli")]
+    pub(crate) fn followed_by(self, lines: &str) -> Replay<'_> {
+        Replay {
+            lines: lines.lines(),
+            line: self.line,
+            rules: self.rules,
+            receipts: self.receipts,
+            roller: self.roller,
+            files: self.files,
+            tables: self.tables,
+            events: self.events,
+            has_started: self.has_started,
+            has_lost_line: self.has_lost_line,
+            has_failed: self.has_failed,
         }
     }
 
@@ -371,8 +391,9 @@ impl Iterator for Replay<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.events.is_empty() && !self.has_failed {
-            let (line, result) = match self.lines.find(|(_, text)| !text.trim().is_empty()) {
-                Some((index, text)) => (index + 1, self.read(index + 1, text)),
+            let mut lines = self.lines.by_ref().inspect(|_| self.line += 1);
+            let (line, result) = match lines.find(|text| !text.trim().is_empty()) {
+                Some(text) => (self.line, self.read(self.line, text)),
                 None if !self.has_started => (1, Err("the log is empty".to_owned())),
                 None => break,
             };
