@@ -78,6 +78,7 @@ pub use self::{
     diff::{
         ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move, PlanDiff,
         PlanGoalChange, PlanPair, PlanVersion, TableDiff, TablePair, TableVersion, diff,
+        short_diff,
     },
     disclosure::{
         DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedRarity, DisclosedReward,

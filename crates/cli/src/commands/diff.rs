@@ -70,7 +70,10 @@ impl DiffCommand {
         let tables = || pairs.iter().flat_map(TablePair::tables);
         let scenario = self.scenario.scenario(tables().chain(plans.tables()))?;
         output::warn_of_custom_rules(tables().flat_map(Table::missing_rules));
-        let mut report = analysis::diff(&pairs, &scenario, &Parallel);
+        let mut report = match self.all || self.json {
+            true => analysis::diff(&pairs, &scenario, &Parallel),
+            false => analysis::short_diff(&pairs, &scenario, &Parallel),
+        };
         report.add_plans(&plans.pairs(&scenario), &Parallel);
         if !report.is_empty() {
             plans.warn_of_left_out();

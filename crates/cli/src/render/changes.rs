@@ -129,7 +129,7 @@ fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
     let left_out: usize = report.tables.iter().map(|entry| entry.left_out).sum();
     if left_out > 0 {
         page.warning(format!(
-            "Too many figures moved to list them all. The lines below have the largest changes of each table, and do not count {}.",
+            "Too many figures moved to list them all. The lines below have the largest changes of each table, and do not count {}. `loot diff --all` lists them.",
             counted(left_out, "other change")
         ));
     }

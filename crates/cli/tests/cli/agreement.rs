@@ -77,7 +77,10 @@ fn every_command_agrees_on_random_tables() {
         let income = ask("income --from t.loot.json@12/h --closed-bags");
         let opened = source("where gem t.loot.json@12/h");
         let report = ask("report t.loot.json");
+        let sim = ask("sim t.loot.json --kills 2000 --players 200 --item gem --seed 1");
+        assert_eq!(sim["verdict"]["agrees"], true, "{table}");
         let chances = [
+            gem(&sim["items"], "chance"),
             gem(&odds["items"], "chance"),
             number(&closed["chance"]),
             number(&opened["direct"]["chance"]),
@@ -87,6 +90,7 @@ fn every_command_agrees_on_random_tables() {
         let means = [
             gem(&odds["items"], "mean"),
             number(&closed["mean"]),
+            gem(&sim["items"], "mean"),
             gem(&income["items"], "mean") / RATE,
             number(&income["value"]) / RATE / 3.0,
             number(&odds["value"]) / 3.0,
@@ -98,8 +102,18 @@ fn every_command_agrees_on_random_tables() {
         ];
         agree("the chance by kill 4", &by_four);
         for key in ["mean", "p50", "p99"] {
-            agree(key, &[gem(&odds["waits"], key), number(&first[key])]);
+            let expected = number(&row(&sim["waits"], "name", "gem")["expected"][key]);
+            agree(
+                key,
+                &[gem(&odds["waits"], key), number(&first[key]), expected],
+            );
         }
+        let solved = ask("solve t.loot.json --item bag --mean-min 0.75");
+        let mut edited = table.clone();
+        edited["drops"][1]["chance"] = solved["text"].clone();
+        folder.write("solved/t.loot.json", edited.to_string());
+        let bags = row(&ask("odds solved/t.loot.json")["items"], "item", "bag")["mean"].clone();
+        agree("a solution", &[number(&bags), number(&solved["reached"])]);
         let alone = folder.json("need gem=3 --from t.loot.json --closed-bags");
         agree(
             "the goal",

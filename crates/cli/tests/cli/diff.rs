@@ -693,7 +693,7 @@ fn a_mapped_sheet_and_its_mapping_file_are_each_compared_with_an_old_copy() {
 }
 
 #[test]
-fn a_very_large_diff_keeps_the_largest_changes_of_each_table_and_counts_the_rest() {
+fn a_very_large_diff_shows_its_largest_changes_and_its_json_has_them_all() {
     let folder = Folder::with(&[]);
     for (side, weight) in [("old", 1), ("new", 2)] {
         let mut pick = Vec::from_iter((1..1000).map(|item| json!({"item": format!("i{item}")})));
@@ -710,18 +710,20 @@ fn a_very_large_diff_keeps_the_largest_changes_of_each_table_and_counts_the_rest
     let report = folder.json("diff old new");
     let tables = report["tables"].as_array().unwrap();
     assert_eq!(tables.len(), 51);
-    let mut listed = 0;
     for table in tables {
-        let count = table["changes"].as_array().unwrap().len();
-        assert_eq!(table["left_out"], 1000 - count);
+        assert_eq!(table["changes"].as_array().unwrap().len(), 1000);
         let ruby = row(&table["changes"], "name", "ruby");
         let before = ruby["before"].as_f64().unwrap();
         near(&ruby["after"], before * 2000.0 / 1001.0, 1e-12);
-        listed += count;
     }
-    assert!((30_000..=50_000).contains(&listed), "{listed}");
-    let left_out = bevy_loot_core::internal::text::grouped(51_000 - listed);
     let text = folder.text("diff old new");
-    has(&text, &format!("do not count {left_out} other changes"));
+    let (_, rest) = text.split_once("do not count ").unwrap();
+    let left_out = rest
+        .split_once(" other changes")
+        .unwrap()
+        .0
+        .replace(',', "");
+    assert!((1000..=21_000).contains(&left_out.parse::<u32>().unwrap()));
+    has(&text, "ruby ");
     has(&text, "i1 and at least ");
 }

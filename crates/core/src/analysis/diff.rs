@@ -95,9 +95,6 @@ impl DiffReport {
 /// [`fact_controls`](super::fact_controls()), and several across each number's range. Every value
 /// is tried alone, and then up to 256 combinations of them.
 ///
-/// If more than 50,000 figures change, the longest lists keep only their largest changes, and
-/// [count the rest](TableDiff::left_out). The summary and the groups have only those that are kept.
-///
 /// ```
 /// # use bevy_loot_core as bevy_loot;
 /// use bevy_loot::{Table, analysis::{self, Scenario, Sequential, TablePair, TableVersion}, state::Occasion};
@@ -114,10 +111,26 @@ impl DiffReport {
 /// # Ok::<(), bevy_loot::Diagnostics>(())
 /// ```
 pub fn diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> DiffReport {
+    compare(pairs, scenario, KeptChanges::at_most(usize::MAX), runner)
+}
+
+/// A [`diff`] for a person to read, in bounded memory.
+///
+/// If more than 50,000 figures change, the longest lists keep only their largest changes, and
+/// [count the rest](TableDiff::left_out). The summary and the groups have only those that are kept.
+pub fn short_diff(pairs: &[TablePair], scenario: &Scenario, runner: &impl Runner) -> DiffReport {
+    compare(pairs, scenario, KeptChanges::at_most(50_000), runner)
+}
+
+fn compare(
+    pairs: &[TablePair],
+    scenario: &Scenario,
+    kept: KeptChanges,
+    runner: &impl Runner,
+) -> DiffReport {
     let pairs = pairs::join_moves(pairs);
     let files = FileChanges::find(&pairs, runner);
     let reached = Vec::from_iter((0..pairs.len()).filter(|index| files.reach(*index)));
-    let kept = KeptChanges::default();
     let results = runner.map(&reached, "tables", |&index| {
         let pair = &pairs[index].pair;
         let relevant = files.relevant_facts(index)?;

@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    diff::{DiffReport, GoalChange, TablePair, TableVersion, diff},
+    diff::{DiffReport, GoalChange, TablePair, TableVersion, short_diff},
     runner::Runner,
     scenario::Scenario,
 };
@@ -97,7 +97,7 @@ pub fn impact(
             .for_each(|pair| pair.name += " (with overlay)");
         pairs.splice(..0, edited_pairs(before, after));
     }
-    let diff = diff(&pairs, &Scenario::default(), runner);
+    let diff = short_diff(&pairs, &Scenario::default(), runner);
     Impact {
         reached: diff.reached,
         goals: diff.goals.clone(),

@@ -28,7 +28,9 @@ pub struct TableDiff {
     pub with: LootFacts,
     /// The changes that no earlier entry of this table has.
     pub changes: Vec<Change>,
-    /// How many more changes a very large diff found here. None is larger than any of `changes`.
+    /// How many more changes a [`short_diff`](super::short_diff) found here. None is larger than
+    /// any of `changes`.
+    #[serde(skip)]
     pub left_out: usize,
     /// What one roll of the table is called.
     #[serde(skip)]

@@ -4,7 +4,6 @@ use std::sync::Mutex;
 
 use super::{figures::TableDiff, summary::rank};
 
-const MAX_CHANGES: usize = 50_000;
 const MIN_FOR_EACH: usize = 20;
 
 /// The entries of all tables. What is kept does not depend on the order in which they are added.
@@ -14,20 +13,20 @@ struct Kept {
     /// Each has the index of its table.
     entries: Vec<(usize, TableDiff)>,
     count: usize,
+    most: usize,
     most_for_each: usize,
 }
 
-impl Default for KeptChanges {
-    fn default() -> Self {
+impl KeptChanges {
+    pub(super) fn at_most(most: usize) -> Self {
         Self(Mutex::new(Kept {
             entries: Vec::new(),
             count: 0,
-            most_for_each: MAX_CHANGES,
+            most,
+            most_for_each: most,
         }))
     }
-}
 
-impl KeptChanges {
     pub(super) fn add(&self, table: usize, entries: Vec<TableDiff>) {
         let kept = &mut *self.0.lock().expect("no job panics");
         for mut entry in entries {
@@ -35,7 +34,7 @@ impl KeptChanges {
             kept.count += entry.changes.len();
             kept.entries.push((table, entry));
         }
-        while kept.count > MAX_CHANGES && kept.most_for_each > MIN_FOR_EACH {
+        while kept.count > kept.most && kept.most_for_each > MIN_FOR_EACH {
             kept.most_for_each = (kept.most_for_each * 3 / 4).max(MIN_FOR_EACH);
             kept.count = 0;
             for (_, entry) in &mut kept.entries {
