@@ -68,9 +68,21 @@ fn missing_value(source: &PropSource) -> Option<FactValue> {
     })
 }
 
+/// In an `amount`, such a text is a formula.
+fn check_plain_text(compiler: &mut Compiler<'_>, value: &FactValue, site: &Site) {
+    if matches!(value, FactValue::Text(text) if text.starts_with('=')) {
+        let problem = Problem::new("this prop is plain text, and is not worked out")
+            .help("put it under `formula` without the `=`, or under `value` to keep the text");
+        compiler.warn(site.diagnostic(Severity::Warning, problem));
+    }
+}
+
 fn prop(compiler: &mut Compiler<'_>, name: &str, written: &Prop, site: &Site) -> Option<PropRule> {
     let (chance, source) = match written {
-        Prop::Constant(value) => (None, PropSource::Formula(Formula::Constant(value.clone()))),
+        Prop::Constant(value) => {
+            check_plain_text(compiler, value, site);
+            (None, PropSource::Formula(Formula::Constant(value.clone())))
+        }
         Prop::Rolled(rolled) => {
             let chance = rolled.chance.as_ref().and_then(|value| {
                 values::chance(

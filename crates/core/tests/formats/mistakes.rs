@@ -414,6 +414,14 @@ fn a_misspelled_rarity_of_a_counter_gets_a_suggestion() {
 }
 
 #[test]
+fn a_plain_prop_that_looks_like_a_formula_gets_a_warning() {
+    let (_, warnings) = load("ron", ron(r#"item: "axe", props: {"edge": "=real(0, 1)"}"#));
+    assert_says(&warnings[0], &[":2:", "plain text", "`formula`"]);
+    let (_, warnings) = load("ron", ron(r#"item: "axe", props: {"face": (value: "=)")}"#));
+    assert!(warnings.is_empty());
+}
+
+#[test]
 fn a_note_that_may_be_meant_as_a_value_gets_a_warning() {
     let (_, warnings) = load("ron", ron(r#"item: "letter", props: {"note": "signed"}"#));
     assert_says(&warnings[0], &[":2:28:", "is a comment", "`value`"]);
