@@ -58,8 +58,8 @@ fn a_table_that_loads_later_has_the_editors_version_from_its_first_kill() {
 fn a_save_can_use_files_that_the_game_never_had() {
     let (folder, _editor, _shipped, mut game) = linked(&[(TABLE, &gold(1))]);
     game.kill(TABLE);
-    folder.write("gems.loot.ron", r#"(drops: [(table: "rubies.ron")])"#);
-    folder.write("rubies.ron", r#"(drops: [(item: "ruby")])"#);
+    folder.write("gems.loot.ron", r#"(drops: [(table: "rubies.loot.ron")])"#);
+    folder.write("rubies.loot.ron", r#"(drops: [(item: "ruby")])"#);
     folder.write(TABLE, r#"(drops: [(table: "gems.loot.ron")])"#);
     game.run_until(|game| game.kill(TABLE) == [("ruby", 1)]);
     assert_eq!(game.errors(), [""; 0]);

@@ -52,6 +52,7 @@ impl Editor {
             .args(["edit", "--live", "--no-open", "--drafts", "drafts"])
             .current_dir(folder.0.path())
             .stdout(Stdio::piped())
+            .stderr(Stdio::null())
             .spawn()
             .unwrap();
         let mut lines = BufReader::new(command.stdout.take().unwrap()).lines();

@@ -68,7 +68,9 @@ export interface Api {
   plan: { answer: PlanView; request: PlanRequest };
   plan_text: { answer: PlanText; request: PlanRequest };
   plans: { answer: NamedPlan[]; request: PlansRequest };
+  playtest: { answer: PlaytestView; request: PlaytestRequest };
   plots: { answer: Page; request: SubjectRequest };
+  recount: { answer: null; request: RecountRequest };
   reference: { answer: Reference; request: ReferenceRequest };
   review: { answer: Review; request: ReviewRequest };
   roll: { answer: StackView[][]; request: RollRequest };
@@ -414,6 +416,24 @@ export interface PlanText {
 export interface PlansRequest {
   using?: FilePath[] | null;
 }
+export interface PlaytestView {
+  address: string;
+  game: string | null;
+  games: ListedGame[];
+  page: Page;
+}
+export interface ListedGame {
+  id: string;
+  is_connected: boolean;
+  name: string;
+}
+export interface PlaytestRequest {
+  file?: FilePath | null;
+  game?: string | null;
+}
+export interface RecountRequest {
+  game: string;
+}
 export interface Reference {
   file: FilePath;
   name: string | null;
@@ -494,6 +514,7 @@ export interface Status {
   first_file: FilePath | null;
   folder: string;
   folder_from_root: FilePath | null;
+  games: number | null;
   notices: string[];
   revision: number;
   unsaved: FilePath[];

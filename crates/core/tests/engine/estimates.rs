@@ -184,11 +184,21 @@ fn a_hit_that_drops_nothing_is_counted() {
 #[ignore = "uses up a whole budget, which takes a minute without optimisation"]
 fn a_set_with_too_many_states_is_estimated() {
     let list = format!("(skip_owned: true, pick: [{}])", unlike_entries("p", 30));
-    let wait = rules("", &list).odds(&Encounter::solo()).wait("p15");
+    let wait_in = |list: &str| rules("", list).odds(&Encounter::solo()).wait("p15");
     // It comes after each other piece with a chance of that piece's share of their two weights.
     let others = (100..130).filter(|weight| *weight != 115).map(f64::from);
     let mean = 1.0 + others.map(|weight| weight / (weight + 115.0)).sum::<f64>();
-    assert!(!wait.exact && wait.mean_interval.contains(mean), "{wait:?}");
+    let wait = wait_in(&list);
+    assert!(wait.exact);
+    assert_near(wait.mean, mean, 1e-9);
+    // With a piece on every second kill, no formula applies.
+    let wait = wait_in(&format!(
+        r#"(when: "floor(kills / 2) * 2 < kills", all: [{list}])"#
+    ));
+    assert!(
+        !wait.exact && wait.mean_interval.contains(2.0 * mean),
+        "{wait:?}"
+    );
 }
 
 #[test]

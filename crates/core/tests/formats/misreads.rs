@@ -281,6 +281,10 @@ fn an_unread_column_that_could_change_the_drops_is_an_error() {
                 &[":1:1:", "several tables"],
             ),
             (
+                "Level,item,chance\n1,a,10%\n2,a,20%\n",
+                &[":1:1:", "several tables"],
+            ),
+            (
                 "planet,source,item,rate\nMars,1,a,0.3\nMars,1,b,0.3\nVenus,1,a,0.1\n",
                 &[":1:1:", "several tables"],
             ),

@@ -176,6 +176,8 @@ impl UnreadColumns<'_, '_> {
         const NOT_ODDS: &str = "id tid no nr index price cost";
         const SWITCHES: &str = "enabled enable disabled disable active inactive 启用 有効 활성";
         const SOURCES: &str = "monster enemy boss mob npc creature chest source table";
+        const CASES: &str =
+            "level lv lvl tier rank difficulty mode floor stage wave zone 等级 难度";
         let values = self.values.under(cell);
         let header = if self.has_header(cell) {
             &*cell.text
@@ -208,7 +210,11 @@ impl UnreadColumns<'_, '_> {
             format!("`{id}` is read as the item, which may be this column")
         } else if differs && !is_switch && !self.has_source() && has_word(SOURCES) {
             "it may say whose drop a row is, and all rows would form one table".to_owned()
-        } else if differs && self.separates_tables(cell) {
+        } else if differs
+            // A column with no repeated value may only number the rows.
+            && (self.values.repeats(cell) || has_word(CASES))
+            && self.separates_tables(cell)
+        {
             "its rows look like several tables, and would form one".to_owned()
         } else if self.advice == Advice::MappingFile {
             format!("its header is a usual one for `{}`", usual?.column)
@@ -235,9 +241,6 @@ impl UnreadColumns<'_, '_> {
     /// Whether two rows are the same drop but for this column, or the weights of each of its values
     /// add up to the same round number.
     fn separates_tables(&self, cell: &SheetCell<'_>) -> bool {
-        if !self.values.repeats(cell) {
-            return false;
-        }
         let is_key = |column: SheetColumn| !column.is_odds() && column != SheetColumn::Note;
         let keys = self.read.iter().filter(|(read, _)| is_key(read.column));
         let keys: Vec<_> = keys.map(|(_, cell)| cell.index).collect();
