@@ -136,15 +136,27 @@ impl Game {
         }
     }
 
-    /// Runs frames until the kills have dropped.
-    pub fn kill_many(&mut self, table: &'static str, kills: usize) -> Stacks {
+    /// It gives no stacks if the table has not loaded.
+    pub fn kill_in_one_frame(&mut self, table: &'static str, kills: usize) -> Stacks {
         let world = self.app.world_mut();
         let table = LootTable(world.resource::<AssetServer>().load(table));
-        let rolls = world.resource::<Seen>().rolls + kills;
         for _ in 0..kills {
-            world.spawn((table.clone(), Slain::by(self.hero)));
+            world.spawn((table.clone(), Slain::by(self.hero))).despawn();
         }
+        self.app.update();
+        self.take_stacks()
+    }
+
+    /// Runs frames until the kills have dropped.
+    pub fn kill_many(&mut self, table: &'static str, kills: usize) -> Stacks {
+        let rolls = self.app.world().resource::<Seen>().rolls + kills;
+        let mut stacks = self.kill_in_one_frame(table, kills);
         self.run_until(|game| game.app.world().resource::<Seen>().rolls == rolls);
+        stacks.extend(self.take_stacks());
+        stacks
+    }
+
+    fn take_stacks(&mut self) -> Stacks {
         std::mem::take(&mut self.app.world_mut().resource_mut::<Seen>().stacks)
     }
 
