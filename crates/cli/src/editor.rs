@@ -11,6 +11,7 @@ mod editing;
 mod figures;
 mod file_view;
 mod folder;
+mod games;
 mod guard;
 mod job;
 mod keys;
@@ -36,8 +37,8 @@ use std::{
 
 use self::{
     draft_store::DraftStore,
+    games::{Live, LiveAccess},
     guard::Guard,
-    live::{Live, LiveAccess},
     session::Session,
 };
 use crate::{
@@ -74,7 +75,7 @@ pub struct EditCommand {
     #[arg(long)]
     live: bool,
     /// With --live, lets a game in a browser connect from the site of this page. May be repeated
-    #[arg(long, value_name = "URL", requires = "live", value_parser = live::parse_origin)]
+    #[arg(long, value_name = "URL", requires = "live", value_parser = games::parse_origin)]
     allow_origin: Vec<String>,
     #[command(flatten)]
     load: LoadFlags,

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     api_error::ApiResult,
+    games::Live,
     job::{EmptyRequest, Job},
-    live::{self, Live},
     plans::{NamedPlan, PlansRequest, plans},
 };
 
@@ -40,7 +40,7 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
     let mut session = job.session();
     let mut notices = session.restore_problems.clone();
     notices.extend(session.store_problem.clone());
-    notices.extend(live::notice(&session));
+    notices.extend(session.live.as_ref().and_then(|live| live.access.refusal()));
     match changed {
         Ok(changed) => session.reload(&changed),
         Err(failure) => notices.push(format!(

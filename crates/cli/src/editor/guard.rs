@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 
 use super::{
     api_error::{ApiError, ApiResult},
-    live::LiveAccess,
+    games::LiveAccess,
     secret::secret,
 };
 

@@ -1,11 +1,7 @@
-//! The live link: running games get each save, and their kills are audited.
-
-mod access;
-mod game;
+//! The requests of the live link: running games get each save, and their kills are audited.
 
 use std::{
     collections::BTreeSet,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -16,10 +12,9 @@ use bevy_loot_core::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::access::{LiveAccess, parse_origin};
-use self::game::Game;
 use super::{
     api_error::{ApiError, ApiResult},
+    games::{Game, Live},
     job::Job,
     session::Session,
 };
@@ -27,46 +22,6 @@ use crate::render::{
     audit::{add_tables, add_verdict},
     page::Page,
 };
-
-/// Each has a thread, and a browser makes a new one whenever it reloads the game.
-const MAX_GAMES: usize = 8;
-
-pub struct Live {
-    access: Arc<LiveAccess>,
-    /// The latest to connect comes last.
-    games: Vec<Game>,
-    started_games: usize,
-    next_poll: Instant,
-}
-
-impl Live {
-    pub fn new(access: Arc<LiveAccess>) -> Self {
-        Self {
-            access,
-            games: Vec::new(),
-            started_games: 0,
-            next_poll: Instant::now(),
-        }
-    }
-
-    pub fn connected_games(&self) -> usize {
-        self.games.iter().filter(|game| game.is_connected()).count()
-    }
-
-    fn add_game(&mut self, name: &str) -> ApiResult<&mut Game> {
-        let oldest = (0..self.games.len()).min_by_key(|&index| self.games[index].last_heard);
-        if let Some(index) = oldest.filter(|_| self.games.len() >= MAX_GAMES) {
-            if self.games[index].is_connected() {
-                let reason = format!("the editor has {MAX_GAMES} games already; close one");
-                return Err(ApiError::invalid(reason));
-            }
-            self.games.remove(index);
-        }
-        self.started_games += 1;
-        let game = Game::start(format!("{}: {name}", self.started_games));
-        Ok(self.games.push_mut(game.map_err(ApiError::invalid)?))
-    }
-}
 
 fn live(session: &mut Session) -> ApiResult<&mut Live> {
     let off = "start `loot edit` with `--live`, so that a running game can connect";
@@ -211,9 +166,4 @@ pub fn recount(job: &Job, request: RecountRequest) -> ApiResult<()> {
             "the editor is still counting this game's kills; try again in a moment",
         )),
     }
-}
-
-/// Why a game in a browser could not connect.
-pub fn notice(session: &Session) -> Option<String> {
-    session.live.as_ref()?.access.refusal()
 }

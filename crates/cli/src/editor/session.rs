@@ -15,7 +15,7 @@ use super::{
     api_error::{ApiError, ApiResult},
     draft::Draft,
     draft_store::DraftStore,
-    live::Live,
+    games::Live,
     plan_cache::PlanCache,
     row_cache::RowCache,
 };

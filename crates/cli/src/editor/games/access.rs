@@ -83,7 +83,8 @@ impl LiveAccess {
         Err(ApiError::forbidden(reason))
     }
 
-    pub(super) fn refusal(&self) -> Option<String> {
+    /// Why a game in a browser could not connect.
+    pub fn refusal(&self) -> Option<String> {
         self.refused.lock().ok()?.clone()
     }
 }
