@@ -7,8 +7,10 @@ use skrifa::{FontRef, MetadataProvider};
 /// Text in any writing system. Add it to an entity with an empty `Text` or `Text2d`. It replaces
 /// that entity's children.
 ///
-/// Characters outside ASCII are drawn with a system font. If no font has one of them, the fallback
-/// text is shown. Without a fallback, the character's code point is shown.
+/// Characters outside ASCII are drawn with a font that the game has loaded, or else with a system
+/// font. A browser has only the first kind. If no font has one of them, the fallback text is shown.
+/// Without a fallback, the character's code point is shown.
+///
 /// The system's fonts are scanned once, in the frame that first needs one.
 #[doc(alias = "UnicodeText", alias = "FontFallback")]
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
@@ -71,39 +73,54 @@ impl AnyScript {
     }
 }
 
-/// The system's fonts. They are not read until a character needs one.
+/// Finds a font for each character.
 #[derive(Default)]
-pub(super) struct SystemFonts {
+pub(super) struct FontFinder {
+    /// The system's fonts. They are not read until a character needs one.
     database: Option<fontdb::Database>,
-    loaded: Vec<(fontdb::ID, Handle<Font>)>,
     by_character: HashMap<char, Option<Handle<Font>>>,
+    asset_count: usize,
 }
 
-impl SystemFonts {
+impl FontFinder {
     fn font_for(&mut self, character: char, assets: &mut Assets<Font>) -> Option<Handle<Font>> {
+        if character.is_control() {
+            return None;
+        }
         if !self.by_character.contains_key(&character) {
-            let found = self.find(character, assets);
+            let found = loaded_font(character, assets);
+            let found = found.or_else(|| self.load_system_font(character, assets));
             self.by_character.insert(character, found);
         }
         self.by_character[&character].clone()
     }
 
-    fn find(&mut self, character: char, assets: &mut Assets<Font>) -> Option<Handle<Font>> {
-        if character.is_control() {
-            return None;
+    /// A font that has just loaded may have the characters that none had. Returns whether there
+    /// are any to look for again.
+    fn forget_missing(&mut self, assets: &Assets<Font>) -> bool {
+        let known = self.by_character.len();
+        if std::mem::replace(&mut self.asset_count, assets.len()) != assets.len() {
+            self.by_character.retain(|_, font| font.is_some());
         }
+        self.by_character.len() < known
+    }
+
+    fn load_system_font(
+        &mut self,
+        character: char,
+        assets: &mut Assets<Font>,
+    ) -> Option<Handle<Font>> {
         let database = self.database.get_or_insert_with(|| {
             let mut database = fontdb::Database::new();
             database.load_system_fonts();
             database
         });
         let can_draw = |face| {
-            let has_glyph = |data: &[u8], index| has_glyph(data, index, character);
+            let has_glyph = |data: &[u8], index| {
+                FontRef::from_index(data, index).is_ok_and(|font| has_glyph(&font, character))
+            };
             database.with_face_data(face, has_glyph) == Some(true)
         };
-        if let Some((_, font)) = self.loaded.iter().find(|(face, _)| can_draw(*face)) {
-            return Some(font.clone());
-        }
         let mut faces: Vec<_> = database.faces().collect();
         // The LastResort font of macOS draws every character as a box.
         faces.retain(|face| !face.post_script_name.contains("LastResort"));
@@ -119,16 +136,23 @@ impl SystemFonts {
         });
         let face = faces.into_iter().find(|face| can_draw(face.id))?.id;
         let bytes = database.with_face_data(face, |data, _| data.to_vec())?;
-        let font = assets.add(Font::from_bytes(bytes));
-        self.loaded.push((face, font.clone()));
-        Some(font)
+        Some(assets.add(Font::from_bytes(bytes)))
     }
 }
 
-fn has_glyph(font_data: &[u8], face_index: u32, character: char) -> bool {
-    let Ok(font) = FontRef::from_index(font_data, face_index) else {
-        return false;
+fn loaded_font(character: char, assets: &mut Assets<Font>) -> Option<Handle<Font>> {
+    let can_draw = |font: &Font| {
+        let mut faces = FontRef::fonts(font.data.data()).flatten();
+        faces.any(|face| has_glyph(&face, character))
     };
+    let (id, _) = assets.iter().find(|(_, font)| can_draw(font))?;
+    match id {
+        AssetId::Uuid { uuid } => Some(uuid.into()),
+        AssetId::Index { .. } => assets.get_strong_handle(id),
+    }
+}
+
+fn has_glyph(font: &FontRef, character: char) -> bool {
     // Glyph 0 is the box for a missing character.
     let glyph = font.charmap().map(character);
     glyph.is_some_and(|glyph| glyph.to_u32() != 0 && font.outline_glyphs().get(glyph).is_some())
@@ -144,18 +168,23 @@ type SpanStyle<'a> = (
 type TextChanged = Or<(Changed<AnyScript>, Changed<TextColor>, Changed<TextFont>)>;
 
 pub(super) fn update_spans(
-    texts: Query<(Entity, &AnyScript, SpanStyle), TextChanged>,
+    texts: Query<(Entity, &AnyScript, SpanStyle)>,
+    changed: Query<(), TextChanged>,
     mut assets: Option<ResMut<Assets<Font>>>,
-    mut fonts: Local<SystemFonts>,
+    mut fonts: Local<FontFinder>,
     mut commands: Commands,
 ) {
+    let has_new_font = (assets.as_ref()).is_some_and(|assets| fonts.forget_missing(assets));
     for (entity, text, (own_font, colour, height, background)) in &texts {
+        if !has_new_font && !changed.contains(entity) {
+            continue;
+        }
         commands.entity(entity).despawn_related::<Children>();
         let runs = text.runs(|character| fonts.font_for(character, assets.as_mut()?));
-        for (run, system_font) in runs {
+        for (run, found) in runs {
             let mut font = own_font.clone();
-            if let Some(system_font) = system_font {
-                font.font = system_font.into();
+            if let Some(found) = found {
+                font.font = found.into();
             }
             let mut span = commands.spawn((TextSpan(run), font, *colour, *height, ChildOf(entity)));
             if let Some(background) = background {
@@ -167,7 +196,26 @@ pub(super) fn update_spans(
 
 #[cfg(test)]
 mod tests {
-    use super::AnyScript;
+    use bevy::{prelude::*, text::DEFAULT_FONT_DATA};
+
+    use super::{AnyScript, FontFinder};
+
+    #[test]
+    fn with_no_system_font_a_font_of_the_game_is_used_once_it_loads() {
+        let mut assets = Assets::<Font>::default();
+        let mut fonts = FontFinder {
+            database: Some(fontdb::Database::new()),
+            ..default()
+        };
+        assert_eq!(fonts.font_for('a', &mut assets), None);
+        assert!(!fonts.forget_missing(&assets));
+
+        let font = assets.add(Font::from_bytes(DEFAULT_FONT_DATA.to_vec()));
+        assert!(fonts.forget_missing(&assets));
+        assert_eq!(fonts.font_for('a', &mut assets), Some(font));
+        assert_eq!(fonts.font_for('玉', &mut assets), None);
+        assert!(!fonts.forget_missing(&assets));
+    }
 
     #[test]
     fn each_script_gets_its_font() {

@@ -353,6 +353,12 @@ impl AssetLinker<'_> {
                     server.reload(failure.path.without_label().into_owned());
                 }
             }
+            // Many web hosts send their index page in place of any missing file.
+            AssetLoadError::DeserializeMeta { .. } if cfg!(target_family = "wasm") => {
+                let reason = "what the host sent as its `.meta` file is not one; if the game has \
+                              no such files, set `AssetPlugin::meta_check` to `AssetMetaCheck::Never`";
+                self.library.0.mark_unreadable(file, reason);
+            }
             error => {
                 let message = error.to_string();
                 self.library
