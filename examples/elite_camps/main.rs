@@ -11,6 +11,7 @@
 //! | `Pickup` | `view/loot.rs` |
 //! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
 //! | `Loot`: odds, pity, stock and decks | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
+//! | `LootLibrary::replace_text`, `TableReport` | `web.rs` |
 //!
 //! Everything except `view` runs without a window.
 
@@ -19,8 +20,11 @@
 
 mod combat;
 mod controls;
+#[cfg(not(target_family = "wasm"))]
+mod desktop;
 mod drops;
 mod game;
+#[cfg(not(target_family = "wasm"))]
 mod headless;
 mod monsters;
 mod party;
@@ -29,83 +33,33 @@ mod playtest;
 mod tests;
 mod view;
 mod village;
-
-use std::path::PathBuf;
+#[cfg(target_family = "wasm")]
+mod web;
 
 use bevy::prelude::*;
-use clap::Parser;
 
-/// Walk, fight and loot, and see the exact odds beside what drops.
-#[derive(Parser, Resource, Clone)]
-#[command(name = "elite_camps")]
-struct Options {
-    /// Repeat a run: a number, or the code on screen
-    #[arg(long)]
-    seed: Option<String>,
-    /// Let a bot play with no window, and print its drops beside the exact odds
-    #[arg(long)]
-    headless: bool,
-    /// The number of camps that the bot clears with --headless
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
-    kills: u64,
-    /// The folder of assets to play and watch
-    #[arg(long, value_name = "DIR", default_value_os_t = default_assets(), value_parser = existing_folder)]
-    assets: PathBuf,
-    /// The folder for the saved game and the playtest log
-    #[arg(long, value_name = "DIR", default_value = "playtest")]
-    out: PathBuf,
-}
-
-/// A bundle has its assets beside the program. Otherwise they are the repository's.
-fn default_assets() -> PathBuf {
-    match std::env::current_exe().map(|program| program.with_file_name("assets")) {
-        Ok(beside) if beside.is_dir() => beside,
-        _ => concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
-    }
-}
-
-/// Bevy's file watcher needs the canonical path.
-fn existing_folder(path: &str) -> std::io::Result<PathBuf> {
-    std::fs::read_dir(path)?;
-    std::fs::canonicalize(path)
-}
-
-impl Options {
-    fn asset_plugin(&self) -> AssetPlugin {
-        AssetPlugin {
-            file_path: self.assets.to_string_lossy().into(),
-            ..default()
-        }
-    }
-}
+#[cfg(not(target_family = "wasm"))]
+use self::desktop as platform;
+use self::platform::Options;
+#[cfg(target_family = "wasm")]
+use self::web as platform;
 
 fn main() -> AppExit {
-    let options = Options::parse();
-    if options.headless {
-        return headless::run(&options);
-    }
-    // The demo is built for X11, which Wayland desktops also support.
-    if cfg!(all(unix, not(target_os = "macos")))
-        && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty())
-    {
-        eprintln!("There is no display, so a bot plays, as with --headless.");
-        return headless::run(&options);
-    }
-    let window = Window {
-        title: "Elite camps".into(),
-        resolution: (1280, 720).into(),
+    platform::run()
+}
+
+/// The game in a window, or in a page's canvas.
+fn windowed_app(options: Options, window: Window) -> App {
+    let window = WindowPlugin {
+        primary_window: Some(Window {
+            title: "Elite camps".into(),
+            ..window
+        }),
         ..default()
     };
-    App::new()
-        .add_plugins(
-            DefaultPlugins
-                .set(options.asset_plugin())
-                .set(WindowPlugin {
-                    primary_window: Some(window),
-                    ..default()
-                }),
-        )
+    let mut app = App::new();
+    app.add_plugins(DefaultPlugins.set(options.asset_plugin()).set(window))
         .insert_resource(options)
-        .add_plugins((game::plugin, view::plugin))
-        .run()
+        .add_plugins((game::plugin, view::plugin));
+    app
 }

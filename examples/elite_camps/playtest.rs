@@ -8,7 +8,7 @@ use bevy_loot::prelude::*;
 use leafwing_input_manager::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::bulk::BulkCamp;
+pub use self::{bulk::BulkCamp, files::FileResult};
 use crate::{
     controls::Action,
     drops::Inventory,

@@ -1,6 +1,6 @@
 //! Saving, loading, and the log that `loot audit` reads.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
@@ -14,9 +14,6 @@ use crate::{
     game::{FrameStep, Toast, reset_field},
     village::shop::{self, Ware},
 };
-
-const SAVE_FILE: &str = "save.json";
-const LOG_FILE: &str = "log.jsonl";
 
 pub fn plugin(app: &mut App) {
     // While a `LootLog` exists, every roll is recorded.
@@ -43,7 +40,7 @@ struct SavedGame {
 }
 
 /// A message for the player, about success or failure.
-type FileResult = Result<String, String>;
+pub type FileResult = Result<String, String>;
 
 fn show_result(In(report): In<FileResult>, mut toasts: MessageWriter<Toast>) {
     match &report {
@@ -51,18 +48,6 @@ fn show_result(In(report): In<FileResult>, mut toasts: MessageWriter<Toast>) {
         Err(error) => warn!("{error}"),
     }
     toasts.write(Toast(report.unwrap_or_else(|error| error)));
-}
-
-/// Writes to a temporary file first, so that a failed write does not damage the old file.
-fn write(folder: &Path, name: &str, text: &str) -> FileResult {
-    let path = folder.join(name);
-    let temporary = folder.join(format!("{name}.part"));
-    let written = fs::create_dir_all(folder)
-        .and_then(|()| fs::write(&temporary, text))
-        .and_then(|()| fs::rename(&temporary, &path));
-    written
-        .map(|()| format!("Wrote {}", path.display()))
-        .map_err(|error| format!("Cannot write {}: {error}", path.display()))
 }
 
 fn save(world: &mut World) -> FileResult {
@@ -80,14 +65,14 @@ fn save(world: &mut World) -> FileResult {
         offers,
     };
     let text = serde_json::to_string_pretty(&game).map_err(|error| error.to_string())?;
-    write(&world.resource::<Options>().out, SAVE_FILE, &text)
+    world.resource::<Options>().write_save(&text)
 }
 
 fn load(world: &mut World) -> FileResult {
-    let path = world.resource::<Options>().out.join(SAVE_FILE);
-    let failed = |error: &dyn std::fmt::Display| format!("Cannot load {}: {error}", path.display());
-    let text = fs::read(&path).map_err(|error| failed(&error))?;
-    let mut game: SavedGame = serde_json::from_slice(&text).map_err(|error| failed(&error))?;
+    let failed = |error: &dyn std::fmt::Display| format!("Cannot load the saved game: {error}");
+    let text = world.resource::<Options>().read_save();
+    let text = text.map_err(|error| failed(&error))?;
+    let mut game: SavedGame = serde_json::from_str(&text).map_err(|error| failed(&error))?;
 
     world.insert_resource(game.switches);
     world
@@ -102,9 +87,11 @@ fn load(world: &mut World) -> FileResult {
     for (id, mut inventory) in world.query::<(&LootId, &mut Inventory)>().iter_mut(world) {
         *inventory = game.inventories.remove(id).unwrap_or_default();
     }
-    Ok(format!("Loaded {}", path.display()))
+    Ok("Loaded the saved game".into())
 }
 
 fn export(log: Res<LootLog>, options: Res<Options>) -> FileResult {
-    write(&options.out, LOG_FILE, log.text()).map(|done| format!("{done}, for `loot audit`"))
+    options
+        .write_log(log.text())
+        .map(|done| format!("{done}, for `loot audit`"))
 }

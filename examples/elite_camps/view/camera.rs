@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The smallest area that a window shows, of the world and of the HUD.
-const VIEW: Vec2 = Vec2::new(1280.0, 720.0);
+const VIEW: Vec2 = Vec2::new(1000.0, 720.0);
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Shake>()

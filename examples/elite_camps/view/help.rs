@@ -69,6 +69,8 @@ fn spawn(mut commands: Commands) {
     ]);
     let list = Node {
         flex_direction: FlexDirection::Row,
+        // In a narrow window, one half goes below the other.
+        flex_wrap: FlexWrap::Wrap,
         column_gap: px(14),
         ..hidden
     };
@@ -76,13 +78,19 @@ fn spawn(mut commands: Commands) {
         .spawn((KeyList, list, BackgroundColor(CARD), ChildOf(middle)))
         .id();
     for half in keys.chunks(keys.len().div_ceil(2)) {
+        let columns = Node {
+            column_gap: px(14),
+            ..default()
+        };
+        let columns = commands.spawn((columns, ChildOf(list))).id();
         let (labels, descriptions): (Vec<_>, Vec<_>) = half.iter().copied().unzip();
         for (lines, colour) in [(labels, GOLD), (descriptions, TEXT_COLOUR)] {
             let spacing = bevy::text::LineHeight::RelativeToFont(1.6);
             commands.spawn((
                 label(AnyScript::new(lines.join("\n")), 12.0, colour),
                 spacing,
-                ChildOf(list),
+                TextLayout::no_wrap(),
+                ChildOf(columns),
             ));
         }
     }

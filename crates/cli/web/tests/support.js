@@ -13,11 +13,11 @@ import { chromium } from "playwright-core";
 
 export const REPOSITORY = fileURLToPath(new URL("../../../..", import.meta.url));
 
-export function launchBrowser() {
+export function launchBrowser(...flags) {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => fs.existsSync(path));
   assert.ok(executablePath, "this needs Chromium: on PATH, or named by CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...flags] });
 }
 
 /** A temporary `assets` folder, and `loot edit` on it. LOOT names the command. */
