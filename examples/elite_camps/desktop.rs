@@ -17,6 +17,9 @@ pub struct Options {
     /// Repeat a run: a number, or the code on screen
     #[arg(long)]
     pub seed: Option<String>,
+    /// Link the game to the editor, at the address that `loot edit --live` prints for games
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "headless")]
+    pub live: Option<String>,
     /// Let a bot play with no window, and print its drops beside the exact odds
     #[arg(long)]
     pub headless: bool,

@@ -10,6 +10,7 @@
 //! | `Loot::variable`, `set_loot_variable` | `village/quest.rs` |
 //! | `Pickup` | `view/loot.rs` |
 //! | facts, `restart_loot`, `save_loot`, `LootLog` | `playtest.rs`, `playtest/files.rs` |
+//! | `LootLivePlugin` | `playtest/live.rs` |
 //! | `Loot`: odds, pity, stock and decks | `view/hud.rs`, `view/signs.rs`, `headless.rs` |
 //! | `LootLibrary::replace_text`, `TableReport` | `web.rs` |
 //!

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod files;
+mod live;
 
 use bevy::prelude::*;
 use bevy_loot::prelude::*;
@@ -17,7 +18,7 @@ use crate::{
 };
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((bulk::plugin, files::plugin))
+    app.add_plugins((bulk::plugin, files::plugin, live::plugin))
         .init_resource::<Switches>()
         .add_world_fact("expert", |switches: &Switches| switches.expert)
         .add_world_fact("luck", |switches: &Switches| switches.luck)

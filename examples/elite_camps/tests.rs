@@ -57,6 +57,7 @@ impl Game {
         );
         let mut app = headless::app(&Options {
             seed: Some("TEST".into()),
+            live: None,
             headless: true,
             kills: 1,
             assets,

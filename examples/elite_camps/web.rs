@@ -36,6 +36,7 @@ mod host {
 #[derive(Resource)]
 pub struct Options {
     pub seed: Option<String>,
+    pub live: Option<String>,
 }
 
 impl Options {
@@ -68,6 +69,7 @@ impl Options {
 pub fn run() -> AppExit {
     let options = Options {
         seed: host::option("seed"),
+        live: host::option("live"),
     };
     let window = Window {
         canvas: Some("#game".into()),

@@ -2,6 +2,7 @@
 
 import { buttons, canvas, cover, find } from "./elements.js";
 import start from "./elite_camps.js";
+import { option } from "./host.js";
 import "./keys.js";
 import { openTable, TABLE } from "./table.js";
 
@@ -66,7 +67,9 @@ async function main() {
   }
   let game;
   try {
-    openTable(await (await get(`assets/${TABLE}`)).text());
+    // The editor then has the table's text.
+    if (option("live")) document.body.classList.add("linked");
+    else openTable(await (await get(`assets/${TABLE}`)).text());
     game = await downloadGame();
   } catch (error) {
     return fail(`The game could not be downloaded (${describe(error)}). Reload the page to try again.`);
@@ -77,4 +80,6 @@ async function main() {
   await start({ module_or_path: game }).catch(stop);
 }
 
+// A browser does not load the page again when only the part after `#` changes.
+addEventListener("hashchange", () => location.reload());
 main();

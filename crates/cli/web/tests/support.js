@@ -53,13 +53,15 @@ export class Editor {
     return execFileSync(process.env.LOOT, flags, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
   }
 
-  async start() {
+  async start(...more) {
     assert.ok(process.env.LOOT, "set LOOT to the path of the `loot` command");
-    const flags = ["edit", "--no-open", "--drafts", "drafts"];
+    const flags = ["edit", "--no-open", "--drafts", "drafts", ...more];
     this.command = spawn(process.env.LOOT, flags, { cwd: this.folder, stdio: ["ignore", "pipe", "ignore"] });
+    const addresses = [];
     for await (const line of createInterface(this.command.stdout)) {
-      this.url = line;
-      return;
+      addresses.push(line);
+      [this.url, this.live] = addresses;
+      if (this.live || !more.includes("--live")) return;
     }
     assert.fail("the command printed no address");
   }

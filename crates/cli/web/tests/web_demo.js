@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { eventually, field, launchBrowser, press, shows } from "./support.js";
+import { Editor, eventually, field, launchBrowser, press, save, shows } from "./support.js";
 
 const { PAGE, LOOT, ELITE_CAMPS } = process.env;
 assert.ok(PAGE && LOOT && ELITE_CAMPS, "set PAGE to the web build, and LOOT and ELITE_CAMPS to the two programs");
@@ -111,10 +111,14 @@ class Demo {
     return { file, camps };
   }
 
-  /** SCREENSHOTS names a folder for pictures to look at. */
-  async screenshot(name) {
-    if (process.env.SCREENSHOTS) await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+  screenshot(name) {
+    return screenshot(this.page, name);
   }
+}
+
+/** SCREENSHOTS names a folder for pictures to look at. */
+async function screenshot(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
 }
 
 test("the whole folder is at most 12 MB", () => {
@@ -186,6 +190,51 @@ test("an edit changes the next kill and shows what moved, and a mistake shows it
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   const [game, table] = [await page.locator("#game").boundingBox(), await text.boundingBox()];
   assert.ok(game.width > 600 && table.x >= game.x + game.width);
+  assert.deepEqual(demo.errors, []);
+});
+
+test("an edit in the editor changes a drop in the browser, and the editor audits the kills", async (t) => {
+  const editor = Editor.withShippedTables();
+  t.after(() => editor.remove());
+  const site = await serve(t);
+  await editor.start("--live");
+  const demo = await Demo.open(t, `${site}?seed=7#live=${editor.live}`);
+  await demo.started();
+  const designer = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+  t.after(() => designer.close());
+  const woodOfNextHundred = async () => {
+    await demo.tap("1");
+    const stacks = (await demo.log()).camps.slice(-100).flat();
+    return new Set(stacks.filter(({ item }) => item === "wood").map(({ amount }) => amount));
+  };
+
+  // The page's site is not allowed yet.
+  await designer.goto(editor.url);
+  await shows(designer.locator("#notices"), new RegExp(`--allow-origin ${new URL(site).origin}`));
+  assert.ok(Math.min(...(await woodOfNextHundred())) >= 200);
+  await editor.stop();
+  await editor.start("--live", "--allow-origin", site);
+  await demo.logged(/the live link is connected/);
+  assert.equal(await demo.text.isVisible(), false);
+
+  await designer.goto(`${editor.url}#file=${CAMP}`);
+  await designer.getByRole("tab", { name: "Playtest" }).click();
+  await shows(designer.locator("#playtest"), /elite_camp.loot.json, 100 kills/);
+  await field(designer, "amount of wood").fill("7");
+  await save(designer);
+  await demo.logged(/wood 43\S+ -> 10\.1/);
+  await demo.screenshot("live-game");
+  assert.deepEqual(await woodOfNextHundred(), new Set([7]));
+
+  const { camps } = await demo.log();
+  const shards = camps.filter((stacks) => stacks.some(({ item }) => item === "heroShard")).length;
+  const audit = `changed 1 time.*Nothing here is too unlikely to be luck.*, 200 kills .* heroShard ${shards} `;
+  await shows(designer.locator("#playtest"), new RegExp(audit));
+  await screenshot(designer, "live-table");
+  await designer.locator("#show-playtest").click();
+  await shows(designer.locator("#playtest-view"), /a game in a browser \(running\)/);
+  await designer.setViewportSize({ width: 1024, height: 700 });
+  await screenshot(designer, "live-playtest");
   assert.deepEqual(demo.errors, []);
 });
 
