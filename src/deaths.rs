@@ -8,6 +8,7 @@ use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 pub(crate) use self::adapters::{add_death_adapter, detect_now};
 pub use self::slain::Slain;
 use super::{lifecycle, sets::LootSystems, tables::LootTable};
+use crate::resources::AddResource;
 
 pub(crate) struct DeathsPlugin {
     pub(crate) schedule: InternedScheduleLabel,
@@ -15,7 +16,7 @@ pub(crate) struct DeathsPlugin {
 
 impl Plugin for DeathsPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<slain::SlainChanges>()
+        app.add_resource::<slain::SlainChanges>()
             .register_type::<Slain>()
             .add_systems(
                 self.schedule,

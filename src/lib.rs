@@ -123,6 +123,10 @@ mod lifecycle;
 #[cfg(feature = "bevy")]
 mod param;
 #[cfg(feature = "bevy")]
+mod reflection;
+#[cfg(feature = "bevy")]
+mod resources;
+#[cfg(feature = "bevy")]
 mod sealed;
 #[cfg(feature = "bevy")]
 mod sets;
@@ -173,7 +177,7 @@ pub mod live;
 
 #[cfg(feature = "cli")]
 #[doc(inline)]
-pub use bevy_loot_cli::{export, ide};
+pub use bevy_loot_cli::ide;
 #[doc(inline)]
 pub use bevy_loot_core::{
     Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemError, ItemId,

@@ -14,14 +14,14 @@ use super::{
     sets::LootSystems,
     tables::{TableLoaded, link_tables},
 };
-use crate::Table;
+use crate::{Table, resources::AddResource};
 
 pub(crate) struct CachesPlugin;
 
 impl Plugin for CachesPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<OddsCache>()
-            .init_resource::<MeterCache>()
+        app.add_resource::<OddsCache>()
+            .add_resource::<MeterCache>()
             .add_systems(
                 PreUpdate,
                 trim_caches

@@ -34,6 +34,7 @@ pub use self::{
 use super::{lifecycle, sets::LootSystems};
 use crate::{
     LootFacts, LootId, LootMemory, Pity,
+    resources::AddResource,
     state::{ForcedDrops, OwnedItems},
 };
 
@@ -41,8 +42,8 @@ pub(crate) struct PlayersPlugin;
 
 impl Plugin for PlayersPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<WorldFacts>()
-            .init_resource::<FactReader>()
+        app.add_resource::<WorldFacts>()
+            .add_resource::<FactReader>()
             .register_type::<WorldFacts>()
             .register_type::<LootOwner>()
             .register_type::<LootSeed>()

@@ -34,6 +34,7 @@ use crate::{
     format::{Document, FilePath, TableFile},
     items::GameItems,
     players::PlayersPlugin,
+    resources::AddResource,
     rolling::{GameRng, LootRuntime, RollingPlugin, with_game_rng},
     table::CustomRule,
     tables::{FileFormat, SpawnReport, TablesPlugin, spawn_report},
@@ -347,7 +348,7 @@ impl Plugin for LootPlugin {
         app.insert_resource(LootLibrary(setup.library))
             .insert_resource(LootRun::new(state))
             .insert_resource(LootRuntime::new(setup.game_rng))
-            .init_resource::<Warnings>()
+            .add_resource::<Warnings>()
             .register_type::<Offer>()
             .insert_resource(self.clock.clone())
             .configure_sets(PreUpdate, LootSystems::Link.after(AssetTrackingSystems))

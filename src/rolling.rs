@@ -40,6 +40,7 @@ pub use self::{
 };
 use crate::{
     players::settle,
+    resources::AddResource,
     run::{LootClock, LootRun, RunReplaced, advance_clock},
     sets::{LootSystems, add_to_roll, is_fixed},
 };
@@ -50,8 +51,8 @@ pub(crate) struct RollingPlugin {
 
 impl Plugin for RollingPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<LootSettings>()
-            .init_resource::<position::DespawnedParents>()
+        app.add_resource::<LootSettings>()
+            .add_resource::<position::DespawnedParents>()
             .add_message::<DropEvent>()
             .add_message::<LootRolled>()
             .add_message::<OffersRolled>()

@@ -9,13 +9,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use bevy::{
     ecs::entity::{EntityHashMap, EntityHashSet, MapEntities},
     prelude::*,
-    reflect::{
-        TypeRegistry,
-        serde::{self as reflected, ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry},
-    },
+    reflect::serde::{ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry},
 };
 use bevy_loot_core::internal::{has_progress, is_filled};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Deserialize, Serialize};
 
 pub use self::clock::LootClock;
 pub(crate) use self::{
@@ -23,7 +20,7 @@ pub(crate) use self::{
     mailbox::Mailbox,
     pending::{Delivery, Participant, PendingRoll, StateKey},
 };
-use crate::{LootId, LootState, Roller, serde_json, state::PlayerState};
+use crate::{LootId, LootState, Roller, reflection::reflect_as_json, state::PlayerState};
 
 /// Everything that decides the next drop and is not in a component: the seed, streams, stock, kill
 /// counts and clock, the world's variables and decks, the pending rolls, and the state of ids that
@@ -209,19 +206,7 @@ impl MapEntities for LootRun {
     }
 }
 
-// A scene holds the run as one JSON text. Reflection erases serde's types, which makes about sixty
-// functions for each nested struct, and would add over a megabyte to every game.
-impl reflected::SerializeWithRegistry for LootRun {
-    fn serialize<S: Serializer>(&self, serializer: S, _: &TypeRegistry) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&serde_json::to_string(self).map_err(ser::Error::custom)?)
-    }
-}
-
-impl<'de> reflected::DeserializeWithRegistry<'de> for LootRun {
-    fn deserialize<D: Deserializer<'de>>(input: D, _: &TypeRegistry) -> Result<Self, D::Error> {
-        serde_json::from_str(&String::deserialize(input)?).map_err(de::Error::custom)
-    }
-}
+reflect_as_json!(LootRun);
 
 /// A roller whose copies and saves leave out its buffers.
 #[derive(Deref, DerefMut, Serialize, Deserialize)]
@@ -272,6 +257,7 @@ impl From<Version> for u32 {
 
 /// Stores a collection as a list, because JSON has only text keys.
 mod as_list {
+    use bevy_loot_core::internal::inserted;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub(super) fn serialize<C, S>(items: &C, serializer: S) -> Result<S::Ok, S::Error>
@@ -284,10 +270,10 @@ mod as_list {
 
     pub(super) fn deserialize<'de, C, D>(deserializer: D) -> Result<C, D::Error>
     where
-        C: IntoIterator<Item: Deserialize<'de>> + FromIterator<C::Item>,
+        C: IntoIterator<Item: Deserialize<'de>> + Default + Extend<C::Item>,
         D: Deserializer<'de>,
     {
-        Ok(Vec::deserialize(deserializer)?.into_iter().collect())
+        Vec::<C::Item>::deserialize(deserializer).map(inserted)
     }
 }
 

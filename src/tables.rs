@@ -41,7 +41,7 @@ pub(crate) use self::{
     request::{TableRequest, no_asset_error},
 };
 use super::sets::LootSystems;
-use crate::format::FilePath;
+use crate::{format::FilePath, resources::AddResource};
 
 pub(crate) struct TablesPlugin {
     /// In a mutex, because `Plugin::finish` cannot move out of the plugin.
@@ -53,14 +53,14 @@ pub(crate) struct TablesPlugin {
 
 impl Plugin for TablesPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<TablePaths>()
-            .init_resource::<JoinedTables>()
-            .init_resource::<background::BackgroundLink>()
-            .init_resource::<link::LoadedFiles>()
+        app.add_resource::<TablePaths>()
+            .add_resource::<JoinedTables>()
+            .add_resource::<background::BackgroundLink>()
+            .add_resource::<link::LoadedFiles>()
             .insert_resource(timeout::LoadTimers::new(self.load_timeout))
             .insert_resource(link::KnownWarnings(self.known_warnings.clone()))
             .insert_resource(report::ReportTasks::new(self.reports))
-            .init_resource::<retired::RetiredTables>()
+            .add_resource::<retired::RetiredTables>()
             .add_message::<TableLoaded>()
             .add_message::<TableDiagnostic>()
             .add_message::<TableReport>()

@@ -21,6 +21,7 @@ use bevy_loot_core::internal::IndexSet;
 use super::slain::Slain;
 use crate::{
     lifecycle,
+    resources::get_or_add,
     rolling::{enqueue, remember_parent},
     sets::LootSystems,
 };
@@ -70,7 +71,7 @@ pub(super) fn setup(app: &mut App, schedule: InternedScheduleLabel) {
             mark_seen.in_set(LootSystems::Roll).ambiguous_with_all(),
         ),
     );
-    let mut adapters = app.world_mut().get_resource_or_init::<DeathAdapters>();
+    let mut adapters = get_or_add::<DeathAdapters>(app.world_mut());
     adapters.schedule = Some(schedule);
     for system in std::mem::take(&mut adapters.early_systems) {
         add_check(app, schedule, system);
@@ -95,7 +96,7 @@ pub(crate) fn add_death_adapter<C: Component>(
     is_dead: impl Fn(&C) -> Option<Slain> + Send + Sync + 'static,
 ) {
     let is_dead = Arc::new(is_dead);
-    let mut adapters = app.world_mut().get_resource_or_init::<DeathAdapters>();
+    let mut adapters = get_or_add::<DeathAdapters>(app.world_mut());
     let index = adapters.checks.len();
     let check = is_dead.clone();
     adapters

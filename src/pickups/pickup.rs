@@ -5,11 +5,12 @@ use std::ops::Deref;
 use bevy::{
     ecs::{entity::MapEntities, entity_disabling::Disabled},
     prelude::*,
+    reflect::serde::{ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{holder::Holder, settings::PickupSettings};
-use crate::{ItemId, owned::Counts, rolling::DropEvent};
+use crate::{ItemId, owned::Counts, reflection::reflect_as_json, rolling::DropEvent};
 
 /// A stack on the ground. The plugin spawns it with a `Transform` in world space, and the game adds
 /// its looks. It dereferences to its drop, whose `amount` is what lies here now.
@@ -37,7 +38,8 @@ use crate::{ItemId, owned::Counts, rolling::DropEvent};
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[component(map_entities)]
 #[require(Transform)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq)]
+#[reflect(SerializeWithRegistry, DeserializeWithRegistry)]
 #[type_path = "bevy_loot::plugin"]
 pub struct Pickup {
     /// Its amount is 0 once it is collected or merged, until the despawn.
@@ -55,6 +57,8 @@ pub struct Pickup {
 
 /// Sorts pickups in the same way on every peer of a rollback game.
 pub(super) type Order = (u64, u32, ItemId, u64, [u32; 3]);
+
+reflect_as_json!(Pickup);
 
 impl Pickup {
     /// The settings that it has.

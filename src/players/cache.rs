@@ -23,7 +23,11 @@ use super::{
     despawned,
     facts::FactReader,
 };
-use crate::{Actor, LootFacts, LootId, Pity, lifecycle, tables::LootTable};
+use crate::{
+    Actor, LootFacts, LootId, Pity, lifecycle,
+    resources::{AddResource, get_or_add},
+    tables::LootTable,
+};
 
 /// Monsters are left out, unless they have `Pity`.
 type IsPlayer = Or<(
@@ -76,7 +80,7 @@ impl PlayerCache {
 }
 
 pub(super) fn setup(app: &mut App) {
-    app.init_resource::<PlayerCache>()
+    app.add_resource::<PlayerCache>()
         .add_systems(UpdateCache, copy_changed)
         .edit_schedule(UpdateCache, |schedule| {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -92,7 +96,7 @@ pub(super) fn setup(app: &mut App) {
 pub(crate) fn track_component<C: Component>(app: &mut App) {
     let world = app.world_mut();
     let id = world.register_component::<C>();
-    let mut reader = world.get_resource_or_init::<FactReader>();
+    let mut reader = get_or_add::<FactReader>(world);
     if reader.component_ids.contains(&id) {
         return;
     }
@@ -110,10 +114,7 @@ pub(crate) fn track_component<C: Component>(app: &mut App) {
         let world = app.world_mut();
         let mut query = world.query_filtered::<Entity, (With<C>, Allow<Disabled>)>();
         let existing: Vec<_> = query.iter(world).collect();
-        world
-            .get_resource_or_init::<PlayerCache>()
-            .changed
-            .extend(existing);
+        get_or_add::<PlayerCache>(world).changed.extend(existing);
     }
 }
 

@@ -11,7 +11,7 @@
 //! hand over, and the abandoned run cannot reach the restored player.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use bevy_loot_core::internal::{LootMemoryExt, keep_edits, merge_states};
+use bevy_loot_core::internal::{ColdSort, LootMemoryExt, keep_edits, merge_states};
 
 use super::{
     cache::update_cached_entities,
@@ -22,12 +22,13 @@ use super::{
 };
 use crate::{
     LootId, LootMemory, lifecycle,
+    resources::AddResource,
     run::{LootClock, LootRun, RollHandoff, StateKey},
     state::PlayerState,
 };
 
 pub(super) fn setup(app: &mut App) {
-    app.init_resource::<IdIndex>();
+    app.add_resource::<IdIndex>();
     lifecycle::on_insert_with::<LootId, Players>(app, |mut players, entity, is_in_bundle| {
         players.add_id(entity, is_in_bundle);
     });
@@ -145,7 +146,7 @@ impl Players<'_, '_> {
         match &key {
             StateKey::Id(id) if self.run.outdated.contains_key(&entity) => {
                 if let Some(entities) = self.index.by_id.get_mut(id) {
-                    entities.sort_by_key(|other| !self.run.outdated.contains_key(other));
+                    entities.cold_sort_by_key(|other| !self.run.outdated.contains_key(other));
                 }
                 return;
             }
@@ -178,7 +179,7 @@ impl Players<'_, '_> {
         let Some(entities) = self.index.by_id.get_mut(id) else {
             return;
         };
-        entities.sort_by_key(|other| *other == entity);
+        entities.cold_sort_by_key(|other| *other == entity);
         let holds_state =
             |other: &Entity| *other != entity && !self.run.outdated.contains_key(other);
         if let Some(previous) = entities.iter().copied().find(holds_state) {

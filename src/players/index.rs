@@ -1,7 +1,7 @@
 //! Finds the entities that have an id.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
-use bevy_loot_core::internal::{HashMap, IndexMap};
+use bevy_loot_core::internal::{ColdSort, HashMap, IndexMap};
 use smallvec::SmallVec;
 
 use crate::{LootId, run::StateKey};
@@ -36,7 +36,7 @@ impl IdIndex {
     /// Every entity with an id. It is sorted, so that no order of inserts depends on a hash map.
     pub(crate) fn entities(&self) -> Vec<Entity> {
         let mut entities: Vec<_> = self.by_entity.keys().copied().collect();
-        entities.sort();
+        entities.cold_sort();
         entities
     }
 

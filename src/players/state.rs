@@ -9,7 +9,7 @@ use bevy::{
     ecs::{component::Mutable, entity_disabling::Disabled, system::SystemParam},
     prelude::*,
 };
-use bevy_loot_core::internal::{initial_state, merge_states, state_of};
+use bevy_loot_core::internal::{ColdSort, initial_state, merge_states, state_of};
 
 use super::{cache::PlayerCache, components::HasState, index::IdIndex};
 use crate::{
@@ -73,7 +73,7 @@ impl Players<'_, '_> {
         let mut players: Vec<_> = players
             .filter_map(|(entity, is_disabled)| (is_disabled != has_enabled).then_some(entity))
             .collect();
-        players.sort_by_key(|entity| (self.index.rank(*entity), entity.index_u32()));
+        players.cold_sort_by_key(|entity| (self.index.rank(*entity), entity.index_u32()));
         players
     }
 

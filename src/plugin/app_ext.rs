@@ -6,6 +6,7 @@ use crate::{
     FactValue, Symbol,
     deaths::{Slain, add_death_adapter},
     players::{FactReader, track_component},
+    resources::get_or_add,
     sealed::Sealed,
 };
 
@@ -75,7 +76,7 @@ impl LootAppExt for App {
     ) -> &mut Self {
         track_component::<C>(self);
         let component = self.world_mut().register_component::<C>();
-        let mut reader = self.world_mut().get_resource_or_init::<FactReader>();
+        let mut reader = get_or_add::<FactReader>(self.world_mut());
         reader.from_components.push((
             name.into(),
             component,
@@ -89,7 +90,7 @@ impl LootAppExt for App {
         name: impl Into<Symbol>,
         read: impl Fn(&R) -> V + Send + Sync + 'static,
     ) -> &mut Self {
-        let mut reader = self.world_mut().get_resource_or_init::<FactReader>();
+        let mut reader = get_or_add::<FactReader>(self.world_mut());
         reader.from_resources.push((
             name.into(),
             Box::new(move |world| Some(read(world.get_resource()?).into())),

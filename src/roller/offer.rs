@@ -1,11 +1,15 @@
 //! A stack that a player can choose.
 
-use bevy::prelude::*;
+use bevy::{
+    prelude::*,
+    reflect::serde::{ReflectDeserializeWithRegistry, ReflectSerializeWithRegistry},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     LootId, Stack,
     format::TablePath,
+    reflection::reflect_as_json,
     rolling::{DropEvent, LootRolled, OffersRolled, send_drops, world_position},
     state::Occasion,
     tables::LootLibrary,
@@ -16,7 +20,8 @@ use crate::{
 ///
 /// It holds no entity, so it can be saved, or put on a button.
 #[derive(Component, Reflect, Serialize, Deserialize, Deref, DerefMut, Clone, Debug, PartialEq)]
-#[reflect(Component, Clone, Debug, PartialEq)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq)]
+#[reflect(SerializeWithRegistry, DeserializeWithRegistry)]
 #[type_path = "bevy_loot::plugin"]
 #[non_exhaustive]
 pub struct Offer {
@@ -28,6 +33,8 @@ pub struct Offer {
     /// The number of its roll in the run, or 0 if that is not known.
     pub roll: u64,
 }
+
+reflect_as_json!(Offer);
 
 impl Offer {
     /// An offer that the game makes itself.

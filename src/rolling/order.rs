@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::{permute, sorted_order};
 
 use super::position::world_position;
 use crate::{
@@ -22,20 +23,13 @@ pub(crate) fn sort_found_deaths(world: &mut World) {
     if places.is_empty() {
         return;
     }
-    let mut order: Vec<_> = (0..places.len()).collect();
-    order.sort_by(|a, b| compare(world, &queue[places[*a]], &queue[places[*b]]));
-
-    // A roll is large, so each cycle of the permutation is followed in place.
+    let order = sorted_order(places.len(), &|a, b| {
+        compare(world, &queue[places[a]], &queue[places[b]])
+    });
     let queue = &mut world.resource_mut::<LootRun>().into_inner().pending;
-    for start in 0..order.len() {
-        let mut at = start;
-        while order[at] != start && order[at] != at {
-            let from = std::mem::replace(&mut order[at], at);
-            queue.swap(places[at], places[from]);
-            at = from;
-        }
-        order[at] = at;
-        queue[places[start]].is_unordered = false;
+    permute(order, &mut |a, b| queue.swap(places[a], places[b]));
+    for place in places {
+        queue[place].is_unordered = false;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Sends the drops in the mailbox to the players who have been spawned.
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::ColdSort;
 
 use super::events::{DropEvent, LootRolled, send_drops};
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 
 pub(super) fn deliver(world: &mut World) {
     let mut recipients = std::mem::take(&mut world.resource_mut::<LootRun>().mailbox.to_check);
-    recipients.sort();
+    recipients.cold_sort();
     recipients.dedup();
     for key in recipients {
         let mut events = Vec::new();

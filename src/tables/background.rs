@@ -4,7 +4,7 @@
 
 use std::{
     panic,
-    sync::{Arc, mpsc},
+    sync::{Arc, Condvar, Mutex, PoisonError},
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -53,12 +53,13 @@ impl BackgroundLink {
             LinkStart::Done(report) => return report,
             LinkStart::Job(job) => Arc::new(job),
         };
-        let (sender, ended) = mpsc::channel();
-        let shared = job.clone();
+        // A channel would add 30 KB to a game.
+        let ended = Arc::new((Mutex::new(false), Condvar::new()));
+        let (shared, signal) = (job.clone(), ended.clone());
         let run = move || {
             let compiled = shared.run();
-            // Nobody listens after the first frame.
-            _ = sender.send(());
+            *signal.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+            signal.1.notify_one();
             compiled
         };
         match thread::Builder::new()
@@ -69,7 +70,9 @@ impl BackgroundLink {
             // The web has no threads.
             Err(_) => return library.finish_link(job.run()),
         }
-        if ended.recv_timeout(WAIT).is_ok() {
+        let has_ended = ended.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let wait = (ended.1).wait_timeout_while(has_ended, WAIT, |has_ended| !*has_ended);
+        if wait.is_ok_and(|(has_ended, _)| *has_ended) {
             return self.finish(library);
         }
         LinkReport::default()

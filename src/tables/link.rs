@@ -213,12 +213,7 @@ impl AssetLinker<'_> {
         }
         if path.file != given_path {
             // An id belongs to one file.
-            let moved = content.map(|file| {
-                let mut document = file.document().clone();
-                document.id = None;
-                TableFile::from_document(path.file, document)
-            });
-            return self.insert(path.file, moved);
+            return self.insert(path.file, content.map(|file| file.copy_as(path.file)));
         }
         if is_on_disk {
             // Only a change on disk replaces what the game has given to the library.

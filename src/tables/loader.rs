@@ -9,7 +9,7 @@ use bevy::{
     },
     prelude::*,
 };
-use bevy_loot_core::internal::{FilePathExt, TableFileExt, Tree};
+use bevy_loot_core::internal::{FilePathExt, PLAN_EXTENSIONS, SyntaxExt, TableFileExt, Tree};
 use serde::Deserialize;
 
 use super::{
@@ -61,7 +61,7 @@ pub(super) fn register(app: &mut App, formats: Vec<FileFormat>) {
         .map(|syntax| syntax.extension())
         .chain(added)
         // Bevy fails a whole folder if one of its files has no loader.
-        .chain(FilePath::PLAN_EXTENSIONS)
+        .chain(PLAN_EXTENSIONS)
         .collect();
     let server = app.world().resource::<AssetServer>().clone();
     app.init_asset::<DropTable>()

@@ -147,7 +147,7 @@ fn a_sync_test_collects_what_a_game_without_rollback_does() {
 }
 
 #[test]
-fn a_scene_keeps_a_pickup_with_its_player() {
+fn a_scene_keeps_an_offer_and_a_pickup_with_its_player() {
     let start = || {
         let (mut game, table) = Game::with_table(UNIQUE, seeded().with_pickups(default()));
         game.0.register_type::<Transform>();
@@ -159,6 +159,12 @@ fn a_scene_keeps_a_pickup_with_its_player() {
         .id();
     game.kill(&table, Slain::by(hero));
     game.update();
+    let mut card = Offer::new(
+        "shop.loot.ron#rare",
+        bevy_loot::Stack::new("whip", u64::MAX),
+    );
+    (card.roll, card.rarity) = (7, Some("epic".into()));
+    game.spawn((card.clone(), Transform::default()));
     let saved: Vec<_> = game
         .query_filtered::<Entity, With<Transform>>()
         .iter(&game)
@@ -182,6 +188,7 @@ fn a_scene_keeps_a_pickup_with_its_player() {
         .unwrap();
     game.update();
     assert_eq!(game.query::<&Pickup>().iter(&game).count(), 1);
+    assert_eq!(game.query::<&Offer>().single(&game).unwrap(), &card);
     game.despawn(stranger);
     let (hero, mut collector) = game
         .query::<(Entity, &mut Collector)>()

@@ -18,8 +18,6 @@ use bevy_loot_core::{
 use self::{flatten::FlatFile, rows::Rows};
 
 /// A file as a sheet.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Exported {
     /// The workbook, or the CSV file.
     pub bytes: Vec<u8>,

@@ -4,7 +4,7 @@
 mod commands;
 pub mod editing;
 mod editor;
-pub mod export;
+mod export;
 mod failure;
 mod flags;
 pub mod ide;

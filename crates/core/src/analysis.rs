@@ -5,7 +5,7 @@
 //!
 //! | Question | Function | Command |
 //! |---|---|---|
-//! | Is anything wrong in these files? | [`check()`], [`check_plan`] | `loot check` |
+//! | Is anything wrong in these files? | [`check()`] | `loot check` |
 //! | Which tables are there, and which need attention? | [`overview()`], [`sources_by_item`] | `loot report` |
 //! | What did this edit change? | [`diff()`] | `loot diff` |
 //! | What would saving these files do? | [`edit_errors`], [`impact()`] | `loot edit` |
@@ -17,7 +17,7 @@
 //! | What do many kills give a new player? | [`totals`], [`collection`] | `loot odds --kills` |
 //! | How long until a player has these amounts? | [`need()`] | `loot need` |
 //! | How long does this plan take? | [`plan()`], [`plan_goals`] | `loot plan` |
-//! | What does an hour pay? | [`income()`], [`income_sweep`] | `loot income` |
+//! | What does an hour pay? | [`income()`] | `loot income` |
 //! | How do the odds move with a fact? | [`sweep()`] | `loot odds --over` |
 //! | How likely is a stack with these props? | [`matching()`] | `loot odds --has` |
 //! | How likely is each rule to happen? | [`rule_odds`] | `loot lsp` |
@@ -41,19 +41,23 @@
 mod assumptions;
 pub(crate) mod audit;
 pub(crate) mod check;
-mod collecting;
+pub(crate) mod collecting;
 pub mod consistency;
-mod diff;
+pub(crate) mod diff;
 mod disclosure;
 mod fact_controls;
 mod facts;
 mod impact;
-mod income;
+pub(crate) mod income;
+#[cfg(feature = "cli")]
+pub(crate) mod income_sweep;
 mod item_choices;
 mod names;
 mod need;
 mod overview;
 mod plan;
+#[cfg(feature = "cli")]
+pub(crate) mod plan_check;
 mod plan_goals;
 mod prop_assumptions;
 mod runner;
@@ -61,9 +65,10 @@ mod scenario;
 mod simulated_drops;
 mod simulated_waits;
 mod solve;
-mod sources;
+pub(crate) mod sources;
 mod sweep;
-mod timers;
+#[cfg(feature = "cli")]
+pub(crate) mod timers;
 mod unused_items;
 mod wait_summary;
 
@@ -71,14 +76,10 @@ pub use self::{
     assumptions::Assumption,
     audit::{AuditReport, AuditedItem, audit},
     check::{CheckReport, check, check_patches, has_patches},
-    collecting::{
-        Collectible, Collection, ItemTotal, Totals, collectibles, collection, collection_of,
-        later_items, totals, totals_of,
-    },
+    collecting::{Collection, ItemTotal, Totals, collection, later_items, totals},
     diff::{
-        ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move, PlanDiff,
-        PlanGoalChange, PlanPair, PlanVersion, TableDiff, TablePair, TableVersion, diff,
-        short_diff,
+        ChangeGroup, DiffReport, DiffStatus, GoalChange, KeyChange, Loss, LossKind, Move,
+        TableDiff, TablePair, TableVersion, diff,
     },
     disclosure::{
         DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedRarity, DisclosedReward,
@@ -88,7 +89,7 @@ pub use self::{
     },
     fact_controls::{FactControl, FactRange, fact_controls},
     impact::{Impact, edit_errors, impact},
-    income::{Hourly, Income, ItemIncome, income, income_per, per_kill},
+    income::{Hourly, Income, ItemIncome, income},
     item_choices::{ItemChoice, item_choices},
     names::{StackNames, similar_items},
     need::{NeedError, NeedReport, NeedUnit, need},
@@ -97,7 +98,7 @@ pub use self::{
         ShownFigure, overview,
     },
     plan::{ItemFlow, PlanError, PlanReport, StageTime, plan},
-    plan_goals::{PlanGoalResult, check_plan, plan_goals},
+    plan_goals::{PlanGoalResult, plan_goals},
     runner::{Runner, Sequential},
     scenario::Scenario,
     simulated_drops::{DropComparison, DropVerdict, ItemComparison, compare_drops},
@@ -106,9 +107,8 @@ pub use self::{
         Parameter, ParameterError, ParameterKey, Solution, SolveGoal, SolveReport, Trial,
         parameters_for, solve,
     },
-    sources::{ItemSource, SourceList, SourceQuery, sources, sources_by_item, sources_with},
-    sweep::{IncomeSweep, Sweep, SweepItem, SweepStep, income_sweep, sweep},
-    timers::depends_on_rate,
+    sources::{ItemSource, SourceList, sources, sources_by_item},
+    sweep::{Sweep, SweepItem, SweepStep, sweep},
     unused_items::unused_items,
 };
 pub use crate::odds::{

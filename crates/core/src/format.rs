@@ -34,8 +34,6 @@ pub(crate) mod tokenizer;
 pub(crate) mod tree;
 mod value;
 
-#[cfg(feature = "cli")]
-pub use self::sheet::mapped::view::{CellUsage, CellView, ColumnView, RowView, SheetView, TabView};
 pub use self::{
     document::{
         Document, FORMAT_VERSION, Goal, ItemDefinition, Patch, PityDefinition, StockDefinition,

@@ -1,7 +1,9 @@
 //! What `bevy_loot` and `bevy_loot_cli` share with this crate. None of it is promised to anyone else.
 
-use std::io;
+use std::{collections::BTreeSet, io};
 
+#[cfg(feature = "cli")]
+use crate::analysis::{DiffReport, Runner};
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub use crate::store::{
     difference::{Difference, PlayerCopy},
@@ -11,12 +13,18 @@ pub use crate::store::{
 use crate::{
     Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
     Odds, Roller, Stack, Symbol, Table, TableId,
-    analysis::Parameter,
-    format::{FilePath, Location, Severity, SheetColumn, Syntax, TableFile, TablePath},
+    analysis::{
+        DisclosureTemplate, ItemSource, Parameter, Plan, PlanError, PlanFile, Scenario,
+        StackFilter, StackNames,
+    },
+    format::{
+        FilePath, Location, Rate, Severity, SheetColumn, Syntax, TableFile, TablePath, TimeUnit,
+    },
+    odds::ChangeKind,
     roll::Rolled,
-    state::Occasion,
-    state::{ForcedDrop, ForcedDrops, UndeliveredDrops, WaitingRoll},
-    table::LinkReport,
+    sim::Simulation,
+    state::{ForcedDrop, ForcedDrops, Occasion, UndeliveredDrops, WaitingRoll},
+    table::{LinkReport, Unit},
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::{
@@ -25,9 +33,23 @@ use crate::{
 };
 #[cfg(feature = "cli")]
 pub use crate::{
-    analysis::{audit::Audit, check::check_table},
+    analysis::{
+        audit::Audit,
+        check::check_table,
+        collecting::{collectibles, collection_of, totals_of},
+        diff::{
+            plans::{PlanDiff, PlanGoalChange, PlanPair, PlanVersion},
+            short_diff,
+        },
+        income::income_per,
+        income_sweep::{IncomeSweep, income_sweep},
+        plan_check::check_plan,
+        sources::{SourceQuery, sources_with},
+        timers::depends_on_rate,
+    },
     compile::references::inner_lists,
     format::schema::{json_schema, plan_schema},
+    format::sheet::mapped::view::{CellUsage, ColumnView, RowView, SheetView, TabView},
     format::sheet::writing::{kept_cell, kept_output, kept_text},
     formula::{continues_name, owned_ids},
     support::cancel::{self, Cancellation},
@@ -75,6 +97,7 @@ pub use crate::{
     support::{
         collections::{HashMap, HashSet, IndexMap, IndexSet},
         hash::hash_text,
+        sort::{ColdSort, inserted, permute, sorted_order},
         text,
     },
 };
@@ -83,6 +106,9 @@ use std::time::Duration;
 
 /// The largest party that the fact `players` makes.
 pub const MAX_PARTY: u64 = Encounter::MAX_PARTY;
+
+/// The extensions of plan files, without the first dot.
+pub const PLAN_EXTENSIONS: [&str; 3] = FilePath::PLAN_EXTENSIONS;
 
 /// The drivers, for the tests and benchmarks that look inside a database.
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -144,6 +170,7 @@ share! {
     }
     FilePathExt for FilePath {
         fn is_lock_file(self: Self) -> bool;
+        fn is_plan(self: Self) -> bool;
         fn resolve(self: Self, reference: &str) -> Result<TablePath, Problem>;
     }
     LocationExt for Location {
@@ -181,6 +208,7 @@ share! {
         fn key_diagnostic(self: &Self, severity: Severity, problem: Problem) -> Diagnostic;
     }
     SyntaxExt for Syntax {
+        fn of_sheet(path: FilePath) -> Option<Self>;
         fn is_sheet(self: Self) -> bool;
         fn is_workbook(self: Self) -> bool;
     }
@@ -193,8 +221,10 @@ share! {
         fn own_items(self: &Self) -> HashSet<ItemId>;
     }
     TableFileExt for TableFile {
+        fn copy_as(self: &Self, path: FilePath) -> Self;
         fn is_same_as(self: &Self, other: &Self) -> bool;
         fn root(self: &Self) -> &Site;
+        fn sheet(self: &Self) -> Option<&Self>;
         fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic>;
         fn from_tree(source: Source, syntax: Option<Syntax>, tree: &Tree) -> Result<Self, Diagnostics>;
     }
@@ -272,6 +302,41 @@ share! {
     }
     ForcedDropsExt for ForcedDrops {
         fn take_naming(self: &mut Self, table: TableId) -> Option<ForcedDrop>;
+    }
+    ChangeKindExt for ChangeKind {
+        fn label_in(self: Self, unit: &Unit) -> String;
+    }
+    #[cfg(feature = "cli")]
+    DiffReportExt for DiffReport {
+        fn add_plans(self: &mut Self, pairs: &[PlanPair], runner: &impl Runner);
+        fn plans(self: &Self) -> &[PlanDiff];
+    }
+    DisclosureTemplateExt for DisclosureTemplate {
+        fn missing_phrases(self: &Self) -> Vec<&'static str>;
+        fn text_to_translate(names: &BTreeSet<String>) -> String;
+    }
+    ItemSourceExt for ItemSource {
+        fn never_drops(self: &Self) -> bool;
+        fn rank(self: &Self, other: &Self) -> std::cmp::Ordering;
+    }
+    PlanErrorExt for PlanError {
+        fn is_impossible(self: &Self) -> bool;
+    }
+    RateExt for Rate {
+        fn common_unit(rates: impl IntoIterator<Item = Self>) -> Option<TimeUnit>;
+    }
+    ScenarioExt for Scenario {
+        fn encounter_for(self: &Self, tables: Vec<&Table>) -> Encounter;
+        fn plan(self: &Self, file: &PlanFile, library: &Library) -> Result<Plan, Diagnostics>;
+    }
+    SimulationExt for Simulation {
+        fn affordable_kills(self: &Self, kills: u64) -> u64;
+    }
+    StackNamesExt for StackNames<'_> {
+        fn other_props(self: &Self, filter: &StackFilter, path: &str) -> Option<Vec<String>>;
+    }
+    UnitExt for Unit {
+        fn after(self: &Self, number: &str) -> String;
     }
     OddsExt for Odds {
         fn depends_on_pity(self: &Self) -> bool;

@@ -24,7 +24,10 @@ use crate::{
     diagnostic::{Diagnostic, Diagnostics, FilePath, Severity, TablePath},
     format::{Document, TableFile},
     model::names::Lookup,
-    support::collections::{HashMap, HashSet, IndexSet},
+    support::{
+        collections::{HashMap, HashSet, IndexSet},
+        sort::ColdSort,
+    },
     table::{CustomRule, ItemInfo, Table, occasion::Occasion},
 };
 
@@ -221,7 +224,7 @@ impl Library {
     pub fn awaited(&self) -> Vec<FilePath> {
         let mut awaited: Vec<_> = self.awaited.iter().copied().collect();
         awaited.extend(self.sheets.waiting().map(|(_, sheet)| sheet));
-        awaited.sort();
+        awaited.cold_sort();
         awaited.dedup();
         awaited
     }

@@ -99,7 +99,7 @@ impl Simulation {
     }
 
     /// `kills`, or fewer if those would take more than a few seconds.
-    pub fn affordable_kills(&self, kills: u64) -> u64 {
+    pub(crate) fn affordable_kills(&self, kills: u64) -> u64 {
         kills.min(self.kills_within(200_000_000))
     }
 

@@ -7,4 +7,5 @@ pub(crate) mod hash;
 pub(crate) mod json_number;
 pub(crate) mod recursion;
 pub(crate) mod search;
+pub(crate) mod sort;
 pub mod text;

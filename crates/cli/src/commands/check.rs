@@ -6,7 +6,7 @@ use bevy_loot_core::{
     Diagnostics,
     analysis::{self, Runner},
     format::Severity,
-    internal::text::counted,
+    internal::{check_plan, text::counted},
 };
 use serde_json::json;
 
@@ -52,7 +52,7 @@ impl CheckCommand {
             let library = project.library();
             let of_plans = Parallel.map(&plans, "plans", |(_, file)| match file {
                 Ok(file) => {
-                    let report = analysis::check_plan(file, library);
+                    let report = check_plan(file, library);
                     (report.diagnostics, report.goals_met)
                 }
                 Err(errors) => (errors.to_vec(), 0),

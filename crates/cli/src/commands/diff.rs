@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Table,
     analysis::{self, TablePair},
+    internal::{DiffReportExt, short_diff},
 };
 
 use self::plans::Plans;
@@ -72,7 +73,7 @@ impl DiffCommand {
         output::warn_of_custom_rules(tables().flat_map(Table::missing_rules));
         let mut report = match self.all || self.json {
             true => analysis::diff(&pairs, &scenario, &Parallel),
-            false => analysis::short_diff(&pairs, &scenario, &Parallel),
+            false => short_diff(&pairs, &scenario, &Parallel),
         };
         report.add_plans(&plans.pairs(&scenario), &Parallel);
         if !report.is_empty() {

@@ -5,9 +5,12 @@ mod over;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    analysis::{self, Hourly, Income},
+    analysis::{Hourly, Income},
     format::{TimeSpan, TimeUnit},
-    internal::text::number,
+    internal::{
+        income_per, income_sweep,
+        text::{capitalized, number},
+    },
     odds::Figure,
 };
 use serde_json::{Value, json};
@@ -66,7 +69,7 @@ impl IncomeCommand {
             self.print_sweep(&loaded, unit, fact, values)?;
             return Ok(ExitStatus::Success);
         }
-        let income = analysis::income_per(&loaded.farm, TimeSpan::from(unit).hours());
+        let income = income_per(&loaded.farm, TimeSpan::from(unit).hours());
         let income = income.map_err(|error| Failure::usage(error.to_string()))?;
         if self.json {
             output::json(&to_json(&income, &loaded))?;
@@ -87,7 +90,7 @@ impl IncomeCommand {
         let (fact, values) = flags::over::parse(farm.tables(), &farm.encounter, fact, values)?;
         let [csv, plot] = Destination::of([&self.csv, &self.plot], &loaded.inputs())?;
         let hours = TimeSpan::from(unit).hours();
-        let sweep = analysis::income_sweep(farm, hours, fact, &values, &Parallel);
+        let sweep = income_sweep(farm, hours, fact, &values, &Parallel);
         let sweep = sweep.map_err(|error| Failure::usage(error.to_string()))?;
         let shown = over::IncomeView::new(&sweep, unit);
         if let Some(file) = csv {
@@ -121,10 +124,7 @@ impl IncomeCommand {
                 "A formula of `kills` or `clock` never stops changing, so there is no long run.",
             );
         } else {
-            page.title(format!(
-                "{}, in the long run",
-                view::capitalized(&unit.each())
-            ));
+            page.title(format!("{}, in the long run", capitalized(&unit.each())));
         }
         page.aside(format!("From {}.", loaded.describe()));
         self.farm.start.add_to(&mut page, loaded.farm.tables());
@@ -132,7 +132,7 @@ impl IncomeCommand {
     }
 
     fn page(&self, income: &Income, loaded: &LoadedFarm, unit: TimeUnit) -> Page {
-        let each = view::capitalized(&unit.each());
+        let each = capitalized(&unit.each());
         let mut page = self.heading(loaded, unit, income.is_first_hour);
         view::add_assumptions(&mut page, &income.assumes);
         if income.items.is_empty() {

@@ -8,9 +8,11 @@ use std::{
 
 use bevy_loot_core::{
     Diagnostic, ItemId, Library,
-    analysis::{self, Impact, PlanFile, PlanPair, PlanVersion, Scenario},
+    analysis::{self, Impact, PlanFile, Scenario},
     format::{FilePath, Severity, printable},
-    internal::{HashSet, text::counted},
+    internal::{
+        DiffReportExt, FilePathExt, HashSet, PlanPair, PlanVersion, ScenarioExt, text::counted,
+    },
 };
 
 use crate::{

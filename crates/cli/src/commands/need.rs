@@ -4,7 +4,10 @@ use bevy_loot_core::{
     Library,
     analysis::{self, Farm, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
     format::parse_count,
-    internal::text::{grouped, number, some_of},
+    internal::{
+        depends_on_rate,
+        text::{grouped, number, some_of},
+    },
 };
 use serde_json::{Value, json};
 
@@ -77,7 +80,7 @@ impl NeedCommand {
         let questions = self.wait.questions(&units)?;
         let [plot] = Destination::of([&self.wait.plot], &loaded.inputs())?;
         let report = analysis::need(&loaded.farm, &needs);
-        let hint = analysis::depends_on_rate(&loaded.farm, &needs, report.as_ref())
+        let hint = depends_on_rate(&loaded.farm, &needs, report.as_ref())
             .then(|| format!("{GIVE_A_RATE}, as in --from {}@1/day.", loaded.path(0)));
         let report =
             report.map_err(|error| self.refuse(&error, &loaded, &units, hint.as_deref()))?;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Encounter, Odds, Rarity, Table,
     analysis::{self, Assumption, StackFilter, StackNames},
+    internal::{collectibles, collection_of, totals_of},
 };
 use serde_json::json;
 
@@ -260,11 +261,11 @@ impl OddsCommand {
         let (mut totals, mut collection) = (None, None);
         if self.collect || self.kills.is_some() {
             let items = flags::find_items(table, &self.item)?;
-            let wanted = analysis::collectibles(all, &items, &self.rarities());
+            let wanted = collectibles(all, &items, &self.rarities());
             totals = self
                 .kills
-                .map(|kills| analysis::totals_of(all, encounter, &wanted, kills, &Parallel));
-            collection = analysis::collection_of(all, &wanted, &Parallel);
+                .map(|kills| totals_of(all, encounter, &wanted, kills, &Parallel));
+            collection = collection_of(all, &wanted, &Parallel);
         }
         if self.json {
             let mut document = view::json(odds, encounter, &goals);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Encounter, Table,
     analysis::{self, Plan, PlanError, PlanFile, PlanGoalResult, PlanReport},
-    internal::TableExt,
+    internal::{PlanErrorExt, ScenarioExt, TableExt},
     odds::Figure,
 };
 use serde_json::json;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Roller, Table,
     analysis::{self, Assumption, WaitComparison},
+    internal::SimulationExt,
     odds::GoalStatus,
     sim::{Play, Simulation},
 };

@@ -4,9 +4,12 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use bevy_loot_core::{
     Table,
-    analysis::{self, Assumption, ItemSource, SourceQuery, StackFilter, StackNames},
+    analysis::{self, Assumption, ItemSource, StackFilter, StackNames},
     format::{Rate, TablePath, TimeUnit},
-    internal::text::{counted, some_of},
+    internal::{
+        ItemSourceExt, RateExt, SourceQuery, sources_with,
+        text::{counted, some_of},
+    },
     state::Occasion,
 };
 use indexmap::IndexSet;
@@ -134,7 +137,7 @@ impl WhereCommand {
                 Some((table.path(), rate.per_hour()))
             });
             query.rates = rates.collect();
-            let found = analysis::sources_with(library, &self.item, &scenario, &query, &Parallel);
+            let found = sources_with(library, &self.item, &scenario, &query, &Parallel);
             is_known |= !found.is_empty() || library.item(&self.item).is_some();
             for source in found {
                 let table = library.table(source.table);

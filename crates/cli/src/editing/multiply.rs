@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_loot_core::{
     ItemId, Library,
     format::{FilePath, Location, Patch, Rule, Syntax, TableFile},
-    internal::{HashSet, LocationExt, SyntaxExt, TableExt, all_rules},
+    internal::{HashSet, LocationExt, SyntaxExt, TableExt, TableFileExt, all_rules},
 };
 use rayon::prelude::*;
 

@@ -2,10 +2,8 @@
 
 use bevy_loot_core::{
     Diagnostics,
-    format::{
-        CellUsage, ColumnView, FilePath, RowView, Severity, SheetColumn, SheetMapping, SheetView,
-        TabView,
-    },
+    format::{FilePath, Severity, SheetColumn, SheetMapping},
+    internal::{CellUsage, ColumnView, RowView, SheetView, TabView},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -6,7 +6,7 @@ use bevy_loot_core::{
     Library,
     analysis::{self, Plan, PlanFile, PlanReport, Scenario},
     format::{FilePath, TablePath},
-    internal::TableExt,
+    internal::{ScenarioExt, TableExt},
     odds::{Figure, GoalStatus},
 };
 use indexmap::IndexSet;

@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Library,
     format::{FilePath, TableFile},
-    internal::Cancellation,
+    internal::{Cancellation, TableFileExt},
 };
 
 use super::{

@@ -6,7 +6,7 @@ use bevy_loot_core::{
     Table,
     analysis::{Farm, FarmSource, Scenario},
     format::{Rate, TimeUnit},
-    internal::text::number,
+    internal::{RateExt, ScenarioExt, UnitExt, text::number},
 };
 use serde_json::{Value, json};
 

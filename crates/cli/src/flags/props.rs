@@ -1,6 +1,9 @@
 //! `--has` and `--lacks`.
 
-use bevy_loot_core::analysis::{StackFilter, StackNames};
+use bevy_loot_core::{
+    analysis::{StackFilter, StackNames},
+    internal::StackNamesExt,
+};
 
 use crate::failure::Failure;
 

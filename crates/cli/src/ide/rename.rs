@@ -10,10 +10,9 @@ use std::{
 use bevy_loot_core::{
     Symbol,
     format::{FilePath, Syntax, TableFile, TextPosition, TextRange},
-    internal::kept_text,
     internal::{
-        FilePathExt, HashMap, SyntaxExt, all_rules, normalize_name, printable, table_id,
-        text::some_of,
+        FilePathExt, HashMap, SyntaxExt, TableFileExt, all_rules, kept_text, normalize_name,
+        printable, table_id, text::some_of,
     },
 };
 
@@ -132,13 +131,13 @@ impl Workspace {
     }
 
     /// The edits that rename an item, by its id.
-    pub fn rename_item(&self, old: &str, new: &str) -> Result<Rename, RenameError> {
+    pub(crate) fn rename_item(&self, old: &str, new: &str) -> Result<Rename, RenameError> {
         let first = self.texts.every_mention(NameKind::Item, old).next();
         self.rename_mention(first.ok_or(RenameError::NoName)?.1, old, new)
     }
 
     /// The [`text`](Self::text) of each file after these edits, which must not overlap.
-    pub fn edited_texts(&self, edits: &[TextEdit]) -> BTreeMap<FilePath, String> {
+    pub(crate) fn edited_texts(&self, edits: &[TextEdit]) -> BTreeMap<FilePath, String> {
         let mut edits = Vec::from_iter(edits);
         edits.sort_by_key(|edit| Reverse(edit.range.start));
         let mut texts = BTreeMap::new();

@@ -29,7 +29,7 @@ pub struct Occurrence {
 
 impl Occurrence {
     /// The line, or in a workbook the cell.
-    pub fn place(&self) -> String {
+    pub(crate) fn place(&self) -> String {
         self.cell
             .clone()
             .unwrap_or(self.range.start.line.to_string())
@@ -134,7 +134,7 @@ impl Texts {
 
 impl Workspace {
     /// The id of every item that a file lists or uses. One may come many times.
-    pub fn items(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn items(&self) -> impl Iterator<Item = &str> {
         let mentions = self
             .texts
             .iter()

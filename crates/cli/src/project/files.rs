@@ -9,7 +9,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Limit,
     format::{FilePath, Severity, Syntax},
-    internal::decode_lossy,
+    internal::{FilePathExt, SyntaxExt, decode_lossy},
 };
 use walkdir::WalkDir;
 

@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Diagnostic, Symbol, Table,
     format::{FilePath, Severity, TablePath},
-    internal::LibraryExt,
+    internal::{FilePathExt, LibraryExt},
 };
 
 use super::{

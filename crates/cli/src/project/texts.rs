@@ -8,7 +8,7 @@ use std::{
 use bevy_loot_core::{
     Library,
     format::{FilePath, Syntax, TableFile},
-    internal::{Source, SyntaxExt, SyntaxTree, TableFileExt, decode_lossy},
+    internal::{FilePathExt, Source, SyntaxExt, SyntaxTree, TableFileExt, decode_lossy},
 };
 
 use crate::names::{

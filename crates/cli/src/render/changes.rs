@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use bevy_loot_core::{
-    analysis::{ChangeGroup, DiffReport, DiffStatus, Impact, KeyChange, PlanDiff, TableDiff},
+    analysis::{ChangeGroup, DiffReport, DiffStatus, Impact, KeyChange, TableDiff},
     internal::{
-        HashSet, IndexMap,
+        ChangeKindExt, DiffReportExt, HashSet, IndexMap, PlanDiff, UnitExt,
         text::{counted, grouped, some_of},
     },
     odds::{Change, ChangeKind, Figure, GoalStatus},
@@ -64,7 +64,7 @@ pub fn add_effects(page: &mut Page, impact: &Impact) {
     add_headline(page, report, report.reached);
     add_warnings(page, report, usize::MAX);
     page.section("Largest changes", summary_grid(report, &report.summary));
-    add_plans(page, &report.plans);
+    add_plans(page, report.plans());
     add_overlays(page, impact);
 }
 
@@ -92,7 +92,7 @@ fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
         sentences.push(format!("Odds moved in {} of {tables}.", grouped(moved)));
     }
     let plans = report
-        .plans
+        .plans()
         .iter()
         .filter(|plan| !plan.changes.is_empty())
         .count();
@@ -165,7 +165,7 @@ pub fn add_warnings(page: &mut Page, report: &DiffReport, max_losses: usize) {
         goals,
         problem,
         ..
-    } in &report.plans
+    } in report.plans()
     {
         if let Some(problem) = problem {
             page.bad(format!("{plan} cannot be played: {problem}."));
@@ -252,7 +252,7 @@ fn add_changes(page: &mut Page, report: &DiffReport, detail: Detail) -> bool {
     let lists_tables = detail == Detail::All && (has_groups || !smaller.is_empty());
 
     page.section("Largest changes", summary_grid(report, largest));
-    add_plans(page, &report.plans);
+    add_plans(page, report.plans());
     page.section("Changed keys", keys_grid(&keys));
     if !lists_tables {
         page.section("Smaller changes", summary_grid(report, smaller));

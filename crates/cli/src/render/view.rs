@@ -6,7 +6,7 @@ use bevy_loot_core::{
     Encounter, FactValue, ItemId, Odds, Rarity, Symbol,
     analysis::{self, Assumption, Runner},
     format::percent,
-    internal::text::{counted, range},
+    internal::text::{capitalized, counted, range},
     odds::{Figure, GoalResult, GoalStatus, ItemOdds, Wait},
     table::Unit,
 };
@@ -20,13 +20,6 @@ use super::{
 };
 
 pub const ESTIMATE_NOTE: &str = "~ marks an estimate, shown with the digits that its 99% interval supports. \"under\" and \"over\" give an end of that interval.";
-
-/// Makes the first letter a capital.
-pub fn capitalized(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
-}
 
 /// Adds one line that lists the assumptions of one or more tables, each once.
 pub fn add_assumptions<'a>(page: &mut Page, assumptions: impl IntoIterator<Item = &'a Assumption>) {

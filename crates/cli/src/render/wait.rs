@@ -3,7 +3,7 @@
 use bevy_loot_core::{
     analysis::{NeedReport, NeedUnit, PlayTime},
     format::{TimeUnit, percent},
-    internal::text::number,
+    internal::{UnitExt, text::number},
     odds::Figure,
     table::Unit,
 };

@@ -1,3 +1,4 @@
+use bevy_loot_core::internal::SimulationExt;
 use serde_json::json;
 
 use crate::support::{Folder, column, has, near, row, run};

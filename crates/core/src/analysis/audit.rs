@@ -18,7 +18,10 @@ use crate::{
         kill::one_kill::OneKill,
     },
     playtest::ReplayedRoll,
-    support::collections::{HashMap, IndexMap},
+    support::{
+        collections::{HashMap, IndexMap},
+        sort::ColdSort,
+    },
 };
 
 /// The result of [`audit`].
@@ -213,7 +216,7 @@ impl Chances {
             }
         }
         let listed = &question.survey.listing.items;
-        items.sort_by_key(|(item, ..)| listed.get_index_of(item).unwrap_or(usize::MAX));
+        items.cold_sort_by_key(|(item, ..)| listed.get_index_of(item).unwrap_or(usize::MAX));
         Self {
             table: table.clone(),
             items,

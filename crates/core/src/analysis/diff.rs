@@ -10,7 +10,8 @@ mod kept;
 mod keys;
 mod losses;
 mod pairs;
-mod plans;
+#[cfg(feature = "cli")]
+pub(crate) mod plans;
 mod scope;
 mod situations;
 mod summary;
@@ -19,13 +20,14 @@ use std::mem;
 
 use serde::Serialize;
 
+#[cfg(feature = "cli")]
+use self::plans::{PlanDiff, PlanPair};
 pub use self::{
     figures::TableDiff,
     goals::GoalChange,
     keys::KeyChange,
     losses::{Loss, LossKind},
     pairs::{DiffStatus, Move, TablePair, TableVersion},
-    plans::{PlanDiff, PlanGoalChange, PlanPair, PlanVersion},
     summary::ChangeGroup,
 };
 use self::{files::FileChanges, kept::KeptChanges};
@@ -47,7 +49,8 @@ pub struct DiffReport {
     /// The goals that are new, or that have another status than before.
     pub goals: Vec<GoalChange>,
     /// The plans that the edit reaches, once [`add_plans`](Self::add_plans) has compared them.
-    pub plans: Vec<PlanDiff>,
+    #[cfg(feature = "cli")]
+    plans: Vec<PlanDiff>,
     /// Every key that changed, whether or not a figure shows it.
     pub keys: Vec<KeyChange>,
     /// The tables that only the new version has.
@@ -71,11 +74,22 @@ pub struct DiffReport {
 impl DiffReport {
     /// Whether both versions are the same, apart from comments and layout.
     pub fn is_empty(&self) -> bool {
-        self.reached == 0 && self.plans.is_empty()
+        #[cfg(feature = "cli")]
+        if !self.plans.is_empty() {
+            return false;
+        }
+        self.reached == 0
+    }
+}
+
+#[cfg(feature = "cli")]
+impl DiffReport {
+    pub(crate) fn plans(&self) -> &[PlanDiff] {
+        &self.plans
     }
 
     /// Plays both versions of each plan whose file or tables differ. One can take seconds.
-    pub fn add_plans(&mut self, pairs: &[PlanPair], runner: &impl Runner) {
+    pub(crate) fn add_plans(&mut self, pairs: &[PlanPair], runner: &impl Runner) {
         for (plan, keys) in runner
             .map(pairs, "plans", plans::compare)
             .into_iter()

@@ -215,7 +215,7 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
 /// with its bags, in the long run. `None` if no rule drops them.
 ///
 /// With a rate the clock runs, so that resets and refills count.
-pub fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
+pub(crate) fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
     let mut farm = farm.clone();
     farm.sources.truncate(1);
     farm.check(false).ok()?;

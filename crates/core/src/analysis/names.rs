@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use crate::{
     FactValue, ItemId, Library, Rarity, Symbol, Table,
     odds::{SeenProp, StackFilter, path_inside},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+    },
     table::node::{PropRule, PropSource},
 };
 
@@ -41,7 +44,7 @@ pub fn similar_items(library: &Library, text: &str) -> Vec<ItemId> {
         let distances = name.into_iter().chain([item.as_str()]).filter_map(distance);
         found.extend(distances.min().map(|distance| (distance, item)));
     }
-    found.sort();
+    found.cold_sort();
     found.into_iter().map(|(_, item)| item).collect()
 }
 
@@ -101,7 +104,7 @@ impl<'t> StackNames<'t> {
 
     /// If the items of `filter` cannot have this prop, or this path into one, such as `affixes.life`:
     /// those that they can have, as far as the path leads.
-    pub fn other_props(&self, filter: &StackFilter, path: &str) -> Option<Vec<String>> {
+    pub(crate) fn other_props(&self, filter: &StackFilter, path: &str) -> Option<Vec<String>> {
         let mut end = PathEnd::default();
         end.follow(self.rules(filter).collect(), "", path);
         (end.rules.is_empty() && !end.is_id).then(|| end.known.into_iter().collect())

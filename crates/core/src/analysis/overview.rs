@@ -14,6 +14,7 @@ use crate::{
     format::Document,
     odds::{Figure, GoalStatus, OddsOptions, asking::listing::Listing},
     state::Occasion,
+    support::sort::ColdSort,
     table::{ItemInfo, node},
 };
 
@@ -187,7 +188,7 @@ impl Overview {
         let props = node::descendants(tops.iter().copied()).into_iter();
         let props = props.flat_map(|node| &node.extras().props);
         let mut affix_tables: Vec<_> = props.filter_map(|rule| rule.source.table()).collect();
-        affix_tables.sort_by_key(|rules| rules.path);
+        affix_tables.cold_sort_by_key(|rules| rules.path);
         affix_tables.dedup_by_key(|rules| rules.path);
         tops.extend(affix_tables.into_iter().flat_map(|rules| &rules.nodes));
 
@@ -205,7 +206,7 @@ impl Overview {
             let rarity = rarities.iter().find_map(|rarity| *rarity);
             OverviewItem::new(library, id, infos[&id], rarity)
         }));
-        items.sort_by_key(|item| item.id.as_str());
+        items.cold_sort_by_key(|item| item.id.as_str());
         Self { tables, items }
     }
 

@@ -109,7 +109,7 @@ fn describe_until(stage: Option<&str>) -> String {
 
 impl PlanError {
     /// Whether the plan is at fault, and not its size.
-    pub fn is_impossible(&self) -> bool {
+    pub(crate) fn is_impossible(&self) -> bool {
         !matches!(self, Self::TooLarge { .. })
     }
 }

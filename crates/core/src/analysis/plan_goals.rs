@@ -4,12 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::{
-    check::CheckReport,
-    plan::{PlanReport, plan},
-};
+use super::plan::PlanReport;
 use crate::{
-    Encounter, Library,
     chance::ROUNDING,
     diagnostic::{Diagnostic, Problem, Severity, printable},
     format::percent,
@@ -56,39 +52,6 @@ pub fn plan_goals(file: &PlanFile, plan: &Plan, report: &PlanReport) -> Vec<Plan
         }
     });
     results.collect()
-}
-
-/// Finds the mistakes of a plan file, plays it for a new player, and measures its goals.
-///
-/// A plan that no player can finish is an error, and one that is too large to answer is a warning.
-pub fn check_plan(file: &PlanFile, library: &Library) -> CheckReport {
-    let mut diagnostics = file.warnings().to_vec();
-    let mut goals_met = 0;
-    let linked = Plan::from_file(file, library, Encounter::solo());
-    match linked.map(|own| (plan(&own), own)) {
-        Err(errors) => diagnostics.extend(errors),
-        Ok((Err(error), _)) => {
-            let problem = Problem::new(error.to_string());
-            diagnostics.push(if error.is_impossible() {
-                file.end().error(problem)
-            } else {
-                file.end().warning(problem)
-            });
-        }
-        Ok((Ok(report), plan)) => {
-            for goal in plan_goals(file, &plan, &report) {
-                match goal.status {
-                    GoalStatus::Met => goals_met += 1,
-                    GoalStatus::Missed => diagnostics.push(goal.diagnostic(Severity::Error)),
-                    GoalStatus::Undecided => diagnostics.push(goal.diagnostic(Severity::Warning)),
-                }
-            }
-        }
-    }
-    CheckReport {
-        diagnostics,
-        goals_met,
-    }
 }
 
 impl PlanGoalResult {

@@ -61,7 +61,10 @@ impl Scenario {
     }
 
     /// One encounter for several tables, such as those of a farm with its bags.
-    pub fn encounter_for<'t>(&self, tables: impl IntoIterator<Item = &'t Table>) -> Encounter {
+    pub(crate) fn encounter_for<'t>(
+        &self,
+        tables: impl IntoIterator<Item = &'t Table>,
+    ) -> Encounter {
         let mut encounter = self.player();
         for table in tables {
             self.apply(table, &mut encounter);
@@ -78,7 +81,7 @@ impl Scenario {
     }
 
     /// The plan of a file, for this player. These facts replace the file's.
-    pub fn plan(&self, file: &PlanFile, library: &Library) -> Result<Plan, Diagnostics> {
+    pub(crate) fn plan(&self, file: &PlanFile, library: &Library) -> Result<Plan, Diagnostics> {
         let written = Plan::from_file(file, library, self.player())?;
         let mut encounter = self.encounter_for(written.tables());
         self.set_facts(written.facts(), &mut encounter);

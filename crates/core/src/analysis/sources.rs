@@ -19,7 +19,7 @@ use crate::{
     diagnostic::TablePath,
     odds::{Figure, Interval, MatchOdds, StackFilter},
     plan::{Farm, FarmSource},
-    support::collections::IndexSet,
+    support::{collections::IndexSet, sort::ColdSort},
 };
 
 /// What one table gives of an item: its own drops and the contents of its bags together.
@@ -52,7 +52,7 @@ pub struct ItemSource {
     pub next_kill: bool,
     /// The figures with the bags left closed, if it comes both with and without a bag.
     pub direct: Option<MatchOdds>,
-    /// The table's kills an hour, if the [`SourceQuery`] has a rate for it.
+    /// The table's kills an hour, if `loot where` was given a rate for it.
     pub rate: Option<f64>,
     /// The mean amount an hour, at that rate.
     pub per_hour: Option<f64>,
@@ -116,7 +116,7 @@ pub fn sources_with(
         query,
     };
     let mut sources = runner.map(&routes, "tables", |(key, own)| search.source(*key, own));
-    sources.sort_by(ItemSource::rank);
+    sources.cold_sort_by(ItemSource::rank);
     sources
 }
 
@@ -156,7 +156,7 @@ pub fn sources_by_item(
     let sources = runner.map(&items, "items", |item| {
         // What a bag gives is known only if none of its ways was left out.
         let mut routes = Vec::from_iter(index.routes(*item, !index.shortened.contains(item)));
-        routes.sort_by(|(_, a), (_, b)| b[0].weight.total_cmp(&a[0].weight));
+        routes.cold_sort_by(|(_, a), (_, b)| b[0].weight.total_cmp(&a[0].weight));
         let search = Search {
             library,
             item: *item,
@@ -172,7 +172,7 @@ pub fn sources_by_item(
             work += search.work(own);
             sources.push(search.source(*key, own));
         }
-        sources.sort_by(ItemSource::rank);
+        sources.cold_sort_by(ItemSource::rank);
         SourceList {
             is_complete: sources.len() == routes.len() && !index.shortened.contains(item),
             sources,
@@ -330,12 +330,12 @@ impl ItemSource {
     }
 
     /// Whether the table cannot give the item at all, in this scenario.
-    pub fn never_drops(&self) -> bool {
+    pub(crate) fn never_drops(&self) -> bool {
         self.high == 0.0
     }
 
     /// Orders sources from the best: by what an hour gives, and then by the chance.
-    pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
+    pub(crate) fn rank(&self, other: &Self) -> std::cmp::Ordering {
         let hourly = |own: &Self| own.per_hour.unwrap_or(-1.0);
         (self.never_drops().cmp(&other.never_drops()))
             .then(hourly(other).total_cmp(&hourly(self)))

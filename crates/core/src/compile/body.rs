@@ -8,6 +8,7 @@ use super::{
 use crate::{
     ItemId, Limit, Rarity,
     diagnostic::Problem,
+    support::sort::ColdSort,
     table::{
         custom::CustomCall,
         definitions::{DefinitionKind, Namespace},
@@ -261,7 +262,7 @@ pub(super) fn custom(
 }
 
 pub(super) fn sort_by_chance(compiler: &mut Compiler<'_>, entries: &mut [&Draft<'_>]) {
-    entries.sort_by_cached_key(|entry| {
+    entries.cold_sort_by_key(|entry| {
         let Some(written) = field!(entry, chance) else {
             return 1f64.to_bits();
         };

@@ -8,11 +8,14 @@ use crate::{
     chance::{CounterRules, ROUNDING, Ramp, Schedule, Slicing},
     diagnostic::{Diagnostic, Problem, Site},
     format::{
-        ItemDefinition, PityDefinition, Rule, StockDefinition, TableFile, Value, spelling,
-        spelling::Spelled,
+        ItemDefinition, PityDefinition, Rule, StockDefinition, TableFile, Value,
+        spelling::{self, Spelled},
     },
     formula::{BuiltIn, is_fact_name},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+    },
     table::definitions::{
         CounterSpec, Definition, DefinitionKind, Definitions, ItemInfo, Pool, Targets,
     },
@@ -230,12 +233,10 @@ impl Validator {
         }
 
         fn sorted<T: Ord + for<'a> From<&'a String>>(names: &[String]) -> Vec<T> {
+            let mut names: Vec<T> = names.iter().map(T::from).collect();
+            names.cold_sort();
+            names.dedup();
             names
-                .iter()
-                .map(T::from)
-                .collect::<std::collections::BTreeSet<_>>()
-                .into_iter()
-                .collect()
         }
         let by_items = written
             .items

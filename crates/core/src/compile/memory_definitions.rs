@@ -8,6 +8,7 @@ use crate::{
     format::{DeckDefinition, Document, VariableDefinition},
     formula::{BuiltIn, is_fact_name},
     memory::{Deck, Reset, Variable},
+    support::sort::inserted,
 };
 
 pub(super) fn variable(
@@ -79,7 +80,7 @@ pub(super) fn deck(
     site: &Site,
     errors: &mut Vec<Diagnostic>,
 ) -> Deck {
-    let refill_on: BTreeSet<_> = written.refill_on.iter().map(Symbol::from).collect();
+    let refill_on: BTreeSet<Symbol> = inserted(written.refill_on.iter().map(Symbol::from));
     Deck {
         name: name.into(),
         refill: written.refill.unwrap_or(true),

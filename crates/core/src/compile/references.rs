@@ -5,6 +5,7 @@ use crate::{
     Limit,
     diagnostic::FilePath,
     format::{Document, Prop, Rule, TableFile},
+    support::sort::ColdSort,
 };
 
 /// Sorted, without repeats. A reference that is not a path is left for the compiler to report.
@@ -30,7 +31,7 @@ pub(crate) fn needed_files(file: &TableFile) -> Vec<FilePath> {
         .map(|table| table.file)
         .filter(|other| *other != file.path())
         .collect();
-    files.sort();
+    files.cold_sort();
     files.dedup();
     files
 }

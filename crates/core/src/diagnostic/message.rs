@@ -12,7 +12,7 @@ use super::{
     problem::Problem,
     text::{printable, shortened},
 };
-use crate::Symbol;
+use crate::{Symbol, support::sort::ColdSort};
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -251,7 +251,7 @@ impl FromIterator<Diagnostic> for Diagnostics {
     /// Sorts by place, and removes duplicates.
     fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
         let mut all: Vec<_> = diagnostics.into_iter().collect();
-        all.sort();
+        all.cold_sort();
         all.dedup();
         Self(all)
     }

@@ -110,10 +110,10 @@ impl FilePath {
     }
 
     /// The extensions of plan files, without the first dot.
-    pub const PLAN_EXTENSIONS: [&'static str; 3] = ["plan.ron", "plan.json", "plan.toml"];
+    pub(crate) const PLAN_EXTENSIONS: [&'static str; 3] = ["plan.ron", "plan.json", "plan.toml"];
 
     /// Whether it has one of the [`PLAN_EXTENSIONS`](Self::PLAN_EXTENSIONS), in any letter case.
-    pub fn is_plan(self) -> bool {
+    pub(crate) fn is_plan(self) -> bool {
         let name = self.as_str().to_lowercase();
         let mut stems = Self::PLAN_EXTENSIONS
             .iter()

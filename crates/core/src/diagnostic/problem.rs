@@ -18,7 +18,10 @@ pub struct Problem {
     pub(super) replacements: Vec<Replacement>,
 }
 
+// Hundreds of checks build one. Inlined, that code would be a large part of a game.
 impl Problem {
+    #[cold]
+    #[inline(never)]
     pub fn new(message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
@@ -38,6 +41,8 @@ impl Problem {
             .help(format!("spell them alike, or list both in `{list}`"))
     }
 
+    #[cold]
+    #[inline(never)]
     pub fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: Some(help.into()),
@@ -66,6 +71,8 @@ impl Problem {
     }
 
     /// Suggests `name` in place of `written`, as advice and as a fix.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn did_you_mean(mut self, written: &str, name: &str) -> Self {
         self.replacements.push(Replacement::Name {
             old: written.to_owned(),

@@ -94,6 +94,7 @@ impl Site {
         Self { file, last: None }
     }
 
+    #[inline(never)]
     pub fn child(&self, segment: PathSegment) -> Self {
         let parent = self.last.clone();
         Self {
@@ -108,6 +109,7 @@ impl Site {
     }
 
     /// The value under a key that the designer chose, such as the name of a counter.
+    #[inline(never)]
     pub fn name(&self, name: &str) -> Self {
         self.child(PathSegment::Key(name.to_owned().into()))
     }

@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use crate::support::collections::HashMap;
+use crate::support::{collections::HashMap, sort::ColdSort};
 
 /// One part of the path to a value, such as `drops` or `[2]` in `drops[2].chance`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl SpanTree {
         let is_here = contains(&self.value) || self.key.as_ref().is_some_and(contains);
         let mut shortest = is_here.then(|| (self.value.len(), Vec::new()));
         let mut fields: Vec<_> = self.fields.iter().collect();
-        fields.sort_by_key(|(key, _)| *key);
+        fields.cold_sort_by_key(|(key, _)| *key);
         let fields = fields
             .into_iter()
             .map(|(key, child)| (PathSegment::Key(key.clone().into()), child));

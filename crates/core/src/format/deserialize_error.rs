@@ -19,6 +19,8 @@ pub(super) struct DeserializeError {
 }
 
 impl DeserializeError {
+    #[cold]
+    #[inline(never)]
     pub(super) fn new(problem: Problem) -> Self {
         Self {
             problem: Box::new(problem),
@@ -29,12 +31,16 @@ impl DeserializeError {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     pub(super) fn inside(mut self, segment: PathSegment, value: &Tree) -> Self {
         self.bad_value.get_or_insert(value);
         self.path.push(segment);
         self
     }
 
+    #[cold]
+    #[inline(never)]
     pub(super) fn inside_key(self, key: &str, value: &Tree) -> Self {
         self.inside(PathSegment::Key(key.to_owned().into()), value)
     }
@@ -89,6 +95,8 @@ impl de::Error for DeserializeError {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn missing_field(key: &'static str) -> Self {
         Self {
             is_missing_value: true,

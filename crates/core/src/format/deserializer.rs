@@ -159,6 +159,7 @@ impl<'a> TreeDeserializer<'a> {
         *tree != Tree::Absent && !self.skipped.contains(&std::ptr::from_ref(tree))
     }
 
+    #[inline(never)]
     fn text(self, text: &'a str) -> Cow<'a, str> {
         if NAME_KEYS.contains(&self.key) {
             normalize_name(text)
@@ -184,6 +185,7 @@ impl<'a> TreeDeserializer<'a> {
         true
     }
 
+    #[inline(never)]
     fn fields(self, fields: &'a [(String, Tree)], keys: KeyKind) -> TreeFields<'a> {
         TreeFields {
             parent: self,
@@ -194,6 +196,18 @@ impl<'a> TreeDeserializer<'a> {
         }
     }
 
+    /// Not inline, since `ensure_stack` would copy it.
+    #[inline(never)]
+    fn visit_struct<'de, V: Visitor<'de>>(
+        self,
+        fields: &'a [(String, Tree)],
+        visitor: V,
+    ) -> Result<V::Value, DeserializeError> {
+        visitor.visit_map(self.fields(fields, KeyKind::Format))
+    }
+
+    #[cold]
+    #[inline(never)]
     fn mismatch(self, expected: &dyn de::Expected) -> DeserializeError {
         let found = match self.tree {
             Tree::Absent | Tree::Null => Unexpected::Unit,
@@ -315,13 +329,12 @@ impl<'de> Deserializer<'de> for TreeDeserializer<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, DeserializeError> {
-        match self.tree {
-            Tree::Map(fields) => {
-                ensure_stack(|| visitor.visit_map(self.fields(fields, KeyKind::Format)))
-            }
-            tree if tree.may_be_empty_map() => visitor.visit_map(self.fields(&[], KeyKind::Format)),
-            _ => Err(self.mismatch(&visitor)),
-        }
+        let fields = match self.tree {
+            Tree::Map(fields) => &fields[..],
+            tree if tree.may_be_empty_map() => &[],
+            _ => return Err(self.mismatch(&visitor)),
+        };
+        ensure_stack(|| self.visit_struct(fields, visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -380,6 +393,35 @@ struct TreeFields<'a> {
     keys: KeyKind,
 }
 
+impl<'a> TreeFields<'a> {
+    /// The part of reading a key that is the same for every struct.
+    #[inline(never)]
+    fn next_name(&mut self) -> Result<Option<Cow<'a, str>>, DeserializeError> {
+        self.current = self.rest.find(|(key, value)| {
+            self.parent.is_included(value)
+                && !(self.keys == KeyKind::Names && self.parent.skip_comment(key, value))
+        });
+        let Some((key, _)) = self.current else {
+            return Ok(None);
+        };
+        let name = self.parent.text(key);
+        if self.seen.insert(name.clone()) {
+            return Ok(Some(name));
+        }
+        let problem = Problem::new(format!("`{key}` is given twice")).help("keep one of them");
+        Err(self.at_key(DeserializeError::new(problem)))
+    }
+
+    #[cold]
+    fn at_key(&self, mut error: DeserializeError) -> DeserializeError {
+        error.is_about_key = true;
+        match self.current {
+            Some((key, value)) => error.inside_key(key, value),
+            None => error,
+        }
+    }
+}
+
 impl<'de> de::MapAccess<'de> for TreeFields<'_> {
     type Error = DeserializeError;
 
@@ -387,27 +429,15 @@ impl<'de> de::MapAccess<'de> for TreeFields<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, DeserializeError> {
-        self.current = self.rest.find(|(key, value)| {
-            self.parent.is_included(value)
-                && !(self.keys == KeyKind::Names && self.parent.skip_comment(key, value))
-        });
-        let Some((key, value)) = self.current else {
+        let Some(name) = self.next_name()? else {
             return Ok(None);
         };
-        let name = self.parent.text(key);
-        let result = if self.seen.insert(name.clone()) {
-            seed.deserialize(name.into_deserializer())
-        } else {
-            Err(DeserializeError::new(
-                Problem::new(format!("`{key}` is given twice")).help("keep one of them"),
-            ))
-        };
-        result.map(Some).map_err(|mut error| {
-            error.is_about_key = true;
-            error.inside_key(key, value)
-        })
+        let key = seed.deserialize((&*name).into_deserializer());
+        key.map(Some).map_err(|error| self.at_key(error))
     }
 
+    // One copy for each type of value, and not one for each field.
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,

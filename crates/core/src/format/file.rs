@@ -187,7 +187,7 @@ impl TableFile {
 
     /// Returns the sheet that [`with_sheet`](Self::with_sheet) has read, as a file with only the
     /// tables that came from it.
-    pub fn sheet(&self) -> Option<&Self> {
+    pub(crate) fn sheet(&self) -> Option<&Self> {
         match &self.0.sheet {
             SheetState::Read(sheet) => Some(sheet),
             _ => None,
@@ -200,6 +200,13 @@ impl TableFile {
             SheetState::Needed(Err(errors)) => Err(errors.clone()),
             _ => Ok(()),
         }
+    }
+
+    /// The same rules as a file of its own, with another path and no `id`.
+    pub(crate) fn copy_as(&self, path: FilePath) -> Self {
+        let mut document = self.document().clone();
+        document.id = None;
+        Self::from_document(path, document)
     }
 
     /// Wraps a document that was built in code. Its references are relative to `path`, which does

@@ -56,7 +56,7 @@ impl Syntax {
     }
 
     /// Returns the format of a sheet that a mapping file may name, such as `Drops.xlsx`.
-    pub fn of_sheet(path: FilePath) -> Option<Self> {
+    pub(crate) fn of_sheet(path: FilePath) -> Option<Self> {
         let (_, ending) = path.as_str().rsplit_once('.')?;
         match ending.to_ascii_lowercase().as_str() {
             "xlsm" => Some(Self::Xlsx),

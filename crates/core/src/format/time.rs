@@ -155,7 +155,7 @@ impl Rate {
     }
 
     /// The unit for an answer about sources with these rates: the longest that was written.
-    pub fn common_unit(rates: impl IntoIterator<Item = Self>) -> Option<TimeUnit> {
+    pub(crate) fn common_unit(rates: impl IntoIterator<Item = Self>) -> Option<TimeUnit> {
         rates.into_iter().map(|rate| rate.per.unit).max()
     }
 

@@ -10,7 +10,10 @@ use crate::{
         linker::Linker,
     },
     diagnostic::{Diagnostic, Diagnostics, FilePath, Location, Problem, TablePath},
-    support::collections::{HashMap, HashSet, IndexMap, IndexSet},
+    support::{
+        collections::{HashMap, HashSet, IndexMap, IndexSet},
+        sort::ColdSort,
+    },
     table::Table,
 };
 
@@ -36,7 +39,7 @@ pub(super) fn compile(files: &dyn FileSet, stale: &HashSet<FilePath>) -> Compile
 
 fn sorted(files: &HashSet<FilePath>) -> Vec<FilePath> {
     let mut sorted: Vec<_> = files.iter().copied().collect();
-    sorted.sort();
+    sorted.cold_sort();
     sorted
 }
 

@@ -14,7 +14,10 @@ use bevy_reflect::prelude::{Reflect, ReflectDeserialize, ReflectSerialize, TypeP
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::names::Lookup;
-use crate::{Symbol, support::json_number};
+use crate::{
+    Symbol,
+    support::{json_number, sort::inserted},
+};
 
 /// The value of a fact.
 #[derive(Clone, Debug)]
@@ -373,7 +376,7 @@ impl From<BTreeMap<Symbol, FactValue>> for LootFacts {
 impl From<LootFacts> for BTreeMap<Symbol, FactValue> {
     fn from(facts: LootFacts) -> Self {
         let facts = facts.0.map(Arc::unwrap_or_clone).unwrap_or_default();
-        facts.into_iter().collect()
+        inserted(facts)
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     names::Lookup,
     shape::{self, FromShape},
 };
-use crate::{FactValue, ItemId, Limit, Rarity, Symbol};
+use crate::{FactValue, ItemId, Limit, Rarity, Symbol, support::sort::inserted};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq)]
@@ -333,7 +333,7 @@ impl From<BTreeMap<Symbol, PropValue>> for Props {
 impl From<Props> for BTreeMap<Symbol, PropValue> {
     fn from(props: Props) -> Self {
         let props = props.0.map(Arc::unwrap_or_clone).unwrap_or_default();
-        props.into_iter().collect()
+        inserted(props)
     }
 }
 

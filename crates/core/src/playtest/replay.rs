@@ -161,6 +161,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Reads one line of text. After a crash it can hold the remains of several log lines.
+    #[inline]
     fn read(&mut self, line: usize, text: &str) -> Result<(), String> {
         let is_first = !std::mem::replace(&mut self.has_started, true);
         let error = match serde_json::from_str(text) {
@@ -185,6 +186,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Uses each whole log line that is inside a damaged line of text.
+    #[inline]
     fn recover(&mut self, line: usize, text: &str) -> Result<(), String> {
         let mut used_until = 0;
         for (start, _) in text.match_indices('{') {
@@ -386,9 +388,12 @@ fn check_version(version: u64) -> Result<(), String> {
     Ok(())
 }
 
+// `next`, `read` and `recover` are inline, so that only a crate that replays compiles the readers of
+// every kind of line.
 impl Iterator for Replay<'_> {
     type Item = Result<ReplayEvent, LogError>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         while self.events.is_empty() && !self.has_failed {
             let mut lines = self.lines.by_ref().inspect(|_| self.line += 1);

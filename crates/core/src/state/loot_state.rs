@@ -20,6 +20,7 @@ use crate::{
     memory::MemoryKey,
     model::names::Lookup,
     rng::{Generator, Mulberry32, Seed, StreamKey},
+    support::sort::{ColdSort, inserted},
 };
 
 /// The world's part of a run: the seed, each stream's position, the stock taken, kill counts, and
@@ -463,7 +464,7 @@ impl Serialize for LootState {
 
 fn sorted<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {
     let mut values: Vec<_> = values.collect();
-    values.sort();
+    values.cold_sort();
     values
 }
 
@@ -537,8 +538,8 @@ impl From<&LootState> for StoredState {
             balatro: run.balatro,
             stock: stock.clone(),
             kills: sorted(kills.values().cloned()),
-            player_seeds: streams.player_seeds.clone().into_iter().collect(),
-            turns: turns.latest.clone().into_iter().collect(),
+            player_seeds: inserted(streams.player_seeds.clone()),
+            turns: inserted(turns.latest.clone()),
             turns_without_ids: turns.without_ids,
             memory: memory.clone(),
         }

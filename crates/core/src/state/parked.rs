@@ -8,7 +8,10 @@ use super::{
     actor::LootId,
     streams::{KeyedStream, SeedState, StreamPosition, Streams},
 };
-use crate::rng::{Balatro, Mulberry32, Seed};
+use crate::{
+    rng::{Balatro, Mulberry32, Seed},
+    support::sort::ColdSort,
+};
 
 /// It separates a stream's name, the kind of record, and the seed.
 const SEPARATOR: char = '\u{1f}';
@@ -109,7 +112,7 @@ fn park(id: &LootId, old: Option<SeedState>, positions: &mut Vec<StreamPosition>
             ages.push((position.rolls, label.to_owned()));
         }
     }
-    ages.sort();
+    ages.cold_sort();
     for (_, oldest) in &ages[..ages.len().saturating_sub(MAX_SEEDS - 1)] {
         positions.retain(|position| split(&position.name).is_none_or(|parts| parts.2 != oldest));
     }

@@ -13,6 +13,7 @@ use crate::{
     Symbol,
     chance::{CounterRules, Draw, FeaturedSplit, Hit},
     model::names::Lookup,
+    support::sort::inserted,
 };
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps
@@ -185,7 +186,7 @@ impl From<BTreeMap<Symbol, CounterState>> for Pity {
 
 impl From<Pity> for BTreeMap<Symbol, CounterState> {
     fn from(pity: Pity) -> Self {
-        pity.counters.into_iter().collect()
+        inserted(pity.counters)
     }
 }
 

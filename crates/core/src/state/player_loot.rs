@@ -12,7 +12,7 @@ use super::{
     streams::{SeedState, StreamPosition},
     version::{self, AnyVersion, SaveError, Version, Versioned},
 };
-use crate::{LootMemory, TableId, model::owned::OwnedItems, rng::Seed};
+use crate::{LootMemory, TableId, model::owned::OwnedItems, rng::Seed, support::sort::ColdSort};
 
 /// Everything that decides one player's next drops: pity, variables, decks, owned items, forced
 /// drops, kill counts and stream positions. Store it with the player's account, and bring it to the
@@ -233,7 +233,7 @@ impl TryFrom<AnyVersion<StoredPlayer>> for PlayerLoot {
     type Error = String;
 
     fn try_from(AnyVersion(mut stored): AnyVersion<StoredPlayer>) -> Result<Self, String> {
-        stored.streams.sort();
+        stored.streams.cold_sort();
         for pair in stored.streams.windows(2) {
             if pair[0].name == pair[1].name && pair[0].role == pair[1].role {
                 return Err(format!("the stream {:?} is in it twice", pair[0].name));

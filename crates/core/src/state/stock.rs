@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Symbol, Table,
     chance::{Moment, Schedule, UNIX_CLOCK},
+    support::sort::inserted,
     table::definitions::Pool,
 };
 
@@ -154,7 +155,7 @@ impl StockLedger {
             let pool = name.strip_suffix(OPENED).map_or(**name, Symbol::from);
             table.pool(pool).is_some()
         });
-        Self(used.map(|(name, taken)| (*name, *taken)).collect())
+        Self(inserted(used.map(|(name, taken)| (*name, *taken))))
     }
 
     pub(super) fn is_valid(&self) -> bool {

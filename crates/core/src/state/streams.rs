@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     rng::{Balatro, Generator, Keyed, Mulberry32, Seed, StreamKey},
-    support::{collections::IndexMap, hash::hash_text},
+    support::{collections::IndexMap, hash::hash_text, sort::inserted},
 };
 
 #[derive(Clone, Debug)]
@@ -183,9 +183,7 @@ impl From<SeedState> for StoredSeed {
         Self {
             seed: state.seed,
             mulberry32: state.mulberry32,
-            balatro: balatro
-                .map(|(name, stream)| (name, stream.position()))
-                .collect(),
+            balatro: inserted(balatro.map(|(name, stream)| (name, stream.position()))),
         }
     }
 }

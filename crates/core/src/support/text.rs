@@ -17,6 +17,13 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
+/// Makes the first letter a capital.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 /// The first `max` of a list, and how many more there are: `gem, ore and 3 more`.
 pub fn some_of(all: &[impl Display], max: usize) -> String {
     let shown = Vec::from_iter(all.iter().take(max).map(ToString::to_string)).join(", ");

@@ -8,6 +8,7 @@ use crate::{
     diagnostic::{Diagnostic, Location, Problem, Severity, Site, TablePath},
     formula,
     memory::{Deck, MemoryKey, Reset, Variable},
+    support::sort::inserted,
 };
 
 /// An item's entry in a file's `items` list.
@@ -286,10 +287,7 @@ impl formula::FactDeclarations for Definitions {
 
 impl FromIterator<Definition> for Definitions {
     fn from_iter<I: IntoIterator<Item = Definition>>(all: I) -> Self {
-        Self(Arc::new(
-            all.into_iter()
-                .map(|definition| (definition.key(), Arc::new(definition)))
-                .collect(),
-        ))
+        let entry = |definition: Definition| (definition.key(), Arc::new(definition));
+        Self(Arc::new(inserted(all.into_iter().map(entry))))
     }
 }

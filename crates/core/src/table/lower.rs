@@ -5,7 +5,7 @@ use super::{
     node::{Body, Node},
     op::{Drops, FixedDrop, Mode, Op, Ops, Program},
 };
-use crate::{format::spelling::Span, memory::Per};
+use crate::{format::spelling::Span, memory::Per, support::sort::ColdSort};
 
 impl Program {
     pub(crate) fn new(node: &Node) -> Self {
@@ -14,7 +14,7 @@ impl Program {
         let chance = chance.and_then(|chance| chance.constant()?.exact());
         let drops = drops(node);
         let mut prop_names: Box<[_]> = extras.props.iter().map(|rule| rule.name).collect();
-        prop_names.sort_unstable();
+        prop_names.cold_sort();
         let keys = keys(node);
         let ops = |mode: Mode| {
             let is_traced = mode.has(Mode::TRACED);

@@ -58,7 +58,7 @@ impl Unit {
     }
 
     /// The same for a number that is text already, as in `~2.5 pulls`.
-    pub fn after(&self, number: &str) -> String {
+    pub(crate) fn after(&self, number: &str) -> String {
         if number == "1" {
             format!("1 {self}")
         } else {

@@ -6,6 +6,7 @@ use bevy_loot_core::{
         self, DisclosedChance, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate,
         Situation, StackFilter,
     },
+    internal::DisclosureTemplateExt,
     state::OwnedItems,
 };
 
@@ -445,7 +446,7 @@ fn guarantees_within_a_roll_and_resets_are_stated() {
 fn a_translation_replaces_every_word_and_keeps_the_users_text() {
     let table = shipped("banner.loot.ron");
     let names = disclose(&table).names;
-    let file = DisclosureTemplate::text_to_translate(names.iter().map(String::as_str));
+    let file = DisclosureTemplate::text_to_translate(&names);
     // Each Latin letter of a value, outside braces, becomes a Cyrillic one.
     let translate = |line: &str| match line.split_once(" = ") {
         Some((key, _)) if line.starts_with('#') || key == "direction" => line.to_owned(),

@@ -446,7 +446,7 @@ fn a_mapping_can_be_built_in_code() {
 #[cfg(feature = "cli")]
 #[test]
 fn a_view_says_what_happens_to_each_cell() {
-    use bevy_loot_core::format::{CellUsage, SheetView};
+    use bevy_loot_core::internal::{CellUsage, SheetView};
 
     let rows = "Ponds\n\nPond,Fish,N,Art\n1,eel,lots,Ana\n# 1,old,1,Bo\n";
     let mapping = SheetMapping::new("s.csv")

@@ -9,7 +9,7 @@ use bevy_loot_core::{
     Table,
     analysis::{TablePair, TableVersion},
     format::{Document, FilePath, Syntax, TableFile, TablePath},
-    internal::SyntaxExt,
+    internal::{SyntaxExt, TableFileExt},
 };
 
 use super::plans::{NEW, OLD, Plans};

@@ -7,8 +7,9 @@ use std::{
 
 use bevy_loot_core::{
     Library, Table,
-    analysis::{PlanFile, PlanPair, PlanVersion, Scenario},
+    analysis::{PlanFile, Scenario},
     format::FilePath,
+    internal::{PlanPair, PlanVersion},
 };
 
 use crate::{

@@ -1,6 +1,6 @@
 //! `loot income --over`.
 
-use bevy_loot_core::{ItemId, analysis::IncomeSweep, format::TimeUnit, odds::Figure};
+use bevy_loot_core::{ItemId, format::TimeUnit, internal::IncomeSweep, odds::Figure};
 use indexmap::IndexMap;
 
 use crate::render::{

@@ -2,7 +2,7 @@
 
 use bevy_loot_core::{
     analysis::{Collection, Totals},
-    internal::text::{counted, grouped, number},
+    internal::text::{capitalized, counted, grouped, number},
     odds::{Figure, Interval},
     table::Unit,
 };
@@ -48,7 +48,7 @@ pub fn add_totals(page: &mut Page, totals: &Totals, unit: &Unit) {
 pub fn add_collection(page: &mut Page, collection: &Collection, unit: &Unit) {
     page.heading(format!(
         "{} to collect {}",
-        view::capitalized(&unit.plural()),
+        capitalized(&unit.plural()),
         counted(collection.items, "item")
     ));
     let slowest = collection.slowest_item;

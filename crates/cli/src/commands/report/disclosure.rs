@@ -7,7 +7,10 @@ use bevy_loot_core::{
         self, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate, ImpreciseDisclosure,
     },
     format::printable,
-    internal::text::{counted, grouped, padded_percent, range, some_of},
+    internal::{
+        DisclosureTemplateExt,
+        text::{counted, grouped, padded_percent, range, some_of},
+    },
 };
 use indexmap::IndexSet;
 use minijinja::context;
@@ -165,10 +168,7 @@ fn head_and_tail(
             "\n    null",
             output::to_json(&json!({"tables": [null], "notes": notes})) + "\n",
         ),
-        ReportFormat::Template => {
-            let names = names.iter().map(String::as_str);
-            [DisclosureTemplate::text_to_translate(names), String::new()]
-        }
+        ReportFormat::Template => [DisclosureTemplate::text_to_translate(names), String::new()],
         ReportFormat::Markdown => {
             let document = ReportDocument {
                 title,

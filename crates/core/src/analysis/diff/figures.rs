@@ -28,7 +28,7 @@ pub struct TableDiff {
     pub with: LootFacts,
     /// The changes that no earlier entry of this table has.
     pub changes: Vec<Change>,
-    /// How many more changes a [`short_diff`](super::short_diff) found here. None is larger than
+    /// How many more changes an [`impact`](crate::analysis::impact()) found here. None is larger than
     /// any of `changes`.
     #[serde(skip)]
     pub left_out: usize,

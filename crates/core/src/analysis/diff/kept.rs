@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use super::{figures::TableDiff, summary::rank};
+use crate::support::sort::ColdSort;
 
 const MIN_FOR_EACH: usize = 20;
 
@@ -47,7 +48,7 @@ impl KeptChanges {
     /// In the order of the tables.
     pub(super) fn into_entries(self) -> Vec<TableDiff> {
         let mut entries = self.0.into_inner().expect("no job panics").entries;
-        entries.sort_by_key(|(table, _)| *table);
+        entries.cold_sort_by_key(|(table, _)| *table);
         entries.into_iter().map(|(_, entry)| entry).collect()
     }
 }
@@ -58,7 +59,7 @@ fn keep_largest(entry: &mut TableDiff, most: usize) {
         return;
     }
     let mut indices = Vec::from_iter(0..entry.changes.len());
-    indices.sort_by_cached_key(|index| rank(&entry.changes[*index]));
+    indices.cold_sort_by_key(|index| rank(&entry.changes[*index]));
     indices.truncate(most);
     indices.sort_unstable();
     entry.left_out += entry.changes.len() - most;

@@ -13,9 +13,9 @@ use crate::{
     compile::{draft::ListKey, files::written_table},
     diagnostic::Site,
     format::{Document, Location, TableFile},
-    plan::PlanFile,
     support::{
         collections::{HashMap, HashSet, IndexSet},
+        sort::ColdSort,
         text::some_of,
     },
 };
@@ -140,14 +140,15 @@ impl KeyChanges {
         });
         found.compare_order(&old, &new, |id| id.to_string(), &root.key("items"));
         if found.list.iter().all(|change| change.cell.is_none()) {
-            found.list.sort_by_key(|change| change.line);
+            found.list.cold_sort_by_key(|change| change.line);
         }
         found
     }
 
-    pub(super) fn of_plans(files: [&PlanFile; 2]) -> Self {
+    #[cfg(feature = "cli")]
+    pub(super) fn of_plans(files: [&crate::plan::PlanFile; 2]) -> Self {
         let mut found = Self::default();
-        let written = files.map(PlanFile::written);
+        let written = files.map(|file| file.written());
         let [mut old, mut new] = written.map(|(document, _)| without_blanks(to_json(document)));
         add_empty_lists(&mut old, &new);
         add_empty_lists(&mut new, &old);
@@ -156,7 +157,7 @@ impl KeyChanges {
             Some(&new),
             &Place::of(written.map(|(_, root)| root.clone())),
         );
-        found.list.sort_by_key(|change| change.line);
+        found.list.cold_sort_by_key(|change| change.line);
         found
     }
 
@@ -307,6 +308,7 @@ fn renamed_key<'j>(
 }
 
 /// Leaves out the keys that a plan file does not have.
+#[cfg(feature = "cli")]
 fn without_blanks(value: Json) -> Json {
     let is_written = |(_, value): &(String, Json)| {
         !value.is_null() && value.as_object().is_none_or(|map| !map.is_empty())
@@ -455,7 +457,7 @@ fn text(value: &Json) -> String {
         Json::Array(list) => format!("[{}]", Vec::from_iter(list.iter().map(text)).join(", ")),
         Json::Object(map) => {
             let mut fields = Vec::from_iter(map);
-            fields.sort_by_key(|(key, value)| {
+            fields.cold_sort_by_key(|(key, value)| {
                 (!NAMING_KEYS.contains(&key.as_str()), value.is_array())
             });
             let fields = fields

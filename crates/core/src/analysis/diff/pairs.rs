@@ -6,7 +6,10 @@ use crate::{
     Table,
     compile::files::written_table,
     state::Occasion,
-    support::collections::{HashMap, IndexMap},
+    support::{
+        collections::{HashMap, IndexMap},
+        sort::ColdSort,
+    },
 };
 
 /// One version of a table.
@@ -109,7 +112,7 @@ const SIGNS: [fn(&Table) -> Option<String>; 5] = [
     |table| Some(base_name(table)),
     |table| {
         let mut items = table.items();
-        items.sort();
+        items.cold_sort();
         (!items.is_empty()).then(|| format!("{items:?}"))
     },
 ];

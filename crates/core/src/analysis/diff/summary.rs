@@ -8,7 +8,10 @@ use super::{figures::TableDiff, pairs::DiffStatus, situations::shape};
 use crate::{
     LootFacts,
     odds::{Change, ChangeKind},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+    },
     table::Unit,
 };
 
@@ -60,7 +63,7 @@ pub(super) fn summarize(entries: &[TableDiff]) -> (Vec<ChangeGroup>, Vec<ChangeG
     let by_figure = join(lines, MIN_TABLES, 2.0, |line| line[0].0.kind);
     let shared = by_figure.iter().filter(|line| line.len() >= MIN_TABLES);
     let mut groups = Vec::from_iter(shared.map(describe));
-    groups.sort_by_key(|group| Reverse(group.tables.len()));
+    groups.cold_sort_by_key(|group| Reverse(group.tables.len()));
 
     // One heavier entry of a large pick makes all the others a little rarer.
     let lines = join(by_figure, MIN_NAMES, 1.25, |line| {
@@ -83,7 +86,7 @@ fn join<'a, K: Hash + Eq>(
     spread: f64,
     key: impl Fn(&Line<'a>) -> K,
 ) -> Vec<Line<'a>> {
-    lines.sort_by_cached_key(|line| rank(line[0].0));
+    lines.cold_sort_by_key(|line| rank(line[0].0));
     let mut alike: IndexMap<_, Vec<Line>> = IndexMap::default();
     for line in lines {
         let (change, entry) = line[0];
@@ -102,7 +105,7 @@ fn join<'a, K: Hash + Eq>(
             rest = after;
         }
     }
-    joined.sort_by_cached_key(|line| (rank(line[0].0), !line[0].1.with.is_empty()));
+    joined.cold_sort_by_key(|line| (rank(line[0].0), !line[0].1.with.is_empty()));
     joined
 }
 

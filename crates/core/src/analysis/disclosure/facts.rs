@@ -14,6 +14,7 @@ use crate::{
     support::{
         collections::{IndexMap, IndexSet},
         search::last_passing,
+        sort::ColdSort,
     },
     table::node::Node,
 };
@@ -286,7 +287,7 @@ impl<'t> FactUses<'t> {
                 let mut examples = self.examples(*default, has_examples);
                 if has_examples {
                     examples.extend(self.turning_points(study, *default, &examples));
-                    examples.sort_by(f64::total_cmp);
+                    examples.cold_sort_by(f64::total_cmp);
                 }
                 values.extend(examples.into_iter().map(FactValue::from));
             }
@@ -308,7 +309,7 @@ impl<'t> FactUses<'t> {
     fn cuts(&self) -> Vec<f64> {
         let numbers = self.compared.iter().filter_map(FactValue::as_number);
         let mut cuts: Vec<_> = numbers.collect();
-        cuts.sort_by(f64::total_cmp);
+        cuts.cold_sort_by(f64::total_cmp);
         cuts
     }
 
@@ -322,7 +323,7 @@ impl<'t> FactUses<'t> {
         };
         examples.retain(|value| *value > default);
         examples.extend(self.cuts().into_iter().flat_map(|cut| [cut, cut + 1.0]));
-        examples.sort_by(f64::total_cmp);
+        examples.cold_sort_by(f64::total_cmp);
         examples
     }
 
@@ -335,7 +336,7 @@ impl<'t> FactUses<'t> {
         };
         let values = [default].into_iter().chain(examples.iter().copied());
         let mut values: Vec<_> = values.map(|value| value as i64).collect();
-        values.sort_unstable();
+        values.cold_sort();
         let turn = |pair: &[i64]| {
             let before = dropping(pair[0]);
             let is_as_before = |value| dropping(value) == before;

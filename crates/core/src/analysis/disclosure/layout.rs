@@ -4,9 +4,12 @@ use super::{
     result::{
         AmountWords, DisclosedCase, DisclosedChance, DisclosedSection, Disclosure, DisclosurePart,
     },
-    words::{Words, capitalized, say},
+    words::{Words, say},
 };
-use crate::support::collections::{IndexMap, IndexSet};
+use crate::support::{
+    collections::{IndexMap, IndexSet},
+    text::capitalized,
+};
 
 /// With more rewards than this, each case gets a table of its own.
 const MAX_COLUMNS: usize = 3;
@@ -37,12 +40,7 @@ fn with_amount(words: &Words<'_>, reward: &str, amount: &str) -> String {
     if amount.is_empty() || amount == "1" {
         return reward.to_owned();
     }
-    say!(
-        words,
-        "reward_with_amount",
-        reward = reward,
-        amount = amount
-    )
+    words.with_amount(reward, amount)
 }
 
 fn add_rewards(page: &mut Vec<DisclosurePart>, disclosure: &Disclosure, words: &Words<'_>) {

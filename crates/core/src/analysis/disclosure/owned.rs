@@ -78,13 +78,7 @@ fn owned_words(study: &Study<'_>, item: ItemId, count: u64) -> String {
     if count == 1 {
         return words.item(item);
     }
-    let (reward, amount) = (words.item(item), words.whole(count));
-    say!(
-        words,
-        "reward_with_amount",
-        reward = reward,
-        amount = amount
-    )
+    words.with_amount(&words.item(item), &words.whole(count))
 }
 
 fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
@@ -128,15 +122,9 @@ fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
         let new = outcomes.find(|own| !before.outcomes(other).contains(own));
         let is_new = before.chance(other) == 0.0;
         is_replaced &= is_new && is_near(after.chance(other), before.chance(item));
-        instead.extend(new.map(|outcome| {
-            let (reward, amount) = (words.item(other), words.range(&outcome.amount));
-            say!(
-                words,
-                "reward_with_amount",
-                reward = reward,
-                amount = amount
-            )
-        }));
+        instead.extend(
+            new.map(|outcome| words.with_amount(&words.item(other), &words.range(&outcome.amount))),
+        );
     }
     let owned = owned_words(study, item, top);
     let rule = if is_replaced && !instead.is_empty() {

@@ -7,13 +7,16 @@ use super::{
     roll_odds::{RollOdds, is_near},
     sections::{self, Case},
     study::{Study, Worded},
-    words::{capitalized, say},
+    words::say,
 };
 use crate::{
     ItemId, Rarity, Symbol,
     chance::{Curve, Draw, FeaturedSplit},
     odds::{OddsOptions, StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        text::capitalized,
+    },
     table::{Unit, choice::Group, definitions::Targets, node::Body},
 };
 
@@ -303,17 +306,8 @@ impl<'a, 't> Counter<'a, 't> {
                 self.with_others(self.rivals()),
                 words.counted(draws, &self.noun()),
             );
-            let mut sentence =
-                capitalized(&say!(words, "pity_within", a_target = any, count = count));
-            if !self.setting.is_empty() {
-                let situation = words.list("list_and", self.setting.iter().cloned());
-                sentence = say!(
-                    words,
-                    "only_when",
-                    sentence = sentence,
-                    situation = situation
-                );
-            }
+            let sentence = capitalized(&say!(words, "pity_within", a_target = any, count = count));
+            let sentence = words.only_when(sentence, self.setting.to_vec());
             terms.push(
                 [sentence]
                     .into_iter()
@@ -602,17 +596,8 @@ impl<'a, 't> Counter<'a, 't> {
                     ));
                 }
             }
-            let mut sentence = sentences.join(" ");
             let needed = sections::needed_for(study, first, item, &settings)?;
-            if !needed.is_empty() {
-                let situation = words.list("list_and", needed);
-                sentence = say!(
-                    words,
-                    "only_when",
-                    sentence = sentence,
-                    situation = situation
-                );
-            }
+            let sentence = words.only_when(sentences.join(" "), needed);
             study.state(&[&[sentence], &dial.caveats[..]].concat().join(" "));
         }
         Ok(())

@@ -10,7 +10,7 @@ use super::{
     roll_odds::is_near,
     sections::stacks_at,
     study::{Study, Worded, needs_label},
-    words::{capitalized, say},
+    words::say,
 };
 use crate::{
     FactKind, FactValue, ItemId, Rarity, Symbol,
@@ -19,6 +19,7 @@ use crate::{
     support::{
         collections::{HashMap, IndexMap, IndexSet},
         search::last_passing,
+        text::capitalized,
     },
     table::node::{self, Node, PropRule, PropSource},
 };

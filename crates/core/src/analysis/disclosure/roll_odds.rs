@@ -9,7 +9,10 @@ use crate::{
         asking::keys::Key,
         kill::{figures::Figures, one_kill::OneKill},
     },
-    support::collections::{HashMap, IndexMap},
+    support::{
+        collections::{HashMap, IndexMap},
+        sort::ColdSort,
+    },
 };
 
 /// One item at one rarity and range of amounts.
@@ -81,7 +84,7 @@ impl RollOdds {
         }
         // A player cannot tell ranges that overlap apart, so they become one.
         for (item, own) in &mut outcomes {
-            own.sort_by_key(|outcome| (outcome.rarity, *outcome.amount.start()));
+            own.cold_sort_by_key(|outcome| (outcome.rarity, *outcome.amount.start()));
             let mut merged = Vec::new();
             for alike in own.chunk_by(|a, b| a.rarity == b.rarity) {
                 let overlaps = alike.windows(2).any(|pair| pair[0].overlaps(&pair[1]));

@@ -11,12 +11,16 @@ use super::{
     result::{AmountWords, DisclosedCase, DisclosedChance, DisclosedSection},
     roll_odds::{Outcome, RollOdds},
     study::{Study, Worded},
-    words::{capitalized, say},
+    words::say,
 };
 use crate::{
     ItemId, Rarity,
     odds::{StackFilter, answers::one_state::Situation},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+        text::capitalized,
+    },
 };
 
 /// The most combinations that are computed for one group of rewards.
@@ -192,7 +196,7 @@ pub(super) fn sections(
     let mut explained: IndexSet<usize> = divided.keys().copied().collect();
     for (set, mut items) in plan(study, dials, moving)? {
         let own: Vec<_> = set.iter().map(|index| &dials[*index]).collect();
-        items.sort_by_key(|item| moving.get_index_of(item));
+        items.cold_sort_by_key(|item| moving.get_index_of(item));
         let hidden: IndexSet<_> = own.iter().flat_map(|dial| &dial.hidden).collect();
         items.retain(|item| !hidden.contains(item));
         if let ([_], Some(shown)) = (&set[..], divided.get(&set[0]))

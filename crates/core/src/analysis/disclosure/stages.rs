@@ -12,7 +12,10 @@ use super::{
 use crate::{
     ItemId, Symbol,
     memory::Variable,
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+    },
 };
 
 /// A state that one roll can lead to, with the chance of each item if the roll goes there.
@@ -141,7 +144,7 @@ impl StateGraph {
     fn moves(&self, state: usize, stages: &[usize]) -> Option<Moves> {
         let edges = &self.edges[state];
         let mut targets: Vec<_> = edges.iter().map(|edge| stages[edge.0]).collect();
-        targets.sort_unstable();
+        targets.cold_sort();
         targets.dedup();
         let mut moves = Moves::new();
         for &target in &targets {
@@ -230,7 +233,7 @@ impl StateGraph {
                 .iter()
                 .any(|(to, items)| items.is_empty() && *to != state);
             moves.retain(|(to, _)| *to != state || has_other);
-            moves.sort_by_key(|(_, items)| items.is_empty());
+            moves.cold_sort_by_key(|(_, items)| items.is_empty());
             let phrases = moves.into_iter().map(|(to, items)| {
                 let key = match items[..] {
                     [] if is_forced => "stage_move_any",

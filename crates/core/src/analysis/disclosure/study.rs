@@ -10,14 +10,17 @@ use super::{
     reach::{Input, Reach, formula_inputs},
     result::{DisclosureError, ImpreciseDisclosure},
     roll_odds::RollOdds,
-    words::{Words, capitalized},
+    words::Words,
 };
 use crate::{
     ItemId, Table,
     diagnostic::Problem,
     formula::Formula,
     odds::{Figure, OddsOptions, answers::one_state::Situation, asking::keys::Key},
-    support::collections::{HashMap, IndexSet},
+    support::{
+        collections::{HashMap, IndexSet},
+        text::capitalized,
+    },
     table::node::{self, Node},
 };
 

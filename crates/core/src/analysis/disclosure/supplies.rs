@@ -4,11 +4,12 @@ use super::{
     dial::{Change, Dial, DialKind},
     reach::{Input, items_below, items_of_body},
     study::Study,
-    words::{capitalized, say},
+    words::say,
 };
 use crate::{
     Symbol,
     memory::Per,
+    support::{sort::ColdSort, text::capitalized},
     table::{Unit, definitions::Pool, memory_rules::DeckRule, node::Node},
 };
 
@@ -202,7 +203,7 @@ fn draws_to_show(most: u64) -> Vec<u64> {
     }
     let parts = [0, 10, 25, 50, 75, 90].map(|percent| (most + 1) * percent / 100);
     let mut steps = Vec::from_iter(parts.into_iter().chain([4, 1, 0].map(|left| most - left)));
-    steps.sort_unstable();
+    steps.cold_sort();
     steps.dedup();
     steps
 }

@@ -1,10 +1,13 @@
 //! The sentences of a disclosure, as a file that a studio can translate.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
 use serde::Deserialize;
 
-use crate::format::did_you_mean;
+use crate::{format::did_you_mean, support::sort::inserted};
 
 const ENGLISH_TEXT: &str = include_str!("english.toml");
 
@@ -85,13 +88,13 @@ impl DisclosureTemplate {
     }
 
     /// The English template as a file to translate, with a line for each of `names`.
-    pub fn text_to_translate<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
-        let names: BTreeMap<_, _> = names.into_iter().map(|name| (name, name)).collect();
+    pub(crate) fn text_to_translate(names: &BTreeSet<String>) -> String {
+        let names: BTreeMap<_, _> = inserted(names.iter().map(|name| (name, name)));
         ENGLISH_TEXT.to_owned() + &toml::to_string(&names).expect("text can be written as TOML")
     }
 
     /// The phrases that it does not have, and that therefore stay in English.
-    pub fn missing_phrases(&self) -> Vec<&'static str> {
+    pub(crate) fn missing_phrases(&self) -> Vec<&'static str> {
         let keys = ENGLISH.phrases.keys().map(String::as_str);
         keys.filter(|key| !self.phrases.contains_key(*key))
             .collect()

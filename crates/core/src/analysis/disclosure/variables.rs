@@ -17,13 +17,17 @@ use super::{
     sections::cases,
     stages::StateGraph,
     study::{Study, Worded, labelled, needs_label},
-    words::{capitalized, say},
+    words::say,
 };
 use crate::{
     FactValue, ItemId, Symbol,
     formula::{FactRef, FactSource},
     memory::{Per, Variable},
-    support::collections::{IndexMap, IndexSet},
+    support::{
+        collections::{IndexMap, IndexSet},
+        sort::ColdSort,
+        text::capitalized,
+    },
     table::{
         memory_rules::Update,
         node::{Body, Node},
@@ -353,16 +357,8 @@ impl<'t> Tally<'t> {
             1 => "limit_once",
             _ => "limit_times",
         };
-        let mut sentence = say!(words, key, rewards = rewards, count = words.whole(limit));
-        if !settings.is_empty() {
-            let situation = words.list("list_and", settings);
-            sentence = say!(
-                words,
-                "only_when",
-                sentence = sentence,
-                situation = situation
-            );
-        }
+        let sentence = say!(words, key, rewards = rewards, count = words.whole(limit));
+        let mut sentence = words.only_when(sentence, settings);
         if let Some(reset) = self.variable.reset {
             let time = words.duration(reset.seconds);
             sentence = say!(words, "restarts", sentence = sentence, time = time);
@@ -474,7 +470,7 @@ fn by_labels<'a>(
             continue;
         }
         kind = DialKind::Examples;
-        class.sort_by(|a, b| a.1.chance(items[0]).total_cmp(&b.1.chance(items[0])));
+        class.cold_sort_by(|a, b| a.1.chance(items[0]).total_cmp(&b.1.chance(items[0])));
         let shown = class.len().min(MAX_EXAMPLES);
         for example in 0..shown {
             let (changes, _) = &class[example * (class.len() - 1) / (shown - 1)];

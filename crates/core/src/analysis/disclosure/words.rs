@@ -72,7 +72,7 @@ impl<'t> Words<'t> {
 
     /// An id as a name: `Moon blade`.
     pub(super) fn id_as_name(&self, id: &str) -> String {
-        self.name(&capitalized(&spaced(id)))
+        self.name(&text::capitalized(&spaced(id)))
     }
 
     pub(super) fn info(&self, item: ItemId) -> Option<&ItemInfo> {
@@ -114,6 +114,24 @@ impl<'t> Words<'t> {
             }
             only => only.unwrap_or_default(),
         }
+    }
+
+    /// Adds the settings that a sentence needs, if there are any.
+    pub(super) fn only_when(&self, sentence: String, settings: Vec<String>) -> String {
+        if settings.is_empty() {
+            return sentence;
+        }
+        let situation = self.list("list_and", settings);
+        say!(
+            self,
+            "only_when",
+            sentence = sentence,
+            situation = situation
+        )
+    }
+
+    pub(super) fn with_amount(&self, reward: &str, amount: &str) -> String {
+        say!(self, "reward_with_amount", reward = reward, amount = amount)
     }
 
     pub(super) fn commas(&self, parts: impl IntoIterator<Item = String>) -> String {
@@ -245,12 +263,6 @@ impl<'t> Words<'t> {
         }
         text
     }
-}
-
-pub(super) fn capitalized(text: &str) -> String {
-    let mut chars = text.chars();
-    let first = chars.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(chars).collect()
 }
 
 /// `moon_blade` and `moonBlade` become `moon blade`.

@@ -1,5 +1,7 @@
 //! The values that a search may try, in rising order.
 
+use crate::support::sort::ColdSort;
+
 /// The numbers with four significant figures in each power of ten.
 const PER_DECADE: usize = 9000;
 
@@ -60,7 +62,7 @@ impl Grid {
         }
         let mut all: Vec<_> = values.into_iter().map(|own| self.index_of(own)).collect();
         all.extend([0, self.last()]);
-        all.sort_unstable();
+        all.cold_sort();
         all.dedup();
         let below = all
             .iter()

@@ -13,7 +13,7 @@
 use std::collections::BTreeMap;
 
 use super::{grid::Grid, outcome::Trial};
-use crate::odds::GoalStatus;
+use crate::{odds::GoalStatus, support::sort::ColdSort};
 
 /// What the search found. Each number is an index into the grid.
 pub(super) enum Found {
@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
             None if was_met => Found::MetEverywhere,
             None => {
                 let mut heights = self.heights(false);
-                heights.sort_by_key(|(index, _)| index.abs_diff(start));
+                heights.cold_sort_by_key(|(index, _)| index.abs_diff(start));
                 let higher = |best: (usize, f64), own: (usize, f64)| {
                     if is_above(own.1, best.1) { own } else { best }
                 };
@@ -139,7 +139,7 @@ impl<'a> Search<'a> {
         let around = |index: usize| [index.saturating_sub(1), index, (index + 1).min(last)];
         let mut probes: Vec<_> = jumps.flat_map(around).collect();
         probes.retain(|own| end.is_none_or(|end| (start.min(end)..=start.max(end)).contains(own)));
-        probes.sort_by_key(|index| (index.abs_diff(start), *index));
+        probes.cold_sort_by_key(|index| (index.abs_diff(start), *index));
         probes.dedup();
         let mut probes = probes.into_iter().take(MAX_PROBES);
         probes.find(|index| self.is_met(*index) == Some(!was_met))
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
                 hills.push((top.1, [left.0, top.0, right.0]));
             }
         }
-        hills.sort_by(|a, b| b.0.total_cmp(&a.0));
+        hills.cold_sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut hills = hills.into_iter().take(MAX_HILLS);
         hills.find_map(|(_, hill)| self.climb(hill, was_met))
     }

@@ -11,7 +11,10 @@ use crate::{
     odds::{Figure, Need, StackFilter, matching},
     plan::{Farm, FarmSource},
     state::Occasion,
-    support::collections::{HashMap, HashSet, IndexMap, IndexSet},
+    support::{
+        collections::{HashMap, HashSet, IndexMap, IndexSet},
+        sort::ColdSort,
+    },
 };
 
 /// The tables that name `item` or a bag that leads to it, and the item together with those bags.
@@ -287,7 +290,7 @@ impl<'l> WayIndex<'l> {
             self.ways.entry(way.item).or_default().push(way);
         }
         for ways in self.ways.values_mut() {
-            ways.sort_by(Way::rank);
+            ways.cold_sort_by(Way::rank);
         }
         self
     }
@@ -310,7 +313,7 @@ impl<'l> WayIndex<'l> {
         // The props of an affix are not followed from outside, so its table is the nearest source.
         found.retain(|(table, prop), _| prop.is_some() || !self.hidden.contains(table));
         for routes in found.values_mut() {
-            routes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            routes.cold_sort_by(|a, b| b.weight.total_cmp(&a.weight));
         }
         found
     }

@@ -7,7 +7,10 @@ use super::{
     numbers::unescape,
     report::SheetReport,
 };
-use crate::diagnostic::{Problem, characters::normalize_symbols};
+use crate::{
+    diagnostic::{Problem, characters::normalize_symbols},
+    support::sort::ColdSort,
+};
 
 /// The results from `low` to `high`. `high` is `None` for `96+`.
 #[derive(Clone, Copy)]
@@ -86,7 +89,7 @@ fn weights_with_bonus(
     let shown = |result: u64| i128::from(result) + i128::from(bonus);
     let (lowest, highest) = (shown(count), shown(count * sides));
     let mut order: Vec<usize> = (0..ranges.len()).collect();
-    order.sort_by_key(|index| ranges[*index]);
+    order.cold_sort_by_key(|index| ranges[*index]);
     let mut next = lowest;
     let mut rolled = vec![(1, 0); ranges.len()];
     for &index in &order {
@@ -166,7 +169,7 @@ fn check_coverage(
 ) {
     const USUAL_SIDES: [u64; 12] = [2, 3, 4, 6, 8, 10, 12, 20, 30, 100, 1000, 10_000];
     let mut order: Vec<usize> = (0..ranges.len()).collect();
-    order.sort_by_key(|index| ranges[*index]);
+    order.cold_sort_by_key(|index| ranges[*index]);
     let count = dice.map_or(1, |(count, _)| count);
     // One die may be numbered from 0.
     let lowest = if count == 1 && ranges[order[0]].0 == 0 {

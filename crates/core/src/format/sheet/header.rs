@@ -17,7 +17,10 @@ use super::{
     unread::{Advice, UnreadColumns},
     values::{ColumnValues, starts_with_digit},
 };
-use crate::{diagnostic::Problem, support::collections::HashMap};
+use crate::{
+    diagnostic::Problem,
+    support::{collections::HashMap, sort::ColdSort},
+};
 
 /// The number of title rows allowed above the headers. Comments and empty rows do not count.
 pub(super) const MAX_TITLES: usize = 100;
@@ -504,7 +507,7 @@ impl<'a> ColumnAssigner<'a> {
     /// Of two headers for one column, keeps the one that matches it better.
     fn remove_duplicates(&mut self, report: &mut SheetReport<'_>) {
         let mut candidates = std::mem::take(&mut self.columns);
-        candidates.sort_by_key(|read| Reverse(read.heading.quality));
+        candidates.cold_sort_by_key(|read| Reverse(read.heading.quality));
         let mut kept = HashMap::default();
         for read in candidates {
             let column = read.heading.column;
@@ -599,7 +602,7 @@ fn slots<'a>(columns: &[HeaderColumn<'a>]) -> Vec<Vec<HeaderColumn<'a>>> {
         .filter(|read| read.is_body())
         .map(|read| read.heading.number)
         .collect();
-    numbers.sort();
+    numbers.cold_sort();
     numbers.dedup();
     let mut shared: Vec<_> = columns
         .iter()

@@ -27,6 +27,8 @@ impl<'s> SheetReport<'s> {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     pub(super) fn error(&mut self, bytes: &Range<usize>, problem: Problem) {
         self.error_count += 1;
         if self.errors.len() < MAX_KEPT {
@@ -37,6 +39,8 @@ impl<'s> SheetReport<'s> {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     pub(super) fn warn(&mut self, bytes: &Range<usize>, problem: Problem) {
         if self.warnings.len() < MAX_KEPT {
             let warning = self

@@ -382,7 +382,7 @@ impl ChangeKind {
     }
 
     /// The [label](Self::label) for a table with this unit, such as `chance a pull`.
-    pub fn label_in(self, unit: &Unit) -> String {
+    pub(crate) fn label_in(self, unit: &Unit) -> String {
         match self.label().split_once("kills") {
             Some((start, end)) => format!("{start}{}{end}", unit.plural()),
             None => self.label().replace("a kill", &unit.each()),

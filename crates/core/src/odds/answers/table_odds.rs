@@ -15,8 +15,13 @@ use crate::{
     model::names::Lookup,
     odds::{
         asking::{
-            condition::Condition, conditions, conditions::ItemCondition, cut_short::CutShort,
-            filter::StackFilter, keys::Key, options::OddsOptions, question::Question,
+            condition::Condition,
+            conditions::{self, ItemCondition},
+            cut_short::CutShort,
+            filter::StackFilter,
+            keys::Key,
+            options::OddsOptions,
+            question::Question,
         },
         kill::{
             figures::{FiguresByKey, ItemOdds, RarityOdds},
@@ -25,7 +30,7 @@ use crate::{
         math::interval::Interval,
         waiting::{first_drop::WaitSolver, wait::Wait},
     },
-    support::collections::HashMap,
+    support::{collections::HashMap, sort::ColdSort},
     table::rule_analysis::Certainty,
 };
 
@@ -419,10 +424,10 @@ impl SortedFigures {
 
         let listed = &question.survey.listing.items;
         for rows in [&mut items, &mut outcomes] {
-            rows.sort_by_key(|odds| listed.get_index_of(&odds.item).unwrap_or(usize::MAX));
+            rows.cold_sort_by_key(|odds| listed.get_index_of(&odds.item).unwrap_or(usize::MAX));
         }
         let order = question.table.rarities();
-        rarities.sort_by_key(|odds| {
+        rarities.cold_sort_by_key(|odds| {
             let position = order.iter().position(|listed| *listed == odds.rarity);
             position.unwrap_or(usize::MAX)
         });

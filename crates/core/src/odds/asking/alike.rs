@@ -138,13 +138,17 @@ impl AlikeItems {
             }
             let owned = encounter.owned(0, item).min(watched.horizon(item));
             let first = *classes.entry((shapes, owned)).or_insert(item);
-            if first != item {
-                alike.firsts.insert(first, first);
-                alike.firsts.insert(item, first);
-                alike.others.entry(first).or_default().push(item);
-            }
+            alike.join(first, item);
         }
         alike
+    }
+
+    fn join(&mut self, first: ItemId, item: ItemId) {
+        if first != item {
+            self.firsts.insert(first, first);
+            self.firsts.insert(item, first);
+            self.others.entry(first).or_default().push(item);
+        }
     }
 
     /// Splits each class by a label. An item without one is in no class.
@@ -155,11 +159,7 @@ impl AlikeItems {
             for &item in [first].into_iter().chain(others) {
                 let Some(label) = label(item) else { continue };
                 let first = *firsts.entry(label).or_insert(item);
-                if first != item {
-                    refined.firsts.insert(first, first);
-                    refined.firsts.insert(item, first);
-                    refined.others.entry(first).or_default().push(item);
-                }
+                refined.join(first, item);
             }
         }
         refined

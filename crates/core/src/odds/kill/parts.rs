@@ -20,11 +20,9 @@ use crate::{
     support::{
         collections::{HashMap, HashSet, IndexMap, IndexSet},
         recursion::ensure_stack,
+        sort::ColdSort,
     },
-    table::{
-        node,
-        node::{Body, Node},
-    },
+    table::node::{self, Body, Node},
 };
 
 /// Some consecutive rules, or one roll of a rule.
@@ -97,7 +95,7 @@ pub(crate) struct Part<'t> {
 impl Part<'_> {
     pub(crate) fn join(&mut self, other: Self) {
         self.steps.extend(other.steps);
-        self.steps.sort_by_key(|step| step.position);
+        self.steps.cold_sort_by_key(|step| step.position);
         self.counters.extend(other.counters);
         self.has_memory |= other.has_memory;
     }

@@ -26,7 +26,7 @@ use crate::{
         },
     },
     plan::{Farm, Plan, Turn},
-    support::collections::IndexMap,
+    support::{collections::IndexMap, sort::ColdSort},
     table::node::Body,
 };
 
@@ -194,7 +194,7 @@ impl Plan {
         let mut groups = model.groups(&mut evaluator);
         let is_set =
             |group: &Group<'_>| wants_sets && group.goal.amounts.len() >= closed::LEAST_SET;
-        groups.sort_by_key(|group| !is_set(group));
+        groups.cold_sort_by_key(|group| !is_set(group));
         if wants_sets && !groups.first().is_some_and(is_set) {
             return Err(Intractable);
         }

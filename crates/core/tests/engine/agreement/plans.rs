@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bevy_loot_core::{
     Actor, Encounter, Library, Roller, Table,
     analysis::{self, Farm, FarmSource, Need, NeedError, NeedReport, Plan},
+    internal::PlanErrorExt,
     odds::Figure,
     state::OwnedItems,
 };

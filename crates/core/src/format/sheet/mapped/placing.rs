@@ -12,6 +12,7 @@ use crate::{
         report::SheetReport,
         values::number,
     },
+    support::sort::ColdSort,
 };
 
 pub(super) struct PlacedTab<'a> {
@@ -144,7 +145,7 @@ impl<'a> PlacedTab<'a> {
                 .cells
                 .push(SheetCell::new(letters, bytes.clone(), index));
         }
-        self.headers.cells.sort_by_key(|cell| cell.index);
+        self.headers.cells.cold_sort_by_key(|cell| cell.index);
     }
 }
 
@@ -215,8 +216,10 @@ impl<'a> ColumnFinder<'a> {
             (range.collect(), name.contains(':'))
         } else if name == "*" {
             let cells = self.tab.rows.iter().flat_map(|row| &row.cells);
-            let used: std::collections::BTreeSet<_> = cells.map(|cell| cell.index).collect();
-            (used.into_iter().collect(), true)
+            let mut used: Vec<_> = cells.map(|cell| cell.index).collect();
+            used.sort_unstable();
+            used.dedup();
+            (used, true)
         } else if name.contains('*') {
             (under(&|text| fits_stars(text, name)), true)
         } else {

@@ -15,7 +15,7 @@ use crate::{
         cells::SheetCell,
         columns::SheetColumn::{self, Item, Note, Rolls, Source, Table},
     },
-    support::collections::IndexMap,
+    support::{collections::IndexMap, sort::ColdSort},
 };
 
 /// A problem, and the bytes of the cell that it is about.
@@ -128,7 +128,7 @@ impl Slots {
         }
         let (mut source, fields): (Vec<_>, Vec<_>) =
             (fields.into_iter()).partition(|(_, field)| field.is(Source));
-        source.sort_by_key(|(entry, _)| *entry);
+        source.cold_sort_by_key(|(entry, _)| *entry);
         let fields = fields.into_iter().map(|(_, field)| field).collect();
         let mut drops = group(fields, mapping)?;
 

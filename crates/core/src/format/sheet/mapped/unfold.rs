@@ -23,7 +23,7 @@ use crate::{
         separator::MAX_ROWS,
         values::number,
     },
-    support::collections::HashMap,
+    support::{collections::HashMap, sort::ColdSort},
 };
 
 /// In `values`, it gives an empty cell the value of the cell above.
@@ -331,7 +331,7 @@ fn no_source() -> Problem {
 }
 
 fn with_cells<'a>(row: &SheetRow<'_>, mut cells: Vec<SheetCell<'a>>) -> SheetRow<'a> {
-    cells.sort_by_key(|cell| cell.index);
+    cells.cold_sort_by_key(|cell| cell.index);
     SheetRow {
         cells,
         blanks: Vec::new(),
