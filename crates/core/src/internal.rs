@@ -199,6 +199,8 @@ share! {
     }
     ParameterExt for Parameter {
         fn places(self: &Self) -> (Vec<FilePath>, Vec<PathSegment>);
+        fn table_without_cell(self: &Self) -> Option<TablePath>;
+        fn patch(self: &Self, number: f64) -> Option<String>;
     }
     SheetColumnExt for SheetColumn {
         fn holds_numbers(self: Self) -> bool;
@@ -223,6 +225,7 @@ share! {
     TableFileExt for TableFile {
         fn copy_as(self: &Self, path: FilePath) -> Self;
         fn is_same_as(self: &Self, other: &Self) -> bool;
+        fn is_overlay(self: &Self) -> bool;
         fn root(self: &Self) -> &Site;
         fn sheet(self: &Self) -> Option<&Self>;
         fn decode(path: FilePath, bytes: &[u8], syntax: Option<Syntax>) -> Result<Source, Diagnostic>;

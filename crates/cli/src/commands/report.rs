@@ -8,8 +8,9 @@ mod team;
 use std::path::PathBuf;
 
 use bevy_loot_core::{
-    Table,
+    Symbol, Table,
     analysis::{self, Runner, Scenario},
+    format::TablePath,
     internal::text::counted,
 };
 use clap::ValueEnum;
@@ -40,7 +41,7 @@ use crate::{
   loot report assets/loot/banner.loot.ron --disclosure --format template --output de.toml
   loot report assets/loot/banner.loot.ron --disclosure --template de.toml --output de.html")]
 pub struct ReportCommand {
-    /// Table files, or folders to search for them
+    /// Table files, file#name, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Writes the players' version: their chances in each situation, guarantees and limits
@@ -80,7 +81,8 @@ impl ReportCommand {
                 "only a disclosure has a template; add --disclosure",
             ));
         }
-        let projects = Project::open_valid(&self.paths, &self.load)?;
+        let files = self.paths.iter().map(|path| files::split_table(path).0);
+        let projects = Project::open_valid(&Vec::from_iter(files.map(PathBuf::from)), &self.load)?;
         let mut inputs: Vec<_> = projects.iter().flat_map(Project::inputs).collect();
         inputs.extend(self.template.clone());
         let [destination] = Destination::of([&self.output], &inputs)?;
@@ -119,11 +121,36 @@ impl ReportCommand {
         projects: &'p [Project],
         scenario: &Scenario,
     ) -> Result<Vec<ReportedTable<'p>>, Failure> {
+        let mut named = Vec::new();
+        for (path, name) in self.paths.iter().map(|path| files::split_table(path)) {
+            if name.is_some() && path.is_dir() {
+                return Err(Failure::path(
+                    "use",
+                    path,
+                    "it is a folder; name one table file in it",
+                ));
+            }
+            named.push((files::absolute_path(path)?, name.map(Symbol::new)));
+        }
         let mut reported = Vec::new();
         for project in projects {
-            let mut tables: Vec<_> = project.tables().collect();
+            for &file in &project.named {
+                let real = project.disk.path(file);
+                for &(_, name) in named.iter().filter(|own| own.0 == real && own.1.is_some()) {
+                    project.table(TablePath { file, name })?;
+                }
+            }
+            let is_wanted = |table: &&Table| {
+                let (real, name) = (project.disk.path(table.path().file), table.path().name);
+                let mut around = named
+                    .iter()
+                    .filter(|own| real.starts_with(&own.0))
+                    .peekable();
+                around.peek().is_none() || around.any(|own| own.1.is_none() || own.1 == name)
+            };
+            let mut tables: Vec<_> = project.tables().filter(is_wanted).collect();
             if self.disclosure {
-                self.remove_helper_tables(project, &mut tables)?;
+                Self::remove_helper_tables(project, &named, &mut tables);
             }
             reported.extend(tables.into_iter().map(|table| ReportedTable {
                 project,
@@ -140,26 +167,23 @@ impl ReportCommand {
         Ok(reported)
     }
 
-    /// A file that the command line names itself is kept, since a monster's table may also be a
+    /// A table that the command line names itself is kept, since a monster's table may also be a
     /// part of another monster's.
     fn remove_helper_tables(
-        &self,
         project: &Project,
+        named: &[(PathBuf, Option<Symbol>)],
         tables: &mut Vec<&Table>,
-    ) -> Result<(), Failure> {
-        let named = self.paths.iter().map(|path| files::absolute_path(path));
-        let named = named.collect::<Result<Vec<_>, _>>()?;
+    ) {
         let helpers = analysis::helper_tables(project.library());
         let mut left_out = Vec::new();
         tables.retain(|table| {
             let path = table.path();
-            let is_whole_file = path.name.is_none();
             if !helpers.contains(&path)
-                || (is_whole_file && named.contains(&project.disk.path(path.file)))
+                || named.contains(&(project.disk.path(path.file), path.name))
             {
                 return true;
             }
-            if is_whole_file && table.file().document().drops.is_some() {
+            if path.name.is_none() && table.file().document().drops.is_some() {
                 left_out.push(project.display_path(path));
             }
             false
@@ -170,7 +194,6 @@ impl ReportCommand {
                 counted(left_out.len(), "file")
             ));
         }
-        Ok(())
     }
 
     /// Writes a few tables at a time, since each may list all the items of a shared table.
@@ -196,9 +219,12 @@ impl ReportCommand {
         format: ReportFormat,
     ) -> String {
         let most_shared = overview::rows_for_each(tables.len());
+        // The overview is of whole files.
+        let has_overview =
+            tables.len() > 1 && tables.len() == projects.iter().flat_map(Project::tables).count();
         let document = ReportDocument {
             title: self.title.as_deref().unwrap_or("Loot odds"),
-            overview: (format == ReportFormat::Html && tables.len() > 1).then(|| {
+            overview: (format == ReportFormat::Html && has_overview).then(|| {
                 let paths = tables.iter().map(|one| one.path.as_str()).collect();
                 ReportOverview::new(projects, scenario, paths, !self.scenario.no_pity)
             }),

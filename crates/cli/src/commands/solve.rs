@@ -10,7 +10,7 @@ use bevy_loot_core::{
     },
     format::{Syntax, percent},
     internal::{
-        SyntaxExt,
+        ParameterExt, SyntaxExt,
         text::{grouped, number},
     },
     odds::{GoalBound, GoalStatus, GoalSubject},
@@ -140,7 +140,10 @@ impl SolveCommand {
         let parameter = self.parameter(&table)?;
         let report = analysis::solve(project.library(), &table, &parameter, &goal);
 
-        let file = project.display_path(parameter.location.file());
+        let file = match parameter.table_without_cell() {
+            Some(table) => project.display_path(table.file),
+            None => project.display_path(parameter.location.file()),
+        };
         let is_solvable = !matches!(report.solution, Solution::Impossible(_));
         if self.json {
             output::json(&json(&report, &parameter, &file, is_solvable))?;
@@ -254,6 +257,7 @@ fn json(report: &SolveReport, parameter: &Parameter, file: &str, is_solvable: bo
         "key": parameter.key.name(),
         "file": file,
         "place": parameter.place,
+        "patch": value.and_then(|value| parameter.patch(value)),
         "value": value,
         "text": value.map(|value| parameter.value(value).to_string()),
         "reached": trial.map(|trial| trial.share.value),
@@ -277,7 +281,13 @@ fn page(
     let location = &parameter.location;
     let is_sheet = Syntax::of(location.file()).is_some_and(Syntax::is_sheet);
     let cell = location.key(parameter.key.name()).cell();
+    let without_cell = parameter.table_without_cell();
     let place = match (cell, location.line()) {
+        _ if without_cell.is_some() => {
+            let table = without_cell.and_then(|table| table.name);
+            let table = table.map(|name| format!("#{name}")).unwrap_or_default();
+            format!("the drop `{}` of {file}{table}", parameter.name)
+        }
         (Some(cell), _) if parameter.written.is_some() => format!("{cell} of {file}"),
         (Some(cell), _) => format!("the row of {cell} in {file}"),
         (None, Some(line)) if is_sheet => format!("line {line} of {file}"),
@@ -297,6 +307,9 @@ fn page(
         Solution::Value(value, trial) => {
             page.good(format!("Set {} on {place}.", assignment(value)));
             page.text(format!("Then {}.", result(trial)));
+            if let Some(advice) = advice_without_cell(parameter, value) {
+                page.text(format!("The sheet cannot take it: {advice}."));
+            }
         }
         Solution::Any => page.good(format!("Any `{key}` on {place} meets the goal.")),
         Solution::Impossible(Some((value, trial))) if trial.status == GoalStatus::Undecided => {
@@ -313,6 +326,17 @@ fn page(
         }
     }
     page
+}
+
+/// Where to write a number that a mapping's `values` give, or that several drops share.
+pub fn advice_without_cell(parameter: &Parameter, value: f64) -> Option<String> {
+    parameter.table_without_cell()?;
+    let how = match parameter.patch(value) {
+        Some(patch) => format!("so add `{patch}` to the mapping file's `patches`"),
+        None => "and no patch can select it alone, so it needs a cell of its own".to_owned(),
+    };
+    let key = parameter.key.name();
+    Some(format!("no cell has the {key} of only this drop, {how}"))
 }
 
 /// What the goal asks for, as a sentence.

@@ -144,6 +144,7 @@ pub fn problems(library: &Library, file: FilePath, sheet: Option<FilePath>) -> D
     let own = library
         .diagnostics()
         .into_iter()
+        .chain(library.lint())
         .filter(|found| found.file == file || Some(found.file) == sheet);
     own.chain(analysis::edit_errors(
         library,

@@ -2,8 +2,8 @@
 
 use bevy_loot_core::{
     Diagnostics,
-    format::{FilePath, Severity, SheetColumn, SheetMapping},
-    internal::{CellUsage, ColumnView, RowView, SheetView, TabView},
+    format::{FilePath, Severity, SheetColumn, SheetMapping, TableFile},
+    internal::{CellUsage, ColumnView, RowView, SheetView, TabView, TableFileExt},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,8 @@ pub struct Cells {
     marks: Vec<Mark>,
     /// The roles that need no unit or pattern.
     roles: Vec<&'static str>,
+    /// Whether a table has several drops, and nothing in the sheet is left to chance.
+    is_all_sure: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -144,11 +146,20 @@ pub fn cells(job: &Job, request: CellsRequest) -> ApiResult<Cells> {
         earlier_row: number(start.saturating_sub(count)).filter(|_| start > 0),
         later_row: number(start + count),
         marks: marks.collect(),
+        is_all_sure: (library.file(file).and_then(TableFileExt::sheet)).is_some_and(is_all_sure),
         roles: SheetColumn::ALL
             .iter()
             .map(|column| column.name())
             .collect(),
     })
+}
+
+fn is_all_sure(sheet: &TableFile) -> bool {
+    let document = sheet.document();
+    let tables = || document.drops.iter().chain(document.tables.values());
+    let mut rules = tables().flatten();
+    tables().any(|rules| rules.len() > 1)
+        && rules.all(|own| own.chance.is_none() && own.pick.is_none() && own.round_table.is_none())
 }
 
 fn summary(tab: &TabView) -> TabSummary {

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::editing::{Edit, KeyPath};
 use crate::{
-    commands::solve::{describe_goal, describe_trial},
+    commands::solve::{advice_without_cell, describe_goal, describe_trial},
     flags,
 };
 
@@ -134,7 +134,8 @@ struct SolvedNumber {
     name: String,
     key: &'static str,
     file: FilePath,
-    line: Option<u32>,
+    /// Its cell or its line, if it has one.
+    place: Option<String>,
     written: Option<String>,
     /// The value that meets the goal, if there is one.
     value: Option<String>,
@@ -184,10 +185,11 @@ fn answer(
     goal: &SolveGoal,
     unit: &Unit,
 ) -> SolvedNumber {
-    let (mut value, mut edits) = (None, None);
+    let (mut value, mut edits, mut advice) = (None, None, None);
     let result = match report.solution {
         Solution::Value(number, trial) => {
             value = Some(parameter.value(number).to_string());
+            advice = advice_without_cell(parameter, number);
             let (files, path) = parameter.places();
             let edit = Edit::SetNumber {
                 path: KeyPath(path),
@@ -208,12 +210,21 @@ fn answer(
     let tried = edits
         .as_ref()
         .map(|edits| editing::edited(&job.session(), edits));
+    let location = &parameter.location;
+    let line = || Some(format!("line {}", location.line()?));
+    let (file, place) = match parameter.table_without_cell() {
+        Some(table) => (table.file, table.name.map(|name| format!("#{name}"))),
+        None => (
+            location.file(),
+            location.key(parameter.key.name()).cell().or_else(line),
+        ),
+    };
     SolvedNumber {
-        obstacle: tried.and_then(Result::err).map(|error| error.message),
+        obstacle: advice.or(tried.and_then(Result::err).map(|error| error.message)),
         name: parameter.name.to_string(),
         key: parameter.key.name(),
-        file: parameter.location.file(),
-        line: parameter.location.line(),
+        file,
+        place,
         written: parameter.written.as_ref().map(ToString::to_string),
         value,
         edits,

@@ -82,3 +82,52 @@ fn no_command_writes_to_the_sheet() {
         assert_eq!(folder.read("assets/config/Drops.csv"), SHEET);
     }
 }
+
+#[test]
+fn solve_gives_a_patch_for_a_number_that_has_no_cell_of_its_own() {
+    // A weight of 3 beside one of 1, or a chance of 75%, meets the goal.
+    for (keys, set) in [
+        (
+            r#""P": "ignore"}, values: {"weight": {"": 1}}"#,
+            "weight: 3",
+        ),
+        (r#""P": "chance"}"#, r#"chance: "75%""#),
+    ] {
+        let mapping = |more: &str| {
+            format!(
+                r#"({more} sheet: (path: "s.csv", columns: {{"Id": "source", "Items": "<item>;...", {keys}))"#
+            )
+        };
+        let sheet = "Id,Items,P\nbox,a;b,50%\nbag,b,50%\n";
+        let folder = Folder::with(&[("m.loot.ron", &mapping("")), ("s.csv", sheet)]);
+        let line = "solve m.loot.ron#box --item b --chance-min 75%";
+        let patch = format!(r##"(table: "#box", item: "b", set: ({set}))"##);
+        has(&folder.text(line), &patch);
+        assert_eq!(folder.json(line)["file"], "m.loot.ron");
+
+        folder.write("m.loot.ron", mapping(&format!("patches: [{patch}],")));
+        let odds = folder.json("odds m.loot.ron#box");
+        assert_eq!(row(&odds["items"], "item", "b")["chance"], 0.75);
+        has(&folder.text(line), "on patches[0].set in m.loot.ron");
+        has(&folder.text("check . --deny-warnings"), "0 warnings");
+    }
+    let line = "solve assets/loot/m.loot.ron#7 --item fang --chance-min 50%";
+    has(&game().text(line), "line 3 of assets/config/Drops.csv");
+}
+
+#[test]
+fn one_table_is_disclosed_and_unnamed_items_get_one_warning() {
+    let folder = game();
+    let line = "report assets/loot/m.loot.ron#8 --disclosure --format markdown";
+    let page = folder.text(line);
+    assert!(page.contains("Pelt") && !page.contains("Fang"), "{page}");
+    folder.run(&line.replace('8', "9")).complains(2, "`9`");
+
+    let line = "report assets --disclosure --format template";
+    let output = folder.run(line).complains(0, "the ids of fang, pelt");
+    assert_eq!(output.err.matches("warning").count(), 1);
+    let named = output.out.replace("= \"Fang\"", "= \"Moon fang\"");
+    folder.write("en.toml", named);
+    let output = folder.run("report assets --disclosure --template en.toml");
+    has(&output.complains(0, "the ids of pelt;").out, "Moon fang");
+}

@@ -27,6 +27,8 @@ const USUAL_ROLES = [
   "max",
 ];
 const OTHER = "\0other";
+/** @type {Edit} */
+const PICK_EVENLY = { op: "set", path: ["sheet", "values", "weight"], key: "", text: "1" };
 
 /**
  * @typedef {object} GridProps
@@ -95,6 +97,13 @@ export function SheetGrid(props) {
     return [
       h(SheetTabs, { ...props, cells: answer, show: (tab) => setPlace({ tab, from_row: 0 }) }),
       h("p", { id: "sheet-state", role: "status" }, stateOf(answer)),
+      answer.is_all_sure &&
+        h(
+          "p",
+          { id: "all-sure", class: "sentence" },
+          h("span", { class: "warning" }, "No column is a chance or a weight, so every item always drops."),
+          button("Pick one evenly", () => props.edit?.(PICK_EVENLY).catch(session.tell), { disabled: !props.edit }),
+        ),
       h(
         "div",
         { class: header ? "cells" : "cells without-header" },
@@ -214,7 +223,7 @@ function Role({ mapping, edit, cells, column }) {
     const form = { name: "role", title: `Column ${letters}`, action: "Set", onSubmit: ({ role = "" }) => set(role) };
     session.showDialog(() => h(FormDialog, form, formLine("Role", "role-text", input, help)));
   };
-  const roles = new Set([...USUAL_ROLES, ...cells.roles, "kind", "pick_rolls", role].filter(Boolean));
+  const roles = new Set([...USUAL_ROLES, ...cells.roles, "item or table", "kind", "pick_rolls", role].filter(Boolean));
   /** @type {[string, string][]} */
   const options = [
     ["", "no role"],

@@ -154,7 +154,7 @@ function solutionList(file, goal, found, apply) {
     const { key, edits, value, written, obstacle } = answer;
     const isHere = answer.file === file.view.file;
     const what = `${key} of ${nameOf(answer.name)}`;
-    const place = [!isHere && answer.file, answer.line && `line ${answer.line}`].filter(Boolean).join(", ");
+    const place = [!isHere && answer.file, answer.place].filter(Boolean).join(", ");
     const done = `Set ${what} to ${value}${isHere ? "" : `, in ${answer.file}`}.`;
     const press = () => apply?.(answer, found.revision, done).catch(file.session.tell);
     return h(
@@ -165,7 +165,7 @@ function solutionList(file, goal, found, apply) {
         null,
         what,
         value && [`: ${written ?? "none"} → `, h("strong", null, value)],
-        h("small", null, sentence(answer.result, nameOf), ` (${place})`),
+        h("small", null, sentence(answer.result, nameOf), place && ` (${place})`),
         obstacle && h("small", null, sentence(`It cannot be applied here: ${obstacle}.`)),
       ),
       edits &&

@@ -223,7 +223,10 @@ function RuleTools({ file }) {
       disabled: file.isLocked,
     }),
     button("Sure by…", () => drawer && openSureBy(file, selected, drawer), {
-      title: "Give the selected rule pity, if it has a chance or is an item of a pick",
+      title:
+        file.mapping && !drawer
+          ? `For a drop of the sheet, add a pity counter, and then a patch: (table: "#${file.tableName ?? "name"}", item: "…", set: (pity: "…"))`
+          : "Give the selected rule pity, if it has a chance or is an item of a pick",
       disabled: !drawer,
     }),
     move("↑", "up", "Move the selected rule up (Alt+Up)"),

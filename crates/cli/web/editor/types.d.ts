@@ -89,6 +89,7 @@ export interface Cells {
   columns: ColumnView[];
   earlier_row: number | null;
   header: RowView | null;
+  is_all_sure: boolean;
   later_row: number | null;
   marks: Mark[];
   roles: string[];
@@ -487,9 +488,9 @@ export interface SolvedNumber {
   edits: { [k: string]: Edit } | null;
   file: FilePath;
   key: string;
-  line: number | null;
   name: string;
   obstacle: string | null;
+  place: string | null;
   result: string;
   value: string | null;
   written: string | null;

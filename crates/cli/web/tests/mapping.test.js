@@ -78,6 +78,23 @@ browserJob(
   { [SHEET]: DROPS, "bat.loot.ron": "(drops: [])" },
 );
 
+browserJob(
+  "a list of sure drops becomes a pick, and an unused counter is shown",
+  null,
+  async (page, editor) => {
+    await page.goto(`${editor.url}#file=box.loot.ron`);
+    await shows(page.locator("#all-sure"), /every item always drops/);
+    await shows(page.locator("#problems"), /no rule uses the pity counter dry/);
+    await press(page, "Pick one evenly");
+    await shows(page.locator("#items tbody tr").first(), /^a 25% /);
+    await shows(page.locator("#all-sure"), "");
+  },
+  {
+    "box.csv": "Id,Items\nbox,a|b|c|d\n",
+    "box.loot.ron": `(pity: {"dry": (hard: 5)}, sheet: (path: "box.csv", columns: {"Id": "source", "Items": "<item>|..."}))`,
+  },
+);
+
 const LONG = `Mob,Prize,Rate\n${Array.from({ length: 900 }, (_, at) => `m${at % 30},i${at},${at === 700 ? "1O%" : "1%"}\n`).join("")}`;
 browserJob(
   "the overview's link leads to the cell with the error",

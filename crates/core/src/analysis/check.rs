@@ -150,7 +150,7 @@ pub fn check_patches(library: &mut Library, files: &BTreeSet<FilePath>) -> Vec<D
 
 fn file_has_patches(library: &Library, file: FilePath) -> bool {
     let file = library.file(file);
-    file.is_some_and(|file| !file.document().patches.is_empty())
+    file.is_some_and(|file| file.patches_others())
 }
 
 fn lint(library: &Library, is_wanted: impl Fn(FilePath) -> bool) -> Vec<Diagnostic> {

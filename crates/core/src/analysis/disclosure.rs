@@ -117,13 +117,7 @@ pub fn disclosure_with(
     let mut disclosure = write(&study, lead.as_deref())?;
     disclosure.page = layout::page(&disclosure, &study.words);
     disclosure.names = study.words.shown.take();
-    let unnamed = Vec::from_iter(study.words.unnamed.take());
-    if !unnamed.is_empty() {
-        disclosure.warnings.push(format!(
-            "players see words made from the ids of {}; give them a `name` in `items`",
-            some_of(&unnamed, 4)
-        ));
-    }
+    disclosure.unnamed = study.words.unnamed.take();
     Ok(disclosure)
 }
 
@@ -189,6 +183,7 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
         counters,
         page: Vec::new(),
         names: Default::default(),
+        unnamed: Default::default(),
         warnings,
     })
 }

@@ -113,10 +113,7 @@ fn unapplied_overlays(
 ) -> Vec<FilePath> {
     let mut overlays = Vec::new();
     for &path in edited {
-        let is_overlay = |library: &Library| {
-            let document = library.file(path).map(|file| file.document());
-            document.is_some_and(|own| !own.patches.is_empty() || !own.global.is_empty())
-        };
+        let is_overlay = |library: &Library| library.file(path).is_some_and(|own| own.is_overlay());
         if (is_overlay(before) || is_overlay(after)) && !after.overlays().contains(&path) {
             overlays.push(path);
         }

@@ -213,7 +213,14 @@ impl<'c> Compiler<'c> {
             .scope(site.file())?
             .definitions
             .find(namespace, name)
-            .cloned();
+            .cloned()
+            .map_err(|problem| match namespace {
+                Namespace::Counter if site.is_in_mapped_sheet() => problem.also(
+                    "to give the other rows no counter, add `\"*\": \"\"` under `pity` in the \
+                     mapping's `values`",
+                ),
+                _ => problem,
+            });
         self.findings().used.insert((namespace, name.into()));
         self.report_err(found, || site.clone())
     }

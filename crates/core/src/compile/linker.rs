@@ -15,7 +15,7 @@ use super::{
     files::{Content, FileSet, table_id, written_table},
     findings::Findings,
     goal,
-    patch::CompiledPatch,
+    patch::{self, CompiledPatch},
     pick_items, rule,
     scope::FileScope,
     warnings,
@@ -59,11 +59,13 @@ pub(crate) struct Linker<'l> {
 
 impl<'l> Linker<'l> {
     pub(crate) fn new(files: &'l dyn FileSet, stale: &'l HashSet<FilePath>) -> Self {
-        let mut linker = Self {
+        let file = |path: &FilePath| files.file(*path);
+        let overlays = files.overlays().iter().filter_map(file);
+        Self {
             files,
             stale,
             overlays: files.overlays().into(),
-            patches: Vec::new(),
+            patches: CompiledPatch::all(stale.iter().filter_map(file), overlays),
             globals: None,
             scopes: HashMap::default(),
             tables: HashMap::default(),
@@ -72,20 +74,7 @@ impl<'l> Linker<'l> {
             compiling: IndexMap::default(),
             affixes: OnceCell::new(),
             findings: HashMap::default(),
-        };
-        for overlay in files
-            .overlays()
-            .iter()
-            .filter_map(|overlay| files.file(*overlay))
-        {
-            for (index, patch) in overlay.document().patches.iter().enumerate() {
-                match CompiledPatch::new(patch, overlay.root(), index) {
-                    Ok(patch) => linker.patches.push(patch),
-                    Err(error) => linker.report(overlay.path(), error),
-                }
-            }
         }
-        linker
     }
 
     /// Links one file: validates its declarations, and compiles its tables and goals.
@@ -98,14 +87,20 @@ impl<'l> Linker<'l> {
         self.findings(path)
             .diagnostics
             .extend(own.diagnostics.iter().cloned());
+        for (index, patch) in document.patches.iter().enumerate() {
+            if let Err(error) = CompiledPatch::new(patch, root, index) {
+                self.report(path, error);
+            }
+        }
         let Some(scope) = self.scope(path) else {
             self.findings(path).incomplete = true;
             return;
         };
         self.check_items(own, &scope);
         self.check_counters(own, &scope);
-        if !self.overlays.contains(&path) {
-            self.check_unused_overlay(own);
+        if !self.overlays.contains(&path) && !document.global.is_empty() {
+            // An overlay that is not in use is still validated.
+            self.global_rules(path);
         }
 
         let mut names = Vec::new();
@@ -129,6 +124,7 @@ impl<'l> Linker<'l> {
                 None => self.findings(path).incomplete = true,
             }
         }
+        self.check_own_patches(path);
         for (index, goal) in document.goals.iter().enumerate() {
             let site = root.key("goals").index(index);
             match goal::table(goal, &site) {
@@ -233,17 +229,15 @@ impl<'l> Linker<'l> {
         )
     }
 
-    /// An overlay that is not in use is still validated, as far as that is possible without its
-    /// targets.
-    fn check_unused_overlay(&mut self, own: &Declarations) {
-        let path = own.file.path();
-        let document = own.file.document();
-        if !document.global.is_empty() {
-            self.global_rules(path);
-        }
-        for (index, patch) in document.patches.iter().enumerate() {
-            if let Err(error) = CompiledPatch::new(patch, own.file.root(), index) {
-                self.report(path, error);
+    /// The patches of an overlay are checked by the lint, which needs every file.
+    fn check_own_patches(&mut self, file: FilePath) {
+        let found = self.findings.get_mut(&file);
+        let Some(found) = found.filter(|found| !found.incomplete) else {
+            return;
+        };
+        for own in &self.patches {
+            if own.is_own() && own.file() == file && !found.patched_by.contains(&own.id) {
+                found.report(patch::unmatched(&own.site));
             }
         }
     }
@@ -375,7 +369,15 @@ impl<'l> Linker<'l> {
     fn written(&mut self, path: TablePath, site: &Site) -> Option<(&'l [Rule], Site)> {
         let file = &self.open(path.file, site)?.file;
         written_table(file, path.name.as_deref())
-            .map_err(|problem| self.report(site.file(), site.error(problem)))
+            .map_err(|mut problem| {
+                if site.is_in_mapped_sheet() && path.file == site.file() {
+                    problem = problem.also(
+                        "if these are the tables of another file, add `\"table\": {\"*\": \
+                         \"FILE.loot.ron#*\"}` to the mapping's `values`",
+                    );
+                }
+                self.report(site.file(), site.error(problem));
+            })
             .ok()
     }
 
@@ -424,7 +426,8 @@ impl<'l> Linker<'l> {
                 .map_err(|error| self.report(path.file, error))
                 .ok()?
             {
-                patched_by = Some(patch.overlay);
+                // A file's own patch gets none of the leniency that a mod does.
+                patched_by = Some(patch.overlay).filter(|file| *file != path.file);
                 self.findings(path.file).patched_by.insert(patch);
                 self.add_picked_items(&mut drafts, path.file)?;
             }

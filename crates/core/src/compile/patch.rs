@@ -1,12 +1,27 @@
-//! An overlay's changes to other files' tables.
+//! An overlay's changes to other files' tables, and a file's changes to its own.
 
 use glob::{MatchOptions, Pattern};
 
 use super::draft::{Draft, ListKey, field};
 use crate::{
     diagnostic::{Diagnostic, FilePath, Problem, Site, TablePath},
-    format::{Patch, Rule},
+    format::{Patch, Rule, TableFile},
 };
+
+/// How to give pity to a drop that is in a mapped sheet.
+pub(crate) fn pity_advice(counter: &str) -> String {
+    format!(
+        "to give pity to one drop of the sheet, write `patches: [(table: \"#TABLE\", item: \
+         \"ITEM\", set: (pity: {counter:?}))]` in the mapping file"
+    )
+}
+
+pub(crate) fn unmatched(site: &Site) -> Diagnostic {
+    site.warning(Problem::new("this patch matches nothing").help(
+        "its `table` starts from this file's folder, or from the asset root after a `/`, and \
+         `rule` or `item` must be in that table itself",
+    ))
+}
 
 /// A patch, by its overlay and its index in `patches`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +38,7 @@ pub(crate) struct CompiledPatch<'a> {
     names: Option<Pattern>,
     selector: Option<Selector<'a>>,
     action: Action<'a>,
-    site: Site,
+    pub(super) site: Site,
 }
 
 #[derive(Clone, Copy)]
@@ -125,9 +140,35 @@ impl<'a> CompiledPatch<'a> {
         })
     }
 
+    /// The valid patches in the order that they apply: those that `files` have for their own
+    /// tables, and then those of `overlays`.
+    pub(crate) fn all(
+        files: impl Iterator<Item = &'a TableFile>,
+        overlays: impl Iterator<Item = &'a TableFile>,
+    ) -> Vec<Self> {
+        let valid = |file: &'a TableFile| {
+            let patches = file.document().patches.iter().enumerate();
+            patches.filter_map(|(index, patch)| Self::new(patch, file.root(), index).ok())
+        };
+        let own = files.flat_map(valid).filter(Self::is_own);
+        own.chain(overlays.flat_map(valid).filter(|patch| !patch.is_own()))
+            .collect()
+    }
+
+    pub(super) fn is_own(&self) -> bool {
+        self.target.file == self.id.overlay
+    }
+
+    pub(crate) fn file(&self) -> FilePath {
+        self.id.overlay
+    }
+
     /// Without `#name`, a selector searches all of a file's tables, and a plain `add` goes to
     /// its `drops`.
     pub(crate) fn targets(&self, table: TablePath) -> bool {
+        if self.is_own() != (table.file == self.id.overlay) {
+            return false;
+        }
         let options = MatchOptions {
             require_literal_separator: true,
             ..MatchOptions::new()
@@ -139,7 +180,7 @@ impl<'a> CompiledPatch<'a> {
             (Some(_), None) => false,
             (None, name) => name.is_none() || self.selector.is_some(),
         };
-        in_file && is_named && table.file != self.id.overlay
+        in_file && is_named
     }
 
     /// The keys that it sets on a rule with this `id` and `item`, and where they are written.
@@ -197,10 +238,26 @@ impl<'a> CompiledPatch<'a> {
         if matches!(self.action, Action::Remove) {
             rules.retain(|draft| !selects(draft));
         }
+        let only_pity = match self.action {
+            Action::Set(keys) if sets_only_pity(keys) => Some(keys),
+            _ => None,
+        };
         let mut add_beside = false;
         for draft in rules.iter_mut() {
             for (list, nested) in &mut draft.lists {
                 changed |= self.apply_below(selector, Some(*list), nested, depth + 1)?;
+            }
+            // As in a sheet, the counter of an entry goes on the `pick` that draws it.
+            if let Some(keys) = only_pity {
+                let has_entry = |(list, entries): &(ListKey, Vec<Draft<'_>>)| {
+                    *list == ListKey::Pick && entries.iter().any(|own| selects(own) && !draws(own))
+                };
+                if draft.lists.iter().any(has_entry) {
+                    draft.layers.push((keys, self.site.key("set")));
+                }
+                if kind == Some(ListKey::Pick) && !draws(draft) {
+                    continue;
+                }
             }
             if !selects(draft) {
                 continue;
@@ -220,6 +277,20 @@ impl<'a> CompiledPatch<'a> {
         }
         Ok(changed)
     }
+}
+
+fn sets_only_pity(keys: &Rule) -> bool {
+    let only = || Rule {
+        pity: keys.pity.clone(),
+        note: keys.note.clone(),
+        ..Rule::default()
+    };
+    keys.pity.is_some() && *keys == only()
+}
+
+/// Whether a rule has a draw of its own, which a counter could change.
+fn draws(rule: &Draft<'_>) -> bool {
+    field!(rule, chance).is_some() || rule.lists.iter().any(|(list, _)| *list == ListKey::Pick)
 }
 
 /// Splits `target` after the folders that it shares with the overlay. Their names are not globs.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     compiler::Compiler,
     draft::{Draft, Field, field, flag},
+    patch::pity_advice,
     targets::{TargetMatcher, may_drop_nothing},
     warnings::entry_name,
 };
@@ -197,8 +198,11 @@ fn mark_targets(
         return;
     }
     let problem = if !has_target {
-        Problem::new(format!("no entry of this `pick` is a hit of `{name}`"))
-            .help(missing_target_help(targets, choice))
+        let help = match site.is_in_mapped_sheet() {
+            true => pity_advice(&name) + ", in place of `values`",
+            false => missing_target_help(targets, choice),
+        };
+        Problem::new(format!("no entry of this `pick` is a hit of `{name}`")).help(help)
     } else if counter.featured.is_some() && !has_featured {
         Problem::new(format!(
             "`{name}` has a `featured` chance, but no entry has `featured: true`"

@@ -56,7 +56,7 @@ pub fn inner_lists(rule: &Rule) -> impl Iterator<Item = (&'static str, &[Rule])>
     ListKey::all_in(rule).map(|(list, rules)| (list.key(), rules))
 }
 
-pub(super) fn with_nested<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Vec<&'a Rule> {
+pub(crate) fn with_nested<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Vec<&'a Rule> {
     let mut all: Vec<&Rule> = rules.into_iter().collect();
     let mut level_start = 0;
     for _ in 0..Limit::RuleNesting.max() {

@@ -26,7 +26,10 @@ impl FileScope {
         if info.is_none() && lists().next().is_some() {
             let known = lists().flat_map(|items| items.keys());
             return Err(Problem::new(format!("the item `{id}` is not listed"))
-                .help("add it to `items`")
+                .help(format!(
+                    "add `{:?}: ()` to `items`, which must list every item once it lists any",
+                    &*id
+                ))
                 .suggest_name(&id, known));
         }
         Ok(info.cloned())

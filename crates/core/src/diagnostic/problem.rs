@@ -50,6 +50,16 @@ impl Problem {
         }
     }
 
+    /// Adds to its advice.
+    pub(crate) fn also(self, more: &str) -> Self {
+        let help = match &self.help {
+            Some(first) if first.ends_with('?') => format!("{first} {more}"),
+            Some(first) => format!("{first}; {more}"),
+            None => more.to_owned(),
+        };
+        self.help(help)
+    }
+
     /// Replaces the general advice with a specific suggestion, if there is one.
     pub(crate) fn suggest(self, suggestion: Option<String>) -> Self {
         Self {

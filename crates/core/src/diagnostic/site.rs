@@ -131,6 +131,10 @@ impl Site {
         sheet.map_or(&self.file, |sheet| &sheet.file)
     }
 
+    pub(crate) fn is_in_mapped_sheet(&self) -> bool {
+        self.source().path != self.file()
+    }
+
     /// The text that it is written in.
     pub fn source(&self) -> &Source {
         &self.written_in().source

@@ -26,6 +26,8 @@ pub struct SpanTree {
     /// If a key is repeated, this has the last one.
     pub fields: HashMap<String, SpanTree>,
     pub entries: Vec<SpanTree>,
+    /// In a mapped sheet: the mapping gives this value, or several drops share its cell.
+    pub(crate) is_indirect: bool,
 }
 
 impl SpanTree {

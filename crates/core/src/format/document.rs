@@ -12,7 +12,7 @@ use super::{
     sheet_mapping::SheetMapping,
     value::Value,
 };
-use crate::FactValue;
+use crate::{FactValue, diagnostic::FilePath};
 
 /// The version of the table format that this build reads and writes.
 pub const FORMAT_VERSION: u64 = 1;
@@ -83,7 +83,7 @@ pub struct Document {
     /// In an overlay: rules that run for every death, before the table's own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub global: Vec<Rule>,
-    /// In an overlay: changes to other files' tables.
+    /// Changes to this file's own tables, or in an overlay, to those of other files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
 }
@@ -437,7 +437,7 @@ impl Goal {
     }
 }
 
-/// An entry of `patches`: one change to tables in other files.
+/// An entry of `patches`: one change to tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(
@@ -446,7 +446,8 @@ impl Goal {
 )]
 #[non_exhaustive]
 pub struct Patch {
-    /// The table to change: a path or a glob.
+    /// The table to change: a path or a glob. A patch of this file's own `#name` always applies,
+    /// and any other only while this file is an overlay.
     pub table: String,
     /// Selects the rules with this `id`, at any depth.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -469,6 +470,11 @@ pub struct Patch {
 }
 
 impl Patch {
+    /// Whether it changes a table of `file`, which it is written in.
+    pub(crate) fn is_own(&self, file: FilePath) -> bool {
+        (file.resolve(&self.table)).is_ok_and(|table| table.file == file)
+    }
+
     /// Creates a patch for the tables that match a path or a glob.
     pub fn new(table: impl Into<String>) -> Self {
         Self {

@@ -194,6 +194,16 @@ impl TableFile {
         }
     }
 
+    /// Whether it has patches that apply only while it is an overlay.
+    pub(crate) fn patches_others(&self) -> bool {
+        (self.document().patches.iter()).any(|patch| !patch.is_own(self.path()))
+    }
+
+    /// Whether it changes anything as an overlay.
+    pub(crate) fn is_overlay(&self) -> bool {
+        self.patches_others() || !self.document().global.is_empty()
+    }
+
     /// The mistakes in its `sheet` that show without reading that.
     pub(crate) fn check_mapping(&self) -> Result<(), Diagnostics> {
         match &self.0.sheet {

@@ -50,9 +50,13 @@ pub struct SheetMapping {
     /// header, its letter, a range such as `C:H`, or a header with `*` in it.
     #[serde(default)]
     pub columns: IndexMap<String, String>,
-    /// For each role, what to read in place of a cell's text. The text `""` is an empty cell.
+    /// For each role, what to read in place of a cell's text. The text `""` is an empty cell,
+    /// and `"*"` is every other text. A `*` in its value stands for that text.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub values: IndexMap<String, IndexMap<String, Value>>,
+    /// Free text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl SheetMapping {

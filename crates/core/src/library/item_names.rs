@@ -20,6 +20,7 @@ pub(super) fn check(file: &TableFile, files: &dyn FileSet) -> Vec<Diagnostic> {
         file,
         files,
         accepted: own_drops(document),
+        has_advised_role: false,
         warnings: Vec::new(),
     };
     let root = file.root();
@@ -59,6 +60,7 @@ struct ItemChecker<'a> {
     files: &'a dyn FileSet,
     /// Ids that look like a mistake and are not.
     accepted: HashSet<&'a str>,
+    has_advised_role: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -71,7 +73,7 @@ impl<'a> ItemChecker<'a> {
             }
             if let Some(item) = rule.item.as_deref()
                 && !self.accepted.contains(item)
-                && let Some(problem) = self.mistake(item)
+                && let Some(problem) = self.mistake(item, site)
             {
                 if self.is_listed(item) {
                     self.accepted.insert(item);
@@ -86,7 +88,7 @@ impl<'a> ItemChecker<'a> {
         }
     }
 
-    fn mistake(&self, item: &str) -> Option<Problem> {
+    fn mistake(&mut self, item: &str, site: &dyn Fn() -> Site) -> Option<Problem> {
         const IF_MEANT: &str = "if it is an item, list it in `items`";
         if item.eq_ignore_ascii_case("nothing") {
             let problem = Problem::new(format!("this drops an item called `{item}`"));
@@ -105,9 +107,21 @@ impl<'a> ItemChecker<'a> {
         let problem = Problem::new(format!(
             "this drops an item called `{item}`, and does not run that table"
         ));
-        Some(problem.help(format!(
-            "to run it, write `{reference}` under `table`; {IF_MEANT}"
-        )))
+        let how = match self.file.sheet().filter(|_| site().is_in_mapped_sheet()) {
+            None => format!("write `{reference}` under `table`"),
+            Some(sheet) if reference != item && !sheet.document().tables.contains_key(name) => {
+                format!(
+                    "give its column the role `item or table`, and map it to `{reference}` in `values`"
+                )
+            }
+            // One role mends them all, so one warning will do.
+            Some(_) if self.has_advised_role || self.is_listed(item) => return None,
+            Some(_) => {
+                self.has_advised_role = true;
+                "and the others like it, give their columns the role `item or table`".to_owned()
+            }
+        };
+        Some(problem.help(format!("to run it, {how}; {IF_MEANT}")))
     }
 
     fn is_listed(&self, item: &str) -> bool {

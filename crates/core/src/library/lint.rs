@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use super::entry::FileEntry;
 use crate::{
-    compile::{declarations::Declarations, files::Content, patch::PatchId},
+    compile::{
+        declarations::Declarations,
+        files::Content,
+        patch::{self, PatchId},
+    },
     diagnostic::{Diagnostic, FilePath, Problem, Severity},
     format::TableFile,
     support::collections::HashSet,
-    table::definitions::Definitions,
+    table::definitions::{Definitions, Namespace},
 };
 
 type Entries = BTreeMap<FilePath, FileEntry>;
@@ -48,8 +52,11 @@ pub(super) fn unused_definitions(entries: &Entries) -> Vec<Diagnostic> {
         for definition in parsed.definitions.iter() {
             let (namespace, name) = definition.key();
             if !used.contains(&(namespace, name)) {
-                let problem =
+                let mut problem =
                     Problem::new(format!("no rule uses the {} `{name}`", definition.noun()));
+                if namespace == Namespace::Counter && parsed.file.sheet().is_some() {
+                    problem = problem.help(patch::pity_advice(&name));
+                }
                 warnings.push(definition.site.key_diagnostic(Severity::Warning, problem));
             }
         }
@@ -68,13 +75,9 @@ pub(super) fn unused_patches<'a>(
     let mut warnings = Vec::new();
     for file in overlays {
         let overlay = file.path();
-        for index in 0..file.document().patches.len() {
-            if !applied.contains(&PatchId { overlay, index }) {
-                let problem = Problem::new("this patch matches nothing").help(
-                    "its `table` starts from this file's folder, or from the asset root after a \
-                     `/`, and `rule` or `item` must be in that table itself",
-                );
-                warnings.push(file.root().key("patches").index(index).warning(problem));
+        for (index, own) in file.document().patches.iter().enumerate() {
+            if !applied.contains(&PatchId { overlay, index }) && !own.is_own(overlay) {
+                warnings.push(patch::unmatched(&file.root().key("patches").index(index)));
             }
         }
     }

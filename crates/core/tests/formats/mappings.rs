@@ -187,6 +187,122 @@ fn a_column_may_say_whether_a_row_is_an_item_or_a_table() {
     );
 }
 
+const SLOTS: &str = r#"columns: {"TC": "source", "Item*": "item", "Prob*": "weight"}"#;
+
+#[test]
+fn a_weight_beside_an_empty_slot_is_a_share_or_is_skipped() {
+    let sheet = "TC,Item1,Prob1,Item2,Prob2\nboss,a,1,,7\nrat,,3,,\n";
+    let (share, skip) = (r#""item": {"": "none"}"#, r#""item": {"": "ignore"}"#);
+    assert_says(
+        &messages(SLOTS, sheet)[0],
+        &["s.csv:2:11", "`Item2` is empty", "weight `7`", share, skip],
+    );
+    assert_tables(
+        &format!("{SLOTS}, values: {{{share}}}"),
+        sheet,
+        r#""boss": [(pick: [(item: "a", weight: 1), (nothing: true, weight: 7)])],
+        "rat": [(pick: [(nothing: true, weight: 3)])]"#,
+    );
+    let skipped = r#""boss": [(pick: [(item: "a", weight: 1)])], "rat": [(nothing: true)]"#;
+    assert_tables(&format!("{SLOTS}, values: {{{skip}}}"), sheet, skipped);
+    assert_tables(
+        r#"columns: {"A": "source", "B": "<item>:<weight>;..."}, values: {"item": {"-1": "ignore"}}"#,
+        "who,list\nboss,a:1;-1:7\nrat,-1\n",
+        skipped,
+    );
+    let plain = "monster,item1,weight1,item2,weight2\nboss,a,1,,7\n";
+    let errors = TableFile::parse("a.loot.csv", plain).unwrap_err();
+    assert_says(&errors[0], &["`item2` is empty", "`nothing`", "skips"]);
+}
+
+#[test]
+fn a_column_may_mix_items_and_tables() {
+    let sheet = "TC,Item1,Prob1,Item2,Prob2\nhigh,r3,1,low,2\nlow,low,1,old,3\ntop,high,1,low,1\n";
+    let found = messages(SLOTS, sheet.replace("low,low", "low,r1"));
+    assert_eq!(found.len(), 1, "{found}");
+    assert_says(&found[0], &["s.csv:2:11", "the role `item or table`"]);
+    let mixed = SLOTS.replace("\"item\"", "\"item or table\"");
+    assert_tables(
+        &format!(r#"{mixed}, values: {{"item": {{"old": "r2"}}}}, note: "From the wiki""#),
+        sheet,
+        r##""high": [(pick: [(item: "r3", weight: 1), (table: "#low", weight: 2)])],
+        "low": [(pick: [(item: "low", weight: 1), (item: "r2", weight: 3)])],
+        "top": [(pick: [(table: "#high", weight: 1), (table: "#low", weight: 1)])]"##,
+    );
+}
+
+#[test]
+fn a_star_in_values_is_every_other_text() {
+    let columns =
+        r#"columns: {"Id": "source", "Drops": "<table & pity>,...", "N": "<chance (1 in X)>,..."}"#;
+    let sheet = "Id,Drops,N\nbog,\"7,8\",\"10,4\"\nden,7,5\ncave,-,\n";
+    let pity = r#""pity": {"7": "dry", "*": ""}"#;
+    let counter = r#"pity: {"dry": (hard: 2)}"#;
+    let found = library(&format!("{columns}, values: {{{pity}}}"), counter, sheet).diagnostics();
+    assert_says(&found[0], &["no table `7`", "FILE.loot.ron#*"]);
+
+    let keys = format!(r#"{columns}, values: {{{pity}, "table": {{"*": "d.loot.ron#*"}}}}"#);
+    let mut library = library(&keys, counter, sheet);
+    library.insert_bytes(
+        "d.loot.ron",
+        r#"(tables: {"7": [(item: "a")], "8": [(item: "b")]})"#,
+    );
+    assert!(library.link().diagnostics.is_empty());
+    // With a sure hit on the second try, one takes 2 - p tries.
+    assert_chance(&library, "bog", "a", 1.0 / 1.9);
+    assert_chance(&library, "bog", "b", 0.25);
+    assert_chance(&library, "den", "a", 1.0 / 1.8);
+}
+
+#[track_caller]
+fn assert_chance(library: &Library, name: &str, item: &str, expected: f64) {
+    let table = library
+        .table(format!("m.loot.ron#{name}").as_str())
+        .unwrap();
+    let found = table.odds(&Encounter::solo()).chance(item);
+    assert!((found - expected).abs() < 1e-12, "{found}");
+}
+
+#[test]
+fn a_patch_in_the_mapping_file_gives_one_drop_pity() {
+    let counter = r#"pity: {"dry": (hard: 2, items: ["carp"])}"#;
+    let patch = |table: &str| {
+        format!(r#"{counter}, patches: [(table: "{table}", item: "carp", set: (pity: "dry"))]"#)
+    };
+    let chances = POND_COLUMNS.replace("weight", "chance (per 10)");
+    for columns in [POND_COLUMNS, &chances] {
+        for table in ["#1", "#*", "m.loot.ron#1"] {
+            let mut library = library(columns, &patch(table), PONDS);
+            assert!(library.diagnostics().is_empty() && library.lint().is_empty());
+            assert_chance(&library, "1", "carp", 1.0 / 1.9);
+            // An overlay comes after it.
+            library.add_overlay("o.loot.ron");
+            library.insert_bytes(
+                "o.loot.ron",
+                r#"(pity: {"sure": (hard: 1, items: ["carp"])},
+                patches: [(table: "m.loot.ron", item: "carp", set: (pity: "sure"))])"#,
+            );
+            library.link();
+            assert_chance(&library, "1", "carp", 1.0);
+        }
+    }
+
+    let missed = library(POND_COLUMNS, &patch("#2"), PONDS).diagnostics();
+    assert_says(&missed[0], &["m.loot.ron:3:", "matches nothing"]);
+    let unused = library(POND_COLUMNS, counter, PONDS).lint();
+    assert_says(&unused[0], &["no rule uses", "patches: ["]);
+    let everywhere = format!(r#"{POND_COLUMNS}, values: {{"pity": {{"": "dry"}}}}"#);
+    let errors = library(&everywhere, counter, PONDS).diagnostics();
+    assert_says(&errors[0], &["s.csv:4:", "patches: ["]);
+}
+
+#[test]
+fn a_switch_is_not_taken_for_a_misspelled_header() {
+    let file = TableFile::parse("a.loot.csv", "item,weight,Enabled\ngem,1,yes\n").unwrap();
+    let help = file.warnings()[0].help.as_deref().unwrap();
+    assert!(!help.contains("did you mean"), "{help}");
+}
+
 #[test]
 fn items_may_be_the_headers() {
     assert_tables(

@@ -64,7 +64,7 @@ impl LoadedFolder {
             plans.add_named(side, project, &absolute)?;
             for path in &project.named {
                 if let Some(file) = project.library().file(*path)
-                    && is_overlay(file)
+                    && file.is_overlay()
                     && !project.library().overlays().contains(path)
                 {
                     unapplied_overlays.push(file.document().clone());
@@ -136,7 +136,12 @@ pub fn from_files(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Sides, Fa
     let old_file = old_file.ok_or_else(|| Failure::Tables(old_alone.rendered_errors()))?;
 
     // An overlay has no effect until it is applied.
-    if is_overlay(&old_file) || after.library().file(path.file).is_some_and(is_overlay) {
+    if old_file.is_overlay()
+        || after
+            .library()
+            .file(path.file)
+            .is_some_and(TableFile::is_overlay)
+    {
         after.add_overlay(path.file);
         after.link();
         after.fail_on_errors()?;
@@ -269,10 +274,6 @@ fn from_mapped_sheets(old: &Path, new: &Path, flags: &LoadFlags) -> Result<Optio
     })?;
     plans.add(OLD, &project, &own_plans, &project.disk.root);
     Ok(Some((pair_up(before, after), plans)))
-}
-
-fn is_overlay(file: &TableFile) -> bool {
-    !file.document().patches.is_empty() || !file.document().global.is_empty()
 }
 
 fn version(project: &Project, table: &Table) -> TableVersion {

@@ -12,7 +12,7 @@ use bevy_loot_core::{
         text::{counted, grouped, padded_percent, range, some_of},
     },
 };
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use minijinja::context;
 use serde_json::json;
 
@@ -66,6 +66,7 @@ pub fn write(
                 render(&found, index, format),
                 found.name,
                 found.names,
+                found.unnamed,
                 found.warnings,
             )
         })
@@ -75,15 +76,19 @@ pub fn write(
         let mut held = HeldText::default();
         let mut table_names = Vec::new();
         let mut all_names = BTreeSet::new();
-        let mut all_warnings = Vec::new();
+        let mut all_unnamed = BTreeSet::new();
+        let mut all_warnings: IndexMap<String, Vec<&str>> = IndexMap::new();
         let mut unworded = IndexSet::new();
         for (one, result) in tables.iter().zip(results) {
             match result {
-                Ok((text, name, names, warnings)) => {
+                Ok((text, name, names, unnamed, warnings)) => {
                     held.push(&text)?;
                     table_names.push(printable(&name).into_owned());
                     all_names.extend(names);
-                    all_warnings.extend(warnings.into_iter().map(|text| (&one.path, text)));
+                    all_unnamed.extend(unnamed);
+                    for text in warnings {
+                        all_warnings.entry(text).or_default().push(&one.path);
+                    }
                 }
                 Err(DisclosureError::Imprecise(error)) => {
                     output::error(&describe_refusal(&one.path, &error));
@@ -100,8 +105,16 @@ pub fn write(
                 .for_each(|error| output::message(error.trim_end()));
             return Err(Failure::Input("no disclosure was written".into()));
         }
-        for (path, warning) in all_warnings {
-            output::warn(&format!("in {path}, {warning}"));
+        for (warning, paths) in all_warnings {
+            output::warn(&format!("in {}, {warning}", some_of(&paths, 2)));
+        }
+        if !all_unnamed.is_empty() {
+            output::warn(&format!(
+                "players see words made from the ids of {}; to name some, edit `[names]` in the file \
+                 that --format template writes, and pass it as --template; or list every item in \
+                 `items`, with a `name`",
+                some_of(&Vec::from_iter(all_unnamed), 4)
+            ));
         }
         let ends = head_and_tail(template, title, format, &table_names, &all_names);
         held.write(destination, ends)

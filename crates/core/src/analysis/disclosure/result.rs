@@ -34,6 +34,9 @@ pub struct Disclosure {
     /// The names and labels from the files that it shows, for a translator.
     #[serde(skip)]
     pub names: BTreeSet<String>,
+    /// The items that it shows in words made from their ids, since nothing gives them a name.
+    #[serde(skip)]
+    pub unnamed: BTreeSet<crate::ItemId>,
     /// What its author should know before publishing it. They are not for players.
     #[serde(skip)]
     pub warnings: Vec<String>,

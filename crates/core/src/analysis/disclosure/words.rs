@@ -83,8 +83,11 @@ impl<'t> Words<'t> {
         if let Some(name) = self.info(item).and_then(|info| info.name.as_deref()) {
             return self.name(name);
         }
-        self.unnamed.borrow_mut().insert(item);
-        self.id_as_name(&item)
+        let name = self.id_as_name(&item);
+        if name == text::capitalized(&spaced(&item)) {
+            self.unnamed.borrow_mut().insert(item);
+        }
+        name
     }
 
     pub(super) fn any_of(&self, items: impl IntoIterator<Item = ItemId>) -> String {

@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{
     Library, Symbol, Table,
-    diagnostic::{FilePath, PathSegment},
+    compile::references::with_nested,
+    diagnostic::{FilePath, PathSegment, TablePath},
     format::{Location, Rule, TableFile, Value},
     table::{
         choice::{ChoiceKind, Share},
@@ -306,6 +307,47 @@ impl Parameter {
     pub(crate) fn places(&self) -> (Vec<FilePath>, Vec<PathSegment>) {
         let files = self.files.iter().map(TableFile::path);
         (files.collect(), self.location.0.document_path())
+    }
+
+    /// The rule's table, if that is in a mapped sheet where no cell has this number for it alone.
+    pub(crate) fn table_without_cell(&self) -> Option<TablePath> {
+        let site = Some(&self.location.0).filter(|site| site.is_in_mapped_sheet())?;
+        let cell = site.spans()?.fields.get(self.key.name());
+        let name = match &site.document_path()[..] {
+            [_, PathSegment::Key(name), ..] => Some(Symbol::new(name)),
+            _ => None,
+        };
+        let file = site.file();
+        (cell.is_none_or(|cell| cell.is_indirect)).then_some(TablePath { file, name })
+    }
+
+    /// The patch that sets a number [without a cell](Self::table_without_cell), if one can select
+    /// this rule alone.
+    pub(crate) fn patch(&self, number: f64) -> Option<String> {
+        let table = self.table_without_cell()?;
+        let document = self.files[0].document();
+        let (target, rules) = match table.name {
+            Some(name) => (
+                format!("#{}", glob::Pattern::escape(&name)),
+                with_nested(document.tables.get(name.as_str())?),
+            ),
+            // It covers all tables of the file. One of them may be another name for `drops`.
+            None => {
+                let drops = document.drops.as_ref()?;
+                let others = document.tables.values().filter(|rules| *rules != drops);
+                let name = table.file.as_str().rsplit('/').next()?;
+                (
+                    name.to_owned(),
+                    with_nested(others.chain([drops]).flatten()),
+                )
+            }
+        };
+        let selected = rules
+            .iter()
+            .filter(|own| own.item.as_ref() == Some(&self.name));
+        let (item, keys) = (&self.name, self.assignment(&self.value(number)));
+        (selected.count() == 1)
+            .then(|| format!("(table: {target:?}, item: {item:?}, set: ({keys}))"))
     }
 
     /// Replaces the files in `library` with copies that have this value.

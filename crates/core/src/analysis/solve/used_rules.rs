@@ -75,15 +75,9 @@ pub(super) fn used_rules(table: &Table) -> Vec<UsedRule<'_>> {
     let sources = table.sources();
     let with_copy = |file: &TableFile| (file.path(), (file.clone(), file.document().clone()));
     let mut files: HashMap<FilePath, _> = sources.iter().map(with_copy).collect();
-    let mut patches = Vec::new();
-    for overlay in table.overlays() {
-        for file in sources.iter().filter(|file| file.path() == *overlay) {
-            let all = file.document().patches.iter().enumerate();
-            let compiled =
-                all.filter_map(|(index, own)| CompiledPatch::new(own, file.root(), index).ok());
-            patches.extend(compiled.map(|patch| (file, patch)));
-        }
-    }
+    let source = |path: &FilePath| sources.iter().find(|file| file.path() == *path);
+    let overlays = table.overlays().iter().filter_map(source);
+    let patches = CompiledPatch::all(sources.iter(), overlays);
 
     let mut rules = Vec::new();
     for (node, parent, list) in nodes_in_order(table) {
@@ -100,11 +94,13 @@ pub(super) fn used_rules(table: &Table) -> Vec<UsedRule<'_>> {
             parent,
             layers: vec![Layer { file, site, keys }],
         };
-        for (file, patch) in patches.iter().filter(|(_, patch)| patch.targets(list)) {
+        for patch in patches.iter().filter(|patch| patch.targets(list)) {
             let id = rule.layer_of(|keys| keys.id.is_some()).keys.id.clone();
             let item = rule.layer_of(|keys| keys.item.is_some()).keys.item.clone();
-            if let Some((keys, site)) = patch.keys_for(id.as_deref(), item.as_deref()) {
-                let (file, keys) = ((*file).clone(), keys.clone());
+            if let Some((keys, site)) = patch.keys_for(id.as_deref(), item.as_deref())
+                && let Some(file) = source(&patch.file())
+            {
+                let (file, keys) = (file.clone(), keys.clone());
                 rule.layers.push(Layer { file, site, keys });
             }
         }

@@ -39,6 +39,8 @@ pub struct SheetCell<'a> {
     pub(super) is_merged: bool,
     /// Whether it is merged with the cells on its right.
     pub(super) is_wide: bool,
+    /// Whether a mapping's `values` gave its text, or several drops of its row share it.
+    pub(super) is_indirect: bool,
 }
 
 impl<'a> SheetCell<'a> {
@@ -50,6 +52,7 @@ impl<'a> SheetCell<'a> {
             kind: CellKind::Text,
             is_merged: false,
             is_wide: false,
+            is_indirect: false,
         }
     }
 }

@@ -249,7 +249,8 @@ fn list_of_items(text: &str) -> Problem {
 
 pub(super) fn empty_slot(text: &str) -> Problem {
     Problem::new(format!("`{text}` looks like an empty slot, and not like an item")).help(format!(
-        "for no drop, write `nothing`, or give a mapping file `values: {{\"item\": {{\"{text}\": \"none\"}}}}`"
+        "for no drop, write `nothing`, or give a mapping file `values: {{\"item\": {{\"{text}\": \"none\"}}}}`; \
+         its weight is then a share that drops nothing, so if the game skips the slot, map it to \"ignore\""
     ))
 }
 

@@ -214,7 +214,11 @@ impl SheetColumn {
         let header = header_key(header);
         // Many common words are close to the names after `note`: `Resource`, `Sound`, `Deck size`.
         let columns = &Self::ALL[..=Self::Note as usize];
-        did_you_mean(&header, columns.iter().map(|column| column.name())).or_else(|| {
+        // A slip seldom changes both ends of a word, and `Enabled` is not `in_table`.
+        let names = columns.iter().map(|column| column.name()).filter(|name| {
+            header.starts_with(&name[..1]) || header.ends_with(&name[name.len() - 1..])
+        });
+        did_you_mean(&header, names).or_else(|| {
             let resembles = |column: &&Self| {
                 // Short words are similar to too many others.
                 let synonyms = column.synonyms().split(' ').filter(|word| word.len() > 6);

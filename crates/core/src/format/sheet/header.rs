@@ -39,6 +39,8 @@ pub struct SheetHeader<'a> {
     pub(super) shares_rolls: bool,
     /// It is `false` if a row has several drops, or a mapping file says where the drops end.
     pub(super) may_have_totals: bool,
+    /// The slots whose role is `item or table`.
+    pub(super) mixed_slots: Vec<usize>,
     pub(super) advice: Advice,
     by_index: HashMap<usize, SheetColumn>,
 }
@@ -70,6 +72,7 @@ impl<'a> SheetHeader<'a> {
             is_wide: false,
             shares_rolls: false,
             may_have_totals: true,
+            mixed_slots: Vec::new(),
             advice: Advice::MappingFile,
             by_index: columns
                 .map(|read| (read.cell.index, read.heading.column))

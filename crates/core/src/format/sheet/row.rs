@@ -188,12 +188,29 @@ impl<'l> RowReader<'l> {
         } else if self.text(row, SheetColumn::PickItems).is_none() {
             self.check_body(row, report);
         }
+        if let Some(table) = self.item_as_table(row) {
+            (rule.item, rule.table) = (None, Some(table));
+        }
         self.check_die(row, report);
         // A column of amounts is often filled with 1 all the way down.
         if rule.table.is_some() || rule.pick_items.is_some() {
             rule.amount.take_if(|amount| *amount == Count::from(1));
         }
         rule
+    }
+
+    /// The table that an `item or table` cell names. Its row's own name is an item, as a slime
+    /// drops slime.
+    fn item_as_table(&self, row: RuleRow<'l>) -> Option<String> {
+        let is_mixed = self.header.mixed_slots.contains(&row.slot) && !self.drops_nothing(row);
+        let text = &self.text(row, Item).filter(|_| is_mixed)?.text;
+        let table = self.reference(checks::unescape_name(text));
+        let is_own = self.text(row, Source).is_some_and(|own| own.text == *text);
+        let is_table = match table.strip_prefix('#') {
+            Some(name) => text.starts_with('#') || (self.tables.contains(name) && !is_own),
+            None => true,
+        };
+        is_table.then_some(table)
     }
 
     /// The cell in a column of text. A wide sheet fills those that it does not use with `none`.
@@ -302,13 +319,7 @@ impl<'l> RowReader<'l> {
 
     fn check_body(&self, row: RuleRow<'l>, report: &mut SheetReport<'_>) {
         match (self.text(row, Item), self.text(row, Table)) {
-            (None, None) => {
-                let problem = Problem::new("this row has no `item` or `table`");
-                report.error(
-                    &self.bytes(row),
-                    problem.help("for no drop, write `nothing`; a comment starts with `#`"),
-                );
-            }
+            (None, None) => report.error(&self.bytes(row), self.no_body(row)),
             (Some(item), Some(table)) => {
                 let problem = Problem::new(format!(
                     "this row has both the item `{}` and a `table`",
@@ -318,14 +329,55 @@ impl<'l> RowReader<'l> {
                     .header
                     .column(row.slot, Table)
                     .map_or("table", |read| &read.cell.text);
-                let help = format!(
-                    "to say which table a row belongs to, rename the column to `in_table`, or add \
-                     the row `# columns: {header}=source`"
-                );
+                let help = match self.header.advice {
+                    Advice::ColumnsRow => format!(
+                        "to say which table a row belongs to, rename the column to `in_table`, or \
+                         add the row `# columns: {header}=source`"
+                    ),
+                    Advice::MappingFile => format!(
+                        "if `{header}` says whose drop it is, give it the role `source`; if it has \
+                         both items and tables, `item or table`"
+                    ),
+                };
                 report.error(&table.bytes, problem.help(help));
             }
             _ => {}
         }
+    }
+
+    /// A weight beside an empty slot has two meanings, with different odds.
+    fn no_body(&self, row: RuleRow<'l>) -> Problem {
+        let is_mapped = self.header.advice == Advice::MappingFile;
+        // A mapped sheet has an `item` column even if no header gives it.
+        let slot = [Item, Table]
+            .into_iter()
+            .filter_map(|column| self.header.column(row.slot, column))
+            .find(|read| !read.cell.bytes.is_empty());
+        let Some(slot) = slot.filter(|_| is_mapped || self.header.is_wide) else {
+            return Problem::new("this row has no `item` or `table`")
+                .help("for no drop, write `nothing`; a comment starts with `#`");
+        };
+        let role = slot.heading.column;
+        let [nothing, skip] = match is_mapped {
+            true => ["none", "ignore"].map(|word| {
+                format!("add `\"{role}\": {{\"\": \"{word}\"}}` to the mapping's `values`")
+            }),
+            false => ["write `nothing`", "empty its other cells"].map(str::to_owned),
+        };
+        let beside = [Weight, Chance].into_iter().find_map(|column| {
+            Some(format!(
+                "the {column} `{}`",
+                self.header.cell(row, column)?.text
+            ))
+        });
+        Problem::new(format!(
+            "the slot `{}` is empty, but has {}",
+            slot.cell.text,
+            beside.as_deref().unwrap_or("other values")
+        ))
+        .help(format!(
+            "if it is a share that drops nothing, {nothing}; if the game skips such a slot, {skip}"
+        ))
     }
 
     fn read<T>(
@@ -429,7 +481,11 @@ impl<'l> RowReader<'l> {
     fn field(&self, row: RuleRow<'l>, column: SheetColumn) -> Option<(String, SpanTree)> {
         let cell = self.header.cell(row, column)?;
         let key = if column == Die { Weight } else { column };
-        Some((key.name().to_owned(), SpanTree::new(cell.bytes.clone())))
+        let spans = SpanTree {
+            is_indirect: cell.is_indirect,
+            ..SpanTree::new(cell.bytes.clone())
+        };
+        Some((key.name().to_owned(), spans))
     }
 
     fn spans(&self, row: RuleRow<'l>) -> SpanTree {
@@ -439,6 +495,10 @@ impl<'l> RowReader<'l> {
         spans
             .fields
             .extend(columns.filter_map(|read| field(read.heading.column)));
+        if self.item_as_table(row).is_some() {
+            let cell = spans.fields.remove(Item.name());
+            (spans.fields).extend(cell.map(|cell| (Table.name().to_owned(), cell)));
+        }
         if let Some((_, mut amount)) = field(Min) {
             amount
                 .fields

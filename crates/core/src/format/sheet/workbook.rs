@@ -111,6 +111,7 @@ impl Workbook {
             let width = columns().max().unwrap_or_default() - margin + 1;
             let cell = |cell: &StoredCell| {
                 Some(SheetCell {
+                    is_indirect: false,
                     text: text[cell.bytes.clone()].into(),
                     bytes: cell.bytes.clone(),
                     index: cell.column.checked_sub(margin)?,

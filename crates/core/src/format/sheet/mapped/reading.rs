@@ -327,6 +327,7 @@ impl<'a> UnfoldedTab<'a> {
         let tab = self.placed.tab;
         let mut header = SheetHeader::mapped(&self.placed.headers, tab.separator, slots);
         header.shares_rolls = self.slots.shares_rolls();
+        header.mixed_slots = self.slots.mixed();
         header.may_have_totals = !self.slots.has_several && mapping.written.last_row.is_none();
         let rows: Vec<_> = (self.rows.iter())
             .map(|(slot, row)| RuleRow { row, slot: *slot })

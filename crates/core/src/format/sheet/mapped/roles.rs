@@ -22,6 +22,9 @@ use crate::{
 /// In place of a column: the name of the tab.
 pub(super) const TAB: &str = "(tab)";
 
+/// What `values` gives in place of the item `ignore`. No cell has this text.
+pub(super) const SKIPPED: &str = "\0";
+
 /// A mapping without mistakes of its own.
 #[derive(Debug)]
 pub(crate) struct Mapping {
@@ -58,6 +61,8 @@ pub(super) struct Role {
     pub(super) of: Option<String>,
     /// Whether it is `pick_rolls`.
     pub(super) is_of_pick: bool,
+    /// Whether it is `item or table`.
+    pub(super) may_be_table: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,17 +88,20 @@ impl Role {
             .strip_prefix("kind")
             .filter(|number| number.len() < 3);
         let is_of_pick = written == "pick_rolls";
+        let mixed = (written.strip_suffix(" or table"))
+            .and_then(|item| ColumnHeading::mapped(item).ok())
+            .filter(|heading| heading.column == SheetColumn::Item);
         let heading = match (named, kind) {
             (Some((heading, _)), _) => Ok(heading),
             // It takes a number as `item` does.
             (_, Some(number)) => ColumnHeading::mapped(&format!("item{number}")),
             _ if is_of_pick => ColumnHeading::mapped("rolls"),
-            _ => ColumnHeading::mapped(written),
+            _ => mixed.map_or_else(|| ColumnHeading::mapped(written), Ok),
         };
         let heading = heading.map_err(|_| {
             Problem::new(format!("`{written}` is not a role"))
                 .help(format!(
-                    "{}, `kind`, `pick_rolls` and `ignore`",
+                    "{}, `item or table`, `kind`, `pick_rolls` and `ignore`",
                     list_of_columns()
                 ))
                 .suggest(SheetColumn::suggest(written))
@@ -108,6 +116,7 @@ impl Role {
             part,
             of,
             is_of_pick,
+            may_be_table: mixed.is_some(),
         }))
     }
 }
@@ -156,8 +165,13 @@ impl Mapping {
         }
         let mut values = Vec::new();
         for (name, texts) in written.values.iter().take(MAX_MAPPINGS) {
-            let texts = (texts.iter())
-                .map(|(old, new)| (trim(old).to_owned(), trim(&new.to_string()).to_owned()));
+            let texts = texts.iter().map(|(old, new)| {
+                let new = match trim(&new.to_string()) {
+                    "ignore" if name == "item" || name == "table" => SKIPPED.to_owned(),
+                    new => new.to_owned(),
+                };
+                (trim(old).to_owned(), new)
+            });
             let problem = match Role::parse(name, 0) {
                 Ok(Some(role)) if name == "kind" || name == role.heading.column.name() => {
                     values.push((role.meaning, texts.collect()));

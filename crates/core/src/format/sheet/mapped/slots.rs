@@ -167,6 +167,14 @@ impl Slots {
         })
     }
 
+    /// The indices of the drops whose item may be a table, and that have no `kind` to say so.
+    pub(super) fn mixed(&self) -> Vec<usize> {
+        let is_mixed = |slot: &Slot| {
+            !slot.has(Meaning::Kind) && slot.fields.iter().any(|field| field.role.may_be_table)
+        };
+        Vec::from_iter((0..self.drops.len()).filter(|index| is_mixed(&self.drops[*index])))
+    }
+
     /// Whether `rolls` is for a whole `pick`.
     pub(super) fn shares_rolls(&self) -> bool {
         let mut fields = self.drops.iter().flat_map(|slot| &slot.fields);

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::{
-    roles::{Mapping, Meaning},
+    roles::{Mapping, Meaning, SKIPPED},
     slots::{Field, Input, PlacedProblem, Slot, Slots},
 };
 use crate::{
@@ -104,6 +104,10 @@ impl<'a, 's> Unfolder<'a, 's> {
                     continue;
                 }
                 self.fill_defaults(&mut drop, row);
+                if drop.remove_skipped() {
+                    has_empty_slot = true;
+                    continue;
+                }
                 self.check_zero(&drop, report);
                 let new_row = drop.into_row(row, source.as_ref(), slots.has_several)?;
                 self.push(index, new_row, source.is_some())?;
@@ -191,12 +195,9 @@ impl<'a, 's> Unfolder<'a, 's> {
         row: &'a SheetRow<'a>,
     ) -> Result<Values<'a>, PlacedProblem> {
         let new = |text: &'a str, cell: &SheetCell<'a>, kind| SheetCell {
-            text: text.into(),
-            bytes: cell.bytes.clone(),
-            index: field.header.index,
             kind,
-            is_merged: false,
-            is_wide: false,
+            is_indirect: !field.is_own,
+            ..SheetCell::new(text, cell.bytes.clone(), field.header.index)
         };
         let (cell, entry) = match field.input {
             Input::Column { index, entry } => (row.at(index), entry),
@@ -212,12 +213,21 @@ impl<'a, 's> Unfolder<'a, 's> {
             return Ok(Vec::new());
         };
         let texts = self.mapping.values_of(field.role.meaning);
-        let value = |text: &'a str| match texts
-            .and_then(|texts| texts.get(text))
-            .filter(|_| !text.is_empty())
-        {
+        let value = |text: &'a str| match texts.and_then(|texts| replacement(texts, text)) {
             Some(other) if other.is_empty() && field.is(Item) => new("none", cell, CellKind::Text),
-            Some(other) => new(other, cell, CellKind::Text),
+            Some(text) => SheetCell {
+                text,
+                is_indirect: true,
+                // `*` must not hide what the spreadsheet did to a cell.
+                kind: match cell.kind {
+                    _ if texts.is_some_and(|texts| texts.contains_key(&*cell.text)) => {
+                        CellKind::Text
+                    }
+                    CellKind::Number => CellKind::Text,
+                    kind => kind,
+                },
+                ..new("", cell, CellKind::Text)
+            },
             // Games write 1 and 0 for yes and no.
             None if field.is(When) && matches!(text, "0" | "1") => {
                 new(text, cell, CellKind::Number)
@@ -228,7 +238,14 @@ impl<'a, 's> Unfolder<'a, 's> {
         let is_whole = texts.is_some_and(|texts| texts.contains_key(&*cell.text))
             || checks::is_placeholder(&cell.text);
         let mut values = match self.mapping.columns[entry].pattern.as_ref() {
-            Some(_) if is_whole && !field.is(Item) && field.is_list(self.mapping) => Vec::new(),
+            Some(_)
+                if is_whole
+                    && !field.is(Item)
+                    && field.is_list(self.mapping)
+                    && is_blank(&value(&cell.text).text) =>
+            {
+                Vec::new()
+            }
             Some(pattern) if !is_whole => {
                 let error = |problem| (cell.bytes.clone(), problem);
                 checks::check_cell(cell, Amount).map_err(error)?;
@@ -263,17 +280,21 @@ impl<'a, 's> Unfolder<'a, 's> {
     fn is_empty_slot(&self, text: &str) -> bool {
         let item = self.mapping.values_of(Meaning::Column(Item));
         let item = item.and_then(|texts| texts.get(text));
-        item.is_some_and(|item| item.is_empty() || checks::is_placeholder(item))
+        item.is_some_and(|item| is_blank(item))
     }
 
     /// The value of an empty cell.
     fn default(&self, field: &Field, row: &SheetRow<'_>) -> Option<SheetCell<'a>> {
         let text = self.mapping.values_of(field.role.meaning)?.get("")?;
-        match text.as_str() {
-            "" => None,
-            ABOVE => self.above.get(&(field.input, field.header.index)).cloned(),
-            text => Some(SheetCell::new(text, row.bytes.clone(), field.header.index)),
-        }
+        let cell = match text.as_str() {
+            "" => return None,
+            ABOVE => self.above.get(&(field.input, field.header.index))?.clone(),
+            text => SheetCell::new(text, row.bytes.clone(), field.header.index),
+        };
+        Some(SheetCell {
+            is_indirect: true,
+            ..cell
+        })
     }
 
     fn fill_defaults(&self, drop: &mut Drop<'a, '_>, row: &SheetRow<'_>) {
@@ -323,6 +344,25 @@ impl<'a, 's> Unfolder<'a, 's> {
     }
 }
 
+/// What one role's `values` give for a text. `*` is every other text, and stands for it in its value.
+fn replacement<'a>(texts: &'a HashMap<String, String>, text: &str) -> Option<Cow<'a, str>> {
+    if text.is_empty() {
+        return None;
+    }
+    if let Some(own) = texts.get(text).filter(|_| text != "*") {
+        return Some(own.into());
+    }
+    match texts.get("*").filter(|_| !checks::is_error_value(text))? {
+        other if !other.contains('*') => Some(other.into()),
+        _ if checks::is_placeholder(text) => None,
+        other => Some(other.replacen('*', text, 1).into()),
+    }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.is_empty() || text == SKIPPED || checks::is_placeholder(text)
+}
+
 fn no_source() -> Problem {
     Problem::new("this row does not say whose drop it is").help(
         "name its source; if a name counts for the rows below it, add \
@@ -367,6 +407,15 @@ impl<'a> Drop<'a, '_> {
             .into_iter()
             .filter_map(|column| self.cell(column));
         bodies.min_by_key(|cell| checks::is_placeholder(&cell.text))
+    }
+
+    /// Returns `true` if the mapping says to `ignore` what drops, and no other cell names a drop.
+    fn remove_skipped(&mut self) -> bool {
+        let mut is_skipped = false;
+        for cell in &mut self.cells {
+            is_skipped |= cell.take_if(|cell| cell.text == SKIPPED).is_some();
+        }
+        is_skipped && self.body().is_none_or(|body| is_blank(&body.text))
     }
 
     fn is_empty(&self, has_several: bool) -> bool {
