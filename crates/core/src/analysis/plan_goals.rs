@@ -27,7 +27,7 @@ pub struct PlanGoalResult {
     unit: Unit,
 }
 
-/// Holds the goals of `file` against `report`, the result of [`plan()`] for its `plan`.
+/// Holds the goals of `file` against `report`, the result of [`plan()`](super::plan()) for its `plan`.
 pub fn plan_goals(file: &PlanFile, plan: &Plan, report: &PlanReport) -> Vec<PlanGoalResult> {
     let wait = &report.wait;
     let results = file.goals().iter().map(|goal| {

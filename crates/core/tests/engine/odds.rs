@@ -1,6 +1,9 @@
 //! What the odds say beyond an item's chance: waits, lists, words, goals and changes.
 
-use bevy_loot_core::{Actor, Encounter, odds::OddsOptions};
+use bevy_loot_core::{
+    Actor, Encounter,
+    odds::{ChangeKind, OddsOptions},
+};
 
 use crate::support::{assert_near, assert_odds, rules};
 
@@ -242,6 +245,29 @@ fn changes_name_what_an_edit_moved() {
             "p 4 -> 5 draws on average",
         ]
     );
+}
+
+#[test]
+fn a_change_has_the_mean_wait_behind_a_counter_that_is_rarely_drawn() {
+    for draws in [1, 3] {
+        let odds = |hard: u32, chance: f64| {
+            let pick =
+                r#"(pity: "p", pick: [(item: "dust", weight: 1), (item: "gem", weight: 1e-12)])"#;
+            let list = format!("(chance: {chance}, all: [{pick}]),").repeat(draws);
+            let counter = format!(r#"pity: {{"p": (hard: {hard}, items: ["gem"])}},"#);
+            rules(&counter, &list).odds(&Encounter::solo())
+        };
+        let changes = odds(2, 0.000_002).changes_from(&odds(20, 0.000_001));
+        let wait = changes
+            .iter()
+            .find(|own| own.kind == ChangeKind::Wait("dust".into()));
+        let wait = wait.unwrap();
+        // A new player's first draw is all but surely dust.
+        let mean = |chance: f64| -1.0 / (draws as f64 * (-chance).ln_1p()).exp_m1();
+        assert_near(wait.before, mean(0.000_001), 1e-3);
+        assert_near(wait.after, mean(0.000_002), 1e-3);
+        assert!(wait.exact);
+    }
 }
 
 #[test]

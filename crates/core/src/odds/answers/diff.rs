@@ -197,12 +197,18 @@ fn wait_changes(sides: [&Odds; 2], item: ItemId) -> [Option<Change>; 2] {
         return [None; 2];
     }
     let [old_chance, new_chance] = figures(rows, ItemOdds::chance_figure);
-    let waits = sides.map(|odds| odds.wait(item));
-    let means = waits.each_ref().map(Wait::mean_figure);
+    let waits = sides.map(|odds| match odds.quick_mean_wait(item) {
+        Some(mean) => [mean, f64::INFINITY].map(Figure::exactly),
+        None => {
+            let wait = odds.wait(item);
+            [wait.mean_figure(), worst(&wait)]
+        }
+    });
+    let means = waits.map(|[mean, _]| mean);
     [
         Change::between(ChangeKind::Wait(item), means)
             .filter(|wait| !wait.follows([new_chance, old_chance])),
-        Change::between(ChangeKind::WorstWait(item), waits.each_ref().map(worst))
+        Change::between(ChangeKind::WorstWait(item), waits.map(|[_, worst]| worst))
             .filter(|worst| !has_same_values(worst.figures, means)),
     ]
 }

@@ -305,6 +305,13 @@ impl Odds {
         self.wait_for(self.lookup_drop(item).map(Key::Item))
     }
 
+    /// The mean of [`wait`](Self::wait), if it has no guarantee and is quick to find alone.
+    pub(super) fn quick_mean_wait(&self, item: ItemId) -> Option<f64> {
+        let ForPlayer { question, waits } = &*self.player;
+        let is_whole = self.shared.cut_short.is_none();
+        is_whole.then(|| waits.mean(question, Key::Item(item)))?
+    }
+
     /// The kills until an item first drops with this rarity.
     pub fn wait_at_rarity(&self, item: impl Lookup<ItemId>, rarity: impl Lookup<Rarity>) -> Wait {
         let (Some(item), rarity @ Some(_)) = (self.lookup_drop(item), self.lookup_drop(rarity))

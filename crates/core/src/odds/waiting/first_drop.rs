@@ -88,6 +88,17 @@ impl WaitSolver {
         wait.get_or_init(|| self.solve(question, key)).clone()
     }
 
+    /// The mean of a wait that has no guarantee, if it can be found without the curve.
+    pub(crate) fn mean(&self, question: &Question, key: Key) -> Option<f64> {
+        let key = question.survey.alike.evaluated_key(key);
+        let parts = self.exact.get_or_init(|| Parts::new(question));
+        let has_large = parts.large.iter().any(|part| part.listing.covers(key));
+        match Vec::from_iter(parts.small_with(key))[..] {
+            [chain] if !has_large => listed::mean(chain, parts.catalog.id(key)),
+            _ => None,
+        }
+    }
+
     fn solve(&self, question: &Question, key: Key) -> Wait {
         let parts = self.exact.get_or_init(|| Parts::new(question));
         let exact = parts.survival(question, key).map(Wait::from);
@@ -281,16 +292,19 @@ impl Parts {
         }
     }
 
+    fn small_with(&self, key: Key) -> impl Iterator<Item = &Chain> {
+        let id = self.catalog.id(key);
+        self.small.iter().filter(move |chain| {
+            let mut edges = chain.edges.iter().flatten();
+            id.is_some_and(|id| edges.any(|edge| edge.sums.row(id).is_some()))
+        })
+    }
+
     /// `key` is one that is evaluated, and not one that another stands for.
     fn survival(&self, question: &Question, key: Key) -> Exactly<Survival> {
         let mut curves = Vec::new();
-        if let Some(id) = self.catalog.id(key) {
-            for chain in &self.small {
-                let mut edges = chain.edges.iter().flatten();
-                if edges.any(|edge| edge.sums.row(id).is_some()) {
-                    curves.push(in_chain(chain, &self.catalog, key)?);
-                }
-            }
+        for chain in self.small_with(key) {
+            curves.push(in_chain(chain, &self.catalog, key)?);
         }
         for part in self.large.iter().filter(|part| part.listing.covers(key)) {
             curves.push(part.survival(&self.plan, question, key)?);

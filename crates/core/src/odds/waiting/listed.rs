@@ -6,14 +6,19 @@ use super::{
     curve,
     moves::{Cycle, Goal, Kill, Move, Moves, StateId, StepId, Ways},
 };
-use crate::odds::{
-    asking::keys::KeyId,
-    kill::chain::Chain,
-    math::{
-        budget::{Budget, CHAIN_BUDGET, Exactly},
-        joint::Amounts,
-        survival::{Survival, SurvivalBuilder},
+use crate::{
+    odds::{
+        asking::keys::KeyId,
+        kill::chain::Chain,
+        math::{
+            budget::{Budget, CHAIN_BUDGET, Exactly},
+            graph::Graph,
+            joint::Amounts,
+            steady::SteadyState,
+            survival::{Survival, SurvivalBuilder},
+        },
     },
+    support::collections::IndexSet,
 };
 
 /// One node's step: the chance that it succeeds, and the node after each way that it fails.
@@ -64,6 +69,36 @@ pub(crate) fn wait(
         known: Vec::new(),
     };
     curve::wait(&mut moves, u64::MAX, &mut Budget(CHAIN_BUDGET))
+}
+
+/// The mean kills until `key`, as the kills between two hits if a player starts again after each.
+///
+/// It is for a chain in which a kill can leave a new player as they were, so that it has no
+/// guarantee. The curve of such a chain can take millions of kills to settle.
+pub(crate) fn mean(chain: &Chain, key: Option<KeyId>) -> Option<f64> {
+    let hit = chain.edges.len();
+    let mut graph = Graph::default();
+    for node in 0..hit {
+        let mut own = Try::of_chain(chain, node, key);
+        own.misses.push((hit, own.hit));
+        own.misses.retain(|(_, chance)| *chance > 0.0);
+        graph.0.push(own.misses);
+    }
+    graph.0.push(vec![(0, 1.0)]);
+
+    let mut lacking = IndexSet::from_iter([0]);
+    for _ in 0..chain.steps_per_kill {
+        let edges = lacking.iter().flat_map(|node| &graph.0[*node]);
+        lacking = edges.map(|(to, _)| *to).filter(|to| *to != hit).collect();
+    }
+    if !lacking.contains(&0) {
+        return None;
+    }
+    let shares = SteadyState::of(&graph, CHAIN_BUDGET / 100).ok()?.shares;
+    let (_, hits) = shares.iter().find(|(node, _)| *node == hit)?;
+    let starts_kill = |node: usize| node != hit && chain.step_of(node) == 0;
+    let kills = shares.iter().filter(|(node, _)| starts_kill(*node));
+    Some(kills.map(|(_, share)| share).sum::<f64>() / hits)
 }
 
 impl Moves for ListedMoves<'_> {
