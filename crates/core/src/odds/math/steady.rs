@@ -123,11 +123,15 @@ fn shares_within_classes(
                 mass[node] = arriving / leaving[node];
             }
             let total: f64 = class.iter().map(|&node| mass[node]).sum();
-            change = 0.0;
+            let changes = class.iter().zip(&before);
+            change = changes
+                .map(|(&node, before)| (mass[node] / total - before).abs())
+                .sum();
+            // Keeping a little of the last sweep stops a cycle from oscillating. At the end, it
+            // would only add an error, which is large for a very small share.
+            let kept = if change < TOLERANCE { 0.0 } else { 0.125 };
             for (&node, before) in class.iter().zip(before) {
-                // Keeping a little of the last sweep stops a cycle from oscillating.
-                mass[node] = 0.875 * mass[node] / total + 0.125 * before;
-                change += (mass[node] - before).abs();
+                mass[node] = (1.0 - kept) * mass[node] / total + kept * before;
             }
             if change.is_nan() {
                 return Err(Intractable);

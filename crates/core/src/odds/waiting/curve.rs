@@ -302,8 +302,8 @@ impl Waiting {
 
     /// Follows a long wait to its end in ever longer strides, by squaring the matrix of one kill.
     ///
-    /// Returns false, and changes nothing, if the nodes are many or have several states. States can
-    /// form a cycle, which would make the curve uneven inside a stride.
+    /// Returns false, and changes nothing, if the nodes are many, or if players often change their
+    /// state. States can form a cycle, which would then make the curve uneven inside a stride.
     fn stride(&mut self, moves: &mut dyn Moves, budget: &mut Budget) -> Exactly<bool> {
         const MAX_NODES: usize = 64;
         if self.hopeless > 0.0 || self.flow.is_counting() || !self.flow.spread.is_in_step() {
@@ -315,17 +315,16 @@ impl Waiting {
         let mut finishing = Vec::new();
         while let Some(&node) = nodes.get_index(rows.len()) {
             self.flow.spread.at = vec![(node, 1.0)];
-            let is_small =
-                nodes.len() <= MAX_NODES && self.flow.node(node).0 == self.flow.node(nodes[0]).0;
-            let played = is_small
-                .then(|| self.flow.kill(moves, budget))
-                .transpose()?;
-            let Some(played) =
-                played.filter(|own| own.lost == 0.0 && self.flow.spread.is_in_step())
-            else {
+            let played = self.flow.kill(moves, budget)?;
+            let is_other = |to: usize| self.flow.node(to).0 != self.flow.node(node).0;
+            let changed = self.flow.spread.at.iter().filter(|(to, _)| is_other(*to));
+            let is_smooth = changed.map(|(_, share)| share).sum::<f64>() <= 0.5
+                && played.lost == 0.0
+                && self.flow.spread.is_in_step();
+            if !is_smooth || nodes.len() > MAX_NODES {
                 self.flow.spread = start;
                 return Ok(false);
-            };
+            }
             finishing.push(played.finished);
             let row = self.flow.spread.at.iter();
             rows.push(row.map(|&(to, p)| (nodes.insert_full(to).0, p)).collect());
