@@ -200,6 +200,7 @@ share! {
     ParameterExt for Parameter {
         fn places(self: &Self) -> (Vec<FilePath>, Vec<PathSegment>);
         fn table_without_cell(self: &Self) -> Option<TablePath>;
+        fn typed(self: &Self, value: &crate::format::Value) -> crate::format::Value;
         fn patch(self: &Self, number: f64) -> Option<String>;
     }
     SheetColumnExt for SheetColumn {

@@ -279,7 +279,7 @@ fn page(
 ) -> Page {
     let key = parameter.written_key();
     let location = &parameter.location;
-    let is_sheet = Syntax::of(location.file()).is_some_and(Syntax::is_sheet);
+    let is_sheet = Syntax::of_sheet(location.file()).is_some();
     let cell = location.key(parameter.key.name()).cell();
     let without_cell = parameter.table_without_cell();
     let place = match (cell, location.line()) {
@@ -290,16 +290,16 @@ fn page(
         }
         (Some(cell), _) if parameter.written.is_some() => format!("{cell} of {file}"),
         (Some(cell), _) => format!("the row of {cell} in {file}"),
-        (None, Some(line)) if is_sheet => format!("line {line} of {file}"),
+        (None, Some(line)) if is_sheet => format!("`{}` in line {line} of {file}", parameter.name),
         _ => format!("{} in {file}", location.keys()),
     };
-    let assignment = |number| parameter.assignment(&parameter.value(number));
+    let assignment = |number| parameter.assignment(&parameter.typed(&parameter.value(number)));
     let result = |trial| describe_trial(goal, trial, unit);
 
     let mut page = Page::default();
     page.text(format!("Goal: {}.", describe_goal(goal, unit)));
     let written = match &parameter.written {
-        Some(value) => parameter.assignment(value),
+        Some(value) => parameter.assignment(&parameter.typed(value)),
         None => format!("no `{key}`"),
     };
     page.text(format!("Now, with {written}, {}.", result(report.now)));

@@ -116,6 +116,23 @@ fn solve_gives_a_patch_for_a_number_that_has_no_cell_of_its_own() {
 }
 
 #[test]
+fn solve_answers_in_the_unit_of_the_sheets_header() {
+    for (unit, now, wanted) in [("per 10000", 40, 2500), ("%", 2, 25), ("1 in X", 50, 4)] {
+        let mapping = format!(
+            r#"(sheet: (path: "s.txt", columns: {{"Id": "item", "Rate": "chance ({unit})"}}))"#
+        );
+        let sheet = format!("Id\tRate\nfang\t{now}\n");
+        let folder = Folder::with(&[("m.loot.ron", &mapping), ("s.txt", &sheet)]);
+        let page = folder.text("solve m.loot.ron --item fang --chance-min 25%");
+        has(&page, &format!("Now, with chance: {now},"));
+        has(
+            &page,
+            &format!("Set chance: {wanted} on `fang` in line 2 of s.txt."),
+        );
+    }
+}
+
+#[test]
 fn one_table_is_disclosed_and_unnamed_items_get_one_warning() {
     let folder = game();
     let line = "report assets/loot/m.loot.ron#8 --disclosure --format markdown";

@@ -101,7 +101,7 @@ fn the_answer_is_spelt_as_the_file_is() {
     folder.write("t.loot.csv", "item,weight\na,1\nb,90\n");
     has(
         &folder.text("solve t.loot.csv --item a --chance-min 10%"),
-        "Set weight: 10 on line 2 of t.loot.csv.",
+        "Set weight: 10 on `a` in line 2 of t.loot.csv.",
     );
     // 1 − 0.1^(1/20) is 10.875%.
     let flat = folder.text("solve camp.loot.json --pity elite-camp.legendary --by 20 --vary base");

@@ -56,7 +56,8 @@ pub(super) fn pity_on_chance(
     let usable = match (pity.value.as_slice(), &node.chance) {
         _ if chance_is_share => Err(Problem::new(
             "`pity` is not allowed on an entry whose `chance` is a share of one roll",
-        )),
+        )
+        .help("pity needs a `pick`: make the chances weights, and give `nothing` the rest")),
         (_, None) => Err(Problem::new(
             "`pity` needs a `pick`, or a rule with a `chance`",
         )),

@@ -103,12 +103,15 @@ fn an_unread_column_with_runs_says_how_to_map_it() {
         let line = format!("# columns: {header}=source");
         let advice = format!("# columns: {header}=COLUMN");
         assert_says(&error("csv", &sheet), &["several tables", &advice]);
-        assert_warns(
-            "csv",
-            &sheet.replace("bear,pelt", "bear,claw"),
-            &["repeat in runs", &advice],
-        );
+        let unshared = sheet.replace("bear,pelt", "bear,claw");
+        assert_says(&error("csv", &unshared), &["whose drop", &advice]);
         assert_reads_as(&format!("{line}\n{sheet}"), TWO_MONSTERS);
+    }
+    for sheet in [
+        "Category,item\nore,tin\nore,iron\ngem,ruby\n",
+        "item,Artist\ntin,A\niron,A\nruby,B\n",
+    ] {
+        assert_warns("csv", sheet, &["repeat in runs"]);
     }
     let (_, warnings) = load("csv", "Zone,item\na,pelt\nb,fang\na,claw\n");
     assert!(!warnings[0].message.contains("runs"), "{warnings}");
@@ -132,6 +135,17 @@ fn a_sheet_that_fits_no_layout_is_shown_its_columns_and_loads_once_they_are_mapp
         &error("csv", "item,Drop Chanse\na,25%\n"),
         &[":1:6:", "every row always drops", "did you mean `chance`?"],
     );
+}
+
+#[test]
+fn drops_above_a_row_that_looks_like_the_headers_are_not_lost_in_silence() {
+    let rows = "wolf,pelt,50%\nwolf,fang,10%\nboss,loot,\nboss,gem,\n";
+    let refused = error("csv", format!("enemy,resource,chance\n{rows}"));
+    assert_says(&refused, &["row 4 is read as the headers"]);
+    let unknown = format!("who,resource,luck\n{rows}");
+    assert_warns("csv", &unknown, &[":2:1:", "rows above it are not read"]);
+    let titled = figures("csv", "Drop rate\nVersion,3\nitem,chance\npelt,50%\n");
+    assert_figures(&titled, &[("pelt", 0.5, 0.5)], "titles");
 }
 
 #[test]

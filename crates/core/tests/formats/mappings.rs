@@ -297,6 +297,38 @@ fn a_patch_in_the_mapping_file_gives_one_drop_pity() {
 }
 
 #[test]
+fn a_pattern_that_an_earlier_one_hides_is_an_error() {
+    let sheet = "id,item1,item1_w,item2,item2_w\n1,a,7,b,3\n";
+    let hidden = r#"columns: {"id": "source", "item*": "item", "item*_w": "weight"}"#;
+    assert_says(&messages(hidden, sheet)[0], &["`item*` takes them"]);
+    assert_tables(
+        r#"columns: {"id": "source", "item*_w": "weight", "item*": "item", "*": "ignore"}"#,
+        sheet,
+        r#""1": [(pick: [(item: "a", weight: 7), (item: "b", weight: 3)])]"#,
+    );
+}
+
+#[test]
+fn a_negative_id_can_be_confirmed_and_a_range_can_lack_its_end() {
+    let columns = r#"columns: {"id": "source", "obj": "item", "n": "<min>;<max>"}"#;
+    let sheet = "id\tobj\tn\n1\t-129\t1;3\n1\t22\t2\n";
+    assert_says(&messages(columns, sheet)[0], &[r#"map it to "-129""#]);
+    let keys = format!(r#"{columns}, values: {{"item": {{"-129": "-129"}}}}"#);
+    let library = library(&keys, "", sheet);
+    let odds = library.table("m.loot.ron#1").unwrap();
+    let odds = odds.odds(&Encounter::solo());
+    let amounts = ["-129", "22"].map(|item| odds.item(item).unwrap().amount.clone());
+    assert_eq!(amounts, [1..=3, 2..=2]);
+}
+
+#[test]
+fn one_percentage_among_weights_gets_the_error() {
+    let found = messages(POND_COLUMNS, format!("{PONDS}2,nothing,50%\n"));
+    assert_eq!(found.len(), 1);
+    assert_says(&found[0], &[":5:", "`50%` is"]);
+}
+
+#[test]
 fn a_switch_is_not_taken_for_a_misspelled_header() {
     let file = TableFile::parse("a.loot.csv", "item,weight,Enabled\ngem,1,yes\n").unwrap();
     let help = file.warnings()[0].help.as_deref().unwrap();

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{
     grid::Grid,
-    spelling::{Spelling, number_of},
+    spelling::{Spelling, in_unit, number_of},
     used_rules::{UsedRule, edit_rule, place, used_rules},
 };
 use crate::{
     Library, Symbol, Table,
     compile::references::with_nested,
     diagnostic::{FilePath, PathSegment, TablePath},
-    format::{Location, Rule, TableFile, Value},
+    format::{Location, Rule, Syntax, TableFile, Value},
     table::{
         choice::{ChoiceKind, Share},
         node::{Body, Node},
@@ -301,6 +301,19 @@ impl Parameter {
             Value::Text(text) => format!("{key}: \"{text}\""),
             _ => format!("{key}: {value}"),
         }
+    }
+
+    /// A value as its file takes it. A sheet's cell has a bare number if its header gives the unit.
+    pub(crate) fn typed(&self, value: &Value) -> Value {
+        let site = &self.location.0;
+        let cell = site.spans().and_then(|own| own.fields.get(self.key.name()));
+        let cell =
+            cell.filter(|own| !own.is_indirect && Syntax::of_sheet(site.source().path).is_some());
+        let text = cell.map(|own| site.source().text[own.value.clone()].trim_matches(['"', ' ']));
+        let bare = text.filter(|text| text.chars().all(|c| c.is_ascii_digit() || ".,".contains(c)));
+        let texts = bare.zip(self.written.as_ref());
+        let scaled = texts.and_then(|(bare, read)| in_unit(number_of(value)?, bare, read));
+        scaled.map_or_else(|| value.clone(), Value::Number)
     }
 
     /// The files that have the number, and its path in them. A counter may be defined in several.

@@ -114,6 +114,18 @@ impl Spelling {
     }
 }
 
+/// `number` in the unit of a header, under which the cell `bare` is `read` as `40%` or `40/10000`.
+pub(super) fn in_unit(number: f64, bare: &str, read: &Value) -> Option<f64> {
+    let digits = |text: &str| text.replace(['.', ','], "");
+    let scaled = match (Spelling::of(read)?, read.to_string().split_once('/')) {
+        (Spelling::Share { whole, .. }, _) => number * whole,
+        (_, Some(("1", out_of))) if digits(out_of) == digits(bare) => 1.0 / number,
+        (_, Some((_, out_of))) => number * out_of.parse::<f64>().ok()?,
+        _ => return None,
+    };
+    Some(rounded(scaled))
+}
+
 /// The number that a constant stands for.
 pub(super) fn number_of(value: &Value) -> Option<f64> {
     match value {

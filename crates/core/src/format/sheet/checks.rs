@@ -283,9 +283,11 @@ pub(super) fn check_cell(cell: &SheetCell<'_>, column: SheetColumn) -> Result<()
             Err(list_of_items(text))
         }
         SheetColumn::Item
-            if text.starts_with('-') && text.trim_end_matches(".0").parse::<i64>().is_ok() =>
+            if !cell.is_indirect
+                && text.starts_with('-')
+                && text.trim_end_matches(".0").parse::<i64>().is_ok() =>
         {
-            Err(empty_slot(text))
+            Err(empty_slot(text).also(&format!("if it is an item, map it to \"{text}\"")))
         }
         SheetColumn::Rarity
             if has_only("~.,/% in") && (text.contains(['/', '%']) || text.contains(" in ")) =>

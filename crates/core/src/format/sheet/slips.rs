@@ -40,7 +40,7 @@ fn check_percent_signs<'a>(
     column: SheetColumn,
     report: &mut SheetReport<'_>,
 ) {
-    let mut percentages = 0;
+    let mut percentages = Vec::new();
     let mut bare = Vec::new();
     for &rule in rules {
         let (Some(read), Some(cell)) =
@@ -50,22 +50,32 @@ fn check_percent_signs<'a>(
         };
         let is_doubtful = |n| n > 0.0 && (n <= 1.0 || column == Weight);
         if cell.text.ends_with(['%', '％']) {
-            percentages += usize::from(column == Chance || header.is_mapped(rule.slot, Weight));
+            if column == Chance || header.is_mapped(rule.slot, Weight) {
+                percentages.push(cell);
+            }
         } else if read.heading.unit == ColumnUnit::Plain
             && number(&cell.text).is_some_and(is_doubtful)
         {
             bare.push(cell);
         }
     }
+    if column == Weight && percentages.len() < bare.len() {
+        for cell in percentages {
+            let message = format!("other weights are not percentages, and `{}` is", cell.text);
+            let help = "weights are relative, so write the weight that gives it that share";
+            report.error(&cell.bytes, Problem::new(message).help(help));
+        }
+        return;
+    }
     let help = "write it as a percentage too";
     for cell in &bare {
         let text = &cell.text;
-        if column == Weight && percentages > 0 {
+        if column == Weight && !percentages.is_empty() {
             let problem = Problem::new(format!(
                 "other weights are percentages, and `{text}` is not"
             ));
             report.error(&cell.bytes, problem.help(help));
-        } else if percentages > bare.len() {
+        } else if percentages.len() > bare.len() {
             let problem = Problem::new(format!(
                 "most chances here are percentages, but `{text}` is read as 100 times `{text}%`"
             ));

@@ -176,6 +176,8 @@ impl UnreadColumns<'_, '_> {
         const NOT_ODDS: &str = "id tid no nr index price cost";
         const SWITCHES: &str = "enabled enable disabled disable active inactive 启用 有効 활성";
         const SOURCES: &str = "monster enemy boss mob npc creature chest source table";
+        const KINDS: &str =
+            "category type kind class slot tag tags section kategorie typ 类型 类别";
         const CASES: &str =
             "level lv lvl tier rank difficulty mode floor stage wave zone 等级 难度";
         let values = self.values.under(cell);
@@ -216,11 +218,21 @@ impl UnreadColumns<'_, '_> {
             && self.separates_tables(cell)
         {
             "its rows look like several tables, and would form one".to_owned()
+        } else if self.leads_in_runs(cell) && !has_word(KINDS) {
+            "it may say whose drop a row is, and all rows would form one table".to_owned()
         } else if self.advice == Advice::MappingFile {
             format!("its header is a usual one for `{}`", usual?.column)
         } else {
             return None;
         })
+    }
+
+    /// Whether a column comes before the item and has its values in runs, as a monster's name does.
+    fn leads_in_runs(&self, cell: &SheetCell<'_>) -> bool {
+        let mut bodies = self.read.iter().filter(|(read, _)| read.column.is_body());
+        !self.has_source()
+            && bodies.all(|(_, body)| cell.index < body.index)
+            && self.values.has_runs(cell)
     }
 
     /// A bare `id` may number the rows or the tables. It is in doubt if it repeats, if it counts the

@@ -16,6 +16,8 @@ pub(super) struct Pattern {
     separator: Option<char>,
     /// The pair of characters around a whole list.
     brackets: Option<(char, char)>,
+    /// Whether the last value is a `max`, which may be left out with its sign.
+    ends_in_max: bool,
     written: String,
 }
 
@@ -78,6 +80,7 @@ impl Pattern {
             signs: signs.iter().enumerate().map(sign).collect(),
             separator,
             brackets,
+            ends_in_max: roles.len() > 1 && roles.last() == Some(&"max"),
             written: written.to_owned(),
         };
         Ok((pattern, roles))
@@ -112,7 +115,9 @@ impl Pattern {
                     .find(|c| self.ends_value(c, sign))
                     .unwrap_or(rest.len());
                 values.push(trim(&rest[..end]));
-                rest = after(&rest[end..], sign)?;
+                let may_end = self.ends_in_max && values.len() + 2 == self.signs.len();
+                let left_out = may_end.then_some(&rest[end..]);
+                rest = after(&rest[end..], sign).or(left_out)?;
             }
             entries.push(values);
             (entries.len() as u64 <= Limit::ListLength.max()).then_some(())?;

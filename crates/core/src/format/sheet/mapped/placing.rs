@@ -61,6 +61,17 @@ impl<'a> PlacedTab<'a> {
                 if found.is_empty() && !column.roles.is_empty() {
                     missing.push(column);
                 }
+                let is_wide = |other: &&ColumnRoles| finder.columns(&other.name, cells).1;
+                let taker = |index| entries.get(index).map(|at: &usize| &mapping.columns[*at]);
+                let takers = found.iter().map(taker).collect::<Option<Vec<_>>>();
+                if is_many
+                    && column.name != "*"
+                    && let Some(other) = takers.into_iter().flatten().find(is_wide)
+                {
+                    let message = format!("this has no columns, since `{}` takes them", other.name);
+                    let problem = Problem::new(message).help("the first wins, so move this one up");
+                    report.add(column.site.key_error(problem).into());
+                }
                 for index in found {
                     let first = *entries.entry(index).or_insert(entry);
                     if first != entry && !is_many {

@@ -335,10 +335,7 @@ impl<'a, 's> Unfolder<'a, 's> {
             .cell(Item)
             .filter(|item| item.text == "0" && !is_explained)
         {
-            let mut problem = checks::empty_slot("0");
-            problem.help = problem
-                .help
-                .map(|help| help + "; if it is an item, map it to \"0\"");
+            let problem = checks::empty_slot("0").also("if it is an item, map it to \"0\"");
             report.error(&item.bytes, problem);
         }
     }
