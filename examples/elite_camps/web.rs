@@ -24,7 +24,7 @@ mod host {
         pub fn read_save() -> Result<Option<String>, JsValue>;
         pub fn download(name: &str, text: &str);
         #[wasm_bindgen(js_name = takeEdit)]
-        pub fn take_edit() -> Option<String>;
+        pub fn take_edit(is_last_good: bool) -> Option<String>;
         #[wasm_bindgen(js_name = showDiagnostics)]
         pub fn show_diagnostics(json: &str);
         #[wasm_bindgen(js_name = showReport)]
@@ -100,7 +100,9 @@ fn show_run(loot: Loot, mut shown: Local<Option<Seed>>) {
 }
 
 fn apply_edit(mut library: ResMut<LootLibrary>) {
-    if let Some(text) = host::take_edit() {
+    if library.is_settled()
+        && let Some(text) = host::take_edit(library.errors(CAMP_TABLE).is_empty())
+    {
         library.replace_text(CAMP_TABLE, text);
     }
 }

@@ -3,14 +3,19 @@
 use std::{env, time::Duration};
 
 use bevy::{platform::time::Instant, prelude::*};
-use bevy_loot_core::internal::{LiveAnswer, LiveRequest};
+use bevy_loot_core::internal::{LibraryExt, LiveAnswer, LiveRequest};
 
 use super::{
     client::{Call, Client},
     files::EditorFiles,
     outbox::Outbox,
 };
-use crate::{format::printable, rolling::LiveLog};
+use crate::{
+    Library,
+    format::{TablePath, printable},
+    rolling::LiveLog,
+    tables::LootLibrary,
+};
 
 const PAUSE: Duration = Duration::from_millis(100);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
@@ -52,13 +57,16 @@ impl LiveLink {
         self.outcome == Some(Ok(()))
     }
 
-    fn request(&mut self) -> LiveRequest {
+    fn request(&mut self, library: &Library) -> LiveRequest {
         // Lines are not copied again and again for an editor that is away.
         let (part, log) = match self.is_connected() {
             true => self.outbox.next(),
             false => Default::default(),
         };
+        let broken = library.files().find(|file| library.has_own_errors(*file));
+        let errors = broken.map(|file| library.errors(TablePath::from(file)));
         LiveRequest {
+            error: errors.and_then(|errors| errors.first().map(ToString::to_string)),
             game: self.game.clone(),
             name: self.name.clone(),
             revision: self.revision,
@@ -100,6 +108,7 @@ pub(super) fn exchange(
     mut link: ResMut<LiveLink>,
     mut log: ResMut<LiveLog>,
     mut files: ResMut<EditorFiles>,
+    library: Res<LootLibrary>,
 ) {
     if !link.outbox.push(log.0.take_text()) {
         warn_once!("the live link has dropped old kills, since `loot edit` did not take them");
@@ -119,7 +128,7 @@ pub(super) fn exchange(
         link.set_outcome(reply.map(|answer| files.add(answer.files)));
     }
     if Instant::now() >= link.next_call {
-        let request = link.request();
+        let request = link.request(&library);
         link.call = Some(link.client.send(request));
     }
 }

@@ -1,6 +1,9 @@
 //! Who collects pickups.
 
-use bevy::prelude::*;
+use bevy::{
+    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    prelude::*,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{holder::key_of, settings::check};
@@ -12,6 +15,7 @@ use crate::{players::find_owner, rolling::world_position, run::StateKey, warning
 /// If several reach a pickup in the same frame, the nearest gets it.
 #[derive(Component, Reflect, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
 #[require(Transform)]
+#[component(on_add = check_pickups)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_loot::plugin"]
 #[non_exhaustive]
@@ -85,4 +89,8 @@ pub(super) fn find_collectors(
         found.insert(place, reach);
     }
     found
+}
+
+fn check_pickups(world: DeferredWorld, _: HookContext) {
+    super::has_pickups(&world);
 }

@@ -337,9 +337,11 @@ impl AssetLinker<'_> {
         match &failure.error {
             AssetLoadError::AssetReaderError(AssetReaderError::NotFound(_)) => {
                 if failure.path.path().has_root() || !self.try_absolute_path(file) {
-                    self.library
-                        .0
-                        .mark_unreadable(file, "there is no such file");
+                    let reason = match file.as_str().starts_with("assets/") {
+                        true => "there is no such file; a path starts inside `assets/`",
+                        false => "there is no such file",
+                    };
+                    self.library.0.mark_unreadable(file, reason);
                 }
             }
             // If a label is missing, Bevy abandons the whole file and leaves it loading forever.

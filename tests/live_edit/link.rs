@@ -44,6 +44,19 @@ fn a_save_reaches_the_game_and_a_broken_one_leaves_the_last_good_table() {
 }
 
 #[test]
+fn the_editor_shows_an_error_that_only_the_game_can_see() {
+    let (folder, editor, _shipped, mut game) = linked(&[(TABLE, &gold(1))]);
+    assert_eq!(game.kill(TABLE), [("gold", 1)]);
+    let notices = || editor.ask("status", json!({}))["notices"].to_string();
+    // The editor cannot know which custom rules a game has.
+    folder.write(TABLE, r#"(drops: [(custom: "no_such_rule")])"#);
+    game.run_until(|_| notices().contains("no_such_rule"));
+    assert!(notices().contains("does not use this version"));
+    folder.write(TABLE, gold(2));
+    game.run_until(|_| notices() == "[]");
+}
+
+#[test]
 fn a_table_that_loads_later_has_the_editors_version_from_its_first_kill() {
     let folder = Folder::with(&[(TABLE, &gold(2)), ("unused.loot.ron", "(broken")]);
     let shipped = Folder::with(&[(TABLE, &gold(1))]);

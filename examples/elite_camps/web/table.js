@@ -6,6 +6,7 @@ import { create, find, STORAGE_PREFIX } from "./elements.js";
 
 export const TABLE = "loot/elite_camp.loot.json";
 const EDIT_KEY = `${STORAGE_PREFIX}table`;
+const GOOD_KEY = `${STORAGE_PREFIX}good-table`;
 /** The pause in typing after which the game gets the text. */
 const PAUSE_MS = 300;
 
@@ -19,6 +20,13 @@ const report = find("#report", HTMLElement);
 let original = "";
 /** The text that the game was given last. */
 let applied = "";
+/** The last text that had no errors. */
+let good = "";
+/**
+ * After a reload, the game gets the last good text first, in case the latest has errors.
+ * @type {string | null}
+ */
+let goodBeforeReload = null;
 let typedAt = -PAUSE_MS;
 /** @type {Diagnostic[]} */
 let diagnostics = [];
@@ -27,9 +35,10 @@ let diagnostics = [];
 export function openTable(file) {
   // The element changes line endings.
   text.value = file;
-  original = applied = text.value;
+  original = applied = good = text.value;
   withStorage((storage) => {
     text.value = storage.getItem(EDIT_KEY) ?? original;
+    if (text.value !== original) goodBeforeReload = storage.getItem(GOOD_KEY);
   });
   text.disabled = false;
   drawLines();
@@ -73,8 +82,19 @@ function drawLines() {
   restore.hidden = text.value === original;
 }
 
-/** The new text, once typing has paused. The game asks in each frame. */
-export function takeEdit() {
+/**
+ * The new text, once typing has paused. The game asks in each frame.
+ * @param {boolean} isLastGood Whether the text before it had no errors.
+ */
+export function takeEdit(isLastGood) {
+  if (goodBeforeReload !== null) {
+    [applied, goodBeforeReload] = [goodBeforeReload, null];
+    return applied;
+  }
+  if (isLastGood && good !== applied) {
+    good = applied;
+    withStorage((storage) => storage.setItem(GOOD_KEY, good));
+  }
   const isTyping = document.activeElement === text && performance.now() < typedAt + PAUSE_MS;
   if (isTyping || text.value === applied) return null;
   applied = text.value;
@@ -113,9 +133,12 @@ export function showDiagnostics(json) {
  * @param {string[]} missedGoals
  */
 export function showReport(changes, missedGoals) {
+  // A note may say why, as when a counter sets an item's chance in place of its weight.
+  const notes = diagnostics.filter(({ file, severity }) => file === TABLE && severity === "note");
   report.replaceChildren(
     create("h3", changes.length > 0 ? "What the last edit moved" : "The last edit moved no odds"),
     create("ul", ...changes.map((change) => create("li", change))),
+    ...(changes.length > 0 ? [] : notes.map(describe)),
     ...missedGoals.map((goal) => create("p", goal)),
   );
 }

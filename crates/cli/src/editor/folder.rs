@@ -40,7 +40,7 @@ pub fn status(job: &Job, _: EmptyRequest) -> ApiResult<Status> {
     let mut session = job.session();
     let mut notices = session.restore_problems.clone();
     notices.extend(session.store_problem.clone());
-    notices.extend(session.live.as_ref().and_then(|live| live.access.refusal()));
+    notices.extend(session.live.iter().flat_map(Live::notices));
     match changed {
         Ok(changed) => session.reload(&changed),
         Err(failure) => notices.push(format!(

@@ -5,6 +5,8 @@ mod game;
 
 use std::{sync::Arc, time::Instant};
 
+use bevy_loot_core::format::printable;
+
 pub use self::{
     access::{LiveAccess, parse_origin},
     game::Game,
@@ -35,6 +37,18 @@ impl Live {
 
     pub fn connected_games(&self) -> usize {
         self.games.iter().filter(|game| game.is_connected()).count()
+    }
+
+    /// What the designer must know on every page.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        let connected = self.games.iter().filter(|game| game.is_connected());
+        let errors = connected.filter_map(|game| {
+            let (name, error) = (&game.name, printable(game.error.as_ref()?));
+            Some(format!(
+                "the game “{name}” does not use this version of a table: {error}"
+            ))
+        });
+        self.access.refusal().into_iter().chain(errors)
     }
 
     pub fn add_game(&mut self, name: &str) -> ApiResult<&mut Game> {

@@ -35,6 +35,7 @@ pub fn exchange(job: &Job, request: LiveRequest) -> ApiResult<LiveAnswer> {
     let live = live(&mut session)?;
     let (game, known) = match live.games.iter_mut().find(|game| game.id == request.game) {
         Some(game) => {
+            game.error = request.error;
             game.receive(request.part, request.log);
             (game, Some(request.revision))
         }

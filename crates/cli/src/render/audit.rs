@@ -75,6 +75,12 @@ pub fn add_verdict(page: &mut Page, report: &AuditReport, is_file: bool) {
             counted(report.left_out, "roll")
         ));
     }
+    if report.repeated > 0 {
+        page.aside(format!(
+            "Not in the counts: {} with the random numbers of an earlier one, as after a load or a restart with the same seed.",
+            counted(report.repeated, "roll")
+        ));
+    }
     if !report.missing_rules.is_empty() {
         page.warning(
             "From the first roll with a custom rule, drops were not compared with the seed.",

@@ -1,7 +1,7 @@
 use std::convert::Infallible;
 
 use bevy_loot_core::{
-    Encounter, Library, Roller, Table,
+    Encounter, Generator, Library, LootState, Roller, Table,
     playtest::PlaytestLog,
     rand_core::{Rng, TryRng, utils::fill_bytes_via_next_word},
     rng::Mulberry32,
@@ -51,6 +51,47 @@ fn correct_logs_pass_and_replay() {
             .run("roll --replay log")
             .complains(0, "matches the log in 400 rolls");
     }
+}
+
+/// Kills a table so many times in each run, as a new player.
+fn log_of_runs(generator: Generator, runs: impl IntoIterator<Item = (u64, u32)>) -> String {
+    let table = table(KEY);
+    let mut log = PlaytestLog::new(Roller::new(0).state());
+    for (seed, kills) in runs {
+        let mut roller = Roller::from(LootState::new(seed, generator));
+        let mut encounter = Encounter::solo();
+        log.note_state(roller.state());
+        for _ in 0..kills {
+            log.roll(&mut roller, &table, &mut encounter);
+        }
+    }
+    log.take_text()
+}
+
+#[test]
+fn the_same_luck_counts_once_after_a_restart() {
+    for generator in [Generator::Keyed, Generator::Mulberry32, Generator::Balatro] {
+        let runs = [(7, 20); 60].into_iter().chain([(7, 50)]);
+        let folder = Folder::with(&[
+            ("many", &log_of_runs(generator, runs)),
+            ("one", &log_of_runs(generator, [(7, 50)])),
+        ]);
+        let audit = folder.json("audit many");
+        assert_eq!(audit["repeated"], 1200);
+        assert_eq!(audit["items"], folder.json("audit one")["items"]);
+        has(&folder.text("audit many"), "1,200 rolls with the random");
+    }
+}
+
+#[test]
+fn a_dry_streak_ends_with_its_run() {
+    let log = log_of_runs(Generator::Keyed, (0..80).map(|seed| (seed, 5)));
+    let audit = Folder::with(&[("log", &log)]).json("audit log");
+    let key = row(&audit["items"], "item", "key");
+    assert_eq!(
+        (&key["kills"], &key["longest_dry"]),
+        (&json!(400), &json!(5))
+    );
 }
 
 #[test]

@@ -179,8 +179,14 @@ test("an edit changes the next kill and shows what moved, and a mistake shows it
   await text.fill(edited.replace('"weight": 300', '"<b>weight</b>": 300'));
   await shows(page.locator("#errors"), /Line 11: .*<b>weight<\/b>/);
 
+  await demo.reload();
+  await shows(page.locator("#errors"), /^The last good table stays in use Line 11: /);
+  assert.deepEqual(await woodOfLastHundred(), new Set([7]));
+
   await text.fill(edited);
   await shows(page.locator("#errors"), "");
+  await text.fill(edited.replace('"weight": 5,', '"weight": 500,'));
+  await shows(page.locator("#report"), /moved no odds.*Line 20: with pity/);
   await demo.reload();
   assert.deepEqual(await woodOfLastHundred(), new Set([7]));
   await press(page, "Restore");

@@ -33,6 +33,9 @@ pub struct AuditReport {
     /// The rolls that are not counted, because the odds do not describe them: those with forced
     /// drops, custom rules without code, or stock that was not full.
     pub left_out: u64,
+    /// The rolls that are not counted, because they used the random numbers of an earlier one, as
+    /// after a load, a rollback or a restart with the same seed. The same luck must count once.
+    pub repeated: u64,
     /// The lines of the log whose drops the seed and the tables do not give.
     pub differing_lines: Vec<usize>,
     /// The killers' items, grouped by table.
@@ -126,6 +129,9 @@ impl Audit {
         let is_forced = actors.any(|actor| !actor.forced.is_empty());
         if is_forced || !roll.had_full_stock || !odds.skipped_rules.is_empty() {
             report.left_out += 1;
+        } else if history.is_repeat(roll) {
+            report.repeated += 1;
+            history.end_other_streaks(roll);
         } else {
             history.record(roll, &odds);
         }
@@ -162,6 +168,10 @@ struct TableHistory {
     items: IndexMap<ItemId, ItemRecord>,
     /// The latest version, without the tables that were joined to it.
     table: Option<Table>,
+    /// For each stream, the first and the last of its rolls that were counted.
+    counted: HashMap<u64, [u64; 2]>,
+    /// Each killer's kills after their last counted roll.
+    last_kill: HashMap<Option<LootId>, u64>,
 }
 
 impl TableHistory {
@@ -179,19 +189,52 @@ impl TableHistory {
         old_documents.ne(new_files.iter().map(TableFile::document))
     }
 
+    fn is_repeat(&self, roll: &ReplayedRoll) -> bool {
+        let was_counted = |(stream, at): &(u64, u64)| {
+            let counted = self.counted.get(stream);
+            counted.is_some_and(|[first, last]| (first..=last).contains(&at))
+        };
+        !roll.streams.is_empty() && roll.streams.iter().all(was_counted)
+    }
+
+    /// After an edit, the same numbers can give an item in the middle of what was a dry streak.
+    fn end_other_streaks(&mut self, roll: &ReplayedRoll) {
+        let killer = roll.encounter.player_id(0).cloned();
+        for stack in roll.logged.iter().filter(|stack| stack.player == 0) {
+            if let Some(item) = self.items.get_mut(&stack.item)
+                && (item.streaks.get(&killer)).is_some_and(|own| own.since <= roll.kills)
+            {
+                item.streaks.remove(&killer);
+            }
+        }
+    }
+
     fn record(&mut self, roll: &ReplayedRoll, odds: &Chances) {
         self.kills += 1;
+        for &(stream, at) in &roll.streams {
+            let [first, last] = self.counted.entry(stream).or_insert([at; 2]);
+            (*first, *last) = (at.min(*first), at.max(*last));
+        }
         let killer = roll.encounter.player_id(0);
+        // A reroll is not counted as a kill, so the next roll has the same number.
+        let next = roll.kills + u64::from(!roll.encounter.is_reroll());
+        let expected = self.last_kill.insert(killer.cloned(), next);
+        // The count goes back only in a new run, which has its own streaks.
+        if expected.is_some_and(|expected| roll.kills < expected) {
+            for item in self.items.values_mut() {
+                item.streaks.remove(&killer.cloned());
+            }
+        }
         let killers_stacks = roll.logged.iter().filter(|stack| stack.player == 0);
         let mut dropped: BTreeSet<_> = killers_stacks.map(|stack| stack.item).collect();
         for &(item, chance, exact) in &odds.items {
             let history = self.items.entry(item).or_default();
             history.is_estimated |= !exact;
-            history.record(killer, chance, dropped.remove(&item));
+            history.record(roll, chance, dropped.remove(&item));
         }
         for item in dropped {
             let history = self.items.entry(item).or_default();
-            history.record(killer, 0.0, true);
+            history.record(roll, 0.0, true);
         }
     }
 }
@@ -265,16 +308,22 @@ struct ItemRecord {
 /// One player's kills in a row without an item, among those that could have dropped it.
 #[derive(Clone, Copy, Default)]
 struct DryStreak {
+    /// The player's kills before it.
+    since: u64,
     kills: u64,
     ln_chance: f64,
 }
 
 impl ItemRecord {
-    fn record(&mut self, killer: Option<&LootId>, chance: f64, dropped: bool) {
+    fn record(&mut self, roll: &ReplayedRoll, chance: f64, dropped: bool) {
+        let killer = roll.encounter.player_id(0);
         self.test.record(chance, dropped);
         let streak = self.streaks.entry(killer.cloned()).or_default();
         if dropped {
-            *streak = DryStreak::default();
+            *streak = DryStreak {
+                since: roll.kills + 1,
+                ..DryStreak::default()
+            };
         } else {
             streak.kills += 1;
             streak.ln_chance += (-chance).ln_1p();

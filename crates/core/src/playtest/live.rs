@@ -17,6 +17,9 @@ pub struct LiveRequest {
     pub part: u64,
     /// Whole lines of a playtest log.
     pub log: String,
+    /// The first error in the game's tables. The editor cannot know all of them, such as an item
+    /// that the game has no type for.
+    pub error: Option<String>,
 }
 
 /// What the editor answers.

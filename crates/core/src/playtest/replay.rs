@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use rand_core::Rng;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
@@ -74,6 +75,8 @@ pub struct ReplayedRoll {
     pub logged: Vec<Stack>,
     /// What the seed and the tables give.
     pub replayed: Rolled,
+    /// Where the killer's random numbers came from: each stream, and the roll's number in it.
+    pub(crate) streams: Vec<(u64, u64)>,
 }
 
 impl ReplayedRoll {
@@ -278,12 +281,15 @@ impl<'a> Replay<'a> {
                 let had_full_stock = state.has_full_stock(&table, &encounter);
                 let mut after = encounter.clone();
                 let encounter = state.encounter_for_odds(&table, &encounter);
-                let replayed = match outputs.map(Vec::into_iter) {
-                    Some(mut outputs) => {
-                        let mut rng = FromFn(|| outputs.next().unwrap_or(0));
-                        roller.roll_with(&table, &mut after, &mut rng).clone()
-                    }
-                    None => roller.roll(&table, &mut after).clone(),
+                let mut logged = outputs.iter().flatten().copied();
+                let mut rng = FromFn(|| logged.next().unwrap_or(0));
+                let rng = outputs.is_some().then_some(&mut rng as &mut dyn Rng);
+                let (replayed, used) = roller.roll_with_excerpt(&table, &mut after, rng);
+                let replayed = replayed.clone();
+                let streams = match &outputs {
+                    // A game's own generator has no position, so its first output names the roll.
+                    Some(own) => Vec::from_iter(own.first().map(|first| (*first, 0))),
+                    None => used.positions_of(encounter.player_id(0)),
                 };
                 self.events
                     .push_back(ReplayEvent::Roll(Box::new(ReplayedRoll {
@@ -295,6 +301,7 @@ impl<'a> Replay<'a> {
                         had_full_stock,
                         logged: stacks,
                         replayed,
+                        streams,
                     })));
             }
         }

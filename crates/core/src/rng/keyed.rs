@@ -30,6 +30,11 @@ impl StreamKey {
         self.0 as usize
     }
 
+    #[inline]
+    pub(crate) fn with_seed(self, seed: u64) -> u64 {
+        mix(seed.rotate_left(32) ^ self.0)
+    }
+
     /// Takes the hashes of the three texts.
     #[inline]
     pub(crate) fn new(name: u64, recipient: Option<u64>, source: Option<u64>) -> Self {
@@ -56,7 +61,7 @@ impl Keyed {
 
     #[inline]
     pub(crate) fn for_roll(seed: u64, stream: StreamKey, roll: u64) -> Self {
-        let start = mix(seed.rotate_left(32) ^ stream.0);
+        let start = stream.with_seed(seed);
         Self {
             state: mix(start.wrapping_add(roll.wrapping_mul(GOLDEN_GAMMA))),
         }

@@ -389,6 +389,18 @@ impl LootState {
         excerpt
     }
 
+    /// A hash of each stream that `player` uses, with its seed, and how far it is.
+    pub(crate) fn positions_of(&self, player: Option<&LootId>) -> Vec<(u64, u64)> {
+        let seed = player.and_then(|id| self.player_seed(id));
+        let seed = seed.unwrap_or(self.seed()).key();
+        let is_own = |stream: &&KeyedStream| {
+            let recipient = stream.position.recipient.as_ref();
+            recipient.is_none() || recipient == player
+        };
+        let own = self.streams.keyed.values().filter(is_own);
+        Vec::from_iter(own.map(|own| (own.key().with_seed(seed), own.position.rolls)))
+    }
+
     /// Completes an [`excerpt`](Self::excerpt) with the streams that the roll opened.
     pub(crate) fn set_streams(&mut self, opened: Vec<StreamPosition>) {
         let Streams {

@@ -191,14 +191,10 @@ fn a_set_with_too_many_states_is_estimated() {
     let wait = wait_in(&list);
     assert!(wait.exact);
     assert_near(wait.mean, mean, 1e-9);
-    // With a piece on every second kill, no formula applies.
-    let wait = wait_in(&format!(
-        r#"(when: "floor(kills / 2) * 2 < kills", all: [{list}])"#
-    ));
-    assert!(
-        !wait.exact && wait.mean_interval.contains(2.0 * mean),
-        "{wait:?}"
-    );
+    // The shares are the same, but no formula applies to weights that change.
+    let changing = list.replace("weight: ", r#"weight: "(1 + kills) * "#);
+    let wait = wait_in(&changing.replace("),", r#""),"#));
+    assert!(!wait.exact && wait.mean_interval.contains(mean), "{wait:?}");
 }
 
 #[test]

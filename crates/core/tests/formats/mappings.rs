@@ -269,12 +269,13 @@ fn a_patch_in_the_mapping_file_gives_one_drop_pity() {
     let patch = |table: &str| {
         format!(r#"{counter}, patches: [(table: "{table}", item: "carp", set: (pity: "dry"))]"#)
     };
-    let chances = POND_COLUMNS.replace("weight", "chance (per 10)");
-    for columns in [POND_COLUMNS, &chances] {
+    let chances = POND_COLUMNS.replace("weight", "chance (%)");
+    // A carp takes one kill, and a second if the first one misses.
+    for (columns, miss) in [(POND_COLUMNS, 0.9), (&chances, 0.99)] {
         for table in ["#1", "#*", "m.loot.ron#1"] {
             let mut library = library(columns, &patch(table), PONDS);
             assert!(library.diagnostics().is_empty() && library.lint().is_empty());
-            assert_chance(&library, "1", "carp", 1.0 / 1.9);
+            assert_chance(&library, "1", "carp", 1.0 / (1.0 + miss));
             // An overlay comes after it.
             library.add_overlay("o.loot.ron");
             library.insert_bytes(

@@ -30,6 +30,8 @@ pub struct Game {
     pub last_heard: Instant,
     /// How many parts of its log it has given.
     pub parts: u64,
+    /// The first error in its tables.
+    pub error: Option<String>,
     work: SyncSender<Work>,
     findings: Arc<Mutex<Findings>>,
 }
@@ -58,6 +60,7 @@ impl Game {
             name: printable(&name).into_owned(),
             last_heard: Instant::now(),
             parts: 0,
+            error: None,
             work,
             findings,
         })
