@@ -141,10 +141,12 @@ fn a_sheet_that_fits_no_layout_is_shown_its_columns_and_loads_once_they_are_mapp
 fn drops_above_a_row_that_looks_like_the_headers_are_not_lost_in_silence() {
     let rows = "wolf,pelt,50%\nwolf,fang,10%\nboss,loot,\nboss,gem,\n";
     let refused = error("csv", format!("enemy,resource,chance\n{rows}"));
-    assert_says(&refused, &["row 4 is read as the headers"]);
+    assert_says(&refused, &[":2:1:", "above the headers", "row 4"]);
     let unknown = format!("who,resource,luck\n{rows}");
-    assert_warns("csv", &unknown, &[":2:1:", "rows above it are not read"]);
-    let titled = figures("csv", "Drop rate\nVersion,3\nitem,chance\npelt,50%\n");
+    let (_, warnings) = load("csv", unknown);
+    assert_eq!(warnings.len(), 2);
+    assert_says(&warnings[0], &[":2:1:", "above the headers"]);
+    let titled = figures("csv", "Drop rate\nVersion:,3\nitem,chance\npelt,50%\n");
     assert_figures(&titled, &[("pelt", 0.5, 0.5)], "titles");
 }
 

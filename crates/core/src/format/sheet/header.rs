@@ -15,7 +15,7 @@ use super::{
     directive::{Directive, DirectiveKind},
     report::SheetReport,
     unread::{Advice, UnreadColumns},
-    values::{ColumnValues, number, starts_with_digit},
+    values::{ColumnValues, starts_with_digit},
 };
 use crate::{
     diagnostic::Problem,
@@ -99,9 +99,6 @@ impl<'a> SheetHeader<'a> {
             return None;
         };
         let row = &tab.rows[index];
-        if !check_titles(&tab.rows[..index], row, custom, report) {
-            return None;
-        }
         let errors_before = report.error_count;
         let mut assigner = ColumnAssigner {
             values: ColumnValues::new(row, &tab.rows[index + 1..]),
@@ -319,43 +316,6 @@ pub(super) fn best_row(
         }
     }
     best
-}
-
-/// A drop such as `boss,loot` can look more like the headers than the real ones do. Returns `false`
-/// if rows `above` the `headers` have odds.
-fn check_titles(
-    above: &[SheetRow<'_>],
-    headers: &SheetRow<'_>,
-    custom: &SheetColumns,
-    report: &mut SheetReport<'_>,
-) -> bool {
-    let has_number = |row: &&SheetRow<'_>| {
-        row.cells.len() > 1 && row.cells.iter().any(|cell| number(&cell.text).is_some())
-    };
-    let is_odds = |cell: &&SheetCell<'_>| match custom.meaning(&cell.text) {
-        HeaderMeaning::Known(heading) => heading.column.is_odds(),
-        _ => false,
-    };
-    let mut titles = above.iter().filter(|row| is_candidate(row));
-    let (mut odds, mut with_numbers) = (Vec::new(), Vec::new());
-    let has_odds = titles.any(|row| {
-        with_numbers.extend(Some(row).filter(has_number));
-        let mut below_odds = odds.iter().filter_map(|index| row.at(*index));
-        let has_odds = below_odds.any(|cell| starts_with_digit(&cell.text));
-        odds.extend(row.cells.iter().filter(is_odds).map(|cell| cell.index));
-        has_odds
-    });
-    let problem = Problem::new(format!(
-        "row {} is read as the headers, so the rows above it are not read",
-        headers.number
-    ))
-    .help("if they are drops, name their columns in a row such as `# columns: Prize=item`; if not, start them with `#`");
-    match with_numbers[..] {
-        _ if has_odds => report.error(&headers.bytes, problem),
-        [first, _, ..] => report.warn(&first.bytes, problem),
-        _ => {}
-    }
-    !has_odds
 }
 
 /// Decides which headers are read. Each step may move some from `columns` to the other lists.

@@ -5,12 +5,12 @@ use super::{
     checks,
     columns::{ColumnHeading, SheetColumn},
     directive::Directive,
-    header::{RuleRow, SheetHeader},
+    header::{RuleRow, SheetHeader, is_candidate},
     report::SheetReport,
     totals,
-    values::starts_with_digit,
+    values::{number, starts_with_digit},
 };
-use crate::diagnostic::Problem;
+use crate::{diagnostic::Problem, support::collections::HashSet};
 
 /// Checks the headers and the titles above them, and returns the other rows.
 pub(super) fn below_headers<'a>(
@@ -25,19 +25,52 @@ pub(super) fn below_headers<'a>(
         }
     }
     let end = (tab.rows).partition_point(|row| row.number <= header.row.number);
-    for row in tab.rows[..end].iter().filter(|row| row.comment().is_none()) {
+    check_titles(header, &tab.rows[..end - 1], report);
+    &tab.rows[end..]
+}
+
+/// A drop such as `boss,loot` can look more like the headers than the real ones do.
+fn check_titles<'a>(
+    header: &SheetHeader<'a>,
+    above: &'a [SheetRow<'a>],
+    report: &mut SheetReport<'_>,
+) {
+    let has_numbers = |row: &&SheetRow<'_>| {
+        row.cells.len() > 1 && row.cells.iter().any(|cell| number(&cell.text).is_some())
+    };
+    let titles = || above.iter().filter(|row| is_candidate(row));
+    let is_table = titles().filter(has_numbers).count() > 1;
+    // The columns in which a title is a header of odds.
+    let mut odds = HashSet::default();
+    for row in titles() {
         let cell = |column| header.cell(RuleRow { row, slot: 0 }, column);
         let has_number = |column| cell(column).is_some_and(|cell| starts_with_digit(&cell.text));
         let is_like_rule = row.width == header.row.width
             && cell(SheetColumn::Item).is_some_and(|item| !item.text.ends_with(':'))
             && (has_number(SheetColumn::Weight) || has_number(SheetColumn::Chance));
-        if is_like_rule && Directive::parse(row).is_none() {
-            let problem = Problem::new("this row is above the headers, so it is not read");
-            let help = "move it below them, or start it with `#`";
-            report.warn(&row.bytes, problem.help(help));
+        let is_odds =
+            |cell: &SheetCell<'_>| odds.contains(&cell.index) && starts_with_digit(&cell.text);
+        let problem = Problem::new("this row is above the headers, so it is not read").help(format!(
+            "move it below row {}, or start it with `#`; if the headers are above it, name them \
+             in a row such as `# columns: Prize=item`",
+            header.row.number
+        ));
+        if row.cells.iter().any(is_odds) {
+            return report.error(&row.bytes, problem);
+        } else if is_like_rule || (is_table && has_numbers(&row)) {
+            report.warn(&row.bytes, problem);
         }
+        let names_odds = |cell: &&SheetCell<'_>| {
+            ColumnHeading::of(&cell.text).is_some_and(|own| own.column.is_odds())
+        };
+        odds.extend(
+            row.cells
+                .iter()
+                .filter(|_| row.cells.len() > 1)
+                .filter(names_odds)
+                .map(|cell| cell.index),
+        );
     }
-    &tab.rows[end..]
 }
 
 /// Leaves out comments, notes, lines of dashes, more headers and totals. `end` is the length of the
