@@ -1,6 +1,6 @@
 //! A headless Bevy game on a database.
 
-use std::{process::Command, time::Duration};
+use std::{process::Command, sync::atomic::Ordering, time::Duration};
 
 use bevy::prelude::*;
 use bevy_loot::{
@@ -453,4 +453,29 @@ fn postgres_loses_the_answers_to_commits_under_a_running_game() {
         game.world().get::<ForcedDrops>(ann).unwrap().iter().count(),
         1
     );
+}
+
+#[test]
+#[ignore = "needs the server of .ci/postgres"]
+fn postgres_loses_an_answer_and_stays_away_until_results_are_recovered() {
+    let database = Database::postgres();
+    let proxy = Proxy::start(&database);
+    let config = StoreConfig::new(&proxy.url, "a").with_timeout(Duration::from_secs(1));
+    let mut game = Game::new(
+        &database,
+        Some(config.with_manual_acknowledgement()),
+        BANNER,
+    );
+    let ann = game.join("ann");
+    game.kill(Slain::by(ann));
+    game.drain();
+    proxy.refuses.store(true, Ordering::SeqCst);
+    proxy.lose_next_commit();
+    game.kill(Slain::by(ann));
+    game.until(|game| !game.is_ready());
+    // A server looks for pending results once in three leases.
+    std::thread::sleep(Duration::from_secs(4));
+    proxy.refuses.store(false, Ordering::SeqCst);
+    game.drain();
+    game.assert_dropped(2);
 }

@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
     sync::{
         Arc,
-        atomic::{AtomicU32, Ordering},
+        atomic::{AtomicBool, AtomicU32, Ordering},
     },
 };
 
@@ -143,6 +143,8 @@ fn postgres_sql(url: &str, sql: &str) -> Vec<String> {
 /// Stands between a store and the test's PostgreSQL, and can lose the answer to a commit.
 pub struct Proxy {
     pub url: String,
+    /// While it is set, new connections are closed at once.
+    pub refuses: Arc<AtomicBool>,
     to_lose: Arc<AtomicU32>,
 }
 
@@ -154,11 +156,15 @@ impl Proxy {
         let own_address = listener.local_addr().unwrap().to_string();
         let proxy = Self {
             url: database.url.replace(&address, &own_address),
+            refuses: Arc::default(),
             to_lose: Arc::default(),
         };
-        let to_lose = proxy.to_lose.clone();
+        let (to_lose, refuses) = (proxy.to_lose.clone(), proxy.refuses.clone());
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
+                if refuses.load(Ordering::SeqCst) {
+                    continue;
+                }
                 let server = TcpStream::connect(&address).unwrap();
                 let (from, to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
                 std::thread::spawn(move || forward(from, to, &AtomicU32::new(0)));

@@ -45,6 +45,8 @@ pub(super) struct Worker {
     /// The pending requests whose drops were sent since this server got its name.
     offered: HashSet<String>,
     must_recover: bool,
+    /// Whether the first job may be committed already. Recovery would find its results too, so it waits.
+    is_in_doubt: bool,
     /// When this server got its name, by the database's clock.
     named_since: Option<f64>,
     next_renewal: Instant,
@@ -67,6 +69,7 @@ impl Worker {
             held: None,
             offered: HashSet::default(),
             must_recover: false,
+            is_in_doubt: false,
             named_since: None,
             next_renewal: Instant::now(),
             next_recovery: Instant::now(),
@@ -203,10 +206,12 @@ impl Worker {
 
         if self.held.is_some() {
             self.settle(store)?;
-        } else if is_open && self.must_recover {
+        } else if is_open && self.must_recover && !self.is_in_doubt {
             self.recover(store)?;
         } else if !self.jobs.is_empty() {
-            self.do_next_job(store)?;
+            let result = self.do_next_job(store);
+            self.is_in_doubt = result.is_err();
+            result?;
             if self.jobs.is_empty() {
                 self.chores.refresh_soon();
             }
