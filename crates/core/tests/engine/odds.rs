@@ -267,6 +267,10 @@ fn a_change_has_the_mean_wait_behind_a_counter_that_is_rarely_drawn() {
         assert_near(wait.before, mean(0.000_001), 1e-3);
         assert_near(wait.after, mean(0.000_002), 1e-3);
         assert!(wait.exact);
+        // One draw in 20 is a gem.
+        let dust = odds(20, 0.000_001).item("dust").unwrap().clone();
+        assert!(dust.exact);
+        assert_near(dust.mean, 0.95e-6 * draws as f64, 1e-15);
         // The gem takes 20 draws, and a draw takes a million kills for each rule.
         let gem = odds(20, 0.000_001).wait("gem");
         assert!(gem.exact);

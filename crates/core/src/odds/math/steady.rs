@@ -100,6 +100,7 @@ fn shares_within_classes(
 ) -> Exactly<Vec<f64>> {
     /// The sweeps stop when they change the shares by less than this in all.
     const TOLERANCE: f64 = 1e-13;
+    const MAX_ELIMINATED: usize = 1024;
     let mut leaving = vec![0.0; inflow.len()];
     for (node, sources) in inflow.0.iter_mut().enumerate() {
         sources.retain(|(from, _)| *from != node);
@@ -114,7 +115,16 @@ fn shares_within_classes(
         }
         let sweep_cost: usize = class.iter().map(|&node| inflow.0[node].len() + 2).sum();
         let mut change = if class.len() == 1 { 0.0 } else { 1.0 };
+        let mut sweeps = 0;
         while change >= TOLERANCE {
+            // Sweeps are very slow to settle if players seldom leave a loop of several nodes.
+            sweeps += 1;
+            if sweeps > class.len().max(32) && class.len() <= MAX_ELIMINATED {
+                for (&node, share) in class.iter().zip(eliminate(&inflow, class, &mut budget)?) {
+                    mass[node] = share;
+                }
+                break;
+            }
             budget.spend(sweep_cost as u64)?;
             let before: Vec<f64> = class.iter().map(|&node| mass[node]).collect();
             for &node in class {
@@ -139,6 +149,47 @@ fn shares_within_classes(
         }
     }
     Ok(mass)
+}
+
+/// The shares of one sorted class, by the method of Grassmann, Taksar and Heyman. It takes out one
+/// node at a time and never subtracts, so even the smallest share has all its digits.
+fn eliminate(inflow: &Graph, class: &[usize], budget: &mut Budget) -> Exactly<Vec<f64>> {
+    budget.spend((class.len() * class.len()) as u64)?;
+    let mut rows = vec![vec![0.0; class.len()]; class.len()];
+    for (to, node) in class.iter().enumerate() {
+        for (from, chance) in &inflow.0[*node] {
+            if let Ok(from) = class.binary_search(from) {
+                rows[from][to] += chance;
+            }
+        }
+    }
+    for last in (1..class.len()).rev() {
+        let (earlier, later) = rows.split_at_mut(last);
+        let exits = &later[0][..last];
+        let leaving: f64 = exits.iter().sum();
+        for row in earlier.iter_mut().filter(|row| row[last] > 0.0) {
+            budget.spend(last as u64 / 4)?;
+            row[last] /= leaving;
+            let through = row[last];
+            row.iter_mut()
+                .zip(exits)
+                .for_each(|(own, exit)| *own += through * exit);
+        }
+    }
+    let mut shares = vec![1.0];
+    for node in 1..class.len() {
+        let arriving = shares
+            .iter()
+            .zip(&rows)
+            .map(|(share, row)| share * row[node]);
+        shares.push(arriving.sum());
+    }
+    let total: f64 = shares.iter().sum();
+    let shares = shares.iter().map(|share| share / total);
+    total
+        .is_finite()
+        .then(|| shares.collect())
+        .ok_or(Intractable)
 }
 
 /// The chance of ending up in each class.
