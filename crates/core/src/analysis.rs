@@ -84,8 +84,8 @@ pub use self::{
     disclosure::{
         DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedRarity, DisclosedReward,
         DisclosedSection, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate,
-        ImpreciseDisclosure, PityStep, Situation, TemplateError, disclosure, disclosure_with,
-        helper_tables, table_title,
+        ImpreciseDisclosure, PityStep, SharedProgress, Situation, TemplateError, disclosure,
+        disclosure_with, helper_tables, table_title,
     },
     fact_controls::{FactControl, FactRange, fact_controls},
     impact::{Impact, edit_errors, impact},

@@ -24,6 +24,7 @@ mod rewards;
 mod roll_odds;
 mod rules;
 mod sections;
+mod sharing;
 mod stages;
 mod study;
 mod supplies;
@@ -46,6 +47,7 @@ pub use self::{
         DisclosedSection, Disclosure, DisclosureError, DisclosurePart, ImpreciseDisclosure,
         PityStep,
     },
+    sharing::SharedProgress,
     template::{DisclosureTemplate, TemplateError},
 };
 use super::facts::free_facts;
@@ -79,14 +81,20 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn disclosure(table: &Table, encounter: &Encounter) -> Result<Disclosure, DisclosureError> {
-    disclosure_with(table, encounter, &DisclosureTemplate::default())
+    disclosure_with(
+        table,
+        encounter,
+        &DisclosureTemplate::default(),
+        &SharedProgress::default(),
+    )
 }
 
-/// Like [`disclosure()`], in the words of `template`.
+/// Like [`disclosure()`], in the words of `template`, and with what other tables share with it.
 pub fn disclosure_with(
     table: &Table,
     encounter: &Encounter,
     template: &DisclosureTemplate,
+    shared: &SharedProgress,
 ) -> Result<Disclosure, DisclosureError> {
     let repeats = listing::repeated(table).map(|(_, count)| count);
     let written = table.file().document().unit.as_deref();
@@ -113,7 +121,7 @@ pub fn disclosure_with(
         encounter: encounter.clone(),
         ..Situation::default()
     };
-    let study = Study::new(table, start, words);
+    let study = Study::new(table, start, words, shared);
     let mut disclosure = write(&study, lead.as_deref())?;
     disclosure.page = layout::page(&disclosure, &study.words);
     disclosure.names = study.words.shown.take();
@@ -146,6 +154,7 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
         }
         sections.extend(sections::sections(study, &dials, &divided)?);
         rules::state_rules(study)?;
+        rules::state_sharing(study, &dials);
     }
     lead.iter().for_each(|lead| study.state(lead));
 

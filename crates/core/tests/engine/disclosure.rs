@@ -4,7 +4,7 @@ use bevy_loot_core::{
     Encounter, Roller, Stack, Table,
     analysis::{
         self, DisclosedChance, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate,
-        Situation, StackFilter,
+        SharedProgress, Situation, StackFilter,
     },
     internal::DisclosureTemplateExt,
     state::OwnedItems,
@@ -473,7 +473,15 @@ fn a_translation_replaces_every_word_and_keeps_the_users_text() {
         .replace(r#"decimal_mark = ".""#, r#"decimal_mark = ",""#);
     let template = DisclosureTemplate::parse(&file).unwrap();
     assert!(template.missing_phrases().is_empty());
-    let text = text(&analysis::disclosure_with(&table, &Encounter::solo(), &template).unwrap());
+    let text = text(
+        &analysis::disclosure_with(
+            &table,
+            &Encounter::solo(),
+            &template,
+            &SharedProgress::default(),
+        )
+        .unwrap(),
+    );
     assert!(!text.contains(|c: char| c.is_ascii_alphabetic()), "{text}");
     for part in ["0,6%", "90 ноль", "180 вв"] {
         assert!(text.contains(part), "`{part}` is not in:\n{text}");
@@ -503,4 +511,121 @@ fn a_mistake_in_a_translation_is_named() {
         let error = DisclosureTemplate::parse(text).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn a_count_that_other_tables_move_says_so() {
+    let banner = |item: &str| {
+        format!(
+            r#"(unit: "pull", pity: {{"p": (hard: 20)}}, variables: {{"n": (max: 3)}}, drops: [
+            (item: "{item}", chance: "1%", pity: "p"), (item: "gem", when: "n < 3", update: {{"n": "n + 1"}})],
+            tables: {{"ten": [(table: "{item}.loot.ron", rolls: 10)]}})"#
+        )
+    };
+    let [alice, bob, secret] = ["alice", "bob", "secret"].map(banner);
+    let paths = ["alice.loot.ron", "bob.loot.ron", "secret.loot.ron"];
+    let page = |files: &[(&str, &str)]| {
+        let library = library(files);
+        let shared = SharedProgress::new(&library, paths[..2].iter().map(|own| (*own).into()));
+        let (table, template) = (library.table(paths[0]).unwrap(), Default::default());
+        text(&analysis::disclosure_with(table, &Encounter::solo(), &template, &shared).unwrap())
+    };
+    let files = [(paths[0], &*alice), (paths[1], &bob), (paths[2], &secret)];
+    assert!(!page(&files[..1]).contains("shared"));
+    assert!(page(&files[..2]).contains("The count for Alice is shared with Bob. "));
+    let all = page(&files);
+    assert!(all.contains("What you get from Bob and other sources also changes the chance of Gem"));
+    assert!(!all.contains("Secret"), "{all}");
+}
+
+#[test]
+fn a_count_that_is_read_after_it_moves_pays_on_the_same_pull() {
+    let card = |stamps: u32, rolls: u32| {
+        table(&format!(
+            r#"(unit: "pull", variables: {{"n": (max: {stamps})}}, drops: [
+            (rolls: {rolls}, all: [(item: "coin", chance: "50%", update: {{"n": "n + 1"}})]),
+            (item: "prize", when: "n == {stamps}", update: {{"n": "0"}})])"#
+        ))
+    };
+    let since = "times since your last Prize |";
+    let page = says(
+        &card(10, 1),
+        &[
+            &format!("0 to 8 {since} 0%"),
+            &format!("Coin 9 {since} 50%"),
+        ],
+    );
+    assert!(!page.contains("10 or more"), "{page}");
+    says(
+        &card(500, 2),
+        &[
+            &format!("0 to 497 {since} 0%"),
+            &format!("498 {since} 25%"),
+            &format!("499 {since} 75%"),
+        ],
+    );
+}
+
+#[test]
+fn only_what_is_skipped_stops_and_its_guarantee_ends_with_it() {
+    let page = says(
+        &table(
+            r#"(unit: "pull", pity: {"p": (hard: 10, rarity: "five", featured: "50%")}, drops: [(pity: "p", pick: [
+            (item: "ada", rarity: "five", weight: 3, featured: true, skip_owned: 7),
+            (item: "bea", rarity: "five", weight: 3), (item: "junk", weight: 994)])])"#,
+        ),
+        &[
+            "guaranteed within 20 pulls. This holds while Ada can still drop.",
+            "If you already own Ada × 7, it does not drop again.",
+        ],
+    );
+    assert!(!page.contains("These do not drop"), "{page}");
+}
+
+#[test]
+fn a_lost_draw_that_can_give_the_featured_reward_is_not_told_by_the_reward() {
+    says(
+        &table(
+            r#"(unit: "pull", pity: {"p": (hard: 9, rarity: "five", featured: "50%")}, drops: [(pity: "p", pick: [
+            (item: "ada", rarity: "five", weight: 3, featured: true),
+            (rarity: "five", weight: 3, pick: [(item: "ada"), (item: "bea", weight: 7)]),
+            (item: "junk", weight: 994)])])"#,
+        ),
+        &[
+            "If you lose that draw, it can still be Ada",
+            "or have had none yet | 56.25%",
+            "If you lost the draw for Ada at your last five | 100%",
+        ],
+    );
+}
+
+#[test]
+fn a_higher_tier_restarts_a_count_only_if_the_counter_says_so() {
+    for (keys, restarts) in [("", false), (r#"reset_by: ["top"]"#, true)] {
+        let tiers = table(&format!(
+            r#"(pity: {{"top": (hard: 30, items: ["skin"]), "mid": (hard: 10, items: ["pose"], {keys})}},
+            drops: [(pity: ["top", "mid"], pick: [(item: "skin"), (item: "pose", weight: 4), (item: "quip", weight: 45)])])"#
+        ));
+        let page = says(&tiers, &["Skin comes first"]);
+        assert_eq!(!page.contains("Skin does not restart"), restarts, "{page}");
+    }
+}
+
+#[test]
+fn stages_need_no_warning_about_other_rules_and_a_box_gives_its_amounts() {
+    let stages = table(
+        r#"(variables: {"owed": (max: 1), "lost": (max: 3)}, drops: [(first: [
+        (when: "owed == 1", item: "up", update: {"owed": "0"}),
+        (chance: "if(lost == 3, 100%, 50%)", item: "up", update: {"lost": "0"}),
+        (item: "plain", update: {"owed": "1", "lost": "lost + 1"})])])"#,
+    );
+    assert!(!says(&stages, &["At stage 1"]).contains("separate rule"));
+    let lottery = table(
+        r#"(decks: {"box": ()}, drops: [(deck: "box", pick: [(item: "hat"),
+        (id: "few", item: "gold", weight: 9, amount: 100), (id: "many", item: "gold", weight: 2, amount: 1000)])])"#,
+    );
+    says(
+        &lottery,
+        &["9 × Gold (amount: 100) and 2 × Gold (amount: 1,000)"],
+    );
 }

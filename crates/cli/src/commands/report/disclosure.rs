@@ -1,10 +1,11 @@
 //! Renders a disclosure for players.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use bevy_loot_core::{
     analysis::{
         self, Disclosure, DisclosureError, DisclosurePart, DisclosureTemplate, ImpreciseDisclosure,
+        SharedProgress,
     },
     format::printable,
     internal::{
@@ -60,18 +61,26 @@ pub fn write(
     format: ReportFormat,
     destination: Option<&Destination>,
 ) -> Result<(), Failure> {
-    let disclose = |&(index, one): &(usize, &ReportedTable<'_>)| {
-        analysis::disclosure_with(one.table, &one.encounter, template).map(|found| {
-            (
-                render(&found, index, format),
-                found.name,
-                found.names,
-                found.unnamed,
-                found.warnings,
-            )
-        })
-    };
-    let numbered = Vec::from_iter(tables.iter().enumerate());
+    let mut numbered = Vec::new();
+    for own in tables.chunk_by(|a, b| std::ptr::eq(a.project, b.project)) {
+        let paths = own.iter().map(|one| one.table.path());
+        let shared = Arc::new(SharedProgress::new(own[0].project.library(), paths));
+        for one in own {
+            numbered.push((numbered.len(), one, shared.clone()));
+        }
+    }
+    let disclose =
+        |&(index, one, ref shared): &(usize, &ReportedTable<'_>, Arc<SharedProgress>)| {
+            analysis::disclosure_with(one.table, &one.encounter, template, shared).map(|found| {
+                (
+                    render(&found, index, format),
+                    found.name,
+                    found.names,
+                    found.unnamed,
+                    found.warnings,
+                )
+            })
+        };
     Parallel.in_batches(&numbered, disclose, |results| {
         let mut held = HeldText::default();
         let mut table_names = Vec::new();

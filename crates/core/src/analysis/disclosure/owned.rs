@@ -26,6 +26,7 @@ pub(super) fn watched(study: &Study<'_>) -> Vec<ItemId> {
             }));
         }
     }
+    asked.retain(|item| study.table.owned_counts().horizon(*item) > 0);
     let places = &study.reach.places;
     asked.sort_by_cached_key(|item| places.get_index_of(item));
     asked.into_iter().collect()

@@ -23,6 +23,8 @@ use crate::{
 /// The rewards that a counter is for.
 struct Target {
     items: Vec<ItemId>,
+    /// Those that a hit can give if it is not featured.
+    unfeatured: IndexSet<ItemId>,
     rarity: Option<Rarity>,
     /// `legendary`, and `a legendary`.
     bare: String,
@@ -32,6 +34,7 @@ struct Target {
 impl Target {
     fn of(study: &Study<'_>, counter: Symbol) -> Self {
         let mut items = IndexSet::default();
+        let mut unfeatured = IndexSet::default();
         let mut rarity = None;
         for node in &study.nodes {
             let mut tiers = node.tiers().iter();
@@ -42,8 +45,12 @@ impl Target {
                 Body::Choice(choice) if !choice.tiers.is_empty() => {
                     let groups = [false, true].map(|featured| Group::target(rank, featured));
                     let entries = choice.entries.iter().zip(&choice.groups);
-                    let targets = entries.filter(|(_, group)| groups.contains(group));
-                    items.extend(targets.flat_map(|(entry, _)| items_of_body(entry)));
+                    for (entry, group) in entries.filter(|(_, group)| groups.contains(group)) {
+                        items.extend(items_of_body(entry));
+                        if *group == groups[0] {
+                            unfeatured.extend(items_of_body(entry));
+                        }
+                    }
                     if let Some(Targets::Rarity(own)) = choice.tiers[rank].counter.targets {
                         rarity = Some(own);
                     }
@@ -66,6 +73,7 @@ impl Target {
         };
         Self {
             items,
+            unfeatured,
             rarity,
             bare,
             one,
@@ -262,7 +270,7 @@ impl<'a, 't> Counter<'a, 't> {
             .list("list_or", all.filter(|own| !own.is_empty()))
     }
 
-    fn featured(&self) -> Option<(String, f64)> {
+    fn featured(&self) -> Option<(Vec<ItemId>, f64)> {
         let FeaturedSplit::Chance(chance) = self.draw.tiers[self.tier].featured else {
             return None;
         };
@@ -270,17 +278,33 @@ impl<'a, 't> Counter<'a, 't> {
         let own = items
             .into_iter()
             .filter(|item| self.target.items.contains(item));
-        Some((self.study.words.any_of(own), chance))
+        Some((own.collect(), chance))
+    }
+
+    /// If a lost draw can give a featured reward too, the reward does not tell how the draw went.
+    fn is_draw_hidden(&self, featured: &[ItemId]) -> bool {
+        (featured.iter()).any(|item| self.target.unfeatured.contains(item))
+    }
+
+    /// A promise of these rewards ends when a player can get no more of them.
+    fn while_available(&self, items: &[ItemId], rewards: &str) -> Option<String> {
+        let can_end = items.iter().all(|item| self.study.can_run_out(*item));
+        can_end.then(|| say!(self.study.words, "while_available", rewards = rewards))
     }
 
     /// Whether the next hit is sure to be featured.
     pub(super) fn featured_dial(&self) -> Option<Dial<'a>> {
         let words = &self.study.words;
-        let (featured, _) = self.featured()?;
+        let (items, _) = self.featured()?;
+        let [plain, owed] = match self.is_draw_hidden(&items) {
+            true => ["featured_not_lost", "featured_lost"],
+            false => ["featured_not_owed", "featured_owed"],
+        };
+        let featured = words.any_of(items);
         let when = |key| say!(words, key, target = self.target.bare, featured = featured);
         let positions = vec![
-            (when("featured_not_owed"), Vec::new()),
-            (when("featured_owed"), vec![Change::OwesFeatured(self.name)]),
+            (when(plain), Vec::new()),
+            (when(owed), vec![Change::OwesFeatured(self.name)]),
         ];
         Some(Dial::worded(
             [Input::Counter(self.name)],
@@ -312,6 +336,7 @@ impl<'a, 't> Counter<'a, 't> {
                 [sentence]
                     .into_iter()
                     .chain(self.draws_term())
+                    .chain(self.while_available(&self.target.items, one))
                     .collect::<Vec<_>>()
                     .join(" "),
             );
@@ -323,11 +348,15 @@ impl<'a, 't> Counter<'a, 't> {
                 chance = words.percent(empty_share.min(1.0))
             ));
         }
-        if let Some((featured, chance)) = self.featured() {
-            let chance = words.percent(chance);
+        if let Some((items, chance)) = self.featured() {
+            let (featured, chance) = (words.any_of(items.iter().copied()), words.percent(chance));
+            let key = match self.is_draw_hidden(&items) {
+                true => "featured_by_draw",
+                false => "featured",
+            };
             let mut term = say!(
                 words,
-                "featured",
+                key,
                 a_target = one,
                 target = bare,
                 featured = featured,
@@ -340,7 +369,11 @@ impl<'a, 't> Counter<'a, 't> {
                     say!(words, "featured_within", featured = featured, count = count)
                 );
             }
-            terms.push(term);
+            let end = self.while_available(&items, &featured);
+            terms.push(Vec::from_iter([term].into_iter().chain(end)).join(" "));
+        }
+        if let Some(tables) = self.study.shared_with(Input::Counter(self.name)) {
+            terms.push(say!(words, "pity_shared", a_target = one, tables = tables));
         }
         Ok(terms)
     }
@@ -386,13 +419,20 @@ impl<'a, 't> Counter<'a, 't> {
         if self.sure_at().is_none() {
             terms.push(say!(words, "pity_none", a_target = one));
         }
-        let higher = self.draw.tiers[..self.tier].iter();
-        let higher = words.list(
-            "list_or",
-            higher.map(|tier| Target::of(study, tier.counter.name).one),
-        );
+        let above = || {
+            self.draw.tiers[..self.tier]
+                .iter()
+                .map(|own| own.counter.name)
+        };
+        let in_words = |name| Target::of(study, name).one;
+        let higher = words.list("list_or", above().map(in_words));
         if !higher.is_empty() {
             terms.push(say!(words, "pity_higher", higher = higher, a_target = one));
+        }
+        let passing = above().filter(|name| self.restarters().all(|own| own != *name));
+        let passing = words.list("list_or", passing.map(in_words));
+        if !passing.is_empty() {
+            terms.push(say!(words, "pity_no_restart", higher = passing));
         }
         if self.target.items.len() > 1 {
             terms.push(say!(words, "pity_shares", target = self.target.bare));

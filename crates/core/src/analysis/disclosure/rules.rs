@@ -1,6 +1,7 @@
 //! Sentences for the rules that no dial covers.
 
 use super::{
+    dial::Dial,
     reach::{Input, items_below, items_of_body},
     roll_odds::is_near,
     study::{Study, Worded, needs_label},
@@ -43,6 +44,24 @@ pub(super) fn state_rules(study: &Study<'_>) -> Worded<()> {
         return Ok(());
     }
     Err(needs_label(unlabelled, "what this custom rule gives"))
+}
+
+/// A pity counter says this beside its guarantee.
+pub(super) fn state_sharing(study: &Study<'_>, dials: &[Dial<'_>]) {
+    let inputs = dials.iter().flat_map(|dial| &dial.inputs);
+    for &input in inputs.filter(|own| !matches!(own, Input::Counter(_))) {
+        let words = &study.words;
+        if let Some(tables) = study.shared_with(input) {
+            let items = study.items_reading(&[input]).into_iter();
+            let rewards = words.some_of(items.map(|item| words.item(item)).collect());
+            study.state(&say!(
+                words,
+                "shared_progress",
+                tables = tables,
+                rewards = rewards
+            ));
+        }
+    }
 }
 
 fn state_at_least(study: &Study<'_>, node: &Node) {

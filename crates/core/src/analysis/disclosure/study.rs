@@ -10,6 +10,7 @@ use super::{
     reach::{Input, Reach, formula_inputs},
     result::{DisclosureError, ImpreciseDisclosure},
     roll_odds::RollOdds,
+    sharing::SharedProgress,
     words::Words,
 };
 use crate::{
@@ -33,12 +34,18 @@ pub(super) struct Study<'t> {
     pub(super) nodes: Vec<&'t Node>,
     /// A new player's situation.
     pub(super) start: Situation,
+    shared: &'t SharedProgress,
     terms: RefCell<IndexSet<String>>,
     known: RefCell<HashMap<Situation, Rc<RollOdds>>>,
 }
 
 impl<'t> Study<'t> {
-    pub(super) fn new(table: &'t Table, start: Situation, words: Words<'t>) -> Self {
+    pub(super) fn new(
+        table: &'t Table,
+        start: Situation,
+        words: Words<'t>,
+        shared: &'t SharedProgress,
+    ) -> Self {
         let lists = OddsOptions::default().lists(table, &start.encounter);
         let lists: Vec<_> = lists.map(|(rules, _)| &rules.nodes[..]).collect();
         Self {
@@ -47,6 +54,7 @@ impl<'t> Study<'t> {
             reach: Reach::new(table, lists.iter().copied()),
             nodes: node::descendants(lists.into_iter().flatten()),
             start,
+            shared,
             terms: RefCell::default(),
             known: RefCell::default(),
         }
@@ -68,6 +76,18 @@ impl<'t> Study<'t> {
         let inputs = self.reach.of_item(item);
         let has_counter = inputs.iter().any(|own| matches!(own, Input::Counter(_)));
         has_counter && self.start.encounter.pity(0).is_some()
+    }
+
+    /// The other tables that move it, in words.
+    pub(super) fn shared_with(&self, input: Input) -> Option<String> {
+        self.shared.others(self.table, input, &self.words)
+    }
+
+    /// Whether a player can own or buy up all of it.
+    pub(super) fn can_run_out(&self, item: ItemId) -> bool {
+        let mut pools = self.table.pools().into_iter();
+        self.table.owned_counts().horizon(item) > 0
+            || pools.any(|pool| self.table.pool_items(pool).contains(&item))
     }
 
     /// Whether the clock restarts it.

@@ -65,7 +65,14 @@ fn entry_words(study: &Study<'_>, entry: &Node) -> String {
     if items.is_empty() {
         return say!(study.words, "box_blank");
     }
-    study.words.any_of(items)
+    let (words, reward) = (&study.words, study.words.any_of(items));
+    match entry.item().and_then(|drop| drop.amount.constant()) {
+        Some(amount) if amount.max > 1 => {
+            let amount = words.span(amount.min, Some(amount.max));
+            say!(words, "box_amount", reward = reward, amount = amount)
+        }
+        _ => reward,
+    }
 }
 
 fn state_deck(study: &Study<'_>, node: &Node, rule: &DeckRule) {

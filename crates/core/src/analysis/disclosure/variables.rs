@@ -28,10 +28,7 @@ use crate::{
         sort::ColdSort,
         text::capitalized,
     },
-    table::{
-        memory_rules::Update,
-        node::{Body, Node},
-    },
+    table::{memory_rules::Update, node::Node},
 };
 
 /// `others` are the dials of everything but variables.
@@ -56,6 +53,8 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
             }
         }
         let has_words = !own.is_empty() || tallies.is_some();
+        // Stages and counts of rolls are worded from what play does, and not from single rules.
+        let counts_rewards = own.is_empty() && tallies.is_some();
         match tallies {
             _ if !own.is_empty() => {}
             Some(tallies) => {
@@ -69,7 +68,8 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         for mut dial in own {
             let caveats = caveats(study, &group);
             dial.notes.extend(caveats.iter().cloned());
-            dial.notes.extend(elsewhere_note(study, &group));
+            dial.notes
+                .extend(elsewhere_note(study, &group).filter(|_| counts_rewards));
             if has_words {
                 dial.notes.extend(label_notes(study, &dial.inputs));
             }
@@ -152,17 +152,8 @@ fn elsewhere_note(study: &Study<'_>, group: &[&Variable]) -> Option<String> {
             elsewhere.push(*item);
         }
     }
-    // A count of rolls is moved by no reward, so none can be mistaken for one that does.
-    let counts_rolls = |own: &&Variable| {
-        let blanks = study
-            .nodes
-            .iter()
-            .filter(|node| matches!(node.body, Body::Nothing));
-        let mut updates = blanks.flat_map(|node| &node.extras().update);
-        updates.any(|update| update.variable.name == own.name)
-    };
-    let is_needed = !elsewhere.is_empty() && !group.iter().all(counts_rolls);
-    is_needed.then(|| say!(words, "count_elsewhere", rewards = words.any_of(elsewhere)))
+    (!elsewhere.is_empty())
+        .then(|| say!(words, "count_elsewhere", rewards = words.any_of(elsewhere)))
 }
 
 /// A variable that counts some rewards, and that others may restart.
@@ -251,7 +242,7 @@ impl<'t> Tally<'t> {
         value.clamp(self.variable.min, self.variable.max)
     }
 
-    fn counts(&self, study: &Study<'_>, graph: Option<&StateGraph>) -> Counts {
+    fn counts(&self, study: &Study<'_>, graph: Option<&StateGraph>) -> Worded<Counts> {
         let Variable {
             name,
             min,
@@ -269,8 +260,11 @@ impl<'t> Tally<'t> {
                 (fact.name == name).then_some([a.min(b), a.max(b)])
             })
         });
-        // Stacks of 30 never lead to a count of 95.
-        if let Some(graph) = graph.filter(|_| self.counts_amount && counts.is_complete) {
+        self.split_ends(study, &mut counts)?;
+        // Stacks of 30 never lead to a count of 95, and a card that is paid at 10 never shows 10.
+        let has_gaps = self.counts_amount || !self.restarting.is_empty();
+        let is_alone = study.shared_with(Input::Variable(name)).is_none();
+        if let Some(graph) = graph.filter(|_| has_gaps && is_alone && counts.is_complete) {
             let reached = graph
                 .states()
                 .map(|own| own[0].abs_diff(start) / self.step.unsigned_abs());
@@ -284,7 +278,34 @@ impl<'t> Tally<'t> {
                 inside().next().is_some()
             });
         }
-        counts
+        Ok(counts)
+    }
+
+    /// A rule reads what an earlier rule of the same roll has added. So the last counts of a run
+    /// can have the odds of the next run.
+    fn split_ends(&self, study: &Study<'_>, counts: &mut Counts) -> Worded<()> {
+        const MAX_TRIED: u64 = 100;
+        let name = self.variable.name;
+        let items = study.items_reading(&[Input::Variable(name)]);
+        let odds = |count| study.odds_after(&[Change::Variable(name, self.value(count))]);
+        for (mut low, high) in std::mem::take(&mut counts.runs) {
+            let (first, last) = (low, high.unwrap_or(low));
+            let tried = (first + 1).max(last.saturating_sub(MAX_TRIED));
+            for count in tried..=last {
+                let is_same = odds(count)?.is_same_for(&*odds(low)?, &items);
+                // Other dials may be needed to show it, so the last count always gets a position.
+                if !is_same || count == last {
+                    let is_known = is_same || count > tried || count == first + 1;
+                    counts.is_complete &= is_known;
+                    counts
+                        .runs
+                        .push((low, Some(if is_known { count - 1 } else { low })));
+                    low = count;
+                }
+            }
+            counts.runs.push((low, high));
+        }
+        Ok(())
     }
 
     fn dial<'a>(
@@ -295,7 +316,7 @@ impl<'t> Tally<'t> {
     ) -> Worded<Dial<'a>> {
         let words = &study.words;
         let name = self.variable.name;
-        let counts = self.counts(study, graph);
+        let counts = self.counts(study, graph)?;
         let change = |count| Change::Variable(name, self.value(count));
         let rewards = words.any_of(self.counted.iter().copied());
         let restart = words.any_of(self.restarting.iter().copied());
