@@ -121,7 +121,7 @@ impl IncomeCommand {
         if is_first {
             page.title(format!("The first {unit}"));
             page.aside(
-                "A formula of `kills` or `clock` never stops changing, so there is no long run.",
+                "The odds keep changing with `kills`, `clock` or what is owned, so no long run is known.",
             );
         } else {
             page.title(format!("{}, in the long run", capitalized(&unit.each())));

@@ -164,7 +164,11 @@ impl NeedCommand {
         if let NeedError::NoSource(filter) = error {
             message += &where_else(&filter.to_string(), loaded).unwrap_or_default();
         } else if let Some(hint) = hint {
-            message += &format!(". {hint}");
+            // The error may have given the reason already.
+            let advice = hint
+                .split_once(". ")
+                .filter(|_| message.contains("stands still"));
+            message += &format!(". {}", advice.map_or(hint, |(_, advice)| advice));
         }
         units.refuse(message, is_impossible, self.wait.json)
     }

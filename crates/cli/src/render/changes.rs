@@ -100,7 +100,7 @@ fn add_headline(page: &mut Page, report: &DiffReport, table_count: usize) {
         sentences.push(format!("Figures moved in {}.", counted(plans, "plan")));
     }
     if !report.keys.is_empty() {
-        let files = HashSet::from_iter(report.keys.iter().map(|key| &key.file));
+        let files = HashSet::from_iter(report.keys.iter().map(|key| key.file.split('#').next()));
         let (keys, files) = (
             counted(report.keys.len(), "key"),
             counted(files.len(), "file"),

@@ -157,6 +157,34 @@ fn diff_of(table: &str, old: &str, new: &str) -> String {
 }
 
 #[test]
+fn what_stops_is_compared_by_its_total_and_duplicates_by_an_owner() {
+    let quest = r#"(variables: {"n": (max: 500)}, drops: [(item: "gem", amount: 100, when: "n < X", update: {"n": "n + 1"})])"#;
+    has(
+        &diff_of(quest, "5", "500"),
+        "gem amount before it stops 500 50,000 up 9,900%",
+    );
+    let deck = r#"(decks: {"box": (X)}, drops: [(deck: "box", pick: [(item: "hat"), (item: "apple", weight: 4), (item: "tin", weight: 15)])])"#;
+    let ended = diff_of(deck, r#"refill_on: ["hat"]"#, "refill: false");
+    has(&ended, "apple amount before it stops no end 4");
+    assert!(!ended.contains("chance a kill"), "{ended}");
+    let shards =
+        r#"(drops: [(first: [(item: "hero", skip_owned: true), (item: "shard", amount: X)])])"#;
+    let owner = diff_of(shards, "20", "2000");
+    has(&owner, "shard mean amount 20 2,000 up 9,900%");
+    has(&owner, "owned items = ");
+}
+
+#[test]
+fn an_edited_group_is_not_mistaken_for_a_new_one_above_it() {
+    let new_pick =
+        r#"(pick: [(item: "frog")]), (pick: [(item: "eye"), (item: "root"), (item: "bat")])"#;
+    let old_pick = r#"(pick: [(item: "root"), (item: "eye"), (item: "bat")])"#;
+    let page = diff_of("(drops: [X])", old_pick, new_pick);
+    has(&page, "pick of frog (all of it) (none)");
+    assert_eq!(page.matches("(all of it)").count(), 1, "{page}");
+}
+
+#[test]
 fn rarities_values_and_waits_are_compared() {
     let rarities = r#"(drops: [(pick: [(item: "axe", rarity: "epic", weight: X), (item: "axe", rarity: "common", weight: 9)])])"#;
     has(

@@ -204,7 +204,7 @@ fn a_result_that_differs_from_the_factor_is_explained() {
             "--chance 2",
             "",
             "(pick: [(item: 'g'), (item: 'h', weight: 'level')])",
-            "the weights around it vary",
+            "its share is not the same in every choice",
         ),
         (
             "--chance 2",

@@ -159,6 +159,9 @@ function KeyMenu({ file, part }) {
     }),
     h("ul", { class: "menu" }, choices),
     found.length === 0 && h("p", { class: "aside" }, "No key here matches that."),
+    found.length === 0 &&
+      /\.[ct]sv$/.test(file.view.file) &&
+      h("p", { class: "aside" }, "A sheet cannot hold every key, such as props. Put those in a RON table, and run it."),
     h(
       "footer",
       null,

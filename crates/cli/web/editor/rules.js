@@ -177,7 +177,7 @@ function Rule({ file, line, figures, attributes }) {
     h(
       "span",
       { class: "share", style: { "--share": String(figures?.bar ?? 0) }, title: shareTitle },
-      figures && (figures.share ?? "–"),
+      figures && (figures.share ?? "–") + (stops && "*"),
     ),
     h(
       "span",

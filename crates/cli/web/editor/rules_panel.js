@@ -44,6 +44,8 @@ export function RulesPanel({ file }) {
       aside(file.mapping ? "The rules of this table are in the sheet." : "This file has no table of its own."),
     rules.some((rule) => rule.textOf("pity")) &&
       aside("The shares include pity, so they differ from the weights and chances."),
+    Object.values(shares.answer ?? {}).some((own) => own.next_kill) &&
+      aside("* It stops dropping later, so this is for the next time. The other figures are for the long run."),
     elsewhere.map(({ name, file }) =>
       h(
         "p",

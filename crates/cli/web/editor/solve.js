@@ -164,7 +164,7 @@ function solutionList(file, goal, found, apply) {
         "div",
         null,
         what,
-        value && [`: ${written ?? "none"} → `, h("strong", null, value)],
+        value && [value === written ? ": stays at " : `: ${written ?? "none"} → `, h("strong", null, value)],
         h("small", null, sentence(answer.result, nameOf), place && ` (${place})`),
         obstacle && h("small", null, sentence(`It cannot be applied here: ${obstacle}.`)),
       ),

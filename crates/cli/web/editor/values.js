@@ -182,14 +182,23 @@ export function rowOf(file, problem) {
  * @param {Problem} problem
  */
 function defineButton(file, problem) {
+  if (problem.severity !== "error" || file.isLocked) return null;
+  /** @type {(section: import("./types.d.ts").KeyView, name: string) => ComponentChildren} */
+  const offer = (section, name) =>
+    button(`Add the ${nounOf(section)} ${name}`, () => addEntry(file, [section.name], section, name), {
+      class: "link",
+    });
+  // In a formula, a new name can be either.
+  const inFormula = /^the fact `(.+)` is not declared/.exec(problem.message)?.[1];
+  if (inFormula) {
+    const sections = file.tree.possibleKeys("Document").filter(({ name }) => ["facts", "variables"].includes(name));
+    return sections.map((section) => [" ", offer(section, inFormula)]);
+  }
   const { spec, text } = file.tree.at(problem.place) ?? {};
-  const section = problem.severity === "error" && !file.isLocked && spec && definitionFor(file, spec);
+  const section = spec && definitionFor(file, spec);
   if (!section || !text) return null;
   const isNew = (/** @type {string} */ name) =>
     problem.message.includes(`\`${name}\``) && !file.tree.get([section.name, name]);
   const name = text.split(/\s*,\s*/).find(isNew);
-  return (
-    name &&
-    button(`Add the ${nounOf(section)} ${name}`, () => addEntry(file, [section.name], section, name), { class: "link" })
-  );
+  return name && offer(section, name);
 }

@@ -410,3 +410,22 @@ wolfJob("every key that the schema gives a rule can be added, and removed again"
     await eventually(text, WOLF);
   }
 });
+
+browserJob("a new name in a formula can be added, and what stops is marked", null, async (page) => {
+  await newTable(page, "a_wolf_of_the_far_northern_forest");
+  await addRule(page, { Item: "pelt" });
+  await addKey(page, "drops[0]", "when", "wolves < 5");
+  await press(page, "Add the variable wolves");
+  await fillIn(page, { max: "9" });
+  await addKey(page, "drops[0]", "update", { Name: "wolves", Value: "wolves + 1" });
+  await shows(page.getByText(/^\* It stops dropping later/), /next time/);
+  await shows(row(page, "drops[0]").locator(".share"), "100%*");
+
+  // The counter's long name must leave room for its figures.
+  await addRule(page, { Item: "moonstone_of_the_north", Chance: "1/50" });
+  await press(page, "Sure by…");
+  await type(page, "50\n");
+  await shows(page.locator("#figures .grid").nth(1), /worst.*50$/);
+  const isCut = (grids) => grids.some((grid) => grid.scrollWidth > grid.clientWidth);
+  assert.equal(await page.locator("#figures .grid").evaluateAll(isCut), false);
+});

@@ -32,8 +32,8 @@ pub struct Income {
     /// The total `value`, without the items that run out. An item that has none counts as 0, and
     /// so does a bag that is opened, since its contents count.
     pub value: Hourly,
-    /// Whether the figures are for the first hour. They are if a formula of `kills` or `clock` never stops
-    /// changing, so that there is no long run.
+    /// Whether the figures are for the first hour. They are if the odds never stop changing with
+    /// `kills` or `clock`, or change with what is owned for longer than play can be followed.
     pub is_first_hour: bool,
     /// What the figures assume.
     pub assumes: Vec<Assumption>,
@@ -91,8 +91,12 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
     if let Some(bag) = plan.endless_bag() {
         return Err(FarmError::EndlessBags(bag));
     }
+    Ok(income_after(plan, hours, plan.horizon()))
+}
+
+/// Without a `horizon`, it is the first span.
+fn income_after(plan: &Plan, hours: f64, horizon: Option<Horizon>) -> Income {
     let rules = plan.all_rules();
-    let horizon = plan.horizon();
     let is_first_hour = horizon.is_none();
     let late = late(plan, horizon);
 
@@ -169,9 +173,11 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
         let mut amount = match hour {
             Some(hour) => Hourly::exact(&hour),
             None if runs_out => Hourly::of(simulated(&first_hours, item)),
-            None => Hourly::of(
-                means_from_odds(later, &odds, item).unwrap_or_else(|| simulated(&sample, item)),
-            ),
+            None => match means_from_odds(later, &odds, item) {
+                Some(means) => Hourly::of(means),
+                None if sample.is_unsettled => return income_after(plan, hours, None),
+                None => Hourly::of(simulated(&sample, item)),
+            },
         };
         if amount.mean == Figure::exactly(0.0) {
             continue;
@@ -193,7 +199,7 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
         .filter_map(|row| Some((&row.amount, *lasting_values.get(&row.item)?)))
         .filter(|(_, value)| *value != 0.0)
         .collect();
-    let by_source = (0..farm.sources.len()).map(|source| {
+    let by_source = (0..plan.sources().count()).map(|source| {
         let parts = valued.iter();
         sum(parts.map(|(amount, value)| amount.by_source[source].times(*value)))
     });
@@ -203,12 +209,12 @@ pub fn income_per(farm: &Farm, hours: f64) -> Result<Income, FarmError> {
         [(only, value)] if value > 0.0 => only.tenths.map(|both| both.map(|own| own.times(value))),
         _ => sample.value_tenths(),
     };
-    Ok(Income {
+    Income {
         items,
         value,
         is_first_hour,
         assumes: assumptions(plan),
-    })
+    }
 }
 
 /// The chance and the mean of the stacks that `filter` selects, in one kill of the farm's only source
@@ -224,7 +230,15 @@ pub(crate) fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
     if let Err(Impossible::NoRule(_)) = plan.check_supply(&[Need::new(filter.clone(), 1)]) {
         return None;
     }
-    let horizon = plan.horizon();
+    Some(per_kill_after(plan, filter, hours, plan.horizon()))
+}
+
+fn per_kill_after(
+    plan: &Plan,
+    filter: &StackFilter,
+    hours: f64,
+    horizon: Option<Horizon>,
+) -> MatchOdds {
     let exact = plan.filter_span(filter, hours, horizon.is_none());
     let runs_out = exact
         .as_ref()
@@ -251,14 +265,17 @@ pub(crate) fn per_kill(farm: &Farm, filter: &StackFilter) -> Option<MatchOdds> {
                 1.0
             })
         });
-    Some(MatchOdds {
+    if chance.is_none() && sample.is_unsettled {
+        return per_kill_after(plan, filter, hours, None);
+    }
+    MatchOdds {
         chance: chance.unwrap_or_else(|| sample.chance(any)),
         mean: match exact {
             Some(exact) => Figure::exactly(exact.by_source[0]),
             None => sample.mean(any, 0).unwrap_or(unknown()),
         },
         next_kill: horizon.is_none(),
-    })
+    }
 }
 
 /// A mean of which a sample has seen nothing.

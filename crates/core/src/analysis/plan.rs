@@ -139,7 +139,7 @@ pub fn plan(plan: &Plan) -> Result<PlanReport, PlanError> {
     let mean = |total| match totals.get(&total) {
         Some((mean, Some(interval))) => Figure::new(*mean, *interval, false),
         Some((mean, None)) => Figure::exactly(*mean),
-        None if wait.exact => Figure::exactly(0.0),
+        None if wait.exact || !can_happen(plan, total) => Figure::exactly(0.0),
         None => Figure::new(0.0, Interval::exactly(0.0), false),
     };
     let hours_per_tick = 1.0 / Pace::of(plan).ticks_per_hour();
@@ -166,6 +166,16 @@ pub fn plan(plan: &Plan) -> Result<PlanReport, PlanError> {
             .collect(),
         wait: NeedReport::new(plan, wait),
     })
+}
+
+fn can_happen(plan: &Plan, total: Total) -> bool {
+    let costs = plan.sources().flat_map(|source| &source.cost);
+    let mut payments = costs.chain(plan.trades.iter().flat_map(|trade| &trade.give));
+    match total {
+        Total::Item(Entry::Bought, item) => plan.buy.contains(&item),
+        Total::Item(Entry::Spent, item) => payments.any(|(own, _)| *own == item),
+        _ => true,
+    }
 }
 
 fn stage_name(plan: &Plan, index: usize) -> String {

@@ -68,13 +68,20 @@ fn missing_value(source: &PropSource) -> Option<FactValue> {
     })
 }
 
-/// In an `amount`, such a text is a formula.
+/// In an `amount`, such a text is a formula or a range.
 fn check_plain_text(compiler: &mut Compiler<'_>, value: &FactValue, site: &Site) {
-    if matches!(value, FactValue::Text(text) if text.starts_with('=')) {
-        let problem = Problem::new("this prop is plain text, and is not worked out")
-            .help("put it under `formula` without the `=`, or under `value` to keep the text");
-        compiler.warn(site.diagnostic(Severity::Warning, problem));
-    }
+    let FactValue::Text(text) = value else { return };
+    let ends = text.split_once(['-', '~']);
+    let ends = ends.map(|(low, high)| [low, high].map(|end| end.trim().parse::<u64>()));
+    let place = match ends {
+        _ if text.starts_with('=') => "`formula` without the `=`",
+        Some([Ok(low), Ok(high)]) if low < high => "`range`",
+        _ => return,
+    };
+    let problem = Problem::new("this prop is plain text, and is not worked out").help(format!(
+        "put it under {place}, or under `value` to keep the text"
+    ));
+    compiler.warn(site.diagnostic(Severity::Warning, problem));
 }
 
 fn prop(compiler: &mut Compiler<'_>, name: &str, written: &Prop, site: &Site) -> Option<PropRule> {

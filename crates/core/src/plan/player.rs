@@ -123,6 +123,11 @@ impl<'p> PlanPlayer<'p> {
         };
     }
 
+    /// What the first player has of an item, if a rule or the plan reads that.
+    pub(crate) fn owned_count(&self, item: ItemId) -> u64 {
+        owned(&self.party).count(item)
+    }
+
     /// The time of the last kill.
     pub(crate) fn tick(&self) -> u64 {
         self.turn.tick

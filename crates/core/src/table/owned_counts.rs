@@ -58,6 +58,13 @@ impl OwnedCounts {
         own.unwrap_or(0).max(self.of_any)
     }
 
+    /// Each item that a rule asks about, with its [horizon](Self::horizon).
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ItemId, u64)> {
+        self.horizons
+            .keys()
+            .map(|item| (*item, self.horizon(*item)))
+    }
+
     pub(crate) fn has_any(&self) -> bool {
         self.has_all() || !self.horizons.is_empty()
     }

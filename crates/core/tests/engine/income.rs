@@ -92,6 +92,14 @@ fn odds_that_never_settle_are_given_for_the_first_hour() {
 }
 
 #[test]
+fn a_level_that_still_rises_is_not_called_the_long_run() {
+    let levels = r#"(item: "xp", amount: "5-15"), (item: "gold", amount: "=min(60, 1 + floor(owned('xp') / 50000))")"#;
+    let hour = income(&[(&rules("", levels), 600.0)]);
+    let gold = hour.items.iter().find(|row| row.item == "gold").unwrap();
+    assert!(hour.is_first_hour && gold.amount.mean.interval.contains(600.0));
+}
+
+#[test]
 fn wide_amounts_have_an_exact_mean_and_estimated_tenths() {
     let hour = income(&[(&rules("", r#"(item: "gold", amount: "1-10000000")"#), 1.0)]);
     let [unlucky, lucky] = exact(&hour, "gold", 5_000_000.5).amount.tenths.unwrap();

@@ -334,6 +334,13 @@ fn an_impossible_need_says_why() {
 }
 
 #[test]
+fn a_rounding_error_is_not_a_chance_to_pass_a_cap() {
+    let capped = rules("", r#"(item: "honor", amount: "1-3", skip_owned: 1000)"#);
+    let message = refusal(&farm(&capped), &[("honor", 6000)]);
+    assert!(message.contains("at most 1,002"), "{message}");
+}
+
+#[test]
 fn wrong_sources_are_refused() {
     let table = rules("", r#"(item: "a")"#);
     let error = |farm: Farm| ask(&farm, &[("a", 1)]).unwrap_err();

@@ -75,6 +75,10 @@ impl<'a> Amounts<'a> {
 
     /// Returns whether it changes the rule's `scale`, and not its `amount`.
     fn rule(&mut self, rule: &Rule, place: &Place) -> bool {
+        if (rule.update.values()).any(|formula| formula.to_string().contains("amount")) {
+            let note = "its `update` counts the amount, so check any limit on that variable";
+            self.steps.note(place, note);
+        }
         let written = match &rule.amount {
             None => Some(1.into()),
             Some(Count::Single(value)) => Some(value.clone()),

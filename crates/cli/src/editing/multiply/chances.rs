@@ -232,8 +232,7 @@ impl Chances<'_> {
     pub(super) fn plain_weight(&mut self, weight: Option<&Value>, place: &Place) {
         self.steps
             .add(place, [place.multiply("weight", weight, self.factor)]);
-        let note =
-            "the weights around it vary, so its weight gets the factor, and its chance moves less";
+        let note = "its share is not the same in every choice, so its weight gets the factor, and its chance moves less";
         self.steps.note(place, note);
     }
 }

@@ -8,10 +8,10 @@ use super::{
     situations::{FactShape, Situations, shape},
 };
 use crate::{
-    LootFacts, Odds, Table,
+    ItemId, LootFacts, Odds, Table,
     analysis::{assumptions::Assumption, scenario::Scenario},
     odds::{Change, ChangeKind},
-    state::Occasion,
+    state::{Occasion, OwnedItems},
     support::collections::{HashMap, IndexMap},
     table::Unit,
 };
@@ -24,7 +24,8 @@ pub struct TableDiff {
     pub table: String,
     /// Whether it exists in both versions.
     pub status: DiffStatus,
-    /// The facts that were set in addition to those of the scenario.
+    /// The facts that were set in addition to those of the scenario. `owned items` is there for a
+    /// player who has all that the rules ask about.
     pub with: LootFacts,
     /// The changes that no earlier entry of this table has.
     pub changes: Vec<Change>,
@@ -36,6 +37,9 @@ pub struct TableDiff {
     #[serde(skip)]
     pub unit: Unit,
 }
+
+/// It stands among the facts for a player who owns all that the rules ask about. No fact has this name.
+const OWNED: &str = "owned items";
 
 #[derive(Default)]
 pub(super) struct TableFigures {
@@ -50,9 +54,18 @@ type Largest = IndexMap<(ChangeKind, &'static str, FactShape), (Change, LootFact
 pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant) -> TableFigures {
     let mut found = TableFigures::default();
     let mut largest = Largest::default();
+    let mut most = IndexMap::default();
+    for (item, count) in pair.tables().flat_map(|table| table.owned_counts().iter()) {
+        // A formula may read a count that has no end, and then no count stands for "all".
+        if u32::try_from(count).is_ok() {
+            most.insert(item, count.max(most.get(&item).copied().unwrap_or(0)));
+        }
+    }
+    let owning = Vec::from_iter(most);
     // Returns whether the figures were exact.
     let mut compare_with = |facts: LootFacts, with_waits: bool| {
-        let sides = [&pair.old, &pair.new].map(|version| odds(version.as_ref(), scenario, &facts));
+        let sides =
+            [&pair.old, &pair.new].map(|version| odds(version.as_ref(), scenario, &facts, &owning));
         for odds in sides.iter().filter(|_| facts.is_empty()) {
             found
                 .assumes
@@ -82,6 +95,11 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
         .take(if is_exact { usize::MAX } else { MAX_ESTIMATED })
     {
         is_exact &= compare_with(facts, is_exact);
+    }
+    if !owning.is_empty() {
+        let mut facts = LootFacts::default();
+        facts.set(OWNED, "all");
+        is_exact = is_exact && compare_with(facts, false);
     }
     for facts in situations.others() {
         is_exact = is_exact && compare_with(facts, false);
@@ -140,14 +158,25 @@ fn worth_showing(largest: Largest) -> IndexMap<LootFacts, Vec<Change>> {
 }
 
 /// A version that does not exist counts as a table that drops nothing.
-fn odds(version: Option<&TableVersion>, scenario: &Scenario, facts: &LootFacts) -> Odds {
+fn odds(
+    version: Option<&TableVersion>,
+    scenario: &Scenario,
+    facts: &LootFacts,
+    owning: &[(ItemId, u64)],
+) -> Odds {
     let TableVersion { table, occasion } = version.cloned().unwrap_or_else(|| {
         let empty = Table::from_document("empty.loot.ron", Default::default());
         TableVersion::new(empty.expect("an empty document is valid"), Occasion::Death)
     });
     let mut scenario = scenario.clone();
-    for (name, value) in facts.iter() {
+    for (name, value) in facts.iter().filter(|(name, _)| *name != OWNED) {
         scenario = scenario.with_fact(name, value.clone());
     }
-    table.odds(&scenario.encounter(&table, occasion))
+    let mut encounter = scenario.encounter(&table, occasion);
+    if facts.get(OWNED).is_some() {
+        for player in &mut encounter.players {
+            player.owned = Some(OwnedItems::from_counts(owning.iter().copied()));
+        }
+    }
+    table.odds(&encounter)
 }

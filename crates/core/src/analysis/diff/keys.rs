@@ -353,23 +353,24 @@ fn add_empty_lists(document: &mut Json, other: &Json) {
 const NAMING_KEYS: [&str; 7] = ["id", "item", "table", "custom", "rule", "pity", "rarity"];
 
 /// What an entry may keep through an edit, the surest sign first.
-const SIGNS: [fn(&Json) -> Option<String>; 6] = [
-    |entry| Some(entry.to_string()),
-    |entry| entry["id"].as_str().map(str::to_owned),
+const SIGNS: [fn(&Json) -> Vec<String>; 7] = [
+    |entry| vec![entry.to_string()],
+    |entry| Vec::from_iter(entry["id"].as_str().map(str::to_owned)),
     |entry| {
-        Some(format!(
+        vec![format!(
             "{} {:?}",
             label(entry),
             NAMING_KEYS.map(|key| &entry[key])
-        ))
+        )]
     },
-    |entry| Some(label(entry)),
+    |entry| vec![label(entry)],
+    |entry| Vec::from_iter(body(entry).into_iter().flat_map(|own| own.1).map(label)),
     |entry| {
-        let mut others = entry.as_object()?.clone();
+        let mut others = entry.as_object().cloned().unwrap_or_default();
         others.retain(|key, _| !NAMING_KEYS.contains(&key.as_str()));
-        (!others.is_empty()).then(|| Json::Object(others).to_string())
+        Vec::from_iter((!others.is_empty()).then(|| Json::Object(others).to_string()))
     },
-    |entry| body(entry).map(|(key, _)| key.to_owned()),
+    |entry| Vec::from_iter(body(entry).map(|(key, _)| key.to_owned())),
 ];
 
 /// For each new entry, the index of the old one that it was.
@@ -398,10 +399,10 @@ fn partners(old: &[Json], new: &[Json]) -> Vec<Option<usize>> {
             (is_taken[before], partners[after]) = (true, Some(before));
         }
     }
-    for sign in SIGNS {
+    for signs in SIGNS {
         let mut free: HashMap<String, VecDeque<usize>> = HashMap::default();
         for index in (0..old.len()).filter(|index| !is_taken[*index]) {
-            if let Some(sign) = sign(&old[index]) {
+            for sign in signs(&old[index]) {
                 free.entry(sign).or_default().push_back(index);
             }
         }
@@ -410,7 +411,10 @@ fn partners(old: &[Json], new: &[Json]) -> Vec<Option<usize>> {
             .zip(&mut partners)
             .filter(|(_, own)| own.is_none())
         {
-            *partner = sign(entry).and_then(|sign| free.get_mut(&sign)?.pop_front());
+            *partner = signs(entry).into_iter().find_map(|sign| {
+                let alike = free.get_mut(&sign)?;
+                std::iter::from_fn(|| alike.pop_front()).find(|index| !is_taken[*index])
+            });
             if let Some(index) = *partner {
                 is_taken[index] = true;
             }

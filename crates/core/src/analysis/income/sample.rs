@@ -34,6 +34,8 @@ pub(super) struct SpanSample {
     /// For each item and source, the sum of the players' means a span, and of their squares.
     sums: HashMap<(ItemId, usize), [f64; 2]>,
     players: f64,
+    /// Whether a count that the rules read still rose, so that the spans were not of the long run.
+    pub(super) is_unsettled: bool,
 }
 
 impl SpanSample {
@@ -67,11 +69,19 @@ impl SpanSample {
         // The first rounds of a long play still show the state that it started in.
         let skipped = (rounds / 4).max((round > 1).into()) * round;
         let players = spans.round.map_or(MAX_SPANS, |_| PLAYERS);
+        // A piece that comes once is a small part of a long play, but a level can rise all through it.
+        let rules = plan.all_rules();
+        let counted = Vec::from_iter(rules.owned_counts().iter().filter(|(_, most)| *most > 1));
+        let counts = |player: &PlanPlayer<'_>| {
+            let capped = |&(item, most): &(ItemId, u64)| player.owned_count(item).min(most);
+            Vec::from_iter(counted.iter().map(capped))
+        };
         while (sample.players as u64) < players && player.visits < 2 * VISITS {
             player.restart();
             while player.tick() < ticks_by(skipped) {
                 player.kill();
             }
+            let counts_before = counts(&player);
             let mut kills = vec![0.0; plan.sources().count()];
             let mut totals: IndexMap<(ItemId, usize), f64> = IndexMap::default();
             let mut in_span: IndexMap<ItemId, f64> = IndexMap::default();
@@ -94,6 +104,12 @@ impl SpanSample {
                     sample.amounts.entry(item).or_default().push(amount);
                 }
                 sample.values.push(value);
+            }
+            if spans.round.is_some() && counts(&player) != counts_before {
+                return Self {
+                    is_unsettled: true,
+                    ..Self::default()
+                };
             }
             for ((item, source), mut mean) in totals {
                 if spans.round.is_some() {

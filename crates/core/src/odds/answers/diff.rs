@@ -9,7 +9,7 @@ use crate::{
     ItemId, Rarity, Symbol,
     diagnostic::printable,
     odds::{kill::figures::ItemOdds, math::interval::Interval, waiting::wait::Wait},
-    support::collections::IndexSet,
+    support::collections::{HashMap, IndexSet},
     table::Unit,
 };
 
@@ -60,6 +60,8 @@ pub enum ChangeKind {
     LargestStack(ItemId),
     /// The chance of anything of a rarity in a kill.
     RarityChance(Rarity),
+    /// The mean amount of an item that a new player gets before it stops dropping.
+    Total(ItemId),
     /// The share of players who ever finish a plan.
     PlanFinish,
     /// The mean kills or hours that a plan takes.
@@ -96,10 +98,13 @@ impl Odds {
         }
         // If no kill affects the next, a wait follows from the chance.
         let with_waits = with_waits && !sides.iter().all(|odds| odds.are_kills_alike());
+        let totals = sides.map(|odds| with_waits.then(|| odds.totals_before_stop()));
         let mut changes = Vec::new();
         for item in items {
-            add_item_changes(&mut changes, sides.map(|odds| odds.item(item)), item);
-            if with_waits {
+            let rows = sides.map(|odds| odds.item(item));
+            add_item_changes(&mut changes, rows, item);
+            if let [Some(old), Some(new)] = &totals {
+                changes.extend(total_change(rows, [old, new]));
                 changes.extend(wait_changes(sides, item).into_iter().flatten());
             }
         }
@@ -123,8 +128,13 @@ fn add_item_changes(changes: &mut Vec<Change>, rows: [Option<&ItemOdds>; 2], ite
     let chances = figures(rows, ItemOdds::chance_figure);
     let means = figures(rows, ItemOdds::mean_figure);
     let amount = Change::between(ChangeKind::Amount(item), means);
+    // If only one version stops, its figures are for the next kill, and the other's for the long run.
+    let has_one_basis = rows[0]
+        .zip(rows[1])
+        .is_none_or(|(old, new)| old.next_kill == new.next_kill);
     if rows[0].is_some() == rows[1].is_some() {
-        changes.extend(Change::between(ChangeKind::Chance(item), chances));
+        changes
+            .extend(Change::between(ChangeKind::Chance(item), chances).filter(|_| has_one_basis));
         changes.extend(amount.filter(|amount| !amount.follows(chances)));
     } else {
         changes.push(Change::new(ChangeKind::Chance(item), chances));
@@ -154,6 +164,20 @@ fn add_item_changes(changes: &mut Vec<Change>, rows: [Option<&ItemOdds>; 2], ite
     let values = [old, new].map(|row| row.info.as_ref().and_then(|info| info.value));
     let values = values.map(|value| Figure::exactly(value.unwrap_or(0.0)));
     changes.extend(Change::between(ChangeKind::Value(item), values));
+}
+
+/// `totals` have the items that stop, if their amounts are known.
+fn total_change(
+    rows: [Option<&ItemOdds>; 2],
+    totals: [&HashMap<ItemId, f64>; 2],
+) -> Option<Change> {
+    let total = |side: usize| match rows[side]? {
+        row if row.next_kill => totals[side].get(&row.item).copied(),
+        _ => Some(f64::INFINITY),
+    };
+    let both = [total(0)?, total(1)?].map(Figure::exactly);
+    let change = Change::between(ChangeKind::Total(rows[0]?.item), both)?;
+    (!change.follows(figures(rows, ItemOdds::mean_figure))).then_some(change)
 }
 
 /// The ends of the range, where they move far more than the mean stack does.
@@ -364,6 +388,7 @@ impl ChangeKind {
             | Self::Amount(item)
             | Self::ChanceAtRarity(item, _)
             | Self::Value(item)
+            | Self::Total(item)
             | Self::Wait(item)
             | Self::WorstWait(item)
             | Self::SmallestStack(item)
@@ -420,6 +445,7 @@ impl ChangeKind {
             Self::StageTime(_) => ["stage", "mean kills in the stage", "on average"],
             Self::Bought(_) => ["bought", "mean amount bought", "bought on average"],
             Self::Amount(_) => ["mean", "mean amount", "a kill on average"],
+            Self::Total(_) => ["total", "amount before it stops", "before it stops"],
             Self::Value(_) => ["value", "value", "in value"],
             Self::Wait(_) => ["wait", "mean kills to get it", "kills to get it on average"],
             Self::WorstWait(_) => [

@@ -305,6 +305,20 @@ impl Odds {
         self.wait_for(self.lookup_drop(item).map(Key::Item))
     }
 
+    /// For each item that stops dropping, the mean amount until then, if that is quick to find.
+    pub(super) fn totals_before_stop(&self) -> HashMap<ItemId, f64> {
+        let stopping = self.items.iter().filter(|row| row.next_kill);
+        let items = Vec::from_iter(stopping.map(|row| row.item));
+        if items.is_empty() {
+            return HashMap::default();
+        }
+        let totals = self.player.question.plan().mean_totals(&items, 1 << 40);
+        let known = items.into_iter().zip(totals);
+        known
+            .filter_map(|(item, total)| Some((item, total?)))
+            .collect()
+    }
+
     /// The mean of [`wait`](Self::wait), if it has no guarantee and is quick to find alone.
     pub(super) fn quick_mean_wait(&self, item: ItemId) -> Option<f64> {
         let ForPlayer { question, waits } = &*self.player;

@@ -278,6 +278,10 @@ impl Waiting {
         if length == 1 && self.hopeless == 0.0 {
             return Tail::Steady(leaving);
         }
+        // The sum of the hopeless has rounding errors, which must not look like a small chance.
+        if earlier.finished == 0.0 {
+            return Tail::Steady(0.0);
+        }
         Tail::Repeats {
             length,
             leaving,
