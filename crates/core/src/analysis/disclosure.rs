@@ -172,7 +172,7 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
     let mut warnings = Vec::new();
     if lead.is_none() {
         let situations = sightings.iter().map(|(owner, own)| (*owner, own.0.clone()));
-        sections.extend(props::sections(study, &situations.collect())?);
+        sections.extend(props::sections(study, &situations.collect(), &sections)?);
         let seen: IndexSet<_> = sightings.keys().map(|(item, _)| *item).collect();
         let unseen: Vec<ItemId> = study.items().filter(|own| !seen.contains(own)).collect();
         if !unseen.is_empty() {

@@ -159,14 +159,14 @@ fn every_recipe_is_put_into_words_and_agrees_with_play() {
                 "On kills 1 to 49 | 2%\nOn kill 50 | 100%",
             ],
             "Quest drop" => &[
-                "Once you have got Pelt 5 times, it stops dropping. This holds when pelts needed is 5.",
+                "Once you have got Pelt 5 times, it stops dropping from the next kill on. This holds when pelts needed is 5.",
                 "After getting Pelt 0 to 4 times | 40%\nAfter getting Pelt 5 or more times | 0%",
             ],
             "Weekly lockout" => &[
                 "Once you get Raid chest, it stops dropping. The count starts again every 7 days, at the same moment for all players.",
             ],
             "Daily cap" => &[
-                "Once you have got 100 Token, it stops dropping. The count starts again every day,",
+                "Once you have got 100 Token, it stops dropping from the next kill on. The count starts again every day,",
                 "After getting 90 Token | 100% (amount: 10)",
             ],
             "Box gacha" => &[
@@ -628,4 +628,60 @@ fn stages_need_no_warning_about_other_rules_and_a_box_gives_its_amounts() {
         &lottery,
         &["9 × Gold (amount: 100) and 2 × Gold (amount: 1,000)"],
     );
+}
+
+#[test]
+fn a_sentence_says_what_it_depends_on() {
+    let banner = |facts: &str, keys: &str| {
+        format!(
+            r#"({facts} pity: {{"h": (rarity: "top", hard: 10, featured: "50%")}}, drops: [(pity: "h", pick: [
+            (item: "queen", rarity: "top", featured: true, {keys}), (item: "king", rarity: "top"), (item: "dust", weight: 98)])])"#
+        )
+    };
+    let cases: [(String, &[&str]); 8] = [
+        (
+            banner("", "skip_owned: true"),
+            &["which one it is.\nThe numbers apply if you do not own Queen."],
+        ),
+        (
+            banner(r#"facts: {"event": false},"#, r#"when: "event""#),
+            &[
+                "So Queen is guaranteed within 20 kills. This holds when “event” applies.",
+                "If your last top was not Queen | 100% | 0%",
+            ],
+        ),
+        (
+            r#"(decks: {"b": ()}, stock: {"s": (total: 1)}, drops: [(deck: "b", pick: [(item: "grand", stock: "s"), (item: "coin", weight: 4)])])"#.into(),
+            &["up to 9 kills. This holds while Grand can still drop."],
+        ),
+        (
+            r#"(variables: {"s": (max: 5)}, drops: [(item: "sword", chance: "10%", props: {"shiny": (value: true, chance: "11%")}),
+            (nothing: true, update: {"s": "s + 1"}), (item: "sword", when: "s == 5", update: {"s": "0"})])"#.into(),
+            // 0.1 x 11% among 1.1 swords.
+            &["On kill 5 of every 5, these differ:\nProperty | Chance\nShiny: yes | 1%"],
+        ),
+        (
+            r#"(variables: {"s": (max: 10)}, drops: [(item: "hero", chance: "3%"), (nothing: true, update: {"s": "s + 1"}),
+            (item: "hero", chance: "50%", when: "s == 10", update: {"s": "0"})])"#.into(),
+            &["Hero can also come from a separate rule. That does not count here."],
+        ),
+        (
+            r#"(variables: {"d": (max: 2, reset_seconds: 86400)}, drops: [
+            (when: "d < 2", update: {"d": "d + 1"}, rolls: 10, pick: [(item: "ore", weight: 9), (item: "gem")])])"#.into(),
+            &["Ore or Gem can drop only on kills 1 to 2. The count starts again every day"],
+        ),
+        (
+            r#"(variables: {"d": (max: 3, reset_seconds: 86400)}, pity: {"h": (hard: 10)}, drops: [
+            (item: "hero", chance: "5%", pity: "h", when: "d < 3"), (nothing: true, update: {"d": "d + 1"})])"#.into(),
+            &["Hero can drop only on kills 1 to 3.", "If Hero cannot drop, there is no draw."],
+        ),
+        (
+            r#"(variables: {"s": (max: 10)}, drops: [(item: "ticket", when: "s == 10", update: {"s": "0"}),
+            (item: "dust", update: {"s": "s + 1"})])"#.into(),
+            &["What comes in the same kill as Ticket can count toward the next one."],
+        ),
+    ];
+    for (rules, parts) in cases {
+        says(&table(&rules), parts);
+    }
 }

@@ -112,12 +112,12 @@ impl Target {
     }
 }
 
-/// The first combination of `dials` in which a counter is drawn, with the position of each.
-fn first_drawing(
+/// The first combination of `dials` whose odds pass a test, and the settings that it needs in words.
+fn first_where(
     study: &Study<'_>,
-    counter: Symbol,
     dials: &[&Dial<'_>],
-) -> Worded<Option<(Situation, Vec<usize>)>> {
+    passes: impl Fn(&RollOdds) -> bool,
+) -> Worded<Option<(Situation, Vec<String>)>> {
     const MAX_TRIALS: usize = 1000;
     let mut trials = vec![Vec::from_iter(dials.iter().map(|dial| dial.start))];
     for (index, dial) in dials.iter().enumerate() {
@@ -138,11 +138,58 @@ fn first_drawing(
         let changes: Vec<_> = turned
             .flat_map(|(dial, at)| dial.positions[*at].clone())
             .collect();
-        if study.odds_after(&changes)?.draws.contains_key(&counter) {
-            return Ok(Some((changed(&study.start, &changes), trial)));
+        let situation = changed(&study.start, &changes);
+        if !passes(&*study.odds(&situation)?) {
+            continue;
         }
+        let mut setting = Vec::new();
+        for (dial, position) in dials.iter().zip(trial) {
+            let mut is_needed = position != dial.start;
+            for changes in dial.positions.iter().filter(|_| dial.is_setting()) {
+                let odds = study.odds(&changed(&situation, changes));
+                is_needed |= odds.is_ok_and(|odds| !passes(&odds));
+            }
+            setting.extend(is_needed.then(|| (dial.describe)(position, position)));
+        }
+        return Ok(Some((situation, setting)));
     }
     Ok(None)
+}
+
+/// A counter's draw for its featured rewards, which may be on offer only in some situations.
+struct Featured {
+    chance: f64,
+    situation: Situation,
+    setting: Vec<String>,
+}
+
+impl Featured {
+    fn find(study: &Study<'_>, name: Symbol, dials: &[Dial<'_>]) -> Worded<Option<Self>> {
+        let chance_in = |odds: &RollOdds| {
+            let mut tiers = odds.draws.get(&name)?[0].tiers.iter();
+            match tiers.find(|tier| tier.counter.name == name)?.featured {
+                FeaturedSplit::Chance(chance) => Some(chance),
+                _ => None,
+            }
+        };
+        let items = study.table.featured_items(name);
+        if items.is_empty() {
+            return Ok(None);
+        }
+        let inputs = items.iter().map(|item| study.reach.of_item(*item));
+        let inputs = Inputs::from_iter(inputs.flat_map(|own| Inputs::clone(&own)));
+        let is_deciding = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| inputs.contains(own));
+        let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
+        let found = first_where(study, &deciding, |odds| chance_in(odds).is_some())?;
+        let Some((situation, setting)) = found else {
+            return Ok(None);
+        };
+        Ok(chance_in(&*study.odds(&situation)?).map(|chance| Self {
+            chance,
+            situation,
+            setting,
+        }))
+    }
 }
 
 /// A counter, in a situation in which it is drawn.
@@ -153,6 +200,7 @@ pub(super) struct Counter<'a, 't> {
     situation: Situation,
     /// The settings that it needs, in words.
     setting: Vec<String>,
+    featured: Option<Featured>,
     draw: Draw,
     /// Its place among the tiers of `draw`.
     tier: usize,
@@ -160,7 +208,8 @@ pub(super) struct Counter<'a, 't> {
     has_several_curves: bool,
     /// The draws of each roll, if that is always the same number.
     draws: Option<u64>,
-    mean_draws: f64,
+    /// Their mean, unless earlier rolls change it.
+    mean_draws: Option<f64>,
 }
 
 impl<'a, 't> Counter<'a, 't> {
@@ -180,18 +229,11 @@ impl<'a, 't> Counter<'a, 't> {
         let all = study.reach.closure(inputs);
         let is_deciding = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| all.contains(own));
         let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
-        let Some((situation, positions)) = first_drawing(study, name, &deciding)? else {
+        let is_drawn = |odds: &RollOdds| odds.draws.contains_key(&name);
+        let Some((situation, setting)) = first_where(study, &deciding, is_drawn)? else {
             return Ok(None);
         };
-        let mut setting = Vec::new();
-        for (dial, position) in deciding.iter().zip(positions) {
-            let mut is_needed = position != dial.start;
-            for changes in dial.positions.iter().filter(|_| dial.is_setting()) {
-                let odds = study.odds(&changed(&situation, changes));
-                is_needed |= odds.is_ok_and(|odds| !odds.draws.contains_key(&name));
-            }
-            setting.extend(is_needed.then(|| (dial.describe)(position, position)));
-        }
+        let featured = Featured::find(study, name, dials)?;
         let odds = study.odds(&situation)?;
         let draws = &odds.draws[&name];
         let tier = draws[0]
@@ -200,22 +242,24 @@ impl<'a, 't> Counter<'a, 't> {
             .position(|tier| tier.counter.name == name);
         let count = odds.total(Key::Draw(name));
         let mean_draws = count.map_or(0.0, |own| own.mean * own.chance);
+        let varies =
+            |own: &Input| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_));
+        let is_steady = !inputs.iter().any(varies);
         let is_fixed = count.is_some_and(|own| own.chance == 1.0)
             && is_near(mean_draws, mean_draws.round())
-            && !inputs
-                .iter()
-                .any(|own| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_)));
+            && is_steady;
         Ok(Some(Self {
             study,
             name,
             target: Target::of(study, name),
             situation,
             setting,
+            featured,
             draw: draws[0].clone(),
             tier: tier.unwrap_or_default(),
             has_several_curves: draws.len() > 1,
             draws: is_fixed.then_some(mean_draws.round() as u64),
-            mean_draws,
+            mean_draws: is_steady.then_some(mean_draws),
         }))
     }
 
@@ -270,26 +314,18 @@ impl<'a, 't> Counter<'a, 't> {
             .list("list_or", all.filter(|own| !own.is_empty()))
     }
 
-    fn featured(&self) -> Option<(Vec<ItemId>, f64)> {
-        let FeaturedSplit::Chance(chance) = self.draw.tiers[self.tier].featured else {
-            return None;
-        };
+    fn featured(&self) -> Option<(Vec<ItemId>, &Featured)> {
+        let featured = self.featured.as_ref()?;
         let items = self.study.table.featured_items(self.name);
         let own = items
             .into_iter()
             .filter(|item| self.target.items.contains(item));
-        Some((own.collect(), chance))
+        Some((own.collect(), featured))
     }
 
     /// If a lost draw can give a featured reward too, the reward does not tell how the draw went.
     fn is_draw_hidden(&self, featured: &[ItemId]) -> bool {
         (featured.iter()).any(|item| self.target.unfeatured.contains(item))
-    }
-
-    /// A promise of these rewards ends when a player can get no more of them.
-    fn while_available(&self, items: &[ItemId], rewards: &str) -> Option<String> {
-        let can_end = items.iter().all(|item| self.study.can_run_out(*item));
-        can_end.then(|| say!(self.study.words, "while_available", rewards = rewards))
     }
 
     /// Whether the next hit is sure to be featured.
@@ -298,6 +334,9 @@ impl<'a, 't> Counter<'a, 't> {
         let (items, _) = self.featured()?;
         let [plain, owed] = match self.is_draw_hidden(&items) {
             true => ["featured_not_lost", "featured_lost"],
+            false if self.study.shared_with(Input::Counter(self.name)).is_some() => {
+                ["featured_not_owed_shared", "featured_owed_shared"]
+            }
             false => ["featured_not_owed", "featured_owed"],
         };
         let featured = words.any_of(items);
@@ -336,7 +375,7 @@ impl<'a, 't> Counter<'a, 't> {
                 [sentence]
                     .into_iter()
                     .chain(self.draws_term())
-                    .chain(self.while_available(&self.target.items, one))
+                    .chain(self.study.while_available(&self.target.items, one))
                     .collect::<Vec<_>>()
                     .join(" "),
             );
@@ -348,8 +387,11 @@ impl<'a, 't> Counter<'a, 't> {
                 chance = words.percent(empty_share.min(1.0))
             ));
         }
-        if let Some((items, chance)) = self.featured() {
-            let (featured, chance) = (words.any_of(items.iter().copied()), words.percent(chance));
+        if let Some((items, draw)) = self.featured() {
+            let (featured, chance) = (
+                words.any_of(items.iter().copied()),
+                words.percent(draw.chance),
+            );
             let key = match self.is_draw_hidden(&items) {
                 true => "featured_by_draw",
                 false => "featured",
@@ -369,7 +411,8 @@ impl<'a, 't> Counter<'a, 't> {
                     say!(words, "featured_within", featured = featured, count = count)
                 );
             }
-            let end = self.while_available(&items, &featured);
+            let term = words.only_when(term, draw.setting.clone());
+            let end = self.study.while_available(&items, &featured);
             terms.push(Vec::from_iter([term].into_iter().chain(end)).join(" "));
         }
         if let Some(tables) = self.study.shared_with(Input::Counter(self.name)) {
@@ -380,14 +423,11 @@ impl<'a, 't> Counter<'a, 't> {
 
     fn draws_term(&self) -> Option<String> {
         let words = &self.study.words;
-        Some(match self.draws {
-            Some(1) => return None,
-            Some(count) => say!(words, "pity_draws", count = words.whole(count)),
-            None => say!(
-                words,
-                "pity_mean_draws",
-                count = words.number(self.mean_draws)
-            ),
+        Some(match (self.draws, self.mean_draws) {
+            (Some(1), _) => return None,
+            (Some(count), _) => say!(words, "pity_draws", count = words.whole(count)),
+            (_, Some(mean)) => say!(words, "pity_mean_draws", count = words.number(mean)),
+            _ => say!(words, "pity_some_draws", a_target = self.target.one),
         })
     }
 
@@ -583,7 +623,12 @@ impl<'a, 't> Counter<'a, 't> {
             if !is_variable && dial.inputs != [Input::Counter(self.name)] {
                 continue;
             }
-            let found = sections::cases(study, &self.after(draws - 1), &[dial], items)?;
+            let (situation, setting) = match self.featured.as_ref().filter(|_| !is_variable) {
+                Some(featured) => (&featured.situation, &featured.setting),
+                None => (&self.situation, &self.setting),
+            };
+            let due = changed(situation, &[Change::Misses(self.name, draws - 1)]);
+            let found = sections::cases(study, &due, &[dial], items)?;
             if found.len() < 2 {
                 continue;
             }
@@ -593,6 +638,21 @@ impl<'a, 't> Counter<'a, 't> {
             let title = say!(words, "section_sure", target = self.target.bare);
             let mut terms = dial.notes.clone();
             terms.push(say!(words, "section_sure_next", a_target = self.target.one));
+            let mut needed = IndexSet::from_iter(setting.iter().cloned());
+            for (_, other) in dials.iter().enumerate().filter(|own| own.0 != index) {
+                let mut positions = (0..other.positions.len()).map(|at| (other.describe)(at, at));
+                let is_read = other.inputs.iter().any(|own| inside.contains(own));
+                if is_read
+                    && !positions.any(|own| setting.contains(&own))
+                    && sections::cases(study, &due, &[other], items)?.len() > 1
+                {
+                    needed.insert(other.start_words());
+                }
+            }
+            if !needed.is_empty() {
+                let situation = words.list("list_and", needed);
+                terms.push(say!(words, "chances_setting", situation = situation));
+            }
             divided.insert(index, items.clone());
             sections.push(sections::section(study, &title, terms, found, items));
         }

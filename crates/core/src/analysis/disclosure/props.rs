@@ -28,10 +28,12 @@ type Owner = (ItemId, Option<Rarity>);
 /// The figures of one prop, in each situation in which they differ.
 type PropCases = Vec<DisclosedCase>;
 
-/// `situations` has, for each item and rarity, a situation in which it drops.
+/// `situations` has, for each item and rarity, a situation in which it drops. `earlier` are the
+/// sections about chances.
 pub(super) fn sections(
     study: &Study<'_>,
     situations: &IndexMap<Owner, Situation>,
+    earlier: &[DisclosedSection],
 ) -> Worded<Vec<DisclosedSection>> {
     let words = &study.words;
     let mut props: Vec<(PropCases, Vec<Owner>, Vec<String>)> = Vec::new();
@@ -53,7 +55,20 @@ pub(super) fn sections(
                 continue;
             }
             let among = stacks_at(item, rarity);
-            let Some((cases, setting)) = prop_cases(study, &among, situation, &rules, &all)? else {
+            // Where rules give it different props, their mix changes with their chances.
+            let others = earlier
+                .iter()
+                .filter(|_| keys.len() > 1)
+                .flat_map(|own| &own.cases);
+            let shows_it = |case: &&DisclosedCase| {
+                case.chances
+                    .iter()
+                    .any(|own| own.stacks.covers(item, rarity))
+            };
+            let others = Vec::from_iter(others.filter(shows_it));
+            let Some((cases, setting)) =
+                prop_cases(study, &among, situation, &others, &rules, &all)?
+            else {
                 labels.insert(label_of(study, &rules)?);
                 continue;
             };
@@ -191,6 +206,7 @@ fn prop_cases<'t>(
     study: &Study<'t>,
     among: &StackFilter,
     situation: &Situation,
+    others: &[&DisclosedCase],
     rules: &[&'t PropRule],
     all: &[&'t PropRule],
 ) -> Worded<Option<(PropCases, Vec<String>)>> {
@@ -240,6 +256,15 @@ fn prop_cases<'t>(
                 found.when = (dial.describe)(first, last);
                 cases.push(found);
             }
+        }
+    }
+    for other in others {
+        let Some(found) = case(other.when.clone(), other.situation.clone()) else {
+            return Ok(None);
+        };
+        let is_new = cases.iter().all(|own| own.when != found.when);
+        if is_new && !found.chances.is_empty() && !have_same(&found.chances, &cases[0].chances) {
+            cases.push(found);
         }
     }
     Ok(Some((cases, dials.iter().map(Dial::start_words).collect())))

@@ -98,6 +98,12 @@ impl StateGraph {
         self.states.iter()
     }
 
+    /// Whether a roll with one of `items` can end anywhere but at the start.
+    pub(super) fn leaves_start_with(&self, items: &IndexSet<ItemId>) -> bool {
+        let mut onward = self.edges.iter().flatten().filter(|edge| edge.0 != 0);
+        onward.any(|edge| edge.1.keys().any(|item| items.contains(item)))
+    }
+
     pub(super) fn changes(&self, state: usize) -> Vec<Change> {
         let values = self.names.iter().zip(&self.states[state]);
         values

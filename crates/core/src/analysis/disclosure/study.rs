@@ -11,7 +11,7 @@ use super::{
     result::{DisclosureError, ImpreciseDisclosure},
     roll_odds::RollOdds,
     sharing::SharedProgress,
-    words::Words,
+    words::{Words, say},
 };
 use crate::{
     ItemId, Table,
@@ -83,11 +83,13 @@ impl<'t> Study<'t> {
         self.shared.others(self.table, input, &self.words)
     }
 
-    /// Whether a player can own or buy up all of it.
-    pub(super) fn can_run_out(&self, item: ItemId) -> bool {
-        let mut pools = self.table.pools().into_iter();
-        self.table.owned_counts().horizon(item) > 0
-            || pools.any(|pool| self.table.pool_items(pool).contains(&item))
+    /// The sentence that ends a promise of `items`, if they can all be owned or sold out.
+    pub(super) fn while_available(&self, items: &[ItemId], rewards: &str) -> Option<String> {
+        let pools = self.table.pools().into_iter();
+        let limited = Vec::from_iter(pools.flat_map(|pool| self.table.pool_items(pool)));
+        let can_end =
+            |item: &ItemId| self.table.owned_counts().horizon(*item) > 0 || limited.contains(item);
+        (items.iter().all(can_end)).then(|| say!(self.words, "while_available", rewards = rewards))
     }
 
     /// Whether the clock restarts it.

@@ -173,6 +173,7 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
                 let count = words.counted(2 * most + 1, &draw_noun(study, node));
                 sentences.push(say!(words, "box_gap", rewards = rewards, count = count));
             }
+            sentences.extend(study.while_available(&items_of_body(&entries[rarest]), &rewards));
             study.state(&sentences.join(" "));
         }
     }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use super::{
     dial::{Change, Counts, Dial, DialKind, are_steady, changed},
     kills::round_dial,
-    reach::{Input, items_of_body},
+    reach::{Input, Place, items_of_body},
     roll_odds::RollOdds,
     sections::cases,
     stages::StateGraph,
@@ -28,7 +28,10 @@ use crate::{
         sort::ColdSort,
         text::capitalized,
     },
-    table::{memory_rules::Update, node::Node},
+    table::{
+        memory_rules::Update,
+        node::{self, Node},
+    },
 };
 
 /// `others` are the dials of everything but variables.
@@ -43,17 +46,22 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         let tallies = group.iter().map(|own| Tally::of(study, own));
         let tallies: Option<Vec<_>> = tallies.collect();
         let mut own = Vec::new();
+        // A plain count of rolls is moved by no reward, so none can be mistaken for one that does.
+        let count = graph.as_ref().and_then(StateGraph::roll_count);
+        let names_rewards = count.is_none_or(|own| !own.restarting.is_empty());
         if let Some(graph) = graph
             .as_ref()
             .filter(|_| group.len() > 1 || tallies.is_none())
         {
             match roll_count(study, graph, &inputs) {
-                Some(dial) => own.push(dial),
+                Some(dial) => {
+                    state_last_roll(study, &dial, &group)?;
+                    own.push(dial);
+                }
                 None => own.extend(graph.stages(study, &inputs)?),
             }
         }
         let has_words = !own.is_empty() || tallies.is_some();
-        // Stages and counts of rolls are worded from what play does, and not from single rules.
         let counts_rewards = own.is_empty() && tallies.is_some();
         match tallies {
             _ if !own.is_empty() => {}
@@ -68,8 +76,10 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         for mut dial in own {
             let caveats = caveats(study, &group);
             dial.notes.extend(caveats.iter().cloned());
-            dial.notes
-                .extend(elsewhere_note(study, &group).filter(|_| counts_rewards));
+            if counts_rewards || (has_words && names_rewards) {
+                dial.notes
+                    .extend(elsewhere_note(study, &group, counts_rewards));
+            }
             if has_words {
                 dial.notes.extend(label_notes(study, &dial.inputs));
             }
@@ -140,15 +150,22 @@ fn label_notes(study: &Study<'_>, inputs: &[Input]) -> IndexSet<String> {
 }
 
 /// Warns if a reward that moves the variables also drops from a rule that does not.
-fn elsewhere_note(study: &Study<'_>, group: &[&Variable]) -> Option<String> {
+fn elsewhere_note(study: &Study<'_>, group: &[&Variable], is_tally: bool) -> Option<String> {
     let words = &study.words;
+    // Stages are worded from what all rules that use the variables do together.
+    let is_apart = |place: &Place<'_>| {
+        let uses = |own: &&Variable| {
+            place.updates.contains(&own.name) || place.reads(Input::Variable(own.name))
+        };
+        is_tally || !group.iter().any(uses)
+    };
     let mut elsewhere = Vec::new();
     for (item, places) in &study.reach.places {
         let is_mixed = |own: &&Variable| {
             let moving = places.iter().filter(|at| at.updates.contains(&own.name));
             (1..places.len()).contains(&moving.count())
         };
-        if group.iter().any(is_mixed) {
+        if group.iter().any(is_mixed) && places.iter().any(is_apart) {
             elsewhere.push(*item);
         }
     }
@@ -217,8 +234,12 @@ impl<'t> Tally<'t> {
                 continue;
             };
             let items = items_of_body(node);
+            let is_repeated = |own: &&Node| own.rolls.constant().is_none_or(|rolls| rolls.max > 1);
+            let has_repeats = node::descendants([*node]).iter().any(is_repeated);
             match step_of(update)? {
                 _ if items.is_empty() => return None,
+                // It would count the runs of the rule, and a player counts its rewards.
+                step if step != 0 && has_repeats && !update.reads_amount => return None,
                 0 => restarting.extend(items),
                 step => {
                     ways.insert((step, update.reads_amount));
@@ -342,6 +363,8 @@ impl<'t> Tally<'t> {
             self.state_limit(study, &rewards, limit, settings);
         }
 
+        let is_carried = graph.is_some_and(|own| own.leaves_start_with(&self.restarting));
+        let carried = is_carried.then(|| say!(words, "count_carried", restart = restart));
         let counts_amount = self.counts_amount;
         let describe = move |low: u64, high: Option<u64>| {
             let count = words.span(low, high);
@@ -368,6 +391,7 @@ impl<'t> Tally<'t> {
         let mut dial = Dial::counting(Input::Variable(name), counts, change, describe);
         dial.notes
             .extend(counts_amount.then(|| say!(words, "count_unspent")));
+        dial.notes.extend(carried);
         Ok(dial)
     }
 
@@ -418,6 +442,35 @@ fn roll_count<'a>(study: &'a Study<'_>, graph: &StateGraph, inputs: &[Input]) ->
     };
     dial.inputs = inputs.to_vec();
     Some(dial)
+}
+
+/// States the rewards that drop only on the first rolls of a count.
+fn state_last_roll(study: &Study<'_>, dial: &Dial<'_>, group: &[&Variable]) -> Worded<()> {
+    let words = &study.words;
+    let mut ending: IndexMap<usize, Vec<ItemId>> = IndexMap::default();
+    let odds = dial.positions.iter().map(|own| study.odds_after(own));
+    let odds = odds.collect::<Worded<Vec<_>>>()?;
+    for item in study.items_reading(&dial.inputs) {
+        let count = odds.iter().take_while(|own| own.chance(item) > 0.0).count();
+        let is_over = odds[count..].iter().all(|own| own.chance(item) == 0.0);
+        // Another setting or another rule might still give it.
+        let is_plain = study.reach.places[&item].len() == 1
+            && study.reach.of_item(item).iter().all(|own| own.is_history());
+        if (1..odds.len()).contains(&count) && is_over && is_plain {
+            ending.entry(count - 1).or_default().push(item);
+        }
+    }
+    for (last, items) in ending {
+        let (rewards, situation) = (words.any_of(items), (dial.describe)(0, last));
+        let sentence = say!(
+            words,
+            "limit_rolls",
+            rewards = rewards,
+            situation = situation
+        );
+        study.state(&Vec::from_iter([sentence].into_iter().chain(caveats(study, group))).join(" "));
+    }
+    Ok(())
 }
 
 fn by_labels<'a>(
