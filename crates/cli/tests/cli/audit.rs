@@ -84,6 +84,39 @@ fn the_same_luck_counts_once_after_a_restart() {
 }
 
 #[test]
+fn the_same_numbers_without_a_restart_are_a_bug() {
+    let table = table(r#"(drops: [(item: "gem", chance: "50%")])"#);
+    let (mut roller, mut encounter) = (Roller::new(1), Encounter::solo());
+    let mut log = PlaytestLog::new(roller.state());
+    for _ in 0..100 {
+        log.roll_with(&mut roller, &table, &mut encounter, &mut Mulberry32::new(5));
+    }
+    let folder = Folder::with(&[("log", log.text())]);
+    let audit = folder.run("audit log --json").exits_with(1).json();
+    assert_eq!(
+        (&audit["repeated"], &audit["items"][0]["kills"]),
+        (&json!(0), &json!(100))
+    );
+}
+
+#[test]
+fn a_new_game_after_a_late_save_is_counted() {
+    let (table, mut late) = (table(KEY), Roller::new(1));
+    for _ in 0..500 {
+        late.roll(&table, &mut Encounter::solo());
+    }
+    let mut log = PlaytestLog::new(late.state());
+    log.roll(&mut late, &table, &mut Encounter::solo());
+    let (mut roller, mut encounter) = (Roller::new(1), Encounter::solo());
+    log.note_state(roller.state());
+    for _ in 0..400 {
+        log.roll(&mut roller, &table, &mut encounter);
+    }
+    let audit = Folder::with(&[("log", log.text())]).json("audit log");
+    assert_eq!(audit["items"][0]["kills"], 401);
+}
+
+#[test]
 fn a_dry_streak_ends_with_its_run() {
     let log = log_of_runs(Generator::Keyed, (0..80).map(|seed| (seed, 5)));
     let audit = Folder::with(&[("log", &log)]).json("audit log");

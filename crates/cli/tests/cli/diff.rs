@@ -163,6 +163,17 @@ fn what_stops_is_compared_by_its_total_and_duplicates_by_an_owner() {
         &diff_of(quest, "5", "500"),
         "gem amount before it stops 500 50,000 up 9,900%",
     );
+    let capped = |chance, cap| {
+        format!(r#"chance: "{chance}%", when: "n < {cap}", update: {{"n": "n + 1"}}"#)
+    };
+    let gem = r#"(variables: {"n": (max: 20)}, drops: [(item: "gem", X)])"#;
+    let freed = diff_of(gem, &capped(40, 20), r#"chance: "4%""#);
+    has(
+        &freed,
+        "gem chance a kill 40% (1 in 2.5) 4% (1 in 25) down 90%",
+    );
+    let halved = diff_of(gem, &capped(40, 20), &capped(20, 10));
+    has(&halved, "gem amount before it stops 20 10 down 50%");
     let deck = r#"(decks: {"box": (X)}, drops: [(deck: "box", pick: [(item: "hat"), (item: "apple", weight: 4), (item: "tin", weight: 15)])])"#;
     let ended = diff_of(deck, r#"refill_on: ["hat"]"#, "refill: false");
     has(&ended, "apple amount before it stops no end 4");

@@ -1,5 +1,7 @@
 //! Was that playtest a bug or bad luck?
 
+mod repeats;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     rc::Rc,
@@ -7,6 +9,7 @@ use std::{
 
 use serde::Serialize;
 
+use self::repeats::{Repeats, kills_after};
 use super::consistency::{SequentialTest, is_consistent};
 use crate::{
     Encounter, ItemId, LootId, Symbol, Table,
@@ -127,9 +130,10 @@ impl Audit {
             .iter()
             .chain([&roll.encounter.source]);
         let is_forced = actors.any(|actor| !actor.forced.is_empty());
+        let is_repeat = history.repeats.is_repeat(roll);
         if is_forced || !roll.had_full_stock || !odds.skipped_rules.is_empty() {
             report.left_out += 1;
-        } else if history.is_repeat(roll) {
+        } else if is_repeat {
             report.repeated += 1;
             history.end_other_streaks(roll);
         } else {
@@ -168,8 +172,7 @@ struct TableHistory {
     items: IndexMap<ItemId, ItemRecord>,
     /// The latest version, without the tables that were joined to it.
     table: Option<Table>,
-    /// For each stream, the first and the last of its rolls that were counted.
-    counted: HashMap<u64, [u64; 2]>,
+    repeats: Repeats,
     /// Each killer's kills after their last counted roll.
     last_kill: HashMap<Option<LootId>, u64>,
 }
@@ -189,14 +192,6 @@ impl TableHistory {
         old_documents.ne(new_files.iter().map(TableFile::document))
     }
 
-    fn is_repeat(&self, roll: &ReplayedRoll) -> bool {
-        let was_counted = |(stream, at): &(u64, u64)| {
-            let counted = self.counted.get(stream);
-            counted.is_some_and(|[first, last]| (first..=last).contains(&at))
-        };
-        !roll.streams.is_empty() && roll.streams.iter().all(was_counted)
-    }
-
     /// After an edit, the same numbers can give an item in the middle of what was a dry streak.
     fn end_other_streaks(&mut self, roll: &ReplayedRoll) {
         let killer = roll.encounter.player_id(0).cloned();
@@ -211,14 +206,9 @@ impl TableHistory {
 
     fn record(&mut self, roll: &ReplayedRoll, odds: &Chances) {
         self.kills += 1;
-        for &(stream, at) in &roll.streams {
-            let [first, last] = self.counted.entry(stream).or_insert([at; 2]);
-            (*first, *last) = (at.min(*first), at.max(*last));
-        }
+        self.repeats.count(roll);
         let killer = roll.encounter.player_id(0);
-        // A reroll is not counted as a kill, so the next roll has the same number.
-        let next = roll.kills + u64::from(!roll.encounter.is_reroll());
-        let expected = self.last_kill.insert(killer.cloned(), next);
+        let expected = self.last_kill.insert(killer.cloned(), kills_after(roll));
         // The count goes back only in a new run, which has its own streaks.
         if expected.is_some_and(|expected| roll.kills < expected) {
             for item in self.items.values_mut() {
@@ -321,7 +311,7 @@ impl ItemRecord {
         let streak = self.streaks.entry(killer.cloned()).or_default();
         if dropped {
             *streak = DryStreak {
-                since: roll.kills + 1,
+                since: kills_after(roll),
                 ..DryStreak::default()
             };
         } else {

@@ -253,6 +253,7 @@ impl<'a> CompiledPatch<'a> {
                     *list == ListKey::Pick && entries.iter().any(|own| selects(own) && !draws(own))
                 };
                 if draft.lists.iter().any(has_entry) {
+                    self.check_keeps_pity(draft, keys)?;
                     draft.layers.push((keys, self.site.key("set")));
                 }
                 if kind == Some(ListKey::Pick) && !draws(draft) {
@@ -276,6 +277,21 @@ impl<'a> CompiledPatch<'a> {
             self.add_to(kind, rules, depth)?;
         }
         Ok(changed)
+    }
+
+    /// A patch that names one entry must not end the guarantee of another.
+    fn check_keeps_pity(&self, pick: &Draft<'_>, keys: &Rule) -> Result<(), Diagnostic> {
+        let new = keys.pity.iter().flat_map(|own| own.as_slice());
+        let old = field!(pick, pity);
+        let mut old = old.iter().flat_map(|own| own.value.as_slice());
+        let Some(lost) = old.find(|name| new.clone().all(|own| own != *name)) else {
+            return Ok(());
+        };
+        let problem = Problem::new(format!(
+            "this would take the counter `{lost}` from its `pick`"
+        ))
+        .help("to keep it, list all the counters under `pity`, the rarest reward first");
+        Err(self.site.key("set").key("pity").error(problem))
     }
 }
 

@@ -279,6 +279,18 @@ fn a_change_has_the_mean_wait_behind_a_counter_that_is_rarely_drawn() {
 }
 
 #[test]
+fn a_wait_behind_a_very_rare_gate_keeps_its_digits() {
+    let table = rules(
+        r#"variables: {"open": (max: 1)},"#,
+        r#"(item: "gem", when: "open == 1", chance: "1/1000"),
+        (nothing: true, chance: "1/1000000000", update: {"open": "1"})"#,
+    );
+    let wait = table.odds(&Encounter::solo()).wait("gem");
+    assert!(wait.exact);
+    assert_near(wait.mean, 1e9 + 1000.0, 10.0);
+}
+
+#[test]
 fn the_chance_that_nothing_drops() {
     let nothing = |keys: &str, list: &str| {
         let odds = rules(keys, list).odds(&Encounter::solo());

@@ -146,6 +146,8 @@ fn drops_above_a_row_that_looks_like_the_headers_are_not_lost_in_silence() {
     let (_, warnings) = load("csv", unknown);
     assert_eq!(warnings.len(), 2);
     assert_says(&warnings[0], &[":2:1:", "above the headers"]);
+    let summary = "Monster,Level,Drop chance\nWolf,5,30%\n\nitem,weight\npelt,1\n";
+    assert_warns("csv", summary, &[":2:1:", "above the headers"]);
     let titled = figures("csv", "Drop rate\nVersion:,3\nitem,chance\npelt,50%\n");
     assert_figures(&titled, &[("pelt", 0.5, 0.5)], "titles");
 }

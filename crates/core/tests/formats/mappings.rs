@@ -284,7 +284,11 @@ fn a_patch_in_the_mapping_file_gives_one_drop_pity() {
                 patches: [(table: "m.loot.ron", item: "carp", set: (pity: "sure"))])"#,
             );
             library.link();
-            assert_chance(&library, "1", "carp", 1.0);
+            if columns == POND_COLUMNS {
+                assert_says(&library.diagnostics()[0], &["take the counter `dry`"]);
+            } else {
+                assert_chance(&library, "1", "carp", 1.0);
+            }
         }
     }
 

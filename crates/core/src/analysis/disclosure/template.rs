@@ -27,7 +27,7 @@ static ENGLISH: LazyLock<DisclosureTemplate> =
 /// "#)?;
 /// let text = r#"(pity: {"p": (hard: 9)}, drops: [(item: "crown", chance: "1%", pity: "p")])"#;
 /// let table = Table::parse("king.loot.ron", text)?;
-/// let disclosure = analysis::disclosure_with(&table, &Encounter::solo(), &german)?;
+/// let disclosure = analysis::disclosure_with(&table, &Encounter::solo(), &german, &Default::default())?;
 /// assert_eq!(disclosure.terms, ["Die Krone kommt spätestens nach 9 Siegen."]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

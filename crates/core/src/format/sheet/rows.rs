@@ -40,6 +40,7 @@ fn check_titles<'a>(
     };
     let titles = || above.iter().filter(|row| is_candidate(row));
     let is_table = titles().filter(has_numbers).count() > 1;
+    let is_without_odds = !(header.columns(0).iter()).any(|read| read.heading.column.is_odds());
     // The columns in which a title is a header of odds.
     let mut odds = HashSet::default();
     for row in titles() {
@@ -55,9 +56,10 @@ fn check_titles<'a>(
              in a row such as `# columns: Prize=item`",
             header.row.number
         ));
-        if row.cells.iter().any(is_odds) {
+        let has_odds = row.cells.iter().any(is_odds);
+        if has_odds && is_without_odds {
             return report.error(&row.bytes, problem);
-        } else if is_like_rule || (is_table && has_numbers(&row)) {
+        } else if has_odds || is_like_rule || (is_table && has_numbers(&row)) {
             report.warn(&row.bytes, problem);
         }
         let names_odds = |cell: &&SheetCell<'_>| {

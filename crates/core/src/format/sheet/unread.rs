@@ -176,8 +176,8 @@ impl UnreadColumns<'_, '_> {
         const NOT_ODDS: &str = "id tid no nr index price cost";
         const SWITCHES: &str = "enabled enable disabled disable active inactive 启用 有効 활성";
         const SOURCES: &str = "monster enemy boss mob npc creature chest source table";
-        const KINDS: &str =
-            "category type kind class slot tag tags section kategorie typ 类型 类别";
+        const KINDS: &str = "category categories type types kind kinds class slot tag tags section \
+            status state author artist kategorie typ 类型 类别";
         const CASES: &str =
             "level lv lvl tier rank difficulty mode floor stage wave zone 等级 难度";
         let values = self.values.under(cell);

@@ -1,6 +1,6 @@
 //! Compares the odds before and after an edit.
 
-use std::fmt;
+use std::{cell::LazyCell, fmt};
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
@@ -99,10 +99,18 @@ impl Odds {
         // If no kill affects the next, a wait follows from the chance.
         let with_waits = with_waits && !sides.iter().all(|odds| odds.are_kills_alike());
         let totals = sides.map(|odds| with_waits.then(|| odds.totals_before_stop()));
+        let next_kills = sides.map(|odds| LazyCell::new(move || odds.of_next_kill()));
         let mut changes = Vec::new();
         for item in items {
             let rows = sides.map(|odds| odds.item(item));
-            add_item_changes(&mut changes, rows, item);
+            // A version in which it stops has the figures of the next kill, so the other needs those too.
+            let alike = match rows {
+                [Some(old), Some(new)] if old.next_kill != new.next_kill => {
+                    next_kills.each_ref().map(|odds| odds.item(item))
+                }
+                _ => rows,
+            };
+            add_item_changes(&mut changes, alike, item);
             if let [Some(old), Some(new)] = &totals {
                 changes.extend(total_change(rows, [old, new]));
                 changes.extend(wait_changes(sides, item).into_iter().flatten());
@@ -128,13 +136,8 @@ fn add_item_changes(changes: &mut Vec<Change>, rows: [Option<&ItemOdds>; 2], ite
     let chances = figures(rows, ItemOdds::chance_figure);
     let means = figures(rows, ItemOdds::mean_figure);
     let amount = Change::between(ChangeKind::Amount(item), means);
-    // If only one version stops, its figures are for the next kill, and the other's for the long run.
-    let has_one_basis = rows[0]
-        .zip(rows[1])
-        .is_none_or(|(old, new)| old.next_kill == new.next_kill);
     if rows[0].is_some() == rows[1].is_some() {
-        changes
-            .extend(Change::between(ChangeKind::Chance(item), chances).filter(|_| has_one_basis));
+        changes.extend(Change::between(ChangeKind::Chance(item), chances));
         changes.extend(amount.filter(|amount| !amount.follows(chances)));
     } else {
         changes.push(Change::new(ChangeKind::Chance(item), chances));
@@ -177,7 +180,8 @@ fn total_change(
     };
     let both = [total(0)?, total(1)?].map(Figure::exactly);
     let change = Change::between(ChangeKind::Total(rows[0]?.item), both)?;
-    (!change.follows(figures(rows, ItemOdds::mean_figure))).then_some(change)
+    let stacks = figures(rows, |row| Figure::exactly(row.mean / row.stacks));
+    (!change.follows(stacks)).then_some(change)
 }
 
 /// The ends of the range, where they move far more than the mean stack does.

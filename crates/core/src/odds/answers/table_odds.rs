@@ -305,6 +305,11 @@ impl Odds {
         self.wait_for(self.lookup_drop(item).map(Key::Item))
     }
 
+    pub(super) fn of_next_kill(&self) -> Self {
+        let options = self.player.question.options.next_kill();
+        self.table().odds_with(self.encounter(), options)
+    }
+
     /// For each item that stops dropping, the mean amount until then, if that is quick to find.
     pub(super) fn totals_before_stop(&self) -> HashMap<ItemId, f64> {
         let stopping = self.items.iter().filter(|row| row.next_kill);

@@ -69,6 +69,8 @@ enum Tail {
 struct Earlier {
     spread: Spread,
     mass: f64,
+    /// The share of them who left at the kill before.
+    leaving: f64,
     totals: Vec<f64>,
     finished: f64,
     lost: f64,
@@ -187,6 +189,7 @@ impl Waiting {
         Earlier {
             spread: self.flow.spread.clone(),
             mass: self.mass,
+            leaving: self.leaving,
             totals: self.flow.totals(),
             finished: 0.0,
             lost: 0.0,
@@ -259,8 +262,10 @@ impl Waiting {
         let moved = self.flow.distance_from(&earlier.spread);
         let is_too_short =
             times.is_some_and(|times| moved * (times as f64) < 1e-10 || moved < 1e-15);
+        // All who finish may come from a state so rare that its movement is too small to see.
+        let is_rate_steady = (self.leaving - earlier.leaving).abs() <= 1e-12 * self.leaving;
         moved == 0.0
-            || (moved < 1e-13 && (moved < 1e-3 * leaving || is_too_short))
+            || (moved < 1e-13 && ((moved < 1e-3 * leaving && is_rate_steady) || is_too_short))
             || self.mass * moved < 1e-12 * leaving
     }
 
