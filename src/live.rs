@@ -16,15 +16,18 @@
 //! ```
 
 mod client;
-mod files;
 mod link;
 mod outbox;
 
 use bevy::prelude::*;
 
+use self::client::Client;
 pub use self::link::LiveLink;
-use self::{client::Client, files::EditorFiles};
-use crate::{rolling::LiveLog, sets::LootSystems, tables::LootLibrary};
+use crate::{
+    rolling::LiveLog,
+    sets::LootSystems,
+    tables::{EditorFiles, LootLibrary},
+};
 
 /// Connects a game that has the [`LootPlugin`](crate::plugin::LootPlugin) to `loot edit --live`.
 ///
@@ -56,8 +59,7 @@ impl Plugin for LootLivePlugin {
             .init_resource::<EditorFiles>()
             .add_systems(
                 PreUpdate,
-                (link::exchange, files::replace_files)
-                    .chain()
+                link::exchange
                     .run_if(resource_exists::<LootLibrary>)
                     .before(LootSystems::Link)
                     .ambiguous_with_all(),

@@ -17,6 +17,7 @@ mod spawn;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
+use self::events::has_pickups;
 pub(crate) use self::save::{add_to_save, despawn_all, load_with_pickups, release};
 pub use self::{
     collector::Collector,
@@ -106,12 +107,4 @@ impl PickupCommandsExt for Commands<'_, '_> {
             }
         });
     }
-}
-
-fn has_pickups(world: &World) -> bool {
-    let has_pickups = world.contains_resource::<Messages<CollectEvent>>();
-    if !has_pickups {
-        error_once!("pickups need `LootPlugin::with_pickups`");
-    }
-    has_pickups
 }

@@ -3,6 +3,8 @@
 mod asset;
 mod background;
 mod check;
+#[cfg(feature = "live")]
+mod editor_files;
 mod joined;
 mod library;
 mod link;
@@ -23,6 +25,8 @@ use std::{
 
 use bevy::{asset::UnapprovedPathMode, prelude::*};
 
+#[cfg(feature = "live")]
+pub(crate) use self::editor_files::EditorFiles;
 pub use self::{
     asset::DropTable,
     joined::ExtraLootTables,

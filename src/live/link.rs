@@ -7,14 +7,13 @@ use bevy_loot_core::internal::{LibraryExt, LiveAnswer, LiveRequest};
 
 use super::{
     client::{Call, Client},
-    files::EditorFiles,
     outbox::Outbox,
 };
 use crate::{
     Library,
     format::{TablePath, printable},
     rolling::LiveLog,
-    tables::LootLibrary,
+    tables::{EditorFiles, LootLibrary},
 };
 
 const PAUSE: Duration = Duration::from_millis(100);

@@ -6,7 +6,7 @@ use bevy::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{holder::key_of, settings::check};
+use super::{events::has_pickups, holder::key_of, settings::check};
 use crate::{players::find_owner, rolling::world_position, run::StateKey, warnings::Warnings};
 
 /// Collects the pickups near it that its player may have. On a pet with a
@@ -92,5 +92,5 @@ pub(super) fn find_collectors(
 }
 
 fn check_pickups(world: DeferredWorld, _: HookContext) {
-    super::has_pickups(&world);
+    has_pickups(&world);
 }

@@ -98,3 +98,11 @@ impl MapEntities for CollectEvent {
         self.drop.map_entities(mapper);
     }
 }
+
+pub(super) fn has_pickups(world: &World) -> bool {
+    let has_pickups = world.contains_resource::<Messages<CollectEvent>>();
+    if !has_pickups {
+        error_once!("pickups need `LootPlugin::with_pickups`");
+    }
+    has_pickups
+}

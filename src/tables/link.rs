@@ -101,6 +101,8 @@ fn read_assets(
     for failure in failures.iter_mut().flat_map(MessageReader::read) {
         linker.handle_failure(failure);
     }
+    #[cfg(feature = "live")]
+    linker.take_editor_files();
     linker.restore_files();
     let mut diagnostics = linker.check_timers();
     let mut report = LinkReport::default();
@@ -132,9 +134,27 @@ struct AssetLinker<'w> {
     time: Option<Res<'w, Time<Real>>>,
     server: Option<Res<'w, AssetServer>>,
     assets: Option<Res<'w, Assets<DropTable>>>,
+    #[cfg(feature = "live")]
+    editor: Option<ResMut<'w, super::EditorFiles>>,
 }
 
 impl AssetLinker<'_> {
+    #[cfg(feature = "live")]
+    fn take_editor_files(&mut self) {
+        let Some(editor) = self
+            .editor
+            .as_mut()
+            .filter(|own| own.is_needed_by(&self.library))
+        else {
+            return;
+        };
+        for file in editor.replace_in(&mut self.library.0) {
+            if self.files.on_disk.contains_key(&file) {
+                self.files.replaced_early.insert(file);
+            }
+        }
+    }
+
     fn add_handle(&mut self, handle: Handle<DropTable>) {
         let id = handle.id();
         let Some(asset_path) = handle.path() else {

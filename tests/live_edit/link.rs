@@ -68,6 +68,22 @@ fn a_table_that_loads_later_has_the_editors_version_from_its_first_kill() {
 }
 
 #[test]
+fn a_table_that_loads_in_one_frame_has_the_editors_version_too() {
+    let (folder, shipped) = (
+        Folder::with(&[(TABLE, &gold(2))]),
+        Folder::with(&[(TABLE, &gold(1))]),
+    );
+    let editor = Editor::start(&folder);
+    let mut game = Game::new(&shipped.assets(), Some(&editor.live));
+    game.run_until(Game::is_connected);
+    let server = game.app.world().resource::<bevy::asset::AssetServer>();
+    let _handle = server.load::<DropTable>(TABLE);
+    // The plugin first hears of the file when it has been read.
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert_eq!(game.kill(TABLE), [("gold", 2)]);
+}
+
+#[test]
 fn a_save_can_use_files_that_the_game_never_had() {
     let (folder, _editor, _shipped, mut game) = linked(&[(TABLE, &gold(1))]);
     game.kill(TABLE);
