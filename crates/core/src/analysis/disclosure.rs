@@ -144,7 +144,7 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
         let drawn = Counter::all(study, &dials)?;
         dials.extend(drawn.iter().filter_map(Counter::featured_dial));
         for counter in &drawn {
-            let (steps, section) = counter.disclose()?;
+            let (steps, section) = counter.disclose(&dials)?;
             counters.push(steps);
             sections.push(section);
         }

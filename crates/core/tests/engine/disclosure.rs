@@ -685,3 +685,61 @@ fn a_sentence_says_what_it_depends_on() {
         says(&table(&rules), parts);
     }
 }
+
+#[test]
+fn amounts_resets_and_sets_are_told_as_they_are() {
+    let cases: [(&str, &[&str], &str); 8] = [
+        (
+            r#"(drops: [(item: "gems", amount: "=if(first_kill, 300, 10)")])"#,
+            &["Gems × 300 | 100% | stops", "Gems × 10 | 0% | 100%"],
+            "300 | 100% | 100%",
+        ),
+        (
+            r#"(variables: {"d": (max: 1, reset_seconds: 86400), "n": (max: 6)}, drops: [(when: "d == 0",
+            update: {"d": "1", "n": "mod(n + 1, 7)"}, all: [(item: "gems"), (item: "ticket", when: "n == 6")])])"#,
+            &["Ticket | 0%", "at stage 7"],
+            "only on kill 1",
+        ),
+        (
+            r#"(facts: {"fest": false}, pity: {"f": (rarity: "top", hard: 100)}, drops: [(pity: "f", pick: [
+            (item: "rare", rarity: "top", weight: 3, when: "fest"), (item: "usual", rarity: "top", weight: 3), (item: "dust", weight: 97)])])"#,
+            &["The numbers apply when “fest” does not apply.\nWhen | Any top"],
+            "separate",
+        ),
+        (
+            r#"(pity: {"h": (hard: 10)}, drops: [(item: "shard", amount: 5, chance: "50%"), (item: "shard", amount: 80, chance: "2%", pity: "h")])"#,
+            &[
+                "Shard × 80 is guaranteed within 10 kills.",
+                "On kills 1 to 9 | 2%",
+            ],
+            "separate",
+        ),
+        (
+            r#"(drops: [(first: [(skip_owned: true, pick: [(item: "a"), (item: "b"), (item: "c")]), (pick: [(item: "a"), (item: "b"), (item: "c")])])])"#,
+            &["do not drop again until you have them all"],
+            "once you have them",
+        ),
+        (
+            r#"(variables: {"d": (max: 1, reset_seconds: 86400)}, pity: {"m": (hard: 20)}, drops: [
+            (when: "d == 0", update: {"d": "1"}, all: [(item: "gold"), (item: "mount", chance: "1%", pity: "m")])])"#,
+            &["Mount is guaranteed within 20 draws."],
+            "less likely",
+        ),
+        (
+            r#"(variables: {"g": (max: 1)}, drops: [(first: [(item: "up", when: "g == 1", update: {"g": "0"}),
+            (item: "up", chance: "55%"), (item: "plain", update: {"g": "1"})])])"#,
+            &["55%"],
+            "separate",
+        ),
+        (
+            r#"(decks: {"b": (refill: false)}, variables: {"n": (max: 5)}, drops: [(deck: "b", update: {"n": "n + 1"},
+            pick: [(item: "hat"), (item: "pin", weight: 4)], on_success: [(item: "last", when: "n == 5")])])"#,
+            &["These numbers hold only while Hat or Pin can still drop."],
+            "separate",
+        ),
+    ];
+    for (rules, parts, wrong) in cases {
+        let page = says(&table(rules), parts);
+        assert!(!page.contains(wrong), "{page}");
+    }
+}

@@ -154,7 +154,12 @@ fn set_dial<'a>(study: &'a Study<'_>, set: &[ItemId]) -> Worded<Dial<'a>> {
     let pieces = set
         .iter()
         .map(|item| owned_words(study, *item, horizon(study, *item)));
-    let mut notes = vec![say!(words, "set", rewards = words.list("list_and", pieces))];
+    let with_all = study.odds_after(&own(set))?;
+    let key = match set.iter().any(|item| with_all.chance(*item) > 0.0) {
+        true => "set_until_all",
+        false => "set",
+    };
+    let mut notes = vec![say!(words, key, rewards = words.list("list_and", pieces))];
     let start = study.odds(&study.start)?;
     let is_like_first = |item: &ItemId| is_near(start.chance(*item), start.chance(set[0]));
     let mut positions = vec![(say!(words, "owning_none_of"), Vec::new())];

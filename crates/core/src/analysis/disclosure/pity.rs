@@ -1,5 +1,7 @@
 //! The sentences and tables of pity counters.
 
+use std::ops::RangeInclusive;
+
 use super::{
     dial::{Change, Counts, Dial, DialKind, OPEN_COUNT, changed},
     reach::{Input, Inputs, items_of_body},
@@ -17,7 +19,12 @@ use crate::{
         collections::{IndexMap, IndexSet},
         text::capitalized,
     },
-    table::{Unit, choice::Group, definitions::Targets, node::Body},
+    table::{
+        Unit,
+        choice::Group,
+        definitions::Targets,
+        node::{Body, ItemDrop, Node},
+    },
 };
 
 /// The rewards that a counter is for.
@@ -26,6 +33,8 @@ struct Target {
     /// Those that a hit can give if it is not featured.
     unfeatured: IndexSet<ItemId>,
     rarity: Option<Rarity>,
+    /// The amount of its one item, if that tells it from the item's other stacks.
+    amount: Option<RangeInclusive<u64>>,
     /// `legendary`, and `a legendary`.
     bare: String,
     one: String,
@@ -36,6 +45,7 @@ impl Target {
         let mut items = IndexSet::default();
         let mut unfeatured = IndexSet::default();
         let mut rarity = None;
+        let mut drawn = Vec::new();
         for node in &study.nodes {
             let mut tiers = node.tiers().iter();
             let Some(rank) = tiers.position(|tier| tier.counter.rules.name == counter) else {
@@ -47,6 +57,7 @@ impl Target {
                     let entries = choice.entries.iter().zip(&choice.groups);
                     for (entry, group) in entries.filter(|(_, group)| groups.contains(group)) {
                         items.extend(items_of_body(entry));
+                        drawn.push(entry);
                         if *group == groups[0] {
                             unfeatured.extend(items_of_body(entry));
                         }
@@ -55,14 +66,24 @@ impl Target {
                         rarity = Some(own);
                     }
                 }
-                _ => items.extend(items_of_body(node)),
+                _ => {
+                    items.extend(items_of_body(node));
+                    drawn.push(node);
+                }
             }
         }
         let words = &study.words;
         let items = Vec::from_iter(items);
         let rarity = rarity.filter(|_| items.len() > 1);
         let is_long = items.len() > 2 && study.table.counters().len() == 1;
+        let amount = match drawn[..] {
+            [only] => own_amount(study, only),
+            _ => None,
+        };
         let [bare, one] = match rarity {
+            _ if let Some(amount) = &amount => {
+                [(); 2].map(|()| words.with_amount(&words.item(items[0]), &words.range(amount)))
+            }
             Some(rarity) => [words.id(&rarity), words.one_of_rarity(rarity)],
             None if is_long => {
                 let rewards = words.all_of(items.iter().copied());
@@ -75,6 +96,7 @@ impl Target {
             items,
             unfeatured,
             rarity,
+            amount,
             bare,
             one,
         }
@@ -90,7 +112,10 @@ impl Target {
             (None, [item]) => (
                 self.bare.clone(),
                 StackFilter::item(*item),
-                odds.chance(*item),
+                match self.amount {
+                    Some(_) => odds.chance_of(Key::Hit(counter)),
+                    None => odds.chance(*item),
+                },
             ),
             (None, items) => (
                 capitalized(&self.bare),
@@ -103,13 +128,31 @@ impl Target {
         };
         DisclosedChance {
             name,
-            amount: None,
+            amount: self.amount.clone(),
             chance,
             stacks,
             among: None,
             amount_words: Default::default(),
         }
     }
+}
+
+/// The amount of a rule's item, if other rules give that item too, and never such a stack.
+fn own_amount(study: &Study<'_>, rule: &Node) -> Option<RangeInclusive<u64>> {
+    let drop = rule.item()?;
+    let own = drop.amount.constant()?;
+    let others = study
+        .nodes
+        .iter()
+        .filter(|node| node.address() != rule.address());
+    let others = others.filter_map(|node| node.item());
+    let others = Vec::from_iter(others.filter(|other| other.item == drop.item));
+    let is_apart = |other: &&ItemDrop| {
+        let amount = other.amount.constant();
+        amount.is_some_and(|other| other.max < own.min || own.max < other.min)
+    };
+    let is_scaled = study.nodes.iter().any(|node| node.extras().scale.is_some());
+    (!others.is_empty() && others.iter().all(is_apart) && !is_scaled).then_some(own.min..=own.max)
 }
 
 /// The first combination of `dials` whose odds pass a test, and the settings that it needs in words.
@@ -431,7 +474,7 @@ impl<'a, 't> Counter<'a, 't> {
         })
     }
 
-    fn explanation(&self) -> Vec<String> {
+    fn explanation(&self) -> Worded<Vec<String>> {
         let (study, words) = (self.study, &self.study.words);
         let one = &self.target.one;
         let noun = words.noun(&self.noun(), Some(1));
@@ -477,7 +520,12 @@ impl<'a, 't> Counter<'a, 't> {
         if self.target.items.len() > 1 {
             terms.push(say!(words, "pity_shares", target = self.target.bare));
         }
-        if study.items_reading(&[Input::Counter(self.name)]).len() > self.target.items.len() {
+        let last = self.sure_at().unwrap_or(OPEN_COUNT) - 1;
+        let (first, due) = (study.odds(&self.situation)?, study.odds(&self.after(last))?);
+        let mut readers = study
+            .items_reading(&[Input::Counter(self.name)])
+            .into_iter();
+        if readers.any(|item| due.chance(item) < first.chance(item) * (1.0 - 1e-9)) {
             terms.push(say!(words, "pity_others"));
         }
         let mut inputs = study.reach.writers(Input::Counter(self.name));
@@ -492,10 +540,11 @@ impl<'a, 't> Counter<'a, 't> {
         if places
             .into_iter()
             .any(|place| !place.reads(Input::Counter(self.name)))
+            && self.target.amount.is_none()
         {
             terms.push(say!(words, "count_elsewhere", rewards = one));
         }
-        terms.iter().map(|term| capitalized(term)).collect()
+        Ok(terms.iter().map(|term| capitalized(term)).collect())
     }
 
     /// The chance of a hit on the next roll, after each number of misses.
@@ -566,12 +615,15 @@ impl<'a, 't> Counter<'a, 't> {
     }
 
     /// States its guarantees, and returns its steps.
-    pub(super) fn disclose(&self) -> Worded<(DisclosedCounter, DisclosedSection)> {
+    pub(super) fn disclose(
+        &self,
+        dials: &[Dial<'_>],
+    ) -> Worded<(DisclosedCounter, DisclosedSection)> {
         let words = &self.study.words;
         let guarantees = self.guarantees()?;
         guarantees.iter().for_each(|term| self.study.state(term));
         let (cases, is_complete) = self.cases()?;
-        let mut terms = self.explanation();
+        let mut terms = self.explanation()?;
         let counter = DisclosedCounter {
             name: self.name,
             title: capitalized(&self.target.bare),
@@ -579,10 +631,13 @@ impl<'a, 't> Counter<'a, 't> {
             terms: [guarantees, terms.clone()].concat(),
         };
         let mut last = vec![say!(words, "section_next")];
-        if !self.setting.is_empty() {
-            let situation = words.list("list_and", self.setting.iter().cloned());
-            last.push(say!(words, "chances_setting", situation = situation));
-        }
+        let chance = |case: &Case| self.target.figure(self.study, self.name, &case.odds).chance;
+        let moves_it = |found: &[Case]| {
+            found
+                .iter()
+                .any(|own| !is_near(chance(own), chance(&found[0])))
+        };
+        last.extend(self.assumed(&self.situation, &self.setting, dials.iter(), moves_it)?);
         last.extend((!is_complete).then(|| say!(words, "section_examples")));
         terms.push(last.join(" "));
         let nouns = words.noun(&self.noun(), None);
@@ -600,6 +655,31 @@ impl<'a, 't> Counter<'a, 't> {
                 cases,
             },
         ))
+    }
+
+    /// A sentence with the `setting`, and with the start of each other dial whose cases differ.
+    fn assumed<'d>(
+        &self,
+        from: &Situation,
+        setting: &[String],
+        dials: impl Iterator<Item = &'d Dial<'d>>,
+        differ: impl Fn(&[Case]) -> bool,
+    ) -> Worded<Option<String>> {
+        let (study, items) = (self.study, &self.target.items);
+        let inputs = Vec::from_iter(items.iter().map(|item| study.reach.of_item(*item)));
+        let is_read = |input: &Input| inputs.iter().any(|own| own.contains(input));
+        let mut needed = IndexSet::from_iter(setting.iter().cloned());
+        for dial in dials.filter(|own| own.inputs.iter().any(is_read)) {
+            let mut positions = (0..dial.positions.len()).map(|at| (dial.describe)(at, at));
+            if !positions.any(|own| setting.contains(&own))
+                && differ(&sections::cases(study, from, &[dial], items)?)
+            {
+                needed.insert(dial.start_words());
+            }
+        }
+        let situation = study.words.list("list_and", needed);
+        Ok((!situation.is_empty())
+            .then(|| say!(study.words, "chances_setting", situation = situation)))
     }
 
     /// For each dial that divides a sure hit among the targets: how it does. Those dials are
@@ -638,21 +718,9 @@ impl<'a, 't> Counter<'a, 't> {
             let title = say!(words, "section_sure", target = self.target.bare);
             let mut terms = dial.notes.clone();
             terms.push(say!(words, "section_sure_next", a_target = self.target.one));
-            let mut needed = IndexSet::from_iter(setting.iter().cloned());
-            for (_, other) in dials.iter().enumerate().filter(|own| own.0 != index) {
-                let mut positions = (0..other.positions.len()).map(|at| (other.describe)(at, at));
-                let is_read = other.inputs.iter().any(|own| inside.contains(own));
-                if is_read
-                    && !positions.any(|own| setting.contains(&own))
-                    && sections::cases(study, &due, &[other], items)?.len() > 1
-                {
-                    needed.insert(other.start_words());
-                }
-            }
-            if !needed.is_empty() {
-                let situation = words.list("list_and", needed);
-                terms.push(say!(words, "chances_setting", situation = situation));
-            }
+            let others = dials.iter().enumerate().filter(|own| own.0 != index);
+            terms
+                .extend(self.assumed(&due, setting, others.map(|own| own.1), |all| all.len() > 1)?);
             divided.insert(index, items.clone());
             sections.push(sections::section(study, &title, terms, found, items));
         }

@@ -176,10 +176,12 @@ pub(super) fn rewards(
                 .filter(|own| own.rarity == rarity);
             own.cloned().collect()
         };
-        let seen = at_rarity(&*study.odds(situation)?);
+        let mut seen = at_rarity(&*study.odds(situation)?);
+        let at_first = seen.len();
+        let rounds = long_run.iter().flat_map(|own| &own.rounds);
+        add_later_amounts(&mut seen, rounds.flat_map(at_rarity));
         let condition = conditions.get(&item).map(|own| own.data.clone());
-        for outcome in &seen {
-            // With one range, the row is for the item, whatever its amount is later.
+        for (index, outcome) in seen.iter().enumerate() {
             let select = |odds: &RollOdds| match seen.len() {
                 1 => odds
                     .total(Key::ItemAt(item, rarity))
@@ -201,7 +203,7 @@ pub(super) fn rewards(
                 chance,
                 first_chance,
                 exact: true,
-                when: when.clone(),
+                when: when.clone().filter(|_| index < at_first),
                 condition: condition.clone(),
                 stacks: stacks_at(item, rarity),
                 amount_words: amount_words(study, outcome),
@@ -229,4 +231,29 @@ pub(super) fn rewards(
         }
     };
     Ok((rewards, by_rarity.into_iter().map(total).collect()))
+}
+
+/// Gives each amount of the long run a row. One row has them all if they overlap, or are many.
+fn add_later_amounts(rows: &mut Vec<Outcome>, later: impl Iterator<Item = Outcome>) {
+    const MAX_ADDED: usize = 8;
+    let most = rows.len() + MAX_ADDED;
+    let mut is_one_row = false;
+    for outcome in later.filter(|own| own.chance > 0.0 && !own.stops) {
+        if rows.iter().all(|own| own.amount != outcome.amount) {
+            is_one_row |= rows.len() == most || rows.iter().any(|own| own.overlaps(&outcome));
+            rows.push(outcome);
+        }
+    }
+    if is_one_row {
+        let low = rows
+            .iter()
+            .map(|own| *own.amount.start())
+            .min()
+            .unwrap_or(0);
+        let high = rows.iter().map(|own| *own.amount.end()).max().unwrap_or(0);
+        rows.truncate(1);
+        // No one mean is right for both columns, and one in the middle is not shown.
+        (rows[0].amount, rows[0].mean) = (low..=high, f64::midpoint(low as f64, high as f64));
+        rows[0].repeats = false;
+    }
 }

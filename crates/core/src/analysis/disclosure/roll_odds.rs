@@ -43,7 +43,7 @@ impl Outcome {
         }
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
         self.amount.start() <= other.amount.end() && other.amount.start() <= self.amount.end()
     }
 }

@@ -219,8 +219,17 @@ pub(super) fn sections(
         let words = &study.words;
         let names = items.iter().map(|item| words.item(*item)).collect();
         let title = say!(words, "section_title", rewards = words.some_of(names));
-        let new = set.iter().filter(|index| explained.insert(**index));
-        let mut terms: Vec<_> = new.flat_map(|index| dials[*index].notes.clone()).collect();
+        let mut terms = Vec::new();
+        for &index in &set {
+            // A dial is explained once, but its caveats go with each of its tables.
+            let (dial, is_new) = (&dials[index], explained.insert(index));
+            let notes = dial.notes.iter();
+            terms.extend(
+                notes
+                    .filter(|own| is_new || dial.caveats.contains(own))
+                    .cloned(),
+            );
+        }
         let mut last = vec![say!(words, "section_next")];
         if own.iter().any(|dial| dial.kind == DialKind::Examples) {
             last.push(say!(words, "section_examples"));

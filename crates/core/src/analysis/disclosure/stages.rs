@@ -51,7 +51,7 @@ impl StateGraph {
     pub(super) fn explore(
         study: &Study<'_>,
         group: &[&Variable],
-        others: &[Dial<'_>],
+        others: &[&Dial<'_>],
     ) -> Option<Self> {
         const MAX_MOVES: usize = 20_000;
         const MAX_POSITIONS: usize = 8;

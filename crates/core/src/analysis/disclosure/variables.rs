@@ -7,7 +7,7 @@
 //! 3. A few numbered stages, with the rewards that lead from each to the next.
 //! 4. The labels of the rules that read it.
 
-use std::rc::Rc;
+use std::{cmp::Reverse, rc::Rc};
 
 use super::{
     dial::{Change, Counts, Dial, DialKind, are_steady, changed},
@@ -42,7 +42,8 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         if study.items_reading(&inputs).is_empty() {
             continue;
         }
-        let graph = StateGraph::explore(study, &group, others);
+        let graph =
+            StateGraph::explore(study, &group, &Vec::from_iter(others.iter().chain(&dials)));
         let tallies = group.iter().map(|own| Tally::of(study, own));
         let tallies: Option<Vec<_>> = tallies.collect();
         let mut own = Vec::new();
@@ -63,6 +64,15 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         }
         let has_words = !own.is_empty() || tallies.is_some();
         let counts_rewards = own.is_empty() && tallies.is_some();
+        // The rewards that a tally's words say move it, from whichever rule they come.
+        let mut told = IndexSet::default();
+        for tally in tallies.iter().flatten().filter(|_| counts_rewards) {
+            told.extend(&tally.counted);
+            let single = graph.as_ref().filter(|_| group.len() == 1);
+            if single.is_none_or(|own| own.leaves_start_with(&tally.restarting)) {
+                told.extend(&tally.restarting);
+            }
+        }
         match tallies {
             _ if !own.is_empty() => {}
             Some(tallies) => {
@@ -77,8 +87,7 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
             let caveats = caveats(study, &group);
             dial.notes.extend(caveats.iter().cloned());
             if counts_rewards || (has_words && names_rewards) {
-                dial.notes
-                    .extend(elsewhere_note(study, &group, counts_rewards));
+                dial.notes.extend(elsewhere_note(study, &group, &told));
             }
             if has_words {
                 dial.notes.extend(label_notes(study, &dial.inputs));
@@ -117,7 +126,20 @@ fn groups<'t>(study: &Study<'t>) -> Vec<Vec<&'t Variable>> {
         groups = rest;
         groups.push(linked.concat());
     }
-    groups
+    // A stage cannot stand for two variables if the clock or another player moves only one of them.
+    let life = |own: &Variable| {
+        (
+            own.reset.map(|reset| reset.seconds.to_bits()),
+            own.per == Per::World,
+        )
+    };
+    let mut apart = Vec::new();
+    for mut group in groups {
+        // What the clock restarts comes first, since it often decides whether the others move.
+        group.cold_sort_by_key(|own| Reverse(life(own)));
+        apart.extend(group.chunk_by(|a, b| life(a) == life(b)).map(<[_]>::to_vec));
+    }
+    apart
 }
 
 fn caveats(study: &Study<'_>, group: &[&Variable]) -> IndexSet<String> {
@@ -150,14 +172,18 @@ fn label_notes(study: &Study<'_>, inputs: &[Input]) -> IndexSet<String> {
 }
 
 /// Warns if a reward that moves the variables also drops from a rule that does not.
-fn elsewhere_note(study: &Study<'_>, group: &[&Variable], is_tally: bool) -> Option<String> {
+fn elsewhere_note(
+    study: &Study<'_>,
+    group: &[&Variable],
+    told: &IndexSet<ItemId>,
+) -> Option<String> {
     let words = &study.words;
     // Stages are worded from what all rules that use the variables do together.
     let is_apart = |place: &Place<'_>| {
         let uses = |own: &&Variable| {
             place.updates.contains(&own.name) || place.reads(Input::Variable(own.name))
         };
-        is_tally || !group.iter().any(uses)
+        !group.iter().any(uses)
     };
     let mut elsewhere = Vec::new();
     for (item, places) in &study.reach.places {
@@ -165,7 +191,7 @@ fn elsewhere_note(study: &Study<'_>, group: &[&Variable], is_tally: bool) -> Opt
             let moving = places.iter().filter(|at| at.updates.contains(&own.name));
             (1..places.len()).contains(&moving.count())
         };
-        if group.iter().any(is_mixed) && places.iter().any(is_apart) {
+        if group.iter().any(is_mixed) && (told.contains(item) || places.iter().any(is_apart)) {
             elsewhere.push(*item);
         }
     }
@@ -365,6 +391,14 @@ impl<'t> Tally<'t> {
 
         let is_carried = graph.is_some_and(|own| own.leaves_start_with(&self.restarting));
         let carried = is_carried.then(|| say!(words, "count_carried", restart = restart));
+        let has_supply = |item: &ItemId| {
+            let inputs = study.reach.of_item(*item);
+            inputs
+                .iter()
+                .any(|own| matches!(own, Input::Deck(_) | Input::Pool(_)))
+        };
+        let can_end = self.counted.iter().all(has_supply);
+        let end = can_end.then(|| say!(words, "count_while", rewards = rewards));
         let counts_amount = self.counts_amount;
         let describe = move |low: u64, high: Option<u64>| {
             let count = words.span(low, high);
@@ -391,7 +425,7 @@ impl<'t> Tally<'t> {
         let mut dial = Dial::counting(Input::Variable(name), counts, change, describe);
         dial.notes
             .extend(counts_amount.then(|| say!(words, "count_unspent")));
-        dial.notes.extend(carried);
+        dial.notes.extend(carried.into_iter().chain(end));
         Ok(dial)
     }
 
