@@ -158,9 +158,7 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
     }
     lead.iter().for_each(|lead| study.state(lead));
 
-    let inputs = study.items().map(|item| study.reach.of_item(item));
-    let inputs: IndexSet<_> = inputs.collect();
-    let inputs: Inputs = inputs.iter().flat_map(|own| own.iter().copied()).collect();
+    let inputs = study.reach.of_items(study.items());
     let has_pity = study.start.encounter.pity(0).is_some();
     let is_followed = |input: &&Input| has_pity || !matches!(input, Input::Counter(_));
     let has_history = inputs
@@ -206,7 +204,7 @@ fn assumptions(
 ) -> Vec<String> {
     let words = &study.words;
     let has_history = outcomes.iter().any(|own| own.first_chance.is_some());
-    let is_read = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| inputs.contains(own));
+    let is_read = |dial: &&Dial<'_>| dial.is_among(inputs);
     let settings = dials
         .iter()
         .filter(is_read)

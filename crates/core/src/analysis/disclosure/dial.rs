@@ -7,7 +7,7 @@ use crate::{
     support::search::last_passing,
 };
 
-use super::reach::Input;
+use super::reach::{Input, Inputs};
 
 /// One difference from a new player's situation.
 #[derive(Clone)]
@@ -146,6 +146,10 @@ impl<'a> Dial<'a> {
         Self::new([input], kind, positions, move |first, last| {
             describe(counts.runs[first].0, counts.runs[last].1)
         })
+    }
+
+    pub(super) fn is_among(&self, inputs: &Inputs) -> bool {
+        self.inputs.iter().any(|own| inputs.contains(own))
     }
 
     pub(super) fn is_combined(&self) -> bool {

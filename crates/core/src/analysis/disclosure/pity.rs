@@ -219,9 +219,8 @@ impl Featured {
         if items.is_empty() {
             return Ok(None);
         }
-        let inputs = items.iter().map(|item| study.reach.of_item(*item));
-        let inputs = Inputs::from_iter(inputs.flat_map(|own| Inputs::clone(&own)));
-        let is_deciding = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| inputs.contains(own));
+        let inputs = study.reach.of_items(items);
+        let is_deciding = |dial: &&Dial<'_>| dial.is_among(&inputs);
         let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
         let found = first_where(study, &deciding, |odds| chance_in(odds).is_some())?;
         let Some((situation, setting)) = found else {
@@ -270,7 +269,7 @@ impl<'a, 't> Counter<'a, 't> {
             return Ok(None);
         };
         let all = study.reach.closure(inputs);
-        let is_deciding = |dial: &&Dial<'_>| dial.inputs.iter().any(|own| all.contains(own));
+        let is_deciding = |dial: &&Dial<'_>| dial.is_among(&all);
         let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
         let is_drawn = |odds: &RollOdds| odds.draws.contains_key(&name);
         let Some((situation, setting)) = first_where(study, &deciding, is_drawn)? else {
@@ -666,10 +665,9 @@ impl<'a, 't> Counter<'a, 't> {
         differ: impl Fn(&[Case]) -> bool,
     ) -> Worded<Option<String>> {
         let (study, items) = (self.study, &self.target.items);
-        let inputs = Vec::from_iter(items.iter().map(|item| study.reach.of_item(*item)));
-        let is_read = |input: &Input| inputs.iter().any(|own| own.contains(input));
+        let inputs = study.reach.of_items(items.iter().copied());
         let mut needed = IndexSet::from_iter(setting.iter().cloned());
-        for dial in dials.filter(|own| own.inputs.iter().any(is_read)) {
+        for dial in dials.filter(|own| own.is_among(&inputs)) {
             let mut positions = (0..dial.positions.len()).map(|at| (dial.describe)(at, at));
             if !positions.any(|own| setting.contains(&own))
                 && differ(&sections::cases(study, from, &[dial], items)?)

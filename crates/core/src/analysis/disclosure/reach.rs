@@ -121,6 +121,12 @@ impl<'t> Reach<'t> {
         self.by_item.get(&item).cloned().unwrap_or_default()
     }
 
+    pub(super) fn of_items(&self, items: impl IntoIterator<Item = ItemId>) -> Inputs {
+        // Many items share one set.
+        let sets: HashSet<_> = items.into_iter().map(|item| self.of_item(item)).collect();
+        sets.iter().flat_map(|own| own.iter().copied()).collect()
+    }
+
     /// What the rules that change `input` read themselves.
     pub(super) fn writers(&self, input: Input) -> impl Iterator<Item = Input> {
         self.writers.get(&input).into_iter().flatten().copied()

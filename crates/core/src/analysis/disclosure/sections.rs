@@ -96,7 +96,7 @@ fn moving_dials(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<IndexMap<ItemId
     }
     let mut moving: IndexMap<_, _> = study.items().map(|item| (item, Vec::new())).collect();
     for (inputs, items) in groups {
-        let is_read = |index: &usize| dials[*index].inputs.iter().any(|own| inputs.contains(own));
+        let is_read = |index: &usize| dials[*index].is_among(&inputs);
         let read: Vec<_> = (0..dials.len()).filter(is_read).collect();
         let combined = read.iter().copied().filter(|own| dials[*own].is_combined());
         let combined: Vec<_> = combined.collect();

@@ -60,7 +60,7 @@ impl StateGraph {
         let inputs = study.reach.closure(&inputs);
         let mut situations = vec![Vec::new()];
         for dial in others {
-            if dial.inputs.iter().any(|input| inputs.contains(input)) {
+            if dial.is_among(&inputs) {
                 let positions = dial.positions.iter().filter(|own| !own.is_empty());
                 situations.extend(positions.take(MAX_POSITIONS).cloned());
             }

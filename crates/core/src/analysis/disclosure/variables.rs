@@ -15,7 +15,7 @@ use super::{
     reach::{Input, Place, items_of_body},
     roll_odds::RollOdds,
     sections::cases,
-    stages::StateGraph,
+    stages::{RollCount, StateGraph},
     study::{Study, Worded, labelled, needs_label},
     words::say,
 };
@@ -49,13 +49,14 @@ pub(super) fn dials<'a>(study: &'a Study<'_>, others: &[Dial<'a>]) -> Worded<Vec
         let mut own = Vec::new();
         // A plain count of rolls is moved by no reward, so none can be mistaken for one that does.
         let count = graph.as_ref().and_then(StateGraph::roll_count);
-        let names_rewards = count.is_none_or(|own| !own.restarting.is_empty());
+        let names_rewards = count.as_ref().is_none_or(|own| !own.restarting.is_empty());
         if let Some(graph) = graph
             .as_ref()
             .filter(|_| group.len() > 1 || tallies.is_none())
         {
-            match roll_count(study, graph, &inputs) {
-                Some(dial) => {
+            match count {
+                Some(count) => {
+                    let dial = roll_count(study, graph, count, &inputs);
                     state_last_roll(study, &dial, &group)?;
                     own.push(dial);
                 }
@@ -450,9 +451,13 @@ impl<'t> Tally<'t> {
 }
 
 /// For variables that take one step on each roll.
-fn roll_count<'a>(study: &'a Study<'_>, graph: &StateGraph, inputs: &[Input]) -> Option<Dial<'a>> {
+fn roll_count<'a>(
+    study: &'a Study<'_>,
+    graph: &StateGraph,
+    count: RollCount,
+    inputs: &[Input],
+) -> Dial<'a> {
     let words = &study.words;
-    let count = graph.roll_count()?;
     let positions: Vec<_> = count.path.iter().map(|own| graph.changes(*own)).collect();
     let mut dial = if count.goes_round && count.restarting.is_empty() {
         round_dial(words, inputs[0], positions)
@@ -475,7 +480,7 @@ fn roll_count<'a>(study: &'a Study<'_>, graph: &StateGraph, inputs: &[Input]) ->
         Dial::new([], DialKind::Scale, positions, describe)
     };
     dial.inputs = inputs.to_vec();
-    Some(dial)
+    dial
 }
 
 /// States the rewards that drop only on the first rolls of a count.
