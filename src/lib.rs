@@ -178,12 +178,15 @@ pub mod live;
 #[cfg(feature = "cli")]
 #[doc(inline)]
 pub use bevy_loot_cli::ide;
+#[cfg(feature = "analysis")]
+#[doc(inline)]
+pub use bevy_loot_core::analysis;
 #[doc(inline)]
 pub use bevy_loot_core::{
     Actor, Diagnostic, Diagnostics, Encounter, FactKind, FactValue, Generator, ItemError, ItemId,
     ItemTypes, Library, Limit, Lookup, LootFacts, LootId, LootMemory, LootSave, LootState, Odds,
-    Pity, PlayerLoot, Rarity, Roller, Seed, Stack, Symbol, Table, TableId, TableStatus, analysis,
-    format, odds, playtest, rng, roll, sim, state, table,
+    Pity, PlayerLoot, Rarity, Roller, Seed, Stack, Symbol, Table, TableId, TableStatus, format,
+    odds, playtest, rng, roll, sim, state, table,
 };
 #[doc(no_inline)]
 pub use bevy_loot_core::{indexmap, rand_core, serde_json};
@@ -229,7 +232,7 @@ struct InspectorPage;
 #[doc = include_str!("../docs/plugin.md")]
 struct PluginPage;
 
-#[cfg(all(doctest, feature = "bevy"))]
+#[cfg(all(doctest, feature = "analysis", feature = "bevy"))]
 #[doc = include_str!("../docs/plans.md")]
 struct PlansPage;
 

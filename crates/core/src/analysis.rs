@@ -1,4 +1,4 @@
-//! Answers the questions of the `loot` command, for use in your own tools.
+//! Answers the questions of the `loot` command, for use in your own tools. It needs the feature `analysis`.
 //!
 //! Each function takes tables that are already loaded, and returns data that can be serialized.
 //! None of them reads a file or prints.
@@ -49,14 +49,12 @@ mod fact_controls;
 mod facts;
 mod impact;
 pub(crate) mod income;
-#[cfg(feature = "cli")]
 pub(crate) mod income_sweep;
 mod item_choices;
 mod names;
 mod need;
 mod overview;
 mod plan;
-#[cfg(feature = "cli")]
 pub(crate) mod plan_check;
 mod plan_goals;
 mod prop_assumptions;
@@ -67,7 +65,6 @@ mod simulated_waits;
 mod solve;
 pub(crate) mod sources;
 mod sweep;
-#[cfg(feature = "cli")]
 pub(crate) mod timers;
 mod unused_items;
 mod wait_summary;

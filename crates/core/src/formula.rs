@@ -8,7 +8,6 @@ pub(crate) mod random;
 mod range;
 
 pub use self::expression::BuiltIn;
-#[cfg(feature = "cli")]
 pub use self::lexer::{continues_name, owned_ids};
 pub(crate) use self::{
     describe::describe_condition,

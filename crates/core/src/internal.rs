@@ -1,9 +1,36 @@
 //! What `bevy_loot` and `bevy_loot_cli` share with this crate. None of it is promised to anyone else.
 
-use std::{collections::BTreeSet, io};
+/// Gives the sibling crates some `pub(crate)` methods of a public type, through a trait that a game
+/// cannot name.
+macro_rules! share {
+    ($($(#[$cfg:meta])* $name:ident for $type:ty {
+        $(fn $method:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)?;)*
+    })*) => {$(
+        $(#[$cfg])*
+        #[allow(missing_docs, clippy::type_complexity, reason = "these copy the methods")]
+        pub trait $name: Sized {
+            $(fn $method($($argument: $kind),*) $(-> $result)?;)*
+        }
+
+        $(#[$cfg])*
+        #[deny(unconditional_recursion, reason = "the type lacks the method with these features")]
+        impl $name for $type {
+            $(#[inline] fn $method($($argument: $kind),*) $(-> $result)? {
+                <$type>::$method($($argument),*)
+            })*
+        }
+    )*};
+}
 
 #[cfg(feature = "cli")]
-use crate::analysis::{DiffReport, Runner};
+mod command;
+
+use std::io;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+use std::time::Duration;
+
+#[cfg(feature = "cli")]
+pub use self::command::*;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub use crate::store::{
     difference::{Difference, PlayerCopy},
@@ -13,81 +40,22 @@ pub use crate::store::{
 use crate::{
     Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
     Odds, Roller, Stack, Symbol, Table, TableId,
-    analysis::{
-        DisclosureTemplate, ItemSource, Parameter, Plan, PlanError, PlanFile, Scenario,
-        StackFilter, StackNames,
-    },
-    format::{
-        FilePath, Location, Rate, Severity, SheetColumn, Syntax, TableFile, TablePath, TimeUnit,
-    },
-    odds::ChangeKind,
+    format::{FilePath, Syntax, TableFile, TablePath},
     roll::Rolled,
-    sim::Simulation,
     state::{ForcedDrop, ForcedDrops, Occasion, UndeliveredDrops, WaitingRoll},
-    table::{LinkReport, Unit},
+    table::LinkReport,
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::{
     Generator, LootState, PlayerLoot, Seed,
     store::{Request, Store, StoreConfig, StoreError, StoredRoll, client::EachResult},
 };
-#[cfg(feature = "cli")]
 pub use crate::{
-    analysis::{
-        audit::Audit,
-        check::check_table,
-        collecting::{collectibles, collection_of, totals_of},
-        diff::{
-            plans::{PlanDiff, PlanGoalChange, PlanPair, PlanVersion},
-            short_diff,
-        },
-        income::income_per,
-        income_sweep::{IncomeSweep, income_sweep},
-        plan_check::check_plan,
-        sources::{SourceQuery, sources_with},
-        timers::depends_on_rate,
-    },
-    compile::references::inner_lists,
-    format::schema::{json_schema, plan_schema},
-    format::sheet::mapped::view::{CellUsage, ColumnView, RowView, SheetView, TabView},
-    format::sheet::writing::{kept_cell, kept_output, kept_text},
-    formula::{continues_name, owned_ids},
-    support::cancel::{self, Cancellation},
-};
-pub use crate::{
-    compile::{
-        files::{FileSet, table_id},
-        references::all_rules,
-    },
-    diagnostic::{
-        PathSegment, Problem, Site, Source, SpanTree,
-        characters::{normalize_name, normalize_symbols, trim},
-    },
-    format::{
-        encoding::decode_lossy,
-        flat::written_path,
-        printable,
-        sheet::{
-            book::SheetBook,
-            cells::{SheetRow, SheetTab},
-            columns::ColumnUnit,
-            directive::{Directive, DirectiveKind, split_assignment},
-            header::{RuleRow, SheetHeader},
-            layout::{GroupKind, RowGroup, SheetLayout, group_key},
-            numbers::unescape,
-            report::SheetReport,
-            row::RowReader,
-            separator,
-        },
-        spelling::Spelled,
-        syntax_tree::{Node, SyntaxTree},
-        tokenizer::{Token, TokenKind},
-        tree::Tree,
-    },
-    formula::BuiltIn,
+    compile::files::table_id,
+    diagnostic::{Problem, Site, Source, characters::trim},
+    format::{printable, tree::Tree},
     items::{ItemType, read_values, to_items},
-    library::{job::LinkStart, link::Compiled, read_failure},
-    memory::MemoryKey,
+    library::{job::LinkStart, link::Compiled},
     memory::Variable,
     playtest::live::{LiveAnswer, LiveFile, LiveRequest},
     state::excluded::exclude,
@@ -101,8 +69,6 @@ pub use crate::{
         text,
     },
 };
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-use std::time::Duration;
 
 /// The largest party that the fact `players` makes.
 pub const MAX_PARTY: u64 = Encounter::MAX_PARTY;
@@ -130,52 +96,11 @@ pub fn roll_for_logs<'r>(
     crate::playtest::PlaytestLog::roll_for_each(logs, roller, table, encounter, rng)
 }
 
-pub mod encoding {
-    pub use crate::format::encoding::*;
-}
-
-pub mod spans {
-    pub use crate::format::spans::*;
-}
-
-pub mod spelling {
-    pub use crate::format::spelling::*;
-}
-
-/// Gives the sibling crates some `pub(crate)` methods of a public type, through a trait that a game
-/// cannot name.
-macro_rules! share {
-    ($($(#[$cfg:meta])* $name:ident for $type:ty {
-        $(fn $method:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)?;)*
-    })*) => {$(
-        $(#[$cfg])*
-        #[allow(missing_docs, clippy::type_complexity, reason = "these copy the methods")]
-        pub trait $name: Sized {
-            $(fn $method($($argument: $kind),*) $(-> $result)?;)*
-        }
-
-        $(#[$cfg])*
-        #[deny(unconditional_recursion, reason = "the type lacks the method with these features")]
-        impl $name for $type {
-            $(#[inline] fn $method($($argument: $kind),*) $(-> $result)? {
-                <$type>::$method($($argument),*)
-            })*
-        }
-    )*};
-}
-
 share! {
-    DiagnosticExt for Diagnostic {
-        fn from_problem(severity: Severity, file: FilePath, problem: Problem) -> Self;
-    }
     FilePathExt for FilePath {
         fn is_lock_file(self: Self) -> bool;
         fn is_plan(self: Self) -> bool;
         fn resolve(self: Self, reference: &str) -> Result<TablePath, Problem>;
-    }
-    LocationExt for Location {
-        fn of(site: Site) -> Self;
-        fn site(self: &Self) -> &Site;
     }
     LibraryExt for Library {
         fn link_only(self: &Self, table: TablePath) -> Result<Table, Diagnostics>;
@@ -196,19 +121,6 @@ share! {
         fn finish_link(self: &mut Self, compiled: Compiled) -> LinkReport;
         fn needs_only_link(self: &Self, file: FilePath) -> bool;
         fn unused_patches(self: &Self) -> Vec<Diagnostic>;
-    }
-    ParameterExt for Parameter {
-        fn places(self: &Self) -> (Vec<FilePath>, Vec<PathSegment>);
-        fn table_without_cell(self: &Self) -> Option<TablePath>;
-        fn typed(self: &Self, value: &crate::format::Value) -> crate::format::Value;
-        fn patch(self: &Self, number: f64) -> Option<String>;
-    }
-    SheetColumnExt for SheetColumn {
-        fn holds_numbers(self: Self) -> bool;
-    }
-    SiteExt for Site {
-        fn diagnostic(self: &Self, severity: Severity, problem: Problem) -> Diagnostic;
-        fn key_diagnostic(self: &Self, severity: Severity, problem: Problem) -> Diagnostic;
     }
     SyntaxExt for Syntax {
         fn of_sheet(path: FilePath) -> Option<Self>;
@@ -234,10 +146,6 @@ share! {
     }
     ItemTypesExt for crate::ItemTypes {
         fn as_slice(self: &Self) -> &[ItemType];
-    }
-    #[cfg(feature = "cli")]
-    ReplayExt for crate::playtest::Replay<'_> {
-        fn followed_by(self: Self, lines: &str) -> crate::playtest::Replay<'_>;
     }
     RollerExt for Roller {
         fn swap_result(self: &mut Self, spare: &mut Rolled);
@@ -306,41 +214,6 @@ share! {
     }
     ForcedDropsExt for ForcedDrops {
         fn take_naming(self: &mut Self, table: TableId) -> Option<ForcedDrop>;
-    }
-    ChangeKindExt for ChangeKind {
-        fn label_in(self: Self, unit: &Unit) -> String;
-    }
-    #[cfg(feature = "cli")]
-    DiffReportExt for DiffReport {
-        fn add_plans(self: &mut Self, pairs: &[PlanPair], runner: &impl Runner);
-        fn plans(self: &Self) -> &[PlanDiff];
-    }
-    DisclosureTemplateExt for DisclosureTemplate {
-        fn missing_phrases(self: &Self) -> Vec<&'static str>;
-        fn text_to_translate(names: &BTreeSet<String>) -> String;
-    }
-    ItemSourceExt for ItemSource {
-        fn never_drops(self: &Self) -> bool;
-        fn rank(self: &Self, other: &Self) -> std::cmp::Ordering;
-    }
-    PlanErrorExt for PlanError {
-        fn is_impossible(self: &Self) -> bool;
-    }
-    RateExt for Rate {
-        fn common_unit(rates: impl IntoIterator<Item = Self>) -> Option<TimeUnit>;
-    }
-    ScenarioExt for Scenario {
-        fn encounter_for(self: &Self, tables: Vec<&Table>) -> Encounter;
-        fn plan(self: &Self, file: &PlanFile, library: &Library) -> Result<Plan, Diagnostics>;
-    }
-    SimulationExt for Simulation {
-        fn affordable_kills(self: &Self, kills: u64) -> u64;
-    }
-    StackNamesExt for StackNames<'_> {
-        fn other_props(self: &Self, filter: &StackFilter, path: &str) -> Option<Vec<String>>;
-    }
-    UnitExt for Unit {
-        fn after(self: &Self, number: &str) -> String;
     }
     OddsExt for Odds {
         fn depends_on_pity(self: &Self) -> bool;

@@ -2,6 +2,16 @@
 //!
 //! Depend on `bevy_loot`, which re-exports all of this. With its default features off, it builds no Bevy.
 
+// The compiler makes no code for what nothing reaches, so such items need no `cfg` of their own.
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "only the command reaches every item"
+    )
+)]
+
 // Each module uses only the modules above it.
 mod support;
 
@@ -37,6 +47,7 @@ pub mod odds;
 pub mod playtest;
 pub mod sim;
 
+#[cfg(feature = "analysis")]
 pub mod analysis;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub mod store;

@@ -10,7 +10,6 @@ mod kept;
 mod keys;
 mod losses;
 mod pairs;
-#[cfg(feature = "cli")]
 pub(crate) mod plans;
 mod scope;
 mod situations;
@@ -20,7 +19,6 @@ use std::mem;
 
 use serde::Serialize;
 
-#[cfg(feature = "cli")]
 use self::plans::{PlanDiff, PlanPair};
 pub use self::{
     figures::TableDiff,
@@ -49,7 +47,6 @@ pub struct DiffReport {
     /// The goals that are new, or that have another status than before.
     pub goals: Vec<GoalChange>,
     /// The plans that the edit reaches, once [`add_plans`](Self::add_plans) has compared them.
-    #[cfg(feature = "cli")]
     plans: Vec<PlanDiff>,
     /// Every key that changed, whether or not a figure shows it.
     pub keys: Vec<KeyChange>,
@@ -74,7 +71,6 @@ pub struct DiffReport {
 impl DiffReport {
     /// Whether both versions are the same, apart from comments and layout.
     pub fn is_empty(&self) -> bool {
-        #[cfg(feature = "cli")]
         if !self.plans.is_empty() {
             return false;
         }
@@ -82,7 +78,6 @@ impl DiffReport {
     }
 }
 
-#[cfg(feature = "cli")]
 impl DiffReport {
     pub(crate) fn plans(&self) -> &[PlanDiff] {
         &self.plans

@@ -51,7 +51,6 @@ pub fn all_rules(document: &Document) -> Vec<&Rule> {
 }
 
 /// The lists of rules inside a rule, each with its key: the body first, then the chains.
-#[cfg(feature = "cli")]
 pub fn inner_lists(rule: &Rule) -> impl Iterator<Item = (&'static str, &[Rule])> {
     ListKey::all_in(rule).map(|(list, rules)| (list.key(), rules))
 }

@@ -179,7 +179,6 @@ impl Site {
     }
 
     /// The bytes of its value, and of its key if it has one.
-    #[cfg(feature = "cli")]
     pub fn bytes(&self) -> Option<(std::ops::Range<usize>, Option<std::ops::Range<usize>>)> {
         let spans = self.spans()?;
         Some((spans.value.clone(), spans.key.clone()))

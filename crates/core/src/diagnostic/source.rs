@@ -74,7 +74,6 @@ impl Source {
     }
 
     /// The byte at a position, or at the end of its line or of the text if it is past those.
-    #[cfg(feature = "cli")]
     pub fn byte(&self, position: TextPosition) -> usize {
         let index = position.line.saturating_sub(1) as usize;
         let Some(&start) = self.line_starts().get(index) else {

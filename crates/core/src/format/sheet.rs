@@ -31,7 +31,6 @@ mod unpack;
 mod unread;
 mod values;
 mod workbook;
-#[cfg(feature = "cli")]
 pub(crate) mod writing;
 
 use std::sync::Arc;

@@ -57,7 +57,6 @@ impl<'a> SyntaxTree<'a> {
     }
 
     /// Reads text that is being typed, and guesses where open quotes and brackets were meant to close.
-    #[cfg(feature = "cli")]
     pub fn half_typed(text: &'a str, syntax: Syntax) -> Self {
         let builder = Builder {
             guesses: true,
@@ -74,7 +73,6 @@ impl<'a> SyntaxTree<'a> {
     }
 
     /// The tokens that start within `bytes`.
-    #[cfg(feature = "cli")]
     pub fn tokens_in(&self, bytes: Range<usize>) -> &[Token<'a>] {
         let index = |byte| self.tokens.partition_point(|token| token.start < byte);
         &self.tokens[index(bytes.start)..index(bytes.end.max(bytes.start))]

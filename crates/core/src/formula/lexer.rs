@@ -69,7 +69,6 @@ pub(crate) fn names(text: &str) -> Vec<&str> {
 }
 
 /// The bytes of the id in each `owned('id')` of a formula, with its quotes.
-#[cfg(feature = "cli")]
 pub fn owned_ids(text: &str) -> Vec<std::ops::Range<usize>> {
     let mut ids = Vec::new();
     let mut from = start(text);

@@ -132,13 +132,11 @@ impl PlanFile {
     }
 
     /// What it says, and its place.
-    #[cfg(feature = "cli")]
     pub(crate) fn written(&self) -> (&PlanDocument, &Site) {
         (&self.0.document, &self.0.root)
     }
 
     /// Where the plan's end is written: its `until`, or else its stages.
-    #[cfg(feature = "cli")]
     pub(crate) fn end(&self) -> Site {
         let has_until = self.0.document.until.is_some();
         self.0.root.key(if has_until { "until" } else { "stages" })

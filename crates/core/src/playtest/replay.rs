@@ -146,7 +146,6 @@ impl<'a> Replay<'a> {
     }
 
     /// Goes on with later lines of the same log, in place of any that were not read.
-    #[cfg(feature = "cli")]
     pub(crate) fn followed_by(self, lines: &str) -> Replay<'_> {
         Replay {
             lines: lines.lines(),

@@ -145,7 +145,6 @@ impl KeyChanges {
         found
     }
 
-    #[cfg(feature = "cli")]
     pub(super) fn of_plans(files: [&crate::plan::PlanFile; 2]) -> Self {
         let mut found = Self::default();
         let written = files.map(|file| file.written());
@@ -308,7 +307,6 @@ fn renamed_key<'j>(
 }
 
 /// Leaves out the keys that a plan file does not have.
-#[cfg(feature = "cli")]
 fn without_blanks(value: Json) -> Json {
     let is_written = |(_, value): &(String, Json)| {
         !value.is_null() && value.as_object().is_none_or(|map| !map.is_empty())

@@ -196,13 +196,11 @@ impl<'a> SheetBook<'a> {
     }
 
     /// The only layout of a CSV file.
-    #[cfg(feature = "cli")]
     pub fn first_layout(&self) -> &SheetLayout<'a> {
         &self.layouts[0]
     }
 
     /// The rules of a table. `None` is the document's `drops`.
-    #[cfg(feature = "cli")]
     pub fn table(&self, name: Option<&str>) -> Option<&[RowGroup<'a>]> {
         Some(self.row_groups(*self.tables.get(&name.map(str::to_owned))?))
     }

@@ -77,7 +77,6 @@ fn numerals(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Writes each number in a constant with this decimal mark. One with two readings stays as it is.
-#[cfg(feature = "cli")]
 pub(super) fn with_decimal_mark(text: &str, mark: char) -> String {
     let mut result = text.to_owned();
     for bytes in numerals(text).into_iter().rev() {
@@ -159,7 +158,6 @@ impl SheetLocale {
     }
 
     /// The decimal mark for a new cell. It is `None` if the sheet has both.
-    #[cfg(feature = "cli")]
     pub fn mark_to_write(self) -> Option<char> {
         // With no decimals to go by: programs that put `;` between cells use the decimal comma.
         let is_unknown = !self.has_decimal_point && !self.has_decimal_comma;
