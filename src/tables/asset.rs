@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use bevy::{asset::AssetPath, prelude::*};
-use bevy_loot_core::internal::hash_text;
+use bevy_loot_core::internal::DocumentExt;
 
 use super::check::{TableCheck, Verdict};
 use crate::{
@@ -80,10 +80,10 @@ impl DropTable {
 /// asset folder.
 impl From<Document> for DropTable {
     fn from(document: Document) -> Self {
-        let name = document.id.clone().unwrap_or_else(|| {
-            let rules = crate::serde_json::to_string(&document).unwrap_or_default();
-            format!("{:016x}", hash_text(&rules))
-        });
+        let name = document
+            .id
+            .clone()
+            .unwrap_or_else(|| format!("{:016x}", document.content_hash()));
         let name = name.replace(['/', '\\', '#', ':'], "_");
         Self::from_document(format!("(code) {name}").as_str(), document)
     }

@@ -40,7 +40,7 @@ pub use crate::store::{
 use crate::{
     Actor, Diagnostic, Diagnostics, Encounter, ItemId, Library, LootFacts, LootId, LootMemory,
     Odds, Roller, Stack, Symbol, Table, TableId,
-    format::{FilePath, Syntax, TableFile, TablePath},
+    format::{Document, FilePath, Syntax, TableFile, TablePath},
     roll::Rolled,
     state::{ForcedDrop, ForcedDrops, Occasion, UndeliveredDrops, WaitingRoll},
     table::LinkReport,
@@ -97,6 +97,9 @@ pub fn roll_for_logs<'r>(
 }
 
 share! {
+    DocumentExt for Document {
+        fn content_hash(self: &Self) -> u64;
+    }
     FilePathExt for FilePath {
         fn is_lock_file(self: Self) -> bool;
         fn is_plan(self: Self) -> bool;

@@ -12,7 +12,7 @@ use super::{
     sheet_mapping::SheetMapping,
     value::Value,
 };
-use crate::{FactValue, diagnostic::FilePath};
+use crate::{FactValue, diagnostic::FilePath, support::hash::hash_text};
 
 /// The version of the table format that this build reads and writes.
 pub const FORMAT_VERSION: u64 = 1;
@@ -92,6 +92,11 @@ impl Document {
     /// Whether the file's path alone names a table. A file without any table counts as an empty one.
     pub(crate) fn has_own_table(&self) -> bool {
         self.drops.is_some() || self.tables.is_empty()
+    }
+
+    /// It is part of the names of streams, so it must stay the same in every release.
+    pub(crate) fn content_hash(&self) -> u64 {
+        hash_text(&serde_json::to_string(self).unwrap_or_default())
     }
 
     /// Creates a document whose own table is `drops`.

@@ -166,7 +166,8 @@ impl<'a> Replay<'a> {
     #[inline]
     fn read(&mut self, line: usize, text: &str) -> Result<(), String> {
         let is_first = !std::mem::replace(&mut self.has_started, true);
-        let error = match serde_json::from_str(text) {
+        // Saves are read from bytes too, so the two share one compiled reader.
+        let error = match serde_json::from_slice(text.as_bytes()) {
             Ok(LogLine::Start { version, state }) => {
                 return self.apply(line, LogLine::Start { version, state });
             }
