@@ -8,4 +8,5 @@ pub(crate) mod json_number;
 pub(crate) mod recursion;
 pub(crate) mod search;
 pub(crate) mod sort;
+pub(crate) mod sorted_map;
 pub mod text;

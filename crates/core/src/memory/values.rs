@@ -1,7 +1,6 @@
 //! The values of variables, and the copies drawn from decks.
 
 use std::{
-    collections::BTreeMap,
     hash::{Hash, Hasher},
     sync::Arc,
 };
@@ -13,7 +12,7 @@ use bevy_reflect::prelude::{Reflect, ReflectDefault, ReflectDeserialize, Reflect
 use serde::{Deserialize, Serialize};
 
 use super::definitions::{MemoryKey, Reset, Variable};
-use crate::{Symbol, model::names::Lookup};
+use crate::{Symbol, model::names::Lookup, support::sorted_map::SortedMap};
 
 /// The variables and decks of one player, or those of the world. Cloning is cheap.
 ///
@@ -48,9 +47,9 @@ pub struct LootMemory(
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename = "LootMemory", deny_unknown_fields)]
 struct StoredMemory {
-    variables: BTreeMap<Symbol, Dated<i64>>,
+    variables: SortedMap<Symbol, Dated<i64>>,
     /// The copies that were drawn and not what is left, so that an edit of a deck applies at once.
-    decks: BTreeMap<Symbol, Dated<BTreeMap<Symbol, u64>>>,
+    decks: SortedMap<Symbol, Dated<SortedMap<Symbol, u64>>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -142,7 +141,7 @@ impl LootMemory {
     /// Sets a variable in a roll, which keeps its time.
     pub(crate) fn update(&mut self, name: Symbol, value: i64) {
         if self.variable(name) != Some(value) {
-            self.stored_mut().variables.entry(name).or_default().value = value;
+            self.stored_mut().variables.get_or_default(name).value = value;
         }
     }
 
@@ -156,7 +155,7 @@ impl LootMemory {
     /// Each entry of a deck that has been drawn, with its copies.
     pub(crate) fn drawn_cards(&self, deck: Symbol) -> impl Iterator<Item = (Symbol, u64)> {
         let deck = self.0.as_ref().and_then(|stored| stored.decks.get(&deck));
-        let drawn = deck.map(|deck| deck.value.iter()).unwrap_or_default();
+        let drawn = deck.into_iter().flat_map(|deck| deck.value.iter());
         drawn.map(|(entry, copies)| (*entry, *copies))
     }
 
@@ -171,8 +170,8 @@ impl LootMemory {
     }
 
     pub(crate) fn draw_copies(&mut self, deck: Symbol, entry: Symbol, count: u64) {
-        let drawn = &mut self.stored_mut().decks.entry(deck).or_default().value;
-        let copies = drawn.entry(entry).or_default();
+        let drawn = &mut self.stored_mut().decks.get_or_default(deck).value;
+        let copies = drawn.get_or_default(entry);
         *copies = copies.saturating_add(count);
     }
 
@@ -181,8 +180,7 @@ impl LootMemory {
         if let Some(drawn) = other.0.as_ref().and_then(|stored| stored.decks.get(&deck)) {
             self.stored_mut()
                 .decks
-                .entry(deck)
-                .or_default()
+                .get_or_default(deck)
                 .value
                 .clone_from(&drawn.value);
         }
@@ -207,8 +205,8 @@ impl LootMemory {
         for key in undated {
             let stored = self.stored_mut();
             let since = match key {
-                MemoryKey::Variable(name) => &mut stored.variables.entry(name).or_default().since,
-                MemoryKey::Deck(name) => &mut stored.decks.entry(name).or_default().since,
+                MemoryKey::Variable(name) => &mut stored.variables.get_or_default(name).since,
+                MemoryKey::Deck(name) => &mut stored.decks.get_or_default(name).since,
                 MemoryKey::Group(_) => continue,
             };
             *since = Some(ClockTime(clock));
@@ -239,8 +237,8 @@ impl LootMemory {
         if !other.is_empty() {
             let other = StoredMemory::from(other);
             let stored = self.stored_mut();
-            stored.variables.extend(other.variables);
-            stored.decks.extend(other.decks);
+            stored.variables.merge(other.variables);
+            stored.decks.merge(other.decks);
         }
     }
 

@@ -1,7 +1,6 @@
 //! Facts: the named values that conditions and formulas read.
 
 use std::{
-    collections::BTreeMap,
     fmt,
     hash::{Hash, Hasher},
     sync::Arc,
@@ -14,10 +13,7 @@ use bevy_reflect::prelude::{Reflect, ReflectDeserialize, ReflectSerialize, TypeP
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::names::Lookup;
-use crate::{
-    Symbol,
-    support::{json_number, sort::inserted},
-};
+use crate::{Symbol, support::json_number, support::sorted_map::SortedMap};
 
 /// The value of a fact.
 #[derive(Clone, Debug)]
@@ -273,8 +269,8 @@ impl<'de> de::Visitor<'de> for FactVisitor {
 /// ```
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(
-    from = "BTreeMap<Symbol, FactValue>",
-    into = "BTreeMap<Symbol, FactValue>"
+    from = "SortedMap<Symbol, FactValue>",
+    into = "SortedMap<Symbol, FactValue>"
 )]
 // `plugin/reflection.rs` implements `Reflect`.
 #[cfg_attr(
@@ -367,16 +363,15 @@ impl<N: Into<Symbol>, V: Into<FactValue>> FromIterator<(N, V)> for LootFacts {
     }
 }
 
-impl From<BTreeMap<Symbol, FactValue>> for LootFacts {
-    fn from(facts: BTreeMap<Symbol, FactValue>) -> Self {
+impl From<SortedMap<Symbol, FactValue>> for LootFacts {
+    fn from(facts: SortedMap<Symbol, FactValue>) -> Self {
         facts.into_iter().collect()
     }
 }
 
-impl From<LootFacts> for BTreeMap<Symbol, FactValue> {
+impl From<LootFacts> for SortedMap<Symbol, FactValue> {
     fn from(facts: LootFacts) -> Self {
-        let facts = facts.0.map(Arc::unwrap_or_clone).unwrap_or_default();
-        inserted(facts)
+        facts.0.map(Arc::unwrap_or_clone).unwrap_or_default().into()
     }
 }
 

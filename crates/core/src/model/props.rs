@@ -1,6 +1,6 @@
 //! Properties that are rolled for each stack, such as affixes.
 
-use std::{cell::Cell, collections::BTreeMap, fmt, sync::Arc};
+use std::{cell::Cell, fmt, sync::Arc};
 
 #[cfg(feature = "bevy")]
 use bevy_reflect::prelude::{ReflectDefault, ReflectDeserialize, ReflectSerialize};
@@ -14,7 +14,7 @@ use super::{
     names::Lookup,
     shape::{self, FromShape},
 };
-use crate::{FactValue, ItemId, Limit, Rarity, Symbol, support::sort::inserted};
+use crate::{FactValue, ItemId, Limit, Rarity, Symbol, support::sorted_map::SortedMap};
 
 /// The value of one prop.
 #[derive(Clone, Debug, PartialEq)]
@@ -169,8 +169,8 @@ impl<'de> Deserialize<'de> for ListEntry {
 /// A stack's props, by name. Cloning is cheap.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(
-    from = "BTreeMap<Symbol, PropValue>",
-    into = "BTreeMap<Symbol, PropValue>"
+    from = "SortedMap<Symbol, PropValue>",
+    into = "SortedMap<Symbol, PropValue>"
 )]
 // Scenes store the type path, so it must not follow this file.
 #[cfg_attr(
@@ -324,16 +324,16 @@ impl<T: Into<FactValue>> From<T> for PropValue {
     }
 }
 
-impl From<BTreeMap<Symbol, PropValue>> for Props {
-    fn from(props: BTreeMap<Symbol, PropValue>) -> Self {
+impl From<SortedMap<Symbol, PropValue>> for Props {
+    fn from(props: SortedMap<Symbol, PropValue>) -> Self {
         Self((!props.is_empty()).then(|| Arc::new(props.into_iter().collect())))
     }
 }
 
-impl From<Props> for BTreeMap<Symbol, PropValue> {
+impl From<Props> for SortedMap<Symbol, PropValue> {
     fn from(props: Props) -> Self {
         let props = props.0.map(Arc::unwrap_or_clone).unwrap_or_default();
-        inserted(props)
+        props.into_vec().into()
     }
 }
 

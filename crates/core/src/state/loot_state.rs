@@ -1,7 +1,5 @@
 //! The state of a run that belongs to the world.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
@@ -20,7 +18,8 @@ use crate::{
     memory::MemoryKey,
     model::names::Lookup,
     rng::{Generator, Mulberry32, Seed, StreamKey},
-    support::sort::{ColdSort, inserted},
+    support::sort::ColdSort,
+    support::sorted_map::SortedMap,
 };
 
 /// The world's part of a run: the seed, each stream's position, the stock taken, kill counts, and
@@ -298,7 +297,7 @@ impl LootState {
                 .keyed
                 .insert(KeyedStream::new(stream.position(id)));
         }
-        for (&table, &kills) in kills {
+        for (&table, &kills) in kills.iter() {
             self.set_kills(table, Some(id), kills);
         }
         if *turn > 0 {
@@ -492,13 +491,13 @@ struct StoredState {
     clock: f64,
     streams: Vec<StreamPosition>,
     mulberry32: Mulberry32,
-    balatro: BTreeMap<Box<str>, Option<f64>>,
+    balatro: SortedMap<Box<str>, Option<f64>>,
     stock: StockLedger,
     kills: Vec<KillCount>,
     #[serde(default)]
-    player_seeds: BTreeMap<LootId, SeedState>,
+    player_seeds: SortedMap<LootId, SeedState>,
     #[serde(default)]
-    turns: BTreeMap<LootId, u64>,
+    turns: SortedMap<LootId, u64>,
     #[serde(default)]
     turns_without_ids: u64,
     #[serde(default)]
@@ -550,8 +549,8 @@ impl From<&LootState> for StoredState {
             balatro: run.balatro,
             stock: stock.clone(),
             kills: sorted(kills.values().cloned()),
-            player_seeds: inserted(streams.player_seeds.clone()),
-            turns: inserted(turns.latest.clone()),
+            player_seeds: streams.player_seeds.clone().into_iter().collect(),
+            turns: turns.latest.clone().into_iter().collect(),
             turns_without_ids: turns.without_ids,
             memory: memory.clone(),
         }

@@ -1,6 +1,6 @@
 //! A player's pity counters.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 #[cfg(feature = "bevy")]
 use bevy_ecs::prelude::Component;
@@ -13,7 +13,7 @@ use crate::{
     Symbol,
     chance::{CounterRules, Draw, FeaturedSplit, Hit},
     model::names::Lookup,
-    support::sort::inserted,
+    support::sorted_map::SortedMap,
 };
 
 /// Named counters of draws since the last hit. Give one to each player, or to a source that keeps
@@ -23,8 +23,8 @@ use crate::{
 #[doc(alias = "bad luck protection")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(
-    from = "BTreeMap<Symbol, CounterState>",
-    into = "BTreeMap<Symbol, CounterState>"
+    from = "SortedMap<Symbol, CounterState>",
+    into = "SortedMap<Symbol, CounterState>"
 )]
 // `plugin/reflection.rs` implements `Reflect`.
 #[cfg_attr(
@@ -174,8 +174,8 @@ impl Pity {
     }
 }
 
-impl From<BTreeMap<Symbol, CounterState>> for Pity {
-    fn from(counters: BTreeMap<Symbol, CounterState>) -> Self {
+impl From<SortedMap<Symbol, CounterState>> for Pity {
+    fn from(counters: SortedMap<Symbol, CounterState>) -> Self {
         let mut pity = Self {
             counters: counters.into_iter().collect(),
         };
@@ -184,9 +184,9 @@ impl From<BTreeMap<Symbol, CounterState>> for Pity {
     }
 }
 
-impl From<Pity> for BTreeMap<Symbol, CounterState> {
+impl From<Pity> for SortedMap<Symbol, CounterState> {
     fn from(pity: Pity) -> Self {
-        inserted(pity.counters)
+        pity.counters.into_vec().into()
     }
 }
 

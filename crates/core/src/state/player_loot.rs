@@ -1,7 +1,5 @@
 //! One player's loot state, apart from any world.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -12,7 +10,10 @@ use super::{
     streams::{SeedState, StreamPosition},
     version::{self, AnyVersion, SaveError, Version, Versioned},
 };
-use crate::{LootMemory, TableId, model::owned::OwnedItems, rng::Seed, support::sort::ColdSort};
+use crate::{
+    LootMemory, TableId, model::owned::OwnedItems, rng::Seed, support::sort::ColdSort,
+    support::sorted_map::SortedMap,
+};
 
 /// Everything that decides one player's next drops: pity, variables, decks, owned items, forced
 /// drops, kill counts and stream positions. Store it with the player's account, and bring it to the
@@ -53,7 +54,7 @@ pub struct PlayerLoot {
     pub(super) seed: Option<SeedState>,
     /// Sorted.
     pub(super) streams: Vec<PlayerStream>,
-    pub(super) kills: BTreeMap<TableId, u64>,
+    pub(super) kills: SortedMap<TableId, u64>,
     /// The number of the player's latest turn in a party, or 0.
     pub(super) turn: u64,
 }
@@ -68,7 +69,7 @@ impl PlayerLoot {
             undelivered: Vec::new(),
             seed: None,
             streams: Vec::new(),
-            kills: BTreeMap::new(),
+            kills: SortedMap::default(),
             turn: 0,
         }
     }
@@ -167,7 +168,7 @@ struct StoredPlayer {
     memory: LootMemory,
     seed: Option<SeedState>,
     streams: Vec<PlayerStream>,
-    kills: BTreeMap<TableId, u64>,
+    kills: SortedMap<TableId, u64>,
     turn: u64,
     waiting: Vec<WaitingRoll>,
     undelivered: Vec<UndeliveredDrops>,

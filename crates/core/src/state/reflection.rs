@@ -3,7 +3,7 @@
 //! The derive cannot do this: one stores its entries in a list, which `apply` would never shorten,
 //! and the other behind an `Arc`, which is opaque.
 
-use std::{any::Any, collections::BTreeMap, fmt};
+use std::{any::Any, fmt};
 
 use bevy_ecs::reflect::ReflectComponent;
 use bevy_reflect::{
@@ -15,20 +15,27 @@ use bevy_reflect::{
 };
 
 use super::pity::CounterState;
-use crate::{FactValue, LootFacts, Pity, Symbol};
+use crate::{FactValue, LootFacts, Pity, Symbol, support::sorted_map::SortedMap};
 
 type BoxedValue = Box<dyn PartialReflect>;
 
-/// Edits a type as a `BTreeMap`. Converting it back restores the type's invariants.
-fn edit_as_map<T, V, R>(target: &mut T, edit: impl FnOnce(&mut dyn Map) -> R) -> R
+/// Edits a type as a map. Converting it back restores the type's invariants.
+fn edit_as_map<T, V, R>(target: &mut T, edit: impl FnOnce(&mut SortedMap<Symbol, V>) -> R) -> R
 where
-    T: Default + From<BTreeMap<Symbol, V>> + Into<BTreeMap<Symbol, V>>,
-    BTreeMap<Symbol, V>: Map,
+    T: Default + From<SortedMap<Symbol, V>> + Into<SortedMap<Symbol, V>>,
 {
     let mut map = std::mem::take(target).into();
     let result = edit(&mut map);
     *target = map.into();
     result
+}
+
+/// It panics like Bevy's own maps, because `Map::insert_boxed` cannot fail.
+fn unboxed<T: FromReflect + TypePath>(value: BoxedValue) -> T {
+    T::take_from_reflect(value).unwrap_or_else(|value| {
+        let found = value.reflect_type_path();
+        panic!("this map needs a {}, not a {found}", T::type_path())
+    })
 }
 
 macro_rules! reflect_as_map {
@@ -54,22 +61,27 @@ macro_rules! reflect_as_map {
             }
 
             fn drain(&mut self) -> Vec<(BoxedValue, BoxedValue)> {
-                edit_as_map::<_, $value, _>(self, |map| map.drain())
+                let map = SortedMap::from(std::mem::take(self));
+                let boxed = |(key, value)| (Box::new(key) as _, Box::new(value) as _);
+                map.into_iter().map(boxed).collect()
             }
 
             fn retain(
                 &mut self,
                 keep: &mut dyn FnMut(&dyn PartialReflect, &mut dyn PartialReflect) -> bool,
             ) {
-                edit_as_map::<_, $value, _>(self, |map| map.retain(keep));
+                edit_as_map::<_, $value, _>(self, |map| map.retain(|key, value| keep(key, value)));
             }
 
             fn insert_boxed(&mut self, key: BoxedValue, value: BoxedValue) -> Option<BoxedValue> {
-                edit_as_map::<_, $value, _>(self, |map| map.insert_boxed(key, value))
+                let (key, value): (Symbol, $value) = (unboxed(key), unboxed(value));
+                Some(Box::new(edit_as_map(self, |map| map.insert(key, value))?))
             }
 
             fn remove(&mut self, key: &dyn PartialReflect) -> Option<BoxedValue> {
-                edit_as_map::<_, $value, _>(self, |map| map.remove(key))
+                let key = Symbol::from_reflect(key)?;
+                let removed: $value = edit_as_map(self, |map| map.remove(&key))?;
+                Some(Box::new(removed))
             }
         }
 
@@ -169,7 +181,11 @@ macro_rules! reflect_as_map {
 
         impl FromReflect for $type {
             fn from_reflect(value: &dyn PartialReflect) -> Option<Self> {
-                BTreeMap::<Symbol, $value>::from_reflect(value).map(Self::from)
+                let mut entries = Vec::new();
+                for (key, value) in value.reflect_ref().as_map().ok()?.iter() {
+                    entries.push((Symbol::from_reflect(key)?, <$value>::from_reflect(value)?));
+                }
+                Some(SortedMap::from(entries).into())
             }
         }
 

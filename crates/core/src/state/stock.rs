@@ -1,13 +1,11 @@
 //! What has been taken from each pool.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Symbol, Table,
     chance::{Moment, Schedule, UNIX_CLOCK},
-    support::sort::inserted,
+    support::sorted_map::SortedMap,
     table::definitions::Pool,
 };
 
@@ -33,7 +31,7 @@ pub struct StockLevel {
 /// applies at once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct StockLedger(BTreeMap<Symbol, TakenStock>);
+pub(crate) struct StockLedger(SortedMap<Symbol, TakenStock>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 // RON can store the name of a struct.
@@ -108,7 +106,7 @@ impl StockLedger {
     pub(crate) fn take(&mut self, pool: &Pool, clock: f64, amount: u64) {
         if let Some((_, mut taken)) = self.current(pool, clock) {
             if self.schedule(pool, clock).start != pool.schedule.start {
-                self.0.entry(Self::opening_of(pool.name)).or_insert(taken);
+                self.0.get_or_insert(Self::opening_of(pool.name), taken);
             }
             taken.in_slice = taken.in_slice.saturating_add(amount);
             taken.in_window = taken.in_window.saturating_add(amount);
@@ -132,7 +130,7 @@ impl StockLedger {
 
     pub(super) fn ahead_of_clock(&self, table: &Table, clock: f64) -> Vec<Symbol> {
         let mut names = Vec::new();
-        for (&name, taken) in &self.0 {
+        for (&name, taken) in self.0.iter() {
             if taken.latest > clock
                 && let Some(pool) = table.pool(name)
                 && let schedule = self.schedule(pool, taken.latest)
@@ -155,7 +153,7 @@ impl StockLedger {
             let pool = name.strip_suffix(OPENED).map_or(**name, Symbol::from);
             table.pool(pool).is_some()
         });
-        Self(inserted(used.map(|(name, taken)| (*name, *taken))))
+        Self(used.map(|(name, taken)| (*name, *taken)).collect())
     }
 
     pub(super) fn is_valid(&self) -> bool {

@@ -1,7 +1,5 @@
 //! The position of each random stream.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -10,7 +8,8 @@ use super::{
 };
 use crate::{
     rng::{Balatro, Generator, Keyed, Mulberry32, Seed, StreamKey},
-    support::{collections::IndexMap, hash::hash_text, sort::inserted},
+    support::sorted_map::SortedMap,
+    support::{collections::IndexMap, hash::hash_text},
 };
 
 #[derive(Clone, Debug)]
@@ -174,7 +173,7 @@ impl PartialEq for SeedState {
 pub(super) struct StoredSeed {
     pub(super) seed: Seed,
     pub(super) mulberry32: Mulberry32,
-    pub(super) balatro: BTreeMap<Box<str>, Option<f64>>,
+    pub(super) balatro: SortedMap<Box<str>, Option<f64>>,
 }
 
 impl From<SeedState> for StoredSeed {
@@ -183,7 +182,9 @@ impl From<SeedState> for StoredSeed {
         Self {
             seed: state.seed,
             mulberry32: state.mulberry32,
-            balatro: inserted(balatro.map(|(name, stream)| (name, stream.position()))),
+            balatro: balatro
+                .map(|(name, stream)| (name, stream.position()))
+                .collect(),
         }
     }
 }

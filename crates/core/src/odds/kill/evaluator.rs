@@ -224,7 +224,7 @@ impl<'t> Evaluator<'t> {
             return Ok(state);
         }
         self.change_history(state, |history| {
-            history.taken.clear();
+            history.taken = Default::default();
             history.groups.clear();
             if is_reroll {
                 history.memory.clone_from(&question.survey.memory.start);

@@ -1,9 +1,6 @@
 //! What one rule leaves behind for the next, and what the rules around it have set.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    num::NonZeroU32,
-};
+use std::{collections::BTreeSet, num::NonZeroU32};
 
 use crate::{
     ItemId, LootMemory, Pity, Rarity, Symbol,
@@ -11,6 +8,7 @@ use crate::{
     model::{fraction::Fraction, owned::Gained},
     odds::math::budget::{Exactly, Intractable},
     support::collections::IndexSet,
+    support::sorted_map::SortedMap,
     table::{definitions::Pool, fact_scope::Bindings},
 };
 
@@ -91,11 +89,11 @@ pub(crate) struct History {
     /// `gained` as it was when this kill began, if a formula has `owned`.
     pub(crate) gained_before: Gained,
     /// If stock drains: what each pool held when this kill began.
-    pub(crate) stock: BTreeMap<Symbol, u64>,
+    pub(crate) stock: SortedMap<Symbol, u64>,
     /// Set while the roll is an offer.
     pub(crate) offer: Option<Offer>,
     /// The amount taken from each stock pool in this kill.
-    pub(crate) taken: BTreeMap<Symbol, u64>,
+    pub(crate) taken: SortedMap<Symbol, u64>,
     /// The items dropped below the enclosing `unique_items`.
     pub(crate) unique: BTreeSet<ItemId>,
     /// The stacks that the enclosing `limit` still allows.
@@ -105,7 +103,7 @@ pub(crate) struct History {
     /// The `exclusive` groups that have dropped in this kill.
     pub(crate) groups: BTreeSet<Symbol>,
     /// Each running `at_least` that is not met yet, by its address.
-    pub(crate) guarantees: BTreeMap<usize, OpenGuarantee>,
+    pub(crate) guarantees: SortedMap<usize, OpenGuarantee>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -56,7 +56,7 @@ impl<'t> Evaluator<'t> {
                     return Ok(nothing.clone());
                 }
                 let after = this.change_history(state, |history| {
-                    *history.taken.entry(pool.name).or_default() += amount;
+                    *history.taken.get_or_default(pool.name) += amount;
                 })?;
                 this.stack(
                     drop,

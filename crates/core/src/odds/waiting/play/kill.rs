@@ -146,7 +146,7 @@ impl<'t> PlayMoves<'_, 't> {
                         history.stock.insert(pool, left);
                     }
                     Change::MoreStock(pool, more) if has_stock => {
-                        *history.stock.entry(pool).or_default() += more;
+                        *history.stock.get_or_default(pool) += more;
                     }
                     _ => {}
                 }
@@ -382,7 +382,9 @@ impl<'t> PlayMoves<'_, 't> {
             if drains || offer.is_some() || model.holdings.is_watched() {
                 own.state = self.evaluator.change_history(own.state, |history| {
                     for (pool, taken) in mem::take(&mut history.taken) {
-                        history.stock.entry(pool).and_modify(|left| *left -= taken);
+                        if let Some(left) = history.stock.get_mut(&pool) {
+                            *left -= taken;
+                        }
                     }
                     history.offer = None;
                     model
