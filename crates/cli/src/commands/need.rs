@@ -2,12 +2,9 @@
 
 use bevy_loot_core::{
     Library,
-    analysis::{self, Farm, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
+    analysis::{self, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
     format::parse_count,
-    internal::{
-        depends_on_rate,
-        text::{grouped, number, some_of},
-    },
+    internal::{depends_on_rate, text::number},
 };
 use serde_json::{Value, json};
 
@@ -21,9 +18,9 @@ use crate::{
     },
     project::write::Destination,
     render::{
+        need::{chart, title},
         output,
         page::Page,
-        plot::Chart,
         progress::Parallel,
         view,
         wait::{self, GIVE_A_RATE, SHARES, WaitUnits, WaitView},
@@ -203,7 +200,7 @@ impl NeedCommand {
     ) -> Page {
         let NeedReport { kills, assumes, .. } = wait.report;
         let mut page = Page::default();
-        page.title(format!("The wait for {}", describe(needs)));
+        page.title(title(needs));
         page.aside(format!("From {}.", loaded.describe()));
         self.farm.start.add_to(&mut page, loaded.farm.tables());
         view::add_assumptions(&mut page, assumes);
@@ -250,20 +247,4 @@ fn where_else(item: &str, loaded: &LoadedFarm) -> Option<String> {
         });
     }
     None
-}
-
-fn describe(needs: &[Need]) -> String {
-    let phrases = needs.iter().map(|need| match need.amount {
-        1 => need.filter.to_string(),
-        amount => format!("{} × {}", grouped(amount), need.filter),
-    });
-    some_of(&Vec::from_iter(phrases), 6)
-}
-
-pub fn chart(wait: &WaitView<'_>, needs: &[Need], farm: &Farm) -> Chart {
-    let names: Vec<_> = farm.sources.iter().map(|own| own.table.name()).collect();
-    wait.chart(
-        format!("The wait for {}", describe(needs)),
-        &names.join(", "),
-    )
 }

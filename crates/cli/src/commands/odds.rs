@@ -1,7 +1,6 @@
 //! `loot odds`.
 
 mod collecting;
-pub mod over;
 mod watch;
 
 use std::path::PathBuf;
@@ -18,6 +17,7 @@ use crate::{
     flags::{self, ScenarioFlags, props::PropFlags, start::StartFlags},
     project::{LoadFlags, Project, write::Destination},
     render::{
+        item_sweep::SweepView,
         output,
         page::{Grid, Page, figure, words},
         progress::Parallel,
@@ -151,7 +151,7 @@ impl OddsCommand {
         output::warn_of_custom_rules(table.missing_rules());
 
         let sweep = analysis::sweep(table, &encounter, fact, &values, &filter, &Parallel);
-        let shown = over::SweepView::new(&sweep, &filter, table);
+        let shown = SweepView::new(&sweep, &filter, table);
         if let Some(file) = csv {
             file.write(&shown.csv())?;
         }

@@ -17,9 +17,10 @@ use super::{
     subject::{SubjectRequest, add_assumptions},
 };
 use crate::{
-    commands::{need, odds::over::SweepView},
     flags,
     render::{
+        item_sweep::SweepView,
+        need,
         page::Page,
         stacks::stack_notes,
         view,

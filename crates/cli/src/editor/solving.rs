@@ -22,8 +22,8 @@ use super::{
 };
 use crate::editing::{Edit, KeyPath};
 use crate::{
-    commands::solve::{advice_without_cell, describe_goal, describe_trial},
     flags,
+    render::solve::{advice_without_cell, describe_goal, describe_trial},
 };
 
 const MAX_PARAMETERS: usize = 12;

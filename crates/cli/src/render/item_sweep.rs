@@ -1,4 +1,4 @@
-//! `loot odds --over`.
+//! Renders the odds of a table's items at each value of a fact.
 
 use bevy_loot_core::{
     ItemId, Rarity, Table,
@@ -8,7 +8,7 @@ use bevy_loot_core::{
 };
 use indexmap::IndexMap;
 
-use crate::render::{
+use super::{
     figures::or_blank,
     page::{Grid, Page, figure, words},
     plot::Chart,
