@@ -7,8 +7,10 @@ use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 pub(crate) use self::adapters::{add_death_adapter, detect_now};
 pub use self::slain::Slain;
-use super::{lifecycle, sets::LootSystems, tables::LootTable};
-use crate::resources::AddResource;
+use crate::{
+    support::{lifecycle, resources::AddResource, sets::LootSystems},
+    tables::LootTable,
+};
 
 pub(crate) struct DeathsPlugin {
     pub(crate) schedule: InternedScheduleLabel,

@@ -119,19 +119,7 @@
 
 // Each module uses only the modules in the groups above it.
 #[cfg(feature = "bevy")]
-mod lifecycle;
-#[cfg(feature = "bevy")]
-mod param;
-#[cfg(feature = "bevy")]
-mod reflection;
-#[cfg(feature = "bevy")]
-mod resources;
-#[cfg(feature = "bevy")]
-mod sealed;
-#[cfg(feature = "bevy")]
-mod sets;
-#[cfg(feature = "bevy")]
-mod warnings;
+mod support;
 
 #[cfg(feature = "bevy")]
 mod tables;
@@ -147,25 +135,22 @@ mod rolling;
 
 #[cfg(feature = "bevy")]
 mod deaths;
-#[cfg(feature = "bevy")]
-mod loot;
+
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub mod store;
+
 #[cfg(feature = "bevy")]
 mod owned;
+
+#[cfg(feature = "bevy")]
+mod params;
 #[cfg(feature = "pickups")]
 mod pickups;
 
 #[cfg(feature = "bevy")]
 mod items;
 #[cfg(feature = "bevy")]
-mod roller;
-#[cfg(feature = "bevy")]
 mod save;
-
-#[cfg(feature = "bevy")]
-mod travel;
-
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-pub mod store;
 
 #[cfg(feature = "bevy")]
 pub mod plugin;

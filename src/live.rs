@@ -25,7 +25,7 @@ use self::client::Client;
 pub use self::link::LiveLink;
 use crate::{
     rolling::LiveLog,
-    sets::LootSystems,
+    support::sets::LootSystems,
     tables::{EditorFiles, LootLibrary},
 };
 

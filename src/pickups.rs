@@ -26,11 +26,9 @@ pub use self::{
     settings::{PickupPlane, PickupSettings},
 };
 use crate::{
-    lifecycle,
     rolling::{DropEvent, Follower},
     run::RunReplaced,
-    sealed::Sealed,
-    sets::LootSystems,
+    support::{lifecycle, sealed::Sealed, sets::LootSystems},
 };
 
 pub(crate) struct PickupPlugin {

@@ -31,11 +31,10 @@ pub use self::{
     facts::WorldFacts,
     seed::LootSeed,
 };
-use super::{lifecycle, sets::LootSystems};
 use crate::{
     LootFacts, LootId, LootMemory, Pity,
-    resources::AddResource,
     state::{ForcedDrops, OwnedItems},
+    support::{lifecycle, resources::AddResource, sets::LootSystems},
 };
 
 pub(crate) struct PlayersPlugin;

@@ -34,21 +34,19 @@ use crate::{
     format::{Document, FilePath, TableFile},
     items::GameItems,
     players::PlayersPlugin,
-    resources::AddResource,
     rolling::{GameRng, LootRuntime, RollingPlugin, with_game_rng},
+    support::{resources::AddResource, warnings::Warnings},
     table::CustomRule,
     tables::{FileFormat, SpawnReport, TablesPlugin, spawn_report},
-    warnings::Warnings,
 };
 pub use crate::{
     deaths::Slain,
     items::Dropped,
-    loot::{Loot, loot_is_settled, table_is_ready},
+    params::{Loot, LootRoller, Offer, loot_is_settled, table_is_ready},
     players::{LootOwner, LootSeed, NoPity, WorldFacts},
-    roller::{LootRoller, Offer},
     rolling::{BeforeDrops, DropEvent, LootLog, LootRolled, LootSettings, OffersRolled, Opening},
     run::{LootClock, LootRun},
-    sets::LootSystems,
+    support::sets::LootSystems,
     tables::{
         DropTable, ExtraLootTables, LootLibrary, LootTable, NotRolled, RawTable, TableDiagnostic,
         TableLoaded, TableRef, TableReport,
@@ -369,7 +367,7 @@ impl Plugin for LootPlugin {
                 PlayersPlugin,
                 RollingPlugin { schedule },
                 DeathsPlugin { schedule },
-                crate::loot::CachesPlugin,
+                crate::params::CachesPlugin,
             ));
         // No save holds an event. With Bevy's default features, every type is registered anyway.
         if IS_DEVELOPMENT {

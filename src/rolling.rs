@@ -40,9 +40,11 @@ pub use self::{
 };
 use crate::{
     players::settle,
-    resources::AddResource,
     run::{LootClock, LootRun, RunReplaced, advance_clock},
-    sets::{LootSystems, add_to_roll, is_fixed},
+    support::{
+        resources::AddResource,
+        sets::{LootSystems, add_to_roll, is_fixed},
+    },
 };
 
 pub(crate) struct RollingPlugin {

@@ -3,6 +3,7 @@
 mod clock;
 mod mailbox;
 mod pending;
+mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -19,8 +20,9 @@ pub(crate) use self::{
     clock::{advance_clock, now},
     mailbox::Mailbox,
     pending::{Delivery, Participant, PendingRoll, StateKey},
+    waiting::{OFFER, import_rolls, load_roll},
 };
-use crate::{LootId, LootState, Roller, reflection::reflect_as_json, state::PlayerState};
+use crate::{LootId, LootState, Roller, state::PlayerState, support::reflection::reflect_as_json};
 
 /// Everything that decides the next drop and is not in a component: the seed, streams, stock, kill
 /// counts and clock, the world's variables and decks, the pending rolls, and the state of ids that

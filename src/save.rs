@@ -1,5 +1,7 @@
 //! Converts between a [`LootSave`] and the run with its players.
 
+pub(crate) mod travel;
+
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
@@ -9,16 +11,12 @@ use crate::{
     Actor, Encounter, FactValue, LootSave, LootState, Seed,
     players::{self, IdIndex, state_of_entity, state_of_id, with_players},
     rolling,
-    run::{Delivery, LootRun, Participant, PendingRoll, RunReplaced, StateKey},
+    run::{Delivery, LootRun, OFFER, Participant, PendingRoll, RunReplaced, StateKey, load_roll},
     state::{PlayerState, WaitingRoll},
-    tables::TableRequest,
 };
 
 /// The fact of a saved actor that holds its entry of `LootRun::paid_rows`.
 const PAID_ROW: &str = "bevy_loot:paid_row";
-
-/// The fact of the world that marks a saved roll as a request for offers.
-const OFFER: &str = "bevy_loot:offer";
 
 pub(crate) fn save(world: &mut World) -> LootSave {
     players::settle(world);
@@ -67,11 +65,7 @@ pub(crate) fn save(world: &mut World) -> LootSave {
 }
 
 /// `unnamed` lists the players without an id.
-pub(crate) fn save_roll(
-    world: &World,
-    pending: &PendingRoll,
-    unnamed: &[Entity],
-) -> Option<WaitingRoll> {
+fn save_roll(world: &World, pending: &PendingRoll, unnamed: &[Entity]) -> Option<WaitingRoll> {
     let run = world.resource::<LootRun>();
     let to_actor = |participant: &Participant| {
         participant.to_actor(match &participant.key {
@@ -173,62 +167,4 @@ fn replace_run(world: &mut World, save: LootSave, spare_sources: bool) {
         players.reset_all(spare_sources);
     });
     world.trigger(RunReplaced);
-}
-
-/// Adds a saved roll to the pending ones.
-pub(crate) fn load_roll(run: &mut LootRun, mut roll: WaitingRoll) {
-    let is_offer = roll.encounter.world.get(OFFER).is_some();
-    roll.encounter.world.remove(OFFER);
-    let tables = [roll.table].into_iter().chain(roll.extra_tables);
-    let mut pending = PendingRoll {
-        table: TableRequest::from(tables.collect::<Vec<_>>()),
-        occasion: roll.encounter.occasion,
-        assignment: roll.assignment,
-        world_facts: roll.encounter.world,
-        clock: roll.clock,
-        position: roll.position.into(),
-        is_unordered: false,
-        source: default(),
-        players: default(),
-    };
-    let is_free = |key: &StateKey| !run.kept.contains_key(key);
-    let source_key = (run.pending.len() + run.offers.len()..)
-        .map(StateKey::Saved)
-        .find(is_free);
-    pending.source = load_participant(run, roll.encounter.source, source_key);
-
-    let mut unnamed = 0;
-    for (index, actor) in roll.encounter.players.into_iter().enumerate() {
-        let is_absent = roll.absent.contains(&index);
-        let key = (!is_absent).then_some(StateKey::Unnamed(unnamed));
-        let mut player = load_participant(run, actor, key.clone());
-        unnamed += usize::from(player.key == key && !is_absent);
-        if is_absent {
-            player.make_absent();
-        }
-        pending.players.push(player);
-    }
-    run.push(pending, is_offer);
-}
-
-/// The state of an actor with an id is in `LootSave::actors`. Without an id, this may be its only
-/// copy, which is then kept under `key`.
-fn load_participant(run: &mut LootRun, mut actor: Actor, key: Option<StateKey>) -> Participant {
-    let state = actor.take_state();
-    let mut participant = Participant {
-        has_pity: state.pity.is_some(),
-        has_owned_items: state.owned.is_some(),
-        has_memory: !state.memory.is_empty(),
-        facts: actor.facts,
-        ..default()
-    };
-    if actor.id.is_some() {
-        participant.key = Some(StateKey::from_saved(actor.id));
-    } else if let Some(key) = key.filter(|_| state != PlayerState::default()) {
-        if !run.kept.contains_key(&key) {
-            run.keep(key.clone(), state);
-        }
-        participant.key = Some(key);
-    }
-    participant
 }

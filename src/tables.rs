@@ -44,8 +44,10 @@ pub(crate) use self::{
     report::{SpawnReport, spawn_report},
     request::{TableRequest, no_asset_error},
 };
-use super::sets::LootSystems;
-use crate::{format::FilePath, resources::AddResource};
+use crate::{
+    format::FilePath,
+    support::{resources::AddResource, sets::LootSystems},
+};
 
 pub(crate) struct TablesPlugin {
     /// In a mutex, because `Plugin::finish` cannot move out of the plugin.

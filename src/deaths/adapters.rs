@@ -20,10 +20,8 @@ use bevy_loot_core::internal::IndexSet;
 
 use super::slain::Slain;
 use crate::{
-    lifecycle,
-    resources::get_or_add,
     rolling::{enqueue, remember_parent},
-    sets::LootSystems,
+    support::{lifecycle, resources::get_or_add, sets::LootSystems},
 };
 
 type IsDeadFn = Box<dyn Fn(EntityRef<'_>) -> Option<Slain> + Send + Sync>;

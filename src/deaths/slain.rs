@@ -15,8 +15,8 @@ use crate::{
     rolling::enqueue,
     run::PendingRoll,
     state::{Assignment, Occasion},
+    support::warnings::Warnings,
     tables::{TableRequest, tables_of},
-    warnings::Warnings,
 };
 
 /// Marks a death. The entity drops from its [`LootTable`](crate::plugin::LootTable) exactly once,

@@ -7,7 +7,9 @@ use bevy::{
 use serde::{Deserialize, Serialize};
 
 use super::{events::has_pickups, holder::key_of, settings::check};
-use crate::{players::find_owner, rolling::world_position, run::StateKey, warnings::Warnings};
+use crate::{
+    players::find_owner, rolling::world_position, run::StateKey, support::warnings::Warnings,
+};
 
 /// Collects the pickups near it that its player may have. On a pet with a
 /// [`LootOwner`](crate::plugin::LootOwner), it collects for the owner.

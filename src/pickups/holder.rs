@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     LootId,
     owned::Counts,
-    param::with_param,
     players::CountChange,
     rolling::DropEvent,
     run::{RollHandoff, StateKey},
+    support::param::with_param,
     tables::LootLibrary,
 };
 

@@ -10,7 +10,7 @@ use bevy::{
 use serde::{Deserialize, Serialize};
 
 use super::{holder::Holder, settings::PickupSettings};
-use crate::{ItemId, owned::Counts, reflection::reflect_as_json, rolling::DropEvent};
+use crate::{ItemId, owned::Counts, rolling::DropEvent, support::reflection::reflect_as_json};
 
 /// A stack on the ground. The plugin spawns it with a `Transform` in world space, and the game adds
 /// its looks. It dereferences to its drop, whose `amount` is what lies here now.

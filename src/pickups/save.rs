@@ -10,10 +10,10 @@ use super::pickup::Pickup;
 use crate::{
     Actor, FactValue, LootId, LootSave,
     owned::Counts,
-    param::with_param,
     players::{Players, with_players},
     run::StateKey,
     serde_json,
+    support::param::with_param,
 };
 
 /// The id of that actor, and the name of its fact.

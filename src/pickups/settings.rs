@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::warnings::Warnings;
+use crate::support::warnings::Warnings;
 
 /// How a drop behaves on the ground. Distances are in world units, and times are in seconds.
 ///

@@ -15,7 +15,7 @@ use crate::{
     rolling::{DropEvent, send_events},
     run::LootRun,
     state::Occasion,
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Spawns the pickups of these drops when their events have been sent.

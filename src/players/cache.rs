@@ -24,8 +24,11 @@ use super::{
     facts::FactReader,
 };
 use crate::{
-    Actor, LootFacts, LootId, Pity, lifecycle,
-    resources::{AddResource, get_or_add},
+    Actor, LootFacts, LootId, Pity,
+    support::{
+        lifecycle,
+        resources::{AddResource, get_or_add},
+    },
     tables::LootTable,
 };
 

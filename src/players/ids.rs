@@ -21,10 +21,10 @@ use super::{
     state::{Players, with_players},
 };
 use crate::{
-    LootId, LootMemory, lifecycle,
-    resources::AddResource,
+    LootId, LootMemory,
     run::{LootClock, LootRun, RollHandoff, StateKey},
     state::PlayerState,
+    support::{lifecycle, resources::AddResource},
 };
 
 pub(super) fn setup(app: &mut App) {

@@ -3,7 +3,7 @@
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::{LootId, Seed, lifecycle, run::LootRun};
+use crate::{LootId, Seed, run::LootRun, support::lifecycle};
 
 /// Replaces the run's seed and the player's id for that player's random streams.
 ///

@@ -14,9 +14,9 @@ use bevy_loot_core::internal::{ColdSort, initial_state, merge_states, state_of};
 use super::{cache::PlayerCache, components::HasState, index::IdIndex};
 use crate::{
     Actor, LootId, LootMemory, Pity,
-    param::with_param,
     run::{Delivery, LootRun, Participant, StateKey},
     state::{ForcedDrops, OwnedItems, PlayerState},
+    support::param::with_param,
     tables::LootTable,
 };
 

@@ -6,8 +6,7 @@ use crate::{
     FactValue, Symbol,
     deaths::{Slain, add_death_adapter},
     players::{FactReader, track_component},
-    resources::get_or_add,
-    sealed::Sealed,
+    support::{resources::get_or_add, sealed::Sealed},
 };
 
 /// Lets the plugin read a game's own types.

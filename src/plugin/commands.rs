@@ -7,17 +7,13 @@ use crate::{
     LootId, LootMemory, LootSave, LootState, Seed, Stack, Symbol, Table,
     format::Per,
     owned::Counts,
-    param::with_param,
-    players::CountChange,
-    players::{self, find_owner, with_players},
+    players::{self, CountChange, find_owner, with_players},
     rolling::{self, DropEvent, Opening},
     run::{self, LootRun},
-    save,
-    sealed::Sealed,
+    save::{self, travel},
     state::PlayerLoot,
+    support::{param::with_param, sealed::Sealed, warnings::Warnings},
     tables::{LootLibrary, NotRolled},
-    travel,
-    warnings::Warnings,
 };
 
 /// Loot methods on [`Commands`]. Each queues the [`LootWorldExt`] method with the same name.

@@ -13,8 +13,8 @@ use crate::{
     Diagnostics, Table,
     players::{settle, update_cache},
     run::{LootRun, RollHandoff},
+    support::warnings::Warnings,
     tables::{LootLibrary, NotRolled, TableRequest},
-    warnings::Warnings,
 };
 
 /// How many rolls share one write of messages, when no observer needs to see each roll alone.

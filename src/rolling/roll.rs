@@ -12,10 +12,10 @@ use rand_core::Rng;
 use super::runtime::{Loan, LootRuntime, Rolls, UseRolls};
 use crate::{
     Actor, Stack, Table,
-    param::with_param,
     players::{Changes, Place, Players},
     run::{Participant, PendingRoll, StateKey},
     state::Assignment,
+    support::param::with_param,
 };
 
 pub(crate) fn with_game_rng<R, F>(world: &mut World, use_rolls: UseRolls)

@@ -10,8 +10,8 @@ use crate::{
     format::TablePath,
     players::{Place, Players},
     roll::Rolled,
+    support::warnings::Warnings,
     tables::TableReplaced,
-    warnings::Warnings,
 };
 
 /// The settings that a game can change while it runs.

@@ -39,11 +39,14 @@ pub use self::{
     submit::LootStoreExt,
 };
 use crate::{
-    LootId, LootMemory, lifecycle,
+    LootId, LootMemory,
     players::{IdIndex, LootSeed},
     run::RollHandoff,
-    sets::{LootSystems, add_to_roll, is_paused},
     state::{ForcedDrops, OwnedItems},
+    support::{
+        lifecycle,
+        sets::{LootSystems, add_to_roll, is_paused},
+    },
 };
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]

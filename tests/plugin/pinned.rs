@@ -198,6 +198,7 @@ fn released_type_paths_stay() {
         let is_built = cfg!(feature = "inspector") || !path.contains("::inspector::");
         assert!(!is_built || found.contains(&path), "{path}: {found:#?}");
     }
+    assert_eq!(Offer::type_path(), "bevy_loot::plugin::Offer");
 
     let game = Game::shipped(seeded());
     let loader = game

@@ -16,7 +16,6 @@ use super::{
 use crate::{
     LootState,
     run::{self, LootClock, LootRun},
-    save,
 };
 
 /// Spreads the results over several frames when many come at once, as after an outage.
@@ -136,11 +135,8 @@ fn handle(world: &mut World, reply: Reply) {
             }
         }
         Reply::Imported(rolls) => {
-            for mut roll in rolls {
-                // The other world's clock may be far ahead, which would empty this world's pools.
-                roll.clock = roll.clock.min(run::now(world));
-                save::load_roll(&mut world.resource_mut(), roll);
-            }
+            let now = run::now(world);
+            run::import_rolls(&mut world.resource_mut(), rolls, now);
         }
         Reply::Loaded(ids) => {
             store.is_loading = false;

@@ -19,8 +19,8 @@ use crate::{
     players::state_of_entity,
     rolling::{BeforeDrops, LootLog, LootSettings, Opening, is_observed, sort_found_deaths},
     run::{Delivery, LootClock, LootRun, Participant, PendingRoll, RollHandoff, StateKey},
-    sealed::Sealed,
     state::{Occasion, PlayerState},
+    support::sealed::Sealed,
     tables::NotRolled,
 };
 

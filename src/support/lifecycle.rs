@@ -11,7 +11,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::param::seeing_disabled;
+use super::param::seeing_disabled;
 
 #[cfg(not(feature = "bevy_0_20"))]
 macro_rules! On {

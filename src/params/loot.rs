@@ -20,9 +20,9 @@ use crate::{
     rolling::LootRuntime,
     run::{LootRun, RollHandoff, StateKey},
     state::{DeckLevel, LootMemory, StockLevel},
+    support::warnings::Warnings,
     table::ItemInfo,
     tables::{JoinedTables, LootLibrary, TablePaths, TableRef, no_asset_error},
-    warnings::Warnings,
 };
 
 /// Reads tables, odds, pity meters and the state of the run.

@@ -1,20 +1,24 @@
-//! The [`Loot`] system parameter, and the caches behind it.
+//! The system parameters [`Loot`] and [`LootRoller`], and the caches behind them.
 
+mod loot;
 mod meter_cache;
 mod odds_cache;
-mod param;
+mod roller;
 mod usage_cache;
 
 use bevy::prelude::*;
 use bevy_loot_core::internal::HashSet;
 
-pub use self::param::{Loot, loot_is_settled, table_is_ready};
+pub use self::{
+    loot::{Loot, loot_is_settled, table_is_ready},
+    roller::{LootRoller, Offer},
+};
 use self::{meter_cache::MeterCache, odds_cache::OddsCache};
-use super::{
-    sets::LootSystems,
+use crate::{
+    Table,
+    support::{resources::AddResource, sets::LootSystems},
     tables::{TableLoaded, link_tables},
 };
-use crate::{Table, resources::AddResource};
 
 pub(crate) struct CachesPlugin;
 

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     LootId, Stack,
     format::TablePath,
-    reflection::reflect_as_json,
     rolling::{DropEvent, LootRolled, OffersRolled, send_drops, world_position},
     state::Occasion,
+    support::reflection::reflect_as_json,
     tables::LootLibrary,
 };
 

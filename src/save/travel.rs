@@ -3,12 +3,12 @@
 use bevy::prelude::*;
 use bevy_loot_core::internal::{ActorExt, hash_text};
 
+use super::save_roll;
 use crate::{
     Actor, LootId, Pity, deaths,
     players::{self, IdIndex},
     rolling,
     run::{self, Delivery, LootRun, PendingRoll, StateKey},
-    save,
     state::{PlayerLoot, WaitingRoll},
 };
 
@@ -71,11 +71,7 @@ pub(crate) fn put(world: &mut World, mut loot: PlayerLoot) {
     for drops in loot.undelivered {
         run.mailbox.add(drops);
     }
-    for mut roll in loot.waiting {
-        // The other world's clock may be far ahead, which would empty this world's pools.
-        roll.clock = roll.clock.min(now);
-        save::load_roll(run, roll);
-    }
+    run::import_rolls(run, loot.waiting, now);
     players::replace_state_of_id(world, &id, Some(loot.state));
 }
 
@@ -183,7 +179,7 @@ fn finish_rolls(world: &mut World, id: &LootId) {
 /// their ids and state, so that the party has the same size and facts.
 fn share_of(world: &World, pending: &PendingRoll, id: &LootId) -> Option<WaitingRoll> {
     let own_index = pending.player_index(id)?;
-    let mut roll = save::save_roll(world, pending, &[])?;
+    let mut roll = save_roll(world, pending, &[])?;
     roll.absent.clear();
     for (index, player) in roll.encounter.players.iter_mut().enumerate() {
         if index != own_index {

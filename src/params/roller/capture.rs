@@ -13,8 +13,8 @@ use crate::{
     rolling::Opening,
     run::{LootClock, LootRun, Participant, PendingRoll, StateKey},
     state::OwnedItems,
+    support::warnings::Warnings,
     tables::{ExtraLootTables, LootTable, TableRef, TableRequest},
-    warnings::Warnings,
 };
 
 #[derive(QueryData)]

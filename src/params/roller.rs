@@ -10,18 +10,17 @@ use serde::de::DeserializeOwned;
 
 use self::capture::Capture;
 pub use self::offer::Offer;
+use super::loot::Loot;
 use crate::{
     Diagnostic, ItemId, Lookup, Seed, Stack, Table, TableStatus,
     format::{Severity, TablePath},
-    loot::Loot,
     owned::Counts,
-    param::with_param,
     players::{CountChange, settle, update_cached_entities},
     rng::Keyed,
     rolling::{Opening, Rolls},
     run::RollHandoff,
+    support::{param::with_param, warnings::Warnings},
     tables::{NotRolled, TableRequest},
-    warnings::Warnings,
 };
 
 /// Rolls a table at once: for level-up offers, a shop or a wave of enemies.
