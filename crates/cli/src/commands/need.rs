@@ -4,7 +4,7 @@ use bevy_loot_core::{
     Library,
     analysis::{self, Need, NeedError, NeedReport, Scenario, StackFilter, StackNames},
     format::parse_count,
-    internal::{depends_on_rate, text::number},
+    internal::{NeedErrorExt, depends_on_rate, text::number},
 };
 use serde_json::{Value, json};
 
@@ -162,9 +162,7 @@ impl NeedCommand {
             message += &where_else(&filter.to_string(), loaded).unwrap_or_default();
         } else if let Some(hint) = hint {
             // The error may have given the reason already.
-            let advice = hint
-                .split_once(". ")
-                .filter(|_| message.contains("stands still"));
+            let advice = hint.split_once(". ").filter(|_| error.blames_clock());
             message += &format!(". {}", advice.map_or(hint, |(_, advice)| advice));
         }
         units.refuse(message, is_impossible, self.wait.json)

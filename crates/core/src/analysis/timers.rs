@@ -3,7 +3,7 @@
 use super::need::{NeedError, NeedReport, need};
 use crate::{
     odds::Need,
-    plan::{Farm, FarmSource},
+    plan::{Farm, FarmSource, Plan},
 };
 
 /// Whether `answer`, the result of [`need()`], would be another if the loot clock ran. It is false
@@ -34,5 +34,15 @@ pub fn depends_on_rate(
         Ok(_) => true,
         Err(NeedError::TooLarge { .. }) => false,
         Err(error) => need(&slow, needs).err().as_ref() != Some(error),
+    }
+}
+
+impl NeedError {
+    /// Whether one of its causes is that the loot clock stands still.
+    pub(crate) fn blames_clock(&self) -> bool {
+        let Self::Capped { causes, .. } = self else {
+            return false;
+        };
+        causes.iter().any(|cause| cause == Plan::STILL_CLOCK)
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::{
     Diagnostic, Diagnostics, Encounter, Library, Table,
     analysis::{
-        DiffReport, DisclosureTemplate, ItemSource, Parameter, Plan, PlanError, PlanFile, Runner,
-        Scenario, StackFilter, StackNames,
+        DiffReport, DisclosureTemplate, ItemSource, NeedError, Parameter, Plan, PlanError,
+        PlanFile, Runner, Scenario, StackFilter, StackNames,
     },
     diagnostic::{Problem, Site},
     format::{FilePath, Location, Rate, Severity, SheetColumn, TablePath, TimeUnit},
@@ -115,6 +115,9 @@ share! {
     ItemSourceExt for ItemSource {
         fn never_drops(self: &Self) -> bool;
         fn rank(self: &Self, other: &Self) -> std::cmp::Ordering;
+    }
+    NeedErrorExt for NeedError {
+        fn blames_clock(self: &Self) -> bool;
     }
     PlanErrorExt for PlanError {
         fn is_impossible(self: &Self) -> bool;

@@ -274,6 +274,10 @@ impl Plan {
         listing
     }
 
+    /// The phrase of [`limits_on`](Self::limits_on) for a plan that has timers and no rates.
+    pub(crate) const STILL_CLOCK: &str =
+        "without a rate the loot clock stands still, so nothing is reset or refilled";
+
     /// What in the rules can keep the items of `need` from dropping, each as an English phrase.
     pub(crate) fn limits_on(&self, need: &Need) -> Vec<String> {
         let conditions = self.conditions(need).into_iter();
@@ -297,10 +301,7 @@ impl Plan {
             }
         }
         if !self.has_rates() && rules.longest_timer().is_some() {
-            limits.push(
-                "without a rate the loot clock stands still, so nothing is reset or refilled"
-                    .to_owned(),
-            );
+            limits.push(Self::STILL_CLOCK.to_owned());
         }
         limits
     }
