@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use bevy_loot_core::{
+    LootFacts,
     analysis::{ChangeGroup, DiffReport, DiffStatus, Impact, KeyChange, TableDiff},
     internal::{
         ChangeKindExt, DiffReportExt, HashSet, IndexMap, PlanDiff, UnitExt,
@@ -302,6 +303,17 @@ fn cell(change: &Change, figure: Figure) -> String {
     }
 }
 
+/// A player who owns all is compared with no other facts.
+fn situation_note(with: &LootFacts, owns_all: bool) -> String {
+    if owns_all {
+        ", with owned items = all".to_owned()
+    } else if with.is_empty() {
+        String::new()
+    } else {
+        format!(", with {with}")
+    }
+}
+
 fn summary_grid(report: &DiffReport, lines: &[ChangeGroup]) -> Grid {
     let is_cut = report.tables.iter().any(|entry| entry.left_out > 0);
     let row = |line: &ChangeGroup| {
@@ -309,9 +321,7 @@ fn summary_grid(report: &DiffReport, lines: &[ChangeGroup]) -> Grid {
             [only] => only.clone(),
             all => format!("{}: {}", counted(all.len(), "table"), some_of(all, 1)),
         };
-        if !line.with.is_empty() {
-            place += &format!(", with {}", line.with);
-        }
+        place += &situation_note(&line.with, line.owns_all);
         let name = match &line.names[..] {
             [first, rest @ ..] if is_cut && !rest.is_empty() => {
                 format!("{first} and at least {} more", grouped(rest.len()))
@@ -328,10 +338,8 @@ fn summary_grid(report: &DiffReport, lines: &[ChangeGroup]) -> Grid {
 }
 
 fn add_table(page: &mut Page, entry: &TableDiff) {
-    let mut heading = entry.table.clone() + status_note(entry.status);
-    if !entry.with.is_empty() {
-        heading += &format!(", with {}", entry.with);
-    }
+    let situation = situation_note(&entry.with, entry.owns_all);
+    let heading = entry.table.clone() + status_note(entry.status) + &situation;
     let row = |change: &Change| {
         figure_cells(change.kind.subject(), change, &entry.unit, change.summary())
     };

@@ -182,7 +182,7 @@ fn what_stops_is_compared_by_its_total_and_duplicates_by_an_owner() {
         r#"(drops: [(first: [(item: "hero", skip_owned: true), (item: "shard", amount: X)])])"#;
     let owner = diff_of(shards, "20", "2000");
     has(&owner, "shard mean amount 20 2,000 up 9,900%");
-    has(&owner, "owned items = ");
+    has(&owner, "with owned items = all");
 }
 
 #[test]

@@ -24,9 +24,10 @@ pub struct TableDiff {
     pub table: String,
     /// Whether it exists in both versions.
     pub status: DiffStatus,
-    /// The facts that were set in addition to those of the scenario. `owned items` is there for a
-    /// player who has all that the rules ask about.
+    /// The facts that were set in addition to those of the scenario.
     pub with: LootFacts,
+    /// Whether the player was given all the items that the rules ask about.
+    pub owns_all: bool,
     /// The changes that no earlier entry of this table has.
     pub changes: Vec<Change>,
     /// How many more changes an [`impact`](crate::analysis::impact()) found here. None is larger than
@@ -38,9 +39,6 @@ pub struct TableDiff {
     pub unit: Unit,
 }
 
-/// It stands among the facts for a player who owns all that the rules ask about. No fact has this name.
-const OWNED: &str = "owned items";
-
 #[derive(Default)]
 pub(super) struct TableFigures {
     pub(super) entries: Vec<TableDiff>,
@@ -48,8 +46,9 @@ pub(super) struct TableFigures {
     pub(super) assumes: Vec<Assumption>,
 }
 
-/// For each figure, direction and choice of facts: the largest change, and the values that give it.
-type Largest = IndexMap<(ChangeKind, &'static str, FactShape), (Change, LootFacts)>;
+/// For each figure, direction, choice of facts and [`owns_all`](TableDiff::owns_all): the largest
+/// change, and the values that give it.
+type Largest = IndexMap<(ChangeKind, &'static str, FactShape, bool), (Change, LootFacts)>;
 
 pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant) -> TableFigures {
     let mut found = TableFigures::default();
@@ -63,10 +62,11 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
     }
     let owning = Vec::from_iter(most);
     // Returns whether the figures were exact.
-    let mut compare_with = |facts: LootFacts, with_waits: bool| {
+    let mut compare_with = |facts: LootFacts, owns_all: bool, with_waits: bool| {
+        let owned = owns_all.then_some(&owning[..]);
         let sides =
-            [&pair.old, &pair.new].map(|version| odds(version.as_ref(), scenario, &facts, &owning));
-        for odds in sides.iter().filter(|_| facts.is_empty()) {
+            [&pair.old, &pair.new].map(|version| odds(version.as_ref(), scenario, &facts, owned));
+        for odds in sides.iter().filter(|_| facts.is_empty() && !owns_all) {
             found
                 .assumes
                 .extend(Assumption::list(odds, odds.encounter()));
@@ -77,7 +77,7 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
             .into_iter()
             .filter(|change| is_comparable(pair, change.kind))
         {
-            let key = (change.kind, change.direction(), shape.clone());
+            let key = (change.kind, change.direction(), shape.clone(), owns_all);
             let is_larger = |(known, _): &(Change, _)| change.size() > known.size() * (1.0 + 1e-6);
             if largest.get(&key).is_none_or(is_larger) {
                 largest.insert(key, (change, facts.clone()));
@@ -87,31 +87,30 @@ pub(super) fn compare(pair: &TablePair, scenario: &Scenario, relevant: &Relevant
     };
 
     let situations = Situations::of(pair, scenario, relevant);
-    let mut is_exact = compare_with(LootFacts::default(), true);
+    let mut is_exact = compare_with(LootFacts::default(), false, true);
     // A simulation can take seconds, so a table that needs one gets only a few tries.
     const MAX_ESTIMATED: usize = 6;
     for facts in situations
         .singles()
         .take(if is_exact { usize::MAX } else { MAX_ESTIMATED })
     {
-        is_exact &= compare_with(facts, is_exact);
+        is_exact &= compare_with(facts, false, is_exact);
     }
     if !owning.is_empty() {
-        let mut facts = LootFacts::default();
-        facts.set(OWNED, "all");
-        is_exact = is_exact && compare_with(facts, false);
+        is_exact = is_exact && compare_with(LootFacts::default(), true, false);
     }
     for facts in situations.others() {
-        is_exact = is_exact && compare_with(facts, false);
+        is_exact = is_exact && compare_with(facts, false, false);
     }
     found.is_estimated = !is_exact;
 
     let unit = pair.tables().last().map(Table::unit).unwrap_or_default();
-    for (with, changes) in worth_showing(largest) {
+    for ((with, owns_all), changes) in worth_showing(largest) {
         found.entries.push(TableDiff {
             table: pair.name.clone(),
             status: pair.status(),
             with,
+            owns_all,
             changes,
             left_out: 0,
             unit: unit.clone(),
@@ -133,12 +132,13 @@ fn is_comparable(pair: &TablePair, kind: ChangeKind) -> bool {
 }
 
 /// Other facts are shown only if they add something: a clearly larger change than those before.
-/// A single switch or text may also show a clearly smaller one, which often has its own cause.
-fn worth_showing(largest: Largest) -> IndexMap<LootFacts, Vec<Change>> {
+/// A single switch or text, or a player who owns all, may also show a clearly smaller one, which
+/// often has its own cause.
+fn worth_showing(largest: Largest) -> IndexMap<(LootFacts, bool), Vec<Change>> {
     const CLEARLY: f64 = 1.5;
     let mut sizes: HashMap<_, Vec<f64>> = HashMap::default();
-    let mut shown: IndexMap<LootFacts, Vec<Change>> = IndexMap::default();
-    for ((kind, direction, shape), (change, facts)) in largest {
+    let mut shown: IndexMap<(LootFacts, bool), Vec<Change>> = IndexMap::default();
+    for ((kind, direction, shape, owns_all), (change, facts)) in largest {
         // An amount is often left out because the chance tells the same.
         let figure = match kind {
             ChangeKind::Amount(item) => ChangeKind::Chance(item),
@@ -146,12 +146,12 @@ fn worth_showing(largest: Largest) -> IndexMap<LootFacts, Vec<Change>> {
         };
         let size = change.size();
         let known = sizes.entry((figure, direction)).or_default();
-        let may_be_smaller = matches!(shape[..], [(_, Some(_))]);
+        let may_be_smaller = owns_all || matches!(shape[..], [(_, Some(_))]);
         let adds_to =
             |known: &f64| size > known * CLEARLY || (may_be_smaller && size * CLEARLY < *known);
-        if shape.is_empty() || known.iter().all(adds_to) {
+        if (shape.is_empty() && !owns_all) || known.iter().all(adds_to) {
             known.push(size);
-            shown.entry(facts).or_default().push(change);
+            shown.entry((facts, owns_all)).or_default().push(change);
         }
     }
     shown
@@ -162,20 +162,20 @@ fn odds(
     version: Option<&TableVersion>,
     scenario: &Scenario,
     facts: &LootFacts,
-    owning: &[(ItemId, u64)],
+    owned: Option<&[(ItemId, u64)]>,
 ) -> Odds {
     let TableVersion { table, occasion } = version.cloned().unwrap_or_else(|| {
         let empty = Table::from_document("empty.loot.ron", Default::default());
         TableVersion::new(empty.expect("an empty document is valid"), Occasion::Death)
     });
     let mut scenario = scenario.clone();
-    for (name, value) in facts.iter().filter(|(name, _)| *name != OWNED) {
+    for (name, value) in facts.iter() {
         scenario = scenario.with_fact(name, value.clone());
     }
     let mut encounter = scenario.encounter(&table, occasion);
-    if facts.get(OWNED).is_some() {
+    if let Some(owned) = owned {
         for player in &mut encounter.players {
-            player.owned = Some(OwnedItems::from_counts(owning.iter().copied()));
+            player.owned = Some(OwnedItems::from_counts(owned.iter().copied()));
         }
     }
     table.odds(&encounter)

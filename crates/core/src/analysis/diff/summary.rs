@@ -25,6 +25,8 @@ pub struct ChangeGroup {
     pub summary: String,
     /// The facts that were set for the example, in addition to those of the scenario.
     pub with: LootFacts,
+    /// Whether the player was given all the items that the rules ask about.
+    pub owns_all: bool,
     /// The [subjects](crate::odds::ChangeKind::subject). There are several if many changed alike.
     pub names: Vec<String>,
     /// The names of the tables.
@@ -91,7 +93,7 @@ fn join<'a, K: Hash + Eq>(
     for line in lines {
         let (change, entry) = line[0];
         let direction = (change.direction(), change.percent().is_some());
-        let key = (key(&line), shape(&entry.with), direction);
+        let key = (key(&line), shape(&entry.with), entry.owns_all, direction);
         alike.entry(key).or_default().push(line);
     }
     let mut joined = Vec::new();
@@ -105,7 +107,10 @@ fn join<'a, K: Hash + Eq>(
             rest = after;
         }
     }
-    joined.cold_sort_by_key(|line| (rank(line[0].0), !line[0].1.with.is_empty()));
+    joined.cold_sort_by_key(|line| {
+        let (change, entry) = line[0];
+        (rank(change), entry.owns_all || !entry.with.is_empty())
+    });
     joined
 }
 
@@ -123,6 +128,7 @@ fn describe(line: &Line) -> ChangeGroup {
         example: *example,
         summary,
         with: entry.with.clone(),
+        owns_all: entry.owns_all,
         names: kinds.into_iter().map(|kind| kind.subject()).collect(),
         tables: tables.into_iter().cloned().collect(),
         unit: entry.unit.clone(),
