@@ -1,52 +1,34 @@
 //! The file formats, and their extensions.
 
-use crate::diagnostic::FilePath;
+use crate::{diagnostic::FilePath, support::named_enum::named_enum};
 
-/// A format that table files are written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Syntax {
-    /// `*.loot.ron`
-    Ron,
-    /// `*.loot.json`
-    Json,
-    /// `*.loot.toml`
-    Toml,
-    /// `*.loot.csv`: a spreadsheet.
-    Csv,
-    /// `*.loot.tsv`: a spreadsheet, usually with tabs.
-    Tsv,
-    /// `*.loot.xlsx`: an Excel workbook. It needs the `workbooks` feature.
-    Xlsx,
-    /// `*.loot.ods`: a LibreOffice workbook. It needs the `workbooks` feature.
-    Ods,
+named_enum! {
+    /// A format that table files are written in.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[non_exhaustive]
+    pub enum Syntax {
+        /// `*.loot.ron`
+        Ron = "loot.ron",
+        /// `*.loot.json`
+        Json = "loot.json",
+        /// `*.loot.toml`
+        Toml = "loot.toml",
+        /// `*.loot.csv`: a spreadsheet.
+        Csv = "loot.csv",
+        /// `*.loot.tsv`: a spreadsheet, usually with tabs.
+        Tsv = "loot.tsv",
+        /// `*.loot.xlsx`: an Excel workbook. It needs the `workbooks` feature.
+        Xlsx = "loot.xlsx",
+        /// `*.loot.ods`: a LibreOffice workbook. It needs the `workbooks` feature.
+        Ods = "loot.ods",
+    }
+    /// Every format.
+    pub const ALL;
+    /// Returns the extension of a table file, without the first dot, such as `loot.ron`.
+    pub const fn extension;
 }
 
 impl Syntax {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Ron,
-        Self::Json,
-        Self::Toml,
-        Self::Csv,
-        Self::Tsv,
-        Self::Xlsx,
-        Self::Ods,
-    ];
-
-    /// Returns the extension of a table file, without the first dot, such as `loot.ron`.
-    pub const fn extension(self) -> &'static str {
-        match self {
-            Self::Ron => "loot.ron",
-            Self::Json => "loot.json",
-            Self::Toml => "loot.toml",
-            Self::Csv => "loot.csv",
-            Self::Tsv => "loot.tsv",
-            Self::Xlsx => "loot.xlsx",
-            Self::Ods => "loot.ods",
-        }
-    }
-
     pub(crate) fn is_sheet(self) -> bool {
         matches!(self, Self::Csv | Self::Tsv) || self.is_workbook()
     }

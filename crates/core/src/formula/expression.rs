@@ -4,7 +4,10 @@
 
 use std::sync::Arc;
 
-use crate::{FactKind, FactValue, ItemId, Symbol, memory::Variable, model::fraction::round_down};
+use crate::{
+    FactKind, FactValue, ItemId, Symbol, memory::Variable, model::fraction::round_down,
+    support::named_enum::named_enum,
+};
 
 /// A parsed formula whose types have been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,37 +111,49 @@ pub(crate) enum Operator {
     Divide,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) enum Comparison {
+        Equal = "==",
+        NotEqual = "!=",
+        Less = "<",
+        AtMost = "<=",
+        Greater = ">",
+        AtLeast = ">=",
+    }
+    pub(super) const ALL;
+    pub(super) const fn symbol;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Function {
-    Min,
-    Max,
-    Floor,
-    Ceil,
-    Round,
-    Abs,
-    Mod,
-    Clamp,
-    Pow,
-    If,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) enum Function {
+        Min = "min",
+        Max = "max",
+        Floor = "floor",
+        Ceil = "ceil",
+        Round = "round",
+        Abs = "abs",
+        Mod = "mod",
+        Clamp = "clamp",
+        Pow = "pow",
+        If = "if",
+    }
+    pub(super) const ALL;
+    pub(crate) const fn name;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RandomFunction {
-    Uniform,
-    Binomial,
-    Best,
-    Worst,
-    Real,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) enum RandomFunction {
+        Uniform = "uniform",
+        Binomial = "binomial",
+        Best = "best",
+        Worst = "worst",
+        Real = "real",
+    }
+    pub(super) const ALL;
+    pub(crate) const fn name;
 }
 
 /// Provides the values of facts. Each value must have the declared type.
@@ -474,15 +489,6 @@ impl Operator {
 }
 
 impl Comparison {
-    pub(super) const ALL: [Self; 6] = [
-        Self::Equal,
-        Self::NotEqual,
-        Self::Less,
-        Self::AtMost,
-        Self::Greater,
-        Self::AtLeast,
-    ];
-
     pub(crate) fn apply(self, left: &FactValue, right: &FactValue) -> bool {
         let (FactValue::Number(left), FactValue::Number(right)) = (left, right) else {
             return (left == right) == (self == Self::Equal);
@@ -501,48 +507,9 @@ impl Comparison {
             Self::AtLeast => left >= right,
         }
     }
-
-    pub(super) fn symbol(self) -> &'static str {
-        match self {
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::AtMost => "<=",
-            Self::Greater => ">",
-            Self::AtLeast => ">=",
-        }
-    }
 }
 
 impl Function {
-    pub(super) const ALL: [Self; 10] = [
-        Self::Min,
-        Self::Max,
-        Self::Floor,
-        Self::Ceil,
-        Self::Round,
-        Self::Abs,
-        Self::Mod,
-        Self::Clamp,
-        Self::Pow,
-        Self::If,
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Min => "min",
-            Self::Max => "max",
-            Self::Floor => "floor",
-            Self::Ceil => "ceil",
-            Self::Round => "round",
-            Self::Abs => "abs",
-            Self::Mod => "mod",
-            Self::Clamp => "clamp",
-            Self::Pow => "pow",
-            Self::If => "if",
-        }
-    }
-
     /// Applies a function of one number. `round` takes a half up.
     pub(crate) fn apply_to_one(self, value: f64) -> f64 {
         match self {
@@ -560,26 +527,6 @@ impl Function {
             Self::Max => left.max(right),
             Self::Mod => modulo(left, right),
             _ => libm::pow(left, right),
-        }
-    }
-}
-
-impl RandomFunction {
-    pub(super) const ALL: [Self; 5] = [
-        Self::Uniform,
-        Self::Binomial,
-        Self::Best,
-        Self::Worst,
-        Self::Real,
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Uniform => "uniform",
-            Self::Binomial => "binomial",
-            Self::Best => "best",
-            Self::Worst => "worst",
-            Self::Real => "real",
         }
     }
 }

@@ -257,7 +257,8 @@ impl<'a> Parser<'a> {
         let start = self.next.start;
         let left = self.sum()?;
         let Some(comparison) = Comparison::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|comparison| self.is_at(comparison.symbol()))
         else {
             return Ok(left);
@@ -380,17 +381,16 @@ impl<'a> Parser<'a> {
         if name == "owned" {
             return self.owned_item();
         }
-        let mut random = RandomFunction::ALL.into_iter();
+        let mut random = RandomFunction::ALL.iter().copied();
         if let Some(function) = random.find(|function| function.name() == name) {
             return self.random(function, start);
         }
-        let function = Function::ALL
-            .into_iter()
+        let function = Function::ALL.iter().copied()
             .find(|function| function.name() == name)
             .ok_or_else(|| {
                 Problem::new(format!("there is no function `{name}`"))
                     .help("the functions are min, max, clamp, floor, ceil, round, abs, mod, pow, if, owned, uniform, binomial, best, worst and real")
-                    .suggest_name(name, Function::ALL.map(Function::name).into_iter().chain(RandomFunction::ALL.map(RandomFunction::name)).chain(["owned"]))
+                    .suggest_name(name, function_names())
                     .at(start)
             })?;
         let mut arguments: Vec<Formula> = Vec::new();
@@ -469,4 +469,10 @@ fn check_arguments(
         _ => return Ok(arguments),
     };
     Err(problem)
+}
+
+fn function_names() -> impl Iterator<Item = &'static str> {
+    let plain = Function::ALL.iter().map(|function| function.name());
+    let random = RandomFunction::ALL.iter().map(|function| function.name());
+    plain.chain(random).chain(["owned"])
 }

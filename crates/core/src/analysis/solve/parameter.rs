@@ -12,53 +12,38 @@ use crate::{
     compile::references::with_nested,
     diagnostic::{FilePath, PathSegment, TablePath},
     format::{Location, Rule, Syntax, TableFile, Value},
+    support::named_enum::named_enum,
     table::{
         choice::{ChoiceKind, Share},
         node::{Body, Node},
     },
 };
 
-/// The key of a rule or a pity counter that a [`Parameter`] varies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ParameterKey {
-    /// A rule's `weight`, from 10⁻⁶ to 10¹². In a deck it is whole, and up to 100,000.
-    Weight,
-    /// A rule's `chance`, from 10⁻⁹.
-    Chance,
-    /// A counter's `base`, from 10⁻⁶.
-    Base,
-    /// A counter's `step`, from 10⁻⁵.
-    Step,
-    /// A counter's `soft_start`, up to 100,000.
-    SoftStart,
-    /// A counter's `hard`, up to 100,000.
-    Hard,
+named_enum! {
+    /// The key of a rule or a pity counter that a [`Parameter`] varies.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum ParameterKey {
+        /// A rule's `weight`, from 10⁻⁶ to 10¹². In a deck it is whole, and up to 100,000.
+        Weight = "weight",
+        /// A rule's `chance`, from 10⁻⁹.
+        Chance = "chance",
+        /// A counter's `base`, from 10⁻⁶.
+        Base = "base",
+        /// A counter's `step`, from 10⁻⁵.
+        Step = "step",
+        /// A counter's `soft_start`, up to 100,000.
+        SoftStart = "soft_start",
+        /// A counter's `hard`, up to 100,000.
+        Hard = "hard",
+    }
+    /// Every key.
+    pub const ALL;
+    /// The key's name in a table file.
+    pub const fn name;
 }
 
 impl ParameterKey {
-    /// Every key.
-    pub const ALL: &[Self] = &[
-        Self::Weight,
-        Self::Chance,
-        Self::Base,
-        Self::Step,
-        Self::SoftStart,
-        Self::Hard,
-    ];
-
-    /// The key's name in a table file.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Weight => "weight",
-            Self::Chance => "chance",
-            Self::Base => "base",
-            Self::Step => "step",
-            Self::SoftStart => "soft_start",
-            Self::Hard => "hard",
-        }
-    }
-
     /// Whether it is a key of a rule, and not of a pity counter.
     pub fn is_on_rule(self) -> bool {
         matches!(self, Self::Weight | Self::Chance)

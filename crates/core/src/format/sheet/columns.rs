@@ -7,130 +7,77 @@ use crate::{
         characters::{normalize_name, normalize_symbols},
         did_you_mean, printable,
     },
-    support::collections::{HashMap, HashSet},
+    support::{
+        collections::{HashMap, HashSet},
+        named_enum::named_enum,
+    },
 };
 
-/// What a column of a spreadsheet holds. It parses from, and displays as, its name: `in_table`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SheetColumn {
-    /// The item that drops. `nothing` is no drop.
-    Item,
-    /// A table to run, in place of an item.
-    Table,
-    /// The row's weight in a `pick`.
-    Weight,
-    /// The row's chance.
-    Chance,
-    /// The size of the stack.
-    Amount,
-    /// The minimum amount.
-    Min,
-    /// The maximum amount.
-    Max,
-    /// How many times the row runs.
-    Rolls,
-    /// The rarity of what the row drops.
-    Rarity,
-    /// A condition.
-    When,
-    /// The `pick` or `round_table` that the row is an entry of.
-    Group,
-    /// The named table that the row belongs to.
-    InTable,
-    /// Free text.
-    Note,
-    /// The monster or chest that drops the row. Each has a named table.
-    Source,
-    /// The results of a die that choose the row, such as `01-60`.
-    Die,
-    /// The pity counter of the row, or of its `pick`.
-    Pity,
-    /// Whether the row is a featured hit of its pity counter.
-    Featured,
-    /// The pool that the item is taken from.
-    Stock,
-    /// A factor on the amounts that the row drops.
-    Scale,
-    /// How `scale` rounds: `random` or `down`.
-    Round,
-    /// New values for variables, such as `pelts = pelts + 1`.
-    Update,
-    /// A group of rules, of which at most one drops.
-    Exclusive,
-    /// The deck that the row's `pick` draws from.
-    Deck,
-    /// The tags of the listed items to pick among, in place of an item: `weapon, rarity=rare`.
-    PickItems,
-    /// Facts to set for the row, such as `size = uniform(1, 9)`.
-    With,
-    /// How many of the item the recipient must have for the row to be skipped. `yes` is 1.
-    SkipOwned,
+named_enum! {
+    /// What a column of a spreadsheet holds. It parses from, and displays as, its name: `in_table`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[non_exhaustive]
+    pub enum SheetColumn {
+        /// The item that drops. `nothing` is no drop.
+        Item = "item",
+        /// A table to run, in place of an item.
+        Table = "table",
+        /// The row's weight in a `pick`.
+        Weight = "weight",
+        /// The row's chance.
+        Chance = "chance",
+        /// The size of the stack.
+        Amount = "amount",
+        /// The minimum amount.
+        Min = "min",
+        /// The maximum amount.
+        Max = "max",
+        /// How many times the row runs.
+        Rolls = "rolls",
+        /// The rarity of what the row drops.
+        Rarity = "rarity",
+        /// A condition.
+        When = "when",
+        /// The `pick` or `round_table` that the row is an entry of.
+        Group = "group",
+        /// The named table that the row belongs to.
+        InTable = "in_table",
+        /// Free text.
+        Note = "note",
+        /// The monster or chest that drops the row. Each has a named table.
+        Source = "source",
+        /// The results of a die that choose the row, such as `01-60`.
+        Die = "die",
+        /// The pity counter of the row, or of its `pick`.
+        Pity = "pity",
+        /// Whether the row is a featured hit of its pity counter.
+        Featured = "featured",
+        /// The pool that the item is taken from.
+        Stock = "stock",
+        /// A factor on the amounts that the row drops.
+        Scale = "scale",
+        /// How `scale` rounds: `random` or `down`.
+        Round = "round",
+        /// New values for variables, such as `pelts = pelts + 1`.
+        Update = "update",
+        /// A group of rules, of which at most one drops.
+        Exclusive = "exclusive",
+        /// The deck that the row's `pick` draws from.
+        Deck = "deck",
+        /// The tags of the listed items to pick among, in place of an item: `weapon, rarity=rare`.
+        PickItems = "pick_items",
+        /// Facts to set for the row, such as `size = uniform(1, 9)`.
+        With = "with",
+        /// How many of the item the recipient must have for the row to be skipped. `yes` is 1.
+        SkipOwned = "skip_owned",
+    }
+    /// Every column.
+    pub const ALL;
+    /// Returns the standard header of the column.
+    pub const fn name;
 }
 
 impl SheetColumn {
-    /// Every column.
-    pub const ALL: &[Self] = &[
-        Self::Item,
-        Self::Table,
-        Self::Weight,
-        Self::Chance,
-        Self::Amount,
-        Self::Min,
-        Self::Max,
-        Self::Rolls,
-        Self::Rarity,
-        Self::When,
-        Self::Group,
-        Self::InTable,
-        Self::Note,
-        Self::Source,
-        Self::Die,
-        Self::Pity,
-        Self::Featured,
-        Self::Stock,
-        Self::Scale,
-        Self::Round,
-        Self::Update,
-        Self::Exclusive,
-        Self::Deck,
-        Self::PickItems,
-        Self::With,
-        Self::SkipOwned,
-    ];
-
-    /// Returns the standard header of the column.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Item => "item",
-            Self::Table => "table",
-            Self::Weight => "weight",
-            Self::Chance => "chance",
-            Self::Amount => "amount",
-            Self::Min => "min",
-            Self::Max => "max",
-            Self::Rolls => "rolls",
-            Self::Rarity => "rarity",
-            Self::When => "when",
-            Self::Group => "group",
-            Self::InTable => "in_table",
-            Self::Note => "note",
-            Self::Source => "source",
-            Self::Die => "die",
-            Self::Pity => "pity",
-            Self::Featured => "featured",
-            Self::Stock => "stock",
-            Self::Scale => "scale",
-            Self::Round => "round",
-            Self::Update => "update",
-            Self::Exclusive => "exclusive",
-            Self::Deck => "deck",
-            Self::PickItems => "pick_items",
-            Self::With => "with",
-            Self::SkipOwned => "skip_owned",
-        }
-    }
-
     /// Other headers for it, after [`header_key`].
     const fn synonyms(self) -> &'static str {
         match self {
