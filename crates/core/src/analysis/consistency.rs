@@ -85,91 +85,49 @@ pub fn normal_range(tries: u64, chance: f64) -> RangeInclusive<u64> {
     quantile(TAIL)..=quantile(1.0 - TAIL)
 }
 
-/// How well one item's count in a simulation fits its odds.
-pub(crate) struct ItemFit {
-    /// The item.
-    pub item: ItemId,
-    /// The 95% Wilson interval of the share of kills that dropped it.
-    pub interval: [f64; 2],
-    /// Pearson's statistic, with one degree of freedom.
-    pub chi_square: f64,
-    /// The chance of a count this far from the odds. `None` if the odds are simulated too,
-    /// or if variables and decks keep the sample from reaching the long run.
-    pub p_value: Option<f64>,
+/// The chance of a count as far from the odds as `seen` of the sample's `kills`. It allows for pity.
+///
+/// The sample must have been played with [`Play::LikeOdds`](crate::sim::Play::LikeOdds). `None` if
+/// the odds are simulated too, or if variables and decks keep the sample from reaching the long run.
+pub(super) fn simulated_p_value(
+    sample: &Sample,
+    odds: &Odds,
+    item: ItemId,
+    seen: f64,
+    kills: f64,
+) -> Option<f64> {
+    let round_trip = odds.round_trip(item);
+    let is_exact = odds.item(item).is_none_or(|odds| odds.exact);
+    let is_long_run =
+        round_trip.is_none_or(|round_trip| kills / sample.runs as f64 >= 20.0 * round_trip);
+    if !is_exact || !is_long_run {
+        return None;
+    }
+    let chance = odds.chance(item);
+    let is_independent = odds.pity.is_empty() && round_trip.is_none();
+    if is_independent || chance == 0.0 || chance == 1.0 {
+        return Some(two_sided_p_value(seen, kills, chance));
+    }
+    // With pity, kills are not independent. A run that starts from a fresh counter can differ from
+    // the long run by two hits, which is one featured cycle. And if the batches vary more than
+    // independent kills would, the effective sample is smaller.
+    let allowance = 2.0 * sample.runs as f64;
+    let adjusted = seen - (seen - kills * chance).clamp(-allowance, allowance);
+    let dispersion = dispersion(sample, item, seen / kills);
+    Some(two_sided_p_value(
+        adjusted / dispersion,
+        kills / dispersion,
+        chance,
+    ))
 }
 
-/// The test of a simulation's counts against the odds. It allows for pity.
-pub(crate) struct Verdict {
-    /// Each item that can drop, or that did drop.
-    pub items: Vec<ItemFit>,
-    /// The chance that a correct simulation has an item as far from its odds as the furthest here.
-    pub p_value: f64,
-}
-
-impl Verdict {
-    /// Tests a sample that was played with [`Play::LikeOdds`](crate::sim::Play::LikeOdds).
-    pub fn new(sample: &Sample, odds: &Odds) -> Self {
-        let total = sample.total();
-        let kills = total.kills as f64;
-        let expected = odds.items.iter().map(|odds| odds.item);
-        let unexpected = total.items().filter(|item| odds.item(*item).is_none());
-        let mut items = Vec::new();
-        for item in expected.chain(unexpected) {
-            let seen = total.item(item).kills as f64;
-            let chance = odds.chance(item);
-            let gap = seen - kills * chance;
-            let round_trip = odds.round_trip(item);
-            let is_independent = odds.pity.is_empty() && round_trip.is_none();
-            let p_value = if is_independent || chance == 0.0 || chance == 1.0 {
-                two_sided_p_value(seen, kills, chance)
-            } else {
-                // With pity, kills are not independent. A run that starts from a fresh counter can
-                // differ from the long run by two hits, which is one featured cycle. And if the
-                // batches vary more than independent kills would, the effective sample is smaller.
-                let allowance = 2.0 * sample.runs as f64;
-                let adjusted = seen - gap.clamp(-allowance, allowance);
-                let dispersion = dispersion(sample, item, seen / kills);
-                two_sided_p_value(adjusted / dispersion, kills / dispersion, chance)
-            };
-            let variance = kills * chance * (1.0 - chance);
-            let is_exact = odds.item(item).is_none_or(|odds| odds.exact);
-            // With variables and decks, a short run can be far from the long run.
-            let is_long_run =
-                round_trip.is_none_or(|round_trip| kills / sample.runs as f64 >= 20.0 * round_trip);
-            items.push(ItemFit {
-                item,
-                interval: wilson_interval(seen, kills),
-                chi_square: if gap == 0.0 {
-                    0.0
-                } else {
-                    gap * gap / variance
-                },
-                p_value: (is_exact && is_long_run).then_some(p_value),
-            });
-        }
-        let p_values = || items.iter().filter_map(|fit| fit.p_value);
-        let p_value = correct_for_tests(p_values().fold(1.0, f64::min), p_values().count());
-        Self { items, p_value }
+/// Pearson's statistic, with one degree of freedom.
+pub(super) fn chi_square(seen: f64, kills: f64, chance: f64) -> f64 {
+    let gap = seen - kills * chance;
+    if gap == 0.0 {
+        return 0.0;
     }
-
-    /// Whether luck explains the sample.
-    pub fn agrees(&self) -> bool {
-        is_consistent(self.p_value)
-    }
-
-    /// The tested item that is furthest from its odds.
-    pub fn furthest(&self) -> Option<&ItemFit> {
-        let tested = self
-            .items
-            .iter()
-            .filter_map(|fit| Some((fit, fit.p_value?)));
-        let (furthest, _) = tested.min_by(|(a, a_p_value), (b, b_p_value)| {
-            a_p_value
-                .total_cmp(b_p_value)
-                .then(b.chi_square.total_cmp(&a.chi_square))
-        })?;
-        Some(furthest)
-    }
+    gap * gap / (kills * chance * (1.0 - chance))
 }
 
 /// The chi-square test for large counts, and the exact binomial test for small ones.
@@ -200,7 +158,7 @@ fn dispersion(sample: &Sample, item: ItemId, share: f64) -> f64 {
     (squares.sum::<f64>() / (sample.batches.len() - 1) as f64).max(1.0)
 }
 
-fn wilson_interval(seen: f64, kills: f64) -> [f64; 2] {
+pub(super) fn wilson_interval(seen: f64, kills: f64) -> [f64; 2] {
     // The 97.5% quantile of the standard normal distribution.
     const Z: f64 = 1.959_963_984_540_054;
     let middle = (seen + Z * Z / 2.0) / (kills + Z * Z);
@@ -289,18 +247,6 @@ impl SequentialTest {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Encounter, Table, sim::Simulation};
-
-    fn table(rules: &str) -> Table {
-        Table::parse("t.loot.ron", rules).unwrap()
-    }
-
-    fn verdict(rolled: &Table, claimed: &Odds, kills: u64, seed: u64) -> Verdict {
-        Verdict::new(
-            &Simulation::new(rolled.clone(), Encounter::solo(), seed).count(kills, 0, |_| {}),
-            claimed,
-        )
-    }
 
     #[test]
     fn one_lucky_rare_drop_is_consistent() {
@@ -315,41 +261,6 @@ mod tests {
             ),
             (0.0, 0.0)
         );
-    }
-
-    #[test]
-    fn correct_samples_with_pity_rarely_fail() {
-        let pity =
-            table(r#"(pity: {"p": (hard: 40)}, drops: [(item: "key", chance: "1%", pity: "p")])"#);
-        let odds = pity.odds(&Encounter::solo());
-        let failed = (0..200)
-            .filter(|seed| verdict(&pity, &odds, 300, *seed).p_value < 0.05)
-            .count();
-        assert!(failed <= 10, "{failed}");
-    }
-
-    #[test]
-    fn wrong_odds_are_caught_with_and_without_pity() {
-        for (rolled, claimed) in [
-            (
-                r#"(drops: [(item: "a", chance: "12%")])"#,
-                r#"(drops: [(item: "a", chance: "10%")])"#,
-            ),
-            (
-                r#"(pity: {"p": (hard: 20)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
-                r#"(pity: {"p": (hard: 30)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
-            ),
-        ] {
-            assert!(
-                !verdict(
-                    &table(rolled),
-                    &table(claimed).odds(&Encounter::solo()),
-                    10_000,
-                    1
-                )
-                .agrees()
-            );
-        }
     }
 
     /// The expected ends are from sums of exact fractions.

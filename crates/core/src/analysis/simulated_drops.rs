@@ -3,7 +3,9 @@
 use serde::{Serialize, Serializer};
 
 use super::{
-    consistency::Verdict,
+    consistency::{
+        chi_square, correct_for_tests, is_consistent, simulated_p_value, wilson_interval,
+    },
     runner::{Runner, simulate_kills},
 };
 use crate::{
@@ -80,7 +82,7 @@ fn serialize_amount<S: Serializer>(amount: &u128, serializer: S) -> Result<S::Ok
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct DropVerdict {
-    /// Whether `p_value` [is consistent](super::consistency::is_consistent) with the odds.
+    /// Whether `p_value` [is consistent](is_consistent) with the odds.
     pub agrees: bool,
     /// The smallest p-value of any item, corrected for the number of items.
     pub p_value: f64,
@@ -88,6 +90,24 @@ pub struct DropVerdict {
     pub furthest: ItemId,
     /// Pearson's statistic of that item.
     pub chi_square: f64,
+}
+
+impl DropVerdict {
+    fn of(items: &[ItemComparison]) -> Option<Self> {
+        let tested = items
+            .iter()
+            .filter_map(|own| Some((own.item, own.p_value?, own.chi_square?)));
+        let (furthest, p_value, chi_square) = tested
+            .clone()
+            .min_by(|(_, a, a_chi), (_, b, b_chi)| a.total_cmp(b).then(b_chi.total_cmp(a_chi)))?;
+        let p_value = correct_for_tests(p_value, tested.count());
+        Some(Self {
+            agrees: is_consistent(p_value),
+            p_value,
+            furthest,
+            chi_square,
+        })
+    }
 }
 
 /// Simulates `kills`, and tests the counts against `odds`, which must be for the same encounter.
@@ -103,17 +123,17 @@ pub fn compare_drops(
     let is_comparable = simulation.play == Play::LikeOdds || !odds_can_drift;
     let sample = simulate_kills(runner, simulation, kills);
     let total = sample.total();
-    let test = Verdict::new(&sample, odds);
 
-    let items = test.items.iter().map(|fit| {
-        let count = total.item(fit.item);
-        let [chance, mean] = match odds.item(fit.item) {
+    let compare = |item| {
+        let count = total.item(item);
+        let (seen, kills) = (count.kills as f64, total.kills as f64);
+        let [chance, mean] = match odds.item(item) {
             Some(row) => [row.chance_figure(), row.mean_figure()],
             None => [Figure::exactly(0.0); 2],
         };
-        let p_value = fit.p_value.filter(|_| is_comparable);
+        let p_value = simulated_p_value(&sample, odds, item, seen, kills).filter(|_| is_comparable);
         ItemComparison {
-            item: fit.item,
+            item,
             kills: count.kills,
             stacks: count.stacks,
             amount: count.amount,
@@ -123,23 +143,20 @@ pub fn compare_drops(
             low: chance.interval.low,
             high: chance.interval.high,
             mean_interval: mean.interval,
-            interval: fit.interval,
-            chi_square: p_value.map(|_| fit.chi_square),
+            interval: wilson_interval(seen, kills),
+            chi_square: p_value.map(|_| chi_square(seen, kills, chance.value)),
             p_value,
         }
-    });
-    let furthest = test.furthest().filter(|_| is_comparable);
+    };
+    let expected = odds.items.iter().map(|odds| odds.item);
+    let unexpected = total.items().filter(|item| odds.item(*item).is_none());
+    let items = Vec::from_iter(expected.chain(unexpected).map(compare));
     DropComparison {
         kills,
         players: sample.runs,
-        items: items.collect(),
+        verdict: DropVerdict::of(&items),
+        items,
         is_comparable,
-        verdict: furthest.map(|fit| DropVerdict {
-            agrees: test.agrees(),
-            p_value: test.p_value,
-            furthest: fit.item,
-            chi_square: fit.chi_square,
-        }),
         stock: sample.slices,
         cut_short: total.cut_short,
         batches: sample.batches,
@@ -163,5 +180,57 @@ impl DropComparison {
             points.push((kills, seen as f64 / kills as f64));
         }
         points
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Encounter, Table, analysis::Sequential};
+
+    fn table(rules: &str) -> Table {
+        Table::parse("t.loot.ron", rules).unwrap()
+    }
+
+    fn verdict(rolled: &Table, claimed: &Odds, kills: u64, seed: u64) -> DropVerdict {
+        let simulation = Simulation::new(rolled.clone(), Encounter::solo(), seed);
+        compare_drops(&simulation, claimed, kills, &Sequential)
+            .verdict
+            .unwrap()
+    }
+
+    #[test]
+    fn correct_samples_with_pity_rarely_fail() {
+        let pity =
+            table(r#"(pity: {"p": (hard: 40)}, drops: [(item: "key", chance: "1%", pity: "p")])"#);
+        let odds = pity.odds(&Encounter::solo());
+        let failed = (0..200)
+            .filter(|seed| verdict(&pity, &odds, 300, *seed).p_value < 0.05)
+            .count();
+        assert!(failed <= 10, "{failed}");
+    }
+
+    #[test]
+    fn wrong_odds_are_caught_with_and_without_pity() {
+        for (rolled, claimed) in [
+            (
+                r#"(drops: [(item: "a", chance: "12%")])"#,
+                r#"(drops: [(item: "a", chance: "10%")])"#,
+            ),
+            (
+                r#"(pity: {"p": (hard: 20)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
+                r#"(pity: {"p": (hard: 30)}, drops: [(item: "a", chance: "1%", pity: "p")])"#,
+            ),
+        ] {
+            assert!(
+                !verdict(
+                    &table(rolled),
+                    &table(claimed).odds(&Encounter::solo()),
+                    10_000,
+                    1
+                )
+                .agrees
+            );
+        }
     }
 }
