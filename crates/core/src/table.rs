@@ -50,11 +50,10 @@ pub use self::{
 pub use crate::library::{Library, LinkReport, Published, TableStatus};
 use crate::{
     FactValue, ItemId, Rarity, Symbol, TableId,
-    diagnostic::Site,
-    diagnostic::{Diagnostics, FilePath, Problem, Severity, TablePath},
+    diagnostic::{Diagnostics, FilePath, Problem, Severity, Site, TablePath},
     format::{PityDefinition, StockDefinition, TableFile, Value},
     formula::BuiltIn,
-    memory::MemoryKey,
+    memory::{MemoryKey, Reset},
     model::names::Lookup,
     support::collections::{HashSet, IndexMap, IndexSet},
 };
@@ -401,15 +400,17 @@ impl Table {
         self.0.has_resets
     }
 
+    /// The resets of the variables and decks that its rules use.
+    pub(crate) fn used_resets(&self) -> impl Iterator<Item = (MemoryKey, Reset)> {
+        let reads = self.dependencies();
+        let variables = reads.variables.iter().copied().map(MemoryKey::Variable);
+        let keys = variables.chain(reads.decks.iter().copied().map(MemoryKey::Deck));
+        keys.filter_map(|key| Some((key, self.definitions().reset_of(key)?)))
+    }
+
     /// The most seconds between two resets or refills of what it uses. `None` if it has neither.
     pub(crate) fn longest_timer(&self) -> Option<f64> {
-        let reads = self.dependencies();
-        let variables = reads
-            .variables
-            .iter()
-            .map(|name| MemoryKey::Variable(*name));
-        let keys = variables.chain(reads.decks.iter().map(|name| MemoryKey::Deck(*name)));
-        let resets = keys.filter_map(|key| Some(self.definitions().reset_of(key)?.seconds));
+        let resets = self.used_resets().map(|(_, reset)| reset.seconds);
         let pools = self.pools().into_iter().filter_map(|name| {
             let schedule = self.pool(name)?.schedule;
             let slice = schedule.slicing.map(|own| own.seconds);

@@ -89,27 +89,15 @@ impl Assumption {
 
 fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
     let table = odds.table();
-    let definitions = table.definitions();
     let start = odds.encounter().used_memory_of_killer(table);
-    let mut has_resets = false;
     let mut variables = LootFacts::default();
     for name in table.variables() {
-        has_resets |= definitions
-            .variable(name)
-            .is_some_and(|variable| variable.reset.is_some());
         if let Some(value) = start.variable(name) {
             variables.set(name, value);
         }
     }
-    let mut decks = Vec::new();
-    for name in table.decks() {
-        has_resets |= definitions
-            .deck(name)
-            .is_some_and(|deck| deck.reset.is_some());
-        if start.has_drawn_from(name) {
-            decks.push(name);
-        }
-    }
+    let mut decks = table.decks();
+    decks.retain(|name| start.has_drawn_from(*name));
     let stopping: Vec<_> = odds
         .items
         .iter()
@@ -129,12 +117,12 @@ fn add_memory(odds: &Odds, list: &mut Vec<Assumption>) {
     if !stopping.is_empty() {
         list.push(Assumption::NextKill(stopping));
     }
-    if has_resets {
+    if table.used_resets().next().is_some() {
         list.push(Assumption::NoResets);
     }
 }
 
-fn is_set(encounter: &Encounter, name: &str) -> bool {
+pub(super) fn is_set(encounter: &Encounter, name: &str) -> bool {
     let mut actors = encounter.players.iter().take(1).chain([&encounter.source]);
     encounter.world.get(name).is_some() || actors.any(|actor| actor.facts.get(name).is_some())
 }

@@ -231,10 +231,7 @@ fn mean_per_kill(tallies: &[Tally], item: ItemId) -> Figure {
     let interval = if amount > 0.0 {
         Interval::of_mean(mean * count, squares, count)
     } else {
-        Interval {
-            low: 0.0,
-            high: f64::INFINITY,
-        }
+        Interval::ANY_COUNT
     };
     Figure::new(mean, interval, false)
 }

@@ -71,14 +71,9 @@ pub struct DiffReport {
 impl DiffReport {
     /// Whether both versions are the same, apart from comments and layout.
     pub fn is_empty(&self) -> bool {
-        if !self.plans.is_empty() {
-            return false;
-        }
-        self.reached == 0
+        self.plans.is_empty() && self.reached == 0
     }
-}
 
-impl DiffReport {
     pub(crate) fn plans(&self) -> &[PlanDiff] {
         &self.plans
     }

@@ -280,11 +280,7 @@ fn per_kill_after(
 
 /// A mean of which a sample has seen nothing.
 fn unknown() -> Figure {
-    let interval = Interval {
-        low: 0.0,
-        high: f64::INFINITY,
-    };
-    Figure::new(0.0, interval, false)
+    Figure::new(0.0, Interval::ANY_COUNT, false)
 }
 
 /// Whether such stacks come only from pools that never refill.

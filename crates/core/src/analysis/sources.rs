@@ -239,8 +239,8 @@ impl Search<'_> {
             }
             if farm.plan().endless_bag().is_some() {
                 // A kill whose bags never end has no figures.
-                let unknown = |high| Figure::new(0.0, Interval { low: 0.0, high }, false);
-                (found.chance, found.mean) = (unknown(1.0), unknown(f64::INFINITY));
+                found.chance = Figure::new(0.0, Interval::ANY_CHANCE, false);
+                found.mean = Figure::new(0.0, Interval::ANY_COUNT, false);
             } else {
                 found = per_kill(&farm, &filter).unwrap_or(found);
             }

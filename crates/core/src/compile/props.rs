@@ -249,7 +249,7 @@ pub(super) fn check_unique_items(compiler: &mut Compiler<'_>, draft: &Draft<'_>,
             }
         }
     }
-    let drops_one_stack = node.item().is_some() && node.rolls.constant() == Some(Span::exactly(1));
+    let drops_one_stack = node.item().is_some() && node.rolls_once();
     let message = match repeated {
         Some(item) => {
             format!("`unique_items` does not reach props, so one stack can get `{item}` twice")

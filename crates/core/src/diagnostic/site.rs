@@ -23,7 +23,9 @@ pub(crate) trait Locator: fmt::Debug + Send + Sync + RefUnwindSafe {
     fn spans(&self, source: &Source) -> Option<SpanTree>;
 
     /// Converts a path in the document to the keys that the file uses for it.
-    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment>;
+    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {
+        path
+    }
 }
 
 /// What all the sites of one file share.

@@ -38,7 +38,7 @@ use std::sync::Arc;
 pub use self::columns::{SheetColumn, SheetColumns, UnknownSheetColumn};
 use self::{book::SheetBook, cells::SheetTab, report::SheetReport, workbook::Workbook};
 use super::{document::Document, encoding, syntax::Syntax};
-use crate::diagnostic::{Diagnostics, FilePath, Locator, PathSegment, Site, Source, SpanTree};
+use crate::diagnostic::{Diagnostics, FilePath, Locator, Site, Source, SpanTree};
 
 /// Returns the document of a sheet, its place, and its warnings.
 pub(super) fn read(
@@ -96,9 +96,5 @@ impl Locator for SheetFile {
         let mut report = SheetReport::new(source);
         let tabs = self.tabs(source, &mut report)?;
         Some(SheetBook::read(&tabs, &self.columns, &mut report)?.spans())
-    }
-
-    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {
-        path
     }
 }

@@ -110,7 +110,7 @@ fn drops(node: &Node) -> Drops {
         return fixed_drop(node).map_or(Drops::None, Drops::One);
     };
     let drop_of = |entry: &Node| {
-        let runs_once = entry.chance.is_none() && entry.rolls.constant() == Some(Span::exactly(1));
+        let runs_once = entry.chance.is_none() && entry.rolls_once();
         fixed_drop(entry).filter(|_| runs_once && keys(entry) == Ops::default())
     };
     let drops: Box<[_]> = choice.entries.iter().map(drop_of).collect();

@@ -317,6 +317,10 @@ impl Node {
         RuleAddress(std::ptr::from_ref(self).addr())
     }
 
+    pub(crate) fn rolls_once(&self) -> bool {
+        self.rolls.constant() == Some(Span::exactly(1))
+    }
+
     pub(crate) fn is_round_table(&self) -> bool {
         matches!(&self.body, Body::Choice(choice) if choice.kind == ChoiceKind::RoundTable)
     }

@@ -137,14 +137,7 @@ impl SpanSample {
         let spans = self.values.len() as f64;
         let hits = self.amounts.get(&item).map_or(0.0, |own| own.len() as f64);
         if spans == 0.0 {
-            return Figure::new(
-                0.0,
-                Interval {
-                    low: 0.0,
-                    high: 1.0,
-                },
-                false,
-            );
+            return Figure::new(0.0, Interval::ANY_CHANCE, false);
         }
         Figure::new(hits / spans, Interval::of_share(hits, spans), false)
     }

@@ -197,7 +197,7 @@ impl Way {
                 chance: found.chance,
                 mean: found.mean,
                 next_kill: found.next_kill,
-                when: farm.conditions(&Need::new(id, 1)).pop(),
+                when: farm.plan().conditions(&Need::new(id, 1)).pop(),
                 ..never()
             };
             way.assumes

@@ -260,13 +260,7 @@ fn worst(wait: &Wait) -> Figure {
     match wait.worst {
         Some(worst) => Figure::exactly(worst as f64),
         None if wait.exact => Figure::exactly(f64::INFINITY),
-        None => {
-            let unknown = Interval {
-                low: 0.0,
-                high: f64::INFINITY,
-            };
-            Figure::new(f64::INFINITY, unknown, false)
-        }
+        None => Figure::new(f64::INFINITY, Interval::ANY_COUNT, false),
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn is_blank(entry: &Node) -> bool {
 pub(crate) fn plain_amount(entry: &Node) -> Option<Span> {
     let extras = entry.extras();
     let is_plain = entry.analysis.certainty == Certainty::Sure
-        && entry.rolls.constant() == Some(Span::exactly(1))
+        && entry.rolls_once()
         && extras.scale.is_none()
         && !extras.has_effects()
         && !extras.has_chains();

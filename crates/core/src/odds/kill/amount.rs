@@ -10,6 +10,7 @@ use crate::{
         asking::random::CountOdds,
         math::budget::{Exactly, Intractable},
     },
+    support::search::last_passing,
 };
 
 const MAX_ENUMERATED: u64 = 1_000_000;
@@ -93,16 +94,8 @@ fn rounded_down(span: Span, scale: Fraction) -> Exactly<Option<Stacks>> {
         return Err(Intractable);
     }
     // Finds the first amount that is not 0 after scaling.
-    let mut first = span.min;
-    let mut high = span.max;
-    while first < high {
-        let middle = u64::midpoint(first, high);
-        if scale.scale(middle) == 0 {
-            first = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    let is_kept = |amount| scale.scale(amount as u64) > 0;
+    let first = last_passing(span.max as i64, span.min as i64 - 1, is_kept) as u64;
     let count = span.max - first + 1;
     let total = match scale {
         Fraction::Exact(ratio) => {

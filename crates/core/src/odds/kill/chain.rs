@@ -19,33 +19,26 @@ pub(crate) struct Edge {
 
 pub(crate) struct Chain {
     pub(crate) steps_per_kill: usize,
-    /// The index of the next step, and the state before it. The starts come first, and the others
+    /// The index of the next step, and the state before it. The start comes first, and the others
     /// in the order that they were found.
     pub(crate) nodes: IndexSet<(usize, State)>,
     /// Each node's edges.
     pub(crate) edges: Vec<Vec<Edge>>,
 }
 
-/// How far to explore.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    /// Nodes that are this many kills from the starts get no edges.
-    pub(crate) kills: u64,
-    /// More nodes than this are [`Intractable`].
-    pub(crate) nodes: usize,
-}
-
 impl Chain {
-    /// Also stops with an error when the evaluator's slice grows.
+    /// Nodes that are `max_kills` from the part's start get no edges.
+    ///
+    /// It is [`Intractable`] with more than `max_nodes`, or when the evaluator's slice grows.
     pub(crate) fn explore<'t>(
         evaluator: &mut Evaluator<'t>,
         part: &Part<'t>,
-        starts: impl IntoIterator<Item = State>,
-        extent: Extent,
+        max_kills: u64,
+        max_nodes: usize,
     ) -> Exactly<Self> {
         let steps_per_kill = part.steps.len();
-        let max_depth = extent.kills.saturating_mul(steps_per_kill as u64);
-        let mut nodes: IndexSet<_> = starts.into_iter().map(|state| (0, state)).collect();
+        let max_depth = max_kills.saturating_mul(steps_per_kill as u64);
+        let mut nodes = IndexSet::from_iter([(0, part.start(evaluator))]);
         let mut edges = Vec::new();
         // The search is breadth first, so the nodes of one depth are neighbours.
         let mut depth = 0;
@@ -60,10 +53,10 @@ impl Chain {
                 break;
             }
             let drops = part.steps[step].evaluate(evaluator, state)?;
-            let slice = evaluator.slice.as_ref();
-            if nodes.len() > extent.nodes || slice.is_some_and(|slice| slice.has_grown) {
+            if nodes.len() > max_nodes || evaluator.slice_has_grown() {
                 return Err(Intractable);
             }
+            let slice = evaluator.slice.as_ref();
             let key = slice
                 .filter(|slice| !slice.is_for_figures)
                 .and_then(|slice| evaluator.catalog.id(slice.key));

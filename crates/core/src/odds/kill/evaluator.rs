@@ -185,6 +185,10 @@ impl<'t> Evaluator<'t> {
         }
     }
 
+    pub(crate) fn slice_has_grown(&self) -> bool {
+        self.slice.as_ref().is_some_and(|slice| slice.has_grown)
+    }
+
     /// Goes back to evaluating every rule for every key.
     pub(crate) fn end_slice(&mut self) {
         self.slice = None;

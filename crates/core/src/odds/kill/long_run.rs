@@ -1,7 +1,7 @@
 //! The sums of one kill of one part: the next kill, or one long after the start.
 
 use super::{
-    chain::{Chain, Extent},
+    chain::Chain,
     counters, counting,
     distribution::{Combine, Distribution, Order},
     evaluator::Evaluator,
@@ -48,28 +48,18 @@ impl LongRun {
         }
         if !part.has_memory {
             let result = one_draw::solve(evaluator, part);
-            let has_grown = evaluator
-                .slice
-                .as_ref()
-                .is_some_and(|slice| slice.has_grown);
-            if result.is_ok() || has_grown {
+            if result.is_ok() || evaluator.slice_has_grown() {
                 return result.map(Self::without_cycle);
             }
         }
-        let start = part.start(evaluator);
-        let mut extent = Extent {
-            kills: 1,
-            nodes: max_nodes,
-        };
         if !part.counters.is_empty() {
             // One kill shows the draws, and they may show that the chain cannot fit.
-            Chain::explore(evaluator, part, [start], extent)?;
+            Chain::explore(evaluator, part, 1, max_nodes)?;
             if least_nodes(evaluator, part) > max_nodes as f64 {
                 return Err(Intractable);
             }
         }
-        extent.kills = u64::MAX;
-        let chain = Chain::explore(evaluator, part, [start], extent)?;
+        let chain = Chain::explore(evaluator, part, u64::MAX, max_nodes)?;
         let mut kill = Self::of_chain(&chain, CHAIN_BUDGET / evaluator.question.options.divisor)?;
         if part.has_memory {
             let rows = chain

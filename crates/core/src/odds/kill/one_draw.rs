@@ -125,11 +125,7 @@ fn evaluate_steps<'t>(
         }
         steps.push(results);
     }
-    if evaluator
-        .slice
-        .as_ref()
-        .is_some_and(|slice| slice.has_grown)
-    {
+    if evaluator.slice_has_grown() {
         return Err(Intractable);
     }
     Ok((only_draw.ok_or(Intractable)?, steps))

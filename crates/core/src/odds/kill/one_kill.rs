@@ -80,10 +80,7 @@ impl OneKill {
                 if moving.covers(*key) && solver.unsolved.covers(*key) {
                     // Later kills may give anything.
                     estimate.chance_interval = Interval::ANY_CHANCE;
-                    estimate.mean_interval = Interval {
-                        low: 0.0,
-                        high: f64::INFINITY,
-                    };
+                    estimate.mean_interval = Interval::ANY_COUNT;
                     unsettled_after = Some(sample.longest_play);
                 }
             }

@@ -132,10 +132,7 @@ impl Race {
         {
             let (drop, extras) = (entry.item()?, entry.extras());
             let is_sure = entry.chance.is_none()
-                && entry
-                    .rolls
-                    .constant()
-                    .is_some_and(|own| own.min == 1 && own.max == 1)
+                && entry.rolls_once()
                 && drop.amount.constant()?.min > 0
                 && drop.stock.is_none()
                 && !(extras.is_conditional() || extras.has_effects() || extras.has_chains())

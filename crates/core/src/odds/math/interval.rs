@@ -29,6 +29,12 @@ impl Interval {
         high: 1.0,
     };
 
+    /// Of an amount or a wait about which nothing is known.
+    pub(crate) const ANY_COUNT: Self = Self {
+        low: 0.0,
+        high: f64::INFINITY,
+    };
+
     pub(crate) const fn exactly(value: f64) -> Self {
         Self {
             low: value,
@@ -65,10 +71,7 @@ impl Interval {
     /// Waits and amounts have a long upper tail, so the interval is symmetric on a log scale.
     pub(crate) fn of_mean(sum: f64, squares: f64, count: f64) -> Self {
         if count < 2.0 {
-            return Self {
-                low: 0.0,
-                high: f64::INFINITY,
-            };
+            return Self::ANY_COUNT;
         }
         let mean = sum / count;
         let variance = (squares - sum * mean).max(0.0) / (count - 1.0);

@@ -159,12 +159,8 @@ impl Walk<'_> {
             .when
             .as_ref()
             .map(|own| self.range(&own.formula, &player));
-        let runs_once = node
-            .rolls
-            .constant()
-            .is_some_and(|own| own.min == 1 && own.max == 1);
         let is_sure = when.is_none_or(|when| when.low >= 1.0)
-            && runs_once
+            && node.rolls_once()
             && node.chance.is_none()
             && extras.exclusive.is_none();
         let mut after = Players::from_iter((!is_sure).then(|| player.clone()));
@@ -174,7 +170,7 @@ impl Walk<'_> {
                 ..player.clone()
             }]);
             let body = |walk: &mut Self, players| walk.body(node, players);
-            let ends = if runs_once {
+            let ends = if node.rolls_once() {
                 body(self, start)
             } else {
                 self.again_and_again(start, body)

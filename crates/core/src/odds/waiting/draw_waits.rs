@@ -13,7 +13,7 @@ use crate::{
     odds::{
         asking::{draw, keys::Key, question::Question, slice::Slice},
         kill::{
-            chain::{Chain, Extent},
+            chain::Chain,
             evaluator::{Evaluator, Timeline},
             parts,
         },
@@ -222,14 +222,9 @@ fn by_steps(question: &Question, counter: Symbol, key: Key) -> Exactly<Survival>
     let part = parts.find(|part| part.counters.contains(&counter));
     let part = part.ok_or(Intractable)?;
     evaluator.start_part(WORK_BUDGET / 4);
-    let chain =
-        evaluator.with_slice(Slice::new(key, question.survey.tracks_stock), |evaluator| {
-            let start = part.start(evaluator);
-            let extent = Extent {
-                kills: u64::MAX,
-                nodes: STATE_BUDGET,
-            };
-            Chain::explore(evaluator, &part, [start], extent)
+    let chain = evaluator
+        .with_slice(Slice::new(key, question.survey.tracks_stock), |evaluator| {
+            Chain::explore(evaluator, &part, u64::MAX, STATE_BUDGET)
         })?;
 
     let draws = evaluator

@@ -23,7 +23,7 @@ use crate::{
             question::Question,
         },
         kill::{
-            chain::{Chain, Extent},
+            chain::Chain,
             evaluator::{Evaluator, Timeline},
             parts::{self, Part},
             sampler::{VISITS_PER_KILL, find_keys},
@@ -354,12 +354,7 @@ fn whole_chain<'t>(evaluator: &mut Evaluator<'t>, part: &Part<'t>, nodes: usize)
     if part.reads_kills() {
         return Err(Intractable);
     }
-    let start = part.start(evaluator);
-    let extent = Extent {
-        kills: u64::MAX,
-        nodes,
-    };
-    let chain = Chain::explore(evaluator, part, [start], extent);
+    let chain = Chain::explore(evaluator, part, u64::MAX, nodes);
     if evaluator.code_reads_kills {
         // Nothing may be reused, or the next part would not notice the same of a shared table.
         evaluator.code_reads_kills = false;

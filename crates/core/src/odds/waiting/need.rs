@@ -25,7 +25,7 @@ use crate::{
             survival::Survival,
         },
     },
-    plan::{Farm, Plan, Turn},
+    plan::{Plan, Turn},
     support::{collections::IndexMap, sort::ColdSort},
     table::node::Body,
 };
@@ -307,7 +307,7 @@ impl Plan {
     }
 
     /// The conditions under which the sources drop the items of `need`, in English.
-    fn conditions(&self, need: &Need) -> Vec<String> {
+    pub(crate) fn conditions(&self, need: &Need) -> Vec<String> {
         let mut found = Vec::new();
         let sources = self
             .sources()
@@ -322,12 +322,5 @@ impl Plan {
             }
         }
         found
-    }
-}
-
-impl Farm {
-    /// The conditions under which the sources drop the items of `need`, in English.
-    pub(crate) fn conditions(&self, need: &Need) -> Vec<String> {
-        self.plan().conditions(need)
     }
 }

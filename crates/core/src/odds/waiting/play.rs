@@ -422,9 +422,7 @@ impl Moves for PlayMoves<'_, '_> {
     }
 
     fn must_restart(&self) -> bool {
-        let slice = self.evaluator.slice.as_ref();
-        slice.is_some_and(|slice| slice.has_grown)
-            || self.evaluator.code_reads_kills != self.code_reads_kills
+        self.evaluator.slice_has_grown() || self.evaluator.code_reads_kills != self.code_reads_kills
     }
 
     fn repertoire(&mut self, budget: &mut Budget) -> Exactly<Vec<Rc<[StepId]>>> {

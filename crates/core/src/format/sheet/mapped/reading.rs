@@ -9,7 +9,7 @@ use super::{
     unfold::Unfolder,
 };
 use crate::{
-    diagnostic::{Diagnostic, Diagnostics, Locator, PathSegment, Problem, Site, Source, SpanTree},
+    diagnostic::{Diagnostic, Diagnostics, Locator, Problem, Site, Source, SpanTree},
     format::{
         document::Document,
         encoding,
@@ -200,10 +200,6 @@ impl Locator for MappedSheet {
         self.with_book(source, &mut SheetReport::new(source), |book, _| {
             book.spans()
         })
-    }
-
-    fn written_path(&self, path: Vec<PathSegment>) -> Vec<PathSegment> {
-        path
     }
 }
 

@@ -38,6 +38,14 @@ impl<'t> Evaluator<'t> {
         }
         let counts = &self.counts(&drop.amount, context, state)?;
         let Context { scale, round, .. } = *self.context(context);
+        let each_amount = || match counts.len() > STATE_BUDGET as u64 {
+            true => Err(Intractable),
+            false => Ok(amount::outcomes(counts, scale, round)),
+        };
+        let stack_of = |this: &mut Self, amount: u64, rule_range: &RangeInclusive<u64>, state| {
+            let range = amount..=amount;
+            this.stack(drop, amount as f64, range, rule_range, context, state)
+        };
         if let Some(pool) = &drop.stock
             && self.question.survey.tracks_stock
         {
@@ -45,12 +53,8 @@ impl<'t> Evaluator<'t> {
                 slice.add_pool(pool.name);
             }
             // A pool that can run out is evaluated amount by amount.
-            if counts.len() > STATE_BUDGET as u64 {
-                return Err(Intractable);
-            }
             let left = self.states.history(state).stock_left(pool);
-            let amounts = amount::outcomes(counts, scale, round)
-                .map(|(amount, chance)| (amount.min(left), chance));
+            let amounts = each_amount()?.map(|(amount, chance)| (amount.min(left), chance));
             return self.mix(amounts, |this, amount| {
                 if amount == 0 {
                     return Ok(nothing.clone());
@@ -58,14 +62,7 @@ impl<'t> Evaluator<'t> {
                 let after = this.change_history(state, |history| {
                     *history.taken.get_or_default(pool.name) += amount;
                 })?;
-                this.stack(
-                    drop,
-                    amount as f64,
-                    amount..=amount,
-                    &(amount..=amount),
-                    context,
-                    after,
-                )
+                stack_of(this, amount, &(amount..=amount), after)
             });
         }
         let Some(stacks) = amount::scaled(counts, scale, round)? else {
@@ -73,20 +70,9 @@ impl<'t> Evaluator<'t> {
         };
         let is_offered = self.states.history(state).offer.is_some();
         if is_offered || state.total().is_some() || self.counts_amount(drop.item, &stacks.range) {
-            if counts.len() > STATE_BUDGET as u64 {
-                return Err(Intractable);
-            }
-            let amounts = amount::outcomes(counts, scale, round);
-            return self.mix(amounts, |this, amount| match amount {
+            return self.mix(each_amount()?, |this, amount| match amount {
                 0 => Ok(nothing.clone()),
-                _ => this.stack(
-                    drop,
-                    amount as f64,
-                    amount..=amount,
-                    &stacks.range,
-                    context,
-                    state,
-                ),
+                _ => stack_of(this, amount, &stacks.range, state),
             });
         }
         let range = stacks.range;

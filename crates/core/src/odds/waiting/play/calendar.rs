@@ -140,22 +140,13 @@ impl<'t> Timers<'t> {
         }
         let mut resets = Vec::new();
         if plan.has_rates() && all.table.has_resets() {
-            let reads = all.table.dependencies();
             let memory = &all.survey.memory;
-            let variables = reads
-                .variables
-                .iter()
-                .map(|name| MemoryKey::Variable(*name));
-            for key in variables.chain(reads.decks.iter().map(|name| MemoryKey::Deck(*name))) {
-                let matters = match key {
-                    MemoryKey::Variable(name) if !memory.has(name) => {
-                        memory.start.variable(name).is_some()
-                    }
-                    _ => slice.is_none_or(|slice| slice.has_memory(key)),
-                };
-                let reset = all.table.definitions().reset_of(key);
-                resets.extend(reset.filter(|_| matters).map(|reset| (key, reset)));
-            }
+            resets.extend(all.table.used_resets().filter(|&(key, _)| match key {
+                MemoryKey::Variable(name) if !memory.has(name) => {
+                    memory.start.variable(name).is_some()
+                }
+                _ => slice.is_none_or(|slice| slice.has_memory(key)),
+            }));
         }
         let is_timed = |pool: &&Pool| {
             let schedule = pool.schedule;
