@@ -15,7 +15,6 @@ pub use self::{
 };
 use self::{meter_cache::MeterCache, odds_cache::OddsCache};
 use crate::{
-    Table,
     support::{resources::AddResource, sets::LootSystems},
     tables::{TableLoaded, link_tables},
 };
@@ -43,14 +42,6 @@ fn trim_caches(
     meters: Res<MeterCache>,
 ) {
     let reloaded: HashSet<_> = loaded.read().map(|loaded| loaded.table.path()).collect();
-    if !reloaded.is_empty() {
-        let is_outdated = |table: &Table| {
-            let mut parts = table.extra_tables().iter().chain([table]);
-            parts.any(|part| reloaded.contains(&part.path()))
-        };
-        odds.remove_tables(is_outdated);
-        meters.remove_tables(is_outdated);
-    }
-    odds.trim();
-    meters.trim();
+    odds.trim(&reloaded);
+    meters.trim(&reloaded);
 }

@@ -20,6 +20,7 @@ use bevy::{
 };
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use bevy_loot_core::internal::StoreConfigExt;
+use bevy_loot_core::internal::lock;
 use rand_core::Rng;
 use serde::de::DeserializeOwned;
 
@@ -335,7 +336,7 @@ impl LootPlugin {
 
 impl Plugin for LootPlugin {
     fn build(&self, app: &mut App) {
-        let mut setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut setup = lock(&self.setup);
         let setup = std::mem::take(&mut *setup);
         let seed = self.seed.clone().unwrap_or_else(Seed::random);
         if self.seed.is_none() && !setup.has_store() {

@@ -16,13 +16,11 @@ mod undelivered;
 
 use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
-#[cfg(any(feature = "pickups", feature = "sqlite", feature = "postgres"))]
-pub(crate) use self::events::send_events;
 #[cfg(feature = "live")]
 pub(crate) use self::log::LiveLog;
 pub(crate) use self::{
     capture::{enqueue, pin_tables},
-    events::{is_observed, send_drops},
+    events::{is_observed, send_events},
     followers::Follower,
     log::record_state,
     offers::roll_offers,

@@ -19,7 +19,7 @@ pub use self::clock::LootClock;
 pub(crate) use self::{
     clock::{advance_clock, now},
     mailbox::Mailbox,
-    pending::{Delivery, Participant, PendingRoll, StateKey},
+    pending::{Delivery, Participant, PendingRoll, StateKey, event_target},
     waiting::{OFFER, import_rolls, load_roll},
 };
 use crate::{LootId, LootState, Roller, state::PlayerState, support::reflection::reflect_as_json};

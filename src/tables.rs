@@ -18,12 +18,10 @@ mod slots;
 mod table_ref;
 mod timeout;
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{sync::Mutex, time::Duration};
 
 use bevy::{asset::UnapprovedPathMode, prelude::*};
+use bevy_loot_core::internal::lock;
 
 #[cfg(feature = "live")]
 pub(crate) use self::editor_files::EditorFiles;
@@ -96,7 +94,7 @@ impl TablesPlugin {
         if world.contains_resource::<AssetServer>()
             && !world.contains_resource::<Assets<DropTable>>()
         {
-            let mut formats = self.formats.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut formats = lock(&self.formats);
             loader::register(app, std::mem::take(&mut formats));
 
             let allows_outside = app

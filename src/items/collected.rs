@@ -1,8 +1,6 @@
 //! A collected drop, as a value of the game's item type.
 
-use std::ops::Deref;
-
-use bevy::{ecs::event::EntityTrigger, prelude::*};
+use bevy::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::events::TypedEvent;
@@ -13,16 +11,18 @@ use crate::{pickups::CollectEvent, rolling::DropEvent};
 ///
 /// Like a [`CollectEvent`], which is sent too, it is a message and an event for the player. It
 /// dereferences to the drop.
-#[derive(Message, Clone, Debug, PartialEq)]
+#[derive(EntityEvent, Message, Deref, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Collected<T> {
     /// The item.
     pub item: T,
     /// The player.
+    #[event_target]
     pub player: Entity,
     /// See [`CollectEvent::pickup`].
     pub pickup: Option<Entity>,
     /// See [`Dropped::drop`](super::Dropped::drop).
+    #[deref]
     pub drop: DropEvent,
 }
 
@@ -35,24 +35,6 @@ impl<T> Collected<T> {
             pickup: None,
             drop,
         }
-    }
-}
-
-impl<T> Deref for Collected<T> {
-    type Target = DropEvent;
-
-    fn deref(&self) -> &DropEvent {
-        &self.drop
-    }
-}
-
-impl<T: Send + Sync + 'static> Event for Collected<T> {
-    type Trigger<'a> = EntityTrigger;
-}
-
-impl<T: Send + Sync + 'static> EntityEvent for Collected<T> {
-    fn event_target(&self) -> Entity {
-        self.player
     }
 }
 

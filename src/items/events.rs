@@ -1,7 +1,5 @@
 //! The events that hold a value of the game's item type.
 
-use std::ops::Deref;
-
 use bevy::{ecs::event::EntityTrigger, prelude::*};
 use serde::de::DeserializeOwned;
 
@@ -36,13 +34,14 @@ pub(super) trait TypedEvent: Message + for<'a> Event<Trigger<'a>: Default> {
 ///     }
 /// }
 /// ```
-#[derive(Message, Clone, Debug, PartialEq)]
+#[derive(Message, Deref, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Dropped<T> {
     /// The item.
     pub item: T,
     /// The rest of the drop. If an amount is too large for its field, the stack comes as several
     /// events, and each has its own share as the `amount`.
+    #[deref]
     pub drop: DropEvent,
 }
 
@@ -50,14 +49,6 @@ impl<T> Dropped<T> {
     /// Creates an event for a test.
     pub fn new(item: T, drop: DropEvent) -> Self {
         Self { item, drop }
-    }
-}
-
-impl<T> Deref for Dropped<T> {
-    type Target = DropEvent;
-
-    fn deref(&self) -> &DropEvent {
-        &self.drop
     }
 }
 

@@ -1,12 +1,12 @@
 //! Sends a request to the editor, without waiting for it.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use bevy::platform::time::Instant;
-use bevy_loot_core::internal::{LiveAnswer, LiveRequest};
+use bevy_loot_core::internal::{LiveAnswer, LiveRequest, lock};
 use serde::Deserialize;
 
 use crate::serde_json;
@@ -50,7 +50,7 @@ impl Client {
         let slot = reply.clone();
         self.post(request, move |response| {
             let reply = response.and_then(|body| read(&body));
-            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(reply);
+            *lock(&slot) = Some(reply);
         });
         Call {
             started: Instant::now(),
@@ -106,7 +106,7 @@ pub(super) struct Call {
 
 impl Call {
     pub(super) fn poll(&self) -> Option<Reply> {
-        let mut reply = self.reply.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reply = lock(&self.reply);
         let is_late = self.started.elapsed() > TIMEOUT;
         (reply.take()).or_else(|| is_late.then(|| Err("it does not answer".to_owned())))
     }

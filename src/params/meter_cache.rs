@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::HashSet;
 
 use super::usage_cache::UsageCache;
 use crate::{
     Actor, Encounter, LootFacts, Symbol, Table,
+    format::TablePath,
     odds::{OddsOptions, PityMeters},
 };
 
@@ -82,13 +84,8 @@ impl MeterCache {
             })
     }
 
-    pub(super) fn trim(&self) {
-        self.shared.trim();
-        self.by_player.trim();
-    }
-
-    pub(super) fn remove_tables(&self, is_outdated: impl Fn(&Table) -> bool) {
-        self.shared.remove_tables(&is_outdated);
-        self.by_player.remove_tables(&is_outdated);
+    pub(super) fn trim(&self, reloaded: &HashSet<TablePath>) {
+        self.shared.trim(reloaded);
+        self.by_player.trim(reloaded);
     }
 }

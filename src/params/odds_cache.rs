@@ -1,16 +1,16 @@
 //! Caches odds, and computes them in background tasks.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bevy::{
     prelude::*,
     tasks::{AsyncComputeTaskPool, Task, TaskPool},
 };
 
-use bevy_loot_core::internal::OddsExt;
+use bevy_loot_core::internal::{HashSet, OddsExt, lock};
 
 use super::usage_cache::UsageCache;
-use crate::{Encounter, Odds, Pity, Table, odds::OddsOptions};
+use crate::{Encounter, Odds, Pity, Table, format::TablePath, odds::OddsOptions};
 
 /// Limits the background work if a game asks for new odds faster than they can be computed.
 const MAX_RUNNING_TASKS: usize = 4;
@@ -62,7 +62,7 @@ impl OddsCache {
         let Some(missing) = request.missing_entry().cloned() else {
             return Some(request.odds());
         };
-        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = lock(&self.running);
         running.retain(|(_, task)| !task.is_finished());
         let mut entries = running.iter().map(|(entry, _)| entry);
         let is_running = entries.any(|entry| Arc::ptr_eq(entry, &missing));
@@ -72,14 +72,9 @@ impl OddsCache {
         None
     }
 
-    pub(super) fn trim(&self) {
-        self.long_run.trim();
-        self.with_counters.trim();
-    }
-
-    pub(super) fn remove_tables(&self, is_outdated: impl Fn(&Table) -> bool) {
-        self.long_run.remove_tables(&is_outdated);
-        self.with_counters.remove_tables(&is_outdated);
+    pub(super) fn trim(&self, reloaded: &HashSet<TablePath>) {
+        self.long_run.trim(reloaded);
+        self.with_counters.trim(reloaded);
     }
 }
 

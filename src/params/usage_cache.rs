@@ -2,12 +2,12 @@
 
 use std::{
     hash::{Hash, Hasher},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
 };
 
-use bevy_loot_core::internal::HashMap;
+use bevy_loot_core::internal::{HashMap, HashSet, lock};
 
-use crate::Table;
+use crate::{Table, format::TablePath};
 
 /// The number of entries that can be used before unused ones are removed.
 const TRIM_THRESHOLD: usize = 256;
@@ -55,28 +55,25 @@ impl<K: Hash + Eq, V: Default> UsageCache<K, V> {
     /// Calls `use_value` with an entry, which is the default if it is new. The cache is locked
     /// during the call.
     pub(super) fn with<T>(&self, table: &Table, key: K, use_value: impl FnOnce(&mut V) -> T) -> T {
-        let Generations { recent, old } = &mut *self.lock();
+        let Generations { recent, old } = &mut *lock(&self.0);
         let entry = recent.entry((TableKey(table.clone()), key));
         use_value(entry.or_insert_with_key(|key| old.remove(key).unwrap_or_default()))
     }
 
-    /// Call this at most once in a frame.
-    pub(super) fn trim(&self) {
-        let Generations { recent, old } = &mut *self.lock();
+    /// Also removes the entries of the `reloaded` tables. Call this at most once in a frame.
+    pub(super) fn trim(&self, reloaded: &HashSet<TablePath>) {
+        let Generations { recent, old } = &mut *lock(&self.0);
+        if !reloaded.is_empty() {
+            for entries in [&mut *recent, &mut *old] {
+                entries.retain(|(TableKey(table), _), _| {
+                    let mut parts = table.extra_tables().iter().chain([table]);
+                    !parts.any(|part| reloaded.contains(&part.path()))
+                });
+            }
+        }
         if recent.len() >= TRIM_THRESHOLD {
             std::mem::swap(recent, old);
             recent.clear();
         }
-    }
-
-    pub(super) fn remove_tables(&self, is_outdated: impl Fn(&Table) -> bool) {
-        let Generations { recent, old } = &mut *self.lock();
-        for entries in [recent, old] {
-            entries.retain(|(table, _), _| !is_outdated(&table.0));
-        }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Generations<K, V>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

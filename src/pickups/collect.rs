@@ -4,13 +4,14 @@ use bevy::prelude::*;
 
 use super::{
     events::{BeforeCollect, CollectEvent},
-    holder::{Holder, key_of},
+    holder::Holder,
     pickup::Pickup,
 };
 use crate::{
     LootId,
     players::{find_owner, settle},
     rolling::{DropEvent, is_observed, send_events, world_position},
+    run::StateKey,
 };
 
 pub(super) fn collect(world: &mut World, entity: Entity, collector: Entity) {
@@ -18,7 +19,7 @@ pub(super) fn collect(world: &mut World, entity: Entity, collector: Entity) {
     let Some(pickup) = world.get::<Pickup>(entity) else {
         return;
     };
-    let key = key_of(player, world.get(player));
+    let key = StateKey::of(player, world.get(player));
     if pickup.amount == 0 || !pickup.holder.allows(&key, world.entities()) {
         return;
     }
@@ -71,7 +72,8 @@ pub(super) fn give(
         settle(world);
         drop.recipient = Some(player);
         drop.recipient_id = world.get::<LootId>(player).cloned();
-        holder.hand_to(world, &key_of(player, drop.recipient_id.as_ref()), &drop);
+        let key = StateKey::of(player, drop.recipient_id.as_ref());
+        holder.hand_to(world, &key, &drop);
         settle(world);
         send_events(
             world,

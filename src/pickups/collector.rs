@@ -6,7 +6,7 @@ use bevy::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{events::has_pickups, holder::key_of, settings::check};
+use super::{events::has_pickups, settings::check};
 use crate::{
     players::find_owner, rolling::world_position, run::StateKey, support::warnings::Warnings,
 };
@@ -75,7 +75,7 @@ pub(super) fn find_collectors(
             continue;
         }
         let owner = find_owner(world, entity);
-        let player = key_of(owner, world.get(owner));
+        let player = StateKey::of(owner, world.get(owner));
         let place = found.partition_point(|other| other.player <= player);
         let collector = Collector {
             radius: check(collector.radius, "Collector::radius"),

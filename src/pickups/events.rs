@@ -1,7 +1,5 @@
 //! The events of a pickup.
 
-use std::ops::Deref;
-
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use serde::{Deserialize, Serialize};
 
@@ -58,17 +56,32 @@ impl BeforeCollect {
 ///
 /// It also comes for a drop that never touched the ground, and for an offer that was taken, so one
 /// handler can fill the inventory. It dereferences to the drop.
-#[derive(EntityEvent, Message, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[derive(
+    EntityEvent,
+    Message,
+    Reflect,
+    Serialize,
+    Deserialize,
+    Deref,
+    MapEntities,
+    Clone,
+    Debug,
+    PartialEq,
+)]
 #[reflect(Event, Clone, Debug, PartialEq)]
 #[type_path = "bevy_loot::plugin"]
 #[non_exhaustive]
 pub struct CollectEvent {
     /// The player. If a pet has collected the drop, this is its owner.
     #[event_target]
+    #[entities]
     pub player: Entity,
     /// The pickup, if there was one. It is despawned after the observers have run.
+    #[entities]
     pub pickup: Option<Entity>,
     /// What was collected, and where. Its recipient is the player.
+    #[deref]
+    #[entities]
     pub drop: DropEvent,
 }
 
@@ -80,22 +93,6 @@ impl CollectEvent {
             pickup: None,
             drop,
         }
-    }
-}
-
-impl Deref for CollectEvent {
-    type Target = DropEvent;
-
-    fn deref(&self) -> &DropEvent {
-        &self.drop
-    }
-}
-
-impl MapEntities for CollectEvent {
-    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        self.player.map_entities(mapper);
-        self.pickup.map_entities(mapper);
-        self.drop.map_entities(mapper);
     }
 }
 

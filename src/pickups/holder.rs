@@ -24,10 +24,6 @@ pub(super) struct Holder {
     pub(super) is_shared: bool,
 }
 
-pub(super) fn key_of(entity: Entity, id: Option<&LootId>) -> StateKey {
-    id.cloned().map_or(StateKey::Entity(entity), StateKey::Id)
-}
-
 fn find_key(entity: Option<Entity>, id: &Option<LootId>) -> Option<StateKey> {
     id.clone()
         .map(StateKey::Id)
@@ -70,7 +66,7 @@ impl Holder {
                     counts.change(&key, CountChange::AddIfTracked(drop.item, drop.amount));
                 }
             } else {
-                let source = key_of(drop.source, drop.source_id.as_ref());
+                let source = StateKey::of(drop.source, drop.source_id.as_ref());
                 if counts.players.owned(&source).is_some() {
                     holder.key = source;
                 }

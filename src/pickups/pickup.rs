@@ -1,7 +1,5 @@
 //! A stack on the ground.
 
-use std::ops::Deref;
-
 use bevy::{
     ecs::{entity::MapEntities, entity_disabling::Disabled},
     prelude::*,
@@ -35,7 +33,7 @@ use crate::{ItemId, owned::Counts, rolling::DropEvent, support::reflection::refl
 ///
 /// To clear pickups with a state, call
 /// `app.register_required_components_with::<Pickup, _>(|| DespawnOnExit(Screen::Game))`.
-#[derive(Component, Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[derive(Component, Reflect, Serialize, Deserialize, Deref, Clone, Debug, PartialEq)]
 #[component(map_entities)]
 #[require(Transform)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq)]
@@ -43,6 +41,7 @@ use crate::{ItemId, owned::Counts, rolling::DropEvent, support::reflection::refl
 #[type_path = "bevy_loot::plugin"]
 pub struct Pickup {
     /// Its amount is 0 once it is collected or merged, until the despawn.
+    #[deref]
     pub(super) drop: DropEvent,
     pub(super) settings: PickupSettings,
     pub(super) holder: Holder,
@@ -97,14 +96,6 @@ impl Pickup {
         let position = self.settings.plane.reached(Vec3::ZERO, position);
         let bits = position.to_array().map(f32::to_bits);
         (self.roll, self.index, self.item, self.amount, bits)
-    }
-}
-
-impl Deref for Pickup {
-    type Target = DropEvent;
-
-    fn deref(&self) -> &DropEvent {
-        &self.drop
     }
 }
 

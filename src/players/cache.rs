@@ -1,7 +1,7 @@
 //! A copy of the players' facts and state, so that [`Loot`](crate::plugin::Loot) borrows no
 //! component. A player is copied again only when one of its components changes.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use bevy::{
     ecs::{
@@ -16,7 +16,7 @@ use bevy::{
     prelude::*,
 };
 
-use bevy_loot_core::internal::ActorExt;
+use bevy_loot_core::internal::{ActorExt, lock};
 
 use super::{
     components::{HasState, NoPity, state_of_entity},
@@ -76,9 +76,7 @@ impl PlayerCache {
     }
 
     fn requested(&self) -> MutexGuard<'_, EntityHashSet> {
-        self.requested
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.requested)
     }
 }
 

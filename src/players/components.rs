@@ -48,7 +48,6 @@ pub(crate) fn state_of_entity(world: &World, entity: EntityRef<'_>) -> PlayerSta
         entity.get().cloned().unwrap_or_default(),
         entity.get().cloned().unwrap_or_default(),
     );
-    let id = entity.get().cloned();
-    let key = id.map_or(StateKey::Entity(entity.id()), StateKey::Id);
+    let key = StateKey::of(entity.id(), entity.get());
     merge_states(held, world.resource::<LootRun>().copy_kept(&key))
 }

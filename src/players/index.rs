@@ -47,8 +47,7 @@ impl IdIndex {
 
     #[inline]
     pub(crate) fn key(&self, entity: Entity) -> StateKey {
-        let id = self.by_entity.get(&entity).cloned();
-        id.map_or(StateKey::Entity(entity), StateKey::Id)
+        StateKey::of(entity, self.by_entity.get(&entity))
     }
 
     pub(super) fn rank(&self, entity: Entity) -> u64 {

@@ -307,6 +307,16 @@ impl OffersRolled {
             error: None,
         }
     }
+
+    /// The answer to `request`, without offers yet.
+    pub(crate) fn of(request: &PendingRoll, table: Option<TablePath>) -> Self {
+        Self {
+            player: request.killer(),
+            player_id: request.killer_id(),
+            table,
+            ..Self::new(request.target(), Vec::new())
+        }
+    }
 }
 
 impl MapEntities for OffersRolled {
@@ -321,12 +331,6 @@ fn map_source(source: &mut Entity, mapper: &mut impl EntityMapper) {
     if *source != Entity::PLACEHOLDER {
         source.map_entities(mapper);
     }
-}
-
-/// Every [`DropEvent`] is sent through this.
-#[inline]
-pub(crate) fn send_drops(world: &mut World, drops: &mut Vec<DropEvent>) {
-    send_events(world, drops);
 }
 
 /// Sends each event as a message, and to its observers.

@@ -31,12 +31,9 @@ pub(super) fn roll_requested(world: &mut World) {
             }
         };
         events.push(OffersRolled {
-            source: request.target(),
-            player: request.killer(),
-            player_id: request.killer_id(),
-            table: request.table.path(world),
             stacks,
             error,
+            ..OffersRolled::of(&request, request.table.path(world))
         });
     }
     send_events(world, &mut events);

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_loot_core::internal::UndeliveredDropsExt;
 
 use super::{
-    events::{BeforeDrops, DropEvent, LootRolled, send_drops, send_events},
+    events::{BeforeDrops, DropEvent, LootRolled, send_events},
     runtime::Rolls,
 };
 use crate::{
@@ -73,7 +73,7 @@ impl Outbox {
     /// Sends the events, and applies the commands of their observers.
     pub(super) fn send(&mut self, world: &mut World) {
         if !self.summaries.is_empty() {
-            send_drops(world, &mut self.drops);
+            send_events(world, &mut self.drops);
             send_events(world, &mut self.summaries);
             world.flush();
         }

@@ -3,11 +3,11 @@
 use bevy::prelude::*;
 use bevy_loot_core::internal::ColdSort;
 
-use super::events::{DropEvent, LootRolled, send_drops};
+use super::events::{DropEvent, LootRolled, send_events};
 use crate::{
     players::{Players, with_players},
-    run::{LootRun, StateKey},
-    state::{Occasion, UndeliveredDrops},
+    run::{LootRun, StateKey, event_target},
+    state::UndeliveredDrops,
 };
 
 pub(super) fn deliver(world: &mut World) {
@@ -27,7 +27,7 @@ pub(super) fn deliver(world: &mut World) {
             None if key.id().is_none() => players.run.mailbox.to_check.push(key),
             None => {}
         });
-        send_drops(world, &mut events);
+        send_events(world, &mut events);
         world.flush();
     }
 }
@@ -41,7 +41,6 @@ fn add_events(
     let is_known = drops.killer.is_some() || drops.recipient.is_none();
     let killer_key = StateKey::from_saved(drops.killer);
     let killer = players.holder(&killer_key).filter(|_| is_known);
-    let opener = killer.filter(|_| drops.occasion != Occasion::Death);
     let source = drops.source.as_ref().and_then(|id| players.index.owner(id));
     let roll = LootRolled {
         source_id: drops.source,
@@ -51,7 +50,7 @@ fn add_events(
         roll: Some(drops.roll),
         occasion: drops.occasion,
         position: drops.position.into(),
-        ..LootRolled::new(source.or(opener).unwrap_or(Entity::PLACEHOLDER))
+        ..LootRolled::new(event_target(source, killer, drops.occasion))
     };
     for stack in drops.stacks {
         let id = key.id().cloned();

@@ -58,12 +58,19 @@ impl PendingRoll {
     /// The target of its events.
     #[inline]
     pub(crate) fn target(&self) -> Entity {
-        let target = match self.source.entity {
-            None if self.occasion != Occasion::Death => self.killer(),
-            source => source,
-        };
-        target.unwrap_or(Entity::PLACEHOLDER)
+        event_target(self.source.entity, self.killer(), self.occasion)
     }
+}
+
+/// The target of a roll's events: its source, or else the player who opened it, or else a placeholder.
+#[inline]
+pub(crate) fn event_target(
+    source: Option<Entity>,
+    killer: Option<Entity>,
+    occasion: Occasion,
+) -> Entity {
+    let opener = killer.filter(|_| occasion != Occasion::Death);
+    source.or(opener).unwrap_or(Entity::PLACEHOLDER)
 }
 
 /// JSON has no infinity or NaN.
@@ -156,6 +163,12 @@ impl StateKey {
     /// A `LootSave` knows players only by id, so it has these ids for the other keys.
     const NOBODY: &str = "bevy_loot:nobody";
     const UNNAMED: &str = "bevy_loot:player-";
+
+    /// The id if there is one, or else the entity.
+    #[inline]
+    pub(crate) fn of(entity: Entity, id: Option<&LootId>) -> Self {
+        id.cloned().map_or(Self::Entity(entity), Self::Id)
+    }
 
     #[inline]
     pub(crate) fn id(&self) -> Option<&LootId> {

@@ -2,11 +2,11 @@
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
 };
 
 use bevy::prelude::*;
-use bevy_loot_core::internal::{HashSet, printable};
+use bevy_loot_core::internal::{HashSet, lock, printable};
 
 /// Names can come from players, so the log and the memory need a limit.
 const MAX_WARNINGS: usize = 4096;
@@ -29,7 +29,7 @@ impl Warnings {
     }
 
     fn insert(&self, topic: u64) -> bool {
-        let mut topics = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut topics = lock(&self.0);
         topics.len() < MAX_WARNINGS && topics.insert(topic)
     }
 }

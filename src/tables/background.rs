@@ -4,13 +4,13 @@
 
 use std::{
     panic,
-    sync::{Arc, Condvar, Mutex, PoisonError},
+    sync::{Arc, Condvar, Mutex},
     thread::{self, JoinHandle},
     time::Duration,
 };
 
 use bevy::prelude::*;
-use bevy_loot_core::internal::{Compiled, LibraryExt, LinkStart};
+use bevy_loot_core::internal::{Compiled, LibraryExt, LinkStart, lock};
 
 use crate::{Library, table::LinkReport};
 
@@ -58,7 +58,7 @@ impl BackgroundLink {
         let (shared, signal) = (job.clone(), ended.clone());
         let run = move || {
             let compiled = shared.run();
-            *signal.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+            *lock(&signal.0) = true;
             signal.1.notify_one();
             compiled
         };
@@ -70,7 +70,7 @@ impl BackgroundLink {
             // The web has no threads.
             Err(_) => return library.finish_link(job.run()),
         }
-        let has_ended = ended.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_ended = lock(&ended.0);
         let wait = (ended.1).wait_timeout_while(has_ended, WAIT, |has_ended| !*has_ended);
         if wait.is_ok_and(|(has_ended, _)| *has_ended) {
             return self.finish(library);

@@ -5,11 +5,12 @@
 
 use std::{
     future::poll_fn,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     task::{Poll, Waker},
 };
 
 use bevy::prelude::*;
+use bevy_loot_core::internal::lock;
 
 use crate::format::FilePath;
 
@@ -34,7 +35,7 @@ impl Verdict {
         let answer = Arc::<Mutex<Answer>>::default();
         let verdict = Self(answer.clone());
         let check = poll_fn(move |context| {
-            let mut answer = answer.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut answer = lock(&answer);
             answer.waker = Some(context.waker().clone());
             match answer.is_good {
                 Some(true) => Poll::Ready(Ok(())),
@@ -47,7 +48,7 @@ impl Verdict {
 
     /// Only the first call counts.
     pub(super) fn give(&self, is_good: bool) {
-        let mut answer = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answer = lock(&self.0);
         answer.is_good.get_or_insert(is_good);
         let waker = answer.waker.take();
         drop(answer);

@@ -1,12 +1,12 @@
 //! Several tables that are rolled as one.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bevy::{
     ecs::{lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
-use bevy_loot_core::internal::HashMap;
+use bevy_loot_core::internal::{HashMap, lock};
 
 use super::{
     asset::DropTable,
@@ -70,7 +70,7 @@ impl JoinedTables {
     /// `parts` must not be empty.
     pub(crate) fn join(&self, parts: Vec<Table>) -> Result<Table, Diagnostics> {
         let paths: Vec<_> = parts.iter().map(Table::path).collect();
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = lock(&self.0);
         if let Some(cached) = cache.get(&paths)
             && cached.parts.iter().zip(&parts).all(|(a, b)| a.is_same(b))
         {

@@ -1,9 +1,9 @@
 //! Maps handles to table paths, and collects the tables that the game asks for.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use bevy::prelude::*;
-use bevy_loot_core::internal::{HashMap, HashSet};
+use bevy_loot_core::internal::{HashMap, HashSet, lock};
 
 use super::{
     asset::{DropTable, table_path},
@@ -95,8 +95,6 @@ impl TablePaths {
     }
 
     fn requested(&self) -> MutexGuard<'_, RequestedTables> {
-        self.requested
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.requested)
     }
 }

@@ -65,6 +65,7 @@ pub use crate::{
     support::{
         collections::{HashMap, HashSet, IndexMap, IndexSet},
         hash::hash_text,
+        mutex::lock,
         sort::{ColdSort, inserted, permute, sorted_order},
         text,
     },

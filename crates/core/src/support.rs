@@ -5,6 +5,7 @@ pub mod cancel;
 pub(crate) mod collections;
 pub(crate) mod hash;
 pub(crate) mod json_number;
+pub(crate) mod mutex;
 pub(crate) mod named_enum;
 pub(crate) mod recursion;
 pub(crate) mod search;

@@ -114,12 +114,7 @@ impl Capture<'_, '_> {
                 }
             }
             Ok(Participant {
-                key: Some(
-                    parts
-                        .id
-                        .cloned()
-                        .map_or(StateKey::Entity(entity), StateKey::Id),
-                ),
+                key: Some(StateKey::of(entity, parts.id)),
                 facts,
                 has_pity: parts.has_pity && !parts.refuses_pity,
                 refuses_pity: parts.refuses_pity,

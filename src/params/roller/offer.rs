@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     LootId, Stack,
     format::TablePath,
-    rolling::{DropEvent, LootRolled, OffersRolled, send_drops, world_position},
+    rolling::{DropEvent, LootRolled, OffersRolled, send_events, world_position},
     state::Occasion,
     support::reflection::reflect_as_json,
     tables::LootLibrary,
@@ -61,7 +61,7 @@ impl Offer {
         let table = world.resource::<LootLibrary>().table(self.table);
         let table_id = table.map_or_else(|| self.table.to_string().into(), |table| table.id());
         let drop = DropEvent::of(&roll, table_id, self.stack, Some(player), id);
-        send_drops(world, &mut vec![drop]);
+        send_events(world, &mut vec![drop]);
         world.flush();
     }
 }

@@ -14,8 +14,8 @@ use crate::{
     Actor, Diagnostic, Diagnostics, Pity,
     format::Severity,
     players::{Changes, IdIndex, settle, with_players},
-    rolling::{self, BeforeDrops, DropEvent, LootRolled, LootRuntime, OffersRolled, send_events},
-    run::{Delivery, PendingRoll},
+    rolling::{BeforeDrops, DropEvent, LootRolled, LootRuntime, OffersRolled, send_events},
+    run::{Delivery, PendingRoll, event_target},
     state::Occasion,
 };
 
@@ -66,8 +66,7 @@ impl Entities {
     }
 
     fn target(&self) -> Entity {
-        let opener = self.player(0).filter(|_| self.occasion != Occasion::Death);
-        self.source.or(opener).unwrap_or(Entity::PLACEHOLDER)
+        event_target(self.source, self.player(0), self.occasion)
     }
 }
 
@@ -199,7 +198,7 @@ fn send_drops(world: &mut World, roll: &StoredRoll, entities: &Entities) {
         );
         drops.push(DropEvent::of(&summary, roll.table_id, stack, recipient, id));
     }
-    rolling::send_drops(world, &mut drops);
+    send_events(world, &mut drops);
     send(world, summary);
 }
 
@@ -218,11 +217,8 @@ pub(super) fn send_unrolled(world: &mut World, roll: &QueuedRoll, errors: Diagno
     let table = pending.table.path(world);
     if roll.is_offer {
         let offers = OffersRolled {
-            player: pending.killer(),
-            player_id: pending.killer_id(),
-            table,
             error: Some(errors),
-            ..OffersRolled::new(pending.target(), Vec::new())
+            ..OffersRolled::of(pending, table)
         };
         return send(world, offers);
     }

@@ -62,9 +62,8 @@ impl ExportCommand {
         let file = library
             .file(path.file)
             .expect("a file without errors has parsed");
-        let sheet = export::to_sheet(library, file, syntax).map_err(|errors| {
-            Failure::Tables(errors.iter().map(|error| project.render(error)).collect())
-        })?;
+        let sheet =
+            export::to_sheet(library, file, syntax).map_err(|errors| project.failure(&errors))?;
         if sheet.has_references && !destination.is_beside(&self.file) {
             let reason =
                 "it would name other files, so it must be in the same folder as the table file";

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bevy_loot_core::{
     Encounter, Table,
     analysis::{self, Plan, PlanError, PlanFile, PlanGoalResult, PlanReport},
-    internal::{PlanErrorExt, ScenarioExt, TableExt},
+    internal::{PlanErrorExt, ScenarioExt},
     odds::Figure,
 };
 use serde_json::json;
@@ -18,7 +18,7 @@ use crate::{
         output,
         page::{Grid, Page, figure, words},
         view,
-        wait::{GIVE_A_RATE, WaitUnits, WaitView},
+        wait::{WaitUnits, WaitView, rate_hint},
     },
 };
 
@@ -157,10 +157,4 @@ pub fn add_report(
     if !report.wait.exact || figures.any(|figure| !figure.exact) {
         page.aside(view::ESTIMATE_NOTE);
     }
-}
-
-/// A plan shows every item, so any timer can change its figures.
-fn rate_hint(plan: &Plan) -> Option<String> {
-    let has_timer = plan.tables().any(|own| own.longest_timer().is_some());
-    (has_timer && !plan.has_rates()).then(|| format!("{GIVE_A_RATE}, such as \"1/day\"."))
 }

@@ -124,11 +124,7 @@ impl ReportCommand {
         let mut named = Vec::new();
         for (path, name) in self.paths.iter().map(|path| files::split_table(path)) {
             if name.is_some() && path.is_dir() {
-                return Err(Failure::path(
-                    "use",
-                    path,
-                    "it is a folder; name one table file in it",
-                ));
+                return Err(files::not_one_table(path));
             }
             named.push((files::absolute_path(path)?, name.map(Symbol::new)));
         }

@@ -219,14 +219,14 @@ impl StoreCommand {
             } => {
                 let (_, table) = Project::open_table(table, load)?;
                 let pools = match pool {
-                    Some(name) => vec![find_pool(&table, name)?],
+                    Some(name) => vec![flags::find("pool", name, &table.pools())?],
                     None => table.pools(),
                 };
                 show_pools(&mut store, &table, &pools, *clock, &mut page)?
             }
             Action::ResetPool { table, pool, load } => {
                 let (_, table) = Project::open_table(table, load)?;
-                store.reset_pool(find_pool(&table, pool)?)?;
+                store.reset_pool(flags::find("pool", pool, &table.pools())?)?;
                 page.text(format!("Reset the pool `{pool}`."));
                 json!({"reset": pool})
             }
@@ -336,12 +336,6 @@ fn show_rolls(rolls: &[StoredRoll], page: &mut Page) -> Value {
     let columns = ["time", "request", "table", "players", "pending", "drops"].map(words);
     page.grid(Grid::new(columns, rows));
     json!({"rolls": entries})
-}
-
-fn find_pool(table: &Table, name: &str) -> Result<Symbol, Failure> {
-    let pools = table.pools();
-    let found = pools.iter().copied().find(|pool| *pool == name);
-    found.ok_or_else(|| Failure::unknown("pool", name, pools))
 }
 
 fn show_pools(

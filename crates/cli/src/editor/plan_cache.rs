@@ -5,6 +5,7 @@ use std::{collections::VecDeque, sync::Mutex};
 use bevy_loot_core::{
     Library,
     analysis::{self, Plan, PlanError, PlanReport, TableVersion},
+    internal::{TableVersionExt, lock},
 };
 
 const MAX_REPORTS: usize = 16;
@@ -27,27 +28,19 @@ impl PlanCache {
         let tables = plan.tables();
         let tables = tables.map(|own| TableVersion::new(own.clone(), library.occasion(own.path())));
         let tables = Vec::from_iter(tables);
-        let is_same = |(a, b): (&TableVersion, &TableVersion)| {
-            a.table.is_same(&b.table) && a.occasion == b.occasion
-        };
         let is_it = |known: &Known| {
             known.text == text
                 && known.tables.len() == tables.len()
-                && known.tables.iter().zip(&tables).all(is_same)
-        };
-        let all = || {
-            self.0
-                .lock()
-                .expect("nothing panics while it holds the lock")
+                && known.tables.iter().zip(&tables).all(|(a, b)| a.is_same(b))
         };
         let found = {
-            let mut all = all();
+            let mut all = lock(&self.0);
             all.iter()
                 .position(is_it)
                 .and_then(|index| all.remove(index))
         };
         let report = found.map_or_else(|| analysis::plan(plan), |known| known.report);
-        let mut all = all();
+        let mut all = lock(&self.0);
         all.push_front(Known {
             text: text.to_vec(),
             tables,

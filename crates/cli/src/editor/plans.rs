@@ -29,7 +29,7 @@ use crate::{
         page::Page,
         plot::{Chart, ChartLine, line_name},
         view,
-        wait::{GIVE_A_RATE, Questions, WaitUnits, WaitView},
+        wait::{Questions, WaitUnits, WaitView, rate_hint},
     },
 };
 
@@ -310,8 +310,8 @@ impl PlanView {
 
         let page = &mut self.details;
         wait.add_answers(page);
-        if !now.plan.has_rates() && now.plan.tables().any(|own| own.longest_timer().is_some()) {
-            page.warning(format!("{GIVE_A_RATE}, such as \"1/day\"."));
+        if let Some(hint) = rate_hint(&now.plan) {
+            page.warning(hint);
         }
         page.plot(chart(file, now, before).svg_with_values());
         view::add_assumptions(page, &now.report.wait.assumes);

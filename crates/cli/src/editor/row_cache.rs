@@ -6,6 +6,7 @@ use bevy_loot_core::{
     Library,
     analysis::{OverviewRow, TableVersion},
     format::TablePath,
+    internal::{TableVersionExt, lock},
 };
 
 #[derive(Default)]
@@ -25,24 +26,15 @@ impl RowCache {
         else {
             return compute();
         };
-        let occasion = library.occasion(path);
-        let rows = || {
-            self.0
-                .lock()
-                .expect("nothing panics while it holds the lock")
-        };
-        if let Some((known, row)) = rows().get(&path)
-            && known.table.is_same(table)
-            && known.occasion == occasion
+        let version = TableVersion::new(table.clone(), library.occasion(path));
+        if let Some((known, row)) = lock(&self.0).get(&path)
+            && known.is_same(&version)
         {
             return row.clone();
         }
         let row = compute();
         if row.is_final {
-            rows().insert(
-                path,
-                (TableVersion::new(table.clone(), occasion), row.clone()),
-            );
+            lock(&self.0).insert(path, (version, row.clone()));
         }
         row
     }

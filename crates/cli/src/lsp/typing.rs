@@ -1,7 +1,8 @@
 //! Lets a key press interrupt a slow link.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use bevy_loot_core::internal::lock;
 use lsp_server::Message;
 
 use crate::ide::Cancellation;
@@ -17,13 +18,9 @@ struct Waiting {
 }
 
 impl Typing {
-    fn lock(&self) -> MutexGuard<'_, Waiting> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn note_queued(&self, message: &Message) {
         if is_key_press(message) {
-            let mut waiting = self.lock();
+            let mut waiting = lock(&self.0);
             waiting.count += 1;
             waiting.cancellation.cancel();
         }
@@ -31,7 +28,7 @@ impl Typing {
 
     pub fn note_taken(&self, message: &Message) {
         if is_key_press(message) {
-            let mut waiting = self.lock();
+            let mut waiting = lock(&self.0);
             waiting.count -= 1;
             if waiting.count == 0 {
                 waiting.cancellation = Cancellation::default();
@@ -41,7 +38,7 @@ impl Typing {
 
     /// It is cancelled as soon as a key press waits.
     pub fn cancellation(&self) -> Cancellation {
-        self.lock().cancellation.clone()
+        lock(&self.0).cancellation.clone()
     }
 }
 

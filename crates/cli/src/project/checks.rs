@@ -2,14 +2,14 @@
 
 use std::{
     collections::BTreeSet,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use bevy_loot_core::{
-    Diagnostic, Library, Table, analysis,
+    Diagnostic, Library,
+    analysis::{self, TableVersion},
     format::{FilePath, TablePath},
-    internal::{FileSet, HashMap, LibraryExt, cancel, check_table},
-    state::Occasion,
+    internal::{FileSet, HashMap, LibraryExt, TableVersionExt, cancel, check_table, lock},
 };
 
 /// What the checks have found so far. A workspace shares it with its snapshots.
@@ -27,24 +27,19 @@ struct Results {
 
 /// The result for one version of a table, so that it is measured only once.
 struct Measured {
-    table: Table,
-    occasion: Occasion,
+    version: TableVersion,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Checks {
-    fn lock(&self) -> MutexGuard<'_, Results> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn revision(&self) -> u64 {
-        self.lock().revision
+        lock(&self.0).revision
     }
 
     /// Drops what points into the old texts of `files`. The rest stays until it is found again.
     pub(super) fn forget(&self, files: &BTreeSet<FilePath>) {
         let is_kept = |found: &Diagnostic| !files.contains(&found.file);
-        let mut results = self.lock();
+        let mut results = lock(&self.0);
         results.revision += 1;
         results.lints.retain(is_kept);
         results.patches.retain(is_kept);
@@ -54,7 +49,7 @@ impl Checks {
     }
 
     pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
-        let results = self.lock();
+        let results = lock(&self.0);
         let of_tables = results
             .tables
             .values()
@@ -78,7 +73,7 @@ impl Checks {
     ) {
         // `change` says whether the diagnostics are now different.
         let store = |change: &mut dyn FnMut(&mut Results) -> bool| {
-            let mut results = self.lock();
+            let mut results = lock(&self.0);
             let has_changed = results.revision == revision && change(&mut results);
             drop(results);
             if has_changed {
@@ -106,16 +101,15 @@ impl Checks {
         tables.sort_by_key(|table| !first.contains(&table.path().file));
         for table in tables {
             let occasion = library.occasion(table.path());
-            let is_same =
-                |known: &Measured| known.table.is_same(table) && known.occasion == occasion;
-            if self.lock().tables.get(&table.path()).is_some_and(is_same) {
+            let version = TableVersion::new(table.clone(), occasion);
+            let is_same = |known: &Measured| known.version.is_same(&version);
+            if lock(&self.0).tables.get(&table.path()).is_some_and(is_same) {
                 continue;
             }
             let diagnostics = check_table(table, occasion).diagnostics;
             store(&mut |results| {
                 let measured = Measured {
-                    table: table.clone(),
-                    occasion,
+                    version: version.clone(),
                     diagnostics: diagnostics.clone(),
                 };
                 let old = results.tables.insert(table.path(), measured);

@@ -207,6 +207,10 @@ pub fn outside_root(path: &Path) -> Failure {
     Failure::path("use", path, reason)
 }
 
+pub fn not_one_table(folder: &Path) -> Failure {
+    Failure::path("use", folder, "it is a folder; name one table file in it")
+}
+
 pub fn relative_path(from: &Path, to: &Path) -> Option<PathBuf> {
     let mut path = PathBuf::new();
     for ancestor in from.ancestors() {

@@ -15,8 +15,8 @@ use super::{
     disk::Disk,
     files::{
         GUESSED_DEPTH, absolute_path, asset_path, find_files, has_plan_name, is_assets,
-        is_misnamed, is_plan_file, is_table_file, misnamed_warning, nearest_assets, outside_root,
-        relative_path, split_table,
+        is_misnamed, is_plan_file, is_table_file, misnamed_warning, nearest_assets, not_one_table,
+        outside_root, relative_path, split_table,
     },
     model::Project,
 };
@@ -137,11 +137,7 @@ impl Project {
         let (file, name) = split_table(table);
         let name = name.map(Symbol::new);
         if file.is_dir() {
-            return Err(Failure::path(
-                "use",
-                file,
-                "it is a folder; name one table file in it",
-            ));
+            return Err(not_one_table(file));
         }
         let project = Self::open_all(&[file.to_owned()], flags)?.remove(0);
         project.warn_of_unused_patches(flags);

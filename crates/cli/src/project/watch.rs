@@ -7,12 +7,12 @@ use std::{
     fs,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     thread,
     time::{Duration, Instant, SystemTime},
 };
 
-use bevy_loot_core::{ItemTypes, format::FilePath};
+use bevy_loot_core::{ItemTypes, format::FilePath, internal::lock};
 
 use super::{
     disk::Disk,
@@ -49,12 +49,12 @@ impl Watcher {
 
     /// The files to watch although a search may not find them, such as a needed `gems.ron`.
     pub(super) fn others(&self) -> MutexGuard<'_, BTreeSet<FilePath>> {
-        self.others.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.others)
     }
 
     /// The files that may have changed since the last call. The first call gives them all.
     pub fn poll(&self) -> Result<BTreeSet<FilePath>, Failure> {
-        let mut stamps = self.stamps.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stamps = lock(&self.stamps);
         let mut files = self.disk.search()?;
         files.extend(self.others().iter());
         files.push(ItemTypes::FILE_NAME.into());

@@ -1,9 +1,9 @@
 //! Renders the wait of a need or a plan: as page blocks, as JSON and as a plot.
 
 use bevy_loot_core::{
-    analysis::{NeedReport, NeedUnit, PlayTime},
+    analysis::{NeedReport, NeedUnit, Plan, PlayTime},
     format::{TimeUnit, percent},
-    internal::{UnitExt, text::number},
+    internal::{TableExt, UnitExt, text::number},
     odds::Figure,
     table::Unit,
 };
@@ -65,6 +65,12 @@ pub struct WaitView<'a> {
 /// The start of a sentence, for a wait in kills on tables that change with the time.
 pub const GIVE_A_RATE: &str =
     "Without a rate the clock stands still, so nothing resets or refills. Give the source a rate";
+
+/// A plan shows every item, so any timer can change its figures.
+pub fn rate_hint(plan: &Plan) -> Option<String> {
+    let has_timer = plan.tables().any(|own| own.longest_timer().is_some());
+    (has_timer && !plan.has_rates()).then(|| format!("{GIVE_A_RATE}, such as \"1/day\"."))
+}
 
 pub const SHARES: [f64; 3] = [0.5, 0.9, 0.99];
 

@@ -19,7 +19,7 @@ use crate::{
     diagnostic::TablePath,
     odds::{Figure, Interval, MatchOdds, StackFilter},
     plan::{Farm, FarmSource},
-    support::{collections::IndexSet, sort::ColdSort},
+    support::{collections::IndexSet, mutex::lock, sort::ColdSort},
 };
 
 /// What one table gives of an item: its own drops and the contents of its bags together.
@@ -147,7 +147,7 @@ pub fn sources_by_item(
     let index = Mutex::new(WayIndex::new(library));
     runner.map(&tables, "tables", |table| {
         let ways = Way::all(library, table, scenario, |_| true);
-        let mut index = index.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut index = lock(&index);
         ways.into_iter().for_each(|way| index.add(way, most));
     });
     let index = index.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -6,7 +6,7 @@ use crate::{
     Diagnostic, Diagnostics, Encounter, Library, Table,
     analysis::{
         DiffReport, DisclosureTemplate, ItemSource, NeedError, Parameter, Plan, PlanError,
-        PlanFile, Runner, Scenario, StackFilter, StackNames,
+        PlanFile, Runner, Scenario, StackFilter, StackNames, TableVersion,
     },
     diagnostic::{Problem, Site},
     format::{FilePath, Location, Rate, Severity, SheetColumn, TablePath, TimeUnit},
@@ -134,6 +134,9 @@ share! {
     }
     StackNamesExt for StackNames<'_> {
         fn other_props(self: &Self, filter: &StackFilter, path: &str) -> Option<Vec<String>>;
+    }
+    TableVersionExt for TableVersion {
+        fn is_same(self: &Self, other: &Self) -> bool;
     }
     UnitExt for Unit {
         fn after(self: &Self, number: &str) -> String;

@@ -9,14 +9,14 @@ use std::{
     fmt,
     hash::{Hash, Hasher},
     ops::Deref,
-    sync::{LazyLock, Mutex, MutexGuard, PoisonError},
+    sync::{LazyLock, Mutex, MutexGuard},
 };
 
 #[cfg(feature = "bevy")]
 use bevy_reflect::{Reflect, ReflectDeserialize, ReflectSerialize};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::support::hash::hash_text;
+use crate::support::{hash::hash_text, mutex::lock};
 
 struct InternedText {
     text: String,
@@ -33,7 +33,7 @@ impl Interned {
     fn all() -> MutexGuard<'static, HashMap<&'static str, Self>> {
         static ALL: LazyLock<Mutex<HashMap<&'static str, Interned>>> =
             LazyLock::new(Mutex::default);
-        ALL.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&ALL)
     }
 
     fn new(text: &str) -> Self {

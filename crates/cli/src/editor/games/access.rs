@@ -5,11 +5,11 @@ use std::{
     io::{self, Write},
     net::SocketAddr,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
 };
 
 use axum::http::{HeaderMap, HeaderValue, header};
-use bevy_loot_core::internal::hash_text;
+use bevy_loot_core::internal::{hash_text, lock};
 use constant_time_eq::constant_time_eq;
 use url::Url;
 
@@ -76,7 +76,7 @@ impl LiveAccess {
         let reason = format!(
             "a game at {origin} was refused; if it is yours, start the editor with `--allow-origin {origin}`"
         );
-        let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut refused = lock(&self.refused);
         if refused.replace(reason.clone()).as_ref() != Some(&reason) {
             output::warn(&reason);
         }

@@ -3,7 +3,7 @@
 use std::{
     io,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard,
         mpsc::{self, Receiver, SyncSender},
     },
     thread,
@@ -13,7 +13,7 @@ use std::{
 use bevy_loot_core::{
     analysis::AuditReport,
     format::printable,
-    internal::{Audit, ReplayExt},
+    internal::{Audit, ReplayExt, lock},
     playtest::{Replay, ReplayEvent},
 };
 
@@ -85,10 +85,6 @@ impl Game {
     pub fn findings(&self) -> MutexGuard<'_, Findings> {
         lock(&self.findings)
     }
-}
-
-fn lock(findings: &Mutex<Findings>) -> MutexGuard<'_, Findings> {
-    findings.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn audit(work: Receiver<Work>, findings: &Mutex<Findings>) {

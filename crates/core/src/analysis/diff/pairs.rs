@@ -27,6 +27,11 @@ impl TableVersion {
     pub fn new(table: Table, occasion: Occasion) -> Self {
         Self { table, occasion }
     }
+
+    /// Whether results for `other` hold for this too.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.table.is_same(&other.table) && self.occasion == other.occasion
+    }
 }
 
 /// One table, before and after an edit.

@@ -1,6 +1,6 @@
 //! The draws that a counter takes to hit, from any state of a player's counters.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{
     first_drop::sampled_draws,
@@ -22,7 +22,10 @@ use crate::{
             survival::{Survival, SurvivalBuilder},
         },
     },
-    support::collections::{HashMap, IndexSet},
+    support::{
+        collections::{HashMap, IndexSet},
+        mutex::lock,
+    },
 };
 
 /// The waits from one state.
@@ -72,7 +75,7 @@ impl DrawWaits {
 
     pub(crate) fn from(&self, pity: &Pity) -> HitWaits {
         let pity = self.relevant(pity.clone());
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         if known.len() >= Self::MAX_KNOWN {
             known.clear();
         }

@@ -4,7 +4,7 @@
 //! every part. A table can have thousands of keys, so they share what they can: a small part has
 //! one chain for all of them, and one cohort of simulated players waits for all.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{
     curve,
@@ -36,7 +36,10 @@ use crate::{
         },
     },
     plan::{Carry, Farm, FarmSource, Plan, Turn},
-    support::collections::{HashMap, HashSet},
+    support::{
+        collections::{HashMap, HashSet},
+        mutex::lock,
+    },
 };
 
 /// The simulated kills for each player, and the most kills of one. A short wait needs many players,
@@ -82,7 +85,7 @@ impl WaitSolver {
         {
             return self.solve(question, key);
         }
-        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = lock(&self.shared);
         let wait = shared.entry(key).or_default().clone();
         drop(shared);
         wait.get_or_init(|| self.solve(question, key)).clone()
