@@ -14,8 +14,9 @@ use bevy_loot_core::internal::lock;
 
 use crate::format::FilePath;
 
-/// Bevy has this asset type already. A new one would add 100 KB to every game.
-pub(super) type TableCheck = ();
+/// Bevy's own asset `()` would be smaller, but it panics when it is loaded.
+#[derive(Asset, TypePath)]
+pub(super) struct TableCheck;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the loot table {0} has errors")]
@@ -38,7 +39,7 @@ impl Verdict {
             let mut answer = lock(&answer);
             answer.waker = Some(context.waker().clone());
             match answer.is_good {
-                Some(true) => Poll::Ready(Ok(())),
+                Some(true) => Poll::Ready(Ok(TableCheck)),
                 Some(false) => Poll::Ready(Err(CheckFailed(file))),
                 None => Poll::Pending,
             }

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::{
     asset::{DropTable, table_path},
-    check::Verdict,
+    check::{TableCheck, Verdict},
 };
 use crate::{
     Diagnostic, Diagnostics, Limit,
@@ -65,6 +65,7 @@ pub(super) fn register(app: &mut App, formats: Vec<FileFormat>) {
         .collect();
     let server = app.world().resource::<AssetServer>().clone();
     app.init_asset::<DropTable>()
+        .init_asset::<TableCheck>()
         .register_asset_loader(TableLoader {
             server,
             formats,
