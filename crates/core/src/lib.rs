@@ -4,11 +4,11 @@
 
 // The compiler makes no code for what nothing reaches, so such items need no `cfg` of their own.
 #![cfg_attr(
-    not(feature = "cli"),
+    not(all(feature = "bevy", feature = "cli")),
     allow(
         dead_code,
         unused_imports,
-        reason = "only the command reaches every item"
+        reason = "the plugin and the command reach the rest"
     )
 )]
 

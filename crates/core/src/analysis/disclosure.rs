@@ -10,12 +10,15 @@
 //! 4. `rewards` adds a new player's first roll and the long run, and `props` the odds of props.
 //! 5. `layout` makes the page. Every word on it comes from the `template` or from the table's files.
 
+mod at_least;
 mod dial;
 mod facts;
 mod kills;
 mod layout;
+mod limits;
 mod listing;
 mod owned;
+mod period;
 mod pity;
 mod props;
 mod reach;
@@ -23,6 +26,7 @@ mod result;
 mod rewards;
 mod roll_odds;
 mod rules;
+mod search;
 mod sections;
 mod sharing;
 mod stages;
@@ -136,8 +140,9 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
     let mut dials = FactSurvey::new(free, &study.nodes).dials(study, true)?;
     let mut counters = Vec::new();
     let mut sections = Vec::new();
+    let mut of_counters = 0;
     if lead.is_none() {
-        dials.extend(kills::dial(study));
+        dials.extend(kills::dials(study));
         dials.extend(owned::dials(study)?);
         dials.extend(supplies::dials(study));
         dials.extend(variables::dials(study, &dials)?);
@@ -152,8 +157,9 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
         for counter in &drawn {
             sections.extend(counter.shares(&dials, &mut divided)?);
         }
+        of_counters = sections.len();
         sections.extend(sections::sections(study, &dials, &divided)?);
-        rules::state_rules(study)?;
+        rules::state_rules(study, &dials)?;
         rules::state_sharing(study, &dials);
     }
     lead.iter().for_each(|lead| study.state(lead));
@@ -165,7 +171,9 @@ fn write(study: &Study<'_>, lead: Option<&str>) -> Worded<Disclosure> {
         .iter()
         .filter(is_followed)
         .any(|own| own.is_history());
-    let sightings = rewards::sightings(study, &sections)?;
+    // A counter's cases come last, since their words leave out the settings that they need.
+    let (of_counters, of_dials) = sections.split_at(of_counters);
+    let sightings = rewards::sightings(study, of_dials.iter().chain(of_counters))?;
     let (outcomes, rarities) = rewards::rewards(study, &sightings, has_history)?;
     let mut warnings = Vec::new();
     if lead.is_none() {

@@ -271,7 +271,7 @@ fn a_first_pull_is_told_apart_from_later_ones() {
         &table(r#"(drops: [(item: "key", chance: "if(mod(kills, 4) == 2, 1, 20%)")])"#),
         &["Key is guaranteed on kill 3 of every 4.", "Key | 20% | 40%"],
     );
-    says(&table(text), &["Only some cases are shown."]);
+    says(&table(text), &["On kill 3 of every 3 | 100%"]);
 }
 
 #[test]
@@ -742,4 +742,129 @@ fn amounts_resets_and_sets_are_told_as_they_are() {
         let page = says(&table(rules), parts);
         assert!(!page.contains(wrong), "{page}");
     }
+}
+
+/// Checks what a page says, and what it must not say.
+#[track_caller]
+fn says_and_not(rules: &str, parts: &[&str], absent: &str) {
+    let text = says(&table(rules), parts);
+    assert!(!text.contains(absent), "`{absent}` is in:\n{text}");
+}
+
+#[test]
+fn a_guarantee_has_the_widest_conditions_in_which_it_holds() {
+    // A sold-out entry keeps its share, so a hit can give nothing.
+    let nested = r##"(pity: {"p": (hard: 10)}, stock: {"s": (total: 3)}, drops: [(chance: "5%", pity: "p", table: "#t")],
+        tables: {"t": [(pick: [(item: "hero", stock: "s"), (item: "weapon")])]})"##;
+    says(
+        &table(nested),
+        &["within 10 kills. This holds while Hero is in stock."],
+    );
+
+    let by_level = r#"(pity: {"p": (hard: 10)}, facts: {"level": 1}, drops: [
+        (item: "hero", chance: "5%", pity: "p", when: "level >= 10"), (item: "coin", when: "level < 20")])"#;
+    let parts = [
+        "within 10 kills. This holds when level is at least 10.",
+        "but it can when level is at least 10",
+    ];
+    says_and_not(by_level, &parts, "but it can on kills");
+}
+
+#[test]
+fn at_least_is_promised_only_for_the_rolls_that_have_it() {
+    let pack = |keys: &str| {
+        format!(
+            r#"(facts: {{"premium": false}}, drops: [(item: "coin"), ({keys} rolls: 5, at_least: (items: ["foil"]),
+            pick: [(item: "foil"), (item: "card", weight: 19)])])"#
+        )
+    };
+    let promise = "At least 1 of the 5 draws in one kill gives Foil.";
+    says(&table(&pack("")), &[promise]);
+    let for_premium = format!("{promise} This holds when “premium” applies.");
+    says(&table(&pack(r#"when: "premium","#)), &[&for_premium]);
+    let sometimes = "Only some kills have the 5 draws for Foil. In those, at least 1";
+    says_and_not(&pack(r#"chance: "30%","#), &[sometimes], promise);
+    // 1 - 0.95^3.
+    says_and_not(&pack("limit: 3,"), &["14.26%"], "draws");
+}
+
+#[test]
+fn a_reward_is_not_said_to_stop_if_play_brings_it_back() {
+    let beginner = r#"(variables: {"n": (max: 10), "got": (max: 1)}, drops: [(nothing: true, update: {"n": "n + 1"}),
+        (item: "hero", chance: "if(n == 10 && got == 0, 100%, 3%)", update: {"got": "1"}, on_failed_roll: [(item: "dust")])])"#;
+    says_and_not(
+        beginner,
+        &["After getting Hero | 3% | 97%"],
+        "can drop only",
+    );
+
+    let later = r#"(variables: {"got": (max: 1)}, drops: [
+        (item: "hero", chance: "10%", when: "got == 0 || kills >= 100", update: {"got": "got + 1"})])"#;
+    says_and_not(later, &[], "stops dropping");
+
+    let two_boxes = r#"(variables: {"box": (max: 1)}, decks: {"a": (), "b": ()}, drops: [(first: [
+        (when: "box == 0", deck: "a", pick: [(item: "sword", update: {"box": "1"}), (item: "coin", weight: 3)]),
+        (deck: "b", pick: [(item: "crown"), (item: "gem", weight: 3)])])])"#;
+    says_and_not(
+        two_boxes,
+        &["Once you get Sword, it stops dropping."],
+        "After you get Sword, the next",
+    );
+}
+
+#[test]
+fn a_second_rule_for_a_reward_is_outside_its_stock_and_inside_its_chance() {
+    let limited = r#"(stock: {"s": (total: 3)}, drops: [(item: "lamp", chance: "25%", stock: "s"), (item: "lamp", chance: "10%")])"#;
+    let parts = [
+        "Some drops of Lamp come from a supply of only 3",
+        "While the supply of 3 × Lamp is used up | 10%",
+    ];
+    says_and_not(limited, &parts, "there are only");
+
+    let shards = r#"(pity: {"p": (hard: 10)}, drops: [(item: "shard", chance: "30%"),
+        (chance: "5%", pity: "p", first: [(item: "hero", skip_owned: true), (item: "shard", amount: 20)])])"#;
+    // 1 - 0.95 x 0.7.
+    says(
+        &table(shards),
+        &["On kills 1 to 9 | 33.5%", "That is part of these chances"],
+    );
+}
+
+#[test]
+fn a_round_and_a_milestone_of_kills_are_both_told() {
+    let pass = |ticket: &str| {
+        format!(
+            r#"(drops: [(item: "ticket", when: "{ticket}"), (item: "pet", when: "kills == 29")])"#
+        )
+    };
+    let pet = "Pet cannot drop on that first kill, but it can on kill 30.";
+    let cases: [(&str, &[&str]); 3] = [
+        (
+            "mod(kills + 1, 10) == 0",
+            &["On kill 10 of every 10 | 100%", "Ticket | 0% | 10%"],
+        ),
+        (
+            "kills >= 20 && mod(kills + 1, 10) == 0",
+            &[
+                "On kills 1 to 29 | 0% | 0%",
+                "On kill 10 of every 10, after kill 30 | 100% | 0%",
+            ],
+        ),
+        ("mod(kills + 1, 2000) < 5", &["Only some cases are shown."]),
+    ];
+    for (ticket, parts) in cases {
+        says_and_not(&pass(ticket), &[parts, &[pet]].concat(), "From kill 1,");
+    }
+}
+
+#[test]
+fn a_labelled_case_says_the_facts_that_other_rules_read() {
+    let rules = r#"(facts: {"premium": false, "tier": 1}, drops: [(item: "emote", chance: "10%", when: "premium"),
+        (item: "skin", when: "premium && mod(tier, 10) == 0", label: "milestone")])"#;
+    let row = "When “milestone” applies and when “premium” applies | 10% | 100%";
+    says_and_not(
+        rules,
+        &[row],
+        "one kill. The numbers apply when “premium” does not",
+    );
 }

@@ -91,6 +91,8 @@ pub(super) struct Dial<'a> {
     /// The position of a new player.
     pub(super) start: usize,
     pub(super) describe: Describe<'a>,
+    /// For each position, the words of other dials whose facts it sets too. It can be empty.
+    pub(super) also: Vec<Vec<String>>,
     /// Sentences that explain the positions.
     pub(super) notes: Vec<String>,
     /// Sentences that a guarantee in one of its positions must come with.
@@ -112,6 +114,7 @@ impl<'a> Dial<'a> {
             positions: positions.into_iter().collect(),
             start: 0,
             describe: Box::new(describe),
+            also: Vec::new(),
             notes: Vec::new(),
             caveats: Vec::new(),
             hidden: Vec::new(),
@@ -201,7 +204,8 @@ impl Counts {
             let is_in_last = |first: i64| is_steady(first as u64, top);
             let last_run = last_passing(top as i64, 0, is_in_last) as u64;
             let listed = runs[4].1.unwrap_or(top);
-            let has_end = top < OPEN_COUNT || last_run < top;
+            // Close to the top of an open count, a formula that never settles looks steady too.
+            let has_end = top < OPEN_COUNT || last_run < top / 2;
             let gap = if has_end { last_run - listed } else { 10_000 };
             let steps = [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9];
             let mut examples = steps
@@ -213,6 +217,15 @@ impl Counts {
             runs.extend(has_end.then_some((last_run, None)));
         }
         Self { runs, is_complete }
+    }
+
+    pub(super) fn add_examples(&mut self, counts: impl Iterator<Item = u64>) {
+        for count in counts {
+            let place = self.runs.partition_point(|run| run.0 <= count);
+            if self.runs[place - 1].1.is_some_and(|last| last < count) {
+                self.runs.insert(place, (count, Some(count)));
+            }
+        }
     }
 }
 

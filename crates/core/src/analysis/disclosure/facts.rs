@@ -200,13 +200,30 @@ impl<'t> FactSurvey<'t> {
             let error = problem.help("give its facts their values with --set");
             return Err(DisclosureError::Unworded(node.site.error(error).into()));
         };
+        // Other rules read some of these facts too, so each case must say their values.
+        let values_in = |changes: &[Change]| -> Vec<String> {
+            let uses = self.uses.values();
+            let shared = uses.filter(|uses| facts.iter().any(|own| own.name == uses.fact.name));
+            let describe = |uses: &FactUses<'t>| {
+                let set = changes.iter().find_map(|change| match change {
+                    Change::Fact(name, _, value) if *name == uses.fact.name => Some(value),
+                    _ => None,
+                });
+                uses.describe(study, set.unwrap_or(&uses.fact.default))
+            };
+            shared.map(describe).collect()
+        };
+        let also = vec![values_in(&[]), values_in(&other)];
         let label = study.words.name(label);
         let positions = vec![
             (study.words.condition(&label, holds), Vec::new()),
             (study.words.condition(&label, !holds), other),
         ];
         let inputs = facts.iter().map(|fact| Input::Fact(fact.name));
-        Ok(Some(Dial::worded(inputs, DialKind::Alone, positions)))
+        Ok(Some(Dial {
+            also,
+            ..Dial::worded(inputs, DialKind::Alone, positions)
+        }))
     }
 }
 

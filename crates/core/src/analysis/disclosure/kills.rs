@@ -1,36 +1,101 @@
 //! The dial of a player's earlier rolls.
 
-use num_integer::Integer;
-
 use super::{
     dial::{Change, Counts, Dial, DialKind, OPEN_COUNT, are_steady},
+    period::{self, MAX_ROUND},
     reach::{Input, formula_inputs},
     study::{Study, labelled},
     words::{Words, say},
 };
-use crate::formula::{BuiltIn, Formula, Function, Operator};
+use crate::{
+    formula::{BuiltIn, Formula},
+    support::search::last_passing,
+};
 
-/// The longest round that gets a row for each roll.
-pub(super) const MAX_ROUND: u64 = 1000;
+/// Rolls whose odds repeat.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    /// How many rolls come first, with odds of their own. It is a multiple of `length`.
+    pub(super) after: u64,
+    pub(super) length: u64,
+}
 
-pub(super) fn dial<'a>(study: &'a Study<'_>) -> Option<Dial<'a>> {
+impl Round {
+    /// The round of all formulas of `kills`, if some repeat and the others stop changing.
+    pub(super) fn of(study: &Study<'_>) -> Option<Self> {
+        let (mut repeating, mut rest) = (Vec::new(), Vec::new());
+        for formula in [Input::Kills, Input::Round]
+            .into_iter()
+            .flat_map(|own| formulas(study, own))
+        {
+            period::split(formula, &mut repeating, &mut rest);
+        }
+        let length = period::common(repeating).filter(|length| *length > 1)?;
+        let stays_from = |first: i64| is_steady(&rest, first as u64, OPEN_COUNT);
+        let after = last_passing(OPEN_COUNT as i64, -1, stays_from) as u64;
+        let after = after.next_multiple_of(length);
+        (after < OPEN_COUNT / 2).then_some(Self { after, length })
+    }
+}
+
+fn formulas<'t>(study: &Study<'t>, input: Input) -> Vec<&'t Formula> {
+    study.readers(input).into_iter().map(|own| own.1).collect()
+}
+
+fn is_steady(formulas: &[&Formula], low: u64, high: u64) -> bool {
+    are_steady(formulas, |fact| match fact.built_in? {
+        BuiltIn::Kills => Some([low as f64, high as f64]),
+        BuiltIn::FirstKill => Some([high == 0, low == 0].map(f64::from)),
+        _ => None,
+    })
+}
+
+fn positions(count: u64) -> Vec<Vec<Change>> {
+    (0..count).map(|kills| vec![Change::Kills(kills)]).collect()
+}
+
+/// A dial for the count and one for the round. They are one dial if a reward follows both.
+pub(super) fn dials<'a>(study: &'a Study<'_>) -> Vec<Dial<'a>> {
+    let both = [Input::Kills, Input::Round];
+    let [counting, repeating] = both.map(|input| formulas(study, input));
+    let follows_both = |item| {
+        both.iter()
+            .all(|own| study.reach.of_item(item).contains(own))
+    };
+    let is_mixed = |formula: &&Formula| {
+        formula.any(&mut |part| period::of(part).is_some_and(|length| length > 1))
+    };
+    let length = period::common(repeating.iter().copied());
+    let Some(length) =
+        length.filter(|_| !study.items().any(follows_both) && !counting.iter().any(is_mixed))
+    else {
+        let round = Round::of(study).filter(|own| own.after <= MAX_ROUND);
+        let mut dial = match round {
+            Some(round) => late_round_dial(&study.words, round),
+            None => count_dial(study, &[counting, repeating].concat()),
+        };
+        dial.inputs = both.into();
+        return vec![dial];
+    };
+    let count = (!counting.is_empty()).then(|| count_dial(study, &counting));
+    let round = (length > 1).then(|| round_dial(&study.words, Input::Round, positions(length)));
+    count.into_iter().chain(round).collect()
+}
+
+fn count_dial<'a>(study: &'a Study<'_>, formulas: &[&Formula]) -> Dial<'a> {
     let words = &study.words;
+    let counts_of =
+        |own: &[&Formula]| Counts::new(OPEN_COUNT, |low, high| is_steady(own, low, high));
+    let mut counts = counts_of(formulas);
+    if !counts.is_complete {
+        // Otherwise the examples might miss the one roll on which a reward drops.
+        let each = formulas
+            .chunks(1)
+            .map(counts_of)
+            .filter(|own| own.is_complete);
+        counts.add_examples(each.flat_map(|own| own.runs).map(|run| run.0));
+    }
     let readers = study.readers(Input::Kills);
-    let formulas: Vec<_> = readers.iter().map(|(_, formula)| *formula).collect();
-    if formulas.is_empty() {
-        return None;
-    }
-    if let Some(total) = round_length(study) {
-        let positions = (0..total).map(|kills| vec![Change::Kills(kills)]);
-        return Some(round_dial(words, Input::Kills, positions.collect()));
-    }
-    let counts = Counts::new(OPEN_COUNT, |low, high| {
-        are_steady(&formulas, |fact| match fact.built_in? {
-            BuiltIn::Kills => Some([low as f64, high as f64]),
-            BuiltIn::FirstKill => Some([high == 0, low == 0].map(f64::from)),
-            _ => None,
-        })
-    });
     let mut labels: Vec<_> = readers.iter().filter_map(|own| labelled(own.0)).collect();
     labels.retain(|(_, when)| formula_inputs(when).all(|input| input == Input::Kills));
     let describe = move |low: u64, high: Option<u64>| {
@@ -45,12 +110,31 @@ pub(super) fn dial<'a>(study: &'a Study<'_>) -> Option<Dial<'a>> {
             None => situation,
         }
     };
-    Some(Dial::counting(
-        Input::Kills,
-        counts,
-        Change::Kills,
-        describe,
-    ))
+    Dial::counting(Input::Kills, counts, Change::Kills, describe)
+}
+
+/// A position for each roll before the round starts, and for each of the round.
+fn late_round_dial<'a>(words: &'a Words<'_>, Round { after, length }: Round) -> Dial<'a> {
+    let describe = move |first: usize, last: usize| {
+        let (first, last) = (first as u64, last as u64);
+        if first <= after && last + 1 == after + length {
+            return words.rolls(first + 1, None);
+        }
+        let early = (first < after).then(|| words.rolls(first + 1, Some(after.min(last + 1))));
+        let later = (last >= after).then(|| {
+            let situation = words.rolls(first.saturating_sub(after) + 1, Some(last - after + 1));
+            let [total, count] = [length, after].map(|own| words.whole(own));
+            say!(
+                words,
+                "in_later_cycle",
+                situation = situation,
+                total = total,
+                count = count
+            )
+        });
+        words.list("list_or", early.into_iter().chain(later))
+    };
+    Dial::new([], DialKind::Scale, positions(after + length), describe)
 }
 
 /// A dial that goes round, one position on each roll.
@@ -69,42 +153,5 @@ pub(super) fn round_dial<'a>(
         notes: vec![note.clone()],
         caveats: vec![note],
         ..Dial::new([input], DialKind::Scale, positions, describe)
-    }
-}
-
-/// After how many rolls the formulas of `kills` repeat, if they only read it through `mod`.
-pub(super) fn round_length(study: &Study<'_>) -> Option<u64> {
-    let readers = study.readers(Input::Kills);
-    common_period(readers.into_iter().map(|(_, formula)| formula)).filter(|length| *length > 1)
-}
-
-fn common_period<'f>(formulas: impl IntoIterator<Item = &'f Formula>) -> Option<u64> {
-    formulas.into_iter().try_fold(1_u64, |so_far, formula| {
-        Some(so_far.lcm(&period(formula)?)).filter(|length| *length <= MAX_ROUND)
-    })
-}
-
-fn period(formula: &Formula) -> Option<u64> {
-    let is_kills = |part: &Formula| matches!(part, Formula::Fact(fact) if fact.built_in == Some(BuiltIn::Kills));
-    let is_shifted = |part: &Formula| match part {
-        Formula::Arithmetic(first, rest) => {
-            let is_shift = |(operator, by): &(Operator, Formula)| {
-                matches!(operator, Operator::Add | Operator::Subtract) && by.is_constant()
-            };
-            is_kills(first) && rest.iter().all(is_shift)
-        }
-        _ => is_kills(part),
-    };
-    match formula {
-        Formula::Call(Function::Mod, parts) if is_shifted(&parts[0]) => {
-            let Formula::Constant(divisor) = &parts[1] else {
-                return None;
-            };
-            let divisor = divisor.as_number()?;
-            let is_short = (1.0..=MAX_ROUND as f64).contains(&divisor);
-            (is_short && divisor.fract() == 0.0).then_some(divisor as u64)
-        }
-        Formula::Fact(_) if formula_inputs(formula).any(|own| own == Input::Kills) => None,
-        _ => common_period(formula.operands()),
     }
 }

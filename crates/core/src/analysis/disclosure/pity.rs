@@ -1,209 +1,34 @@
 //! The sentences and tables of pity counters.
 
-use std::ops::RangeInclusive;
+mod shares;
+mod target;
 
+use self::target::Target;
 use super::{
     dial::{Change, Counts, Dial, DialKind, OPEN_COUNT, changed},
-    reach::{Input, Inputs, items_of_body},
+    reach::Input,
     result::{DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedSection, PityStep},
     roll_odds::{RollOdds, is_near},
+    search::Turned,
     sections::{self, Case},
     study::{Study, Worded},
     words::say,
 };
 use crate::{
-    ItemId, Rarity, Symbol,
+    ItemId, Symbol,
     chance::{Curve, Draw, FeaturedSplit},
-    odds::{OddsOptions, StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::{
-        collections::{IndexMap, IndexSet},
-        text::capitalized,
-    },
-    table::{
-        Unit,
-        choice::Group,
-        definitions::Targets,
-        node::{Body, ItemDrop, Node},
-    },
+    odds::{answers::one_state::Situation, asking::keys::Key},
+    support::{collections::IndexSet, text::capitalized},
+    table::Unit,
 };
-
-/// The rewards that a counter is for.
-struct Target {
-    items: Vec<ItemId>,
-    /// Those that a hit can give if it is not featured.
-    unfeatured: IndexSet<ItemId>,
-    rarity: Option<Rarity>,
-    /// The amount of its one item, if that tells it from the item's other stacks.
-    amount: Option<RangeInclusive<u64>>,
-    /// `legendary`, and `a legendary`.
-    bare: String,
-    one: String,
-}
-
-impl Target {
-    fn of(study: &Study<'_>, counter: Symbol) -> Self {
-        let mut items = IndexSet::default();
-        let mut unfeatured = IndexSet::default();
-        let mut rarity = None;
-        let mut drawn = Vec::new();
-        for node in &study.nodes {
-            let mut tiers = node.tiers().iter();
-            let Some(rank) = tiers.position(|tier| tier.counter.rules.name == counter) else {
-                continue;
-            };
-            match &node.body {
-                Body::Choice(choice) if !choice.tiers.is_empty() => {
-                    let groups = [false, true].map(|featured| Group::target(rank, featured));
-                    let entries = choice.entries.iter().zip(&choice.groups);
-                    for (entry, group) in entries.filter(|(_, group)| groups.contains(group)) {
-                        items.extend(items_of_body(entry));
-                        drawn.push(entry);
-                        if *group == groups[0] {
-                            unfeatured.extend(items_of_body(entry));
-                        }
-                    }
-                    if let Some(Targets::Rarity(own)) = choice.tiers[rank].counter.targets {
-                        rarity = Some(own);
-                    }
-                }
-                _ => {
-                    items.extend(items_of_body(node));
-                    drawn.push(node);
-                }
-            }
-        }
-        let words = &study.words;
-        let items = Vec::from_iter(items);
-        let rarity = rarity.filter(|_| items.len() > 1);
-        let is_long = items.len() > 2 && study.table.counters().len() == 1;
-        let amount = match drawn[..] {
-            [only] => own_amount(study, only),
-            _ => None,
-        };
-        let [bare, one] = match rarity {
-            _ if let Some(amount) = &amount => {
-                [(); 2].map(|()| words.with_amount(&words.item(items[0]), &words.range(amount)))
-            }
-            Some(rarity) => [words.id(&rarity), words.one_of_rarity(rarity)],
-            None if is_long => {
-                let rewards = words.all_of(items.iter().copied());
-                study.state(&say!(words, "top_prizes", rewards = rewards));
-                ["top_prize", "a_top_prize"].map(|key| say!(words, key))
-            }
-            None => [(); 2].map(|()| words.any_of(items.iter().copied())),
-        };
-        Self {
-            items,
-            unfeatured,
-            rarity,
-            amount,
-            bare,
-            one,
-        }
-    }
-
-    fn figure(&self, study: &Study<'_>, counter: Symbol, odds: &RollOdds) -> DisclosedChance {
-        let (name, stacks, chance) = match (self.rarity, &self.items[..]) {
-            (Some(rarity), _) => (
-                say!(study.words, "any_of_rarity", rarity = self.bare),
-                StackFilter::rarity(rarity),
-                odds.chance_of(Key::Rarity(rarity)),
-            ),
-            (None, [item]) => (
-                self.bare.clone(),
-                StackFilter::item(*item),
-                match self.amount {
-                    Some(_) => odds.chance_of(Key::Hit(counter)),
-                    None => odds.chance(*item),
-                },
-            ),
-            (None, items) => (
-                capitalized(&self.bare),
-                items
-                    .iter()
-                    .copied()
-                    .fold(StackFilter::default(), StackFilter::with_item),
-                odds.chance_of(Key::Hit(counter)),
-            ),
-        };
-        DisclosedChance {
-            name,
-            amount: self.amount.clone(),
-            chance,
-            stacks,
-            among: None,
-            amount_words: Default::default(),
-        }
-    }
-}
-
-/// The amount of a rule's item, if other rules give that item too, and never such a stack.
-fn own_amount(study: &Study<'_>, rule: &Node) -> Option<RangeInclusive<u64>> {
-    let drop = rule.item()?;
-    let own = drop.amount.constant()?;
-    let others = study
-        .nodes
-        .iter()
-        .filter(|node| node.address() != rule.address());
-    let others = others.filter_map(|node| node.item());
-    let others = Vec::from_iter(others.filter(|other| other.item == drop.item));
-    let is_apart = |other: &&ItemDrop| {
-        let amount = other.amount.constant();
-        amount.is_some_and(|other| other.max < own.min || own.max < other.min)
-    };
-    let is_scaled = study.nodes.iter().any(|node| node.extras().scale.is_some());
-    (!others.is_empty() && others.iter().all(is_apart) && !is_scaled).then_some(own.min..=own.max)
-}
-
-/// The first combination of `dials` whose odds pass a test, and the settings that it needs in words.
-fn first_where(
-    study: &Study<'_>,
-    dials: &[&Dial<'_>],
-    passes: impl Fn(&RollOdds) -> bool,
-) -> Worded<Option<(Situation, Vec<String>)>> {
-    const MAX_TRIALS: usize = 1000;
-    let mut trials = vec![Vec::from_iter(dials.iter().map(|dial| dial.start))];
-    for (index, dial) in dials.iter().enumerate() {
-        let earlier = trials.clone();
-        for position in (0..dial.positions.len()).filter(|own| *own != dial.start) {
-            let room = MAX_TRIALS.saturating_sub(trials.len());
-            for mut trial in earlier.iter().take(room).cloned() {
-                trial[index] = position;
-                trials.push(trial);
-            }
-        }
-    }
-    for trial in trials {
-        let turned = dials
-            .iter()
-            .zip(&trial)
-            .filter(|(dial, at)| **at != dial.start);
-        let changes: Vec<_> = turned
-            .flat_map(|(dial, at)| dial.positions[*at].clone())
-            .collect();
-        let situation = changed(&study.start, &changes);
-        if !passes(&*study.odds(&situation)?) {
-            continue;
-        }
-        let mut setting = Vec::new();
-        for (dial, position) in dials.iter().zip(trial) {
-            let mut is_needed = position != dial.start;
-            for changes in dial.positions.iter().filter(|_| dial.is_setting()) {
-                let odds = study.odds(&changed(&situation, changes));
-                is_needed |= odds.is_ok_and(|odds| !passes(&odds));
-            }
-            setting.extend(is_needed.then(|| (dial.describe)(position, position)));
-        }
-        return Ok(Some((situation, setting)));
-    }
-    Ok(None)
-}
 
 /// A counter's draw for its featured rewards, which may be on offer only in some situations.
 struct Featured {
     chance: f64,
     situation: Situation,
     setting: Vec<String>,
+    /// When there is such a draw, in words.
+    conditions: Vec<String>,
 }
 
 impl Featured {
@@ -220,16 +45,18 @@ impl Featured {
             return Ok(None);
         }
         let inputs = study.reach.of_items(items);
-        let is_deciding = |dial: &&Dial<'_>| dial.is_among(&inputs);
-        let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
-        let found = first_where(study, &deciding, |odds| chance_in(odds).is_some())?;
-        let Some((situation, setting)) = found else {
+        let passes = |situation: &Situation| Ok(chance_in(&*study.odds(situation)?).is_some());
+        let Some(turned) = Turned::find(study, dials, &inputs, passes)? else {
             return Ok(None);
         };
+        let situation = turned.situation(study, dials);
+        let holds =
+            |situation: &Situation, dial: &Dial<'_>| Ok(!dial.is_setting() || passes(situation)?);
         Ok(chance_in(&*study.odds(&situation)?).map(|chance| Self {
             chance,
             situation,
-            setting,
+            setting: turned.setting(study, dials, &inputs, passes),
+            conditions: turned.conditions(study, dials, &inputs, holds),
         }))
     }
 }
@@ -239,6 +66,7 @@ pub(super) struct Counter<'a, 't> {
     study: &'a Study<'t>,
     name: Symbol,
     target: Target,
+    turned: Turned,
     situation: Situation,
     /// The settings that it needs, in words.
     setting: Vec<String>,
@@ -269,12 +97,12 @@ impl<'a, 't> Counter<'a, 't> {
             return Ok(None);
         };
         let all = study.reach.closure(inputs);
-        let is_deciding = |dial: &&Dial<'_>| dial.is_among(&all);
-        let deciding: Vec<_> = dials.iter().filter(is_deciding).collect();
-        let is_drawn = |odds: &RollOdds| odds.draws.contains_key(&name);
-        let Some((situation, setting)) = first_where(study, &deciding, is_drawn)? else {
+        let is_drawn = |situation: &Situation| Ok(study.odds(situation)?.draws.contains_key(&name));
+        let Some(turned) = Turned::find(study, dials, &all, is_drawn)? else {
             return Ok(None);
         };
+        let situation = turned.situation(study, dials);
+        let setting = turned.setting(study, dials, &all, is_drawn);
         let featured = Featured::find(study, name, dials)?;
         let odds = study.odds(&situation)?;
         let draws = &odds.draws[&name];
@@ -284,9 +112,7 @@ impl<'a, 't> Counter<'a, 't> {
             .position(|tier| tier.counter.name == name);
         let count = odds.total(Key::Draw(name));
         let mean_draws = count.map_or(0.0, |own| own.mean * own.chance);
-        let varies =
-            |own: &Input| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_));
-        let is_steady = !inputs.iter().any(varies);
+        let is_steady = !inputs.iter().any(|own| own.follows_rolls());
         let is_fixed = count.is_some_and(|own| own.chance == 1.0)
             && is_near(mean_draws, mean_draws.round())
             && is_steady;
@@ -294,6 +120,7 @@ impl<'a, 't> Counter<'a, 't> {
             study,
             name,
             target: Target::of(study, name),
+            turned,
             situation,
             setting,
             featured,
@@ -394,14 +221,34 @@ impl<'a, 't> Counter<'a, 't> {
         ))
     }
 
-    fn guarantees(&self) -> Worded<Vec<String>> {
+    /// The share of the hits that give nothing, on the draw that is due. It is NaN without a hit.
+    fn empty_share(&self, situation: &Situation) -> Worded<f64> {
+        let misses = Change::Misses(self.name, self.sure_at().unwrap_or(1) - 1);
+        let due = self.study.odds(&changed(situation, &[misses]))?;
+        let mean = |key| due.total(key).map_or(0.0, |own| own.chance * own.mean);
+        Ok(mean(Key::EmptyHit(self.name)) / mean(Key::Hit(self.name)))
+    }
+
+    /// When the counter is drawn and each hit gives a reward, in words.
+    fn conditions(&self, dials: &[Dial<'_>]) -> Vec<String> {
+        let study = self.study;
+        let mut inputs = study.reach.of_items(self.target.items.iter().copied());
+        inputs.extend(study.reach.closure(&study.reach.draws[&self.name]));
+        self.turned
+            .conditions(study, dials, &inputs, |situation, dial| {
+                // If a player's own results stop the draws, the count only waits.
+                let is_drawn = study.odds(situation)?.draws.contains_key(&self.name);
+                let empty_share = self.empty_share(situation)?;
+                Ok((is_drawn || !dial.is_setting())
+                    && (empty_share.is_nan() || empty_share < 1e-12))
+            })
+    }
+
+    fn guarantees(&self, dials: &[Dial<'_>]) -> Worded<Vec<String>> {
         let words = &self.study.words;
         let Target { bare, one, .. } = &self.target;
-        let due = self
-            .study
-            .odds(&self.after(self.sure_at().unwrap_or(1) - 1))?;
-        let mean = |key| due.total(key).map_or(0.0, |own| own.chance * own.mean);
-        let empty_share = mean(Key::EmptyHit(self.name)) / mean(Key::Hit(self.name));
+        let empty_share = self.empty_share(&self.situation)?;
+        let conditions = self.conditions(dials);
         let sure_at = self
             .sure_at()
             .filter(|_| empty_share.is_nan() || empty_share < 1e-12);
@@ -412,7 +259,7 @@ impl<'a, 't> Counter<'a, 't> {
                 words.counted(draws, &self.noun()),
             );
             let sentence = capitalized(&say!(words, "pity_within", a_target = any, count = count));
-            let sentence = words.only_when(sentence, self.setting.to_vec());
+            let sentence = words.only_when(sentence, conditions.clone());
             terms.push(
                 [sentence]
                     .into_iter()
@@ -446,14 +293,16 @@ impl<'a, 't> Counter<'a, 't> {
                 featured = featured,
                 chance = chance
             );
+            let mut needed = IndexSet::from_iter(draw.conditions.clone());
             if let Some(draws) = sure_at.filter(|_| self.rivals().is_empty()) {
+                needed.extend(conditions);
                 let count = words.counted(draws.saturating_mul(2), &self.noun());
                 term = format!(
                     "{term} {}",
                     say!(words, "featured_within", featured = featured, count = count)
                 );
             }
-            let term = words.only_when(term, draw.setting.clone());
+            let term = words.only_when(term, Vec::from_iter(needed));
             let end = self.study.while_available(&items, &featured);
             terms.push(Vec::from_iter([term].into_iter().chain(end)).join(" "));
         }
@@ -531,17 +380,8 @@ impl<'a, 't> Counter<'a, 't> {
         if inputs.any(|own| matches!(own, Input::Owned(_) | Input::Pool(_))) {
             terms.push(say!(words, "pity_waits"));
         }
-        let places = self
-            .target
-            .items
-            .iter()
-            .flat_map(|item| &study.reach.places[item]);
-        if places
-            .into_iter()
-            .any(|place| !place.reads(Input::Counter(self.name)))
-            && self.target.amount.is_none()
-        {
-            terms.push(say!(words, "count_elsewhere", rewards = one));
+        if self.target.drops_elsewhere(study, self.name) {
+            terms.push(say!(words, "pity_elsewhere", rewards = one));
         }
         Ok(terms.iter().map(|term| capitalized(term)).collect())
     }
@@ -558,9 +398,7 @@ impl<'a, 't> Counter<'a, 't> {
         let counts = Counts::new(top.min(OPEN_COUNT), is_steady);
         let mut runs: Vec<(u64, Option<u64>, DisclosedChance)> = Vec::new();
         for &(low, high) in &counts.runs {
-            let figure = self
-                .target
-                .figure(study, self.name, &*study.odds(&self.after(low))?);
+            let figure = self.target.figure(study, self.name, &self.after(low))?;
             match runs.last_mut() {
                 Some(run)
                     if run.1.map(|last| last + 1) == Some(low)
@@ -619,7 +457,7 @@ impl<'a, 't> Counter<'a, 't> {
         dials: &[Dial<'_>],
     ) -> Worded<(DisclosedCounter, DisclosedSection)> {
         let words = &self.study.words;
-        let guarantees = self.guarantees()?;
+        let guarantees = self.guarantees(dials)?;
         guarantees.iter().for_each(|term| self.study.state(term));
         let (cases, is_complete) = self.cases()?;
         let mut terms = self.explanation()?;
@@ -630,7 +468,10 @@ impl<'a, 't> Counter<'a, 't> {
             terms: [guarantees, terms.clone()].concat(),
         };
         let mut last = vec![say!(words, "section_next")];
-        let chance = |case: &Case| self.target.figure(self.study, self.name, &case.odds).chance;
+        let chance = |case: &Case| {
+            let figure = self.target.figure(self.study, self.name, &case.situation);
+            figure.map_or(f64::NAN, |own| own.chance)
+        };
         let moves_it = |found: &[Case]| {
             found
                 .iter()
@@ -678,94 +519,5 @@ impl<'a, 't> Counter<'a, 't> {
         let situation = study.words.list("list_and", needed);
         Ok((!situation.is_empty())
             .then(|| say!(study.words, "chances_setting", situation = situation)))
-    }
-
-    /// For each dial that divides a sure hit among the targets: how it does. Those dials are
-    /// added to `divided`.
-    pub(super) fn shares(
-        &self,
-        dials: &[Dial<'_>],
-        divided: &mut IndexMap<usize, Vec<ItemId>>,
-    ) -> Worded<Vec<DisclosedSection>> {
-        let (study, words) = (self.study, &self.study.words);
-        let items = &self.target.items;
-        let is_plain = self.draws == Some(1) && self.tier == 0 && items.len() > 1;
-        let Some(draws) = self.sure_at().filter(|_| is_plain) else {
-            return Ok(Vec::new());
-        };
-        let inside: Inputs = study.reach.writers(Input::Counter(self.name)).collect();
-        let mut sections = Vec::new();
-        for (index, dial) in dials.iter().enumerate() {
-            let input = dial.inputs[0];
-            let is_variable = matches!(input, Input::Variable(_)) && inside.contains(&input);
-            if !is_variable && dial.inputs != [Input::Counter(self.name)] {
-                continue;
-            }
-            let (situation, setting) = match self.featured.as_ref().filter(|_| !is_variable) {
-                Some(featured) => (&featured.situation, &featured.setting),
-                None => (&self.situation, &self.setting),
-            };
-            let due = changed(situation, &[Change::Misses(self.name, draws - 1)]);
-            let found = sections::cases(study, &due, &[dial], items)?;
-            if found.len() < 2 {
-                continue;
-            }
-            if is_variable && dial.is_combined() {
-                self.state_sure_shares(&found, dial, dials)?;
-            }
-            let title = say!(words, "section_sure", target = self.target.bare);
-            let mut terms = dial.notes.clone();
-            terms.push(say!(words, "section_sure_next", a_target = self.target.one));
-            let others = dials.iter().enumerate().filter(|own| own.0 != index);
-            terms
-                .extend(self.assumed(&due, setting, others.map(|own| own.1), |all| all.len() > 1)?);
-            divided.insert(index, items.clone());
-            sections.push(sections::section(study, &title, terms, found, items));
-        }
-        Ok(sections)
-    }
-
-    fn state_sure_shares(&self, found: &[Case], dial: &Dial<'_>, dials: &[Dial<'_>]) -> Worded<()> {
-        let (study, words) = (self.study, &self.study.words);
-        let settings: Vec<_> = dials.iter().filter(|own| own.is_setting()).collect();
-        for &item in &self.target.items {
-            let sure = || found.iter().filter(|case| case.odds.chance(item) == 1.0);
-            let Some(first) = sure().next() else { continue };
-            let situation = words.list("list_or", sure().flat_map(|case| case.words.clone()));
-            let (target, rewards) = (&self.target.bare, words.item(item));
-            let share = say!(
-                words,
-                "guaranteed_share",
-                situation = situation,
-                target = target,
-                rewards = rewards
-            );
-            let mut sentences = vec![share];
-            let has_reset = study
-                .reach
-                .of_item(item)
-                .iter()
-                .any(|own| study.has_reset(*own));
-            if dial.kind == DialKind::Choice && !has_reset {
-                let options = OddsOptions::default().next_kill().with_simulated_kills(1);
-                let wait = study
-                    .table
-                    .odds_with(&self.situation.encounter, options)
-                    .wait(item);
-                if let Some(worst) = wait.worst.filter(|_| wait.exact) {
-                    let count = words.counted(worst, &words.unit);
-                    sentences.push(say!(
-                        words,
-                        "stage_within",
-                        rewards = rewards,
-                        count = count
-                    ));
-                }
-            }
-            let needed = sections::needed_for(study, first, item, &settings)?;
-            let sentence = words.only_when(sentences.join(" "), needed);
-            study.state(&[&[sentence], &dial.caveats[..]].concat().join(" "));
-        }
-        Ok(())
     }
 }

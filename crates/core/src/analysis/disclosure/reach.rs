@@ -3,6 +3,7 @@
 
 use std::{collections::BTreeSet, ptr, rc::Rc};
 
+use super::period;
 use crate::{
     ItemId, Rarity, Symbol, Table,
     formula::{BuiltIn, Formula},
@@ -22,6 +23,8 @@ pub(super) enum Input {
     Fact(Symbol),
     Pool(Symbol),
     Kills,
+    /// The place in a round of `kills`, for a formula that reads it only through `mod`.
+    Round,
     Owned(ItemId),
     Variable(Symbol),
     Deck(Symbol),
@@ -31,6 +34,14 @@ pub(super) enum Input {
 }
 
 impl Input {
+    /// Whether it can differ from one roll to the next, also for a player who gets nothing new.
+    pub(super) fn follows_rolls(self) -> bool {
+        matches!(
+            self,
+            Self::Kills | Self::Round | Self::Variable(_) | Self::Deck(_)
+        )
+    }
+
     /// Whether a player's earlier rolls change it.
     pub(super) fn is_history(self) -> bool {
         !matches!(self, Self::Fact(_) | Self::Pool(_) | Self::Group(_))
@@ -214,11 +225,16 @@ impl<'t> Reach<'t> {
 }
 
 pub(super) fn formula_inputs(formula: &Formula) -> impl Iterator<Item = Input> {
-    let facts = formula.facts().into_iter().map(|fact| match fact.built_in {
-        _ if fact.variable.is_some() => Input::Variable(fact.name),
-        Some(BuiltIn::Kills | BuiltIn::FirstKill) => Input::Kills,
-        _ => Input::Fact(fact.name),
-    });
+    let repeats = period::of(formula).is_some_and(|length| length > 1);
+    let facts = formula
+        .facts()
+        .into_iter()
+        .map(move |fact| match fact.built_in {
+            _ if fact.variable.is_some() => Input::Variable(fact.name),
+            Some(BuiltIn::Kills) if repeats => Input::Round,
+            Some(BuiltIn::Kills | BuiltIn::FirstKill) => Input::Kills,
+            _ => Input::Fact(fact.name),
+        });
     let owned = formula.owned_items().into_iter();
     facts.chain(owned.map(|(item, _)| Input::Owned(item)))
 }

@@ -2,7 +2,8 @@
 
 use super::{
     dial::{Change, OPEN_COUNT, changed},
-    kills, owned,
+    kills::Round,
+    owned,
     reach::Input,
     result::{DisclosedCase, DisclosedChance, DisclosedRarity, DisclosedReward, DisclosedSection},
     roll_odds::{Outcome, RollOdds},
@@ -35,12 +36,11 @@ impl LongRun {
         let options = OddsOptions::default().by_outcome().with_simulated_kills(1);
         let odds = |situation: &Situation| RollOdds::new(situation.figures(table, options));
         let mut situation = study.start.clone();
-        let round =
-            kills::round_length(study).filter(|_| !depends_on.pity && !depends_on.has_memory());
-        match depends_on.kills_horizon {
-            _ if round.is_some() => {}
-            horizon if horizon <= OPEN_COUNT => situation.kills = horizon,
-            _ => unsettled.extend([Input::Kills]),
+        let round = Round::of(study).filter(|_| !depends_on.pity && !depends_on.has_memory());
+        match (round, depends_on.kills_horizon) {
+            (Some(round), _) => situation.kills = round.after,
+            (_, horizon) if horizon <= OPEN_COUNT => situation.kills = horizon,
+            _ => unsettled.extend([Input::Kills, Input::Round]),
         }
 
         // Whatever keeps dropping is owned in the end, unless a formula makes that depend on the order.
@@ -70,11 +70,15 @@ impl LongRun {
                 .reach
                 .of_item(*item)
                 .iter()
-                .any(|own| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_)))
+                .any(|own| own.follows_rolls())
         };
         unsettled.extend(lacking.into_iter().filter(is_early).map(Input::Owned));
-        let later = (1..round.unwrap_or(1))
-            .map(|kills| odds(&changed(&situation, &[Change::Kills(kills)])));
+        let later = (1..round.map_or(1, |own| own.length)).map(|more| {
+            odds(&changed(
+                &situation,
+                &[Change::Kills(situation.kills + more)],
+            ))
+        });
         Self {
             rounds: [found].into_iter().chain(later).collect(),
             unsettled,
@@ -115,9 +119,12 @@ impl LongRun {
 /// For each item and rarity: the first situation in which it drops, and that in words.
 pub(super) type Sightings = IndexMap<(ItemId, Option<Rarity>), (Situation, Option<String>)>;
 
-pub(super) fn sightings(study: &Study<'_>, sections: &[DisclosedSection]) -> Worded<Sightings> {
+pub(super) fn sightings<'s>(
+    study: &Study<'_>,
+    sections: impl Iterator<Item = &'s DisclosedSection> + Clone,
+) -> Worded<Sightings> {
     let mut found = Sightings::default();
-    let cases = sections.iter().flat_map(|section| &section.cases);
+    let cases = sections.flat_map(|section| &section.cases);
     let mut note = |situation: &Situation, case: Option<&DisclosedCase>, is_strict: bool| {
         let odds = study.odds(situation)?;
         for item in study.items() {

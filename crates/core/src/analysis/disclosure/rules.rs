@@ -1,28 +1,25 @@
 //! Sentences for the rules that no dial covers.
 
 use super::{
+    at_least,
     dial::Dial,
-    reach::{Input, items_below, items_of_body},
+    reach::{Input, items_below},
     roll_odds::is_near,
     study::{Study, Worded, needs_label},
-    words::say,
+    words::{MAX_NAMES, say},
 };
 use crate::{
     ItemId,
     format::EachPlayer,
-    odds::StackFilter,
     support::collections::HashSet,
     table::node::{self, Body, Node},
 };
 
-/// A sentence with more names than this is not read.
-const MAX_NAMES: usize = 8;
-
-pub(super) fn state_rules(study: &Study<'_>) -> Worded<()> {
+pub(super) fn state_rules(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<()> {
     let words = &study.words;
     let mut unlabelled = Vec::new();
     for &node in &study.nodes {
-        state_at_least(study, node);
+        at_least::state(study, node, dials)?;
         if let Some(each) = node.extras().each_player {
             let key = match each {
                 EachPlayer::Roll => "each_player_rolls",
@@ -64,75 +61,6 @@ pub(super) fn state_sharing(study: &Study<'_>, dials: &[Dial<'_>]) {
     }
 }
 
-fn state_at_least(study: &Study<'_>, node: &Node) {
-    let Body::Choice(choice) = &node.body else {
-        return;
-    };
-    let Some(guarantee) = &choice.guarantee else {
-        return;
-    };
-    let words = &study.words;
-    let entries = choice.entries.iter().zip(&guarantee.is_target);
-    let targets = entries.filter(|(_, is_target)| **is_target);
-    let targets: Vec<_> = targets
-        .flat_map(|(entry, _)| items_of_body(entry))
-        .collect();
-    let rewards = words.any_of(targets.iter().copied());
-    let count = words.whole(guarantee.count);
-    let mut sentences = vec![match node.rolls.bounds() {
-        Some(rolls) => {
-            let total = words.span(rolls.min, Some(rolls.max));
-            say!(
-                words,
-                "at_least_of",
-                count = count,
-                total = total,
-                rewards = rewards
-            )
-        }
-        None => say!(words, "at_least_of_some", count = count, rewards = rewards),
-    }];
-    let is_steady = |item: &ItemId| study.reach.of_item(*item).is_empty();
-    let is_plain = |entry: &Node| entry.item().is_some() && entry.chance.is_none();
-    let weights = choice
-        .shares
-        .iter()
-        .map(|own| Some(own.constant()?.to_f64()));
-    let is_counter = |input: &Input| matches!(input, Input::Counter(_));
-    if !targets
-        .iter()
-        .all(|item| study.reach.of_item(*item).iter().all(is_counter))
-    {
-        sentences.push(say!(words, "at_least_available"));
-    } else if let Some(weights) = weights.collect::<Option<Vec<_>>>()
-        && choice.entries.len() <= MAX_NAMES
-        && choice.entries.iter().all(is_plain)
-        && items_of_body(node).iter().all(is_steady)
-    {
-        let total: f64 = weights.iter().sum();
-        let shares = choice.entries.iter().zip(&weights).map(|(entry, weight)| {
-            let (reward, chance) = (
-                words.any_of(items_of_body(entry)),
-                words.percent(weight / total),
-            );
-            say!(
-                words,
-                "reward_with_chance",
-                reward = reward,
-                chance = chance
-            )
-        });
-        let shares = words.list("list_or", shares);
-        sentences.push(say!(
-            words,
-            "at_least_draws",
-            rewards = shares,
-            targets = rewards
-        ));
-    }
-    study.state(&sentences.join(" "));
-}
-
 /// A sentence for each choice whose rewards cannot come together.
 pub(super) fn alternatives(study: &Study<'_>) -> Vec<String> {
     const MAX_CHOICES: usize = 20;
@@ -160,9 +88,8 @@ pub(super) fn alternatives(study: &Study<'_>) -> Vec<String> {
             continue;
         }
         // The rules around it may still run it several times.
-        let any = (items.iter().copied()).fold(StackFilter::default(), StackFilter::with_item);
-        let found = study.start.matching(study.table, &any);
-        if !found.is_some_and(|[chance, stacks]| chance > 0.0 && is_near(chance, stacks)) {
+        let found = study.any_of(&study.start, &items);
+        if !found.is_ok_and(|[chance, stacks]| chance > 0.0 && is_near(chance, stacks)) {
             continue;
         }
         covered.extend(items.iter().copied());

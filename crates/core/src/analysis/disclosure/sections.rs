@@ -73,7 +73,9 @@ pub(super) fn cases(
     let mut all = Vec::new();
     for (first, last, found) in runs {
         for mut case in found {
-            case.words.insert(0, (dial.describe)(first, last));
+            let also = dial.also.get(first).into_iter().flatten().cloned();
+            case.words
+                .splice(..0, [(dial.describe)(first, last)].into_iter().chain(also));
             all.push(case);
         }
     }
@@ -210,7 +212,12 @@ pub(super) fn sections(
         }
         let others = items.iter().flat_map(|item| &moving[item]);
         let others: IndexSet<_> = others.filter(|index| !set.contains(index)).collect();
-        let others: Vec<_> = others.into_iter().map(|index| &dials[*index]).collect();
+        let mut others: Vec<_> = others.into_iter().map(|index| &dials[*index]).collect();
+        let in_words = own
+            .iter()
+            .filter(|dial| dial.also.iter().any(|own| !own.is_empty()));
+        let in_words: Inputs = in_words.flat_map(|dial| dial.inputs.clone()).collect();
+        others.retain(|dial| !dial.inputs.iter().all(|own| in_words.contains(own)));
         let follows_play = |dial: &&Dial<'_>| !dial.is_setting() && dial.is_combined();
         if own.iter().any(follows_play) {
             let caveats: Vec<_> = own.iter().flat_map(|dial| dial.caveats.clone()).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     dial::{Change, Dial, DialKind, changed},
-    kills::MAX_ROUND,
+    period::MAX_ROUND,
     reach::Input,
     study::{Study, Worded},
     words::say,

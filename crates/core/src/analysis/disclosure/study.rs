@@ -17,7 +17,10 @@ use crate::{
     ItemId, Table,
     diagnostic::Problem,
     formula::Formula,
-    odds::{Figure, OddsOptions, answers::one_state::Situation, asking::keys::Key},
+    odds::{
+        Figure, Interval, OddsOptions, StackFilter, answers::one_state::Situation,
+        asking::keys::Key,
+    },
     support::{
         collections::{HashMap, IndexSet},
         text::capitalized,
@@ -150,6 +153,19 @@ impl<'t> Study<'t> {
         self.odds(&changed(&self.start, changes))
     }
 
+    /// The exact chance of any of `items` on the next roll, and the mean number of their stacks.
+    pub(super) fn any_of(&self, situation: &Situation, items: &[ItemId]) -> Worded<[f64; 2]> {
+        situation
+            .matching(self.table, &stacks_of(items))
+            .ok_or_else(|| {
+                let figure = Figure::new(0.5, Interval::ANY_CHANCE, false);
+                DisclosureError::Imprecise(ImpreciseDisclosure {
+                    figures: vec![(self.words.any_of(items.iter().copied()), figure)],
+                    cut_short: None,
+                })
+            })
+    }
+
     /// Whether a condition holds for a player who differs from a new one by `changes`.
     pub(super) fn holds(&self, condition: &Formula, changes: &[Change]) -> bool {
         let situation = changed(&self.start, changes);
@@ -169,6 +185,10 @@ impl<'t> Study<'t> {
     pub(super) fn terms(&self) -> Vec<String> {
         self.terms.borrow().iter().cloned().collect()
     }
+}
+
+pub(super) fn stacks_of(items: &[ItemId]) -> StackFilter {
+    (items.iter().copied()).fold(StackFilter::default(), StackFilter::with_item)
 }
 
 /// A rule's condition, if it has a label.

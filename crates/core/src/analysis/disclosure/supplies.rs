@@ -10,7 +10,12 @@ use crate::{
     Symbol,
     memory::Per,
     support::{sort::ColdSort, text::capitalized},
-    table::{Unit, definitions::Pool, memory_rules::DeckRule, node::Node},
+    table::{
+        Unit,
+        definitions::Pool,
+        memory_rules::DeckRule,
+        node::{ItemDrop, Node},
+    },
 };
 
 pub(super) fn dials<'a>(study: &'a Study<'_>) -> Vec<Dial<'a>> {
@@ -32,9 +37,19 @@ pub(super) fn dials<'a>(study: &'a Study<'_>) -> Vec<Dial<'a>> {
 fn stock_dial<'a>(study: &'a Study<'_>, pool: &Pool) -> Dial<'a> {
     let words = &study.words;
     let schedule = pool.schedule;
-    let rewards = words.any_of(study.table.pool_items(pool.name));
+    let items = study.table.pool_items(pool.name);
+    let rewards = words.any_of(items.iter().copied());
     let total = words.whole(schedule.total);
-    let mut term = vec![say!(words, "stock", rewards = rewards, total = total)];
+    let has_other_supply = |drop: &ItemDrop| {
+        items.contains(&drop.item) && drop.stock.as_ref().is_none_or(|own| own.name != pool.name)
+    };
+    let is_part = (study.nodes.iter().filter_map(|node| node.item())).any(has_other_supply);
+    let [limit, lasts, is_gone] = match is_part {
+        true => ["stock_part", "in_stock_part", "sold_out_part"],
+        false => ["stock", "in_stock", "sold_out"],
+    }
+    .map(|key| say!(words, key, rewards = rewards, total = total));
+    let mut term = vec![limit];
     if let Some(slicing) = schedule.slicing {
         let (count, time) = (words.whole(slicing.slices), words.duration(slicing.seconds));
         term.push(say!(words, "stock_slices", count = count, time = time));
@@ -51,11 +66,11 @@ fn stock_dial<'a>(study: &'a Study<'_>, pool: &Pool) -> Dial<'a> {
     if let Some(seconds) = schedule.repeat_seconds {
         term.push(say!(words, "stock_repeats", time = words.duration(seconds)));
     }
+    term.extend(is_part.then(|| say!(words, "count_elsewhere", rewards = rewards)));
     study.state(&term.join(" "));
-    let sold_out = vec![Change::SoldOut(pool.name)];
     let positions = vec![
-        (say!(words, "in_stock", rewards = rewards), Vec::new()),
-        (say!(words, "sold_out", rewards = rewards), sold_out),
+        (lasts, Vec::new()),
+        (is_gone, vec![Change::SoldOut(pool.name)]),
     ];
     Dial::worded([Input::Pool(pool.name)], DialKind::Choice, positions)
 }
@@ -169,7 +184,10 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
         if is_sure && rule.deck.per == Per::Player && others().all(|own| !cards[own].refills) {
             let count = words.counted(most + 1, &draw_noun(study, node));
             let mut sentences = vec![say!(words, "box_sure", rewards = rewards, count = count)];
-            if rule.deck.refill && !prize.refills {
+            // Any other result of play might keep it from coming again.
+            let inputs = study.reach.of_items(items_of_body(&entries[rarest]));
+            let can_end = |own: &Input| own.is_history() && *own != Input::Deck(deck);
+            if rule.deck.refill && !prize.refills && !inputs.iter().any(can_end) {
                 let count = words.counted(2 * most + 1, &draw_noun(study, node));
                 sentences.push(say!(words, "box_gap", rewards = rewards, count = count));
             }

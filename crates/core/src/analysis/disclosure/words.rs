@@ -17,6 +17,9 @@ macro_rules! say {
 }
 pub(super) use say;
 
+/// A sentence with more names than this is not read.
+pub(super) const MAX_NAMES: usize = 8;
+
 pub(super) struct Words<'t> {
     template: &'t DisclosureTemplate,
     infos: HashMap<ItemId, Arc<ItemInfo>>,
