@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bevy_loot_core::internal::{Directive, HashSet, RowReader, SheetLayout, SheetRow, SheetTab};
+use bevy_loot_core::internal::{Directive, SheetLayout, SheetRow, SheetTab};
 
 pub(super) struct Grid {
     pub(super) lines: Vec<GridLine>,
@@ -39,7 +39,12 @@ impl GridLine {
 }
 
 impl Grid {
-    pub(super) fn new(text: &str, tab: &SheetTab<'_>, layout: &SheetLayout<'_>) -> Self {
+    pub(super) fn new(
+        text: &str,
+        tab: &SheetTab<'_>,
+        layout: &SheetLayout<'_>,
+        decimal_mark: Option<char>,
+    ) -> Self {
         let separator = tab.separator.unwrap_or(',');
         let empty_lines = |bytes: Range<usize>| {
             let lines = text.get(bytes).unwrap_or_default().lines();
@@ -60,10 +65,24 @@ impl Grid {
         Self {
             lines,
             separator,
-            decimal_mark: RowReader::new(layout, &HashSet::default())
-                .locale
-                .mark_to_write(),
+            decimal_mark,
             has_last_ending: text.ends_with('\n'),
+        }
+    }
+
+    /// Only one row, so that a change to it need not split all the others.
+    pub(super) fn of_row(
+        text: &str,
+        tab: &SheetTab<'_>,
+        row: &SheetRow<'_>,
+        decimal_mark: Option<char>,
+    ) -> Self {
+        let separator = tab.separator.unwrap_or(',');
+        Self {
+            lines: vec![GridLine::new(raw_cells(text, row, separator))],
+            separator,
+            decimal_mark,
+            has_last_ending: false,
         }
     }
 

@@ -5,8 +5,9 @@ use bevy_loot_core::{
     format::{SheetColumn, SheetColumns, Syntax},
     internal::{
         ColumnUnit, Directive, DirectiveKind, GroupKind, HashSet, PathSegment, Problem, RowGroup,
-        RowReader, RuleRow, SheetBook, SheetColumnExt, SheetHeader, SheetLayout, SheetReport,
-        SheetRow, SheetTab, Source, Spelled, group_key, kept_cell, separator, spelling, unescape,
+        RowReader, RuleRow, SheetBook, SheetColumnExt, SheetHeader, SheetLayout, SheetLocale,
+        SheetReport, SheetRow, SheetTab, Source, Spelled, group_key, kept_cell, separator,
+        spelling, unescape,
     },
 };
 
@@ -66,6 +67,7 @@ pub(super) struct SheetEditor<'a> {
     tab: &'a SheetTab<'a>,
     book: &'a SheetBook<'a>,
     pub(super) layout: &'a SheetLayout<'a>,
+    locale: SheetLocale,
 }
 
 pub(super) fn no_place(what: &str) -> Problem {
@@ -109,6 +111,7 @@ impl<'a> SheetEditor<'a> {
             tab,
             book,
             layout: book.first_layout(),
+            locale: RowReader::new(book.first_layout(), &HashSet::default()).locale,
         }))
     }
 
@@ -117,7 +120,12 @@ impl<'a> SheetEditor<'a> {
     }
 
     pub(super) fn grid(&self) -> Grid {
-        Grid::new(self.text, self.tab, self.layout)
+        Grid::new(
+            self.text,
+            self.tab,
+            self.layout,
+            self.locale.mark_to_write(),
+        )
     }
 
     /// The table that `path` starts with, and the rest of the path.
@@ -205,9 +213,7 @@ impl<'a> SheetEditor<'a> {
     }
 
     pub(super) fn number_style(&self, path: &[PathSegment], key: &str) -> NumberStyle {
-        let names = HashSet::default();
-        let locale = RowReader::new(self.layout, &names).locale;
-        let mark = locale.decimal_mark();
+        let mark = self.locale.decimal_mark();
         let unit = match self.target(path) {
             Some(Target::Row(row)) => column_of(key)
                 .and_then(|column| self.header().column(row.slot, column))
@@ -215,7 +221,7 @@ impl<'a> SheetEditor<'a> {
             _ => None,
         };
         NumberStyle {
-            has_decimal_comma: locale.mark_to_write() == Some(','),
+            has_decimal_comma: self.locale.mark_to_write() == Some(','),
             may_be_ambiguous: mark != Some('.') || self.tab.separator != Some(','),
             out_of: match unit {
                 Some(ColumnUnit::Percent) => Some(100.0),
@@ -234,8 +240,19 @@ impl<'a> SheetEditor<'a> {
         key: &str,
         text: &str,
     ) -> Result<String, Problem> {
+        let target = self.target(path);
+        // A new column would change every row.
+        if let Some(Target::Row(row)) = target
+            && column_of(key).is_some_and(|column| self.header().column(row.slot, column).is_some())
+        {
+            let mut grid = Grid::of_row(self.text, self.tab, row.row, self.locale.mark_to_write());
+            self.set_cells(&mut grid, 0, row.slot, key, text)?;
+            let mut new = self.text.to_owned();
+            new.replace_range(row.row.bytes.clone(), &grid.into_text());
+            return Ok(new);
+        }
         let mut grid = self.grid();
-        match self.target(path) {
+        match target {
             Some(Target::Row(row)) => {
                 let line = grid.index_of(row.row);
                 self.set_cells(&mut grid, line, row.slot, key, text)?;

@@ -49,7 +49,7 @@ pub use crate::{
             header::{RuleRow, SheetHeader},
             layout::{GroupKind, RowGroup, SheetLayout, group_key},
             mapped::view::{CellUsage, ColumnView, RowView, SheetView, TabView},
-            numbers::unescape,
+            numbers::{SheetLocale, unescape},
             report::SheetReport,
             row::RowReader,
             separator,

@@ -148,6 +148,7 @@ impl SheetLocale {
         locale
     }
 
+    /// `None` if the sheet has no sign of either mark, or has signs of both.
     pub fn decimal_mark(self) -> Option<char> {
         match (self.has_decimal_point, self.has_decimal_comma) {
             (true, true) => None,
