@@ -125,7 +125,9 @@ impl Scenario {
                 .iter()
                 .filter(|(name, _)| counters.contains(name))
             {
-                pity.set_misses(*name, (*misses).max(0).unsigned_abs());
+                if let Some(counter) = table.definitions().counter(*name) {
+                    pity.set_drawn(&counter.rules, (*misses).max(0).unsigned_abs());
+                }
             }
             for name in self.owed.iter().filter(|name| counters.contains(name)) {
                 pity.set_owes_featured(*name, true);

@@ -71,6 +71,12 @@ impl Pity {
         self.remove_fresh();
     }
 
+    /// Leaves a counter as that many draws would, so that another counter's hit restarts it.
+    pub(crate) fn set_drawn(&mut self, counter: &CounterRules, misses: u64) {
+        self.add_miss(counter);
+        self.set_misses(counter.name, misses);
+    }
+
     /// Sets whether the next hit is sure to be featured.
     pub fn set_owes_featured(&mut self, counter: impl Into<Symbol>, owes: bool) {
         self.state_mut(counter.into()).owes_featured = owes;

@@ -219,6 +219,14 @@ impl Definitions {
         })
     }
 
+    pub(crate) fn counter(&self, name: Symbol) -> Option<&CounterSpec> {
+        if let DefinitionKind::Counter(counter) = &self.get(Namespace::Counter, name)?.kind {
+            Some(counter)
+        } else {
+            None
+        }
+    }
+
     pub(crate) fn deck(&self, name: Symbol) -> Option<&Arc<Deck>> {
         if let DefinitionKind::Deck(deck) = &self.get(Namespace::Deck, name)?.kind {
             Some(deck)

@@ -7,7 +7,7 @@ use bevy_loot_core::{
         SharedProgress, Situation, StackFilter,
     },
     internal::DisclosureTemplateExt,
-    state::OwnedItems,
+    state::{Occasion, OwnedItems},
 };
 
 use crate::support::{assert_near, library, shipped, table};
@@ -867,4 +867,83 @@ fn a_labelled_case_says_the_facts_that_other_rules_read() {
         &[row],
         "one kill. The numbers apply when “premium” does not",
     );
+}
+
+const MOUNT_RESTARTS_PET: &str = r#"(pity: {"a": (hard: 20), "b": (hard: 5, reset_by: ["a"])},
+    drops: [(item: "mount", chance: "10%", pity: "a"), (item: "pet", chance: "5%", pity: "b")])"#;
+
+#[test]
+fn a_count_that_is_set_is_restarted_like_one_that_was_played() {
+    // 90% with no mount first, and 10% x 5% after one.
+    let (table, chance) = (table(MOUNT_RESTARTS_PET), 0.905);
+    says(
+        &table,
+        &[
+            "On kill 5 | 90.5%",
+            "A draw that follows Mount in the same kill",
+        ],
+    );
+
+    let scenario = analysis::Scenario::default().with_start("b", 4);
+    let mut roller = Roller::new(7);
+    let mut has_pet = || {
+        let rolled = roller.roll(&table, &mut scenario.encounter(&table, Occasion::Death));
+        rolled.stacks.iter().any(|stack| stack.item == "pet")
+    };
+    is_likely("pet", chance, (0..3000).filter(|_| has_pet()).count(), 3000);
+
+    let either = MOUNT_RESTARTS_PET
+        .replace("drops: [", "drops: [(first: [")
+        .replace(")])", ")])])");
+    says_and_not(&either, &[], "A draw that follows");
+}
+
+#[test]
+fn a_promise_says_what_can_end_it() {
+    let cases = [
+        (
+            r#"(decks: {"b": (reset_seconds: 86400)}, drops: [(deck: "b", pick: [(item: "grand"), (item: "coin", weight: 9)])])"#,
+            "within 10 kills. This holds only if you make them before the next timed refill.",
+            "the next one can take",
+        ),
+        (
+            r#"(decks: {"b": ()}, drops: [(deck: "b", pick: [(item: "grand", chance: "50%"), (item: "coin", weight: 4)])])"#,
+            "When you draw Grand, you get it only by chance.",
+            "guaranteed",
+        ),
+        (
+            r#"(drops: [(limit: 1, all: [(item: "ring", each_player: "roll")])])"#,
+            "The players share a limit",
+            "separately",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "hero", chance: "2%", pity: "e", when: "kills < 8")])"#,
+            "There are such draws only on kills 1 to 8.",
+            "within 10 kills",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "sword", chance: "25%", pity: "e"), (item: "mount", chance: "15%", pity: "e")])"#,
+            "Sword or Mount is guaranteed within 10 draws.",
+            "does not change which",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "hero", chance: "2%", pity: "e", on_failed_roll: [(item: "hero", chance: "10%")])])"#,
+            "but it does not start the count again",
+            "That does not count here",
+        ),
+        (
+            r#"(variables: {"n": (max: 2000000000)}, drops: [(item: "chest", when: "clock >= n", update: {"n": "clock + 14400"}, label: "a wait")])"#,
+            "Chest | 100% | \n",
+            "stops",
+        ),
+        (
+            r#"(variables: {"p": (max: 5)}, pity: {"e": (hard: 10)}, drops: [
+            (item: "hero", chance: "if(p == 0, 10%, 1%)", pity: "e"), (nothing: true, update: {"p": "p + 1"})])"#,
+            "Each kill makes one draw.",
+            "can vary",
+        ),
+    ];
+    for (rules, part, absent) in cases {
+        says_and_not(rules, &[part], absent);
+    }
 }

@@ -10,19 +10,14 @@ use super::{
 use crate::{
     ItemId,
     odds::answers::one_state::Situation,
-    table::node::{self, Body, Node},
+    table::node::{Body, Node},
 };
 
 /// Whether a `limit` can end the rule before its last rolls, which are the guaranteed ones.
 fn is_cut_short(study: &Study<'_>, rule: &Node) -> bool {
     let most = rule.rolls.bounds().map_or(u64::MAX, |own| own.max);
-    study.nodes.iter().any(|outer| match outer.extras().limit {
-        None => false,
-        Some(limit) if outer.address() == rule.address() => limit < most,
-        Some(_) => node::descendants([*outer])
-            .iter()
-            .any(|own| own.address() == rule.address()),
-    })
+    let mut limits = study.limits_around(rule);
+    limits.any(|outer| outer.address() != rule.address() || outer.extras().limit < Some(most))
 }
 
 pub(super) fn state(study: &Study<'_>, node: &Node, dials: &[Dial<'_>]) -> Worded<()> {

@@ -2,6 +2,7 @@
 
 use crate::{
     FactValue, ItemId, Symbol,
+    chance::CounterRules,
     formula::{FactOwner, FactRef, Formula, ValueRange},
     odds::answers::one_state::Situation,
     support::search::last_passing,
@@ -18,7 +19,7 @@ pub(super) enum Change {
     Variable(Symbol, i64),
     /// So many copies of an entry are drawn from a deck.
     Drawn(Symbol, Symbol, u64),
-    Misses(Symbol, u64),
+    Misses(CounterRules, u64),
     OwesFeatured(Symbol),
     SoldOut(Symbol),
 }
@@ -54,9 +55,9 @@ impl Change {
                 encounter.own_memory_mut(0).draw_copies(deck, card, copies);
                 encounter.world_memory.draw_copies(deck, card, copies);
             }
-            Self::Misses(counter, misses) => {
+            Self::Misses(ref counter, misses) => {
                 if let Some(pity) = encounter.pity_mut(0) {
-                    pity.set_misses(counter, misses);
+                    pity.set_drawn(counter, misses);
                 }
             }
             Self::OwesFeatured(counter) => {

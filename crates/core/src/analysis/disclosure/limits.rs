@@ -27,7 +27,10 @@ impl Ending {
         };
         let mut others = study.reach.of_items(self.items.iter().copied());
         others.retain(|input| !self.inputs.contains(input));
-        let pity_gives = |input: &Input| matches!(input, Input::Counter(name) if drops_with(&[Change::Misses(*name, OPEN_COUNT)]));
+        let pity_gives = |input: &Input| match input {
+            Input::Counter(name) => drops_with(&study.misses(*name, OPEN_COUNT)),
+            _ => false,
+        };
         let brings_back = |dial: &&&Dial<'_>| {
             dial.is_among(&others) && dial.positions.iter().any(|own| drops_with(own))
         };

@@ -8,7 +8,7 @@ use super::{
     dial::{Change, Counts, Dial, DialKind, OPEN_COUNT, changed},
     reach::Input,
     result::{DisclosedCase, DisclosedChance, DisclosedCounter, DisclosedSection, PityStep},
-    roll_odds::{RollOdds, is_near},
+    roll_odds::{Outcome, RollOdds, is_near},
     search::Turned,
     sections::{self, Case},
     study::{Study, Worded},
@@ -19,7 +19,7 @@ use crate::{
     chance::{Curve, Draw, FeaturedSplit},
     odds::{answers::one_state::Situation, asking::keys::Key},
     support::{collections::IndexSet, text::capitalized},
-    table::Unit,
+    table::{Unit, node::Node},
 };
 
 /// A counter's draw for its featured rewards, which may be on offer only in some situations.
@@ -80,6 +80,8 @@ pub(super) struct Counter<'a, 't> {
     draws: Option<u64>,
     /// Their mean, unless earlier rolls change it.
     mean_draws: Option<f64>,
+    /// Whether each roll makes one draw, in every position of the dials.
+    draws_once: bool,
 }
 
 impl<'a, 't> Counter<'a, 't> {
@@ -116,8 +118,20 @@ impl<'a, 't> Counter<'a, 't> {
         let is_fixed = count.is_some_and(|own| own.chance == 1.0)
             && is_near(mean_draws, mean_draws.round())
             && is_steady;
+        let is_one = |changes: &Vec<Change>| {
+            let odds = study.odds(&changed(&situation, changes));
+            let is_once = |own: &Outcome| own.chance == 1.0 && is_near(own.mean, 1.0);
+            odds.is_ok_and(|odds| odds.total(Key::Draw(name)).is_some_and(is_once))
+        };
+        let deciding = dials
+            .iter()
+            .filter(|dial| dial.is_among(&all) && !dial.is_setting());
+        let draws_once = !is_steady
+            && is_one(&Vec::new())
+            && deciding.flat_map(|dial| &dial.positions).all(is_one);
         Ok(Some(Self {
             study,
+            draws_once,
             name,
             target: Target::of(study, name),
             turned,
@@ -152,7 +166,7 @@ impl<'a, 't> Counter<'a, 't> {
     }
 
     fn after(&self, misses: u64) -> Situation {
-        changed(&self.situation, &[Change::Misses(self.name, misses)])
+        changed(&self.situation, &self.study.misses(self.name, misses))
     }
 
     /// The counters whose hits come before its own, or restart it.
@@ -170,6 +184,30 @@ impl<'a, 't> Counter<'a, 't> {
     fn restarters(&self) -> impl Iterator<Item = Symbol> {
         let own = &self.draw.tiers[self.tier].counter;
         own.reset_by.as_deref().unwrap_or_default().iter().copied()
+    }
+
+    /// Whether a later rule can draw it in the roll in which `other` hits.
+    fn is_drawn_after(&self, other: Symbol) -> bool {
+        let draws = |node: &Node, name| {
+            node.tiers()
+                .iter()
+                .any(|tier| tier.counter.rules.name == name)
+        };
+        let mut later = self
+            .study
+            .nodes
+            .iter()
+            .skip_while(|node| !draws(node, other))
+            .skip(1);
+        let due = changed(&self.situation, &self.study.misses(other, OPEN_COUNT));
+        let overlap = |odds: &RollOdds| {
+            odds.chance_of(Key::Hit(other)) + odds.chance_of(Key::Draw(self.name))
+        };
+        later.any(|node| draws(node, self.name))
+            && self
+                .study
+                .odds(&due)
+                .is_ok_and(|odds| overlap(&odds) > 1.0 + 1e-9)
     }
 
     /// `an epic or a legendary`.
@@ -223,8 +261,10 @@ impl<'a, 't> Counter<'a, 't> {
 
     /// The share of the hits that give nothing, on the draw that is due. It is NaN without a hit.
     fn empty_share(&self, situation: &Situation) -> Worded<f64> {
-        let misses = Change::Misses(self.name, self.sure_at().unwrap_or(1) - 1);
-        let due = self.study.odds(&changed(situation, &[misses]))?;
+        let misses = self
+            .study
+            .misses(self.name, self.sure_at().unwrap_or(1) - 1);
+        let due = self.study.odds(&changed(situation, &misses))?;
         let mean = |key| due.total(key).map_or(0.0, |own| own.chance * own.mean);
         Ok(mean(Key::EmptyHit(self.name)) / mean(Key::Hit(self.name)))
     }
@@ -242,6 +282,22 @@ impl<'a, 't> Counter<'a, 't> {
                 Ok((is_drawn || !dial.is_setting())
                     && (empty_share.is_nan() || empty_share < 1e-12))
             })
+    }
+
+    /// The sentence for draws that end for good after some roll.
+    fn last_draws(&self, dials: &[Dial<'_>]) -> Worded<Option<String>> {
+        let counts_rolls = |dial: &&Dial<'_>| dial.inputs == [Input::Kills] && dial.is_scale();
+        let Some(dial) = dials.iter().find(counts_rolls) else {
+            return Ok(None);
+        };
+        let mut drawn = Vec::new();
+        for (position, changes) in dial.positions.iter().enumerate() {
+            let odds = self.study.odds(&changed(&self.situation, changes))?;
+            drawn.extend(odds.draws.contains_key(&self.name).then_some(position));
+        }
+        let last = drawn.last().filter(|last| *last + 1 < dial.positions.len());
+        let situation = last.map(|last| (dial.describe)(drawn[0], *last));
+        Ok(situation.map(|own| say!(self.study.words, "pity_ends", situation = own)))
     }
 
     fn guarantees(&self, dials: &[Dial<'_>]) -> Worded<Vec<String>> {
@@ -264,6 +320,7 @@ impl<'a, 't> Counter<'a, 't> {
                 [sentence]
                     .into_iter()
                     .chain(self.draws_term())
+                    .chain(self.last_draws(dials)?)
                     .chain(self.study.while_available(&self.target.items, one))
                     .collect::<Vec<_>>()
                     .join(" "),
@@ -318,6 +375,7 @@ impl<'a, 't> Counter<'a, 't> {
             (Some(1), _) => return None,
             (Some(count), _) => say!(words, "pity_draws", count = words.whole(count)),
             (_, Some(mean)) => say!(words, "pity_mean_draws", count = words.number(mean)),
+            _ if self.draws_once => say!(words, "pity_one_draw"),
             _ => say!(words, "pity_some_draws", a_target = self.target.one),
         })
     }
@@ -347,6 +405,11 @@ impl<'a, 't> Counter<'a, 't> {
             "pity_restart",
             a_target = self.with_others(self.restarters())
         ));
+        let earlier = self.restarters().filter(|own| self.is_drawn_after(*own));
+        let earlier = words.list("list_or", earlier.map(|own| Target::of(study, own).one));
+        if !earlier.is_empty() {
+            terms.push(say!(words, "pity_carried", restart = earlier));
+        }
         if self.sure_at().is_none() {
             terms.push(say!(words, "pity_none", a_target = one));
         }
@@ -365,7 +428,7 @@ impl<'a, 't> Counter<'a, 't> {
         if !passing.is_empty() {
             terms.push(say!(words, "pity_no_restart", higher = passing));
         }
-        if self.target.items.len() > 1 {
+        if self.target.items.len() > 1 && self.target.rules == 1 {
             terms.push(say!(words, "pity_shares", target = self.target.bare));
         }
         let last = self.sure_at().unwrap_or(OPEN_COUNT) - 1;
@@ -380,7 +443,7 @@ impl<'a, 't> Counter<'a, 't> {
         if inputs.any(|own| matches!(own, Input::Owned(_) | Input::Pool(_))) {
             terms.push(say!(words, "pity_waits"));
         }
-        if self.target.drops_elsewhere(study, self.name) {
+        if self.target.drops_elsewhere {
             terms.push(say!(words, "pity_elsewhere", rewards = one));
         }
         Ok(terms.iter().map(|term| capitalized(term)).collect())

@@ -247,12 +247,17 @@ pub(super) fn items_below<'n>(nodes: impl IntoIterator<Item = &'n Node>) -> Vec<
     items.filter(|item| seen.insert(*item)).collect()
 }
 
-/// The items that a rule's body can drop, without those of any chain.
-pub(super) fn items_of_body(node: &Node) -> Vec<ItemId> {
+/// A rule and those inside its body, without those of any chain.
+pub(super) fn rules_of_body(node: &Node) -> Vec<&Node> {
     let all = node::descendants([node]).into_iter();
     let chained = all.flat_map(|own| own.extras().chains());
     let chained: HashSet<_> = chained.map(Node::address).collect();
-    let kept = node::descendants_where([node], |own| !chained.contains(&own.address()));
+    node::descendants_where([node], |own| !chained.contains(&own.address()))
+}
+
+/// The items that a rule's body can drop, without those of any chain.
+pub(super) fn items_of_body(node: &Node) -> Vec<ItemId> {
+    let kept = rules_of_body(node);
     let mut seen = HashSet::default();
     let items = kept.into_iter().filter_map(|own| Some(own.item()?.item));
     items.filter(|item| seen.insert(*item)).collect()

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     ItemId, Rarity,
+    formula::BuiltIn,
     odds::{
         OddsOptions,
         answers::one_state::Situation,
@@ -33,6 +34,8 @@ impl LongRun {
         let table = study.table;
         let depends_on = table.dependencies();
         let mut unsettled: HashSet<_> = table.pools().into_iter().map(Input::Pool).collect();
+        // What the clock decides drops as often as a player's pace allows.
+        unsettled.insert(Input::Fact(BuiltIn::Clock.name().into()));
         let options = OddsOptions::default().by_outcome().with_simulated_kills(1);
         let odds = |situation: &Situation| RollOdds::new(situation.figures(table, options));
         let mut situation = study.start.clone();

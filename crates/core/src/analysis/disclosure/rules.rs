@@ -11,6 +11,7 @@ use super::{
 use crate::{
     ItemId,
     format::EachPlayer,
+    memory::Per,
     support::collections::HashSet,
     table::node::{self, Body, Node},
 };
@@ -20,16 +21,7 @@ pub(super) fn state_rules(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<()> {
     let mut unlabelled = Vec::new();
     for &node in &study.nodes {
         at_least::state(study, node, dials)?;
-        if let Some(each) = node.extras().each_player {
-            let key = match each {
-                EachPlayer::Roll => "each_player_rolls",
-                EachPlayer::Copy => "each_player_copies",
-            };
-            let items = items_below([node]);
-            if !items.is_empty() {
-                study.state(&say!(words, key, rewards = words.all_of(items)));
-            }
-        }
+        state_each_player(study, node);
         if matches!(&node.body, Body::Custom(custom) if custom.code.is_none()) {
             match &node.extras().label {
                 Some(label) => study.state(&say!(words, "custom", label = words.name(label))),
@@ -41,6 +33,40 @@ pub(super) fn state_rules(study: &Study<'_>, dials: &[Dial<'_>]) -> Worded<()> {
         return Ok(());
     }
     Err(needs_label(unlabelled, "what this custom rule gives"))
+}
+
+fn state_each_player(study: &Study<'_>, node: &Node) {
+    let Some(each) = node.extras().each_player else {
+        return;
+    };
+    let (words, items) = (&study.words, items_below([node]));
+    let definitions = study.table.definitions();
+    let is_shared = |input: &Input| match *input {
+        Input::Pool(_) => true,
+        Input::Variable(name) => definitions
+            .variable(name)
+            .is_some_and(|own| own.per == Per::World),
+        Input::Deck(name) => definitions
+            .deck(name)
+            .is_some_and(|own| own.per == Per::World),
+        _ => false,
+    };
+    let has_shared_limit = study.limits_around(node).next().is_some()
+        || study
+            .reach
+            .of_items(items.iter().copied())
+            .iter()
+            .any(is_shared);
+    let key = match each {
+        EachPlayer::Roll if has_shared_limit => "each_player_tries",
+        EachPlayer::Roll => "each_player_rolls",
+        EachPlayer::Copy => "each_player_copies",
+    };
+    if !items.is_empty() {
+        let mut sentences = vec![say!(words, key, rewards = words.all_of(items))];
+        sentences.extend(has_shared_limit.then(|| say!(words, "each_player_limit")));
+        study.state(&sentences.join(" "));
+    }
 }
 
 /// A pity counter says this beside its guarantee.

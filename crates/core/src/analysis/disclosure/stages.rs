@@ -67,7 +67,7 @@ impl StateGraph {
         }
         for input in &inputs {
             if let Input::Counter(name) = input {
-                situations.push(vec![Change::Misses(*name, u32::MAX.into())]);
+                situations.push(study.misses(*name, u32::MAX.into()));
             }
         }
 

@@ -14,7 +14,7 @@ use super::{
     words::{Words, say},
 };
 use crate::{
-    ItemId, Table,
+    ItemId, Symbol, Table,
     diagnostic::Problem,
     formula::Formula,
     odds::{
@@ -79,6 +79,22 @@ impl<'t> Study<'t> {
         let inputs = self.reach.of_item(item);
         let has_counter = inputs.iter().any(|own| matches!(own, Input::Counter(_)));
         has_counter && self.start.encounter.pity(0).is_some()
+    }
+
+    /// The rules with a `limit` that can stop `rule`, which may be one of them.
+    pub(super) fn limits_around(&self, rule: &Node) -> impl Iterator<Item = &'t Node> {
+        let contains = |outer| {
+            node::descendants([outer])
+                .iter()
+                .any(|own| own.address() == rule.address())
+        };
+        let nodes = self.nodes.iter().copied();
+        nodes.filter(move |outer| outer.extras().limit.is_some() && contains(*outer))
+    }
+
+    pub(super) fn misses(&self, counter: Symbol, count: u64) -> Vec<Change> {
+        let counter = self.table.definitions().counter(counter);
+        Vec::from_iter(counter.map(|own| Change::Misses(own.rules.clone(), count)))
     }
 
     /// The other tables that move it, in words.

@@ -12,9 +12,11 @@ use crate::{
     support::{sort::ColdSort, text::capitalized},
     table::{
         Unit,
+        analyze::certainty_once_chosen,
         definitions::Pool,
         memory_rules::DeckRule,
         node::{ItemDrop, Node},
+        rule_analysis::Certainty,
     },
 };
 
@@ -109,6 +111,14 @@ fn state_deck(study: &Study<'_>, node: &Node, rule: &DeckRule) {
     if cards().any(|(_, entry)| entry.extras().is_conditional()) {
         term.push(say!(words, "box_conditions"));
     }
+    let may_miss = |entry: &&Node| {
+        certainty_once_chosen(entry) == Certainty::Uncertain && !items_of_body(entry).is_empty()
+    };
+    let missing = node.body.children().iter().filter(may_miss);
+    let missing = words.list("list_or", missing.map(|entry| entry_words(study, entry)));
+    if !missing.is_empty() {
+        term.push(say!(words, "box_may_miss", rewards = missing));
+    }
     let refilling = cards().filter(|(card, _)| card.refills);
     let refilling: Vec<_> = refilling.map(|own| entry_words(study, own.1)).collect();
     let fallback = items_below(&node.extras().on_failed_condition);
@@ -180,14 +190,17 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
             };
             positions.push((say!(words, key, rewards = rewards), gone));
         }
-        let is_sure = entries[rarest].item().is_some() && entries[rarest].chance.is_none();
+        let is_sure = entries[rarest].item().is_some()
+            && certainty_once_chosen(&entries[rarest]) != Certainty::Uncertain;
         if is_sure && rule.deck.per == Per::Player && others().all(|own| !cards[own].refills) {
             let count = words.counted(most + 1, &draw_noun(study, node));
             let mut sentences = vec![say!(words, "box_sure", rewards = rewards, count = count)];
             // Any other result of play might keep it from coming again.
             let inputs = study.reach.of_items(items_of_body(&entries[rarest]));
             let can_end = |own: &Input| own.is_history() && *own != Input::Deck(deck);
-            if rule.deck.refill && !prize.refills && !inputs.iter().any(can_end) {
+            if rule.deck.reset.is_some() {
+                sentences.push(say!(words, "box_sure_timed"));
+            } else if rule.deck.refill && !prize.refills && !inputs.iter().any(can_end) {
                 let count = words.counted(2 * most + 1, &draw_noun(study, node));
                 sentences.push(say!(words, "box_gap", rewards = rewards, count = count));
             }

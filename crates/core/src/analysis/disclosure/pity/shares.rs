@@ -4,7 +4,7 @@ use super::Counter;
 use crate::{
     ItemId,
     analysis::disclosure::{
-        dial::{Change, Dial, DialKind, changed},
+        dial::{Dial, DialKind, changed},
         reach::{Input, Inputs},
         result::DisclosedSection,
         sections::{self, Case},
@@ -41,7 +41,7 @@ impl Counter<'_, '_> {
                 Some(featured) => (&featured.situation, &featured.setting),
                 None => (&self.situation, &self.setting),
             };
-            let due = changed(situation, &[Change::Misses(self.name, draws - 1)]);
+            let due = changed(situation, &study.misses(self.name, draws - 1));
             let found = sections::cases(study, &due, &[dial], items)?;
             if found.len() < 2 {
                 continue;

@@ -5,13 +5,16 @@ use std::ops::RangeInclusive;
 use crate::{
     ItemId, Rarity, Symbol,
     analysis::disclosure::{
-        reach::{Input, items_of_body},
+        reach::{Input, items_of_body, rules_of_body},
         result::DisclosedChance,
         study::{Study, Worded, stacks_of},
         words::say,
     },
     odds::{StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::{collections::IndexSet, text::capitalized},
+    support::{
+        collections::{HashSet, IndexSet},
+        text::capitalized,
+    },
     table::{
         choice::Group,
         definitions::Targets,
@@ -23,6 +26,10 @@ pub(super) struct Target {
     pub(super) items: Vec<ItemId>,
     /// Those that a hit can give if it is not featured.
     pub(super) unfeatured: IndexSet<ItemId>,
+    /// How many rules draw the counter.
+    pub(super) rules: usize,
+    /// Whether a rule that is no hit can drop one of them too, and a player cannot tell.
+    pub(super) drops_elsewhere: bool,
     rarity: Option<Rarity>,
     /// The amount of its one item, if that tells it from the item's other stacks.
     pub(super) amount: Option<RangeInclusive<u64>>,
@@ -37,11 +44,13 @@ impl Target {
         let mut unfeatured = IndexSet::default();
         let mut rarity = None;
         let mut drawn = Vec::new();
+        let mut rules = 0;
         for node in &study.nodes {
             let mut tiers = node.tiers().iter();
             let Some(rank) = tiers.position(|tier| tier.counter.rules.name == counter) else {
                 continue;
             };
+            rules += 1;
             match &node.body {
                 Body::Choice(choice) if !choice.tiers.is_empty() => {
                     let groups = [false, true].map(|featured| Group::target(rank, featured));
@@ -84,19 +93,15 @@ impl Target {
             None => [(); 2].map(|()| words.any_of(items.iter().copied())),
         };
         Self {
+            drops_elsewhere: amount.is_none() && has_other_rule(study, counter, &items, &drawn),
             items,
             unfeatured,
+            rules,
             rarity,
             amount,
             bare,
             one,
         }
-    }
-
-    /// Whether a rule without the counter can drop one of them too.
-    pub(super) fn drops_elsewhere(&self, study: &Study<'_>, counter: Symbol) -> bool {
-        let mut places = self.items.iter().flat_map(|item| &study.reach.places[item]);
-        self.amount.is_none() && places.any(|place| !place.reads(Input::Counter(counter)))
     }
 
     /// The chance of one of them on the next roll, from any rule.
@@ -122,8 +127,7 @@ impl Target {
                 },
             ),
             (None, items) => {
-                let is_hit = !self.drops_elsewhere(study, counter)
-                    && odds.chance_of(Key::EmptyHit(counter)) == 0.0;
+                let is_hit = !self.drops_elsewhere && odds.chance_of(Key::EmptyHit(counter)) == 0.0;
                 let chance = match is_hit {
                     true => odds.chance_of(Key::Hit(counter)),
                     false => study.any_of(situation, items)?[0],
@@ -140,6 +144,19 @@ impl Target {
             amount_words: Default::default(),
         })
     }
+}
+
+/// Whether one of `items` can drop outside the bodies of the `drawn` rules.
+fn has_other_rule(study: &Study<'_>, counter: Symbol, items: &[ItemId], drawn: &[&Node]) -> bool {
+    let inside = drawn.iter().flat_map(|node| rules_of_body(node));
+    let inside: HashSet<_> = inside.map(Node::address).collect();
+    let is_other = |node: &&Node| {
+        node.item().is_some_and(|drop| items.contains(&drop.item))
+            && !inside.contains(&node.address())
+    };
+    // The rules of a table are inside and outside if two rules use that table.
+    let mut places = items.iter().flat_map(|item| &study.reach.places[item]);
+    study.nodes.iter().any(is_other) || places.any(|place| !place.reads(Input::Counter(counter)))
 }
 
 /// The amount of a rule's item, if other rules give that item too, and never such a stack.
