@@ -224,6 +224,13 @@ fn assumptions(
         false if has_stock => say!(words, "chances_each"),
         false => say!(words, "chances_steady"),
     }];
+    if has_history
+        && inputs
+            .iter()
+            .any(|own| own.is_history() && study.is_shared(*own))
+    {
+        first.push(say!(words, "chances_shared"));
+    }
     if !settings.is_empty() {
         first.push(say!(words, "chances_setting", situation = settings));
     }
@@ -236,9 +243,6 @@ fn assumptions(
         average.push(say!(words, "chances_average"));
         if !study.terms().is_empty() {
             average.push(say!(words, "chances_with_rules"));
-        }
-        if inputs.iter().any(|own| study.has_reset(*own)) {
-            average.push(say!(words, "chances_no_restart"));
         }
         let early = || outcomes.iter().filter(|own| own.first_chance > Some(0.0));
         if early().any(|own| own.chance == Some(0.0)) {

@@ -86,7 +86,10 @@ fn check_figure(figure: &DisclosedChance, when: &str, rolls: &[Vec<Stack>]) {
     let what = format!("{} {when}", figure.name);
     let fits = |stack: &Stack| {
         let mut amounts = figure.amount.iter();
-        figure.stacks.matches(stack) && amounts.all(|range| range.contains(&stack.amount))
+        let is_hit = |name| stack.pity.is_some_and(|draw| draw.counter == name);
+        figure.stacks.matches(stack)
+            && amounts.all(|range| range.contains(&stack.amount))
+            && figure.counter.is_none_or(is_hit)
     };
     if let Some(among) = &figure.among {
         let stacks = || rolls.iter().flatten().filter(|own| among.matches(own));
@@ -813,7 +816,7 @@ fn a_reward_is_not_said_to_stop_if_play_brings_it_back() {
 }
 
 #[test]
-fn a_second_rule_for_a_reward_is_outside_its_stock_and_inside_its_chance() {
+fn a_second_rule_for_a_reward_is_outside_its_stock_and_its_counter() {
     let limited = r#"(stock: {"s": (total: 3)}, drops: [(item: "lamp", chance: "25%", stock: "s"), (item: "lamp", chance: "10%")])"#;
     let parts = [
         "Some drops of Lamp come from a supply of only 3",
@@ -823,10 +826,9 @@ fn a_second_rule_for_a_reward_is_outside_its_stock_and_inside_its_chance() {
 
     let shards = r#"(pity: {"p": (hard: 10)}, drops: [(item: "shard", chance: "30%"),
         (chance: "5%", pity: "p", first: [(item: "hero", skip_owned: true), (item: "shard", amount: 20)])])"#;
-    // 1 - 0.95 x 0.7.
     says(
         &table(shards),
-        &["On kills 1 to 9 | 33.5%", "That is part of these chances"],
+        &["When | Hero or Shard × 20\nOn kills 1 to 9 | 5%"],
     );
 }
 
@@ -928,7 +930,7 @@ fn a_promise_says_what_can_end_it() {
         ),
         (
             r#"(pity: {"e": (hard: 10)}, drops: [(item: "hero", chance: "2%", pity: "e", on_failed_roll: [(item: "hero", chance: "10%")])])"#,
-            "but it does not start the count again",
+            "That is not part of these chances, and it does not start the count again.\nEach number is the chance on that one kill.\nWhen | Hero\nOn kills 1 to 9 | 2%",
             "That does not count here",
         ),
         (
@@ -946,4 +948,65 @@ fn a_promise_says_what_can_end_it() {
     for (rules, part, absent) in cases {
         says_and_not(rules, &[part], absent);
     }
+}
+
+#[test]
+fn a_counter_has_the_chance_of_its_own_prize() {
+    let cases = [
+        (
+            r#"drops: [(chance: "2%", pity: "p", item: "hero"), (item: "hero", when: "first_kill")]"#,
+            "When | Hero\nOn kills 1 to 9 | 2%",
+        ),
+        (
+            r#"rarities: ["plain", "gold"], drops: [(chance: "2%", pity: "p", item: "sword", rarity: "gold"), (item: "sword", rarity: "plain")]"#,
+            "Sword (gold) is guaranteed within 10 kills.",
+        ),
+        (
+            r#"drops: [(chance: "2%", pity: "p", item: "card", props: {"foil": true}, on_failed_roll: [(item: "card")])]"#,
+            "On kill 10, these differ:\nProperty | Chance\nFoil: yes | 100%",
+        ),
+    ];
+    for (rules, part) in cases {
+        let rules = format!(r#"(pity: {{"p": (hard: 10)}}, {rules})"#);
+        says_and_not(&rules, &[part], "On kills 1 to 10");
+    }
+}
+
+#[test]
+fn labels_are_true_together_and_when_their_rule_reads_them() {
+    let days = r#"(facts: {"day": 1, "vip": false}, drops: [
+        (item: "gem", when: "mod(day, 7) == 6", label: "Saturday", chance: "if(vip, 50%, 10%)"),
+        (item: "coin", when: "mod(day, 7) != 6", label: "a weekday")])"#;
+    let saturday = "When “Saturday” applies and when “a weekday” does not apply";
+    let rows = [
+        format!("{saturday} and when “vip” applies | 50%"),
+        format!("{saturday} | 0%"),
+    ];
+    says(&table(days), &[&rows[0], &rows[1]]);
+
+    let by_day =
+        r#"(facts: {"day": 1}, drops: [(item: "gem", chance: "if(mod(day, 7) == 6, 50%, 10%)")])"#;
+    says(&table(by_day), &["When day is 6 | 50%"]);
+
+    let spark = r#"(variables: {"n": (max: 50)}, drops: [(item: "hero", chance: "2%", update: {"n": "0"}),
+        (nothing: true, update: {"n": "n + 1"}), (item: "hero", when: "n == 50", label: "50 misses", update: {"n": "0"})])"#;
+    says_and_not(spark, &["When “50 misses” applies | 100%"], "example");
+}
+
+#[test]
+fn no_figure_is_given_that_holds_only_at_the_start() {
+    let foil = r#"(drops: [(item: "card", props: {"foil": (value: true, chance: "if(mod(kills, 10) == 9, 1, 1%)")})])"#;
+    let refused = analysis::disclosure(&table(foil), &Encounter::solo());
+    assert!(matches!(refused, Err(DisclosureError::Unworded(_))));
+
+    let daily = r#"(variables: {"d": (max: 1, reset_seconds: 86400)}, drops: [
+        (item: "gem", chance: "if(d == 0, 10%, 1%)"), (nothing: true, update: {"d": "1"})])"#;
+    says_and_not(daily, &["Gem | 10% | \n"], "The long-run average is");
+
+    let crown = r#"(variables: {"w": (max: 1, per: "world")}, drops: [(item: "crown", when: "w == 0", update: {"w": "1"})])"#;
+    says(&table(crown), &["before any other player has had one"]);
+
+    let locked = r#"(facts: {"level": 1}, decks: {"b": ()}, drops: [
+        (deck: "b", pick: [(item: "grand", when: "level >= 10"), (item: "coin", weight: 6)])])"#;
+    says(&table(locked), &["These numbers are for a full box."]);
 }

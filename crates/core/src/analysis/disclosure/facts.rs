@@ -10,7 +10,7 @@ use super::{
 use crate::{
     FactKind, FactValue, Symbol,
     diagnostic::Problem,
-    formula::{BuiltIn, FactOwner, FactRef, Formula},
+    formula::{BuiltIn, FactOwner, FactRef, Formula, Function},
     support::{
         collections::{IndexMap, IndexSet},
         search::last_passing,
@@ -26,6 +26,8 @@ struct FactUses<'t> {
     compared: IndexSet<FactValue>,
     /// Whether a number is also calculated with.
     is_calculated: bool,
+    /// The largest short divisor of a `mod` that reads it.
+    round: u64,
     /// The conditions that read only this fact, with their labels.
     labels: Vec<(&'t str, &'t Formula)>,
 }
@@ -107,6 +109,7 @@ impl<'t> FactSurvey<'t> {
                 fact,
                 compared: IndexSet::default(),
                 is_calculated: false,
+                round: 0,
                 labels: Vec::new(),
             })
         })
@@ -119,6 +122,18 @@ impl<'t> FactSurvey<'t> {
     }
 
     pub(super) fn add(&mut self, formula: &'t Formula) {
+        /// Enough for the days of a month.
+        const MAX_ROUND: f64 = 31.0;
+        if let Formula::Call(Function::Mod, parts) = formula
+            && let Formula::Constant(divisor) = &parts[1]
+            && let Some(divisor) = divisor.as_number().filter(|own| *own <= MAX_ROUND)
+        {
+            for fact in parts[0].facts() {
+                if let Some(uses) = self.uses_of(fact) {
+                    uses.round = uses.round.max(divisor as u64);
+                }
+            }
+        }
         if let Some((fact, value)) = compared_fact(formula) {
             if let Some(uses) = self.uses_of(fact) {
                 uses.compared.insert(value.clone());
@@ -148,39 +163,59 @@ impl<'t> FactSurvey<'t> {
         if !unlabelled.is_empty() {
             return Err(needs_label(unlabelled, "this condition"));
         }
-        let mut seen = Vec::new();
-        for node in &self.tangled {
-            if let Some(condition) = labelled(node).filter(|own| !seen.contains(own)) {
-                seen.push(condition);
-                dials.extend(self.condition_dial(study, node, condition)?);
-            }
+        for group in self.linked_conditions(study) {
+            dials.push(self.condition_dial(study, &group)?);
         }
         Ok(dials)
     }
 
-    /// Searches for facts that turn a condition around.
-    fn condition_dial<'a>(
-        &self,
-        study: &'a Study<'t>,
-        node: &Node,
-        (label, condition): (&str, &Formula),
-    ) -> Worded<Option<Dial<'a>>> {
-        let mut facts = condition.facts();
-        facts.retain(|fact| self.is_free(fact) && given(study, fact.name).is_none());
-        if facts.is_empty() {
-            return Ok(None);
+    /// The labelled conditions that a fact can change. Those that share a fact are in one group.
+    fn linked_conditions(&self, study: &Study<'_>) -> Vec<Vec<Labelled<'t>>> {
+        let mut groups: Vec<Vec<Labelled<'t>>> = Vec::new();
+        for &node in &self.tangled {
+            let Some((label, when)) = labelled(node) else {
+                continue;
+            };
+            let mut facts = when.facts();
+            facts.retain(|fact| self.is_free(fact) && given(study, fact.name).is_none());
+            if facts.is_empty() {
+                continue;
+            }
+            let shares = |other: &Labelled<'_>| {
+                other
+                    .facts
+                    .iter()
+                    .any(|own| facts.iter().any(|fact| fact.name == own.name))
+            };
+            let linked = groups.extract_if(.., |group| group.iter().any(shares));
+            let mut group = Vec::from_iter(linked.flatten());
+            group.push(Labelled {
+                node,
+                label,
+                when,
+                facts,
+            });
+            groups.push(group);
         }
+        groups
+    }
+
+    /// Searches for facts that turn some conditions around. Each mix of them that it finds is a position.
+    fn condition_dial<'a>(&self, study: &'a Study<'t>, group: &[Labelled<'t>]) -> Worded<Dial<'a>> {
+        let facts = Vec::from_iter(group.iter().flat_map(|own| own.facts.iter().copied()));
         let mut values: Vec<FactValue> = (0..=400).map(FactValue::from).collect();
         values.extend((3..13).map(|power| FactValue::from(10_f64.powi(power))));
         values.extend([true, false].map(FactValue::from));
-        condition.any(&mut |part| {
-            if let Formula::Constant(value) = part {
-                values.push(value.clone());
-                let near = value.as_number().map(|own| [own - 1.0, own + 1.0, -own]);
-                values.extend(near.into_iter().flatten().map(FactValue::from));
-            }
-            false
-        });
+        for own in group {
+            own.when.any(&mut |part| {
+                if let Formula::Constant(value) = part {
+                    values.push(value.clone());
+                    let near = value.as_number().map(|own| [own - 1.0, own + 1.0, -own]);
+                    values.extend(near.into_iter().flatten().map(FactValue::from));
+                }
+                false
+            });
+        }
         let set = |facts: &[&FactRef], value: &FactValue| -> Vec<Change> {
             let change = |fact: &&FactRef| match fact.default.kind() {
                 kind if kind == value.kind() => Some(value.clone()),
@@ -192,14 +227,26 @@ impl<'t> FactSurvey<'t> {
                 .map(|(fact, value)| Change::Fact(fact.name, fact.owner, value))
                 .collect()
         };
-        let holds = study.holds(condition, &[]);
-        let groups = facts.chunks(1).chain([&facts[..]]);
-        let mut trials = groups.flat_map(|own| values.iter().map(|value| set(own, value)));
-        let Some(other) = trials.find(|changes| study.holds(condition, changes) != holds) else {
-            let problem = Problem::new("the disclosure found no facts that change this condition");
-            let error = problem.help("give its facts their values with --set");
-            return Err(DisclosureError::Unworded(node.site.error(error).into()));
-        };
+        let turned = facts
+            .chunks(1)
+            .chain(group.iter().map(|own| &own.facts[..]));
+        let trials = turned.flat_map(|own| values.iter().map(|value| set(own, value)));
+        let mut mixes: IndexMap<Vec<bool>, Vec<Change>> = IndexMap::default();
+        for changes in [Vec::new()].into_iter().chain(trials) {
+            let truths = group.iter().map(|own| study.holds(own.when, &changes));
+            mixes.entry(truths.collect()).or_insert(changes);
+        }
+        for (index, own) in group.iter().enumerate() {
+            if [true, false]
+                .iter()
+                .any(|truth| mixes.keys().all(|mix| mix[index] == *truth))
+            {
+                let problem =
+                    Problem::new("the disclosure found no facts that change this condition");
+                let error = problem.help("give its facts their values with --set");
+                return Err(DisclosureError::Unworded(own.node.site.error(error).into()));
+            }
+        }
         // Other rules read some of these facts too, so each case must say their values.
         let values_in = |changes: &[Change]| -> Vec<String> {
             let uses = self.uses.values();
@@ -213,18 +260,34 @@ impl<'t> FactSurvey<'t> {
             };
             shared.map(describe).collect()
         };
-        let also = vec![values_in(&[]), values_in(&other)];
-        let label = study.words.name(label);
-        let positions = vec![
-            (study.words.condition(&label, holds), Vec::new()),
-            (study.words.condition(&label, !holds), other),
-        ];
+        let also = Vec::from_iter(mixes.values().map(|changes| values_in(changes)));
+        // Another dial would undo the facts that it sets.
+        let kind = match also[0].is_empty() {
+            true => DialKind::Choice,
+            false => DialKind::Alone,
+        };
+        let words = &study.words;
+        let position = |(truths, changes): (Vec<bool>, Vec<Change>)| {
+            let each = group.iter().zip(truths);
+            let each = each.map(|(own, holds)| words.condition(&words.name(own.label), holds));
+            (words.list("list_and", IndexSet::from_iter(each)), changes)
+        };
         let inputs = facts.iter().map(|fact| Input::Fact(fact.name));
-        Ok(Some(Dial {
+        let positions = mixes.into_iter().map(position).collect();
+        Ok(Dial {
             also,
-            ..Dial::worded(inputs, DialKind::Alone, positions)
-        }))
+            ..Dial::worded(inputs, kind, positions)
+        })
     }
+}
+
+/// A condition that is told by its rule's label.
+struct Labelled<'t> {
+    node: &'t Node,
+    label: &'t str,
+    when: &'t Formula,
+    /// Its facts that can vary.
+    facts: Vec<&'t FactRef>,
 }
 
 fn compared_fact(formula: &Formula) -> Option<(&FactRef, &FactValue)> {
@@ -339,6 +402,7 @@ impl<'t> FactUses<'t> {
             _ => vec![1.0, 3.0, 10.0, 30.0, 100.0],
         };
         examples.retain(|value| *value > default);
+        examples.extend((1..self.round).map(|step| default + step as f64));
         examples.extend(self.cuts().into_iter().flat_map(|cut| [cut, cut + 1.0]));
         examples.cold_sort_by(f64::total_cmp);
         examples

@@ -359,7 +359,10 @@ impl<'a, 't> Counter<'a, 't> {
                     say!(words, "featured_within", featured = featured, count = count)
                 );
             }
-            let term = words.only_when(term, Vec::from_iter(needed));
+            let mut term = words.only_when(term, Vec::from_iter(needed));
+            if self.target.drops_elsewhere {
+                term = format!("{term} {}", say!(words, "count_elsewhere", rewards = one));
+            }
             let end = self.study.while_available(&items, &featured);
             terms.push(Vec::from_iter([term].into_iter().chain(end)).join(" "));
         }

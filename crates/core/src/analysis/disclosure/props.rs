@@ -5,7 +5,7 @@ use std::ptr;
 use super::{
     dial::{Dial, changed},
     facts::FactSurvey,
-    reach::{Place, PropsKey},
+    reach::{Input, Place, PropsKey, formula_inputs},
     result::{DisclosedCase, DisclosedChance, DisclosedSection},
     roll_odds::is_near,
     sections::stacks_at,
@@ -214,7 +214,15 @@ fn prop_cases<'t>(
         || affix_rules(rules)
             .iter()
             .any(|node| node.extras().exclusive.is_some());
-    let dials = fact_dials(study, if is_linked { all } else { rules })?;
+    let deciding = if is_linked { all } else { rules };
+    let affixes = affix_rules(deciding);
+    let formulas = deciding.iter().flat_map(|rule| rule.formulas());
+    let formulas = formulas.chain(affixes.iter().flat_map(|node| node.all_formulas()));
+    // No dial follows what a prop reads of a player's earlier rolls.
+    if formulas.flat_map(formula_inputs).any(Input::is_history) {
+        return Ok(None);
+    }
+    let dials = fact_dials(study, deciding)?;
     let case = |when: String, situation: Situation| {
         let total = situation.matching(study.table, among)?[1];
         let odds = PropOdds {
@@ -302,6 +310,7 @@ impl PropOdds<'_> {
             let chance = self.share(&stacks)?;
             let name = say!(words, "prop_value", name = words.id(&name), value = value);
             figures.extend((chance > 1e-15).then(|| DisclosedChance {
+                counter: None,
                 name: capitalized(&name),
                 amount: None,
                 chance,

@@ -124,6 +124,9 @@ pub struct DisclosedChance {
     /// For a prop: the stacks that could have it.
     #[serde(skip)]
     pub among: Option<StackFilter>,
+    /// Set if only the stacks count that a hit of this counter gave.
+    #[serde(skip)]
+    pub counter: Option<Symbol>,
     #[serde(skip)]
     pub(super) amount_words: AmountWords,
 }

@@ -34,7 +34,6 @@ impl LongRun {
         let table = study.table;
         let depends_on = table.dependencies();
         let mut unsettled: HashSet<_> = table.pools().into_iter().map(Input::Pool).collect();
-        // What the clock decides drops as often as a player's pace allows.
         unsettled.insert(Input::Fact(BuiltIn::Clock.name().into()));
         let options = OddsOptions::default().by_outcome().with_simulated_kills(1);
         let odds = |situation: &Situation| RollOdds::new(situation.figures(table, options));
@@ -95,27 +94,27 @@ impl LongRun {
         items: &[ItemId],
         select: impl Fn(&RollOdds) -> Option<Outcome>,
     ) -> Option<f64> {
-        let mut is_reset = false;
         for &item in items {
             let inputs = study.reach.of_item(item);
             let is_estimate =
                 |odds: &RollOdds| odds.total(Key::Item(item)).is_some_and(|own| !own.exact);
-            if inputs.iter().any(|own| self.unsettled.contains(own))
+            // What the clock restarts drops as often as a player's pace allows.
+            if inputs
+                .iter()
+                .any(|own| self.unsettled.contains(own) || study.has_reset(*own))
                 || self.rounds.iter().any(is_estimate)
             {
                 return None;
             }
-            is_reset |= inputs.iter().any(|input| study.has_reset(*input));
         }
         let mut sum = 0.0;
         for outcome in self.rounds.iter().filter_map(select) {
-            // What the clock restarts drops as often as a player's pace allows.
-            if !outcome.exact || (outcome.stops && is_reset) {
+            if !outcome.exact {
                 return None;
             }
             sum += if outcome.stops { 0.0 } else { outcome.chance };
         }
-        (sum > 0.0 || !is_reset).then_some(sum / self.rounds.len() as f64)
+        Some(sum / self.rounds.len() as f64)
     }
 }
 

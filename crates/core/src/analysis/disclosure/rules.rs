@@ -11,7 +11,6 @@ use super::{
 use crate::{
     ItemId,
     format::EachPlayer,
-    memory::Per,
     support::collections::HashSet,
     table::node::{self, Body, Node},
 };
@@ -40,23 +39,12 @@ fn state_each_player(study: &Study<'_>, node: &Node) {
         return;
     };
     let (words, items) = (&study.words, items_below([node]));
-    let definitions = study.table.definitions();
-    let is_shared = |input: &Input| match *input {
-        Input::Pool(_) => true,
-        Input::Variable(name) => definitions
-            .variable(name)
-            .is_some_and(|own| own.per == Per::World),
-        Input::Deck(name) => definitions
-            .deck(name)
-            .is_some_and(|own| own.per == Per::World),
-        _ => false,
-    };
     let has_shared_limit = study.limits_around(node).next().is_some()
         || study
             .reach
             .of_items(items.iter().copied())
             .iter()
-            .any(is_shared);
+            .any(|own| study.is_shared(*own));
     let key = match each {
         EachPlayer::Roll if has_shared_limit => "each_player_tries",
         EachPlayer::Roll => "each_player_rolls",

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::{
     dial::{Dial, DialKind, changed},
-    reach::Inputs,
+    reach::{Input, Inputs},
     result::{AmountWords, DisclosedCase, DisclosedChance, DisclosedSection},
     roll_odds::{Outcome, RollOdds},
     study::{Study, Worded},
@@ -250,6 +250,18 @@ pub(super) fn sections(
             let situation = words.list("list_and", others.iter().map(|dial| dial.start_words()));
             last.push(say!(words, "chances_setting", situation = situation));
         }
+        let is_told = |input| {
+            own.iter()
+                .chain(&others)
+                .any(|dial| dial.inputs.contains(input))
+        };
+        let inputs = study.reach.of_items(items.iter().copied());
+        if inputs
+            .iter()
+            .any(|input| matches!(input, Input::Deck(_)) && !is_told(input))
+        {
+            last.push(say!(words, "section_full_box"));
+        }
         terms.push(last.join(" "));
         sections.push(section(study, &title, terms, found, &items));
     }
@@ -391,6 +403,7 @@ fn chances_of(
         chance: outcome.map_or(0.0, |own| own.chance),
         stacks: stacks_at(item, rarity),
         among: None,
+        counter: None,
         amount_words: outcome
             .map(|own| amount_words(study, own))
             .unwrap_or_default(),

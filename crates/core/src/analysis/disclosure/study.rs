@@ -17,6 +17,7 @@ use crate::{
     ItemId, Symbol, Table,
     diagnostic::Problem,
     formula::Formula,
+    memory::Per,
     odds::{
         Figure, Interval, OddsOptions, StackFilter, answers::one_state::Situation,
         asking::keys::Key,
@@ -25,7 +26,7 @@ use crate::{
         collections::{HashMap, IndexSet},
         text::capitalized,
     },
-    table::node::{self, Node},
+    table::node::{self, Node, RuleEvent},
 };
 
 pub(super) type Worded<T> = Result<T, DisclosureError>;
@@ -122,6 +123,18 @@ impl<'t> Study<'t> {
         reset.is_some()
     }
 
+    /// Whether all players change it together.
+    pub(super) fn is_shared(&self, input: Input) -> bool {
+        let definitions = self.table.definitions();
+        let per = match input {
+            Input::Pool(_) => return true,
+            Input::Variable(name) => definitions.variable(name).map(|own| own.per),
+            Input::Deck(name) => definitions.deck(name).map(|own| own.per),
+            _ => None,
+        };
+        per == Some(Per::World)
+    }
+
     /// The formulas that read `input`, apart from those of an `update`.
     pub(super) fn readers(&self, input: Input) -> Vec<(&'t Node, &'t Formula)> {
         let mut readers = Vec::new();
@@ -171,15 +184,30 @@ impl<'t> Study<'t> {
 
     /// The exact chance of any of `items` on the next roll, and the mean number of their stacks.
     pub(super) fn any_of(&self, situation: &Situation, items: &[ItemId]) -> Worded<[f64; 2]> {
-        situation
-            .matching(self.table, &stacks_of(items))
-            .ok_or_else(|| {
-                let figure = Figure::new(0.5, Interval::ANY_CHANCE, false);
-                DisclosureError::Imprecise(ImpreciseDisclosure {
-                    figures: vec![(self.words.any_of(items.iter().copied()), figure)],
-                    cut_short: None,
-                })
-            })
+        let found = situation.matching(self.table, &stacks_of(items));
+        found.ok_or_else(|| self.imprecise(items))
+    }
+
+    /// The error for a chance of any of `items` that cannot be computed.
+    pub(super) fn imprecise(&self, items: &[ItemId]) -> DisclosureError {
+        let figure = Figure::new(0.5, Interval::ANY_CHANCE, false);
+        DisclosureError::Imprecise(ImpreciseDisclosure {
+            figures: vec![(self.words.any_of(items.iter().copied()), figure)],
+            cut_short: None,
+        })
+    }
+
+    /// Whether `rule` can pass its condition and its chance on the next roll.
+    pub(super) fn can_run(&self, rule: &Node, changes: &[Change]) -> bool {
+        let mut options = OddsOptions::default()
+            .next_kill()
+            .with_simulated_kills(1000);
+        options.by_rule = true;
+        let figures = changed(&self.start, changes)
+            .figures(self.table, options)
+            .figures;
+        let found = figures.get(&Key::Rule(rule.address(), RuleEvent::Ran));
+        found.is_some_and(|own| own.chance > 0.0)
     }
 
     /// Whether a condition holds for a player who differs from a new one by `changes`.

@@ -1,24 +1,20 @@
 //! The rewards that a pity counter is for.
 
-use std::ops::RangeInclusive;
-
 use crate::{
     ItemId, Rarity, Symbol,
     analysis::disclosure::{
         reach::{Input, items_of_body, rules_of_body},
         result::DisclosedChance,
+        sections::name_at,
         study::{Study, Worded, stacks_of},
         words::say,
     },
     odds::{StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::{
-        collections::{HashSet, IndexSet},
-        text::capitalized,
-    },
+    support::{collections::IndexSet, text::capitalized},
     table::{
         choice::Group,
         definitions::Targets,
-        node::{Body, ItemDrop, Node},
+        node::{Body, Node},
     },
 };
 
@@ -28,11 +24,11 @@ pub(super) struct Target {
     pub(super) unfeatured: IndexSet<ItemId>,
     /// How many rules draw the counter.
     pub(super) rules: usize,
-    /// Whether a rule that is no hit can drop one of them too, and a player cannot tell.
+    /// Whether something that is no hit can drop one of them too.
+    has_other_rule: bool,
+    /// Whether a player cannot tell such a drop from a hit, by its rarity or its amount.
     pub(super) drops_elsewhere: bool,
     rarity: Option<Rarity>,
-    /// The amount of its one item, if that tells it from the item's other stacks.
-    pub(super) amount: Option<RangeInclusive<u64>>,
     /// `legendary`, and `a legendary`.
     pub(super) bare: String,
     pub(super) one: String,
@@ -76,35 +72,49 @@ impl Target {
         let items = Vec::from_iter(items);
         let rarity = rarity.filter(|_| items.len() > 1);
         let is_long = items.len() > 2 && study.table.counters().len() == 1;
-        let amount = match drawn[..] {
-            [only] => own_amount(study, only),
-            _ => None,
+        let hits = Vec::from_iter(drawn.iter().flat_map(|node| rules_of_body(node)));
+        let sources = Vec::from_iter(items.iter().map(|item| Sources::of(study, *item, &hits)));
+        let names = Vec::from_iter(sources.iter().map(|own| own.own_name(study)));
+        let has_other = |own: &Sources<'_>| own.has_other(study, counter);
+        let is_hidden =
+            |(own, name): (&Sources<'_>, &Option<String>)| has_other(own) && name.is_none();
+        let drops_elsewhere = match rarity {
+            // The other rule's stack has to be of this rarity to be mistaken for a hit.
+            Some(rarity) => sources
+                .iter()
+                .any(|own| has_other(own) && own.places_at(study, rarity) > own.hits.len()),
+            None => sources.iter().zip(&names).any(is_hidden),
         };
+        let names = (names.into_iter().zip(&items))
+            .map(|(name, item)| name.unwrap_or_else(|| words.item(*item)));
         let [bare, one] = match rarity {
-            _ if let Some(amount) = &amount => {
-                [(); 2].map(|()| words.with_amount(&words.item(items[0]), &words.range(amount)))
-            }
             Some(rarity) => [words.id(&rarity), words.one_of_rarity(rarity)],
             None if is_long => {
-                let rewards = words.all_of(items.iter().copied());
-                study.state(&say!(words, "top_prizes", rewards = rewards));
+                study.state(&say!(
+                    words,
+                    "top_prizes",
+                    rewards = words.list("list_and", names)
+                ));
                 ["top_prize", "a_top_prize"].map(|key| say!(words, key))
             }
-            None => [(); 2].map(|()| words.any_of(items.iter().copied())),
+            None => {
+                let any = words.list("list_or", names);
+                [any.clone(), any]
+            }
         };
         Self {
-            drops_elsewhere: amount.is_none() && has_other_rule(study, counter, &items, &drawn),
+            has_other_rule: sources.iter().any(has_other),
+            drops_elsewhere,
             items,
             unfeatured,
             rules,
             rarity,
-            amount,
             bare,
             one,
         }
     }
 
-    /// The chance of one of them on the next roll, from any rule.
+    /// The chance that the counter gives one of them on the next roll.
     pub(super) fn figure(
         &self,
         study: &Study<'_>,
@@ -112,67 +122,80 @@ impl Target {
         situation: &Situation,
     ) -> Worded<DisclosedChance> {
         let odds = study.odds(situation)?;
-        let (name, stacks, chance) = match (self.rarity, &self.items[..]) {
-            (Some(rarity), _) => (
+        let [hit, empty] =
+            [Key::Hit(counter), Key::EmptyHit(counter)].map(|key| odds.chance_of(key));
+        let (name, stacks) = match self.rarity {
+            Some(rarity) => (
                 say!(study.words, "any_of_rarity", rarity = self.bare),
                 StackFilter::rarity(rarity),
-                odds.chance_of(Key::Rarity(rarity)),
             ),
-            (None, [item]) => (
-                self.bare.clone(),
-                StackFilter::item(*item),
-                match self.amount {
-                    Some(_) => odds.chance_of(Key::Hit(counter)),
-                    None => odds.chance(*item),
-                },
-            ),
-            (None, items) => {
-                let is_hit = !self.drops_elsewhere && odds.chance_of(Key::EmptyHit(counter)) == 0.0;
-                let chance = match is_hit {
-                    true => odds.chance_of(Key::Hit(counter)),
-                    false => study.any_of(situation, items)?[0],
-                };
-                (capitalized(&self.bare), stacks_of(items), chance)
-            }
+            None => (capitalized(&self.bare), stacks_of(&self.items)),
+        };
+        let is_one_draw = || {
+            odds.total(Key::Draw(counter))
+                .is_none_or(|own| own.mean < 1.0 + 1e-9)
+        };
+        let chance = match self.has_other_rule {
+            _ if empty == 0.0 => hit,
+            false => study.any_of(situation, &self.items)?[0],
+            true if is_one_draw() => hit - empty,
+            true => return Err(study.imprecise(&self.items)),
         };
         Ok(DisclosedChance {
             name,
-            amount: self.amount.clone(),
+            amount: None,
             chance,
             stacks,
             among: None,
+            counter: Some(counter),
             amount_words: Default::default(),
         })
     }
 }
 
-/// Whether one of `items` can drop outside the bodies of the `drawn` rules.
-fn has_other_rule(study: &Study<'_>, counter: Symbol, items: &[ItemId], drawn: &[&Node]) -> bool {
-    let inside = drawn.iter().flat_map(|node| rules_of_body(node));
-    let inside: HashSet<_> = inside.map(Node::address).collect();
-    let is_other = |node: &&Node| {
-        node.item().is_some_and(|drop| items.contains(&drop.item))
-            && !inside.contains(&node.address())
-    };
-    // The rules of a table are inside and outside if two rules use that table.
-    let mut places = items.iter().flat_map(|item| &study.reach.places[item]);
-    study.nodes.iter().any(is_other) || places.any(|place| !place.reads(Input::Counter(counter)))
+/// The rules that drop one item: as a counter's hit, and in other ways.
+struct Sources<'n> {
+    item: ItemId,
+    hits: Vec<&'n Node>,
+    others: Vec<&'n Node>,
 }
 
-/// The amount of a rule's item, if other rules give that item too, and never such a stack.
-fn own_amount(study: &Study<'_>, rule: &Node) -> Option<RangeInclusive<u64>> {
-    let drop = rule.item()?;
-    let own = drop.amount.constant()?;
-    let others = study
-        .nodes
-        .iter()
-        .filter(|node| node.address() != rule.address());
-    let others = others.filter_map(|node| node.item());
-    let others = Vec::from_iter(others.filter(|other| other.item == drop.item));
-    let is_apart = |other: &&ItemDrop| {
-        let amount = other.amount.constant();
-        amount.is_some_and(|other| other.max < own.min || own.max < other.min)
-    };
-    let is_scaled = study.nodes.iter().any(|node| node.extras().scale.is_some());
-    (!others.is_empty() && others.iter().all(is_apart) && !is_scaled).then_some(own.min..=own.max)
+impl<'n> Sources<'n> {
+    fn of(study: &Study<'n>, item: ItemId, hits: &[&Node]) -> Self {
+        let rules = study.nodes.iter().copied();
+        let (hits, others) = rules
+            .filter(|node| node.item().is_some_and(|drop| drop.item == item))
+            .partition(|node| hits.iter().any(|hit| hit.address() == node.address()));
+        Self { item, hits, others }
+    }
+
+    fn has_other(&self, study: &Study<'_>, counter: Symbol) -> bool {
+        // A rule is both if two rules use its table.
+        let mut places = study.reach.places[&self.item].iter();
+        !self.others.is_empty() || places.any(|place| !place.reads(Input::Counter(counter)))
+    }
+
+    fn places_at(&self, study: &Study<'_>, rarity: Rarity) -> usize {
+        let places = study.reach.places[&self.item].iter();
+        places.filter(|place| place.rarity == Some(rarity)).count()
+    }
+
+    /// The name with the rarity or the amount that tells its one hit from all its other stacks.
+    fn own_name(&self, study: &Study<'_>) -> Option<String> {
+        let ([hit], [_, ..]) = (&self.hits[..], &self.others[..]) else {
+            return None;
+        };
+        if let Some(rarity) = hit.rarity.filter(|own| self.places_at(study, *own) == 1) {
+            return Some(name_at(study, self.item, Some(rarity)));
+        }
+        let amount = |node: &Node| node.item()?.amount.constant();
+        let own = amount(hit)?;
+        let is_apart = |other: &&Node| {
+            amount(other).is_some_and(|other| other.max < own.min || own.max < other.min)
+        };
+        let is_scaled = study.nodes.iter().any(|node| node.extras().scale.is_some());
+        let words = &study.words;
+        (self.others.iter().all(is_apart) && !is_scaled)
+            .then(|| words.with_amount(&words.item(self.item), &words.range(&(own.min..=own.max))))
+    }
 }

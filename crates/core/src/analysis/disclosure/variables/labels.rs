@@ -66,13 +66,25 @@ pub(super) fn by_labels<'a>(
             }
         }
     }
-    let conditions: Vec<_> = rules.iter().filter_map(|rule| labelled(rule)).collect();
+    // An earlier rule of the same roll may change what a condition reads.
+    let holds = |rule: &Node, when, changes: &[Change]| {
+        let earlier = study
+            .nodes
+            .iter()
+            .take_while(|own| own.address() != rule.address());
+        let mut updates = earlier.flat_map(|own| &own.extras().update);
+        match updates.any(|own| inputs.contains(&Input::Variable(own.variable.name))) {
+            true => study.can_run(rule, changes),
+            false => study.holds(when, changes),
+        }
+    };
     let items = study.items_reading(inputs);
     let mut classes: IndexMap<String, Vec<(_, Rc<RollOdds>)>> = IndexMap::default();
     for changes in states {
-        let truths = conditions
-            .iter()
-            .map(|(label, when)| words.condition(&words.name(label), study.holds(when, &changes)));
+        let truths = rules.iter().filter_map(|rule| {
+            let (label, when) = labelled(rule)?;
+            Some(words.condition(&words.name(label), holds(rule, when, &changes)))
+        });
         let when = words.commas(truths.collect::<IndexSet<_>>());
         let odds = study.odds_after(&changes)?;
         let class = classes.entry(when).or_default();
