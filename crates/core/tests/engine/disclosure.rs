@@ -7,7 +7,7 @@ use bevy_loot_core::{
         SharedProgress, Situation, StackFilter,
     },
     internal::DisclosureTemplateExt,
-    state::OwnedItems,
+    state::{Occasion, OwnedItems},
 };
 
 use crate::support::{assert_near, library, shipped, table};
@@ -86,7 +86,10 @@ fn check_figure(figure: &DisclosedChance, when: &str, rolls: &[Vec<Stack>]) {
     let what = format!("{} {when}", figure.name);
     let fits = |stack: &Stack| {
         let mut amounts = figure.amount.iter();
-        figure.stacks.matches(stack) && amounts.all(|range| range.contains(&stack.amount))
+        let is_hit = |name| stack.pity.is_some_and(|draw| draw.counter == name);
+        figure.stacks.matches(stack)
+            && amounts.all(|range| range.contains(&stack.amount))
+            && figure.counter.is_none_or(is_hit)
     };
     if let Some(among) = &figure.among {
         let stacks = || rolls.iter().flatten().filter(|own| among.matches(own));
@@ -271,7 +274,7 @@ fn a_first_pull_is_told_apart_from_later_ones() {
         &table(r#"(drops: [(item: "key", chance: "if(mod(kills, 4) == 2, 1, 20%)")])"#),
         &["Key is guaranteed on kill 3 of every 4.", "Key | 20% | 40%"],
     );
-    says(&table(text), &["Only some cases are shown."]);
+    says(&table(text), &["On kill 3 of every 3 | 100%"]);
 }
 
 #[test]
@@ -742,4 +745,268 @@ fn amounts_resets_and_sets_are_told_as_they_are() {
         let page = says(&table(rules), parts);
         assert!(!page.contains(wrong), "{page}");
     }
+}
+
+/// Checks what a page says, and what it must not say.
+#[track_caller]
+fn says_and_not(rules: &str, parts: &[&str], absent: &str) {
+    let text = says(&table(rules), parts);
+    assert!(!text.contains(absent), "`{absent}` is in:\n{text}");
+}
+
+#[test]
+fn a_guarantee_has_the_widest_conditions_in_which_it_holds() {
+    // A sold-out entry keeps its share, so a hit can give nothing.
+    let nested = r##"(pity: {"p": (hard: 10)}, stock: {"s": (total: 3)}, drops: [(chance: "5%", pity: "p", table: "#t")],
+        tables: {"t": [(pick: [(item: "hero", stock: "s"), (item: "weapon")])]})"##;
+    says(
+        &table(nested),
+        &["within 10 kills. This holds while Hero is in stock."],
+    );
+
+    let by_level = r#"(pity: {"p": (hard: 10)}, facts: {"level": 1}, drops: [
+        (item: "hero", chance: "5%", pity: "p", when: "level >= 10"), (item: "coin", when: "level < 20")])"#;
+    let parts = [
+        "within 10 kills. This holds when level is at least 10.",
+        "but it can when level is at least 10",
+    ];
+    says_and_not(by_level, &parts, "but it can on kills");
+}
+
+#[test]
+fn at_least_is_promised_only_for_the_rolls_that_have_it() {
+    let pack = |keys: &str| {
+        format!(
+            r#"(facts: {{"premium": false}}, drops: [(item: "coin"), ({keys} rolls: 5, at_least: (items: ["foil"]),
+            pick: [(item: "foil"), (item: "card", weight: 19)])])"#
+        )
+    };
+    let promise = "At least 1 of the 5 draws in one kill gives Foil.";
+    says(&table(&pack("")), &[promise]);
+    let for_premium = format!("{promise} This holds when “premium” applies.");
+    says(&table(&pack(r#"when: "premium","#)), &[&for_premium]);
+    let sometimes = "Only some kills have the 5 draws for Foil. In those, at least 1";
+    says_and_not(&pack(r#"chance: "30%","#), &[sometimes], promise);
+    // 1 - 0.95^3.
+    says_and_not(&pack("limit: 3,"), &["14.26%"], "draws");
+}
+
+#[test]
+fn a_reward_is_not_said_to_stop_if_play_brings_it_back() {
+    let beginner = r#"(variables: {"n": (max: 10), "got": (max: 1)}, drops: [(nothing: true, update: {"n": "n + 1"}),
+        (item: "hero", chance: "if(n == 10 && got == 0, 100%, 3%)", update: {"got": "1"}, on_failed_roll: [(item: "dust")])])"#;
+    says_and_not(
+        beginner,
+        &["After getting Hero | 3% | 97%"],
+        "can drop only",
+    );
+
+    let later = r#"(variables: {"got": (max: 1)}, drops: [
+        (item: "hero", chance: "10%", when: "got == 0 || kills >= 100", update: {"got": "got + 1"})])"#;
+    says_and_not(later, &[], "stops dropping");
+
+    let two_boxes = r#"(variables: {"box": (max: 1)}, decks: {"a": (), "b": ()}, drops: [(first: [
+        (when: "box == 0", deck: "a", pick: [(item: "sword", update: {"box": "1"}), (item: "coin", weight: 3)]),
+        (deck: "b", pick: [(item: "crown"), (item: "gem", weight: 3)])])])"#;
+    says_and_not(
+        two_boxes,
+        &["Once you get Sword, it stops dropping."],
+        "After you get Sword, the next",
+    );
+}
+
+#[test]
+fn a_second_rule_for_a_reward_is_outside_its_stock_and_its_counter() {
+    let limited = r#"(stock: {"s": (total: 3)}, drops: [(item: "lamp", chance: "25%", stock: "s"), (item: "lamp", chance: "10%")])"#;
+    let parts = [
+        "Some drops of Lamp come from a supply of only 3",
+        "While the supply of 3 × Lamp is used up | 10%",
+    ];
+    says_and_not(limited, &parts, "there are only");
+
+    let shards = r#"(pity: {"p": (hard: 10)}, drops: [(item: "shard", chance: "30%"),
+        (chance: "5%", pity: "p", first: [(item: "hero", skip_owned: true), (item: "shard", amount: 20)])])"#;
+    says(
+        &table(shards),
+        &["When | Hero or Shard × 20\nOn kills 1 to 9 | 5%"],
+    );
+}
+
+#[test]
+fn a_round_and_a_milestone_of_kills_are_both_told() {
+    let pass = |ticket: &str| {
+        format!(
+            r#"(drops: [(item: "ticket", when: "{ticket}"), (item: "pet", when: "kills == 29")])"#
+        )
+    };
+    let pet = "Pet cannot drop on that first kill, but it can on kill 30.";
+    let cases: [(&str, &[&str]); 3] = [
+        (
+            "mod(kills + 1, 10) == 0",
+            &["On kill 10 of every 10 | 100%", "Ticket | 0% | 10%"],
+        ),
+        (
+            "kills >= 20 && mod(kills + 1, 10) == 0",
+            &[
+                "On kills 1 to 29 | 0% | 0%",
+                "On kill 10 of every 10, after kill 30 | 100% | 0%",
+            ],
+        ),
+        ("mod(kills + 1, 2000) < 5", &["Only some cases are shown."]),
+    ];
+    for (ticket, parts) in cases {
+        says_and_not(&pass(ticket), &[parts, &[pet]].concat(), "From kill 1,");
+    }
+}
+
+#[test]
+fn a_labelled_case_says_the_facts_that_other_rules_read() {
+    let rules = r#"(facts: {"premium": false, "tier": 1}, drops: [(item: "emote", chance: "10%", when: "premium"),
+        (item: "skin", when: "premium && mod(tier, 10) == 0", label: "milestone")])"#;
+    let row = "When “milestone” applies and when “premium” applies | 10% | 100%";
+    says_and_not(
+        rules,
+        &[row],
+        "one kill. The numbers apply when “premium” does not",
+    );
+}
+
+const MOUNT_RESTARTS_PET: &str = r#"(pity: {"a": (hard: 20), "b": (hard: 5, reset_by: ["a"])},
+    drops: [(item: "mount", chance: "10%", pity: "a"), (item: "pet", chance: "5%", pity: "b")])"#;
+
+#[test]
+fn a_count_that_is_set_is_restarted_like_one_that_was_played() {
+    // 90% with no mount first, and 10% x 5% after one.
+    let (table, chance) = (table(MOUNT_RESTARTS_PET), 0.905);
+    says(
+        &table,
+        &[
+            "On kill 5 | 90.5%",
+            "A draw that follows Mount in the same kill",
+        ],
+    );
+
+    let scenario = analysis::Scenario::default().with_start("b", 4);
+    let mut roller = Roller::new(7);
+    let mut has_pet = || {
+        let rolled = roller.roll(&table, &mut scenario.encounter(&table, Occasion::Death));
+        rolled.stacks.iter().any(|stack| stack.item == "pet")
+    };
+    is_likely("pet", chance, (0..3000).filter(|_| has_pet()).count(), 3000);
+
+    let either = MOUNT_RESTARTS_PET
+        .replace("drops: [", "drops: [(first: [")
+        .replace(")])", ")])])");
+    says_and_not(&either, &[], "A draw that follows");
+}
+
+#[test]
+fn a_promise_says_what_can_end_it() {
+    let cases = [
+        (
+            r#"(decks: {"b": (reset_seconds: 86400)}, drops: [(deck: "b", pick: [(item: "grand"), (item: "coin", weight: 9)])])"#,
+            "within 10 kills. This holds only if you make them before the next timed refill.",
+            "the next one can take",
+        ),
+        (
+            r#"(decks: {"b": ()}, drops: [(deck: "b", pick: [(item: "grand", chance: "50%"), (item: "coin", weight: 4)])])"#,
+            "When you draw Grand, you get it only by chance.",
+            "guaranteed",
+        ),
+        (
+            r#"(drops: [(limit: 1, all: [(item: "ring", each_player: "roll")])])"#,
+            "The players share a limit",
+            "separately",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "hero", chance: "2%", pity: "e", when: "kills < 8")])"#,
+            "There are such draws only on kills 1 to 8.",
+            "within 10 kills",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "sword", chance: "25%", pity: "e"), (item: "mount", chance: "15%", pity: "e")])"#,
+            "Sword or Mount is guaranteed within 10 draws.",
+            "does not change which",
+        ),
+        (
+            r#"(pity: {"e": (hard: 10)}, drops: [(item: "hero", chance: "2%", pity: "e", on_failed_roll: [(item: "hero", chance: "10%")])])"#,
+            "That is not part of these chances, and it does not start the count again.\nEach number is the chance on that one kill.\nWhen | Hero\nOn kills 1 to 9 | 2%",
+            "That does not count here",
+        ),
+        (
+            r#"(variables: {"n": (max: 2000000000)}, drops: [(item: "chest", when: "clock >= n", update: {"n": "clock + 14400"}, label: "a wait")])"#,
+            "Chest | 100% | \n",
+            "stops",
+        ),
+        (
+            r#"(variables: {"p": (max: 5)}, pity: {"e": (hard: 10)}, drops: [
+            (item: "hero", chance: "if(p == 0, 10%, 1%)", pity: "e"), (nothing: true, update: {"p": "p + 1"})])"#,
+            "Each kill makes one draw.",
+            "can vary",
+        ),
+    ];
+    for (rules, part, absent) in cases {
+        says_and_not(rules, &[part], absent);
+    }
+}
+
+#[test]
+fn a_counter_has_the_chance_of_its_own_prize() {
+    let cases = [
+        (
+            r#"drops: [(chance: "2%", pity: "p", item: "hero"), (item: "hero", when: "first_kill")]"#,
+            "When | Hero\nOn kills 1 to 9 | 2%",
+        ),
+        (
+            r#"rarities: ["plain", "gold"], drops: [(chance: "2%", pity: "p", item: "sword", rarity: "gold"), (item: "sword", rarity: "plain")]"#,
+            "Sword (gold) is guaranteed within 10 kills.",
+        ),
+        (
+            r#"drops: [(chance: "2%", pity: "p", item: "card", props: {"foil": true}, on_failed_roll: [(item: "card")])]"#,
+            "On kill 10, these differ:\nProperty | Chance\nFoil: yes | 100%",
+        ),
+    ];
+    for (rules, part) in cases {
+        let rules = format!(r#"(pity: {{"p": (hard: 10)}}, {rules})"#);
+        says_and_not(&rules, &[part], "On kills 1 to 10");
+    }
+}
+
+#[test]
+fn labels_are_true_together_and_when_their_rule_reads_them() {
+    let days = r#"(facts: {"day": 1, "vip": false}, drops: [
+        (item: "gem", when: "mod(day, 7) == 6", label: "Saturday", chance: "if(vip, 50%, 10%)"),
+        (item: "coin", when: "mod(day, 7) != 6", label: "a weekday")])"#;
+    let saturday = "When “Saturday” applies and when “a weekday” does not apply";
+    let rows = [
+        format!("{saturday} and when “vip” applies | 50%"),
+        format!("{saturday} | 0%"),
+    ];
+    says(&table(days), &[&rows[0], &rows[1]]);
+
+    let by_day =
+        r#"(facts: {"day": 1}, drops: [(item: "gem", chance: "if(mod(day, 7) == 6, 50%, 10%)")])"#;
+    says(&table(by_day), &["When day is 6 | 50%"]);
+
+    let spark = r#"(variables: {"n": (max: 50)}, drops: [(item: "hero", chance: "2%", update: {"n": "0"}),
+        (nothing: true, update: {"n": "n + 1"}), (item: "hero", when: "n == 50", label: "50 misses", update: {"n": "0"})])"#;
+    says_and_not(spark, &["When “50 misses” applies | 100%"], "example");
+}
+
+#[test]
+fn no_figure_is_given_that_holds_only_at_the_start() {
+    let foil = r#"(drops: [(item: "card", props: {"foil": (value: true, chance: "if(mod(kills, 10) == 9, 1, 1%)")})])"#;
+    let refused = analysis::disclosure(&table(foil), &Encounter::solo());
+    assert!(matches!(refused, Err(DisclosureError::Unworded(_))));
+
+    let daily = r#"(variables: {"d": (max: 1, reset_seconds: 86400)}, drops: [
+        (item: "gem", chance: "if(d == 0, 10%, 1%)"), (nothing: true, update: {"d": "1"})])"#;
+    says_and_not(daily, &["Gem | 10% | \n"], "The long-run average is");
+
+    let crown = r#"(variables: {"w": (max: 1, per: "world")}, drops: [(item: "crown", when: "w == 0", update: {"w": "1"})])"#;
+    says(&table(crown), &["before any other player has had one"]);
+
+    let locked = r#"(facts: {"level": 1}, decks: {"b": ()}, drops: [
+        (deck: "b", pick: [(item: "grand", when: "level >= 10"), (item: "coin", weight: 6)])])"#;
+    says(&table(locked), &["These numbers are for a full box."]);
 }

@@ -2,7 +2,8 @@
 
 use super::{
     dial::{Change, OPEN_COUNT, changed},
-    kills, owned,
+    kills::Round,
+    owned,
     reach::Input,
     result::{DisclosedCase, DisclosedChance, DisclosedRarity, DisclosedReward, DisclosedSection},
     roll_odds::{Outcome, RollOdds},
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::{
     ItemId, Rarity,
+    formula::BuiltIn,
     odds::{
         OddsOptions,
         answers::one_state::Situation,
@@ -32,15 +34,15 @@ impl LongRun {
         let table = study.table;
         let depends_on = table.dependencies();
         let mut unsettled: HashSet<_> = table.pools().into_iter().map(Input::Pool).collect();
+        unsettled.insert(Input::Fact(BuiltIn::Clock.name().into()));
         let options = OddsOptions::default().by_outcome().with_simulated_kills(1);
         let odds = |situation: &Situation| RollOdds::new(situation.figures(table, options));
         let mut situation = study.start.clone();
-        let round =
-            kills::round_length(study).filter(|_| !depends_on.pity && !depends_on.has_memory());
-        match depends_on.kills_horizon {
-            _ if round.is_some() => {}
-            horizon if horizon <= OPEN_COUNT => situation.kills = horizon,
-            _ => unsettled.extend([Input::Kills]),
+        let round = Round::of(study).filter(|_| !depends_on.pity && !depends_on.has_memory());
+        match (round, depends_on.kills_horizon) {
+            (Some(round), _) => situation.kills = round.after,
+            (_, horizon) if horizon <= OPEN_COUNT => situation.kills = horizon,
+            _ => unsettled.extend([Input::Kills, Input::Round]),
         }
 
         // Whatever keeps dropping is owned in the end, unless a formula makes that depend on the order.
@@ -70,11 +72,15 @@ impl LongRun {
                 .reach
                 .of_item(*item)
                 .iter()
-                .any(|own| matches!(own, Input::Kills | Input::Variable(_) | Input::Deck(_)))
+                .any(|own| own.follows_rolls())
         };
         unsettled.extend(lacking.into_iter().filter(is_early).map(Input::Owned));
-        let later = (1..round.unwrap_or(1))
-            .map(|kills| odds(&changed(&situation, &[Change::Kills(kills)])));
+        let later = (1..round.map_or(1, |own| own.length)).map(|more| {
+            odds(&changed(
+                &situation,
+                &[Change::Kills(situation.kills + more)],
+            ))
+        });
         Self {
             rounds: [found].into_iter().chain(later).collect(),
             unsettled,
@@ -88,36 +94,39 @@ impl LongRun {
         items: &[ItemId],
         select: impl Fn(&RollOdds) -> Option<Outcome>,
     ) -> Option<f64> {
-        let mut is_reset = false;
         for &item in items {
             let inputs = study.reach.of_item(item);
             let is_estimate =
                 |odds: &RollOdds| odds.total(Key::Item(item)).is_some_and(|own| !own.exact);
-            if inputs.iter().any(|own| self.unsettled.contains(own))
+            // What the clock restarts drops as often as a player's pace allows.
+            if inputs
+                .iter()
+                .any(|own| self.unsettled.contains(own) || study.has_reset(*own))
                 || self.rounds.iter().any(is_estimate)
             {
                 return None;
             }
-            is_reset |= inputs.iter().any(|input| study.has_reset(*input));
         }
         let mut sum = 0.0;
         for outcome in self.rounds.iter().filter_map(select) {
-            // What the clock restarts drops as often as a player's pace allows.
-            if !outcome.exact || (outcome.stops && is_reset) {
+            if !outcome.exact {
                 return None;
             }
             sum += if outcome.stops { 0.0 } else { outcome.chance };
         }
-        (sum > 0.0 || !is_reset).then_some(sum / self.rounds.len() as f64)
+        Some(sum / self.rounds.len() as f64)
     }
 }
 
 /// For each item and rarity: the first situation in which it drops, and that in words.
 pub(super) type Sightings = IndexMap<(ItemId, Option<Rarity>), (Situation, Option<String>)>;
 
-pub(super) fn sightings(study: &Study<'_>, sections: &[DisclosedSection]) -> Worded<Sightings> {
+pub(super) fn sightings<'s>(
+    study: &Study<'_>,
+    sections: impl Iterator<Item = &'s DisclosedSection> + Clone,
+) -> Worded<Sightings> {
     let mut found = Sightings::default();
-    let cases = sections.iter().flat_map(|section| &section.cases);
+    let cases = sections.flat_map(|section| &section.cases);
     let mut note = |situation: &Situation, case: Option<&DisclosedCase>, is_strict: bool| {
         let odds = study.odds(situation)?;
         for item in study.items() {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::{
     dial::{Dial, DialKind, changed},
-    reach::Inputs,
+    reach::{Input, Inputs},
     result::{AmountWords, DisclosedCase, DisclosedChance, DisclosedSection},
     roll_odds::{Outcome, RollOdds},
     study::{Study, Worded},
@@ -73,7 +73,9 @@ pub(super) fn cases(
     let mut all = Vec::new();
     for (first, last, found) in runs {
         for mut case in found {
-            case.words.insert(0, (dial.describe)(first, last));
+            let also = dial.also.get(first).into_iter().flatten().cloned();
+            case.words
+                .splice(..0, [(dial.describe)(first, last)].into_iter().chain(also));
             all.push(case);
         }
     }
@@ -210,7 +212,12 @@ pub(super) fn sections(
         }
         let others = items.iter().flat_map(|item| &moving[item]);
         let others: IndexSet<_> = others.filter(|index| !set.contains(index)).collect();
-        let others: Vec<_> = others.into_iter().map(|index| &dials[*index]).collect();
+        let mut others: Vec<_> = others.into_iter().map(|index| &dials[*index]).collect();
+        let in_words = own
+            .iter()
+            .filter(|dial| dial.also.iter().any(|own| !own.is_empty()));
+        let in_words: Inputs = in_words.flat_map(|dial| dial.inputs.clone()).collect();
+        others.retain(|dial| !dial.inputs.iter().all(|own| in_words.contains(own)));
         let follows_play = |dial: &&Dial<'_>| !dial.is_setting() && dial.is_combined();
         if own.iter().any(follows_play) {
             let caveats: Vec<_> = own.iter().flat_map(|dial| dial.caveats.clone()).collect();
@@ -242,6 +249,18 @@ pub(super) fn sections(
         } else if !others.is_empty() {
             let situation = words.list("list_and", others.iter().map(|dial| dial.start_words()));
             last.push(say!(words, "chances_setting", situation = situation));
+        }
+        let is_told = |input| {
+            own.iter()
+                .chain(&others)
+                .any(|dial| dial.inputs.contains(input))
+        };
+        let inputs = study.reach.of_items(items.iter().copied());
+        if inputs
+            .iter()
+            .any(|input| matches!(input, Input::Deck(_)) && !is_told(input))
+        {
+            last.push(say!(words, "section_full_box"));
         }
         terms.push(last.join(" "));
         sections.push(section(study, &title, terms, found, &items));
@@ -384,6 +403,7 @@ fn chances_of(
         chance: outcome.map_or(0.0, |own| own.chance),
         stacks: stacks_at(item, rarity),
         among: None,
+        counter: None,
         amount_words: outcome
             .map(|own| amount_words(study, own))
             .unwrap_or_default(),

@@ -14,15 +14,19 @@ use super::{
     words::{Words, say},
 };
 use crate::{
-    ItemId, Table,
+    ItemId, Symbol, Table,
     diagnostic::Problem,
     formula::Formula,
-    odds::{Figure, OddsOptions, answers::one_state::Situation, asking::keys::Key},
+    memory::Per,
+    odds::{
+        Figure, Interval, OddsOptions, StackFilter, answers::one_state::Situation,
+        asking::keys::Key,
+    },
     support::{
         collections::{HashMap, IndexSet},
         text::capitalized,
     },
-    table::node::{self, Node},
+    table::node::{self, Node, RuleEvent},
 };
 
 pub(super) type Worded<T> = Result<T, DisclosureError>;
@@ -78,6 +82,22 @@ impl<'t> Study<'t> {
         has_counter && self.start.encounter.pity(0).is_some()
     }
 
+    /// The rules with a `limit` that can stop `rule`, which may be one of them.
+    pub(super) fn limits_around(&self, rule: &Node) -> impl Iterator<Item = &'t Node> {
+        let contains = |outer| {
+            node::descendants([outer])
+                .iter()
+                .any(|own| own.address() == rule.address())
+        };
+        let nodes = self.nodes.iter().copied();
+        nodes.filter(move |outer| outer.extras().limit.is_some() && contains(*outer))
+    }
+
+    pub(super) fn misses(&self, counter: Symbol, count: u64) -> Vec<Change> {
+        let counter = self.table.definitions().counter(counter);
+        Vec::from_iter(counter.map(|own| Change::Misses(own.rules.clone(), count)))
+    }
+
     /// The other tables that move it, in words.
     pub(super) fn shared_with(&self, input: Input) -> Option<String> {
         self.shared.others(self.table, input, &self.words)
@@ -101,6 +121,18 @@ impl<'t> Study<'t> {
             _ => None,
         };
         reset.is_some()
+    }
+
+    /// Whether all players change it together.
+    pub(super) fn is_shared(&self, input: Input) -> bool {
+        let definitions = self.table.definitions();
+        let per = match input {
+            Input::Pool(_) => return true,
+            Input::Variable(name) => definitions.variable(name).map(|own| own.per),
+            Input::Deck(name) => definitions.deck(name).map(|own| own.per),
+            _ => None,
+        };
+        per == Some(Per::World)
     }
 
     /// The formulas that read `input`, apart from those of an `update`.
@@ -150,6 +182,34 @@ impl<'t> Study<'t> {
         self.odds(&changed(&self.start, changes))
     }
 
+    /// The exact chance of any of `items` on the next roll, and the mean number of their stacks.
+    pub(super) fn any_of(&self, situation: &Situation, items: &[ItemId]) -> Worded<[f64; 2]> {
+        let found = situation.matching(self.table, &stacks_of(items));
+        found.ok_or_else(|| self.imprecise(items))
+    }
+
+    /// The error for a chance of any of `items` that cannot be computed.
+    pub(super) fn imprecise(&self, items: &[ItemId]) -> DisclosureError {
+        let figure = Figure::new(0.5, Interval::ANY_CHANCE, false);
+        DisclosureError::Imprecise(ImpreciseDisclosure {
+            figures: vec![(self.words.any_of(items.iter().copied()), figure)],
+            cut_short: None,
+        })
+    }
+
+    /// Whether `rule` can pass its condition and its chance on the next roll.
+    pub(super) fn can_run(&self, rule: &Node, changes: &[Change]) -> bool {
+        let mut options = OddsOptions::default()
+            .next_kill()
+            .with_simulated_kills(1000);
+        options.by_rule = true;
+        let figures = changed(&self.start, changes)
+            .figures(self.table, options)
+            .figures;
+        let found = figures.get(&Key::Rule(rule.address(), RuleEvent::Ran));
+        found.is_some_and(|own| own.chance > 0.0)
+    }
+
     /// Whether a condition holds for a player who differs from a new one by `changes`.
     pub(super) fn holds(&self, condition: &Formula, changes: &[Change]) -> bool {
         let situation = changed(&self.start, changes);
@@ -169,6 +229,10 @@ impl<'t> Study<'t> {
     pub(super) fn terms(&self) -> Vec<String> {
         self.terms.borrow().iter().cloned().collect()
     }
+}
+
+pub(super) fn stacks_of(items: &[ItemId]) -> StackFilter {
+    (items.iter().copied()).fold(StackFilter::default(), StackFilter::with_item)
 }
 
 /// A rule's condition, if it has a label.
