@@ -1,6 +1,7 @@
 //! Reads the facts of the world and of entities.
 
 use bevy::{ecs::component::ComponentId, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use super::components::{LootOwner, NoPity};
 use crate::{
@@ -10,7 +11,9 @@ use crate::{
 };
 
 /// The facts of the world. A formula looks for a name on the recipient and the source first.
-#[derive(Resource, Reflect, Clone, Debug, Default, PartialEq, Eq, Deref, DerefMut)]
+#[derive(
+    Resource, Reflect, Clone, Debug, Default, PartialEq, Eq, Deref, DerefMut, Serialize, Deserialize,
+)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_loot::plugin::components"]
 pub struct WorldFacts(pub LootFacts);

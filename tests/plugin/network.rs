@@ -56,6 +56,15 @@ where
 }
 
 #[test]
+fn world_facts_round_trip() {
+    assert_round_trips(&WorldFacts(
+        LootFacts::default()
+            .with("night", true)
+            .with("zone", "crypt"),
+    ));
+}
+
+#[test]
 fn events_meters_and_odds_round_trip() {
     let (mut game, table) = Game::with_table(RULES, seeded());
     let [ann, bo] = ["ann", "bo"].map(|id| game.spawn((LootId::new(id), Pity::default())).id());

@@ -1004,7 +1004,8 @@ fn no_figure_is_given_that_holds_only_at_the_start() {
     says_and_not(daily, &["Gem | 10% | \n"], "The long-run average is");
 
     let crown = r#"(variables: {"w": (max: 1, per: "world")}, drops: [(item: "crown", when: "w == 0", update: {"w": "1"})])"#;
-    says(&table(crown), &["before any other player has had one"]);
+    // `says` plays with one roller, whose world would keep the first crown.
+    assert!(text(&disclose(&table(crown))).contains("before any other player has had one"));
 
     let locked = r#"(facts: {"level": 1}, decks: {"b": ()}, drops: [
         (deck: "b", pick: [(item: "grand", when: "level >= 10"), (item: "coin", weight: 6)])])"#;
