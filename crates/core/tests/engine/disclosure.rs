@@ -1011,3 +1011,39 @@ fn no_figure_is_given_that_holds_only_at_the_start() {
         (deck: "b", pick: [(item: "grand", when: "level >= 10"), (item: "coin", weight: 6)])])"#;
     says(&table(locked), &["These numbers are for a full box."]);
 }
+
+#[test]
+fn a_rule_says_its_exceptions() {
+    let cases = [
+        (
+            // 10% + 45 x 2% is sure on draw 95, and 2% + 49 x 2% on draw 99.
+            r#"(facts: {"level": 1}, pity: {"p": (soft_start: 51, step: "2%")}, drops: [(item: "hero", chance: "if(level < 10, 10%, 2%)", pity: "p")])"#,
+            "within 95 kills. This holds when level is below 10.",
+            "within 99",
+        ),
+        (
+            r#"(drops: [(item: "hero", chance: "5%", skip_owned: true), (item: "hero", when: "kills == 19")])"#,
+            "it does not drop again. Only a separate rule can still give you Hero again.",
+            "in its place",
+        ),
+        (
+            r#"(facts: {"vip": false}, drops: [(chance: "10%", first: [
+            (item: "sword", skip_owned: true), (item: "gem", when: "vip"), (item: "gold", amount: 50)])])"#,
+            "If you already own Sword, it does not drop again.\n",
+            "in its place",
+        ),
+        (
+            r#"(decks: {"b": ()}, drops: [(chance: "10%", deck: "b", pick: [(item: "ace"), (item: "coin", weight: 2)])])"#,
+            "within 3 draws. A draw is not the same as one kill",
+            "within 3 kills",
+        ),
+        (
+            r#"(stock: {"s": (total: 10)}, drops: [(item: "lamp", amount: 3, chance: "25%", stock: "s")])"#,
+            "The last winner gets what is left",
+            "separate rule",
+        ),
+    ];
+    for (rules, part, absent) in cases {
+        says_and_not(rules, &[part], absent);
+    }
+}

@@ -87,7 +87,12 @@ pub(super) fn state(study: &Study<'_>, node: &Node, dials: &[Dial<'_>]) -> Worde
         .iter()
         .map(|own| Some(own.constant()?.to_f64()));
     if !inputs.iter().all(|own| matches!(own, Input::Counter(_))) {
-        sentences.push(say!(words, "at_least_available"));
+        let key = if guarantee.count > 1 {
+            "at_least_enough"
+        } else {
+            "at_least_available"
+        };
+        sentences.push(say!(words, key));
     } else if let Some(weights) = weights.collect::<Option<Vec<_>>>()
         && choice.entries.len() <= MAX_NAMES
         && choice.entries.iter().all(is_plain)

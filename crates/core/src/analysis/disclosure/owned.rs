@@ -82,6 +82,23 @@ fn owned_words(study: &Study<'_>, item: ItemId, count: u64) -> String {
     words.with_amount(&words.item(item), &words.whole(count))
 }
 
+/// Adds to a rule for duplicates that some rules give `items` to their owners too.
+fn with_exceptions(study: &Study<'_>, rule: String, items: &[ItemId]) -> String {
+    let repeats = |item: &ItemId| {
+        study.reach.places[item]
+            .iter()
+            .any(|place| !place.skips_owned)
+    };
+    let rewards = study.words.any_of(items.iter().copied().filter(repeats));
+    if rewards.is_empty() {
+        return rule;
+    }
+    format!(
+        "{rule} {}",
+        say!(study.words, "duplicate_elsewhere", rewards = rewards)
+    )
+}
+
 fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
     let words = &study.words;
     let top = horizon(study, item);
@@ -122,7 +139,12 @@ fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
         let mut outcomes = after.outcomes(other).iter();
         let new = outcomes.find(|own| !before.outcomes(other).contains(own));
         let is_new = before.chance(other) == 0.0;
-        is_replaced &= is_new && is_near(after.chance(other), before.chance(item));
+        // Whatever else it depends on could keep it away.
+        let follows_item = study
+            .reach
+            .of_item(other)
+            .is_subset(&study.reach.of_item(item));
+        is_replaced &= is_new && follows_item && is_near(after.chance(other), before.chance(item));
         instead.extend(
             new.map(|outcome| words.with_amount(&words.item(other), &words.range(&outcome.amount))),
         );
@@ -134,6 +156,7 @@ fn item_dial<'a>(study: &'a Study<'_>, item: ItemId) -> Worded<Dial<'a>> {
     } else {
         say!(words, "duplicate_stops", owned = owned)
     };
+    let rule = with_exceptions(study, rule, &[item]);
     // A hundred such sentences would hide the guarantees.
     if watched(study).len() <= MAX_RULES_ON_TOP {
         study.state(&rule);
@@ -155,11 +178,14 @@ fn set_dial<'a>(study: &'a Study<'_>, set: &[ItemId]) -> Worded<Dial<'a>> {
         .iter()
         .map(|item| owned_words(study, *item, horizon(study, *item)));
     let with_all = study.odds_after(&own(set))?;
-    let key = match set.iter().any(|item| with_all.chance(*item) > 0.0) {
-        true => "set_until_all",
-        false => "set",
-    };
-    let mut notes = vec![say!(words, key, rewards = words.list("list_and", pieces))];
+    let comes_again = set.iter().any(|item| with_all.chance(*item) > 0.0);
+    let key = if comes_again { "set_until_all" } else { "set" };
+    let rule = say!(words, key, rewards = words.list("list_and", pieces));
+    let mut notes = vec![if comes_again {
+        rule
+    } else {
+        with_exceptions(study, rule, set)
+    }];
     let start = study.odds(&study.start)?;
     let is_like_first = |item: &ItemId| is_near(start.chance(*item), start.chance(set[0]));
     let mut positions = vec![(say!(words, "owning_none_of"), Vec::new())];

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     ItemId, Symbol,
-    chance::{Curve, Draw, FeaturedSplit},
+    chance::{Curve, Draw, FeaturedSplit, Tier},
     odds::{answers::one_state::Situation, asking::keys::Key},
     support::{collections::IndexSet, text::capitalized},
     table::{Unit, node::Node},
@@ -269,18 +269,29 @@ impl<'a, 't> Counter<'a, 't> {
         Ok(mean(Key::EmptyHit(self.name)) / mean(Key::Hit(self.name)))
     }
 
-    /// When the counter is drawn and each hit gives a reward, in words.
+    /// When the counter is drawn, is sure in time, and gives a reward for each hit, in words.
     fn conditions(&self, dials: &[Dial<'_>]) -> Vec<String> {
         let study = self.study;
         let mut inputs = study.reach.of_items(self.target.items.iter().copied());
         inputs.extend(study.reach.closure(&study.reach.draws[&self.name]));
         self.turned
             .conditions(study, dials, &inputs, |situation, dial| {
-                // If a player's own results stop the draws, the count only waits.
-                let is_drawn = study.odds(situation)?.draws.contains_key(&self.name);
+                let odds = study.odds(situation)?;
+                let Some(draws) = odds.draws.get(&self.name) else {
+                    // If a player's own results stop the draws, the count only waits.
+                    return Ok(!dial.is_setting());
+                };
+                // A rise from a lower chance is sure later.
+                let mut tiers = draws.iter().flat_map(|draw| &draw.tiers);
+                let is_later = |own: &Tier| {
+                    own.counter.name == self.name
+                        && own
+                            .curve
+                            .sure_at()
+                            .is_none_or(|at| Some(at) > self.sure_at())
+                };
                 let empty_share = self.empty_share(situation)?;
-                Ok((is_drawn || !dial.is_setting())
-                    && (empty_share.is_nan() || empty_share < 1e-12))
+                Ok(!tiers.any(is_later) && (empty_share.is_nan() || empty_share < 1e-12))
             })
     }
 

@@ -59,7 +59,7 @@ pub(super) struct Place<'t> {
     pub(super) updates: BTreeSet<Symbol>,
     /// The addresses of the rules around it that have a `with`.
     withs: Vec<usize>,
-    skips_owned: bool,
+    pub(super) skips_owned: bool,
     inputs: Rc<Inputs>,
 }
 

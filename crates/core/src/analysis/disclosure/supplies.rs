@@ -45,13 +45,21 @@ fn stock_dial<'a>(study: &'a Study<'_>, pool: &Pool) -> Dial<'a> {
     let has_other_supply = |drop: &ItemDrop| {
         items.contains(&drop.item) && drop.stock.as_ref().is_none_or(|own| own.name != pool.name)
     };
-    let is_part = (study.nodes.iter().filter_map(|node| node.item())).any(has_other_supply);
+    let drops = || study.nodes.iter().filter_map(|node| node.item());
+    let is_part = drops().any(has_other_supply);
     let [limit, lasts, is_gone] = match is_part {
         true => ["stock_part", "in_stock_part", "sold_out_part"],
         false => ["stock", "in_stock", "sold_out"],
     }
     .map(|key| say!(words, key, rewards = rewards, total = total));
     let mut term = vec![limit];
+    let takes_several = |drop: &ItemDrop| {
+        drop.stock.as_ref().is_some_and(|own| own.name == pool.name)
+            && drop.amount.constant().is_none_or(|own| own.max > 1)
+    };
+    if drops().any(takes_several) {
+        term.push(say!(words, "stock_last"));
+    }
     if let Some(slicing) = schedule.slicing {
         let (count, time) = (words.whole(slicing.slices), words.duration(slicing.seconds));
         term.push(say!(words, "stock_slices", count = count, time = time));
@@ -195,6 +203,9 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
         if is_sure && rule.deck.per == Per::Player && others().all(|own| !cards[own].refills) {
             let count = words.counted(most + 1, &draw_noun(study, node));
             let mut sentences = vec![say!(words, "box_sure", rewards = rewards, count = count)];
+            if draw_noun(study, node) != words.unit {
+                sentences.push(say!(words, "box_draws_vary"));
+            }
             // Any other result of play might keep it from coming again.
             let inputs = study.reach.of_items(items_of_body(&entries[rarest]));
             let can_end = |own: &Input| own.is_history() && *own != Input::Deck(deck);
