@@ -10,7 +10,10 @@ use crate::{
         words::say,
     },
     odds::{StackFilter, answers::one_state::Situation, asking::keys::Key},
-    support::{collections::IndexSet, text::capitalized},
+    support::{
+        collections::{HashSet, IndexMap, IndexSet},
+        text::capitalized,
+    },
     table::{
         choice::Group,
         definitions::Targets,
@@ -72,8 +75,7 @@ impl Target {
         let items = Vec::from_iter(items);
         let rarity = rarity.filter(|_| items.len() > 1);
         let is_long = items.len() > 2 && study.table.counters().len() == 1;
-        let hits = Vec::from_iter(drawn.iter().flat_map(|node| rules_of_body(node)));
-        let sources = Vec::from_iter(items.iter().map(|item| Sources::of(study, *item, &hits)));
+        let sources = Sources::of_each(study, &items, &drawn);
         let names = Vec::from_iter(sources.iter().map(|own| own.own_name(study)));
         let has_other = |own: &Sources<'_>| own.has_other(study, counter);
         let is_hidden =
@@ -161,12 +163,24 @@ struct Sources<'n> {
 }
 
 impl<'n> Sources<'n> {
-    fn of(study: &Study<'n>, item: ItemId, hits: &[&Node]) -> Self {
-        let rules = study.nodes.iter().copied();
-        let (hits, others) = rules
-            .filter(|node| node.item().is_some_and(|drop| drop.item == item))
-            .partition(|node| hits.iter().any(|hit| hit.address() == node.address()));
-        Self { item, hits, others }
+    /// The hits are the rules in the bodies of the `drawn` rules.
+    fn of_each(study: &Study<'n>, items: &[ItemId], drawn: &[&Node]) -> Vec<Self> {
+        let hits = drawn.iter().flat_map(|node| rules_of_body(node));
+        let hits: HashSet<_> = hits.map(Node::address).collect();
+        let mut rules: IndexMap<ItemId, Vec<&Node>> =
+            items.iter().map(|item| (*item, Vec::new())).collect();
+        for &node in &study.nodes {
+            if let Some(own) = node.item().and_then(|drop| rules.get_mut(&drop.item)) {
+                own.push(node);
+            }
+        }
+        let split = |(item, own): (ItemId, Vec<&'n Node>)| {
+            let (hits, others) = own
+                .into_iter()
+                .partition(|node| hits.contains(&node.address()));
+            Self { item, hits, others }
+        };
+        rules.into_iter().map(split).collect()
     }
 
     fn has_other(&self, study: &Study<'_>, counter: Symbol) -> bool {
