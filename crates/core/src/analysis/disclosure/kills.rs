@@ -62,9 +62,7 @@ pub(super) fn dials<'a>(study: &'a Study<'_>) -> Vec<Dial<'a>> {
         both.iter()
             .all(|own| study.reach.of_item(item).contains(own))
     };
-    let is_mixed = |formula: &&Formula| {
-        formula.any(&mut |part| period::of(part).is_some_and(|length| length > 1))
-    };
+    let is_mixed = |formula: &&Formula| period::has_repeating_part(formula);
     let length = period::common(repeating.iter().copied());
     let Some(length) =
         length.filter(|_| !study.items().any(follows_both) && !counting.iter().any(is_mixed))

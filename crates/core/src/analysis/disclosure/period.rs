@@ -43,16 +43,23 @@ pub(super) fn of(formula: &Formula) -> Option<u64> {
     }
 }
 
+pub(super) fn repeats(formula: &Formula) -> bool {
+    of(formula).is_some_and(|length| length > 1)
+}
+
+pub(super) fn has_repeating_part(formula: &Formula) -> bool {
+    formula.any(&mut |part| repeats(part))
+}
+
 /// Splits a formula into the parts that repeat, and those that read `kills` in another way.
 pub(super) fn split<'f>(
     formula: &'f Formula,
     repeating: &mut Vec<&'f Formula>,
     rest: &mut Vec<&'f Formula>,
 ) {
-    let repeats = |part: &Formula| of(part).is_some_and(|length| length > 1);
     if of(formula).is_some() {
         repeating.push(formula);
-    } else if formula.any(&mut |part| repeats(part)) {
+    } else if has_repeating_part(formula) {
         for part in formula.operands() {
             split(part, repeating, rest);
         }

@@ -225,7 +225,7 @@ impl<'t> Reach<'t> {
 }
 
 pub(super) fn formula_inputs(formula: &Formula) -> impl Iterator<Item = Input> {
-    let repeats = period::of(formula).is_some_and(|length| length > 1);
+    let repeats = period::repeats(formula);
     let facts = formula
         .facts()
         .into_iter()

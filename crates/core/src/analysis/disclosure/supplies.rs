@@ -201,9 +201,10 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
         let is_sure = entries[rarest].item().is_some()
             && certainty_once_chosen(&entries[rarest]) != Certainty::Uncertain;
         if is_sure && rule.deck.per == Per::Player && others().all(|own| !cards[own].refills) {
-            let count = words.counted(most + 1, &draw_noun(study, node));
+            let noun = draw_noun(study, node);
+            let count = words.counted(most + 1, &noun);
             let mut sentences = vec![say!(words, "box_sure", rewards = rewards, count = count)];
-            if draw_noun(study, node) != words.unit {
+            if noun != words.unit {
                 sentences.push(say!(words, "box_draws_vary"));
             }
             // Any other result of play might keep it from coming again.
@@ -212,7 +213,7 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
             if rule.deck.reset.is_some() {
                 sentences.push(say!(words, "box_sure_timed"));
             } else if rule.deck.refill && !prize.refills && !inputs.iter().any(can_end) {
-                let count = words.counted(2 * most + 1, &draw_noun(study, node));
+                let count = words.counted(2 * most + 1, &noun);
                 sentences.push(say!(words, "box_gap", rewards = rewards, count = count));
             }
             sentences.extend(study.while_available(&items_of_body(&entries[rarest]), &rewards));
@@ -232,10 +233,7 @@ fn deck_dial<'a>(study: &'a Study<'_>, node: &Node, rule: &DeckRule) -> Dial<'a>
 /// The table's unit, if each roll draws once from the deck.
 fn draw_noun(study: &Study<'_>, node: &Node) -> Unit {
     let mut top_level = study.table.lists().flat_map(|rules| &rules.nodes);
-    let is_once = node
-        .rolls
-        .constant()
-        .is_some_and(|own| [own.min, own.max] == [1, 1])
+    let is_once = node.rolls_once()
         && node.chance.is_none()
         && !node.extras().is_conditional()
         && top_level.any(|own| own.address() == node.address());
